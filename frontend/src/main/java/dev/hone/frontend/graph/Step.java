@@ -1,0 +1,80 @@
+package dev.hone.frontend.graph;
+
+import dev.hone.frontend.source.Span;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** One statement of a graph. No step jumps: an early return is a flag that guards the steps after it. */
+public sealed interface Step {
+    /** The values that this step defines for the steps after it. */
+    List<Value> results();
+
+    /** The values that this step reads, not counting what its blocks read. */
+    List<Value> operands();
+
+    default List<Block> blocks() {
+        return List.of();
+    }
+
+    /** Computes one value. A failure at run time is reported at {@code origin}. */
+    record Define(Value result, Operation operation, Span origin) implements Step {
+        @Override
+        public List<Value> results() {
+            return List.of(result);
+        }
+
+        @Override
+        public List<Value> operands() {
+            return operation.operands();
+        }
+    }
+
+    /** Runs one of two blocks, chosen by a scalar bool, and takes its results. */
+    record Branch(List<Value> results, Value condition, Block whenTrue, Block whenFalse) implements Step {
+        @Override
+        public List<Value> operands() {
+            return List.of(condition);
+        }
+
+        @Override
+        public List<Block> blocks() {
+            return List.of(whenTrue, whenFalse);
+        }
+    }
+
+    /**
+     * Runs the body for each i64 {@code index} in [start, end). {@code carried} holds {@code initial} in the first
+     * iteration and the body's results in each later one; {@code results} are what it holds at the end.
+     */
+    record Loop(
+            List<Value> results,
+            Value start,
+            Value end,
+            List<Value> initial,
+            Value index,
+            List<Value> carried,
+            Block body)
+            implements Step {
+        @Override
+        public List<Value> operands() {
+            return Stream.concat(Stream.of(start, end), initial.stream()).toList();
+        }
+
+        @Override
+        public List<Block> blocks() {
+            return List.of(body);
+        }
+    }
+
+    record Print(Value value, Span origin) implements Step {
+        @Override
+        public List<Value> results() {
+            return List.of();
+        }
+
+        @Override
+        public List<Value> operands() {
+            return List.of(value);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.hone.model;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.Locale;
+
+/** Reads and writes memory as a flat array of one element type. */
+public record Elements(ElementType type, MemorySegment memory) {
+    public long count() {
+        return memory.byteSize() / type.bytes();
+    }
+
+    /** An element's bit pattern, sign-extended. */
+    public long bits(long index) {
+        return switch (type.bytes()) {
+            case 1 -> memory.get(ValueLayout.JAVA_BYTE, index);
+            case 2 -> memory.getAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index);
+            case 4 -> memory.getAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index);
+            default -> memory.getAtIndex(ValueLayout.JAVA_LONG_UNALIGNED, index);
+        };
+    }
+
+    /** Stores the low bits, which for an integer type is the value. */
+    public void setBits(long index, long bits) {
+        switch (type.bytes()) {
+            case 1 -> memory.set(ValueLayout.JAVA_BYTE, index, (byte) bits);
+            case 2 -> memory.setAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index, (short) bits);
+            case 4 -> memory.setAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index, (int) bits);
+            default -> memory.setAtIndex(ValueLayout.JAVA_LONG_UNALIGNED, index, bits);
+        }
+    }
+
+    /** An element of an integer type or bool. A u64 above 2^63 reads as negative. */
+    public long integer(long index) {
+        return type.isSigned() ? bits(index) : bits(index) & (-1L >>> (64 - 8 * type.bytes()));
+    }
+
+    /** An element of any type. Integers past 2^53 are rounded. */
+    public double get(long index) {
+        return switch (type) {
+            case F16 -> Float.float16ToFloat((short) bits(index));
+            case BF16 -> Float.intBitsToFloat((int) bits(index) << 16);
+            case F32 -> Float.intBitsToFloat((int) bits(index));
+            case F64 -> Double.longBitsToDouble(bits(index));
+            case U64 -> (double) bits(index) + (bits(index) < 0 ? 0x1p64 : 0);
+            case BOOL, I8, I16, I32, I64, U8, U16, U32 -> (double) integer(index);
+        };
+    }
+
+    /** Stores the nearest float, or the integer toward zero. */
+    public void set(long index, double value) {
+        long bits = switch (type) {
+            case F16 -> Float.floatToFloat16((float) type.round(value));
+            case BF16 -> Float.floatToIntBits((float) type.round(value)) >> 16;
+            case F32 -> Float.floatToIntBits((float) value);
+            case F64 -> Double.doubleToLongBits(value);
+            case U64 -> value < 0x1p63 ? (long) value : (long) (value - 0x1p64);
+            case BOOL, I8, I16, I32, I64, U8, U16, U32 -> (long) value;
+        };
+        setBits(index, bits);
+    }
+
+    /** An element as the tensor language writes it, in the fewest digits that identify it. */
+    public String text(long index) {
+        if (!type.isFloat()) {
+            long value = integer(index);
+            return type == ElementType.BOOL
+                    ? Boolean.toString(value != 0)
+                    : type.isSigned() ? Long.toString(value) : Long.toUnsignedString(value);
+        }
+        double value = get(index);
+        String digits = type == ElementType.F64 ? Double.toString(value) : Float.toString((float) value);
+        return digits.toLowerCase(Locale.ROOT).replace("infinity", "inf");
+    }
+}
