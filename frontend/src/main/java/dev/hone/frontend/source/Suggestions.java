@@ -1,0 +1,27 @@
+package dev.hone.frontend.source;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.commons.text.similarity.DamerauLevenshteinDistance;
+
+/** Finds what a misspelt name was meant to be. */
+public final class Suggestions {
+    private Suggestions() {}
+
+    /**
+     * The candidate fewest edits away, ignoring case, if at most a third of the name has to change. The earliest wins a
+     * tie.
+     */
+    public static Optional<String> nearest(String name, Collection<String> candidates) {
+        DamerauLevenshteinDistance distance = new DamerauLevenshteinDistance((name.length() + 1) / 3);
+        String folded = name.toLowerCase(Locale.ROOT);
+        record Match(String candidate, int edits) {}
+        return candidates.stream()
+                .map(candidate -> new Match(candidate, distance.apply(folded, candidate.toLowerCase(Locale.ROOT))))
+                .filter(match -> match.edits() >= 0)
+                .min(Comparator.comparingInt(Match::edits))
+                .map(Match::candidate);
+    }
+}
