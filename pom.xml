@@ -87,6 +87,10 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-clean-plugin</artifactId>
+        <version>3.5.0</version>
+      </plugin>
+      <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.5.0</version>
       </plugin>
@@ -109,6 +113,18 @@
   </build>
 
   <profiles>
+    <!-- The launcher builds in a directory of its own, so that it can run beside any other build. -->
+    <profile>
+      <id>launcher</id>
+      <activation>
+        <property>
+          <name>hone.launcher</name>
+        </property>
+      </activation>
+      <build>
+        <directory>${hone.launcher}/${project.artifactId}</directory>
+      </build>
+    </profile>
     <!-- On unless -Dquick is given, as the launcher does. -->
     <profile>
       <id>lint</id>

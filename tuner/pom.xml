@@ -37,4 +37,19 @@
       <version>1.16</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>../configs</directory>
+        <targetPath>dev/hone/tuner/project</targetPath>
+        <includes>
+          <include>*.toml</include>
+        </includes>
+      </resource>
+    </resources>
+  </build>
 </project>

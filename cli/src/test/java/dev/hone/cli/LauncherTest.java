@@ -1,0 +1,295 @@
+package dev.hone.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Runs a copy of the scripts on a private PATH, where Java, Maven and apt are fakes that log their calls. */
+@Timeout(60)
+class LauncherTest {
+    private static final String REAL_PROGRAMS =
+            "bash cat cp cut dirname env find flock locale mkdir mv readlink rm sha1sum sleep sort tail touch xargs";
+    private static final String TOOLCHAIN = "mlir-opt-22 mlir-translate-22 opt-22 llc-22 llvm-ifs-22 ld.lld-22";
+    private static final String MAIN_SOURCE = "cli/src/main/java/Main.java";
+
+    private record Result(int exitCode, String output, String errors) {}
+
+    private final Map<String, String> environment = new HashMap<>();
+
+    @TempDir
+    Path machine;
+
+    private Path root;
+    private Path bin;
+
+    @BeforeEach
+    void createMachine() throws IOException {
+        machine = machine.toRealPath();
+        root = machine.resolve("my hone");
+        bin = Files.createDirectory(machine.resolve("bin"));
+        for (String script : List.of("hone", "hone-test", ".ci/run", "scripts/setup.sh", "scripts/build.sh")) {
+            Files.createDirectories(root.resolve(script).getParent());
+            Files.copy(Path.of("..", script), root.resolve(script), COPY_ATTRIBUTES);
+        }
+        for (String file : List.of("pom.xml", ".mvn/jvm.config", "configs/quick.toml", MAIN_SOURCE)) {
+            write(root.resolve(file), "first");
+        }
+        for (String name : REAL_PROGRAMS.split(" ", -1)) {
+            Files.copy(onRealPath(name), bin.resolve(name), COPY_ATTRIBUTES);
+        }
+        Files.createSymbolicLink(bin.resolve("java"), jdk("a-17", "17.0.15").resolve("bin/java"));
+        jdk("b-25", "25.0.3");
+        for (String name : (TOOLCHAIN + " shellcheck gcc").split(" ", -1)) {
+            fake(name, "");
+        }
+        fake("id", "echo 0");
+        fake("ldconfig", "echo libgomp.so.1");
+        fake("mvn", """
+                echo "Tests run: 1"
+                for argument; do [[ $argument != -Dhone.launcher=* ]] || work=${argument#*=}; done
+                [[ -n $work ]] || exit 0
+                sleep "${BUILD_SECONDS:-0}"
+                mkdir -p "$work/jars" "$work/hone-cli"
+                cat cli/src/main/java/* > "$work/hone-cli/cli.jar"
+                """);
+        environment.putAll(Map.of("PATH", bin.toString(), "HOME", machine.toString(), "HONE_JDKS", machine + "/jvm"));
+    }
+
+    @Test
+    void startsThroughALinkWithTheCallersDirectoryAndArguments() throws Exception {
+        Path link = Files.createSymbolicLink(bin.resolve("hone"), root.resolve("hone"));
+        Result result = finish(start(link, "check", "two words", ""));
+        assertThat(result.output())
+                .startsWith("25.0.3 in " + machine + " as UTF-8\n[--enable-native-access=ALL-UNNAMED]")
+                .endsWith("[dev.hone.cli.Main][check][two words][]\nfirst");
+        assertThat(result.exitCode()).isZero();
+    }
+
+    @Test
+    void prefersJavaHomeUnlessItIsTooOld() throws Exception {
+        environment.put("JAVA_HOME", jdk("c-26", "26").toString());
+        assertThat(hone("check").output()).startsWith("26 ");
+        environment.put("JAVA_HOME", machine + "/jvm/a-17");
+        assertThat(hone("check").output()).startsWith("25.0.3 ");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            jvm/b-25/bin/javac        | 0    | install openjdk-25-jdk-headless
+            bin/mvn                   | 0    | apt-get install maven
+            bin/llc-22 bin/apt-get    | 0    | cannot install llvm-22: this machine has no apt-get
+            bin/ld.lld-22             | 1000 | apt-get update && apt-get install lld-22
+            bin/mlir-opt-22           | 0    | cannot install mlir-22-tools: apt-get failed
+            """)
+    void saysWhatToDoAboutWhatIsMissing(String missing, int user, String message) throws Exception {
+        fake("id", "echo " + user);
+        fake("apt-get", "exit 100");
+        for (String file : missing.split(" ", -1)) {
+            Files.delete(machine.resolve(file));
+        }
+        Result result = hone("autotune", "kernels");
+        assertThat(result.errors()).contains(message);
+        assertThat(result.output()).isEmpty();
+        assertThat(result.exitCode()).isEqualTo(3);
+    }
+
+    @Test
+    void rebuildsOnlyWhenMainSourcesChange() throws Exception {
+        hone("check");
+        write(root.resolve("cli/src/test/java/MainTest.java"), "test");
+        Files.setLastModifiedTime(root.resolve(MAIN_SOURCE), FileTime.fromMillis(0));
+        assertThat(hone("check").errors()).isEmpty();
+        assertThat(calls("mvn")).singleElement().asString().contains("-Dquick");
+
+        Path added = write(root.resolve("cli/src/main/java/Other.java"), " second");
+        assertThat(hone("check").output()).endsWith("first second");
+        Files.delete(added);
+        assertThat(hone("check").output()).endsWith("first");
+        for (String file : List.of("configs/quick.toml", "workers/node/pom.xml", "workers/node/src/main/resources/a")) {
+            write(root.resolve(file), "second");
+            assertThat(hone("check").errors()).as(file).contains("building");
+        }
+        assertThat(root.resolve(".hone/builds").toFile().list()).hasSize(1);
+    }
+
+    @Test
+    void aFailedBuildRunsNoStaleJars() throws Exception {
+        hone("check");
+        write(root.resolve(MAIN_SOURCE), "broken");
+        fake("mvn", "echo cannot find symbol; exit 1");
+        Result result = hone("check");
+        assertThat(result.errors()).contains("cannot find symbol", "build failed");
+        assertThat(result.output()).isEmpty();
+        assertThat(result.exitCode()).isEqualTo(3);
+    }
+
+    @Test
+    void twoStartsShareOneBuild() throws Exception {
+        environment.put("BUILD_SECONDS", "0.5");
+        Process other = start(root.resolve("hone"), "check");
+        assertThat(hone("check").output()).endsWith("first");
+        assertThat(finish(other).output()).endsWith("first");
+        assertThat(calls("mvn")).hasSize(1);
+    }
+
+    @Test
+    void aRunningHoneKeepsItsJars() throws Exception {
+        Process running = start(root.resolve("hone"), "check");
+        assertThat(running.getInputStream().read()).isPositive();
+        write(root.resolve(MAIN_SOURCE), "second");
+        assertThat(hone("check").output()).endsWith("second");
+        assertThat(finish(running).output()).endsWith("first");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "autotune kernels, 2",
+        "--verbose run kernels, 2",
+        "emit kernels, 2",
+        "autotune --help, 0",
+        "help run, 0",
+        "check run, 0",
+        "doctor, 0"
+    })
+    void installsOnlyForCommandsThatCompile(String arguments, int aptCalls) throws Exception {
+        uninstall("llvm-ifs-22");
+        assertThat(hone(arguments.split(" ")).exitCode()).isZero();
+        assertThat(calls("apt-get")).hasSize(aptCalls);
+    }
+
+    @Test
+    void installsWhatIsMissingThroughSudo() throws Exception {
+        uninstall("mlir-translate-22", "ldconfig");
+        fake("ldconfig", "echo libc.so.6");
+        fake("id", "echo 1000");
+        fake("sudo", "exec \"$@\"");
+        Result result = hone("run", "kernels");
+        assertThat(result.errors()).contains("installing mlir-22-tools libgomp1");
+        assertThat(result.output()).startsWith("25.0.3 ");
+        assertThat(calls("sudo").getFirst()).contains(" update");
+        assertThat(calls("sudo").getLast()).endsWith("recommends mlir-22-tools libgomp1");
+    }
+
+    @Test
+    void leavesAnotherToolchainAlone() throws Exception {
+        uninstall(TOOLCHAIN.split(" "));
+        environment.put("HONE_LLVM", machine.toString());
+        assertThat(hone("autotune", "kernels").exitCode()).isZero();
+        assertThat(calls("apt-get")).isEmpty();
+    }
+
+    @Test
+    void otherScriptsCanInstallNamedPackages() throws Exception {
+        uninstall("gcc");
+        fake("dpkg-query", "[[ -e $HOME/bin/$3 ]] && echo installed");
+        Path script = program(root.resolve("bench/run"), """
+                source "$(dirname "$0")/../scripts/setup.sh"
+                ensure_packages shellcheck gcc
+                """);
+        assertThat(finish(start(script))).isEqualTo(new Result(0, "", "hone: installing gcc with apt-get\n"));
+    }
+
+    @Test
+    void continuousIntegrationLintsScriptsThenBuildsFromNothing() throws Exception {
+        uninstall("shellcheck", "gcc");
+        Result result = finish(start(root.resolve(".ci/run"), "-Dtest=One"));
+        assertThat(result.errors()).contains("installing shellcheck gcc libc6-dev");
+        assertThat(result.output()).contains("Tests run: 1");
+        assertThat(calls("shellcheck").getFirst().split(" "))
+                .contains("./hone", "./hone-test", "./.ci/run", "./scripts/setup.sh", "./scripts/build.sh");
+        assertThat(calls("mvn").getFirst()).endsWith("clean verify -Dtest=One").doesNotContain("quick", "quiet");
+
+        fake("shellcheck", "exit 1");
+        assertThat(finish(start(root.resolve(".ci/run"))).exitCode()).isNotZero();
+    }
+
+    /** A JDK whose java describes its call, waits for the end of its input, and then prints its jars. */
+    private Path jdk(String name, String version) throws IOException {
+        Path home = machine.resolve("jvm").resolve(name);
+        write(home.resolve("release"), "JAVA_VERSION=\"" + version + "\"\n");
+        program(home.resolve("bin/javac"), "");
+        program(home.resolve("bin/java"), "version=" + version + "\n" + """
+                echo "$version in $PWD as $(locale charmap)"
+                printf '[%s]' "$@"
+                echo
+                cat
+                while [[ $1 != -cp ]]; do shift; done
+                cat "${2%/*}"/*.jar
+                """);
+        return home;
+    }
+
+    private void fake(String name, String body) throws IOException {
+        program(bin.resolve(name), "echo \"" + name + " $*\" >> \"$HOME/calls\"\n" + body);
+    }
+
+    /** Moves fakes to where the fake apt-get finds them. */
+    private void uninstall(String... names) throws IOException {
+        Path packaged = Files.createDirectory(machine.resolve("packaged"));
+        for (String name : names) {
+            Files.move(bin.resolve(name), packaged.resolve(name));
+        }
+        fake("apt-get", "[[ $* != *install* ]] || mv \"$HOME\"/packaged/* \"$HOME/bin\"; echo unpacking");
+    }
+
+    private List<String> calls(String name) throws IOException {
+        return Files.readAllLines(machine.resolve("calls")).stream()
+                .filter(call -> call.startsWith(name + " "))
+                .toList();
+    }
+
+    private Result hone(String... arguments) throws Exception {
+        return finish(start(root.resolve("hone"), arguments));
+    }
+
+    private Process start(Path script, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(arguments));
+        command.addFirst(script.toString());
+        ProcessBuilder builder = new ProcessBuilder(command).directory(machine.toFile());
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+        return builder.start();
+    }
+
+    private static Result finish(Process process) throws Exception {
+        process.getOutputStream().close();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        String errors = new String(process.getErrorStream().readAllBytes(), UTF_8);
+        return new Result(process.waitFor(), output, errors);
+    }
+
+    private static Path program(Path file, String body) throws IOException {
+        write(file, "#!/usr/bin/env bash\n" + body);
+        return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
+
+    private static Path write(Path file, String text) throws IOException {
+        Files.createDirectories(file.getParent());
+        return Files.writeString(file, text);
+    }
+
+    private static Path onRealPath(String name) {
+        return Stream.of(System.getenv("PATH").split(":"))
+                .map(directory -> Path.of(directory, name))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .orElseThrow();
+    }
+}

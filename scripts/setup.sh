@@ -1,0 +1,145 @@
+# shellcheck shell=bash
+# Finds the JDK and Maven, and installs Debian packages. Source this file: it only defines things.
+# Its functions write to standard error alone, and exit with 3 when the machine lacks something.
+
+HONE_ROOT=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")
+# Outside target/, so that `mvn clean` takes nothing from under a running Hone.
+HONE_STATE=$HONE_ROOT/.hone
+
+say() {
+    printf 'hone: %s\n' "$1" >&2
+}
+
+# fail PROBLEM MEND...
+fail() {
+    printf 'error: %s\n' "$1" >&2
+    printf '  %s\n' "${@:2}" >&2
+    exit 3
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# lock NAME HOLDER: takes a lock on descriptor 8, until that is closed or the shell ends.
+lock() {
+    has flock || fail "flock was not found" "Install util-linux. Hone runs on Linux."
+    { mkdir -p "$HONE_STATE" && exec 8>>"$HONE_STATE/$1.lock"; } ||
+        fail "cannot write to $HONE_STATE" "Make it writable, or copy Hone to a directory of your own."
+    if ! flock --nonblock 8; then
+        say "waiting for $2"
+        flock 8
+    fi
+}
+
+# Reads the version from the release file, since starting a JVM to ask would cost more than the whole launcher.
+is_usable_jdk() {
+    [[ -x $1/bin/javac && -x $1/bin/java && -r $1/release ]] &&
+        [[ $(<"$1/release") =~ JAVA_VERSION=\"([0-9]+) ]] && ((BASH_REMATCH[1] >= 25))
+}
+
+# Exports JAVA_HOME. HONE_JDKS, a list like PATH, replaces the usual directories that hold JDKs.
+use_jdk() {
+    local usual=/usr/lib/jvm:/usr/lib64/jvm:/usr/java:/opt:/opt/java:/usr/local
+    local candidates=("${JAVA_HOME:-}") directories directory program candidate
+    usual+=:${HOME:-}/.jdks:${HOME:-}/.sdkman/candidates/java
+    usual+=:${HOME:-}/.asdf/installs/java:${HOME:-}/.local/share/mise/installs/java
+    while IFS= read -r program; do
+        program=$(readlink -f "$program")
+        candidates+=("${program%/bin/java}")
+    done < <(type -aP java || true)
+    IFS=: read -r -a directories <<<"${HONE_JDKS:-$usual}"
+    for directory in "${directories[@]}"; do
+        candidates+=("$directory"/*)
+    done
+    for candidate in "${candidates[@]}"; do
+        if [[ -n $candidate ]] && is_usable_jdk "$candidate"; then
+            JAVA_HOME=$(readlink -f "$candidate")
+            export JAVA_HOME
+            return
+        fi
+    done
+    fail "Hone needs a JDK of version 25 or newer, and found none in JAVA_HOME, on the PATH or in the usual places" \
+        "On Debian 13 or Ubuntu: sudo apt-get install openjdk-25-jdk-headless" \
+        "Elsewhere, unpack Temurin 25 from https://adoptium.net and set JAVA_HOME to its directory."
+}
+
+# Sets MAVEN.
+use_maven() {
+    for MAVEN in "$(type -P mvn || true)" "${MAVEN_HOME:+$MAVEN_HOME/bin/mvn}" \
+        "${HOME:-}/.sdkman/candidates/maven/current/bin/mvn"; do
+        if [[ -x $MAVEN ]]; then
+            return
+        fi
+    done
+    fail "Hone is built with Maven, and mvn was not found" \
+        "On Debian or Ubuntu: sudo apt-get install maven" \
+        "Elsewhere, unpack it from https://maven.apache.org and set MAVEN_HOME to its directory."
+}
+
+# In an ASCII locale the JVM cannot open a file whose name is not ASCII.
+use_utf8() {
+    if [[ $(locale charmap 2>/dev/null) == ANSI_X3.4-1968 ]]; then
+        export LC_ALL=C.UTF-8
+    fi
+}
+
+# install_missing ADVICE COMMAND...: installs the packages that COMMAND prints, one a line.
+# ADVICE, which may be empty, is another way out for a user on whose machine they cannot be installed.
+install_missing() {
+    [[ -n $("${@:2}") ]] || return 0
+    (
+        lock install "another installation"
+        mapfile -t packages < <("${@:2}")
+        ((${#packages[@]} > 0)) || exit 0
+        mend=("On Debian, run as root: apt-get update && apt-get install ${packages[*]}" ${1:+"$1"})
+        apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+        has apt-get || fail "cannot install ${packages[*]}: this machine has no apt-get" "${mend[@]}"
+        if [[ $(id -u) != 0 ]]; then
+            has sudo || fail "cannot install ${packages[*]}: you are not root, and there is no sudo" "${mend[@]}"
+            apt=(sudo "${apt[@]}")
+        fi
+        say "installing ${packages[*]} with apt-get"
+        # One unreachable source fails the update, and need not be the one that has these packages.
+        if ! log=$(
+            exec 2>&1 </dev/null
+            "${apt[@]}" update -qq || true
+            "${apt[@]}" install -qq --yes --no-install-recommends "${packages[@]}"
+        ); then
+            tail -n 15 <<<"$log" >&2
+            fail "cannot install ${packages[*]}: apt-get failed" "${mend[@]}"
+        fi
+        mapfile -t packages < <("${@:2}")
+        ((${#packages[@]} == 0)) ||
+            fail "apt-get installed ${packages[*]}, but the files are still not found" "Put /usr/bin on the PATH." ${1:+"$1"}
+    ) || exit
+}
+
+missing_packages() {
+    local package
+    for package; do
+        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            echo "$package"
+    done
+}
+
+# ensure_packages PACKAGE...: installs those of the named Debian packages that are missing.
+ensure_packages() {
+    install_missing "" missing_packages "$@"
+}
+
+missing_toolchain_packages() {
+    local libraries
+    { has mlir-opt-22 && has mlir-translate-22; } || echo mlir-22-tools
+    { has opt-22 && has llc-22 && has llvm-ifs-22; } || echo llvm-22
+    has ld.lld-22 || echo lld-22
+    if libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) && [[ $libraries != *libgomp.so.1* ]]; then
+        echo libgomp1
+    fi
+}
+
+ensure_toolchain() {
+    [[ -n ${HONE_LLVM:-} ]] || install_missing \
+        "Or set HONE_LLVM to an LLVM 22 that has mlir-opt, mlir-translate, opt, llc, ld.lld and llvm-ifs." \
+        missing_toolchain_packages
+}
