@@ -1,0 +1,154 @@
+package dev.hone.frontend.tensor.syntax;
+
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Parses expressions and types. */
+final class ExpressionParser {
+    private static final List<Map<String, Pointwise>> LOOSEST_FIRST = List.of(
+            Map.of(
+                    "==", Pointwise.EQUAL,
+                    "!=", Pointwise.NOT_EQUAL,
+                    "<", Pointwise.LESS,
+                    "<=", Pointwise.LESS_EQUAL,
+                    ">", Pointwise.GREATER,
+                    ">=", Pointwise.GREATER_EQUAL),
+            Map.of("+", Pointwise.ADD, "-", Pointwise.SUBTRACT),
+            Map.of("*", Pointwise.MULTIPLY, "/", Pointwise.DIVIDE));
+
+    private final Tokens tokens;
+
+    ExpressionParser(Tokens tokens) {
+        this.tokens = tokens;
+    }
+
+    /** {@code type = NAME ["[" list(expression) "]"]}. An unknown element type is reported, and parsing goes on. */
+    TypeExpression type(List<Diagnostic> errors) {
+        Identifier name = tokens.identifier("a type, such as `f32[2, 3]`");
+        Optional<ElementType> element = ElementType.named(name.name());
+        if (element.isEmpty()) {
+            errors.add(Habits.unknownElementType(name));
+        }
+        List<Expression> dimensions = tokens.accept("[") ? tokens.list("]", this::expression) : List.of();
+        if (tokens.at("[")) {
+            throw new SyntaxError(
+                    tokens.peek().span(), "a type has one pair of brackets", "separate dimensions with commas");
+        }
+        return new TypeExpression(element.orElse(ElementType.F32), dimensions, tokens.since(name.span()));
+    }
+
+    /** {@code expression = chain(0)} */
+    Expression expression() {
+        return tokens.nested(() -> chain(0));
+    }
+
+    /** {@code chain(level) = chain(level + 1) {OPERATOR(level) chain(level + 1)}}, and past the last level {@code unary} */
+    private Expression chain(int level) {
+        if (level == LOOSEST_FIRST.size()) {
+            return unary();
+        }
+        Span start = tokens.peek().span();
+        Expression first = chain(level + 1);
+        List<Expression.Link> links = new ArrayList<>();
+        Pointwise function;
+        while ((function = LOOSEST_FIRST.get(level).get(tokens.peek().text())) != null) {
+            links.add(new Expression.Link(function, tokens.next().span(), chain(level + 1), tokens.since(start)));
+        }
+        return links.isEmpty() ? first : new Expression.Chain(first, List.copyOf(links), tokens.since(start));
+    }
+
+    /** {@code unary = "-" unary | primary {"[" list(index) "]"}} */
+    private Expression unary() {
+        Span start = tokens.peek().span();
+        if (tokens.accept("-")) {
+            return new Expression.Negation(tokens.nested(this::unary), tokens.since(start));
+        }
+        Expression source = primary();
+        List<Expression> indices = new ArrayList<>();
+        while (tokens.accept("[")) {
+            if (tokens.at("]")) {
+                throw tokens.unexpected("an index");
+            }
+            indices.addAll(tokens.list("]", this::index));
+        }
+        return indices.isEmpty() ? source : new Expression.Index(source, List.copyOf(indices), tokens.since(start));
+    }
+
+    /** {@code index = expression} */
+    private Expression index() {
+        refuseRange();
+        Expression index = expression();
+        refuseRange();
+        return index;
+    }
+
+    private void refuseRange() {
+        if (tokens.at(":") || tokens.at("..")) {
+            throw new SyntaxError(
+                    tokens.peek().span(),
+                    "an index cannot be a range",
+                    "take a range with `slice(x, axis=0, start=0, size=4)`");
+        }
+    }
+
+    /** {@code primary = literal | NAME ["(" list(argument) ")"] | "[" list(expression) "]" | "(" expression ")"} */
+    private Expression primary() {
+        Span start = tokens.peek().span();
+        if (tokens.peek().kind() == Token.Kind.NAME) {
+            Identifier name = tokens.identifier("a name");
+            return tokens.accept("(")
+                    ? new Expression.Call(name, tokens.list(")", this::argument), tokens.since(start))
+                    : new Expression.Name(name, start);
+        }
+        if (tokens.accept("[")) {
+            return new Expression.Brackets(tokens.list("]", this::expression), tokens.since(start));
+        }
+        if (tokens.accept("(")) {
+            Expression inner = expression();
+            if (tokens.at(",")) {
+                throw new SyntaxError(
+                        tokens.peek().span(),
+                        "the language has no tuples",
+                        "write a shape as `[2, 3]`, and several results as `return a, b`");
+            }
+            tokens.expect(")");
+            return inner;
+        }
+        return new Expression.Literal(literal(), start);
+    }
+
+    /** {@code literal = NUMBER | "inf" | "true" | "false"} */
+    private Atom literal() {
+        if (tokens.peek().kind() == Token.Kind.NUMBER) {
+            return Numbers.parse(tokens.next());
+        }
+        if (tokens.accept("inf")) {
+            return new Atom.Real(Double.POSITIVE_INFINITY);
+        }
+        if (tokens.at("true") || tokens.at("false")) {
+            return new Atom.Bool(tokens.next().is("true"));
+        }
+        throw tokens.at("if")
+                ? tokens.unexpected("an expression", "choose between values with `where(condition, a, b)`")
+                : tokens.unexpected("an expression");
+    }
+
+    /** {@code argument = [NAME "="] expression} */
+    private Expression.Argument argument() {
+        Optional<Identifier> name = Optional.empty();
+        if (tokens.peek().kind() == Token.Kind.NAME && tokens.peek(1).is(":")) {
+            throw new SyntaxError(tokens.peek(1).span(), "an argument is named with `=`", "replace the `:` with `=`");
+        }
+        if (tokens.peek(1).is("=")) {
+            name = Optional.of(tokens.identifier("a parameter's name"));
+            tokens.next();
+        }
+        return new Expression.Argument(name, expression());
+    }
+}
