@@ -1,0 +1,124 @@
+package dev.hone.frontend.tensor;
+
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.lowering.Specializer;
+import dev.hone.frontend.tensor.names.ResolvedFunction;
+import dev.hone.frontend.tensor.names.ResolvedProgram;
+import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.Program;
+import dev.hone.frontend.tensor.syntax.TypeExpression;
+import dev.hone.model.HoneException;
+import dev.hone.model.Scalar;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A parsed and checked file of the tensor language. Immutable, so threads may share it. */
+public final class TensorFile {
+    private final Source source;
+    private final ResolvedProgram program;
+    private final List<Diagnostic> diagnostics;
+
+    private TensorFile(Source source, ResolvedProgram program, List<Diagnostic> diagnostics) {
+        this.source = source;
+        this.program = program;
+        this.diagnostics = diagnostics;
+    }
+
+    /** Never throws for a bad source: an error spoils only its function and that function's callers. */
+    public static TensorFile parse(Source source) {
+        Program parsed = Program.parse(source);
+        ResolvedProgram program = new ResolvedProgram(parsed);
+        ErrorList errors = new ErrorList();
+        parsed.strayErrors().forEach(errors::add);
+        program.errors().forEach(errors::add);
+        Specializer.check(program, errors::add);
+        return new TensorFile(source, program, errors.sorted());
+    }
+
+    public Source source() {
+        return source;
+    }
+
+    /** The errors that can be found with no values for constexpr parameters, in source order. */
+    public List<Diagnostic> diagnostics() {
+        return diagnostics;
+    }
+
+    /** In source order, broken ones included. */
+    public List<FunctionHeader> functions() {
+        return program.functions().stream()
+                .map(function -> FunctionHeader.of(function.definition()))
+                .toList();
+    }
+
+    /**
+     * Builds a function's graph.
+     *
+     * @param bindings a value for each constexpr. One for a runtime scalar makes it a constant, and takes it out of the
+     *     graph's parameters. Names that are no parameter are ignored.
+     * @throws CompileException with the errors of this function and its callees
+     */
+    public Graph specialize(String function, Map<String, Scalar> bindings) {
+        ResolvedFunction root = find(function);
+        ErrorList errors = new ErrorList();
+        program.errorsReachableFrom(root).forEach(errors::add);
+        Optional<Graph> graph = Specializer.specialize(program, root, bindings, errors::add);
+        List<Diagnostic> found = errors.sorted();
+        if (!found.isEmpty()) {
+            throw new CompileException(found);
+        }
+        return graph.orElseThrow();
+    }
+
+    /**
+     * The constexprs that are the whole of a dimension of the given parameters.
+     *
+     * @throws CompileException if a shape has the wrong rank, or two disagree about a constexpr
+     */
+    public Map<String, Scalar> inferConstexprs(String function, Map<String, List<Long>> argumentShapes) {
+        Definition definition = find(function).definition();
+        Set<String> inferable = definition.inferableConstexprs();
+        Map<String, Scalar> values = new LinkedHashMap<>();
+        for (Definition.Parameter parameter : definition.parameters()) {
+            List<Long> shape = argumentShapes.get(parameter.name().name());
+            if (shape == null || parameter.isConstexpr()) {
+                continue;
+            }
+            TypeExpression type = parameter.type().orElseThrow();
+            String mismatch =
+                    parameter.name() + " is " + type.span().text() + ", but its argument has the shape " + shape;
+            if (shape.size() != type.dimensions().size()) {
+                throw new CompileException(Diagnostic.error(type.span(), mismatch));
+            }
+            for (int axis = 0; axis < shape.size(); axis++) {
+                Optional<String> name = type.nameAt(axis).filter(inferable::contains);
+                Scalar size = new Scalar.Int(shape.get(axis));
+                Scalar earlier = name.isPresent() ? values.putIfAbsent(name.get(), size) : null;
+                if (earlier != null && !earlier.equals(size)) {
+                    throw new CompileException(Diagnostic.error(
+                            type.dimensions().get(axis).span(),
+                            mismatch,
+                            "note: an earlier dimension gives " + name.get() + " = " + earlier));
+                }
+            }
+        }
+        return Collections.unmodifiableMap(values);
+    }
+
+    private ResolvedFunction find(String name) {
+        return program.function(name).orElseThrow(() -> {
+            List<String> names =
+                    program.functions().stream().map(ResolvedFunction::name).toList();
+            return HoneException.input(source.name() + " has no function `" + name + "`"
+                    + Wording.didYouMean(name, names).map(mend -> "; " + mend).orElse(""));
+        });
+    }
+}

@@ -1,0 +1,159 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.names.Builtin;
+import dev.hone.frontend.tensor.names.Invocation;
+import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.model.ElementType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Reads the arguments of one call of a builtin, and hands them to its operation. */
+final class BuiltinCall {
+    /** Every other parameter is an operand. */
+    private static final Set<String> STATIC_PARAMETERS = Set.of("axis", "shape", "perm", "size", "dtype");
+
+    private final GraphBuilder graph;
+    private final StaticValues statics;
+    private final Builtin builtin;
+    private final Map<String, Expression> arguments;
+    private final Map<String, Term> operands = new HashMap<>();
+    private final Site site;
+
+    private BuiltinCall(GraphBuilder graph, Expressions expressions, Invocation.OfBuiltin invocation, Span span) {
+        this.graph = graph;
+        this.statics = new StaticValues(expressions);
+        this.builtin = invocation.builtin();
+        this.arguments = invocation.arguments();
+        this.site = Site.quoting(builtin.toString(), span);
+    }
+
+    static List<Operand> lower(
+            GraphBuilder graph, Expressions expressions, Invocation.OfBuiltin invocation, Span span) {
+        BuiltinCall call = new BuiltinCall(graph, expressions, invocation, span);
+        for (Map.Entry<String, Expression> argument : invocation.arguments().entrySet()) {
+            if (!STATIC_PARAMETERS.contains(argument.getKey())) {
+                call.operands.put(argument.getKey(), expressions.term(argument.getValue()));
+            }
+        }
+        Operand result = call.result();
+        return invocation.resultCount() == 0 ? List.of() : List.of(result);
+    }
+
+    private Operand result() {
+        return switch (builtin) {
+            case RELU -> Elementwise.relu(graph, site, operand("x"));
+            case SIGMOID -> unary(Pointwise.SIGMOID);
+            case TANH -> unary(Pointwise.TANH);
+            case EXP -> unary(Pointwise.EXP);
+            case LOG -> unary(Pointwise.LOG);
+            case SQRT -> unary(Pointwise.SQRT);
+            case RSQRT -> unary(Pointwise.RSQRT);
+            case ABS -> unary(Pointwise.ABS);
+            case ERF -> unary(Pointwise.ERF);
+            case SIN -> unary(Pointwise.SIN);
+            case COS -> unary(Pointwise.COS);
+            case POW -> binary(Pointwise.POW);
+            case MAX -> extremum(Pointwise.MAX);
+            case MIN -> extremum(Pointwise.MIN);
+            case WHERE -> Elementwise.where(graph, site, operand("c"), operand("a"), operand("b"));
+            case CAST -> Elementwise.cast(graph, site, operand("x"), elementType());
+            case SUM -> reduce(Pointwise.ADD, Domain.NUMBERS, operand("x"));
+            case MEAN -> Reductions.mean(graph, site, operand("x"), optionalAxis(operand("x")));
+            case ALL -> reduce(Pointwise.MIN, Domain.BOOLS, operand("x"));
+            case ANY -> reduce(Pointwise.MAX, Domain.BOOLS, operand("x"));
+            case MATMUL -> Reductions.matmul(graph, site, operand("a"), operand("b"));
+            case RESHAPE -> Layout.reshape(graph, site, operand("x"), shape());
+            case TRANSPOSE -> Layout.transpose(graph, site, operand("x"), permutation(operand("x")));
+            case BROADCAST -> broadcast(operand("x"));
+            case SLICE -> Layout.slice(graph, site, operand("x"), axis(operand("x")), operand("start"), size());
+            case CONCAT -> Layout.concat(graph, site, operand("a"), operand("b"), axis(operand("a")));
+            case FULL -> full(operand("value"));
+            case IOTA -> iota(shape());
+            case PRINT -> print(operand("x"));
+        };
+    }
+
+    private Operand unary(Pointwise function) {
+        return Elementwise.apply(graph, site, function, List.of(operand("x")));
+    }
+
+    private Operand binary(Pointwise function) {
+        return Elementwise.apply(graph, site, function, List.of(operand("a"), operand("b")));
+    }
+
+    private Operand extremum(Pointwise function) {
+        return arguments.containsKey("b") ? binary(function) : reduce(function, Domain.ANY, operand("a"));
+    }
+
+    private Operand reduce(Pointwise function, Domain domain, Term term) {
+        return Reductions.reduce(graph, site, function, domain, term, optionalAxis(term));
+    }
+
+    private Operand broadcast(Term term) {
+        int axis = statics.axis(argument("axis"), term.toString(), term.shape().rank() + 1);
+        return Layout.broadcast(graph, site, term, axis, size());
+    }
+
+    private Operand full(Term value) {
+        Term typed = arguments.containsKey("dtype")
+                ? new Term(Adaptation.adapt(graph, value, elementType()), value.span())
+                : value;
+        return Layout.full(graph, site, shape(), typed);
+    }
+
+    private Operand iota(Shape shape) {
+        int axis = statics.axis(argument("axis"), shape.describe(ElementType.I64), shape.rank());
+        return graph.define(new Operation.Iota(axis), ElementType.I64, shape, site.span());
+    }
+
+    private Operand print(Term term) {
+        Computed value = Adaptation.settle(graph, term);
+        graph.add(new Step.Print(value.value(), site.span()));
+        return value;
+    }
+
+    private int axis(Term of) {
+        return statics.axis(argument("axis"), of.toString(), of.shape().rank());
+    }
+
+    private OptionalInt optionalAxis(Term of) {
+        return arguments.containsKey("axis") ? OptionalInt.of(axis(of)) : OptionalInt.empty();
+    }
+
+    /** With none given, the axes are reversed. */
+    private List<Integer> permutation(Term of) {
+        return arguments.containsKey("perm")
+                ? statics.permutation(argument("perm"), of)
+                : IntStream.range(0, of.shape().rank()).boxed().toList().reversed();
+    }
+
+    private Shape shape() {
+        return statics.shape(argument("shape"));
+    }
+
+    private Size size() {
+        return statics.size(argument("size"));
+    }
+
+    private ElementType elementType() {
+        return ElementType.named(argument("dtype").span().text()).orElseThrow(Rejection::silent);
+    }
+
+    private Term operand(String parameter) {
+        return Objects.requireNonNull(operands.get(parameter));
+    }
+
+    private Expression argument(String parameter) {
+        return Objects.requireNonNull(arguments.get(parameter));
+    }
+}

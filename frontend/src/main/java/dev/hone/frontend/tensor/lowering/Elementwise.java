@@ -1,0 +1,99 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.model.ElementType;
+import java.util.List;
+import java.util.Optional;
+
+/** Operators and the builtins that work on each element alone. */
+final class Elementwise {
+    private Elementwise() {}
+
+    static Operand apply(GraphBuilder graph, Site site, Pointwise function, List<Term> terms) {
+        Shape shape = commonShape(site, terms);
+        Optional<Operand> folded = Folding.apply(graph, function, terms, shape, site.span());
+        if (folded.isPresent()) {
+            return folded.get();
+        }
+        Operand result = Unification.unify(graph, site, Domain.of(function), terms, shape, operands -> {
+            ElementType element = function.isComparison()
+                    ? ElementType.BOOL
+                    : operands.getFirst().element();
+            return graph.apply(function, operands, element, shape, site.span());
+        });
+        if (function.isComparison()) {
+            // The context of a comparison says nothing of its operands.
+            return result instanceof Operand.Deferred deferred
+                    ? deferred.emit().apply(deferred.family().fallback().orElseThrow(Rejection::silent))
+                    : result;
+        }
+        return function == Pointwise.DIVIDE ? Unification.settleUnlessFloat(graph, result, site.span()) : result;
+    }
+
+    static Operand relu(GraphBuilder graph, Site site, Term term) {
+        return Unification.unify(graph, site, Domain.NUMBERS, List.of(term), term.shape(), operands -> {
+            Computed operand = operands.getFirst();
+            Computed zero = graph.zeros(ValueType.scalar(operand.element()), site.span());
+            return graph.apply(Pointwise.MAX, List.of(operand, zero), operand.element(), term.shape(), site.span());
+        });
+    }
+
+    static Operand where(GraphBuilder graph, Site site, Term condition, Term whenTrue, Term whenFalse) {
+        if (!Adaptation.canBecome(condition.operand(), ElementType.BOOL)) {
+            throw new Rejection(
+                    condition.span(),
+                    "the condition of `where` must be bool, but this is " + condition,
+                    "compare it, as in `" + condition.text() + " != 0`");
+        }
+        Shape shape = commonShape(site, List.of(condition, whenTrue, whenFalse));
+        Computed mask = Adaptation.adapt(graph, condition, ElementType.BOOL);
+        return Unification.unify(
+                graph,
+                site,
+                Domain.ANY,
+                List.of(whenTrue, whenFalse),
+                shape,
+                arms -> graph.apply(
+                        Pointwise.SELECT,
+                        List.of(mask, arms.getFirst(), arms.getLast()),
+                        arms.getFirst().element(),
+                        shape,
+                        site.span()));
+    }
+
+    static Computed cast(GraphBuilder graph, Site site, Term term, ElementType element) {
+        boolean adapts = switch (term.operand()) {
+            case Operand.Known known -> Adaptation.fits(known, element);
+            case Operand.Adaptable adaptable -> adaptable.family() == Family.UNKNOWN;
+            case Computed _ -> false;
+        };
+        if (adapts) {
+            return Adaptation.adapt(graph, term, element);
+        }
+        boolean needsU64 = term.operand() instanceof Operand.Known known
+                && !Adaptation.fits(known, ElementType.I64)
+                && Adaptation.fits(known, ElementType.U64);
+        Computed operand = needsU64 ? Adaptation.adapt(graph, term, ElementType.U64) : Adaptation.settle(graph, term);
+        return graph.apply(Pointwise.CAST, List.of(operand), element, term.shape(), site.span());
+    }
+
+    /** That of the tensors among the terms, which must agree. */
+    private static Shape commonShape(Site site, List<Term> terms) {
+        Term leader = terms.getFirst();
+        for (Term term : terms.subList(1, terms.size())) {
+            if (leader.shape().isScalar()) {
+                leader = term;
+            } else if (!term.shape().isScalar() && !term.shape().matches(leader.shape())) {
+                Optional<String> mend = term.shape().rank() <= leader.shape().rank()
+                        ? Adaptation.shapeMend(term, leader.shape())
+                        : Adaptation.shapeMend(leader, term.shape());
+                throw new Rejection(
+                        site.span(),
+                        site + " needs equal shapes, but is given " + leader + " and " + term,
+                        mend.orElse("note: only scalars are repeated to fit; `broadcast` adds an axis"));
+            }
+        }
+        return leader.shape();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.names.Invocation;
+import dev.hone.frontend.tensor.syntax.Expression;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Evaluates the expressions of one call of a function, from left to right. */
+final class Expressions {
+    private final Inliner inliner;
+    private final GraphBuilder graph;
+    private final Frame frame;
+
+    Expressions(Inliner inliner, GraphBuilder graph, Frame frame) {
+        this.inliner = inliner;
+        this.graph = graph;
+        this.frame = frame;
+    }
+
+    Term term(Expression expression) {
+        graph.budget().enter(expression.span());
+        try {
+            return new Term(evaluate(expression), expression.span());
+        } finally {
+            graph.budget().leave();
+        }
+    }
+
+    List<Term> terms(List<Expression> expressions) {
+        List<Term> terms = new ArrayList<>(expressions.size());
+        for (Expression expression : expressions) {
+            terms.add(term(expression));
+        }
+        return terms;
+    }
+
+    /** The right side of a declaration, an assignment or a return, where one call may give several values. */
+    List<Term> values(List<Expression> expressions, int count) {
+        List<Term> values = expressions.size() == 1 && expressions.getFirst() instanceof Expression.Call call
+                ? results(call)
+                : terms(expressions);
+        if (values.size() != count) {
+            throw Rejection.silent();
+        }
+        return values;
+    }
+
+    List<Term> results(Expression.Call call) {
+        List<? extends Operand> results = switch (frame.invocation(call)) {
+            case Invocation.OfBuiltin builtin -> BuiltinCall.lower(graph, this, builtin, call.span());
+            case Invocation.OfFunction function -> inliner.call(function, call.span(), frame, this);
+        };
+        return results.stream().map(result -> new Term(result, call.span())).toList();
+    }
+
+    private Operand evaluate(Expression expression) {
+        return switch (expression) {
+            case Expression.Literal literal -> Operand.Known.of(literal.value());
+            case Expression.Name name -> frame.read(name.identifier());
+            case Expression.Brackets(var elements, var span) -> Layout.stack(graph, terms(elements), span);
+            case Expression.Negation(var operand, var span) ->
+                Elementwise.apply(graph, Site.quoting("-", span), Pointwise.NEGATE, List.of(term(operand)));
+            case Expression.Chain chain -> chain(chain);
+            case Expression.Index(var source, var indices, var span) ->
+                Layout.extract(graph, term(source), terms(indices), span);
+            case Expression.Call call -> values(List.of(call), 1).getFirst().operand();
+        };
+    }
+
+    private Operand chain(Expression.Chain chain) {
+        Term left = term(chain.first());
+        for (Expression.Link link : chain.links()) {
+            Term right = term(link.operand());
+            Span span = link.span();
+            Site site = Site.quoting(link.operator().text(), span);
+            left = new Term(Elementwise.apply(graph, site, link.function(), List.of(left, right)), span);
+        }
+        return left.operand();
+    }
+}

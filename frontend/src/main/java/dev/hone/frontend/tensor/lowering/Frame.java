@@ -1,0 +1,126 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.names.Invocation;
+import dev.hone.frontend.tensor.names.ResolvedFunction;
+import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.Identifier;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** The variables of one call of a function, keyed by their declarations. */
+final class Frame {
+    /** How many calls an error lists before it skips to the outermost. */
+    private static final int CALLS_SHOWN = 4;
+
+    record Caller(Frame frame, Span call) {}
+
+    private final ResolvedFunction function;
+    private final Optional<Caller> caller;
+    private final Consumer<Diagnostic> errors;
+    private final Map<Identifier, Operand> fixed = new HashMap<>();
+    /** Only those that some statement assigns, since every branch copies them. */
+    private Map<Identifier, Computed> variables = new LinkedHashMap<>();
+
+    Frame(ResolvedFunction function, Optional<Caller> caller, Consumer<Diagnostic> errors) {
+        this.function = function;
+        this.caller = caller;
+        this.errors = errors;
+    }
+
+    ResolvedFunction function() {
+        return function;
+    }
+
+    boolean isReassigned(Identifier declaration) {
+        return function.reassigned().contains(declaration);
+    }
+
+    void bind(Identifier declaration, Operand operand) {
+        if (operand instanceof Computed computed && isReassigned(declaration)) {
+            variables.put(declaration, computed);
+        } else {
+            fixed.put(declaration, operand);
+        }
+    }
+
+    /** Empty if the declaration was rejected. */
+    Optional<Operand> find(Identifier declaration) {
+        return Optional.ofNullable(isReassigned(declaration) ? variables.get(declaration) : fixed.get(declaration));
+    }
+
+    Identifier declaration(Identifier use) {
+        return Optional.ofNullable(function.declarations().get(use)).orElseThrow(Rejection::silent);
+    }
+
+    Operand read(Identifier use) {
+        return find(declaration(use)).orElseThrow(Rejection::silent);
+    }
+
+    Invocation invocation(Expression.Call call) {
+        return Optional.ofNullable(function.invocations().get(call.callee())).orElseThrow(Rejection::silent);
+    }
+
+    /** The live map, which later assignments change. */
+    Map<Identifier, Computed> variables() {
+        return variables;
+    }
+
+    void useVariables(Map<Identifier, Computed> replacement) {
+        variables = replacement;
+    }
+
+    /** Runs one unit of checking. If it is rejected, reports that with the calls and constexprs in force. */
+    <T> Optional<T> attempt(Supplier<T> unit) {
+        try {
+            return Optional.of(unit.get());
+        } catch (Rejection rejection) {
+            report(rejection);
+            return Optional.empty();
+        }
+    }
+
+    void report(Rejection rejection) {
+        rejection.diagnostic().ifPresent(error -> errors.accept(error.withNotes(context())));
+    }
+
+    /** As in {@code " with M = 4, N = 8"}, or empty if no constexpr has a value. */
+    String constexprValues() {
+        StringJoiner values = new StringJoiner(", ", " with ", "").setEmptyValue("");
+        for (Definition.Parameter parameter : function.definition().parameters()) {
+            if (parameter.isConstexpr() && fixed.get(parameter.name()) instanceof Operand.Known known) {
+                values.add(parameter.name().name() + " = " + known.elements().getFirst());
+            }
+        }
+        return values.toString();
+    }
+
+    private List<String> context() {
+        List<String> notes = new ArrayList<>();
+        Frame frame = this;
+        while (frame.caller.isPresent()) {
+            if (notes.size() < CALLS_SHOWN) {
+                notes.add(frame.describe() + ", called at " + frame.caller.get().call());
+            }
+            frame = frame.caller.get().frame();
+        }
+        if (!frame.constexprValues().isEmpty()) {
+            notes.add(frame.describe());
+        }
+        return notes;
+    }
+
+    private String describe() {
+        return "note: in " + function.definition().name() + constexprValues();
+    }
+}

@@ -1,0 +1,129 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Numbers values and appends steps to the block being built. */
+final class GraphBuilder {
+    static final int MAXIMUM_BLOCK_DEPTH = 200;
+
+    /** A block that can still grow. */
+    record Region(List<Step> steps, int depth) {
+        Block close(List<Computed> results) {
+            return new Block(List.copyOf(steps), values(results));
+        }
+    }
+
+    private final Budget budget;
+    private Region current = new Region(new ArrayList<>(), 0);
+    private int nextId;
+
+    GraphBuilder(Budget budget) {
+        this.budget = budget;
+    }
+
+    static List<Value> values(List<Computed> operands) {
+        return operands.stream().map(Computed::value).toList();
+    }
+
+    Budget budget() {
+        return budget;
+    }
+
+    Region current() {
+        return current;
+    }
+
+    /** A block for a step of the current one. */
+    Region open(Span span) {
+        if (current.depth() == MAXIMUM_BLOCK_DEPTH) {
+            throw new CompileException(Diagnostic.error(
+                    span,
+                    "control flow is nested more than " + MAXIMUM_BLOCK_DEPTH + " levels deep here",
+                    "note: inlined calls count, and what follows an early `return` is a level deeper"));
+        }
+        return new Region(new ArrayList<>(), current.depth() + 1);
+    }
+
+    <T> T within(Region region, Supplier<T> build) {
+        Region outer = current;
+        current = region;
+        try {
+            return build.get();
+        } finally {
+            current = outer;
+        }
+    }
+
+    void add(Step step) {
+        current.steps().add(step);
+    }
+
+    /** A value for the caller to define, as a parameter or through a step. */
+    Computed fresh(ValueType type) {
+        budget.spend(Budget.OPERATION);
+        return new Computed(new Value(nextId++, type.shape().of(type.element())), type.shape());
+    }
+
+    List<Computed> freshLike(List<Computed> models) {
+        return models.stream().map(model -> fresh(model.type())).toList();
+    }
+
+    Computed define(Operation operation, ElementType element, Shape shape, Span origin) {
+        shape.checkLimits(element, origin);
+        Computed result = fresh(new ValueType(element, shape));
+        add(new Step.Define(result.value(), operation, origin));
+        return result;
+    }
+
+    Computed constant(Scalar value, ElementType element, Span origin) {
+        return define(new Operation.Constant(List.of(value)), element, Shape.SCALAR, origin);
+    }
+
+    /** Also stands in for a value that is never read. */
+    Computed zeros(ValueType type, Span origin) {
+        ElementType element = type.element();
+        Scalar zero = element.isFloat()
+                ? new Scalar.Real(0)
+                : element.isInteger() ? new Scalar.Int(0) : new Scalar.Bool(false);
+        return define(new Operation.Constant(List.of(zero)), element, type.shape(), origin);
+    }
+
+    List<Computed> zeros(List<ValueType> types, Span origin) {
+        return types.stream().map(type -> zeros(type, origin)).toList();
+    }
+
+    /** Repeats a scalar over a shape, and leaves a tensor as it is. */
+    Computed spread(Computed operand, Shape shape, Span origin) {
+        return operand.shape().rank() == shape.rank()
+                ? operand
+                : define(new Operation.Splat(operand.value()), operand.element(), shape, origin);
+    }
+
+    /** Scalar operands are spread over the shape. */
+    Computed apply(Pointwise function, List<Computed> operands, ElementType element, Shape shape, Span origin) {
+        List<Value> spread = operands.stream()
+                .map(operand -> spread(operand, shape, origin).value())
+                .toList();
+        return define(new Operation.Apply(function, spread), element, shape, origin);
+    }
+
+    /** Casts only if the type differs. */
+    Computed convert(Computed operand, ElementType element, Span origin) {
+        return operand.element() == element
+                ? operand
+                : apply(Pointwise.CAST, List.of(operand), element, operand.shape(), origin);
+    }
+}

@@ -1,0 +1,165 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.names.Invocation;
+import dev.hone.frontend.tensor.names.ResolvedFunction;
+import dev.hone.frontend.tensor.names.ResolvedProgram;
+import dev.hone.frontend.tensor.syntax.Atom;
+import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.Identifier;
+import dev.hone.frontend.tensor.syntax.TypeExpression;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Lowers calls of the file's own functions into the caller's graph. */
+final class Inliner {
+    /** A function with a value for each of its constexprs. */
+    record Instance(String function, List<Operand> constexprs) {}
+
+    private final ResolvedProgram program;
+    private final GraphBuilder graph;
+    private final Consumer<Diagnostic> errors;
+    private final Optional<Checked> checked;
+
+    /**
+     * What a check of a whole file has seen, so that it lowers no body twice.
+     *
+     * @param work what each instance cost
+     * @param refused the functions that passed a limit, which their callers would only report again
+     */
+    record Checked(Map<Instance, Long> work, Set<String> refused) {}
+
+    Inliner(ResolvedProgram program, GraphBuilder graph, Consumer<Diagnostic> errors, Optional<Checked> checked) {
+        this.program = program;
+        this.graph = graph;
+        this.errors = errors;
+        this.checked = checked;
+    }
+
+    List<Computed> call(Invocation.OfFunction invocation, Span span, Frame caller, Expressions callerExpressions) {
+        Map<String, Term> arguments = new HashMap<>();
+        for (Map.Entry<String, Expression> argument : invocation.arguments().entrySet()) {
+            arguments.put(argument.getKey(), callerExpressions.term(argument.getValue()));
+        }
+        Definition definition = invocation.function();
+        ResolvedFunction function = program.function(definition.name().name()).orElseThrow();
+        if (program.isCut(function)) {
+            throw Rejection.silent();
+        }
+        Frame frame = new Frame(function, Optional.of(new Frame.Caller(caller, span)), errors);
+        Expressions expressions = new Expressions(this, graph, frame);
+        Instance instance = new Instance(function.name(), bindConstexprs(frame, arguments));
+        bindArguments(frame, expressions, arguments);
+        List<ValueType> resultTypes = resultTypes(frame, expressions).orElseThrow(Rejection::silent);
+
+        Optional<Long> knownWork = checked.map(seen -> seen.refused().contains(function.name())
+                ? Long.valueOf(0)
+                : seen.work().get(instance));
+        if (definition.body().isEmpty() || knownWork.isPresent()) {
+            graph.budget().spend(knownWork.orElse(0L));
+            return resultTypes.stream().map(graph::fresh).toList();
+        }
+        long before = graph.budget().spent();
+        graph.budget().spend(Budget.OPERATION);
+        List<Computed> results = new ControlFlow(graph, frame, expressions, resultTypes)
+                .function(definition.body().get());
+        checked.ifPresent(seen -> seen.work().put(instance, graph.budget().spent() - before));
+        return results;
+    }
+
+    /** Empty if one is in error. */
+    static Optional<List<ValueType>> resultTypes(Frame frame, Expressions expressions) {
+        StaticValues statics = new StaticValues(expressions);
+        return frame.attempt(() -> frame.function().definition().results().stream()
+                .map(statics::type)
+                .toList());
+    }
+
+    private static List<Operand> bindConstexprs(Frame frame, Map<String, Term> arguments) {
+        Definition definition = frame.function().definition();
+        Map<String, Size> dimensions = new HashMap<>();
+        for (Definition.Parameter parameter : definition.parameters()) {
+            parameter.type().ifPresent(type -> {
+                Term argument = argument(arguments, parameter);
+                if (argument.shape().rank() != type.dimensions().size()) {
+                    throw new Rejection(
+                            argument.span(),
+                            demand(definition, parameter) + " " + type.span().text() + ", but this is " + argument);
+                }
+                for (int axis = 0; axis < type.dimensions().size(); axis++) {
+                    Size size = argument.shape().size(axis);
+                    type.nameAt(axis).ifPresent(name -> dimensions.putIfAbsent(name, size));
+                }
+            });
+        }
+        List<Operand> values = new ArrayList<>();
+        for (Definition.Parameter parameter : definition.parameters()) {
+            if (parameter.isConstexpr()) {
+                Term given = arguments.get(parameter.name().name());
+                Operand value = given == null
+                        ? constant(Objects.requireNonNull(
+                                dimensions.get(parameter.name().name())))
+                        : constant(given, parameter.name());
+                frame.bind(parameter.name(), value);
+                values.add(value);
+            }
+        }
+        return values;
+    }
+
+    private static Operand constant(Size size) {
+        return size.isKnown()
+                ? Operand.Known.of(Atom.of(size.value()))
+                : new Operand.Unbound(Shape.SCALAR, size.toString());
+    }
+
+    private static Operand constant(Term given, Identifier parameter) {
+        if (!given.shape().isScalar()) {
+            throw new Rejection(given.span(), "the constexpr " + parameter + " is a scalar, but this is " + given);
+        }
+        if (!(given.operand() instanceof Operand.Constant)) {
+            throw StaticValues.notConstant(given, "the constexpr " + parameter);
+        }
+        return given.operand();
+    }
+
+    private void bindArguments(Frame frame, Expressions expressions, Map<String, Term> arguments) {
+        Definition definition = frame.function().definition();
+        StaticValues statics = new StaticValues(expressions);
+        for (Definition.Parameter parameter : definition.parameters()) {
+            if (parameter.isConstexpr()) {
+                continue;
+            }
+            TypeExpression written = parameter.type().orElseThrow();
+            ValueType type = frame.attempt(() -> statics.type(written)).orElseThrow(Rejection::silent);
+            Term argument = argument(arguments, parameter);
+            try {
+                frame.bind(parameter.name(), Adaptation.conform(graph, argument, type, demand(definition, parameter)));
+            } catch (Rejection rejection) {
+                String values = frame.constexprValues();
+                throw rejection.withNotes(
+                        values.isEmpty() || type.shape().isScalar()
+                                ? List.of()
+                                : List.of("note: " + parameter.name() + " is declared as "
+                                        + written.span().text() + ", here" + values));
+            }
+        }
+    }
+
+    private static Term argument(Map<String, Term> arguments, Definition.Parameter parameter) {
+        return Objects.requireNonNull(arguments.get(parameter.name().name()));
+    }
+
+    private static String demand(Definition function, Definition.Parameter parameter) {
+        return parameter.name() + " of " + function.name() + " is";
+    }
+}

@@ -1,0 +1,121 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.names.ResolvedFunction;
+import dev.hone.frontend.tensor.names.ResolvedProgram;
+import dev.hone.frontend.tensor.syntax.Atom;
+import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.Identifier;
+import dev.hone.model.Scalar;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Lowers one function as the root of a graph. */
+public final class Specializer {
+    private final ResolvedFunction function;
+    private final GraphBuilder graph;
+    private final Frame frame;
+    private final Expressions expressions;
+
+    private Specializer(
+            ResolvedProgram program,
+            ResolvedFunction function,
+            Consumer<Diagnostic> errors,
+            Optional<Inliner.Checked> checked) {
+        this.function = function;
+        this.graph = new GraphBuilder(new Budget(function.definition().name()));
+        this.frame = new Frame(function, Optional.empty(), errors);
+        this.expressions = new Expressions(new Inliner(program, graph, errors, checked), graph, frame);
+    }
+
+    /** Reports the errors of types and shapes that do not depend on the values of the functions' own constexprs. */
+    public static void check(ResolvedProgram program, Consumer<Diagnostic> errors) {
+        Inliner.Checked checked = new Inliner.Checked(new HashMap<>(), new HashSet<>());
+        for (ResolvedFunction function : program.calleesFirst()) {
+            try {
+                new Specializer(program, function, errors, Optional.of(checked)).lower(Map.of());
+            } catch (CompileException limit) {
+                limit.diagnostics().forEach(errors);
+                checked.refused().add(function.name());
+            }
+        }
+    }
+
+    /** The graph is sound only if nothing is reported and the function and its callees have no errors of names. */
+    public static Optional<Graph> specialize(
+            ResolvedProgram program,
+            ResolvedFunction function,
+            Map<String, Scalar> bindings,
+            Consumer<Diagnostic> errors) {
+        for (Definition.Parameter parameter : function.definition().parameters()) {
+            Identifier name = parameter.name();
+            if (parameter.isConstexpr() && !bindings.containsKey(name.name())) {
+                errors.accept(Diagnostic.error(
+                        name.span(),
+                        "the constexpr " + name + " of " + function.definition().name() + " has no value"));
+            }
+        }
+        try {
+            return new Specializer(program, function, errors, Optional.empty()).lower(bindings);
+        } catch (CompileException limit) {
+            limit.diagnostics().forEach(errors);
+            return Optional.empty();
+        }
+    }
+
+    private Optional<Graph> lower(Map<String, Scalar> bindings) {
+        Definition definition = function.definition();
+        if (!definition.signatureIsWhole()) {
+            return Optional.empty();
+        }
+        for (Definition.Parameter parameter : definition.parameters()) {
+            if (parameter.isConstexpr()) {
+                String name = parameter.name().name();
+                Scalar value = bindings.get(name);
+                frame.bind(
+                        parameter.name(),
+                        value == null ? new Operand.Unbound(Shape.SCALAR, name) : Operand.Known.of(Atom.of(value)));
+            }
+        }
+        List<Graph.Parameter> parameters = new ArrayList<>();
+        for (Definition.Parameter parameter : definition.parameters()) {
+            if (!parameter.isConstexpr()) {
+                bindRuntime(
+                                parameter,
+                                Optional.ofNullable(
+                                        bindings.get(parameter.name().name())))
+                        .ifPresent(parameters::add);
+            }
+        }
+        return Inliner.resultTypes(frame, expressions)
+                .flatMap(types -> definition.body().map(new ControlFlow(graph, frame, expressions, types)::function))
+                .map(results ->
+                        new Graph(List.copyOf(parameters), graph.current().close(results)));
+    }
+
+    /** Empty if the parameter is in error, or has become a constant. */
+    private Optional<Graph.Parameter> bindRuntime(Definition.Parameter parameter, Optional<Scalar> binding) {
+        Identifier name = parameter.name();
+        Optional<Computed> value = frame.attempt(() -> {
+            ValueType type = new StaticValues(expressions).type(parameter.type().orElseThrow());
+            return binding.isEmpty() ? graph.fresh(type) : constant(name, type, Atom.of(binding.get()));
+        });
+        value.ifPresent(computed -> frame.bind(name, computed));
+        return value.filter(_ -> binding.isEmpty()).map(computed -> new Graph.Parameter(name.name(), computed.value()));
+    }
+
+    private Computed constant(Identifier name, ValueType type, Atom value) {
+        if (!type.shape().isScalar() || !Family.of(value).canBecome(type.element())) {
+            throw new Rejection(name.span(), name + " is " + type + ", so it cannot be set to " + value);
+        }
+        return Adaptation.adapt(graph, new Term(Operand.Known.of(value), name.span()), type.element());
+    }
+}

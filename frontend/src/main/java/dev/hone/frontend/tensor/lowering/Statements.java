@@ -1,0 +1,135 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.Identifier;
+import dev.hone.frontend.tensor.syntax.Statement;
+import dev.hone.frontend.tensor.syntax.TypeExpression;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Lowers the statements that hold no others. A rejected one is reported, and leaves things usable for the next. */
+final class Statements {
+    private final GraphBuilder graph;
+    private final Frame frame;
+    private final Expressions expressions;
+
+    Statements(GraphBuilder graph, Frame frame, Expressions expressions) {
+        this.graph = graph;
+        this.frame = frame;
+        this.expressions = expressions;
+    }
+
+    void declare(Statement.Declare declare) {
+        List<Statement.Variable> variables = declare.variables();
+        Optional<List<Term>> values = frame.attempt(() -> expressions.values(declare.values(), variables.size()));
+        for (int index = 0; index < variables.size(); index++) {
+            Identifier name = variables.get(index).name();
+            Optional<Term> value = values.isPresent() ? Optional.of(values.get().get(index)) : Optional.empty();
+            Optional<TypeExpression> annotation = variables.get(index).type();
+            Optional<? extends Operand> initial = annotation.isPresent()
+                    ? annotated(name, annotation.get(), value)
+                    : value.flatMap(term -> frame.attempt(() -> inferred(name, term)));
+            initial.ifPresent(operand -> frame.bind(name, operand));
+        }
+    }
+
+    /** The variable has its declared type even if its value is in error. */
+    private Optional<Computed> annotated(Identifier name, TypeExpression annotation, Optional<Term> value) {
+        return frame.attempt(() -> new StaticValues(expressions).type(annotation))
+                .map(type -> value.flatMap(term ->
+                                frame.attempt(() -> Adaptation.conform(graph, term, type, name + " is declared as")))
+                        .orElseGet(() -> graph.zeros(type, name.span())));
+    }
+
+    private Operand inferred(Identifier name, Term value) {
+        return value.operand() instanceof Operand.Constant && !frame.isReassigned(name)
+                ? value.operand()
+                : Adaptation.settle(graph, value);
+    }
+
+    void assign(Statement.Assign assign) {
+        try {
+            List<Term> values =
+                    expressions.values(assign.values(), assign.targets().size());
+            for (int index = 0; index < values.size(); index++) {
+                assign(assign.targets().get(index), values.get(index));
+            }
+        } catch (Rejection rejection) {
+            frame.report(rejection);
+        }
+    }
+
+    private void assign(Statement.Target target, Term value) {
+        Identifier declaration = frame.declaration(target.variable());
+        Computed current = (Computed) frame.read(target.variable());
+        if (!target.indices().isEmpty()) {
+            frame.bind(declaration, Layout.insert(graph, current, target, expressions.terms(target.indices()), value));
+            return;
+        }
+        try {
+            frame.bind(declaration, Adaptation.conform(graph, value, current.type(), declaration + " is"));
+        } catch (Rejection rejection) {
+            throw rejection.withNotes(List.of("note: %s keeps the type it was declared with, on line %d"
+                    .formatted(declaration, declaration.span().line())));
+        }
+    }
+
+    void perform(Statement.Perform perform) {
+        try {
+            // A result that is dropped is still computed, since it may fail.
+            for (Term result : expressions.results(perform.call())) {
+                Adaptation.settle(graph, result);
+            }
+        } catch (Rejection rejection) {
+            frame.report(rejection);
+        }
+    }
+
+    List<Computed> results(Statement.Return statement, List<ValueType> types) {
+        Identifier function = frame.function().definition().name();
+        try {
+            List<Term> values = expressions.values(statement.values(), types.size());
+            List<Computed> results = new ArrayList<>();
+            for (int index = 0; index < types.size(); index++) {
+                String demand =
+                        types.size() == 1 ? function + " returns" : "result " + (index + 1) + " of " + function + " is";
+                results.add(Adaptation.conform(graph, values.get(index), types.get(index), demand));
+            }
+            return results;
+        } catch (Rejection rejection) {
+            frame.report(rejection);
+            return graph.zeros(types, statement.span());
+        }
+    }
+
+    /** A scalar bool: constant if it can be, and a stand-in if it is in error. */
+    Operand condition(Expression expression) {
+        return frame.attempt(() -> condition(expressions.term(expression)))
+                .orElseGet(() -> graph.zeros(ValueType.scalar(ElementType.BOOL), expression.span()));
+    }
+
+    private Operand condition(Term term) {
+        boolean isBool = Adaptation.canBecome(term.operand(), ElementType.BOOL);
+        if (!isBool || !term.shape().isScalar()) {
+            throw new Rejection(
+                    term.span(),
+                    "a condition must be a scalar bool, but this is " + term,
+                    term.shape().isScalar()
+                            ? "compare it, as in `" + term.text() + " != 0`"
+                            : "reduce " + (isBool ? "it" : "a comparison")
+                                    + " with `all` or `any`, or choose element by element with `where`");
+        }
+        return term.operand() instanceof Operand.Deferred
+                ? Adaptation.adapt(graph, term, ElementType.BOOL)
+                : term.operand();
+    }
+
+    /** An i64, or a stand-in if it is in error. */
+    Computed loopBound(Expression expression) {
+        return frame.attempt(() -> Adaptation.position(graph, expressions.term(expression), "a loop bound"))
+                .orElseGet(() -> graph.zeros(ValueType.scalar(ElementType.I64), expression.span()));
+    }
+}

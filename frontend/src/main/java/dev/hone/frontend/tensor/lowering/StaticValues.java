@@ -1,0 +1,130 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.syntax.Atom;
+import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.TypeExpression;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Set;
+
+/** Evaluates what must be known at compile time: types, shapes, sizes and axes. */
+final class StaticValues {
+    private final Expressions expressions;
+
+    StaticValues(Expressions expressions) {
+        this.expressions = expressions;
+    }
+
+    ValueType type(TypeExpression type) {
+        Shape shape = shape(expressions.terms(type.dimensions()), type.span());
+        shape.checkLimits(type.element(), type.span());
+        return new ValueType(type.element(), shape);
+    }
+
+    Shape shape(Expression expression) {
+        return shape(list(expression, "`shape`"), expression.span());
+    }
+
+    Size size(Expression expression) {
+        return size(expressions.term(expression));
+    }
+
+    /** One of the first {@code count} axes, which is the rank of the type named unless an axis is being added. */
+    int axis(Expression expression, String type, int count) {
+        return axis(expressions.term(expression), type, count);
+    }
+
+    List<Integer> permutation(Expression expression, Term of) {
+        int rank = of.shape().rank();
+        List<Integer> axes = list(expression, "`perm`").stream()
+                .map(term -> axis(term, of.toString(), rank))
+                .toList();
+        if (axes.size() != rank || Set.copyOf(axes).size() != rank) {
+            throw new Rejection(expression.span(), "`perm` must list each axis of " + of + " once, but is " + axes);
+        }
+        return axes;
+    }
+
+    static Rejection notConstant(Term term, String role) {
+        return new Rejection(
+                term.span(),
+                role + " must be known at compile time",
+                "use literals, constexpr parameters and arithmetic on them");
+    }
+
+    private static Shape shape(List<Term> dimensions, Span span) {
+        Shape shape = new Shape(dimensions.stream().map(StaticValues::size).toList());
+        shape.checkRank(span);
+        return shape;
+    }
+
+    private static Size size(Term term) {
+        if (term.operand() instanceof Operand.Unbound unbound) {
+            return Size.unknown(unbound.symbol());
+        }
+        if (term.operand() instanceof Operand.Known known && known.flaw().isPresent()) {
+            Operand.Flaw flaw = known.flaw().get();
+            throw new Rejection(flaw.span(), flaw.description() + ", so it cannot be a dimension");
+        }
+        long value = integer(term, "a dimension");
+        if (value < 1) {
+            throw new Rejection(term.span(), "a dimension must be at least 1, but this is " + value)
+                    .withNotes(
+                            term.text().equals("-1") ? List.of("no dimension is inferred: write it out") : List.of());
+        }
+        return Size.of(value);
+    }
+
+    private static int axis(Term term, String type, int count) {
+        long axis = integer(term, "an axis");
+        if (axis < 0 || axis >= count) {
+            throw new Rejection(
+                    term.span(),
+                    "axis " + axis + " is out of range for " + type,
+                    count == 0 ? "note: a scalar has no axes" : "note: the axes here are 0 to " + (count - 1));
+        }
+        return (int) axis;
+    }
+
+    private static long integer(Term term, String role) {
+        if (!term.shape().isScalar()) {
+            throw new Rejection(term.span(), role + " must be one integer, but this is " + term);
+        }
+        return switch (term.operand()) {
+            case Operand.Unbound _ -> throw Rejection.silent();
+            case Operand.Computed _, Operand.Deferred _ -> throw notConstant(term, role);
+            case Operand.Known known -> {
+                Atom atom = known.elements().getFirst();
+                if (!(atom instanceof Atom.Int(BigInteger value))) {
+                    throw new Rejection(term.span(), role + " must be an integer, but this is " + atom);
+                }
+                if (value.bitLength() >= Long.SIZE) {
+                    throw new Rejection(term.span(), value + " is too large for " + role);
+                }
+                yield value.longValue();
+            }
+        };
+    }
+
+    /** The elements of a list that is written out, or of a variable that holds one. */
+    private List<Term> list(Expression expression, String role) {
+        if (expression instanceof Expression.Brackets brackets) {
+            return expressions.terms(brackets.elements());
+        }
+        Term term = expressions.term(expression);
+        if (term.shape().rank() != 1) {
+            throw new Rejection(
+                    term.span(), role + " must be a list of integers, such as `[1, 2]`, but this is " + term);
+        }
+        return switch (term.operand()) {
+            case Operand.Unbound _ -> throw Rejection.silent();
+            case Operand.Computed _, Operand.Deferred _ -> throw notConstant(term, role);
+            case Operand.Known known ->
+                known.elements().stream()
+                        .map(atom ->
+                                new Term(new Operand.Known(Shape.SCALAR, List.of(atom), known.flaw()), term.span()))
+                        .toList();
+        };
+    }
+}

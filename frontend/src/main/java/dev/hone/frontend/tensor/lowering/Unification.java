@@ -1,0 +1,98 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Finds the one element type that an operation's operands share, or leaves it to the context if all can adapt. */
+final class Unification {
+    /** Deferred operations are emitted recursively, so a longer run takes its default type. */
+    private static final int MAXIMUM_DEFERRED = 64;
+
+    private Unification() {}
+
+    /**
+     * @param shape of the result
+     * @param emit builds the result from the terms, once they have their common type
+     */
+    static Operand unify(
+            GraphBuilder graph,
+            Site site,
+            Domain domain,
+            List<Term> terms,
+            Shape shape,
+            Function<List<Computed>, Computed> emit) {
+        Function<ElementType, Computed> emitAs = element -> {
+            List<Computed> operands = new ArrayList<>();
+            for (Term term : terms) {
+                operands.add(Adaptation.adapt(graph, term, element));
+            }
+            return emit.apply(operands);
+        };
+        Family family = domain == Domain.FLOATS ? Family.FLOAT : Family.INTEGER;
+        int depth = 0;
+        for (Term term : terms) {
+            switch (term.operand()) {
+                case Computed computed -> {
+                    check(site, domain, terms, term, computed.element());
+                    return emitAs.apply(computed.element());
+                }
+                case Operand.Constant constant -> family = family.join(constant.family());
+                case Operand.Deferred deferred -> {
+                    family = family.join(deferred.family());
+                    depth = Math.max(depth, deferred.depth());
+                }
+            }
+        }
+        if (family == Family.BOOL || domain == Domain.BOOLS) {
+            Term leader = terms.stream()
+                    .filter(term -> Adaptation.canBecome(term.operand(), ElementType.BOOL))
+                    .findFirst()
+                    .orElse(terms.getFirst());
+            check(
+                    site,
+                    domain,
+                    terms,
+                    leader,
+                    Adaptation.canBecome(leader.operand(), ElementType.BOOL) ? ElementType.BOOL : ElementType.I64);
+            return emitAs.apply(ElementType.BOOL);
+        }
+        Operand deferred = new Operand.Deferred(shape, family, depth + 1, emitAs);
+        return depth < MAXIMUM_DEFERRED ? deferred : Adaptation.settle(graph, new Term(deferred, site.span()));
+    }
+
+    /** For a division of integers, which a context that wants floats must not turn into another division. */
+    static Operand settleUnlessFloat(GraphBuilder graph, Operand operand, Span span) {
+        return operand instanceof Operand.Deferred deferred && deferred.family() != Family.FLOAT
+                ? Adaptation.settle(graph, new Term(operand, span))
+                : operand;
+    }
+
+    private static void check(Site site, Domain domain, List<Term> terms, Term leader, ElementType element) {
+        domain.check(element, leader, site);
+        for (Term term : terms) {
+            if (!Adaptation.canBecome(term.operand(), element)) {
+                throw mixed(site, leader, element, term);
+            }
+        }
+    }
+
+    private static Rejection mixed(Site site, Term leader, ElementType element, Term other) {
+        ElementType otherElement = switch (other.operand()) {
+            case Computed computed -> computed.element();
+            case Operand.Adaptable adaptable -> adaptable.family().fallback().orElseThrow();
+        };
+        // Suggests the cast that loses less.
+        boolean castLeader = element == ElementType.BOOL || (otherElement.isFloat() && !element.isFloat());
+        boolean leaderFirst = leader.span().start() < other.span().start();
+        Term cast = castLeader ? leader : other;
+        return new Rejection(
+                site.span(),
+                "%s needs one element type, but is given %s and %s"
+                        .formatted(site, leaderFirst ? leader : other, leaderFirst ? other : leader),
+                "convert one, as in `cast(%s, dtype=%s)`".formatted(cast.text(), castLeader ? otherElement : element));
+    }
+}

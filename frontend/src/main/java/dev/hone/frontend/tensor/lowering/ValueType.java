@@ -1,0 +1,15 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.model.ElementType;
+
+/** The type that a parameter, result or variable is declared to have. */
+record ValueType(ElementType element, Shape shape) {
+    static ValueType scalar(ElementType element) {
+        return new ValueType(element, Shape.SCALAR);
+    }
+
+    @Override
+    public String toString() {
+        return shape.describe(element);
+    }
+}

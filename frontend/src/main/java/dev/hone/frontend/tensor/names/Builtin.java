@@ -1,0 +1,83 @@
+package dev.hone.frontend.tensor.names;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The functions that every file can call, unless it defines one of the same name. */
+public enum Builtin {
+    RELU(1, "x"),
+    SIGMOID(1, "x"),
+    TANH(1, "x"),
+    EXP(1, "x"),
+    LOG(1, "x"),
+    SQRT(1, "x"),
+    RSQRT(1, "x"),
+    ABS(1, "x"),
+    ERF(1, "x"),
+    SIN(1, "x"),
+    COS(1, "x"),
+    POW(2, "a", "b"),
+    MAX(1, "a", "b", "axis"),
+    MIN(1, "a", "b", "axis"),
+    WHERE(3, "c", "a", "b"),
+    CAST(2, "x", "dtype"),
+    SUM(1, "x", "axis"),
+    MEAN(1, "x", "axis"),
+    ALL(1, "x", "axis"),
+    ANY(1, "x", "axis"),
+    MATMUL(2, "a", "b"),
+    RESHAPE(2, "x", "shape"),
+    TRANSPOSE(1, "x", "perm"),
+    BROADCAST(3, "x", "axis", "size"),
+    SLICE(4, "x", "axis", "start", "size"),
+    CONCAT(3, "a", "b", "axis"),
+    FULL(2, "shape", "value", "dtype"),
+    IOTA(2, "shape", "axis"),
+    PRINT(1, "x");
+
+    private static final Map<String, Builtin> BY_NAME =
+            Arrays.stream(values()).collect(Collectors.toUnmodifiableMap(Builtin::toString, builtin -> builtin));
+
+    private final int required;
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
+    private final List<String> parameters;
+
+    Builtin(int required, String... parameters) {
+        this.required = required;
+        this.parameters = List.of(parameters);
+    }
+
+    static Optional<Builtin> named(String name) {
+        return Optional.ofNullable(BY_NAME.get(name));
+    }
+
+    public List<String> parameters() {
+        return parameters;
+    }
+
+    List<String> requiredParameters() {
+        return parameters.subList(0, required);
+    }
+
+    /** The axis of these reductions goes by name only, since {@code max(x, 1)} compares with 1. */
+    List<String> positionalParameters() {
+        boolean namedAxis = this == MAX || this == MIN || this == ALL || this == ANY;
+        return namedAxis ? parameters.subList(0, parameters.size() - 1) : parameters;
+    }
+
+    /** A builtin's first operand answers to both {@code x} and {@code a}. */
+    String canonicalParameter(String name) {
+        List<String> synonyms = List.of("x", "a");
+        return synonyms.contains(name) && synonyms.contains(parameters.getFirst()) ? parameters.getFirst() : name;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}
