@@ -1,0 +1,139 @@
+package dev.hone.tuner.project;
+
+import com.google.common.base.Suppliers;
+import dev.hone.model.Contents;
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.HoneException;
+import dev.hone.model.Scalar;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.tuner.npy.Npy;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** What the configuration says that an input holds. It becomes contents once a shape gives the input its type. */
+interface Buffer {
+    Buffer SEEDED = _ -> new Contents.Seeded();
+
+    Contents contents(TensorType type);
+
+    /** Reads one table of {@code buffers}. */
+    static Buffer read(Setting table, Path directory) {
+        List<String> keys = List.of("range", "file", "fill");
+        List<Setting> settings = List.copyOf(table.table().values());
+        for (Setting setting : settings) {
+            if (setting.key().equals("shape") || setting.key().equals("role")) {
+                throw setting.keyError(
+                        "`" + setting.key() + "` does not apply to a tensor function",
+                        "its signature already gives every input and result");
+            }
+            if (!keys.contains(setting.key())) {
+                throw setting.unknownKey(keys);
+            }
+        }
+        if (settings.isEmpty()) {
+            return SEEDED;
+        }
+        if (settings.size() > 1) {
+            throw settings.get(1).keyError("`" + table.key() + "` takes only one of range, file and fill");
+        }
+        Setting setting = settings.getFirst();
+        return switch (setting.key()) {
+            case "range" -> range(setting);
+            case "file" -> file(setting, setting.path(directory), table.key());
+            default -> fill(setting, table.key());
+        };
+    }
+
+    static Buffer fill(Setting setting, String name) {
+        Scalar value = setting.scalar();
+        return type -> given(setting, () -> filled(type, value, name));
+    }
+
+    /** A value from the command line. */
+    static Buffer fill(Scalar value, String name) {
+        return type -> new Contents.Given(filled(type, value, name));
+    }
+
+    private static Buffer file(Setting setting, Path file, String name) {
+        Supplier<Tensor> tensor = Suppliers.memoize(() -> Npy.read(file));
+        return type -> given(setting, () -> Npy.convert(tensor.get(), type, "the file for `" + name + "`"));
+    }
+
+    private static Buffer range(Setting setting) {
+        List<Setting> bounds = setting.items();
+        if (bounds.size() != 2) {
+            throw setting.error("a range is two numbers: [low, high]");
+        }
+        Setting low = bounds.getFirst();
+        Setting high = bounds.getLast();
+        if (low.number() > high.number()) {
+            throw setting.error("the range is backwards; write [low, high]");
+        }
+        return type -> {
+            ElementType element = type.element();
+            if (element.isFloat()) {
+                bounds.forEach(bound -> requireHeld(bound, holds(element, bound.scalar()), element));
+            } else {
+                if (low.integer() >= high.integer()) {
+                    throw setting.error("the range is empty", "a range of integers leaves out its upper end");
+                }
+                requireHeld(low, holdsInteger(element, low.integer()), element);
+                requireHeld(high, holdsInteger(element, high.integer() - 1), element);
+            }
+            return new Contents.Range(low.number(), high.number());
+        };
+    }
+
+    private static void requireHeld(Setting bound, boolean held, ElementType element) {
+        if (!held) {
+            throw bound.error("the range reaches past what " + element + " holds");
+        }
+    }
+
+    private static Contents given(Setting setting, Supplier<Tensor> tensor) {
+        try {
+            return new Contents.Given(tensor.get());
+        } catch (HoneException e) {
+            throw setting.error(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static Tensor filled(TensorType type, Scalar value, String name) {
+        ElementType element = type.element();
+        if (!holds(element, value)) {
+            throw HoneException.usage("`%s` is %s, which cannot hold %s".formatted(name, element, value));
+        }
+        Tensor tensor = Npy.allocate(type, "`" + name + "`");
+        Elements elements = tensor.elements();
+        if (value instanceof Scalar.Int(long integer) && !element.isFloat()) {
+            elements.setBits(0, integer);
+        } else {
+            elements.set(0, Operator.real(value));
+        }
+        byte[] bytes = tensor.bytes();
+        for (long done = element.bytes(); done < bytes.length; done *= 2) {
+            System.arraycopy(bytes, 0, bytes, (int) done, (int) Math.min(done, bytes.length - done));
+        }
+        return tensor;
+    }
+
+    /** A float type holds whatever it can round without overflow. */
+    private static boolean holds(ElementType element, Scalar value) {
+        double real = Operator.real(value);
+        boolean roundable = element.isFloat() && Double.isFinite(element.round(real)) == Double.isFinite(real);
+        return switch (value) {
+            case Scalar.Bool _ -> element == ElementType.BOOL;
+            case Scalar.Real _ -> roundable;
+            case Scalar.Int(long integer) -> element.isFloat() ? roundable : holdsInteger(element, integer);
+        };
+    }
+
+    private static boolean holdsInteger(ElementType element, long integer) {
+        BigInteger value = BigInteger.valueOf(integer);
+        return element.minimum().compareTo(value) <= 0 && value.compareTo(element.maximum()) <= 0;
+    }
+}

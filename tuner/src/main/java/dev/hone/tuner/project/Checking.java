@@ -1,0 +1,15 @@
+package dev.hone.tuner.project;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/** How one kernel's candidates are checked: on which inputs, against what, and how closely. */
+record Checking(Map<String, Buffer> buffers, Optional<Reference> reference, OptionalDouble rtol, OptionalDouble atol) {
+    static final Checking DEFAULT =
+            new Checking(Map.of(), Optional.empty(), OptionalDouble.empty(), OptionalDouble.empty());
+
+    Checking withBuffers(Map<String, Buffer> others) {
+        return new Checking(others, reference, rtol, atol);
+    }
+}

@@ -1,0 +1,123 @@
+package dev.hone.tuner.project;
+
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.HoneException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Decides which kernels a directory has: those of its {@code hone.toml}, or failing any the plain functions. */
+final class Configuration {
+    static final String FILE = "hone.toml";
+
+    private static final String SHAPES_SUFFIX = "_shapes";
+
+    private final Map<String, Kernel> sound = new LinkedHashMap<>();
+    private final Map<String, CompileException> broken = new LinkedHashMap<>();
+    private final List<HoneException> errors = new ArrayList<>();
+    private final boolean hasEntries;
+
+    Configuration(Catalog catalog, Predicate<Setting> applies) {
+        Path file = catalog.directory().resolve(FILE);
+        List<Setting> entries = Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+                ? entries(Setting.parse(Source.read(file))).stream()
+                        .filter(applies)
+                        .toList()
+                : List.of();
+        hasEntries = !entries.isEmpty() || !errors.isEmpty();
+        if (hasEntries) {
+            List<String> names = entries.stream().map(Setting::key).toList();
+            entries.forEach(entry -> add(entry.key(), () -> {
+                requireExportable(entry.key(), entry.keySpan(), names);
+                return EntryReader.read(entry, catalog);
+            }));
+        } else {
+            addPlainFunctions(catalog.own());
+        }
+    }
+
+    /** Whether {@code hone.toml} lists the kernels, or tries to. */
+    boolean hasEntries() {
+        return hasEntries;
+    }
+
+    Map<String, Kernel> sound() {
+        return sound;
+    }
+
+    Map<String, CompileException> broken() {
+        return broken;
+    }
+
+    List<HoneException> errors() {
+        return errors;
+    }
+
+    static void requireExportable(String name, Span span, List<String> others) {
+        if (!name.matches("[A-Za-z_][A-Za-z0-9_]*")) {
+            throw Problems.error(
+                    span,
+                    "the kernel's name `" + name + "` is not a C identifier",
+                    "use ASCII letters, digits and underscores, and start with no digit");
+        }
+        for (String other : others) {
+            if (name.equals(other + SHAPES_SUFFIX)) {
+                throw Problems.error(
+                        span,
+                        "`hone_%s` already lists the shapes of the kernel `%s`".formatted(name, other),
+                        "give this kernel another name");
+            }
+        }
+    }
+
+    private List<Setting> entries(Setting root) {
+        List<Setting> entries = new ArrayList<>();
+        for (Setting setting : root.table().values()) {
+            if (setting.key().equals("kernels") && setting.isTable()) {
+                entries.addAll(setting.table().values());
+            } else {
+                errors.add(setting.keyError(
+                        setting.key().equals("kernels")
+                                ? "`kernels` must be a table"
+                                : "unknown key `" + setting.key() + "`",
+                        "everything in " + FILE + " goes under a heading [kernels.NAME]"));
+            }
+        }
+        return entries;
+    }
+
+    private void addPlainFunctions(Sources sources) {
+        Map<String, List<Definition>> byName = new LinkedHashMap<>();
+        sources.definitions().stream()
+                .filter(function ->
+                        function.isTunable() && function.constexprs().isEmpty())
+                .forEach(function -> byName.computeIfAbsent(function.name(), _ -> new ArrayList<>())
+                        .add(function));
+        List<String> names = List.copyOf(byName.keySet());
+        byName.forEach((name, namesakes) -> add(name, () -> {
+            Span span = namesakes.getLast().header().span();
+            if (namesakes.size() > 1) {
+                throw Problems.error(span, Catalog.ambiguity(namesakes), "rename one, or list the kernels in " + FILE);
+            }
+            requireExportable(name, span, names);
+            return Kernel.bare(namesakes.getFirst());
+        }));
+    }
+
+    private void add(String name, Supplier<Kernel> kernel) {
+        try {
+            sound.put(name, kernel.get());
+        } catch (CompileException failure) {
+            broken.put(name, failure);
+            errors.add(failure);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package dev.hone.tuner.project;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.frontend.tensor.FunctionHeader.Kind;
+import dev.hone.model.HoneException;
+import dev.hone.model.Scalar;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A tensor function under the name by which it is tuned and exported, with all that its entry says. */
+public final class Kernel {
+    static final int MAXIMUM_SHAPES = 1000;
+
+    private final String name;
+    private final Definition definition;
+    private final List<String> shapeNames;
+    private final List<Shape> shapes;
+    private final Space space;
+    private final Checking checking;
+
+    Kernel(String name, Definition definition, List<Shape> shapes, Space space, Checking checking) {
+        this.name = name;
+        this.definition = definition;
+        this.shapeNames = definition.constexprs().stream()
+                .filter(each ->
+                        !space.tune().containsKey(each) && !space.arguments().containsKey(each))
+                .toList();
+        this.shapes = shapeNames.isEmpty()
+                ? List.of(Shape.EMPTY)
+                : shapes.stream()
+                        .map(shape -> Shape.of(shapeNames, shape.sizes()))
+                        .distinct()
+                        .toList();
+        this.space = space;
+        this.checking = checking;
+    }
+
+    /** A function with no entry: each of its constexprs is part of the shape. */
+    static Kernel bare(Definition definition) {
+        return new Kernel(definition.name(), definition, List.of(), Space.EMPTY, Checking.DEFAULT);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Source source() {
+        return definition.source();
+    }
+
+    public FunctionHeader header() {
+        return definition.header();
+    }
+
+    /** One empty shape if no constexpr is part of the shape, and none for a function with constexprs and no entry. */
+    public List<Shape> shapes() {
+        return shapes;
+    }
+
+    /** An instance to tune, whose default graph, reference and contents are known to be sound. */
+    public Instance at(Shape shape) {
+        if (!fits(shape)) {
+            throw HoneException.usage("the shape " + shape + " does not fit; " + needs());
+        }
+        Instance instance = new Instance(this, Shape.of(shapeNames, shape.sizes()), space, checking, true);
+        Problems problems = new Problems();
+        problems.run(instance::reference);
+        problems.run(instance::contents);
+        problems.throwIfAny();
+        return instance;
+    }
+
+    /**
+     * An instance to run once or to print, which may itself print and need not return anything. Sizes that are not
+     * given come from the inputs' shapes, and then from the first configured shape that agrees.
+     *
+     * @param set values for constexprs and scalars, which override {@code tune} and {@code args}
+     * @param inputShapes the shapes of the inputs that the caller supplies, whose contents are then left seeded
+     */
+    public Instance adHoc(Shape given, Map<String, Scalar> set, Map<String, List<Long>> inputShapes) {
+        requireKnown(given.sizes().keySet(), "constexpr", definition.constexprs());
+        requireKnown(set.keySet(), "constexpr or scalar", definition.parameters(Kind.CONSTEXPR, Kind.SCALAR));
+        requireKnown(inputShapes.keySet(), "input", definition.parameters(Kind.SCALAR, Kind.TENSOR));
+
+        Map<String, Scalar> constants = new LinkedHashMap<>(given.scalars());
+        Map<String, Buffer> buffers = new HashMap<>(checking.buffers());
+        set.forEach((parameter, value) -> {
+            if (!definition.constexprs().contains(parameter)
+                    && !space.arguments().containsKey(parameter)) {
+                buffers.put(parameter, Buffer.fill(value, parameter));
+            } else if (!constants.computeIfAbsent(parameter, _ -> value).equals(value)) {
+                throw HoneException.usage("--shape and --set give different values for " + parameter);
+            }
+        });
+        for (String input : inputShapes.keySet()) {
+            if (space.arguments().containsKey(input)) {
+                throw HoneException.usage(
+                        "`%s` is computed in `args`, so it takes no input; --set can override it".formatted(input));
+            }
+            buffers.remove(input);
+        }
+        if (!constants.keySet().containsAll(shapeNames) && !inputShapes.isEmpty()) {
+            definition.inferConstexprs(inputShapes).forEach((parameter, value) -> {
+                if (shapeNames.contains(parameter)) {
+                    constants.putIfAbsent(parameter, value);
+                }
+            });
+        }
+        completeShape(constants);
+
+        Map<String, Long> sizes = new HashMap<>();
+        for (String parameter : shapeNames) {
+            if (constants.get(parameter) instanceof Scalar.Int(long size)) {
+                sizes.put(parameter, size);
+                constants.remove(parameter);
+            }
+        }
+        return new Instance(
+                this,
+                Shape.of(shapeNames, sizes),
+                space.fixing(constants, header().span()),
+                checking.withBuffers(buffers),
+                false);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+
+    Definition definition() {
+        return definition;
+    }
+
+    /** Whether this kernel is the function, or is checked against it. */
+    boolean uses(Definition function) {
+        return definition.equals(function)
+                || checking.reference()
+                        .map(Reference::function)
+                        .filter(function::equals)
+                        .isPresent();
+    }
+
+    boolean fits(Shape shape) {
+        return shape.sizes().keySet().equals(Set.copyOf(shapeNames));
+    }
+
+    Kernel withShapes(List<Shape> others) {
+        Kernel kernel = new Kernel(name, definition, others, space, checking);
+        if (kernel.shapes.size() > MAXIMUM_SHAPES) {
+            throw HoneException.usage("a kernel may have at most " + MAXIMUM_SHAPES + " shapes");
+        }
+        return kernel;
+    }
+
+    /** A clause that says which {@code --shape} fits. */
+    String needs() {
+        return "`" + name + "` " + (shapeNames.isEmpty() ? "takes no shape" : "needs " + option(shapeNames));
+    }
+
+    private void completeShape(Map<String, Scalar> known) {
+        List<String> missing =
+                shapeNames.stream().filter(each -> !known.containsKey(each)).toList();
+        if (missing.isEmpty()) {
+            return;
+        }
+        shapes.stream()
+                .map(Shape::scalars)
+                .filter(sizes -> sizes.entrySet().stream()
+                        .allMatch(size -> known.getOrDefault(size.getKey(), size.getValue())
+                                .equals(size.getValue())))
+                .findFirst()
+                .ifPresentOrElse(known::putAll, () -> {
+                    String reason = shapes.isEmpty() ? "" : ", since no configured shape has " + Shape.describe(known);
+                    throw HoneException.usage("`" + name + "` needs " + option(missing) + reason);
+                });
+    }
+
+    private void requireKnown(Collection<String> names, String kind, List<String> known) {
+        for (String each : names) {
+            if (!known.contains(each)) {
+                throw HoneException.usage(
+                        "`%s` has no %s named `%s`; %s".formatted(name, kind, each, Problems.suggest(each, known)));
+            }
+        }
+    }
+
+    private static String option(List<String> names) {
+        return names.stream().map(each -> each + "=...").collect(joining(",", "--shape ", ""));
+    }
+}

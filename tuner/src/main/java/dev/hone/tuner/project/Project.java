@@ -1,0 +1,201 @@
+package dev.hone.tuner.project;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.hone.frontend.source.CompileException;
+import dev.hone.model.HoneException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The kernels at a path. A broken file, function or entry is an item of {@link #errors}, and hides no other. */
+public final class Project {
+    // Specializing all of a large space would take as long as tuning it.
+    private static final int VARIANTS_CHECKED = 100;
+
+    private final Path path;
+    private final Path directory;
+    private final Sources sources;
+    private final Configuration configuration;
+
+    private Project(Path path, Catalog catalog, Configuration configuration) {
+        this.path = path.toAbsolutePath().normalize();
+        this.directory = catalog.directory();
+        this.sources = catalog.own();
+        this.configuration = configuration;
+    }
+
+    /** Loads a directory, the directory of a {@code hone.toml}, or one {@code .tensor} file. */
+    public static Project load(Path path) {
+        if (!Files.exists(path)) {
+            throw HoneException.usage(path + ": no such file or directory");
+        }
+        Path directory = Files.isDirectory(path) ? path : path.resolveSibling("");
+        if (Files.isDirectory(path) || path.endsWith(Configuration.FILE)) {
+            Catalog catalog = Catalog.ofDirectory(directory);
+            if (catalog.own().files().isEmpty()) {
+                throw catalog.own().errors().stream()
+                        .findFirst()
+                        .orElse(HoneException.input("there is no .tensor file in "
+                                + directory.toAbsolutePath().normalize()));
+            }
+            return new Project(path, catalog, new Configuration(catalog, _ -> true));
+        }
+        if (!path.toString().endsWith(Sources.EXTENSION)) {
+            throw HoneException.usage(path + " is not a directory, a .tensor file or a " + Configuration.FILE);
+        }
+        Catalog catalog = Catalog.ofFile(directory, path);
+        return new Project(path, catalog, new Configuration(catalog, catalog::owns));
+    }
+
+    /** The absolute form of the path that was loaded. */
+    public Path path() {
+        return path;
+    }
+
+    public List<HoneException> errors() {
+        return Stream.concat(sources.errors().stream(), configuration.errors().stream())
+                .toList();
+    }
+
+    /** What is passed over, perhaps against the user's wish. */
+    public List<String> warnings() {
+        Stream<String> unused = sources.definitions().stream()
+                .filter(function ->
+                        function.isTunable() && !configuration.broken().containsKey(function.name()))
+                .filter(function ->
+                        kernels().stream().noneMatch(kernel -> kernel.uses(function)) && !function.isCalled())
+                .map(function -> "%s: `%s` has no entry in %s, so it is tuned only with %s"
+                        .formatted(
+                                function.header().span(),
+                                function.name(),
+                                Configuration.FILE,
+                                function.constexprs().isEmpty() ? "--kernel" : "--shape"));
+        Stream<String> nested = sources.files().stream()
+                .map(file -> file.resolveSibling(Configuration.FILE))
+                .distinct()
+                .filter(file -> !file.equals(directory.resolve(Configuration.FILE)) && Files.exists(file))
+                .map(file -> file + " is not read: only the " + Configuration.FILE + " at the top applies");
+        return Stream.concat(unused, nested).toList();
+    }
+
+    /** The sound entries in file order; with no entries, the functions with a result and no constexpr, but main. */
+    public List<Kernel> kernels() {
+        return List.copyOf(configuration.sound().values());
+    }
+
+    /**
+     * Applies {@code --kernel} and {@code --shape}. Given shapes replace those of each kernel that they fit. With shapes
+     * and no names, only the kernels that some shape fits are selected.
+     */
+    public List<Kernel> select(List<String> names, List<Shape> shapes) {
+        if (names.isEmpty() && shapes.isEmpty()) {
+            return kernels();
+        }
+        List<Kernel> candidates = names.isEmpty()
+                ? candidatesFor(shapes)
+                : names.stream().distinct().map(this::kernel).toList();
+        for (Shape shape : shapes) {
+            if (candidates.stream().noneMatch(kernel -> kernel.fits(shape))) {
+                throw unknown(
+                        "the shape " + shape + " fits no kernel"
+                                + candidates.stream()
+                                        .map(kernel -> "\n  " + kernel.needs())
+                                        .collect(joining()),
+                        !errors().isEmpty() && names.isEmpty());
+            }
+        }
+        List<Kernel> selected = new ArrayList<>();
+        for (Kernel kernel : candidates) {
+            List<Shape> fitting = shapes.stream().filter(kernel::fits).toList();
+            if (!fitting.isEmpty()) {
+                selected.add(kernel.withShapes(fitting));
+            } else if (!names.isEmpty()) {
+                if (kernel.shapes().isEmpty()) {
+                    throw HoneException.usage(kernel.needs() + ", or an entry in " + Configuration.FILE);
+                }
+                selected.add(kernel);
+            }
+        }
+        List<Kernel> exported =
+                Stream.concat(kernels().stream(), selected.stream()).toList();
+        List<String> exportedNames = exported.stream().map(Kernel::name).toList();
+        exported.forEach(kernel ->
+                Configuration.requireExportable(kernel.name(), kernel.header().span(), exportedNames));
+        return List.copyOf(selected);
+    }
+
+    /** An entry, or any function. For a broken entry, this throws what is wrong with it. */
+    public Kernel kernel(String name) {
+        CompileException failure = configuration.broken().get(name);
+        if (failure != null) {
+            throw failure;
+        }
+        Kernel entry = configuration.sound().get(name);
+        if (entry != null) {
+            return entry;
+        }
+        List<Definition> functions = sources.named(name);
+        if (functions.isEmpty()) {
+            List<String> known = Stream.of(
+                            configuration.sound().keySet(),
+                            configuration.broken().keySet(),
+                            sources.names())
+                    .flatMap(Collection::stream)
+                    .distinct()
+                    .toList();
+            throw unknown(
+                    "no kernel or function is named `" + name + "`; " + Problems.suggest(name, known),
+                    !sources.errors().isEmpty());
+        }
+        if (functions.size() > 1) {
+            throw HoneException.usage(Catalog.ambiguity(functions) + "; give one of the files as the path");
+        }
+        return Kernel.bare(functions.getFirst());
+    }
+
+    /** {@link #errors}, then those of each kernel at each shape. */
+    public List<HoneException> check() {
+        Findings findings = new Findings(errors());
+        for (Kernel kernel : kernels()) {
+            for (Shape shape : kernel.shapes()) {
+                findings.run(() -> {
+                    Instance instance = kernel.at(shape);
+                    instance.variants().stream()
+                            .limit(VARIANTS_CHECKED)
+                            .forEach(variant -> findings.run(() -> instance.graph(variant)));
+                });
+            }
+        }
+        return findings.errors();
+    }
+
+    /** Where there are entries, a function without one is tuned only for a shape that fits no entry. */
+    private List<Kernel> candidatesFor(List<Shape> shapes) {
+        List<Shape> unclaimed = shapes.stream()
+                .filter(shape -> kernels().stream().noneMatch(kernel -> kernel.fits(shape)))
+                .toList();
+        Stream<Kernel> bare = sources.definitions().stream()
+                .filter(function ->
+                        function.isTunable() && !function.constexprs().isEmpty())
+                .map(Definition::name)
+                .filter(name -> !configuration.sound().containsKey(name)
+                        && !configuration.broken().containsKey(name))
+                .distinct()
+                .flatMap(name -> sources.named(name).stream().map(Kernel::bare))
+                .filter(kernel ->
+                        !configuration.hasEntries() || unclaimed.stream().anyMatch(kernel::fits))
+                .map(kernel -> shapes.stream().anyMatch(kernel::fits) ? kernel(kernel.name()) : kernel);
+        return Stream.concat(kernels().stream(), bare).toList();
+    }
+
+    /** The command line is not to blame for missing what an error in the project may have hidden. */
+    private static HoneException unknown(String message, boolean mayBeHidden) {
+        return mayBeHidden
+                ? HoneException.input(message + "\n  the project has errors that may hide it; `hone check` lists them")
+                : HoneException.usage(message);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.hone.tuner.project;
+
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.HoneException;
+import java.io.IOException;
+import java.nio.file.FileSystemLoopException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The functions of some {@code .tensor} files, and what was wrong with the files. */
+record Sources(List<Path> files, List<Definition> definitions, List<HoneException> errors) {
+    static final String EXTENSION = ".tensor";
+
+    static Sources ofFile(Path file) {
+        return read(List.of(file), new ArrayList<>());
+    }
+
+    static Sources under(Path directory) {
+        List<Path> files = new ArrayList<>();
+        List<HoneException> errors = new ArrayList<>();
+        var visitor = new SimpleFileVisitor<Path>() {
+            @Override
+            public FileVisitResult preVisitDirectory(Path each, BasicFileAttributes attributes) {
+                return isHidden(each) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                if (!isHidden(file) && file.toString().endsWith(EXTENSION)) {
+                    files.add(file);
+                }
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException failure) {
+                if (!isHidden(file) && !(failure instanceof FileSystemLoopException)) {
+                    errors.add(HoneException.input("cannot look into " + file + "; check its permissions"));
+                }
+                return FileVisitResult.CONTINUE;
+            }
+
+            private boolean isHidden(Path path) {
+                String name = String.valueOf(path.getFileName());
+                return !path.equals(directory) && (name.startsWith(".") || name.equals("__MACOSX"));
+            }
+        };
+        try {
+            Files.walkFileTree(directory, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, visitor);
+        } catch (IOException e) {
+            errors.add(HoneException.input("cannot list " + directory + ": " + e.getMessage()));
+        }
+        files.sort(Comparator.naturalOrder());
+        return read(files, errors);
+    }
+
+    /** What identifies a file, however it was reached. */
+    static Path realPath(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException e) {
+            return path.toAbsolutePath().normalize();
+        }
+    }
+
+    List<Definition> named(String name) {
+        return definitions.stream().filter(each -> each.name().equals(name)).toList();
+    }
+
+    List<String> names() {
+        return definitions.stream().map(Definition::name).distinct().toList();
+    }
+
+    private static Sources read(List<Path> files, List<HoneException> errors) {
+        List<Definition> definitions = new ArrayList<>();
+        Set<Path> seen = new HashSet<>();
+        for (Path file : files) {
+            Path real = realPath(file);
+            if (!seen.add(real)) {
+                continue;
+            }
+            try {
+                TensorFile parsed = TensorFile.parse(Source.read(file));
+                parsed.functions().forEach(header -> definitions.add(new Definition(real, parsed, header)));
+                if (!parsed.diagnostics().isEmpty()) {
+                    errors.add(new CompileException(parsed.diagnostics()));
+                }
+            } catch (HoneException e) {
+                errors.add(e);
+            }
+        }
+        return new Sources(List.copyOf(files), List.copyOf(definitions), List.copyOf(errors));
+    }
+}

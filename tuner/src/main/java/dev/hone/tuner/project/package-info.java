@@ -1,0 +1,5 @@
+/**
+ * A kernel directory and its {@code hone.toml}, resolved into kernels, shapes and graphs; and the profiles that size a
+ * search. Depends on the front end, the model and {@code npy}.
+ */
+package dev.hone.tuner.project;
