@@ -5,7 +5,6 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Contents;
 import dev.hone.model.Scalar;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
@@ -100,11 +99,9 @@ public final class Instance {
         try {
             graph = kernel.definition().specialize(bindings);
         } catch (CompileException failure) {
-            Map<String, Scalar> chosen = new LinkedHashMap<>(shape.scalars());
-            chosen.putAll(variant);
-            throw chosen.isEmpty()
+            throw kernel.name().equals(kernel.header().name())
                     ? failure
-                    : Problems.withNote(failure, "in the kernel `" + kernel.name() + "` at " + Shape.describe(chosen));
+                    : Problems.withNote(failure, "in the kernel `" + kernel.name() + "`");
         }
         if (tuned) {
             kernel.definition().requireMeasurable(graph);

@@ -63,9 +63,10 @@ public final class Project {
 
     /** What is passed over, perhaps against the user's wish. */
     public List<String> warnings() {
+        // A broken entry may be the very one that names a function.
         Stream<String> unused = sources.definitions().stream()
                 .filter(function ->
-                        function.isTunable() && !configuration.broken().containsKey(function.name()))
+                        function.isTunable() && configuration.errors().isEmpty())
                 .filter(function ->
                         kernels().stream().noneMatch(kernel -> kernel.uses(function)) && !function.isCalled())
                 .map(function -> "%s: `%s` has no entry in %s, so it is tuned only with %s"

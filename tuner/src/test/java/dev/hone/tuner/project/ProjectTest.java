@@ -50,6 +50,7 @@ class ProjectTest extends KernelDirectory {
         Project project = configure("[kernels.scale]; shaeps = 1; rtol = -1;" + GEMM);
         assertThat(describe(project.kernels())).containsExactly("gemm [M=1,N=2,K=3]");
         assertThat(project.errors()).hasSize(3);
+        assertThat(project.warnings()).isEmpty();
         assertThat(project.errors().getLast().render()).contains("did you mean `shapes`?", "`rtol` cannot be negative");
         assertFails(() -> project.kernel("scale"), Fault.INPUT, "unknown key `shaeps`");
         assertFails(() -> project.kernel("absent"), Fault.INPUT, "errors that may hide it");
@@ -117,10 +118,10 @@ class ProjectTest extends KernelDirectory {
                     return x
                 }
                 """);
-        Project project = configure("[kernels.bad]; shapes = [{ N = [3, 4, 5] }]");
+        Project project = configure("[kernels.worse]; function = 'bad'; shapes = [{ N = [3, 4, 5] }]");
         assertThat(project.errors()).isEmpty();
         assertThat(project.check()).hasSize(1);
-        assertThat(project.check().getFirst().render()).contains("bad.tensor:2:", "in the kernel `bad` at N=4");
+        assertThat(project.check().getFirst().render()).contains("bad.tensor:2:", "N = 4", "in the kernel `worse`");
     }
 
     @ParameterizedTest
