@@ -8,6 +8,9 @@ import org.apache.commons.text.similarity.DamerauLevenshteinDistance;
 
 /** Finds what a misspelt name was meant to be. */
 public final class Suggestions {
+    /** Comparing takes quadratic time, and nobody types a longer name. */
+    private static final int LONGEST_NAME = 200;
+
     private Suggestions() {}
 
     /**
@@ -15,6 +18,9 @@ public final class Suggestions {
      * tie.
      */
     public static Optional<String> nearest(String name, Collection<String> candidates) {
+        if (name.length() > LONGEST_NAME) {
+            return Optional.empty();
+        }
         DamerauLevenshteinDistance distance = new DamerauLevenshteinDistance((name.length() + 1) / 3);
         String folded = name.toLowerCase(Locale.ROOT);
         record Match(String candidate, int edits) {}

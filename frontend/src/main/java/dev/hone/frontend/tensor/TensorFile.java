@@ -34,6 +34,10 @@ public final class TensorFile {
 
     /** Never throws for a bad source: an error spoils only its function and that function's callers. */
     public static TensorFile parse(Source source) {
+        return DeepStack.call(() -> check(source));
+    }
+
+    private static TensorFile check(Source source) {
         Program parsed = Program.parse(source);
         ResolvedProgram program = new ResolvedProgram(parsed);
         ErrorList errors = new ErrorList();
@@ -70,7 +74,7 @@ public final class TensorFile {
         ResolvedFunction root = find(function);
         ErrorList errors = new ErrorList();
         program.errorsReachableFrom(root).forEach(errors::add);
-        Optional<Graph> graph = Specializer.specialize(program, root, bindings, errors::add);
+        Optional<Graph> graph = DeepStack.call(() -> Specializer.specialize(program, root, bindings, errors::add));
         List<Diagnostic> found = errors.sorted();
         if (!found.isEmpty()) {
             throw new CompileException(found);

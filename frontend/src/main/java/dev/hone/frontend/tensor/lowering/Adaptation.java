@@ -88,7 +88,11 @@ final class Adaptation {
     }
 
     static String castMend(Term term, ElementType element) {
-        return "convert it with `cast(" + term.text() + ", dtype=" + element + ")`";
+        if (term.defaulted() && (element.isFloat() || !canBecome(term.operand(), ElementType.F64))) {
+            return "`%1$s` has the default type of its initial value; declare it as `var %1$s: %2$s = ...`"
+                    .formatted(term.text(), term.shape().describe(element));
+        }
+        return "convert with `cast(" + term.text() + ", dtype=" + element + ")`";
     }
 
     /** How to give a term another shape, if one builtin does it. */

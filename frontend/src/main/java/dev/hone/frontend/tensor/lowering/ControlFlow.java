@@ -74,44 +74,40 @@ final class ControlFlow {
     }
 
     private Exit sequence(Body body, int from) {
-        graph.budget().enter(body.span());
-        try {
-            for (int index = from; index < body.statements().size(); index++) {
-                graph.budget().spend(1);
-                Statement statement = body.statements().get(index);
-                Exit exit = Exit.NEVER;
-                switch (statement) {
-                    case Statement.Declare declare -> statements.declare(declare);
-                    case Statement.Assign assign -> statements.assign(assign);
-                    case Statement.Perform perform -> statements.perform(perform);
-                    case Statement.Return leave -> exit = new Exit.Always(statements.results(leave, resultTypes));
-                    case Statement.For loop -> exit = loop(loop);
-                    case Statement.If branch -> {
-                        Operand condition = statements.condition(branch.condition());
-                        if (condition instanceof Computed computed) {
-                            Arm whenTrue = arm(branch.span(), () -> sequence(branch.whenTrue(), 0));
-                            Arm whenFalse = arm(branch.span(), () -> sequence(branch.whenFalse(), 0));
-                            if (whenTrue.returns() != whenFalse.returns()) {
-                                return merge(
-                                        computed,
-                                        extend(whenTrue, body, index + 1),
-                                        extend(whenFalse, body, index + 1),
-                                        body.span());
-                            }
-                            exit = merge(computed, whenTrue, whenFalse, branch.span());
-                        } else {
-                            exit = constantBranch(branch, condition);
+
+        for (int index = from; index < body.statements().size(); index++) {
+            graph.budget().spend(1);
+            Statement statement = body.statements().get(index);
+            Exit exit = Exit.NEVER;
+            switch (statement) {
+                case Statement.Declare declare -> statements.declare(declare);
+                case Statement.Assign assign -> statements.assign(assign);
+                case Statement.Perform perform -> statements.perform(perform);
+                case Statement.Return leave -> exit = new Exit.Always(statements.results(leave, resultTypes));
+                case Statement.For loop -> exit = loop(loop);
+                case Statement.If branch -> {
+                    Operand condition = statements.condition(branch.condition());
+                    if (condition instanceof Computed computed) {
+                        Arm whenTrue = arm(branch.span(), () -> sequence(branch.whenTrue(), 0));
+                        Arm whenFalse = arm(branch.span(), () -> sequence(branch.whenFalse(), 0));
+                        if (whenTrue.returns() != whenFalse.returns()) {
+                            return merge(
+                                    computed,
+                                    extend(whenTrue, body, index + 1),
+                                    extend(whenFalse, body, index + 1),
+                                    body.span());
                         }
+                        exit = merge(computed, whenTrue, whenFalse, branch.span());
+                    } else {
+                        exit = constantBranch(branch, condition);
                     }
                 }
-                if (!(exit instanceof Exit.Never)) {
-                    return proceed(exit, body, index + 1);
-                }
             }
-            return Exit.NEVER;
-        } finally {
-            graph.budget().leave();
+            if (!(exit instanceof Exit.Never)) {
+                return proceed(exit, body, index + 1);
+            }
         }
+        return Exit.NEVER;
     }
 
     private Exit constantBranch(Statement.If branch, Operand condition) {

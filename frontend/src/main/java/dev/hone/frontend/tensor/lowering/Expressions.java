@@ -1,7 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Pointwise;
-import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.syntax.Expression;
 import java.util.ArrayList;
@@ -17,15 +16,6 @@ final class Expressions {
         this.inliner = inliner;
         this.graph = graph;
         this.frame = frame;
-    }
-
-    Term term(Expression expression) {
-        graph.budget().enter(expression.span());
-        try {
-            return new Term(evaluate(expression), expression.span());
-        } finally {
-            graph.budget().leave();
-        }
     }
 
     List<Term> terms(List<Expression> expressions) {
@@ -55,28 +45,31 @@ final class Expressions {
         return results.stream().map(result -> new Term(result, call.span())).toList();
     }
 
-    private Operand evaluate(Expression expression) {
+    Term term(Expression expression) {
+        graph.budget().spend(1);
         return switch (expression) {
-            case Expression.Literal literal -> Operand.Known.of(literal.value());
+            case Expression.Literal(var value, var span) -> new Term(Operand.Known.of(value), span);
             case Expression.Name name -> frame.read(name.identifier());
-            case Expression.Brackets(var elements, var span) -> Layout.stack(graph, terms(elements), span);
+            case Expression.Brackets(var elements, var span) ->
+                new Term(Layout.stack(graph, terms(elements), span), span);
             case Expression.Negation(var operand, var span) ->
-                Elementwise.apply(graph, Site.quoting("-", span), Pointwise.NEGATE, List.of(term(operand)));
+                new Term(
+                        Elementwise.apply(graph, Site.quoting("-", span), Pointwise.NEGATE, List.of(term(operand))),
+                        span);
             case Expression.Chain chain -> chain(chain);
             case Expression.Index(var source, var indices, var span) ->
-                Layout.extract(graph, term(source), terms(indices), span);
-            case Expression.Call call -> values(List.of(call), 1).getFirst().operand();
+                new Term(Layout.extract(graph, term(source), terms(indices), span), span);
+            case Expression.Call call -> values(List.of(call), 1).getFirst();
         };
     }
 
-    private Operand chain(Expression.Chain chain) {
+    private Term chain(Expression.Chain chain) {
         Term left = term(chain.first());
         for (Expression.Link link : chain.links()) {
-            Term right = term(link.operand());
-            Span span = link.span();
-            Site site = Site.quoting(link.operator().text(), span);
-            left = new Term(Elementwise.apply(graph, site, link.function(), List.of(left, right)), span);
+            List<Term> operands = List.of(left, term(link.operand()));
+            Site site = Site.quoting(link.operator().text(), link.span());
+            left = new Term(Elementwise.apply(graph, site, link.function(), operands), link.span());
         }
-        return left.operand();
+        return left;
     }
 }

@@ -10,10 +10,12 @@ import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -29,6 +31,7 @@ final class Frame {
     private final Optional<Caller> caller;
     private final Consumer<Diagnostic> errors;
     private final Map<Identifier, Operand> fixed = new HashMap<>();
+    private final Set<Identifier> defaulted = new HashSet<>();
     /** Only those that some statement assigns, since every branch copies them. */
     private Map<Identifier, Computed> variables = new LinkedHashMap<>();
 
@@ -54,8 +57,12 @@ final class Frame {
         }
     }
 
+    void markDefaulted(Identifier declaration) {
+        defaulted.add(declaration);
+    }
+
     /** Empty if the declaration was rejected. */
-    Optional<Operand> find(Identifier declaration) {
+    private Optional<Operand> find(Identifier declaration) {
         return Optional.ofNullable(isReassigned(declaration) ? variables.get(declaration) : fixed.get(declaration));
     }
 
@@ -63,8 +70,9 @@ final class Frame {
         return Optional.ofNullable(function.declarations().get(use)).orElseThrow(Rejection::silent);
     }
 
-    Operand read(Identifier use) {
-        return find(declaration(use)).orElseThrow(Rejection::silent);
+    Term read(Identifier use) {
+        Identifier declaration = declaration(use);
+        return new Term(find(declaration).orElseThrow(Rejection::silent), use.span(), defaulted.contains(declaration));
     }
 
     Invocation invocation(Expression.Call call) {

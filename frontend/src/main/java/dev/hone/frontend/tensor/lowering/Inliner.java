@@ -17,28 +17,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** Lowers calls of the file's own functions into the caller's graph. */
 final class Inliner {
-    /** A function with a value for each of its constexprs. */
-    record Instance(String function, List<Operand> constexprs) {}
+    /** A function with a value for each of its constexprs, inlined at some depth of blocks. */
+    record Instance(String function, List<Operand> constexprs, int depth) {}
 
     private final ResolvedProgram program;
     private final GraphBuilder graph;
     private final Consumer<Diagnostic> errors;
-    private final Optional<Checked> checked;
+    /** In a check of a whole file, the work that each instance took, so that no body is lowered twice. */
+    private final Optional<Map<Instance, Long>> checked;
 
-    /**
-     * What a check of a whole file has seen, so that it lowers no body twice.
-     *
-     * @param work what each instance cost
-     * @param refused the functions that passed a limit, which their callers would only report again
-     */
-    record Checked(Map<Instance, Long> work, Set<String> refused) {}
-
-    Inliner(ResolvedProgram program, GraphBuilder graph, Consumer<Diagnostic> errors, Optional<Checked> checked) {
+    Inliner(
+            ResolvedProgram program,
+            GraphBuilder graph,
+            Consumer<Diagnostic> errors,
+            Optional<Map<Instance, Long>> checked) {
         this.program = program;
         this.graph = graph;
         this.errors = errors;
@@ -57,13 +53,14 @@ final class Inliner {
         }
         Frame frame = new Frame(function, Optional.of(new Frame.Caller(caller, span)), errors);
         Expressions expressions = new Expressions(this, graph, frame);
-        Instance instance = new Instance(function.name(), bindConstexprs(frame, arguments));
+        Instance instance = new Instance(
+                function.name(),
+                bindConstexprs(frame, arguments),
+                graph.current().depth());
         bindArguments(frame, expressions, arguments);
         List<ValueType> resultTypes = resultTypes(frame, expressions).orElseThrow(Rejection::silent);
 
-        Optional<Long> knownWork = checked.map(seen -> seen.refused().contains(function.name())
-                ? Long.valueOf(0)
-                : seen.work().get(instance));
+        Optional<Long> knownWork = checked.map(seen -> seen.get(instance));
         if (definition.body().isEmpty() || knownWork.isPresent()) {
             graph.budget().spend(knownWork.orElse(0L));
             return resultTypes.stream().map(graph::fresh).toList();
@@ -72,7 +69,7 @@ final class Inliner {
         graph.budget().spend(Budget.OPERATION);
         List<Computed> results = new ControlFlow(graph, frame, expressions, resultTypes)
                 .function(definition.body().get());
-        checked.ifPresent(seen -> seen.work().put(instance, graph.budget().spent() - before));
+        checked.ifPresent(seen -> seen.put(instance, graph.budget().spent() - before));
         return results;
     }
 

@@ -16,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Lowers one function as the root of a graph. */
@@ -29,7 +30,7 @@ public final class Specializer {
             ResolvedProgram program,
             ResolvedFunction function,
             Consumer<Diagnostic> errors,
-            Optional<Inliner.Checked> checked) {
+            Optional<Map<Inliner.Instance, Long>> checked) {
         this.function = function;
         this.graph = new GraphBuilder(new Budget(function.definition().name()));
         this.frame = new Frame(function, Optional.empty(), errors);
@@ -38,13 +39,19 @@ public final class Specializer {
 
     /** Reports the errors of types and shapes that do not depend on the values of the functions' own constexprs. */
     public static void check(ResolvedProgram program, Consumer<Diagnostic> errors) {
-        Inliner.Checked checked = new Inliner.Checked(new HashMap<>(), new HashSet<>());
+        Map<Inliner.Instance, Long> checked = new HashMap<>();
+        Set<String> pastLimit = new HashSet<>();
         for (ResolvedFunction function : program.calleesFirst()) {
+            // It would only pass the same limit again.
+            if (function.calls().stream().map(Identifier::name).anyMatch(pastLimit::contains)) {
+                pastLimit.add(function.name());
+                continue;
+            }
             try {
                 new Specializer(program, function, errors, Optional.of(checked)).lower(Map.of());
             } catch (CompileException limit) {
                 limit.diagnostics().forEach(errors);
-                checked.refused().add(function.name());
+                pastLimit.add(function.name());
             }
         }
     }

@@ -45,9 +45,13 @@ final class Statements {
     }
 
     private Operand inferred(Identifier name, Term value) {
-        return value.operand() instanceof Operand.Constant && !frame.isReassigned(name)
-                ? value.operand()
-                : Adaptation.settle(graph, value);
+        if (value.operand() instanceof Operand.Constant && !frame.isReassigned(name)) {
+            return value.operand();
+        }
+        if (value.operand() instanceof Operand.Adaptable adaptable && adaptable.family() != Family.BOOL) {
+            frame.markDefaulted(name);
+        }
+        return Adaptation.settle(graph, value);
     }
 
     void assign(Statement.Assign assign) {
@@ -64,7 +68,8 @@ final class Statements {
 
     private void assign(Statement.Target target, Term value) {
         Identifier declaration = frame.declaration(target.variable());
-        Computed current = (Computed) frame.read(target.variable());
+        Term variable = frame.read(target.variable());
+        Computed current = (Computed) variable.operand();
         if (!target.indices().isEmpty()) {
             frame.bind(declaration, Layout.insert(graph, current, target, expressions.terms(target.indices()), value));
             return;
@@ -72,8 +77,14 @@ final class Statements {
         try {
             frame.bind(declaration, Adaptation.conform(graph, value, current.type(), declaration + " is"));
         } catch (Rejection rejection) {
-            throw rejection.withNotes(List.of("note: %s keeps the type it was declared with, on line %d"
-                    .formatted(declaration, declaration.span().line())));
+            String note = "note: %s keeps the type it was declared with, on line %d"
+                    .formatted(declaration, declaration.span().line());
+            throw rejection.withNotes(
+                    variable.defaulted()
+                            ? List.of(
+                                    note,
+                                    "to give it another, write `var %s: %s = ...`".formatted(declaration.name(), value))
+                            : List.of(note));
         }
     }
 

@@ -2,8 +2,16 @@ package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.source.Span;
 
-/** An operand with the place where it is written. */
-record Term(Operand operand, Span span) {
+/**
+ * An operand with the place where it is written.
+ *
+ * @param defaulted whether it is a variable that became i64 or f64 only for want of an annotation
+ */
+record Term(Operand operand, Span span, boolean defaulted) {
+    Term(Operand operand, Span span) {
+        this(operand, span, false);
+    }
+
     Shape shape() {
         return operand.shape();
     }

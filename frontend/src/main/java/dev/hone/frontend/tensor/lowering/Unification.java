@@ -85,14 +85,17 @@ final class Unification {
             case Computed computed -> computed.element();
             case Operand.Adaptable adaptable -> adaptable.family().fallback().orElseThrow();
         };
-        // Suggests the cast that loses less.
-        boolean castLeader = element == ElementType.BOOL || (otherElement.isFloat() && !element.isFloat());
+        // Suggests the change that loses less.
+        boolean changeLeader = element == ElementType.BOOL
+                || (otherElement.isFloat() && !element.isFloat())
+                || (leader.defaulted()
+                        && otherElement != ElementType.BOOL
+                        && otherElement.isFloat() == element.isFloat());
         boolean leaderFirst = leader.span().start() < other.span().start();
-        Term cast = castLeader ? leader : other;
         return new Rejection(
                 site.span(),
                 "%s needs one element type, but is given %s and %s"
                         .formatted(site, leaderFirst ? leader : other, leaderFirst ? other : leader),
-                "convert one, as in `cast(%s, dtype=%s)`".formatted(cast.text(), castLeader ? otherElement : element));
+                changeLeader ? Adaptation.castMend(leader, otherElement) : Adaptation.castMend(other, element));
     }
 }
