@@ -1,0 +1,16 @@
+package dev.hone.codegen.cpu;
+
+/** A stage with its choices made. Its work falls into parts that can run at the same time. */
+interface StageLoops {
+    int parts();
+
+    /** Scratch memory for all parts together. */
+    default long workspaceBytes() {
+        return 0;
+    }
+
+    void emitPart(StageFrame frame, Share share);
+
+    /** Runs once all parts have. */
+    default void emitFinish(StageFrame frame) {}
+}

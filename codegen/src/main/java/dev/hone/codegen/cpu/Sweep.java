@@ -1,0 +1,90 @@
+package dev.hone.codegen.cpu;
+
+import dev.hone.codegen.fusion.Formula;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Walks some loops in vectors along the last of them, {@code unroll} vectors a step, with a shorter last step.
+ *
+ * <pre>
+ * for row in rows:
+ *     for step in whole steps: body([chunk, chunk, ...])
+ *     body([chunk, ..., masked chunk])
+ * </pre>
+ */
+record Sweep(List<Long> extents, int lanes, int unroll) {
+    /** With this many rows for each part, an uneven split of rows costs little. */
+    private static final int AMPLE_ROWS = 8;
+
+    /** Past this many terms in one step, more unrolling only costs compile time. */
+    private static final int MOST_UNROLLED_TERMS = 128;
+
+    /** The unroll factor is a knob, whose default is given. */
+    static Sweep choose(String knob, int preferred, List<Long> extents, Formula formula, Cpu cpu) {
+        int lanes = cpu.lanes(List.of(formula), extents.getLast());
+        long most = Math.min(Math.ceilDiv(extents.getLast(), lanes), Math.max(1, MOST_UNROLLED_TERMS / formula.terms().size()));
+        return new Sweep(extents, lanes, most == 1 ? 1 : (int) cpu.choices().number(knob, most, preferred, 1, 2, 4, 8));
+    }
+
+    private long rows() {
+        return extents.subList(0, extents.size() - 1).stream().reduce(1L, Math::multiplyExact);
+    }
+
+    private long stepLength() {
+        return (long) lanes * unroll;
+    }
+
+    /** The most parts that the work divides into. */
+    long pieces() {
+        return Math.max(rows(), extents.getLast() / stepLength());
+    }
+
+    void run(StageFrame frame, Share share, Consumer<List<StageFrame.Chunk>> body) {
+        run(frame, share, List.of(), (chunks, carried) -> {
+            body.accept(chunks);
+            return carried;
+        });
+    }
+
+    /** Carries values through every step. */
+    List<Ssa> run(
+            StageFrame frame,
+            Share share,
+            List<Ssa> initial,
+            BiFunction<List<StageFrame.Chunk>, List<Ssa>, List<Ssa>> body) {
+        Ir ir = frame.ir();
+        long steps = extents.getLast() / stepLength();
+        long tail = extents.getLast() % stepLength();
+        boolean byRows = rows() % share.parts() == 0 || rows() >= AMPLE_ROWS * share.parts() || rows() > steps;
+        Share.Range rows = (byRows ? share : Share.whole(ir)).of(rows());
+        Share.Range columns = (byRows ? Share.whole(ir) : share).of(steps);
+        return ir.loop(rows.from(), rows.to(), ir.constant(1), initial, (row, before) -> {
+            List<Ssa> outer = frame.unflatten(row, extents.subList(0, extents.size() - 1));
+            List<Ssa> after = steps == 0
+                    ? before
+                    : ir.loop(columns.from(), columns.to(), ir.constant(1), before, (step, carried) ->
+                            body.apply(chunks(ir, outer, ir.multiply(step, stepLength()), stepLength()), carried));
+            if (tail == 0) {
+                return after;
+            }
+            Supplier<List<Ssa>> last = () -> body.apply(chunks(ir, outer, ir.constant(steps * stepLength()), tail), after);
+            return byRows ? last.get() : ir.choose(share.isLast(), last, () -> after);
+        });
+    }
+
+    private List<StageFrame.Chunk> chunks(Ir ir, List<Ssa> outer, Ssa start, long length) {
+        List<StageFrame.Chunk> chunks = new ArrayList<>();
+        for (long offset = 0; offset < length; offset += lanes) {
+            List<Ssa> counters = new ArrayList<>(outer);
+            counters.add(ir.add(start, offset));
+            chunks.add(new StageFrame.Chunk(counters, lanes, (int) Math.min(lanes, length - offset)));
+        }
+        return chunks;
+    }
+}

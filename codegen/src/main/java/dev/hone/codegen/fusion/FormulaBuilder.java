@@ -1,0 +1,116 @@
+package dev.hone.codegen.fusion;
+
+import dev.hone.codegen.program.Definitions;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/** Folds the operations that feed a stage into one formula, as far back as the values that lie in memory. */
+final class FormulaBuilder {
+    /** Past this many operations the rest is left to another stage, which bounds compile time and recursion. */
+    private static final int MOST_OPERATIONS = 160;
+
+    private record Use(Value value, Layout layout) {}
+
+    private final Definitions definitions;
+    private final Set<Value> stored;
+    private final List<Long> extents;
+    private final List<Formula.Term> terms = new ArrayList<>();
+    private final Map<Use, Integer> known = new HashMap<>();
+    private int operations;
+
+    /** A value that turns out not to fold is added to {@code stored}. */
+    FormulaBuilder(Definitions definitions, Set<Value> stored, List<Long> extents) {
+        this.definitions = definitions;
+        this.stored = stored;
+        this.extents = extents;
+    }
+
+    /** The formula for a value that may itself be read from memory. */
+    Formula reading(Value value, Layout layout) {
+        read(value, layout);
+        return new Formula(List.copyOf(terms));
+    }
+
+    /** The formula that computes a value, whose own axes are the loops. */
+    Formula computing(Value value, Layout layout) {
+        fold(value, layout).orElseThrow();
+        return new Formula(List.copyOf(terms));
+    }
+
+    private int read(Value value, Layout layout) {
+        Use use = new Use(value, layout);
+        Integer term = known.get(use);
+        if (term == null) {
+            boolean folds = !stored.contains(value) && operations++ < MOST_OPERATIONS;
+            term = (folds || definitions.uniform(value).isPresent() ? fold(value, layout) : Optional.<Integer>empty())
+                    .orElseGet(() -> load(value, layout));
+            known.put(use, term);
+        }
+        return term;
+    }
+
+    private int load(Value value, Layout layout) {
+        stored.add(value);
+        return add(new Formula.Load(value, layout));
+    }
+
+    private int add(Formula.Term term) {
+        terms.add(term);
+        return terms.size() - 1;
+    }
+
+    private Optional<Integer> fold(Value value, Layout layout) {
+        TensorType type = value.type();
+        Optional<List<Layout>> coordinates = layout.coordinates(type, extents);
+        return definitions.operation(value).flatMap(operation -> switch (operation) {
+            case Operation.Constant _ ->
+                definitions.uniform(value).map(scalar -> add(new Formula.Literal(type.element(), scalar)));
+            case Operation.Apply(Pointwise function, List<Value> operands) -> {
+                List<Integer> arguments = operands.stream().map(operand -> read(operand, layout)).toList();
+                yield Optional.of(add(new Formula.Apply(type.element(), function, arguments)));
+            }
+            case Operation.Reshape(Value operand) -> Optional.of(read(operand, layout));
+            case Operation.Splat(Value scalar) -> Optional.of(read(scalar, Layout.fixed(extents.size())));
+            case Operation.Iota(int axis) -> coordinates.map(at -> add(new Formula.Coordinate(at.get(axis))));
+            case Operation.Broadcast(Value operand, int axis) ->
+                coordinates.map(at -> move(operand, 0, at, own -> own == axis ? -1 : own > axis ? own - 1 : own));
+            case Operation.Transpose(Value operand, List<Integer> permutation) ->
+                coordinates.map(at -> move(operand, 0, at, permutation::get));
+            case Operation.Slice(Value source, int axis, Value start) ->
+                coordinates.map(at -> move(source, distance(source, axis, start), at, own -> own));
+            case Operation.Extract(Value source, List<Value> indices) -> {
+                long offset = IntStream.range(0, indices.size())
+                        .mapToLong(axis -> distance(source, axis, indices.get(axis)))
+                        .sum();
+                yield Optional.of(read(source, layout.plus(offset)));
+            }
+            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> Optional.empty();
+        });
+    }
+
+    /** Reads a source whose axis {@code sourceAxis(i)}, if it is not negative, has the i-th coordinate. */
+    private int move(Value source, long offset, List<Layout> coordinates, UnaryOperator<Integer> sourceAxis) {
+        Layout layout = Layout.fixed(extents.size()).plus(offset);
+        for (int axis = 0; axis < coordinates.size(); axis++) {
+            int other = sourceAxis.apply(axis);
+            if (other >= 0) {
+                layout = layout.plus(coordinates.get(axis), source.type().stride(other));
+            }
+        }
+        return read(source, layout);
+    }
+
+    private long distance(Value source, int axis, Value index) {
+        return definitions.index(index, Long.MAX_VALUE).orElseThrow() * source.type().stride(axis);
+    }
+}

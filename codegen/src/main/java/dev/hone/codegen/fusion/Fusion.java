@@ -1,0 +1,106 @@
+package dev.hone.codegen.fusion;
+
+import dev.hone.codegen.program.Blocks;
+import dev.hone.codegen.program.Definitions;
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.SequencedMap;
+import java.util.Set;
+
+/**
+ * A graph cut into stages.
+ *
+ * <pre>
+ * a = x * y
+ * b = exp(a)         to   s = for i, j: sum over j of exp(x[i, j] * y[i, j])
+ * s = sum(b, axis=1)
+ * </pre>
+ *
+ * @param graph keeps only the steps whose values reach memory
+ * @param stages for those of its values that a schedule can compute, in the order of the steps
+ */
+public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
+    public static Fusion of(Graph prepared) {
+        Cutter cutter = new Cutter(prepared);
+        Graph graph = new Graph(prepared.parameters(), cutter.cut(prepared.body()));
+        return new Fusion(graph, cutter.stages.reversed());
+    }
+
+    private static final class Cutter {
+        private final Definitions definitions;
+        private final Set<Value> stored;
+        private final SequencedMap<Value, Stage> stages = new LinkedHashMap<>();
+
+        Cutter(Graph graph) {
+            definitions = new Definitions(graph);
+            stored = StoredValues.of(graph, definitions);
+        }
+
+        /** Goes backward, because a stage may find that it needs an earlier value stored. */
+        Block cut(Block block) {
+            List<Step> kept = new ArrayList<>();
+            for (Step step : block.steps().reversed()) {
+                if (!(step instanceof Step.Define define)) {
+                    kept.add(Blocks.rewrite(step, this::cut));
+                } else if (stored.contains(define.result())) {
+                    if (StoredValues.isStage(define, definitions)) {
+                        stages.put(define.result(), stage(define));
+                    }
+                    kept.add(step);
+                }
+            }
+            return new Block(List.copyOf(kept.reversed()), block.results());
+        }
+
+        private Stage stage(Step.Define step) {
+            TensorType type = step.result().type();
+            if (step.operation() instanceof Operation.Matmul(Value left, Value right)) {
+                int rows = type.rank() - 2;
+                return new Stage.Product(
+                        type.shape().subList(0, rows),
+                        type.size(rows),
+                        right.type().size(rows),
+                        type.size(rows + 1),
+                        reading(left),
+                        reading(right));
+            }
+            if (step.operation() instanceof Operation.Reduce reduce) {
+                return reduction(reduce, type);
+            }
+            TensorType loops = loopsOver(type);
+            Layout layout = Layout.rowMajor(loops);
+            Formula formula = new FormulaBuilder(definitions, stored, loops.shape()).computing(step.result(), layout);
+            return new Stage.Elementwise(Nest.collapsed(loops.shape(), formula, layout));
+        }
+
+        private Stage reduction(Operation.Reduce reduce, TensorType result) {
+            TensorType loops = loopsOver(reduce.operand().type());
+            Iterator<Long> kept = Layout.rowMajor(result).strides().iterator();
+            List<Long> strides = new ArrayList<>();
+            for (int axis = 0; axis < loops.rank(); axis++) {
+                strides.add(reduce.reduces(axis) ? 0 : kept.next());
+            }
+            Nest nest = Nest.collapsed(loops.shape(), reading(reduce.operand()), new Layout(0, strides));
+            return nest.points() == result.count()
+                    ? new Stage.Elementwise(nest)
+                    : new Stage.Reduction(reduce.function(), nest);
+        }
+
+        private Formula reading(Value value) {
+            TensorType loops = loopsOver(value.type());
+            return new FormulaBuilder(definitions, stored, loops.shape()).reading(value, Layout.rowMajor(loops));
+        }
+
+        private static TensorType loopsOver(TensorType type) {
+            return type.isScalar() ? TensorType.of(type.element(), 1) : type;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package dev.hone.codegen.fusion;
+
+import dev.hone.codegen.program.Definitions;
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.Scalar;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Finds the values that must reach memory, and those that would cost more to compute again than to store. */
+final class StoredValues {
+    /** A value of at most this cost is computed anew in each stage that reads it. */
+    private static final int CHEAP = 3;
+
+    private final Definitions definitions;
+    private final Set<Value> stored = new HashSet<>();
+
+    private StoredValues(Definitions definitions) {
+        this.definitions = definitions;
+    }
+
+    static Set<Value> of(Graph graph, Definitions definitions) {
+        StoredValues search = new StoredValues(definitions);
+        search.visit(graph.body());
+        return search.stored;
+    }
+
+    /** Whether a step can be part of a formula. */
+    static boolean folds(Step.Define step, Definitions definitions) {
+        return switch (step.operation()) {
+            case Operation.Constant(List<Scalar> elements) -> elements.size() == 1;
+            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
+            case Operation.Iota _, Operation.Unary _, Operation.Apply _, Operation.Slice _, Operation.Extract _ ->
+                !definitions.mayFail(step);
+        };
+    }
+
+    /** Whether a step takes its operands as formulas. */
+    static boolean isStage(Step.Define step, Definitions definitions) {
+        return folds(step, definitions)
+                || step.operation() instanceof Operation.Reduce
+                || step.operation() instanceof Operation.Matmul;
+    }
+
+    private void visit(Block block) {
+        stored.addAll(block.results());
+        Map<Value, Integer> costs = costs(block);
+        Map<Value, Set<Value>> readers = new HashMap<>();
+        Set<Value> repeated = new HashSet<>();
+        for (Step step : block.steps().reversed()) {
+            if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
+                stored.addAll(step.results());
+                stored.addAll(step.operands());
+                step.blocks().forEach(this::visitNested);
+                continue;
+            }
+            Value value = define.result();
+            Set<Value> stages = readers.getOrDefault(value, Set.of());
+            int cost = costs.getOrDefault(value, 0);
+            if (!folds(define, definitions)
+                    || (cost > CHEAP && stages.size() > 1)
+                    || (cost > 0 && repeated.contains(value))) {
+                stored.add(value);
+            }
+            boolean ownStage = stored.contains(value);
+            for (Value operand : define.operands()) {
+                readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(ownStage ? Set.of(value) : stages);
+                if (repeats(define.operation(), costs.getOrDefault(operand, 0))
+                        || (!ownStage && repeated.contains(value))) {
+                    repeated.add(operand);
+                }
+            }
+        }
+    }
+
+    /** Whether an operation reads each element of an operand too often to compute it every time. */
+    private static boolean repeats(Operation operation, int operandCost) {
+        return operation instanceof Operation.Broadcast
+                || operation instanceof Operation.Splat
+                || (operation instanceof Operation.Matmul && operandCost > CHEAP);
+    }
+
+    /** What a block reads from outside is computed before it, and not once in each iteration. */
+    private void visitNested(Block block) {
+        Set<Value> own = block.steps().stream().flatMap(step -> step.results().stream()).collect(Collectors.toSet());
+        block.steps().stream()
+                .flatMap(step -> step.operands().stream())
+                .filter(operand -> !own.contains(operand) && definitions.uniform(operand).isEmpty())
+                .forEach(stored::add);
+        visit(block);
+    }
+
+    /** For each value, the arithmetic of one element with all that feeds it folded in, counted up to just past cheap. */
+    private Map<Value, Integer> costs(Block block) {
+        Map<Value, Integer> costs = new HashMap<>();
+        for (Step step : block.steps()) {
+            if (step instanceof Step.Define define && folds(define, definitions)) {
+                int own = define.operation() instanceof Operation.Apply apply ? cost(apply.function()) : 0;
+                // A broadcast's operand is stored unless it is free.
+                int inherited = repeats(define.operation(), 0)
+                        ? 0
+                        : define.operands().stream().distinct().mapToInt(operand -> costs.getOrDefault(operand, 0)).sum();
+                costs.put(define.result(), Math.min(own + inherited, CHEAP + 1));
+            }
+        }
+        return costs;
+    }
+
+    private static int cost(Pointwise function) {
+        return switch (function) {
+            case DIVIDE, EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW -> CHEAP + 1;
+            case NEGATE, ABS, ADD, SUBTRACT, MULTIPLY, MAX, MIN, SELECT, CAST -> 1;
+            case EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL -> 1;
+        };
+    }
+}

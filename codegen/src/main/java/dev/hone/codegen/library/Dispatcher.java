@@ -1,0 +1,157 @@
+package dev.hone.codegen.library;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.MlirModule;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.model.Library;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Emits a library's public functions. Each finds its shape in a table, checks the pointers and calls the winner. */
+public final class Dispatcher {
+    private final MlirModule module;
+    private final ScratchCache cache;
+    private final ExportedFunction function;
+    private final int sizeCount;
+    private final String shapes;
+
+    private Dispatcher(MlirModule module, ScratchCache cache, ExportedFunction function) {
+        this.module = module;
+        this.cache = cache;
+        this.function = function;
+        sizeCount = ExportedFunction.sizes(function.variants().getFirst()).size();
+        List<Long> sizes = function.variants().stream()
+                .flatMap(variant -> ExportedFunction.sizes(variant).stream())
+                .toList();
+        shapes = module.table(Type.I64, sizes.isEmpty() ? List.of(0L) : sizes);
+    }
+
+    public static String emit(List<ExportedFunction> functions) {
+        MlirModule module = new MlirModule("dispatch");
+        ScratchCache cache = new ScratchCache(module);
+        functions.forEach(function -> new Dispatcher(module, cache, function).emit());
+        return module.text();
+    }
+
+    private void emit() {
+        List<Type> parameters = new ArrayList<>();
+        for (Library.Argument argument : function.arguments()) {
+            parameters.add(
+                    switch (argument) {
+                        case Library.Argument.Size _ -> Type.I64;
+                        case Library.Argument.Input(int index) -> {
+                            TensorType type = function.signature().inputs().get(index);
+                            yield type.isScalar() ? Type.stored(type.element()) : Type.POINTER;
+                        }
+                    });
+        }
+        function.signature().outputs().forEach(_ -> parameters.add(Type.POINTER));
+        module.function(function.name(), MlirModule.Linkage.PUBLIC, parameters, this::dispatch);
+        module.function(function.shapesFunction(), MlirModule.Linkage.PUBLIC, List.of(Type.POINTER), (ir, arguments) -> {
+            Ssa destination = arguments.getFirst();
+            ir.when(
+                    ir.compare("ne", ir.convert("llvm.ptrtoint", destination, Type.I64), 0),
+                    () -> new Pointer(ir, destination, Type.POINTER).store(ir.addressOf(shapes)));
+            return ir.constant(function.variants().size());
+        });
+    }
+
+    private Ssa dispatch(Ir ir, List<Ssa> arguments) {
+        List<Ssa> sizes = new ArrayList<>();
+        List<Ssa> buffers = new ArrayList<>();
+        for (Ssa argument : arguments) {
+            int position = sizes.size() + buffers.size();
+            if (position < function.arguments().size() && function.arguments().get(position) instanceof Library.Argument.Size) {
+                sizes.add(argument);
+            } else if (argument.type().equals(Type.POINTER)) {
+                buffers.add(argument);
+            } else {
+                Pointer scalar = Pointer.onStack(ir, argument.type(), 1);
+                scalar.store(argument);
+                buffers.add(scalar.address());
+            }
+        }
+        Pointer table = Pointer.onStack(ir, Type.POINTER, buffers.size());
+        for (int index = 0; index < buffers.size(); index++) {
+            table.plus(index).store(buffers.get(index));
+        }
+        List<Ssa> addresses = buffers.stream().map(buffer -> ir.convert("llvm.ptrtoint", buffer, Type.I64)).toList();
+        Ssa variant = find(ir, sizes);
+        return unless(ir, ir.compare("slt", variant, 0), Status.ERROR_SHAPE_NOT_TUNED, () ->
+                unless(ir, misaligned(ir, addresses), Status.ERROR_MISALIGNED, () ->
+                        unless(ir, overlap(ir, variant, addresses), Status.ERROR_OVERLAP, () ->
+                                call(ir, variant, table.address()))));
+    }
+
+    private static Ssa unless(Ir ir, Ssa fault, Status status, Supplier<Ssa> otherwise) {
+        return ir.pick(fault, () -> ir.constant(Type.I32, status.code()), otherwise);
+    }
+
+    /** The number of the variant with these sizes, or -1. */
+    private Ssa find(Ir ir, List<Ssa> sizes) {
+        Pointer table = new Pointer(ir, ir.addressOf(shapes), Type.I64);
+        Ssa count = ir.constant(function.variants().size());
+        return ir.loop(ir.constant(0), count, ir.constant(1), List.of(ir.constant(-1)), (variant, found) -> {
+                    Pointer row = table.plus(ir.multiply(variant, sizeCount));
+                    Ssa same = ir.constant(Type.I1, 1);
+                    for (int index = 0; index < sizeCount; index++) {
+                        same = ir.apply("arith.andi", same, ir.compare("eq", row.plus(index).load(), sizes.get(index)));
+                    }
+                    return List.of(ir.select(same, variant, found.getFirst()));
+                })
+                .getFirst();
+    }
+
+    private Ssa misaligned(Ir ir, List<Ssa> addresses) {
+        Ssa fault = ir.constant(Type.I1, 0);
+        for (int index = 0; index < addresses.size(); index++) {
+            Ssa address = addresses.get(index);
+            int lowBits = function.signature().all().get(index).element().bytes() - 1;
+            fault = ir.apply("arith.ori", fault, ir.compare("ne", ir.apply("arith.andi", address, lowBits), 0));
+            fault = ir.apply("arith.ori", fault, ir.compare("eq", address, 0));
+        }
+        return fault;
+    }
+
+    private Ssa overlap(Ir ir, Ssa variant, List<Ssa> starts) {
+        List<Ssa> ends = new ArrayList<>();
+        for (Ssa start : starts) {
+            int index = ends.size();
+            ends.add(ir.add(start, lookUp(ir, variant, each -> each.problem().signature().all().get(index).bytes())));
+        }
+        Ssa fault = ir.constant(Type.I1, 0);
+        for (int written = function.signature().inputs().size(); written < starts.size(); written++) {
+            for (int other = 0; other < written; other++) {
+                Ssa meet = ir.apply(
+                        "arith.andi",
+                        ir.compare("ult", starts.get(written), ends.get(other)),
+                        ir.compare("ult", starts.get(other), ends.get(written)));
+                fault = ir.apply("arith.ori", fault, meet);
+            }
+        }
+        return fault;
+    }
+
+    private Ssa call(Ir ir, Ssa variant, Ssa arguments) {
+        Ssa entry = ir.convert("llvm.inttoptr", ir.constant(0), Type.POINTER);
+        for (int index = 0; index < function.variants().size(); index++) {
+            Ssa address = ir.addressOfKernel(function.variants().get(index).symbol());
+            entry = ir.select(ir.compare("eq", variant, index), address, entry);
+        }
+        Ssa kernel = entry;
+        return cache.with(ir, lookUp(ir, variant, each -> each.candidate().code().scratchBytes()), scratch -> {
+            Ssa failed = ir.compare("ne", ir.callIndirect(kernel, List.of(arguments, scratch), Type.I32).getFirst(), 0);
+            return unless(ir, failed, Status.ERROR_RUNTIME, () -> ir.constant(Type.I32, Status.OK.code()));
+        });
+    }
+
+    private Ssa lookUp(Ir ir, Ssa variant, Function<Library.Variant, Long> property) {
+        String table = module.table(Type.I64, function.variants().stream().map(property).toList());
+        return new Pointer(ir, ir.addressOf(table), Type.I64).plus(variant).load();
+    }
+}

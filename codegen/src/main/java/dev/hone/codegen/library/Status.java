@@ -1,0 +1,27 @@
+package dev.hone.codegen.library;
+
+/** What an exported function returns. The ordinal is the code, so new ones go at the end. */
+public enum Status {
+    OK("The results are written."),
+    ERROR_SHAPE_NOT_TUNED("The library holds no kernel for this shape."),
+    ERROR_OVERLAP("A result overlaps another buffer."),
+    ERROR_MISALIGNED("A pointer is null, or not aligned to its element."),
+    ERROR_DEVICE_NOT_SUPPORTED("Reserved for a device that cannot run the library."),
+    ERROR_OUT_OF_MEMORY("Scratch memory could not be allocated."),
+    ERROR_RUNTIME("An index was out of range, or an integer was divided by zero. The results are undefined.");
+
+    private final String meaning;
+
+    Status(String meaning) {
+        this.meaning = meaning;
+    }
+
+    public String meaning() {
+        return meaning;
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    public int code() {
+        return ordinal();
+    }
+}

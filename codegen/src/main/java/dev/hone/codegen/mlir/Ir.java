@@ -1,0 +1,284 @@
+package dev.hone.codegen.mlir;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/** The body of one function: its values, operations and control flow. Counters and offsets are i64. */
+public final class Ir {
+    private final MlirModule module;
+    private final StringBuilder prologue = new StringBuilder();
+    private final Map<String, Ssa> constants = new HashMap<>();
+    private StringBuilder lines = new StringBuilder();
+    private int depth = 1;
+    private int values;
+
+    Ir(MlirModule module) {
+        this.module = module;
+    }
+
+    public MlirModule module() {
+        return module;
+    }
+
+    /** A constant, the same in every lane. */
+    public Ssa constant(Type type, Number value) {
+        String literal = type.literal(value);
+        if (type.lanes() > 1) {
+            return hoisted(type, "dense<" + literal + "> : " + type);
+        }
+        return hoisted(type, type.equals(Type.I1) ? literal : literal + " : " + type);
+    }
+
+    public Ssa constant(long value) {
+        return constant(Type.I64, value);
+    }
+
+    /** A constant whose value depends on the lane. */
+    public Ssa ramp(Type type, LongUnaryOperator ofLane) {
+        if (type.lanes() == 1) {
+            return constant(type, ofLane.applyAsLong(0));
+        }
+        String literals = LongStream.range(0, type.lanes()).map(ofLane).mapToObj(type::literal).collect(joining(", "));
+        return hoisted(type, "dense<[" + literals + "]> : " + type);
+    }
+
+    /** True in the first {@code active} lanes. */
+    public Ssa mask(int lanes, int active) {
+        return ramp(Type.I1.withLanes(lanes), lane -> lane < active ? 1 : 0);
+    }
+
+    private Ssa hoisted(Type type, String attribute) {
+        return constants.computeIfAbsent(attribute, _ -> {
+            Ssa result = fresh(type);
+            prologue.append("  ").append(result).append(" = arith.constant ").append(attribute).append('\n');
+            return result;
+        });
+    }
+
+    /** An operation whose operands and result share one type, such as {@code arith.addf} or {@code math.exp}. */
+    public Ssa apply(String operation, Ssa... operands) {
+        Type type = operands[0].type();
+        return assign(type, operation + " " + Ssa.names(List.of(operands)) + " : " + type);
+    }
+
+    public Ssa apply(String operation, Ssa left, Number right) {
+        return apply(operation, left, constant(left.type(), right));
+    }
+
+    /** A conversion such as {@code arith.extf}, lane by lane. */
+    public Ssa convert(String operation, Ssa value, Type scalar) {
+        Type type = value.type().of(scalar);
+        return assign(type, operation + " " + value + " : " + value.type() + " to " + type);
+    }
+
+    public Ssa add(Ssa left, Ssa right) {
+        return apply(left.type().isFloat() ? "arith.addf" : "arith.addi", left, right);
+    }
+
+    public Ssa add(Ssa left, long right) {
+        return right == 0 ? left : add(left, constant(left.type(), right));
+    }
+
+    public Ssa subtract(Ssa left, Ssa right) {
+        return apply(left.type().isFloat() ? "arith.subf" : "arith.subi", left, right);
+    }
+
+    public Ssa multiply(Ssa left, Ssa right) {
+        return apply(left.type().isFloat() ? "arith.mulf" : "arith.muli", left, right);
+    }
+
+    public Ssa multiply(Ssa left, long right) {
+        return right == 1 ? left : multiply(left, constant(left.type(), right));
+    }
+
+    /** {@code left * right + addend}, in one instruction where the CPU has one. */
+    public Ssa multiplyAdd(Ssa left, Ssa right, Ssa addend) {
+        if (!left.type().isFloat()) {
+            return add(multiply(left, right), addend);
+        }
+        List<Ssa> operands = List.of(left, right, addend);
+        return assign(
+                left.type(),
+                "llvm.intr.fmuladd(%s) : (%s) -> %s".formatted(Ssa.names(operands), Ssa.types(operands), left.type()));
+    }
+
+    /** Compares by one of MLIR's predicates, such as {@code slt} or {@code oge}. */
+    public Ssa compare(String predicate, Ssa left, Ssa right) {
+        String operation = left.type().isFloat() ? "arith.cmpf " : "arith.cmpi ";
+        return assign(left.type().of(Type.I1), operation + predicate + ", " + left + ", " + right + " : " + left.type());
+    }
+
+    public Ssa compare(String predicate, Ssa left, Number right) {
+        return compare(predicate, left, constant(left.type(), right));
+    }
+
+    public Ssa select(Ssa condition, Ssa whenTrue, Ssa whenFalse) {
+        return assign(
+                whenTrue.type(),
+                "arith.select %s, %s, %s : %s, %s"
+                        .formatted(condition, whenTrue, whenFalse, condition.type(), whenTrue.type()));
+    }
+
+    public Ssa broadcast(Ssa scalar, int lanes) {
+        Type type = scalar.type().withLanes(lanes);
+        return lanes == 1 ? scalar : assign(type, "vector.broadcast " + scalar + " : " + scalar.type() + " to " + type);
+    }
+
+    /** Folds a vector's lanes with one of MLIR's combining kinds, in any order. */
+    public Ssa reduceLanes(String kind, Ssa vector) {
+        Type type = vector.type().withLanes(1);
+        return type.equals(vector.type())
+                ? vector
+                : assign(
+                        type,
+                        "vector.reduction <%s>, %s%s : %s into %s"
+                                .formatted(kind, vector, type.isFloat() ? " fastmath<reassoc>" : "", vector.type(), type));
+    }
+
+    /** One of LLVM's conversions that MLIR has no operation for. */
+    public Ssa intrinsic(String name, Ssa value, Type scalar) {
+        Type type = value.type().of(scalar);
+        return assign(type, "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s".formatted(name, value, value.type(), type));
+    }
+
+    public Ssa addressOf(String symbol) {
+        return assign(Type.POINTER, "llvm.mlir.addressof @" + symbol + " : " + Type.POINTER);
+    }
+
+    /** The entry of a kernel that is compiled apart from this module. */
+    public Ssa addressOfKernel(String symbol) {
+        module.declare(symbol, List.of(fresh(Type.POINTER), fresh(Type.POINTER)), List.of(fresh(Type.I32)));
+        return addressOf(symbol);
+    }
+
+    /** Calls a function of this module. */
+    public List<Ssa> call(String name, List<Ssa> arguments, Type... resultTypes) {
+        List<Ssa> results = Stream.of(resultTypes).map(this::fresh).toList();
+        line("%sllvm.call @%s(%s) : (%s) -> (%s)"
+                .formatted(binding(results), name, Ssa.names(arguments), Ssa.types(arguments), Ssa.types(results)));
+        return results;
+    }
+
+    /** Declares a function that is defined elsewhere, and calls it. */
+    public List<Ssa> callExternal(String name, List<Ssa> arguments, Type... resultTypes) {
+        List<Ssa> results = call(name, arguments, resultTypes);
+        module.declare(name, arguments, results);
+        return results;
+    }
+
+    public List<Ssa> callIndirect(Ssa function, List<Ssa> arguments, Type... resultTypes) {
+        List<Ssa> results = Stream.of(resultTypes).map(this::fresh).toList();
+        line("%sllvm.call %s(%s) : !llvm.ptr, (%s) -> (%s)"
+                .formatted(binding(results), function, Ssa.names(arguments), Ssa.types(arguments), Ssa.types(results)));
+        return results;
+    }
+
+    public void loop(Ssa from, Ssa to, long step, Consumer<Ssa> body) {
+        loop(from, to, constant(step), List.of(), (index, carried) -> {
+            body.accept(index);
+            return carried;
+        });
+    }
+
+    /** A loop that carries values from each iteration to the next, and returns their last state. */
+    public List<Ssa> loop(Ssa from, Ssa to, Ssa step, List<Ssa> initial, BiFunction<Ssa, List<Ssa>, List<Ssa>> body) {
+        Ssa index = fresh(from.type());
+        List<Ssa> carried = freshLike(initial);
+        List<Ssa> results = freshLike(initial);
+        String state = IntStream.range(0, initial.size())
+                .mapToObj(i -> carried.get(i) + " = " + initial.get(i))
+                .collect(joining(", ", " iter_args(", ") -> (" + Ssa.types(initial) + ")"));
+        line("%sscf.for %s = %s to %s step %s%s : %s {"
+                .formatted(binding(results), index, from, to, step, initial.isEmpty() ? "" : state, from.type()));
+        region("scf.yield", () -> body.apply(index, carried));
+        line("}");
+        return results;
+    }
+
+    public void when(Ssa condition, Runnable body) {
+        branch(condition, body, () -> {});
+    }
+
+    public void branch(Ssa condition, Runnable whenTrue, Runnable whenFalse) {
+        choose(condition, yieldingNothing(whenTrue), yieldingNothing(whenFalse));
+    }
+
+    /** Runs one of two bodies, and returns what it yields. */
+    public List<Ssa> choose(Ssa condition, Supplier<List<Ssa>> whenTrue, Supplier<List<Ssa>> whenFalse) {
+        // The header names the result types, which are known only once a body is built.
+        StringBuilder outer = lines;
+        StringBuilder arms = new StringBuilder();
+        lines = arms;
+        List<Ssa> results = freshLike(region("scf.yield", whenTrue));
+        line("} else {");
+        region("scf.yield", whenFalse);
+        line("}");
+        lines = outer;
+        line(binding(results) + "scf.if " + condition + (results.isEmpty() ? "" : " -> (" + Ssa.types(results) + ")")
+                + " {");
+        lines.append(arms);
+        return results;
+    }
+
+    /** {@link #choose} for one value. */
+    public Ssa pick(Ssa condition, Supplier<Ssa> whenTrue, Supplier<Ssa> whenFalse) {
+        return choose(condition, () -> List.of(whenTrue.get()), () -> List.of(whenFalse.get())).getFirst();
+    }
+
+    private static Supplier<List<Ssa>> yieldingNothing(Runnable body) {
+        return () -> {
+            body.run();
+            return List.of();
+        };
+    }
+
+    List<Ssa> region(String terminator, Supplier<List<Ssa>> body) {
+        depth++;
+        List<Ssa> results = body.get();
+        if (!results.isEmpty()) {
+            terminate(terminator, results);
+        }
+        depth--;
+        return results;
+    }
+
+    void terminate(String terminator, List<Ssa> results) {
+        line(results.isEmpty() ? terminator : terminator + " " + Ssa.names(results) + " : " + Ssa.types(results));
+    }
+
+    private static String binding(List<Ssa> results) {
+        return results.isEmpty() ? "" : Ssa.names(results) + " = ";
+    }
+
+    private List<Ssa> freshLike(List<Ssa> models) {
+        return models.stream().map(model -> fresh(model.type())).toList();
+    }
+
+    Ssa fresh(Type type) {
+        return new Ssa("%" + values++, type);
+    }
+
+    Ssa assign(Type type, String operation) {
+        Ssa result = fresh(type);
+        line(result + " = " + operation);
+        return result;
+    }
+
+    void line(String text) {
+        lines.repeat("  ", depth).append(text).append('\n');
+    }
+
+    String text() {
+        return prologue.toString() + lines;
+    }
+}

@@ -1,0 +1,96 @@
+package dev.hone.codegen.mlir;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+
+/** The top-level operations of one kernel or dispatcher. */
+public final class MlirModule {
+    /** Who may call a function, and what it may assume. */
+    public enum Linkage {
+        PUBLIC,
+        INTERNAL,
+        /** Internal, and what it writes through one pointer parameter it reaches through no other. */
+        INTERNAL_DISJOINT
+    }
+
+    private final String prefix;
+    private final Set<String> declarations = new LinkedHashSet<>();
+    private final StringBuilder definitions = new StringBuilder();
+    private int symbols;
+
+    /** Every symbol that the module invents starts with the prefix. */
+    public MlirModule(String prefix) {
+        this.prefix = prefix;
+    }
+
+    public String newSymbol(String role) {
+        return prefix + "_" + role + symbols++;
+    }
+
+    /** Defines a function that returns nothing. */
+    public void procedure(String name, Linkage linkage, List<Type> parameters, BiConsumer<Ir, List<Ssa>> body) {
+        define(name, linkage, parameters, (ir, arguments) -> {
+            body.accept(ir, arguments);
+            return List.of();
+        });
+    }
+
+    public void function(String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, Ssa> body) {
+        define(name, linkage, parameters, (ir, arguments) -> List.of(body.apply(ir, arguments)));
+    }
+
+    private void define(String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, List<Ssa>> body) {
+        Ir ir = new Ir(this);
+        List<Ssa> arguments = parameters.stream().map(ir::fresh).toList();
+        List<Ssa> results = body.apply(ir, arguments);
+        ir.terminate("llvm.return", results);
+        String list = arguments.stream()
+                .map(argument -> argument + ": " + argument.type()
+                        + (linkage == Linkage.INTERNAL_DISJOINT && argument.type().equals(Type.POINTER)
+                                ? " {llvm.noalias}"
+                                : ""))
+                .collect(joining(", "));
+        definitions.append("llvm.func %s@%s(%s)%s {\n%s}\n"
+                .formatted(linkage == Linkage.PUBLIC ? "" : "internal ", name, list, arrow(results), ir.text()));
+    }
+
+    /** Defines a read-only array, and returns its symbol. */
+    public String table(Type element, List<? extends Number> values) {
+        String name = newSymbol("table");
+        String literals = values.stream().map(element::literal).collect(joining(", "));
+        String size = values.size() + " x " + element;
+        definitions.append("llvm.mlir.global internal constant @%s(dense<[%s]> : tensor<%s>) : !llvm.array<%s>\n"
+                .formatted(name, literals, size, size));
+        return name;
+    }
+
+    /** Defines a writable i64 that starts at zero, and returns its symbol. */
+    public String variable() {
+        String name = newSymbol("variable");
+        definitions.append("llvm.mlir.global internal @%s(0 : i64) : i64\n".formatted(name));
+        return name;
+    }
+
+    /** Has a procedure of no parameters run when the library is unloaded. */
+    public void atUnload(String procedure) {
+        definitions.append("llvm.mlir.global_dtors dtors = [@%s], priorities = [65535 : i32], data = [#llvm.zero]\n"
+                .formatted(procedure));
+    }
+
+    void declare(String name, List<Ssa> arguments, List<Ssa> results) {
+        declarations.add("llvm.func @%s(%s)%s\n".formatted(name, Ssa.types(arguments), arrow(results)));
+    }
+
+    private static String arrow(List<Ssa> results) {
+        return results.isEmpty() ? "" : " -> " + Ssa.types(results);
+    }
+
+    public String text() {
+        return String.join("", declarations) + definitions;
+    }
+}

@@ -1,0 +1,94 @@
+package dev.hone.codegen.mlir;
+
+import java.util.List;
+
+/** An address of scalars of one type. No access assumes more than one element's alignment. */
+public record Pointer(Ir ir, Ssa address, Type element) {
+    /** Reserves elements on the stack. */
+    public static Pointer onStack(Ir ir, Type element, long count) {
+        String operation = "llvm.alloca %s x %s : (i64) -> !llvm.ptr".formatted(ir.constant(count), element);
+        return new Pointer(ir, ir.assign(Type.POINTER, operation), element);
+    }
+
+    public Pointer as(Type other) {
+        return new Pointer(ir, address, other);
+    }
+
+    public Pointer plus(long elements) {
+        return elements == 0 ? this : plus(ir.constant(elements));
+    }
+
+    public Pointer plus(Ssa elements) {
+        return new Pointer(ir, offset(elements), element);
+    }
+
+    private Ssa offset(Ssa elements) {
+        Type type = elements.type().of(Type.POINTER);
+        return ir.assign(
+                type,
+                "llvm.getelementptr %s[%s] : (!llvm.ptr, %s) -> %s, %s"
+                        .formatted(address, elements, elements.type(), type, element));
+    }
+
+    public Ssa load() {
+        return load(1, 1);
+    }
+
+    /** Loads the first {@code active} lanes. The others are zero, and their memory is not touched. */
+    public Ssa load(int lanes, int active) {
+        Type type = element.withLanes(lanes);
+        return active == lanes
+                ? ir.assign(type, "llvm.load %s {alignment = %d} : !llvm.ptr -> %s".formatted(address, alignment(), type))
+                : masked("load", address, type, active);
+    }
+
+    /** Like {@link #load(int, int)}, with lanes that lie {@code stride} elements apart. */
+    public Ssa load(int lanes, int active, long stride) {
+        if (stride == 1 || active == 1) {
+            return load(lanes, active);
+        }
+        if (stride == 0) {
+            return ir.broadcast(load(), lanes);
+        }
+        Ssa addresses = offset(ir.ramp(Type.I64.withLanes(lanes), lane -> lane * stride));
+        return masked("gather", addresses, element.withLanes(lanes), active);
+    }
+
+    private Ssa masked(String access, Ssa from, Type type, int active) {
+        List<Ssa> operands = List.of(from, ir.mask(type.lanes(), active), ir.constant(type, 0));
+        return ir.assign(
+                type,
+                "llvm.intr.masked.%s %s {alignment = %d : i32} : (%s) -> %s"
+                        .formatted(access, Ssa.names(operands), alignment(), Ssa.types(operands), type));
+    }
+
+    public void store(Ssa value) {
+        store(value, value.type().lanes());
+    }
+
+    public void store(Ssa value, int active) {
+        Type type = value.type();
+        if (active == type.lanes()) {
+            ir.line("llvm.store %s, %s {alignment = %d} : %s, !llvm.ptr".formatted(value, address, alignment(), type));
+        } else {
+            Ssa mask = ir.mask(type.lanes(), active);
+            ir.line("llvm.intr.masked.store %s, %s, %s {alignment = %d : i32} : %s, %s into !llvm.ptr"
+                    .formatted(value, address, mask, alignment(), type, mask.type()));
+        }
+    }
+
+    /** Atomically stores a value and returns the one before. */
+    public Ssa exchange(Ssa value) {
+        return ir.assign(element, "llvm.atomicrmw xchg %s, %s acq_rel : !llvm.ptr, %s".formatted(address, value, element));
+    }
+
+    /** Starts to bring this address's cache line near. The address need not be valid. */
+    public void prefetch() {
+        ir.line("\"llvm.intr.prefetch\"(%s) <{cache = 1 : i32, hint = 3 : i32, rw = 0 : i32}> : (!llvm.ptr) -> ()"
+                .formatted(address));
+    }
+
+    private int alignment() {
+        return element.bits() / 8;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.hone.codegen.program;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.Conversions;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The state of a kernel's body while it is emitted: where each value lies, and what scratch memory is free. */
+public final class Frame {
+    private final Ir ir;
+    private final Precision precision;
+    private final Pointer memory;
+    private final Pointer status;
+    private final Scratch scratch = new Scratch();
+    private final Map<Buffer, Long> offsets = new HashMap<>();
+    private final Map<Value, Buffer> buffers = new HashMap<>();
+    private final List<Diagnostic> checks = new ArrayList<>();
+
+    Frame(Ir ir, Precision precision, Ssa scratchAddress) {
+        this.ir = ir;
+        this.precision = precision;
+        memory = new Pointer(ir, scratchAddress, Type.I8);
+        status = Pointer.onStack(ir, Type.I32, 1);
+        status.store(ir.constant(Type.I32, 0));
+    }
+
+    public Ir ir() {
+        return ir;
+    }
+
+    public Precision precision() {
+        return precision;
+    }
+
+    public Buffer buffer(Value value) {
+        return requireNonNull(buffers.get(value), () -> value + " is not in memory");
+    }
+
+    void place(Value value, Buffer buffer) {
+        buffers.put(value, buffer);
+    }
+
+    public Ssa load(Value scalar) {
+        Buffer buffer = buffer(scalar);
+        return new Conversions(ir, precision).decode(buffer.start(ir).load(), buffer.stored());
+    }
+
+    /** Scratch memory for a tensor, stored as it is held. */
+    public Buffer allocate(TensorType type) {
+        return allocate(type, precision.held(type.element()));
+    }
+
+    Buffer allocate(TensorType type, ElementType stored) {
+        long offset = scratch.allocate(type.withElement(stored).bytes());
+        Buffer buffer = new Buffer(memory.plus(ir.constant(offset)).address(), type, stored);
+        offsets.put(buffer, offset);
+        return buffer;
+    }
+
+    public void release(Buffer buffer) {
+        scratch.release(requireNonNull(offsets.remove(buffer)));
+    }
+
+    /**
+     * Makes the call fail if a condition is false. The kernel runs on to its end, so the caller must go on with a
+     * harmless value. The first failure is the one reported.
+     */
+    public void require(Ssa condition, Span origin, String otherwise) {
+        checks.add(Diagnostic.error(origin, otherwise));
+        Ssa number = ir.constant(Type.I32, checks.size());
+        ir.branch(condition, () -> {}, () -> {
+            Ssa earlier = status.load();
+            status.store(ir.select(ir.compare("eq", earlier, 0), number, earlier));
+        });
+    }
+
+    Ssa status() {
+        return status.load();
+    }
+
+    List<Diagnostic> checks() {
+        return List.copyOf(checks);
+    }
+
+    long scratchBytes() {
+        return scratch.size();
+    }
+}

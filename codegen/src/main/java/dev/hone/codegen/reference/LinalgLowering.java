@@ -1,0 +1,165 @@
+package dev.hone.codegen.reference;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Linalg;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Arithmetic;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.program.Frame;
+import dev.hone.codegen.program.Lowering;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Computes each operation with the plainest loops that do it. */
+public final class LinalgLowering implements Lowering {
+    @Override
+    public List<Value> reads(Step.Define step) {
+        return step.operands();
+    }
+
+    @Override
+    public void copy(Frame frame, Buffer from, Buffer to) {
+        new Loops(frame.ir(), frame.precision()).map(List.of(from), to, List::getFirst);
+    }
+
+    @Override
+    public void compute(Frame frame, Step.Define step, Buffer output) {
+        new Computation(frame, step, output).emit();
+    }
+
+    private final class Computation {
+        private final Frame frame;
+        private final Step.Define step;
+        private final Buffer output;
+        private final Ir ir;
+        private final Loops loops;
+        private final Arithmetic arithmetic;
+        private final TensorType type;
+
+        Computation(Frame frame, Step.Define step, Buffer output) {
+            this.frame = frame;
+            this.step = step;
+            this.output = output;
+            ir = frame.ir();
+            loops = new Loops(ir, frame.precision());
+            arithmetic = new Arithmetic(ir, frame.precision(), false);
+            type = output.type();
+        }
+
+        void emit() {
+            switch (step.operation()) {
+                case Operation.Constant(List<Scalar> elements) ->
+                    fill(arithmetic.constant(type.element(), 1, Arithmetic.number(elements.getFirst())));
+                case Operation.Iota(int axis) ->
+                    loops.run(type.shape(), List.of(), loops.whole(output), _ -> Linalg.position(ir, axis));
+                case Operation.Apply apply -> apply(apply);
+                case Operation.Splat(Value scalar) -> fill(frame.load(scalar));
+                case Operation.Broadcast(Value operand, int axis) ->
+                    gather(window(operand)
+                            .along(Loops.firstLoops(type.rank()).stream().filter(loop -> loop != axis).toList()));
+                case Operation.Reshape(Value operand) -> copy(frame, frame.buffer(operand), output);
+                case Operation.Transpose(Value operand, List<Integer> permutation) ->
+                    gather(window(operand)
+                            .along(Loops.firstLoops(type.rank()).stream().map(permutation::indexOf).toList()));
+                case Operation.Reduce reduce -> reduce(reduce);
+                case Operation.Matmul matmul -> matmul(matmul);
+                case Operation.Concat(Value first, Value second, int axis) -> {
+                    Ssa seam = ir.constant(first.type().size(axis));
+                    loops.copy(first.type().shape(), window(first), loops.whole(output));
+                    loops.copy(second.type().shape(), window(second), loops.whole(output).shifted(axis, seam));
+                }
+                case Operation.Slice(Value source, int axis, Value start) -> {
+                    long size = source.type().size(axis);
+                    String fault = "the slice leaves axis %d, which has size %d".formatted(axis, size);
+                    gather(window(source).shifted(axis, checked(start, size - type.size(axis), fault)));
+                }
+                case Operation.Extract(Value source, List<Value> indices) -> gather(at(frame.buffer(source), indices));
+                case Operation.Insert(Value target, List<Value> indices, Value part) -> {
+                    if (!frame.buffer(target).equals(output)) {
+                        copy(frame, frame.buffer(target), output);
+                    }
+                    loops.copy(part.type().shape(), window(part), at(output, indices));
+                }
+            }
+        }
+
+        private void apply(Operation.Apply apply) {
+            ElementType operandType = apply.operands().getLast().type().element();
+            loops.map(apply.operands().stream().map(frame::buffer).toList(), output, elements -> {
+                List<Ssa> operands = new ArrayList<>(elements.subList(0, apply.operands().size()));
+                if (apply.function() == Pointwise.DIVIDE && !operandType.isFloat()) {
+                    Ssa divisor = operands.getLast();
+                    Ssa nonZero = ir.compare("ne", divisor, 0);
+                    frame.require(nonZero, step.origin(), "integer division by zero");
+                    operands.set(1, ir.select(nonZero, divisor, ir.constant(divisor.type(), 1)));
+                }
+                return arithmetic.apply(apply.function(), operandType, type.element(), operands);
+            });
+        }
+
+        private void reduce(Operation.Reduce reduce) {
+            fill(arithmetic.identity(reduce.function(), type.element(), 1));
+            loops.run(
+                    reduce.operand().type().shape(),
+                    List.of(window(reduce.operand())),
+                    loops.folded(output, reduce),
+                    elements -> arithmetic.combine(reduce.function(), type.element(), elements.get(1), elements.get(0)));
+        }
+
+        /** The loops run over the batch, rows, depth and columns, so that the innermost has unit stride. */
+        private void matmul(Operation.Matmul matmul) {
+            int row = type.rank() - 2;
+            int depth = row + 1;
+            int column = row + 2;
+            List<Long> extents = new ArrayList<>(matmul.left().type().shape());
+            extents.add(type.shape().getLast());
+            fill(arithmetic.identity(Pointwise.ADD, type.element(), 1));
+            loops.run(
+                    extents,
+                    List.of(window(matmul.left()), window(matmul.right()).along(batched(depth, column))),
+                    loops.whole(output).along(batched(row, column)),
+                    elements -> ir.add(elements.get(2), ir.multiply(elements.get(0), elements.get(1))));
+        }
+
+        private List<Integer> batched(int first, int second) {
+            return Stream.concat(Loops.firstLoops(type.rank() - 2).stream(), Stream.of(first, second)).toList();
+        }
+
+        private Loops.Window at(Buffer buffer, List<Value> indices) {
+            Loops.Window window = loops.whole(buffer);
+            for (int axis = 0; axis < indices.size(); axis++) {
+                long size = buffer.type().size(axis);
+                String fault = "index out of range for axis %d, which has size %d".formatted(axis, size);
+                window = window.inside(checked(indices.get(axis), size - 1, fault));
+            }
+            return window;
+        }
+
+        private Ssa checked(Value index, long last, String fault) {
+            Ssa value = frame.load(index);
+            Ssa inRange = ir.compare("ule", value, last);
+            frame.require(inRange, step.origin(), fault);
+            return ir.select(inRange, value, ir.constant(0));
+        }
+
+        private void fill(Ssa value) {
+            loops.map(List.of(), output, _ -> value);
+        }
+
+        private void gather(Loops.Window from) {
+            loops.copy(type.shape(), from, loops.whole(output));
+        }
+
+        private Loops.Window window(Value value) {
+            return loops.whole(frame.buffer(value));
+        }
+    }
+}

@@ -1,0 +1,58 @@
+package dev.hone.codegen.reference;
+
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.program.KernelEmitter;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.model.ElementType;
+import dev.hone.model.Reference;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Lowers whole graphs through linalg. */
+public final class References {
+    private References() {}
+
+    /** The unscheduled kernel, in its own precision. */
+    public static Emitted plain(Graph graph) {
+        return KernelEmitter.emit(KernelEmitter.prepare(graph), Precision.NATIVE, new LinalgLowering());
+    }
+
+    /**
+     * What candidates are checked against.
+     *
+     * @param arguments for each of the graph's parameters, which of the candidates' inputs it takes
+     * @param kernel what the candidates are schedules of, which is often the same graph
+     */
+    public static Reference of(Graph graph, List<Integer> arguments, Graph kernel) {
+        Graph prepared = KernelEmitter.prepare(graph);
+        Value probe = new Value(Integer.MIN_VALUE, TensorType.of(ElementType.I64));
+        List<Graph.Parameter> parameters = new ArrayList<>(prepared.parameters());
+        parameters.add(new Graph.Parameter("probe", probe));
+        Emitted wide =
+                KernelEmitter.emit(new Graph(parameters, prepared.body()), Precision.WIDE, new ProbedLowering(probe));
+
+        List<Step.Define> steps = Stream.of(prepared, KernelEmitter.prepare(kernel))
+                .flatMap(each -> each.body().allSteps())
+                .filter(Step.Define.class::isInstance)
+                .map(Step.Define.class::cast)
+                .toList();
+        List<Step.Define> rounding = steps.stream().filter(Rounding::rounds).toList();
+        Reference.Traits traits = new Reference.Traits(
+                steps.stream().allMatch(Rounding::isPolynomial),
+                steps.stream().anyMatch(Rounding::isStep),
+                rounding.stream()
+                        .mapToDouble(step -> Rounding.of(step.result().type().element()))
+                        .min()
+                        .orElse(0),
+                rounding.stream().mapToLong(Rounding::terms).max().orElse(1));
+        Emitted plain = plain(graph);
+        List<String> checks = plain.checks().stream().map(Diagnostic::message).toList();
+        return new Reference(wide.code(), plain.code(), arguments, traits, checks);
+    }
+}

@@ -1,0 +1,72 @@
+package dev.hone.codegen.reference;
+
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import java.util.List;
+import java.util.Set;
+
+/** Where a graph rounds, and what that can do to its results. */
+final class Rounding {
+    /** Products of a few constants this coarse stay exact on small integers. */
+    private static final double COARSE_FRACTION = 1.0 / 16;
+
+    private Rounding() {}
+
+    /** The relative error of one operation on a float type. */
+    static double of(ElementType type) {
+        return Math.scalb(1.0, -Precision.NATIVE.held(type).precision());
+    }
+
+    /** Whether a candidate may compute a step differently from the wide reference, given the same operands. */
+    static boolean rounds(Step.Define step) {
+        if (!step.result().type().element().isFloat()) {
+            return false;
+        }
+        if (step.operation() instanceof Operation.Apply apply) {
+            return switch (apply.function()) {
+                case ADD, SUBTRACT, MULTIPLY, DIVIDE, EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW -> true;
+                case NEGATE, ABS, MAX, MIN, SELECT, CAST -> false;
+                case EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL -> false;
+            };
+        }
+        return step.operation() instanceof Operation.Matmul
+                || (step.operation() instanceof Operation.Reduce reduce && reduce.function() == Pointwise.ADD);
+    }
+
+    /** How many terms a step adds up for each result. */
+    static long terms(Step.Define step) {
+        if (step.operation() instanceof Operation.Matmul matmul) {
+            return matmul.left().type().shape().getLast();
+        }
+        return step.operation() instanceof Operation.Reduce reduce
+                ? reduce.operand().type().count() / step.result().type().count()
+                : 1;
+    }
+
+    static boolean isPolynomial(Step.Define step) {
+        if (step.operation() instanceof Operation.Constant(List<Scalar> elements)) {
+            return elements.stream()
+                    .allMatch(element -> !(element instanceof Scalar.Real(double value))
+                            || Double.isInfinite(value)
+                            || value % COARSE_FRACTION == 0);
+        }
+        return !rounds(step)
+                || !(step.operation() instanceof Operation.Apply apply)
+                || Set.of(Pointwise.ADD, Pointwise.SUBTRACT, Pointwise.MULTIPLY).contains(apply.function());
+    }
+
+    static boolean isStep(Step.Define step) {
+        if (!(step.operation() instanceof Operation.Apply(Pointwise function, List<Value> operands))
+                || !operands.getLast().type().element().isFloat()) {
+            return false;
+        }
+        ElementType result = step.result().type().element();
+        boolean narrows = !result.isFloat() || result.precision() < Precision.NATIVE.held(operands.getLast().type().element()).precision();
+        return function.isComparison() || (function == Pointwise.CAST && narrows);
+    }
+}

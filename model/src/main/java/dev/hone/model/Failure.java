@@ -1,0 +1,28 @@
+package dev.hone.model;
+
+import java.io.Serializable;
+
+/** Why a candidate cannot win. */
+public record Failure(Kind kind, String message) implements Serializable {
+    public enum Kind {
+        /** The front end or the toolchain refused it. */
+        COMPILE("did not compile"),
+        /** Its output differs from the reference's. */
+        WRONG("gave a wrong result"),
+        /** It touched memory that is not its own, or ended the runner in another way. */
+        CRASH("crashed"),
+        /** It was still running at its deadline. */
+        TIMEOUT("ran past the deadline");
+
+        private final String phrase;
+
+        Kind(String phrase) {
+            this.phrase = phrase;
+        }
+
+        /** Completes "The candidate ...". */
+        public String phrase() {
+            return phrase;
+        }
+    }
+}

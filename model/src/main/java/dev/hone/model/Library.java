@@ -1,0 +1,30 @@
+package dev.hone.model;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * An export before it is linked.
+ *
+ * @param dispatcher MLIR for the public functions, which call the variants by their symbols
+ */
+public record Library(String dispatcher, List<Variant> variants) implements Serializable {
+    public static final String FILE_NAME = "libkernels.so";
+
+    /**
+     * A winner, and how a C program reaches it.
+     *
+     * @param function the public function
+     * @param arguments that function's arguments, less the pointers to the results
+     */
+    public record Variant(String symbol, Candidate candidate, Problem problem, String function, List<Argument> arguments)
+            implements Serializable {}
+
+    public sealed interface Argument extends Serializable {
+        /** A shape's constexpr. */
+        record Size(long value) implements Argument {}
+
+        /** One of the problem's inputs: a scalar by value, a tensor by pointer. */
+        record Input(int index) implements Argument {}
+    }
+}

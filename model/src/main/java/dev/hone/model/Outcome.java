@@ -1,0 +1,19 @@
+package dev.hone.model;
+
+import java.io.Serializable;
+
+/** What became of a candidate. */
+public sealed interface Outcome extends Serializable {
+    record Rejected(Failure failure) implements Outcome {}
+
+    /**
+     * The candidate passed its checks and was timed.
+     *
+     * @param score nanoseconds a call with the machine's drift taken out: its ratio to the partner, times the
+     *     partner's score. Candidates are ranked by this
+     * @param histogram a compressed HdrHistogram of picoseconds a call, in Base64
+     * @param partner the key of the candidate that it was interleaved with, or its own key
+     */
+    record Measured(double score, double medianNanos, double p99Nanos, String histogram, String partner, String worker)
+            implements Outcome {}
+}

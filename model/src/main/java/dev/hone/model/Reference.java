@@ -1,0 +1,27 @@
+package dev.hone.model;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * The independent statement of what a kernel must compute.
+ *
+ * @param wide computes and returns floats in f64. After the inputs it takes an i64 probe: 0 for the exact result, n to
+ *     disturb every rounding with the n-th pattern of noise, and -n for the opposite disturbance
+ * @param plain the same loops in the kernel's own precision
+ * @param arguments for each input of the two, which of the kernel's inputs it is
+ * @param checks what went wrong when either returns {@code n}, at index {@code n - 1}
+ */
+public record Reference(Code wide, Code plain, List<Integer> arguments, Traits traits, List<String> checks)
+        implements Serializable {
+    /**
+     * How the program responds to rounding.
+     *
+     * @param polynomial it is sums of products, so on small integers it is exact in any order
+     * @param stepped a comparison or a cast can turn a small error into a jump
+     * @param rounding the relative error of one operation of its most precise arithmetic, or 0 if nothing rounds
+     * @param longestSum the most terms that one sum of floats adds up
+     */
+    public record Traits(boolean polynomial, boolean stepped, double rounding, long longestSum)
+            implements Serializable {}
+}

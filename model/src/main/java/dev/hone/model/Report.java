@@ -1,0 +1,24 @@
+package dev.hone.model;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+
+/** What a worker says about a job, as soon as it knows. */
+public sealed interface Report extends Serializable {
+    /** One candidate of a {@link Job.Measure}. */
+    record Trial(String candidate, Outcome outcome) implements Report {}
+
+    /** The finalists of a {@link Job.Compare}, and the weaknesses that their checks had. */
+    record Finals(List<Trial> trials, List<String> warnings) implements Report {}
+
+    /** The problem's reference gives no result, so no candidate can be judged. */
+    record Unjudgeable(String reason) implements Report {}
+
+    /** The library passed every check. */
+    @SuppressWarnings("ArrayRecordComponent") // Written to a file, and never compared.
+    record Linked(byte[] library) implements Report {}
+
+    /** The library's variants that failed their check, by the candidate's key. */
+    record Unlinked(Map<String, Failure> failures) implements Report {}
+}

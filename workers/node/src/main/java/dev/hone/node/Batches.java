@@ -1,0 +1,76 @@
+package dev.hone.node;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.Failure;
+import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.ToolFailure;
+import dev.hone.runner.Entry;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+
+/** Compiles kernels several to a module, since most of the cost of one is starting the tools. */
+record Batches(Compiler compiler, Workspace workspace, Device device, int cores) {
+    sealed interface Result {}
+
+    record Built(Entry entry) implements Result {}
+
+    record Refused(Failure failure) implements Result {}
+
+    /** Compiles into a directory, on every core. A kernel that does not compile takes no other with it. */
+    Map<Code, Result> compile(List<Code> kernels, Path directory) {
+        List<Code> largestFirst = kernels.stream()
+                .distinct()
+                .sorted(Comparator.comparingInt(code -> -code.mlir().length()))
+                .toList();
+        int groups = Math.min(cores, largestFirst.size());
+        Map<Code, Result> results = new ConcurrentHashMap<>();
+        return Cores.shared(() -> {
+            try (ExecutorService threads = Executors.newThreadPerTaskExecutor(Thread.ofPlatform().daemon().factory())) {
+                CompletableFuture.allOf(IntStream.range(0, groups)
+                                .mapToObj(group -> IntStream.iterate(group, index -> index < largestFirst.size(), index -> index + groups)
+                                        .mapToObj(largestFirst::get)
+                                        .toList())
+                                .map(batch -> CompletableFuture.runAsync(() -> compileOrSplit(batch, directory, results), threads))
+                                .toArray(CompletableFuture[]::new))
+                        .join();
+            } catch (CompletionException error) {
+                Throwables.throwIfUnchecked(requireNonNull(error.getCause()));
+                throw error;
+            }
+            return results;
+        });
+    }
+
+    private void compileOrSplit(List<Code> batch, Path directory, Map<Code, Result> results) {
+        Map<String, Code> named = new LinkedHashMap<>();
+        batch.forEach(code -> named.put("candidate" + named.size(), code));
+        String name = workspace.newName();
+        Path object = directory.resolve(name + ".o");
+        Path library = directory.resolve(name + ".so");
+        try {
+            compiler.object(Compiler.merge(named), device.model(), object);
+            compiler.link(List.of(object), library);
+            named.forEach((symbol, code) -> results.put(code, new Built(new Entry(library.toString(), symbol, code.scratchBytes()))));
+        } catch (ToolFailure failure) {
+            if (batch.size() == 1) {
+                results.put(batch.getFirst(), new Refused(new Failure(Failure.Kind.COMPILE, requireNonNull(failure.getMessage()))));
+            } else {
+                Lists.partition(batch, Math.ceilDiv(batch.size(), 2)).forEach(half -> compileOrSplit(half, directory, results));
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package dev.hone.node;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Failure;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import dev.hone.runner.InputSet;
+import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
+import dev.hone.runner.Timing;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+
+/** Runs the jobs that check and time candidates. */
+record Contests(Examination examination, String worker) {
+    private static final double PICOS_PER_NANO = 1000;
+
+    void measure(Job.Measure job, Consumer<Report> reports) throws Examination.NoReference {
+        List<Candidate> all = Stream.concat(job.candidates().stream(), job.best().map(Job.Partner::candidate).stream()).toList();
+        examination.prepare(all, Examination.TRIAL_SETS, job.timeout());
+        Optional<Job.Partner> best = job.best().filter(partner -> examination.isBuilt(partner.candidate()));
+        for (Candidate candidate : job.candidates()) {
+            Outcome outcome = trial(job, candidate, best);
+            reports.accept(new Report.Trial(candidate.key(), outcome));
+            if (outcome instanceof Outcome.Measured measured && (best.isEmpty() || measured.score() < best.get().score())) {
+                best = Optional.of(new Job.Partner(candidate, measured.score()));
+            }
+        }
+    }
+
+    private Outcome trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> best) {
+        Duration deadline = examination.deadline(best.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
+        Optional<Failure> failure = examination.check(candidate, Examination.TRIAL_SETS, deadline);
+        if (failure.isPresent()) {
+            return new Outcome.Rejected(failure.get());
+        }
+        if (best.isPresent()) {
+            Job.Partner partner = best.get();
+            Reply reply = examination.time(List.of(candidate, partner.candidate()), job.time(), Request.Contest.TRIAL, deadline);
+            if (reply instanceof Reply.Timed(List<Timing> pair)) {
+                return measured(pair.getFirst(), pair.getFirst().ratioTo(pair.getLast()) * partner.score(), partner.candidate());
+            }
+        }
+        // Either there is no partner, or one of the two failed and this shows which.
+        return alone(candidate, job.time(), deadline);
+    }
+
+    private Outcome alone(Candidate candidate, Duration time, Duration deadline) {
+        Reply reply = examination.time(List.of(candidate), time, Request.Contest.TRIAL, deadline);
+        return reply instanceof Reply.Timed(List<Timing> timings)
+                ? measured(timings.getFirst(), timings.getFirst().median(), candidate)
+                : new Outcome.Rejected(((Reply.Failed) reply).failure());
+    }
+
+    Report compare(Job.Compare job) throws Examination.NoReference {
+        List<InputSet> sets = List.of(InputSet.values());
+        examination.prepare(job.finalists(), sets, job.timeout());
+        Duration deadline = examination.deadline(OptionalDouble.empty(), job.timeout());
+        List<Report.Trial> trials = new ArrayList<>();
+        List<Candidate> sound = new ArrayList<>();
+        for (Candidate finalist : job.finalists()) {
+            examination.check(finalist, sets, deadline).ifPresentOrElse(
+                    failure -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))),
+                    () -> sound.add(finalist));
+        }
+        if (!sound.isEmpty()) {
+            trials.addAll(race(sound, job.time(), deadline));
+        }
+        return new Report.Finals(trials, examination.warnings());
+    }
+
+    private List<Report.Trial> race(List<Candidate> finalists, Duration time, Duration deadline) {
+        if (!(examination.time(finalists, time, Request.Contest.FINAL, deadline) instanceof Reply.Timed(List<Timing> timings))) {
+            return finalists.stream().map(finalist -> new Report.Trial(finalist.key(), alone(finalist, time, deadline))).toList();
+        }
+        Timing anchor = Collections.min(timings, Comparator.comparingDouble(Timing::median));
+        Candidate partner = finalists.get(timings.indexOf(anchor));
+        return IntStream.range(0, finalists.size())
+                .mapToObj(index -> new Report.Trial(
+                        finalists.get(index).key(),
+                        measured(timings.get(index), timings.get(index).ratioTo(anchor) * anchor.median(), partner)))
+                .toList();
+    }
+
+    private Outcome measured(Timing timing, double score, Candidate partner) {
+        Histogram histogram = new Histogram(3);
+        timing.samples().forEach(nanos -> histogram.recordValue(Math.round(nanos * PICOS_PER_NANO)));
+        ByteBuffer encoded = ByteBuffer.allocate(histogram.getNeededByteBufferCapacity());
+        int length = histogram.encodeIntoCompressedByteBuffer(encoded);
+        return new Outcome.Measured(
+                score,
+                histogram.getValueAtPercentile(50) / PICOS_PER_NANO,
+                histogram.getValueAtPercentile(99) / PICOS_PER_NANO,
+                Base64.getEncoder().encodeToString(Arrays.copyOf(encoded.array(), length)),
+                partner.key(),
+                worker);
+    }
+}

@@ -1,0 +1,126 @@
+package dev.hone.node;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Job;
+import dev.hone.model.Library;
+import dev.hone.model.Problem;
+import dev.hone.model.Report;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.runner.Entry;
+import dev.hone.runner.InputSet;
+import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.SequencedMap;
+import java.util.function.Consumer;
+
+/** Does a worker's jobs, one at a time, on one device of this host. */
+public final class Machine implements AutoCloseable {
+    /** Fixtures of earlier problems are kept for the export's check, up to about this size. */
+    private static final long KEPT_BYTES = 2L << 30;
+
+    private static final Duration FOREVER = Duration.ofDays(3650);
+
+    private final Workspace workspace = new Workspace();
+    private final Device device;
+    private final Compiler compiler;
+    private final Batches batches;
+    private final Supervisor supervisor;
+    private final String name = "local-" + ProcessHandle.current().pid();
+
+    /** By the problem's key, with the latest last. */
+    private final SequencedMap<String, Examination> examinations = new LinkedHashMap<>();
+
+    public Machine(Toolchain toolchain, Device device) {
+        this.device = device;
+        compiler = new Compiler(toolchain, workspace.root());
+        batches = new Batches(compiler, workspace, device, Runtime.getRuntime().availableProcessors());
+        supervisor = new Supervisor(compiler, workspace.root());
+    }
+
+    public Compiler compiler() {
+        return compiler;
+    }
+
+    public void perform(Job job, Consumer<Report> reports) {
+        try {
+            switch (job) {
+                case Job.Measure measure -> new Contests(examine(measure.problem()), name).measure(measure, reports);
+                case Job.Compare compare -> reports.accept(new Contests(examine(compare.problem()), name).compare(compare));
+                case Job.Link link -> reports.accept(link(link));
+            }
+        } catch (Examination.NoReference failure) {
+            reports.accept(new Report.Unjudgeable(requireNonNull(failure.getMessage())));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    /** Runs a kernel once, with no check and no deadline. */
+    public Reply.Ran run(Code code, List<Tensor> inputs, List<TensorType> outputs, List<TensorType> printed, Consumer<Tensor> printer) {
+        Reply reply = switch (requireNonNull(batches.compile(List.of(code), workspace.root()).get(code))) {
+            case Batches.Built(Entry entry) -> supervisor.askOnce(new Request.Run(entry, inputs, outputs, printed), FOREVER, printer);
+            case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
+        };
+        if (reply instanceof Reply.Failed(Failure failure)) {
+            throw HoneException.environment("the kernel " + failure.kind().phrase() + ": " + failure.message());
+        }
+        return (Reply.Ran) reply;
+    }
+
+    private Report link(Job.Link job) throws IOException {
+        Path library = new LibraryLinker(compiler, device, workspace.newDirectory()).link(job.library());
+        List<InputSet> sets = List.of(InputSet.RANDOM, InputSet.INTEGERS, InputSet.FRESH);
+        Map<String, Failure> failures = new LinkedHashMap<>();
+        for (Library.Variant variant : job.library().variants()) {
+            Examination examination = examine(variant.problem());
+            try {
+                examination.prepare(List.of(), sets, job.timeout());
+            } catch (Examination.NoReference failure) {
+                throw HoneException.environment("cannot check %s in the library: %s".formatted(variant.function(), failure.getMessage()));
+            }
+            examination
+                    .check(
+                            fixture -> new Request.CheckExport(fixture, library.toString(), variant.function(), variant.arguments()),
+                            sets,
+                            examination.deadline(OptionalDouble.empty(), job.timeout()))
+                    .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
+        }
+        return failures.isEmpty() ? new Report.Linked(Files.readAllBytes(library)) : new Report.Unlinked(failures);
+    }
+
+    private Examination examine(Problem problem) {
+        if (!examinations.isEmpty() && !examinations.lastEntry().getKey().equals(problem.key())) {
+            supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
+        }
+        Examination examination = examinations.computeIfAbsent(problem.key(), _ -> new Examination(problem, batches, supervisor));
+        examinations.putLast(problem.key(), examination);
+        while (examinations.size() > 1 && examinations.values().stream().mapToLong(Examination::bytes).sum() > KEPT_BYTES) {
+            examinations.pollFirstEntry().getValue().discard();
+        }
+        return examination;
+    }
+
+    /** Safe to call from another thread while a job runs, which then fails. */
+    @Override
+    public void close() {
+        supervisor.close();
+        workspace.close();
+    }
+}

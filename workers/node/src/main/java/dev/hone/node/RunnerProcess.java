@@ -1,0 +1,141 @@
+package dev.hone.node;
+
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Problem;
+import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
+import dev.hone.runner.Runner;
+import java.io.File;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One child JVM that runs kernels. */
+final class RunnerProcess implements AutoCloseable {
+    private static final Duration TICK = Duration.ofMillis(100);
+    private static final Duration LONGEST_START = Duration.ofMinutes(1);
+
+    private final Process process;
+    private final ObjectOutputStream requests;
+
+    /** Empty once the runner has ended. The bound makes a kernel that prints wait for its reader. */
+    private final BlockingQueue<Optional<Reply>> replies = new LinkedBlockingQueue<>(16);
+
+    private final Thread listener;
+    private final Path log;
+    private final Path crashReport;
+
+    RunnerProcess(Path supportLibrary, Path directory) throws IOException, InterruptedException {
+        log = directory.resolve("runner.log");
+        crashReport = directory.resolve("crash.log");
+        Files.deleteIfExists(crashReport);
+        ProcessBuilder builder = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-XX:+UseSerialGC",
+                        "-XX:-UsePerfData",
+                        "-XX:MaxRAMPercentage=50",
+                        "-XX:-CreateCoredumpOnCrash",
+                        "-XX:ErrorFile=" + crashReport,
+                        "-Xlog:disable",
+                        "-cp",
+                        location(Runner.class) + File.pathSeparator + location(Problem.class),
+                        Runner.class.getName(),
+                        supportLibrary.toString())
+                .redirectError(log.toFile());
+        // Standard output carries the replies, so nothing may make the JVM write there.
+        builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        process = builder.start();
+        requests = new ObjectOutputStream(process.getOutputStream());
+        listener = Thread.ofPlatform().daemon().start(this::listen);
+        if (!(receive(LONGEST_START) instanceof Reply.Ready)) {
+            String said = Files.readString(log).lines().findFirst().orElse("");
+            throw HoneException.environment("the runner did not start: " + said
+                    + "\nIt needs libgomp.so.1 (Debian's libgomp1), and a temporary directory that allows running code.");
+        }
+    }
+
+    private static Path location(Class<?> type) {
+        return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
+    }
+
+    @SuppressWarnings("BanSerializableRead") // The only writer is the child process.
+    private void listen() {
+        try {
+            try (ObjectInputStream input = new ObjectInputStream(process.getInputStream())) {
+                while (true) {
+                    replies.put(Optional.of((Reply) input.readObject()));
+                }
+            } catch (IOException | ClassNotFoundException | RuntimeException _) {
+                replies.put(Optional.empty());
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    boolean isAlive() {
+        return process.isAlive();
+    }
+
+    void send(Request request) {
+        try {
+            requests.writeObject(request);
+            requests.reset();
+            requests.flush();
+        } catch (IOException _) {
+            // The runner has ended, which the next receive reports.
+            process.destroyForcibly();
+        }
+    }
+
+    /** The next reply. If the runner crashes or is late, it is gone by the time the failure is returned. */
+    Reply receive(Duration deadline) throws IOException, InterruptedException {
+        // Counting ticks leaves out the time for which both processes were suspended.
+        for (long ticks = deadline.dividedBy(TICK); ticks >= 0; ticks--) {
+            Optional<Reply> reply = replies.poll(TICK.toMillis(), TimeUnit.MILLISECONDS);
+            if (reply != null) {
+                return reply.isPresent() ? reply.get() : crashed();
+            }
+        }
+        close();
+        return new Reply.Failed(new Failure(
+                Failure.Kind.TIMEOUT, String.format(Locale.ROOT, "it was stopped after %.1f s", deadline.toMillis() / 1e3)));
+    }
+
+    private Reply crashed() throws IOException, InterruptedException {
+        process.waitFor(Duration.ofSeconds(10));
+        close();
+        String report = Files.exists(crashReport) ? Files.readString(crashReport, StandardCharsets.ISO_8859_1) : "";
+        Matcher signal = Pattern.compile("SIG(SEGV|BUS|ILL|FPE)").matcher(report);
+        String cause = !signal.find()
+                ? "the runner ended with exit code " + process.exitValue()
+                : switch (signal.group()) {
+                    case "SIGILL" -> "it ran an instruction that this CPU lacks (SIGILL)";
+                    case "SIGFPE" -> "it divided by zero (SIGFPE)";
+                    default -> "it touched memory that is not its own (" + signal.group() + ")";
+                };
+        return new Reply.Failed(new Failure(Failure.Kind.CRASH, cause));
+    }
+
+    /** Kills the runner and waits until it is gone, so that nothing of it runs under the next kernel. */
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+        listener.interrupt();
+    }
+}

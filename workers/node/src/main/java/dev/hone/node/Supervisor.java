@@ -1,0 +1,100 @@
+package dev.hone.node;
+
+import com.google.common.io.Resources;
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Tensor;
+import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.ToolFailure;
+import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a runner available, replacing one that a kernel has ended or may have damaged. */
+final class Supervisor implements AutoCloseable {
+    private final Compiler compiler;
+    private final Path directory;
+    private @Nullable RunnerProcess runner;
+    private boolean closed;
+
+    Supervisor(Compiler compiler, Path directory) {
+        this.compiler = compiler;
+        this.directory = directory;
+    }
+
+    /** A crash counts only if it happens again in a new runner: the first may be another kernel's doing, or a signal's. */
+    Reply ask(Request request, Duration deadline) {
+        Reply reply = askOnce(request, deadline, _ -> {});
+        return isCrash(reply) ? askOnce(request, deadline, _ -> {}) : reply;
+    }
+
+    Reply askOnce(Request request, Duration deadline, Consumer<Tensor> printer) {
+        try {
+            RunnerProcess process = runner();
+            process.send(request);
+            Reply reply = process.receive(deadline);
+            while (reply instanceof Reply.Printed(Tensor tensor)) {
+                printer.accept(tensor);
+                reply = process.receive(deadline);
+            }
+            if (reply instanceof Reply.Broken(String reason)) {
+                process.close();
+                throw HoneException.environment("the runner failed: " + reason);
+            }
+            if (isCrash(reply)) {
+                process.close();
+            }
+            return reply;
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw HoneException.environment("interrupted");
+        }
+    }
+
+    private static boolean isCrash(Reply reply) {
+        return reply instanceof Reply.Failed(Failure failure) && failure.kind() == Failure.Kind.CRASH;
+    }
+
+    private synchronized RunnerProcess runner() throws IOException, InterruptedException {
+        if (closed) {
+            throw HoneException.environment("interrupted");
+        }
+        if (runner == null || !runner.isAlive()) {
+            runner = new RunnerProcess(supportLibrary(), directory);
+        }
+        return runner;
+    }
+
+    private Path supportLibrary() throws IOException {
+        Path library = directory.resolve("support.so");
+        if (!Files.exists(library)) {
+            Path object = directory.resolve("support.o");
+            try {
+                String mlir = Resources.toString(Resources.getResource(Supervisor.class, "support.mlir"), StandardCharsets.UTF_8);
+                compiler.object(mlir, Compiler.BASELINE, object);
+                compiler.link(List.of(object), library);
+            } catch (ToolFailure failure) {
+                throw HoneException.environment("the toolchain cannot build a library: " + failure.getMessage());
+            }
+        }
+        return library;
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (runner != null) {
+            runner.close();
+        }
+    }
+}

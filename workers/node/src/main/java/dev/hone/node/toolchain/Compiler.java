@@ -1,0 +1,126 @@
+package dev.hone.node.toolchain;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
+import dev.hone.model.Code;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Turns MLIR into LLVM IR, assembly and shared libraries. */
+@SuppressWarnings("JavaLangClash") // java.lang has had no Compiler since Java 21.
+public final class Compiler {
+    /** The model that every CPU of the architecture can run. */
+    public static final String BASELINE = "generic";
+
+    private static final List<String> LOWER = List.of(
+            "mlir-opt",
+            "--mlir-disable-threading",
+            "--convert-linalg-to-loops",
+            "--convert-scf-to-cf",
+            "--convert-math-to-llvm",
+            "--convert-math-to-libm",
+            "--convert-vector-to-llvm",
+            "--convert-to-llvm",
+            "--reconcile-unrealized-casts",
+            "--emit-bytecode");
+
+    private static final List<String> OPTIMIZE = List.of("opt", "-O2", "--disable-loop-unrolling");
+    private static final List<String> GENERATE = List.of("llc", "-O3", "--relocation-model=pic");
+
+    /** What generated code may call. Linking against stubs of these needs no C compiler, and pins no symbol version. */
+    private static final Map<String, String> SYSTEM_SYMBOLS = ImmutableMap.of(
+            "libc.so.6", "aligned_alloc free memcpy memmove memset clock_gettime",
+            "libm.so.6",
+                    "exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf",
+            "libgomp.so.1", "GOMP_parallel omp_get_thread_num omp_get_num_threads",
+            "libgcc_s.so.1", "__extendhfsf2 __extendhfdf2 __truncsfhf2");
+
+    private static final Pattern DECLARATION = Pattern.compile("llvm\\.func @.*[^{]");
+
+    private final Toolchain toolchain;
+    private final Path directory;
+    private final List<String> stubs = new ArrayList<>();
+
+    /** The directory is for the stubs of the system's libraries. */
+    public Compiler(Toolchain toolchain, Path directory) {
+        this.toolchain = toolchain;
+        this.directory = directory;
+    }
+
+    /** Everything about the toolchain that can change the machine code. */
+    public static String fingerprint(Toolchain toolchain) {
+        return "LLVM " + toolchain.version() + " " + toolchain.triple() + " " + List.of(LOWER, OPTIMIZE, GENERATE);
+    }
+
+    /** Kernels as one module, each under its own symbol. */
+    public static String merge(Map<String, Code> kernels) {
+        Set<String> declared = new HashSet<>();
+        return kernels.entrySet().stream()
+                .flatMap(kernel -> kernel.getValue().mlirNamed(kernel.getKey()).lines())
+                .filter(line -> !DECLARATION.matcher(line).matches() || declared.add(line))
+                .collect(joining("\n", "", "\n"));
+    }
+
+    public String llvm(String mlir, String model) throws ToolFailure {
+        return toolchain.run(mlir, toLlvm(model, "-S"));
+    }
+
+    public String assembly(String mlir, String model) throws ToolFailure {
+        return generate(mlir, model, "--filetype=asm");
+    }
+
+    public void object(String mlir, String model, Path object) throws ToolFailure {
+        generate(mlir, model, "--filetype=obj", "-o", object.toString());
+    }
+
+    private String generate(String mlir, String model, String... options) throws ToolFailure {
+        List<List<String>> commands = new ArrayList<>(toLlvm(model, "-f"));
+        commands.add(with(with(GENERATE, "-mcpu=" + model), options));
+        return toolchain.run(mlir, commands);
+    }
+
+    private List<List<String>> toLlvm(String model, String format) {
+        return List.of(
+                LOWER,
+                List.of("mlir-translate", "--mlir-to-llvmir"),
+                with(OPTIMIZE, "-mtriple=" + toolchain.triple(), "-mcpu=" + model, format));
+    }
+
+    /** A symbol that nothing defines is an error now, and not when the library is loaded. */
+    public void link(List<Path> objects, Path library, String... options) throws ToolFailure {
+        List<String> command = with(List.of("ld.lld", "-shared", "-z", "defs", "--as-needed", "-o", library.toString()), options);
+        objects.forEach(object -> command.add(object.toString()));
+        command.addAll(stubs());
+        toolchain.run("", List.of(command));
+    }
+
+    private synchronized List<String> stubs() throws ToolFailure {
+        if (stubs.isEmpty()) {
+            for (Map.Entry<String, String> library : SYSTEM_SYMBOLS.entrySet()) {
+                String symbols = Splitter.on(' ')
+                        .splitToStream(library.getValue())
+                        .map(symbol -> "  - { Name: " + symbol + ", Type: Func }\n")
+                        .collect(joining());
+                String description = "--- !ifs-v1\nIfsVersion: 3.0\nSoName: %s\nTarget: %s\nSymbols:\n%s...\n"
+                        .formatted(library.getKey(), toolchain.triple(), symbols);
+                String stub = directory.resolve("stub-" + library.getKey()).toString();
+                toolchain.run(description, List.of(List.of("llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-")));
+                stubs.add(stub);
+            }
+        }
+        return stubs;
+    }
+
+    private static List<String> with(List<String> command, String... more) {
+        List<String> longer = new ArrayList<>(command);
+        longer.addAll(List.of(more));
+        return longer;
+    }
+}

@@ -1,0 +1,86 @@
+package dev.hone.node.toolchain;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.hone.model.Device;
+import dev.hone.model.HoneException;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Describes CPUs as compilation targets. */
+public final class Cpus {
+    /** Which registers LLVM picks for this shows how wide the target's vectors are. */
+    private static final String PROBE = """
+            define <16 x float> @probe(<16 x float> %x) {
+              %sum = fadd <16 x float> %x, %x
+              ret <16 x float> %sum
+            }
+            """;
+
+    private static final Path CACHES = Path.of("/sys/devices/system/cpu/cpu0/cache");
+
+    private Cpus() {}
+
+    /** The device for {@code cpu} or {@code cpu:MODEL}. Cache sizes are always this machine's. */
+    public static Device forTarget(Toolchain toolchain, String target) {
+        if (target.matches("(cuda|hip)(:.*)?")) {
+            throw HoneException.usage("this release has no GPU targets; use cpu or cpu:MODEL");
+        }
+        if (!target.matches("cpu(:[a-z0-9][a-z0-9_.+-]*)?")) {
+            throw HoneException.usage("'%s' is not a target; use cpu, or cpu:MODEL such as cpu:znver3".formatted(target));
+        }
+        String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
+        String assembly;
+        try {
+            assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mcpu=" + model)));
+        } catch (ToolFailure _) {
+            throw HoneException.usage("LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
+        }
+        int bits = assembly.contains("zmm") ? 512 : assembly.contains("ymm") ? 256 : 128;
+        return new Device(
+                "cpu-" + (model.equals("native") ? toolchain.hostCpu() : model),
+                cpuInfo("model name").orElse(toolchain.hostCpu()),
+                model,
+                cpuInfo("flags").or(() -> cpuInfo("Features")).orElse(""),
+                bits,
+                bits == 512 || !toolchain.triple().startsWith("x86") ? 32 : 16,
+                cacheBytes(1).orElse(32L << 10),
+                cacheBytes(2).orElse(512L << 10));
+    }
+
+    /** The memory that this process and its children may use, which in a container is its limit. */
+    public static long memoryBytes() {
+        return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize();
+    }
+
+    private static Optional<String> cpuInfo(String key) {
+        Matcher line = Pattern.compile("(?m)^" + key + "\\s*: (.*)$").matcher(read(Path.of("/proc/cpuinfo")));
+        return line.find() ? Optional.of(line.group(1).strip()) : Optional.empty();
+    }
+
+    private static Optional<Long> cacheBytes(int level) {
+        return IntStream.range(0, 8)
+                .mapToObj(index -> CACHES.resolve("index" + index))
+                .filter(cache -> read(cache.resolve("level")).equals(Integer.toString(level)))
+                .filter(cache -> !read(cache.resolve("type")).equals("Instruction"))
+                .map(cache -> read(cache.resolve("size")))
+                .filter(size -> size.matches("[1-9]\\d*K"))
+                .map(size -> Long.parseLong(size.replace("K", "")) << 10)
+                .findFirst();
+    }
+
+    /** Empty where the kernel does not tell, as in some virtual machines. */
+    private static String read(Path file) {
+        try {
+            return Files.readString(file).strip();
+        } catch (IOException _) {
+            return "";
+        }
+    }
+}

@@ -1,0 +1,158 @@
+package dev.hone.node.toolchain;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import dev.hone.model.HoneException;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The programs of one LLVM installation. */
+public final class Toolchain {
+    public static final int RELEASE = 22;
+
+    public static final List<String> PROGRAMS = List.of("mlir-opt", "mlir-translate", "opt", "llc", "ld.lld", "llvm-ifs");
+
+    private static final String MEND =
+            "Install it with `sudo apt-get install mlir-22-tools llvm-22 lld-22 libgomp1`, or set HONE_LLVM to a directory that holds LLVM 22's programs.";
+
+    private static final Duration LONGEST_RUN = Duration.ofMinutes(10);
+    private static final int LONGEST_MESSAGE = 2000;
+
+    /** The exit codes of a process that somebody stopped: SIGHUP, SIGINT, SIGKILL and SIGTERM. */
+    private static final Set<Integer> STOPPED = Set.of(129, 130, 137, 143);
+
+    private final Map<String, Path> programs;
+    private final String banner;
+
+    private Toolchain(Map<String, Path> programs) {
+        this.programs = programs;
+        try {
+            banner = run("", List.of(List.of("llc", "--version")));
+        } catch (ToolFailure failure) {
+            throw HoneException.environment(failure.getMessage() + "\n" + MEND);
+        }
+    }
+
+    /** The toolchain that HONE_LLVM names, or else the one on the PATH. */
+    public static Toolchain find(Map<String, String> environment) {
+        String home = environment.getOrDefault("HONE_LLVM", "");
+        List<Path> directories = home.isEmpty()
+                ? Splitter.on(File.pathSeparator).omitEmptyStrings().splitToStream(environment.getOrDefault("PATH", "")).map(Path::of).toList()
+                : List.of(Path.of(home, "bin"), Path.of(home));
+        Map<String, Path> programs = new HashMap<>();
+        for (String name : PROGRAMS) {
+            Stream.of(name + "-" + RELEASE, name)
+                    .flatMap(file -> directories.stream().map(directory -> directory.resolve(file).toAbsolutePath()))
+                    .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+                    .findFirst()
+                    .ifPresent(file -> programs.put(name, file));
+        }
+        String missing = PROGRAMS.stream().filter(name -> !programs.containsKey(name)).collect(joining(", "));
+        if (!missing.isEmpty()) {
+            String place = home.isEmpty() ? "on the PATH" : "in HONE_LLVM (" + home + ")";
+            throw HoneException.environment("the MLIR toolchain is incomplete: there is no %s %s.\n%s".formatted(missing, place, MEND));
+        }
+        Toolchain toolchain = new Toolchain(programs);
+        if (Integer.parseInt(toolchain.field("LLVM version (\\d+)")) < RELEASE) {
+            throw HoneException.environment("%s is LLVM %s, and Hone needs %d.\n%s".formatted(programs.get("llc"), toolchain.version(), RELEASE, MEND));
+        }
+        return toolchain;
+    }
+
+    public Path path(String program) {
+        return requireNonNull(programs.get(program));
+    }
+
+    public String version() {
+        return field("LLVM version (\\S+)");
+    }
+
+    String triple() {
+        return field("Default target: (\\S+)");
+    }
+
+    String hostCpu() {
+        return field("Host CPU: \\(?([\\w.-]+)");
+    }
+
+    private String field(String pattern) {
+        Matcher matcher = Pattern.compile(pattern).matcher(banner);
+        if (!matcher.find()) {
+            throw HoneException.environment("%s does not answer --version as LLVM's llc does.\n%s".formatted(path("llc"), MEND));
+        }
+        return matcher.group(1);
+    }
+
+    /** Runs programs with each one's output piped into the next, and returns the last one's. */
+    String run(String input, List<List<String>> commands) throws ToolFailure {
+        List<ProcessBuilder> builders = new ArrayList<>();
+        for (List<String> command : commands) {
+            List<String> line = new ArrayList<>(command);
+            line.set(0, path(command.getFirst()).toString());
+            builders.add(new ProcessBuilder(line));
+        }
+        List<Process> processes = List.of();
+        try (ExecutorService threads = Executors.newThreadPerTaskExecutor(Thread.ofPlatform().daemon().factory())) {
+            try {
+                processes = ProcessBuilder.startPipeline(builders);
+                return communicate(input, commands, processes, threads);
+            } finally {
+                processes.forEach(Process::destroyForcibly);
+            }
+        } catch (IOException | ExecutionException error) {
+            throw HoneException.environment("cannot run the toolchain: " + error.getMessage());
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw HoneException.environment("interrupted");
+        }
+    }
+
+    private static String communicate(String input, List<List<String>> commands, List<Process> processes, ExecutorService threads)
+            throws ToolFailure, ExecutionException, InterruptedException {
+        // A program that refuses its input may close the pipe first. Its exit code tells.
+        var _ = threads.submit(() -> {
+            try (OutputStream stream = processes.getFirst().getOutputStream()) {
+                stream.write(input.getBytes(StandardCharsets.UTF_8));
+            }
+            return input;
+        });
+        Future<String> output = threads.submit(() -> processes.getLast().inputReader().readAllAsString());
+        List<Future<String>> errors = processes.stream()
+                .map(process -> threads.submit(() -> process.errorReader().readAllAsString()))
+                .toList();
+        for (int index = 0; index < processes.size(); index++) {
+            String name = commands.get(index).getFirst();
+            Process process = processes.get(index);
+            if (!process.waitFor(LONGEST_RUN)) {
+                throw new ToolFailure("%s took more than %d minutes".formatted(name, LONGEST_RUN.toMinutes()));
+            }
+            String said = errors.get(index).get().strip();
+            if (STOPPED.contains(process.exitValue()) || said.contains("No space left on device")) {
+                throw HoneException.environment("%s was stopped (exit code %d) %s".formatted(name, process.exitValue(), said).strip());
+            }
+            if (process.exitValue() != 0 || said.contains("is not a recognized processor")) {
+                throw new ToolFailure(name + ": " + said.substring(0, Math.min(said.length(), LONGEST_MESSAGE)));
+            }
+        }
+        return output.get();
+    }
+}

@@ -1,0 +1,37 @@
+// The runner's support library.
+
+llvm.func @clock_gettime(i32, !llvm.ptr) -> i32
+llvm.func @omp_get_num_threads() -> i32
+
+llvm.func internal @nanoseconds() -> i64 {
+  %monotonic = arith.constant 1 : i32
+  %two = arith.constant 2 : i64
+  %billion = arith.constant 1000000000 : i64
+  %time = llvm.alloca %two x i64 : (i64) -> !llvm.ptr
+  %status = llvm.call @clock_gettime(%monotonic, %time) : (i32, !llvm.ptr) -> i32
+  %seconds = llvm.load %time : !llvm.ptr -> i64
+  %second_field = llvm.getelementptr %time[1] : (!llvm.ptr) -> !llvm.ptr, i64
+  %rest = llvm.load %second_field : !llvm.ptr -> i64
+  %whole = arith.muli %seconds, %billion : i64
+  %total = arith.addi %whole, %rest : i64
+  llvm.return %total : i64
+}
+
+// Calls a kernel many times and returns the nanoseconds taken, with no Java between the two readings of the clock.
+llvm.func @repeat(%kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr, %calls: i64) -> i64 {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %start = llvm.call @nanoseconds() : () -> i64
+  scf.for %call = %zero to %calls step %one : i64 {
+    %status = llvm.call %kernel(%arguments, %scratch) : !llvm.ptr, (!llvm.ptr, !llvm.ptr) -> i32
+  }
+  %end = llvm.call @nanoseconds() : () -> i64
+  %taken = arith.subi %end, %start : i64
+  llvm.return %taken : i64
+}
+
+// Never called: it makes this library, which stays loaded, depend on libgomp.
+llvm.func @team_size() -> i32 {
+  %size = llvm.call @omp_get_num_threads() : () -> i32
+  llvm.return %size : i32
+}

@@ -1,0 +1,69 @@
+package dev.hone.runner;
+
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+
+/**
+ * The values that each element of an output may have, in the output's own type. Two NaNs allow only NaN, and the two
+ * infinities allow anything.
+ */
+record Allowed(Elements lowest, Elements highest) {
+    /** Cut to an element's width, this is a NaN in every float type, and one that no arithmetic makes. */
+    private static final long FLOAT_POISON = 0x7FFD_7FFD_7FFD_7FFDL;
+
+    private static final long BOOL_POISON = 0x7D;
+
+    void allowAnything(long index) {
+        lowest.set(index, Double.NEGATIVE_INFINITY);
+        highest.set(index, Double.POSITIVE_INFINITY);
+    }
+
+    /** Fills an output with values that are not allowed, so that a missing write shows. */
+    void poison(Elements output) {
+        for (long index = 0, count = output.count(); index < count; index++) {
+            output.setBits(index, poison(index));
+        }
+    }
+
+    private long poison(long index) {
+        ElementType type = lowest.type();
+        return type.isFloat() ? FLOAT_POISON : type == ElementType.BOOL ? BOOL_POISON : highest.bits(index) + 1;
+    }
+
+    boolean isPoison(Elements output, long index) {
+        return (output.bits(index) ^ poison(index)) << (64 - 8 * output.type().bytes()) == 0;
+    }
+
+    boolean admits(Elements output, long index) {
+        if (!output.type().isFloat()) {
+            return admitsInteger(output.integer(index), index);
+        }
+        double value = output.get(index);
+        return admitsReal(value, index) && !(Double.isNaN(value) && isPoison(output, index));
+    }
+
+    boolean admitsZero(long index) {
+        return lowest.type().isFloat() ? admitsReal(0, index) : admitsInteger(0, index);
+    }
+
+    private boolean admitsReal(double value, long index) {
+        double low = lowest.get(index);
+        double high = highest.get(index);
+        if (Double.isNaN(value)) {
+            return Double.isNaN(low) || (low == Double.NEGATIVE_INFINITY && high == Double.POSITIVE_INFINITY);
+        }
+        return low <= value && value <= high;
+    }
+
+    /** Distances from the lowest value compare alike for signed and unsigned types. */
+    private boolean admitsInteger(long value, long index) {
+        long low = lowest.integer(index);
+        return Long.compareUnsigned(value - low, highest.integer(index) - low) <= 0;
+    }
+
+    String describe(long index) {
+        return lowest.bits(index) == highest.bits(index)
+                ? lowest.text(index)
+                : lowest.text(index) + " to " + highest.text(index);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.hone.runner;
+
+import dev.hone.model.Library;
+import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Calls a library's public function as a C program would. */
+final class ExportCall {
+    private final List<MemoryLayout> layouts = new ArrayList<>();
+    private final List<Object> values = new ArrayList<>();
+
+    /** The buffers are the inputs, then the outputs. */
+    ExportCall(MemorySegment function, List<Library.Argument> arguments, Signature signature, List<MemorySegment> buffers) {
+        values.add(function);
+        for (Library.Argument argument : arguments) {
+            switch (argument) {
+                case Library.Argument.Size(long size) -> add(ValueLayout.JAVA_LONG, size);
+                case Library.Argument.Input(int index) -> addInput(signature.inputs().get(index), buffers.get(index));
+            }
+        }
+        buffers.subList(signature.inputs().size(), buffers.size()).forEach(output -> add(ValueLayout.ADDRESS, output));
+    }
+
+    int run() {
+        return (int) Native.call(Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray());
+    }
+
+    private void addInput(TensorType type, MemorySegment buffer) {
+        if (!type.isScalar()) {
+            add(ValueLayout.ADDRESS, buffer);
+            return;
+        }
+        ValueLayout layout = switch (type.element()) {
+            case BOOL, I8, U8 -> ValueLayout.JAVA_BYTE;
+            case I16, U16, F16, BF16 -> ValueLayout.JAVA_SHORT;
+            case I32, U32 -> ValueLayout.JAVA_INT;
+            case I64, U64 -> ValueLayout.JAVA_LONG;
+            case F32 -> ValueLayout.JAVA_FLOAT;
+            case F64 -> ValueLayout.JAVA_DOUBLE;
+        };
+        add(layout, layout.varHandle().get(buffer, 0L));
+    }
+
+    private void add(MemoryLayout layout, Object value) {
+        layouts.add(layout);
+        values.add(value);
+    }
+}

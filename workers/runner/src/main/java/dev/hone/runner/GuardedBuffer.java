@@ -1,0 +1,92 @@
+package dev.hone.runner;
+
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.TensorType;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+
+/**
+ * Memory between two pages that no access survives. The rest of its own pages holds a pattern, so a stray write is
+ * found even where it falls short of a guard.
+ */
+final class GuardedBuffer {
+    /** A multiple of every usual page size. */
+    private static final long PAGE = 65_536;
+
+    private static final int NO_ACCESS = 0;
+    private static final int READ = 1;
+    private static final int READ_WRITE = 3;
+    private static final int PRIVATE_ANONYMOUS = 0x22;
+
+    /** Repeated, this is NaN in every float type, so a stray read spoils the result too. */
+    private static final byte PATTERN = (byte) 0xFF;
+
+    private static final MethodHandle MAP = Native.libc(
+            "mmap",
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.JAVA_LONG,
+            ValueLayout.JAVA_INT,
+            ValueLayout.JAVA_INT,
+            ValueLayout.JAVA_INT,
+            ValueLayout.JAVA_LONG);
+    private static final MethodHandle PROTECT =
+            Native.libc("mprotect", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
+    private static final MethodHandle UNMAP =
+            Native.libc("munmap", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
+    private static final MemorySegment INTACT = Arena.global().allocate(PAGE).fill(PATTERN);
+
+    private final MemorySegment pages;
+    private final long offset;
+    private final Elements elements;
+
+    /** The buffer lives as long as the arena, and starts out filled with the pattern. */
+    GuardedBuffer(Arena arena, TensorType type, InputSet.Placement placement) {
+        long skew = placement == InputSet.Placement.MISALIGNED ? type.element().bytes() : 0;
+        long length = Math.ceilDiv(type.bytes() + skew, PAGE) * PAGE;
+        long total = length + 2 * PAGE;
+        MemorySegment mapped = (MemorySegment) Native.call(MAP, MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
+        if (mapped.address() == -1) {
+            throw new OutOfMemoryError("cannot map " + type);
+        }
+        pages = mapped.reinterpret(total, arena, start -> Native.call(UNMAP, start, total)).asSlice(PAGE, length);
+        protect(READ_WRITE);
+        pages.fill(PATTERN);
+        offset = placement == InputSet.Placement.AT_END ? length - type.bytes() : skew;
+        elements = new Elements(type.element(), pages.asSlice(offset, type.bytes()));
+    }
+
+    static GuardedBuffer scratch(Arena arena, long bytes) {
+        return new GuardedBuffer(arena, TensorType.of(ElementType.U8, bytes), InputSet.Placement.AT_END);
+    }
+
+    Elements elements() {
+        return elements;
+    }
+
+    MemorySegment memory() {
+        return elements.memory();
+    }
+
+    void makeReadOnly() {
+        protect(READ);
+    }
+
+    /** Whether everything around the buffer still holds the pattern. */
+    boolean isIntact() {
+        return isPattern(pages.asSlice(0, offset)) && isPattern(pages.asSlice(offset + memory().byteSize()));
+    }
+
+    private static boolean isPattern(MemorySegment margin) {
+        return margin.mismatch(INTACT.asSlice(0, margin.byteSize())) < 0;
+    }
+
+    private void protect(int access) {
+        if ((int) Native.call(PROTECT, pages, pages.byteSize(), access) != 0) {
+            throw new OutOfMemoryError("cannot commit " + pages.byteSize() + " bytes");
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.hone.runner;
+
+import dev.hone.model.Contents;
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.Tensor;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
+
+/**
+ * How seeded inputs are drawn.
+ *
+ * @param magnitude floats lie within this of zero
+ * @param density for whole-numbered floats the share that are not zero, or 0 for floats of any value
+ * @param lowest integers lie in [lowest, limit), as far as their type goes
+ */
+record Recipe(double magnitude, double density, int lowest, int limit) {
+    /** Integers may be divisors or indices, so narrower ranges follow the usual one. */
+    private static final List<Recipe> ORDINARY = List.of(
+            new Recipe(1, 0, 0, 8), new Recipe(1, 0, 1, 8), new Recipe(1, 0, 0, 2), new Recipe(1, 0, 1, 2), new Recipe(1, 0, 0, 1));
+
+    /** The recipes to try for a set, in order, until the reference gives a usable result. */
+    static List<Recipe> ladder(InputSet set) {
+        return switch (set) {
+            case RANDOM, FRESH -> ORDINARY;
+            case INTEGERS ->
+                Stream.concat(
+                                Stream.of(new Recipe(3, 1, 0, 2)),
+                                DoubleStream.of(1, 0.5, 0.2, 0.05, 0.01).mapToObj(density -> new Recipe(1, density, 0, 2)))
+                        .toList();
+            case LARGE ->
+                Stream.concat(
+                                Stream.of(new Recipe(100, 0, -128, 256)),
+                                ORDINARY.stream().map(recipe -> new Recipe(100, 0, recipe.lowest, recipe.limit)))
+                        .toList();
+        };
+    }
+
+    void fill(Elements elements, Contents contents, InputSet set, SplittableRandom random) {
+        ElementType type = elements.type();
+        // Sums of products are defined everywhere, so the exact check may leave the values that the user chose.
+        switch (type.isFloat() && density > 0 ? new Contents.Seeded() : contents) {
+            case Contents.Given(Tensor tensor) -> elements.memory().copyFrom(tensor.elements().memory());
+            case Contents.Range(double low, double high) -> {
+                for (long index = 0; index < elements.count(); index++) {
+                    double share = random.nextDouble();
+                    double value = low * (1 - share) + high * share;
+                    elements.set(index, type.isFloat() ? value : Math.clamp(Math.floor(value), low, Math.max(low, high - 1)));
+                }
+            }
+            case Contents.Seeded _ -> {
+                if (elements.count() == 1) {
+                    elements.set(0, scalar(type, set, random));
+                } else {
+                    for (long index = 0; index < elements.count(); index++) {
+                        elements.set(index, type.isFloat() ? real(random) : integer(type, random));
+                    }
+                }
+            }
+        }
+    }
+
+    /** A lone value may choose a branch, count a loop or scale everything, so it is small and, if it can be, not 0. */
+    private double scalar(ElementType type, InputSet set, SplittableRandom random) {
+        boolean other = set == InputSet.FRESH;
+        if (type == ElementType.BOOL) {
+            return other ? 0 : 1;
+        }
+        if (type.isFloat()) {
+            return density > 0 ? 1 : (other ? -1 : 1) * random.nextDouble(0.25, 1);
+        }
+        return limit == 1 ? 0 : random.nextInt(1, Math.min(limit, 8));
+    }
+
+    private double real(SplittableRandom random) {
+        if (density == 0) {
+            return random.nextDouble(-magnitude, magnitude);
+        }
+        return random.nextDouble() < density ? (random.nextBoolean() ? 1 : -1) * random.nextInt(1, (int) magnitude + 1) : 0;
+    }
+
+    private long integer(ElementType type, SplittableRandom random) {
+        if (type == ElementType.BOOL) {
+            return random.nextInt(2);
+        }
+        return random.nextInt(type.isSigned() ? lowest : Math.max(lowest, 0), type == ElementType.I8 ? Math.min(limit, 128) : limit);
+    }
+}

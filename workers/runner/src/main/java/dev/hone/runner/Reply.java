@@ -1,0 +1,32 @@
+package dev.hone.runner;
+
+import dev.hone.model.Failure;
+import dev.hone.model.Tensor;
+import java.io.Serializable;
+import java.util.List;
+
+/** What the runner answers. */
+public sealed interface Reply extends Serializable {
+    record Ready() implements Reply {}
+
+    /**
+     * A fixture was written, unless its kind of input does not apply to the problem.
+     *
+     * @param plainNanos how long the unscheduled kernel took
+     */
+    record Prepared(boolean applies, List<String> warnings, long plainNanos) implements Reply {}
+
+    record Passed(long nanos) implements Reply {}
+
+    record Failed(Failure failure) implements Reply {}
+
+    /** One timing for each entry. */
+    record Timed(List<Timing> timings) implements Reply {}
+
+    record Printed(Tensor tensor) implements Reply {}
+
+    record Ran(int status, List<Tensor> outputs) implements Reply {}
+
+    /** The runner itself could not go on, through no fault of a kernel. */
+    record Broken(String reason) implements Reply {}
+}

@@ -1,0 +1,37 @@
+package dev.hone.runner;
+
+import dev.hone.model.Library;
+import dev.hone.model.Problem;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+
+/** What the runner is asked to do. Each request gets one {@link Reply}, after any that a kernel prints. */
+public sealed interface Request extends Serializable {
+    /** Write a fixture's files. */
+    record Prepare(Problem problem, Entry wide, Entry plain, Fixture fixture) implements Request {}
+
+    record Check(Fixture fixture, Entry entry) implements Request {}
+
+    /** Check a library's public function. */
+    record CheckExport(Fixture fixture, String library, String function, List<Library.Argument> arguments)
+            implements Request {}
+
+    /** Time kernels against each other. */
+    record Time(Fixture fixture, List<Entry> entries, Duration time, Contest contest) implements Request {}
+
+    /** Run a kernel once on given inputs. */
+    record Run(Entry entry, List<Tensor> inputs, List<TensorType> outputs, List<TensorType> printed) implements Request {}
+
+    /** Let go of every library and fixture. */
+    record Unload() implements Request {}
+
+    enum Contest {
+        /** The first entry challenges the second, if there is one. A clear loser is stopped early. */
+        TRIAL,
+        /** Every entry gets all its rounds. */
+        FINAL
+    }
+}

@@ -1,0 +1,71 @@
+package dev.hone.runner;
+
+import dev.hone.model.Contents;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Runs a kernel once, on the user's own inputs. */
+public final class SingleRun {
+    private static final FunctionDescriptor PRINT = FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
+
+    private final Request.Run request;
+    private final Consumer<Reply> printer;
+
+    SingleRun(Request.Run request, Consumer<Reply> printer) {
+        this.request = request;
+        this.printer = printer;
+    }
+
+    /** The inputs that a kernel is timed on. */
+    public static Tensor seeded(TensorType type, Contents contents, int position) {
+        Tensor tensor = new Tensor(type, new byte[Math.toIntExact(type.bytes())]);
+        SplittableRandom random = new SplittableRandom(InputSet.RANDOM.seed);
+        SplittableRandom own = Stream.generate(random::split).skip(position).findFirst().orElseThrow();
+        Recipe.ladder(InputSet.RANDOM).getFirst().fill(tensor.elements(), contents, InputSet.RANDOM, own);
+        return tensor;
+    }
+
+    Reply run(Kernels kernels) throws ReflectiveOperationException {
+        try (Arena arena = Arena.ofConfined()) {
+            List<MemorySegment> arguments = new ArrayList<>();
+            for (Tensor input : request.inputs()) {
+                arguments.add(buffer(arena, input.type()).copyFrom(input.elements().memory()));
+            }
+            request.outputs().forEach(type -> arguments.add(buffer(arena, type)));
+            MethodHandle print = MethodHandles.lookup().bind(this, "print", PRINT.toMethodType());
+            arguments.add(Linker.nativeLinker().upcallStub(print, PRINT, arena));
+            int status = kernels.call(request.entry(), arguments);
+            List<Tensor> outputs = IntStream.range(0, request.outputs().size())
+                    .mapToObj(index -> copy(request.outputs().get(index), arguments.get(request.inputs().size() + index)))
+                    .toList();
+            return new Reply.Ran(status, outputs);
+        }
+    }
+
+    /** Called by the kernel. */
+    void print(int statement, MemorySegment address) {
+        TensorType type = request.printed().get(statement);
+        printer.accept(new Reply.Printed(copy(type, address.reinterpret(type.bytes()))));
+    }
+
+    private static MemorySegment buffer(Arena arena, TensorType type) {
+        return new GuardedBuffer(arena, type, InputSet.Placement.AT_END).memory();
+    }
+
+    private static Tensor copy(TensorType type, MemorySegment memory) {
+        return new Tensor(type, memory.toArray(ValueLayout.JAVA_BYTE));
+    }
+}

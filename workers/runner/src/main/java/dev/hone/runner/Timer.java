@@ -1,0 +1,109 @@
+package dev.hone.runner;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongUnaryOperator;
+
+/** Times kernels in alternating blocks, so that drift in the machine's speed falls on all of them alike. */
+final class Timer {
+    /** Calls are batched until reading the clock, and entering native code, is a thousandth or so of a sample. */
+    private static final long LEAST_SAMPLE_NANOS = 40_000;
+
+    private static final long BLOCK_NANOS = 1_000_000;
+
+    /** Warming up goes on while a block is this much faster than the one halfway through. */
+    private static final double STILL_SPEEDING_UP = 0.96;
+
+    /** The most that a kernel warms up for, as a multiple of the contest's time. */
+    private static final int WARM_UP_FACTOR = 4;
+
+    private static final double HOPELESS = 3;
+    private static final double CLEAR_LOSS = 1.25;
+    private static final double CONTENDER = 1.03;
+
+    private final List<Subject> subjects;
+    private final long nanos;
+    private final Request.Contest contest;
+    private long spent;
+
+    /** Each kernel takes a number of calls and returns the nanoseconds that they took. */
+    Timer(List<LongUnaryOperator> kernels, Duration time, Request.Contest contest) {
+        subjects = kernels.stream().map(Subject::new).toList();
+        nanos = time.toNanos();
+        this.contest = contest;
+    }
+
+    List<Timing> run() {
+        subjects.forEach(Subject::warmUp);
+        spent = 0;
+        int rounds = 0;
+        do {
+            for (int turn = 0; turn < subjects.size(); turn++) {
+                subjects.get((rounds + turn) % subjects.size()).measureRound();
+            }
+            rounds++;
+        } while (!isDecided(rounds));
+        return subjects.stream().map(Subject::timing).toList();
+    }
+
+    private boolean isDecided(int rounds) {
+        if (contest == Request.Contest.FINAL) {
+            return rounds >= 9 && spent >= nanos;
+        }
+        double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing());
+        if (ratio > HOPELESS || (ratio > CLEAR_LOSS && rounds >= 3)) {
+            return true;
+        }
+        // A lucky sample must not make a new best, so a contender is measured for twice as long.
+        int effort = ratio < CONTENDER && subjects.size() > 1 ? 2 : 1;
+        return rounds >= 3 * effort && spent >= nanos * effort;
+    }
+
+    private final class Subject {
+        private final LongUnaryOperator kernel;
+        private final List<Double> samples = new ArrayList<>();
+        private final List<Double> rounds = new ArrayList<>();
+        private long calls = 1;
+
+        Subject(LongUnaryOperator kernel) {
+            this.kernel = kernel;
+        }
+
+        void warmUp() {
+            long end = spent + WARM_UP_FACTOR * nanos;
+            List<Double> blocks = new ArrayList<>();
+            do {
+                blocks.add(Timing.median(block()));
+            } while (spent < end
+                    && (blocks.size() < 3 || blocks.getLast() < STILL_SPEEDING_UP * blocks.get((blocks.size() - 1) / 2)));
+        }
+
+        void measureRound() {
+            List<Double> block = block();
+            // The first sample pays for what the previous kernel left: cold caches and sleeping threads.
+            List<Double> kept = block.size() > 1 ? block.subList(1, block.size()) : block;
+            samples.addAll(kept);
+            rounds.add(Timing.median(kept));
+        }
+
+        private List<Double> block() {
+            List<Double> block = new ArrayList<>();
+            long end = spent + BLOCK_NANOS;
+            while (spent < end || block.isEmpty()) {
+                long taken = kernel.applyAsLong(calls);
+                spent += taken;
+                if (taken < LEAST_SAMPLE_NANOS) {
+                    calls *= 2;
+                } else {
+                    block.add((double) taken / calls);
+                }
+            }
+            return block;
+        }
+
+        Timing timing() {
+            return new Timing(List.copyOf(samples), List.copyOf(rounds));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+package dev.hone.runner;
+
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.SplittableRandom;
+import java.util.function.LongToDoubleFunction;
+import java.util.stream.LongStream;
+
+/**
+ * Works out what one output may hold. A float's tolerance is the sum of three parts: how far the element moves when
+ * the reference's roundings are disturbed, what the type and the longest sum give a typical element, and a multiple of
+ * the unscheduled kernel's own error. Rounding to the output's type comes on top.
+ */
+final class Tolerances {
+    private static final double SPREAD_FACTOR = 2;
+    private static final double SUM_FACTOR = 4;
+    private static final double OWN_ERROR_FACTOR = 4;
+
+    /** A high quantile stands for the largest, since a single flipped comparison must not loosen every element. */
+    private static final double QUANTILE = 0.9;
+
+    private static final double QUANTILE_TO_LARGEST = 8;
+    private static final int SAMPLED = 4093;
+
+    private final Elements exact;
+    private final Elements plain;
+    private final Elements spread;
+
+    /** The outputs are those of the wide reference and of the unscheduled kernel. */
+    Tolerances(Arena arena, Elements exact, Elements plain) {
+        this.exact = exact;
+        this.plain = plain;
+        spread = new Elements(ElementType.F64, arena.allocate(ValueLayout.JAVA_DOUBLE, exact.count()));
+    }
+
+    /** Takes in an output of the disturbed reference. */
+    void addProbe(Elements probe) {
+        for (long index = 0, count = exact.count(); index < count; index++) {
+            if (probe.bits(index) != exact.bits(index)) {
+                spread.set(index, Math.max(spread.get(index), distance(probe, index)));
+            }
+        }
+    }
+
+    /** Infinite where just one of the two values is NaN. */
+    private double distance(Elements other, long index) {
+        double value = other.get(index);
+        double reference = exact.get(index);
+        if (!exact.type().isFloat()) {
+            return other.bits(index) == exact.bits(index) ? 0 : Math.max(1, Math.abs(value - reference));
+        }
+        if (Double.compare(value, reference) == 0) {
+            return 0;
+        }
+        return Double.isNaN(value - reference) ? Double.POSITIVE_INFINITY : Math.abs(value - reference);
+    }
+
+    /** The unscheduled kernel's error, less what rounding to the output's type explains. */
+    private double ownError(long index) {
+        double rounded = plain.type().round(exact.get(index));
+        if (Double.compare(plain.get(index), rounded) == 0) {
+            return 0;
+        }
+        double distance = distance(plain, index);
+        return Double.isFinite(rounded) ? Math.max(0, distance - Math.abs(rounded - exact.get(index))) : distance;
+    }
+
+    /** Whether the kernel as written leaves the finite numbers where the reference does not. */
+    boolean overflows() {
+        return plain.type().isFloat() && indices().anyMatch(index -> Double.isInfinite(ownError(index)));
+    }
+
+    long countNotFinite() {
+        return indices().filter(index -> !Double.isFinite(exact.get(index))).count();
+    }
+
+    /** Whether the output is exact with bits to spare, so that it stays so in any order of summation. */
+    boolean isExact() {
+        return indices().allMatch(index -> {
+            double value = exact.get(index);
+            boolean roomy = !exact.type().isFloat()
+                    || !Double.isFinite(value)
+                    || Long.numberOfTrailingZeros(exact.bits(index)) >= ElementType.F64.precision() - 20;
+            return roomy && distance(plain, index) == 0;
+        });
+    }
+
+    private LongStream indices() {
+        return LongStream.range(0, exact.count());
+    }
+
+    void allowExactly(Allowed allowed) {
+        allowed.lowest().memory().copyFrom(plain.memory());
+        allowed.highest().memory().copyFrom(plain.memory());
+    }
+
+    void allow(Allowed allowed, Reference.Traits traits, Problem.Tolerance tolerance) {
+        if (!exact.type().isFloat()) {
+            indices().forEach(index -> allowInteger(allowed, index));
+            return;
+        }
+        double perSize = SUM_FACTOR * traits.rounding() * Math.sqrt((double) traits.longestSum());
+        // Results that underflow keep no relative precision.
+        double underflow = traits.rounding() == 0 ? 0 : plain.type() == ElementType.F64 ? Double.MIN_NORMAL : Float.MIN_NORMAL;
+        double floor = underflow
+                + perSize * quantile(index -> Math.abs(exact.get(index)))
+                + QUANTILE_TO_LARGEST * quantile(this::ownError);
+        for (long index = 0, count = exact.count(); index < count; index++) {
+            double value = exact.get(index);
+            double size = Double.isFinite(value) ? Math.abs(value) : 0;
+            double own = SPREAD_FACTOR * spread.get(index) + OWN_ERROR_FACTOR * ownError(index);
+            double radius = switch (tolerance) {
+                case Problem.Tolerance.Derived(double relative) -> own + floor + (perSize + relative) * size;
+                case Problem.Tolerance.Fixed(double relative, double absolute) -> absolute + relative * size;
+            };
+            if (Double.isInfinite(own)) {
+                allowed.allowAnything(index);
+            } else {
+                allowed.lowest().set(index, value - radius);
+                allowed.highest().set(index, value + radius);
+            }
+        }
+    }
+
+    /** Exact, except where rounding decides a step on the way. */
+    private void allowInteger(Allowed allowed, long index) {
+        double radius = Math.max(spread.get(index), distance(plain, index));
+        if (radius == 0) {
+            allowed.lowest().setBits(index, exact.bits(index));
+            allowed.highest().setBits(index, exact.bits(index));
+            return;
+        }
+        ElementType type = exact.type();
+        BigInteger value = type == ElementType.BOOL ? BigInteger.valueOf(exact.integer(index)) : new BigInteger(exact.text(index));
+        BigInteger steps = new BigDecimal(radius).toBigInteger();
+        allowed.lowest().setBits(index, value.subtract(steps).max(type.minimum()).longValue());
+        allowed.highest().setBits(index, value.add(steps).min(type.maximum()).longValue());
+    }
+
+    private double quantile(LongToDoubleFunction property) {
+        LongStream chosen = exact.count() <= SAMPLED ? indices() : new SplittableRandom(0).longs(SAMPLED, 0, exact.count());
+        double[] values = chosen.mapToDouble(property).filter(Double::isFinite).sorted().toArray();
+        return values.length == 0 ? 0 : values[(int) (QUANTILE * (values.length - 1))];
+    }
+}
