@@ -17,7 +17,8 @@ public record Library(String dispatcher, List<Variant> variants) implements Seri
      * @param function the public function
      * @param arguments that function's arguments, less the pointers to the results
      */
-    public record Variant(String symbol, Candidate candidate, Problem problem, String function, List<Argument> arguments)
+    public record Variant(
+            String symbol, Candidate candidate, Problem problem, String function, List<Argument> arguments)
             implements Serializable {}
 
     public sealed interface Argument extends Serializable {

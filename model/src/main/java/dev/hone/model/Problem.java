@@ -9,7 +9,8 @@ import java.util.List;
  * @param key equal for problems whose candidates are checked and timed alike
  * @param contents one for each input
  */
-public record Problem(String key, Signature signature, List<Contents> contents, Reference reference, Tolerance tolerance)
+public record Problem(
+        String key, Signature signature, List<Contents> contents, Reference reference, Tolerance tolerance)
         implements Serializable {
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */
     public static final int CHECKER_VERSION = 1;

@@ -14,4 +14,8 @@ public record Signature(List<TensorType> inputs, List<TensorType> outputs) imple
     public long bytes() {
         return all().stream().mapToLong(TensorType::bytes).sum();
     }
+
+    public String outputName(int index) {
+        return outputs.size() == 1 ? "result" : "result" + index;
+    }
 }

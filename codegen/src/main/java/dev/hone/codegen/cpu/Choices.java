@@ -24,13 +24,18 @@ final class Choices {
     /** The configured value, or the first option if there is none. */
     String choose(String name, List<?> options) {
         Knob knob = asked.computeIfAbsent(
-                name, _ -> new Knob(name, options.stream().map(Object::toString).distinct().toList()));
+                name,
+                _ -> new Knob(
+                        name, options.stream().map(Object::toString).distinct().toList()));
         return configuration.getOrDefault(name, knob.values().getFirst());
     }
 
     /** Any positive number is a valid answer, on offer or not. Options are cut down to {@code most}. */
     long number(String name, long most, long... options) {
-        List<Long> useful = Arrays.stream(options).map(option -> Math.clamp(option, 1, most)).boxed().toList();
+        List<Long> useful = Arrays.stream(options)
+                .map(option -> Math.clamp(option, 1, most))
+                .boxed()
+                .toList();
         return Math.min(positive(name, choose(name, useful)), most);
     }
 

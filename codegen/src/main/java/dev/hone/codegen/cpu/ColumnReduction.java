@@ -18,7 +18,8 @@ record ColumnReduction(Pointwise function, Nest nest, Sweep sweep, long block, i
     static ColumnReduction choose(Pointwise function, Nest nest, Cpu cpu) {
         Sweep sweep = Sweep.choose("reduce.unroll", 4, nest.extentsOf(nest.loops(false)), nest.formula(), cpu);
         long block = cpu.choices().number("reduce.block", terms(nest), 8, 4, 16, 64, 1024);
-        return new ColumnReduction(function, nest, sweep, block, cpu.threads(Cpu.work(nest, sweep.lanes()), sweep.pieces()));
+        return new ColumnReduction(
+                function, nest, sweep, block, cpu.threads(Cpu.work(nest, sweep.lanes()), sweep.pieces()));
     }
 
     private static long terms(Nest nest) {
@@ -42,11 +43,14 @@ record ColumnReduction(Pointwise function, Nest nest, Sweep sweep, long block, i
         List<Ssa> initial = ir.choose(
                 ir.compare("eq", first, 0),
                 () -> Collections.nCopies(chunks.size(), arithmetic.identity(function, type, sweep.lanes())),
-                () -> results.stream().map(chunk -> frame.load(frame.output(), nest.output(), chunk)).toList());
+                () -> results.stream()
+                        .map(chunk -> frame.load(frame.output(), nest.output(), chunk))
+                        .toList());
         List<Ssa> totals = ir.loop(first, end, ir.constant(1), initial, (term, before) -> {
             List<Ssa> after = new ArrayList<>();
             for (StageFrame.Chunk chunk : atTerm(frame, chunks, term)) {
-                after.add(arithmetic.combine(function, type, before.get(after.size()), frame.evaluate(nest.formula(), chunk)));
+                after.add(arithmetic.combine(
+                        function, type, before.get(after.size()), frame.evaluate(nest.formula(), chunk)));
             }
             return after;
         });

@@ -65,9 +65,14 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         MatmulTiling.Grid grid = tiling.grid();
         List<Ssa> place = frame.unflatten(share.part(), List.of(grid.batches(), grid.rows(), grid.columns()));
         Share.Range batches = new Share(ir, place.get(0), grid.batches()).of(product.batches());
-        Share.Range rows = tiles(new Share(ir, place.get(1), grid.rows()), product.rows(), tiling.tile().rows());
-        Share.Range columns = tiles(new Share(ir, place.get(2), grid.columns()), product.columns(), tiling.tileColumns());
-        Pointer packed = frame.output().at(frame.workspace()).start(ir).plus(ir.multiply(share.part(), packedElements()));
+        Share.Range rows = tiles(
+                new Share(ir, place.get(1), grid.rows()),
+                product.rows(),
+                tiling.tile().rows());
+        Share.Range columns =
+                tiles(new Share(ir, place.get(2), grid.columns()), product.columns(), tiling.tileColumns());
+        Pointer packed =
+                frame.output().at(frame.workspace()).start(ir).plus(ir.multiply(share.part(), packedElements()));
         ir.loop(batches.from(), batches.to(), 1, batch -> new Matrix(frame, batch, packed).multiply(rows, columns));
     }
 
@@ -75,7 +80,8 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
     private static Share.Range tiles(Share share, long size, long tile) {
         Ir ir = share.ir();
         Share.Range range = share.of(Math.ceilDiv(size, tile));
-        return new Share.Range(ir.multiply(range.from(), tile), ir.apply("arith.minsi", ir.multiply(range.to(), tile), size));
+        return new Share.Range(
+                ir.multiply(range.from(), tile), ir.apply("arith.minsi", ir.multiply(range.to(), tile), size));
     }
 
     /** One product of the batch. */
@@ -97,8 +103,10 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         }
 
         void multiply(Share.Range ownRows, Share.Range ownColumns) {
-            blocks(ownColumns, tiling.blockColumns(), columns ->
-                    blocks(Share.whole(ir).of(product.depth()), tiling.blockDepth(), depth -> {
+            blocks(
+                    ownColumns,
+                    tiling.blockColumns(),
+                    columns -> blocks(Share.whole(ir).of(product.depth()), tiling.blockDepth(), depth -> {
                         if (tiling.packsRight()) {
                             packRight(depth, columns);
                         }
@@ -112,8 +120,12 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         }
 
         private void blocks(Share.Range range, long size, Consumer<Share.Range> body) {
-            ir.loop(range.from(), range.to(), size, from ->
-                    body.accept(new Share.Range(from, ir.apply("arith.minsi", ir.add(from, size), range.to()))));
+            ir.loop(
+                    range.from(),
+                    range.to(),
+                    size,
+                    from -> body.accept(
+                            new Share.Range(from, ir.apply("arith.minsi", ir.add(from, size), range.to()))));
         }
 
         private void multiplyBlock(Share.Range rows, Share.Range depth, Share.Range columns) {
@@ -125,17 +137,27 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
                         right(depth, columns, column),
                         result.plus(ir.add(ir.multiply(row, product.columns()), column)),
                         depth);
-                fullOrEdge(row, product.rows(), tiling.tile().rows(), height ->
-                        fullOrEdge(column, product.columns(), tiling.tileColumns(), width -> kernel.emit(height, width)));
+                fullOrEdge(
+                        row,
+                        product.rows(),
+                        tiling.tile().rows(),
+                        height -> fullOrEdge(
+                                column, product.columns(), tiling.tileColumns(), width -> kernel.emit(height, width)));
             };
             int height = tiling.tile().rows();
             long width = tiling.tileColumns();
             if (tiling.rowsOuter()) {
-                ir.loop(rows.from(), rows.to(), height, row ->
-                        ir.loop(columns.from(), columns.to(), width, column -> tile.accept(row, column)));
+                ir.loop(
+                        rows.from(),
+                        rows.to(),
+                        height,
+                        row -> ir.loop(columns.from(), columns.to(), width, column -> tile.accept(row, column)));
             } else {
-                ir.loop(columns.from(), columns.to(), width, column ->
-                        ir.loop(rows.from(), rows.to(), height, row -> tile.accept(row, column)));
+                ir.loop(
+                        columns.from(),
+                        columns.to(),
+                        width,
+                        column -> ir.loop(rows.from(), rows.to(), height, row -> tile.accept(row, column)));
             }
         }
 
@@ -145,7 +167,10 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
             if (remainder == 0 || size < tile) {
                 body.accept((int) Math.min(size, tile));
             } else {
-                ir.branch(ir.compare("sle", start, size - tile), () -> body.accept((int) tile), () -> body.accept(remainder));
+                ir.branch(
+                        ir.compare("sle", start, size - tile),
+                        () -> body.accept((int) tile),
+                        () -> body.accept(remainder));
             }
         }
 
@@ -178,19 +203,31 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
 
         private void packRight(Share.Range depth, Share.Range columns) {
             int lanes = tiling.lanes();
-            ir.loop(depth.from(), depth.to(), 1, k -> ir.loop(columns.from(), columns.to(), tiling.tileColumns(), column -> {
-                Pointer line = panel(columns, column).plus(ir.multiply(ir.subtract(k, depth.from()), tiling.tileColumns()));
-                fullOrEdge(column, product.columns(), tiling.tileColumns(), width -> {
-                    for (int offset = 0; offset < width; offset += lanes) {
-                        line.plus(offset).store(evaluate(product.right(), k, ir.add(column, offset), lanes, Math.min(lanes, width - offset)));
-                    }
-                });
-            }));
+            ir.loop(
+                    depth.from(),
+                    depth.to(),
+                    1,
+                    k -> ir.loop(columns.from(), columns.to(), tiling.tileColumns(), column -> {
+                        Pointer line = panel(columns, column)
+                                .plus(ir.multiply(ir.subtract(k, depth.from()), tiling.tileColumns()));
+                        fullOrEdge(column, product.columns(), tiling.tileColumns(), width -> {
+                            for (int offset = 0; offset < width; offset += lanes) {
+                                line.plus(offset)
+                                        .store(evaluate(
+                                                product.right(),
+                                                k,
+                                                ir.add(column, offset),
+                                                lanes,
+                                                Math.min(lanes, width - offset)));
+                            }
+                        });
+                    }));
         }
 
         private void packLeft(Share.Range rows, Share.Range depth) {
             int lanes = tiling.lanes();
-            Ssa wholeEnd = ir.subtract(depth.to(), ir.apply("arith.remui", ir.subtract(depth.to(), depth.from()), lanes));
+            Ssa wholeEnd =
+                    ir.subtract(depth.to(), ir.apply("arith.remui", ir.subtract(depth.to(), depth.from()), lanes));
             ir.loop(rows.from(), rows.to(), 1, row -> {
                 Pointer line = packedRow(rows, row);
                 BiConsumer<Ssa, Integer> copy = (k, count) ->

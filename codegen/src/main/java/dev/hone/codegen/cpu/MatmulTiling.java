@@ -47,8 +47,10 @@ record MatmulTiling(
         // half of the second.
         long depth = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
         long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
-        long blockDepth = choices.number("matmul.depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
-        long blockColumns = choices.number("matmul.columns", product.columns(), columns, columns / 4, columns / 2, columns * 2, columns * 8);
+        long blockDepth = choices.number(
+                "matmul.depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
+        long blockColumns = choices.number(
+                "matmul.columns", product.columns(), columns, columns / 4, columns / 2, columns * 2, columns * 8);
         long blockRows = choices.number("matmul.rows", product.rows(), 96, 24, 48, 192, 384);
         boolean reused = product.rows() > 2L * tile.rows();
         return new MatmulTiling(
@@ -59,7 +61,10 @@ record MatmulTiling(
                 width * even(Math.ceilDiv(columnTiles, grid.columns), Math.ceilDiv(blockColumns, width)),
                 choices.word("matmul.order", "rows", "columns").equals("rows"),
                 direct(product.left()).isEmpty() || choices.flag("matmul.pack_left", false),
-                direct(product.right()).filter(load -> product.columns() == 1 || load.layout().strides().getLast() == 1).isEmpty()
+                direct(product.right())
+                                .filter(load -> product.columns() == 1
+                                        || load.layout().strides().getLast() == 1)
+                                .isEmpty()
                         || choices.flag("matmul.pack_right", reused),
                 (int) choices.number("matmul.unroll", Math.min(product.depth(), 16), 4, 1, 2, 8),
                 choices.flag("matmul.prefetch", false) ? 8 : 0,
@@ -68,7 +73,8 @@ record MatmulTiling(
 
     /** The operand's one load, if the tile can read it where it lies. */
     static Optional<Formula.Load> direct(Formula operand) {
-        return operand.terms().getLast() instanceof Formula.Load load && !load.type().isHalf()
+        return operand.terms().getLast() instanceof Formula.Load load
+                        && !load.type().isHalf()
                 ? Optional.of(load)
                 : Optional.empty();
     }
@@ -96,7 +102,10 @@ record MatmulTiling(
 
     /** The greatest divisor that is no more than the square root. */
     private static long squarish(long count) {
-        return LongStream.rangeClosed(1, (long) Math.sqrt((double) count)).filter(divisor -> count % divisor == 0).max().orElseThrow();
+        return LongStream.rangeClosed(1, (long) Math.sqrt((double) count))
+                .filter(divisor -> count % divisor == 0)
+                .max()
+                .orElseThrow();
     }
 
     long tileColumns() {

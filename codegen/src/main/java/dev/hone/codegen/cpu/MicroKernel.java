@@ -35,7 +35,8 @@ record MicroKernel(
 
         Ssa length = ir.subtract(depth.to(), depth.from());
         Ssa unrolled = ir.subtract(length, ir.apply("arith.remui", length, unroll));
-        List<Ssa> sums = Collections.nCopies(places.size(), ir.constant(result.element().withLanes(tiling.lanes()), 0));
+        List<Ssa> sums =
+                Collections.nCopies(places.size(), ir.constant(result.element().withLanes(tiling.lanes()), 0));
         sums = accumulate(ir.constant(0), unrolled, unroll, sums, columns);
         if (tiling.blockDepth() % unroll != 0 || product.depth() % unroll != 0) {
             sums = accumulate(unrolled, length, 1, sums, columns);
@@ -44,10 +45,14 @@ record MicroKernel(
         List<Ssa> block = sums;
         List<Ssa> totals = tiling.blockDepth() == product.depth()
                 ? block
-                : ir.choose(ir.compare("eq", depth.from(), 0), () -> block, () -> IntStream.range(0, block.size())
-                        .mapToObj(index -> ir.add(
-                                block.get(index), places.get(index).load(tiling.lanes(), active(columns, index % vectors))))
-                        .toList());
+                : ir.choose(
+                        ir.compare("eq", depth.from(), 0),
+                        () -> block,
+                        () -> IntStream.range(0, block.size())
+                                .mapToObj(index -> ir.add(
+                                        block.get(index),
+                                        places.get(index).load(tiling.lanes(), active(columns, index % vectors))))
+                                .toList());
         for (int index = 0; index < totals.size(); index++) {
             places.get(index).store(totals.get(index), active(columns, index % vectors));
         }
@@ -60,7 +65,8 @@ record MicroKernel(
             Pointer row = right.start.plus(ir.multiply(k, right.rowStride));
             List<Ssa> sums = before;
             for (int step = 0; step < unroll; step++) {
-                sums = plusOuterProduct(sums, column.plus(step * left.columnStride), row.plus(step * right.rowStride), columns);
+                sums = plusOuterProduct(
+                        sums, column.plus(step * left.columnStride), row.plus(step * right.rowStride), columns);
             }
             return sums;
         });

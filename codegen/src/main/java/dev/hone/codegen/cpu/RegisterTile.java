@@ -18,14 +18,16 @@ record RegisterTile(int rows, int vectors) {
 
     static RegisterTile choose(Stage.Product product, int lanes, Cpu cpu) {
         long width = Math.ceilDiv(product.columns(), lanes);
-        String text = cpu.choices().choose("matmul.tile", options(product.rows(), width, cpu.device().vectorRegisters()));
+        String text = cpu.choices()
+                .choose(
+                        "matmul.tile",
+                        options(product.rows(), width, cpu.device().vectorRegisters()));
         Matcher sizes = Pattern.compile("([1-9][0-9]?)x([1-9][0-9]?)").matcher(text);
         if (!sizes.matches()) {
             throw HoneException.usage("matmul.tile needs rows and vectors, such as 6x2, not '%s'".formatted(text));
         }
-        return new RegisterTile(
-                (int) Math.min(Integer.parseInt(sizes.group(1)), product.rows()),
-                (int) Math.min(Integer.parseInt(sizes.group(2)), width));
+        return new RegisterTile((int) Math.min(Integer.parseInt(sizes.group(1)), product.rows()), (int)
+                Math.min(Integer.parseInt(sizes.group(2)), width));
     }
 
     /** The tiles that fit the registers, the likeliest first. */
@@ -40,7 +42,10 @@ record RegisterTile(int rows, int vectors) {
                 }
             }
         }
-        return tiles.stream().sorted(Comparator.comparingDouble(tile -> tile.cycles(height, width))).limit(8).toList();
+        return tiles.stream()
+                .sorted(Comparator.comparingDouble(tile -> tile.cycles(height, width)))
+                .limit(8)
+                .toList();
     }
 
     /** An estimate for one step of depth over the whole result, edge tiles included. */

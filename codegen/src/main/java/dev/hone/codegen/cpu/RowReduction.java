@@ -38,7 +38,9 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, int parts) imple
 
     @Override
     public long workspaceBytes() {
-        return splitsTerms() ? parts * results(nest) * Precision.NATIVE.held(type()).bytes() : 0;
+        return splitsTerms()
+                ? parts * results(nest) * Precision.NATIVE.held(type()).bytes()
+                : 0;
     }
 
     @Override
@@ -58,19 +60,21 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, int parts) imple
         Ir ir = frame.ir();
         Arithmetic arithmetic = frame.arithmetic();
         Ssa identity = arithmetic.identity(function, type(), sweep.lanes());
-        List<Ssa> accumulators = sweep.run(frame, terms, Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
-            List<Ssa> after = new ArrayList<>(before);
-            for (int index = 0; index < chunks.size(); index++) {
-                StageFrame.Chunk chunk = chunks.get(index);
-                List<Ssa> counters = StageFrame.interleave(nest, kept, chunk.counters());
-                Ssa term = frame.evaluate(nest.formula(), new StageFrame.Chunk(counters, chunk.lanes(), chunk.active()));
-                if (chunk.active() < chunk.lanes()) {
-                    term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
-                }
-                after.set(index, arithmetic.combine(function, type(), before.get(index), term));
-            }
-            return after;
-        });
+        List<Ssa> accumulators =
+                sweep.run(frame, terms, Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
+                    List<Ssa> after = new ArrayList<>(before);
+                    for (int index = 0; index < chunks.size(); index++) {
+                        StageFrame.Chunk chunk = chunks.get(index);
+                        List<Ssa> counters = StageFrame.interleave(nest, kept, chunk.counters());
+                        Ssa term = frame.evaluate(
+                                nest.formula(), new StageFrame.Chunk(counters, chunk.lanes(), chunk.active()));
+                        if (chunk.active() < chunk.lanes()) {
+                            term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
+                        }
+                        after.set(index, arithmetic.combine(function, type(), before.get(index), term));
+                    }
+                    return after;
+                });
         return arithmetic.reduceLanes(function, type(), combine(arithmetic, accumulators));
     }
 
@@ -84,14 +88,18 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, int parts) imple
         ir.loop(ir.constant(0), ir.constant(results(nest)), 1, result -> {
             Pointer first = partials(frame).plus(ir.multiply(result, parts));
             List<Ssa> values = IntStream.range(0, parts)
-                    .mapToObj(part -> arithmetic.conversions().decode(first.plus(part).load(), frame.output().stored()))
+                    .mapToObj(part -> arithmetic
+                            .conversions()
+                            .decode(first.plus(part).load(), frame.output().stored()))
                     .toList();
             store(frame, frame.output().start(ir).plus(result), combine(arithmetic, values));
         });
     }
 
     private Ssa combine(Arithmetic arithmetic, List<Ssa> values) {
-        return values.stream().reduce((left, right) -> arithmetic.combine(function, type(), left, right)).orElseThrow();
+        return values.stream()
+                .reduce((left, right) -> arithmetic.combine(function, type(), left, right))
+                .orElseThrow();
     }
 
     private static Pointer partials(StageFrame frame) {
@@ -99,6 +107,7 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, int parts) imple
     }
 
     private static void store(StageFrame frame, Pointer destination, Ssa value) {
-        destination.store(frame.arithmetic().conversions().encode(value, frame.output().stored()));
+        destination.store(
+                frame.arithmetic().conversions().encode(value, frame.output().stored()));
     }
 }

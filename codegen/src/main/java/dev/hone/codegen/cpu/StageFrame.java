@@ -44,14 +44,18 @@ record StageFrame(Ir ir, Map<Value, Buffer> sources, Buffer output, Ssa workspac
                         case Formula.Coordinate(Layout layout) ->
                             ir.add(
                                     ir.broadcast(position(layout, chunk.counters), chunk.lanes),
-                                    ir.ramp(Type.I64.withLanes(chunk.lanes), lane -> lane * layout.strides().getLast()));
+                                    ir.ramp(
+                                            Type.I64.withLanes(chunk.lanes),
+                                            lane -> lane * layout.strides().getLast()));
                         case Formula.Literal(ElementType type, Scalar value) ->
                             arithmetic().constant(type, chunk.lanes, Arithmetic.number(value));
                         case Formula.Apply(ElementType type, Pointwise function, List<Integer> operands) ->
                             arithmetic()
                                     .apply(
                                             function,
-                                            formula.terms().get(operands.getLast()).type(),
+                                            formula.terms()
+                                                    .get(operands.getLast())
+                                                    .type(),
                                             type,
                                             operands.stream().map(values::get).toList());
                     });
@@ -68,13 +72,15 @@ record StageFrame(Ir ir, Map<Value, Buffer> sources, Buffer output, Ssa workspac
     }
 
     Ssa load(Buffer buffer, Layout layout, Chunk chunk) {
-        Ssa raw = address(buffer, layout, chunk.counters).load(chunk.lanes, chunk.active, layout.strides().getLast());
+        Ssa raw = address(buffer, layout, chunk.counters)
+                .load(chunk.lanes, chunk.active, layout.strides().getLast());
         return arithmetic().conversions().decode(raw, buffer.stored());
     }
 
     /** The layout must be contiguous along the last loop. */
     void store(Buffer buffer, Layout layout, Chunk chunk, Ssa value) {
-        address(buffer, layout, chunk.counters).store(arithmetic().conversions().encode(value, buffer.stored()), chunk.active);
+        address(buffer, layout, chunk.counters)
+                .store(arithmetic().conversions().encode(value, buffer.stored()), chunk.active);
     }
 
     private Ssa position(Layout layout, List<Ssa> counters) {

@@ -28,7 +28,9 @@ record Sweep(List<Long> extents, int lanes, int unroll) {
     /** The unroll factor is a knob, whose default is given. */
     static Sweep choose(String knob, int preferred, List<Long> extents, Formula formula, Cpu cpu) {
         int lanes = cpu.lanes(List.of(formula), extents.getLast());
-        long most = Math.min(Math.ceilDiv(extents.getLast(), lanes), Math.max(1, MOST_UNROLLED_TERMS / formula.terms().size()));
+        long most = Math.min(
+                Math.ceilDiv(extents.getLast(), lanes),
+                Math.max(1, MOST_UNROLLED_TERMS / formula.terms().size()));
         return new Sweep(extents, lanes, most == 1 ? 1 : (int) cpu.choices().number(knob, most, preferred, 1, 2, 4, 8));
     }
 
@@ -68,12 +70,18 @@ record Sweep(List<Long> extents, int lanes, int unroll) {
             List<Ssa> outer = frame.unflatten(row, extents.subList(0, extents.size() - 1));
             List<Ssa> after = steps == 0
                     ? before
-                    : ir.loop(columns.from(), columns.to(), ir.constant(1), before, (step, carried) ->
-                            body.apply(chunks(ir, outer, ir.multiply(step, stepLength()), stepLength()), carried));
+                    : ir.loop(
+                            columns.from(),
+                            columns.to(),
+                            ir.constant(1),
+                            before,
+                            (step, carried) -> body.apply(
+                                    chunks(ir, outer, ir.multiply(step, stepLength()), stepLength()), carried));
             if (tail == 0) {
                 return after;
             }
-            Supplier<List<Ssa>> last = () -> body.apply(chunks(ir, outer, ir.constant(steps * stepLength()), tail), after);
+            Supplier<List<Ssa>> last =
+                    () -> body.apply(chunks(ir, outer, ir.constant(steps * stepLength()), tail), after);
             return byRows ? last.get() : ir.choose(share.isLast(), last, () -> after);
         });
     }

@@ -40,7 +40,9 @@ final class Team {
         String name = module.newSymbol("member");
         module.procedure(name, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER), (ir, arguments) -> {
             Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
-            List<Ssa> pointers = IntStream.range(0, pointerCount).mapToObj(index -> table.plus(index).load()).toList();
+            List<Ssa> pointers = IntStream.range(0, pointerCount)
+                    .mapToObj(index -> table.plus(index).load())
+                    .toList();
             Ssa first = query(ir, "omp_get_thread_num");
             ir.loop(first, ir.constant(parts), query(ir, "omp_get_num_threads"), List.of(), (part, carried) -> {
                 call(ir, function, pointers, part);
@@ -51,7 +53,8 @@ final class Team {
     }
 
     private static Ssa query(Ir ir, String function) {
-        return ir.convert("arith.extsi", ir.callExternal(function, List.of(), Type.I32).getFirst(), Type.I64);
+        return ir.convert(
+                "arith.extsi", ir.callExternal(function, List.of(), Type.I32).getFirst(), Type.I64);
     }
 
     private static void call(Ir ir, String function, List<Ssa> pointers, Ssa part) {

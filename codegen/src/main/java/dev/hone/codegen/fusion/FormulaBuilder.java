@@ -76,7 +76,8 @@ final class FormulaBuilder {
             case Operation.Constant _ ->
                 definitions.uniform(value).map(scalar -> add(new Formula.Literal(type.element(), scalar)));
             case Operation.Apply(Pointwise function, List<Value> operands) -> {
-                List<Integer> arguments = operands.stream().map(operand -> read(operand, layout)).toList();
+                List<Integer> arguments =
+                        operands.stream().map(operand -> read(operand, layout)).toList();
                 yield Optional.of(add(new Formula.Apply(type.element(), function, arguments)));
             }
             case Operation.Reshape(Value operand) -> Optional.of(read(operand, layout));
@@ -111,6 +112,7 @@ final class FormulaBuilder {
     }
 
     private long distance(Value source, int axis, Value index) {
-        return definitions.index(index, Long.MAX_VALUE).orElseThrow() * source.type().stride(axis);
+        return definitions.index(index, Long.MAX_VALUE).orElseThrow()
+                * source.type().stride(axis);
     }
 }

@@ -10,7 +10,8 @@ import java.util.stream.IntStream;
 /** A position in a row-major tensor as a function of a nest's loop counters: the offset, plus each times its stride. */
 public record Layout(long offset, List<Long> strides) {
     static Layout rowMajor(TensorType type) {
-        return new Layout(0, IntStream.range(0, type.rank()).mapToObj(type::stride).toList());
+        return new Layout(
+                0, IntStream.range(0, type.rank()).mapToObj(type::stride).toList());
     }
 
     static Layout fixed(int loops) {
@@ -43,7 +44,8 @@ public record Layout(long offset, List<Long> strides) {
             long unit = type.stride(axis);
             long size = type.size(axis);
             long start = offset / unit % size;
-            List<Long> steps = strides.stream().map(stride -> stride / unit % size).toList();
+            List<Long> steps =
+                    strides.stream().map(stride -> stride / unit % size).toList();
             long last = start;
             for (int loop = 0; loop < extents.size(); loop++) {
                 last += steps.get(loop) * (extents.get(loop) - 1);

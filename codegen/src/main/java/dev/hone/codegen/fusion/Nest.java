@@ -19,7 +19,8 @@ public record Nest(List<Long> extents, Formula formula, Layout output) {
      * </pre>
      */
     static Nest collapsed(List<Long> extents, Formula formula, Layout output) {
-        List<Layout> layouts = Stream.concat(formula.layouts(), Stream.of(output)).toList();
+        List<Layout> layouts =
+                Stream.concat(formula.layouts(), Stream.of(output)).toList();
         List<Integer> kept = new ArrayList<>();
         List<Long> merged = new ArrayList<>();
         for (int loop = 0; loop < extents.size(); loop++) {
@@ -42,7 +43,9 @@ public record Nest(List<Long> extents, Formula formula, Layout output) {
     }
 
     private static boolean continues(List<Layout> layouts, int outer, int inner, long innerExtent) {
-        return layouts.stream().allMatch(layout -> layout.strides().get(outer) == layout.strides().get(inner) * innerExtent);
+        return layouts.stream()
+                .allMatch(layout ->
+                        layout.strides().get(outer) == layout.strides().get(inner) * innerExtent);
     }
 
     public long points() {
@@ -59,7 +62,10 @@ public record Nest(List<Long> extents, Formula formula, Layout output) {
 
     /** The loops that are reduced, or those that are not. */
     public List<Integer> loops(boolean reduced) {
-        return IntStream.range(0, extents.size()).filter(loop -> reduces(loop) == reduced).boxed().toList();
+        return IntStream.range(0, extents.size())
+                .filter(loop -> reduces(loop) == reduced)
+                .boxed()
+                .toList();
     }
 
     public List<Long> extentsOf(List<Integer> loops) {

@@ -33,7 +33,8 @@ public sealed interface Stage {
      * @param left over the loops [batch..., rows, depth]
      * @param right over the loops [batch..., depth, columns]
      */
-    record Product(List<Long> batch, long rows, long depth, long columns, Formula left, Formula right) implements Stage {
+    record Product(List<Long> batch, long rows, long depth, long columns, Formula left, Formula right)
+            implements Stage {
         @Override
         public List<Formula> formulas() {
             return List.of(left, right);

@@ -90,10 +90,12 @@ final class StoredValues {
 
     /** What a block reads from outside is computed before it, and not once in each iteration. */
     private void visitNested(Block block) {
-        Set<Value> own = block.steps().stream().flatMap(step -> step.results().stream()).collect(Collectors.toSet());
+        Set<Value> own =
+                block.steps().stream().flatMap(step -> step.results().stream()).collect(Collectors.toSet());
         block.steps().stream()
                 .flatMap(step -> step.operands().stream())
-                .filter(operand -> !own.contains(operand) && definitions.uniform(operand).isEmpty())
+                .filter(operand ->
+                        !own.contains(operand) && definitions.uniform(operand).isEmpty())
                 .forEach(stored::add);
         visit(block);
     }
@@ -107,7 +109,10 @@ final class StoredValues {
                 // A broadcast's operand is stored unless it is free.
                 int inherited = repeats(define.operation(), 0)
                         ? 0
-                        : define.operands().stream().distinct().mapToInt(operand -> costs.getOrDefault(operand, 0)).sum();
+                        : define.operands().stream()
+                                .distinct()
+                                .mapToInt(operand -> costs.getOrDefault(operand, 0))
+                                .sum();
                 costs.put(define.result(), Math.min(own + inherited, CHEAP + 1));
             }
         }

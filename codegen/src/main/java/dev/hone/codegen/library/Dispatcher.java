@@ -52,13 +52,14 @@ public final class Dispatcher {
         }
         function.signature().outputs().forEach(_ -> parameters.add(Type.POINTER));
         module.function(function.name(), MlirModule.Linkage.PUBLIC, parameters, this::dispatch);
-        module.function(function.shapesFunction(), MlirModule.Linkage.PUBLIC, List.of(Type.POINTER), (ir, arguments) -> {
-            Ssa destination = arguments.getFirst();
-            ir.when(
-                    ir.compare("ne", ir.convert("llvm.ptrtoint", destination, Type.I64), 0),
-                    () -> new Pointer(ir, destination, Type.POINTER).store(ir.addressOf(shapes)));
-            return ir.constant(function.variants().size());
-        });
+        module.function(
+                function.shapesFunction(), MlirModule.Linkage.PUBLIC, List.of(Type.POINTER), (ir, arguments) -> {
+                    Ssa destination = arguments.getFirst();
+                    ir.when(
+                            ir.compare("ne", ir.convert("llvm.ptrtoint", destination, Type.I64), 0),
+                            () -> new Pointer(ir, destination, Type.POINTER).store(ir.addressOf(shapes)));
+                    return ir.constant(function.variants().size());
+                });
     }
 
     private Ssa dispatch(Ir ir, List<Ssa> arguments) {
@@ -66,7 +67,8 @@ public final class Dispatcher {
         List<Ssa> buffers = new ArrayList<>();
         for (Ssa argument : arguments) {
             int position = sizes.size() + buffers.size();
-            if (position < function.arguments().size() && function.arguments().get(position) instanceof Library.Argument.Size) {
+            if (position < function.arguments().size()
+                    && function.arguments().get(position) instanceof Library.Argument.Size) {
                 sizes.add(argument);
             } else if (argument.type().equals(Type.POINTER)) {
                 buffers.add(argument);
@@ -80,12 +82,23 @@ public final class Dispatcher {
         for (int index = 0; index < buffers.size(); index++) {
             table.plus(index).store(buffers.get(index));
         }
-        List<Ssa> addresses = buffers.stream().map(buffer -> ir.convert("llvm.ptrtoint", buffer, Type.I64)).toList();
+        List<Ssa> addresses = buffers.stream()
+                .map(buffer -> ir.convert("llvm.ptrtoint", buffer, Type.I64))
+                .toList();
         Ssa variant = find(ir, sizes);
-        return unless(ir, ir.compare("slt", variant, 0), Status.ERROR_SHAPE_NOT_TUNED, () ->
-                unless(ir, misaligned(ir, addresses), Status.ERROR_MISALIGNED, () ->
-                        unless(ir, overlap(ir, variant, addresses), Status.ERROR_OVERLAP, () ->
-                                call(ir, variant, table.address()))));
+        return unless(
+                ir,
+                ir.compare("slt", variant, 0),
+                Status.ERROR_SHAPE_NOT_TUNED,
+                () -> unless(
+                        ir,
+                        misaligned(ir, addresses),
+                        Status.ERROR_MISALIGNED,
+                        () -> unless(
+                                ir,
+                                overlap(ir, variant, addresses),
+                                Status.ERROR_OVERLAP,
+                                () -> call(ir, variant, table.address()))));
     }
 
     private static Ssa unless(Ir ir, Ssa fault, Status status, Supplier<Ssa> otherwise) {
@@ -100,7 +113,10 @@ public final class Dispatcher {
                     Pointer row = table.plus(ir.multiply(variant, sizeCount));
                     Ssa same = ir.constant(Type.I1, 1);
                     for (int index = 0; index < sizeCount; index++) {
-                        same = ir.apply("arith.andi", same, ir.compare("eq", row.plus(index).load(), sizes.get(index)));
+                        same = ir.apply(
+                                "arith.andi",
+                                same,
+                                ir.compare("eq", row.plus(index).load(), sizes.get(index)));
                     }
                     return List.of(ir.select(same, variant, found.getFirst()));
                 })
@@ -122,7 +138,12 @@ public final class Dispatcher {
         List<Ssa> ends = new ArrayList<>();
         for (Ssa start : starts) {
             int index = ends.size();
-            ends.add(ir.add(start, lookUp(ir, variant, each -> each.problem().signature().all().get(index).bytes())));
+            ends.add(ir.add(
+                    start,
+                    lookUp(
+                            ir,
+                            variant,
+                            each -> each.problem().signature().all().get(index).bytes())));
         }
         Ssa fault = ir.constant(Type.I1, 0);
         for (int written = function.signature().inputs().size(); written < starts.size(); written++) {
@@ -144,14 +165,20 @@ public final class Dispatcher {
             entry = ir.select(ir.compare("eq", variant, index), address, entry);
         }
         Ssa kernel = entry;
-        return cache.with(ir, lookUp(ir, variant, each -> each.candidate().code().scratchBytes()), scratch -> {
-            Ssa failed = ir.compare("ne", ir.callIndirect(kernel, List.of(arguments, scratch), Type.I32).getFirst(), 0);
-            return unless(ir, failed, Status.ERROR_RUNTIME, () -> ir.constant(Type.I32, Status.OK.code()));
-        });
+        return cache.with(
+                ir, lookUp(ir, variant, each -> each.candidate().code().scratchBytes()), scratch -> {
+                    Ssa failed = ir.compare(
+                            "ne",
+                            ir.callIndirect(kernel, List.of(arguments, scratch), Type.I32)
+                                    .getFirst(),
+                            0);
+                    return unless(ir, failed, Status.ERROR_RUNTIME, () -> ir.constant(Type.I32, Status.OK.code()));
+                });
     }
 
     private Ssa lookUp(Ir ir, Ssa variant, Function<Library.Variant, Long> property) {
-        String table = module.table(Type.I64, function.variants().stream().map(property).toList());
+        String table = module.table(
+                Type.I64, function.variants().stream().map(property).toList());
         return new Pointer(ir, ir.addressOf(table), Type.I64).plus(variant).load();
     }
 }

@@ -26,7 +26,8 @@ public record ExportedFunction(String name, List<Library.Variant> variants) {
 
     static List<Long> sizes(Library.Variant variant) {
         return variant.arguments().stream()
-                .flatMap(argument -> argument instanceof Library.Argument.Size(long value) ? Stream.of(value) : Stream.empty())
+                .flatMap(argument ->
+                        argument instanceof Library.Argument.Size(long value) ? Stream.of(value) : Stream.empty())
                 .toList();
     }
 }

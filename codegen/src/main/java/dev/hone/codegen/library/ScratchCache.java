@@ -21,7 +21,8 @@ final class ScratchCache {
     ScratchCache(MlirModule module) {
         slot = module.variable();
         String drop = module.newSymbol("drop");
-        module.procedure(drop, MlirModule.Linkage.INTERNAL, List.of(), (ir, _) -> free(ir, exchange(ir, ir.constant(0))));
+        module.procedure(
+                drop, MlirModule.Linkage.INTERNAL, List.of(), (ir, _) -> free(ir, exchange(ir, ir.constant(0))));
         module.atUnload(drop);
     }
 
@@ -29,22 +30,29 @@ final class ScratchCache {
     Ssa with(Ir ir, Ssa bytes, UnaryOperator<Ssa> body) {
         return ir.pick(ir.compare("eq", bytes, 0), () -> body.apply(pointer(ir, ir.constant(0))), () -> {
             Ssa block = take(ir, bytes);
-            return ir.pick(ir.compare("eq", block, 0), () -> ir.constant(Type.I32, Status.ERROR_OUT_OF_MEMORY.code()), () -> {
-                Ssa status = body.apply(pointer(ir, ir.add(block, HEADER)));
-                free(ir, exchange(ir, block));
-                return status;
-            });
+            return ir.pick(
+                    ir.compare("eq", block, 0), () -> ir.constant(Type.I32, Status.ERROR_OUT_OF_MEMORY.code()), () -> {
+                        Ssa status = body.apply(pointer(ir, ir.add(block, HEADER)));
+                        free(ir, exchange(ir, block));
+                        return status;
+                    });
         });
     }
 
     /** The address of a block that is large enough, or 0. */
     private Ssa take(Ir ir, Ssa bytes) {
         Ssa kept = exchange(ir, ir.constant(0));
-        Ssa capacity = ir.pick(ir.compare("eq", kept, 0), () -> ir.constant(0), () -> capacity(ir, kept).load());
+        Ssa capacity = ir.pick(
+                ir.compare("eq", kept, 0),
+                () -> ir.constant(0),
+                () -> capacity(ir, kept).load());
         return ir.pick(ir.compare("uge", capacity, bytes), () -> kept, () -> {
             free(ir, kept);
             List<Ssa> request = List.of(ir.constant(Code.SCRATCH_ALIGNMENT), ir.add(bytes, HEADER));
-            Ssa block = ir.convert("llvm.ptrtoint", ir.callExternal("aligned_alloc", request, Type.POINTER).getFirst(), Type.I64);
+            Ssa block = ir.convert(
+                    "llvm.ptrtoint",
+                    ir.callExternal("aligned_alloc", request, Type.POINTER).getFirst(),
+                    Type.I64);
             ir.when(ir.compare("ne", block, 0), () -> capacity(ir, block).store(bytes));
             return block;
         });

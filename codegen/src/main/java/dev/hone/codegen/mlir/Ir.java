@@ -48,7 +48,10 @@ public final class Ir {
         if (type.lanes() == 1) {
             return constant(type, ofLane.applyAsLong(0));
         }
-        String literals = LongStream.range(0, type.lanes()).map(ofLane).mapToObj(type::literal).collect(joining(", "));
+        String literals = LongStream.range(0, type.lanes())
+                .map(ofLane)
+                .mapToObj(type::literal)
+                .collect(joining(", "));
         return hoisted(type, "dense<[" + literals + "]> : " + type);
     }
 
@@ -60,7 +63,11 @@ public final class Ir {
     private Ssa hoisted(Type type, String attribute) {
         return constants.computeIfAbsent(attribute, _ -> {
             Ssa result = fresh(type);
-            prologue.append("  ").append(result).append(" = arith.constant ").append(attribute).append('\n');
+            prologue.append("  ")
+                    .append(result)
+                    .append(" = arith.constant ")
+                    .append(attribute)
+                    .append('\n');
             return result;
         });
     }
@@ -115,7 +122,8 @@ public final class Ir {
     /** Compares by one of MLIR's predicates, such as {@code slt} or {@code oge}. */
     public Ssa compare(String predicate, Ssa left, Ssa right) {
         String operation = left.type().isFloat() ? "arith.cmpf " : "arith.cmpi ";
-        return assign(left.type().of(Type.I1), operation + predicate + ", " + left + ", " + right + " : " + left.type());
+        return assign(
+                left.type().of(Type.I1), operation + predicate + ", " + left + ", " + right + " : " + left.type());
     }
 
     public Ssa compare(String predicate, Ssa left, Number right) {
@@ -142,7 +150,8 @@ public final class Ir {
                 : assign(
                         type,
                         "vector.reduction <%s>, %s%s : %s into %s"
-                                .formatted(kind, vector, type.isFloat() ? " fastmath<reassoc>" : "", vector.type(), type));
+                                .formatted(
+                                        kind, vector, type.isFloat() ? " fastmath<reassoc>" : "", vector.type(), type));
     }
 
     /** One of LLVM's conversions that MLIR has no operation for. */
@@ -232,7 +241,8 @@ public final class Ir {
 
     /** {@link #choose} for one value. */
     public Ssa pick(Ssa condition, Supplier<Ssa> whenTrue, Supplier<Ssa> whenFalse) {
-        return choose(condition, () -> List.of(whenTrue.get()), () -> List.of(whenFalse.get())).getFirst();
+        return choose(condition, () -> List.of(whenTrue.get()), () -> List.of(whenFalse.get()))
+                .getFirst();
     }
 
     private static Supplier<List<Ssa>> yieldingNothing(Runnable body) {

@@ -24,8 +24,10 @@ public final class Linalg {
      */
     public static void generic(
             Ir ir, List<Long> extents, List<Operand> inputs, Operand output, Function<List<Ssa>, Ssa> body) {
-        List<Operand> operands = Stream.concat(inputs.stream(), Stream.of(output)).toList();
-        List<Ssa> windows = operands.stream().map(operand -> memref(ir, extents, operand)).toList();
+        List<Operand> operands =
+                Stream.concat(inputs.stream(), Stream.of(output)).toList();
+        List<Ssa> windows =
+                operands.stream().map(operand -> memref(ir, extents, operand)).toList();
         String domain = dimensions(IntStream.range(0, extents.size()).boxed().toList());
         String maps = operands.stream()
                 .map(operand -> "affine_map<" + domain + " -> " + dimensions(operand.loops) + ">")
@@ -40,7 +42,9 @@ public final class Linalg {
                         read.isEmpty() ? "" : "ins(" + Ssa.names(read) + " : " + Ssa.types(read) + ") ",
                         windows.getLast(),
                         windows.getLast().type()));
-        List<Ssa> elements = operands.stream().map(operand -> ir.fresh(operand.start.element())).toList();
+        List<Ssa> elements = operands.stream()
+                .map(operand -> ir.fresh(operand.start.element()))
+                .toList();
         ir.line(elements.stream().map(value -> value + ": " + value.type()).collect(joining(", ", "^bb0(", "):")));
         ir.region("linalg.yield", () -> List.of(body.apply(elements)));
         ir.line("}");
@@ -61,9 +65,10 @@ public final class Linalg {
         String arrays = rank == 0 ? "" : ", array<%d x i64>, array<%d x i64>".formatted(rank, rank);
         Type descriptor = new Type("!llvm.struct<(ptr, ptr, i64" + arrays + ")>", 1);
         Ssa empty = ir.assign(descriptor, "llvm.mlir.zero : " + descriptor);
-        Ssa filled =
-                ir.assign(descriptor, "llvm.insertvalue %s, %s[1] : %s".formatted(operand.start.address(), empty, descriptor));
-        String sizes = operand.loops.stream().map(loop -> extents.get(loop) + "x").collect(joining());
+        Ssa filled = ir.assign(
+                descriptor, "llvm.insertvalue %s, %s[1] : %s".formatted(operand.start.address(), empty, descriptor));
+        String sizes =
+                operand.loops.stream().map(loop -> extents.get(loop) + "x").collect(joining());
         String layout = rank == 0 ? "" : ", strided<" + operand.strides + ">";
         Type memref = new Type("memref<" + sizes + operand.start.element() + layout + ">", 1);
         return ir.convert("builtin.unrealized_conversion_cast", filled, memref);

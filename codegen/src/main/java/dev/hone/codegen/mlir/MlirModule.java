@@ -44,14 +44,16 @@ public final class MlirModule {
         define(name, linkage, parameters, (ir, arguments) -> List.of(body.apply(ir, arguments)));
     }
 
-    private void define(String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, List<Ssa>> body) {
+    private void define(
+            String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, List<Ssa>> body) {
         Ir ir = new Ir(this);
         List<Ssa> arguments = parameters.stream().map(ir::fresh).toList();
         List<Ssa> results = body.apply(ir, arguments);
         ir.terminate("llvm.return", results);
         String list = arguments.stream()
                 .map(argument -> argument + ": " + argument.type()
-                        + (linkage == Linkage.INTERNAL_DISJOINT && argument.type().equals(Type.POINTER)
+                        + (linkage == Linkage.INTERNAL_DISJOINT
+                                        && argument.type().equals(Type.POINTER)
                                 ? " {llvm.noalias}"
                                 : ""))
                 .collect(joining(", "));

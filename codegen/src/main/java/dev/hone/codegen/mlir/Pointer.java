@@ -38,7 +38,8 @@ public record Pointer(Ir ir, Ssa address, Type element) {
     public Ssa load(int lanes, int active) {
         Type type = element.withLanes(lanes);
         return active == lanes
-                ? ir.assign(type, "llvm.load %s {alignment = %d} : !llvm.ptr -> %s".formatted(address, alignment(), type))
+                ? ir.assign(
+                        type, "llvm.load %s {alignment = %d} : !llvm.ptr -> %s".formatted(address, alignment(), type))
                 : masked("load", address, type, active);
     }
 
@@ -79,7 +80,8 @@ public record Pointer(Ir ir, Ssa address, Type element) {
 
     /** Atomically stores a value and returns the one before. */
     public Ssa exchange(Ssa value) {
-        return ir.assign(element, "llvm.atomicrmw xchg %s, %s acq_rel : !llvm.ptr, %s".formatted(address, value, element));
+        return ir.assign(
+                element, "llvm.atomicrmw xchg %s, %s acq_rel : !llvm.ptr, %s".formatted(address, value, element));
     }
 
     /** Starts to bring this address's cache line near. The address need not be valid. */

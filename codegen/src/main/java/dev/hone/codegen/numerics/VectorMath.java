@@ -18,13 +18,28 @@ record VectorMath(Ir ir) {
     private static final float ROUNDER = 0x1.8p23f;
 
     /** tanh(x) / x as a polynomial in x^2 for x up to 0.625. Like the next two, it interpolates at Chebyshev nodes. */
-    private static final double[] TANH_NEAR = {0.999999996, -0.333332599, 0.133311141, -0.0537201077, 0.0205881915, -0.00565713519};
+    private static final double[] TANH_NEAR = {
+        0.999999996, -0.333332599, 0.133311141, -0.0537201077, 0.0205881915, -0.00565713519
+    };
 
     /** erf(x) / x as a polynomial in x^2 for x up to 1. */
-    private static final double[] ERF_NEAR = {1.12837917, -0.376126267, 0.112835947, -0.026854212, 0.00518908742, -0.000801686428, 7.87587505e-05};
+    private static final double[] ERF_NEAR = {
+        1.12837917, -0.376126267, 0.112835947, -0.026854212, 0.00518908742, -0.000801686428, 7.87587505e-05
+    };
 
     /** log(erfc(x)) as a polynomial in x - 1 for x from 1 to 4, past which erf rounds to 1. */
-    private static final double[] ERF_FAR = {-1.8496055, -2.63896807, -0.843100849, -0.0415904572, 0.0101048603, -0.00208173208, 0.000336385926, -3.84546421e-05, 2.63924322e-06, -7.58268205e-08};
+    private static final double[] ERF_FAR = {
+        -1.8496055,
+        -2.63896807,
+        -0.843100849,
+        -0.0415904572,
+        0.0101048603,
+        -0.00208173208,
+        0.000336385926,
+        -3.84546421e-05,
+        2.63924322e-06,
+        -7.58268205e-08
+    };
 
     /** exp(x) = 2^n exp(r) with |r| at most ln(2) / 2, where a Taylor series converges fast. */
     Ssa exp(Ssa x) {

@@ -75,7 +75,9 @@ final class BlockEmitter {
         } else if (step.operation() instanceof Operation.Constant(List<Scalar> elements) && elements.size() > 1) {
             ElementType stored = frame.precision().held(result.type().element());
             String table = ir.module()
-                    .table(Type.stored(stored), elements.stream().map(Arithmetic::number).toList());
+                    .table(
+                            Type.stored(stored),
+                            elements.stream().map(Arithmetic::number).toList());
             frame.place(result, new Buffer(ir.addressOf(table), result.type(), stored));
         } else {
             Buffer buffer = step.operation() instanceof Operation.Insert insert && isSpare(insert.target(), step)
@@ -91,10 +93,14 @@ final class BlockEmitter {
         Set<Value> handedDown = new HashSet<>();
         List<Buffer> destinations = new ArrayList<>();
         for (int index = 0; index < branch.results().size(); index++) {
-            Optional<Value> origin =
-                    Lifetimes.origins(branch, index).stream().filter(this::diesHere).findFirst();
+            Optional<Value> origin = Lifetimes.origins(branch, index).stream()
+                    .filter(this::diesHere)
+                    .findFirst();
             origin.ifPresent(handedDown::add);
-            destinations.add(origin.isPresent() ? takeOver(origin.get()) : allocate(branch.results().get(index)));
+            destinations.add(
+                    origin.isPresent()
+                            ? takeOver(origin.get())
+                            : allocate(branch.results().get(index)));
         }
         ir.branch(
                 condition,

@@ -66,6 +66,7 @@ public final class Definitions {
 
     private boolean anyComputed(Value tensor, List<Value> indices) {
         return IntStream.range(0, indices.size())
-                .anyMatch(axis -> index(indices.get(axis), tensor.type().size(axis) - 1).isEmpty());
+                .anyMatch(axis ->
+                        index(indices.get(axis), tensor.type().size(axis) - 1).isEmpty());
     }
 }

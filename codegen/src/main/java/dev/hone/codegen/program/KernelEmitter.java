@@ -56,7 +56,8 @@ public final class KernelEmitter {
         MlirModule module = new MlirModule(Code.ENTRY);
         int count = graph.parameters().size() + graph.body().results().size() + (prints.isEmpty() ? 0 : 1);
         String body = module.newSymbol("body");
-        module.function(body, MlirModule.Linkage.INTERNAL_DISJOINT, Collections.nCopies(count + 1, Type.POINTER), this::body);
+        module.function(
+                body, MlirModule.Linkage.INTERNAL_DISJOINT, Collections.nCopies(count + 1, Type.POINTER), this::body);
         module.function(Code.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
             Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
             List<Ssa> pointers = new ArrayList<>();
@@ -66,7 +67,8 @@ public final class KernelEmitter {
             pointers.add(arguments.getLast());
             return ir.call(body, pointers, Type.I32).getFirst();
         });
-        List<TensorType> printed = prints.stream().map(print -> print.value().type()).toList();
+        List<TensorType> printed =
+                prints.stream().map(print -> print.value().type()).toList();
         return new Emitted(new Code(module.text(), scratchBytes), checks, printed);
     }
 

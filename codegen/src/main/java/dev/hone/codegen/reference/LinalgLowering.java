@@ -64,17 +64,24 @@ public final class LinalgLowering implements Lowering {
                 case Operation.Splat(Value scalar) -> fill(frame.load(scalar));
                 case Operation.Broadcast(Value operand, int axis) ->
                     gather(window(operand)
-                            .along(Loops.firstLoops(type.rank()).stream().filter(loop -> loop != axis).toList()));
+                            .along(Loops.firstLoops(type.rank()).stream()
+                                    .filter(loop -> loop != axis)
+                                    .toList()));
                 case Operation.Reshape(Value operand) -> copy(frame, frame.buffer(operand), output);
                 case Operation.Transpose(Value operand, List<Integer> permutation) ->
                     gather(window(operand)
-                            .along(Loops.firstLoops(type.rank()).stream().map(permutation::indexOf).toList()));
+                            .along(Loops.firstLoops(type.rank()).stream()
+                                    .map(permutation::indexOf)
+                                    .toList()));
                 case Operation.Reduce reduce -> reduce(reduce);
                 case Operation.Matmul matmul -> matmul(matmul);
                 case Operation.Concat(Value first, Value second, int axis) -> {
                     Ssa seam = ir.constant(first.type().size(axis));
                     loops.copy(first.type().shape(), window(first), loops.whole(output));
-                    loops.copy(second.type().shape(), window(second), loops.whole(output).shifted(axis, seam));
+                    loops.copy(
+                            second.type().shape(),
+                            window(second),
+                            loops.whole(output).shifted(axis, seam));
                 }
                 case Operation.Slice(Value source, int axis, Value start) -> {
                     long size = source.type().size(axis);
@@ -94,7 +101,8 @@ public final class LinalgLowering implements Lowering {
         private void apply(Operation.Apply apply) {
             ElementType operandType = apply.operands().getLast().type().element();
             loops.map(apply.operands().stream().map(frame::buffer).toList(), output, elements -> {
-                List<Ssa> operands = new ArrayList<>(elements.subList(0, apply.operands().size()));
+                List<Ssa> operands =
+                        new ArrayList<>(elements.subList(0, apply.operands().size()));
                 if (apply.function() == Pointwise.DIVIDE && !operandType.isFloat()) {
                     Ssa divisor = operands.getLast();
                     Ssa nonZero = ir.compare("ne", divisor, 0);
@@ -111,7 +119,8 @@ public final class LinalgLowering implements Lowering {
                     reduce.operand().type().shape(),
                     List.of(window(reduce.operand())),
                     loops.folded(output, reduce),
-                    elements -> arithmetic.combine(reduce.function(), type.element(), elements.get(1), elements.get(0)));
+                    elements ->
+                            arithmetic.combine(reduce.function(), type.element(), elements.get(1), elements.get(0)));
         }
 
         /** The loops run over the batch, rows, depth and columns, so that the innermost has unit stride. */
@@ -130,7 +139,8 @@ public final class LinalgLowering implements Lowering {
         }
 
         private List<Integer> batched(int first, int second) {
-            return Stream.concat(Loops.firstLoops(type.rank() - 2).stream(), Stream.of(first, second)).toList();
+            return Stream.concat(Loops.firstLoops(type.rank() - 2).stream(), Stream.of(first, second))
+                    .toList();
         }
 
         private Loops.Window at(Buffer buffer, List<Value> indices) {

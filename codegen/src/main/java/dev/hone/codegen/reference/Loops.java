@@ -53,7 +53,11 @@ record Loops(Ir ir, Precision precision) {
     /** A buffer under another shape of as many elements. */
     Window as(Buffer buffer, TensorType type) {
         List<Integer> loops = firstLoops(type.rank());
-        return new Window(buffer.start(ir), buffer.stored(), loops.stream().map(type::stride).toList(), loops);
+        return new Window(
+                buffer.start(ir),
+                buffer.stored(),
+                loops.stream().map(type::stride).toList(),
+                loops);
     }
 
     /** The body gets an element of each input and then the output's, and returns the output's next. */

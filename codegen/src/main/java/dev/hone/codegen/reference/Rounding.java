@@ -66,7 +66,11 @@ final class Rounding {
             return false;
         }
         ElementType result = step.result().type().element();
-        boolean narrows = !result.isFloat() || result.precision() < Precision.NATIVE.held(operands.getLast().type().element()).precision();
+        boolean narrows = !result.isFloat()
+                || result.precision()
+                        < Precision.NATIVE
+                                .held(operands.getLast().type().element())
+                                .precision();
         return function.isComparison() || (function == Pointwise.CAST && narrows);
     }
 }

@@ -38,7 +38,7 @@ final class EntryReader {
     private final SequencedMap<String, List<Scalar>> tune = new LinkedHashMap<>();
     private final Map<String, Expression> arguments = new LinkedHashMap<>();
     private final List<Expression> constraints = new ArrayList<>();
-    private final Map<String, Buffer> buffers = new HashMap<>();
+    private final Map<String, InputSource> buffers = new HashMap<>();
 
     /** Cleared by an error after which a missing value is more likely its consequence than another mistake. */
     private boolean namesAreComplete = true;
@@ -68,14 +68,14 @@ final class EntryReader {
         if (namesAreComplete) {
             checkNames();
         }
-        Optional<Reference> reference = Optional.ofNullable(settings.get("reference"))
+        Optional<ReferenceFunction> reference = Optional.ofNullable(settings.get("reference"))
                 .flatMap(setting ->
-                        problems.attempt(() -> new Reference(setting, catalog.referenceOf(setting, function))));
+                        problems.attempt(() -> new ReferenceFunction(setting, catalog.referenceOf(setting, function))));
         reference.ifPresent(named -> problems.run(() -> named.requireParametersFrom(function)));
         Checking checking = new Checking(buffers, reference, tolerance("rtol"), tolerance("atol"));
         problems.throwIfAny();
         return new Kernel(
-                entry.key(), function, List.copyOf(shapes), new Space(tune, arguments, constraints), checking);
+                entry.key(), function, List.copyOf(shapes), new TunedValues(tune, arguments, constraints), checking);
     }
 
     private void checkKey(Setting setting) {
@@ -108,9 +108,9 @@ final class EntryReader {
         if (!expected.equals(choices.keySet())) {
             throw table.error("this shape gives %s, but the first gives %s".formatted(choices.keySet(), expected));
         }
-        boolean tooMany = Space.count(choices) > Kernel.MAXIMUM_SHAPES;
+        boolean tooMany = TunedValues.count(choices) > Kernel.MAXIMUM_SHAPES;
         if (!tooMany) {
-            Space.combinations(choices).forEach(sizes -> shapes.add(new Shape(sizes)));
+            TunedValues.combinations(choices).forEach(sizes -> shapes.add(new Shape(sizes)));
         }
         if (tooMany || shapes.size() > Kernel.MAXIMUM_SHAPES) {
             throw table.error("a kernel may have at most " + Kernel.MAXIMUM_SHAPES + " shapes, and lists multiply out");
@@ -127,9 +127,9 @@ final class EntryReader {
                             .distinct()
                             .toList());
         });
-        if (Space.count(tune) > MAXIMUM_COMBINATIONS) {
+        if (TunedValues.count(tune) > MAXIMUM_COMBINATIONS) {
             throw table.keyError("`tune` has %.0f combinations, and the limit is %d"
-                    .formatted(Space.count(tune), MAXIMUM_COMBINATIONS));
+                    .formatted(TunedValues.count(tune), MAXIMUM_COMBINATIONS));
         }
     }
 
@@ -144,7 +144,7 @@ final class EntryReader {
             } else if (function.constexprs().contains(argument.key())) {
                 arguments.put(argument.key(), Expression.constant(argument.span(), argument.scalar()));
             } else {
-                buffers.put(argument.key(), Buffer.fill(argument, argument.key()));
+                buffers.put(argument.key(), InputSource.fill(argument, argument.key()));
             }
         });
     }
@@ -154,7 +154,7 @@ final class EntryReader {
         if (givenBy.containsKey(table.key())) {
             throw table.keyError("`" + table.key() + "` already has a value in `args`");
         }
-        buffers.put(table.key(), Buffer.read(table, directory));
+        buffers.put(table.key(), InputSource.read(table, directory));
     }
 
     private OptionalDouble tolerance(String key) {

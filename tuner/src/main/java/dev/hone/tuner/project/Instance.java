@@ -15,14 +15,14 @@ import java.util.function.Supplier;
 public final class Instance {
     private final Kernel kernel;
     private final Shape shape;
-    private final Space space;
+    private final TunedValues space;
     private final Checking checking;
     private final boolean tuned;
     private final List<SequencedMap<String, Scalar>> variants;
     private final Graph defaultGraph;
-    private final Supplier<Reference.Bound> reference = Suppliers.memoize(this::bindReference);
+    private final Supplier<ReferenceFunction.Bound> reference = Suppliers.memoize(this::bindReference);
 
-    Instance(Kernel kernel, Shape shape, Space space, Checking checking, boolean tuned) {
+    Instance(Kernel kernel, Shape shape, TunedValues space, Checking checking, boolean tuned) {
         this.kernel = kernel;
         this.shape = shape;
         this.space = space;
@@ -77,7 +77,7 @@ public final class Instance {
         List<Contents> contents = defaultGraph.parameters().stream()
                 .flatMap(parameter -> problems
                         .attempt(() -> checking.buffers()
-                                .getOrDefault(parameter.name(), Buffer.SEEDED)
+                                .getOrDefault(parameter.name(), InputSource.SEEDED)
                                 .contents(parameter.value().type()))
                         .stream())
                 .toList();
@@ -109,10 +109,10 @@ public final class Instance {
         return graph;
     }
 
-    private Reference.Bound bindReference() {
+    private ReferenceFunction.Bound bindReference() {
         return checking.reference()
                 .map(named -> named.bind(kernel.definition(), defaultGraph, space.bindings(shape, variants.getFirst())))
-                .orElseGet(() -> Reference.Bound.itself(defaultGraph));
+                .orElseGet(() -> ReferenceFunction.Bound.itself(defaultGraph));
     }
 
     private static String signature(Graph graph) {

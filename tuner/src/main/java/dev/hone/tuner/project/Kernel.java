@@ -22,10 +22,10 @@ public final class Kernel {
     private final Definition definition;
     private final List<String> shapeNames;
     private final List<Shape> shapes;
-    private final Space space;
+    private final TunedValues space;
     private final Checking checking;
 
-    Kernel(String name, Definition definition, List<Shape> shapes, Space space, Checking checking) {
+    Kernel(String name, Definition definition, List<Shape> shapes, TunedValues space, Checking checking) {
         this.name = name;
         this.definition = definition;
         this.shapeNames = definition.constexprs().stream()
@@ -44,7 +44,7 @@ public final class Kernel {
 
     /** A function with no entry: each of its constexprs is part of the shape. */
     static Kernel bare(Definition definition) {
-        return new Kernel(definition.name(), definition, List.of(), Space.EMPTY, Checking.DEFAULT);
+        return new Kernel(definition.name(), definition, List.of(), TunedValues.EMPTY, Checking.DEFAULT);
     }
 
     public String name() {
@@ -90,11 +90,11 @@ public final class Kernel {
         requireKnown(inputShapes.keySet(), "input", definition.parameters(Kind.SCALAR, Kind.TENSOR));
 
         Map<String, Scalar> constants = new LinkedHashMap<>(given.scalars());
-        Map<String, Buffer> buffers = new HashMap<>(checking.buffers());
+        Map<String, InputSource> buffers = new HashMap<>(checking.buffers());
         set.forEach((parameter, value) -> {
             if (!definition.constexprs().contains(parameter)
                     && !space.arguments().containsKey(parameter)) {
-                buffers.put(parameter, Buffer.fill(value, parameter));
+                buffers.put(parameter, InputSource.fill(value, parameter));
             } else if (!constants.computeIfAbsent(parameter, _ -> value).equals(value)) {
                 throw HoneException.usage("--shape and --set give different values for " + parameter);
             }
@@ -143,7 +143,7 @@ public final class Kernel {
     boolean uses(Definition function) {
         return definition.equals(function)
                 || checking.reference()
-                        .map(Reference::function)
+                        .map(ReferenceFunction::function)
                         .filter(function::equals)
                         .isPresent();
     }

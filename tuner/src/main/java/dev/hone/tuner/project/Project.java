@@ -19,9 +19,9 @@ public final class Project {
     private final Path path;
     private final Path directory;
     private final Sources sources;
-    private final Configuration configuration;
+    private final Entries configuration;
 
-    private Project(Path path, Catalog catalog, Configuration configuration) {
+    private Project(Path path, Catalog catalog, Entries configuration) {
         this.path = path.toAbsolutePath().normalize();
         this.directory = catalog.directory();
         this.sources = catalog.own();
@@ -34,7 +34,7 @@ public final class Project {
             throw HoneException.usage(path + ": no such file or directory");
         }
         Path directory = Files.isDirectory(path) ? path : path.resolveSibling("");
-        if (Files.isDirectory(path) || path.endsWith(Configuration.FILE)) {
+        if (Files.isDirectory(path) || path.endsWith(Entries.FILE)) {
             Catalog catalog = Catalog.ofDirectory(directory);
             if (catalog.own().files().isEmpty()) {
                 throw catalog.own().errors().stream()
@@ -42,13 +42,13 @@ public final class Project {
                         .orElse(HoneException.input("there is no .tensor file in "
                                 + directory.toAbsolutePath().normalize()));
             }
-            return new Project(path, catalog, new Configuration(catalog, _ -> true));
+            return new Project(path, catalog, new Entries(catalog, _ -> true));
         }
         if (!path.toString().endsWith(Sources.EXTENSION)) {
-            throw HoneException.usage(path + " is not a directory, a .tensor file or a " + Configuration.FILE);
+            throw HoneException.usage(path + " is not a directory, a .tensor file or a " + Entries.FILE);
         }
         Catalog catalog = Catalog.ofFile(directory, path);
-        return new Project(path, catalog, new Configuration(catalog, catalog::owns));
+        return new Project(path, catalog, new Entries(catalog, catalog::owns));
     }
 
     /** The absolute form of the path that was loaded. */
@@ -73,13 +73,13 @@ public final class Project {
                         .formatted(
                                 function.header().span(),
                                 function.name(),
-                                Configuration.FILE,
+                                Entries.FILE,
                                 function.constexprs().isEmpty() ? "--kernel" : "--shape"));
         Stream<String> nested = sources.files().stream()
-                .map(file -> file.resolveSibling(Configuration.FILE))
+                .map(file -> file.resolveSibling(Entries.FILE))
                 .distinct()
-                .filter(file -> !file.equals(directory.resolve(Configuration.FILE)) && Files.exists(file))
-                .map(file -> file + " is not read: only the " + Configuration.FILE + " at the top applies");
+                .filter(file -> !file.equals(directory.resolve(Entries.FILE)) && Files.exists(file))
+                .map(file -> file + " is not read: only the " + Entries.FILE + " at the top applies");
         return Stream.concat(unused, nested).toList();
     }
 
@@ -116,7 +116,7 @@ public final class Project {
                 selected.add(kernel.withShapes(fitting));
             } else if (!names.isEmpty()) {
                 if (kernel.shapes().isEmpty()) {
-                    throw HoneException.usage(kernel.needs() + ", or an entry in " + Configuration.FILE);
+                    throw HoneException.usage(kernel.needs() + ", or an entry in " + Entries.FILE);
                 }
                 selected.add(kernel);
             }
@@ -125,7 +125,7 @@ public final class Project {
                 Stream.concat(kernels().stream(), selected.stream()).toList();
         List<String> exportedNames = exported.stream().map(Kernel::name).toList();
         exported.forEach(kernel ->
-                Configuration.requireExportable(kernel.name(), kernel.header().span(), exportedNames));
+                Entries.requireExportable(kernel.name(), kernel.header().span(), exportedNames));
         return List.copyOf(selected);
     }
 
@@ -156,6 +156,23 @@ public final class Project {
             throw HoneException.usage(Catalog.ambiguity(functions) + "; give one of the files as the path");
         }
         return Kernel.bare(functions.getFirst());
+    }
+
+    /** What a command means when it names no kernel: {@code main}, or else the only kernel, or else the only function. */
+    public Kernel soleKernel() {
+        List<String> entries = kernels().stream().map(Kernel::name).toList();
+        List<String> names =
+                sources.names().contains("main") ? List.of("main") : entries.isEmpty() ? sources.names() : entries;
+        if (names.size() == 1) {
+            return kernel(names.getFirst());
+        }
+        throw errors().stream()
+                .findFirst()
+                .orElse(
+                        names.isEmpty()
+                                ? HoneException.input(path + " has no function")
+                                : HoneException.usage(
+                                        "there is no `main`; choose with --kernel from " + String.join(", ", names)));
     }
 
     /** {@link #errors}, then those of each kernel at each shape. */

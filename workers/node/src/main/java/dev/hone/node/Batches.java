@@ -39,12 +39,15 @@ record Batches(Compiler compiler, Workspace workspace, Device device, int cores)
         int groups = Math.min(cores, largestFirst.size());
         Map<Code, Result> results = new ConcurrentHashMap<>();
         return Cores.shared(() -> {
-            try (ExecutorService threads = Executors.newThreadPerTaskExecutor(Thread.ofPlatform().daemon().factory())) {
+            try (ExecutorService threads = Executors.newThreadPerTaskExecutor(
+                    Thread.ofPlatform().daemon().factory())) {
                 CompletableFuture.allOf(IntStream.range(0, groups)
-                                .mapToObj(group -> IntStream.iterate(group, index -> index < largestFirst.size(), index -> index + groups)
+                                .mapToObj(group -> IntStream.iterate(
+                                                group, index -> index < largestFirst.size(), index -> index + groups)
                                         .mapToObj(largestFirst::get)
                                         .toList())
-                                .map(batch -> CompletableFuture.runAsync(() -> compileOrSplit(batch, directory, results), threads))
+                                .map(batch -> CompletableFuture.runAsync(
+                                        () -> compileOrSplit(batch, directory, results), threads))
                                 .toArray(CompletableFuture[]::new))
                         .join();
             } catch (CompletionException error) {
@@ -64,12 +67,16 @@ record Batches(Compiler compiler, Workspace workspace, Device device, int cores)
         try {
             compiler.object(Compiler.merge(named), device.model(), object);
             compiler.link(List.of(object), library);
-            named.forEach((symbol, code) -> results.put(code, new Built(new Entry(library.toString(), symbol, code.scratchBytes()))));
+            named.forEach((symbol, code) ->
+                    results.put(code, new Built(new Entry(library.toString(), symbol, code.scratchBytes()))));
         } catch (ToolFailure failure) {
             if (batch.size() == 1) {
-                results.put(batch.getFirst(), new Refused(new Failure(Failure.Kind.COMPILE, requireNonNull(failure.getMessage()))));
+                results.put(
+                        batch.getFirst(),
+                        new Refused(new Failure(Failure.Kind.COMPILE, requireNonNull(failure.getMessage()))));
             } else {
-                Lists.partition(batch, Math.ceilDiv(batch.size(), 2)).forEach(half -> compileOrSplit(half, directory, results));
+                Lists.partition(batch, Math.ceilDiv(batch.size(), 2))
+                        .forEach(half -> compileOrSplit(half, directory, results));
             }
         }
     }

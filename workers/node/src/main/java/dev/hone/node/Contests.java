@@ -29,29 +29,36 @@ record Contests(Examination examination, String worker) {
     private static final double PICOS_PER_NANO = 1000;
 
     void measure(Job.Measure job, Consumer<Report> reports) throws Examination.NoReference {
-        List<Candidate> all = Stream.concat(job.candidates().stream(), job.best().map(Job.Partner::candidate).stream()).toList();
+        List<Candidate> all = Stream.concat(job.candidates().stream(), job.best().map(Job.Partner::candidate).stream())
+                .toList();
         examination.prepare(all, Examination.TRIAL_SETS, job.timeout());
         Optional<Job.Partner> best = job.best().filter(partner -> examination.isBuilt(partner.candidate()));
         for (Candidate candidate : job.candidates()) {
             Outcome outcome = trial(job, candidate, best);
             reports.accept(new Report.Trial(candidate.key(), outcome));
-            if (outcome instanceof Outcome.Measured measured && (best.isEmpty() || measured.score() < best.get().score())) {
+            if (outcome instanceof Outcome.Measured measured
+                    && (best.isEmpty() || measured.score() < best.get().score())) {
                 best = Optional.of(new Job.Partner(candidate, measured.score()));
             }
         }
     }
 
     private Outcome trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> best) {
-        Duration deadline = examination.deadline(best.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
+        Duration deadline = examination.deadline(
+                best.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
         Optional<Failure> failure = examination.check(candidate, Examination.TRIAL_SETS, deadline);
         if (failure.isPresent()) {
             return new Outcome.Rejected(failure.get());
         }
         if (best.isPresent()) {
             Job.Partner partner = best.get();
-            Reply reply = examination.time(List.of(candidate, partner.candidate()), job.time(), Request.Contest.TRIAL, deadline);
+            Reply reply = examination.time(
+                    List.of(candidate, partner.candidate()), job.time(), Request.Contest.TRIAL, deadline);
             if (reply instanceof Reply.Timed(List<Timing> pair)) {
-                return measured(pair.getFirst(), pair.getFirst().ratioTo(pair.getLast()) * partner.score(), partner.candidate());
+                return measured(
+                        pair.getFirst(),
+                        pair.getFirst().ratioTo(pair.getLast()) * partner.score(),
+                        partner.candidate());
             }
         }
         // Either there is no partner, or one of the two failed and this shows which.
@@ -72,9 +79,11 @@ record Contests(Examination examination, String worker) {
         List<Report.Trial> trials = new ArrayList<>();
         List<Candidate> sound = new ArrayList<>();
         for (Candidate finalist : job.finalists()) {
-            examination.check(finalist, sets, deadline).ifPresentOrElse(
-                    failure -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))),
-                    () -> sound.add(finalist));
+            examination
+                    .check(finalist, sets, deadline)
+                    .ifPresentOrElse(
+                            failure -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))),
+                            () -> sound.add(finalist));
         }
         if (!sound.isEmpty()) {
             trials.addAll(race(sound, job.time(), deadline));
@@ -83,8 +92,11 @@ record Contests(Examination examination, String worker) {
     }
 
     private List<Report.Trial> race(List<Candidate> finalists, Duration time, Duration deadline) {
-        if (!(examination.time(finalists, time, Request.Contest.FINAL, deadline) instanceof Reply.Timed(List<Timing> timings))) {
-            return finalists.stream().map(finalist -> new Report.Trial(finalist.key(), alone(finalist, time, deadline))).toList();
+        if (!(examination.time(finalists, time, Request.Contest.FINAL, deadline)
+                instanceof Reply.Timed(List<Timing> timings))) {
+            return finalists.stream()
+                    .map(finalist -> new Report.Trial(finalist.key(), alone(finalist, time, deadline)))
+                    .toList();
         }
         Timing anchor = Collections.min(timings, Comparator.comparingDouble(Timing::median));
         Candidate partner = finalists.get(timings.indexOf(anchor));

@@ -29,8 +29,8 @@ final class Cores {
 
     private static <T> T holding(boolean shared, Supplier<T> work) {
         TURN.lock();
-        try (FileChannel channel =
-                        FileChannel.open(FILE, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        try (FileChannel channel = FileChannel.open(
+                        FILE, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
                 FileLock _ = channel.lock(0, Long.MAX_VALUE, shared)) {
             return work.get();
         } catch (IOException error) {

@@ -63,7 +63,9 @@ final class Examination {
     /** Compiles what is not compiled yet, and writes the fixtures that are missing. */
     void prepare(List<Candidate> candidates, List<InputSet> sets, Duration timeout) throws NoReference {
         Reference reference = problem.reference();
-        List<Code> missing = Stream.concat(Stream.of(reference.wide(), reference.plain()), candidates.stream().map(Candidate::code))
+        List<Code> missing = Stream.concat(
+                        Stream.of(reference.wide(), reference.plain()),
+                        candidates.stream().map(Candidate::code))
                 .filter(code -> !compiled.containsKey(code))
                 .toList();
         compiled.putAll(batches.compile(missing, directory));
@@ -77,14 +79,19 @@ final class Examination {
             } catch (IOException error) {
                 throw new UncheckedIOException(error);
             }
-            Request request = new Request.Prepare(problem, referenceEntry(reference.wide()), referenceEntry(reference.plain()), fixture);
+            Request request = new Request.Prepare(
+                    problem, referenceEntry(reference.wide()), referenceEntry(reference.plain()), fixture);
             Reply reply = Cores.shared(() -> supervisor.ask(request, timeout));
             if (reply instanceof Reply.Failed(Failure failure)) {
-                throw new NoReference(switch (failure.kind()) {
-                    case WRONG -> failure.message();
-                    case TIMEOUT -> "the reference did not finish: " + failure.message() + "; raise `timeout` in a profile if it needs longer";
-                    case COMPILE, CRASH -> "the reference " + failure.kind().phrase() + ": " + failure.message();
-                });
+                throw new NoReference(
+                        switch (failure.kind()) {
+                            case WRONG -> failure.message();
+                            case TIMEOUT ->
+                                "the reference did not finish: " + failure.message()
+                                        + "; raise `timeout` in a profile if it needs longer";
+                            case COMPILE, CRASH ->
+                                "the reference " + failure.kind().phrase() + ": " + failure.message();
+                        });
             }
             prepared.put(set, (Reply.Prepared) reply);
         }
@@ -93,19 +100,25 @@ final class Examination {
     private Entry referenceEntry(Code code) throws NoReference {
         return switch (requireNonNull(compiled.get(code))) {
             case Batches.Built(Entry entry) -> entry;
-            case Batches.Refused(Failure failure) -> throw new NoReference("the reference did not compile: " + failure.message());
+            case Batches.Refused(Failure failure) ->
+                throw new NoReference("the reference did not compile: " + failure.message());
         };
     }
 
     List<String> warnings() {
-        return prepared.values().stream().flatMap(reply -> reply.warnings().stream()).distinct().toList();
+        return prepared.values().stream()
+                .flatMap(reply -> reply.warnings().stream())
+                .distinct()
+                .toList();
     }
 
     /** How long one run may take, given the best time so far or else the unscheduled kernel's. */
     Duration deadline(OptionalDouble bestNanos, Duration timeout) {
         double plain = requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos();
         long kernel = (long) Math.max(SLOWEST_FACTOR * bestNanos.orElse(plain), 3 * plain);
-        Duration deadline = LEAST_DEADLINE.plusNanos(kernel).plusNanos(CHECK_NANOS_PER_BYTE * problem.signature().bytes());
+        Duration deadline = LEAST_DEADLINE
+                .plusNanos(kernel)
+                .plusNanos(CHECK_NANOS_PER_BYTE * problem.signature().bytes());
         return Collections.min(List.of(deadline, timeout));
     }
 
@@ -124,7 +137,8 @@ final class Examination {
     Optional<Failure> check(Function<Fixture, Request> request, List<InputSet> sets, Duration deadline) {
         for (InputSet set : sets) {
             if (requireNonNull(prepared.get(set)).applies()
-                    && Cores.shared(() -> supervisor.ask(request.apply(fixture(set)), deadline)) instanceof Reply.Failed(Failure failure)) {
+                    && Cores.shared(() -> supervisor.ask(request.apply(fixture(set)), deadline))
+                            instanceof Reply.Failed(Failure failure)) {
                 return Optional.of(failure);
             }
         }
@@ -138,13 +152,15 @@ final class Examination {
                 .toList();
         Request request = new Request.Time(fixture(InputSet.RANDOM), entries, time, contest);
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
-        Duration slowest = Duration.ofNanos(12 * requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos());
+        Duration slowest = Duration.ofNanos(
+                12 * requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos());
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
         return Cores.alone(() -> supervisor.ask(request, longest));
     }
 
     private Fixture fixture(InputSet set) {
-        return new Fixture(problem.signature(), set, directory.resolve(set.name()).toString());
+        return new Fixture(
+                problem.signature(), set, directory.resolve(set.name()).toString());
     }
 
     /** About what the fixtures take on disk. */

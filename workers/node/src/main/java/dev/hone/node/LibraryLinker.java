@@ -17,7 +17,9 @@ import java.util.Map;
 record LibraryLinker(Compiler compiler, Device device, Path directory) {
     Path link(Library library) throws IOException {
         Map<String, Code> variants = new LinkedHashMap<>();
-        library.variants().forEach(variant -> variants.put(variant.symbol(), variant.candidate().code()));
+        library.variants()
+                .forEach(variant ->
+                        variants.put(variant.symbol(), variant.candidate().code()));
         Path kernels = directory.resolve("kernels.o");
         Path dispatcher = directory.resolve("dispatcher.o");
         Path script = Files.writeString(directory.resolve("exports.map"), "{ global: hone_*; local: *; };\n");
@@ -26,7 +28,14 @@ record LibraryLinker(Compiler compiler, Device device, Path directory) {
             compiler.object(Compiler.merge(variants), device.model(), kernels);
             compiler.object(library.dispatcher(), Compiler.BASELINE, dispatcher);
             // The loader must keep the library, and libgomp with it, for as long as the pool's threads live.
-            compiler.link(List.of(dispatcher, kernels), linked, "--version-script=" + script, "-soname", Library.FILE_NAME, "-z", "nodelete");
+            compiler.link(
+                    List.of(dispatcher, kernels),
+                    linked,
+                    "--version-script=" + script,
+                    "-soname",
+                    Library.FILE_NAME,
+                    "-z",
+                    "nodelete");
         } catch (ToolFailure failure) {
             throw HoneException.environment("the library did not link: " + failure.getMessage());
         }

@@ -62,7 +62,8 @@ public final class Machine implements AutoCloseable {
         try {
             switch (job) {
                 case Job.Measure measure -> new Contests(examine(measure.problem()), name).measure(measure, reports);
-                case Job.Compare compare -> reports.accept(new Contests(examine(compare.problem()), name).compare(compare));
+                case Job.Compare compare ->
+                    reports.accept(new Contests(examine(compare.problem()), name).compare(compare));
                 case Job.Link link -> reports.accept(link(link));
             }
         } catch (Examination.NoReference failure) {
@@ -73,9 +74,16 @@ public final class Machine implements AutoCloseable {
     }
 
     /** Runs a kernel once, with no check and no deadline. */
-    public Reply.Ran run(Code code, List<Tensor> inputs, List<TensorType> outputs, List<TensorType> printed, Consumer<Tensor> printer) {
-        Reply reply = switch (requireNonNull(batches.compile(List.of(code), workspace.root()).get(code))) {
-            case Batches.Built(Entry entry) -> supervisor.askOnce(new Request.Run(entry, inputs, outputs, printed), FOREVER, printer);
+    public Reply.Ran run(
+            Code code,
+            List<Tensor> inputs,
+            List<TensorType> outputs,
+            List<TensorType> printed,
+            Consumer<Tensor> printer) {
+        Reply reply = switch (requireNonNull(
+                batches.compile(List.of(code), workspace.root()).get(code))) {
+            case Batches.Built(Entry entry) ->
+                supervisor.askOnce(new Request.Run(entry, inputs, outputs, printed), FOREVER, printer);
             case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
         };
         if (reply instanceof Reply.Failed(Failure failure)) {
@@ -93,11 +101,13 @@ public final class Machine implements AutoCloseable {
             try {
                 examination.prepare(List.of(), sets, job.timeout());
             } catch (Examination.NoReference failure) {
-                throw HoneException.environment("cannot check %s in the library: %s".formatted(variant.function(), failure.getMessage()));
+                throw HoneException.environment(
+                        "cannot check %s in the library: %s".formatted(variant.function(), failure.getMessage()));
             }
             examination
                     .check(
-                            fixture -> new Request.CheckExport(fixture, library.toString(), variant.function(), variant.arguments()),
+                            fixture -> new Request.CheckExport(
+                                    fixture, library.toString(), variant.function(), variant.arguments()),
                             sets,
                             examination.deadline(OptionalDouble.empty(), job.timeout()))
                     .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
@@ -109,9 +119,11 @@ public final class Machine implements AutoCloseable {
         if (!examinations.isEmpty() && !examinations.lastEntry().getKey().equals(problem.key())) {
             supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
         }
-        Examination examination = examinations.computeIfAbsent(problem.key(), _ -> new Examination(problem, batches, supervisor));
+        Examination examination =
+                examinations.computeIfAbsent(problem.key(), _ -> new Examination(problem, batches, supervisor));
         examinations.putLast(problem.key(), examination);
-        while (examinations.size() > 1 && examinations.values().stream().mapToLong(Examination::bytes).sum() > KEPT_BYTES) {
+        while (examinations.size() > 1
+                && examinations.values().stream().mapToLong(Examination::bytes).sum() > KEPT_BYTES) {
             examinations.pollFirstEntry().getValue().discard();
         }
         return examination;

@@ -64,13 +64,15 @@ final class RunnerProcess implements AutoCloseable {
         listener = Thread.ofPlatform().daemon().start(this::listen);
         if (!(receive(LONGEST_START) instanceof Reply.Ready)) {
             String said = Files.readString(log).lines().findFirst().orElse("");
-            throw HoneException.environment("the runner did not start: " + said
-                    + "\nIt needs libgomp.so.1 (Debian's libgomp1), and a temporary directory that allows running code.");
+            throw HoneException.environment(
+                    "the runner did not start: " + said
+                            + "\nIt needs libgomp.so.1 (Debian's libgomp1), and a temporary directory that allows running code.");
         }
     }
 
     private static Path location(Class<?> type) {
-        return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
+        return Path.of(URI.create(
+                type.getProtectionDomain().getCodeSource().getLocation().toString()));
     }
 
     @SuppressWarnings("BanSerializableRead") // The only writer is the child process.
@@ -114,7 +116,8 @@ final class RunnerProcess implements AutoCloseable {
         }
         close();
         return new Reply.Failed(new Failure(
-                Failure.Kind.TIMEOUT, String.format(Locale.ROOT, "it was stopped after %.1f s", deadline.toMillis() / 1e3)));
+                Failure.Kind.TIMEOUT,
+                String.format(Locale.ROOT, "it was stopped after %.1f s", deadline.toMillis() / 1e3)));
     }
 
     private Reply crashed() throws IOException, InterruptedException {

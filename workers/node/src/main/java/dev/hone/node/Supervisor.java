@@ -80,7 +80,8 @@ final class Supervisor implements AutoCloseable {
         if (!Files.exists(library)) {
             Path object = directory.resolve("support.o");
             try {
-                String mlir = Resources.toString(Resources.getResource(Supervisor.class, "support.mlir"), StandardCharsets.UTF_8);
+                String mlir = Resources.toString(
+                        Resources.getResource(Supervisor.class, "support.mlir"), StandardCharsets.UTF_8);
                 compiler.object(mlir, Compiler.BASELINE, object);
                 compiler.link(List.of(object), library);
             } catch (ToolFailure failure) {

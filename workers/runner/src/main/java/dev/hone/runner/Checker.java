@@ -2,7 +2,6 @@ package dev.hone.runner;
 
 import dev.hone.model.Elements;
 import dev.hone.model.Failure;
-import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -33,18 +32,17 @@ final class Checker implements AutoCloseable {
             inputs.add(buffer);
         }
         for (TensorType type : fixture.signature().outputs()) {
-            allowed.add(new Allowed(file(fixture.lowest(outputs.size()), type), file(fixture.highest(outputs.size()), type)));
+            allowed.add(new Allowed(
+                    file(fixture.lowest(outputs.size()), type), file(fixture.highest(outputs.size()), type)));
             outputs.add(new GuardedBuffer(arena, type, fixture.set().placement));
         }
     }
 
-    static String outputName(Signature signature, int index) {
-        return signature.outputs().size() == 1 ? "result" : "result" + index;
-    }
-
     /** The inputs, then the outputs. */
     List<MemorySegment> arguments() {
-        return Stream.concat(inputs.stream(), outputs.stream()).map(GuardedBuffer::memory).toList();
+        return Stream.concat(inputs.stream(), outputs.stream())
+                .map(GuardedBuffer::memory)
+                .toList();
     }
 
     /** Runs a kernel, which returns its status, on {@link #arguments}. */
@@ -57,7 +55,9 @@ final class Checker implements AutoCloseable {
         long nanos = System.nanoTime() - start;
         for (int index = 0; index < outputs.size(); index++) {
             if (!outputs.get(index).isIntact()) {
-                return failed(Failure.Kind.CRASH, "it wrote outside " + outputName(fixture.signature(), index));
+                return failed(
+                        Failure.Kind.CRASH,
+                        "it wrote outside " + fixture.signature().outputName(index));
             }
         }
         if (status != 0) {
@@ -89,7 +89,7 @@ final class Checker implements AutoCloseable {
         boolean unwritten = expected.isPoison(actual, first) && !actual.type().isInteger();
         return Optional.of("%s%s %s, and should be %s (%d of %d elements are wrong)"
                 .formatted(
-                        outputName(fixture.signature(), output),
+                        fixture.signature().outputName(output),
                         coordinates(fixture.signature().outputs().get(output), first),
                         unwritten ? "was never written" : "is " + actual.text(first),
                         expected.describe(first),

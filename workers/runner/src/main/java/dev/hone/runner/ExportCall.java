@@ -15,19 +15,25 @@ final class ExportCall {
     private final List<Object> values = new ArrayList<>();
 
     /** The buffers are the inputs, then the outputs. */
-    ExportCall(MemorySegment function, List<Library.Argument> arguments, Signature signature, List<MemorySegment> buffers) {
+    ExportCall(
+            MemorySegment function,
+            List<Library.Argument> arguments,
+            Signature signature,
+            List<MemorySegment> buffers) {
         values.add(function);
         for (Library.Argument argument : arguments) {
             switch (argument) {
                 case Library.Argument.Size(long size) -> add(ValueLayout.JAVA_LONG, size);
-                case Library.Argument.Input(int index) -> addInput(signature.inputs().get(index), buffers.get(index));
+                case Library.Argument.Input(int index) ->
+                    addInput(signature.inputs().get(index), buffers.get(index));
             }
         }
         buffers.subList(signature.inputs().size(), buffers.size()).forEach(output -> add(ValueLayout.ADDRESS, output));
     }
 
     int run() {
-        return (int) Native.call(Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray());
+        return (int) Native.call(
+                Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray());
     }
 
     private void addInput(TensorType type, MemorySegment buffer) {

@@ -33,8 +33,8 @@ final class GuardedBuffer {
             ValueLayout.JAVA_INT,
             ValueLayout.JAVA_INT,
             ValueLayout.JAVA_LONG);
-    private static final MethodHandle PROTECT =
-            Native.libc("mprotect", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
+    private static final MethodHandle PROTECT = Native.libc(
+            "mprotect", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
     private static final MethodHandle UNMAP =
             Native.libc("munmap", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
     private static final MemorySegment INTACT = Arena.global().allocate(PAGE).fill(PATTERN);
@@ -48,11 +48,13 @@ final class GuardedBuffer {
         long skew = placement == InputSet.Placement.MISALIGNED ? type.element().bytes() : 0;
         long length = Math.ceilDiv(type.bytes() + skew, PAGE) * PAGE;
         long total = length + 2 * PAGE;
-        MemorySegment mapped = (MemorySegment) Native.call(MAP, MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
+        MemorySegment mapped =
+                (MemorySegment) Native.call(MAP, MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
         if (mapped.address() == -1) {
             throw new OutOfMemoryError("cannot map " + type);
         }
-        pages = mapped.reinterpret(total, arena, start -> Native.call(UNMAP, start, total)).asSlice(PAGE, length);
+        pages = mapped.reinterpret(total, arena, start -> Native.call(UNMAP, start, total))
+                .asSlice(PAGE, length);
         protect(READ_WRITE);
         pages.fill(PATTERN);
         offset = placement == InputSet.Placement.AT_END ? length - type.bytes() : skew;

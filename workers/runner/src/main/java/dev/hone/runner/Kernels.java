@@ -13,9 +13,14 @@ import java.util.function.LongUnaryOperator;
 
 /** Loads compiled kernels and calls them. */
 final class Kernels implements AutoCloseable {
-    private static final MethodHandle ENTRY = Native.handle(ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.ADDRESS);
+    private static final MethodHandle ENTRY =
+            Native.handle(ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.ADDRESS);
     private static final MethodHandle REPEAT = Native.handle(
-            ValueLayout.JAVA_LONG, ValueLayout.ADDRESS, ValueLayout.ADDRESS, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
+            ValueLayout.JAVA_LONG,
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.JAVA_LONG);
 
     private final Arena libraries = Arena.ofConfined();
     private final Map<String, SymbolLookup> loaded = new HashMap<>();
@@ -34,7 +39,8 @@ final class Kernels implements AutoCloseable {
     /** Calls a kernel once, on scratch memory that holds nothing it could rely on, and returns its status. */
     int call(Entry entry, List<MemorySegment> arguments) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment scratch = GuardedBuffer.scratch(arena, entry.scratchBytes()).memory();
+            MemorySegment scratch =
+                    GuardedBuffer.scratch(arena, entry.scratchBytes()).memory();
             return (int) Native.call(ENTRY, find(entry.library(), entry.symbol()), table(arena, arguments), scratch);
         }
     }
@@ -42,11 +48,13 @@ final class Kernels implements AutoCloseable {
     /** For each entry, a function from a number of calls to the nanoseconds that they take. */
     List<LongUnaryOperator> repeaters(Arena arena, List<Entry> entries, List<MemorySegment> arguments) {
         MemorySegment table = table(arena, arguments);
-        long scratchBytes = entries.stream().mapToLong(Entry::scratchBytes).max().orElseThrow();
+        long scratchBytes =
+                entries.stream().mapToLong(Entry::scratchBytes).max().orElseThrow();
         MemorySegment scratch = GuardedBuffer.scratch(arena, scratchBytes).memory();
         return entries.stream()
                 .map(entry -> find(entry.library(), entry.symbol()))
-                .<LongUnaryOperator>map(kernel -> calls -> (long) Native.call(REPEAT, repeat, kernel, table, scratch, calls))
+                .<LongUnaryOperator>map(
+                        kernel -> calls -> (long) Native.call(REPEAT, repeat, kernel, table, scratch, calls))
                 .toList();
     }
 

@@ -62,8 +62,9 @@ final class Preparation {
                     .toList();
             if (set != InputSet.INTEGERS || outputs.stream().allMatch(Tolerances::isExact)) {
                 if (set == InputSet.RANDOM && !fault.isEmpty()) {
-                    warnings.add("with integers in [0, 8) the kernel fails (%s), so they were drawn from [%d, %d); set buffers.NAME.range to choose"
-                            .formatted(fault, recipe.lowest(), recipe.limit()));
+                    warnings.add(
+                            "with integers in [0, 8) the kernel fails (%s), so they were drawn from [%d, %d); set buffers.NAME.range to choose"
+                                    .formatted(fault, recipe.lowest(), recipe.limit()));
                 }
                 return finish(outputs);
             }
@@ -71,7 +72,8 @@ final class Preparation {
         if (set != InputSet.RANDOM) {
             return skipped();
         }
-        String reason = "the kernel fails on its test inputs (%s); give it valid ones with buffers.NAME.range, buffers.NAME.file or args in hone.toml";
+        String reason =
+                "the kernel fails on its test inputs (%s); give it valid ones with buffers.NAME.range, buffers.NAME.file or args in hone.toml";
         return new Reply.Failed(new Failure(Failure.Kind.WRONG, reason.formatted(fault)));
     }
 
@@ -94,12 +96,17 @@ final class Preparation {
 
     private int runWide(long probe, List<Elements> outputs) {
         Stream<MemorySegment> rest = Stream.concat(
-                Stream.of(arena.allocateFrom(ValueLayout.JAVA_LONG, probe)), outputs.stream().map(Elements::memory));
+                Stream.of(arena.allocateFrom(ValueLayout.JAVA_LONG, probe)),
+                outputs.stream().map(Elements::memory));
         return kernels.call(request.wide(), arguments(rest));
     }
 
     private List<MemorySegment> arguments(Stream<MemorySegment> rest) {
-        return Stream.concat(reference.arguments().stream().map(index -> inputs.get(index).memory()), rest).toList();
+        return Stream.concat(
+                        reference.arguments().stream()
+                                .map(index -> inputs.get(index).memory()),
+                        rest)
+                .toList();
     }
 
     private Reply finish(List<Tolerances> outputs) throws IOException {
@@ -120,10 +127,11 @@ final class Preparation {
             if (set == InputSet.INTEGERS) {
                 outputs.get(index).allowExactly(allowed);
             } else {
-                outputs.get(index).allow(allowed, reference.traits(), request.problem().tolerance());
+                outputs.get(index)
+                        .allow(allowed, reference.traits(), request.problem().tolerance());
             }
             if (set == InputSet.RANDOM) {
-                warnIfWeak(Checker.outputName(fixture.signature(), index), outputs.get(index), allowed);
+                warnIfWeak(fixture.signature().outputName(index), outputs.get(index), allowed);
             }
         }
         return new Reply.Prepared(true, List.copyOf(warnings), plainNanos);
@@ -136,7 +144,8 @@ final class Preparation {
             return;
         }
         List<Elements> disturbed = outputs(true);
-        List<Integer> probes = traits.stepped() ? List.of(1, -1, 2, -2, 3, -3) : traits.polynomial() ? List.of(1) : List.of(1, 2, 3);
+        List<Integer> probes =
+                traits.stepped() ? List.of(1, -1, 2, -2, 3, -3) : traits.polynomial() ? List.of(1) : List.of(1, 2, 3);
         for (int probe : probes) {
             if (runWide(probe, disturbed) == 0) {
                 for (int index = 0; index < outputs.size(); index++) {
@@ -150,11 +159,13 @@ final class Preparation {
         long count = allowed.lowest().count();
         long notFinite = output.countNotFinite();
         if (notFinite > 0) {
-            warnings.add("the reference is not finite in %d of the %d elements of %s, which weakens the check; set buffers.NAME.range to the kernel's domain"
-                    .formatted(notFinite, count, name));
+            warnings.add(
+                    "the reference is not finite in %d of the %d elements of %s, which weakens the check; set buffers.NAME.range to the kernel's domain"
+                            .formatted(notFinite, count, name));
         }
         if (LongStream.range(0, count).allMatch(allowed::admitsZero)) {
-            warnings.add("an all-zero %s would pass the check; choose inputs with buffers.NAME.range or args".formatted(name));
+            warnings.add("an all-zero %s would pass the check; choose inputs with buffers.NAME.range or args"
+                    .formatted(name));
         }
     }
 

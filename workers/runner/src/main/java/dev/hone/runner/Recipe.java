@@ -19,7 +19,11 @@ import java.util.stream.Stream;
 record Recipe(double magnitude, double density, int lowest, int limit) {
     /** Integers may be divisors or indices, so narrower ranges follow the usual one. */
     private static final List<Recipe> ORDINARY = List.of(
-            new Recipe(1, 0, 0, 8), new Recipe(1, 0, 1, 8), new Recipe(1, 0, 0, 2), new Recipe(1, 0, 1, 2), new Recipe(1, 0, 0, 1));
+            new Recipe(1, 0, 0, 8),
+            new Recipe(1, 0, 1, 8),
+            new Recipe(1, 0, 0, 2),
+            new Recipe(1, 0, 1, 2),
+            new Recipe(1, 0, 0, 1));
 
     /** The recipes to try for a set, in order, until the reference gives a usable result. */
     static List<Recipe> ladder(InputSet set) {
@@ -28,7 +32,8 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
             case INTEGERS ->
                 Stream.concat(
                                 Stream.of(new Recipe(3, 1, 0, 2)),
-                                DoubleStream.of(1, 0.5, 0.2, 0.05, 0.01).mapToObj(density -> new Recipe(1, density, 0, 2)))
+                                DoubleStream.of(1, 0.5, 0.2, 0.05, 0.01)
+                                        .mapToObj(density -> new Recipe(1, density, 0, 2)))
                         .toList();
             case LARGE ->
                 Stream.concat(
@@ -42,12 +47,15 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
         ElementType type = elements.type();
         // Sums of products are defined everywhere, so the exact check may leave the values that the user chose.
         switch (type.isFloat() && density > 0 ? new Contents.Seeded() : contents) {
-            case Contents.Given(Tensor tensor) -> elements.memory().copyFrom(tensor.elements().memory());
+            case Contents.Given(Tensor tensor) ->
+                elements.memory().copyFrom(tensor.elements().memory());
             case Contents.Range(double low, double high) -> {
                 for (long index = 0; index < elements.count(); index++) {
                     double share = random.nextDouble();
                     double value = low * (1 - share) + high * share;
-                    elements.set(index, type.isFloat() ? value : Math.clamp(Math.floor(value), low, Math.max(low, high - 1)));
+                    elements.set(
+                            index,
+                            type.isFloat() ? value : Math.clamp(Math.floor(value), low, Math.max(low, high - 1)));
                 }
             }
             case Contents.Seeded _ -> {
@@ -78,13 +86,16 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
         if (density == 0) {
             return random.nextDouble(-magnitude, magnitude);
         }
-        return random.nextDouble() < density ? (random.nextBoolean() ? 1 : -1) * random.nextInt(1, (int) magnitude + 1) : 0;
+        return random.nextDouble() < density
+                ? (random.nextBoolean() ? 1 : -1) * random.nextInt(1, (int) magnitude + 1)
+                : 0;
     }
 
     private long integer(ElementType type, SplittableRandom random) {
         if (type == ElementType.BOOL) {
             return random.nextInt(2);
         }
-        return random.nextInt(type.isSigned() ? lowest : Math.max(lowest, 0), type == ElementType.I8 ? Math.min(limit, 128) : limit);
+        return random.nextInt(
+                type.isSigned() ? lowest : Math.max(lowest, 0), type == ElementType.I8 ? Math.min(limit, 128) : limit);
     }
 }

@@ -23,7 +23,8 @@ public sealed interface Request extends Serializable {
     record Time(Fixture fixture, List<Entry> entries, Duration time, Contest contest) implements Request {}
 
     /** Run a kernel once on given inputs. */
-    record Run(Entry entry, List<Tensor> inputs, List<TensorType> outputs, List<TensorType> printed) implements Request {}
+    record Run(Entry entry, List<Tensor> inputs, List<TensorType> outputs, List<TensorType> printed)
+            implements Request {}
 
     /** Let go of every library and fixture. */
     record Unload() implements Request {}

@@ -39,7 +39,8 @@ public final class Runner {
         Thread.ofPlatform().daemon().start(() -> listen(requests));
         // This also keeps libgomp loaded. Its threads outlive any kernel, so it must never go with one.
         SymbolLookup support = SymbolLookup.libraryLookup(Path.of(arguments[0]), Arena.global());
-        Runner runner = new Runner(support, new ObjectOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out))));
+        Runner runner = new Runner(
+                support, new ObjectOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out))));
         runner.send(new Reply.Ready());
         while (true) {
             runner.send(runner.answer(requests.take()));
@@ -66,17 +67,31 @@ public final class Runner {
                     Checker checker = checker(fixture);
                     yield checker.check(() -> kernels.call(entry, checker.arguments()));
                 }
-                case Request.CheckExport(Fixture fixture, String library, String function, List<Library.Argument> arguments) -> {
+                case Request.CheckExport(
+                        Fixture fixture,
+                        String library,
+                        String function,
+                        List<Library.Argument> arguments) -> {
                     Checker checker = checker(fixture);
                     MemorySegment address = kernels.find(library, function);
-                    yield checker.check(new ExportCall(address, arguments, fixture.signature(), checker.arguments())::run);
+                    yield checker.check(
+                            new ExportCall(address, arguments, fixture.signature(), checker.arguments())::run);
                 }
                 case Request.Time(Fixture fixture, List<Entry> entries, Duration time, Request.Contest contest) ->
-                    new Reply.Timed(new Timer(kernels.repeaters(arena, entries, checker(fixture).arguments()), time, contest).run());
+                    new Reply.Timed(new Timer(
+                                    kernels.repeaters(
+                                            arena, entries, checker(fixture).arguments()),
+                                    time,
+                                    contest)
+                            .run());
                 case Request.Run run -> new SingleRun(run, this::send).run(kernels);
                 case Request.Unload _ -> unload();
             };
-        } catch (IOException | ReflectiveOperationException | RuntimeException | OutOfMemoryError | InternalError error) {
+        } catch (IOException
+                | ReflectiveOperationException
+                | RuntimeException
+                | OutOfMemoryError
+                | InternalError error) {
             return new Reply.Broken(error.toString());
         }
     }

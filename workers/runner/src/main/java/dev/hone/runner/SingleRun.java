@@ -19,7 +19,8 @@ import java.util.stream.Stream;
 
 /** Runs a kernel once, on the user's own inputs. */
 public final class SingleRun {
-    private static final FunctionDescriptor PRINT = FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
+    private static final FunctionDescriptor PRINT =
+            FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
 
     private final Request.Run request;
     private final Consumer<Reply> printer;
@@ -33,7 +34,8 @@ public final class SingleRun {
     public static Tensor seeded(TensorType type, Contents contents, int position) {
         Tensor tensor = new Tensor(type, new byte[Math.toIntExact(type.bytes())]);
         SplittableRandom random = new SplittableRandom(InputSet.RANDOM.seed);
-        SplittableRandom own = Stream.generate(random::split).skip(position).findFirst().orElseThrow();
+        SplittableRandom own =
+                Stream.generate(random::split).skip(position).findFirst().orElseThrow();
         Recipe.ladder(InputSet.RANDOM).getFirst().fill(tensor.elements(), contents, InputSet.RANDOM, own);
         return tensor;
     }
@@ -42,14 +44,17 @@ public final class SingleRun {
         try (Arena arena = Arena.ofConfined()) {
             List<MemorySegment> arguments = new ArrayList<>();
             for (Tensor input : request.inputs()) {
-                arguments.add(buffer(arena, input.type()).copyFrom(input.elements().memory()));
+                arguments.add(
+                        buffer(arena, input.type()).copyFrom(input.elements().memory()));
             }
             request.outputs().forEach(type -> arguments.add(buffer(arena, type)));
             MethodHandle print = MethodHandles.lookup().bind(this, "print", PRINT.toMethodType());
             arguments.add(Linker.nativeLinker().upcallStub(print, PRINT, arena));
             int status = kernels.call(request.entry(), arguments);
             List<Tensor> outputs = IntStream.range(0, request.outputs().size())
-                    .mapToObj(index -> copy(request.outputs().get(index), arguments.get(request.inputs().size() + index)))
+                    .mapToObj(index -> copy(
+                            request.outputs().get(index),
+                            arguments.get(request.inputs().size() + index)))
                     .toList();
             return new Reply.Ran(status, outputs);
         }

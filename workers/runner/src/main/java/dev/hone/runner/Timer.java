@@ -76,7 +76,8 @@ final class Timer {
             do {
                 blocks.add(Timing.median(block()));
             } while (spent < end
-                    && (blocks.size() < 3 || blocks.getLast() < STILL_SPEEDING_UP * blocks.get((blocks.size() - 1) / 2)));
+                    && (blocks.size() < 3
+                            || blocks.getLast() < STILL_SPEEDING_UP * blocks.get((blocks.size() - 1) / 2)));
         }
 
         void measureRound() {

@@ -107,7 +107,8 @@ final class Tolerances {
         }
         double perSize = SUM_FACTOR * traits.rounding() * Math.sqrt((double) traits.longestSum());
         // Results that underflow keep no relative precision.
-        double underflow = traits.rounding() == 0 ? 0 : plain.type() == ElementType.F64 ? Double.MIN_NORMAL : Float.MIN_NORMAL;
+        double underflow =
+                traits.rounding() == 0 ? 0 : plain.type() == ElementType.F64 ? Double.MIN_NORMAL : Float.MIN_NORMAL;
         double floor = underflow
                 + perSize * quantile(index -> Math.abs(exact.get(index)))
                 + QUANTILE_TO_LARGEST * quantile(this::ownError);
@@ -137,15 +138,19 @@ final class Tolerances {
             return;
         }
         ElementType type = exact.type();
-        BigInteger value = type == ElementType.BOOL ? BigInteger.valueOf(exact.integer(index)) : new BigInteger(exact.text(index));
+        BigInteger value =
+                type == ElementType.BOOL ? BigInteger.valueOf(exact.integer(index)) : new BigInteger(exact.text(index));
         BigInteger steps = new BigDecimal(radius).toBigInteger();
-        allowed.lowest().setBits(index, value.subtract(steps).max(type.minimum()).longValue());
+        allowed.lowest()
+                .setBits(index, value.subtract(steps).max(type.minimum()).longValue());
         allowed.highest().setBits(index, value.add(steps).min(type.maximum()).longValue());
     }
 
     private double quantile(LongToDoubleFunction property) {
-        LongStream chosen = exact.count() <= SAMPLED ? indices() : new SplittableRandom(0).longs(SAMPLED, 0, exact.count());
-        double[] values = chosen.mapToDouble(property).filter(Double::isFinite).sorted().toArray();
+        LongStream chosen =
+                exact.count() <= SAMPLED ? indices() : new SplittableRandom(0).longs(SAMPLED, 0, exact.count());
+        double[] values =
+                chosen.mapToDouble(property).filter(Double::isFinite).sorted().toArray();
         return values.length == 0 ? 0 : values[(int) (QUANTILE * (values.length - 1))];
     }
 }

@@ -95,7 +95,8 @@ public final class Compiler {
 
     /** A symbol that nothing defines is an error now, and not when the library is loaded. */
     public void link(List<Path> objects, Path library, String... options) throws ToolFailure {
-        List<String> command = with(List.of("ld.lld", "-shared", "-z", "defs", "--as-needed", "-o", library.toString()), options);
+        List<String> command =
+                with(List.of("ld.lld", "-shared", "-z", "defs", "--as-needed", "-o", library.toString()), options);
         objects.forEach(object -> command.add(object.toString()));
         command.addAll(stubs());
         toolchain.run("", List.of(command));
@@ -111,7 +112,8 @@ public final class Compiler {
                 String description = "--- !ifs-v1\nIfsVersion: 3.0\nSoName: %s\nTarget: %s\nSymbols:\n%s...\n"
                         .formatted(library.getKey(), toolchain.triple(), symbols);
                 String stub = directory.resolve("stub-" + library.getKey()).toString();
-                toolchain.run(description, List.of(List.of("llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-")));
+                toolchain.run(
+                        description, List.of(List.of("llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-")));
                 stubs.add(stub);
             }
         }

@@ -33,14 +33,16 @@ public final class Cpus {
             throw HoneException.usage("this release has no GPU targets; use cpu or cpu:MODEL");
         }
         if (!target.matches("cpu(:[a-z0-9][a-z0-9_.+-]*)?")) {
-            throw HoneException.usage("'%s' is not a target; use cpu, or cpu:MODEL such as cpu:znver3".formatted(target));
+            throw HoneException.usage(
+                    "'%s' is not a target; use cpu, or cpu:MODEL such as cpu:znver3".formatted(target));
         }
         String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
         String assembly;
         try {
             assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mcpu=" + model)));
         } catch (ToolFailure _) {
-            throw HoneException.usage("LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
+            throw HoneException.usage(
+                    "LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
         }
         int bits = assembly.contains("zmm") ? 512 : assembly.contains("ymm") ? 256 : 128;
         return new Device(
@@ -52,6 +54,15 @@ public final class Cpus {
                 bits == 512 || !toolchain.triple().startsWith("x86") ? 32 : 16,
                 cacheBytes(1).orElse(32L << 10),
                 cacheBytes(2).orElse(512L << 10));
+    }
+
+    /** Refuses a model whose vectors this machine lacks. Any other missing instruction ends the runner, which is reported. */
+    public static void requireRunnable(Toolchain toolchain, Device device) {
+        if (!device.model().equals("native")
+                && device.vectorBits() > forTarget(toolchain, "cpu").vectorBits()) {
+            throw HoneException.environment("this machine cannot run code for %s, which has %d-bit vectors"
+                    .formatted(device.model(), device.vectorBits()));
+        }
     }
 
     /** The memory that this process and its children may use, which in a container is its limit. */

@@ -29,7 +29,8 @@ import java.util.stream.Stream;
 public final class Toolchain {
     public static final int RELEASE = 22;
 
-    public static final List<String> PROGRAMS = List.of("mlir-opt", "mlir-translate", "opt", "llc", "ld.lld", "llvm-ifs");
+    public static final List<String> PROGRAMS =
+            List.of("mlir-opt", "mlir-translate", "opt", "llc", "ld.lld", "llvm-ifs");
 
     private static final String MEND =
             "Install it with `sudo apt-get install mlir-22-tools llvm-22 lld-22 libgomp1`, or set HONE_LLVM to a directory that holds LLVM 22's programs.";
@@ -56,24 +57,32 @@ public final class Toolchain {
     public static Toolchain find(Map<String, String> environment) {
         String home = environment.getOrDefault("HONE_LLVM", "");
         List<Path> directories = home.isEmpty()
-                ? Splitter.on(File.pathSeparator).omitEmptyStrings().splitToStream(environment.getOrDefault("PATH", "")).map(Path::of).toList()
+                ? Splitter.on(File.pathSeparator)
+                        .omitEmptyStrings()
+                        .splitToStream(environment.getOrDefault("PATH", ""))
+                        .map(Path::of)
+                        .toList()
                 : List.of(Path.of(home, "bin"), Path.of(home));
         Map<String, Path> programs = new HashMap<>();
         for (String name : PROGRAMS) {
             Stream.of(name + "-" + RELEASE, name)
-                    .flatMap(file -> directories.stream().map(directory -> directory.resolve(file).toAbsolutePath()))
+                    .flatMap(file -> directories.stream()
+                            .map(directory -> directory.resolve(file).toAbsolutePath()))
                     .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
                     .findFirst()
                     .ifPresent(file -> programs.put(name, file));
         }
-        String missing = PROGRAMS.stream().filter(name -> !programs.containsKey(name)).collect(joining(", "));
+        String missing =
+                PROGRAMS.stream().filter(name -> !programs.containsKey(name)).collect(joining(", "));
         if (!missing.isEmpty()) {
             String place = home.isEmpty() ? "on the PATH" : "in HONE_LLVM (" + home + ")";
-            throw HoneException.environment("the MLIR toolchain is incomplete: there is no %s %s.\n%s".formatted(missing, place, MEND));
+            throw HoneException.environment(
+                    "the MLIR toolchain is incomplete: there is no %s %s.\n%s".formatted(missing, place, MEND));
         }
         Toolchain toolchain = new Toolchain(programs);
         if (Integer.parseInt(toolchain.field("LLVM version (\\d+)")) < RELEASE) {
-            throw HoneException.environment("%s is LLVM %s, and Hone needs %d.\n%s".formatted(programs.get("llc"), toolchain.version(), RELEASE, MEND));
+            throw HoneException.environment("%s is LLVM %s, and Hone needs %d.\n%s"
+                    .formatted(programs.get("llc"), toolchain.version(), RELEASE, MEND));
         }
         return toolchain;
     }
@@ -97,7 +106,8 @@ public final class Toolchain {
     private String field(String pattern) {
         Matcher matcher = Pattern.compile(pattern).matcher(banner);
         if (!matcher.find()) {
-            throw HoneException.environment("%s does not answer --version as LLVM's llc does.\n%s".formatted(path("llc"), MEND));
+            throw HoneException.environment(
+                    "%s does not answer --version as LLVM's llc does.\n%s".formatted(path("llc"), MEND));
         }
         return matcher.group(1);
     }
@@ -111,7 +121,8 @@ public final class Toolchain {
             builders.add(new ProcessBuilder(line));
         }
         List<Process> processes = List.of();
-        try (ExecutorService threads = Executors.newThreadPerTaskExecutor(Thread.ofPlatform().daemon().factory())) {
+        try (ExecutorService threads =
+                Executors.newThreadPerTaskExecutor(Thread.ofPlatform().daemon().factory())) {
             try {
                 processes = ProcessBuilder.startPipeline(builders);
                 return communicate(input, commands, processes, threads);
@@ -126,7 +137,8 @@ public final class Toolchain {
         }
     }
 
-    private static String communicate(String input, List<List<String>> commands, List<Process> processes, ExecutorService threads)
+    private static String communicate(
+            String input, List<List<String>> commands, List<Process> processes, ExecutorService threads)
             throws ToolFailure, ExecutionException, InterruptedException {
         // A program that refuses its input may close the pipe first. Its exit code tells.
         var _ = threads.submit(() -> {
@@ -135,7 +147,8 @@ public final class Toolchain {
             }
             return input;
         });
-        Future<String> output = threads.submit(() -> processes.getLast().inputReader().readAllAsString());
+        Future<String> output =
+                threads.submit(() -> processes.getLast().inputReader().readAllAsString());
         List<Future<String>> errors = processes.stream()
                 .map(process -> threads.submit(() -> process.errorReader().readAllAsString()))
                 .toList();
@@ -147,7 +160,9 @@ public final class Toolchain {
             }
             String said = errors.get(index).get().strip();
             if (STOPPED.contains(process.exitValue()) || said.contains("No space left on device")) {
-                throw HoneException.environment("%s was stopped (exit code %d) %s".formatted(name, process.exitValue(), said).strip());
+                throw HoneException.environment("%s was stopped (exit code %d) %s"
+                        .formatted(name, process.exitValue(), said)
+                        .strip());
             }
             if (process.exitValue() != 0 || said.contains("is not a recognized processor")) {
                 throw new ToolFailure(name + ": " + said.substring(0, Math.min(said.length(), LONGEST_MESSAGE)));

@@ -21,8 +21,9 @@ import java.util.SequencedMap;
  *
  * @param arguments the constants of {@code args}, which use only known names and form no cycle
  */
-record Space(SequencedMap<String, List<Scalar>> tune, Map<String, Expression> arguments, List<Expression> constraints) {
-    static final Space EMPTY = new Space(new LinkedHashMap<>(), Map.of(), List.of());
+record TunedValues(
+        SequencedMap<String, List<Scalar>> tune, Map<String, Expression> arguments, List<Expression> constraints) {
+    static final TunedValues EMPTY = new TunedValues(new LinkedHashMap<>(), Map.of(), List.of());
 
     /** Every way to take one value for each name. The last name varies fastest. */
     static <T> List<SequencedMap<String, T>> combinations(SequencedMap<String, List<T>> choices) {
@@ -42,7 +43,7 @@ record Space(SequencedMap<String, List<Scalar>> tune, Map<String, Expression> ar
     }
 
     /** This space with some names held at given values. */
-    Space fixing(Map<String, Scalar> values, Span origin) {
+    TunedValues fixing(Map<String, Scalar> values, Span origin) {
         SequencedMap<String, List<Scalar>> narrowed = new LinkedHashMap<>(tune);
         Map<String, Expression> fixed = new LinkedHashMap<>(arguments);
         values.forEach((name, value) -> {
@@ -52,7 +53,7 @@ record Space(SequencedMap<String, List<Scalar>> tune, Map<String, Expression> ar
                 fixed.put(name, Expression.constant(origin, value));
             }
         });
-        return new Space(narrowed, fixed, constraints);
+        return new TunedValues(narrowed, fixed, constraints);
     }
 
     List<SequencedMap<String, Scalar>> variants(Shape shape) {

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** The function that an entry names as its {@code reference}. */
-record Reference(Setting setting, Definition function) {
+record ReferenceFunction(Setting setting, Definition function) {
     /** A reference at one shape, and for each of its parameters the index of the kernel's that feeds it. */
     record Bound(Graph graph, List<Integer> arguments) {
         static Bound itself(Graph kernel) {

@@ -15,13 +15,13 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** What the configuration says that an input holds. It becomes contents once a shape gives the input its type. */
-interface Buffer {
-    Buffer SEEDED = _ -> new Contents.Seeded();
+interface InputSource {
+    InputSource SEEDED = _ -> new Contents.Seeded();
 
     Contents contents(TensorType type);
 
     /** Reads one table of {@code buffers}. */
-    static Buffer read(Setting table, Path directory) {
+    static InputSource read(Setting table, Path directory) {
         List<String> keys = List.of("range", "file", "fill");
         List<Setting> settings = List.copyOf(table.table().values());
         for (Setting setting : settings) {
@@ -48,22 +48,22 @@ interface Buffer {
         };
     }
 
-    static Buffer fill(Setting setting, String name) {
+    static InputSource fill(Setting setting, String name) {
         Scalar value = setting.scalar();
         return type -> given(setting, () -> filled(type, value, name));
     }
 
     /** A value from the command line. */
-    static Buffer fill(Scalar value, String name) {
+    static InputSource fill(Scalar value, String name) {
         return type -> new Contents.Given(filled(type, value, name));
     }
 
-    private static Buffer file(Setting setting, Path file, String name) {
+    private static InputSource file(Setting setting, Path file, String name) {
         Supplier<Tensor> tensor = Suppliers.memoize(() -> Npy.read(file));
         return type -> given(setting, () -> Npy.convert(tensor.get(), type, "the file for `" + name + "`"));
     }
 
-    private static Buffer range(Setting setting) {
+    private static InputSource range(Setting setting) {
         List<Setting> bounds = setting.items();
         if (bounds.size() != 2) {
             throw setting.error("a range is two numbers: [low, high]");

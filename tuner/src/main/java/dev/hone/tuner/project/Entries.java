@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Decides which kernels a directory has: those of its {@code hone.toml}, or failing any the plain functions. */
-final class Configuration {
+final class Entries {
     static final String FILE = "hone.toml";
 
     private static final String SHAPES_SUFFIX = "_shapes";
@@ -25,7 +25,7 @@ final class Configuration {
     private final List<HoneException> errors = new ArrayList<>();
     private final boolean hasEntries;
 
-    Configuration(Catalog catalog, Predicate<Setting> applies) {
+    Entries(Catalog catalog, Predicate<Setting> applies) {
         Path file = catalog.directory().resolve(FILE);
         List<Setting> entries = Files.exists(file, LinkOption.NOFOLLOW_LINKS)
                 ? entries(Setting.parse(Source.read(file))).stream()

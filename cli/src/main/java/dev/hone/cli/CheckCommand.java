@@ -1,0 +1,71 @@
+package dev.hone.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.HoneException;
+import dev.hone.tuner.project.Project;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "check", description = "Parse and type-check kernels and hone.toml. Needs no toolchain.")
+final class CheckCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor file.")
+    Path path;
+
+    @Mixin
+    Terminal terminal;
+
+    @Override
+    public Integer call() {
+        List<HoneException> errors;
+        List<String> warnings = List.of();
+        try {
+            Project project = Project.load(path);
+            errors = project.check();
+            warnings = project.warnings();
+        } catch (HoneException error) {
+            if (error.fault() != HoneException.Fault.INPUT) {
+                throw error;
+            }
+            errors = List.of(error);
+        }
+        warnings.forEach(terminal::warn);
+        errors.forEach(terminal::report);
+        ObjectNode results = Terminal.object();
+        ArrayNode described = describe(errors, results.putArray("errors"));
+        if (terminal.json) {
+            warnings.forEach(results.putArray("warnings")::add);
+            terminal.print(results);
+        } else {
+            terminal.out().println(errors.isEmpty() ? "no errors" : Terminal.count(described.size(), "error"));
+        }
+        return errors.isEmpty() ? 0 : HoneException.Fault.INPUT.exitCode();
+    }
+
+    /** Adds an object for each diagnostic. */
+    static ArrayNode describe(List<HoneException> errors, ArrayNode list) {
+        for (HoneException error : errors) {
+            if (!(error instanceof CompileException positioned)) {
+                list.addObject().put("message", error.getMessage());
+                continue;
+            }
+            for (Diagnostic diagnostic : positioned.diagnostics()) {
+                Span span = diagnostic.span();
+                ObjectNode entry = list.addObject()
+                        .put("message", diagnostic.message())
+                        .put("file", span.source().name())
+                        .put("line", span.line())
+                        .put("column", span.column());
+                diagnostic.notes().forEach(entry.putArray("notes")::add);
+            }
+        }
+        return list;
+    }
+}

@@ -1,0 +1,79 @@
+package dev.hone.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.codegen.reference.References;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.Device;
+import dev.hone.model.HoneException;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.runner.Reply;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Profile;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "doctor", description = "Show the toolchain and the devices, and how to mend what is missing.")
+final class DoctorCommand implements Callable<Integer> {
+    private static final String SAMPLE = "func double(x: f32[1]) -> f32[1] { return x + x }";
+
+    @Mixin
+    Terminal terminal;
+
+    @Override
+    public Integer call() {
+        Map<String, String> findings = new LinkedHashMap<>();
+        findings.put("java", Runtime.version() + " at " + System.getProperty("java.home"));
+        try {
+            examine(findings);
+            return 0;
+        } catch (HoneException error) {
+            findings.put("status", "not ready");
+            throw error;
+        } finally {
+            if (terminal.json) {
+                ObjectNode document = Terminal.object();
+                findings.forEach(document::put);
+                terminal.print(document);
+            } else {
+                findings.forEach((name, finding) -> terminal.out().printf("%-15s %s%n", name, finding));
+            }
+        }
+    }
+
+    private void examine(Map<String, String> findings) {
+        Toolchain toolchain = terminal.toolchain();
+        findings.put("llvm", toolchain.version());
+        Toolchain.PROGRAMS.forEach(
+                program -> findings.put(program, toolchain.path(program).toString()));
+        Target target = new TargetOptions().resolve(toolchain, Profile.defaults());
+        Device device = target.device();
+        findings.put("device", device.name() + " (" + device.description() + ")");
+        findings.put("cores", Integer.toString(target.threads()));
+        findings.put("vectors", device.vectorRegisters() + " registers of " + device.vectorBits() + " bits");
+        findings.put(
+                "caches", "%d KiB L1, %d KiB L2".formatted(device.level1Bytes() >> 10, device.level2Bytes() >> 10));
+        findings.put("memory", Units.digits((double) target.memoryBytes() / (1 << 30)) + " GiB");
+        Graph graph = TensorFile.parse(new Source("sample", SAMPLE)).specialize("double", Map.of());
+        Signature signature = Plan.signature(graph);
+        Tensor input = new Tensor(signature.inputs().getFirst(), new byte[Float.BYTES]);
+        input.elements().set(0, 21);
+        Reply.Ran ran = TargetOptions.withMachine(
+                toolchain,
+                target,
+                machine -> machine.run(
+                        References.plain(graph).code(), List.of(input), signature.outputs(), List.of(), _ -> {}));
+        if (ran.outputs().getFirst().elements().get(0) != 42) {
+            throw HoneException.environment("the toolchain built a kernel that cannot add; install LLVM 22 again");
+        }
+        findings.put("status", "ready: a kernel was compiled, linked and run");
+    }
+}

@@ -1,0 +1,69 @@
+package dev.hone.cli;
+
+import dev.hone.model.HoneException;
+import dev.hone.node.Workspace;
+import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.ToolFailure;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.single.Selection;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "emit", description = "Print one candidate's code.")
+final class EmitCommand implements Callable<Integer> {
+    enum Stage {
+        LINALG,
+        MLIR,
+        LLVM,
+        ASM
+    }
+
+    @Mixin
+    SelectionOptions options;
+
+    @Option(
+            names = "--stage",
+            paramLabel = "STAGE",
+            description = "linalg (the reference lowering), mlir (the default), llvm or asm.")
+    Stage stage = Stage.MLIR;
+
+    @Mixin
+    Terminal terminal;
+
+    @Override
+    public Integer call() {
+        Project project = Project.load(options.path);
+        Toolchain toolchain = terminal.toolchain();
+        Target target = options.target.resolve(toolchain, Profile.defaults());
+        Selection selection = options.select(project, Map.of(), target);
+        String text;
+        try (Workspace workspace = new Workspace()) {
+            Compiler compiler = new Compiler(toolchain, workspace.root());
+            text = switch (stage) {
+                case LINALG -> selection.linalg();
+                case MLIR -> selection.code().mlir();
+                case LLVM ->
+                    compiler.llvm(selection.code().mlir(), target.device().model());
+                case ASM ->
+                    compiler.assembly(selection.code().mlir(), target.device().model());
+            };
+        } catch (ToolFailure failure) {
+            throw HoneException.environment("the kernel did not compile: " + failure.getMessage());
+        }
+        if (terminal.json) {
+            terminal.print(Terminal.object()
+                    .put("stage", stage.name().toLowerCase(Locale.ROOT))
+                    .put("text", text));
+        } else {
+            terminal.out().print(text);
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.hone.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import dev.hone.model.Tensor;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.tuner.npy.Npy;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.single.Selection;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "run", description = "Run main, or one kernel, once.")
+final class RunCommand implements Callable<Integer> {
+    @Mixin
+    SelectionOptions options;
+
+    @Option(
+            names = "--in",
+            paramLabel = "NAME=FILE",
+            description = "An input from a .npy file. Others are drawn at random.")
+    Map<String, Path> inputs = new LinkedHashMap<>();
+
+    @Option(
+            names = "--save",
+            paramLabel = "DIR",
+            description = "Write result.npy (result0.npy, ... for several) there.")
+    @Nullable
+    Path save;
+
+    @Option(
+            names = "--verify",
+            description = "Instead, check the candidate against the reference as a finalist is checked.")
+    boolean verify;
+
+    @Mixin
+    Terminal terminal;
+
+    @Override
+    public Integer call() throws IOException {
+        if (verify && (save != null || !inputs.isEmpty())) {
+            throw HoneException.usage("--verify draws its own inputs and saves nothing; leave out --in and --save");
+        }
+        Project project = Project.load(options.path);
+        Map<String, Tensor> given = new LinkedHashMap<>(Maps.transformValues(inputs, Npy::read));
+        Toolchain toolchain = terminal.toolchain();
+        Target target = options.target.resolve(toolchain, Profile.defaults());
+        Selection selection = options.select(
+                project, Maps.transformValues(given, tensor -> tensor.type().shape()), target);
+        if (verify) {
+            return verdict(TargetOptions.withMachine(toolchain, target, selection::verify));
+        }
+        ObjectNode document = Terminal.object();
+        ArrayNode printed = document.putArray("printed");
+        Consumer<Tensor> printer = terminal.json
+                ? tensor -> printed.add(TensorText.json(tensor))
+                : tensor -> terminal.out().println(TensorText.of(tensor));
+        List<Tensor> results =
+                TargetOptions.withMachine(toolchain, target, machine -> selection.run(machine, given, printer));
+        List<String> seeded = selection.seededInputs(given.keySet());
+        if (!seeded.isEmpty()) {
+            terminal.err()
+                    .println("note: random values were used for " + String.join(", ", seeded)
+                            + "; --in NAME=FILE gives your own");
+        }
+        ObjectNode described = document.putObject("results");
+        for (int index = 0; index < results.size(); index++) {
+            show(selection.signature().outputName(index), results.get(index), described);
+        }
+        if (terminal.json) {
+            terminal.print(document);
+        }
+        return 0;
+    }
+
+    private void show(String name, Tensor result, ObjectNode described) throws IOException {
+        if (save != null) {
+            Path file = Files.createDirectories(save).resolve(name + ".npy");
+            Npy.write(file, result);
+            described.put(name, file.toString());
+            if (!terminal.json) {
+                terminal.out().println(file + ": " + result.type());
+            }
+        } else if (terminal.json) {
+            described.set(name, TensorText.json(result));
+        } else {
+            terminal.out().println(name + ": " + result.type() + " =\n" + TensorText.of(result));
+        }
+    }
+
+    private int verdict(Report.Finals finals) {
+        finals.warnings().forEach(terminal::warn);
+        Outcome outcome = finals.trials().getFirst().outcome();
+        String verdict = switch (outcome) {
+            case Outcome.Measured measured ->
+                "the candidate passed every check, and takes " + Units.time(measured.medianNanos());
+            case Outcome.Rejected(Failure failure) ->
+                "the candidate " + failure.kind().phrase() + ": " + failure.message();
+        };
+        boolean passed = outcome instanceof Outcome.Measured;
+        if (terminal.json) {
+            terminal.print(Terminal.object().put("passed", passed).put("message", verdict));
+        } else {
+            terminal.out().println(verdict);
+        }
+        return passed ? 0 : HoneException.Fault.INPUT.exitCode();
+    }
+}

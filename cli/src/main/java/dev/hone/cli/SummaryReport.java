@@ -1,0 +1,173 @@
+package dev.hone.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableMap;
+import dev.hone.codegen.cpu.Knob;
+import dev.hone.model.HoneException;
+import dev.hone.model.Library;
+import dev.hone.model.Outcome;
+import dev.hone.results.StoredTrial;
+import dev.hone.results.Subject;
+import dev.hone.results.Winner;
+import dev.hone.tuner.campaign.Standing;
+import dev.hone.tuner.campaign.Summary;
+import dev.hone.tuner.export.Manifest;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.search.Configuration;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Writes how a run ended: the table of winners, and for each cause of rejection a command that reproduces it. */
+record SummaryReport(Terminal terminal, Path path, String target, Summary summary) {
+    /** From this many operations for each byte moved, arithmetic says more about a kernel than bandwidth does. */
+    private static final double COMPUTE_BOUND = 2;
+
+    void print(List<HoneException> errors, long nanos) {
+        summary.standings().forEach(this::explain);
+        summary.warnings().forEach(terminal::warn);
+        if (terminal.json) {
+            terminal.print(json(errors));
+            return;
+        }
+        Table table = new Table(
+                Set.of(2, 3, 4, 5, 6),
+                "kernel",
+                "shape",
+                "median",
+                "p99",
+                "rate",
+                "tried",
+                "rejected",
+                "configuration");
+        for (Standing standing : summary.standings()) {
+            Optional<Winner> winner = standing.winner();
+            Subject subject = standing.plan().subject();
+            table.add(
+                    subject.kernel(),
+                    subject.shape().isEmpty() ? "-" : subject.shape(),
+                    winner.map(best -> Units.time(best.measured().medianNanos()))
+                            .orElse("-"),
+                    winner.map(best -> Units.time(best.measured().p99Nanos())).orElse("-"),
+                    winner.map(best -> rate(standing.plan(), best)).orElse("-"),
+                    Integer.toString(standing.trials().size()),
+                    Integer.toString(standing.rejected()),
+                    winner.map(best -> brief(standing.plan(), best)).orElse("no winner"));
+        }
+        table.print(terminal.out());
+        int measured =
+                summary.standings().stream().mapToInt(Standing::measuredNow).sum();
+        terminal.out()
+                .printf("%nMeasured %s in %s. ", Terminal.count(measured, "new candidate"), Units.time((double) nanos));
+        terminal.out()
+                .println(summary.library()
+                        .map(folder -> "The library is " + folder.resolve(Library.FILE_NAME))
+                        .orElse("Nothing was exported."));
+    }
+
+    private static String rate(Plan plan, Winner winner) {
+        double bytes = (double) plan.problem().signature().bytes();
+        double nanos = winner.measured().medianNanos();
+        return plan.operations() >= COMPUTE_BOUND * bytes
+                ? Units.digits(plan.operations() / nanos) + " GFLOP/s"
+                : Units.digits(bytes / nanos) + " GB/s";
+    }
+
+    /** The user's own names, and the knobs that are not at their default. The manifest has them all. */
+    private static String brief(Plan plan, Winner winner) {
+        Map<String, String> defaults = plan.space().defaults().values();
+        String chosen = winner.configuration().entrySet().stream()
+                .filter(entry ->
+                        !Knob.isKnob(entry.getKey()) || !defaults.entrySet().contains(entry))
+                .map(Object::toString)
+                .collect(joining(","));
+        return chosen.isEmpty() ? "default" : chosen;
+    }
+
+    private void explain(Standing standing) {
+        Subject subject = standing.plan().subject();
+        standing.winner()
+                .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
+        standing.rejections().forEach((kind, trials) -> {
+            StoredTrial first = trials.getFirst();
+            terminal.warn("%s: %s %s. The first:"
+                    .formatted(subject, Terminal.count(trials.size(), "candidate"), kind.phrase()));
+            terminal.err().print(message(first).indent(2));
+            terminal.err().println("  to reproduce: " + command(standing.plan(), first));
+        });
+        if (standing.winner().isEmpty()) {
+            terminal.err()
+                    .println("error: " + subject + " has no winner: "
+                            + standing.obstacle().orElse("every candidate was rejected"));
+        }
+    }
+
+    private static String message(StoredTrial rejected) {
+        return ((Outcome.Rejected) rejected.outcome()).failure().message();
+    }
+
+    private String command(Plan plan, StoredTrial trial) {
+        List<String> words = new ArrayList<>(List.of(
+                "hone",
+                "run",
+                path.toString(),
+                "--verify",
+                "--kernel",
+                plan.subject().kernel()));
+        ImmutableMap.of(
+                        "--shape", plan.subject().shape(),
+                        "--set", new Configuration(trial.configuration()).toString(),
+                        "--threads", Integer.toString(plan.target().threads()),
+                        "--target", target.equals("cpu") ? "" : target)
+                .forEach((option, value) -> words.addAll(value.isEmpty() ? List.of() : List.of(option, value)));
+        return words.stream()
+                .map(word -> word.matches("[\\w=,./:+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+                .collect(joining(" "));
+    }
+
+    private ObjectNode json(List<HoneException> errors) {
+        ObjectNode document = Terminal.object();
+        ArrayNode winners = document.putArray("winners");
+        ArrayNode unsolved = document.putArray("unsolved");
+        for (Standing standing : summary.standings()) {
+            Plan plan = standing.plan();
+            ObjectNode entry = Manifest.subject(plan);
+            (standing.winner().isPresent() ? winners : unsolved).add(entry);
+            standing.winner().ifPresent(winner -> {
+                double nanos = winner.measured().medianNanos();
+                Manifest.addResult(entry, winner)
+                        .put("gb_per_s", plan.problem().signature().bytes() / nanos);
+                if (plan.operations() > 0) {
+                    entry.put("gflop_per_s", plan.operations() / nanos);
+                }
+                winner.warnings().forEach(entry.putArray("warnings")::add);
+            });
+            standing.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));
+            entry.put("tried", standing.trials().size())
+                    .put("rejected", standing.rejected())
+                    .put("measured_now", standing.measuredNow());
+            ArrayNode failures = entry.putArray("failures");
+            standing.rejections()
+                    .forEach((kind, trials) -> failures.addObject()
+                            .put("cause", kind.name().toLowerCase(Locale.ROOT))
+                            .put("count", trials.size())
+                            .put("message", message(trials.getFirst()))
+                            .put("command", command(plan, trials.getFirst())));
+        }
+        document.put(
+                "library",
+                summary.library()
+                        .map(folder -> folder.resolve(Library.FILE_NAME).toString())
+                        .orElse(null));
+        summary.warnings().forEach(document.putArray("warnings")::add);
+        CheckCommand.describe(errors, document.putArray("errors"));
+        return document;
+    }
+}

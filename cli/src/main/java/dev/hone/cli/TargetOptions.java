@@ -1,0 +1,56 @@
+package dev.hone.cli;
+
+import dev.hone.model.HoneException;
+import dev.hone.node.Machine;
+import dev.hone.node.toolchain.Cpus;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Profile;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say what to compile for. */
+final class TargetOptions {
+    @Option(
+            names = "--target",
+            paramLabel = "TARGET",
+            description = "cpu (the default), or cpu:MODEL such as cpu:znver3.")
+    String name = "cpu";
+
+    @Option(
+            names = "--threads",
+            paramLabel = "N",
+            description = "The most threads that a kernel may use. Default: all cores.")
+    @Nullable
+    Integer threads;
+
+    Target resolve(Toolchain toolchain, Profile profile) {
+        return Target.local(
+                toolchain, name, threads == null ? OptionalInt.empty() : OptionalInt.of(threads), profile.trialTime());
+    }
+
+    /** Uses a machine for the target, which is closed however the process ends short of SIGKILL. */
+    static <T> T withMachine(Toolchain toolchain, Target target, Function<Machine, T> work) {
+        Cpus.requireRunnable(toolchain, target.device());
+        try (Machine machine = new Machine(toolchain, target.device())) {
+            Thread hook = new Thread(machine::close);
+            Runtime.getRuntime().addShutdownHook(hook);
+            try {
+                return work.apply(machine);
+            } finally {
+                remove(hook);
+            }
+        }
+    }
+
+    private static void remove(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException _) {
+            throw HoneException.environment(
+                    "interrupted; every finished trial is stored, and the same command goes on from there");
+        }
+    }
+}

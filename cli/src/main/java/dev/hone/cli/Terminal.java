@@ -1,0 +1,58 @@
+package dev.hone.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.model.HoneException;
+import dev.hone.node.toolchain.Toolchain;
+import java.io.PrintWriter;
+import java.util.Map;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** A command's streams and surroundings, and the choice between text and JSON. */
+final class Terminal {
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec command;
+
+    @Option(names = "--json", description = "Write the results as JSON.")
+    boolean json;
+
+    PrintWriter out() {
+        return command.commandLine().getOut();
+    }
+
+    PrintWriter err() {
+        return command.commandLine().getErr();
+    }
+
+    Map<String, String> environment() {
+        return ((Main) command.root().userObject()).environment;
+    }
+
+    Toolchain toolchain() {
+        return Toolchain.find(environment());
+    }
+
+    void warn(String warning) {
+        err().println("warning: " + warning);
+    }
+
+    void report(HoneException error) {
+        err().println(error.render().stripTrailing());
+        err().println();
+    }
+
+    static ObjectNode object() {
+        return JsonNodeFactory.instance.objectNode();
+    }
+
+    void print(JsonNode results) {
+        out().println(results.toPrettyString());
+    }
+
+    static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
+    }
+}

@@ -1,0 +1,58 @@
+package dev.hone.results;
+
+import com.google.common.io.Resources;
+import dev.hone.model.HoneException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Handle;
+
+/** Brings a database up to this release's schema. Its version is SQLite's {@code user_version}. */
+final class Migrations {
+    /** Script n takes version n - 1 to n. A released script never changes. */
+    static final List<String> SCRIPTS =
+            Stream.of("001-first.sql").map(Migrations::read).toList();
+
+    /** "Hone" in ASCII. */
+    private static final int APPLICATION_ID = 0x486F6E65;
+
+    private Migrations() {}
+
+    /** Applies all that are missing or, if one fails, none. */
+    static void apply(Handle handle, Path file, List<String> scripts) {
+        handle.useTransaction(transaction -> {
+            int version = number(transaction, "PRAGMA user_version");
+            if (number(transaction, "PRAGMA application_id") != APPLICATION_ID
+                    && number(transaction, "SELECT count(*) FROM sqlite_schema") > 0) {
+                throw HoneException.environment(
+                        file + " is another program's database; name a different file with --db");
+            }
+            if (version > scripts.size()) {
+                throw HoneException.environment(
+                        "%s was written by a newer Hone (format %d, and this release reads up to %d); upgrade, or name a different file with --db"
+                                .formatted(file, version, scripts.size()));
+            }
+            if (version < scripts.size()) {
+                scripts.subList(version, scripts.size())
+                        .forEach(script -> transaction.createScript(script).executeAsSeparateStatements());
+                transaction.execute("PRAGMA application_id = " + APPLICATION_ID);
+                transaction.execute("PRAGMA user_version = " + scripts.size());
+            }
+        });
+    }
+
+    private static int number(Handle handle, String query) {
+        return handle.createQuery(query).mapTo(int.class).one();
+    }
+
+    private static String read(String script) {
+        try {
+            return Resources.toString(Resources.getResource(Migrations.class, script), StandardCharsets.UTF_8);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+}

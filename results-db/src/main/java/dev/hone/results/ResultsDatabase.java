@@ -1,0 +1,192 @@
+package dev.hone.results;
+
+import com.google.common.base.Throwables;
+import com.google.common.hash.Hashing;
+import dev.hone.model.HoneException;
+import dev.hone.model.Outcome;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.JdbiException;
+import org.sqlite.SQLiteConfig;
+
+/** An open database. Each method that writes is one transaction, so a process that is killed leaves all of it or none. */
+public final class ResultsDatabase implements AutoCloseable {
+    private static final int BUSY_MILLISECONDS = 60_000;
+
+    private final Path file;
+    private final Handle handle;
+
+    private ResultsDatabase(Path file, Handle handle) {
+        this.file = file;
+        this.handle = handle;
+    }
+
+    /** Creates or migrates the file as needed. One that cannot be read is left as it is. */
+    public static ResultsDatabase open(Path file) {
+        SQLiteConfig config = new SQLiteConfig();
+        config.enforceForeignKeys(true);
+        config.setBusyTimeout(BUSY_MILLISECONDS);
+        config.setTransactionMode(SQLiteConfig.TransactionMode.IMMEDIATE);
+        // As a URI, the path may hold characters such as '?'.
+        Jdbi jdbi = Jdbi.create("jdbc:sqlite:" + file.toUri(), config.toProperties());
+        ResultsDatabase database = new ResultsDatabase(file, guarded(file, jdbi::open));
+        try {
+            return database.use(handle -> {
+                Migrations.apply(handle, file, Migrations.SCRIPTS);
+                return database;
+            });
+        } catch (HoneException refused) {
+            database.close();
+            throw refused;
+        }
+    }
+
+    /** Returns the run's id. */
+    public long startRun(Map<String, String> settings) {
+        return use(handle -> handle.createQuery("INSERT INTO runs (started, settings) VALUES (?, ?) RETURNING id")
+                .bind(0, Instant.now().toString())
+                .bind(1, Rows.json(settings))
+                .mapTo(long.class)
+                .one());
+    }
+
+    /** A trial that is stored already keeps its place. It can turn into a failure, and never back. */
+    public void saveTrial(long run, Subject subject, String problem, StoredTrial trial) {
+        use(handle -> handle.createUpdate("""
+                        INSERT INTO trials (key, run, problem, kernel, shape, device, config, failure, message,
+                                            score, median_ns, p99_ns, histogram, partner, worker)
+                        VALUES (:key, :run, :problem, :kernel, :shape, :device, :config, :failure, :message,
+                                :score, :median_ns, :p99_ns, :histogram, :partner, :worker)
+                        ON CONFLICT (key) DO UPDATE
+                        SET failure = excluded.failure, message = excluded.message, score = NULL, median_ns = NULL,
+                            p99_ns = NULL, histogram = NULL, partner = NULL, worker = NULL
+                        WHERE excluded.failure IS NOT NULL
+                        """)
+                .bindMethods(subject)
+                .bindMap(Rows.columns(trial.outcome()))
+                .bind("key", trial.key())
+                .bind("run", run)
+                .bind("problem", problem)
+                .bind("config", Rows.json(trial.configuration()))
+                .execute());
+    }
+
+    /** In the order in which they were first stored. */
+    public List<StoredTrial> trials(String problem) {
+        return use(handle -> handle.createQuery("SELECT * FROM trials WHERE problem = ? ORDER BY id")
+                .bind(0, problem)
+                .map((row, _) -> Rows.trial(row))
+                .list());
+    }
+
+    /** Stores a final's measurements, by the candidate's key, and replaces the subject's winner. */
+    public void saveFinal(
+            long run, Map<String, Outcome.Measured> finalists, Winner winner, String source, String mlir) {
+        String digest =
+                Hashing.sha256().hashString(source, StandardCharsets.UTF_8).toString();
+        use(handle -> handle.inTransaction(transaction -> {
+            finalists.forEach((key, measured) -> transaction
+                    .createUpdate("""
+                            INSERT INTO finals (run, trial, score, median_ns, p99_ns, histogram, partner, worker)
+                            VALUES (:run, :trial, :score, :median_ns, :p99_ns, :histogram, :partner, :worker)
+                            """)
+                    .bindMap(Rows.columns(measured))
+                    .bind("run", run)
+                    .bind("trial", key)
+                    .execute());
+            transaction.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", digest, source);
+            return transaction
+                    .createUpdate("""
+                            INSERT OR REPLACE INTO winners
+                            VALUES (:kernel, :shape, :device, (SELECT max(id) FROM finals WHERE trial = :trial), :config,
+                                    :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings)
+                            """)
+                    .bindMethods(winner.subject())
+                    .bind("trial", winner.key())
+                    .bind("config", Rows.json(winner.configuration()))
+                    .bind("project", winner.origin().project())
+                    .bind("source", digest)
+                    .bind("mlir", mlir)
+                    .bind("threads", winner.origin().threads())
+                    .bind("trial_time_ns", winner.origin().trialTime().toNanos())
+                    .bind("tried", winner.tried())
+                    .bind("warnings", Rows.json(winner.warnings()))
+                    .execute();
+        }));
+    }
+
+    /** A device's winners by kernel, less those that were found wrong after they had won. */
+    public List<Winner> winners(String device) {
+        return use(handle -> handle.createQuery("""
+                        SELECT winners.*, finals.* FROM winners
+                        JOIN finals ON finals.id = winners.final
+                        JOIN trials ON trials.key = finals.trial
+                        WHERE winners.device = ? AND trials.failure IS NULL
+                        ORDER BY winners.kernel, length(winners.shape), winners.shape
+                        """)
+                .bind(0, device)
+                .map((row, _) -> Rows.winner(row))
+                .list());
+    }
+
+    public void saveExport(Export export) {
+        use(handle -> handle.inTransaction(transaction -> {
+            transaction.execute("DELETE FROM exports WHERE device = ?", export.device());
+            transaction.execute(
+                    "INSERT INTO exports VALUES (?, ?, ?)", export.device(), export.key(), export.manifest());
+            export.files()
+                    .forEach((path, contents) -> transaction.execute(
+                            "INSERT INTO export_files VALUES (?, ?, ?)", export.device(), path, contents));
+            return export;
+        }));
+    }
+
+    /** The last export of every device. */
+    public List<Export> exports() {
+        return use(handle -> handle.inTransaction(transaction -> transaction
+                .createQuery("SELECT * FROM exports ORDER BY device")
+                .map((row, _) -> new Export(
+                        row.getString("device"),
+                        row.getString("key"),
+                        row.getString("manifest"),
+                        files(row.getString("device"))))
+                .list()));
+    }
+
+    private SequencedMap<String, byte[]> files(String device) {
+        return handle.createQuery("SELECT path, contents FROM export_files WHERE device = ? ORDER BY rowid")
+                .bind(0, device)
+                .reduceResultSet(new LinkedHashMap<>(), (files, row, _) -> {
+                    files.put(row.getString("path"), row.getBytes("contents"));
+                    return files;
+                });
+    }
+
+    private synchronized <T> T use(Function<Handle, T> work) {
+        return guarded(file, () -> work.apply(handle));
+    }
+
+    private static <T> T guarded(Path file, Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (JdbiException error) {
+            throw HoneException.environment(
+                    "cannot use the results database %s: %s\nIf it is damaged, move it away or name a different file with --db."
+                            .formatted(file, Throwables.getRootCause(error).getMessage()));
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        handle.close();
+    }
+}

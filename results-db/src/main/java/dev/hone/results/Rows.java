@@ -1,0 +1,94 @@
+package dev.hone.results;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hone.model.Failure;
+import dev.hone.model.Outcome;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Converts between records and columns. */
+final class Rows {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private Rows() {}
+
+    /** Every column of an outcome, with null in those that the other kind has. */
+    static Map<String, @Nullable Object> columns(Outcome outcome) {
+        Map<String, @Nullable Object> columns = new HashMap<>();
+        Stream.of("failure", "message", "score", "median_ns", "p99_ns", "histogram", "partner", "worker")
+                .forEach(name -> columns.put(name, null));
+        switch (outcome) {
+            case Outcome.Rejected(Failure failure) -> {
+                columns.put("failure", failure.kind().name());
+                columns.put("message", failure.message());
+            }
+            case Outcome.Measured measured -> {
+                columns.put("score", measured.score());
+                columns.put("median_ns", measured.medianNanos());
+                columns.put("p99_ns", measured.p99Nanos());
+                columns.put("histogram", measured.histogram());
+                columns.put("partner", measured.partner());
+                columns.put("worker", measured.worker());
+            }
+        }
+        return columns;
+    }
+
+    static StoredTrial trial(ResultSet row) throws SQLException {
+        String failure = row.getString("failure");
+        Outcome outcome = failure == null
+                ? measured(row)
+                : new Outcome.Rejected(new Failure(Failure.Kind.valueOf(failure), row.getString("message")));
+        return new StoredTrial(row.getString("key"), configuration(row), outcome);
+    }
+
+    static Winner winner(ResultSet row) throws SQLException {
+        return new Winner(
+                new Subject(row.getString("kernel"), row.getString("shape"), row.getString("device")),
+                row.getString("trial"),
+                configuration(row),
+                measured(row),
+                new Winner.Origin(
+                        row.getString("project"),
+                        row.getInt("threads"),
+                        Duration.ofNanos(row.getLong("trial_time_ns"))),
+                row.getInt("tried"),
+                parse(row.getString("warnings"), new TypeReference<List<String>>() {}));
+    }
+
+    private static Outcome.Measured measured(ResultSet row) throws SQLException {
+        return new Outcome.Measured(
+                row.getDouble("score"),
+                row.getDouble("median_ns"),
+                row.getDouble("p99_ns"),
+                row.getString("histogram"),
+                row.getString("partner"),
+                row.getString("worker"));
+    }
+
+    private static SequencedMap<String, String> configuration(ResultSet row) throws SQLException {
+        return parse(row.getString("config"), new TypeReference<LinkedHashMap<String, String>>() {});
+    }
+
+    static String json(Object value) {
+        return JSON.valueToTree(value).toString();
+    }
+
+    private static <T> T parse(String json, TypeReference<T> type) throws SQLException {
+        try {
+            return JSON.readValue(json, type);
+        } catch (JsonProcessingException error) {
+            throw new SQLException("a row holds damaged JSON", error);
+        }
+    }
+}

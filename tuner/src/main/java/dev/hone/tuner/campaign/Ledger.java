@@ -1,0 +1,135 @@
+package dev.hone.tuner.campaign;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Outcome;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.results.StoredTrial;
+import dev.hone.results.Winner;
+import dev.hone.tuner.plan.Keys;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.search.Configuration;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.SequencedMap;
+
+/** The trials of one plan, kept in step with the database. */
+final class Ledger {
+    private final Path project;
+    private final Plan plan;
+    private final ResultsDatabase database;
+    private final long run;
+    private final Map<String, StoredTrial> stored = new HashMap<>();
+    private final SequencedMap<String, StoredTrial> judged = new LinkedHashMap<>();
+
+    /** Takes over the stored trials that are still current. */
+    Ledger(Path project, Plan plan, ResultsDatabase database, long run) {
+        this.project = project;
+        this.plan = plan;
+        this.database = database;
+        this.run = run;
+        for (StoredTrial trial : database.trials(plan.problem().key())) {
+            stored.put(trial.key(), trial);
+            Configuration configuration = new Configuration(trial.configuration());
+            if (plan.current(configuration, trial.key()).isPresent() || isRefusal(configuration, trial)) {
+                judged.put(trial.key(), trial);
+            }
+        }
+    }
+
+    /** A configuration that gives no code is stored under its own values and the source. */
+    String refusalKey(Configuration configuration) {
+        return Keys.of(
+                plan.problem().key(),
+                plan.instance().kernel().source().text(),
+                plan.instance().kernel().name(),
+                configuration);
+    }
+
+    private boolean isRefusal(Configuration configuration, StoredTrial trial) {
+        return plan.offers(configuration) && trial.key().equals(refusalKey(configuration));
+    }
+
+    /** The outcome for a key that needs no measuring. It then counts among this plan's trials. */
+    Optional<Outcome> recall(String key, Configuration configuration) {
+        StoredTrial known = stored.get(key);
+        if (known == null) {
+            return Optional.empty();
+        }
+        judged.putIfAbsent(key, new StoredTrial(key, configuration.values(), known.outcome()));
+        return Optional.of(known.outcome());
+    }
+
+    void record(String key, Configuration configuration, Outcome outcome) {
+        StoredTrial trial = new StoredTrial(key, configuration.values(), outcome);
+        database.saveTrial(run, plan.subject(), plan.problem().key(), trial);
+        stored.put(key, trial);
+        judged.put(key, trial);
+    }
+
+    StoredTrial trial(String key) {
+        return requireNonNull(judged.get(key));
+    }
+
+    List<StoredTrial> trials() {
+        return List.copyOf(judged.values());
+    }
+
+    int size() {
+        return judged.size();
+    }
+
+    /** The trials that passed, fastest first. */
+    List<StoredTrial> ranked() {
+        return judged.values().stream()
+                .filter(trial -> score(trial.outcome()).isPresent())
+                .sorted(Comparator.comparingDouble(
+                        trial -> score(trial.outcome()).orElseThrow()))
+                .toList();
+    }
+
+    static OptionalDouble score(Outcome outcome) {
+        return outcome instanceof Outcome.Measured measured
+                ? OptionalDouble.of(measured.score())
+                : OptionalDouble.empty();
+    }
+
+    /** The stored winner, if it is one of these trials. */
+    Optional<Winner> winner() {
+        return database.winners(plan.subject().device()).stream()
+                .filter(winner -> winner.subject().equals(plan.subject()) && judged.containsKey(winner.key()))
+                .filter(winner -> plan.current(new Configuration(winner.configuration()), winner.key())
+                        .isPresent())
+                .findAny();
+    }
+
+    /** Stores a final and its fastest candidate. */
+    void crown(Map<String, Outcome.Measured> finalists, List<String> warnings) {
+        Map.Entry<String, Outcome.Measured> best = Collections.min(
+                finalists.entrySet(),
+                Comparator.comparingDouble(entry -> entry.getValue().score()));
+        StoredTrial trial = trial(best.getKey());
+        Winner.Origin origin = new Winner.Origin(
+                project.toString(), plan.target().threads(), plan.target().trialTime());
+        Winner winner = new Winner(
+                plan.subject(), trial.key(), trial.configuration(), best.getValue(), origin, size(), warnings);
+        database.saveFinal(
+                run,
+                finalists,
+                winner,
+                plan.instance().kernel().source().text(),
+                candidate(trial).code().mlir());
+    }
+
+    Candidate candidate(StoredTrial trial) {
+        return plan.candidate(new Configuration(trial.configuration()));
+    }
+}

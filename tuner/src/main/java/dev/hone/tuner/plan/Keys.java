@@ -1,0 +1,51 @@
+package dev.hone.tuner.plan;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import dev.hone.model.Contents;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+
+/** The digests that results are stored under. */
+public final class Keys {
+    private Keys() {}
+
+    /** Of the parts' text. */
+    public static String of(Object... parts) {
+        Hasher hasher = Hashing.sha256().newHasher();
+        for (Object part : parts) {
+            String text = part.toString();
+            hasher.putInt(text.length()).putString(text, StandardCharsets.UTF_8);
+        }
+        return hasher.hash().toString();
+    }
+
+    public static String ofBytes(byte[] bytes) {
+        return Hashing.sha256().hashBytes(bytes).toString();
+    }
+
+    static String problem(
+            Signature signature,
+            List<Contents> contents,
+            Reference reference,
+            Problem.Tolerance tolerance,
+            Target target) {
+        List<Object> inputs = contents.stream()
+                .<Object>map(each -> each instanceof Contents.Given(Tensor tensor) ? ofBytes(tensor.bytes()) : each)
+                .toList();
+        return of(
+                Problem.CHECKER_VERSION,
+                signature,
+                inputs,
+                reference,
+                tolerance,
+                target.device(),
+                target.toolchain(),
+                target.threads(),
+                target.trialTime());
+    }
+}

@@ -1,0 +1,166 @@
+package dev.hone.tuner.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.reference.References;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.Candidate;
+import dev.hone.model.Code;
+import dev.hone.model.HoneException;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
+import dev.hone.results.Subject;
+import dev.hone.tuner.project.Instance;
+import dev.hone.tuner.project.Kernel;
+import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.search.Space;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.function.Consumer;
+
+/**
+ * One kernel at one shape on one target. Every candidate is checked against one reference, so a tuned value that
+ * changes the result is found out.
+ */
+public final class Plan {
+    /** While finalists are checked, each set of inputs is in memory, and so is each set's range of outputs. */
+    private static final int COPIES = 8;
+
+    /** The wide reference's result, a disturbed one and their spread. */
+    private static final int WIDE_BYTES_PER_OUTPUT = 3 * Double.BYTES;
+
+    private final Instance instance;
+    private final Target target;
+    private final Map<Map<String, String>, SequencedMap<String, Scalar>> variants = new LinkedHashMap<>();
+    private final Problem problem;
+    private final Space space;
+    private final double operations;
+
+    public Plan(Instance instance, Target target) {
+        this.instance = instance;
+        this.target = target;
+        List<Configuration> tuned = new ArrayList<>();
+        for (SequencedMap<String, Scalar> variant : instance.variants()) {
+            tuned.add(new Configuration(new LinkedHashMap<>(Maps.transformValues(variant, Scalar::toString))));
+            variants.put(tuned.getLast().values(), variant);
+        }
+        Graph graph = instance.graph(instance.variants().getFirst());
+        Signature signature = signature(graph);
+        Reference reference = References.of(instance.reference(), instance.referenceArguments(), graph);
+        target.requireMemory(
+                "checking " + subject(),
+                (double) COPIES * signature.bytes()
+                        + (double) WIDE_BYTES_PER_OUTPUT
+                                * signature.outputs().stream()
+                                        .mapToLong(TensorType::count)
+                                        .sum()
+                        + (double) reference.wide().scratchBytes());
+        double relative = instance.rtol().orElse(0);
+        Problem.Tolerance tolerance = instance.atol().isPresent()
+                ? new Problem.Tolerance.Fixed(relative, instance.atol().getAsDouble())
+                : new Problem.Tolerance.Derived(relative);
+        String key = Keys.problem(signature, instance.contents(), reference, tolerance, target);
+        problem = new Problem(key, signature, instance.contents(), reference, tolerance);
+        CpuSchedule schedule = new CpuSchedule(graph, target.device(), target.threads());
+        space = new Space(tuned, schedule.knobs());
+        operations = schedule.matmulOperations();
+    }
+
+    /** A plan for each shape of each kernel. One that cannot be made does not stop the others. */
+    public static List<Plan> all(List<Kernel> kernels, Target target, Consumer<HoneException> errors) {
+        List<Plan> plans = new ArrayList<>();
+        for (Kernel kernel : kernels) {
+            for (Shape shape : kernel.shapes()) {
+                try {
+                    plans.add(new Plan(kernel.at(shape), target));
+                } catch (HoneException error) {
+                    errors.accept(error);
+                }
+            }
+        }
+        return plans;
+    }
+
+    public static Signature signature(Graph graph) {
+        return new Signature(
+                graph.parameters().stream()
+                        .map(parameter -> parameter.value().type())
+                        .toList(),
+                graph.body().results().stream().map(Value::type).toList());
+    }
+
+    public Instance instance() {
+        return instance;
+    }
+
+    public Target target() {
+        return target;
+    }
+
+    public Subject subject() {
+        return new Subject(
+                instance.kernel().name(),
+                instance.shape().toString(),
+                target.device().name());
+    }
+
+    public Problem problem() {
+        return problem;
+    }
+
+    public Space space() {
+        return space;
+    }
+
+    /** The multiplications and additions of the kernel's matmuls, or 0 if they cannot be counted. */
+    public double operations() {
+        return operations;
+    }
+
+    /** The default variant with no schedule: slow, and right if anything is. */
+    public Configuration safeDefault() {
+        return new Configuration(variantOf(space.defaults())).with(CpuSchedule.UNSCHEDULED);
+    }
+
+    public boolean offers(Configuration configuration) {
+        return space.contains(configuration) || configuration.equals(safeDefault());
+    }
+
+    /** Throws a {@link HoneException} if the source is not valid with the configuration's tuned values. */
+    public Candidate candidate(Configuration configuration) {
+        Graph graph = instance.graph(requireNonNull(variants.get(variantOf(configuration))));
+        Code code = new CpuSchedule(graph, target.device(), target.threads())
+                .emit(configuration.values())
+                .code();
+        target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());
+        return new Candidate(Keys.of(problem.key(), code), code);
+    }
+
+    /** A stored result's candidate, if the configuration is still on offer and still gives that key. */
+    public Optional<Candidate> current(Configuration configuration, String key) {
+        try {
+            return offers(configuration)
+                    ? Optional.of(candidate(configuration))
+                            .filter(candidate -> candidate.key().equals(key))
+                    : Optional.empty();
+        } catch (HoneException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static SequencedMap<String, String> variantOf(Configuration configuration) {
+        return new LinkedHashMap<>(Maps.filterKeys(configuration.values(), name -> !Knob.isKnob(name)));
+    }
+}

@@ -1,0 +1,46 @@
+package dev.hone.tuner.plan;
+
+import dev.hone.model.Device;
+import dev.hone.model.HoneException;
+import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.Cpus;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.results.Winner;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.OptionalInt;
+
+/**
+ * Where and how candidates are built and timed.
+ *
+ * @param toolchain everything about the toolchain that can change the machine code
+ * @param threads the most that a kernel may use
+ */
+public record Target(Device device, String toolchain, long memoryBytes, int threads, Duration trialTime) {
+    public static final int MOST_THREADS = 1024;
+
+    public static Target local(Toolchain toolchain, String name, OptionalInt threads, Duration trialTime) {
+        int count = threads.orElse(Runtime.getRuntime().availableProcessors());
+        if (count < 1 || count > MOST_THREADS) {
+            throw HoneException.usage("--threads must be between 1 and %d, not %d".formatted(MOST_THREADS, count));
+        }
+        return new Target(
+                Cpus.forTarget(toolchain, name), Compiler.fingerprint(toolchain), Cpus.memoryBytes(), count, trialTime);
+    }
+
+    /** This device and toolchain, with the settings that a stored winner was tuned under. */
+    public Target as(Winner.Origin origin) {
+        return new Target(device, toolchain, memoryBytes, origin.threads(), origin.trialTime());
+    }
+
+    public void requireMemory(String what, double bytes) {
+        if (bytes > memoryBytes) {
+            throw HoneException.input(String.format(
+                    Locale.ROOT,
+                    "%s needs about %,.1f GiB of memory, and this machine has %,.1f GiB; use a smaller shape",
+                    what,
+                    bytes / (1 << 30),
+                    (double) memoryBytes / (1 << 30)));
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package dev.hone.tuner.search;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.SequencedMap;
+
+/** A value for each of the user's tuned names and each of the schedule's knobs. Order is for display alone. */
+public record Configuration(SequencedMap<String, String> values) {
+    public Configuration {
+        values = Collections.unmodifiableSequencedMap(new LinkedHashMap<>(values));
+    }
+
+    public Configuration with(Map<String, String> changes) {
+        SequencedMap<String, String> changed = new LinkedHashMap<>(values);
+        changed.putAll(changes);
+        return new Configuration(changed);
+    }
+
+    /** The entries that the other lacks, or has another value for. */
+    public SequencedMap<String, String> differenceFrom(Configuration other) {
+        SequencedMap<String, String> difference = new LinkedHashMap<>(values);
+        difference.entrySet().removeIf(other.values.entrySet()::contains);
+        return difference;
+    }
+
+    /** As {@code --set} takes it. */
+    @Override
+    public String toString() {
+        return values.entrySet().stream().map(Object::toString).collect(joining(","));
+    }
+}

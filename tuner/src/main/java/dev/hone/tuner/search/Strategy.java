@@ -1,0 +1,18 @@
+package dev.hone.tuner.search;
+
+import java.util.Locale;
+
+/** The order in which a space is tried. Each starts at the default, and in the end reaches every configuration. */
+public enum Strategy {
+    /** Exhaustive where the trials cover the space, and local otherwise. */
+    AUTO,
+    EXHAUSTIVE,
+    RANDOM,
+    /** Changes one thing at a time in the best so far, combines changes that helped, and now and then jumps. */
+    LOCAL;
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}
