@@ -43,7 +43,9 @@ final class FormulaBuilder {
 
     /** The formula that computes a value, whose own axes are the loops. */
     Formula computing(Value value, Layout layout) {
-        if (fold(value, layout).isEmpty()) { throw new IllegalArgumentException(value + " is not element-wise"); }
+        if (fold(value, layout).isEmpty()) {
+            throw new IllegalArgumentException(value + " is not element-wise");
+        }
         return new Formula(List.copyOf(terms));
     }
 

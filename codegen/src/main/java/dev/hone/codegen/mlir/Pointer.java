@@ -71,6 +71,9 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         Type type = value.type();
         if (active == type.lanes()) {
             ir.line("llvm.store %s, %s {alignment = %d} : %s, !llvm.ptr".formatted(value, address, alignment(), type));
+        } else if (active == 1) {
+            // On x86, LLVM 22 turns a masked store of one truncated lane into a store of the untruncated lane.
+            store(ir.assign(element, "vector.extract %s[0] : %s from %s".formatted(value, element, type)));
         } else {
             Ssa mask = ir.mask(type.lanes(), active);
             ir.line("llvm.intr.masked.store %s, %s, %s {alignment = %d : i32} : %s, %s into !llvm.ptr"

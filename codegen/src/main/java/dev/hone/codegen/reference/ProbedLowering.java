@@ -87,7 +87,8 @@ final class ProbedLowering implements Lowering {
     /** Partial sums are about as large as the terms' norm when signs are mixed, and as the total when they are not. */
     private void disturbSum(Frame frame, Loops loops, Step.Define step, Buffer output, Buffer squares) {
         Ir ir = frame.ir();
-        double amplitude = SUM_ROUNDINGS * Rounding.of(output.type().element()) * Math.sqrt((double) Rounding.terms(step));
+        double amplitude =
+                SUM_ROUNDINGS * Rounding.of(output.type().element()) * Math.sqrt((double) Rounding.terms(step));
         loops.map(List.of(squares), output, elements -> {
             Ssa total = elements.getLast();
             Ssa scale = ir.add(ir.apply("math.sqrt", elements.getFirst()), ir.apply("math.absf", total));

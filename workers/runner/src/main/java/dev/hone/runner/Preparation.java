@@ -72,7 +72,10 @@ final class Preparation {
         if (set != InputSet.RANDOM) {
             return skipped();
         }
-        return new Reply.Failed(new Failure(Failure.Kind.WRONG, "the kernel fails on its test inputs (%s); give it valid ones with buffers.NAME.range, buffers.NAME.file or args in hone.toml".formatted(fault)));
+        return new Reply.Failed(new Failure(
+                Failure.Kind.WRONG,
+                "the kernel fails on its test inputs (%s); give it valid ones with buffers.NAME.range, buffers.NAME.file or args in hone.toml"
+                        .formatted(fault)));
     }
 
     private boolean hasExactCheck() {

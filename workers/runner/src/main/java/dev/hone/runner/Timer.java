@@ -15,7 +15,10 @@ final class Timer {
     /** Warming up goes on while a block is this much faster than the one halfway through. */
     private static final double STILL_SPEEDING_UP = 0.96;
 
-    /** The most that a kernel warms up for, as a multiple of the contest's time. */
+    /**
+     * A kernel warms up for at most the contest's time times this. All together take at least that time over this, so
+     * that a slow rise in the clock rate shows.
+     */
     private static final int WARM_UP_FACTOR = 4;
 
     private static final double HOPELESS = 3;
@@ -71,13 +74,16 @@ final class Timer {
         }
 
         void warmUp() {
-            long end = spent + WARM_UP_FACTOR * nanos;
+            long start = spent;
+            long least = nanos / WARM_UP_FACTOR / subjects.size();
             List<Double> blocks = new ArrayList<>();
             do {
                 blocks.add(Timing.median(block()));
-            } while (spent < end
-                    && (blocks.size() < 3
-                            || blocks.getLast() < STILL_SPEEDING_UP * blocks.get((blocks.size() - 1) / 2)));
+            } while (spent - start < least || (spent - start < WARM_UP_FACTOR * nanos && !isSettled(blocks)));
+        }
+
+        private static boolean isSettled(List<Double> blocks) {
+            return blocks.size() >= 3 && blocks.getLast() >= STILL_SPEEDING_UP * blocks.get((blocks.size() - 1) / 2);
         }
 
         void measureRound() {

@@ -102,7 +102,8 @@ final class Tolerances {
 
     void allow(Allowed allowed, Reference.Traits traits, Problem.Tolerance tolerance) {
         if (!exact.type().isFloat()) {
-            indices().forEach(index -> allowInteger(allowed, index));
+            double typical = quantile(spread::get);
+            indices().forEach(index -> allowInteger(allowed, index, typical));
             return;
         }
         double perSize = SUM_FACTOR * traits.rounding() * Math.sqrt((double) traits.longestSum());
@@ -129,8 +130,11 @@ final class Tolerances {
         }
     }
 
-    /** Exact, except where rounding decides a step on the way. */
-    private void allowInteger(Allowed allowed, long index) {
+    /**
+     * Exact, except where rounding decides a step on the way. Many steps can cancel in a probe by chance, so an element
+     * that moves at all may move by the typical spread.
+     */
+    private void allowInteger(Allowed allowed, long index, double typical) {
         double radius = Math.max(spread.get(index), distance(plain, index));
         if (radius == 0) {
             allowed.lowest().setBits(index, exact.bits(index));
@@ -140,7 +144,7 @@ final class Tolerances {
         ElementType type = exact.type();
         BigInteger value =
                 type == ElementType.BOOL ? BigInteger.valueOf(exact.integer(index)) : new BigInteger(exact.text(index));
-        BigInteger steps = new BigDecimal(radius).toBigInteger();
+        BigInteger steps = new BigDecimal(Math.max(radius, typical)).toBigInteger();
         allowed.lowest()
                 .setBits(index, value.subtract(steps).max(type.minimum()).longValue());
         allowed.highest().setBits(index, value.add(steps).min(type.maximum()).longValue());

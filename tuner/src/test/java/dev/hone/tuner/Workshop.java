@@ -1,0 +1,114 @@
+package dev.hone.tuner;
+
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.reference.References;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.Candidate;
+import dev.hone.model.Code;
+import dev.hone.model.Contents;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Report;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.node.Machine;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.runner.Reply;
+import dev.hone.tuner.plan.Keys;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.LongToDoubleFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** The real toolchain and one machine, shared by the tests that run code. */
+public final class Workshop {
+    public static final Toolchain TOOLCHAIN = Toolchain.find(System.getenv());
+    public static final Duration TIME = Duration.ofMillis(2);
+    public static final Duration TIMEOUT = Duration.ofMinutes(1);
+    public static final Target TARGET = Target.local(TOOLCHAIN, "cpu", OptionalInt.of(2), TIME);
+    public static final Machine MACHINE = new Machine(TOOLCHAIN, TARGET.device());
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(MACHINE::close));
+    }
+
+    private Workshop() {}
+
+    /** Of the function {@code f}. */
+    public static Graph graph(String source) {
+        return TensorFile.parse(new Source("test.tensor", source)).specialize("f", Map.of());
+    }
+
+    public static Problem problem(Graph graph) {
+        Signature signature = Plan.signature(graph);
+        int inputs = signature.inputs().size();
+        Reference reference =
+                References.of(graph, IntStream.range(0, inputs).boxed().toList(), graph);
+        return new Problem(
+                Keys.of(signature, reference),
+                signature,
+                Collections.nCopies(inputs, new Contents.Seeded()),
+                reference,
+                new Problem.Tolerance.Derived(0));
+    }
+
+    public static Code scheduled(Graph graph) {
+        return new CpuSchedule(graph, TARGET.device(), TARGET.threads())
+                .emit(Map.of())
+                .code();
+    }
+
+    public static List<Report> perform(Job job) {
+        List<Report> reports = new ArrayList<>();
+        MACHINE.perform(job, reports::add);
+        return reports;
+    }
+
+    /** What becomes of each kernel as a candidate in a search. */
+    public static List<Outcome> trials(Problem problem, List<Code> kernels) {
+        return perform(new Job.Measure(problem, candidates(kernels), Optional.empty(), TIME, TIMEOUT)).stream()
+                .map(report -> ((Report.Trial) report).outcome())
+                .toList();
+    }
+
+    public static Report finals(Problem problem, List<Code> kernels) {
+        return perform(new Job.Compare(problem, candidates(kernels), TIME, TIMEOUT))
+                .getFirst();
+    }
+
+    /** Their keys are their positions. */
+    private static List<Candidate> candidates(List<Code> kernels) {
+        return IntStream.range(0, kernels.size())
+                .mapToObj(index -> new Candidate(Integer.toString(index), kernels.get(index)))
+                .toList();
+    }
+
+    public static Reply.Ran run(Graph graph, Code code, Tensor... inputs) {
+        return MACHINE.run(code, List.of(inputs), Plan.signature(graph).outputs(), List.of(), _ -> {});
+    }
+
+    public static Tensor tensor(TensorType type, LongToDoubleFunction element) {
+        Tensor tensor = new Tensor(type, new byte[(int) type.bytes()]);
+        LongStream.range(0, type.count()).forEach(index -> tensor.elements().set(index, element.applyAsDouble(index)));
+        return tensor;
+    }
+
+    public static double[] values(Tensor tensor) {
+        return LongStream.range(0, tensor.type().count())
+                .mapToDouble(tensor.elements()::get)
+                .toArray();
+    }
+}

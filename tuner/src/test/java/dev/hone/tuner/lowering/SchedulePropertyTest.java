@@ -1,0 +1,138 @@
+package dev.hone.tuner.lowering;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.cpu.Knob;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import dev.hone.tuner.Workshop;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import net.jqwik.api.AfterFailureMode;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.EdgeCasesMode;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.PropertyDefaults;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+
+/** Whatever the program, the shape and the configuration, a schedule gives what the reference lowering gives. */
+@PropertyDefaults(edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.RANDOM_SEED)
+class SchedulePropertyTest {
+    private static final int CONFIGURATIONS = 3;
+    private static final Set<String> SIZES = Set.of(
+            "map.unroll",
+            "reduce.unroll",
+            "reduce.block",
+            "matmul.rows",
+            "matmul.depth",
+            "matmul.columns",
+            "matmul.unroll");
+
+    @Property(tries = 60, seed = "1")
+    void programs(@ForAll long seed, @ForAll @Size(min = 1, max = 10) List<Long> statements) {
+        assertSchedulesAgree(RandomProgram.of(seed, statements), seed);
+    }
+
+    @Property(tries = 25, seed = "2")
+    void matmuls(
+            @ForAll("sizes") int rows,
+            @ForAll("sizes") int depth,
+            @ForAll("sizes") int columns,
+            @ForAll @IntRange(min = 1, max = 3) int batch,
+            @ForAll("types") String type,
+            @ForAll long seed) {
+        String source = "func f(a: T[B, M, K], b: T[B, K, N]) -> R[B, M, N] { return matmul(a, b) }"
+                .replace("T", type)
+                .replace("R", type.equals("i8") ? "i32" : type)
+                .replace("B", Integer.toString(batch))
+                .replace("M", Integer.toString(rows))
+                .replace("K", Integer.toString(depth))
+                .replace("N", Integer.toString(columns));
+        assertSchedulesAgree(source, seed);
+    }
+
+    @Example
+    void aLastVectorOfOneNarrowedLane() {
+        Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
+        Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
+                .emit(Map.of("cpu.vector_bits", "128"))
+                .code();
+        assertThat(Workshop.trials(Workshop.problem(graph), List.of(code)))
+                .singleElement()
+                .isInstanceOf(Outcome.Measured.class);
+    }
+
+    @Example
+    void sumsOfIntegersThatRoundingDecides() {
+        assertSchedulesAgree("""
+                func f(a: f32[101, 257], b: f32[32, 101], c: u64[40, 32]) -> u64[40, 257] {
+                    return matmul(c, cast(matmul(b, a) * 7, dtype=u64))
+                }""", 391);
+    }
+
+    @Provide
+    Arbitrary<Integer> sizes() {
+        return Arbitraries.oneOf(
+                Arbitraries.of(1, 2, 7, 16, 64, 127, 251),
+                Arbitraries.integers().between(1, 200));
+    }
+
+    @Provide
+    Arbitrary<String> types() {
+        return Arbitraries.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");
+    }
+
+    static void assertSchedulesAgree(String source, long seed) {
+        Random random = new Random(seed);
+        Graph graph = Workshop.graph(source);
+        List<String> descriptions = new ArrayList<>();
+        List<Code> kernels = new ArrayList<>();
+        while (kernels.size() < CONFIGURATIONS) {
+            Device device = device(random);
+            int threads = 1 + random.nextInt(4);
+            CpuSchedule schedule = new CpuSchedule(graph, device, threads);
+            Map<String, String> configuration = configuration(schedule.knobs(), random);
+            descriptions.add("%d bits, %d threads, %s".formatted(device.vectorBits(), threads, configuration));
+            kernels.add(schedule.emit(configuration).code());
+        }
+        Report report = Workshop.finals(Workshop.problem(graph), kernels);
+        assertThat(report).as("%s", source).isInstanceOf(Report.Finals.class);
+        assertThat(((Report.Finals) report).trials())
+                .hasSize(CONFIGURATIONS)
+                .allSatisfy(trial -> assertThat(trial.outcome())
+                        .as("%s%n%s", source, descriptions.get(Integer.parseInt(trial.candidate())))
+                        .isInstanceOf(Outcome.Measured.class));
+    }
+
+    /** LLVM splits vectors that are too wide for this machine, so the schedules of any CPU can run here. */
+    private static Device device(Random random) {
+        int bits = 128 << random.nextInt(3);
+        return new Device("test", "", "native", "", bits, bits == 256 ? 16 : 32, 4096, 32_768);
+    }
+
+    /** Sizes are often ones that no search offers, which leaves remainders everywhere. */
+    private static Map<String, String> configuration(List<Knob> knobs, Random random) {
+        Map<String, String> configuration = new LinkedHashMap<>();
+        for (Knob knob : knobs) {
+            configuration.put(
+                    knob.name(),
+                    SIZES.contains(knob.name()) && random.nextInt(3) == 0
+                            ? Integer.toString(1 + random.nextInt(knob.name().endsWith("unroll") ? 5 : 70))
+                            : knob.values().get(random.nextInt(knob.values().size())));
+        }
+        return configuration;
+    }
+}
