@@ -59,7 +59,16 @@ final class ProgressDisplay implements AutoCloseable {
         bar.close();
     }
 
-    private record Lines(PrintWriter err, boolean terminal) implements ProgressBarConsumer {
+    private static final class Lines implements ProgressBarConsumer {
+        private final PrintWriter err;
+        private final boolean terminal;
+        private String last = "";
+
+        Lines(PrintWriter err, boolean terminal) {
+            this.err = err;
+            this.terminal = terminal;
+        }
+
         @Override
         public int getMaxRenderedLength() {
             return WIDTH;
@@ -67,6 +76,10 @@ final class ProgressDisplay implements AutoCloseable {
 
         @Override
         public void accept(String line) {
+            if (line.equals(last)) {
+                return;
+            }
+            last = line;
             err.print(terminal ? "\r" + Strings.padEnd(line, WIDTH, ' ') : line + "\n");
             err.flush();
         }

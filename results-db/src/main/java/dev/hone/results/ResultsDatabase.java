@@ -45,8 +45,10 @@ public final class ResultsDatabase implements AutoCloseable {
                 return database;
             });
         } catch (HoneException refused) {
-            database.close();
-            throw refused;
+            // Closing a damaged file fails too, which must not hide the reason.
+            try (database) {
+                throw refused;
+            }
         }
     }
 

@@ -1,0 +1,172 @@
+package dev.hone.results;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.ImmutableMap;
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Outcome;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.JdbiException;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ResultsDatabaseTest {
+    private static final Subject SUBJECT = new Subject("gemm'); DROP TABLE trials; --", "N=8", "cpu-test");
+    private static final Outcome.Measured FAST =
+            new Outcome.Measured(10.5, 11.25, 14, "histogram", "partner", "worker");
+    private static final Outcome WRONG =
+            new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "r\u00e9sultat \"faux\"\n"));
+
+    private Path file;
+
+    @BeforeEach
+    void nameFile(@TempDir Path directory) {
+        file = directory.resolve("my results?mode=ro#100%.db");
+    }
+
+    private static StoredTrial trial(String key, Outcome outcome) {
+        return new StoredTrial(key, new LinkedHashMap<>(ImmutableMap.of("Z", "1", "a.tile", key)), outcome);
+    }
+
+    private static Winner winner(String key) {
+        return new Winner(
+                SUBJECT,
+                key,
+                trial(key, FAST).configuration(),
+                FAST,
+                new Winner.Origin("kernels", 2, Duration.ofMillis(30)),
+                2,
+                List.of("weak"));
+    }
+
+    private void fill() {
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            long run = database.startRun(Map.of());
+            database.saveTrial(run, SUBJECT, "problem", trial("b", FAST));
+            database.saveTrial(run, SUBJECT, "problem", trial("a", WRONG));
+            database.saveFinal(run, Map.of("b", FAST), winner("b"), "source", "mlir");
+        }
+    }
+
+    private void assertWhole() {
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            assertThat(database.trials("problem")).containsExactly(trial("b", FAST), trial("a", WRONG));
+            assertThat(database.winners("cpu-test")).containsExactly(winner("b"));
+        }
+    }
+
+    private Handle raw() {
+        return Jdbi.open("jdbc:sqlite:" + file.toUri());
+    }
+
+    @Test
+    void keepsTrialsAndWinners() {
+        fill();
+        assertWhole();
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            assertThat(database.trials("another")).isEmpty();
+            assertThat(database.winners("cpu-other")).isEmpty();
+        }
+    }
+
+    @Test
+    void aWinnerFoundWrongNeverWinsAgain() {
+        fill();
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            long run = database.startRun(Map.of());
+            database.saveTrial(run, SUBJECT, "problem", trial("b", WRONG));
+            database.saveTrial(run, SUBJECT, "problem", trial("b", FAST));
+            assertThat(database.trials("problem")).containsExactly(trial("b", WRONG), trial("a", WRONG));
+            assertThat(database.winners("cpu-test")).isEmpty();
+        }
+    }
+
+    @Test
+    void aFinalThatFailsHalfWayChangesNothing() {
+        fill();
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            assertThatThrownBy(() -> database.saveFinal(1, Map.of("b", FAST), winner("unknown"), "source", "mlir"))
+                    .isInstanceOf(HoneException.class);
+        }
+        assertWhole();
+        try (Handle handle = raw()) {
+            assertThat(handle.createQuery("SELECT count(*) FROM finals")
+                            .mapTo(int.class)
+                            .one())
+                    .isOne();
+        }
+    }
+
+    @Test
+    void migratesWithItsRows() {
+        fill();
+        try (Handle handle = raw()) {
+            List<String> later = later("ALTER TABLE trials ADD COLUMN note TEXT DEFAULT 'old'");
+            Migrations.apply(handle, file, later);
+            Migrations.apply(handle, file, later);
+            assertThat(handle.createQuery("SELECT key || note FROM trials ORDER BY id")
+                            .mapTo(String.class)
+                            .list())
+                    .containsExactly("bold", "aold");
+        }
+        assertRefusedUntouched("was written by a newer Hone");
+    }
+
+    @Test
+    void aMigrationThatFailsChangesNothing() {
+        fill();
+        try (Handle handle = raw()) {
+            assertThatThrownBy(() -> Migrations.apply(handle, file, later("DELETE FROM winners; NONSENSE")))
+                    .isInstanceOf(JdbiException.class);
+        }
+        assertWhole();
+    }
+
+    private static List<String> later(String script) {
+        return Stream.concat(Migrations.SCRIPTS.stream(), Stream.of(script)).toList();
+    }
+
+    @Test
+    void refusesAnotherProgramsDatabase() {
+        try (Handle handle = raw()) {
+            handle.execute("CREATE TABLE recipes (name)");
+        }
+        assertRefusedUntouched("is another program's database");
+    }
+
+    @Test
+    void refusesATornFile() throws IOException {
+        fill();
+        Files.write(file, Arrays.copyOf(Files.readAllBytes(file), 5000));
+        assertRefusedUntouched("If it is damaged, move it away");
+    }
+
+    @Test
+    void refusesAFileThatIsNoDatabase() throws IOException {
+        Files.writeString(file, "notes\n".repeat(100));
+        assertRefusedUntouched("not a database");
+    }
+
+    private void assertRefusedUntouched(String message) {
+        byte[] before = assertThat(file).binaryContent().actual();
+        assertThatExceptionOfType(HoneException.class)
+                .isThrownBy(() -> ResultsDatabase.open(file))
+                .withMessageContaining(message)
+                .matches(error -> error.fault() == HoneException.Fault.ENVIRONMENT);
+        assertThat(file).hasBinaryContent(before);
+    }
+}

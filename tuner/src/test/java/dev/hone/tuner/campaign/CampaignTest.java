@@ -1,0 +1,269 @@
+package dev.hone.tuner.campaign;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Iterables;
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.model.Candidate;
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.Failure;
+import dev.hone.model.Job;
+import dev.hone.model.Library;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.results.Winner;
+import dev.hone.tuner.Workshop;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.search.Strategy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Whole runs through the actors, the database and the real machine, which a test may make misbehave. */
+class CampaignTest {
+    private static final String SCALE = "func scale(N: constexpr, x: f32[N]) -> f32[N] { return x * %d }\n";
+
+    @TempDir
+    Path directory;
+
+    private final List<Job> jobs = new CopyOnWriteArrayList<>();
+    private Target target = Workshop.TARGET;
+    private UnaryOperator<Job> sabotage = job -> job;
+
+    @BeforeEach
+    void writeProject() throws IOException {
+        write(SCALE.formatted(3), "[kernels.scale]\nshapes = [{ N = 1000 }]");
+    }
+
+    private void write(String source, String configuration) throws IOException {
+        Files.writeString(directory.resolve("kernels.tensor"), source);
+        Files.writeString(directory.resolve("hone.toml"), configuration);
+    }
+
+    private Summary tune(int trials, String... kernels) {
+        jobs.clear();
+        Project project = Project.load(directory);
+        List<Plan> plans = Plan.all(project.select(List.of(kernels), List.of()), target, error -> {
+            throw error;
+        });
+        Profile profile = new Profile(
+                OptionalInt.of(trials), Optional.empty(), 2, Workshop.TIME, Workshop.TIME, Workshop.TIMEOUT);
+        try (ResultsDatabase database = ResultsDatabase.open(directory.resolve("results.db"))) {
+            Campaign campaign = new Campaign(
+                    project,
+                    plans,
+                    target,
+                    new Settings(profile, Strategy.AUTO, 0),
+                    database,
+                    directory.resolve("out"));
+            return LocalRun.run(
+                    campaign,
+                    (job, reports) -> {
+                        jobs.add(job);
+                        Workshop.MACHINE.perform(sabotage.apply(job), reports);
+                    },
+                    () -> 0,
+                    _ -> {});
+        }
+    }
+
+    private List<String> measured() {
+        return jobs.stream()
+                .flatMap(job -> job instanceof Job.Measure measure ? measure.candidates().stream() : Stream.empty())
+                .map(Candidate::key)
+                .toList();
+    }
+
+    private static Standing only(Summary summary) {
+        return Iterables.getOnlyElement(summary.standings());
+    }
+
+    @Test
+    void aRerunRepeatsNothingAndMoreTrialsGoOn() {
+        Winner winner = only(tune(3)).winner().orElseThrow();
+        List<String> first = measured();
+        assertThat(first).hasSize(3);
+
+        Summary again = tune(3);
+        assertThat(jobs).isEmpty();
+        assertThat(only(again).winner()).contains(winner);
+        assertThat(again.library()).isPresent();
+
+        assertThat(only(tune(5)).trials()).hasSize(5);
+        assertThat(measured()).hasSize(2).doesNotContainAnyElementsOf(first);
+    }
+
+    @Test
+    void aSmallSpaceIsTriedWhole() {
+        Standing standing = only(tune(1000));
+        assertThat(standing.trials()).hasSize((int) standing.plan().space().size() + 1);
+        assertThat(jobs)
+                .filteredOn(Job.Compare.class::isInstance)
+                .singleElement()
+                .satisfies(job -> assertThat(((Job.Compare) job).finalists()).hasSize(2));
+    }
+
+    @Test
+    void aChangedSourceIsMeasuredAgainAndAChangedCommentIsNot() throws IOException {
+        tune(2);
+        Files.writeString(
+                directory.resolve("kernels.tensor"),
+                "// Triples.\n" + SCALE.formatted(3).replaceAll("\\bx\\b", "input"));
+        tune(2);
+        assertThat(measured()).isEmpty();
+        assertThat(library().resolveSibling("kernels.h")).content().contains("const float *input");
+
+        Files.writeString(directory.resolve("kernels.tensor"), SCALE.formatted(5));
+        tune(2);
+        assertThat(measured()).hasSize(2);
+        assertThat(library().resolveSibling("mlir/scale-1000.mlir"))
+                .content()
+                .contains("5.0")
+                .doesNotContain("3.0");
+    }
+
+    @Test
+    void anotherToolchainDeviceOrThreadCountIsMeasuredAgain() {
+        tune(1);
+        Device same = target.device();
+        Device other = new Device(
+                same.name(),
+                "another",
+                same.model(),
+                same.features(),
+                same.vectorBits(),
+                same.vectorRegisters(),
+                same.level1Bytes(),
+                same.level2Bytes());
+        for (Target changed : List.of(
+                new Target(same, "LLVM 23", target.memoryBytes(), 2, Workshop.TIME),
+                new Target(other, target.toolchain(), target.memoryBytes(), 2, Workshop.TIME),
+                new Target(same, target.toolchain(), target.memoryBytes(), 1, Workshop.TIME))) {
+            target = changed;
+            tune(1);
+            assertThat(measured()).hasSize(1);
+        }
+    }
+
+    @Test
+    void theExportHoldsEveryCurrentWinnerAndNoStaleOne() throws IOException {
+        String both = "[kernels.scale]\nshapes = [{ N = 1000 }]\n[kernels.other]\nshapes = [{ N = 8 }]";
+        write(SCALE.formatted(3) + SCALE.formatted(4).replace("scale", "other"), both);
+        tune(1, "other");
+        tune(1, "scale");
+        assertThat(library().resolveSibling("kernels.h")).content().contains("hone_scale(", "hone_other(");
+
+        write(SCALE.formatted(3) + SCALE.formatted(5).replace("scale", "other"), both);
+        assertThat(tune(1, "scale").warnings()).singleElement().asString().contains("other N=8 is not exported");
+        assertThat(library().resolveSibling("kernels.h")).content().doesNotContain("hone_other");
+        assertThat(library().resolveSibling("mlir/other-8.mlir")).doesNotExist();
+    }
+
+    @Test
+    void aFastWrongVariantDoesNotWin() throws IOException {
+        write(
+                "func head(USED: constexpr, x: f32[50000]) -> f32 { return sum(slice(x, axis=0, start=0, size=USED)) }",
+                "[kernels.head]\ntune = { USED = [50000, 64] }");
+        Standing standing = only(tune(6));
+        assertThat(standing.rejections().get(Failure.Kind.WRONG))
+                .isNotEmpty()
+                .allMatch(trial -> trial.configuration().get("USED").equals("64"));
+        assertThat(standing.winner().orElseThrow().configuration()).containsEntry("USED", "50000");
+    }
+
+    @Test
+    void aFinalistThatFailsOnLargeInputsGivesWayToTheNext() throws IOException {
+        write("""
+                func weights(SAFE: constexpr, x: f32[4000]) -> f32[4000] {
+                    var shifted = x
+                    if SAFE { for i in 0..20 { shifted = shifted - max(shifted) } }
+                    var e = exp(shifted)
+                    return e / sum(e)
+                }""", "[kernels.weights]\ntune = { SAFE = [true, false] }");
+        Standing standing = only(tune(8));
+        assertThat(standing.rejections().get(Failure.Kind.WRONG)).isNotEmpty();
+        assertThat(standing.winner().orElseThrow().configuration()).containsEntry("SAFE", "true");
+    }
+
+    @Test
+    void theSafeDefaultWinsWhenEveryScheduleFails() {
+        sabotage = job -> job instanceof Job.Measure measure
+                ? new Job.Measure(
+                        measure.problem(),
+                        measure.candidates().stream()
+                                .map(candidate -> candidate.code().mlir().contains("linalg")
+                                        ? candidate
+                                        : new Candidate(candidate.key(), new Code("broken", 0)))
+                                .toList(),
+                        measure.best(),
+                        measure.time(),
+                        measure.timeout())
+                : job;
+        Standing standing = only(tune(1));
+        assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.COMPILE);
+        assertThat(standing.winner().orElseThrow().configuration()).isEqualTo(CpuSchedule.UNSCHEDULED);
+    }
+
+    @Test
+    void aLibraryThatFailsItsCheckDoesNotReplaceTheLast() throws IOException {
+        tune(1);
+        byte[] before = Files.readAllBytes(library());
+        Code stale = ((Job.Link) jobs.getLast())
+                .library()
+                .variants()
+                .getFirst()
+                .candidate()
+                .code();
+        Files.writeString(directory.resolve("kernels.tensor"), SCALE.formatted(5));
+        sabotage = job -> {
+            if (!(job instanceof Job.Link(Library library, Duration timeout))) {
+                return job;
+            }
+            Library.Variant right = library.variants().getFirst();
+            Library.Variant wrong = new Library.Variant(
+                    right.symbol(),
+                    new Candidate(right.candidate().key(), stale),
+                    right.problem(),
+                    right.function(),
+                    right.arguments());
+            return new Job.Link(new Library(library.dispatcher(), List.of(wrong)), timeout);
+        };
+        Summary summary = tune(1);
+        assertThat(summary.isSuccess()).isFalse();
+        assertThat(summary.errors().getFirst()).hasMessageContaining("gave a wrong result inside the library");
+        assertThat(library()).hasBinaryContent(before);
+    }
+
+    @Test
+    void aTornExportIsWrittenAgain() throws IOException {
+        tune(1);
+        byte[] whole = Files.readAllBytes(library());
+        Files.write(library(), Arrays.copyOf(whole, 100));
+        Files.writeString(directory.resolve("out/manifest.json"), "{\"format\": 1, \"win");
+        tune(1);
+        assertThat(library()).hasBinaryContent(whole);
+        assertThat(new ObjectMapper()
+                        .readTree(directory.resolve("out/manifest.json").toFile())
+                        .get("winners"))
+                .hasSize(1);
+    }
+
+    private Path library() {
+        return directory.resolve("out").resolve(target.device().name()).resolve(Library.FILE_NAME);
+    }
+}

@@ -1,0 +1,173 @@
+package dev.hone.tuner.worker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hone.codegen.reference.References;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Code;
+import dev.hone.model.Contents;
+import dev.hone.model.Failure;
+import dev.hone.model.Outcome;
+import dev.hone.model.Problem;
+import dev.hone.model.Report;
+import dev.hone.tuner.Workshop;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Plants faults in candidates. A faulty one is written as another program with the same arguments. */
+class CheckerTest {
+    private static final String MATMUL = "func f(a: T[9, 4096], b: T[4096, 21]) -> T[9, 21] { return %s }";
+    private static final String SOFTMAX =
+            "func f(x: f32[4, 50]) -> f32[4, 50] { var e = exp(%s); return e / broadcast(sum(e, axis=1), axis=1, size=50) }";
+    private static final String STABLE = SOFTMAX.formatted("x - broadcast(max(x, axis=1), axis=1, size=50)");
+
+    @ParameterizedTest
+    @ValueSource(strings = {"f32", "bf16", "f16", "f64", "i32"})
+    void rejectsADroppedTermAndASkippedEdgeTile(String type) {
+        String right = MATMUL.replace("T", type);
+        List<Outcome> outcomes = trials(
+                right.formatted("matmul(a, b)"),
+                right.formatted("matmul(a, b)"),
+                right.formatted(product(0, 4095)),
+                right.formatted("where(iota([9, 21], axis=1) < 16, matmul(a, b), 0)"));
+        assertThat(outcomes.get(0)).isInstanceOf(Outcome.Measured.class);
+        assertWrong(outcomes.get(1), "should be");
+        assertWrong(outcomes.get(2), "result[0, 16] is 0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"f32", "bf16"})
+    void rejectsADroppedTermWhenAllTermsArePositive(String type) {
+        String right = MATMUL.replace("T", type);
+        Problem seeded = Workshop.problem(Workshop.graph(right.formatted("matmul(a, b)")));
+        Problem positive = new Problem(
+                "positive " + type,
+                seeded.signature(),
+                Collections.nCopies(2, new Contents.Range(0, 1)),
+                seeded.reference(),
+                seeded.tolerance());
+        List<Outcome> outcomes =
+                Workshop.trials(positive, kernels(right.formatted("matmul(a, b)"), right.formatted(product(1, 4095))));
+        assertThat(outcomes.get(0)).isInstanceOf(Outcome.Measured.class);
+        assertWrong(outcomes.get(1), "should be");
+    }
+
+    /** With a division there is no exact check, so the tolerance alone must find it. */
+    @ParameterizedTest
+    @ValueSource(strings = {"f32", "bf16"})
+    void rejectsADroppedTermBehindAFunction(String type) {
+        String right = MATMUL.replace("T", type).formatted("tanh(%s / 50)");
+        assertWrong(
+                trials(right.formatted("matmul(a, b)"), right.formatted(product(0, 4095)))
+                        .getFirst(),
+                "on random inputs");
+    }
+
+    /** The right candidate runs first, and leaves the right value in the place that the next one skips. */
+    @ParameterizedTest
+    @ValueSource(strings = {"f32", "bf16", "i32", "u8"})
+    void rejectsAnUnwrittenElement(String type) {
+        String right = "func f(x: T[100]) -> T[100] { return x * x }".replace("T", type);
+        String shorter = "func f(x: T[99]) -> T[99] { return x * x }".replace("T", type);
+        List<Outcome> outcomes = trials(right, right, shorter);
+        assertThat(outcomes.get(0)).isInstanceOf(Outcome.Measured.class);
+        assertWrong(outcomes.get(1), "result[99] " + (type.contains("f") ? "was never written" : "is"));
+    }
+
+    /** The orders differ by far more than any tolerance that would suit a short sum. */
+    @ParameterizedTest
+    @ValueSource(strings = {"f32", "bf16"})
+    void acceptsALongSumInAnyOrder(String type) {
+        String form = "func f(x: T[1000000]) -> T { return %s }".replace("T", type);
+        Graph graph = Workshop.graph(form.formatted("sum(x * x)"));
+        List<Code> orders = new ArrayList<>(kernels(
+                form.formatted("sum(x * x)"), form.formatted("sum(sum(reshape(x * x, [1000, 1000]), axis=0))")));
+        orders.add(References.plain(graph).code());
+        assertThat(finals(graph, orders).trials())
+                .hasSize(3)
+                .allMatch(trial -> trial.outcome() instanceof Outcome.Measured);
+    }
+
+    @Test
+    void rejectsLowerPrecisionThanTheProgramAsksFor() {
+        String form = MATMUL.replace("T", "f32");
+        assertWrong(
+                trials(form.formatted("matmul(a, b)"), form.formatted("matmul(cast(cast(a, dtype=f16), dtype=f32), b)"))
+                        .getFirst(),
+                "on random inputs");
+    }
+
+    @Test
+    void rejectsASoftmaxWithoutItsMaximumInTheFinal() {
+        assertThat(trials(STABLE, SOFTMAX.formatted("x")).getFirst()).isInstanceOf(Outcome.Measured.class);
+        assertWrong(
+                finals(Workshop.graph(STABLE), kernels(SOFTMAX.formatted("x")))
+                        .trials()
+                        .getFirst()
+                        .outcome(),
+                "on large inputs");
+    }
+
+    @Test
+    void blamesTheKernelWhenItOverflowsAsWritten() {
+        Report.Finals finals = finals(Workshop.graph(SOFTMAX.formatted("x")), kernels(SOFTMAX.formatted("x")));
+        assertThat(finals.trials().getFirst().outcome()).isInstanceOf(Outcome.Measured.class);
+        assertThat(finals.warnings()).singleElement().asString().contains("the kernel as written overflows");
+    }
+
+    @Test
+    void holdsIntegersToTheLastUnit() {
+        String form = "func f(x: i64[50]) -> i64[50] { return x + %d }";
+        assertWrong(
+                trials(form.formatted(1L << 60), form.formatted((1L << 60) + 1)).getFirst(), "50 of 50 elements");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            log(x)      | the reference is not finite in
+            relu(x - 2) | an all-zero result would pass
+            """)
+    void warnsOfAnEmptyCheck(String expression, String warning) {
+        String source = "func f(x: f32[64]) -> f32[64] { return " + expression + " }";
+        assertThat(finals(Workshop.graph(source), kernels(source)).warnings()).anyMatch(text -> text.contains(warning));
+    }
+
+    @Test
+    void judgesNothingWhenTheReferenceFails() {
+        String source = "func f(x: f32[4], n: i64) -> f32 { return x[n + 100] }";
+        assertThat(Workshop.finals(Workshop.problem(Workshop.graph(source)), kernels(source)))
+                .isInstanceOfSatisfying(
+                        Report.Unjudgeable.class,
+                        report -> assertThat(report.reason()).contains("index out of range"));
+    }
+
+    private static String product(int start, int size) {
+        return "matmul(slice(a, axis=1, start=%d, size=%d), slice(b, axis=0, start=%d, size=%d))"
+                .formatted(start, size, start, size);
+    }
+
+    private static List<Code> kernels(String... sources) {
+        return Stream.of(sources).map(Workshop::graph).map(Workshop::scheduled).toList();
+    }
+
+    private static List<Outcome> trials(String reference, String... candidates) {
+        return Workshop.trials(Workshop.problem(Workshop.graph(reference)), kernels(candidates));
+    }
+
+    private static Report.Finals finals(Graph reference, List<Code> kernels) {
+        return (Report.Finals) Workshop.finals(Workshop.problem(reference), kernels);
+    }
+
+    private static void assertWrong(Outcome outcome, String message) {
+        assertThat(outcome).isInstanceOfSatisfying(Outcome.Rejected.class, rejected -> {
+            assertThat(rejected.failure().kind()).isEqualTo(Failure.Kind.WRONG);
+            assertThat(rejected.failure().message()).contains(message);
+        });
+    }
+}

@@ -1,0 +1,66 @@
+package dev.hone.runner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.function.LongToDoubleFunction;
+import java.util.function.LongUnaryOperator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Times simulated kernels on a simulated clock. */
+class TimerTest {
+    private static final Duration TIME = Duration.ofMillis(30);
+
+    private long now;
+
+    /** Each call takes what the function gives for the present time, and each reading of the clock has a cost. */
+    private LongUnaryOperator kernel(long overhead, LongToDoubleFunction nanosAt) {
+        return calls -> {
+            long taken = overhead + Math.round(calls * nanosAt.applyAsDouble(now));
+            now += taken;
+            return taken;
+        };
+    }
+
+    @Test
+    void warmsUpUntilTimingsSettle() {
+        LongUnaryOperator slowAtFirst = kernel(0, time -> 1000 * Math.max(1, 5 - time / 15e6));
+        Timing timing = new Timer(List.of(slowAtFirst), TIME, Request.Contest.TRIAL)
+                .run()
+                .getFirst();
+        assertThat(timing.samples()).containsOnly(1000.0);
+    }
+
+    @Test
+    void callOverheadDoesNotDecideBetweenTinyKernels() {
+        List<Timing> timings =
+                new Timer(List.of(kernel(200, _ -> 4), kernel(20, _ -> 5)), TIME, Request.Contest.FINAL).run();
+        assertThat(timings.get(0).median()).isCloseTo(4, withinPercentage(1));
+        assertThat(timings.get(1).median()).isCloseTo(5, withinPercentage(1));
+    }
+
+    @Test
+    void driftFallsOnBothAlike() {
+        LongToDoubleFunction drift = time -> 1 + time / 20e6;
+        List<Timing> timings = new Timer(
+                        List.of(
+                                kernel(0, time -> 1100 * drift.applyAsDouble(time)),
+                                kernel(0, time -> 1000 * drift.applyAsDouble(time))),
+                        TIME,
+                        Request.Contest.FINAL)
+                .run();
+        assertThat(timings.get(0).ratioTo(timings.get(1))).isCloseTo(1.1, withinPercentage(3));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5000, 1", "1500, 3", "1100, 15", "900, 30"})
+    void spendsRoundsOnlyWhereTheyCanMatter(double challenger, int rounds) {
+        List<Timing> timings =
+                new Timer(List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)), TIME, Request.Contest.TRIAL).run();
+        assertThat(timings.getFirst().rounds().size()).isCloseTo(rounds, withinPercentage(10));
+    }
+}
