@@ -2,7 +2,6 @@ package dev.hone.codegen.cpu;
 
 import dev.hone.codegen.fusion.Stage;
 import dev.hone.codegen.mlir.Ir;
-import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
@@ -54,10 +53,9 @@ final class StagedLowering implements Lowering {
         List<Ssa> pointers = new ArrayList<>(List.of(output.address(), workspace.address()));
         sources.forEach(source -> pointers.add(frame.buffer(source).address()));
 
-        String function = ir.module().newSymbol("stage");
         List<Type> parameters = new ArrayList<>(Collections.nCopies(pointers.size(), Type.POINTER));
         parameters.add(Type.I64);
-        ir.module().procedure(function, MlirModule.Linkage.INTERNAL_DISJOINT, parameters, (inner, arguments) -> {
+        String function = ir.module().step(parameters, (inner, arguments) -> {
             Map<Value, Buffer> buffers = new HashMap<>();
             for (Value source : sources) {
                 buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));

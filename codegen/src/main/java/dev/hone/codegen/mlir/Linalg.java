@@ -3,7 +3,7 @@ package dev.hone.codegen.mlir;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -19,13 +19,13 @@ public final class Linalg {
     private Linalg() {}
 
     /**
-     * Visits every point of the extents, in order. The body gets an element of each input, then the output's present
-     * element, and returns its next one. A loop that the output does not use is a reduction.
+     * Visits every point of the extents, in order. The body gets an element of each input, then each output's present
+     * element, and returns their next ones. A loop that the outputs do not use is a reduction.
      */
     public static void generic(
-            Ir ir, List<Long> extents, List<Operand> inputs, Operand output, Function<List<Ssa>, Ssa> body) {
+            Ir ir, List<Long> extents, List<Operand> inputs, List<Operand> outputs, UnaryOperator<List<Ssa>> body) {
         List<Operand> operands =
-                Stream.concat(inputs.stream(), Stream.of(output)).toList();
+                Stream.concat(inputs.stream(), outputs.stream()).toList();
         List<Ssa> windows =
                 operands.stream().map(operand -> memref(ir, extents, operand)).toList();
         String domain = dimensions(IntStream.range(0, extents.size()).boxed().toList());
@@ -33,20 +33,21 @@ public final class Linalg {
                 .map(operand -> "affine_map<" + domain + " -> " + dimensions(operand.loops) + ">")
                 .collect(joining(", "));
         String iterators = IntStream.range(0, extents.size())
-                .mapToObj(loop -> output.loops.contains(loop) ? "\"parallel\"" : "\"reduction\"")
+                .mapToObj(loop -> outputs.getFirst().loops.contains(loop) ? "\"parallel\"" : "\"reduction\"")
                 .collect(joining(", "));
         List<Ssa> read = windows.subList(0, inputs.size());
+        List<Ssa> written = windows.subList(inputs.size(), windows.size());
         ir.line("linalg.generic {indexing_maps = [%s], iterator_types = [%s]}".formatted(maps, iterators));
         ir.line("    %souts(%s : %s) {"
                 .formatted(
                         read.isEmpty() ? "" : "ins(" + Ssa.names(read) + " : " + Ssa.types(read) + ") ",
-                        windows.getLast(),
-                        windows.getLast().type()));
+                        Ssa.names(written),
+                        Ssa.types(written)));
         List<Ssa> elements = operands.stream()
                 .map(operand -> ir.fresh(operand.start.element()))
                 .toList();
         ir.line(elements.stream().map(value -> value + ": " + value.type()).collect(joining(", ", "^bb0(", "):")));
-        ir.region("linalg.yield", () -> List.of(body.apply(elements)));
+        ir.region("linalg.yield", () -> body.apply(elements));
         ir.line("}");
     }
 

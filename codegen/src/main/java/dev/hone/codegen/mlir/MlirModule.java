@@ -2,8 +2,10 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
@@ -15,13 +17,20 @@ public final class MlirModule {
         PUBLIC,
         INTERNAL,
         /** Internal, and what it writes through one pointer parameter it reaches through no other. */
-        INTERNAL_DISJOINT
+        INTERNAL_DISJOINT,
+        /** Like the last, and never inlined. */
+        APART
     }
+
+    /** LLVM takes far more than twice as long over twice the loops in one function, so only this many steps are inlined. */
+    private static final int MOST_INLINED_STEPS = 48;
 
     private final String prefix;
     private final Set<String> declarations = new LinkedHashSet<>();
     private final StringBuilder definitions = new StringBuilder();
+    private final Map<String, String> stepsByText = new HashMap<>();
     private int symbols;
+    private int steps;
 
     /** Every symbol that the module invents starts with the prefix. */
     public MlirModule(String prefix) {
@@ -34,31 +43,47 @@ public final class MlirModule {
 
     /** Defines a function that returns nothing. */
     public void procedure(String name, Linkage linkage, List<Type> parameters, BiConsumer<Ir, List<Ssa>> body) {
-        define(name, linkage, parameters, (ir, arguments) -> {
+        define(name, linkage, procedureText(linkage, parameters, body));
+    }
+
+    /** Defines a procedure with disjoint pointers for one step of a kernel, and returns its symbol. Equal steps share one. */
+    public String step(List<Type> parameters, BiConsumer<Ir, List<Ssa>> body) {
+        Linkage linkage = steps++ < MOST_INLINED_STEPS ? Linkage.INTERNAL_DISJOINT : Linkage.APART;
+        return stepsByText.computeIfAbsent(procedureText(linkage, parameters, body), text -> {
+            String name = newSymbol("step");
+            define(name, linkage, text);
+            return name;
+        });
+    }
+
+    public void function(String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, Ssa> body) {
+        define(name, linkage, functionText(linkage, parameters, (ir, arguments) -> List.of(body.apply(ir, arguments))));
+    }
+
+    private void define(String name, Linkage linkage, String text) {
+        definitions.append("llvm.func %s@%s%s".formatted(linkage == Linkage.PUBLIC ? "" : "internal ", name, text));
+    }
+
+    private String procedureText(Linkage linkage, List<Type> parameters, BiConsumer<Ir, List<Ssa>> body) {
+        return functionText(linkage, parameters, (ir, arguments) -> {
             body.accept(ir, arguments);
             return List.of();
         });
     }
 
-    public void function(String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, Ssa> body) {
-        define(name, linkage, parameters, (ir, arguments) -> List.of(body.apply(ir, arguments)));
-    }
-
-    private void define(
-            String name, Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, List<Ssa>> body) {
+    /** All of a function that follows its name. */
+    private String functionText(Linkage linkage, List<Type> parameters, BiFunction<Ir, List<Ssa>, List<Ssa>> body) {
         Ir ir = new Ir(this);
         List<Ssa> arguments = parameters.stream().map(ir::fresh).toList();
         List<Ssa> results = body.apply(ir, arguments);
         ir.terminate("llvm.return", results);
+        boolean disjoint = linkage == Linkage.INTERNAL_DISJOINT || linkage == Linkage.APART;
         String list = arguments.stream()
                 .map(argument -> argument + ": " + argument.type()
-                        + (linkage == Linkage.INTERNAL_DISJOINT
-                                        && argument.type().equals(Type.POINTER)
-                                ? " {llvm.noalias}"
-                                : ""))
+                        + (disjoint && argument.type().equals(Type.POINTER) ? " {llvm.noalias}" : ""))
                 .collect(joining(", "));
-        definitions.append("llvm.func %s@%s(%s)%s {\n%s}\n"
-                .formatted(linkage == Linkage.PUBLIC ? "" : "internal ", name, list, arrow(results), ir.text()));
+        return "(%s)%s%s {\n%s}\n"
+                .formatted(list, arrow(results), linkage == Linkage.APART ? " attributes {no_inline}" : "", ir.text());
     }
 
     /** Defines a read-only array, and returns its symbol. */

@@ -15,9 +15,14 @@ import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The state of a kernel's body while it is emitted: where each value lies, and what scratch memory is free. */
 public final class Frame {
@@ -25,10 +30,10 @@ public final class Frame {
     private final Precision precision;
     private final Pointer memory;
     private final Pointer status;
-    private final Scratch scratch = new Scratch();
+    private final Scratch scratch;
     private final Map<Buffer, Long> offsets = new HashMap<>();
     private final Map<Value, Buffer> buffers = new HashMap<>();
-    private final List<Diagnostic> checks = new ArrayList<>();
+    private final List<Diagnostic> checks;
 
     Frame(Ir ir, Precision precision, Ssa scratchAddress) {
         this.ir = ir;
@@ -36,6 +41,38 @@ public final class Frame {
         memory = new Pointer(ir, scratchAddress, Type.I8);
         status = Pointer.onStack(ir, Type.I32, 1);
         status.store(ir.constant(Type.I32, 0));
+        scratch = new Scratch();
+        checks = new ArrayList<>();
+    }
+
+    private Frame(Frame caller, Ir ir, Ssa scratchAddress, Ssa statusAddress) {
+        this.ir = ir;
+        precision = caller.precision;
+        memory = new Pointer(ir, scratchAddress, Type.I8);
+        status = new Pointer(ir, statusAddress, Type.I32);
+        scratch = caller.scratch;
+        checks = caller.checks;
+    }
+
+    /**
+     * Emits the body as a function of its own, and calls it. The body gets a frame that holds the given values, and the
+     * given buffers as that function sees them.
+     */
+    public void outline(List<Value> values, List<Buffer> others, BiConsumer<Frame, List<Buffer>> body) {
+        List<Ssa> pointers = Stream.of(
+                        Stream.of(memory.address(), status.address()),
+                        values.stream().map(value -> buffer(value).address()),
+                        others.stream().map(Buffer::address))
+                .flatMap(Function.identity())
+                .distinct()
+                .toList();
+        String function = ir.module().step(Collections.nCopies(pointers.size(), Type.POINTER), (inner, arguments) -> {
+            UnaryOperator<Buffer> inside = buffer -> buffer.at(arguments.get(pointers.indexOf(buffer.address())));
+            Frame frame = new Frame(this, inner, arguments.get(0), arguments.get(1));
+            values.forEach(value -> frame.place(value, inside.apply(buffer(value))));
+            body.accept(frame, others.stream().map(inside).toList());
+        });
+        ir.call(function, pointers);
     }
 
     public Ir ir() {

@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Frame;
 import dev.hone.codegen.program.Lowering;
 import dev.hone.frontend.graph.Operation;
@@ -16,6 +17,7 @@ import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Computes each operation with the plainest loops that do it. */
@@ -27,15 +29,22 @@ public final class LinalgLowering implements Lowering {
 
     @Override
     public void copy(Frame frame, Buffer from, Buffer to) {
-        new Loops(frame.ir(), frame.precision()).map(List.of(from), to, List::getFirst);
+        frame.outline(
+                List.of(),
+                List.of(from, to),
+                (inner, buffers) ->
+                        new Loops(inner.ir(), inner.precision()).copy(buffers.getFirst(), buffers.getLast()));
     }
 
     @Override
     public void compute(Frame frame, Step.Define step, Buffer output) {
-        new Computation(frame, step, output).emit();
+        frame.outline(
+                reads(step),
+                List.of(output),
+                (inner, buffers) -> new Computation(inner, step, buffers.getFirst()).emit());
     }
 
-    private final class Computation {
+    private static final class Computation {
         private final Frame frame;
         private final Step.Define step;
         private final Buffer output;
@@ -67,7 +76,7 @@ public final class LinalgLowering implements Lowering {
                             .along(Loops.firstLoops(type.rank()).stream()
                                     .filter(loop -> loop != axis)
                                     .toList()));
-                case Operation.Reshape(Value operand) -> copy(frame, frame.buffer(operand), output);
+                case Operation.Reshape(Value operand) -> loops.copy(frame.buffer(operand), output);
                 case Operation.Transpose(Value operand, List<Integer> permutation) ->
                     gather(window(operand)
                             .along(Loops.firstLoops(type.rank()).stream()
@@ -91,7 +100,7 @@ public final class LinalgLowering implements Lowering {
                 case Operation.Extract(Value source, List<Value> indices) -> gather(at(frame.buffer(source), indices));
                 case Operation.Insert(Value target, List<Value> indices, Value part) -> {
                     if (!frame.buffer(target).equals(output)) {
-                        copy(frame, frame.buffer(target), output);
+                        loops.copy(frame.buffer(target), output);
                     }
                     loops.copy(part.type().shape(), window(part), at(output, indices));
                 }
@@ -114,13 +123,12 @@ public final class LinalgLowering implements Lowering {
         }
 
         private void reduce(Operation.Reduce reduce) {
-            fill(arithmetic.identity(reduce.function(), type.element(), 1));
-            loops.run(
+            fold(
+                    reduce.function(),
                     reduce.operand().type().shape(),
                     List.of(window(reduce.operand())),
-                    loops.folded(output, reduce),
-                    elements ->
-                            arithmetic.combine(reduce.function(), type.element(), elements.get(1), elements.get(0)));
+                    buffer -> loops.folded(buffer, reduce),
+                    List::getFirst);
         }
 
         /** The loops run over the batch, rows, depth and columns, so that the innermost has unit stride. */
@@ -130,12 +138,32 @@ public final class LinalgLowering implements Lowering {
             int column = row + 2;
             List<Long> extents = new ArrayList<>(matmul.left().type().shape());
             extents.add(type.shape().getLast());
-            fill(arithmetic.identity(Pointwise.ADD, type.element(), 1));
-            loops.run(
+            fold(
+                    Pointwise.ADD,
                     extents,
                     List.of(window(matmul.left()), window(matmul.right()).along(batched(depth, column))),
-                    loops.whole(output).along(batched(row, column)),
-                    elements -> ir.add(elements.get(2), ir.multiply(elements.get(0), elements.get(1))));
+                    buffer -> loops.whole(buffer).along(batched(row, column)),
+                    elements -> ir.multiply(elements.get(0), elements.get(1)));
+        }
+
+        /** Combines a term from each point of the loops into the output, which {@code walk} lays along them. */
+        private void fold(
+                Pointwise function,
+                List<Long> extents,
+                List<Loops.Window> inputs,
+                Function<Buffer, Loops.Window> walk,
+                Function<List<Ssa>, Ssa> term) {
+            fill(arithmetic.identity(function, type.element(), 1));
+            if (function == Pointwise.ADD && type.element() == ElementType.F64 && frame.precision() == Precision.WIDE) {
+                new CompensatedSum(frame, loops).add(extents, inputs, output, walk, term);
+            } else {
+                loops.run(
+                        extents,
+                        inputs,
+                        walk.apply(output),
+                        elements ->
+                                arithmetic.combine(function, type.element(), elements.getLast(), term.apply(elements)));
+            }
         }
 
         private List<Integer> batched(int first, int second) {

@@ -10,10 +10,11 @@ import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Runs {@code linalg.generic} over buffers, on held values. */
 record Loops(Ir ir, Precision precision) {
@@ -62,21 +63,35 @@ record Loops(Ir ir, Precision precision) {
 
     /** The body gets an element of each input and then the output's, and returns the output's next. */
     void run(List<Long> extents, List<Window> inputs, Window output, Function<List<Ssa>, Ssa> body) {
+        run(extents, inputs, List.of(output), elements -> List.of(body.apply(elements)));
+    }
+
+    void run(List<Long> extents, List<Window> inputs, List<Window> outputs, UnaryOperator<List<Ssa>> body) {
         Conversions conversions = new Conversions(ir, precision);
-        Linalg.generic(ir, extents, inputs.stream().map(Window::operand).toList(), output.operand(), raw -> {
-            List<Ssa> held = new ArrayList<>();
-            for (Ssa element : raw) {
-                Window window = held.size() < inputs.size() ? inputs.get(held.size()) : output;
-                held.add(conversions.decode(element, window.stored));
-            }
-            return conversions.encode(body.apply(held), output.stored);
-        });
+        List<Window> windows = Stream.concat(inputs.stream(), outputs.stream()).toList();
+        Linalg.generic(
+                ir,
+                extents,
+                inputs.stream().map(Window::operand).toList(),
+                outputs.stream().map(Window::operand).toList(),
+                raw -> {
+                    List<Ssa> results = body.apply(IntStream.range(0, raw.size())
+                            .mapToObj(index -> conversions.decode(raw.get(index), windows.get(index).stored))
+                            .toList());
+                    return IntStream.range(0, results.size())
+                            .mapToObj(index -> conversions.encode(results.get(index), outputs.get(index).stored))
+                            .toList();
+                });
     }
 
     /** Computes each element of a buffer from those at the same position of the inputs, and its own. */
     void map(List<Buffer> inputs, Buffer output, Function<List<Ssa>, Ssa> body) {
         TensorType flat = TensorType.of(output.stored(), output.type().count());
         run(flat.shape(), inputs.stream().map(input -> as(input, flat)).toList(), as(output, flat), body);
+    }
+
+    void copy(Buffer from, Buffer to) {
+        map(List.of(from), to, List::getFirst);
     }
 
     void copy(List<Long> extents, Window from, Window to) {

@@ -1,7 +1,6 @@
 package dev.hone.codegen.reference;
 
 import dev.hone.codegen.mlir.Ir;
-import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
@@ -18,6 +17,7 @@ import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 
 /**
  * The wide reference, which on request disturbs each result by somewhat more than the kernel's own precision would.
@@ -55,26 +55,45 @@ final class ProbedLowering implements Lowering {
         if (!Rounding.rounds(step)) {
             return;
         }
+        // The step's number lies in memory, so that equal steps can share their code.
+        Buffer number = frame.allocate(probe.type());
+        number.start(frame.ir()).store(frame.ir().constant(disturbed++));
+        List<Value> values =
+                Stream.concat(Stream.of(probe), reads(step).stream()).toList();
+        frame.outline(
+                values,
+                List.of(output, number),
+                (inner, buffers) -> disturbStep(
+                        inner,
+                        step,
+                        buffers.getFirst(),
+                        buffers.getLast().start(inner.ir()).load()));
+        frame.release(number);
+    }
+
+    private void disturbStep(Frame frame, Step.Define step, Buffer output, Ssa number) {
         Ir ir = frame.ir();
-        ir.when(ir.compare("ne", frame.load(probe), 0), () -> {
+        Ssa seed = frame.load(probe);
+        ir.when(ir.compare("ne", seed, 0), () -> {
+            Noise noise = new Noise(ir, seed, number);
             Loops loops = new Loops(ir, Precision.WIDE);
             if (step.operation() instanceof Operation.Reduce reduce) {
                 Buffer squares = sumOfSquares(frame, loops, reduce, output.type());
-                disturbSum(frame, loops, step, output, squares);
+                disturbSum(frame, loops, noise, step, output, squares);
             } else if (step.operation() instanceof Operation.Matmul matmul) {
-                disturbSum(frame, loops, step, output, sumOfSquares(frame, loops, matmul, output.type()));
+                disturbSum(frame, loops, noise, step, output, sumOfSquares(frame, loops, matmul, output.type()));
             } else {
-                disturbFunction(frame, loops, output);
+                disturbFunction(loops, noise, output);
             }
         });
     }
 
-    private void disturbFunction(Frame frame, Loops loops, Buffer output) {
-        Ir ir = frame.ir();
+    private static void disturbFunction(Loops loops, Noise noise, Buffer output) {
+        Ir ir = loops.ir();
         ElementType type = output.type().element();
         loops.map(List.of(), output, elements -> {
             Ssa value = elements.getFirst();
-            Ssa noisy = disturb(frame, value, ir.apply("math.absf", value), FUNCTION_ROUNDINGS * Rounding.of(type));
+            Ssa noisy = noise.disturb(value, ir.apply("math.absf", value), FUNCTION_ROUNDINGS * Rounding.of(type));
             if (type == ElementType.F64) {
                 return noisy;
             }
@@ -85,14 +104,15 @@ final class ProbedLowering implements Lowering {
     }
 
     /** Partial sums are about as large as the terms' norm when signs are mixed, and as the total when they are not. */
-    private void disturbSum(Frame frame, Loops loops, Step.Define step, Buffer output, Buffer squares) {
+    private static void disturbSum(
+            Frame frame, Loops loops, Noise noise, Step.Define step, Buffer output, Buffer squares) {
         Ir ir = frame.ir();
         double amplitude =
                 SUM_ROUNDINGS * Rounding.of(output.type().element()) * Math.sqrt((double) Rounding.terms(step));
         loops.map(List.of(squares), output, elements -> {
             Ssa total = elements.getLast();
             Ssa scale = ir.add(ir.apply("math.sqrt", elements.getFirst()), ir.apply("math.absf", total));
-            return disturb(frame, total, scale, amplitude);
+            return noise.disturb(total, scale, amplitude);
         });
         frame.release(squares);
     }
@@ -131,29 +151,5 @@ final class ProbedLowering implements Lowering {
                 elements -> ir.apply("arith.divf", ir.multiply(elements.get(0), elements.get(1)), depth));
         norms.forEach(frame::release);
         return squares;
-    }
-
-    /** Moves a value up or down by between half of {@code scale * amplitude} and all of it, if that is finite. */
-    private Ssa disturb(Frame frame, Ssa value, Ssa scale, double amplitude) {
-        Ir ir = frame.ir();
-        Ssa seed = frame.load(probe);
-        Ssa pattern = ir.add(ir.apply("arith.shli", ir.apply("math.absi", seed), 20), disturbed++);
-        Ssa hash = mix(ir, ir.add(mix(ir, pattern), Linalg.position(ir, 0)));
-        // The hash's sign and fraction, under the exponent of 0.5.
-        Ssa bits = ir.apply("arith.ori", ir.apply("arith.andi", hash, 0x800F_FFFF_FFFF_FFFFL), 0x3FEL << 52);
-        Ssa signed = ir.select(
-                ir.compare("slt", seed, 0), ir.constant(Type.F64, -amplitude), ir.constant(Type.F64, amplitude));
-        Ssa change = ir.multiply(ir.multiply(ir.convert("arith.bitcast", bits, Type.F64), signed), scale);
-        return ir.select(ir.compare("olt", scale, Double.POSITIVE_INFINITY), ir.add(value, change), value);
-    }
-
-    /** Two rounds of multiplying by 2^64 over the golden ratio and folding the high half down. */
-    private static Ssa mix(Ir ir, Ssa value) {
-        Ssa mixed = value;
-        for (int round = 0; round < 2; round++) {
-            mixed = ir.multiply(mixed, 0x9E37_79B9_7F4A_7C15L);
-            mixed = ir.apply("arith.xori", mixed, ir.apply("arith.shrui", mixed, 32));
-        }
-        return mixed;
     }
 }

@@ -83,6 +83,12 @@ class SchedulePropertyTest {
                 }""", 391);
     }
 
+    @Example
+    void aChainOfThousandsOfOperations() {
+        assertSchedulesAgree(
+                "func f(x: f32[10]) -> f32[10] {\nvar y = x\n" + "y = y * 0.5 + x\n".repeat(1000) + "return y }", 0);
+    }
+
     @Provide
     Arbitrary<Integer> sizes() {
         return Arbitraries.oneOf(

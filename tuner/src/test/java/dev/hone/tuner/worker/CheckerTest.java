@@ -94,6 +94,22 @@ class CheckerTest {
                 .allMatch(trial -> trial.outcome() instanceof Outcome.Measured);
     }
 
+    /** Equal terms round the same way each time, so the error of a plain f64 sum grows with its length. */
+    @ParameterizedTest
+    @ValueSource(strings = {"sum(x * 0 + 0.1)", "sum(matmul(x * 0 + 0.1, transpose(x * 0 + 1)))"})
+    void acceptsAnF64SumThatIsMoreAccurateThanThePlainOne(String expression) {
+        String source = "func f(x: f64[1, 1000000]) -> f64 { return " + expression + " }";
+        Graph graph = Workshop.graph(source);
+        assertThat(finals(
+                                graph,
+                                List.of(
+                                        Workshop.scheduled(graph),
+                                        References.plain(graph).code()))
+                        .trials())
+                .hasSize(2)
+                .allMatch(trial -> trial.outcome() instanceof Outcome.Measured);
+    }
+
     @Test
     void rejectsLowerPrecisionThanTheProgramAsksFor() {
         String form = MATMUL.replace("T", "f32");
