@@ -60,7 +60,7 @@ final class Tuning implements Task {
                         + (long) (SEARCH_SHARE * nanos.getAsLong())
                         - settings.profile().finalsTime().toNanos()
                 : Long.MAX_VALUE;
-        search = new Search(plan.space(), settings.strategy(), settings.trials(), settings.seed());
+        search = settings.search(plan.space());
         ledger.trials()
                 .forEach(
                         trial -> search.learn(new Configuration(trial.configuration()), Ledger.score(trial.outcome())));

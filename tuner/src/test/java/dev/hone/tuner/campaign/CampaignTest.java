@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Iterables;
 import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.cpu.Knob;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
@@ -18,17 +19,22 @@ import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.search.Search;
+import dev.hone.tuner.search.Space;
 import dev.hone.tuner.search.Strategy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -106,6 +112,26 @@ class CampaignTest {
 
         assertThat(only(tune(5)).trials()).hasSize(5);
         assertThat(measured()).hasSize(2).doesNotContainAnyElementsOf(first);
+    }
+
+    @Test
+    void underABudgetALargeSpaceIsSearchedAndNotWalked() {
+        List<String> values = List.of("1", "2", "3");
+        Space space = new Space(
+                List.of(new Configuration(new LinkedHashMap<>())),
+                IntStream.range(0, 10)
+                        .mapToObj(knob -> new Knob("k." + knob, values))
+                        .toList());
+        Profile profile = new Profile(
+                OptionalInt.empty(),
+                Optional.of(Duration.ofSeconds(9)),
+                2,
+                Workshop.TIME,
+                Workshop.TIME,
+                Workshop.TIMEOUT);
+        Search search = new Settings(profile, Strategy.AUTO, 0).search(space);
+        assertThat(Stream.generate(search::propose).limit(12).flatMap(Optional::stream))
+                .anyMatch(proposal -> !proposal.values().get("k.9").equals("1"));
     }
 
     @Test
