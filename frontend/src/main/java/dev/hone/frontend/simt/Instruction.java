@@ -1,0 +1,98 @@
+package dev.hone.frontend.simt;
+
+import dev.hone.frontend.source.Span;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * A statement of one thread. A register is declared once, by {@code Declare}, as a result or as a counter. It is in
+ * scope from there to the end of that list of instructions, and a counter in its loop's body.
+ */
+public sealed interface Instruction {
+    default List<List<Instruction>> bodies() {
+        return switch (this) {
+            case If branch -> List.of(branch.whenTrue(), branch.whenFalse());
+            case For loop -> List.of(loop.body());
+            case While loop -> List.of(loop.body());
+            case Declare _, Assign _, Load _, Store _, Barrier _, Call _, Print _, Publish _, Fail _ -> List.of();
+        };
+    }
+
+    /** This one, and then all that it holds. */
+    default Stream<Instruction> withNested() {
+        return Stream.concat(
+                Stream.of(this), bodies().stream().flatMap(List::stream).flatMap(Instruction::withNested));
+    }
+
+    /** Replaces each instruction that holds no others. */
+    static List<Instruction> rewrite(List<Instruction> body, Function<Instruction, List<Instruction>> leaf) {
+        List<Instruction> rewritten = new ArrayList<>();
+        for (Instruction instruction : body) {
+            switch (instruction) {
+                case If(Term condition, List<Instruction> whenTrue, List<Instruction> whenFalse) ->
+                    rewritten.add(new If(condition, rewrite(whenTrue, leaf), rewrite(whenFalse, leaf)));
+                case For loop ->
+                    rewritten.add(new For(
+                            loop.counter(), loop.start(), loop.stop(), loop.step(), rewrite(loop.body(), leaf)));
+                case While loop -> rewritten.add(new While(loop.condition(), rewrite(loop.body(), leaf)));
+                case Declare _, Assign _, Load _, Store _, Barrier _, Call _, Print _, Publish _, Fail _ ->
+                    rewritten.addAll(leaf.apply(instruction));
+            }
+        }
+        return List.copyOf(rewritten);
+    }
+
+    record Declare(Register register, Term value) implements Instruction {}
+
+    record Assign(Register register, Term value) implements Instruction {}
+
+    /** Reads consecutive elements of one type, which is not bool, in one access. */
+    record Load(List<Register> results, Address address, Span origin) implements Instruction {}
+
+    /** Writes consecutive elements of one type, which is not bool, in one access. */
+    record Store(List<Term> values, Address address, Span origin) implements Instruction {}
+
+    /** The condition is a bool. */
+    record If(Term condition, List<Instruction> whenTrue, List<Instruction> whenFalse) implements Instruction {}
+
+    /**
+     * Counts up in i64 while the counter is less than {@code stop}. The body assigns neither the counter nor a register
+     * that the bounds read.
+     */
+    record For(Register counter, Term start, Term stop, Term step, List<Instruction> body) implements Instruction {}
+
+    /** The condition, a bool, is read before each iteration. */
+    record While(Register condition, List<Instruction> body) implements Instruction {}
+
+    /** The block's threads meet, and see each other's earlier writes. */
+    record Barrier(Span origin) implements Instruction {}
+
+    /** {@link Intrinsic} says what each part holds. */
+    record Call(
+            Intrinsic intrinsic,
+            List<Register> results,
+            List<Term> operands,
+            List<Long> immediates,
+            Optional<Address> address,
+            Span origin)
+            implements Instruction {}
+
+    /** The format is C's, and fits the values. */
+    record Print(String format, List<Term> values, Span origin) implements Instruction {}
+
+    /**
+     * For back ends. Fills an internal array, which has an element of the value's type for each thread index up to a
+     * multiple of 64: with the value for each thread that is here, and with zero for all others. Every thread that is
+     * here can read all of it afterward.
+     */
+    record Publish(Memory array, Term value) implements Instruction {}
+
+    /**
+     * For back ends. Fails the launch, which then ends soon. In the message, {@code {n}} stands for the n-th detail, an
+     * i64.
+     */
+    record Fail(String message, List<Term> details, Span origin) implements Instruction {}
+}

@@ -1,0 +1,57 @@
+package dev.hone.frontend.simt;
+
+/**
+ * An operation that involves other threads, or that only some hardware has. Each constant lists its operands, then what
+ * else it takes, and after the arrow its results. A word is an i32, with packed elements from the low bits up.
+ */
+public enum Intrinsic {
+    /** A value of any type but bool, an i32 lane, distance or mask, and an i32 width -> a value. Likewise the next three. */
+    SHUFFLE,
+    SHUFFLE_UP,
+    SHUFFLE_DOWN,
+    SHUFFLE_XOR,
+
+    /** 4 words of A, 2 of B, 4 f16 of C -> 4 f16. */
+    MMA_16X8X16_F16_F16,
+    /** 2 words of A, 1 of B, 4 f32 of C -> 4 f32. */
+    MMA_16X8X8_F16_F32,
+    /** Nothing; the immediate 1 to transpose, or 0; the lane's shared address -> 1, 2 or 4 words. */
+    LOAD_MATRIX,
+    /** 1, 2 or 4 words; the immediate 1 to transpose, or 0; the lane's shared address -> nothing. */
+    STORE_MATRIX,
+
+    /** 2 words of A, 2 of B, 4 f32 of C -> 4 f32. Likewise the next two. */
+    MFMA_16X16X16_F16,
+    MFMA_16X16X16_BF16,
+    MFMA_16X16X32_FP8,
+    /** 2 words of A, 2 of B, 16 f32 of C -> 16 f32. */
+    MFMA_32X32X8_BF16,
+    /** An i32 number of bytes; a global address -> the 4 words of a descriptor. */
+    MAKE_RESOURCE,
+    /** A descriptor and two i32 byte offsets; the immediate cache hints -> 1, 2 or 4 words. */
+    BUFFER_LOAD,
+    /** A descriptor, two i32 byte offsets and 1, 2 or 4 words; the immediate cache hints -> nothing. */
+    BUFFER_STORE,
+    /** A descriptor and two i32 byte offsets; the shared address of lane 0's word -> nothing. */
+    BUFFER_LOAD_TO_SHARED,
+    /** One value, or a pair of 16-bit floats; the immediate scope; a global address -> nothing. */
+    ATOMIC_ADD,
+    /** An f32 -> an f32. */
+    RECIPROCAL,
+    /** The words high, low and selector -> a word. */
+    PERMUTE_BYTES,
+    /** A word -> a word. */
+    READ_FIRST_LANE,
+    /** The words old and source; the immediates control, row mask, bank mask and bound -> a word. */
+    DATA_PARALLEL_MOVE,
+    /** Two f32 and the old word; the immediate half -> a word. Likewise the next. */
+    PACK_FP8,
+    PACK_BF8,
+    /** Only immediates, in the source's order. These four have no effect on results. */
+    WAIT_COUNT,
+    SCHEDULE_BARRIER,
+    SCHEDULE_GROUP_BARRIER,
+    SET_PRIORITY,
+    /** The words mask and bit -> nothing. */
+    SET_VECTOR_SKIP
+}

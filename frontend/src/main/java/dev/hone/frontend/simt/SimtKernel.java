@@ -1,0 +1,46 @@
+package dev.hone.frontend.simt;
+
+import dev.hone.model.ElementType;
+import dev.hone.model.TensorType;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * What each thread of a launch does. Control flow is structured and has no jumps, and every value is a scalar.
+ *
+ * @param parameters those that remain at run time, in source order
+ * @param warnings each with its position, where the source means something else to upstream Ave
+ */
+public record SimtKernel(List<Parameter> parameters, Geometry geometry, List<Instruction> body, List<String> warnings) {
+    public sealed interface Parameter {
+        String name();
+    }
+
+    /** The register holds the caller's value from the start, and may be assigned. */
+    public record ScalarParameter(String name, Register register) implements Parameter {}
+
+    /**
+     * A pointer or a tensor.
+     *
+     * @param type the declared shape if that is dense, in any order of strides, and otherwise one dimension that reaches
+     *     the furthest element. Empty if the kernel's layouts do not tell
+     * @param element that of {@code type}, or failing that the declared one. Empty for an unused void pointer
+     */
+    public record BufferParameter(
+            String name,
+            Memory memory,
+            Optional<ElementType> element,
+            Optional<TensorType> type,
+            boolean read,
+            boolean written)
+            implements Parameter {}
+
+    public SimtKernel withBody(List<Instruction> other) {
+        return new SimtKernel(parameters, geometry, other, warnings);
+    }
+
+    public Stream<Instruction> allInstructions() {
+        return body.stream().flatMap(Instruction::withNested);
+    }
+}

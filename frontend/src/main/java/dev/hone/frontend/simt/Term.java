@@ -1,0 +1,87 @@
+package dev.hone.frontend.simt;
+
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A scalar expression, which reads no memory and has no effect. It is a tree: a shared part is computed twice. */
+public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, Term.BlockIndex, Term.Apply {
+    ElementType type();
+
+    /** An integer's or a bool's value, or a float's bit pattern. Only the type's own bits count. */
+    record Constant(ElementType type, long bits) implements Term {}
+
+    /** The thread's position in its block, with x varying fastest. Warps and waves are runs of these. */
+    record ThreadIndex() implements Term {
+        @Override
+        public ElementType type() {
+            return ElementType.I64;
+        }
+    }
+
+    /** The block's coordinate along axis 0, 1 or 2. */
+    record BlockIndex(int axis) implements Term {
+        @Override
+        public ElementType type() {
+            return ElementType.I64;
+        }
+    }
+
+    record Apply(ElementType type, Primitive primitive, List<Term> operands) implements Term {}
+
+    /** The nearest value of a type. */
+    static Term of(ElementType type, Number value) {
+        if (!type.isFloat()) {
+            return new Constant(type, value.longValue());
+        }
+        Elements cell = new Elements(type, MemorySegment.ofArray(new long[1]));
+        cell.set(0, value.doubleValue());
+        return new Constant(type, cell.bits(0));
+    }
+
+    /** The thread's coordinate along axis 0, 1 or 2. */
+    static Term threadCoordinate(Geometry geometry, int axis) {
+        long below = geometry.block().stream().limit(axis).reduce(1L, Math::multiplyExact);
+        return new ThreadIndex()
+                .apply(Primitive.DIVIDE, below)
+                .apply(Primitive.REMAINDER, geometry.block().get(axis));
+    }
+
+    /** Any primitive but a conversion, with this as its first operand. */
+    default Term apply(Primitive primitive, Term... others) {
+        List<Term> operands = Stream.concat(Stream.of(this), Stream.of(others)).toList();
+        return new Apply(
+                primitive.isComparison() ? ElementType.BOOL : operands.getLast().type(), primitive, operands);
+    }
+
+    default Term apply(Primitive primitive, long other) {
+        return apply(primitive, of(type(), other));
+    }
+
+    default Term plus(Term other) {
+        return apply(Primitive.ADD, other);
+    }
+
+    default Term plus(long other) {
+        return other == 0 ? this : apply(Primitive.ADD, other);
+    }
+
+    default Term times(long other) {
+        return other == 1 ? this : apply(Primitive.MULTIPLY, other);
+    }
+
+    /** Of a bool. */
+    default Term not() {
+        return apply(Primitive.XOR, 1);
+    }
+
+    default Term to(ElementType other) {
+        return other == type() ? this : new Apply(other, Primitive.CONVERT, List.of(this));
+    }
+
+    default Term bitsAs(ElementType other) {
+        return other == type() ? this : new Apply(other, Primitive.BITCAST, List.of(this));
+    }
+}
