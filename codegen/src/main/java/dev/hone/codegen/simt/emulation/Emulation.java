@@ -1,0 +1,106 @@
+package dev.hone.codegen.simt.emulation;
+
+import static dev.hone.frontend.simt.Primitive.ADD;
+import static dev.hone.frontend.simt.Primitive.AND;
+import static dev.hone.frontend.simt.Primitive.DIVIDE;
+import static dev.hone.frontend.simt.Primitive.GREATER;
+import static dev.hone.frontend.simt.Primitive.LESS;
+import static dev.hone.frontend.simt.Primitive.OR;
+import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.simt.Primitive.SHIFT_LEFT;
+import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.frontend.simt.Primitive.XOR;
+import static dev.hone.model.ElementType.F32;
+import static dev.hone.model.ElementType.I64;
+import static dev.hone.model.ElementType.U32;
+import static dev.hone.model.ElementType.U64;
+
+import dev.hone.codegen.simt.Launch;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
+import java.util.List;
+
+/** Replaces each call of an intrinsic with instructions that give every lane the hardware's result. */
+public final class Emulation {
+    private Emulation() {}
+
+    /**
+     * The result has no {@link Instruction.Call}. If the kernel adds atomically, the result is right only while one
+     * thread runs at a time.
+     *
+     * @throws CompileException for a call that cannot be emulated
+     */
+    public static SimtKernel expand(Launch launch) {
+        SimtKernel kernel = launch.kernel();
+        RawBuffers buffers = new RawBuffers(kernel);
+        return kernel.withBody(Instruction.rewrite(kernel.body(), instruction -> {
+            if (!(instruction instanceof Instruction.Call call)) {
+                return List.of(instruction);
+            }
+            Replacement code = new Replacement(call, kernel.geometry());
+            emulate(call, code, buffers);
+            return code.instructions();
+        }));
+    }
+
+    private static void emulate(Instruction.Call call, Replacement code, RawBuffers buffers) {
+        switch (call.intrinsic()) {
+            case SHUFFLE -> new Shuffle(code).fromPosition();
+            case SHUFFLE_UP -> new Shuffle(code).fromNeighbour(SUBTRACT);
+            case SHUFFLE_DOWN -> new Shuffle(code).fromNeighbour(ADD);
+            case SHUFFLE_XOR -> new Shuffle(code).fromNeighbour(XOR);
+            case MMA_16X8X16_F16_F16 -> MatrixProduct.mma(code, 4, 2);
+            case MMA_16X8X8_F16_F32 -> MatrixProduct.mma(code, 2, 1);
+            case LOAD_MATRIX -> MatrixTransfer.load(code);
+            case STORE_MATRIX -> MatrixTransfer.store(code);
+            case MFMA_16X16X16_F16 -> MatrixProduct.mfma16(code, Packing.F16);
+            case MFMA_16X16X16_BF16 -> MatrixProduct.mfma16(code, Packing.BF16);
+            case MFMA_16X16X32_FP8 -> MatrixProduct.mfma16(code, Packing.FP8);
+            case MFMA_32X32X8_BF16 -> MatrixProduct.mfma32(code, Packing.BF16);
+            case MAKE_RESOURCE -> buffers.describe(code);
+            case BUFFER_LOAD -> buffers.load(code);
+            case BUFFER_STORE -> buffers.store(code);
+            case BUFFER_LOAD_TO_SHARED -> buffers.loadToShared(code);
+            case ATOMIC_ADD -> addInPlace(code);
+            case RECIPROCAL -> code.result(0, Term.of(F32, 1).apply(DIVIDE, code.operand(0)));
+            case PERMUTE_BYTES -> permuteBytes(code);
+            case READ_FIRST_LANE -> LaneMove.fromFirstLane(code);
+            case DATA_PARALLEL_MOVE -> LaneMove.dataParallel(code);
+            case PACK_FP8 -> Float8.E4M3.pack(code);
+            case PACK_BF8 -> Float8.E5M2.pack(code);
+            case WAIT_COUNT, SCHEDULE_BARRIER, SCHEDULE_GROUP_BARRIER, SET_PRIORITY -> {}
+            case SET_VECTOR_SKIP ->
+                throw code.refusal(
+                        "`v_setvskip` cannot be emulated",
+                        "what it skips depends on the instructions that the GPU's compiler picks; use an `if`");
+        }
+    }
+
+    private static void addInPlace(Replacement code) {
+        long offset = 0;
+        for (Term value : code.operands()) {
+            Address address = code.address(Term.of(I64, offset));
+            code.store(code.load(value.type(), address).plus(value), address);
+            offset += value.type().bytes();
+        }
+    }
+
+    private static void permuteBytes(Replacement code) {
+        Term high = code.operand(0).to(U32).to(U64);
+        Term low = code.operand(1).to(U32).to(U64);
+        Term bytes = code.let(high.apply(SHIFT_LEFT, 32).apply(OR, low));
+        Term word = Term.of(U64, 0);
+        for (int shift = 0; shift < 32; shift += 8) {
+            Term selector = code.let(code.operand(2).apply(SHIFT_RIGHT, shift).apply(AND, 0xff).to(U64));
+            Term copied = bytes.apply(SHIFT_RIGHT, selector.apply(AND, 7).times(8)).apply(AND, 0xff);
+            Term sign = bytes.apply(SHIFT_RIGHT, selector.apply(AND, 3).times(16).plus(15)).apply(AND, 1);
+            Term filler = selector.apply(LESS, 12).apply(SELECT, sign, selector.apply(GREATER, 12).to(U64));
+            Term chosen = selector.apply(LESS, 8).apply(SELECT, copied, filler.times(0xff));
+            word = word.apply(OR, chosen.apply(SHIFT_LEFT, shift));
+        }
+        code.result(0, word);
+    }
+}
