@@ -13,11 +13,11 @@ import java.util.SequencedMap;
  * Answers a schedule's questions from a configuration, and notes which were asked: those are the knobs of the space.
  * When stages ask the same question, they share the answer, and the first to ask sets the values on offer.
  */
-final class Choices {
+public final class Choices {
     private final Map<String, String> configuration;
     private final SequencedMap<String, Knob> asked = new LinkedHashMap<>();
 
-    Choices(Map<String, String> configuration) {
+    public Choices(Map<String, String> configuration) {
         this.configuration = configuration;
     }
 
@@ -31,7 +31,7 @@ final class Choices {
     }
 
     /** Any positive number is a valid answer, on offer or not. Options are cut down to {@code most}. */
-    long number(String name, long most, long... options) {
+    public long number(String name, long most, long... options) {
         List<Long> useful = Arrays.stream(options)
                 .map(option -> Math.clamp(option, 1, most))
                 .boxed()
@@ -60,7 +60,7 @@ final class Choices {
         return Long.parseLong(text);
     }
 
-    List<Knob> asked() {
+    public List<Knob> asked() {
         return List.copyOf(asked.values());
     }
 }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /** The choices that every kind of stage has: how wide its vectors are, and how many threads share it. */
-record Cpu(Device device, int mostThreads, Choices choices) {
+public record Cpu(Device device, int mostThreads, Choices choices) {
     /** Starting a team costs about a microsecond, so less work than this, in vector operations, never pays for it. */
     static final double LEAST_SHARED_WORK = 2_000;
 
@@ -33,7 +33,7 @@ record Cpu(Device device, int mostThreads, Choices choices) {
     }
 
     /** The threads for a stage of some vector operations, which divide into at most {@code pieces}. */
-    int threads(double work, long pieces) {
+    public int threads(double work, long pieces) {
         if (work < LEAST_SHARED_WORK || pieces == 1) {
             return 1;
         }

@@ -4,15 +4,15 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 
 /** Which of several equal parts of some work is being done. */
-record Share(Ir ir, Ssa part, long parts) {
-    record Range(Ssa from, Ssa to) {}
+public record Share(Ir ir, Ssa part, long parts) {
+    public record Range(Ssa from, Ssa to) {}
 
     static Share whole(Ir ir) {
         return new Share(ir, ir.constant(0), 1);
     }
 
     /** This part's share of [0, count). */
-    Range of(long count) {
+    public Range of(long count) {
         if (parts == 1) {
             return new Range(ir.constant(0), ir.constant(count));
         }

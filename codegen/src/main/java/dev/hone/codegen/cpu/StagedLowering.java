@@ -64,7 +64,7 @@ final class StagedLowering implements Lowering {
                     new StageFrame(inner, buffers, output.at(arguments.get(0)), arguments.get(1)),
                     new Share(inner, arguments.getLast(), loops.parts()));
         });
-        Team.run(frame, function, pointers, loops.parts());
+        Team.run(ir, function, pointers, loops.parts());
         loops.emitFinish(new StageFrame(ir, Map.of(), output, workspace.address()));
         frame.release(workspace);
     }

@@ -5,34 +5,29 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.codegen.numerics.Buffer;
-import dev.hone.codegen.program.Frame;
-import dev.hone.model.ElementType;
-import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Runs the parts of a stage on the OpenMP threads that the host program also uses. */
-final class Team {
+/** Runs the parts of some work on the OpenMP threads that the host program also uses. */
+public final class Team {
     private Team() {}
 
     /** Calls {@code function(pointers..., part)} once for each part. */
-    static void run(Frame frame, String function, List<Ssa> pointers, int parts) {
-        Ir ir = frame.ir();
+    public static void run(Ir ir, String function, List<Ssa> pointers, int parts) {
         if (parts == 1) {
             call(ir, function, pointers, ir.constant(0));
             return;
         }
-        Buffer table = frame.allocate(TensorType.of(ElementType.U64, pointers.size()));
+        Pointer table = Pointer.onStack(ir, Type.POINTER, pointers.size());
         for (int index = 0; index < pointers.size(); index++) {
-            table.start(ir).as(Type.POINTER).plus(index).store(pointers.get(index));
+            table.plus(index).store(pointers.get(index));
         }
         String member = member(ir.module(), function, pointers.size(), parts);
         ir.callExternal(
                 "GOMP_parallel",
                 List.of(ir.addressOf(member), table.address(), ir.constant(Type.I32, parts), ir.constant(Type.I32, 0)));
-        frame.release(table);
+        
     }
 
     /** A team can be smaller than was asked for, down to one thread inside the host's own parallel region. */

@@ -4,10 +4,10 @@ import java.util.List;
 
 /** An address of scalars of one type. No access assumes more than one element's alignment. */
 public record Pointer(Ir ir, Ssa address, Type element) {
-    /** Reserves elements on the stack. */
+    /** Reserves elements on the stack, once for the whole function. */
     public static Pointer onStack(Ir ir, Type element, long count) {
         String operation = "llvm.alloca %s x %s : (i64) -> !llvm.ptr".formatted(ir.constant(count), element);
-        return new Pointer(ir, ir.assign(Type.POINTER, operation), element);
+        return new Pointer(ir, ir.assignAtEntry(Type.POINTER, operation), element);
     }
 
     public Pointer as(Type other) {
@@ -40,8 +40,13 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         return active == lanes
                 ? ir.assign(
                         type, "llvm.load %s {alignment = %d} : !llvm.ptr -> %s".formatted(address, alignment(), type))
-                : masked("load", address, type, active);
-    }
+                : load(ir.mask(lanes, active)); }
+
+/** Loads the lanes in which a mask is true. */
+public Ssa load(Ssa mask) { return masked("load", address, mask); }
+
+/** Loads the lanes in which a mask is true, each from its own offset in bytes. */
+public Ssa gather(Ssa offsets, Ssa mask) { return masked("gather", as(Type.I8).offset(offsets), mask); }
 
     /** Like {@link #load(int, int)}, with lanes that lie {@code stride} elements apart. */
     public Ssa load(int lanes, int active, long stride) {
@@ -52,11 +57,10 @@ public record Pointer(Ir ir, Ssa address, Type element) {
             return ir.broadcast(load(), lanes);
         }
         Ssa addresses = offset(ir.ramp(Type.I64.withLanes(lanes), lane -> lane * stride));
-        return masked("gather", addresses, element.withLanes(lanes), active);
+        return masked("gather", addresses, ir.mask(lanes, active));
     }
 
-    private Ssa masked(String access, Ssa from, Type type, int active) {
-        List<Ssa> operands = List.of(from, ir.mask(type.lanes(), active), ir.constant(type, 0));
+    private Ssa masked(String access, Ssa from, Ssa mask) { Type type = mask.type().of(element); List<Ssa> operands = List.of(from, mask, ir.constant(type, 0));
         return ir.assign(
                 type,
                 "llvm.intr.masked.%s %s {alignment = %d : i32} : (%s) -> %s"
@@ -75,11 +79,15 @@ public record Pointer(Ir ir, Ssa address, Type element) {
             // On x86, LLVM 22 turns a masked store of one truncated lane into a store of the untruncated lane.
             store(ir.assign(element, "vector.extract %s[0] : %s from %s".formatted(value, element, type)));
         } else {
-            Ssa mask = ir.mask(type.lanes(), active);
-            ir.line("llvm.intr.masked.store %s, %s, %s {alignment = %d : i32} : %s, %s into !llvm.ptr"
-                    .formatted(value, address, mask, alignment(), type, mask.type()));
-        }
-    }
+            store(value, ir.mask(type.lanes(), active)); } }
+
+public void store(Ssa value, Ssa mask) { storeMasked("store", value, address, mask); }
+
+/** The counterpart of {@link #gather}. Of lanes that share an offset, the last wins. */
+public void scatter(Ssa value, Ssa offsets, Ssa mask) { storeMasked("scatter", value, as(Type.I8).offset(offsets), mask); }
+
+private void storeMasked(String access, Ssa value, Ssa to, Ssa mask) {
+ir.line("llvm.intr.masked.%s %s, %s, %s {alignment = %d : i32} : %s, %s into %s".formatted(access, value, to, mask, alignment(), value.type(), mask.type(), to.type())); }
 
     /** Atomically stores a value and returns the one before. */
     public Ssa exchange(Ssa value) {

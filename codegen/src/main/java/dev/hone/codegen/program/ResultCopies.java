@@ -5,7 +5,6 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -21,8 +20,7 @@ import java.util.Set;
  * </pre>
  */
 final class ResultCopies {
-    /** A copy cannot fail, so nothing is ever reported here. */
-    private static final Span NOWHERE = new Span(new Source("", ""), 0, 0);
+    
 
     private ResultCopies() {}
 
@@ -43,7 +41,7 @@ final class ResultCopies {
             } else {
                 // The front end's ids are never negative.
                 Value copy = new Value(-1 - results.size(), result.type());
-                steps.add(new Step.Define(copy, new Operation.Reshape(result), NOWHERE));
+                steps.add(new Step.Define(copy, new Operation.Reshape(result), Span.NOWHERE));
                 results.add(copy);
             }
         }

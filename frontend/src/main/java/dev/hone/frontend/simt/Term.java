@@ -44,9 +44,10 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
     /** The thread's coordinate along axis 0, 1 or 2. */
     static Term threadCoordinate(Geometry geometry, int axis) {
         long below = geometry.block().stream().limit(axis).reduce(1L, Math::multiplyExact);
-        return new ThreadIndex()
-                .apply(Primitive.DIVIDE, below)
-                .apply(Primitive.REMAINDER, geometry.block().get(axis));
+        long size = geometry.block().get(axis);
+if (size == 1) { return of(ElementType.I64, 0); }
+Term position = below == 1 ? new ThreadIndex() : new ThreadIndex().apply(Primitive.DIVIDE, below);
+return below * size == geometry.threads() ? position : position.apply(Primitive.REMAINDER, size);
     }
 
     /** Any primitive but a conversion, with this as its first operand. */

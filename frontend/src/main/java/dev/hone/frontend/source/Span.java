@@ -2,6 +2,9 @@ package dev.hone.frontend.source;
 
 /** The characters [start, end) of a source. */
 public record Span(Source source, int start, int end) {
+    /** For generated steps at which nothing is ever reported. */
+    public static final Span NOWHERE = new Span(new Source("", ""), 0, 0);
+
     /** The character at a line and column, both counted from 1, or the nearest position that exists. */
     public static Span at(Source source, int line, int column) {
         String text = source.text();

@@ -1,0 +1,78 @@
+package dev.hone.codegen.simt;
+
+import dev.hone.codegen.cpu.Choices;
+import dev.hone.codegen.cpu.Cpu;
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.simt.emulation.Emulation;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.model.Device;
+import dev.hone.model.Tensor;
+import java.util.List;
+import java.util.Map;
+
+/** The ways to run one launch on one CPU. All give the same result, unless the kernel has a race. */
+public final class BlockSchedule {
+    private static final int MOST_LANES = 64;
+
+    private record Choice(int lanes, int parts, long unroll) {}
+
+    private static final Choice PLAIN = new Choice(1, 1, 0);
+
+    private final Launch launch;
+    private final Device device;
+    private final int threads;
+    /** Whether the order of the threads' effects matters. */
+    private final boolean serial;
+
+    /** A kernel uses no more than {@code threads}. */
+    public BlockSchedule(Launch launch, Device device, int threads) {
+        this.launch = new Launch(Emulation.expand(launch), launch.arguments());
+        this.device = device;
+        this.threads = threads;
+        serial = !new Reports(this.launch.kernel()).isEmpty()
+                || launch.kernel().allInstructions().anyMatch(each -> each instanceof Instruction.Call call && call.intrinsic() == Intrinsic.ATOMIC_ADD);
+    }
+
+    public List<Knob> knobs() {
+        Choices choices = new Choices(Map.of());
+        choose(choices);
+        return choices.asked();
+    }
+
+    /** A knob that the configuration leaves out takes its default. */
+    public Emitted emit(Map<String, String> configuration) {
+        return emit(launch, configuration.entrySet().containsAll(CpuSchedule.UNSCHEDULED.entrySet()) ? PLAIN : choose(new Choices(configuration)));
+    }
+
+    /** Fails at the first access out of bounds, race on shared memory, or barrier that some thread does not reach. */
+    public Emitted checked() {
+        return emit(new Launch(Checks.add(launch), launch.arguments()), PLAIN);
+    }
+
+    /** The text of one print, from what the callback was given. */
+    public String printed(Tensor record) {
+        return new Reports(launch.kernel()).text(record);
+    }
+
+    private static Emitted emit(Launch launch, Choice choice) {
+        return new GridEmitter(launch, choice.lanes, choice.parts, choice.unroll).emit();
+    }
+
+    /** The values on offer do not depend on the geometry, since all of a kernel's variants share them. */
+    private Choice choose(Choices choices) {
+        if (serial) {
+            return PLAIN;
+        }
+        Geometry geometry = launch.kernel().geometry();
+        long words = device.vectorBits() / 32;
+        long lanes = Long.highestOneBit(Math.min(choices.number("simt.lanes", MOST_LANES, words, 2 * words, 4 * words, words / 2, 1), 2 * geometry.threads() - 1));
+        long unroll = choices.number("simt.unroll", 4096, 64, 1, 512);
+        boolean loops = launch.kernel().allInstructions().anyMatch(each -> each instanceof Instruction.For || each instanceof Instruction.While);
+        double work = (double) geometry.blocks() * geometry.threads() * launch.kernel().allInstructions().count() * (loops ? 8 : 1) / words;
+        return new Choice((int) lanes, new Cpu(device, threads, choices).threads(work, geometry.blocks()), unroll);
+    }
+}

@@ -1,0 +1,39 @@
+package dev.hone.tuner.simt;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.model.ElementType;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.tuner.Workshop;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random kernels with divergent branches, loops and exchanges give what an interpreter gives, in any number of lanes. */
+class BlockPropertyTest {
+    static LongStream seeds() {
+        return LongStream.range(Long.getLong("from", 0), Long.getLong("to", 40));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void agreesWithTheInterpreter(long seed) {
+        SimtKernel kernel = RandomKernel.of(seed);
+        Random random = new Random(seed);
+        long outputs = 2 * RandomKernel.SLOTS * kernel.geometry().threads() * kernel.geometry().blocks();
+        Launches launches = new Launches(kernel, List.of(
+                Workshop.tensor(TensorType.of(ElementType.I64, RandomKernel.INPUT), _ -> (double) random.nextInt()),
+                Workshop.tensor(TensorType.of(ElementType.I64, outputs), _ -> 0)));
+        Map<String, String> configuration = Map.of("simt.lanes", Long.toString(1L << seed % 6), "simt.unroll", seed % 5 == 0 ? "512" : "1");
+        List<Tensor> results = seed % 12 == 0 ? launches.runChecked() : launches.run(configuration);
+        assertThat(Arrays.mismatch(results.getLast().bytes(), Interpreter.run(kernel, launches.arguments()).getLast()))
+                .as("the first byte that differs")
+                .isEqualTo(-1);
+    }
+}
