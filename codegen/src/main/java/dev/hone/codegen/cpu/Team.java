@@ -27,7 +27,6 @@ public final class Team {
         ir.callExternal(
                 "GOMP_parallel",
                 List.of(ir.addressOf(member), table.address(), ir.constant(Type.I32, parts), ir.constant(Type.I32, 0)));
-        
     }
 
     /** A team can be smaller than was asked for, down to one thread inside the host's own parallel region. */

@@ -62,13 +62,14 @@ public final class Ir {
     }
 
     private Ssa hoisted(Type type, String attribute) {
-        return constants.computeIfAbsent(attribute, _ -> assignAtEntry(type, "arith.constant " + attribute)); }
+        return constants.computeIfAbsent(attribute, _ -> assignAtEntry(type, "arith.constant " + attribute));
+    }
 
-Ssa assignAtEntry(Type type, String operation) {
-Ssa result = fresh(type);
-prologue.append("  ").append(result).append(" = ").append(operation).append('\n');
-return result;
-}
+    Ssa assignAtEntry(Type type, String operation) {
+        Ssa result = fresh(type);
+        prologue.append("  ").append(result).append(" = ").append(operation).append('\n');
+        return result;
+    }
 
     /** An operation whose operands and result share one type, such as {@code arith.addf} or {@code math.exp}. */
     public Ssa apply(String operation, Ssa... operands) {
@@ -153,11 +154,13 @@ return result;
     }
 
     /** Picks lanes by number, from the first vector and then on into the second. */
-public Ssa shuffle(Ssa first, Ssa second, List<Integer> lanes) {
-return assign(first.type().withLanes(lanes.size()), "vector.shuffle %s, %s %s : %s, %s".formatted(first, second, lanes, first.type(), second.type()));
-}
+    public Ssa shuffle(Ssa first, Ssa second, List<Integer> lanes) {
+        return assign(
+                first.type().withLanes(lanes.size()),
+                "vector.shuffle %s, %s %s : %s, %s".formatted(first, second, lanes, first.type(), second.type()));
+    }
 
-/** One of LLVM's conversions that MLIR has no operation for. */
+    /** One of LLVM's conversions that MLIR has no operation for. */
     public Ssa intrinsic(String name, Ssa value, Type scalar) {
         Type type = value.type().of(scalar);
         return assign(type, "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s".formatted(name, value, value.type(), type));
@@ -218,18 +221,22 @@ return assign(first.type().withLanes(lanes.size()), "vector.shuffle %s, %s %s : 
     }
 
     /** Replaces a value by what the body makes of it, for as long as it passes the test. */
-public void loopWhile(Ssa initial, UnaryOperator<Ssa> test, UnaryOperator<Ssa> body) {
-Ssa tested = fresh(initial.type());
-Ssa carried = fresh(initial.type());
-line("%s = scf.while (%s = %s) : (%s) -> %s {".formatted(fresh(initial.type()), tested, initial, initial.type(), initial.type()));
-region("", () -> { terminate("scf.condition(" + test.apply(tested) + ")", List.of(tested)); return List.of(); });
-line("} do {");
-line("^bb0(%s: %s):".formatted(carried, carried.type()));
-region("scf.yield", () -> List.of(body.apply(carried)));
-line("}");
-}
+    public void loopWhile(Ssa initial, UnaryOperator<Ssa> test, UnaryOperator<Ssa> body) {
+        Ssa tested = fresh(initial.type());
+        Ssa carried = fresh(initial.type());
+        line("%s = scf.while (%s = %s) : (%s) -> %s {"
+                .formatted(fresh(initial.type()), tested, initial, initial.type(), initial.type()));
+        region("", () -> {
+            terminate("scf.condition(" + test.apply(tested) + ")", List.of(tested));
+            return List.of();
+        });
+        line("} do {");
+        line("^bb0(%s: %s):".formatted(carried, carried.type()));
+        region("scf.yield", () -> List.of(body.apply(carried)));
+        line("}");
+    }
 
-public void when(Ssa condition, Runnable body) {
+    public void when(Ssa condition, Runnable body) {
         branch(condition, body, () -> {});
     }
 

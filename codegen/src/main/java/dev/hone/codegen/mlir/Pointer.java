@@ -40,13 +40,18 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         return active == lanes
                 ? ir.assign(
                         type, "llvm.load %s {alignment = %d} : !llvm.ptr -> %s".formatted(address, alignment(), type))
-                : load(ir.mask(lanes, active)); }
+                : load(ir.mask(lanes, active));
+    }
 
-/** Loads the lanes in which a mask is true. */
-public Ssa load(Ssa mask) { return masked("load", address, mask); }
+    /** Loads the lanes in which a mask is true. */
+    public Ssa load(Ssa mask) {
+        return masked("load", address, mask);
+    }
 
-/** Loads the lanes in which a mask is true, each from its own offset in bytes. */
-public Ssa gather(Ssa offsets, Ssa mask) { return masked("gather", as(Type.I8).offset(offsets), mask); }
+    /** Loads the lanes in which a mask is true, each from its own offset in bytes. */
+    public Ssa gather(Ssa offsets, Ssa mask) {
+        return masked("gather", as(Type.I8).offset(offsets), mask);
+    }
 
     /** Like {@link #load(int, int)}, with lanes that lie {@code stride} elements apart. */
     public Ssa load(int lanes, int active, long stride) {
@@ -60,7 +65,9 @@ public Ssa gather(Ssa offsets, Ssa mask) { return masked("gather", as(Type.I8).o
         return masked("gather", addresses, ir.mask(lanes, active));
     }
 
-    private Ssa masked(String access, Ssa from, Ssa mask) { Type type = mask.type().of(element); List<Ssa> operands = List.of(from, mask, ir.constant(type, 0));
+    private Ssa masked(String access, Ssa from, Ssa mask) {
+        Type type = mask.type().of(element);
+        List<Ssa> operands = List.of(from, mask, ir.constant(type, 0));
         return ir.assign(
                 type,
                 "llvm.intr.masked.%s %s {alignment = %d : i32} : (%s) -> %s"
@@ -79,15 +86,23 @@ public Ssa gather(Ssa offsets, Ssa mask) { return masked("gather", as(Type.I8).o
             // On x86, LLVM 22 turns a masked store of one truncated lane into a store of the untruncated lane.
             store(ir.assign(element, "vector.extract %s[0] : %s from %s".formatted(value, element, type)));
         } else {
-            store(value, ir.mask(type.lanes(), active)); } }
+            store(value, ir.mask(type.lanes(), active));
+        }
+    }
 
-public void store(Ssa value, Ssa mask) { storeMasked("store", value, address, mask); }
+    public void store(Ssa value, Ssa mask) {
+        storeMasked("store", value, address, mask);
+    }
 
-/** The counterpart of {@link #gather}. Of lanes that share an offset, the last wins. */
-public void scatter(Ssa value, Ssa offsets, Ssa mask) { storeMasked("scatter", value, as(Type.I8).offset(offsets), mask); }
+    /** The counterpart of {@link #gather}. Of lanes that share an offset, the last wins. */
+    public void scatter(Ssa value, Ssa offsets, Ssa mask) {
+        storeMasked("scatter", value, as(Type.I8).offset(offsets), mask);
+    }
 
-private void storeMasked(String access, Ssa value, Ssa to, Ssa mask) {
-ir.line("llvm.intr.masked.%s %s, %s, %s {alignment = %d : i32} : %s, %s into %s".formatted(access, value, to, mask, alignment(), value.type(), mask.type(), to.type())); }
+    private void storeMasked(String access, Ssa value, Ssa to, Ssa mask) {
+        ir.line("llvm.intr.masked.%s %s, %s, %s {alignment = %d : i32} : %s, %s into %s"
+                .formatted(access, value, to, mask, alignment(), value.type(), mask.type(), to.type()));
+    }
 
     /** Atomically stores a value and returns the one before. */
     public Ssa exchange(Ssa value) {

@@ -20,7 +20,6 @@ import java.util.Set;
  * </pre>
  */
 final class ResultCopies {
-    
 
     private ResultCopies() {}
 

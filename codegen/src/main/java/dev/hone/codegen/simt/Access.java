@@ -30,7 +30,8 @@ record Access(Address address, ElementType element, int count, boolean writes, S
         return kernel.allInstructions()
                 .flatMap(instruction -> of(instruction).stream())
                 .filter(access -> access.address.memory().space() == space)
-                .collect(Collectors.groupingBy(access -> access.address.memory(), LinkedHashMap::new, Collectors.toList()));
+                .collect(Collectors.groupingBy(
+                        access -> access.address.memory(), LinkedHashMap::new, Collectors.toList()));
     }
 
     long bytes() {

@@ -30,13 +30,18 @@ final class BlockProgram {
     private final long vectors;
     /** Where each register that outlives a region lies, in its vector's part of {@code saved}. */
     private final Map<Register, Long> savedAt = new LinkedHashMap<>();
+
     private final long savedBytes;
     private final Memory saved;
 
     /** The kernel has no calls, and no parameters but its memories. */
     BlockProgram(SimtKernel source, int lanes) {
         long threads = source.geometry().threads();
-        SimtKernel whole = source.withBody(threads % lanes == 0 ? source.body() : List.of(new Instruction.If(new Term.ThreadIndex().apply(Primitive.LESS, threads), source.body(), List.of())));
+        SimtKernel whole = source.withBody(
+                threads % lanes == 0
+                        ? source.body()
+                        : List.of(new Instruction.If(
+                                new Term.ThreadIndex().apply(Primitive.LESS, threads), source.body(), List.of())));
         kernel = LocalMemories.interleave(whole, lanes);
         divergence = new Divergence(kernel, lanes);
         phases = Phases.of(kernel, divergence);
@@ -52,11 +57,13 @@ final class BlockProgram {
 
     /** The registers that one region writes and another reads. The largest come first, which aligns them all. */
     private List<Register> crossing() {
-        List<Uses> regions = Phase.regions(phases).map(region -> Uses.of(region.body())).toList();
+        List<Uses> regions =
+                Phase.regions(phases).map(region -> Uses.of(region.body())).toList();
         Multiset<Register> mentions = LinkedHashMultiset.create();
         regions.forEach(uses -> mentions.addAll(Sets.union(uses.read(), uses.written())));
         return mentions.elementSet().stream()
-                .filter(register -> mentions.count(register) > 1 && !divergence.of(register).isConstant())
+                .filter(register ->
+                        mentions.count(register) > 1 && !divergence.of(register).isConstant())
                 .sorted(Comparator.comparingLong(register -> -size(register)))
                 .toList();
     }
@@ -76,12 +83,17 @@ final class BlockProgram {
 
     /** The memories that must be zero before the first block: those of votes, and arrays that are published. */
     List<Memory> zeroed() {
-        Stream<Memory> published = kernel.allInstructions().flatMap(each -> each instanceof Instruction.Publish publish ? Stream.of(publish.array()) : Stream.empty());
+        Stream<Memory> published = kernel.allInstructions()
+                .flatMap(each ->
+                        each instanceof Instruction.Publish publish ? Stream.of(publish.array()) : Stream.empty());
         return Stream.concat(published, votes(phases)).distinct().toList();
     }
 
     private static Stream<Memory> votes(List<Phase> phases) {
-        return phases.stream().flatMap(phase -> phase instanceof Phase.Repeat repeat ? Stream.concat(Stream.of(repeat.votes()), votes(repeat.body())) : Stream.empty());
+        return phases.stream()
+                .flatMap(phase -> phase instanceof Phase.Repeat repeat
+                        ? Stream.concat(Stream.of(repeat.votes()), votes(repeat.body()))
+                        : Stream.empty());
     }
 
     /** Emits the block at some coordinates. */
@@ -107,11 +119,13 @@ final class BlockProgram {
         void emit(List<Phase> sequence) {
             for (Phase phase : sequence) {
                 switch (phase) {
-                    case Phase.Region region -> ir.loop(ir.constant(0), ir.constant(vectors), 1, vector -> run(region, vector));
-                    case Phase.Repeat repeat -> ir.loopWhile(count(repeat.votes()), reports::unlessFailed, _ -> {
-                        emit(repeat.body());
-                        return count(repeat.votes());
-                    });
+                    case Phase.Region region ->
+                        ir.loop(ir.constant(0), ir.constant(vectors), 1, vector -> run(region, vector));
+                    case Phase.Repeat repeat ->
+                        ir.loopWhile(count(repeat.votes()), reports::unlessFailed, _ -> {
+                            emit(repeat.body());
+                            return count(repeat.votes());
+                        });
                 }
             }
         }

@@ -34,7 +34,10 @@ public final class BlockSchedule {
         this.device = device;
         this.threads = threads;
         serial = !new Reports(this.launch.kernel()).isEmpty()
-                || launch.kernel().allInstructions().anyMatch(each -> each instanceof Instruction.Call call && call.intrinsic() == Intrinsic.ATOMIC_ADD);
+                || launch.kernel()
+                        .allInstructions()
+                        .anyMatch(each ->
+                                each instanceof Instruction.Call call && call.intrinsic() == Intrinsic.ATOMIC_ADD);
     }
 
     public List<Knob> knobs() {
@@ -45,7 +48,11 @@ public final class BlockSchedule {
 
     /** A knob that the configuration leaves out takes its default. */
     public Emitted emit(Map<String, String> configuration) {
-        return emit(launch, configuration.entrySet().containsAll(CpuSchedule.UNSCHEDULED.entrySet()) ? PLAIN : choose(new Choices(configuration)));
+        return emit(
+                launch,
+                configuration.entrySet().containsAll(CpuSchedule.UNSCHEDULED.entrySet())
+                        ? PLAIN
+                        : choose(new Choices(configuration)));
     }
 
     /** Fails at the first access out of bounds, race on shared memory, or barrier that some thread does not reach. */
@@ -69,10 +76,18 @@ public final class BlockSchedule {
         }
         Geometry geometry = launch.kernel().geometry();
         long words = device.vectorBits() / 32;
-        long lanes = Long.highestOneBit(Math.min(choices.number("simt.lanes", MOST_LANES, words, 2 * words, 4 * words, words / 2, 1), 2 * geometry.threads() - 1));
+        long lanes = Long.highestOneBit(Math.min(
+                choices.number("simt.lanes", MOST_LANES, words, 2 * words, 4 * words, words / 2, 1),
+                2 * geometry.threads() - 1));
         long unroll = choices.number("simt.unroll", 4096, 64, 1, 512);
-        boolean loops = launch.kernel().allInstructions().anyMatch(each -> each instanceof Instruction.For || each instanceof Instruction.While);
-        double work = (double) geometry.blocks() * geometry.threads() * launch.kernel().allInstructions().count() * (loops ? 8 : 1) / words;
+        boolean loops = launch.kernel()
+                .allInstructions()
+                .anyMatch(each -> each instanceof Instruction.For || each instanceof Instruction.While);
+        double work = (double) geometry.blocks()
+                * geometry.threads()
+                * launch.kernel().allInstructions().count()
+                * (loops ? 8 : 1)
+                / words;
         return new Choice((int) lanes, new Cpu(device, threads, choices).threads(work, geometry.blocks()), unroll);
     }
 }

@@ -42,9 +42,13 @@ final class Checks {
 
     /** The message may use the details from {@code {4}} on. */
     static Instruction failIf(Term condition, Span origin, String kind, Term thread, String message, Term... details) {
-        List<Term> all = new ArrayList<>(List.of(new Term.BlockIndex(0), new Term.BlockIndex(1), new Term.BlockIndex(2), thread));
+        List<Term> all = new ArrayList<>(
+                List.of(new Term.BlockIndex(0), new Term.BlockIndex(1), new Term.BlockIndex(2), thread));
         all.addAll(List.of(details));
-        return new Instruction.If(condition, List.of(new Instruction.Fail(kind + ": thread {3} of block ({0}, {1}, {2}) " + message, all, origin)), List.of());
+        return new Instruction.If(
+                condition,
+                List.of(new Instruction.Fail(kind + ": thread {3} of block ({0}, {1}, {2}) " + message, all, origin)),
+                List.of());
     }
 
     private List<Instruction> guard(Instruction instruction) {
@@ -65,7 +69,13 @@ final class Checks {
         return List.of(
                 new Instruction.Publish(arrived, Term.of(ElementType.U8, 1)),
                 new Instruction.Load(List.of(here), new Address(arrived, next), barrier.origin()),
-                failIf(here.apply(Primitive.EQUAL, 0), barrier.origin(), "barrier", next, "does not reach this barrier, while thread {4} waits at it", THREAD),
+                failIf(
+                        here.apply(Primitive.EQUAL, 0),
+                        barrier.origin(),
+                        "barrier",
+                        next,
+                        "does not reach this barrier, while thread {4} waits at it",
+                        THREAD),
                 races.passBarrier());
     }
 
@@ -74,16 +84,30 @@ final class Checks {
         long size = globalBytes.getOrDefault(memory, memory.bytes());
         long unit = access.element().bytes();
         Register offset = new Register("offset", ElementType.I64);
-        Term outside = offset.apply(Primitive.LESS, 0).apply(Primitive.OR, offset.apply(Primitive.GREATER, size - access.bytes()));
+        Term outside = offset.apply(Primitive.LESS, 0)
+                .apply(Primitive.OR, offset.apply(Primitive.GREATER, size - access.bytes()));
         String message = "%s %s {4} of `%s`, which holds %d of type %s"
-                .formatted(access.writes() ? "writes" : "reads", access.count() == 1 ? "element" : access.count() + " elements from element", memory, size / unit, access.element());
+                .formatted(
+                        access.writes() ? "writes" : "reads",
+                        access.count() == 1 ? "element" : access.count() + " elements from element",
+                        memory,
+                        size / unit,
+                        access.element());
         List<Instruction> guarded = new ArrayList<>(List.of(
                 new Instruction.Declare(offset, access.address().offset()),
-                failIf(outside, access.origin(), "out of bounds", THREAD, message, offset.apply(Primitive.FLOOR_DIVIDE, unit))));
+                failIf(
+                        outside,
+                        access.origin(),
+                        "out of bounds",
+                        THREAD,
+                        message,
+                        offset.apply(Primitive.FLOOR_DIVIDE, unit))));
         List<Instruction> inside = new ArrayList<>(races.note(access, offset));
         if (instruction instanceof Instruction.Load load) {
             // The results must stay in scope after the branch.
-            List<Register> loaded = load.results().stream().map(result -> new Register("loaded", result.type())).toList();
+            List<Register> loaded = load.results().stream()
+                    .map(result -> new Register("loaded", result.type()))
+                    .toList();
             inside.add(new Instruction.Load(loaded, new Address(memory, offset), load.origin()));
             for (int index = 0; index < loaded.size(); index++) {
                 guarded.add(new Instruction.Declare(load.results().get(index), Term.of(access.element(), 0)));

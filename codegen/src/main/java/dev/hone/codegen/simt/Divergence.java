@@ -24,6 +24,7 @@ final class Divergence {
     private final Map<Register, Facts> registers = new HashMap<>();
     /** How many divergent branches and loops lie around each declaration. */
     private final Map<Register, Integer> depths = new HashMap<>();
+
     private final TermFacts values;
     private final TermFacts addresses;
     private boolean changed = true;
@@ -31,7 +32,11 @@ final class Divergence {
     /** The kernel has no local memory and no calls. */
     Divergence(SimtKernel kernel, int lanes) {
         this.lanes = lanes;
-        values = new TermFacts(kernel.geometry(), lanes, false, register -> requireNonNull(registers.get(register), register::toString));
+        values = new TermFacts(
+                kernel.geometry(),
+                lanes,
+                false,
+                register -> requireNonNull(registers.get(register), register::toString));
         addresses = new TermFacts(kernel.geometry(), lanes, true, values.registers());
         while (changed) {
             changed = false;
@@ -64,14 +69,24 @@ final class Divergence {
             switch (instruction) {
                 case Instruction.Declare(Register register, Term value) -> declare(register, of(value), depth);
                 case Instruction.Assign(Register register, Term value) -> assign(register, of(value), depth);
-                case Instruction.Load load -> load.results().forEach(result -> declare(result, stride(load.address()).orElse(1) == 0 ? Facts.UNIFORM : Facts.VARYING, depth));
-                case Instruction.If branch -> branch.bodies().forEach(arm -> visit(arm, under(branch.condition(), depth)));
+                case Instruction.Load load ->
+                    load.results()
+                            .forEach(result -> declare(
+                                    result,
+                                    stride(load.address()).orElse(1) == 0 ? Facts.UNIFORM : Facts.VARYING,
+                                    depth));
+                case Instruction.If branch ->
+                    branch.bodies().forEach(arm -> visit(arm, under(branch.condition(), depth)));
                 case Instruction.While loop -> visit(loop.body(), under(loop.condition(), depth));
                 case Instruction.For loop -> {
                     declare(loop.counter(), counter(loop), depth);
                     visit(loop.body(), under(loop.counter().apply(Primitive.LESS, loop.stop()), depth));
                 }
-                case Instruction.Store _, Instruction.Barrier _, Instruction.Print _, Instruction.Publish _, Instruction.Fail _ -> {}
+                case Instruction.Store _,
+                        Instruction.Barrier _,
+                        Instruction.Print _,
+                        Instruction.Publish _,
+                        Instruction.Fail _ -> {}
                 case Instruction.Call call -> throw new IllegalArgumentException(call + " is not emulated");
             }
         }
@@ -90,8 +105,10 @@ final class Divergence {
         if (!start.isBounded() || !stop.isBounded() || !step.isUniform() || step.low() <= 0) {
             return counter;
         }
-        long last = LongMath.saturatedAdd(Math.max(start.high(), stop.high()), LongMath.saturatedSubtract(start.high(), start.low()));
-        return counter.between(start.low(), LongMath.saturatedAdd(last, step.high())).wrappedTo(ElementType.I64);
+        long last = LongMath.saturatedAdd(
+                Math.max(start.high(), stop.high()), LongMath.saturatedSubtract(start.high(), start.low()));
+        return counter.between(start.low(), LongMath.saturatedAdd(last, step.high()))
+                .wrappedTo(ElementType.I64);
     }
 
     private void declare(Register register, Facts facts, int depth) {

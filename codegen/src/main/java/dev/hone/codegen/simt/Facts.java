@@ -42,7 +42,8 @@ record Facts(OptionalLong stride, long multiple, long low, long high) {
     }
 
     Facts withStride(long other) {
-        return new Facts(Math.abs(other) < LARGEST ? OptionalLong.of(other) : OptionalLong.empty(), multiple, low, high);
+        return new Facts(
+                Math.abs(other) < LARGEST ? OptionalLong.of(other) : OptionalLong.empty(), multiple, low, high);
     }
 
     Facts withMultiple(long other) {
@@ -54,7 +55,9 @@ record Facts(OptionalLong stride, long multiple, long low, long high) {
     }
 
     Facts between(long least, long greatest) {
-        return least == greatest && least != Long.MIN_VALUE && least != Long.MAX_VALUE ? constant(least) : new Facts(stride, multiple, least, greatest);
+        return least == greatest && least != Long.MIN_VALUE && least != Long.MAX_VALUE
+                ? constant(least)
+                : new Facts(stride, multiple, least, greatest);
     }
 
     Facts unbounded() {
@@ -63,19 +66,30 @@ record Facts(OptionalLong stride, long multiple, long low, long high) {
 
     /** Gives up the bounds if a value of the type could have wrapped. */
     Facts wrappedTo(ElementType type) {
-        return isBounded() && BigInteger.valueOf(low).compareTo(type.minimum()) >= 0 && BigInteger.valueOf(high).compareTo(type.maximum()) <= 0 ? this : unbounded();
+        return isBounded()
+                        && BigInteger.valueOf(low).compareTo(type.minimum()) >= 0
+                        && BigInteger.valueOf(high).compareTo(type.maximum()) <= 0
+                ? this
+                : unbounded();
     }
 
     /** What holds of a value that is either of two, in all lanes alike. */
     Facts or(Facts other) {
-        return new Facts(stride.equals(other.stride) ? stride : OptionalLong.empty(), Math.min(multiple, other.multiple), Math.min(low, other.low), Math.max(high, other.high));
+        return new Facts(
+                stride.equals(other.stride) ? stride : OptionalLong.empty(),
+                Math.min(multiple, other.multiple),
+                Math.min(low, other.low),
+                Math.max(high, other.high));
     }
 
     Facts plus(Facts other) {
         Facts sum = isAffine() && other.isAffine()
-                ? UNIFORM.withStride(stride.getAsLong() + other.stride.getAsLong()).withMultiple(Math.min(multiple, other.multiple))
+                ? UNIFORM.withStride(stride.getAsLong() + other.stride.getAsLong())
+                        .withMultiple(Math.min(multiple, other.multiple))
                 : VARYING;
-        return isBounded() && other.isBounded() ? sum.between(LongMath.saturatedAdd(low, other.low), LongMath.saturatedAdd(high, other.high)) : sum;
+        return isBounded() && other.isBounded()
+                ? sum.between(LongMath.saturatedAdd(low, other.low), LongMath.saturatedAdd(high, other.high))
+                : sum;
     }
 
     Facts times(Facts other) {
@@ -84,13 +98,16 @@ record Facts(OptionalLong stride, long multiple, long low, long high) {
         }
         Facts product = isUniform() && other.isUniform()
                 ? UNIFORM
-                : isAffine() && other.isConstant() && other.low > -LARGEST && other.low < LARGEST ? UNIFORM.withStride(stride.getAsLong() * other.low) : VARYING;
+                : isAffine() && other.isConstant() && other.low > -LARGEST && other.low < LARGEST
+                        ? UNIFORM.withStride(stride.getAsLong() * other.low)
+                        : VARYING;
         product = product.withMultiple(multiple * other.multiple);
         if (!isBounded() || !other.isBounded()) {
             return product;
         }
         LongSummaryStatistics corners = LongStream.of(low, high)
-                .flatMap(own -> LongStream.of(LongMath.saturatedMultiply(own, other.low), LongMath.saturatedMultiply(own, other.high)))
+                .flatMap(own -> LongStream.of(
+                        LongMath.saturatedMultiply(own, other.low), LongMath.saturatedMultiply(own, other.high)))
                 .summaryStatistics();
         return product.between(corners.getMin(), corners.getMax());
     }

@@ -46,7 +46,11 @@ final class GridEmitter {
         this.unroll = unroll;
         geometry = launch.kernel().geometry();
         reports = new Reports(launch.kernel());
-        callbackSlot = 1 + launch.arguments().stream().mapToInt(Launch.Argument::slot).max().orElse(-1);
+        callbackSlot = 1
+                + launch.arguments().stream()
+                        .mapToInt(Launch.Argument::slot)
+                        .max()
+                        .orElse(-1);
         program = new BlockProgram(bindParameters(launch), lanes);
         memories = program.memories();
         long bytes = 0;
@@ -67,7 +71,8 @@ final class GridEmitter {
                 case SimtKernel.BufferParameter buffer -> buffer.memory();
                 case SimtKernel.ScalarParameter(String name, Register register) -> {
                     Memory cell = new Memory(name, Memory.Space.GLOBAL, 0, 1);
-                    body.add(new Instruction.Load(List.of(register), new Address(cell, Term.of(ElementType.I64, 0)), Span.NOWHERE));
+                    body.add(new Instruction.Load(
+                            List.of(register), new Address(cell, Term.of(ElementType.I64, 0)), Span.NOWHERE));
                     yield cell;
                 }
             };
@@ -85,7 +90,10 @@ final class GridEmitter {
         module.procedure(blocks, MlirModule.Linkage.APART, parameters, this::blocks);
 
         String part = module.newSymbol("part");
-        module.procedure(part, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.POINTER, Type.I64),
+        module.procedure(
+                part,
+                MlirModule.Linkage.INTERNAL,
+                List.of(Type.POINTER, Type.POINTER, Type.I64),
                 (ir, arguments) -> ir.call(blocks, locate(ir, arguments.get(0), arguments.get(1), arguments.get(2))));
 
         module.function(Code.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
@@ -94,17 +102,22 @@ final class GridEmitter {
             Team.run(ir, part, arguments, parts);
             return status.load();
         });
-        return new Emitted(new Code(module.text(), Reports.BYTES + parts * partBytes), reports.checks(), reports.records());
+        return new Emitted(
+                new Code(module.text(), Reports.BYTES + parts * partBytes), reports.checks(), reports.records());
     }
 
     /** Every memory is a parameter of its own, which tells LLVM that it overlaps no other. */
     private List<Ssa> locate(Ir ir, Ssa arguments, Ssa scratch, Ssa part) {
         Pointer table = new Pointer(ir, arguments, Type.POINTER);
         Pointer own = new Pointer(ir, scratch, Type.I8).plus(ir.add(ir.multiply(part, partBytes), Reports.BYTES));
-        List<Ssa> located = new ArrayList<>(List.of(part, scratch, reports.prints() ? table.plus(callbackSlot).load() : arguments));
+        List<Ssa> located = new ArrayList<>(List.of(
+                part, scratch, reports.prints() ? table.plus(callbackSlot).load() : arguments));
         for (Memory memory : memories) {
             Integer slot = slots.get(memory);
-            located.add(slot == null ? own.plus(requireNonNull(offsets.get(memory))).address() : table.plus(slot).load());
+            located.add(
+                    slot == null
+                            ? own.plus(requireNonNull(offsets.get(memory))).address()
+                            : table.plus(slot).load());
         }
         return located;
     }
@@ -115,7 +128,11 @@ final class GridEmitter {
         memories.forEach(memory -> located.put(memory, arguments.get(3 + located.size())));
         for (Memory memory : program.zeroed()) {
             Pointer bytes = new Pointer(ir, requireNonNull(located.get(memory)), Type.I8);
-            ir.loop(ir.constant(0), ir.constant(memory.bytes()), 1, index -> bytes.plus(index).store(ir.constant(Type.I8, 0)));
+            ir.loop(
+                    ir.constant(0),
+                    ir.constant(memory.bytes()),
+                    1,
+                    index -> bytes.plus(index).store(ir.constant(Type.I8, 0)));
         }
         Share.Range own = new Share(ir, arguments.getFirst(), parts).of(geometry.blocks());
         ir.loopWhile(own.from(), block -> channel.unlessFailed(ir.compare("slt", block, own.to())), block -> {

@@ -56,7 +56,9 @@ final class Lanes {
             return term instanceof Term.Apply apply ? apply(apply, this::all) : read((Register) term);
         }
         Ssa first = ir.broadcast(first(term), divergence.lanes());
-        return stride.getAsLong() == 0 ? first : ir.add(first, ir.ramp(first.type(), lane -> lane * stride.getAsLong()));
+        return stride.getAsLong() == 0
+                ? first
+                : ir.add(first, ir.ramp(first.type(), lane -> lane * stride.getAsLong()));
     }
 
     private Ssa apply(Term.Apply apply, Function<Term, Ssa> evaluate) {
@@ -65,13 +67,21 @@ final class Lanes {
             operands.add(evaluate.apply(operand));
         }
         Facts divisor = divergence.of(apply.operands().getLast());
-        boolean divides = apply.primitive() == Primitive.DIVIDE || apply.primitive() == Primitive.FLOOR_DIVIDE || apply.primitive() == Primitive.REMAINDER;
+        boolean divides = apply.primitive() == Primitive.DIVIDE
+                || apply.primitive() == Primitive.FLOOR_DIVIDE
+                || apply.primitive() == Primitive.REMAINDER;
         // Indices are seldom negative, which LLVM cannot see, and unsigned division by a constant is far cheaper.
-        if (divides && divisor.low() > 0 && divergence.of(apply.operands().getFirst()).low() >= 0) {
+        if (divides
+                && divisor.low() > 0
+                && divergence.of(apply.operands().getFirst()).low() >= 0) {
             Ssa safe = ir.apply("arith.maxui", operands.getLast(), 1);
-            return ir.apply(apply.primitive() == Primitive.REMAINDER ? "arith.remui" : "arith.divui", operands.getFirst(), safe);
+            return ir.apply(
+                    apply.primitive() == Primitive.REMAINDER ? "arith.remui" : "arith.divui",
+                    operands.getFirst(),
+                    safe);
         }
-        return new Primitives(ir).apply(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
+        return new Primitives(ir)
+                .apply(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
     }
 
     /** Sets every lane, active or not. */
@@ -105,6 +115,7 @@ final class Lanes {
 
     /** LLVM turns these into SSA values. */
     private Pointer slot(Register register) {
-        return slots.computeIfAbsent(register, _ -> Pointer.onStack(ir, Type.stored(register.type()), width(register, divergence)));
+        return slots.computeIfAbsent(
+                register, _ -> Pointer.onStack(ir, Type.stored(register.type()), width(register, divergence)));
     }
 }

@@ -32,9 +32,15 @@ final class LocalMemories {
         this.lanes = lanes;
         long threads = Math.ceilDiv(kernel.geometry().threads(), lanes) * lanes;
         Access.byMemory(kernel, Memory.Space.LOCAL).forEach((memory, accesses) -> {
-            long granule = accesses.stream().mapToLong(access -> access.element().bytes()).max().orElseThrow();
+            long granule = accesses.stream()
+                    .mapToLong(access -> access.element().bytes())
+                    .max()
+                    .orElseThrow();
             long bytes = Math.ceilDiv(memory.bytes(), granule) * granule;
-            arrays.put(memory, new Interleaved(new Memory(memory.toString(), Memory.Space.INTERNAL, bytes * threads, 1), granule, bytes));
+            arrays.put(
+                    memory,
+                    new Interleaved(
+                            new Memory(memory.toString(), Memory.Space.INTERNAL, bytes * threads, 1), granule, bytes));
         });
     }
 
@@ -47,8 +53,14 @@ final class LocalMemories {
                 .filter(access -> arrays.containsKey(access.address().memory()))
                 .map(access -> IntStream.range(0, access.count())
                         .<Instruction>mapToObj(index -> instruction instanceof Instruction.Store store
-                                ? new Instruction.Store(List.of(store.values().get(index)), place(access, index), access.origin())
-                                : new Instruction.Load(List.of(((Instruction.Load) instruction).results().get(index)), place(access, index), access.origin()))
+                                ? new Instruction.Store(
+                                        List.of(store.values().get(index)), place(access, index), access.origin())
+                                : new Instruction.Load(
+                                        List.of(((Instruction.Load) instruction)
+                                                .results()
+                                                .get(index)),
+                                        place(access, index),
+                                        access.origin()))
                         .toList())
                 .orElse(List.of(instruction));
     }
@@ -57,7 +69,9 @@ final class LocalMemories {
         Interleaved local = requireNonNull(arrays.get(access.address().memory()));
         Term offset = access.address().offset().plus(index * access.element().bytes());
         Term thread = new Term.ThreadIndex();
-        Term own = thread.apply(Primitive.DIVIDE, lanes).times(local.bytesPerThread * lanes).plus(thread.apply(Primitive.REMAINDER, lanes).times(local.granule));
+        Term own = thread.apply(Primitive.DIVIDE, lanes)
+                .times(local.bytesPerThread * lanes)
+                .plus(thread.apply(Primitive.REMAINDER, lanes).times(local.granule));
         if (access.element().bytes() == local.granule) {
             return new Address(local.array, own.plus(offset.times(lanes)));
         }

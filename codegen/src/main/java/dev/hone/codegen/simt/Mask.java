@@ -33,6 +33,7 @@ record Mask(Ir ir, int lanes, Optional<Ssa> vector) {
 
     /** Emits one body for when every lane is active, and the other unless that is certain. */
     List<Ssa> ifFull(Supplier<List<Ssa>> full, Supplier<List<Ssa>> partial) {
-        return vector.map(own -> ir.choose(ir.reduceLanes("and", own), full, partial)).orElseGet(full);
+        return vector.map(own -> ir.choose(ir.reduceLanes("and", own), full, partial))
+                .orElseGet(full);
     }
 }

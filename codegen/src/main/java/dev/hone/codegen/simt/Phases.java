@@ -46,11 +46,15 @@ final class Phases {
 
     private void visit(List<Instruction> body, List<Register> flags) {
         for (Instruction instruction : body) {
-            if (instruction.withNested().noneMatch(each -> each instanceof Instruction.Barrier || each instanceof Instruction.Publish)) {
+            if (instruction
+                    .withNested()
+                    .noneMatch(each -> each instanceof Instruction.Barrier || each instanceof Instruction.Publish)) {
                 add(flags, instruction);
             } else if (instruction instanceof Instruction.Publish publish) {
                 publish(publish, flags);
-            } else if (instruction instanceof Instruction.If(Term condition, List<Instruction> whenTrue, List<Instruction> whenFalse)) {
+            } else if (instruction
+                    instanceof
+                    Instruction.If(Term condition, List<Instruction> whenTrue, List<Instruction> whenFalse)) {
                 Register taken = divergence.flagFor(condition);
                 Register passed = divergence.flagFor(condition.not());
                 add(flags, new Instruction.Declare(taken, condition));
@@ -61,7 +65,12 @@ final class Phases {
                 visit(whenFalse, within(flags, passed));
             } else if (instruction instanceof Instruction.For loop) {
                 add(flags, new Instruction.Declare(loop.counter(), loop.start()));
-                repeat(flags, loop.counter().apply(Primitive.LESS, loop.stop()), loop.body(), List.of(new Instruction.Declare(loop.counter(), loop.counter().plus(loop.step()))));
+                repeat(
+                        flags,
+                        loop.counter().apply(Primitive.LESS, loop.stop()),
+                        loop.body(),
+                        List.of(new Instruction.Declare(
+                                loop.counter(), loop.counter().plus(loop.step()))));
             } else if (instruction instanceof Instruction.While loop) {
                 repeat(flags, loop.condition(), loop.body(), List.of());
             } else {
@@ -85,7 +94,12 @@ final class Phases {
         Register goesOn = divergence.flagFor(condition);
         Runnable vote = () -> {
             add(flags, new Instruction.Declare(goesOn, condition));
-            add(within(flags, goesOn), new Instruction.Store(List.of(Term.of(ElementType.U8, 1)), new Address(votes, Term.of(ElementType.I64, 0)), Span.NOWHERE));
+            add(
+                    within(flags, goesOn),
+                    new Instruction.Store(
+                            List.of(Term.of(ElementType.U8, 1)),
+                            new Address(votes, Term.of(ElementType.I64, 0)),
+                            Span.NOWHERE));
             endRegion();
         };
         vote.run();

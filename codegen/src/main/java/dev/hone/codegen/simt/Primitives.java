@@ -27,7 +27,13 @@ record Primitives(Ir ir) {
             return compute(primitive, type, result, operands);
         }
         Conversions conversions = arithmetic().conversions();
-        Ssa value = compute(primitive, type, result, operands.stream().map(operand -> type.isHalf() ? conversions.decode(operand, type) : operand).toList());
+        Ssa value = compute(
+                primitive,
+                type,
+                result,
+                operands.stream()
+                        .map(operand -> type.isHalf() ? conversions.decode(operand, type) : operand)
+                        .toList());
         return result.isHalf() ? conversions.encode(value, result) : value;
     }
 
@@ -35,15 +41,39 @@ record Primitives(Ir ir) {
         Ssa left = operands.getFirst();
         Ssa right = operands.getLast();
         return switch (primitive) {
-            case NEGATE, ADD, SUBTRACT, MULTIPLY, ABS, EXP, LOG, SQRT, TANH, ERF, SELECT, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL ->
-                arithmetic().apply(Pointwise.valueOf(primitive.name()), type, result, operands);
+            case NEGATE,
+                    ADD,
+                    SUBTRACT,
+                    MULTIPLY,
+                    ABS,
+                    EXP,
+                    LOG,
+                    SQRT,
+                    TANH,
+                    ERF,
+                    SELECT,
+                    EQUAL,
+                    NOT_EQUAL,
+                    LESS,
+                    LESS_EQUAL,
+                    GREATER,
+                    GREATER_EQUAL -> arithmetic().apply(Pointwise.valueOf(primitive.name()), type, result, operands);
             case CONVERT -> arithmetic().conversions().cast(left, type, result);
             case BITCAST -> held(type).equals(held(result)) ? left : ir.convert("arith.bitcast", left, held(result));
             case DIVIDE -> quotient(type, left, right);
-            case REMAINDER -> type.isFloat() ? ir.apply("arith.remf", left, right) : ir.subtract(left, ir.multiply(quotient(type, left, right), right));
+            case REMAINDER ->
+                type.isFloat()
+                        ? ir.apply("arith.remf", left, right)
+                        : ir.subtract(left, ir.multiply(quotient(type, left, right), right));
             case FLOOR_DIVIDE -> floorQuotient(type, left, right);
-            case MAX -> type.isFloat() ? ir.apply("arith.maxnumf", left, right) : arithmetic().combine(Pointwise.MAX, type, left, right);
-            case MIN -> type.isFloat() ? ir.apply("arith.minnumf", left, right) : arithmetic().combine(Pointwise.MIN, type, left, right);
+            case MAX ->
+                type.isFloat()
+                        ? ir.apply("arith.maxnumf", left, right)
+                        : arithmetic().combine(Pointwise.MAX, type, left, right);
+            case MIN ->
+                type.isFloat()
+                        ? ir.apply("arith.minnumf", left, right)
+                        : arithmetic().combine(Pointwise.MIN, type, left, right);
             case AND -> ir.apply("arith.andi", left, right);
             case OR -> ir.apply("arith.ori", left, right);
             case XOR -> ir.apply("arith.xori", left, right);
@@ -57,7 +87,9 @@ record Primitives(Ir ir) {
 
     /** Inactive lanes divide too, by anything. */
     private Ssa quotient(ElementType type, Ssa dividend, Ssa divisor) {
-        Ssa safe = type.isFloat() ? divisor : ir.select(ir.compare("eq", divisor, 0), ir.constant(divisor.type(), 1), divisor);
+        Ssa safe = type.isFloat()
+                ? divisor
+                : ir.select(ir.compare("eq", divisor, 0), ir.constant(divisor.type(), 1), divisor);
         return arithmetic().combine(Pointwise.DIVIDE, type, dividend, safe);
     }
 
@@ -67,13 +99,17 @@ record Primitives(Ir ir) {
             return quotient;
         }
         Ssa remainder = ir.subtract(dividend, ir.multiply(quotient, divisor));
-        Ssa roundedUp = ir.apply("arith.andi", ir.compare("ne", remainder, 0), ir.compare("slt", ir.apply("arith.xori", remainder, divisor), 0));
+        Ssa roundedUp = ir.apply(
+                "arith.andi",
+                ir.compare("ne", remainder, 0),
+                ir.compare("slt", ir.apply("arith.xori", remainder, divisor), 0));
         return ir.select(roundedUp, ir.add(quotient, -1), quotient);
     }
 
     /** A longer shift would be poison to LLVM, which may spread to other values. */
     private Ssa shift(String operation, Ssa value, Ssa distance) {
-        return ir.apply(operation, value, ir.apply("arith.andi", distance, value.type().bits() - 1));
+        return ir.apply(
+                operation, value, ir.apply("arith.andi", distance, value.type().bits() - 1));
     }
 
     private Arithmetic arithmetic() {

@@ -13,7 +13,8 @@ import java.util.regex.Pattern;
 
 /** Fills in a C format. The C library writes each number, since Java's formats differ from it in many details. */
 final class Printf {
-    private static final Pattern CONVERSION = Pattern.compile("%%|(%[-+ #0]*\\d{0,3}(?:\\.\\d{0,3})?)(hh|h|ll|l|z|j|t|L)?([diouxXcfFeEgGaA])");
+    private static final Pattern CONVERSION =
+            Pattern.compile("%%|(%[-+ #0]*\\d{0,3}(?:\\.\\d{0,3})?)(hh|h|ll|l|z|j|t|L)?([diouxXcfFeEgGaA])");
     private static final long LONGEST = 2048;
 
     private Printf() {}
@@ -37,7 +38,8 @@ final class Printf {
         Linker linker = Linker.nativeLinker();
         MethodHandle snprintf = linker.downcallHandle(
                 linker.defaultLookup().findOrThrow("snprintf"),
-                FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.ADDRESS, layout),
+                FunctionDescriptor.of(
+                        ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.ADDRESS, layout),
                 Linker.Option.firstVariadicArg(3));
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment text = arena.allocate(LONGEST);

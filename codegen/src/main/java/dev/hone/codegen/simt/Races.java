@@ -33,7 +33,10 @@ final class Races {
 
     Races(SimtKernel kernel) {
         Access.byMemory(kernel, Memory.Space.SHARED).forEach((memory, accesses) -> {
-            long granule = accesses.stream().mapToLong(access -> access.element().bytes()).min().orElseThrow();
+            long granule = accesses.stream()
+                    .mapToLong(access -> access.element().bytes())
+                    .min()
+                    .orElseThrow();
             long bytes = Math.ceilDiv(memory.bytes(), granule) * MARKS * Long.BYTES;
             shadows.put(memory, new Shadow(new Memory("marks", Memory.Space.INTERNAL, bytes, 1), granule));
         });
@@ -44,9 +47,16 @@ final class Races {
         List<Instruction> clear = new ArrayList<>();
         for (Shadow shadow : shadows.values()) {
             Register offset = new Register("offset", ElementType.I64);
-            clear.add(new Instruction.For(offset, number(0), number(shadow.marks.bytes()), number(Long.BYTES), List.of(mark(shadow, offset, number(0)))));
+            clear.add(new Instruction.For(
+                    offset,
+                    number(0),
+                    number(shadow.marks.bytes()),
+                    number(Long.BYTES),
+                    List.of(mark(shadow, offset, number(0)))));
         }
-        return List.of(new Instruction.Declare(interval, number(1)), new Instruction.If(THREAD.apply(Primitive.EQUAL, 0), clear, List.of()));
+        return List.of(
+                new Instruction.Declare(interval, number(1)),
+                new Instruction.If(THREAD.apply(Primitive.EQUAL, 0), clear, List.of()));
     }
 
     Instruction passBarrier() {
@@ -64,24 +74,41 @@ final class Races {
         Register writer = new Register("writer", ElementType.I64);
         Register reader = new Register("reader", ElementType.I64);
         Register secondReader = new Register("reader", ElementType.I64);
-        Term own = interval.apply(Primitive.SHIFT_LEFT, THREAD_BITS + LINE_BITS).plus((long) access.origin().line() << THREAD_BITS).plus(THREAD);
+        Term own = interval.apply(Primitive.SHIFT_LEFT, THREAD_BITS + LINE_BITS)
+                .plus((long) access.origin().line() << THREAD_BITS)
+                .plus(THREAD);
         List<Instruction> body = new ArrayList<>(List.of(
-                new Instruction.Load(List.of(writer, reader, secondReader), new Address(shadow.marks, place), access.origin()),
+                new Instruction.Load(
+                        List.of(writer, reader, secondReader), new Address(shadow.marks, place), access.origin()),
                 conflict(access, offset, writer, "wrote")));
         if (access.writes()) {
             body.add(conflict(access, offset, reader, "read"));
             body.add(conflict(access, offset, secondReader, "read"));
             body.add(mark(shadow, place, own));
         } else {
-            body.add(mark(shadow, place.plus(isOthers(reader).apply(Primitive.SELECT, number(2 * Long.BYTES), number(Long.BYTES))), own));
+            body.add(mark(
+                    shadow,
+                    place.plus(isOthers(reader).apply(Primitive.SELECT, number(2 * Long.BYTES), number(Long.BYTES))),
+                    own));
         }
-        return List.of(new Instruction.For(position, offset, offset.plus(access.bytes()), number(shadow.granule), body));
+        return List.of(
+                new Instruction.For(position, offset, offset.plus(access.bytes()), number(shadow.granule), body));
     }
 
     private Instruction conflict(Access access, Term offset, Register mark, String verb) {
-        String message = "%s element {4} of `%s`, which thread {5} %s at line {6} with no barrier between".formatted(access.writes() ? "writes" : "reads", access.address().memory(), verb);
+        String message = "%s element {4} of `%s`, which thread {5} %s at line {6} with no barrier between"
+                .formatted(
+                        access.writes() ? "writes" : "reads", access.address().memory(), verb);
         Term line = mark.apply(Primitive.SHIFT_RIGHT, THREAD_BITS).apply(Primitive.AND, (1 << LINE_BITS) - 1);
-        return Checks.failIf(isOthers(mark), access.origin(), "race", THREAD, message, offset.apply(Primitive.DIVIDE, access.element().bytes()), thread(mark), line);
+        return Checks.failIf(
+                isOthers(mark),
+                access.origin(),
+                "race",
+                THREAD,
+                message,
+                offset.apply(Primitive.DIVIDE, access.element().bytes()),
+                thread(mark),
+                line);
     }
 
     /** Whether another thread has left a mark since the last barrier. */

@@ -18,7 +18,8 @@ import java.util.stream.LongStream;
  *
  * @param unroll a loop of a constant number of iterations is unrolled if that makes no more instructions than this
  */
-record RegionEmitter(Ir ir, Divergence divergence, Lanes lanes, Transfers transfers, Reports.Channel reports, long unroll) {
+record RegionEmitter(
+        Ir ir, Divergence divergence, Lanes lanes, Transfers transfers, Reports.Channel reports, long unroll) {
     void emit(List<Instruction> body, Mask mask) {
         for (Instruction instruction : body) {
             switch (instruction) {
@@ -31,7 +32,8 @@ record RegionEmitter(Ir ir, Divergence divergence, Lanes lanes, Transfers transf
                 case Instruction.While loop -> loop(loop.condition(), mask, inner -> emit(loop.body(), inner));
                 case Instruction.Print print -> reports.print(print, lanes);
                 case Instruction.Fail fail -> reports.fail(fail, lanes);
-                case Instruction.Barrier _, Instruction.Call _, Instruction.Publish _ -> throw new IllegalArgumentException(instruction + " is in no region");
+                case Instruction.Barrier _, Instruction.Call _, Instruction.Publish _ ->
+                    throw new IllegalArgumentException(instruction + " is in no region");
             }
         }
     }
@@ -49,7 +51,10 @@ record RegionEmitter(Ir ir, Divergence divergence, Lanes lanes, Transfers transf
         if (facts.isConstant()) {
             emit(facts.low() == 0 ? branch.whenFalse() : branch.whenTrue(), mask);
         } else if (facts.isUniform()) {
-            ir.branch(lanes.first(branch.condition()), () -> emit(branch.whenTrue(), mask), () -> emit(branch.whenFalse(), mask));
+            ir.branch(
+                    lanes.first(branch.condition()),
+                    () -> emit(branch.whenTrue(), mask),
+                    () -> emit(branch.whenFalse(), mask));
         } else {
             Ssa condition = lanes.all(branch.condition());
             mask.where(condition, inner -> emit(branch.whenTrue(), inner));
@@ -78,7 +83,8 @@ record RegionEmitter(Ir ir, Divergence divergence, Lanes lanes, Transfers transf
         Facts stop = divergence.of(loop.stop());
         Facts step = divergence.of(loop.step());
         return start.isConstant() && stop.isConstant() && step.isConstant() && step.low() > 0
-                ? OptionalLong.of(Math.max(0, Math.ceilDiv(LongMath.saturatedSubtract(stop.low(), start.low()), step.low())))
+                ? OptionalLong.of(
+                        Math.max(0, Math.ceilDiv(LongMath.saturatedSubtract(stop.low(), start.low()), step.low())))
                 : OptionalLong.empty();
     }
 
@@ -90,7 +96,9 @@ record RegionEmitter(Ir ir, Divergence divergence, Lanes lanes, Transfers transf
         long size = 0;
         for (Instruction instruction : body) {
             long inside = instruction.bodies().stream().mapToLong(this::size).sum();
-            long copies = instruction instanceof Instruction.For loop ? iterations(loop).orElse(1) : 1;
+            long copies = instruction instanceof Instruction.For loop
+                    ? iterations(loop).orElse(1)
+                    : 1;
             size += 1 + (copies <= unroll && copies * inside <= unroll ? copies * inside : inside);
         }
         return size;

@@ -1,6 +1,5 @@
 package dev.hone.codegen.simt;
 
-import com.google.common.collect.Iterables;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -44,17 +43,23 @@ final class Reports {
     }
 
     List<Diagnostic> checks() {
-        return failures.stream().map(fail -> Diagnostic.error(fail.origin(), fail.message())).toList();
+        return failures.stream()
+                .map(fail -> Diagnostic.error(fail.origin(), fail.message()))
+                .toList();
     }
 
     /** Each record holds its print's number and then the values, with floats as the bits of an f64. */
     List<TensorType> records() {
-        return prints.stream().map(print -> TensorType.of(ElementType.I64, 1L + print.values().size())).toList();
+        return prints.stream()
+                .map(print -> TensorType.of(ElementType.I64, 1L + print.values().size()))
+                .toList();
     }
 
     String text(Tensor record) {
         Elements elements = record.elements();
-        return Printf.format(prints.get((int) elements.bits(0)).format(), LongStream.range(1, elements.count()).map(elements::bits).iterator());
+        return Printf.format(
+                prints.get((int) elements.bits(0)).format(),
+                LongStream.range(1, elements.count()).map(elements::bits).iterator());
     }
 
     static Pointer status(Ir ir, Ssa scratch) {
@@ -83,16 +88,18 @@ final class Reports {
         }
 
         void print(Instruction.Print print, Lanes lanes) {
-            int number = Iterables.indexOf(prints, each -> each == print);
+            int number = prints.indexOf(print);
             Pointer record = Pointer.onStack(ir, Type.I64, 1L + print.values().size());
             record.store(ir.constant(number));
             write(record.plus(1), print.values(), lanes);
-            ir.when(isSound(), () -> ir.callIndirect(callback, List.of(ir.constant(Type.I32, number), record.address())));
+            ir.when(
+                    isSound(),
+                    () -> ir.callIndirect(callback, List.of(ir.constant(Type.I32, number), record.address())));
         }
 
         void fail(Instruction.Fail fail, Lanes lanes) {
             ir.when(isSound(), () -> {
-                status(ir, scratch).store(ir.constant(Type.I32, 1 + Iterables.indexOf(failures, each -> each == fail)));
+                status(ir, scratch).store(ir.constant(Type.I32, 1 + failures.indexOf(fail)));
                 write(new Pointer(ir, scratch, Type.I64), fail.details(), lanes);
             });
         }
@@ -100,7 +107,11 @@ final class Reports {
         private void write(Pointer start, List<Term> values, Lanes lanes) {
             for (int index = 0; index < values.size(); index++) {
                 Term value = values.get(index);
-                start.plus(index).store(lanes.first(value.type().isFloat() ? value.to(ElementType.F64).bitsAs(ElementType.I64) : value.to(ElementType.I64)));
+                start.plus(index)
+                        .store(lanes.first(
+                                value.type().isFloat()
+                                        ? value.to(ElementType.F64).bitsAs(ElementType.I64)
+                                        : value.to(ElementType.I64)));
             }
         }
     }

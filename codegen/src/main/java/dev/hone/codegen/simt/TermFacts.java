@@ -20,8 +20,13 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
         return switch (term) {
             case Register register -> registers.apply(register);
             case Term.Constant(ElementType type, long bits) -> constant(type, bits);
-            case Term.ThreadIndex _ -> Facts.UNIFORM.withStride(lanes == 1 ? 0 : 1).withMultiple(lanes).between(0, Math.ceilDiv(geometry.threads(), lanes) * lanes - 1);
-            case Term.BlockIndex(int axis) -> Facts.UNIFORM.between(0, geometry.grid().get(axis) - 1);
+            case Term.ThreadIndex _ ->
+                Facts.UNIFORM
+                        .withStride(lanes == 1 ? 0 : 1)
+                        .withMultiple(lanes)
+                        .between(0, Math.ceilDiv(geometry.threads(), lanes) * lanes - 1);
+            case Term.BlockIndex(int axis) ->
+                Facts.UNIFORM.between(0, geometry.grid().get(axis) - 1);
             case Term.Apply apply -> {
                 List<Facts> operands = new ArrayList<>();
                 for (Term operand : apply.operands()) {
@@ -37,7 +42,8 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
             return Facts.UNIFORM;
         }
         int unused = type == ElementType.BOOL ? 63 : 64 - 8 * type.bytes();
-        return Facts.constant(type.isSigned() ? bits << unused >> unused : bits << unused >>> unused).wrappedTo(type);
+        return Facts.constant(type.isSigned() ? bits << unused >> unused : bits << unused >>> unused)
+                .wrappedTo(type);
     }
 
     private Facts apply(Term.Apply apply, List<Facts> operands) {
@@ -48,7 +54,8 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
         }
         Facts left = operands.getFirst();
         Facts right = operands.getLast();
-        long power = right.isConstant() && right.low() >= 0 && right.low() < 8L * type.bytes() - 1 ? 1L << right.low() : 0;
+        long power =
+                right.isConstant() && right.low() >= 0 && right.low() < 8L * type.bytes() - 1 ? 1L << right.low() : 0;
         long divisor = right.isConstant() ? right.low() : 0;
         Facts facts = switch (apply.primitive()) {
             case ADD -> left.plus(right);
@@ -66,7 +73,8 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
             case GREATER_EQUAL -> less(type, left, right, true, plain);
             case LESS_EQUAL -> less(type, right, left, true, plain);
             case CONVERT, BITCAST -> converted(left, type, apply.type(), plain);
-            case OR, XOR, EQUAL, NOT_EQUAL, SELECT, ABS, FUSED_MULTIPLY_ADD, EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF -> plain;
+            case OR, XOR, EQUAL, NOT_EQUAL, SELECT, ABS, FUSED_MULTIPLY_ADD, EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF ->
+                plain;
         };
         return facts.wrappedTo(apply.type());
     }
@@ -77,8 +85,11 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
         }
         Facts quotient = dividend.staysInGroup(Long.lowestOneBit(divisor), lanes)
                 ? Facts.UNIFORM
-                : dividend.isAffine() && dividend.stride().getAsLong() % divisor == 0 ? Facts.UNIFORM.withStride(dividend.stride().getAsLong() / divisor) : plain;
-        return quotient.withMultiple(Long.bitCount(divisor) == 1 ? Math.max(1, dividend.multiple() / divisor) : 1).between(dividend.low() / divisor, dividend.high() / divisor);
+                : dividend.isAffine() && dividend.stride().getAsLong() % divisor == 0
+                        ? Facts.UNIFORM.withStride(dividend.stride().getAsLong() / divisor)
+                        : plain;
+        return quotient.withMultiple(Long.bitCount(divisor) == 1 ? Math.max(1, dividend.multiple() / divisor) : 1)
+                .between(dividend.low() / divisor, dividend.high() / divisor);
     }
 
     private Facts remainder(Facts dividend, long divisor, Facts plain) {
@@ -104,19 +115,25 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
                 return Facts.UNIFORM;
             }
         }
-        return right.isUniform() && left.staysInGroup(Math.min(right.multiple(), half(type)), lanes) ? Facts.UNIFORM : plain;
+        return right.isUniform() && left.staysInGroup(Math.min(right.multiple(), half(type)), lanes)
+                ? Facts.UNIFORM
+                : plain;
     }
 
     private Facts converted(Facts value, ElementType from, ElementType to, Facts plain) {
         if (to == ElementType.BOOL || from == ElementType.BOOL) {
             return plain;
         }
-        boolean keepsStride = value.isBounded() || value.isUniform() || to.bytes() <= from.bytes()
+        boolean keepsStride = value.isBounded()
+                || value.isUniform()
+                || to.bytes() <= from.bytes()
                 || value.staysInGroup(half(from), lanes)
                 || (addressing && from == ElementType.I32);
         return keepsStride ? value : plain;
     }
 
-/** A power of two at whose multiples alone a value of the type wraps. */
-private static long half(ElementType type) { return 1L << Math.min(8 * type.bytes() - 1, 32); }
+    /** A power of two at whose multiples alone a value of the type wraps. */
+    private static long half(ElementType type) {
+        return 1L << Math.min(8 * type.bytes() - 1, 32);
+    }
 }

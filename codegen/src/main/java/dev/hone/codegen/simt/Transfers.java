@@ -26,7 +26,9 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
             Pointer first = first(access);
             values = each(access, index -> first.plus(index).load());
         } else if (step >= access.count() && step <= WIDEST_STEP) {
-            values = mask.ifFull(() -> loadSpan(access, (int) step), () -> step == 1 ? List.of(first(access).load(mask.bits())) : gather(access, mask));
+            values = mask.ifFull(
+                    () -> loadSpan(access, (int) step),
+                    () -> step == 1 ? List.of(first(access).load(mask.bits())) : gather(access, mask));
         } else {
             values = gather(access, mask);
         }
@@ -45,10 +47,15 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
         Pointer first = first(access);
         Ssa front = first.load(half, half);
         Ssa back = first.plus(length - half).load(half, half);
-        return each(access, index -> ir.shuffle(front, back, IntStream.range(0, divergence.lanes())
-                .map(lane -> lane * step + index)
-                .mapToObj(position -> position < half ? position : position + 2 * half - length)
-                .toList()));
+        return each(
+                access,
+                index -> ir.shuffle(
+                        front,
+                        back,
+                        IntStream.range(0, divergence.lanes())
+                                .map(lane -> lane * step + index)
+                                .mapToObj(position -> position < half ? position : position + 2 * half - length)
+                                .toList()));
     }
 
     private List<Ssa> gather(Access access, Mask mask) {
@@ -59,7 +66,9 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
     void store(Instruction.Store store, Mask mask) {
         Access access = Access.of(store).orElseThrow();
         long step = step(access);
-        if (step == 0 && store.values().stream().allMatch(value -> divergence.of(value).isUniform())) {
+        if (step == 0
+                && store.values().stream()
+                        .allMatch(value -> divergence.of(value).isUniform())) {
             Pointer first = first(access);
             for (int index = 0; index < access.count(); index++) {
                 first.plus(index).store(lanes.first(store.values().get(index)));
@@ -77,8 +86,13 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
                     return List.of();
                 },
                 () -> {
-                    // A mask may turn out to have one constant lane, of which LLVM 22 stores a truncated integer too wide.
-if (step == 1 && values.getFirst().type().isFloat()) { first(access).store(values.getFirst(), mask.bits()); } else { scatter(access, values, mask); }
+                    // A mask may turn out to have one constant lane, of which LLVM 22 stores a truncated integer too
+                    // wide.
+                    if (step == 1 && values.getFirst().type().isFloat()) {
+                        first(access).store(values.getFirst(), mask.bits());
+                    } else {
+                        scatter(access, values, mask);
+                    }
                     return List.of();
                 });
     }
@@ -92,9 +106,13 @@ if (step == 1 && values.getFirst().type().isFloat()) { first(access).store(value
         Ssa front = interleaved(values.subList(0, group));
         Ssa back = interleaved(values.subList(group, values.size()));
         int length = front.type().lanes();
-        return ir.shuffle(front, back, IntStream.range(0, 2 * length)
-                .mapToObj(position -> position / group % 2 * length + position / (2 * group) * group + position % group)
-                .toList());
+        return ir.shuffle(
+                front,
+                back,
+                IntStream.range(0, 2 * length)
+                        .mapToObj(position ->
+                                position / group % 2 * length + position / (2 * group) * group + position % group)
+                        .toList());
     }
 
     private void scatter(Access access, List<Ssa> values, Mask mask) {
@@ -107,7 +125,9 @@ if (step == 1 && values.getFirst().type().isFloat()) { first(access).store(value
     /** The elements from each lane's address to the next's, or a negative number if that is no constant. */
     private long step(Access access) {
         long bytes = divergence.stride(access.address()).orElse(-1);
-        return bytes >= 0 && bytes % access.element().bytes() == 0 ? bytes / access.element().bytes() : -1;
+        return bytes >= 0 && bytes % access.element().bytes() == 0
+                ? bytes / access.element().bytes()
+                : -1;
     }
 
     private Pointer start(Access access) {
@@ -115,7 +135,10 @@ if (step == 1 && values.getFirst().type().isFloat()) { first(access).store(value
     }
 
     private Pointer first(Access access) {
-        return start(access).as(Type.I8).plus(lanes.first(access.address().offset())).as(Type.stored(access.element()));
+        return start(access)
+                .as(Type.I8)
+                .plus(lanes.first(access.address().offset()))
+                .as(Type.stored(access.element()));
     }
 
     private static List<Ssa> each(Access access, IntFunction<Ssa> element) {

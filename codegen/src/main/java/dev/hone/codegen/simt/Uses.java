@@ -37,7 +37,8 @@ record Uses(Set<Register> read, Set<Register> written) {
             }
             case Instruction.Print print -> print.values().forEach(this::read);
             case Instruction.Fail fail -> fail.details().forEach(this::read);
-            case Instruction.Barrier _, Instruction.Call _, Instruction.Publish _ -> throw new IllegalArgumentException(instruction + " is in no region");
+            case Instruction.Barrier _, Instruction.Call _, Instruction.Publish _ ->
+                throw new IllegalArgumentException(instruction + " is in no region");
         }
     }
 

@@ -45,9 +45,11 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
     static Term threadCoordinate(Geometry geometry, int axis) {
         long below = geometry.block().stream().limit(axis).reduce(1L, Math::multiplyExact);
         long size = geometry.block().get(axis);
-if (size == 1) { return of(ElementType.I64, 0); }
-Term position = below == 1 ? new ThreadIndex() : new ThreadIndex().apply(Primitive.DIVIDE, below);
-return below * size == geometry.threads() ? position : position.apply(Primitive.REMAINDER, size);
+        if (size == 1) {
+            return of(ElementType.I64, 0);
+        }
+        Term position = below == 1 ? new ThreadIndex() : new ThreadIndex().apply(Primitive.DIVIDE, below);
+        return below * size == geometry.threads() ? position : position.apply(Primitive.REMAINDER, size);
     }
 
     /** Any primitive but a conversion, with this as its first operand. */

@@ -26,13 +26,22 @@ class BlockPropertyTest {
     void agreesWithTheInterpreter(long seed) {
         SimtKernel kernel = RandomKernel.of(seed);
         Random random = new Random(seed);
-        long outputs = 2 * RandomKernel.SLOTS * kernel.geometry().threads() * kernel.geometry().blocks();
-        Launches launches = new Launches(kernel, List.of(
-                Workshop.tensor(TensorType.of(ElementType.I64, RandomKernel.INPUT), _ -> (double) random.nextInt()),
-                Workshop.tensor(TensorType.of(ElementType.I64, outputs), _ -> 0)));
-        Map<String, String> configuration = Map.of("simt.lanes", Long.toString(1L << seed % 6), "simt.unroll", seed % 5 == 0 ? "512" : "1");
+        long outputs = 2
+                * RandomKernel.SLOTS
+                * kernel.geometry().threads()
+                * kernel.geometry().blocks();
+        Launches launches = new Launches(
+                kernel,
+                List.of(
+                        Workshop.tensor(
+                                TensorType.of(ElementType.I64, RandomKernel.INPUT), _ -> (double) random.nextInt()),
+                        Workshop.tensor(TensorType.of(ElementType.I64, outputs), _ -> 0)));
+        Map<String, String> configuration =
+                Map.of("simt.lanes", Long.toString(1L << seed % 6), "simt.unroll", seed % 5 == 0 ? "512" : "1");
         List<Tensor> results = seed % 12 == 0 ? launches.runChecked() : launches.run(configuration);
-        assertThat(Arrays.mismatch(results.getLast().bytes(), Interpreter.run(kernel, launches.arguments()).getLast()))
+        assertThat(Arrays.mismatch(
+                        results.getLast().bytes(),
+                        Interpreter.run(kernel, launches.arguments()).getLast()))
                 .as("the first byte that differs")
                 .isEqualTo(-1);
     }

@@ -35,11 +35,15 @@ final class Interpreter {
     /** What each buffer holds afterward. */
     static List<byte[]> run(SimtKernel kernel, List<Tensor> arguments) {
         Map<Memory, byte[]> globals = new LinkedHashMap<>();
-        kernel.parameters().forEach(parameter -> globals.put(((SimtKernel.BufferParameter) parameter).memory(), arguments.get(globals.size()).bytes().clone()));
+        kernel.parameters()
+                .forEach(parameter -> globals.put(
+                        ((SimtKernel.BufferParameter) parameter).memory(),
+                        arguments.get(globals.size()).bytes().clone()));
         int threads = (int) kernel.geometry().threads();
         long width = kernel.geometry().grid().getFirst();
         for (long block = 0; block < kernel.geometry().blocks(); block++) {
-            new Interpreter(threads, List.of(block % width, block / width), globals).run(kernel.body(), IntStream.range(0, threads).toArray());
+            new Interpreter(threads, List.of(block % width, block / width), globals)
+                    .run(kernel.body(), IntStream.range(0, threads).toArray());
         }
         return List.copyOf(globals.values());
     }
@@ -52,18 +56,25 @@ final class Interpreter {
                 case Instruction.Load(List<Register> results, Address address, Span _) -> {
                     for (int thread : active) {
                         Elements elements = at(address, results.getFirst().type(), thread);
-                        IntStream.range(0, results.size()).forEach(index -> lanes(results.get(index))[thread] = elements.integer(index));
+                        IntStream.range(0, results.size())
+                                .forEach(index -> lanes(results.get(index))[thread] = elements.integer(index));
                     }
                 }
                 case Instruction.Store(List<Term> values, Address address, Span _) -> {
                     for (int thread : active) {
                         Elements elements = at(address, values.getFirst().type(), thread);
-                        IntStream.range(0, values.size()).forEach(index -> elements.setBits(index, value(values.get(index), thread)));
+                        IntStream.range(0, values.size())
+                                .forEach(index -> elements.setBits(index, value(values.get(index), thread)));
                     }
                 }
                 case Instruction.Publish(Memory array, Term value) -> {
                     memories.remove(array);
-                    run(List.of(new Instruction.Store(List.of(value), Address.of(array, value.type(), new Term.ThreadIndex()), Span.NOWHERE)), active);
+                    run(
+                            List.of(new Instruction.Store(
+                                    List.of(value),
+                                    Address.of(array, value.type(), new Term.ThreadIndex()),
+                                    Span.NOWHERE)),
+                            active);
                 }
                 case Instruction.If branch -> {
                     int[] others = where(branch.condition().not(), active);
@@ -74,7 +85,8 @@ final class Interpreter {
                 case Instruction.For loop -> {
                     set(loop.counter(), loop.start(), active);
                     List<Instruction> counted = new ArrayList<>(loop.body());
-                    counted.add(new Instruction.Assign(loop.counter(), loop.counter().plus(loop.step())));
+                    counted.add(new Instruction.Assign(
+                            loop.counter(), loop.counter().plus(loop.step())));
                     repeat(loop.counter().apply(Primitive.LESS, loop.stop()), counted, active);
                 }
                 default -> throw new IllegalArgumentException(instruction.toString());
@@ -89,7 +101,9 @@ final class Interpreter {
     }
 
     private int[] where(Term condition, int[] active) {
-        return IntStream.of(active).filter(thread -> value(condition, thread) != 0).toArray();
+        return IntStream.of(active)
+                .filter(thread -> value(condition, thread) != 0)
+                .toArray();
     }
 
     private void set(Register register, Term value, int[] active) {
@@ -113,7 +127,12 @@ final class Interpreter {
             case Term.Constant constant -> constant.bits();
             case Term.ThreadIndex _ -> thread;
             case Term.BlockIndex(int axis) -> block.get(axis);
-            case Term.Apply apply -> apply(apply.primitive(), apply.operands().stream().mapToLong(operand -> value(operand, thread)).toArray());
+            case Term.Apply apply ->
+                apply(
+                        apply.primitive(),
+                        apply.operands().stream()
+                                .mapToLong(operand -> value(operand, thread))
+                                .toArray());
         };
         int unused = 64 - 8 * term.type().bytes();
         return term.type().isSigned() ? value << unused >> unused : value << unused >>> unused;

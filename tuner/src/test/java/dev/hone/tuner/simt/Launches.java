@@ -13,10 +13,8 @@ import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.frontend.source.Source;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
-import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.runner.Reply;
@@ -56,7 +54,8 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
             return Optional.empty();
         }
         Diagnostic check = checked.checks().get(result.status - 1);
-        String message = Pattern.compile("\\{(\\d)}").matcher(check.message())
+        String message = Pattern.compile("\\{(\\d)}")
+                .matcher(check.message())
                 .replaceAll(match -> result.details.elements().text(Integer.parseInt(match.group(1))));
         return Optional.of(check.span().line() + ": " + message);
     }
@@ -69,14 +68,17 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
 
     private BlockSchedule schedule() {
         List<Launch.Argument> slots = IntStream.range(0, arguments.size())
-                .mapToObj(slot -> new Launch.Argument(slot, arguments.get(slot).type().bytes()))
+                .mapToObj(slot ->
+                        new Launch.Argument(slot, arguments.get(slot).type().bytes()))
                 .toList();
         return new BlockSchedule(new Launch(kernel, slots), Workshop.TARGET.device(), Workshop.TARGET.threads());
     }
 
     private List<Tensor> succeeded(Emitted emitted) {
         Result result = execute(emitted, new StringBuilder());
-        assertThat(result.status).as(() -> emitted.checks().get(result.status - 1).render()).isZero();
+        assertThat(result.status)
+                .as(() -> emitted.checks().get(result.status - 1).render())
+                .isZero();
         return result.buffers;
     }
 
@@ -91,20 +93,37 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
             Pointer table = new Pointer(ir, pointers.getFirst(), Type.POINTER);
             Pointer outputs = table.plus(count + 1);
             for (int index = 0; index < count; index++) {
-                copy(ir, table.plus(index).load(), outputs.plus(index).load(), arguments.get(index).type());
+                copy(
+                        ir,
+                        table.plus(index).load(),
+                        outputs.plus(index).load(),
+                        arguments.get(index).type());
             }
-            Ssa status = ir.call("kernel_launch", List.of(outputs.address(), pointers.getLast()), Type.I32).getFirst();
+            Ssa status = ir.call("kernel_launch", List.of(outputs.address(), pointers.getLast()), Type.I32)
+                    .getFirst();
             copy(ir, pointers.getLast(), table.plus(count).load(), details);
             return status;
         });
-        Code code = new Code(emitted.code().mlirNamed("kernel_launch") + module.text(), emitted.code().scratchBytes());
-        List<TensorType> outputs = Stream.concat(Stream.of(details), arguments.stream().map(Tensor::type)).toList();
+        Code code = new Code(
+                emitted.code().mlirNamed("kernel_launch") + module.text(),
+                emitted.code().scratchBytes());
+        List<TensorType> outputs = Stream.concat(
+                        Stream.of(details), arguments.stream().map(Tensor::type))
+                .toList();
         BlockSchedule schedule = schedule();
-        Reply.Ran ran = Workshop.MACHINE.run(code, arguments, outputs, emitted.printed(), record -> text.append(schedule.printed(record)));
-        return new Result(ran.status(), ran.outputs().subList(1, count + 1), ran.outputs().getFirst());
+        Reply.Ran ran = Workshop.MACHINE.run(
+                code, arguments, outputs, emitted.printed(), record -> text.append(schedule.printed(record)));
+        return new Result(
+                ran.status(), ran.outputs().subList(1, count + 1), ran.outputs().getFirst());
     }
 
     private static void copy(Ir ir, Ssa from, Ssa to, TensorType type) {
-        ir.loop(ir.constant(0), ir.constant(type.bytes()), 1, index -> new Pointer(ir, to, Type.I8).plus(index).store(new Pointer(ir, from, Type.I8).plus(index).load()));
+        ir.loop(
+                ir.constant(0),
+                ir.constant(type.bytes()),
+                1,
+                index -> new Pointer(ir, to, Type.I8)
+                        .plus(index)
+                        .store(new Pointer(ir, from, Type.I8).plus(index).load()));
     }
 }

@@ -28,8 +28,16 @@ final class RandomKernel {
     static final int SLOTS = 4;
 
     private static final List<ElementType> TYPES = List.of(
-            ElementType.I32, ElementType.I32, ElementType.I32, ElementType.I64, ElementType.I64, ElementType.U32, ElementType.I8, ElementType.U16);
-    private static final List<Long> NUMBERS = List.of(0L, 1L, 1L, 2L, 3L, 4L, 8L, 15L, 16L, 31L, 32L, 64L, 100L, -1L, -16L, 0x7FFFFFF0L);
+            ElementType.I32,
+            ElementType.I32,
+            ElementType.I32,
+            ElementType.I64,
+            ElementType.I64,
+            ElementType.U32,
+            ElementType.I8,
+            ElementType.U16);
+    private static final List<Long> NUMBERS =
+            List.of(0L, 1L, 1L, 2L, 3L, 4L, 8L, 15L, 16L, 31L, 32L, 64L, 100L, -1L, -16L, 0x7FFFFFF0L);
     private static final Term THREAD = new Term.ThreadIndex();
 
     private final Random random;
@@ -42,17 +50,26 @@ final class RandomKernel {
 
     private RandomKernel(long seed) {
         random = new Random(new SplittableRandom(seed).nextLong());
-        geometry = new Geometry(List.of(pick(List.of(1L, 3L)), pick(List.of(1L, 2L)), 1L), pick(List.of(
-                List.of(64L, 1L, 1L), List.of(128L, 1L, 1L), List.of(50L, 1L, 1L), List.of(16L, 4L, 1L), List.of(8L, 3L, 2L), List.of(32L, 2L, 1L))));
+        geometry = new Geometry(
+                List.of(pick(List.of(1L, 3L)), pick(List.of(1L, 2L)), 1L),
+                pick(List.of(
+                        List.of(64L, 1L, 1L),
+                        List.of(128L, 1L, 1L),
+                        List.of(50L, 1L, 1L),
+                        List.of(16L, 4L, 1L),
+                        List.of(8L, 3L, 2L),
+                        List.of(32L, 2L, 1L))));
     }
 
     static SimtKernel of(long seed) {
         RandomKernel builder = new RandomKernel(seed);
         List<Instruction> body = new ArrayList<>();
-        body.add(new Instruction.Store(Collections.nCopies(4, THREAD), new Address(builder.local, number(0)), Span.NOWHERE));
+        body.add(new Instruction.Store(
+                Collections.nCopies(4, THREAD), new Address(builder.local, number(0)), Span.NOWHERE));
         body.addAll(builder.block(10, 0));
         List<SimtKernel.Parameter> parameters = Stream.of(builder.input, builder.output)
-                .<SimtKernel.Parameter>map(memory -> new SimtKernel.BufferParameter(memory.toString(), memory, Optional.empty(), Optional.empty(), true, true))
+                .<SimtKernel.Parameter>map(memory -> new SimtKernel.BufferParameter(
+                        memory.toString(), memory, Optional.empty(), Optional.empty(), true, true))
                 .toList();
         return new SimtKernel(parameters, builder.geometry, body, List.of());
     }
@@ -77,12 +94,27 @@ final class RandomKernel {
 
     private void fold(List<Instruction> body, Term value) {
         long threads = geometry.threads();
-        Term thread = new Term.BlockIndex(1).times(geometry.grid().getFirst()).plus(new Term.BlockIndex(0)).times(threads).plus(THREAD);
+        Term thread = new Term.BlockIndex(1)
+                .times(geometry.grid().getFirst())
+                .plus(new Term.BlockIndex(0))
+                .times(threads)
+                .plus(THREAD);
         int count = 1 << random.nextInt(3);
-        Address own = Address.of(output, ElementType.I64, count == 1 ? thread : thread.times(count).plus(count * threads * geometry.blocks()));
-        List<Register> before = Stream.generate(() -> new Register("before", ElementType.I64)).limit(count).toList();
+        Address own = Address.of(
+                output,
+                ElementType.I64,
+                count == 1 ? thread : thread.times(count).plus(count * threads * geometry.blocks()));
+        List<Register> before = Stream.generate(() -> new Register("before", ElementType.I64))
+                .limit(count)
+                .toList();
         body.add(new Instruction.Load(before, own, Span.NOWHERE));
-        body.add(new Instruction.Store(IntStream.range(0, count).mapToObj(index -> before.get(index).times(3 + 2L * index).plus(value)).toList(), own, Span.NOWHERE));
+        body.add(new Instruction.Store(
+                IntStream.range(0, count)
+                        .mapToObj(
+                                index -> before.get(index).times(3 + 2L * index).plus(value))
+                        .toList(),
+                own,
+                Span.NOWHERE));
     }
 
     private void statement(List<Instruction> body, int depth) {
@@ -95,14 +127,23 @@ final class RandomKernel {
             case 2, 3 -> {
                 if (!assignable.isEmpty()) {
                     Register register = pick(assignable);
-                    body.add(new Instruction.Assign(register, random.nextBoolean() ? register.plus(term(register.type(), 0)) : term(register.type(), 2)));
+                    body.add(new Instruction.Assign(
+                            register,
+                            random.nextBoolean() ? register.plus(term(register.type(), 0)) : term(register.type(), 2)));
                 }
             }
             case 4 -> {
                 Term index = random.nextBoolean()
-                        ? THREAD.to(ElementType.I32).times(1 + random.nextInt(9)).plus(small())
+                        ? THREAD.to(ElementType.I32)
+                                .times(1 + random.nextInt(9))
+                                .plus(small())
                         : term(ElementType.I32, 3).apply(Primitive.AND, INPUT / 2 - 1);
-                body.add(new Instruction.Load(Stream.generate(() -> declare(type)).limit(1 + random.nextInt(3)).toList(), Address.of(input, type, index), Span.NOWHERE));
+                body.add(new Instruction.Load(
+                        Stream.generate(() -> declare(type))
+                                .limit(1 + random.nextInt(3))
+                                .toList(),
+                        Address.of(input, type, index),
+                        Span.NOWHERE));
             }
             case 5 -> {
                 body.add(new Instruction.Store(List.of(term(type, 2)), Address.of(local, type, small()), Span.NOWHERE));
@@ -112,10 +153,13 @@ final class RandomKernel {
             case 6 -> {
                 Memory array = new Memory("array", Memory.Space.INTERNAL, 128L * type.bytes(), 1);
                 body.add(new Instruction.Publish(array, term(type, 2)));
-                Address address = Address.of(array, type, THREAD.plus(term(ElementType.I64, 0)).apply(Primitive.AND, 63));
+                Address address = Address.of(
+                        array, type, THREAD.plus(term(ElementType.I64, 0)).apply(Primitive.AND, 63));
                 body.add(new Instruction.Load(List.of(declare(type)), address, Span.NOWHERE));
             }
-            case 7, 8 -> body.add(new Instruction.If(condition(), block(4, depth + 1), random.nextBoolean() ? block(3, depth + 1) : List.of()));
+            case 7, 8 ->
+                body.add(new Instruction.If(
+                        condition(), block(4, depth + 1), random.nextBoolean() ? block(3, depth + 1) : List.of()));
             case 9 -> countedLoop(body, depth);
             default -> {
                 Register left = new Register("left", ElementType.I32);
@@ -123,10 +167,12 @@ final class RandomKernel {
                 body.add(new Instruction.Declare(left, small()));
                 body.add(new Instruction.Declare(goesOn, Term.of(ElementType.BOOL, 1)));
                 readable.add(left);
-                body.add(new Instruction.While(goesOn, List.of(
-                        new Instruction.Assign(left, left.plus(-1)),
-                        new Instruction.Assign(goesOn, left.apply(Primitive.GREATER_EQUAL, 0)),
-                        new Instruction.If(goesOn, block(3, depth + 1), List.of()))));
+                body.add(new Instruction.While(
+                        goesOn,
+                        List.of(
+                                new Instruction.Assign(left, left.plus(-1)),
+                                new Instruction.Assign(goesOn, left.apply(Primitive.GREATER_EQUAL, 0)),
+                                new Instruction.If(goesOn, block(3, depth + 1), List.of()))));
             }
         }
     }
@@ -135,9 +181,15 @@ final class RandomKernel {
         Register counter = new Register("counter", ElementType.I64);
         Register stop = new Register("stop", ElementType.I64);
         boolean strided = random.nextBoolean();
-        body.add(new Instruction.Declare(stop, strided ? number(pick(List.of(100L, 128L, 160L))) : small().to(ElementType.I64)));
+        body.add(new Instruction.Declare(
+                stop, strided ? number(pick(List.of(100L, 128L, 160L))) : small().to(ElementType.I64)));
         readable.add(counter);
-        body.add(new Instruction.For(counter, strided ? THREAD : number(random.nextInt(3) - 1), stop, number(strided ? 64 : 1), block(4, depth + 1)));
+        body.add(new Instruction.For(
+                counter,
+                strided ? THREAD : number(random.nextInt(3) - 1),
+                stop,
+                number(strided ? 64 : 1),
+                block(4, depth + 1)));
         readable.remove(counter);
     }
 
@@ -147,7 +199,12 @@ final class RandomKernel {
 
     private Term condition() {
         ElementType type = pick(TYPES);
-        return term(type, 2).apply(pick(Stream.of(Primitive.values()).filter(Primitive::isComparison).toList()), term(type, random.nextInt(2)));
+        return term(type, 2)
+                .apply(
+                        pick(Stream.of(Primitive.values())
+                                .filter(Primitive::isComparison)
+                                .toList()),
+                        term(type, random.nextInt(2)));
     }
 
     private Term term(ElementType type, int depth) {
@@ -164,9 +221,15 @@ final class RandomKernel {
         return switch (random.nextInt(9)) {
             case 0, 1 -> left.apply(pick(List.of(Primitive.ADD, Primitive.SUBTRACT)), term(type, depth - 1));
             case 2, 3 -> left.apply(pick(List.of(Primitive.ADD, Primitive.MULTIPLY, Primitive.AND)), pick(NUMBERS));
-            case 4 -> left.apply(pick(List.of(Primitive.DIVIDE, Primitive.FLOOR_DIVIDE, Primitive.REMAINDER)), pick(List.of(2L, 3L, 8L, 16L, 32L, 48L)));
+            case 4 ->
+                left.apply(
+                        pick(List.of(Primitive.DIVIDE, Primitive.FLOOR_DIVIDE, Primitive.REMAINDER)),
+                        pick(List.of(2L, 3L, 8L, 16L, 32L, 48L)));
             case 5 -> left.apply(pick(List.of(Primitive.SHIFT_LEFT, Primitive.SHIFT_RIGHT)), random.nextInt(7));
-            case 6 -> left.apply(pick(List.of(Primitive.MIN, Primitive.MAX, Primitive.XOR, Primitive.MULTIPLY)), term(type, depth - 1));
+            case 6 ->
+                left.apply(
+                        pick(List.of(Primitive.MIN, Primitive.MAX, Primitive.XOR, Primitive.MULTIPLY)),
+                        term(type, depth - 1));
             case 7 -> condition().apply(Primitive.SELECT, left, left.apply(Primitive.NEGATE));
             default -> term(pick(TYPES), depth - 1).to(type);
         };

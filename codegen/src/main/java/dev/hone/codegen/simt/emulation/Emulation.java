@@ -94,10 +94,15 @@ public final class Emulation {
         Term bytes = code.let(high.apply(SHIFT_LEFT, 32).apply(OR, low));
         Term word = Term.of(U64, 0);
         for (int shift = 0; shift < 32; shift += 8) {
-            Term selector = code.let(code.operand(2).apply(SHIFT_RIGHT, shift).apply(AND, 0xff).to(U64));
-            Term copied = bytes.apply(SHIFT_RIGHT, selector.apply(AND, 7).times(8)).apply(AND, 0xff);
-            Term sign = bytes.apply(SHIFT_RIGHT, selector.apply(AND, 3).times(16).plus(15)).apply(AND, 1);
-            Term filler = selector.apply(LESS, 12).apply(SELECT, sign, selector.apply(GREATER, 12).to(U64));
+            Term selector = code.let(
+                    code.operand(2).apply(SHIFT_RIGHT, shift).apply(AND, 0xff).to(U64));
+            Term copied =
+                    bytes.apply(SHIFT_RIGHT, selector.apply(AND, 7).times(8)).apply(AND, 0xff);
+            Term sign = bytes.apply(
+                            SHIFT_RIGHT, selector.apply(AND, 3).times(16).plus(15))
+                    .apply(AND, 1);
+            Term filler = selector.apply(LESS, 12)
+                    .apply(SELECT, sign, selector.apply(GREATER, 12).to(U64));
             Term chosen = selector.apply(LESS, 8).apply(SELECT, copied, filler.times(0xff));
             word = word.apply(OR, chosen.apply(SHIFT_LEFT, shift));
         }

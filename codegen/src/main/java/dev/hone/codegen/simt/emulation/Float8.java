@@ -47,13 +47,16 @@ enum Float8 {
         Term normal = code.let(magnitude.apply(SHIFT_LEFT, dropped).plus(rebias).bitsAs(F32));
         Term subnormal = magnitude.to(I32).to(F32).apply(MULTIPLY, Term.of(F32, leastPositive));
         Term absolute = normal.apply(LESS, Term.of(F32, leastNormal)).apply(SELECT, subnormal, normal);
-        Term signed = absolute.bitsAs(U32).apply(OR, bits.apply(AND, SIGN).apply(SHIFT_LEFT, 24)).bitsAs(F32);
+        Term signed = absolute.bitsAs(U32)
+                .apply(OR, bits.apply(AND, SIGN).apply(SHIFT_LEFT, 24))
+                .bitsAs(F32);
         return bits.apply(EQUAL, SIGN).apply(SELECT, Term.of(F32, Float.NaN), signed);
     }
 
     /** Replaces one half of a word with two encoded values. */
     void pack(Replacement code) {
-        Term pair = encode(code, code.operand(0)).apply(OR, encode(code, code.operand(1)).apply(SHIFT_LEFT, 8));
+        Term pair = encode(code, code.operand(0))
+                .apply(OR, encode(code, code.operand(1)).apply(SHIFT_LEFT, 8));
         int shift = code.immediate(0) == 0 ? 0 : 16;
         Term kept = code.operand(2).to(U32).apply(AND, 0xffff0000L >>> shift);
         code.result(0, kept.apply(OR, pair.apply(SHIFT_LEFT, shift)));
@@ -68,7 +71,8 @@ enum Float8 {
         // The last place of this number is the subnormals' spacing, so adding it does the rounding.
         Term rounder = Term.of(F32, Math.scalb(leastPositive, F32_FRACTION_BITS));
         Term subnormal = absolute.plus(rounder).bitsAs(U32).apply(SUBTRACT, rounder.bitsAs(U32));
-        Term magnitude = code.let(absolute.apply(LESS, Term.of(F32, leastNormal)).apply(SELECT, subnormal, normal));
+        Term magnitude =
+                code.let(absolute.apply(LESS, Term.of(F32, leastNormal)).apply(SELECT, subnormal, normal));
         Term sign = value.bitsAs(U32).apply(SHIFT_RIGHT, 24).apply(AND, SIGN);
         Term signed = magnitude.apply(MIN, SIGN).apply(OR, sign);
         return magnitude.apply(EQUAL, 0).apply(SELECT, magnitude, signed);

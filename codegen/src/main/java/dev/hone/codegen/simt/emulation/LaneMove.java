@@ -44,7 +44,9 @@ final class LaneMove {
         Replacement.Published values = code.publish(code.operand(1));
         Replacement.Published active = code.publish(Term.of(I32, 1));
         Term thread = code.let(first(WAVE).plus(source.apply(AND, WAVE - 1)));
-        Term valid = source.to(U64).apply(LESS, WAVE).apply(AND, code.read(active, thread).apply(NOT_EQUAL, 0));
+        Term valid = source.to(U64)
+                .apply(LESS, WAVE)
+                .apply(AND, code.read(active, thread).apply(NOT_EQUAL, 0));
         Term fallback = code.immediate(3) == 0 ? old : Term.of(old.type(), 0);
         Term moved = valid.apply(SELECT, code.read(values, thread), fallback);
         Term enabled = bit(code.immediate(1), lane(WAVE).apply(DIVIDE, ROW))
@@ -57,7 +59,9 @@ final class LaneMove {
         long control = code.immediate(0);
         Term lane = lane(WAVE);
         if (control >= 0 && control <= 0xff) {
-            Term choice = Term.of(I64, control).apply(SHIFT_RIGHT, lane(BANK).times(2)).apply(AND, 3);
+            Term choice = Term.of(I64, control)
+                    .apply(SHIFT_RIGHT, lane(BANK).times(2))
+                    .apply(AND, 3);
             return lane.apply(AND, -BANK).plus(choice);
         }
         long count = control % ROW;

@@ -55,10 +55,14 @@ final class MatrixProduct {
 
     static void mma(Replacement code, int wordsOfA, int wordsOfB) {
         MatrixProduct product = new MatrixProduct(code, Packing.F16, wordsOfA, wordsOfB);
-        code.results(product.tile(product.c, 4, 1, result -> new Factors(
-                first(4),
-                first(WARP).plus(lane(4).times(8)).plus(4L * (result % 2)),
-                element -> element % 2 + 2 * (result / 2) + 4 * (element / 2))));
+        code.results(product.tile(
+                product.c,
+                4,
+                1,
+                result -> new Factors(
+                        first(4),
+                        first(WARP).plus(lane(4).times(8)).plus(4L * (result % 2)),
+                        element -> element % 2 + 2 * (result / 2) + 4 * (element / 2))));
     }
 
     static void mfma16(Replacement code, Packing packing) {
@@ -89,7 +93,8 @@ final class MatrixProduct {
 
     /** A row or a column has {@code holders} lanes, which are {@code spacing} apart. */
     private List<Term> tile(List<Term> initial, int holders, int spacing, IntFunction<Factors> factors) {
-        List<Register> sums = initial.stream().map(value -> code.let(value.to(F32))).toList();
+        List<Register> sums =
+                initial.stream().map(value -> code.let(value.to(F32))).toList();
         code.loop(holders, holder -> {
             Map<Map.Entry<Replacement.Published, Term>, Term> loaded = new HashMap<>();
             BiFunction<Replacement.Published, Term, Term> read = (values, thread) -> loaded.computeIfAbsent(

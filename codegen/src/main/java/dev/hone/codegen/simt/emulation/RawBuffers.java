@@ -76,12 +76,14 @@ final class RawBuffers {
     }
 
     void store(Replacement code) {
-        List<Term> words = code.operands().subList(FIRST_DATA_OPERAND, code.operands().size());
+        List<Term> words =
+                code.operands().subList(FIRST_DATA_OPERAND, code.operands().size());
         access(code, writable, words.size(), (address, word) -> code.store(words.get(word), address));
     }
 
     private List<Register> read(Replacement code, int count) {
-        List<Register> words = Stream.generate(() -> code.let(Term.of(I32, 0))).limit(count).toList();
+        List<Register> words =
+                Stream.generate(() -> code.let(Term.of(I32, 0))).limit(count).toList();
         access(code, described, count, (address, word) -> code.assign(words.get(word), code.load(I32, address)));
         return words;
     }
@@ -97,12 +99,14 @@ final class RawBuffers {
         for (Memory buffer : buffers) {
             Term chosen = number.apply(EQUAL, number(buffer));
             Term first = base.plus(offset).plus(-start(buffer));
-            code.when(chosen, () -> IntStream.range(0, words).forEach(word -> {
-                long skipped = (long) word * I32.bytes();
-                code.when(
-                        room.apply(GREATER_EQUAL, skipped + I32.bytes()),
-                        () -> action.accept(new Address(buffer, first.plus(skipped)), word));
-            }));
+            code.when(
+                    chosen,
+                    () -> IntStream.range(0, words).forEach(word -> {
+                        long skipped = (long) word * I32.bytes();
+                        code.when(
+                                room.apply(GREATER_EQUAL, skipped + I32.bytes()),
+                                () -> action.accept(new Address(buffer, first.plus(skipped)), word));
+                    }));
             stray = stray.apply(AND, chosen.not());
         }
         code.when(stray, () -> code.fail("the descriptor's address is in no buffer that `make_rsrc` described"));

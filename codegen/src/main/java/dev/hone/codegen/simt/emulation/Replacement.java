@@ -110,7 +110,8 @@ final class Replacement {
     }
 
     Published publish(Term value) {
-        Memory array = new Memory("lanes", Memory.Space.INTERNAL, paddedThreads * value.type().bytes(), 64);
+        Memory array = new Memory(
+                "lanes", Memory.Space.INTERNAL, paddedThreads * value.type().bytes(), 64);
         current.add(new Instruction.Publish(array, value));
         return new Published(array, value.type());
     }

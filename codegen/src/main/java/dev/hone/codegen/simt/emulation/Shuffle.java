@@ -87,18 +87,25 @@ final class Shuffle {
             code.result(0, code.read(values, thread));
             return;
         }
-        Term size = regular ? width : width.apply(MIN, Term.of(I32, WAVE).apply(SUBTRACT, lane(WAVE).to(I32)).plus(position));
+        Term size = regular
+                ? width
+                : width.apply(
+                        MIN,
+                        Term.of(I32, WAVE).apply(SUBTRACT, lane(WAVE).to(I32)).plus(position));
         Register result = code.let(value);
         code.when(source.to(U32).apply(LESS, size.to(U32)), () -> code.assign(result, code.read(values, thread)));
         code.result(0, result);
     }
 
     private Term threadAt(Term source) {
-        Term start = regular ? THREAD.apply(AND, width.to(I64).apply(NEGATE)) : THREAD.apply(SUBTRACT, position.to(I64));
+        Term start =
+                regular ? THREAD.apply(AND, width.to(I64).apply(NEGATE)) : THREAD.apply(SUBTRACT, position.to(I64));
         return start.plus(source.to(I64));
     }
 
     private Term wrap(Term lane) {
-        return regular ? lane.apply(AND, width.plus(-1)) : lane.to(U32).apply(REMAINDER, width.to(U32)).to(I32);
+        return regular
+                ? lane.apply(AND, width.plus(-1))
+                : lane.to(U32).apply(REMAINDER, width.to(U32)).to(I32);
     }
 }
