@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "autotune", description = "Tune kernels, and export the winners as a library.")
 final class AutotuneCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor file.")
+    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor or .py file.")
     Path path;
 
     @Option(names = "--kernel", paramLabel = "NAME", description = "Search only this kernel. Repeatable.")
@@ -54,7 +54,8 @@ final class AutotuneCommand implements Callable<Integer> {
     @Option(
             names = "--trials",
             paramLabel = "N",
-            description = "Candidates for each shape, stored ones included. Default: 32, or no limit under --budget.")
+            description =
+                    "Candidates for each shape, stored ones included. Default: 32, more if `tune` needs them, or no limit under --budget.")
     @Nullable
     Integer trials;
 
@@ -81,7 +82,7 @@ final class AutotuneCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         long start = System.nanoTime();
-        Settings settings = new Settings(profile(), strategy, seed);
+        Settings settings = new Settings(profile(), strategy, seed, trials == null && profile == null);
         Project project = Project.load(path);
         project.warnings().forEach(terminal::warn);
         List<HoneException> errors = new ArrayList<>(kernels.isEmpty() ? project.errors() : List.of());
@@ -96,6 +97,7 @@ final class AutotuneCommand implements Callable<Integer> {
                 errors.add(error);
             }
         });
+        plans.forEach(plan -> plan.instance().standard().warnings().forEach(terminal::warn));
         if (plans.isEmpty()) {
             throw HoneException.input(
                     errors.isEmpty()

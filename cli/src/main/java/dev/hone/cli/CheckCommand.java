@@ -8,7 +8,9 @@ import dev.hone.frontend.source.Span;
 import dev.hone.model.HoneException;
 import dev.hone.tuner.project.Project;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,7 +18,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "check", description = "Parse and type-check kernels and hone.toml. Needs no toolchain.")
 final class CheckCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor file.")
+    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor or .py file.")
     Path path;
 
     @Mixin
@@ -25,11 +27,11 @@ final class CheckCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         List<HoneException> errors;
-        List<String> warnings = List.of();
+        Set<String> warnings = new LinkedHashSet<>();
         try {
             Project project = Project.load(path);
-            errors = project.check();
-            warnings = project.warnings();
+            warnings.addAll(project.warnings());
+            errors = project.check(warnings::add);
         } catch (HoneException error) {
             if (error.fault() != HoneException.Fault.INPUT) {
                 throw error;

@@ -11,8 +11,8 @@ import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
-import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.program.TensorProgram;
 import dev.hone.tuner.project.Profile;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -63,7 +63,7 @@ final class DoctorCommand implements Callable<Integer> {
                 "caches", "%d KiB L1, %d KiB L2".formatted(device.level1Bytes() >> 10, device.level2Bytes() >> 10));
         findings.put("memory", Units.digits((double) target.memoryBytes() / (1 << 30)) + " GiB");
         Graph graph = TensorFile.parse(new Source("sample", SAMPLE)).specialize("double", Map.of());
-        Signature signature = Plan.signature(graph);
+        Signature signature = new TensorProgram(graph).signature();
         Tensor input = new Tensor(signature.inputs().getFirst(), new byte[Float.BYTES]);
         input.elements().set(0, 21);
         Reply.Ran ran = TargetOptions.withMachine(

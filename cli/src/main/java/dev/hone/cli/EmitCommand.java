@@ -42,7 +42,7 @@ final class EmitCommand implements Callable<Integer> {
         Project project = Project.load(options.path);
         Toolchain toolchain = terminal.toolchain();
         Target target = options.target.resolve(toolchain, Profile.defaults());
-        Selection selection = options.select(project, Map.of(), target);
+        Selection selection = options.select(terminal, project, Map.of(), target);
         String text;
         try (Workspace workspace = new Workspace()) {
             Compiler compiler = new Compiler(toolchain, workspace.root());

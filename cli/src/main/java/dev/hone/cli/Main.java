@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
 /** The {@code hone} command. */
 @Command(
         name = "hone",
-        description = "Compiles, checks and tunes tensor kernels, and exports the fastest as a library.",
+        description = "Compiles, checks and tunes tensor and Ave kernels, and exports the fastest as a library.",
         version = "hone 0.1.0",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
@@ -27,6 +27,7 @@ import picocli.CommandLine.Option;
             CheckCommand.class,
             RunCommand.class,
             EmitCommand.class,
+            InitCommand.class,
             DoctorCommand.class
         })
 public final class Main {

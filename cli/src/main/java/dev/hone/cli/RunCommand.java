@@ -7,10 +7,12 @@ import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.model.Role;
 import dev.hone.model.Tensor;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.npy.Npy;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.single.Selection;
@@ -21,7 +23,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -41,7 +42,8 @@ final class RunCommand implements Callable<Integer> {
     @Option(
             names = "--save",
             paramLabel = "DIR",
-            description = "Write result.npy (result0.npy, ... for several) there.")
+            description =
+                    "Write result.npy (result0.npy, ... for several) there, or PARAMETER.npy for each buffer that an Ave kernel writes.")
     @Nullable
     Path save;
 
@@ -49,6 +51,11 @@ final class RunCommand implements Callable<Integer> {
             names = "--verify",
             description = "Instead, check the candidate against the reference as a finalist is checked.")
     boolean verify;
+
+    @Option(
+            names = "--checked",
+            description = "Stop an Ave kernel at an access out of bounds, a race or a divergent barrier.")
+    boolean checked;
 
     @Mixin
     Terminal terminal;
@@ -63,17 +70,18 @@ final class RunCommand implements Callable<Integer> {
         Toolchain toolchain = terminal.toolchain();
         Target target = options.target.resolve(toolchain, Profile.defaults());
         Selection selection = options.select(
-                project, Maps.transformValues(given, tensor -> tensor.type().shape()), target);
+                terminal,
+                project,
+                Maps.transformValues(given, tensor -> tensor.type().shape()),
+                target);
         if (verify) {
             return verdict(TargetOptions.withMachine(toolchain, target, selection::verify));
         }
         ObjectNode document = Terminal.object();
         ArrayNode printed = document.putArray("printed");
-        Consumer<Tensor> printer = terminal.json
-                ? tensor -> printed.add(TensorText.json(tensor))
-                : tensor -> terminal.out().println(TensorText.of(tensor));
-        List<Tensor> results =
-                TargetOptions.withMachine(toolchain, target, machine -> selection.run(machine, given, printer));
+        Schedules.Printer printer = new Printout(terminal, printed);
+        List<Tensor> results = TargetOptions.withMachine(
+                toolchain, target, machine -> selection.run(machine, given, checked, printer));
         List<String> seeded = selection.seededInputs(given.keySet());
         if (!seeded.isEmpty()) {
             terminal.err()
@@ -82,7 +90,7 @@ final class RunCommand implements Callable<Integer> {
         }
         ObjectNode described = document.putObject("results");
         for (int index = 0; index < results.size(); index++) {
-            show(selection.signature().outputName(index), results.get(index), described);
+            show(selection.signature().having(Role::isWritten).get(index).name(), results.get(index), described);
         }
         if (terminal.json) {
             terminal.print(document);
@@ -121,5 +129,27 @@ final class RunCommand implements Callable<Integer> {
             terminal.out().println(verdict);
         }
         return passed ? 0 : HoneException.Fault.INPUT.exitCode();
+    }
+
+    /** Writes what a kernel prints as it comes, or gathers it for JSON. */
+    private record Printout(Terminal terminal, ArrayNode printed) implements Schedules.Printer {
+        @Override
+        public void tensor(Tensor tensor) {
+            if (terminal.json) {
+                printed.add(TensorText.json(tensor));
+            } else {
+                terminal.out().println(TensorText.of(tensor));
+            }
+        }
+
+        @Override
+        public void text(String text) {
+            if (terminal.json) {
+                printed.add(text);
+            } else {
+                terminal.out().print(text);
+                terminal.out().flush();
+            }
+        }
     }
 }

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 
 /** The options that pick one candidate of one kernel. */
 final class SelectionOptions {
-    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor file.")
+    @Parameters(paramLabel = "PATH", description = "A directory of kernels, or one .tensor or .py file.")
     Path path;
 
     @Option(
@@ -36,20 +36,22 @@ final class SelectionOptions {
             names = "--set",
             paramLabel = "NAME=VALUE",
             split = ",",
-            description = "A value for a constexpr, a scalar parameter or a schedule's knob.")
+            description = "A value for a constant, a scalar parameter or a schedule's knob.")
     Map<String, String> settings = new LinkedHashMap<>();
 
     @Mixin
     TargetOptions target;
 
-    Selection select(Project project, Map<String, List<Long>> inputShapes, Target resolved) {
+    Selection select(Terminal terminal, Project project, Map<String, List<Long>> inputShapes, Target resolved) {
         Map<String, String> trimmed = new LinkedHashMap<>();
         settings.forEach((name, value) -> trimmed.put(name.strip(), value.strip()));
-        return new Selection(
+        Selection selection = new Selection(
                 kernel == null ? project.soleKernel() : project.kernel(kernel),
                 Shape.parse(String.join(",", shape)),
                 trimmed,
                 inputShapes,
                 resolved);
+        selection.warnings().forEach(terminal::warn);
+        return selection;
     }
 }

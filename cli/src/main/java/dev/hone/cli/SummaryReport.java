@@ -8,6 +8,7 @@ import com.google.common.collect.ImmutableMap;
 import dev.hone.codegen.cpu.Knob;
 import dev.hone.model.HoneException;
 import dev.hone.model.Library;
+import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
@@ -88,7 +89,8 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                         !Knob.isKnob(entry.getKey()) || !defaults.entrySet().contains(entry))
                 .map(Object::toString)
                 .collect(joining(","));
-        return chosen.isEmpty() ? "default" : chosen;
+        return (chosen.isEmpty() ? "default" : chosen)
+                + (plan.isConsistencyOnly() ? " (" + Oracle.CONSISTENCY_ONLY + ")" : "");
     }
 
     private void explain(Standing standing) {

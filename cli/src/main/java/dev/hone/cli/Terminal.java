@@ -6,7 +6,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Toolchain;
 import java.io.PrintWriter;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -18,6 +20,8 @@ final class Terminal {
 
     @Option(names = "--json", description = "Write the results as JSON.")
     boolean json;
+
+    private final Set<String> warned = new HashSet<>();
 
     PrintWriter out() {
         return command.commandLine().getOut();
@@ -35,8 +39,14 @@ final class Terminal {
         return Toolchain.find(environment());
     }
 
+    /** Says each warning once. One from a source has its position and label already. */
     void warn(String warning) {
-        err().println("warning: " + warning);
+        if (warned.add(warning)) {
+            err().println(
+                            warning.lines().findFirst().orElse("").contains(": warning: ")
+                                    ? warning
+                                    : "warning: " + warning);
+        }
     }
 
     void report(HoneException error) {

@@ -1,6 +1,15 @@
 package dev.hone.model;
 
 import java.io.Serializable;
+import java.util.Optional;
 
-/** One implementation of a problem. The key covers everything that its result depends on. */
-public record Candidate(String key, Code code) implements Serializable {}
+/**
+ * One implementation of a problem. The key covers everything that its result depends on.
+ *
+ * @param checked for a SIMT kernel, the same launch in checked mode
+ */
+public record Candidate(String key, Code code, Optional<Checked> checked) implements Serializable {
+    public Candidate(String key, Code code) {
+        this(key, code, Optional.empty());
+    }
+}

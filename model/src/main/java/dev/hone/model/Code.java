@@ -3,8 +3,8 @@ package dev.hone.model;
 import java.io.Serializable;
 
 /**
- * A kernel as MLIR. Its entry is {@code i32 kernel(void **arguments, void *scratch)}: a pointer for each input, then
- * one for each output, and scratch memory aligned to 64 bytes. It returns 0, or the number of the check that failed.
+ * A kernel as MLIR. Its entry is {@code i32 kernel(void **arguments, void *scratch)}: a pointer for each parameter of
+ * its {@link Signature}, and scratch memory aligned to 64 bytes. It returns 0, or the number of the check that failed.
  *
  * <p>So that kernels can share one module, the text is a list of top-level operations, every symbol that it defines
  * starts with {@code kernel}, and each external function is declared on a line of its own.

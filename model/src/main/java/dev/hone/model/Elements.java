@@ -60,6 +60,19 @@ public record Elements(ElementType type, MemorySegment memory) {
         setBits(index, bits);
     }
 
+    /** Stores one value, which the type holds, in every element. */
+    public void fill(Scalar value) {
+        switch (value) {
+            case Scalar.Int(long integer) when !type.isFloat() -> setBits(0, integer);
+            case Scalar.Int(long integer) -> set(0, (double) integer);
+            case Scalar.Real(double real) -> set(0, real);
+            case Scalar.Bool(boolean truth) -> set(0, truth ? 1 : 0);
+        }
+        for (long done = type.bytes(); done < memory.byteSize(); done *= 2) {
+            MemorySegment.copy(memory, 0, memory, done, Math.min(done, memory.byteSize() - done));
+        }
+    }
+
     /** An element as the tensor language writes it, in the fewest digits that identify it. */
     public String text(long index) {
         if (!type.isFloat()) {

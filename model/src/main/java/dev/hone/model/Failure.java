@@ -11,6 +11,8 @@ public record Failure(Kind kind, String message) implements Serializable {
         WRONG("gave a wrong result"),
         /** It touched memory that is not its own, or ended the runner in another way. */
         CRASH("crashed"),
+        /** Checked mode found an access out of bounds, a race or a divergent barrier. */
+        UNSAFE("failed in checked mode"),
         /** It was still running at its deadline. */
         TIMEOUT("ran past the deadline");
 

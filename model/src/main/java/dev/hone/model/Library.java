@@ -15,17 +15,17 @@ public record Library(String dispatcher, List<Variant> variants) implements Seri
      * A winner, and how a C program reaches it.
      *
      * @param function the public function
-     * @param arguments that function's arguments, less the pointers to the results
+     * @param arguments that function's arguments. Those that are the problem's parameters come in the problem's order
      */
     public record Variant(
             String symbol, Candidate candidate, Problem problem, String function, List<Argument> arguments)
             implements Serializable {}
 
     public sealed interface Argument extends Serializable {
-        /** A shape's constexpr. */
-        record Size(long value) implements Argument {}
+        /** A value on which the function dispatches. */
+        record Size(long value, ElementType type) implements Argument {}
 
-        /** One of the problem's inputs: a scalar by value, a tensor by pointer. */
-        record Input(int index) implements Argument {}
+        /** One of the problem's parameters: a scalar by value, a buffer by pointer. */
+        record Parameter(int index) implements Argument {}
     }
 }

@@ -2,18 +2,26 @@ package dev.hone.model;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * One kernel at one shape: everything that a worker needs to judge a candidate.
  *
  * @param key equal for problems whose candidates are checked and timed alike
  * @param contents one for each input
+ * @param asWritten for a SIMT kernel, its default configuration
  */
 public record Problem(
-        String key, Signature signature, List<Contents> contents, Reference reference, Tolerance tolerance)
+        String key,
+        Signature signature,
+        List<Contents> contents,
+        Oracle oracle,
+        Tolerance tolerance,
+        Optional<Checked> asWritten)
         implements Serializable {
+
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */
-    public static final int CHECKER_VERSION = 1;
+    public static final int CHECKER_VERSION = 2;
 
     /** How far a float output may lie from the reference. */
     public sealed interface Tolerance extends Serializable {

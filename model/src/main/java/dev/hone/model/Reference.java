@@ -13,7 +13,12 @@ import java.util.List;
  * @param checks what went wrong when either returns {@code n}, at index {@code n - 1}
  */
 public record Reference(Code wide, Code plain, List<Integer> arguments, Traits traits, List<String> checks)
-        implements Serializable {
+        implements Oracle {
+    @Override
+    public List<Code> kernels() {
+        return List.of(wide, plain);
+    }
+
     /**
      * How the program responds to rounding.
      *

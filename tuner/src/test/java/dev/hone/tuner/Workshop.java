@@ -20,8 +20,8 @@ import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
 import dev.hone.tuner.plan.Keys;
-import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.program.TensorProgram;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -53,7 +53,7 @@ public final class Workshop {
     }
 
     public static Problem problem(Graph graph) {
-        Signature signature = Plan.signature(graph);
+        Signature signature = new TensorProgram(graph).signature();
         int inputs = signature.inputs().size();
         Reference reference =
                 References.of(graph, IntStream.range(0, inputs).boxed().toList(), graph);
@@ -62,7 +62,8 @@ public final class Workshop {
                 signature,
                 Collections.nCopies(inputs, new Contents.Seeded()),
                 reference,
-                new Problem.Tolerance.Derived(0));
+                new Problem.Tolerance.Derived(0),
+                Optional.empty());
     }
 
     public static Code scheduled(Graph graph) {
@@ -97,7 +98,8 @@ public final class Workshop {
     }
 
     public static Reply.Ran run(Graph graph, Code code, Tensor... inputs) {
-        return MACHINE.run(code, List.of(inputs), Plan.signature(graph).outputs(), List.of(), _ -> {});
+        return MACHINE.run(
+                code, List.of(inputs), new TensorProgram(graph).signature().outputs(), List.of(), _ -> {});
     }
 
     public static Tensor tensor(TensorType type, LongToDoubleFunction element) {

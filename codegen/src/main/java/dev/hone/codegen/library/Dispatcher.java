@@ -5,8 +5,9 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.ElementType;
 import dev.hone.model.Library;
-import dev.hone.model.TensorType;
+import dev.hone.model.Signature;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -43,14 +44,16 @@ public final class Dispatcher {
         for (Library.Argument argument : function.arguments()) {
             parameters.add(
                     switch (argument) {
-                        case Library.Argument.Size _ -> Type.I64;
-                        case Library.Argument.Input(int index) -> {
-                            TensorType type = function.signature().inputs().get(index);
-                            yield type.isScalar() ? Type.stored(type.element()) : Type.POINTER;
+                        case Library.Argument.Size size -> Type.stored(size.type());
+                        case Library.Argument.Parameter(int index) -> {
+                            Signature.Parameter parameter =
+                                    function.signature().parameters().get(index);
+                            yield parameter.isScalar()
+                                    ? Type.stored(parameter.type().element())
+                                    : Type.POINTER;
                         }
                     });
         }
-        function.signature().outputs().forEach(_ -> parameters.add(Type.POINTER));
         module.function(function.name(), MlirModule.Linkage.PUBLIC, parameters, this::dispatch);
         module.function(
                 function.shapesFunction(), MlirModule.Linkage.PUBLIC, List.of(Type.POINTER), (ir, arguments) -> {
@@ -67,9 +70,11 @@ public final class Dispatcher {
         List<Ssa> buffers = new ArrayList<>();
         for (Ssa argument : arguments) {
             int position = sizes.size() + buffers.size();
-            if (position < function.arguments().size()
-                    && function.arguments().get(position) instanceof Library.Argument.Size) {
-                sizes.add(argument);
+            if (function.arguments().get(position) instanceof Library.Argument.Size(long _, ElementType type)) {
+                sizes.add(
+                        type.bytes() == Long.BYTES
+                                ? argument
+                                : ir.convert(type.isSigned() ? "arith.extsi" : "arith.extui", argument, Type.I64));
             } else if (argument.type().equals(Type.POINTER)) {
                 buffers.add(argument);
             } else {
@@ -146,12 +151,15 @@ public final class Dispatcher {
                             each -> each.problem().signature().all().get(index).bytes())));
         }
         Ssa fault = ir.constant(Type.I1, 0);
-        for (int written = function.signature().inputs().size(); written < starts.size(); written++) {
-            for (int other = 0; other < written; other++) {
+        for (int one = 0; one < starts.size(); one++) {
+            for (int other = 0; other < one; other++) {
+                if (!function.writes(one) && !function.writes(other)) {
+                    continue;
+                }
                 Ssa meet = ir.apply(
                         "arith.andi",
-                        ir.compare("ult", starts.get(written), ends.get(other)),
-                        ir.compare("ult", starts.get(other), ends.get(written)));
+                        ir.compare("ult", starts.get(one), ends.get(other)),
+                        ir.compare("ult", starts.get(other), ends.get(one)));
                 fault = ir.apply("arith.ori", fault, meet);
             }
         }

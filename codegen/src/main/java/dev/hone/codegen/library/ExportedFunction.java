@@ -1,5 +1,6 @@
 package dev.hone.codegen.library;
 
+import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.Signature;
 import java.util.List;
@@ -24,10 +25,22 @@ public record ExportedFunction(String name, List<Library.Variant> variants) {
         return variants.getFirst().problem().signature();
     }
 
+    /** Whether a parameter is written at any shape. */
+    public boolean writes(int parameter) {
+        return variants.stream()
+                .anyMatch(variant -> variant.problem()
+                        .signature()
+                        .parameters()
+                        .get(parameter)
+                        .role()
+                        .isWritten());
+    }
+
     static List<Long> sizes(Library.Variant variant) {
         return variant.arguments().stream()
-                .flatMap(argument ->
-                        argument instanceof Library.Argument.Size(long value) ? Stream.of(value) : Stream.empty())
+                .flatMap(argument -> argument instanceof Library.Argument.Size(long value, ElementType _)
+                        ? Stream.of(value)
+                        : Stream.empty())
                 .toList();
     }
 }

@@ -4,7 +4,7 @@ package dev.hone.codegen.library;
 public enum Status {
     OK("The results are written."),
     ERROR_SHAPE_NOT_TUNED("The library holds no kernel for this shape."),
-    ERROR_OVERLAP("A result overlaps another buffer."),
+    ERROR_OVERLAP("A buffer that is written overlaps another."),
     ERROR_MISALIGNED("A pointer is null, or not aligned to its element."),
     ERROR_DEVICE_NOT_SUPPORTED("Reserved for a device that cannot run the library."),
     ERROR_OUT_OF_MEMORY("Scratch memory could not be allocated."),

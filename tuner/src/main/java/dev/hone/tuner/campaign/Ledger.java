@@ -3,6 +3,7 @@ package dev.hone.tuner.campaign;
 import static java.util.Objects.requireNonNull;
 
 import dev.hone.model.Candidate;
+import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredTrial;
@@ -54,8 +55,17 @@ final class Ledger {
                 configuration);
     }
 
+    /** The cause may have been in {@code hone.toml}, which the key does not cover. */
     private boolean isRefusal(Configuration configuration, StoredTrial trial) {
-        return plan.offers(configuration) && trial.key().equals(refusalKey(configuration));
+        if (!plan.offers(configuration) || !trial.key().equals(refusalKey(configuration))) {
+            return false;
+        }
+        try {
+            plan.candidate(configuration);
+            return false;
+        } catch (HoneException _) {
+            return true;
+        }
     }
 
     /** The outcome for a key that needs no measuring. It then counts among this plan's trials. */

@@ -5,14 +5,26 @@ import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;
 import dev.hone.tuner.search.Strategy;
 
-/** How hard a run searches, and in what order. */
-public record Settings(Profile profile, Strategy strategy, long seed) {
+/**
+ * How hard a run searches, and in what order.
+ *
+ * @param stretches whether the profile's trials are only a default, which grows to get round the user's own values
+ */
+public record Settings(Profile profile, Strategy strategy, long seed, boolean stretches) {
+    private static final int MOST_VARIANTS_COVERED = 256;
+
+    /** What is left for the schedule's knobs, once every variant has been tried. */
+    private static final int KNOB_TRIALS = 12;
+
     /** How many trials a budget allows is not known ahead, so under one no space counts as covered. */
     Search search(Space space) {
-        return new Search(space, strategy, profile.budget().isPresent() ? 0 : trials(), seed);
+        return new Search(space, strategy, profile.budget().isPresent() ? 0 : trials(space), seed);
     }
 
-    long trials() {
-        return profile.trials().isPresent() ? profile.trials().getAsInt() : Long.MAX_VALUE;
+    long trials(Space space) {
+        long trials = profile.trials().isPresent() ? profile.trials().getAsInt() : Long.MAX_VALUE;
+        return stretches
+                ? Math.max(trials, Math.min(space.variantCount(), MOST_VARIANTS_COVERED) + KNOB_TRIALS)
+                : trials;
     }
 }

@@ -106,7 +106,7 @@ final class Tuning implements Task {
     /** How many more candidates the limits allow now. The default is tried whatever the time. */
     private long room(long now) {
         int begun = ledger.size() + pending.size();
-        long room = Math.min(BATCH, settings.trials() - begun);
+        long room = Math.min(BATCH, settings.trials(plan.space()) - begun);
         if (searchEnd == Long.MAX_VALUE) {
             return room;
         }
@@ -122,8 +122,9 @@ final class Tuning implements Task {
         long goal = ledger.size() + pending.size() + room;
         for (int repeats = 0; ledger.size() + pending.size() < goal && repeats < MOST_REPEATS; ) {
             int before = ledger.size() + pending.size();
-            Optional<Configuration> proposal =
-                    before == 1 && !safeDefaultTried ? Optional.of(safeDefault()) : search.propose();
+            Optional<Configuration> proposal = before == plan.space().variantCount() && !safeDefaultTried
+                    ? Optional.of(safeDefault())
+                    : search.propose();
             if (proposal.isEmpty()) {
                 break;
             }
@@ -226,7 +227,7 @@ final class Tuning implements Task {
             return phase == Phase.DONE ? 1 : SEARCH_SHARE;
         }
         double byTrials = (double) ledger.size()
-                / Math.min(settings.trials(), plan.space().size());
+                / Math.min(settings.trials(plan.space()), plan.space().size());
         double byTime = (double) (now - start) / Math.max(1, searchEnd - start);
         return SEARCH_SHARE * Math.min(1, Math.max(byTrials, byTime));
     }

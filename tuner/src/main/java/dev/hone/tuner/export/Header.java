@@ -1,15 +1,13 @@
 package dev.hone.tuner.export;
 
-import static java.util.stream.Collectors.joining;
-
 import com.google.common.io.Resources;
 import com.samskivert.mustache.Mustache;
 import dev.hone.codegen.library.ExportedFunction;
 import dev.hone.codegen.library.Status;
 import dev.hone.model.ElementType;
 import dev.hone.model.Library;
+import dev.hone.model.Oracle;
 import dev.hone.model.Signature;
-import dev.hone.model.TensorType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -44,13 +42,18 @@ final class Header {
                 .toList();
         List<Map<String, Object>> declarations = functions.entrySet().stream()
                 .map(entry -> Map.<String, Object>of(
-                        "name", entry.getKey().name(),
-                        "shapesFunction", entry.getKey().shapesFunction(),
-                        "parameters", parameters(entry.getKey(), entry.getValue()),
+                        "name",
+                        entry.getKey().name(),
+                        "shapesFunction",
+                        entry.getKey().shapesFunction(),
+                        "parameters",
+                        parameters(entry.getKey(), entry.getValue()),
+                        "notes",
+                        notes(entry.getKey()),
                         "shapes",
-                                entry.getKey().variants().stream()
-                                        .map(variant -> describe(variant, entry.getValue()))
-                                        .toList()))
+                        entry.getKey().variants().stream()
+                                .map(variant -> describe(variant, entry.getValue()))
+                                .toList()))
                 .toList();
         try {
             String template = Resources.toString(
@@ -71,19 +74,33 @@ final class Header {
         List<String> parameters = new ArrayList<>();
         for (Library.Argument argument : function.arguments()) {
             String type = switch (argument) {
-                case Library.Argument.Size _ -> "int64_t ";
-                case Library.Argument.Input(int index) -> {
-                    TensorType input = signature.inputs().get(index);
-                    yield input.isScalar() ? inC(input.element()) + " " : "const " + inC(input.element()) + " *";
+                case Library.Argument.Size size -> inC(size.type()) + " ";
+                case Library.Argument.Parameter(int index) -> {
+                    Signature.Parameter parameter = signature.parameters().get(index);
+                    String element = inC(parameter.type().element());
+                    yield parameter.isScalar()
+                            ? element + " "
+                            : (function.writes(index) ? "" : "const ") + element + " *";
                 }
             };
             parameters.add(type + free(names.get(parameters.size()), used));
         }
-        for (int index = 0; index < signature.outputs().size(); index++) {
-            parameters.add(
-                    inC(signature.outputs().get(index).element()) + " *" + free(signature.outputName(index), used));
-        }
         return String.join(", ", parameters);
+    }
+
+    /** What a caller must know beside the types. */
+    private static List<String> notes(ExportedFunction function) {
+        List<String> notes = new ArrayList<>();
+        for (Signature.Parameter parameter : function.signature().parameters()) {
+            parameter
+                    .fill()
+                    .ifPresent(value -> notes.add(
+                            "%s must be filled with %s before each call.".formatted(parameter.name(), value)));
+        }
+        if (function.variants().getFirst().problem().oracle() instanceof Oracle.Baseline) {
+            notes.add("Checked for " + Oracle.CONSISTENCY_ONLY + ": it has no reference.");
+        }
+        return notes;
     }
 
     private static String free(String name, Set<String> used) {
@@ -96,13 +113,16 @@ final class Header {
         for (Library.Argument argument : variant.arguments()) {
             parts.add(names.get(parts.size())
                     + switch (argument) {
-                        case Library.Argument.Size(long size) -> " = " + size;
-                        case Library.Argument.Input(int index) ->
-                            ": " + signature.inputs().get(index);
+                        case Library.Argument.Size(long size, ElementType _) -> " = " + size;
+                        case Library.Argument.Parameter(int index) -> {
+                            Signature.Parameter parameter =
+                                    signature.parameters().get(index);
+                            yield ": " + (parameter.role().isWritten() ? parameter.role() + " " : "")
+                                    + parameter.type();
+                        }
                     });
         }
-        return String.join(", ", parts)
-                + signature.outputs().stream().map(TensorType::toString).collect(joining(", ", " -> ", ""));
+        return String.join(", ", parts);
     }
 
     private static String inC(ElementType type) {

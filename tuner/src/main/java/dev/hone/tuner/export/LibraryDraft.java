@@ -6,8 +6,6 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.hone.codegen.library.Dispatcher;
 import dev.hone.codegen.library.ExportedFunction;
-import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Library;
 import dev.hone.results.Export;
 import dev.hone.tuner.plan.Keys;
@@ -40,7 +38,9 @@ public final class LibraryDraft {
                     entrant.candidate(),
                     entrant.plan().problem(),
                     function,
-                    List.copyOf(parameters(instance).values()));
+                    instance.exportedArguments().stream()
+                            .map(Map.Entry::getValue)
+                            .toList());
             variants.add(variant);
             byFunction.computeIfAbsent(function, _ -> new ArrayList<>()).add(variant);
             examples.put(function, instance);
@@ -48,27 +48,11 @@ public final class LibraryDraft {
         Map<ExportedFunction, List<String>> functions = new LinkedHashMap<>();
         byFunction.forEach((name, own) -> functions.put(
                 new ExportedFunction(name, own),
-                List.copyOf(parameters(requireNonNull(examples.get(name))).keySet())));
+                requireNonNull(examples.get(name)).exportedArguments().stream()
+                        .map(Map.Entry::getKey)
+                        .toList()));
         library = new Library(Dispatcher.emit(List.copyOf(functions.keySet())), List.copyOf(variants));
         header = Header.write(device(), functions);
-    }
-
-    /** The C function's parameters in source order, less its results. Tuned, fixed and computed values have none. */
-    private static SequencedMap<String, Library.Argument> parameters(Instance instance) {
-        List<String> inputs = instance.graph(instance.variants().getFirst()).parameters().stream()
-                .map(Graph.Parameter::name)
-                .toList();
-        SequencedMap<String, Library.Argument> parameters = new LinkedHashMap<>();
-        for (FunctionHeader.Parameter parameter : instance.kernel().header().parameters()) {
-            String name = parameter.name();
-            Long size = instance.shape().sizes().get(name);
-            if (inputs.contains(name)) {
-                parameters.put(name, new Library.Argument.Input(inputs.indexOf(name)));
-            } else if (size != null) {
-                parameters.put(name, new Library.Argument.Size(size));
-            }
-        }
-        return parameters;
     }
 
     private String device() {

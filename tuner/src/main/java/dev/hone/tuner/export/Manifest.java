@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.Library;
+import dev.hone.model.Oracle;
 import dev.hone.results.Export;
 import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Keys;
@@ -32,7 +33,8 @@ public final class Manifest {
     public static ObjectNode subject(Plan plan) {
         ObjectNode entry = JSON.createObjectNode().put("kernel", plan.subject().kernel());
         entry.set("shape", JSON.valueToTree(plan.instance().shape().sizes()));
-        return entry.put("device", plan.subject().device());
+        return entry.put("device", plan.subject().device())
+                .put("check", plan.isConsistencyOnly() ? Oracle.CONSISTENCY_ONLY : "reference");
     }
 
     /** Adds the fields that say what won, and how fast it is. */

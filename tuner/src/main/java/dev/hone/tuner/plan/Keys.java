@@ -3,6 +3,7 @@ package dev.hone.tuner.plan;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import dev.hone.model.Contents;
+import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
@@ -29,19 +30,22 @@ public final class Keys {
     }
 
     static String problem(
-            Signature signature,
-            List<Contents> contents,
-            Reference reference,
-            Problem.Tolerance tolerance,
-            Target target) {
+            Signature signature, List<Contents> contents, Oracle oracle, Problem.Tolerance tolerance, Target target) {
         List<Object> inputs = contents.stream()
                 .<Object>map(each -> each instanceof Contents.Given(Tensor tensor) ? ofBytes(tensor.bytes()) : each)
                 .toList();
+        List<?> unnamed = signature.parameters().stream()
+                .map(each -> List.of(each.type(), each.role(), each.fill(), each.window()))
+                .toList();
+        Object judge = switch (oracle) {
+            case Reference reference -> reference;
+            case Oracle.Baseline baseline -> List.of(baseline.kernel().key(), baseline.traits());
+        };
         return of(
                 Problem.CHECKER_VERSION,
-                signature,
+                unnamed,
                 inputs,
-                reference,
+                judge,
                 tolerance,
                 target.device(),
                 target.toolchain(),

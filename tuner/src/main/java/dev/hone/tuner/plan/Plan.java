@@ -2,21 +2,22 @@ package dev.hone.tuner.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.reference.References;
-import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Value;
 import dev.hone.model.Candidate;
+import dev.hone.model.Checked;
 import dev.hone.model.Code;
+import dev.hone.model.Contents;
 import dev.hone.model.HoneException;
+import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
-import dev.hone.model.Reference;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import dev.hone.results.Subject;
+import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.project.Instance;
 import dev.hone.tuner.project.Kernel;
 import dev.hone.tuner.project.Shape;
@@ -29,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * One kernel at one shape on one target. Every candidate is checked against one reference, so a tuned value that
@@ -44,6 +46,10 @@ public final class Plan {
     private final Instance instance;
     private final Target target;
     private final Map<Map<String, String>, SequencedMap<String, Scalar>> variants = new LinkedHashMap<>();
+    private final Map<Map<String, String>, Schedules> schedules = CacheBuilder.newBuilder()
+            .softValues()
+            .<Map<String, String>, Schedules>build()
+            .asMap();
     private final Problem problem;
     private final Space space;
     private final double operations;
@@ -56,9 +62,9 @@ public final class Plan {
             tuned.add(new Configuration(new LinkedHashMap<>(Maps.transformValues(variant, Scalar::toString))));
             variants.put(tuned.getLast().values(), variant);
         }
-        Graph graph = instance.graph(instance.variants().getFirst());
-        Signature signature = signature(graph);
-        Reference reference = References.of(instance.reference(), instance.referenceArguments(), graph);
+        Signature signature = instance.signature();
+        Oracle oracle = instance.oracle(target.device());
+        Schedules standard = instance.standard().on(target.device(), target.threads());
         target.requireMemory(
                 "checking " + subject(),
                 (double) COPIES * signature.bytes()
@@ -66,16 +72,25 @@ public final class Plan {
                                 * signature.outputs().stream()
                                         .mapToLong(TensorType::count)
                                         .sum()
-                        + (double) reference.wide().scratchBytes());
+                        + (double)
+                                Stream.concat(oracle.kernels().stream(), standard.checked().map(Checked::code).stream())
+                                        .mapToLong(Code::scratchBytes)
+                                        .max()
+                                        .orElseThrow());
         double relative = instance.rtol().orElse(0);
         Problem.Tolerance tolerance = instance.atol().isPresent()
                 ? new Problem.Tolerance.Fixed(relative, instance.atol().getAsDouble())
                 : new Problem.Tolerance.Derived(relative);
-        String key = Keys.problem(signature, instance.contents(), reference, tolerance, target);
-        problem = new Problem(key, signature, instance.contents(), reference, tolerance);
-        CpuSchedule schedule = new CpuSchedule(graph, target.device(), target.threads());
-        space = new Space(tuned, schedule.knobs());
-        operations = schedule.matmulOperations();
+        List<Contents> contents = instance.contents();
+        problem = new Problem(
+                Keys.problem(signature, contents, oracle, tolerance, target),
+                signature,
+                contents,
+                oracle,
+                tolerance,
+                standard.checked());
+        space = new Space(tuned, standard.knobs());
+        operations = standard.operations();
     }
 
     /** A plan for each shape of each kernel. One that cannot be made does not stop the others. */
@@ -91,14 +106,6 @@ public final class Plan {
             }
         }
         return plans;
-    }
-
-    public static Signature signature(Graph graph) {
-        return new Signature(
-                graph.parameters().stream()
-                        .map(parameter -> parameter.value().type())
-                        .toList(),
-                graph.body().results().stream().map(Value::type).toList());
     }
 
     public Instance instance() {
@@ -118,6 +125,11 @@ public final class Plan {
 
     public Problem problem() {
         return problem;
+    }
+
+    /** Whether candidates are only compared with the default configuration. */
+    public boolean isConsistencyOnly() {
+        return problem.oracle() instanceof Oracle.Baseline;
     }
 
     public Space space() {
@@ -140,12 +152,14 @@ public final class Plan {
 
     /** Throws a {@link HoneException} if the source is not valid with the configuration's tuned values. */
     public Candidate candidate(Configuration configuration) {
-        Graph graph = instance.graph(requireNonNull(variants.get(variantOf(configuration))));
-        Code code = new CpuSchedule(graph, target.device(), target.threads())
-                .emit(configuration.values())
-                .code();
+        Schedules ways = schedules.computeIfAbsent(
+                variantOf(configuration),
+                variant ->
+                        instance.program(requireNonNull(variants.get(variant))).on(target.device(), target.threads()));
+        Code code = ways.emit(configuration.values()).code();
         target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());
-        return new Candidate(Keys.of(problem.key(), code), code);
+        return new Candidate(
+                Keys.of(problem.key(), code, ways.checked().map(Checked::key).orElse("")), code, ways.checked());
     }
 
     /** A stored result's candidate, if the configuration is still on offer and still gives that key. */

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Suppliers;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.HoneException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -17,13 +19,32 @@ import java.util.function.Supplier;
  * @param all every file under the directory, read only if a reference is not among the others
  */
 record Catalog(Path directory, Sources own, Supplier<Sources> all) {
-    static Catalog ofDirectory(Path directory) {
+    /** Of a directory, the directory of a {@code hone.toml}, or one source file. */
+    static Catalog of(Path path) {
+        if (!Files.exists(path)) {
+            throw HoneException.usage(path + ": no such file or directory");
+        }
+        Path directory = Files.isDirectory(path) ? path : path.resolveSibling("");
+        if (!isWhole(path)) {
+            if (!Sources.isSource(path)) {
+                throw HoneException.usage(
+                        path + " is not a directory, a .tensor file, a .py file or a " + Entries.FILE);
+            }
+            return new Catalog(directory, Sources.ofFile(path), Suppliers.memoize(() -> Sources.under(directory)));
+        }
         Sources sources = Sources.under(directory);
+        if (sources.files().isEmpty()) {
+            throw sources.errors().stream()
+                    .findFirst()
+                    .orElse(HoneException.input("there is no .tensor file, and no .py file with a jit function, in "
+                            + directory.toAbsolutePath().normalize()));
+        }
         return new Catalog(directory, sources, () -> sources);
     }
 
-    static Catalog ofFile(Path directory, Path file) {
-        return new Catalog(directory, Sources.ofFile(file), Suppliers.memoize(() -> Sources.under(directory)));
+    /** Whether a path stands for a whole directory. */
+    static boolean isWhole(Path path) {
+        return Files.isDirectory(path) || path.endsWith(Entries.FILE);
     }
 
     /** Whether an entry, however malformed, is about one of the files that the user asked for. */
@@ -34,8 +55,15 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
             return isAmongOwn(file);
         }
         Setting function = settings.get("function");
-        return !own.named(function == null ? entry.key() : function.value().toString())
-                .isEmpty();
+        String name = function == null ? entry.key() : function.value().toString();
+        // A jit function and its reference may share a name.
+        return own.named(name).stream()
+                .anyMatch(each -> each.isLaunched() == isLaunch(settings)
+                        || all.get().named(name).size() == 1);
+    }
+
+    private static boolean isLaunch(Map<String, Setting> settings) {
+        return settings.containsKey("grid") || settings.containsKey("block");
     }
 
     Definition functionOf(Setting entry) {
@@ -49,25 +77,46 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                         .map(each -> directory.relativize(each).toString())
                         .toList();
                 throw file.error(
-                        "`%s` is not a %s file of this directory".formatted(file.string(), Sources.EXTENSION),
+                        "`%s` is not a file of kernels in this directory".formatted(file.string()),
                         Problems.suggest(file.string(), known));
             }
             Path real = Sources.realPath(file.path(directory));
             scope = scope.stream().filter(each -> each.path().equals(real)).toList();
         }
-        return find(name, scope, function == null ? entry.keySpan() : function.span(), "say which with `file`");
+        List<Definition> ofLanguage = scope.stream()
+                .filter(each -> each.name().equals(name) && each.isLaunched() == isLaunch(entry.table()))
+                .toList();
+        return find(
+                name,
+                ofLanguage.isEmpty() ? scope : ofLanguage,
+                function == null ? entry.keySpan() : function.span(),
+                "say which with `file`");
     }
 
     /** Looks in the kernel's own file first. */
-    Definition referenceOf(Setting setting, Definition kernel) {
-        return own.named(setting.string()).stream()
-                .filter(each -> each.path().equals(kernel.path()))
+    TensorDefinition referenceOf(Setting setting, Definition kernel) {
+        String name = setting.string();
+        Definition found = own.named(name).stream()
+                .filter(each -> each.path().equals(kernel.path()) && !each.isLaunched())
                 .findFirst()
-                .orElseGet(() -> find(
-                        setting.string(),
-                        all.get().definitions(),
-                        setting.span(),
-                        "rename one, or move the reference into the kernel's file"));
+                .orElseGet(() -> {
+                    List<Definition> functions = all.get().definitions().stream()
+                            .filter(each -> !each.isLaunched())
+                            .toList();
+                    boolean onlyJit = !all.get().named(name).isEmpty()
+                            && functions.stream().noneMatch(each -> each.name().equals(name));
+                    return onlyJit
+                            ? all.get().named(name).getFirst()
+                            : find(
+                                    name,
+                                    functions,
+                                    setting.span(),
+                                    "rename one, or move the reference into the kernel's file");
+                });
+        if (found instanceof TensorDefinition function) {
+            return function;
+        }
+        throw setting.error("`" + name + "` is a jit function, and a reference must be a tensor function");
     }
 
     static String ambiguity(List<Definition> namesakes) {

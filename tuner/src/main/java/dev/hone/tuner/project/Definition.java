@@ -1,80 +1,95 @@
 package dev.hone.tuner.project;
 
-import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.frontend.tensor.FunctionHeader.Parameter;
-import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Scalar;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.tuner.program.Program;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.Optional;
+import java.util.Set;
 
-/** A tensor function, with the file that defines it and that file's real path. */
-record Definition(Path path, TensorFile file, FunctionHeader header) {
-    String name() {
-        return header.name();
+/** A function of either language, as far as {@code hone.toml} needs to know it. */
+sealed interface Definition permits TensorDefinition {
+    /** The real path of its file. */
+    Path path();
+
+    FunctionHeader header();
+
+    default String name() {
+        return header().name();
     }
 
-    Source source() {
-        return header.span().source();
+    default Source source() {
+        return header().span().source();
     }
 
     /** The names of the parameters of some kinds, in source order. */
-    List<String> parameters(Kind... kinds) {
-        return header.parameters().stream()
+    default List<String> parameters(Kind... kinds) {
+        return header().parameters().stream()
                 .filter(parameter -> List.of(kinds).contains(parameter.kind()))
                 .map(Parameter::name)
                 .toList();
     }
 
-    List<String> constexprs() {
+    default List<String> constexprs() {
         return parameters(Kind.CONSTEXPR);
     }
 
-    /** Whether the function looks like a kernel even where nothing says that it is one. */
-    boolean isTunable() {
-        return header.resultCount() > 0 && !name().equals("main");
-    }
+    /** Whether it runs on a grid of blocks that its entry describes, and on buffers of the caller's. */
+    boolean isLaunched();
 
-    /** Judged from the text, in which the function's own header is one match. Good enough to silence a warning. */
-    boolean isCalled() {
-        String code = source().text().replaceAll("//.*|(?s:/\\*.*?\\*/)", "");
-        Pattern call = Pattern.compile("\\b" + Pattern.quote(name()) + "\\s*\\(");
-        return call.matcher(code).results().count() > 1;
-    }
+    /** Whether the function looks like a kernel even where nothing says that it is one. */
+    boolean isTunable();
+
+    boolean isCalled();
 
     /** After an error in the signature, the header may lack parameters that the function has. */
-    boolean hasBrokenSignature() {
-        int start = header.span().start();
-        int body = source().text().indexOf('{', start);
-        return file.diagnostics().stream()
-                .mapToInt(diagnostic -> diagnostic.span().start())
-                .anyMatch(position -> position >= start && (body < 0 || position <= body));
-    }
+    boolean hasBrokenSignature();
 
-    Graph specialize(Map<String, Scalar> bindings) {
-        return file.specialize(name(), bindings);
-    }
+    /** The names that can be tuned. */
+    List<String> constants();
 
-    Map<String, Scalar> inferConstexprs(Map<String, List<Long>> argumentShapes) {
-        return file.inferConstexprs(name(), argumentShapes);
-    }
+    /** The names that can be part of a shape, in the order in which an exported function takes them. */
+    List<String> sizes();
 
-    /** Refuses what a function that runs many times, with only its results looked at, cannot do. */
-    void requireMeasurable(Graph graph) {
-        if (graph.body().results().isEmpty()) {
+    /** The names to which an entry must give a value. */
+    List<String> required();
+
+    /** The constants that a constant is computed from in the source, however indirectly. */
+    Set<String> origins(String name);
+
+    /** What the source makes of a constant, once some of its origins have other values. */
+    Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides);
+
+    /** The source's own values for runtime scalars. */
+    Map<String, Scalar> testValues();
+
+    /** The constexprs that the shapes of some inputs tell. */
+    Map<String, Scalar> inferConstexprs(Map<String, List<Long>> inputShapes);
+
+    /** A file's contents as those of a parameter. {@code what} is the subject of an error's sentence. */
+    Tensor fit(Tensor read, TensorType wanted, String what);
+
+    /** The programs at one shape, given the default configuration's constants. */
+    Variants variants(Bindings standard, Launching launching, Checking checking);
+
+    /** Refuses what a function that runs many times, with only its outputs looked at, cannot do. */
+    default void requireMeasurable(Program program) {
+        if (program.signature().outputs().isEmpty()) {
             throw Problems.error(
-                    header.span(), "`" + name() + "` returns nothing, so it cannot be tuned", "`hone run` can run it");
+                    header().span(),
+                    "`%s` %s, so it cannot be tuned"
+                            .formatted(name(), isLaunched() ? "writes no output" : "returns nothing"),
+                    "`hone run` can run it");
         }
-        graph.body().allSteps().forEach(step -> {
-            if (step instanceof Step.Print print) {
-                throw Problems.error(
-                        print.origin(), "a kernel cannot print while it is tuned", "`print` is for `hone run`");
-            }
+        program.print().ifPresent(origin -> {
+            throw Problems.error(origin, "a kernel cannot print while it is tuned", "printing is for `hone run`");
         });
     }
 }

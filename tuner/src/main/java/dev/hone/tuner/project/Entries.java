@@ -97,8 +97,9 @@ final class Entries {
     private void addPlainFunctions(Sources sources) {
         Map<String, List<Definition>> byName = new LinkedHashMap<>();
         sources.definitions().stream()
-                .filter(function ->
-                        function.isTunable() && function.constexprs().isEmpty())
+                .filter(function -> function.isTunable()
+                        && !function.isLaunched()
+                        && function.constexprs().isEmpty())
                 .forEach(function -> byName.computeIfAbsent(function.name(), _ -> new ArrayList<>())
                         .add(function));
         List<String> names = List.copyOf(byName.keySet());

@@ -6,7 +6,6 @@ import dev.hone.model.Scalar;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,11 +15,13 @@ import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Turns one {@code [kernels.NAME]} table into a kernel, or reports all that is wrong with it. */
 final class EntryReader {
     private static final List<String> KEYS = List.of(
             "shapes", "tune", "constraints", "args", "buffers", "reference", "file", "function", "rtol", "atol");
+    private static final List<String> LAUNCH_KEYS = List.of("grid", "block");
 
     private static final int MAXIMUM_COMBINATIONS = 100_000;
     // Bounds the recursion through arguments that use one another.
@@ -31,8 +32,7 @@ final class EntryReader {
     private final Definition function;
     private final Problems problems = new Problems();
 
-    /** For each parameter that has a value, the key that gives it: shapes, tune or args. */
-    private final Map<String, String> givenBy = new LinkedHashMap<>();
+    private final EntryNames names;
 
     private final Set<Shape> shapes = new LinkedHashSet<>();
     private final SequencedMap<String, List<Scalar>> tune = new LinkedHashMap<>();
@@ -40,13 +40,13 @@ final class EntryReader {
     private final List<Expression> constraints = new ArrayList<>();
     private final Map<String, InputSource> buffers = new HashMap<>();
 
-    /** Cleared by an error after which a missing value is more likely its consequence than another mistake. */
-    private boolean namesAreComplete = true;
+    private final Map<String, BufferSettings> bufferSettings = new LinkedHashMap<>();
 
     private EntryReader(Setting entry, Definition function) {
         this.entry = entry;
         this.settings = entry.table();
         this.function = function;
+        names = new EntryNames(function, problems);
     }
 
     static Kernel read(Setting entry, Catalog catalog) {
@@ -65,33 +65,72 @@ final class EntryReader {
         readValues("args", this::readArguments);
         with("constraints", setting -> each(setting.items(), item -> constraints.add(ExpressionParser.parse(item))));
         with("buffers", setting -> each(setting.table().values(), item -> readBuffer(item, catalog.directory())));
-        if (namesAreComplete) {
-            checkNames();
-        }
+        Launching launching = function.isLaunched()
+                ? new Launching(extents("grid"), extents("block"), bufferSettings)
+                : Launching.NONE;
         Optional<ReferenceFunction> reference = Optional.ofNullable(settings.get("reference"))
                 .flatMap(setting ->
                         problems.attempt(() -> new ReferenceFunction(setting, catalog.referenceOf(setting, function))));
-        reference.ifPresent(named -> problems.run(() -> named.requireParametersFrom(function)));
+        TunedValues values = new TunedValues(function, tune, arguments, constraints);
+        if (function.isLaunched() && settings.containsKey("reference") && reference.isEmpty()) {
+            names.markIncomplete();
+        }
+        names.check(
+                entry,
+                values,
+                launching.expressions().toList(),
+                buffers.keySet(),
+                reference.map(ReferenceFunction::named).orElse(List.of()));
+        reference.ifPresent(named -> problems.run(() -> named.requireParametersFrom(function, names.given())));
+        testDefaults();
         Checking checking = new Checking(buffers, reference, tolerance("rtol"), tolerance("atol"));
         problems.throwIfAny();
-        return new Kernel(
-                entry.key(), function, List.copyOf(shapes), new TunedValues(tune, arguments, constraints), checking);
+        return new Kernel(entry.key(), function, names.ofShape(), List.copyOf(shapes), values, launching, checking);
+    }
+
+    /** A runtime scalar's default in the source is its test value, unless the entry has another. */
+    private void testDefaults() {
+        function.testValues().forEach((name, value) -> {
+            if (!names.given().contains(name)) {
+                buffers.putIfAbsent(name, InputSource.fill(value, name));
+            }
+        });
+    }
+
+    private List<Expression> extents(String key) {
+        List<Expression> extents = new ArrayList<>();
+        if (!settings.containsKey(key)) {
+            names.markIncomplete();
+            problems.add(entry.keyError(
+                    "an Ave kernel needs `" + key + "`",
+                    key.equals("grid")
+                            ? "add the number of blocks, as in: grid = [\"cdiv(n, 256)\"]"
+                            : "add the threads of a block, as in: block = [256]"));
+        }
+        readValues(key, setting -> extents.addAll(Launching.extents(setting)));
+        return extents;
     }
 
     private void checkKey(Setting setting) {
-        if (setting.key().equals("grid") || setting.key().equals("block")) {
+        List<String> known = function.isLaunched()
+                ? Stream.concat(KEYS.stream(), LAUNCH_KEYS.stream()).toList()
+                : KEYS;
+        if (known.contains(setting.key())) {
+            return;
+        }
+        if (LAUNCH_KEYS.contains(setting.key())) {
             problems.add(setting.keyError(
                     "`" + setting.key() + "` does not apply to a tensor function", "Hone chooses its schedule"));
-        } else if (!KEYS.contains(setting.key())) {
-            problems.add(setting.unknownKey(KEYS));
-            namesAreComplete = false;
+        } else {
+            problems.add(setting.unknownKey(known));
+            names.markIncomplete();
         }
     }
 
     private void readShapes(Setting table) {
         SequencedMap<String, List<Long>> choices = new LinkedHashMap<>();
         each(table.table().values(), size -> {
-            claim(size, "shapes", Kind.CONSTEXPR);
+            names.claim(size, "shapes", function.sizes());
             choices.put(
                     size.key(),
                     size.nonEmptyItems().stream()
@@ -119,7 +158,7 @@ final class EntryReader {
 
     private void readTune(Setting table) {
         each(table.table().values(), values -> {
-            claim(values, "tune", Kind.CONSTEXPR);
+            names.claim(values, "tune", function.constants());
             tune.put(
                     values.key(),
                     values.nonEmptyItems().stream()
@@ -138,10 +177,14 @@ final class EntryReader {
             throw table.keyError("`args` may have at most " + MAXIMUM_ARGUMENTS + " entries");
         }
         each(table.table().values(), argument -> {
-            claim(argument, "args", Kind.CONSTEXPR, Kind.SCALAR);
+            names.claim(
+                    argument,
+                    "args",
+                    Stream.concat(function.constants().stream(), function.parameters(Kind.SCALAR).stream())
+                            .toList());
             if (argument.value() instanceof String) {
                 arguments.put(argument.key(), ExpressionParser.parse(argument));
-            } else if (function.constexprs().contains(argument.key())) {
+            } else if (!function.parameters(Kind.SCALAR).contains(argument.key())) {
                 arguments.put(argument.key(), Expression.constant(argument.span(), argument.scalar()));
             } else {
                 buffers.put(argument.key(), InputSource.fill(argument, argument.key()));
@@ -150,11 +193,12 @@ final class EntryReader {
     }
 
     private void readBuffer(Setting table, Path directory) {
-        requireParameter(table, "buffers", Kind.SCALAR, Kind.TENSOR);
-        if (givenBy.containsKey(table.key())) {
-            throw table.keyError("`" + table.key() + "` already has a value in `args`");
+        names.require(table, "buffers", function.parameters(Kind.SCALAR, Kind.TENSOR));
+        if (names.given().contains(table.key())) {
+            throw table.keyError("`" + table.key() + "` already has a value in `shapes` or `args`");
         }
-        buffers.put(table.key(), InputSource.read(table, directory));
+        buffers.put(table.key(), InputSource.read(table, directory, function));
+        bufferSettings.put(table.key(), BufferSettings.read(table));
     }
 
     private OptionalDouble tolerance(String key) {
@@ -170,87 +214,12 @@ final class EntryReader {
         return value.map(OptionalDouble::of).orElse(OptionalDouble.empty());
     }
 
-    private void claim(Setting setting, String section, Kind... kinds) {
-        if (!function.parameters(kinds).contains(setting.key())) {
-            namesAreComplete = false;
-        }
-        requireParameter(setting, section, kinds);
-        String first = givenBy.computeIfAbsent(setting.key(), _ -> section);
-        if (!first.equals(section)) {
-            throw setting.keyError("`%s` is given by both `%s` and `%s`".formatted(setting.key(), first, section));
-        }
-    }
-
-    private void requireParameter(Setting setting, String section, Kind... kinds) {
-        String name = setting.key();
-        if (function.parameters(kinds).contains(name)) {
-            return;
-        }
-        if (!function.parameters(Kind.values()).contains(name)) {
-            throw setting.keyError(
-                    "`%s` has no parameter `%s`".formatted(function.name(), name),
-                    Problems.suggest(name, function.parameters(kinds)));
-        }
-        String advice = function.constexprs().contains(name)
-                ? "it is a constexpr, which takes its value from `shapes`, `tune` or `args`"
-                : function.parameters(Kind.SCALAR).contains(name)
-                        ? "it is a runtime scalar: declare it `constexpr`, or give it a value in `args`"
-                        : "it is a tensor, which takes its contents from `buffers`";
-        throw setting.keyError("`%s` cannot be given in `%s`".formatted(name, section), advice);
-    }
-
-    private void checkNames() {
-        List<String> missing = function.constexprs().stream()
-                .filter(name -> !givenBy.containsKey(name))
-                .toList();
-        if (!missing.isEmpty()) {
-            problems.add(entry.keyError(
-                    "nothing gives a value for `" + String.join("`, `", missing) + "`",
-                    "each constexpr goes in one of `shapes`, `tune` and `args`"));
-        }
-        arguments.values().forEach(expression -> each(expression.names(), this::checkName));
-        constraints.forEach(expression -> each(expression.names(), this::checkName));
-        Set<String> sound = new HashSet<>();
-        problems.run(() -> arguments.keySet().forEach(name -> refuseCycle(name, new ArrayList<>(), sound)));
-    }
-
-    private void checkName(Expression.Name name) {
-        String text = name.text();
-        boolean computed = givenBy.containsKey(text) && !buffers.containsKey(text);
-        if (function.constexprs().contains(text) || computed) {
-            return;
-        }
-        if (function.parameters(Kind.SCALAR).contains(text)) {
-            throw Problems.error(
-                    name.span(),
-                    "`" + text + "` is known only at run time, so an expression cannot use it",
-                    "note: a number in `args` is only its test value, and callers of the library pass their own",
-                    "to make it a constant, write its value in `args` as a string");
-        }
-        throw Problems.error(name.span(), "unknown name `" + text + "`", Problems.suggest(text, givenBy.keySet()));
-    }
-
-    private void refuseCycle(String name, List<String> path, Set<String> sound) {
-        Expression expression = arguments.get(name);
-        if (expression == null || sound.contains(name)) {
-            return;
-        }
-        if (path.contains(name)) {
-            String cycle = String.join(" -> ", path.subList(path.indexOf(name), path.size()));
-            throw Problems.error(expression.span(), "`%s` depends on itself: %s -> %s".formatted(name, cycle, name));
-        }
-        path.add(name);
-        expression.names().forEach(used -> refuseCycle(used.text(), path, sound));
-        path.removeLast();
-        sound.add(name);
-    }
-
     private void readValues(String key, Consumer<Setting> reader) {
         with(key, setting -> {
             try {
                 reader.accept(setting);
             } catch (CompileException failure) {
-                namesAreComplete = false;
+                names.markIncomplete();
                 throw failure;
             }
         });

@@ -1,9 +1,9 @@
 package dev.hone.tuner.project;
 
 import com.google.common.base.Suppliers;
+import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
-import dev.hone.model.Elements;
 import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
@@ -13,6 +13,7 @@ import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What the configuration says that an input holds. It becomes contents once a shape gives the input its type. */
 interface InputSource {
@@ -21,19 +22,30 @@ interface InputSource {
     Contents contents(TensorType type);
 
     /** Reads one table of {@code buffers}. */
-    static InputSource read(Setting table, Path directory) {
+    static InputSource read(Setting table, Path directory, Definition function) {
         List<String> keys = List.of("range", "file", "fill");
-        List<Setting> settings = List.copyOf(table.table().values());
-        for (Setting setting : settings) {
-            if (setting.key().equals("shape") || setting.key().equals("role")) {
-                throw setting.keyError(
-                        "`" + setting.key() + "` does not apply to a tensor function",
-                        "its signature already gives every input and result");
+        List<String> launchKeys = List.of("shape", "role");
+        boolean isBuffer = function.isLaunched()
+                && function.parameters(FunctionHeader.Kind.TENSOR).contains(table.key());
+        for (Setting setting : table.table().values()) {
+            if (launchKeys.contains(setting.key()) && !isBuffer) {
+                throw function.isLaunched()
+                        ? setting.keyError("`" + setting.key() + "` does not apply to a scalar")
+                        : setting.keyError(
+                                "`" + setting.key() + "` does not apply to a tensor function",
+                                "its signature already gives every input and result");
             }
-            if (!keys.contains(setting.key())) {
-                throw setting.unknownKey(keys);
+            if (!keys.contains(setting.key()) && !launchKeys.contains(setting.key())) {
+                throw setting.unknownKey(
+                        isBuffer
+                                ? Stream.concat(keys.stream(), launchKeys.stream())
+                                        .toList()
+                                : keys);
             }
         }
+        List<Setting> settings = table.table().values().stream()
+                .filter(setting -> keys.contains(setting.key()))
+                .toList();
         if (settings.isEmpty()) {
             return SEEDED;
         }
@@ -43,7 +55,7 @@ interface InputSource {
         Setting setting = settings.getFirst();
         return switch (setting.key()) {
             case "range" -> range(setting);
-            case "file" -> file(setting, setting.path(directory), table.key());
+            case "file" -> file(setting, setting.path(directory), table.key(), function);
             default -> fill(setting, table.key());
         };
     }
@@ -58,9 +70,9 @@ interface InputSource {
         return type -> new Contents.Given(filled(type, value, name));
     }
 
-    private static InputSource file(Setting setting, Path file, String name) {
+    private static InputSource file(Setting setting, Path file, String name, Definition function) {
         Supplier<Tensor> tensor = Suppliers.memoize(() -> Npy.read(file));
-        return type -> given(setting, () -> Npy.convert(tensor.get(), type, "the file for `" + name + "`"));
+        return type -> given(setting, () -> function.fit(tensor.get(), type, "the file for `" + name + "`"));
     }
 
     private static InputSource range(Setting setting) {
@@ -108,16 +120,7 @@ interface InputSource {
             throw HoneException.usage("`%s` is %s, which cannot hold %s".formatted(name, element, value));
         }
         Tensor tensor = Npy.allocate(type, "`" + name + "`");
-        Elements elements = tensor.elements();
-        if (value instanceof Scalar.Int(long integer) && !element.isFloat()) {
-            elements.setBits(0, integer);
-        } else {
-            elements.set(0, Operator.real(value));
-        }
-        byte[] bytes = tensor.bytes();
-        for (long done = element.bytes(); done < bytes.length; done *= 2) {
-            System.arraycopy(bytes, 0, bytes, (int) done, (int) Math.min(done, bytes.length - done));
-        }
+        tensor.elements().fill(value);
         return tensor;
     }
 

@@ -1,12 +1,23 @@
 package dev.hone.tuner.project;
 
 import com.google.common.base.Suppliers;
-import dev.hone.frontend.graph.Graph;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Contents;
+import dev.hone.model.Device;
+import dev.hone.model.ElementType;
+import dev.hone.model.Library;
+import dev.hone.model.Oracle;
+import dev.hone.model.Role;
 import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.tuner.program.Program;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.function.Supplier;
@@ -19,17 +30,20 @@ public final class Instance {
     private final Checking checking;
     private final boolean tuned;
     private final List<SequencedMap<String, Scalar>> variants;
-    private final Graph defaultGraph;
-    private final Supplier<ReferenceFunction.Bound> reference = Suppliers.memoize(this::bindReference);
+    private final SequencedMap<String, Scalar> standard;
+    private final Variants programs;
+    private final Supplier<Optional<ReferenceFunction.Bound>> reference = Suppliers.memoize(this::bindReference);
 
-    Instance(Kernel kernel, Shape shape, TunedValues space, Checking checking, boolean tuned) {
+    Instance(Kernel kernel, Shape shape, TunedValues space, Launching launching, Checking checking, boolean tuned) {
         this.kernel = kernel;
         this.shape = shape;
         this.space = space;
         this.checking = checking;
         this.tuned = tuned;
-        this.variants = space.variants(shape);
-        this.defaultGraph = specialize(variants.getFirst());
+        variants = space.variants(shape);
+        standard = space.asInSource(shape).orElse(variants.getFirst());
+        programs = inKernel(() -> kernel.definition().variants(space.bindings(shape, standard), launching, checking));
+        requireMeasurable(programs.standard());
     }
 
     public Kernel kernel() {
@@ -40,49 +54,78 @@ public final class Instance {
         return shape;
     }
 
-    /** The combinations of {@code tune} that meet {@code constraints}. There is always a first, the default. */
+    /** The combinations of {@code tune} that meet {@code constraints}. There is always one, and the default leads if it is among them. */
     public List<SequencedMap<String, Scalar>> variants() {
         return variants;
     }
 
-    public Graph graph(Map<String, Scalar> variant) {
-        if (variant.equals(variants.getFirst())) {
-            return defaultGraph;
+    /** The default configuration's program: the source's values, and otherwise the first listed. */
+    public Program standard() {
+        return programs.standard();
+    }
+
+    public Program program(Map<String, Scalar> variant) {
+        if (variant.equals(standard)) {
+            return standard();
         }
-        Graph graph = specialize(variant);
-        if (!signature(graph).equals(signature(defaultGraph))) {
-            throw Problems.error(
-                    kernel.header().span(),
-                    "tuned values may not change the types of `" + kernel.name() + "`",
-                    "note: with " + Shape.describe(variants.getFirst()) + " it is " + signature(defaultGraph),
-                    "note: with " + Shape.describe(variant) + " it is " + signature(graph),
-                    "a constexpr that sizes an input or a result belongs in `shapes`");
-        }
-        return graph;
+        Program program = inKernel(() -> programs.with(space.bindings(shape, variant)));
+        requireMeasurable(program);
+        return program;
     }
 
-    /** The {@code reference} function's graph, or else the default variant's. */
-    public Graph reference() {
-        return reference.get().graph();
+    /** The programs' signature, with the windows through which the reference sees their buffers. */
+    public Signature signature() {
+        return reference.get().map(ReferenceFunction.Bound::signature).orElseGet(standard()::signature);
     }
 
-    /** For each parameter of {@link #reference}, the index of the kernel's parameter that feeds it. */
-    public List<Integer> referenceArguments() {
-        return reference.get().arguments();
+    /** The {@code reference} function, or else the default configuration. */
+    public Oracle oracle(Device device) {
+        return reference
+                .get()
+                .<Oracle>map(bound -> standard().reference(bound.graph(), bound.arguments()))
+                .orElseGet(() -> standard().ownOracle(device));
     }
 
-    /** One for each parameter of the kernel's graph. Made anew on each call, since they can be large. */
+    /** One for each input. Made anew on each call, since they can be large. */
     public List<Contents> contents() {
         Problems problems = new Problems();
-        List<Contents> contents = defaultGraph.parameters().stream()
-                .flatMap(parameter -> problems
+        List<Contents> contents = standard().signature().having(Role::isInput).stream()
+                .flatMap(input -> problems
                         .attempt(() -> checking.buffers()
-                                .getOrDefault(parameter.name(), InputSource.SEEDED)
-                                .contents(parameter.value().type()))
+                                .getOrDefault(input.name(), InputSource.SEEDED)
+                                .contents(input.type()))
                         .stream())
                 .toList();
         problems.throwIfAny();
         return contents;
+    }
+
+    /**
+     * The exported function's arguments by name: sizes that are no parameters, the parameters in source order, and then
+     * any results. Tuned, fixed and computed values have none.
+     */
+    public List<Map.Entry<String, Library.Argument>> exportedArguments() {
+        Map<String, Scalar> sizes = new LinkedHashMap<>(shape.scalars());
+        sizes.putAll(programs.pinned());
+        Map<String, Optional<ElementType>> declared = new LinkedHashMap<>();
+        kernel.header().parameters().forEach(parameter -> declared.put(parameter.name(), parameter.element()));
+        List<Signature.Parameter> parameters = standard().signature().parameters();
+        List<Map.Entry<String, Library.Argument>> arguments = new ArrayList<>();
+        int next = 0;
+        for (String name : Iterables.concat(Sets.difference(sizes.keySet(), declared.keySet()), declared.keySet())) {
+            if (sizes.get(name) instanceof Scalar.Int(long size)) {
+                ElementType type = kernel.definition().constants().contains(name)
+                        ? ElementType.I64
+                        : declared.getOrDefault(name, Optional.empty()).orElse(ElementType.I64);
+                arguments.add(Map.entry(name, new Library.Argument.Size(size, type)));
+            } else if (!space.gives(name) && !kernel.definition().constants().contains(name)) {
+                arguments.add(Map.entry(name, new Library.Argument.Parameter(next++)));
+            }
+        }
+        for (; next < parameters.size(); next++) {
+            arguments.add(Map.entry(parameters.get(next).name(), new Library.Argument.Parameter(next)));
+        }
+        return arguments;
     }
 
     public OptionalDouble rtol() {
@@ -93,35 +136,28 @@ public final class Instance {
         return checking.atol();
     }
 
-    private Graph specialize(Map<String, Scalar> variant) {
-        Map<String, Scalar> bindings = space.bindings(shape, variant);
-        Graph graph;
+    private <T> T inKernel(Supplier<T> step) {
         try {
-            graph = kernel.definition().specialize(bindings);
+            return step.get();
         } catch (CompileException failure) {
             throw kernel.name().equals(kernel.header().name())
                     ? failure
                     : Problems.withNote(failure, "in the kernel `" + kernel.name() + "`");
         }
+    }
+
+    private void requireMeasurable(Program program) {
         if (tuned) {
-            kernel.definition().requireMeasurable(graph);
+            kernel.definition().requireMeasurable(program);
         }
-        return graph;
     }
 
-    private ReferenceFunction.Bound bindReference() {
+    private Optional<ReferenceFunction.Bound> bindReference() {
+        Bindings bindings = space.bindings(shape, standard);
         return checking.reference()
-                .map(named -> named.bind(kernel.definition(), defaultGraph, space.bindings(shape, variants.getFirst())))
-                .orElseGet(() -> ReferenceFunction.Bound.itself(defaultGraph));
-    }
-
-    private static String signature(Graph graph) {
-        List<String> parameters = graph.parameters().stream()
-                .map(each -> each.value().type().toString())
-                .toList();
-        List<String> results = graph.body().results().stream()
-                .map(each -> each.type().toString())
-                .toList();
-        return "(" + String.join(", ", parameters) + ") -> " + String.join(", ", results);
+                .map(named -> named.bind(
+                        kernel.definition(),
+                        standard().signature(),
+                        name -> Optional.ofNullable(programs.pinned().get(name)).or(() -> bindings.find(name))));
     }
 }

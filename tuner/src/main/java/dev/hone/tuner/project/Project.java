@@ -2,6 +2,7 @@ package dev.hone.tuner.project;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.HoneException;
 import java.nio.file.Files;
@@ -9,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The kernels at a path. A broken file, function or entry is an item of {@link #errors}, and hides no other. */
@@ -28,27 +30,10 @@ public final class Project {
         this.configuration = configuration;
     }
 
-    /** Loads a directory, the directory of a {@code hone.toml}, or one {@code .tensor} file. */
+    /** Loads a directory, the directory of a {@code hone.toml}, or one source file. */
     public static Project load(Path path) {
-        if (!Files.exists(path)) {
-            throw HoneException.usage(path + ": no such file or directory");
-        }
-        Path directory = Files.isDirectory(path) ? path : path.resolveSibling("");
-        if (Files.isDirectory(path) || path.endsWith(Entries.FILE)) {
-            Catalog catalog = Catalog.ofDirectory(directory);
-            if (catalog.own().files().isEmpty()) {
-                throw catalog.own().errors().stream()
-                        .findFirst()
-                        .orElse(HoneException.input("there is no .tensor file in "
-                                + directory.toAbsolutePath().normalize()));
-            }
-            return new Project(path, catalog, new Entries(catalog, _ -> true));
-        }
-        if (!path.toString().endsWith(Sources.EXTENSION)) {
-            throw HoneException.usage(path + " is not a directory, a .tensor file or a " + Entries.FILE);
-        }
-        Catalog catalog = Catalog.ofFile(directory, path);
-        return new Project(path, catalog, new Entries(catalog, catalog::owns));
+        Catalog catalog = Catalog.of(path);
+        return new Project(path, catalog, new Entries(catalog, Catalog.isWhole(path) ? _ -> true : catalog::owns));
     }
 
     /** The absolute form of the path that was loaded. */
@@ -61,7 +46,7 @@ public final class Project {
                 .toList();
     }
 
-    /** What is passed over, perhaps against the user's wish. */
+    /** The sources' warnings, and what is passed over, perhaps against the user's wish. */
     public List<String> warnings() {
         // A broken entry may be the very one that names a function.
         Stream<String> unused = sources.definitions().stream()
@@ -69,18 +54,25 @@ public final class Project {
                         function.isTunable() && configuration.errors().isEmpty())
                 .filter(function ->
                         kernels().stream().noneMatch(kernel -> kernel.uses(function)) && !function.isCalled())
-                .map(function -> "%s: `%s` has no entry in %s, so it is tuned only with %s"
+                .map(function -> "%s: `%s` has no entry in %s, so it is %s"
                         .formatted(
                                 function.header().span(),
                                 function.name(),
                                 Entries.FILE,
-                                function.constexprs().isEmpty() ? "--kernel" : "--shape"));
+                                function.isLaunched()
+                                        ? "not tuned; `hone init` drafts one"
+                                        : "tuned only with "
+                                                + (function.constexprs().isEmpty() ? "--kernel" : "--shape")));
         Stream<String> nested = sources.files().stream()
                 .map(file -> file.resolveSibling(Entries.FILE))
                 .distinct()
                 .filter(file -> !file.equals(directory.resolve(Entries.FILE)) && Files.exists(file))
                 .map(file -> file + " is not read: only the " + Entries.FILE + " at the top applies");
-        return Stream.concat(unused, nested).toList();
+        Stream<String> empty = sources.definitions().isEmpty() && errors().isEmpty()
+                ? Stream.of(path + " has no tensor function and no jit function")
+                : Stream.empty();
+        return Streams.concat(sources.warnings().stream(), unused, nested, empty)
+                .toList();
     }
 
     /** The sound entries in file order; with no entries, the functions with a result and no constexpr, but main. */
@@ -160,9 +152,18 @@ public final class Project {
 
     /** What a command means when it names no kernel: {@code main}, or else the only kernel, or else the only function. */
     public Kernel soleKernel() {
-        List<String> entries = kernels().stream().map(Kernel::name).toList();
-        List<String> names =
-                sources.names().contains("main") ? List.of("main") : entries.isEmpty() ? sources.names() : entries;
+        List<String> entries = kernels().isEmpty()
+                ? List.copyOf(configuration.broken().keySet())
+                : kernels().stream().map(Kernel::name).toList();
+        List<String> names = sources.names().contains("main")
+                ? List.of("main")
+                : entries.isEmpty()
+                        ? sources.definitions().stream()
+                                .filter(each -> !each.isLaunched() || each.isTunable())
+                                .map(Definition::name)
+                                .distinct()
+                                .toList()
+                        : entries;
         if (names.size() == 1) {
             return kernel(names.getFirst());
         }
@@ -175,8 +176,8 @@ public final class Project {
                                         "there is no `main`; choose with --kernel from " + String.join(", ", names)));
     }
 
-    /** {@link #errors}, then those of each kernel at each shape. */
-    public List<HoneException> check() {
+    /** {@link #errors}, then those of each kernel at each shape, whose warnings go to the consumer. */
+    public List<HoneException> check(Consumer<String> warnings) {
         Findings findings = new Findings(errors());
         for (Kernel kernel : kernels()) {
             for (Shape shape : kernel.shapes()) {
@@ -184,7 +185,8 @@ public final class Project {
                     Instance instance = kernel.at(shape);
                     instance.variants().stream()
                             .limit(VARIANTS_CHECKED)
-                            .forEach(variant -> findings.run(() -> instance.graph(variant)));
+                            .forEach(variant -> findings.run(
+                                    () -> instance.program(variant).warnings().forEach(warnings)));
                 });
             }
         }
@@ -197,13 +199,16 @@ public final class Project {
                 .filter(shape -> kernels().stream().noneMatch(kernel -> kernel.fits(shape)))
                 .toList();
         Stream<Kernel> bare = sources.definitions().stream()
-                .filter(function ->
-                        function.isTunable() && !function.constexprs().isEmpty())
+                .filter(function -> function.isTunable()
+                        && !function.isLaunched()
+                        && !function.constexprs().isEmpty())
                 .map(Definition::name)
                 .filter(name -> !configuration.sound().containsKey(name)
                         && !configuration.broken().containsKey(name))
                 .distinct()
-                .flatMap(name -> sources.named(name).stream().map(Kernel::bare))
+                .flatMap(name -> sources.named(name).stream()
+                        .filter(function -> !function.isLaunched())
+                        .map(Kernel::bare))
                 .filter(kernel ->
                         !configuration.hasEntries() || unclaimed.stream().anyMatch(kernel::fits))
                 .map(kernel -> shapes.stream().anyMatch(kernel::fits) ? kernel(kernel.name()) : kernel);

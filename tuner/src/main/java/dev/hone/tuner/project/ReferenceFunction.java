@@ -1,37 +1,56 @@
 package dev.hone.tuner.project;
 
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
+import dev.hone.model.Role;
 import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
+import dev.hone.tuner.program.TensorProgram;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The function that an entry names as its {@code reference}. */
-record ReferenceFunction(Setting setting, Definition function) {
-    /** A reference at one shape, and for each of its parameters the index of the kernel's that feeds it. */
-    record Bound(Graph graph, List<Integer> arguments) {
-        static Bound itself(Graph kernel) {
-            return new Bound(
-                    kernel,
-                    IntStream.range(0, kernel.parameters().size()).boxed().toList());
-        }
+record ReferenceFunction(Setting setting, TensorDefinition function) {
+    /**
+     * A reference at one shape.
+     *
+     * @param arguments for each of its parameters, which of the kernel's inputs feeds it
+     * @param signature the kernel's, with no window where the reference has the whole buffer
+     */
+    record Bound(Graph graph, List<Integer> arguments, Signature signature) {}
+
+    List<String> tensors() {
+        return function.parameters(Kind.TENSOR);
     }
 
-    /** Checks what no shape can change. */
-    void requireParametersFrom(Definition kernel) {
-        int wanted = function.parameters(Kind.TENSOR).size();
-        int given = kernel.parameters(Kind.TENSOR).size();
-        if (wanted != given) {
-            throw mismatch("takes %d tensors, and the kernel %d".formatted(wanted, given));
+    /** The parameters that bind by name. */
+    List<String> named() {
+        return function.parameters(Kind.CONSTEXPR, Kind.SCALAR);
+    }
+
+    /** Checks what no shape can change. {@code given} has the names to which the entry gives values. */
+    void requireParametersFrom(Definition kernel, Set<String> given) {
+        if (!kernel.isLaunched()) {
+            requireCount(
+                    "takes %d tensors",
+                    tensors().size(), kernel.parameters(Kind.TENSOR).size());
         }
-        List<String> offered = kernel.parameters(Kind.CONSTEXPR, Kind.SCALAR);
-        for (String name : function.parameters(Kind.CONSTEXPR, Kind.SCALAR)) {
-            if (!offered.contains(name)) {
+        List<String> offered = Stream.of(kernel.constants(), kernel.parameters(Kind.SCALAR), given)
+                .flatMap(Collection::stream)
+                .distinct()
+                .toList();
+        for (String name : named()) {
+            if (!offered.contains(name) && kernel.valueInSource(name, Map.of()).isEmpty()) {
                 throw mismatch(
                         "takes `" + name + "`, and the kernel has no scalar or constexpr of that name",
                         Problems.suggest(name, offered));
@@ -39,54 +58,94 @@ record ReferenceFunction(Setting setting, Definition function) {
         }
     }
 
-    Bound bind(Definition kernel, Graph kernelGraph, Map<String, Scalar> constants) {
-        Map<String, Scalar> bindings = new HashMap<>(constants);
-        bindings.keySet().retainAll(function.parameters(Kind.CONSTEXPR, Kind.SCALAR));
-        for (String name : function.constexprs()) {
-            if (!bindings.containsKey(name)) {
+    Bound bind(Definition kernel, Signature signature, Function<String, Optional<Scalar>> constants) {
+        List<Signature.Parameter> inputs = signature.having(Role::isInput);
+        List<Signature.Parameter> buffers =
+                inputs.stream().filter(input -> !input.isScalar()).toList();
+        List<Signature.Parameter> outputs = signature.having(Role::isOutput);
+        String[] roles = kernel.isLaunched() ? describeRoles(signature) : new String[0];
+        requireCount("takes %d tensors", tensors().size(), buffers.size(), roles);
+        TensorProgram program = function.specialize(bindings(inputs, constants));
+        Signature own = program.signature();
+        requireCount("has %d results", own.outputs().size(), outputs.size(), roles);
+
+        Map<Signature.Parameter, Signature.Parameter> seen = new HashMap<>();
+        for (int index = 0; index < outputs.size(); index++) {
+            match("returns", own.outputs().get(index), outputs.get(index), seen);
+        }
+        function.requireMeasurable(program);
+        List<Integer> arguments = new ArrayList<>();
+        for (Signature.Parameter parameter : own.having(Role::isInput)) {
+            Signature.Parameter input = parameter.isScalar()
+                    ? scalar(inputs, parameter.name()).orElseThrow()
+                    : buffers.get(tensors().indexOf(parameter.name()));
+            match("takes `" + parameter.name() + "` as", parameter.type(), input, seen);
+            arguments.add(inputs.indexOf(input));
+        }
+        return new Bound(
+                program.graph(),
+                List.copyOf(arguments),
+                new Signature(signature.parameters().stream()
+                        .map(each -> seen.getOrDefault(each, each))
+                        .toList()));
+    }
+
+    private Map<String, Scalar> bindings(
+            List<Signature.Parameter> inputs, Function<String, Optional<Scalar>> constants) {
+        Map<String, Scalar> bindings = new HashMap<>();
+        for (String name : named()) {
+            if (scalar(inputs, name).isEmpty()) {
+                bindings.put(
+                        name,
+                        constants
+                                .apply(name)
+                                .orElseThrow(() -> mismatch(
+                                        "takes `" + name + "`, whose value in the source cannot be worked out",
+                                        "give it one in `args`")));
+            } else if (function.constexprs().contains(name)) {
                 throw mismatch("takes `" + name + "` as a constexpr, and the kernel only at run time");
             }
         }
-        Graph graph = function.specialize(bindings);
-        requireSameResults(graph.body().results(), kernelGraph.body().results());
-        function.requireMeasurable(graph);
-
-        List<String> tensors = function.parameters(Kind.TENSOR);
-        List<String> offered =
-                kernelGraph.parameters().stream().map(Graph.Parameter::name).toList();
-        List<Integer> arguments = graph.parameters().stream()
-                .map(parameter -> {
-                    int position = tensors.indexOf(parameter.name());
-                    String name = position < 0
-                            ? parameter.name()
-                            : kernel.parameters(Kind.TENSOR).get(position);
-                    int index = offered.indexOf(name);
-                    requireAlike(
-                            "takes `" + parameter.name() + "` as",
-                            parameter.value(),
-                            kernelGraph.parameters().get(index).value());
-                    return index;
-                })
-                .toList();
-        return new Bound(graph, arguments);
+        return bindings;
     }
 
-    private void requireSameResults(List<Value> own, List<Value> kernels) {
-        if (own.size() != kernels.size()) {
-            throw mismatch("has %d results, and the kernel %d".formatted(own.size(), kernels.size()));
-        }
-        for (int index = 0; index < own.size(); index++) {
-            requireAlike("returns", own.get(index), kernels.get(index));
+    private static Optional<Signature.Parameter> scalar(List<Signature.Parameter> inputs, String name) {
+        return inputs.stream()
+                .filter(input -> input.isScalar() && input.name().equals(name))
+                .findAny();
+    }
+
+    private static String[] describeRoles(Signature signature) {
+        String roles = signature.parameters().stream()
+                .filter(each -> !each.isScalar())
+                .map(each -> "`%s` is \"%s\"".formatted(each.name(), each.role()))
+                .collect(Collectors.joining(", "));
+        return new String[] {
+            "note: " + roles,
+            "a reference takes the \"in\" and \"inout\" buffers, and returns the \"out\" and \"inout\" ones; buffers.NAME.role changes a role"
+        };
+    }
+
+    private void requireCount(String predicate, int own, int kernels, String... notes) {
+        if (own != kernels) {
+            throw mismatch(predicate.formatted(own) + ", and the kernel " + kernels, notes);
         }
     }
 
-    private void requireAlike(String verb, Value own, Value kernels) {
-        TensorType type = own.type();
-        if (type.element() != kernels.type().element()
-                || type.count() != kernels.type().count()) {
+    /** The reference has either a buffer's window or all of it, and the same on the way in and out. */
+    private void match(
+            String verb,
+            TensorType own,
+            Signature.Parameter kernels,
+            Map<Signature.Parameter, Signature.Parameter> seen) {
+        Signature.Parameter view =
+                seen.computeIfAbsent(kernels, _ -> own.count() == kernels.type().count() ? kernels.whole() : kernels);
+        if (own.element() != view.type().element()
+                || own.count() != view.compared().count()) {
             throw mismatch(
-                    "%s %s, where the kernel has %s".formatted(verb, type, kernels.type()),
-                    "note: the element types and the numbers of elements must be equal");
+                    "%s %s, where the kernel has %s".formatted(verb, own, view.compared()),
+                    "note: it stands for `" + kernels.name()
+                            + "`, and the element types and the numbers of elements must be equal");
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.hone.tuner.project;
 
 import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.HoneException;
@@ -18,9 +19,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The functions of some {@code .tensor} files, and what was wrong with the files. */
-record Sources(List<Path> files, List<Definition> definitions, List<HoneException> errors) {
-    static final String EXTENSION = ".tensor";
+/** The functions of some source files, and what was wrong with the files. */
+record Sources(List<Path> files, List<Definition> definitions, List<HoneException> errors, List<String> warnings) {
+    private static final String TENSOR = ".tensor";
+
+    static boolean isSource(Path file) {
+        return file.toString().endsWith(TENSOR);
+    }
 
     static Sources ofFile(Path file) {
         return read(List.of(file), new ArrayList<>());
@@ -32,12 +37,14 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
         var visitor = new SimpleFileVisitor<Path>() {
             @Override
             public FileVisitResult preVisitDirectory(Path each, BasicFileAttributes attributes) {
-                return isHidden(each) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+                return isHidden(each) || (!each.equals(directory) && isPythonEnvironment(each))
+                        ? FileVisitResult.SKIP_SUBTREE
+                        : FileVisitResult.CONTINUE;
             }
 
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                if (!isHidden(file) && file.toString().endsWith(EXTENSION)) {
+                if (!isHidden(file) && isSource(file)) {
                     files.add(file);
                 }
                 return FileVisitResult.CONTINUE;
@@ -65,6 +72,12 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
         return read(files, errors);
     }
 
+    private static boolean isPythonEnvironment(Path directory) {
+        return directory.endsWith("site-packages")
+                || Files.exists(directory.resolve("pyvenv.cfg"))
+                || Files.exists(directory.resolve("conda-meta"));
+    }
+
     /** What identifies a file, however it was reached. */
     static Path realPath(Path path) {
         try {
@@ -84,6 +97,7 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
 
     private static Sources read(List<Path> files, List<HoneException> errors) {
         List<Definition> definitions = new ArrayList<>();
+        List<String> warnings = new ArrayList<>();
         Set<Path> seen = new HashSet<>();
         for (Path file : files) {
             Path real = realPath(file);
@@ -91,15 +105,17 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
                 continue;
             }
             try {
+                List<Diagnostic> diagnostics;
                 TensorFile parsed = TensorFile.parse(Source.read(file));
-                parsed.functions().forEach(header -> definitions.add(new Definition(real, parsed, header)));
-                if (!parsed.diagnostics().isEmpty()) {
-                    errors.add(new CompileException(parsed.diagnostics()));
+                parsed.functions().forEach(header -> definitions.add(new TensorDefinition(real, parsed, header)));
+                diagnostics = parsed.diagnostics();
+                if (!diagnostics.isEmpty()) {
+                    errors.add(new CompileException(diagnostics));
                 }
             } catch (HoneException e) {
                 errors.add(e);
             }
         }
-        return new Sources(List.copyOf(files), List.copyOf(definitions), List.copyOf(errors));
+        return new Sources(List.copyOf(files), List.copyOf(definitions), List.copyOf(errors), List.copyOf(warnings));
     }
 }

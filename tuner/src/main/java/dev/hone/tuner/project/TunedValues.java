@@ -1,15 +1,14 @@
 package dev.hone.tuner.project;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +21,17 @@ import java.util.SequencedMap;
  * @param arguments the constants of {@code args}, which use only known names and form no cycle
  */
 record TunedValues(
-        SequencedMap<String, List<Scalar>> tune, Map<String, Expression> arguments, List<Expression> constraints) {
-    static final TunedValues EMPTY = new TunedValues(new LinkedHashMap<>(), Map.of(), List.of());
+        Definition function,
+        SequencedMap<String, List<Scalar>> tune,
+        Map<String, Expression> arguments,
+        List<Expression> constraints) {
+    static TunedValues none(Definition function) {
+        return new TunedValues(function, new LinkedHashMap<>(), Map.of(), List.of());
+    }
+
+    boolean gives(String name) {
+        return tune.containsKey(name) || arguments.containsKey(name);
+    }
 
     /** Every way to take one value for each name. The last name varies fastest. */
     static <T> List<SequencedMap<String, T>> combinations(SequencedMap<String, List<T>> choices) {
@@ -45,27 +53,47 @@ record TunedValues(
     /** This space with some names held at given values. */
     TunedValues fixing(Map<String, Scalar> values, Span origin) {
         SequencedMap<String, List<Scalar>> narrowed = new LinkedHashMap<>(tune);
+        narrowed.keySet().removeAll(values.keySet());
         Map<String, Expression> fixed = new LinkedHashMap<>(arguments);
-        values.forEach((name, value) -> {
-            if (tune.containsKey(name)) {
-                narrowed.put(name, List.of(value));
-            } else {
-                fixed.put(name, Expression.constant(origin, value));
-            }
-        });
-        return new TunedValues(narrowed, fixed, constraints);
+        values.forEach((name, value) -> fixed.put(name, Expression.constant(origin, value)));
+        return new TunedValues(function, narrowed, fixed, constraints);
     }
 
+    /** The source's value for each tuned name, listed or not, and otherwise the first. Empty if a constraint forbids that. */
+    Optional<SequencedMap<String, Scalar>> asInSource(Shape shape) {
+        SequencedMap<String, Scalar> variant = new LinkedHashMap<>();
+        tune.forEach((name, values) -> variant.put(name, inSource(name, shape).orElse(values.getFirst())));
+        return Optional.of(variant).filter(_ -> unmet(shape, variant).isEmpty());
+    }
+
+    private Optional<Scalar> inSource(String name, Shape shape) {
+        return function.valueInSource(name, Maps.filterKeys(shape.scalars(), function.origins(name)::contains));
+    }
+
+    private Optional<Expression> unmet(Shape shape, Map<String, Scalar> variant) {
+        Bindings bindings = bindings(shape, variant);
+        return constraints.stream()
+                .filter(constraint -> !Operator.isTrue(bindings.evaluate(constraint)))
+                .findFirst();
+    }
+
+    /** The source's value for a name comes first, where it is listed. */
     List<SequencedMap<String, Scalar>> variants(Shape shape) {
+        SequencedMap<String, List<Scalar>> ordered = new LinkedHashMap<>();
+        tune.forEach((name, values) -> {
+            Optional<Scalar> written = inSource(name, shape);
+            ordered.put(
+                    name,
+                    values.stream()
+                            .sorted(Comparator.comparing(value -> !written.equals(Optional.of(value))))
+                            .toList());
+        });
         List<SequencedMap<String, Scalar>> variants = new ArrayList<>();
         Map<Expression, Integer> rejections = new LinkedHashMap<>();
-        for (SequencedMap<String, Scalar> variant : combinations(tune)) {
-            Values values = new Values(shape, variant);
-            Optional<Expression> unmet = constraints.stream()
-                    .filter(constraint -> !Operator.isTrue(values.evaluate(constraint)))
-                    .findFirst();
-            unmet.ifPresentOrElse(
-                    constraint -> rejections.merge(constraint, 1, Integer::sum), () -> variants.add(variant));
+        for (SequencedMap<String, Scalar> variant : combinations(ordered)) {
+            unmet(shape, variant)
+                    .ifPresentOrElse(
+                            constraint -> rejections.merge(constraint, 1, Integer::sum), () -> variants.add(variant));
         }
         if (variants.isEmpty()) {
             throw noneLeft(shape, rejections);
@@ -73,11 +101,8 @@ record TunedValues(
         return List.copyOf(variants);
     }
 
-    /** Every constant of one variant: its shape, its tuned values and all of {@code args}. */
-    Map<String, Scalar> bindings(Shape shape, Map<String, Scalar> variant) {
-        Values values = new Values(shape, variant);
-        arguments.keySet().forEach(values::get);
-        return values.known;
+    Bindings bindings(Shape shape, Map<String, Scalar> variant) {
+        return new Bindings(function, shape, variant, arguments);
     }
 
     private CompileException noneLeft(Shape shape, Map<Expression, Integer> rejections) {
@@ -89,40 +114,5 @@ record TunedValues(
                 unmet,
                 constraint -> "note: `%s` rules out %d of %.0f"
                         .formatted(constraint.text(), rejections.get(constraint), count(tune)))));
-    }
-
-    /** Computes an argument only when it is asked for, so that a constraint can guard a division in it. */
-    private final class Values {
-        private final Map<String, Scalar> known;
-
-        Values(Shape shape, Map<String, Scalar> variant) {
-            known = new HashMap<>(shape.scalars());
-            known.putAll(variant);
-        }
-
-        Scalar evaluate(Expression expression) {
-            try {
-                return expression.term().evaluate(this::get);
-            } catch (CompileException failure) {
-                Map<String, Scalar> used = new LinkedHashMap<>();
-                expression.names().stream()
-                        .map(Expression.Name::text)
-                        .filter(known::containsKey)
-                        .forEach(name -> used.put(name, get(name)));
-                throw used.isEmpty() ? failure : Problems.withNote(failure, "with " + Shape.describe(used));
-            }
-        }
-
-        Scalar get(String name) {
-            Scalar value = known.get(name);
-            if (value == null) {
-                Expression argument = requireNonNull(arguments.get(name));
-                // Dependencies go first, so that the stack holds one expression at a time.
-                argument.names().forEach(dependency -> get(dependency.text()));
-                value = evaluate(argument);
-                known.put(name, value);
-            }
-            return value;
-        }
     }
 }

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Proposes configurations, none twice. The same seed and the same scores give the same proposals. */
@@ -23,6 +24,8 @@ public final class Search {
     /** Once this many draws in a row are known ones, the space is nearly used up and the rest is walked in order. */
     private static final int DRAWS = 32;
 
+    private static final int SURVEYED_UNDER_BUDGET = 32;
+
     private final Space space;
     private final Strategy strategy;
     private final SplittableRandom random;
@@ -31,11 +34,18 @@ public final class Search {
     private final Map<String, Integer> timesVaried = new HashMap<>();
     private long walked;
 
+    /** How many of the user's variants are tried, with default knobs, before anything else. */
+    private final int surveyed;
+
+    /** The number of trials is 0 if it is not known ahead. */
     public Search(Space space, Strategy strategy, long trials, long seed) {
         this.space = space;
         this.strategy =
                 strategy != Strategy.AUTO ? strategy : space.size() <= trials ? Strategy.EXHAUSTIVE : Strategy.LOCAL;
         random = new SplittableRandom(seed);
+        surveyed = strategy == Strategy.AUTO && space.variantCount() <= (trials == 0 ? SURVEYED_UNDER_BUDGET : trials)
+                ? space.variantCount()
+                : 1;
     }
 
     /** Takes in a result, which may come from an earlier run. A lower score is better, and a failure has none. */
@@ -48,8 +58,10 @@ public final class Search {
 
     /** Empty once the whole space has been proposed. */
     public Optional<Configuration> propose() {
-        Optional<Configuration> next = Optional.of(space.defaults())
+        Optional<Configuration> next = IntStream.range(0, surveyed)
+                .mapToObj(space::at)
                 .filter(this::isNew)
+                .findFirst()
                 .or(() -> switch (strategy) {
                     case AUTO, LOCAL -> local();
                     case RANDOM -> draw();

@@ -31,6 +31,11 @@ public final class Space {
                 .reduce(variants.size(), LongMath::saturatedMultiply);
     }
 
+    /** How many combinations of the user's own values there are. They are the first of the space, with default knobs. */
+    public int variantCount() {
+        return variants.size();
+    }
+
     public Configuration defaults() {
         return at(0);
     }

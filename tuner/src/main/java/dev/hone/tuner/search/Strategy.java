@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /** The order in which a space is tried. Each starts at the default, and in the end reaches every configuration. */
 public enum Strategy {
-    /** Exhaustive where the trials cover the space, and local otherwise. */
+    /** Exhaustive where the trials cover the space. Otherwise local, after each of the user's variants if they cover those. */
     AUTO,
     EXHAUSTIVE,
     RANDOM,

@@ -8,14 +8,19 @@ import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.Candidate;
+import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
+import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
 import dev.hone.model.Problem;
+import dev.hone.model.Reference;
 import dev.hone.model.Report;
+import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
@@ -23,9 +28,10 @@ import dev.hone.model.TensorType;
 import dev.hone.node.Machine;
 import dev.hone.runner.Reply;
 import dev.hone.runner.SingleRun;
-import dev.hone.tuner.npy.Npy;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.program.Schedules;
+import dev.hone.tuner.program.TensorProgram;
 import dev.hone.tuner.project.Instance;
 import dev.hone.tuner.project.Kernel;
 import dev.hone.tuner.project.Profile;
@@ -34,15 +40,15 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** One kernel at one shape, with the values and the schedule that the user chose. */
 public final class Selection {
     private final Instance instance;
     private final Target target;
-    private final Graph graph;
+    private final Schedules schedules;
     private final Emitted emitted;
 
     /**
@@ -62,14 +68,13 @@ public final class Selection {
         Maps.filterKeys(settings, name -> !Knob.isKnob(name))
                 .forEach((name, value) -> own.put(name, scalar(name, value)));
         instance = kernel.adHoc(shape, own, inputShapes);
-        graph = instance.graph(instance.variants().getFirst());
-        CpuSchedule schedule = new CpuSchedule(graph, target.device(), target.threads());
+        schedules = instance.standard().on(target.device(), target.threads());
         Map<String, String> knobs = Maps.filterKeys(settings, Knob::isKnob);
         if (!knobs.equals(CpuSchedule.UNSCHEDULED)) {
-            List<String> known = schedule.knobs().stream().map(Knob::name).toList();
+            List<String> known = schedules.knobs().stream().map(Knob::name).toList();
             knobs.keySet().forEach(name -> requireKnown("setting", name, known));
         }
-        emitted = schedule.emit(knobs);
+        emitted = schedules.emit(knobs);
     }
 
     static void requireKnown(String what, String name, List<String> known) {
@@ -94,9 +99,20 @@ public final class Selection {
         }
     }
 
-    /** The MLIR of the reference lowering. */
+    /** The MLIR of the reference lowering: a tensor function's own, and for any other kernel its reference's. */
     public String linalg() {
-        return References.plain(graph).code().mlir();
+        if (instance.standard() instanceof TensorProgram(Graph graph)) {
+            return References.plain(graph).code().mlir();
+        }
+        if (instance.oracle(target.device()) instanceof Reference reference) {
+            return reference.plain().mlir();
+        }
+        throw HoneException.usage(
+                "an Ave kernel has no linalg stage of its own, and `%s` has no reference".formatted(instance.kernel()));
+    }
+
+    public List<String> warnings() {
+        return instance.standard().warnings();
     }
 
     public Code code() {
@@ -104,48 +120,87 @@ public final class Selection {
     }
 
     public Signature signature() {
-        return Plan.signature(graph);
+        return instance.standard().signature();
     }
 
     /** The inputs that {@link #run} draws at random, given those that the user supplies. */
     public List<String> seededInputs(Set<String> given) {
-        return IntStream.range(0, graph.parameters().size())
-                .filter(index -> !(instance.contents().get(index) instanceof Contents.Given))
-                .mapToObj(index -> graph.parameters().get(index).name())
+        List<Signature.Parameter> inputs = signature().having(Role::isInput);
+        List<Contents> contents = instance.contents();
+        return IntStream.range(0, inputs.size())
+                .filter(index -> !(contents.get(index) instanceof Contents.Given))
+                .mapToObj(index -> inputs.get(index).name())
                 .filter(name -> !given.contains(name))
                 .toList();
     }
 
-    /** Runs the kernel once, and returns its results. */
-    public List<Tensor> run(Machine machine, Map<String, Tensor> given, Consumer<Tensor> printer) {
-        List<String> names =
-                graph.parameters().stream().map(Graph.Parameter::name).toList();
-        given.keySet().forEach(name -> requireKnown("input", name, names));
-        Signature signature = signature();
-        requireRoom(signature);
-        List<Tensor> inputs = new ArrayList<>();
-        for (String name : names) {
-            int index = inputs.size();
-            TensorType type = signature.inputs().get(index);
-            Tensor tensor = given.get(name);
-            inputs.add(
-                    tensor == null
-                            ? SingleRun.seeded(type, instance.contents().get(index), index)
-                            : Npy.convert(tensor, type, "input `" + name + "`"));
+    /** Runs the kernel once, in checked mode or not, and returns the buffers that it writes. */
+    public List<Tensor> run(Machine machine, Map<String, Tensor> given, boolean checked, Schedules.Printer printer) {
+        Emitted chosen = checked ? schedules.emitChecked().orElse(emitted) : emitted;
+        requireRoom(chosen);
+        List<Tensor> inputs = inputs(given);
+        Reply reply = machine.attempt(
+                chosen.code(), signature(), inputs, chosen.printed(), record -> schedules.print(record, printer));
+        if (reply instanceof Reply.Ran ran) {
+            requireSuccess(ran, chosen);
+            return ran.outputs();
         }
-        Reply.Ran ran = machine.run(emitted.code(), inputs, signature.outputs(), emitted.printed(), printer);
+        Failure failure = ((Reply.Failed) reply).failure();
+        String message = "the kernel " + failure.kind().phrase() + ": " + failure.message();
+        Optional<Emitted> explanation =
+                failure.kind() == Failure.Kind.CRASH ? schedules.emitChecked() : Optional.empty();
+        if (explanation.isEmpty()) {
+            throw HoneException.environment(message);
+        }
+        if (machine.attempt(
+                        explanation.get().code(),
+                        signature(),
+                        inputs,
+                        explanation.get().printed(),
+                        _ -> {})
+                instanceof Reply.Ran again) {
+            requireSuccess(again, explanation.get(), "note: " + message + ", and this is what checked mode then found");
+        }
+        throw HoneException.input(message);
+    }
+
+    private List<Tensor> inputs(Map<String, Tensor> given) {
+        List<Signature.Parameter> parameters = signature().having(Role::isInput);
+        given.keySet()
+                .forEach(name -> requireKnown(
+                        "input",
+                        name,
+                        parameters.stream().map(Signature.Parameter::name).toList()));
+        List<Contents> contents = instance.contents();
+        return IntStream.range(0, parameters.size())
+                .mapToObj(index -> {
+                    Signature.Parameter input = parameters.get(index);
+                    Tensor tensor = given.get(input.name());
+                    return tensor == null
+                            ? SingleRun.seeded(input.type(), contents.get(index), index)
+                            : instance.kernel().fit(tensor, input);
+                })
+                .toList();
+    }
+
+    private static void requireSuccess(Reply.Ran ran, Emitted code, String... notes) {
         if (ran.status() != 0) {
-            throw new CompileException(emitted.checks().get(ran.status() - 1));
+            Diagnostic check = code.checks().get(ran.status() - 1);
+            throw new CompileException(new Diagnostic(
+                            check.span(),
+                            Checked.fill(check.message(), ran.ending().details()),
+                            check.notes())
+                    .withNotes(List.of(notes)));
         }
-        return ran.outputs();
     }
 
     /** Tensors travel to the runner and back as arrays, and both processes hold them. */
-    private void requireRoom(Signature signature) {
+    private void requireRoom(Emitted chosen) {
+        Signature signature = signature();
         target.requireMemory(
                 "running " + instance.kernel().name(),
-                8.0 * signature.bytes() + (double) emitted.code().scratchBytes());
-        for (TensorType type : Iterables.concat(signature.all(), emitted.printed())) {
+                8.0 * signature.bytes() + (double) chosen.code().scratchBytes());
+        for (TensorType type : Iterables.concat(signature.all(), chosen.printed())) {
             if (type.bytes() > Integer.MAX_VALUE / 2) {
                 throw HoneException.input(
                         "`hone run` takes, prints and returns tensors of under 1 GiB, and " + type + " is larger");
@@ -159,7 +214,7 @@ public final class Selection {
      */
     public Report.Finals verify(Machine machine) {
         Problem problem = new Plan(instance.kernel().at(instance.shape()), target).problem();
-        if (!problem.signature().equals(signature())) {
+        if (!problem.signature().all().equals(signature().all())) {
             throw HoneException.usage(
                     "--verify takes values only for tuned names and for the schedule, and none that changes a parameter's type");
         }
@@ -167,7 +222,10 @@ public final class Selection {
         List<Report> reports = new ArrayList<>();
         machine.perform(
                 new Job.Compare(
-                        problem, List.of(new Candidate("chosen", code())), profile.trialTime(), profile.timeout()),
+                        problem,
+                        List.of(new Candidate("chosen", code(), schedules.checked())),
+                        profile.trialTime(),
+                        profile.timeout()),
                 reports::add);
         if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {
             throw HoneException.input(reason);

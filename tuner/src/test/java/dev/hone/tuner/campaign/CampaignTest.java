@@ -74,7 +74,7 @@ class CampaignTest {
                     project,
                     plans,
                     target,
-                    new Settings(profile, Strategy.AUTO, 0),
+                    new Settings(profile, Strategy.AUTO, 0, false),
                     database,
                     directory.resolve("out"));
             return LocalRun.run(
@@ -129,7 +129,7 @@ class CampaignTest {
                 Workshop.TIME,
                 Workshop.TIME,
                 Workshop.TIMEOUT);
-        Search search = new Settings(profile, Strategy.AUTO, 0).search(space);
+        Search search = new Settings(profile, Strategy.AUTO, 0, false).search(space);
         assertThat(Stream.generate(search::propose).limit(12).flatMap(Optional::stream))
                 .anyMatch(proposal -> !proposal.values().get("k.9").equals("1"));
     }

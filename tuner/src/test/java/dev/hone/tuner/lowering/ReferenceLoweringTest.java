@@ -11,6 +11,7 @@ import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
+import dev.hone.model.Reference;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.runner.Reply;
@@ -158,9 +159,10 @@ class ReferenceLoweringTest {
         List<Tensor> probed = new ArrayList<>(List.of(inputs));
         probed.add(Workshop.tensor(TensorType.of(ElementType.I64), _ -> 0));
         TensorType held = type.withElement(Precision.WIDE.held(type.element()));
-        Reply.Ran wide = Workshop.MACHINE.run(problem.reference().wide(), probed, List.of(held), List.of(), _ -> {});
+        Reply.Ran wide =
+                Workshop.MACHINE.run(((Reference) problem.oracle()).wide(), probed, List.of(held), List.of(), _ -> {});
         return Stream.of(
-                        Workshop.run(graph, problem.reference().plain(), inputs),
+                        Workshop.run(graph, ((Reference) problem.oracle()).plain(), inputs),
                         wide,
                         Workshop.run(graph, Workshop.scheduled(graph), inputs))
                 .map(ran -> {

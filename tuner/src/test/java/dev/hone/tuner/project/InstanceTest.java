@@ -3,14 +3,19 @@ package dev.hone.tuner.project;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.hone.frontend.graph.Graph;
+import dev.hone.codegen.reference.References;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import dev.hone.model.Reference;
+import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.tuner.Workshop;
 import dev.hone.tuner.npy.Npy;
+import dev.hone.tuner.program.Program;
+import dev.hone.tuner.program.TensorProgram;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -25,15 +30,17 @@ class InstanceTest extends KernelDirectory {
         Instance instance = first(
                 SCALE + "args = { factor = 'count / 2', count = 'N // B' }; constraints = ['B > 0', 'count >= 1']");
         assertThat(instance.variants()).map(Object::toString).containsExactly("{B=2}", "{B=1}");
-        assertThat(parameters(instance.graph(instance.variants().getLast()))).containsExactly("x: f32[3]");
+        assertThat(parameters(instance.program(instance.variants().getLast()))).containsExactly("x: f32[3]");
     }
 
     @Test
     void withNothingSaidTheKernelIsItsOwnReference() {
         Instance instance = first("[kernels.double]");
         assertThat(instance.variants()).singleElement().isEqualTo(Map.of());
-        assertThat(instance.reference()).isSameAs(instance.graph(Map.of()));
-        assertThat(instance.referenceArguments()).containsExactly(0);
+        assertThat(reference(instance).plain())
+                .isEqualTo(References.plain(((TensorProgram) instance.standard()).graph())
+                        .code());
+        assertThat(reference(instance).arguments()).containsExactly(0);
         assertThat(instance.contents()).containsExactly(new Contents.Seeded());
         assertThat(instance.rtol()).isEmpty();
     }
@@ -41,10 +48,10 @@ class InstanceTest extends KernelDirectory {
     @Test
     void aReferenceTakesTensorsInOrderAndScalarsByName() {
         Instance instance = first(SCALE + "reference = 'flat'; atol = 1");
-        assertThat(parameters(instance.reference())).containsExactly("input: f32[1, 3]", "factor: f32");
-        assertThat(instance.referenceArguments()).containsExactly(1, 0);
+        assertThat(reference(instance).arguments()).containsExactly(1, 0);
         assertThat(instance.atol()).hasValue(1);
-        assertThat(first(SCALE + "reference = 'flat'; args.factor = '2.0'").referenceArguments())
+        assertThat(reference(first(SCALE + "reference = 'flat'; args.factor = '2.0'"))
+                        .arguments())
                 .containsExactly(0);
         assertThatThrownBy(() -> first(SCALE + "reference = 'double'"))
                 .hasMessageContaining("the reference `double` returns i32[4], where the kernel has f32[3]");
@@ -84,15 +91,13 @@ class InstanceTest extends KernelDirectory {
                 .hasMessageContainingAll("loud.tensor:2:", "cannot print");
         assertThat(project.kernel("loud")
                         .adHoc(NONE, Map.of(), Map.of())
-                        .reference()
-                        .body()
-                        .results())
+                        .signature()
+                        .outputs())
                 .hasSize(1);
         assertThat(project.kernel("main")
                         .adHoc(NONE, Map.of(), Map.of())
-                        .reference()
-                        .body()
-                        .results())
+                        .signature()
+                        .outputs())
                 .isEmpty();
     }
 
@@ -126,8 +131,8 @@ class InstanceTest extends KernelDirectory {
                 "count",
                 new Scalar.Int(1));
         Instance instance = scale.adHoc(NONE, set, Map.of());
-        assertThat(instance.variants()).map(Object::toString).containsExactly("{B=7}");
-        assertThat(parameters(instance.reference())).containsExactly("factor: f32", "x: f32[5]");
+        assertThat(instance.variants()).singleElement().isEqualTo(Map.of());
+        assertThat(parameters(instance.standard())).containsExactly("factor: f32", "x: f32[5]");
         assertThat(values(instance.contents().getFirst())).containsExactly(0.5);
         assertThatThrownBy(() -> scale.adHoc(Shape.parse("N=4"), set, Map.of()))
                 .hasMessageContaining("different values for N");
@@ -140,9 +145,13 @@ class InstanceTest extends KernelDirectory {
         return kernel.at(kernel.shapes().getFirst());
     }
 
-    private static List<String> parameters(Graph graph) {
-        return graph.parameters().stream()
-                .map(each -> each.name() + ": " + each.value().type())
+    private static Reference reference(Instance instance) {
+        return (Reference) instance.oracle(Workshop.TARGET.device());
+    }
+
+    private static List<String> parameters(Program program) {
+        return program.signature().having(Role::isInput).stream()
+                .map(each -> each.name() + ": " + each.type())
                 .toList();
     }
 

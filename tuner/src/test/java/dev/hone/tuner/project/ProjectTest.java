@@ -26,7 +26,7 @@ class ProjectTest extends KernelDirectory {
         Project project = Project.load(directory);
         assertThat(describe(project.kernels())).containsExactly("double []");
         assertThat(project.kernels().getFirst().shapes()).containsExactly(Shape.parse(""));
-        assertThat(project.check()).isEmpty();
+        assertThat(project.check(_ -> {})).isEmpty();
         assertThat(project.warnings()).hasSize(3).first().asString().contains("gemm.tensor:1:6: `gemm` has no entry");
     }
 
@@ -76,7 +76,7 @@ class ProjectTest extends KernelDirectory {
         configure(GEMM + "reference = 'other'; [kernels.scale]; wrong = 1");
         Project project = Project.load(directory.resolve("gemm.tensor"));
         assertThat(describe(project.kernels())).containsExactly("gemm [M=1,N=2,K=3]");
-        assertThat(project.check()).isEmpty();
+        assertThat(project.check(_ -> {})).isEmpty();
     }
 
     @Test
@@ -120,8 +120,9 @@ class ProjectTest extends KernelDirectory {
                 """);
         Project project = configure("[kernels.worse]; function = 'bad'; shapes = [{ N = [3, 4, 5] }]");
         assertThat(project.errors()).isEmpty();
-        assertThat(project.check()).hasSize(1);
-        assertThat(project.check().getFirst().render()).contains("bad.tensor:2:", "N = 4", "in the kernel `worse`");
+        assertThat(project.check(_ -> {})).hasSize(1);
+        assertThat(project.check(_ -> {}).getFirst().render())
+                .contains("bad.tensor:2:", "N = 4", "in the kernel `worse`");
     }
 
     @ParameterizedTest
@@ -173,7 +174,7 @@ class ProjectTest extends KernelDirectory {
             [kernels.scale]; args = { N = 1, B = 1, count = 200 }  | `count` is i8, which cannot hold 200
             """)
     void refusesBadEntries(String toml, String message) {
-        assertThat(configure(toml).check())
+        assertThat(configure(toml).check(_ -> {}))
                 .map(HoneException::render)
                 .singleElement()
                 .asString()

@@ -14,6 +14,7 @@ import dev.hone.tuner.Workshop;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,8 +51,9 @@ class CheckerTest {
                 "positive " + type,
                 seeded.signature(),
                 Collections.nCopies(2, new Contents.Range(0, 1)),
-                seeded.reference(),
-                seeded.tolerance());
+                seeded.oracle(),
+                seeded.tolerance(),
+                Optional.empty());
         List<Outcome> outcomes =
                 Workshop.trials(positive, kernels(right.formatted("matmul(a, b)"), right.formatted(product(1, 4095))));
         assertThat(outcomes.get(0)).isInstanceOf(Outcome.Measured.class);

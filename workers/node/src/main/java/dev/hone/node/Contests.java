@@ -28,6 +28,9 @@ import org.HdrHistogram.Histogram;
 record Contests(Examination examination, String worker) {
     private static final double PICOS_PER_NANO = 1000;
 
+    /** A new best this quick goes through checked mode at once, so that it cannot mislead the search. Others wait for the final. */
+    private static final double QUICK_NANOS = 20e6;
+
     void measure(Job.Measure job, Consumer<Report> reports) throws Examination.NoReference {
         List<Candidate> all = Stream.concat(job.candidates().stream(), job.best().map(Job.Partner::candidate).stream())
                 .toList();
@@ -35,11 +38,18 @@ record Contests(Examination examination, String worker) {
         Optional<Job.Partner> best = job.best().filter(partner -> examination.isBuilt(partner.candidate()));
         for (Candidate candidate : job.candidates()) {
             Outcome outcome = trial(job, candidate, best);
-            reports.accept(new Report.Trial(candidate.key(), outcome));
             if (outcome instanceof Outcome.Measured measured
                     && (best.isEmpty() || measured.score() < best.get().score())) {
-                best = Optional.of(new Job.Partner(candidate, measured.score()));
+                Optional<Failure> objection = measured.score() < QUICK_NANOS
+                        ? examination.checkedMode().objection(candidate, job.timeout())
+                        : Optional.empty();
+                if (objection.isPresent()) {
+                    outcome = new Outcome.Rejected(objection.get());
+                } else {
+                    best = Optional.of(new Job.Partner(candidate, measured.score()));
+                }
             }
+            reports.accept(new Report.Trial(candidate.key(), outcome));
         }
     }
 
@@ -81,6 +91,7 @@ record Contests(Examination examination, String worker) {
         for (Candidate finalist : job.finalists()) {
             examination
                     .check(finalist, sets, deadline)
+                    .or(() -> examination.checkedMode().objection(finalist, job.timeout()))
                     .ifPresentOrElse(
                             failure -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))),
                             () -> sound.add(finalist));
@@ -88,7 +99,10 @@ record Contests(Examination examination, String worker) {
         if (!sound.isEmpty()) {
             trials.addAll(race(sound, job.time(), deadline));
         }
-        return new Report.Finals(trials, examination.warnings());
+        return new Report.Finals(
+                trials,
+                Stream.concat(examination.warnings().stream(), examination.checkedMode().warnings(sound).stream())
+                        .toList());
     }
 
     private List<Report.Trial> race(List<Candidate> finalists, Duration time, Duration deadline) {

@@ -3,8 +3,10 @@ package dev.hone.node;
 import static java.util.Objects.requireNonNull;
 
 import dev.hone.model.Candidate;
+import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Failure;
+import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.runner.Entry;
@@ -17,6 +19,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -53,6 +56,11 @@ final class Examination {
     private final Map<Code, Batches.Result> compiled = new HashMap<>();
     private final Map<InputSet, Reply.Prepared> prepared = new EnumMap<>(InputSet.class);
 
+    private final CheckedMode checkedMode = new CheckedMode(this);
+
+    /** How long each kernel took in the last check that it passed. */
+    private final Map<Code, Long> checkNanos = new HashMap<>();
+
     Examination(Problem problem, Batches batches, Supervisor supervisor) {
         this.problem = problem;
         this.batches = batches;
@@ -62,13 +70,9 @@ final class Examination {
 
     /** Compiles what is not compiled yet, and writes the fixtures that are missing. */
     void prepare(List<Candidate> candidates, List<InputSet> sets, Duration timeout) throws NoReference {
-        Reference reference = problem.reference();
-        List<Code> missing = Stream.concat(
-                        Stream.of(reference.wide(), reference.plain()),
-                        candidates.stream().map(Candidate::code))
-                .filter(code -> !compiled.containsKey(code))
-                .toList();
-        compiled.putAll(batches.compile(missing, directory));
+        compile(Stream.concat(
+                        problem.oracle().kernels().stream(), candidates.stream().map(Candidate::code))
+                .toList());
         for (InputSet set : sets) {
             if (prepared.containsKey(set)) {
                 continue;
@@ -79,35 +83,59 @@ final class Examination {
             } catch (IOException error) {
                 throw new UncheckedIOException(error);
             }
-            Request request = new Request.Prepare(
-                    problem, referenceEntry(reference.wide()), referenceEntry(reference.plain()), fixture);
+            List<Entry> entries = new ArrayList<>();
+            for (Code code : problem.oracle().kernels()) {
+                entries.add(oracleEntry(code));
+            }
+            Request request = new Request.Prepare(problem, entries, fixture);
             Reply reply = Cores.shared(() -> supervisor.ask(request, timeout));
             if (reply instanceof Reply.Failed(Failure failure)) {
                 throw new NoReference(
                         switch (failure.kind()) {
-                            case WRONG -> failure.message();
+                            case WRONG, UNSAFE -> failure.message();
                             case TIMEOUT ->
-                                "the reference did not finish: " + failure.message()
+                                oracleName() + " did not finish: " + failure.message()
                                         + "; raise `timeout` in a profile if it needs longer";
                             case COMPILE, CRASH ->
-                                "the reference " + failure.kind().phrase() + ": " + failure.message();
+                                oracleName() + " " + failure.kind().phrase() + ": " + failure.message();
                         });
             }
             prepared.put(set, (Reply.Prepared) reply);
         }
     }
 
-    private Entry referenceEntry(Code code) throws NoReference {
+    private void compile(List<Code> kernels) {
+        List<Code> missing =
+                kernels.stream().filter(code -> !compiled.containsKey(code)).toList();
+        if (!missing.isEmpty()) {
+            compiled.putAll(batches.compile(missing, directory));
+        }
+    }
+
+    private String oracleName() {
+        return problem.oracle() instanceof Reference
+                ? "the reference"
+                : "the default configuration, which stands in for a reference,";
+    }
+
+    private Entry oracleEntry(Code code) throws NoReference {
         return switch (requireNonNull(compiled.get(code))) {
             case Batches.Built(Entry entry) -> entry;
             case Batches.Refused(Failure failure) ->
-                throw new NoReference("the reference did not compile: " + failure.message());
+                throw new NoReference(oracleName() + " did not compile: " + failure.message());
         };
     }
 
+    CheckedMode checkedMode() {
+        return checkedMode;
+    }
+
     List<String> warnings() {
-        return prepared.values().stream()
-                .flatMap(reply -> reply.warnings().stream())
+        Stream<String> basis = problem.oracle() instanceof Reference
+                ? Stream.empty()
+                : Stream.of(Oracle.CONSISTENCY_ONLY
+                        + ": with no `reference`, candidates were only compared with the default configuration");
+        return Stream.concat(basis, prepared.values().stream().flatMap(reply -> reply.warnings().stream()))
                 .distinct()
                 .toList();
     }
@@ -128,10 +156,52 @@ final class Examination {
 
     /** Why a candidate is not right, if it is not. */
     Optional<Failure> check(Candidate candidate, List<InputSet> sets, Duration deadline) {
-        return switch (requireNonNull(compiled.get(candidate.code()))) {
-            case Batches.Refused(Failure failure) -> Optional.of(failure);
-            case Batches.Built(Entry entry) -> check(fixture -> new Request.Check(fixture, entry), sets, deadline);
+        if (compiled.get(candidate.code()) instanceof Batches.Refused(Failure failure)) {
+            return Optional.of(failure);
+        }
+        for (InputSet set : sets) {
+            Optional<Failure> failure = check(candidate.code(), List.of(), set, deadline);
+            if (failure.isPresent() && !(set == InputSet.LARGE && excuseOverflow(deadline))) {
+                return Optional.of(checkedMode.explain(candidate, set, failure.get(), deadline));
+            }
+        }
+        return Optional.empty();
+    }
+
+    Optional<Failure> check(Code code, List<Checked.Fault> faults, InputSet set, Duration deadline) {
+        if (!requireNonNull(prepared.get(set)).applies()) {
+            return Optional.empty();
+        }
+        compile(List.of(code));
+        Reply reply = switch (requireNonNull(compiled.get(code))) {
+            case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
+            case Batches.Built(Entry entry) ->
+                Cores.shared(() -> supervisor.ask(new Request.Check(fixture(set), entry, faults), deadline));
         };
+        if (reply instanceof Reply.Failed(Failure failure)) {
+            return Optional.of(failure);
+        }
+        checkNanos.put(code, ((Reply.Passed) reply).nanos());
+        return Optional.empty();
+    }
+
+    /** Where a SIMT kernel's default is right but for overflowing on large inputs, those give way to a warning. */
+    private boolean excuseOverflow(Duration deadline) {
+        boolean overflows = problem.asWritten()
+                .filter(kernel -> check(kernel.code(), kernel.faults(), InputSet.RANDOM, deadline)
+                        .isEmpty())
+                .map(kernel -> new Request.FindOverflow(fixture(InputSet.LARGE), entry(kernel.code())))
+                .filter(request ->
+                        Cores.shared(() -> supervisor.ask(request, deadline)).equals(new Reply.Overflow(true)))
+                .isPresent();
+        if (overflows) {
+            prepared.put(InputSet.LARGE, new Reply.Prepared(false, List.of(InputSet.LARGE.overflowWarning()), 0));
+        }
+        return overflows;
+    }
+
+    private Entry entry(Code code) {
+        return ((Batches.Built) requireNonNull(compiled.get(code))).entry();
     }
 
     Optional<Failure> check(Function<Fixture, Request> request, List<InputSet> sets, Duration deadline) {
@@ -147,13 +217,14 @@ final class Examination {
 
     /** Either {@link Reply.Timed} or {@link Reply.Failed}. The candidates have passed a check within the deadline. */
     Reply time(List<Candidate> candidates, Duration time, Request.Contest contest, Duration deadline) {
-        List<Entry> entries = candidates.stream()
-                .map(candidate -> ((Batches.Built) requireNonNull(compiled.get(candidate.code()))).entry())
-                .toList();
+        List<Entry> entries =
+                candidates.stream().map(candidate -> entry(candidate.code())).toList();
         Request request = new Request.Time(fixture(InputSet.RANDOM), entries, time, contest);
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
-        Duration slowest = Duration.ofNanos(
-                12 * requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos());
+        long nanos = candidates.stream()
+                .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))
+                .reduce(requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos(), Math::max);
+        Duration slowest = Duration.ofNanos(12 * nanos);
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
         return Cores.alone(() -> supervisor.ask(request, longest));
     }

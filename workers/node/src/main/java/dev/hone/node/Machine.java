@@ -10,6 +10,8 @@ import dev.hone.model.Job;
 import dev.hone.model.Library;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
+import dev.hone.model.Role;
+import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.node.toolchain.Compiler;
@@ -73,19 +75,28 @@ public final class Machine implements AutoCloseable {
         }
     }
 
-    /** Runs a kernel once, with no check and no deadline. */
+    /** Runs a kernel once, with no check and no deadline. Either {@link Reply.Ran} or {@link Reply.Failed}. */
+    public Reply attempt(
+            Code code, Signature signature, List<Tensor> inputs, List<TensorType> printed, Consumer<Tensor> printer) {
+        return switch (requireNonNull(
+                batches.compile(List.of(code), workspace.root()).get(code))) {
+            case Batches.Built(Entry entry) ->
+                supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
+            case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
+        };
+    }
+
+    /** Likewise for a function of its inputs, which must compile and must not crash. */
     public Reply.Ran run(
             Code code,
             List<Tensor> inputs,
             List<TensorType> outputs,
             List<TensorType> printed,
             Consumer<Tensor> printer) {
-        Reply reply = switch (requireNonNull(
-                batches.compile(List.of(code), workspace.root()).get(code))) {
-            case Batches.Built(Entry entry) ->
-                supervisor.askOnce(new Request.Run(entry, inputs, outputs, printed), FOREVER, printer);
-            case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
-        };
+        List<Signature.Parameter> parameters = inputs.stream()
+                .map(input -> new Signature.Parameter("input", input.type(), Role.IN))
+                .toList();
+        Reply reply = attempt(code, Signature.ofFunction(parameters, outputs), inputs, printed, printer);
         if (reply instanceof Reply.Failed(Failure failure)) {
             throw HoneException.environment("the kernel " + failure.kind().phrase() + ": " + failure.message());
         }

@@ -5,6 +5,7 @@ import dev.hone.model.HoneException;
 import dev.hone.model.Problem;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
+import dev.hone.runner.RequestStreams;
 import dev.hone.runner.Runner;
 import java.io.File;
 import java.io.IOException;
@@ -60,7 +61,7 @@ final class RunnerProcess implements AutoCloseable {
         // Standard output carries the replies, so nothing may make the JVM write there.
         builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
         process = builder.start();
-        requests = new ObjectOutputStream(process.getOutputStream());
+        requests = RequestStreams.writing(process.getOutputStream());
         listener = Thread.ofPlatform().daemon().start(this::listen);
         if (!(receive(LONGEST_START) instanceof Reply.Ready)) {
             String said = Files.readString(log).lines().findFirst().orElse("");

@@ -30,6 +30,31 @@ llvm.func @repeat(%kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr
   llvm.return %taken : i64
 }
 
+// Likewise, but times each call on its own, after some copies. Each is three i64s: destination, source and size.
+llvm.func @repeat_restoring(
+    %kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr, %calls: i64, %copies: !llvm.ptr, %count: i64) -> i64 {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %total = scf.for %call = %zero to %calls step %one iter_args(%sum = %zero) -> i64 : i64 {
+    scf.for %copy = %zero to %count step %one : i64 {
+      %to_field = llvm.getelementptr %copies[%copy, 0] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<3 x i64>
+      %from_field = llvm.getelementptr %copies[%copy, 1] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<3 x i64>
+      %size_field = llvm.getelementptr %copies[%copy, 2] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<3 x i64>
+      %to = llvm.load %to_field : !llvm.ptr -> !llvm.ptr
+      %from = llvm.load %from_field : !llvm.ptr -> !llvm.ptr
+      %size = llvm.load %size_field : !llvm.ptr -> i64
+      "llvm.intr.memcpy"(%to, %from, %size) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
+    }
+    %start = llvm.call @nanoseconds() : () -> i64
+    %status = llvm.call %kernel(%arguments, %scratch) : !llvm.ptr, (!llvm.ptr, !llvm.ptr) -> i32
+    %end = llvm.call @nanoseconds() : () -> i64
+    %taken = arith.subi %end, %start : i64
+    %next = arith.addi %sum, %taken : i64
+    scf.yield %next : i64
+  }
+  llvm.return %total : i64
+}
+
 // Never called: it makes this library, which stays loaded, depend on libgomp.
 llvm.func @team_size() -> i32 {
   %size = llvm.call @omp_get_num_threads() : () -> i32

@@ -1,8 +1,8 @@
 package dev.hone.runner;
 
+import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.Signature;
-import dev.hone.model.TensorType;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -14,7 +14,7 @@ final class ExportCall {
     private final List<MemoryLayout> layouts = new ArrayList<>();
     private final List<Object> values = new ArrayList<>();
 
-    /** The buffers are the inputs, then the outputs. */
+    /** There is a buffer for each parameter. */
     ExportCall(
             MemorySegment function,
             List<Library.Argument> arguments,
@@ -23,25 +23,31 @@ final class ExportCall {
         values.add(function);
         for (Library.Argument argument : arguments) {
             switch (argument) {
-                case Library.Argument.Size(long size) -> add(ValueLayout.JAVA_LONG, size);
-                case Library.Argument.Input(int index) ->
-                    addInput(signature.inputs().get(index), buffers.get(index));
+                case Library.Argument.Size(long size, ElementType type) ->
+                    addScalar(type, MemorySegment.ofArray(new long[] {size}));
+                case Library.Argument.Parameter(int index) ->
+                    addParameter(signature.parameters().get(index), buffers.get(index));
             }
         }
-        buffers.subList(signature.inputs().size(), buffers.size()).forEach(output -> add(ValueLayout.ADDRESS, output));
     }
 
-    int run() {
-        return (int) Native.call(
-                Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray());
+    Ending run() {
+        return new Ending(
+                (int) Native.call(
+                        Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray()),
+                List.of());
     }
 
-    private void addInput(TensorType type, MemorySegment buffer) {
-        if (!type.isScalar()) {
+    private void addParameter(Signature.Parameter parameter, MemorySegment buffer) {
+        if (parameter.isScalar()) {
+            addScalar(parameter.type().element(), buffer);
+        } else {
             add(ValueLayout.ADDRESS, buffer);
-            return;
         }
-        ValueLayout layout = switch (type.element()) {
+    }
+
+    private void addScalar(ElementType type, MemorySegment buffer) {
+        ValueLayout layout = switch (type) {
             case BOOL, I8, U8 -> ValueLayout.JAVA_BYTE;
             case I16, U16, F16, BF16 -> ValueLayout.JAVA_SHORT;
             case I32, U32 -> ValueLayout.JAVA_INT;

@@ -27,6 +27,11 @@ public enum InputSet {
         this.placement = placement;
     }
 
+    public String overflowWarning() {
+        return "the kernel as written overflows on %s, where wider arithmetic does not"
+                .formatted(this == LARGE ? "inputs of up to 100" : "its test inputs");
+    }
+
     public String description() {
         return description;
     }

@@ -45,8 +45,7 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
 
     void fill(Elements elements, Contents contents, InputSet set, SplittableRandom random) {
         ElementType type = elements.type();
-        // Sums of products are defined everywhere, so the exact check may leave the values that the user chose.
-        switch (type.isFloat() && density > 0 ? new Contents.Seeded() : contents) {
+        switch (contents) {
             case Contents.Given(Tensor tensor) ->
                 elements.memory().copyFrom(tensor.elements().memory());
             case Contents.Range(double low, double high) -> {

@@ -25,7 +25,14 @@ public sealed interface Reply extends Serializable {
 
     record Printed(Tensor tensor) implements Reply {}
 
-    record Ran(int status, List<Tensor> outputs) implements Reply {}
+    record Overflow(boolean found) implements Reply {}
+
+    /** The outputs are the buffers that the kernel may write. */
+    record Ran(Ending ending, List<Tensor> outputs) implements Reply {
+        public int status() {
+            return ending.status();
+        }
+    }
 
     /** The runner itself could not go on, through no fault of a kernel. */
     record Broken(String reason) implements Reply {}

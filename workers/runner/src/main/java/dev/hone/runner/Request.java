@@ -1,7 +1,9 @@
 package dev.hone.runner;
 
+import dev.hone.model.Checked;
 import dev.hone.model.Library;
 import dev.hone.model.Problem;
+import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import java.io.Serializable;
@@ -10,10 +12,14 @@ import java.util.List;
 
 /** What the runner is asked to do. Each request gets one {@link Reply}, after any that a kernel prints. */
 public sealed interface Request extends Serializable {
-    /** Write a fixture's files. */
-    record Prepare(Problem problem, Entry wide, Entry plain, Fixture fixture) implements Request {}
+    /** Write a fixture's files. The entries are the oracle's kernels. */
+    record Prepare(Problem problem, List<Entry> entries, Fixture fixture) implements Request {}
 
-    record Check(Fixture fixture, Entry entry) implements Request {}
+    /** Check a kernel, which has faults to report if it is in checked mode. */
+    record Check(Fixture fixture, Entry entry, List<Checked.Fault> faults) implements Request {}
+
+    /** Find whether a kernel leaves the finite numbers where the oracle does not. */
+    record FindOverflow(Fixture fixture, Entry entry) implements Request {}
 
     /** Check a library's public function. */
     record CheckExport(Fixture fixture, String library, String function, List<Library.Argument> arguments)
@@ -23,8 +29,7 @@ public sealed interface Request extends Serializable {
     record Time(Fixture fixture, List<Entry> entries, Duration time, Contest contest) implements Request {}
 
     /** Run a kernel once on given inputs. */
-    record Run(Entry entry, List<Tensor> inputs, List<TensorType> outputs, List<TensorType> printed)
-            implements Request {}
+    record Run(Entry entry, Signature signature, List<Tensor> inputs, List<TensorType> printed) implements Request {}
 
     /** Let go of every library and fixture. */
     record Unload() implements Request {}

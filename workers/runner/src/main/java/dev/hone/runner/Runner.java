@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Checked;
 import dev.hone.model.Library;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
@@ -50,7 +51,7 @@ public final class Runner {
     /** Input ends when the parent does, however it goes. The runner then ends too, even in the middle of a kernel. */
     @SuppressWarnings("BanSerializableRead") // The only writer is the parent process.
     private static void listen(BlockingQueue<Request> requests) {
-        try (ObjectInputStream input = new ObjectInputStream(System.in)) {
+        try (ObjectInputStream input = RequestStreams.reading(System.in)) {
             while (true) {
                 requests.add((Request) input.readObject());
             }
@@ -63,9 +64,15 @@ public final class Runner {
         try (Arena arena = Arena.ofConfined()) {
             return switch (request) {
                 case Request.Prepare prepare -> new Preparation(kernels, prepare, arena).run();
-                case Request.Check(Fixture fixture, Entry entry) -> {
+                case Request.Check(Fixture fixture, Entry entry, List<Checked.Fault> faults) -> {
                     Checker checker = checker(fixture);
-                    yield checker.check(() -> kernels.call(entry, checker.arguments()));
+                    yield checker.check(
+                            () -> kernels.call(entry, checker.buffers().arguments()), faults);
+                }
+                case Request.FindOverflow(Fixture fixture, Entry entry) -> {
+                    Checker checker = checker(fixture);
+                    yield new Reply.Overflow(checker.overflows(
+                            () -> kernels.call(entry, checker.buffers().arguments())));
                 }
                 case Request.CheckExport(
                         Fixture fixture,
@@ -75,15 +82,18 @@ public final class Runner {
                     Checker checker = checker(fixture);
                     MemorySegment address = kernels.find(library, function);
                     yield checker.check(
-                            new ExportCall(address, arguments, fixture.signature(), checker.arguments())::run);
+                            new ExportCall(
+                                    address,
+                                    arguments,
+                                    fixture.signature(),
+                                    checker.buffers().arguments())::run,
+                            List.of());
                 }
-                case Request.Time(Fixture fixture, List<Entry> entries, Duration time, Request.Contest contest) ->
-                    new Reply.Timed(new Timer(
-                                    kernels.repeaters(
-                                            arena, entries, checker(fixture).arguments()),
-                                    time,
-                                    contest)
-                            .run());
+                case Request.Time(Fixture fixture, List<Entry> entries, Duration time, Request.Contest contest) -> {
+                    Repeater repeater =
+                            kernels.repeater(arena, entries, checker(fixture).buffers());
+                    yield new Reply.Timed(new Timer(repeater.kernels(), repeater::untimedNanos, time, contest).run());
+                }
                 case Request.Run run -> new SingleRun(run, this::send).run(kernels);
                 case Request.Unload _ -> unload();
             };

@@ -1,6 +1,8 @@
 package dev.hone.runner;
 
 import dev.hone.model.Contents;
+import dev.hone.model.Failure;
+import dev.hone.model.Role;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import java.lang.foreign.Arena;
@@ -14,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Runs a kernel once, on the user's own inputs. */
@@ -42,21 +43,22 @@ public final class SingleRun {
 
     Reply run(Kernels kernels) throws ReflectiveOperationException {
         try (Arena arena = Arena.ofConfined()) {
-            List<MemorySegment> arguments = new ArrayList<>();
-            for (Tensor input : request.inputs()) {
-                arguments.add(
-                        buffer(arena, input.type()).copyFrom(input.elements().memory()));
-            }
-            request.outputs().forEach(type -> arguments.add(buffer(arena, type)));
+            Buffers buffers = new Buffers(
+                    arena,
+                    request.signature(),
+                    request.inputs().stream().map(Tensor::elements).toList(),
+                    InputSet.Placement.AT_END);
+            List<MemorySegment> arguments = new ArrayList<>(buffers.arguments());
             MethodHandle print = MethodHandles.lookup().bind(this, "print", PRINT.toMethodType());
             arguments.add(Linker.nativeLinker().upcallStub(print, PRINT, arena));
-            int status = kernels.call(request.entry(), arguments);
-            List<Tensor> outputs = IntStream.range(0, request.outputs().size())
-                    .mapToObj(index -> copy(
-                            request.outputs().get(index),
-                            arguments.get(request.inputs().size() + index)))
+            Ending ending = kernels.call(request.entry(), arguments);
+            List<Tensor> outputs = request.signature().having(Role::isWritten).stream()
+                    .map(written ->
+                            copy(written.type(), buffers.elements(written).memory()))
                     .toList();
-            return new Reply.Ran(status, outputs);
+            return buffers.overrun()
+                    .<Reply>map(overrun -> new Reply.Failed(new Failure(Failure.Kind.CRASH, overrun)))
+                    .orElseGet(() -> new Reply.Ran(ending, outputs));
         }
     }
 
@@ -64,10 +66,6 @@ public final class SingleRun {
     void print(int statement, MemorySegment address) {
         TensorType type = request.printed().get(statement);
         printer.accept(new Reply.Printed(copy(type, address.reinterpret(type.bytes()))));
-    }
-
-    private static MemorySegment buffer(Arena arena, TensorType type) {
-        return new GuardedBuffer(arena, type, InputSet.Placement.AT_END).memory();
     }
 
     private static Tensor copy(TensorType type, MemorySegment memory) {

@@ -3,6 +3,7 @@ package dev.hone.runner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
 
 /** Times kernels in alternating blocks, so that drift in the machine's speed falls on all of them alike. */
@@ -26,12 +27,18 @@ final class Timer {
     private static final double CONTENDER = 1.03;
 
     private final List<Subject> subjects;
+    private final LongSupplier untimed;
     private final long nanos;
     private final Request.Contest contest;
     private long spent;
 
-    /** Each kernel takes a number of calls and returns the nanoseconds that they took. */
-    Timer(List<LongUnaryOperator> kernels, Duration time, Request.Contest contest) {
+    /**
+     * Each kernel takes a number of calls and returns the nanoseconds that they took.
+     *
+     * @param untimed how long the kernels have spent so far between calls, which uses up time but is in no sample
+     */
+    Timer(List<LongUnaryOperator> kernels, LongSupplier untimed, Duration time, Request.Contest contest) {
+        this.untimed = untimed;
         subjects = kernels.stream().map(Subject::new).toList();
         nanos = time.toNanos();
         this.contest = contest;
@@ -98,9 +105,11 @@ final class Timer {
             List<Double> block = new ArrayList<>();
             long end = spent + BLOCK_NANOS;
             while (spent < end || block.isEmpty()) {
+                long untimedBefore = untimed.getAsLong();
                 long taken = kernel.applyAsLong(calls);
-                spent += taken;
-                if (taken < LEAST_SAMPLE_NANOS) {
+                long elapsed = taken + untimed.getAsLong() - untimedBefore;
+                spent += elapsed;
+                if (elapsed < LEAST_SAMPLE_NANOS) {
                     calls *= 2;
                 } else {
                     block.add((double) taken / calls);

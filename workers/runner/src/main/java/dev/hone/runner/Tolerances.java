@@ -31,9 +31,15 @@ final class Tolerances {
     private final Elements exact;
     private final Elements plain;
     private final Elements spread;
+    private final double coarseness;
 
-    /** The outputs are those of the wide reference and of the unscheduled kernel. */
-    Tolerances(Arena arena, Elements exact, Elements plain) {
+    /**
+     * The outputs are those of the wide reference and of the unscheduled kernel.
+     *
+     * @param coarseness the relative error that rounding has left in {@code exact} itself
+     */
+    Tolerances(Arena arena, Elements exact, Elements plain, double coarseness) {
+        this.coarseness = coarseness;
         this.exact = exact;
         this.plain = plain;
         spread = new Elements(ElementType.F64, arena.allocate(ValueLayout.JAVA_DOUBLE, exact.count()));
@@ -118,7 +124,8 @@ final class Tolerances {
             double size = Double.isFinite(value) ? Math.abs(value) : 0;
             double own = SPREAD_FACTOR * spread.get(index) + OWN_ERROR_FACTOR * ownError(index);
             double radius = switch (tolerance) {
-                case Problem.Tolerance.Derived(double relative) -> own + floor + (perSize + relative) * size;
+                case Problem.Tolerance.Derived(double relative) ->
+                    own + floor + (perSize + coarseness + relative) * size;
                 case Problem.Tolerance.Fixed(double relative, double absolute) -> absolute + relative * size;
             };
             if (Double.isInfinite(own)) {

@@ -29,7 +29,7 @@ class TimerTest {
     @Test
     void warmsUpUntilTimingsSettle() {
         LongUnaryOperator slowAtFirst = kernel(0, time -> 1000 * Math.max(1, 5 - time / 15e6));
-        Timing timing = new Timer(List.of(slowAtFirst), TIME, Request.Contest.TRIAL)
+        Timing timing = new Timer(List.of(slowAtFirst), () -> 0, TIME, Request.Contest.TRIAL)
                 .run()
                 .getFirst();
         assertThat(timing.samples()).containsOnly(1000.0);
@@ -38,9 +38,23 @@ class TimerTest {
     @Test
     void callOverheadDoesNotDecideBetweenTinyKernels() {
         List<Timing> timings =
-                new Timer(List.of(kernel(200, _ -> 4), kernel(20, _ -> 5)), TIME, Request.Contest.FINAL).run();
+                new Timer(List.of(kernel(200, _ -> 4), kernel(20, _ -> 5)), () -> 0, TIME, Request.Contest.FINAL).run();
         assertThat(timings.get(0).median()).isCloseTo(4, withinPercentage(1));
         assertThat(timings.get(1).median()).isCloseTo(5, withinPercentage(1));
+    }
+
+    @Test
+    void restoringBuffersUsesUpTimeButIsInNoSample() {
+        long[] restoring = {0};
+        LongUnaryOperator tiny = calls -> {
+            restoring[0] += calls * 5_000_000;
+            return calls * 10;
+        };
+        Timing timing = new Timer(List.of(tiny), () -> restoring[0], TIME, Request.Contest.TRIAL)
+                .run()
+                .getFirst();
+        assertThat(timing.samples()).containsOnly(10.0);
+        assertThat(restoring[0]).isLessThan(3 * TIME.toNanos());
     }
 
     @Test
@@ -50,6 +64,7 @@ class TimerTest {
                         List.of(
                                 kernel(0, time -> 1100 * drift.applyAsDouble(time)),
                                 kernel(0, time -> 1000 * drift.applyAsDouble(time))),
+                        () -> 0,
                         TIME,
                         Request.Contest.FINAL)
                 .run();
@@ -59,8 +74,9 @@ class TimerTest {
     @ParameterizedTest
     @CsvSource({"5000, 1", "1500, 3", "1100, 15", "900, 30"})
     void spendsRoundsOnlyWhereTheyCanMatter(double challenger, int rounds) {
-        List<Timing> timings =
-                new Timer(List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)), TIME, Request.Contest.TRIAL).run();
+        List<Timing> timings = new Timer(
+                        List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)), () -> 0, TIME, Request.Contest.TRIAL)
+                .run();
         assertThat(timings.getFirst().rounds().size()).isCloseTo(rounds, withinPercentage(10));
     }
 }

@@ -1,0 +1,117 @@
+package dev.hone.tuner.program;
+
+import com.google.common.base.Suppliers;
+import com.google.common.hash.Hashing;
+import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.simt.BlockSchedule;
+import dev.hone.codegen.simt.GlobalRaces;
+import dev.hone.codegen.simt.Launch;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.Checked;
+import dev.hone.model.Device;
+import dev.hone.model.Tensor;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** A launch's schedules on a CPU. */
+final class BlockSchedules implements Schedules {
+    private final Launch launch;
+    private final Device device;
+    private final BlockSchedule schedule;
+    private final Supplier<Checked> checked = Suppliers.memoize(this::describeChecked);
+
+    BlockSchedules(Launch launch, Device device, int threads) {
+        this.launch = launch;
+        this.device = device;
+        schedule = new BlockSchedule(launch, device, threads);
+    }
+
+    @Override
+    public List<Knob> knobs() {
+        return schedule.knobs();
+    }
+
+    @Override
+    public Emitted emit(Map<String, String> configuration) {
+        return schedule.emit(configuration);
+    }
+
+    @Override
+    public Optional<Emitted> emitChecked() {
+        return Optional.of(checked(launch.kernel()));
+    }
+
+    @Override
+    public Optional<Checked> checked() {
+        return Optional.of(checked.get());
+    }
+
+    @Override
+    public double operations() {
+        return 0;
+    }
+
+    @Override
+    public void print(Tensor record, Printer printer) {
+        printer.text(schedule.printed(record));
+    }
+
+    private Emitted checked(SimtKernel kernel) {
+        return new BlockSchedule(
+                        new Launch(GlobalRaces.add(new Launch(kernel, launch.arguments())), launch.arguments()),
+                        device,
+                        1)
+                .checked();
+    }
+
+    /** Checked code holds line numbers, and a new comment must not make stored results stale. */
+    private Checked describeChecked() {
+        Emitted emitted = checked(launch.kernel());
+        SimtKernel unplaced = launch.kernel()
+                .withBody(Instruction.rewrite(launch.kernel().body(), each -> List.of(withoutPosition(each))));
+        String key = Hashing.sha256()
+                .hashString(checked(unplaced).code().toString(), StandardCharsets.UTF_8)
+                .toString();
+        return new Checked(
+                key,
+                emitted.code(),
+                emitted.checks().stream().map(BlockSchedules::fault).toList());
+    }
+
+    private static Instruction withoutPosition(Instruction instruction) {
+        return switch (instruction) {
+            case Instruction.Load load -> new Instruction.Load(load.results(), load.address(), Span.NOWHERE);
+            case Instruction.Store store -> new Instruction.Store(store.values(), store.address(), Span.NOWHERE);
+            case Instruction.Call call ->
+                new Instruction.Call(
+                        call.intrinsic(),
+                        call.results(),
+                        call.operands(),
+                        call.immediates(),
+                        call.address(),
+                        Span.NOWHERE);
+            case Instruction.Declare _,
+                    Instruction.Assign _,
+                    Instruction.If _,
+                    Instruction.For _,
+                    Instruction.While _,
+                    Instruction.Barrier _,
+                    Instruction.Print _,
+                    Instruction.Publish _,
+                    Instruction.Fail _ -> instruction;
+        };
+    }
+
+    private static Checked.Fault fault(Diagnostic check) {
+        String excerpt = check.render().lines().skip(1).collect(Collectors.joining("\n"));
+        return new Checked.Fault(check.span().toString(), check.message(), excerpt);
+    }
+}

@@ -1,0 +1,30 @@
+package dev.hone.tuner.program;
+
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.Device;
+import dev.hone.model.Oracle;
+import dev.hone.model.Reference;
+import dev.hone.model.Signature;
+import java.util.List;
+import java.util.Optional;
+
+/** A kernel with a value for every constant. */
+public sealed interface Program permits TensorProgram, SimtProgram {
+    Signature signature();
+
+    /** Each with its position. */
+    List<String> warnings();
+
+    /** Where it first prints, if it does. */
+    Optional<Span> print();
+
+    /** What candidates are checked against, given a reference's graph and the input that feeds each of its parameters. */
+    Reference reference(Graph graph, List<Integer> arguments);
+
+    /** What candidates are checked against when this is the default, and there is no reference. */
+    Oracle ownOracle(Device device);
+
+    /** The ways to run it with at most some threads. */
+    Schedules on(Device device, int threads);
+}

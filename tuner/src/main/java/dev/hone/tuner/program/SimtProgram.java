@@ -1,0 +1,76 @@
+package dev.hone.tuner.program;
+
+import dev.hone.codegen.reference.References;
+import dev.hone.codegen.simt.Launch;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.Device;
+import dev.hone.model.ElementType;
+import dev.hone.model.Oracle;
+import dev.hone.model.Reference;
+import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A launch of a SIMT kernel. The signature has a parameter for each of the kernel's, in the same order. */
+public record SimtProgram(SimtKernel kernel, Signature signature) implements Program {
+    @Override
+    public List<String> warnings() {
+        return kernel.warnings();
+    }
+
+    @Override
+    public Optional<Span> print() {
+        return kernel.allInstructions()
+                .flatMap(each -> each instanceof Instruction.Print print ? Stream.of(print.origin()) : Stream.empty())
+                .findFirst();
+    }
+
+    @Override
+    public Reference reference(Graph graph, List<Integer> arguments) {
+        return References.of(graph, arguments, graph);
+    }
+
+    @Override
+    public Oracle ownOracle(Device device) {
+        boolean onlyDoubles = signature.all().stream()
+                .map(TensorType::element)
+                .filter(ElementType::isFloat)
+                .allMatch(ElementType.F64::equals);
+        double rounding = Math.scalb(1.0, -(onlyDoubles ? ElementType.F64 : ElementType.F32).precision());
+        return new Oracle.Baseline(
+                on(device, 1).checked().orElseThrow(), new Reference.Traits(false, false, rounding, longestSum()));
+    }
+
+    /** A guess from the buffers alone: a sum may run along any axis, or over all that one output stands for. */
+    private long longestSum() {
+        long fewestOutputs =
+                signature.outputs().stream().mapToLong(TensorType::count).min().orElse(1);
+        return signature.inputs().stream()
+                .mapToLong(input -> {
+                    // A flat buffer often holds a matrix.
+                    long axis = input.rank() > 1
+                            ? Collections.max(input.shape())
+                            : (long) Math.sqrt((double) input.count());
+                    return Math.max(axis, input.count() / fewestOutputs);
+                })
+                .max()
+                .orElse(1);
+    }
+
+    @Override
+    public Schedules on(Device device, int threads) {
+        List<Launch.Argument> arguments = IntStream.range(
+                        0, signature.parameters().size())
+                .mapToObj(slot -> new Launch.Argument(
+                        slot, signature.parameters().get(slot).type().bytes()))
+                .toList();
+        return new BlockSchedules(new Launch(kernel, arguments), device, threads);
+    }
+}

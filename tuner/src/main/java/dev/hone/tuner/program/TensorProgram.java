@@ -1,0 +1,96 @@
+package dev.hone.tuner.program;
+
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.reference.References;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.Checked;
+import dev.hone.model.Device;
+import dev.hone.model.Oracle;
+import dev.hone.model.Reference;
+import dev.hone.model.Role;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A tensor function's graph. */
+public record TensorProgram(Graph graph) implements Program {
+    @Override
+    public Signature signature() {
+        return Signature.ofFunction(
+                graph.parameters().stream()
+                        .map(parameter -> new Signature.Parameter(
+                                parameter.name(), parameter.value().type(), Role.IN))
+                        .toList(),
+                graph.body().results().stream().map(Value::type).toList());
+    }
+
+    @Override
+    public List<String> warnings() {
+        return List.of();
+    }
+
+    @Override
+    public Optional<Span> print() {
+        return graph.body()
+                .allSteps()
+                .flatMap(step -> step instanceof Step.Print print ? Stream.of(print.origin()) : Stream.empty())
+                .findFirst();
+    }
+
+    @Override
+    public Reference reference(Graph reference, List<Integer> arguments) {
+        return References.of(reference, arguments, graph);
+    }
+
+    @Override
+    public Oracle ownOracle(Device device) {
+        return reference(
+                graph, IntStream.range(0, graph.parameters().size()).boxed().toList());
+    }
+
+    @Override
+    public Schedules on(Device device, int threads) {
+        return new OnCpu(new CpuSchedule(graph, device, threads));
+    }
+
+    private record OnCpu(CpuSchedule schedule) implements Schedules {
+        @Override
+        public List<Knob> knobs() {
+            return schedule.knobs();
+        }
+
+        @Override
+        public Emitted emit(Map<String, String> configuration) {
+            return schedule.emit(configuration);
+        }
+
+        @Override
+        public Optional<Emitted> emitChecked() {
+            return Optional.empty();
+        }
+
+        @Override
+        public Optional<Checked> checked() {
+            return Optional.empty();
+        }
+
+        @Override
+        public double operations() {
+            return schedule.matmulOperations();
+        }
+
+        @Override
+        public void print(Tensor record, Printer printer) {
+            printer.tensor(record);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.hone.runner;
+
+import dev.hone.model.Code;
+import dev.hone.model.Elements;
+import dev.hone.model.Role;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** A kernel's arguments between guard pages, and what each one that it writes holds before a call. */
+final class Buffers {
+    /** Repeated, this is NaN in every float type. */
+    static final byte UNSET = (byte) 0xFF;
+
+    /** Contents that must be put back before each call. */
+    record Restoration(MemorySegment buffer, MemorySegment contents) {}
+
+    private final Arena arena;
+    private final Signature signature;
+    private final Map<Signature.Parameter, GuardedBuffer> buffers = new IdentityHashMap<>();
+    private final List<Restoration> restorations = new ArrayList<>();
+    private final List<MemorySegment> unset = new ArrayList<>();
+
+    /** The inputs must last as long as the arena. Those that are only read cannot be written. */
+    Buffers(Arena arena, Signature signature, List<Elements> inputs, InputSet.Placement placement) {
+        this.arena = arena;
+        this.signature = signature;
+        Iterator<Elements> input = inputs.iterator();
+        for (Signature.Parameter parameter : signature.parameters()) {
+            GuardedBuffer buffer = new GuardedBuffer(arena, parameter.type(), placement);
+            buffers.put(parameter, buffer);
+            if (parameter.role() == Role.IN) {
+                buffer.memory().copyFrom(input.next().memory());
+                buffer.makeReadOnly();
+            } else if (parameter.role() == Role.INOUT) {
+                restorations.add(new Restoration(buffer.memory(), input.next().memory()));
+            } else if (parameter.fill().isPresent()) {
+                restorations.add(new Restoration(
+                        buffer.memory(),
+                        filled(parameter.type(), parameter.fill().get())));
+            } else {
+                unset.add(buffer.memory());
+            }
+        }
+        reset(UNSET);
+    }
+
+    static Elements allocate(Arena arena, TensorType type) {
+        return new Elements(type.element(), arena.allocate(type.bytes(), Code.SCRATCH_ALIGNMENT));
+    }
+
+    /** The elements of a buffer that count: a packed copy of its window, or else the buffer itself. */
+    static Elements compared(Arena arena, Signature.Parameter parameter, Elements buffer) {
+        return parameter
+                .window()
+                .map(window -> {
+                    Elements packed = allocate(arena, parameter.compared());
+                    window.gather(buffer, packed);
+                    return packed;
+                })
+                .orElse(buffer);
+    }
+
+    private MemorySegment filled(TensorType type, Scalar value) {
+        Elements elements = allocate(arena, type);
+        elements.fill(value);
+        return elements.memory();
+    }
+
+    List<MemorySegment> arguments() {
+        return signature.parameters().stream()
+                .map(parameter -> elements(parameter).memory())
+                .toList();
+    }
+
+    Elements elements(Signature.Parameter parameter) {
+        return Objects.requireNonNull(buffers.get(parameter)).elements();
+    }
+
+    List<Restoration> restorations() {
+        return restorations;
+    }
+
+    /** Undoes a call. Written buffers that need no contents get a pattern. */
+    void reset(byte pattern) {
+        restorations.forEach(each -> each.buffer.copyFrom(each.contents));
+        unset.forEach(buffer -> buffer.fill(pattern));
+    }
+
+    /** A write just outside a buffer, where no guard page is near enough to stop it. */
+    Optional<String> overrun() {
+        return signature.having(Role::isWritten).stream()
+                .filter(parameter ->
+                        !Objects.requireNonNull(buffers.get(parameter)).isIntact())
+                .map(parameter -> "it wrote outside " + parameter.name())
+                .findFirst();
+    }
+}

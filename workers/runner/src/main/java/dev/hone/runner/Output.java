@@ -1,0 +1,98 @@
+package dev.hone.runner;
+
+import dev.hone.model.Elements;
+import dev.hone.model.Role;
+import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
+import dev.hone.model.Window;
+import java.lang.foreign.Arena;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** One output of a fixture: its buffer, and the values that it may end with. */
+final class Output {
+    private final Signature.Parameter parameter;
+    private final Elements buffer;
+    private final Allowed allowed;
+
+    /** The elements that are compared. Without a window, they are the buffer itself. */
+    private final Elements compared;
+
+    /** With a window, what the buffer held before the call. */
+    private final Elements before;
+
+    Output(Arena arena, Signature.Parameter parameter, Elements buffer, Allowed allowed) {
+        this.parameter = parameter;
+        this.buffer = buffer;
+        this.allowed = allowed;
+        compared = parameter.window().isPresent() ? Buffers.allocate(arena, parameter.compared()) : buffer;
+        before = parameter.window().isPresent() ? Buffers.allocate(arena, parameter.type()) : buffer;
+    }
+
+    static String element(Signature.Parameter parameter, long index) {
+        TensorType type = parameter.compared();
+        List<Long> coordinates = IntStream.range(0, type.rank())
+                .mapToObj(axis -> index / type.stride(axis) % type.size(axis))
+                .toList();
+        return parameter.name() + (type.isScalar() ? "" : coordinates);
+    }
+
+    /** Poisons the buffer, unless the kernel needs its contents. */
+    void prepare() {
+        if (parameter.role() == Role.OUT && parameter.fill().isEmpty()) {
+            allowed.poison(compared);
+            parameter.window().ifPresent(window -> window.scatter(compared, buffer));
+        }
+        if (parameter.window().isPresent()) {
+            before.memory().copyFrom(buffer.memory());
+        }
+    }
+
+    /** What is wrong with the buffer after a call. */
+    Optional<String> fault() {
+        parameter.window().ifPresent(window -> window.gather(buffer, compared));
+        return wrongElement().or(() -> parameter.window().flatMap(this::writtenGap));
+    }
+
+    /** After {@link #fault}: whether an element was computed, and is not finite where it should be. */
+    boolean overflows() {
+        return LongStream.range(0, compared.count())
+                .anyMatch(index -> !Double.isFinite(compared.get(index))
+                        && !allowed.isPoison(compared, index)
+                        && !allowed.admits(compared, index));
+    }
+
+    private Optional<String> wrongElement() {
+        long wrong = 0;
+        long first = 0;
+        for (long index = compared.count() - 1; index >= 0; index--) {
+            if (!allowed.admits(compared, index)) {
+                wrong++;
+                first = index;
+            }
+        }
+        if (wrong == 0) {
+            return Optional.empty();
+        }
+        boolean unwritten =
+                allowed.isPoison(compared, first) && !compared.type().isInteger();
+        return Optional.of("%s %s, and should be %s (%d of %d elements are wrong)"
+                .formatted(
+                        element(parameter, first),
+                        unwritten ? "was never written" : "is " + compared.text(first),
+                        allowed.describe(first),
+                        wrong,
+                        compared.count()));
+    }
+
+    private Optional<String> writtenGap(Window window) {
+        window.scatter(compared, before);
+        long offset = before.memory().mismatch(buffer.memory());
+        return offset < 0
+                ? Optional.empty()
+                : Optional.of("it wrote element %d of %s, which lies in a gap of the layout"
+                        .formatted(offset / buffer.type().bytes(), parameter.name()));
+    }
+}

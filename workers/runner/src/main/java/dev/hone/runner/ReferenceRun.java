@@ -1,0 +1,115 @@
+package dev.hone.runner;
+
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.Reference;
+import dev.hone.model.Role;
+import dev.hone.model.Signature;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Consults a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
+final class ReferenceRun implements Consultation {
+    private final Kernels kernels;
+    private final Arena arena;
+    private final Signature signature;
+    private final Reference reference;
+    private final Entry wideEntry;
+    private final Entry plainEntry;
+    private final List<Elements> exact;
+    private final List<Elements> plain;
+    private List<MemorySegment> taken = List.of();
+    private long nanos;
+
+    ReferenceRun(Kernels kernels, Arena arena, Request.Prepare request, Reference reference) {
+        this.kernels = kernels;
+        this.arena = arena;
+        this.reference = reference;
+        signature = request.problem().signature();
+        wideEntry = request.entries().getFirst();
+        plainEntry = request.entries().getLast();
+        exact = results(true);
+        plain = results(false);
+    }
+
+    @Override
+    public boolean takes(int input) {
+        return reference.arguments().contains(input);
+    }
+
+    @Override
+    public Optional<String> run(List<Elements> inputs) {
+        List<Signature.Parameter> parameters = signature.having(Role::isInput);
+        taken = reference.arguments().stream()
+                .map(index -> Buffers.compared(arena, parameters.get(index), inputs.get(index))
+                        .memory())
+                .toList();
+        long start = System.nanoTime();
+        int status = call(plainEntry, plain.stream().map(Elements::memory));
+        nanos = System.nanoTime() - start;
+        status = status == 0 ? runWide(0, exact) : status;
+        return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
+    }
+
+    @Override
+    public long nanos() {
+        return nanos;
+    }
+
+    @Override
+    public List<Tolerances> outputs() {
+        return IntStream.range(0, exact.size())
+                .mapToObj(index -> new Tolerances(arena, exact.get(index), plain.get(index), 0))
+                .toList();
+    }
+
+    /** Whether a step flips depends on the direction of the disturbance, so both are tried. */
+    @Override
+    public void probe(List<Tolerances> outputs) {
+        Reference.Traits traits = reference.traits();
+        if (traits.rounding() == 0) {
+            return;
+        }
+        List<Elements> disturbed = results(true);
+        List<Integer> probes =
+                traits.stepped() ? List.of(1, -1, 2, -2, 3, -3) : traits.polynomial() ? List.of(1) : List.of(1, 2, 3);
+        for (int probe : probes) {
+            if (runWide(probe, disturbed) == 0) {
+                for (int index = 0; index < outputs.size(); index++) {
+                    outputs.get(index).addProbe(disturbed.get(index));
+                }
+            }
+        }
+    }
+
+    @Override
+    public String explain(String fault) {
+        return "the kernel fails on its test inputs (%s); give it valid ones with buffers.NAME.range, buffers.NAME.file or args in hone.toml"
+                .formatted(fault);
+    }
+
+    private int runWide(long probe, List<Elements> outputs) {
+        return call(
+                wideEntry,
+                Stream.concat(
+                        Stream.of(arena.allocateFrom(ValueLayout.JAVA_LONG, probe)),
+                        outputs.stream().map(Elements::memory)));
+    }
+
+    private int call(Entry entry, Stream<MemorySegment> rest) {
+        return kernels.call(entry, Stream.concat(taken.stream(), rest).toList()).status();
+    }
+
+    private List<Elements> results(boolean wide) {
+        return signature.having(Role::isOutput).stream()
+                .map(Signature.Parameter::compared)
+                .map(type -> wide && type.element().isFloat() ? type.withElement(ElementType.F64) : type)
+                .map(type -> new GuardedBuffer(arena, type, InputSet.Placement.AT_END).elements())
+                .toList();
+    }
+}

@@ -1,0 +1,70 @@
+package dev.hone.runner;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.util.List;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
+
+/**
+ * Calls kernels in the support library's native loops. Buffers that a kernel both needs and changes are put back before
+ * every call, while the clock is stopped.
+ */
+final class Repeater {
+    private static final MethodHandle REPEAT = Native.handle(
+            ValueLayout.JAVA_LONG,
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.JAVA_LONG);
+    private static final MethodHandle REPEAT_RESTORING = Native.handle(
+            ValueLayout.JAVA_LONG,
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.ADDRESS,
+            ValueLayout.JAVA_LONG,
+            ValueLayout.ADDRESS,
+            ValueLayout.JAVA_LONG);
+
+    private final List<LongUnaryOperator> kernels;
+    private long untimedNanos;
+
+    Repeater(SymbolLookup support, Arena arena, List<MemorySegment> entries, Buffers buffers, MemorySegment scratch) {
+        MemorySegment arguments = Kernels.table(arena, buffers.arguments());
+        long count = buffers.restorations().size();
+        MemorySegment copies = arena.allocateFrom(
+                ValueLayout.JAVA_LONG,
+                buffers.restorations().stream()
+                        .flatMapToLong(each -> LongStream.of(
+                                each.buffer().address(),
+                                each.contents().address(),
+                                each.buffer().byteSize()))
+                        .toArray());
+        MemorySegment loop = support.findOrThrow(count == 0 ? "repeat" : "repeat_restoring");
+        kernels = entries.stream()
+                .<LongUnaryOperator>map(kernel -> calls -> {
+                    if (count == 0) {
+                        return (long) Native.call(REPEAT, loop, kernel, arguments, scratch, calls);
+                    }
+                    long start = System.nanoTime();
+                    long taken = (long)
+                            Native.call(REPEAT_RESTORING, loop, kernel, arguments, scratch, calls, copies, count);
+                    untimedNanos += System.nanoTime() - start - taken;
+                    return taken;
+                })
+                .toList();
+    }
+
+    /** For each entry, a function from a number of calls to the nanoseconds that they take. */
+    List<LongUnaryOperator> kernels() {
+        return kernels;
+    }
+
+    /** How long restoring has taken so far. */
+    long untimedNanos() {
+        return untimedNanos;
+    }
+}
