@@ -2,7 +2,9 @@ package dev.hone.frontend.tensor;
 
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.DeepStack;
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.ErrorList;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.lowering.Specializer;
 import dev.hone.frontend.tensor.names.ResolvedFunction;

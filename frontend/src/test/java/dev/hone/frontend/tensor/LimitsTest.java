@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.ErrorList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -1,17 +1,17 @@
-package dev.hone.frontend.tensor;
+package dev.hone.frontend.source;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 
 /** Runs the recursive passes on a stack that holds any program within the limits, whatever stack the caller has. */
-final class DeepStack {
+public final class DeepStack {
     /** Up to 8 KiB for each level of nesting in each inlined call, twice over. Only the pages touched take memory. */
     private static final long BYTES = 128L << 20;
 
     private DeepStack() {}
 
-    static <T> T call(Supplier<T> pass) {
+    public static <T> T call(Supplier<T> pass) {
         try {
             return CompletableFuture.supplyAsync(
                             pass,

@@ -1,8 +1,5 @@
-package dev.hone.frontend.tensor;
+package dev.hone.frontend.source;
 
-import dev.hone.frontend.source.Diagnostic;
-import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.names.Wording;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -11,17 +8,17 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Collects errors, keeping the first at each span, since a function is checked again wherever it is inlined. */
-final class ErrorList {
-    static final int MAXIMUM_SHOWN = 100;
+public final class ErrorList {
+    public static final int MAXIMUM_SHOWN = 100;
 
     private final Map<Span, Diagnostic> errors = new LinkedHashMap<>();
 
-    void add(Diagnostic error) {
+    public void add(Diagnostic error) {
         errors.putIfAbsent(error.span(), error);
     }
 
     /** The first {@link #MAXIMUM_SHOWN} in source order. The last says how many more there are. */
-    List<Diagnostic> sorted() {
+    public List<Diagnostic> sorted() {
         List<Diagnostic> shown = errors.values().stream()
                 .sorted(Comparator.comparingInt(error -> error.span().start()))
                 .limit(MAXIMUM_SHOWN)
@@ -29,7 +26,8 @@ final class ErrorList {
         int hidden = errors.size() - shown.size();
         if (hidden > 0) {
             shown.add(shown.removeLast()
-                    .withNotes(List.of("note: " + Wording.count(hidden, "later error") + " not shown")));
+                    .withNotes(List.of(
+                            "note: " + hidden + (hidden == 1 ? " later error" : " later errors") + " not shown")));
         }
         return List.copyOf(shown);
     }

@@ -1,0 +1,201 @@
+package dev.hone.frontend.ave.host;
+
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Expression.Name;
+import dev.hone.frontend.ave.python.Statement;
+import dev.hone.model.Scalar;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** Computes constants as Python would, with some of them overridden. For one thread. */
+public final class Evaluator {
+    private static final int MAXIMUM_DEPTH = 2000;
+
+    private final Map<String, Scalar> overrides;
+    private final Map<Definition, HostValue> values = new HashMap<>();
+    private final Map<Definition, Unevaluable> failures = new HashMap<>();
+    private int depth;
+
+    public Evaluator(Map<String, Scalar> overrides) {
+        this.overrides = overrides;
+    }
+
+    /**
+     * The value of a definition to the code at a position.
+     *
+     * @throws Unevaluable if there is none that is sure to be right
+     */
+    public HostValue read(Definition definition, int position) {
+        Scalar override = overrides.get(definition.name().text());
+        if (override != null && definition.isOverridable()) {
+            return HostValue.of(override);
+        }
+        if (!definition.isCertainAt(position) && !(definition.meaning() instanceof Meaning.Function)) {
+            throw new Unevaluable("it is assigned in a branch or a loop").blaming(definition);
+        }
+        Unevaluable failure = failures.get(definition);
+        if (failure != null) {
+            throw failure;
+        }
+        HostValue value = values.get(definition);
+        if (value == null) {
+            try {
+                value = compute(definition);
+            } catch (Unevaluable e) {
+                failures.put(definition, e.blaming(definition));
+                throw e.blaming(definition);
+            }
+            values.put(definition, value);
+        }
+        return value;
+    }
+
+    public Optional<HostValue> tryRead(Definition definition, int position) {
+        return attempt(() -> read(definition, position));
+    }
+
+    /** Of an expression that stands in a scope. */
+    Optional<HostValue> tryEvaluate(Expression expression, Scope scope) {
+        return attempt(() -> evaluate(expression, scope));
+    }
+
+    private static Optional<HostValue> attempt(Supplier<HostValue> computation) {
+        try {
+            return Optional.of(computation.get());
+        } catch (Unevaluable e) {
+            return Optional.empty();
+        }
+    }
+
+    private HostValue compute(Definition definition) {
+        return switch (definition.meaning()) {
+            case Meaning.Computed(Expression value, Scope scope) -> evaluate(value, scope);
+            case Meaning.Opaque(String reason) -> throw new Unevaluable(reason);
+            case Meaning.Imported(String path) -> symbol(path);
+            case Meaning.Function(Statement.Function function) -> new HostValue.Function(function);
+            case Meaning.Type(Statement.ClassDefinition type, Scope members) -> {
+                if (type.bases().stream()
+                        .flatMap(base -> tryEvaluate(base, definition.scope()).stream())
+                        .noneMatch(base -> base instanceof HostValue.Symbol(String path) && path.startsWith("enum."))) {
+                    throw new Unevaluable("it is a class");
+                }
+                yield new HostValue.Enumeration(members);
+            }
+        };
+    }
+
+    private HostValue evaluate(Expression expression, Scope scope) {
+        try {
+            if (++depth > MAXIMUM_DEPTH) {
+                throw new Unevaluable("its computation is more than " + MAXIMUM_DEPTH + " steps deep");
+            }
+            return step(expression, scope);
+        } finally {
+            depth--;
+        }
+    }
+
+    private HostValue step(Expression expression, Scope scope) {
+        return switch (expression) {
+            case Name name -> name(name, scope);
+            case Expression.Int literal -> new HostValue.Int(literal.value());
+            case Expression.Real literal -> new HostValue.Real(literal.value());
+            case Expression.Bool literal -> new HostValue.Bool(literal.value());
+            case Expression.Text literal -> new HostValue.Text(literal.value());
+            case Expression.None _ -> throw new Unevaluable("it is `None`");
+            case Expression.Tuple tuple -> new HostValue.Tuple(evaluateAll(tuple.items(), scope));
+            case Expression.Attribute attribute -> member(evaluate(attribute.base(), scope), attribute.member());
+            case Expression.Subscript subscript -> item(subscript, scope);
+            case Expression.Call call -> call(call, scope);
+            case Expression.Unary unary -> Arithmetic.unary(unary.operator(), evaluate(unary.operand(), scope));
+            case Expression.Binary binary ->
+                Arithmetic.binary(binary.operator(), evaluate(binary.left(), scope), evaluate(binary.right(), scope));
+            case Expression.Comparison chain -> {
+                List<HostValue> operands = evaluateAll(chain.operands(), scope);
+                yield new HostValue.Bool(IntStream.range(1, operands.size())
+                        .allMatch(index -> Arithmetic.compare(
+                                chain.operators().get(index - 1), operands.get(index - 1), operands.get(index))));
+            }
+            case Expression.Logical logical -> {
+                HostValue left = evaluate(logical.left(), scope);
+                yield Arithmetic.isTrue(left) == logical.isAnd() ? evaluate(logical.right(), scope) : left;
+            }
+            case Expression.Conditional choice ->
+                evaluate(
+                        Arithmetic.isTrue(evaluate(choice.condition(), scope)) ? choice.whenTrue() : choice.whenFalse(),
+                        scope);
+            case Expression.Invalid _ -> throw new Unevaluable("it takes more of Python than numbers and tuples");
+        };
+    }
+
+    private List<HostValue> evaluateAll(List<Expression> expressions, Scope scope) {
+        List<HostValue> results = new ArrayList<>();
+        for (Expression expression : expressions) {
+            results.add(evaluate(expression, scope));
+        }
+        return results;
+    }
+
+    private HostValue name(Name name, Scope scope) {
+        Optional<Definition> definition = scope.resolve(name);
+        if (definition.isPresent()) {
+            return read(definition.get(), name.span().start());
+        }
+        if (Library.BUILTINS.contains(name.text())) {
+            return new HostValue.Symbol(name.text());
+        }
+        throw new Unevaluable("it uses " + name + ", which the file does not define before");
+    }
+
+    private static HostValue symbol(String path) {
+        Double constant = Library.CONSTANTS.get(path);
+        return constant == null ? new HostValue.Symbol(path) : new HostValue.Real(constant);
+    }
+
+    private HostValue member(HostValue base, Name member) {
+        if (base instanceof HostValue.Symbol(String path)) {
+            return symbol(path + "." + member.text());
+        }
+        if (base instanceof HostValue.Enumeration(Scope members)) {
+            Definition definition =
+                    members.last(member.text()).orElseThrow(() -> new Unevaluable("the enum has no " + member));
+            return read(definition, member.span().start());
+        }
+        if (member.text().equals("value") && base.scalar().isPresent()) {
+            return base;
+        }
+        throw new Unevaluable("it reads the attribute " + member);
+    }
+
+    private HostValue item(Expression.Subscript subscript, Scope scope) {
+        List<HostValue> items = Library.items(evaluate(subscript.base(), scope));
+        if (subscript.indices().size() == 1) {
+            BigInteger index = Arithmetic.integer(evaluate(subscript.indices().getFirst(), scope));
+            if (index.bitLength() < Integer.SIZE
+                    && index.intValue() >= -items.size()
+                    && index.intValue() < items.size()) {
+                return items.get(Math.floorMod(index.intValue(), items.size()));
+            }
+        }
+        throw new Unevaluable("the tuple has no such item");
+    }
+
+    private HostValue call(Expression.Call call, Scope scope) {
+        if (call.callee() instanceof Expression.Attribute method
+                && method.member().text().equals("bit_length")) {
+            BigInteger receiver = Arithmetic.integer(evaluate(method.base(), scope));
+            return new HostValue.Int(BigInteger.valueOf(receiver.abs().bitLength()));
+        }
+        if (call.keywords().isEmpty()
+                && tryEvaluate(call.callee(), scope).orElse(null) instanceof HostValue.Symbol(String path)) {
+            return Library.call(path, evaluateAll(call.arguments(), scope));
+        }
+        throw new Unevaluable("it calls a function that Hone does not run");
+    }
+}

@@ -1,0 +1,102 @@
+package dev.hone.frontend.ave.host;
+
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Expression.Name;
+import dev.hone.frontend.ave.python.Parser;
+import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Source;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The Python around the jit functions of a file. Immutable, so threads may share it. */
+public final class HostModule {
+    private final List<JitFunction> functions = new ArrayList<>();
+    private final IdentityHashMap<Statement.Function, JitFunction> byDefinition = new IdentityHashMap<>();
+    private final List<Diagnostic> errors = new ArrayList<>();
+    private final List<Diagnostic> warnings = new ArrayList<>();
+
+    public HostModule(Source source) {
+        Parser.Result parsed = Parser.parse(source);
+        Scope module = new Scope(Scope.Kind.MODULE, "", Optional.empty());
+        List<JitFunction> all = new ArrayList<>();
+        new Binder(
+                        module,
+                        (function, scope) ->
+                                all.add(new JitFunction(function.name().text(), function, scope)))
+                .bind(parsed.statements(), Scope.Region.ALL);
+
+        Evaluator evaluator = new Evaluator(Map.of());
+        Set<Scope> jitScopes = new HashSet<>();
+        Map<String, JitFunction> byPath = new LinkedHashMap<>();
+        for (JitFunction function : all) {
+            if (function.scope().enclosing().noneMatch(jitScopes::contains) && isJit(function, evaluator)) {
+                jitScopes.add(function.scope());
+                String path = function.scope().qualifiedName();
+                if (byPath.remove(path) != null) {
+                    Name name = function.definition().name();
+                    warnings.add(
+                            Diagnostic.error(name.span(), name + " is defined again, and Hone takes the last one"));
+                }
+                byPath.put(path, function);
+                byDefinition.put(function.definition(), function);
+            }
+        }
+        Map<String, Long> counts =
+                byPath.values().stream().collect(Collectors.groupingBy(JitFunction::name, Collectors.counting()));
+        byPath.forEach((path, function) -> functions.add(
+                counts.getOrDefault(function.name(), 0L) == 1
+                        ? function
+                        : new JitFunction(path, function.definition(), function.scope())));
+        // A broken token may be what hides the jit functions.
+        if (!functions.isEmpty() || source.text().contains("@avelang.jit")) {
+            errors.addAll(parsed.errors());
+        }
+    }
+
+    /** In source order. */
+    public List<JitFunction> functions() {
+        return List.copyOf(functions);
+    }
+
+    /** Empty for a function of the host. */
+    public Optional<JitFunction> jitFunction(Statement.Function definition) {
+        return Optional.ofNullable(byDefinition.get(definition));
+    }
+
+    /** What makes the file invalid Python, as far as Hone reads it. */
+    public List<Diagnostic> errors() {
+        return List.copyOf(errors);
+    }
+
+    public List<Diagnostic> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    private boolean isJit(JitFunction function, Evaluator evaluator) {
+        for (Expression decorator : function.definition().decorators()) {
+            Expression callee = decorator instanceof Expression.Call call ? call.callee() : decorator;
+            Optional<HostValue> value =
+                    evaluator.tryEvaluate(callee, function.scope().parent().orElseThrow());
+            if (value.orElse(null) instanceof HostValue.Symbol(String path) && path.startsWith("avelang.")) {
+                if (!path.equals("avelang.jit")) {
+                    errors.add(Diagnostic.error(
+                            callee.span(), "unknown decorator `" + path + "`", "a jit function takes `@avelang.jit`"));
+                }
+                return true;
+            }
+            if (callee.span().text().startsWith("avelang.jit")) {
+                errors.add(Diagnostic.error(callee.span(), "`avelang` is not imported here", "add `import avelang`"));
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,20 @@
+package dev.hone.frontend.ave.host;
+
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Statement;
+
+/** What a statement of host code gives a name. */
+public sealed interface Meaning {
+    /** An expression, and the scope in which it is evaluated. */
+    record Computed(Expression value, Scope scope) implements Meaning {}
+
+    /** The reason completes "its value cannot be evaluated, because". */
+    record Opaque(String reason) implements Meaning {}
+
+    /** A dotted path into one of the modules that Hone knows. */
+    record Imported(String path) implements Meaning {}
+
+    record Function(Statement.Function definition) implements Meaning {}
+
+    record Type(Statement.ClassDefinition definition, Scope members) implements Meaning {}
+}

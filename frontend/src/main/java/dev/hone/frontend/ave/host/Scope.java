@@ -1,0 +1,110 @@
+package dev.hone.frontend.ave.host;
+
+import dev.hone.frontend.ave.python.Expression.Name;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The definitions of a module, function or class, by name and position. Unchanging once its file is read. */
+public final class Scope {
+    enum Kind {
+        MODULE,
+        FUNCTION,
+        CLASS
+    }
+
+    /** The positions [start, end) of a block that may or may not run. */
+    record Region(int start, int end) {
+        static final Region ALL = new Region(0, Integer.MAX_VALUE);
+        static final Region NONE = new Region(0, 0);
+
+        boolean holds(int position) {
+            return position >= start && position < end;
+        }
+    }
+
+    private final Kind kind;
+    private final String name;
+    private final Optional<Scope> parent;
+    private final Map<String, NavigableMap<Integer, Definition>> definitions = new LinkedHashMap<>();
+
+    /** Names that other functions assign, at times that nobody can tell. */
+    private final Map<String, Definition> volatiles = new HashMap<>();
+
+    Scope(Kind kind, String name, Optional<Scope> parent) {
+        this.kind = kind;
+        this.name = name;
+        this.parent = parent;
+    }
+
+    Kind kind() {
+        return kind;
+    }
+
+    Optional<Scope> parent() {
+        return parent;
+    }
+
+    Scope module() {
+        return parent.map(Scope::module).orElse(this);
+    }
+
+    /** As in {@code factory.kernel}. */
+    String qualifiedName() {
+        return parent.filter(outer -> outer.kind != Kind.MODULE)
+                .map(outer -> outer.qualifiedName() + "." + name)
+                .orElse(name);
+    }
+
+    /** The definition holds from the position on. */
+    void define(Name target, int position, Meaning meaning, Region region) {
+        definitions
+                .computeIfAbsent(target.text(), _ -> new TreeMap<>())
+                .put(position, new Definition(target, this, meaning, region));
+    }
+
+    void makeVolatile(Name target, String reason) {
+        volatiles.putIfAbsent(target.text(), new Definition(target, this, new Meaning.Opaque(reason), Region.ALL));
+    }
+
+    Optional<Definition> last(String wanted) {
+        return before(wanted, Integer.MAX_VALUE);
+    }
+
+    private Optional<Definition> before(String wanted, int position) {
+        return Optional.ofNullable(volatiles.get(wanted))
+                .or(() -> Optional.ofNullable(definitions.get(wanted))
+                        .map(history -> history.floorEntry(position))
+                        .map(Map.Entry::getValue));
+    }
+
+    /** What a name means where it stands in this scope. A function runs later, and sees outer scopes as they end. */
+    Optional<Definition> resolve(Name use) {
+        Optional<Definition> own = before(use.text(), use.span().start());
+        if (own.isPresent()) {
+            return own;
+        }
+        return kind == Kind.CLASS ? parent.flatMap(outer -> outer.resolve(use)) : captured(use.text());
+    }
+
+    /** What a name that this function does not bind means in it. */
+    public Optional<Definition> captured(String wanted) {
+        return enclosing().flatMap(outer -> outer.last(wanted).stream()).findFirst();
+    }
+
+    public List<String> capturableNames() {
+        return enclosing().flatMap(outer -> outer.definitions.keySet().stream()).toList();
+    }
+
+    /** The functions around this scope, from the inside, and then the module. */
+    Stream<Scope> enclosing() {
+        return Stream.iterate(parent, Optional::isPresent, outer -> outer.flatMap(Scope::parent))
+                .flatMap(Optional::stream)
+                .filter(outer -> outer.kind != Kind.CLASS);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.hone.frontend.ave.python;
+
+import dev.hone.frontend.ave.python.Expression.Name;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import java.util.List;
+import java.util.Optional;
+
+/** A Python statement. The span of one that has a body is that of its first line. */
+public sealed interface Statement {
+    Span span();
+
+    /** The blocks that run as part of this statement, which a definition's body does not. */
+    default List<List<Statement>> blocks() {
+        return switch (this) {
+            case If branch -> List.of(branch.whenTrue(), branch.whenFalse());
+            case For loop -> List.of(loop.body());
+            case While loop -> List.of(loop.body());
+            case Other other -> List.of(other.body());
+            case Assign _, Evaluate _, Return _, Break _, Continue _, Assert _ -> List.of();
+            case Function _, ClassDefinition _, Import _, Outer _ -> List.of();
+        };
+    }
+
+    /** {@code x += e} is held as {@code x = x + e}. */
+    record Assign(Span span, List<Expression> targets, Optional<Expression> annotation, Expression value)
+            implements Statement {}
+
+    record Evaluate(Span span, Expression value) implements Statement {}
+
+    record If(Span span, Expression condition, List<Statement> whenTrue, List<Statement> whenFalse)
+            implements Statement {}
+
+    record For(Span span, Expression target, Expression iterable, List<Statement> body) implements Statement {}
+
+    record While(Span span, Expression condition, List<Statement> body) implements Statement {}
+
+    record Return(Span span, Optional<Expression> value) implements Statement {}
+
+    record Break(Span span) implements Statement {}
+
+    record Continue(Span span) implements Statement {}
+
+    record Assert(Span span, Expression condition) implements Statement {}
+
+    record Parameter(Name name, Optional<Expression> annotation, Optional<Expression> defaultValue) {}
+
+    /** @param flaw why the signature will not do for a jit function */
+    record Function(
+            Span span,
+            Name name,
+            List<Expression> decorators,
+            List<Parameter> parameters,
+            Optional<Expression> result,
+            Optional<Diagnostic> flaw,
+            List<Statement> body)
+            implements Statement {}
+
+    record ClassDefinition(Span span, Name name, List<Expression> bases, List<Statement> body) implements Statement {}
+
+    /** A name, which is {@code *} for all, and the dotted path that it stands for. */
+    record Alias(Name name, String path) {}
+
+    record Import(Span span, List<Alias> aliases) implements Statement {}
+
+    /** {@code global} or {@code nonlocal}. */
+    record Outer(Span span, boolean isGlobal, List<Name> names) implements Statement {}
+
+    /** Any other statement, or a syntax error: the error that it is in a jit function, and the names it may bind. */
+    record Other(Span span, String message, List<Name> names, List<Statement> body) implements Statement {}
+}
