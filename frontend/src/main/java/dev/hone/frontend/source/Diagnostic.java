@@ -23,10 +23,18 @@ public record Diagnostic(Span span, String message, List<String> notes) {
 
     /** The position and message, the source line with carets under the span, and the notes. No final line break. */
     public String render() {
+        return render("error");
+    }
+
+    public String renderAsWarning() {
+        return render("warning");
+    }
+
+    private String render(String severity) {
         Excerpt excerpt = Excerpt.of(span);
         String number = Integer.toString(span.line());
         String margin = " ".repeat(number.length());
-        StringBuilder text = new StringBuilder(span + ": error: " + Excerpt.printable(message));
+        StringBuilder text = new StringBuilder(span + ": " + severity + ": " + Excerpt.printable(message));
         text.append("\n ").append(number).append(" | ").append(excerpt.line());
         text.append("\n ").append(margin).append(" | ").append(excerpt.carets());
         for (String note : notes) {

@@ -31,4 +31,12 @@ public final class ErrorList {
         }
         return List.copyOf(shown);
     }
+
+    public boolean has(Span span) {
+        return errors.containsKey(span);
+    }
+
+    public int size() {
+        return errors.size();
+    }
 }

@@ -10,11 +10,14 @@ import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.simt.BlockSchedule;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Source;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.runner.Reply;
@@ -28,6 +31,14 @@ import java.util.stream.Stream;
 
 /** A launch on given arguments, run on the real toolchain. A scalar is a tensor with no dimensions. */
 public record Launches(SimtKernel kernel, List<Tensor> arguments) {
+    /** A launch of a function in the whole text of an Ave file, which must have no errors. */
+    public static Launches of(
+            String source, String function, Map<String, Scalar> bindings, Geometry geometry, Tensor... arguments) {
+        AveFile file = AveFile.parse(new Source("kernel.py", source));
+        assertThat(file.diagnostics()).map(Diagnostic::render).isEmpty();
+        return new Launches(file.specialize(function, bindings, geometry), List.of(arguments));
+    }
+
     public static Geometry geometry(long blocks, long threads) {
         return new Geometry(List.of(blocks, 1L, 1L), List.of(threads, 1L, 1L));
     }

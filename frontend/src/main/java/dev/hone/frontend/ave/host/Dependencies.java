@@ -2,20 +2,54 @@ package dev.hone.frontend.ave.host;
 
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Expression.Name;
+import dev.hone.model.Scalar;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Finds which constants a constant is computed from. */
 public final class Dependencies {
-    private Dependencies() {}
+    private final Evaluator evaluator;
+    private final Map<Definition, List<Definition>> sources = new HashMap<>();
+
+    public Dependencies(Evaluator evaluator) {
+        this.evaluator = evaluator;
+    }
+
+    /** Some constants and all that they derive from, in source order. */
+    public List<Definition> closure(Set<Definition> constants) {
+        Set<Definition> found = new HashSet<>();
+        Deque<Definition> pending = new ArrayDeque<>(constants);
+        while (!pending.isEmpty()) {
+            Definition next = pending.remove();
+            if (found.add(next)) {
+                pending.addAll(of(next));
+            }
+        }
+        return found.stream()
+                .sorted(Comparator.comparingInt(
+                        constant -> constant.name().span().start()))
+                .toList();
+    }
+
+    /** To the code at a position. Empty if it cannot be evaluated. */
+    public Optional<Scalar> value(Definition constant, int position) {
+        return evaluator.tryRead(constant, position).flatMap(HostValue::scalar);
+    }
 
     /** The nearest ones that can be overridden, looking through tuples and through values that are assigned again. */
-    public static List<Definition> of(Definition constant, Evaluator evaluator) {
+    public List<Definition> of(Definition constant) {
+        return sources.computeIfAbsent(constant, this::find);
+    }
+
+    private List<Definition> find(Definition constant) {
         List<Definition> found = new ArrayList<>();
         Set<Definition> seen = new HashSet<>(Set.of(constant));
         Deque<Definition> pending = new ArrayDeque<>(List.of(constant));

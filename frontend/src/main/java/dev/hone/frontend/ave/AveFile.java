@@ -1,0 +1,126 @@
+package dev.hone.frontend.ave;
+
+import dev.hone.frontend.ave.host.Dependencies;
+import dev.hone.frontend.ave.host.Evaluator;
+import dev.hone.frontend.ave.host.HostModule;
+import dev.hone.frontend.ave.host.JitFunction;
+import dev.hone.frontend.ave.lowering.Specializer;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.DeepStack;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.ErrorList;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.model.HoneException;
+import dev.hone.model.Scalar;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** A parsed and checked Python file with Ave's jit functions in it. Immutable, so threads may share it. */
+public final class AveFile {
+    private final Source source;
+    private final HostModule module;
+    private final List<Diagnostic> diagnostics;
+    private final List<String> warnings;
+    private final List<AveFunction> functions;
+
+    private AveFile(Source source) {
+        this.source = source;
+        module = new HostModule(source);
+        ErrorList errors = listOf(module.errors());
+        ErrorList differences = listOf(module.warnings());
+        Specializer specializer = new Specializer(module, errors, differences);
+        List<JitFunction> found = module.functions();
+        List<Specializer.Checked> checked =
+                found.stream().map(specializer::check).toList();
+        Evaluator evaluator = new Evaluator(Map.of());
+        Dependencies dependencies = new Dependencies(evaluator);
+        functions = IntStream.range(0, found.size())
+                .mapToObj(index -> new AveFunction(
+                        checked.get(index).header(),
+                        specializer.isCalled(found.get(index)),
+                        found.get(index).defaults(evaluator),
+                        constants(checked.get(index), dependencies)))
+                .toList();
+        diagnostics = errors.sorted();
+        warnings =
+                differences.sorted().stream().map(Diagnostic::renderAsWarning).toList();
+    }
+
+    /** Never throws for a bad source. A file with no jit function has no functions and no diagnostics. */
+    public static AveFile parse(Source source) {
+        return DeepStack.call(() -> new AveFile(source));
+    }
+
+    public Source source() {
+        return source;
+    }
+
+    /** The errors that can be found with no bindings, in source order. */
+    public List<Diagnostic> diagnostics() {
+        return diagnostics;
+    }
+
+    /** Rendered, with positions: where the source means something else to upstream Ave. */
+    public List<String> warnings() {
+        return warnings;
+    }
+
+    /** In source order, broken ones included. */
+    public List<AveFunction> functions() {
+        return functions;
+    }
+
+    /**
+     * Builds a kernel for one launch geometry.
+     *
+     * @param bindings values for constexpr parameters, and for constants of the module or of a factory, whose derived
+     *     constants follow. One for a runtime scalar makes it a constant, and takes it out of the kernel's parameters.
+     *     Other names are ignored.
+     * @throws CompileException with the errors of this function and its helpers, and those that make the file invalid Python
+     */
+    public SimtKernel specialize(String function, Map<String, Scalar> bindings, Geometry geometry) {
+        JitFunction root = find(function);
+        ErrorList errors = listOf(module.errors());
+        return DeepStack.call(
+                        () -> new Specializer(module, errors, new ErrorList()).specialize(root, bindings, geometry))
+                .orElseThrow(() -> new CompileException(errors.sorted()));
+    }
+
+    private JitFunction find(String name) {
+        return module.functions().stream()
+                .filter(function -> function.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> {
+                    List<String> names =
+                            module.functions().stream().map(JitFunction::name).toList();
+                    return HoneException.input(source.name() + " has no jit function `" + name + "`"
+                            + Wording.didYouMean(name, names)
+                                    .map(mend -> "; " + mend)
+                                    .orElse(""));
+                });
+    }
+
+    private static List<AveFunction.Constant> constants(Specializer.Checked function, Dependencies dependencies) {
+        int position = function.header().span().start();
+        return dependencies.closure(function.constants()).stream()
+                .map(constant -> new AveFunction.Constant(
+                        constant.name().text(),
+                        constant.name().span(),
+                        dependencies.value(constant, position),
+                        dependencies.of(constant).stream()
+                                .map(source -> source.name().text())
+                                .distinct()
+                                .toList()))
+                .toList();
+    }
+
+    private static ErrorList listOf(List<Diagnostic> diagnostics) {
+        ErrorList list = new ErrorList();
+        diagnostics.forEach(list::add);
+        return list;
+    }
+}

@@ -1,0 +1,211 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.names.Wording;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** What an assignment does, which depends on what its target means at that point. */
+record Assignments(Frame frame) {
+    void lower(Statement.Assign assign) {
+        Report report = frame.context.report();
+        Expression first = assign.targets().getFirst();
+        Operand value = first instanceof Expression.Name name && assign.value() instanceof Expression.Call call
+                ? frame.step(call.span(), () -> frame.expressions().call(call, name.text()))
+                : frame.expressions().lower(assign.value());
+        if (assign.targets().size() > 1) {
+            report.error(assign.span(), "Ave has no chained assignment", "write one assignment for each target");
+            assign.targets().forEach(this::spoil);
+            return;
+        }
+        assign(
+                first,
+                assign.annotation()
+                        .map(annotation -> annotated(annotation, value))
+                        .orElse(value));
+    }
+
+    private Operand annotated(Expression annotation, Operand operand) {
+        Context context = frame.context;
+        context.report()
+                .warn(
+                        annotation.span(),
+                        "upstream Ave ignores the whole of an annotated assignment",
+                        "drop the annotation, and set the type with `al.convert`");
+        Operand type = frame.expressions().lower(annotation);
+        return frame.step(operand.span(), () -> {
+            if (type.value() instanceof Value.Dtype(ScalarType to)) {
+                boolean rounds = operand.value() instanceof Value.Scalar scalar
+                        && scalar.isStatic()
+                        && (to.isFloat() || scalar.type().isInteger());
+                return rounds
+                        ? context.conversions().explicit(operand, to)
+                        : context.conversions().assigned(operand, to);
+            }
+            if (type.value() instanceof Value.Symbol(String path)
+                    && Set.of(Symbols.CONSTEXPR.path(), "int", "float").contains(path)) {
+                return operand.value();
+            }
+            throw type.mismatch("a scalar type, such as `al.f32`");
+        });
+    }
+
+    private void assign(Expression target, Operand operand) {
+        boolean isDone = frame.context
+                .report()
+                .attempt(() -> {
+                    switch (target) {
+                        case Expression.Name name -> name(name, operand);
+                        case Expression.Subscript subscript -> element(subscript, operand);
+                        case Expression.Tuple tuple -> unpack(tuple, operand);
+                        case Expression.Invalid invalid -> throw new Rejection(invalid.span(), invalid.message());
+                        default -> throw new Rejection(target.span(), "only a name or a subscript can be assigned to");
+                    }
+                    return true;
+                })
+                .isPresent();
+        if (!isDone) {
+            spoil(target);
+        }
+    }
+
+    /** After an error, the names exist, so that their uses are not reported too. */
+    void spoil(Expression target) {
+        target.targets().stream()
+                .filter(name -> frame.variables.find(name.text()).isEmpty())
+                .forEach(name -> frame.variables.declare(name.text(), Variable.Kind.LOCAL, Value.UNKNOWN));
+    }
+
+    private void unpack(Expression.Tuple targets, Operand operand) {
+        int count = targets.items().size();
+        if (!operand.isUnknown()
+                && !(operand.value() instanceof Value.Tuple(List<Value> items) && items.size() == count)) {
+            throw operand.mismatch("a tuple of " + Wording.count(count, "item"));
+        }
+        List<Operand> items = operand.isUnknown() ? Collections.nCopies(count, operand) : operand.items();
+        IntStream.range(0, count).forEach(index -> assign(targets.items().get(index), items.get(index)));
+    }
+
+    private void element(Expression.Subscript target, Operand operand) {
+        Context context = frame.context;
+        Span span = target.span();
+        Operand base = frame.expressions().base(target);
+        List<Operand> indices = frame.expressions().indices(target);
+        if (base.value() instanceof Value.Vector vector) {
+            assign(
+                    target.base(),
+                    new Operand(operand.span(), context.vectors().insert(span, vector, indices, operand)));
+            return;
+        }
+        Value.Tensor place = context.tensors().part(span, base.tensor(), indices);
+        if (operand.value() instanceof Value.Scalar
+                && !(place.layout().isStatic() && place.layout().count() == 1)) {
+            throw new Rejection(
+                    span, "a scalar cannot fill " + place.description(), "give a subscript for each dimension");
+        }
+        context.tensors().write(span, place, operand);
+    }
+
+    private void name(Expression.Name name, Operand operand) {
+        Variables variables = frame.variables;
+        if (operand.value() instanceof Value.Nothing || operand.value() instanceof Value.Text) {
+            throw operand.mismatch("a value to assign");
+        }
+        Optional<Variable> existing = variables.find(name.text());
+        boolean isConstant = existing.map(variable -> variable.kind == Variable.Kind.CONSTEXPR)
+                .orElseGet(() -> frame.function
+                        .host()
+                        .captured(name.text())
+                        .filter(frame.context.constants()::isNumber)
+                        .isPresent());
+        if (isConstant) {
+            throw new Rejection(
+                    name.span(), name + " is a constant, and cannot be assigned to", "give the variable another name");
+        }
+        if (existing.isEmpty()) {
+            variables.declare(name.text(), Variable.Kind.LOCAL, operand.value());
+        } else {
+            update(name, existing.get(), operand);
+        }
+    }
+
+    private void update(Expression.Name name, Variable variable, Operand operand) {
+        Context context = frame.context;
+        boolean isOwn = frame.variables.isInInnermostBlock(variable);
+        switch (variable.value) {
+            case Value.Unknown _ -> {}
+            case Value.Tensor tensor -> context.tensors().write(name.span(), tensor, operand);
+            case Value.Scalar scalar when variable.kind == Variable.Kind.LOCAL -> set(variable, scalar, operand);
+            case Value.Scalar scalar
+            when !isOwn
+                    && operand.value() instanceof Value.Scalar given
+                    && Conversions.isImplicit(given.type(), scalar.type()) -> {
+                warnOfLoss(name);
+                set(variable, scalar, operand);
+            }
+            case Value.Vector vector
+            when operand.value() instanceof Value.Vector given
+                    && given.matches(vector)
+                    && (!isOwn || given.element() == vector.element()) -> {
+                if (!isOwn) {
+                    warnOfLoss(name);
+                }
+                set(vector, context.vectors().as(given, vector.element()));
+            }
+            default -> {
+                if (operand.isUnknown()) {
+                    variable.constant = Optional.empty();
+                    frame.variables.declare(name.text(), Variable.Kind.LOCAL, Value.UNKNOWN);
+                } else {
+                    frame.variables.replace(name, variable, operand.value());
+                }
+            }
+        }
+    }
+
+    private void set(Variable variable, Value.Scalar held, Operand operand) {
+        variable.constant = Optional.empty();
+        variable.isFrozenUpstream = false;
+        frame.context
+                .builder()
+                .assign(
+                        (Register) held.term(),
+                        frame.context
+                                .conversions()
+                                .assigned(operand, held.type())
+                                .term());
+    }
+
+    /** The new elements may read the old ones, so all are computed first. */
+    private void set(Value.Vector held, Value.Vector given) {
+        Builder builder = frame.context.builder();
+        Map<Register, Term> changes = new LinkedHashMap<>();
+        for (int index = 0; index < held.elements().size(); index++) {
+            Register register = (Register) held.elements().get(index);
+            if (!register.equals(given.elements().get(index))) {
+                changes.put(register, builder.let(given.elements().get(index)));
+            }
+        }
+        changes.forEach(builder::assign);
+    }
+
+    private void warnOfLoss(Expression.Name name) {
+        frame.context
+                .report()
+                .warn(
+                        name.span(),
+                        "this update of %s lasts here, but upstream Ave loses it at the end of the block"
+                                .formatted(name),
+                        "keep the value in a scalar variable of your own, or in `al.make_local`");
+    }
+}

@@ -1,0 +1,72 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Bits;
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.model.ElementType;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** @param tensorName for any memory that the call allocates */
+record BuiltinCall(Context context, Span span, String tensorName, List<Operand> arguments) {
+    Operand get(int index) {
+        return arguments.get(index);
+    }
+
+    boolean has(int index) {
+        return index < arguments.size();
+    }
+
+    Builder builder() {
+        return context.builder();
+    }
+
+    Value.Scalar scalar(int index) {
+        return context.scalars().scalar(get(index));
+    }
+
+    /** An integer, cast to an i32. */
+    Term word(int index) {
+        return context.scalars().word(get(index));
+    }
+
+    long constant(int index, String name, long least, long greatest) {
+        return context.scalars().constant(get(index), "`" + name + "`", least, greatest);
+    }
+
+    /** A scalar, vector or tensor of 32-bit integers, or of elements that pack into as many. */
+    List<Term> words(int index, int count, ScalarType... packed) {
+        Value.Vector given = context.tensors().flattened(get(index));
+        ScalarType element = given.element();
+        if (element == ScalarType.INDEX && count == 1 && given.elements().size() == 1) {
+            return List.of(word(index));
+        }
+        if (!(element.isWord() || List.of(packed).contains(element))
+                || given.elements().size() * element.bytes() != count * Integer.BYTES) {
+            throw get(index)
+                    .mismatch(Wording.count(count, "32-bit integer")
+                            + Stream.of(packed)
+                                    .map(type -> " or " + count * Integer.BYTES / type.bytes() + " " + type)
+                                    .collect(Collectors.joining()));
+        }
+        return Bits.regroup(builder(), given.elements(), ElementType.I32);
+    }
+
+    /** A scalar, vector or tensor of exactly these elements. */
+    List<Term> elements(int index, int count, ScalarType type) {
+        Value.Vector given = context.tensors().flattened(get(index));
+        if (given.element() != type || given.elements().size() != count) {
+            throw get(index).mismatch(count == 1 ? "a value of type " + type : count + " " + type);
+        }
+        return given.elements();
+    }
+
+    /** Starts an intrinsic's instruction. */
+    IntrinsicCall emit(Intrinsic intrinsic) {
+        return new IntrinsicCall(builder(), intrinsic, span);
+    }
+}

@@ -1,0 +1,62 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.tensor.names.Wording;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/** The table of everything that can be called, apart from helpers. */
+final class Builtins {
+    private record Builtin(String parameters, Function<BuiltinCall, Value> lowering) {}
+
+    private static final Builtins ALL = new Builtins();
+
+    private final Map<String, Builtin> byPath = new LinkedHashMap<>();
+
+    private Builtins() {
+        MathBuiltins.addTo(this);
+        MemoryBuiltins.addTo(this);
+        ThreadBuiltins.addTo(this);
+        NvidiaBuiltins.addTo(this);
+        AmdBuiltins.addTo(this);
+    }
+
+    /** The parameters are as in "x, y[, z]", where a bracket starts the optional ones, and "..." allows any more. */
+    void add(String path, String parameters, Function<BuiltinCall, Value> lowering) {
+        byPath.put(path, new Builtin(parameters, lowering));
+    }
+
+    static Set<String> paths() {
+        return ALL.byPath.keySet();
+    }
+
+    static Value call(Operand callee, BuiltinCall call) {
+        Builtin builtin = callee.value() instanceof Value.Symbol(String path) ? ALL.byPath.get(path) : null;
+        if (builtin == null) {
+            throw switch (callee.value()) {
+                case Value.Symbol symbol
+                when symbol.equals(Symbols.RANGE) ->
+                    new Rejection(callee.span(), "a range can only follow the `in` of a `for` loop");
+                case Value.Dtype dtype ->
+                    callee.mismatch("a function", "convert with `al.convert(value, al.%s)`".formatted(dtype.type()));
+                default -> callee.mismatch("a function");
+            };
+        }
+        String parameters = builtin.parameters();
+        int least = count(parameters.replaceFirst("\\[.*", ""));
+        int most = parameters.contains("...") ? Integer.MAX_VALUE : count(parameters);
+        int given = call.arguments().size();
+        if (given < least || given > most) {
+            throw new Rejection(
+                    call.span(),
+                    "`%s(%s)` cannot take %s"
+                            .formatted(callee.span().text(), parameters, Wording.count(given, "argument")));
+        }
+        return builtin.lowering().apply(call);
+    }
+
+    private static int count(String parameters) {
+        return parameters.isEmpty() ? 0 : parameters.split(",", -1).length;
+    }
+}

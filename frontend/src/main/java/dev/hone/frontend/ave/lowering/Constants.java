@@ -1,0 +1,115 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.host.Definition;
+import dev.hone.frontend.ave.host.Evaluator;
+import dev.hone.frontend.ave.host.HostModule;
+import dev.hone.frontend.ave.host.HostValue;
+import dev.hone.frontend.ave.host.Unevaluable;
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Statement;
+import dev.hone.model.Scalar;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/** Gives jit functions the names of the Python around them, and notes which they use. */
+final class Constants {
+    /** A kernel reads a constant after all the code of its scope has run. */
+    private static final int AFTER_ALL = Integer.MAX_VALUE - 1;
+
+    private final HostModule module;
+    private final Evaluator evaluator;
+    private final Evaluator asWritten;
+    private final Report report;
+    private final boolean allowsUnknowns;
+    private final Set<Definition> read = new LinkedHashSet<>();
+
+    /** The first evaluator has the bindings, and the second has none. */
+    Constants(HostModule module, Evaluator evaluator, Evaluator asWritten, Report report, boolean allowsUnknowns) {
+        this.module = module;
+        this.evaluator = evaluator;
+        this.asWritten = asWritten;
+        this.report = report;
+        this.allowsUnknowns = allowsUnknowns;
+    }
+
+    /** The numbers that were read, and the values that could not be evaluated. */
+    Set<Definition> read() {
+        return Collections.unmodifiableSet(read);
+    }
+
+    static Value.Scalar of(Scalar scalar) {
+        return switch (scalar) {
+            case Scalar.Bool(boolean value) -> Value.Scalar.literal(ScalarType.BOOL, value ? 1 : 0);
+            case Scalar.Int(long value) ->
+                Value.Scalar.literal(value == (int) value ? ScalarType.I32 : ScalarType.I64, value);
+            case Scalar.Real(double value) -> Value.Scalar.literal(ScalarType.F64, value);
+        };
+    }
+
+    /** Whether the source surely gives it a number. */
+    boolean isNumber(Definition definition) {
+        return asWritten
+                .tryRead(definition, AFTER_ALL)
+                .flatMap(HostValue::scalar)
+                .isPresent();
+    }
+
+    /** @param mayBeNumber false where the name is called or has an attribute, so that no binding could supply it */
+    Value value(Expression.Name use, Definition definition, boolean mayBeNumber) {
+        if (definition.hidesGlobal()) {
+            report.warn(
+                    use.span(),
+                    use + " is the enclosing function's variable here, but the module's in upstream Ave",
+                    "rename one of them");
+        }
+        HostValue value;
+        try {
+            value = evaluator.read(definition, use.span().start());
+        } catch (Unevaluable failure) {
+            return unevaluable(use, definition, failure, mayBeNumber && definition.isOverridable());
+        }
+        return switch (value) {
+            case HostValue.Symbol(String path) -> Symbols.imported(use.span(), path);
+            case HostValue.Function(Statement.Function function) ->
+                module.jitFunction(function)
+                        .map(helper -> new Value.Helper(function, helper.scope(), Optional.empty()))
+                        .orElseThrow(() -> new Rejection(
+                                use.span(), use + " is not a jit function", "decorate it with `@avelang.jit`"));
+            case HostValue.Int _, HostValue.Real _, HostValue.Bool _ -> {
+                read.add(definition);
+                yield of(value.scalar().orElseThrow(() -> new Rejection(use.span(), use + " does not fit in an i64")));
+            }
+            case HostValue.Text _, HostValue.Tuple _, HostValue.Enumeration _ ->
+                throw new Rejection(
+                        use.span(),
+                        "%s is %s, and a jit function can only read bools, integers and floats from outside"
+                                .formatted(
+                                        use,
+                                        value instanceof HostValue.Text
+                                                ? "a string"
+                                                : value instanceof HostValue.Tuple ? "a tuple" : "an enum"),
+                        "give each number that the kernel needs a constant of its own");
+        };
+    }
+
+    private Value unevaluable(Expression.Name use, Definition definition, Unevaluable failure, boolean isSuppliable) {
+        if (!isSuppliable) {
+            throw new Rejection(
+                    use.span(),
+                    use + " cannot be used in a jit function",
+                    "note: " + failure.explanation(),
+                    "a jit function can use the language, numeric constants, and the jit functions of its own file");
+        }
+        read.add(definition);
+        if (allowsUnknowns) {
+            return Value.UNKNOWN;
+        }
+        throw new Rejection(
+                use.span(),
+                "the value of " + use + " is not known",
+                "note: " + failure.explanation(),
+                "give it in hone.toml, as in `args = { %s = 64 }`".formatted(use.text()));
+    }
+}

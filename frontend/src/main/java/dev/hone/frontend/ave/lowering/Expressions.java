@@ -1,0 +1,147 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Lowers expressions. One that is wrong is reported and becomes unknown, so its neighbours are still checked. */
+record Expressions(Frame frame) {
+    Operand lower(Expression expression) {
+        return frame.step(expression.span(), () -> value(expression));
+    }
+
+    List<Operand> lowerAll(List<Expression> expressions) {
+        List<Operand> operands = new ArrayList<>();
+        expressions.forEach(expression -> operands.add(lower(expression)));
+        return operands;
+    }
+
+    /** What is called, or what an attribute belongs to. */
+    Operand head(Expression expression) {
+        return expression instanceof Expression.Name name
+                ? frame.step(name.span(), () -> new Names(frame).read(name, false))
+                : lower(expression);
+    }
+
+    /** Like {@link #lower}, but a row of a tensor stays a reference to its memory. */
+    Operand reference(Expression expression) {
+        if (!(expression instanceof Expression.Subscript subscript)) {
+            return lower(expression);
+        }
+        return frame.step(expression.span(), () -> subscript(subscript, true));
+    }
+
+    /** What a subscript applies to. A row is flat, as it would be if it were read, but is not read. */
+    Operand base(Expression.Subscript subscript) {
+        Operand base = reference(subscript.base());
+        if (!(subscript.base() instanceof Expression.Subscript && base.value() instanceof Value.Tensor part)) {
+            return base;
+        }
+        return frame.step(
+                base.span(),
+                () -> part.layout().isRow()
+                        ? new Value.Tensor(
+                                part.address(),
+                                part.element(),
+                                Layout.flat(List.of(part.layout().line().orElseThrow())))
+                        : part);
+    }
+
+    private Value value(Expression expression) {
+        Context context = frame.context;
+        Span span = expression.span();
+        return switch (expression) {
+            case Expression.Name name -> new Names(frame).read(name, true);
+            case Expression.Int literal -> integer(literal);
+            case Expression.Real literal -> Value.Scalar.literal(ScalarType.F64, literal.value());
+            case Expression.Bool literal -> Value.Scalar.literal(ScalarType.BOOL, literal.value() ? 1 : 0);
+            case Expression.Text literal -> new Value.Text(literal.value());
+            case Expression.None _ -> Value.NOTHING;
+            case Expression.Tuple tuple ->
+                new Value.Tuple(lowerAll(tuple.items()).stream()
+                        .map(item -> item.value().kept(context.builder(), "item"))
+                        .toList());
+            case Expression.Attribute attribute -> Symbols.member(head(attribute.base()), attribute.member());
+            case Expression.Subscript subscript -> subscript(subscript, false);
+            case Expression.Call call -> call(call, "an unnamed tensor");
+            case Expression.Unary unary -> context.operators().unary(span, unary.operator(), lower(unary.operand()));
+            case Expression.Binary binary ->
+                context.operators().binary(span, binary.operator(), lower(binary.left()), lower(binary.right()));
+            case Expression.Comparison chain ->
+                new Choices(frame).compare(chain, 0, lower(chain.operands().getFirst()));
+            case Expression.Logical logical -> new Choices(frame).logical(logical);
+            case Expression.Conditional choice -> new Choices(frame).conditional(choice);
+            case Expression.Invalid invalid -> throw new Rejection(span, invalid.message());
+        };
+    }
+
+    private static Value integer(Expression.Int literal) {
+        BigInteger value = literal.value();
+        if (value.bitLength() > Long.SIZE) {
+            throw new Rejection(literal.span(), "this integer has more than 64 bits");
+        }
+        return new Value.Scalar(
+                ScalarType.I32,
+                Term.of(ElementType.I32, value.intValue()),
+                Value.Stage.LITERAL,
+                Optional.of(value).filter(written -> written.bitLength() >= Integer.SIZE));
+    }
+
+    private Value subscript(Expression.Subscript subscript, boolean refers) {
+        Context context = frame.context;
+        Span span = subscript.span();
+        Operand base = base(subscript);
+        List<Operand> indices = indices(subscript);
+        if (base.value() instanceof Value.Vector vector) {
+            return context.vectors().extract(span, vector, indices);
+        }
+        if (base.value() instanceof Value.Tuple) {
+            throw new Rejection(span, "a tuple cannot be subscripted", "unpack it, as in `a, b = pair`");
+        }
+        Value.Tensor part = context.tensors().part(span, base.tensor(), indices);
+        return refers && part.layout().rank() > 0 ? part : context.tensors().read(part, span);
+    }
+
+    List<Operand> indices(Expression.Subscript subscript) {
+        if (subscript.indices().isEmpty()) {
+            throw new Rejection(subscript.span(), "expected a subscript");
+        }
+        return lowerAll(subscript.indices());
+    }
+
+    /** @param name for any memory that the call allocates */
+    Value call(Expression.Call call, String name) {
+        Operand callee = head(call.callee());
+        if (callee.value() instanceof Value.Helper helper) {
+            List<Operand> arguments =
+                    call.arguments().stream().map(this::reference).toList();
+            refuseKeywords(call);
+            return new Inliner(frame, helper).call(call, arguments);
+        }
+        boolean wasInLayout = frame.isInLayout;
+        frame.isInLayout |= callee.value() instanceof Value.Symbol(String path)
+                && (path.equals("al.subview") || path.equals("al.make_layout"));
+        List<Operand> arguments = lowerAll(call.arguments());
+        frame.isInLayout = wasInLayout;
+        if (callee.isUnknown()) {
+            throw Rejection.silent();
+        }
+        refuseKeywords(call);
+        return Builtins.call(callee, new BuiltinCall(frame.context, call.span(), name, arguments));
+    }
+
+    static void refuseKeywords(Expression.Call call) {
+        if (!call.keywords().isEmpty()) {
+            throw new Rejection(
+                    call.keywords().getFirst().name().span(),
+                    "a call in a jit function takes no keyword arguments",
+                    "pass it by position",
+                    "note: upstream Ave drops keyword arguments without a word");
+        }
+    }
+}

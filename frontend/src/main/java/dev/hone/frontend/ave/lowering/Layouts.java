@@ -1,0 +1,129 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Term;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/** Builds layouts from tuples, which may nest. */
+record Layouts(Context context) {
+    static final int MAXIMUM_RANK = 16;
+
+    /** With strides that may be runtime values, as may the extents. */
+    Layout strided(Operand shape, Operand strides) {
+        List<Integer> groups = groups(shape);
+        List<Operand> extents = leaves(shape);
+        List<Operand> steps = leaves(strides);
+        requireSameStructure(shape, strides);
+        List<Layout.Axis> axes = new ArrayList<>();
+        for (int index = 0; index < extents.size(); index++) {
+            axes.add(axis(extents.get(index), stride(steps.get(index))));
+        }
+        return new Layout(axes, groups);
+    }
+
+    /** Static, with row-major strides over the leaves. */
+    Layout rowMajor(Operand shape) {
+        List<Integer> groups = groups(shape);
+        requireStatic(shape);
+        return contiguous(new Layout(
+                leaves(shape).stream()
+                        .map(extent -> axis(extent, Builder.index(1)))
+                        .toList(),
+                groups));
+    }
+
+    /** The same static shape, with row-major strides. */
+    Layout contiguous(Layout layout) {
+        Deque<Layout.Axis> axes = new ArrayDeque<>();
+        Term stride = Builder.index(1);
+        for (Layout.Axis axis : layout.axes().reversed()) {
+            axes.addFirst(new Layout.Axis(axis.extent(), true, stride));
+            stride = context.builder().apply(Primitive.MULTIPLY, stride, axis.extent());
+        }
+        return new Layout(List.copyOf(axes), layout.groups());
+    }
+
+    void requireStatic(Operand tuple) {
+        for (Operand leaf : leaves(tuple)) {
+            if (leaf.value().equals(Symbols.DYNAMIC)
+                    || !context.scalars().integer(leaf).isStatic()) {
+                throw new Rejection(
+                        tuple.span(),
+                        "these sizes must be static, but one is only known at run time",
+                        "use literals, constants and `al.constexpr` parameters; a runtime shape needs `al.Pointer` and `al.make_tensor`");
+            }
+        }
+    }
+
+    Layout.Axis axis(Operand extent, Term stride) {
+        Value.Scalar size = context.scalars().integer(extent);
+        Term term = context.builder().let("extent", context.scalars().index(size));
+        long known = Folding.integer(term).orElse(1);
+        if (size.isStatic() && known < 1) {
+            if (context.builder().isReachable()) {
+                throw new Rejection(extent.span(), "an extent must be at least 1, and one of these is " + known);
+            }
+            term = Builder.index(1);
+        }
+        return new Layout.Axis(term, size.isStatic(), stride);
+    }
+
+    Term stride(Operand stride) {
+        Value.Scalar step = context.scalars().integer(stride);
+        Term term = context.builder().let("stride", context.scalars().index(step));
+        long known = Folding.integer(term).orElse(0);
+        if (step.isStatic() && known < 0 && context.builder().isReachable()) {
+            throw new Rejection(stride.span(), "a stride cannot be negative, and one of these is " + known);
+        }
+        return term;
+    }
+
+    private List<Integer> groups(Operand shape) {
+        return shape.items().stream().map(item -> leaves(item).size()).toList();
+    }
+
+    private List<Operand> leaves(Operand tree) {
+        List<Operand> leaves = new ArrayList<>();
+        collect(tree, leaves);
+        return leaves;
+    }
+
+    private void collect(Operand tree, List<Operand> leaves) {
+        context.budget().spend(1);
+        if (!(tree.value() instanceof Value.Tuple)) {
+            leaves.add(tree);
+        } else if (tree.items().isEmpty()) {
+            throw new Rejection(tree.span(), "a shape cannot be empty, and neither can its strides");
+        } else {
+            tree.items().forEach(item -> collect(item, leaves));
+        }
+        if (leaves.size() > MAXIMUM_RANK) {
+            throw new Rejection(tree.span(), "a tensor has at most " + MAXIMUM_RANK + " dimensions");
+        }
+    }
+
+    private static void requireSameStructure(Operand shape, Operand strides) {
+        if (shape.value() instanceof Value.Tuple || strides.value() instanceof Value.Tuple) {
+            if (shape.isUnknown()) {
+                throw Rejection.silent();
+            }
+            List<Operand> steps = strides.items();
+            if (!(shape.value() instanceof Value.Tuple) || shape.items().size() != steps.size()) {
+                throw new Rejection(
+                        strides.span(),
+                        "the strides must have the structure of the shape, but %s stands for %s"
+                                .formatted(
+                                        strides.value().description(),
+                                        shape.value().description()));
+            }
+            for (int index = 0; index < steps.size(); index++) {
+                requireSameStructure(shape.items().get(index), steps.get(index));
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** Lowers loops. A {@code for} that nothing leaves early stays a counted loop, with no flags. */
+record Loops(Frame frame) {
+    /** A counter that goes up, and the loop's variable in terms of it. */
+    private record Range(Term start, Term stop, Term step, UnaryOperator<Term> variable) {}
+
+    void counted(Statement.For loop) {
+        Context context = frame.context;
+        Builder builder = context.builder();
+        Term unknown = Value.Scalar.pending(ScalarType.INDEX).term();
+        Range range = context.report()
+                .attempt(() -> range(loop.iterable()))
+                .orElse(new Range(unknown, unknown, unknown, counter -> counter));
+        Register counter = new Register("counter", ElementType.I64);
+        Exits.Loop exits = new Exits.Loop();
+        boolean isEntered = !Folding.is(builder.apply(Primitive.LESS, range.start(), range.stop()), 0);
+        frame.variables.enterLoop(loop.body());
+        List<Instruction> body = frame.exits.iteration(
+                exits,
+                isEntered,
+                () -> frame.variables.inBlock(true, () -> {
+                    declare(loop.target(), range.variable().apply(counter));
+                    return frame.statements().lower(loop.body());
+                }));
+        if (!isEntered) {
+            return;
+        }
+        if (!exits.endsEarly()) {
+            builder.emit(new Instruction.For(counter, range.start(), range.stop(), range.step(), body));
+            return;
+        }
+        Term isInRange = counter.apply(Primitive.LESS, range.stop());
+        builder.emit(new Instruction.Declare(counter, range.start()));
+        repeat(exits, isInRange, body, () -> {
+            builder.assign(counter, counter.plus(range.step()));
+            builder.assign(exits.goesOn, exits.goesOn.apply(Primitive.AND, isInRange));
+        });
+    }
+
+    /** Tells whether the loop can end other than by a {@code return}. */
+    boolean conditional(Statement.While loop) {
+        Builder builder = frame.context.builder();
+        Exits.Loop exits = new Exits.Loop();
+        frame.variables.enterLoop(loop.body());
+        return frame.variables.inBlock(true, () -> {
+            Builder.Fragment<Value.Scalar> first = builder.capture(true, () -> condition(loop));
+            builder.splice(first.instructions());
+            if (first.instructions().stream()
+                    .flatMap(Instruction::withNested)
+                    .anyMatch(each -> each instanceof Instruction.Print
+                            || (each instanceof Instruction.Store && Choices.hasEffect(each, Set.of())))) {
+                frame.context
+                        .report()
+                        .warn(
+                                loop.condition().span(),
+                                "this condition has effects, and upstream Ave evaluates it once more before the loop");
+            }
+            List<Instruction> body = frame.exits.iteration(
+                    exits,
+                    first.value().mayBe(true),
+                    () -> frame.variables.inBlock(
+                            false, () -> frame.statements().lower(loop.body())));
+            repeat(
+                    exits,
+                    first.value().term(),
+                    body,
+                    () -> builder.branch(
+                            exits.endsEarly() ? exits.goesOn : Builder.TRUE,
+                            builder.block(
+                                    true,
+                                    () -> builder.assign(
+                                            exits.goesOn, condition(loop).term())),
+                            List.of()));
+            Value.Scalar condition = first.value();
+            return exits.breaks()
+                    || !(condition.isPending() || (condition.isStatic() && Folding.is(condition.term(), 1)));
+        });
+    }
+
+    private Value.Scalar condition(Statement.While loop) {
+        return frame.context.scalars().condition(frame.expressions().lower(loop.condition()));
+    }
+
+    private void repeat(Exits.Loop exits, Term isEntered, List<Instruction> body, Runnable advance) {
+        Builder builder = frame.context.builder();
+        builder.emit(new Instruction.Declare(exits.goesOn, isEntered));
+        builder.emit(new Instruction.While(exits.goesOn, builder.block(true, () -> {
+            builder.splice(body);
+            advance.run();
+        })));
+        frame.exits.after(exits);
+    }
+
+    private void declare(Expression target, Term value) {
+        if (target instanceof Expression.Name name) {
+            frame.variables.declare(name.text(), Variable.Kind.GIVEN, Value.Scalar.runtime(ScalarType.INDEX, value));
+        } else {
+            frame.context.report().error(target.span(), "a loop's variable is one name");
+            new Assignments(frame).spoil(target);
+        }
+    }
+
+    private Range range(Expression iterable) {
+        Optional<Operand> callee = iterable instanceof Expression.Call call
+                ? Optional.of(frame.expressions().head(call.callee()))
+                : Optional.empty();
+        if (!(iterable instanceof Expression.Call call)
+                || !callee.orElseThrow().value().equals(Symbols.RANGE)) {
+            throw callee.filter(Operand::isUnknown).isPresent()
+                    ? Rejection.silent()
+                    : new Rejection(iterable.span(), "a `for` loop can only run over `al.range(...)`");
+        }
+        Builder builder = frame.context.builder();
+        List<Operand> arguments = frame.expressions().lowerAll(call.arguments());
+        Expressions.refuseKeywords(call);
+        if (arguments.isEmpty() || arguments.size() > 3) {
+            throw new Rejection(call.span(), "`al.range` takes `stop`, `start, stop` or `start, stop, step`");
+        }
+        List<Term> bounds = arguments.stream()
+                .map(argument -> builder.let("bound", frame.context.scalars().index(argument)))
+                .toList();
+        return switch (bounds.size()) {
+            case 1 -> new Range(Builder.index(0), bounds.getFirst(), Builder.index(1), counter -> counter);
+            case 2 -> new Range(bounds.getFirst(), bounds.getLast(), Builder.index(1), counter -> counter);
+            default ->
+                stepped(
+                        bounds.get(0),
+                        bounds.get(1),
+                        bounds.get(2),
+                        arguments.getLast().span());
+        };
+    }
+
+    /** Unless the step is known to be positive, the counter is the distance from the start. */
+    private Range stepped(Term start, Term stop, Term step, Span span) {
+        Builder builder = frame.context.builder();
+        if (Folding.integer(step).orElse(0) > 0) {
+            return new Range(start, stop, step, counter -> counter);
+        }
+        if (Folding.is(step, 0) && builder.isReachable()) {
+            throw new Rejection(span, "the step of a range cannot be 0");
+        }
+        if (Folding.integer(step).orElse(0) < 0) {
+            frame.context
+                    .report()
+                    .warn(
+                            span,
+                            "this loop counts down here, which upstream Ave cannot",
+                            "count up, and subtract from the start");
+        }
+        Term sign = builder.let(
+                "sign",
+                builder.apply(
+                        Primitive.SELECT, builder.apply(Primitive.LESS, step, 0), Builder.index(-1), Builder.index(1)));
+        Term distance = builder.let(
+                "bound", builder.apply(Primitive.MULTIPLY, builder.apply(Primitive.SUBTRACT, stop, start), sign));
+        return new Range(
+                Builder.index(0),
+                distance,
+                builder.let("bound", builder.apply(Primitive.MULTIPLY, step, sign)),
+                counter -> builder.apply(Primitive.ADD, start, builder.apply(Primitive.MULTIPLY, counter, sign)));
+    }
+}

@@ -1,0 +1,160 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.host.Floats;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Term;
+import java.util.List;
+import java.util.Locale;
+
+/** Conversions and functions of numbers, and the few builtins of Python's own. */
+final class MathBuiltins {
+    private MathBuiltins() {}
+
+    static void addTo(Builtins table) {
+        table.add(
+                "al.convert",
+                "x, dtype",
+                call -> call.context()
+                        .conversions()
+                        .explicit(call.get(0), call.get(1).dtype()));
+        table.add("al.bitcast", "x, dtype", MathBuiltins::bitcast);
+        table.add("al.select", "condition, x, y", MathBuiltins::select);
+        table.add("al.fma", "x, y, z", MathBuiltins::fusedMultiplyAdd);
+        for (Primitive primitive : List.of(Primitive.MIN, Primitive.MAX)) {
+            table.add("al." + name(primitive), "x, y", call -> extreme(call, primitive));
+            table.add(name(primitive), "x, y[, ...]", call -> extreme(call, primitive));
+        }
+        for (Primitive primitive : List.of(
+                Primitive.ABS,
+                Primitive.EXP,
+                Primitive.EXP2,
+                Primitive.LOG,
+                Primitive.LOG2,
+                Primitive.SQRT,
+                Primitive.TANH,
+                Primitive.ERF)) {
+            table.add("al." + name(primitive), "x", call -> {
+                Value.Scalar value = real(call, 0);
+                return Value.Scalar.runtime(value.type(), call.builder().apply(primitive, value.term()));
+            });
+        }
+        table.add(
+                "int",
+                "x",
+                call -> call.scalar(0).type().isInteger()
+                        ? call.get(0).value()
+                        : call.context().conversions().cast(call.scalar(0), ScalarType.I32));
+        table.add("float", "x", MathBuiltins::toFloat);
+        table.add("len", "x", MathBuiltins::length);
+    }
+
+    private static String name(Primitive primitive) {
+        return primitive.name().toLowerCase(Locale.ROOT);
+    }
+
+    private static Value.Scalar real(BuiltinCall call, int index) {
+        Value.Scalar value = call.scalar(index);
+        if (!value.type().held().isFloat()) {
+            throw call.get(index)
+                    .mismatch("a float of at least 16 bits", "convert it with `al.convert(value, al.f32)`");
+        }
+        return value;
+    }
+
+    private static Value bitcast(BuiltinCall call) {
+        ScalarType to = call.get(1).dtype();
+        if (call.get(0).isUnknown()) {
+            return Value.Scalar.pending(to);
+        }
+        Value.Scalar value = call.scalar(0);
+        ScalarType from = value.type();
+        if (from == ScalarType.BOOL || from == ScalarType.INDEX || from.bytes() != to.bytes()) {
+            throw new Rejection(
+                    call.span(),
+                    "`bitcast` needs two types of one width, and %s and %s are not".formatted(from, to),
+                    "change the width with `al.convert`");
+        }
+        return Value.Scalar.runtime(to, call.builder().bitcast(value.term(), to.held()));
+    }
+
+    private static Value select(BuiltinCall call) {
+        Value.Scalar condition = call.get(0).isUnknown() ? Value.Scalar.pending(ScalarType.BOOL) : call.scalar(0);
+        if (condition.type() != ScalarType.BOOL) {
+            throw call.get(0).mismatch("a bool", "compare it, as in `x != 0`");
+        }
+        return Choices.select(call.context(), call.span(), condition, call.get(1), call.get(2));
+    }
+
+    private static Value fusedMultiplyAdd(BuiltinCall call) {
+        Vectors vectors = call.context().vectors();
+        if (call.get(0).value() instanceof Value.Vector first
+                && first.element().held().isFloat()) {
+            return vectors.map(
+                    Primitive.FUSED_MULTIPLY_ADD,
+                    first,
+                    vectors.like(first, call.get(1)),
+                    vectors.like(first, call.get(2)));
+        }
+        List<Value.Scalar> values = List.of(real(call, 0), real(call, 1), real(call, 2));
+        if (values.stream().map(Value.Scalar::type).distinct().count() > 1) {
+            throw new Rejection(
+                    call.span(),
+                    "`fma` needs three floats of one type, and these are %s, %s and %s"
+                            .formatted(
+                                    values.get(0).type(),
+                                    values.get(1).type(),
+                                    values.get(2).type()),
+                    "convert them with `al.convert`");
+        }
+        return Value.Scalar.runtime(
+                values.getFirst().type(),
+                call.builder()
+                        .apply(
+                                Primitive.FUSED_MULTIPLY_ADD,
+                                values.get(0).term(),
+                                values.get(1).term(),
+                                values.get(2).term()));
+    }
+
+    private static Value extreme(BuiltinCall call, Primitive primitive) {
+        return call.arguments().stream()
+                .reduce((left, right) -> new Operand(
+                        call.span(), call.context().operators().promoting(call.span(), primitive, left, right)))
+                .orElseThrow()
+                .value();
+    }
+
+    private static Value toFloat(BuiltinCall call) {
+        if (call.get(0).value() instanceof Value.Text(String text)) {
+            return Value.Scalar.literal(
+                    ScalarType.F64,
+                    Floats.parse(text)
+                            .orElseThrow(() -> new Rejection(call.get(0).span(), "this string is no float")));
+        }
+        return call.context().conversions().explicit(call.get(0), ScalarType.F64);
+    }
+
+    private static Value length(BuiltinCall call) {
+        return switch (call.get(0).value()) {
+            case Value.Tuple tuple ->
+                Value.Scalar.literal(ScalarType.I32, tuple.items().size());
+            case Value.Vector vector ->
+                Value.Scalar.literal(ScalarType.I32, vector.shape().getFirst());
+            case Value.Tensor tensor
+            when tensor.layout().rank() > 0 -> {
+                List<Layout.Axis> first = tensor.layout()
+                        .axes()
+                        .subList(0, tensor.layout().groups().getFirst());
+                Term length = first.stream()
+                        .map(Layout.Axis::extent)
+                        .reduce((left, right) -> call.builder().apply(Primitive.MULTIPLY, left, right))
+                        .orElseThrow();
+                yield new Value.Scalar(
+                        ScalarType.INDEX,
+                        length,
+                        Layout.flat(first).isStatic() ? Value.Stage.STATIC : Value.Stage.RUNTIME);
+            }
+            default -> throw call.get(0).mismatch("a tuple, a vector or a tensor");
+        };
+    }
+}

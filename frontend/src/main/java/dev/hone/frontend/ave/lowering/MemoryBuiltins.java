@@ -1,0 +1,212 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Bits;
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** Types, layouts, views and allocation. */
+final class MemoryBuiltins {
+    private static final long GREATEST_ALIGNMENT = 4096;
+
+    /** {@code al.full} fills more elements than this in a loop. */
+    private static final int LONGEST_STORE = 16;
+
+    private MemoryBuiltins() {}
+
+    static void addTo(Builtins table) {
+        table.add(
+                "al.Pointer",
+                "dtype",
+                call -> new Value.PointerTo(
+                        call.get(0).value().equals(Symbols.VOID)
+                                ? Optional.empty()
+                                : Optional.of(call.get(0).dtype())));
+        table.add("al.Tensor", "shape, dtype_or_strides[, dtype]", MemoryBuiltins::tensorType);
+        table.add(
+                "al.make_layout",
+                "shape, strides",
+                call -> call.context().layouts().strided(call.get(0), call.get(1)));
+        table.add("al.make_tensor", "pointer, dtype, layout", MemoryBuiltins::makeTensor);
+        table.add("al.view", "source, type[, layout]", MemoryBuiltins::view);
+        table.add("al.subview", "tensor, offsets, sizes, steps", MemoryBuiltins::subview);
+        table.add(
+                "al.make_shared",
+                "shape, dtype[, align]",
+                call -> allocate(call, Memory.Space.SHARED, call.get(1).dtype(), alignment(call)));
+        table.add(
+                "al.make_local",
+                "shape, dtype[, align]",
+                call -> allocate(call, Memory.Space.LOCAL, call.get(1).dtype(), alignment(call)));
+        table.add("al.full", "shape, value, dtype", MemoryBuiltins::full);
+    }
+
+    private static Value tensorType(BuiltinCall call) {
+        Layouts layouts = call.context().layouts();
+        ScalarType element = call.arguments().getLast().dtype();
+        if (!call.has(2)) {
+            return new Value.TensorOf(element, layouts.rowMajor(call.get(0)));
+        }
+        layouts.requireStatic(call.get(0));
+        layouts.requireStatic(call.get(1));
+        return new Value.TensorOf(element, layouts.strided(call.get(0), call.get(1)));
+    }
+
+    private static Value makeTensor(BuiltinCall call) {
+        ScalarType element = call.get(1).dtype();
+        Layout layout = call.get(2).layout();
+        if (element.isUnsigned()) {
+            call.context()
+                    .report()
+                    .warn(
+                            call.get(1).span(),
+                            "these elements are unsigned here, but upstream Ave treats them as signed",
+                            "`al.view` the tensor with the same type");
+        }
+        if (call.get(0).value() instanceof Value.Pointer(Memory memory)) {
+            if (call.builder().isReachable()) {
+                call.context().buffers().add(memory, element, layout);
+            }
+            return new Value.Tensor(new Address(memory, Builder.index(0)), element, layout);
+        }
+        if (call.get(0).value() instanceof Value.Tensor base && base.element().matches(ScalarType.U8)) {
+            return new Value.Tensor(base.address(), element, layout);
+        }
+        throw call.get(0)
+                .mismatch("a pointer or a tensor of bytes", "give a tensor another type or layout with `al.view`");
+    }
+
+    private static Value view(BuiltinCall call) {
+        Operand source = call.get(0);
+        if (call.has(2)) {
+            return new Value.Tensor(
+                    source.tensor().address(), call.get(1).dtype(), call.get(2).layout());
+        }
+        if (!(call.get(1).value() instanceof Value.TensorOf type)) {
+            throw call.get(1)
+                    .mismatch("`al.Tensor(shape, dtype)`", "a scalar type needs a layout as the third argument");
+        }
+        if (source.value() instanceof Value.Vector vector) {
+            requireBytes(
+                    call, (long) vector.elements().size() * vector.element().bytes(), type);
+            return new Value.Vector(
+                    type.element(),
+                    type.layout().shape(),
+                    Bits.regroup(
+                            call.builder(), vector.elements(), type.element().held()));
+        }
+        if (source.value() instanceof Value.Scalar scalar
+                && scalar.type() != ScalarType.BOOL
+                && scalar.type() != ScalarType.INDEX) {
+            requireBytes(call, scalar.type().bytes(), type);
+            Address copy = call.context()
+                    .storage()
+                    .at(
+                            call.span(),
+                            call.tensorName(),
+                            Memory.Space.LOCAL,
+                            scalar.type().bytes(),
+                            Storage.DEFAULT_ALIGNMENT);
+            call.context().tensors().store(copy, List.of(scalar.term()), call.span());
+            return new Value.Tensor(copy, type.element(), type.layout());
+        }
+        Value.Tensor tensor = source.tensor();
+        if (!tensor.layout().isStatic()) {
+            throw new Rejection(
+                    source.span(),
+                    "this tensor has a runtime extent, so its view needs a layout",
+                    "write `al.view(tensor, dtype, al.make_layout(shape, strides))`");
+        }
+        requireBytes(call, tensor.layout().count() * tensor.element().bytes(), type);
+        return new Value.Tensor(tensor.address(), type.element(), type.layout());
+    }
+
+    private static void requireBytes(BuiltinCall call, long bytes, Value.TensorOf type) {
+        long wanted = type.layout().count() * type.element().bytes();
+        if (bytes != wanted) {
+            throw new Rejection(
+                    call.span(),
+                    "a view must have the size of its source, but this one has %d bytes and its source %d"
+                            .formatted(wanted, bytes));
+        }
+    }
+
+    private static Value subview(BuiltinCall call) {
+        Context context = call.context();
+        Value.Tensor tensor = call.get(0).tensor();
+        List<Layout.Axis> old = tensor.layout().axes();
+        for (Operand tuple : call.arguments().subList(1, 4)) {
+            if (tuple.items().size() != old.size()) {
+                throw tuple.mismatch("a tuple of " + Wording.count(old.size(), "item") + ", one for each dimension");
+            }
+        }
+        List<Layout.Axis> axes = new ArrayList<>();
+        for (int index = 0; index < old.size(); index++) {
+            Term step = context.layouts().stride(call.get(3).items().get(index));
+            Term stride = call.builder()
+                    .let(
+                            "stride",
+                            call.builder()
+                                    .apply(Primitive.MULTIPLY, old.get(index).stride(), step));
+            Layout.Axis axis = context.layouts().axis(call.get(2).items().get(index), stride);
+            if (!axis.isStatic() || axis.size() != 1) {
+                axes.add(axis);
+            }
+        }
+        return new Value.Tensor(
+                context.tensors().part(call.span(), tensor, call.get(1).items()).address(),
+                tensor.element(),
+                Layout.flat(axes));
+    }
+
+    private static long alignment(BuiltinCall call) {
+        if (!call.has(2)) {
+            return Storage.DEFAULT_ALIGNMENT;
+        }
+        long alignment = call.constant(2, "align", 1, GREATEST_ALIGNMENT);
+        if (Long.bitCount(alignment) != 1) {
+            throw new Rejection(call.get(2).span(), "`align` must be a power of two, and this is " + alignment);
+        }
+        return Math.max(alignment, Storage.DEFAULT_ALIGNMENT);
+    }
+
+    private static Value.Tensor allocate(BuiltinCall call, Memory.Space space, ScalarType element, long alignment) {
+        Layout layout = call.context().layouts().rowMajor(call.get(0));
+        long bytes = layout.isKnown() ? layout.count() * element.bytes() : 0;
+        return new Value.Tensor(
+                call.context().storage().at(call.span(), call.tensorName(), space, bytes, alignment), element, layout);
+    }
+
+    private static Value full(BuiltinCall call) {
+        Builder builder = call.builder();
+        Tensors tensors = call.context().tensors();
+        ScalarType element = call.get(2).dtype();
+        Term value = builder.let(
+                call.context().conversions().explicit(call.get(1), element).term());
+        Value.Tensor tensor = allocate(call, Memory.Space.LOCAL, element, Storage.DEFAULT_ALIGNMENT);
+        long count = tensor.layout().isKnown() ? tensor.layout().count() : 1;
+        if (count <= LONGEST_STORE) {
+            tensors.store(tensor.address(), Collections.nCopies((int) count, value), call.span());
+        } else {
+            Register counter = new Register("element", ElementType.I64);
+            builder.emit(new Instruction.For(
+                    counter,
+                    Builder.index(0),
+                    Builder.index(count),
+                    Builder.index(1),
+                    builder.block(
+                            true, () -> tensors.store(tensors.address(tensor, counter), List.of(value), call.span()))));
+        }
+        return tensor;
+    }
+}

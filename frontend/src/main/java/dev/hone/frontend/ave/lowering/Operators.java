@@ -1,0 +1,222 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.source.Span;
+import java.math.BigInteger;
+import java.util.Map;
+import java.util.Objects;
+
+/** Arithmetic, bitwise operators and comparisons, on scalars and vectors. */
+record Operators(Context context) {
+    private static final Map<String, Primitive> ARITHMETIC = Map.of(
+            "+",
+            Primitive.ADD,
+            "-",
+            Primitive.SUBTRACT,
+            "*",
+            Primitive.MULTIPLY,
+            "/",
+            Primitive.DIVIDE,
+            "//",
+            Primitive.FLOOR_DIVIDE,
+            "%",
+            Primitive.REMAINDER);
+    private static final Map<String, Primitive> BITWISE = Map.of(
+            "&",
+            Primitive.AND,
+            "|",
+            Primitive.OR,
+            "^",
+            Primitive.XOR,
+            "<<",
+            Primitive.SHIFT_LEFT,
+            ">>",
+            Primitive.SHIFT_RIGHT);
+    private static final Map<String, Primitive> COMPARISONS = Map.of(
+            "<",
+            Primitive.LESS,
+            "<=",
+            Primitive.LESS_EQUAL,
+            ">",
+            Primitive.GREATER,
+            ">=",
+            Primitive.GREATER_EQUAL,
+            "==",
+            Primitive.EQUAL,
+            "!=",
+            Primitive.NOT_EQUAL);
+
+    Value unary(Span span, String operator, Operand operand) {
+        Builder builder = context.builder();
+        if (operator.equals("~")) {
+            throw new Rejection(span, "Ave has no `~`", "write `x ^ -1`");
+        }
+        if (operator.equals("not")) {
+            if (operand.value() instanceof Value.Scalar scalar && scalar.type().isInteger()) {
+                context.report()
+                        .warn(
+                                span,
+                                "`not` of an integer means `== 0` here, but `!= 0` in upstream Ave",
+                                "write the comparison");
+            }
+            Value.Scalar truth = context.scalars().truth(operand);
+            return Value.Scalar.from(ScalarType.BOOL, builder.not(truth.term()), truth);
+        }
+        if (operand.value() instanceof Value.Vector vector) {
+            requireArithmetic(span, vector.element());
+            return operator.equals("+") ? vector : context.vectors().map(Primitive.NEGATE, vector);
+        }
+        Value.Scalar given = context.scalars().scalar(operand);
+        requireArithmetic(span, given.type());
+        Value.Scalar value =
+                given.type() == ScalarType.BOOL ? context.conversions().promoted(span, given, ScalarType.I32) : given;
+        if (operator.equals("+")) {
+            return value;
+        }
+        Value.Scalar negated = Value.Scalar.from(value.type(), builder.apply(Primitive.NEGATE, value.term()), value);
+        return new Value.Scalar(
+                negated.type(),
+                negated.term(),
+                negated.stage(),
+                value.written().map(BigInteger::negate).filter(written -> written.bitLength() >= Integer.SIZE));
+    }
+
+    Value binary(Span span, String operator, Operand left, Operand right) {
+        Primitive bitwise = BITWISE.get(operator);
+        if (bitwise != null) {
+            return bitwise(span, bitwise, left, right);
+        }
+        Primitive primitive = ARITHMETIC.get(operator);
+        if (primitive == null) {
+            throw new Rejection(
+                    span,
+                    "Ave has no `" + operator + "`",
+                    operator.equals("**")
+                            ? "multiply, shift, or use `al.exp2` and `al.log2`"
+                            : "write the product as loops");
+        }
+        if (left.value() instanceof Value.Vector first && right.value() instanceof Value.Vector) {
+            if (!first.element().isFloat() || primitive == Primitive.FLOOR_DIVIDE) {
+                throw new Rejection(
+                        span,
+                        "vectors of %s have no `%s`".formatted(first.element(), operator),
+                        "note: vectors of floats have `+`, `-`, `*`, `/` and `%`");
+            }
+            return promoting(span, primitive, left, right);
+        }
+        Value result = promoting(span, primitive, left, right);
+        if (result instanceof Value.Scalar scalar && scalar.type().isFloat()) {
+            if (primitive == Primitive.FLOOR_DIVIDE) {
+                throw new Rejection(
+                        span, "floats have no `//`", "divide with `/`, and truncate with `al.convert(value, al.i32)`");
+            }
+        } else if (operator.matches("//?|%")
+                && right.value() instanceof Value.Scalar divisor
+                && divisor.isStatic()
+                && Folding.is(divisor.term(), 0)
+                && context.builder().isNeeded()) {
+            throw new Rejection(right.span(), "this divisor is 0");
+        }
+        return result;
+    }
+
+    Value.Scalar compare(Span span, String operator, Operand left, Operand right) {
+        Primitive primitive = Objects.requireNonNull(COMPARISONS.get(operator));
+        Value.Scalar first = context.scalars().scalar(left);
+        Value.Scalar second = context.scalars().scalar(right);
+        ScalarType type = Conversions.common(span, first.type(), second.type());
+        if (type.isFloat() && primitive == Primitive.NOT_EQUAL) {
+            context.report()
+                    .warn(
+                            span,
+                            "`!=` is true for a NaN here, but false in upstream Ave",
+                            "`not (x == y)` is true for a NaN in both");
+        }
+        return apply(
+                span,
+                primitive,
+                type == ScalarType.BOOL && !operator.matches("[=!]=") ? ScalarType.I32 : type,
+                new Operand(left.span(), first),
+                new Operand(right.span(), second));
+    }
+
+    /** A primitive of two numbers in their common type, or of two vectors of one type. */
+    Value promoting(Span span, Primitive primitive, Operand left, Operand right) {
+        if (context.vectors().areVectors(left, right) && left.value() instanceof Value.Vector first) {
+            requireArithmetic(span, first.element());
+            return context.vectors().map(primitive, first, context.vectors().like(first, right));
+        }
+        Value.Scalar first = context.scalars().scalar(left);
+        Value.Scalar second = context.scalars().scalar(right);
+        ScalarType type = Conversions.common(span, first.type(), second.type());
+        return apply(
+                span,
+                primitive,
+                type == ScalarType.BOOL ? ScalarType.I32 : type,
+                new Operand(left.span(), first),
+                new Operand(right.span(), second));
+    }
+
+    private Value.Scalar apply(Span span, Primitive primitive, ScalarType type, Operand left, Operand right) {
+        requireArithmetic(span, type);
+        Value.Scalar first =
+                context.conversions().promoted(left.span(), context.scalars().scalar(left), type);
+        Value.Scalar second =
+                context.conversions().promoted(right.span(), context.scalars().scalar(right), type);
+        return Value.Scalar.from(
+                primitive.isComparison() ? ScalarType.BOOL : type,
+                context.builder().apply(primitive, first.term(), second.term()),
+                first,
+                second);
+    }
+
+    private Value bitwise(Span span, Primitive primitive, Operand left, Operand right) {
+        Value.Scalar first = bits(left);
+        Value.Scalar second = bits(right);
+        boolean shifts = primitive == Primitive.SHIFT_LEFT || primitive == Primitive.SHIFT_RIGHT;
+        ScalarType type = Conversions.common(span, first.type(), second.type());
+        if (shifts && type != ScalarType.INDEX) {
+            type = type == ScalarType.BOOL
+                    ? ScalarType.I32
+                    : ScalarType.integer(type.bytes(), !first.type().isUnsigned());
+        }
+        first = widened(left.span(), first, type);
+        second = shifts ? context.conversions().cast(second, type) : widened(right.span(), second, type);
+        return Value.Scalar.from(type, context.builder().apply(primitive, first.term(), second.term()), first, second);
+    }
+
+    private Value.Scalar bits(Operand operand) {
+        Value.Scalar value = context.scalars().scalar(operand);
+        if (value.type().isFloat()) {
+            throw operand.mismatch("an integer", "take a float's bits with `al.bitcast`");
+        }
+        return value;
+    }
+
+    /** A mask such as 0xffffffff keeps its value, as it does upstream, where every operand is extended with zeros. */
+    private Value.Scalar widened(Span span, Value.Scalar value, ScalarType to) {
+        if (to.bytes() <= value.type().bytes() || !value.type().isSigned()) {
+            return context.conversions().cast(value, to);
+        }
+        Value.Scalar whole = Conversions.asWritten(value);
+        long known = Folding.integer(whole.term()).orElse(value.isPending() ? 0 : -1);
+        if (known >>> Integer.SIZE != 0) {
+            context.report()
+                    .warn(
+                            span,
+                            value.written().isPresent()
+                                    ? "upstream Ave cuts this literal to 32 bits, and Hone keeps its value"
+                                    : "this %s keeps its sign as it widens to %s here, but upstream Ave fills it with zeros"
+                                            .formatted(value.type(), to));
+        }
+        return context.conversions().cast(whole, to);
+    }
+
+    static void requireArithmetic(Span span, ScalarType type) {
+        if (type.byteFloat().isPresent()) {
+            throw new Rejection(span, type + " has no arithmetic", "convert it with `al.convert(value, al.f32)`");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.names.Wording;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The registers in which one call of a function leaves what it returns. */
+final class Results {
+    private final Context context;
+    private final Expression.Name function;
+    private final boolean isTuple;
+    private final List<Value> slots = new ArrayList<>();
+
+    /** Declares registers for the annotation's types. */
+    Results(Context context, Expression.Name function, Optional<Operand> annotation) {
+        this.context = context;
+        this.function = function;
+        isTuple = annotation.filter(type -> type.value() instanceof Value.Tuple).isPresent();
+        annotation
+                .filter(type ->
+                        !type.value().equals(Value.NOTHING) && !type.value().equals(Symbols.VOID))
+                .map(type -> isTuple ? type.items() : List.of(type))
+                .orElse(List.of())
+                .forEach(type ->
+                        slots.add(context.report().attempt(() -> slot(type)).orElse(Value.UNKNOWN)));
+    }
+
+    int count() {
+        return slots.size();
+    }
+
+    Value value() {
+        return isTuple ? new Value.Tuple(List.copyOf(slots)) : slots.isEmpty() ? Value.NOTHING : slots.getFirst();
+    }
+
+    void set(Span statement, Optional<Operand> given) {
+        Optional<Operand> value = given.filter(operand -> !operand.value().equals(Value.NOTHING));
+        if (slots.isEmpty()) {
+            if (value.isPresent() && !value.get().isUnknown()) {
+                throw new Rejection(
+                        value.get().span(),
+                        function + " declares no result",
+                        "annotate a helper's result, as in `-> al.f32`; a kernel returns nothing");
+            }
+            return;
+        }
+        Operand operand = value.orElseThrow(() -> new Rejection(statement, function + " must return a value"));
+        if (isTuple && !(operand.value() instanceof Value.Tuple(List<Value> items) && items.size() == slots.size())) {
+            throw operand.mismatch("a tuple of " + Wording.count(slots.size(), "item"));
+        }
+        for (int index = 0; index < slots.size(); index++) {
+            set(slots.get(index), isTuple ? operand.items().get(index) : operand);
+        }
+    }
+
+    private Value slot(Operand type) {
+        if (type.value() instanceof Value.TensorOf(ScalarType element, Layout layout)) {
+            if (layout.count() > Vectors.MAXIMUM_LENGTH) {
+                throw new Rejection(
+                        type.span(),
+                        "a result is a vector, which holds at most " + Vectors.MAXIMUM_LENGTH + " elements",
+                        "take a tensor parameter, and fill that");
+            }
+            warnIfUnsigned(type, element);
+            return new Value.Vector(
+                    element,
+                    layout.shape(),
+                    Stream.<Term>generate(() -> register(element))
+                            .limit(layout.count())
+                            .toList());
+        }
+        if (type.value() instanceof Value.Dtype(ScalarType scalar)) {
+            warnIfUnsigned(type, scalar);
+            return Value.Scalar.runtime(scalar, register(scalar));
+        }
+        throw type.mismatch("a result's type, such as `al.f32` or `al.Tensor((4,), al.f32)`");
+    }
+
+    private void warnIfUnsigned(Operand type, ScalarType element) {
+        if (element.isUnsigned()) {
+            context.report()
+                    .warn(
+                            type.span(),
+                            "this result is unsigned here, but upstream Ave treats it as signed",
+                            "`al.bitcast` the result where its sign matters");
+        }
+    }
+
+    private Register register(ScalarType type) {
+        return context.builder().variable(function.text(), Term.of(type.held(), 0));
+    }
+
+    private void set(Value slot, Operand operand) {
+        Builder builder = context.builder();
+        if (slot instanceof Value.Scalar scalar) {
+            builder.assign(
+                    (Register) scalar.term(),
+                    context.conversions().passed(operand, scalar.type()).term());
+        } else if (slot instanceof Value.Vector vector) {
+            Value.Vector given = context.tensors().flattened(operand);
+            if (!given.element().matches(vector.element())
+                    || given.elements().size() != vector.elements().size()) {
+                throw operand.mismatch(vector.description());
+            }
+            List<Term> elements = context.vectors().as(given, vector.element()).elements();
+            IntStream.range(0, elements.size())
+                    .forEach(
+                            index -> builder.assign((Register) vector.elements().get(index), elements.get(index)));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.Roles;
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.model.Scalar;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A function that nothing calls: a kernel, or any function that is being checked by itself. */
+final class Root {
+    private final Context context;
+    private final Frame frame;
+    private final Map<String, Scalar> bindings;
+    private final Signature signature;
+    private final List<Value> arguments = new ArrayList<>();
+
+    /** Only constexpr parameters take their defaults. */
+    Root(Context context, Value.Helper function, Map<String, Scalar> bindings, Map<String, Scalar> defaults) {
+        this.context = context;
+        this.bindings = bindings;
+        frame = new Frame(context, function, Optional.empty());
+        signature = Signature.read(
+                frame,
+                index -> constexpr(function.definition().parameters().get(index).name(), defaults));
+    }
+
+    FunctionHeader header(String name) {
+        List<FunctionHeader.Parameter> parameters = new ArrayList<>();
+        for (Statement.Parameter parameter : signature.parameters()) {
+            Value type = signature.types().get(parameters.size());
+            FunctionHeader.Kind kind = type.equals(Symbols.CONSTEXPR)
+                    ? FunctionHeader.Kind.CONSTEXPR
+                    : type instanceof Value.Dtype || (type.equals(Value.UNKNOWN) && !Signature.isCall(parameter))
+                            ? FunctionHeader.Kind.SCALAR
+                            : FunctionHeader.Kind.TENSOR;
+            parameters.add(new FunctionHeader.Parameter(
+                    parameter.name().text(),
+                    parameter.name().span(),
+                    kind,
+                    element(type).map(ScalarType::held)));
+        }
+        int results = signature
+                .result()
+                .map(type -> type.value() instanceof Value.Tuple tuple
+                        ? tuple.items().size()
+                        : type.value().equals(Value.NOTHING) || type.value().equals(Symbols.VOID) ? 0 : 1)
+                .orElse(0);
+        return new FunctionHeader(name, frame.function.definition().name().span(), List.copyOf(parameters), results);
+    }
+
+    List<Instruction> lower() {
+        return context.builder().block(true, () -> {
+            for (Statement.Parameter parameter : signature.parameters()) {
+                Value type = signature.types().get(arguments.size());
+                arguments.add(frame.step(parameter.name().span(), () -> argument(parameter.name(), type))
+                        .value());
+            }
+            signature.lowerBody(frame, arguments);
+        });
+    }
+
+    /** Those that remain at run time, once the function is lowered. */
+    List<SimtKernel.Parameter> parameters(Roles roles) {
+        List<SimtKernel.Parameter> parameters = new ArrayList<>();
+        for (int index = 0; index < arguments.size(); index++) {
+            String name = signature.parameters().get(index).name().text();
+            Optional<ScalarType> element = element(signature.types().get(index));
+            switch (arguments.get(index)) {
+                case Value.Scalar scalar
+                when scalar.term() instanceof Register register ->
+                    parameters.add(new SimtKernel.ScalarParameter(name, register));
+                case Value.Pointer pointer ->
+                    parameters.add(context.buffers().describe(name, pointer.memory(), element, roles));
+                case Value.Tensor tensor ->
+                    parameters.add(
+                            context.buffers().describe(name, tensor.address().memory(), element, roles));
+                default -> {}
+            }
+        }
+        return List.copyOf(parameters);
+    }
+
+    private static Optional<ScalarType> element(Value type) {
+        return switch (type) {
+            case Value.Dtype scalar -> Optional.of(scalar.type());
+            case Value.TensorOf tensor -> Optional.of(tensor.element());
+            case Value.PointerTo pointer -> pointer.element();
+            default -> Optional.empty();
+        };
+    }
+
+    private Value constexpr(Expression.Name name, Map<String, Scalar> defaults) {
+        Scalar value = bindings.getOrDefault(name.text(), defaults.get(name.text()));
+        if (value != null) {
+            return Constants.of(value);
+        }
+        if (!context.allowsUnknowns()) {
+            context.report()
+                    .error(
+                            name.span(),
+                            "the constexpr " + name + " has no value",
+                            "give it under `tune`, `shapes` or `args` in hone.toml, or with `--set`");
+        }
+        return Value.UNKNOWN;
+    }
+
+    private Value argument(Expression.Name name, Value type) {
+        if (type instanceof Value.Dtype(ScalarType scalar)) {
+            Scalar fixed = bindings.get(name.text());
+            return Value.Scalar.runtime(
+                    scalar, fixed == null ? new Register(name.text(), scalar.held()) : fixed(name, scalar, fixed));
+        }
+        Memory memory = new Memory(
+                name.text(),
+                Memory.Space.GLOBAL,
+                0,
+                element(type).map(ScalarType::bytes).orElse(1));
+        if (type instanceof Value.TensorOf(ScalarType element, Layout layout)) {
+            context.buffers().add(memory, element, layout);
+            return new Value.Tensor(new Address(memory, Builder.index(0)), element, layout);
+        }
+        return type instanceof Value.PointerTo ? new Value.Pointer(memory) : Value.UNKNOWN;
+    }
+
+    private Term fixed(Expression.Name name, ScalarType type, Scalar value) {
+        boolean fits = type.isFloat()
+                || switch (value) {
+                    case Scalar.Bool _ -> true;
+                    case Scalar.Real _ -> false;
+                    case Scalar.Int(long integer) ->
+                        BigInteger.valueOf(integer).compareTo(type.held().minimum()) >= 0
+                                && BigInteger.valueOf(integer)
+                                                .compareTo(type.held().maximum())
+                                        <= 0;
+                };
+        if (!fits) {
+            throw new Rejection(name.span(), "%s is of type %s, which cannot hold %s".formatted(name, type, value));
+        }
+        return context.conversions().cast(Constants.of(value), type).term();
+    }
+}

@@ -1,0 +1,101 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+
+/** Takes operands as the kinds of scalar that their places need. */
+record Scalars(Context context) {
+    /** A vector or tensor of one element stands for that element. */
+    Value.Scalar scalar(Operand operand) {
+        return switch (operand.value()) {
+            case Value.Scalar scalar -> scalar;
+            case Value.Vector vector
+            when vector.elements().size() == 1 ->
+                Value.Scalar.runtime(vector.element(), vector.elements().getFirst());
+            case Value.Tensor tensor
+            when tensor.layout().isStatic() && tensor.layout().count() == 1 ->
+                context.tensors().element(tensor, operand.span());
+            case Value.Vector _, Value.Tensor _ ->
+                throw operand.mismatch("a scalar", "pick an element, with a subscript for each dimension");
+            case Value.Pointer _ ->
+                throw operand.mismatch("a scalar", "a pointer has no arithmetic; index a tensor from `al.make_tensor`");
+            default -> throw operand.mismatch("a scalar");
+        };
+    }
+
+    /** An integer or an index. */
+    Value.Scalar integer(Operand operand) {
+        Value.Scalar scalar = operand.isUnknown() ? Value.Scalar.pending(ScalarType.I32) : scalar(operand);
+        if (!scalar.type().isInteger()) {
+            throw operand.mismatch("an integer", "convert it with `al.convert(value, al.i32)`");
+        }
+        return scalar;
+    }
+
+    /** As an i64. The sign is extended even where the type has none. */
+    Term index(Value.Scalar integer) {
+        ElementType signed = ScalarType.integer(integer.type().bytes(), true).held();
+        return context.builder().convert(context.builder().convert(integer.term(), signed), ElementType.I64);
+    }
+
+    Term index(Operand operand) {
+        return index(integer(operand));
+    }
+
+    /** An integer, cast to an i32. */
+    Term word(Operand operand) {
+        return context.builder().convert(integer(operand).term(), ElementType.I32);
+    }
+
+    /** A static integer or bool. */
+    long constant(Operand operand, String what) {
+        Value.Scalar scalar = operand.value() instanceof Value.Scalar flag && flag.type() == ScalarType.BOOL
+                ? flag
+                : integer(operand);
+        if (!scalar.isStatic()) {
+            throw new Rejection(
+                    operand.span(),
+                    what + " must be static, but this is only known at run time",
+                    "use a literal, a constant or an `al.constexpr` parameter");
+        }
+        return Folding.integer(scalar.term()).orElseThrow(Rejection::silent);
+    }
+
+    long constant(Operand operand, String what, long least, long greatest) {
+        long value = constant(operand, what);
+        if (value < least || value > greatest) {
+            String range = least == greatest ? Long.toString(least) : "from %d to %d".formatted(least, greatest);
+            throw new Rejection(operand.span(), "%s must be %s, and this is %d".formatted(what, range, value));
+        }
+        return value;
+    }
+
+    /** The condition of a branch or loop, as a bool. */
+    Value.Scalar condition(Operand operand) {
+        if (operand.value() instanceof Value.Scalar scalar && scalar.type() == ScalarType.INDEX) {
+            context.report()
+                    .error(operand.span(), "an index cannot be a condition by itself", "compare it, as in `i != 0`");
+        }
+        return truth(operand);
+    }
+
+    /** Whether a bool, an integer or an index is nonzero. After an error, the answer is pending. */
+    Value.Scalar truth(Operand operand) {
+        return context.report()
+                .attempt(() -> {
+                    Value.Scalar scalar = scalar(operand);
+                    if (scalar.type().isFloat()) {
+                        throw operand.mismatch("a bool or an integer", "compare it, as in `x != 0.0`");
+                    }
+                    return scalar.type() == ScalarType.BOOL
+                            ? scalar
+                            : Value.Scalar.from(
+                                    ScalarType.BOOL,
+                                    context.builder().apply(Primitive.NOT_EQUAL, scalar.term(), 0),
+                                    scalar);
+                })
+                .orElseGet(() -> Value.Scalar.pending(ScalarType.BOOL));
+    }
+}

@@ -1,0 +1,117 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Budget;
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.DeadCode;
+import dev.hone.frontend.ave.form.Roles;
+import dev.hone.frontend.ave.host.Definition;
+import dev.hone.frontend.ave.host.Evaluator;
+import dev.hone.frontend.ave.host.HostModule;
+import dev.hone.frontend.ave.host.JitFunction;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.ErrorList;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.model.Scalar;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Checks and lowers the jit functions of one file. For one thread, which needs a deep stack. */
+public final class Specializer {
+    /** A check's findings: a function's header, and the constants that it and its helpers read. */
+    public record Checked(FunctionHeader header, Set<Definition> constants) {}
+
+    /** Each function is checked with its helpers inlined, so many small ones can add up. */
+    private static final long STEPS_IN_A_FILE = 10L * Budget.MAXIMUM_STEPS;
+
+    private final HostModule module;
+    private final ErrorList errors;
+    private final ErrorList warnings;
+    private final Evaluator asWritten = new Evaluator(Map.of());
+    private final Set<Span> called = new HashSet<>();
+    private long spent;
+
+    public Specializer(HostModule module, ErrorList errors, ErrorList warnings) {
+        this.module = module;
+        this.errors = errors;
+        this.warnings = warnings;
+    }
+
+    /** Finds the errors that do not depend on a constexpr's value or on the geometry. */
+    public Checked check(JitFunction function) {
+        Span name = function.definition().name().span();
+        Context context = context(function, Optional.empty(), asWritten);
+        FunctionHeader header = new FunctionHeader(function.name(), name, List.of(), 0);
+        try {
+            Root root = new Root(context, helper(function), Map.of(), Map.of());
+            header = root.header(function.name());
+            if (spent > STEPS_IN_A_FILE) {
+                errors.add(Diagnostic.error(
+                        name,
+                        "the file is too large to check from here on: with helpers inlined, it passes the limit of about %d operations"
+                                .formatted(STEPS_IN_A_FILE),
+                        "split the file"));
+            } else if (!Report.isFull(errors)) {
+                root.lower();
+            }
+        } catch (CompileException limit) {
+            limit.diagnostics().forEach(errors::add);
+        }
+        spent += context.budget().spent();
+        return new Checked(header, context.constants().read());
+    }
+
+    /** Whether any of the functions that were checked calls this one. */
+    public boolean isCalled(JitFunction function) {
+        return called.contains(function.definition().name().span());
+    }
+
+    /** Empty if there is an error. */
+    public Optional<SimtKernel> specialize(JitFunction function, Map<String, Scalar> bindings, Geometry geometry) {
+        Evaluator evaluator = new Evaluator(bindings);
+        Context context = context(function, Optional.of(geometry), evaluator);
+        try {
+            Root root = new Root(context, helper(function), bindings, function.defaults(evaluator));
+            if (root.header(function.name()).resultCount() > 0) {
+                context.report()
+                        .error(
+                                function.definition().result().orElseThrow().span(),
+                                function.definition().name() + " returns a value, so it cannot be launched as a kernel",
+                                "a kernel writes its results to a buffer");
+            }
+            List<Instruction> lowered = root.lower();
+            if (errors.size() == 0) {
+                List<Instruction> body = DeadCode.remove(lowered, context.budget());
+                return Optional.of(new SimtKernel(
+                        root.parameters(Roles.of(body)),
+                        geometry,
+                        body,
+                        warnings.sorted().stream()
+                                .map(Diagnostic::renderAsWarning)
+                                .toList()));
+            }
+        } catch (CompileException limit) {
+            limit.diagnostics().forEach(errors::add);
+        }
+        return Optional.empty();
+    }
+
+    private static Value.Helper helper(JitFunction function) {
+        return new Value.Helper(function.definition(), function.scope(), Optional.empty());
+    }
+
+    private Context context(JitFunction function, Optional<Geometry> geometry, Evaluator evaluator) {
+        Budget budget = new Budget(function.definition().name().span());
+        Builder builder = new Builder(budget);
+        Report report = new Report(errors, warnings, geometry.isEmpty());
+        Constants constants = new Constants(module, evaluator, asWritten, report, geometry.isEmpty());
+        return new Context(geometry, budget, builder, report, constants, new Storage(builder), new Buffers(), called);
+    }
+}

@@ -1,0 +1,190 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.names.Wording;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Indexes tensors, and reads and writes their memory. Consecutive elements take one access. */
+record Tensors(Context context) {
+    /** What some subscripts leave of a tensor, in the same memory. */
+    Value.Tensor part(Span span, Value.Tensor tensor, List<Operand> subscripts) {
+        Builder builder = context.builder();
+        Layout layout = tensor.layout();
+        if (subscripts.size() > layout.rank()) {
+            throw new Rejection(
+                    span,
+                    "%s takes %s, but this has %d"
+                            .formatted(
+                                    tensor.description(),
+                                    Wording.count(layout.rank(), "subscript"),
+                                    subscripts.size()));
+        }
+        boolean splits = subscripts.size() <= layout.groups().size();
+        Term elements = Builder.index(0);
+        int next = 0;
+        for (int entry = 0; entry < subscripts.size(); entry++) {
+            Term rest = context.scalars().index(subscripts.get(entry));
+            for (int leaves = splits ? layout.groups().get(entry) : 1; leaves > 0; leaves--) {
+                Layout.Axis axis = layout.axes().get(next++);
+                Term coordinate = rest;
+                if (leaves > 1) {
+                    Term whole = builder.let(rest);
+                    coordinate = builder.apply(Primitive.REMAINDER, whole, axis.extent());
+                    rest = builder.apply(Primitive.DIVIDE, whole, axis.extent());
+                }
+                elements = builder.apply(
+                        Primitive.ADD, elements, builder.apply(Primitive.MULTIPLY, coordinate, axis.stride()));
+            }
+        }
+        return new Value.Tensor(
+                address(tensor, elements),
+                tensor.element(),
+                Layout.flat(layout.axes().subList(next, layout.rank())));
+    }
+
+    /** Some elements past the first. */
+    Address address(Value.Tensor tensor, Term elements) {
+        return moved(
+                tensor.address(),
+                context.builder()
+                        .apply(Primitive.MULTIPLY, elements, tensor.element().bytes()));
+    }
+
+    Address moved(Address address, Term bytes) {
+        return new Address(address.memory(), context.builder().apply(Primitive.ADD, address.offset(), bytes));
+    }
+
+    /** A part as an expression gives it: an element, a row's copy, or else a reference. */
+    Value read(Value.Tensor part, Span span) {
+        if (part.layout().rank() == 0) {
+            return element(part, span);
+        }
+        return part.layout().isRow() ? whole(part, span) : part;
+    }
+
+    /** The first element. */
+    Value.Scalar element(Value.Tensor tensor, Span span) {
+        return Value.Scalar.runtime(
+                tensor.element(),
+                load(tensor.address(), tensor.element(), 1, span).getFirst());
+    }
+
+    /** All the elements, in row-major order. */
+    Value.Vector whole(Value.Tensor tensor, Span span) {
+        Layout layout = tensor.layout();
+        if (!layout.isStatic()) {
+            throw new Rejection(
+                    span, "a tensor with a runtime extent cannot be copied as a whole", "copy its elements in a loop");
+        }
+        if (layout.count() > Vectors.MAXIMUM_LENGTH) {
+            throw new Rejection(
+                    span,
+                    "this copies %d elements into a vector, and the limit is %d"
+                            .formatted(layout.count(), Vectors.MAXIMUM_LENGTH),
+                    "give a subscript for each dimension, or refer to the row with `al.subview`");
+        }
+        List<Term> offsets = List.of(Builder.index(0));
+        int run = 1;
+        for (Layout.Axis axis : layout.axes().reversed()) {
+            if (axis.size() == 1 || (offsets.size() == 1 && Folding.is(axis.stride(), run))) {
+                run *= (int) axis.size();
+            } else {
+                offsets = repeated(offsets, axis.size(), axis.stride());
+            }
+        }
+        Value.Tensor source = (Value.Tensor) tensor.kept(context.builder(), "row");
+        List<Term> elements = new ArrayList<>();
+        for (Term offset : offsets) {
+            elements.addAll(load(address(source, offset), tensor.element(), run, span));
+        }
+        return Value.Vector.flat(tensor.element(), elements);
+    }
+
+    /** A scalar, a vector or a whole tensor, as one flat vector. */
+    Value.Vector flattened(Operand operand) {
+        return switch (operand.value()) {
+            case Value.Scalar scalar -> Value.Vector.flat(scalar.type(), List.of(scalar.term()));
+            case Value.Vector vector -> Value.Vector.flat(vector.element(), vector.elements());
+            case Value.Tensor tensor -> whole(tensor, operand.span());
+            default -> throw operand.mismatch("a vector or a small tensor");
+        };
+    }
+
+    /** Writes a scalar to the first element, or a row from there on. */
+    void write(Span span, Value.Tensor place, Operand operand) {
+        boolean isElement = operand.value() instanceof Value.Tensor tensor
+                && tensor.layout().isStatic()
+                && tensor.layout().count() == 1;
+        if (isElement || !(operand.value() instanceof Value.Vector || operand.value() instanceof Value.Tensor)) {
+            store(
+                    place.address(),
+                    List.of(context.conversions()
+                            .assigned(operand, place.element())
+                            .term()),
+                    span);
+            return;
+        }
+        if (operand.value() instanceof Value.Tensor tensor && !tensor.layout().isRow()) {
+            throw new Rejection(
+                    operand.span(),
+                    tensor.description() + " cannot be copied by an assignment",
+                    "copy it row by row; to refer to it, choose a new name",
+                    "note: assigning to a tensor's name writes to its memory, and takes a scalar, a vector or one static row");
+        }
+        Value.Vector row = flattened(operand);
+        if (!row.element().matches(place.element())) {
+            throw new Rejection(
+                    operand.span(),
+                    "a row of %s cannot be stored in a tensor of %s".formatted(row.element(), place.element()),
+                    "convert each element, or reinterpret the bits with `al.view`");
+        }
+        List<Term> values = context.vectors().as(row, place.element()).elements();
+        Term stride = place.layout()
+                .line()
+                .filter(axis -> !Folding.is(axis.extent(), 1))
+                .map(Layout.Axis::stride)
+                .orElse(Builder.index(1));
+        if (Folding.is(stride, 1)) {
+            store(place.address(), values, span);
+            return;
+        }
+        Value.Tensor target = (Value.Tensor) place.kept(context.builder(), "row");
+        List<Term> offsets = repeated(List.of(Builder.index(0)), values.size(), stride);
+        for (int index = 0; index < values.size(); index++) {
+            store(address(target, offsets.get(index)), List.of(values.get(index)), span);
+        }
+    }
+
+    void store(Address address, List<Term> values, Span span) {
+        context.budget().spend(values.size());
+        context.builder().emit(new Instruction.Store(values, address, span));
+    }
+
+    private List<Register> load(Address address, ScalarType element, int count, Span span) {
+        context.budget().spend(count);
+        List<Register> results = Stream.generate(() -> new Register("loaded", element.held()))
+                .limit(count)
+                .toList();
+        context.builder().emit(new Instruction.Load(results, address, span));
+        return results;
+    }
+
+    private List<Term> repeated(List<Term> offsets, long times, Term stride) {
+        Builder builder = context.builder();
+        List<Term> all = new ArrayList<>();
+        for (long index = 0; index < times; index++) {
+            Term start = builder.apply(Primitive.MULTIPLY, stride, index);
+            offsets.forEach(offset -> all.add(builder.apply(Primitive.ADD, start, offset)));
+        }
+        return all;
+    }
+}

@@ -1,0 +1,131 @@
+package dev.hone.frontend.ave.lowering;
+
+import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Coordinates, barriers, shuffles and printing. */
+final class ThreadBuiltins {
+    /** A percent sign, and then another, an integer's conversion, a float's, or nothing that can be printed. */
+    private static final Pattern CONVERSION = Pattern.compile(
+            "%(?:(%)|[-+ #0]*+\\d{0,3}(?:\\.\\d{0,3})?(?:(?:hh|h|ll|l|z|j|t)?([diouxXc])|[lL]?([fFeEgGaA])))?");
+
+    private ThreadBuiltins() {}
+
+    static void addTo(Builtins table) {
+        table.add("al.thread_id", "axis", call -> coordinate(call, Term::threadCoordinate));
+        table.add("al.block_id", "axis", call -> coordinate(call, (_, axis) -> new Term.BlockIndex(axis)));
+        table.add(
+                "al.block_dim",
+                "axis",
+                call -> coordinate(
+                        call, (geometry, axis) -> Builder.index(geometry.block().get(axis))));
+        table.add(
+                "al.grid_dim",
+                "axis",
+                call -> coordinate(
+                        call, (geometry, axis) -> Builder.index(geometry.grid().get(axis))));
+        table.add("al.syncthreads", "", call -> {
+            call.builder().emit(new Instruction.Barrier(call.span()));
+            return Value.NOTHING;
+        });
+        table.add("al.shuffle", "value, lane, width", call -> shuffle(call, Intrinsic.SHUFFLE));
+        table.add("al.shuffle_up", "value, distance, width", call -> shuffle(call, Intrinsic.SHUFFLE_UP));
+        table.add("al.shuffle_down", "value, distance, width", call -> shuffle(call, Intrinsic.SHUFFLE_DOWN));
+        table.add("al.shuffle_xor", "value, mask, width", call -> shuffle(call, Intrinsic.SHUFFLE_XOR));
+        table.add("al.printf", "format[, ...]", ThreadBuiltins::print);
+    }
+
+    private static Value coordinate(BuiltinCall call, BiFunction<Geometry, Integer, Term> term) {
+        int axis = (int) call.constant(0, "axis", 0, 2);
+        return Value.Scalar.runtime(
+                ScalarType.INDEX,
+                call.context()
+                        .geometry()
+                        .map(geometry -> term.apply(geometry, axis))
+                        .orElseGet(() -> new Register("coordinate", ElementType.I64)));
+    }
+
+    private static Value shuffle(BuiltinCall call, Intrinsic intrinsic) {
+        Operand operand = call.get(0);
+        Value.Vector values = operand.value() instanceof Value.Vector vector
+                ? vector
+                : call.context().tensors().flattened(new Operand(operand.span(), call.scalar(0)));
+        ScalarType type = values.element();
+        if (type == ScalarType.INDEX || type == ScalarType.BOOL) {
+            throw operand.mismatch("an integer, a float or a vector", "convert it with `al.convert(value, al.i32)`");
+        }
+        if (type.isUnsigned()) {
+            call.context()
+                    .report()
+                    .warn(
+                            call.span(),
+                            "this result is unsigned here, but upstream Ave treats it as signed",
+                            "`al.bitcast` the result where its sign matters");
+        }
+        Term selector = call.builder().let(call.word(1));
+        Term width = call.builder().let(call.word(2));
+        List<Register> results = values.elements().stream()
+                .map(value -> call.emit(intrinsic)
+                        .with(value, selector, width)
+                        .results(1, type)
+                        .getFirst())
+                .toList();
+        return operand.value() instanceof Value.Vector
+                ? values.with(results)
+                : Value.Scalar.runtime(type, results.getFirst());
+    }
+
+    private static Value print(BuiltinCall call) {
+        if (!(call.get(0).value() instanceof Value.Text(String format)) || format.isEmpty()) {
+            throw call.get(0).mismatch("a format that is a non-empty string literal");
+        }
+        List<Boolean> takesFloat = new ArrayList<>();
+        for (Matcher conversion = CONVERSION.matcher(format); conversion.find(); ) {
+            if (conversion.group().length() == 1) {
+                throw new Rejection(
+                        call.get(0).span(),
+                        "this format has a `%` that prints no number",
+                        "use conversions such as `%d`, `%lld`, `%x` and `%f`, and `%%` for the sign itself");
+            }
+            if (conversion.group(1) == null) {
+                takesFloat.add(conversion.group(3) != null);
+            }
+        }
+        if (takesFloat.size() != call.arguments().size() - 1) {
+            throw new Rejection(
+                    call.span(),
+                    "the format takes %s, but the call has %d"
+                            .formatted(
+                                    Wording.count(takesFloat.size(), "value"),
+                                    call.arguments().size() - 1));
+        }
+        List<Term> values = new ArrayList<>();
+        for (boolean isFloat : takesFloat) {
+            Value.Scalar value = call.scalar(values.size() + 1);
+            if (value.type().isFloat() != isFloat) {
+                throw call.get(values.size() + 1)
+                        .mismatch(isFloat ? "a float for this conversion" : "an integer for this conversion");
+            }
+            values.add(call.context()
+                    .conversions()
+                    .cast(
+                            value,
+                            isFloat ? ScalarType.F64 : value.type() == ScalarType.BOOL ? ScalarType.I32 : value.type())
+                    .term());
+        }
+        call.builder()
+                .emit(new Instruction.Print(format.replaceAll("(%%)|(%[-+ #0.\\d]*+)L", "$1$2"), values, call.span()));
+        return Value.NOTHING;
+    }
+}
