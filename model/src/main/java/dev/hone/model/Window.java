@@ -3,8 +3,12 @@ package dev.hone.model;
 import java.io.Serializable;
 import java.util.List;
 
-/** The elements of a buffer that a layout with gaps reaches. The largest stride comes first, and no two elements coincide. */
+/** The elements of a buffer that a layout reaches. The largest stride comes first, and no two elements coincide. */
 public record Window(List<Long> sizes, List<Long> strides) implements Serializable {
+    public long count() {
+        return sizes.stream().reduce(1L, Math::multiplyExact);
+    }
+
     /** Packs the window's elements, in the order in which they lie in memory. */
     public void gather(Elements buffer, Elements packed) {
         for (long index = 0, count = packed.count(); index < count; index++) {

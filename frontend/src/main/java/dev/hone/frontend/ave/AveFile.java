@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave;
 
+import dev.hone.frontend.ave.host.Definition;
 import dev.hone.frontend.ave.host.Dependencies;
 import dev.hone.frontend.ave.host.Evaluator;
 import dev.hone.frontend.ave.host.HostModule;
@@ -17,6 +18,8 @@ import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** A parsed and checked Python file with Ave's jit functions in it. Immutable, so threads may share it. */
@@ -88,6 +91,25 @@ public final class AveFile {
         return DeepStack.call(
                         () -> new Specializer(module, errors, new ErrorList()).specialize(root, bindings, geometry))
                 .orElseThrow(() -> new CompileException(errors.sorted()));
+    }
+
+    /** The value of any constant in a function's reach, whether or not it reads it, with some constants overridden. */
+    public Optional<Scalar> constant(String function, String name, Map<String, Scalar> bindings) {
+        JitFunction root = find(function);
+        return root.scope()
+                .captured(name)
+                .flatMap(constant -> DeepStack.call(() -> new Dependencies(new Evaluator(bindings))
+                        .value(constant, root.definition().name().span().start())));
+    }
+
+    /** The constants that such a constant derives from, however indirectly. */
+    public List<String> origins(String function, String name) {
+        Set<Definition> constant =
+                find(function).scope().captured(name).map(Set::of).orElse(Set.of());
+        return DeepStack.call(() -> new Dependencies(new Evaluator(Map.of())).closure(constant)).stream()
+                .map(origin -> origin.name().text())
+                .filter(origin -> !origin.equals(name))
+                .toList();
     }
 
     private JitFunction find(String name) {

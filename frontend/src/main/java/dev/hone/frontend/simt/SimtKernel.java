@@ -2,6 +2,7 @@ package dev.hone.frontend.simt;
 
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
+import dev.hone.model.Window;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -26,6 +27,8 @@ public record SimtKernel(List<Parameter> parameters, Geometry geometry, List<Ins
      * @param type the declared shape if that is dense, in any order of strides, and otherwise one dimension that reaches
      *     the furthest element. Empty if the kernel's layouts do not tell
      * @param element that of {@code type}, or failing that the declared one. Empty for an unused void pointer
+     * @param layout the axes of the layout that gives {@code type}, in the order of memory and without those of one
+     *     element. Empty if there is no one such layout, or if its elements coincide
      */
     public record BufferParameter(
             String name,
@@ -33,8 +36,19 @@ public record SimtKernel(List<Parameter> parameters, Geometry geometry, List<Ins
             Optional<ElementType> element,
             Optional<TensorType> type,
             boolean read,
-            boolean written)
-            implements Parameter {}
+            boolean written,
+            Optional<Window> layout)
+            implements Parameter {
+        public BufferParameter(
+                String name,
+                Memory memory,
+                Optional<ElementType> element,
+                Optional<TensorType> type,
+                boolean read,
+                boolean written) {
+            this(name, memory, element, type, read, written, Optional.empty());
+        }
+    }
 
     public SimtKernel withBody(List<Instruction> other) {
         return new SimtKernel(parameters, geometry, other, warnings);

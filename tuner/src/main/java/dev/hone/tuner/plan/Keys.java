@@ -2,6 +2,7 @@ package dev.hone.tuner.plan;
 
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import dev.hone.model.Checked;
 import dev.hone.model.Contents;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
@@ -10,6 +11,7 @@ import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Optional;
 
 /** The digests that results are stored under. */
 public final class Keys {
@@ -30,7 +32,12 @@ public final class Keys {
     }
 
     static String problem(
-            Signature signature, List<Contents> contents, Oracle oracle, Problem.Tolerance tolerance, Target target) {
+            Signature signature,
+            List<Contents> contents,
+            Oracle oracle,
+            Problem.Tolerance tolerance,
+            Optional<Checked> asWritten,
+            Target target) {
         List<Object> inputs = contents.stream()
                 .<Object>map(each -> each instanceof Contents.Given(Tensor tensor) ? ofBytes(tensor.bytes()) : each)
                 .toList();
@@ -47,6 +54,7 @@ public final class Keys {
                 inputs,
                 judge,
                 tolerance,
+                asWritten.map(Checked::key),
                 target.device(),
                 target.toolchain(),
                 target.threads(),

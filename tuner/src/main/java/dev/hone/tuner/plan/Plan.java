@@ -83,7 +83,7 @@ public final class Plan {
                 : new Problem.Tolerance.Derived(relative);
         List<Contents> contents = instance.contents();
         problem = new Problem(
-                Keys.problem(signature, contents, oracle, tolerance, target),
+                Keys.problem(signature, contents, oracle, tolerance, standard.checked(), target),
                 signature,
                 contents,
                 oracle,

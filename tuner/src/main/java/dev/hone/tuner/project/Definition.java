@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A function of either language, as far as {@code hone.toml} needs to know it. */
-sealed interface Definition permits TensorDefinition {
+sealed interface Definition permits TensorDefinition, AveDefinition {
     /** The real path of its file. */
     Path path();
 

@@ -1,11 +1,14 @@
 package dev.hone.tuner.project;
 
+import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.HoneException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
@@ -22,9 +25,10 @@ import java.util.Set;
 /** The functions of some source files, and what was wrong with the files. */
 record Sources(List<Path> files, List<Definition> definitions, List<HoneException> errors, List<String> warnings) {
     private static final String TENSOR = ".tensor";
+    private static final String PYTHON = ".py";
 
     static boolean isSource(Path file) {
-        return file.toString().endsWith(TENSOR);
+        return file.toString().endsWith(TENSOR) || file.toString().endsWith(PYTHON);
     }
 
     static Sources ofFile(Path file) {
@@ -44,7 +48,9 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
 
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                if (!isHidden(file) && isSource(file)) {
+                if (!isHidden(file)
+                        && (file.toString().endsWith(TENSOR)
+                                || (file.toString().endsWith(PYTHON) && mayHoldKernels(file)))) {
                     files.add(file);
                 }
                 return FileVisitResult.CONTINUE;
@@ -78,6 +84,21 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
                 || Files.exists(directory.resolve("conda-meta"));
     }
 
+    /** Other Python files are none of Hone's business, whatever their size, encoding or syntax. */
+    private static boolean mayHoldKernels(Path file) {
+        if (!Files.isRegularFile(file)) {
+            return false;
+        }
+        try (InputStream input = Files.newInputStream(file)) {
+            // Without its zero bytes, UTF-16 reads as ASCII.
+            String text = new String(input.readNBytes(4 * Source.MAXIMUM_BYTES), StandardCharsets.ISO_8859_1)
+                    .replace("\0", "");
+            return text.contains("avelang") && text.contains("jit");
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
     /** What identifies a file, however it was reached. */
     static Path realPath(Path path) {
         try {
@@ -106,9 +127,16 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
             }
             try {
                 List<Diagnostic> diagnostics;
-                TensorFile parsed = TensorFile.parse(Source.read(file));
-                parsed.functions().forEach(header -> definitions.add(new TensorDefinition(real, parsed, header)));
-                diagnostics = parsed.diagnostics();
+                if (file.toString().endsWith(PYTHON)) {
+                    AveFile parsed = AveFile.parse(Source.read(file));
+                    parsed.functions().forEach(function -> definitions.add(new AveDefinition(real, parsed, function)));
+                    diagnostics = parsed.diagnostics();
+                    warnings.addAll(parsed.warnings());
+                } else {
+                    TensorFile parsed = TensorFile.parse(Source.read(file));
+                    parsed.functions().forEach(header -> definitions.add(new TensorDefinition(real, parsed, header)));
+                    diagnostics = parsed.diagnostics();
+                }
                 if (!diagnostics.isEmpty()) {
                     errors.add(new CompileException(diagnostics));
                 }

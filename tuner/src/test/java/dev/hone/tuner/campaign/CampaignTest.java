@@ -30,6 +30,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -291,5 +292,27 @@ class CampaignTest {
 
     private Path library() {
         return directory.resolve("out").resolve(target.device().name()).resolve(Library.FILE_NAME);
+    }
+
+    @Test
+    void theDefaultNumberOfTrialsGrowsWithTheUsersOwnValues() {
+        Space space = new Space(
+                IntStream.range(0, 100)
+                        .mapToObj(block -> new Configuration(new LinkedHashMap<>(Map.of("BLOCK", "" + block))))
+                        .toList(),
+                List.of());
+        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, true).trials(space))
+                .isGreaterThan(100);
+        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, false).trials(space))
+                .isEqualTo(32);
+    }
+
+    @Test
+    void aRefusalIsForgottenOnceTheConfigurationIsMended() throws IOException {
+        String source = "func f(N: constexpr, B: constexpr, x: f32[N]) -> f32[N] { return x + x }";
+        write(source, "[kernels.f]\ntune.B = [1, 2]\nargs.N = '8 * B'");
+        assertThat(only(tune(2)).rejections()).containsOnlyKeys(Failure.Kind.COMPILE);
+        write(source, "[kernels.f]\ntune.B = [1, 2]\nargs.N = '8'");
+        assertThat(only(tune(2)).rejections()).isEmpty();
     }
 }

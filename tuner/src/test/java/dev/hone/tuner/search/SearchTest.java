@@ -87,4 +87,16 @@ class SearchTest {
         earlier.forEach(configuration -> search.learn(configuration, OptionalDouble.empty()));
         assertThat(run(search, 1000)).hasSize(34).doesNotContainAnyElementsOf(earlier);
     }
+
+    @Test
+    void getsRoundTheUsersOwnValuesBeforeTurningAnyKnob() {
+        List<Configuration> variants = IntStream.range(0, 20)
+                .mapToObj(block -> new Configuration(new LinkedHashMap<>(Map.of("BLOCK", "" + block))))
+                .toList();
+        Space space = new Space(
+                variants, List.of(new Knob("k.0", List.of("0", "1", "2")), new Knob("k.1", List.of("0", "1", "2"))));
+        assertThat(run(new Search(space, Strategy.AUTO, 32, 0), 20))
+                .map(tried -> tried.values().get("BLOCK"))
+                .doesNotHaveDuplicates();
+    }
 }

@@ -5,6 +5,7 @@ import dev.hone.frontend.ave.form.Roles;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.TensorType;
+import dev.hone.model.Window;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -37,7 +38,41 @@ final class Buffers {
                 element.map(ScalarType::held),
                 element.flatMap(chosen -> type(chosen, all)),
                 roles.read().contains(memory),
-                roles.written().contains(memory));
+                roles.written().contains(memory),
+                element.flatMap(chosen -> type(chosen, all).flatMap(type -> layout(chosen, type, all))));
+    }
+
+    /** A layout that covers the whole buffer, or else the one that all uses share. */
+    private static Optional<Window> layout(ScalarType element, TensorType type, List<Value.TensorOf> all) {
+        List<Optional<Window>> windows = all.stream()
+                .map(use ->
+                        Optional.of(use).filter(_ -> use.element() == element).flatMap(_ -> window(use.layout())))
+                .distinct()
+                .toList();
+        return windows.stream()
+                .flatMap(Optional::stream)
+                .filter(window -> windows.size() == 1 || window.count() == type.count())
+                .findFirst();
+    }
+
+    private static Optional<Window> window(Layout layout) {
+        List<Long> sizes = new ArrayList<>();
+        List<Long> strides = new ArrayList<>();
+        long reached = 0;
+        for (Layout.Axis axis : layout.axes().stream()
+                .filter(each -> each.size() > 1 && !Folding.is(each.stride(), 0))
+                .sorted(Comparator.comparingLong(
+                        each -> Folding.integer(each.stride()).orElseThrow()))
+                .toList()) {
+            long stride = Folding.integer(axis.stride()).orElseThrow();
+            if (stride <= reached) {
+                return Optional.empty();
+            }
+            sizes.addFirst(axis.size());
+            strides.addFirst(stride);
+            reached += (axis.size() - 1) * stride;
+        }
+        return Optional.of(new Window(List.copyOf(sizes), List.copyOf(strides)));
     }
 
     private static Optional<TensorType> type(ScalarType element, List<Value.TensorOf> all) {
