@@ -143,3 +143,20 @@ ensure_toolchain() {
         "Or set HONE_LLVM to an LLVM 22 that has mlir-opt, mlir-translate, opt, llc, ld.lld and llvm-ifs." \
         missing_toolchain_packages
 }
+
+# Makes a directory hold an environment with some of conda-forge's packages.
+ensure_conda() {
+    local directory=$1 installer
+    shift
+    [[ $(cat "$directory/hone-packages" 2>/dev/null) != "$*" ]] || return 0
+    for installer in micromamba mamba conda ""; do
+        ! has "$installer" || break
+    done
+    [[ -n $installer ]] ||
+        fail "installing $* needs micromamba, mamba or conda" "Put one of them on the PATH, and run this again."
+    say "installing $* with $installer"
+    rm -rf "$directory"
+    "$installer" create --quiet --yes --prefix "$directory" --override-channels --channel conda-forge "$@" >&2 ||
+        fail "$installer could not install $*" "Its messages are above."
+    printf '%s\n' "$*" >"$directory/hone-packages"
+}

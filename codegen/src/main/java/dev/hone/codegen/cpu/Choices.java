@@ -15,20 +15,26 @@ import java.util.SequencedMap;
  */
 public final class Choices {
     private final Map<String, String> configuration;
-    private final SequencedMap<String, Knob> asked = new LinkedHashMap<>();
+private final SequencedMap<String, Knob> asked;
+private final String prefix;
 
-    public Choices(Map<String, String> configuration) {
-        this.configuration = configuration;
-    }
+public Choices(Map<String, String> configuration) { this(configuration, new LinkedHashMap<>(), ""); }
+
+private Choices(Map<String, String> configuration, SequencedMap<String, Knob> asked, String prefix) {
+this.configuration = configuration; this.asked = asked; this.prefix = prefix;
+}
+
+/** For the questions {@code group.NAME}. Unless they are {@code tuned}, they are no knobs and take their defaults. */
+Choices under(String group, boolean tuned) {
+return tuned ? new Choices(configuration, asked, group + ".") : new Choices(Map.of());
+}
+
+String fullName(String name) { return prefix + name; }
 
     /** The configured value, or the first option if there is none. */
     String choose(String name, List<?> options) {
-        Knob knob = asked.computeIfAbsent(
-                name,
-                _ -> new Knob(
-                        name, options.stream().map(Object::toString).distinct().toList()));
-        return configuration.getOrDefault(name, knob.values().getFirst());
-    }
+        Knob knob = asked.computeIfAbsent(fullName(name), full -> new Knob(full, options.stream().map(Object::toString).distinct().toList()));
+return configuration.getOrDefault(knob.name(), knob.values().getFirst()); }
 
     /** Any positive number is a valid answer, on offer or not. Options are cut down to {@code most}. */
     public long number(String name, long most, long... options) {
@@ -36,16 +42,14 @@ public final class Choices {
                 .map(option -> Math.clamp(option, 1, most))
                 .boxed()
                 .toList();
-        return Math.min(positive(name, choose(name, useful)), most);
+        return Math.min(positive(fullName(name), choose(name, useful)), most);
     }
 
     /** Only a value on offer is a valid answer. */
     String word(String name, String... options) {
         String value = choose(name, List.of(options));
-        if (!requireNonNull(asked.get(name)).values().contains(value)) {
-            throw HoneException.usage(
-                    "%s cannot be '%s'; choose from %s".formatted(name, value, String.join(", ", options)));
-        }
+        List<String> values = requireNonNull(asked.get(fullName(name))).values();
+if (!values.contains(value)) { throw HoneException.usage("%s cannot be '%s'; choose from %s".formatted(fullName(name), value, String.join(", ", values))); }
         return value;
     }
 

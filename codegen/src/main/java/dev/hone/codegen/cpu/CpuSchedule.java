@@ -1,19 +1,18 @@
 package dev.hone.codegen.cpu;
 
+import dev.hone.codegen.fusion.Bands;
+import dev.hone.codegen.fusion.Epilogues;
 import dev.hone.codegen.fusion.Fusion;
-import dev.hone.codegen.fusion.Nest;
 import dev.hone.codegen.fusion.Stage;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.program.KernelEmitter;
 import dev.hone.codegen.program.Lowering;
 import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.Device;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,8 +23,12 @@ public final class CpuSchedule {
     /** The configuration that stands for the reference lowering in the kernel's own precision. */
     public static final Map<String, String> UNSCHEDULED = Map.of("cpu.schedule", "none");
 
+    private static final String EPILOGUES = "fuse.epilogues";
+    private static final String ROWS = "fuse.rows";
+
     private final Graph graph;
-    private final Fusion fusion;
+    private final Fusion stages;
+    private final Scheduler scheduler;
     private final Device device;
     private final int threads;
 
@@ -34,12 +37,16 @@ public final class CpuSchedule {
         this.graph = graph;
         this.device = device;
         this.threads = threads;
-        fusion = Fusion.of(KernelEmitter.prepare(graph));
+        stages = Fusion.of(KernelEmitter.prepare(graph));
+        scheduler = new Scheduler(stages.stages().values());
     }
 
+    /** Those of the default, and then those that only stages apart have. */
     public List<Knob> knobs() {
         Choices choices = new Choices(Map.of());
-        schedule(choices);
+        Cpu cpu = new Cpu(device, threads, choices);
+        scheduler.schedule(fuse(choices).stages(), cpu);
+        scheduler.schedule(stages.stages(), cpu);
         return choices.asked();
     }
 
@@ -48,46 +55,26 @@ public final class CpuSchedule {
         if (configuration.entrySet().containsAll(UNSCHEDULED.entrySet())) {
             return References.plain(graph);
         }
-        Lowering lowering = new StagedLowering(fusion.stages(), schedule(new Choices(configuration)));
+        Choices choices = new Choices(configuration);
+        Fusion fusion = fuse(choices);
+        Lowering lowering = new StagedLowering(fusion.stages(), scheduler.schedule(fusion.stages(), new Cpu(device, threads, choices)), MathStyle.of(device));
         return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
     }
 
-    /** The largest stage asks first, so that shared knobs suit it. */
-    private Map<Value, StageLoops> schedule(Choices choices) {
-        Cpu cpu = new Cpu(device, threads, choices);
-        Map<Value, StageLoops> loops = new HashMap<>();
-        fusion.stages().entrySet().stream()
-                .sorted(Comparator.comparingDouble(entry -> -work(entry.getValue())))
-                .forEachOrdered(entry -> loops.put(entry.getKey(), schedule(entry.getValue(), cpu)));
-        return loops;
+    private Fusion fuse(Choices choices) {
+        Fusion products = either(stages, Epilogues.fuse(stages), EPILOGUES, choices);
+        return either(products, Bands.fuse(products, threads), ROWS, choices);
     }
 
-    private static StageLoops schedule(Stage stage, Cpu cpu) {
-        return switch (stage) {
-            case Stage.Elementwise(Nest nest) -> ElementwiseLoops.choose(nest, cpu);
-            case Stage.Reduction(Pointwise function, Nest nest) ->
-                nest.reduces(nest.innermost())
-                        ? RowReduction.choose(function, nest, cpu)
-                        : ColumnReduction.choose(function, nest, cpu);
-            case Stage.Product product -> new MatmulLoops(product, MatmulTiling.choose(product, cpu));
-        };
-    }
-
-    private static double work(Stage stage) {
-        return switch (stage) {
-            case Stage.Elementwise(Nest nest) -> (double) nest.points();
-            case Stage.Reduction(Pointwise _, Nest nest) -> (double) nest.points();
-            case Stage.Product product -> product.work();
-        };
+    private static Fusion either(Fusion apart, Fusion fused, String knob, Choices choices) {
+        return fused.stages().size() < apart.stages().size() && choices.flag(knob, true) ? fused : apart;
     }
 
     /** The multiplications and additions of the matmuls that run exactly once, or 0 if there is one that may not. */
     public double matmulOperations() {
-        Set<Value> once = fusion.graph().body().steps().stream()
-                .flatMap(step -> step.results().stream())
-                .collect(Collectors.toSet());
+        Set<Value> once = stages.graph().body().steps().stream().flatMap(step -> step.results().stream()).collect(Collectors.toSet());
         double operations = 0;
-        for (Map.Entry<Value, Stage> entry : fusion.stages().entrySet()) {
+        for (Map.Entry<Value, Stage> entry : stages.stages().entrySet()) {
             if (entry.getValue() instanceof Stage.Product product) {
                 if (!once.contains(entry.getKey())) {
                     return 0;

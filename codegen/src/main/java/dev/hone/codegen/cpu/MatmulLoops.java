@@ -1,34 +1,65 @@
 package dev.hone.codegen.cpu;
 
 import dev.hone.codegen.fusion.Formula;
+import dev.hone.codegen.fusion.Layout;
 import dev.hone.codegen.fusion.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.model.ElementType;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.function.IntConsumer;
-import java.util.stream.Stream;
+import java.util.Map;
 
 /**
- * The cache blocking of a matmul. Each thread owns a rectangle of the result and packs for itself, so none waits for
- * another.
+ * The cache blocking of a matmul. Each thread owns a box of the work and packs for itself, so none waits for another.
  *
  * <pre>
  * for each block of columns:
  *     for each block of depth:
- *         pack the right operand into panels one tile wide
+ *         pack the right operand
  *         for each block of rows:
- *             pack the left operand into short rows
- *             for each tile: multiply
+ *             pack the left operand
+ *             for each tile: multiply, and after the last block of depth apply the epilogue
  * </pre>
- *
- * Packing evaluates the operand's formula, so casts and transposes cost no pass of their own.
  */
 record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageLoops {
-    private static final int CACHE_LINE = 64;
+    /** Where tiles add up. */
+    private enum Sums {
+        OUTPUT,
+        /** One tile for each thread, since each is finished at once. */
+        TILE,
+        /** One copy of the result, since the output has another type. */
+        COPY,
+        /** A copy for each share of the depth. */
+        SPLIT
+    }
+
+    private Sums sums() {
+        if (tiling.grid().depths() > 1) {
+            return Sums.SPLIT;
+        }
+        if (product.epilogue().isEmpty()) {
+            return Sums.OUTPUT;
+        }
+        if (tiling.blockDepth() >= product.depth()) {
+            return Sums.TILE;
+        }
+        ElementType type = product.left().type();
+        return product.epilogue().get().type() == type && !type.isHalf() ? Sums.OUTPUT : Sums.COPY;
+    }
+
+    private Partials partials() {
+        long packed = parts() * Packing.bytes(product, tiling);
+        ElementType type = product.left().type();
+        return switch (sums()) {
+            case OUTPUT -> new Partials(Pointwise.ADD, type, 0, 0, packed);
+            case TILE -> new Partials(Pointwise.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
+            case COPY, SPLIT -> new Partials(Pointwise.ADD, type, product.results(), tiling.grid().depths(), packed);
+        };
+    }
 
     @Override
     public int parts() {
@@ -37,214 +68,111 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
 
     @Override
     public long workspaceBytes() {
-        return parts() * packedElements() * elementBytes();
+        return partials().end();
     }
 
-    private int elementBytes() {
-        return Precision.NATIVE.held(product.left().type()).bytes();
+    @Override
+    public void emitShared(StageFrame frame) {
+        if (tiling.right() == MatmulTiling.Right.SHARED) {
+            Share all = Share.whole(frame.ir());
+            packing(frame, all, List.of()).packRight(all.of(product.depth()), all.of(product.columns()));
+        }
     }
 
-    /** An odd number of cache lines, so that a tile's rows fall into different sets of the cache. */
-    private long packedRowStride() {
-        long line = CACHE_LINE / elementBytes();
-        return (Math.ceilDiv(tiling.blockDepth(), line) | 1) * line;
-    }
-
-    private long packedLeftElements() {
-        return tiling.packsLeft() ? tiling.blockRows() * packedRowStride() : 0;
-    }
-
-    private long packedElements() {
-        long right = tiling.packsRight() ? tiling.blockDepth() * tiling.blockColumns() : 0;
-        return packedLeftElements() + Math.ceilDiv(right, CACHE_LINE) * CACHE_LINE;
+    private Packing packing(StageFrame frame, Share share, List<Ssa> batch) {
+        Pointer own = frame.workspace(0, ElementType.U8).plus(frame.ir().multiply(share.part(), Packing.bytes(product, tiling)));
+        return new Packing(frame, product, tiling, batch, own.as(Precision.NATIVE.register(product.left().type())));
     }
 
     @Override
     public void emitPart(StageFrame frame, Share share) {
         Ir ir = frame.ir();
-        MatmulTiling.Grid grid = tiling.grid();
-        List<Ssa> place = frame.unflatten(share.part(), List.of(grid.batches(), grid.rows(), grid.columns()));
-        Share.Range batches = new Share(ir, place.get(0), grid.batches()).of(product.batches());
-        Share.Range rows = tiles(
-                new Share(ir, place.get(1), grid.rows()),
-                product.rows(),
-                tiling.tile().rows());
-        Share.Range columns =
-                tiles(new Share(ir, place.get(2), grid.columns()), product.columns(), tiling.tileColumns());
-        Pointer packed =
-                frame.output().at(frame.workspace()).start(ir).plus(ir.multiply(share.part(), packedElements()));
-        ir.loop(batches.from(), batches.to(), 1, batch -> new Matrix(frame, batch, packed).multiply(rows, columns));
+        Grid.Place place = tiling.grid().place(frame, share);
+        Share.Range batches = place.batches().of(product.batches());
+        Buffer buffer = switch (sums()) {
+            case OUTPUT -> frame.output();
+            case TILE -> partials().copy(frame, share.part());
+            case COPY, SPLIT -> partials().copy(frame, place.depths().part());
+        };
+        Share.Range depth = place.depths().of(product.depth(), tiling.blockDepth());
+        Share.Range rows = place.rows().of(product.rows(), tiling.tile().rows());
+        Share.Range columns = place.columns().of(product.columns(), tiling.tileColumns());
+        ir.loop(batches.from(), batches.to(), 1, batch -> new Matrix(frame, packing(frame, share, frame.unflatten(batch, product.batch())), buffer, depth).multiply(rows, columns));
     }
 
-    /** A share of an axis in whole tiles. */
-    private static Share.Range tiles(Share share, long size, long tile) {
-        Ir ir = share.ir();
-        Share.Range range = share.of(Math.ceilDiv(size, tile));
-        return new Share.Range(
-                ir.multiply(range.from(), tile), ir.apply("arith.minsi", ir.multiply(range.to(), tile), size));
+    @Override
+    public void emitFinish(StageFrame frame) {
+        if (sums() == Sums.SPLIT) {
+            partials().finish(frame, product.resultExtents(), tiling.lanes(), product.epilogue());
+        }
     }
 
     /** One product of the batch. */
     private final class Matrix {
         private final StageFrame frame;
         private final Ir ir;
-        private final List<Ssa> batch;
-        private final Pointer result;
-        private final Pointer packedLeft;
-        private final Pointer packedRight;
+        private final Packing packing;
+        private final Buffer buffer;
+        private final Share.Range ownDepth;
+        private final Layout layout = Layout.rowMajor(product.resultExtents(), 1);
 
-        Matrix(StageFrame frame, Ssa index, Pointer packed) {
+        Matrix(StageFrame frame, Packing packing, Buffer buffer, Share.Range ownDepth) {
             this.frame = frame;
+            this.packing = packing;
+            this.buffer = buffer;
+            this.ownDepth = ownDepth;
             ir = frame.ir();
-            batch = frame.unflatten(index, product.batch());
-            result = frame.output().start(ir).plus(ir.multiply(index, product.rows() * product.columns()));
-            packedLeft = packed;
-            packedRight = packed.plus(packedLeftElements());
         }
 
         void multiply(Share.Range ownRows, Share.Range ownColumns) {
-            blocks(
-                    ownColumns,
-                    tiling.blockColumns(),
-                    columns -> blocks(Share.whole(ir).of(product.depth()), tiling.blockDepth(), depth -> {
-                        if (tiling.packsRight()) {
-                            packRight(depth, columns);
-                        }
-                        blocks(ownRows, tiling.blockRows(), rows -> {
-                            if (tiling.packsLeft()) {
-                                packLeft(rows, depth);
-                            }
-                            multiplyBlock(rows, depth, columns);
-                        });
-                    }));
-        }
-
-        private void blocks(Share.Range range, long size, Consumer<Share.Range> body) {
-            ir.loop(
-                    range.from(),
-                    range.to(),
-                    size,
-                    from -> body.accept(
-                            new Share.Range(from, ir.apply("arith.minsi", ir.add(from, size), range.to()))));
+            ownColumns.blocks(ir, tiling.blockColumns(), columns -> ownDepth.blocks(ir, tiling.blockDepth(), depth -> {
+                if (tiling.right() == MatmulTiling.Right.PACKED) {
+                    packing.packRight(depth, columns);
+                }
+                ownRows.blocks(ir, tiling.blockRows(), rows -> {
+                    if (tiling.packsLeft()) {
+                        packing.packLeft(rows, depth);
+                    }
+                    multiplyBlock(rows, depth, columns);
+                });
+            }));
         }
 
         private void multiplyBlock(Share.Range rows, Share.Range depth, Share.Range columns) {
-            BiConsumer<Ssa, Ssa> tile = (row, column) -> {
-                MicroKernel kernel = new MicroKernel(
-                        product,
-                        tiling,
-                        left(rows, row, depth),
-                        right(depth, columns, column),
-                        result.plus(ir.add(ir.multiply(row, product.columns()), column)),
-                        depth);
-                fullOrEdge(
-                        row,
-                        product.rows(),
-                        tiling.tile().rows(),
-                        height -> fullOrEdge(
-                                column, product.columns(), tiling.tileColumns(), width -> kernel.emit(height, width)));
-            };
             int height = tiling.tile().rows();
-            long width = tiling.tileColumns();
+            int width = tiling.tileColumns();
             if (tiling.rowsOuter()) {
-                ir.loop(
-                        rows.from(),
-                        rows.to(),
-                        height,
-                        row -> ir.loop(columns.from(), columns.to(), width, column -> tile.accept(row, column)));
+                ir.loop(rows.from(), rows.to(), height, row -> ir.loop(columns.from(), columns.to(), width, column -> tile(rows, row, depth, columns, column)));
             } else {
-                ir.loop(
-                        columns.from(),
-                        columns.to(),
-                        width,
-                        column -> ir.loop(rows.from(), rows.to(), height, row -> tile.accept(row, column)));
+                ir.loop(columns.from(), columns.to(), width, column -> ir.loop(rows.from(), rows.to(), height, row -> tile(rows, row, depth, columns, column)));
             }
         }
 
-        /** Emits the body for a whole tile and, if the axis leaves a remainder, once more for that. */
-        private void fullOrEdge(Ssa start, long size, long tile, IntConsumer body) {
-            int remainder = (int) (size % tile);
-            if (remainder == 0 || size < tile) {
-                body.accept((int) Math.min(size, tile));
-            } else {
-                ir.branch(
-                        ir.compare("sle", start, size - tile),
-                        () -> body.accept((int) tile),
-                        () -> body.accept(remainder));
-            }
-        }
-
-        private MicroKernel.Operand left(Share.Range rows, Ssa row, Share.Range depth) {
-            return tiling.packsLeft()
-                    ? new MicroKernel.Operand(packedRow(rows, row), packedRowStride(), 1)
-                    : inPlace(product.left(), row, depth.from());
-        }
-
-        private MicroKernel.Operand right(Share.Range depth, Share.Range columns, Ssa column) {
-            return tiling.packsRight()
-                    ? new MicroKernel.Operand(panel(columns, column), tiling.tileColumns(), 1)
-                    : inPlace(product.right(), depth.from(), column);
-        }
-
-        private MicroKernel.Operand inPlace(Formula operand, Ssa row, Ssa column) {
-            Formula.Load load = MatmulTiling.direct(operand).orElseThrow();
-            List<Long> strides = load.layout().strides();
-            Pointer start = frame.address(frame.buffer(load.source()), load.layout(), counters(row, column));
-            return new MicroKernel.Operand(start, strides.get(strides.size() - 2), strides.getLast());
-        }
-
-        private Pointer packedRow(Share.Range rows, Ssa row) {
-            return packedLeft.plus(ir.multiply(ir.subtract(row, rows.from()), packedRowStride()));
-        }
-
-        private Pointer panel(Share.Range columns, Ssa column) {
-            return packedRight.plus(ir.multiply(ir.subtract(column, columns.from()), tiling.blockDepth()));
-        }
-
-        private void packRight(Share.Range depth, Share.Range columns) {
-            int lanes = tiling.lanes();
-            ir.loop(
-                    depth.from(),
-                    depth.to(),
-                    1,
-                    k -> ir.loop(columns.from(), columns.to(), tiling.tileColumns(), column -> {
-                        Pointer line = panel(columns, column)
-                                .plus(ir.multiply(ir.subtract(k, depth.from()), tiling.tileColumns()));
-                        fullOrEdge(column, product.columns(), tiling.tileColumns(), width -> {
-                            for (int offset = 0; offset < width; offset += lanes) {
-                                line.plus(offset)
-                                        .store(evaluate(
-                                                product.right(),
-                                                k,
-                                                ir.add(column, offset),
-                                                lanes,
-                                                Math.min(lanes, width - offset)));
-                            }
-                        });
-                    }));
-        }
-
-        private void packLeft(Share.Range rows, Share.Range depth) {
-            int lanes = tiling.lanes();
-            Ssa wholeEnd =
-                    ir.subtract(depth.to(), ir.apply("arith.remui", ir.subtract(depth.to(), depth.from()), lanes));
-            ir.loop(rows.from(), rows.to(), 1, row -> {
-                Pointer line = packedRow(rows, row);
-                BiConsumer<Ssa, Integer> copy = (k, count) ->
-                        line.plus(ir.subtract(k, depth.from())).store(evaluate(product.left(), row, k, count, count));
-                ir.loop(depth.from(), wholeEnd, lanes, k -> copy.accept(k, lanes));
-                if (tiling.blockDepth() % lanes != 0 || product.depth() % lanes != 0) {
-                    ir.loop(wholeEnd, depth.to(), 1, k -> copy.accept(k, 1));
+        private void tile(Share.Range rows, Ssa row, Share.Range depth, Share.Range columns, Ssa column) {
+            boolean apart = sums() == Sums.TILE;
+            Pointer tile = apart ? buffer.start(ir) : frame.address(buffer, layout, packing.counters(row, column));
+            long stride = apart ? tiling.tileColumns() : product.columns();
+            MicroKernel kernel = new MicroKernel(product, tiling, packing.left(rows, row, depth), packing.right(depth, columns, column), tile, stride, depth, ir.compare("eq", depth.from(), ownDepth.from()));
+            new Axis(product.columns(), tiling.tileColumns()).tileAt(ir, column, width -> {
+                new Axis(product.rows(), tiling.tile().rows()).tileAt(ir, row, height -> kernel.emit(height, width));
+                if (sums() != Sums.SPLIT && product.epilogue().isPresent()) {
+                    ir.when(ir.compare("eq", depth.to(), product.depth()), () -> finishTile(tile, stride, row, column, width));
                 }
             });
         }
 
-        private Ssa evaluate(Formula operand, Ssa row, Ssa column, int lanes, int active) {
-            return frame.evaluate(operand, new StageFrame.Chunk(counters(row, column), lanes, active));
-        }
-
-        private List<Ssa> counters(Ssa row, Ssa column) {
-            return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
+        /** A row at a time from the first cache, since a long epilogue and a tile do not both fit the registers. */
+        private void finishTile(Pointer tile, long stride, Ssa firstRow, Ssa column, int width) {
+            Formula epilogue = product.epilogue().orElseThrow();
+            Ssa end = ir.apply("arith.minsi", ir.add(firstRow, tiling.tile().rows()), product.rows());
+            ir.loop(firstRow, end, 1, row -> {
+                Pointer line = tile.plus(ir.multiply(ir.subtract(row, firstRow), stride));
+                for (int offset = 0; offset < width; offset += tiling.lanes()) {
+                    StageFrame.Chunk chunk = new StageFrame.Chunk(packing.counters(row, ir.add(column, offset)), tiling.lanes(), Math.min(tiling.lanes(), width - offset));
+                    Ssa sum = line.plus(offset).load(chunk.lanes(), chunk.active());
+                    frame.store(frame.output(), layout, chunk, frame.evaluate(epilogue, chunk, Map.of(new Formula.Sum(product.left().type()), sum)));
+                }
+            });
         }
     }
 }

@@ -4,79 +4,89 @@ import dev.hone.codegen.fusion.Formula;
 import dev.hone.codegen.fusion.Stage;
 import dev.hone.codegen.numerics.Precision;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.LongStream;
 
 /**
  * The choices for one matmul. Block sizes are in elements, and whole numbers of tiles.
  *
+  * @param depthLanes of the vectors in which the left operand is packed
  * @param rowsOuter whether a row of tiles is finished before the next, which keeps the left operand's strip in the
  *     first-level cache; otherwise the right operand's panel stays there
- * @param prefetch how many steps of depth ahead the right operand is fetched, or 0
  */
-record MatmulTiling(
-        int lanes,
-        RegisterTile tile,
-        long blockRows,
-        long blockDepth,
-        long blockColumns,
-        boolean rowsOuter,
-        boolean packsLeft,
-        boolean packsRight,
-        int unroll,
-        int prefetch,
-        Grid grid) {
-    /** How many ways the threads divide the batch, the rows and the columns. */
-    record Grid(long batches, long rows, long columns) {
-        int parts() {
-            return Math.toIntExact(batches * rows * columns);
-        }
+record MatmulTiling(int lanes, int depthLanes, RegisterTile tile, long blockRows, long blockDepth, long blockColumns, boolean rowsOuter, boolean packsLeft, Right right, int unroll, Prefetch prefetch, Grid grid) {
+    /** Where tiles read the right operand. */
+    enum Right {
+        IN_PLACE,
+        /** From panels that are packed a block at a time. */
+        PACKED,
+        /** From panels that are packed once, for all of a band's rows. */
+        SHARED
     }
 
-    static MatmulTiling choose(Stage.Product product, Cpu cpu) {
-        Choices choices = cpu.choices();
+    /** What of the right operand a tile fetches as it goes. */
+    enum Prefetch {
+        NONE,
+        /** Its own, some steps of depth on. */
+        DEPTH,
+        /** That of a tile further along the row. */
+        COLUMNS,
+        /** That of the same tile in the next block of depth. */
+        BLOCK
+    }
+
+    static MatmulTiling choose(Stage.Product product, Cpu cpu, Choices choices) {
         int bytes = Precision.NATIVE.held(product.left().type()).bytes();
-        int lanes = cpu.lanes(List.of(new Formula(List.of(product.left().terms().getLast()))), product.columns());
-        RegisterTile tile = RegisterTile.choose(product, lanes, cpu);
+        int lanes = cpu.lanes(product.left().type(), product.columns());
+        RegisterTile tile = RegisterTile.forOuterProducts(product, lanes, cpu, choices);
         long width = (long) tile.vectors() * lanes;
         long rowTiles = Math.ceilDiv(product.rows(), tile.rows());
         long columnTiles = Math.ceilDiv(product.columns(), width);
-        Grid grid = grid(product, rowTiles, columnTiles, lanes, cpu);
+        boolean shared = cpu.banded() && product.batch().isEmpty();
+        boolean readable = direct(product.right()).filter(load -> product.columns() == 1 || load.layout().strides().getLast() == 1).isPresent();
+        boolean reused = shared || product.rows() > 2L * tile.rows();
+        // With so few rows the time goes to reading the right operand, so it is read nearly in order: a few whole rows
+        // at a time.
+        boolean skinny = readable && !reused && product.depth() * product.columns() * bytes > cpu.device().level2Bytes() / 2 && columnTiles >= 4;
+        Grid grid = Grid.choose(product, new Grid(product.batches(), rowTiles, columnTiles, Math.ceilDiv(product.depth(), 64)), skinny, lanes, cpu, choices);
 
-        // By default a strip of the left operand takes a quarter of the first cache, and a block of the right one
-        // half of the second.
+        // Otherwise a strip of the left operand takes a quarter of the first cache, and a block of the right one half
+        // of the second.
         long depth = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
         long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
-        long blockDepth = choices.number(
-                "matmul.depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
-        long blockColumns = choices.number(
-                "matmul.columns", product.columns(), columns, columns / 4, columns / 2, columns * 2, columns * 8);
-        long blockRows = choices.number("matmul.rows", product.rows(), 96, 24, 48, 192, 384);
-        boolean reused = product.rows() > 2L * tile.rows();
-        return new MatmulTiling(
-                lanes,
+        long wantedDepth = skinny
+                ? choices.number("depth", product.depth(), product.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, depth)
+                : choices.number("depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
+        long wantedColumns = skinny
+                ? choices.number("columns", product.columns(), columns * 16, columns, columns * 2, columns * 4)
+                : choices.number("columns", product.columns(), columns, columns / 8, columns / 4, columns / 2, columns * 2, columns * 8);
+        long wantedRows = choices.number("rows", product.rows(), 96, 24, 48, 192, 384);
+        long unit = product.patches().map(patches -> PatchPacking.piece(patches, wantedDepth)).orElse(1L);
+        long blockDepth = unit * even(Math.ceilDiv(product.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
+        boolean packsRight = !readable || choices.flag("pack_right", reused);
+        String prefetch = skinny ? choices.word("prefetch", "columns", "block", "none", "depth") : choices.word("prefetch", "none", "depth", "columns", "block");
+        return new MatmulTiling(lanes, cpu.lanes(product.left().type(), product.depth()),
                 tile,
-                tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows), Math.ceilDiv(blockRows, tile.rows())),
-                even(product.depth(), blockDepth),
-                width * even(Math.ceilDiv(columnTiles, grid.columns), Math.ceilDiv(blockColumns, width)),
-                choices.word("matmul.order", "rows", "columns").equals("rows"),
-                direct(product.left()).isEmpty() || choices.flag("matmul.pack_left", false),
-                direct(product.right())
-                                .filter(load -> product.columns() == 1
-                                        || load.layout().strides().getLast() == 1)
-                                .isEmpty()
-                        || choices.flag("matmul.pack_right", reused),
-                (int) choices.number("matmul.unroll", Math.min(product.depth(), 16), 4, 1, 2, 8),
-                choices.flag("matmul.prefetch", false) ? 8 : 0,
-                grid);
+                tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows()), Math.ceilDiv(wantedRows, tile.rows())),
+                blockDepth,
+                width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
+                choices.word("order", "rows", "columns").equals("rows"),
+                product.patches().isPresent() || direct(product.left()).isEmpty() || choices.flag("pack_left", product.left().cost() > 1 || product.left().type().isHalf()),
+                !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
+                (int) choices.number("unroll", Math.min(product.depth(), 16), 4, 1, 2, 8),
+                prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
+                grid.withDepthsAtMost(Math.ceilDiv(product.depth(), blockDepth)));
     }
 
-    /** The operand's one load, if the tile can read it where it lies. */
+    /** Panels lie one after the other, so there is only one way to fetch them. */
+    private static Prefetch prefetch(Prefetch wanted, boolean packed) {
+        return packed && wanted != Prefetch.NONE ? Prefetch.DEPTH : wanted;
+    }
+
+    /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */
     static Optional<Formula.Load> direct(Formula operand) {
-        return operand.terms().getLast() instanceof Formula.Load load
-                        && !load.type().isHalf()
-                ? Optional.of(load)
-                : Optional.empty();
+        List<Formula.Load> loads = operand.loads().toList();
+        return loads.size() == 1 && operand.layouts().count() == 1 && operand.cost() <= 3 ? Optional.of(loads.getFirst()) : Optional.empty();
     }
 
     /** A block size near {@code wanted} that leaves no short last block. */
@@ -84,31 +94,7 @@ record MatmulTiling(
         return Math.ceilDiv(total, Math.ceilDiv(total, wanted));
     }
 
-    private static Grid grid(Stage.Product product, long rowTiles, long columnTiles, int lanes, Cpu cpu) {
-        int threads = cpu.threads(product.work() / lanes, product.batches() * rowTiles * columnTiles);
-        if (cpu.mostThreads() == 1 || product.work() / lanes < Cpu.LEAST_SHARED_WORK) {
-            return new Grid(1, 1, 1);
-        }
-        String split = product.batches() > 1
-                ? cpu.choices().word("matmul.split", "batch", "columns", "rows", "both")
-                : cpu.choices().word("matmul.split", "columns", "rows", "both", "batch");
-        // The named direction takes as many threads as it can, and the others take those that are left.
-        long batches = split.equals("batch") ? Math.min(threads, product.batches()) : 1;
-        long left = threads / batches;
-        long rows = Math.min(rowTiles, split.equals("rows") ? left : split.equals("both") ? squarish(left) : 1);
-        long columns = Math.min(columnTiles, left / rows);
-        return new Grid(batches, Math.min(rowTiles, left / columns), columns);
-    }
-
-    /** The greatest divisor that is no more than the square root. */
-    private static long squarish(long count) {
-        return LongStream.rangeClosed(1, (long) Math.sqrt((double) count))
-                .filter(divisor -> count % divisor == 0)
-                .max()
-                .orElseThrow();
-    }
-
-    long tileColumns() {
-        return (long) tile.vectors() * lanes;
+    int tileColumns() {
+        return tile.vectors() * lanes;
     }
 }

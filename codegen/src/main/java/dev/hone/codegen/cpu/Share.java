@@ -2,10 +2,21 @@ package dev.hone.codegen.cpu;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import java.util.function.Consumer;
 
 /** Which of several equal parts of some work is being done. */
 public record Share(Ir ir, Ssa part, long parts) {
-    public record Range(Ssa from, Ssa to) {}
+    public record Range(Ssa from, Ssa to) {
+        /** Cuts it into blocks of a size, of which the last may be shorter. */
+        void blocks(Ir ir, long size, Consumer<Range> body) {
+            ir.loop(from, to, size, start -> body.accept(new Range(start, ir.apply("arith.minsi", ir.add(start, size), to))));
+        }
+
+        /** Where its last whole step of some length ends. */
+        Ssa wholeEnd(Ir ir, long step) {
+            return ir.subtract(to, ir.apply("arith.remui", ir.subtract(to, from), step));
+        }
+    }
 
     static Share whole(Ir ir) {
         return new Share(ir, ir.constant(0), 1);
@@ -17,6 +28,15 @@ public record Share(Ir ir, Ssa part, long parts) {
             return new Range(ir.constant(0), ir.constant(count));
         }
         return new Range(boundary(part, count), boundary(ir.add(part, 1), count));
+    }
+
+    /** Likewise, in whole tiles. */
+    Range of(long count, long tile) {
+        if (parts == 1) {
+            return of(count);
+        }
+        Range tiles = of(Math.ceilDiv(count, tile));
+        return new Range(ir.multiply(tiles.from, tile), ir.apply("arith.minsi", ir.multiply(tiles.to, tile), count));
     }
 
     private Ssa boundary(Ssa index, long count) {

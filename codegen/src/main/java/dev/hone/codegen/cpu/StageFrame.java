@@ -1,7 +1,5 @@
 package dev.hone.codegen.cpu;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hone.codegen.fusion.Formula;
 import dev.hone.codegen.fusion.Layout;
 import dev.hone.codegen.fusion.Nest;
@@ -20,78 +18,102 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
-/** What a stage's loops can reach, and the evaluation of formulas there. */
-record StageFrame(Ir ir, Map<Value, Buffer> sources, Buffer output, Ssa workspace) {
+/**
+ * What a stage's loops can reach, and the evaluation of formulas there.
+ *
+ * @param band the counters of the band that the stage is part of, if it is
+ */
+record StageFrame(Ir ir, Arithmetic arithmetic, Map<Value, Buffer> sources, Buffer output, Ssa workspace, List<Ssa> band) {
     /**
      * Neighbouring points along the last loop, which one vector holds.
      *
      * @param counters of the first point
      * @param active how many lanes are real; the others touch no memory and hold any value
      */
-    record Chunk(List<Ssa> counters, int lanes, int active) {}
-
-    Arithmetic arithmetic() {
-        return new Arithmetic(ir, Precision.NATIVE, true);
+    record Chunk(List<Ssa> counters, int lanes, int active) {
+        Chunk moved(Ir ir, int loop, long steps) {
+            List<Ssa> moved = new ArrayList<>(counters);
+            moved.set(loop, ir.add(counters.get(loop), steps));
+            return new Chunk(moved, lanes, active);
+        }
     }
 
     Ssa evaluate(Formula formula, Chunk chunk) {
+        return evaluate(formula, chunk, Map.of());
+    }
+
+    /** The values of some terms are {@code given}, as a {@code Sum}'s must be. */
+    Ssa evaluate(Formula formula, Chunk chunk, Map<Formula.Term, Ssa> given) {
         List<Ssa> values = new ArrayList<>();
         for (Formula.Term term : formula.terms()) {
-            values.add(
-                    switch (term) {
-                        case Formula.Load(Value source, Layout layout) -> load(buffer(source), layout, chunk);
-                        case Formula.Coordinate(Layout layout) ->
-                            ir.add(
-                                    ir.broadcast(position(layout, chunk.counters), chunk.lanes),
-                                    ir.ramp(
-                                            Type.I64.withLanes(chunk.lanes),
-                                            lane -> lane * layout.strides().getLast()));
-                        case Formula.Literal(ElementType type, Scalar value) ->
-                            arithmetic().constant(type, chunk.lanes, Arithmetic.number(value));
-                        case Formula.Apply(ElementType type, Pointwise function, List<Integer> operands) ->
-                            arithmetic()
-                                    .apply(
-                                            function,
-                                            formula.terms()
-                                                    .get(operands.getLast())
-                                                    .type(),
-                                            type,
-                                            operands.stream().map(values::get).toList());
-                    });
+            Ssa known = given.get(term);
+            values.add(known != null ? known : switch (term) {
+                case Formula.Load(Value source, Layout layout) -> load(buffer(source), layout, chunk);
+                case Formula.Coordinate(Layout layout) -> ir.add(
+                        ir.broadcast(position(layout, chunk.counters), chunk.lanes),
+                        ir.ramp(Type.I64.withLanes(chunk.lanes), lane -> lane * layout.strides().getLast()));
+                case Formula.Literal(ElementType type, Scalar value) -> arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
+                case Formula.Apply(ElementType type, Pointwise function, List<Integer> operands) ->
+                    arithmetic.apply(function, formula.terms().get(operands.getLast()).type(), type, operands.stream().map(values::get).toList());
+                case Formula.Sum _ -> throw new IllegalArgumentException("an epilogue needs its sum");
+            });
         }
         return values.getLast();
     }
 
     Buffer buffer(Value source) {
-        return requireNonNull(sources.get(source));
+        return Objects.requireNonNull(sources.get(source));
     }
 
     Pointer address(Buffer buffer, Layout layout, List<Ssa> counters) {
         return buffer.start(ir).plus(position(layout, counters));
     }
 
+    Pointer address(Formula.Load load, List<Ssa> counters) {
+        return address(buffer(load.source()), load.layout(), counters);
+    }
+
+    /** From the way that a load's buffer stores its elements. */
+    Ssa decode(Formula.Load load, Ssa raw) {
+        return arithmetic.conversions().decode(raw, buffer(load.source()).stored());
+    }
+
     Ssa load(Buffer buffer, Layout layout, Chunk chunk) {
-        Ssa raw = address(buffer, layout, chunk.counters)
-                .load(chunk.lanes, chunk.active, layout.strides().getLast());
-        return arithmetic().conversions().decode(raw, buffer.stored());
+        Ssa raw = address(buffer, layout, chunk.counters).load(chunk.lanes, chunk.active, layout.strides().getLast());
+        return arithmetic.conversions().decode(raw, buffer.stored());
     }
 
     /** The layout must be contiguous along the last loop. */
     void store(Buffer buffer, Layout layout, Chunk chunk, Ssa value) {
-        address(buffer, layout, chunk.counters)
-                .store(arithmetic().conversions().encode(value, buffer.stored()), chunk.active);
+        address(buffer, layout, chunk.counters).store(arithmetic.conversions().encode(value, buffer.stored()), chunk.active);
     }
 
-    private Ssa position(Layout layout, List<Ssa> counters) {
-        Ssa position = ir.constant(layout.offset());
-        for (int loop = 0; loop < counters.size(); loop++) {
-            long stride = layout.strides().get(loop);
-            if (stride != 0) {
-                position = ir.add(position, ir.multiply(counters.get(loop), stride));
+    /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */
+    void prefetch(Formula formula, Chunk chunk, long bytes) {
+        formula.loads()
+                .filter(load -> bytes > 0 && load.layout().strides().getLast() == 1)
+                .forEach(load -> address(load, chunk.counters).as(Type.I8).plus(bytes).prefetch());
+    }
+
+    Ssa position(Layout layout, List<Ssa> counters) {
+        return advance(advance(ir.constant(layout.offset()), layout.bandStrides(), band), layout.strides(), counters);
+    }
+
+    private Ssa advance(Ssa start, List<Long> strides, List<Ssa> counters) {
+        Ssa position = start;
+        for (int loop = 0; loop < strides.size(); loop++) {
+            if (strides.get(loop) != 0) {
+                position = ir.add(position, ir.multiply(counters.get(loop), strides.get(loop)));
             }
         }
         return position;
+    }
+
+    /** The workspace from some byte on, as held elements of a type. */
+    Pointer workspace(long offset, ElementType type) {
+        return new Pointer(ir, workspace, Type.I8).plus(offset).as(Type.stored(Precision.NATIVE.held(type)));
     }
 
     /** The counters of the {@code index}-th point of some loops, in row-major order. */

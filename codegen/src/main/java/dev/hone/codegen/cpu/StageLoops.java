@@ -9,6 +9,9 @@ interface StageLoops {
         return 0;
     }
 
+    /** In a band's stage, prepares in the workspace what all bands along the last loop share. */
+    default void emitShared(StageFrame frame) {}
+
     void emitPart(StageFrame frame, Share share);
 
     /** Runs once all parts have. */

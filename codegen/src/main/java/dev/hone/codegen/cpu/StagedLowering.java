@@ -4,7 +4,10 @@ import dev.hone.codegen.fusion.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.MathStyle;
+import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Frame;
 import dev.hone.codegen.program.Lowering;
 import dev.hone.codegen.reference.LinalgLowering;
@@ -17,6 +20,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 
 /** Emits each stage as a function of its own, and leaves every other step to the reference lowering. */
 final class StagedLowering implements Lowering {
@@ -24,7 +28,9 @@ final class StagedLowering implements Lowering {
     private final Map<Value, Stage> stages;
     private final Map<Value, StageLoops> schedule;
 
-    StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule) {
+    private final MathStyle math;
+
+StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule, MathStyle math) { this.math = math;
         this.stages = stages;
         this.schedule = schedule;
     }
@@ -55,17 +61,13 @@ final class StagedLowering implements Lowering {
 
         List<Type> parameters = new ArrayList<>(Collections.nCopies(pointers.size(), Type.POINTER));
         parameters.add(Type.I64);
-        String function = ir.module().step(parameters, (inner, arguments) -> {
-            Map<Value, Buffer> buffers = new HashMap<>();
-            for (Value source : sources) {
-                buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));
-            }
-            loops.emitPart(
-                    new StageFrame(inner, buffers, output.at(arguments.get(0)), arguments.get(1)),
-                    new Share(inner, arguments.getLast(), loops.parts()));
-        });
-        Team.run(ir, function, pointers, loops.parts());
-        loops.emitFinish(new StageFrame(ir, Map.of(), output, workspace.address()));
-        frame.release(workspace);
-    }
+        BiFunction<Ir, List<Ssa>, StageFrame> inside = (inner, arguments) -> {
+Map<Value, Buffer> buffers = new HashMap<>();
+for (Value source : sources) { buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size()))); }
+return new StageFrame(inner, new Arithmetic(inner, Precision.NATIVE, math), buffers, output.at(arguments.get(0)), arguments.get(1), List.of());
+};
+String function = ir.module().step(parameters, (inner, arguments) -> loops.emitPart(inside.apply(inner, arguments), new Share(inner, arguments.getLast(), loops.parts())));
+Team.run(ir, function, pointers, loops.parts());
+loops.emitFinish(inside.apply(ir, pointers));
+frame.release(workspace); }
 }

@@ -5,6 +5,7 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** How one element is computed from the loop counters. Terms refer to earlier ones, and the last is the result. */
@@ -28,7 +29,10 @@ public record Formula(List<Term> terms) {
         }
     }
 
-    public record Literal(ElementType type, Scalar value) implements Term {}
+    /** In an epilogue, the product's own element. */
+public record Sum(ElementType type) implements Term {}
+
+public record Literal(ElementType type, Scalar value) implements Term {}
 
     public record Apply(ElementType type, Pointwise function, List<Integer> operands) implements Term {}
 
@@ -36,25 +40,38 @@ public record Formula(List<Term> terms) {
         return terms.getLast().type();
     }
 
-    Stream<Value> sources() {
-        return terms.stream().flatMap(term -> term instanceof Load load ? Stream.of(load.source) : Stream.empty());
-    }
+    public Stream<Load> loads() {
+return terms.stream().filter(Load.class::isInstance).map(Load.class::cast);
+}
 
-    Stream<Layout> layouts() {
+/** Roughly, the instructions that it takes. */
+public int cost() {
+return terms.stream().mapToInt(term -> term instanceof Apply apply && apply.function.isCostly() ? 16 : 1).sum();
+}
+
+/** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
+public boolean isContiguousAlong(int loop) {
+return loads().allMatch(load -> load.layout.strides().get(loop) <= 1);
+}
+
+public Stream<Layout> layouts() {
         return terms.stream().flatMap(term -> switch (term) {
             case Load load -> Stream.of(load.layout);
             case Coordinate coordinate -> Stream.of(coordinate.layout);
-            case Literal _, Apply _ -> Stream.empty();
+            case Literal _, Sum _, Apply _ -> Stream.empty();
         });
     }
 
-    Formula keeping(List<Integer> loops) {
-        return new Formula(terms.stream()
-                .map(term -> switch (term) {
-                    case Load load -> new Load(load.source, load.layout.keeping(loops));
-                    case Coordinate coordinate -> new Coordinate(coordinate.layout.keeping(loops));
-                    case Literal _, Apply _ -> term;
-                })
-                .toList());
-    }
+    /** Over some of its loops, in the order given. */
+public Formula keeping(List<Integer> loops) {
+return withLayouts((_, layout) -> layout.keeping(loops));
+}
+
+Formula withLayouts(BiFunction<Term, Layout, Layout> change) {
+return new Formula(terms.stream().map(term -> switch (term) {
+case Load load -> new Load(load.source, change.apply(term, load.layout));
+case Coordinate coordinate -> new Coordinate(change.apply(term, coordinate.layout));
+case Literal _, Sum _, Apply _ -> term;
+}).toList());
+}
 }

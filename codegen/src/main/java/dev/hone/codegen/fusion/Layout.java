@@ -5,16 +5,32 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
-/** A position in a row-major tensor as a function of a nest's loop counters: the offset, plus each times its stride. */
-public record Layout(long offset, List<Long> strides) {
-    static Layout rowMajor(TensorType type) {
-        return new Layout(
-                0, IntStream.range(0, type.rank()).mapToObj(type::stride).toList());
-    }
+/**
+ * A position in a row-major tensor as a function of a nest's loop counters: the offset, plus each times its stride.
+ *
+ * @param bandStrides likewise for the counters of the band that the nest is part of. Empty outside a band, and for a
+ *     band's own values
+ */
+public record Layout(long offset, List<Long> strides, List<Long> bandStrides) {
+Layout(long offset, List<Long> strides) { this(offset, strides, List.of()); }
 
-    static Layout fixed(int loops) {
+static Layout rowMajor(TensorType type) { return rowMajor(type.shape(), 1); }
+
+/** Of some loops, each point of which takes {@code unit} elements. */
+public static Layout rowMajor(List<Long> extents, long unit) {
+    List<Long> strides = new ArrayList<>();
+    long stride = unit;
+    for (long extent : extents.reversed()) {
+        strides.addFirst(stride);
+        stride *= extent;
+    }
+    return new Layout(0, List.copyOf(strides));
+}
+
+static Layout fixed(int loops) {
         return new Layout(0, Collections.nCopies(loops, 0L));
     }
 
@@ -31,8 +47,29 @@ public record Layout(long offset, List<Long> strides) {
     }
 
     Layout keeping(List<Integer> loops) {
-        return new Layout(offset, loops.stream().map(strides::get).toList());
+        return new Layout(offset, loops.stream().map(strides::get).toList(), bandStrides); }
+
+/** Whether a step of one loop goes on from where another loop ends. */
+boolean continues(int outer, int inner, long innerExtent) {
+    return strides.get(outer) == strides.get(inner) * innerExtent;
+}
+
+/** Over other loops with as many points. Empty unless each of those lies within one of its own. */
+Optional<Layout> split(List<Long> extents, List<Long> finer) {
+    List<Long> units = rowMajor(extents, 1).strides;
+    List<Long> finerUnits = rowMajor(finer, 1).strides;
+    List<Long> split = new ArrayList<>();
+    for (int loop = 0; loop < finer.size(); loop++) {
+        long unit = finerUnits.get(loop);
+        long span = unit * finer.get(loop);
+        OptionalInt within = IntStream.range(0, extents.size()).filter(own -> unit % units.get(own) == 0 && units.get(own) * extents.get(own) % span == 0).findFirst();
+        if (within.isEmpty()) {
+            return Optional.empty();
+        }
+        split.add(span == unit ? 0 : strides.get(within.getAsInt()) * (unit / units.get(within.getAsInt())));
     }
+    return Optional.of(new Layout(offset, List.copyOf(split)));
+}
 
     /**
      * The coordinate along each axis of a tensor. Empty if one of them is not linear in the counters, as when a single

@@ -7,6 +7,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,7 +38,7 @@ final class StoredValues {
     static boolean folds(Step.Define step, Definitions definitions) {
         return switch (step.operation()) {
             case Operation.Constant(List<Scalar> elements) -> elements.size() == 1;
-            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
+            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ -> false;
             case Operation.Iota _, Operation.Unary _, Operation.Apply _, Operation.Slice _, Operation.Extract _ ->
                 !definitions.mayFail(step);
         };
@@ -56,7 +57,12 @@ final class StoredValues {
         Map<Value, Set<Value>> readers = new HashMap<>();
         Set<Value> repeated = new HashSet<>();
         for (Step step : block.steps().reversed()) {
-            if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
+            if (step instanceof Step.Define(Value _, Operation.Patches patches, Span _)) {
+// A product takes its patches straight from the image.
+stored.add(patches.operand());
+continue;
+}
+if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
                 stored.addAll(step.results());
                 stored.addAll(step.operands());
                 step.blocks().forEach(this::visitNested);
@@ -105,7 +111,7 @@ final class StoredValues {
         Map<Value, Integer> costs = new HashMap<>();
         for (Step step : block.steps()) {
             if (step instanceof Step.Define define && folds(define, definitions)) {
-                int own = define.operation() instanceof Operation.Apply apply ? cost(apply.function()) : 0;
+                int own = define.operation() instanceof Operation.Apply apply ? (apply.function().isCostly() ? CHEAP + 1 : 1) : 0;
                 // A broadcast's operand is stored unless it is free.
                 int inherited = repeats(define.operation(), 0)
                         ? 0
@@ -119,11 +125,5 @@ final class StoredValues {
         return costs;
     }
 
-    private static int cost(Pointwise function) {
-        return switch (function) {
-            case DIVIDE, EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW -> CHEAP + 1;
-            case NEGATE, ABS, ADD, SUBTRACT, MULTIPLY, MAX, MIN, SELECT, CAST -> 1;
-            case EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL -> 1;
-        };
-    }
+    
 }

@@ -10,10 +10,8 @@ import java.util.List;
 /**
  * The pointwise functions on held values. No two operations are contracted into one, so a value that is computed in
  * two places is the same in both.
- *
- * @param inlineMath whether f32 functions may be vector polynomials in place of calls to the C library
  */
-public record Arithmetic(Ir ir, Precision precision, boolean inlineMath) {
+public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
     public Conversions conversions() {
         return new Conversions(ir, precision);
     }
@@ -63,14 +61,13 @@ public record Arithmetic(Ir ir, Precision precision, boolean inlineMath) {
             case SUBTRACT -> ir.subtract(first, last);
             case MULTIPLY -> ir.multiply(first, last);
             case DIVIDE -> divide(type, first, last);
-            case EXP -> inlines(first) ? new VectorMath(ir).exp(first) : ir.apply("math.exp", first);
-            case LOG -> inlines(first) ? new VectorMath(ir).log(first) : ir.apply("math.log", first);
-            case TANH -> inlines(first) ? new VectorMath(ir).tanh(first) : ir.apply("math.tanh", first);
-            case ERF -> inlines(first) ? new VectorMath(ir).erf(first) : ir.apply("math.erf", first);
+            case EXP -> style == MathStyle.LIBRARY ? ir.apply("math.exp", first) : math(first).exp(first);
+            case LOG -> style == MathStyle.LIBRARY ? ir.apply("math.log", first) : math(first).log(first);
+            case TANH -> style == MathStyle.LIBRARY ? ir.apply("math.tanh", first) : math(first).tanh(first);
+            case ERF -> style == MathStyle.LIBRARY ? ir.apply("math.erf", first) : math(first).erf(first);
             case SQRT -> ir.apply("math.sqrt", first);
             case RSQRT -> reciprocal(ir.apply("math.sqrt", first));
-            case SIGMOID ->
-                reciprocal(ir.add(apply(Pointwise.EXP, type, result, List.of(ir.apply("arith.negf", first))), 1));
+            case SIGMOID -> style == MathStyle.LIBRARY ? reciprocal(ir.add(ir.apply("math.exp", ir.apply("arith.negf", first)), 1)) : math(first).sigmoid(first);
             case SIN -> ir.apply("math.sin", first);
             case COS -> ir.apply("math.cos", first);
             case POW -> ir.apply("math.powf", first, last);
@@ -86,9 +83,7 @@ public record Arithmetic(Ir ir, Precision precision, boolean inlineMath) {
         };
     }
 
-    private boolean inlines(Ssa operand) {
-        return inlineMath && operand.type().bits() == 32;
-    }
+    private VectorMath math(Ssa operand) { return new VectorMath(ir, FloatFormat.of(operand.type()), style); }
 
     private static String extremum(Pointwise function, ElementType type) {
         return (function == Pointwise.MAX ? "max" : "min") + (type.isFloat() ? "imumf" : type.isSigned() ? "si" : "ui");

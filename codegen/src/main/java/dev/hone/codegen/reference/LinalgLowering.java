@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Frame;
 import dev.hone.codegen.program.Lowering;
@@ -12,6 +13,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.graph.Window;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -59,7 +61,7 @@ public final class LinalgLowering implements Lowering {
             this.output = output;
             ir = frame.ir();
             loops = new Loops(ir, frame.precision());
-            arithmetic = new Arithmetic(ir, frame.precision(), false);
+            arithmetic = new Arithmetic(ir, frame.precision(), MathStyle.LIBRARY);
             type = output.type();
         }
 
@@ -82,7 +84,8 @@ public final class LinalgLowering implements Lowering {
                             .along(Loops.firstLoops(type.rank()).stream()
                                     .map(permutation::indexOf)
                                     .toList()));
-                case Operation.Reduce reduce -> reduce(reduce);
+                case Operation.Patches patches -> patches(patches);
+case Operation.Reduce reduce -> reduce(reduce);
                 case Operation.Matmul matmul -> matmul(matmul);
                 case Operation.Concat(Value first, Value second, int axis) -> {
                     Ssa seam = ir.constant(first.type().size(axis));
@@ -122,7 +125,21 @@ public final class LinalgLowering implements Lowering {
             });
         }
 
-        private void reduce(Operation.Reduce reduce) {
+        private void patches(Operation.Patches patches) {
+    TensorType image = patches.operand().type();
+    Window down = patches.down();
+    Window across = patches.across();
+    TensorType larger = TensorType.of(image.element(), image.size(0), image.size(1) + 2 * down.padding(), image.size(2) + 2 * across.padding(), image.size(3));
+    Buffer padded = frame.allocate(larger);
+    loops.map(List.of(), padded, _ -> arithmetic.constant(type.element(), 1, 0));
+    loops.copy(image.shape(), window(patches.operand()), loops.whole(padded).shifted(1, ir.constant(down.padding())).shifted(2, ir.constant(across.padding())));
+    TensorType seen = TensorType.of(type.element(), image.size(0), down.places(image.size(1)), across.places(image.size(2)), down.size(), across.size(), image.size(3));
+    List<Long> strides = List.of(larger.stride(0), larger.stride(1) * down.stride(), larger.stride(2) * across.stride(), larger.stride(1), larger.stride(2), 1L);
+    loops.copy(seen.shape(), new Loops.Window(padded.start(ir), padded.stored(), strides, Loops.firstLoops(seen.rank())), loops.as(output, seen));
+    frame.release(padded);
+}
+
+private void reduce(Operation.Reduce reduce) {
             fold(
                     reduce.function(),
                     reduce.operand().type().shape(),

@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Conversions;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.simt.Primitive;
@@ -113,6 +114,6 @@ record Primitives(Ir ir) {
     }
 
     private Arithmetic arithmetic() {
-        return new Arithmetic(ir, Precision.NATIVE, true);
+        return new Arithmetic(ir, Precision.NATIVE, MathStyle.POLYNOMIAL);
     }
 }

@@ -50,7 +50,13 @@ public sealed interface Operation {
     /** Axis {@code i} of the result is axis {@code permutation[i]} of the operand. */
     record Transpose(Value operand, List<Integer> permutation) implements Unary {}
 
-    /** Folds one axis away with {@code ADD}, {@code MAX} or {@code MIN}; with no axis, all of them. */
+    /**
+ * What a kernel sees at each of its places in an image of [batch, height, width, channels]. The result has a row for
+ * each place, which holds [kernel height, kernel width, channels].
+ */
+record Patches(Value operand, Window down, Window across) implements Unary {}
+
+/** Folds one axis away with {@code ADD}, {@code MAX} or {@code MIN}; with no axis, all of them. */
     record Reduce(Pointwise function, Value operand, OptionalInt axis) implements Unary {
         public boolean reduces(int operandAxis) {
             return axis.isEmpty() || axis.getAsInt() == operandAxis;

@@ -1,7 +1,6 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.cpu.Knob;
 import dev.hone.frontend.graph.Graph;
@@ -27,26 +26,22 @@ import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Whatever the program, the shape and the configuration, a schedule gives what the reference lowering gives. */
 @PropertyDefaults(edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.RANDOM_SEED)
 class SchedulePropertyTest {
     private static final int CONFIGURATIONS = 3;
-    private static final Set<String> SIZES = Set.of(
-            "map.unroll",
-            "reduce.unroll",
-            "reduce.block",
-            "matmul.rows",
-            "matmul.depth",
-            "matmul.columns",
-            "matmul.unroll");
+    /** The knobs that take any positive number. */
+private static final String SIZES = ".*\\.(unroll|block|depth|columns|matmul_rows)|(?!fuse).*\\.rows";
 
-    @Property(tries = 60, seed = "1")
+    @Property(tries = 50, seed = "1")
     void programs(@ForAll long seed, @ForAll @Size(min = 1, max = 10) List<Long> statements) {
         assertSchedulesAgree(RandomProgram.of(seed, statements), seed);
     }
 
-    @Property(tries = 25, seed = "2")
+    @Property(tries = 15, seed = "2")
     void matmuls(
             @ForAll("sizes") int rows,
             @ForAll("sizes") int depth,
@@ -64,8 +59,17 @@ class SchedulePropertyTest {
         assertSchedulesAgree(source, seed);
     }
 
-    @Example
-    void aLastVectorOfOneNarrowedLane() {
+    @ParameterizedTest
+@EnumSource(Mechanism.class)
+void mechanisms(Mechanism mechanism) {
+for (long seed = 2L * mechanism.ordinal(); seed < 2L * mechanism.ordinal() + 2; seed++) {
+String source = mechanism.program(seed);
+assertThat(new CpuSchedule(Workshop.graph(source), device(new Random(seed)), 2).knobs()).as(source).extracting(Knob::name).contains(mechanism.knob);
+assertSchedulesAgree(source, seed);
+}
+}
+
+@Example void aLastVectorOfOneNarrowedLane() {
         Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
         Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
                 .emit(Map.of("cpu.vector_bits", "128"))
@@ -126,7 +130,7 @@ class SchedulePropertyTest {
     /** LLVM splits vectors that are too wide for this machine, so the schedules of any CPU can run here. */
     private static Device device(Random random) {
         int bits = 128 << random.nextInt(3);
-        return new Device("test", "", "native", "", bits, bits == 256 ? 16 : 32, 4096, 32_768);
+        return new Device("test", "", "native", Workshop.TARGET.device().features(), bits, bits == 256 ? 16 : 32, 4096, 32_768);
     }
 
     /** Sizes are often ones that no search offers, which leaves remainders everywhere. */
@@ -135,7 +139,7 @@ class SchedulePropertyTest {
         for (Knob knob : knobs) {
             configuration.put(
                     knob.name(),
-                    SIZES.contains(knob.name()) && random.nextInt(3) == 0
+                    knob.name().matches(SIZES) && random.nextInt(3) == 0
                             ? Integer.toString(1 + random.nextInt(knob.name().endsWith("unroll") ? 5 : 70))
                             : knob.values().get(random.nextInt(knob.values().size())));
         }

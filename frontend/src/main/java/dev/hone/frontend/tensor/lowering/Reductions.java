@@ -45,8 +45,7 @@ final class Reductions {
         Shape shape = productShape(site, left, right);
         Span span = site.span();
         return Unification.unify(graph, site, Domain.NUMBERS, List.of(left, right), shape, operands -> {
-            ElementType given = operands.getFirst().element();
-            ElementType element = given == ElementType.I8 ? ElementType.I32 : given;
+            ElementType element = productType(operands.getFirst().element());
             Operation product = new Operation.Matmul(
                     graph.convert(operands.getFirst(), element, span).value(),
                     graph.convert(operands.getLast(), element, span).value());
@@ -54,7 +53,9 @@ final class Reductions {
         });
     }
 
-    private static Shape productShape(Site site, Term left, Term right) {
+    static ElementType productType(ElementType operands) { return operands == ElementType.I8 ? ElementType.I32 : operands; }
+
+private static Shape productShape(Site site, Term left, Term right) {
         String refusal = "cannot multiply " + left + " by " + right + ": ";
         int rank = left.shape().rank();
         if (rank < 2 || right.shape().rank() < 2) {

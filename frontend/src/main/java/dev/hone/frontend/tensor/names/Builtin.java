@@ -29,7 +29,7 @@ public enum Builtin {
     MEAN(1, "x", "axis"),
     ALL(1, "x", "axis"),
     ANY(1, "x", "axis"),
-    MATMUL(2, "a", "b"),
+    MATMUL(2, "a", "b"), CONV2D(2, "x", "w", "stride", "padding"),
     RESHAPE(2, "x", "shape"),
     TRANSPOSE(1, "x", "perm"),
     BROADCAST(3, "x", "axis", "size"),

@@ -1,0 +1,150 @@
+package dev.hone.codegen.cpu;
+
+import dev.hone.codegen.fusion.Formula;
+import dev.hone.codegen.fusion.Stage;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Precision;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * Copies blocks of one product's operands to where tiles read them in order: the left into short rows, and the right
+ * into panels one tile wide. It evaluates their formulas, so casts and transposes cost no pass of their own.
+ *
+ * @param start of one thread's memory for both
+ */
+record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, List<Ssa> batch, Pointer start) {
+    /** The memory that one thread needs. */
+    static long bytes(Stage.Product product, MatmulTiling tiling) {
+        long right = switch (tiling.right()) {
+            case IN_PLACE -> 0;
+            case PACKED -> tiling.blockDepth() * tiling.blockColumns();
+            case SHARED -> product.depth() * Math.ceilDiv(product.columns(), tiling.tileColumns()) * tiling.tileColumns();
+        };
+        return Cpu.wholeLines((leftElements(product, tiling) + right) * elementBytes(product));
+    }
+
+    private static int elementBytes(Stage.Product product) {
+        return Precision.NATIVE.held(product.left().type()).bytes();
+    }
+
+    /** An odd number of cache lines, so that a tile's rows fall into different sets of the cache. */
+    private static long rowStride(Stage.Product product, MatmulTiling tiling) {
+        long line = Cpu.CACHE_LINE / elementBytes(product);
+        return (Math.ceilDiv(tiling.blockDepth(), line) | 1) * line;
+    }
+
+    private static long leftElements(Stage.Product product, MatmulTiling tiling) {
+        return tiling.packsLeft() ? tiling.blockRows() * rowStride(product, tiling) : 0;
+    }
+
+    /** The left operand from a row of a block on, packed or not. */
+    MicroKernel.Operand left(Share.Range rows, Ssa row, Share.Range depth) {
+        return tiling.packsLeft()
+                ? new MicroKernel.Operand(packedRow(rows, row), rowStride(product, tiling), 1, UnaryOperator.identity())
+                : inPlace(product.left(), row, depth.from());
+    }
+
+    /** The right operand from a column of a block on, packed or not. */
+    MicroKernel.Operand right(Share.Range depth, Share.Range columns, Ssa column) {
+        return tiling.right() == MatmulTiling.Right.IN_PLACE
+                ? inPlace(product.right(), depth.from(), column)
+                : new MicroKernel.Operand(line(depth, depth.from(), columns, column), tiling.tileColumns(), 1, UnaryOperator.identity());
+    }
+
+    private MicroKernel.Operand inPlace(Formula operand, Ssa row, Ssa column) {
+        Formula.Load load = MatmulTiling.direct(operand).orElseThrow();
+        List<Long> strides = load.layout().strides();
+        return new MicroKernel.Operand(frame.address(load, counters(row, column)), strides.get(strides.size() - 2), strides.getLast(), raw -> {
+            int lanes = raw.type().lanes();
+            return frame.evaluate(operand, new StageFrame.Chunk(List.of(), lanes, lanes), Map.of(load, frame.decode(load, raw)));
+        });
+    }
+
+    private Pointer packedRow(Share.Range rows, Ssa row) {
+        return start.plus(frame.ir().multiply(frame.ir().subtract(row, rows.from()), rowStride(product, tiling)));
+    }
+
+    /** One step of depth in the panel that starts at a column. */
+    private Pointer line(Share.Range depth, Ssa k, Share.Range columns, Ssa column) {
+        Ir ir = frame.ir();
+        boolean whole = tiling.right() == MatmulTiling.Right.SHARED;
+        Ssa panel = whole ? ir.multiply(column, product.depth()) : ir.multiply(ir.subtract(column, columns.from()), tiling.blockDepth());
+        return start.plus(leftElements(product, tiling)).plus(panel).plus(ir.multiply(whole ? k : ir.subtract(k, depth.from()), tiling.tileColumns()));
+    }
+
+    /** Goes through the source in the order in which it lies. */
+    void packRight(Share.Range depth, Share.Range columns) {
+        Ir ir = frame.ir();
+        int lanes = tiling.lanes();
+        Axis panels = new Axis(product.columns(), tiling.tileColumns());
+        Optional<Transposition> transposition = Transposition.of(product.right(), batch.size(), tiling.blockDepth() / 2, lanes);
+        Ssa rest = transposition.isPresent() ? depth.wholeEnd(ir, lanes) : depth.from();
+        transposition.ifPresent(square -> new Axis(product.columns(), lanes).each(ir, columns, (column, width) -> {
+            Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
+            ir.loop(depth.from(), rest, lanes, k -> storeRows(
+                    square.evaluate(frame, chunk(k, column, lanes, width), lanes),
+                    line(depth, k, columns, ir.subtract(column, offset)).plus(offset), tiling.tileColumns()));
+        }));
+        if (transposition.isEmpty() || !isWholeVectorsDeep()) {
+            ir.loop(rest, depth.to(), 1, k -> panels.each(ir, columns, (column, width) -> {
+                Pointer line = line(depth, k, columns, column);
+                for (int offset = 0; offset < width; offset += lanes) {
+                    line.plus(offset).store(frame.evaluate(product.right(), chunk(k, ir.add(column, offset), lanes, Math.min(lanes, width - offset))));
+                }
+            }));
+        }
+    }
+
+    void packLeft(Share.Range rows, Share.Range depth) {
+        Ir ir = frame.ir();
+        if (product.patches().isPresent()) {
+            PatchPacking patches = new PatchPacking(frame, product, tiling);
+            ir.loop(rows.from(), rows.to(), 1, row -> patches.pack(row, depth, packedRow(rows, row)));
+            return;
+        }
+        int lanes = Math.min(Transposition.MOST_LANES, tiling.depthLanes());
+        Optional<Transposition> transposition = Transposition.of(product.left(), batch.size(), tiling.blockRows() / 2, lanes);
+        Ssa rest = transposition.isPresent() ? rows.wholeEnd(ir, lanes) : rows.from();
+        transposition.ifPresent(square -> ir.loop(rows.from(), rest, lanes, row -> alongDepth(depth, lanes, (k, count) ->
+                storeRows(square.evaluate(frame, chunk(row, k, lanes, count), lanes), packedRow(rows, row).plus(ir.subtract(k, depth.from())), rowStride(product, tiling)))));
+        ir.loop(rest, rows.to(), 1, row -> alongDepth(depth, lanes, (k, count) ->
+                packedRow(rows, row).plus(ir.subtract(k, depth.from())).store(frame.evaluate(product.left(), chunk(row, k, lanes, count)))));
+    }
+
+    /** Whole vectors, and then a shorter one. A packed row has room for all its lanes. */
+    private void alongDepth(Share.Range depth, int lanes, BiConsumer<Ssa, Integer> body) {
+        Ir ir = frame.ir();
+        Ssa end = depth.wholeEnd(ir, lanes);
+        ir.loop(depth.from(), end, lanes, k -> body.accept(k, lanes));
+        Ssa remainder = ir.subtract(depth.to(), end);
+        LongStream.of(tiling.blockDepth(), product.depth() % tiling.blockDepth())
+                .map(length -> length % lanes).filter(count -> count > 0).distinct()
+                .forEach(count -> ir.when(ir.compare("eq", remainder, count), () -> body.accept(end, (int) count)));
+    }
+
+    private boolean isWholeVectorsDeep() {
+        return tiling.blockDepth() % tiling.lanes() == 0 && product.depth() % tiling.lanes() == 0;
+    }
+
+    private static void storeRows(List<Ssa> rows, Pointer first, long stride) {
+        for (int row = 0; row < rows.size(); row++) {
+            first.plus(row * stride).store(rows.get(row));
+        }
+    }
+
+    private StageFrame.Chunk chunk(Ssa row, Ssa column, int lanes, int active) {
+        return new StageFrame.Chunk(counters(row, column), lanes, active);
+    }
+
+    List<Ssa> counters(Ssa row, Ssa column) {
+        return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
+    }
+}

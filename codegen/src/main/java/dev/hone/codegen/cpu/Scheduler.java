@@ -1,0 +1,67 @@
+package dev.hone.codegen.cpu;
+
+import dev.hone.codegen.fusion.Nest;
+import dev.hone.codegen.fusion.Stage;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Value;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+
+/** Makes the choices for each stage. Stages share knobs, except that the largest few products have their own. */
+final class Scheduler {
+    /** More would widen the space faster than they improve it, so any further product keeps its defaults. */
+    private static final int MOST_TUNED_PRODUCTS = 3;
+
+    /** Products that are tuned alike. A band changes only their rows. */
+    private record Kind(long depth, long columns) {
+        Kind(Stage.Product product) {
+            this(product.depth(), product.columns());
+        }
+    }
+
+    private final List<Kind> kinds;
+
+    /** The stages are those before any fusion, so that a knob means the same in every configuration. */
+    Scheduler(Collection<Stage> stages) {
+        kinds = stages.stream().filter(Stage.Product.class::isInstance).map(Stage.Product.class::cast)
+                .sorted(Comparator.comparingDouble(product -> -product.work()))
+                .map(Kind::new).distinct().toList();
+    }
+
+    /** The largest stage asks first, so that shared knobs suit it. The result is in the order given. */
+    SequencedMap<Value, StageLoops> schedule(SequencedMap<Value, Stage> stages, Cpu cpu) {
+        Map<Value, StageLoops> chosen = new HashMap<>();
+        stages.entrySet().stream()
+                .sorted(Comparator.comparingDouble(entry -> -entry.getValue().work()))
+                .forEachOrdered(entry -> chosen.put(entry.getKey(), schedule(entry.getValue(), cpu)));
+        SequencedMap<Value, StageLoops> ordered = new LinkedHashMap<>();
+        stages.keySet().forEach(value -> ordered.put(value, chosen.get(value)));
+        return ordered;
+    }
+
+    private StageLoops schedule(Stage stage, Cpu cpu) {
+        return switch (stage) {
+            case Stage.Elementwise(Nest nest) -> TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
+            case Stage.Reduction(Pointwise function, Nest nest) ->
+                nest.reduces(nest.innermost()) ? RowReduction.choose(function, nest, cpu) : ColumnReduction.choose(function, nest, cpu);
+            case Stage.Product product -> product(product, cpu);
+            case Stage.Band band -> BandLoops.choose(band, cpu, this);
+        };
+    }
+
+    private StageLoops product(Stage.Product product, Cpu cpu) {
+        int rank = kinds.indexOf(new Kind(product));
+        Choices choices = cpu.choices().under(rank == 0 ? "matmul" : "matmul" + (rank + 1), rank < MOST_TUNED_PRODUCTS);
+        boolean dots = DotLoops.suits(product) && choices.flag("dots", DotLoops.isLikelyFaster(product, cpu));
+        // Both forms choose, so that the knobs of each are in the space.
+        Optional<StageLoops> asDots = DotLoops.suits(product) ? Optional.of(DotLoops.choose(product, cpu, choices)) : Optional.empty();
+        StageLoops asTiles = new MatmulLoops(product, MatmulTiling.choose(product, cpu, choices));
+        return dots ? asDots.orElseThrow() : asTiles;
+    }
+}

@@ -1,0 +1,63 @@
+package dev.hone.codegen.fusion;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Who reads each stored value, which decides whether it can become part of another stage. */
+final class Readers {
+    private record Place(int block, int step) {}
+
+    private final Map<Value, Stage> stages;
+    private final Map<Value, Place> places = new HashMap<>();
+    private final SetMultimap<Value, Value> stageReaders = HashMultimap.create();
+    /** What something other than a stage reads. */
+    private final Set<Value> escaping = new HashSet<>();
+
+    private int blocks;
+
+    Readers(Fusion fusion) {
+        stages = fusion.stages();
+        visit(fusion.graph().body());
+    }
+
+    private void visit(Block block) {
+        int number = blocks++;
+        escaping.addAll(block.results());
+        for (Step step : block.steps()) {
+            Stage stage = step instanceof Step.Define define ? stages.get(define.result()) : null;
+            if (stage == null) {
+                escaping.addAll(step.operands());
+                step.blocks().forEach(this::visit);
+            } else {
+                Value result = step.results().getFirst();
+                places.put(result, new Place(number, places.size()));
+                stage.sources().forEach(source -> stageReaders.put(source, result));
+            }
+        }
+    }
+
+    /** Whether a value is a stage's, and is read only by the given stages of its own block. */
+    boolean isPrivateTo(Value value, Set<Value> group) {
+        return places.containsKey(value)
+                && !escaping.contains(value)
+                && stageReaders.get(value).stream().allMatch(reader -> group.contains(reader) && place(reader).block == place(value).block);
+    }
+
+    /** Of stages' values, in the order in which they are computed. */
+    Comparator<Value> order() {
+        return Comparator.comparingInt(value -> place(value).step);
+    }
+
+    private Place place(Value value) {
+        return Objects.requireNonNull(places.get(value));
+    }
+}

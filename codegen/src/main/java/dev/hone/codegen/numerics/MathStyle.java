@@ -1,0 +1,17 @@
+package dev.hone.codegen.numerics;
+
+import dev.hone.model.Device;
+
+/** How exp, log, tanh, erf and sigmoid are computed. */
+public enum MathStyle {
+    /** By the C library, an element at a time. */
+    LIBRARY,
+    /** By polynomials, for any CPU. */
+    POLYNOMIAL,
+    /** Likewise, with AVX-512's instruction for scaling by a power of two. */
+    AVX512;
+
+    public static MathStyle of(Device device) {
+        return device.vectorBits() == 512 && device.features().contains("avx512f") ? AVX512 : POLYNOMIAL;
+    }
+}

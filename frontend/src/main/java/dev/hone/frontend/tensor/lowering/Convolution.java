@@ -1,0 +1,74 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.graph.Window;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** {@code conv2d}, as the product of an image's patches with the kernel. */
+final class Convolution {
+    /** A stride or a padding: down the image, and across it. */
+    record Pair(Size down, Size across) {
+        static Pair of(long both) {
+            return new Pair(Size.of(both), Size.of(both));
+        }
+    }
+
+    private Convolution() {}
+
+    static Operand lower(GraphBuilder graph, Site site, Term image, Term kernel, Pair stride, Pair padding) {
+        check(site, image, kernel);
+        Shape in = image.shape();
+        Shape weights = kernel.shape();
+        Shape out = new Shape(List.of(
+                in.size(0),
+                places(site, "height", in.size(1), weights.size(0), stride.down, padding.down),
+                places(site, "width", in.size(2), weights.size(1), stride.across, padding.across),
+                weights.size(3)));
+        Window down = new Window(weights.size(0).value(), stride.down.value(), padding.down.value());
+        Window across = new Window(weights.size(1).value(), stride.across.value(), padding.across.value());
+        Span span = site.span();
+        return Unification.unify(graph, site, Domain.NUMBERS, List.of(image, kernel), out, operands -> {
+            ElementType element = Reductions.productType(operands.getFirst().element());
+            out.checkLimits(element, span);
+            Size rows = Size.of(out.axes(0, 3).count().longValueExact());
+            Size depth = Size.of(weights.axes(0, 3).count().longValueExact());
+            Value x = graph.convert(operands.getFirst(), element, span).value();
+            Value w = graph.convert(operands.getLast(), element, span).value();
+            Window point = new Window(1, 1, 0);
+            Operation patches = down.equals(point) && across.equals(point) ? new Operation.Reshape(x) : new Operation.Patches(x, down, across);
+            Operation product = new Operation.Matmul(
+                    graph.define(patches, element, new Shape(List.of(rows, depth)), span).value(),
+                    graph.define(new Operation.Reshape(w), element, new Shape(List.of(depth, weights.size(3))), span).value());
+            Value flat = graph.define(product, element, new Shape(List.of(rows, weights.size(3))), span).value();
+            return graph.define(new Operation.Reshape(flat), element, out, span);
+        });
+    }
+
+    private static void check(Site site, Term image, Term kernel) {
+        String refusal = "cannot convolve " + image + " with " + kernel + ": ";
+        String layouts = "note: the image is [batch, height, width, channels], and the kernel [height, width, channels, outputs]";
+        if (image.shape().rank() != 4 || kernel.shape().rank() != 4) {
+            throw new Rejection(site.span(), refusal + "`conv2d` needs 4 dimensions in each", layouts);
+        }
+        Size channels = image.shape().size(3);
+        Size taken = kernel.shape().size(2);
+        if (!channels.matches(taken)) {
+            throw new Rejection(site.span(), refusal + "the image has %s channels, and the kernel takes %s".formatted(channels, taken), layouts);
+        }
+    }
+
+    private static Size places(Site site, String axis, Size extent, Size size, Size stride, Size padding) {
+        if (!Stream.of(extent, size, stride, padding).allMatch(Size::isKnown)) {
+            return Size.unknown("output " + axis);
+        }
+        long padded = extent.value() + 2 * padding.value();
+        if (size.value() > padded) {
+            throw new Rejection(site.span(), "the kernel's %s is %s, but the image's is only %d with its padding".formatted(axis, size, padded));
+        }
+        return Size.of(new Window(size.value(), stride.value(), padding.value()).places(extent.value()));
+    }
+}

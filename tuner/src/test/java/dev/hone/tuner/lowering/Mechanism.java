@@ -1,0 +1,91 @@
+package dev.hone.tuner.lowering;
+
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.regex.Pattern;
+
+/** For each mechanism of the CPU schedules, a program that calls for it, with capitals for its type and sizes. */
+enum Mechanism {
+    EPILOGUE("fuse.epilogues", """
+            func f(a: T[B, M, K], b: T[B, K, N], bias: R[N], other: R[B, M, N]) -> bf16[B, M, N] {
+                return cast(max(matmul(a, b) + broadcast(broadcast(bias, 0, M), 0, B), other), dtype=bf16)
+            }"""),
+    EPILOGUE_IN_PLACE("fuse.epilogues", """
+            func f(a: T[B, M, K], b: T[K, N], scale: R[B, M]) -> R[B, M, N] {
+                var y = matmul(a, broadcast(b, 0, B))
+                return y * broadcast(scale, 2, N) - abs(y)
+            }"""),
+    TRANSPOSED_OPERANDS("matmul.tile", """
+            func f(a: T[K, M], b: T[N, K]) -> R[M, N] { return matmul(transpose(a * 2), transpose(b)) }"""),
+    SKINNY("matmul.split", """
+            func f(a: T[B, L], b: T[L, W], bias: R[B, W]) -> R[B, W] { return matmul(a, b) + bias }"""),
+    DOTS("matmul.dots", """
+            func f(a: T[B, S, L], b: T[B, N, L]) -> (R[B, S, N], R[B, N, S]) {
+                return matmul(a, transpose(b, perm=[0, 2, 1])), matmul(b + 1, transpose(a, perm=[0, 2, 1])) * 3
+            }"""),
+    ROWS("band.rows", """
+            func f(x: T[B, 4 + M, 1 + N], gain: T[1 + N]) -> T[B, 4 + M, 1 + N] {
+                var centred = x - broadcast(max(x, axis=2), 2, 1 + N)
+                var total = sum(centred * centred, axis=2)
+                return (centred + broadcast(total, 2, 1 + N)) * broadcast(broadcast(gain, 0, 4 + M), 0, B)
+            }"""),
+    ATTENTION("band.matmul_rows", """
+            func f(q: F[4 + M, B, K], k: F[B, 1 + N, K], v: F[B, 1 + N, S]) -> F[B, 4 + M, S] {
+                var scores = matmul(transpose(q, perm=[1, 0, 2]), transpose(k, perm=[0, 2, 1])) * 0.25
+                var seen = iota([B, 4 + M, 1 + N], 2) <= iota([B, 4 + M, 1 + N], 1)
+                var flat = reshape(where(seen, scores, -inf), [B * (4 + M), 1 + N])
+                var e = exp(flat - broadcast(max(flat, axis=1), 1, 1 + N))
+                return matmul(reshape(e / broadcast(sum(e, 1), 1, 1 + N), [B, 4 + M, 1 + N]), v)
+            }"""),
+    WHOLE_MATRICES("band.matmul_rows", """
+            func f(a: T[4 + B, 1 + M, K], b: T[4 + B, K, N], c: R[4 + B, S, 1 + M]) -> R[4 + B, N] {
+                return sum(matmul(c, matmul(a, b)), axis=1)
+            }"""),
+    TRANSPOSE("transpose.rows", """
+            func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M]) -> T[16 + N, B, 16 + M] {
+                return transpose(x, perm=[2, 0, 1]) + y
+            }"""),
+    STREAM("map.stream", """
+            func f(x: T[128, 320], y: T[40000 + N]) -> (T[320, 128], T[40000 + N]) { return transpose(x), y * y }"""),
+    SPLIT_COLUMNS("reduce.block", """
+            func f(x: T[B, L, 1 + N]) -> (T[B, 1 + N], T[B, 1 + N]) { return sum(x, axis=1), min(x, axis=1) }"""),
+    CONVOLUTION("matmul.tile", """
+            func f(x: T[B, 6 + S, 12, K], w: T[3, 1 + B, K, N], bias: R[N]) -> R[B, 6 + S, N] {
+                var y = conv2d(x, w, stride=[1, B], padding=[1, S])
+                return sum(y, axis=2) + broadcast(broadcast(bias, 0, 6 + S), 0, B)
+            }"""),
+    CONVOLUTION_EPILOGUE("fuse.epilogues", """
+            func f(x: T[B, 10, 2 * S, S], w: T[5, 5, S, N], bias: R[N]) -> R[B, 5, S, N] {
+                var y = conv2d(x, w, stride=2, padding=2)
+                return relu(y + broadcast(broadcast(broadcast(bias, 0, S), 0, 5), 0, B))
+            }""");
+
+    private static final List<String> TYPES = List.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");
+
+    /** One that the program's space has, whatever the sizes. */
+    final String knob;
+
+    private final String template;
+
+    Mechanism(String knob, String template) {
+        this.knob = knob;
+        this.template = template;
+    }
+
+    /** T is any type, F a float and R the type of T's products. B and S are small, and L and W large. */
+    String program(long seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        String type = TYPES.get(random.nextInt(TYPES.size()));
+        Map<String, Object> values = Map.of(
+                "T", type, "R", type.equals("i8") ? "i32" : type, "F", type.startsWith("i") ? "f32" : type,
+                "B", random.nextInt(1, 4), "S", random.nextInt(1, 9),
+                "M", size(random), "K", size(random), "N", size(random),
+                "L", random.nextInt(200, 600), "W", random.nextInt(300, 600));
+        return Pattern.compile("\\b[A-Z]\\b").matcher(template).replaceAll(name -> values.get(name.group()).toString());
+    }
+
+    private static int size(SplittableRandom random) {
+        return random.nextBoolean() ? List.of(1, 2, 7, 16, 48, 64, 128).get(random.nextInt(7)) : random.nextInt(1, 100);
+    }
+}
