@@ -1,51 +1,68 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
+import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.tuner.Workshop;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** The polynomials that schedules use for f32, against the C library's f64 functions. */
+/** The polynomials that schedules use, against the C library's f64 functions. */
 class VectorMathTest {
-    private static final int SWEEP = 1 << 20;
-    private static final float[] SPECIAL = {
-        Float.NaN, Float.POSITIVE_INFINITY, Float.NEGATIVE_INFINITY, 0f, -0f, 1f, -1f, Float.MIN_VALUE, Float.MAX_VALUE
+    private static final int SWEEP = 1 << 18;
+    private static final double[] SPECIAL = {
+        Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 0., -0., 1, -1, Float.MIN_VALUE, Float.MAX_VALUE, -Float.MAX_VALUE,
+        Double.MIN_VALUE, Double.MAX_VALUE, -Double.MAX_VALUE
     };
 
     @ParameterizedTest
-    @ValueSource(strings = {"exp", "log", "tanh", "erf"})
-    void staysWithinFourUlpOverTheWholeRange(String function) {
-        int count = SWEEP + SPECIAL.length;
-        Tensor x = Workshop.tensor(
-                TensorType.of(ElementType.F32, count),
-                index -> index < SWEEP ? Float.intBitsToFloat((int) (index * 4099)) : SPECIAL[(int) index - SWEEP]);
-        Graph graph = Workshop.graph("func f(x: f32[%d]) -> (f32[%d], f64[%d]) { return %s(x), %s(cast(x, dtype=f64)) }"
-                .formatted(count, count, count, function, function));
-        List<Tensor> results = Workshop.run(graph, Workshop.scheduled(graph), x).outputs();
-        double[] actual = Workshop.values(results.get(0));
-        double[] exact = Workshop.values(results.get(1));
-        int worst = IntStream.range(0, count)
-                .boxed()
-                .max(Comparator.comparingDouble(index -> ulps(actual[index], exact[index])))
-                .orElseThrow();
-        assertThat(ulps(actual[worst], exact[worst]))
-                .as("%s(%s) = %s, not %s", function, x.elements().text(worst), actual[worst], exact[worst])
-                .isLessThanOrEqualTo(4);
+    @CsvSource({"exp, F32", "log, F32", "tanh, F32", "erf, F32", "sigmoid, F32", "exp, F64", "log, F64", "tanh, F64", "erf, F64", "sigmoid, F64"})
+    void staysWithinFourUlpOverTheWholeRange(String function, ElementType type) {
+        int count = 3 * SWEEP + SPECIAL.length;
+        Tensor x = Workshop.tensor(TensorType.of(type, count), index -> input(type, index));
+        String signature = "func f(x: %s[%d]) -> %%s[%d] ".formatted(type, count, count);
+        // The usual form of the sigmoid overflows where its result is merely tiny.
+        String formula = function.equals("sigmoid") ? "exp(min(y, 0)) / (1 + exp(-abs(y)))" : function + "(y)";
+        Graph oracle = Workshop.graph(signature.formatted("f64") + "{ var y = cast(x, dtype=f64); return " + formula + " }");
+        double[] exact = Workshop.values(Workshop.run(oracle, References.plain(oracle).code(), x).outputs().getFirst());
+
+        Graph graph = Workshop.graph(signature.formatted(type) + "{ return " + function + "(x) }");
+        // Vectors of 512 bits have code of their own.
+        for (Map<String, String> configuration : List.of(Map.<String, String>of(), Map.of("cpu.vector_bits", "128"))) {
+            Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1).emit(configuration).code();
+            double[] actual = Workshop.values(Workshop.run(graph, code, x).outputs().getFirst());
+            int worst = IntStream.range(0, count).boxed().max(Comparator.comparingDouble(index -> ulps(type, actual[index], exact[index]))).orElseThrow();
+            assertThat(ulps(type, actual[worst], exact[worst]))
+                    .as("%s(%s) = %s, not %s", function, x.elements().text(worst), actual[worst], exact[worst])
+                    .isLessThanOrEqualTo(4);
+        }
     }
 
-    private static double ulps(double actual, double exact) {
-        float rounded = (float) exact;
-        if (!Float.isFinite(rounded) || !Double.isFinite(actual)) {
+    /** Bit patterns of every exponent, then evenly where the functions bend, and where exp ends. */
+    private static double input(ElementType type, long index) {
+        double even = 2.0 * (index % SWEEP) / SWEEP - 1;
+        return switch ((int) (index / SWEEP)) {
+            case 0 -> type == ElementType.F32 ? Float.intBitsToFloat((int) (index * 16_411)) : Double.longBitsToDouble(index * 0x9E37_79B9_7F4A_7C15L);
+            case 1 -> even * 6.283;
+            case 2 -> even * (type == ElementType.F32 ? 105.1 : 747.1);
+            default -> SPECIAL[(int) (index % SWEEP)];
+        };
+    }
+
+    private static double ulps(ElementType type, double actual, double exact) {
+        double rounded = type == ElementType.F32 ? (float) exact : exact;
+        if (!Double.isFinite(rounded) || !Double.isFinite(actual)) {
             return Double.compare(actual, rounded) == 0 ? 0 : Double.POSITIVE_INFINITY;
         }
-        return Math.abs(actual - exact) / Math.ulp(rounded);
+        return Math.abs(actual - exact) / (type == ElementType.F32 ? Math.ulp((float) exact) : Math.ulp(exact));
     }
 }

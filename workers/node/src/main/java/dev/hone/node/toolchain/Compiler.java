@@ -86,11 +86,11 @@ public final class Compiler {
         return toolchain.run(mlir, commands);
     }
 
-    private List<List<String>> toLlvm(String model, String format) {
+    private List<List<String>> toLlvm(String model, String format) throws ToolFailure {
         return List.of(
                 LOWER,
                 List.of("mlir-translate", "--mlir-to-llvmir"),
-                with(OPTIMIZE, "-mtriple=" + toolchain.triple(), "-mcpu=" + model, format));
+                with(OPTIMIZE, "-mtriple=" + toolchain.triple(model), "-mcpu=" + model, format));
     }
 
     /** A symbol that nothing defines is an error now, and not when the library is loaded. */

@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -37,9 +39,7 @@ public final class Cpus {
                     "'%s' is not a target; use cpu, or cpu:MODEL such as cpu:znver3".formatted(target));
         }
         String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
-        String assembly;
-        try {
-            assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mcpu=" + model)));
+        String triple; String assembly; try { triple = toolchain.triple(model); assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
         } catch (ToolFailure _) {
             throw HoneException.usage(
                     "LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
@@ -51,19 +51,27 @@ public final class Cpus {
                 model,
                 cpuInfo("flags").or(() -> cpuInfo("Features")).orElse(""),
                 bits,
-                bits == 512 || !toolchain.triple().startsWith("x86") ? 32 : 16,
+                bits == 512 || !triple.startsWith("x86") ? 32 : 16,
                 cacheBytes(1).orElse(32L << 10),
                 cacheBytes(2).orElse(512L << 10));
     }
 
-    /** Refuses a model whose vectors this machine lacks. Any other missing instruction ends the runner, which is reported. */
-    public static void requireRunnable(Toolchain toolchain, Device device) {
-        if (!device.model().equals("native")
-                && device.vectorBits() > forTarget(toolchain, "cpu").vectorBits()) {
-            throw HoneException.environment("this machine cannot run code for %s, which has %d-bit vectors"
-                    .formatted(device.model(), device.vectorBits()));
-        }
-    }
+    /** Refuses a model that has instructions which this machine lacks. */
+public static void requireRunnable(Toolchain toolchain, Device device) {
+if (device.model().equals("native")) { return; }
+String refusal = "this machine cannot run code for " + device.model();
+try {
+if (!toolchain.triple(device.model()).equals(toolchain.triple())) {
+throw HoneException.environment(refusal + ", which is of another architecture; `hone emit` can print it");
+}
+List<String> lacking = toolchain.triple().startsWith("x86") ? InstructionSets.lacking(toolchain, device) : List.of();
+if (!lacking.isEmpty()) {
+throw HoneException.environment("%s, which uses %s".formatted(refusal, String.join(", ", lacking)));
+}
+} catch (ToolFailure failure) { throw HoneException.environment(refusal + ": " + failure.getMessage()); }
+}
+
+
 
     /** The memory that this process and its children may use, which in a container is its limit. */
     public static long memoryBytes() {

@@ -2,7 +2,6 @@ package dev.hone.node.toolchain;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-
 import com.google.common.base.Splitter;
 import dev.hone.model.HoneException;
 import java.io.File;
@@ -16,7 +15,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -41,8 +42,11 @@ public final class Toolchain {
     /** The exit codes of a process that somebody stopped: SIGHUP, SIGINT, SIGKILL and SIGTERM. */
     private static final Set<Integer> STOPPED = Set.of(129, 130, 137, 143);
 
-    private final Map<String, Path> programs;
+    private static final List<String> OTHER_TRIPLES = List.of("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu");
+
+private final Map<String, Path> programs;
     private final String banner;
+private final Map<String, Optional<String>> triples = new ConcurrentHashMap<>();
 
     private Toolchain(Map<String, Path> programs) {
         this.programs = programs;
@@ -99,7 +103,18 @@ public final class Toolchain {
         return field("Default target: (\\S+)");
     }
 
-    String hostCpu() {
+    /** That of the architecture which has a CPU model: this machine's, or else one that code can be emitted for. */
+String triple(String model) throws ToolFailure {
+if (model.equals("native") || model.equals(Compiler.BASELINE)) { return triple(); }
+return triples.computeIfAbsent(model, _ -> Stream.concat(Stream.of(triple()), OTHER_TRIPLES.stream()).filter(triple -> knows(triple, model)).findFirst())
+.orElseThrow(() -> new ToolFailure("LLVM knows no CPU named " + model));
+}
+
+private boolean knows(String triple, String model) {
+try { run("", List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model))); return true; } catch (ToolFailure _) { return false; }
+}
+
+String hostCpu() {
         return field("Host CPU: \\(?([\\w.-]+)");
     }
 
