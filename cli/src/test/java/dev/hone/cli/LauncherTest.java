@@ -60,6 +60,9 @@ class LauncherTest {
             fake(name, "");
         }
         fake("id", "echo 0");
+        fake("micromamba", "mkdir -p \"$5/bin\" && cp \"$HOME\"/bin/{ruff,mypy} \"$5/bin\"");
+        fake("ruff", "");
+        fake("mypy", "");
         fake("ldconfig", "echo libgomp.so.1");
         fake("mvn", """
                 echo "Tests run: 1"
@@ -216,8 +219,22 @@ class LauncherTest {
                 .contains("./hone", "./hone-test", "./.ci/run", "./scripts/setup.sh", "./scripts/build.sh");
         assertThat(calls("mvn").getFirst()).endsWith("clean verify -Dtest=One").doesNotContain("quick", "quiet");
 
+        assertThat(calls("ruff")).hasSize(2);
+        assertThat(calls("mypy")).hasSize(1);
+
         fake("shellcheck", "exit 1");
         assertThat(finish(start(root.resolve(".ci/run"))).exitCode()).isNotZero();
+    }
+
+    @Test
+    void pythonToolsAreInstalledOnceOrTheInstallerIsAskedFor() throws Exception {
+        assertThat(finish(start(root.resolve("hone-test"))).errors()).contains("ruff", "with micromamba");
+        uninstall("micromamba");
+        assertThat(finish(start(root.resolve("hone-test"))).exitCode()).isZero();
+        Files.delete(root.resolve(".hone/python/hone-packages"));
+        Result result = finish(start(root.resolve("hone-test")));
+        assertThat(result.exitCode()).isEqualTo(3);
+        assertThat(result.errors()).contains("needs micromamba, mamba or conda");
     }
 
     /** A JDK whose java describes its call, waits for the end of its input, and then prints its jars. */

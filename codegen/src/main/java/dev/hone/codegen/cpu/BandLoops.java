@@ -30,22 +30,36 @@ import java.util.stream.Stream;
  * @param edge those of the shorter last band, if there is one
  * @param prefetches whether the next band's rows are fetched while this one's are computed
  */
-record BandLoops(Stage.Band band, int height, SequencedMap<Value, StageLoops> whole, SequencedMap<Value, StageLoops> edge, boolean prefetches, int parts) implements StageLoops {
+record BandLoops(
+        Stage.Band band,
+        int height,
+        SequencedMap<Value, StageLoops> whole,
+        SequencedMap<Value, StageLoops> edge,
+        boolean prefetches,
+        int parts)
+        implements StageLoops {
     static BandLoops choose(Stage.Band band, Cpu cpu, Scheduler scheduler) {
         long rows = band.shape().getLast();
         long groups = band.rows() / rows;
         int threads = cpu.threads(band.work() * 32 / cpu.device().vectorBits(), band.rows());
-        long rowBytes = band.members().keySet().stream().mapToLong(value -> band.width(value) * Precision.NATIVE.held(value.type().element()).bytes()).sum();
+        long rowBytes = band.members().keySet().stream()
+                .mapToLong(value -> band.width(value)
+                        * Precision.NATIVE.held(value.type().element()).bytes())
+                .sum();
         long fitting = Long.highestOneBit(Math.max(1, cpu.device().level1Bytes() / 4 / rowBytes));
         boolean multiplies = band.members().values().stream().anyMatch(Stage.Product.class::isInstance);
         long wanted = multiplies
                 ? cpu.choices().number("band.matmul_rows", rows, 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
                 : cpu.choices().number("band.rows", rows, fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
         int height = (int) Math.min(wanted, Math.ceilDiv(rows, Math.ceilDiv(threads, groups)));
-        return new BandLoops(band, height,
+        return new BandLoops(
+                band,
+                height,
                 scheduler.schedule(band.cut(height), cpu.inBand()),
                 rows % height == 0 ? new LinkedHashMap<>() : scheduler.schedule(band.cut(rows % height), cpu.inBand()),
-                !multiplies && band.rows() * rowBytes > cpu.device().level1Bytes() && cpu.choices().flag("band.prefetch", true),
+                !multiplies
+                        && band.rows() * rowBytes > cpu.device().level1Bytes()
+                        && cpu.choices().flag("band.prefetch", true),
                 (int) Math.min(threads, groups * Math.ceilDiv(rows, height)));
     }
 
@@ -54,12 +68,22 @@ record BandLoops(Stage.Band band, int height, SequencedMap<Value, StageLoops> wh
     }
 
     private long valueBytes(Value member) {
-        return member.equals(last()) ? 0 : Cpu.wholeLines(height * band.width(member) * Precision.NATIVE.held(member.type().element()).bytes());
+        return member.equals(last())
+                ? 0
+                : Cpu.wholeLines(height
+                        * band.width(member)
+                        * Precision.NATIVE.held(member.type().element()).bytes());
     }
 
     /** A member's value comes first, and then its stage's own workspace. */
     private long memberBytes(Value member) {
-        return valueBytes(member) + Cpu.wholeLines(Stream.of(whole, edge).map(stages -> stages.get(member)).filter(Objects::nonNull).mapToLong(StageLoops::workspaceBytes).max().orElseThrow());
+        return valueBytes(member)
+                + Cpu.wholeLines(Stream.of(whole, edge)
+                        .map(stages -> stages.get(member))
+                        .filter(Objects::nonNull)
+                        .mapToLong(StageLoops::workspaceBytes)
+                        .max()
+                        .orElseThrow());
     }
 
     private long partBytes() {
@@ -86,7 +110,13 @@ record BandLoops(Stage.Band band, int height, SequencedMap<Value, StageLoops> wh
             Map<Value, StageFrame> frames = frames(frame, workspace, counters);
             Ssa isNew = ir.apply("arith.ori", ir.compare("eq", index, own.from()), ir.compare("eq", row, 0));
             // The shorter band may have chosen other tiles, so it prepares for itself.
-            rows.tileAt(ir, row, length -> emit(length == height ? whole : edge, frames, length == height ? isNew : ir.constant(Type.I1, 1)));
+            rows.tileAt(
+                    ir,
+                    row,
+                    length -> emit(
+                            length == height ? whole : edge,
+                            frames,
+                            length == height ? isNew : ir.constant(Type.I1, 1)));
         });
     }
 
@@ -97,10 +127,24 @@ record BandLoops(Stage.Band band, int height, SequencedMap<Value, StageLoops> wh
         Pointer next = workspace;
         for (Value member : band.members().keySet()) {
             Buffer output = member.equals(last())
-                    ? outer.output().at(outer.address(outer.output(), Layout.rowMajor(band.shape(), band.width(member)), counters).address())
-                    : new Buffer(next.address(), member.type(), Precision.NATIVE.held(member.type().element()));
+                    ? outer.output()
+                            .at(outer.address(
+                                            outer.output(), Layout.rowMajor(band.shape(), band.width(member)), counters)
+                                    .address())
+                    : new Buffer(
+                            next.address(),
+                            member.type(),
+                            Precision.NATIVE.held(member.type().element()));
             buffers.put(member, output);
-            frames.put(member, new StageFrame(ir, outer.arithmetic(), buffers, output, next.plus(valueBytes(member)).address(), counters));
+            frames.put(
+                    member,
+                    new StageFrame(
+                            ir,
+                            outer.arithmetic(),
+                            buffers,
+                            output,
+                            next.plus(valueBytes(member)).address(),
+                            counters));
             next = next.plus(memberBytes(member));
         }
         return frames;
@@ -135,11 +179,18 @@ record BandLoops(Stage.Band band, int height, SequencedMap<Value, StageLoops> wh
         Stream<Pointer> sources = band.cut(height).values().stream()
                 .flatMap(stage -> stage.formulas().stream())
                 .flatMap(Formula::loads)
-                .filter(load -> !stages.containsKey(load.source()) && load.layout().bandStrides().getLast() == width)
-                .map(load -> new Formula.Load(load.source(), new Layout(load.layout().offset(), List.of(), load.layout().bandStrides())))
+                .filter(load -> !stages.containsKey(load.source())
+                        && load.layout().bandStrides().getLast() == width)
+                .map(load -> new Formula.Load(
+                        load.source(),
+                        new Layout(
+                                load.layout().offset(), List.of(), load.layout().bandStrides())))
                 .distinct()
                 .map(load -> lastFrame.address(load, List.of()));
-        Stream<Pointer> result = Stream.of(lastFrame.output().start(lastFrame.ir())).filter(_ -> band.width(last()) == width);
-        return Stream.concat(sources, result).map(start -> start.plus(height * width)).toList();
+        Stream<Pointer> result =
+                Stream.of(lastFrame.output().start(lastFrame.ir())).filter(_ -> band.width(last()) == width);
+        return Stream.concat(sources, result)
+                .map(start -> start.plus(height * width))
+                .toList();
     }
 }

@@ -15,26 +15,36 @@ import java.util.SequencedMap;
  */
 public final class Choices {
     private final Map<String, String> configuration;
-private final SequencedMap<String, Knob> asked;
-private final String prefix;
+    private final SequencedMap<String, Knob> asked;
+    private final String prefix;
 
-public Choices(Map<String, String> configuration) { this(configuration, new LinkedHashMap<>(), ""); }
+    public Choices(Map<String, String> configuration) {
+        this(configuration, new LinkedHashMap<>(), "");
+    }
 
-private Choices(Map<String, String> configuration, SequencedMap<String, Knob> asked, String prefix) {
-this.configuration = configuration; this.asked = asked; this.prefix = prefix;
-}
+    private Choices(Map<String, String> configuration, SequencedMap<String, Knob> asked, String prefix) {
+        this.configuration = configuration;
+        this.asked = asked;
+        this.prefix = prefix;
+    }
 
-/** For the questions {@code group.NAME}. Unless they are {@code tuned}, they are no knobs and take their defaults. */
-Choices under(String group, boolean tuned) {
-return tuned ? new Choices(configuration, asked, group + ".") : new Choices(Map.of());
-}
+    /** For the questions {@code group.NAME}. Unless they are {@code tuned}, they are no knobs and take their defaults. */
+    Choices under(String group, boolean tuned) {
+        return tuned ? new Choices(configuration, asked, group + ".") : new Choices(Map.of());
+    }
 
-String fullName(String name) { return prefix + name; }
+    String fullName(String name) {
+        return prefix + name;
+    }
 
     /** The configured value, or the first option if there is none. */
     String choose(String name, List<?> options) {
-        Knob knob = asked.computeIfAbsent(fullName(name), full -> new Knob(full, options.stream().map(Object::toString).distinct().toList()));
-return configuration.getOrDefault(knob.name(), knob.values().getFirst()); }
+        Knob knob = asked.computeIfAbsent(
+                fullName(name),
+                full -> new Knob(
+                        full, options.stream().map(Object::toString).distinct().toList()));
+        return configuration.getOrDefault(knob.name(), knob.values().getFirst());
+    }
 
     /** Any positive number is a valid answer, on offer or not. Options are cut down to {@code most}. */
     public long number(String name, long most, long... options) {
@@ -49,7 +59,10 @@ return configuration.getOrDefault(knob.name(), knob.values().getFirst()); }
     String word(String name, String... options) {
         String value = choose(name, List.of(options));
         List<String> values = requireNonNull(asked.get(fullName(name))).values();
-if (!values.contains(value)) { throw HoneException.usage("%s cannot be '%s'; choose from %s".formatted(fullName(name), value, String.join(", ", values))); }
+        if (!values.contains(value)) {
+            throw HoneException.usage(
+                    "%s cannot be '%s'; choose from %s".formatted(fullName(name), value, String.join(", ", values)));
+        }
         return value;
     }
 

@@ -39,7 +39,13 @@ public record Cpu(Device device, int mostThreads, Choices choices, boolean bande
 
     /** The lanes in which formulas are computed along a loop of some extent. */
     int lanes(List<Formula> formulas, long extent) {
-        return lanes(formulas.stream().flatMap(formula -> formula.terms().stream()).map(term -> Precision.NATIVE.held(term.type())).max(Comparator.comparingInt(ElementType::bytes)).orElseThrow(), extent);
+        return lanes(
+                formulas.stream()
+                        .flatMap(formula -> formula.terms().stream())
+                        .map(term -> Precision.NATIVE.held(term.type()))
+                        .max(Comparator.comparingInt(ElementType::bytes))
+                        .orElseThrow(),
+                extent);
     }
 
     int lanes(ElementType type, long extent) {
@@ -50,7 +56,10 @@ public record Cpu(Device device, int mostThreads, Choices choices, boolean bande
         // Some CPUs lower their clock for 512-bit instructions.
         int most = device.vectorBits();
         long bits = choices.number("cpu.vector_bits", most, most, Math.min(most, 256));
-        return (int) Math.min(enough, Long.highestOneBit(Math.max(1, bits / 8 / Precision.NATIVE.held(type).bytes())));
+        return (int) Math.min(
+                enough,
+                Long.highestOneBit(
+                        Math.max(1, bits / 8 / Precision.NATIVE.held(type).bytes())));
     }
 
     /** The threads for a stage of some vector operations, which divide into at most {@code pieces}. */
@@ -58,7 +67,10 @@ public record Cpu(Device device, int mostThreads, Choices choices, boolean bande
         if (work < LEAST_SHARED_WORK || pieces == 1 || banded) {
             return 1;
         }
-        long[] options = LongStream.concat(LongStream.of(work < AMPLE_WORK ? 1 : mostThreads, mostThreads), LongStream.iterate(1, count -> count < mostThreads, count -> 2 * count)).toArray();
+        long[] options = LongStream.concat(
+                        LongStream.of(work < AMPLE_WORK ? 1 : mostThreads, mostThreads),
+                        LongStream.iterate(1, count -> count < mostThreads, count -> 2 * count))
+                .toArray();
         return (int) Math.min(pieces, choices.number("cpu.threads", mostThreads, options));
     }
 
@@ -68,6 +80,8 @@ public record Cpu(Device device, int mostThreads, Choices choices, boolean bande
 
     /** How many bytes ahead to fetch when reading some bytes in order: 0 if the second cache holds them. */
     long prefetch(long bytes) {
-        return bytes > device.level2Bytes() / 2 && !banded ? Long.parseLong(choices.word("cpu.prefetch", "0", "512", "2048", "8192")) : 0;
+        return bytes > device.level2Bytes() / 2 && !banded
+                ? Long.parseLong(choices.word("cpu.prefetch", "0", "512", "2048", "8192"))
+                : 0;
     }
 }

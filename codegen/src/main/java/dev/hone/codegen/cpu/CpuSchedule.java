@@ -57,7 +57,10 @@ public final class CpuSchedule {
         }
         Choices choices = new Choices(configuration);
         Fusion fusion = fuse(choices);
-        Lowering lowering = new StagedLowering(fusion.stages(), scheduler.schedule(fusion.stages(), new Cpu(device, threads, choices)), MathStyle.of(device));
+        Lowering lowering = new StagedLowering(
+                fusion.stages(),
+                scheduler.schedule(fusion.stages(), new Cpu(device, threads, choices)),
+                MathStyle.of(device));
         return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
     }
 
@@ -72,7 +75,9 @@ public final class CpuSchedule {
 
     /** The multiplications and additions of the matmuls that run exactly once, or 0 if there is one that may not. */
     public double matmulOperations() {
-        Set<Value> once = stages.graph().body().steps().stream().flatMap(step -> step.results().stream()).collect(Collectors.toSet());
+        Set<Value> once = stages.graph().body().steps().stream()
+                .flatMap(step -> step.results().stream())
+                .collect(Collectors.toSet());
         double operations = 0;
         for (Map.Entry<Value, Stage> entry : stages.stages().entrySet()) {
             if (entry.getValue() instanceof Stage.Product product) {

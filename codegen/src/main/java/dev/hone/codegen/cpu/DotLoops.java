@@ -27,8 +27,11 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
 
     static boolean suits(Stage.Product product) {
         int depth = product.batch().size();
-        return product.patches().isEmpty() && product.depth() >= LEAST_DEPTH && Math.min(product.rows(), product.columns()) <= MOST_NARROW
-                && product.left().isContiguousAlong(depth + 1) && product.right().isContiguousAlong(depth);
+        return product.patches().isEmpty()
+                && product.depth() >= LEAST_DEPTH
+                && Math.min(product.rows(), product.columns()) <= MOST_NARROW
+                && product.left().isContiguousAlong(depth + 1)
+                && product.right().isContiguousAlong(depth);
     }
 
     /** Outer products would leave lanes empty, or spend longer packing than multiplying. */
@@ -40,9 +43,16 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
     static DotLoops choose(Stage.Product product, Cpu cpu, Choices choices) {
         int lanes = cpu.lanes(product.left().type(), product.depth());
         RegisterTile tile = RegisterTile.forDots(product, cpu, choices);
-        Grid limits = new Grid(product.batches(), Math.ceilDiv(product.rows(), tile.rows()), Math.ceilDiv(product.columns(), tile.vectors()), Math.max(1, product.depth() / (16L * lanes)));
-        long larger = Math.max(product.rows(), product.columns()) * product.depth() * product.left().type().bytes();
-        return new DotLoops(product, lanes, tile, cpu.prefetch(larger), Grid.choose(product, limits, false, lanes, cpu, choices));
+        Grid limits = new Grid(
+                product.batches(),
+                Math.ceilDiv(product.rows(), tile.rows()),
+                Math.ceilDiv(product.columns(), tile.vectors()),
+                Math.max(1, product.depth() / (16L * lanes)));
+        long larger = Math.max(product.rows(), product.columns())
+                * product.depth()
+                * product.left().type().bytes();
+        return new DotLoops(
+                product, lanes, tile, cpu.prefetch(larger), Grid.choose(product, limits, false, lanes, cpu, choices));
     }
 
     private Partials partials() {
@@ -65,7 +75,8 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
     public void emitPart(StageFrame frame, Share share) {
         Ir ir = frame.ir();
         Grid.Place place = grid.place(frame, share);
-        Buffer sums = partials().copies() > 0 ? partials().copy(frame, place.depths().part()) : frame.output();
+        Buffer sums =
+                partials().copies() > 0 ? partials().copy(frame, place.depths().part()) : frame.output();
         Share.Range batches = place.batches().of(product.batches());
         Share.Range ownRows = place.rows().of(product.rows(), tile.rows());
         Share.Range ownColumns = place.columns().of(product.columns(), tile.vectors());
@@ -74,9 +85,17 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
         ir.loop(batches.from(), batches.to(), 1, index -> {
             Tiles tiles = new Tiles(frame, frame.unflatten(index, product.batch()), place.depths(), sums);
             if (product.rows() > product.columns()) {
-                rows.each(ir, ownRows, (row, height) -> columns.each(ir, ownColumns, (column, width) -> tiles.emit(row, height, column, width)));
+                rows.each(
+                        ir,
+                        ownRows,
+                        (row, height) -> columns.each(
+                                ir, ownColumns, (column, width) -> tiles.emit(row, height, column, width)));
             } else {
-                columns.each(ir, ownColumns, (column, width) -> rows.each(ir, ownRows, (row, height) -> tiles.emit(row, height, column, width)));
+                columns.each(
+                        ir,
+                        ownColumns,
+                        (column, width) ->
+                                rows.each(ir, ownRows, (row, height) -> tiles.emit(row, height, column, width)));
             }
         });
     }
@@ -84,7 +103,12 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
     @Override
     public void emitFinish(StageFrame frame) {
         if (partials().copies() > 0) {
-            partials().finish(frame, product.resultExtents(), (int) Math.min(lanes, Long.highestOneBit(product.columns())), product.epilogue());
+            partials()
+                    .finish(
+                            frame,
+                            product.resultExtents(),
+                            (int) Math.min(lanes, Long.highestOneBit(product.columns())),
+                            product.epilogue());
         }
     }
 
@@ -103,7 +127,8 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
             this.depth = depth;
             this.sums = sums;
             ir = frame.ir();
-            List<Integer> loops = new ArrayList<>(IntStream.range(0, batch.size() + 2).boxed().toList());
+            List<Integer> loops =
+                    new ArrayList<>(IntStream.range(0, batch.size() + 2).boxed().toList());
             Collections.swap(loops, batch.size(), batch.size() + 1);
             right = product.right().keeping(loops);
         }
@@ -113,20 +138,22 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
             // A small tile takes several steps at once, each into sums of its own.
             int unroll = Math.max(1, 4 / count);
             Ssa zero = frame.arithmetic().constant(right.type(), lanes, 0);
-            List<Ssa> totals = new Sweep(List.of(product.depth()), lanes, unroll).run(frame, depth, Collections.nCopies(unroll * count, zero), (chunks, before) -> {
-                List<Ssa> after = new ArrayList<>(before);
-                int next = 0;
-                for (StageFrame.Chunk chunk : chunks) {
-                    List<Ssa> columns = lines(right, column, width, chunk, product.rows() <= product.columns());
-                    for (Ssa first : lines(product.left(), row, height, chunk, product.rows() > product.columns())) {
-                        for (Ssa second : columns) {
-                            after.set(next, ir.multiplyAdd(first, second, before.get(next)));
-                            next++;
+            List<Ssa> totals = new Sweep(List.of(product.depth()), lanes, unroll)
+                    .run(frame, depth, Collections.nCopies(unroll * count, zero), (chunks, before) -> {
+                        List<Ssa> after = new ArrayList<>(before);
+                        int next = 0;
+                        for (StageFrame.Chunk chunk : chunks) {
+                            List<Ssa> columns = lines(right, column, width, chunk, product.rows() <= product.columns());
+                            for (Ssa first :
+                                    lines(product.left(), row, height, chunk, product.rows() > product.columns())) {
+                                for (Ssa second : columns) {
+                                    after.set(next, ir.multiplyAdd(first, second, before.get(next)));
+                                    next++;
+                                }
+                            }
                         }
-                    }
-                }
-                return after;
-            });
+                        return after;
+                    });
             Pointer corner = frame.address(sums, Layout.rowMajor(product.resultExtents(), 1), counters(row, column));
             for (int index = 0; index < count; index++) {
                 Ssa total = totals.get(index);
@@ -138,12 +165,17 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
         }
 
         private List<Ssa> lines(Formula operand, Ssa first, int count, StageFrame.Chunk along, boolean isLarger) {
-            return IntStream.range(0, count).mapToObj(line -> {
-                StageFrame.Chunk chunk = new StageFrame.Chunk(counters(ir.add(first, line), along.counters().getFirst()), lanes, along.active());
-                frame.prefetch(operand, chunk, isLarger ? prefetch : 0);
-                Ssa value = frame.evaluate(operand, chunk);
-                return chunk.active() == lanes ? value : ir.select(ir.mask(lanes, chunk.active()), value, ir.constant(value.type(), 0));
-            }).toList();
+            return IntStream.range(0, count)
+                    .mapToObj(line -> {
+                        StageFrame.Chunk chunk = new StageFrame.Chunk(
+                                counters(ir.add(first, line), along.counters().getFirst()), lanes, along.active());
+                        frame.prefetch(operand, chunk, isLarger ? prefetch : 0);
+                        Ssa value = frame.evaluate(operand, chunk);
+                        return chunk.active() == lanes
+                                ? value
+                                : ir.select(ir.mask(lanes, chunk.active()), value, ir.constant(value.type(), 0));
+                    })
+                    .toList();
         }
 
         private List<Ssa> counters(Ssa first, Ssa second) {

@@ -15,7 +15,12 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
 
     static ElementwiseLoops choose(Nest nest, Cpu cpu) {
         Sweep sweep = Sweep.choose("map.unroll", 2, nest.extents(), nest.formula(), cpu);
-        return new ElementwiseLoops(nest, sweep, Streaming.choose(nest, sweep.lanes(), STREAM_ALIGNMENT, cpu), cpu.prefetch(nest), cpu.threads(nest.work() / sweep.lanes(), sweep.pieces()));
+        return new ElementwiseLoops(
+                nest,
+                sweep,
+                Streaming.choose(nest, sweep.lanes(), STREAM_ALIGNMENT, cpu),
+                cpu.prefetch(nest),
+                cpu.threads(nest.work() / sweep.lanes(), sweep.pieces()));
     }
 
     @Override
@@ -25,12 +30,16 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
 
     /** Meanwhile fetches as many elements from each place {@code ahead} as it computes. */
     void emit(StageFrame frame, Share share, List<Pointer> ahead) {
-        streaming.emit(frame, nest, store -> sweep.run(frame, share, chunks -> {
-            for (StageFrame.Chunk chunk : chunks) {
-                frame.prefetch(nest.formula(), chunk, prefetch);
-                ahead.forEach(start -> start.plus(frame.position(nest.output(), chunk.counters())).prefetch());
-                store.put(chunk, frame.evaluate(nest.formula(), chunk));
-            }
-        }));
+        streaming.emit(
+                frame,
+                nest,
+                store -> sweep.run(frame, share, chunks -> {
+                    for (StageFrame.Chunk chunk : chunks) {
+                        frame.prefetch(nest.formula(), chunk, prefetch);
+                        ahead.forEach(start -> start.plus(frame.position(nest.output(), chunk.counters()))
+                                .prefetch());
+                        store.put(chunk, frame.evaluate(nest.formula(), chunk));
+                    }
+                }));
     }
 }

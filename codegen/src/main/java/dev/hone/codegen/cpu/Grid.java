@@ -23,7 +23,11 @@ record Grid(long batches, long rows, long columns, long depths) {
         if (cpu.mostThreads() == 1 || work < Cpu.LEAST_SHARED_WORK) {
             return new Grid(1, 1, 1, 1);
         }
-        String likeliest = limits.batches > 1 ? "batch" : depths > 1 && (prefersDepth || tiles < cpu.mostThreads()) ? "depth" : product.rows() > 4 * product.columns() ? "rows" : "columns";
+        String likeliest = limits.batches > 1
+                ? "batch"
+                : depths > 1 && (prefersDepth || tiles < cpu.mostThreads())
+                        ? "depth"
+                        : product.rows() > 4 * product.columns() ? "rows" : "columns";
         String split = choices.word("split", likeliest, "columns", "rows", "both", "batch", "depth");
         // The named direction takes as many threads as it can, and the others take those that are left.
         long byDepth = split.equals("depth") ? Math.min(threads, depths) : 1;
@@ -36,7 +40,10 @@ record Grid(long batches, long rows, long columns, long depths) {
 
     /** The greatest divisor that is no more than the square root. */
     private static long squarish(long count) {
-        return LongStream.rangeClosed(1, (long) Math.sqrt((double) count)).filter(divisor -> count % divisor == 0).max().orElseThrow();
+        return LongStream.rangeClosed(1, (long) Math.sqrt((double) count))
+                .filter(divisor -> count % divisor == 0)
+                .max()
+                .orElseThrow();
     }
 
     Grid withDepthsAtMost(long most) {
@@ -50,6 +57,10 @@ record Grid(long batches, long rows, long columns, long depths) {
     Place place(StageFrame frame, Share share) {
         Ir ir = frame.ir();
         List<Ssa> at = frame.unflatten(share.part(), List.of(batches, rows, columns, depths));
-        return new Place(new Share(ir, at.get(0), batches), new Share(ir, at.get(1), rows), new Share(ir, at.get(2), columns), new Share(ir, at.get(3), depths));
+        return new Place(
+                new Share(ir, at.get(0), batches),
+                new Share(ir, at.get(1), rows),
+                new Share(ir, at.get(2), columns),
+                new Share(ir, at.get(3), depths));
     }
 }

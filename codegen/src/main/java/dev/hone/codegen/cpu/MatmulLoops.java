@@ -56,8 +56,11 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         ElementType type = product.left().type();
         return switch (sums()) {
             case OUTPUT -> new Partials(Pointwise.ADD, type, 0, 0, packed);
-            case TILE -> new Partials(Pointwise.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
-            case COPY, SPLIT -> new Partials(Pointwise.ADD, type, product.results(), tiling.grid().depths(), packed);
+            case TILE ->
+                new Partials(Pointwise.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
+            case COPY, SPLIT ->
+                new Partials(
+                        Pointwise.ADD, type, product.results(), tiling.grid().depths(), packed);
         };
     }
 
@@ -80,8 +83,14 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
     }
 
     private Packing packing(StageFrame frame, Share share, List<Ssa> batch) {
-        Pointer own = frame.workspace(0, ElementType.U8).plus(frame.ir().multiply(share.part(), Packing.bytes(product, tiling)));
-        return new Packing(frame, product, tiling, batch, own.as(Precision.NATIVE.register(product.left().type())));
+        Pointer own = frame.workspace(0, ElementType.U8)
+                .plus(frame.ir().multiply(share.part(), Packing.bytes(product, tiling)));
+        return new Packing(
+                frame,
+                product,
+                tiling,
+                batch,
+                own.as(Precision.NATIVE.register(product.left().type())));
     }
 
     @Override
@@ -97,7 +106,13 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         Share.Range depth = place.depths().of(product.depth(), tiling.blockDepth());
         Share.Range rows = place.rows().of(product.rows(), tiling.tile().rows());
         Share.Range columns = place.columns().of(product.columns(), tiling.tileColumns());
-        ir.loop(batches.from(), batches.to(), 1, batch -> new Matrix(frame, packing(frame, share, frame.unflatten(batch, product.batch())), buffer, depth).multiply(rows, columns));
+        ir.loop(
+                batches.from(),
+                batches.to(),
+                1,
+                batch -> new Matrix(
+                                frame, packing(frame, share, frame.unflatten(batch, product.batch())), buffer, depth)
+                        .multiply(rows, columns));
     }
 
     @Override
@@ -125,26 +140,42 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         }
 
         void multiply(Share.Range ownRows, Share.Range ownColumns) {
-            ownColumns.blocks(ir, tiling.blockColumns(), columns -> ownDepth.blocks(ir, tiling.blockDepth(), depth -> {
-                if (tiling.right() == MatmulTiling.Right.PACKED) {
-                    packing.packRight(depth, columns);
-                }
-                ownRows.blocks(ir, tiling.blockRows(), rows -> {
-                    if (tiling.packsLeft()) {
-                        packing.packLeft(rows, depth);
-                    }
-                    multiplyBlock(rows, depth, columns);
-                });
-            }));
+            ownColumns.blocks(
+                    ir,
+                    tiling.blockColumns(),
+                    columns -> ownDepth.blocks(ir, tiling.blockDepth(), depth -> {
+                        if (tiling.right() == MatmulTiling.Right.PACKED) {
+                            packing.packRight(depth, columns);
+                        }
+                        ownRows.blocks(ir, tiling.blockRows(), rows -> {
+                            if (tiling.packsLeft()) {
+                                packing.packLeft(rows, depth);
+                            }
+                            multiplyBlock(rows, depth, columns);
+                        });
+                    }));
         }
 
         private void multiplyBlock(Share.Range rows, Share.Range depth, Share.Range columns) {
             int height = tiling.tile().rows();
             int width = tiling.tileColumns();
             if (tiling.rowsOuter()) {
-                ir.loop(rows.from(), rows.to(), height, row -> ir.loop(columns.from(), columns.to(), width, column -> tile(rows, row, depth, columns, column)));
+                ir.loop(
+                        rows.from(),
+                        rows.to(),
+                        height,
+                        row -> ir.loop(
+                                columns.from(),
+                                columns.to(),
+                                width,
+                                column -> tile(rows, row, depth, columns, column)));
             } else {
-                ir.loop(columns.from(), columns.to(), width, column -> ir.loop(rows.from(), rows.to(), height, row -> tile(rows, row, depth, columns, column)));
+                ir.loop(
+                        columns.from(),
+                        columns.to(),
+                        width,
+                        column -> ir.loop(
+                                rows.from(), rows.to(), height, row -> tile(rows, row, depth, columns, column)));
             }
         }
 
@@ -152,11 +183,21 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
             boolean apart = sums() == Sums.TILE;
             Pointer tile = apart ? buffer.start(ir) : frame.address(buffer, layout, packing.counters(row, column));
             long stride = apart ? tiling.tileColumns() : product.columns();
-            MicroKernel kernel = new MicroKernel(product, tiling, packing.left(rows, row, depth), packing.right(depth, columns, column), tile, stride, depth, ir.compare("eq", depth.from(), ownDepth.from()));
+            MicroKernel kernel = new MicroKernel(
+                    product,
+                    tiling,
+                    packing.left(rows, row, depth),
+                    packing.right(depth, columns, column),
+                    tile,
+                    stride,
+                    depth,
+                    ir.compare("eq", depth.from(), ownDepth.from()));
             new Axis(product.columns(), tiling.tileColumns()).tileAt(ir, column, width -> {
                 new Axis(product.rows(), tiling.tile().rows()).tileAt(ir, row, height -> kernel.emit(height, width));
                 if (sums() != Sums.SPLIT && product.epilogue().isPresent()) {
-                    ir.when(ir.compare("eq", depth.to(), product.depth()), () -> finishTile(tile, stride, row, column, width));
+                    ir.when(
+                            ir.compare("eq", depth.to(), product.depth()),
+                            () -> finishTile(tile, stride, row, column, width));
                 }
             });
         }
@@ -168,9 +209,19 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
             ir.loop(firstRow, end, 1, row -> {
                 Pointer line = tile.plus(ir.multiply(ir.subtract(row, firstRow), stride));
                 for (int offset = 0; offset < width; offset += tiling.lanes()) {
-                    StageFrame.Chunk chunk = new StageFrame.Chunk(packing.counters(row, ir.add(column, offset)), tiling.lanes(), Math.min(tiling.lanes(), width - offset));
+                    StageFrame.Chunk chunk = new StageFrame.Chunk(
+                            packing.counters(row, ir.add(column, offset)),
+                            tiling.lanes(),
+                            Math.min(tiling.lanes(), width - offset));
                     Ssa sum = line.plus(offset).load(chunk.lanes(), chunk.active());
-                    frame.store(frame.output(), layout, chunk, frame.evaluate(epilogue, chunk, Map.of(new Formula.Sum(product.left().type()), sum)));
+                    frame.store(
+                            frame.output(),
+                            layout,
+                            chunk,
+                            frame.evaluate(
+                                    epilogue,
+                                    chunk,
+                                    Map.of(new Formula.Sum(product.left().type()), sum)));
                 }
             });
         }

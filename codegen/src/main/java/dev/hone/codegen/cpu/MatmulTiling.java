@@ -10,11 +10,23 @@ import java.util.Optional;
 /**
  * The choices for one matmul. Block sizes are in elements, and whole numbers of tiles.
  *
-  * @param depthLanes of the vectors in which the left operand is packed
+ * @param depthLanes of the vectors in which the left operand is packed
  * @param rowsOuter whether a row of tiles is finished before the next, which keeps the left operand's strip in the
  *     first-level cache; otherwise the right operand's panel stays there
  */
-record MatmulTiling(int lanes, int depthLanes, RegisterTile tile, long blockRows, long blockDepth, long blockColumns, boolean rowsOuter, boolean packsLeft, Right right, int unroll, Prefetch prefetch, Grid grid) {
+record MatmulTiling(
+        int lanes,
+        int depthLanes,
+        RegisterTile tile,
+        long blockRows,
+        long blockDepth,
+        long blockColumns,
+        boolean rowsOuter,
+        boolean packsLeft,
+        Right right,
+        int unroll,
+        Prefetch prefetch,
+        Grid grid) {
     /** Where tiles read the right operand. */
     enum Right {
         IN_PLACE,
@@ -43,12 +55,24 @@ record MatmulTiling(int lanes, int depthLanes, RegisterTile tile, long blockRows
         long rowTiles = Math.ceilDiv(product.rows(), tile.rows());
         long columnTiles = Math.ceilDiv(product.columns(), width);
         boolean shared = cpu.banded() && product.batch().isEmpty();
-        boolean readable = direct(product.right()).filter(load -> product.columns() == 1 || load.layout().strides().getLast() == 1).isPresent();
+        boolean readable = direct(product.right())
+                .filter(load ->
+                        product.columns() == 1 || load.layout().strides().getLast() == 1)
+                .isPresent();
         boolean reused = shared || product.rows() > 2L * tile.rows();
         // With so few rows the time goes to reading the right operand, so it is read nearly in order: a few whole rows
         // at a time.
-        boolean skinny = readable && !reused && product.depth() * product.columns() * bytes > cpu.device().level2Bytes() / 2 && columnTiles >= 4;
-        Grid grid = Grid.choose(product, new Grid(product.batches(), rowTiles, columnTiles, Math.ceilDiv(product.depth(), 64)), skinny, lanes, cpu, choices);
+        boolean skinny = readable
+                && !reused
+                && product.depth() * product.columns() * bytes > cpu.device().level2Bytes() / 2
+                && columnTiles >= 4;
+        Grid grid = Grid.choose(
+                product,
+                new Grid(product.batches(), rowTiles, columnTiles, Math.ceilDiv(product.depth(), 64)),
+                skinny,
+                lanes,
+                cpu,
+                choices);
 
         // Otherwise a strip of the left operand takes a quarter of the first cache, and a block of the right one half
         // of the second.
@@ -56,22 +80,43 @@ record MatmulTiling(int lanes, int depthLanes, RegisterTile tile, long blockRows
         long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
         long wantedDepth = skinny
                 ? choices.number("depth", product.depth(), product.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, depth)
-                : choices.number("depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
+                : choices.number(
+                        "depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
         long wantedColumns = skinny
                 ? choices.number("columns", product.columns(), columns * 16, columns, columns * 2, columns * 4)
-                : choices.number("columns", product.columns(), columns, columns / 8, columns / 4, columns / 2, columns * 2, columns * 8);
+                : choices.number(
+                        "columns",
+                        product.columns(),
+                        columns,
+                        columns / 8,
+                        columns / 4,
+                        columns / 2,
+                        columns * 2,
+                        columns * 8);
         long wantedRows = choices.number("rows", product.rows(), 96, 24, 48, 192, 384);
-        long unit = product.patches().map(patches -> PatchPacking.piece(patches, wantedDepth)).orElse(1L);
-        long blockDepth = unit * even(Math.ceilDiv(product.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
+        long unit = product.patches()
+                .map(patches -> PatchPacking.piece(patches, wantedDepth))
+                .orElse(1L);
+        long blockDepth =
+                unit * even(Math.ceilDiv(product.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
         boolean packsRight = !readable || choices.flag("pack_right", reused);
-        String prefetch = skinny ? choices.word("prefetch", "columns", "block", "none", "depth") : choices.word("prefetch", "none", "depth", "columns", "block");
-        return new MatmulTiling(lanes, cpu.lanes(product.left().type(), product.depth()),
+        String prefetch = skinny
+                ? choices.word("prefetch", "columns", "block", "none", "depth")
+                : choices.word("prefetch", "none", "depth", "columns", "block");
+        return new MatmulTiling(
+                lanes,
+                cpu.lanes(product.left().type(), product.depth()),
                 tile,
                 tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows()), Math.ceilDiv(wantedRows, tile.rows())),
                 blockDepth,
                 width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
                 choices.word("order", "rows", "columns").equals("rows"),
-                product.patches().isPresent() || direct(product.left()).isEmpty() || choices.flag("pack_left", product.left().cost() > 1 || product.left().type().isHalf()),
+                product.patches().isPresent()
+                        || direct(product.left()).isEmpty()
+                        || choices.flag(
+                                "pack_left",
+                                product.left().cost() > 1
+                                        || product.left().type().isHalf()),
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
                 (int) choices.number("unroll", Math.min(product.depth(), 16), 4, 1, 2, 8),
                 prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
@@ -86,7 +131,9 @@ record MatmulTiling(int lanes, int depthLanes, RegisterTile tile, long blockRows
     /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */
     static Optional<Formula.Load> direct(Formula operand) {
         List<Formula.Load> loads = operand.loads().toList();
-        return loads.size() == 1 && operand.layouts().count() == 1 && operand.cost() <= 3 ? Optional.of(loads.getFirst()) : Optional.empty();
+        return loads.size() == 1 && operand.layouts().count() == 1 && operand.cost() <= 3
+                ? Optional.of(loads.getFirst())
+                : Optional.empty();
     }
 
     /** A block size near {@code wanted} that leaves no short last block. */

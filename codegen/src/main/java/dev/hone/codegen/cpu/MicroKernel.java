@@ -15,7 +15,15 @@ import java.util.stream.IntStream;
  *
  * @param isFirst whether the sums in memory have no value yet
  */
-record MicroKernel(Stage.Product product, MatmulTiling tiling, Operand left, Operand right, Pointer sums, long sumStride, Share.Range depth, Ssa isFirst) {
+record MicroKernel(
+        Stage.Product product,
+        MatmulTiling tiling,
+        Operand left,
+        Operand right,
+        Pointer sums,
+        long sumStride,
+        Share.Range depth,
+        Ssa isFirst) {
     private static final int DEPTH_AHEAD = 8;
     private static final int BYTES_AHEAD = 256;
 
@@ -44,14 +52,23 @@ record MicroKernel(Stage.Product product, MatmulTiling tiling, Operand left, Ope
         }
         Ssa length = ir.subtract(depth.to(), depth.from());
         Ssa unrolled = ir.subtract(length, ir.apply("arith.remui", length, unroll));
-        List<Ssa> partial = Collections.nCopies(places.size(), ir.constant(sums.element().withLanes(tiling.lanes()), 0));
+        List<Ssa> partial =
+                Collections.nCopies(places.size(), ir.constant(sums.element().withLanes(tiling.lanes()), 0));
         partial = accumulate(ir.constant(0), unrolled, unroll, partial, columns);
         if (tiling.blockDepth() % unroll != 0 || product.depth() % unroll != 0) {
             partial = accumulate(unrolled, length, 1, partial, columns);
         }
         List<Ssa> block = partial;
-        List<Ssa> totals = tiling.blockDepth() >= product.depth() ? block : ir.choose(isFirst, () -> block,
-                () -> IntStream.range(0, block.size()).mapToObj(index -> ir.add(block.get(index), places.get(index).load(tiling.lanes(), active(columns, index % vectors)))).toList());
+        List<Ssa> totals = tiling.blockDepth() >= product.depth()
+                ? block
+                : ir.choose(
+                        isFirst,
+                        () -> block,
+                        () -> IntStream.range(0, block.size())
+                                .mapToObj(index -> ir.add(
+                                        block.get(index),
+                                        places.get(index).load(tiling.lanes(), active(columns, index % vectors))))
+                                .toList());
         for (int index = 0; index < totals.size(); index++) {
             places.get(index).store(totals.get(index), active(columns, index % vectors));
         }
@@ -64,7 +81,8 @@ record MicroKernel(Stage.Product product, MatmulTiling tiling, Operand left, Ope
             Pointer row = right.start.plus(ir.multiply(k, right.rowStride));
             List<Ssa> partial = before;
             for (int step = 0; step < unroll; step++) {
-                partial = plusOuterProduct(partial, column.plus(step * left.columnStride), row.plus(step * right.rowStride), columns);
+                partial = plusOuterProduct(
+                        partial, column.plus(step * left.columnStride), row.plus(step * right.rowStride), columns);
             }
             return partial;
         });
@@ -78,13 +96,15 @@ record MicroKernel(Stage.Product product, MatmulTiling tiling, Operand left, Ope
             // A packed panel is padded to whole vectors.
             int active = tiling.right() == MatmulTiling.Right.IN_PLACE ? active(columns, vectors.size()) : lanes;
             vectors.add(right.value.apply(row.plus(offset).load(lanes, active)));
-            if (tiling.prefetch() != MatmulTiling.Prefetch.NONE && offset * row.element().bits() % (8 * Cpu.CACHE_LINE) == 0) {
+            if (tiling.prefetch() != MatmulTiling.Prefetch.NONE
+                    && offset * row.element().bits() % (8 * Cpu.CACHE_LINE) == 0) {
                 row.plus(offset + ahead()).prefetch();
             }
         }
         List<Ssa> next = new ArrayList<>();
         for (int index = 0; index < partial.size() / vectors.size(); index++) {
-            Ssa factor = ir.broadcast(left.value.apply(column.plus(index * left.rowStride).load()), lanes);
+            Ssa factor = ir.broadcast(
+                    left.value.apply(column.plus(index * left.rowStride).load()), lanes);
             for (Ssa vector : vectors) {
                 next.add(ir.multiplyAdd(factor, vector, partial.get(next.size())));
             }
@@ -97,7 +117,10 @@ record MicroKernel(Stage.Product product, MatmulTiling tiling, Operand left, Ope
         return switch (tiling.prefetch()) {
             case NONE -> 0;
             case DEPTH -> DEPTH_AHEAD * right.rowStride;
-            case COLUMNS -> Math.max(tiling.tileColumns(), 8L * BYTES_AHEAD / right.start.element().bits());
+            case COLUMNS ->
+                Math.max(
+                        tiling.tileColumns(),
+                        8L * BYTES_AHEAD / right.start.element().bits());
             case BLOCK -> tiling.blockDepth() * right.rowStride;
         };
     }

@@ -26,7 +26,8 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
         long right = switch (tiling.right()) {
             case IN_PLACE -> 0;
             case PACKED -> tiling.blockDepth() * tiling.blockColumns();
-            case SHARED -> product.depth() * Math.ceilDiv(product.columns(), tiling.tileColumns()) * tiling.tileColumns();
+            case SHARED ->
+                product.depth() * Math.ceilDiv(product.columns(), tiling.tileColumns()) * tiling.tileColumns();
         };
         return Cpu.wholeLines((leftElements(product, tiling) + right) * elementBytes(product));
     }
@@ -56,16 +57,21 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
     MicroKernel.Operand right(Share.Range depth, Share.Range columns, Ssa column) {
         return tiling.right() == MatmulTiling.Right.IN_PLACE
                 ? inPlace(product.right(), depth.from(), column)
-                : new MicroKernel.Operand(line(depth, depth.from(), columns, column), tiling.tileColumns(), 1, UnaryOperator.identity());
+                : new MicroKernel.Operand(
+                        line(depth, depth.from(), columns, column), tiling.tileColumns(), 1, UnaryOperator.identity());
     }
 
     private MicroKernel.Operand inPlace(Formula operand, Ssa row, Ssa column) {
         Formula.Load load = MatmulTiling.direct(operand).orElseThrow();
         List<Long> strides = load.layout().strides();
-        return new MicroKernel.Operand(frame.address(load, counters(row, column)), strides.get(strides.size() - 2), strides.getLast(), raw -> {
-            int lanes = raw.type().lanes();
-            return frame.evaluate(operand, new StageFrame.Chunk(List.of(), lanes, lanes), Map.of(load, frame.decode(load, raw)));
-        });
+        return new MicroKernel.Operand(
+                frame.address(load, counters(row, column)), strides.get(strides.size() - 2), strides.getLast(), raw -> {
+                    int lanes = raw.type().lanes();
+                    return frame.evaluate(
+                            operand,
+                            new StageFrame.Chunk(List.of(), lanes, lanes),
+                            Map.of(load, frame.decode(load, raw)));
+                });
     }
 
     private Pointer packedRow(Share.Range rows, Ssa row) {
@@ -76,8 +82,12 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
     private Pointer line(Share.Range depth, Ssa k, Share.Range columns, Ssa column) {
         Ir ir = frame.ir();
         boolean whole = tiling.right() == MatmulTiling.Right.SHARED;
-        Ssa panel = whole ? ir.multiply(column, product.depth()) : ir.multiply(ir.subtract(column, columns.from()), tiling.blockDepth());
-        return start.plus(leftElements(product, tiling)).plus(panel).plus(ir.multiply(whole ? k : ir.subtract(k, depth.from()), tiling.tileColumns()));
+        Ssa panel = whole
+                ? ir.multiply(column, product.depth())
+                : ir.multiply(ir.subtract(column, columns.from()), tiling.blockDepth());
+        return start.plus(leftElements(product, tiling))
+                .plus(panel)
+                .plus(ir.multiply(whole ? k : ir.subtract(k, depth.from()), tiling.tileColumns()));
     }
 
     /** Goes through the source in the order in which it lies. */
@@ -85,21 +95,34 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
         Ir ir = frame.ir();
         int lanes = tiling.lanes();
         Axis panels = new Axis(product.columns(), tiling.tileColumns());
-        Optional<Transposition> transposition = Transposition.of(product.right(), batch.size(), tiling.blockDepth() / 2, lanes);
+        Optional<Transposition> transposition =
+                Transposition.of(product.right(), batch.size(), tiling.blockDepth() / 2, lanes);
         Ssa rest = transposition.isPresent() ? depth.wholeEnd(ir, lanes) : depth.from();
         transposition.ifPresent(square -> new Axis(product.columns(), lanes).each(ir, columns, (column, width) -> {
             Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
-            ir.loop(depth.from(), rest, lanes, k -> storeRows(
-                    square.evaluate(frame, chunk(k, column, lanes, width), lanes),
-                    line(depth, k, columns, ir.subtract(column, offset)).plus(offset), tiling.tileColumns()));
+            ir.loop(
+                    depth.from(),
+                    rest,
+                    lanes,
+                    k -> storeRows(
+                            square.evaluate(frame, chunk(k, column, lanes, width), lanes),
+                            line(depth, k, columns, ir.subtract(column, offset)).plus(offset),
+                            tiling.tileColumns()));
         }));
         if (transposition.isEmpty() || !isWholeVectorsDeep()) {
-            ir.loop(rest, depth.to(), 1, k -> panels.each(ir, columns, (column, width) -> {
-                Pointer line = line(depth, k, columns, column);
-                for (int offset = 0; offset < width; offset += lanes) {
-                    line.plus(offset).store(frame.evaluate(product.right(), chunk(k, ir.add(column, offset), lanes, Math.min(lanes, width - offset))));
-                }
-            }));
+            ir.loop(
+                    rest,
+                    depth.to(),
+                    1,
+                    k -> panels.each(ir, columns, (column, width) -> {
+                        Pointer line = line(depth, k, columns, column);
+                        for (int offset = 0; offset < width; offset += lanes) {
+                            line.plus(offset)
+                                    .store(frame.evaluate(
+                                            product.right(),
+                                            chunk(k, ir.add(column, offset), lanes, Math.min(lanes, width - offset))));
+                        }
+                    }));
         }
     }
 
@@ -111,12 +134,30 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
             return;
         }
         int lanes = Math.min(Transposition.MOST_LANES, tiling.depthLanes());
-        Optional<Transposition> transposition = Transposition.of(product.left(), batch.size(), tiling.blockRows() / 2, lanes);
+        Optional<Transposition> transposition =
+                Transposition.of(product.left(), batch.size(), tiling.blockRows() / 2, lanes);
         Ssa rest = transposition.isPresent() ? rows.wholeEnd(ir, lanes) : rows.from();
-        transposition.ifPresent(square -> ir.loop(rows.from(), rest, lanes, row -> alongDepth(depth, lanes, (k, count) ->
-                storeRows(square.evaluate(frame, chunk(row, k, lanes, count), lanes), packedRow(rows, row).plus(ir.subtract(k, depth.from())), rowStride(product, tiling)))));
-        ir.loop(rest, rows.to(), 1, row -> alongDepth(depth, lanes, (k, count) ->
-                packedRow(rows, row).plus(ir.subtract(k, depth.from())).store(frame.evaluate(product.left(), chunk(row, k, lanes, count)))));
+        transposition.ifPresent(square -> ir.loop(
+                rows.from(),
+                rest,
+                lanes,
+                row -> alongDepth(
+                        depth,
+                        lanes,
+                        (k, count) -> storeRows(
+                                square.evaluate(frame, chunk(row, k, lanes, count), lanes),
+                                packedRow(rows, row).plus(ir.subtract(k, depth.from())),
+                                rowStride(product, tiling)))));
+        ir.loop(
+                rest,
+                rows.to(),
+                1,
+                row -> alongDepth(
+                        depth,
+                        lanes,
+                        (k, count) -> packedRow(rows, row)
+                                .plus(ir.subtract(k, depth.from()))
+                                .store(frame.evaluate(product.left(), chunk(row, k, lanes, count)))));
     }
 
     /** Whole vectors, and then a shorter one. A packed row has room for all its lanes. */
@@ -126,7 +167,9 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
         ir.loop(depth.from(), end, lanes, k -> body.accept(k, lanes));
         Ssa remainder = ir.subtract(depth.to(), end);
         LongStream.of(tiling.blockDepth(), product.depth() % tiling.blockDepth())
-                .map(length -> length % lanes).filter(count -> count > 0).distinct()
+                .map(length -> length % lanes)
+                .filter(count -> count > 0)
+                .distinct()
                 .forEach(count -> ir.when(ir.compare("eq", remainder, count), () -> body.accept(end, (int) count)));
     }
 

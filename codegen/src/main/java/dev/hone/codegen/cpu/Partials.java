@@ -45,9 +45,24 @@ record Partials(Pointwise function, ElementType type, long elements, long copies
         Layout layout = Layout.rowMajor(extents, 1);
         new Sweep(extents, lanes, 1).run(frame, Share.whole(ir), chunks -> {
             StageFrame.Chunk chunk = chunks.getFirst();
-            Ssa total = ir.loop(ir.constant(1), ir.constant(copies), ir.constant(1), List.of(frame.load(copy(frame, ir.constant(0)), layout, chunk)),
-                    (index, before) -> List.of(frame.arithmetic().combine(function, type, before.getFirst(), frame.load(copy(frame, index), layout, chunk)))).getFirst();
-            frame.store(frame.output(), layout, chunk, epilogue.map(formula -> frame.evaluate(formula, chunk, Map.of(new Formula.Sum(type), total))).orElse(total));
+            Ssa total = ir.loop(
+                            ir.constant(1),
+                            ir.constant(copies),
+                            ir.constant(1),
+                            List.of(frame.load(copy(frame, ir.constant(0)), layout, chunk)),
+                            (index, before) -> List.of(frame.arithmetic()
+                                    .combine(
+                                            function,
+                                            type,
+                                            before.getFirst(),
+                                            frame.load(copy(frame, index), layout, chunk))))
+                    .getFirst();
+            frame.store(
+                    frame.output(),
+                    layout,
+                    chunk,
+                    epilogue.map(formula -> frame.evaluate(formula, chunk, Map.of(new Formula.Sum(type), total)))
+                            .orElse(total));
         });
     }
 }

@@ -22,7 +22,10 @@ record PatchPacking(StageFrame frame, Stage.Product product, MatmulTiling tiling
     static long piece(Operation.Patches patches, long wanted) {
         long line = lineLength(patches);
         return LongStream.rangeClosed(1, Math.ceilDiv(line, Math.ceilDiv(wanted, 4)))
-                .filter(count -> line % count == 0 && line / count <= wanted).map(count -> line / count).findFirst().orElse(line);
+                .filter(count -> line % count == 0 && line / count <= wanted)
+                .map(count -> line / count)
+                .findFirst()
+                .orElse(line);
     }
 
     private static long lineLength(Operation.Patches patches) {
@@ -37,7 +40,8 @@ record PatchPacking(StageFrame frame, Stage.Product product, MatmulTiling tiling
         Window across = patches.across();
         long line = lineLength(patches);
         long piece = LongMath.gcd(line, tiling.blockDepth());
-        List<Ssa> place = frame.unflatten(row, List.of(image.size(0), down.places(image.size(1)), across.places(image.size(2))));
+        List<Ssa> place =
+                frame.unflatten(row, List.of(image.size(0), down.places(image.size(1)), across.places(image.size(2))));
         Ssa top = ir.add(ir.multiply(place.get(1), down.stride()), -down.padding());
         Ssa left = ir.multiply(ir.add(ir.multiply(place.get(2), across.stride()), -across.padding()), image.size(3));
         Buffer source = frame.buffer(patches.operand());
@@ -45,16 +49,27 @@ record PatchPacking(StageFrame frame, Stage.Product product, MatmulTiling tiling
         ir.loop(depth.from(), depth.to(), piece, k -> {
             Ssa y = ir.add(top, ir.apply("arith.divui", k, line));
             Ssa x = ir.add(left, ir.apply("arith.remui", k, line));
-            Run run = new Run(source, first.plus(ir.add(ir.multiply(y, image.stride(1)), x)), packed.plus(ir.subtract(k, depth.from())), piece);
+            Run run = new Run(
+                    source,
+                    first.plus(ir.add(ir.multiply(y, image.stride(1)), x)),
+                    packed.plus(ir.subtract(k, depth.from())),
+                    piece);
             // A negative position is a huge unsigned one.
             Ssa width = ir.select(ir.compare("ult", y, image.size(1)), ir.constant(image.stride(1)), ir.constant(0));
             Ssa inside = ir.apply("arith.andi", ir.compare("sge", x, 0), ir.compare("sle", ir.add(x, piece), width));
-            ir.branch(inside, () -> copy(run, (from, _, active) -> from.load(tiling.depthLanes(), active)), () -> copy(run, (from, offset, active) -> {
-                int lanes = tiling.depthLanes();
-                Ssa positions = ir.add(ir.broadcast(ir.add(x, offset), lanes), ir.ramp(Type.I64.withLanes(lanes), lane -> lane));
-                Ssa real = ir.compare("ult", positions, ir.broadcast(width, lanes));
-                return lanes == 1 ? ir.pick(real, from::load, () -> ir.constant(from.element(), 0)) : from.load(real);
-            }));
+            ir.branch(
+                    inside,
+                    () -> copy(run, (from, _, active) -> from.load(tiling.depthLanes(), active)),
+                    () -> copy(run, (from, offset, active) -> {
+                        int lanes = tiling.depthLanes();
+                        Ssa positions = ir.add(
+                                ir.broadcast(ir.add(x, offset), lanes),
+                                ir.ramp(Type.I64.withLanes(lanes), lane -> lane));
+                        Ssa real = ir.compare("ult", positions, ir.broadcast(width, lanes));
+                        return lanes == 1
+                                ? ir.pick(real, from::load, () -> ir.constant(from.element(), 0))
+                                : from.load(real);
+                    }));
         });
     }
 
@@ -70,7 +85,9 @@ record PatchPacking(StageFrame frame, Stage.Product product, MatmulTiling tiling
             for (StageFrame.Chunk chunk : chunks) {
                 Ssa offset = chunk.counters().getFirst();
                 Ssa raw = reader.read(run.from.plus(offset), offset, chunk.active());
-                run.to.plus(offset).store(frame.arithmetic().conversions().decode(raw, run.source.stored()), chunk.active());
+                run.to
+                        .plus(offset)
+                        .store(frame.arithmetic().conversions().decode(raw, run.source.stored()), chunk.active());
             }
         });
     }

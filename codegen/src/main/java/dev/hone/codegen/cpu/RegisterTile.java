@@ -17,34 +17,43 @@ record RegisterTile(int rows, int vectors) {
     private static final double ENOUGH_SUMS = 8;
 
     static RegisterTile forOuterProducts(Stage.Product product, int lanes, Cpu cpu, Choices choices) {
-long width = Math.ceilDiv(product.columns(), lanes);
-return choose(choices, "tile", options(product.rows(), width, cpu.device().vectorRegisters()), product.rows(), width);
-}
-
-/** Both operands are loaded as vectors, so squarer tiles are better. */
-static RegisterTile forDots(Stage.Product product, Cpu cpu, Choices choices) {
-List<RegisterTile> tiles = new ArrayList<>();
-for (int rows : List.of(1, 2, 3, 4, 6, 8)) {
-  for (int columns : List.of(1, 2, 3, 4, 6, 8)) {
-    if (rows <= product.rows() && columns <= product.columns() && rows * columns + Math.min(rows, columns) < cpu.device().vectorRegisters()) {
-      tiles.add(new RegisterTile(rows, columns));
+        long width = Math.ceilDiv(product.columns(), lanes);
+        return choose(
+                choices, "tile", options(product.rows(), width, cpu.device().vectorRegisters()), product.rows(), width);
     }
-  }
-}
-tiles.sort(Comparator.comparingDouble(tile -> (double) Math.ceilDiv(product.rows(), tile.rows) * Math.ceilDiv(product.columns(), tile.vectors) * (tile.rows * tile.vectors + tile.rows + tile.vectors)));
-return choose(choices, "dot_tile", tiles.stream().limit(6).toList(), product.rows(), product.columns());
-}
 
-private static RegisterTile choose(Choices choices, String knob, List<RegisterTile> options, long height, long width) {
-String text = choices.choose(knob, options);
-Matcher sizes = Pattern.compile("([1-9][0-9]?)x([1-9][0-9]?)").matcher(text);
-if (!sizes.matches()) {
-throw HoneException.usage("%s needs a height and a width, such as 6x2, not '%s'".formatted(choices.fullName(knob), text));
-}
-return new RegisterTile((int) Math.min(Integer.parseInt(sizes.group(1)), height), (int) Math.min(Integer.parseInt(sizes.group(2)), width));
-}
+    /** Both operands are loaded as vectors, so squarer tiles are better. */
+    static RegisterTile forDots(Stage.Product product, Cpu cpu, Choices choices) {
+        List<RegisterTile> tiles = new ArrayList<>();
+        for (int rows : List.of(1, 2, 3, 4, 6, 8)) {
+            for (int columns : List.of(1, 2, 3, 4, 6, 8)) {
+                if (rows <= product.rows()
+                        && columns <= product.columns()
+                        && rows * columns + Math.min(rows, columns)
+                                < cpu.device().vectorRegisters()) {
+                    tiles.add(new RegisterTile(rows, columns));
+                }
+            }
+        }
+        tiles.sort(Comparator.comparingDouble(tile -> (double) Math.ceilDiv(product.rows(), tile.rows)
+                * Math.ceilDiv(product.columns(), tile.vectors)
+                * (tile.rows * tile.vectors + tile.rows + tile.vectors)));
+        return choose(choices, "dot_tile", tiles.stream().limit(6).toList(), product.rows(), product.columns());
+    }
 
-/** The tiles that fit the registers, the likeliest first. */
+    private static RegisterTile choose(
+            Choices choices, String knob, List<RegisterTile> options, long height, long width) {
+        String text = choices.choose(knob, options);
+        Matcher sizes = Pattern.compile("([1-9][0-9]?)x([1-9][0-9]?)").matcher(text);
+        if (!sizes.matches()) {
+            throw HoneException.usage(
+                    "%s needs a height and a width, such as 6x2, not '%s'".formatted(choices.fullName(knob), text));
+        }
+        return new RegisterTile((int) Math.min(Integer.parseInt(sizes.group(1)), height), (int)
+                Math.min(Integer.parseInt(sizes.group(2)), width));
+    }
+
+    /** The tiles that fit the registers, the likeliest first. */
     private static List<RegisterTile> options(long height, long width, int registers) {
         List<RegisterTile> tiles = new ArrayList<>();
         for (int vectors = 1; vectors <= Math.min(width, MOST_VECTORS); vectors++) {

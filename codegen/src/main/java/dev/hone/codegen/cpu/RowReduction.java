@@ -56,21 +56,28 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, i
         Ir ir = frame.ir();
         Arithmetic arithmetic = frame.arithmetic();
         Ssa identity = arithmetic.identity(function, type(), sweep.lanes());
-        List<Ssa> accumulators = sweep.run(frame, terms, Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
-            List<Ssa> after = new ArrayList<>(before);
-            for (int index = 0; index < chunks.size(); index++) {
-                StageFrame.Chunk along = chunks.get(index);
-                StageFrame.Chunk chunk = new StageFrame.Chunk(StageFrame.interleave(nest, kept, along.counters()), along.lanes(), along.active());
-                frame.prefetch(nest.formula(), chunk, prefetch);
-                Ssa term = frame.evaluate(nest.formula(), chunk);
-                if (chunk.active() < chunk.lanes()) {
-                    term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
-                }
-                after.set(index, arithmetic.combine(function, type(), before.get(index), term));
-            }
-            return after;
-        });
-        return arithmetic.reduceLanes(function, type(), accumulators.stream().reduce((left, right) -> arithmetic.combine(function, type(), left, right)).orElseThrow());
+        List<Ssa> accumulators =
+                sweep.run(frame, terms, Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
+                    List<Ssa> after = new ArrayList<>(before);
+                    for (int index = 0; index < chunks.size(); index++) {
+                        StageFrame.Chunk along = chunks.get(index);
+                        StageFrame.Chunk chunk = new StageFrame.Chunk(
+                                StageFrame.interleave(nest, kept, along.counters()), along.lanes(), along.active());
+                        frame.prefetch(nest.formula(), chunk, prefetch);
+                        Ssa term = frame.evaluate(nest.formula(), chunk);
+                        if (chunk.active() < chunk.lanes()) {
+                            term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
+                        }
+                        after.set(index, arithmetic.combine(function, type(), before.get(index), term));
+                    }
+                    return after;
+                });
+        return arithmetic.reduceLanes(
+                function,
+                type(),
+                accumulators.stream()
+                        .reduce((left, right) -> arithmetic.combine(function, type(), left, right))
+                        .orElseThrow());
     }
 
     @Override

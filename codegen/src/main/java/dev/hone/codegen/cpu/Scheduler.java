@@ -29,9 +29,13 @@ final class Scheduler {
 
     /** The stages are those before any fusion, so that a knob means the same in every configuration. */
     Scheduler(Collection<Stage> stages) {
-        kinds = stages.stream().filter(Stage.Product.class::isInstance).map(Stage.Product.class::cast)
+        kinds = stages.stream()
+                .filter(Stage.Product.class::isInstance)
+                .map(Stage.Product.class::cast)
                 .sorted(Comparator.comparingDouble(product -> -product.work()))
-                .map(Kind::new).distinct().toList();
+                .map(Kind::new)
+                .distinct()
+                .toList();
     }
 
     /** The largest stage asks first, so that shared knobs suit it. The result is in the order given. */
@@ -47,9 +51,12 @@ final class Scheduler {
 
     private StageLoops schedule(Stage stage, Cpu cpu) {
         return switch (stage) {
-            case Stage.Elementwise(Nest nest) -> TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
+            case Stage.Elementwise(Nest nest) ->
+                TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
             case Stage.Reduction(Pointwise function, Nest nest) ->
-                nest.reduces(nest.innermost()) ? RowReduction.choose(function, nest, cpu) : ColumnReduction.choose(function, nest, cpu);
+                nest.reduces(nest.innermost())
+                        ? RowReduction.choose(function, nest, cpu)
+                        : ColumnReduction.choose(function, nest, cpu);
             case Stage.Product product -> product(product, cpu);
             case Stage.Band band -> BandLoops.choose(band, cpu, this);
         };
@@ -60,7 +67,8 @@ final class Scheduler {
         Choices choices = cpu.choices().under(rank == 0 ? "matmul" : "matmul" + (rank + 1), rank < MOST_TUNED_PRODUCTS);
         boolean dots = DotLoops.suits(product) && choices.flag("dots", DotLoops.isLikelyFaster(product, cpu));
         // Both forms choose, so that the knobs of each are in the space.
-        Optional<StageLoops> asDots = DotLoops.suits(product) ? Optional.of(DotLoops.choose(product, cpu, choices)) : Optional.empty();
+        Optional<StageLoops> asDots =
+                DotLoops.suits(product) ? Optional.of(DotLoops.choose(product, cpu, choices)) : Optional.empty();
         StageLoops asTiles = new MatmulLoops(product, MatmulTiling.choose(product, cpu, choices));
         return dots ? asDots.orElseThrow() : asTiles;
     }

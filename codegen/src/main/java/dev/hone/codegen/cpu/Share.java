@@ -9,7 +9,11 @@ public record Share(Ir ir, Ssa part, long parts) {
     public record Range(Ssa from, Ssa to) {
         /** Cuts it into blocks of a size, of which the last may be shorter. */
         void blocks(Ir ir, long size, Consumer<Range> body) {
-            ir.loop(from, to, size, start -> body.accept(new Range(start, ir.apply("arith.minsi", ir.add(start, size), to))));
+            ir.loop(
+                    from,
+                    to,
+                    size,
+                    start -> body.accept(new Range(start, ir.apply("arith.minsi", ir.add(start, size), to))));
         }
 
         /** Where its last whole step of some length ends. */

@@ -25,7 +25,8 @@ import java.util.Objects;
  *
  * @param band the counters of the band that the stage is part of, if it is
  */
-record StageFrame(Ir ir, Arithmetic arithmetic, Map<Value, Buffer> sources, Buffer output, Ssa workspace, List<Ssa> band) {
+record StageFrame(
+        Ir ir, Arithmetic arithmetic, Map<Value, Buffer> sources, Buffer output, Ssa workspace, List<Ssa> band) {
     /**
      * Neighbouring points along the last loop, which one vector holds.
      *
@@ -49,16 +50,30 @@ record StageFrame(Ir ir, Arithmetic arithmetic, Map<Value, Buffer> sources, Buff
         List<Ssa> values = new ArrayList<>();
         for (Formula.Term term : formula.terms()) {
             Ssa known = given.get(term);
-            values.add(known != null ? known : switch (term) {
-                case Formula.Load(Value source, Layout layout) -> load(buffer(source), layout, chunk);
-                case Formula.Coordinate(Layout layout) -> ir.add(
-                        ir.broadcast(position(layout, chunk.counters), chunk.lanes),
-                        ir.ramp(Type.I64.withLanes(chunk.lanes), lane -> lane * layout.strides().getLast()));
-                case Formula.Literal(ElementType type, Scalar value) -> arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
-                case Formula.Apply(ElementType type, Pointwise function, List<Integer> operands) ->
-                    arithmetic.apply(function, formula.terms().get(operands.getLast()).type(), type, operands.stream().map(values::get).toList());
-                case Formula.Sum _ -> throw new IllegalArgumentException("an epilogue needs its sum");
-            });
+            values.add(
+                    known != null
+                            ? known
+                            : switch (term) {
+                                case Formula.Load(Value source, Layout layout) -> load(buffer(source), layout, chunk);
+                                case Formula.Coordinate(Layout layout) ->
+                                    ir.add(
+                                            ir.broadcast(position(layout, chunk.counters), chunk.lanes),
+                                            ir.ramp(
+                                                    Type.I64.withLanes(chunk.lanes),
+                                                    lane -> lane
+                                                            * layout.strides().getLast()));
+                                case Formula.Literal(ElementType type, Scalar value) ->
+                                    arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
+                                case Formula.Apply(ElementType type, Pointwise function, List<Integer> operands) ->
+                                    arithmetic.apply(
+                                            function,
+                                            formula.terms()
+                                                    .get(operands.getLast())
+                                                    .type(),
+                                            type,
+                                            operands.stream().map(values::get).toList());
+                                case Formula.Sum _ -> throw new IllegalArgumentException("an epilogue needs its sum");
+                            });
         }
         return values.getLast();
     }
@@ -81,20 +96,23 @@ record StageFrame(Ir ir, Arithmetic arithmetic, Map<Value, Buffer> sources, Buff
     }
 
     Ssa load(Buffer buffer, Layout layout, Chunk chunk) {
-        Ssa raw = address(buffer, layout, chunk.counters).load(chunk.lanes, chunk.active, layout.strides().getLast());
+        Ssa raw = address(buffer, layout, chunk.counters)
+                .load(chunk.lanes, chunk.active, layout.strides().getLast());
         return arithmetic.conversions().decode(raw, buffer.stored());
     }
 
     /** The layout must be contiguous along the last loop. */
     void store(Buffer buffer, Layout layout, Chunk chunk, Ssa value) {
-        address(buffer, layout, chunk.counters).store(arithmetic.conversions().encode(value, buffer.stored()), chunk.active);
+        address(buffer, layout, chunk.counters)
+                .store(arithmetic.conversions().encode(value, buffer.stored()), chunk.active);
     }
 
     /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */
     void prefetch(Formula formula, Chunk chunk, long bytes) {
         formula.loads()
                 .filter(load -> bytes > 0 && load.layout().strides().getLast() == 1)
-                .forEach(load -> address(load, chunk.counters).as(Type.I8).plus(bytes).prefetch());
+                .forEach(load ->
+                        address(load, chunk.counters).as(Type.I8).plus(bytes).prefetch());
     }
 
     Ssa position(Layout layout, List<Ssa> counters) {

@@ -30,7 +30,8 @@ final class StagedLowering implements Lowering {
 
     private final MathStyle math;
 
-StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule, MathStyle math) { this.math = math;
+    StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule, MathStyle math) {
+        this.math = math;
         this.stages = stages;
         this.schedule = schedule;
     }
@@ -62,12 +63,25 @@ StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule, MathSt
         List<Type> parameters = new ArrayList<>(Collections.nCopies(pointers.size(), Type.POINTER));
         parameters.add(Type.I64);
         BiFunction<Ir, List<Ssa>, StageFrame> inside = (inner, arguments) -> {
-Map<Value, Buffer> buffers = new HashMap<>();
-for (Value source : sources) { buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size()))); }
-return new StageFrame(inner, new Arithmetic(inner, Precision.NATIVE, math), buffers, output.at(arguments.get(0)), arguments.get(1), List.of());
-};
-String function = ir.module().step(parameters, (inner, arguments) -> loops.emitPart(inside.apply(inner, arguments), new Share(inner, arguments.getLast(), loops.parts())));
-Team.run(ir, function, pointers, loops.parts());
-loops.emitFinish(inside.apply(ir, pointers));
-frame.release(workspace); }
+            Map<Value, Buffer> buffers = new HashMap<>();
+            for (Value source : sources) {
+                buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));
+            }
+            return new StageFrame(
+                    inner,
+                    new Arithmetic(inner, Precision.NATIVE, math),
+                    buffers,
+                    output.at(arguments.get(0)),
+                    arguments.get(1),
+                    List.of());
+        };
+        String function = ir.module()
+                .step(
+                        parameters,
+                        (inner, arguments) -> loops.emitPart(
+                                inside.apply(inner, arguments), new Share(inner, arguments.getLast(), loops.parts())));
+        Team.run(ir, function, pointers, loops.parts());
+        loops.emitFinish(inside.apply(ir, pointers));
+        frame.release(workspace);
+    }
 }

@@ -25,7 +25,10 @@ record Streaming(int alignment) {
     static Streaming choose(Nest nest, int lanes, int alignment, Cpu cpu) {
         long bytes = nest.points() * nest.formula().type().bytes();
         long cache = cpu.device().level2Bytes();
-        return bytes > cache && cpu.choices().flag("map.stream", bytes >= 8 * cache) ? new Streaming(Math.min(alignment, lanes * nest.formula().type().bytes())) : NEVER;
+        return bytes > cache && cpu.choices().flag("map.stream", bytes >= 8 * cache)
+                ? new Streaming(
+                        Math.min(alignment, lanes * nest.formula().type().bytes()))
+                : NEVER;
     }
 
     void emit(StageFrame frame, Nest nest, Consumer<Store> loops) {
@@ -43,7 +46,8 @@ record Streaming(int alignment) {
                 if (chunk.active() < chunk.lanes()) {
                     ordinary.put(chunk, value);
                 } else {
-                    frame.address(output, nest.output(), chunk.counters()).stream(frame.arithmetic().conversions().encode(value, output.stored()), alignment);
+                    frame.address(output, nest.output(), chunk.counters()).stream(
+                            frame.arithmetic().conversions().encode(value, output.stored()), alignment);
                 }
             });
             ir.fence();

@@ -15,7 +15,9 @@ import java.util.stream.IntStream;
  * @param blockRows along the loop in which the source lies in order
  * @param blockColumns along the last loop
  */
-record TransposingLoops(Nest nest, Transposition transposition, long blockRows, long blockColumns, Streaming streaming, int parts) implements StageLoops {
+record TransposingLoops(
+        Nest nest, Transposition transposition, long blockRows, long blockColumns, Streaming streaming, int parts)
+        implements StageLoops {
     static Optional<StageLoops> choose(Nest nest, Cpu cpu) {
         if (nest.formula().isContiguousAlong(nest.innermost())) {
             return Optional.empty();
@@ -23,15 +25,28 @@ record TransposingLoops(Nest nest, Transposition transposition, long blockRows, 
         long columns = nest.extents().getLast();
         int lanes = Math.min(Transposition.MOST_LANES, cpu.lanes(List.of(nest.formula()), columns));
         return IntStream.range(0, nest.innermost())
-                .mapToObj(loop -> Transposition.of(nest.formula(), loop, nest.extents().get(loop), lanes))
+                .mapToObj(loop ->
+                        Transposition.of(nest.formula(), loop, nest.extents().get(loop), lanes))
                 .flatMap(Optional::stream)
                 .findFirst()
                 .map(transposition -> {
                     long rows = nest.extents().get(transposition.loop());
-                    long height = lanes * Math.ceilDiv(cpu.choices().number("transpose.rows", rows, 256, 16, 32, 64, 1024, 4096), lanes);
-                    long width = lanes * Math.ceilDiv(cpu.choices().number("transpose.columns", columns, 32, 16, 64, 128, 256, 1024), lanes);
-                    long blocks = nest.points() / rows / columns * Math.ceilDiv(rows, height) * Math.ceilDiv(columns, width);
-                    return new TransposingLoops(nest, transposition, height, width, Streaming.choose(nest, lanes, Cpu.CACHE_LINE, cpu), cpu.threads(3 * nest.work() / lanes, blocks));
+                    long height = lanes
+                            * Math.ceilDiv(
+                                    cpu.choices().number("transpose.rows", rows, 256, 16, 32, 64, 1024, 4096), lanes);
+                    long width = lanes
+                            * Math.ceilDiv(
+                                    cpu.choices().number("transpose.columns", columns, 32, 16, 64, 128, 256, 1024),
+                                    lanes);
+                    long blocks =
+                            nest.points() / rows / columns * Math.ceilDiv(rows, height) * Math.ceilDiv(columns, width);
+                    return new TransposingLoops(
+                            nest,
+                            transposition,
+                            height,
+                            width,
+                            Streaming.choose(nest, lanes, Cpu.CACHE_LINE, cpu),
+                            cpu.threads(3 * nest.work() / lanes, blocks));
                 });
     }
 
@@ -45,20 +60,26 @@ record TransposingLoops(Nest nest, Transposition transposition, long blockRows, 
         blocks.set(across, Math.ceilDiv(rows.size(), blockRows));
         blocks.set(nest.innermost(), Math.ceilDiv(columns.size(), blockColumns));
         Share.Range own = share.of(blocks.stream().reduce(1L, Math::multiplyExact));
-        streaming.emit(frame, nest, store -> ir.loop(own.from(), own.to(), 1, index -> {
-            List<Ssa> block = frame.unflatten(index, blocks);
-            Share.Range blockOfColumns = range(ir, block.getLast(), blockColumns, columns);
-            rows.each(ir, range(ir, block.get(across), blockRows, rows), (row, height) -> columns.each(ir, blockOfColumns, (column, width) -> {
-                List<Ssa> counters = new ArrayList<>(block);
-                counters.set(across, row);
-                counters.set(nest.innermost(), column);
-                StageFrame.Chunk first = new StageFrame.Chunk(counters, transposition.lanes(), width);
-                List<Ssa> values = transposition.evaluate(frame, first, height);
-                for (int offset = 0; offset < height; offset++) {
-                    store.put(first.moved(ir, across, offset), values.get(offset));
-                }
-            }));
-        }));
+        streaming.emit(
+                frame,
+                nest,
+                store -> ir.loop(own.from(), own.to(), 1, index -> {
+                    List<Ssa> block = frame.unflatten(index, blocks);
+                    Share.Range blockOfColumns = range(ir, block.getLast(), blockColumns, columns);
+                    rows.each(
+                            ir,
+                            range(ir, block.get(across), blockRows, rows),
+                            (row, height) -> columns.each(ir, blockOfColumns, (column, width) -> {
+                                List<Ssa> counters = new ArrayList<>(block);
+                                counters.set(across, row);
+                                counters.set(nest.innermost(), column);
+                                StageFrame.Chunk first = new StageFrame.Chunk(counters, transposition.lanes(), width);
+                                List<Ssa> values = transposition.evaluate(frame, first, height);
+                                for (int offset = 0; offset < height; offset++) {
+                                    store.put(first.moved(ir, across, offset), values.get(offset));
+                                }
+                            }));
+                }));
     }
 
     private static Share.Range range(Ir ir, Ssa block, long length, Axis axis) {

@@ -26,7 +26,10 @@ record Transposition(Formula formula, int loop, int lanes) {
     /** Empty unless it would help, and the loop has at least half a vector of points. */
     static Optional<Transposition> of(Formula formula, int loop, long extent, int lanes) {
         Transposition transposition = new Transposition(formula, loop, lanes);
-        boolean fits = lanes > 1 && lanes <= MOST_LANES && 2 * extent >= lanes && formula.terms().size() <= MOST_TERMS;
+        boolean fits = lanes > 1
+                && lanes <= MOST_LANES
+                && 2 * extent >= lanes
+                && formula.terms().size() <= MOST_TERMS;
         return fits && formula.loads().anyMatch(transposition::turns) ? Optional.of(transposition) : Optional.empty();
     }
 
@@ -41,17 +44,24 @@ record Transposition(Formula formula, int loop, int lanes) {
         formula.loads().filter(this::turns).distinct().forEach(load -> {
             Pointer start = frame.address(load, first.counters());
             long stride = load.layout().strides().getLast();
-            turned.put(load, transpose(frame.ir(), IntStream.range(0, lanes)
-                    .mapToObj(column -> column < first.active()
-                            ? start.plus(column * stride).load(lanes, rows)
-                            : frame.ir().constant(start.element().withLanes(lanes), 0))
-                    .toList()));
+            turned.put(
+                    load,
+                    transpose(
+                            frame.ir(),
+                            IntStream.range(0, lanes)
+                                    .mapToObj(column -> column < first.active()
+                                            ? start.plus(column * stride).load(lanes, rows)
+                                            : frame.ir()
+                                                    .constant(start.element().withLanes(lanes), 0))
+                                    .toList()));
         });
-        return IntStream.range(0, rows).mapToObj(row -> {
-            Map<Formula.Term, Ssa> given = new HashMap<>();
-            turned.forEach((load, vectors) -> given.put(load, frame.decode(load, vectors.get(row))));
-            return frame.evaluate(formula, first.moved(frame.ir(), loop, row), given);
-        }).toList();
+        return IntStream.range(0, rows)
+                .mapToObj(row -> {
+                    Map<Formula.Term, Ssa> given = new HashMap<>();
+                    turned.forEach((load, vectors) -> given.put(load, frame.decode(load, vectors.get(row))));
+                    return frame.evaluate(formula, first.moved(frame.ir(), loop, row), given);
+                })
+                .toList();
     }
 
     /** Swaps the two off-diagonal quarters of each square of 2, then of 4, and so on. */
@@ -71,6 +81,8 @@ record Transposition(Formula formula, int loop, int lanes) {
     }
 
     private List<Integer> picks(int distance, int shift) {
-        return IntStream.range(0, lanes).mapToObj(lane -> shift + ((lane & distance) == 0 ? lane : lanes + lane - distance)).toList();
+        return IntStream.range(0, lanes)
+                .mapToObj(lane -> shift + ((lane & distance) == 0 ? lane : lanes + lane - distance))
+                .toList();
     }
 }

@@ -55,7 +55,9 @@ public final class Bands {
             if (!absorbed.contains(last)) {
                 bands.endingIn(last).ifPresent(band -> {
                     merged.put(last, band);
-                    band.members().keySet().stream().filter(member -> !member.equals(last)).forEach(absorbed::add);
+                    band.members().keySet().stream()
+                            .filter(member -> !member.equals(last))
+                            .forEach(absorbed::add);
                 });
             }
         }
@@ -69,7 +71,8 @@ public final class Bands {
         Optional<Stage.Band> band = Optional.empty();
         while (!waiting.isEmpty() && group.size() < MOST_MEMBERS) {
             Value next = waiting.removeLast();
-            Optional<Stage.Band> larger = readers.isPrivateTo(next, group) ? join(Sets.union(group, Set.of(next))) : Optional.empty();
+            Optional<Stage.Band> larger =
+                    readers.isPrivateTo(next, group) ? join(Sets.union(group, Set.of(next))) : Optional.empty();
             if (larger.isPresent()) {
                 band = larger;
                 group.add(next);
@@ -80,7 +83,9 @@ public final class Bands {
     }
 
     private List<Value> producers(Value value) {
-        return stage(value).sources().stream().filter(fusion.stages()::containsKey).toList();
+        return stage(value).sources().stream()
+                .filter(fusion.stages()::containsKey)
+                .toList();
     }
 
     /** With the most rows that all of the group can be cut into. */
@@ -89,12 +94,15 @@ public final class Bands {
         group.stream().sorted(readers.order()).forEachOrdered(value -> members.put(value, stage(value)));
         TreeSet<Long> boundaries = new TreeSet<>();
         members.values().forEach(stage -> boundaries.addAll(RowCut.boundaries(stage)));
-        long largest = group.stream().mapToLong(value -> value.type().count()).max().orElseThrow();
+        long largest =
+                group.stream().mapToLong(value -> value.type().count()).max().orElseThrow();
         return boundaries.reversed().stream()
                 .filter(rows -> rows >= leastRows && largest / rows <= WIDEST_ROW)
                 .flatMap(rows -> shape(boundaries.headSet(rows, true)).stream())
                 .map(shape -> new Stage.Band(shape, members))
-                .filter(band -> members.values().stream().allMatch(stage -> RowCut.of(band, stage).filter(Bands::pays).isPresent()))
+                .filter(band -> members.values().stream()
+                        .allMatch(stage ->
+                                RowCut.of(band, stage).filter(Bands::pays).isPresent()))
                 .findFirst();
     }
 

@@ -44,13 +44,19 @@ public final class Epilogues {
 
     private static Optional<Formula> epilogue(Nest nest, Value source, Stage.Product product) {
         boolean elementForElement = nest.points() == source.type().count()
-                && nest.formula().loads().filter(load -> load.source().equals(source)).allMatch(load -> load.layout().equals(nest.output()));
+                && nest.formula()
+                        .loads()
+                        .filter(load -> load.source().equals(source))
+                        .allMatch(load -> load.layout().equals(nest.output()));
         if (!elementForElement) {
             return Optional.empty();
         }
         return nest.over(product.resultExtents())
                 .map(formula -> new Formula(formula.terms().stream()
-                        .map(term -> term instanceof Formula.Load load && load.source().equals(source) ? new Formula.Sum(term.type()) : term)
+                        .map(term -> term instanceof Formula.Load load
+                                        && load.source().equals(source)
+                                ? new Formula.Sum(term.type())
+                                : term)
                         .toList()));
     }
 }

@@ -30,9 +30,9 @@ public record Formula(List<Term> terms) {
     }
 
     /** In an epilogue, the product's own element. */
-public record Sum(ElementType type) implements Term {}
+    public record Sum(ElementType type) implements Term {}
 
-public record Literal(ElementType type, Scalar value) implements Term {}
+    public record Literal(ElementType type, Scalar value) implements Term {}
 
     public record Apply(ElementType type, Pointwise function, List<Integer> operands) implements Term {}
 
@@ -41,20 +41,22 @@ public record Literal(ElementType type, Scalar value) implements Term {}
     }
 
     public Stream<Load> loads() {
-return terms.stream().filter(Load.class::isInstance).map(Load.class::cast);
-}
+        return terms.stream().filter(Load.class::isInstance).map(Load.class::cast);
+    }
 
-/** Roughly, the instructions that it takes. */
-public int cost() {
-return terms.stream().mapToInt(term -> term instanceof Apply apply && apply.function.isCostly() ? 16 : 1).sum();
-}
+    /** Roughly, the instructions that it takes. */
+    public int cost() {
+        return terms.stream()
+                .mapToInt(term -> term instanceof Apply apply && apply.function.isCostly() ? 16 : 1)
+                .sum();
+    }
 
-/** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
-public boolean isContiguousAlong(int loop) {
-return loads().allMatch(load -> load.layout.strides().get(loop) <= 1);
-}
+    /** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
+    public boolean isContiguousAlong(int loop) {
+        return loads().allMatch(load -> load.layout.strides().get(loop) <= 1);
+    }
 
-public Stream<Layout> layouts() {
+    public Stream<Layout> layouts() {
         return terms.stream().flatMap(term -> switch (term) {
             case Load load -> Stream.of(load.layout);
             case Coordinate coordinate -> Stream.of(coordinate.layout);
@@ -63,15 +65,17 @@ public Stream<Layout> layouts() {
     }
 
     /** Over some of its loops, in the order given. */
-public Formula keeping(List<Integer> loops) {
-return withLayouts((_, layout) -> layout.keeping(loops));
-}
+    public Formula keeping(List<Integer> loops) {
+        return withLayouts((_, layout) -> layout.keeping(loops));
+    }
 
-Formula withLayouts(BiFunction<Term, Layout, Layout> change) {
-return new Formula(terms.stream().map(term -> switch (term) {
-case Load load -> new Load(load.source, change.apply(term, load.layout));
-case Coordinate coordinate -> new Coordinate(change.apply(term, coordinate.layout));
-case Literal _, Sum _, Apply _ -> term;
-}).toList());
-}
+    Formula withLayouts(BiFunction<Term, Layout, Layout> change) {
+        return new Formula(terms.stream()
+                .map(term -> switch (term) {
+                    case Load load -> new Load(load.source, change.apply(term, load.layout));
+                    case Coordinate coordinate -> new Coordinate(change.apply(term, coordinate.layout));
+                    case Literal _, Sum _, Apply _ -> term;
+                })
+                .toList());
+    }
 }

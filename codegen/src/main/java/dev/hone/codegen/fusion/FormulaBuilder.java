@@ -97,7 +97,8 @@ final class FormulaBuilder {
                         .sum();
                 yield Optional.of(read(source, layout.plus(offset)));
             }
-            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ -> Optional.empty();
+            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
+                Optional.empty();
         });
     }
 

@@ -37,18 +37,23 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
     }
 
     /** With some stages replaced by larger ones, and without the values that have become parts of those. */
-Fusion merging(Map<Value, Stage> merged, Set<Value> absorbed) {
-    SequencedMap<Value, Stage> remaining = new LinkedHashMap<>(stages);
-    remaining.putAll(merged);
-    absorbed.forEach(remaining::remove);
-    return new Fusion(new Graph(graph.parameters(), without(graph.body(), absorbed)), remaining);
-}
+    Fusion merging(Map<Value, Stage> merged, Set<Value> absorbed) {
+        SequencedMap<Value, Stage> remaining = new LinkedHashMap<>(stages);
+        remaining.putAll(merged);
+        absorbed.forEach(remaining::remove);
+        return new Fusion(new Graph(graph.parameters(), without(graph.body(), absorbed)), remaining);
+    }
 
-private static Block without(Block block, Set<Value> values) {
-    return new Block(block.steps().stream().filter(step -> step.results().stream().noneMatch(values::contains)).map(step -> Blocks.rewrite(step, inner -> without(inner, values))).toList(), block.results());
-}
+    private static Block without(Block block, Set<Value> values) {
+        return new Block(
+                block.steps().stream()
+                        .filter(step -> step.results().stream().noneMatch(values::contains))
+                        .map(step -> Blocks.rewrite(step, inner -> without(inner, values)))
+                        .toList(),
+                block.results());
+    }
 
-private static final class Cutter {
+    private static final class Cutter {
         private final Definitions definitions;
         private final Set<Value> stored;
         private final SequencedMap<Value, Stage> stages = new LinkedHashMap<>();
@@ -78,9 +83,23 @@ private static final class Cutter {
             TensorType type = step.result().type();
             if (step.operation() instanceof Operation.Matmul(Value left, Value right)) {
                 int rows = type.rank() - 2;
-                Optional<Operation.Patches> patches = definitions.operation(left).filter(Operation.Patches.class::isInstance).map(Operation.Patches.class::cast);
-Formula first = patches.isPresent() ? new Formula(List.of(new Formula.Load(patches.get().operand(), Layout.fixed(2)))) : reading(left);
-return new Stage.Product(type.shape().subList(0, rows), type.size(rows), right.type().size(rows), type.size(rows + 1), first, reading(right), patches, Optional.empty()).stacked();
+                Optional<Operation.Patches> patches = definitions
+                        .operation(left)
+                        .filter(Operation.Patches.class::isInstance)
+                        .map(Operation.Patches.class::cast);
+                Formula first = patches.isPresent()
+                        ? new Formula(List.of(new Formula.Load(patches.get().operand(), Layout.fixed(2))))
+                        : reading(left);
+                return new Stage.Product(
+                                type.shape().subList(0, rows),
+                                type.size(rows),
+                                right.type().size(rows),
+                                type.size(rows + 1),
+                                first,
+                                reading(right),
+                                patches,
+                                Optional.empty())
+                        .stacked();
             }
             if (step.operation() instanceof Operation.Reduce reduce) {
                 return reduction(reduce, type);

@@ -15,22 +15,26 @@ import java.util.stream.IntStream;
  *     band's own values
  */
 public record Layout(long offset, List<Long> strides, List<Long> bandStrides) {
-Layout(long offset, List<Long> strides) { this(offset, strides, List.of()); }
-
-static Layout rowMajor(TensorType type) { return rowMajor(type.shape(), 1); }
-
-/** Of some loops, each point of which takes {@code unit} elements. */
-public static Layout rowMajor(List<Long> extents, long unit) {
-    List<Long> strides = new ArrayList<>();
-    long stride = unit;
-    for (long extent : extents.reversed()) {
-        strides.addFirst(stride);
-        stride *= extent;
+    Layout(long offset, List<Long> strides) {
+        this(offset, strides, List.of());
     }
-    return new Layout(0, List.copyOf(strides));
-}
 
-static Layout fixed(int loops) {
+    static Layout rowMajor(TensorType type) {
+        return rowMajor(type.shape(), 1);
+    }
+
+    /** Of some loops, each point of which takes {@code unit} elements. */
+    public static Layout rowMajor(List<Long> extents, long unit) {
+        List<Long> strides = new ArrayList<>();
+        long stride = unit;
+        for (long extent : extents.reversed()) {
+            strides.addFirst(stride);
+            stride *= extent;
+        }
+        return new Layout(0, List.copyOf(strides));
+    }
+
+    static Layout fixed(int loops) {
         return new Layout(0, Collections.nCopies(loops, 0L));
     }
 
@@ -47,29 +51,32 @@ static Layout fixed(int loops) {
     }
 
     Layout keeping(List<Integer> loops) {
-        return new Layout(offset, loops.stream().map(strides::get).toList(), bandStrides); }
-
-/** Whether a step of one loop goes on from where another loop ends. */
-boolean continues(int outer, int inner, long innerExtent) {
-    return strides.get(outer) == strides.get(inner) * innerExtent;
-}
-
-/** Over other loops with as many points. Empty unless each of those lies within one of its own. */
-Optional<Layout> split(List<Long> extents, List<Long> finer) {
-    List<Long> units = rowMajor(extents, 1).strides;
-    List<Long> finerUnits = rowMajor(finer, 1).strides;
-    List<Long> split = new ArrayList<>();
-    for (int loop = 0; loop < finer.size(); loop++) {
-        long unit = finerUnits.get(loop);
-        long span = unit * finer.get(loop);
-        OptionalInt within = IntStream.range(0, extents.size()).filter(own -> unit % units.get(own) == 0 && units.get(own) * extents.get(own) % span == 0).findFirst();
-        if (within.isEmpty()) {
-            return Optional.empty();
-        }
-        split.add(span == unit ? 0 : strides.get(within.getAsInt()) * (unit / units.get(within.getAsInt())));
+        return new Layout(offset, loops.stream().map(strides::get).toList(), bandStrides);
     }
-    return Optional.of(new Layout(offset, List.copyOf(split)));
-}
+
+    /** Whether a step of one loop goes on from where another loop ends. */
+    boolean continues(int outer, int inner, long innerExtent) {
+        return strides.get(outer) == strides.get(inner) * innerExtent;
+    }
+
+    /** Over other loops with as many points. Empty unless each of those lies within one of its own. */
+    Optional<Layout> split(List<Long> extents, List<Long> finer) {
+        List<Long> units = rowMajor(extents, 1).strides;
+        List<Long> finerUnits = rowMajor(finer, 1).strides;
+        List<Long> split = new ArrayList<>();
+        for (int loop = 0; loop < finer.size(); loop++) {
+            long unit = finerUnits.get(loop);
+            long span = unit * finer.get(loop);
+            OptionalInt within = IntStream.range(0, extents.size())
+                    .filter(own -> unit % units.get(own) == 0 && units.get(own) * extents.get(own) % span == 0)
+                    .findFirst();
+            if (within.isEmpty()) {
+                return Optional.empty();
+            }
+            split.add(span == unit ? 0 : strides.get(within.getAsInt()) * (unit / units.get(within.getAsInt())));
+        }
+        return Optional.of(new Layout(offset, List.copyOf(split)));
+    }
 
     /**
      * The coordinate along each axis of a tensor. Empty if one of them is not linear in the counters, as when a single

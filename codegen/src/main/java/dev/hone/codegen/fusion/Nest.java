@@ -44,23 +44,30 @@ public record Nest(List<Long> extents, Formula formula, Layout output) {
     }
 
     private static boolean continues(List<Layout> layouts, int outer, int inner, long innerExtent) {
-        return layouts.stream().allMatch(layout -> layout.continues(outer, inner, innerExtent)); }
+        return layouts.stream().allMatch(layout -> layout.continues(outer, inner, innerExtent));
+    }
 
-/** The formula over other loops with as many points, if each of them lies within one of these. */
-Optional<Formula> over(List<Long> finer) {
-    return output.split(extents, finer).map(_ -> formula.withLayouts((_, layout) -> layout.split(extents, finer).orElseThrow()));
-}
+    /** The formula over other loops with as many points, if each of them lies within one of these. */
+    Optional<Formula> over(List<Long> finer) {
+        return output.split(extents, finer)
+                .map(_ -> formula.withLayouts(
+                        (_, layout) -> layout.split(extents, finer).orElseThrow()));
+    }
 
-public double work() { return (double) points() * formula.cost(); }
+    public double work() {
+        return (double) points() * formula.cost();
+    }
 
     public long points() {
         return extents.stream().reduce(1L, Math::multiplyExact);
     }
 
     /** The elements of its output. */
-public long results() { return extentsOf(loops(false)).stream().reduce(1L, Math::multiplyExact); }
+    public long results() {
+        return extentsOf(loops(false)).stream().reduce(1L, Math::multiplyExact);
+    }
 
-public int innermost() {
+    public int innermost() {
         return extents.size() - 1;
     }
 

@@ -49,7 +49,8 @@ final class Readers {
     boolean isPrivateTo(Value value, Set<Value> group) {
         return places.containsKey(value)
                 && !escaping.contains(value)
-                && stageReaders.get(value).stream().allMatch(reader -> group.contains(reader) && place(reader).block == place(value).block);
+                && stageReaders.get(value).stream()
+                        .allMatch(reader -> group.contains(reader) && place(reader).block == place(value).block);
     }
 
     /** Of stages' values, in the order in which they are computed. */

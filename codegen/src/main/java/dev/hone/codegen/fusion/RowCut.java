@@ -20,7 +20,8 @@ record RowCut(Stage.Band band, Stage stage, int loop, long steps) {
         for (int loop = 0; loop < loops.size() && band.rows() % points == 0; loop++) {
             points *= loops.get(loop);
             if (points % band.rows() == 0) {
-                return Optional.of(new RowCut(band, stage, loop, points / band.rows())).filter(RowCut::staysInRows);
+                return Optional.of(new RowCut(band, stage, loop, points / band.rows()))
+                        .filter(RowCut::staysInRows);
             }
         }
         return Optional.empty();
@@ -43,8 +44,12 @@ record RowCut(Stage.Band band, Stage stage, int loop, long steps) {
     private static List<Long> leadingLoops(Stage stage) {
         return switch (stage) {
             case Stage.Elementwise(Nest nest) -> nest.extents();
-            case Stage.Reduction(Pointwise _, Nest nest) -> nest.extents().subList(0, nest.loops(true).getFirst());
-            case Stage.Product product -> product.patches().isPresent() ? List.of() : product.resultExtents().subList(0, product.batch().size() + 1);
+            case Stage.Reduction(Pointwise _, Nest nest) ->
+                nest.extents().subList(0, nest.loops(true).getFirst());
+            case Stage.Product product ->
+                product.patches().isPresent()
+                        ? List.of()
+                        : product.resultExtents().subList(0, product.batch().size() + 1);
             case Stage.Band _ -> List.of();
         };
     }
@@ -58,7 +63,8 @@ record RowCut(Stage.Band band, Stage stage, int loop, long steps) {
                         && (sharesRight(product)
                                 ? product.right().loads().noneMatch(this::isInside)
                                 : staysInRows(product.right(), product.extents(product.depth(), product.columns())))
-                        && product.epilogue().stream().allMatch(formula -> staysInRows(formula, product.resultExtents()));
+                        && product.epilogue().stream()
+                                .allMatch(formula -> staysInRows(formula, product.resultExtents()));
             case Stage.Band _ -> false;
         };
     }
@@ -71,7 +77,9 @@ record RowCut(Stage.Band band, Stage stage, int loop, long steps) {
                 reach += strides.get(inner) * (extents.get(inner) - 1);
             }
             long width = band.width(load.source());
-            return reach < width && bandStrides(strides).equals(Layout.rowMajor(band.shape(), width).strides());
+            return reach < width
+                    && bandStrides(strides)
+                            .equals(Layout.rowMajor(band.shape(), width).strides());
         });
     }
 
@@ -89,25 +97,30 @@ record RowCut(Stage.Band band, Stage stage, int loop, long steps) {
         return switch (stage) {
             case Stage.Elementwise(Nest nest) -> new Stage.Elementwise(rows(nest, height));
             case Stage.Reduction(Pointwise function, Nest nest) -> new Stage.Reduction(function, rows(nest, height));
-            case Stage.Product product -> new Stage.Product(
-                    sharesRight(product) ? List.of() : inner(product.batch(), height),
-                    sharesRight(product) ? height * steps : product.rows(),
-                    product.depth(),
-                    product.columns(),
-                    inner(product.left(), false),
-                    inner(product.right(), sharesRight(product)),
-                    product.patches(),
-                    product.epilogue().map(formula -> inner(formula, false)));
+            case Stage.Product product ->
+                new Stage.Product(
+                        sharesRight(product) ? List.of() : inner(product.batch(), height),
+                        sharesRight(product) ? height * steps : product.rows(),
+                        product.depth(),
+                        product.columns(),
+                        inner(product.left(), false),
+                        inner(product.right(), sharesRight(product)),
+                        product.patches(),
+                        product.epilogue().map(formula -> inner(formula, false)));
             case Stage.Band _ -> throw new IllegalStateException("bands do not nest");
         };
     }
 
     private Nest rows(Nest nest, long height) {
-        return Nest.collapsed(inner(nest.extents(), height), inner(nest.formula(), false), withoutOuterLoops(nest.output(), List.of()));
+        return Nest.collapsed(
+                inner(nest.extents(), height),
+                inner(nest.formula(), false),
+                withoutOuterLoops(nest.output(), List.of()));
     }
 
     private List<Long> inner(List<Long> extents, long height) {
-        return Stream.concat(Stream.of(height * steps), extents.stream().skip(loop + 1L)).toList();
+        return Stream.concat(Stream.of(height * steps), extents.stream().skip(loop + 1L))
+                .toList();
     }
 
     private Formula inner(Formula formula, boolean sameForAllRows) {
@@ -116,12 +129,14 @@ record RowCut(Stage.Band band, Stage stage, int loop, long steps) {
             if (sameForAllRows) {
                 strides.set(loop, 0L);
             }
-            return withoutOuterLoops(layout, term instanceof Formula.Load load && isInside(load) ? List.of() : bandStrides(strides));
+            return withoutOuterLoops(
+                    layout, term instanceof Formula.Load load && isInside(load) ? List.of() : bandStrides(strides));
         });
     }
 
     private Layout withoutOuterLoops(Layout layout, List<Long> bandStrides) {
-        return new Layout(layout.offset(), layout.strides().subList(loop, layout.strides().size()), bandStrides);
+        return new Layout(
+                layout.offset(), layout.strides().subList(loop, layout.strides().size()), bandStrides);
     }
 
     private List<Long> bandStrides(List<Long> strides) {

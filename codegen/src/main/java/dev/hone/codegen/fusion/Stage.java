@@ -19,7 +19,11 @@ public sealed interface Stage {
 
     /** The values that it reads from memory. */
     default List<Value> sources() {
-        return formulas().stream().flatMap(Formula::loads).map(Formula.Load::source).distinct().toList();
+        return formulas().stream()
+                .flatMap(Formula::loads)
+                .map(Formula.Load::source)
+                .distinct()
+                .toList();
     }
 
     record Elementwise(Nest nest) implements Stage {
@@ -54,7 +58,16 @@ public sealed interface Stage {
      * @param patches of a convolution, which are then the left operand. That formula only loads from their image
      * @param epilogue what becomes of each sum, over the loops [batch..., rows, columns]
      */
-    record Product(List<Long> batch, long rows, long depth, long columns, Formula left, Formula right, Optional<Operation.Patches> patches, Optional<Formula> epilogue) implements Stage {
+    record Product(
+            List<Long> batch,
+            long rows,
+            long depth,
+            long columns,
+            Formula left,
+            Formula right,
+            Optional<Operation.Patches> patches,
+            Optional<Formula> epilogue)
+            implements Stage {
         @Override
         public List<Formula> formulas() {
             return Stream.concat(Stream.of(left, right), epilogue.stream()).toList();
@@ -89,12 +102,25 @@ public sealed interface Stage {
         /** Matrices that follow each other in memory and meet the same right operand are one tall matrix. */
         Product stacked() {
             int last = batch.size() - 1;
-            if (last < 0 || !right.layouts().allMatch(layout -> layout.strides().get(last) == 0)
+            if (last < 0
+                    || !right.layouts().allMatch(layout -> layout.strides().get(last) == 0)
                     || !left.layouts().allMatch(layout -> layout.continues(last, last + 1, rows))) {
                 return this;
             }
-            List<Integer> loops = IntStream.range(0, last + 3).filter(loop -> loop != last).boxed().toList();
-            return new Product(batch.subList(0, last), batch.get(last) * rows, depth, columns, left.keeping(loops), right.keeping(loops), patches, epilogue).stacked();
+            List<Integer> loops = IntStream.range(0, last + 3)
+                    .filter(loop -> loop != last)
+                    .boxed()
+                    .toList();
+            return new Product(
+                            batch.subList(0, last),
+                            batch.get(last) * rows,
+                            depth,
+                            columns,
+                            left.keeping(loops),
+                            right.keeping(loops),
+                            patches,
+                            epilogue)
+                    .stacked();
         }
     }
 
@@ -106,12 +132,16 @@ public sealed interface Stage {
     record Band(List<Long> shape, SequencedMap<Value, Stage> members) implements Stage {
         @Override
         public List<Formula> formulas() {
-            return members.values().stream().flatMap(member -> member.formulas().stream()).toList();
+            return members.values().stream()
+                    .flatMap(member -> member.formulas().stream())
+                    .toList();
         }
 
         @Override
         public List<Value> sources() {
-            return Stage.super.sources().stream().filter(source -> !members.containsKey(source)).toList();
+            return Stage.super.sources().stream()
+                    .filter(source -> !members.containsKey(source))
+                    .toList();
         }
 
         @Override
@@ -131,7 +161,8 @@ public sealed interface Stage {
         /** The members' stages for one band of some rows. */
         public SequencedMap<Value, Stage> cut(long height) {
             SequencedMap<Value, Stage> cut = new LinkedHashMap<>();
-            members.forEach((value, stage) -> cut.put(value, RowCut.of(this, stage).orElseThrow().rows(height)));
+            members.forEach((value, stage) ->
+                    cut.put(value, RowCut.of(this, stage).orElseThrow().rows(height)));
             return cut;
         }
     }

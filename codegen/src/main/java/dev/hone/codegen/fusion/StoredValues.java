@@ -4,7 +4,6 @@ import dev.hone.codegen.program.Definitions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Span;
@@ -38,7 +37,8 @@ final class StoredValues {
     static boolean folds(Step.Define step, Definitions definitions) {
         return switch (step.operation()) {
             case Operation.Constant(List<Scalar> elements) -> elements.size() == 1;
-            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ -> false;
+            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
+                false;
             case Operation.Iota _, Operation.Unary _, Operation.Apply _, Operation.Slice _, Operation.Extract _ ->
                 !definitions.mayFail(step);
         };
@@ -58,11 +58,11 @@ final class StoredValues {
         Set<Value> repeated = new HashSet<>();
         for (Step step : block.steps().reversed()) {
             if (step instanceof Step.Define(Value _, Operation.Patches patches, Span _)) {
-// A product takes its patches straight from the image.
-stored.add(patches.operand());
-continue;
-}
-if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
+                // A product takes its patches straight from the image.
+                stored.add(patches.operand());
+                continue;
+            }
+            if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
                 stored.addAll(step.results());
                 stored.addAll(step.operands());
                 step.blocks().forEach(this::visitNested);
@@ -111,7 +111,9 @@ if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
         Map<Value, Integer> costs = new HashMap<>();
         for (Step step : block.steps()) {
             if (step instanceof Step.Define define && folds(define, definitions)) {
-                int own = define.operation() instanceof Operation.Apply apply ? (apply.function().isCostly() ? CHEAP + 1 : 1) : 0;
+                int own = define.operation() instanceof Operation.Apply apply
+                        ? (apply.function().isCostly() ? CHEAP + 1 : 1)
+                        : 0;
                 // A broadcast's operand is stored unless it is free.
                 int inherited = repeats(define.operation(), 0)
                         ? 0
@@ -124,6 +126,4 @@ if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
         }
         return costs;
     }
-
-    
 }

@@ -167,15 +167,20 @@ public final class Ir {
     }
 
     /** One of a CPU's own instructions, whose result is like its first operand. */
-public Ssa instruction(String intrinsic, List<Ssa> operands) {
-Type type = operands.getFirst().type();
-return assign(type, "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s".formatted(intrinsic, Ssa.names(operands), Ssa.types(operands), type));
-}
+    public Ssa instruction(String intrinsic, List<Ssa> operands) {
+        Type type = operands.getFirst().type();
+        return assign(
+                type,
+                "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s"
+                        .formatted(intrinsic, Ssa.names(operands), Ssa.types(operands), type));
+    }
 
-/** Makes every earlier store visible to other threads, streamed ones too. */
-public void fence() { line("llvm.fence seq_cst"); }
+    /** Makes every earlier store visible to other threads, streamed ones too. */
+    public void fence() {
+        line("llvm.fence seq_cst");
+    }
 
-public Ssa addressOf(String symbol) {
+    public Ssa addressOf(String symbol) {
         return assign(Type.POINTER, "llvm.mlir.addressof @" + symbol + " : " + Type.POINTER);
     }
 

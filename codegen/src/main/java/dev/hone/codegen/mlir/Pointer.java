@@ -91,11 +91,12 @@ public record Pointer(Ir ir, Ssa address, Type element) {
     }
 
     /** Stores past the caches, at an address with some alignment in bytes. {@link Ir#fence} must follow. */
-public void stream(Ssa value, int alignment) {
-ir.line("llvm.store %s, %s {alignment = %d, nontemporal} : %s, !llvm.ptr".formatted(value, address, alignment, value.type()));
-}
+    public void stream(Ssa value, int alignment) {
+        ir.line("llvm.store %s, %s {alignment = %d, nontemporal} : %s, !llvm.ptr"
+                .formatted(value, address, alignment, value.type()));
+    }
 
-public void store(Ssa value, Ssa mask) {
+    public void store(Ssa value, Ssa mask) {
         storeMasked("store", value, address, mask);
     }
 

@@ -61,13 +61,28 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case SUBTRACT -> ir.subtract(first, last);
             case MULTIPLY -> ir.multiply(first, last);
             case DIVIDE -> divide(type, first, last);
-            case EXP -> style == MathStyle.LIBRARY ? ir.apply("math.exp", first) : math(first).exp(first);
-            case LOG -> style == MathStyle.LIBRARY ? ir.apply("math.log", first) : math(first).log(first);
-            case TANH -> style == MathStyle.LIBRARY ? ir.apply("math.tanh", first) : math(first).tanh(first);
-            case ERF -> style == MathStyle.LIBRARY ? ir.apply("math.erf", first) : math(first).erf(first);
+            case EXP ->
+                style == MathStyle.LIBRARY
+                        ? ir.apply("math.exp", first)
+                        : math(first).exp(first);
+            case LOG ->
+                style == MathStyle.LIBRARY
+                        ? ir.apply("math.log", first)
+                        : math(first).log(first);
+            case TANH ->
+                style == MathStyle.LIBRARY
+                        ? ir.apply("math.tanh", first)
+                        : math(first).tanh(first);
+            case ERF ->
+                style == MathStyle.LIBRARY
+                        ? ir.apply("math.erf", first)
+                        : math(first).erf(first);
             case SQRT -> ir.apply("math.sqrt", first);
             case RSQRT -> reciprocal(ir.apply("math.sqrt", first));
-            case SIGMOID -> style == MathStyle.LIBRARY ? reciprocal(ir.add(ir.apply("math.exp", ir.apply("arith.negf", first)), 1)) : math(first).sigmoid(first);
+            case SIGMOID ->
+                style == MathStyle.LIBRARY
+                        ? reciprocal(ir.add(ir.apply("math.exp", ir.apply("arith.negf", first)), 1))
+                        : math(first).sigmoid(first);
             case SIN -> ir.apply("math.sin", first);
             case COS -> ir.apply("math.cos", first);
             case POW -> ir.apply("math.powf", first, last);
@@ -83,7 +98,9 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
         };
     }
 
-    private VectorMath math(Ssa operand) { return new VectorMath(ir, FloatFormat.of(operand.type()), style); }
+    private VectorMath math(Ssa operand) {
+        return new VectorMath(ir, FloatFormat.of(operand.type()), style);
+    }
 
     private static String extremum(Pointwise function, ElementType type) {
         return (function == Pointwise.MAX ? "max" : "min") + (type.isFloat() ? "imumf" : type.isSigned() ? "si" : "ui");

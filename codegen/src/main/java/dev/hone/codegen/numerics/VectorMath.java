@@ -19,9 +19,11 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
 
     /** exp(x) = 2^n exp(r), with |r| at most ln(2) / 2. */
     private Ssa expOfBounded(Ssa x) {
-        // Lanes that would underflow to zero are kept out of the last multiplication, which is very slow for them on x86.
+        // Lanes that would underflow to zero are kept out of the last multiplication, which is very slow for them on
+        // x86.
         Ssa vanishes = ir.compare("olt", x, format.vanishing());
-        boolean scales = style == MathStyle.AVX512 && x.type().lanes() * x.type().bits() == 512;
+        boolean scales =
+                style == MathStyle.AVX512 && x.type().lanes() * x.type().bits() == 512;
         Ssa bounded = scales ? x : ir.select(vanishes, like(x, 0), x);
         // Adding this rounds to an integer, and leaves that plus twice the bias in the low bits of the sum.
         Ssa rounder = like(x, Math.scalb(1.5, format.fractionBits()) + 2 * format.bias());
@@ -34,8 +36,14 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
 
     private Ssa scale(Ssa value, Ssa exponent) {
         boolean single = format.real().equals(Type.F32);
-        return ir.instruction("llvm.x86.avx512.mask.scalef.%s.512".formatted(single ? "ps" : "pd"),
-                List.of(value, exponent, value, ir.constant(single ? Type.I16 : Type.I8, -1), ir.constant(Type.I32, USUAL_ROUNDING)));
+        return ir.instruction(
+                "llvm.x86.avx512.mask.scalef.%s.512".formatted(single ? "ps" : "pd"),
+                List.of(
+                        value,
+                        exponent,
+                        value,
+                        ir.constant(single ? Type.I16 : Type.I8, -1),
+                        ir.constant(Type.I32, USUAL_ROUNDING)));
     }
 
     /** The whole power of two may not be representable. */
@@ -58,7 +66,8 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
         Ssa normal = bits(ir.select(subnormal, ir.multiply(x, 1L << shift), x));
         Ssa exponent = ir.apply("arith.shrsi", ir.add(normal, -format.bitsOf(Math.sqrt(0.5))), shift);
         Ssa m = real(ir.subtract(normal, ir.apply("arith.shli", exponent, shift)));
-        Ssa n = ir.add(ir.convert("arith.sitofp", exponent, format.real()), ir.select(subnormal, like(x, -shift), like(x, 0)));
+        Ssa n = ir.add(
+                ir.convert("arith.sitofp", exponent, format.real()), ir.select(subnormal, like(x, -shift), like(x, 0)));
         Ssa s = ir.apply("arith.divf", ir.add(m, -1), ir.add(m, 1));
         Ssa logM = ir.multiply(s, polynomial(ir.multiply(s, s), format.log()));
         Ssa result = ir.multiplyAdd(n, like(x, format.ln2Head()), ir.multiplyAdd(n, like(x, format.ln2Tail()), logM));
@@ -80,7 +89,8 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
     Ssa erf(Ssa x) {
         Ssa size = ir.apply("math.absf", x);
         Ssa near = ir.multiply(size, polynomial(ir.multiply(x, x), format.erfNear()));
-        Ssa far = ir.subtract(like(x, 1), expOfBounded(polynomial(ir.add(atMost(size, format.erfLimit()), -1), format.erfFar())));
+        Ssa far = ir.subtract(
+                like(x, 1), expOfBounded(polynomial(ir.add(atMost(size, format.erfLimit()), -1), format.erfFar())));
         return ir.apply("math.copysign", ir.select(ir.compare("olt", size, 1), near, far), x);
     }
 

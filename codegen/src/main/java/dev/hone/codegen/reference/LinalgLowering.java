@@ -85,7 +85,7 @@ public final class LinalgLowering implements Lowering {
                                     .map(permutation::indexOf)
                                     .toList()));
                 case Operation.Patches patches -> patches(patches);
-case Operation.Reduce reduce -> reduce(reduce);
+                case Operation.Reduce reduce -> reduce(reduce);
                 case Operation.Matmul matmul -> matmul(matmul);
                 case Operation.Concat(Value first, Value second, int axis) -> {
                     Ssa seam = ir.constant(first.type().size(axis));
@@ -126,20 +126,46 @@ case Operation.Reduce reduce -> reduce(reduce);
         }
 
         private void patches(Operation.Patches patches) {
-    TensorType image = patches.operand().type();
-    Window down = patches.down();
-    Window across = patches.across();
-    TensorType larger = TensorType.of(image.element(), image.size(0), image.size(1) + 2 * down.padding(), image.size(2) + 2 * across.padding(), image.size(3));
-    Buffer padded = frame.allocate(larger);
-    loops.map(List.of(), padded, _ -> arithmetic.constant(type.element(), 1, 0));
-    loops.copy(image.shape(), window(patches.operand()), loops.whole(padded).shifted(1, ir.constant(down.padding())).shifted(2, ir.constant(across.padding())));
-    TensorType seen = TensorType.of(type.element(), image.size(0), down.places(image.size(1)), across.places(image.size(2)), down.size(), across.size(), image.size(3));
-    List<Long> strides = List.of(larger.stride(0), larger.stride(1) * down.stride(), larger.stride(2) * across.stride(), larger.stride(1), larger.stride(2), 1L);
-    loops.copy(seen.shape(), new Loops.Window(padded.start(ir), padded.stored(), strides, Loops.firstLoops(seen.rank())), loops.as(output, seen));
-    frame.release(padded);
-}
+            TensorType image = patches.operand().type();
+            Window down = patches.down();
+            Window across = patches.across();
+            TensorType larger = TensorType.of(
+                    image.element(),
+                    image.size(0),
+                    image.size(1) + 2 * down.padding(),
+                    image.size(2) + 2 * across.padding(),
+                    image.size(3));
+            Buffer padded = frame.allocate(larger);
+            loops.map(List.of(), padded, _ -> arithmetic.constant(type.element(), 1, 0));
+            loops.copy(
+                    image.shape(),
+                    window(patches.operand()),
+                    loops.whole(padded)
+                            .shifted(1, ir.constant(down.padding()))
+                            .shifted(2, ir.constant(across.padding())));
+            TensorType seen = TensorType.of(
+                    type.element(),
+                    image.size(0),
+                    down.places(image.size(1)),
+                    across.places(image.size(2)),
+                    down.size(),
+                    across.size(),
+                    image.size(3));
+            List<Long> strides = List.of(
+                    larger.stride(0),
+                    larger.stride(1) * down.stride(),
+                    larger.stride(2) * across.stride(),
+                    larger.stride(1),
+                    larger.stride(2),
+                    1L);
+            loops.copy(
+                    seen.shape(),
+                    new Loops.Window(padded.start(ir), padded.stored(), strides, Loops.firstLoops(seen.rank())),
+                    loops.as(output, seen));
+            frame.release(padded);
+        }
 
-private void reduce(Operation.Reduce reduce) {
+        private void reduce(Operation.Reduce reduce) {
             fold(
                     reduce.function(),
                     reduce.operand().type().shape(),

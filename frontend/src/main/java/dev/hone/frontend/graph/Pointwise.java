@@ -49,6 +49,8 @@ public enum Pointwise {
         return compareTo(EQUAL) >= 0 && compareTo(GREATER_EQUAL) <= 0;
     }
 
-/** Whether it takes many times as long as an addition. */
-public boolean isCostly() { return compareTo(DIVIDE) >= 0 && compareTo(POW) <= 0; }
+    /** Whether it takes many times as long as an addition. */
+    public boolean isCostly() {
+        return compareTo(DIVIDE) >= 0 && compareTo(POW) <= 0;
+    }
 }

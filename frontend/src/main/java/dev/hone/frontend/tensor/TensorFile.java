@@ -28,7 +28,15 @@ public final class TensorFile {
     private final ResolvedProgram program;
     private final List<Diagnostic> diagnostics;
 
-    private TensorFile(Source source, ResolvedProgram program, List<Diagnostic> diagnostics) {
+    /** Reaching a limit takes a while, so no function does it twice. */
+    private final Map<String, List<Diagnostic>> pastLimit;
+
+    private TensorFile(
+            Source source,
+            ResolvedProgram program,
+            List<Diagnostic> diagnostics,
+            Map<String, List<Diagnostic>> pastLimit) {
+        this.pastLimit = pastLimit;
         this.source = source;
         this.program = program;
         this.diagnostics = diagnostics;
@@ -45,8 +53,8 @@ public final class TensorFile {
         ErrorList errors = new ErrorList();
         parsed.strayErrors().forEach(errors::add);
         program.errors().forEach(errors::add);
-        Specializer.check(program, errors::add);
-        return new TensorFile(source, program, errors.sorted());
+        Map<String, List<Diagnostic>> pastLimit = Specializer.check(program, errors::add);
+        return new TensorFile(source, program, errors.sorted(), pastLimit);
     }
 
     public Source source() {
@@ -74,6 +82,9 @@ public final class TensorFile {
      */
     public Graph specialize(String function, Map<String, Scalar> bindings) {
         ResolvedFunction root = find(function);
+        if (pastLimit.containsKey(function)) {
+            throw new CompileException(pastLimit.get(function));
+        }
         ErrorList errors = new ErrorList();
         program.errorsReachableFrom(root).forEach(errors::add);
         Optional<Graph> graph = DeepStack.call(() -> Specializer.specialize(program, root, bindings, errors::add));

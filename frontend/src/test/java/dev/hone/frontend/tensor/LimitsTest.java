@@ -7,6 +7,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.ErrorList;
+import dev.hone.frontend.source.Source;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -131,5 +132,20 @@ class LimitsTest {
 
     private static Graph specialize(String text) {
         return Graphs.parse(text).specialize("f", Map.of());
+    }
+
+    @Test
+    void callersOfAnOversizedFunctionShareItsError() {
+        StringBuilder source = new StringBuilder("func f0(x: f32) -> f32 { return x * x }\n");
+        for (int level = 1; level <= 20; level++) {
+            source.append(
+                    "func f%d(x: f32) -> f32 { return f%d(x) + f%d(x + 1) }\n".formatted(level, level - 1, level - 1));
+        }
+        TensorFile file = TensorFile.parse(new Source("test.tensor", source.toString()));
+        assertThat(file.diagnostics()).hasSize(1);
+        assertThatThrownBy(() -> file.specialize("f20", Map.of()))
+                .isInstanceOfSatisfying(
+                        CompileException.class,
+                        error -> assertThat(error.diagnostics()).isEqualTo(file.diagnostics()));
     }
 }

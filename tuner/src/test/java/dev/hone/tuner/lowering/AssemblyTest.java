@@ -1,9 +1,9 @@
 package dev.hone.tuner.lowering;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import java.util.regex.MatchResult;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
@@ -14,6 +14,7 @@ import dev.hone.tuner.Workshop;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,10 +41,15 @@ class AssemblyTest {
             skylake-avx512 | f32  | vfmadd231ps.*zmm       | 24
             skylake-avx512 | f64  | vfmadd231pd.*zmm       | 24
             """)
-    void aTileFillsTheRegistersAndStaysInThem(String model, String type, String multiplyAdd, int sums) throws ToolFailure {
+    void aTileFillsTheRegistersAndStaysInThem(String model, String type, String multiplyAdd, int sums)
+            throws ToolFailure {
         String assembly = assembly(LINEAR.replace("T", type), model, Map.of("matmul.unroll", "1"));
         Pattern instruction = Pattern.compile(multiplyAdd);
-        List<String> loops = Pattern.compile("(?s)(\\.LBB\\d+_\\d+):((?!\\.LBB\\d+_\\d+).)*+\\1\\b").matcher(assembly).results().map(MatchResult::group).toList();
+        List<String> loops = Pattern.compile("(?s)(\\.LBB\\d+_\\d+):((?!\\.LBB\\d+_\\d+).)*+\\1\\b")
+                .matcher(assembly)
+                .results()
+                .map(MatchResult::group)
+                .toList();
         assertThat(loops).as(assembly).anySatisfy(loop -> {
             assertThat(instruction.matcher(loop).results()).hasSizeGreaterThanOrEqualTo(sums);
             assertThat(loop).doesNotContain("Spill", "Reload");
@@ -52,14 +58,24 @@ class AssemblyTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"neoverse-n1, (trn|zip|uzp)[12]", "haswell, vperm2f128|vinsertf128", "skylake-avx512, vshuff64x2|vpermt2"})
+    @CsvSource({
+        "neoverse-n1, (trn|zip|uzp)[12]",
+        "haswell, vperm2f128|vinsertf128",
+        "skylake-avx512, vshuff64x2|vpermt2"
+    })
     void aTransposeTurnsSquaresInRegisters(String model, String shuffle) throws ToolFailure {
-        assertThat(assembly("func f(x: f32[64, 128]) -> f32[128, 64] { return transpose(x) }", model, Map.of())).containsPattern(shuffle).doesNotContain("gather");
+        assertThat(assembly("func f(x: f32[64, 128]) -> f32[128, 64] { return transpose(x) }", model, Map.of()))
+                .containsPattern(shuffle)
+                .doesNotContain("gather");
     }
 
     @Test
     void aLargeResultIsStreamedAndItsSourcePrefetched() throws ToolFailure {
-        assertThat(assembly("func f(x: f32[50000000]) -> f32[50000000] { return x + 1 }", "haswell", Map.of("cpu.prefetch", "512"))).contains("vmovntps", "prefetcht0");
+        assertThat(assembly(
+                        "func f(x: f32[50000000]) -> f32[50000000] { return x + 1 }",
+                        "haswell",
+                        Map.of("cpu.prefetch", "512")))
+                .contains("vmovntps", "prefetcht0");
     }
 
     @Test
@@ -67,14 +83,19 @@ class AssemblyTest {
         Device host = Workshop.TARGET.device();
         assumeTrue(host.features().contains("sse2"), "the models here are for an x86 machine");
         Device old = new Device("old", "", "haswell", "sse2 ssse3 sse4_1 sse4_2 avx f16c bmi1 bmi2", 256, 16, 1, 1);
-        assertThatThrownBy(() -> Cpus.requireRunnable(Workshop.TOOLCHAIN, old)).hasMessage("this machine cannot run code for haswell, which uses avx2, fma");
-        assertThatThrownBy(() -> Cpus.requireRunnable(Workshop.TOOLCHAIN, Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:neoverse-n1"))).hasMessageContaining("another architecture");
+        assertThatThrownBy(() -> Cpus.requireRunnable(Workshop.TOOLCHAIN, old))
+                .hasMessage("this machine cannot run code for haswell, which uses avx2, fma");
+        assertThatThrownBy(() ->
+                        Cpus.requireRunnable(Workshop.TOOLCHAIN, Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:neoverse-n1")))
+                .hasMessageContaining("another architecture");
         Cpus.requireRunnable(Workshop.TOOLCHAIN, Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:x86-64"));
     }
 
     private String assembly(String source, String model, Map<String, String> configuration) throws ToolFailure {
         Device device = Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:" + model);
-        Code code = new CpuSchedule(Workshop.graph(source), device, 1).emit(configuration).code();
+        Code code = new CpuSchedule(Workshop.graph(source), device, 1)
+                .emit(configuration)
+                .code();
         return new Compiler(Workshop.TOOLCHAIN, directory).assembly(code.mlirNamed("kernel"), model);
     }
 }

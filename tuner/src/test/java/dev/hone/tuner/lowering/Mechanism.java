@@ -78,11 +78,29 @@ enum Mechanism {
         SplittableRandom random = new SplittableRandom(seed);
         String type = TYPES.get(random.nextInt(TYPES.size()));
         Map<String, Object> values = Map.of(
-                "T", type, "R", type.equals("i8") ? "i32" : type, "F", type.startsWith("i") ? "f32" : type,
-                "B", random.nextInt(1, 4), "S", random.nextInt(1, 9),
-                "M", size(random), "K", size(random), "N", size(random),
-                "L", random.nextInt(200, 600), "W", random.nextInt(300, 600));
-        return Pattern.compile("\\b[A-Z]\\b").matcher(template).replaceAll(name -> values.get(name.group()).toString());
+                "T",
+                type,
+                "R",
+                type.equals("i8") ? "i32" : type,
+                "F",
+                type.startsWith("i") ? "f32" : type,
+                "B",
+                random.nextInt(1, 4),
+                "S",
+                random.nextInt(1, 9),
+                "M",
+                size(random),
+                "K",
+                size(random),
+                "N",
+                size(random),
+                "L",
+                random.nextInt(200, 600),
+                "W",
+                random.nextInt(300, 600));
+        return Pattern.compile("\\b[A-Z]\\b")
+                .matcher(template)
+                .replaceAll(name -> values.get(name.group()).toString());
     }
 
     private static int size(SplittableRandom random) {

@@ -174,20 +174,35 @@ final class RandomProgram {
     }
 
     private void convolve(Variable x) {
-List<Long> in = x.type.shape();
-long padding = random.nextLong(3);
-long stride = 1 + random.nextLong(3);
-long height = 1 + random.nextLong(Math.min(3, in.get(1) + 2 * padding));
-long width = 1 + random.nextLong(Math.min(3, in.get(2) + 2 * padding));
-long down = (in.get(1) + 2 * padding - height) / stride + 1;
-long across = (in.get(2) + 2 * padding - width) / stride + 1;
-long outputs = size(in.get(0) * down * across);
-Variable kernel = parameter(TensorType.of(x.type.element(), height, width, in.get(3), outputs));
-define(TensorType.of(x.type.element() == ElementType.I8 ? ElementType.I32 : x.type.element(), in.get(0), down, across, outputs), "conv2d(%s, %s, stride=%d, padding=%d)", x, kernel, stride, padding);
-}
+        List<Long> in = x.type.shape();
+        long padding = random.nextLong(3);
+        long stride = 1 + random.nextLong(3);
+        long height = 1 + random.nextLong(Math.min(3, in.get(1) + 2 * padding));
+        long width = 1 + random.nextLong(Math.min(3, in.get(2) + 2 * padding));
+        long down = (in.get(1) + 2 * padding - height) / stride + 1;
+        long across = (in.get(2) + 2 * padding - width) / stride + 1;
+        long outputs = size(in.get(0) * down * across);
+        Variable kernel = parameter(TensorType.of(x.type.element(), height, width, in.get(3), outputs));
+        define(
+                TensorType.of(
+                        x.type.element() == ElementType.I8 ? ElementType.I32 : x.type.element(),
+                        in.get(0),
+                        down,
+                        across,
+                        outputs),
+                "conv2d(%s, %s, stride=%d, padding=%d)",
+                x,
+                kernel,
+                stride,
+                padding);
+    }
 
-private void matmul(Variable x) { int rank = x.type.rank();
-if (rank == 4 && random.nextBoolean()) { convolve(x); return; }
+    private void matmul(Variable x) {
+        int rank = x.type.rank();
+        if (rank == 4 && random.nextBoolean()) {
+            convolve(x);
+            return;
+        }
         if (rank < 2) {
             broadcast(x);
             return;

@@ -134,26 +134,32 @@ class ReferenceLoweringTest {
     }
 
     @Test
-void convolvesWithStridesAndPadding() {
-Tensor image = Workshop.tensor(TensorType.of(ElementType.F32, 2, 6, 7, 3), index -> (double) (index * 7 % 11 - 5));
-Tensor kernel = Workshop.tensor(TensorType.of(ElementType.F32, 3, 2, 3, 5), index -> (double) (index * 5 % 7 - 3));
-double[] expected = new double[2 * 3 * 10 * 5];
-for (int out = 0; out < expected.length; out++) {
-for (int tap = 0; tap < 3 * 2 * 3; tap++) {
-int y = out / 50 % 3 * 2 - 1 + tap / 6;
-int x = out / 5 % 10 - 2 + tap / 3 % 2;
-if (y >= 0 && y < 6 && x >= 0 && x < 7) {
-expected[out] += image.elements().get(((out / 150 * 6L + y) * 7 + x) * 3 + tap % 3) * kernel.elements().get(tap * 5L + out % 5);
-}}}
-for (double[] actual : everyLowering("""
+    void convolvesWithStridesAndPadding() {
+        Tensor image =
+                Workshop.tensor(TensorType.of(ElementType.F32, 2, 6, 7, 3), index -> (double) (index * 7 % 11 - 5));
+        Tensor kernel =
+                Workshop.tensor(TensorType.of(ElementType.F32, 3, 2, 3, 5), index -> (double) (index * 5 % 7 - 3));
+        double[] expected = new double[2 * 3 * 10 * 5];
+        for (int out = 0; out < expected.length; out++) {
+            for (int tap = 0; tap < 3 * 2 * 3; tap++) {
+                int y = out / 50 % 3 * 2 - 1 + tap / 6;
+                int x = out / 5 % 10 - 2 + tap / 3 % 2;
+                if (y >= 0 && y < 6 && x >= 0 && x < 7) {
+                    expected[out] += image.elements().get(((out / 150 * 6L + y) * 7 + x) * 3 + tap % 3)
+                            * kernel.elements().get(tap * 5L + out % 5);
+                }
+            }
+        }
+        for (double[] actual : everyLowering("""
                 func f(x: f32[2, 6, 7, 3], w: f32[3, 2, 3, 5]) -> f32[2, 3, 10, 5] {
                     return conv2d(x, w, stride=[2, 1], padding=[1, 2])
                 }""", image, kernel)) {
-assertThat(actual).containsExactly(expected);
-}
-}
+            assertThat(actual).containsExactly(expected);
+        }
+    }
 
-@ParameterizedTest @CsvSource(delimiter = '|', textBlock = """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
             return t[n]                                  | 3  | index out of range for axis 0, which has size 3
             return t[n]                                  | -1 | index out of range for axis 0, which has size 3
             t[n] = 0; return t[0]                        | 99999999999 | index out of range for axis 0, which has size 3

@@ -1,6 +1,7 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.cpu.Knob;
 import dev.hone.frontend.graph.Graph;
@@ -14,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import net.jqwik.api.AfterFailureMode;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SchedulePropertyTest {
     private static final int CONFIGURATIONS = 3;
     /** The knobs that take any positive number. */
-private static final String SIZES = ".*\\.(unroll|block|depth|columns|matmul_rows)|(?!fuse).*\\.rows";
+    private static final String SIZES = ".*\\.(unroll|block|depth|columns|matmul_rows)|(?!fuse).*\\.rows";
 
     @Property(tries = 50, seed = "1")
     void programs(@ForAll long seed, @ForAll @Size(min = 1, max = 10) List<Long> statements) {
@@ -60,16 +60,20 @@ private static final String SIZES = ".*\\.(unroll|block|depth|columns|matmul_row
     }
 
     @ParameterizedTest
-@EnumSource(Mechanism.class)
-void mechanisms(Mechanism mechanism) {
-for (long seed = 2L * mechanism.ordinal(); seed < 2L * mechanism.ordinal() + 2; seed++) {
-String source = mechanism.program(seed);
-assertThat(new CpuSchedule(Workshop.graph(source), device(new Random(seed)), 2).knobs()).as(source).extracting(Knob::name).contains(mechanism.knob);
-assertSchedulesAgree(source, seed);
-}
-}
+    @EnumSource(Mechanism.class)
+    void mechanisms(Mechanism mechanism) {
+        for (long seed : new Random(mechanism.name().hashCode()).longs(2).toArray()) {
+            String source = mechanism.program(seed);
+            assertThat(new CpuSchedule(Workshop.graph(source), device(new Random(seed)), 2).knobs())
+                    .as(source)
+                    .extracting(Knob::name)
+                    .contains(mechanism.knob);
+            assertSchedulesAgree(source, seed);
+        }
+    }
 
-@Example void aLastVectorOfOneNarrowedLane() {
+    @Example
+    void aLastVectorOfOneNarrowedLane() {
         Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
         Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
                 .emit(Map.of("cpu.vector_bits", "128"))
@@ -130,7 +134,8 @@ assertSchedulesAgree(source, seed);
     /** LLVM splits vectors that are too wide for this machine, so the schedules of any CPU can run here. */
     private static Device device(Random random) {
         int bits = 128 << random.nextInt(3);
-        return new Device("test", "", "native", Workshop.TARGET.device().features(), bits, bits == 256 ? 16 : 32, 4096, 32_768);
+        return new Device(
+                "test", "", "native", Workshop.TARGET.device().features(), bits, bits == 256 ? 16 : 32, 4096, 32_768);
     }
 
     /** Sizes are often ones that no search offers, which leaves remainders everywhere. */

@@ -1,6 +1,7 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
@@ -20,27 +21,59 @@ import org.junit.jupiter.params.provider.CsvSource;
 class VectorMathTest {
     private static final int SWEEP = 1 << 18;
     private static final double[] SPECIAL = {
-        Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 0., -0., 1, -1, Float.MIN_VALUE, Float.MAX_VALUE, -Float.MAX_VALUE,
-        Double.MIN_VALUE, Double.MAX_VALUE, -Double.MAX_VALUE
+        Double.NaN,
+        Double.POSITIVE_INFINITY,
+        Double.NEGATIVE_INFINITY,
+        0.,
+        -0.,
+        1,
+        -1,
+        Float.MIN_VALUE,
+        Float.MAX_VALUE,
+        -Float.MAX_VALUE,
+        Double.MIN_VALUE,
+        Double.MAX_VALUE,
+        -Double.MAX_VALUE
     };
 
     @ParameterizedTest
-    @CsvSource({"exp, F32", "log, F32", "tanh, F32", "erf, F32", "sigmoid, F32", "exp, F64", "log, F64", "tanh, F64", "erf, F64", "sigmoid, F64"})
+    @CsvSource({
+        "exp, F32",
+        "log, F32",
+        "tanh, F32",
+        "erf, F32",
+        "sigmoid, F32",
+        "exp, F64",
+        "log, F64",
+        "tanh, F64",
+        "erf, F64",
+        "sigmoid, F64"
+    })
     void staysWithinFourUlpOverTheWholeRange(String function, ElementType type) {
         int count = 3 * SWEEP + SPECIAL.length;
         Tensor x = Workshop.tensor(TensorType.of(type, count), index -> input(type, index));
         String signature = "func f(x: %s[%d]) -> %%s[%d] ".formatted(type, count, count);
         // The usual form of the sigmoid overflows where its result is merely tiny.
         String formula = function.equals("sigmoid") ? "exp(min(y, 0)) / (1 + exp(-abs(y)))" : function + "(y)";
-        Graph oracle = Workshop.graph(signature.formatted("f64") + "{ var y = cast(x, dtype=f64); return " + formula + " }");
-        double[] exact = Workshop.values(Workshop.run(oracle, References.plain(oracle).code(), x).outputs().getFirst());
+        Graph oracle =
+                Workshop.graph(signature.formatted("f64") + "{ var y = cast(x, dtype=f64); return " + formula + " }");
+        double[] exact =
+                Workshop.values(Workshop.run(oracle, References.plain(oracle).code(), x)
+                        .outputs()
+                        .getFirst());
 
         Graph graph = Workshop.graph(signature.formatted(type) + "{ return " + function + "(x) }");
         // Vectors of 512 bits have code of their own.
         for (Map<String, String> configuration : List.of(Map.<String, String>of(), Map.of("cpu.vector_bits", "128"))) {
-            Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1).emit(configuration).code();
-            double[] actual = Workshop.values(Workshop.run(graph, code, x).outputs().getFirst());
-            int worst = IntStream.range(0, count).boxed().max(Comparator.comparingDouble(index -> ulps(type, actual[index], exact[index]))).orElseThrow();
+            Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
+                    .emit(configuration)
+                    .code();
+            double[] actual =
+                    Workshop.values(Workshop.run(graph, code, x).outputs().getFirst());
+            int worst = IntStream.range(0, count)
+                    .boxed()
+                    .max(Comparator.comparingDouble(index -> ulps(type, actual[index], exact[index])))
+                    .orElseThrow();
             assertThat(ulps(type, actual[worst], exact[worst]))
                     .as("%s(%s) = %s, not %s", function, x.elements().text(worst), actual[worst], exact[worst])
                     .isLessThanOrEqualTo(4);
@@ -51,7 +84,10 @@ class VectorMathTest {
     private static double input(ElementType type, long index) {
         double even = 2.0 * (index % SWEEP) / SWEEP - 1;
         return switch ((int) (index / SWEEP)) {
-            case 0 -> type == ElementType.F32 ? Float.intBitsToFloat((int) (index * 16_411)) : Double.longBitsToDouble(index * 0x9E37_79B9_7F4A_7C15L);
+            case 0 ->
+                type == ElementType.F32
+                        ? Float.intBitsToFloat((int) (index * 16_411))
+                        : Double.longBitsToDouble(index * 0x9E37_79B9_7F4A_7C15L);
             case 1 -> even * 6.283;
             case 2 -> even * (type == ElementType.F32 ? 105.1 : 747.1);
             default -> SPECIAL[(int) (index % SWEEP)];

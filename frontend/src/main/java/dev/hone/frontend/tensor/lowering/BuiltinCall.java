@@ -20,7 +20,8 @@ import java.util.stream.IntStream;
 /** Reads the arguments of one call of a builtin, and hands them to its operation. */
 final class BuiltinCall {
     /** Every other parameter is an operand. */
-    private static final Set<String> STATIC_PARAMETERS = Set.of("axis", "shape", "perm", "size", "dtype", "stride", "padding");
+    private static final Set<String> STATIC_PARAMETERS =
+            Set.of("axis", "shape", "perm", "size", "dtype", "stride", "padding");
 
     private final GraphBuilder graph;
     private final StaticValues statics;
@@ -72,8 +73,9 @@ final class BuiltinCall {
             case ALL -> reduce(Pointwise.MIN, Domain.BOOLS, operand("x"));
             case ANY -> reduce(Pointwise.MAX, Domain.BOOLS, operand("x"));
             case MATMUL -> Reductions.matmul(graph, site, operand("a"), operand("b"));
-            case CONV2D -> Convolution.lower(graph, site, operand("x"), operand("w"), pair("stride", 1), pair("padding", 0));
-case RESHAPE -> Layout.reshape(graph, site, operand("x"), shape());
+            case CONV2D ->
+                Convolution.lower(graph, site, operand("x"), operand("w"), pair("stride", 1), pair("padding", 0));
+            case RESHAPE -> Layout.reshape(graph, site, operand("x"), shape());
             case TRANSPOSE -> Layout.transpose(graph, site, operand("x"), permutation(operand("x")));
             case BROADCAST -> broadcast(operand("x"));
             case SLICE -> Layout.slice(graph, site, operand("x"), axis(operand("x")), operand("start"), size());
@@ -139,11 +141,13 @@ case RESHAPE -> Layout.reshape(graph, site, operand("x"), shape());
     }
 
     /** Its least value is also its default. */
-private Convolution.Pair pair(String parameter, long least) {
-return arguments.containsKey(parameter) ? statics.pair(argument(parameter), "`" + parameter + "`", least) : Convolution.Pair.of(least);
-}
+    private Convolution.Pair pair(String parameter, long least) {
+        return arguments.containsKey(parameter)
+                ? statics.pair(argument(parameter), "`" + parameter + "`", least)
+                : Convolution.Pair.of(least);
+    }
 
-private Shape shape() {
+    private Shape shape() {
         return statics.shape(argument("shape"));
     }
 

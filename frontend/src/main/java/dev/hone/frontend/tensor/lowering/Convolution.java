@@ -39,25 +39,34 @@ final class Convolution {
             Value x = graph.convert(operands.getFirst(), element, span).value();
             Value w = graph.convert(operands.getLast(), element, span).value();
             Window point = new Window(1, 1, 0);
-            Operation patches = down.equals(point) && across.equals(point) ? new Operation.Reshape(x) : new Operation.Patches(x, down, across);
+            Operation patches = down.equals(point) && across.equals(point)
+                    ? new Operation.Reshape(x)
+                    : new Operation.Patches(x, down, across);
             Operation product = new Operation.Matmul(
-                    graph.define(patches, element, new Shape(List.of(rows, depth)), span).value(),
-                    graph.define(new Operation.Reshape(w), element, new Shape(List.of(depth, weights.size(3))), span).value());
-            Value flat = graph.define(product, element, new Shape(List.of(rows, weights.size(3))), span).value();
+                    graph.define(patches, element, new Shape(List.of(rows, depth)), span)
+                            .value(),
+                    graph.define(new Operation.Reshape(w), element, new Shape(List.of(depth, weights.size(3))), span)
+                            .value());
+            Value flat = graph.define(product, element, new Shape(List.of(rows, weights.size(3))), span)
+                    .value();
             return graph.define(new Operation.Reshape(flat), element, out, span);
         });
     }
 
     private static void check(Site site, Term image, Term kernel) {
         String refusal = "cannot convolve " + image + " with " + kernel + ": ";
-        String layouts = "note: the image is [batch, height, width, channels], and the kernel [height, width, channels, outputs]";
+        String layouts =
+                "note: the image is [batch, height, width, channels], and the kernel [height, width, channels, outputs]";
         if (image.shape().rank() != 4 || kernel.shape().rank() != 4) {
             throw new Rejection(site.span(), refusal + "`conv2d` needs 4 dimensions in each", layouts);
         }
         Size channels = image.shape().size(3);
         Size taken = kernel.shape().size(2);
         if (!channels.matches(taken)) {
-            throw new Rejection(site.span(), refusal + "the image has %s channels, and the kernel takes %s".formatted(channels, taken), layouts);
+            throw new Rejection(
+                    site.span(),
+                    refusal + "the image has %s channels, and the kernel takes %s".formatted(channels, taken),
+                    layouts);
         }
     }
 
@@ -67,7 +76,9 @@ final class Convolution {
         }
         long padded = extent.value() + 2 * padding.value();
         if (size.value() > padded) {
-            throw new Rejection(site.span(), "the kernel's %s is %s, but the image's is only %d with its padding".formatted(axis, size, padded));
+            throw new Rejection(
+                    site.span(),
+                    "the kernel's %s is %s, but the image's is only %d with its padding".formatted(axis, size, padded));
         }
         return Size.of(new Window(size.value(), stride.value(), padding.value()).places(extent.value()));
     }

@@ -53,9 +53,11 @@ final class Reductions {
         });
     }
 
-    static ElementType productType(ElementType operands) { return operands == ElementType.I8 ? ElementType.I32 : operands; }
+    static ElementType productType(ElementType operands) {
+        return operands == ElementType.I8 ? ElementType.I32 : operands;
+    }
 
-private static Shape productShape(Site site, Term left, Term right) {
+    private static Shape productShape(Site site, Term left, Term right) {
         String refusal = "cannot multiply " + left + " by " + right + ": ";
         int rank = left.shape().rank();
         if (rank < 2 || right.shape().rank() < 2) {

@@ -12,11 +12,9 @@ import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** Lowers one function as the root of a graph. */
@@ -37,23 +35,32 @@ public final class Specializer {
         this.expressions = new Expressions(new Inliner(program, graph, errors, checked), graph, frame);
     }
 
-    /** Reports the errors of types and shapes that do not depend on the values of the functions' own constexprs. */
-    public static void check(ResolvedProgram program, Consumer<Diagnostic> errors) {
+    /**
+     * Reports the errors of types and shapes that do not depend on the values of the functions' own constexprs.
+     *
+     * @return for each function that passes a limit, or calls one that does, that error
+     */
+    public static Map<String, List<Diagnostic>> check(ResolvedProgram program, Consumer<Diagnostic> errors) {
         Map<Inliner.Instance, Long> checked = new HashMap<>();
-        Set<String> pastLimit = new HashSet<>();
+        Map<String, List<Diagnostic>> pastLimit = new HashMap<>();
         for (ResolvedFunction function : program.calleesFirst()) {
+            Optional<String> callee = function.calls().stream()
+                    .map(Identifier::name)
+                    .filter(pastLimit::containsKey)
+                    .findFirst();
             // It would only pass the same limit again.
-            if (function.calls().stream().map(Identifier::name).anyMatch(pastLimit::contains)) {
-                pastLimit.add(function.name());
+            if (callee.isPresent()) {
+                pastLimit.put(function.name(), pastLimit.get(callee.get()));
                 continue;
             }
             try {
                 new Specializer(program, function, errors, Optional.of(checked)).lower(Map.of());
             } catch (CompileException limit) {
                 limit.diagnostics().forEach(errors);
-                pastLimit.add(function.name());
+                pastLimit.put(function.name(), limit.diagnostics());
             }
         }
+        return pastLimit;
     }
 
     /** The graph is sound only if nothing is reported and the function and its callees have no errors of names. */

@@ -12,9 +12,9 @@ import java.util.Set;
 /** Evaluates what must be known at compile time: types, shapes, sizes and axes. */
 final class StaticValues {
     /** Of a stride or a padding. */
-private static final long LONGEST_DISTANCE = 65_536;
+    private static final long LONGEST_DISTANCE = 65_536;
 
-private final Expressions expressions;
+    private final Expressions expressions;
 
     StaticValues(Expressions expressions) {
         this.expressions = expressions;
@@ -51,26 +51,32 @@ private final Expressions expressions;
     }
 
     /** One integer for both of an image's axes, or a list of one for each. */
-Convolution.Pair pair(Expression expression, String role, long least) {
-    List<Term> terms = expression instanceof Expression.Brackets || !expressions.term(expression).shape().isScalar() ? list(expression, role) : Collections.nCopies(2, expressions.term(expression));
-    if (terms.size() != 2) {
-        throw new Rejection(expression.span(), role + " must be one integer, or one for the height and one for the width");
+    Convolution.Pair pair(Expression expression, String role, long least) {
+        List<Term> terms = expression instanceof Expression.Brackets
+                        || !expressions.term(expression).shape().isScalar()
+                ? list(expression, role)
+                : Collections.nCopies(2, expressions.term(expression));
+        if (terms.size() != 2) {
+            throw new Rejection(
+                    expression.span(), role + " must be one integer, or one for the height and one for the width");
+        }
+        return new Convolution.Pair(distance(terms.getFirst(), role, least), distance(terms.getLast(), role, least));
     }
-    return new Convolution.Pair(distance(terms.getFirst(), role, least), distance(terms.getLast(), role, least));
-}
 
-private static Size distance(Term term, String role, long least) {
-    if (term.operand() instanceof Operand.Unbound unbound) {
-        return Size.unknown(unbound.symbol());
+    private static Size distance(Term term, String role, long least) {
+        if (term.operand() instanceof Operand.Unbound unbound) {
+            return Size.unknown(unbound.symbol());
+        }
+        long value = integer(term, role);
+        if (value < least || value > LONGEST_DISTANCE) {
+            throw new Rejection(
+                    term.span(),
+                    "%s must be from %d to %d, but this is %d".formatted(role, least, LONGEST_DISTANCE, value));
+        }
+        return Size.of(value);
     }
-    long value = integer(term, role);
-    if (value < least || value > LONGEST_DISTANCE) {
-        throw new Rejection(term.span(), "%s must be from %d to %d, but this is %d".formatted(role, least, LONGEST_DISTANCE, value));
-    }
-    return Size.of(value);
-}
 
-static Rejection notConstant(Term term, String role) {
+    static Rejection notConstant(Term term, String role) {
         return new Rejection(
                 term.span(),
                 role + " must be known at compile time",

@@ -58,17 +58,24 @@ final class ExpressionParser {
         List<Expression.Link> links = new ArrayList<>();
         Pointwise function;
         while ((function = LOOSEST_FIRST.get(level).get(tokens.peek().text())) != null) {
-            if (isOrdering(function) && !links.isEmpty() && isOrdering(links.getLast().function())) {
-throw new SyntaxError(tokens.peek().span(), "comparisons cannot be chained", "write `a < b < c` as `min(a < b, b < c)`");
-}
-links.add(new Expression.Link(function, tokens.next().span(), chain(level + 1), tokens.since(start)));
+            if (isOrdering(function)
+                    && !links.isEmpty()
+                    && isOrdering(links.getLast().function())) {
+                throw new SyntaxError(
+                        tokens.peek().span(),
+                        "comparisons cannot be chained",
+                        "write `a < b < c` as `min(a < b, b < c)`");
+            }
+            links.add(new Expression.Link(function, tokens.next().span(), chain(level + 1), tokens.since(start)));
         }
         return links.isEmpty() ? first : new Expression.Chain(first, List.copyOf(links), tokens.since(start));
     }
 
-    private static boolean isOrdering(Pointwise function) { return function.isComparison() && function != Pointwise.EQUAL && function != Pointwise.NOT_EQUAL; }
+    private static boolean isOrdering(Pointwise function) {
+        return function.isComparison() && function != Pointwise.EQUAL && function != Pointwise.NOT_EQUAL;
+    }
 
-/** {@code unary = "-" unary | primary {"[" list(index) "]"}} */
+    /** {@code unary = "-" unary | primary {"[" list(index) "]"}} */
     private Expression unary() {
         Span start = tokens.peek().span();
         if (tokens.accept("-")) {

@@ -9,8 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -39,7 +37,11 @@ public final class Cpus {
                     "'%s' is not a target; use cpu, or cpu:MODEL such as cpu:znver3".formatted(target));
         }
         String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
-        String triple; String assembly; try { triple = toolchain.triple(model); assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
+        String triple;
+        String assembly;
+        try {
+            triple = toolchain.triple(model);
+            assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
         } catch (ToolFailure _) {
             throw HoneException.usage(
                     "LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
@@ -57,21 +59,25 @@ public final class Cpus {
     }
 
     /** Refuses a model that has instructions which this machine lacks. */
-public static void requireRunnable(Toolchain toolchain, Device device) {
-if (device.model().equals("native")) { return; }
-String refusal = "this machine cannot run code for " + device.model();
-try {
-if (!toolchain.triple(device.model()).equals(toolchain.triple())) {
-throw HoneException.environment(refusal + ", which is of another architecture; `hone emit` can print it");
-}
-List<String> lacking = toolchain.triple().startsWith("x86") ? InstructionSets.lacking(toolchain, device) : List.of();
-if (!lacking.isEmpty()) {
-throw HoneException.environment("%s, which uses %s".formatted(refusal, String.join(", ", lacking)));
-}
-} catch (ToolFailure failure) { throw HoneException.environment(refusal + ": " + failure.getMessage()); }
-}
-
-
+    public static void requireRunnable(Toolchain toolchain, Device device) {
+        if (device.model().equals("native")) {
+            return;
+        }
+        String refusal = "this machine cannot run code for " + device.model();
+        try {
+            if (!toolchain.triple(device.model()).equals(toolchain.triple())) {
+                throw HoneException.environment(
+                        refusal + ", which is of another architecture; `hone emit` can print it");
+            }
+            List<String> lacking =
+                    toolchain.triple().startsWith("x86") ? InstructionSets.lacking(toolchain, device) : List.of();
+            if (!lacking.isEmpty()) {
+                throw HoneException.environment("%s, which uses %s".formatted(refusal, String.join(", ", lacking)));
+            }
+        } catch (ToolFailure failure) {
+            throw HoneException.environment(refusal + ": " + failure.getMessage());
+        }
+    }
 
     /** The memory that this process and its children may use, which in a container is its limit. */
     public static long memoryBytes() {

@@ -10,11 +10,13 @@ import java.util.stream.Collectors;
 /** Finds the x86 extensions that code for a CPU model may use, and that a machine lacks. */
 final class InstructionSets {
     /** Those that LLVM uses of its own accord: its name for each, and Linux's. */
-    private static final Map<String, String> FLAGS = Splitter.on(' ').withKeyValueSeparator('=').split(
-            "ssse3=ssse3 sse4.1=sse4_1 sse4.2=sse4_2 sse4a=sse4a avx=avx avx2=avx2 fma=fma f16c=f16c bmi=bmi1 bmi2=bmi2 "
-            + "fma4=fma4 xop=xop tbm=tbm gfni=gfni avxvnni=avx_vnni avx512f=avx512f avx512vl=avx512vl avx512bw=avx512bw "
-            + "avx512dq=avx512dq avx512vbmi=avx512vbmi avx512vbmi2=avx512_vbmi2 avx512vnni=avx512_vnni avx512bf16=avx512_bf16 "
-            + "avx512fp16=avx512_fp16");
+    private static final Map<String, String> FLAGS = Splitter.on(' ')
+            .withKeyValueSeparator('=')
+            .split(
+                    "ssse3=ssse3 sse4.1=sse4_1 sse4.2=sse4_2 sse4a=sse4a avx=avx avx2=avx2 fma=fma f16c=f16c bmi=bmi1 bmi2=bmi2 "
+                            + "fma4=fma4 xop=xop tbm=tbm gfni=gfni avxvnni=avx_vnni avx512f=avx512f avx512vl=avx512vl avx512bw=avx512bw "
+                            + "avx512dq=avx512dq avx512vbmi=avx512vbmi avx512vbmi2=avx512_vbmi2 avx512vnni=avx512_vnni avx512bf16=avx512_bf16 "
+                            + "avx512fp16=avx512_fp16");
 
     /** LLVM lists no model's extensions, but it inlines a function only into one that has all of its own. */
     private static final String PROBE = """
@@ -29,9 +31,16 @@ final class InstructionSets {
 
     static List<String> lacking(Toolchain toolchain, Device device) throws ToolFailure {
         Set<String> present = Set.copyOf(Splitter.on(' ').splitToList(device.features()));
-        List<String> absent = FLAGS.keySet().stream().filter(set -> !present.contains(FLAGS.get(set))).toList();
-        String module = absent.stream().map(set -> PROBE.replace("SET", set).replace("MODEL", device.model())).collect(Collectors.joining());
-        String inlined = toolchain.run(module, List.of(List.of("opt", "-S", "-passes=inline", "-mtriple=" + toolchain.triple())));
-        return absent.stream().filter(set -> !inlined.contains("@needs." + set + "(")).toList();
+        List<String> absent = FLAGS.keySet().stream()
+                .filter(set -> !present.contains(FLAGS.get(set)))
+                .toList();
+        String module = absent.stream()
+                .map(set -> PROBE.replace("SET", set).replace("MODEL", device.model()))
+                .collect(Collectors.joining());
+        String inlined = toolchain.run(
+                module, List.of(List.of("opt", "-S", "-passes=inline", "-mtriple=" + toolchain.triple())));
+        return absent.stream()
+                .filter(set -> !inlined.contains("@needs." + set + "("))
+                .toList();
     }
 }

@@ -2,6 +2,7 @@ package dev.hone.node.toolchain;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Splitter;
 import dev.hone.model.HoneException;
 import java.io.File;
@@ -44,9 +45,9 @@ public final class Toolchain {
 
     private static final List<String> OTHER_TRIPLES = List.of("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu");
 
-private final Map<String, Path> programs;
+    private final Map<String, Path> programs;
     private final String banner;
-private final Map<String, Optional<String>> triples = new ConcurrentHashMap<>();
+    private final Map<String, Optional<String>> triples = new ConcurrentHashMap<>();
 
     private Toolchain(Map<String, Path> programs) {
         this.programs = programs;
@@ -104,17 +105,28 @@ private final Map<String, Optional<String>> triples = new ConcurrentHashMap<>();
     }
 
     /** That of the architecture which has a CPU model: this machine's, or else one that code can be emitted for. */
-String triple(String model) throws ToolFailure {
-if (model.equals("native") || model.equals(Compiler.BASELINE)) { return triple(); }
-return triples.computeIfAbsent(model, _ -> Stream.concat(Stream.of(triple()), OTHER_TRIPLES.stream()).filter(triple -> knows(triple, model)).findFirst())
-.orElseThrow(() -> new ToolFailure("LLVM knows no CPU named " + model));
-}
+    String triple(String model) throws ToolFailure {
+        if (model.equals("native") || model.equals(Compiler.BASELINE)) {
+            return triple();
+        }
+        return triples.computeIfAbsent(
+                        model,
+                        _ -> Stream.concat(Stream.of(triple()), OTHER_TRIPLES.stream())
+                                .filter(triple -> knows(triple, model))
+                                .findFirst())
+                .orElseThrow(() -> new ToolFailure("LLVM knows no CPU named " + model));
+    }
 
-private boolean knows(String triple, String model) {
-try { run("", List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model))); return true; } catch (ToolFailure _) { return false; }
-}
+    private boolean knows(String triple, String model) {
+        try {
+            run("", List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
+            return true;
+        } catch (ToolFailure _) {
+            return false;
+        }
+    }
 
-String hostCpu() {
+    String hostCpu() {
         return field("Host CPU: \\(?([\\w.-]+)");
     }
 
