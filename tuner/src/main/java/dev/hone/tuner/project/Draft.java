@@ -19,8 +19,13 @@ public final class Draft {
     private static final Pattern THREADS =
             Pattern.compile("(?i)(NUM_|N_?)?THREADS(_PER_BLOCK)?|BLOCK(_?(SIZE|DIM|THREADS))?|TPB");
     private static final Pattern TILE =
-            Pattern.compile("(?i).*TILE.*|BLOCK_?[A-Z]|BLOCK_SIZE_[A-Z]|[BT][MNK]|.*CHUNK.*");
-    private static final Pattern FACTOR = Pattern.compile("(?i).*(UNROLL|VEC|SPLIT|PER_THREAD).*");
+            Pattern.compile("(?i).*TILE.*|BLOCK_?[A-Z]|BLOCK_SIZE_[A-Z]|[BT][MNK]|.*CHUNK.*|DEPTH");
+    private static final Pattern FACTOR =
+            Pattern.compile("(?i).*(UNROLL|VEC|SPLIT|PER_THREAD).*|(NUM_|N_?)?(WARPS|WAVES)");
+    private static final Pattern REFERENCE = Pattern.compile("ref(erence)?_.*|.*_ref(erence)?");
+
+    /** Tunes the block of a kernel that has no name for its size. */
+    private static final String FREE_THREADS = "THREADS";
 
     private final Path directory;
     private final Sources sources;
@@ -39,7 +44,9 @@ public final class Draft {
                 .filter(function -> function.isTunable() && !function.isCalled())
                 .forEach(function -> references.put(function, referenceOf(function, everything)));
         references.forEach((function, reference) -> {
-            if (!references.containsValue(Optional.of(function))) {
+            if (!references.containsValue(Optional.of(function))
+                    && (function.isLaunched()
+                            || !REFERENCE.matcher(function.name()).matches())) {
                 entry(function, reference);
             }
         });
@@ -92,6 +99,13 @@ public final class Draft {
         function.constants().stream()
                 .filter(each -> function.origins(each).isEmpty())
                 .forEach(each -> likelyValues(function, each).ifPresent(values -> tune.put(each, values)));
+        Optional<String> threads =
+                function.constants().stream().filter(THREADS.asMatchPredicate()).findFirst();
+        if (function.isLaunched()
+                && threads.isEmpty()
+                && !function.parameters(Kind.values()).contains(FREE_THREADS)) {
+            likelyValues(function, FREE_THREADS).ifPresent(values -> tune.put(FREE_THREADS, values));
+        }
         List<String> sizes = function.sizes().stream()
                 .filter(each -> !tune.containsKey(each) && lacksValue(function, each))
                 .toList();
@@ -117,7 +131,7 @@ public final class Draft {
                     + "]");
         }
         if (function.isLaunched()) {
-            launch(function, sizes, reference);
+            launch(function, sizes, threads.orElse(tune.containsKey(FREE_THREADS) ? FREE_THREADS : "256"), reference);
         }
         function.parameters(Kind.TENSOR).stream().limit(1).map(Draft::key).forEach(buffer -> {
             line("# What an input holds while it is checked: a range, a .npy `file` or a `fill` value.");
@@ -125,11 +139,7 @@ public final class Draft {
         });
     }
 
-    private void launch(Definition function, List<String> sizes, Optional<Definition> reference) {
-        String threads = function.constants().stream()
-                .filter(THREADS.asMatchPredicate())
-                .findFirst()
-                .orElse("256");
+    private void launch(Definition function, List<String> sizes, String threads, Optional<Definition> reference) {
         line("# A guess: copy these from the launch in the host code. Each takes one to three expressions.");
         line("grid = ["
                 + quoted(
@@ -145,10 +155,14 @@ public final class Draft {
         line(reference
                 .map(known -> "reference = " + quoted(known.name()))
                 .orElse("# reference = " + quoted(function.name() + "_reference")));
-        line("# Sizes and roles (in, out, inout, scratch) are inferred. Where one cannot be:");
-        function.parameters(Kind.TENSOR)
-                .forEach(buffer -> line("# buffers.%s = { shape = [%s], role = \"in\" }"
-                        .formatted(key(buffer), quoted(sizes.isEmpty() ? "1" : sizes.getFirst()))));
+        List<String> buffers = function.parameters(Kind.TENSOR);
+        if (!buffers.isEmpty()) {
+            line("# The sizes and roles (in, out, inout, scratch) of " + String.join(", ", buffers)
+                    + " are inferred. To state one:");
+            line("# buffers.%s.shape = [%s]"
+                    .formatted(key(buffers.getLast()), quoted(sizes.isEmpty() ? "1" : sizes.getFirst())));
+            line("# buffers.%s.role = \"out\"".formatted(key(buffers.getLast())));
+        }
     }
 
     private static boolean lacksValue(Definition function, String name) {

@@ -129,6 +129,8 @@ final class LaunchVariants implements Variants {
     /** Buffers that are read and written are inputs too, unless the reference has no parameters left for them. */
     private Role roleOfReadBack(SimtKernel kernel) {
         long inputs = buffers(kernel)
+                .filter(buffer -> !buffer.written()
+                        || launching.buffer(buffer.name()).supplied().isEmpty())
                 .filter(buffer -> launching
                         .buffer(buffer.name())
                         .role(buffer)

@@ -118,6 +118,24 @@ class AveCandidateTest {
     }
 
     @Test
+    void aMaximumDoesNotHideMemoryThatWasNeverWritten() throws IOException {
+        List<String> outcomes = finals(
+                plan("""
+                def k(x: al.Tensor((8,), al.f32), out: al.Tensor((1,), al.f32), FAULT: al.constexpr):
+                    best = al.make_shared((1,), al.f32)
+                    if FAULT != 1:
+                        best[0] = x[0]
+                    if FAULT != 2:
+                        out[0] = x[0]
+                    for i in al.range(8):
+                        best[0] = al.max(best[0], x[i])
+                    out[0] = al.max(out[0], best[0])
+                """, "func r(x: f32[8]) -> f32 { return max(x) }", "grid = 1; block = 1; tune.FAULT = [0, 1, 2]"));
+        assertThat(outcomes.getFirst()).isEqualTo("passed");
+        assertThat(outcomes.subList(1, 3)).allMatch(outcome -> outcome.startsWith("WRONG: on fresh random inputs"));
+    }
+
+    @Test
     void aSumWithoutAtomicsCannotBecomeTheBestEvenOneThreadAtATime() throws IOException {
         Plan plan =
                 plan("""

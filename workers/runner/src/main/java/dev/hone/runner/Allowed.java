@@ -12,6 +12,7 @@ record Allowed(Elements lowest, Elements highest) {
     private static final long FLOAT_POISON = 0x7FFD_7FFD_7FFD_7FFDL;
 
     private static final long BOOL_POISON = 0x7D;
+    private static final long EVERY_BYTE = 0x0101_0101_0101_0101L;
 
     void allowAnything(long index) {
         lowest.set(index, Double.NEGATIVE_INFINITY);
@@ -19,10 +20,23 @@ record Allowed(Elements lowest, Elements highest) {
     }
 
     /** Fills an output with values that are not allowed, so that a missing write shows. */
-    void poison(Elements output) {
+    void poison(Elements output, InputSet.Garbage garbage) {
         for (long index = 0, count = output.count(); index < count; index++) {
-            output.setBits(index, poison(index));
+            if (garbage != InputSet.Garbage.NOT_A_NUMBER) {
+                // Neighbours lie on opposite sides, so that either set of inputs finds a running maximum or minimum.
+                output.setBits(index, outlier(index, (garbage == InputSet.Garbage.HIGH) == (index % 2 == 0)));
+            }
+            if (garbage == InputSet.Garbage.NOT_A_NUMBER || admits(output, index)) {
+                output.setBits(index, poison(index));
+            }
         }
+    }
+
+    private long outlier(long index, boolean above) {
+        if (lowest.type().isFloat()) {
+            return Byte.toUnsignedLong((above ? InputSet.Garbage.HIGH : InputSet.Garbage.LOW).pattern) * EVERY_BYTE;
+        }
+        return above ? poison(index) : lowest.bits(index) - 1;
     }
 
     private long poison(long index) {

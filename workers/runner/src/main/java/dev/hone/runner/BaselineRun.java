@@ -40,7 +40,7 @@ final class BaselineRun implements Consultation {
     public Optional<String> run(List<Elements> inputs) {
         try (Arena temporary = Arena.ofConfined()) {
             Buffers buffers = new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END);
-            Optional<String> fault = call(buffers);
+            Optional<String> fault = call(buffers, InputSet.Garbage.NOT_A_NUMBER);
             if (fault.isPresent()) {
                 return fault;
             }
@@ -51,8 +51,7 @@ final class BaselineRun implements Consultation {
                 return Optional.empty();
             }
             // No poison is known to be wrong here, so a missing write shows only as a difference between two.
-            buffers.reset((byte) 0x55);
-            return call(buffers)
+            return call(buffers, InputSet.Garbage.HIGH)
                     .or(() -> IntStream.range(0, outputs.size())
                             .boxed()
                             .flatMap(index -> unwritten(index, compared(temporary, buffers, index)).stream())
@@ -60,9 +59,10 @@ final class BaselineRun implements Consultation {
         }
     }
 
-    private Optional<String> call(Buffers buffers) {
+    private Optional<String> call(Buffers buffers, InputSet.Garbage garbage) {
+        buffers.reset(garbage);
         long start = System.nanoTime();
-        Ending ending = kernels.call(request.entries().getFirst(), buffers.arguments());
+        Ending ending = kernels.call(request.entries().getFirst(), buffers.arguments(), garbage);
         nanos = System.nanoTime() - start;
         return ending.status() == 0 ? Optional.empty() : Optional.of(ending.describe(checked.faults()));
     }

@@ -18,8 +18,6 @@ import java.util.Optional;
 
 /** A kernel's arguments between guard pages, and what each one that it writes holds before a call. */
 final class Buffers {
-    /** Repeated, this is NaN in every float type. */
-    static final byte UNSET = (byte) 0xFF;
 
     /** Contents that must be put back before each call. */
     record Restoration(MemorySegment buffer, MemorySegment contents) {}
@@ -51,7 +49,7 @@ final class Buffers {
                 unset.add(buffer.memory());
             }
         }
-        reset(UNSET);
+        reset(InputSet.Garbage.NOT_A_NUMBER);
     }
 
     static Elements allocate(Arena arena, TensorType type) {
@@ -90,10 +88,10 @@ final class Buffers {
         return restorations;
     }
 
-    /** Undoes a call. Written buffers that need no contents get a pattern. */
-    void reset(byte pattern) {
+    /** Undoes a call. Written buffers that need no contents get garbage. */
+    void reset(InputSet.Garbage garbage) {
         restorations.forEach(each -> each.buffer.copyFrom(each.contents));
-        unset.forEach(buffer -> buffer.fill(pattern));
+        unset.forEach(buffer -> buffer.fill(garbage.pattern));
     }
 
     /** A write just outside a buffer, where no guard page is near enough to stop it. */

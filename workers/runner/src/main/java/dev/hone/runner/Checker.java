@@ -43,8 +43,8 @@ final class Checker implements AutoCloseable {
 
     /** Runs a kernel on the {@link #buffers}. The faults are those of checked mode, and otherwise none. */
     Reply check(Supplier<Ending> kernel, List<Checked.Fault> faults) {
-        buffers.reset(Buffers.UNSET);
-        outputs.forEach(Output::prepare);
+        buffers.reset(fixture.set().garbage);
+        outputs.forEach(output -> output.prepare(fixture.set().garbage));
         long start = System.nanoTime();
         Ending ending = kernel.get();
         long nanos = System.nanoTime() - start;

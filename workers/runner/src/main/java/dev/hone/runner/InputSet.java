@@ -3,12 +3,12 @@ package dev.hone.runner;
 /** A kind of input that candidates are checked on. Each has a fixed seed, and its own place between guard pages. */
 public enum InputSet {
     /** Zero-mean values, which are also what is timed. */
-    RANDOM("random inputs", 11, Placement.AT_END),
+    RANDOM("random inputs", 11, Placement.AT_END, Garbage.NOT_A_NUMBER),
     /** Sparse small integers, on which sums of products are exact. */
-    INTEGERS("small integers", 23, Placement.AT_START),
-    FRESH("fresh random inputs", 37, Placement.MISALIGNED),
+    INTEGERS("small integers", 23, Placement.AT_START, Garbage.NOT_A_NUMBER),
+    FRESH("fresh random inputs", 37, Placement.MISALIGNED, Garbage.HIGH),
     /** Values large enough that a careless exponential overflows. */
-    LARGE("large inputs", 41, Placement.AT_START);
+    LARGE("large inputs", 41, Placement.AT_START, Garbage.LOW);
 
     enum Placement {
         AT_END,
@@ -17,11 +17,27 @@ public enum InputSet {
         MISALIGNED
     }
 
+    /** What memory holds that a kernel must write before it reads. NaN alone would get past a maximum or a minimum. */
+    enum Garbage {
+        NOT_A_NUMBER(0xFF),
+        HIGH(0x7B),
+        LOW(0xFB);
+
+        /** Repeated, this is such a value in every float type. */
+        final byte pattern;
+
+        Garbage(int pattern) {
+            this.pattern = (byte) pattern;
+        }
+    }
+
     final long seed;
     final Placement placement;
+    final Garbage garbage;
     private final String description;
 
-    InputSet(String description, long seed, Placement placement) {
+    InputSet(String description, long seed, Placement placement, Garbage garbage) {
+        this.garbage = garbage;
         this.description = description;
         this.seed = seed;
         this.placement = placement;

@@ -32,10 +32,10 @@ final class Kernels implements AutoCloseable {
     }
 
     /** Calls a kernel once, on scratch memory that holds nothing it could rely on. */
-    Ending call(Entry entry, List<MemorySegment> arguments) {
+    Ending call(Entry entry, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment scratch =
-                    GuardedBuffer.scratch(arena, entry.scratchBytes()).memory();
+                    GuardedBuffer.scratch(arena, entry.scratchBytes()).memory().fill(garbage.pattern);
             int status =
                     (int) Native.call(ENTRY, find(entry.library(), entry.symbol()), table(arena, arguments), scratch);
             Elements details = new Elements(ElementType.I64, scratch);

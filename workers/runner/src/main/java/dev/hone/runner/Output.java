@@ -40,9 +40,9 @@ final class Output {
     }
 
     /** Poisons the buffer, unless the kernel needs its contents. */
-    void prepare() {
+    void prepare(InputSet.Garbage garbage) {
         if (parameter.role() == Role.OUT && parameter.fill().isEmpty()) {
-            allowed.poison(compared);
+            allowed.poison(compared, garbage);
             parameter.window().ifPresent(window -> window.scatter(compared, buffer));
         }
         if (parameter.window().isPresent()) {

@@ -102,7 +102,8 @@ final class ReferenceRun implements Consultation {
     }
 
     private int call(Entry entry, Stream<MemorySegment> rest) {
-        return kernels.call(entry, Stream.concat(taken.stream(), rest).toList()).status();
+        return kernels.call(entry, Stream.concat(taken.stream(), rest).toList(), InputSet.Garbage.NOT_A_NUMBER)
+                .status();
     }
 
     private List<Elements> results(boolean wide) {

@@ -67,12 +67,12 @@ public final class Runner {
                 case Request.Check(Fixture fixture, Entry entry, List<Checked.Fault> faults) -> {
                     Checker checker = checker(fixture);
                     yield checker.check(
-                            () -> kernels.call(entry, checker.buffers().arguments()), faults);
+                            () -> kernels.call(entry, checker.buffers().arguments(), fixture.set().garbage), faults);
                 }
                 case Request.FindOverflow(Fixture fixture, Entry entry) -> {
                     Checker checker = checker(fixture);
                     yield new Reply.Overflow(checker.overflows(
-                            () -> kernels.call(entry, checker.buffers().arguments())));
+                            () -> kernels.call(entry, checker.buffers().arguments(), fixture.set().garbage)));
                 }
                 case Request.CheckExport(
                         Fixture fixture,

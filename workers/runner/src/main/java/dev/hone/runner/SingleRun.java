@@ -51,7 +51,7 @@ public final class SingleRun {
             List<MemorySegment> arguments = new ArrayList<>(buffers.arguments());
             MethodHandle print = MethodHandles.lookup().bind(this, "print", PRINT.toMethodType());
             arguments.add(Linker.nativeLinker().upcallStub(print, PRINT, arena));
-            Ending ending = kernels.call(request.entry(), arguments);
+            Ending ending = kernels.call(request.entry(), arguments, InputSet.Garbage.NOT_A_NUMBER);
             List<Tensor> outputs = request.signature().having(Role::isWritten).stream()
                     .map(written ->
                             copy(written.type(), buffers.elements(written).memory()))
