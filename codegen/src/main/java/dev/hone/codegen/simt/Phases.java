@@ -1,7 +1,5 @@
 package dev.hone.codegen.simt;
 
-import static org.assertj.core.api.Assertions.within;
-
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;

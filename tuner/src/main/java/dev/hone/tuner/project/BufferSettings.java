@@ -3,6 +3,7 @@ package dev.hone.tuner.project;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.Role;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
 /**
  * What one table of {@code buffers} says about a launch's buffer, beside its contents.
  *
- * @param drawn the {@code range} or {@code file}, which only an input can have
+ * @param drawn the range or the file of contents, which only an input can have
  * @param supplied the shape of an array from the command line
  */
 record BufferSettings(
@@ -53,7 +54,7 @@ record BufferSettings(
                 throw setting.error(
                         "unknown role `" + setting.string() + "`", Problems.suggest(setting.string(), names));
             }
-            return Role.values()[names.indexOf(setting.string())];
+            return Role.valueOf(setting.string().toUpperCase(Locale.ROOT));
         });
     }
 

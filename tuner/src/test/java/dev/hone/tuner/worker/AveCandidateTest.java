@@ -214,12 +214,12 @@ class AveCandidateTest {
     void aCommentLeavesKeysAsTheyAreAndABarrierDoesNot() throws IOException {
         String source = """
                 def k(out: al.Tensor((8,), al.i32)):
-                    %s
+                    LINE
                     out[al.thread_id(0)] = 1
                 """;
         List<String> keys = new ArrayList<>();
         for (String line : List.of("pass", "# two\n    # lines", "al.syncthreads()")) {
-            keys.add(candidates(plan(source.formatted(line), "", "grid = 1; block = 8"))
+            keys.add(candidates(plan(source.replace("LINE", line), "", "grid = 1; block = 8"))
                     .getFirst()
                     .key());
         }
