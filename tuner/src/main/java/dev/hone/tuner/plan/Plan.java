@@ -37,8 +37,8 @@ import java.util.stream.Stream;
  * changes the result is found out.
  */
 public final class Plan {
-    /** While finalists are checked, each set of inputs is in memory, and so is each set's range of outputs. */
-    private static final int COPIES = 8;
+    /** Each set of inputs is in memory with its range of outputs, and so is the copy that is timed. */
+    private static final int COPIES = 9;
 
     /** The wide reference's result, a disturbed one and their spread. */
     private static final int WIDE_BYTES_PER_OUTPUT = 3 * Double.BYTES;

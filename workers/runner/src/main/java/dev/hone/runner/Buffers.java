@@ -34,7 +34,7 @@ final class Buffers {
         this.signature = signature;
         Iterator<Elements> input = inputs.iterator();
         for (Signature.Parameter parameter : signature.parameters()) {
-            GuardedBuffer buffer = new GuardedBuffer(arena, parameter.type(), placement);
+            GuardedBuffer buffer = new GuardedBuffer(arena, parameter.type(), placement, buffers.size());
             buffers.put(parameter, buffer);
             if (parameter.role() == Role.IN) {
                 buffer.memory().copyFrom(input.next().memory());

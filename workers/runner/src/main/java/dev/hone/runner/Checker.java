@@ -20,11 +20,12 @@ final class Checker implements AutoCloseable {
     private final Arena arena = Arena.ofConfined();
     private final Fixture fixture;
     private final Buffers buffers;
+    private final List<Elements> inputs = new ArrayList<>();
     private final List<Output> outputs = new ArrayList<>();
+    private Optional<Buffers> timed = Optional.empty();
 
     Checker(Fixture fixture) throws IOException {
         this.fixture = fixture;
-        List<Elements> inputs = new ArrayList<>();
         for (TensorType type : fixture.signature().inputs()) {
             inputs.add(file(fixture.input(inputs.size()), type));
         }
@@ -39,6 +40,14 @@ final class Checker implements AutoCloseable {
 
     Buffers buffers() {
         return buffers;
+    }
+
+    /** The same contents, away from the guard pages. */
+    Buffers timed() {
+        if (timed.isEmpty()) {
+            timed = Optional.of(new Buffers(arena, fixture.signature(), inputs, InputSet.Placement.AMID));
+        }
+        return timed.orElseThrow();
     }
 
     /** Runs a kernel on the {@link #buffers}. The faults are those of checked mode, and otherwise none. */

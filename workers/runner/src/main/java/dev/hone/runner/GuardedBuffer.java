@@ -16,6 +16,12 @@ final class GuardedBuffer {
     /** A multiple of every usual page size. */
     private static final long PAGE = 65_536;
 
+    /** The smallest page: addresses that differ by a multiple of it share cache sets, and stall each other. */
+    private static final long SMALL_PAGE = 4096;
+
+    /** An odd number of cache lines, so that 64 buffers in a row start in different places in a small page. */
+    private static final long STAGGER = 17 * 64;
+
     private static final int NO_ACCESS = 0;
     private static final int READ = 1;
     private static final int READ_WRITE = 3;
@@ -37,16 +43,26 @@ final class GuardedBuffer {
             "mprotect", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
     private static final MethodHandle UNMAP =
             Native.libc("munmap", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
-    private static final MemorySegment INTACT = Arena.global().allocate(PAGE).fill(PATTERN);
+    private static final MemorySegment INTACT =
+            Arena.global().allocate(PAGE + SMALL_PAGE).fill(PATTERN);
 
     private final MemorySegment pages;
     private final long offset;
     private final Elements elements;
 
-    /** The buffer lives as long as the arena, and starts out filled with the pattern. */
-    GuardedBuffer(Arena arena, TensorType type, InputSet.Placement placement) {
-        long skew = placement == InputSet.Placement.MISALIGNED ? type.element().bytes() : 0;
-        long length = Math.ceilDiv(type.bytes() + skew, PAGE) * PAGE;
+    /**
+     * The buffer lives as long as the arena, and starts out filled with the pattern.
+     *
+     * @param position its place among a kernel's buffers
+     */
+    GuardedBuffer(Arena arena, TensorType type, InputSet.Placement placement, int position) {
+        long skew = switch (placement) {
+            case AT_END, AT_START -> 0;
+            case MISALIGNED -> type.element().bytes();
+            case AMID -> SMALL_PAGE + position * STAGGER % SMALL_PAGE;
+        };
+        long slack = placement == InputSet.Placement.AMID ? SMALL_PAGE : 0;
+        long length = Math.ceilDiv(skew + type.bytes() + slack, PAGE) * PAGE;
         long total = length + 2 * PAGE;
         MemorySegment mapped =
                 (MemorySegment) Native.call(MAP, MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
@@ -61,8 +77,8 @@ final class GuardedBuffer {
         elements = new Elements(type.element(), pages.asSlice(offset, type.bytes()));
     }
 
-    static GuardedBuffer scratch(Arena arena, long bytes) {
-        return new GuardedBuffer(arena, TensorType.of(ElementType.U8, bytes), InputSet.Placement.AT_END);
+    static GuardedBuffer scratch(Arena arena, long bytes, InputSet.Placement placement, int position) {
+        return new GuardedBuffer(arena, TensorType.of(ElementType.U8, bytes), placement, position);
     }
 
     Elements elements() {

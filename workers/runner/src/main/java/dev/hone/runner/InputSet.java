@@ -2,7 +2,7 @@ package dev.hone.runner;
 
 /** A kind of input that candidates are checked on. Each has a fixed seed, and its own place between guard pages. */
 public enum InputSet {
-    /** Zero-mean values, which are also what is timed. */
+    /** Zero-mean values. A copy of them, placed {@link Placement#AMID}, is what is timed. */
     RANDOM("random inputs", 11, Placement.AT_END, Garbage.NOT_A_NUMBER),
     /** Sparse small integers, on which sums of products are exact. */
     INTEGERS("small integers", 23, Placement.AT_START, Garbage.NOT_A_NUMBER),
@@ -14,7 +14,12 @@ public enum InputSet {
         AT_END,
         AT_START,
         /** One element past an aligned address. */
-        MISALIGNED
+        MISALIGNED,
+        /**
+         * As an allocator would: aligned, and with memory on both sides. Next to a guard page, a masked vector access
+         * takes tens of times as long, even if no lane touches it.
+         */
+        AMID
     }
 
     /** What memory holds that a kernel must write before it reads. NaN alone would get past a maximum or a minimum. */

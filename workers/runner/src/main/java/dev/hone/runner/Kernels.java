@@ -34,8 +34,10 @@ final class Kernels implements AutoCloseable {
     /** Calls a kernel once, on scratch memory that holds nothing it could rely on. */
     Ending call(Entry entry, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment scratch =
-                    GuardedBuffer.scratch(arena, entry.scratchBytes()).memory().fill(garbage.pattern);
+            MemorySegment scratch = GuardedBuffer.scratch(
+                            arena, entry.scratchBytes(), InputSet.Placement.AT_END, arguments.size())
+                    .memory()
+                    .fill(garbage.pattern);
             int status =
                     (int) Native.call(ENTRY, find(entry.library(), entry.symbol()), table(arena, arguments), scratch);
             Elements details = new Elements(ElementType.I64, scratch);
@@ -57,7 +59,12 @@ final class Kernels implements AutoCloseable {
                         .map(entry -> find(entry.library(), entry.symbol()))
                         .toList(),
                 buffers,
-                GuardedBuffer.scratch(arena, scratchBytes).memory());
+                GuardedBuffer.scratch(
+                                arena,
+                                scratchBytes,
+                                InputSet.Placement.AMID,
+                                buffers.arguments().size())
+                        .memory());
     }
 
     static MemorySegment table(Arena arena, List<MemorySegment> arguments) {

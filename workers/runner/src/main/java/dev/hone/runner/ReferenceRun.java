@@ -110,7 +110,7 @@ final class ReferenceRun implements Consultation {
         return signature.having(Role::isOutput).stream()
                 .map(Signature.Parameter::compared)
                 .map(type -> wide && type.element().isFloat() ? type.withElement(ElementType.F64) : type)
-                .map(type -> new GuardedBuffer(arena, type, InputSet.Placement.AT_END).elements())
+                .map(type -> new GuardedBuffer(arena, type, InputSet.Placement.AT_END, 0).elements())
                 .toList();
     }
 }

@@ -91,7 +91,7 @@ public final class Runner {
                 }
                 case Request.Time(Fixture fixture, List<Entry> entries, Duration time, Request.Contest contest) -> {
                     Repeater repeater =
-                            kernels.repeater(arena, entries, checker(fixture).buffers());
+                            kernels.repeater(arena, entries, checker(fixture).timed());
                     yield new Reply.Timed(new Timer(repeater.kernels(), repeater::untimedNanos, time, contest).run());
                 }
                 case Request.Run run -> new SingleRun(run, this::send).run(kernels);
