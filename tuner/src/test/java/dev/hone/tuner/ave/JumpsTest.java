@@ -111,7 +111,8 @@ class JumpsTest {
 
     private Snippet step() {
         int mark = random.nextInt(1000);
-        return new Snippet("trace = trace * 31 + " + mark + "\n", lane -> {
+        String barrier = mark % 16 == 0 ? "al.syncthreads()\n" : "";
+        return new Snippet(barrier + "trace = trace * 31 + " + mark + "\n", lane -> {
             lane.trace = lane.trace * 31 + mark;
             return Outcome.NEXT;
         });

@@ -21,14 +21,16 @@ final class Exits {
         /** Whether the rest of this iteration is skipped. */
         private final Register skips = new Register("skips", ElementType.BOOL);
 
+        private boolean endsEarly;
         private boolean breaks;
         private boolean returns;
 
-        /** Whether the body may clear {@code goesOn}. */
+        /** Whether code that can be reached clears {@code goesOn}. */
         boolean endsEarly() {
-            return breaks || returns;
+            return endsEarly;
         }
 
+        /** Whether the source has a {@code break} for it, reached or not. */
         boolean breaks() {
             return breaks;
         }
@@ -40,6 +42,7 @@ final class Exits {
     private final Register returned = new Register("returned", ElementType.BOOL);
     private final Deque<Loop> loops = new ArrayDeque<>();
     private Optional<Results> results = Optional.empty();
+    private boolean hasReturned;
     private int jumps;
 
     Exits(Context context, Statement.Function function) {
@@ -75,13 +78,16 @@ final class Exits {
         }
     }
 
-    void leaveFunction(Statement.Return statement, Optional<Operand> value) {
-        context.report().check(() -> results.orElseThrow().set(statement.span(), value));
+    /** @param isAtTop whether the statement is in no branch and no loop */
+    void leaveFunction(Statement.Return statement, Optional<Operand> value, boolean isAtTop) {
+        boolean isOnlyExit = isAtTop && !hasReturned && builder.isReachable();
+        hasReturned |= builder.isReachable();
+        context.report().check(() -> results.orElseThrow().set(statement.span(), value, isOnlyExit));
         context.budget().checkNesting(++jumps);
         if (loops.isEmpty()) {
             builder.jump(returned);
         } else {
-            loops.getFirst().returns = true;
+            loops.getFirst().returns |= builder.isReachable();
             builder.assign(returned, Builder.TRUE);
             stop(loops.getFirst());
         }
@@ -109,6 +115,7 @@ final class Exits {
     }
 
     private void stop(Loop loop) {
+        loop.endsEarly |= builder.isReachable();
         builder.assign(loop.goesOn, Builder.FALSE);
         builder.jump(loop.skips);
     }

@@ -108,22 +108,23 @@ record Layouts(Context context) {
     }
 
     private static void requireSameStructure(Operand shape, Operand strides) {
-        if (shape.value() instanceof Value.Tuple || strides.value() instanceof Value.Tuple) {
-            if (shape.isUnknown()) {
-                throw Rejection.silent();
-            }
-            List<Operand> steps = strides.items();
-            if (!(shape.value() instanceof Value.Tuple) || shape.items().size() != steps.size()) {
-                throw new Rejection(
-                        strides.span(),
-                        "the strides must have the structure of the shape, but %s stands for %s"
-                                .formatted(
-                                        strides.value().description(),
-                                        shape.value().description()));
-            }
-            for (int index = 0; index < steps.size(); index++) {
-                requireSameStructure(shape.items().get(index), steps.get(index));
-            }
+        if (!(shape.value() instanceof Value.Tuple) && !(strides.value() instanceof Value.Tuple)) {
+            return;
+        }
+        if (shape.isUnknown() || strides.isUnknown()) {
+            throw Rejection.silent();
+        }
+        if (!(shape.value() instanceof Value.Tuple(List<Value> extents)
+                && strides.value() instanceof Value.Tuple(List<Value> steps)
+                && extents.size() == steps.size())) {
+            throw new Rejection(
+                    strides.span(),
+                    "the strides must have the structure of the shape, but %s stands for %s"
+                            .formatted(
+                                    strides.value().description(), shape.value().description()));
+        }
+        for (int index = 0; index < steps.size(); index++) {
+            requireSameStructure(shape.items().get(index), strides.items().get(index));
         }
     }
 }

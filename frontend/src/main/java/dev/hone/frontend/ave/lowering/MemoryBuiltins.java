@@ -127,7 +127,9 @@ final class MemoryBuiltins {
                     "this tensor has a runtime extent, so its view needs a layout",
                     "write `al.view(tensor, dtype, al.make_layout(shape, strides))`");
         }
-        requireBytes(call, tensor.layout().count() * tensor.element().bytes(), type);
+        if (tensor.layout().isKnown() && type.layout().isKnown()) {
+            requireBytes(call, tensor.layout().count() * tensor.element().bytes(), type);
+        }
         return new Value.Tensor(tensor.address(), type.element(), type.layout());
     }
 

@@ -1,15 +1,14 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.names.Wording;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The registers in which one call of a function leaves what it returns. */
@@ -41,7 +40,8 @@ final class Results {
         return isTuple ? new Value.Tuple(List.copyOf(slots)) : slots.isEmpty() ? Value.NOTHING : slots.getFirst();
     }
 
-    void set(Span statement, Optional<Operand> given) {
+    /** The only exit needs no registers. Its values then keep what a back end can tell of them, such as a stride across threads. */
+    void set(Span statement, Optional<Operand> given, boolean isOnlyExit) {
         Optional<Operand> value = given.filter(operand -> !operand.value().equals(Value.NOTHING));
         if (slots.isEmpty()) {
             if (value.isPresent() && !value.get().isUnknown()) {
@@ -57,7 +57,14 @@ final class Results {
             throw operand.mismatch("a tuple of " + Wording.count(slots.size(), "item"));
         }
         for (int index = 0; index < slots.size(); index++) {
-            set(slots.get(index), isTuple ? operand.items().get(index) : operand);
+            Value slot = slots.get(index);
+            Value converted = converted(isTuple ? operand.items().get(index) : operand, slot);
+            if (isOnlyExit) {
+                slots.set(index, converted.kept(context.builder(), function.text()));
+            } else if (context.builder().isReachable()) {
+                Iterator<Term> terms = terms(converted).iterator();
+                terms(slot).forEach(register -> context.builder().assign((Register) register, terms.next()));
+            }
         }
     }
 
@@ -98,22 +105,26 @@ final class Results {
         return context.builder().variable(function.text(), Term.of(type.held(), 0));
     }
 
-    private void set(Value slot, Operand operand) {
-        Builder builder = context.builder();
+    private Value converted(Operand operand, Value slot) {
         if (slot instanceof Value.Scalar scalar) {
-            builder.assign(
-                    (Register) scalar.term(),
+            return Value.Scalar.runtime(
+                    scalar.type(),
                     context.conversions().passed(operand, scalar.type()).term());
-        } else if (slot instanceof Value.Vector vector) {
-            Value.Vector given = context.tensors().flattened(operand);
-            if (!given.element().matches(vector.element())
-                    || given.elements().size() != vector.elements().size()) {
-                throw operand.mismatch(vector.description());
-            }
-            List<Term> elements = context.vectors().as(given, vector.element()).elements();
-            IntStream.range(0, elements.size())
-                    .forEach(
-                            index -> builder.assign((Register) vector.elements().get(index), elements.get(index)));
         }
+        if (!(slot instanceof Value.Vector vector)) {
+            return slot;
+        }
+        Value.Vector given = context.tensors().flattened(operand);
+        if (!given.element().matches(vector.element())
+                || given.elements().size() != vector.elements().size()) {
+            throw operand.mismatch(vector.description());
+        }
+        return vector.with(context.vectors().as(given, vector.element()).elements());
+    }
+
+    private static List<Term> terms(Value value) {
+        return value instanceof Value.Scalar scalar
+                ? List.of(scalar.term())
+                : value instanceof Value.Vector vector ? vector.elements() : List.of();
     }
 }

@@ -38,7 +38,8 @@ record Statements(Frame frame) {
                 return new Loops(frame).conditional(loop);
             }
             case Statement.Return exit ->
-                frame.exits.leaveFunction(exit, exit.value().map(frame.expressions()::lower));
+                frame.exits.leaveFunction(
+                        exit, exit.value().map(frame.expressions()::lower), frame.variables.isAtTop());
             case Statement.Break _, Statement.Continue _ -> frame.exits.leaveIteration(statement);
             case Statement.Assert assertion -> check(assertion);
             case Statement.Function function ->

@@ -21,6 +21,8 @@ final class Storage {
     /** For each thread. */
     private static final long LOCAL_LIMIT = 64 << 10;
 
+    private static final long TEBIBYTE = 1L << 40;
+
     private record Site(Span call, long bytes, long alignment) {}
 
     private final Builder builder;
@@ -64,8 +66,11 @@ final class Storage {
             if (total > limit) {
                 throw new Rejection(
                         span,
-                        "this brings %s memory to %d bytes, and the limit is %d KiB"
-                                .formatted(isShared ? "a block's shared" : "a thread's local", total, limit >> 10));
+                        "this brings %s memory to %s, and the limit is %d KiB"
+                                .formatted(
+                                        isShared ? "a block's shared" : "a thread's local",
+                                        total > TEBIBYTE ? "more than 1 TiB" : total + " bytes",
+                                        limit >> 10));
             }
             used.put(space, total);
         }

@@ -52,12 +52,11 @@ final class Definitions {
     }
 
     /** parameter := '/' | '*' | ('*' | '**')? NAME (':' expression)? ('=' expression)? */
-    private static Optional<Statement.Parameter> parameter(Tokens written, List<Diagnostic> flaws) {
-        Tokens tokens = written;
+    private static Optional<Statement.Parameter> parameter(Tokens tokens, List<Diagnostic> flaws) {
         if (tokens.has(0, "*") || tokens.has(0, "**") || tokens.has(0, "/")) {
             flaws.add(Diagnostic.error(
                     tokens.span(), "a jit function takes no starred, keyword-only or positional-only parameters"));
-            tokens = tokens.from(1);
+            return Optional.empty();
         }
         int equals = tokens.find("=");
         Tokens declaration = equals < 0 ? tokens : tokens.between(0, equals);
