@@ -9,6 +9,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Primitive;
@@ -96,9 +97,12 @@ final class BlockProgram {
                         : Stream.empty());
     }
 
+    /** How regions are written. {@link RegionEmitter} explains {@code unroll}. */
+    record Style(MathStyle math, long unroll) {}
+
     /** Emits the block at some coordinates. */
-    void emit(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, Reports.Channel reports, long unroll) {
-        new Emission(ir, block, memories, reports, unroll).emit(phases);
+    void emit(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, Reports.Channel reports, Style style) {
+        new Emission(ir, block, memories, reports, style).emit(phases);
     }
 
     private final class Emission {
@@ -106,14 +110,14 @@ final class BlockProgram {
         private final List<Ssa> block;
         private final Map<Memory, Ssa> memories;
         private final Reports.Channel reports;
-        private final long unroll;
+        private final Style style;
 
-        Emission(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, Reports.Channel reports, long unroll) {
+        Emission(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, Reports.Channel reports, Style style) {
             this.ir = ir;
             this.block = block;
             this.memories = memories;
             this.reports = reports;
-            this.unroll = unroll;
+            this.style = style;
         }
 
         void emit(List<Phase> sequence) {
@@ -138,7 +142,7 @@ final class BlockProgram {
         }
 
         private void run(Phase.Region region, Ssa vector) {
-            Lanes lanes = new Lanes(ir, divergence, ir.multiply(vector, divergence.lanes()), block);
+            Lanes lanes = new Lanes(ir, style.math(), divergence, ir.multiply(vector, divergence.lanes()), block);
             Pointer own = bytes(saved).plus(ir.multiply(vector, savedBytes));
             Uses uses = Uses.of(region.body());
             savedAt.forEach((register, offset) -> {
@@ -146,7 +150,13 @@ final class BlockProgram {
                     lanes.restore(register, own.plus(offset));
                 }
             });
-            new RegionEmitter(ir, divergence, lanes, new Transfers(ir, divergence, lanes, memories), reports, unroll)
+            new RegionEmitter(
+                            ir,
+                            divergence,
+                            lanes,
+                            new Transfers(ir, divergence, lanes, memories),
+                            reports,
+                            style.unroll())
                     .emit(region.body(), Mask.full(ir, divergence.lanes()));
             savedAt.forEach((register, offset) -> {
                 if (uses.written().contains(register)) {

@@ -4,6 +4,7 @@ import dev.hone.codegen.cpu.Choices;
 import dev.hone.codegen.cpu.Cpu;
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.frontend.simt.Geometry;
@@ -65,8 +66,10 @@ public final class BlockSchedule {
         return new Reports(launch.kernel()).text(record);
     }
 
-    private static Emitted emit(Launch launch, Choice choice) {
-        return new GridEmitter(launch, choice.lanes, choice.parts, choice.unroll).emit();
+    private Emitted emit(Launch launch, Choice choice) {
+        return new GridEmitter(
+                        launch, choice.lanes, choice.parts, new BlockProgram.Style(MathStyle.of(device), choice.unroll))
+                .emit();
     }
 
     /** The values on offer do not depend on the geometry, since all of a kernel's variants share them. */

@@ -34,16 +34,16 @@ final class GridEmitter {
     private final List<Memory> memories;
     private final Reports reports;
     private final int parts;
-    private final long unroll;
+    private final BlockProgram.Style style;
     private final int callbackSlot;
     private final Map<Memory, Integer> slots = new HashMap<>();
     private final Map<Memory, Long> offsets = new HashMap<>();
     private final long partBytes;
 
     /** The launch's kernel has no calls. */
-    GridEmitter(Launch launch, int lanes, int parts, long unroll) {
+    GridEmitter(Launch launch, int lanes, int parts, BlockProgram.Style style) {
         this.parts = parts;
-        this.unroll = unroll;
+        this.style = style;
         geometry = launch.kernel().geometry();
         reports = new Reports(launch.kernel());
         callbackSlot = 1
@@ -142,7 +142,7 @@ final class GridEmitter {
                 coordinates.add(ir.apply("arith.remui", rest, size));
                 rest = ir.apply("arith.divui", rest, size);
             }
-            program.emit(ir, coordinates, located, channel, unroll);
+            program.emit(ir, coordinates, located, channel, style);
             return ir.add(block, 1);
         });
     }

@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
@@ -18,13 +19,15 @@ import java.util.function.Function;
 /** The registers of one vector of threads, and the values of terms there. */
 final class Lanes {
     private final Ir ir;
+    private final Primitives primitives;
     private final Divergence divergence;
     private final Ssa firstThread;
     private final List<Ssa> block;
     private final Map<Register, Pointer> slots = new HashMap<>();
 
-    Lanes(Ir ir, Divergence divergence, Ssa firstThread, List<Ssa> block) {
+    Lanes(Ir ir, MathStyle math, Divergence divergence, Ssa firstThread, List<Ssa> block) {
         this.ir = ir;
+        this.primitives = new Primitives(ir, math);
         this.divergence = divergence;
         this.firstThread = firstThread;
         this.block = block;
@@ -39,11 +42,11 @@ final class Lanes {
     Ssa first(Term term) {
         Facts facts = divergence.of(term);
         if (facts.isConstant()) {
-            return new Primitives(ir).constant(term.type(), facts.low());
+            return primitives.constant(term.type(), facts.low());
         }
         return switch (term) {
             case Register register -> read(register);
-            case Term.Constant(ElementType type, long bits) -> new Primitives(ir).constant(type, bits);
+            case Term.Constant(ElementType type, long bits) -> primitives.constant(type, bits);
             case Term.ThreadIndex _ -> firstThread;
             case Term.BlockIndex(int axis) -> block.get(axis);
             case Term.Apply apply -> apply(apply, this::first);
@@ -80,8 +83,7 @@ final class Lanes {
                     operands.getFirst(),
                     safe);
         }
-        return new Primitives(ir)
-                .apply(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
+        return primitives.apply(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
     }
 
     /** Sets every lane, active or not. */

@@ -13,7 +13,7 @@ import dev.hone.model.ElementType;
 import java.util.List;
 
 /** The primitives, on scalars or vectors. A bool is an i1, and a 16-bit float is held as its bits. */
-record Primitives(Ir ir) {
+record Primitives(Ir ir, MathStyle style) {
     static Type held(ElementType type) {
         return type == ElementType.BOOL ? Type.I1 : Type.stored(type);
     }
@@ -114,6 +114,6 @@ record Primitives(Ir ir) {
     }
 
     private Arithmetic arithmetic() {
-        return new Arithmetic(ir, Precision.NATIVE, MathStyle.POLYNOMIAL);
+        return new Arithmetic(ir, Precision.NATIVE, style);
     }
 }

@@ -9,6 +9,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.simt.BlockSchedule;
+import dev.hone.codegen.simt.GlobalRaces;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.simt.Geometry;
@@ -54,12 +55,12 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
 
     /** Likewise in checked mode, which must find no fault. */
     public List<Tensor> runChecked() {
-        return succeeded(schedule().checked());
+        return succeeded(checked());
     }
 
     /** What checked mode reports, as {@code LINE: MESSAGE}. */
     public Optional<String> fault() {
-        Emitted checked = schedule().checked();
+        Emitted checked = checked();
         Result result = execute(checked, new StringBuilder());
         if (result.status == 0) {
             return Optional.empty();
@@ -77,12 +78,20 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
         return text.toString();
     }
 
+    private Emitted checked() {
+        return new Launches(GlobalRaces.add(launch()), arguments).schedule().checked();
+    }
+
     private BlockSchedule schedule() {
+        return new BlockSchedule(launch(), Workshop.TARGET.device(), Workshop.TARGET.threads());
+    }
+
+    private Launch launch() {
         List<Launch.Argument> slots = IntStream.range(0, arguments.size())
                 .mapToObj(slot ->
                         new Launch.Argument(slot, arguments.get(slot).type().bytes()))
                 .toList();
-        return new BlockSchedule(new Launch(kernel, slots), Workshop.TARGET.device(), Workshop.TARGET.threads());
+        return new Launch(kernel, slots);
     }
 
     private List<Tensor> succeeded(Emitted emitted) {
