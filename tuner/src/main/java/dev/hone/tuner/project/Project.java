@@ -54,6 +54,7 @@ public final class Project {
                         function.isTunable() && configuration.errors().isEmpty())
                 .filter(function ->
                         kernels().stream().noneMatch(kernel -> kernel.uses(function)) && !function.isCalled())
+                .filter(function -> !hasOtherEntries(function.path()))
                 .map(function -> "%s: `%s` has no entry in %s, so it is %s"
                         .formatted(
                                 function.header().span(),
@@ -64,15 +65,21 @@ public final class Project {
                                         : "tuned only with "
                                                 + (function.constexprs().isEmpty() ? "--kernel" : "--shape")));
         Stream<String> nested = sources.files().stream()
-                .map(file -> file.resolveSibling(Entries.FILE))
+                .filter(this::hasOtherEntries)
+                .map(Path::getParent)
                 .distinct()
-                .filter(file -> !file.equals(directory.resolve(Entries.FILE)) && Files.exists(file))
-                .map(file -> file + " is not read: only the " + Entries.FILE + " at the top applies");
+                .map(other -> "%s has its own %s, which is read only when that directory is the one given"
+                        .formatted(other, Entries.FILE));
         Stream<String> empty = sources.definitions().isEmpty() && errors().isEmpty()
                 ? Stream.of(path + " has no tensor function and no jit function")
                 : Stream.empty();
         return Streams.concat(sources.warnings().stream(), unused, nested, empty)
                 .toList();
+    }
+
+    private boolean hasOtherEntries(Path source) {
+        Path entries = source.resolveSibling(Entries.FILE);
+        return !entries.equals(directory.resolve(Entries.FILE)) && Files.exists(entries);
     }
 
     /** The sound entries in file order; with no entries, the functions with a result and no constexpr, but main. */

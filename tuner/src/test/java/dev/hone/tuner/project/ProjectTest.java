@@ -31,6 +31,12 @@ class ProjectTest extends KernelDirectory {
     }
 
     @Test
+    void aSubdirectoryWithItsOwnEntriesGetsOneWarning() {
+        write("more/hone.toml", "");
+        assertThat(configure(GEMM).warnings()).singleElement().asString().contains("more has its own hone.toml");
+    }
+
+    @Test
     void entriesKeepTheirOrderAndShapesMultiplyOut() {
         Project project = configure("""
                 [kernels.square]
