@@ -23,6 +23,7 @@ def kernel(x: al.Tensor((4,), al.f32), count: al.i32, BLOCK: al.constexpr):
     e = al.rcp(x[0])  #~ did you mean `al.amdgpu.rcp`?
     al.nvvm.wgmma_fence()  #~ Ave has no `al.nvvm.wgmma_fence`
     f = exp(x[0])  #~ did you mean `al.exp`?
+    sine = al.sin(x[0])  #~ Ave has no `al.sin` | no trigonometric
     g = math.pi  #~ `math` cannot be used in a jit function | module constant
     h = torch.float32  #~ `torch` cannot be used | it is imported
     imported_helper(x)  #~ jit functions of its own file

@@ -54,6 +54,7 @@ def kernel(x: al.Tensor((4,), al.i32), n: al.i32):
     for j in al.range(4):
         left, right = pair
         pair = (right, left)  #~ cannot leave its block
+    absent = n not in (1, 2)  #~ `not in` is not supported
     break  #~ outside a loop
     return n  #~ declares no result
 

@@ -26,6 +26,8 @@ def scalars(x: al.f32, h: al.f16, b: al.bf16, n: al.i32, bytes_: al.Tensor((4,),
     f = n**2  #~ Ave has no `**`
     g = ~n  #~ Ave has no `~`
     i = n % (4 - 4)  #~ this divisor is 0
+    high = 1 << 40  #~ a shift of a value of type i32 by 40 is undefined | al.i64
+    high = al.convert(1, al.i64) << 40 if n > 0 else 0 if True else n << -1
     j = al.abs(n)  #~ expected a float
     k = al.fma(x, x, 1.0)  #~ f32, f32 and f64
     m = al.bitcast(x, al.i64)  #~ two types of one width
@@ -68,6 +70,7 @@ def tensors(p: al.Pointer(al.f32), x: al.Tensor((4, 8), al.f32), long: al.Tensor
     o = al.make_local((1 << 30, 1 << 30, 1 << 30), al.f64)  #~ the limit is 64 KiB
     q = al.make_layout((4, (2, 2)), (4, 1))  #~ the structure of the shape
     r = al.make_layout((4,), (-1,))  #~ cannot be negative
+    unsized = al.make_layout((al.dynamic,), (1,))  #~ `al.dynamic` is no extent
     s = al.make_tensor(x, al.f32, al.make_layout((4,), (1,)))  #~ a pointer or a tensor of bytes
     t = al.view(x, al.Tensor((4, 8), al.f16))  #~ 64 bytes and its source 128
     u = al.subview(x, (0,), (1, 1), (1, 1))  #~ a tuple of 2 items
@@ -79,6 +82,7 @@ def intrinsics(x: al.Tensor((8, 8), al.f16), n: al.i32):
     sums = al.make_local((4,), al.f32)
     tile = al.make_shared((8, 8), al.f16)
     a = al.shuffle(al.thread_id(0), 0, 32)  #~ found a value of type index
+    far = al.shuffle_down(n, 1, 128)  #~ width must be from 1 to 64
     b = al.nvvm.ldmatrix_m8n8_x1_b16(x)  #~ in shared memory, but this one is in global memory
     c = al.nvvm.mma_16x8x8_f16_f32(x[0], n, sums)  #~ expected 2 32-bit integers or 4 f16, but found a vector of 8 f16
     d = al.nvvm.mma_16x8x16_f16_f16(x[0], al.full((2,), 0, al.i32), sums)  #~ expected 4 f16

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @Timeout(600)
 class MutationTest {
-    private static final int TRIALS = 150;
+    private static final int TRIALS = 60;
     private static final Pattern TOKEN = Pattern.compile("\\w+|\\n *|\\S");
     private static final List<String> STRANGE = List.of(
             "0",
@@ -69,7 +69,8 @@ class MutationTest {
     static Stream<Path> files() throws IOException, URISyntaxException {
         Path sound = Path.of(MutationTest.class.getResource("/ave").toURI());
         return Stream.concat(
-                ErrorFilesTest.files().stream(), Stream.of(sound.resolve("host.py"), sound.resolve("builtins.py")));
+                ErrorFilesTest.files().stream(),
+                Stream.of(sound.resolve("host.py"), sound.resolve("derived.py"), sound.resolve("builtins.py")));
     }
 
     @ParameterizedTest

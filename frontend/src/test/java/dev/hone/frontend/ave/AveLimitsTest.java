@@ -82,7 +82,13 @@ class AveLimitsTest {
     @Test
     void constantsThatCostTooMuchAreUnknown() {
         for (String constants : List.of(
-                "N = 9 ** 9 ** 9\n", "N = 2\n" + "N = N * N\n".repeat(100), "N = 1\n" + "N = N + 1\n".repeat(50_000))) {
+                "N = 9 ** 9 ** 9\n",
+                "def f():\n    while True: pass\nN = f()\n",
+                "def f(): return f()\nN = f()\n",
+                "def f(n): return f(n - 1) + f(n - 1) if n else 1\nN = f(99)\n",
+                "M = 0\nif M: N = 1\n" + "elif M: N = 2\n".repeat(5000),
+                "N = 2\n" + "N = N * N\n".repeat(100),
+                "N = 1\n" + "N = N + 1\n".repeat(50_000))) {
             AveFile file = Kernels.parse(constants + Kernels.function("kernel", PARAMETERS, "x[0] = N"));
             assertThatThrownBy(() -> file.specialize("kernel", Map.of(), Kernels.GEOMETRY))
                     .hasMessageContaining("the value of `N` is not known");

@@ -106,7 +106,15 @@ class HostCodeTest {
                 "from sizes import *",
                 "def set_up():\n    global N\n    N = 2",
                 "try:\n    N = 2\nexcept Exception:\n    pass",
-                "print(N := 2)"
+                "print(N := 2)",
+                "if __name__ == '__main__':\n    N = 2",
+                "def size():\n    return M\nM = 1\nN = size()\nM = 2",
+                "def size():\n    log(1)\n    return 2\nN = size()",
+                "def size():\n    N += 1\n    return N\nN = size()",
+                "def size(n):\n    if n > 1: raise ValueError\n    return n\nN = size(2)",
+                "def size(n):\n    return n\nN = size(2, n=3)",
+                "@doubled\ndef size():\n    return 2\nN = size()",
+                "def size(): return 1\nif wide():\n    def size(): return 2\nN = size()"
             })
     void neverGuessesAValue(String later) {
         AveFile file = Kernels.parse(
@@ -133,6 +141,22 @@ class HostCodeTest {
         assertThat(stored(file, "kernel", Map.of())).containsExactly(value);
     }
 
+    @ParameterizedTest
+    @CsvSource({"8, 8, 2, 3, 1", "48, 64, 12, 21, 2", "200, 256, 50, 55, 4"})
+    void followsHostFunctionsAndBranches(long tile, double padded, double steps, double term, double warps) {
+        AveFile file = AveFile.parse(new Source("derived.py", Kernels.resource("derived.py")));
+        assertThat(stored(file, "kernel", bind("TILE", tile))).containsExactly(padded, steps, term, warps);
+        assertThat(constants(file.functions().getFirst()))
+                .containsExactly(
+                        "TILE = 48 []",
+                        "WIDTH = 4 []",
+                        "LARGE = 128 []",
+                        "PADDED = 64 [TILE]",
+                        "STEPS = 12 [TILE, WIDTH]",
+                        "TERM = 21 [TILE, WIDTH]",
+                        "WARPS = 2 [TILE, LARGE]");
+    }
+
     @Test
     void qualifiesNamesThatTwoFactoriesShare() {
         String kernel = Kernels.function("kernel", "out: al.Tensor((1,), al.f64)", "out[0] = n")
@@ -141,6 +165,21 @@ class HostCodeTest {
         assertThat(stored(file, "large.kernel", Map.of())).containsExactly(2.0);
         assertThatThrownBy(() -> file.specialize("smal.kernel", Map.of(), Kernels.GEOMETRY))
                 .hasMessageContaining("did you mean `small.kernel`?");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+        import avelang as av;                 @av.jit(names=["a"])
+        from avelang import *;                @jit
+        from avelang.runtime.jit import jit;  @jit()
+        import avelang;                       @avelang.autotune(configs=[1]) | @avelang.jit
+        """)
+    void knowsTheDecoratorByAnyName(String imports, String decorators) {
+        AveFile file = AveFile.parse(new Source(
+                "test.py",
+                "%s\nimport avelang.language as al\n%s\ndef kernel(out: al.Tensor((1,), al.f64)): out[0] = 3"
+                        .formatted(imports, decorators.replace(" | ", "\n"))));
+        assertThat(stored(file, "kernel", Map.of())).containsExactly(3.0);
     }
 
     @Test

@@ -37,7 +37,10 @@ final class Binder {
         switch (statement) {
             case Statement.Assign assign ->
                 assign.targets().forEach(target -> assign(target, assign.value(), end, region));
-            case Statement.If branch -> branch.blocks().forEach(block -> branch(block, region));
+            case Statement.If branch -> {
+                branch(branch.whenTrue(), region, Optional.of(new Scope.Guard(branch.condition(), true, region)));
+                branch(branch.whenFalse(), region, Optional.of(new Scope.Guard(branch.condition(), false, region)));
+            }
             case Statement.For loop -> {
                 obscure(loop.target().targets(), end, "it is a loop's variable");
                 bind(loop.body(), Scope.Region.NONE);
@@ -45,7 +48,7 @@ final class Binder {
             case Statement.While loop -> bind(loop.body(), Scope.Region.NONE);
             case Statement.Other other -> {
                 obscure(other.names(), end, "it is bound by a statement that Hone does not run");
-                branch(other.body(), region);
+                branch(other.body(), region, Optional.empty());
             }
             case Statement.Function function -> function(function, region);
             case Statement.ClassDefinition type -> {
@@ -67,11 +70,11 @@ final class Binder {
         }
     }
 
-    private void branch(List<Statement> block, Scope.Region outer) {
+    private void branch(List<Statement> block, Scope.Region outer, Optional<Scope.Guard> guard) {
         if (!block.isEmpty()) {
             // A last statement that holds a block reaches beyond its span. Reading there is merely uncertain.
-            Scope.Region region = new Scope.Region(block.getFirst().span().start(), end(block.getLast()));
-            bind(block, outer.equals(Scope.Region.NONE) ? outer : region);
+            Scope.Region region = new Scope.Region(block.getFirst().span().start(), end(block.getLast()), guard);
+            bind(block, outer == Scope.Region.NONE ? outer : region);
         }
     }
 
@@ -85,7 +88,7 @@ final class Binder {
     private void assign(Expression target, Expression value, int end, Scope.Region region) {
         if (target instanceof Name name) {
             // As in the fallback `except ImportError: avelang = None`.
-            boolean isFallback = !region.equals(Scope.Region.ALL)
+            boolean isFallback = region != Scope.Region.ALL
                     && value instanceof Expression.None
                     && scope.last(name.text())
                             .filter(earlier -> earlier.meaning() instanceof Meaning.Imported)
@@ -117,7 +120,7 @@ final class Binder {
                     .orElseGet(() -> new Meaning.Opaque("it is a parameter of " + function.name()));
             inner.define(parameter.name(), function.span().end(), meaning, Scope.Region.ALL);
         }
-        define(function.name(), function.span().end(), new Meaning.Function(function), region);
+        define(function.name(), function.span().end(), new Meaning.Function(function, inner), region);
         functions.accept(function, inner);
         new Binder(inner, functions).bind(function.body(), Scope.Region.ALL);
     }
@@ -127,6 +130,9 @@ final class Binder {
         if (alias.name().text().equals("*")) {
             obscure(computed, end, "a later `import *` may replace it");
             computed.clear();
+            if (alias.path().equals("avelang.*")) {
+                imported(new Statement.Alias(new Name(alias.name().span(), "jit"), "avelang.jit"), end);
+            }
         }
         Meaning meaning = isKnown ? new Meaning.Imported(alias.path()) : new Meaning.Opaque("it is imported");
         if (isKnown && outerNames.containsKey(alias.name().text())) {

@@ -9,12 +9,14 @@ public final class Definition {
     private final Scope scope;
     private final Meaning meaning;
     private final Scope.Region region;
+    private final int end;
 
-    Definition(Name name, Scope scope, Meaning meaning, Scope.Region region) {
+    Definition(Name name, Scope scope, Meaning meaning, Scope.Region region, int end) {
         this.name = name;
         this.scope = scope;
         this.meaning = meaning;
         this.region = region;
+        this.end = end;
     }
 
     public Name name() {
@@ -29,9 +31,18 @@ public final class Definition {
         return scope;
     }
 
-    /** Whether this has surely run when the code at a position runs. */
-    boolean isCertainAt(int position) {
-        return region.holds(position);
+    Scope.Region region() {
+        return region;
+    }
+
+    /** The position from which this holds. */
+    int end() {
+        return end;
+    }
+
+    /** What the name keeps if this is in a branch that is not taken. */
+    Optional<Definition> previous() {
+        return region == Scope.Region.ALL ? Optional.empty() : scope.before(name.text(), end - 1);
     }
 
     /** Whether a binding of the name replaces this value: it is data, and the one that its scope ends with. */

@@ -2,6 +2,7 @@ package dev.hone.frontend.ave.host;
 
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Expression.Name;
+import dev.hone.frontend.ave.python.Statement;
 import dev.hone.model.Scalar;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,9 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Finds which constants a constant is computed from. */
 public final class Dependencies {
+    private record Use(Name name, Optional<Definition> definition, boolean isCalled) {}
+
     private final Evaluator evaluator;
     private final Map<Definition, List<Definition>> sources = new HashMap<>();
 
@@ -44,7 +48,7 @@ public final class Dependencies {
         return evaluator.tryRead(constant, position).flatMap(HostValue::scalar);
     }
 
-    /** The nearest ones that can be overridden, looking through tuples and through values that are assigned again. */
+    /** The nearest ones that can be overridden, looking through tuples, functions, and values that are assigned again. */
     public List<Definition> of(Definition constant) {
         return sources.computeIfAbsent(constant, this::find);
     }
@@ -52,30 +56,78 @@ public final class Dependencies {
     private List<Definition> find(Definition constant) {
         List<Definition> found = new ArrayList<>();
         Set<Definition> seen = new HashSet<>(Set.of(constant));
+        Set<Scope.Region> regions = new HashSet<>();
         Deque<Definition> pending = new ArrayDeque<>(List.of(constant));
         while (!pending.isEmpty()) {
-            if (pending.remove().meaning() instanceof Meaning.Computed(Expression value, Scope scope)) {
-                for (Name name : operands(value)) {
-                    scope.resolve(name).filter(seen::add).ifPresent(definition -> {
-                        boolean mayBeNumber = evaluator
-                                .tryRead(definition, name.span().start())
-                                .map(result -> result.scalar().isPresent())
-                                .orElse(true);
-                        (definition.isOverridable() && mayBeNumber ? found : pending).add(definition);
-                    });
-                }
+            Definition next = pending.remove();
+            next.previous().filter(seen::add).ifPresent(pending::add);
+            for (Use use : uses(next, regions)) {
+                use.definition()
+                        .filter(definition -> !use.isCalled() || definition.meaning() instanceof Meaning.Function)
+                        .filter(seen::add)
+                        .ifPresent(definition -> {
+                            boolean mayBeNumber = evaluator
+                                    .tryRead(definition, use.name().span().start())
+                                    .map(result -> result.scalar().isPresent())
+                                    .orElse(true);
+                            (definition.isOverridable() && mayBeNumber ? found : pending).add(definition);
+                        });
             }
         }
         return found;
     }
 
-    /** The names that an expression uses as numbers or tuples, and not as functions, modules or objects. */
-    private static List<Name> operands(Expression root) {
-        List<Name> names = new ArrayList<>();
+    /** In its value or its body, and in the conditions of the regions around it that are not yet seen. */
+    private static List<Use> uses(Definition definition, Set<Scope.Region> seen) {
+        List<Use> uses = new ArrayList<>();
+        if (definition.meaning() instanceof Meaning.Computed(Expression value, Scope scope)) {
+            collect(value, scope::resolve, uses);
+        } else if (definition.meaning() instanceof Meaning.Function(Statement.Function function, Scope scope)) {
+            function.parameters()
+                    .forEach(parameter -> parameter
+                            .defaultValue()
+                            .ifPresent(value -> collect(value, definition.scope()::resolve, uses)));
+            for (Expression expression : expressions(function.body())) {
+                collect(
+                        expression,
+                        name -> scope.last(name.text()).isPresent() ? Optional.empty() : scope.captured(name.text()),
+                        uses);
+            }
+        }
+        Scope.Region region = definition.region();
+        while (region.guard().isPresent() && seen.add(region)) {
+            Scope.Guard guard = region.guard().get();
+            collect(guard.condition(), definition.scope()::resolve, uses);
+            region = guard.outer();
+        }
+        uses.sort(Comparator.comparingInt(use -> use.name().span().start()));
+        return uses;
+    }
+
+    private static List<Expression> expressions(List<Statement> body) {
+        List<Expression> expressions = new ArrayList<>();
+        Deque<Statement> pending = new ArrayDeque<>(body);
+        while (!pending.isEmpty()) {
+            Statement statement = pending.remove();
+            statement.blocks().forEach(pending::addAll);
+            switch (statement) {
+                case Statement.Assign assign -> expressions.add(assign.value());
+                case Statement.If branch -> expressions.add(branch.condition());
+                case Statement.While loop -> expressions.add(loop.condition());
+                case Statement.For loop -> expressions.add(loop.iterable());
+                case Statement.Return exit -> exit.value().ifPresent(expressions::add);
+                default -> {}
+            }
+        }
+        return expressions;
+    }
+
+    /** The names that an expression calls, or uses as numbers or tuples. Not those of modules and objects. */
+    private static void collect(Expression root, Function<Name, Optional<Definition>> resolution, List<Use> uses) {
         Deque<Expression> pending = new ArrayDeque<>(List.of(root));
         while (!pending.isEmpty()) {
             switch (pending.remove()) {
-                case Name name -> names.add(name);
+                case Name name -> uses.add(new Use(name, resolution.apply(name), false));
                 case Expression.Tuple tuple -> pending.addAll(tuple.items());
                 case Expression.Attribute attribute -> {
                     if (Set.of("value", "bit_length")
@@ -90,8 +142,11 @@ public final class Dependencies {
                 case Expression.Call call -> {
                     if (call.callee() instanceof Expression.Attribute method) {
                         pending.add(method);
+                    } else if (call.callee() instanceof Name name) {
+                        uses.add(new Use(name, resolution.apply(name), true));
                     }
                     pending.addAll(call.arguments());
+                    call.keywords().forEach(keyword -> pending.add(keyword.value()));
                 }
                 case Expression.Unary unary -> pending.add(unary.operand());
                 case Expression.Binary binary -> pending.addAll(List.of(binary.left(), binary.right()));
@@ -103,7 +158,5 @@ public final class Dependencies {
                 case Expression.None _, Expression.Invalid _ -> {}
             }
         }
-        names.sort(Comparator.comparingInt(name -> name.span().start()));
-        return names;
     }
 }

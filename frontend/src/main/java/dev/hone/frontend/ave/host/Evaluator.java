@@ -17,10 +17,16 @@ import java.util.stream.IntStream;
 public final class Evaluator {
     private static final int MAXIMUM_DEPTH = 2000;
 
+    /** In all calls of host functions together. */
+    private static final int MAXIMUM_STEPS = 100_000;
+
     private final Map<String, Scalar> overrides;
     private final Map<Definition, HostValue> values = new HashMap<>();
     private final Map<Definition, Unevaluable> failures = new HashMap<>();
+    private final Map<Scope.Region, Boolean> taken = new HashMap<>();
     private int depth;
+    private int calls;
+    private int steps;
 
     public Evaluator(Map<String, Scalar> overrides) {
         this.overrides = overrides;
@@ -36,9 +42,52 @@ public final class Evaluator {
         if (override != null && definition.isOverridable()) {
             return HostValue.of(override);
         }
-        if (!definition.isCertainAt(position) && !(definition.meaning() instanceof Meaning.Function)) {
-            throw new Unevaluable("it is assigned in a branch or a loop").blaming(definition);
+        return valueOf(definition.meaning() instanceof Meaning.Function ? definition : effective(definition, position));
+    }
+
+    /** This definition or an earlier one, by the branches that are taken. */
+    private Definition effective(Definition last, int position) {
+        Definition definition = last;
+        try {
+            while (!runs(definition.region(), definition.scope(), position)) {
+                definition = definition
+                        .previous()
+                        .orElseThrow(() -> new Unevaluable("it is assigned only in a branch that is not taken"));
+            }
+        } catch (Unevaluable e) {
+            throw e.blaming(definition);
         }
+        return definition;
+    }
+
+    /** Whether a block has run when the code at a position runs. */
+    private boolean runs(Scope.Region region, Scope scope, int position) {
+        if (region.holds(position)) {
+            return true;
+        }
+        Scope.Guard guard =
+                region.guard().orElseThrow(() -> new Unevaluable("it is assigned in a block that may or may not run"));
+        if (!deeper(() -> runs(guard.outer(), scope, position))) {
+            return false;
+        }
+        Boolean isTaken = taken.get(region);
+        if (isTaken == null) {
+            isTaken = guard.truth() == holds(guard.condition(), scope);
+            taken.put(region, isTaken);
+        }
+        return isTaken;
+    }
+
+    private boolean holds(Expression condition, Scope scope) {
+        try {
+            return Arithmetic.isTrue(evaluate(condition, new Environment.Static(scope)));
+        } catch (Unevaluable e) {
+            throw new Unevaluable(
+                    "it depends on the condition on line " + condition.span().line());
+        }
+    }
+
+    private HostValue valueOf(Definition definition) {
         Unevaluable failure = failures.get(definition);
         if (failure != null) {
             throw failure;
@@ -62,7 +111,7 @@ public final class Evaluator {
 
     /** Of an expression that stands in a scope. */
     Optional<HostValue> tryEvaluate(Expression expression, Scope scope) {
-        return attempt(() -> evaluate(expression, scope));
+        return attempt(() -> evaluate(expression, new Environment.Static(scope)));
     }
 
     private static Optional<HostValue> attempt(Supplier<HostValue> computation) {
@@ -75,10 +124,10 @@ public final class Evaluator {
 
     private HostValue compute(Definition definition) {
         return switch (definition.meaning()) {
-            case Meaning.Computed(Expression value, Scope scope) -> evaluate(value, scope);
+            case Meaning.Computed(Expression value, Scope scope) -> evaluate(value, new Environment.Static(scope));
             case Meaning.Opaque(String reason) -> throw new Unevaluable(reason);
             case Meaning.Imported(String path) -> symbol(path);
-            case Meaning.Function(Statement.Function function) -> new HostValue.Function(function);
+            case Meaning.Function(Statement.Function function, Scope _) -> new HostValue.Function(function);
             case Meaning.Type(Statement.ClassDefinition type, Scope members) -> {
                 if (type.bases().stream()
                         .flatMap(base -> tryEvaluate(base, definition.scope()).stream())
@@ -90,60 +139,72 @@ public final class Evaluator {
         };
     }
 
-    private HostValue evaluate(Expression expression, Scope scope) {
+    HostValue evaluate(Expression expression, Environment names) {
+        return deeper(() -> step(expression, names));
+    }
+
+    /** Takes one step, within the limits. */
+    <T> T deeper(Supplier<T> step) {
+        if (calls > 0 && ++steps > MAXIMUM_STEPS) {
+            throw new Unevaluable("the calls of the file's functions take more than " + MAXIMUM_STEPS + " steps");
+        }
         try {
             if (++depth > MAXIMUM_DEPTH) {
                 throw new Unevaluable("its computation is more than " + MAXIMUM_DEPTH + " steps deep");
             }
-            return step(expression, scope);
+            return step.get();
         } finally {
             depth--;
         }
     }
 
-    private HostValue step(Expression expression, Scope scope) {
+    private HostValue step(Expression expression, Environment names) {
         return switch (expression) {
-            case Name name -> name(name, scope);
+            case Name name -> name(name, names);
             case Expression.Int literal -> new HostValue.Int(literal.value());
             case Expression.Real literal -> new HostValue.Real(literal.value());
             case Expression.Bool literal -> new HostValue.Bool(literal.value());
             case Expression.Text literal -> new HostValue.Text(literal.value());
             case Expression.None _ -> throw new Unevaluable("it is `None`");
-            case Expression.Tuple tuple -> new HostValue.Tuple(evaluateAll(tuple.items(), scope));
-            case Expression.Attribute attribute -> member(evaluate(attribute.base(), scope), attribute.member());
-            case Expression.Subscript subscript -> item(subscript, scope);
-            case Expression.Call call -> call(call, scope);
-            case Expression.Unary unary -> Arithmetic.unary(unary.operator(), evaluate(unary.operand(), scope));
+            case Expression.Tuple tuple -> new HostValue.Tuple(evaluateAll(tuple.items(), names));
+            case Expression.Attribute attribute -> member(evaluate(attribute.base(), names), attribute.member());
+            case Expression.Subscript subscript -> item(subscript, names);
+            case Expression.Call call -> call(call, names);
+            case Expression.Unary unary -> Arithmetic.unary(unary.operator(), evaluate(unary.operand(), names));
             case Expression.Binary binary ->
-                Arithmetic.binary(binary.operator(), evaluate(binary.left(), scope), evaluate(binary.right(), scope));
+                Arithmetic.binary(binary.operator(), evaluate(binary.left(), names), evaluate(binary.right(), names));
             case Expression.Comparison chain -> {
-                List<HostValue> operands = evaluateAll(chain.operands(), scope);
+                List<HostValue> operands = evaluateAll(chain.operands(), names);
                 yield new HostValue.Bool(IntStream.range(1, operands.size())
                         .allMatch(index -> Arithmetic.compare(
                                 chain.operators().get(index - 1), operands.get(index - 1), operands.get(index))));
             }
             case Expression.Logical logical -> {
-                HostValue left = evaluate(logical.left(), scope);
-                yield Arithmetic.isTrue(left) == logical.isAnd() ? evaluate(logical.right(), scope) : left;
+                HostValue left = evaluate(logical.left(), names);
+                yield Arithmetic.isTrue(left) == logical.isAnd() ? evaluate(logical.right(), names) : left;
             }
             case Expression.Conditional choice ->
                 evaluate(
-                        Arithmetic.isTrue(evaluate(choice.condition(), scope)) ? choice.whenTrue() : choice.whenFalse(),
-                        scope);
+                        Arithmetic.isTrue(evaluate(choice.condition(), names)) ? choice.whenTrue() : choice.whenFalse(),
+                        names);
             case Expression.Invalid _ -> throw new Unevaluable("it takes more of Python than numbers and tuples");
         };
     }
 
-    private List<HostValue> evaluateAll(List<Expression> expressions, Scope scope) {
+    List<HostValue> evaluateAll(List<Expression> expressions, Environment names) {
         List<HostValue> results = new ArrayList<>();
         for (Expression expression : expressions) {
-            results.add(evaluate(expression, scope));
+            results.add(evaluate(expression, names));
         }
         return results;
     }
 
-    private HostValue name(Name name, Scope scope) {
-        Optional<Definition> definition = scope.resolve(name);
+    private HostValue name(Name name, Environment names) {
+        Optional<HostValue> local = names.local(name);
+        if (local.isPresent()) {
+            return local.get();
+        }
+        Optional<Definition> definition = names.resolve(name);
         if (definition.isPresent()) {
             return read(definition.get(), name.span().start());
         }
@@ -173,10 +234,10 @@ public final class Evaluator {
         throw new Unevaluable("it reads the attribute " + member);
     }
 
-    private HostValue item(Expression.Subscript subscript, Scope scope) {
-        List<HostValue> items = Library.items(evaluate(subscript.base(), scope));
+    private HostValue item(Expression.Subscript subscript, Environment names) {
+        List<HostValue> items = Library.items(evaluate(subscript.base(), names));
         if (subscript.indices().size() == 1) {
-            BigInteger index = Arithmetic.integer(evaluate(subscript.indices().getFirst(), scope));
+            BigInteger index = Arithmetic.integer(evaluate(subscript.indices().getFirst(), names));
             if (index.bitLength() < Integer.SIZE
                     && index.intValue() >= -items.size()
                     && index.intValue() < items.size()) {
@@ -186,15 +247,32 @@ public final class Evaluator {
         throw new Unevaluable("the tuple has no such item");
     }
 
-    private HostValue call(Expression.Call call, Scope scope) {
+    private HostValue call(Expression.Call call, Environment names) {
         if (call.callee() instanceof Expression.Attribute method
                 && method.member().text().equals("bit_length")) {
-            BigInteger receiver = Arithmetic.integer(evaluate(method.base(), scope));
+            BigInteger receiver = Arithmetic.integer(evaluate(method.base(), names));
             return new HostValue.Int(BigInteger.valueOf(receiver.abs().bitLength()));
         }
+        if (call.callee() instanceof Name name
+                && names.local(name).isEmpty()
+                && names.resolve(name)
+                                .filter(definition -> definition.meaning() instanceof Meaning.Function)
+                                .map(definition -> effective(
+                                                definition, name.span().start())
+                                        .meaning())
+                                .orElse(null)
+                        instanceof Meaning.Function callee) {
+            calls++;
+            try {
+                return new Invocation(this, callee, names.site(call)).run(call, names);
+            } finally {
+                calls--;
+            }
+        }
         if (call.keywords().isEmpty()
-                && tryEvaluate(call.callee(), scope).orElse(null) instanceof HostValue.Symbol(String path)) {
-            return Library.call(path, evaluateAll(call.arguments(), scope));
+                && attempt(() -> evaluate(call.callee(), names)).orElse(null)
+                        instanceof HostValue.Symbol(String path)) {
+            return Library.call(path, evaluateAll(call.arguments(), names));
         }
         throw new Unevaluable("it calls a function that Hone does not run");
     }

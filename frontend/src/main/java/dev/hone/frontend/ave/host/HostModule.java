@@ -18,6 +18,8 @@ import java.util.stream.Collectors;
 
 /** The Python around the jit functions of a file. Immutable, so threads may share it. */
 public final class HostModule {
+    private static final Set<String> DECORATORS = Set.of("avelang.jit", "avelang.runtime.jit.jit");
+
     private final List<JitFunction> functions = new ArrayList<>();
     private final IdentityHashMap<Statement.Function, JitFunction> byDefinition = new IdentityHashMap<>();
     private final List<Diagnostic> errors = new ArrayList<>();
@@ -81,22 +83,22 @@ public final class HostModule {
     }
 
     private boolean isJit(JitFunction function, Evaluator evaluator) {
-        for (Expression decorator : function.definition().decorators()) {
-            Expression callee = decorator instanceof Expression.Call call ? call.callee() : decorator;
+        Optional<Diagnostic> error = Optional.empty();
+        for (Expression callee : function.definition().decorators()) {
             Optional<HostValue> value =
                     evaluator.tryEvaluate(callee, function.scope().parent().orElseThrow());
             if (value.orElse(null) instanceof HostValue.Symbol(String path) && path.startsWith("avelang.")) {
-                if (!path.equals("avelang.jit")) {
-                    errors.add(Diagnostic.error(
-                            callee.span(), "unknown decorator `" + path + "`", "a jit function takes `@avelang.jit`"));
+                if (DECORATORS.contains(path)) {
+                    return true;
                 }
-                return true;
-            }
-            if (callee.span().text().startsWith("avelang.jit")) {
-                errors.add(Diagnostic.error(callee.span(), "`avelang` is not imported here", "add `import avelang`"));
-                return true;
+                error = Optional.of(Diagnostic.error(
+                        callee.span(), "unknown decorator `" + path + "`", "a jit function takes `@avelang.jit`"));
+            } else if (callee.span().text().startsWith("avelang.jit")) {
+                error = Optional.of(
+                        Diagnostic.error(callee.span(), "`avelang` is not imported here", "add `import avelang`"));
             }
         }
-        return false;
+        error.ifPresent(errors::add);
+        return error.isPresent();
     }
 }

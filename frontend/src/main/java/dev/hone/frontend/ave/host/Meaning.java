@@ -14,7 +14,8 @@ public sealed interface Meaning {
     /** A dotted path into one of the modules that Hone knows. */
     record Imported(String path) implements Meaning {}
 
-    record Function(Statement.Function definition) implements Meaning {}
+    /** The scope is the function's own. */
+    record Function(Statement.Function definition, Scope scope) implements Meaning {}
 
     record Type(Statement.ClassDefinition definition, Scope members) implements Meaning {}
 }

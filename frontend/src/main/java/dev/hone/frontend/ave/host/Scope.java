@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.host;
 
+import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Expression.Name;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,15 +19,33 @@ public final class Scope {
         CLASS
     }
 
-    /** The positions [start, end) of a block that may or may not run. */
-    record Region(int start, int end) {
-        static final Region ALL = new Region(0, Integer.MAX_VALUE);
-        static final Region NONE = new Region(0, 0);
+    /** The positions [start, end) of a block that may or may not run. Regions are told apart by identity. */
+    static final class Region {
+        static final Region ALL = new Region(0, Integer.MAX_VALUE, Optional.empty());
+        static final Region NONE = new Region(0, 0, Optional.empty());
+
+        private final int start;
+        private final int end;
+        private final Optional<Guard> guard;
+
+        Region(int start, int end, Optional<Guard> guard) {
+            this.start = start;
+            this.end = end;
+            this.guard = guard;
+        }
 
         boolean holds(int position) {
             return position >= start && position < end;
         }
+
+        /** Only an arm of an {@code if} has one. */
+        Optional<Guard> guard() {
+            return guard;
+        }
     }
+
+    /** A block runs if the one around it does, and the condition has this truth. */
+    record Guard(Expression condition, boolean truth, Region outer) {}
 
     private final Kind kind;
     private final String name;
@@ -65,18 +84,18 @@ public final class Scope {
     void define(Name target, int position, Meaning meaning, Region region) {
         definitions
                 .computeIfAbsent(target.text(), _ -> new TreeMap<>())
-                .put(position, new Definition(target, this, meaning, region));
+                .put(position, new Definition(target, this, meaning, region, position));
     }
 
     void makeVolatile(Name target, String reason) {
-        volatiles.putIfAbsent(target.text(), new Definition(target, this, new Meaning.Opaque(reason), Region.ALL));
+        volatiles.putIfAbsent(target.text(), new Definition(target, this, new Meaning.Opaque(reason), Region.ALL, 0));
     }
 
     Optional<Definition> last(String wanted) {
         return before(wanted, Integer.MAX_VALUE);
     }
 
-    private Optional<Definition> before(String wanted, int position) {
+    Optional<Definition> before(String wanted, int position) {
         return Optional.ofNullable(volatiles.get(wanted))
                 .or(() -> Optional.ofNullable(definitions.get(wanted))
                         .map(history -> history.floorEntry(position))

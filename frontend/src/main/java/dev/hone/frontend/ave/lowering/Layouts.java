@@ -61,6 +61,10 @@ record Layouts(Context context) {
     }
 
     Layout.Axis axis(Operand extent, Term stride) {
+        if (extent.value().equals(Symbols.DYNAMIC)) {
+            throw new Rejection(
+                    extent.span(), "`al.dynamic` is no extent", "give the size itself, which may be a runtime value");
+        }
         Value.Scalar size = context.scalars().integer(extent);
         Term term = context.builder().let("extent", context.scalars().index(size));
         long known = Folding.integer(term).orElse(1);

@@ -182,9 +182,26 @@ record Operators(Context context) {
                     ? ScalarType.I32
                     : ScalarType.integer(type.bytes(), !first.type().isUnsigned());
         }
+        if (shifts) {
+            requireShiftInRange(right.span(), second, type);
+        }
         first = widened(left.span(), first, type);
         second = shifts ? context.conversions().cast(second, type) : widened(right.span(), second, type);
         return Value.Scalar.from(type, context.builder().apply(primitive, first.term(), second.term()), first, second);
+    }
+
+    private void requireShiftInRange(Span span, Value.Scalar count, ScalarType type) {
+        long known = Folding.integer(count.term()).orElse(0);
+        if (count.isStatic()
+                && (known < 0 || known >= Byte.SIZE * type.bytes())
+                && context.builder().isNeeded()) {
+            throw new Rejection(
+                    span,
+                    "a shift of a value of type %s by %d is undefined".formatted(type, known),
+                    known < 0 || type.bytes() == Long.BYTES
+                            ? new String[0]
+                            : new String[] {"widen the value first, as with `al.convert(value, al.i64)`"});
+        }
     }
 
     private Value.Scalar bits(Operand operand) {

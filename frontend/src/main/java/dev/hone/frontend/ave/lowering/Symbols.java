@@ -20,6 +20,19 @@ final class Symbols {
     private static final String LANGUAGE = "avelang.language";
     private static final Map<String, Value> MEMBERS = members();
 
+    /** Functions that other kernel languages have. A builtin with a similar name would be the wrong mend. */
+    private static final Map<String, String> MISSING = Map.of(
+            "al.rsqrt", "divide by `al.sqrt(x)`",
+            "al.pow", "write `al.exp2(y * al.log2(x))`",
+            "al.floor", "`al.convert(x, al.i32)` rounds toward zero",
+            "al.ceil", "`al.convert(x, al.i32)` rounds toward zero",
+            "al.sin", "note: Ave has no trigonometric functions",
+            "al.cos", "note: Ave has no trigonometric functions",
+            "al.tan", "note: Ave has no trigonometric functions",
+            "al.where", "did you mean `al.select`?",
+            "al.u1", "note: the type bool has no name; a comparison gives one",
+            "al.static_range", "use `al.range`");
+
     private Symbols() {}
 
     private static Map<String, Value> members() {
@@ -74,6 +87,10 @@ final class Symbols {
         Value value = MEMBERS.get(path);
         if (value != null) {
             return value;
+        }
+        String help = MISSING.get(path);
+        if (help != null) {
+            throw new Rejection(span, "Ave has no `" + path + "`", help);
         }
         String module = path.substring(0, path.lastIndexOf('.') + 1);
         String name = path.substring(module.length());

@@ -1,6 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.Folding;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -19,6 +20,8 @@ final class ThreadBuiltins {
     /** A percent sign, and then another, an integer's conversion, a float's, or nothing that can be printed. */
     private static final Pattern CONVERSION = Pattern.compile(
             "%(?:(%)|[-+ #0]*+\\d{0,3}(?:\\.\\d{0,3})?(?:(?:hh|h|ll|l|z|j|t)?([diouxXc])|[lL]?([fFeEgGaA])))?");
+
+    private static final int WIDEST_SHUFFLE = 64;
 
     private ThreadBuiltins() {}
 
@@ -75,6 +78,13 @@ final class ThreadBuiltins {
         }
         Term selector = call.builder().let(call.word(1));
         Term width = call.builder().let(call.word(2));
+        long lanes = Folding.integer(width).orElse(1);
+        if ((lanes < 1 || lanes > WIDEST_SHUFFLE) && call.builder().isReachable()) {
+            throw new Rejection(
+                    call.get(2).span(),
+                    "a shuffle's width must be from 1 to %d, and this one is %d".formatted(WIDEST_SHUFFLE, lanes),
+                    "a warp has 32 lanes, and a wave 64");
+        }
         List<Register> results = values.elements().stream()
                 .map(value -> call.emit(intrinsic)
                         .with(value, selector, width)

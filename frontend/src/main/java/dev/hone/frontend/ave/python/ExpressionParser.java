@@ -305,6 +305,9 @@ final class ExpressionParser {
         if (token.kind() == Token.Kind.SPECIAL_STRING) {
             return new Failure(token.span(), unsupported("an f-string or a bytes literal"));
         }
+        if (token.is("not") && tokens.has(position + 1, "in")) {
+            return new Failure(token.span(), unsupported("`not in`"));
+        }
         if (token.is(":") && tokens.has(position - 1, ",")) {
             refuseSlice();
         }

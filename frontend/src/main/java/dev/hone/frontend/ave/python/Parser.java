@@ -55,7 +55,8 @@ public final class Parser {
                 String message = "this line's indentation matches no enclosing block";
                 statements.add(invalid(tokens, message, block(line.indentation() - 1, false)));
             } else if (tokens.has(0, "@") && tokens.error().isEmpty()) {
-                decorators.add(ExpressionParser.parse(tokens.from(1)));
+                int arguments = tokens.find("(");
+                decorators.add(ExpressionParser.parse(tokens.between(1, arguments < 0 ? tokens.size() : arguments)));
                 position++;
             } else {
                 statement(line, List.copyOf(decorators), holdsCases, statements);

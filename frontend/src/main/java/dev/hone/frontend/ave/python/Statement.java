@@ -45,7 +45,12 @@ public sealed interface Statement {
 
     record Parameter(Name name, Optional<Expression> annotation, Optional<Expression> defaultValue) {}
 
-    /** @param flaw why the signature will not do for a jit function */
+    /**
+     * A {@code def}.
+     *
+     * @param decorators without their arguments
+     * @param flaw why the signature will not do for a jit function
+     */
     record Function(
             Span span,
             Name name,

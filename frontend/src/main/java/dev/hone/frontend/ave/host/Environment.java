@@ -1,0 +1,41 @@
+package dev.hone.frontend.ave.host;
+
+import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.ave.python.Expression.Name;
+import java.util.Optional;
+
+/** Where a host expression finds its names: in a scope, or in a call that is being run. */
+interface Environment {
+    /** The value of a call's own variable. Empty for any other name. */
+    Optional<HostValue> local(Name name);
+
+    Optional<Definition> resolve(Name name);
+
+    /** The statement of a scope that sets off a call which stands here. */
+    Site site(Expression.Call call);
+
+    record Site(Scope scope, int position) {
+        /** Whether a definition around a called function is made before the call. A function runs after its module. */
+        boolean follows(Definition definition) {
+            return definition.end() <= position
+                    || (scope.kind() == Scope.Kind.FUNCTION && !scope.equals(definition.scope()));
+        }
+    }
+
+    record Static(Scope scope) implements Environment {
+        @Override
+        public Optional<HostValue> local(Name name) {
+            return Optional.empty();
+        }
+
+        @Override
+        public Optional<Definition> resolve(Name name) {
+            return scope.resolve(name);
+        }
+
+        @Override
+        public Site site(Expression.Call call) {
+            return new Site(scope, call.span().start());
+        }
+    }
+}
