@@ -21,7 +21,7 @@ public record Problem(
         implements Serializable {
 
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */
-    public static final int CHECKER_VERSION = 3;
+    public static final int CHECKER_VERSION = 4;
 
     /** How far a float output may lie from the reference. */
     public sealed interface Tolerance extends Serializable {

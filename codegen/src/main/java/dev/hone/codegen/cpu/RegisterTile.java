@@ -46,8 +46,8 @@ record RegisterTile(int rows, int vectors) {
         String text = choices.choose(knob, options);
         Matcher sizes = Pattern.compile("([1-9][0-9]?)x([1-9][0-9]?)").matcher(text);
         if (!sizes.matches()) {
-            throw HoneException.usage(
-                    "%s needs a height and a width, such as 6x2, not '%s'".formatted(choices.fullName(knob), text));
+            throw HoneException.usage("%s needs a height and a width from 1 to 99, such as 6x2, not '%s'"
+                    .formatted(choices.fullName(knob), text));
         }
         return new RegisterTile((int) Math.min(Integer.parseInt(sizes.group(1)), height), (int)
                 Math.min(Integer.parseInt(sizes.group(2)), width));

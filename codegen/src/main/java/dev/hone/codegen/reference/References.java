@@ -3,7 +3,10 @@ package dev.hone.codegen.reference;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.program.KernelEmitter;
+import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Diagnostic;
@@ -50,9 +53,31 @@ public final class References {
                         .mapToDouble(step -> Rounding.of(step.result().type().element()))
                         .min()
                         .orElse(0),
-                rounding.stream().mapToLong(Rounding::terms).max().orElse(1));
+                rounding.stream().mapToLong(Rounding::terms).max().orElse(1),
+                Stream.of(graph, kernel)
+                        .flatMap(each -> extrema(each.body(), false))
+                        .mapToLong(value -> value.type().count())
+                        .min()
+                        .orElse(0));
         Emitted plain = plain(graph);
         List<String> checks = plain.checks().stream().map(Diagnostic::message).toList();
         return new Reference(wide.code(), plain.code(), arguments, traits, checks);
+    }
+
+    /** The results of reductions by maximum or minimum, and of what may be one step of such a search in a loop. */
+    private static Stream<Value> extrema(Block block, boolean inLoop) {
+        return block.steps().stream()
+                .flatMap(step -> step instanceof Step.Define define
+                        ? Stream.of(define.result()).filter(_ -> selects(define.operation(), inLoop))
+                        : step.blocks().stream().flatMap(inner -> extrema(inner, inLoop || step instanceof Step.Loop)));
+    }
+
+    private static boolean selects(Operation operation, boolean inLoop) {
+        if (operation instanceof Operation.Reduce reduce) {
+            return reduce.function() != Pointwise.ADD;
+        }
+        return inLoop
+                && operation instanceof Operation.Apply(Pointwise function, List<Value> _)
+                && (function == Pointwise.MAX || function == Pointwise.MIN || function.isComparison());
     }
 }

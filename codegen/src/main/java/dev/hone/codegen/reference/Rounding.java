@@ -71,6 +71,9 @@ final class Rounding {
                         < Precision.NATIVE
                                 .held(operands.getLast().type().element())
                                 .precision();
-        return function.isComparison() || (function == Pointwise.CAST && narrows);
+        return function.isComparison()
+                || (function == Pointwise.CAST && narrows)
+                || Set.of(Pointwise.SQRT, Pointwise.RSQRT, Pointwise.LOG, Pointwise.POW)
+                        .contains(function);
     }
 }

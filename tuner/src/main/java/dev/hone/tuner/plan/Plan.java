@@ -38,7 +38,7 @@ import java.util.stream.Stream;
  */
 public final class Plan {
     /** Each set of inputs is in memory with its range of outputs, and so is the copy that is timed. */
-    private static final int COPIES = 9;
+    private static final int COPIES = 11;
 
     /** The wide reference's result, a disturbed one and their spread. */
     private static final int WIDE_BYTES_PER_OUTPUT = 3 * Double.BYTES;

@@ -45,7 +45,17 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                 .allMatch(ElementType.F64::equals);
         double rounding = Math.scalb(1.0, -(onlyDoubles ? ElementType.F64 : ElementType.F32).precision());
         return new Oracle.Baseline(
-                on(device, 1).checked().orElseThrow(), new Reference.Traits(false, false, rounding, longestSum()));
+                on(device, 1).checked().orElseThrow(),
+                new Reference.Traits(false, false, rounding, longestSum(), fewestExtrema()));
+    }
+
+    /** An output that is smaller than an input may be its maximum. */
+    private long fewestExtrema() {
+        return signature.outputs().stream()
+                .mapToLong(TensorType::count)
+                .filter(count -> signature.inputs().stream().anyMatch(input -> input.count() > count))
+                .min()
+                .orElse(0);
     }
 
     /** A guess from the buffers alone: a sum may run along any axis, or over all that one output stands for. */

@@ -211,6 +211,37 @@ class AveCandidateTest {
     }
 
     @Test
+    void aScalarMeetsASecondValueOrGetsAWarning() throws IOException {
+        String source = """
+                def k(x: al.Tensor((8,), al.f32), out: al.Tensor((8,), al.f32), alpha: al.f32, beta: al.f32, FAULT: al.constexpr):
+                    value = x[al.thread_id(0)]
+                    if FAULT != 1:
+                        value = value * alpha
+                    if FAULT != 2:
+                        value = value + beta
+                    out[al.thread_id(0)] = value / al.convert(50.0, al.f32)
+                """;
+        String entry = "grid = 1; block = 8; args = { alpha = 1, beta = 0 }; tune.FAULT = [0, 1, 2]";
+
+        List<String> outcomes = finals(plan(
+                source,
+                "func r(x: f32[8], alpha: f32, beta: f32) -> f32[8] { return (x * alpha + beta) / 50 }",
+                entry));
+        assertThat(outcomes.getFirst()).isEqualTo("passed");
+        assertThat(outcomes.subList(1, 3)).allMatch(outcome -> outcome.startsWith("WRONG: on fresh random inputs"));
+
+        Report.Finals finals = (Report.Finals)
+                compare(plan(source, "func r(x: f32[8], beta: f32) -> f32[8] { return (x + beta) / 50 }", entry));
+        assertThat(finals.trials())
+                .filteredOn(trial -> trial.outcome() instanceof Outcome.Measured)
+                .hasSize(2);
+        assertThat(finals.warnings())
+                .singleElement()
+                .asString()
+                .startsWith("callers may pass any alpha, and only its test value is checked");
+    }
+
+    @Test
     void aCommentLeavesKeysAsTheyAreAndABarrierDoesNot() throws IOException {
         String source = """
                 def k(out: al.Tensor((8,), al.i32)):

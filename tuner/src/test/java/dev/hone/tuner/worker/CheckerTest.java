@@ -139,6 +139,86 @@ class CheckerTest {
         assertThat(finals.warnings()).singleElement().asString().contains("the kernel as written overflows");
     }
 
+    /** In a form, {@code PART(x)} stands for the elements of x that the candidate reads. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            x: i32[1003]                 | i32     | max(PART(x))
+            x: u8[1003]                  | u8      | min(PART(x))
+            x: bool[1003]                | bool    | any(PART(x))
+            x: bool[5, 1003]             | bool[5] | all(PART(x), axis=1)
+            x: bool[1003], y: bool[1003] | bool    | any(PART(x) != PART(y))
+            x: f32[1003]                 | bool    | any(PART(x) > 0.5)
+            x: bf16[1003]                | bf16    | max(abs(PART(x)))
+            x: f32[3, 1003]              | f32[3]  | min(PART(x), axis=1)
+            x: f32[1003]                 | i64     | min(where(PART(x) == max(PART(x)), PART(iota([1003], axis=0)), 1003))
+            """)
+    void rejectsASearchForAnExtremeThatSkipsItsLastElement(String parameters, String result, String form) {
+        String source = "func f(%s) -> %s { return %s }".formatted(parameters, result, form);
+        String part = "PART\\((\\w|iota\\(.*?\\))\\)";
+        String right = source.replaceAll(part, "$1");
+        String skipping = source.replaceAll(
+                part, "slice($1, axis=%d, start=0, size=1002)".formatted(result.contains("[") ? 1 : 0));
+
+        assertOnlyTheFirstPasses(right, skipping);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "max(slice(x, axis=0, start=1, size=1002))",
+                "max(max(x), 0)",
+                "max(where(iota([17, 59], axis=1) / 20 == 1, -1000, reshape(x, [17, 59])))"
+            })
+    void rejectsAMaximumThatSkipsItsFirstElementStartsFromZeroOrDropsLanes(String wrong) {
+        String form = "func f(x: i32[1003]) -> i32 { return %s }";
+
+        assertOnlyTheFirstPasses(form.formatted("max(x)"), form.formatted(wrong));
+    }
+
+    @Test
+    void rejectsASkippedTailWhereTheReferenceIsALoop() {
+        String form =
+                "func f(x: i32[1003]) -> i32 { var best = x[0]; for i in 1..%d { if x[i] > best { best = x[i] } }; return best }";
+
+        assertOnlyTheFirstPasses(form.formatted(1003), form.formatted(1000));
+    }
+
+    /** A point's distance from itself is the root of a rounding error, which has either sign. */
+    @Test
+    void aNaNThatRoundingDecidesIsAWarningAndOtherElementsAreStillChecked() {
+        String form = """
+                func f(a: f32[200, 37]) -> f32[200, 200] {
+                    var norms = %s
+                    var squares = broadcast(norms, axis=1, size=200) + broadcast(norms, axis=0, size=200)
+                    return sqrt(squares - 2 * matmul(a, transpose(a))) * %s
+                }""";
+        String right = form.formatted("sum(a * a, axis=1)", "1");
+        String reordered = form.formatted(
+                "sum(slice(a * a, axis=1, start=9, size=28), axis=1) + sum(slice(a * a, axis=1, start=0, size=9), axis=1)",
+                "1");
+
+        Report.Finals finals =
+                finals(Workshop.graph(right), kernels(right, reordered, form.formatted("sum(a * a, axis=1)", "1.001")));
+
+        assertThat(finals.trials())
+                .filteredOn(trial -> trial.outcome() instanceof Outcome.Measured)
+                .extracting(Report.Trial::candidate)
+                .containsExactly("0", "1");
+        assertThat(finals.warnings())
+                .singleElement()
+                .asString()
+                .startsWith("rounding decides whether 200 of the 40000 elements");
+    }
+
+    private static void assertOnlyTheFirstPasses(String right, String wrong) {
+        Report.Finals finals = finals(Workshop.graph(right), kernels(right, wrong));
+        assertThat(finals.trials())
+                .filteredOn(trial -> trial.outcome() instanceof Outcome.Measured)
+                .extracting(Report.Trial::candidate)
+                .containsExactly("0");
+        assertWrong(finals.trials().getFirst().outcome(), "should be");
+    }
+
     @Test
     void holdsIntegersToTheLastUnit() {
         String form = "func f(x: i64[50]) -> i64[50] { return x + %d }";

@@ -14,6 +14,7 @@ import dev.hone.runner.Fixture;
 import dev.hone.runner.InputSet;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
+import dev.hone.runner.Spikes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -21,13 +22,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One problem on one worker: its fixtures, its compiled candidates, and the checks and timings of those. */
@@ -54,7 +56,7 @@ final class Examination {
     private final Supervisor supervisor;
     private final Path directory;
     private final Map<Code, Batches.Result> compiled = new HashMap<>();
-    private final Map<InputSet, Reply.Prepared> prepared = new EnumMap<>(InputSet.class);
+    private final Map<Fixture, Reply.Prepared> prepared = new LinkedHashMap<>();
 
     private final CheckedMode checkedMode = new CheckedMode(this);
 
@@ -74,34 +76,38 @@ final class Examination {
                         problem.oracle().kernels().stream(), candidates.stream().map(Candidate::code))
                 .toList());
         for (InputSet set : sets) {
-            if (prepared.containsKey(set)) {
-                continue;
+            for (Fixture fixture : fixtures(set)) {
+                if (!prepared.containsKey(fixture)) {
+                    prepared.put(fixture, write(fixture, timeout));
+                }
             }
-            Fixture fixture = fixture(set);
-            try {
-                Files.createDirectories(Path.of(fixture.directory()));
-            } catch (IOException error) {
-                throw new UncheckedIOException(error);
-            }
-            List<Entry> entries = new ArrayList<>();
-            for (Code code : problem.oracle().kernels()) {
-                entries.add(oracleEntry(code));
-            }
-            Request request = new Request.Prepare(problem, entries, fixture);
-            Reply reply = Cores.shared(() -> supervisor.ask(request, timeout));
-            if (reply instanceof Reply.Failed(Failure failure)) {
-                throw new NoReference(
-                        switch (failure.kind()) {
-                            case WRONG, UNSAFE -> failure.message();
-                            case TIMEOUT ->
-                                oracleName() + " did not finish: " + failure.message()
-                                        + "; raise `timeout` in a profile if it needs longer";
-                            case COMPILE, CRASH ->
-                                oracleName() + " " + failure.kind().phrase() + ": " + failure.message();
-                        });
-            }
-            prepared.put(set, (Reply.Prepared) reply);
         }
+    }
+
+    private Reply.Prepared write(Fixture fixture, Duration timeout) throws NoReference {
+        try {
+            Files.createDirectories(Path.of(fixture.directory()));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+        List<Entry> entries = new ArrayList<>();
+        for (Code code : problem.oracle().kernels()) {
+            entries.add(oracleEntry(code));
+        }
+        Request request = new Request.Prepare(problem, entries, fixture);
+        Reply reply = Cores.shared(() -> supervisor.ask(request, timeout));
+        if (reply instanceof Reply.Failed(Failure failure)) {
+            throw new NoReference(
+                    switch (failure.kind()) {
+                        case WRONG, UNSAFE -> failure.message();
+                        case TIMEOUT ->
+                            oracleName() + " did not finish: " + failure.message()
+                                    + "; raise `timeout` in a profile if it needs longer";
+                        case COMPILE, CRASH ->
+                            oracleName() + " " + failure.kind().phrase() + ": " + failure.message();
+                    });
+        }
+        return (Reply.Prepared) reply;
     }
 
     private void compile(List<Code> kernels) {
@@ -142,7 +148,7 @@ final class Examination {
 
     /** How long one run may take, given the best time so far or else the unscheduled kernel's. */
     Duration deadline(OptionalDouble bestNanos, Duration timeout) {
-        double plain = requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos();
+        double plain = plainNanos();
         long kernel = (long) Math.max(SLOWEST_FACTOR * bestNanos.orElse(plain), 3 * plain);
         Duration deadline = LEAST_DEADLINE
                 .plusNanos(kernel)
@@ -161,7 +167,10 @@ final class Examination {
         }
         for (InputSet set : sets) {
             Optional<Failure> failure = check(candidate.code(), List.of(), set, deadline);
-            if (failure.isPresent() && !(set == InputSet.LARGE && excuseOverflow(deadline))) {
+            if (failure.isPresent() && set.excusesOverflow() && excuseOverflow(set, deadline)) {
+                failure = check(candidate.code(), List.of(), set, deadline);
+            }
+            if (failure.isPresent()) {
                 return Optional.of(checkedMode.explain(candidate, set, failure.get(), deadline));
             }
         }
@@ -169,35 +178,39 @@ final class Examination {
     }
 
     Optional<Failure> check(Code code, List<Checked.Fault> faults, InputSet set, Duration deadline) {
-        if (!requireNonNull(prepared.get(set)).applies()) {
-            return Optional.empty();
+        for (Fixture fixture : applicable(set)) {
+            compile(List.of(code));
+            Reply reply = switch (requireNonNull(compiled.get(code))) {
+                case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
+                case Batches.Built(Entry entry) ->
+                    Cores.shared(() -> supervisor.ask(new Request.Check(fixture, entry, faults), deadline));
+            };
+            if (reply instanceof Reply.Failed(Failure failure)) {
+                return Optional.of(failure);
+            }
+            checkNanos.put(code, ((Reply.Passed) reply).nanos());
         }
-        compile(List.of(code));
-        Reply reply = switch (requireNonNull(compiled.get(code))) {
-            case Batches.Refused(Failure failure) -> new Reply.Failed(failure);
-            case Batches.Built(Entry entry) ->
-                Cores.shared(() -> supervisor.ask(new Request.Check(fixture(set), entry, faults), deadline));
-        };
-        if (reply instanceof Reply.Failed(Failure failure)) {
-            return Optional.of(failure);
-        }
-        checkNanos.put(code, ((Reply.Passed) reply).nanos());
         return Optional.empty();
     }
 
-    /** Where a SIMT kernel's default is right but for overflowing on large inputs, those give way to a warning. */
-    private boolean excuseOverflow(Duration deadline) {
-        boolean overflows = problem.asWritten()
+    /** Where a SIMT kernel's default is right but for overflowing on some inputs, those give way to a warning. */
+    private boolean excuseOverflow(InputSet set, Duration deadline) {
+        List<Fixture> overflowing = problem
+                .asWritten()
                 .filter(kernel -> check(kernel.code(), kernel.faults(), InputSet.RANDOM, deadline)
                         .isEmpty())
-                .map(kernel -> new Request.FindOverflow(fixture(InputSet.LARGE), entry(kernel.code())))
-                .filter(request ->
-                        Cores.shared(() -> supervisor.ask(request, deadline)).equals(new Reply.Overflow(true)))
-                .isPresent();
-        if (overflows) {
-            prepared.put(InputSet.LARGE, new Reply.Prepared(false, List.of(InputSet.LARGE.overflowWarning()), 0));
-        }
-        return overflows;
+                .stream()
+                .flatMap(kernel ->
+                        applicable(set).stream().filter(fixture -> overflows(kernel.code(), fixture, deadline)))
+                .toList();
+        overflowing.forEach(
+                fixture -> prepared.put(fixture, new Reply.Prepared(false, List.of(set.overflowWarning()), 0)));
+        return !overflowing.isEmpty();
+    }
+
+    private boolean overflows(Code code, Fixture fixture, Duration deadline) {
+        return Cores.shared(() -> supervisor.ask(new Request.FindOverflow(fixture, entry(code)), deadline))
+                .equals(new Reply.Overflow(true));
     }
 
     private Entry entry(Code code) {
@@ -205,10 +218,10 @@ final class Examination {
     }
 
     Optional<Failure> check(Function<Fixture, Request> request, List<InputSet> sets, Duration deadline) {
-        for (InputSet set : sets) {
-            if (requireNonNull(prepared.get(set)).applies()
-                    && Cores.shared(() -> supervisor.ask(request.apply(fixture(set)), deadline))
-                            instanceof Reply.Failed(Failure failure)) {
+        for (Fixture fixture :
+                sets.stream().flatMap(set -> applicable(set).stream()).toList()) {
+            if (Cores.shared(() -> supervisor.ask(request.apply(fixture), deadline))
+                    instanceof Reply.Failed(Failure failure)) {
                 return Optional.of(failure);
             }
         }
@@ -219,19 +232,38 @@ final class Examination {
     Reply time(List<Candidate> candidates, Duration time, Request.Contest contest, Duration deadline) {
         List<Entry> entries =
                 candidates.stream().map(candidate -> entry(candidate.code())).toList();
-        Request request = new Request.Time(fixture(InputSet.RANDOM), entries, time, contest);
+        Request request = new Request.Time(fixture(InputSet.RANDOM, 0), entries, time, contest);
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
         long nanos = candidates.stream()
                 .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))
-                .reduce(requireNonNull(prepared.get(InputSet.RANDOM)).plainNanos(), Math::max);
+                .reduce(plainNanos(), Math::max);
         Duration slowest = Duration.ofNanos(12 * nanos);
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
         return Cores.alone(() -> supervisor.ask(request, longest));
     }
 
-    private Fixture fixture(InputSet set) {
+    private long plainNanos() {
+        return requireNonNull(prepared.get(fixture(InputSet.RANDOM, 0))).plainNanos();
+    }
+
+    private List<Fixture> applicable(InputSet set) {
+        return fixtures(set).stream()
+                .filter(fixture -> requireNonNull(prepared.get(fixture)).applies())
+                .toList();
+    }
+
+    private List<Fixture> fixtures(InputSet set) {
+        return IntStream.range(0, set == InputSet.SPIKES ? Spikes.rounds(problem, plainNanos()) : 1)
+                .mapToObj(round -> fixture(set, round))
+                .toList();
+    }
+
+    private Fixture fixture(InputSet set, int round) {
         return new Fixture(
-                problem.signature(), set, directory.resolve(set.name()).toString());
+                problem.signature(),
+                set,
+                round,
+                directory.resolve(set.name() + round).toString());
     }
 
     /** About what the fixtures take on disk. */

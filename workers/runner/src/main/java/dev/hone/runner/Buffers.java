@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -24,7 +23,7 @@ final class Buffers {
 
     private final Arena arena;
     private final Signature signature;
-    private final Map<Signature.Parameter, GuardedBuffer> buffers = new IdentityHashMap<>();
+    private final IdentityHashMap<Signature.Parameter, GuardedBuffer> buffers = new IdentityHashMap<>();
     private final List<Restoration> restorations = new ArrayList<>();
     private final List<MemorySegment> unset = new ArrayList<>();
 

@@ -4,8 +4,12 @@ import dev.hone.model.Signature;
 import java.io.Serializable;
 import java.nio.file.Path;
 
-/** One set of inputs and the outputs that they allow, as files that outlive the runner that wrote them. */
-public record Fixture(Signature signature, InputSet set, String directory) implements Serializable {
+/**
+ * One draw of a set of inputs and the outputs that they allow, as files that outlive the runner that wrote them.
+ *
+ * @param round counts the draws of a set that has several
+ */
+public record Fixture(Signature signature, InputSet set, int round, String directory) implements Serializable {
     Path input(int index) {
         return Path.of(directory, "input" + index);
     }

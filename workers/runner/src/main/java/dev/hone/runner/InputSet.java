@@ -8,7 +8,9 @@ public enum InputSet {
     INTEGERS("small integers", 23, Placement.AT_START, Garbage.NOT_A_NUMBER),
     FRESH("fresh random inputs", 37, Placement.MISALIGNED, Garbage.HIGH),
     /** Values large enough that a careless exponential overflows. */
-    LARGE("large inputs", 41, Placement.AT_START, Garbage.LOW);
+    LARGE("large inputs", 41, Placement.AT_START, Garbage.LOW),
+    /** Several rounds of {@link Spikes}. */
+    SPIKES("inputs with a few outliers", 53, Placement.AT_END, Garbage.NOT_A_NUMBER);
 
     enum Placement {
         AT_END,
@@ -46,6 +48,11 @@ public enum InputSet {
         this.description = description;
         this.seed = seed;
         this.placement = placement;
+    }
+
+    /** Whether a kernel that overflows here as it is written gets a warning in place of the check. */
+    public boolean excusesOverflow() {
+        return this == LARGE || this == SPIKES;
     }
 
     public String overflowWarning() {

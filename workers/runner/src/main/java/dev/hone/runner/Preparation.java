@@ -1,6 +1,5 @@
 package dev.hone.runner;
 
-import dev.hone.model.Contents;
 import dev.hone.model.Elements;
 import dev.hone.model.Failure;
 import dev.hone.model.Oracle;
@@ -17,7 +16,6 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 
 /** Writes a fixture: draws inputs, consults the oracle on them and works out what the outputs may be. */
@@ -49,8 +47,10 @@ final class Preparation {
             inputs.add(file(fixture.input(inputs.size()), type));
         }
         String fault = "";
-        for (Recipe recipe : Recipe.ladder(set)) {
-            Optional<String> failure = attempt(recipe);
+        Inputs source = new Inputs(problem, fixture, oracle);
+        for (Inputs.Attempt attempt : source.attempts()) {
+            source.draw(inputs, attempt);
+            Optional<String> failure = oracle.run(inputs);
             if (failure.isPresent()) {
                 fault = fault.isEmpty() ? failure.get() : fault;
                 continue;
@@ -60,8 +60,12 @@ final class Preparation {
                 if (set == InputSet.RANDOM && !fault.isEmpty()) {
                     warnings.add(
                             "with integers in [0, 8) the kernel fails (%s), so they were drawn from [%d, %d); set buffers.NAME.range to choose"
-                                    .formatted(fault.lines().findFirst().orElse(""), recipe.lowest(), recipe.limit()));
+                                    .formatted(
+                                            fault.lines().findFirst().orElse(""),
+                                            attempt.recipe().lowest(),
+                                            attempt.recipe().limit()));
                 }
+                warnings.addAll(source.warnings(attempt));
                 return finish(outputs);
             }
         }
@@ -77,33 +81,16 @@ final class Preparation {
                 && problem.tolerance().equals(new Problem.Tolerance.Derived(0));
     }
 
-    private Optional<String> attempt(Recipe recipe) {
-        SplittableRandom random = new SplittableRandom(fixture.set().seed);
-        for (int index = 0; index < inputs.size(); index++) {
-            // Sums of products are defined everywhere, so the exact check may leave the values that the user chose. It
-            // may not where the reference has its own copy of a value.
-            boolean replaced = fixture.set() == InputSet.INTEGERS
-                    && inputs.get(index).type().isFloat()
-                    && oracle.takes(index);
-            recipe.fill(
-                    inputs.get(index),
-                    replaced ? new Contents.Seeded() : problem.contents().get(index),
-                    fixture.set(),
-                    random.split());
-        }
-        return oracle.run(inputs);
-    }
-
     private Reply finish(List<Tolerances> outputs) throws IOException {
         InputSet set = fixture.set();
-        if (outputs.stream().anyMatch(Tolerances::overflows)) {
-            warnings.add(set.overflowWarning());
-            if (set == InputSet.LARGE) {
-                return skipped();
-            }
-        }
         if (set != InputSet.INTEGERS) {
             oracle.probe(outputs);
+        }
+        if (outputs.stream().anyMatch(Tolerances::overflows)) {
+            warnings.add(set.overflowWarning());
+            if (set.excusesOverflow()) {
+                return skipped();
+            }
         }
         for (int index = 0; index < outputs.size(); index++) {
             Signature.Parameter output =
@@ -124,6 +111,12 @@ final class Preparation {
 
     private void warnIfWeak(Signature.Parameter output, Tolerances tolerances, Allowed allowed) {
         long count = allowed.lowest().count();
+        long undecided = tolerances.countUndecided();
+        if (undecided > 0) {
+            warnings.add(
+                    "rounding decides whether %d of the %d elements of %s are NaN, so those are not checked; clamp what may leave its domain, as in sqrt(max(x, 0))"
+                            .formatted(undecided, count, output.name()));
+        }
         long notFinite = tolerances.countNotFinite();
         if (notFinite > 0) {
             warnings.add(

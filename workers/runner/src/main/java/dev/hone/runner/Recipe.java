@@ -35,6 +35,9 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
                                 DoubleStream.of(1, 0.5, 0.2, 0.05, 0.01)
                                         .mapToObj(density -> new Recipe(1, density, 0, 2)))
                         .toList();
+            case SPIKES ->
+                Stream.concat(Stream.of(new Recipe(1, 0, -4, 8)), ORDINARY.stream())
+                        .toList();
             case LARGE ->
                 Stream.concat(
                                 Stream.of(new Recipe(100, 0, -128, 256)),
@@ -61,8 +64,11 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
                 if (elements.count() == 1) {
                     elements.set(0, scalar(type, set, random));
                 } else {
+                    Contents.Range range = integers(type);
                     for (long index = 0; index < elements.count(); index++) {
-                        elements.set(index, type.isFloat() ? real(random) : integer(type, random));
+                        elements.set(
+                                index,
+                                type.isFloat() ? real(random) : random.nextInt((int) range.low(), (int) range.high()));
                     }
                 }
             }
@@ -90,11 +96,12 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
                 : 0;
     }
 
-    private long integer(ElementType type, SplittableRandom random) {
+    /** The part of this recipe's integers that a type holds. */
+    Contents.Range integers(ElementType type) {
         if (type == ElementType.BOOL) {
-            return random.nextInt(2);
+            return new Contents.Range(0, 2);
         }
-        return random.nextInt(
+        return new Contents.Range(
                 type.isSigned() ? lowest : Math.max(lowest, 0), type == ElementType.I8 ? Math.min(limit, 128) : limit);
     }
 }

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 
@@ -109,6 +110,12 @@ public final class Runner {
     private Checker checker(Fixture fixture) throws IOException {
         Checker checker = checkers.get(fixture);
         if (checker == null) {
+            // A set may have many rounds, of which one at a time stays in memory.
+            for (Fixture other : List.copyOf(checkers.keySet())) {
+                if (other.set() == fixture.set()) {
+                    Objects.requireNonNull(checkers.remove(other)).close();
+                }
+            }
             checker = new Checker(fixture);
             checkers.put(fixture, checker);
         }

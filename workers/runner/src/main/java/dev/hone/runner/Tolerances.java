@@ -77,13 +77,25 @@ final class Tolerances {
         return Double.isFinite(rounded) ? Math.max(0, distance - Math.abs(rounded - exact.get(index))) : distance;
     }
 
-    /** Whether the kernel as written leaves the finite numbers where the reference does not. */
+    /** After the probes: whether the kernel as written leaves the finite numbers where no rounding explains it. */
     boolean overflows() {
-        return plain.type().isFloat() && indices().anyMatch(index -> Double.isInfinite(ownError(index)));
+        return plain.type().isFloat()
+                && indices().anyMatch(index -> Double.isInfinite(ownError(index)) && !isUndecided(index));
+    }
+
+    /** Whether a disturbance takes an element into the finite numbers or out of them, as under a root of about zero. */
+    private boolean isUndecided(long index) {
+        return Double.isInfinite(spread.get(index));
+    }
+
+    long countUndecided() {
+        return indices().filter(this::isUndecided).count();
     }
 
     long countNotFinite() {
-        return indices().filter(index -> !Double.isFinite(exact.get(index))).count();
+        return indices()
+                .filter(index -> !Double.isFinite(exact.get(index)) && !isUndecided(index))
+                .count();
     }
 
     /** Whether the output is exact with bits to spare, so that it stays so in any order of summation. */
