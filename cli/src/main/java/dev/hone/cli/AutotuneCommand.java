@@ -76,6 +76,12 @@ final class AutotuneCommand implements Callable<Integer> {
     @Nullable
     Path databaseFile;
 
+    @Option(
+            names = "--prune",
+            description =
+                    "Drop from the export the kernels and shapes that PATH does not list and this run does not search.")
+    boolean prune;
+
     @Mixin
     Terminal terminal;
 
@@ -84,7 +90,7 @@ final class AutotuneCommand implements Callable<Integer> {
         long start = System.nanoTime();
         Settings settings = new Settings(profile(), strategy, seed, trials == null && profile == null);
         Project project = Project.load(path);
-        project.warnings().forEach(terminal::warn);
+        project.warnings(kernels.isEmpty() && shapes.isEmpty()).forEach(terminal::warn);
         List<HoneException> errors = new ArrayList<>(kernels.isEmpty() ? project.errors() : List.of());
         errors.forEach(terminal::report);
         List<Kernel> selected =
@@ -113,6 +119,11 @@ final class AutotuneCommand implements Callable<Integer> {
         try (ResultsDatabase database = ResultsDatabase.open(file);
                 ProgressDisplay display = new ProgressDisplay(terminal.err())) {
             Campaign campaign = new Campaign(project, plans, target, settings, database, out);
+            if (prune && !project.errors().isEmpty()) {
+                terminal.warn("nothing is pruned, since the errors in " + path + " may hide kernels");
+            } else if (prune) {
+                campaign.prune().forEach(subject -> terminal.err().println("note: pruned " + subject));
+            }
             summary = TargetOptions.withMachine(
                     toolchain,
                     target,

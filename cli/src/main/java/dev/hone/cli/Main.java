@@ -2,6 +2,7 @@ package dev.hone.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.HoneException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -10,7 +11,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -47,7 +50,22 @@ public final class Main {
     public static void main(String[] arguments) {
         PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
         PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
-        System.exit(run(System.getenv(), out, err, arguments));
+        AtomicBoolean finished = new AtomicBoolean();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            if (!finished.get()) {
+                err.println("\ninterrupted"
+                        + (List.of(arguments).contains("autotune")
+                                ? "; every finished trial is stored, and the same command goes on from there"
+                                : ""));
+            }
+        }));
+        int code;
+        try {
+            code = run(System.getenv(), out, err, arguments);
+        } finally {
+            finished.set(true);
+        }
+        System.exit(code);
     }
 
     /** Returns the exit code. */
@@ -58,23 +76,33 @@ public final class Main {
                 .setErr(err)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .setParameterExceptionHandler((error, _) -> misused(error))
-                .setExecutionExceptionHandler((error, _, _) -> main.failed(error, err))
+                .setParameterExceptionHandler((error, _) -> conclude(misused(error), out, arguments))
+                .setExecutionExceptionHandler((error, _, _) -> conclude(main.failed(error, err), out, arguments))
                 .execute(arguments);
         out.flush();
         err.flush();
         return code;
     }
 
-    private static int misused(CommandLine.ParameterException error) {
+    /** A program that asked for JSON gets some, even if the rest of its command line cannot be read. */
+    private static int conclude(HoneException error, PrintWriter out, String[] arguments) {
+        if (List.of(arguments).contains("--json")) {
+            ObjectNode document = Terminal.object();
+            CheckCommand.describe(List.of(error), document.putArray("errors"));
+            out.println(document.toPrettyString());
+        }
+        return error.fault().exitCode();
+    }
+
+    private static HoneException misused(CommandLine.ParameterException error) {
         CommandLine command = error.getCommandLine();
         command.getErr().println("error: " + error.getMessage());
         CommandLine.UnmatchedArgumentException.printSuggestions(error, command.getErr());
         command.getErr().println("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
-        return HoneException.Fault.USAGE.exitCode();
+        return HoneException.usage(String.valueOf(error.getMessage()));
     }
 
-    private int failed(Exception error, PrintWriter err) {
+    private HoneException failed(Exception error, PrintWriter err) {
         HoneException explained =
                 switch (error instanceof UncheckedIOException wrapped ? requireNonNull(wrapped.getCause()) : error) {
                     case HoneException known -> known;
@@ -93,6 +121,6 @@ public final class Main {
         if (verbose) {
             error.printStackTrace(err);
         }
-        return explained.fault().exitCode();
+        return explained;
     }
 }

@@ -2,6 +2,7 @@ package dev.hone.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
@@ -99,8 +100,16 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
         standing.rejections().forEach((kind, trials) -> {
             StoredTrial first = trials.getFirst();
-            terminal.warn("%s: %s %s. The first:"
-                    .formatted(subject, Terminal.count(trials.size(), "candidate"), kind.phrase()));
+            String marks = standing.marks(trials).entrySet().stream()
+                    .map(mark -> mark.getKey() + "=" + String.join(" or ", mark.getValue()))
+                    .collect(joining(" and "));
+            terminal.warn("%s: %s %s%s%s"
+                    .formatted(
+                            subject,
+                            Terminal.count(trials.size(), "candidate"),
+                            kind.phrase(),
+                            marks.isEmpty() ? "" : (trials.size() == 1 ? ", with " : ", all with ") + marks,
+                            trials.size() == 1 ? ":" : ". The first:"));
             terminal.err().print(message(first).indent(2));
             terminal.err().println("  to reproduce: " + command(standing.plan(), first));
         });
@@ -161,7 +170,8 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                             .put("cause", kind.name().toLowerCase(Locale.ROOT))
                             .put("count", trials.size())
                             .put("message", message(trials.getFirst()))
-                            .put("command", command(plan, trials.getFirst())));
+                            .put("command", command(plan, trials.getFirst()))
+                            .set("in_common", new ObjectMapper().valueToTree(standing.marks(trials))));
         }
         document.put(
                 "library",

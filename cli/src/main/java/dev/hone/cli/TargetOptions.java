@@ -1,6 +1,6 @@
 package dev.hone.cli;
 
-import dev.hone.model.HoneException;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.Toolchain;
@@ -49,8 +49,8 @@ final class TargetOptions {
         try {
             Runtime.getRuntime().removeShutdownHook(hook);
         } catch (IllegalStateException _) {
-            throw HoneException.environment(
-                    "interrupted; every finished trial is stored, and the same command goes on from there");
+            // A signal is ending the process. What the closed machine made the work throw is no news to the user.
+            Uninterruptibles.joinUninterruptibly(Thread.currentThread());
         }
     }
 }

@@ -94,10 +94,12 @@ class AveCommandsTest {
     void autotuneRejectsTheWrongBlockAndExportsWhatCCanCall() throws Exception {
         configure(ENTRIES.replace("[4, 3]", "4"));
         Path out = directory.resolve("out");
-        JsonNode summary = Invocation.hone(
+        Invocation tuning = Invocation.hone(
                         "autotune", directory, "--out", out, "--trials", 2, "--profile", "quick", "--json")
-                .exits(0)
-                .json();
+                .exits(0);
+        assertThat(tuning.err())
+                .contains("1 candidate gave a wrong result, with BLOCK=12:", "callers may pass any by,");
+        JsonNode summary = tuning.json();
         assertThat(summary.get("winners"))
                 .extracting(winner -> "%s %s %s"
                         .formatted(

@@ -3,6 +3,7 @@ package dev.hone.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
 import dev.hone.model.ElementType;
 import dev.hone.model.Tensor;
@@ -123,6 +124,41 @@ class CommandsTest {
                 .toArray();
         assertThat(Invocation.hone(arguments).exits(code).err()).contains("error: ", message);
         assertThat(source).hasContent(SOURCE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2, --trails, Unknown option",
+        "2, --kernel=afine, no kernel or function is named",
+        "1, --seed=1, there is nothing to tune"
+    })
+    void aFatalErrorIsJsonToo(int code, String option, String message) throws IOException {
+        write("affine.tensor", SOURCE);
+
+        assertThat(autotune(option, "--json")
+                        .exits(code)
+                        .json()
+                        .at("/errors/0/message")
+                        .asText())
+                .contains(message);
+    }
+
+    @Test
+    void pruneDropsWhatIsNoLongerListed() throws IOException {
+        write("affine.tensor", SOURCE);
+        assertThat(autotune("--trials", 1, "--shape", "R=1,C=2", "--shape", "R=1,C=3")
+                        .exits(0)
+                        .err())
+                .doesNotContain("warning");
+        write("hone.toml", "[kernels.affine]\nshapes = [{ R = 1, C = 3 }]");
+        Path manifest = directory.resolve("out/manifest.json");
+
+        autotune("--trials", 1).exits(0);
+        assertThat(new ObjectMapper().readTree(manifest.toFile()).findValuesAsText("C"))
+                .containsExactly("2", "3");
+        assertThat(autotune("--trials", 1, "--prune").exits(0).err()).contains("pruned affine R=1,C=2");
+        assertThat(new ObjectMapper().readTree(manifest.toFile()).findValuesAsText("C"))
+                .containsExactly("3");
     }
 
     @Test

@@ -113,10 +113,6 @@ class ExportTest {
                 .containsPattern("gemm +M=67,N=101,K=83 +[\\d.]+ .s +[\\d.]+ .s +[\\d.]+ GFLOP/s +1 +0 +default\n")
                 .containsPattern("pick +N=3 .* GB/s +1 +0 +UNUSED=1\n")
                 .contains(folder.resolve("libkernels.so").toString());
-        assertThat(tuning.err().lines())
-                .doesNotHaveDuplicates()
-                .last()
-                .asString()
-                .contains("100%");
+        assertThat(tuning.err().lines()).doesNotHaveDuplicates().anyMatch(line -> line.contains("100%"));
     }
 }

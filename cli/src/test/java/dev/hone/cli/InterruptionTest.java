@@ -50,6 +50,12 @@ class InterruptionTest {
         assertThat(children).isNotEmpty();
         Invocation.program("sh", "-c", "kill -" + signal + " " + hone.pid()).exits(0);
         assertThat(hone.waitFor()).isGreaterThan(128);
+        if (!signal.equals("KILL")) {
+            assertThat(directory.resolve("log"))
+                    .content()
+                    .containsOnlyOnce("interrupted; every finished trial is stored")
+                    .doesNotContain("error");
+        }
         while (children.stream().anyMatch(child -> child.info().command().isPresent())) {
             Thread.sleep(20);
         }

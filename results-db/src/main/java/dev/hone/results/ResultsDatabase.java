@@ -106,6 +106,7 @@ public final class ResultsDatabase implements AutoCloseable {
                     .bind("trial", key)
                     .execute());
             transaction.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", digest, source);
+            claim(winner.subject().kernel(), winner.origin().project());
             return transaction
                     .createUpdate("""
                             INSERT OR REPLACE INTO winners
@@ -126,6 +127,19 @@ public final class ResultsDatabase implements AutoCloseable {
         }));
     }
 
+    /** Makes a project the one that a kernel's name stands for, at every shape and on every device. */
+    public void claim(String kernel, String project) {
+        use(handle -> handle.execute("UPDATE winners SET project = ? WHERE kernel = ?", project, kernel));
+    }
+
+    /** Its trials stay, so tuning the subject again takes only a final. */
+    public void deleteWinner(Subject subject) {
+        use(handle -> handle.createUpdate(
+                        "DELETE FROM winners WHERE kernel = :kernel AND shape = :shape AND device = :device")
+                .bindMethods(subject)
+                .execute());
+    }
+
     /** A device's winners by kernel, less those that were found wrong after they had won. */
     public List<Winner> winners(String device) {
         return use(handle -> handle.createQuery("""
@@ -142,14 +156,24 @@ public final class ResultsDatabase implements AutoCloseable {
 
     public void saveExport(Export export) {
         use(handle -> handle.inTransaction(transaction -> {
-            transaction.execute("DELETE FROM exports WHERE device = ?", export.device());
+            String device = export.device().name();
+            deleteExport(device);
             transaction.execute(
-                    "INSERT INTO exports VALUES (?, ?, ?)", export.device(), export.key(), export.manifest());
+                    "INSERT INTO exports VALUES (?, ?, ?, ?, ?)",
+                    device,
+                    Rows.json(export.device()),
+                    export.toolchain(),
+                    export.key(),
+                    export.manifest());
             export.files()
-                    .forEach((path, contents) -> transaction.execute(
-                            "INSERT INTO export_files VALUES (?, ?, ?)", export.device(), path, contents));
+                    .forEach((path, contents) ->
+                            transaction.execute("INSERT INTO export_files VALUES (?, ?, ?)", device, path, contents));
             return export;
         }));
+    }
+
+    public void deleteExport(String device) {
+        use(handle -> handle.execute("DELETE FROM exports WHERE device = ?", device));
     }
 
     /** The last export of every device. */
@@ -157,7 +181,8 @@ public final class ResultsDatabase implements AutoCloseable {
         return use(handle -> handle.inTransaction(transaction -> transaction
                 .createQuery("SELECT * FROM exports ORDER BY device")
                 .map((row, _) -> new Export(
-                        row.getString("device"),
+                        Rows.device(row),
+                        row.getString("toolchain"),
                         row.getString("key"),
                         row.getString("manifest"),
                         files(row.getString("device"))))

@@ -3,6 +3,7 @@ package dev.hone.results;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
 import java.sql.ResultSet;
@@ -64,6 +65,10 @@ final class Rows {
                         Duration.ofNanos(row.getLong("trial_time_ns"))),
                 row.getInt("tried"),
                 parse(row.getString("warnings"), new TypeReference<List<String>>() {}));
+    }
+
+    static Device device(ResultSet row) throws SQLException {
+        return parse(row.getString("hardware"), new TypeReference<Device>() {});
     }
 
     private static Outcome.Measured measured(ResultSet row) throws SQLException {

@@ -45,6 +45,7 @@ CREATE TABLE finals (
     worker TEXT NOT NULL
 ) STRICT;
 
+-- All winners of one kernel name have the same project, since they make up one function.
 CREATE TABLE winners (
     kernel TEXT NOT NULL,
     shape TEXT NOT NULL,
@@ -64,6 +65,8 @@ CREATE TABLE winners (
 -- The last library of each device that passed its check, with its entries for the manifest.
 CREATE TABLE exports (
     device TEXT PRIMARY KEY,
+    hardware TEXT NOT NULL,
+    toolchain TEXT NOT NULL,
     key TEXT NOT NULL,
     manifest TEXT NOT NULL
 ) STRICT;

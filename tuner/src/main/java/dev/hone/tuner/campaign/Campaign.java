@@ -6,8 +6,9 @@ import com.google.common.collect.ImmutableMap;
 import dev.hone.model.Report;
 import dev.hone.node.Worker;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.Subject;
+import dev.hone.results.Winner;
 import dev.hone.tuner.export.CurrentWinners;
-import dev.hone.tuner.export.Entrant;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Project;
@@ -18,6 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a whole run: its plans in order, and then the export. It has no thread and no clock of its own. */
@@ -37,7 +41,7 @@ public final class Campaign {
     private final long run;
     private final List<Tuning> tunings = new ArrayList<>();
     private final Map<Long, Task> leases = new HashMap<>();
-    private final List<String> warnings = new ArrayList<>();
+
     private @Nullable Publication publication;
     private long leasesGiven;
 
@@ -64,6 +68,23 @@ public final class Campaign {
                 "seed", Long.toString(settings.seed())));
     }
 
+    /** Forgets this device's winners whose kernel and shape neither the project lists nor this run searches. */
+    public List<Subject> prune() {
+        String device = target.device().name();
+        Set<Subject> wanted = Stream.concat(
+                        plans.stream().map(Plan::subject),
+                        project.kernels().stream()
+                                .flatMap(kernel -> kernel.shapes().stream()
+                                        .map(shape -> new Subject(kernel.name(), shape.toString(), device))))
+                .collect(Collectors.toSet());
+        List<Subject> unwanted = database.winners(device).stream()
+                .map(Winner::subject)
+                .filter(subject -> !wanted.contains(subject))
+                .toList();
+        unwanted.forEach(database::deleteWinner);
+        return unwanted;
+    }
+
     /** The next job, {@code now} nanoseconds into the run. Empty while all that is left waits for reports. */
     public Optional<Worker.Lease> lease(long now) {
         for (int index = 0; index < plans.size(); index++) {
@@ -79,10 +100,13 @@ public final class Campaign {
             return Optional.empty();
         }
         if (publication == null) {
-            List<Entrant> entrants = new CurrentWinners(project, plans, target)
-                    .among(database.winners(target.device().name()), warnings::add);
             publication = new Publication(
-                    entrants, database, run, directory, settings.profile().timeout());
+                    new CurrentWinners(project, plans, database),
+                    target,
+                    database,
+                    run,
+                    directory,
+                    settings.profile().timeout());
         }
         return lease(publication, now);
     }
@@ -137,6 +161,6 @@ public final class Campaign {
                         ? Optional.empty()
                         : Optional.of(directory.resolve(target.device().name())),
                 export.errors(),
-                warnings);
+                export.warnings());
     }
 }

@@ -121,6 +121,28 @@ final class Ledger {
                 .findAny();
     }
 
+    /**
+     * The stored winner's configuration, if it is still on offer. Its result may be out of date, or from other settings,
+     * and it is still the best guess there is.
+     */
+    Optional<Configuration> incumbent() {
+        return database.winners(plan.subject().device()).stream()
+                .filter(winner -> winner.subject().equals(plan.subject()))
+                .map(winner -> new Configuration(winner.configuration()))
+                .filter(plan::offers)
+                .findAny();
+    }
+
+    /** The trial of a configuration's code, if it has one that passed. */
+    Optional<StoredTrial> passed(Configuration configuration) {
+        try {
+            return Optional.ofNullable(judged.get(plan.candidate(configuration).key()))
+                    .filter(trial -> score(trial.outcome()).isPresent());
+        } catch (HoneException _) {
+            return Optional.empty();
+        }
+    }
+
     /** Stores a final and its fastest candidate. */
     void crown(Map<String, Outcome.Measured> finalists, List<String> warnings) {
         Map.Entry<String, Outcome.Measured> best = Collections.min(

@@ -12,9 +12,11 @@ import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
+import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.export.Entrant;
 import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.LibraryDraft;
+import dev.hone.tuner.plan.Target;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,17 +26,28 @@ import java.util.Optional;
 
 /** Has the current winners linked and checked, and only then replaces the export. */
 final class Publication implements Task {
+    private final CurrentWinners current;
+    private final String device;
     private final ResultsDatabase database;
     private final long run;
     private final Path directory;
     private final Duration timeout;
     private final List<Entrant> entrants;
     private final List<HoneException> errors = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
     private boolean linking;
     private boolean done;
 
-    Publication(List<Entrant> entrants, ResultsDatabase database, long run, Path directory, Duration timeout) {
-        this.entrants = new ArrayList<>(entrants);
+    Publication(
+            CurrentWinners current,
+            Target target,
+            ResultsDatabase database,
+            long run,
+            Path directory,
+            Duration timeout) {
+        this.current = current;
+        device = target.device().name();
+        entrants = new ArrayList<>(current.on(target, warnings::add));
         this.database = database;
         this.run = run;
         this.directory = directory;
@@ -43,8 +56,11 @@ final class Publication implements Task {
 
     @Override
     public Optional<Job> next(long now) {
-        done |= entrants.isEmpty();
         if (done || linking) {
+            return Optional.empty();
+        }
+        if (entrants.isEmpty()) {
+            finishEmpty();
             return Optional.empty();
         }
         LibraryDraft draft = new LibraryDraft(entrants);
@@ -89,8 +105,54 @@ final class Publication implements Task {
 
     private void publish(Export export) {
         database.saveExport(export);
-        ExportFolder.write(directory, database.exports());
+        finish();
+    }
+
+    /** A library that failed its check replaces nothing. Otherwise no winner is current, and none may stay exported. */
+    private void finishEmpty() {
+        for (Export last : database.exports()) {
+            if (isOwn(last) && errors.isEmpty()) {
+                withdraw(last, "none of its winners is current");
+            } else if (isOwn(last)) {
+                warnings.add(
+                        folder(last) + " still holds the library of an earlier run, which may be of another source");
+            }
+        }
+        finish();
+    }
+
+    /** Another device's library cannot be linked and checked here, so it stays whole or goes. */
+    private void finish() {
+        for (Export export : database.exports()) {
+            if (!isOwn(export) && !current.hold(export)) {
+                withdraw(export, "it holds a winner that is no longer current; tune for that device again");
+            }
+        }
+        List<Export> exports = database.exports();
+        if (!exports.isEmpty()) {
+            ExportFolder.write(directory, exports);
+        }
         done = true;
+    }
+
+    /** The database comes last, so that a run that is killed leaves the rest to the next. */
+    private void withdraw(Export export, String reason) {
+        ExportFolder.remove(directory, export);
+        ExportFolder.writeManifest(
+                directory,
+                database.exports().stream()
+                        .filter(other -> !other.device().equals(export.device()))
+                        .toList());
+        database.deleteExport(export.device().name());
+        warnings.add("the library in %s is removed, since %s".formatted(folder(export), reason));
+    }
+
+    private boolean isOwn(Export export) {
+        return export.device().name().equals(device);
+    }
+
+    private Path folder(Export export) {
+        return directory.resolve(export.device().name());
     }
 
     @Override
@@ -104,5 +166,9 @@ final class Publication implements Task {
 
     List<HoneException> errors() {
         return errors;
+    }
+
+    List<String> warnings() {
+        return warnings;
     }
 }

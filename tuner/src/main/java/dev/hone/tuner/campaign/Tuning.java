@@ -46,6 +46,7 @@ final class Tuning implements Task {
     private Phase phase = Phase.SEARCHING;
     private boolean finalPending;
     private boolean safeDefaultTried;
+    private boolean incumbentTried;
     private int measuredNow;
     private Optional<String> obstacle = Optional.empty();
 
@@ -131,6 +132,11 @@ final class Tuning implements Task {
             admit(proposal.get()).ifPresent(batch::add);
             repeats = ledger.size() + pending.size() == before ? repeats + 1 : 0;
         }
+        // Past the limits, so that a short search cannot replace a longer one's winner without meeting it.
+        if (pending.isEmpty() && !incumbentTried) {
+            incumbentTried = true;
+            ledger.incumbent().flatMap(this::admit).ifPresent(batch::add);
+        }
         if (pending.isEmpty() && !safeDefaultTried && ledger.ranked().isEmpty()) {
             admit(safeDefault()).ifPresent(batch::add);
         }
@@ -163,7 +169,7 @@ final class Tuning implements Task {
     /** The fastest few, and the stored winner, which is replaced only by one that beats it here. */
     private List<Candidate> finalists() {
         return Stream.concat(
-                        ledger.winner().map(winner -> ledger.trial(winner.key())).stream(),
+                        ledger.incumbent().flatMap(ledger::passed).stream(),
                         ledger.ranked().stream().limit(settings.profile().finalists()))
                 .distinct()
                 .map(ledger::candidate)

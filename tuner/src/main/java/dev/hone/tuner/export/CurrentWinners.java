@@ -1,6 +1,8 @@
 package dev.hone.tuner.export;
 
 import dev.hone.model.HoneException;
+import dev.hone.results.Export;
+import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Plan;
@@ -10,44 +12,80 @@ import dev.hone.tuner.project.Project;
 import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Configuration;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
-/** Finds the stored winners that today's sources, toolchain and device still give. */
+/**
+ * Finds the stored winners that today's sources still give. Several paths may share a database, and a kernel's name
+ * stands for one function in all of them: that of the last path to be tuned that has one of the name.
+ */
 public final class CurrentWinners {
+    private static final String SHAPES = "_shapes";
+
     private final Project project;
     private final List<Plan> plans;
-    private final Target target;
+    private final ResultsDatabase database;
     private final Map<String, Project> others = new HashMap<>();
+    private final Map<String, Kernel> kernels = new HashMap<>();
 
     /** The plans are those of this run. */
-    public CurrentWinners(Project project, List<Plan> plans, Target target) {
+    public CurrentWinners(Project project, List<Plan> plans, ResultsDatabase database) {
         this.project = project;
         this.plans = plans;
-        this.target = target;
+        this.database = database;
     }
 
-    /** Each winner that is left out gets a warning. */
-    public List<Entrant> among(List<Winner> winners, Consumer<String> warnings) {
+    /** Those for a target's device and toolchain. Each winner that is left out gets a warning. */
+    public List<Entrant> on(Target target, Consumer<String> warnings) {
         List<Entrant> entrants = new ArrayList<>();
-        for (Winner winner : winners) {
-            entrant(winner)
+        for (Winner winner : database.winners(target.device().name())) {
+            entrant(winner, target)
                     .ifPresentOrElse(
                             entrants::add,
                             () -> warnings.accept(
-                                    "the stored winner for %s is not exported, since its source, configuration, toolchain or device has changed"
+                                    "the stored winner for %s is not exported, since its source, configuration, toolchain or device has changed; tune it again, or forget it with --prune"
                                             .formatted(winner.subject())));
         }
-        return entrants;
+        return withoutClashes(entrants, warnings);
     }
 
-    private Optional<Entrant> entrant(Winner winner) {
+    /** Whether every winner of an export is current for the device and the toolchain that it was made with. */
+    public boolean hold(Export export) {
+        Target then = new Target(export.device(), export.toolchain(), Long.MAX_VALUE, 1, Duration.ZERO);
+        return on(then, _ -> {}).stream()
+                .map(entrant -> entrant.winner().key())
+                .collect(Collectors.toSet())
+                .containsAll(Manifest.keys(export));
+    }
+
+    /** One project cannot have both {@code x} and {@code x_shapes}, but two can. */
+    private static List<Entrant> withoutClashes(List<Entrant> entrants, Consumer<String> warnings) {
+        Set<String> taken = entrants.stream()
+                .map(entrant -> entrant.winner().subject().kernel() + SHAPES)
+                .collect(Collectors.toSet());
+        List<Entrant> kept = new ArrayList<>();
+        for (Entrant entrant : entrants) {
+            Subject subject = entrant.winner().subject();
+            if (taken.contains(subject.kernel())) {
+                warnings.accept("the winner for %s is not exported, since hone_%s lists another kernel's shapes"
+                        .formatted(subject, subject.kernel()));
+            } else {
+                kept.add(entrant);
+            }
+        }
+        return kept;
+    }
+
+    private Optional<Entrant> entrant(Winner winner, Target target) {
         try {
-            Plan plan = plan(winner);
+            Plan plan = plan(winner, target.as(winner.origin()));
             return plan.current(new Configuration(winner.configuration()), winner.key())
                     .map(candidate -> new Entrant(winner, plan, candidate));
         } catch (HoneException _) {
@@ -55,23 +93,25 @@ public final class CurrentWinners {
         }
     }
 
-    private Plan plan(Winner winner) {
+    private Plan plan(Winner winner, Target then) {
         Subject subject = winner.subject();
-        Target then = target.as(winner.origin());
+        Kernel kernel = kernels.computeIfAbsent(
+                subject.kernel(), name -> kernel(name, winner.origin().project()));
         return plans.stream()
                 .filter(plan -> plan.subject().equals(subject) && plan.target().equals(then))
                 .findAny()
-                .orElseGet(() -> new Plan(kernel(winner).at(Shape.parse(subject.shape())), then));
+                .orElseGet(() -> new Plan(kernel.at(Shape.parse(subject.shape())), then));
     }
 
-    /** This project's kernel of that name. Failing that, the winner may come from another path that shares the database. */
-    private Kernel kernel(Winner winner) {
-        String name = winner.subject().kernel();
+    private Kernel kernel(String name, String origin) {
+        Kernel own;
         try {
-            return project.kernel(name);
+            own = project.kernel(name);
         } catch (HoneException _) {
-            return others.computeIfAbsent(winner.origin().project(), path -> Project.load(Path.of(path)))
+            return others.computeIfAbsent(origin, path -> Project.load(Path.of(path)))
                     .kernel(name);
         }
+        database.claim(name, project.path().toString());
+        return own;
     }
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -25,7 +26,7 @@ public final class ExportFolder {
     public static void write(Path directory, List<Export> exports) {
         try {
             for (Export export : exports) {
-                Path folder = directory.resolve(export.device());
+                Path folder = directory.resolve(export.device().name());
                 for (Map.Entry<String, byte[]> file : export.files().entrySet()) {
                     replace(folder.resolve(file.getKey()), file.getValue());
                 }
@@ -37,7 +38,33 @@ public final class ExportFolder {
                     }
                 }
             }
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+        writeManifest(directory, exports);
+    }
+
+    public static void writeManifest(Path directory, List<Export> exports) {
+        try {
             replace(directory.resolve("manifest.json"), Manifest.of(exports).getBytes(StandardCharsets.UTF_8));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    /** Deletes an export's own files, and its folders if they hold nothing else. */
+    public static void remove(Path directory, Export export) {
+        Path folder = directory.resolve(export.device().name());
+        try {
+            for (String file : export.files().keySet()) {
+                Files.deleteIfExists(folder.resolve(file));
+            }
+            for (Path each : List.of(folder.resolve(MLIR), folder)) {
+                if (Files.isDirectory(each, LinkOption.NOFOLLOW_LINKS)
+                        && MoreFiles.listFiles(each).isEmpty()) {
+                    Files.delete(each);
+                }
+            }
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }

@@ -9,6 +9,7 @@ import dev.hone.codegen.library.ExportedFunction;
 import dev.hone.model.Library;
 import dev.hone.results.Export;
 import dev.hone.tuner.plan.Keys;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Instance;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ public final class LibraryDraft {
     private final Library library;
     private final String header;
 
-    /** There is at least one entrant, and all are for one device. */
+    /** There is at least one entrant, all are for one device, and those of one name are of one kernel. */
     public LibraryDraft(List<Entrant> entrants) {
         this.entrants = List.copyOf(entrants);
         Map<String, List<Library.Variant>> byFunction = new LinkedHashMap<>();
@@ -84,6 +85,7 @@ public final class LibraryDraft {
             files.put(path, entrant.candidate().code().mlir().getBytes(StandardCharsets.UTF_8));
             manifest.add(Manifest.entry(entrant, variants.get(index).function(), path, linked));
         }
-        return new Export(device(), key(), manifest.toString(), files);
+        Target target = entrants.getFirst().plan().target();
+        return new Export(target.device(), target.toolchain(), key(), manifest.toString(), files);
     }
 }

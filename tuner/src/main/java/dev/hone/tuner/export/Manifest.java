@@ -11,6 +11,7 @@ import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -75,6 +76,18 @@ public final class Manifest {
                 .put("toolchain", plan.target().toolchain())
                 .put("key", entrant.winner().key());
         return entry.set("warnings", JSON.valueToTree(entrant.winner().warnings()));
+    }
+
+    /** The keys of an export's winners. */
+    static List<String> keys(Export export) {
+        try {
+            return JSON.readTree(export.manifest())
+                    .valueStream()
+                    .map(winner -> winner.path("key").asText())
+                    .toList();
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
     }
 
     static String of(List<Export> exports) throws IOException {

@@ -48,10 +48,16 @@ public final class Project {
 
     /** The sources' warnings, and what is passed over, perhaps against the user's wish. */
     public List<String> warnings() {
+        return warnings(true);
+    }
+
+    /** A user who chooses kernels or shapes means to pass over the rest, and needs no word of unused functions. */
+    public List<String> warnings(boolean ofUnused) {
         // A broken entry may be the very one that names a function.
         Stream<String> unused = sources.definitions().stream()
-                .filter(function ->
-                        function.isTunable() && configuration.errors().isEmpty())
+                .filter(function -> ofUnused
+                        && function.isTunable()
+                        && configuration.errors().isEmpty())
                 .filter(function ->
                         kernels().stream().noneMatch(kernel -> kernel.uses(function)) && !function.isCalled())
                 .filter(function -> !hasOtherEntries(function.path()))

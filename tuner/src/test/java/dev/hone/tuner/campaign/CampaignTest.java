@@ -19,6 +19,7 @@ import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;
@@ -63,9 +64,18 @@ class CampaignTest {
     }
 
     private Summary tune(int trials, String... kernels) {
+        return tune(directory, trials, List.of(kernels), List.of());
+    }
+
+    private Summary tuneFile(String name, String source, String shape) throws IOException {
+        Path file = Files.createDirectories(directory.resolve("files")).resolve(name);
+        return tune(Files.writeString(file, source), 1, List.of(), List.of(Shape.parse(shape)));
+    }
+
+    private Summary tune(Path path, int trials, List<String> kernels, List<Shape> shapes) {
         jobs.clear();
-        Project project = Project.load(directory);
-        List<Plan> plans = Plan.all(project.select(List.of(kernels), List.of()), target, error -> {
+        Project project = Project.load(path);
+        List<Plan> plans = Plan.all(project.select(kernels, shapes), target, error -> {
             throw error;
         });
         Profile profile = new Profile(
@@ -202,6 +212,98 @@ class CampaignTest {
     }
 
     @Test
+    void aNameStandsForTheLastFileThatHasIt() throws IOException {
+        String first = SCALE.formatted(3);
+        String other = first.replace("scale", "other");
+        tuneFile("v1.tensor", first, "N=4");
+        tuneFile("v2.tensor", SCALE.formatted(5).replace("f32", "f64"), "N=8");
+        assertThat(tuneFile("other.tensor", other, "N=2").warnings())
+                .singleElement()
+                .asString()
+                .contains("scale N=4 is not exported");
+        assertThat(exported()).containsExactly("other-2.mlir", "scale-8.mlir");
+
+        tuneFile("v1.tensor", first, "N=4");
+        assertThat(measured()).isEmpty();
+        tuneFile("other.tensor", other, "N=2");
+        assertThat(exported()).containsExactly("other-2.mlir", "scale-4.mlir");
+
+        assertThat(tuneFile("clash.tensor", first.replace("scale", "other_shapes"), "N=2")
+                        .warnings())
+                .anyMatch(warning -> warning.contains("hone_other_shapes lists another kernel's shapes"));
+        assertThat(exported()).containsExactly("other-2.mlir", "scale-4.mlir");
+    }
+
+    @Test
+    void anotherDevicesLibraryStaysOnlyWhileItIsCurrent() throws IOException {
+        Device own = target.device();
+        Device other = new Device(
+                "cpu-other",
+                "another",
+                own.model(),
+                own.features(),
+                own.vectorBits(),
+                own.vectorRegisters(),
+                own.level1Bytes(),
+                own.level2Bytes());
+        target = new Target(other, "another toolchain", target.memoryBytes(), 1, Workshop.TIME);
+        tune(1);
+        Path others = library();
+        target = Workshop.TARGET;
+        assertThat(tune(1).warnings()).isEmpty();
+        assertThat(others).exists();
+        assertThat(exported()).hasSize(2);
+
+        Files.writeString(directory.resolve("kernels.tensor"), SCALE.formatted(5));
+        assertThat(tune(1).warnings()).singleElement().asString().contains("cpu-other is removed");
+        assertThat(others.getParent()).doesNotExist();
+        assertThat(exported()).hasSize(1);
+    }
+
+    @Test
+    void withNoCurrentWinnerTheLibraryGoesAndItComesBackWithTheSource() throws IOException {
+        tune(1);
+        Path notes = Files.writeString(library().resolveSibling("notes.txt"), "the user's");
+        Files.writeString(
+                directory.resolve("kernels.tensor"),
+                "func scale(N: constexpr, x: i32[N]) -> i32[N] { return x / (x - x) }");
+
+        assertThat(tune(1).warnings()).last().asString().contains("is removed, since none of its winners is current");
+        assertThat(library()).doesNotExist();
+        assertThat(notes).exists();
+        assertThat(exported()).isEmpty();
+
+        writeProject();
+        tune(1);
+        assertThat(measured()).isEmpty();
+        assertThat(library()).exists();
+    }
+
+    @Test
+    void aShortSearchMustBeatTheWinnerOfALongerOne() throws IOException {
+        write(
+                "func slow(STEPS: constexpr, x: f32[999]) -> f32[999] { var y = x; for i in 0..STEPS { y = y + 0 * sum(sin(y)) }; return y }",
+                "[kernels.slow]\ntune = { STEPS = [100, 1] }");
+        Target quick = target;
+        assertThat(only(tune(1)).winner().orElseThrow().configuration()).containsEntry("STEPS", "100");
+        target = new Target(
+                quick.device(), quick.toolchain(), quick.memoryBytes(), quick.threads(), Duration.ofMillis(3));
+        Winner better = only(tune(2)).winner().orElseThrow();
+        assertThat(better.configuration()).containsEntry("STEPS", "1");
+
+        target = quick;
+        assertThat(only(tune(1)).winner().orElseThrow().configuration()).isEqualTo(better.configuration());
+    }
+
+    /** The names of the MLIR files that the manifest lists. */
+    private List<String> exported() throws IOException {
+        return new ObjectMapper()
+                .readTree(directory.resolve("out/manifest.json").toFile()).findValuesAsText("mlir").stream()
+                        .map(path -> path.substring(path.lastIndexOf('/') + 1))
+                        .toList();
+    }
+
+    @Test
     void aFastWrongVariantDoesNotWin() throws IOException {
         write(
                 "func head(USED: constexpr, x: f32[50000]) -> f32 { return sum(slice(x, axis=0, start=0, size=USED)) }",
@@ -210,6 +312,8 @@ class CampaignTest {
         assertThat(standing.rejections().get(Failure.Kind.WRONG))
                 .isNotEmpty()
                 .allMatch(trial -> trial.configuration().get("USED").equals("64"));
+        assertThat(standing.marks(standing.rejections().get(Failure.Kind.WRONG)))
+                .isEqualTo(Map.of("USED", List.of("64")));
         assertThat(standing.winner().orElseThrow().configuration()).containsEntry("USED", "50000");
     }
 
@@ -274,6 +378,7 @@ class CampaignTest {
         assertThat(summary.isSuccess()).isFalse();
         assertThat(summary.errors().getFirst()).hasMessageContaining("gave a wrong result inside the library");
         assertThat(library()).hasBinaryContent(before);
+        assertThat(summary.warnings()).singleElement().asString().contains("still holds the library of an earlier run");
     }
 
     @Test
