@@ -117,6 +117,14 @@ def tiles(x: S.Tensor(((4, 2), (2, 3)), ((12, 1), (6, 2)), S.i16), one: S.Tensor
     y[S.thread_id(1), S.thread_id(0)] = x[S.thread_id(1), S.thread_id(0)] + one[0]
 
 
+@avelang.jit
+def clamp(x: S.Tensor((3, 16), S.f32), y: S.Tensor((2, 16), S.f32)):
+    i = S.thread_id(0)
+    value = S.convert(x[0, i], S.f16)
+    y[0, i] = S.max(value, S.convert(x[1, i], S.f16))
+    y[1, i] = S.min(value, S.convert(x[2, i], S.f16))
+
+
 class ModelNew(nn.Module):
     def __init__(self, dim: int | None = None, *, eps=1e-5):
         super().__init__()

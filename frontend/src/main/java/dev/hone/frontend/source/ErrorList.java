@@ -25,9 +25,7 @@ public final class ErrorList {
                 .collect(Collectors.toCollection(ArrayList::new));
         int hidden = errors.size() - shown.size();
         if (hidden > 0) {
-            shown.add(shown.removeLast()
-                    .withNotes(List.of(
-                            "note: " + hidden + (hidden == 1 ? " later error" : " later errors") + " not shown")));
+            shown.add(shown.removeLast().withNotes(List.of("note: " + hidden + " more not shown")));
         }
         return List.copyOf(shown);
     }

@@ -101,7 +101,7 @@ class LimitsTest {
         List<Diagnostic> errors =
                 Graphs.parse(function("x += 1\n".repeat(5000))).diagnostics();
         assertThat(errors).hasSize(ErrorList.MAXIMUM_SHOWN);
-        assertThat(errors.getLast().notes()).contains("note: 4900 later errors not shown");
+        assertThat(errors.getLast().notes()).contains("note: 4900 more not shown");
     }
 
     private static String function(String body) {

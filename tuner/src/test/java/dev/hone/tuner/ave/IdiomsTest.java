@@ -91,6 +91,19 @@ class IdiomsTest {
                 .endsWith(135, 137, 143, 139, 145, 141, 147);
     }
 
+    /** LLVM narrows these to vectors of f16, for which most CPUs call the C library. */
+    @Test
+    void clampsInHalfPrecision() throws IOException {
+        assertThat(run(
+                        "clamp",
+                        Map.of(),
+                        Launches.geometry(1, 16),
+                        tensor(ElementType.F32, 48, index -> index < 16 ? index : index < 32 ? 2.5 : 12),
+                        zeros(ElementType.F32, 32)))
+                .startsWith(2.5, 2.5, 2.5, 3, 4)
+                .endsWith(11, 12, 12, 12, 12);
+    }
+
     /** What the last buffer holds afterwards. */
     private static double[] run(String function, Map<String, Long> sizes, Geometry geometry, Tensor... buffers)
             throws IOException {

@@ -38,7 +38,7 @@ public final class Compiler {
     private static final Map<String, String> SYSTEM_SYMBOLS = ImmutableMap.of(
             "libc.so.6", "aligned_alloc free memcpy memmove memset clock_gettime",
             "libm.so.6",
-                    "exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmod fmodf pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf",
+                    "exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf",
             "libgomp.so.1", "GOMP_parallel omp_get_thread_num omp_get_num_threads",
             "libgcc_s.so.1", "__extendhfsf2 __extendhfdf2 __truncsfhf2");
 
