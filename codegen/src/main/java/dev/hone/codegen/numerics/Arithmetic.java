@@ -98,6 +98,14 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
         };
     }
 
+    public Ssa exp2(Ssa x) {
+        return style == MathStyle.LIBRARY ? ir.apply("math.exp2", x) : math(x).exp2(x);
+    }
+
+    public Ssa log2(Ssa x) {
+        return style == MathStyle.LIBRARY ? ir.apply("math.log2", x) : math(x).log2(x);
+    }
+
     private VectorMath math(Ssa operand) {
         return new VectorMath(ir, FloatFormat.of(operand.type()), style);
     }

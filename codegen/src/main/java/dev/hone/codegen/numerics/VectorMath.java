@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import java.util.List;
+import java.util.function.BinaryOperator;
 
 /**
  * Transcendental functions as straight-line code, since LLVM splits its own into a library call for each lane. Each is
@@ -25,13 +26,27 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
         boolean scales =
                 style == MathStyle.AVX512 && x.type().lanes() * x.type().bits() == 512;
         Ssa bounded = scales ? x : ir.select(vanishes, like(x, 0), x);
-        // Adding this rounds to an integer, and leaves that plus twice the bias in the low bits of the sum.
-        Ssa rounder = like(x, Math.scalb(1.5, format.fractionBits()) + 2 * format.bias());
+        Ssa rounder = rounder(x);
         Ssa shifted = ir.multiplyAdd(bounded, like(x, 1 / Math.log(2)), rounder);
         Ssa n = ir.subtract(shifted, rounder);
         Ssa r = ir.multiplyAdd(n, like(x, -format.ln2Tail()), ir.multiplyAdd(n, like(x, -format.ln2Head()), bounded));
         Ssa series = polynomial(r, format.exp());
         return ir.select(vanishes, like(x, 0), scales ? scale(series, n) : scaleInHalves(series, bits(shifted)));
+    }
+
+    /** 2^x = 2^n exp((x - n) ln 2), in which the difference is exact. It rounds and scales as {@link #exp} does. */
+    Ssa exp2(Ssa x) {
+        Ssa vanishes = ir.compare("olt", x, format.vanishing() / Math.log(2));
+        Ssa bounded = ir.select(vanishes, like(x, 0), atMost(x, format.bias() + 1));
+        Ssa shifted = ir.add(bounded, rounder(x));
+        Ssa fraction = ir.subtract(bounded, ir.subtract(shifted, rounder(x)));
+        Ssa series = polynomial(ir.multiply(fraction, like(x, Math.log(2))), format.exp());
+        return ir.select(vanishes, like(x, 0), scaleInHalves(series, bits(shifted)));
+    }
+
+    /** Adding this rounds to an integer, and leaves that plus twice the bias in the low bits of the sum. */
+    private Ssa rounder(Ssa model) {
+        return like(model, Math.scalb(1.5, format.fractionBits()) + 2 * format.bias());
     }
 
     private Ssa scale(Ssa value, Ssa exponent) {
@@ -59,8 +74,19 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
         return ir.apply("arith.divf", ir.select(ir.compare("olt", x, 0), small, like(x, 1)), ir.add(small, 1));
     }
 
-    /** log(2^n m) = n ln 2 + 2 atanh((m - 1) / (m + 1)), with m within a factor of sqrt(2) of 1. */
     Ssa log(Ssa x) {
+        return logarithm(
+                x,
+                (n, logM) -> ir.multiplyAdd(
+                        n, like(x, format.ln2Head()), ir.multiplyAdd(n, like(x, format.ln2Tail()), logM)));
+    }
+
+    Ssa log2(Ssa x) {
+        return logarithm(x, (n, logM) -> ir.multiplyAdd(logM, like(x, 1 / Math.log(2)), n));
+    }
+
+    /** Combines n and ln m = 2 atanh((m - 1) / (m + 1)), for x = 2^n m with m within a factor of sqrt(2) of 1. */
+    private Ssa logarithm(Ssa x, BinaryOperator<Ssa> combine) {
         int shift = format.fractionBits();
         Ssa subnormal = ir.compare("olt", x, Math.scalb(1.0, 1 - format.bias()));
         Ssa normal = bits(ir.select(subnormal, ir.multiply(x, 1L << shift), x));
@@ -70,7 +96,7 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
                 ir.convert("arith.sitofp", exponent, format.real()), ir.select(subnormal, like(x, -shift), like(x, 0)));
         Ssa s = ir.apply("arith.divf", ir.add(m, -1), ir.add(m, 1));
         Ssa logM = ir.multiply(s, polynomial(ir.multiply(s, s), format.log()));
-        Ssa result = ir.multiplyAdd(n, like(x, format.ln2Head()), ir.multiplyAdd(n, like(x, format.ln2Tail()), logM));
+        Ssa result = combine.apply(n, logM);
         Ssa positive = ir.select(ir.compare("oeq", x, Double.POSITIVE_INFINITY), x, result);
         Ssa otherwise = ir.select(ir.compare("oeq", x, 0), like(x, Double.NEGATIVE_INFINITY), like(x, Double.NaN));
         return ir.select(ir.compare("ogt", x, 0), positive, otherwise);

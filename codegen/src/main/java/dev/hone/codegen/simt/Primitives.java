@@ -81,8 +81,8 @@ record Primitives(Ir ir, MathStyle style) {
             case SHIFT_LEFT -> shift("arith.shli", left, right);
             case SHIFT_RIGHT -> shift(type.isSigned() ? "arith.shrsi" : "arith.shrui", left, right);
             case FUSED_MULTIPLY_ADD -> ir.apply("math.fma", left, operands.get(1), right);
-            case EXP2 -> ir.apply("math.exp2", left);
-            case LOG2 -> ir.apply("math.log2", left);
+            case EXP2 -> arithmetic().exp2(left);
+            case LOG2 -> arithmetic().log2(left);
         };
     }
 
