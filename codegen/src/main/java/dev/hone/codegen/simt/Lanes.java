@@ -77,7 +77,7 @@ final class Lanes {
         if (divides
                 && divisor.low() > 0
                 && divergence.of(apply.operands().getFirst()).low() >= 0) {
-            Ssa safe = ir.apply("arith.maxui", operands.getLast(), 1);
+            Ssa safe = divisor.isConstant() ? operands.getLast() : ir.apply("arith.maxui", operands.getLast(), 1);
             return ir.apply(
                     apply.primitive() == Primitive.REMAINDER ? "arith.remui" : "arith.divui",
                     operands.getFirst(),

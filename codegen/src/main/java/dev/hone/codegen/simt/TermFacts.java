@@ -66,7 +66,7 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
             case SHIFT_RIGHT -> quotient(left, power, plain);
             case DIVIDE, FLOOR_DIVIDE -> quotient(left, divisor, plain);
             case REMAINDER -> remainder(left, divisor, plain);
-            case AND -> Long.bitCount(divisor + 1) == 1 && divisor > 0 ? remainder(left, divisor + 1, plain) : plain;
+            case AND -> masked(left, divisor, plain);
             case MAX, MIN -> plain.between(Math.min(left.low(), right.low()), Math.max(left.high(), right.high()));
             case LESS -> less(type, left, right, false, plain);
             case GREATER -> less(type, right, left, false, plain);
@@ -104,6 +104,18 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
                 ? dividend
                 : dividend.isAffine() && dividend.stride().getAsLong() % divisor == 0 ? Facts.UNIFORM : plain;
         return remainder.withMultiple(Math.min(group, dividend.multiple())).between(0, divisor - 1);
+    }
+
+    /** A mask of low bits gives a remainder, and one of high bits rounds down, as to the first thread of a warp. */
+    private Facts masked(Facts value, long mask, Facts plain) {
+        if (mask > 0 && Long.bitCount(mask + 1) == 1) {
+            return remainder(value, mask + 1, plain);
+        }
+        if (mask >= 0 || Long.bitCount(-mask) != 1 || !value.staysInGroup(-mask, lanes)) {
+            return plain;
+        }
+        Facts rounded = Facts.UNIFORM.withMultiple(Math.max(-mask, value.multiple()));
+        return value.isBounded() ? rounded.between(value.low() & mask, value.high() & mask) : rounded;
     }
 
     private Facts less(ElementType type, Facts left, Facts right, boolean negated, Facts plain) {
