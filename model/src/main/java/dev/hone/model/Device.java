@@ -8,7 +8,7 @@ import java.io.Serializable;
  * @param name names the device's folder in an export, such as {@code cpu-znver3}
  * @param description the maker's name for the processor that runs the code
  * @param model what LLVM is told to compile for: a processor's name, or {@code native}
- * @param features the instruction sets that the operating system reports
+ * @param features the instruction sets that the operating system reports, without those that the model lacks
  */
 public record Device(
         String name,

@@ -38,7 +38,7 @@ public final class CpuSchedule {
         this.device = device;
         this.threads = threads;
         stages = Fusion.of(KernelEmitter.prepare(graph));
-        scheduler = new Scheduler(stages.stages().values());
+        scheduler = new Scheduler(stages);
     }
 
     /** Those of the default, and then those that only stages apart have. */

@@ -26,6 +26,7 @@ record MatmulTiling(
         Right right,
         int unroll,
         Prefetch prefetch,
+        Optional<Pairs> pairs,
         Grid grid) {
     /** Where tiles read the right operand. */
     enum Right {
@@ -47,7 +48,7 @@ record MatmulTiling(
         BLOCK
     }
 
-    static MatmulTiling choose(Stage.Product product, Cpu cpu, Choices choices) {
+    static MatmulTiling choose(Stage.Product product, NarrowValues narrow, Cpu cpu, Choices choices) {
         int bytes = Precision.NATIVE.held(product.left().type()).bytes();
         int lanes = cpu.lanes(product.left().type(), product.columns());
         RegisterTile tile = RegisterTile.forOuterProducts(product, lanes, cpu, choices);
@@ -99,8 +100,10 @@ record MatmulTiling(
                 .orElse(1L);
         long blockDepth =
                 unit * even(Math.ceilDiv(product.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
-        boolean packsRight = !readable || choices.flag("pack_right", reused);
-        String prefetch = skinny
+        Optional<Pairs> pairs =
+                Pairs.of(product, narrow, lanes, cpu.device()).filter(_ -> choices.flag("pairs", reused));
+        boolean packsRight = !readable || choices.flag("pack_right", reused) || pairs.isPresent();
+        String prefetch = skinny && product.rows() > 2
                 ? choices.word("prefetch", "columns", "block", "none", "depth")
                 : choices.word("prefetch", "none", "depth", "columns", "block");
         return new MatmulTiling(
@@ -116,10 +119,12 @@ record MatmulTiling(
                         || choices.flag(
                                 "pack_left",
                                 product.left().cost() > 1
-                                        || product.left().type().isHalf()),
+                                        || product.left().type().isHalf())
+                        || pairs.isPresent(),
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
                 (int) choices.number("unroll", Math.min(product.depth(), 16), 4, 1, 2, 8),
                 prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
+                pairs,
                 grid.withDepthsAtMost(Math.ceilDiv(product.depth(), blockDepth)));
     }
 

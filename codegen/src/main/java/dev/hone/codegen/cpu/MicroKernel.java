@@ -50,12 +50,13 @@ record MicroKernel(
         if (tiling.prefetch() != MatmulTiling.Prefetch.NONE && product.rows() > 2) {
             places.forEach(Pointer::prefetch);
         }
-        Ssa length = ir.subtract(depth.to(), depth.from());
+        int terms = tiling.pairs().isPresent() ? 2 : 1;
+        Ssa length = ir.apply("arith.divui", ir.add(ir.subtract(depth.to(), depth.from()), terms - 1), terms);
         Ssa unrolled = ir.subtract(length, ir.apply("arith.remui", length, unroll));
         List<Ssa> partial =
                 Collections.nCopies(places.size(), ir.constant(sums.element().withLanes(tiling.lanes()), 0));
         partial = accumulate(ir.constant(0), unrolled, unroll, partial, columns);
-        if (tiling.blockDepth() % unroll != 0 || product.depth() % unroll != 0) {
+        if (tiling.blockDepth() % (terms * unroll) != 0 || product.depth() % (terms * unroll) != 0) {
             partial = accumulate(unrolled, length, 1, partial, columns);
         }
         List<Ssa> block = partial;
@@ -106,7 +107,10 @@ record MicroKernel(
             Ssa factor = ir.broadcast(
                     left.value.apply(column.plus(index * left.rowStride).load()), lanes);
             for (Ssa vector : vectors) {
-                next.add(ir.multiplyAdd(factor, vector, partial.get(next.size())));
+                Ssa sum = partial.get(next.size());
+                next.add(tiling.pairs()
+                        .map(pairs -> pairs.multiplyAdd(ir, factor, vector, sum))
+                        .orElseGet(() -> ir.multiplyAdd(factor, vector, sum)));
             }
         }
         return next;

@@ -90,8 +90,37 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
                 .plus(ir.multiply(whole ? k : ir.subtract(k, depth.from()), tiling.tileColumns()));
     }
 
-    /** Goes through the source in the order in which it lies. */
     void packRight(Share.Range depth, Share.Range columns) {
+        Ir ir = frame.ir();
+        copyRight(depth, columns);
+        tiling.pairs()
+                .ifPresent(pairs -> depth.blocks(
+                        ir,
+                        tiling.blockDepth(),
+                        block -> ir.loop(
+                                columns.from(),
+                                columns.to(),
+                                tiling.tileColumns(),
+                                column -> pairs.joinPanel(
+                                        line(depth, block.from(), columns, column),
+                                        ir.subtract(block.to(), block.from()),
+                                        tiling.tile().vectors(),
+                                        tiling.lanes()))));
+    }
+
+    void packLeft(Share.Range rows, Share.Range depth) {
+        Ir ir = frame.ir();
+        copyLeft(rows, depth);
+        tiling.pairs()
+                .ifPresent(pairs -> ir.loop(
+                        rows.from(),
+                        rows.to(),
+                        1,
+                        row -> pairs.joinRow(packedRow(rows, row), ir.subtract(depth.to(), depth.from()))));
+    }
+
+    /** Goes through the source in the order in which it lies. */
+    private void copyRight(Share.Range depth, Share.Range columns) {
         Ir ir = frame.ir();
         int lanes = tiling.lanes();
         Axis panels = new Axis(product.columns(), tiling.tileColumns());
@@ -126,7 +155,7 @@ record Packing(StageFrame frame, Stage.Product product, MatmulTiling tiling, Lis
         }
     }
 
-    void packLeft(Share.Range rows, Share.Range depth) {
+    private void copyLeft(Share.Range rows, Share.Range depth) {
         Ir ir = frame.ir();
         if (product.patches().isPresent()) {
             PatchPacking patches = new PatchPacking(frame, product, tiling);

@@ -3,8 +3,8 @@ package dev.hone.codegen.cpu;
 import dev.hone.codegen.fusion.Nest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.Fold;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -16,11 +16,13 @@ import java.util.Optional;
  * A reduction along the innermost loop. Each result has several vector accumulators, which are folded at the end.
  * Threads take whole results or, when those are too few, a share of each result's terms.
  */
-record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, int parts) implements StageLoops {
+record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, boolean ranked, int parts)
+        implements StageLoops {
     static RowReduction choose(Pointwise function, Nest nest, Cpu cpu) {
         Sweep sweep = Sweep.choose("reduce.unroll", 4, nest.extentsOf(nest.loops(true)), nest.formula(), cpu);
         int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));
-        return new RowReduction(function, nest, sweep, cpu.prefetch(nest), parts);
+        boolean ranked = Fold.ranks(function, nest.formula().type(), cpu.device());
+        return new RowReduction(function, nest, sweep, cpu.prefetch(nest), ranked, parts);
     }
 
     private boolean splitsTerms() {
@@ -54,8 +56,8 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, i
 
     private Ssa fold(StageFrame frame, Share terms, List<Ssa> kept) {
         Ir ir = frame.ir();
-        Arithmetic arithmetic = frame.arithmetic();
-        Ssa identity = arithmetic.identity(function, type(), sweep.lanes());
+        Fold fold = new Fold(frame.arithmetic(), function, type(), ranked);
+        Ssa identity = fold.identity(sweep.lanes());
         List<Ssa> accumulators =
                 sweep.run(frame, terms, Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
                     List<Ssa> after = new ArrayList<>(before);
@@ -64,20 +66,15 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, i
                         StageFrame.Chunk chunk = new StageFrame.Chunk(
                                 StageFrame.interleave(nest, kept, along.counters()), along.lanes(), along.active());
                         frame.prefetch(nest.formula(), chunk, prefetch);
-                        Ssa term = frame.evaluate(nest.formula(), chunk);
+                        Ssa term = fold.term(frame.evaluate(nest.formula(), chunk));
                         if (chunk.active() < chunk.lanes()) {
                             term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
                         }
-                        after.set(index, arithmetic.combine(function, type(), before.get(index), term));
+                        after.set(index, fold.combine(before.get(index), term));
                     }
                     return after;
                 });
-        return arithmetic.reduceLanes(
-                function,
-                type(),
-                accumulators.stream()
-                        .reduce((left, right) -> arithmetic.combine(function, type(), left, right))
-                        .orElseThrow());
+        return fold.result(accumulators.stream().reduce(fold::combine).orElseThrow());
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.hone.codegen.cpu;
 
+import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.Nest;
 import dev.hone.codegen.fusion.Stage;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,10 +26,12 @@ final class Scheduler {
     }
 
     private final List<Kind> kinds;
+    private final NarrowValues narrow;
 
     /** The stages are those before any fusion, so that a knob means the same in every configuration. */
-    Scheduler(Collection<Stage> stages) {
-        kinds = stages.stream()
+    Scheduler(Fusion apart) {
+        narrow = new NarrowValues(apart);
+        kinds = apart.stages().values().stream()
                 .filter(Stage.Product.class::isInstance)
                 .map(Stage.Product.class::cast)
                 .sorted(Comparator.comparingDouble(product -> -product.work()))
@@ -69,7 +71,7 @@ final class Scheduler {
         // Both forms choose, so that the knobs of each are in the space.
         Optional<StageLoops> asDots =
                 DotLoops.suits(product) ? Optional.of(DotLoops.choose(product, cpu, choices)) : Optional.empty();
-        StageLoops asTiles = new MatmulLoops(product, MatmulTiling.choose(product, cpu, choices));
+        StageLoops asTiles = new MatmulLoops(product, MatmulTiling.choose(product, narrow, cpu, choices));
         return dots ? asDots.orElseThrow() : asTiles;
     }
 }

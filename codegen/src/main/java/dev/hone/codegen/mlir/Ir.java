@@ -87,6 +87,12 @@ public final class Ir {
         return assign(type, operation + " " + value + " : " + value.type() + " to " + type);
     }
 
+    /** The same bits, as lanes of another size. */
+    public Ssa regroup(Ssa vector, Type scalar) {
+        Type type = scalar.withLanes(vector.type().lanes() * vector.type().bits() / scalar.bits());
+        return assign(type, "llvm.bitcast " + vector + " : " + vector.type() + " to " + type);
+    }
+
     public Ssa add(Ssa left, Ssa right) {
         return apply(left.type().isFloat() ? "arith.addf" : "arith.addi", left, right);
     }

@@ -10,6 +10,9 @@ public record Type(String scalar, int lanes) {
     public static final Type I32 = new Type("i32", 1);
     public static final Type I64 = new Type("i64", 1);
     public static final Type F16 = new Type("f16", 1);
+    /** Only for the operands of instructions that take it. */
+    public static final Type BF16 = new Type("bf16", 1);
+
     public static final Type F32 = new Type("f32", 1);
     public static final Type F64 = new Type("f64", 1);
     public static final Type INDEX = new Type("index", 1);
@@ -37,11 +40,13 @@ public record Type(String scalar, int lanes) {
     }
 
     public boolean isFloat() {
-        return scalar.startsWith("f");
+        return scalar.contains("f");
     }
 
     public int bits() {
-        return scalar.equals(POINTER.scalar) ? 64 : Integer.parseInt(scalar.substring(1));
+        return scalar.equals(POINTER.scalar)
+                ? 64
+                : Integer.parseInt(scalar.substring(scalar.equals(BF16.scalar) ? 2 : 1));
     }
 
     @Override

@@ -69,6 +69,27 @@ class AssemblyTest {
                 .doesNotContain("gather");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            haswell | i8   | i32  | a                     | vpmaddwd  | true
+            haswell | i32  | i32  | a                     | vpmaddwd  | false
+            haswell | bf16 | bf16 | a                     | vdpbf16ps | false
+            znver4  | bf16 | bf16 | a                     | vdpbf16ps | true
+            znver4  | bf16 | bf16 | a * 3                 | vdpbf16ps | false
+            znver4  | bf16 | bf16 | cast(a * 3, dtype=bf16) | vdpbf16ps | true
+            znver4  | f16  | f16  | a                     | vdpbf16ps | false
+            """)
+    void onlyElementsThatFitSixteenBitsAreMultipliedInPairs(
+            String model, String type, String result, String left, String instruction, boolean used)
+            throws ToolFailure {
+        assumeTrue(
+                Workshop.TARGET.device().features().contains(model.equals("znver4") ? "avx512_bf16" : "sse2"),
+                "only the extensions that this machine has are used");
+        String source = "func f(a: %s[64, 64], b: %s[64, 64]) -> %s[64, 64] { return matmul(%s, b) }"
+                .formatted(type, type, result, left);
+        assertThat(assembly(source, model, Map.of()).contains(instruction)).isEqualTo(used);
+    }
+
     @Test
     void aLargeResultIsStreamedAndItsSourcePrefetched() throws ToolFailure {
         assertThat(assembly(

@@ -1,5 +1,6 @@
 package dev.hone.tuner.lowering;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -23,6 +24,17 @@ enum Mechanism {
     DOTS("matmul.dots", """
             func f(a: T[B, S, L], b: T[B, N, L]) -> (R[B, S, N], R[B, N, S]) {
                 return matmul(a, transpose(b, perm=[0, 2, 1])), matmul(b + 1, transpose(a, perm=[0, 2, 1])) * 3
+            }"""),
+    PAIRS("fuse.epilogues", """
+            func f(a: H[B, M, 1 + K], b: H[4 + N, 1 + K], c: H[S, 4 + N]) -> (A[B, M, 4 + N], A[B, M, S]) {
+                var right = broadcast(cast(transpose(b), dtype=A), 0, B)
+                var y = cast(abs(matmul(cast(a, dtype=A), right)), dtype=H)
+                return matmul(cast(a, dtype=A), right),
+                    matmul(cast(y, dtype=A), broadcast(cast(transpose(c), dtype=A), 0, B))
+            }"""),
+    PAIRS_IN_BANDS("band.matmul_rows", """
+            func f(a: H[8 + M, 1 + K], b: H[1 + K, 4 + N]) -> A[8 + M] {
+                return max(matmul(cast(a, dtype=A), cast(b, dtype=A)), axis=1)
             }"""),
     ROWS("band.rows", """
             func f(x: T[B, 4 + M, 1 + N], gain: T[1 + N]) -> T[B, 4 + M, 1 + N] {
@@ -73,11 +85,13 @@ enum Mechanism {
         this.template = template;
     }
 
-    /** T is any type, F a float and R the type of T's products. B and S are small, and L and W large. */
+    /**
+     * T is any type, F a float and R the type of T's products. H has at most 16 bits, and A is its kind in 32. B and S are small, and L and W large.
+     */
     String program(long seed) {
         SplittableRandom random = new SplittableRandom(seed);
         String type = TYPES.get(random.nextInt(TYPES.size()));
-        Map<String, Object> values = Map.of(
+        Map<String, Object> values = new HashMap<>(Map.of(
                 "T",
                 type,
                 "R",
@@ -97,7 +111,9 @@ enum Mechanism {
                 "L",
                 random.nextInt(200, 600),
                 "W",
-                random.nextInt(300, 600));
+                random.nextInt(300, 600)));
+        String narrow = List.of("bf16", "bf16", "i8", "u8", "i16").get(random.nextInt(5));
+        values.putAll(Map.of("H", narrow, "A", narrow.equals("bf16") ? "f32" : "i32"));
         return Pattern.compile("\\b[A-Z]\\b")
                 .matcher(template)
                 .replaceAll(name -> values.get(name.group()).toString());

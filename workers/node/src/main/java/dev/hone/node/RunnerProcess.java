@@ -30,6 +30,9 @@ final class RunnerProcess implements AutoCloseable {
     private static final Duration TICK = Duration.ofMillis(100);
     private static final Duration LONGEST_START = Duration.ofMinutes(1);
 
+    /** On a busy machine, a runner that has had a processor for under half its time gets up to this multiple of it. */
+    private static final int MOST_DELAY = 5;
+
     private final Process process;
     private final ObjectOutputStream requests;
 
@@ -109,7 +112,11 @@ final class RunnerProcess implements AutoCloseable {
     /** The next reply. If the runner crashes or is late, it is gone by the time the failure is returned. */
     Reply receive(Duration deadline) throws IOException, InterruptedException {
         // Counting ticks leaves out the time for which both processes were suspended.
-        for (long ticks = deadline.dividedBy(TICK); ticks >= 0; ticks--) {
+        long due = deadline.dividedBy(TICK);
+        Duration spent = processorTime().plus(deadline.dividedBy(2));
+        for (long ticks = 0;
+                ticks <= due || (ticks <= MOST_DELAY * due && processorTime().compareTo(spent) < 0);
+                ticks++) {
             Optional<Reply> reply = replies.poll(TICK.toMillis(), TimeUnit.MILLISECONDS);
             if (reply != null) {
                 return reply.isPresent() ? reply.get() : crashed();
@@ -119,6 +126,10 @@ final class RunnerProcess implements AutoCloseable {
         return new Reply.Failed(new Failure(
                 Failure.Kind.TIMEOUT,
                 String.format(Locale.ROOT, "it was stopped after %.1f s", deadline.toMillis() / 1e3)));
+    }
+
+    private Duration processorTime() {
+        return process.info().totalCpuDuration().orElse(Duration.ZERO);
     }
 
     private Reply crashed() throws IOException, InterruptedException {

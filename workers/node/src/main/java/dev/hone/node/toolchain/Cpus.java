@@ -39,9 +39,15 @@ public final class Cpus {
         String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
         String triple;
         String assembly;
+        String features = cpuInfo("flags").or(() -> cpuInfo("Features")).orElse("");
         try {
             triple = toolchain.triple(model);
             assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
+            if (!triple.equals(toolchain.triple())) {
+                features = "";
+            } else if (triple.startsWith("x86") && !model.equals("native")) {
+                features = InstructionSets.within(toolchain, model, features);
+            }
         } catch (ToolFailure _) {
             throw HoneException.usage(
                     "LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
@@ -51,7 +57,7 @@ public final class Cpus {
                 "cpu-" + (model.equals("native") ? toolchain.hostCpu() : model),
                 cpuInfo("model name").orElse(toolchain.hostCpu()),
                 model,
-                cpuInfo("flags").or(() -> cpuInfo("Features")).orElse(""),
+                features,
                 bits,
                 bits == 512 || !triple.startsWith("x86") ? 32 : 16,
                 cacheBytes(1).orElse(32L << 10),

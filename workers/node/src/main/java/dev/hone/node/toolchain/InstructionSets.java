@@ -2,12 +2,13 @@ package dev.hone.node.toolchain;
 
 import com.google.common.base.Splitter;
 import dev.hone.model.Device;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Finds the x86 extensions that code for a CPU model may use, and that a machine lacks. */
+/** Compares the x86 extensions that code for a CPU model may use with those of a machine. */
 final class InstructionSets {
     /** Those that LLVM uses of its own accord: its name for each, and Linux's. */
     private static final Map<String, String> FLAGS = Splitter.on(' ')
@@ -31,15 +32,28 @@ final class InstructionSets {
 
     static List<String> lacking(Toolchain toolchain, Device device) throws ToolFailure {
         Set<String> present = Set.copyOf(Splitter.on(' ').splitToList(device.features()));
-        List<String> absent = FLAGS.keySet().stream()
+        return used(toolchain, device.model()).stream()
                 .filter(set -> !present.contains(FLAGS.get(set)))
                 .toList();
-        String module = absent.stream()
-                .map(set -> PROBE.replace("SET", set).replace("MODEL", device.model()))
+    }
+
+    /** A machine's flags, without the extensions that a model does not have. */
+    static String within(Toolchain toolchain, String model, String flags) throws ToolFailure {
+        Map<String, String> unused = new HashMap<>(FLAGS);
+        used(toolchain, model).forEach(unused::remove);
+        return Splitter.on(' ')
+                .splitToStream(flags)
+                .filter(flag -> !unused.containsValue(flag))
+                .collect(Collectors.joining(" "));
+    }
+
+    private static List<String> used(Toolchain toolchain, String model) throws ToolFailure {
+        String module = FLAGS.keySet().stream()
+                .map(set -> PROBE.replace("SET", set).replace("MODEL", model))
                 .collect(Collectors.joining());
         String inlined = toolchain.run(
                 module, List.of(List.of("opt", "-S", "-passes=inline", "-mtriple=" + toolchain.triple())));
-        return absent.stream()
+        return FLAGS.keySet().stream()
                 .filter(set -> !inlined.contains("@needs." + set + "("))
                 .toList();
     }
