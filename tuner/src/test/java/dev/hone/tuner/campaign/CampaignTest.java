@@ -9,12 +9,15 @@ import dev.hone.codegen.cpu.Knob;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
+import dev.hone.model.ElementType;
 import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.Library;
+import dev.hone.model.TensorType;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Winner;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.npy.Npy;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
@@ -315,6 +318,44 @@ class CampaignTest {
         assertThat(standing.marks(standing.rejections().get(Failure.Kind.WRONG)))
                 .isEqualTo(Map.of("USED", List.of("64")));
         assertThat(standing.winner().orElseThrow().configuration()).containsEntry("USED", "50000");
+    }
+
+    /** Without its barrier the kernel is no slower, and right in a CPU's order of threads. */
+    @Test
+    void anAveKernelWithARaceIsNotExportedThoughItIsTheDefault() throws IOException {
+        Files.writeString(directory.resolve("k.py"), """
+                import avelang
+                import avelang.language as al
+                BARRIER = 0
+                @avelang.jit
+                def spread(x: al.Pointer(al.f32), at: al.Tensor((1,), al.i32), out: al.Tensor((8,), al.f32)):
+                    chosen = al.make_shared((1,), al.f32)
+                    if al.thread_id(0) == 0:
+                        chosen[0] = al.make_tensor(x, al.f32, al.make_layout((at[0] + 1,), (1,)))[at[0]]
+                    if BARRIER == 1:
+                        al.syncthreads()
+                    out[al.thread_id(0)] = chosen[0]
+                """);
+        Npy.write(directory.resolve("x.npy"), Workshop.tensor(TensorType.of(ElementType.F32, 30), index -> index));
+        write("func near(x: f32[30], at: i32[1]) -> f32[8] { return full([8], x[at[0]] + 0.25) }", """
+                [kernels.renamed]
+                function = "spread"
+                file = "k.py"
+                tune = { BARRIER = [0, 1, 2] }
+                constraints = ["BARRIER < 2"]
+                grid = [1]
+                block = [8]
+                buffers.x = { shape = [30], file = "x.npy" }
+                buffers.at.range = [20, 30]
+                reference = "near"
+                rtol = 0.01
+                atol = 0.1
+                """);
+
+        Standing standing = only(tune(2));
+
+        assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.UNSAFE);
+        assertThat(directory.resolve("out/manifest.json")).content().contains("hone_renamed", "\"BARRIER\" : 1");
     }
 
     @Test
