@@ -50,7 +50,7 @@ record MicroKernel(
         if (tiling.prefetch() != MatmulTiling.Prefetch.NONE && product.rows() > 2) {
             places.forEach(Pointer::prefetch);
         }
-        int terms = tiling.pairs().isPresent() ? 2 : 1;
+        long terms = tiling.pairs().isPresent() ? 2 : 1;
         Ssa length = ir.apply("arith.divui", ir.add(ir.subtract(depth.to(), depth.from()), terms - 1), terms);
         Ssa unrolled = ir.subtract(length, ir.apply("arith.remui", length, unroll));
         List<Ssa> partial =
