@@ -4,6 +4,7 @@ import dev.hone.codegen.program.Definitions;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -77,6 +78,9 @@ final class FormulaBuilder {
         return definitions.operation(value).flatMap(operation -> switch (operation) {
             case Operation.Constant _ ->
                 definitions.uniform(value).map(scalar -> add(new Formula.Literal(type.element(), scalar)));
+            case Operation.Apply(Pointwise function, List<Value> operands)
+            when function == Pointwise.POW && smallExponent(operands.getLast()) > 0 ->
+                Optional.of(power(read(operands.getFirst(), layout), smallExponent(operands.getLast())));
             case Operation.Apply(Pointwise function, List<Value> operands) -> {
                 List<Integer> arguments =
                         operands.stream().map(operand -> read(operand, layout)).toList();
@@ -100,6 +104,21 @@ final class FormulaBuilder {
             case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
                 Optional.empty();
         });
+    }
+
+    /** The exponent if it is 2, 3 or 4 everywhere, and otherwise 0. Higher powers would round too often. */
+    private int smallExponent(Value exponent) {
+        return IntStream.of(2, 3, 4)
+                .filter(small -> definitions.uniform(exponent).equals(Optional.of(new Scalar.Real(small))))
+                .findFirst()
+                .orElse(0);
+    }
+
+    private int power(int base, int exponent) {
+        return exponent == 1
+                ? base
+                : add(new Formula.Apply(
+                        terms.get(base).type(), Pointwise.MULTIPLY, List.of(power(base, exponent - 1), base)));
     }
 
     /** Reads a source whose axis {@code sourceAxis(i)}, if it is not negative, has the i-th coordinate. */

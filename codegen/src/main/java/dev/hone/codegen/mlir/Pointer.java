@@ -1,9 +1,13 @@
 package dev.hone.codegen.mlir;
 
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** An address of scalars of one type. No access assumes more than one element's alignment. */
 public record Pointer(Ir ir, Ssa address, Type element) {
+    /** Up to this stride, loading the elements between too is faster than a gather. */
+    private static final int DENSE_STRIDE = 4;
+
     /** Reserves elements on the stack, once for the whole function. */
     public static Pointer onStack(Ir ir, Type element, long count) {
         String operation = "llvm.alloca %s x %s : (i64) -> !llvm.ptr".formatted(ir.constant(count), element);
@@ -60,6 +64,15 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         }
         if (stride == 0) {
             return ir.broadcast(load(), lanes);
+        }
+        if (stride <= DENSE_STRIDE) {
+            Ssa all = load(lanes * (int) stride, (active - 1) * (int) stride + 1);
+            return ir.shuffle(
+                    all,
+                    all,
+                    IntStream.range(0, lanes)
+                            .mapToObj(lane -> lane * (int) stride)
+                            .toList());
         }
         Ssa addresses = offset(ir.ramp(Type.I64.withLanes(lanes), lane -> lane * stride));
         return masked("gather", addresses, ir.mask(lanes, active));

@@ -83,9 +83,10 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
                 style == MathStyle.LIBRARY
                         ? reciprocal(ir.add(ir.apply("math.exp", ir.apply("arith.negf", first)), 1))
                         : math(first).sigmoid(first);
-            case SIN -> ir.apply("math.sin", first);
-            case COS -> ir.apply("math.cos", first);
-            case POW -> ir.apply("math.powf", first, last);
+            case SIN -> WidenedMath.covers(first, style) ? widened().sin(first) : ir.apply("math.sin", first);
+            case COS -> WidenedMath.covers(first, style) ? widened().cos(first) : ir.apply("math.cos", first);
+            case POW ->
+                WidenedMath.covers(first, style) ? widened().pow(first, last) : ir.apply("math.powf", first, last);
             case MAX, MIN -> ir.apply("arith." + extremum(function, type), first, last);
             case EQUAL -> ir.compare(type.isFloat() ? "oeq" : "eq", first, last);
             case NOT_EQUAL -> ir.compare(type.isFloat() ? "une" : "ne", first, last);
@@ -108,6 +109,10 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
 
     private VectorMath math(Ssa operand) {
         return new VectorMath(ir, FloatFormat.of(operand.type()), style);
+    }
+
+    private WidenedMath widened() {
+        return new WidenedMath(ir, style);
     }
 
     private static String extremum(Pointwise function, ElementType type) {

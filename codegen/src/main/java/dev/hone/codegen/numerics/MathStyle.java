@@ -2,7 +2,7 @@ package dev.hone.codegen.numerics;
 
 import dev.hone.model.Device;
 
-/** How exp, log, tanh, erf and sigmoid are computed. */
+/** How the transcendental functions are computed. */
 public enum MathStyle {
     /** By the C library, an element at a time. */
     LIBRARY,

@@ -121,7 +121,7 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
     }
 
     /** By Horner's rule. */
-    private Ssa polynomial(Ssa x, List<Double> coefficients) {
+    Ssa polynomial(Ssa x, List<Double> coefficients) {
         Ssa sum = like(x, coefficients.getLast());
         for (double coefficient : coefficients.reversed().subList(1, coefficients.size())) {
             sum = ir.multiplyAdd(sum, x, like(x, coefficient));

@@ -58,6 +58,8 @@ enum Mechanism {
             func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M]) -> T[16 + N, B, 16 + M] {
                 return transpose(x, perm=[2, 0, 1]) + y
             }"""),
+    INTERLEAVED("map.unroll", """
+            func f(x: T[B, 40 + M, 1 + B]) -> T[B, 1 + B, 40 + M] { return transpose(x, perm=[0, 2, 1]) }"""),
     STREAM("map.stream", """
             func f(x: T[128, 320], y: T[40000 + N]) -> (T[320, 128], T[40000 + N]) { return transpose(x), y * y }"""),
     SPLIT_COLUMNS("reduce.block", """

@@ -10,12 +10,16 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.tuner.Workshop;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The polynomials that schedules use, against the C library's f64 functions. */
 class VectorMathTest {
@@ -43,6 +47,8 @@ class VectorMathTest {
         "tanh, F32",
         "erf, F32",
         "sigmoid, F32",
+        "sin, F32",
+        "cos, F32",
         "exp, F64",
         "log, F64",
         "tanh, F64",
@@ -78,6 +84,42 @@ class VectorMathTest {
                     .as("%s(%s) = %s, not %s", function, x.elements().text(worst), actual[worst], exact[worst])
                     .isLessThanOrEqualTo(4);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"y", "2", "3", "4"})
+    void powersStayWithinFourUlp(String exponent) {
+        double[] values = DoubleStream.concat(
+                        Arrays.stream(SPECIAL),
+                        DoubleStream.concat(
+                                DoubleStream.of(2, 3, 0.5, 2.5, 0x1p24 - 1, 0x1p24, 0.99999, 1.00001)
+                                        .flatMap(value -> DoubleStream.of(value, -value)),
+                                new Random(1).doubles(300, -7, 7).map(value -> Math.sinh(value) / 4)))
+                .map(value -> (float) value)
+                .toArray();
+        TensorType type = TensorType.of(ElementType.F32, values.length, values.length);
+        Tensor x = Workshop.tensor(type, index -> values[(int) index / values.length]);
+        Tensor y = Workshop.tensor(type, index -> values[(int) index % values.length]);
+        String source =
+                "func f(x: f32[N, N], y: f32[N, N]) -> R[N, N] { return pow(cast(x, dtype=R), cast(E, dtype=R)) }"
+                        .replace("N", "" + values.length)
+                        .replace("E", exponent);
+        Graph oracle = Workshop.graph(source.replace("R", "f64"));
+        double[] exact =
+                Workshop.values(Workshop.run(oracle, References.plain(oracle).code(), x, y)
+                        .outputs()
+                        .getFirst());
+        Graph graph = Workshop.graph(source.replace("R", "f32"));
+        double[] actual = Workshop.values(
+                Workshop.run(graph, Workshop.scheduled(graph), x, y).outputs().getFirst());
+        assertThat(IntStream.range(0, actual.length)
+                        .filter(index -> ulps(ElementType.F32, actual[index], exact[index]) > 4
+                                || (actual[index] == 0
+                                        && 1 / actual[index] != Math.copySign(Double.POSITIVE_INFINITY, exact[index])))
+                        .mapToObj(index -> "pow(%s, %s) = %s"
+                                .formatted(
+                                        x.elements().text(index), y.elements().text(index), actual[index])))
+                .isEmpty();
     }
 
     /** Bit patterns of every exponent, then evenly where the functions bend, and where exp ends. */
