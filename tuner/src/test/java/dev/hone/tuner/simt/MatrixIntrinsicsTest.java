@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class MatrixIntrinsicsTest {
     /** Each layout takes a row and a column, and gives {@code lane * elements per lane + element}. */
-    private record Product(
+    record Product(
             String name,
             int lanes,
             int m,
