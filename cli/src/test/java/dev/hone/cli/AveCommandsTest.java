@@ -11,6 +11,7 @@ import dev.hone.tuner.npy.Npy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -215,7 +216,39 @@ class AveCommandsTest {
     }
 
     @Test
+    void aPlaceholderIsAnErrorOnlyIfNothingReplacesIt() throws IOException {
+        Files.delete(directory.resolve("references.tensor"));
+        Files.writeString(source, """
+    import avelang
+    import avelang.language as al
+    TILE = 0
+    HALF = TILE // 2
+    @avelang.jit
+    def fill(out: al.Tensor((8,), al.i32)):
+        tile = al.make_shared((HALF,), al.i32)
+        out[al.thread_id(0)] = 8 // TILE
+    """);
+        for (String given : List.of(
+                "args = { TILE = 4 }",
+                "shapes = [{ TILE = 4 }]",
+                "tune = { TILE = [2, 4] }",
+                "tune = { TILE = [2, 4] }\nconstraints = ['8 % TILE == 0']")) {
+            configure("[kernels.fill]\ngrid = [1]\nblock = [8]\n" + given);
+            assertThat(Invocation.hone(Map.of(), "check", directory).exits(0).err())
+                    .isEmpty();
+            assertThat(Invocation.hone(Map.of(), "check", source).exits(0).err())
+                    .isEmpty();
+        }
+        for (String given : List.of("", "args = { TILE = 1 }", "tune = { TILE = [4, 1] }")) {
+            configure("[kernels.fill]\ngrid = [1]\nblock = [8]\n" + given);
+            assertThat(Invocation.hone(Map.of(), "check", directory).exits(1).err())
+                    .contains("kernels.py:7:");
+        }
+    }
+
+    @Test
     void checkTakesALoneFileAndShowsItsWarnings() throws IOException {
+        assertThat(Invocation.hone(Map.of(), "check", source).exits(0).err()).isEmpty();
         Files.writeString(source, KERNELS + "    for i in al.range(4):\n        break\n");
         Invocation sound = Invocation.hone(Map.of(), "check", source).exits(0);
         assertThat(sound.out()).isEqualTo("no errors\n");

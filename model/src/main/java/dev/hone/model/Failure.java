@@ -4,6 +4,10 @@ import java.io.Serializable;
 
 /** Why a candidate cannot win. */
 public record Failure(Kind kind, String message) implements Serializable {
+    /** How the message ends if a SIMT kernel is right as written, so that another schedule may pass. */
+    public static final String RIGHT_IN_CHECKED_MODE =
+            "checked mode, which runs one thread at a time, gives the right result";
+
     public enum Kind {
         /** The front end or the toolchain refused it. */
         COMPILE("did not compile"),

@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A parsed and checked Python file with Ave's jit functions in it. Immutable, so threads may share it. */
@@ -30,15 +32,21 @@ public final class AveFile {
     private final List<String> warnings;
     private final List<AveFunction> functions;
 
-    private AveFile(Source source) {
+    private AveFile(Source source, Function<String, Set<String>> supplied) {
         this.source = source;
         module = new HostModule(source);
         ErrorList errors = listOf(module.errors());
         ErrorList differences = listOf(module.warnings());
         Specializer specializer = new Specializer(module, errors, differences);
         List<JitFunction> found = module.functions();
-        List<Specializer.Checked> checked =
-                found.stream().map(specializer::check).toList();
+        Evaluator known = new Evaluator(
+                Map.of(),
+                found.stream()
+                        .flatMap(function -> supplied.apply(function.name()).stream())
+                        .collect(Collectors.toSet()));
+        List<Specializer.Checked> checked = found.stream()
+                .map(function -> specializer.check(function, known))
+                .toList();
         Evaluator evaluator = new Evaluator(Map.of());
         Dependencies dependencies = new Dependencies(evaluator);
         functions = IntStream.range(0, found.size())
@@ -55,7 +63,16 @@ public final class AveFile {
 
     /** Never throws for a bad source. A file with no jit function has no functions and no diagnostics. */
     public static AveFile parse(Source source) {
-        return DeepStack.call(() -> new AveFile(source));
+        return parse(source, _ -> Set.of());
+    }
+
+    /**
+     * Leaves what depends on some constants to {@link #specialize}, since their values in the source may be placeholders.
+     *
+     * @param supplied the names that will have bindings, by function
+     */
+    public static AveFile parse(Source source, Function<String, Set<String>> supplied) {
+        return DeepStack.call(() -> new AveFile(source, supplied));
     }
 
     public Source source() {

@@ -182,6 +182,41 @@ class HostCodeTest {
         assertThat(stored(file, "kernel", Map.of())).containsExactly(3.0);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "fast = avelang.jit(kernel)",
+                "kernel = avelang.jit()(kernel)",
+                "def launch(out): avelang.jit(kernel)[grid](out)",
+                "def make(): return avelang.jit(kernel)"
+            })
+    void takesAFunctionThatIsPassedToJit(String call) {
+        AveFile file = AveFile.parse(new Source("test.py", """
+        import avelang
+        import avelang.language as al
+        def plain(x: al.f64) -> al.f64: return x + x
+        twice = avelang.jit(plain)
+        def kernel(out: al.Tensor((1,), al.f64)): out[0] = twice(1.5)
+        """ + call));
+        assertThat(file.warnings()).isEmpty();
+        assertThat(file.functions()).map(AveFunction::calledAsHelper).containsExactly(true, false);
+        assertThat(stored(file, "kernel", Map.of())).containsExactly(3.0);
+    }
+
+    @Test
+    void warnsOfAJitCallThatItCannotFollow() {
+        AveFile file = AveFile.parse(new Source("test.py", """
+        import avelang
+        from other import body
+        first = avelang.jit(body)
+        table = {"a": avelang.jit(body)}
+        print("call avelang.jit(f)")
+        """));
+        assertThat(file.warnings())
+                .map(warning -> warning.substring(0, warning.indexOf(" which")))
+                .containsExactly("test.py:3:1: warning: Hone cannot tell", "test.py:4:1: warning: Hone cannot tell");
+    }
+
     @Test
     void leavesOtherPythonFilesAlone() {
         AveFile file = AveFile.parse(

@@ -10,6 +10,7 @@ import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,9 +41,13 @@ final class Tuning implements Task {
     private final Settings settings;
     private final Ledger ledger;
     private final Search search;
+    private final Blame blame;
     private final long start;
     private final long searchEnd;
     private final Map<String, Configuration> pending = new HashMap<>();
+    /** A proposal that waits for the first outcome of its variant. */
+    private Optional<Configuration> held = Optional.empty();
+
     private Phase phase = Phase.SEARCHING;
     private boolean finalPending;
     private boolean safeDefaultTried;
@@ -62,9 +67,11 @@ final class Tuning implements Task {
                         - settings.profile().finalsTime().toNanos()
                 : Long.MAX_VALUE;
         search = settings.search(plan.space());
-        ledger.trials()
-                .forEach(
-                        trial -> search.learn(new Configuration(trial.configuration()), Ledger.score(trial.outcome())));
+        blame = new Blame(plan);
+        // Those that passed go first, since a failure is read in their light.
+        ledger.trials().stream()
+                .sorted(Comparator.comparing(trial -> trial.outcome() instanceof Outcome.Rejected))
+                .forEach(trial -> learn(new Configuration(trial.configuration()), trial.outcome()));
     }
 
     @Override
@@ -123,10 +130,12 @@ final class Tuning implements Task {
         long goal = ledger.size() + pending.size() + room;
         for (int repeats = 0; ledger.size() + pending.size() < goal && repeats < MOST_REPEATS; ) {
             int before = ledger.size() + pending.size();
-            Optional<Configuration> proposal = before == plan.space().variantCount() && !safeDefaultTried
-                    ? Optional.of(safeDefault())
-                    : search.propose();
-            if (proposal.isEmpty()) {
+            Optional<Configuration> proposal =
+                    held.or(() -> before == plan.space().variantCount() && !safeDefaultTried
+                            ? Optional.of(safeDefault())
+                            : search.propose());
+            held = proposal.filter(this::mustWait);
+            if (proposal.isEmpty() || held.isPresent()) {
                 break;
             }
             admit(proposal.get()).ifPresent(batch::add);
@@ -143,6 +152,11 @@ final class Tuning implements Task {
         return batch;
     }
 
+    private boolean mustWait(Configuration proposal) {
+        return blame.awaitsVerdict(proposal)
+                && pending.values().stream().anyMatch(other -> other.variant().equals(proposal.variant()));
+    }
+
     private Configuration safeDefault() {
         safeDefaultTried = true;
         return plan.safeDefault();
@@ -150,6 +164,9 @@ final class Tuning implements Task {
 
     /** The candidate to measure, unless its outcome is known or on its way. */
     private Optional<Candidate> admit(Configuration configuration) {
+        if (search.isAbandoned(configuration)) {
+            return Optional.empty();
+        }
         Candidate candidate;
         try {
             candidate = plan.candidate(configuration);
@@ -160,7 +177,11 @@ final class Tuning implements Task {
                     new Outcome.Rejected(new Failure(Failure.Kind.COMPILE, refused.render())));
             return Optional.empty();
         }
-        if (ledger.recall(candidate.key(), configuration).isPresent()) {
+        Optional<Outcome> known = ledger.recall(candidate.key(), configuration);
+        if (known.isPresent()) {
+            if (blame.condemns(configuration, known.get())) {
+                search.abandon(configuration);
+            }
             return Optional.empty();
         }
         return pending.putIfAbsent(candidate.key(), configuration) == null ? Optional.of(candidate) : Optional.empty();
@@ -219,7 +240,14 @@ final class Tuning implements Task {
 
     private void record(String key, Configuration configuration, Outcome outcome) {
         ledger.record(key, configuration, outcome);
+        learn(configuration, outcome);
+    }
+
+    private void learn(Configuration configuration, Outcome outcome) {
         search.learn(configuration, Ledger.score(outcome));
+        if (blame.condemns(configuration, outcome)) {
+            search.abandon(configuration);
+        }
     }
 
     @Override

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.cpu.CpuSchedule;
-import dev.hone.codegen.cpu.Knob;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
@@ -143,7 +142,7 @@ public final class Plan {
 
     /** The default variant with no schedule: slow, and right if anything is. */
     public Configuration safeDefault() {
-        return new Configuration(variantOf(space.defaults())).with(CpuSchedule.UNSCHEDULED);
+        return new Configuration(space.defaults().variant()).with(CpuSchedule.UNSCHEDULED);
     }
 
     public boolean offers(Configuration configuration) {
@@ -152,10 +151,7 @@ public final class Plan {
 
     /** Throws a {@link HoneException} if the source is not valid with the configuration's tuned values. */
     public Candidate candidate(Configuration configuration) {
-        Schedules ways = schedules.computeIfAbsent(
-                variantOf(configuration),
-                variant ->
-                        instance.program(requireNonNull(variants.get(variant))).on(target.device(), target.threads()));
+        Schedules ways = schedulesOf(configuration);
         Code code = ways.emit(configuration.values()).code();
         target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());
         return new Candidate(
@@ -174,7 +170,20 @@ public final class Plan {
         }
     }
 
-    private static SequencedMap<String, String> variantOf(Configuration configuration) {
-        return new LinkedHashMap<>(Maps.filterKeys(configuration.values(), name -> !Knob.isKnob(name)));
+    /** Whether the source is valid with the configuration's tuned values. */
+    public boolean builds(Configuration configuration) {
+        try {
+            schedulesOf(configuration);
+            return true;
+        } catch (HoneException _) {
+            return false;
+        }
+    }
+
+    private Schedules schedulesOf(Configuration configuration) {
+        return schedules.computeIfAbsent(
+                configuration.variant(),
+                variant ->
+                        instance.program(requireNonNull(variants.get(variant))).on(target.device(), target.threads()));
     }
 }

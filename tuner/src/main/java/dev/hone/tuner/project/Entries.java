@@ -1,5 +1,7 @@
 package dev.hone.tuner.project;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
@@ -13,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which kernels a directory has: those of its {@code hone.toml}, or failing any the plain functions. */
 final class Entries {
@@ -42,6 +46,35 @@ final class Entries {
         } else {
             addPlainFunctions(catalog.own());
         }
+    }
+
+    /** The names that the entries of a directory give values, by function. What is malformed gives none. */
+    static SetMultimap<String, String> suppliedNames(Path directory) {
+        SetMultimap<String, String> names = HashMultimap.create();
+        try {
+            for (Setting entry : members(Setting.parse(Source.read(directory.resolve(FILE)))
+                            .table()
+                            .get("kernels"))
+                    .values()) {
+                Map<String, Setting> settings = members(entry);
+                Setting function = settings.get("function");
+                Stream.of("shapes", "tune", "args")
+                        .flatMap(key -> Stream.ofNullable(settings.get(key)))
+                        .flatMap(setting -> setting.items().stream())
+                        .forEach(table -> names.putAll(
+                                function == null
+                                        ? entry.key()
+                                        : function.value().toString(),
+                                members(table).keySet()));
+            }
+        } catch (HoneException _) {
+            // A file that is missing is no error, and one that is broken is reported when its entries are read.
+        }
+        return names;
+    }
+
+    private static Map<String, Setting> members(@Nullable Setting setting) {
+        return setting != null && setting.isTable() ? setting.table() : Map.of();
     }
 
     /** Whether {@code hone.toml} lists the kernels, or tries to. */

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.SequencedMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** One kernel at one shape. */
@@ -41,9 +42,29 @@ public final class Instance {
         this.checking = checking;
         this.tuned = tuned;
         variants = space.variants(shape);
-        standard = space.asInSource(shape).orElse(variants.getFirst());
-        programs = inKernel(() -> kernel.definition().variants(space.bindings(shape, standard), launching, checking));
+        Function<SequencedMap<String, Scalar>, Variants> build = variant ->
+                inKernel(() -> kernel.definition().variants(space.bindings(shape, variant), launching, checking));
+        Optional<Default> unlisted = unlistedDefault(space, shape, variants, build);
+        standard = unlisted.map(Default::values).orElse(variants.getFirst());
+        programs = unlisted.map(Default::programs).orElseGet(() -> build.apply(variants.getFirst()));
         requireMeasurable(programs.standard());
+    }
+
+    private record Default(SequencedMap<String, Scalar> values, Variants programs) {}
+
+    /** The source's values where {@code tune} lacks them, unless they are placeholders that give no program. */
+    private static Optional<Default> unlistedDefault(
+            TunedValues space,
+            Shape shape,
+            List<SequencedMap<String, Scalar>> variants,
+            Function<SequencedMap<String, Scalar>, Variants> build) {
+        try {
+            return space.asInSource(shape)
+                    .filter(values -> !values.equals(variants.getFirst()))
+                    .map(values -> new Default(values, build.apply(values)));
+        } catch (CompileException _) {
+            return Optional.empty();
+        }
     }
 
     public Kernel kernel() {

@@ -48,7 +48,10 @@ public final class Project {
 
     /** The sources' warnings, and what is passed over, perhaps against the user's wish. */
     public List<String> warnings() {
-        return warnings(true);
+        boolean isLoneAveFile = !Files.isDirectory(path)
+                && !Files.exists(directory.resolve(Entries.FILE))
+                && sources.definitions().stream().allMatch(Definition::isLaunched);
+        return warnings(!isLoneAveFile);
     }
 
     /** A user who chooses kernels or shapes means to pass over the rest, and needs no word of unused functions. */

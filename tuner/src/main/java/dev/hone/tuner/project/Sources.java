@@ -1,5 +1,7 @@
 package dev.hone.tuner.project;
 
+import com.google.common.base.Suppliers;
+import com.google.common.collect.SetMultimap;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
@@ -21,6 +23,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** The functions of some source files, and what was wrong with the files. */
 record Sources(List<Path> files, List<Definition> definitions, List<HoneException> errors, List<String> warnings) {
@@ -32,7 +35,7 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
     }
 
     static Sources ofFile(Path file) {
-        return read(List.of(file), new ArrayList<>());
+        return read(List.of(file), new ArrayList<>(), file.resolveSibling(""));
     }
 
     static Sources under(Path directory) {
@@ -75,7 +78,7 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
             errors.add(HoneException.input("cannot list " + directory + ": " + e.getMessage()));
         }
         files.sort(Comparator.naturalOrder());
-        return read(files, errors);
+        return read(files, errors, directory);
     }
 
     private static boolean isPythonEnvironment(Path directory) {
@@ -116,7 +119,8 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
         return definitions.stream().map(Definition::name).distinct().toList();
     }
 
-    private static Sources read(List<Path> files, List<HoneException> errors) {
+    private static Sources read(List<Path> files, List<HoneException> errors, Path directory) {
+        Supplier<SetMultimap<String, String>> supplied = Suppliers.memoize(() -> Entries.suppliedNames(directory));
         List<Definition> definitions = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
         Set<Path> seen = new HashSet<>();
@@ -128,7 +132,7 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
             try {
                 List<Diagnostic> diagnostics;
                 if (file.toString().endsWith(PYTHON)) {
-                    AveFile parsed = AveFile.parse(Source.read(file));
+                    AveFile parsed = AveFile.parse(Source.read(file), supplied.get()::get);
                     parsed.functions().forEach(function -> definitions.add(new AveDefinition(real, parsed, function)));
                     diagnostics = parsed.diagnostics();
                     warnings.addAll(parsed.warnings());

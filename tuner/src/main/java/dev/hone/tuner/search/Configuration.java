@@ -2,6 +2,8 @@ package dev.hone.tuner.search;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Maps;
+import dev.hone.codegen.cpu.Knob;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -17,6 +19,11 @@ public record Configuration(SequencedMap<String, String> values) {
         SequencedMap<String, String> changed = new LinkedHashMap<>(values);
         changed.putAll(changes);
         return new Configuration(changed);
+    }
+
+    /** The user's own values, without the knobs. */
+    public SequencedMap<String, String> variant() {
+        return new LinkedHashMap<>(Maps.filterKeys(values, name -> !Knob.isKnob(name)));
     }
 
     /** The entries that the other lacks, or has another value for. */

@@ -32,6 +32,7 @@ public final class Search {
     private final Set<Configuration> proposed = new HashSet<>();
     private final Map<Configuration, Double> scores = new LinkedHashMap<>();
     private final Map<String, Integer> timesVaried = new HashMap<>();
+    private final Set<Map<String, String>> abandoned = new HashSet<>();
     private long walked;
 
     /** How many of the user's variants are tried, with default knobs, before anything else. */
@@ -56,8 +57,20 @@ public final class Search {
         }
     }
 
-    /** Empty once the whole space has been proposed. */
+    /** Proposes nothing more with this configuration's variant. */
+    public void abandon(Configuration configuration) {
+        abandoned.add(configuration.variant());
+    }
+
+    public boolean isAbandoned(Configuration configuration) {
+        return abandoned.contains(configuration.variant());
+    }
+
+    /** Empty once the whole space has been proposed or abandoned. */
     public Optional<Configuration> propose() {
+        if (abandoned.size() == space.variantCount()) {
+            return Optional.empty();
+        }
         Optional<Configuration> next = IntStream.range(0, surveyed)
                 .mapToObj(space::at)
                 .filter(this::isNew)
@@ -129,6 +142,6 @@ public final class Search {
     }
 
     private boolean isNew(Configuration configuration) {
-        return !proposed.contains(configuration);
+        return !proposed.contains(configuration) && !isAbandoned(configuration);
     }
 }

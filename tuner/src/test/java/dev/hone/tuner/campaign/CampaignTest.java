@@ -114,6 +114,38 @@ class CampaignTest {
     }
 
     @Test
+    void faultyTunedValuesCostOneTrialEach() throws IOException {
+        Files.writeString(directory.resolve("kernels.py"), """
+        import avelang
+        import avelang.language as al
+        @avelang.jit
+        def triple(x: al.Tensor((64,), al.f32), y: al.Tensor((64,), al.f32), MODE: al.constexpr):
+            assert MODE != 4
+            i = al.thread_id(0)
+            for j in al.range(4):
+                y[i * 4 + j + (1000000 if MODE == 1 else 0)] = x[i * 4 + j] * (2 if MODE == 2 else 3)
+            if MODE == 3 and i == 0:
+                al.syncthreads()
+        """);
+        write(SCALE.formatted(3), """
+        [kernels.triple]
+        tune = { MODE = [1, 2, 3, 4, 0] }
+        args = { N = 64 }
+        grid = [1]
+        block = [16]
+        reference = "scale"
+        """);
+        for (int trials : List.of(8, 12)) {
+            Standing standing = only(tune(trials));
+            assertThat(standing.winner().orElseThrow().configuration()).containsEntry("MODE", "0");
+            assertThat(standing.trials())
+                    .map(trial -> trial.configuration().get("MODE"))
+                    .containsOnlyOnce("1", "2", "3", "4")
+                    .hasSizeGreaterThan(5);
+        }
+    }
+
+    @Test
     void aRerunRepeatsNothingAndMoreTrialsGoOn() {
         Winner winner = only(tune(3)).winner().orElseThrow();
         List<String> first = measured();

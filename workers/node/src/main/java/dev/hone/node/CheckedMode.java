@@ -53,7 +53,7 @@ final class CheckedMode {
                     case TIMEOUT, CRASH, COMPILE ->
                         "checked mode " + found.kind().phrase();
                 })
-                .orElse("checked mode, which runs one thread at a time, gives the right result");
+                .orElse(Failure.RIGHT_IN_CHECKED_MODE);
         return new Failure(failure.kind(), failure.message() + "\n" + finding);
     }
 

@@ -18,14 +18,14 @@ final class Binder {
     private static final Set<String> KNOWN_MODULES = Set.of("avelang", "math", "enum");
 
     private final Scope scope;
-    private final BiConsumer<Statement.Function, Scope> functions;
+    private final BiConsumer<Statement, Scope> found;
     private final Map<String, List<Scope>> outerNames = new HashMap<>();
     private final List<Name> computed = new ArrayList<>();
 
-    /** Each function that is found is passed on, with its own scope. */
-    Binder(Scope scope, BiConsumer<Statement.Function, Scope> functions) {
+    /** Each function is passed on with its own scope, and each other statement with the scope that it is in. */
+    Binder(Scope scope, BiConsumer<Statement, Scope> found) {
         this.scope = scope;
-        this.functions = functions;
+        this.found = found;
     }
 
     void bind(List<Statement> statements, Scope.Region region) {
@@ -34,6 +34,9 @@ final class Binder {
 
     private void bind(Statement statement, Scope.Region region) {
         int end = statement.span().end();
+        if (!(statement instanceof Statement.Function)) {
+            found.accept(statement, scope);
+        }
         switch (statement) {
             case Statement.Assign assign ->
                 assign.targets().forEach(target -> assign(target, assign.value(), end, region));
@@ -53,7 +56,7 @@ final class Binder {
             case Statement.Function function -> function(function, region);
             case Statement.ClassDefinition type -> {
                 Scope members = new Scope(Scope.Kind.CLASS, type.name().text(), Optional.of(scope));
-                new Binder(members, functions).bind(type.body(), Scope.Region.ALL);
+                new Binder(members, found).bind(type.body(), Scope.Region.ALL);
                 define(type.name(), end, new Meaning.Type(type, members), region);
             }
             case Statement.Import imports -> imports.aliases().forEach(alias -> imported(alias, end));
@@ -121,8 +124,8 @@ final class Binder {
             inner.define(parameter.name(), function.span().end(), meaning, Scope.Region.ALL);
         }
         define(function.name(), function.span().end(), new Meaning.Function(function, inner), region);
-        functions.accept(function, inner);
-        new Binder(inner, functions).bind(function.body(), Scope.Region.ALL);
+        found.accept(function, inner);
+        new Binder(inner, found).bind(function.body(), Scope.Region.ALL);
     }
 
     private void imported(Statement.Alias alias, int end) {

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -21,6 +22,7 @@ public final class Evaluator {
     private static final int MAXIMUM_STEPS = 100_000;
 
     private final Map<String, Scalar> overrides;
+    private final Set<String> withheld;
     private final Map<Definition, HostValue> values = new HashMap<>();
     private final Map<Definition, Unevaluable> failures = new HashMap<>();
     private final Map<Scope.Region, Boolean> taken = new HashMap<>();
@@ -29,7 +31,13 @@ public final class Evaluator {
     private int steps;
 
     public Evaluator(Map<String, Scalar> overrides) {
+        this(overrides, Set.of());
+    }
+
+    /** The withheld constants will be overridden later, and are unknown until then. */
+    public Evaluator(Map<String, Scalar> overrides, Set<String> withheld) {
         this.overrides = overrides;
+        this.withheld = withheld;
     }
 
     /**
@@ -41,6 +49,9 @@ public final class Evaluator {
         Scalar override = overrides.get(definition.name().text());
         if (override != null && definition.isOverridable()) {
             return HostValue.of(override);
+        }
+        if (withheld.contains(definition.name().text()) && definition.isOverridable()) {
+            throw new Unevaluable("its value is given elsewhere");
         }
         return valueOf(definition.meaning() instanceof Meaning.Function ? definition : effective(definition, position));
     }

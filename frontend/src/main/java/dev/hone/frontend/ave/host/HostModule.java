@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 
 /** The Python around the jit functions of a file. Immutable, so threads may share it. */
 public final class HostModule {
-    private static final Set<String> DECORATORS = Set.of("avelang.jit", "avelang.runtime.jit.jit");
+    static final Set<String> DECORATORS = Set.of("avelang.jit", "avelang.runtime.jit.jit");
 
     private final List<JitFunction> functions = new ArrayList<>();
     private final IdentityHashMap<Statement.Function, JitFunction> byDefinition = new IdentityHashMap<>();
@@ -28,18 +28,25 @@ public final class HostModule {
     public HostModule(Source source) {
         Parser.Result parsed = Parser.parse(source);
         Scope module = new Scope(Scope.Kind.MODULE, "", Optional.empty());
-        List<JitFunction> all = new ArrayList<>();
-        new Binder(
-                        module,
-                        (function, scope) ->
-                                all.add(new JitFunction(function.name().text(), function, scope)))
+        List<Map.Entry<Statement, Scope>> statements = new ArrayList<>();
+        new Binder(module, (statement, scope) -> statements.add(Map.entry(statement, scope)))
                 .bind(parsed.statements(), Scope.Region.ALL);
 
         Evaluator evaluator = new Evaluator(Map.of());
+        JitCalls calls = new JitCalls(evaluator, warnings::add);
+        List<JitFunction> all = new ArrayList<>();
+        for (Map.Entry<Statement, Scope> each : statements) {
+            if (each.getKey() instanceof Statement.Function function) {
+                all.add(new JitFunction(function.name().text(), function, each.getValue()));
+            } else {
+                calls.read(each.getKey(), each.getValue());
+            }
+        }
         Set<Scope> jitScopes = new HashSet<>();
         Map<String, JitFunction> byPath = new LinkedHashMap<>();
         for (JitFunction function : all) {
-            if (function.scope().enclosing().noneMatch(jitScopes::contains) && isJit(function, evaluator)) {
+            if (function.scope().enclosing().noneMatch(jitScopes::contains)
+                    && (calls.passes(function.definition()) || isJit(function, evaluator))) {
                 jitScopes.add(function.scope());
                 String path = function.scope().qualifiedName();
                 if (byPath.remove(path) != null) {

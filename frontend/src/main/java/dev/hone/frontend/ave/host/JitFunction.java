@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * A function that is decorated with {@code avelang.jit}.
+ * A function that is decorated with {@code avelang.jit}, or passed to it.
  *
  * @param name as in {@code factory.kernel} if another scope has a jit function of the same name
  * @param scope its own

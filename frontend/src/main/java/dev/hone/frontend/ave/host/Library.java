@@ -63,7 +63,8 @@ final class Library {
             return new HostValue.Real(Arithmetic.finite(function.applyAsDouble(Arithmetic.real(argument))));
         }
         return switch (path) {
-            case "avelang.language.constexpr", "avelang.constexpr" -> argument;
+            case "avelang.language.constexpr", "avelang.constexpr", "avelang.jit", "avelang.runtime.jit.jit" ->
+                argument;
             case "int", "math.trunc" -> rounded(argument, RoundingMode.DOWN);
             case "round" -> rounded(argument, RoundingMode.HALF_EVEN);
             case "math.floor" -> rounded(argument, RoundingMode.FLOOR);

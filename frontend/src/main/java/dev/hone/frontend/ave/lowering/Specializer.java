@@ -44,10 +44,10 @@ public final class Specializer {
         this.warnings = warnings;
     }
 
-    /** Finds the errors that do not depend on a constexpr's value or on the geometry. */
-    public Checked check(JitFunction function) {
+    /** Finds the errors that depend on no constexpr's value, no constant that the evaluator lacks, and no geometry. */
+    public Checked check(JitFunction function, Evaluator evaluator) {
         Span name = function.definition().name().span();
-        Context context = context(function, Optional.empty(), asWritten);
+        Context context = context(function, Optional.empty(), evaluator);
         FunctionHeader header = new FunctionHeader(function.name(), name, List.of(), 0);
         try {
             Root root = new Root(context, helper(function), Map.of(), Map.of());
