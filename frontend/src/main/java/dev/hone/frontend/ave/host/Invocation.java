@@ -180,7 +180,7 @@ final class Invocation implements Environment {
         BigInteger stop = bounds.get(bounds.size() == 1 ? 0 : 1);
         return Stream.iterate(
                         bounds.size() == 1 ? BigInteger.ZERO : bounds.getFirst(),
-                        item -> stop.compareTo(item) * step.signum() > 0,
+                        item -> stop.subtract(item).signum() == step.signum(),
                         step::add)
                 .<HostValue>map(HostValue.Int::new)
                 .iterator();

@@ -83,7 +83,7 @@ record Assignments(Frame frame) {
     void spoil(Expression target) {
         target.targets().stream()
                 .filter(name -> frame.variables.find(name.text()).isEmpty())
-                .forEach(name -> frame.variables.declare(name.text(), Variable.Kind.LOCAL, Value.UNKNOWN));
+                .forEach(name -> frame.variables.declare(name.text(), Variable.Kind.LOCAL, new Value.Unknown()));
     }
 
     private void unpack(Expression.Tuple targets, Operand operand) {
@@ -165,7 +165,7 @@ record Assignments(Frame frame) {
             default -> {
                 if (operand.isUnknown()) {
                     variable.constant = Optional.empty();
-                    frame.variables.declare(name.text(), Variable.Kind.LOCAL, Value.UNKNOWN);
+                    frame.variables.declare(name.text(), Variable.Kind.LOCAL, new Value.Unknown());
                 } else {
                     frame.variables.replace(name, variable, operand.value());
                 }

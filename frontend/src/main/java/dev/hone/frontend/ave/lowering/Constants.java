@@ -104,7 +104,7 @@ final class Constants {
         }
         read.add(definition);
         if (allowsUnknowns) {
-            return Value.UNKNOWN;
+            return new Value.Unknown();
         }
         throw new Rejection(
                 use.span(),

@@ -61,7 +61,7 @@ record Expressions(Frame frame) {
             case Expression.Real literal -> Value.Scalar.literal(ScalarType.F64, literal.value());
             case Expression.Bool literal -> Value.Scalar.literal(ScalarType.BOOL, literal.value() ? 1 : 0);
             case Expression.Text literal -> new Value.Text(literal.value());
-            case Expression.None _ -> Value.NOTHING;
+            case Expression.None _ -> new Value.Nothing();
             case Expression.Tuple tuple ->
                 new Value.Tuple(lowerAll(tuple.items()).stream()
                         .map(item -> item.value().kept(context.builder(), "item"))

@@ -49,7 +49,7 @@ final class Frame {
                     "this expression is more than " + DEEPEST_EXPRESSION + " operations deep",
                     "split it over several statements"));
         }
-        Value value = context.report().attempt(lowering).orElse(Value.UNKNOWN);
+        Value value = context.report().attempt(lowering).orElse(new Value.Unknown());
         depth--;
         return new Operand(span, value);
     }

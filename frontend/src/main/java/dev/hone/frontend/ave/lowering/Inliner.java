@@ -32,7 +32,7 @@ record Inliner(Frame caller, Value.Helper helper) {
         }
         if (function.flaw().isPresent()) {
             context.report().error(function.flaw().get());
-            return Value.UNKNOWN;
+            return new Value.Unknown();
         }
         if (arguments.size() != function.parameters().size()) {
             throw new Rejection(
@@ -89,7 +89,7 @@ record Inliner(Frame caller, Value.Helper helper) {
                 }
                 yield argument.value();
             }
-            default -> Value.UNKNOWN;
+            default -> new Value.Unknown();
         };
     }
 

@@ -50,7 +50,7 @@ final class IntrinsicCall {
     Value giving(int count, ScalarType type) {
         List<Register> results = results(count, type);
         return count == 0
-                ? Value.NOTHING
+                ? new Value.Nothing()
                 : count == 1 ? Value.Scalar.runtime(type, results.getFirst()) : Value.Vector.flat(type, results);
     }
 

@@ -193,7 +193,7 @@ record Operators(Context context) {
     private void requireShiftInRange(Span span, Value.Scalar count, ScalarType type) {
         long known = Folding.integer(count.term()).orElse(0);
         if (count.isStatic()
-                && (known < 0 || known >= Byte.SIZE * type.bytes())
+                && (known < 0 || known >= (long) Byte.SIZE * type.bytes())
                 && context.builder().isNeeded()) {
             throw new Rejection(
                     span,

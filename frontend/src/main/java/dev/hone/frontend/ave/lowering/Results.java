@@ -24,12 +24,12 @@ final class Results {
         this.function = function;
         isTuple = annotation.filter(type -> type.value() instanceof Value.Tuple).isPresent();
         annotation
-                .filter(type ->
-                        !type.value().equals(Value.NOTHING) && !type.value().equals(Symbols.VOID))
+                .filter(type -> !type.value().equals(new Value.Nothing())
+                        && !type.value().equals(Symbols.VOID))
                 .map(type -> isTuple ? type.items() : List.of(type))
                 .orElse(List.of())
                 .forEach(type ->
-                        slots.add(context.report().attempt(() -> slot(type)).orElse(Value.UNKNOWN)));
+                        slots.add(context.report().attempt(() -> slot(type)).orElse(new Value.Unknown())));
     }
 
     int count() {
@@ -37,12 +37,12 @@ final class Results {
     }
 
     Value value() {
-        return isTuple ? new Value.Tuple(List.copyOf(slots)) : slots.isEmpty() ? Value.NOTHING : slots.getFirst();
+        return isTuple ? new Value.Tuple(List.copyOf(slots)) : slots.isEmpty() ? new Value.Nothing() : slots.getFirst();
     }
 
     /** The only exit needs no registers. Its values then keep what a back end can tell of them, such as a stride across threads. */
     void set(Span statement, Optional<Operand> given, boolean isOnlyExit) {
-        Optional<Operand> value = given.filter(operand -> !operand.value().equals(Value.NOTHING));
+        Optional<Operand> value = given.filter(operand -> !operand.value().equals(new Value.Nothing()));
         if (slots.isEmpty()) {
             if (value.isPresent() && !value.get().isUnknown()) {
                 throw new Rejection(

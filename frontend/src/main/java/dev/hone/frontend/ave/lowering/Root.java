@@ -42,7 +42,7 @@ final class Root {
             Value type = signature.types().get(parameters.size());
             FunctionHeader.Kind kind = type.equals(Symbols.CONSTEXPR)
                     ? FunctionHeader.Kind.CONSTEXPR
-                    : type instanceof Value.Dtype || (type.equals(Value.UNKNOWN) && !Signature.isCall(parameter))
+                    : type instanceof Value.Dtype || (type.equals(new Value.Unknown()) && !Signature.isCall(parameter))
                             ? FunctionHeader.Kind.SCALAR
                             : FunctionHeader.Kind.TENSOR;
             parameters.add(new FunctionHeader.Parameter(
@@ -55,7 +55,10 @@ final class Root {
                 .result()
                 .map(type -> type.value() instanceof Value.Tuple tuple
                         ? tuple.items().size()
-                        : type.value().equals(Value.NOTHING) || type.value().equals(Symbols.VOID) ? 0 : 1)
+                        : type.value().equals(new Value.Nothing())
+                                        || type.value().equals(Symbols.VOID)
+                                ? 0
+                                : 1)
                 .orElse(0);
         return new FunctionHeader(name, frame.function.definition().name().span(), List.copyOf(parameters), results);
     }
@@ -113,7 +116,7 @@ final class Root {
                             "the constexpr " + name + " has no value",
                             "give it under `tune`, `shapes` or `args` in hone.toml, or with `--set`");
         }
-        return Value.UNKNOWN;
+        return new Value.Unknown();
     }
 
     private Value argument(Expression.Name name, Value type) {
@@ -131,7 +134,7 @@ final class Root {
             context.buffers().add(memory, element, layout);
             return new Value.Tensor(new Address(memory, Builder.index(0)), element, layout);
         }
-        return type instanceof Value.PointerTo ? new Value.Pointer(memory) : Value.UNKNOWN;
+        return type instanceof Value.PointerTo ? new Value.Pointer(memory) : new Value.Unknown();
     }
 
     private Term fixed(Expression.Name name, ScalarType type, Scalar value) {

@@ -28,7 +28,7 @@ record Signature(List<Statement.Parameter> parameters, List<Value> types, Option
             if (!names.add(parameter.name().text())) {
                 report.error(parameter.name().span(), "there is already a parameter " + parameter.name());
             }
-            types.add(isCall(parameter) ? Value.UNKNOWN : type(frame, parameter));
+            types.add(isCall(parameter) ? new Value.Unknown() : type(frame, parameter));
         }
         for (int index = 0; index < parameters.size(); index++) {
             if (types.get(index).equals(Symbols.CONSTEXPR)) {
@@ -79,7 +79,7 @@ record Signature(List<Statement.Parameter> parameters, List<Value> types, Option
         Statement.Function function = frame.function.definition();
         // A broken signature may have lost parameters and results, whose uses would all be errors.
         if (function.flaw().isPresent()) {
-            return Value.UNKNOWN;
+            return new Value.Unknown();
         }
         return frame.exits.function(
                 new Results(frame.context, function.name(), result),

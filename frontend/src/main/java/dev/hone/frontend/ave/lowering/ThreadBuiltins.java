@@ -40,7 +40,7 @@ final class ThreadBuiltins {
                         call, (geometry, axis) -> Builder.index(geometry.grid().get(axis))));
         table.add("al.syncthreads", "", call -> {
             call.builder().emit(new Instruction.Barrier(call.span()));
-            return Value.NOTHING;
+            return new Value.Nothing();
         });
         table.add("al.shuffle", "value, lane, width", call -> shuffle(call, Intrinsic.SHUFFLE));
         table.add("al.shuffle_up", "value, distance, width", call -> shuffle(call, Intrinsic.SHUFFLE_UP));
@@ -136,6 +136,6 @@ final class ThreadBuiltins {
         }
         call.builder()
                 .emit(new Instruction.Print(format.replaceAll("(%%)|(%[-+ #0.\\d]*+)L", "$1$2"), values, call.span()));
-        return Value.NOTHING;
+        return new Value.Nothing();
     }
 }

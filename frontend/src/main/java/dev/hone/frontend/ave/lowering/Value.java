@@ -31,8 +31,6 @@ sealed interface Value
                 Value.Text,
                 Value.Nothing,
                 Value.Unknown {
-    Value NOTHING = new Nothing();
-    Value UNKNOWN = new Unknown();
 
     /**
      * When the language takes a scalar to be known. Ranks depend on this, so a runtime value stays one even where a
@@ -45,7 +43,7 @@ sealed interface Value
         RUNTIME
     }
 
-    /** @param written an integer literal's value in the source, if an i32 cannot hold it */
+    /** A number or a truth value. {@code written} is an integer literal's value in the source, if an i32 cannot hold it. */
     record Scalar(ScalarType type, Term term, Stage stage, Optional<BigInteger> written) implements Value {
         Scalar(ScalarType type, Term term, Stage stage) {
             this(type, term, stage, Optional.empty());
@@ -119,7 +117,7 @@ sealed interface Value
     /** A module or a builtin. Those of the language are spelled as if it were imported as {@code al}. */
     record Symbol(String path) implements Value {}
 
-    /** @param enclosing the variables around a nested {@code def} */
+    /** A jit function, with the variables around it if it is a nested {@code def}. */
     record Helper(Statement.Function definition, Scope host, Optional<Variables> enclosing) implements Value {}
 
     record Text(String text) implements Value {}
