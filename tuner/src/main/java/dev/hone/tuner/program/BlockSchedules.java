@@ -66,7 +66,9 @@ final class BlockSchedules implements Schedules {
 
     private Emitted checked(SimtKernel kernel) {
         return new BlockSchedule(
-                        new Launch(GlobalRaces.add(new Launch(kernel, launch.arguments())), launch.arguments()),
+                        new Launch(
+                                GlobalRaces.add(new Launch(FreshMemory.add(kernel), launch.arguments())),
+                                launch.arguments()),
                         device,
                         1)
                 .checked();

@@ -46,6 +46,29 @@ class AveCandidateTest {
     }
 
     @Test
+    void aBlockMayNotRelyOnWhatAnEarlierOneLeftInMemory() throws IOException {
+        Plan plan = plan(
+                """
+                def k(x: al.Tensor((4, 8), al.f32), out: al.Tensor((4, 8), al.f32), FAULT: al.constexpr):
+                    shared = al.make_shared((8,), al.f32)
+                    local = al.make_local((8,), al.f32)
+                    row = al.block_id(0)
+                    i = al.thread_id(0)
+                    if FAULT != 1 or row != 3:
+                        shared[i] = 2.0
+                    for j in al.range(8 if FAULT != 2 or row != 3 else 0):
+                        local[j] = 1.0
+                    out[row, i] = x[row, i] * shared[i] * local[i]
+                """,
+                "func r(x: f32[4, 8]) -> f32[4, 8] { return x + x }",
+                "grid = 4; block = 8; tune.FAULT = [0, 1, 2]");
+        List<String> outcomes = finals(plan);
+        assertThat(outcomes.getFirst()).isEqualTo("passed");
+        assertThat(outcomes.subList(1, 3))
+                .allSatisfy(outcome -> assertThat(outcome).contains("out[3, 0]"));
+    }
+
+    @Test
     void anAccumulatorStartsFromItsFillValueEachTime() throws IOException {
         Plan plan = plan(
                 """
