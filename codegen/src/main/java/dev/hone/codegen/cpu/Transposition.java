@@ -22,6 +22,8 @@ record Transposition(Formula formula, int loop, int lanes) {
 
     /** The formula is emitted for each row of the square. */
     private static final int MOST_TERMS = 24;
+    /** Three transcendental functions take so long that a gather is no loss, and their copies are slow to compile. */
+    private static final int MOST_COST = 48;
 
     /** Empty unless it would help, and the loop has at least half a vector of points. */
     static Optional<Transposition> of(Formula formula, int loop, long extent, int lanes) {
@@ -29,7 +31,8 @@ record Transposition(Formula formula, int loop, int lanes) {
         boolean fits = lanes > 1
                 && lanes <= MOST_LANES
                 && 2 * extent >= lanes
-                && formula.terms().size() <= MOST_TERMS;
+                && formula.terms().size() <= MOST_TERMS
+                && formula.cost() <= MOST_COST;
         return fits && formula.loads().anyMatch(transposition::turns) ? Optional.of(transposition) : Optional.empty();
     }
 

@@ -91,6 +91,18 @@ class AssemblyTest {
     }
 
     @Test
+    void aCostlyFormulaIsNotRepeatedForEachRowOfASquare() throws ToolFailure {
+        String source = "func f(x: f32[200, 200]) -> f32[200, 200] { return tanh(erf(sin(cos(%s)))) }";
+        long plain = assembly(source.formatted("x"), "skylake-avx512", Map.of())
+                .lines()
+                .count();
+        assertThat(assembly(source.formatted("transpose(x)"), "skylake-avx512", Map.of())
+                        .lines()
+                        .count())
+                .isLessThan(4 * plain);
+    }
+
+    @Test
     void aLargeResultIsStreamedAndItsSourcePrefetched() throws ToolFailure {
         assertThat(assembly(
                         "func f(x: f32[50000000]) -> f32[50000000] { return x + 1 }",
