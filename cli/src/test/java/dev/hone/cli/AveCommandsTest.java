@@ -173,6 +173,13 @@ class AveCommandsTest {
     }
 
     @Test
+    void anEmptyBufferIsBlamedOnItsSize() throws IOException {
+        configure(ENTRIES.replace("[20, 64]", "0"));
+        assertThat(Invocation.hone(Map.of(), "check", directory).exits(1).err())
+                .contains("its layout is empty with cols=0");
+    }
+
+    @Test
     void runPrints() throws IOException {
         configure("[kernels.greet]\ngrid = [1]\nblock = [2]");
         assertThat(Invocation.hone("run", source, "--set", "mark=0.5").exits(0).out())

@@ -218,6 +218,42 @@ class HostCodeTest {
     }
 
     @Test
+    void warnsOfAKernelUnderAnUnknownDecorator() {
+        AveFile file = AveFile.parse(new Source("test.py", """
+        from common import jit, al
+        @jit
+        def kernel(out: al.Pointer(al.f32)): pass
+        @torch.jit.script
+        def host(x: torch.Tensor): pass
+        """));
+        assertThat(file.warnings())
+                .singleElement()
+                .asString()
+                .startsWith("test.py:3:5: warning: `kernel` has a kernel's parameters");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"True, 11", "False, 22"})
+    void takesTheJitFunctionsOfTheBranchThatRuns(String fast, double expected) {
+        AveFile file = Kernels.parse("""
+        FAST = %s
+        if FAST:
+            @avelang.jit
+            def helper() -> al.f64: return 10.0
+        else:
+            @avelang.jit
+            def helper() -> al.f64: return 20.0
+        if FAST:
+            @avelang.jit
+            def kernel(out: al.Tensor((1,), al.f64)): out[0] = helper() + 1
+        else:
+            @avelang.jit
+            def kernel(out: al.Tensor((1,), al.f64)): out[0] = helper() + 2
+        """.formatted(fast));
+        assertThat(stored(file, "kernel", Map.of())).containsExactly(expected);
+    }
+
+    @Test
     void leavesOtherPythonFilesAlone() {
         AveFile file = AveFile.parse(
                 new Source("other.py", "import triton\n@triton.jit\ndef kernel(x):\n    print 'unclosed (\n"));

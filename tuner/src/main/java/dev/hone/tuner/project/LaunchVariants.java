@@ -2,6 +2,7 @@ package dev.hone.tuner.project;
 
 import com.google.common.collect.Maps;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Contents;
@@ -174,11 +175,22 @@ final class LaunchVariants implements Variants {
                 .or(() -> settings.supplied().map(shape -> new TensorType(element, shape)))
                 .or(() -> buffer.read() || buffer.written() ? Optional.empty() : Optional.of(TensorType.of(element, 1)))
                 .map(type -> type.isScalar() ? TensorType.of(type.element(), 1) : type)
-                .orElseThrow(() -> Problems.error(
-                        span(buffer),
-                        "the size of `" + buffer.name()
-                                + "` cannot be inferred, since its layout is known only at run time",
-                        shapeAdvice(buffer)));
+                .orElseThrow(() -> unsized(buffer, bindings));
+    }
+
+    private CompileException unsized(SimtKernel.BufferParameter buffer, Bindings bindings) {
+        Map<String, Scalar> empty = Maps.filterEntries(
+                bindings.given(),
+                entry -> function.integerScalars().contains(entry.getKey())
+                        && entry.getValue() instanceof Scalar.Int(long value)
+                        && value < 1);
+        String reason = empty.isEmpty()
+                ? "its layout is known only at run time"
+                : "its layout is empty with " + Shape.describe(empty) + ", or known only at run time";
+        return Problems.error(
+                span(buffer),
+                "the size of `" + buffer.name() + "` cannot be inferred, since " + reason,
+                shapeAdvice(buffer));
     }
 
     /** A column-major matrix is its transpose to a reference, a file and a C program. */

@@ -69,6 +69,16 @@ class AveCandidateTest {
     }
 
     @Test
+    void anIntegerThatIsLeftOutIsNotSaidToBeComputed() throws IOException {
+        List<String> outcomes =
+                trials(plan("""
+                def k(x: al.Tensor((4,), al.i32), out: al.Tensor((4,), al.i32)):
+                    out[al.thread_id(0)] = x[al.thread_id(0)]
+                """, "func r(x: i32[4]) -> i32[4] { return x }", "grid = 1; block = 'T'; tune.T = [3]"));
+        assertThat(outcomes).singleElement().asString().contains("out[3] is", "or was never written");
+    }
+
+    @Test
     void anAccumulatorStartsFromItsFillValueEachTime() throws IOException {
         Plan plan = plan(
                 """

@@ -76,15 +76,13 @@ final class Output {
         if (wrong == 0) {
             return Optional.empty();
         }
-        boolean unwritten =
-                allowed.isPoison(compared, first) && !compared.type().isInteger();
+        String found = "is " + compared.text(first);
+        if (allowed.isPoison(compared, first)) {
+            // An integer's poison is one more than it should be, which a kernel could also have computed.
+            found = compared.type().isInteger() ? found + " or was never written" : "was never written";
+        }
         return Optional.of("%s %s, and should be %s (%d of %d elements are wrong)"
-                .formatted(
-                        element(parameter, first),
-                        unwritten ? "was never written" : "is " + compared.text(first),
-                        allowed.describe(first),
-                        wrong,
-                        compared.count()));
+                .formatted(element(parameter, first), found, allowed.describe(first), wrong, compared.count()));
     }
 
     private Optional<String> writtenGap(Window window) {

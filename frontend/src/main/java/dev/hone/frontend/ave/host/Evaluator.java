@@ -53,7 +53,11 @@ public final class Evaluator {
         if (withheld.contains(definition.name().text()) && definition.isOverridable()) {
             throw new Unevaluable("its value is given elsewhere");
         }
-        return valueOf(definition.meaning() instanceof Meaning.Function ? definition : effective(definition, position));
+        if (definition.meaning() instanceof Meaning.Function) {
+            // Most often a function is under a test of the imports, which cannot be evaluated and is sure to pass.
+            return attempt(() -> valueOf(effective(definition, position))).orElseGet(() -> valueOf(definition));
+        }
+        return valueOf(effective(definition, position));
     }
 
     /** This definition or an earlier one, by the branches that are taken. */

@@ -45,18 +45,24 @@ public final class HostModule {
         Set<Scope> jitScopes = new HashSet<>();
         Map<String, JitFunction> byPath = new LinkedHashMap<>();
         for (JitFunction function : all) {
-            if (function.scope().enclosing().noneMatch(jitScopes::contains)
-                    && (calls.passes(function.definition()) || isJit(function, evaluator))) {
-                jitScopes.add(function.scope());
-                String path = function.scope().qualifiedName();
-                if (byPath.remove(path) != null) {
-                    Name name = function.definition().name();
-                    warnings.add(
-                            Diagnostic.error(name.span(), name + " is defined again, and Hone takes the last one"));
-                }
-                byPath.put(path, function);
-                byDefinition.put(function.definition(), function);
+            if (function.scope().enclosing().anyMatch(jitScopes::contains)) {
+                continue;
             }
+            if (!calls.passes(function.definition()) && !isJit(function, evaluator)) {
+                warnIfDisguised(function.definition());
+                continue;
+            }
+            jitScopes.add(function.scope());
+            byDefinition.put(function.definition(), function);
+            String path = function.scope().qualifiedName();
+            if (byPath.containsKey(path) && isInUntakenBranch(function, evaluator)) {
+                continue;
+            }
+            if (byPath.remove(path) != null) {
+                Name name = function.definition().name();
+                warnings.add(Diagnostic.error(name.span(), name + " is defined again, and Hone takes the last one"));
+            }
+            byPath.put(path, function);
         }
         Map<String, Long> counts =
                 byPath.values().stream().collect(Collectors.groupingBy(JitFunction::name, Collectors.counting()));
@@ -87,6 +93,35 @@ public final class HostModule {
 
     public List<Diagnostic> warnings() {
         return List.copyOf(warnings);
+    }
+
+    /** Whether the name surely keeps an earlier function. */
+    private static boolean isInUntakenBranch(JitFunction function, Evaluator evaluator) {
+        Statement.Function definition = function.definition();
+        return function.scope()
+                                .parent()
+                                .flatMap(outer -> outer.before(
+                                        definition.name().text(),
+                                        definition.span().end()))
+                                .flatMap(binding -> evaluator.tryRead(binding, Integer.MAX_VALUE - 1))
+                                .orElse(null)
+                        instanceof HostValue.Function(Statement.Function kept)
+                && !kept.span().equals(definition.span());
+    }
+
+    private void warnIfDisguised(Statement.Function function) {
+        boolean takesBuffers = function.parameters().stream()
+                .flatMap(parameter -> parameter.annotation().stream())
+                .anyMatch(type -> type instanceof Expression.Call call
+                        && call.callee() instanceof Expression.Attribute attribute
+                        && Set.of("Pointer", "Tensor")
+                                .contains(attribute.member().text()));
+        if (takesBuffers && !function.decorators().isEmpty()) {
+            warnings.add(Diagnostic.error(
+                    function.name().span(),
+                    function.name() + " has a kernel's parameters, but no decorator that Hone knows, so it is not read",
+                    "a jit function takes `@avelang.jit`"));
+        }
     }
 
     private boolean isJit(JitFunction function, Evaluator evaluator) {
