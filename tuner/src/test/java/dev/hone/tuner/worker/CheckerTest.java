@@ -10,6 +10,7 @@ import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
+import dev.hone.runner.Spikes;
 import dev.hone.tuner.Workshop;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -173,6 +174,14 @@ class CheckerTest {
         String form = "func f(x: i32[1003]) -> i32 { return %s }";
 
         assertOnlyTheFirstPasses(form.formatted("max(x)"), form.formatted(wrong));
+    }
+
+    @Test
+    void aStallDoesNotCutTheRoundsOfASmallProblem() {
+        Problem problem = Workshop.problem(Workshop.graph("func f(x: i32[1003]) -> i32 { return max(x) }"));
+
+        assertThat(Spikes.rounds(problem, 100_000_000)).isEqualTo(24);
+        assertThat(Spikes.rounds(problem, 5_000_000_000L)).isEqualTo(6);
     }
 
     @Test

@@ -25,6 +25,11 @@ public final class Spikes {
     private static final long EXACT_ELEMENTS = 1 << 24;
     private static final long ORACLE_NANOS = 50_000_000;
 
+    /** The oracle is timed once, so on a problem this small, a time this short may be a stall of a loaded machine. */
+    private static final long FEW_ELEMENTS = 1 << 14;
+
+    private static final long STALL_NANOS = 250_000_000;
+
     /** Of unequal size, so that a spike stands out in absolute value too. */
     private static final Contents.Range FLOATS = new Contents.Range(-0.5, 1);
 
@@ -69,9 +74,10 @@ public final class Spikes {
         }
         long elements =
                 problem.signature().all().stream().mapToLong(TensorType::count).sum();
+        boolean mayBeStall = elements <= FEW_ELEMENTS && oracleNanos < STALL_NANOS;
         long affordable = Math.min(
                 (traits.rounding() == 0 ? EXACT_ELEMENTS : ROUNDED_ELEMENTS) / elements,
-                ORACLE_NANOS / Math.max(1, oracleNanos));
+                mayBeStall ? MOST_LAYOUTS : ORACLE_NANOS / Math.max(1, oracleNanos));
         return 2 * Math.clamp(affordable, traits.fewestExtrema() == 1 ? 3 : 1, MOST_LAYOUTS);
     }
 
