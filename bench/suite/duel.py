@@ -20,6 +20,9 @@ ROUNDS = 9
 BLOCK_SECONDS = 0.1
 PAUSE_SECONDS = 0.4
 """Long enough for one side's threads to stop spinning before the other's start."""
+MOST_SLOWDOWN = 1.25
+"""A side that is this much slower when they alternate than alone was disturbed."""
+ATTEMPTS = 3
 
 
 def aligned(shape: Shape) -> Array:
@@ -55,6 +58,21 @@ def exported(library: ctypes.CDLL, case: Case, buffers: list[Array]) -> Run:
     return run
 
 
+def duel(hone: Run, ways: list[Run], pause: float) -> dict[str, float]:
+    """Against the fastest of the ways. Whether it is repeated depends on the disturbance alone, never on the ratio."""
+    for _ in range(ATTEMPTS):
+        hone_alone = min(seconds_per_call(hone, first) for first in (pause, 0, 0))
+        alone = {way: min(seconds_per_call(way, first) for first in (pause, 0, 0)) for way in ways}
+        fastest = min(ways, key=alone.__getitem__)
+        rounds = [(seconds_per_call(hone, pause), seconds_per_call(fastest, pause)) for _ in range(ROUNDS)]
+        ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
+        disturbed = max(ours / hone_alone, theirs / alone[fastest]) > MOST_SLOWDOWN
+        if not disturbed:
+            break
+    ratio = statistics.median(other / own for own, other in rounds)
+    return {"hone_seconds": ours, "peer_seconds": theirs, "ratio": ratio, "disturbed": disturbed}
+
+
 def main(peer_name: str, path: str, threads: str, *names: str) -> None:
     peer = importlib.import_module(f"peer_{peer_name}")
     library = ctypes.CDLL(path)
@@ -72,21 +90,7 @@ def main(peer_name: str, path: str, threads: str, *names: str) -> None:
         for way in ways:
             expected = np.asarray(way())
             np.testing.assert_allclose(result, expected, rtol=0, atol=1e-5 * np.abs(expected).max(), err_msg=str(case))
-
-        hone_alone = min(seconds_per_call(hone, first) for first in (pause, 0, 0))
-        alone = {way: min(seconds_per_call(way, first) for first in (pause, 0, 0)) for way in ways}
-        fastest = min(ways, key=alone.__getitem__)
-        rounds = [(seconds_per_call(hone, pause), seconds_per_call(fastest, pause)) for _ in range(ROUNDS)]
-        ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
-        outcome = {
-            "case": str(case),
-            "peer": peer.version(),
-            "hone_seconds": ours,
-            "peer_seconds": theirs,
-            "ratio": statistics.median(other / own for own, other in rounds),
-            "peer_slowdown": theirs / alone[fastest],
-            "hone_slowdown": ours / hone_alone,
-        }
+        outcome = {"case": str(case), "peer": peer.version(), **duel(hone, ways, pause)}
         print(json.dumps(outcome), flush=True)
 
 

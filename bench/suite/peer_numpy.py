@@ -28,7 +28,8 @@ def ways(case: Case, inputs: list[Array], out: Array) -> list[Run]:
         case "transpose2d", [x]:
             return [lambda: np.positive(x.T, out=out), lambda: _copy(x.T, out)]
         case "column_sum", [x]:
-            return [lambda: np.add.reduce(x, axis=0, out=out)]
+            ones = np.ones_like(x[:, 0])
+            return [lambda: np.add.reduce(x, axis=0, out=out), lambda: np.matmul(ones, x, out=out)]
         case "attention", [q, k, v]:
             return [_attention(q, k, v, out)]
     return []

@@ -35,7 +35,8 @@ def ways(case: Case, inputs: list[Array], result: Array) -> list[Run]:
         case "transpose2d", [x]:
             return [lambda: out.copy_(x.t())]
         case "column_sum", [x]:
-            return [lambda: torch.sum(x, 0, out=out)]
+            ones, transposed = torch.ones(len(x)), x.t()
+            return [lambda: torch.sum(x, 0, out=out), lambda: torch.mv(transposed, ones, out=out)]
         case "attention", [q, k, v]:
             # The fused kernel needs a batch axis.
             return [lambda: functional.scaled_dot_product_attention(q[None], k[None], v[None])[0]]

@@ -1,4 +1,4 @@
-"""Tunes the speed suite, and times it against NumPy and PyTorch. Exits 1 if a target is missed."""
+"""Tunes the speed suite, and times it against NumPy and PyTorch. Exits 1 on a missed target or a disturbed timing."""
 
 import argparse
 import json
@@ -15,8 +15,8 @@ from cases import Case, all_cases
 HERE = Path(__file__).parent
 LEAST_MEAN = 1.4
 LEAST_RATIO = 0.95
-MOST_SLOWDOWN = 1.25
-"""A side that is this much slower when they alternate than alone was disturbed."""
+LARGE_MATMUL = Case("gemm", {"M": 1024, "N": 1024, "K": 1024})
+"""This one must be no slower than the peers."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class Outcome:
     hone_seconds: float
     peer_seconds: float
     ratio: float
-    peer_slowdown: float
-    hone_slowdown: float
+    disturbed: bool
 
 
 def tune(cases: list[Case], threads: int, budget: str, out: Path) -> None:
@@ -65,10 +64,11 @@ def report(cases: list[Case], threads: int, outcomes: list[Outcome], roofline: P
     print("|---|--:|--:|---|--:|--:|")
     ratios: dict[str, float] = {}
     for case in cases:
-        worst = min((outcome for outcome in outcomes if outcome.case == str(case)), key=lambda each: each.ratio)
+        duels = [outcome for outcome in outcomes if outcome.case == str(case)]
+        worst = min(duels, key=lambda each: each.ratio)
         tensors = case.tensors()
         least = float(output([roofline, str(tensors.flops), str(tensors.size_in_bytes())], threads))
-        disturbed = " (disturbed)" if max(worst.peer_slowdown, worst.hone_slowdown) > MOST_SLOWDOWN else ""
+        disturbed = " (disturbed)" if any(each.disturbed for each in duels) else ""
         print(
             f"| {case} | {worst.hone_seconds * 1e6:,.1f} | {least / worst.hone_seconds:.0%} | {worst.peer} "
             f"| {worst.peer_seconds * 1e6:,.1f} | {worst.ratio:.2f}{disturbed} |"
@@ -79,7 +79,9 @@ def report(cases: list[Case], threads: int, outcomes: list[Outcome], roofline: P
     )
     print(f"| Geometric mean, without the convolutions | | | | | {mean:.2f} |", flush=True)
     return (
-        mean >= LEAST_MEAN and min(ratios.values()) >= LEAST_RATIO and ratios.get("gemm M=1024,N=1024,K=1024", 1) >= 1
+        mean >= LEAST_MEAN
+        and all(ratios[str(case)] >= (1 if case == LARGE_MATMUL else LEAST_RATIO) for case in cases)
+        and not any(outcome.disturbed for outcome in outcomes)
     )
 
 
@@ -91,6 +93,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="TEXT", help="only the cases whose name holds this")
     parser.add_argument("--tuned", action="store_true", help="time the last run's libraries again")
     options = parser.parse_args()
+    assert LARGE_MATMUL in all_cases()
     cases = [case for case in all_cases() if options.only in str(case)]
     if not cases:
         parser.error(f"no case's name holds {options.only!r}")

@@ -25,7 +25,7 @@ enum Mechanism {
             func f(a: T[B, S, L], b: T[B, N, L]) -> (R[B, S, N], R[B, N, S]) {
                 return matmul(a, transpose(b, perm=[0, 2, 1])), matmul(b + 1, transpose(a, perm=[0, 2, 1])) * 3
             }"""),
-    PAIRS("fuse.epilogues", """
+    PAIRS("matmul.tile", """
             func f(a: H[B, M, 1 + K], b: H[4 + N, 1 + K], c: H[S, 4 + N]) -> (A[B, M, 4 + N], A[B, M, S]) {
                 var right = broadcast(cast(transpose(b), dtype=A), 0, B)
                 var y = cast(abs(matmul(cast(a, dtype=A), right)), dtype=H)
@@ -58,7 +58,7 @@ enum Mechanism {
             func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M]) -> T[16 + N, B, 16 + M] {
                 return transpose(x, perm=[2, 0, 1]) + y
             }"""),
-    INTERLEAVED("map.unroll", """
+    INTERLEAVED("cpu.vector_bits", """
             func f(x: T[B, 40 + M, 1 + B]) -> T[B, 1 + B, 40 + M] { return transpose(x, perm=[0, 2, 1]) }"""),
     STREAM("map.stream", """
             func f(x: T[128, 320], y: T[40000 + N]) -> (T[320, 128], T[40000 + N]) { return transpose(x), y * y }"""),
