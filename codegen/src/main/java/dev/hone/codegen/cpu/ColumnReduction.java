@@ -24,7 +24,7 @@ record ColumnReduction(
     private static final int AMPLE_TERMS = 64;
 
     static ColumnReduction choose(Pointwise function, Nest nest, Cpu cpu) {
-        Sweep sweep = Sweep.choose("reduce.unroll", 4, nest.extentsOf(nest.loops(false)), nest.formula(), cpu);
+        Sweep sweep = Sweep.choose("reduce.unroll", nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
         long terms = nest.points() / nest.results();
         long block = cpu.choices().number("reduce.block", terms, 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);

@@ -2,6 +2,8 @@ package dev.hone.codegen.cpu;
 
 import dev.hone.codegen.fusion.Nest;
 import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -13,8 +15,13 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
     /** Any allocator gives this much, and stores in order fill whole lines whatever their size. */
     private static final int STREAM_ALIGNMENT = 16;
 
+    private static final int COSTLY = 16;
+
     static ElementwiseLoops choose(Nest nest, Cpu cpu) {
-        Sweep sweep = Sweep.choose("map.unroll", 2, nest.extents(), nest.formula(), cpu);
+        // In short steps, a cheap formula can be several times slower on a caller's buffers than on those it was timed
+        // on.
+        long[] unrolls = nest.formula().cost() < COSTLY ? new long[] {4, 8} : new long[] {2, 1, 4, 8};
+        Sweep sweep = Sweep.choose("map.unroll", nest.extents(), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
                 nest,
                 sweep,
@@ -34,11 +41,18 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
                 frame,
                 nest,
                 store -> sweep.run(frame, share, chunks -> {
+                    List<Ssa> values = new ArrayList<>();
                     for (StageFrame.Chunk chunk : chunks) {
                         frame.prefetch(nest.formula(), chunk, prefetch);
                         ahead.forEach(start -> start.plus(frame.position(nest.output(), chunk.counters()))
                                 .prefetch());
-                        store.put(chunk, frame.evaluate(nest.formula(), chunk));
+                        values.add(frame.evaluate(nest.formula(), chunk));
+                    }
+                    // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
+                    // happens
+                    // at every step when the result was allocated right after a source.
+                    for (int index = 0; index < chunks.size(); index++) {
+                        store.put(chunks.get(index), values.get(index));
                     }
                 }));
     }

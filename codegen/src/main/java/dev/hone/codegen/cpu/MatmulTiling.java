@@ -51,22 +51,25 @@ record MatmulTiling(
     static MatmulTiling choose(Stage.Product product, NarrowValues narrow, Cpu cpu, Choices choices) {
         int bytes = Precision.NATIVE.held(product.left().type()).bytes();
         int lanes = cpu.lanes(product.left().type(), product.columns());
-        RegisterTile tile = RegisterTile.forOuterProducts(product, lanes, cpu, choices);
-        long width = (long) tile.vectors() * lanes;
-        long rowTiles = Math.ceilDiv(product.rows(), tile.rows());
-        long columnTiles = Math.ceilDiv(product.columns(), width);
+
         boolean shared = cpu.banded() && product.batch().isEmpty();
         boolean readable = direct(product.right())
                 .filter(load ->
                         product.columns() == 1 || load.layout().strides().getLast() == 1)
                 .isPresent();
+        boolean streamed = readable
+                && !shared
+                && product.depth() * product.columns() * bytes > cpu.device().level2Bytes() / 2;
+        RegisterTile tile = streamed && product.rows() <= 2
+                ? RegisterTile.forStreaming(product, lanes, choices)
+                : RegisterTile.forOuterProducts(product, lanes, cpu, choices);
+        long width = (long) tile.vectors() * lanes;
+        long rowTiles = Math.ceilDiv(product.rows(), tile.rows());
+        long columnTiles = Math.ceilDiv(product.columns(), width);
         boolean reused = shared || product.rows() > 2L * tile.rows();
         // With so few rows the time goes to reading the right operand, so it is read nearly in order: a few whole rows
         // at a time.
-        boolean skinny = readable
-                && !reused
-                && product.depth() * product.columns() * bytes > cpu.device().level2Bytes() / 2
-                && columnTiles >= 4;
+        boolean skinny = streamed && !reused && columnTiles >= 4;
         Grid grid = Grid.choose(
                 product,
                 new Grid(product.batches(), rowTiles, columnTiles, Math.ceilDiv(product.depth(), 64)),
@@ -122,7 +125,8 @@ record MatmulTiling(
                                         || product.left().type().isHalf())
                         || pairs.isPresent(),
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
-                (int) choices.number("unroll", Math.min(product.depth(), 16), 4, 1, 2, 8),
+                (int) choices.number(
+                        "unroll", Math.min(product.depth(), 16), skinny && product.rows() <= 2 ? 8 : 4, 1, 2, 4, 8),
                 prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
                 pairs,
                 grid.withDepthsAtMost(Math.ceilDiv(product.depth(), blockDepth)));

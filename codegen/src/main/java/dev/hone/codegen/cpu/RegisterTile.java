@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** The block of a matmul's result that stays in registers: some rows by some vectors. */
 record RegisterTile(int rows, int vectors) {
@@ -20,6 +21,16 @@ record RegisterTile(int rows, int vectors) {
         long width = Math.ceilDiv(product.columns(), lanes);
         return choose(
                 choices, "tile", options(product.rows(), width, cpu.device().vectorRegisters()), product.rows(), width);
+    }
+
+    /** With a row or two, memory sets the pace, and is read fastest a cache line of each row at a time. */
+    static RegisterTile forStreaming(Stage.Product product, int lanes, Choices choices) {
+        long width = Math.ceilDiv(product.columns(), lanes);
+        int line = Math.max(1, Cpu.CACHE_LINE / lanes / product.right().type().bytes());
+        List<RegisterTile> tiles = IntStream.of(line, 1, 2, 3, 4, 6)
+                .mapToObj(vectors -> new RegisterTile((int) product.rows(), (int) Math.min(vectors, width)))
+                .toList();
+        return choose(choices, "tile", tiles, product.rows(), width);
     }
 
     /** Both operands are loaded as vectors, so squarer tiles are better. */

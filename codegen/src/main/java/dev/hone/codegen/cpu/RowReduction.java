@@ -22,7 +22,7 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, b
     private static final long LONGEST_RUN = 1024;
 
     static RowReduction choose(Pointwise function, Nest nest, Cpu cpu) {
-        Sweep sweep = Sweep.choose("reduce.unroll", 4, nest.extentsOf(nest.loops(true)), nest.formula(), cpu);
+        Sweep sweep = Sweep.choose("reduce.unroll", nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
         int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));
         boolean ranked = Fold.ranks(function, nest.formula().type(), cpu.device());
         return new RowReduction(function, nest, sweep, cpu.prefetch(nest), ranked, parts);

@@ -25,13 +25,13 @@ record Sweep(List<Long> extents, int lanes, int unroll) {
     /** Past this many terms in one step, more unrolling only costs compile time. */
     private static final int MOST_UNROLLED_TERMS = 128;
 
-    /** The unroll factor is a knob, whose default is given. */
-    static Sweep choose(String knob, int preferred, List<Long> extents, Formula formula, Cpu cpu) {
+    /** The unroll factor is a knob, whose default comes first. */
+    static Sweep choose(String knob, List<Long> extents, Formula formula, Cpu cpu, long... unrolls) {
         int lanes = cpu.lanes(List.of(formula), extents.getLast());
         long most = Math.min(
                 Math.ceilDiv(extents.getLast(), lanes),
                 Math.max(1, MOST_UNROLLED_TERMS / formula.terms().size()));
-        return new Sweep(extents, lanes, most == 1 ? 1 : (int) cpu.choices().number(knob, most, preferred, 1, 2, 4, 8));
+        return new Sweep(extents, lanes, most == 1 ? 1 : (int) cpu.choices().number(knob, most, unrolls));
     }
 
     private long rows() {

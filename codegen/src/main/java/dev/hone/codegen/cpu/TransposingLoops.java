@@ -33,10 +33,10 @@ record TransposingLoops(
                     long rows = nest.extents().get(transposition.loop());
                     long height = lanes
                             * Math.ceilDiv(
-                                    cpu.choices().number("transpose.rows", rows, 256, 16, 32, 64, 1024, 4096), lanes);
+                                    cpu.choices().number("transpose.rows", rows, 1024, 16, 64, 256, 4096), lanes);
                     long width = lanes
                             * Math.ceilDiv(
-                                    cpu.choices().number("transpose.columns", columns, 32, 16, 64, 128, 256, 1024),
+                                    cpu.choices().number("transpose.columns", columns, 64, 16, 32, 128, 256, 1024),
                                     lanes);
                     long blocks =
                             nest.points() / rows / columns * Math.ceilDiv(rows, height) * Math.ceilDiv(columns, width);
