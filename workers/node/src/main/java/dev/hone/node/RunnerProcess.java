@@ -63,6 +63,9 @@ final class RunnerProcess implements AutoCloseable {
                 .redirectError(log.toFile());
         // Standard output carries the replies, so nothing may make the JVM write there.
         builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        // Left free, a thread that has slept can wake on the core of the one that waits for it, and cost milliseconds.
+        builder.environment().putIfAbsent("OMP_PLACES", "cores");
+        builder.environment().putIfAbsent("OMP_PROC_BIND", "close");
         process = builder.start();
         requests = RequestStreams.writing(process.getOutputStream());
         listener = Thread.ofPlatform().daemon().start(this::listen);

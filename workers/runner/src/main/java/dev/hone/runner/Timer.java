@@ -22,6 +22,9 @@ final class Timer {
      */
     private static final int WARM_UP_FACTOR = 4;
 
+    /** A block that is all one sample, this much slower than the kernel can be, goes on for another block. */
+    private static final double STALL = 2;
+
     private static final double HOPELESS = 3;
     private static final double CLEAR_LOSS = 1.25;
     private static final double CONTENDER = 1.03;
@@ -62,11 +65,13 @@ final class Timer {
             return rounds >= 9 && spent >= nanos;
         }
         double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing());
-        if (ratio > HOPELESS || (ratio > CLEAR_LOSS && rounds >= 3)) {
+        // Other work can stall a round or two, so a kernel is dropped early only if it loses at its fastest as well.
+        double loss = Math.min(ratio, subjects.getFirst().fastest / subjects.getLast().fastest);
+        if (loss > HOPELESS || (loss > CLEAR_LOSS && rounds >= 3)) {
             return true;
         }
         // A lucky sample must not make a new best, so a contender is measured for twice as long.
-        int effort = ratio < CONTENDER && subjects.size() > 1 ? 2 : 1;
+        int effort = loss < CONTENDER && subjects.size() > 1 ? 2 : 1;
         return rounds >= 3 * effort && spent >= nanos * effort;
     }
 
@@ -75,6 +80,7 @@ final class Timer {
         private final List<Double> samples = new ArrayList<>();
         private final List<Double> rounds = new ArrayList<>();
         private long calls = 1;
+        private double fastest = Double.POSITIVE_INFINITY;
 
         Subject(LongUnaryOperator kernel) {
             this.kernel = kernel;
@@ -95,6 +101,9 @@ final class Timer {
 
         void measureRound() {
             List<Double> block = block();
+            if (block.size() == 1 && block.getFirst() > STALL * fastest) {
+                block.addAll(block());
+            }
             // The first sample pays for what the previous kernel left: cold caches and sleeping threads.
             List<Double> kept = block.size() > 1 ? block.subList(1, block.size()) : block;
             samples.addAll(kept);
@@ -113,6 +122,7 @@ final class Timer {
                     calls *= 2;
                 } else {
                     block.add((double) taken / calls);
+                    fastest = Math.min(fastest, block.getLast());
                 }
             }
             return block;

@@ -71,6 +71,29 @@ class TimerTest {
         assertThat(timings.get(0).ratioTo(timings.get(1))).isCloseTo(1.1, withinPercentage(3));
     }
 
+    @Test
+    void wakingThreadsAfterTheOtherKernelIsInNoSample() {
+        long[] lastEnd = {0};
+        LongUnaryOperator threaded = calls -> {
+            long waking = now == lastEnd[0] ? 0 : 6_000_000;
+            long taken = kernel(waking, _ -> 50_000).applyAsLong(calls);
+            lastEnd[0] = now;
+            return taken;
+        };
+        List<Timing> timings =
+                new Timer(List.of(threaded, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
+        assertThat(timings.getFirst().samples()).containsOnly(50_000.0);
+    }
+
+    @Test
+    void aStallInTheFirstRoundsDropsNoKernel() {
+        LongUnaryOperator stalled = kernel(0, time -> time > 7e6 && time < 30e6 ? 6_000_000 : 50_000);
+        List<Timing> timings =
+                new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
+        assertThat(timings.get(0).rounds().getFirst()).isEqualTo(6_000_000);
+        assertThat(timings.get(0).ratioTo(timings.get(1))).isEqualTo(0.5);
+    }
+
     @ParameterizedTest
     @CsvSource({"5000, 1", "1500, 3", "1100, 15", "900, 30"})
     void spendsRoundsOnlyWhereTheyCanMatter(double challenger, int rounds) {
