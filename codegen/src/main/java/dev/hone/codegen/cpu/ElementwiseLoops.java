@@ -18,8 +18,7 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
     private static final int COSTLY = 16;
 
     static ElementwiseLoops choose(Nest nest, Cpu cpu) {
-        // In short steps, a cheap formula can be several times slower on a caller's buffers than on those it was timed
-        // on.
+        // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
         long[] unrolls = nest.formula().cost() < COSTLY ? new long[] {4, 8} : new long[] {2, 1, 4, 8};
         Sweep sweep = Sweep.choose("map.unroll", nest.extents(), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
@@ -49,8 +48,7 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
                         values.add(frame.evaluate(nest.formula(), chunk));
                     }
                     // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
-                    // happens
-                    // at every step when the result was allocated right after a source.
+                    // happens at every step when the result was allocated right after a source.
                     for (int index = 0; index < chunks.size(); index++) {
                         store.put(chunks.get(index), values.get(index));
                     }

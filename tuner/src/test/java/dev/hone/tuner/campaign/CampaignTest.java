@@ -146,7 +146,13 @@ class CampaignTest {
     }
 
     @Test
-    void aRerunRepeatsNothingAndMoreTrialsGoOn() {
+    void aRerunRepeatsNothingAndMoreTrialsGoOn() throws IOException {
+        // The number of schedules depends on the CPU, so the kernel brings enough variants of its own.
+        write("""
+                func scale(CUT: constexpr, x: f32[1000]) -> f32[1000] {
+                    return 3 * concat(slice(x, axis=0, start=0, size=CUT), slice(x, axis=0, start=CUT, size=1000 - CUT), axis=0)
+                }
+                """, "[kernels.scale]\ntune = { CUT = [100, 200, 300, 400, 500, 600] }");
         Winner winner = only(tune(3)).winner().orElseThrow();
         List<String> first = measured();
         assertThat(first).hasSize(3);
