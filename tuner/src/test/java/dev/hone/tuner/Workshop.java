@@ -80,7 +80,11 @@ public final class Workshop {
 
     /** What becomes of each kernel as a candidate in a search. */
     public static List<Outcome> trials(Problem problem, List<Code> kernels) {
-        return perform(new Job.Measure(problem, candidates(kernels), Optional.empty(), TIME, TIMEOUT)).stream()
+        return trials(problem, kernels, TIMEOUT);
+    }
+
+    public static List<Outcome> trials(Problem problem, List<Code> kernels, Duration timeout) {
+        return perform(new Job.Measure(problem, candidates(kernels), Optional.empty(), TIME, timeout)).stream()
                 .map(report -> ((Report.Trial) report).outcome())
                 .toList();
     }

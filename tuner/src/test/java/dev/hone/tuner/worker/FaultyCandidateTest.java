@@ -7,7 +7,9 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
+import dev.hone.model.Problem;
 import dev.hone.tuner.Workshop;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -59,6 +61,22 @@ class FaultyCandidateTest {
         assertThat(ProcessHandle.current().children())
                 .as("the runner that replaced it")
                 .hasSize(1);
+    }
+
+    @Test
+    void aStalledRunnerIsNotTheCandidatesFault() throws Exception {
+        Problem problem = Workshop.problem(GRAPH);
+        Workshop.trials(problem, List.of(SOUND));
+        long runner = ProcessHandle.current().children().findAny().orElseThrow().pid();
+        assertThat(new ProcessBuilder("sh", "-c", "kill -STOP " + runner)
+                        .start()
+                        .waitFor())
+                .isZero();
+
+        assertThat(Workshop.trials(problem, List.of(SOUND), Duration.ofSeconds(2)))
+                .singleElement()
+                .isInstanceOf(Outcome.Measured.class);
+        assertThat(ProcessHandle.of(runner)).isEmpty();
     }
 
     @ParameterizedTest

@@ -42,6 +42,7 @@ final class RunnerProcess implements AutoCloseable {
     private final Thread listener;
     private final Path log;
     private final Path crashReport;
+    private boolean stalled;
 
     RunnerProcess(Path supportLibrary, Path directory) throws IOException, InterruptedException {
         log = directory.resolve("runner.log");
@@ -125,10 +126,16 @@ final class RunnerProcess implements AutoCloseable {
                 return reply.isPresent() ? reply.get() : crashed();
             }
         }
+        stalled = processorTime().compareTo(spent) < 0;
         close();
         return new Reply.Failed(new Failure(
                 Failure.Kind.TIMEOUT,
                 String.format(Locale.ROOT, "it was stopped after %.1f s", deadline.toMillis() / 1e3)));
+    }
+
+    /** Whether it was killed for being late although it had hardly run. */
+    boolean hasStalled() {
+        return stalled;
     }
 
     private Duration processorTime() {

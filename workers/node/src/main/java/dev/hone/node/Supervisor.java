@@ -30,10 +30,13 @@ final class Supervisor implements AutoCloseable {
         this.directory = directory;
     }
 
-    /** A crash counts only if it happens again in a new runner: the first may be another kernel's doing, or a signal's. */
+    /**
+     * A crash or a stall counts only if it happens again in a new runner: the first may be the doing of another kernel, a
+     * signal or the machine.
+     */
     Reply ask(Request request, Duration deadline) {
         Reply reply = askOnce(request, deadline, _ -> {});
-        return isCrash(reply) ? askOnce(request, deadline, _ -> {}) : reply;
+        return isCrash(reply) || hasStalled() ? askOnce(request, deadline, _ -> {}) : reply;
     }
 
     Reply askOnce(Request request, Duration deadline, Consumer<Tensor> printer) {
@@ -63,6 +66,10 @@ final class Supervisor implements AutoCloseable {
 
     private static boolean isCrash(Reply reply) {
         return reply instanceof Reply.Failed(Failure failure) && failure.kind() == Failure.Kind.CRASH;
+    }
+
+    private synchronized boolean hasStalled() {
+        return runner != null && runner.hasStalled();
     }
 
     private synchronized RunnerProcess runner() throws IOException, InterruptedException {
