@@ -3,30 +3,54 @@ package dev.hone.codegen.cpu;
 import dev.hone.codegen.fusion.Nest;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.MathStyle;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
  * Computes a formula for each element of the output.
  *
+ * @param interleave how many of a step's vectors are computed together
  * @param prefetch how many bytes ahead the sources are fetched, or 0
  */
-record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefetch, int parts) implements StageLoops {
+record ElementwiseLoops(Nest nest, Sweep sweep, int interleave, Streaming streaming, long prefetch, int parts)
+        implements StageLoops {
     /** Any allocator gives this much, and stores in order fill whole lines whatever their size. */
     private static final int STREAM_ALIGNMENT = 16;
 
     private static final int COSTLY = 16;
 
     static ElementwiseLoops choose(Nest nest, Cpu cpu) {
+        boolean costly = nest.formula().cost() >= COSTLY;
+        // AVX-512's instruction for exp takes vectors of one width only.
+        boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
         // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
-        long[] unrolls = nest.formula().cost() < COSTLY ? new long[] {4, 8} : new long[] {2, 1, 4, 8};
+        long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
         Sweep sweep = Sweep.choose("map.unroll", nest.extents(), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
                 nest,
                 sweep,
+                interleaves ? Integer.parseInt(cpu.choices().word("map.interleave", "4", "2", "1")) : 1,
                 Streaming.choose(nest, sweep.lanes(), STREAM_ALIGNMENT, cpu),
                 cpu.prefetch(nest),
                 cpu.threads(nest.work() / sweep.lanes(), sweep.pieces()));
+    }
+
+    /**
+     * Joins whole chunks into wider ones. LLVM splits each operation on those into neighbouring instructions, so that one
+     * vector's arithmetic fills the waits in another's. Apart, long formulas overflow the CPU's own window.
+     */
+    private List<StageFrame.Chunk> joined(List<StageFrame.Chunk> chunks) {
+        int whole = (int)
+                chunks.stream().filter(chunk -> chunk.active() == chunk.lanes()).count();
+        List<StageFrame.Chunk> joined = new ArrayList<>();
+        for (int index = 0; index < chunks.size(); ) {
+            StageFrame.Chunk first = chunks.get(index);
+            int count = Integer.highestOneBit(Math.clamp(whole - index, 1, interleave));
+            joined.add(new StageFrame.Chunk(first.counters(), count * first.lanes(), count * first.active()));
+            index += count;
+        }
+        return joined;
     }
 
     @Override
@@ -40,17 +64,19 @@ record ElementwiseLoops(Nest nest, Sweep sweep, Streaming streaming, long prefet
                 frame,
                 nest,
                 store -> sweep.run(frame, share, chunks -> {
-                    List<Ssa> values = new ArrayList<>();
                     for (StageFrame.Chunk chunk : chunks) {
                         frame.prefetch(nest.formula(), chunk, prefetch);
                         ahead.forEach(start -> start.plus(frame.position(nest.output(), chunk.counters()))
                                 .prefetch());
-                        values.add(frame.evaluate(nest.formula(), chunk));
                     }
+                    List<StageFrame.Chunk> joined = joined(chunks);
+                    List<Ssa> values = joined.stream()
+                            .map(chunk -> frame.evaluate(nest.formula(), chunk))
+                            .toList();
                     // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
                     // happens at every step when the result was allocated right after a source.
-                    for (int index = 0; index < chunks.size(); index++) {
-                        store.put(chunks.get(index), values.get(index));
+                    for (int index = 0; index < joined.size(); index++) {
+                        store.put(joined.get(index), values.get(index));
                     }
                 }));
     }

@@ -6,6 +6,7 @@ import dev.hone.codegen.numerics.Precision;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
 /**
  * The choices for one matmul. Block sizes are in elements, and whole numbers of tiles.
@@ -28,6 +29,8 @@ record MatmulTiling(
         Prefetch prefetch,
         Optional<Pairs> pairs,
         Grid grid) {
+    private static final int PAGE = 4096;
+
     /** Where tiles read the right operand. */
     enum Right {
         IN_PLACE,
@@ -83,7 +86,7 @@ record MatmulTiling(
         long depth = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
         long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
         long wantedDepth = skinny
-                ? choices.number("depth", product.depth(), product.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, depth)
+                ? choices.number("depth", product.depth(), skinnyDepths(product, bytes, depth, cpu))
                 : choices.number(
                         "depth", product.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
         long wantedColumns = skinny
@@ -130,6 +133,19 @@ record MatmulTiling(
                 prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
                 pairs,
                 grid.withDepthsAtMost(Math.ceilDiv(product.depth(), blockDepth)));
+    }
+
+    /**
+     * Rows that lie whole pages apart fall in the same cache sets. If memory bounds the product, reading more of them at
+     * once than a set holds can win on small pages and then lose a quarter on a caller's huge ones.
+     */
+    private static long[] skinnyDepths(Stage.Product product, int bytes, long usual, Cpu cpu) {
+        long most = product.rows() <= 2 && product.columns() * bytes % PAGE == 0
+                ? cpu.device().level1Bytes() / PAGE
+                : Long.MAX_VALUE;
+        return LongStream.of(product.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, usual)
+                .map(rows -> Math.min(rows, most))
+                .toArray();
     }
 
     /** Panels lie one after the other, so there is only one way to fetch them. */
