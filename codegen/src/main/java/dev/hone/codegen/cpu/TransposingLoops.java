@@ -45,9 +45,16 @@ record TransposingLoops(
                             transposition,
                             height,
                             width,
-                            Streaming.choose(nest, lanes, Cpu.CACHE_LINE, cpu),
+                            streaming(nest, lanes, cpu),
                             cpu.threads(3 * nest.work() / lanes, blocks));
                 });
+    }
+
+    /** Streaming parts of lines into several rows at once is erratic: the same code may take four times as long. */
+    private static Streaming streaming(Nest nest, int lanes, Cpu cpu) {
+        return lanes * nest.formula().type().bytes() < Cpu.CACHE_LINE
+                ? Streaming.NEVER
+                : Streaming.choose(nest, lanes, Cpu.CACHE_LINE, cpu);
     }
 
     @Override

@@ -118,6 +118,19 @@ class SchedulePropertyTest {
                 .hasValue(most);
     }
 
+    @ParameterizedTest
+    @CsvSource({"256, false", "512, true"})
+    void aTransposeStreamsOnlyWholeCacheLines(int bits, boolean streams) {
+        Graph graph = Workshop.graph("func f(x: f32[128, 320]) -> f32[320, 128] { return transpose(x) }");
+        Code code = new CpuSchedule(graph, device(bits, 4096), 1)
+                .emit(Map.of("map.stream", "true"))
+                .code();
+        assertThat(code.mlir().contains("nontemporal")).isEqualTo(streams);
+        assertThat(Workshop.trials(Workshop.problem(graph), List.of(code)))
+                .singleElement()
+                .isInstanceOf(Outcome.Measured.class);
+    }
+
     @Example
     void sumsOfIntegersThatRoundingDecides() {
         assertSchedulesAgree("""
