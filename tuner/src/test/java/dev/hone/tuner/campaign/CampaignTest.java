@@ -2,117 +2,27 @@ package dev.hone.tuner.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.collect.Iterables;
 import dev.hone.codegen.cpu.CpuSchedule;
-import dev.hone.codegen.cpu.Knob;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Failure;
 import dev.hone.model.Job;
-import dev.hone.model.Library;
 import dev.hone.model.TensorType;
-import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Winner;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.npy.Npy;
-import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
-import dev.hone.tuner.project.Profile;
-import dev.hone.tuner.project.Project;
-import dev.hone.tuner.project.Shape;
-import dev.hone.tuner.search.Configuration;
-import dev.hone.tuner.search.Search;
-import dev.hone.tuner.search.Space;
-import dev.hone.tuner.search.Strategy;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-/** Whole runs through the actors, the database and the real machine, which a test may make misbehave. */
-class CampaignTest {
-    private static final String SCALE = "func scale(N: constexpr, x: f32[N]) -> f32[N] { return x * %d }\n";
-
-    @TempDir
-    Path directory;
-
-    private final List<Job> jobs = new CopyOnWriteArrayList<>();
-    private Target target = Workshop.TARGET;
-    private UnaryOperator<Job> sabotage = job -> job;
-
-    @BeforeEach
-    void writeProject() throws IOException {
-        write(SCALE.formatted(3), "[kernels.scale]\nshapes = [{ N = 1000 }]");
-    }
-
-    private void write(String source, String configuration) throws IOException {
-        Files.writeString(directory.resolve("kernels.tensor"), source);
-        Files.writeString(directory.resolve("hone.toml"), configuration);
-    }
-
-    private Summary tune(int trials, String... kernels) {
-        return tune(directory, trials, List.of(kernels), List.of());
-    }
-
-    private Summary tuneFile(String name, String source, String shape) throws IOException {
-        Path file = Files.createDirectories(directory.resolve("files")).resolve(name);
-        return tune(Files.writeString(file, source), 1, List.of(), List.of(Shape.parse(shape)));
-    }
-
-    private Summary tune(Path path, int trials, List<String> kernels, List<Shape> shapes) {
-        jobs.clear();
-        Project project = Project.load(path);
-        List<Plan> plans = Plan.all(project.select(kernels, shapes), target, error -> {
-            throw error;
-        });
-        Profile profile = new Profile(
-                OptionalInt.of(trials), Optional.empty(), 2, Workshop.TIME, Workshop.TIME, Workshop.TIMEOUT);
-        try (ResultsDatabase database = ResultsDatabase.open(directory.resolve("results.db"))) {
-            Campaign campaign = new Campaign(
-                    project,
-                    plans,
-                    target,
-                    new Settings(profile, Strategy.AUTO, 0, false),
-                    database,
-                    directory.resolve("out"));
-            return LocalRun.run(
-                    campaign,
-                    (job, reports) -> {
-                        jobs.add(job);
-                        Workshop.MACHINE.perform(sabotage.apply(job), reports);
-                    },
-                    () -> 0,
-                    _ -> {});
-        }
-    }
-
-    private List<String> measured() {
-        return jobs.stream()
-                .flatMap(job -> job instanceof Job.Measure measure ? measure.candidates().stream() : Stream.empty())
-                .map(Candidate::key)
-                .toList();
-    }
-
-    private static Standing only(Summary summary) {
-        return Iterables.getOnlyElement(summary.standings());
-    }
-
+/** What a run measures, and which candidate wins. */
+class CampaignTest extends CampaignFixture {
     @Test
     void faultyTunedValuesCostOneTrialEach() throws IOException {
         Files.writeString(directory.resolve("kernels.py"), """
@@ -164,26 +74,6 @@ class CampaignTest {
 
         assertThat(only(tune(5)).trials()).hasSize(5);
         assertThat(measured()).hasSize(2).doesNotContainAnyElementsOf(first);
-    }
-
-    @Test
-    void underABudgetALargeSpaceIsSearchedAndNotWalked() {
-        List<String> values = List.of("1", "2", "3");
-        Space space = new Space(
-                List.of(new Configuration(new LinkedHashMap<>())),
-                IntStream.range(0, 10)
-                        .mapToObj(knob -> new Knob("k." + knob, values))
-                        .toList());
-        Profile profile = new Profile(
-                OptionalInt.empty(),
-                Optional.of(Duration.ofSeconds(9)),
-                2,
-                Workshop.TIME,
-                Workshop.TIME,
-                Workshop.TIMEOUT);
-        Search search = new Settings(profile, Strategy.AUTO, 0, false).search(space);
-        assertThat(Stream.generate(search::propose).limit(12).flatMap(Optional::stream))
-                .anyMatch(proposal -> !proposal.values().get("k.9").equals("1"));
     }
 
     @Test
@@ -239,88 +129,6 @@ class CampaignTest {
     }
 
     @Test
-    void theExportHoldsEveryCurrentWinnerAndNoStaleOne() throws IOException {
-        String both = "[kernels.scale]\nshapes = [{ N = 1000 }]\n[kernels.other]\nshapes = [{ N = 8 }]";
-        write(SCALE.formatted(3) + SCALE.formatted(4).replace("scale", "other"), both);
-        tune(1, "other");
-        tune(1, "scale");
-        assertThat(library().resolveSibling("kernels.h")).content().contains("hone_scale(", "hone_other(");
-
-        write(SCALE.formatted(3) + SCALE.formatted(5).replace("scale", "other"), both);
-        assertThat(tune(1, "scale").warnings()).singleElement().asString().contains("other N=8 is not exported");
-        assertThat(library().resolveSibling("kernels.h")).content().doesNotContain("hone_other");
-        assertThat(library().resolveSibling("mlir/other-8.mlir")).doesNotExist();
-    }
-
-    @Test
-    void aNameStandsForTheLastFileThatHasIt() throws IOException {
-        String first = SCALE.formatted(3);
-        String other = first.replace("scale", "other");
-        tuneFile("v1.tensor", first, "N=4");
-        tuneFile("v2.tensor", SCALE.formatted(5).replace("f32", "f64"), "N=8");
-        assertThat(tuneFile("other.tensor", other, "N=2").warnings())
-                .singleElement()
-                .asString()
-                .contains("scale N=4 is not exported");
-        assertThat(exported()).containsExactly("other-2.mlir", "scale-8.mlir");
-
-        tuneFile("v1.tensor", first, "N=4");
-        assertThat(measured()).isEmpty();
-        tuneFile("other.tensor", other, "N=2");
-        assertThat(exported()).containsExactly("other-2.mlir", "scale-4.mlir");
-
-        assertThat(tuneFile("clash.tensor", first.replace("scale", "other_shapes"), "N=2")
-                        .warnings())
-                .anyMatch(warning -> warning.contains("hone_other_shapes lists another kernel's shapes"));
-        assertThat(exported()).containsExactly("other-2.mlir", "scale-4.mlir");
-    }
-
-    @Test
-    void anotherDevicesLibraryStaysOnlyWhileItIsCurrent() throws IOException {
-        Device own = target.device();
-        Device other = new Device(
-                "cpu-other",
-                "another",
-                own.model(),
-                own.features(),
-                own.vectorBits(),
-                own.vectorRegisters(),
-                own.level1Bytes(),
-                own.level2Bytes());
-        target = new Target(other, "another toolchain", target.memoryBytes(), 1, Workshop.TIME);
-        tune(1);
-        Path others = library();
-        target = Workshop.TARGET;
-        assertThat(tune(1).warnings()).isEmpty();
-        assertThat(others).exists();
-        assertThat(exported()).hasSize(2);
-
-        Files.writeString(directory.resolve("kernels.tensor"), SCALE.formatted(5));
-        assertThat(tune(1).warnings()).singleElement().asString().contains("cpu-other is removed");
-        assertThat(others.getParent()).doesNotExist();
-        assertThat(exported()).hasSize(1);
-    }
-
-    @Test
-    void withNoCurrentWinnerTheLibraryGoesAndItComesBackWithTheSource() throws IOException {
-        tune(1);
-        Path notes = Files.writeString(library().resolveSibling("notes.txt"), "the user's");
-        Files.writeString(
-                directory.resolve("kernels.tensor"),
-                "func scale(N: constexpr, x: i32[N]) -> i32[N] { return x / (x - x) }");
-
-        assertThat(tune(1).warnings()).last().asString().contains("is removed, since none of its winners is current");
-        assertThat(library()).doesNotExist();
-        assertThat(notes).exists();
-        assertThat(exported()).isEmpty();
-
-        writeProject();
-        tune(1);
-        assertThat(measured()).isEmpty();
-        assertThat(library()).exists();
-    }
-
-    @Test
     void aShortSearchMustBeatTheWinnerOfALongerOne() throws IOException {
         write(
                 "func slow(STEPS: constexpr, x: f32[999]) -> f32[999] { var y = x; for i in 0..STEPS { y = y + 0 * sum(sin(y)) }; return y }",
@@ -334,14 +142,6 @@ class CampaignTest {
 
         target = quick;
         assertThat(only(tune(1)).winner().orElseThrow().configuration()).isEqualTo(better.configuration());
-    }
-
-    /** The names of the MLIR files that the manifest lists. */
-    private List<String> exported() throws IOException {
-        return new ObjectMapper()
-                .readTree(directory.resolve("out/manifest.json").toFile()).findValuesAsText("mlir").stream()
-                        .map(path -> path.substring(path.lastIndexOf('/') + 1))
-                        .toList();
     }
 
     @Test
@@ -427,68 +227,6 @@ class CampaignTest {
         Standing standing = only(tune(1));
         assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.COMPILE);
         assertThat(standing.winner().orElseThrow().configuration()).isEqualTo(CpuSchedule.UNSCHEDULED);
-    }
-
-    @Test
-    void aLibraryThatFailsItsCheckDoesNotReplaceTheLast() throws IOException {
-        tune(1);
-        byte[] before = Files.readAllBytes(library());
-        Code stale = ((Job.Link) jobs.getLast())
-                .library()
-                .variants()
-                .getFirst()
-                .candidate()
-                .code();
-        Files.writeString(directory.resolve("kernels.tensor"), SCALE.formatted(5));
-        sabotage = job -> {
-            if (!(job instanceof Job.Link(Library library, Duration timeout))) {
-                return job;
-            }
-            Library.Variant right = library.variants().getFirst();
-            Library.Variant wrong = new Library.Variant(
-                    right.symbol(),
-                    new Candidate(right.candidate().key(), stale),
-                    right.problem(),
-                    right.function(),
-                    right.arguments());
-            return new Job.Link(new Library(library.dispatcher(), List.of(wrong)), timeout);
-        };
-        Summary summary = tune(1);
-        assertThat(summary.isSuccess()).isFalse();
-        assertThat(summary.errors().getFirst()).hasMessageContaining("gave a wrong result inside the library");
-        assertThat(library()).hasBinaryContent(before);
-        assertThat(summary.warnings()).singleElement().asString().contains("still holds the library of an earlier run");
-    }
-
-    @Test
-    void aTornExportIsWrittenAgain() throws IOException {
-        tune(1);
-        byte[] whole = Files.readAllBytes(library());
-        Files.write(library(), Arrays.copyOf(whole, 100));
-        Files.writeString(directory.resolve("out/manifest.json"), "{\"format\": 1, \"win");
-        tune(1);
-        assertThat(library()).hasBinaryContent(whole);
-        assertThat(new ObjectMapper()
-                        .readTree(directory.resolve("out/manifest.json").toFile())
-                        .get("winners"))
-                .hasSize(1);
-    }
-
-    private Path library() {
-        return directory.resolve("out").resolve(target.device().name()).resolve(Library.FILE_NAME);
-    }
-
-    @Test
-    void theDefaultNumberOfTrialsGrowsWithTheUsersOwnValues() {
-        Space space = new Space(
-                IntStream.range(0, 100)
-                        .mapToObj(block -> new Configuration(new LinkedHashMap<>(Map.of("BLOCK", "" + block))))
-                        .toList(),
-                List.of());
-        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, true).trials(space))
-                .isGreaterThan(100);
-        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, false).trials(space))
-                .isEqualTo(32);
     }
 
     @Test
