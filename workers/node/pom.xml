@@ -9,7 +9,11 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>hone-node</artifactId>
-  <description>The toolchain driver, runner supervision and the worker actor</description>
+  <description>The toolchain driver, runner supervision, the worker actor and the cluster</description>
+
+  <properties>
+    <pekko.version>1.7.0</pekko.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -19,8 +23,18 @@
     </dependency>
     <dependency>
       <groupId>org.apache.pekko</groupId>
-      <artifactId>pekko-actor-typed_2.13</artifactId>
-      <version>1.7.0</version>
+      <artifactId>pekko-cluster-typed_2.13</artifactId>
+      <version>${pekko.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-serialization-jackson_2.13</artifactId>
+      <version>${pekko.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

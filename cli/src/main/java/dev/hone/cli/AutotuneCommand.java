@@ -1,13 +1,18 @@
 package dev.hone.cli;
 
 import dev.hone.model.HoneException;
+import dev.hone.node.Machine;
+import dev.hone.node.Station;
+import dev.hone.node.cluster.Addresses;
+import dev.hone.node.cluster.Node;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.campaign.Campaign;
-import dev.hone.tuner.campaign.LocalRun;
+import dev.hone.tuner.campaign.Brief;
 import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.campaign.Summary;
-import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.fleet.Coordinator;
+import dev.hone.tuner.fleet.LocalStation;
+import dev.hone.tuner.fleet.Terms;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Durations;
 import dev.hone.tuner.project.Kernel;
@@ -16,14 +21,18 @@ import dev.hone.tuner.project.Project;
 import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Strategy;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -82,58 +91,93 @@ final class AutotuneCommand implements Callable<Integer> {
                     "Drop from the export the kernels and shapes that PATH does not list and this run does not search.")
     boolean prune;
 
+    @Option(
+            names = "--retry",
+            description =
+                    "Measure again the stored candidates that ran past their deadline or took down their workers.")
+    boolean retry;
+
+    @Mixin
+    ClusterOptions cluster;
+
     @Mixin
     Terminal terminal;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         long start = System.nanoTime();
         Settings settings = new Settings(profile(), strategy, seed, trials == null && profile == null);
+        Terms terms = cluster.terms(targetOptions);
+        Optional<Node> node = cluster.node();
         Project project = Project.load(path);
         project.warnings(kernels.isEmpty() && shapes.isEmpty()).forEach(terminal::warn);
-        List<HoneException> errors = new ArrayList<>(kernels.isEmpty() ? project.errors() : List.of());
-        errors.forEach(terminal::report);
+        List<HoneException> known = kernels.isEmpty() ? project.errors() : List.of();
+        known.forEach(terminal::report);
         List<Kernel> selected =
                 project.select(kernels, shapes.stream().map(Shape::parse).toList());
-        Toolchain toolchain = terminal.toolchain();
-        Target target = targetOptions.resolve(toolchain, settings.profile());
-        List<Plan> plans = Plan.all(selected, target, error -> {
-            if (errors.stream().noneMatch(earlier -> earlier.render().contains(error.render()))) {
-                terminal.report(error);
-                errors.add(error);
+        Planner planner = new Planner(selected, known, terminal);
+        Function<Map<String, Station>, Summary> run = local -> {
+            try (ResultsDatabase database = openDatabase();
+                    ProgressDisplay display = new ProgressDisplay(terminal.err(), node.isPresent())) {
+                node.ifPresent(own -> display.note(listening(own.address())));
+                Brief brief = new Brief(project, planner::plans, settings, database, out, prunes(project), retry);
+                return Coordinator.run(brief, terms, local, node, () -> System.nanoTime() - start, display);
             }
-        });
-        plans.forEach(plan -> plan.instance().standard().warnings().forEach(terminal::warn));
-        if (plans.isEmpty()) {
+        };
+
+        Summary summary;
+        if (cluster.noLocalWorker) {
+            requireWork(selected.stream().anyMatch(kernel -> !kernel.shapes().isEmpty()), planner);
+            summary = run.apply(Map.of());
+        } else {
+            Toolchain toolchain = terminal.toolchain();
+            Target target = targetOptions.resolve(toolchain, settings.profile());
+            requireWork(!planner.plans(target).isEmpty(), planner);
+            summary = TargetOptions.withMachine(
+                    toolchain,
+                    target,
+                    machine -> run.apply(Map.of(Machine.LOCAL, new LocalStation(target, machine::perform))));
+        }
+        summary.errors().forEach(terminal::report);
+        List<HoneException> errors = new ArrayList<>(planner.errors());
+        errors.addAll(summary.errors());
+        new SummaryReport(terminal, path, summary).print(errors, System.nanoTime() - start);
+        return summary.errors().stream()
+                .mapToInt(error -> error.fault().exitCode())
+                .reduce(errors.isEmpty() && summary.isSuccess() ? 0 : HoneException.Fault.INPUT.exitCode(), Math::max);
+    }
+
+    private void requireWork(boolean found, Planner planner) {
+        if (!found) {
             throw HoneException.input(
-                    errors.isEmpty()
+                    planner.errors().isEmpty()
                             ? "there is nothing to tune in " + path
                                     + "; give a kernel its shapes in hone.toml, or with --shape"
                             : "no kernel can be tuned");
         }
+    }
 
-        Files.createDirectories(out);
+    private ResultsDatabase openDatabase() {
         Path file = (databaseFile == null ? out.resolve("results.db") : databaseFile).toAbsolutePath();
-        Files.createDirectories(Objects.requireNonNullElse(file.getParent(), out));
-        Summary summary;
-        try (ResultsDatabase database = ResultsDatabase.open(file);
-                ProgressDisplay display = new ProgressDisplay(terminal.err())) {
-            Campaign campaign = new Campaign(project, plans, target, settings, database, out);
-            if (prune && !project.errors().isEmpty()) {
-                terminal.warn("nothing is pruned, since the errors in " + path + " may hide kernels");
-            } else if (prune) {
-                campaign.prune().forEach(subject -> terminal.err().println("note: pruned " + subject));
-            }
-            summary = TargetOptions.withMachine(
-                    toolchain,
-                    target,
-                    machine ->
-                            LocalRun.run(campaign, machine::perform, () -> System.nanoTime() - start, display::show));
+        try {
+            Files.createDirectories(out);
+            Files.createDirectories(Objects.requireNonNullElse(file.getParent(), out));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
         }
-        summary.errors().forEach(terminal::report);
-        errors.addAll(summary.errors());
-        new SummaryReport(terminal, path, targetOptions.name, summary).print(errors, System.nanoTime() - start);
-        return errors.isEmpty() && summary.isSuccess() ? 0 : HoneException.Fault.INPUT.exitCode();
+        return ResultsDatabase.open(file);
+    }
+
+    private boolean prunes(Project project) {
+        if (prune && !project.errors().isEmpty()) {
+            terminal.warn("nothing is pruned, since the errors in " + path + " may hide kernels");
+        }
+        return prune && project.errors().isEmpty();
+    }
+
+    private static String listening(InetSocketAddress address) {
+        return "listening on " + Addresses.text(address)
+                + (address.getAddress().isLoopbackAddress() ? ", which only this host can reach" : "");
     }
 
     /** A limit on the command line replaces both of the profile's. */

@@ -14,6 +14,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -31,6 +32,8 @@ import picocli.CommandLine.Option;
             RunCommand.class,
             EmitCommand.class,
             InitCommand.class,
+            WorkerCommand.class,
+            CertsCommand.class,
             DoctorCommand.class
         })
 public final class Main {
@@ -50,11 +53,16 @@ public final class Main {
     public static void main(String[] arguments) {
         PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
         PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
+        String command = Stream.of(arguments)
+                .filter(argument -> !argument.startsWith("-"))
+                .findFirst()
+                .orElse("");
         AtomicBoolean finished = new AtomicBoolean();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            if (!finished.get()) {
+            // A worker drains, and says so itself.
+            if (!finished.get() && !command.equals("worker")) {
                 err.println("\ninterrupted"
-                        + (List.of(arguments).contains("autotune")
+                        + (command.equals("autotune")
                                 ? "; every finished trial is stored, and the same command goes on from there"
                                 : ""));
             }

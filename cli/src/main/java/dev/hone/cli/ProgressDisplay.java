@@ -1,7 +1,7 @@
 package dev.hone.cli;
 
 import com.google.common.base.Strings;
-import dev.hone.tuner.campaign.Campaign;
+import dev.hone.tuner.fleet.Observer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -13,30 +13,39 @@ import me.tongfei.progressbar.ProgressBarStyle;
 import org.apache.commons.lang3.StringUtils;
 
 /** A progress bar that redraws itself on a terminal, and adds a line now and then to a log. */
-final class ProgressDisplay implements AutoCloseable {
+final class ProgressDisplay implements Observer, AutoCloseable {
     private static final int STEPS = 100;
     private static final int WIDTH = 79;
-    private static final int ACTIVITY_WIDTH = 42;
+    private static final int BAR = 24;
+    private static final int SHORT_BAR = 10;
+
+    /** What the line has for the bar, the workers and the activity together. */
+    private static final int ROOM = 65;
 
     private final ProgressBar bar;
+    private final Lines lines;
+    private final boolean showsWorkers;
 
-    ProgressDisplay(PrintWriter err) {
+    ProgressDisplay(PrintWriter err, boolean showsWorkers) {
         boolean terminal = isTerminal();
+        this.showsWorkers = showsWorkers;
+        lines = new Lines(err, terminal);
+        int length = showsWorkers ? SHORT_BAR : BAR;
         bar = new ProgressBarBuilder()
                 .setInitialMax(STEPS)
                 .setStyle(ProgressBarStyle.ASCII)
                 .setUpdateIntervalMillis(terminal ? 250 : 5000)
                 .setRenderer((state, _) -> {
-                    int filled = (int) (state.getNormalizedProgress() * 24);
+                    int filled = (int) (state.getNormalizedProgress() * length);
                     return "[%s%s] %3d%% %4ds %s"
                             .formatted(
                                     "#".repeat(filled),
-                                    "-".repeat(24 - filled),
+                                    "-".repeat(length - filled),
                                     state.getCurrent(),
                                     state.getTotalElapsed().toSeconds(),
                                     state.getExtraMessage());
                 })
-                .setConsumer(new Lines(err, terminal))
+                .setConsumer(lines)
                 .build();
     }
 
@@ -49,8 +58,16 @@ final class ProgressDisplay implements AutoCloseable {
         }
     }
 
-    void show(Campaign.Progress progress) {
-        bar.setExtraMessage(StringUtils.abbreviateMiddle(progress.activity(), "..", ACTIVITY_WIDTH));
+    @Override
+    public void note(String event) {
+        lines.insert("note: " + event);
+    }
+
+    @Override
+    public void show(Progress progress) {
+        String workers = showsWorkers ? "%d/%d workers busy, ".formatted(progress.busy(), progress.workers()) : "";
+        int room = ROOM - (showsWorkers ? SHORT_BAR : BAR) - workers.length();
+        bar.setExtraMessage(workers + StringUtils.abbreviateMiddle(progress.activity(), "..", room));
         bar.stepTo(Math.max(bar.getCurrent(), (long) (STEPS * progress.fraction())));
     }
 
@@ -74,8 +91,14 @@ final class ProgressDisplay implements AutoCloseable {
             return WIDTH;
         }
 
+        /** Above the bar, which the next update draws again. */
+        synchronized void insert(String line) {
+            err.println(terminal ? "\r" + Strings.padEnd(line, WIDTH, ' ') : line);
+            last = terminal ? "" : last;
+        }
+
         @Override
-        public void accept(String line) {
+        public synchronized void accept(String line) {
             if (line.equals(last)) {
                 return;
             }

@@ -1,6 +1,8 @@
 package dev.hone.cli;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -11,6 +13,7 @@ import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
+import dev.hone.node.cluster.Journal;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
@@ -18,9 +21,12 @@ import dev.hone.tuner.campaign.Standing;
 import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -28,7 +34,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Writes how a run ended: the table of winners, and for each cause of rejection a command that reproduces it. */
-record SummaryReport(Terminal terminal, Path path, String target, Summary summary) {
+record SummaryReport(Terminal terminal, Path path, Summary summary) {
     /** From this many operations for each byte moved, arithmetic says more about a kernel than bandwidth does. */
     private static final double COMPUTE_BOUND = 2;
 
@@ -39,6 +45,49 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
             terminal.print(json(errors));
             return;
         }
+        for (List<Standing> standings : byDevice()) {
+            if (isMixed()) {
+                Target target = standings.getFirst().plan().target();
+                terminal.out()
+                        .printf(
+                                "%s (%s, %s)%n",
+                                target.device().name(),
+                                Journal.line(target.device().description()),
+                                Terminal.count(target.threads(), "thread"));
+            }
+            table(standings).print(terminal.out());
+            terminal.out().println();
+        }
+        int measured =
+                summary.standings().stream().mapToInt(Standing::measuredNow).sum();
+        terminal.out()
+                .printf("Measured %s in %s. ", Terminal.count(measured, "new candidate"), Units.time((double) nanos));
+        terminal.out()
+                .println(
+                        switch (libraries().size()) {
+                            case 0 -> "Nothing was exported.";
+                            case 1 -> "The library is " + libraries().getFirst();
+                            default -> "The libraries are " + String.join(" and ", libraries());
+                        });
+    }
+
+    private Collection<List<Standing>> byDevice() {
+        return summary.standings().stream()
+                .collect(groupingBy(standing -> standing.plan().subject().device(), LinkedHashMap::new, toList()))
+                .values();
+    }
+
+    private boolean isMixed() {
+        return byDevice().size() > 1;
+    }
+
+    private List<String> libraries() {
+        return summary.libraries().stream()
+                .map(folder -> folder.resolve(Library.FILE_NAME).toString())
+                .toList();
+    }
+
+    private static Table table(List<Standing> standings) {
         Table table = new Table(
                 Set.of(2, 3, 4, 5, 6),
                 "kernel",
@@ -49,7 +98,7 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                 "tried",
                 "rejected",
                 "configuration");
-        for (Standing standing : summary.standings()) {
+        for (Standing standing : standings) {
             Optional<Winner> winner = standing.winner();
             Subject subject = standing.plan().subject();
             table.add(
@@ -63,15 +112,7 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                     Integer.toString(standing.rejected()),
                     winner.map(best -> brief(standing.plan(), best)).orElse("no winner"));
         }
-        table.print(terminal.out());
-        int measured =
-                summary.standings().stream().mapToInt(Standing::measuredNow).sum();
-        terminal.out()
-                .printf("%nMeasured %s in %s. ", Terminal.count(measured, "new candidate"), Units.time((double) nanos));
-        terminal.out()
-                .println(summary.library()
-                        .map(folder -> "The library is " + folder.resolve(Library.FILE_NAME))
-                        .orElse("Nothing was exported."));
+        return table;
     }
 
     private static String rate(Plan plan, Winner winner) {
@@ -95,7 +136,8 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
     }
 
     private void explain(Standing standing) {
-        Subject subject = standing.plan().subject();
+        String subject = standing.plan().subject()
+                + (isMixed() ? " on " + standing.plan().subject().device() : "");
         standing.winner()
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
         standing.rejections().forEach((kind, trials) -> {
@@ -125,6 +167,7 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
     }
 
     private String command(Plan plan, StoredTrial trial) {
+        String model = plan.target().device().model();
         List<String> words = new ArrayList<>(List.of(
                 "hone",
                 "run",
@@ -136,7 +179,7 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                         "--shape", plan.subject().shape(),
                         "--set", new Configuration(trial.configuration()).toString(),
                         "--threads", Integer.toString(plan.target().threads()),
-                        "--target", target.equals("cpu") ? "" : target)
+                        "--target", model.equals("native") ? "" : "cpu:" + model)
                 .forEach((option, value) -> words.addAll(value.isEmpty() ? List.of() : List.of(option, value)));
         return words.stream()
                 .map(word -> word.matches("[\\w=,./:+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
@@ -173,11 +216,8 @@ record SummaryReport(Terminal terminal, Path path, String target, Summary summar
                             .put("command", command(plan, trials.getFirst()))
                             .set("in_common", new ObjectMapper().valueToTree(standing.marks(trials))));
         }
-        document.put(
-                "library",
-                summary.library()
-                        .map(folder -> folder.resolve(Library.FILE_NAME).toString())
-                        .orElse(null));
+        document.put("library", libraries().stream().findFirst().orElse(null));
+        libraries().forEach(document.putArray("libraries")::add);
         summary.warnings().forEach(document.putArray("warnings")::add);
         CheckCommand.describe(errors, document.putArray("errors"));
         return document;

@@ -1,6 +1,7 @@
 package dev.hone.cli;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.hone.model.HoneException;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.Toolchain;
@@ -26,9 +27,21 @@ final class TargetOptions {
     @Nullable
     Integer threads;
 
+    String name() {
+        Cpus.requireTarget(name);
+        return name;
+    }
+
+    OptionalInt threads() {
+        if (threads != null && (threads < 1 || threads > Target.MOST_THREADS)) {
+            throw HoneException.usage(
+                    "--threads must be between 1 and %d, not %d".formatted(Target.MOST_THREADS, threads));
+        }
+        return threads == null ? OptionalInt.empty() : OptionalInt.of(threads);
+    }
+
     Target resolve(Toolchain toolchain, Profile profile) {
-        return Target.local(
-                toolchain, name, threads == null ? OptionalInt.empty() : OptionalInt.of(threads), profile.trialTime());
+        return Target.local(toolchain, name, threads(), profile.trialTime());
     }
 
     /** Uses a machine for the target, which is closed however the process ends short of SIGKILL. */

@@ -19,4 +19,8 @@ public record Device(
         int vectorRegisters,
         long level1Bytes,
         long level2Bytes)
-        implements Serializable {}
+        implements Serializable {
+    public Device named(String other) {
+        return new Device(other, description, model, features, vectorBits, vectorRegisters, level1Bytes, level2Bytes);
+    }
+}

@@ -18,7 +18,9 @@ public record Failure(Kind kind, String message) implements Serializable {
         /** Checked mode found an access out of bounds, a race or a divergent barrier. */
         UNSAFE("failed in checked mode"),
         /** It was still running at its deadline. */
-        TIMEOUT("ran past the deadline");
+        TIMEOUT("ran past the deadline"),
+        /** Every worker that took it was lost. */
+        LOST("took down the workers that ran it");
 
         private final String phrase;
 

@@ -9,6 +9,9 @@ public sealed interface Report extends Serializable {
     /** One candidate of a {@link Job.Measure}. */
     record Trial(String candidate, Outcome outcome) implements Report {}
 
+    /** The best so far failed here. Nothing can be ranked without it, so the rest of the job is left undone. */
+    record PartnerFailed(String candidate, Failure failure) implements Report {}
+
     /** The finalists of a {@link Job.Compare}, and the weaknesses that their checks had. */
     record Finals(List<Trial> trials, List<String> warnings) implements Report {}
 

@@ -14,7 +14,7 @@ import org.jdbi.v3.core.Handle;
 final class Migrations {
     /** Script n takes version n - 1 to n. A released script never changes. */
     static final List<String> SCRIPTS =
-            Stream.of("001-first.sql").map(Migrations::read).toList();
+            Stream.of("001-first.sql", "002-fleet.sql").map(Migrations::read).toList();
 
     /** "Hone" in ASCII. */
     private static final int APPLICATION_ID = 0x486F6E65;

@@ -90,6 +90,44 @@ public final class ResultsDatabase implements AutoCloseable {
                 .list());
     }
 
+    public void saveLoss(long run, String problem, String candidate, String worker) {
+        use(handle -> handle.execute("INSERT INTO losses VALUES (?, ?, ?, ?)", run, problem, candidate, worker));
+    }
+
+    /** A candidate's key for each worker that was lost with it. */
+    public List<String> losses(String problem) {
+        return use(handle -> handle.select("SELECT candidate FROM losses WHERE problem = ?", problem)
+                .mapTo(String.class)
+                .list());
+    }
+
+    /** Forgets the trials that a machine may have been to blame for, along with any final that they had won. */
+    public void forgetUnfinished(String problem) {
+        String trials = "SELECT key FROM trials WHERE problem = ? AND failure IN ('TIMEOUT', 'LOST')";
+        use(handle -> handle.inTransaction(transaction -> {
+            transaction.execute(
+                    "DELETE FROM winners WHERE final IN (SELECT id FROM finals WHERE trial IN (%s))".formatted(trials),
+                    problem);
+            transaction.execute("DELETE FROM finals WHERE trial IN (%s)".formatted(trials), problem);
+            transaction.execute("DELETE FROM trials WHERE key IN (%s)".formatted(trials), problem);
+            return transaction.execute("DELETE FROM losses WHERE problem = ?", problem);
+        }));
+    }
+
+    /** What each device's name stands for, in the order of the names. */
+    public Map<String, DeviceKind> devices() {
+        return use(handle -> handle.createQuery("SELECT * FROM devices ORDER BY name")
+                .reduceResultSet(new LinkedHashMap<>(), (devices, row, _) -> {
+                    devices.put(row.getString("name"), new DeviceKind(Rows.device(row), row.getInt("threads")));
+                    return devices;
+                }));
+    }
+
+    public void nameDevice(String name, DeviceKind kind) {
+        use(handle -> handle.execute(
+                "INSERT OR REPLACE INTO devices VALUES (?, ?, ?)", name, Rows.json(kind.device()), kind.threads()));
+    }
+
     /** Stores a final's measurements, by the candidate's key, and replaces the subject's winner. */
     public void saveFinal(
             long run, Map<String, Outcome.Measured> finalists, Winner winner, String source, String mlir) {

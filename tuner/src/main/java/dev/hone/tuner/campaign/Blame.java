@@ -30,6 +30,7 @@ final class Blame {
         return switch (failure.kind()) {
             case COMPILE -> !plan.builds(configuration);
             case TIMEOUT -> isLaunch() && neverPassed;
+            case LOST -> neverPassed && (isLaunch() || !passed.isEmpty());
             case UNSAFE -> true;
             case WRONG, CRASH ->
                 isLaunch()

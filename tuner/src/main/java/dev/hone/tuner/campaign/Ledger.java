@@ -1,9 +1,9 @@
 package dev.hone.tuner.campaign;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hone.model.Candidate;
+import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredTrial;
@@ -18,9 +18,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.SequencedMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** The trials of one plan, kept in step with the database. */
 final class Ledger {
@@ -30,6 +33,14 @@ final class Ledger {
     private final long run;
     private final Map<String, StoredTrial> stored = new HashMap<>();
     private final SequencedMap<String, StoredTrial> judged = new LinkedHashMap<>();
+
+    /** The judged trials that passed. */
+    private final NavigableSet<StoredTrial> ranking = new TreeSet<>(Comparator.<StoredTrial>comparingDouble(
+                    trial -> score(trial.outcome()).orElseThrow())
+            .thenComparing(StoredTrial::key));
+
+    private Optional<Job.Partner> partner = Optional.empty();
+    private int lost;
 
     /** Takes over the stored trials that are still current. */
     Ledger(Path project, Plan plan, ResultsDatabase database, long run) {
@@ -41,7 +52,7 @@ final class Ledger {
             stored.put(trial.key(), trial);
             Configuration configuration = new Configuration(trial.configuration());
             if (plan.current(configuration, trial.key()).isPresent() || isRefusal(configuration, trial)) {
-                judged.put(trial.key(), trial);
+                judge(trial);
             }
         }
     }
@@ -74,7 +85,9 @@ final class Ledger {
         if (known == null) {
             return Optional.empty();
         }
-        judged.putIfAbsent(key, new StoredTrial(key, configuration.values(), known.outcome()));
+        if (!judged.containsKey(key)) {
+            judge(new StoredTrial(key, configuration.values(), known.outcome()));
+        }
         return Optional.of(known.outcome());
     }
 
@@ -82,11 +95,35 @@ final class Ledger {
         StoredTrial trial = new StoredTrial(key, configuration.values(), outcome);
         database.saveTrial(run, plan.subject(), plan.problem().key(), trial);
         stored.put(key, trial);
-        judged.put(key, trial);
+        judge(trial);
     }
 
-    StoredTrial trial(String key) {
-        return requireNonNull(judged.get(key));
+    private void judge(StoredTrial trial) {
+        StoredTrial earlier = judged.put(trial.key(), trial);
+        if (earlier != null && earlier.outcome() instanceof Outcome.Measured) {
+            ranking.remove(earlier);
+        }
+        switch (trial.outcome()) {
+            case Outcome.Measured _ -> ranking.add(trial);
+            case Outcome.Rejected(Failure failure) -> lost += failure.kind() == Failure.Kind.LOST ? 1 : 0;
+        }
+    }
+
+    /** How many candidates took down their workers. */
+    int lost() {
+        return lost;
+    }
+
+    List<String> losses() {
+        return database.losses(plan.problem().key());
+    }
+
+    void recordLoss(Candidate candidate, String worker) {
+        database.saveLoss(run, plan.problem().key(), candidate.key(), worker);
+    }
+
+    Optional<StoredTrial> passed(String key) {
+        return Optional.ofNullable(judged.get(key)).filter(trial -> trial.outcome() instanceof Outcome.Measured);
     }
 
     List<StoredTrial> trials() {
@@ -98,12 +135,19 @@ final class Ledger {
     }
 
     /** The trials that passed, fastest first. */
-    List<StoredTrial> ranked() {
-        return judged.values().stream()
-                .filter(trial -> score(trial.outcome()).isPresent())
-                .sorted(Comparator.comparingDouble(
-                        trial -> score(trial.outcome()).orElseThrow()))
-                .toList();
+    Stream<StoredTrial> ranked() {
+        return ranking.stream();
+    }
+
+    /** The fastest so far, which new candidates are timed against. */
+    Optional<Job.Partner> best() {
+        Optional<StoredTrial> best = ranked().findFirst();
+        if (!best.map(StoredTrial::key)
+                .equals(partner.map(known -> known.candidate().key()))) {
+            partner = best.map(trial ->
+                    new Job.Partner(candidate(trial), score(trial.outcome()).orElseThrow()));
+        }
+        return partner;
     }
 
     static OptionalDouble score(Outcome outcome) {
@@ -136,8 +180,7 @@ final class Ledger {
     /** The trial of a configuration's code, if it has one that passed. */
     Optional<StoredTrial> passed(Configuration configuration) {
         try {
-            return Optional.ofNullable(judged.get(plan.candidate(configuration).key()))
-                    .filter(trial -> score(trial.outcome()).isPresent());
+            return passed(plan.candidate(configuration).key());
         } catch (HoneException _) {
             return Optional.empty();
         }
@@ -148,7 +191,7 @@ final class Ledger {
         Map.Entry<String, Outcome.Measured> best = Collections.min(
                 finalists.entrySet(),
                 Comparator.comparingDouble(entry -> entry.getValue().score()));
-        StoredTrial trial = trial(best.getKey());
+        StoredTrial trial = passed(best.getKey()).orElseThrow();
         Winner.Origin origin = new Winner.Origin(
                 project.toString(), plan.target().threads(), plan.target().trialTime());
         Winner winner = new Winner(

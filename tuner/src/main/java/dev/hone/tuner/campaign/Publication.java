@@ -16,6 +16,7 @@ import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.export.Entrant;
 import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.LibraryDraft;
+import dev.hone.tuner.export.Withdrawal;
 import dev.hone.tuner.plan.Target;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,7 +27,6 @@ import java.util.Optional;
 
 /** Has the current winners linked and checked, and only then replaces the export. */
 final class Publication implements Task {
-    private final CurrentWinners current;
     private final String device;
     private final ResultsDatabase database;
     private final long run;
@@ -36,6 +36,7 @@ final class Publication implements Task {
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private boolean linking;
+    private int losses;
     private boolean done;
 
     Publication(
@@ -45,7 +46,6 @@ final class Publication implements Task {
             long run,
             Path directory,
             Duration timeout) {
-        this.current = current;
         device = target.device().name();
         entrants = new ArrayList<>(current.on(target, warnings::add));
         this.database = database;
@@ -55,7 +55,7 @@ final class Publication implements Task {
     }
 
     @Override
-    public Optional<Job> next(long now) {
+    public Optional<Job> next(long now, int workers) {
         if (done || linking) {
             return Optional.empty();
         }
@@ -88,8 +88,30 @@ final class Publication implements Task {
                     }
                 }
             }
-            case Report.Trial _, Report.Finals _, Report.Unjudgeable _ ->
+            case Report.Trial _, Report.PartnerFailed _, Report.Finals _, Report.Unjudgeable _ ->
                 throw new IllegalArgumentException("a library was asked for");
+        }
+    }
+
+    @Override
+    public Optional<Job> rest(Job job) {
+        return Optional.of(job);
+    }
+
+    @Override
+    public void takeBack(Job job) {
+        linking = false;
+    }
+
+    @Override
+    public void lose(Job job, String worker) {
+        linking = false;
+        if (++losses == Backlog.MOST_LOSSES) {
+            entrants.clear();
+            errors.add(HoneException.environment(
+                    "%d workers in turn were lost while they linked and checked the library for %s"
+                            .formatted(losses, device)));
+            finishEmpty();
         }
     }
 
@@ -112,7 +134,7 @@ final class Publication implements Task {
     private void finishEmpty() {
         for (Export last : database.exports()) {
             if (isOwn(last) && errors.isEmpty()) {
-                withdraw(last, "none of its winners is current");
+                warnings.add(new Withdrawal(database, directory).of(last, "none of its winners is current"));
             } else if (isOwn(last)) {
                 warnings.add(
                         folder(last) + " still holds the library of an earlier run, which may be of another source");
@@ -121,30 +143,12 @@ final class Publication implements Task {
         finish();
     }
 
-    /** Another device's library cannot be linked and checked here, so it stays whole or goes. */
     private void finish() {
-        for (Export export : database.exports()) {
-            if (!isOwn(export) && !current.hold(export)) {
-                withdraw(export, "it holds a winner that is no longer current; tune for that device again");
-            }
-        }
         List<Export> exports = database.exports();
         if (!exports.isEmpty()) {
             ExportFolder.write(directory, exports);
         }
         done = true;
-    }
-
-    /** The database comes last, so that a run that is killed leaves the rest to the next. */
-    private void withdraw(Export export, String reason) {
-        ExportFolder.remove(directory, export);
-        ExportFolder.writeManifest(
-                directory,
-                database.exports().stream()
-                        .filter(other -> !other.device().equals(export.device()))
-                        .toList());
-        database.deleteExport(export.device().name());
-        warnings.add("the library in %s is removed, since %s".formatted(folder(export), reason));
     }
 
     private boolean isOwn(Export export) {

@@ -3,16 +3,30 @@ package dev.hone.tuner.campaign;
 import dev.hone.model.HoneException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * How a run ended.
  *
- * @param library the folder that holds the library, if one was exported
- * @param errors what was wrong with kernels that could not be tuned or exported
+ * @param libraries the folder of each library that was exported
+ * @param errors what was wrong with kernels that could not be tuned or exported, or with the workers
  */
 public record Summary(
-        List<Standing> standings, Optional<Path> library, List<HoneException> errors, List<String> warnings) {
+        List<Standing> standings, List<Path> libraries, List<HoneException> errors, List<String> warnings) {
+    public static final Summary EMPTY = new Summary(List.of(), List.of(), List.of(), List.of());
+
+    public Summary plus(Summary other) {
+        return new Summary(
+                join(standings, other.standings),
+                join(libraries, other.libraries),
+                join(errors, other.errors),
+                join(warnings, other.warnings));
+    }
+
+    private static <T> List<T> join(List<T> first, List<T> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+
     public boolean isSuccess() {
         return errors.isEmpty()
                 && standings.stream().allMatch(standing -> standing.winner().isPresent());

@@ -5,11 +5,21 @@ import dev.hone.model.Report;
 import java.util.Optional;
 
 /** A source of jobs. Times are nanoseconds since the run began. */
-interface Task {
-    /** A job that can start now. Empty while the task waits for reports, and once it is done. */
-    Optional<Job> next(long now);
+public interface Task {
+    /** A job that can start now, sized for a number of workers. Empty while the task waits, and once it is done. */
+    Optional<Job> next(long now, int workers);
 
+    /** A trial may be reported more than once. */
     void accept(Report report);
+
+    /** The part of one of its jobs that is still wanted. */
+    Optional<Job> rest(Job job);
+
+    /** No worker holds the job any more, through no fault of its own. */
+    void takeBack(Job job);
+
+    /** The job's last worker was lost while it ran, which the job may have caused. */
+    void lose(Job job, String worker);
 
     boolean isDone();
 }

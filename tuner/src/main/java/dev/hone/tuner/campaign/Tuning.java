@@ -11,12 +11,10 @@ import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** Takes one plan through its search and its final. */
@@ -24,8 +22,8 @@ final class Tuning implements Task {
     /** Larger batches compile no faster, and leave the search longer without news. */
     private static final int BATCH = 8;
 
-    /** The part of a shape's time that goes to the search. The rest is for the final and the export's check. */
-    private static final double SEARCH_SHARE = 0.75;
+    /** The search stops once this many candidates have taken down their workers. */
+    private static final int MOST_LOST = 3;
 
     /** After this many proposals in a row that emit known code, the space is taken to hold nothing new. */
     private static final int MOST_REPEATS = 300;
@@ -42,30 +40,27 @@ final class Tuning implements Task {
     private final Ledger ledger;
     private final Search search;
     private final Blame blame;
-    private final long start;
-    private final long searchEnd;
-    private final Map<String, Configuration> pending = new HashMap<>();
+    private final Backlog backlog;
+    private Allowance allowance;
+
     /** A proposal that waits for the first outcome of its variant. */
     private Optional<Configuration> held = Optional.empty();
 
     private Phase phase = Phase.SEARCHING;
     private boolean finalPending;
+    private int finalsLost;
+    private boolean dry;
     private boolean safeDefaultTried;
     private boolean incumbentTried;
     private int measuredNow;
     private Optional<String> obstacle = Optional.empty();
 
-    /** It has {@code nanos} from {@code now}, if the run has a budget. */
-    Tuning(Plan plan, Settings settings, Ledger ledger, long now, OptionalLong nanos) {
+    Tuning(Plan plan, Settings settings, Ledger ledger, Allowance allowance) {
         this.plan = plan;
         this.settings = settings;
         this.ledger = ledger;
-        start = now;
-        searchEnd = nanos.isPresent()
-                ? now
-                        + (long) (SEARCH_SHARE * nanos.getAsLong())
-                        - settings.profile().finalsTime().toNanos()
-                : Long.MAX_VALUE;
+        this.allowance = allowance;
+        backlog = new Backlog(ledger.losses());
         search = settings.search(plan.space());
         blame = new Blame(plan);
         // Those that passed go first, since a failure is read in their light.
@@ -74,31 +69,22 @@ final class Tuning implements Task {
                 .forEach(trial -> learn(new Configuration(trial.configuration()), trial.outcome()));
     }
 
+    void allow(Allowance time) {
+        allowance = time;
+    }
+
     @Override
-    public Optional<Job> next(long now) {
+    public Optional<Job> next(long now, int workers) {
         if (phase == Phase.SEARCHING) {
-            List<Candidate> batch = batch(room(now));
-            if (!batch.isEmpty()) {
-                Optional<Job.Partner> best = ledger.ranked().stream()
-                        .findFirst()
-                        .map(trial -> new Job.Partner(
-                                ledger.candidate(trial),
-                                Ledger.score(trial.outcome()).orElseThrow()));
-                return Optional.of(new Job.Measure(
-                        plan.problem(),
-                        batch,
-                        best,
-                        plan.target().trialTime(),
-                        settings.profile().timeout()));
-            }
-            if (!pending.isEmpty()) {
-                return Optional.empty();
+            Optional<Job> trials = trials(now, workers);
+            if (trials.isPresent() || backlog.size() > 0) {
+                return trials;
             }
             boolean unchanged = measuredNow == 0
                     && ledger.winner()
                             .filter(winner -> winner.tried() == ledger.size())
                             .isPresent();
-            phase = unchanged || ledger.ranked().isEmpty() ? Phase.DONE : Phase.DECIDING;
+            phase = unchanged || !hasBest() ? Phase.DONE : Phase.DECIDING;
         }
         if (phase == Phase.DONE || finalPending) {
             return Optional.empty();
@@ -111,25 +97,50 @@ final class Tuning implements Task {
                 settings.profile().timeout()));
     }
 
-    /** How many more candidates the limits allow now. The default is tried whatever the time. */
-    private long room(long now) {
-        int begun = ledger.size() + pending.size();
-        long room = Math.min(BATCH, settings.trials(plan.space()) - begun);
-        if (searchEnd == Long.MAX_VALUE) {
-            return room;
+    /** Until one has passed, candidates go out one at a time: its time is the scale for every worker's ratios. */
+    private Optional<Job> trials(long now, int workers) {
+        if (ledger.lost() >= MOST_LOST) {
+            backlog.dropWaiting();
+            return Optional.empty();
         }
-        if (now >= searchEnd) {
-            return begun == 0 ? 1 : 0;
+        if (!hasBest() && backlog.hasLeased()) {
+            return Optional.empty();
         }
-        return Math.min(
-                room, measuredNow == 0 ? 2 : Math.round((double) (searchEnd - now) * measuredNow / (now - start)));
+        // With many workers, small batches keep more of the search informed.
+        int size = hasBest() ? Math.clamp(Math.max(BATCH, ledger.size()) / workers, 1, BATCH) : 1;
+        if (!backlog.hasWaiting()) {
+            propose(Math.min(size, Math.ceilDiv(room(now, workers), workers)));
+        }
+        List<Candidate> batch = backlog.take(size);
+        return batch.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Job.Measure(
+                        plan.problem(),
+                        batch,
+                        ledger.best(),
+                        plan.target().trialTime(),
+                        settings.profile().timeout()));
     }
 
-    private List<Candidate> batch(long room) {
-        List<Candidate> batch = new ArrayList<>();
-        long goal = ledger.size() + pending.size() + room;
-        for (int repeats = 0; ledger.size() + pending.size() < goal && repeats < MOST_REPEATS; ) {
-            int before = ledger.size() + pending.size();
+    private boolean hasBest() {
+        return ledger.ranked().findAny().isPresent();
+    }
+
+    private int begun() {
+        return ledger.size() + backlog.size();
+    }
+
+    /** How many more candidates the limits allow now. The default is tried whatever the time. */
+    private long room(long now, int workers) {
+        return Math.min(
+                settings.trials(plan.space()) - begun(),
+                Math.max(begun() == 0 ? 1 : 0, allowance.trialsLeft(now, workers) - backlog.size()));
+    }
+
+    private void propose(long room) {
+        long goal = begun() + room;
+        for (int repeats = 0; begun() < goal && !dry; ) {
+            int before = begun();
             Optional<Configuration> proposal =
                     held.or(() -> before == plan.space().variantCount() && !safeDefaultTried
                             ? Optional.of(safeDefault())
@@ -138,23 +149,24 @@ final class Tuning implements Task {
             if (proposal.isEmpty() || held.isPresent()) {
                 break;
             }
-            admit(proposal.get()).ifPresent(batch::add);
-            repeats = ledger.size() + pending.size() == before ? repeats + 1 : 0;
+            admit(proposal.get());
+            repeats = begun() == before ? repeats + 1 : 0;
+            dry = repeats == MOST_REPEATS;
         }
         // Past the limits, so that a short search cannot replace a longer one's winner without meeting it.
-        if (pending.isEmpty() && !incumbentTried) {
+        if (backlog.size() == 0 && !incumbentTried) {
             incumbentTried = true;
-            ledger.incumbent().flatMap(this::admit).ifPresent(batch::add);
+            ledger.incumbent().ifPresent(this::admit);
         }
-        if (pending.isEmpty() && !safeDefaultTried && ledger.ranked().isEmpty()) {
-            admit(safeDefault()).ifPresent(batch::add);
+        if (backlog.size() == 0 && !safeDefaultTried && !hasBest()) {
+            admit(safeDefault());
         }
-        return batch;
     }
 
     private boolean mustWait(Configuration proposal) {
         return blame.awaitsVerdict(proposal)
-                && pending.values().stream().anyMatch(other -> other.variant().equals(proposal.variant()));
+                && backlog.configurations().stream()
+                        .anyMatch(other -> other.variant().equals(proposal.variant()));
     }
 
     private Configuration safeDefault() {
@@ -162,10 +174,10 @@ final class Tuning implements Task {
         return plan.safeDefault();
     }
 
-    /** The candidate to measure, unless its outcome is known or on its way. */
-    private Optional<Candidate> admit(Configuration configuration) {
+    /** Has it measured, unless its outcome is known or on its way. */
+    private void admit(Configuration configuration) {
         if (search.isAbandoned(configuration)) {
-            return Optional.empty();
+            return;
         }
         Candidate candidate;
         try {
@@ -175,23 +187,17 @@ final class Tuning implements Task {
                     ledger.refusalKey(configuration),
                     configuration,
                     new Outcome.Rejected(new Failure(Failure.Kind.COMPILE, refused.render())));
-            return Optional.empty();
+            return;
         }
-        Optional<Outcome> known = ledger.recall(candidate.key(), configuration);
-        if (known.isPresent()) {
-            if (blame.condemns(configuration, known.get())) {
-                search.abandon(configuration);
-            }
-            return Optional.empty();
-        }
-        return pending.putIfAbsent(candidate.key(), configuration) == null ? Optional.of(candidate) : Optional.empty();
+        ledger.recall(candidate.key(), configuration)
+                .ifPresentOrElse(known -> learn(configuration, known), () -> backlog.add(candidate, configuration));
     }
 
     /** The fastest few, and the stored winner, which is replaced only by one that beats it here. */
     private List<Candidate> finalists() {
         return Stream.concat(
                         ledger.incumbent().flatMap(ledger::passed).stream(),
-                        ledger.ranked().stream().limit(settings.profile().finalists()))
+                        ledger.ranked().limit(settings.profile().finalists()))
                 .distinct()
                 .map(ledger::candidate)
                 .toList();
@@ -200,19 +206,67 @@ final class Tuning implements Task {
     @Override
     public void accept(Report report) {
         switch (report) {
-            case Report.Trial(String key, Outcome outcome) -> {
-                Configuration configuration = pending.remove(key);
-                if (configuration != null) {
-                    measuredNow++;
-                    record(key, configuration, outcome);
-                }
-            }
+            case Report.Trial(String key, Outcome outcome) -> settle(key, outcome);
+            case Report.PartnerFailed(String key, Failure failure) -> reject(key, new Outcome.Rejected(failure));
             case Report.Finals finals -> decide(finals);
             case Report.Unjudgeable(String reason) -> {
                 obstacle = Optional.of(reason);
                 phase = Phase.DONE;
             }
             case Report.Linked _, Report.Unlinked _ -> throw new IllegalArgumentException("no library was asked for");
+        }
+    }
+
+    private void settle(String key, Outcome outcome) {
+        backlog.settle(key).ifPresent(configuration -> {
+            measuredNow++;
+            allowance.count();
+            record(key, configuration, outcome);
+        });
+    }
+
+    /** Of a candidate that had passed. */
+    private void reject(String key, Outcome.Rejected rejected) {
+        ledger.passed(key).ifPresent(trial -> record(key, new Configuration(trial.configuration()), rejected));
+    }
+
+    @Override
+    public Optional<Job> rest(Job job) {
+        if (!(job instanceof Job.Measure measure)) {
+            return Optional.of(job);
+        }
+        List<Candidate> unsettled = backlog.unsettled(measure.candidates());
+        return unsettled.isEmpty() || isDone()
+                ? Optional.empty()
+                : Optional.of(new Job.Measure(
+                        measure.problem(), unsettled, measure.best(), measure.time(), measure.timeout()));
+    }
+
+    @Override
+    public void takeBack(Job job) {
+        if (job instanceof Job.Measure measure) {
+            backlog.putBack(measure.candidates());
+        } else {
+            finalPending = false;
+        }
+    }
+
+    @Override
+    public void lose(Job job, String worker) {
+        String losses = "%d workers in turn were lost while they ran %s; the last was %s";
+        if (job instanceof Job.Measure measure) {
+            measure.candidates().forEach(candidate -> ledger.recordLoss(candidate, worker));
+            if (backlog.lose(measure.candidates())) {
+                String message = losses.formatted(Backlog.MOST_LOSSES, "it", worker)
+                        + "\nIf the machines were to blame, --retry measures it again.";
+                settle(
+                        measure.candidates().getFirst().key(),
+                        new Outcome.Rejected(new Failure(Failure.Kind.LOST, message)));
+            }
+        } else if (++finalsLost < Backlog.MOST_LOSSES) {
+            takeBack(job);
+        } else {
+            accept(new Report.Unjudgeable(losses.formatted(finalsLost, "its final", worker)));
         }
     }
 
@@ -223,17 +277,18 @@ final class Tuning implements Task {
         for (Report.Trial trial : finals.trials()) {
             switch (trial.outcome()) {
                 case Outcome.Measured measured -> passed.put(trial.candidate(), measured);
-                case Outcome.Rejected rejected ->
-                    record(
-                            trial.candidate(),
-                            new Configuration(ledger.trial(trial.candidate()).configuration()),
-                            rejected);
+                case Outcome.Rejected rejected -> reject(trial.candidate(), rejected);
             }
         }
         if (passed.size() == finals.trials().size()) {
-            ledger.crown(passed, finals.warnings());
+            List<String> warnings = new ArrayList<>(finals.warnings());
+            if (ledger.lost() >= MOST_LOST) {
+                warnings.add("the search stopped early, since %d candidates took down their workers"
+                        .formatted(ledger.lost()));
+            }
+            ledger.crown(passed, warnings);
             phase = Phase.DONE;
-        } else if (ledger.ranked().isEmpty()) {
+        } else if (!hasBest()) {
             phase = Phase.SEARCHING;
         }
     }
@@ -258,12 +313,11 @@ final class Tuning implements Task {
     /** From 0 to 1. */
     double progress(long now) {
         if (phase != Phase.SEARCHING) {
-            return phase == Phase.DONE ? 1 : SEARCH_SHARE;
+            return phase == Phase.DONE ? 1 : Allowance.SEARCH_SHARE;
         }
         double byTrials = (double) ledger.size()
                 / Math.min(settings.trials(plan.space()), plan.space().size());
-        double byTime = (double) (now - start) / Math.max(1, searchEnd - start);
-        return SEARCH_SHARE * Math.min(1, Math.max(byTrials, byTime));
+        return Allowance.SEARCH_SHARE * Math.min(1, Math.max(byTrials, allowance.used(now)));
     }
 
     String activity() {

@@ -21,9 +21,6 @@ public record Target(Device device, String toolchain, long memoryBytes, int thre
 
     public static Target local(Toolchain toolchain, String name, OptionalInt threads, Duration trialTime) {
         int count = threads.orElse(Runtime.getRuntime().availableProcessors());
-        if (count < 1 || count > MOST_THREADS) {
-            throw HoneException.usage("--threads must be between 1 and %d, not %d".formatted(MOST_THREADS, count));
-        }
         return new Target(
                 Cpus.forTarget(toolchain, name), Compiler.fingerprint(toolchain), Cpus.memoryBytes(), count, trialTime);
     }

@@ -4,8 +4,13 @@ import com.google.common.collect.Iterables;
 import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.model.Library;
+import dev.hone.node.Station;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.fleet.Coordinator;
+import dev.hone.tuner.fleet.LocalStation;
+import dev.hone.tuner.fleet.Observer;
+import dev.hone.tuner.fleet.Terms;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
@@ -16,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -52,27 +58,36 @@ abstract class CampaignFixture {
     Summary tune(Path path, int trials, List<String> kernels, List<Shape> shapes) {
         jobs.clear();
         Project project = Project.load(path);
-        List<Plan> plans = Plan.all(project.select(kernels, shapes), target, error -> {
-            throw error;
-        });
         Profile profile = new Profile(
-                OptionalInt.of(trials), Optional.empty(), 2, Workshop.TIME, Workshop.TIME, Workshop.TIMEOUT);
+                OptionalInt.of(trials), Optional.empty(), 2, target.trialTime(), Workshop.TIME, Workshop.TIMEOUT);
+        Station station = new LocalStation(target, (job, reports) -> {
+            jobs.add(job);
+            Workshop.MACHINE.perform(sabotage.apply(job), reports);
+        });
         try (ResultsDatabase database = ResultsDatabase.open(directory.resolve("results.db"))) {
-            Campaign campaign = new Campaign(
+            Brief brief = new Brief(
                     project,
-                    plans,
-                    target,
+                    found -> Plan.all(project.select(kernels, shapes), found, error -> {
+                        throw error;
+                    }),
                     new Settings(profile, Strategy.AUTO, 0, false),
                     database,
-                    directory.resolve("out"));
-            return LocalRun.run(
-                    campaign,
-                    (job, reports) -> {
-                        jobs.add(job);
-                        Workshop.MACHINE.perform(sabotage.apply(job), reports);
-                    },
+                    directory.resolve("out"),
+                    false,
+                    false);
+            return Coordinator.run(
+                    brief,
+                    new Terms("cpu", OptionalInt.empty(), false, 1, Workshop.TIMEOUT),
+                    Map.of("local", station),
+                    Optional.empty(),
                     () -> 0,
-                    _ -> {});
+                    new Observer() {
+                        @Override
+                        public void show(Progress progress) {}
+
+                        @Override
+                        public void note(String event) {}
+                    });
         }
     }
 

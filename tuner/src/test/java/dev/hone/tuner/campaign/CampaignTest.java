@@ -70,7 +70,7 @@ class CampaignTest extends CampaignFixture {
         Summary again = tune(3);
         assertThat(jobs).isEmpty();
         assertThat(only(again).winner()).contains(winner);
-        assertThat(again.library()).isPresent();
+        assertThat(again.libraries()).hasSize(1);
 
         assertThat(only(tune(5)).trials()).hasSize(5);
         assertThat(measured()).hasSize(2).doesNotContainAnyElementsOf(first);

@@ -36,7 +36,7 @@ final class CheckedMode {
                         unfinished.put(checked.key(), failure.message());
                         yield Optional.<Failure>empty();
                     }
-                    case WRONG, CRASH, COMPILE ->
+                    case WRONG, CRASH, COMPILE, LOST ->
                         Optional.of(new Failure(failure.kind(), "in checked mode: " + failure.message()));
                 }));
     }
@@ -50,7 +50,7 @@ final class CheckedMode {
                 .map(found -> switch (found.kind()) {
                     case UNSAFE -> found.message();
                     case WRONG -> "checked mode finds no access out of bounds, race or divergent barrier";
-                    case TIMEOUT, CRASH, COMPILE ->
+                    case TIMEOUT, CRASH, COMPILE, LOST ->
                         "checked mode " + found.kind().phrase();
                 })
                 .orElse(Failure.RIGHT_IN_CHECKED_MODE);
@@ -68,6 +68,15 @@ final class CheckedMode {
                                 .formatted(reason))
                 .distinct()
                 .toList();
+    }
+
+    void forget() {
+        known.clear();
+        unfinished.clear();
+    }
+
+    int size() {
+        return known.size();
     }
 
     private Optional<Failure> run(Checked checked, InputSet set, Duration deadline) {

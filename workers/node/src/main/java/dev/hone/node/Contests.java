@@ -35,44 +35,64 @@ record Contests(Examination examination, String worker) {
         List<Candidate> all = Stream.concat(job.candidates().stream(), job.best().map(Job.Partner::candidate).stream())
                 .toList();
         examination.prepare(all, Examination.TRIAL_SETS, job.timeout());
-        Optional<Job.Partner> best = job.best().filter(partner -> examination.isBuilt(partner.candidate()));
+        Optional<Job.Partner> best = job.best();
         for (Candidate candidate : job.candidates()) {
-            Outcome outcome = trial(job, candidate, best);
-            if (outcome instanceof Outcome.Measured measured
+            Report report = trial(job, candidate, best);
+            if (report instanceof Report.Trial(String key, Outcome.Measured measured)
                     && (best.isEmpty() || measured.score() < best.get().score())) {
                 Optional<Failure> objection = measured.score() < QUICK_NANOS
                         ? examination.checkedMode().objection(candidate, job.timeout())
                         : Optional.empty();
                 if (objection.isPresent()) {
-                    outcome = new Outcome.Rejected(objection.get());
+                    report = new Report.Trial(key, new Outcome.Rejected(objection.get()));
                 } else {
                     best = Optional.of(new Job.Partner(candidate, measured.score()));
                 }
             }
-            reports.accept(new Report.Trial(candidate.key(), outcome));
+            reports.accept(report);
+            if (report instanceof Report.PartnerFailed) {
+                return;
+            }
         }
     }
 
-    private Outcome trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> best) {
+    /** A partner's score may be another worker's, so with one the score is always a ratio to it as measured here. */
+    private Report trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> best) {
         Duration deadline = examination.deadline(
                 best.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
         Optional<Failure> failure = examination.check(candidate, Examination.TRIAL_SETS, deadline);
         if (failure.isPresent()) {
-            return new Outcome.Rejected(failure.get());
+            return new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get()));
         }
-        if (best.isPresent()) {
-            Job.Partner partner = best.get();
-            Reply reply = examination.time(
-                    List.of(candidate, partner.candidate()), job.time(), Request.Contest.TRIAL, deadline);
-            if (reply instanceof Reply.Timed(List<Timing> pair)) {
-                return measured(
-                        pair.getFirst(),
-                        pair.getFirst().ratioTo(pair.getLast()) * partner.score(),
-                        partner.candidate());
+        if (best.isEmpty()) {
+            return new Report.Trial(candidate.key(), alone(candidate, job.time(), deadline));
+        }
+        Candidate partner = best.get().candidate();
+        Optional<Failure> refusal = examination.refusal(partner);
+        if (refusal.isPresent()) {
+            return new Report.PartnerFailed(partner.key(), refusal.get());
+        }
+        List<Timing> pair = new ArrayList<>();
+        double ratio;
+        if (examination.time(List.of(candidate, partner), job.time(), Request.Contest.TRIAL, deadline)
+                instanceof Reply.Timed(List<Timing> timings)) {
+            pair.addAll(timings);
+            ratio = pair.getFirst().ratioTo(pair.getLast());
+        } else {
+            // One of the two failed, and each on its own shows which.
+            for (Candidate each : List.of(candidate, partner)) {
+                Reply reply = examination.time(List.of(each), job.time(), Request.Contest.TRIAL, deadline);
+                if (reply instanceof Reply.Failed(Failure cause)) {
+                    return pair.isEmpty()
+                            ? new Report.Trial(candidate.key(), new Outcome.Rejected(cause))
+                            : new Report.PartnerFailed(partner.key(), cause);
+                }
+                pair.addAll(((Reply.Timed) reply).timings());
             }
+            ratio = pair.getFirst().median() / pair.getLast().median();
         }
-        // Either there is no partner, or one of the two failed and this shows which.
-        return alone(candidate, job.time(), deadline);
+        return new Report.Trial(
+                candidate.key(), measured(pair.getFirst(), ratio * best.get().score(), partner));
     }
 
     private Outcome alone(Candidate candidate, Duration time, Duration deadline) {

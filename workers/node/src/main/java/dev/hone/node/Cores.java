@@ -1,18 +1,29 @@
 package dev.hone.node;
 
+import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.channels.FileChannel;
-import java.nio.channels.FileLock;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
-/** Keeps one user's workers on a host from compiling or checking while any of them is timing. */
+/** Keeps one user's workers from compiling or checking on a core that any of them is timing on. */
 final class Cores {
-    private static final Path FILE =
-            Path.of(System.getProperty("java.io.tmpdir"), "hone-cores-" + System.getProperty("user.name") + ".lock");
+    private static final String ALLOWED = "Cpus_allowed_list:";
+
+    /** In ascending order, so that no two processes wait for each other. */
+    private static final List<Path> FILES = allowed().stream()
+            .map(Cores::firstSibling)
+            .distinct()
+            .sorted()
+            .map(core -> Path.of(
+                    System.getProperty("java.io.tmpdir"),
+                    "hone-core-%s-%d.lock".formatted(System.getProperty("user.name"), core)))
+            .toList();
 
     /** A process can hold a file lock only once, so its own workers take turns. */
     private static final ReentrantLock TURN = new ReentrantLock(true);
@@ -28,15 +39,53 @@ final class Cores {
     }
 
     private static <T> T holding(boolean shared, Supplier<T> work) {
+        List<CoreLock> held = new ArrayList<>();
         TURN.lock();
-        try (FileChannel channel = FileChannel.open(
-                        FILE, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
-                FileLock _ = channel.lock(0, Long.MAX_VALUE, shared)) {
+        try {
+            for (Path file : FILES) {
+                held.add(CoreLock.acquire(file, shared));
+            }
             return work.get();
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         } finally {
+            held.forEach(CoreLock::close);
             TURN.unlock();
         }
+    }
+
+    private static List<Integer> allowed() {
+        try {
+            return Files.readAllLines(Path.of("/proc/self/status")).stream()
+                    .filter(line -> line.startsWith(ALLOWED))
+                    .flatMap(line -> parse(line.substring(ALLOWED.length())).stream())
+                    .toList();
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    /** Hardware threads of one core disturb each other, so they share a lock. */
+    private static int firstSibling(int processor) {
+        try {
+            return parse(Files.readString(
+                            Path.of("/sys/devices/system/cpu/cpu" + processor + "/topology/thread_siblings_list")))
+                    .getFirst();
+        } catch (IOException _) {
+            // Some virtual machines do not tell.
+            return processor;
+        }
+    }
+
+    /** Of a list such as {@code 0-3,8}. */
+    static List<Integer> parse(String list) {
+        return Splitter.on(',')
+                .trimResults()
+                .splitToStream(list)
+                .map(range -> Splitter.on('-').splitToList(range))
+                .flatMap(ends -> IntStream.rangeClosed(
+                                Integer.parseInt(ends.getFirst()), Integer.parseInt(ends.getLast()))
+                        .boxed())
+                .toList();
     }
 }

@@ -44,6 +44,9 @@ final class Examination {
 
     private static final long CHECK_NANOS_PER_BYTE = 100;
 
+    /** Checked mode is slow, so its verdicts outlast the kernels, up to this many. */
+    private static final int MOST_VERDICTS = 1024;
+
     /** The reference gives no result, so nothing can be judged. */
     static final class NoReference extends Exception {
         NoReference(String message) {
@@ -55,6 +58,7 @@ final class Examination {
     private final Batches batches;
     private final Supervisor supervisor;
     private final Path directory;
+    private Path binaries;
     private final Map<Code, Batches.Result> compiled = new HashMap<>();
     private final Map<Fixture, Reply.Prepared> prepared = new LinkedHashMap<>();
 
@@ -68,12 +72,15 @@ final class Examination {
         this.batches = batches;
         this.supervisor = supervisor;
         directory = batches.workspace().newDirectory();
+        binaries = batches.workspace().newDirectory();
     }
 
     /** Compiles what is not compiled yet, and writes the fixtures that are missing. */
     void prepare(List<Candidate> candidates, List<InputSet> sets, Duration timeout) throws NoReference {
+        boolean written = sets.stream().allMatch(set -> prepared.containsKey(fixture(set, 0)));
         compile(Stream.concat(
-                        problem.oracle().kernels().stream(), candidates.stream().map(Candidate::code))
+                        written ? Stream.empty() : problem.oracle().kernels().stream(),
+                        candidates.stream().map(Candidate::code))
                 .toList());
         for (InputSet set : sets) {
             for (Fixture fixture : fixtures(set)) {
@@ -90,6 +97,7 @@ final class Examination {
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
+        compile(problem.oracle().kernels());
         List<Entry> entries = new ArrayList<>();
         for (Code code : problem.oracle().kernels()) {
             entries.add(oracleEntry(code));
@@ -103,7 +111,7 @@ final class Examination {
                         case TIMEOUT ->
                             oracleName() + " did not finish: " + failure.message()
                                     + "; raise `timeout` in a profile if it needs longer";
-                        case COMPILE, CRASH ->
+                        case COMPILE, CRASH, LOST ->
                             oracleName() + " " + failure.kind().phrase() + ": " + failure.message();
                     });
         }
@@ -114,7 +122,7 @@ final class Examination {
         List<Code> missing =
                 kernels.stream().filter(code -> !compiled.containsKey(code)).toList();
         if (!missing.isEmpty()) {
-            compiled.putAll(batches.compile(missing, directory));
+            compiled.putAll(batches.compile(missing, binaries));
         }
     }
 
@@ -156,14 +164,17 @@ final class Examination {
         return Collections.min(List.of(deadline, timeout));
     }
 
-    boolean isBuilt(Candidate candidate) {
-        return compiled.get(candidate.code()) instanceof Batches.Built;
+    /** Why a candidate that was prepared did not compile, if it did not. */
+    Optional<Failure> refusal(Candidate candidate) {
+        return compiled.get(candidate.code()) instanceof Batches.Refused(Failure failure)
+                ? Optional.of(failure)
+                : Optional.empty();
     }
 
     /** Why a candidate is not right, if it is not. */
     Optional<Failure> check(Candidate candidate, List<InputSet> sets, Duration deadline) {
-        if (compiled.get(candidate.code()) instanceof Batches.Refused(Failure failure)) {
-            return Optional.of(failure);
+        if (refusal(candidate).isPresent()) {
+            return refusal(candidate);
         }
         for (InputSet set : sets) {
             Optional<Failure> failure = check(candidate.code(), List.of(), set, deadline);
@@ -271,7 +282,23 @@ final class Examination {
         return 2L * prepared.size() * problem.signature().bytes();
     }
 
+    int kernelCount() {
+        return compiled.size();
+    }
+
+    /** Drops the compiled kernels, which the runner must have let go of. The fixtures stay. */
+    void sweep() {
+        compiled.clear();
+        checkNanos.clear();
+        if (checkedMode.size() > MOST_VERDICTS) {
+            checkedMode.forget();
+        }
+        Workspace.remove(binaries);
+        binaries = batches.workspace().newDirectory();
+    }
+
     void discard() {
+        Workspace.remove(binaries);
         Workspace.remove(directory);
     }
 }

@@ -34,8 +34,16 @@ import java.util.function.Consumer;
 
 /** Does a worker's jobs, one at a time, on one device of this host. */
 public final class Machine implements AutoCloseable {
+    /** The name of the worker inside a coordinator's process. */
+    public static final String LOCAL = "local-" + ProcessHandle.current().pid();
+
     /** Fixtures of earlier problems are kept for the export's check, up to about this size. */
     private static final long KEPT_BYTES = 2L << 30;
+
+    private static final int KEPT_PROBLEMS = 64;
+
+    /** Past this many compiled kernels, all are dropped before the next job. */
+    private static final int KEPT_KERNELS = 128;
 
     private static final Duration FOREVER = Duration.ofDays(3650);
 
@@ -44,13 +52,19 @@ public final class Machine implements AutoCloseable {
     private final Compiler compiler;
     private final Batches batches;
     private final Supervisor supervisor;
-    private final String name = "local-" + ProcessHandle.current().pid();
+    private final String name;
 
     /** By the problem's key, with the latest last. */
     private final SequencedMap<String, Examination> examinations = new LinkedHashMap<>();
 
     public Machine(Toolchain toolchain, Device device) {
+        this(toolchain, device, LOCAL);
+    }
+
+    /** Its timings are recorded under the name. */
+    public Machine(Toolchain toolchain, Device device, String name) {
         this.device = device;
+        this.name = name;
         compiler = new Compiler(toolchain, workspace.root());
         batches = new Batches(compiler, workspace, device, Runtime.getRuntime().availableProcessors());
         supervisor = new Supervisor(compiler, workspace.root());
@@ -104,7 +118,15 @@ public final class Machine implements AutoCloseable {
     }
 
     private Report link(Job.Link job) throws IOException {
-        Path library = new LibraryLinker(compiler, device, workspace.newDirectory()).link(job.library());
+        Path directory = workspace.newDirectory();
+        try {
+            return check(new LibraryLinker(compiler, device, directory).link(job.library()), job);
+        } finally {
+            Workspace.remove(directory);
+        }
+    }
+
+    private Report check(Path library, Job.Link job) throws IOException {
         List<InputSet> sets = List.of(InputSet.RANDOM, InputSet.INTEGERS, InputSet.FRESH);
         Map<String, Failure> failures = new LinkedHashMap<>();
         for (Library.Variant variant : job.library().variants()) {
@@ -127,14 +149,21 @@ public final class Machine implements AutoCloseable {
     }
 
     private Examination examine(Problem problem) {
-        if (!examinations.isEmpty() && !examinations.lastEntry().getKey().equals(problem.key())) {
+        Map.Entry<String, Examination> last = examinations.lastEntry();
+        if (last != null
+                && (!last.getKey().equals(problem.key()) || last.getValue().kernelCount() > KEPT_KERNELS)) {
             supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
+            last.getValue().sweep();
         }
         Examination examination =
                 examinations.computeIfAbsent(problem.key(), _ -> new Examination(problem, batches, supervisor));
         examinations.putLast(problem.key(), examination);
-        while (examinations.size() > 1
-                && examinations.values().stream().mapToLong(Examination::bytes).sum() > KEPT_BYTES) {
+        while (examinations.size() > KEPT_PROBLEMS
+                || (examinations.size() > 1
+                        && examinations.values().stream()
+                                        .mapToLong(Examination::bytes)
+                                        .sum()
+                                > KEPT_BYTES)) {
             examinations.pollFirstEntry().getValue().discard();
         }
         return examination;

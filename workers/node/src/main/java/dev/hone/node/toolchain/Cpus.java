@@ -1,5 +1,6 @@
 package dev.hone.node.toolchain;
 
+import com.google.common.base.Splitter;
 import com.sun.management.OperatingSystemMXBean;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Describes CPUs as compilation targets. */
@@ -23,12 +25,15 @@ public final class Cpus {
             }
             """;
 
+    private static final Pattern EXTENSION = Pattern.compile(
+            "(sse|avx|amx|apx|bmi|fma).*|ssse3|pni|f16c|xop|tbm|gfni|popcnt|abm|adx|movbe|v?aes|v?pclmulqdq|sha_ni");
+
     private static final Path CACHES = Path.of("/sys/devices/system/cpu/cpu0/cache");
 
     private Cpus() {}
 
-    /** The device for {@code cpu} or {@code cpu:MODEL}. Cache sizes are always this machine's. */
-    public static Device forTarget(Toolchain toolchain, String target) {
+    /** Refuses what is not written as a target. It takes a toolchain to know the model. */
+    public static void requireTarget(String target) {
         if (target.matches("(cuda|hip)(:.*)?")) {
             throw HoneException.usage("this release has no GPU targets; use cpu or cpu:MODEL");
         }
@@ -36,10 +41,18 @@ public final class Cpus {
             throw HoneException.usage(
                     "'%s' is not a target; use cpu, or cpu:MODEL such as cpu:znver3".formatted(target));
         }
+    }
+
+    /** The device for {@code cpu} or {@code cpu:MODEL}. Cache sizes are always this machine's. */
+    public static Device forTarget(Toolchain toolchain, String target) {
+        requireTarget(target);
         String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
         String triple;
         String assembly;
-        String features = cpuInfo("flags").or(() -> cpuInfo("Features")).orElse("");
+        String features = cpuInfo("flags")
+                .map(Cpus::extensions)
+                .or(() -> cpuInfo("Features"))
+                .orElse("");
         try {
             triple = toolchain.triple(model);
             assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
@@ -62,6 +75,15 @@ public final class Cpus {
                 bits == 512 || !triple.startsWith("x86") ? 32 : 16,
                 cacheBytes(1).orElse(32L << 10),
                 cacheBytes(2).orElse(512L << 10));
+    }
+
+    /** Linux's other flags tell of its own version and mitigations, and would set equal processors apart. */
+    static String extensions(String flags) {
+        return Splitter.on(' ')
+                .splitToStream(flags)
+                .filter(EXTENSION.asMatchPredicate())
+                .sorted()
+                .collect(Collectors.joining(" "));
     }
 
     /** Refuses a model that has instructions which this machine lacks. */

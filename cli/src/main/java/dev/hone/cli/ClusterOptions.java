@@ -1,0 +1,73 @@
+package dev.hone.cli;
+
+import dev.hone.model.HoneException;
+import dev.hone.node.cluster.Addresses;
+import dev.hone.node.cluster.Node;
+import dev.hone.node.cluster.Tls;
+import dev.hone.tuner.fleet.Terms;
+import dev.hone.tuner.project.Durations;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that open a run to other hosts. */
+final class ClusterOptions {
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
+
+    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Take on the workers that join this address.")
+    @Nullable
+    String listen;
+
+    @Option(names = "--tls", paramLabel = "DIR", description = "Keys from `hone certs`. Only loopback may go without.")
+    @Nullable
+    Path tls;
+
+    @Option(
+            names = "--min-workers",
+            paramLabel = "N",
+            description = "Start only once this many are there, the local one included. Default: 1.")
+    int leastWorkers = 1;
+
+    @Option(names = "--no-local-worker", description = "Leave all work to others. This host then needs no toolchain.")
+    boolean noLocalWorker;
+
+    @Option(
+            names = "--wait",
+            paramLabel = "TIME",
+            description = "Give up once work has waited this long for a worker. Default: 5m.")
+    @Nullable
+    String patience;
+
+    Optional<Node> node() {
+        if (listen == null) {
+            if (tls != null || leastWorkers > 1 || noLocalWorker || patience != null) {
+                throw HoneException.usage("--tls, --min-workers, --no-local-worker and --wait need --listen HOST:PORT");
+            }
+            return Optional.empty();
+        }
+        InetSocketAddress address = Addresses.own("--listen", Addresses.parse("--listen", listen, true));
+        if (address.getPort() == 0) {
+            throw HoneException.usage("--listen needs a port that workers can be told, and 0 is none");
+        }
+        return Optional.of(new Node(address, Optional.ofNullable(tls).map(Tls::load)));
+    }
+
+    Terms terms(TargetOptions target) {
+        if (leastWorkers < 1) {
+            throw HoneException.usage("--min-workers must be at least 1");
+        }
+        try {
+            return new Terms(
+                    target.name(),
+                    target.threads(),
+                    listen != null,
+                    leastWorkers,
+                    patience == null ? PATIENCE : Durations.parse(patience));
+        } catch (IllegalArgumentException error) {
+            throw HoneException.usage("--wait: " + error.getMessage());
+        }
+    }
+}

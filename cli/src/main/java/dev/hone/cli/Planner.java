@@ -1,0 +1,44 @@
+package dev.hone.cli;
+
+import dev.hone.model.HoneException;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Kernel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Plans the selected kernels for each target that turns up, and reports each error and warning once. */
+final class Planner {
+    private final List<Kernel> kernels;
+    private final Terminal terminal;
+    private final Map<Target, List<Plan>> plans = new HashMap<>();
+    private final List<HoneException> errors = new ArrayList<>();
+
+    /** The errors have been reported already. */
+    Planner(List<Kernel> kernels, List<HoneException> errors, Terminal terminal) {
+        this.kernels = kernels;
+        this.terminal = terminal;
+        this.errors.addAll(errors);
+    }
+
+    List<Plan> plans(Target target) {
+        return plans.computeIfAbsent(target, _ -> {
+            List<Plan> all = Plan.all(kernels, target, this::report);
+            all.forEach(plan -> plan.instance().standard().warnings().forEach(terminal::warn));
+            return all;
+        });
+    }
+
+    private void report(HoneException error) {
+        if (errors.stream().noneMatch(earlier -> earlier.render().contains(error.render()))) {
+            terminal.report(error);
+            errors.add(error);
+        }
+    }
+
+    List<HoneException> errors() {
+        return List.copyOf(errors);
+    }
+}

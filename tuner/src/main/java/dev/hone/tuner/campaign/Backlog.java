@@ -1,0 +1,99 @@
+package dev.hone.tuner.campaign;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.hone.model.Candidate;
+import dev.hone.tuner.search.Configuration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One plan's candidates that have no outcome yet: those that workers hold, and those that wait for one. */
+final class Backlog {
+    /** A job is given up once this many workers in turn are lost with it. */
+    static final int MOST_LOSSES = 3;
+
+    private final Map<String, Configuration> open = new HashMap<>();
+    private final Deque<Candidate> waiting = new ArrayDeque<>();
+    private final Multiset<String> losses;
+
+    /** Takes a candidate's key for each worker that an earlier run lost with it. */
+    Backlog(List<String> losses) {
+        this.losses = HashMultiset.create(losses);
+    }
+
+    /** Does nothing for code that is here already. */
+    void add(Candidate candidate, Configuration configuration) {
+        if (open.putIfAbsent(candidate.key(), configuration) == null) {
+            waiting.add(candidate);
+        }
+    }
+
+    /** Up to a number of those that wait. One that a worker was lost with goes alone, so that another loss names it. */
+    List<Candidate> take(int most) {
+        List<Candidate> batch = new ArrayList<>();
+        while (batch.size() < most
+                && !waiting.isEmpty()
+                && (batch.isEmpty() || !(isSuspect(batch.getFirst()) || isSuspect(waiting.element())))) {
+            batch.add(waiting.remove());
+        }
+        return batch;
+    }
+
+    private boolean isSuspect(Candidate candidate) {
+        return losses.contains(candidate.key());
+    }
+
+    List<Candidate> unsettled(List<Candidate> batch) {
+        return batch.stream().filter(each -> open.containsKey(each.key())).toList();
+    }
+
+    void putBack(List<Candidate> batch) {
+        waiting.addAll(batch);
+    }
+
+    /** Counts a loss against each, and says whether that convicts the batch's only candidate. If not, they wait again. */
+    boolean lose(List<Candidate> batch) {
+        batch.forEach(candidate -> losses.add(candidate.key()));
+        if (batch.size() == 1 && losses.count(batch.getFirst().key()) >= MOST_LOSSES) {
+            return true;
+        }
+        // The first was running, so the others go before it.
+        putBack(batch.reversed());
+        return false;
+    }
+
+    /** The configuration, the first time that a candidate is settled. */
+    Optional<Configuration> settle(String key) {
+        return Optional.ofNullable(open.remove(key));
+    }
+
+    /** Gives up those that wait. */
+    void dropWaiting() {
+        waiting.forEach(candidate -> requireNonNull(open.remove(candidate.key())));
+        waiting.clear();
+    }
+
+    Collection<Configuration> configurations() {
+        return open.values();
+    }
+
+    int size() {
+        return open.size();
+    }
+
+    boolean hasWaiting() {
+        return !waiting.isEmpty();
+    }
+
+    boolean hasLeased() {
+        return open.size() > waiting.size();
+    }
+}

@@ -1,0 +1,62 @@
+package dev.hone.tuner.fleet;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Holds a report against its job, so that one faulty worker can neither end a run nor skew its ranking. */
+final class Answers {
+    private Answers() {}
+
+    static boolean fits(Job job, Report report) {
+        return switch (report) {
+            case Report.Trial(String key, Outcome outcome) ->
+                job instanceof Job.Measure measure
+                        && keys(measure.candidates()).contains(key)
+                        && isSound(outcome)
+                        && isAnchored(measure, key, outcome);
+            case Report.PartnerFailed failed ->
+                job instanceof Job.Measure measure && partners(measure).contains(failed.candidate());
+            case Report.Finals finals ->
+                job instanceof Job.Compare compare
+                        && finals.trials().stream().allMatch(trial -> isSound(trial.outcome()))
+                        && finals.trials().stream()
+                                .map(Report.Trial::candidate)
+                                .sorted()
+                                .toList()
+                                .equals(keys(compare.finalists()));
+            case Report.Unjudgeable _ -> !(job instanceof Job.Link);
+            case Report.Linked _ -> job instanceof Job.Link;
+            case Report.Unlinked unlinked ->
+                job instanceof Job.Link link
+                        && link.library().variants().stream()
+                                .anyMatch(variant -> unlinked.failures()
+                                        .containsKey(variant.candidate().key()));
+        };
+    }
+
+    private static boolean isSound(Outcome outcome) {
+        return !(outcome instanceof Outcome.Measured measured)
+                || (Double.isFinite(measured.score()) && measured.score() > 0);
+    }
+
+    /** Once there is a best, a time counts only as a ratio to a candidate that this worker ran too. */
+    private static boolean isAnchored(Job.Measure job, String key, Outcome outcome) {
+        return job.best().isEmpty()
+                || !(outcome instanceof Outcome.Measured measured)
+                || (!measured.partner().equals(key) && partners(job).contains(measured.partner()));
+    }
+
+    private static List<String> partners(Job.Measure job) {
+        Optional<Candidate> best = job.best().map(Job.Partner::candidate);
+        return keys(Stream.concat(best.stream(), job.candidates().stream()).toList());
+    }
+
+    private static List<String> keys(List<Candidate> candidates) {
+        return candidates.stream().map(Candidate::key).sorted().toList();
+    }
+}

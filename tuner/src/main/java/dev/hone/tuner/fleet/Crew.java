@@ -1,0 +1,197 @@
+package dev.hone.tuner.fleet;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.EvictingQueue;
+import com.google.common.math.Quantiles;
+import dev.hone.model.Job;
+import dev.hone.model.Report;
+import dev.hone.node.Order;
+import dev.hone.tuner.campaign.Assignment;
+import dev.hone.tuner.campaign.Campaign;
+import dev.hone.tuner.campaign.Task;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.SequencedSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The workers of one kind of device, and which of its campaign's jobs each holds. */
+final class Crew<W> {
+    /** A job is copied to an idle worker once it has run for this long, and for twice as long as is usual. */
+    private static final long LEAST_PATIENCE = TimeUnit.SECONDS.toNanos(2);
+
+    private static final int MOST_COPIES = 3;
+
+    /** An assignment, and the workers that race to finish it. */
+    private final class Race {
+        final Task task;
+        final Job job;
+        final Set<W> holders = new LinkedHashSet<>();
+        int copies;
+        long lastCopied;
+        boolean settled;
+
+        Race(Assignment assignment) {
+            task = assignment.task();
+            job = assignment.job();
+        }
+
+        Optional<Job> rest() {
+            return settled ? Optional.empty() : task.rest(job);
+        }
+    }
+
+    private final class Lease {
+        final long id = ++leasesGiven;
+        final Race race;
+        final long start;
+        boolean begun;
+
+        Lease(Race race, long start) {
+            this.race = race;
+            this.start = start;
+        }
+    }
+
+    private final Campaign campaign;
+    private final SequencedSet<W> idle = new LinkedHashSet<>();
+    private final Map<W, Lease> leases = new HashMap<>();
+    private final Queue<Long> durations = EvictingQueue.create(32);
+    private long leasesGiven;
+
+    Crew(Campaign campaign) {
+        this.campaign = campaign;
+    }
+
+    Campaign campaign() {
+        return campaign;
+    }
+
+    String device() {
+        return campaign.target().device().name();
+    }
+
+    int size() {
+        return idle.size() + leases.size();
+    }
+
+    int busy() {
+        return leases.size();
+    }
+
+    boolean isBusy(W worker) {
+        return leases.containsKey(worker);
+    }
+
+    void add(W worker) {
+        idle.add(worker);
+    }
+
+    /** The worker that finished last goes first, since it is the quickest and has the problem at hand. */
+    void dispatch(long now, BiConsumer<W, Order> post) {
+        while (!idle.isEmpty()) {
+            Optional<Assignment> next = campaign.next(now, size());
+            if (next.isEmpty()) {
+                return;
+            }
+            lease(new Race(next.get()), next.get().job(), now, post);
+        }
+    }
+
+    private void lease(Race race, Job job, long now, BiConsumer<W, Order> post) {
+        W worker = idle.removeLast();
+        Lease lease = new Lease(race, now);
+        leases.put(worker, lease);
+        race.holders.add(worker);
+        race.copies++;
+        race.lastCopied = now;
+        post.accept(worker, new Order.Lease(lease.id, job));
+    }
+
+    /** Only the job of a worker that is known to live is copied, so one that kills its worker does not spread. */
+    void working(W worker, long id, long now, BiConsumer<W, Order> post) {
+        Lease lease = held(worker, id);
+        if (lease == null) {
+            return;
+        }
+        lease.begun = true;
+        Race race = lease.race;
+        if (!idle.isEmpty() && race.copies < MOST_COPIES && now - race.lastCopied > patience()) {
+            race.rest().ifPresent(job -> lease(race, job, now, post));
+        }
+    }
+
+    private double patience() {
+        return durations.isEmpty()
+                ? LEAST_PATIENCE
+                : Math.max(LEAST_PATIENCE, 2 * Quantiles.median().compute(durations));
+    }
+
+    /** False if the report is no answer to the job. One that comes late is dropped. */
+    boolean reported(W worker, long id, Report report, BiConsumer<W, Order> post) {
+        Lease lease = held(worker, id);
+        if (lease == null || lease.race.settled) {
+            return true;
+        }
+        Race race = lease.race;
+        if (!Answers.fits(race.job, report)) {
+            return false;
+        }
+        lease.begun = true;
+        race.task.accept(report);
+        race.settled = !(race.job instanceof Job.Measure) || race.rest().isEmpty();
+        if (race.settled) {
+            for (W other : race.holders) {
+                if (!other.equals(worker)) {
+                    post.accept(other, new Order.Cancel(requireNonNull(leases.get(other)).id));
+                }
+            }
+        }
+        return true;
+    }
+
+    void done(W worker, long id, long now) {
+        Lease lease = held(worker, id);
+        if (lease != null) {
+            durations.add(now - lease.start);
+            remove(worker);
+            idle.add(worker);
+        }
+    }
+
+    /** Takes back what the worker held. */
+    void remove(W worker) {
+        release(worker).ifPresent(lease -> lease.race.rest().ifPresent(lease.race.task::takeBack));
+    }
+
+    /** A worker may have been dead before it was given its job, which is then not to blame. */
+    void lose(W worker, String name) {
+        release(worker)
+                .ifPresent(lease -> lease.race.rest().ifPresent(job -> {
+                    if (lease.begun) {
+                        lease.race.task.lose(job, name);
+                    } else {
+                        lease.race.task.takeBack(job);
+                    }
+                }));
+    }
+
+    /** The worker's lease, if nobody else holds its job. */
+    private Optional<Lease> release(W worker) {
+        idle.remove(worker);
+        Optional<Lease> lease = Optional.ofNullable(leases.remove(worker));
+        lease.ifPresent(held -> held.race.holders.remove(worker));
+        return lease.filter(held -> held.race.holders.isEmpty());
+    }
+
+    private @Nullable Lease held(W worker, long id) {
+        Lease lease = leases.get(worker);
+        return lease != null && lease.id == id ? lease : null;
+    }
+}

@@ -1,0 +1,29 @@
+package dev.hone.tuner.fleet;
+
+import dev.hone.model.Host;
+import dev.hone.model.Job;
+import dev.hone.model.Report;
+import dev.hone.node.Station;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** A station of a run that nobody else can join, so that its failure is the run's. */
+record SoleStation(Station station, CompletableFuture<?> run) implements Station {
+    @Override
+    public Host open(String target) {
+        return station.open(target);
+    }
+
+    @Override
+    public void perform(Job job, Consumer<Report> reports) {
+        try {
+            station.perform(job, reports);
+        } catch (CancellationException cancelled) {
+            throw cancelled;
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError error) {
+            run.completeExceptionally(error);
+            throw error;
+        }
+    }
+}

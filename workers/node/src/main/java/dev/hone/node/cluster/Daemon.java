@@ -1,0 +1,125 @@
+package dev.hone.node.cluster;
+
+import com.google.common.net.HostAndPort;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.hone.node.Station;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocket;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.jspecify.annotations.Nullable;
+
+/** Serves whichever coordinator is at an address, run after run. Each stay has a new actor system and a new station. */
+public final class Daemon {
+    private static final Duration REDIAL = Duration.ofMillis(500);
+    private static final int CONNECT_MILLISECONDS = 3000;
+
+    private final HostAndPort coordinator;
+    private final Optional<InetSocketAddress> bind;
+    private final Optional<Tls> tls;
+    private final String name;
+    private final Supplier<Station> stations;
+    private final Journal journal;
+    private @Nullable ActorSystem<Membership.Command> system;
+    private boolean draining;
+
+    /** Without {@code bind}, it listens on the address that faces the coordinator. */
+    public Daemon(
+            HostAndPort coordinator,
+            Optional<InetSocketAddress> bind,
+            Optional<Tls> tls,
+            String name,
+            Supplier<Station> stations,
+            Consumer<String> log) {
+        this.coordinator = coordinator;
+        this.bind = bind;
+        this.tls = tls;
+        this.name = name;
+        this.stations = stations;
+        journal = new Journal(log);
+        bind.ifPresent(address -> {
+            Tls.require(tls, address);
+            Addresses.requireFree(address);
+        });
+        if (tls.isEmpty()) {
+            try {
+                Tls.require(tls, Addresses.resolve(coordinator));
+            } catch (UnknownHostException _) {
+                throw Tls.missing(coordinator.getHost());
+            }
+        }
+    }
+
+    /** Returns once it is drained. */
+    public void run() {
+        while (!isDraining()) {
+            try {
+                InetSocketAddress address = Addresses.resolve(coordinator);
+                Tls.require(tls, address);
+                dial(address);
+                serve(new Node(bind.isPresent() ? bind.get() : Addresses.facing(address), tls), address);
+            } catch (UnknownHostException _) {
+                journal.state("waiting for a coordinator at %s: no such host".formatted(coordinator));
+            } catch (SSLException error) {
+                journal.state("no TLS session with %s, which needs --tls with keys from the same `hone certs`: %s"
+                        .formatted(coordinator, error.getMessage()));
+            } catch (IOException error) {
+                journal.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
+            }
+            if (!isDraining()) {
+                Uninterruptibles.sleepUninterruptibly(REDIAL);
+            }
+        }
+        journal.event("stopped");
+    }
+
+    /** The cluster would find out too, but it cannot say why it fails, and costs more than a socket while it waits. */
+    private void dial(InetSocketAddress address) throws IOException {
+        try (Socket socket =
+                tls.isPresent() ? tls.get().context().getSocketFactory().createSocket() : new Socket()) {
+            socket.setSoTimeout(CONNECT_MILLISECONDS);
+            socket.connect(address, CONNECT_MILLISECONDS);
+            if (socket instanceof SSLSocket secured) {
+                secured.startHandshake();
+            }
+        }
+    }
+
+    private void serve(Node node, InetSocketAddress address) {
+        try (Station station = stations.get()) {
+            ActorSystem<Membership.Command> started =
+                    node.start(Membership.create(Node.member(address), Gateway.VERSION, name, station, journal));
+            synchronized (this) {
+                system = started;
+                if (draining) {
+                    started.tell(new Membership.Drain());
+                }
+            }
+            started.getWhenTerminated().toCompletableFuture().join();
+        } finally {
+            synchronized (this) {
+                system = null;
+            }
+        }
+    }
+
+    private synchronized boolean isDraining() {
+        return draining;
+    }
+
+    /** Has the current trial finished and reported, and the rest of its lease handed back. */
+    public synchronized void drain() {
+        draining = true;
+        journal.event("draining");
+        if (system != null) {
+            system.tell(new Membership.Drain());
+        }
+    }
+}

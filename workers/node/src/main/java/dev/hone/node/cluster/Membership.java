@@ -1,0 +1,150 @@
+package dev.hone.node.cluster;
+
+import dev.hone.node.Message;
+import dev.hone.node.Order;
+import dev.hone.node.Station;
+import dev.hone.node.Worker;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.apache.pekko.actor.Address;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.receptionist.Receptionist;
+import org.apache.pekko.cluster.ClusterEvent;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.JoinSeedNodes;
+import org.apache.pekko.cluster.typed.Subscribe;
+
+/** A worker's life in one coordinator's cluster. It is the root actor, so its end takes the actor system with it. */
+final class Membership {
+    private static final Duration KNOCK = Duration.ofSeconds(1);
+
+    sealed interface Command {}
+
+    record Drain() implements Command {}
+
+    private record Listed(Receptionist.Listing listing) implements Command {}
+
+    private record Knock() implements Command {}
+
+    private record Received(Message message) implements Command {}
+
+    private record Downed(Address address) implements Command {}
+
+    private record Closed() implements Command {}
+
+    private final Address coordinator;
+    private final Address own;
+    private final Gateway.Hello hello;
+    private final Journal journal;
+    private final ActorRef<Order> worker;
+    private final Abridgement abridgement = new Abridgement();
+    private Optional<ActorRef<Gateway.Hello>> gateway = Optional.empty();
+    private boolean invited;
+    private boolean refused;
+
+    private Membership(
+            ActorContext<Command> context,
+            Address coordinator,
+            String version,
+            String name,
+            Station station,
+            Journal journal) {
+        this.coordinator = coordinator;
+        this.journal = journal;
+        ActorRef<Command> self = context.getSelf();
+        ActorRef<Link.Command> link =
+                context.spawn(Link.create(Optional.empty(), message -> self.tell(new Received(message))), "link");
+        context.watchWith(link, new Closed());
+        hello = new Gateway.Hello(version, name, link);
+        worker = context.spawn(
+                Worker.create(station, notice -> {
+                    journal.sent(notice);
+                    link.tell(new Link.Send(notice));
+                }),
+                "worker");
+
+        Cluster cluster = Cluster.get(context.getSystem());
+        own = cluster.selfMember().address();
+        cluster.manager().tell(new JoinSeedNodes(List.of(coordinator)));
+        cluster.subscriptions()
+                .tell(Subscribe.create(
+                        context.messageAdapter(
+                                ClusterEvent.MemberDowned.class,
+                                event -> new Downed(event.member().address())),
+                        ClusterEvent.MemberDowned.class));
+        context.getSystem()
+                .receptionist()
+                .tell(Receptionist.subscribe(
+                        Gateway.KEY, context.messageAdapter(Receptionist.Listing.class, Listed::new)));
+    }
+
+    static Behavior<Command> create(
+            Address coordinator, String version, String name, Station station, Journal journal) {
+        return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
+            timers.startTimerWithFixedDelay(new Knock(), KNOCK);
+            return Behaviors.receiveMessage(
+                    new Membership(context, coordinator, version, name, station, journal)::receive);
+        }));
+    }
+
+    private Behavior<Command> receive(Command command) {
+        switch (command) {
+            case Listed(Receptionist.Listing listing) -> {
+                gateway = listing.getAllServiceInstances(Gateway.KEY).stream()
+                        .filter(found -> found.path().address().equals(coordinator))
+                        .findAny();
+                knock();
+            }
+            case Knock _ -> knock();
+            case Received(Order order) -> {
+                invited = true;
+                journal.received(order);
+                worker.tell(abridgement.restore(order));
+                if (order instanceof Order.Dismiss) {
+                    return Behaviors.stopped();
+                }
+            }
+            case Received(Link.Mismatch(String reason)) -> {
+                refused = true;
+                journal.state("refused: " + reason);
+            }
+            case Received _ -> {}
+            case Drain _ -> {
+                if (!invited) {
+                    return Behaviors.stopped();
+                }
+                worker.tell(new Order.Drain());
+            }
+            case Downed(Address address) -> {
+                return address.equals(own) || address.equals(coordinator) ? end() : Behaviors.same();
+            }
+            case Closed _ -> {
+                return end();
+            }
+        }
+        return Behaviors.same();
+    }
+
+    private void knock() {
+        if (!invited) {
+            gateway.ifPresent(found -> found.tell(hello));
+        }
+    }
+
+    private Behavior<Command> end() {
+        if (invited || refused) {
+            journal.event("lost the coordinator");
+        } else {
+            journal.state(("%s accepts connections, but did not answer. Check that both sides have the same --tls, "
+                            + "that --listen is this very address, and that it can reach this worker at %s")
+                    .formatted(
+                            coordinator.hostPort().replaceFirst(".*@", ""),
+                            own.getHost().orElseThrow()));
+        }
+        return Behaviors.stopped();
+    }
+}
