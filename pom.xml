@@ -17,6 +17,7 @@
     <module>results-db</module>
     <module>tuner</module>
     <module>cli</module>
+    <module>bench</module>
   </modules>
 
   <properties>

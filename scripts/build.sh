@@ -4,6 +4,9 @@
 # A build is a directory of jars, .hone/builds/FINGERPRINT, that appears whole and never changes. Each running Hone
 # holds a shared lock on the file in-use in it, and only a build that nobody holds is removed.
 
+# shellcheck disable=SC2034 # For the scripts that source this one.
+HONE_JAVA_FLAGS=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC)
+
 # Covers names and contents, so that a deletion counts and a new time stamp does not.
 fingerprint() (
     cd "$HONE_ROOT" || exit

@@ -127,7 +127,7 @@ final class AutotuneCommand implements Callable<Integer> {
 
         Summary summary;
         if (cluster.noLocalWorker) {
-            requireWork(selected.stream().anyMatch(kernel -> !kernel.shapes().isEmpty()), planner);
+            requireWork(planner.hasAnyInstance(), planner);
             summary = run.apply(Map.of());
         } else {
             Toolchain toolchain = terminal.toolchain();

@@ -4,6 +4,7 @@ import dev.hone.model.HoneException;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Kernel;
+import dev.hone.tuner.project.Shape;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +30,21 @@ final class Planner {
             all.forEach(plan -> plan.instance().standard().warnings().forEach(terminal::warn));
             return all;
         });
+    }
+
+    /** What can be told with no target: whether any kernel is valid at one of its shapes. */
+    boolean hasAnyInstance() {
+        for (Kernel kernel : kernels) {
+            for (Shape shape : kernel.shapes()) {
+                try {
+                    kernel.at(shape);
+                    return true;
+                } catch (HoneException error) {
+                    report(error);
+                }
+            }
+        }
+        return false;
     }
 
     private void report(HoneException error) {

@@ -7,6 +7,7 @@ import dev.hone.model.Outcome;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ public final class ResultsDatabase implements AutoCloseable {
 
     private final Path file;
     private final Handle handle;
+    private final List<Runnable> deferred = new ArrayList<>();
 
     private ResultsDatabase(Path file, Handle handle) {
         this.file = file;
@@ -80,6 +82,22 @@ public final class ResultsDatabase implements AutoCloseable {
                 .bind("problem", problem)
                 .bind("config", Rows.json(trial.configuration()))
                 .execute());
+    }
+
+    /** Saves a trial at the next {@link #flush} or other use, so that those which arrive together wait for the disk once. */
+    public synchronized void deferTrial(long run, Subject subject, String problem, StoredTrial trial) {
+        deferred.add(() -> saveTrial(run, subject, problem, trial));
+    }
+
+    public synchronized void flush() {
+        if (!deferred.isEmpty()) {
+            List<Runnable> writes = List.copyOf(deferred);
+            deferred.clear();
+            use(handle -> handle.inTransaction(_ -> {
+                writes.forEach(Runnable::run);
+                return writes;
+            }));
+        }
     }
 
     /** In the order in which they were first stored. */
@@ -237,6 +255,7 @@ public final class ResultsDatabase implements AutoCloseable {
     }
 
     private synchronized <T> T use(Function<Handle, T> work) {
+        flush();
         return guarded(file, () -> work.apply(handle));
     }
 
@@ -252,6 +271,8 @@ public final class ResultsDatabase implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        handle.close();
+        try (handle) {
+            flush();
+        }
     }
 }

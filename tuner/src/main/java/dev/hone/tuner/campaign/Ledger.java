@@ -93,7 +93,7 @@ final class Ledger {
 
     void record(String key, Configuration configuration, Outcome outcome) {
         StoredTrial trial = new StoredTrial(key, configuration.values(), outcome);
-        database.saveTrial(run, plan.subject(), plan.problem().key(), trial);
+        database.deferTrial(run, plan.subject(), plan.problem().key(), trial);
         stored.put(key, trial);
         judge(trial);
     }

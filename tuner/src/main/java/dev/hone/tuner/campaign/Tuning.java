@@ -109,7 +109,8 @@ final class Tuning implements Task {
         // With many workers, small batches keep more of the search informed.
         int size = hasBest() ? Math.clamp(Math.max(BATCH, ledger.size()) / workers, 1, BATCH) : 1;
         if (!backlog.hasWaiting()) {
-            propose(Math.min(size, Math.ceilDiv(room(now, workers), workers)));
+            long room = room(now, workers);
+            propose(room, Math.min(size, Math.ceilDiv(room, workers)));
         }
         List<Candidate> batch = backlog.take(size);
         return batch.isEmpty()
@@ -137,9 +138,11 @@ final class Tuning implements Task {
                 Math.max(begun() == 0 ? 1 : 0, allowance.trialsLeft(now, workers) - backlog.size()));
     }
 
-    private void propose(long room) {
+    /** Fills a batch. Proposals that are judged without a worker take up room, but no place in it. */
+    private void propose(long room, long batch) {
         long goal = begun() + room;
-        for (int repeats = 0; begun() < goal && !dry; ) {
+        long full = backlog.size() + batch;
+        for (int repeats = 0; begun() < goal && backlog.size() < full && !dry; ) {
             int before = begun();
             Optional<Configuration> proposal =
                     held.or(() -> before == plan.space().variantCount() && !safeDefaultTried

@@ -39,6 +39,7 @@ public final class Coordinator {
     private final LongSupplier clock;
     private final CompletableFuture<Summary> summary = new CompletableFuture<>();
     private final CompletableFuture<Boolean> deserted = new CompletableFuture<>();
+    private boolean unsaved;
 
     private Coordinator(Fleet<ActorRef<Order>> fleet, LongSupplier clock) {
         this.fleet = fleet;
@@ -118,7 +119,17 @@ public final class Coordinator {
                 context.watchWith(worker, new Contact.Gone(worker));
                 fleet.arrived(worker, name);
             }
-            case Contact.Said(ActorRef<Order> worker, Notice notice) -> fleet.said(worker, notice, clock.getAsLong());
+            case Contact.Said(ActorRef<Order> worker, Notice notice) -> {
+                fleet.said(worker, notice, clock.getAsLong());
+                if (!unsaved) {
+                    unsaved = true;
+                    context.getSelf().tell(new Contact.CaughtUp());
+                }
+            }
+            case Contact.CaughtUp _ -> {
+                unsaved = false;
+                fleet.save();
+            }
             case Contact.Gone(ActorRef<Order> worker) -> fleet.gone(worker, clock.getAsLong());
             case Contact.TurnedAway(String name, String reason) -> fleet.turnedAway(name, reason);
             case Contact.Tick _ -> fleet.tick(clock.getAsLong());
@@ -133,7 +144,7 @@ public final class Coordinator {
             switch (contact) {
                 case Contact.Gone(ActorRef<Order> worker) -> staying.remove(worker);
                 case Contact.Arrived arrived -> arrived.worker().tell(new Order.Dismiss());
-                case Contact.Said _, Contact.TurnedAway _, Contact.Tick _ -> {}
+                case Contact.Said _, Contact.TurnedAway _, Contact.Tick _, Contact.CaughtUp _ -> {}
             }
             return farewell(staying);
         });

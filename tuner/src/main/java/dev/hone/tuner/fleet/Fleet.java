@@ -149,7 +149,13 @@ final class Fleet<W> {
                     .formatted(member.name, member.crew.isBusy(worker) ? ", and its work goes to another" : ""));
             member.crew.lose(worker, member.name);
             dispatch(now);
+            save();
         }
+    }
+
+    /** Writes the trials that have come in. */
+    void save() {
+        brief.database().flush();
     }
 
     private void note(String event) {

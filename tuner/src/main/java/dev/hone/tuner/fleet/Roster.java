@@ -1,6 +1,7 @@
 package dev.hone.tuner.fleet;
 
 import dev.hone.model.Device;
+import dev.hone.model.HoneException;
 import dev.hone.model.Host;
 import dev.hone.results.DeviceKind;
 import dev.hone.tuner.campaign.Brief;
@@ -60,6 +61,11 @@ final class Roster<W> {
         if (!target.toolchain().equals(host.toolchain())) {
             throw new Unsuitable("its toolchain is %s, and this run's workers for %s have %s"
                     .formatted(brief(host.toolchain()), target.device().name(), brief(target.toolchain())));
+        }
+        try {
+            crew.campaign().plans().forEach(plan -> plan.requireRoom(host.memoryBytes()));
+        } catch (HoneException tooSmall) {
+            throw new Unsuitable(String.valueOf(tooSmall.getMessage()));
         }
         return crew;
     }

@@ -52,6 +52,7 @@ public final class Plan {
     private final Problem problem;
     private final Space space;
     private final double operations;
+    private final double checkingBytes;
 
     public Plan(Instance instance, Target target) {
         this.instance = instance;
@@ -64,18 +65,16 @@ public final class Plan {
         Signature signature = instance.signature();
         Oracle oracle = instance.oracle(target.device());
         Schedules standard = instance.standard().on(target.device(), target.threads());
-        target.requireMemory(
-                "checking " + subject(),
-                (double) COPIES * signature.bytes()
-                        + (double) WIDE_BYTES_PER_OUTPUT
-                                * signature.outputs().stream()
-                                        .mapToLong(TensorType::count)
-                                        .sum()
-                        + (double)
-                                Stream.concat(oracle.kernels().stream(), standard.checked().map(Checked::code).stream())
-                                        .mapToLong(Code::scratchBytes)
-                                        .max()
-                                        .orElseThrow());
+        checkingBytes = (double) COPIES * signature.bytes()
+                + (double) WIDE_BYTES_PER_OUTPUT
+                        * signature.outputs().stream()
+                                .mapToLong(TensorType::count)
+                                .sum()
+                + (double) Stream.concat(oracle.kernels().stream(), standard.checked().map(Checked::code).stream())
+                        .mapToLong(Code::scratchBytes)
+                        .max()
+                        .orElseThrow();
+        requireRoom(target.memoryBytes());
         double relative = instance.rtol().orElse(0);
         Problem.Tolerance tolerance = instance.atol().isPresent()
                 ? new Problem.Tolerance.Fixed(relative, instance.atol().getAsDouble())
@@ -105,6 +104,11 @@ public final class Plan {
             }
         }
         return plans;
+    }
+
+    /** Refuses a machine whose memory is too small for the checks. */
+    public void requireRoom(long memoryBytes) {
+        Target.requireMemory("checking " + subject(), checkingBytes, memoryBytes);
     }
 
     public Instance instance() {

@@ -31,6 +31,10 @@ public record Target(Device device, String toolchain, long memoryBytes, int thre
     }
 
     public void requireMemory(String what, double bytes) {
+        requireMemory(what, bytes, memoryBytes);
+    }
+
+    static void requireMemory(String what, double bytes, long memoryBytes) {
         if (bytes > memoryBytes) {
             throw HoneException.input(String.format(
                     Locale.ROOT,

@@ -81,13 +81,7 @@ abstract class CampaignFixture {
                     Map.of("local", station),
                     Optional.empty(),
                     () -> 0,
-                    new Observer() {
-                        @Override
-                        public void show(Progress progress) {}
-
-                        @Override
-                        public void note(String event) {}
-                    });
+                    Observer.NONE);
         }
     }
 

@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.runner.Entry;
@@ -16,8 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
@@ -41,21 +42,33 @@ record Batches(Compiler compiler, Workspace workspace, Device device, int cores)
         return Cores.shared(() -> {
             try (ExecutorService threads = Executors.newThreadPerTaskExecutor(
                     Thread.ofPlatform().daemon().factory())) {
-                CompletableFuture.allOf(IntStream.range(0, groups)
+                await(
+                        threads,
+                        CompletableFuture.allOf(IntStream.range(0, groups)
                                 .mapToObj(group -> IntStream.iterate(
                                                 group, index -> index < largestFirst.size(), index -> index + groups)
                                         .mapToObj(largestFirst::get)
                                         .toList())
                                 .map(batch -> CompletableFuture.runAsync(
                                         () -> compileOrSplit(batch, directory, results), threads))
-                                .toArray(CompletableFuture[]::new))
-                        .join();
-            } catch (CompletionException error) {
-                Throwables.throwIfUnchecked(requireNonNull(error.getCause()));
-                throw error;
+                                .toArray(CompletableFuture[]::new)));
             }
             return results;
         });
+    }
+
+    /** An interruption ends the tools too, so that a job that is abandoned does not keep the cores. */
+    private static void await(ExecutorService threads, CompletableFuture<?> work) {
+        try {
+            work.get();
+        } catch (ExecutionException error) {
+            Throwables.throwIfUnchecked(requireNonNull(error.getCause()));
+            throw new IllegalStateException(error);
+        } catch (InterruptedException _) {
+            threads.shutdownNow();
+            Thread.currentThread().interrupt();
+            throw HoneException.environment("interrupted");
+        }
     }
 
     private void compileOrSplit(List<Code> batch, Path directory, Map<Code, Result> results) {

@@ -16,4 +16,7 @@ public sealed interface Contact {
 
     /** Time has passed. */
     record Tick() implements Contact {}
+
+    /** The coordinator's note to itself that it has read all that came before. */
+    record CaughtUp() implements Contact {}
 }

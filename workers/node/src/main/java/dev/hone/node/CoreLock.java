@@ -44,6 +44,7 @@ final class CoreLock implements AutoCloseable {
         channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
     }
 
+    /** Not for a virtual thread, which closing the channel would not wake. */
     static CoreLock acquire(Path file, boolean shared) throws IOException {
         while (true) {
             CoreLock lock = new CoreLock(file);

@@ -77,7 +77,7 @@ public final class Tls implements SSLEngineProvider {
         }
     }
 
-    private static PrivateKey key(Path file) throws IOException {
+    static PrivateKey key(Path file) throws IOException {
         if (Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
             throw HoneException.environment(
                     "every user can read %s, which lets its holder run code on the workers; set its mode to 600"

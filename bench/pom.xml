@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.hone</groupId>
+    <artifactId>hone</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>hone-bench</artifactId>
+  <description>The benchmarks that are written in Java. Their scripts run them from source</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.hone</groupId>
+      <artifactId>hone-tuner</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,91 @@
+package dev.hone.bench;
+
+import dev.hone.node.Station;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.tuner.campaign.Brief;
+import dev.hone.tuner.campaign.Settings;
+import dev.hone.tuner.campaign.Standing;
+import dev.hone.tuner.campaign.Summary;
+import dev.hone.tuner.fleet.Coordinator;
+import dev.hone.tuner.fleet.Observer;
+import dev.hone.tuner.fleet.Terms;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.search.Strategy;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.atomic.LongAdder;
+
+/** How busy the real coordinator, emitter, search and database keep many simulated devices. */
+public final class Scale {
+    private static final int WORKERS = 200;
+    private static final Duration TRIAL = Duration.ofSeconds(1);
+    private static final double LEAST_BUSY = 0.9;
+
+    private Scale() {}
+
+    /** Takes the kernels, an empty directory, and the trials for each shape. */
+    public static void main(String[] arguments) {
+        long start = System.nanoTime();
+        Project project = Project.load(Path.of(arguments[0]));
+        Path out = Path.of(arguments[1]);
+        Profile usual = Profile.defaults();
+        Profile profile = new Profile(
+                OptionalInt.of(Integer.parseInt(arguments[2])),
+                Optional.empty(),
+                usual.finalists(),
+                usual.trialTime(),
+                usual.finalsTime(),
+                usual.timeout());
+        LongAdder busy = new LongAdder();
+        Map<String, Station> stations = new HashMap<>();
+        for (int index = 0; index < WORKERS; index++) {
+            stations.put("simulated-" + index, new SimulatedStation("simulated-" + index, TRIAL, busy));
+        }
+        Summary summary;
+        try (ResultsDatabase database = ResultsDatabase.open(out.resolve("results.db"))) {
+            Brief brief = new Brief(
+                    project,
+                    target -> Plan.all(project.select(List.of(), List.of()), target, error -> {
+                        throw error;
+                    }),
+                    new Settings(profile, Strategy.AUTO, 0, false),
+                    database,
+                    out,
+                    false,
+                    false);
+            summary = Coordinator.run(
+                    brief,
+                    new Terms("cpu", OptionalInt.empty(), false, WORKERS, Duration.ofMinutes(1)),
+                    stations,
+                    Optional.empty(),
+                    () -> System.nanoTime() - start,
+                    Observer.NONE);
+        }
+        double seconds = (System.nanoTime() - start) / 1e9;
+        double share = (double) busy.sum() / 1e9 / WORKERS / seconds;
+        long peak = ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getPeakUsage().getUsed())
+                .sum();
+        int trials =
+                summary.standings().stream().mapToInt(Standing::measuredNow).sum();
+        System.out.printf("%d workers with simulated devices, %d s a trial%n", WORKERS, TRIAL.toSeconds());
+        System.out.printf(
+                "%,d trials of %d shapes in %.1f s%n",
+                trials, summary.standings().size(), seconds);
+        System.out.printf("busy: %.1f%% of the whole run (target %.0f%%)%n", 100 * share, 100 * LEAST_BUSY);
+        System.out.printf(
+                "heap: at most %d MiB in use, of %d MiB allowed%n",
+                peak >> 20, Runtime.getRuntime().maxMemory() >> 20);
+        System.exit(summary.isSuccess() && share >= LEAST_BUSY ? 0 : 1);
+    }
+}

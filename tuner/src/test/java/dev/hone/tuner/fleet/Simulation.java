@@ -1,0 +1,243 @@
+package dev.hone.tuner.fleet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Device;
+import dev.hone.model.Host;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import dev.hone.node.Notice;
+import dev.hone.node.Order;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.tuner.campaign.Brief;
+import dev.hone.tuner.campaign.Settings;
+import dev.hone.tuner.campaign.Summary;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.search.Strategy;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.PriorityQueue;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.function.UnaryOperator;
+
+/** A real fleet, campaign and database, on a simulated clock and with simulated workers that run no code. */
+final class Simulation implements AutoCloseable {
+    static final long SECOND = 1_000_000_000L;
+    static final Device DEVICE = new Device("cpu-one", "One", "native", "sse2", 256, 16, 32 << 10, 512 << 10);
+    static final Host HOST = new Host(DEVICE, "LLVM 22", 1L << 34, 2);
+
+    private record Event(long time, long order, Runnable action) {}
+
+    final List<String> notes = new ArrayList<>();
+    final ResultsDatabase database;
+    final Fleet<Agent> fleet;
+    long now;
+    ToDoubleFunction<Candidate> nanos =
+            candidate -> 1000 + Math.floorMod(candidate.key().hashCode(), 1000);
+
+    private final PriorityQueue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::time).thenComparingLong(Event::order));
+    private long scheduled;
+
+    Simulation(Path directory, Profile profile, Terms terms, boolean retries) {
+        Project project = Project.load(directory);
+        database = ResultsDatabase.open(directory.resolve("results.db"));
+        Brief brief = new Brief(
+                project,
+                target -> Plan.all(project.select(List.of(), List.of()), target, error -> {
+                    throw error;
+                }),
+                new Settings(profile, Strategy.AUTO, 0, false),
+                database,
+                directory.resolve("out"),
+                false,
+                retries);
+        fleet = new Fleet<>(brief, terms, (agent, order) -> after(0, () -> agent.obey(order)), new Observer() {
+            @Override
+            public void show(Progress progress) {}
+
+            @Override
+            public void note(String event) {
+                notes.add(event);
+            }
+        });
+        tick();
+    }
+
+    static Profile trials(int trials) {
+        return profile(OptionalInt.of(trials), Optional.empty());
+    }
+
+    static Profile profile(OptionalInt trials, Optional<Duration> budget) {
+        Duration time = Duration.ofMillis(1);
+        return new Profile(trials, budget, 3, time, time, Duration.ofMinutes(1));
+    }
+
+    static Terms terms(int leastWorkers) {
+        return new Terms("cpu", OptionalInt.empty(), true, leastWorkers, Duration.ofSeconds(60));
+    }
+
+    private void tick() {
+        fleet.tick(now);
+        after(SECOND, this::tick);
+    }
+
+    void after(long delay, Runnable action) {
+        events.add(new Event(now + delay, scheduled++, action));
+    }
+
+    Agent join(String name) {
+        return join(name, HOST);
+    }
+
+    Agent join(String name, Host host) {
+        Agent agent = new Agent(name, host);
+        fleet.arrived(agent, name);
+        return agent;
+    }
+
+    Summary finish() {
+        while (!fleet.isOver()) {
+            Event event = events.remove();
+            now = event.time;
+            assertThat(now).as("the run ends").isLessThan(100_000 * SECOND);
+            event.action.run();
+        }
+        return fleet.conclude();
+    }
+
+    @Override
+    public void close() {
+        database.close();
+    }
+
+    final class Agent {
+        /** How long a worker is silent before the coordinator gives it up. */
+        static final long SILENCE = 6 * SECOND;
+
+        final String name;
+        final Host host;
+        final List<Job> jobs = new ArrayList<>();
+        final List<String> measured = new ArrayList<>();
+        long pace = SECOND;
+        double slowdown = 1;
+        Predicate<Job> fatal = _ -> false;
+        UnaryOperator<Report> distortion = report -> report;
+        int repeats = 1;
+        boolean heedsCancels = true;
+        Runnable onDeath = () -> {};
+        Optional<String> refusal = Optional.empty();
+        boolean dead;
+        boolean dismissed;
+        private long lease;
+        private boolean stopping;
+
+        private Agent(String name, Host host) {
+            this.name = name;
+            this.host = host;
+        }
+
+        void kill() {
+            dead = true;
+            after(SILENCE, () -> fleet.gone(this, now));
+            onDeath.run();
+        }
+
+        void drain() {
+            say(new Notice.Leaving());
+            stopping = true;
+        }
+
+        void say(Notice notice) {
+            for (int count = 0; count < repeats && !dead; count++) {
+                fleet.said(this, notice, now);
+            }
+        }
+
+        private void obey(Order order) {
+            switch (order) {
+                case Order.Invite _ -> say(new Notice.Offer(host));
+                case Order.Refuse(String reason) -> refusal = Optional.of(reason);
+                case Order.Lease(long id, Job job) -> {
+                    lease = id;
+                    stopping = false;
+                    jobs.add(job);
+                    pulse(id);
+                    step(id, job, 0);
+                }
+                case Order.Cancel(long id) -> stopping |= heedsCancels && id == lease;
+                case Order.Dismiss _ -> dismissed = true;
+                case Order.Accept _, Order.Drain _ -> {}
+            }
+        }
+
+        private void pulse(long id) {
+            if (lease == id && !dead) {
+                say(new Notice.Working(id));
+                after(SECOND, () -> pulse(id));
+            }
+        }
+
+        private void step(long id, Job job, int index) {
+            Job part = job instanceof Job.Measure all
+                    ? new Job.Measure(
+                            all.problem(), List.of(all.candidates().get(index)), all.best(), all.time(), all.timeout())
+                    : job;
+            if (!dead && fatal.test(part)) {
+                kill();
+            }
+            after(pace, () -> {
+                if (dead) {
+                    return;
+                }
+                Report report = distortion.apply(perform(part));
+                say(new Notice.Reported(id, report));
+                if (job instanceof Job.Measure all
+                        && report instanceof Report.Trial
+                        && index + 1 < all.candidates().size()
+                        && !stopping) {
+                    step(id, job, index + 1);
+                } else {
+                    lease = 0;
+                    say(new Notice.Done(id));
+                }
+            });
+        }
+
+        private Report perform(Job job) {
+            return switch (job) {
+                case Job.Measure measure -> {
+                    measured.add(measure.candidates().getFirst().key());
+                    yield time(measure.candidates().getFirst(), measure.best());
+                }
+                case Job.Compare compare ->
+                    new Report.Finals(
+                            compare.finalists().stream()
+                                    .map(finalist -> time(finalist, Optional.empty()))
+                                    .toList(),
+                            List.of());
+                case Job.Link _ -> new Report.Linked(name.getBytes(StandardCharsets.UTF_8));
+            };
+        }
+
+        private Report.Trial time(Candidate candidate, Optional<Job.Partner> best) {
+            double own = slowdown * nanos.applyAsDouble(candidate);
+            double score = best.map(
+                            partner -> own / (slowdown * nanos.applyAsDouble(partner.candidate())) * partner.score())
+                    .orElse(own);
+            String partner = best.map(Job.Partner::candidate).orElse(candidate).key();
+            return new Report.Trial(candidate.key(), new Outcome.Measured(score, own, own, "", partner, name));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package dev.hone.node.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Checked;
+import dev.hone.model.Code;
+import dev.hone.model.Contents;
+import dev.hone.model.Device;
+import dev.hone.model.ElementType;
+import dev.hone.model.Failure;
+import dev.hone.model.Host;
+import dev.hone.model.Job;
+import dev.hone.model.Library;
+import dev.hone.model.Oracle;
+import dev.hone.model.Outcome;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Report;
+import dev.hone.model.Role;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.model.Window;
+import dev.hone.node.Contact;
+import dev.hone.node.Notice;
+import dev.hone.node.Order;
+import dev.hone.node.Station;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.apache.pekko.serialization.SerializationExtension;
+import org.junit.jupiter.api.Test;
+
+/** What crosses the network, and who may send it. */
+class TransportTest {
+    private static final Host HOST =
+            new Host(new Device("cpu-x", "X", "native", "sse2", 128, 16, 1 << 15, 1 << 20), "LLVM", 1L << 34, 2);
+    private static final Duration TIME = Duration.ofNanos(1_000_000_001);
+    private static final Failure FAILURE = new Failure(Failure.Kind.WRONG, "é\n\"");
+
+    private final BlockingQueue<Job> received = new LinkedBlockingQueue<>();
+    private final List<Report> answers = new ArrayList<>();
+    private final Station station = new Station() {
+        @Override
+        public Host open(String target) {
+            return HOST;
+        }
+
+        @Override
+        public void perform(Job job, Consumer<Report> reports) {
+            received.add(job);
+            if (job instanceof Job.Link) {
+                answers.forEach(reports);
+            }
+        }
+    };
+
+    private static byte[] noise(int length) {
+        byte[] bytes = new byte[length];
+        new Random(length).nextBytes(bytes);
+        return bytes;
+    }
+
+    /** Between them, the jobs and reports have a value of every record in the model. */
+    @Test
+    void everyKindOfMessageArrivesWholeThoughItIsLargerThanAFrame() throws Exception {
+        TensorType type = TensorType.of(ElementType.F32, 1000, 1000);
+        List<Signature.Parameter> parameters = new ArrayList<>();
+        for (Scalar fill : List.of(new Scalar.Int(Long.MIN_VALUE), new Scalar.Real(-0.1), new Scalar.Bool(true))) {
+            parameters.add(new Signature.Parameter(
+                    "p", type, Role.OUT, Optional.of(fill), Optional.of(new Window(List.of(2L), List.of(3L)))));
+        }
+        Code code = new Code("// é\n".repeat(100_000), 64);
+        Checked checked = new Checked("c", new Code("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")));
+        Reference.Traits traits = new Reference.Traits(true, false, Double.POSITIVE_INFINITY, 5, 6);
+        Problem large = new Problem(
+                "large",
+                new Signature(parameters),
+                List.of(
+                        new Contents.Seeded(),
+                        new Contents.Range(-1, 0.1),
+                        new Contents.Given(new Tensor(type, noise(4_000_000)))),
+                new Reference(code, checked.code(), List.of(0), traits, List.of("index")),
+                new Problem.Tolerance.Derived(0.1),
+                Optional.empty());
+        Problem small = new Problem(
+                "small",
+                large.signature(),
+                List.of(),
+                new Oracle.Baseline(checked, traits),
+                new Problem.Tolerance.Fixed(0.1, 0.2),
+                Optional.of(checked));
+        Candidate candidate = new Candidate("key", code, Optional.of(checked));
+        List<Library.Argument> arguments =
+                List.of(new Library.Argument.Size(7, ElementType.I64), new Library.Argument.Parameter(1));
+        List<Job> jobs = List.of(
+                new Job.Measure(large, List.of(candidate), Optional.of(new Job.Partner(candidate, 0.1)), TIME, TIME),
+                new Job.Compare(large, List.of(candidate), TIME, TIME),
+                new Job.Measure(small, List.of(), Optional.empty(), TIME, TIME),
+                new Job.Compare(large, List.of(), TIME, TIME),
+                new Job.Link(
+                        new Library("d", List.of(new Library.Variant("s", candidate, small, "f", arguments))), TIME));
+        Report.Trial trial = new Report.Trial("key", new Outcome.Measured(0.1, 0.2, 0.3, "h", "p", "w"));
+        answers.addAll(List.of(
+                trial,
+                new Report.Finals(List.of(trial, new Report.Trial("k", new Outcome.Rejected(FAILURE))), List.of("w")),
+                new Report.PartnerFailed("k", FAILURE),
+                new Report.Unjudgeable("why"),
+                new Report.Unlinked(Map.of("k", FAILURE)),
+                new Report.Linked(noise(3_000_000))));
+
+        try (Loopback cluster = new Loopback(Optional.empty())) {
+            cluster.daemon(Optional.empty(), station);
+            ActorRef<Order> worker = ((Contact.Arrived) Loopback.next(cluster.heard, _ -> true)).worker();
+            worker.tell(new Order.Invite("cpu"));
+            assertThat(Loopback.next(cluster.heard, _ -> true))
+                    .isEqualTo(new Contact.Said(worker, new Notice.Offer(HOST)));
+            for (int index = 0; index < jobs.size(); index++) {
+                worker.tell(new Order.Lease(index + 1, jobs.get(index)));
+                assertSame(Loopback.next(received, _ -> true), jobs.get(index));
+            }
+            for (Report answer : answers) {
+                Contact said = Loopback.next(
+                        cluster.heard,
+                        contact -> contact instanceof Contact.Said(ActorRef<Order> _, Notice.Reported _));
+                assertSame(((Notice.Reported) ((Contact.Said) said).notice()).report(), answer);
+            }
+            assertThat(SerializationExtension.get(Adapter.toClassic(cluster.system))
+                            .serialize(candidate)
+                            .isFailure())
+                    .as("Java serialization is off")
+                    .isTrue();
+        }
+    }
+
+    private static void assertSame(Object actual, Object expected) {
+        assertThat(actual)
+                .usingRecursiveComparison()
+                .withEqualsForType(Arrays::equals, byte[].class)
+                .isEqualTo(expected);
+        assertThat(actual).hasSameClassAs(expected);
+    }
+
+    @Test
+    void aWorkerOfAnotherProtocolIsRefusedWithTheReason() throws Exception {
+        try (Loopback cluster = new Loopback(Optional.empty())) {
+            cluster.node(
+                    Optional.empty(),
+                    Membership.create(
+                            Node.member(cluster.address), "0.0", "old", station, new Journal(cluster.log::add)));
+            String reason = "the worker speaks protocol 0.0 and the coordinator " + Gateway.VERSION
+                    + "; run the same release of Hone on both";
+            assertThat(Loopback.next(cluster.log, _ -> true)).isEqualTo("refused: " + reason);
+            assertThat(Loopback.next(cluster.heard, _ -> true)).isEqualTo(new Contact.TurnedAway("old", reason));
+            assertThat(cluster.heard).noneMatch(Contact.Arrived.class::isInstance);
+        }
+    }
+}
