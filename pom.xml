@@ -108,7 +108,8 @@
         <version>3.5.6</version>
         <configuration>
           <forkCount>2</forkCount>
-          <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <!-- Workers of one user take turns on the cores, which the two forks need not do. -->
+          <argLine>-Duser.name=hone-test-${surefire.forkNumber} --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -23,7 +23,7 @@ final class HoneProcess implements AutoCloseable {
     private static final String GATE = """
             #!/bin/sh
             code=$(cat)
-            case $code in *" %d "*) kill -9 $PPID; exit 1 ;; esac
+            case $code in *%d*) kill -9 $PPID; exit 1 ;; esac
             case $code in *candidate0*)
                 while [ -e hold ] && kill -0 $PPID; do touch holding; sleep 0.05; done ;;
             esac

@@ -127,6 +127,42 @@ class ResultsDatabaseTest {
     }
 
     @Test
+    void opensTheFirstFormatWhole() {
+        fill();
+        Path filled = file;
+        file = file.resolveSibling("first.db");
+        try (Handle handle = raw()) {
+            Migrations.apply(handle, file, Migrations.SCRIPTS.subList(0, 1));
+            handle.execute("ATTACH ? AS filled", filled.toUri().toString());
+            for (String table : List.of("runs", "sources", "trials", "finals", "winners", "exports", "export_files")) {
+                List<String> columns = handle.select("SELECT name FROM pragma_table_info(?, 'main')", table)
+                        .mapTo(String.class)
+                        .list();
+                handle.execute(
+                        "INSERT INTO main.%s SELECT %s FROM filled.%1$s".formatted(table, String.join(",", columns)));
+            }
+        }
+        assertWhole();
+    }
+
+    @Test
+    void aDeferredTrialIsThereOnceItIsFlushedReadOrClosed() {
+        try (ResultsDatabase database = ResultsDatabase.open(file);
+                ResultsDatabase other = ResultsDatabase.open(file)) {
+            long run = database.startRun(Map.of());
+            database.deferTrial(run, SUBJECT, "problem", trial("a", FAST));
+            database.flush();
+            assertThat(other.trials("problem")).hasSize(1);
+            database.deferTrial(run, SUBJECT, "problem", trial("b", FAST));
+            assertThat(database.trials("problem")).hasSize(2);
+            database.deferTrial(run, SUBJECT, "problem", trial("c", FAST));
+        }
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            assertThat(database.trials("problem")).hasSize(3);
+        }
+    }
+
+    @Test
     void aMigrationThatFailsChangesNothing() {
         fill();
         try (Handle handle = raw()) {

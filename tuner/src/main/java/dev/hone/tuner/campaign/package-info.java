@@ -1,2 +1,2 @@
-/** A tuning run: which job comes next and what each report changes, and the coordinator actor around that state. */
+/** One kind of device's work: which job comes next, and what each report changes. Knows no worker. */
 package dev.hone.tuner.campaign;

@@ -127,10 +127,10 @@ final class Crew<W> {
         }
     }
 
-    private double patience() {
+    private long patience() {
         return durations.isEmpty()
                 ? LEAST_PATIENCE
-                : Math.max(LEAST_PATIENCE, 2 * Quantiles.median().compute(durations));
+                : Math.max(LEAST_PATIENCE, 2 * (long) Quantiles.median().compute(durations));
     }
 
     /** False if the report is no answer to the job. One that comes late is dropped. */

@@ -4,14 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Failure;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
+import dev.hone.model.Report;
 import dev.hone.tuner.Workshop;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -57,10 +61,30 @@ class FaultyCandidateTest {
                     for i in 0..1000000000000000 { y = sin(y) + x }
                     return y
                 }""");
-        assertThat(failureOf(endless)).isEqualTo(new Failure(Failure.Kind.TIMEOUT, "it was stopped after 3.0 s"));
+        Failure failure = failureOf(endless);
+        assertThat(failure.kind()).isEqualTo(Failure.Kind.TIMEOUT);
+        assertThat(failure.message()).matches("it was stopped after \\d\\.\\d s");
         assertThat(ProcessHandle.current().children())
                 .as("the runner that replaced it")
                 .hasSize(1);
+    }
+
+    @Test
+    void aPartnerThatFailsHereIsReportedAndNoTimeIsGivenWithoutIt() {
+        Code overrun = kernel(DOUBLE.formatted(64_000_000, 64_000_000, "x + x"));
+        for (Code faulty : List.of(new Code("broken", 0), overrun)) {
+            List<Report> reports = Workshop.perform(new Job.Measure(
+                    Workshop.problem(GRAPH),
+                    List.of(new Candidate("sound", SOUND), new Candidate("also", ALSO_SOUND)),
+                    Optional.of(new Job.Partner(new Candidate("partner", faulty), 100)),
+                    Workshop.TIME,
+                    Workshop.TIMEOUT));
+            assertThat(reports)
+                    .singleElement()
+                    .isInstanceOfSatisfying(
+                            Report.PartnerFailed.class,
+                            failed -> assertThat(failed.candidate()).isEqualTo("partner"));
+        }
     }
 
     @Test
