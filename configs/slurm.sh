@@ -17,7 +17,7 @@ workers=
 
 finish() {
     if [[ -n $workers ]]; then
-        kill "$workers" 2>/dev/null || true
+        scancel --signal=TERM "$SLURM_JOB_ID" || true
         wait "$workers" || true
     fi
     rm -rf "$keys"

@@ -77,12 +77,12 @@ class ClusterCommandsTest extends ClusterFixture {
         }
     }
 
-    /** Each is refused before any socket is opened. The address is one of those reserved for examples. */
+    /** Each is refused before any socket is opened. None would reach another host if it were not. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            autotune --listen 192.0.2.1:7411              | 2 | 192.0.2.1 is not a loopback address, so it needs --tls
-            worker --join 192.0.2.1:7411                  | 2 | 192.0.2.1 is not a loopback address, so it needs --tls
-            worker --join localhost:7411 --bind 192.0.2.2 | 2 | 192.0.2.2 is not a loopback address, so it needs --tls
+            autotune --listen 203.0.113.1:7411            | 2 | 203.0.113.1 is not a loopback address, so it needs --tls
+            worker --join 0.0.0.0:7411                    | 2 | 0.0.0.0 is not a loopback address, so it needs --tls
+            worker --join localhost:7411 --bind 203.0.113.2 | 2 | 203.0.113.2 is not a loopback address, so it needs --tls
             worker --join localhost                       | 2 | --join takes HOST:PORT
             worker --join localhost:99999                 | 2 | --join takes HOST:PORT
             worker --join localhost:7411 --device cuda    | 2 | no GPU targets

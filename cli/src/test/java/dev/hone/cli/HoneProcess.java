@@ -20,15 +20,6 @@ final class HoneProcess implements AutoCloseable {
     static final int POISON = 7_777_777;
 
     private static final Toolchain TOOLCHAIN = Toolchain.find(System.getenv());
-    private static final String GATE = """
-            #!/bin/sh
-            code=$(cat)
-            case $code in *%d*) kill -9 $PPID; exit 1 ;; esac
-            case $code in *candidate0*)
-                while [ -e hold ] && kill -0 $PPID; do touch holding; sleep 0.05; done ;;
-            esac
-            printf '%%s\\n' "$code" | '%s' "$@"
-            """;
 
     final Path home;
     final Process process;
@@ -40,7 +31,15 @@ final class HoneProcess implements AutoCloseable {
         Files.createDirectory(home.resolve("tmp"));
         List<String> words = Stream.of(arguments).map(Object::toString).toList();
         Path gate = Files.writeString(
-                tools.resolve("mlir-opt-" + Toolchain.RELEASE), GATE.formatted(POISON, TOOLCHAIN.path("mlir-opt")));
+                tools.resolve("mlir-opt-" + Toolchain.RELEASE), """
+            #!/bin/sh
+            code=$(cat)
+            case $code in *%d*) kill -9 $PPID; exit 1 ;; esac
+            case $code in *candidate0*)
+                while [ -e hold ] && kill -0 $PPID; do touch holding; sleep 0.05; done ;;
+            esac
+            printf '%%s\\n' "$code" | '%s' "$@"
+            """.formatted(POISON, TOOLCHAIN.path("mlir-opt")));
         Files.setPosixFilePermissions(gate, PosixFilePermissions.fromString("rwx------"));
         List<String> command = new ArrayList<>(prefix);
         command.addAll(List.of(

@@ -55,7 +55,7 @@ class FaultTest extends FleetFixture {
         Random random = new Random(seed);
         for (int index = 0; index < 12; index++) {
             int number = index;
-            run.after(index * 3 * SECOND, () -> {
+            run.after(3 * SECOND * index, () -> {
                 Agent agent = run.join("w" + number);
                 agent.pace = SECOND * (1 + random.nextInt(9));
                 agent.repeats = 1 + random.nextInt(2);
