@@ -1,9 +1,6 @@
 package dev.hone.tuner.plan;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.cache.CacheBuilder;
-import com.google.common.collect.Maps;
 import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
@@ -12,7 +9,6 @@ import dev.hone.model.Contents;
 import dev.hone.model.HoneException;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
-import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import dev.hone.results.Subject;
@@ -23,11 +19,9 @@ import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Space;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SequencedMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -44,7 +38,6 @@ public final class Plan {
 
     private final Instance instance;
     private final Target target;
-    private final Map<Map<String, String>, SequencedMap<String, Scalar>> variants = new LinkedHashMap<>();
     private final Map<Map<String, String>, Schedules> schedules = CacheBuilder.newBuilder()
             .softValues()
             .<Map<String, String>, Schedules>build()
@@ -56,11 +49,6 @@ public final class Plan {
     public Plan(Instance instance, Target target) {
         this.instance = instance;
         this.target = target;
-        List<Configuration> tuned = new ArrayList<>();
-        for (SequencedMap<String, Scalar> variant : instance.variants()) {
-            tuned.add(new Configuration(new LinkedHashMap<>(Maps.transformValues(variant, Scalar::toString))));
-            variants.put(tuned.getLast().values(), variant);
-        }
         Signature signature = instance.signature();
         Oracle oracle = instance.oracle(target.device());
         Schedules standard = instance.standard().on(target.device(), target.threads());
@@ -88,7 +76,7 @@ public final class Plan {
                 oracle,
                 tolerance,
                 standard.checked());
-        space = new Space(tuned, standard.knobs());
+        space = new Space(instance.variantSet(), standard.knobs());
         operations = standard.operations();
     }
 
@@ -183,7 +171,6 @@ public final class Plan {
     private Schedules schedulesOf(Configuration configuration) {
         return schedules.computeIfAbsent(
                 configuration.variant(),
-                variant ->
-                        instance.program(requireNonNull(variants.get(variant))).on(target.device(), target.threads()));
+                variant -> instance.program(instance.variant(variant)).on(target.device(), target.threads()));
     }
 }

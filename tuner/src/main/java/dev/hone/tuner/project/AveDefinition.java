@@ -13,7 +13,6 @@ import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.tuner.npy.Npy;
 import java.nio.file.Path;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,8 +22,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A jit function, with the file that defines it. */
-record AveDefinition(Path path, AveFile file, AveFunction function) implements Definition {
+record AveDefinition(Path path, AveFile file, AveFunction function, SourceConstants evaluated) implements Definition {
     private static final Pattern END_OF_SIGNATURE = Pattern.compile("(?m):[ \\t]*(#.*)?$");
+
+    AveDefinition(Path path, AveFile file, AveFunction function) {
+        this(path, file, function, new SourceConstants(file, function.header().name()));
+    }
 
     @Override
     public FunctionHeader header() {
@@ -101,7 +104,7 @@ record AveDefinition(Path path, AveFile file, AveFunction function) implements D
 
     @Override
     public Set<String> origins(String name) {
-        return parameters(Kind.values()).contains(name) ? Set.of() : new LinkedHashSet<>(file.origins(name(), name));
+        return parameters(Kind.values()).contains(name) ? Set.of() : evaluated.origins(name);
     }
 
     @Override
@@ -110,7 +113,7 @@ record AveDefinition(Path path, AveFile file, AveFunction function) implements D
             return Optional.ofNullable(function.defaults().get(name))
                     .filter(_ -> constexprs().contains(name));
         }
-        return file.constant(name(), name, overrides);
+        return evaluated.value(name, overrides);
     }
 
     @Override

@@ -23,7 +23,8 @@ final class EntryReader {
             "shapes", "tune", "constraints", "args", "buffers", "reference", "file", "function", "rtol", "atol");
     private static final List<String> LAUNCH_KEYS = List.of("grid", "block");
 
-    private static final int MAXIMUM_COMBINATIONS = 100_000;
+    // Bounds the recursion through the names of `tune`.
+    private static final int MAXIMUM_TUNED = 200;
     // Bounds the recursion through arguments that use one another.
     private static final int MAXIMUM_ARGUMENTS = 200;
 
@@ -157,6 +158,9 @@ final class EntryReader {
     }
 
     private void readTune(Setting table) {
+        if (table.table().size() > MAXIMUM_TUNED) {
+            throw table.keyError("`tune` may have at most " + MAXIMUM_TUNED + " names");
+        }
         each(table.table().values(), values -> {
             names.claim(values, "tune", function.constants());
             tune.put(
@@ -166,10 +170,6 @@ final class EntryReader {
                             .distinct()
                             .toList());
         });
-        if (TunedValues.count(tune) > MAXIMUM_COMBINATIONS) {
-            throw table.keyError("`tune` has %.0f combinations, and the limit is %d"
-                    .formatted(TunedValues.count(tune), MAXIMUM_COMBINATIONS));
-        }
     }
 
     private void readArguments(Setting table) {

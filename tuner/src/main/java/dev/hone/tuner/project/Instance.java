@@ -13,6 +13,7 @@ import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.tuner.program.Program;
+import dev.hone.tuner.search.VariantSet;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +31,7 @@ public final class Instance {
     private final TunedValues space;
     private final Checking checking;
     private final boolean tuned;
-    private final List<SequencedMap<String, Scalar>> variants;
+    private final TunedCombinations combinations;
     private final SequencedMap<String, Scalar> standard;
     private final Variants programs;
     private final Supplier<Optional<ReferenceFunction.Bound>> reference = Suppliers.memoize(this::bindReference);
@@ -41,7 +42,8 @@ public final class Instance {
         this.space = space;
         this.checking = checking;
         this.tuned = tuned;
-        variants = space.variants(shape);
+        combinations = new TunedCombinations(space, shape);
+        List<SequencedMap<String, Scalar>> variants = combinations.listed();
         Function<SequencedMap<String, Scalar>, Variants> build = variant ->
                 inKernel(() -> kernel.definition().variants(space.bindings(shape, variant), launching, checking));
         Optional<Default> unlisted = unlistedDefault(space, shape, variants, build);
@@ -75,9 +77,22 @@ public final class Instance {
         return shape;
     }
 
-    /** The combinations of {@code tune} that meet {@code constraints}. There is always one, and the default leads if it is among them. */
+    /**
+     * The combinations of {@code tune} that meet {@code constraints}, or the first of too many to list. There is always
+     * one, and the default leads if it is among them.
+     */
     public List<SequencedMap<String, Scalar>> variants() {
-        return variants;
+        return combinations.listed();
+    }
+
+    /** All those combinations, as a search takes them. */
+    public VariantSet variantSet() {
+        return combinations.variants();
+    }
+
+    /** One of those combinations, from the text of its values. */
+    public SequencedMap<String, Scalar> variant(Map<String, String> texts) {
+        return combinations.parse(texts);
     }
 
     /** The default configuration's program: the source's values, and otherwise the first listed. */
@@ -89,6 +104,7 @@ public final class Instance {
         if (variant.equals(standard)) {
             return standard();
         }
+        space.requireDefined(shape, variant);
         Program program = inKernel(() -> programs.with(space.bindings(shape, variant)));
         requireMeasurable(program);
         return program;

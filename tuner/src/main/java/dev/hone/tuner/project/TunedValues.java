@@ -2,11 +2,11 @@ package dev.hone.tuner.project;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
-import dev.hone.frontend.source.CompileException;
-import dev.hone.frontend.source.Diagnostic;
+import com.google.common.collect.Sets;
+import com.google.common.graph.Traverser;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.Set;
 
 /**
  * The user's own search space for one kernel.
@@ -77,42 +78,34 @@ record TunedValues(
                 .findFirst();
     }
 
-    /** The source's value for a name comes first, where it is listed. */
-    List<SequencedMap<String, Scalar>> variants(Shape shape) {
-        SequencedMap<String, List<Scalar>> ordered = new LinkedHashMap<>();
-        tune.forEach((name, values) -> {
-            Optional<Scalar> written = inSource(name, shape);
-            ordered.put(
-                    name,
-                    values.stream()
-                            .sorted(Comparator.comparing(value -> !written.equals(Optional.of(value))))
-                            .toList());
-        });
-        List<SequencedMap<String, Scalar>> variants = new ArrayList<>();
-        Map<Expression, Integer> rejections = new LinkedHashMap<>();
-        for (SequencedMap<String, Scalar> variant : combinations(ordered)) {
-            unmet(shape, variant)
-                    .ifPresentOrElse(
-                            constraint -> rejections.merge(constraint, 1, Integer::sum), () -> variants.add(variant));
-        }
-        if (variants.isEmpty()) {
-            throw noneLeft(shape, rejections);
-        }
-        return List.copyOf(variants);
+    /** Throws the error of a constraint that has no value, such as one that divides by zero. */
+    void requireDefined(Shape shape, Map<String, Scalar> variant) {
+        constraints.forEach(bindings(shape, variant)::evaluate);
+    }
+
+    /** A tuned name's values. The source's comes first, where it is listed. */
+    List<Scalar> sourceFirst(String name, Shape shape) {
+        Optional<Scalar> written = inSource(name, shape);
+        return tune.getOrDefault(name, List.of()).stream()
+                .sorted(Comparator.comparing(value -> !written.equals(Optional.of(value))))
+                .toList();
+    }
+
+    /** The names that an expression reads, and those that they are computed from in {@code args} or in the source. */
+    Set<String> namesBehind(Expression expression) {
+        return Sets.newHashSet(Traverser.forGraph(this::inputsOf).breadthFirst(namesIn(expression)));
+    }
+
+    private Collection<String> inputsOf(String name) {
+        Expression argument = arguments.get(name);
+        return argument != null ? namesIn(argument) : tune.containsKey(name) ? List.of() : function.origins(name);
+    }
+
+    private static List<String> namesIn(Expression expression) {
+        return Lists.transform(expression.names(), Expression.Name::text);
     }
 
     Bindings bindings(Shape shape, Map<String, Scalar> variant) {
         return new Bindings(function, shape, variant, arguments);
-    }
-
-    private CompileException noneLeft(Shape shape, Map<Expression, Integer> rejections) {
-        String where = shape.sizes().isEmpty() ? "" : " at " + shape;
-        List<Expression> unmet =
-                constraints.stream().filter(rejections::containsKey).toList();
-        Diagnostic error = Diagnostic.error(unmet.getFirst().span(), "no configuration meets the constraints" + where);
-        return new CompileException(error.withNotes(Lists.transform(
-                unmet,
-                constraint -> "note: `%s` rules out %d of %.0f"
-                        .formatted(constraint.text(), rejections.get(constraint), count(tune)))));
     }
 }

@@ -15,6 +15,11 @@ public record Configuration(SequencedMap<String, String> values) {
         values = Collections.unmodifiableSequencedMap(new LinkedHashMap<>(values));
     }
 
+    /** Empty for a name that it lacks. */
+    String get(String name) {
+        return values.getOrDefault(name, "");
+    }
+
     public Configuration with(Map<String, String> changes) {
         SequencedMap<String, String> changed = new LinkedHashMap<>(values);
         changed.putAll(changes);

@@ -187,14 +187,13 @@ class ProjectTest extends KernelDirectory {
                 .contains(message);
     }
 
-    @ParameterizedTest
-    @CsvSource({"shapes, at most 1000 shapes", "tune, 1000000000 combinations"})
-    void refusesHugeSpacesBeforeMakingThem(String key, String message) {
+    @Test
+    void refusesTooManyShapesBeforeMakingThem() {
         int[] values = new int[1000];
         Arrays.setAll(values, index -> index + 1);
         String list = Arrays.toString(values);
-        Project project = configure("[kernels.gemm]; %s = { M = %s, N = %s, K = %s }".formatted(key, list, list, list));
-        assertThat(project.errors().getFirst()).hasMessageContaining(message);
+        Project project = configure("[kernels.gemm]; shapes = { M = %s, N = %s, K = %s }".formatted(list, list, list));
+        assertThat(project.errors().getFirst()).hasMessageContaining("at most 1000 shapes");
     }
 
     private static List<String> select(Project project, String names, String... shapes) {

@@ -67,16 +67,26 @@ class SearchTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"LOCAL", "RANDOM"})
+    @EnumSource(names = {"LOCAL", "RANDOM", "MODEL"})
     void dependsOnTheSeedAlone(Strategy strategy) {
         List<Configuration> first = run(new Search(space(6, 5), strategy, 40, 7), 40);
         assertThat(run(new Search(space(6, 5), strategy, 40, 7), 40)).isEqualTo(first);
         assertThat(run(new Search(space(6, 5), strategy, 40, 8), 40)).isNotEqualTo(first);
     }
 
-    @Test
-    void climbsToTheBestOfAMillionInAHundredTrials() {
-        assertThat(run(new Search(space(8, 5), Strategy.AUTO, 100, 0), 100)).anyMatch(tried -> score(tried) == 1);
+    @ParameterizedTest
+    @EnumSource
+    void leavesOutAnAbandonedVariant(Strategy strategy) {
+        Space space = space(3, 3);
+        Search search = new Search(space, strategy, 40, 0);
+        search.abandon(space.defaults());
+        assertThat(run(search, 1000)).hasSize(27).noneMatch(search::isAbandoned);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"AUTO", "LOCAL"})
+    void climbsToTheBestOfAMillionInAHundredTrials(Strategy strategy) {
+        assertThat(run(new Search(space(8, 5), strategy, 100, 0), 100)).anyMatch(tried -> score(tried) == 1);
     }
 
     @Test

@@ -1,0 +1,154 @@
+package dev.hone.tuner.search;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * How alike the merits of two points are expected to be. That falls with their distance, a weighted sum over the traits.
+ * The weights are learnt, so a name that does not matter ends up with almost none.
+ */
+final class Covariance {
+    private static final double USUAL_REACH = 0.7;
+    private static final double USUAL_NOISE = 0.02;
+    private static final double LEAST_NOISE = 1e-4;
+
+    /** How far the logarithm of a weight is expected to stray from the usual. */
+    private static final double SPREAD = 1.1;
+
+    private static final double FIRST_STEP = 0.3;
+
+    private final List<Trait> traits;
+    private final Hunch[] hunches;
+
+    /** The variance of each hunch's factor. */
+    private final double[] doubts;
+
+    /** Each trait's weight, then the merit's variance, then the noise's. */
+    private final double[] weights;
+
+    private final double[] usual;
+
+    Covariance(Space space, List<Hunch> hunches) {
+        this.hunches = hunches.toArray(Hunch[]::new);
+        doubts = hunches.stream()
+                .mapToDouble(hunch -> hunch.doubt() * hunch.doubt())
+                .toArray();
+        traits = IntStream.range(0, space.width())
+                .boxed()
+                .flatMap(index -> Trait.of(index, space.dimensions().get(index)).stream())
+                .toList();
+        // The more names there are, the less each is expected to matter.
+        double scale = USUAL_REACH
+                / Math.sqrt(traits.stream().mapToDouble(Trait::usualWeight).sum());
+        usual = new double[traits.size() + 2];
+        for (int index = 0; index < traits.size(); index++) {
+            usual[index] = scale * traits.get(index).usualWeight();
+        }
+        usual[traits.size()] = 1;
+        usual[traits.size() + 1] = USUAL_NOISE;
+        weights = usual.clone();
+    }
+
+    List<Trait> traits() {
+        return traits;
+    }
+
+    double weight(int trait) {
+        return weights[trait];
+    }
+
+    double variance() {
+        return weights[weights.length - 2];
+    }
+
+    double noise() {
+        return weights[weights.length - 1] + LEAST_NOISE;
+    }
+
+    /** Between two points that are this far apart, without the hunches: the rational quadratic of order 2. */
+    double at(double distance) {
+        double base = 1 + distance * 0.5;
+        return variance() / (base * base);
+    }
+
+    /** The derivative of {@link #at}. */
+    double slope(double distance) {
+        return -at(distance) / (1 + distance * 0.5);
+    }
+
+    double distance(Point left, Point right) {
+        double distance = 0;
+        for (int index = 0; index < traits.size(); index++) {
+            Trait trait = traits.get(index);
+            distance += weights[index] * trait.distance(left.get(trait.dimension()), right.get(trait.dimension()));
+        }
+        return distance;
+    }
+
+    /** One dimension's part of the distances from a value to each of the points. */
+    double[] distances(int dimension, int code, List<Point> points) {
+        double[] distances = new double[points.size()];
+        for (int index = 0; index < traits.size(); index++) {
+            Trait trait = traits.get(index);
+            if (trait.dimension() == dimension) {
+                for (int other = 0; other < distances.length; other++) {
+                    distances[other] += weights[index]
+                            * trait.distance(code, points.get(other).get(dimension));
+                }
+            }
+        }
+        return distances;
+    }
+
+    /** Each hunch's guess. */
+    double[] guesses(Point point) {
+        double[] guesses = new double[hunches.length];
+        Arrays.setAll(guesses, index -> hunches[index].guess().applyAsDouble(point));
+        return guesses;
+    }
+
+    /** The merit expected before any result. */
+    double mean(double[] guesses) {
+        double mean = 0;
+        for (int index = 0; index < guesses.length; index++) {
+            mean += hunches[index].trust() * guesses[index];
+        }
+        return mean;
+    }
+
+    /** What the doubt about the hunches adds to the covariance of two points. */
+    double shared(double[] left, double[] right) {
+        double shared = 0;
+        for (int index = 0; index < left.length; index++) {
+            shared += doubts[index] * left[index] * right[index];
+        }
+        return shared;
+    }
+
+    /** The variance of a point's merit before any result. */
+    double own(double[] guesses) {
+        return variance() + shared(guesses, guesses);
+    }
+
+    /**
+     * Moves the weights towards the most probable for a sample. Each has its own step, which grows while its slope keeps
+     * its sign and shrinks when that turns. No surrogate made before may be used after.
+     */
+    void adapt(Sample sample, int rounds) {
+        Likelihood likelihood = new Likelihood(this, sample);
+        double[] steps = new double[weights.length];
+        double[] slopes = new double[weights.length];
+        Arrays.fill(steps, FIRST_STEP);
+        for (int round = 0; round < rounds; round++) {
+            double[] gradient = likelihood.gradient();
+            for (int index = 0; index < weights.length; index++) {
+                double slope =
+                        weights[index] * gradient[index] - Math.log(weights[index] / usual[index]) / (SPREAD * SPREAD);
+                steps[index] *= slope * slopes[index] < 0 ? 0.5 : slope * slopes[index] > 0 ? 1.2 : 1;
+                slopes[index] = slope;
+                weights[index] *= Math.exp(Math.signum(slope) * steps[index]);
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.hone.tuner.search;
+
+import java.util.Arrays;
+import java.util.List;
+
+/** How well a covariance explains a sample: the logarithm of the sample's probability under the Gaussian process. */
+final class Likelihood {
+    private final Covariance covariance;
+    private final int traits;
+    private final double[][] guesses;
+    private final double[] surprises;
+
+    /** By point and trait, the distances to the points before it. */
+    private final double[][][] gaps;
+
+    Likelihood(Covariance covariance, Sample sample) {
+        this.covariance = covariance;
+        traits = covariance.traits().size();
+        List<Point> points = sample.points();
+        guesses = points.stream().map(covariance::guesses).toArray(double[][]::new);
+        surprises = new double[sample.size()];
+        Arrays.setAll(surprises, index -> sample.merit(index) - covariance.mean(guesses[index]));
+        gaps = new double[sample.size()][traits][];
+        for (int index = 0; index < traits; index++) {
+            Trait trait = covariance.traits().get(index);
+            int[] codes = points.stream()
+                    .mapToInt(point -> point.get(trait.dimension()))
+                    .toArray();
+            for (int row = 0; row < codes.length; row++) {
+                gaps[row][index] = new double[row];
+                for (int column = 0; column < row; column++) {
+                    gaps[row][index][column] = trait.distance(codes[row], codes[column]);
+                }
+            }
+        }
+    }
+
+    /** At the covariance's present weights: by each trait's, then by the merit's variance, then by the noise's. */
+    double[] gradient() {
+        int size = surprises.length;
+        double[][] distances = new double[size][];
+        Cholesky factor = new Cholesky();
+        for (int row = 0; row < size; row++) {
+            distances[row] = new double[row + 1];
+            for (int trait = 0; trait < traits; trait++) {
+                Cholesky.addScaled(distances[row], covariance.weight(trait), gaps[row][trait], row);
+            }
+            double[] entries = new double[row + 1];
+            for (int column = 0; column <= row; column++) {
+                entries[column] =
+                        covariance.at(distances[row][column]) + covariance.shared(guesses[row], guesses[column]);
+            }
+            entries[row] += covariance.noise();
+            factor.add(entries);
+        }
+        // With a = K⁻¹y, the derivative by each entry of K is half that entry of a aᵀ - K⁻¹.
+        double[] solved = factor.solve(surprises);
+        double[][] inverse = factor.inverse();
+        double[] gradient = new double[traits + 2];
+        double[] pulls = new double[size];
+        for (int row = 0; row < size; row++) {
+            for (int column = 0; column < row; column++) {
+                double pull = solved[row] * solved[column] - inverse[row][column];
+                gradient[traits] += pull * covariance.at(distances[row][column]) / covariance.variance();
+                pulls[column] = pull * covariance.slope(distances[row][column]);
+            }
+            for (int trait = 0; trait < traits; trait++) {
+                gradient[trait] += Cholesky.dot(pulls, gaps[row][trait], row);
+            }
+            double own = (solved[row] * solved[row] - inverse[row][row]) / 2;
+            gradient[traits] += own;
+            gradient[traits + 1] += own;
+        }
+        return gradient;
+    }
+}

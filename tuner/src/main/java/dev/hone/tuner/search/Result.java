@@ -1,0 +1,18 @@
+package dev.hone.tuner.search;
+
+import java.util.OptionalDouble;
+
+/** A point and its score. A lower score is better, and a failure's is infinite. */
+record Result(Point point, double score) {
+    Result(Point point, OptionalDouble score) {
+        this(
+                point,
+                score.isPresent() && Double.isFinite(score.getAsDouble())
+                        ? score.getAsDouble()
+                        : Double.POSITIVE_INFINITY);
+    }
+
+    boolean passed() {
+        return score < Double.POSITIVE_INFINITY;
+    }
+}

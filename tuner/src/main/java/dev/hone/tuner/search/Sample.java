@@ -1,0 +1,84 @@
+package dev.hone.tuner.search;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.random.RandomGenerator;
+
+/** The results that a model is fitted to. Their merits have mean 0 and deviation 1, and higher is better. */
+final class Sample {
+    private final List<Point> points;
+    private final double[] merits;
+
+    /** Takes results with the best first. Of too many, it keeps the best and an even spread of the others. */
+    Sample(List<Result> ranked, int most, RandomGenerator random) {
+        List<Result> kept = ranked.size() <= most ? ranked : thin(ranked, most, random);
+        points = kept.stream().map(Result::point).toList();
+        merits = standardized(speeds(kept));
+        Cholesky.addScaled(merits, 1, standardized(standings(kept)), merits.length);
+        standardized(merits);
+    }
+
+    /** Keeps the size of a lead, and makes little of how slow the slow are. A failure counts as the slowest. */
+    private static double[] speeds(List<Result> ranked) {
+        double best = ranked.getFirst().score();
+        double[] speeds = new double[ranked.size()];
+        for (int index = 0;
+                index < speeds.length && best > 0 && ranked.getFirst().passed();
+                index++) {
+            speeds[index] =
+                    ranked.get(index).passed() ? best / ranked.get(index).score() : speeds[index - 1];
+        }
+        return speeds;
+    }
+
+    /** From ranks alone, spread out among the best, whose scores may be close. Those that tie share a rank. */
+    private static double[] standings(List<Result> ranked) {
+        double[] standings = new double[ranked.size()];
+        int first = 0;
+        for (int end = 1; end <= standings.length; end++) {
+            if (end == standings.length
+                    || ranked.get(end).score() > ranked.get(first).score()) {
+                Arrays.fill(standings, first, end, -Math.log(0.1 + (first + end) / 2.0 / standings.length));
+                first = end;
+            }
+        }
+        return standings;
+    }
+
+    private static List<Result> thin(List<Result> ranked, int most, RandomGenerator random) {
+        int best = most / 2;
+        List<Result> kept = new ArrayList<>(ranked.subList(0, best));
+        long others = (long) ranked.size() - best;
+        int strata = most - best;
+        for (int stratum = 0; stratum < strata; stratum++) {
+            kept.add(ranked.get(
+                    best + (int) random.nextLong(others * stratum / strata, others * (stratum + 1) / strata)));
+        }
+        return kept;
+    }
+
+    /** Changes the array, and returns it. */
+    private static double[] standardized(double[] values) {
+        double mean = Arrays.stream(values).average().orElseThrow();
+        double deviation = Math.sqrt(Arrays.stream(values)
+                .map(value -> (value - mean) * (value - mean))
+                .average()
+                .orElseThrow());
+        Arrays.setAll(values, index -> deviation < 1e-12 ? 0 : (values[index] - mean) / deviation);
+        return values;
+    }
+
+    int size() {
+        return points.size();
+    }
+
+    /** The best first. */
+    List<Point> points() {
+        return points;
+    }
+
+    double merit(int index) {
+        return merits[index];
+    }
+}
