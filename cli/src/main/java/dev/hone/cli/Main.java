@@ -31,6 +31,7 @@ import picocli.CommandLine.Option;
             RunCommand.class,
             EmitCommand.class,
             InitCommand.class,
+            ReplayCommand.class,
             DoctorCommand.class
         })
 public final class Main {

@@ -1,0 +1,136 @@
+package dev.hone.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.model.HoneException;
+import dev.hone.tuner.replay.Recording;
+import dev.hone.tuner.replay.Replay;
+import dev.hone.tuner.replay.Replay.Verdict;
+import dev.hone.tuner.search.Strategy;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "replay", description = "Judges a search strategy on a recorded space. Needs no toolchain.")
+final class ReplayCommand implements Callable<Integer> {
+    @Parameters(
+            paramLabel = "FILE",
+            description = "A .csv or .csv.gz file with a column for each parameter, and one named time or time_ms.")
+    Path file;
+
+    @Option(names = "--strategy", paramLabel = "NAME", description = "One of ${COMPLETION-CANDIDATES}. Default: auto.")
+    Strategy strategy = Strategy.AUTO;
+
+    @Option(names = "--trials", paramLabel = "N", description = "Configurations that each search tries. Default: 100.")
+    int trials = 100;
+
+    @Option(names = "--seeds", paramLabel = "N", description = "How many searches to run. Default: 15.")
+    int seeds = 15;
+
+    @Option(names = "--seed", paramLabel = "N", description = "The first search's seed. Default: 0.")
+    long seed;
+
+    @Option(
+            names = "--from",
+            paramLabel = "FILE",
+            description = "A related space, which is searched first and informs the search. Repeatable.")
+    List<Path> from = new ArrayList<>();
+
+    @Mixin
+    Terminal terminal;
+
+    @Override
+    public Integer call() throws IOException {
+        requirePositive("--trials", trials);
+        requirePositive("--seeds", seeds);
+        Recording recording = Recording.read(file);
+        List<Recording> related = new ArrayList<>();
+        for (Path other : from) {
+            related.add(Recording.read(other));
+        }
+        Replay replay = new Replay(strategy, trials);
+        List<Verdict> verdicts = IntStream.range(0, seeds)
+                .mapToObj(index -> replay.judge(recording, related, seed + index))
+                .toList();
+        if (terminal.json) {
+            terminal.print(json(recording, verdicts));
+        } else {
+            print(recording, verdicts);
+        }
+        return 0;
+    }
+
+    private static void requirePositive(String option, int value) {
+        if (value < 1) {
+            throw HoneException.usage("%s must be at least 1, not %d".formatted(option, value));
+        }
+    }
+
+    private ObjectNode json(Recording recording, List<Verdict> verdicts) {
+        ObjectNode document = Terminal.object()
+                .put("strategy", strategy.toString())
+                .put("trials", trials)
+                .put("seeds", seeds)
+                .put("configurations", recording.space().size())
+                .put("failures", recording.failures())
+                .put("best_time", recording.best())
+                .put("fraction_of_best", fractions(verdicts).getAverage())
+                .put("median_trials_to_5_percent", medianTrials(verdicts).orElse(null));
+        parameters(recording).forEach(document.putArray("parameters")::add);
+        ArrayNode fractions = document.putArray("fractions");
+        verdicts.forEach(verdict -> fractions.add(verdict.fractionOfBest()));
+        return document;
+    }
+
+    private void print(Recording recording, List<Verdict> verdicts) {
+        DoubleSummaryStatistics fractions = fractions(verdicts);
+        terminal.out()
+                .printf(
+                        Locale.ROOT,
+                        """
+                %s of %s, with %s and a best time of %s
+                %s, %s, %s
+                fraction of the best: %.3f (from %.3f to %.3f)
+                median trials to within 5%% of the best: %s
+                """,
+                        Terminal.count(recording.space().size(), "configuration"),
+                        String.join(", ", parameters(recording)),
+                        Terminal.count(recording.failures(), "failure"),
+                        recording.best(),
+                        strategy,
+                        Terminal.count(trials, "trial"),
+                        Terminal.count(seeds, "seed"),
+                        fractions.getAverage(),
+                        fractions.getMin(),
+                        fractions.getMax(),
+                        medianTrials(verdicts).map(Object::toString).orElse("more than " + trials));
+    }
+
+    private static List<String> parameters(Recording recording) {
+        return List.copyOf(recording.space().defaults().values().keySet());
+    }
+
+    private static DoubleSummaryStatistics fractions(List<Verdict> verdicts) {
+        return verdicts.stream().mapToDouble(Verdict::fractionOfBest).summaryStatistics();
+    }
+
+    /** Empty unless most searches came that near. */
+    private static Optional<Integer> medianTrials(List<Verdict> verdicts) {
+        return verdicts.stream()
+                .flatMapToInt(verdict -> verdict.trialsToNearBest().stream())
+                .sorted()
+                .skip(verdicts.size() / 2)
+                .boxed()
+                .findFirst();
+    }
+}

@@ -1,0 +1,94 @@
+package dev.hone.tuner.replay;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.dataformat.csv.CsvFactory;
+import com.fasterxml.jackson.dataformat.csv.CsvSchema;
+import dev.hone.model.HoneException;
+import java.io.CharConversionException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
+
+/** Reads a table whose cells are separated by commas, semicolons or tabs. */
+final class CsvRows {
+    private static final int MOST_BYTES = 64 << 20;
+
+    /** @param cells without the spaces around them */
+    record Row(int line, List<String> cells) {}
+
+    private CsvRows() {}
+
+    /** Leaves out rows that are blank. The separator is the one that cuts the first row into most cells. */
+    static List<Row> read(Path file) throws IOException {
+        try {
+            byte[] bytes = bytes(file);
+            char separator = ',';
+            for (char other : new char[] {';', '\t'}) {
+                if (width(bytes, other) > width(bytes, separator)) {
+                    separator = other;
+                }
+            }
+            return rows(bytes, separator, Integer.MAX_VALUE);
+        } catch (ZipException | EOFException _) {
+            throw HoneException.input(file + " is not a whole gzip file, though its name ends in .gz");
+        } catch (CharConversionException _) {
+            throw HoneException.input(
+                    file + " is not UTF-8 text; save it as UTF-8, or name it .gz if it is compressed");
+        } catch (JsonProcessingException error) {
+            throw HoneException.input(file + " is not valid CSV: " + error.getOriginalMessage());
+        }
+    }
+
+    private static byte[] bytes(Path file) throws IOException {
+        if (!Files.exists(file) || Files.isDirectory(file)) {
+            throw HoneException.usage(file + (Files.exists(file) ? " is a directory" : " does not exist"));
+        }
+        boolean compressed = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
+        try (InputStream stored = Files.newInputStream(file);
+                InputStream plain = compressed ? new GZIPInputStream(stored) : stored) {
+            byte[] bytes = plain.readNBytes(MOST_BYTES + 1);
+            if (bytes.length > MOST_BYTES) {
+                throw HoneException.input("%s holds more than %d MiB of text".formatted(file, MOST_BYTES >> 20));
+            }
+            return bytes;
+        }
+    }
+
+    private static int width(byte[] bytes, char separator) throws IOException {
+        try {
+            return rows(bytes, separator, 1).stream()
+                    .mapToInt(row -> row.cells().size())
+                    .sum();
+        } catch (JsonProcessingException _) {
+            // Quoted cells do not parse with the wrong separator.
+            return 0;
+        }
+    }
+
+    private static List<Row> rows(byte[] bytes, char separator, int most) throws IOException {
+        List<Row> rows = new ArrayList<>();
+        try (JsonParser parser = new CsvFactory().createParser(bytes)) {
+            parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
+            while (rows.size() < most && parser.nextToken() == JsonToken.START_ARRAY) {
+                int line = parser.currentLocation().getLineNr();
+                List<String> cells = new ArrayList<>();
+                while (parser.nextToken() == JsonToken.VALUE_STRING) {
+                    cells.add(parser.getText().strip());
+                }
+                if (!cells.stream().allMatch(String::isEmpty)) {
+                    rows.add(new Row(line, cells));
+                }
+            }
+        }
+        return rows;
+    }
+}
