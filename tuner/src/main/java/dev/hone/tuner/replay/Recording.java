@@ -68,7 +68,7 @@ public final class Recording {
         if (found.length != 1 || names.size() < 2) {
             throw error(
                     header,
-                    "the first row must name the parameters and one column of times, such as `time` or `time_ms`; it has `"
+                    "the first row must name the parameters and one column of times, such as `time` or `time_ms`, with no title above; it has `"
                             + String.join("`, `", names) + "`");
         }
         return found[0];

@@ -21,11 +21,13 @@ public sealed interface Combinations {
     /** Of a larger space, this many are listed at most. */
     int MOST_LISTED = 20_000;
 
-    /** How many values are tried in listing a larger space, and again in hunting through one that seems empty. */
-    int STEPS = 300_000;
+    /** How many values are tried in listing a larger space. */
+    int STEPS = 100_000;
 
-    /** The hunt begins anew this often, each time somewhere else. */
-    int HUNTS = 1000;
+    /** If that finds nothing, it is tried so many more times, for so many values, each time from somewhere else. */
+    int HUNTS = 2000;
+
+    int HUNT_STEPS = 200;
 
     static Combinations of(List<Dimension> dimensions, List<Constraint> constraints) {
         double product = dimensions.stream().mapToDouble(Dimension::size).reduce(1, (left, right) -> left * right);
@@ -47,9 +49,8 @@ public sealed interface Combinations {
     private static Optional<List<Point>> hunt(List<Dimension> dimensions, List<Constraint> constraints) {
         SplittableRandom random = new SplittableRandom(0);
         return Stream.concat(
-                        Stream.of(new Enumeration(dimensions, constraints, 1, STEPS / HUNTS, size -> size - 1)),
-                        Stream.generate(() ->
-                                        new Enumeration(dimensions, constraints, 1, STEPS / HUNTS, random::nextInt))
+                        Stream.of(new Enumeration(dimensions, constraints, 1, HUNT_STEPS, size -> size - 1)),
+                        Stream.generate(() -> new Enumeration(dimensions, constraints, 1, HUNT_STEPS, random::nextInt))
                                 .limit(HUNTS))
                 .map(Enumeration::found)
                 .filter(found -> !found.isEmpty())

@@ -36,8 +36,9 @@ final class Opening implements Proposer {
     public Optional<Point> next() {
         Optional<Point> chosen = Optional.empty();
         double least = Double.POSITIVE_INFINITY;
+        int turns = turns();
         for (int draw = 0; draw < DRAWS; draw++) {
-            Point point = draw();
+            Point point = draw(turns);
             double wear = wear(point);
             if (wear < least && history.isNew(point)) {
                 chosen = Optional.of(point);
@@ -53,12 +54,21 @@ final class Opening implements Proposer {
         return chosen;
     }
 
-    private Point draw() {
-        Point point = space.drawVariant(random);
+    /** Where the knobs are so few that all would be turned, any number of them. */
+    private int turns() {
         int knobs = space.width() - space.firstKnob();
-        int turns = knobs == 0 ? 0 : FIRST_TURNS + (int) Math.log1p(proposed / 16.0);
-        for (int turn = 0; turn < turns; turn++) {
-            point = moves.change(point, space.firstKnob() + random.nextInt(knobs));
+        int turns = FIRST_TURNS + (int) Math.log1p(proposed / 16.0);
+        return turns < knobs ? turns : knobs == 0 ? 0 : random.nextInt(knobs + 1);
+    }
+
+    private Point draw(int turns) {
+        Point point = space.drawVariant(random);
+        for (int turned = 0; turned < turns; ) {
+            int knob = random.nextInt(space.firstKnob(), space.width());
+            if (point.get(knob) == 0) {
+                point = moves.change(point, knob);
+                turned++;
+            }
         }
         return point;
     }

@@ -106,6 +106,16 @@ class ModelSearchTest {
                 .hasSize(10);
     }
 
+    @Test
+    void turnsALoneKnobEvenAmongManyVariants() {
+        Space space = new Space(
+                ((Combinations.Some) Combinations.of(Landscape.dimensions(3, 9), List.of())).variants(),
+                List.of(new Knob("k.0", List.of("a", "b", "c"))));
+        assertThat(proposals(new Search(space, Strategy.AUTO, 32, 0), 12))
+                .map(point -> point.get("k.0"))
+                .contains("a", "b", "c");
+    }
+
     @ParameterizedTest
     @ValueSource(doubles = {0, 1, -1, Double.NaN, Double.POSITIVE_INFINITY, Double.MIN_VALUE})
     void goesOnWhateverTheScores(double score) {
