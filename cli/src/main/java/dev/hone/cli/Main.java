@@ -34,6 +34,7 @@ import picocli.CommandLine.Option;
             InitCommand.class,
             WorkerCommand.class,
             CertsCommand.class,
+            ReplayCommand.class,
             DoctorCommand.class
         })
 public final class Main {
