@@ -1,5 +1,6 @@
 package dev.hone.bench;
 
+import dev.hone.model.Cache;
 import dev.hone.node.Station;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.campaign.Brief;
@@ -57,7 +58,7 @@ public final class Scale {
                     target -> Plan.all(project.select(List.of(), List.of()), target, error -> {
                         throw error;
                     }),
-                    new Settings(profile, Strategy.AUTO, 0, false),
+                    new Settings(profile, Strategy.AUTO, 0, false, Cache.WARM),
                     database,
                     out,
                     false,

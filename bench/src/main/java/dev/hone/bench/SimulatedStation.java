@@ -1,5 +1,7 @@
 package dev.hone.bench;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
@@ -9,6 +11,7 @@ import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.node.Station;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
@@ -47,6 +50,10 @@ record SimulatedStation(String name, Duration trial, LongAdder busyNanos) implem
                                 .map(finalist ->
                                         trial(finalist, compare.finalists().getFirst()))
                                 .toList(),
+                        compare.finalists().stream()
+                                .collect(toMap(
+                                        Candidate::key,
+                                        finalist -> Collections.nCopies(Report.Finals.LEAST_ROUNDS, nanos(finalist)))),
                         List.of()));
             }
             case Job.Link _ -> {
@@ -63,9 +70,13 @@ record SimulatedStation(String name, Duration trial, LongAdder busyNanos) implem
     }
 
     /** Shorter code is a little faster, which gives the search a slope to follow. */
-    private Report.Trial trial(Candidate candidate, Candidate partner) {
-        double nanos = candidate.code().mlir().length()
+    private static double nanos(Candidate candidate) {
+        return candidate.code().mlir().length()
                 * (1 + Math.floorMod(candidate.key().hashCode(), 1000) / 1000.0);
+    }
+
+    private Report.Trial trial(Candidate candidate, Candidate partner) {
+        double nanos = nanos(candidate);
         return new Report.Trial(
                 candidate.key(),
                 new Outcome.Measured(nanos, nanos, nanos, "A".repeat(HISTOGRAM_LENGTH), partner.key(), name));

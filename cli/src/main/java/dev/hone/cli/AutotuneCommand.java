@@ -1,5 +1,6 @@
 package dev.hone.cli;
 
+import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.node.Machine;
 import dev.hone.node.Station;
@@ -78,6 +79,12 @@ final class AutotuneCommand implements Callable<Integer> {
     @Option(names = "--seed", paramLabel = "N", description = "Seeds the search. Default: 0.")
     long seed;
 
+    @Option(
+            names = "--cache",
+            paramLabel = "warm|cold",
+            description = "Whether a timed call finds its buffers in the caches. Default: warm.")
+    Cache cache = Cache.WARM;
+
     @Option(names = "--out", paramLabel = "DIR", description = "Where the export goes. Default: hone-out.")
     Path out = Path.of("hone-out");
 
@@ -106,7 +113,7 @@ final class AutotuneCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         long start = System.nanoTime();
-        Settings settings = new Settings(profile(), strategy, seed, trials == null && profile == null);
+        Settings settings = new Settings(profile(), strategy, seed, trials == null && profile == null, cache);
         Terms terms = cluster.terms(targetOptions);
         Optional<Node> node = cluster.node();
         Project project = Project.load(path);
@@ -131,7 +138,7 @@ final class AutotuneCommand implements Callable<Integer> {
             summary = run.apply(Map.of());
         } else {
             Toolchain toolchain = terminal.toolchain();
-            Target target = targetOptions.resolve(toolchain, settings.profile());
+            Target target = targetOptions.resolve(toolchain, settings.profile()).with(cache);
             requireWork(!planner.plans(target).isEmpty(), planner);
             summary = TargetOptions.withMachine(
                     toolchain,

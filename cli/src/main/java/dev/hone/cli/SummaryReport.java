@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
 import dev.hone.codegen.cpu.Knob;
+import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.model.Oracle;
@@ -89,14 +90,16 @@ record SummaryReport(Terminal terminal, Path path, Summary summary) {
 
     private static Table table(List<Standing> standings) {
         Table table = new Table(
-                Set.of(2, 3, 4, 5, 6),
+                Set.of(2, 3, 4, 5, 6, 7, 8),
                 "kernel",
                 "shape",
-                "median",
+                standings.getFirst().plan().target().cache() == Cache.COLD ? "cold median" : "median",
+                "+/-",
                 "p99",
                 "rate",
                 "tried",
                 "rejected",
+                "ties",
                 "configuration");
         for (Standing standing : standings) {
             Optional<Winner> winner = standing.winner();
@@ -106,13 +109,25 @@ record SummaryReport(Terminal terminal, Path path, Summary summary) {
                     subject.shape().isEmpty() ? "-" : subject.shape(),
                     winner.map(best -> Units.time(best.measured().medianNanos()))
                             .orElse("-"),
+                    winner.flatMap(SummaryReport::margin).orElse("-"),
                     winner.map(best -> Units.time(best.measured().p99Nanos())).orElse("-"),
                     winner.map(best -> rate(standing.plan(), best)).orElse("-"),
                     Integer.toString(standing.trials().size()),
                     Integer.toString(standing.rejected()),
+                    winner.map(best -> Integer.toString(best.ties().size())).orElse("-"),
                     winner.map(best -> brief(standing.plan(), best)).orElse("no winner"));
         }
         return table;
+    }
+
+    /** How far the interval reaches from the median, on its longer side. */
+    private static Optional<String> margin(Winner winner) {
+        double median = winner.measured().medianNanos();
+        return winner.interval()
+                .map(interval -> String.format(
+                        Locale.ROOT,
+                        "%.1f%%",
+                        100 * Math.max(interval.high() - median, median - interval.low()) / median));
     }
 
     private static String rate(Plan plan, Winner winner) {

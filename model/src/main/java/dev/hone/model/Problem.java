@@ -17,7 +17,8 @@ public record Problem(
         List<Contents> contents,
         Oracle oracle,
         Tolerance tolerance,
-        Optional<Checked> asWritten)
+        Optional<Checked> asWritten,
+        Cache cache)
         implements Serializable {
 
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */

@@ -12,8 +12,14 @@ public sealed interface Report extends Serializable {
     /** The best so far failed here. Nothing can be ranked without it, so the rest of the job is left undone. */
     record PartnerFailed(String candidate, Failure failure) implements Report {}
 
-    /** The finalists of a {@link Job.Compare}, and the weaknesses that their checks had. */
-    record Finals(List<Trial> trials, List<String> warnings) implements Report {}
+    /**
+     * The finalists of a {@link Job.Compare}, and the weaknesses that their checks had.
+     *
+     * @param rounds for each that passed, by its key, the nanoseconds a call in each round. All have the same rounds
+     */
+    record Finals(List<Trial> trials, Map<String, List<Double>> rounds, List<String> warnings) implements Report {
+        public static final int LEAST_ROUNDS = 9;
+    }
 
     /** The problem's reference gives no result, so no candidate can be judged. */
     record Unjudgeable(String reason) implements Report {}

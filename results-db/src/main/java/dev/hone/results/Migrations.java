@@ -13,8 +13,9 @@ import org.jdbi.v3.core.Handle;
 /** Brings a database up to this release's schema. Its version is SQLite's {@code user_version}. */
 final class Migrations {
     /** Script n takes version n - 1 to n. A released script never changes. */
-    static final List<String> SCRIPTS =
-            Stream.of("001-first.sql", "002-fleet.sql").map(Migrations::read).toList();
+    static final List<String> SCRIPTS = Stream.of("001-first.sql", "002-fleet.sql", "003-verdicts.sql")
+            .map(Migrations::read)
+            .toList();
 
     /** "Hone" in ASCII. */
     private static final int APPLICATION_ID = 0x486F6E65;

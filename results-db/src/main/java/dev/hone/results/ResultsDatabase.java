@@ -3,6 +3,7 @@ package dev.hone.results;
 import com.google.common.base.Throwables;
 import com.google.common.hash.Hashing;
 import dev.hone.model.HoneException;
+import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -108,6 +109,16 @@ public final class ResultsDatabase implements AutoCloseable {
                 .list());
     }
 
+    /** Those of a kernel's name, the latest first. */
+    public List<StoredProblem> problems(String kernel) {
+        return use(handle -> handle.select(
+                        "SELECT problem, shape, device, max(id) AS last FROM trials WHERE kernel = ? GROUP BY problem ORDER BY last DESC",
+                        kernel)
+                .map((row, _) -> new StoredProblem(
+                        row.getString("problem"), new Subject(kernel, row.getString("shape"), row.getString("device"))))
+                .list());
+    }
+
     public void saveLoss(long run, String problem, String candidate, String worker) {
         use(handle -> handle.execute("INSERT INTO losses VALUES (?, ?, ?, ?)", run, problem, candidate, worker));
     }
@@ -167,7 +178,8 @@ public final class ResultsDatabase implements AutoCloseable {
                     .createUpdate("""
                             INSERT OR REPLACE INTO winners
                             VALUES (:kernel, :shape, :device, (SELECT max(id) FROM finals WHERE trial = :trial), :config,
-                                    :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings)
+                                    :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings,
+                                    :cache, :low_ns, :high_ns, :ties)
                             """)
                     .bindMethods(winner.subject())
                     .bind("trial", winner.key())
@@ -177,6 +189,10 @@ public final class ResultsDatabase implements AutoCloseable {
                     .bind("mlir", mlir)
                     .bind("threads", winner.origin().threads())
                     .bind("trial_time_ns", winner.origin().trialTime().toNanos())
+                    .bind("cache", winner.origin().cache().name())
+                    .bind("low_ns", winner.interval().map(Interval::low))
+                    .bind("high_ns", winner.interval().map(Interval::high))
+                    .bind("ties", Rows.json(winner.ties()))
                     .bind("tried", winner.tried())
                     .bind("warnings", Rows.json(winner.warnings()))
                     .execute();

@@ -3,8 +3,10 @@ package dev.hone.results;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hone.model.Cache;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -13,6 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,10 +62,15 @@ final class Rows {
                 row.getString("trial"),
                 configuration(row),
                 measured(row),
+                row.getObject("low_ns") == null
+                        ? Optional.empty()
+                        : Optional.of(new Interval(row.getDouble("low_ns"), row.getDouble("high_ns"))),
+                List.copyOf(parse(row.getString("ties"), new TypeReference<List<LinkedHashMap<String, String>>>() {})),
                 new Winner.Origin(
                         row.getString("project"),
                         row.getInt("threads"),
-                        Duration.ofNanos(row.getLong("trial_time_ns"))),
+                        Duration.ofNanos(row.getLong("trial_time_ns")),
+                        Cache.valueOf(row.getString("cache"))),
                 row.getInt("tried"),
                 parse(row.getString("warnings"), new TypeReference<List<String>>() {}));
     }

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.ImmutableMap;
+import dev.hone.model.Cache;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
+import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +18,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
@@ -48,7 +51,9 @@ class ResultsDatabaseTest {
                 key,
                 trial(key, FAST).configuration(),
                 FAST,
-                new Winner.Origin("kernels", 2, Duration.ofMillis(30)),
+                Optional.of(new Interval(10, 12)),
+                List.of(trial("tie", FAST).configuration()),
+                new Winner.Origin("kernels", 2, Duration.ofMillis(30), Cache.COLD),
                 2,
                 List.of("weak"));
     }
@@ -63,9 +68,13 @@ class ResultsDatabaseTest {
     }
 
     private void assertWhole() {
+        assertWhole(winner("b"));
+    }
+
+    private void assertWhole(Winner winner) {
         try (ResultsDatabase database = ResultsDatabase.open(file)) {
             assertThat(database.trials("problem")).containsExactly(trial("b", FAST), trial("a", WRONG));
-            assertThat(database.winners("cpu-test")).containsExactly(winner("b"));
+            assertThat(database.winners("cpu-test")).containsExactly(winner);
         }
     }
 
@@ -142,7 +151,17 @@ class ResultsDatabaseTest {
                         "INSERT INTO main.%s SELECT %s FROM filled.%1$s".formatted(table, String.join(",", columns)));
             }
         }
-        assertWhole();
+        Winner full = winner("b");
+        assertWhole(new Winner(
+                SUBJECT,
+                "b",
+                full.configuration(),
+                FAST,
+                Optional.empty(),
+                List.of(),
+                new Winner.Origin("kernels", 2, full.origin().trialTime(), Cache.WARM),
+                full.tried(),
+                full.warnings()));
     }
 
     @Test

@@ -5,6 +5,7 @@ import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
@@ -63,7 +64,8 @@ public final class Workshop {
                 Collections.nCopies(inputs, new Contents.Seeded()),
                 reference,
                 new Problem.Tolerance.Derived(0),
-                Optional.empty());
+                Optional.empty(),
+                Cache.WARM);
     }
 
     public static Code scheduled(Graph graph) {

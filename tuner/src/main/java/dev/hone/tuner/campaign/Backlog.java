@@ -1,8 +1,8 @@
 package dev.hone.tuner.campaign;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
 import dev.hone.model.Candidate;
 import dev.hone.tuner.search.Configuration;
@@ -10,17 +10,16 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 
 /** One plan's candidates that have no outcome yet: those that workers hold, and those that wait for one. */
 final class Backlog {
     /** A job is given up once this many workers in turn are lost with it. */
     static final int MOST_LOSSES = 3;
 
-    private final Map<String, Configuration> open = new HashMap<>();
+    /** The configurations that gave each code, in the order in which they were proposed. */
+    private final ListMultimap<String, Configuration> open = LinkedListMultimap.create();
+
     private final Deque<Candidate> waiting = new ArrayDeque<>();
     private final Multiset<String> losses;
 
@@ -29,11 +28,12 @@ final class Backlog {
         this.losses = HashMultiset.create(losses);
     }
 
-    /** Does nothing for code that is here already. */
+    /** Code that is here already is not measured again. */
     void add(Candidate candidate, Configuration configuration) {
-        if (open.putIfAbsent(candidate.key(), configuration) == null) {
+        if (!open.containsKey(candidate.key())) {
             waiting.add(candidate);
         }
+        open.put(candidate.key(), configuration);
     }
 
     /** Up to a number of those that wait. One that a worker was lost with goes alone, so that another loss names it. */
@@ -70,14 +70,14 @@ final class Backlog {
         return false;
     }
 
-    /** The configuration, the first time that a candidate is settled. */
-    Optional<Configuration> settle(String key) {
-        return Optional.ofNullable(open.remove(key));
+    /** A candidate's configurations, the first time that it is settled. */
+    List<Configuration> settle(String key) {
+        return open.removeAll(key);
     }
 
     /** Gives up those that wait. */
     void dropWaiting() {
-        waiting.forEach(candidate -> requireNonNull(open.remove(candidate.key())));
+        waiting.forEach(candidate -> open.removeAll(candidate.key()));
         waiting.clear();
     }
 
@@ -86,7 +86,7 @@ final class Backlog {
     }
 
     int size() {
-        return open.size();
+        return open.keySet().size();
     }
 
     boolean hasWaiting() {
@@ -94,6 +94,6 @@ final class Backlog {
     }
 
     boolean hasLeased() {
-        return open.size() > waiting.size();
+        return size() > waiting.size();
     }
 }

@@ -7,15 +7,16 @@ import dev.hone.results.Winner;
 import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One kind of device's part of a run: its plans in order, and then its export. It has no thread and no clock. */
+/** One kind of device's part of a run: its plans, and then its export. It has no thread and no clock. */
 public final class Campaign {
     /** The part of the progress display that the export takes. */
     private static final double EXPORT_SHARE = 0.05;
@@ -25,24 +26,26 @@ public final class Campaign {
     private final List<Plan> plans;
     private final ResultsDatabase database;
     private final long run;
-    private final List<Tuning> tunings = new ArrayList<>();
+    private final Timetable timetable;
 
-    /** The first tuning that is not done. Later ones only get the workers that it cannot use. */
-    private int head;
+    /** Those that have begun, by the plan's index. */
+    private final SortedMap<Integer, Tuning> tunings = new TreeMap<>();
 
-    private int allotted = -1;
+    private @Nullable Tuning latest;
     private @Nullable Publication publication;
 
     public Campaign(Brief brief, Target target) {
         this.brief = brief;
         this.target = target;
         plans = brief.planner().apply(target);
+        timetable = new Timetable(brief.settings().profile(), plans.size());
         database = brief.database();
         run = database.startRun(ImmutableMap.of(
                 "project", brief.project().path().toString(),
                 "device", target.device().description(),
                 "toolchain", target.toolchain(),
                 "threads", Integer.toString(target.threads()),
+                "cache", target.cache().toString(),
                 "strategy", brief.settings().strategy().toString(),
                 "seed", Long.toString(brief.settings().seed())));
         if (brief.retries()) {
@@ -77,29 +80,15 @@ public final class Campaign {
 
     /** The next job, {@code now} nanoseconds into the run. Empty while all that is left waits for reports. */
     public Optional<Assignment> next(long now, int workers) {
-        for (int index = head; index < plans.size(); index++) {
-            if (index == tunings.size()) {
-                Plan plan = plans.get(index);
-                tunings.add(new Tuning(
-                        plan,
-                        brief.settings(),
-                        new Ledger(brief.project().path(), plan, database, run),
-                        allowance(now, 1)));
-            }
-            Tuning tuning = tunings.get(index);
-            if (index == head && allotted < head) {
-                allotted = head;
-                tuning.allow(allowance(now, plans.size() - head));
-            }
+        for (int index : timetable.order(now, this::isDone)) {
+            Tuning tuning = tunings.computeIfAbsent(index, this::begin);
             Optional<Assignment> assignment = next(tuning, now, workers);
             if (assignment.isPresent()) {
+                latest = tuning;
                 return assignment;
             }
-            if (index == head && tuning.isDone()) {
-                head++;
-            }
         }
-        if (head < plans.size()) {
+        if (!tunings.values().stream().allMatch(Tuning::isDone)) {
             return Optional.empty();
         }
         if (publication == null) {
@@ -114,16 +103,15 @@ public final class Campaign {
         return next(publication, now, workers);
     }
 
-    /** An equal part of the time that is left, so what one plan does not use goes to the others. */
-    private Allowance allowance(long now, int parts) {
-        return brief.settings()
-                .profile()
-                .budget()
-                .map(budget -> Allowance.of(
-                        now,
-                        (budget.toNanos() - now) / parts,
-                        brief.settings().profile().finalsTime()))
-                .orElseGet(Allowance::unlimited);
+    private Tuning begin(int index) {
+        Plan plan = plans.get(index);
+        Ledger ledger = new Ledger(brief.project().path(), plan, database, run);
+        return new Tuning(plan, brief.settings(), ledger, timetable.slot(index));
+    }
+
+    private boolean isDone(int index) {
+        Tuning tuning = tunings.get(index);
+        return tuning != null && tuning.isDone();
     }
 
     private static Optional<Assignment> next(Task task, long now, int workers) {
@@ -136,13 +124,16 @@ public final class Campaign {
 
     /** From 0 to 1. */
     public double progress(long now) {
-        double tuned =
-                tunings.stream().mapToDouble(tuning -> tuning.progress(now)).sum() / Math.max(1, plans.size());
-        return isDone() ? 1 : (1 - EXPORT_SHARE) * tuned;
+        double used = timetable.used(now);
+        double tuned = tunings.values().stream()
+                        .mapToDouble(tuning -> tuning.progress(used))
+                        .sum()
+                + (plans.size() - tunings.size()) * Tuning.progressBeforeStart(used);
+        return isDone() ? 1 : (1 - EXPORT_SHARE) * tuned / Math.max(1, plans.size());
     }
 
     public String activity() {
-        return tunings.stream()
+        return Stream.concat(Stream.ofNullable(latest), tunings.values().stream())
                 .filter(tuning -> !tuning.isDone())
                 .map(Tuning::activity)
                 .findFirst()
@@ -151,8 +142,10 @@ public final class Campaign {
 
     /** Of the parts that are done. */
     public Summary summary() {
-        List<Standing> standings =
-                tunings.stream().filter(Tuning::isDone).map(Tuning::standing).toList();
+        List<Standing> standings = tunings.values().stream()
+                .filter(Tuning::isDone)
+                .map(Tuning::standing)
+                .toList();
         if (publication == null || !publication.isDone()) {
             return new Summary(standings, List.of(), List.of(), List.of());
         }

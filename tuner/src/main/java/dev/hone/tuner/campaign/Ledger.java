@@ -1,5 +1,7 @@
 package dev.hone.tuner.campaign;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
@@ -10,9 +12,10 @@ import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.search.Experience;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -139,6 +142,15 @@ final class Ledger {
         return ranking.stream();
     }
 
+    boolean hasBest() {
+        return !ranking.isEmpty();
+    }
+
+    /** The stored results of related problems. */
+    List<Experience> experience() {
+        return Kinship.of(plan, database);
+    }
+
     /** The fastest so far, which new candidates are timed against. */
     Optional<Job.Partner> best() {
         Optional<StoredTrial> best = ranked().findFirst();
@@ -186,16 +198,23 @@ final class Ledger {
         }
     }
 
-    /** Stores a final and its fastest candidate. */
-    void crown(Map<String, Outcome.Measured> finalists, List<String> warnings) {
-        Map.Entry<String, Outcome.Measured> best = Collections.min(
-                finalists.entrySet(),
-                Comparator.comparingDouble(entry -> entry.getValue().score()));
-        StoredTrial trial = passed(best.getKey()).orElseThrow();
-        Winner.Origin origin = new Winner.Origin(
-                project.toString(), plan.target().threads(), plan.target().trialTime());
+    /** Stores a final and its winner. */
+    void crown(Map<String, Outcome.Measured> finalists, Verdict verdict, List<String> warnings) {
+        StoredTrial trial = passed(verdict.winner()).orElseThrow();
+        Outcome.Measured measured = requireNonNull(finalists.get(trial.key()));
+        Target target = plan.target();
         Winner winner = new Winner(
-                plan.subject(), trial.key(), trial.configuration(), best.getValue(), origin, size(), warnings);
+                plan.subject(),
+                trial.key(),
+                trial.configuration(),
+                measured,
+                Optional.of(verdict.time().including(measured.medianNanos())),
+                verdict.ties().stream()
+                        .map(key -> passed(key).orElseThrow().configuration())
+                        .toList(),
+                new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache()),
+                size(),
+                warnings);
         database.saveFinal(
                 run,
                 finalists,

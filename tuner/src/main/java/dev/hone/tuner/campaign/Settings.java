@@ -1,16 +1,17 @@
 package dev.hone.tuner.campaign;
 
+import dev.hone.model.Cache;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;
 import dev.hone.tuner.search.Strategy;
 
 /**
- * How hard a run searches, and in what order.
+ * How hard a run searches, in what order, and how it times.
  *
  * @param stretches whether the profile's trials are only a default, which grows to get round the user's own values
  */
-public record Settings(Profile profile, Strategy strategy, long seed, boolean stretches) {
+public record Settings(Profile profile, Strategy strategy, long seed, boolean stretches, Cache cache) {
     private static final int MOST_VARIANTS_COVERED = 256;
 
     /** What is left for the schedule's knobs, once every variant has been tried. */

@@ -1,15 +1,13 @@
 package dev.hone.tuner.campaign;
 
-import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
-import dev.hone.model.HoneException;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
-import dev.hone.tuner.search.Search;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,14 +17,11 @@ import java.util.stream.Stream;
 
 /** Takes one plan through its search and its final. */
 final class Tuning implements Task {
-    /** Larger batches compile no faster, and leave the search longer without news. */
-    private static final int BATCH = 8;
+    /** The part of a shape's progress that its search stands for. */
+    private static final double SEARCH_SHARE = 0.8;
 
-    /** The search stops once this many candidates have taken down their workers. */
-    private static final int MOST_LOST = 3;
-
-    /** After this many proposals in a row that emit known code, the space is taken to hold nothing new. */
-    private static final int MOST_REPEATS = 300;
+    /** A final that noise leaves undecided is held once more, for this many times as long. */
+    private static final int EXTRA_TIME = 3;
 
     private enum Phase {
         SEARCHING,
@@ -38,238 +33,68 @@ final class Tuning implements Task {
     private final Plan plan;
     private final Settings settings;
     private final Ledger ledger;
-    private final Search search;
-    private final Blame blame;
-    private final Backlog backlog;
-    private Allowance allowance;
-
-    /** A proposal that waits for the first outcome of its variant. */
-    private Optional<Configuration> held = Optional.empty();
+    private final Exploration exploration;
 
     private Phase phase = Phase.SEARCHING;
     private boolean finalPending;
+    private boolean extended;
     private int finalsLost;
-    private boolean dry;
-    private boolean safeDefaultTried;
-    private boolean incumbentTried;
-    private int measuredNow;
     private Optional<String> obstacle = Optional.empty();
 
-    Tuning(Plan plan, Settings settings, Ledger ledger, Allowance allowance) {
+    Tuning(Plan plan, Settings settings, Ledger ledger, Timetable.Slot time) {
         this.plan = plan;
         this.settings = settings;
         this.ledger = ledger;
-        this.allowance = allowance;
-        backlog = new Backlog(ledger.losses());
-        search = settings.search(plan.space());
-        blame = new Blame(plan);
-        // Those that passed go first, since a failure is read in their light.
-        ledger.trials().stream()
-                .sorted(Comparator.comparing(trial -> trial.outcome() instanceof Outcome.Rejected))
-                .forEach(trial -> learn(new Configuration(trial.configuration()), trial.outcome()));
-    }
-
-    void allow(Allowance time) {
-        allowance = time;
+        exploration = new Exploration(plan, settings, ledger, time);
     }
 
     @Override
     public Optional<Job> next(long now, int workers) {
         if (phase == Phase.SEARCHING) {
-            Optional<Job> trials = trials(now, workers);
-            if (trials.isPresent() || backlog.size() > 0) {
+            Optional<Job> trials = exploration.next(now, workers);
+            if (trials.isPresent() || exploration.isWaiting()) {
                 return trials;
             }
-            boolean unchanged = measuredNow == 0
+            boolean unchanged = exploration.measured() == 0
                     && ledger.winner()
                             .filter(winner -> winner.tried() == ledger.size())
                             .isPresent();
-            phase = unchanged || !hasBest() ? Phase.DONE : Phase.DECIDING;
+            phase = unchanged || !ledger.hasBest() ? Phase.DONE : Phase.DECIDING;
         }
         if (phase == Phase.DONE || finalPending) {
             return Optional.empty();
         }
         finalPending = true;
+        Duration time = settings.profile().finalsTime().multipliedBy(extended ? EXTRA_TIME : 1);
         return Optional.of(new Job.Compare(
                 plan.problem(),
-                finalists(),
-                settings.profile().finalsTime(),
+                Stream.concat(
+                                incumbent().stream(),
+                                ledger.ranked().limit(settings.profile().finalists()))
+                        .distinct()
+                        .map(ledger::candidate)
+                        .toList(),
+                time,
                 settings.profile().timeout()));
     }
 
-    /** Until one has passed, candidates go out one at a time: its time is the scale for every worker's ratios. */
-    private Optional<Job> trials(long now, int workers) {
-        if (ledger.lost() >= MOST_LOST) {
-            backlog.dropWaiting();
-            return Optional.empty();
-        }
-        if (!hasBest() && backlog.hasLeased()) {
-            return Optional.empty();
-        }
-        // With many workers, small batches keep more of the search informed.
-        int size = hasBest() ? Math.clamp(Math.max(BATCH, ledger.size()) / workers, 1, BATCH) : 1;
-        if (!backlog.hasWaiting()) {
-            long room = room(now, workers);
-            propose(room, Math.min(size, Math.ceilDiv(room, workers)));
-        }
-        List<Candidate> batch = backlog.take(size);
-        return batch.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new Job.Measure(
-                        plan.problem(),
-                        batch,
-                        ledger.best(),
-                        plan.target().trialTime(),
-                        settings.profile().timeout()));
-    }
-
-    private boolean hasBest() {
-        return ledger.ranked().findAny().isPresent();
-    }
-
-    private int begun() {
-        return ledger.size() + backlog.size();
-    }
-
-    /** How many more candidates the limits allow now. The default is tried whatever the time. */
-    private long room(long now, int workers) {
-        return Math.min(
-                settings.trials(plan.space()) - begun(),
-                Math.max(begun() == 0 ? 1 : 0, allowance.trialsLeft(now, workers) - backlog.size()));
-    }
-
-    /** Fills a batch. Proposals that are judged without a worker take up room, but no place in it. */
-    private void propose(long room, long batch) {
-        long goal = begun() + room;
-        long full = backlog.size() + batch;
-        for (int repeats = 0; begun() < goal && backlog.size() < full && !dry; ) {
-            int before = begun();
-            Optional<Configuration> proposal =
-                    held.or(() -> before == plan.space().variantCount() && !safeDefaultTried
-                            ? Optional.of(safeDefault())
-                            : search.propose());
-            held = proposal.filter(this::mustWait);
-            if (proposal.isEmpty() || held.isPresent()) {
-                break;
-            }
-            admit(proposal.get());
-            repeats = begun() == before ? repeats + 1 : 0;
-            dry = repeats == MOST_REPEATS;
-        }
-        // Past the limits, so that a short search cannot replace a longer one's winner without meeting it.
-        if (backlog.size() == 0 && !incumbentTried) {
-            incumbentTried = true;
-            ledger.incumbent().ifPresent(this::admit);
-        }
-        if (backlog.size() == 0 && !safeDefaultTried && !hasBest()) {
-            admit(safeDefault());
-        }
-    }
-
-    private boolean mustWait(Configuration proposal) {
-        return blame.awaitsVerdict(proposal)
-                && backlog.configurations().stream()
-                        .anyMatch(other -> other.variant().equals(proposal.variant()));
-    }
-
-    private Configuration safeDefault() {
-        safeDefaultTried = true;
-        return plan.safeDefault();
-    }
-
-    /** Has it measured, unless its outcome is known or on its way. */
-    private void admit(Configuration configuration) {
-        if (search.isAbandoned(configuration)) {
-            return;
-        }
-        Candidate candidate;
-        try {
-            candidate = plan.candidate(configuration);
-        } catch (HoneException refused) {
-            record(
-                    ledger.refusalKey(configuration),
-                    configuration,
-                    new Outcome.Rejected(new Failure(Failure.Kind.COMPILE, refused.render())));
-            return;
-        }
-        ledger.recall(candidate.key(), configuration)
-                .ifPresentOrElse(known -> learn(configuration, known), () -> backlog.add(candidate, configuration));
-    }
-
-    /** The fastest few, and the stored winner, which is replaced only by one that beats it here. */
-    private List<Candidate> finalists() {
-        return Stream.concat(
-                        ledger.incumbent().flatMap(ledger::passed).stream(),
-                        ledger.ranked().limit(settings.profile().finalists()))
-                .distinct()
-                .map(ledger::candidate)
-                .toList();
+    /** The stored winner's trial. It is in every final, and is replaced only by one that beats it there. */
+    private Optional<StoredTrial> incumbent() {
+        return ledger.incumbent().flatMap(ledger::passed);
     }
 
     @Override
     public void accept(Report report) {
         switch (report) {
-            case Report.Trial(String key, Outcome outcome) -> settle(key, outcome);
-            case Report.PartnerFailed(String key, Failure failure) -> reject(key, new Outcome.Rejected(failure));
+            case Report.Trial(String key, Outcome outcome) -> exploration.settle(key, outcome);
+            case Report.PartnerFailed(String key, Failure failure) ->
+                exploration.reject(key, new Outcome.Rejected(failure));
             case Report.Finals finals -> decide(finals);
             case Report.Unjudgeable(String reason) -> {
                 obstacle = Optional.of(reason);
                 phase = Phase.DONE;
             }
             case Report.Linked _, Report.Unlinked _ -> throw new IllegalArgumentException("no library was asked for");
-        }
-    }
-
-    private void settle(String key, Outcome outcome) {
-        backlog.settle(key).ifPresent(configuration -> {
-            measuredNow++;
-            allowance.count();
-            record(key, configuration, outcome);
-        });
-    }
-
-    /** Of a candidate that had passed. */
-    private void reject(String key, Outcome.Rejected rejected) {
-        ledger.passed(key).ifPresent(trial -> record(key, new Configuration(trial.configuration()), rejected));
-    }
-
-    @Override
-    public Optional<Job> rest(Job job) {
-        if (!(job instanceof Job.Measure measure)) {
-            return Optional.of(job);
-        }
-        List<Candidate> unsettled = backlog.unsettled(measure.candidates());
-        return unsettled.isEmpty() || isDone()
-                ? Optional.empty()
-                : Optional.of(new Job.Measure(
-                        measure.problem(), unsettled, measure.best(), measure.time(), measure.timeout()));
-    }
-
-    @Override
-    public void takeBack(Job job) {
-        if (job instanceof Job.Measure measure) {
-            backlog.putBack(measure.candidates());
-        } else {
-            finalPending = false;
-        }
-    }
-
-    @Override
-    public void lose(Job job, String worker) {
-        String losses = "%d workers in turn were lost while they ran %s; the last was %s";
-        if (job instanceof Job.Measure measure) {
-            measure.candidates().forEach(candidate -> ledger.recordLoss(candidate, worker));
-            if (backlog.lose(measure.candidates())) {
-                String message = losses.formatted(Backlog.MOST_LOSSES, "it", worker)
-                        + "\nIf the machines were to blame, --retry measures it again.";
-                settle(
-                        measure.candidates().getFirst().key(),
-                        new Outcome.Rejected(new Failure(Failure.Kind.LOST, message)));
-            }
-        } else if (++finalsLost < Backlog.MOST_LOSSES) {
-            takeBack(job);
-        } else {
-            accept(new Report.Unjudgeable(losses.formatted(finalsLost, "its final", worker)));
         }
     }
 
@@ -280,31 +105,63 @@ final class Tuning implements Task {
         for (Report.Trial trial : finals.trials()) {
             switch (trial.outcome()) {
                 case Outcome.Measured measured -> passed.put(trial.candidate(), measured);
-                case Outcome.Rejected rejected -> reject(trial.candidate(), rejected);
+                case Outcome.Rejected rejected -> exploration.reject(trial.candidate(), rejected);
             }
         }
-        if (passed.size() == finals.trials().size()) {
-            List<String> warnings = new ArrayList<>(finals.warnings());
-            if (ledger.lost() >= MOST_LOST) {
-                warnings.add("the search stopped early, since %d candidates took down their workers"
-                        .formatted(ledger.lost()));
-            }
-            ledger.crown(passed, warnings);
-            phase = Phase.DONE;
-        } else if (!hasBest()) {
-            phase = Phase.SEARCHING;
+        if (passed.size() < finals.trials().size()) {
+            phase = ledger.hasBest() ? Phase.DECIDING : Phase.SEARCHING;
+            return;
+        }
+        Verdict verdict = Verdict.of(finals.rounds(), incumbent().map(StoredTrial::key), plainestFirst());
+        if (verdict.isNoisy() && !extended) {
+            extended = true;
+            return;
+        }
+        ledger.crown(
+                passed,
+                verdict,
+                Stream.of(finals.warnings(), exploration.warnings(), verdict.warnings())
+                        .flatMap(List::stream)
+                        .toList());
+        phase = Phase.DONE;
+    }
+
+    /** Of finalists' keys: by the number of changes from the default, and then by the configuration's text. */
+    private Comparator<String> plainestFirst() {
+        return Comparator.comparing(
+                key -> new Configuration(ledger.passed(key).orElseThrow().configuration()),
+                Comparator.<Configuration>comparingInt(configuration -> configuration
+                                .differenceFrom(plan.space().defaults())
+                                .size())
+                        .thenComparing(Configuration::toString));
+    }
+
+    @Override
+    public Optional<Job> rest(Job job) {
+        if (isDone()) {
+            return Optional.empty();
+        }
+        return job instanceof Job.Measure measure ? exploration.rest(measure) : Optional.of(job);
+    }
+
+    @Override
+    public void takeBack(Job job) {
+        if (job instanceof Job.Measure measure) {
+            exploration.takeBack(measure);
+        } else {
+            finalPending = false;
         }
     }
 
-    private void record(String key, Configuration configuration, Outcome outcome) {
-        ledger.record(key, configuration, outcome);
-        learn(configuration, outcome);
-    }
-
-    private void learn(Configuration configuration, Outcome outcome) {
-        search.learn(configuration, Ledger.score(outcome));
-        if (blame.condemns(configuration, outcome)) {
-            search.abandon(configuration);
+    @Override
+    public void lose(Job job, String worker) {
+        if (job instanceof Job.Measure measure) {
+            exploration.lose(measure, worker);
+        } else if (++finalsLost < Backlog.MOST_LOSSES) {
+            takeBack(job);
+        } else {
+            accept(new Report.Unjudgeable("%d workers in turn were lost while they ran its final; the last was %s"
+                    .formatted(finalsLost, worker)));
         }
     }
 
@@ -313,14 +170,18 @@ final class Tuning implements Task {
         return phase == Phase.DONE;
     }
 
-    /** From 0 to 1. */
-    double progress(long now) {
+    /** From 0 to 1, given the part of the search's time that is gone. */
+    double progress(double timeUsed) {
         if (phase != Phase.SEARCHING) {
-            return phase == Phase.DONE ? 1 : Allowance.SEARCH_SHARE;
+            return phase == Phase.DONE ? 1 : SEARCH_SHARE;
         }
         double byTrials = (double) ledger.size()
                 / Math.min(settings.trials(plan.space()), plan.space().size());
-        return Allowance.SEARCH_SHARE * Math.min(1, Math.max(byTrials, allowance.used(now)));
+        return SEARCH_SHARE * Math.min(1, Math.max(byTrials, timeUsed));
+    }
+
+    static double progressBeforeStart(double timeUsed) {
+        return SEARCH_SHARE * timeUsed;
     }
 
     String activity() {
@@ -332,7 +193,7 @@ final class Tuning implements Task {
                 plan,
                 obstacle.isPresent() ? Optional.empty() : ledger.winner(),
                 ledger.trials(),
-                measuredNow,
+                exploration.measured(),
                 obstacle);
     }
 }

@@ -41,8 +41,15 @@ public final class Manifest {
     /** Adds the fields that say what won, and how fast it is. */
     public static ObjectNode addResult(ObjectNode entry, Winner winner) {
         entry.set("config", configuration(winner.configuration()));
-        return entry.put("median_ns", winner.measured().medianNanos())
-                .put("p99_ns", winner.measured().p99Nanos());
+        entry.put("median_ns", winner.measured().medianNanos())
+                .put("p99_ns", winner.measured().p99Nanos())
+                .put("cache", winner.origin().cache().toString());
+        winner.interval()
+                .ifPresent(interval ->
+                        entry.putArray("interval_ns").add(interval.low()).add(interval.high()));
+        entry.putArray("ties")
+                .addAll(winner.ties().stream().map(Manifest::configuration).toList());
+        return entry;
     }
 
     /** Numbers and truth values keep their JSON types. */

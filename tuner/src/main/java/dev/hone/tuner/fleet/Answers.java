@@ -4,8 +4,11 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Holds a report against its job, so that one faulty worker can neither end a run nor skew its ranking. */
@@ -24,6 +27,7 @@ final class Answers {
             case Report.Finals finals ->
                 job instanceof Job.Compare compare
                         && finals.trials().stream().allMatch(trial -> isSound(trial.outcome()))
+                        && hasRounds(finals)
                         && finals.trials().stream()
                                 .map(Report.Trial::candidate)
                                 .sorted()
@@ -40,8 +44,23 @@ final class Answers {
     }
 
     private static boolean isSound(Outcome outcome) {
-        return !(outcome instanceof Outcome.Measured measured)
-                || (Double.isFinite(measured.score()) && measured.score() > 0);
+        return !(outcome instanceof Outcome.Measured measured) || isTime(measured.score());
+    }
+
+    private static boolean hasRounds(Report.Finals finals) {
+        Set<String> passed = finals.trials().stream()
+                .filter(trial -> trial.outcome() instanceof Outcome.Measured)
+                .map(Report.Trial::candidate)
+                .collect(Collectors.toSet());
+        Collection<List<Double>> rounds = finals.rounds().values();
+        return finals.rounds().keySet().equals(passed)
+                && rounds.stream().map(List::size).distinct().count() <= 1
+                && rounds.stream().allMatch(own -> own.size() >= Report.Finals.LEAST_ROUNDS)
+                && rounds.stream().flatMap(List::stream).allMatch(Answers::isTime);
+    }
+
+    private static boolean isTime(double nanos) {
+        return Double.isFinite(nanos) && nanos > 0;
     }
 
     /** Once there is a best, a time counts only as a ratio to a candidate that this worker ran too. */

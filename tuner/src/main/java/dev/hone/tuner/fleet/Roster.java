@@ -91,7 +91,8 @@ final class Roster<W> {
                         host.toolchain(),
                         host.memoryBytes(),
                         kind.threads(),
-                        brief.settings().profile().trialTime()));
+                        brief.settings().profile().trialTime(),
+                        brief.settings().cache()));
         if (brief.prunes()) {
             campaign.prune().forEach(subject -> notes.accept("pruned " + subject));
         }

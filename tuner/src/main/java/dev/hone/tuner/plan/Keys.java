@@ -58,6 +58,7 @@ public final class Keys {
                 target.device(),
                 target.toolchain(),
                 target.threads(),
-                target.trialTime());
+                target.trialTime(),
+                target.cache());
     }
 }

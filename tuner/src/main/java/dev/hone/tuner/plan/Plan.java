@@ -74,7 +74,8 @@ public final class Plan {
                 contents,
                 oracle,
                 tolerance,
-                standard.checked());
+                standard.checked(),
+                target.cache());
         space = new Space(instance.variantSet(), standard.knobs());
         operations = standard.operations();
     }

@@ -1,5 +1,6 @@
 package dev.hone.tuner.plan;
 
+import dev.hone.model.Cache;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Compiler;
@@ -16,8 +17,16 @@ import java.util.OptionalInt;
  * @param toolchain everything about the toolchain that can change the machine code
  * @param threads the most that a kernel may use
  */
-public record Target(Device device, String toolchain, long memoryBytes, int threads, Duration trialTime) {
+public record Target(Device device, String toolchain, long memoryBytes, int threads, Duration trialTime, Cache cache) {
     public static final int MOST_THREADS = 1024;
+
+    public Target(Device device, String toolchain, long memoryBytes, int threads, Duration trialTime) {
+        this(device, toolchain, memoryBytes, threads, trialTime, Cache.WARM);
+    }
+
+    public Target with(Cache other) {
+        return new Target(device, toolchain, memoryBytes, threads, trialTime, other);
+    }
 
     public static Target local(Toolchain toolchain, String name, OptionalInt threads, Duration trialTime) {
         int count = threads.orElse(Runtime.getRuntime().availableProcessors());
@@ -27,7 +36,7 @@ public record Target(Device device, String toolchain, long memoryBytes, int thre
 
     /** This device and toolchain, with the settings that a stored winner was tuned under. */
     public Target as(Winner.Origin origin) {
-        return new Target(device, toolchain, memoryBytes, origin.threads(), origin.trialTime());
+        return new Target(device, toolchain, memoryBytes, origin.threads(), origin.trialTime(), origin.cache());
     }
 
     public void requireMemory(String what, double bytes) {

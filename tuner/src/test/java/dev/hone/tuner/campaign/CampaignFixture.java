@@ -70,7 +70,7 @@ abstract class CampaignFixture {
                     found -> Plan.all(project.select(kernels, shapes), found, error -> {
                         throw error;
                     }),
-                    new Settings(profile, Strategy.AUTO, 0, false),
+                    new Settings(profile, Strategy.AUTO, 0, false, target.cache()),
                     database,
                     directory.resolve("out"),
                     false,

@@ -3,6 +3,7 @@ package dev.hone.tuner.campaign;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
@@ -126,6 +127,24 @@ class CampaignTest extends CampaignFixture {
             tune(1);
             assertThat(measured()).hasSize(1);
         }
+    }
+
+    /** Each load waits for the one before, so a miss costs many times what a hit does on any machine. */
+    @Test
+    void aColdCacheIsAnotherResultAndASlowerOne() throws IOException {
+        write("""
+                func chase(next: i32[65536]) -> i32 {
+                    var at = next[0]
+                    for i in 0..200 { at = next[(at + i) / 2] }
+                    return at
+                }""", "[kernels.chase]\nbuffers.next.range = [0, 65536]");
+        Winner warm = only(tune(1)).winner().orElseThrow();
+        target = target.with(Cache.COLD);
+        Winner cold = only(tune(1)).winner().orElseThrow();
+        assertThat(measured()).isNotEmpty().doesNotContain(warm.key());
+        assertThat(cold.measured().medianNanos())
+                .isGreaterThan(2 * warm.measured().medianNanos());
+        assertThat(directory.resolve("out/manifest.json")).content().contains("\"cache\" : \"cold\"", "interval_ns");
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.hone.tuner.campaign;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.cpu.Knob;
+import dev.hone.model.Cache;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.search.Configuration;
@@ -36,7 +37,7 @@ class SettingsTest {
                 Workshop.TIME,
                 Workshop.TIME,
                 Workshop.TIMEOUT);
-        Search search = new Settings(profile, Strategy.AUTO, 0, false).search(space);
+        Search search = new Settings(profile, Strategy.AUTO, 0, false, Cache.WARM).search(space);
         assertThat(Stream.generate(search::propose).limit(12).flatMap(Optional::stream))
                 .anyMatch(proposal -> !proposal.values().get("k.9").equals("1"));
     }
@@ -48,9 +49,9 @@ class SettingsTest {
                         .mapToObj(block -> new Configuration(new LinkedHashMap<>(Map.of("BLOCK", "" + block))))
                         .toList(),
                 List.of());
-        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, true).trials(space))
+        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, true, Cache.WARM).trials(space))
                 .isGreaterThan(100);
-        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, false).trials(space))
+        assertThat(new Settings(Profile.defaults(), Strategy.AUTO, 0, false, Cache.WARM).trials(space))
                 .isEqualTo(32);
     }
 }

@@ -3,6 +3,7 @@ package dev.hone.tuner.fleet;
 import static dev.hone.tuner.fleet.Simulation.DEVICE;
 import static dev.hone.tuner.fleet.Simulation.HOST;
 import static dev.hone.tuner.fleet.Simulation.SECOND;
+import static dev.hone.tuner.fleet.Simulation.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -13,10 +14,8 @@ import dev.hone.model.Report;
 import dev.hone.tuner.campaign.Standing;
 import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.fleet.Simulation.Agent;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -26,10 +25,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Workers that differ in device, toolchain, cores or speed. */
 class MixedFleetTest extends FleetFixture {
     private static final Device NAMESAKE = new Device("cpu-one", "Other", "native", "sse2", 256, 16, 32 << 10, 1 << 20);
-
-    private static Host with(Device device) {
-        return new Host(device, HOST.toolchain(), HOST.memoryBytes(), HOST.cores());
-    }
 
     @Test
     void eachKindGetsItsOwnWinnersAndLibraryAndKeepsItsName() {
@@ -140,18 +135,5 @@ class MixedFleetTest extends FleetFixture {
         assertThat(run.finish().libraries()).containsExactly(directory.resolve("out/cpu-one"));
         assertThat(odd.jobs).isEmpty();
         assertThat(run.notes).contains("worker odd [2J name is refused: its device does not have the name of a CPU");
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {1, 5})
-    void aBudgetIsSharedAmongTheShapes(int workers) throws IOException {
-        shapes("[200, 220, 240]");
-        begin(
-                Simulation.profile(OptionalInt.empty(), Optional.of(Duration.ofSeconds(60))),
-                Simulation.terms(workers),
-                false);
-        IntStream.range(0, workers).forEach(index -> run.join("w" + index));
-        assertThat(run.finish().standings()).map(Standing::measuredNow).allMatch(count -> count >= 10 * workers);
-        assertThat(run.now).isBetween(45 * SECOND, 62 * SECOND);
     }
 }

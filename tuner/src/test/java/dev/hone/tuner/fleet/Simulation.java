@@ -1,7 +1,9 @@
 package dev.hone.tuner.fleet;
 
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
 import dev.hone.model.Host;
@@ -27,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.PriorityQueue;
+import java.util.Random;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
@@ -48,6 +51,7 @@ final class Simulation implements AutoCloseable {
 
     private final PriorityQueue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::time).thenComparingLong(Event::order));
+    private final Random random = new Random(1);
     private long scheduled;
 
     Simulation(Path directory, Profile profile, Terms terms, boolean retries) {
@@ -58,7 +62,7 @@ final class Simulation implements AutoCloseable {
                 target -> Plan.all(project.select(List.of(), List.of()), target, error -> {
                     throw error;
                 }),
-                new Settings(profile, Strategy.AUTO, 0, false),
+                new Settings(profile, Strategy.AUTO, 0, false, Cache.WARM),
                 database,
                 directory.resolve("out"),
                 false,
@@ -73,6 +77,10 @@ final class Simulation implements AutoCloseable {
             }
         });
         tick();
+    }
+
+    static Host with(Device device) {
+        return new Host(device, HOST.toolchain(), HOST.memoryBytes(), HOST.cores());
     }
 
     static Profile trials(int trials) {
@@ -132,6 +140,7 @@ final class Simulation implements AutoCloseable {
         final List<String> measured = new ArrayList<>();
         long pace = SECOND;
         double slowdown = 1;
+        double noise;
         Predicate<Job> fatal = _ -> false;
         UnaryOperator<Report> distortion = report -> report;
         int repeats = 1;
@@ -226,9 +235,16 @@ final class Simulation implements AutoCloseable {
                             compare.finalists().stream()
                                     .map(finalist -> time(finalist, Optional.empty()))
                                     .toList(),
+                            compare.finalists().stream().collect(toMap(Candidate::key, this::rounds)),
                             List.of());
                 case Job.Link _ -> new Report.Linked(name.getBytes(StandardCharsets.UTF_8));
             };
+        }
+
+        private List<Double> rounds(Candidate finalist) {
+            return random.doubles(27)
+                    .mapToObj(draw -> slowdown * nanos.applyAsDouble(finalist) * (1 + noise * draw))
+                    .toList();
         }
 
         private Report.Trial time(Candidate candidate, Optional<Job.Partner> best) {

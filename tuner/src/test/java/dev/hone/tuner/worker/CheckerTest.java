@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Cache;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.Failure;
@@ -54,7 +55,8 @@ class CheckerTest {
                 Collections.nCopies(2, new Contents.Range(0, 1)),
                 seeded.oracle(),
                 seeded.tolerance(),
-                Optional.empty());
+                Optional.empty(),
+                Cache.WARM);
         List<Outcome> outcomes =
                 Workshop.trials(positive, kernels(right.formatted("matmul(a, b)"), right.formatted(product(1, 4095))));
         assertThat(outcomes.get(0)).isInstanceOf(Outcome.Measured.class);

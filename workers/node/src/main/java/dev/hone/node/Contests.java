@@ -14,9 +14,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
@@ -116,29 +117,45 @@ record Contests(Examination examination, String worker) {
                             failure -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))),
                             () -> sound.add(finalist));
         }
-        if (!sound.isEmpty()) {
-            trials.addAll(race(sound, job.time(), deadline));
-        }
+        Map<Candidate, Timing> timings = sound.isEmpty() ? Map.of() : race(sound, job.time(), deadline, trials::add);
+        timings.entrySet().stream()
+                .min(Comparator.comparingDouble(entry -> entry.getValue().median()))
+                .ifPresent(anchor -> timings.forEach((finalist, timing) -> trials.add(new Report.Trial(
+                        finalist.key(),
+                        measured(
+                                timing,
+                                timing.ratioTo(anchor.getValue())
+                                        * anchor.getValue().median(),
+                                anchor.getKey())))));
+        Map<String, List<Double>> rounds = new LinkedHashMap<>();
+        timings.forEach((finalist, timing) -> rounds.put(finalist.key(), timing.rounds()));
         return new Report.Finals(
                 trials,
+                rounds,
                 Stream.concat(examination.warnings().stream(), examination.checkedMode().warnings(sound).stream())
                         .toList());
     }
 
-    private List<Report.Trial> race(List<Candidate> finalists, Duration time, Duration deadline) {
-        if (!(examination.time(finalists, time, Request.Contest.FINAL, deadline)
-                instanceof Reply.Timed(List<Timing> timings))) {
-            return finalists.stream()
-                    .map(finalist -> new Report.Trial(finalist.key(), alone(finalist, time, deadline)))
-                    .toList();
+    /** If they cannot be timed together, each is timed on its own, which shows any that is to blame. */
+    private Map<Candidate, Timing> race(
+            List<Candidate> finalists, Duration time, Duration deadline, Consumer<Report.Trial> failures) {
+        Map<Candidate, Timing> timings = new LinkedHashMap<>();
+        Reply reply = examination.time(finalists, time, Request.Contest.FINAL, deadline);
+        if (reply instanceof Reply.Timed(List<Timing> all)) {
+            IntStream.range(0, all.size()).forEach(index -> timings.put(finalists.get(index), all.get(index)));
+        } else if (finalists.size() == 1) {
+            failures.accept(new Report.Trial(
+                    finalists.getFirst().key(), new Outcome.Rejected(((Reply.Failed) reply).failure())));
+        } else {
+            finalists.forEach(finalist -> timings.putAll(race(List.of(finalist), time, deadline, failures)));
+            int rounds = timings.values().stream()
+                    .mapToInt(timing -> timing.rounds().size())
+                    .min()
+                    .orElse(0);
+            timings.replaceAll((_, timing) ->
+                    new Timing(timing.samples(), List.copyOf(timing.rounds().subList(0, rounds))));
         }
-        Timing anchor = Collections.min(timings, Comparator.comparingDouble(Timing::median));
-        Candidate partner = finalists.get(timings.indexOf(anchor));
-        return IntStream.range(0, finalists.size())
-                .mapToObj(index -> new Report.Trial(
-                        finalists.get(index).key(),
-                        measured(timings.get(index), timings.get(index).ratioTo(anchor) * anchor.median(), partner)))
-                .toList();
+        return timings;
     }
 
     private Outcome measured(Timing timing, double score, Candidate partner) {

@@ -243,7 +243,7 @@ final class Examination {
     Reply time(List<Candidate> candidates, Duration time, Request.Contest contest, Duration deadline) {
         List<Entry> entries =
                 candidates.stream().map(candidate -> entry(candidate.code())).toList();
-        Request request = new Request.Time(fixture(InputSet.RANDOM, 0), entries, time, contest);
+        Request request = new Request.Time(fixture(InputSet.RANDOM, 0), entries, time, contest, problem.cache());
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
         long nanos = candidates.stream()
                 .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))

@@ -87,15 +87,20 @@ final class Supervisor implements AutoCloseable {
         if (!Files.exists(library)) {
             Path object = directory.resolve("support.o");
             try {
-                String mlir = Resources.toString(
-                        Resources.getResource(Supervisor.class, "support.mlir"), StandardCharsets.UTF_8);
-                compiler.object(mlir, Compiler.BASELINE, object);
+                compiler.object(supportCode(System.getProperty("os.arch")), Compiler.BASELINE, object);
                 compiler.link(List.of(object), library);
             } catch (ToolFailure failure) {
                 throw HoneException.environment("the toolchain cannot build a library: " + failure.getMessage());
             }
         }
         return library;
+    }
+
+    static String supportCode(String architecture) throws IOException {
+        boolean arm = architecture.equals("aarch64");
+        return Resources.toString(Resources.getResource(Supervisor.class, "support.mlir"), StandardCharsets.UTF_8)
+                .replace("FLUSH_LINE", arm ? "dc civac, $0" : "clflush ($0)")
+                .replace("AWAIT_FLUSHES", arm ? "dsb sy" : "mfence");
     }
 
     @Override

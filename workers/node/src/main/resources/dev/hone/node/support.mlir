@@ -30,9 +30,32 @@ llvm.func @repeat(%kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr
   llvm.return %taken : i64
 }
 
-// Likewise, but times each call on its own, after some copies. Each is three i64s: destination, source and size.
+// Removes ranges of addresses from the caches of all cores. Each is two i64s: its start and its end.
+// The two instructions depend on the architecture, and are filled in.
+llvm.func internal @flush(%ranges: !llvm.ptr, %count: i64) {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %line = arith.constant 64 : i64
+  %mask = arith.constant -64 : i64
+  scf.for %range = %zero to %count step %one : i64 {
+    %start_field = llvm.getelementptr %ranges[%range, 0] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<2 x i64>
+    %end_field = llvm.getelementptr %ranges[%range, 1] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<2 x i64>
+    %start = llvm.load %start_field : !llvm.ptr -> i64
+    %end = llvm.load %end_field : !llvm.ptr -> i64
+    %first = arith.andi %start, %mask : i64
+    scf.for %address = %first to %end step %line : i64 {
+      llvm.inline_asm has_side_effects "FLUSH_LINE", "r,~{memory}" %address : (i64) -> ()
+    }
+    llvm.inline_asm has_side_effects "AWAIT_FLUSHES", "~{memory}" : () -> ()
+  }
+  llvm.return
+}
+
+// Like @repeat, but times each call on its own, after some copies and flushes. A copy is three i64s: destination,
+// source and size.
 llvm.func @repeat_restoring(
-    %kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr, %calls: i64, %copies: !llvm.ptr, %count: i64) -> i64 {
+    %kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr, %calls: i64, %copies: !llvm.ptr, %count: i64,
+    %flushes: !llvm.ptr, %flush_count: i64) -> i64 {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %total = scf.for %call = %zero to %calls step %one iter_args(%sum = %zero) -> i64 : i64 {
@@ -45,6 +68,7 @@ llvm.func @repeat_restoring(
       %size = llvm.load %size_field : !llvm.ptr -> i64
       "llvm.intr.memcpy"(%to, %from, %size) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
     }
+    llvm.call @flush(%flushes, %flush_count) : (!llvm.ptr, i64) -> ()
     %start = llvm.call @nanoseconds() : () -> i64
     %status = llvm.call %kernel(%arguments, %scratch) : !llvm.ptr, (!llvm.ptr, !llvm.ptr) -> i32
     %end = llvm.call @nanoseconds() : () -> i64

@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Cache;
 import dev.hone.model.Checked;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
@@ -49,7 +50,7 @@ final class Kernels implements AutoCloseable {
         }
     }
 
-    Repeater repeater(Arena arena, List<Entry> entries, Buffers buffers) {
+    Repeater repeater(Arena arena, List<Entry> entries, Buffers buffers, Cache cache) {
         long scratchBytes =
                 entries.stream().mapToLong(Entry::scratchBytes).max().orElseThrow();
         return new Repeater(
@@ -64,7 +65,8 @@ final class Kernels implements AutoCloseable {
                                 scratchBytes,
                                 InputSet.Placement.AMID,
                                 buffers.arguments().size())
-                        .memory());
+                        .memory(),
+                cache);
     }
 
     static MemorySegment table(Arena arena, List<MemorySegment> arguments) {

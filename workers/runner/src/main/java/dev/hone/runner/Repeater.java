@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Cache;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
@@ -8,10 +9,11 @@ import java.lang.invoke.MethodHandle;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * Calls kernels in the support library's native loops. Buffers that a kernel both needs and changes are put back before
- * every call, while the clock is stopped.
+ * every call, while the clock is stopped. For a cold cache, all buffers are then flushed from every cache.
  */
 final class Repeater {
     private static final MethodHandle REPEAT = Native.handle(
@@ -27,12 +29,20 @@ final class Repeater {
             ValueLayout.ADDRESS,
             ValueLayout.JAVA_LONG,
             ValueLayout.ADDRESS,
+            ValueLayout.JAVA_LONG,
+            ValueLayout.ADDRESS,
             ValueLayout.JAVA_LONG);
 
     private final List<LongUnaryOperator> kernels;
     private long untimedNanos;
 
-    Repeater(SymbolLookup support, Arena arena, List<MemorySegment> entries, Buffers buffers, MemorySegment scratch) {
+    Repeater(
+            SymbolLookup support,
+            Arena arena,
+            List<MemorySegment> entries,
+            Buffers buffers,
+            MemorySegment scratch,
+            Cache cache) {
         MemorySegment arguments = Kernels.table(arena, buffers.arguments());
         long count = buffers.restorations().size();
         MemorySegment copies = arena.allocateFrom(
@@ -43,15 +53,26 @@ final class Repeater {
                                 each.contents().address(),
                                 each.buffer().byteSize()))
                         .toArray());
-        MemorySegment loop = support.findOrThrow(count == 0 ? "repeat" : "repeat_restoring");
+        List<MemorySegment> cold = cache == Cache.COLD
+                ? Stream.concat(buffers.arguments().stream(), Stream.of(scratch))
+                        .toList()
+                : List.of();
+        MemorySegment flushes = arena.allocateFrom(
+                ValueLayout.JAVA_LONG,
+                cold.stream()
+                        .flatMapToLong(each -> LongStream.of(each.address(), each.address() + each.byteSize()))
+                        .toArray());
+        boolean plain = count == 0 && cold.isEmpty();
+        MemorySegment loop = support.findOrThrow(plain ? "repeat" : "repeat_restoring");
         kernels = entries.stream()
                 .<LongUnaryOperator>map(kernel -> calls -> {
-                    if (count == 0) {
+                    if (plain) {
                         return (long) Native.call(REPEAT, loop, kernel, arguments, scratch, calls);
                     }
                     long start = System.nanoTime();
-                    long taken = (long)
-                            Native.call(REPEAT_RESTORING, loop, kernel, arguments, scratch, calls, copies, count);
+                    long taken = (long) Native.call(
+                            REPEAT_RESTORING, loop, kernel, arguments, scratch, calls, copies, count, flushes, (long)
+                                    cold.size());
                     untimedNanos += System.nanoTime() - start - taken;
                     return taken;
                 })
@@ -63,7 +84,7 @@ final class Repeater {
         return kernels;
     }
 
-    /** How long restoring has taken so far. */
+    /** How long restoring and flushing have taken so far. */
     long untimedNanos() {
         return untimedNanos;
     }

@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Cache;
 import dev.hone.model.Checked;
 import dev.hone.model.Library;
 import dev.hone.model.Problem;
@@ -26,7 +27,7 @@ public sealed interface Request extends Serializable {
             implements Request {}
 
     /** Time kernels against each other. */
-    record Time(Fixture fixture, List<Entry> entries, Duration time, Contest contest) implements Request {}
+    record Time(Fixture fixture, List<Entry> entries, Duration time, Contest contest, Cache cache) implements Request {}
 
     /** Run a kernel once on given inputs. */
     record Run(Entry entry, Signature signature, List<Tensor> inputs, List<TensorType> printed) implements Request {}

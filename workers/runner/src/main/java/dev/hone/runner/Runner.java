@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Cache;
 import dev.hone.model.Checked;
 import dev.hone.model.Library;
 import java.io.BufferedOutputStream;
@@ -90,9 +91,14 @@ public final class Runner {
                                     checker.buffers().arguments())::run,
                             List.of());
                 }
-                case Request.Time(Fixture fixture, List<Entry> entries, Duration time, Request.Contest contest) -> {
+                case Request.Time(
+                        Fixture fixture,
+                        List<Entry> entries,
+                        Duration time,
+                        Request.Contest contest,
+                        Cache cache) -> {
                     Repeater repeater =
-                            kernels.repeater(arena, entries, checker(fixture).timed());
+                            kernels.repeater(arena, entries, checker(fixture).timed(), cache);
                     yield new Reply.Timed(new Timer(repeater.kernels(), repeater::untimedNanos, time, contest).run());
                 }
                 case Request.Run run -> new SingleRun(run, this::send).run(kernels);

@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Report;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +63,7 @@ final class Timer {
 
     private boolean isDecided(int rounds) {
         if (contest == Request.Contest.FINAL) {
-            return rounds >= 9 && spent >= nanos;
+            return rounds >= Report.Finals.LEAST_ROUNDS && spent >= nanos;
         }
         double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing());
         // Other work can stall a round or two, so a kernel is dropped early only if it loses at its fastest as well.

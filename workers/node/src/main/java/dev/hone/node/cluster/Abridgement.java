@@ -29,7 +29,8 @@ final class Abridgement {
                             List.of(),
                             problem.oracle(),
                             problem.tolerance(),
-                            problem.asWritten())
+                            problem.asWritten(),
+                            problem.cache())
                     : problem;
         });
     }

@@ -2,6 +2,7 @@ package dev.hone.node.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
@@ -93,14 +94,16 @@ class TransportTest {
                         new Contents.Given(new Tensor(type, noise(4_000_000)))),
                 new Reference(code, checked.code(), List.of(0), traits, List.of("index")),
                 new Problem.Tolerance.Derived(0.1),
-                Optional.empty());
+                Optional.empty(),
+                Cache.WARM);
         Problem small = new Problem(
                 "small",
                 large.signature(),
                 List.of(),
                 new Oracle.Baseline(checked, traits),
                 new Problem.Tolerance.Fixed(0.1, 0.2),
-                Optional.of(checked));
+                Optional.of(checked),
+                Cache.WARM);
         Candidate candidate = new Candidate("key", code, Optional.of(checked));
         List<Library.Argument> arguments =
                 List.of(new Library.Argument.Size(7, ElementType.I64), new Library.Argument.Parameter(1));
@@ -114,7 +117,10 @@ class TransportTest {
         Report.Trial trial = new Report.Trial("key", new Outcome.Measured(0.1, 0.2, 0.3, "h", "p", "w"));
         answers.addAll(List.of(
                 trial,
-                new Report.Finals(List.of(trial, new Report.Trial("k", new Outcome.Rejected(FAILURE))), List.of("w")),
+                new Report.Finals(
+                        List.of(trial, new Report.Trial("k", new Outcome.Rejected(FAILURE))),
+                        Map.of("key", List.of(0.1)),
+                        List.of("w")),
                 new Report.PartnerFailed("k", FAILURE),
                 new Report.Unjudgeable("why"),
                 new Report.Unlinked(Map.of("k", FAILURE)),

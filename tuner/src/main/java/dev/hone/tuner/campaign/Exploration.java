@@ -1,0 +1,244 @@
+package dev.hone.tuner.campaign;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.search.Search;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** One plan's search: it turns proposals into batches for workers, and their outcomes into trials. */
+final class Exploration {
+    /** A batch at the start of a search. Larger ones compile faster, and leave the search longer without news. */
+    private static final int FIRST_BATCH = 8;
+
+    private static final int LARGEST_BATCH = 16;
+
+    /** Past the first batch, the candidates under way are at most this part of those that are known. */
+    private static final int KNOWN_PER_PENDING = 3;
+
+    /** The search stops once this many candidates have taken down their workers. */
+    private static final int MOST_LOST = 3;
+
+    /** After this many proposals in a row that emit known code, the space is taken to hold nothing new. */
+    private static final int MOST_REPEATS = 300;
+
+    private final Plan plan;
+    private final Settings settings;
+    private final Ledger ledger;
+    private final Timetable.Slot time;
+    private final Search search;
+    private final Blame blame;
+    private final Backlog backlog;
+
+    /** Those that have a trial, or one on its way. */
+    private final Set<Map<String, String>> variants = new HashSet<>();
+
+    /** A proposal that waits for the first outcome of its variant. */
+    private Optional<Configuration> held = Optional.empty();
+
+    private boolean informed;
+    private boolean dry;
+    private boolean safeDefaultTried;
+    private boolean incumbentTried;
+    private int measured;
+
+    Exploration(Plan plan, Settings settings, Ledger ledger, Timetable.Slot time) {
+        this.plan = plan;
+        this.settings = settings;
+        this.ledger = ledger;
+        this.time = time;
+        backlog = new Backlog(ledger.losses());
+        search = settings.search(plan.space());
+        blame = new Blame(plan);
+        // Those that passed go first, since a failure is read in their light.
+        ledger.trials().stream()
+                .sorted(Comparator.comparing(trial -> trial.outcome() instanceof Outcome.Rejected))
+                .forEach(trial -> {
+                    time.recall(Ledger.score(trial.outcome()));
+                    learn(new Configuration(trial.configuration()), trial.outcome());
+                });
+    }
+
+    /** Until one has passed, candidates go out one at a time: its time is the scale for every worker's ratios. */
+    Optional<Job> next(long now, int workers) {
+        if (isCutShort()) {
+            backlog.dropWaiting();
+            return Optional.empty();
+        }
+        if (!ledger.hasBest() && backlog.hasLeased()) {
+            return Optional.empty();
+        }
+        int pending = Math.max(FIRST_BATCH, ledger.size() / KNOWN_PER_PENDING);
+        int size = ledger.hasBest() ? Math.clamp(pending / workers, 1, LARGEST_BATCH) : 1;
+        if (!backlog.hasWaiting()) {
+            long room = room(now, workers);
+            propose(room, Math.min(size, Math.ceilDiv(room, workers)));
+        }
+        List<Candidate> batch = backlog.take(size);
+        return batch.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Job.Measure(
+                        plan.problem(),
+                        batch,
+                        ledger.best(),
+                        plan.target().trialTime(),
+                        settings.profile().timeout()));
+    }
+
+    boolean isWaiting() {
+        return backlog.size() > 0;
+    }
+
+    private boolean isCutShort() {
+        return ledger.lost() >= MOST_LOST;
+    }
+
+    List<String> warnings() {
+        return isCutShort()
+                ? List.of("the search stopped early, since " + ledger.lost() + " candidates took down their workers")
+                : List.of();
+    }
+
+    /** How many candidates this run has measured. */
+    int measured() {
+        return measured;
+    }
+
+    private int begun() {
+        return ledger.size() + backlog.size();
+    }
+
+    /** How many more candidates the limits allow now. The default is tried whatever the time. */
+    private long room(long now, int workers) {
+        return Math.min(
+                settings.trials(plan.space()) - begun(),
+                Math.max(begun() == 0 ? 1 : 0, time.trialsLeft(now, workers) - backlog.size()));
+    }
+
+    /** Fills a batch. Proposals that are judged without a worker take no place in it, and next to no time. */
+    private void propose(long room, long batch) {
+        long limit = room <= 0 ? 0 : Math.min(settings.trials(plan.space()), begun() + room + MOST_REPEATS);
+        long full = backlog.size() + batch;
+        for (int repeats = 0; begun() < limit && backlog.size() < full && !dry; ) {
+            int before = begun();
+            Optional<Configuration> proposal =
+                    held.or(() -> variants.size() == plan.space().variantCount() && !safeDefaultTried
+                            ? Optional.of(safeDefault())
+                            : informedSearch().propose());
+            held = proposal.filter(this::mustWait);
+            if (proposal.isEmpty() || held.isPresent()) {
+                break;
+            }
+            admit(proposal.get());
+            repeats = begun() == before ? repeats + 1 : 0;
+            dry = repeats == MOST_REPEATS;
+        }
+        // Past the limits, so that a short search cannot replace a longer one's winner without meeting it.
+        if (backlog.size() == 0 && !incumbentTried) {
+            incumbentTried = true;
+            ledger.incumbent().ifPresent(this::admit);
+        }
+        if (backlog.size() == 0 && !safeDefaultTried && !ledger.hasBest()) {
+            admit(safeDefault());
+        }
+    }
+
+    /** As late as can be, so that a finished search does not pay for it. */
+    private Search informedSearch() {
+        if (!informed) {
+            informed = true;
+            search.inform(ledger.experience());
+        }
+        return search;
+    }
+
+    private boolean mustWait(Configuration proposal) {
+        return blame.awaitsVerdict(proposal)
+                && backlog.configurations().stream()
+                        .anyMatch(other -> other.variant().equals(proposal.variant()));
+    }
+
+    private Configuration safeDefault() {
+        safeDefaultTried = true;
+        return plan.safeDefault();
+    }
+
+    /** Has it measured, unless its outcome is known or on its way. */
+    private void admit(Configuration configuration) {
+        if (search.isAbandoned(configuration)) {
+            return;
+        }
+        variants.add(configuration.variant());
+        Candidate candidate;
+        try {
+            candidate = plan.candidate(configuration);
+        } catch (HoneException refused) {
+            record(
+                    ledger.refusalKey(configuration),
+                    configuration,
+                    new Outcome.Rejected(new Failure(Failure.Kind.COMPILE, refused.render())));
+            return;
+        }
+        ledger.recall(candidate.key(), configuration)
+                .ifPresentOrElse(known -> learn(configuration, known), () -> backlog.add(candidate, configuration));
+    }
+
+    /** Only a candidate's first outcome counts. */
+    void settle(String key, Outcome outcome) {
+        List<Configuration> twins = backlog.settle(key);
+        if (!twins.isEmpty()) {
+            measured++;
+            time.count(Ledger.score(outcome));
+            record(key, twins.getFirst(), outcome);
+            twins.stream().skip(1).forEach(twin -> learn(twin, outcome));
+        }
+    }
+
+    /** Of a candidate that had passed. */
+    void reject(String key, Outcome.Rejected rejected) {
+        ledger.passed(key).ifPresent(trial -> record(key, new Configuration(trial.configuration()), rejected));
+    }
+
+    Optional<Job> rest(Job.Measure job) {
+        List<Candidate> unsettled = backlog.unsettled(job.candidates());
+        return unsettled.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Job.Measure(job.problem(), unsettled, job.best(), job.time(), job.timeout()));
+    }
+
+    void takeBack(Job.Measure job) {
+        backlog.putBack(job.candidates());
+    }
+
+    void lose(Job.Measure job, String worker) {
+        job.candidates().forEach(candidate -> ledger.recordLoss(candidate, worker));
+        if (backlog.lose(job.candidates())) {
+            String message = "%d workers in turn were lost while they ran it; the last was %s\n"
+                            .formatted(Backlog.MOST_LOSSES, worker)
+                    + "If the machines were to blame, --retry measures it again.";
+            settle(job.candidates().getFirst().key(), new Outcome.Rejected(new Failure(Failure.Kind.LOST, message)));
+        }
+    }
+
+    private void record(String key, Configuration configuration, Outcome outcome) {
+        ledger.record(key, configuration, outcome);
+        learn(configuration, outcome);
+    }
+
+    private void learn(Configuration configuration, Outcome outcome) {
+        variants.add(configuration.variant());
+        search.learn(configuration, Ledger.score(outcome));
+        if (blame.condemns(configuration, outcome)) {
+            search.abandon(configuration);
+        }
+    }
+}

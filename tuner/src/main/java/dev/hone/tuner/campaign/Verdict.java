@@ -1,0 +1,96 @@
+package dev.hone.tuner.campaign;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import com.google.common.math.Quantiles;
+import dev.hone.model.Interval;
+import dev.hone.model.Report;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * What a final's rounds show. Finalists are known by their keys.
+ *
+ * @param time the confidence interval of the winner's time
+ * @param ties the other finalists that the fastest did not beat
+ * @param doubt the most by which one of those, or the winner, may be slower than another, as a ratio
+ */
+record Verdict(String winner, Interval time, List<String> ties, double doubt) {
+    /** A lead of less than this ratio is a tie, however steady. */
+    private static final double NEGLIGIBLE = 1.01;
+
+    private static final double MOST_DOUBT = 1.05;
+
+    /**
+     * The stored winner stays unless it is beaten. Otherwise, of those within a negligible margin of the fastest, the
+     * first in the given order wins, so that noise does not pick among equals.
+     */
+    static Verdict of(Map<String, List<Double>> rounds, Optional<String> incumbent, Comparator<String> order) {
+        List<String> finalists = rounds.keySet().stream().sorted(order).toList();
+        List<Double> first = requireNonNull(rounds.get(finalists.getFirst()));
+        List<Double> fastest =
+                Collections.min(rounds.values(), Comparator.comparingDouble(own -> median(ratios(own, first))));
+        Map<String, List<Double>> ratios =
+                Maps.toMap(finalists, key -> ratios(requireNonNull(rounds.get(key)), fastest));
+        List<String> close = finalists.stream()
+                .filter(key -> median(requireNonNull(ratios.get(key))) <= NEGLIGIBLE)
+                .toList();
+        List<String> unbeaten = finalists.stream()
+                .filter(key -> close.contains(key)
+                        || interval(requireNonNull(ratios.get(key))).low() <= 1)
+                .toList();
+        String winner = incumbent.filter(unbeaten::contains).orElseGet(close::getFirst);
+        return new Verdict(
+                winner,
+                interval(requireNonNull(rounds.get(winner))),
+                unbeaten.stream().filter(key -> !key.equals(winner)).toList(),
+                unbeaten.stream()
+                        .map(key -> interval(requireNonNull(ratios.get(key))))
+                        .mapToDouble(ratio -> Math.max(ratio.high(), 1 / ratio.low()))
+                        .max()
+                        .orElseThrow());
+    }
+
+    private static List<Double> ratios(List<Double> own, List<Double> other) {
+        return IntStream.range(0, own.size())
+                .mapToObj(round -> own.get(round) / other.get(round))
+                .toList();
+    }
+
+    /**
+     * Neighbouring rounds are alike, so they count as nine stretches. Whatever their distribution, the median lies
+     * between the second and the eighth of nine independent values 96 times in 100.
+     */
+    private static Interval interval(List<Double> rounds) {
+        int stretches = Report.Finals.LEAST_ROUNDS;
+        List<Double> medians = IntStream.range(0, stretches)
+                .mapToObj(stretch -> median(
+                        rounds.subList(stretch * rounds.size() / stretches, (stretch + 1) * rounds.size() / stretches)))
+                .sorted()
+                .toList();
+        return new Interval(medians.get(1), medians.get(stretches - 2));
+    }
+
+    private static double median(List<Double> values) {
+        return Quantiles.median().compute(values);
+    }
+
+    boolean isNoisy() {
+        return doubt > MOST_DOUBT;
+    }
+
+    List<String> warnings() {
+        return isNoisy()
+                ? List.of(String.format(
+                        Locale.ROOT,
+                        "the machine was too noisy to decide: finalists that tied may differ by %.0f%%; quieten it, or raise `finals_time` in a profile",
+                        100 * (doubt - 1)))
+                : List.of();
+    }
+}
