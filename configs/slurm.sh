@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tunes on a Slurm allocation: sbatch --nodes=8 configs/slurm.sh kernels --budget 20m
-# The arguments go to `hone autotune`. Each node runs a worker, and the first also the coordinator. Every node must see
-# the directory that the job is submitted from, and Hone, which HONE names unless it is on the PATH.
+# The arguments go to `hone autotune`. Each node runs a worker, and the first also the coordinator. Every node needs
+# LLVM, and must see the directory that the job is submitted from, and Hone, which HONE names if it is not on the PATH.
 #SBATCH --job-name=hone
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive
@@ -29,4 +29,4 @@ trap finish EXIT
 srun --cpu-bind=none --cpus-per-task="$SLURM_CPUS_ON_NODE" --kill-on-bad-exit=0 --wait=0 --no-kill \
     --output="hone-%j-%N.log" "$hone" worker --join "$address" --tls "$keys" &
 workers=$!
-"$hone" autotune "$@" --listen "$address" --tls "$keys" --no-local-worker --min-workers "$SLURM_JOB_NUM_NODES"
+"$hone" autotune "$@" --listen "$address" --tls "$keys" --no-local-worker

@@ -101,7 +101,7 @@ final class AutotuneCommand implements Callable<Integer> {
     @Option(
             names = "--retry",
             description =
-                    "Measure again the stored candidates that ran past their deadline or took down their workers.")
+                    "Try again the stored failures that a machine may have caused: all but wrong and unsafe results.")
     boolean retry;
 
     @Mixin
@@ -139,7 +139,11 @@ final class AutotuneCommand implements Callable<Integer> {
         } else {
             Toolchain toolchain = terminal.toolchain();
             Target target = targetOptions.resolve(toolchain, settings.profile()).with(cache);
-            requireWork(!planner.plans(target).isEmpty(), planner);
+            requireWork(
+                    node.isPresent()
+                            ? planner.hasAnyInstance()
+                            : !planner.plans(target).isEmpty(),
+                    planner);
             summary = TargetOptions.withMachine(
                     toolchain,
                     target,

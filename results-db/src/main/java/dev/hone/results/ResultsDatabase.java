@@ -132,7 +132,7 @@ public final class ResultsDatabase implements AutoCloseable {
 
     /** Forgets the trials that a machine may have been to blame for, along with any final that they had won. */
     public void forgetUnfinished(String problem) {
-        String trials = "SELECT key FROM trials WHERE problem = ? AND failure IN ('TIMEOUT', 'LOST')";
+        String trials = "SELECT key FROM trials WHERE problem = ? AND failure NOT IN ('WRONG', 'UNSAFE')";
         use(handle -> handle.inTransaction(transaction -> {
             transaction.execute(
                     "DELETE FROM winners WHERE final IN (SELECT id FROM finals WHERE trial IN (%s))".formatted(trials),

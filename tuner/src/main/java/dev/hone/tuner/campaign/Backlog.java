@@ -3,29 +3,27 @@ package dev.hone.tuner.campaign;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Multiset;
 import dev.hone.model.Candidate;
 import dev.hone.tuner.search.Configuration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** One plan's candidates that have no outcome yet: those that workers hold, and those that wait for one. */
 final class Backlog {
-    /** A job is given up once this many workers in turn are lost with it. */
-    static final int MOST_LOSSES = 3;
-
     /** The configurations that gave each code, in the order in which they were proposed. */
     private final ListMultimap<String, Configuration> open = LinkedListMultimap.create();
 
     private final Deque<Candidate> waiting = new ArrayDeque<>();
-    private final Multiset<String> losses;
+    private final Map<String, Losses> losses = new HashMap<>();
 
     /** Takes a candidate's key for each worker that an earlier run lost with it. */
     Backlog(List<String> losses) {
-        this.losses = HashMultiset.create(losses);
+        HashMultiset.create(losses).forEachEntry((key, count) -> this.losses.put(key, new Losses(count)));
     }
 
     /** Code that is here already is not measured again. */
@@ -47,8 +45,8 @@ final class Backlog {
         return batch;
     }
 
-    private boolean isSuspect(Candidate candidate) {
-        return losses.contains(candidate.key());
+    boolean isSuspect(Candidate candidate) {
+        return losses.containsKey(candidate.key());
     }
 
     List<Candidate> unsettled(List<Candidate> batch) {
@@ -59,10 +57,14 @@ final class Backlog {
         waiting.addAll(batch);
     }
 
-    /** Counts a loss against each, and says whether that convicts the batch's only candidate. If not, they wait again. */
-    boolean lose(List<Candidate> batch) {
-        batch.forEach(candidate -> losses.add(candidate.key()));
-        if (batch.size() == 1 && losses.count(batch.getFirst().key()) >= MOST_LOSSES) {
+    /** Counts the losses against each, and says whether that convicts the batch's only candidate. If not, they wait again. */
+    boolean lose(List<Candidate> batch, int workers) {
+        boolean convicted = false;
+        for (Candidate candidate : batch) {
+            convicted =
+                    losses.computeIfAbsent(candidate.key(), _ -> new Losses(0)).convict(workers);
+        }
+        if (convicted && batch.size() == 1) {
             return true;
         }
         // The first was running, so the others go before it.

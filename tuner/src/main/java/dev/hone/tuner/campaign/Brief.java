@@ -14,7 +14,7 @@ import java.util.function.Function;
  * @param planner gives the kernels and shapes to search
  * @param directory where the export goes
  * @param prunes whether to forget winners that the project does not list
- * @param retries whether to forget trials that ran past their deadline or lost their workers
+ * @param retries whether to forget the failures that a machine may have caused
  */
 public record Brief(
         Project project,

@@ -140,21 +140,24 @@ public final class Campaign {
                 .orElse(tunings.size() < plans.size() ? "planning" : "exporting");
     }
 
-    /** Of the parts that are done. */
     public Summary summary() {
-        List<Standing> standings = tunings.values().stream()
-                .filter(Tuning::isDone)
-                .map(Tuning::standing)
-                .toList();
+        List<Standing> standings =
+                tunings.values().stream().map(Tuning::standing).toList();
         if (publication == null || !publication.isDone()) {
             return new Summary(standings, List.of(), List.of(), List.of());
         }
+        Stream<String> starved = tunings.values().stream()
+                .filter(Tuning::isStarved)
+                .map(tuning -> "the budget left no time to search %s on %s, which has only its default"
+                        .formatted(
+                                tuning.standing().plan().subject(),
+                                target.device().name()));
         return new Summary(
                 standings,
                 publication.isEmpty()
                         ? List.of()
                         : List.of(brief.directory().resolve(target.device().name())),
                 publication.errors(),
-                publication.warnings());
+                Stream.concat(starved, publication.warnings().stream()).toList());
     }
 }

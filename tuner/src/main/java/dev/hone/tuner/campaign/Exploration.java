@@ -47,6 +47,7 @@ final class Exploration {
 
     private boolean informed;
     private boolean dry;
+    private boolean outOfTime;
     private boolean safeDefaultTried;
     private boolean incumbentTried;
     private int measured;
@@ -81,6 +82,7 @@ final class Exploration {
         int size = ledger.hasBest() ? Math.clamp(pending / workers, 1, LARGEST_BATCH) : 1;
         if (!backlog.hasWaiting()) {
             long room = room(now, workers);
+            outOfTime = time.trialsLeft(now, workers) == 0;
             propose(room, Math.min(size, Math.ceilDiv(room, workers)));
         }
         List<Candidate> batch = backlog.take(size);
@@ -106,6 +108,10 @@ final class Exploration {
         return isCutShort()
                 ? List.of("the search stopped early, since " + ledger.lost() + " candidates took down their workers")
                 : List.of();
+    }
+
+    boolean ranOutOfTime() {
+        return outOfTime;
     }
 
     /** How many candidates this run has measured. */
@@ -219,12 +225,15 @@ final class Exploration {
         backlog.putBack(job.candidates());
     }
 
-    void lose(Job.Measure job, String worker) {
-        job.candidates().forEach(candidate -> ledger.recordLoss(candidate, worker));
-        if (backlog.lose(job.candidates())) {
-            String message = "%d workers in turn were lost while they ran it; the last was %s\n"
-                            .formatted(Backlog.MOST_LOSSES, worker)
-                    + "If the machines were to blame, --retry measures it again.";
+    boolean isSuspect(Job.Measure job) {
+        return job.candidates().stream().anyMatch(backlog::isSuspect);
+    }
+
+    void lose(Job.Measure job, List<String> workers) {
+        workers.forEach(worker -> job.candidates().forEach(candidate -> ledger.recordLoss(candidate, worker)));
+        if (backlog.lose(job.candidates(), workers.size())) {
+            String message = "one worker after another was lost while it ran this; the last was " + workers.getLast()
+                    + "\n" + "If the machines were to blame, --retry measures it again.";
             settle(job.candidates().getFirst().key(), new Outcome.Rejected(new Failure(Failure.Kind.LOST, message)));
         }
     }

@@ -35,8 +35,8 @@ final class Publication implements Task {
     private final List<Entrant> entrants;
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
+    private final Losses losses = new Losses(0);
     private boolean linking;
-    private int losses;
     private boolean done;
 
     Publication(
@@ -104,13 +104,17 @@ final class Publication implements Task {
     }
 
     @Override
-    public void lose(Job job, String worker) {
+    public boolean isSuspect(Job job) {
+        return losses.any();
+    }
+
+    @Override
+    public void lose(Job job, List<String> workers) {
         linking = false;
-        if (++losses == Backlog.MOST_LOSSES) {
+        if (losses.convict(workers.size())) {
             entrants.clear();
             errors.add(HoneException.environment(
-                    "%d workers in turn were lost while they linked and checked the library for %s"
-                            .formatted(losses, device)));
+                    "one worker after another was lost while it linked and checked the library for " + device));
             finishEmpty();
         }
     }

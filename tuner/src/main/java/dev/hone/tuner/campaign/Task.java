@@ -2,6 +2,7 @@ package dev.hone.tuner.campaign;
 
 import dev.hone.model.Job;
 import dev.hone.model.Report;
+import java.util.List;
 import java.util.Optional;
 
 /** A source of jobs. Times are nanoseconds since the run began. */
@@ -18,8 +19,11 @@ public interface Task {
     /** No worker holds the job any more, through no fault of its own. */
     void takeBack(Job job);
 
-    /** The job's last worker was lost while it ran, which the job may have caused. */
-    void lose(Job job, String worker);
+    /** Every worker that ran the job was lost, which the job may have caused. */
+    void lose(Job job, List<String> workers);
+
+    /** Whether a worker has been lost with the job before. */
+    boolean isSuspect(Job job);
 
     boolean isDone();
 }

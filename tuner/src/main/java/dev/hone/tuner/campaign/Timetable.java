@@ -102,7 +102,7 @@ final class Timetable {
                 .toList();
         Slot next = slot(neediest.getFirst());
         long unbegun = open.stream().filter(plan -> slot(plan).spent == 0).count();
-        boolean crowded = unbegun > 0 && searchEnd - now <= unbegun * turn && slot(current).spent >= turn / 2;
+        boolean crowded = unbegun > 0 && searchEnd - now <= (unbegun + 1) * turn && slot(current).spent >= turn / 2;
         if (done.test(current) || slot(current).barren >= next.barren + turn || crowded) {
             current = neediest.getFirst();
         }

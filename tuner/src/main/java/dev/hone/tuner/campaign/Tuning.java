@@ -34,11 +34,11 @@ final class Tuning implements Task {
     private final Settings settings;
     private final Ledger ledger;
     private final Exploration exploration;
+    private final Losses finalLosses = new Losses(0);
 
     private Phase phase = Phase.SEARCHING;
     private boolean finalPending;
     private boolean extended;
-    private int finalsLost;
     private Optional<String> obstacle = Optional.empty();
 
     Tuning(Plan plan, Settings settings, Ledger ledger, Timetable.Slot time) {
@@ -154,15 +154,20 @@ final class Tuning implements Task {
     }
 
     @Override
-    public void lose(Job job, String worker) {
+    public void lose(Job job, List<String> workers) {
         if (job instanceof Job.Measure measure) {
-            exploration.lose(measure, worker);
-        } else if (++finalsLost < Backlog.MOST_LOSSES) {
-            takeBack(job);
+            exploration.lose(measure, workers);
+        } else if (finalLosses.convict(workers.size())) {
+            accept(new Report.Unjudgeable(
+                    "one worker after another was lost while it ran the final; the last was " + workers.getLast()));
         } else {
-            accept(new Report.Unjudgeable("%d workers in turn were lost while they ran its final; the last was %s"
-                    .formatted(finalsLost, worker)));
+            takeBack(job);
         }
+    }
+
+    @Override
+    public boolean isSuspect(Job job) {
+        return job instanceof Job.Measure measure ? exploration.isSuspect(measure) : finalLosses.any();
     }
 
     @Override
@@ -189,11 +194,20 @@ final class Tuning implements Task {
     }
 
     Standing standing() {
+        Optional<String> reason = isDone() ? obstacle : Optional.of("no worker was left to finish its search");
         return new Standing(
                 plan,
-                obstacle.isPresent() ? Optional.empty() : ledger.winner(),
+                reason.isPresent() ? Optional.empty() : ledger.winner(),
                 ledger.trials(),
                 exploration.measured(),
-                obstacle);
+                reason);
+    }
+
+    /** Whether time alone kept it from trying anything but the default. */
+    boolean isStarved() {
+        return isDone()
+                && ledger.size() == 1
+                && Math.min(settings.trials(plan.space()), plan.space().size()) > 1
+                && exploration.ranOutOfTime();
     }
 }

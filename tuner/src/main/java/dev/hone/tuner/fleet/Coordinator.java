@@ -105,7 +105,7 @@ public final class Coordinator {
                         fleet.tick(clock.getAsLong());
                         summary.complete(fleet.conclude());
                     }
-                } catch (RuntimeException | StackOverflowError | OutOfMemoryError error) {
+                } catch (RuntimeException | Error error) {
                     summary.completeExceptionally(error);
                 }
                 return summary.isDone() ? farewell(fleet.disband()) : Behaviors.same();

@@ -10,8 +10,10 @@ import dev.hone.node.Order;
 import dev.hone.tuner.campaign.Assignment;
 import dev.hone.tuner.campaign.Campaign;
 import dev.hone.tuner.campaign.Task;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
@@ -33,6 +35,7 @@ final class Crew<W> {
         final Task task;
         final Job job;
         final Set<W> holders = new LinkedHashSet<>();
+        final List<String> fallen = new ArrayList<>();
         int copies;
         long lastCopied;
         boolean settled;
@@ -114,7 +117,7 @@ final class Crew<W> {
         post.accept(worker, new Order.Lease(lease.id, job));
     }
 
-    /** Only the job of a worker that is known to live is copied, so one that kills its worker does not spread. */
+    /** Only a job whose worker is known to live is copied, and none that has cost a worker, so a deadly one cannot spread far. */
     void working(W worker, long id, long now, BiConsumer<W, Order> post) {
         Lease lease = held(worker, id);
         if (lease == null) {
@@ -122,7 +125,11 @@ final class Crew<W> {
         }
         lease.begun = true;
         Race race = lease.race;
-        if (!idle.isEmpty() && race.copies < MOST_COPIES && now - race.lastCopied > patience()) {
+        if (!idle.isEmpty()
+                && race.copies < MOST_COPIES
+                && race.fallen.isEmpty()
+                && !race.task.isSuspect(race.job)
+                && now - race.lastCopied > patience()) {
             race.rest().ifPresent(job -> lease(race, job, now, post));
         }
     }
@@ -167,27 +174,26 @@ final class Crew<W> {
 
     /** Takes back what the worker held. */
     void remove(W worker) {
-        release(worker).ifPresent(lease -> lease.race.rest().ifPresent(lease.race.task::takeBack));
+        idle.remove(worker);
+        Lease lease = leases.remove(worker);
+        if (lease == null) {
+            return;
+        }
+        Race race = lease.race;
+        race.holders.remove(worker);
+        if (race.holders.isEmpty()) {
+            race.rest()
+                    .ifPresent(race.fallen.isEmpty() ? race.task::takeBack : job -> race.task.lose(job, race.fallen));
+        }
     }
 
     /** A worker may have been dead before it was given its job, which is then not to blame. */
     void lose(W worker, String name) {
-        release(worker)
-                .ifPresent(lease -> lease.race.rest().ifPresent(job -> {
-                    if (lease.begun) {
-                        lease.race.task.lose(job, name);
-                    } else {
-                        lease.race.task.takeBack(job);
-                    }
-                }));
-    }
-
-    /** The worker's lease, if nobody else holds its job. */
-    private Optional<Lease> release(W worker) {
-        idle.remove(worker);
-        Optional<Lease> lease = Optional.ofNullable(leases.remove(worker));
-        lease.ifPresent(held -> held.race.holders.remove(worker));
-        return lease.filter(held -> held.race.holders.isEmpty());
+        Lease held = leases.get(worker);
+        if (held != null && held.begun) {
+            held.race.fallen.add(name);
+        }
+        remove(worker);
     }
 
     private @Nullable Lease held(W worker, long id) {

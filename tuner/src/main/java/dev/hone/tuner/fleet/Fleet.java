@@ -53,6 +53,9 @@ final class Fleet<W> {
     private final Set<String> refusals = new HashSet<>();
     private boolean started;
 
+    /** How long an open run waited for its first workers, which does not count against its budget. */
+    private long delay;
+
     Fleet(Brief brief, Terms terms, BiConsumer<W, Order> post, Observer observer) {
         this.brief = brief;
         this.terms = terms;
@@ -79,7 +82,7 @@ final class Fleet<W> {
             case Notice.Leaving _ -> member.leaving = true;
             case Notice.Working(long lease) -> {
                 if (crew != null) {
-                    crew.working(worker, lease, now, post);
+                    crew.working(worker, lease, now - delay, post);
                 }
                 return;
             }
@@ -90,7 +93,7 @@ final class Fleet<W> {
             }
             case Notice.Done(long lease) -> {
                 if (crew != null) {
-                    crew.done(worker, lease, now);
+                    crew.done(worker, lease, now - delay);
                 }
             }
         }
@@ -165,9 +168,12 @@ final class Fleet<W> {
     }
 
     private void dispatch(long now) {
-        started |= size() >= terms.leastWorkers();
+        if (!started && size() >= terms.leastWorkers()) {
+            started = true;
+            delay = terms.open() ? now : 0;
+        }
         if (started) {
-            roster.crews().forEach(crew -> crew.dispatch(now, post));
+            roster.crews().forEach(crew -> crew.dispatch(now - delay, post));
         }
     }
 
@@ -181,7 +187,7 @@ final class Fleet<W> {
         vigil.keep(wants, now);
         observer.show(new Observer.Progress(
                 roster.crews().stream()
-                        .mapToDouble(crew -> crew.campaign().progress(now))
+                        .mapToDouble(crew -> crew.campaign().progress(started ? now - delay : 0))
                         .average()
                         .orElse(0),
                 unfinished().stream()

@@ -89,7 +89,8 @@ final class Roster<W> {
                 new Target(
                         kind.device().named(name),
                         host.toolchain(),
-                        host.memoryBytes(),
+                        // In an open run, a worker that is too small for a shape must not settle it for the others.
+                        terms.open() ? Long.MAX_VALUE : host.memoryBytes(),
                         kind.threads(),
                         brief.settings().profile().trialTime(),
                         brief.settings().cache()));
@@ -100,14 +101,17 @@ final class Roster<W> {
     }
 
     /**
-     * The name that the kind had before, or its device with other threads. Failing that it is the device's own, with a
+     * The name that the kind had before, or that its device had if the user chose the threads. Failing that it is the device's own, with a
      * suffix if another kind has that. A run on one host takes the name over, since that host has replaced the other.
      */
     private String name(DeviceKind kind) {
         Map<String, DeviceKind> known = brief.database().devices();
         String plain = kind.device().name();
         return free(known, kind::equals)
-                .or(() -> free(known, other -> other.device().equals(kind.device())))
+                .or(() -> free(
+                        known,
+                        other -> other.device().equals(kind.device())
+                                && (!terms.open() || terms.threads().isPresent())))
                 .orElseGet(() -> !isTaken(plain) && (!terms.open() || !known.containsKey(plain))
                         ? plain
                         : plain + "-" + Keys.of(kind).substring(0, SUFFIX_LENGTH));

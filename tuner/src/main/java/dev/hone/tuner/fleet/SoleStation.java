@@ -21,7 +21,7 @@ record SoleStation(Station station, CompletableFuture<?> run) implements Station
             station.perform(job, reports);
         } catch (CancellationException cancelled) {
             throw cancelled;
-        } catch (RuntimeException | OutOfMemoryError | StackOverflowError error) {
+        } catch (RuntimeException | Error error) {
             run.completeExceptionally(error);
             throw error;
         }

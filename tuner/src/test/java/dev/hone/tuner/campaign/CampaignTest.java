@@ -135,7 +135,7 @@ class CampaignTest extends CampaignFixture {
         write("""
                 func chase(next: i32[65536]) -> i32 {
                     var at = next[0]
-                    for i in 0..200 { at = next[(at + i) / 2] }
+                    for i in 0..200 { at = next[(at + next[i]) / 2] }
                     return at
                 }""", "[kernels.chase]\nbuffers.next.range = [0, 65536]");
         Winner warm = only(tune(1)).winner().orElseThrow();

@@ -7,6 +7,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.results.Winner;
 import dev.hone.tuner.campaign.Standing;
+import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.fleet.Simulation.Agent;
 import dev.hone.tuner.project.Profile;
 import java.io.IOException;
@@ -55,6 +56,20 @@ class EffortTest extends FleetFixture {
                 run.finish().standings().stream().map(Standing::measuredNow).toList();
         assertThat(trials).allMatch(count -> count >= 6);
         assertThat(trials.get(improving)).isGreaterThan(3 * trials.get(1));
+    }
+
+    @Test
+    void theWaitForTheFirstWorkerIsNotPartOfTheBudgetAndAKindThatComesTooLateIsNamed() {
+        begin(budget(20), Simulation.terms(1), false);
+        run.after(30 * SECOND, () -> run.join("w"));
+        run.after(
+                48 * SECOND,
+                () -> run.join("late", Simulation.with(Simulation.DEVICE.named("cpu-two"))).pace = 3 * SECOND);
+        Summary summary = run.finish();
+        assertThat(summary.standings().getFirst().measuredNow()).isGreaterThan(10);
+        assertThat(summary.warnings())
+                .containsExactly(
+                        "the budget left no time to search square N=200 on cpu-two, which has only its default");
     }
 
     @Test

@@ -161,6 +161,21 @@ class FaultTest extends FleetFixture {
     }
 
     @Test
+    void aCandidateThatKillsSlowlyEnoughToBeCopiedCostsFour() {
+        AtomicReference<String> key = new AtomicReference<>();
+        Predicate<Job> poison = poison(key);
+        begin(4);
+        for (int index = 0; index < 12; index++) {
+            supervise("w", poison);
+            all.getLast().agony = 8 * SECOND;
+        }
+        assertThat(only(run.finish()).rejections().get(Failure.Kind.LOST))
+                .map(StoredTrial::key)
+                .containsExactly(key.get());
+        assertThat(deaths()).isEqualTo(4);
+    }
+
+    @Test
     void lossesAddUpOverRuns() {
         Predicate<Job> first = job -> job instanceof Job.Measure measure
                 && measure.best().isEmpty()
@@ -190,13 +205,13 @@ class FaultTest extends FleetFixture {
     void aFinalOrALibraryThatKillsEveryWorkerIsGivenUp() {
         begin(2);
         supervise("a", Job.Compare.class::isInstance);
-        assertThat(only(run.finish()).obstacle().orElseThrow()).contains("lost while they ran its final");
+        assertThat(only(run.finish()).obstacle().orElseThrow()).contains("lost while it ran the final");
         assertThat(deaths()).isEqualTo(3);
 
         begin(2);
         supervise("b", Job.Link.class::isInstance);
         Summary summary = run.finish();
-        assertThat(summary.errors()).singleElement().asString().contains("lost while they linked");
+        assertThat(summary.errors()).singleElement().asString().contains("lost while it linked");
         assertThat(summary.libraries()).isEmpty();
         assertThat(deaths()).isEqualTo(6);
     }

@@ -52,6 +52,10 @@ class MixedFleetTest extends FleetFixture {
         assertThat(run.finish().libraries())
                 .containsExactly(summary.libraries().get(2), summary.libraries().getFirst());
         assertThat(again).allMatch(agent -> agent.jobs.isEmpty());
+
+        begin(4);
+        run.join("smaller", new Host(DEVICE, HOST.toolchain(), HOST.memoryBytes(), 1));
+        assertThat(run.finish().libraries()).doesNotContainAnyElementsOf(summary.libraries());
         assertThat(summary.libraries()).allSatisfy(folder -> assertThat(folder).isNotEmptyDirectory());
     }
 
@@ -105,11 +109,11 @@ class MixedFleetTest extends FleetFixture {
     @Test
     void aMismatchIsRefusedWithTheReason() {
         begin(Simulation.trials(2), new Terms("cpu", OptionalInt.of(2), true, 1, Duration.ofMinutes(1)), false);
+        Agent small = run.join("small", new Host(DEVICE, HOST.toolchain(), 1 << 20, 2));
         run.join("first");
         Agent newer = run.join("newer", new Host(DEVICE, "LLVM 23", HOST.memoryBytes(), 2));
         Agent narrow = run.join("narrow", new Host(DEVICE, HOST.toolchain(), HOST.memoryBytes(), 1));
-        Agent small = run.join("small", new Host(DEVICE, HOST.toolchain(), 1 << 20, 2));
-        assertThat(run.finish().isSuccess()).isTrue();
+        assertThat(only(run.finish()).winner()).isPresent();
         assertThat(newer.refusal).contains("its toolchain is LLVM 23, and this run's workers for cpu-one have LLVM 22");
         assertThat(narrow.refusal).contains("--threads is 2, and it can run only 1");
         assertThat(small.refusal.orElseThrow()).contains("square N=200 needs about");

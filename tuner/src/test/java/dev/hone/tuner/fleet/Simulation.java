@@ -139,6 +139,7 @@ final class Simulation implements AutoCloseable {
         final List<Job> jobs = new ArrayList<>();
         final List<String> measured = new ArrayList<>();
         long pace = SECOND;
+        long agony;
         double slowdown = 1;
         double noise;
         Predicate<Job> fatal = _ -> false;
@@ -204,7 +205,8 @@ final class Simulation implements AutoCloseable {
                             all.problem(), List.of(all.candidates().get(index)), all.best(), all.time(), all.timeout())
                     : job;
             if (!dead && fatal.test(part)) {
-                kill();
+                after(agony, this::kill);
+                return;
             }
             after(pace, () -> {
                 if (dead) {

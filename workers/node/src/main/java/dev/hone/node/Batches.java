@@ -84,6 +84,7 @@ record Batches(Compiler compiler, Workspace workspace, Device device, int cores)
                     results.put(code, new Built(new Entry(library.toString(), symbol, code.scratchBytes()))));
         } catch (ToolFailure failure) {
             if (batch.size() == 1) {
+                requireWorkingTools(object, library);
                 results.put(
                         batch.getFirst(),
                         new Refused(new Failure(Failure.Kind.COMPILE, requireNonNull(failure.getMessage()))));
@@ -91,6 +92,16 @@ record Batches(Compiler compiler, Workspace workspace, Device device, int cores)
                 Lists.partition(batch, Math.ceilDiv(batch.size(), 2))
                         .forEach(half -> compileOrSplit(half, directory, results));
             }
+        }
+    }
+
+    /** A host whose tools or disk have failed would otherwise reject every candidate, and quickly. */
+    private void requireWorkingTools(Path object, Path library) {
+        try {
+            compiler.object("llvm.func @probe() { llvm.return }", device.model(), object);
+            compiler.link(List.of(object), library);
+        } catch (ToolFailure failure) {
+            throw HoneException.environment("the toolchain cannot build a library: " + failure.getMessage());
         }
     }
 }

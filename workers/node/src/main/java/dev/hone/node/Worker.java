@@ -69,7 +69,7 @@ public final class Worker {
         thread.execute(() -> {
             try {
                 coordinator.accept(work.get());
-            } catch (RuntimeException | OutOfMemoryError | StackOverflowError error) {
+            } catch (RuntimeException | Error error) {
                 coordinator.accept(new Notice.Unable(
                         error instanceof HoneException ? String.valueOf(error.getMessage()) : error.toString()));
             }

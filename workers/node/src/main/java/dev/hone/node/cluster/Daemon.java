@@ -2,6 +2,7 @@ package dev.hone.node.cluster;
 
 import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.hone.model.HoneException;
 import dev.hone.node.Station;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -72,6 +73,11 @@ public final class Daemon {
                         .formatted(coordinator, error.getMessage()));
             } catch (IOException error) {
                 journal.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
+            } catch (HoneException error) {
+                if (error.fault() != HoneException.Fault.ENVIRONMENT) {
+                    throw error;
+                }
+                journal.state(String.valueOf(error.getMessage()));
             }
             if (!isDraining()) {
                 Uninterruptibles.sleepUninterruptibly(REDIAL);

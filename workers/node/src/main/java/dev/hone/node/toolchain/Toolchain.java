@@ -186,7 +186,9 @@ public final class Toolchain {
                 throw new ToolFailure("%s took more than %d minutes".formatted(name, LONGEST_RUN.toMinutes()));
             }
             String said = errors.get(index).get().strip();
-            if (STOPPED.contains(process.exitValue()) || said.contains("No space left on device")) {
+            if (STOPPED.contains(process.exitValue())
+                    || said.contains("No space left on device")
+                    || said.contains("Disk quota exceeded")) {
                 throw HoneException.environment("%s was stopped (exit code %d) %s"
                         .formatted(name, process.exitValue(), said)
                         .strip());
