@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>hone-bench</artifactId>
-  <description>The benchmarks that are written in Java. Their scripts run them from source</description>
+  <description>The benchmarks that are written in Java. Their scripts compile them, and this module lints them</description>
 
   <dependencies>
     <dependency>

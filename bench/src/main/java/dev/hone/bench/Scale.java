@@ -1,19 +1,10 @@
 package dev.hone.bench;
 
-import dev.hone.model.Cache;
 import dev.hone.node.Station;
-import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.campaign.Brief;
-import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.campaign.Standing;
 import dev.hone.tuner.campaign.Summary;
-import dev.hone.tuner.fleet.Coordinator;
-import dev.hone.tuner.fleet.Observer;
-import dev.hone.tuner.fleet.Terms;
-import dev.hone.tuner.plan.Plan;
-import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
-import dev.hone.tuner.search.Strategy;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
 import java.nio.file.Path;
@@ -21,8 +12,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.atomic.LongAdder;
 
 /** How busy the real coordinator, emitter, search and database keep many simulated devices. */
@@ -34,43 +23,15 @@ public final class Scale {
     private Scale() {}
 
     /** Takes the kernels, an empty directory, and the trials for each shape. */
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         long start = System.nanoTime();
-        Project project = Project.load(Path.of(arguments[0]));
-        Path out = Path.of(arguments[1]);
-        Profile usual = Profile.defaults();
-        Profile profile = new Profile(
-                OptionalInt.of(Integer.parseInt(arguments[2])),
-                Optional.empty(),
-                usual.finalists(),
-                usual.trialTime(),
-                usual.finalsTime(),
-                usual.timeout());
         LongAdder busy = new LongAdder();
         Map<String, Station> stations = new HashMap<>();
         for (int index = 0; index < WORKERS; index++) {
             stations.put("simulated-" + index, new SimulatedStation("simulated-" + index, TRIAL, busy));
         }
-        Summary summary;
-        try (ResultsDatabase database = ResultsDatabase.open(out.resolve("results.db"))) {
-            Brief brief = new Brief(
-                    project,
-                    target -> Plan.all(project.select(List.of(), List.of()), target, error -> {
-                        throw error;
-                    }),
-                    new Settings(profile, Strategy.AUTO, 0, false, Cache.WARM),
-                    database,
-                    out,
-                    false,
-                    false);
-            summary = Coordinator.run(
-                    brief,
-                    new Terms("cpu", OptionalInt.empty(), false, WORKERS, Duration.ofMinutes(1)),
-                    stations,
-                    Optional.empty(),
-                    () -> System.nanoTime() - start,
-                    Observer.NONE);
-        }
+        Summary summary = new Runs(Project.load(Path.of(arguments[0])), Path.of(arguments[1]), stations)
+                .tune(List.of(), Integer.parseInt(arguments[2]), 0);
         double seconds = (System.nanoTime() - start) / 1e9;
         double share = (double) busy.sum() / 1e9 / WORKERS / seconds;
         long peak = ManagementFactory.getMemoryPoolMXBeans().stream()

@@ -1,3 +1,5 @@
+package dev.hone.bench;
+
 import dev.hone.codegen.cpu.Knob;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;

@@ -1,3 +1,5 @@
+package dev.hone.bench;
+
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
