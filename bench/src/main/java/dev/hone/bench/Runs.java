@@ -8,6 +8,7 @@ import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.fleet.Coordinator;
 import dev.hone.tuner.fleet.Observer;
+import dev.hone.tuner.fleet.Stage;
 import dev.hone.tuner.fleet.Terms;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Profile;
@@ -37,7 +38,8 @@ record Runs(Project project, Path directory, Map<String, Station> stations) {
                 usual.finalsTime(),
                 usual.timeout());
         Path out = Files.createTempDirectory(directory, "run");
-        try (ResultsDatabase database = ResultsDatabase.open(out.resolve("results.db"))) {
+        try (ResultsDatabase database = ResultsDatabase.open(out.resolve("results.db"));
+                Stage stage = new Stage(Optional.empty())) {
             Brief brief = new Brief(
                     project,
                     target -> Plan.all(project.select(List.of(), shapes), target, error -> {
@@ -52,7 +54,7 @@ record Runs(Project project, Path directory, Map<String, Station> stations) {
                     brief,
                     new Terms("cpu", OptionalInt.empty(), false, stations.size(), Duration.ofMinutes(1)),
                     stations,
-                    Optional.empty(),
+                    stage,
                     () -> System.nanoTime() - start,
                     Observer.NONE);
         }

@@ -13,6 +13,7 @@ import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.fleet.Coordinator;
 import dev.hone.tuner.fleet.LocalStation;
+import dev.hone.tuner.fleet.Stage;
 import dev.hone.tuner.fleet.Terms;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Durations;
@@ -116,6 +117,12 @@ final class AutotuneCommand implements Callable<Integer> {
         Settings settings = new Settings(profile(), strategy, seed, trials == null && profile == null, cache);
         Terms terms = cluster.terms(targetOptions);
         Optional<Node> node = cluster.node();
+        try (Stage stage = new Stage(node)) {
+            return tune(settings, terms, node, stage, start);
+        }
+    }
+
+    private int tune(Settings settings, Terms terms, Optional<Node> node, Stage stage, long start) {
         Project project = Project.load(path);
         project.warnings(kernels.isEmpty() && shapes.isEmpty()).forEach(terminal::warn);
         List<HoneException> known = kernels.isEmpty() ? project.errors() : List.of();
@@ -128,7 +135,7 @@ final class AutotuneCommand implements Callable<Integer> {
                     ProgressDisplay display = new ProgressDisplay(terminal.err(), node.isPresent())) {
                 node.ifPresent(own -> display.note(listening(own.address())));
                 Brief brief = new Brief(project, planner::plans, settings, database, out, prunes(project), retry);
-                return Coordinator.run(brief, terms, local, node, () -> System.nanoTime() - start, display);
+                return Coordinator.run(brief, terms, local, stage, () -> System.nanoTime() - start, display);
             }
         };
 

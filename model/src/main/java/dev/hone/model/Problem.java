@@ -22,7 +22,7 @@ public record Problem(
         implements Serializable {
 
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */
-    public static final int CHECKER_VERSION = 5;
+    public static final int CHECKER_VERSION = 6;
 
     /** How far a float output may lie from the reference. */
     public sealed interface Tolerance extends Serializable {

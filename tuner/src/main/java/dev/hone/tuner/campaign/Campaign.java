@@ -105,7 +105,8 @@ public final class Campaign {
 
     private Tuning begin(int index) {
         Plan plan = plans.get(index);
-        Ledger ledger = new Ledger(brief.project().path(), plan, database, run);
+        Ledger ledger = new Ledger(
+                brief.project().path(), plan, database, run, brief.settings().trials(plan.space()));
         return new Tuning(plan, brief.settings(), ledger, timetable.slot(index));
     }
 

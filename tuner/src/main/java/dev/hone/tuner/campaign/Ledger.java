@@ -45,19 +45,35 @@ final class Ledger {
     private Optional<Job.Partner> partner = Optional.empty();
     private int lost;
 
-    /** Takes over the stored trials that are still current. */
-    Ledger(Path project, Plan plan, ResultsDatabase database, long run) {
+    /** Takes over the stored trials that are still current, for a search that ends at a number of them. */
+    Ledger(Path project, Plan plan, ResultsDatabase database, long run, long limit) {
         this.project = project;
         this.plan = plan;
         this.database = database;
         this.run = run;
-        for (StoredTrial trial : database.trials(plan.problem().key())) {
-            stored.put(trial.key(), trial);
-            Configuration configuration = new Configuration(trial.configuration());
-            if (plan.current(configuration, trial.key()).isPresent() || isRefusal(configuration, trial)) {
-                judge(trial);
-            }
-        }
+        List<StoredTrial> all = database.trials(plan.problem().key());
+        all.forEach(trial -> stored.put(trial.key(), trial));
+        List<StoredTrial> offered = all.stream()
+                .filter(trial -> plan.offers(new Configuration(trial.configuration())))
+                .toList();
+        boolean finished = offered.size() >= limit && standsAsItEnded(offered);
+        offered.stream().filter(trial -> finished || isCurrent(trial)).forEach(this::judge);
+    }
+
+    /**
+     * Emitting every trial again is most of a rerun. If nothing more is to be measured, it is enough that the winner was
+     * chosen from just these, and that it and each variant's latest trial are current.
+     */
+    private boolean standsAsItEnded(List<StoredTrial> trials) {
+        Map<Map<String, String>, StoredTrial> latest = new HashMap<>();
+        trials.forEach(trial -> latest.put(new Configuration(trial.configuration()).variant(), trial));
+        return currentWinner().filter(winner -> winner.tried() == trials.size()).isPresent()
+                && latest.values().stream().allMatch(this::isCurrent);
+    }
+
+    private boolean isCurrent(StoredTrial trial) {
+        Configuration configuration = new Configuration(trial.configuration());
+        return plan.current(configuration, trial.key()).isPresent() || isRefusal(configuration, trial);
     }
 
     /** A configuration that gives no code is stored under its own values and the source. */
@@ -71,7 +87,7 @@ final class Ledger {
 
     /** The cause may have been in {@code hone.toml}, which the key does not cover. */
     private boolean isRefusal(Configuration configuration, StoredTrial trial) {
-        if (!plan.offers(configuration) || !trial.key().equals(refusalKey(configuration))) {
+        if (!trial.key().equals(refusalKey(configuration))) {
             return false;
         }
         try {
@@ -170,8 +186,12 @@ final class Ledger {
 
     /** The stored winner, if it is one of these trials. */
     Optional<Winner> winner() {
+        return currentWinner().filter(winner -> judged.containsKey(winner.key()));
+    }
+
+    private Optional<Winner> currentWinner() {
         return database.winners(plan.subject().device()).stream()
-                .filter(winner -> winner.subject().equals(plan.subject()) && judged.containsKey(winner.key()))
+                .filter(winner -> winner.subject().equals(plan.subject()))
                 .filter(winner -> plan.current(new Configuration(winner.configuration()), winner.key())
                         .isPresent())
                 .findAny();

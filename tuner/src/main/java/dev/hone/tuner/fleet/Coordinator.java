@@ -1,28 +1,20 @@
 package dev.hone.tuner.fleet;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.base.Throwables;
-import dev.hone.node.Actors;
 import dev.hone.node.Contact;
 import dev.hone.node.Notice;
 import dev.hone.node.Order;
 import dev.hone.node.Station;
 import dev.hone.node.Worker;
 import dev.hone.node.cluster.Gateway;
-import dev.hone.node.cluster.Node;
 import dev.hone.tuner.campaign.Brief;
 import dev.hone.tuner.campaign.Summary;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.apache.pekko.actor.typed.ActorRef;
-import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -50,39 +42,28 @@ public final class Coordinator {
      * Does a whole run.
      *
      * @param local a worker in this process for each, by its name
-     * @param node where other workers can join. Without it the actor system has no remoting
      * @param clock gives the nanoseconds since the run began
      */
     public static Summary run(
-            Brief brief,
-            Terms terms,
-            Map<String, Station> local,
-            Optional<Node> node,
-            LongSupplier clock,
-            Observer observer) {
+            Brief brief, Terms terms, Map<String, Station> local, Stage stage, LongSupplier clock, Observer observer) {
         Coordinator coordinator = new Coordinator(new Fleet<>(brief, terms, ActorRef::tell, observer), clock);
-        Behavior<Void> root = Behaviors.setup(context -> {
+        stage.spawn(Behaviors.setup(context -> {
             ActorRef<Contact> actor =
                     context.spawn(coordinator.behavior(), "coordinator", DispatcherSelector.blocking());
             local.forEach((name, station) -> employ(
                     context, name, terms.open() ? station : new SoleStation(station, coordinator.summary), actor));
-            node.ifPresent(_ -> context.spawn(Gateway.create(actor), "gateway"));
+            if (stage.isOpen()) {
+                context.spawn(Gateway.create(actor), "gateway");
+            }
             return Behaviors.empty();
-        });
-        ActorSystem<Void> system =
-                node.map(own -> own.start(root)).orElseGet(() -> ActorSystem.create(root, "hone", Actors.settings()));
+        }));
         try {
-            return coordinator.summary.join();
-        } catch (CompletionException error) {
-            Throwables.throwIfUnchecked(requireNonNull(error.getCause()));
-            throw error;
+            return Stage.await(coordinator.summary);
         } finally {
             coordinator
                     .deserted
-                    .completeOnTimeout(false, node.isPresent() ? FAREWELL_SECONDS : 0, TimeUnit.SECONDS)
+                    .completeOnTimeout(false, stage.isOpen() ? FAREWELL_SECONDS : 0, TimeUnit.SECONDS)
                     .join();
-            system.terminate();
-            node.ifPresent(_ -> system.getWhenTerminated().toCompletableFuture().join());
         }
     }
 

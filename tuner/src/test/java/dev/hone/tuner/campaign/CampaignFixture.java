@@ -10,6 +10,7 @@ import dev.hone.tuner.Workshop;
 import dev.hone.tuner.fleet.Coordinator;
 import dev.hone.tuner.fleet.LocalStation;
 import dev.hone.tuner.fleet.Observer;
+import dev.hone.tuner.fleet.Stage;
 import dev.hone.tuner.fleet.Terms;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
@@ -64,7 +65,8 @@ abstract class CampaignFixture {
             jobs.add(job);
             Workshop.MACHINE.perform(sabotage.apply(job), reports);
         });
-        try (ResultsDatabase database = ResultsDatabase.open(directory.resolve("results.db"))) {
+        try (ResultsDatabase database = ResultsDatabase.open(directory.resolve("results.db"));
+                Stage stage = new Stage(Optional.empty())) {
             Brief brief = new Brief(
                     project,
                     found -> Plan.all(project.select(kernels, shapes), found, error -> {
@@ -79,7 +81,7 @@ abstract class CampaignFixture {
                     brief,
                     new Terms("cpu", OptionalInt.empty(), false, 1, Workshop.TIMEOUT),
                     Map.of("local", station),
-                    Optional.empty(),
+                    stage,
                     () -> 0,
                     Observer.NONE);
         }

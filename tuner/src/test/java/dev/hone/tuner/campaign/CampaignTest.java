@@ -107,6 +107,20 @@ class CampaignTest extends CampaignFixture {
     }
 
     @Test
+    void aChangeToALosingVariantAloneIsMeasuredAgain() throws IOException {
+        String source = """
+                func f(SLOW: constexpr, x: f32[999]) -> f32[999] {
+                    var y = x
+                    if SLOW { for i in 0..%d { y = y + 0 * sum(sin(y)) } }
+                    return y
+                }""";
+        write(source.formatted(50), "[kernels.f]\ntune.SLOW = [false, true]");
+        tune(2);
+        Files.writeString(directory.resolve("kernels.tensor"), source.formatted(60));
+        assertThat(only(tune(2)).measuredNow()).isEqualTo(1);
+    }
+
+    @Test
     void anotherToolchainDeviceOrThreadCountIsMeasuredAgain() {
         tune(1);
         Device same = target.device();

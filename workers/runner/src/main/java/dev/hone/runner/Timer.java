@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 
 /** Times kernels in alternating blocks, so that drift in the machine's speed falls on all of them alike. */
 final class Timer {
@@ -29,6 +30,7 @@ final class Timer {
     private static final double HOPELESS = 3;
     private static final double CLEAR_LOSS = 1.25;
     private static final double CONTENDER = 1.03;
+    private static final int STEADY_ROUNDS = 5;
 
     private final List<Subject> subjects;
     private final LongSupplier untimed;
@@ -71,9 +73,22 @@ final class Timer {
         if (loss > HOPELESS || (loss > CLEAR_LOSS && rounds >= 3)) {
             return true;
         }
+        if (loss > CONTENDER && rounds >= STEADY_ROUNDS && losesSteadily(rounds)) {
+            return true;
+        }
         // A lucky sample must not make a new best, so a contender is measured for twice as long.
         int effort = loss < CONTENDER && subjects.size() > 1 ? 2 : 1;
         return rounds >= 3 * effort && spent >= nanos * effort;
+    }
+
+    /** An equal kernel loses five rounds in a row by this margin less than one time in 32. */
+    private boolean losesSteadily(int rounds) {
+        List<Double> own = subjects.getFirst().rounds;
+        List<Double> other = subjects.getLast().rounds;
+        return IntStream.range(0, rounds)
+                        .filter(round -> own.get(round) <= CONTENDER * other.get(round))
+                        .count()
+                <= (rounds - STEADY_ROUNDS) / 3;
     }
 
     private final class Subject {

@@ -94,8 +94,18 @@ class TimerTest {
         assertThat(timings.get(0).ratioTo(timings.get(1))).isEqualTo(0.5);
     }
 
+    @Test
+    void aKernelThatLosesOnlyInSomeRoundsGetsItsFullTime() {
+        int[] samples = {0};
+        // A sample fills a block, so there is one in each round.
+        LongUnaryOperator uneven = kernel(0, _ -> samples[0]++ % 5 < 3 ? 1_200_000 : 1_050_000);
+        LongUnaryOperator partner = kernel(0, time -> time < 7e6 ? 1_000_000 : 1_040_000);
+        List<Timing> timings = new Timer(List.of(uneven, partner), () -> 0, TIME, Request.Contest.TRIAL).run();
+        assertThat(timings.getFirst().rounds()).hasSizeGreaterThan(12);
+    }
+
     @ParameterizedTest
-    @CsvSource({"5000, 1", "1500, 3", "1100, 15", "900, 30"})
+    @CsvSource({"5000, 1", "1500, 3", "1100, 5", "1020, 30", "900, 30"})
     void spendsRoundsOnlyWhereTheyCanMatter(double challenger, int rounds) {
         List<Timing> timings = new Timer(
                         List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)), () -> 0, TIME, Request.Contest.TRIAL)
