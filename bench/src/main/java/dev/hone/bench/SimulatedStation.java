@@ -40,7 +40,7 @@ record SimulatedStation(String name, Duration trial, LongAdder busyNanos) implem
                     work();
                     reports.accept(trial(
                             candidate,
-                            measure.best().map(Job.Partner::candidate).orElse(candidate)));
+                            measure.partner().map(Job.Partner::candidate).orElse(candidate)));
                 }
             }
             case Job.Compare compare -> {

@@ -4,14 +4,16 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Work for a worker. */
 public sealed interface Job extends Serializable {
     /** The longest that any one run may take, the reference's included. */
     Duration timeout();
 
-    /** Compile, check and time each candidate, beside the best so far. */
-    record Measure(Problem problem, List<Candidate> candidates, Optional<Partner> best, Duration time, Duration timeout)
+    /** Compile, check and time each candidate, beside a partner once there is one. */
+    record Measure(
+            Problem problem, List<Candidate> candidates, Optional<Partner> partner, Duration time, Duration timeout)
             implements Job {}
 
     /** Check the finalists on further inputs, and time those that pass against each other. */
@@ -20,5 +22,24 @@ public sealed interface Job extends Serializable {
     /** Link a library, load it and check every variant through its public function. */
     record Link(Library library, Duration timeout) implements Job {}
 
-    record Partner(Candidate candidate, double score) {}
+    /**
+     * What new candidates are timed against. Each change of partner builds one measurement's luck into every later
+     * score, and those errors all lean one way, so it stays until another is clearly faster.
+     *
+     * @param bestScore the lowest score so far, which may be another's
+     */
+    record Partner(Candidate candidate, double score, double bestScore) {
+        private static final double CLEARLY_FASTER = 0.9;
+
+        public Partner(Candidate candidate, double score) {
+            this(candidate, score, score);
+        }
+
+        /** The partner once there is a new best. */
+        public Partner after(Supplier<Candidate> best, double newScore) {
+            return newScore < CLEARLY_FASTER * score
+                    ? new Partner(best.get(), newScore)
+                    : new Partner(candidate, score, newScore);
+        }
+    }
 }

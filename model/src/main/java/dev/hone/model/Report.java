@@ -9,7 +9,7 @@ public sealed interface Report extends Serializable {
     /** One candidate of a {@link Job.Measure}. */
     record Trial(String candidate, Outcome outcome) implements Report {}
 
-    /** The best so far failed here. Nothing can be ranked without it, so the rest of the job is left undone. */
+    /** The partner failed here. Nothing can be ranked without it, so the rest of the job is left undone. */
     record PartnerFailed(String candidate, Failure failure) implements Report {}
 
     /**

@@ -20,7 +20,10 @@ final class Exploration {
     /** A batch at the start of a search. Larger ones compile faster, and leave the search longer without news. */
     private static final int FIRST_BATCH = 8;
 
-    private static final int LARGEST_BATCH = 16;
+    private static final int LARGEST_BATCH = 32;
+
+    /** Each candidate's code stays in memory while a worker has it. */
+    private static final int MOST_PENDING = 2000;
 
     /** Past the first batch, the candidates under way are at most this part of those that are known. */
     private static final int KNOWN_PER_PENDING = 3;
@@ -78,7 +81,7 @@ final class Exploration {
         if (!ledger.hasBest() && backlog.hasLeased()) {
             return Optional.empty();
         }
-        int pending = Math.max(FIRST_BATCH, ledger.size() / KNOWN_PER_PENDING);
+        int pending = Math.clamp(ledger.size() / KNOWN_PER_PENDING, FIRST_BATCH, MOST_PENDING);
         int size = ledger.hasBest() ? Math.clamp(pending / workers, 1, LARGEST_BATCH) : 1;
         if (!backlog.hasWaiting()) {
             long room = room(now, workers);
@@ -91,7 +94,7 @@ final class Exploration {
                 : Optional.of(new Job.Measure(
                         plan.problem(),
                         batch,
-                        ledger.best(),
+                        ledger.partner(),
                         plan.target().trialTime(),
                         settings.profile().timeout()));
     }
@@ -218,7 +221,7 @@ final class Exploration {
         List<Candidate> unsettled = backlog.unsettled(job.candidates());
         return unsettled.isEmpty()
                 ? Optional.empty()
-                : Optional.of(new Job.Measure(job.problem(), unsettled, job.best(), job.time(), job.timeout()));
+                : Optional.of(new Job.Measure(job.problem(), unsettled, job.partner(), job.time(), job.timeout()));
     }
 
     void takeBack(Job.Measure job) {

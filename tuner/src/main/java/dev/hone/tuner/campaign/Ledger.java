@@ -167,14 +167,15 @@ final class Ledger {
         return Kinship.of(plan, database);
     }
 
-    /** The fastest so far, which new candidates are timed against. */
-    Optional<Job.Partner> best() {
-        Optional<StoredTrial> best = ranked().findFirst();
-        if (!best.map(StoredTrial::key)
-                .equals(partner.map(known -> known.candidate().key()))) {
-            partner = best.map(trial ->
-                    new Job.Partner(candidate(trial), score(trial.outcome()).orElseThrow()));
-        }
+    /** What new candidates are timed against. */
+    Optional<Job.Partner> partner() {
+        Optional<Job.Partner> standing =
+                partner.filter(known -> passed(known.candidate().key()).isPresent());
+        partner = ranked().findFirst().map(best -> {
+            double score = score(best.outcome()).orElseThrow();
+            return standing.map(known -> known.after(() -> candidate(best), score))
+                    .orElseGet(() -> new Job.Partner(candidate(best), score));
+        });
         return partner;
     }
 

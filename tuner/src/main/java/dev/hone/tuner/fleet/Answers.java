@@ -65,13 +65,13 @@ final class Answers {
 
     /** Once there is a best, a time counts only as a ratio to a candidate that this worker ran too. */
     private static boolean isAnchored(Job.Measure job, String key, Outcome outcome) {
-        return job.best().isEmpty()
+        return job.partner().isEmpty()
                 || !(outcome instanceof Outcome.Measured measured)
                 || (!measured.partner().equals(key) && partners(job).contains(measured.partner()));
     }
 
     private static List<String> partners(Job.Measure job) {
-        Optional<Candidate> best = job.best().map(Job.Partner::candidate);
+        Optional<Candidate> best = job.partner().map(Job.Partner::candidate);
         return keys(Stream.concat(best.stream(), job.candidates().stream()).toList());
     }
 

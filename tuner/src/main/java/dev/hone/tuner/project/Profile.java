@@ -41,8 +41,8 @@ public record Profile(
         return new Profile(
                 OptionalInt.of(32),
                 Optional.empty(),
-                4,
-                Duration.ofMillis(30),
+                6,
+                Duration.ofMillis(20),
                 Duration.ofMillis(400),
                 Duration.ofMinutes(2));
     }

@@ -253,7 +253,7 @@ class CampaignTest extends CampaignFixture {
                                         ? candidate
                                         : new Candidate(candidate.key(), new Code("broken", 0)))
                                 .toList(),
-                        measure.best(),
+                        measure.partner(),
                         measure.time(),
                         measure.timeout())
                 : job;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.model.Candidate;
 import dev.hone.model.Job;
+import dev.hone.model.Outcome;
 import dev.hone.results.Winner;
 import dev.hone.tuner.campaign.Standing;
 import dev.hone.tuner.campaign.Summary;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -91,6 +93,17 @@ class EffortTest extends FleetFixture {
             assertThat(only(run.finish()).winner().orElseThrow().configuration())
                     .containsEntry("B", "7063");
         }
+    }
+
+    @Test
+    void luckyTimingsOfEqualCandidatesDoNotAddUp() {
+        begin(150);
+        Random random = new Random(5);
+        run.nanos = _ -> 1000 * (1 + 0.04 * random.nextDouble());
+        run.join("w");
+        assertThat(only(run.finish()).trials())
+                .map(trial -> ((Outcome.Measured) trial.outcome()).score())
+                .allMatch(score -> score > 950);
     }
 
     @Test

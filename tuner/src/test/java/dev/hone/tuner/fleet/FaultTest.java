@@ -178,7 +178,7 @@ class FaultTest extends FleetFixture {
     @Test
     void lossesAddUpOverRuns() {
         Predicate<Job> first = job -> job instanceof Job.Measure measure
-                && measure.best().isEmpty()
+                && measure.partner().isEmpty()
                 && run.database.trials(measure.problem().key()).isEmpty();
         for (int attempt = 0; attempt < 3; attempt++) {
             begin(2);

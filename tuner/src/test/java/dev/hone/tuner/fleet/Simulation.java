@@ -202,7 +202,11 @@ final class Simulation implements AutoCloseable {
         private void step(long id, Job job, int index) {
             Job part = job instanceof Job.Measure all
                     ? new Job.Measure(
-                            all.problem(), List.of(all.candidates().get(index)), all.best(), all.time(), all.timeout())
+                            all.problem(),
+                            List.of(all.candidates().get(index)),
+                            all.partner(),
+                            all.time(),
+                            all.timeout())
                     : job;
             if (!dead && fatal.test(part)) {
                 after(agony, this::kill);
@@ -230,7 +234,7 @@ final class Simulation implements AutoCloseable {
             return switch (job) {
                 case Job.Measure measure -> {
                     measured.add(measure.candidates().getFirst().key());
-                    yield time(measure.candidates().getFirst(), measure.best());
+                    yield time(measure.candidates().getFirst(), measure.partner());
                 }
                 case Job.Compare compare ->
                     new Report.Finals(

@@ -33,21 +33,23 @@ record Contests(Examination examination, String worker) {
     private static final double QUICK_NANOS = 20e6;
 
     void measure(Job.Measure job, Consumer<Report> reports) throws Examination.NoReference {
-        List<Candidate> all = Stream.concat(job.candidates().stream(), job.best().map(Job.Partner::candidate).stream())
+        List<Candidate> all = Stream.concat(
+                        job.candidates().stream(), job.partner().map(Job.Partner::candidate).stream())
                 .toList();
         examination.prepare(all, Examination.TRIAL_SETS, job.timeout());
-        Optional<Job.Partner> best = job.best();
+        Optional<Job.Partner> partner = job.partner();
         for (Candidate candidate : job.candidates()) {
-            Report report = trial(job, candidate, best);
+            Report report = trial(job, candidate, partner);
             if (report instanceof Report.Trial(String key, Outcome.Measured measured)
-                    && (best.isEmpty() || measured.score() < best.get().score())) {
+                    && (partner.isEmpty() || measured.score() < partner.get().bestScore())) {
                 Optional<Failure> objection = measured.score() < QUICK_NANOS
                         ? examination.checkedMode().objection(candidate, job.timeout())
                         : Optional.empty();
                 if (objection.isPresent()) {
                     report = new Report.Trial(key, new Outcome.Rejected(objection.get()));
                 } else {
-                    best = Optional.of(new Job.Partner(candidate, measured.score()));
+                    partner = partner.map(known -> known.after(() -> candidate, measured.score()))
+                            .or(() -> Optional.of(new Job.Partner(candidate, measured.score())));
                 }
             }
             reports.accept(report);
@@ -58,24 +60,29 @@ record Contests(Examination examination, String worker) {
     }
 
     /** A partner's score may be another worker's, so with one the score is always a ratio to it as measured here. */
-    private Report trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> best) {
+    private Report trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against) {
         Duration deadline = examination.deadline(
-                best.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
+                against.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
         Optional<Failure> failure = examination.check(candidate, Examination.TRIAL_SETS, deadline);
         if (failure.isPresent()) {
             return new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get()));
         }
-        if (best.isEmpty()) {
+        if (against.isEmpty()) {
             return new Report.Trial(candidate.key(), alone(candidate, job.time(), deadline));
         }
-        Candidate partner = best.get().candidate();
+        Candidate partner = against.get().candidate();
         Optional<Failure> refusal = examination.refusal(partner);
         if (refusal.isPresent()) {
             return new Report.PartnerFailed(partner.key(), refusal.get());
         }
         List<Timing> pair = new ArrayList<>();
         double ratio;
-        if (examination.time(List.of(candidate, partner), job.time(), Request.Contest.TRIAL, deadline)
+        if (examination.time(
+                        List.of(candidate, partner),
+                        job.time(),
+                        new Request.Contest.Trial(
+                                against.get().bestScore() / against.get().score()),
+                        deadline)
                 instanceof Reply.Timed(List<Timing> timings)) {
             pair.addAll(timings);
             ratio = pair.getFirst().ratioTo(pair.getLast());
@@ -93,7 +100,7 @@ record Contests(Examination examination, String worker) {
             ratio = pair.getFirst().median() / pair.getLast().median();
         }
         return new Report.Trial(
-                candidate.key(), measured(pair.getFirst(), ratio * best.get().score(), partner));
+                candidate.key(), measured(pair.getFirst(), ratio * against.get().score(), partner));
     }
 
     private Outcome alone(Candidate candidate, Duration time, Duration deadline) {

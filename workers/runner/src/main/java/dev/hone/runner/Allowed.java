@@ -2,6 +2,8 @@ package dev.hone.runner;
 
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 
 /**
  * The values that each element of an output may have, in the output's own type. Two NaNs allow only NaN, and the two
@@ -54,6 +56,24 @@ record Allowed(Elements lowest, Elements highest) {
         }
         double value = output.get(index);
         return admitsReal(value, index) && !(Double.isNaN(value) && isPoison(output, index));
+    }
+
+    /** True only if every element is admitted. It looks at the usual case alone, which is much quicker. */
+    boolean plainlyAdmits(Elements output) {
+        if (output.type() != ElementType.F32) {
+            return false;
+        }
+        MemorySegment values = output.memory();
+        MemorySegment low = lowest.memory();
+        MemorySegment high = highest.memory();
+        for (long index = 0, count = output.count(); index < count; index++) {
+            float value = values.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index);
+            if (!(low.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index) <= value
+                    && value <= high.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     boolean admitsZero(long index) {

@@ -65,6 +65,9 @@ final class Output {
     }
 
     private Optional<String> wrongElement() {
+        if (allowed.plainlyAdmits(compared)) {
+            return Optional.empty();
+        }
         long wrong = 0;
         long first = 0;
         for (long index = compared.count() - 1; index >= 0; index--) {

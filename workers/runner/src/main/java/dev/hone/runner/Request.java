@@ -35,10 +35,18 @@ public sealed interface Request extends Serializable {
     /** Let go of every library and fixture. */
     record Unload() implements Request {}
 
-    enum Contest {
-        /** The first entry challenges the second, if there is one. A clear loser is stopped early. */
-        TRIAL,
+    sealed interface Contest extends Serializable {
+        Contest TRIAL = new Trial(1);
+        Contest FINAL = new Final();
+
+        /**
+         * The first entry is timed against the second, if there is one. A clear loser is stopped early.
+         *
+         * @param bar the ratio of the two that would make the first the best so far
+         */
+        record Trial(double bar) implements Contest {}
+
         /** Every entry gets all its rounds. */
-        FINAL
+        record Final() implements Contest {}
     }
 }

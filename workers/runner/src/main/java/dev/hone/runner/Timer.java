@@ -29,7 +29,7 @@ final class Timer {
 
     private static final double HOPELESS = 3;
     private static final double CLEAR_LOSS = 1.25;
-    private static final double CONTENDER = 1.03;
+    private static final double NARROW_LOSS = 1.03;
     private static final int STEADY_ROUNDS = 5;
 
     private final List<Subject> subjects;
@@ -64,29 +64,29 @@ final class Timer {
     }
 
     private boolean isDecided(int rounds) {
-        if (contest == Request.Contest.FINAL) {
+        if (!(contest instanceof Request.Contest.Trial(double bar))) {
             return rounds >= Report.Finals.LEAST_ROUNDS && spent >= nanos;
         }
-        double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing());
+        double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing()) / bar;
         // Other work can stall a round or two, so a kernel is dropped early only if it loses at its fastest as well.
-        double loss = Math.min(ratio, subjects.getFirst().fastest / subjects.getLast().fastest);
+        double loss = Math.min(ratio, subjects.getFirst().fastest / subjects.getLast().fastest / bar);
         if (loss > HOPELESS || (loss > CLEAR_LOSS && rounds >= 3)) {
             return true;
         }
-        if (loss > CONTENDER && rounds >= STEADY_ROUNDS && losesSteadily(rounds)) {
+        if (loss > NARROW_LOSS && rounds >= STEADY_ROUNDS && losesSteadily(rounds, bar)) {
             return true;
         }
-        // A lucky sample must not make a new best, so a contender is measured for twice as long.
-        int effort = loss < CONTENDER && subjects.size() > 1 ? 2 : 1;
+        // A lucky sample must not make a new best, so one that is ahead is measured for twice as long.
+        int effort = ratio < 1 && subjects.size() > 1 ? 2 : 1;
         return rounds >= 3 * effort && spent >= nanos * effort;
     }
 
     /** An equal kernel loses five rounds in a row by this margin less than one time in 32. */
-    private boolean losesSteadily(int rounds) {
+    private boolean losesSteadily(int rounds, double bar) {
         List<Double> own = subjects.getFirst().rounds;
         List<Double> other = subjects.getLast().rounds;
         return IntStream.range(0, rounds)
-                        .filter(round -> own.get(round) <= CONTENDER * other.get(round))
+                        .filter(round -> own.get(round) <= NARROW_LOSS * bar * other.get(round))
                         .count()
                 <= (rounds - STEADY_ROUNDS) / 3;
     }

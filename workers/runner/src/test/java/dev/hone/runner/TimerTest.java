@@ -104,8 +104,19 @@ class TimerTest {
         assertThat(timings.getFirst().rounds()).hasSizeGreaterThan(12);
     }
 
+    @Test
+    void aKernelThatBeatsItsPartnerButNotTheBestIsStoppedEarly() {
+        List<Timing> timings = new Timer(
+                        List.of(kernel(0, _ -> 980), kernel(0, _ -> 1000)),
+                        () -> 0,
+                        TIME,
+                        new Request.Contest.Trial(0.92))
+                .run();
+        assertThat(timings.getFirst().rounds()).hasSize(5);
+    }
+
     @ParameterizedTest
-    @CsvSource({"5000, 1", "1500, 3", "1100, 5", "1020, 30", "900, 30"})
+    @CsvSource({"5000, 1", "1500, 3", "1100, 5", "1020, 15", "900, 30"})
     void spendsRoundsOnlyWhereTheyCanMatter(double challenger, int rounds) {
         List<Timing> timings = new Timer(
                         List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)), () -> 0, TIME, Request.Contest.TRIAL)

@@ -50,7 +50,11 @@ final class Abridgement {
                 new Order.Lease(
                         id,
                         new Job.Measure(
-                                change.apply(job.problem()), job.candidates(), job.best(), job.time(), job.timeout()));
+                                change.apply(job.problem()),
+                                job.candidates(),
+                                job.partner(),
+                                job.time(),
+                                job.timeout()));
             case Order.Lease(long id, Job.Compare job) ->
                 new Order.Lease(
                         id, new Job.Compare(change.apply(job.problem()), job.finalists(), job.time(), job.timeout()));
