@@ -56,7 +56,7 @@ class LauncherTest {
         }
         Files.createSymbolicLink(bin.resolve("java"), jdk("a-17", "17.0.15").resolve("bin/java"));
         jdk("b-25", "25.0.3");
-        for (String name : (TOOLCHAIN + " shellcheck gcc").split(" ", -1)) {
+        for (String name : (TOOLCHAIN + " shellcheck gcc ip").split(" ", -1)) {
             fake(name, "");
         }
         fake("id", "echo 0");

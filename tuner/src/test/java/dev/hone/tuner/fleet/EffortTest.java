@@ -76,7 +76,6 @@ class EffortTest extends FleetFixture {
 
     @Test
     void anotherShapeDeviceOrVersionStartsFromTheBestSoFar() throws IOException {
-        String source = "func square(N: constexpr, B: constexpr, x: i32[N]) -> i32[N] { return %d * x + x / B }";
         String values = IntStream.range(7000, 7100).boxed().toList().toString();
         String entry = "[kernels.square]\ntune.B = " + values + "\nshapes = [{ N = %d }]";
         record Step(int factor, int size, String device, int trials) {}
@@ -85,7 +84,10 @@ class EffortTest extends FleetFixture {
                 new Step(3, 8, "cpu-one", 4),
                 new Step(3, 4, "cpu-two", 4),
                 new Step(5, 8, "cpu-three", 4))) {
-            Files.writeString(directory.resolve("k.tensor"), source.formatted(step.factor));
+            Files.writeString(
+                    directory.resolve("k.tensor"),
+                    "func square(N: constexpr, B: constexpr, x: i32[N]) -> i32[N] { return %d * x + x / B }"
+                            .formatted(step.factor));
             Files.writeString(directory.resolve("hone.toml"), entry.formatted(step.size));
             begin(step.trials);
             run.nanos = candidate -> candidate.code().mlir().contains("7063") ? 10 : 20;

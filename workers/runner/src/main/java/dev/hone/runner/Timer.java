@@ -76,8 +76,8 @@ final class Timer {
         if (loss > NARROW_LOSS && rounds >= STEADY_ROUNDS && losesSteadily(rounds, bar)) {
             return true;
         }
-        // A lucky sample must not make a new best, so one that is ahead is measured for twice as long.
-        int effort = ratio < 1 && subjects.size() > 1 ? 2 : 1;
+        // A lucky sample must not make a new best, so one that may be ahead is measured for twice as long.
+        int effort = loss < 1 && subjects.size() > 1 ? 2 : 1;
         return rounds >= 3 * effort && spent >= nanos * effort;
     }
 
