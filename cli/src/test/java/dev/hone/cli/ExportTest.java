@@ -109,9 +109,10 @@ class ExportTest {
     @Test
     void theTableGoesToStandardOutputAndProgressToStandardError() {
         assertThat(tuning.out())
-                .containsPattern("^kernel +shape +median +p99 +rate +tried +rejected +configuration\n")
-                .containsPattern("gemm +M=67,N=101,K=83 +[\\d.]+ .s +[\\d.]+ .s +[\\d.]+ GFLOP/s +1 +0 +default\n")
-                .containsPattern("pick +N=3 .* GB/s +1 +0 +UNUSED=1\n")
+                .containsPattern("^kernel +shape +median +\\+/- +p99 +rate +tried +rejected +ties +configuration\n")
+                .containsPattern(
+                        "gemm +M=67,N=101,K=83 +[\\d.]+ .s +[\\d.]+% +[\\d.]+ .s +[\\d.]+ GFLOP/s +1 +0 +0 +default\n")
+                .containsPattern("pick +N=3 .* GB/s +1 +0 +0 +UNUSED=1\n")
                 .contains(folder.resolve("libkernels.so").toString());
         assertThat(tuning.err().lines()).doesNotHaveDuplicates().anyMatch(line -> line.contains("100%"));
     }

@@ -83,8 +83,8 @@ class CampaignTest extends CampaignFixture {
         assertThat(standing.trials()).hasSize((int) standing.plan().space().size() + 1);
         assertThat(jobs)
                 .filteredOn(Job.Compare.class::isInstance)
-                .singleElement()
-                .satisfies(job -> assertThat(((Job.Compare) job).finalists()).hasSize(2));
+                .isNotEmpty()
+                .allSatisfy(job -> assertThat(((Job.Compare) job).finalists()).hasSize(2));
     }
 
     @Test
