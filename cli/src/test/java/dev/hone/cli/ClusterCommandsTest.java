@@ -33,7 +33,9 @@ class ClusterCommandsTest extends ClusterFixture {
         Invocation run =
                 Invocation.hone(autotune(3, "--min-workers=2", "--tls", keys)).exits(0);
 
-        assertThat(run.err()).contains("joined with cpu-generic", "/2 workers busy");
+        assertThat(run.err())
+                .contains("joined with cpu-generic", "/2 workers busy")
+                .doesNotContain("SLF4J");
         assertThat(run.json().get("libraries")).hasSize(2).allMatch(file -> Files.exists(Path.of(file.asText())));
         JsonNode manifest =
                 new ObjectMapper().readTree(out.resolve("manifest.json").toFile());

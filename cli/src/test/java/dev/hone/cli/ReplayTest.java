@@ -69,7 +69,7 @@ class ReplayTest {
             a,time/1,2//2             | :4: this row has 1 cells, and the header has 2
             a,time/1,2/,3             | :3: `a` has no value
             a,time/1,2/2,3/1,4        | :4: this configuration is on line 2 too
-            a;time/1;1,5              | :2: `1,5` is not a time
+            a;time/1;1,500            | :2: `1,500` is not a time
             a,time/1,0                | :2: `0` is not a time
             a,time/1,/2,              | has no time in the column `time`
             a,time/"1,2               | is not valid CSV
@@ -102,5 +102,13 @@ class ReplayTest {
                         .exits(0)
                         .out())
                 .contains("fraction of the best: 1.000");
+    }
+
+    @Test
+    void readsDecimalCommas() throws IOException {
+        assertThat(hone("replay", write("a;time\n1;2,5\n2;1,250\n"), "--trials", 1)
+                        .exits(0)
+                        .out())
+                .contains("fraction of the best: 0.500");
     }
 }

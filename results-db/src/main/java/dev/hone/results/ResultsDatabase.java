@@ -179,7 +179,7 @@ public final class ResultsDatabase implements AutoCloseable {
                             INSERT OR REPLACE INTO winners
                             VALUES (:kernel, :shape, :device, (SELECT max(id) FROM finals WHERE trial = :trial), :config,
                                     :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings,
-                                    :cache, :low_ns, :high_ns, :ties)
+                                    :cache, :low_ns, :high_ns, :ties, :field)
                             """)
                     .bindMethods(winner.subject())
                     .bind("trial", winner.key())
@@ -193,6 +193,7 @@ public final class ResultsDatabase implements AutoCloseable {
                     .bind("low_ns", winner.interval().map(Interval::low))
                     .bind("high_ns", winner.interval().map(Interval::high))
                     .bind("ties", Rows.json(winner.ties()))
+                    .bind("field", winner.field())
                     .bind("tried", winner.tried())
                     .bind("warnings", Rows.json(winner.warnings()))
                     .execute();

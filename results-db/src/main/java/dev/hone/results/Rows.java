@@ -72,6 +72,7 @@ final class Rows {
                         Duration.ofNanos(row.getLong("trial_time_ns")),
                         Cache.valueOf(row.getString("cache"))),
                 row.getInt("tried"),
+                row.getString("field"),
                 parse(row.getString("warnings"), new TypeReference<List<String>>() {}));
     }
 

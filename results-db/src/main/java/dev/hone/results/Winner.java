@@ -14,6 +14,7 @@ import java.util.SequencedMap;
  * @param interval of its median, unless it is from a database of the first formats
  * @param ties the finalists that could not be told from it
  * @param tried how many candidates had been judged when it won
+ * @param field a digest of those candidates
  * @param warnings the weaknesses of its check and its timing
  */
 public record Winner(
@@ -25,6 +26,7 @@ public record Winner(
         List<SequencedMap<String, String>> ties,
         Origin origin,
         int tried,
+        String field,
         List<String> warnings) {
     /**
      * What it takes to emit the winner again, and so to tell whether it is still current.

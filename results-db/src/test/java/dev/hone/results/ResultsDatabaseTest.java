@@ -55,6 +55,7 @@ class ResultsDatabaseTest {
                 List.of(trial("tie", FAST).configuration()),
                 new Winner.Origin("kernels", 2, Duration.ofMillis(30), Cache.COLD),
                 2,
+                "field",
                 List.of("weak"));
     }
 
@@ -161,6 +162,7 @@ class ResultsDatabaseTest {
                 List.of(),
                 new Winner.Origin("kernels", 2, full.origin().trialTime(), Cache.WARM),
                 full.tried(),
+                "",
                 full.warnings()));
     }
 

@@ -31,7 +31,10 @@ final class Exploration {
     /** The search stops once this many candidates have taken down their workers. */
     private static final int MOST_LOST = 3;
 
-    /** After this many proposals in a row that emit known code, the space is taken to hold nothing new. */
+    /**
+     * After this many proposals in a row that emit known code, the search draws at random. After as many more, the
+     * space is taken to hold nothing new.
+     */
     private static final int MOST_REPEATS = 300;
 
     private final Plan plan;
@@ -139,17 +142,14 @@ final class Exploration {
         long full = backlog.size() + batch;
         for (int repeats = 0; begun() < limit && backlog.size() < full && !dry; ) {
             int before = begun();
-            Optional<Configuration> proposal =
-                    held.or(() -> variants.size() == plan.space().variantCount() && !safeDefaultTried
-                            ? Optional.of(safeDefault())
-                            : informedSearch().propose());
+            Optional<Configuration> proposal = held.isPresent() ? held : proposal(repeats >= MOST_REPEATS);
             held = proposal.filter(this::mustWait);
             if (proposal.isEmpty() || held.isPresent()) {
                 break;
             }
             admit(proposal.get());
-            repeats = begun() == before ? repeats + 1 : 0;
-            dry = repeats == MOST_REPEATS;
+            repeats = begun() == before && !search.coversAll() ? repeats + 1 : 0;
+            dry = repeats == 2 * MOST_REPEATS;
         }
         // Past the limits, so that a short search cannot replace a longer one's winner without meeting it.
         if (backlog.size() == 0 && !incumbentTried) {
@@ -161,13 +161,19 @@ final class Exploration {
         }
     }
 
-    /** As late as can be, so that a finished search does not pay for it. */
-    private Search informedSearch() {
+    private Optional<Configuration> proposal(boolean stuck) {
+        if (begun() == 0 && !search.isAbandoned(plan.space().defaults())) {
+            return Optional.of(plan.space().defaults());
+        }
+        if (variants.size() == plan.space().variantCount() && !safeDefaultTried) {
+            return Optional.of(safeDefault());
+        }
+        // As late as can be, so that it has the most to go on, and a finished search does not pay for it.
         if (!informed) {
             informed = true;
             search.inform(ledger.experience());
         }
-        return search;
+        return stuck ? search.scatter() : search.propose();
     }
 
     private boolean mustWait(Configuration proposal) {

@@ -16,6 +16,7 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Experience;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -67,8 +68,20 @@ final class Ledger {
     private boolean standsAsItEnded(List<StoredTrial> trials) {
         Map<Map<String, String>, StoredTrial> latest = new HashMap<>();
         trials.forEach(trial -> latest.put(new Configuration(trial.configuration()).variant(), trial));
-        return currentWinner().filter(winner -> winner.tried() == trials.size()).isPresent()
+        return currentWinner()
+                        .filter(winner -> winner.field().equals(digest(trials)))
+                        .isPresent()
                 && latest.values().stream().allMatch(this::isCurrent);
+    }
+
+    private static String digest(Collection<StoredTrial> trials) {
+        return Keys.of(trials.stream().map(StoredTrial::key).sorted().toArray());
+    }
+
+    /** Whether the stored winner was chosen from just these trials. */
+    boolean isDecided() {
+        return winner().filter(winner -> winner.field().equals(digest(judged.values())))
+                .isPresent();
     }
 
     private boolean isCurrent(StoredTrial trial) {
@@ -235,6 +248,7 @@ final class Ledger {
                         .toList(),
                 new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache()),
                 size(),
+                digest(judged.values()),
                 warnings);
         database.saveFinal(
                 run,

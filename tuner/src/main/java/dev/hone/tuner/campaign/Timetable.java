@@ -10,8 +10,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Decides which plan the workers turn to. With no budget that is the first that is not done. Under one, a plan keeps
- * them for as long as it gains, and then they go to the plan that has gone least long without a gain.
+ * Decides which plan the workers turn to. With no budget that is the first that is not done. Under one, each plan's
+ * first trial shows what its final will cost. After that a plan keeps the workers for as long as it gains, and then they
+ * go to the plan that has gone least long without a gain.
  */
 final class Timetable {
     /** A smaller step may be noise. */
@@ -23,6 +24,9 @@ final class Timetable {
     /** A final and the export's check prepare more inputs, and so take about this many times a plan's first trial. */
     private static final int CLOSING_COST = 2;
 
+    /** About how often a final calls each finalist, however slow that is. */
+    private static final int FINAL_CALLS = 20;
+
     /** For each worker, before any trial has shown how long one takes. */
     private static final int FIRST_TRIALS = 2;
 
@@ -30,6 +34,7 @@ final class Timetable {
     final class Slot {
         private long spent;
         private long barren;
+        private long opened = -1;
         private long firstTrial;
         private int measured;
         private double best = Double.POSITIVE_INFINITY;
@@ -52,29 +57,47 @@ final class Timetable {
             if (budget == Long.MAX_VALUE) {
                 return Long.MAX_VALUE;
             }
+            opened = opened < 0 ? now : opened;
             if (now >= searchEnd) {
                 return 0;
             }
-            if (measured <= workers || spent <= firstTrial) {
+            if (firstTrial == 0) {
+                return 1;
+            }
+            if (measured <= workers || spent == 0) {
                 return (long) FIRST_TRIALS * workers;
             }
-            double rate = (measured - 1.0) / (spent - firstTrial);
+            double rate = (measured - 1.0) / (double) spent;
             return Math.min(Math.round(rate * (searchEnd - now)), Math.max(workers, Math.round(rate * turn)));
+        }
+
+        /** Whether the finals that are still to come would leave time for one more. */
+        boolean hasSpareTime() {
+            return charged < searchEnd;
+        }
+
+        private double closing() {
+            double calls = Double.isFinite(best) ? FINAL_CALLS * finalists * best : 0;
+            return (double) CLOSING_COST * firstTrial + Math.max((double) finals, calls);
         }
     }
 
     private final long budget;
     private final long finals;
-    private final long turn;
+    private final int finalists;
     private final List<Slot> slots;
     private long searchEnd;
+    private long turn;
     private int current;
-    private long charged = -1;
+    private long charged;
+
+    /** Whether the last job was a first trial, which is no part of a turn. */
+    private boolean opening = true;
 
     Timetable(Profile profile, int plans) {
         budget = profile.budget().map(Duration::toNanos).orElse(Long.MAX_VALUE);
         finals = profile.finalsTime().toNanos();
-        turn = budget / Math.max(1, plans) / TURNS;
+        finalists = profile.finalists();
         slots = Stream.generate(Slot::new).limit(plans).toList();
         searchEnd = budget;
     }
@@ -91,10 +114,12 @@ final class Timetable {
             return open;
         }
         charge(now);
-        double closing = open.stream()
-                .mapToDouble(plan -> (double) CLOSING_COST * slot(plan).firstTrial + (double) finals)
+        searchEnd = budget
+                - (long) open.stream().mapToDouble(plan -> slot(plan).closing()).sum();
+        double fixed = slots.stream()
+                .mapToDouble(slot -> (double) slot.firstTrial + slot.closing())
                 .sum();
-        searchEnd = budget - (long) Math.min(budget / 2.0, closing);
+        turn = Math.max(1, (budget - (long) fixed) / slots.size() / TURNS);
 
         List<Integer> neediest = open.stream()
                 .sorted(Comparator.comparing((Integer plan) -> slot(plan).spent > 0)
@@ -106,18 +131,25 @@ final class Timetable {
         if (done.test(current) || slot(current).barren >= next.barren + turn || crowded) {
             current = neediest.getFirst();
         }
-        return Stream.concat(Stream.of(current), neediest.stream()).distinct().toList();
+        List<Integer> unopened =
+                open.stream().filter(plan -> slot(plan).firstTrial == 0).toList();
+        opening = unopened.stream().anyMatch(plan -> slot(plan).opened < 0);
+        return Stream.of(unopened, List.of(current), neediest)
+                .flatMap(List::stream)
+                .distinct()
+                .toList();
     }
 
     private void charge(long now) {
-        Slot slot = slot(current);
-        long nanos = charged < 0 ? 0 : now - charged;
+        if (!opening) {
+            slot(current).spent += now - charged;
+            slot(current).barren += now - charged;
+        }
         charged = now;
-        slot.spent += nanos;
-        slot.barren += nanos;
-        if (slot.firstTrial == 0 && slot.measured > 0) {
-            slot.firstTrial = slot.spent;
-            slot.barren = 0;
+        for (Slot slot : slots) {
+            if (slot.firstTrial == 0 && slot.measured > 0) {
+                slot.firstTrial = Math.max(1, now - slot.opened);
+            }
         }
     }
 

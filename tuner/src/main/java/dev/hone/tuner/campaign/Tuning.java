@@ -33,6 +33,7 @@ final class Tuning implements Task {
     private final Plan plan;
     private final Settings settings;
     private final Ledger ledger;
+    private final Timetable.Slot time;
     private final Exploration exploration;
     private final Losses finalLosses = new Losses(0);
 
@@ -45,6 +46,7 @@ final class Tuning implements Task {
         this.plan = plan;
         this.settings = settings;
         this.ledger = ledger;
+        this.time = time;
         exploration = new Exploration(plan, settings, ledger, time);
     }
 
@@ -55,17 +57,14 @@ final class Tuning implements Task {
             if (trials.isPresent() || exploration.isWaiting()) {
                 return trials;
             }
-            boolean unchanged = exploration.measured() == 0
-                    && ledger.winner()
-                            .filter(winner -> winner.tried() == ledger.size())
-                            .isPresent();
+            boolean unchanged = exploration.measured() == 0 && ledger.isDecided();
             phase = unchanged || !ledger.hasBest() ? Phase.DONE : Phase.DECIDING;
         }
         if (phase == Phase.DONE || finalPending) {
             return Optional.empty();
         }
         finalPending = true;
-        Duration time = settings.profile().finalsTime().multipliedBy(extended ? EXTRA_TIME : 1);
+        Duration length = settings.profile().finalsTime().multipliedBy(extended ? EXTRA_TIME : 1);
         return Optional.of(new Job.Compare(
                 plan.problem(),
                 Stream.concat(
@@ -74,7 +73,7 @@ final class Tuning implements Task {
                         .distinct()
                         .map(ledger::candidate)
                         .toList(),
-                time,
+                length,
                 settings.profile().timeout()));
     }
 
@@ -113,7 +112,7 @@ final class Tuning implements Task {
             return;
         }
         Verdict verdict = Verdict.of(finals.rounds(), incumbent().map(StoredTrial::key), plainestFirst());
-        if (verdict.isNoisy() && !extended) {
+        if (verdict.isNoisy() && !extended && time.hasSpareTime()) {
             extended = true;
             return;
         }

@@ -28,8 +28,8 @@ record Verdict(String winner, Interval time, List<String> ties, double doubt) {
     private static final double MOST_DOUBT = 1.05;
 
     /**
-     * The stored winner stays unless it is beaten. Otherwise, of those within a negligible margin of the fastest, the
-     * first in the given order wins, so that noise does not pick among equals.
+     * The stored winner stays unless it is beaten. Otherwise, of those within a negligible margin of the fastest that
+     * beat it, the first in the given order wins, so that noise does not pick among equals.
      */
     static Verdict of(Map<String, List<Double>> rounds, Optional<String> incumbent, Comparator<String> order) {
         List<String> finalists = rounds.keySet().stream().sorted(order).toList();
@@ -42,10 +42,15 @@ record Verdict(String winner, Interval time, List<String> ties, double doubt) {
                 .filter(key -> median(requireNonNull(ratios.get(key))) <= NEGLIGIBLE)
                 .toList();
         List<String> unbeaten = finalists.stream()
-                .filter(key -> close.contains(key)
-                        || interval(requireNonNull(ratios.get(key))).low() <= 1)
+                .filter(key -> !isBeaten(requireNonNull(ratios.get(key))))
                 .toList();
-        String winner = incumbent.filter(unbeaten::contains).orElseGet(close::getFirst);
+        String winner = incumbent
+                .filter(unbeaten::contains)
+                .orElseGet(() -> close.stream()
+                        .filter(key -> incumbent.map(rounds::get).stream()
+                                .allMatch(old -> isBeaten(ratios(old, requireNonNull(rounds.get(key))))))
+                        .findFirst()
+                        .orElseThrow());
         return new Verdict(
                 winner,
                 interval(requireNonNull(rounds.get(winner))),
@@ -55,6 +60,10 @@ record Verdict(String winner, Interval time, List<String> ties, double doubt) {
                         .mapToDouble(ratio -> Math.max(ratio.high(), 1 / ratio.low()))
                         .max()
                         .orElseThrow());
+    }
+
+    private static boolean isBeaten(List<Double> ratios) {
+        return median(ratios) > NEGLIGIBLE && interval(ratios).low() > 1;
     }
 
     private static List<Double> ratios(List<Double> own, List<Double> other) {

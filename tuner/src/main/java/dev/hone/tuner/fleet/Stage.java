@@ -11,6 +11,7 @@ import java.util.concurrent.CompletionException;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.slf4j.LoggerFactory;
 
 /** The actor system of one run. It takes a second to start, which it does beside the reading of the kernels. */
 public final class Stage implements AutoCloseable {
@@ -20,6 +21,8 @@ public final class Stage implements AutoCloseable {
     /** Without a node, where other workers can join, it has no remoting. */
     public Stage(Optional<Node> node) {
         open = node.isPresent();
+        // SLF4J complains if two threads are the first to log.
+        LoggerFactory.getILoggerFactory();
         system = CompletableFuture.supplyAsync(
                 () -> {
                     Behavior<Behavior<Void>> root = Behaviors.receive((context, cast) -> {

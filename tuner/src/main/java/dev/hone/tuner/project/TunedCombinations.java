@@ -7,6 +7,7 @@ import dev.hone.model.Scalar;
 import dev.hone.tuner.search.Combinations;
 import dev.hone.tuner.search.Constraint;
 import dev.hone.tuner.search.Dimension;
+import dev.hone.tuner.search.Point;
 import dev.hone.tuner.search.VariantSet;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,15 +16,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The combinations of {@code tune} that meet the constraints at one shape. */
 final class TunedCombinations {
     /** A constraint's verdicts are remembered if its own names have at most this many combinations. */
     private static final int MOST_REMEMBERED = 1 << 16;
+
+    /** How many draws from a sampled set are looked at for a constraint that has no value. */
+    private static final int PROBES = 64;
 
     private final TunedValues tuned;
     private final Shape shape;
@@ -49,8 +55,14 @@ final class TunedCombinations {
             case Combinations.Some(VariantSet some) -> some;
             case Combinations.None none -> throw noneLeft(none);
         };
+        // The first of a sampled set all share their leading values.
+        SplittableRandom random = new SplittableRandom(0);
+        List<Point> drawn = Stream.generate(() -> variants.draw(random))
+                .limit(variants.count() == Integer.MAX_VALUE ? PROBES : 0)
+                .toList();
         if (undefined) {
-            listed().forEach(variant -> tuned.requireDefined(shape, variant));
+            Stream.concat(variants.listed().stream(), drawn.stream())
+                    .forEach(point -> tuned.requireDefined(shape, variant(point::get)));
         }
     }
 

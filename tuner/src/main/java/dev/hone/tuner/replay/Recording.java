@@ -28,6 +28,7 @@ public final class Recording {
     private final Path file;
     private final Row header;
     private final int timeColumn;
+    private final boolean decimalComma;
     private final Map<Configuration, Entry> entries = new LinkedHashMap<>();
     private final Space space;
     private final double best;
@@ -43,6 +44,13 @@ public final class Recording {
         }
         header = rows.getFirst();
         timeColumn = timeColumn();
+        List<String> times = rows.stream()
+                .filter(row -> row.cells().size() > timeColumn)
+                .map(row -> row.cells().get(timeColumn))
+                .toList();
+        // A comma before three digits could also set off thousands.
+        decimalComma = times.stream().noneMatch(time -> time.matches(".*\\d\\.\\d.*"))
+                && times.stream().anyMatch(time -> time.matches("0,\\d+|\\d+,(\\d{1,2}|\\d{4,})"));
         // A few values fill most cells, so each is kept once.
         Map<String, String> texts = new HashMap<>();
         rows.stream().skip(1).forEach(row -> add(row, texts));
@@ -107,7 +115,7 @@ public final class Recording {
         if (cell.isEmpty()) {
             return OptionalDouble.empty();
         }
-        Double time = Doubles.tryParse(cell);
+        Double time = Doubles.tryParse(decimalComma ? cell.replace(',', '.') : cell);
         if (time == null || !Double.isFinite(time) || time <= 0) {
             throw error(
                     row,

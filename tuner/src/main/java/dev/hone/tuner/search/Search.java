@@ -13,6 +13,7 @@ import java.util.SplittableRandom;
  */
 public final class Search {
     private static final int SURVEYED_UNDER_BUDGET = 32;
+    private static final int MOST_COVERED = 20_000;
 
     private final Space space;
     private final Strategy strategy;
@@ -93,6 +94,18 @@ public final class Search {
                 .or(() -> walk(space.size()));
         next.ifPresent(history::propose);
         return next.map(space::configuration);
+    }
+
+    /** A random proposal, for when the strategy's own lead nowhere new. */
+    public Optional<Configuration> scatter() {
+        Optional<Point> next = new RandomSearch(space, history, random).next();
+        next.ifPresent(history::propose);
+        return next.map(space::configuration).or(this::propose);
+    }
+
+    /** Whether it goes through a space that is small enough to wait for, however much of that is the same code. */
+    public boolean coversAll() {
+        return strategy == Strategy.EXHAUSTIVE && trials > 0 && space.size() <= MOST_COVERED;
     }
 
     private Optional<Point> seed() {

@@ -57,6 +57,13 @@ class VerdictTest {
     }
 
     @Test
+    void theStoredWinnerGivesWayOnlyToOneThatBeatsIt() {
+        assertThat(of(ImmutableMap.of("a", drifting(100.9, 0), "b", drifting(100, 0), "z", drifting(101.2, 0)), "z")
+                        .winner())
+                .isEqualTo("b");
+    }
+
+    @Test
     void aNoisyMachineGetsAWarningUnlessTheLeadIsClearEvenSo() {
         assertThat(of(ImmutableMap.of("a", drifting(100, 0.3), "b", drifting(102, 0.3)), null)
                         .warnings())

@@ -97,6 +97,50 @@ class EffortTest extends FleetFixture {
         }
     }
 
+    private Standing divide(String tune, int trials) throws IOException {
+        Files.writeString(
+                directory.resolve("k.tensor"),
+                "func f(B: constexpr, U: constexpr, V: constexpr, x: i32[4]) -> i32[4] { return x + x / B }");
+        Files.writeString(directory.resolve("hone.toml"), "[kernels.f]\ntune = { " + tune + " }");
+        begin(trials);
+        run.nanos = candidate -> candidate.code().mlir().contains("7063") ? 10 : 20;
+        run.join("w");
+        return only(run.finish());
+    }
+
+    @Test
+    void asManyTrialsAsBeforeButOtherOnesGetANewFinal() throws IOException {
+        for (int second : List.of(7063, 7064, 7063)) {
+            assertThat(divide("B = [7000, " + second + "], U = [0], V = [0]", 2)
+                            .winner()
+                            .orElseThrow()
+                            .configuration())
+                    .containsEntry("B", second == 7063 ? "7063" : "7000");
+        }
+    }
+
+    @Test
+    void aLongStretchOfEqualCodeDoesNotEndTheSearch() throws IOException {
+        List<Integer> twenty = IntStream.range(0, 20).boxed().toList();
+        assertThat(divide("B = [7000, 7063], U = " + twenty + ", V = " + twenty, 1000)
+                        .winner()
+                        .orElseThrow()
+                        .configuration())
+                .containsEntry("B", "7063");
+    }
+
+    @Test
+    void aBudgetHoldsWhereReferencesAndFinalsAreCostly() throws IOException {
+        shapes("[200, 220, 240, 260, 280, 300]");
+        begin(budget(200), Simulation.terms(1), false);
+        Agent agent = run.join("w");
+        agent.noise = 1;
+        agent.preparation = job ->
+                job instanceof Job.Measure measure ? (measure.partner().isEmpty() ? 6 * SECOND : 0) : 12 * SECOND;
+        assertThat(run.finish().standings()).map(Standing::measuredNow).allMatch(count -> count >= 3);
+        assertThat(run.now).isBetween(170 * SECOND, 215 * SECOND);
+    }
+
     @Test
     void luckyTimingsOfEqualCandidatesDoNotAddUp() {
         begin(150);

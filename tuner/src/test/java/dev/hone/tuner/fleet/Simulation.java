@@ -32,6 +32,7 @@ import java.util.PriorityQueue;
 import java.util.Random;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 
 /** A real fleet, campaign and database, on a simulated clock and with simulated workers that run no code. */
@@ -140,6 +141,7 @@ final class Simulation implements AutoCloseable {
         final List<String> measured = new ArrayList<>();
         long pace = SECOND;
         long agony;
+        ToLongFunction<Job> preparation = _ -> 0;
         double slowdown = 1;
         double noise;
         Predicate<Job> fatal = _ -> false;
@@ -212,7 +214,7 @@ final class Simulation implements AutoCloseable {
                 after(agony, this::kill);
                 return;
             }
-            after(pace, () -> {
+            after(pace + preparation.applyAsLong(job), () -> {
                 if (dead) {
                     return;
                 }

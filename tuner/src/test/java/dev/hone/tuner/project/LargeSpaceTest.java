@@ -79,5 +79,6 @@ class LargeSpaceTest extends KernelDirectory {
                         .get("A"))
                 .hasToString("3");
         assertThatThrownBy(() -> instance("'6 // (A - 1) == 3'")).hasMessageContaining("division by zero");
+        assertThatThrownBy(() -> instance("'100 // (A - 5) != 77'")).hasMessageContaining("division by zero");
     }
 }
