@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Keeps a build that matches the sources. Source this file after setup.sh.
 #
-# A build is a directory of jars, .hone/builds/FINGERPRINT, that appears whole and never changes. Each running Hone
-# holds a shared lock on the file in-use in it, and only a build that nobody holds is removed.
+# A build is a directory, .hone/builds/FINGERPRINT, whose jars appear whole and never change. Each running Hone holds a
+# shared lock on the file in-use in it, and only a build that nobody holds is removed.
 
 # shellcheck disable=SC2034 # For the scripts that source this one.
 HONE_JAVA_FLAGS=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC)
