@@ -5,17 +5,13 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
-import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Frame;
 import dev.hone.codegen.program.Lowering;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,10 +52,8 @@ public final class BandedLowering implements Lowering {
         }
         List<Buffer> buffers =
                 new ArrayList<>(List.of(frame.buffer(matmul.left()), frame.buffer(matmul.right()), output));
-        boolean compensated = CompensatedSum.isNeeded(output.type().element(), frame.precision());
-        if (compensated) {
-            buffers.add(frame.allocate(output.type()));
-        }
+        List<Buffer> temporaries = Summation.temporaries(frame, output.type(), columns(buffers.getFirst()));
+        buffers.addAll(temporaries);
         MlirModule module = frame.ir().module();
         String part = module.newSymbol("bands");
         module.procedure(
@@ -68,12 +62,10 @@ public final class BandedLowering implements Lowering {
                 Stream.concat(pointers(buffers).stream(), Stream.of(Type.I64)).toList(),
                 (ir, arguments) -> bands(ir, frame.precision(), at(buffers, arguments), arguments.getLast()));
         Team.run(frame.ir(), part, buffers.stream().map(Buffer::address).toList(), THREADS);
-        if (compensated) {
-            frame.release(buffers.getLast());
-        }
+        temporaries.forEach(frame::release);
     }
 
-    /** The buffers are the two operands, the result and, if the sum is compensated, its losses. */
+    /** The buffers are the two operands, the result and the temporaries of its sum. */
     private static void bands(Ir ir, Precision precision, List<Buffer> buffers, Ssa part) {
         Buffer left = buffers.getFirst();
         long rows = left.type().size(left.type().rank() - 2);
@@ -104,24 +96,13 @@ public final class BandedLowering implements Lowering {
     /** The loops run over the depth, the rows and the columns. */
     private static void band(Loops loops, List<Buffer> buffers) {
         Buffer sums = buffers.get(2);
-        ElementType type = sums.type().element();
-        Arithmetic arithmetic = new Arithmetic(loops.ir(), loops.precision(), MathStyle.LIBRARY);
         List<Long> extents = List.of(columns(buffers.getFirst()), sums.type().size(0), columns(sums));
         List<Loops.Window> operands = List.of(
                 loops.whole(buffers.get(0)).along(List.of(1, 0)),
                 loops.whole(buffers.get(1)).along(List.of(0, 2)));
         Function<Buffer, Loops.Window> walk = buffer -> loops.whole(buffer).along(List.of(1, 2));
         Function<List<Ssa>, Ssa> term = elements -> loops.ir().multiply(elements.get(0), elements.get(1));
-        loops.map(List.of(), sums, _ -> arithmetic.identity(Pointwise.ADD, type, 1));
-        if (CompensatedSum.isNeeded(type, loops.precision())) {
-            new CompensatedSum(loops, buffers.getLast()).add(extents, operands, sums, walk, term);
-        } else {
-            loops.run(
-                    extents,
-                    operands,
-                    walk.apply(sums),
-                    elements -> arithmetic.combine(Pointwise.ADD, type, elements.getLast(), term.apply(elements)));
-        }
+        new Summation(loops, extents, 0, operands, walk, term).into(sums, buffers.subList(3, buffers.size()));
     }
 
     private static Buffer rowsOf(Ir ir, Buffer whole, Ssa first, long count) {

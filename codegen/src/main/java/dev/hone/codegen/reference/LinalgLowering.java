@@ -165,13 +165,28 @@ public final class LinalgLowering implements Lowering {
             frame.release(padded);
         }
 
+        /** The loops run over what precedes the axis, the axis, and what follows it. With no axis, all is one loop. */
         private void reduce(Operation.Reduce reduce) {
-            fold(
-                    reduce.function(),
-                    reduce.operand().type().shape(),
-                    List.of(window(reduce.operand())),
-                    buffer -> loops.folded(buffer, reduce),
-                    List::getFirst);
+            TensorType operand = reduce.operand().type();
+            long terms = operand.count() / type.count();
+            long inner =
+                    reduce.axis().isPresent() ? operand.stride(reduce.axis().getAsInt()) : 1;
+            TensorType all = TensorType.of(type.element(), type.count() / inner, terms, inner);
+            TensorType kept = TensorType.of(type.element(), type.count() / inner, inner);
+            List<Loops.Window> inputs = List.of(loops.as(frame.buffer(reduce.operand()), all));
+            Function<Buffer, Loops.Window> walk =
+                    buffer -> loops.as(buffer, kept).along(List.of(0, 2));
+            if (reduce.function() == Pointwise.ADD) {
+                sum(new Summation(loops, all.shape(), 1, inputs, walk, List::getFirst));
+                return;
+            }
+            fill(arithmetic.identity(reduce.function(), type.element(), 1));
+            loops.run(
+                    all.shape(),
+                    inputs,
+                    walk.apply(output),
+                    elements -> arithmetic.combine(
+                            reduce.function(), type.element(), elements.getLast(), elements.getFirst()));
         }
 
         /** The loops run over the batch, rows, depth and columns, so that the innermost has unit stride. */
@@ -181,34 +196,20 @@ public final class LinalgLowering implements Lowering {
             int column = row + 2;
             List<Long> extents = new ArrayList<>(matmul.left().type().shape());
             extents.add(type.shape().getLast());
-            fold(
-                    Pointwise.ADD,
+            sum(new Summation(
+                    loops,
                     extents,
+                    depth,
                     List.of(window(matmul.left()), window(matmul.right()).along(batched(depth, column))),
                     buffer -> loops.whole(buffer).along(batched(row, column)),
-                    elements -> ir.multiply(elements.get(0), elements.get(1)));
+                    elements -> ir.multiply(elements.get(0), elements.get(1))));
         }
 
-        /** Combines a term from each point of the loops into the output, which {@code walk} lays along them. */
-        private void fold(
-                Pointwise function,
-                List<Long> extents,
-                List<Loops.Window> inputs,
-                Function<Buffer, Loops.Window> walk,
-                Function<List<Ssa>, Ssa> term) {
-            fill(arithmetic.identity(function, type.element(), 1));
-            if (function == Pointwise.ADD && CompensatedSum.isNeeded(type.element(), frame.precision())) {
-                Buffer losses = frame.allocate(type);
-                new CompensatedSum(loops, losses).add(extents, inputs, output, walk, term);
-                frame.release(losses);
-            } else {
-                loops.run(
-                        extents,
-                        inputs,
-                        walk.apply(output),
-                        elements ->
-                                arithmetic.combine(function, type.element(), elements.getLast(), term.apply(elements)));
-            }
+        private void sum(Summation sum) {
+            List<Buffer> temporaries =
+                    Summation.temporaries(frame, type, sum.extents().get(sum.reduced()));
+            sum.into(output, temporaries);
+            temporaries.forEach(frame::release);
         }
 
         private List<Integer> batched(int first, int second) {

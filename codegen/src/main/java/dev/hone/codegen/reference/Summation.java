@@ -1,0 +1,129 @@
+package dev.hone.codegen.reference;
+
+import com.google.common.math.LongMath;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.program.Frame;
+import dev.hone.model.ElementType;
+import dev.hone.model.TensorType;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Adds up a term from each point of some loops, along one of them. It shares no code with the schedules' sums, whose
+ * tolerance depends on its error.
+ *
+ * <p>In the kernel's own precision, a long sum is a sum of blocks, each of which is added in the same way. The wide
+ * reference has no wider type for f64, so it keeps what each addition loses. Any other sum is added in order.
+ *
+ * @param reduced the loop that is summed
+ * @param walk lays a buffer of sums along the loops
+ * @param term gets an element of each input
+ */
+record Summation(
+        Loops loops,
+        List<Long> extents,
+        int reduced,
+        List<Loops.Window> inputs,
+        Function<Buffer, Loops.Window> walk,
+        Function<List<Ssa>, Ssa> term) {
+    private static final long MAX_SHORT_TERMS = 1024;
+
+    /** The most terms or smaller blocks in one block. A power of two. */
+    private static final long BLOCK = 256;
+
+    /** Allocates the buffers that a sum needs beside its result, and of the same type. The caller releases them. */
+    static List<Buffer> temporaries(Frame frame, TensorType result, long terms) {
+        return Stream.generate(() -> frame.allocate(result))
+                .limit(temporaryCount(result.element(), frame.precision(), terms))
+                .toList();
+    }
+
+    private static int temporaryCount(ElementType type, Precision precision, long terms) {
+        if (precision == Precision.WIDE) {
+            return type == ElementType.F64 ? 1 : 0;
+        }
+        return type.isFloat() && terms > MAX_SHORT_TERMS
+                ? LongMath.log2(terms - 1, RoundingMode.FLOOR) / LongMath.log2(BLOCK, RoundingMode.UNNECESSARY)
+                : 0;
+    }
+
+    void into(Buffer sums, List<Buffer> temporaries) {
+        if (loops.precision() == Precision.WIDE && !temporaries.isEmpty()) {
+            compensated(sums, temporaries.getFirst());
+        } else {
+            blocked(sums, temporaries);
+        }
+    }
+
+    /** Each temporary holds the sums of one level of blocks. */
+    private void blocked(Buffer sums, List<Buffer> temporaries) {
+        Ir ir = loops.ir();
+        clear(sums);
+        if (temporaries.isEmpty()) {
+            loops.run(extents, inputs, walk.apply(sums), elements -> ir.add(elements.getLast(), term.apply(elements)));
+            return;
+        }
+        long length = LongMath.pow(BLOCK, temporaries.size());
+        long rest = extents.get(reduced) % length;
+        long end = extents.get(reduced) - rest;
+        if (end > 0) {
+            ir.loop(
+                    ir.constant(0),
+                    ir.constant(end),
+                    length,
+                    start -> part(start, length).addTo(sums, temporaries));
+        }
+        if (rest > 0) {
+            part(ir.constant(end), rest).addTo(sums, temporaries);
+        }
+    }
+
+    private void addTo(Buffer sums, List<Buffer> temporaries) {
+        blocked(temporaries.getFirst(), temporaries.subList(1, temporaries.size()));
+        loops.map(
+                List.of(temporaries.getFirst()),
+                sums,
+                elements -> loops.ir().add(elements.getLast(), elements.getFirst()));
+    }
+
+    private Summation part(Ssa start, long length) {
+        List<Long> shorter = new ArrayList<>(extents);
+        shorter.set(reduced, length);
+        List<Loops.Window> moved = inputs.stream()
+                .map(input -> input.shifted(input.loops().indexOf(reduced), start))
+                .toList();
+        return new Summation(loops, shorter, reduced, moved, walk, term);
+    }
+
+    private void compensated(Buffer sums, Buffer losses) {
+        Ir ir = loops.ir();
+        Stream.of(sums, losses).forEach(this::clear);
+        loops.run(extents, inputs, List.of(walk.apply(sums), walk.apply(losses)), elements -> {
+            Ssa before = elements.get(inputs.size());
+            Ssa addend = term.apply(elements);
+            Ssa after = ir.add(before, addend);
+            Ssa added = ir.subtract(after, before);
+            Ssa lost = ir.add(ir.subtract(before, ir.subtract(after, added)), ir.subtract(addend, added));
+            return List.of(after, ir.add(elements.getLast(), lost));
+        });
+        // An infinite sum has a loss of NaN.
+        loops.map(List.of(losses), sums, elements -> {
+            Ssa lost = elements.getFirst();
+            return ir.select(ir.compare("ord", lost, lost), ir.add(elements.getLast(), lost), elements.getLast());
+        });
+    }
+
+    private void clear(Buffer buffer) {
+        loops.map(
+                List.of(),
+                buffer,
+                _ -> loops.ir()
+                        .constant(loops.precision().register(buffer.type().element()), 0));
+    }
+}
