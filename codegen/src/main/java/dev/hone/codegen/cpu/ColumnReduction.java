@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A reduction across the innermost loop, so that each lane is a result. Terms are taken a block at a time: a short
@@ -39,24 +40,52 @@ record ColumnReduction(
         return new Partials(function, nest.formula().type(), nest.results(), splitsTerms ? parts : 0, 0);
     }
 
+    private long terms() {
+        return nest.points() / nest.results();
+    }
+
+    private SumLoop loop(long iterations) {
+        return SumLoop.of(function, nest.formula().type(), iterations, 1);
+    }
+
+    /** In a long sum, each block is added up apart, and is then one term of the sums in memory. */
+    private SumLoop blockLoop() {
+        return loop(Math.ceilDiv(terms(), block * (splitsTerms ? parts : 1)));
+    }
+
+    /** The totals of a long sum's runs. */
+    private Partials totals() {
+        return partials().followedBy(!blockLoop().isCut() ? 0 : splitsTerms ? parts : 1);
+    }
+
     @Override
     public long workspaceBytes() {
-        return partials().end();
+        return totals().end();
     }
 
     @Override
     public void emitPart(StageFrame frame, Share share) {
         Ir ir = frame.ir();
-        Share.Range own = (splitsTerms ? share : Share.whole(ir)).of(nest.points() / nest.results(), block);
-        Buffer totals = splitsTerms ? partials().copy(frame, share.part()) : frame.output();
-        own.blocks(
-                ir,
-                block,
-                terms -> sweep.run(
-                        frame,
-                        splitsTerms ? Share.whole(ir) : share,
-                        chunks ->
-                                accumulate(frame, totals, chunks, terms, ir.compare("eq", terms.from(), own.from()))));
+        Share.Range own = (splitsTerms ? share : Share.whole(ir)).of(terms(), block);
+        Share results = splitsTerms ? Share.whole(ir) : share;
+        Buffer buffer = splitsTerms ? partials().copy(frame, share.part()) : frame.output();
+        Consumer<SumLoop.Carry> eachVector = carry -> {
+            Buffer totals = totals().copy(frame, splitsTerms ? share.part() : ir.constant(0));
+            sweep.run(frame, results, chunks -> {
+                for (StageFrame.Chunk chunk : atTerm(frame, chunks, own.from())) {
+                    carry.emit(
+                            frame.address(buffer, nest.output(), chunk.counters()),
+                            frame.address(totals, nest.output(), chunk.counters()),
+                            chunk.lanes(),
+                            chunk.active());
+                }
+            });
+        };
+        Consumer<Share.Range> addBlock = terms -> sweep.run(
+                frame,
+                results,
+                chunks -> accumulate(frame, buffer, chunks, terms, ir.compare("eq", terms.from(), own.from())));
+        blockLoop().inMemory(ir, own, block, eachVector, addBlock);
     }
 
     @Override
@@ -72,13 +101,15 @@ record ColumnReduction(
         Arithmetic arithmetic = frame.arithmetic();
         ElementType type = nest.formula().type();
         List<StageFrame.Chunk> results = atTerm(frame, chunks, terms.from());
-        List<Ssa> initial = ir.choose(
+        List<Ssa> identities = Collections.nCopies(chunks.size(), arithmetic.identity(function, type, sweep.lanes()));
+        List<Ssa> earlier = ir.choose(
                 isFirst,
-                () -> Collections.nCopies(chunks.size(), arithmetic.identity(function, type, sweep.lanes())),
+                () -> identities,
                 () -> results.stream()
                         .map(chunk -> frame.load(buffer, nest.output(), chunk))
                         .toList());
-        List<Ssa> totals = ir.loop(terms.from(), terms.to(), ir.constant(1), initial, (term, before) -> {
+        boolean apart = loop(terms()).isCut();
+        List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
             List<Ssa> after = new ArrayList<>();
             for (StageFrame.Chunk chunk : atTerm(frame, chunks, term)) {
                 frame.prefetch(nest.formula(), chunk, prefetch);
@@ -88,7 +119,8 @@ record ColumnReduction(
             return after;
         });
         for (int index = 0; index < totals.size(); index++) {
-            frame.store(buffer, nest.output(), results.get(index), totals.get(index));
+            Ssa total = apart ? ir.add(earlier.get(index), totals.get(index)) : totals.get(index);
+            frame.store(buffer, nest.output(), results.get(index), total);
         }
     }
 

@@ -139,21 +139,28 @@ record DotLoops(Stage.Product product, int lanes, RegisterTile tile, long prefet
             int unroll = Math.max(1, 4 / count);
             Ssa zero = frame.arithmetic().constant(right.type(), lanes, 0);
             List<Ssa> totals = new Sweep(List.of(product.depth()), lanes, unroll)
-                    .run(frame, depth, Collections.nCopies(unroll * count, zero), (chunks, before) -> {
-                        List<Ssa> after = new ArrayList<>(before);
-                        int next = 0;
-                        for (StageFrame.Chunk chunk : chunks) {
-                            List<Ssa> columns = lines(right, column, width, chunk, product.rows() <= product.columns());
-                            for (Ssa first :
-                                    lines(product.left(), row, height, chunk, product.rows() > product.columns())) {
-                                for (Ssa second : columns) {
-                                    after.set(next, ir.multiplyAdd(first, second, before.get(next)));
-                                    next++;
+                    .reduce(
+                            frame,
+                            depth,
+                            Pointwise.ADD,
+                            right.type(),
+                            Collections.nCopies(unroll * count, zero),
+                            (chunks, before) -> {
+                                List<Ssa> after = new ArrayList<>(before);
+                                int next = 0;
+                                for (StageFrame.Chunk chunk : chunks) {
+                                    List<Ssa> columns =
+                                            lines(right, column, width, chunk, product.rows() <= product.columns());
+                                    for (Ssa first : lines(
+                                            product.left(), row, height, chunk, product.rows() > product.columns())) {
+                                        for (Ssa second : columns) {
+                                            after.set(next, ir.multiplyAdd(first, second, before.get(next)));
+                                            next++;
+                                        }
+                                    }
                                 }
-                            }
-                        }
-                        return after;
-                    });
+                                return after;
+                            });
             Pointer corner = frame.address(sums, Layout.rowMajor(product.resultExtents(), 1), counters(row, column));
             for (int index = 0; index < count; index++) {
                 Ssa total = totals.get(index);

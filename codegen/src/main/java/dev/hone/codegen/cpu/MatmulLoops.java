@@ -55,13 +55,25 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         long packed = parts() * Packing.bytes(product, tiling);
         ElementType type = product.left().type();
         return switch (sums()) {
-            case OUTPUT -> new Partials(Pointwise.ADD, type, 0, 0, packed);
+            case OUTPUT -> new Partials(Pointwise.ADD, type, product.results(), 0, packed);
             case TILE ->
                 new Partials(Pointwise.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
             case COPY, SPLIT ->
                 new Partials(
                         Pointwise.ADD, type, product.results(), tiling.grid().depths(), packed);
         };
+    }
+
+    /** Each block of depth adds one term to the sums in memory. */
+    private SumLoop depthLoop() {
+        long blocks = Math.ceilDiv(
+                product.depth(), tiling.blockDepth() * tiling.grid().depths());
+        return SumLoop.of(Pointwise.ADD, product.left().type(), blocks, 1);
+    }
+
+    /** The totals of a long sum's runs. */
+    private Partials totals() {
+        return partials().followedBy(depthLoop().isCut() ? tiling.grid().depths() : 0);
     }
 
     @Override
@@ -71,7 +83,7 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
 
     @Override
     public long workspaceBytes() {
-        return partials().end();
+        return totals().end();
     }
 
     @Override
@@ -111,7 +123,11 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
                 batches.to(),
                 1,
                 batch -> new Matrix(
-                                frame, packing(frame, share, frame.unflatten(batch, product.batch())), buffer, depth)
+                                frame,
+                                packing(frame, share, frame.unflatten(batch, product.batch())),
+                                buffer,
+                                place.depths(),
+                                depth)
                         .multiply(rows, columns));
     }
 
@@ -128,13 +144,15 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
         private final Ir ir;
         private final Packing packing;
         private final Buffer buffer;
+        private final Share depthShare;
         private final Share.Range ownDepth;
         private final Layout layout = Layout.rowMajor(product.resultExtents(), 1);
 
-        Matrix(StageFrame frame, Packing packing, Buffer buffer, Share.Range ownDepth) {
+        Matrix(StageFrame frame, Packing packing, Buffer buffer, Share depthShare, Share.Range ownDepth) {
             this.frame = frame;
             this.packing = packing;
             this.buffer = buffer;
+            this.depthShare = depthShare;
             this.ownDepth = ownDepth;
             ir = frame.ir();
         }
@@ -143,17 +161,42 @@ record MatmulLoops(Stage.Product product, MatmulTiling tiling) implements StageL
             ownColumns.blocks(
                     ir,
                     tiling.blockColumns(),
-                    columns -> ownDepth.blocks(ir, tiling.blockDepth(), depth -> {
-                        if (tiling.right() == MatmulTiling.Right.PACKED) {
-                            packing.packRight(depth, columns);
-                        }
-                        ownRows.blocks(ir, tiling.blockRows(), rows -> {
-                            if (tiling.packsLeft()) {
-                                packing.packLeft(rows, depth);
-                            }
-                            multiplyBlock(rows, depth, columns);
-                        });
+                    columns -> depthLoop()
+                            .inMemory(
+                                    ir,
+                                    ownDepth,
+                                    tiling.blockDepth(),
+                                    carry -> eachVector(ownRows, columns, carry),
+                                    depth -> multiplyPanel(ownRows, depth, columns)));
+        }
+
+        private void eachVector(Share.Range rows, Share.Range columns, SumLoop.Carry carry) {
+            Buffer totals = totals().copy(frame, depthShare.part());
+            Axis vectors = new Axis(product.columns(), tiling.lanes());
+            ir.loop(
+                    rows.from(),
+                    rows.to(),
+                    1,
+                    row -> vectors.each(ir, columns, (column, active) -> {
+                        List<Ssa> counters = packing.counters(row, column);
+                        carry.emit(
+                                frame.address(buffer, layout, counters),
+                                frame.address(totals, layout, counters),
+                                tiling.lanes(),
+                                active);
                     }));
+        }
+
+        private void multiplyPanel(Share.Range ownRows, Share.Range depth, Share.Range columns) {
+            if (tiling.right() == MatmulTiling.Right.PACKED) {
+                packing.packRight(depth, columns);
+            }
+            ownRows.blocks(ir, tiling.blockRows(), rows -> {
+                if (tiling.packsLeft()) {
+                    packing.packLeft(rows, depth);
+                }
+                multiplyBlock(rows, depth, columns);
+            });
         }
 
         private void multiplyBlock(Share.Range rows, Share.Range depth, Share.Range columns) {

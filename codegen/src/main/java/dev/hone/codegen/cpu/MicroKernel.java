@@ -4,6 +4,7 @@ import dev.hone.codegen.fusion.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.frontend.graph.Pointwise;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -77,7 +78,8 @@ record MicroKernel(
 
     private List<Ssa> accumulate(Ssa from, Ssa to, int unroll, List<Ssa> initial, int columns) {
         Ir ir = sums.ir();
-        return ir.loop(from, to, ir.constant(unroll), initial, (k, before) -> {
+        SumLoop loop = SumLoop.of(Pointwise.ADD, product.left().type(), tiling.blockDepth() / unroll, unroll);
+        return loop.inRegisters(ir, new Share.Range(from, to), unroll, initial, (k, before) -> {
             Pointer column = left.start.plus(ir.multiply(k, left.columnStride));
             Pointer row = right.start.plus(ir.multiply(k, right.rowStride));
             List<Ssa> partial = before;

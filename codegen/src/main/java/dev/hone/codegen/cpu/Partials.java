@@ -34,6 +34,11 @@ record Partials(Pointwise function, ElementType type, long elements, long copies
         return offset + copies * bytesEach();
     }
 
+    /** Further copies, which lie past these. */
+    Partials followedBy(long more) {
+        return new Partials(function, type, elements, more, end());
+    }
+
     Buffer copy(StageFrame frame, Ssa index) {
         Pointer start = frame.workspace(offset, ElementType.U8).plus(frame.ir().multiply(index, bytesEach()));
         return new Buffer(start.address(), TensorType.of(type, elements), held());

@@ -18,9 +18,6 @@ import java.util.Optional;
  */
 record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, boolean ranked, int parts)
         implements StageLoops {
-    /** An accumulator that takes more terms than this grows until it rounds away much of each. */
-    private static final long LONGEST_RUN = 1024;
-
     static RowReduction choose(Pointwise function, Nest nest, Cpu cpu) {
         Sweep sweep = Sweep.choose("reduce.unroll", nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
         int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));
@@ -60,35 +57,9 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, b
     private Ssa fold(StageFrame frame, Share terms, List<Ssa> kept) {
         Ir ir = frame.ir();
         Fold fold = new Fold(frame.arithmetic(), function, type(), ranked);
-        long runs = runs(terms.parts());
-        if (runs == 1) {
-            return fold.result(accumulate(frame, fold, terms, kept));
-        }
-        List<Ssa> total = ir.loop(
-                ir.constant(0),
-                ir.constant(runs),
-                ir.constant(1),
-                List.of(fold.identity(sweep.lanes())),
-                (run, before) -> {
-                    Share own = new Share(ir, ir.add(ir.multiply(terms.part(), runs), run), terms.parts() * runs);
-                    return List.of(fold.combine(before.getFirst(), accumulate(frame, fold, own, kept)));
-                });
-        return fold.result(total.getFirst());
-    }
-
-    /** A long sum of floats is a sum of runs, about as many as each is long. */
-    private long runs(long shares) {
-        long steps = nest.points() / nest.results() / shares / sweep.lanes() / sweep.unroll();
-        return function == Pointwise.ADD && type().isFloat() && steps > LONGEST_RUN
-                ? (long) Math.sqrt((double) steps)
-                : 1;
-    }
-
-    private Ssa accumulate(StageFrame frame, Fold fold, Share terms, List<Ssa> kept) {
-        Ir ir = frame.ir();
         Ssa identity = fold.identity(sweep.lanes());
-        List<Ssa> accumulators =
-                sweep.run(frame, terms, Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
+        List<Ssa> accumulators = sweep.reduce(
+                frame, terms, function, type(), Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
                     List<Ssa> after = new ArrayList<>(before);
                     for (int index = 0; index < chunks.size(); index++) {
                         StageFrame.Chunk along = chunks.get(index);
@@ -103,7 +74,7 @@ record RowReduction(Pointwise function, Nest nest, Sweep sweep, long prefetch, b
                     }
                     return after;
                 });
-        return accumulators.stream().reduce(fold::combine).orElseThrow();
+        return fold.result(accumulators.stream().reduce(fold::combine).orElseThrow());
     }
 
     @Override

@@ -3,6 +3,8 @@ package dev.hone.codegen.cpu;
 import dev.hone.codegen.fusion.Formula;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -48,17 +50,29 @@ record Sweep(List<Long> extents, int lanes, int unroll) {
     }
 
     void run(StageFrame frame, Share share, Consumer<List<StageFrame.Chunk>> body) {
-        run(frame, share, List.of(), (chunks, carried) -> {
+        run(frame, share, List.of(), (_, _) -> SumLoop.UNCUT, (chunks, carried) -> {
             body.accept(chunks);
             return carried;
         });
     }
 
-    /** Carries values through every step. */
-    List<Ssa> run(
+    /** Carries the accumulators of a reduction through every step. The body gives each at most one term. */
+    List<Ssa> reduce(
+            StageFrame frame,
+            Share share,
+            Pointwise function,
+            ElementType type,
+            List<Ssa> initial,
+            BiFunction<List<StageFrame.Chunk>, List<Ssa>, List<Ssa>> body) {
+        return run(frame, share, initial, (iterations, terms) -> SumLoop.of(function, type, iterations, terms), body);
+    }
+
+    /** A loop is chosen by its iterations, and the steps in each. */
+    private List<Ssa> run(
             StageFrame frame,
             Share share,
             List<Ssa> initial,
+            BiFunction<Long, Long, SumLoop> loop,
             BiFunction<List<StageFrame.Chunk>, List<Ssa>, List<Ssa>> body) {
         Ir ir = frame.ir();
         long steps = extents.getLast() / stepLength();
@@ -66,14 +80,17 @@ record Sweep(List<Long> extents, int lanes, int unroll) {
         boolean byRows = rows() % share.parts() == 0 || rows() >= AMPLE_ROWS * share.parts() || rows() > steps;
         Share.Range rows = (byRows ? share : Share.whole(ir)).of(rows());
         Share.Range columns = (byRows ? Share.whole(ir) : share).of(steps);
-        return ir.loop(rows.from(), rows.to(), ir.constant(1), initial, (row, before) -> {
+        long ownSteps = Math.ceilDiv(steps, byRows ? 1 : share.parts());
+        SumLoop acrossRows = loop.apply(Math.ceilDiv(rows(), byRows ? share.parts() : 1), ownSteps + Long.signum(tail));
+        SumLoop alongRow = loop.apply(ownSteps, 1L);
+        return acrossRows.inRegisters(ir, rows, 1, initial, (row, before) -> {
             List<Ssa> outer = frame.unflatten(row, extents.subList(0, extents.size() - 1));
             List<Ssa> after = steps == 0
                     ? before
-                    : ir.loop(
-                            columns.from(),
-                            columns.to(),
-                            ir.constant(1),
+                    : alongRow.inRegisters(
+                            ir,
+                            columns,
+                            1,
                             before,
                             (step, carried) -> body.apply(
                                     chunks(ir, outer, ir.multiply(step, stepLength()), stepLength()), carried));

@@ -34,7 +34,7 @@ public record PlainProduct(Stage.Product product) implements StageKernels {
         Term row = at.get(batch.size());
         ElementType type = product.right().type();
         Register sum = kernel.variable(Functions.identity(Pointwise.ADD, type));
-        kernel.loop(product.depth(), step -> {
+        new Accumulators(kernel, List.of(sum)).loop(product.depth(), 1, step -> {
             Term left = product.patches().isPresent()
                     ? patch(frame, kernel, product.patches().get(), row, step)
                     : formulas.evaluate(product.left(), point(batch, row, step)).getFirst();

@@ -3,6 +3,7 @@ package dev.hone.codegen.kernels;
 import dev.hone.codegen.fusion.Formula;
 import dev.hone.codegen.fusion.Layout;
 import dev.hone.codegen.fusion.Nest;
+import dev.hone.codegen.numerics.Runs;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
@@ -22,9 +23,6 @@ import java.util.stream.IntStream;
  */
 record Reductions(Pointwise function, Nest nest, int threads, long accesses, long blocks, boolean vectors)
         implements StageKernels {
-    /** An accumulator that took more terms would drift. */
-    private static final long LONGEST_RUN = 1024;
-
     /** A thread takes this many batches in about the time that another launch costs. */
     private static final long LAUNCH_COST = 4;
 
@@ -73,7 +71,7 @@ record Reductions(Pointwise function, Nest nest, int threads, long accesses, lon
      */
     long parts(long uncut, long steps, int unroll) {
         long spread = steps > LAUNCH_COST * unroll ? Math.min(blocks / uncut, steps / unroll) : 1;
-        return Math.max(spread, Math.ceilDiv(steps, LONGEST_RUN));
+        return Math.max(spread, Math.ceilDiv(steps, Runs.MAX_UNCUT));
     }
 
     /** Has a launch fill a temporary of some loops, and reduces that along one of them into the frame's output. */

@@ -8,6 +8,7 @@ import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
 
 import com.google.common.math.IntMath;
 import dev.hone.codegen.fusion.Stage;
+import dev.hone.codegen.kernels.Accumulators;
 import dev.hone.codegen.kernels.Indices;
 import dev.hone.codegen.kernels.KernelBuilder;
 import dev.hone.frontend.simt.Address;
@@ -67,7 +68,7 @@ final class StreamedProduct {
     private void sum(Origin origin, DepthRange range) {
         Reader left = new Reader(scope, plan.operands().left(), origin.batch(), plan.rows(), range);
         Reader right = new Reader(scope, plan.operands().right(), origin.batch(), plan.columns(), range);
-        kernel.loop(range.steps(), step -> {
+        new Accumulators(kernel, sums).loop(range.steps(), plan.unroll() * plan.run(), step -> {
             Term start = kernel.let(range.position(step).plus(lane.times(plan.run())));
             for (long turn = 0; turn < plan.unroll(); turn++) {
                 Index depth = new Index(start, turn * plan.lanes() * plan.run());

@@ -9,6 +9,7 @@ import static dev.hone.model.ElementType.U32;
 
 import com.google.common.collect.Lists;
 import dev.hone.codegen.fusion.Stage;
+import dev.hone.codegen.kernels.Accumulators;
 import dev.hone.codegen.kernels.Indices;
 import dev.hone.codegen.kernels.KernelBuilder;
 import dev.hone.frontend.simt.Address;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A block for each tile of the result, which passes tiles of both operands through shared memory. Copies run some tiles
@@ -35,6 +37,9 @@ import java.util.Optional;
  * </pre>
  */
 final class TiledProduct {
+    /** More than other sums take with no runs, since a large tile leaves no registers for the totals. */
+    private static final long MAX_UNCUT_STEPS = 4096;
+
     private final KernelBuilder kernel;
     private final Tiling tiling;
     private final Core core;
@@ -110,10 +115,16 @@ final class TiledProduct {
                 && tiling.right().asynchronous()) {
             sumOverlapped(tiles);
         } else {
-            kernel.loop(tiles, this::sumTile);
+            eachTile(tiles, this::sumTile);
         }
         await(0);
         kernel.barrier();
+    }
+
+    private void eachTile(long tiles, Consumer<Term> body) {
+        List<Register> sums =
+                core.runs().stream().flatMap(run -> run.sums().stream()).toList();
+        new Accumulators(kernel, sums, MAX_UNCUT_STEPS).loop(tiles, steps(), body);
     }
 
     private void fill() {
@@ -150,7 +161,7 @@ final class TiledProduct {
         Core.Fragments first = load(0);
         List<Register> rows = variables(first.left());
         List<Register> columns = variables(first.right());
-        kernel.loop(tiles, tile -> {
+        eachTile(tiles, tile -> {
             List<TileCopy> copies = List.of(left.next(tile), right.next(tile));
             Core.Fragments last = allButLastStep(
                     new Core.Fragments(List.copyOf(rows), List.copyOf(columns)),
