@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** Reads and writes tensors as {@code numpy.save} does. */
 public final class Npy {
@@ -54,7 +55,8 @@ public final class Npy {
     }
 
     /**
-     * Gives a tensor the wanted element type. Floats are rounded, and integers must keep their values.
+     * Gives a tensor the wanted element type. Floats are rounded, and integers must keep their values. Integers that
+     * may be the bits of bf16 values are refused for that type.
      *
      * @param what the subject of an error's sentence, such as the file's name
      */
@@ -69,6 +71,11 @@ public final class Npy {
         }
         if (found.element().isFloat() && !wanted.element().isFloat()) {
             throw HoneException.input(mismatch + "floats are not converted; choose the rounding with astype in NumPy");
+        }
+        if (wanted.element() == ElementType.BF16 && mayHoldBf16Bits(read)) {
+            throw HoneException.input(
+                    mismatch + "16-bit integers may be bf16's bits, as kernels.py has them, or numbers; "
+                            + "save bits as (x.astype('uint32') << 16).view('float32'), and numbers as x.astype('float32')");
         }
         Tensor converted = allocate(wanted, what);
         Elements from = read.elements();
@@ -101,6 +108,15 @@ public final class Npy {
         } catch (OutOfMemoryError e) {
             throw HoneException.input("%s is too large: no memory is free for %d bytes".formatted(what, bytes));
         }
+    }
+
+    /** kernels.py keeps them in uint16, and PyTorch's users in int16, where no useful value has small bits. */
+    private static boolean mayHoldBf16Bits(Tensor tensor) {
+        Elements elements = tensor.elements();
+        return elements.type() == ElementType.U16
+                || (elements.type() == ElementType.I16
+                        && LongStream.range(0, elements.count())
+                                .anyMatch(index -> Math.abs(elements.get(index)) > 256));
     }
 
     private static boolean holdsSameInteger(Elements from, Elements to, long index) {

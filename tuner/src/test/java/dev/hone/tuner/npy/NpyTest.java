@@ -102,6 +102,8 @@ class NpyTest {
             I64  | 16777216             | F32  | 1.6777216e7
             I64  | 9223372036854775807  | U64  | 9223372036854775807
             U8   | 1                    | BOOL | true
+            I16  | -3                   | BF16 | -3.0
+            U16  | 16256                | F32  | 16256.0
             BOOL | 1                    | F16  | 1.0
             """)
     void converts(ElementType from, String value, ElementType to, String expected) {
@@ -124,6 +126,14 @@ class NpyTest {
     void refusesConversionsThatLoseIntegers(ElementType from, String value, ElementType to, String message) {
         assertThatThrownBy(() -> Npy.convert(scalar(from, value), TensorType.of(to), "x"))
                 .hasMessageContaining(message);
+    }
+
+    /** The bits of 1, 0 and -1, which bf16 would hold exactly as numbers too. */
+    @ParameterizedTest
+    @CsvSource({"U16, 16256", "U16, 0", "I16, 16256", "I16, -16512"})
+    void neverTakesTheBitsOfBf16ForNumbers(ElementType from, String bits) {
+        assertThatThrownBy(() -> Npy.convert(scalar(from, bits), TensorType.of(ElementType.BF16), "x"))
+                .hasMessageContainingAll("may be bf16's bits", ".view('float32')", "x.astype('float32')");
     }
 
     @Test
