@@ -11,7 +11,6 @@ import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.names.Wording;
 import dev.hone.frontend.tensor.syntax.Definition;
-import dev.hone.frontend.tensor.syntax.FloorDivisions;
 import dev.hone.frontend.tensor.syntax.Program;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
 import dev.hone.model.HoneException;
@@ -65,13 +64,6 @@ public final class TensorFile {
     /** The errors that can be found with no values for constexpr parameters, in source order. */
     public List<Diagnostic> diagnostics() {
         return diagnostics;
-    }
-
-    /** What is legal but probably not meant, rendered, in source order. */
-    public List<String> warnings() {
-        return FloorDivisions.in(source).stream()
-                .map(Diagnostic::renderAsWarning)
-                .toList();
     }
 
     /** In source order, broken ones included. */

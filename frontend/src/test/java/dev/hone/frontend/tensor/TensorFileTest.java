@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TensorFileTest {
@@ -33,27 +32,6 @@ class TensorFileTest {
             })
     void layoutDoesNotChangeTheMeaning(String text) {
         assertThat(Graphs.outline(text)).isEqualTo("add(x, x)");
-    }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "var size = D // H                | 1",
-                "var size = D//2                  | 1",
-                "var size = (D + H - 1) // H * 2  | 1",
-                "var y = reshape(x, [D // H, H])  | 1",
-                "var size = D // H is the rest    | 0",
-                "var size = D // width            | 0",
-                "var y = x // D                   | 0",
-                "var y = exp(x) // D              | 0",
-                "var size = D /* D // H */        | 0"
-            })
-    void warnsOfACommentThatWasMeantToDivide(String line, int count) {
-        assertThat(Graphs.parse("func f(D: constexpr, H: constexpr, x: f32[D]) {\r\n" + line + "\r\n}")
-                        .warnings())
-                .hasSize(count)
-                .allMatch(warning -> warning.contains(":2:") && warning.contains("does not divide"));
     }
 
     @Test

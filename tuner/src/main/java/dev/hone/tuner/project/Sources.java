@@ -140,7 +140,6 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
                     TensorFile parsed = TensorFile.parse(Source.read(file));
                     parsed.functions().forEach(header -> definitions.add(new TensorDefinition(real, parsed, header)));
                     diagnostics = parsed.diagnostics();
-                    warnings.addAll(parsed.warnings());
                 }
                 if (!diagnostics.isEmpty()) {
                     errors.add(new CompileException(diagnostics));

@@ -31,6 +31,10 @@ final class Expressions {
         List<Term> values = expressions.size() == 1 && expressions.getFirst() instanceof Expression.Call call
                 ? results(call)
                 : terms(expressions);
+        if (values.size() == 1) {
+            FloorDivisions.refuse(
+                    frame, expressions.getFirst(), values.getFirst().operand());
+        }
         if (values.size() != count) {
             throw Rejection.silent();
         }
@@ -47,7 +51,7 @@ final class Expressions {
 
     Term term(Expression expression) {
         graph.budget().spend(1);
-        return switch (expression) {
+        Term term = switch (expression) {
             case Expression.Literal(var value, var span) -> new Term(Operand.Known.of(value), span);
             case Expression.Name name -> frame.read(name.identifier());
             case Expression.Brackets(var elements, var span) ->
@@ -61,6 +65,8 @@ final class Expressions {
                 new Term(Layout.extract(graph, term(source), terms(indices), span), span);
             case Expression.Call call -> values(List.of(call), 1).getFirst();
         };
+        FloorDivisions.refuse(frame, expression, term.operand());
+        return term;
     }
 
     private Term chain(Expression.Chain chain) {

@@ -62,7 +62,7 @@ final class Frame {
     }
 
     /** Empty if the declaration was rejected. */
-    private Optional<Operand> find(Identifier declaration) {
+    Optional<Operand> find(Identifier declaration) {
         return Optional.ofNullable(isReassigned(declaration) ? variables.get(declaration) : fixed.get(declaration));
     }
 

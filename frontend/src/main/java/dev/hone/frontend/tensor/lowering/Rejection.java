@@ -10,7 +10,11 @@ final class Rejection extends RuntimeException {
     private final Optional<Diagnostic> diagnostic;
 
     Rejection(Span span, String message, String... notes) {
-        this(Optional.of(Diagnostic.error(span, message, notes)));
+        this(Diagnostic.error(span, message, notes));
+    }
+
+    Rejection(Diagnostic error) {
+        this(Optional.of(error));
     }
 
     private Rejection(Optional<Diagnostic> diagnostic) {

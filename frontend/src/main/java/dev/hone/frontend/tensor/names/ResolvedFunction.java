@@ -1,10 +1,13 @@
 package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.DivisorComment;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -15,6 +18,7 @@ import java.util.Set;
  * @param reassigned the declarations that some assignment targets
  * @param assignedInLoop from a loop's index to the outer variables that its body assigns
  * @param calls every occurrence of the name of a function of this file
+ * @param divisors those of the definition whose names all exist where they stand
  * @param errors of syntax and of names
  */
 public record ResolvedFunction(
@@ -24,7 +28,11 @@ public record ResolvedFunction(
         Set<Identifier> reassigned,
         Map<Identifier, Set<Identifier>> assignedInLoop,
         List<Identifier> calls,
+        Map<Span, Divisor> divisors,
         List<Diagnostic> errors) {
+    /** A comment, with the declaration of its only name if that is a variable. */
+    public record Divisor(DivisorComment comment, Optional<Identifier> soleVariable) {}
+
     public String name() {
         return definition.name().name();
     }

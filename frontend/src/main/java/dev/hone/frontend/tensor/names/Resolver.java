@@ -4,6 +4,7 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.syntax.Body;
 import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.DivisorComment;
 import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.frontend.tensor.syntax.Habits;
 import dev.hone.frontend.tensor.syntax.Identifier;
@@ -47,6 +48,7 @@ final class Resolver {
     private final Set<Identifier> reassigned = new HashSet<>();
     private final Map<Identifier, Set<Identifier>> assignedInLoop = new HashMap<>();
     private final List<Identifier> calls = new ArrayList<>();
+    private final Map<Span, ResolvedFunction.Divisor> divisors = new HashMap<>();
     private final List<Diagnostic> errors;
 
     Resolver(Definition function, Map<String, Definition> functions, Spelling spelling) {
@@ -70,7 +72,8 @@ final class Resolver {
                         "add a `return` here"));
             }
         });
-        return new ResolvedFunction(function, declarations, invocations, reassigned, assignedInLoop, calls, errors);
+        return new ResolvedFunction(
+                function, declarations, invocations, reassigned, assignedInLoop, calls, divisors, errors);
     }
 
     private void signature() {
@@ -136,6 +139,7 @@ final class Resolver {
         int given = values.size();
         String supply = "is given " + Wording.count(given, "value");
         if (given == 1 && values.getFirst() instanceof Expression.Call call) {
+            divisor(call);
             given = call(call).map(Invocation::resultCount).orElse(wanted);
             supply = call.callee() + " returns " + Wording.count(given, "value");
         } else {
@@ -160,7 +164,7 @@ final class Resolver {
     private void assign(Statement.Target target) {
         Identifier name = target.variable();
         target.indices().forEach(this::expression);
-        Optional<Symbol> found = find(name);
+        Optional<Symbol> found = find(name.name());
         if (found.isEmpty()) {
             reportUnknown(name, List.of("declare it with `var " + name.name() + " = ...`"));
         } else if (found.get().role() != Role.VARIABLE) {
@@ -182,7 +186,23 @@ final class Resolver {
         }
     }
 
+    private void divisor(Expression dividend) {
+        DivisorComment comment = function.divisors().get(dividend.span());
+        if (comment != null
+                && comment.variables().stream().allMatch(name -> find(name).isPresent())
+                && comment.callees().stream()
+                        .allMatch(name -> functions.containsKey(name)
+                                || Builtin.named(name).isPresent())) {
+            Optional<Symbol> sole =
+                    comment.variables().size() == 1 && comment.callees().isEmpty()
+                            ? find(comment.variables().getFirst())
+                            : Optional.empty();
+            divisors.put(dividend.span(), new ResolvedFunction.Divisor(comment, sole.map(Symbol::declaration)));
+        }
+    }
+
     private void expression(Expression expression) {
+        divisor(expression);
         switch (expression) {
             case Expression.Literal _ -> {}
             case Expression.Name name -> use(name.identifier());
@@ -210,7 +230,7 @@ final class Resolver {
     }
 
     private void use(Identifier name) {
-        Optional<Symbol> found = find(name);
+        Optional<Symbol> found = find(name.name());
         if (found.isEmpty()) {
             reportUnknown(
                     name, inSignature ? List.of("add the parameter `" + name.name() + ": constexpr`") : List.of());
@@ -224,9 +244,9 @@ final class Resolver {
         }
     }
 
-    private Optional<Symbol> find(Identifier name) {
+    private Optional<Symbol> find(String name) {
         for (Map<String, Symbol> scope : scopes) {
-            Symbol symbol = scope.get(name.name());
+            Symbol symbol = scope.get(name);
             if (symbol != null) {
                 return Optional.of(symbol);
             }
@@ -256,7 +276,7 @@ final class Resolver {
         } else if (builtin.isPresent()) {
             invocation = ArgumentMatcher.match(call, builtin.get(), errors::add);
         } else {
-            errors.add(spelling.unknownFunction(callee, find(callee).isPresent()));
+            errors.add(spelling.unknownFunction(callee, find(callee.name()).isPresent()));
         }
         invocation.ifPresent(found -> invocations.put(callee, found));
         Optional<Expression> elementType = invocation
@@ -269,6 +289,13 @@ final class Resolver {
                 elementType(argument.value());
             } else if (invocation.isPresent() || !namesElementType(argument.value())) {
                 expression(argument.value());
+            }
+            // The comment may hold the arguments that the call lacks.
+            ResolvedFunction.Divisor divisor = divisors.get(argument.value().span());
+            if (invocation.isEmpty()
+                    && divisor != null
+                    && divisor.comment().span().text().contains(",")) {
+                errors.add(divisor.comment().error());
             }
         }
         return invocation;

@@ -1,8 +1,10 @@
 package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -12,6 +14,7 @@ import java.util.stream.Collectors;
  *
  * @param signatureIsWhole false if an error cut the parameters or results short
  * @param body absent if there is a syntax error anywhere in the function
+ * @param divisors by the span of the expression that each would divide
  */
 public record Definition(
         Identifier name,
@@ -19,6 +22,7 @@ public record Definition(
         List<TypeExpression> results,
         boolean signatureIsWhole,
         Optional<Body> body,
+        Map<Span, DivisorComment> divisors,
         List<Diagnostic> errors) {
     /** A constexpr has no type. */
     public record Parameter(Identifier name, Optional<TypeExpression> type) {

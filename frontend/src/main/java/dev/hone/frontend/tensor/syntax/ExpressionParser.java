@@ -5,9 +5,11 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 
 /** Parses expressions and types. */
 final class ExpressionParser {
@@ -21,11 +23,19 @@ final class ExpressionParser {
                     ">=", Pointwise.GREATER_EQUAL),
             Map.of("+", Pointwise.ADD, "-", Pointwise.SUBTRACT),
             Map.of("*", Pointwise.MULTIPLY, "/", Pointwise.DIVIDE));
+    private static final int SUMS = 1;
+    private static final int PRODUCTS = 2;
 
     private final Tokens tokens;
+    private final SequencedMap<Span, DivisorComment> divisors = new LinkedHashMap<>();
 
     ExpressionParser(Tokens tokens) {
         this.tokens = tokens;
+    }
+
+    /** The comments so far that read as divisors, by the spans of their dividends. */
+    SequencedMap<Span, DivisorComment> divisors() {
+        return divisors;
     }
 
     /** {@code type = NAME ["[" list(expression) "]"]}. An unknown element type is reported, and parsing goes on. */
@@ -68,7 +78,15 @@ final class ExpressionParser {
             }
             links.add(new Expression.Link(function, tokens.next().span(), chain(level + 1), tokens.since(start)));
         }
-        return links.isEmpty() ? first : new Expression.Chain(first, List.copyOf(links), tokens.since(start));
+        Expression chain =
+                links.isEmpty() ? first : new Expression.Chain(first, List.copyOf(links), tokens.since(start));
+        if (level == PRODUCTS) {
+            tokens.divisorComment().ifPresent(comment -> divisors.put(chain.span(), comment));
+        } else if (level == SUMS && !links.isEmpty() && links.getLast().operand() instanceof Expression.Literal last) {
+            // The literal of `x + 1 // N` has the type of the sum.
+            Optional.ofNullable(divisors.remove(last.span())).ifPresent(comment -> divisors.put(chain.span(), comment));
+        }
+        return chain;
     }
 
     private static boolean isOrdering(Pointwise function) {

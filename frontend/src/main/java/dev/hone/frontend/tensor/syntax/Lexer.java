@@ -4,6 +4,7 @@ import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
 
@@ -24,6 +25,7 @@ final class Lexer {
     private final String text;
     private final List<Token> tokens = new ArrayList<>();
     private int position;
+    private int openBrackets;
 
     private Lexer(Source source) {
         this.source = source;
@@ -50,7 +52,7 @@ final class Lexer {
         } else if (Character.isWhitespace(first) || Character.isSpaceChar(first)) {
             position++;
         } else if (pair.equals("//")) {
-            position = skip(position, c -> c != '\n');
+            lineComment();
         } else if (pair.equals("/*")) {
             blockComment();
         } else if (isDigit(position) || (first == '.' && isDigit(position + 1))) {
@@ -71,6 +73,18 @@ final class Lexer {
             add(Token.Kind.FOREIGN, QUOTES.indexOf(at(end)) >= 0 ? end + 1 : position + 1);
         } else {
             add(Token.Kind.FOREIGN, position + Character.charCount(first));
+        }
+    }
+
+    /** Within brackets, Python's formatters start a line with the operator, so a comment there follows the line before. */
+    private void lineComment() {
+        Span comment = new Span(source, position, skip(position, c -> c != '\n'));
+        position = comment.end();
+        int index = tokens.size()
+                - (openBrackets > 0 && !tokens.isEmpty() && tokens.getLast().kind() == Token.Kind.LINE_BREAK ? 2 : 1);
+        if (index >= 0 && tokens.get(index).comment().isEmpty()) {
+            Token last = tokens.get(index);
+            tokens.set(index, new Token(last.kind(), last.text(), last.span(), Optional.of(comment)));
         }
     }
 
@@ -123,6 +137,12 @@ final class Lexer {
                 && tokens.getLast().kind() == Token.Kind.LINE_BREAK) {
             tokens.removeLast();
         }
+        openBrackets = switch (spelling) {
+            case "(", "[" -> openBrackets + 1;
+            case ")", "]" -> openBrackets - 1;
+            case "{", "}" -> 0;
+            default -> openBrackets;
+        };
         tokens.add(new Token(kind, spelling, new Span(source, position, end)));
         position = end;
     }

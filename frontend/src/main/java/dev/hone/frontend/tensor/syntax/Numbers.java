@@ -14,6 +14,11 @@ final class Numbers {
 
     private Numbers() {}
 
+    static boolean isWellFormed(Token token) {
+        return INTEGER.matcher(token.text()).matches()
+                || FLOAT.matcher(token.text()).matches();
+    }
+
     static Atom parse(Token token) {
         String text = token.text();
         if (INTEGER.matcher(text).matches()) {

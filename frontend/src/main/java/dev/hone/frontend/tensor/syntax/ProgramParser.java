@@ -1,9 +1,13 @@
 package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Parses the top level of a file and the signatures of its functions. */
 final class ProgramParser {
@@ -43,6 +47,8 @@ final class ProgramParser {
 
     /** {@code definition = "func" NAME "(" list(parameter) ")" ["->" results] body} */
     private Definition definition() {
+        int start = tokens.position();
+        expressions.divisors().clear();
         List<Diagnostic> errors = new ArrayList<>();
         if (!tokens.at("func")) {
             errors.add(tokens.unexpected("`func`").diagnostic());
@@ -66,10 +72,13 @@ final class ProgramParser {
                 throw tokens.unexpected("`{`", "several results go in parentheses: `-> (f32, f32)`");
             }
             signatureIsWhole = errors.isEmpty();
-            body = Optional.of(new StatementParser(tokens, errors).body());
+            body = Optional.of(new StatementParser(tokens, expressions, errors).body());
         } catch (SyntaxError e) {
             errors.add(e.diagnostic());
             tokens.skipToFunction();
+        }
+        if (!errors.isEmpty()) {
+            blameComments(errors, start);
         }
         return new Definition(
                 name,
@@ -77,7 +86,25 @@ final class ProgramParser {
                 results,
                 signatureIsWhole,
                 errors.isEmpty() ? body : Optional.empty(),
+                Map.copyOf(expressions.divisors()),
                 List.copyOf(errors));
+    }
+
+    /** A comment that cuts off code, as in {@code [D // H, H]}, replaces the syntax errors that follow from it. */
+    private void blameComments(List<Diagnostic> errors, int start) {
+        Set<String> names = tokens.namesSince(start).collect(Collectors.toSet());
+        List<DivisorComment> causes = expressions.divisors().values().stream()
+                .filter(comment -> comment.cutsCode()
+                        && comment.variables().stream().limit(1).allMatch(names::contains))
+                .toList();
+        if (!causes.isEmpty()) {
+            // An error at the end of the comment's line lies just before the comment.
+            Span first = causes.getFirst().span();
+            int lineStart = first.source().text().lastIndexOf('\n', first.start()) + 1;
+            errors.removeIf(error -> error.span().start() >= lineStart);
+            causes.forEach(comment -> errors.add(comment.error()));
+            tokens.skipToFunction();
+        }
     }
 
     /** {@code parameter = NAME ":" ("constexpr" | type)} */

@@ -13,9 +13,9 @@ final class StatementParser {
     private final ExpressionParser expressions;
     private final List<Diagnostic> errors;
 
-    StatementParser(Tokens tokens, List<Diagnostic> errors) {
+    StatementParser(Tokens tokens, ExpressionParser expressions, List<Diagnostic> errors) {
         this.tokens = tokens;
-        this.expressions = new ExpressionParser(tokens);
+        this.expressions = expressions;
         this.errors = errors;
     }
 

@@ -1,10 +1,15 @@
 package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Span;
+import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 
-/** A word, number or symbol of a source. */
-record Token(Kind kind, String text, Span span) {
+/**
+ * A word, number or symbol of a source.
+ *
+ * @param comment the {@code //} comment that stands where an operator could follow it
+ */
+record Token(Kind kind, String text, Span span, Optional<Span> comment) {
     enum Kind {
         NAME,
         KEYWORD,
@@ -15,6 +20,10 @@ record Token(Kind kind, String text, Span span) {
         /** Text that the language has no use for, which the parser reports when it gets there. */
         FOREIGN,
         END
+    }
+
+    Token(Kind kind, String text, Span span) {
+        this(kind, text, span, Optional.empty());
     }
 
     boolean is(String spelling) {

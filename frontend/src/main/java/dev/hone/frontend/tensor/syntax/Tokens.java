@@ -5,8 +5,10 @@ import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The parser's position among the tokens, and how deeply it is nested there. */
 final class Tokens {
@@ -85,6 +87,18 @@ final class Tokens {
     /** From the start of a span through the last token taken. */
     Span since(Span start) {
         return start.through(tokens.get(position - 1).span());
+    }
+
+    /** The comment after the last token taken, if it reads as a divisor. */
+    Optional<DivisorComment> divisorComment() {
+        return tokens.get(position - 1).comment().flatMap(DivisorComment::read);
+    }
+
+    /** Of the tokens taken since a position. */
+    Stream<String> namesSince(int start) {
+        return tokens.subList(start, position).stream()
+                .filter(token -> token.kind() == Token.Kind.NAME)
+                .map(Token::text);
     }
 
     /** {@code list(item) = [item {"," item} [","]] close}, after the opening bracket. */
