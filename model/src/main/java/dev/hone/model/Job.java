@@ -29,7 +29,10 @@ public sealed interface Job extends Serializable {
      * @param bestScore the lowest score so far, which may be another's
      */
     record Partner(Candidate candidate, double score, double bestScore) {
-        private static final double CLEARLY_FASTER = 0.9;
+        /** When a partner's score proves stale, so do those built on it. This many of the fastest are measured again. */
+        public static final int MAX_REMEASURED = 32;
+
+        public static final double CLEARLY_FASTER = 0.9;
 
         public Partner(Candidate candidate, double score) {
             this(candidate, score, score);

@@ -19,7 +19,8 @@ final class Answers {
         return switch (report) {
             case Report.Trial(String key, Outcome outcome) ->
                 job instanceof Job.Measure measure
-                        && keys(measure.candidates()).contains(key)
+                        && (outcome instanceof Outcome.Measured ? partners(measure) : keys(measure.candidates()))
+                                .contains(key)
                         && isSound(outcome)
                         && isAnchored(measure, key, outcome);
             case Report.PartnerFailed failed ->
@@ -67,7 +68,9 @@ final class Answers {
     private static boolean isAnchored(Job.Measure job, String key, Outcome outcome) {
         return job.partner().isEmpty()
                 || !(outcome instanceof Outcome.Measured measured)
-                || (!measured.partner().equals(key) && partners(job).contains(measured.partner()));
+                || (partners(job).contains(measured.partner())
+                        && (!measured.partner().equals(key)
+                                || job.partner().get().candidate().key().equals(key)));
     }
 
     private static List<String> partners(Job.Measure job) {

@@ -8,6 +8,7 @@ import dev.hone.model.Report;
 import dev.hone.runner.InputSet;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
+import dev.hone.runner.Score;
 import dev.hone.runner.Timing;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -32,6 +33,13 @@ record Contests(Examination examination, String worker) {
     /** A new best this quick on a CPU goes through checked mode at once, so that it cannot mislead the search. Others wait for the final. */
     private static final double QUICK_NANOS = 20e6;
 
+    /** A trial's report, and the partner's new measurement if its score proved stale. */
+    private record Result(Report report, Optional<Outcome.Measured> retimedPartner) {
+        Result(Report report) {
+            this(report, Optional.empty());
+        }
+    }
+
     void measure(Job.Measure job, Consumer<Report> reports) throws Examination.NoReference {
         List<Candidate> all = Stream.concat(
                         job.candidates().stream(), job.partner().map(Job.Partner::candidate).stream())
@@ -39,7 +47,15 @@ record Contests(Examination examination, String worker) {
         examination.prepare(all, Examination.TRIAL_SETS, job.timeout());
         Optional<Job.Partner> partner = job.partner();
         for (Candidate candidate : job.candidates()) {
-            Report report = trial(job, candidate, partner);
+            Result result = trial(job, candidate, partner);
+            if (result.retimedPartner().isPresent()) {
+                Outcome.Measured retimed = result.retimedPartner().get();
+                Candidate stale = partner.orElseThrow().candidate();
+                partner = Optional.of(new Job.Partner(stale, retimed.score()));
+                // A job that came with no partner has no scale to correct but its own.
+                job.partner().ifPresent(_ -> reports.accept(new Report.Trial(stale.key(), retimed)));
+            }
+            Report report = result.report();
             if (report instanceof Report.Trial(String key, Outcome.Measured measured)
                     && (partner.isEmpty() || measured.score() < partner.get().bestScore())) {
                 Optional<Failure> objection =
@@ -61,48 +77,55 @@ record Contests(Examination examination, String worker) {
     }
 
     /** A partner's score may be another worker's, so with one the score is always a ratio to it as measured here. */
-    private Report trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against) {
+    private Result trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against) {
         Duration deadline = examination.deadline(
                 against.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
         Optional<Failure> failure = examination.check(candidate, Examination.TRIAL_SETS, deadline);
         if (failure.isPresent()) {
-            return new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get()));
+            return new Result(new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get())));
         }
         if (against.isEmpty()) {
-            return new Report.Trial(candidate.key(), alone(candidate, job.time(), deadline));
+            return new Result(new Report.Trial(candidate.key(), alone(candidate, job.time(), deadline)));
         }
         Candidate partner = against.get().candidate();
         Optional<Failure> refusal = examination.refusal(partner);
         if (refusal.isPresent()) {
-            return new Report.PartnerFailed(partner.key(), refusal.get());
+            return new Result(new Report.PartnerFailed(partner.key(), refusal.get()));
         }
+        double partnerScore = against.get().score();
+        Request.Contest contest = new Request.Contest.Trial(against.get().bestScore() / partnerScore);
+        Optional<Score> score = Score.measure(
+                () -> examination.time(List.of(candidate, partner), job.time(), contest, deadline)
+                                instanceof Reply.Timed(List<Timing> timings)
+                        ? Optional.of(timings)
+                        : Optional.empty(),
+                partnerScore);
+        if (score.isPresent()) {
+            return scored(candidate, partner, score.get());
+        }
+        // One of the two failed, and each on its own shows which.
         List<Timing> pair = new ArrayList<>();
-        double ratio;
-        if (examination.time(
-                        List.of(candidate, partner),
-                        job.time(),
-                        new Request.Contest.Trial(
-                                against.get().bestScore() / against.get().score()),
-                        deadline)
-                instanceof Reply.Timed(List<Timing> timings)) {
-            pair.addAll(timings);
-            ratio = pair.getFirst().ratioTo(pair.getLast());
-        } else {
-            // One of the two failed, and each on its own shows which.
-            for (Candidate each : List.of(candidate, partner)) {
-                Reply reply = examination.time(List.of(each), job.time(), Request.Contest.TRIAL, deadline);
-                if (reply instanceof Reply.Failed(Failure cause)) {
-                    return pair.isEmpty()
-                            ? new Report.Trial(candidate.key(), new Outcome.Rejected(cause))
-                            : new Report.PartnerFailed(partner.key(), cause);
-                }
-                pair.addAll(((Reply.Timed) reply).timings());
+        for (Candidate each : List.of(candidate, partner)) {
+            Reply reply = examination.time(List.of(each), job.time(), Request.Contest.TRIAL, deadline);
+            if (reply instanceof Reply.Failed(Failure cause)) {
+                return new Result(
+                        pair.isEmpty()
+                                ? new Report.Trial(candidate.key(), new Outcome.Rejected(cause))
+                                : new Report.PartnerFailed(partner.key(), cause));
             }
-            ratio = pair.getFirst().median() / pair.getLast().median();
+            Timing own = ((Reply.Timed) reply).timings().getFirst();
+            pair.add(new Timing(own.samples(), List.of(own.median())));
         }
-        return new Report.Trial(
-                candidate.key(),
-                measured(candidate, pair.getFirst(), ratio * against.get().score(), partner));
+        return scored(candidate, partner, new Score(pair.getFirst(), pair.getLast(), partnerScore));
+    }
+
+    private Result scored(Candidate candidate, Candidate partner, Score score) {
+        return new Result(
+                new Report.Trial(candidate.key(), measured(candidate, score.timing(), score.nanos(), partner)),
+                score.isPartnerStale()
+                        ? Optional.of(measured(
+                                partner, score.partner(), score.partner().median(), candidate))
+                        : Optional.empty());
     }
 
     private Outcome alone(Candidate candidate, Duration time, Duration deadline) {
@@ -134,7 +157,7 @@ record Contests(Examination examination, String worker) {
                         measured(
                                 finalist,
                                 timing,
-                                timing.ratioTo(anchor.getValue())
+                                timing.robustRatioTo(anchor.getValue())
                                         * anchor.getValue().median(),
                                 anchor.getKey())))));
         Map<String, List<Double>> rounds = new LinkedHashMap<>();
@@ -146,11 +169,17 @@ record Contests(Examination examination, String worker) {
                         .toList());
     }
 
-    /** If they cannot be timed together, each is timed on its own, which shows any that is to blame. */
+    /**
+     * Rounds that contradict their samples are run once more. If the finalists cannot be timed together, each is timed on
+     * its own, which shows any that is to blame.
+     */
     private Map<Candidate, Timing> race(
             List<Candidate> finalists, Duration time, Duration deadline, Consumer<Report.Trial> failures) {
         Map<Candidate, Timing> timings = new LinkedHashMap<>();
         Reply reply = examination.time(finalists, time, Request.Contest.FINAL, deadline);
+        if (reply instanceof Reply.Timed(List<Timing> all) && !Timing.areSteady(all)) {
+            reply = examination.time(finalists, time, Request.Contest.FINAL, deadline);
+        }
         if (reply instanceof Reply.Timed(List<Timing> all)) {
             IntStream.range(0, all.size()).forEach(index -> timings.put(finalists.get(index), all.get(index)));
         } else if (finalists.size() == 1) {
@@ -168,7 +197,7 @@ record Contests(Examination examination, String worker) {
         return timings;
     }
 
-    private Outcome measured(Candidate candidate, Timing timing, double score, Candidate partner) {
+    private Outcome.Measured measured(Candidate candidate, Timing timing, double score, Candidate partner) {
         Histogram histogram = new Histogram(3);
         timing.samples().forEach(nanos -> histogram.recordValue(Math.round(nanos * PICOS_PER_NANO)));
         ByteBuffer encoded = ByteBuffer.allocate(histogram.getNeededByteBufferCapacity());

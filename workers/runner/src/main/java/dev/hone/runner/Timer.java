@@ -3,6 +3,8 @@ package dev.hone.runner;
 import dev.hone.model.Report;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
@@ -24,8 +26,16 @@ final class Timer {
      */
     private static final int WARM_UP_FACTOR = 4;
 
-    /** A block that is all one sample, this much slower than the kernel can be, goes on for another block. */
+    /** A round that is this much slower than the kernel can be may be nothing but a stall, which fills a block. */
     private static final double STALL = 2;
+
+    /** Such a round goes on for further blocks, until it has this many samples, or two that took longer than stalls do. */
+    private static final int STALLED_SAMPLES = 5;
+
+    private static final long STALLED_NANOS = 50_000_000;
+
+    /** Even a kernel that seems to have no chance gets this many rounds, unless fewer leave no doubt or take long. */
+    private static final int FIRST_ROUNDS = 3;
 
     private static final double HOPELESS = 3;
     private static final double CLEAR_LOSS = 1.25;
@@ -56,21 +66,39 @@ final class Timer {
         int rounds = 0;
         do {
             for (int turn = 0; turn < subjects.size(); turn++) {
-                subjects.get((rounds + turn) % subjects.size()).measureRound();
+                Subject subject = subjects.get((rounds + turn) % subjects.size());
+                if (contest instanceof Request.Contest.Final
+                        && excess(subject) > 0
+                        && (rounds >= FIRST_ROUNDS || subject.used >= nanos)) {
+                    subject.sitOut();
+                } else {
+                    subject.measureRound();
+                }
             }
             rounds++;
         } while (!isDecided(rounds));
         return subjects.stream().map(Subject::timing).toList();
     }
 
+    /**
+     * How much longer than the leader a finalist has run, if it cannot win. Until the leader catches up it sits out, and
+     * that time does not count, so that a slow default neither stretches a final nor takes the others' rounds.
+     */
+    private long excess(Subject subject) {
+        Subject leader = Collections.min(subjects, Comparator.comparingDouble(each -> each.fastest));
+        return subject.fastest > HOPELESS * leader.fastest ? Math.max(0, subject.used - leader.used) : 0;
+    }
+
     private boolean isDecided(int rounds) {
         if (!(contest instanceof Request.Contest.Trial(double bar))) {
-            return rounds >= Report.Finals.LEAST_ROUNDS && spent >= nanos;
+            return rounds >= Report.Finals.LEAST_ROUNDS
+                    && spent - subjects.stream().mapToLong(this::excess).sum() >= nanos;
         }
         double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing()) / bar;
         // Other work can stall a round or two, so a kernel is dropped early only if it loses at its fastest as well.
         double loss = Math.min(ratio, subjects.getFirst().fastest / subjects.getLast().fastest / bar);
-        if (loss > HOPELESS || (loss > CLEAR_LOSS && rounds >= 3)) {
+        boolean mayBeStalled = subjects.getFirst().samples.size() < FIRST_ROUNDS && spent < STALLED_NANOS;
+        if ((loss > HOPELESS && !mayBeStalled) || (loss > CLEAR_LOSS && rounds >= FIRST_ROUNDS)) {
             return true;
         }
         if (loss > NARROW_LOSS && rounds >= STEADY_ROUNDS && losesSteadily(rounds, bar)) {
@@ -98,6 +126,9 @@ final class Timer {
         private long calls = 1;
         private double fastest = Double.POSITIVE_INFINITY;
 
+        /** The time that its rounds have taken. */
+        private long used;
+
         Subject(LongUnaryOperator kernel) {
             this.kernel = kernel;
         }
@@ -116,14 +147,24 @@ final class Timer {
         }
 
         void measureRound() {
+            long start = spent;
             List<Double> block = block();
-            if (block.size() == 1 && block.getFirst() > STALL * fastest) {
+            while (block.size() < (spent - start < STALLED_NANOS ? STALLED_SAMPLES : 2)
+                    && Timing.median(kept(block)) > STALL * fastest) {
                 block.addAll(block());
             }
-            // The first sample pays for what the previous kernel left: cold caches and sleeping threads.
-            List<Double> kept = block.size() > 1 ? block.subList(1, block.size()) : block;
-            samples.addAll(kept);
-            rounds.add(Timing.median(kept));
+            samples.addAll(kept(block));
+            rounds.add(Timing.median(kept(block)));
+            used += spent - start;
+        }
+
+        /** The first sample pays for what the previous kernel left: cold caches and sleeping threads. */
+        private static List<Double> kept(List<Double> block) {
+            return block.size() > 1 ? block.subList(1, block.size()) : block;
+        }
+
+        void sitOut() {
+            rounds.add(rounds.getLast());
         }
 
         private List<Double> block() {

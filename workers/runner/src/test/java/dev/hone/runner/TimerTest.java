@@ -87,11 +87,21 @@ class TimerTest {
 
     @Test
     void aStallInTheFirstRoundsDropsNoKernel() {
-        LongUnaryOperator stalled = kernel(0, time -> time > 7e6 && time < 30e6 ? 6_000_000 : 50_000);
+        LongUnaryOperator stalled = kernel(0, time -> time > 7e6 && time < 48e6 ? 6_000_000 : 50_000);
         List<Timing> timings =
                 new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
         assertThat(timings.get(0).rounds().getFirst()).isEqualTo(6_000_000);
         assertThat(timings.get(0).ratioTo(timings.get(1))).isEqualTo(0.5);
+    }
+
+    @Test
+    void oneStalledSampleDropsNoKernel() {
+        int[] calls = {0};
+        LongUnaryOperator stalled = kernel(0, _ -> calls[0]++ < 4 ? 8_000_000 : 50_000);
+        List<Timing> timings =
+                new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
+        assertThat(timings.getFirst().rounds().getFirst()).isEqualTo(8_000_000);
+        assertThat(timings.getFirst().ratioTo(timings.getLast())).isEqualTo(0.5);
     }
 
     @Test
@@ -113,6 +123,54 @@ class TimerTest {
                         new Request.Contest.Trial(0.92))
                 .run();
         assertThat(timings.getFirst().rounds()).hasSize(5);
+    }
+
+    /** Stalls come in runs of two calls, each of which outlasts a block, and hit most rounds of the first kernel. */
+    @Test
+    void stallsThatFillMostRoundsDoNotDecideTheRatio() {
+        long[] lastEnd = {0};
+        int[] turns = {0};
+        int[] stalls = {0};
+        LongUnaryOperator stalling = calls -> {
+            if (now != lastEnd[0] && turns[0]++ % 3 != 0) {
+                stalls[0] = 2;
+            }
+            long taken = kernel(stalls[0]-- > 0 ? 4_000_000 : 0, _ -> 150_000).applyAsLong(calls);
+            lastEnd[0] = now;
+            return taken;
+        };
+        List<Timing> timings =
+                new Timer(List.of(stalling, kernel(0, _ -> 150_000)), () -> 0, TIME, Request.Contest.FINAL).run();
+        assertThat(timings.getFirst().samples()).contains(4_150_000.0);
+        assertThat(timings.getFirst().rounds()).containsOnly(150_000.0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"500000, 0.06", "8000000, 0.11", "1000000000, 2.06"})
+    void aSlowDefaultNeitherStretchesTheFinalNorTakesTheOthersRounds(double slow, double seconds) {
+        List<Timing> timings = new Timer(
+                        List.of(kernel(0, _ -> 100_000), kernel(0, _ -> 102_000), kernel(0, _ -> slow)),
+                        () -> 0,
+                        TIME,
+                        Request.Contest.FINAL)
+                .run();
+        assertThat(now / 1e9).isLessThan(seconds);
+        assertThat(timings.getFirst().samples()).hasSizeGreaterThan(80);
+        assertThat(timings.getLast().rounds()).hasSameSizeAs(timings.getFirst().rounds());
+        assertThat(timings.getLast().ratioTo(timings.getFirst())).isEqualTo(slow / 100_000);
+    }
+
+    @Test
+    void aFinalistThatWasStalledAtFirstComesBack() {
+        LongUnaryOperator stalled = kernel(0, time -> time < 150e6 ? 4_000_000 : 90_000);
+        List<Timing> timings = new Timer(
+                        List.of(stalled, kernel(0, _ -> 100_000)),
+                        () -> 0,
+                        Duration.ofMillis(400),
+                        Request.Contest.FINAL)
+                .run();
+        assertThat(timings.getFirst().rounds().getFirst()).isEqualTo(4_000_000);
+        assertThat(timings.getFirst().ratioTo(timings.getLast())).isEqualTo(0.9);
     }
 
     @ParameterizedTest
