@@ -2,6 +2,9 @@ package dev.hone.tuner.bundle;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.tuner.campaign.Verdict;
 import dev.hone.tuner.search.Configuration;
@@ -9,11 +12,13 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedSet;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -25,6 +30,8 @@ final class Heat {
 
     /** Of those that have passed. */
     private final Map<String, Double> scores = new HashMap<>();
+
+    private final Set<String> remeasured = new HashSet<>();
 
     private Optional<String> winner;
     private Optional<String> obstacle = Optional.empty();
@@ -46,7 +53,15 @@ final class Heat {
     void learn(Line.Event event) {
         switch (event) {
             case Line.Trial trial -> {
-                tried += waiting.remove(trial.key()) ? 1 : 0;
+                boolean asked = waiting.remove(trial.key());
+                if (!scores.containsKey(trial.key())) {
+                    tried += asked ? 1 : 0;
+                } else if (trial.outcome() instanceof Outcome.Measured) {
+                    remeasured.add(trial.key());
+                    if (!asked) {
+                        remeasureAllBut(trial.key());
+                    }
+                }
                 decided = false;
                 longestTrial = Collections.max(List.of(longestTrial, trial.took()));
                 switch (trial.outcome()) {
@@ -62,6 +77,21 @@ final class Heat {
             }
             case Line.Obstacle stop -> obstacle = Optional.of(stop.reason());
         }
+    }
+
+    /** A partner's score has proved stale, and the others were built on it. */
+    private void remeasureAllBut(String partner) {
+        ranked().map(Map.Entry::getKey)
+                .filter(key -> !key.equals(partner))
+                .limit(Job.Partner.MAX_REMEASURED)
+                .toList()
+                .reversed()
+                .forEach(waiting::addFirst);
+    }
+
+    /** Whether a later score has replaced the candidate's first. */
+    boolean wasRemeasured(String key) {
+        return remeasured.contains(key);
     }
 
     Verdict verdict(Line.Final held) {
@@ -94,9 +124,13 @@ final class Heat {
         return scores.containsKey(key);
     }
 
-    /** The winner so far, which only one that beats it replaces, and some of the fastest. */
+    /** The winner so far, which only one that beats it replaces, some of the fastest, and the default if it passed. */
     List<String> finalists(int fastest) {
-        return Stream.concat(winner.stream(), ranked().limit(fastest).map(Map.Entry::getKey))
+        Stream<String> standard = lot.candidates().stream()
+                .filter(entrant -> entrant.configuration().equals(lot.defaults()))
+                .map(Lot.Entrant::key)
+                .filter(this::hasPassed);
+        return Streams.concat(winner.stream(), ranked().limit(fastest).map(Map.Entry::getKey), standard)
                 .distinct()
                 .toList();
     }
@@ -130,7 +164,8 @@ final class Heat {
         return tried;
     }
 
+    /** How many have not been tried. */
     int waiting() {
-        return waiting.size();
+        return Sets.difference(waiting, scores.keySet()).size();
     }
 }

@@ -154,6 +154,10 @@ public final class Importer {
 
     private void store(Line.Event event, Heat heat, Revision revision, Intake intake) {
         switch (event) {
+            case Line.Trial trial
+            when heat.wasRemeasured(trial.key()) ->
+                intake.retrial(
+                        revision.key(trial.key()), heat.configuration(trial.key()), revision.outcome(trial.outcome()));
             case Line.Trial trial ->
                 intake.trial(
                         revision.key(trial.key()), heat.configuration(trial.key()), revision.outcome(trial.outcome()));

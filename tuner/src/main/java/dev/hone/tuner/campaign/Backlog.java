@@ -12,6 +12,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** One plan's candidates that have no outcome yet: those that workers hold, and those that wait for one. */
 final class Backlog {
@@ -85,6 +86,10 @@ final class Backlog {
 
     Collection<Configuration> configurations() {
         return open.values();
+    }
+
+    Set<String> keys() {
+        return open.keySet();
     }
 
     int size() {

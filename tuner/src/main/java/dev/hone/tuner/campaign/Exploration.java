@@ -5,6 +5,7 @@ import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
+import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
@@ -37,6 +38,9 @@ final class Exploration {
      */
     private static final int MOST_REPEATS = 300;
 
+    /** A second score that is this many times lower corrects the first. A smaller step is noise between copies of a job. */
+    private static final double CORRECTION = 1.5;
+
     private final Plan plan;
     private final Settings settings;
     private final Ledger ledger;
@@ -48,6 +52,9 @@ final class Exploration {
     /** Those that have a trial, or one on its way. */
     private final Set<Map<String, String>> variants = new HashSet<>();
 
+    /** The keys of the trials, known or under way, that were scored against a partner whose score has since been corrected. */
+    private final Set<String> outdated = new HashSet<>();
+
     /** A proposal that waits for the first outcome of its variant. */
     private Optional<Configuration> held = Optional.empty();
 
@@ -55,7 +62,7 @@ final class Exploration {
     private boolean dry;
     private boolean outOfTime;
     private boolean safeDefaultTried;
-    private boolean incumbentTried;
+    private boolean rivalsTried;
     private int measured;
 
     Exploration(Plan plan, Settings settings, Ledger ledger, Timetable.Slot time) {
@@ -86,7 +93,10 @@ final class Exploration {
         }
         int pending = Math.clamp(ledger.size() / KNOWN_PER_PENDING, FIRST_BATCH, MOST_PENDING);
         int size = ledger.hasBest() ? Math.clamp(pending / workers, 1, LARGEST_BATCH) : 1;
-        if (!backlog.hasWaiting()) {
+        if (!outdated.isEmpty() && backlog.size() == 0) {
+            remeasure(time.trialsLeft(now, workers));
+        }
+        if (!backlog.hasWaiting() && outdated.isEmpty()) {
             long room = room(now, workers);
             outOfTime = time.trialsLeft(now, workers) == 0;
             propose(room, Math.min(size, Math.ceilDiv(room, workers)));
@@ -100,6 +110,15 @@ final class Exploration {
                         ledger.partner(),
                         plan.target().trialTime(),
                         settings.profile().timeout()));
+    }
+
+    /** Only with nothing under way, so that a report cannot be taken for the answer to a later job. */
+    private void remeasure(long affordable) {
+        ledger.ranked()
+                .filter(trial -> outdated.contains(trial.key()))
+                .limit(Math.min(affordable, Job.Partner.MAX_REMEASURED))
+                .forEach(trial -> backlog.add(ledger.candidate(trial), new Configuration(trial.configuration())));
+        outdated.clear();
     }
 
     boolean isWaiting() {
@@ -151,9 +170,10 @@ final class Exploration {
             repeats = begun() == before && !search.coversAll() ? repeats + 1 : 0;
             dry = repeats == 2 * MOST_REPEATS;
         }
-        // Past the limits, so that a short search cannot replace a longer one's winner without meeting it.
-        if (backlog.size() == 0 && !incumbentTried) {
-            incumbentTried = true;
+        // Past the limits, since no winner is chosen without meeting the default and the stored winner.
+        if (backlog.size() == 0 && !rivalsTried) {
+            rivalsTried = true;
+            admit(plan.space().defaults());
             ledger.incumbent().ifPresent(this::admit);
         }
         if (backlog.size() == 0 && !safeDefaultTried && !ledger.hasBest()) {
@@ -207,15 +227,27 @@ final class Exploration {
                 .ifPresentOrElse(known -> learn(configuration, known), () -> backlog.add(candidate, configuration));
     }
 
-    /** Only a candidate's first outcome counts. */
+    /** Only the first answer for a candidate counts, unless a later one corrects its score. */
     void settle(String key, Outcome outcome) {
         List<Configuration> twins = backlog.settle(key);
         if (!twins.isEmpty()) {
-            measured++;
+            measured += ledger.passed(key).isPresent() ? 0 : 1;
             time.count(Ledger.score(outcome));
             record(key, twins.getFirst(), outcome);
             twins.stream().skip(1).forEach(twin -> learn(twin, outcome));
+        } else if (outcome instanceof Outcome.Measured again) {
+            ledger.passed(key)
+                    .filter(trial -> Ledger.score(trial.outcome()).orElseThrow() > CORRECTION * again.score())
+                    .ifPresent(trial -> correct(trial, again));
         }
+    }
+
+    private void correct(StoredTrial partner, Outcome.Measured again) {
+        ledger.ranked().map(StoredTrial::key).forEach(outdated::add);
+        outdated.addAll(backlog.keys());
+        outdated.remove(partner.key());
+        time.recall(Ledger.score(again));
+        record(partner.key(), new Configuration(partner.configuration()), again);
     }
 
     /** Of a candidate that had passed. */

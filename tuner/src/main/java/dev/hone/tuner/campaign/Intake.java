@@ -39,6 +39,14 @@ public final class Intake {
         }
     }
 
+    /** Of a candidate that was measured again because its score was stale. Only an earlier failure stands. */
+    public void retrial(String key, Configuration configuration, Outcome outcome) {
+        trial(key, configuration, outcome);
+        if (ledger.passed(key).isPresent()) {
+            ledger.record(key, configuration, outcome);
+        }
+    }
+
     /**
      * Chooses the winner from a final, without the finalists that are known to have failed elsewhere. A stored winner is
      * replaced only by one that beat it, so the result is false, and nothing changes, if it was not in the final.

@@ -2,6 +2,7 @@ package dev.hone.tuner.campaign;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
@@ -242,9 +243,15 @@ final class Ledger {
         return incumbent().flatMap(this::passed);
     }
 
-    /** The stored winner's trial, and some of the fastest. */
+    /** The default's trial, if it passed. It is in every final, which is where the gain over it is measured. */
+    Optional<StoredTrial> defaultTrial() {
+        return passed(plan.space().defaults());
+    }
+
+    /** The stored winner's trial, some of the fastest, and the default's. */
     Stream<StoredTrial> finalists(int fastest) {
-        return Stream.concat(defender().stream(), ranked().limit(fastest)).distinct();
+        return Streams.concat(defender().stream(), ranked().limit(fastest), defaultTrial().stream())
+                .distinct();
     }
 
     /** Of a final between trials that passed, by their keys. */

@@ -66,9 +66,13 @@ public final class Lineup {
      */
     public void choose(Consumer<Pick> picks) {
         Optional<StoredTrial> defender = ledger.defender();
+        Optional<StoredTrial> standard = ledger.defaultTrial();
         ledger.finalists(settings.profile().finalists())
                 .forEach(trial -> picks.accept(new Pick(
-                        new Configuration(trial.configuration()),
+                        // The node knows the default by its values, and the same code may be stored under others.
+                        standard.equals(Optional.of(trial))
+                                ? plan.space().defaults()
+                                : new Configuration(trial.configuration()),
                         ledger.candidate(trial),
                         Ledger.score(trial.outcome()),
                         defender.equals(Optional.of(trial)))));

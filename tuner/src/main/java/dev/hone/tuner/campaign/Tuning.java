@@ -4,6 +4,7 @@ import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -83,7 +84,7 @@ final class Tuning implements Task {
         }
     }
 
-    /** If a finalist fails the stricter checks, the final is held again with the next in its place. */
+    /** If a finalist fails the stricter checks, the final is held again with the next in its place, if there is one. */
     private void decide(Report.Finals finals) {
         finalPending = false;
         Map<String, Outcome.Measured> passed = new LinkedHashMap<>();
@@ -93,7 +94,10 @@ final class Tuning implements Task {
                 case Outcome.Rejected rejected -> exploration.reject(trial.candidate(), rejected);
             }
         }
-        if (passed.size() < finals.trials().size()) {
+        if (!ledger.hasBest()
+                || !ledger.finalists(settings.profile().finalists())
+                        .map(StoredTrial::key)
+                        .allMatch(passed::containsKey)) {
             phase = ledger.hasBest() ? Phase.DECIDING : Phase.SEARCHING;
             return;
         }

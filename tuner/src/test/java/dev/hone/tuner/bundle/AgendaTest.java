@@ -75,6 +75,27 @@ class AgendaTest implements Agenda.Work {
     }
 
     @Test
+    void theDefaultIsInTheFinalHoweverSlow() {
+        session(Optional.empty());
+
+        assertThat(((Line.Final) events.getLast()).finalists())
+                .map(Line.Finalist::key)
+                .containsExactly("k39", "k38", "k0");
+    }
+
+    @Test
+    void scoresThatWereBuiltOnAStaleOneAreMeasuredAgain() {
+        for (String key : List.of("k0", "k1", "k2")) {
+            events.add(new Line.Trial(1, Duration.ZERO, key, Records.measured(key, 12 * nanos(key))));
+        }
+        events.add(new Line.Trial(1, Duration.ZERO, "k0", Records.measured("k0", nanos("k0"))));
+        session(Optional.empty());
+
+        assertThat(heats.get(1).ranked()).hasSize(4).allMatch(entry -> entry.getValue() == nanos(entry.getKey()));
+        assertThat(heats.get(1).tried()).isEqualTo(4);
+    }
+
+    @Test
     void aBudgetLeavesTimeForAFinalAmongAllThatWasTried() {
         session(Optional.of(Duration.ofSeconds(75)));
 

@@ -84,7 +84,7 @@ class CampaignTest extends CampaignFixture {
         assertThat(jobs)
                 .filteredOn(Job.Compare.class::isInstance)
                 .isNotEmpty()
-                .allSatisfy(job -> assertThat(((Job.Compare) job).finalists()).hasSize(2));
+                .allSatisfy(job -> assertThat(((Job.Compare) job).finalists()).hasSizeBetween(2, 3));
     }
 
     @Test

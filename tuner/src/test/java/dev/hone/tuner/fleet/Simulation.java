@@ -144,6 +144,10 @@ final class Simulation implements AutoCloseable {
         ToLongFunction<Job> preparation = _ -> 0;
         double slowdown = 1;
         double noise;
+
+        /** Whether it reports a partner that runs far faster than its score. */
+        boolean retimes;
+
         Predicate<Job> fatal = _ -> false;
         UnaryOperator<Report> distortion = report -> report;
         int repeats = 1;
@@ -218,6 +222,11 @@ final class Simulation implements AutoCloseable {
                 if (dead) {
                     return;
                 }
+                if (retimes
+                        && part instanceof Job.Measure measure
+                        && measure.partner().isPresent()) {
+                    retimed(measure).ifPresent(partner -> say(new Notice.Reported(id, partner)));
+                }
                 Report report = distortion.apply(perform(part));
                 say(new Notice.Reported(id, report));
                 if (job instanceof Job.Measure all
@@ -241,12 +250,26 @@ final class Simulation implements AutoCloseable {
                 case Job.Compare compare ->
                     new Report.Finals(
                             compare.finalists().stream()
-                                    .map(finalist -> time(finalist, Optional.empty()))
+                                    .map(finalist -> time(
+                                            finalist, anchor(compare.finalists().getFirst())))
                                     .toList(),
                             compare.finalists().stream().collect(toMap(Candidate::key, this::rounds)),
                             List.of());
                 case Job.Link _ -> new Report.Linked(name.getBytes(StandardCharsets.UTF_8), new byte[0], List.of());
             };
+        }
+
+        private Optional<Report> retimed(Job.Measure job) {
+            Job.Partner partner = job.partner().orElseThrow();
+            double own = slowdown * nanos.applyAsDouble(partner.candidate());
+            String beside = job.candidates().getFirst().key();
+            return Optional.<Report>of(new Report.Trial(
+                            partner.candidate().key(), new Outcome.Measured(own, own, own, "", beside, name)))
+                    .filter(_ -> partner.score() > 2 * own);
+        }
+
+        private Optional<Job.Partner> anchor(Candidate finalist) {
+            return Optional.of(new Job.Partner(finalist, slowdown * nanos.applyAsDouble(finalist)));
         }
 
         private List<Double> rounds(Candidate finalist) {
