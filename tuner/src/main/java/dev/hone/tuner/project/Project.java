@@ -73,8 +73,9 @@ public final class Project {
                                         ? "not tuned"
                                         : "tuned only with "
                                                 + (function.constexprs().isEmpty() ? "--kernel" : "--shape")));
+        // A directory that lists its own kernels was given on purpose, and not in place of one below it.
         Stream<String> nested = sources.files().stream()
-                .filter(this::hasOtherEntries)
+                .filter(file -> !configuration.hasEntries() && hasOtherEntries(file))
                 .map(Path::getParent)
                 .distinct()
                 .map(other -> "%s has its own %s, which is read only when that directory is the one given"

@@ -7,6 +7,7 @@ import dev.hone.model.HoneException;
 import dev.hone.model.HoneException.Fault;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -31,9 +32,18 @@ class ProjectTest extends KernelDirectory {
     }
 
     @Test
-    void aSubdirectoryWithItsOwnEntriesGetsOneWarning() {
+    void aSubdirectoryWithItsOwnEntriesIsNamedUnlessTheDirectoryListsItsKernels() {
         write("more/hone.toml", "");
-        assertThat(configure(GEMM).warnings()).singleElement().asString().contains("more has its own hone.toml");
+        assertThat(Project.load(directory).warnings())
+                .filteredOn(warning -> warning.contains("more has its own hone.toml"))
+                .hasSize(1);
+        assertThat(configure(GEMM).warnings()).isEmpty();
+    }
+
+    @Test
+    void theExamplesWarnOfNothing() {
+        assertThat(Project.load(Path.of("../kernels")).warnings()).isEmpty();
+        assertThat(Project.load(Path.of("../kernels/ave")).warnings()).isEmpty();
     }
 
     @Test
