@@ -21,7 +21,10 @@ final class ClusterOptions {
     @Nullable
     String listen;
 
-    @Option(names = "--tls", paramLabel = "DIR", description = "Keys from `hone certs`. Only loopback may go without.")
+    @Option(
+            names = "--tls",
+            paramLabel = "DIR",
+            description = "Keys from `hone certs`. Default, on loopback only: keys that Hone makes for this user.")
     @Nullable
     Path tls;
 

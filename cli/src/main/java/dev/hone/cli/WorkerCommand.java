@@ -38,7 +38,10 @@ final class WorkerCommand implements Callable<Integer> {
     @Nullable
     String bind;
 
-    @Option(names = "--tls", paramLabel = "DIR", description = "Keys from `hone certs`. Only loopback may go without.")
+    @Option(
+            names = "--tls",
+            paramLabel = "DIR",
+            description = "Keys from `hone certs`. Default, on loopback only: keys that Hone makes for this user.")
     @Nullable
     Path tls;
 

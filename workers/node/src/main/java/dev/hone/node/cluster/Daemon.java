@@ -51,7 +51,8 @@ public final class Daemon {
         });
         if (tls.isEmpty()) {
             try {
-                Tls.require(tls, Addresses.resolve(coordinator));
+                // Keys that cannot be used end the command, where later they would only be logged.
+                Tls.forAddress(tls, Addresses.resolve(coordinator));
             } catch (UnknownHostException _) {
                 throw Tls.missing(coordinator.getHost());
             }
@@ -64,13 +65,18 @@ public final class Daemon {
             try {
                 InetSocketAddress address = Addresses.resolve(coordinator);
                 Tls.require(tls, address);
-                dial(address);
-                serve(new Node(bind.isPresent() ? bind.get() : Addresses.facing(address), tls), address);
+                Tls keys = dial(address);
+                serve(new Node(bind.isPresent() ? bind.get() : Addresses.facing(address), keys), address);
             } catch (UnknownHostException _) {
                 journal.state("waiting for a coordinator at %s: no such host".formatted(coordinator));
             } catch (SSLException error) {
-                journal.state("no TLS session with %s, which needs --tls with keys from the same `hone certs`: %s"
-                        .formatted(coordinator, error.getMessage()));
+                journal.state("no TLS session with %s, which needs %s: %s"
+                        .formatted(
+                                coordinator,
+                                tls.isPresent()
+                                        ? "--tls with keys from the same `hone certs`"
+                                        : "to be this user's and have no --tls, unless both sides name the same keys",
+                                error.getMessage()));
             } catch (IOException error) {
                 journal.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
             } catch (HoneException error) {
@@ -86,15 +92,21 @@ public final class Daemon {
         journal.event("stopped");
     }
 
-    /** The cluster would find out too, but it cannot say why it fails, and costs more than a socket while it waits. */
-    private void dial(InetSocketAddress address) throws IOException {
-        try (Socket socket =
-                tls.isPresent() ? tls.get().context().getSocketFactory().createSocket() : new Socket()) {
+    /**
+     * The cluster would find out too, but it cannot say why it fails, and costs more than a socket while it waits. Returns
+     * the keys that the coordinator holds. The user's own are read anew, since they may have been cleared and made again.
+     */
+    private Tls dial(InetSocketAddress address) throws IOException {
+        try (Socket socket = new Socket()) {
             socket.setSoTimeout(CONNECT_MILLISECONDS);
             socket.connect(address, CONNECT_MILLISECONDS);
-            if (socket instanceof SSLSocket secured) {
+            Tls keys = Tls.forAddress(tls, address);
+            try (SSLSocket secured = (SSLSocket) keys.context()
+                    .getSocketFactory()
+                    .createSocket(socket, address.getAddress().getHostAddress(), address.getPort(), true)) {
                 secured.startHandshake();
             }
+            return keys;
         }
     }
 

@@ -139,8 +139,8 @@ final class Membership {
         if (invited || refused) {
             journal.event("lost the coordinator");
         } else {
-            journal.state(("%s accepts connections, but did not answer. Check that both sides have the same --tls, "
-                            + "that --listen is this very address, and that it can reach this worker at %s")
+            journal.state(("%s accepts connections, but did not answer. Check that --listen is this very "
+                            + "address, and that it can reach this worker at %s")
                     .formatted(
                             coordinator.hostPort().replaceFirst(".*@", ""),
                             own.getHost().orElseThrow()));

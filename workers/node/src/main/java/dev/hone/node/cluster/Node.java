@@ -14,27 +14,23 @@ import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
 
 /** Where a member of a cluster listens, and with which keys. Port 0 is any free one. */
-public record Node(InetSocketAddress address, Optional<Tls> tls) {
+public record Node(InetSocketAddress address, Tls tls) {
     private static final String SYSTEM = "hone";
 
-    public Node {
-        Tls.require(tls, address);
+    /** Without keys, the address must be loopback, and the user's own are taken. */
+    public Node(InetSocketAddress address, Optional<Tls> tls) {
+        this(address, Tls.forAddress(tls, address));
     }
 
     public <T> ActorSystem<T> start(Behavior<T> root) {
         Addresses.requireFree(address);
         Config settings = ConfigFactory.parseMap(Map.of(
                         "pekko.remote.artery.canonical.hostname", Addresses.host(address),
-                        "pekko.remote.artery.canonical.port", address.getPort(),
-                        "pekko.remote.artery.transport", tls.isPresent() ? "tls-tcp" : "tcp"))
+                        "pekko.remote.artery.canonical.port", address.getPort()))
                 .withFallback(ConfigFactory.parseResources(Node.class, "cluster.conf"))
                 .withFallback(Actors.settings());
         ActorSystemSetup setup = ActorSystemSetup.create(BootstrapSetup.create(settings));
-        return ActorSystem.create(
-                root,
-                SYSTEM,
-                tls.map(keys -> setup.withSetup(SSLEngineProviderSetup.create(_ -> keys)))
-                        .orElse(setup));
+        return ActorSystem.create(root, SYSTEM, setup.withSetup(SSLEngineProviderSetup.create(_ -> tls)));
     }
 
     static Address member(InetSocketAddress address) {

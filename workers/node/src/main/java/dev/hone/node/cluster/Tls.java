@@ -1,6 +1,7 @@
 package dev.hone.node.cluster;
 
 import dev.hone.model.HoneException;
+import dev.hone.node.UserDirectory;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
@@ -45,6 +46,10 @@ public final class Tls implements SSLEngineProvider {
                         .formatted(directory.resolve(file)));
             }
         }
+        return read(directory, "Copy all three files from one `hone certs`, and check this host's clock.");
+    }
+
+    static Tls read(Path directory, String mend) {
         try {
             X509Certificate authority = certificate(directory.resolve(Certificates.AUTHORITY));
             X509Certificate own = certificate(directory.resolve(Certificates.CERTIFICATE));
@@ -65,9 +70,7 @@ public final class Tls implements SSLEngineProvider {
             context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
             return new Tls(context);
         } catch (IOException | GeneralSecurityException | DecoderException error) {
-            throw HoneException.environment(
-                    "cannot use the keys in %s: %s\nCopy all three files from one `hone certs`, and check this host's clock."
-                            .formatted(directory, error));
+            throw HoneException.environment("cannot use the keys in %s: %s\n%s".formatted(directory, error, mend));
         }
     }
 
@@ -102,8 +105,14 @@ public final class Tls implements SSLEngineProvider {
         }
     }
 
-    /** A worker runs whatever its coordinator sends, so only loopback may go without keys. */
-    public static void require(Optional<Tls> tls, InetSocketAddress address) {
+    /** The keys that were given, or else on loopback the user's own. */
+    static Tls forAddress(Optional<Tls> given, InetSocketAddress address) {
+        require(given, address);
+        return given.orElseGet(() -> LoopbackKeys.load(UserDirectory.find()));
+    }
+
+    /** The user's own keys never leave this host, so any other address needs some that were given. */
+    static void require(Optional<Tls> tls, InetSocketAddress address) {
         if (tls.isEmpty() && !address.getAddress().isLoopbackAddress()) {
             throw missing(Addresses.host(address));
         }

@@ -3,6 +3,9 @@ package dev.hone.node.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.HostAndPort;
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.hone.node.Actors;
 import dev.hone.node.Contact;
 import dev.hone.node.Station;
 import java.io.IOException;
@@ -58,6 +61,17 @@ final class Loopback implements AutoCloseable {
     /** Another node on loopback, which ends with this one. */
     <T> ActorSystem<T> node(Optional<Tls> tls, Behavior<T> root) {
         ActorSystem<T> other = new Node(new InetSocketAddress(address.getAddress(), 0), tls).start(root);
+        endings.add(other::terminate);
+        return other;
+    }
+
+    /** A node that speaks no TLS, which Hone itself cannot start. */
+    <T> ActorSystem<T> plainNode(Behavior<T> root) {
+        Config settings = ConfigFactory.parseString(
+                        "pekko.remote.artery { transport = tcp, canonical { hostname = 127.0.0.1, port = 0 } }")
+                .withFallback(ConfigFactory.parseResources(Node.class, "cluster.conf"))
+                .withFallback(Actors.settings());
+        ActorSystem<T> other = ActorSystem.create(root, "hone", settings);
         endings.add(other::terminate);
         return other;
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.model.HoneException;
+import dev.hone.node.Contact;
 import dev.hone.node.HostStation;
 import dev.hone.node.Order;
 import java.io.IOException;
@@ -84,24 +85,39 @@ class SecurityTest {
             BlockingQueue<String> delivered = new LinkedBlockingQueue<>();
             ActorSystem<Order> member = cluster.node(keys, recorder("member", delivered));
             Map<String, Optional<Tls>> peers = Map.of(
-                    "plain", Optional.empty(),
+                    "default", Optional.empty(),
                     "anonymous", outsider(Optional.empty()),
                     "foreign", outsider(Optional.of(theirs)),
                     "friend", outsider(Optional.of(ours)));
-            for (String name : List.of("plain", "anonymous", "foreign", "friend")) {
+            for (String name : List.of("default", "anonymous", "foreign", "friend")) {
                 ActorSystem<Order> peer = cluster.node(peers.get(name), recorder(name, delivered));
                 seenFrom(peer, member).tell(new Order.Invite(name));
                 seenFrom(member, peer).tell(new Order.Invite("member"));
             }
-            cluster.daemon(Optional.of(Tls.load(theirs)), new HostStation(Map.of(), "cpu", "daemon"));
+            ActorSystem<Order> plain = cluster.plainNode(recorder("plain", delivered));
+            seenFrom(plain, member).tell(new Order.Invite("plain"));
+            seenFrom(member, plain).tell(new Order.Invite("member"));
+            cluster.daemon(Optional.empty(), new HostStation(Map.of(), "cpu", "daemon"));
 
             assertThat(List.of(Loopback.next(delivered, _ -> true), Loopback.next(delivered, _ -> true)))
                     .containsExactlyInAnyOrder("friend to member", "member to friend");
             assertThat(Loopback.next(cluster.log, line -> !line.startsWith("waiting")))
-                    .contains("no TLS session", "the same `hone certs`");
+                    .contains("no TLS session", "this user's", "the same keys");
             Thread.sleep(Duration.ofSeconds(2));
             assertThat(delivered).isEmpty();
             assertThat(cluster.heard).isEmpty();
+        }
+    }
+
+    @Test
+    void withoutKeysLoopbackTakesTheUsersOwnAndNoOthers() throws Exception {
+        try (Loopback cluster = new Loopback(Optional.empty())) {
+            cluster.daemon(Optional.of(LoopbackKeys.load(directory)), new HostStation(Map.of(), "cpu", "daemon"));
+            assertThat(Loopback.next(cluster.log, line -> !line.startsWith("waiting")))
+                    .contains("no TLS session", "the same `hone certs`");
+            assertThat(cluster.heard).isEmpty();
+            cluster.daemon(Optional.empty(), new HostStation(Map.of(), "cpu", "daemon"));
+            assertThat(Loopback.next(cluster.heard, _ -> true)).isInstanceOf(Contact.Arrived.class);
         }
     }
 
