@@ -119,7 +119,7 @@
         <configuration>
           <forkCount>${hone.forks}</forkCount>
           <!-- Workers of one user take turns on the cores, which the forks need not do. -->
-          <argLine>-Duser.name=hone-test-${surefire.forkNumber} --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>-Duser.name=hone-test-${surefire.forkNumber} -Duser.language=en -Duser.country=US --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -1,11 +1,16 @@
 # shellcheck shell=bash
 # Starts Hone from a directory of jars, for a checkout and an unpacked archive alike. Source this file after setup.sh.
 
-HONE_JAVA_FLAGS=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC)
+# Java would keep its performance counters in /tmp, whatever TMPDIR says.
+HONE_JAVA_FLAGS=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC -XX:-UsePerfData)
+# Java warns of a directory that is missing. Hone names it, in the commands that need it.
+[[ ! -d ${TMPDIR:-} ]] || HONE_JAVA_FLAGS+=("-Djava.io.tmpdir=$TMPDIR")
+# SQLite's own default is /var/tmp.
+export SQLITE_TMPDIR=${TMPDIR:-/tmp}
 
 # A start-up cache must be used with the flags that it was saved with. It holds no machine code, so that it suits any
 # CPU, and no profiles, which would only set the compiler to work on code that runs once.
-HONE_STARTUP_FLAGS=(-XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xlog:disable
+HONE_STARTUP_FLAGS=(-XX:TieredStopAtLevel=1 -Xlog:disable
     -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching
     -XX:-AOTRecordTraining -XX:-AOTReplayTraining)
 
@@ -27,8 +32,8 @@ needs_toolchain() {
 
 # prepare ARGUMENT...: finds or installs what Hone needs for these arguments.
 prepare() {
+    use_plain_locale
     use_jdk
-    use_utf8
     if needs_toolchain "$@"; then
         ensure_toolchain
     fi

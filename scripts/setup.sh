@@ -82,11 +82,13 @@ use_maven() {
         "Elsewhere, unpack it from https://maven.apache.org and set MAVEN_HOME to its directory."
 }
 
-# In an ASCII locale the JVM cannot open a file whose name is not ASCII.
-use_utf8() {
-    if [[ $(locale charmap 2>/dev/null) == ANSI_X3.4-1968 ]]; then
-        export LC_ALL=C.UTF-8
-    fi
+# Keeps only the character set of the user's locale, in which file names are written, so that no process reads or writes
+# numbers or the system's messages in another language. In ASCII the JVM could open no file whose name is not ASCII.
+use_plain_locale() {
+    local characters=${LC_ALL:-${LC_CTYPE:-${LANG:-C}}}
+    unset LANGUAGE "${!LC_@}"
+    [[ $(env LC_ALL="$characters" locale charmap 2>/dev/null) != ANSI_X3.4-1968 ]] || characters=C.UTF-8
+    export LANG=C LC_CTYPE=$characters
 }
 
 # install_missing ADVICE COMMAND...: installs the packages that COMMAND prints, one a line.

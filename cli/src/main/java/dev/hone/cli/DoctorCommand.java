@@ -9,8 +9,10 @@ import dev.hone.model.Device;
 import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
 import dev.hone.model.Signature;
+import dev.hone.model.TemporaryDirectory;
 import dev.hone.model.Tensor;
 import dev.hone.node.Devices;
+import dev.hone.node.UserDirectory;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
 import dev.hone.tuner.plan.Target;
@@ -57,6 +59,8 @@ final class DoctorCommand implements Callable<Integer> {
         findings.put("llvm", toolchain.version());
         Toolchain.PROGRAMS.forEach(
                 program -> findings.put(program, toolchain.path(program).toString()));
+        findings.put("temporary", TemporaryDirectory.path().toString());
+        findings.put("locks", UserDirectory.find().toString());
         Target target = new TargetOptions().resolve(toolchain, Profile.defaults());
         Device device = target.device();
         findings.put("device", device.name() + " (" + device.description() + ")");

@@ -14,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -58,6 +59,7 @@ public final class MeasureCommand implements Callable<Integer> {
     private final Stopwatch clock = Stopwatch.createStarted();
 
     public static void main(String[] arguments) {
+        Locale.setDefault(Locale.US);
         MeasureCommand command = new MeasureCommand();
         System.exit(new CommandLine(command)
                 .setExpandAtFiles(false)

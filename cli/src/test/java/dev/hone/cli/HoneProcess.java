@@ -10,6 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
@@ -20,6 +21,8 @@ final class HoneProcess implements AutoCloseable {
     static final int POISON = 7_777_777;
 
     private static final Toolchain TOOLCHAIN = Toolchain.find(System.getenv());
+
+    private static final AtomicInteger HOSTS = new AtomicInteger();
 
     final Path home;
     final Process process;
@@ -58,12 +61,15 @@ final class HoneProcess implements AutoCloseable {
     /** The command that starts Hone from the classes under test. */
     static List<String> launcher(Path temporary) {
         return List.of(
+                "env",
+                "TMPDIR=" + temporary,
                 ProcessHandle.current().info().command().orElseThrow(),
                 "--enable-native-access=ALL-UNNAMED",
                 "--sun-misc-unsafe-memory-access=allow",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
-                "-Djava.io.tmpdir=" + temporary,
+                // Each stands for a host of its own, and so takes no turns on the cores with the others.
+                "-Duser.name=%s-%d".formatted(System.getProperty("user.name"), HOSTS.incrementAndGet()),
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName());

@@ -3,6 +3,7 @@ package dev.hone.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.hone.model.TemporaryDirectory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -73,8 +74,7 @@ class InterruptionTest {
         JsonNode winner = Invocation.hone(arguments.toArray()).exits(0).json().at("/winners/0");
         assertThat(winner.get("measured_now").intValue()).isEqualTo(TRIALS - kept.size());
         assertThat(stored()).containsAll(kept).hasSize(TRIALS);
-        assertThat(Path.of(System.getProperty("java.io.tmpdir")))
-                .isDirectoryNotContaining("glob:**/hone-worker-" + hone.pid() + "-*");
+        assertThat(TemporaryDirectory.path()).isDirectoryNotContaining("glob:**/hone-worker-" + hone.pid() + "-*");
     }
 
     private List<String> stored() {

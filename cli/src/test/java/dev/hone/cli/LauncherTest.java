@@ -45,8 +45,14 @@ class LauncherTest {
         machine = machine.toRealPath();
         root = machine.resolve("my hone");
         bin = Files.createDirectory(machine.resolve("bin"));
-        for (String script :
-                List.of("hone", "hone-test", ".ci/run", "scripts/setup.sh", "scripts/build.sh", "scripts/launch.sh")) {
+        for (String script : List.of(
+                "hone",
+                "hone-test",
+                ".ci/run",
+                "scripts/setup.sh",
+                "scripts/build.sh",
+                "scripts/launch.sh",
+                "scripts/mvn")) {
             Files.createDirectories(root.resolve(script).getParent());
             Files.copy(Path.of("..", script), root.resolve(script), COPY_ATTRIBUTES);
         }
@@ -94,6 +100,27 @@ class LauncherTest {
         assertThat(hone("check").output()).startsWith("26 ");
         environment.put("JAVA_HOME", machine + "/jvm/a-17");
         assertThat(hone("check").output()).startsWith("25.0.3 ");
+    }
+
+    @Test
+    void mavenGetsAJdkThatCanBuildHone() throws Exception {
+        fake("mvn", "echo \"$JAVA_HOME in $PWD\"");
+        assertThat(finish(start(root.resolve("scripts/mvn"), "-Dquick", "package"))
+                        .output())
+                .isEqualTo("%s/jvm/b-25 in %s\n".formatted(machine, root));
+        assertThat(calls("mvn")).containsExactly("mvn -Dquick package");
+    }
+
+    /** One category that names a missing locale would put Java's file names in ASCII. */
+    @Test
+    void onlyTheCharacterSetOfALocaleIsPassedOn() throws Exception {
+        environment.putAll(Map.of("LANG", "C.UTF-8", "LC_TIME", "xx_XX", "LC_NUMERIC", "de_DE", "LANGUAGE", "de"));
+        fake("mvn", "env");
+        assertThat(finish(start(root.resolve("scripts/mvn")))
+                        .output()
+                        .lines()
+                        .filter(line -> line.matches("(LC_|LANG).*")))
+                .containsExactlyInAnyOrder("LANG=C", "LC_CTYPE=C.UTF-8");
     }
 
     @ParameterizedTest

@@ -1,6 +1,7 @@
 package dev.hone.results;
 
 import dev.hone.model.HoneException;
+import dev.hone.model.TemporaryDirectory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -13,6 +14,7 @@ import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteConfig.TransactionMode;
 import org.sqlite.SQLiteConnection;
 import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteJDBCLoader;
 import org.sqlite.SQLiteOpenMode;
 import org.sqlite.core.DB;
 
@@ -37,11 +39,19 @@ final class Connections {
                 original.useTransaction(_ -> {
                     Migrations.version(original, file, Migrations.SCRIPTS);
                     restore(copy, file);
+                    // The driver reports only the errors of the file that it reads, and leaves a failed copy empty.
+                    if (pages(copy) < pages(original)) {
+                        throw TemporaryDirectory.unusable("has no room for a copy of " + file);
+                    }
                 });
                 Migrations.apply(copy, file, Migrations.SCRIPTS);
                 copy.execute("PRAGMA query_only = true");
             });
         }
+    }
+
+    private static long pages(Handle handle) {
+        return handle.createQuery("PRAGMA page_count").mapTo(long.class).one();
     }
 
     private static void restore(Handle copy, Path file) {
@@ -61,11 +71,13 @@ final class Connections {
             throw HoneException.environment(file + " is a directory; name a results database, such as "
                     + file.resolve(ResultsDatabase.FILE_NAME));
         }
-        if (Files.exists(file)) {
-            refuseEarly(file);
-        } else if (!creates) {
+        if (!creates && !Files.exists(file)) {
             throw HoneException.environment(
                     "there is no results database at " + file + "; `hone autotune` makes one, and --db names another");
+        }
+        loadLibrary();
+        if (Files.exists(file)) {
+            refuseEarly(file);
         }
         SQLiteConfig config = new SQLiteConfig();
         config.enforceForeignKeys(true);
@@ -75,6 +87,18 @@ final class Connections {
             config.resetOpenMode(SQLiteOpenMode.CREATE);
         }
         return Jdbi.open(url(file), config.toProperties());
+    }
+
+    /** The driver unpacks SQLite into a temporary file, and would report a failure to do so as one of the database. */
+    private static void loadLibrary() {
+        System.setProperty("org.sqlite.tmpdir", TemporaryDirectory.path().toString());
+        try {
+            SQLiteJDBCLoader.initialize();
+        } catch (Exception error) {
+            TemporaryDirectory.check();
+            throw HoneException.environment(
+                    "cannot load SQLite from %s: %s".formatted(TemporaryDirectory.path(), error.getMessage()));
+        }
     }
 
     /**

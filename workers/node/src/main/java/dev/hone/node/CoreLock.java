@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,10 +45,13 @@ final class CoreLock implements AutoCloseable {
         channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
     }
 
-    /** Not for a virtual thread, which closing the channel would not wake. */
-    static CoreLock acquire(Path file, boolean shared) throws IOException {
+    /**
+     * Not for a virtual thread, which closing the channel would not wake. The file is asked for again if it goes during
+     * the wait, since its directory may have gone too.
+     */
+    static CoreLock acquire(Supplier<Path> file, boolean shared) throws IOException {
         while (true) {
-            CoreLock lock = new CoreLock(file);
+            CoreLock lock = new CoreLock(file.get());
             try {
                 lock.identity = lock.attributes().fileKey();
                 OPEN.add(lock);

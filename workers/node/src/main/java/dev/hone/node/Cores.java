@@ -16,14 +16,8 @@ final class Cores {
     private static final String ALLOWED = "Cpus_allowed_list:";
 
     /** In ascending order, so that no two processes wait for each other. */
-    private static final List<Path> FILES = allowed().stream()
-            .map(Cores::firstSibling)
-            .distinct()
-            .sorted()
-            .map(core -> Path.of(
-                    System.getProperty("java.io.tmpdir"),
-                    "hone-core-%s-%d.lock".formatted(System.getProperty("user.name"), core)))
-            .toList();
+    private static final List<Integer> CORES =
+            allowed().stream().map(Cores::firstSibling).distinct().sorted().toList();
 
     /** A process can hold a file lock only once, so its own workers take turns. */
     private static final ReentrantLock TURN = new ReentrantLock(true);
@@ -42,8 +36,8 @@ final class Cores {
         List<CoreLock> held = new ArrayList<>();
         TURN.lock();
         try {
-            for (Path file : FILES) {
-                held.add(CoreLock.acquire(file, shared));
+            for (int core : CORES) {
+                held.add(CoreLock.acquire(() -> UserDirectory.lock("core-" + core), shared));
             }
             return work.get();
         } catch (IOException error) {

@@ -5,15 +5,17 @@ import dev.hone.runner.driver.Card;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Keeps one user's workers off each other's GPUs. The system drops the lock of a process that ends. */
-record GpuClaim(Card card, FileChannel lock) implements AutoCloseable {
+record GpuClaim(Card card, Path file, FileChannel lock, Optional<Object> inode) implements AutoCloseable {
     /** Closing any descriptor of a file drops the process's lock on it, so one that is held is not opened again. */
     private static final Set<String> HELD = ConcurrentHashMap.newKeySet();
 
@@ -25,13 +27,14 @@ record GpuClaim(Card card, FileChannel lock) implements AutoCloseable {
 
     static Optional<GpuClaim> firstFree(List<Card> cards) {
         for (Card card : cards) {
+            Path file = UserDirectory.lock("gpu-" + card.bus());
             if (HELD.add(card.bus())) {
-                Path file = Path.of(
-                        System.getProperty("java.io.tmpdir"),
-                        "hone-gpu-%s-%s.lock".formatted(System.getProperty("user.name"), card.bus()));
                 try {
                     GpuClaim claim = new GpuClaim(
-                            card, FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE));
+                            card,
+                            file,
+                            FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+                            inode(file));
                     if (claim.lock.tryLock() != null) {
                         return Optional.of(claim);
                     }
@@ -43,6 +46,24 @@ record GpuClaim(Card card, FileChannel lock) implements AutoCloseable {
             }
         }
         return Optional.empty();
+    }
+
+    /** This claim, or a new one on its card if the system has cleared the user's directory, as a logout may. */
+    GpuClaim renewed() {
+        if (inode(file).equals(inode)) {
+            return this;
+        }
+        close();
+        return ofAny(List.of(card));
+    }
+
+    private static Optional<Object> inode(Path file) {
+        try {
+            return Optional.of(
+                    Files.readAttributes(file, BasicFileAttributes.class).fileKey());
+        } catch (IOException _) {
+            return Optional.empty();
+        }
     }
 
     @Override

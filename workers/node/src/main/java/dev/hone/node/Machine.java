@@ -11,6 +11,7 @@ import dev.hone.model.Problem;
 import dev.hone.model.Report;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
+import dev.hone.model.TemporaryDirectory;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.node.toolchain.Compiler;
@@ -104,7 +105,11 @@ public final class Machine implements AutoCloseable {
         } catch (Examination.NoReference failure) {
             reports.accept(new Report.Unjudgeable(requireNonNull(failure.getMessage())));
         } catch (IOException error) {
+            TemporaryDirectory.check();
             throw new UncheckedIOException(error);
+        } catch (UncheckedIOException error) {
+            TemporaryDirectory.check();
+            throw error;
         }
     }
 

@@ -3,6 +3,7 @@ package dev.hone.node;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Problem;
+import dev.hone.model.TemporaryDirectory;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.RequestStreams;
@@ -57,7 +58,12 @@ final class RunnerProcess implements AutoCloseable {
                         "-XX:-UsePerfData",
                         "-XX:MaxRAMPercentage=50",
                         "-XX:-CreateCoredumpOnCrash",
-                        "-XX:ErrorFile=" + crashReport,
+                        "-XX:ErrorFile=" + crashReport.toString().replace("%", "%%"),
+                        "-Djava.io.tmpdir=" + directory,
+                        "-Duser.language=en",
+                        "-Duser.country=US",
+                        "-Duser.script=",
+                        "-Duser.variant=",
                         "-Xlog:disable",
                         "-cp",
                         location(Runner.class) + File.pathSeparator + location(Problem.class),
@@ -74,10 +80,12 @@ final class RunnerProcess implements AutoCloseable {
         requests = RequestStreams.writing(process.getOutputStream());
         listener = Thread.ofPlatform().daemon().start(this::listen);
         if (!(receive(LONGEST_START) instanceof Reply.Ready)) {
-            String said = Files.readString(log).lines().findFirst().orElse("");
+            String said = new String(Files.readAllBytes(log), StandardCharsets.UTF_8)
+                    .lines()
+                    .findFirst()
+                    .orElse("");
             throw HoneException.environment(
-                    "the runner did not start: " + said
-                            + "\nIt needs libgomp.so.1 (Debian's libgomp1), and a temporary directory that allows running code.");
+                    "the runner did not start: " + said + "\nIt needs libgomp.so.1 (Debian's libgomp1).");
         }
     }
 
@@ -148,6 +156,8 @@ final class RunnerProcess implements AutoCloseable {
     private Reply crashed() throws IOException, InterruptedException {
         process.waitFor(Duration.ofSeconds(10));
         close();
+        // A write to a mapped file that finds the disk full is a crash too, and no kernel's fault.
+        TemporaryDirectory.check();
         String report = Files.exists(crashReport) ? Files.readString(crashReport, StandardCharsets.ISO_8859_1) : "";
         Matcher signal = Pattern.compile("SIG(SEGV|BUS|ILL|FPE)").matcher(report);
         String cause = !signal.find()

@@ -5,6 +5,7 @@ import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
+import dev.hone.model.TemporaryDirectory;
 import dev.hone.model.Tensor;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
@@ -62,6 +63,7 @@ final class Supervisor implements AutoCloseable {
             }
             if (reply instanceof Reply.Broken(String reason)) {
                 process.close();
+                TemporaryDirectory.checkAfter(reason);
                 throw HoneException.environment("the runner failed: " + reason);
             }
             if (isCrash(reply)) {
@@ -69,6 +71,7 @@ final class Supervisor implements AutoCloseable {
             }
             return reply;
         } catch (IOException error) {
+            TemporaryDirectory.checkAfter(error.toString());
             throw new UncheckedIOException(error);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
@@ -107,7 +110,7 @@ final class Supervisor implements AutoCloseable {
 
     /** Takes a GPU of a kind for this and every later runner, unless it has one. */
     void use(Device device) {
-        if (hasGpu()) {
+        if (keepsGpu()) {
             return;
         }
         GpuClaim taken = GpuClaim.ofAny(
@@ -118,7 +121,10 @@ final class Supervisor implements AutoCloseable {
         ask(new Request.Open(taken.card()), LONGEST_DRIVER_START);
     }
 
-    private synchronized boolean hasGpu() {
+    private synchronized boolean keepsGpu() {
+        if (claim != null && !closed) {
+            claim = claim.renewed();
+        }
         return claim != null;
     }
 

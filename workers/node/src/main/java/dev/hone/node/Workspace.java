@@ -2,6 +2,7 @@ package dev.hone.node;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.hone.model.TemporaryDirectory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -23,27 +24,33 @@ public final class Workspace implements AutoCloseable {
     private final AtomicLong names = new AtomicLong();
 
     public Workspace() {
+        removeAbandoned();
+        TemporaryDirectory.check();
         try {
-            removeAbandoned();
-            root = Files.createTempDirectory(PREFIX + ProcessHandle.current().pid() + "-");
+            root = Files.createTempDirectory(
+                    TemporaryDirectory.path(), PREFIX + ProcessHandle.current().pid() + "-");
             // The system drops this lock when the process ends. The name appears only once the lock is held.
             claim = FileChannel.open(root.resolve("claiming"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             claim.lock();
             Files.move(root.resolve("claiming"), root.resolve("claim"));
         } catch (IOException error) {
+            TemporaryDirectory.checkAfter(error.toString());
             throw new UncheckedIOException(error);
         }
     }
 
-    private static void removeAbandoned() throws IOException {
+    private static void removeAbandoned() {
         String own = PREFIX + ProcessHandle.current().pid() + "-";
-        try (DirectoryStream<Path> others =
-                Files.newDirectoryStream(Path.of(System.getProperty("java.io.tmpdir")), PREFIX + "*")) {
+        try (DirectoryStream<Path> others = Files.newDirectoryStream(TemporaryDirectory.path(), PREFIX + "*")) {
             for (Path other : others) {
-                if (!other.getFileName().toString().startsWith(own) && isAbandoned(other)) {
+                if (!other.getFileName().toString().startsWith(own)
+                        && UserDirectory.isPrivateDirectory(other)
+                        && isAbandoned(other)) {
                     remove(other);
                 }
             }
+        } catch (IOException error) {
+            LOG.debug("cannot list {}", TemporaryDirectory.path(), error);
         }
     }
 

@@ -16,7 +16,7 @@ class CoreLockTest {
 
     /** Holds a lock until its input ends. */
     static void main(String[] arguments) throws IOException {
-        try (CoreLock _ = CoreLock.acquire(Path.of(arguments[0]), true)) {
+        try (CoreLock _ = CoreLock.acquire(() -> Path.of(arguments[0]), true)) {
             System.out.println("held");
             System.in.readAllBytes();
         }
@@ -26,7 +26,7 @@ class CoreLockTest {
         return CompletableFuture.runAsync(
                 () -> {
                     try {
-                        CoreLock.acquire(file, shared).close();
+                        CoreLock.acquire(() -> file, shared).close();
                     } catch (IOException error) {
                         throw new UncheckedIOException(error);
                     }

@@ -1,6 +1,7 @@
 package dev.hone.node.bundle;
 
 import dev.hone.model.HoneException;
+import dev.hone.model.TemporaryDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,8 @@ public record JavaRuntime(Path javaHome) {
                 javaHome.resolve("bin/jlink").toString(),
                 "-J-XX:TieredStopAtLevel=1",
                 "-J-XX:+UseSerialGC",
+                "-J-XX:-UsePerfData",
+                "-J-Duser.language=en",
                 "--add-modules=" + MODULES,
                 "--no-header-files",
                 "--no-man-pages",
@@ -56,6 +59,7 @@ public record JavaRuntime(Path javaHome) {
         Process process = command.redirectErrorStream(true).start();
         String said = process.inputReader().readAllAsString();
         if (process.onExit().join().exitValue() != 0) {
+            TemporaryDirectory.checkAfter(said);
             throw HoneException.environment(failure + ": " + said.strip());
         }
         return said;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.hone.model.HoneException;
+import dev.hone.model.TemporaryDirectory;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -193,14 +194,13 @@ public final class Toolchain {
                 throw new ToolFailure("%s took more than %d minutes".formatted(name, LONGEST_RUN.toMinutes()));
             }
             String said = errors.get(index).get().strip();
-            if (STOPPED.contains(process.exitValue())
-                    || said.contains("No space left on device")
-                    || said.contains("Disk quota exceeded")) {
+            if (STOPPED.contains(process.exitValue())) {
                 throw HoneException.environment("%s was stopped (exit code %d) %s"
                         .formatted(name, process.exitValue(), said)
                         .strip());
             }
             if (process.exitValue() != 0 || said.contains("is not a recognized processor")) {
+                TemporaryDirectory.checkAfter(said);
                 throw new ToolFailure(name + ": " + said.substring(0, Math.min(said.length(), LONGEST_MESSAGE)));
             }
         }
