@@ -40,7 +40,7 @@ public final class Listings {
                               SELECT run, kernel, shape, device, 0, 0, EXISTS (
                                   SELECT 1 FROM finals JOIN trials ON trials.key = finals.trial
                                   WHERE finals.id = standings.final AND failure IS NULL)
-                              FROM standings)
+                              FROM standings WHERE NOT other_device)
                         GROUP BY run, kernel, shape, device
                         """)
                 .reduceResultSet(ArrayListMultimap.create(), (all, row, _) -> {

@@ -33,6 +33,9 @@ public final class Merge {
 
     private final Set<String> exportsTaken = new HashSet<>();
 
+    /** An export's digest covers its device's name, which may change. The source's was checked when it was opened. */
+    private final Set<String> digestsToUpdate = new HashSet<>();
+
     private Merge(Handle source, Handle target) {
         this.source = source;
         this.target = target;
@@ -54,6 +57,7 @@ public final class Merge {
             source.createQuery(TableMerge.query(rule, "*")).mapToMap().forEach(row -> offer(rule, table, row));
             rows.put(rule.table(), table.finish());
         }
+        digestsToUpdate.forEach(device -> Exports.updateDigest(target, device));
         settleProjects();
         return new Gain(
                 file, rows, Maps.filterEntries(devices, name -> !name.getKey().equals(name.getValue())));
@@ -84,6 +88,9 @@ public final class Merge {
         }
         if (rule.equals(MergeRule.EXPORTS) && fate.taken()) {
             exportsTaken.add(String.valueOf(row.get("device")));
+            if (row.get("digest") != null) {
+                digestsToUpdate.add(String.valueOf(row.get("device")));
+            }
         }
     }
 

@@ -26,7 +26,9 @@ record MergeRule(String table, List<String> identity, String rank) {
             """);
 
     static final MergeRule EXPORTS = new MergeRule(
-            "exports", List.of("device"), "(SELECT max(recorded) FROM standings WHERE device = exports.device)");
+            "exports",
+            List.of("device"),
+            "(SELECT max(recorded) FROM standings WHERE device = exports.device AND NOT other_device)");
 
     static final MergeRule EXPORT_FILES = union("export_files", "device", "path");
 
@@ -49,7 +51,7 @@ record MergeRule(String table, List<String> identity, String rank) {
             WINNERS,
             EXPORTS,
             EXPORT_FILES,
-            new MergeRule("standings", List.of("run", "kernel", "shape"), "recorded"));
+            new MergeRule("standings", List.of("run", "kernel", "shape", "device"), "recorded"));
 
     private static MergeRule union(String table, String... identity) {
         return new MergeRule(table, List.of(identity), "0");

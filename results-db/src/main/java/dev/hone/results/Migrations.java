@@ -27,15 +27,19 @@ final class Migrations {
 
     private Migrations() {}
 
-    /** Applies all that are missing or, if one fails, none. */
+    /** Applies all that are missing or, if one fails or the database is damaged, none. */
     static void apply(Handle handle, Path file, List<String> scripts) {
         handle.useTransaction(transaction -> {
             int version = version(transaction, file, scripts);
+            Integrity.checkStructure(transaction);
             if (version < scripts.size()) {
                 scripts.subList(version, scripts.size())
                         .forEach(script -> transaction.createScript(script).executeAsSeparateStatements());
                 transaction.execute("PRAGMA application_id = " + APPLICATION_ID);
                 transaction.execute("PRAGMA user_version = " + scripts.size());
+            }
+            if (scripts.equals(SCRIPTS)) {
+                Integrity.checkContents(transaction);
             }
         });
     }
@@ -47,6 +51,7 @@ final class Migrations {
         if (version < 0 || (!isHone(handle) && number(handle, "SELECT count(*) FROM sqlite_schema") + version > 0)) {
             throw HoneException.environment(file + " is another program's database; name a different file");
         }
+        Integrity.checkLength(handle, file);
         return version;
     }
 

@@ -1,19 +1,16 @@
 package dev.hone.results;
 
 import com.google.common.base.Throwables;
-import com.google.common.hash.Hashing;
 import dev.hone.model.HoneException;
 import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import java.io.Closeable;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jdbi.v3.core.Handle;
@@ -165,8 +162,7 @@ public final class ResultsDatabase implements Closeable {
     /** Stores a final's measurements, by the candidate's key, and replaces the subject's winner. */
     public void saveFinal(
             long run, Map<String, Outcome.Measured> finalists, Winner winner, String source, String mlir) {
-        String digest =
-                Hashing.sha256().hashString(source, StandardCharsets.UTF_8).toString();
+        String digest = Integrity.digest(source);
         use(handle -> handle.inTransaction(transaction -> {
             finalists.forEach((key, measured) -> transaction
                     .createUpdate("""
@@ -187,7 +183,7 @@ public final class ResultsDatabase implements Closeable {
                             INSERT OR REPLACE INTO winners
                             VALUES (:kernel, :shape, :device, (SELECT max(id) FROM finals WHERE trial = :trial), :config,
                                     :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings,
-                                    :cache, :low_ns, :high_ns, :ties, :field)
+                                    :cache, :low_ns, :high_ns, :ties, :field, :mlir_digest)
                             """)
                     .bindMethods(winner.subject())
                     .bind("trial", winner.key())
@@ -195,6 +191,7 @@ public final class ResultsDatabase implements Closeable {
                     .bind("project", winner.origin().project())
                     .bind("source", digest)
                     .bind("mlir", mlir)
+                    .bind("mlir_digest", Integrity.digest(mlir))
                     .bind("threads", winner.origin().threads())
                     .bind("trial_time_ns", winner.origin().trialTime().toNanos())
                     .bind("cache", winner.origin().cache().name())
@@ -237,18 +234,7 @@ public final class ResultsDatabase implements Closeable {
 
     public void saveExport(Export export) {
         use(handle -> handle.inTransaction(transaction -> {
-            String device = export.device().name();
-            deleteExport(device);
-            transaction.execute(
-                    "INSERT INTO exports VALUES (?, ?, ?, ?, ?)",
-                    device,
-                    Rows.json(export.device()),
-                    export.toolchain(),
-                    export.key(),
-                    export.manifest());
-            export.files()
-                    .forEach((path, contents) ->
-                            transaction.execute("INSERT INTO export_files VALUES (?, ?, ?)", device, path, contents));
+            Exports.save(transaction, export);
             return export;
         }));
     }
@@ -259,24 +245,29 @@ public final class ResultsDatabase implements Closeable {
 
     /** The last export of every device. */
     public List<Export> exports() {
-        return use(handle -> handle.inTransaction(transaction -> transaction
-                .createQuery("SELECT * FROM exports ORDER BY device")
-                .map((row, _) -> new Export(
-                        Rows.device(row),
-                        row.getString("toolchain"),
-                        row.getString("key"),
-                        row.getString("manifest"),
-                        files(row.getString("device"))))
-                .list()));
+        return use(handle -> handle.inTransaction(Exports::read));
     }
 
-    private SequencedMap<String, byte[]> files(String device) {
-        return handle.createQuery("SELECT path, contents FROM export_files WHERE device = ? ORDER BY rowid")
-                .bind(0, device)
-                .reduceResultSet(new LinkedHashMap<>(), (files, row, _) -> {
-                    files.put(row.getString("path"), row.getBytes("contents"));
-                    return files;
-                });
+    /** Whether a device's library was stored with a digest of all its files, as none was before format 8. */
+    public boolean hasDigest(Export export) {
+        return use(handle -> handle.select(
+                        "SELECT EXISTS (SELECT 1 FROM exports WHERE device = ? AND digest IS NOT NULL)",
+                        export.device().name())
+                .mapTo(boolean.class)
+                .one());
+    }
+
+    /** Whether it has a winner for a subject, current or not, or knows that the subject was pruned or left with none. */
+    public boolean accountsFor(Subject subject) {
+        return use(handle -> handle.createQuery("""
+                        SELECT (:kernel, :shape, :device) IN (
+                            SELECT kernel, shape, device FROM winners
+                            UNION SELECT kernel, shape, device FROM problems WHERE pruned OR obstacle IS NOT NULL
+                            UNION SELECT kernel, shape, device FROM standings WHERE final IS NULL)
+                        """)
+                .bindMethods(subject)
+                .mapTo(boolean.class)
+                .one());
     }
 
     synchronized <T> T use(Function<Handle, T> work) {
@@ -287,6 +278,10 @@ public final class ResultsDatabase implements Closeable {
     private static <T> T guarded(Path file, Supplier<T> work) {
         try {
             return work.get();
+        } catch (Integrity.Damage damage) {
+            throw HoneException.environment(
+                    "the results database %s is damaged: %s\nRestore it from a copy, or move it away and tune again."
+                            .formatted(file, damage.getMessage()));
         } catch (JdbiException error) {
             Throwable cause = Throwables.getRootCause(error);
             throw HoneException.environment(
@@ -302,6 +297,9 @@ public final class ResultsDatabase implements Closeable {
         }
         if (code == SQLiteErrorCode.SQLITE_READONLY.code) {
             return "Make it and its directory writable, or work on a copy.";
+        }
+        if (code == SQLiteErrorCode.SQLITE_FULL.code) {
+            return "Make room on its disk, or in the temporary directory. What it had stored is unharmed.";
         }
         return "If it is damaged, move it away or name a different file with --db.";
     }

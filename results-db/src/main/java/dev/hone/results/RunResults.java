@@ -36,7 +36,7 @@ public final class RunResults {
      */
     public void finish(long run, Device device, List<Winner> current) {
         database.use(handle -> handle.inTransaction(transaction -> {
-            transaction.execute("DELETE FROM standings WHERE run = ?", run);
+            transaction.execute("DELETE FROM standings WHERE run = ? AND NOT other_device", run);
             current.forEach(winner -> save(transaction, run, winner));
             // A winner that another process has chosen meanwhile is not out of date.
             transaction
@@ -53,10 +53,49 @@ public final class RunResults {
                     .bind("device", device.name())
                     .bind("now", now())
                     .execute();
-            transaction.execute("UPDATE standings SET hardware = ? WHERE run = ?", Rows.json(device), run);
+            transaction.execute(
+                    "UPDATE standings SET hardware = ? WHERE run = ? AND NOT other_device", Rows.json(device), run);
             return transaction.execute(
                     "UPDATE runs SET ended = ? WHERE id = ?", Instant.now().toString(), run);
         }));
+    }
+
+    /** The toolchain of the run that timed a winner, if that run recorded one. */
+    public Optional<String> toolchain(Winner winner) {
+        return database.use(handle -> handle.createQuery("""
+                        SELECT settings ->> 'toolchain'
+                        FROM winners JOIN finals ON finals.id = final JOIN runs ON runs.id = finals.run
+                        WHERE (kernel, shape, device) = (:kernel, :shape, :device)
+                        """)
+                .bindMethods(winner.subject())
+                .mapTo(String.class)
+                .findFirst());
+    }
+
+    /** Records that the latest run found a winner of another device out of date, unless that is known already. */
+    public void markOutOfDate(Subject subject) {
+        database.use(handle ->
+                handle.createUpdate("""
+                        INSERT OR IGNORE INTO standings (run, kernel, shape, device, hardware, recorded, other_device)
+                        SELECT (SELECT max(id) FROM runs), kernel, shape, device, hardware, max(:now, recorded + 1), 1
+                        FROM (SELECT * FROM standings WHERE (kernel, shape, device) = (:kernel, :shape, :device)
+                              ORDER BY recorded DESC, rowid DESC LIMIT 1)
+                        WHERE final IS NOT NULL
+                        """).bindMethods(subject).bind("now", now()).execute());
+    }
+
+    /** For each winner that a run found out of date on another device, the last result before that. */
+    public List<RunResult> outdatedBy(long run) {
+        return database.use(handle -> handle.select(SELECT.formatted("""
+                        standings.rowid IN (
+                            SELECT (SELECT own.rowid FROM standings AS own
+                                    WHERE (own.kernel, own.shape, own.device) = (lost.kernel, lost.shape, lost.device)
+                                        AND own.recorded < lost.recorded
+                                    ORDER BY own.recorded DESC LIMIT 1)
+                            FROM standings AS lost WHERE lost.run = ? AND lost.other_device)
+                        """), run)
+                .map((row, _) -> result(row))
+                .list());
     }
 
     static void save(Handle transaction, long run, Winner winner) {
@@ -65,7 +104,7 @@ public final class RunResults {
                         INSERT OR REPLACE INTO standings
                         VALUES (:run, :kernel, :shape, :device, (SELECT hardware FROM devices WHERE name = :device), :now,
                                 (SELECT max(id) FROM finals WHERE trial = :trial AND median_ns = :median_ns),
-                                :config, :threads, :cache, :low_ns, :high_ns)
+                                :config, :threads, :cache, :low_ns, :high_ns, 0)
                         """)
                 .bindMethods(winner.subject())
                 .bind("run", run)

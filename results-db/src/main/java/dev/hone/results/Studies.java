@@ -128,7 +128,7 @@ public record Studies(ResultsDatabase database) {
                 Rows.winner(row),
                 row.getString("problem"),
                 row.getLong("final"),
-                row.getString("mlir"),
+                Integrity.mlir(row),
                 row.getBoolean("exported"));
     }
 

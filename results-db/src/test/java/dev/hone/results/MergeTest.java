@@ -240,13 +240,13 @@ class MergeTest {
         Path sound = tuned("sound", DEVICE, GEMM, "b", 100);
         Path damaged = tuned("damaged", DEVICE, GEMM, "c", 100);
         try (Handle handle = Jdbi.open("jdbc:sqlite:" + damaged.toUri())) {
-            handle.execute("DELETE FROM sources");
+            handle.execute("ALTER TABLE standings ADD COLUMN note TEXT");
         }
         byte[] before = Files.readAllBytes(target);
         List<ResultsDatabase> sources =
                 Stream.of(sound, damaged).map(ResultsDatabase::snapshot).toList();
         assertThatThrownBy(() -> edit("target", database -> Merge.into(database, sources)))
-                .hasMessageContaining("FOREIGN KEY");
+                .hasMessageContaining("no column named note");
         sources.forEach(ResultsDatabase::close);
         assertThat(target).hasBinaryContent(before);
     }

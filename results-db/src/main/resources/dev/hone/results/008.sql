@@ -1,0 +1,6 @@
+-- SHA-256 of what is written out again. A row of an older format has none.
+ALTER TABLE exports ADD COLUMN digest TEXT;
+ALTER TABLE winners ADD COLUMN mlir_digest TEXT;
+
+-- Whether the run tuned for another device, and only found this one's winner out of date.
+ALTER TABLE standings ADD COLUMN other_device INTEGER NOT NULL DEFAULT 0;
