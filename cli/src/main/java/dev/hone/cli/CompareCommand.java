@@ -78,7 +78,9 @@ final class CompareCommand implements Callable<Integer> {
             if (regressions > 0) {
                 return HoneException.Fault.INPUT.exitCode();
             }
-            return comparison.count(Change.Kind.UNLIKE) > 0 ? HoneException.Fault.ENVIRONMENT.exitCode() : 0;
+            return comparison.count(Change.Kind.UNLIKE) + comparison.count(Change.Kind.INCONCLUSIVE) > 0
+                    ? HoneException.Fault.ENVIRONMENT.exitCode()
+                    : 0;
         }
     }
 

@@ -13,18 +13,14 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Writes a comparison. */
 record ComparisonReport(Terminal terminal, Comparison comparison, long regressions) {
     void print() {
         List<String> warnings = comparison.warnings();
         List<String> errors = comparison.changes().stream()
-                .filter(change -> change.kind() == Change.Kind.UNLIKE)
-                .map(change ->
-                        "results on %s are not compared with those on %s; pick a device with --device, or pass --any-device"
-                                .formatted(
-                                        conditions(change.before().orElseThrow()),
-                                        conditions(change.after().orElseThrow())))
+                .flatMap(ComparisonReport::error)
                 .distinct()
                 .toList();
         warnings.forEach(terminal::warn);
@@ -39,13 +35,34 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
         }
         table().print(terminal.out());
         long unlike = comparison.count(Change.Kind.UNLIKE);
+        long noisy = comparison.count(Change.Kind.INCONCLUSIVE);
+        String verdict = unlike + noisy == 0 ? "No regression" : "Inconclusive";
         terminal.out()
                 .printf(
-                        "%n%s from %s to %s.%s%n",
-                        regressions == 0 ? "No regression" : Terminal.count(regressions, "regression"),
+                        "%n%s from %s to %s.%s%s%n",
+                        regressions == 0 ? verdict : Terminal.count(regressions, "regression"),
                         comparison.before(),
                         comparison.after(),
+                        noisy == 0
+                                ? ""
+                                : " The noise could hide a large slowdown in " + Terminal.count(noisy, "shape") + ".",
                         unlike == 0 ? "" : " " + Terminal.count(unlike, "shape") + " could not be compared.");
+    }
+
+    private static Stream<String> error(Change change) {
+        return switch (change.kind()) {
+            case UNLIKE ->
+                Stream.of(
+                        "results on %s are not compared with those on %s; pick a device with --device, or pass --any-device"
+                                .formatted(
+                                        conditions(change.before().orElseThrow()),
+                                        conditions(change.after().orElseThrow())));
+            case INCONCLUSIVE ->
+                Stream.of(
+                        "%s: the timings are too noisy to rule out a large slowdown; tune both sides on a quieter machine or with a longer `finals_time`, or raise --threshold"
+                                .formatted(change.subject()));
+            case SAME, FASTER, SLOWER, LOST, MISSING, NEW, UNSOLVED -> Stream.empty();
+        };
     }
 
     private static String conditions(RunResult result) {

@@ -2,10 +2,12 @@ package dev.hone.cli;
 
 import static dev.hone.cli.Invocation.hone;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.hone.model.Failure;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,6 +72,66 @@ class CompareTest {
             throws IOException {
         new StoredRun(after).finalist(4, shared).won(2, nanos, 0.01).finished();
         assertThat(verdicts(exitCode)).containsExactly(verdict);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2, 1400, 0.3, 2000, 10, inconclusive, 3",
+        "2, 1000, 0.3, 2000, 10, inconclusive, 3",
+        "2, 1400, 0.01, 4000, 10, inconclusive, 3",
+        "2, 600, 0.01, 500, 10, inconclusive, 3",
+        "2, 300, 0.01, 500, 10, faster, 0",
+        "2, 1000, 0.2, 2000, 10, same, 0",
+        "2, 1400, 0.01, 4000, 60, same, 0",
+        "1, 1400, 0.3, 2000, 10, same, 0"
+    })
+    void noiseThatCouldHideALargeRegressionDoesNotPass(
+            int tile, double nanos, double reach, double shared, int threshold, String verdict, int exitCode) {
+        new StoredRun(after).finalist(4, shared).won(tile, nanos, reach).finished();
+        String out = hone("compare", before, after, "--threshold", threshold)
+                .exits(exitCode)
+                .out();
+        assertThat(out).contains(" " + verdict);
+        assertThat(out.contains("No regression")).isEqualTo(exitCode == 0);
+    }
+
+    private static Invocation tune(Path source, Path out, String target) {
+        return hone(
+                        "autotune",
+                        source,
+                        "--out",
+                        out,
+                        "--target",
+                        target,
+                        "--threads=1",
+                        "--trials=1",
+                        "--profile=quick",
+                        "--no-roofline")
+                .exits(0);
+    }
+
+    @Test
+    void aWinnerThatARunForAnotherDeviceFindsOutOfDateIsLost(@TempDir Path directory) throws IOException {
+        assumeThat(System.getProperty("os.arch")).isEqualTo("amd64");
+        Path out = directory.resolve("out");
+        Path source = directory.resolve("k.tensor");
+        Files.writeString(source, "func f(x: f32[4096]) -> f32[4096] { return x * 2 }");
+        tune(source, out, "cpu");
+        tune(source, out, "cpu:x86-64-v2");
+        before = Files.copy(out.resolve("results.db"), directory.resolve("old.db"));
+        after = out.resolve("results.db");
+        Files.writeString(source, "func f(x: f32[4096]) -> f32[4096] { return x * 3 }");
+        assertThat(tune(source, out, "cpu").err()).contains("cpu-x86-64-v2 is removed");
+
+        String lost = "cpu-x86-64-v2 .* lost";
+        assertThat(hone("compare", before, after).exits(1).out()).containsPattern(lost);
+        assertThat(hone("compare", "--db", after).exits(1).out())
+                .containsPattern(lost)
+                .contains("from %s@1 to %1$s@3".formatted(after));
+        assertThat(hone("results", "--db", after, "--json").json().findValuesAsText("shapes"))
+                .containsExactly("1", "1", "1");
+        hone("results", "merge", before, "--db", after).exits(0);
+        hone("compare", before, after, "--device", "cpu-x86-64-v2").exits(1);
     }
 
     @Test

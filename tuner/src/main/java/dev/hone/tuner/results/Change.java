@@ -15,6 +15,8 @@ public record Change(Optional<RunResult> before, Optional<RunResult> after, Kind
     public enum Kind {
         /** The times are within the noise of each other. */
         SAME,
+        /** The code has changed, and the noise could hide a large regression. */
+        INCONCLUSIVE,
         FASTER,
         SLOWER,
         /** It had a winner, and has none. */

@@ -9,8 +9,10 @@ import java.util.stream.Stream;
 
 /** Two sides' results, subject by subject. */
 public record Comparison(Side before, Side after, List<Change> changes) {
-    /** Above this ratio the noise hides so much that passing says little. */
-    private static final double LOOSE = 1.5;
+    /** A regression is large from this ratio on, or from {@link #MARGIN} above the threshold if that is more. */
+    private static final double LARGE = 1.5;
+
+    private static final double MARGIN = 0.4;
 
     /** Keeps rounding from putting a ratio past a limit that was worked out from that very ratio. */
     private static final double SLACK = 1 + 1e-9;
@@ -22,7 +24,7 @@ public record Comparison(Side before, Side after, List<Change> changes) {
      * @param anyDevice whether results of unlike devices are compared
      */
     public static Comparison of(Side before, Side after, SubjectFilter filter, double threshold, boolean anyDevice) {
-        List<RunResult> old = before.results(filter);
+        List<RunResult> old = before.resultsBefore(after, filter);
         if (old.stream().allMatch(result -> result.winner().isEmpty())) {
             throw HoneException.usage(before + " has no winner to compare with"
                     + (filter.picksAll() ? "" : " among the kernels, shapes and devices named"));
@@ -38,7 +40,7 @@ public record Comparison(Side before, Side after, List<Change> changes) {
                 before,
                 after,
                 pairs.stream()
-                        .map(pair -> isTimed(pair) ? judge(pair, Math.max(threshold, noise.of(pair))) : pair)
+                        .map(pair -> isTimed(pair) ? judge(pair, threshold, noise.of(pair)) : pair)
                         .toList());
     }
 
@@ -47,21 +49,30 @@ public record Comparison(Side before, Side after, List<Change> changes) {
     }
 
     /** A change counts if the two intervals are further apart than the machine's speed may have moved. */
-    private static Change judge(Change pair, double allowance) {
+    private static Change judge(Change pair, double threshold, double noise) {
         RunResult.Best old = pair.oldWinner().orElseThrow();
         RunResult.Best now = pair.newWinner().orElseThrow();
-        boolean rose = now.medianNanos() >= old.medianNanos();
-        RunResult.Best slow = rose ? now : old;
-        RunResult.Best fast = rose ? old : now;
-        double limit = allowance
-                * (fast.interval().high() / fast.medianNanos())
+        double allowance = Math.max(threshold, Math.min(noise, Noise.MOST));
+        double rise = allowance * reach(old, now);
+        double fall = allowance * reach(now, old);
+        double ratio = now.medianNanos() / old.medianNanos();
+        double large = Math.max(LARGE, threshold + MARGIN);
+        Change.Kind kind;
+        if (ratio > rise * SLACK) {
+            kind = Change.Kind.SLOWER;
+        } else if (1 / ratio > fall * SLACK) {
+            // A machine that became faster by more than the allowance can make slower code look like a gain.
+            kind = !pair.isSameCode() && ratio * noise >= large ? Change.Kind.INCONCLUSIVE : Change.Kind.FASTER;
+        } else {
+            kind = !pair.isSameCode() && Math.max(rise, fall) >= large ? Change.Kind.INCONCLUSIVE : Change.Kind.SAME;
+        }
+        return new Change(pair.before(), pair.after(), kind, OptionalDouble.of(ratio >= 1 ? rise : 1 / fall));
+    }
+
+    /** The ratio of the medians at which the faster one's interval touches the slower one's. */
+    private static double reach(RunResult.Best fast, RunResult.Best slow) {
+        return (fast.interval().high() / fast.medianNanos())
                 * (slow.medianNanos() / slow.interval().low());
-        Change.Kind direction = rose ? Change.Kind.SLOWER : Change.Kind.FASTER;
-        return new Change(
-                pair.before(),
-                pair.after(),
-                slow.medianNanos() / fast.medianNanos() > limit * SLACK ? direction : Change.Kind.SAME,
-                OptionalDouble.of(rose ? limit : 1 / limit));
     }
 
     public long count(Change.Kind kind) {
@@ -79,7 +90,6 @@ public record Comparison(Side before, Side after, List<Change> changes) {
     }
 
     private static Stream<String> warnings(Change change) {
-        double limit = change.limit().orElse(1);
         double ratio = change.ratio().orElse(1);
         if (change.isSameCode() && Math.max(ratio, 1 / ratio) > Noise.MOST) {
             return Stream.of(String.format(
@@ -87,13 +97,6 @@ public record Comparison(Side before, Side after, List<Change> changes) {
                     "%s: the same code took %.2f times as long, so it is the machine or its load that has changed",
                     change.subject(),
                     ratio));
-        }
-        if (change.kind() == Change.Kind.SAME && !change.isSameCode() && Math.max(limit, 1 / limit) > LOOSE) {
-            return Stream.of(String.format(
-                    Locale.ROOT,
-                    "%s: a change by a factor of up to %.2f would have passed",
-                    change.subject(),
-                    Math.max(limit, 1 / limit)));
         }
         return Stream.empty();
     }

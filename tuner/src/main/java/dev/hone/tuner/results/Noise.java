@@ -38,19 +38,18 @@ final class Noise {
         }
     }
 
+    /** Not yet limited to {@link #MOST}. */
     double of(Change pair) {
         RunResult.Best old = pair.oldWinner().orElseThrow();
         RunResult.Best now = pair.newWinner().orElseThrow();
         List<Double> shared = shifts.get(device(pair));
-        return Math.min(
-                MOST,
-                DoubleStream.of(
-                                drift(before.store().paces(old)),
-                                drift(after.store().paces(now)),
-                                shared.isEmpty() ? 1 : Quantiles.median().compute(shared),
-                                pair.isSameCode() ? apart(old.medianNanos(), now.medianNanos()) : 1)
-                        .max()
-                        .orElseThrow());
+        return DoubleStream.of(
+                        drift(before.store().paces(old)),
+                        drift(after.store().paces(now)),
+                        shared.isEmpty() ? 1 : Quantiles.median().compute(shared),
+                        pair.isSameCode() ? apart(old.medianNanos(), now.medianNanos()) : 1)
+                .max()
+                .orElseThrow();
     }
 
     /** From the 10th percentile to the 90th, so that one disturbed trial does not decide. */

@@ -5,10 +5,12 @@ import dev.hone.results.Listings;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResult;
 import dev.hone.results.RunResults;
+import dev.hone.results.Subject;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One run, or a database as it stands, to be listed or to be one side of a comparison.
@@ -66,6 +68,18 @@ public record Side(ResultsDatabase database, Optional<Listings.Run> run) {
         return run.map(own -> store().of(own.id())).orElseGet(store()::latest).stream()
                 .filter(result -> filter.test(result.subject()))
                 .toList();
+    }
+
+    /** With the winners of other devices that a later run of the same database found out of date. */
+    List<RunResult> resultsBefore(Side later, SubjectFilter filter) {
+        List<RunResult> own = results(filter);
+        if (run.isEmpty() || later.run.isEmpty() || !database.equals(later.database)) {
+            return own;
+        }
+        Set<Subject> present = own.stream().map(RunResult::subject).collect(Collectors.toSet());
+        Stream<RunResult> outdated = store().outdatedBy(later.run.get().id()).stream()
+                .filter(result -> filter.test(result.subject()) && !present.contains(result.subject()));
+        return Stream.concat(own.stream(), outdated).toList();
     }
 
     /** With only the work that the filter picks. */
