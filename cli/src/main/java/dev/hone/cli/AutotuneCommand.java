@@ -20,7 +20,6 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Durations;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
-import dev.hone.tuner.report.HtmlReport;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.Optional;
@@ -111,7 +110,7 @@ final class AutotuneCommand implements Callable<Integer> {
                         library,
                         !search.noRoofline);
                 Summary summary = Coordinator.run(brief, terms, local, stage, () -> System.nanoTime() - start, display);
-                HtmlReport.write(database, output.directory);
+                output.writeReport(database, terminal);
                 return summary;
             }
         };

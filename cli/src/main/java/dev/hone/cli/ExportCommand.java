@@ -11,6 +11,7 @@ import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.campaign.Relink;
 import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.export.Reissue;
+import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.report.HtmlReport;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,6 +39,11 @@ final class ExportCommand implements Callable<Integer> {
                     "Export libNAME.so, NAME.h and so on, with functions NAME_KERNEL. Default: the name that it was tuned under.")
     @Nullable
     String name;
+
+    @Option(
+            names = "--prune",
+            description = "Drop from --out the kernels, shapes and devices that the database does not have.")
+    boolean prune;
 
     @Mixin
     Terminal terminal;
@@ -70,9 +76,10 @@ final class ExportCommand implements Callable<Integer> {
     }
 
     private int write(ResultsDatabase results, Reissue reissue, Optional<LibraryName> wanted) {
-        Reissue.Written written = reissue.write(out, wanted);
+        Reissue.Written written = reissue.write(out, wanted, prune, Optional.of(HtmlReport.page(results)));
         written.warnings().forEach(terminal::warn);
-        Path report = HtmlReport.write(results, out);
+        Path report = written.report().orElseThrow();
+        ReportFile.caution(report).ifPresent(terminal::warn);
         if (terminal.json) {
             terminal.print(json(written).put("report", report.toString()));
         } else {

@@ -8,7 +8,6 @@ import dev.hone.tuner.bundle.Transcript;
 import dev.hone.tuner.campaign.Relink;
 import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.project.Project;
-import dev.hone.tuner.report.HtmlReport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +57,7 @@ final class ImportCommand implements Callable<Integer> {
             if (!summary.standings().isEmpty()) {
                 summary = summary.plus(Relink.publish(toolchain, database, result.device(), output.directory));
             }
-            HtmlReport.write(database, output.directory);
+            output.writeReport(database, terminal);
         }
         terminal.err()
                 .printf("%s of %s: %s%n", result.device().name(), file, Terminal.count(result.records(), "new record"));

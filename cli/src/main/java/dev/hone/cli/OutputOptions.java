@@ -1,7 +1,10 @@
 package dev.hone.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.io.MoreFiles;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.report.HtmlReport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,12 +22,20 @@ final class OutputOptions {
     @Nullable
     Path file;
 
+    private @Nullable Path report;
+
     Path database() {
         return file == null ? directory.resolve(ResultsDatabase.FILE_NAME) : file;
     }
 
+    /** Where {@link #writeReport} put it. */
     Path report() {
-        return directory.resolve(HtmlReport.FILE_NAME);
+        return requireNonNull(report);
+    }
+
+    void writeReport(ResultsDatabase results, Terminal terminal) {
+        report = HtmlReport.write(results, directory);
+        ReportFile.caution(report).ifPresent(terminal::warn);
     }
 
     /** Creates the directory and the database if need be. */

@@ -1,10 +1,11 @@
 package dev.hone.cli;
 
+import com.google.common.io.MoreFiles;
 import dev.hone.model.HoneException;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.export.ExportFolder;
+import dev.hone.tuner.export.ReportFile;
+import dev.hone.tuner.output.StagedFile;
 import dev.hone.tuner.report.Format;
-import dev.hone.tuner.report.HtmlReport;
 import dev.hone.tuner.report.Reporter;
 import dev.hone.tuner.results.SubjectFilter;
 import java.io.IOException;
@@ -55,7 +56,10 @@ final class ReportCommand implements Callable<Integer> {
         if (output == null && (format != null || terminal.json)) {
             reporter.write(chosen, terminal.out());
         } else {
-            save(reporter, chosen, output == null ? database.file.resolveSibling(HtmlReport.FILE_NAME) : output);
+            StringWriter text = new StringWriter();
+            reporter.write(chosen, text);
+            byte[] contents = text.toString().getBytes(StandardCharsets.UTF_8);
+            terminal.err().println("The report is " + (output == null ? saveBeside(contents) : save(contents, output)));
         }
         return 0;
     }
@@ -72,18 +76,28 @@ final class ReportCommand implements Callable<Integer> {
         }
     }
 
-    private void save(Reporter reporter, Format chosen, Path file) throws IOException {
+    private Path saveBeside(byte[] page) {
+        Path file = ReportFile.write(database.file.resolveSibling(""), page);
+        ReportFile.caution(file).ifPresent(terminal::warn);
+        return file;
+    }
+
+    /** The user has named the file, so it is replaced whoever wrote it. */
+    private Path save(byte[] contents, Path file) throws IOException {
         boolean exists = Files.exists(file);
         if (exists && (!Files.isRegularFile(file) || Files.isSameFile(file, database.file))) {
             throw HoneException.usage(
                     file + " is " + (Files.isRegularFile(file) ? "the database" : "not an ordinary file")
                             + "; give --output another name");
         }
-        StringWriter text = new StringWriter();
-        reporter.write(chosen, text);
-        ExportFolder.replace(
-                exists ? file.toRealPath() : file.toAbsolutePath(),
-                text.toString().getBytes(StandardCharsets.UTF_8));
-        terminal.err().println("The report is " + file);
+        MoreFiles.createParentDirectories(file);
+        try (StagedFile staged = new StagedFile(exists ? file.toRealPath() : file)) {
+            staged.write(contents);
+            staged.commit();
+        }
+        if (file.endsWith(ReportFile.NAME)) {
+            ReportFile.adopt(file.resolveSibling(""), contents);
+        }
+        return file;
     }
 }

@@ -1,10 +1,10 @@
 package dev.hone.cli;
 
+import static dev.hone.cli.Format7.digests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.hash.Hashing;
 import com.google.common.io.Resources;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -253,20 +252,6 @@ class ExportTest {
             results.saveExport(new Export(export.device(), export.toolchain(), export.key(), export.manifest(), files));
         }
         return copy;
-    }
-
-    /** Of every file but a database. */
-    private static Map<Path, String> digests(Path root) throws IOException {
-        Map<Path, String> digests = new TreeMap<>();
-        try (Stream<Path> files = Files.walk(root)) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                digests.put(
-                        root.relativize(file),
-                        Hashing.sha256().hashBytes(Files.readAllBytes(file)).toString());
-            }
-        }
-        digests.remove(Path.of("results.db"));
-        return digests;
     }
 
     @Test

@@ -1,11 +1,11 @@
 package dev.hone.tuner.bundle;
 
+import dev.hone.tuner.output.StagedFile;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.Deflater;
@@ -21,16 +21,15 @@ final class Archive implements AutoCloseable {
     private static final int EXECUTABLE = 0100755;
 
     private final Path file;
-    private final Path partial;
+    private final StagedFile staged;
     private final TarArchiveOutputStream tar;
 
     Archive(Path file) throws IOException {
         this.file = file;
         Files.createDirectories(file.toAbsolutePath().resolveSibling(""));
-        partial = file.resolveSibling(
-                file.getFileName() + "." + ProcessHandle.current().pid() + ".part");
+        staged = new StagedFile(file);
         tar = new TarArchiveOutputStream(
-                new GZIPOutputStream(new BufferedOutputStream(Files.newOutputStream(partial)), 1 << 16), "UTF-8");
+                new GZIPOutputStream(new BufferedOutputStream(Files.newOutputStream(staged.path())), 1 << 16), "UTF-8");
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
     }
 
@@ -85,13 +84,13 @@ final class Archive implements AutoCloseable {
 
     void commit() throws IOException {
         tar.close();
-        Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        staged.commit();
     }
 
     @Override
     public void close() throws IOException {
-        try (tar) {
-            Files.deleteIfExists(partial);
+        try (staged) {
+            tar.close();
         }
     }
 }

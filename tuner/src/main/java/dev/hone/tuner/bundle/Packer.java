@@ -173,6 +173,7 @@ public final class Packer {
                 gauges,
                 precompiler.finish());
         Files.write(scratch.resolve(Cargo.FILE_NAME), Json.MAPPER.writeValueAsBytes(cargo));
+        Checksums.write(scratch, precompiler.files());
         return scratch;
     }
 
@@ -180,6 +181,7 @@ public final class Packer {
     public String write(Path file, Kit kit) throws IOException {
         try (Archive archive = new Archive(file)) {
             archive.add(Cargo.FILE_NAME, stage().resolve(Cargo.FILE_NAME));
+            archive.add(Checksums.FILE_NAME, scratch.resolve(Checksums.FILE_NAME));
             for (String name : precompiler.files()) {
                 archive.add(name, scratch.resolve(name));
             }

@@ -52,6 +52,7 @@ public final class Session implements AutoCloseable {
     /** Refuses a machine that cannot run the bundle, before the file is touched. */
     public Session(Path bundle, Path file, Map<String, String> environment, Consumer<String> notes) throws IOException {
         this.notes = notes;
+        Checksums.verify(bundle);
         cargo = Json.MAPPER.readValue(Files.readAllBytes(bundle.resolve(Cargo.FILE_NAME)), Cargo.class);
         Prebuilt builder = new Prebuilt(bundle, cargo.kernels(), environment);
         device = cargo.platform().discover(builder, cargo.origin().threads());

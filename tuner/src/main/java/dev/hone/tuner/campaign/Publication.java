@@ -10,6 +10,7 @@ import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
 import dev.hone.results.StoredTrial;
+import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.export.Entrant;
@@ -19,6 +20,7 @@ import dev.hone.tuner.export.LibraryFiles;
 import dev.hone.tuner.export.Withdrawal;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,15 +30,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Has the current winners linked and checked, and only then replaces the export. */
 final class Publication implements Task {
     /**
-     * @param directory where the export is written, beside being stored
+     * @param folder where the export is written, beside being stored
      * @param checks whether whoever does the job also runs the library
      */
-    record Terms(LibraryName name, Optional<Path> directory, boolean checks, Duration timeout) {}
+    record Terms(LibraryName name, Optional<ExportFolder> folder, boolean checks, Duration timeout) {}
 
     private final String device;
     private final CurrentWinners current;
@@ -50,6 +53,7 @@ final class Publication implements Task {
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private final Losses losses = new Losses(0);
+    private final Set<Subject> hadWinners;
     private Set<String> seen;
     private boolean linking;
     private boolean done;
@@ -64,7 +68,8 @@ final class Publication implements Task {
                 winners -> new RunResults(brief.database()).finish(run, target.device(), winners),
                 new Terms(
                         brief.name(),
-                        Optional.of(brief.directory()),
+                        Optional.of(new ExportFolder(
+                                brief.database(), brief.directory(), subject -> isPruned(subject, brief, target))),
                         true,
                         brief.settings().profile().timeout()));
     }
@@ -85,10 +90,21 @@ final class Publication implements Task {
         this.target = target;
         this.database = database;
         seen = storedWinners();
+        hadWinners = database.winners(device).stream().map(Winner::subject).collect(Collectors.toSet());
         entrants = new ArrayList<>(current.on(target, warnings::add));
         this.run = run;
         this.conclusion = conclusion;
         this.terms = terms;
+    }
+
+    /** By the rule of {@link Campaign#prune}, for a winner that only the export has. */
+    private static boolean isPruned(Subject subject, Brief brief, Target target) {
+        return brief.prunes()
+                && subject.device().equals(target.device().name())
+                && brief.project().kernels().stream()
+                        .filter(kernel -> kernel.name().equals(subject.kernel()))
+                        .flatMap(kernel -> kernel.shapes().stream())
+                        .noneMatch(shape -> shape.toString().equals(subject.shape()));
     }
 
     @Override
@@ -184,35 +200,57 @@ final class Publication implements Task {
     }
 
     private void publish(Export export) {
+        terms.folder().ifPresent(ExportFolder::adopt);
         database.saveExport(export);
-        finish();
-        terms.directory().ifPresent(directory -> {
-            libraries.add(ExportFolder.library(directory, export));
-            warnings.addAll(ExportFolder.cautions(directory, export));
+        conclude();
+        inFolder(folder -> {
+            write(folder);
+            libraries.add(folder.library(export));
+            warnings.addAll(folder.cautions(export));
         });
     }
 
     /** A library that failed its check replaces nothing. Otherwise no winner is current, and none may stay exported. */
     private void finishEmpty() {
+        conclude();
         Optional<Export> last = stored();
-        if (last.isPresent() && terms.directory().isPresent()) {
-            Path directory = terms.directory().get();
-            warnings.add(
-                    errors.isEmpty()
-                            ? new Withdrawal(database, directory).of(last.get(), "none of its winners is current")
-                            : directory.resolve(device)
-                                    + " still holds the library of an earlier run, which may be of another source");
-        }
-        finish();
+        boolean failed = !errors.isEmpty();
+        inFolder(folder -> {
+            if (last.isPresent() && !failed) {
+                warnings.addAll(
+                        new Withdrawal(database, folder.directory()).of(last.get(), "none of its winners is current"));
+                return;
+            }
+            if (Files.exists(
+                    folder.directory().resolve(device).resolve(terms.name().shared()))) {
+                warnings.add(folder.directory().resolve(device)
+                        + " still holds the library of an earlier run, which may be of another source");
+            }
+            if (last.isPresent()) {
+                write(folder);
+            }
+        });
     }
 
-    private void finish() {
+    private void conclude() {
         conclusion.accept(entrants.stream().map(Entrant::winner).toList());
-        List<Export> exports = database.exports();
-        if (!exports.isEmpty()) {
-            terms.directory().ifPresent(directory -> ExportFolder.write(directory, exports));
-        }
         done = true;
+    }
+
+    /** A stored winner that is left out has a warning or an error of its own, and a pruned one was meant to go. */
+    private void write(ExportFolder folder) {
+        warnings.addAll(folder.write(UnaryOperator.identity(), Optional.empty())
+                .warnings(subject ->
+                        hadWinners.contains(subject) || folder.prunes().test(subject)));
+    }
+
+    /** A folder that is refused does not end the run: other devices go on, and the results are shown. */
+    private void inFolder(Consumer<ExportFolder> work) {
+        try {
+            terms.folder().ifPresent(work);
+        } catch (HoneException refusal) {
+            errors.add(refusal);
+        }
     }
 
     private Optional<Export> stored() {

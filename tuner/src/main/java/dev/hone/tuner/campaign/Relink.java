@@ -14,6 +14,7 @@ import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.export.CurrentWinners;
+import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.LibraryFiles;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
@@ -65,7 +66,10 @@ public final class Relink {
                 Suppliers.memoize(() -> database.startRun(Map.of("device", device.description()))),
                 _ -> {},
                 new Publication.Terms(
-                        name, directory, checks, Profile.defaults().timeout()));
+                        name,
+                        directory.map(path -> new ExportFolder(database, path, _ -> false)),
+                        checks,
+                        Profile.defaults().timeout()));
         if (checks) {
             try (Machine machine = new Machine(toolchain, device)) {
                 finish(publication, job -> machine.perform(job, publication::accept));

@@ -1,6 +1,7 @@
 package dev.hone.tuner.export;
 
 import dev.hone.frontend.source.Source;
+import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.results.Export;
@@ -72,6 +73,11 @@ public final class CurrentWinners {
                 .map(entrant -> entrant.winner().key())
                 .collect(Collectors.toSet())
                 .containsAll(Manifest.keys(export));
+    }
+
+    boolean holds(Winner winner, Device device, String toolchain) {
+        return entrant(winner, new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO))
+                .isPresent();
     }
 
     /** One project cannot have both {@code x} and {@code x_shapes}, but two can. */

@@ -43,6 +43,12 @@ public final class LibraryFiles {
         return files;
     }
 
+    /** Of the files that {@link #of} gives and that are written out. */
+    static List<String> names(LibraryName name) {
+        return List.of(
+                name.shared(), name.archive(), name.header(), name.python(), name + ".pc", name + "Config.cmake");
+    }
+
     /** Every template also gets the library's names, and what it depends on. */
     static byte[] fill(String template, Api api, Device device, Map<String, ?> own) {
         Map<String, Object> common = Map.of(

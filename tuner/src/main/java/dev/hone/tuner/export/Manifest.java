@@ -3,8 +3,8 @@ package dev.hone.tuner.export;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.LibraryName;
@@ -21,9 +21,13 @@ import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Writes {@code manifest.json}. */
+/** Writes and reads {@code manifest.json}. */
 public final class Manifest {
+    static final String FILE_NAME = "manifest.json";
+
     /** Goes up only when a reader of the last format would be misled. Fields may be added within one. */
     private static final int FORMAT = 1;
 
@@ -151,10 +155,35 @@ public final class Manifest {
                 entry.path("kernel").asText(), shape, entry.path("device").asText());
     }
 
-    static String of(List<Export> exports) {
+    static LibraryName libraryName(ObjectNode entry) {
+        return new LibraryName(entry.path("library").asText().replaceAll("^.*/lib|\\.so$", ""));
+    }
+
+    /** The entries of a file, if it is a manifest laid out as Hone writes one. */
+    static Optional<List<ObjectNode>> parse(byte[] file) {
+        try {
+            List<ObjectNode> entries = JSON.readTree(file)
+                    .path("winners")
+                    .valueStream()
+                    .filter(Manifest::isInsideItsFolder)
+                    .map(ObjectNode.class::cast)
+                    .toList();
+            return Optional.of(entries).filter(_ -> of(entries).equals(new String(file, StandardCharsets.UTF_8)));
+        } catch (IOException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static boolean isInsideItsFolder(JsonNode entry) {
+        return Stream.of("library", "mlir")
+                .map(field -> entry.path(field).asText())
+                .allMatch(path -> ExportFolder.isPlain(path)
+                        && path.startsWith(entry.path("device").asText() + "/"));
+    }
+
+    static String of(List<ObjectNode> entries) {
         ObjectNode manifest = JSON.createObjectNode().put("format", FORMAT);
-        ArrayNode winners = manifest.putArray("winners");
-        exports.forEach(export -> winners.addAll(entries(export)));
+        manifest.putArray("winners").addAll(entries);
         return manifest.toPrettyString() + "\n";
     }
 }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 /** Writes the stored libraries out again. Sources are read only to tell the user of those that have changed. */
 public final class Reissue {
     /** The libraries are the shared one of each device. */
-    public record Written(List<Path> libraries, List<Subject> stale, List<String> warnings) {}
+    public record Written(List<Path> libraries, List<Subject> stale, List<String> warnings, Optional<Path> report) {}
 
     private final ResultsDatabase database;
     private final Supplier<Toolchain> toolchain;
@@ -65,7 +65,12 @@ public final class Reissue {
         return Devices.fingerprint(toolchain.get(), device);
     }
 
+    /** With no report, and giving up no winner that the database does not know. */
     public Written write(Path directory, Optional<LibraryName> name) {
+        return write(directory, name, false, Optional.empty());
+    }
+
+    public Written write(Path directory, Optional<LibraryName> name, boolean prunes, Optional<byte[]> report) {
         if (audits.isEmpty()) {
             throw HoneException.input(
                     database.file()
@@ -73,23 +78,28 @@ public final class Reissue {
                                     ? " has no winner to export; `hone autotune` finds some"
                                     : " has no library, and none could be linked from its winners; run `hone autotune` with it"));
         }
+        List<String> warnings = new ArrayList<>();
+        OlderExports older = new OlderExports(database, toolchain);
+        audits.forEach(audit -> older.verify(audit.export()).ifPresent(warnings::add));
         List<Export> exports = audits.stream()
                 .map(Audit::export)
                 .map(export -> name.map(other -> LibraryFiles.renamed(export, other, toolchain))
                         .orElse(export))
                 .toList();
-        ExportFolder.write(directory, exports);
-        List<String> warnings = new ArrayList<>();
+        ExportFolder folder = new ExportFolder(database, directory, _ -> prunes);
+        ExportFolder.Result result = folder.write(_ -> exports, report);
         audits.forEach(audit -> warnings.addAll(audit.warnings()));
-        exports.forEach(export -> warnings.addAll(ExportFolder.cautions(directory, export)));
+        exports.forEach(export -> warnings.addAll(folder.cautions(export)));
+        // A winner that the library lacks has a warning already.
+        warnings.addAll(result.warnings(subject -> database.winners(subject.device()).stream()
+                .anyMatch(winner -> winner.subject().equals(subject))));
         unlinked.forEach(device -> warnings.add(
                 "the winners for %s are not exported: they were never linked or have been withdrawn, and their sources or their toolchain are not at hand"
                         .formatted(device.name())));
         return new Written(
-                exports.stream()
-                        .map(export -> ExportFolder.library(directory, export))
-                        .toList(),
+                exports.stream().map(folder::library).toList(),
                 audits.stream().flatMap(audit -> audit.stale().stream()).toList(),
-                warnings.stream().distinct().toList());
+                warnings.stream().distinct().toList(),
+                result.report());
     }
 }

@@ -5,12 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.Hashing;
 import com.samskivert.mustache.Escapers;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.export.ExportFolder;
+import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.template.Templates;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
-import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -20,8 +19,6 @@ import java.util.Properties;
 
 /** The report as one page that needs no other file. Its policy lets no script run but its own, and nothing load. */
 public final class HtmlReport {
-    public static final String FILE_NAME = "report.html";
-
     private static final String CHARTS_PROPERTIES = "/META-INF/maven/org.webjars.npm/chart.js/pom.properties";
     private static final List<String> SCRIPTS = List.of("units.js", "charts.js", "table.js", "page.js");
     private static final Templates TEMPLATES = new Templates(HtmlReport.class, Escapers.HTML);
@@ -30,15 +27,13 @@ public final class HtmlReport {
 
     /** Of the whole database, into a directory. Returns the file, which is left alone if it is right already. */
     public static Path write(ResultsDatabase database, Path directory) {
-        Path file = directory.resolve(FILE_NAME);
+        return ReportFile.write(directory, page(database));
+    }
+
+    public static byte[] page(ResultsDatabase database) {
         StringWriter page = new StringWriter();
         new Reporter(database, _ -> true).write(Format.HTML, page);
-        try {
-            ExportFolder.replace(file.toAbsolutePath(), page.toString().getBytes(UTF_8));
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
-        return file;
+        return page.toString().getBytes(UTF_8);
     }
 
     static void write(List<Chapter> chapters, Writer out) throws IOException {

@@ -130,6 +130,24 @@ class PublicationTest extends CampaignFixture {
         assertThat(library()).exists();
     }
 
+    @Test
+    void anEmptiedDatabaseDropsNoKernelFromTheExport() throws IOException {
+        write(
+                SCALE.formatted(3) + SCALE.formatted(4).replace("scale", "other"),
+                "[kernels.scale]\nshapes = [{ N = 1000 }]\n[kernels.other]\nshapes = [{ N = 8 }]");
+        tune(1);
+        byte[] whole = Files.readAllBytes(library());
+        Files.write(directory.resolve("results.db"), new byte[0]);
+        Summary summary = tune(1, "scale");
+        assertThat(summary.errors()).singleElement().asString().contains("other N=8 on");
+        assertThat(summary.libraries()).isEmpty();
+        assertThat(library()).hasBinaryContent(whole);
+        assertThat(exported()).hasSize(2);
+
+        assertThat(tune(1, "other").libraries()).containsExactly(library());
+        assertThat(exported()).hasSize(2);
+    }
+
     /** The names of the MLIR files that the manifest lists. */
     private List<String> exported() throws IOException {
         return manifest().findValuesAsText("mlir").stream()
