@@ -25,8 +25,16 @@ import picocli.CommandLine.Parameters;
 final class ReplayCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "FILE",
-            description = "A .csv or .csv.gz file with a column for each parameter, and one named time or time_ms.")
+            description =
+                    "A CSV file with a column for each parameter and one named time or time_ms, a Kernel Tuner cache file, or a T4 results file. It may be gzipped.")
     Path file;
+
+    @Option(
+            names = "--parameters",
+            paramLabel = "NAME",
+            split = ",",
+            description = "The columns of a CSV FILE that are parameters. Default: all but indices and measurements.")
+    List<String> parameters = new ArrayList<>();
 
     @Option(names = "--strategy", paramLabel = "NAME", description = "One of ${COMPLETION-CANDIDATES}. Default: auto.")
     Strategy strategy = Strategy.AUTO;
@@ -53,10 +61,10 @@ final class ReplayCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         requirePositive("--trials", trials);
         requirePositive("--seeds", seeds);
-        Recording recording = Recording.read(file);
+        Recording recording = Recording.read(file, parameters, terminal::warn);
         List<Recording> related = new ArrayList<>();
         for (Path other : from) {
-            related.add(Recording.read(other));
+            related.add(Recording.read(other, List.of(), terminal::warn));
         }
         Replay replay = new Replay(strategy, trials);
         List<Verdict> verdicts = IntStream.range(0, seeds)

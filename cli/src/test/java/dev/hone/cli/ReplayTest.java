@@ -65,7 +65,14 @@ class ReplayTest {
             a,time                    | needs a header, and then a row
             a,speed/1,2               | :1: the first row must name the parameters and one column of times
             a,a,time/1,2,3            | :1: the first row must name the columns, and it has `a` twice
-            ,a,time/0,1,2             | :1: column 1 has no name
+            ,time/32,2/64,1           | :1: no column is a parameter; one with no name is taken for an index
+            ,a,time/0,1,2/1,1,3       | :3: this configuration is on line 2 too
+            a,time,compile_time/1,2,7/1,3,8 | :3: this configuration is on line 2 too; left out as indices or measurements
+            a,time/1,2 ms             | :2: `2 ms` is not a time
+            {"winners": []}           | is JSON, but neither a cache file of Kernel Tuner nor a T4 results file
+            [{"a": 1, "time": 2}]     | is JSON, but neither a cache file of Kernel Tuner nor a T4 results file
+            {"results": [/{"a" 1}]}   | :2: this is not valid JSON
+            {"results": [{"a": 1}]}   | result 1 has no `configuration`
             a,time/1,2//2             | :4: this row has 1 cells, and the header has 2
             a,time/1,2/,3             | :3: `a` has no value
             a,time/1,2/2,3/1,4        | :4: this configuration is on line 2 too
@@ -77,6 +84,19 @@ class ReplayTest {
     void namesWhatIsWrongWithAFile(String lines, String message) throws IOException {
         assertThat(hone("replay", write(lines.replace('/', '\n'))).exits(1).err())
                 .contains(message);
+    }
+
+    @Test
+    void saysWhichColumnsItLeavesOutAndLetsThemBeChosen() throws IOException {
+        Path file = write(",block,time,registers\n0,32,2,40\n1,64,1,40\n");
+        Invocation found = hone("replay", file).exits(0);
+        assertThat(found.out()).contains("2 configurations of block, with");
+        assertThat(found.err()).contains("left out as indices or measurements: `registers`. To choose");
+        Invocation chosen =
+                hone("replay", file, "--parameters", "block,registers").exits(0);
+        assertThat(chosen.out()).contains("2 configurations of block, registers, with");
+        assertThat(chosen.err()).isEmpty();
+        assertThat(hone("replay", file, "--parameters", "tile").exits(2).err()).contains("--parameters names `tile`");
     }
 
     @Test

@@ -6,17 +6,13 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.dataformat.csv.CsvFactory;
 import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 import dev.hone.model.HoneException;
-import java.io.CharConversionException;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
+import java.util.Map;
 
 /** Reads a table whose cells are separated by commas, semicolons or tabs. */
 final class CsvRows {
@@ -28,9 +24,12 @@ final class CsvRows {
     private CsvRows() {}
 
     /** Leaves out rows that are blank. The separator is the one that cuts the first row into most cells. */
-    static List<Row> read(Path file) throws IOException {
+    static List<Row> read(Path file, InputStream input) throws IOException {
+        byte[] bytes = input.readNBytes(MOST_BYTES + 1);
+        if (bytes.length > MOST_BYTES) {
+            throw HoneException.input("%s holds more than %d MiB of text".formatted(file, MOST_BYTES >> 20));
+        }
         try {
-            byte[] bytes = bytes(file);
             char separator = ',';
             for (char other : new char[] {';', '\t'}) {
                 if (width(bytes, other) > width(bytes, separator)) {
@@ -38,28 +37,8 @@ final class CsvRows {
                 }
             }
             return rows(bytes, separator, Integer.MAX_VALUE);
-        } catch (ZipException | EOFException _) {
-            throw HoneException.input(file + " is not a whole gzip file, though its name ends in .gz");
-        } catch (CharConversionException _) {
-            throw HoneException.input(
-                    file + " is not UTF-8 text; save it as UTF-8, or name it .gz if it is compressed");
         } catch (JsonProcessingException error) {
             throw HoneException.input(file + " is not valid CSV: " + error.getOriginalMessage());
-        }
-    }
-
-    private static byte[] bytes(Path file) throws IOException {
-        if (!Files.exists(file) || Files.isDirectory(file)) {
-            throw HoneException.usage(file + (Files.exists(file) ? " is a directory" : " does not exist"));
-        }
-        boolean compressed = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
-        try (InputStream stored = Files.newInputStream(file);
-                InputStream plain = compressed ? new GZIPInputStream(stored) : stored) {
-            byte[] bytes = plain.readNBytes(MOST_BYTES + 1);
-            if (bytes.length > MOST_BYTES) {
-                throw HoneException.input("%s holds more than %d MiB of text".formatted(file, MOST_BYTES >> 20));
-            }
-            return bytes;
         }
     }
 
@@ -76,13 +55,15 @@ final class CsvRows {
 
     private static List<Row> rows(byte[] bytes, char separator, int most) throws IOException {
         List<Row> rows = new ArrayList<>();
+        // A few values fill most cells, so each is kept once.
+        Map<String, String> texts = new HashMap<>();
         try (JsonParser parser = new CsvFactory().createParser(bytes)) {
             parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
             while (rows.size() < most && parser.nextToken() == JsonToken.START_ARRAY) {
                 int line = parser.currentLocation().getLineNr();
                 List<String> cells = new ArrayList<>();
                 while (parser.nextToken() == JsonToken.VALUE_STRING) {
-                    cells.add(parser.getText().strip());
+                    cells.add(texts.computeIfAbsent(parser.getText().strip(), text -> text));
                 }
                 if (!cells.stream().allMatch(String::isEmpty)) {
                     rows.add(new Row(line, cells));

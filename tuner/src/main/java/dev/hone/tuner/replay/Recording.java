@@ -1,135 +1,83 @@
 package dev.hone.tuner.replay;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.primitives.Doubles;
 import dev.hone.model.HoneException;
-import dev.hone.tuner.replay.CsvRows.Row;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Space;
+import java.io.BufferedInputStream;
+import java.io.CharConversionException;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.SequencedMap;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 
-/** A table with a row for each configuration of a space: its values, and its time unless it failed. */
+/** The configurations of a space, each with its time unless it failed. */
 public final class Recording {
-    private static final Pattern TIME = Pattern.compile("time([ _]\\(?[mun]?s\\)?)?");
+    /** Over bytes, so it passes over a byte order mark and the zeros of UTF-16. */
+    private static final Pattern JSON_START = Pattern.compile("[\\xEF\\xBB\\xBF\\xFE\\xFF]*+[\\[\\s\\x00]*+\\{");
 
-    private record Entry(int line, OptionalDouble time) {}
+    private static final int START_BYTES = 256;
 
-    private final Path file;
-    private final Row header;
-    private final int timeColumn;
-    private final boolean decimalComma;
-    private final Map<Configuration, Entry> entries = new LinkedHashMap<>();
+    private final SequencedMap<Configuration, OptionalDouble> times;
     private final Space space;
     private final double best;
 
-    public static Recording read(Path file) throws IOException {
-        return new Recording(file, CsvRows.read(file));
+    /**
+     * Reads a CSV table, a cache file of Kernel Tuner or a T4 results file.
+     *
+     * @param parameters the columns of a table that are parameters, or none to have them found
+     * @param warnings is told of what was left out
+     */
+    public static Recording read(Path file, List<String> parameters, Consumer<String> warnings) throws IOException {
+        if (!Files.exists(file) || Files.isDirectory(file)) {
+            throw HoneException.usage(file + (Files.exists(file) ? " is a directory" : " does not exist"));
+        }
+        boolean compressed = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
+        try (InputStream stored = Files.newInputStream(file);
+                InputStream input = new BufferedInputStream(compressed ? new GZIPInputStream(stored) : stored)) {
+            input.mark(START_BYTES);
+            boolean isJson = JSON_START
+                    .matcher(new String(input.readNBytes(START_BYTES), ISO_8859_1))
+                    .lookingAt();
+            input.reset();
+            if (isJson && !parameters.isEmpty()) {
+                throw HoneException.usage(
+                        "--parameters is for a CSV file, and " + file + " is JSON, which names its own");
+            }
+            return new Recording(
+                    isJson
+                            ? JsonResults.read(file, input, warnings)
+                            : new CsvResults(file, CsvRows.read(file, input)).times(parameters, warnings));
+        } catch (ZipException | EOFException _) {
+            throw HoneException.input(file + " is not a whole gzip file, though its name ends in .gz");
+        } catch (CharConversionException _) {
+            throw HoneException.input(
+                    file + " is not UTF-8 text; save it as UTF-8, or name it .gz if it is compressed");
+        }
     }
 
-    private Recording(Path file, List<Row> rows) {
-        this.file = file;
-        if (rows.size() < 2) {
-            throw HoneException.input(file + " needs a header, and then a row for each configuration");
-        }
-        header = rows.getFirst();
-        timeColumn = timeColumn();
-        List<String> times = rows.stream()
-                .filter(row -> row.cells().size() > timeColumn)
-                .map(row -> row.cells().get(timeColumn))
-                .toList();
-        // A comma before three digits could also set off thousands.
-        decimalComma = times.stream().noneMatch(time -> time.matches(".*\\d\\.\\d.*"))
-                && times.stream().anyMatch(time -> time.matches("0,\\d+|\\d+,(\\d{1,2}|\\d{4,})"));
-        // A few values fill most cells, so each is kept once.
-        Map<String, String> texts = new HashMap<>();
-        rows.stream().skip(1).forEach(row -> add(row, texts));
-        space = new Space(List.copyOf(entries.keySet()), List.of());
-        best = entries.values().stream()
-                .flatMapToDouble(entry -> entry.time().stream())
+    /** All configurations have the same names, and at least one has a time. */
+    private Recording(SequencedMap<Configuration, OptionalDouble> times) {
+        this.times = times;
+        space = new Space(List.copyOf(times.keySet()), List.of());
+        best = times.values().stream()
+                .flatMapToDouble(OptionalDouble::stream)
                 .min()
-                .orElseThrow(() -> HoneException.input("%s has no time in the column `%s`"
-                        .formatted(file, header.cells().get(timeColumn))));
+                .orElseThrow();
     }
 
-    private int timeColumn() {
-        List<String> names = header.cells();
-        for (String name : names) {
-            if (!name.isEmpty() && names.indexOf(name) != names.lastIndexOf(name)) {
-                throw error(header, "the first row must name the columns, and it has `" + name + "` twice");
-            }
-        }
-        int[] found = IntStream.range(0, names.size())
-                .filter(column ->
-                        TIME.matcher(names.get(column).toLowerCase(Locale.ROOT)).matches())
-                .toArray();
-        if (found.length != 1 || names.size() < 2) {
-            throw error(
-                    header,
-                    "the first row must name the parameters and one column of times, such as `time` or `time_ms`, with no title above; it has `"
-                            + String.join("`, `", names) + "`");
-        }
-        return found[0];
-    }
-
-    private void add(Row row, Map<String, String> texts) {
-        List<String> names = header.cells();
-        if (row.cells().size() != names.size()) {
-            throw error(
-                    row,
-                    "this row has %d cells, and the header has %d"
-                            .formatted(row.cells().size(), names.size()));
-        }
-        SequencedMap<String, String> values = new LinkedHashMap<>();
-        for (int column = 0; column < names.size(); column++) {
-            String name = names.get(column);
-            String cell = row.cells().get(column);
-            if (name.isEmpty() && !cell.isEmpty()) {
-                throw error(header, "column %d has no name; name it or remove it".formatted(column + 1));
-            }
-            if (column != timeColumn && !name.isEmpty()) {
-                if (cell.isEmpty()) {
-                    throw error(row, "`" + name + "` has no value");
-                }
-                values.put(name, texts.computeIfAbsent(cell, text -> text));
-            }
-        }
-        Entry earlier = entries.put(new Configuration(values), new Entry(row.line(), time(row)));
-        if (earlier != null) {
-            throw error(row, "this configuration is on line %d too".formatted(earlier.line()));
-        }
-    }
-
-    private OptionalDouble time(Row row) {
-        String cell = row.cells().get(timeColumn);
-        if (cell.isEmpty()) {
-            return OptionalDouble.empty();
-        }
-        Double time = Doubles.tryParse(decimalComma ? cell.replace(',', '.') : cell);
-        if (time == null || !Double.isFinite(time) || time <= 0) {
-            throw error(
-                    row,
-                    "`%s` is not a time; write a positive number such as 1234.5, or nothing for a failure"
-                            .formatted(cell));
-        }
-        return OptionalDouble.of(time);
-    }
-
-    private HoneException error(Row row, String message) {
-        return HoneException.input("%s:%d: %s".formatted(file, row.line(), message));
-    }
-
-    /** The first row is its default. */
+    /** The first configuration is its default. */
     public Space space() {
         return space;
     }
@@ -140,10 +88,10 @@ public final class Recording {
     }
 
     public long failures() {
-        return entries.values().stream().filter(entry -> entry.time().isEmpty()).count();
+        return times.values().stream().filter(OptionalDouble::isEmpty).count();
     }
 
     OptionalDouble time(Configuration configuration) {
-        return requireNonNull(entries.get(configuration)).time();
+        return requireNonNull(times.get(configuration));
     }
 }
