@@ -72,6 +72,7 @@ class ReplayTest {
             {"winners": []}           | is JSON, but neither a cache file of Kernel Tuner nor a T4 results file
             [{"a": 1, "time": 2}]     | is JSON, but neither a cache file of Kernel Tuner nor a T4 results file
             {"results": [/{"a" 1}]}   | :2: this is not valid JSON
+            {"tune_params_keys": ["a"], "cache": {"1": {"A": 1, "time": 2}}} | lacks one of `tune_params_keys`
             {"results": [{"a": 1}]}   | result 1 has no `configuration`
             a,time/1,2//2             | :4: this row has 1 cells, and the header has 2
             a,time/1,2/,3             | :3: `a` has no value

@@ -37,7 +37,8 @@ record Column(int position, String name, List<String> cells, boolean isAfterTime
     private static final Pattern MEASUREMENT = Pattern.compile("(?!(use|max|min|no) ).*\\b("
             + "(run|exec)?times?|duration|elapsed|latency|date|throughput|bandwidth|perf|performance|[gmt]bps|fps|score"
             + "|energy|power|temp|temperature|freq|frequency|efficiency|occupancy|utili[sz]ation|cycles|misses|spills"
-            + "|registers|regs|error|status|valid|correct|message|rank|mean|median|avg|std|stdev|stddev|variance)"
+            + "|registers|regs|error|status|valid|correct|rank|mean|median|avg|std|stdev|stddev"
+            + "|variance|message|notes?|comments?|remarks?)"
             + "|(time|runtime|latency) (min|max|p)|(min|max) (time|runtime|latency|error)");
     private static final Pattern INDEX =
             Pattern.compile("index|idx|level|row|(.* )?(id|no|nr|number)|#|iter|iteration");

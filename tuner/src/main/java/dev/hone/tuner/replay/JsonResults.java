@@ -189,6 +189,10 @@ final class JsonResults {
         }
         SequencedMap<Configuration, OptionalDouble> times = new LinkedHashMap<>();
         for (Result result : results) {
+            if (isCache && !result.values().keySet().containsAll(parameters)) {
+                throw HoneException.input("%s: an entry of `cache` lacks one of `tune_params_keys`, which are %s"
+                        .formatted(file, parameters));
+            }
             SequencedMap<String, String> values = new LinkedHashMap<>();
             parameters.forEach(name -> values.put(name, result.values().getOrDefault(name, ABSENT)));
             times.merge(new Configuration(values), result.time(), (first, later) -> first.isPresent() ? first : later);

@@ -90,6 +90,7 @@ class RecordingTest {
             block,time,gain 32,1.5,20 64,1.3,23 128,1.1,27                      | block
             gain,block,time 20.25,32,1.5 23.5,64,1.3                            | block
             block,gain,time 32,2,1.5 64,, 128,2,1.1                             | block
+            block,time,Notes 32,1.5,ok 64,1.3,                                  | block
             block,time,why 32,1.5, 64,,crashed 128,1.1,                         | block
             block,time,time_std,nvml_energy 32,1.5,0.1,3 64,1.3,0.1,3           | block
             block,time,times 32,1.5,"[1.4,1.6]" 64,1.3,"[1.3,1.3]"              | block
