@@ -99,13 +99,22 @@ class DamagedDatabaseTest {
                 refused++;
                 assertThat(export.err())
                         .as("at %d", offset)
-                        .contains("database")
+                        .containsPattern("damaged|database|newer Hone")
                         .doesNotContain("a fault in Hone");
                 assertThat(out).doesNotExist();
             }
             assertThat(database).hasBinaryContent(damaged);
         }
         assertThat(refused).isPositive();
+    }
+
+    @Test
+    void aTimingThatCannotBeReadIsNamed() {
+        try (Handle handle = raw()) {
+            handle.execute("UPDATE finals SET histogram = substr(histogram, 2)");
+        }
+        assertThat(Format7.export(database, directory.resolve("out")).exits(3).err())
+                .contains("has a damaged histogram");
     }
 
     private void flip(String path, int offset) {

@@ -1,6 +1,8 @@
 package dev.hone.results;
 
 import com.google.common.hash.Hashing;
+import dev.hone.model.Cache;
+import dev.hone.model.Failure;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -8,6 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jdbi.v3.core.Handle;
 
 /** Finds damage in a database. SQLite has no checksums, and reads the missing end of a page as zeros. */
@@ -50,13 +56,33 @@ final class Integrity {
                 });
     }
 
-    /** Compares sources, winners' MLIR and libraries with their digests, in a database of this release's format. */
+    /** Compares sources, winners' MLIR and libraries with their digests, and parses the words and dates, in this release's format. */
     static void checkContents(Handle handle) {
         handle.createQuery("SELECT digest, text FROM sources")
                 .map((row, _) -> digest(row.getString("text")).equals(row.getString("digest")))
                 .forEach(matches -> require(matches, "a stored source"));
         handle.createQuery("SELECT * FROM winners").map((row, _) -> mlir(row)).list();
         Exports.read(handle);
+        checkValues(handle, "SELECT failure FROM trials", Failure.Kind::valueOf);
+        checkValues(handle, "SELECT kind FROM ceilings", Ceiling::valueOf);
+        checkValues(
+                handle,
+                "SELECT cache FROM winners UNION SELECT cache FROM problems UNION SELECT cache FROM standings",
+                Cache::valueOf);
+        checkValues(handle, "SELECT started FROM runs UNION SELECT ended FROM runs", Instant::parse);
+    }
+
+    private static void checkValues(Handle handle, String query, Consumer<String> parser) {
+        for (String value : handle.createQuery(query)
+                .mapTo(String.class)
+                .filter(Objects::nonNull)
+                .set()) {
+            try {
+                parser.accept(value);
+            } catch (IllegalArgumentException | DateTimeException _) {
+                throw new Damage("a row holds a word or a date that cannot be read");
+            }
+        }
     }
 
     /** Of a row of the winners. */

@@ -66,6 +66,8 @@ class IntegrityTest {
                 "UPDATE exports SET hardware = replace(hardware, 'avx2', 'avx3')",
                 "UPDATE winners SET mlir = 'mljr'",
                 "UPDATE winners SET final = 9",
+                "UPDATE winners SET cache = 'WASM'",
+                "UPDATE runs SET started = 'x' || started",
                 "UPDATE sources SET text = 'source of b'"
             })
     void storedBytesThatHaveChangedAreRefused(String damage) throws IOException {

@@ -36,7 +36,13 @@ record UnnamedFile(int descriptor) implements AutoCloseable {
     static Optional<UnnamedFile> in(Path directory) {
         try (Arena arena = Arena.ofConfined()) {
             int descriptor = call(OPEN, string(arena, directory), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-            return descriptor < 0 ? Optional.empty() : Optional.of(new UnnamedFile(descriptor));
+            if (descriptor < 0) {
+                return Optional.empty();
+            }
+            UnnamedFile file = new UnnamedFile(descriptor);
+            // This fails, since the name is taken. The first call takes milliseconds, which a commit should not.
+            file.tryLink(directory);
+            return Optional.of(file);
         }
     }
 
@@ -47,10 +53,14 @@ record UnnamedFile(int descriptor) implements AutoCloseable {
 
     /** The name must be free. */
     void link(Path name) throws IOException {
+        if (!tryLink(name)) {
+            throw new IOException("its directory takes no new entry");
+        }
+    }
+
+    private boolean tryLink(Path name) {
         try (Arena arena = Arena.ofConfined()) {
-            if (call(LINKAT, AT_FDCWD, string(arena, path()), AT_FDCWD, string(arena, name), AT_SYMLINK_FOLLOW) != 0) {
-                throw new IOException("its directory takes no new entry");
-            }
+            return call(LINKAT, AT_FDCWD, string(arena, path()), AT_FDCWD, string(arena, name), AT_SYMLINK_FOLLOW) == 0;
         }
     }
 
