@@ -63,7 +63,7 @@ public final class ResultsDatabase implements Closeable {
                 .one());
     }
 
-    /** A trial that is stored already keeps its place. It can turn into a failure, and never back. */
+    /** A trial that is stored already keeps its place. It can be measured again or turn into a failure, and never back. */
     public void saveTrial(long run, Subject subject, String problem, StoredTrial trial) {
         use(handle -> handle.createUpdate("""
                         INSERT INTO trials (key, run, problem, kernel, shape, device, config, failure, message,
@@ -73,10 +73,12 @@ public final class ResultsDatabase implements Closeable {
                                 :score, :median_ns, :p99_ns, :histogram, :partner, :worker,
                                 :registers, :shared_bytes, :spilled_bytes)
                         ON CONFLICT (key) DO UPDATE
-                        SET failure = excluded.failure, message = excluded.message, score = NULL, median_ns = NULL,
-                            p99_ns = NULL, histogram = NULL, partner = NULL, worker = NULL,
-                            registers = NULL, shared_bytes = NULL, spilled_bytes = NULL
-                        WHERE excluded.failure IS NOT NULL
+                        SET config = excluded.config, failure = excluded.failure, message = excluded.message,
+                            score = excluded.score, median_ns = excluded.median_ns, p99_ns = excluded.p99_ns,
+                            histogram = excluded.histogram, partner = excluded.partner, worker = excluded.worker,
+                            registers = excluded.registers, shared_bytes = excluded.shared_bytes,
+                            spilled_bytes = excluded.spilled_bytes
+                        WHERE excluded.failure IS NOT NULL OR trials.failure IS NULL
                         """)
                 .bindMethods(subject)
                 .bindMap(Rows.columns(trial.outcome()))
@@ -164,14 +166,19 @@ public final class ResultsDatabase implements Closeable {
             long run, Map<String, Outcome.Measured> finalists, Winner winner, String source, String mlir) {
         String digest = Integrity.digest(source);
         use(handle -> handle.inTransaction(transaction -> {
+            long serial = transaction
+                    .createQuery("SELECT coalesce(max(id), 0) FROM finals")
+                    .mapTo(long.class)
+                    .one();
             finalists.forEach((key, measured) -> transaction
                     .createUpdate("""
                             INSERT INTO finals (run, trial, score, median_ns, p99_ns, histogram, partner, worker,
-                                                registers, shared_bytes, spilled_bytes)
+                                                registers, shared_bytes, spilled_bytes, serial)
                             VALUES (:run, :trial, :score, :median_ns, :p99_ns, :histogram, :partner, :worker,
-                                    :registers, :shared_bytes, :spilled_bytes)
+                                    :registers, :shared_bytes, :spilled_bytes, :serial)
                             """)
                     .bindMap(Rows.columns(measured))
+                    .bind("serial", serial)
                     .bind("run", run)
                     .bind("trial", key)
                     .execute());
@@ -183,7 +190,7 @@ public final class ResultsDatabase implements Closeable {
                             INSERT OR REPLACE INTO winners
                             VALUES (:kernel, :shape, :device, (SELECT max(id) FROM finals WHERE trial = :trial), :config,
                                     :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings,
-                                    :cache, :low_ns, :high_ns, :ties, :field, :mlir_digest)
+                                    :cache, :low_ns, :high_ns, :ties, :field, :mlir_digest, :rule)
                             """)
                     .bindMethods(winner.subject())
                     .bind("trial", winner.key())
@@ -198,6 +205,7 @@ public final class ResultsDatabase implements Closeable {
                     .bind("low_ns", winner.interval().map(Interval::low))
                     .bind("high_ns", winner.interval().map(Interval::high))
                     .bind("ties", Rows.json(winner.ties()))
+                    .bind("rule", winner.rule().map(Winner.Rule::name))
                     .bind("field", winner.field())
                     .bind("tried", winner.tried())
                     .bind("warnings", Rows.json(winner.warnings()))

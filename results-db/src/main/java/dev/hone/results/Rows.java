@@ -82,6 +82,7 @@ final class Rows {
                 measured(row),
                 interval(row),
                 List.copyOf(parse(row.getString("ties"), new TypeReference<List<LinkedHashMap<String, String>>>() {})),
+                Optional.ofNullable(row.getString("rule")).map(Winner.Rule::valueOf),
                 new Winner.Origin(
                         row.getString("project"),
                         row.getInt("threads"),

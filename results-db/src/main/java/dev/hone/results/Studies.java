@@ -56,14 +56,17 @@ public record Studies(ResultsDatabase database) {
             WHERE trials.failure IS NULL
             """;
 
-    /** A final's rows share their run and their partner. Where a run held two such finals, the nearer row counts. */
+    /**
+     * A final's rows share their run, their partner and their serial. Older formats have no serial, so where a run held
+     * two such finals the nearer row counts.
+     */
     private static final String FINALISTS = """
             SELECT other.*, trials.key, trials.config, NULL AS failure, min(abs(other.id - own.id))
             FROM finals AS own
-            JOIN finals AS other ON other.run = own.run AND other.partner = own.partner
+            JOIN finals AS other ON other.run = own.run AND other.partner = own.partner AND other.serial IS own.serial
             JOIN trials ON trials.key = other.trial
             WHERE own.id = ? AND trials.failure IS NULL
-            GROUP BY other.trial ORDER BY other.score
+            GROUP BY other.trial ORDER BY other.median_ns, other.score
             """;
 
     private record Known(ProblemFacts facts, Set<String> retired, Optional<String> obstacle, boolean pruned) {}
@@ -87,13 +90,26 @@ public record Studies(ResultsDatabase database) {
         });
     }
 
+    /** Whether a trial was in the final that chose a subject's stored winner. */
+    public boolean metWinner(Subject subject, String trial) {
+        return database.use(handle -> handle
+                .createQuery("SELECT final FROM winners WHERE kernel = :kernel AND shape = :shape AND device = :device")
+                .bindMethods(subject)
+                .mapTo(long.class)
+                .findOne()
+                .stream()
+                .flatMap(id -> finalists(handle, id).stream())
+                .anyMatch(finalist -> finalist.key().equals(trial)));
+    }
+
     private List<Study> of(Handle handle, List<Known> problems, Optional<Won> winner) {
         List<Study> studies = new ArrayList<>();
         for (Known known : problems) {
             String key = known.facts.problem().key();
             boolean latest = known.equals(problems.getFirst());
             Optional<Study.Final> decision = winner.filter(won -> won.problem.equals(key))
-                    .map(won -> new Study.Final(won.winner, finalists(handle, won), won.mlir, won.exported, !latest));
+                    .map(won -> new Study.Final(
+                            won.winner, finalists(handle, won.finalId), won.mlir, won.exported, !latest));
             if (decision.isPresent() || (latest && !known.pruned)) {
                 List<StoredTrial> all = database.trials(key);
                 List<StoredTrial> current = all.stream()
@@ -117,8 +133,8 @@ public record Studies(ResultsDatabase database) {
                 .one();
     }
 
-    private static List<StoredTrial> finalists(Handle handle, Won won) {
-        return handle.select(FINALISTS, won.finalId)
+    private static List<StoredTrial> finalists(Handle handle, long finalId) {
+        return handle.select(FINALISTS, finalId)
                 .map((row, _) -> Rows.trial(row))
                 .list();
     }

@@ -19,7 +19,7 @@ public record Study(
     /**
      * The final that chose the winner.
      *
-     * @param finalists with their measurements in the final, fastest first
+     * @param finalists with their measurements in the final, the lowest median first
      * @param exported whether the device's last export holds the winner
      * @param superseded whether the subject has since been searched as another problem, which has no winner
      */

@@ -13,6 +13,7 @@ import java.util.SequencedMap;
  *
  * @param interval of its median, unless it is from a database of the first formats
  * @param ties the finalists that could not be told from it
+ * @param rule why it won and they did not, unless it is from a database that did not record it
  * @param tried how many candidates had been judged when it won
  * @param field a digest of those candidates
  * @param warnings the weaknesses of its check and its timing
@@ -24,10 +25,20 @@ public record Winner(
         Outcome.Measured measured,
         Optional<Interval> interval,
         List<SequencedMap<String, String>> ties,
+        Optional<Rule> rule,
         Origin origin,
         int tried,
         String field,
         List<String> warnings) {
+    public enum Rule {
+        /** It was the fastest, round by round. */
+        FASTEST,
+        /** It was the stored winner, and the fastest did not beat it. */
+        STORED,
+        /** It was within a negligible margin of the fastest, and came first by its changes from the default. */
+        SIMPLEST
+    }
+
     /**
      * What it takes to emit the winner again, and so to tell whether it is still current.
      *

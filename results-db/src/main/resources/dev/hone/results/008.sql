@@ -4,3 +4,9 @@ ALTER TABLE winners ADD COLUMN mlir_digest TEXT;
 
 -- Whether the run tuned for another device, and only found this one's winner out of date.
 ALTER TABLE standings ADD COLUMN other_device INTEGER NOT NULL DEFAULT 0;
+
+-- The rule that chose the winner among its ties. A row of an older format has none.
+ALTER TABLE winners ADD COLUMN rule TEXT;
+
+-- Tells one run's finals apart. Rows of an older format have none.
+ALTER TABLE finals ADD COLUMN serial INTEGER;

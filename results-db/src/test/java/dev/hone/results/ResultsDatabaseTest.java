@@ -57,6 +57,7 @@ class ResultsDatabaseTest {
                 FAST,
                 Optional.of(new Interval(10, 12)),
                 List.of(trial("tie", FAST).configuration()),
+                Optional.of(Winner.Rule.STORED),
                 new Winner.Origin("kernels", 2, Duration.ofMillis(30), Cache.COLD),
                 2,
                 "field",
@@ -116,6 +117,16 @@ class ResultsDatabaseTest {
     }
 
     @Test
+    void aTrialThatIsMeasuredAgainKeepsItsPlaceAndTakesTheNewTime() {
+        fill();
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            StoredTrial again = trial("b", new Outcome.Measured(3, 4, 5, "", "c", "other"));
+            database.saveTrial(database.startRun(Map.of()), SUBJECT, "problem", again);
+            assertThat(database.trials("problem")).containsExactly(again, trial("a", WRONG));
+        }
+    }
+
+    @Test
     void aFinalThatFailsHalfWayChangesNothing() {
         fill();
         try (ResultsDatabase database = ResultsDatabase.open(file)) {
@@ -170,6 +181,7 @@ class ResultsDatabaseTest {
                 FAST,
                 Optional.empty(),
                 List.of(),
+                Optional.empty(),
                 new Winner.Origin("kernels", 2, full.origin().trialTime(), Cache.WARM),
                 full.tried(),
                 "",

@@ -10,6 +10,7 @@ import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredTrial;
+import dev.hone.results.Studies;
 import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
@@ -84,10 +85,12 @@ final class Ledger {
         return Keys.of(trials.stream().map(StoredTrial::key).sorted().toArray());
     }
 
-    /** Whether the stored winner was chosen from just these trials. */
+    /** Whether the stored winner was chosen from just these trials, and met the default if that has passed. */
     boolean isDecided() {
         return winner().filter(winner -> winner.field().equals(digest(judged.values())))
-                .isPresent();
+                        .isPresent()
+                && defaultTrial().stream()
+                        .allMatch(trial -> new Studies(database).metWinner(plan.subject(), trial.key()));
     }
 
     private boolean isCurrent(StoredTrial trial) {
@@ -123,7 +126,11 @@ final class Ledger {
         if (known == null) {
             return Optional.empty();
         }
-        if (!judged.containsKey(key)) {
+        if (configuration.equals(plan.space().defaults())
+                && !known.configuration().equals(configuration.values())) {
+            // Several configurations can give one code, and a report knows the default's trial by its values.
+            record(key, configuration, known.outcome());
+        } else if (!judged.containsKey(key)) {
             judge(new StoredTrial(key, configuration.values(), known.outcome()));
         }
         return Optional.of(known.outcome());
@@ -143,7 +150,8 @@ final class Ledger {
         }
         switch (trial.outcome()) {
             case Outcome.Measured _ -> ranking.add(trial);
-            case Outcome.Rejected(Failure failure) -> lost += failure.kind() == Failure.Kind.LOST ? 1 : 0;
+            case Outcome.Rejected(Failure failure) ->
+                lost += earlier == null && failure.kind() == Failure.Kind.LOST ? 1 : 0;
         }
     }
 
@@ -278,6 +286,7 @@ final class Ledger {
                 verdict.ties().stream()
                         .map(key -> passed(key).orElseThrow().configuration())
                         .toList(),
+                Optional.of(verdict.rule()),
                 new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache()),
                 size(),
                 digest(judged.values()),

@@ -6,6 +6,7 @@ import com.google.common.collect.Maps;
 import com.google.common.math.Quantiles;
 import dev.hone.model.Interval;
 import dev.hone.model.Report;
+import dev.hone.results.Winner;
 import dev.hone.tuner.search.Configuration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -23,7 +24,8 @@ import java.util.stream.IntStream;
  * @param doubt the most by which one of those, or the winner, may be slower than another, as a ratio
  * @param unsteady whether the machine's speed swung so far that it may have decided among the finalists
  */
-public record Verdict(String winner, Interval time, List<String> ties, double doubt, boolean unsteady) {
+public record Verdict(
+        String winner, Winner.Rule rule, Interval time, List<String> ties, double doubt, boolean unsteady) {
     /** A final that noise leaves undecided is held once more, for this many times as long. */
     public static final int EXTRA_TIME = 3;
 
@@ -62,6 +64,9 @@ public record Verdict(String winner, Interval time, List<String> ties, double do
         Interval time = interval(requireNonNull(rounds.get(winner)));
         return new Verdict(
                 winner,
+                fastest.equals(rounds.get(winner))
+                        ? Winner.Rule.FASTEST
+                        : incumbent.equals(Optional.of(winner)) ? Winner.Rule.STORED : Winner.Rule.SIMPLEST,
                 time,
                 unbeaten.stream().filter(key -> !key.equals(winner)).toList(),
                 unbeaten.stream()

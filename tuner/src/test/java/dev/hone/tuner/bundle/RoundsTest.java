@@ -123,7 +123,8 @@ class RoundsTest {
         assertThat(standing(before).winner().orElseThrow().configuration()).isEqualTo(configuration(winner));
         assertThat(tried(second)).isNotEmpty().doesNotContainAnyElementsOf(tried(first));
         assertThat(((Line.Final) second.events().lastEntry().getValue()).finalists())
-                .anyMatch(finalist -> finalist.key().equals(winner));
+                .map(Line.Finalist::key)
+                .contains(winner, tried(first).getFirst());
         assertThat(after.device()).isEqualTo(before.device());
         List<StoredTrial> trials = standing(after).trials();
         assertThat(standing(after).winner().orElseThrow().tried())
@@ -133,6 +134,21 @@ class RoundsTest {
                 .containsAll(trials.stream()
                         .map(trial -> ((Outcome.Measured) trial.outcome()).partner())
                         .toList());
+    }
+
+    @Test
+    void aScoreThatTheNodeCorrectedIsTheOneImported() throws IOException {
+        String key = tried(first).getFirst();
+        Importer.Result result = courier.merge(forged(
+                first.heading().device(),
+                List.of(
+                        new Line.Trial(0, Duration.ZERO, key, Records.measured(key, 1810)),
+                        new Line.Trial(0, Duration.ZERO, key, Records.measured(key, 150)),
+                        finalOf(key))));
+
+        assertThat(courier.database().trials(standing(result).plan().problem().key()))
+                .map(trial -> ((Outcome.Measured) trial.outcome()).score())
+                .containsExactly(150.0);
     }
 
     @Test

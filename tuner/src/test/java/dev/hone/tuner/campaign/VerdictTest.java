@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ImmutableMap;
 import dev.hone.model.Interval;
+import dev.hone.results.Winner;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,14 @@ class VerdictTest {
         assertThat(of(ImmutableMap.of("a", drifting(100, 0), "z", drifting(100.5, 0)), "z")
                         .winner())
                 .isEqualTo("z");
+    }
+
+    @Test
+    void theRuleThatDecidedIsKnown() {
+        Map<String, List<Double>> rounds = ImmutableMap.of("a", drifting(100.5, 0), "z", drifting(100, 0));
+        assertThat(of(rounds, null).rule()).isEqualTo(Winner.Rule.SIMPLEST);
+        assertThat(of(rounds, "a").rule()).isEqualTo(Winner.Rule.STORED);
+        assertThat(of(rounds, "z").rule()).isEqualTo(Winner.Rule.FASTEST);
     }
 
     @Test

@@ -92,6 +92,7 @@ public final class MadeUp implements AutoCloseable {
         private final Cache cache;
         private final List<StoredTrial> trials = new ArrayList<>();
         private Optional<Usage> usage = Optional.empty();
+        private Optional<Winner.Rule> rule = Optional.of(Winner.Rule.FASTEST);
 
         private Search(String kernel, String shape, DeviceKind kind, Cache cache) {
             this.kind = kind;
@@ -128,6 +129,11 @@ public final class MadeUp implements AutoCloseable {
             return this;
         }
 
+        Search by(Optional<Winner.Rule> what) {
+            rule = what;
+            return this;
+        }
+
         Search passed(String configuration, double nanos) {
             return add(configuration, measured(nanos, usage));
         }
@@ -161,6 +167,7 @@ public final class MadeUp implements AutoCloseable {
                             .filter(other -> others.get(other) <= 1.01 * nanos)
                             .map(MadeUp::configuration)
                             .toList(),
+                    rule,
                     new Winner.Origin("/my kernels", kind.threads(), Duration.ofMillis(20), cache),
                     trials.size(),
                     "",
@@ -184,7 +191,10 @@ public final class MadeUp implements AutoCloseable {
                 .failed("TILE=128,loop.unroll=4", Failure.Kind.WRONG, "result[70] is 2, and should be 4")
                 .failed("TILE=4,loop.unroll=1", Failure.Kind.WRONG, "result[0] was never written")
                 .failed("TILE=4,loop.unroll=8", Failure.Kind.TIMEOUT, "still running after 3 s")
-                .won("TILE=16,loop.unroll=4", 10_000, Map.of("TILE=16,loop.unroll=8", 10_050.0));
+                .won(
+                        "TILE=16,loop.unroll=4",
+                        10_000,
+                        Map.of("TILE=16,loop.unroll=8", 10_050.0, "TILE=8,loop.unroll=1", 30_000.0));
         search("gemm", "M=512")
                 .facts(4_000_000, 400_000, "TILE=8,loop.unroll=1")
                 .passed("TILE=8,loop.unroll=1", 70_000)
