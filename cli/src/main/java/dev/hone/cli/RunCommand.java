@@ -3,6 +3,7 @@ package dev.hone.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
+import dev.hone.model.Cache;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
@@ -53,6 +54,12 @@ final class RunCommand implements Callable<Integer> {
     boolean verify;
 
     @Option(
+            names = "--cache",
+            paramLabel = "warm|cold",
+            description = "With --verify, whether a timed call finds its buffers in the caches. Default: warm.")
+    Cache cache = Cache.WARM;
+
+    @Option(
             names = "--checked",
             description = "Stop an Ave kernel at an access out of bounds, a race or a divergent barrier.")
     boolean checked;
@@ -65,10 +72,13 @@ final class RunCommand implements Callable<Integer> {
         if (verify && (save != null || !inputs.isEmpty())) {
             throw HoneException.usage("--verify draws its own inputs and saves nothing; leave out --in and --save");
         }
+        if (!verify && cache != Cache.WARM) {
+            throw HoneException.usage("--cache needs --verify, since nothing else is timed");
+        }
         Project project = Project.load(options.path);
         Map<String, Tensor> given = new LinkedHashMap<>(Maps.transformValues(inputs, Npy::read));
         Toolchain toolchain = terminal.toolchain();
-        Target target = options.target.resolve(toolchain, Profile.defaults());
+        Target target = options.target.resolve(toolchain, Profile.defaults()).with(cache);
         Selection selection = options.select(
                 terminal,
                 project,

@@ -186,7 +186,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Path report)
     }
 
     private String command(Plan plan, StoredTrial trial) {
-        return Reproduction.of(path, plan).command(trial);
+        return Reproduction.of(path, plan).command(trial.configuration());
     }
 
     private ObjectNode json(List<HoneException> errors) {

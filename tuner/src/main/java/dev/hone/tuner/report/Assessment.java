@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
@@ -48,8 +49,19 @@ final class Assessment {
         return study;
     }
 
+    /** Empty unless the model has passed its test. */
     Optional<Effects> effects() {
-        return effects.get();
+        return effects.get().filter(Effects::isReliable);
+    }
+
+    /** The model, if it failed its test or had too few trials for one. */
+    Optional<Effects> unreliableEffects() {
+        return effects.get().filter(model -> !model.isReliable());
+    }
+
+    /** The command that builds, checks and times a configuration again. */
+    String command(SequencedMap<String, String> configuration) {
+        return Reproduction.of(study.facts()).command(configuration);
     }
 
     Optional<StoredTrial> trial(Map<String, String> configuration) {
@@ -66,32 +78,33 @@ final class Assessment {
                 .count();
     }
 
-    /** How many times as long the default takes as the winner. */
+    /** How far the default got, if it was tried. */
+    Optional<Placing> defaultPlacing() {
+        return defaultTrial().map(trial -> Placing.of(trial, study));
+    }
+
+    /** How many times as long the default took as the winner in their final. Scores from the search are no measure of it. */
     Optional<Double> gain() {
-        return defaultTrial().flatMap(this::slowdown);
+        return defaultTrial().flatMap(this::slowdownInFinal);
     }
 
     /** How many times as long a trial takes as the winner: in the final if it was there, and otherwise in the search. */
     Optional<Double> slowdown(StoredTrial trial) {
-        return study.decision().flatMap(decision -> {
-            String winner = decision.winner().key();
-            return ratio(decision.finalists(), trial.key(), winner)
-                    .or(() -> score(trial)
-                            .flatMap(own -> trial(decision.winner().configuration())
-                                    .flatMap(Assessment::score)
-                                    .map(best -> own / best)));
-        });
+        return slowdownInFinal(trial)
+                .or(() -> study.winner()
+                        .flatMap(winner -> trial(winner.configuration()))
+                        .flatMap(Assessment::score)
+                        .flatMap(best -> score(trial).map(own -> own / best)));
     }
 
-    private static Optional<Double> ratio(List<StoredTrial> trials, String key, String other) {
-        return score(trials, key).flatMap(own -> score(trials, other).map(base -> own / base));
-    }
-
-    private static Optional<Double> score(List<StoredTrial> trials, String key) {
-        return trials.stream()
-                .filter(trial -> trial.key().equals(key))
-                .findAny()
-                .flatMap(Assessment::score);
+    /** The ratio of the two medians that the report shows, so that it cannot disagree with them. */
+    private Optional<Double> slowdownInFinal(StoredTrial trial) {
+        return study.decision()
+                .flatMap(decision -> decision.finalists().stream()
+                        .filter(finalist -> finalist.key().equals(trial.key()))
+                        .findAny()
+                        .map(finalist -> ((Outcome.Measured) finalist.outcome()).medianNanos()
+                                / decision.winner().measured().medianNanos()));
     }
 
     private static Optional<Double> score(StoredTrial trial) {

@@ -75,7 +75,7 @@ record Cause(
                 mixed,
                 new Marks(study.trials(), study.facts().defaults()).of(group),
                 first.message(),
-                Reproduction.of(study.facts()).command(group.getFirst()));
+                Reproduction.of(study.facts()).command(group.getFirst().configuration()));
     }
 
     private static Failure failure(StoredTrial trial) {

@@ -24,11 +24,11 @@ import java.util.stream.IntStream;
 final class Effects {
     private static final int MOST_SAMPLES = 2000;
     private static final int FOLDS = 5;
-    private static final int LEAST_TO_SCORE = 2 * FOLDS;
+    static final int LEAST_TO_SCORE = 2 * FOLDS;
     private static final List<Double> SHRINKAGES = List.of(0.05, 0.5, 3.0);
 
     /** A model that explains less of the variance is little better than none. */
-    private static final double RELIABLE = 0.3;
+    static final double RELIABLE = 0.3;
 
     /** The worst value of a parameter takes {@code ratio} times as long as its best. */
     record Influence(String name, String best, String worst, double ratio) {}

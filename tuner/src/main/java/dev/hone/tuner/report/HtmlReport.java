@@ -20,7 +20,7 @@ import java.util.Properties;
 /** The report as one page that needs no other file. Its policy lets no script run but its own, and nothing load. */
 public final class HtmlReport {
     private static final String CHARTS_PROPERTIES = "/META-INF/maven/org.webjars.npm/chart.js/pom.properties";
-    private static final List<String> SCRIPTS = List.of("units.js", "charts.js", "table.js", "page.js");
+    private static final List<String> SCRIPTS = List.of("units.js", "labels.js", "charts.js", "table.js", "page.js");
     private static final Templates TEMPLATES = new Templates(HtmlReport.class, Escapers.HTML);
 
     private HtmlReport() {}

@@ -89,6 +89,11 @@ final class JsonReport {
         Winner winner = decision.winner();
         usage(Manifest.addResult(entry, winner), winner.measured()).put("exported", decision.exported());
         shape.gain().ifPresent(gain -> entry.put("gain_over_default", gain));
+        entry.put(
+                        "default_result",
+                        shape.defaultPlacing().map(Placing::toString).orElse("not tried"))
+                .put("command", shape.command(winner.configuration()));
+        TieBreak.explain(shape.study(), decision).ifPresent(reason -> entry.put("why_chosen", reason));
         shape.share()
                 .ifPresent(share -> entry.put("roofline_share", share.part()).put("roof", word(share.ceiling())));
         ArrayNode finalists = entry.putArray("finalists");

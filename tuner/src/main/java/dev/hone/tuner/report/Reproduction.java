@@ -3,9 +3,9 @@ package dev.hone.tuner.report;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
+import dev.hone.model.Cache;
 import dev.hone.model.Device;
 import dev.hone.results.ProblemFacts;
-import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
@@ -13,15 +13,17 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.SequencedMap;
 
-/** The shell command that builds and checks one candidate again. */
-public record Reproduction(String project, Subject subject, Optional<Device> device, int threads) {
+/** The shell command that builds, checks and times one candidate again. */
+public record Reproduction(String project, Subject subject, Optional<Device> device, int threads, Cache cache) {
     public static Reproduction of(Path project, Plan plan) {
         return new Reproduction(
                 project.toString(),
                 plan.subject(),
                 Optional.of(plan.target().device()),
-                plan.target().threads());
+                plan.target().threads(),
+                plan.target().cache());
     }
 
     static Reproduction of(ProblemFacts facts) {
@@ -29,16 +31,18 @@ public record Reproduction(String project, Subject subject, Optional<Device> dev
                 facts.project(),
                 facts.problem().subject(),
                 facts.hardware().map(kind -> kind.device()),
-                facts.threads());
+                facts.threads(),
+                facts.cache());
     }
 
-    public String command(StoredTrial trial) {
+    public String command(SequencedMap<String, String> configuration) {
         List<String> words = new ArrayList<>(List.of("hone", "run", project, "--verify", "--kernel", subject.kernel()));
         ImmutableMap.of(
                         "--shape", subject.shape(),
-                        "--set", new Configuration(trial.configuration()).toString(),
+                        "--set", new Configuration(configuration).toString(),
                         "--threads", device.flatMap(Device::gpu).isPresent() ? "" : Integer.toString(threads),
-                        "--target", device.map(Reproduction::target).orElse(""))
+                        "--target", device.map(Reproduction::target).orElse(""),
+                        "--cache", cache == Cache.WARM ? "" : cache.toString())
                 .forEach((option, value) -> words.addAll(value.isEmpty() ? List.of() : List.of(option, value)));
         return words.stream()
                 .map(word -> word.matches("[\\w=,./:+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")

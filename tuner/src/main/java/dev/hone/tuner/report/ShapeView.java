@@ -9,7 +9,7 @@ import java.util.List;
 
 /** The words of one shape. A list of at most one element stands for a part that may be missing. */
 record ShapeView(String id, Assessment assessment) {
-    record Influences(String basis, boolean reliable, List<Bar> bars, String others) {}
+    record Influences(String basis, List<Bar> bars, String others) {}
 
     /** The width is a percentage. */
     record Bar(String name, String best, String worst, String ratio, long width) {}
@@ -80,20 +80,26 @@ record ShapeView(String id, Assessment assessment) {
         return assessment.effects().stream().map(ShapeView::influences).toList();
     }
 
+    /** Why a model gives no estimate. Empty if it gives one, or there is none. */
+    String noEstimate() {
+        return assessment
+                .unreliableEffects()
+                .map(model -> model.trials() < Effects.LEAST_TO_SCORE
+                        ? "No estimate of the parameters' effects: a model needs %d trials to be tested, and has %d."
+                                .formatted(Effects.LEAST_TO_SCORE, model.trials())
+                        : "No estimate of the parameters' effects: a model fitted to %s predicts less than %s of the variation in trials that it had not seen."
+                                .formatted(count(model.trials(), "trial"), percent(Effects.RELIABLE)))
+                .orElse("");
+    }
+
     private static Influences influences(Effects effects) {
         List<Effects.Influence> all = effects.influences();
         double scale = Math.log(Math.max(LEAST_SCALE, all.getFirst().ratio()));
-        String score = effects.explained().isPresent()
-                ? "It predicts %s of the variation in trials that it had not seen"
-                        .formatted(percent(effects.explained().getAsDouble()))
-                : "They are too few to test it";
         return new Influences(
-                "An estimate, from a model fitted to %s. %s%s."
+                "An estimate, from a model fitted to %s. It predicts %s of the variation in trials that it had not seen."
                         .formatted(
                                 count(effects.trials(), "trial"),
-                                score,
-                                effects.isReliable() ? "" : ", so take it as a hint"),
-                effects.isReliable(),
+                                percent(effects.explained().orElseThrow())),
                 all.stream()
                         .limit(MOST_BARS)
                         .map(each -> new Bar(

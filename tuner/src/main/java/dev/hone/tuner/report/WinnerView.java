@@ -14,7 +14,8 @@ record WinnerView(Assessment assessment, Study.Final decision) {
     record Setting(String name, String value, boolean changed) {}
 
     /** The difference is from the winner's configuration. */
-    record Finalist(int rank, String placing, String median, String p99, String usage, String difference) {}
+    record Finalist(
+            int rank, String placing, boolean isDefault, String median, String p99, String usage, String difference) {}
 
     /** The width is a percentage. */
     record Share(String part, long width, String roof, boolean above) {}
@@ -51,15 +52,23 @@ record WinnerView(Assessment assessment, Study.Final decision) {
 
     String gainBasis() {
         return assessment
-                .defaultTrial()
-                .map(trial -> trial.key().equals(winner().key())
-                        ? "the default won"
-                        : switch (trial.outcome()) {
-                            case Outcome.Rejected _ -> "the default failed";
-                            case Outcome.Measured _ ->
-                                Placing.of(trial, assessment.study()) == Placing.TIE ? "a tie" : "";
-                        })
+                .defaultPlacing()
+                .map(placing -> switch (placing) {
+                    case WINNER -> "the default won";
+                    case TIE -> "a tie";
+                    case FINALIST -> "";
+                    case PASSED -> "the default was not in the final";
+                    case REJECTED -> "the default failed";
+                })
                 .orElse("default not tried");
+    }
+
+    String whyChosen() {
+        return TieBreak.explain(assessment.study(), decision).orElse("");
+    }
+
+    String command() {
+        return assessment.command(winner().configuration());
     }
 
     /** In the unit of what bounds it, or else of whichever it has more of. */
@@ -131,6 +140,10 @@ record WinnerView(Assessment assessment, Study.Final decision) {
         return new Finalist(
                 rank,
                 Placing.of(trial, assessment.study()).toString(),
+                assessment
+                        .defaultTrial()
+                        .filter(own -> own.key().equals(trial.key()))
+                        .isPresent(),
                 Quantities.time(measured.medianNanos()),
                 Quantities.time(measured.p99Nanos()),
                 usage(measured),

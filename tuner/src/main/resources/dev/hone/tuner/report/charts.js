@@ -28,24 +28,22 @@ const charts = (() => {
     return axis(title, { type: "logarithmic", min, max, afterBuildTicks, ticks: { callback: write, maxTicksLimit: 9 } });
   }
 
-  // A point's `tip` is its tooltip. Each of the labels is written beside a place on the plot, unless one is there already.
-  function scatter(datasets, x, y, labels = []) {
-    const afterDatasetsDraw = ({ ctx, scales, chartArea }) => {
-      const taken = [];
+  // A point's `tip` is its tooltip. `place` gives the labels for a chart that has been laid out.
+  function scatter(datasets, x, y, place = () => []) {
+    let placed;
+    const afterUpdate = () => (placed = undefined);
+    const afterDatasetsDraw = (chart) => {
+      const { ctx } = chart;
       ctx.save();
-      ctx.font = `11px ${getComputedStyle(document.body).fontFamily}`;
-      for (const label of labels) {
-        const width = ctx.measureText(label.text).width;
-        const wanted = scales.x.getPixelForValue(label.x) - width * label.anchor;
-        const left = Math.max(chartArea.left + 4, Math.min(wanted, chartArea.right - width - 4));
-        const base = [0, 13, 26].map((more) => scales.y.getPixelForValue(label.y) + label.down + more)
-          .find((row) => !taken.some((box) => Math.abs(box.base - row) < 12 && box.left < left + width && left < box.right));
-        if (base !== undefined) {
-          taken.push({ left, right: left + width + 6, base });
-          Object.assign(ctx, { fillStyle: label.shade, strokeStyle: colour("card"), lineWidth: 3, lineJoin: "round" });
-          ctx.strokeText(label.text, left, base);
-          ctx.fillText(label.text, left, base);
+      Object.assign(ctx, { font: `11px ${getComputedStyle(document.body).fontFamily}`, textBaseline: "middle", lineJoin: "round" });
+      for (const { text, shade, box, leader } of (placed ??= place(chart))) {
+        if (leader) {
+          Object.assign(ctx, { strokeStyle: shade, lineWidth: 0.6 });
+          ctx.stroke(new Path2D(`M${leader.map((end) => `${end.x} ${end.y}`).join("L")}`));
         }
+        Object.assign(ctx, { fillStyle: shade, strokeStyle: colour("card"), lineWidth: 3 });
+        ctx.strokeText(text, box.left, (box.top + box.bottom) / 2);
+        ctx.fillText(text, box.left, (box.top + box.bottom) / 2);
       }
       ctx.restore();
     };
@@ -56,7 +54,7 @@ const charts = (() => {
     return {
       type: "scatter",
       data: { datasets },
-      plugins: [{ afterDatasetsDraw }],
+      plugins: [{ afterUpdate, afterDatasetsDraw }],
       options: { animation: false, maintainAspectRatio: false, scales: { x, y }, plugins: { legend, tooltip } },
     };
   }
@@ -94,10 +92,10 @@ const charts = (() => {
       ...flat.map((roof) => drawRoof(roof, { x: ridge, y: roof.rate }, { x: right, y: roof.rate })),
       ...sloped.map((roof) => drawRoof(roof, { x: left, y: left * roof.rate }, { x: peak / roof.rate, y: peak })),
     ];
-    const labelled = points.length > MOST_LABELLED_POINTS ? [] : winners;
-    const labels = labelled.map((point) => ({ ...point, text: point.tip[0], anchor: 0.5, down: 20, shade: colour("accent") }));
+    const names = points.length > MOST_LABELLED_POINTS ? [] : points.map((point) => point.label);
+    const place = (chart) => labels.besidePoints(chart, names).map((label) => ({ ...label, shade: colour("accent") }));
     const x = computes ? logAxis("Operations per byte", left, right, units.plain) : logAxis("Size of the buffers", left, right, units.bytes, 2);
-    return scatter(datasets, x, logAxis(unit, bottom, Math.max(...ys) * 2, units.plain), labels);
+    return scatter(datasets, x, logAxis(unit, bottom, Math.max(...ys) * 3, units.plain), place);
   }
 
   function progress({ score, result }) {
@@ -156,8 +154,11 @@ const charts = (() => {
       return `#${index + 1} ${rows[index].placing}`;
     };
     const end = start + step * rows[0].bins.length;
-    const tails = rows.flatMap(({ beyond }, index) =>
-      beyond < 0.005 ? [] : [{ text: `${Math.round(100 * beyond)}% →`, x: end, y: rows.length - 1 - index, anchor: 1, down: -9, shade: colour("quiet") }]);
+    const tails = ({ ctx, scales, chartArea }) => rows.flatMap(({ beyond }, index) => {
+      const text = `${Math.round(100 * beyond)}% →`;
+      const box = labels.box(chartArea.right - 4 - ctx.measureText(text).width, scales.y.getPixelForValue(rows.length - 1 - index) - 13, 0);
+      return beyond < 0.005 ? [] : [{ text, box, shade: colour("quiet") }];
+    });
     return scatter(
       datasets,
       axis("", { min: start, max: end, ticks: { callback: units.timeTick, includeBounds: false, maxTicksLimit: 6 } }),

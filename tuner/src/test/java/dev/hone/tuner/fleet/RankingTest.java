@@ -11,7 +11,6 @@ import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
-import dev.hone.results.StoredTrial;
 import dev.hone.tuner.campaign.Standing;
 import dev.hone.tuner.fleet.Simulation.Agent;
 import dev.hone.tuner.report.Format;
@@ -22,6 +21,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,6 +77,39 @@ class RankingTest extends FleetFixture {
     }
 
     @Test
+    void aStoredFinalThatLacksTheDefaultIsHeldAgainOnce() throws IOException {
+        Agent first = divide(8, 7090, 7010, 7020, 7030);
+        run.finish();
+        Jdbi.create("jdbc:sqlite:" + directory.resolve("results.db"))
+                .useHandle(handle -> handle.execute("DELETE FROM finals WHERE trial = ?", first.measured.getFirst()));
+        assertThat(reportedWinner().has("gain_over_default")).isFalse();
+        for (int expected : List.of(1, 0)) {
+            Agent agent = divide(8, 7090, 7010, 7020, 7030);
+            run.finish();
+            assertThat(agent.measured).isEmpty();
+            assertThat(finals(agent)).hasSize(expected);
+            assertThat(reportedWinner().get("gain_over_default").asDouble()).isEqualTo(9);
+        }
+    }
+
+    @Test
+    void aDefaultWhoseCodeIsStoredUnderOtherValuesIsStillKnown() throws IOException {
+        for (String unused : List.of("[0, 1]", "[1, 0]")) {
+            Files.writeString(
+                    directory.resolve("k.tensor"),
+                    "func f(B: constexpr, U: constexpr, x: i32[4]) -> i32[4] { return x + x / B }");
+            Files.writeString(
+                    directory.resolve("hone.toml"), "[kernels.f]\ntune = { B = [7050, 7010], U = " + unused + " }");
+            begin(1000);
+            run.nanos = candidate -> candidate.code().mlir().contains("7050") ? 5000 : 1000;
+            Agent agent = run.join("w");
+            run.finish();
+            assertThat(agent.measured.isEmpty()).isEqualTo(unused.equals("[1, 0]"));
+            assertThat(reportedWinner().get("gain_over_default").asDouble()).isEqualTo(5);
+        }
+    }
+
+    @Test
     void aSlowDefaultThatFailsAsAFinalistCostsNoSecondFinal() throws IOException {
         Agent agent = divide(20, 7050, 7010, 7020, 7030, 7040);
         agent.distortion = report -> {
@@ -110,8 +143,7 @@ class RankingTest extends FleetFixture {
         }
         Standing standing = only(run.finish());
         assertThat(standing.measuredNow()).isEqualTo(20);
-        List<StoredTrial> stored = standing.trials();
-        assertThat(stored)
+        assertThat(run.database.trials(standing.plan().problem().key()))
                 .hasSize(20)
                 .map(trial -> (Outcome.Measured) trial.outcome())
                 .allSatisfy(trial -> assertThat(trial.score())

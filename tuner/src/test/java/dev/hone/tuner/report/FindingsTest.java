@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.ImmutableMap;
 import dev.hone.model.Cache;
 import dev.hone.model.Failure;
 import dev.hone.results.Ceiling;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.Problems;
+import dev.hone.results.Winner;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,6 +22,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which results a report sets side by side, and what it infers from them. */
 class FindingsTest {
@@ -43,7 +47,7 @@ class FindingsTest {
                 .failed("T=3", Failure.Kind.COMPILE, "since mended")
                 .passed("T=1", 200)
                 .passed("T=2", 100)
-                .won("T=2", 100, Map.of());
+                .won("T=2", 100, Map.of("T=1", 200.0));
         new Problems(results.database)
                 .conclude(List.of(new Problems.Ending(
                         edited.problem, Set.of(edited.key("T=1"), edited.key("T=2")), Optional.empty())));
@@ -92,7 +96,7 @@ class FindingsTest {
                 .passed("T=1", 300)
                 .passed("T=2", 100)
                 .failed("T=3", Failure.Kind.WRONG, "wrong")
-                .won("T=2", 100, Map.of(), "consistency only: no reference");
+                .won("T=2", 100, Map.of("T=1", 300.0), "consistency only: no reference");
         MadeUp.Search pruned = results.search("f", "N=2").passed("T=1", 1).won("T=1", 1, Map.of());
         results.database.deleteWinner(pruned.problem.subject());
 
@@ -106,6 +110,69 @@ class FindingsTest {
             assertThat(winner.has("roofline_share")).isFalse();
         });
         assertThat(results.report(Format.HTML)).contains("No roofline is stored");
+    }
+
+    @Test
+    void onlyTheFinalGivesAGain() throws IOException {
+        results.search("f", "N=1")
+                .facts(1, 1, "T=1")
+                .passed("T=1", 2460)
+                .passed("T=2", 1800)
+                .won("T=2", 3900, Map.of());
+        results.search("f", "N=2")
+                .facts(1, 1, "T=1")
+                .failed("T=1", Failure.Kind.WRONG, "wrong")
+                .passed("T=2", 100)
+                .won("T=2", 100, Map.of());
+        results.search("f", "N=3").facts(1, 1, "T=1").passed("T=2", 100).won("T=2", 100, Map.of());
+
+        assertThat(results.json().findValues("gain_over_default")).isEmpty();
+        assertThat(results.json().findValuesAsText("default_result"))
+                .containsExactly("passed", "rejected", "not tried");
+        assertThat(results.report(Format.MD))
+                .contains(
+                        "| – (the default was not in the final) |",
+                        "| – (the default failed) |",
+                        "| – (default not tried) |");
+    }
+
+    @Test
+    void theDefaultsTimeIsFromTheWinnersOwnFinalWhereARunHeldTwo() throws IOException {
+        results.search("f", "N=1")
+                .facts(1, 1, "T=1")
+                .passed("T=1", 300)
+                .passed("T=2", 100)
+                .passed("T=3", 100)
+                .won("T=2", 100, ImmutableMap.of("T=3", 500.0, "T=1", 900.0))
+                .won("T=2", 100, Map.of("T=1", 200.0));
+
+        assertThat(results.json().at("/winners/0/gain_over_default").asDouble()).isEqualTo(2);
+        assertThat(results.json().at("/winners/0/finalists")).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SIMPLEST, 995, 'took 995 ns, with 2 changes from the default. Of the finalists within 1%'",
+        "SIMPLEST, 995, The winner has 1 change from the default.",
+        "STORED, 995, had won an earlier final",
+        "STORED, 1005, slightly faster round by round",
+        "FASTEST, 995, and there the winner was the fastest",
+        ", 995, do not record which rule applied"
+    })
+    void aWinnerThatIsNotTheFastestTieSaysWhy(Winner.Rule rule, double tie, String reason) throws IOException {
+        results.search("f", "")
+                .facts(1, 1, "A=0,B=0")
+                .passed("A=1,B=0", 1000)
+                .passed("A=1,B=1", 1000)
+                .by(Optional.ofNullable(rule))
+                .won("A=1,B=0", 1000, Map.of("A=1,B=1", tie));
+        assertThat(results.json().at("/winners/0/why_chosen").asText()).contains(reason);
+        assertThat(List.of(Format.MD, Format.HTML)).map(results::report).allMatch(text -> text.contains(reason));
+    }
+
+    @Test
+    void theFastestNeedsNoReason() throws IOException {
+        assertThat(results.everything().json().findValues("why_chosen")).isEmpty();
     }
 
     @Test
@@ -139,14 +206,25 @@ class FindingsTest {
         assertThat(effects.at("/parameters/2/ratio").asDouble()).isLessThan(1.15);
     }
 
-    @Test
-    void effectsOfNoiseAreCalledAHint() {
-        MadeUp.Search search = results.search("f", "").facts(1, 1, "A=0,B=0");
+    @ParameterizedTest
+    @CsvSource({"36, predicts less than 30%", "9, needs 10 trials"})
+    void aModelThatFailedItsTestOrHadNoneGivesNoEstimate(int trials, String reason) throws IOException {
+        results.search("f", "N=1")
+                .facts(1, 1, "a.x=0,a.y=0")
+                .passed("a.x=7,a.y=1", 100)
+                .won("a.x=7,a.y=1", 100, Map.of());
+        MadeUp.Search search = results.search("f", "N=2").facts(1, 1, "a.x=0,a.y=0");
         Random random = new Random(1);
-        for (int trial = 0; trial < 36; trial++) {
-            search.passed("A=%d,B=%d".formatted(trial / 6, trial % 6), 100 + 50 * random.nextDouble());
+        for (int trial = 0; trial < trials; trial++) {
+            search.passed("a.x=%d,a.y=%d".formatted(trial / 6, trial % 6), 100 + 50 * random.nextDouble());
         }
-        assertThat(results.report(Format.MD)).contains("take it as a hint");
+        search.won("a.x=0,a.y=0", 100, Map.of());
+
+        assertThat(results.json().findValues("estimated_effects")).isEmpty();
+        assertThat(results.json().get("one_configuration")).isEmpty();
+        assertThat(List.of(Format.MD, Format.HTML))
+                .map(results::report)
+                .allSatisfy(text -> assertThat(text).contains(reason).doesNotContain("An estimate, from", "≈ +"));
     }
 
     @Test
@@ -157,12 +235,15 @@ class FindingsTest {
                 .passed("a.x=2,a.y=1", 200)
                 .passed("a.x=2,a.y=2", 100)
                 .won("a.x=2,a.y=2", 100, Map.of());
-        results.search("f", "N=2")
-                .facts(1, 1, "a.x=1,a.y=1")
-                .passed("a.x=1,a.y=1", 1200)
-                .passed("a.x=1,a.y=2", 1440)
-                .passed("a.x=2,a.y=1", 1000)
-                .won("a.x=2,a.y=1", 1000, Map.of());
+        MadeUp.Search search = results.search("f", "N=2").facts(1, 1, "a.x=1,a.y=1");
+        for (int y = 1; y <= 8; y++) {
+            search.passed("a.x=1,a.y=" + y, 1200 * Math.pow(1.2, y - 1));
+            search.passed("a.x=3,a.y=" + y, 2400 * Math.pow(1.2, y - 1));
+            if (y != 2) {
+                search.passed("a.x=2,a.y=" + y, 1000 * Math.pow(1.2, y - 1));
+            }
+        }
+        search.won("a.x=2,a.y=1", 1000, Map.of());
 
         JsonNode options = results.json().get("one_configuration");
         assertThat(options.at("/0/config")).hasToString("{\"a.x\":2,\"a.y\":2}");

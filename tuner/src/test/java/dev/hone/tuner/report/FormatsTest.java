@@ -45,7 +45,7 @@ class FormatsTest {
         JsonNode small = winners.get(1);
         assertThat(small.get("interval_ns")).map(JsonNode::asDouble).containsExactly(9_800.0, 10_300.0);
         assertThat(small.get("ties")).hasToString("[{\"TILE\":16,\"loop.unroll\":8}]");
-        assertThat(small.findValuesAsText("result")).containsExactly("winner", "tie");
+        assertThat(small.findValuesAsText("result")).containsExactly("winner", "tie", "finalist");
         assertThat(small.get("gain_over_default").asDouble()).isEqualTo(3);
         assertThat(small.get("roofline_share").asDouble()).isEqualTo(0.5);
         assertThat(small.get("roof").asText()).isEqualTo("f32");
@@ -68,7 +68,16 @@ class FormatsTest {
         assertThat(winners.at("/1/failures/1/command").asText())
                 .isEqualTo(
                         "hone run '/my kernels' --verify --kernel gemm --shape M=64 --set TILE=4,loop.unroll=1 --threads 2");
-        assertThat(winners.at("/3/failures/0/command").asText()).endsWith("--set TILE=256 --target cuda:sm_90");
+        assertThat(winners.at("/3/failures/0/command").asText())
+                .endsWith("--set TILE=256 --target cuda:sm_90 --cache cold");
+    }
+
+    @Test
+    void eachWinnerHasItsCommand() throws IOException {
+        String command =
+                "hone run '/my kernels' --verify --kernel gemm --shape M=64 --set TILE=16,loop.unroll=4 --threads 2";
+        assertThat(results.json().at("/winners/1/command").asText()).isEqualTo(command);
+        assertThat(results.report(Format.MD)).contains("\n    " + command + "\n");
     }
 
     @Test

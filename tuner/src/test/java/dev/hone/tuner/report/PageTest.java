@@ -2,6 +2,7 @@ package dev.hone.tuner.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.results.Ceiling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +25,31 @@ class PageTest {
               copy.drawImage(e, 0, 0);
               const pixels = copy.getImageData(0, 0, e.width, e.height).data;
               return pixels.some((red, at) => at % 4 === 0 && Math.hypot(red - r, pixels[at + 1] - g, pixels[at + 2] - b) < 8);
+            })()""";
+
+    /** Redraws a chart, and gives each label that it writes inside the plot with what that touches. */
+    private static final String LABELS = """
+            (() => {
+              const chart = Chart.getChart(e), { ctx, chartArea } = chart, written = [];
+              ctx.fillText = (text, x, y) => {
+                const size = ctx.measureText(text);
+                written.push({ text, left: x, right: x + size.width, top: y - size.actualBoundingBoxAscent, bottom: y + size.actualBoundingBoxDescent });
+              };
+              chart.draw();
+              delete ctx.fillText;
+              chart.draw();
+              const marks = chart.data.datasets.flatMap((set, index) => {
+                const [from, to] = chart.getDatasetMeta(index).data;
+                return set.showLine
+                  ? Array.from({ length: 2001 }, (_, step) => ({ x: from.x + (to.x - from.x) * step / 2000, y: from.y + (to.y - from.y) * step / 2000, reach: 1, what: "line" }))
+                  : chart.getDatasetMeta(index).data.map(({ x, y }) => ({ x, y, reach: 5, what: "point" }));
+              });
+              const own = written.filter(box => box.text.startsWith("M="));
+              return own.map(box => [
+                marks.find(({ x, y, reach }) => x + reach > box.left && x - reach < box.right && y + reach > box.top && y - reach < box.bottom)?.what,
+                own.find(other => other !== box && other.left < box.right && box.left < other.right && other.top < box.bottom && box.top < other.bottom)?.text,
+                box.left < chartArea.left || box.right > chartArea.right || box.top < chartArea.top || box.bottom > chartArea.bottom ? "edge" : undefined,
+              ].find(Boolean) ?? "clear").join();
             })()""";
 
     private static final String VISIBLE_CHARTS = "#k2 > .columns canvas, #k2 .shape:not([hidden]) canvas";
@@ -77,6 +103,7 @@ class PageTest {
         assertThat(browser.texts("#k1 .message, #k1 .callout"))
                 .containsSubsequence(MadeUp.HOSTILE_MESSAGE, MadeUp.HOSTILE_MESSAGE);
         assertThat(browser.texts("#k1 .mlir pre")).containsExactly("func.func @kernel(%0: vector<8xf32>)\n</pre>");
+        assertThat(browser.texts("#k1 .command").getFirst()).contains("--set 'SHIFT=-1,MODE=+</script><b>'");
         assertThat(browser.evaluate("'hacked' in window || document.images.length > 0"))
                 .isEqualTo(false);
         assertThat(browser.requestsOf(page)).containsExactly(page.toUri().toString());
@@ -103,6 +130,38 @@ class PageTest {
         browser.find("#k2-1 .candidates th:nth-child(7) button").click();
         assertThat(browser.texts("#k2-1 .candidates td:nth-child(7)"))
                 .containsExactly("4", "4", "8", "16", "16", "16", "128", "128");
+    }
+
+    @Test
+    void rooflineLabelsTouchNoLinePointOrOtherLabel() {
+        Path crowded;
+        try (MadeUp results = new MadeUp(directory.resolve("crowded.db"))) {
+            results.roofline(MadeUp.CPU, Map.of(Ceiling.F32, 200.0, Ceiling.LEVEL_2, 110.0, Ceiling.MEMORY, 45.0));
+            // Operations a byte and GFLOP/s: on the L2 roof, on the memory roof, at the ridge, and two all but
+            // together.
+            double[][] shapes = {{0.17, 19}, {0.5, 21}, {2, 190}, {40, 185}, {42, 180}};
+            for (int index = 0; index < shapes.length; index++) {
+                double nanos = 1e5 * shapes[index][0] / shapes[index][1];
+                results.search("f", "M=%d,N=256".formatted(64 << index))
+                        .facts(1e5 * shapes[index][0], 100_000, "T=1")
+                        .passed("T=1", 2 * nanos)
+                        .passed("T=2", nanos)
+                        .won("T=2", nanos, Map.of("T=1", 2 * nanos));
+            }
+            crowded = HtmlReport.write(results.database, folder("crowded"));
+        }
+        open(crowded, 1200);
+        for (int width : List.of(1200, 340)) {
+            browser.resize(width, 900);
+            for (String scheme : List.of("light", "dark")) {
+                browser.prefer(scheme);
+                assertThat(browser.each("[data-draw=roofline] canvas", LABELS))
+                        .singleElement()
+                        .asString()
+                        // A phone may have no room for all.
+                        .matches(width > 340 ? "clear(,clear){4}" : "clear(,clear){2,4}");
+            }
+        }
     }
 
     @Test
