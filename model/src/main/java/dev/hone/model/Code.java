@@ -18,6 +18,12 @@ public record Code(String mlir, long scratchBytes, List<GpuLaunch> launches) imp
     public static final String ENTRY = "kernel";
     public static final int SCRATCH_ALIGNMENT = 64;
 
+    /**
+     * The thread pool's {@code void (void function(void *data, i64 part), void *data, i64 parts)}. Parts run in any order,
+     * on any number of threads. No library's prefix starts with an underscore, so none exports this symbol.
+     */
+    public static final String PARALLEL_FOR = "_hone_parallel_for";
+
     public Code(String mlir, long scratchBytes) {
         this(mlir, scratchBytes, List.of());
     }
@@ -27,6 +33,10 @@ public record Code(String mlir, long scratchBytes, List<GpuLaunch> launches) imp
     public String toString() {
         return "Code[mlir=%s, scratchBytes=%s%s]"
                 .formatted(mlir, scratchBytes, launches.isEmpty() ? "" : ", launches=" + launches);
+    }
+
+    public boolean usesThreads() {
+        return mlir.contains("@" + PARALLEL_FOR);
     }
 
     /** The text with {@code entry} in place of the usual prefix. */

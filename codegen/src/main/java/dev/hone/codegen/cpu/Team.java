@@ -5,11 +5,12 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.Code;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Runs the parts of some work on the OpenMP threads that the host program also uses. */
+/** Runs the parts of some work on the thread pool. The parts are fixed, so results do not depend on how many threads come. */
 public final class Team {
     private Team() {}
 
@@ -23,32 +24,21 @@ public final class Team {
         for (int index = 0; index < pointers.size(); index++) {
             table.plus(index).store(pointers.get(index));
         }
-        String member = member(ir.module(), function, pointers.size(), parts);
-        ir.callExternal(
-                "GOMP_parallel",
-                List.of(ir.addressOf(member), table.address(), ir.constant(Type.I32, parts), ir.constant(Type.I32, 0)));
+        String task = task(ir.module(), function, pointers.size());
+        ir.callExternal(Code.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.constant(parts)));
     }
 
-    /** A team can be smaller than was asked for, down to one thread inside the host's own parallel region. */
-    private static String member(MlirModule module, String function, int pointerCount, int parts) {
-        String name = module.newSymbol("member");
-        module.procedure(name, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER), (ir, arguments) -> {
+    /** Defines {@code task(table, part)}, which passes the table's pointers on. */
+    private static String task(MlirModule module, String function, int pointerCount) {
+        String name = module.newSymbol("task");
+        module.procedure(name, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.I64), (ir, arguments) -> {
             Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
             List<Ssa> pointers = IntStream.range(0, pointerCount)
                     .mapToObj(index -> table.plus(index).load())
                     .toList();
-            Ssa first = query(ir, "omp_get_thread_num");
-            ir.loop(first, ir.constant(parts), query(ir, "omp_get_num_threads"), List.of(), (part, carried) -> {
-                call(ir, function, pointers, part);
-                return carried;
-            });
+            call(ir, function, pointers, arguments.getLast());
         });
         return name;
-    }
-
-    private static Ssa query(Ir ir, String function) {
-        return ir.convert(
-                "arith.extsi", ir.callExternal(function, List.of(), Type.I32).getFirst(), Type.I64);
     }
 
     private static void call(Ir ir, String function, List<Ssa> pointers, Ssa part) {

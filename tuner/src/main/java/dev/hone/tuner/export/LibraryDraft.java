@@ -135,7 +135,7 @@ public final class LibraryDraft {
             return List.of("dl", "pthread");
         }
         boolean threaded = entrants.stream()
-                .anyMatch(entrant -> entrant.candidate().code().mlir().contains("@GOMP_parallel"));
-        return threaded ? List.of("gomp", "m") : List.of("m");
+                .anyMatch(entrant -> entrant.candidate().code().usesThreads());
+        return threaded ? List.of("gomp", "m", "pthread") : List.of("m");
     }
 }

@@ -3,6 +3,7 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import dev.hone.model.Reference;
@@ -25,9 +26,8 @@ class BandedLoweringTest {
         TensorProgram program = new TensorProgram(graph);
         Reference plain = (Reference) program.ownOracle(Workshop.TARGET.device());
         Reference banded = (Reference) program.ownOracle(Gpus.describe(Gpu.SM_90));
-        assertThat(plain.wide().mlir()).doesNotContain("GOMP_parallel");
-        assertThat(List.of(banded.wide().mlir(), banded.plain().mlir()))
-                .allMatch(mlir -> mlir.contains("GOMP_parallel"));
+        assertThat(plain.wide().usesThreads()).isFalse();
+        assertThat(List.of(banded.wide(), banded.plain())).allMatch(Code::usesThreads);
         assertThat(results(program, banded)).containsExactlyElementsOf(results(program, plain));
     }
 

@@ -10,6 +10,7 @@ import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.GpuCompiler;
+import dev.hone.node.toolchain.ThreadPool;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.runner.Entry;
 import java.io.IOException;
@@ -97,7 +98,8 @@ public record Batches(Compiler compiler, Workspace workspace, Device device, Str
             Path object = workspace.root().resolve("support.o");
             try {
                 compiler.object(Supervisor.supportCode(System.getProperty("os.arch")), Compiler.BASELINE, object);
-                compiler.link(List.of(object), library);
+                Path pool = ThreadPool.object(compiler.toolchain(), workspace.root());
+                compiler.link(List.of(object, pool), library, "-soname", Compiler.SUPPORT);
             } catch (ToolFailure failure) {
                 throw HoneException.environment("the toolchain cannot build a library: " + failure.getMessage());
             } catch (IOException error) {

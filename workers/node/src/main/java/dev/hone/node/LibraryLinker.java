@@ -11,6 +11,7 @@ import dev.hone.node.toolchain.Archiver;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.CpuCheck;
 import dev.hone.node.toolchain.GpuCompiler;
+import dev.hone.node.toolchain.ThreadPool;
 import dev.hone.node.toolchain.ToolFailure;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -41,6 +42,9 @@ public record LibraryLinker(Compiler compiler, Path directory) {
                 extensions = check.extensions();
                 objects.add(archiver().object(check.llvm(), "check.o"));
                 objects.add(kernels(library, device));
+                if (library.variants().stream().anyMatch(variant -> variant.candidate().code().usesThreads())) {
+                    objects.add(ThreadPool.object(compiler.toolchain(), directory));
+                }
             }
             return finish(archiver().archive(objects, library.name()), library.name(), extensions);
         } catch (ToolFailure failure) {

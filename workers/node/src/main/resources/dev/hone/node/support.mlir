@@ -1,7 +1,6 @@
-// The runner's support library.
+// The runner's support library, which also holds the thread pool.
 
 llvm.func @clock_gettime(i32, !llvm.ptr) -> i32
-llvm.func @omp_get_num_threads() -> i32
 
 llvm.func internal @nanoseconds() -> i64 {
   %monotonic = arith.constant 1 : i32
@@ -77,10 +76,4 @@ llvm.func @repeat_restoring(
     scf.yield %next : i64
   }
   llvm.return %total : i64
-}
-
-// Never called: it makes this library, which stays loaded, depend on libgomp.
-llvm.func @team_size() -> i32 {
-  %size = llvm.call @omp_get_num_threads() : () -> i32
-  llvm.return %size : i32
 }

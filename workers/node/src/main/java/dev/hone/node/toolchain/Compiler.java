@@ -34,14 +34,34 @@ public final class Compiler {
     private static final List<String> OPTIMIZE = List.of("opt", "-O2", "--disable-loop-unrolling");
     private static final List<String> GENERATE = List.of("llc", "-O3", "--relocation-model=pic");
 
+    /** The soname of the runner's support library, whose thread pool serves every candidate. */
+    public static final String SUPPORT = "libhone-support.so";
+
+    private static final String LIBC = """
+            aligned_alloc malloc free memcpy memmove memset memcmp memmem strcasecmp strrchr sscanf getenv getauxval \
+            clock_gettime usleep open read close getpid syscall sched_getaffinity sched_yield dlopen dlsym dl_iterate_phdr \
+            pthread_once pthread_mutex_lock pthread_mutex_unlock pthread_create pthread_join pthread_self pthread_sigmask \
+            pthread_attr_init pthread_attr_setstacksize pthread_attr_destroy pthread_setaffinity_np pthread_getcpuclockid \
+            pthread_key_create pthread_key_delete pthread_getspecific pthread_setspecific""";
+
+    private static final String LIBM = """
+            exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf \
+            pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf fegetmode fesetmode""";
+
+    /** Only a stored library from an earlier release calls the first, and renaming links it again. */
+    private static final String LIBGOMP = """
+            GOMP_parallel GOMP_parallel_start GOMP_parallel_end omp_get_thread_num omp_get_num_threads omp_get_max_threads \
+            omp_get_thread_limit omp_in_parallel omp_get_proc_bind omp_get_num_places omp_get_place_num_procs \
+            omp_get_place_proc_ids""";
+
     /** What generated code may call. Linking against stubs of these needs no C compiler, and pins no symbol version. */
-    private static final Map<String, String> SYSTEM_SYMBOLS = ImmutableMap.of(
-            "libc.so.6",
-                    "aligned_alloc free memcpy memmove memset clock_gettime getauxval dlopen dlsym pthread_once pthread_mutex_lock pthread_mutex_unlock malloc",
-            "libm.so.6",
-                    "exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf",
-            "libgomp.so.1", "GOMP_parallel omp_get_thread_num omp_get_num_threads",
-            "libgcc_s.so.1", "__extendhfsf2 __extendhfdf2 __truncsfhf2");
+    private static final Map<String, String> SYSTEM_SYMBOLS = ImmutableMap.<String, String>builder()
+            .put("libc.so.6", LIBC)
+            .put("libm.so.6", LIBM)
+            .put("libgomp.so.1", LIBGOMP)
+            .put("libgcc_s.so.1", "__extendhfsf2 __extendhfdf2 __truncsfhf2")
+            .put(SUPPORT, Code.PARALLEL_FOR)
+            .buildOrThrow();
 
     private static final Pattern DECLARATION = Pattern.compile("llvm\\.func @.*[^{]");
 

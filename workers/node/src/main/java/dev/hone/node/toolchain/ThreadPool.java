@@ -1,0 +1,28 @@
+package dev.hone.node.toolchain;
+
+import com.google.common.io.Resources;
+import dev.hone.model.Code;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+
+/** The native code that defines {@link Code#PARALLEL_FOR}. */
+public final class ThreadPool {
+    private ThreadPool() {}
+
+    /** Compiles it for the baseline CPU, into a file of the directory. */
+    public static Path object(Toolchain toolchain, Path directory) throws ToolFailure, IOException {
+        return new Archiver(toolchain, directory).object(llvm(toolchain.triple()), "thread-pool.o");
+    }
+
+    static String llvm(String triple) throws IOException {
+        boolean x86 = triple.startsWith("x86");
+        return (read("thread-pool.ll") + read("host-team.ll"))
+                .replace("FUTEX_NUMBER", x86 ? "202" : "98")
+                .replace("PAUSE", x86 ? "pause" : "isb");
+    }
+
+    private static String read(String name) throws IOException {
+        return Resources.toString(Resources.getResource(ThreadPool.class, name), StandardCharsets.UTF_8);
+    }
+}
