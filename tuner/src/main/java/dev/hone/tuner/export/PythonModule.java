@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Writes {@code kernels.py}: the text of {@code runtime.py}, and then a table and a typed function for each kernel. */
+/** Writes {@code kernels.py}: {@code runtime.py}, {@code operators.py}, and a table and a typed function for each kernel. */
 final class PythonModule {
     /** Python's keywords, and every global name that the module defines or relies on. */
     private static final Pattern TAKEN = Pattern.compile("""
@@ -48,6 +48,7 @@ final class PythonModule {
                     .put("name", globals.get(2 * number))
                     .put("shapesFunction", globals.get(2 * number + 1))
                     .put("variable", "_KERNEL" + number)
+                    .put("operator", "_OPERATOR" + number)
                     .put("symbol", api.name().function(function.kernel()))
                     .putAll(new PythonModule(function).table())
                     .putAll(new PythonModule(function).definition(device.gpu().isPresent()))
@@ -66,10 +67,18 @@ final class PythonModule {
                 Map.of(
                         "runtime",
                         LibraryFiles.TEMPLATES.text("runtime.py"),
+                        "operators",
+                        operators(),
                         "meanings",
                         meanings,
                         "functions",
                         functions));
+    }
+
+    /** Leaves out the imports that let the file be checked by itself, which {@code runtime.py} has too. */
+    private static String operators() {
+        String text = LibraryFiles.TEMPLATES.text("operators.py");
+        return text.substring(text.indexOf("# PyTorch's operators"));
     }
 
     private Map<String, Object> table() {

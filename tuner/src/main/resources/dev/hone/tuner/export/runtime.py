@@ -3,6 +3,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import importlib
+import importlib.util
 import math
 import operator
 import os
@@ -50,20 +51,42 @@ class _Argument(typing.NamedTuple):
         return getattr(ctypes, "c_" + special.get(self.dtype, self.dtype))
 
     def number(self, value: typing.Any) -> float:
-        """A scalar as C takes it. ctypes would silently wrap an integer that is too large."""
+        """A scalar as C takes it."""
         if "float" in self.dtype:
-            if not hasattr(value, "__float__"):
-                raise TypeError(f"{self.name} must be a number, and is {value!r}")
-            return self.half(float(value)) if "16" in self.dtype else float(value)
-        if self.dtype == "bool" and value in (False, True):
-            return bool(value)
-        try:
-            whole = operator.index(value)
-        except TypeError:
-            raise TypeError(f"{self.name} must be of type {self.dtype}, and is {value!r}") from None
-        if self.c_type()(whole).value != whole:
+            return self.half(self.real(value)) if "16" in self.dtype else self.real(value)
+        return self.integer(value)
+
+    def real(self, value: typing.Any, symbolic: typing.Any = ()) -> float:
+        """A tracer's number, of one of the symbolic types, stays as it is."""
+        if isinstance(value, symbolic):
+            return typing.cast("float", value * 1.0)
+        if not isinstance(value, (int, float)) and not hasattr(value, "__float__"):
+            raise TypeError(f"{self.name} must be a number, and is {value!r}")
+        return float(value)
+
+    def integer(self, value: typing.Any, symbolic: typing.Any = ()) -> int:
+        """ctypes would silently wrap an integer that is too large."""
+        if isinstance(value, symbolic):
+            return typing.cast("int", value)
+        if self.dtype == "bool":
+            if value in (False, True):
+                return bool(value)
+            raise OverflowError(f"{self.name} is {self.whole(value)}, which bool cannot hold")
+        whole = self.whole(value)
+        span = 1 << int(self.dtype.partition("int")[2])
+        least = 0 if self.dtype.startswith("u") else -span // 2
+        if not least <= whole <= least + span - 1:
             raise OverflowError(f"{self.name} is {whole}, which {self.dtype} cannot hold")
         return whole
+
+    def whole(self, value: typing.Any) -> int:
+        # torch.compile would compile again for each value that it sees converted.
+        if type(value) is int:
+            return value
+        try:
+            return operator.index(value)
+        except TypeError:
+            raise TypeError(f"{self.name} must be of type {self.dtype}, and is {value!r}") from None
 
     def half(self, value: float) -> int:
         """The bits of the nearest 16-bit float."""
@@ -87,6 +110,10 @@ class _NumPy:
         if not isinstance(array, self.module.ndarray):
             raise TypeError(
                 f"{name} is a {type(array).__name__}; pass only NumPy arrays or only PyTorch tensors as buffers"
+            )
+        if type(array) is not self.module.ndarray and isinstance(array, self.module.ma.MaskedArray):
+            raise TypeError(
+                f"{name} is a masked array, whose mask a kernel would ignore; pass its filled() or its data"
             )
         if argument.dtype == "bfloat16":
             if array.dtype.name not in ("bfloat16", "uint16") or not array.dtype.isnative:
@@ -122,26 +149,46 @@ class _NumPy:
 class _PyTorch:
     """The buffers of one call, as PyTorch tensors on one device. PyTorch calls AMD's GPUs cuda too."""
 
-    def __init__(self, on_gpu: bool) -> None:
-        self.module = sys.modules.get("torch") or importlib.import_module("torch")
-        self.kind = "cuda" if on_gpu else "cpu"
+    def __init__(self, module: typing.Any, library: _Library) -> None:
+        self.module = module
+        self.library = library
+        self.kind = "cuda" if library.on_gpu else "cpu"
         self.device: typing.Any = None
 
     def check(self, argument: _Argument, tensor: typing.Any) -> None:
+        self.check_device(argument, tensor)
+        self.check_layout(argument, tensor)
+        self.check_gradient(argument, tensor)
+
+    def check_caller(self, argument: _Argument, tensor: typing.Any) -> None:
+        """What PyTorch's dispatcher would report in its own way, or hide from the operator."""
         name = argument.name
         if not isinstance(tensor, self.module.Tensor):
             raise TypeError(f"{name} is a {type(tensor).__name__}, and must be a PyTorch tensor on {self.kind}")
-        if tensor.device.type != self.kind or (self.device is not None and tensor.device != self.device):
-            raise ValueError(f"{name} is on {tensor.device}, and must be on {self.device or self.kind}")
-        self.device = tensor.device
+        if isinstance(tensor, self.module.masked.MaskedTensor):
+            raise TypeError(f"{name} is a masked tensor, whose mask a kernel would ignore; pass its to_tensor(fill)")
+        self.check_device(argument, tensor)
+        self.check_gradient(argument, tensor)
+
+    def check_device(self, argument: _Argument, tensor: typing.Any) -> None:
+        device = tensor.device
+        if device != self.device and (self.device is not None or device.type != self.kind):
+            raise ValueError(f"{argument.name} is on {device}, and must be on {self.device or self.kind}")
+        self.device = device
+
+    def check_layout(self, argument: _Argument, tensor: typing.Any) -> None:
+        name = argument.name
         if tensor.dtype != getattr(self.module, argument.dtype):
             raise TypeError(f"{name} must have dtype torch.{argument.dtype}, and has {tensor.dtype}")
         if tensor.layout != self.module.strided or not tensor.is_contiguous():
             raise ValueError(f"{name} must be dense and contiguous; its contiguous() makes such a copy")
-        if tensor.is_neg():
-            raise ValueError(f"{name} is a view that negates its memory; pass its resolve_neg()")
+
+    def check_gradient(self, argument: _Argument, tensor: typing.Any) -> None:
+        name = argument.name
         if tensor.requires_grad and self.module.is_grad_enabled():
             raise ValueError(f"{name} requires a gradient, which kernels do not give; use detach() or torch.no_grad()")
+        if self.module.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+            raise ValueError(f"{name} has a forward-mode tangent, which kernels do not give; use detach()")
 
     def allocate(self, argument: _Argument, shape: _Shape, zeroed: bool) -> typing.Any:
         make = self.module.zeros if zeroed else self.module.empty
@@ -155,6 +202,9 @@ class _PyTorch:
 
     def call(self, function: typing.Any, values: list[typing.Any]) -> int:
         if self.kind == "cpu":
+            # PyTorch tells OpenMP of set_num_threads() only when a thread asks, and may have its own copy of OpenMP.
+            if self.library.set_threads is not None:
+                self.library.set_threads(self.module.get_num_threads())
             return int(function(*values))
         with self.module.cuda.device(self.device):
             return int(function(*values, self.module.cuda.current_stream().cuda_stream))
@@ -169,11 +219,7 @@ class _Library:
         self.handle = ctypes.CDLL(os.path.join(os.path.dirname(os.path.realpath(__file__)), file))
         self.on_gpu = on_gpu
         self.meanings = meanings
-
-    def buffers(self, given: list[typing.Any]) -> _NumPy | _PyTorch:
-        if self.on_gpu or (given and hasattr(given[0], "data_ptr")):
-            return _PyTorch(self.on_gpu)
-        return _NumPy()
+        self.set_threads = getattr(self.handle, "omp_set_num_threads", None)
 
     def failure(self, kernel: str, code: int) -> KernelError:
         error = KernelError(f"{kernel} failed with code {code}. {self.meanings[code]}")
@@ -210,15 +256,16 @@ class _Kernel:
             for row in self.tuned
         ]
 
-    def __call__(self, values: list[typing.Any], out: typing.Any) -> typing.Any:
-        """There is a value for each argument, which is None for what the caller did not give."""
+    def place_outputs(self, values: list[typing.Any], out: typing.Any) -> None:
         if out is not None:
             given = out if isinstance(out, (tuple, list)) else [out]
             if len(given) != len(self.outputs):
                 raise TypeError(f"{self.name} has {len(self.outputs)} results, and out holds {len(given)}")
             for position, index in enumerate(self.outputs):
                 values[index] = given[position]
-        buffers = self.library.buffers([values[index] for index in self.buffers if values[index] is not None])
+
+    def __call__(self, values: list[typing.Any], buffers: _NumPy | _PyTorch) -> typing.Any:
+        """There is a value for each argument, which is None for what the caller did not give."""
         row = self.remembered(self.read(values, buffers))
         for index, argument in enumerate(self.arguments):
             if argument.role == "size":
@@ -237,6 +284,9 @@ class _Kernel:
         for index in self.buffers:
             if self.arguments[index].role != "in":
                 buffers.written(values[index])
+        return self.results(values)
+
+    def results(self, values: list[typing.Any]) -> typing.Any:
         results = [values[index] for index in self.outputs]
         return results[0] if len(results) == 1 else tuple(results) or None
 
@@ -255,6 +305,16 @@ class _Kernel:
                 buffers.check(argument, value)
                 known[index] = tuple(value.shape)
         return tuple(known)
+
+    def row_of_tensors(self, values: list[typing.Any]) -> tuple[typing.Any, ...]:
+        """A tracer's symbolic sizes are fixed here, since each must be a tuned one."""
+        known: list[typing.Any] = [None] * len(values)
+        for index, argument in enumerate(self.arguments):
+            if values[index] is not None and argument.role == "size":
+                known[index] = int(values[index])
+            elif values[index] is not None and argument.role != "scalar":
+                known[index] = tuple([int(size) for size in values[index].shape])
+        return self.find(tuple(known))
 
     def fill(self, values: list[typing.Any], addresses: list[typing.Any], buffers: _NumPy | _PyTorch) -> None:
         filled = [(index, each.fill) for index, each in enumerate(self.arguments) if each.fill is not None]
