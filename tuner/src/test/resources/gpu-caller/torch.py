@@ -6,7 +6,7 @@ import struct
 import types
 
 driver = ctypes.CDLL("libcuda.so.1")
-strided, float32, int32 = "strided", "f", "i"
+strided, float32, float64, int32, int64 = "strided", "f", "d", "i", "q"
 
 
 def call(name, *arguments):
@@ -34,7 +34,33 @@ def increment_version(changed):
     changed.version += 1
 
 
-autograd = types.SimpleNamespace(graph=types.SimpleNamespace(increment_version=increment_version))
+autograd = types.SimpleNamespace(
+    graph=types.SimpleNamespace(increment_version=increment_version),
+    forward_ad=types.SimpleNamespace(unpack_dual=lambda _: types.SimpleNamespace(tangent=None)),
+)
+SymInt = SymFloat = type("Symbol", (), {})
+masked = types.SimpleNamespace(MaskedTensor=type("MaskedTensor", (), {}))
+compiler = types.SimpleNamespace(is_dynamo_compiling=lambda: False)
+Tag = types.SimpleNamespace(needs_fixed_stride_order=None)
+ops = types.SimpleNamespace(aten=types.SimpleNamespace(), kernels=types.SimpleNamespace(), other=types.SimpleNamespace())
+
+
+class Library:
+    """Its operators call their implementations at once."""
+
+    def __init__(self, ns, kind):
+        self.ns = ns
+
+    def define(self, schema, tags):
+        pass
+
+    def impl(self, name, function, key):
+        name, _, overload = name.partition(".")
+        packet = vars(getattr(ops, self.ns)).setdefault(name, types.SimpleNamespace())
+        setattr(packet, overload or "default", function)
+
+
+library = types.SimpleNamespace(Library=Library, register_fake=lambda name, function, lib: None)
 
 
 class Tensor:
@@ -52,9 +78,6 @@ class Tensor:
 
     def is_contiguous(self):
         return True
-
-    def is_neg(self):
-        return False
 
     def tolist(self):
         """Waits for the current stream alone, so work that went to another has not run."""

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.io.Resources;
+import dev.hone.model.Code;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import java.io.IOException;
@@ -25,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ExportTest {
     private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
 
-    /** Where ./hone-test puts Python, NumPy and mypy. */
+    /** Where ./hone-test puts Python, NumPy, PyTorch and mypy. */
     private static final Path PYTHON = ROOT.resolve(".hone/python/bin");
 
     private static final Map<String, String> NO_TOOLCHAIN = Map.of("PATH", "");
@@ -92,7 +93,7 @@ class ExportTest {
                 gcc -static caller.o $(pkg-config --static --libs kernels) -o static
                 """;
         Invocation.program("sh", "-c", script, "sh", work, link).exits(0);
-        assertThat(folder.resolve("mlir/gemm-67x101x83.mlir")).content().contains("GOMP_parallel");
+        assertThat(folder.resolve("mlir/gemm-67x101x83.mlir")).content().contains(Code.PARALLEL_FOR);
         assertThat(Invocation.program(work.resolve("shared")).exits(0).out()).isEqualTo("done\n");
         assertThat(Invocation.program("env", "OMP_THREAD_LIMIT=1", work.resolve("shared"))
                         .exits(0)
@@ -100,6 +101,41 @@ class ExportTest {
                 .isEqualTo("done\n");
         Files.delete(link);
         assertThat(Invocation.program(work.resolve("static")).exits(0).out()).isEqualTo("done\n");
+    }
+
+    @Test
+    void aThreadedKernelSurvivesForksAndKeepsToItsHostsLimits() throws Exception {
+        copy("guest.c", work);
+        String script = """
+                cd "$1" && unset "${!OMP_@}" && gcc -fopenmp -I"$2" -c guest.c &&
+                gcc -fopenmp guest.o -L"$2" -lkernels -Wl,-rpath,"$2" -o shared &&
+                gcc guest.o "$2/libkernels.a" -lgomp -lm -o static &&
+                gcc -shared -Wl,-u,hone_gemm "$2/libkernels.a" -lgomp -lm -o plugin.so &&
+                gcc -fopenmp -I"$2" -DLOADED guest.c -o loader &&
+                ./shared && OMP_NUM_THREADS=1 ./shared && ./static && ./loader ./plugin.so
+                """;
+        assertThat(Invocation.program("bash", "-c", script, "bash", work, folder)
+                        .exits(0)
+                        .out())
+                .isEqualTo("done\n".repeat(4));
+    }
+
+    /** conda-forge's PyTorch may bring LLVM's OpenMP, which survives a fork by itself. The preload puts GNU's in its place. */
+    @Test
+    void pyTorchTracesAndCompilesItsOperators() throws Exception {
+        String gomp =
+                Invocation.program("gcc", "-print-file-name=libgomp.so.1").out().strip();
+        assertThat(Invocation.program(
+                                "env",
+                                "LD_PRELOAD=" + gomp,
+                                "PYTHONPATH=" + folder + ":" + other,
+                                "TORCHINDUCTOR_CACHE_DIR=" + work,
+                                PYTHON.resolve("python"),
+                                "-B",
+                                copy("torch_caller.py", work))
+                        .exits(0)
+                        .out())
+                .endsWith("done\n");
     }
 
     @Test

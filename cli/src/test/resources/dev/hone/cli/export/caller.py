@@ -2,6 +2,7 @@
 
 import builtins
 import symtable
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -55,6 +56,10 @@ with raises(TypeError, "b is a list"):
     kernels.gemm(a, [[5], [6]])  # type: ignore[call-overload]
 with raises(TypeError, "b is a NoneType"):
     kernels.gemm(a, None)  # type: ignore[call-overload]
+with raises(TypeError, "a is a masked array"):
+    kernels.gemm(np.ma.masked_array(a, a > 1), b)
+with raises(TypeError, "result is a masked array"):
+    kernels.gemm(a, b, out=np.ma.masked_array(c))
 with raises(ValueError, "a must be contiguous"):
     kernels.gemm(a.T, b)
 with raises(kernels.KernelError, "code 2", "overlaps"):
@@ -109,4 +114,5 @@ def globals_read(table: symtable.SymbolTable) -> set[str]:
 used = globals_read(symtable.symtable(Path(kernels.__file__).read_text(), "kernels.py", "exec")) & set(dir(builtins))
 set_aside = "bool dict enumerate float getattr hasattr int isinstance len list staticmethod str tuple type"
 assert {name for name in used if not name.endswith("Error")} <= set(set_aside.split()), used
+assert "torch" not in sys.modules
 print("done")

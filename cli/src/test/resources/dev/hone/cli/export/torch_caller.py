@@ -163,7 +163,8 @@ def exported():
     return torch.export.load(file).module()
 
 
-backend = os.environ.get("BACKEND", "aot_eager")
+# Inductor passes too, and takes a minute to compile its C++.
+backend = sys.argv[1] if sys.argv[1:] else "aot_eager"
 for make in [
     Model,
     lambda: torch.compile(Model(), backend=backend, fullgraph=True),
@@ -184,6 +185,19 @@ assert gemm(a, b).tolist() == [[17], [39]] and (gemm(left, right).numpy() == pro
 with torch._dynamo.config.patch(recompile_limit=1):
     pick = torch.compile(lambda at: kernels.pick(2, halves, at - 2)[0], backend=backend, fullgraph=True, dynamic=True)
     assert [pick(at).item() for at in (2, 3, 4)] == [9, 11, 0]
+
+
+@torch.compile(backend=backend, fullgraph=True)
+def with_fallback(a, b):
+    try:
+        return kernels.gemm(a, b)
+    except kernels.ShapeError:
+        return a @ b
+
+
+same(with_fallback(a, a), a @ a)
+scaled = torch.compile(lambda by: kernels.pick(by, halves, 1)[0], backend=backend, fullgraph=True)
+assert [scaled(by).item() for by in (2.0, 4.0, product.dtype.type(6))] == [11, 16, 21]
 
 # A second library of one name takes nothing from the first.
 spec = importlib.util.spec_from_file_location("again", kernels.__file__)

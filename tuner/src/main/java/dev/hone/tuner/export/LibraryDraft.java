@@ -134,8 +134,8 @@ public final class LibraryDraft {
         if (target.device().gpu().isPresent()) {
             return List.of("dl", "pthread");
         }
-        boolean threaded = entrants.stream()
-                .anyMatch(entrant -> entrant.candidate().code().usesThreads());
+        boolean threaded =
+                entrants.stream().anyMatch(entrant -> entrant.candidate().code().usesThreads());
         return threaded ? List.of("gomp", "m", "pthread") : List.of("m");
     }
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import importlib.util
+import operator
 import sys
 import typing
 
@@ -57,13 +58,16 @@ class _Operator:
             for name, index in self.sizes.items()
             if values[index] is not None
         }
+        if torch.compiler.is_dynamo_compiling():
+            # An error from the operator itself would reach the program as one of the compiler's.
+            self.row(tensors, values)
         inputs = [values[index] for index in self.inputs]
         outputs = [values[index] for index in kernel.outputs]
         if not [output for output in outputs if output is not None]:
             return self.overloads["tensors" if as_tensors else "default"](*inputs, **sizes)
         if [output for output in outputs if output is None]:
             # `out` may leave some of the results as None.
-            row = kernel.row_of_tensors(values)
+            row = self.row(tensors, values)
             for index in kernel.outputs:
                 if values[index] is None:
                     values[index] = tensors.allocate(kernel.arguments[index], row[index], kernel.is_ave)
@@ -111,7 +115,7 @@ class _Operator:
             elif argument.role == "in" or as_tensors:
                 kind = "Tensor"
             else:
-                kind = "float" if "float" in argument.dtype else "bool" if argument.dtype == "bool" else "SymInt"
+                kind = "Scalar" if "float" in argument.dtype else "bool" if argument.dtype == "bool" else "SymInt"
             parameters.append(f"{kind} {self.parameter(index)}")
         if self.sizes:
             parameters += ["*"] + [f"SymInt? {name}=None" for name in self.sizes]
@@ -134,16 +138,25 @@ class _Operator:
         results = self.kernel(values, _PyTorch(torch, self.kernel.library))
         return None if into else results
 
+    def row(self, tensors: _PyTorch, values: list[typing.Any]) -> tuple[typing.Any, ...]:
+        """The tuned shape of a call, found without its data. A tracer's symbolic sizes are fixed by this."""
+        known: list[typing.Any] = [None] * len(values)
+        for index, argument in enumerate(self.kernel.arguments):
+            value = values[index]
+            if value is not None and argument.role == "size":
+                known[index] = operator.index(value)
+            elif value is not None and argument.role != "scalar":
+                tensors.check_layout(argument, value)
+                tensors.device = value.device
+                known[index] = tuple([operator.index(size) for size in value.shape])
+        return self.kernel.find(tuple(known))
+
     def predict(self, torch: typing.Any, into: bool, /, *ordered: typing.Any, **sizes: typing.Any) -> typing.Any:
         """Results of the right shapes for a tracer, whose tensors have no data."""
         kernel = self.kernel
         values = self.values(into, ordered, sizes)
         tensors = _PyTorch(torch, kernel.library)
-        for index in kernel.buffers:
-            if values[index] is not None:
-                tensors.check_layout(kernel.arguments[index], values[index])
-                tensors.device = values[index].device
-        row = kernel.row_of_tensors(values)
+        row = self.row(tensors, values)
         if into:
             return None
         for index in kernel.outputs:

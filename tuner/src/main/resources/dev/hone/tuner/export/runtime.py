@@ -306,16 +306,6 @@ class _Kernel:
                 known[index] = tuple(value.shape)
         return tuple(known)
 
-    def row_of_tensors(self, values: list[typing.Any]) -> tuple[typing.Any, ...]:
-        """A tracer's symbolic sizes are fixed here, since each must be a tuned one."""
-        known: list[typing.Any] = [None] * len(values)
-        for index, argument in enumerate(self.arguments):
-            if values[index] is not None and argument.role == "size":
-                known[index] = int(values[index])
-            elif values[index] is not None and argument.role != "scalar":
-                known[index] = tuple([int(size) for size in values[index].shape])
-        return self.find(tuple(known))
-
     def fill(self, values: list[typing.Any], addresses: list[typing.Any], buffers: _NumPy | _PyTorch) -> None:
         filled = [(index, each.fill) for index, each in enumerate(self.arguments) if each.fill is not None]
         # The library would refuse an overlap too, but only after the fill had spoilt an input.

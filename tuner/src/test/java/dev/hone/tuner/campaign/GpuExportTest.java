@@ -66,5 +66,20 @@ class GpuExportTest extends CampaignFixture {
         python.environment().putAll(DriverDouble.environment());
         python.environment().put("PYTHONPATH", library().getParent() + ":" + other.getParent());
         assertThat(python.start().inputReader().readAllAsString()).isEqualTo("done\n");
+
+        // The real PyTorch traces with tensors that need no GPU.
+        ProcessBuilder tracer =
+                new ProcessBuilder("../.hone/python/bin/python", "-B", "-c", """
+                import kernels, torch
+                from torch._subclasses import FakeTensorMode
+                from torch.fx.experimental.proxy_tensor import make_fx
+                with FakeTensorMode():
+                    x = torch.empty(8, device="cuda:1")
+                    y = kernels.scale(x, 0.5, 3)
+                    print(y.device, list(y.shape), make_fx(lambda x: kernels.twice(x))(x).code)
+                """).redirectErrorStream(true);
+        tracer.environment().put("PYTHONPATH", library().getParent().toString());
+        assertThat(tracer.start().inputReader().readAllAsString())
+                .contains("cuda:1 [8]", "torch.ops.kernels.twice.default(");
     }
 }

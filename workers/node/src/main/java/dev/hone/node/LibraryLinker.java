@@ -42,7 +42,8 @@ public record LibraryLinker(Compiler compiler, Path directory) {
                 extensions = check.extensions();
                 objects.add(archiver().object(check.llvm(), "check.o"));
                 objects.add(kernels(library, device));
-                if (library.variants().stream().anyMatch(variant -> variant.candidate().code().usesThreads())) {
+                if (library.variants().stream()
+                        .anyMatch(variant -> variant.candidate().code().usesThreads())) {
                     objects.add(ThreadPool.object(compiler.toolchain(), directory));
                 }
             }

@@ -46,7 +46,7 @@ final class RunnerProcess implements AutoCloseable {
     private final Path crashReport;
     private boolean stalled;
 
-    RunnerProcess(Path supportLibrary, Map<String, String> environment, Path directory)
+    RunnerProcess(Path supportLibrary, Map<String, String> environment, Path directory, boolean forGpu)
             throws IOException, InterruptedException {
         log = directory.resolve("runner.log");
         crashReport = directory.resolve("crash.log");
@@ -73,9 +73,16 @@ final class RunnerProcess implements AutoCloseable {
         builder.environment().putAll(environment);
         // Standard output carries the replies, so nothing may make the JVM write there.
         builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        // Kernels get the threads that they were compiled for, whatever the user has set for other programs.
+        builder.environment().keySet().removeIf(name -> name.matches("(G?OMP|KMP)_.*"));
+        builder.environment().put("OMP_NUM_THREADS", "1024");
+        // The pool's threads then keep their cores between samples, and sleep after 10 ms without work.
+        builder.environment().put("OMP_WAIT_POLICY", "active");
         // Left free, a thread that has slept can wake on the core of the one that waits for it, and cost milliseconds.
-        builder.environment().putIfAbsent("OMP_PLACES", "cores");
-        builder.environment().putIfAbsent("OMP_PROC_BIND", "close");
+        // But a GPU driver's threads would inherit a binding, and share one core with the runner, which spins as it
+        // waits.
+        builder.environment().put("OMP_PLACES", "cores");
+        builder.environment().put("OMP_PROC_BIND", forGpu ? "false" : "close");
         process = builder.start();
         requests = RequestStreams.writing(process.getOutputStream());
         listener = Thread.ofPlatform().daemon().start(this::listen);

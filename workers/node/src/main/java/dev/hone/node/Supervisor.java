@@ -15,9 +15,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,18 +25,13 @@ final class Supervisor implements AutoCloseable {
 
     private final Builder builder;
     private final Path directory;
-    private final Map<String, String> environment;
+    private final boolean forGpu;
     private @Nullable RunnerProcess runner;
     private @Nullable GpuClaim claim;
     private boolean closed;
 
     Supervisor(Builder builder, Path directory, boolean forGpu) {
-        environment = new HashMap<>(builder.environment());
-        if (forGpu) {
-            // Threads inherit a binding, so the driver's own would share one core with the runner, which spins as it
-            // waits.
-            environment.put("OMP_PROC_BIND", "false");
-        }
+        this.forGpu = forGpu;
         this.builder = builder;
         this.directory = directory;
     }
@@ -92,7 +85,7 @@ final class Supervisor implements AutoCloseable {
             throw HoneException.environment("interrupted");
         }
         if (runner == null || !runner.isAlive()) {
-            runner = new RunnerProcess(builder.supportLibrary(), environment, directory);
+            runner = new RunnerProcess(builder.supportLibrary(), builder.environment(), directory, forGpu);
             if (claim != null) {
                 open(runner, claim.card());
             }

@@ -29,7 +29,8 @@ class ThreadPoolTest {
                 directory.resolve("host.c"),
                 Resources.toByteArray(Resources.getResource(ThreadPoolTest.class, "pool-host.c")));
         assertThat(run("gcc -fopenmp host.c thread-pool.o -lm -o with-regions")).isEmpty();
-        assertThat(run("gcc host.c thread-pool.o -lgomp -lm -o without-regions")).isEmpty();
+        assertThat(run("gcc host.c thread-pool.o -lgomp -lm -o without-regions"))
+                .isEmpty();
     }
 
     @ParameterizedTest
