@@ -29,7 +29,7 @@ sealed interface Line {
         Duration took();
     }
 
-    /** A candidate's outcome. One that passed gets a second if it fails later, as a partner or a finalist. */
+    /** A candidate's outcome. One that passed gets another if it fails later, as a partner or a finalist, or is measured again. */
     record Trial(int lot, Duration took, String key, Outcome outcome) implements Event {}
 
     /** A final in which all passed. */

@@ -24,6 +24,9 @@ final class PlotData {
     /** A plot reaches at most this many times as far above a median as below it, so that stalls cannot squeeze the rest. */
     private static final double TAIL = 6;
 
+    /** A finalist that takes more than this many times the winner's time, as the default may, lies past the plot's edge. */
+    private static final double IN_RANGE = 2;
+
     private PlotData() {}
 
     /** Whether every shape's arithmetic is known, and the peak to hold it against. */
@@ -75,7 +78,12 @@ final class PlotData {
                 .toList();
         double least =
                 samples.stream().mapToDouble(own -> own.quantile(0)).min().orElse(1);
-        double most = samples.stream().mapToDouble(PlotData::reach).max().orElse(1);
+        double slowest = IN_RANGE * decision.winner().measured().medianNanos();
+        double most = samples.stream()
+                .filter(own -> own.quantile(0.5) <= slowest)
+                .mapToDouble(PlotData::reach)
+                .max()
+                .orElse(1);
         // A histogram keeps three digits, so finer steps would show gaps that are not there.
         double step = Math.max((most - least) / (BINS - 4), most / 1000);
         double start = Math.max(0, (least + most - BINS * step) / 2);

@@ -137,14 +137,15 @@ const charts = (() => {
   // One histogram above another, on a shared axis of time.
   function finalists({ start, step, finalists: rows }) {
     const shades = { winner: colour("accent"), tie: colour("second") };
+    const end = start + step * rows[0].bins.length;
     const datasets = rows.flatMap(({ placing, median, samples, bins }, index) => {
       const shade = shades[placing] ?? colour("faint");
       const floor = rows.length - 1 - index;
-      const height = 0.82 / Math.max(...bins, Number.MIN_VALUE);
+      const height = 0.82 / (Math.max(...bins) || 1);
       const outline = [...bins, 0].map((part, bin) => ({ x: start + bin * step, y: floor + part * height }));
       const tip = `median ${units.time(median)} of ${units.count(samples)} samples`;
       return [
-        { data: [{ x: median, y: floor, tip }], pointStyle: "triangle", pointRadius: 4.5, pointHitRadius: 12, borderWidth: 0, backgroundColor: colour("text"), clip: false },
+        { data: median > end ? [] : [{ x: median, y: floor, tip }], pointStyle: "triangle", pointRadius: 4.5, pointHitRadius: 12, borderWidth: 0, backgroundColor: colour("text"), clip: false },
         line(outline, shade, { stepped: "before", borderWidth: 1, fill: { value: floor }, backgroundColor: `${shade}66` }),
       ];
     });
@@ -153,7 +154,6 @@ const charts = (() => {
       const index = rows.length - 1 - Math.floor(value);
       return `#${index + 1} ${rows[index].placing}`;
     };
-    const end = start + step * rows[0].bins.length;
     const tails = ({ ctx, scales, chartArea }) => rows.flatMap(({ beyond }, index) => {
       const text = `${Math.round(100 * beyond)}% →`;
       const box = labels.box(chartArea.right - 4 - ctx.measureText(text).width, scales.y.getPixelForValue(rows.length - 1 - index) - 13, 0);

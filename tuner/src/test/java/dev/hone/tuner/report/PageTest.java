@@ -127,6 +127,11 @@ class PageTest {
         assertThat(browser.each("#k2 .shape", "e.hidden")).containsExactly("false", "true");
         assertThat(browser.each(VISIBLE_CHARTS, HAS_DATA)).containsExactly("true", "true", "true");
 
+        // The default is three times as slow as the others, and must not squeeze them.
+        assertThat(browser.texts("#k2-1 .finalists tbody th")).endsWith("#3 finalistdefault");
+        assertThat(browser.each("#k2-1 [data-draw=finalists] canvas", "Chart.getChart(e).scales.x.max < 11000"))
+                .containsExactly("true");
+
         browser.find("#k2-1 .candidates th:nth-child(7) button").click();
         assertThat(browser.texts("#k2-1 .candidates td:nth-child(7)"))
                 .containsExactly("4", "4", "8", "16", "16", "16", "128", "128");
