@@ -198,6 +198,8 @@ def with_fallback(a, b):
 same(with_fallback(a, a), a @ a)
 scaled = torch.compile(lambda by: kernels.pick(by, halves, 1)[0], backend=backend, fullgraph=True)
 assert [scaled(by).item() for by in (2.0, 4.0, product.dtype.type(6))] == [11, 16, 21]
+with raises(RuntimeError, "requires a gradient"):
+    torch.compile(lambda a: torch.ops.kernels.gemm(a, b), backend=backend)(a.clone().requires_grad_())
 
 # A second library of one name takes nothing from the first.
 spec = importlib.util.spec_from_file_location("again", kernels.__file__)

@@ -43,9 +43,9 @@ class _Operator:
         kernel = self.kernel
         kernel.place_outputs(values, out)
         given = [values[index] for index in kernel.buffers if values[index] is not None]
-        if not kernel.library.on_gpu and not (given and hasattr(given[0], "data_ptr")):
+        if not kernel.library.on_gpu and not (given and self.namespace.is_tensor(given[0])):
             return kernel(values, _NumPy())
-        torch = self.namespace.torch or self.namespace.require()
+        torch = self.namespace.require()
         tensors = _PyTorch(torch, kernel.library)
         for index in kernel.buffers:
             if values[index] is not None or index in self.inputs:
@@ -147,6 +147,7 @@ class _Operator:
                 known[index] = operator.index(value)
             elif value is not None and argument.role != "scalar":
                 tensors.check_layout(argument, value)
+                tensors.check_gradient(argument, value)
                 tensors.device = value.device
                 known[index] = tuple([operator.index(size) for size in value.shape])
         return self.kernel.find(tuple(known))
@@ -222,8 +223,12 @@ class _Namespace:
         is_reserved = name == "prim" or not isinstance(namespace, type(torch.ops.aten))
         return not is_reserved and not [each for each in self.operators if hasattr(namespace, each.name)]
 
+    def is_tensor(self, value: typing.Any) -> bool:
+        return hasattr(value, "data_ptr") if self.torch is None else isinstance(value, self.torch.Tensor)
+
     def require(self) -> typing.Any:
-        importlib.import_module("torch")
+        if self.torch is None:
+            importlib.import_module("torch")
         if self.torch is None:
             raise RuntimeError(f"{self.name} has no operators; they need PyTorch 2.3 or later") from self.failure
         return self.torch
