@@ -13,11 +13,16 @@ public sealed interface Oracle extends Serializable permits Reference, Oracle.Ba
     /** The code that a worker must compile to consult it. */
     List<Code> kernels();
 
-    /** The default configuration itself, so that candidates can only be shown to agree with it. */
-    record Baseline(Checked kernel, Reference.Traits traits) implements Oracle {
+    /**
+     * The default configuration itself, so that candidates can only be shown to agree with it.
+     *
+     * @param checked tells whether inputs are valid
+     * @param plain gives the results, with no schedule
+     */
+    record Baseline(Checked checked, Code plain, Reference.Traits traits) implements Oracle {
         @Override
         public List<Code> kernels() {
-            return List.of(kernel.code());
+            return List.of(checked.code(), plain);
         }
     }
 }

@@ -2,30 +2,36 @@ package dev.hone.model;
 
 import java.io.Serializable;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * One kernel at one shape: everything that a worker needs to judge a candidate.
  *
  * @param key equal for problems whose candidates are checked and timed alike
  * @param contents one for each input
- * @param asWritten for a SIMT kernel, its default configuration
+ * @param domains likewise
  */
 public record Problem(
         String key,
         Signature signature,
         List<Contents> contents,
+        List<Domain> domains,
         Oracle oracle,
         Tolerance tolerance,
-        Optional<Checked> asWritten,
         Cache cache)
         implements Serializable {
 
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */
-    public static final int CHECKER_VERSION = 6;
+    public static final int CHECKER_VERSION = 7;
+
+    /** The same problem on other inputs. The key stays, so the result is no problem to store anything under. */
+    public Problem withContents(List<Contents> others) {
+        return new Problem(key, signature, others, domains, oracle, tolerance, cache);
+    }
 
     /** How far a float output may lie from the reference. */
     public sealed interface Tolerance extends Serializable {
+        double relative();
+
         /** Worked out for each element from the program, plus a share of the element's size. */
         record Derived(double relative) implements Tolerance {}
 

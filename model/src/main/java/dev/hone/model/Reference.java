@@ -24,10 +24,17 @@ public record Reference(Code wide, Code plain, List<Integer> arguments, Traits t
      *
      * @param polynomial it is sums of products, so on small integers it is exact in any order
      * @param stepped a comparison, a cast or the edge of a function's domain can turn a small error into a jump
+     * @param transcendental it has a function, such as exp, that a rewrite may reach by adding or subtracting 1
      * @param rounding the relative error of one operation of its most precise arithmetic, or 0 if nothing rounds
      * @param longestSum the most terms that one sum of floats adds up
      * @param fewestExtrema the fewest results that one search for a maximum or a minimum has, or 0 if there is none
      */
-    public record Traits(boolean polynomial, boolean stepped, double rounding, long longestSum, long fewestExtrema)
+    public record Traits(
+            boolean polynomial,
+            boolean stepped,
+            boolean transcendental,
+            double rounding,
+            long longestSum,
+            long fewestExtrema)
             implements Serializable {}
 }

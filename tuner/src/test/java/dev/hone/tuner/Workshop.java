@@ -20,6 +20,7 @@ import dev.hone.model.TensorType;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
+import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.TensorProgram;
@@ -58,13 +59,21 @@ public final class Workshop {
         int inputs = signature.inputs().size();
         Reference reference =
                 References.of(graph, IntStream.range(0, inputs).boxed().toList(), graph);
+        List<Contents> contents = Collections.nCopies(inputs, new Contents.Seeded());
         return new Problem(
                 Keys.of(signature, reference),
                 signature,
-                Collections.nCopies(inputs, new Contents.Seeded()),
+                contents,
+                new Domains(
+                                "f",
+                                signature,
+                                contents,
+                                Optional.of(graph),
+                                reference.arguments(),
+                                new TensorProgram(graph))
+                        .all(),
                 reference,
                 new Problem.Tolerance.Derived(0),
-                Optional.empty(),
                 Cache.WARM);
     }
 

@@ -55,6 +55,7 @@ public final class References {
         Reference.Traits traits = new Reference.Traits(
                 steps.stream().allMatch(Rounding::isPolynomial),
                 steps.stream().anyMatch(Rounding::isStep),
+                steps.stream().anyMatch(Rounding::isTranscendental),
                 rounding.stream()
                         .mapToDouble(step -> Rounding.of(step.result().type().element()))
                         .min()

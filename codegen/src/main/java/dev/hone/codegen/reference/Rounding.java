@@ -60,6 +60,12 @@ final class Rounding {
                 || Set.of(Pointwise.ADD, Pointwise.SUBTRACT, Pointwise.MULTIPLY).contains(apply.function());
     }
 
+    static boolean isTranscendental(Step.Define step) {
+        return step.operation() instanceof Operation.Apply apply
+                && apply.function().isCostly()
+                && !Set.of(Pointwise.DIVIDE, Pointwise.SQRT, Pointwise.RSQRT).contains(apply.function());
+    }
+
     static boolean isStep(Step.Define step) {
         if (!(step.operation() instanceof Operation.Apply(Pointwise function, List<Value> operands))
                 || !operands.getLast().type().element().isFloat()) {

@@ -10,6 +10,7 @@ import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.model.Checked;
 import dev.hone.model.Device;
 import dev.hone.model.Tensor;
 import java.util.List;
@@ -57,7 +58,8 @@ public final class BlockSchedule {
                 launch,
                 configuration.entrySet().containsAll(CpuSchedule.UNSCHEDULED.entrySet())
                         ? PLAIN
-                        : choose(new Choices(configuration)));
+                        : choose(new Choices(configuration)),
+                false);
     }
 
     /** Fails at the first access out of bounds, race on shared memory, or barrier that some thread does not reach. */
@@ -65,8 +67,14 @@ public final class BlockSchedule {
         return checkedGrid().emit();
     }
 
+    /** Likewise, with the further arguments that {@link Checked} describes. */
+    public Emitted monitored() {
+        return grid(ReadMarks.add(new Launch(Checks.add(launch), launch.arguments())), PLAIN, true)
+                .emit();
+    }
+
     GridEmitter checkedGrid() {
-        return grid(new Launch(Checks.add(launch), launch.arguments()), PLAIN);
+        return grid(new Launch(Checks.add(launch), launch.arguments()), PLAIN, false);
     }
 
     /** The text of one print, from what the callback was given. */
@@ -74,9 +82,13 @@ public final class BlockSchedule {
         return new Reports(launch.kernel()).text(record);
     }
 
-    private GridEmitter grid(Launch launch, Choice choice) {
+    private GridEmitter grid(Launch launch, Choice choice, boolean sampled) {
         return new GridEmitter(
-                launch, choice.lanes, choice.parts, new BlockProgram.Style(MathStyle.of(device), choice.unroll));
+                launch,
+                choice.lanes,
+                choice.parts,
+                new BlockProgram.Style(MathStyle.of(device), choice.unroll),
+                sampled);
     }
 
     /** The values on offer do not depend on the geometry, since all of a kernel's variants share them. */

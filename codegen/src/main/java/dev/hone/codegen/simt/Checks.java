@@ -9,6 +9,7 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.Checked;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -98,7 +99,7 @@ final class Checks {
                 failIf(
                         outside,
                         access.origin(),
-                        "out of bounds",
+                        Checked.OUT_OF_BOUNDS,
                         THREAD,
                         message,
                         offset.apply(Primitive.FLOOR_DIVIDE, unit))));

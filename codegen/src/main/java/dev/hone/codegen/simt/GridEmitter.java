@@ -36,13 +36,19 @@ final class GridEmitter {
     private final Reports reports;
     private final int parts;
     private final BlockProgram.Style style;
+    private final boolean sampled;
     private final int callbackSlot;
     private final Map<Memory, Integer> slots = new HashMap<>();
     private final Map<Memory, Long> offsets = new HashMap<>();
     private final long partBytes;
 
-    /** The launch's kernel has no calls. */
-    GridEmitter(Launch launch, int lanes, int parts, BlockProgram.Style style) {
+    /**
+     * The launch's kernel has no calls.
+     *
+     * @param sampled whether the last argument says which blocks to run, in place of a callback for prints
+     */
+    GridEmitter(Launch launch, int lanes, int parts, BlockProgram.Style style, boolean sampled) {
+        this.sampled = sampled;
         this.parts = parts;
         this.style = style;
         geometry = launch.kernel().geometry();
@@ -124,7 +130,9 @@ final class GridEmitter {
         Pointer table = new Pointer(ir, arguments, Type.POINTER);
         Pointer own = new Pointer(ir, scratch, Type.I8).plus(ir.add(ir.multiply(part, partBytes), Reports.BYTES));
         List<Ssa> located = new ArrayList<>(List.of(
-                part, scratch, reports.prints() ? table.plus(callbackSlot).load() : arguments));
+                part,
+                scratch,
+                reports.prints() || sampled ? table.plus(callbackSlot).load() : arguments));
         for (Memory memory : memories) {
             Integer slot = slots.get(memory);
             located.add(
@@ -155,7 +163,19 @@ final class GridEmitter {
                 coordinates.add(ir.apply("arith.remui", rest, size));
                 rest = ir.apply("arith.divui", rest, size);
             }
-            program.emit(ir, coordinates, located, channel, style);
+            Runnable run = () -> program.emit(ir, coordinates, located, channel, style);
+            if (sampled) {
+                ir.when(
+                        ir.compare(
+                                "ne",
+                                new Pointer(ir, arguments.get(2), Type.I8)
+                                        .plus(block)
+                                        .load(),
+                                0),
+                        run);
+            } else {
+                run.run();
+            }
             return ir.add(block, 1);
         });
     }

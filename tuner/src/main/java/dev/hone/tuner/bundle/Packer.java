@@ -116,7 +116,10 @@ public final class Packer {
             candidates.put(
                     key,
                     precompiler.add(new Candidate(
-                            key, pick.candidate().code(), pick.candidate().checked())));
+                            key,
+                            pick.candidate().code(),
+                            pick.candidate().checked(),
+                            pick.candidate().rewrite())));
             if (pick.isWinner()) {
                 winner.add(key);
             }

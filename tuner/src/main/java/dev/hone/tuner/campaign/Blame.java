@@ -3,6 +3,7 @@ package dev.hone.tuner.campaign;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.program.SimtProgram;
 import dev.hone.tuner.search.Configuration;
 import java.util.HashSet;
 import java.util.Map;
@@ -48,6 +49,6 @@ final class Blame {
     }
 
     private boolean isLaunch() {
-        return plan.problem().asWritten().isPresent();
+        return plan.instance().standard() instanceof SimtProgram;
     }
 }

@@ -4,6 +4,7 @@ import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import dev.hone.model.Checked;
 import dev.hone.model.Contents;
+import dev.hone.model.Domain;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
@@ -35,6 +36,7 @@ public final class Keys {
     static String problem(
             Signature signature,
             List<Contents> contents,
+            List<Domain> domains,
             Oracle oracle,
             Problem.Tolerance tolerance,
             Optional<Checked> asWritten,
@@ -47,12 +49,13 @@ public final class Keys {
                 .toList();
         Object judge = switch (oracle) {
             case Reference reference -> reference;
-            case Oracle.Baseline baseline -> List.of(baseline.kernel().key(), baseline.traits());
+            case Oracle.Baseline baseline -> List.of(baseline.checked().key(), baseline.traits());
         };
         return of(
                 Problem.CHECKER_VERSION,
                 unnamed,
                 inputs,
+                domains,
                 judge,
                 tolerance,
                 asWritten.map(Checked::key),

@@ -8,9 +8,12 @@ import dev.hone.model.Contents;
 import dev.hone.model.HoneException;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
+import dev.hone.model.Rewrite;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import dev.hone.results.Subject;
+import dev.hone.tuner.domain.Domains;
+import dev.hone.tuner.program.Program;
 import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.project.Instance;
 import dev.hone.tuner.project.Kernel;
@@ -18,6 +21,7 @@ import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Space;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,6 +45,11 @@ public final class Plan {
             .softValues()
             .<Map<String, String>, Schedules>build()
             .asMap();
+    private final Map<Map<String, String>, Optional<Rewrite>> rewrites = CacheBuilder.newBuilder()
+            .softValues()
+            .<Map<String, String>, Optional<Rewrite>>build()
+            .asMap();
+    private final Domains domains;
     private final Problem problem;
     private final Space space;
     private final Map<String, String> unscheduled;
@@ -68,13 +77,14 @@ public final class Plan {
                 ? new Problem.Tolerance.Fixed(relative, instance.atol().getAsDouble())
                 : new Problem.Tolerance.Derived(relative);
         List<Contents> contents = instance.contents();
+        domains = instance.domains(contents);
         problem = new Problem(
-                Keys.problem(signature, contents, oracle, tolerance, standard.checked(), target),
+                Keys.problem(signature, contents, domains.all(), oracle, tolerance, standard.checked(), target),
                 signature,
                 contents,
+                domains.all(),
                 oracle,
                 tolerance,
-                standard.checked(),
                 target.cache());
         space = new Space(instance.variantSet(), standard.knobs());
         unscheduled = standard.unscheduled();
@@ -154,7 +164,20 @@ public final class Plan {
         Code code = ways.emit(configuration.values()).code();
         target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());
         return new Candidate(
-                Keys.of(problem.key(), code, ways.checked().map(Checked::key).orElse("")), code, ways.checked());
+                Keys.of(problem.key(), code, ways.checked().map(Checked::key).orElse("")),
+                code,
+                ways.checked(),
+                rewrites.computeIfAbsent(
+                        configuration.variant(),
+                        variant -> rewrite(
+                                instance.program(instance.variant(variant)),
+                                new Configuration(new LinkedHashMap<>(variant)).toString())));
+    }
+
+    /** What the checker needs to know of one of the kernel's programs, unless that is the reference. */
+    public Optional<Rewrite> rewrite(Program program, String label) {
+        return domains.rewrite(
+                Keys.of(problem.key(), subject(), instance.kernel().source().text(), label), label, program);
     }
 
     /** A stored result's candidate, if the configuration is still on offer and still gives that key. */

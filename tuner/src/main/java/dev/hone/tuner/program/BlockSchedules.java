@@ -9,13 +9,16 @@ import dev.hone.codegen.simt.BlockSchedule;
 import dev.hone.codegen.simt.FreshMemory;
 import dev.hone.codegen.simt.GlobalRaces;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
 import dev.hone.model.Device;
+import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
+import dev.hone.tuner.domain.Domains;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
@@ -25,12 +28,14 @@ import java.util.stream.Collectors;
 
 /** A launch's schedules on a CPU. */
 final class BlockSchedules implements Schedules {
+    private final Signature signature;
     private final Launch launch;
     private final Device device;
     private final BlockSchedule schedule;
     private final Supplier<Checked> checked = Suppliers.memoize(this::describeChecked);
 
-    BlockSchedules(Launch launch, Device device, int threads) {
+    BlockSchedules(Signature signature, Launch launch, Device device, int threads) {
+        this.signature = signature;
         this.launch = launch;
         this.device = device;
         schedule = new BlockSchedule(launch, device, threads);
@@ -53,7 +58,7 @@ final class BlockSchedules implements Schedules {
 
     @Override
     public Optional<Emitted> emitChecked() {
-        return Optional.of(checked(launch.kernel()));
+        return Optional.of(watched(launch.kernel()).checked());
     }
 
     @Override
@@ -71,28 +76,29 @@ final class BlockSchedules implements Schedules {
         printer.text(schedule.printed(record));
     }
 
-    private Emitted checked(SimtKernel kernel) {
+    /** With what finds races on buffers, and reads of memory that an earlier block left. */
+    private BlockSchedule watched(SimtKernel kernel) {
         return new BlockSchedule(
-                        new Launch(
-                                GlobalRaces.add(new Launch(FreshMemory.add(kernel), launch.arguments())),
-                                launch.arguments()),
-                        device,
-                        1)
-                .checked();
+                new Launch(
+                        GlobalRaces.add(new Launch(FreshMemory.add(kernel), launch.arguments())), launch.arguments()),
+                device,
+                1);
     }
 
     /** Checked code holds line numbers, and a new comment must not make stored results stale. */
     private Checked describeChecked() {
-        Emitted emitted = checked(launch.kernel());
+        Emitted emitted = watched(launch.kernel()).monitored();
         SimtKernel unplaced = launch.kernel()
                 .withBody(Instruction.rewrite(launch.kernel().body(), each -> List.of(withoutPosition(each))));
         String key = Hashing.sha256()
-                .hashString(checked(unplaced).code().toString(), StandardCharsets.UTF_8)
+                .hashString(watched(unplaced).monitored().code().toString(), StandardCharsets.UTF_8)
                 .toString();
         return new Checked(
                 key,
                 emitted.code(),
-                emitted.checks().stream().map(BlockSchedules::fault).toList());
+                emitted.checks().stream().map(BlockSchedules::fault).toList(),
+                launch.kernel().geometry().blocks(),
+                Domains.isDataDependent(Emulation.expand(launch), signature));
     }
 
     private static Instruction withoutPosition(Instruction instruction) {

@@ -21,7 +21,7 @@ import java.util.function.Supplier;
 /** A launch on a GPU, where it runs as it is written. Checked mode runs on the GPU's host. */
 final class GpuLaunchSchedules implements Schedules {
     /** Checked code must suit any host, and be the same for all. */
-    private static final Device HOST = new Device("cpu-generic", "", "generic", "", 128, 16, 32 << 10, 512 << 10);
+    static final Device HOST = new Device("cpu-generic", "", "generic", "", 128, 16, 32 << 10, 512 << 10);
 
     private final Pipeline pipeline;
     private final Gpu gpu;
@@ -32,7 +32,7 @@ final class GpuLaunchSchedules implements Schedules {
     GpuLaunchSchedules(Signature signature, Launch launch, Gpu gpu) {
         this.gpu = gpu;
         pipeline = new Pipeline(signature, List.of(launch), List.of());
-        emulated = Suppliers.memoize(() -> new BlockSchedules(launch, HOST, 1));
+        emulated = Suppliers.memoize(() -> new BlockSchedules(signature, launch, HOST, 1));
     }
 
     @Override

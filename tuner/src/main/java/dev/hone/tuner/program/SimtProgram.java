@@ -45,9 +45,12 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                 .filter(ElementType::isFloat)
                 .allMatch(ElementType.F64::equals);
         double rounding = Math.scalb(1.0, -(onlyDoubles ? ElementType.F64 : ElementType.F32).precision());
+        Schedules onHost =
+                new BlockSchedules(signature, launch(), device.gpu().isPresent() ? GpuLaunchSchedules.HOST : device, 1);
         return new Oracle.Baseline(
-                on(device, 1).checked().orElseThrow(),
-                new Reference.Traits(false, false, rounding, longestSum(), fewestExtrema()));
+                onHost.checked().orElseThrow(),
+                onHost.emit(onHost.unscheduled()).code(),
+                new Reference.Traits(false, false, true, rounding, longestSum(), fewestExtrema()));
     }
 
     /** An output that is smaller than an input may be its maximum. */
@@ -75,16 +78,19 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                 .orElse(1);
     }
 
-    @Override
-    public Schedules on(Device device, int threads) {
+    public Launch launch() {
         List<Launch.Argument> arguments = IntStream.range(
                         0, signature.parameters().size())
                 .mapToObj(slot -> new Launch.Argument(
                         slot, signature.parameters().get(slot).type().bytes()))
                 .toList();
-        Launch launch = new Launch(kernel, arguments);
+        return new Launch(kernel, arguments);
+    }
+
+    @Override
+    public Schedules on(Device device, int threads) {
         return device.gpu()
-                .<Schedules>map(gpu -> new GpuLaunchSchedules(signature, launch, gpu))
-                .orElseGet(() -> new BlockSchedules(launch, device, threads));
+                .<Schedules>map(gpu -> new GpuLaunchSchedules(signature, launch(), gpu))
+                .orElseGet(() -> new BlockSchedules(signature, launch(), device, threads));
     }
 }

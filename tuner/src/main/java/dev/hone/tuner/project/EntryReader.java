@@ -76,6 +76,13 @@ final class EntryReader {
         if (function.isLaunched() && settings.containsKey("reference") && reference.isEmpty()) {
             names.markIncomplete();
         }
+        // An integer that the reference takes at run time is no size, and the reference shows which values it may have.
+        reference.stream()
+                .flatMap(named -> named.function().parameters(Kind.SCALAR).stream())
+                .filter(name -> function.required().contains(name)
+                        && function.parameters(Kind.SCALAR).contains(name)
+                        && !names.given().contains(name))
+                .forEach(name -> buffers.putIfAbsent(name, InputSource.SEEDED));
         names.check(
                 entry,
                 values,

@@ -13,6 +13,7 @@ import dev.hone.model.Oracle;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
+import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.program.Program;
 import dev.hone.tuner.program.TensorProgram;
 import dev.hone.tuner.search.VariantSet;
@@ -25,6 +26,7 @@ import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** One kernel at one shape. */
 public final class Instance {
@@ -144,6 +146,21 @@ public final class Instance {
                 .toList();
         problems.throwIfAny();
         return contents;
+    }
+
+    /** What the inputs are tested on, given their contents. */
+    public Domains domains(List<Contents> contents) {
+        List<Integer> arguments = reference
+                .get()
+                .map(ReferenceFunction.Bound::arguments)
+                .orElseGet(() -> IntStream.range(0, contents.size()).boxed().toList());
+        return new Domains(
+                (kernel.name() + " " + shape).strip(),
+                signature(),
+                contents,
+                reference.get().map(ReferenceFunction.Bound::graph).or(this::graph),
+                arguments,
+                standard());
     }
 
     /**

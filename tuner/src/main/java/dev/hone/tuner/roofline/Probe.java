@@ -8,6 +8,7 @@ import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Contents;
+import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
@@ -116,9 +117,9 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
                 key,
                 program.signature(),
                 List.of(INPUTS),
+                List.of(Domain.ANY),
                 program.reference(reference, List.of(0)),
                 TOLERANCE,
-                Optional.empty(),
                 ceiling == Ceiling.MEMORY ? Cache.COLD : Cache.WARM);
         Map<String, String> everyThread = Map.of("cpu.threads", Integer.toString(kind.threads()));
         return new Probe(

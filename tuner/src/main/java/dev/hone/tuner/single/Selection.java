@@ -212,7 +212,8 @@ public final class Selection {
      * not change.
      */
     public Report.Finals verify(Machine machine) {
-        Problem problem = new Plan(instance.kernel().at(instance.shape()), target).problem();
+        Plan plan = new Plan(instance.kernel().at(instance.shape()), target);
+        Problem problem = plan.problem();
         if (!problem.signature().all().equals(signature().all())) {
             throw HoneException.usage(
                     "--verify takes values only for tuned names and for the schedule, and none that changes a parameter's type");
@@ -222,7 +223,8 @@ public final class Selection {
         machine.perform(
                 new Job.Compare(
                         problem,
-                        List.of(new Candidate("chosen", code(), schedules.checked())),
+                        List.of(new Candidate(
+                                "chosen", code(), schedules.checked(), plan.rewrite(instance.standard(), "chosen"))),
                         profile.trialTime(),
                         profile.timeout()),
                 reports::add);

@@ -16,7 +16,6 @@ import dev.hone.tuner.Workshop;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,9 +52,9 @@ class CheckerTest {
                 "positive " + type,
                 seeded.signature(),
                 Collections.nCopies(2, new Contents.Range(0, 1)),
+                seeded.domains(),
                 seeded.oracle(),
                 seeded.tolerance(),
-                Optional.empty(),
                 Cache.WARM);
         List<Outcome> outcomes =
                 Workshop.trials(positive, kernels(right.formatted("matmul(a, b)"), right.formatted(product(1, 4095))));

@@ -5,7 +5,6 @@ import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
-import dev.hone.runner.InputSet;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.Score;
@@ -30,7 +29,7 @@ import org.HdrHistogram.Histogram;
 record Contests(Examination examination, String worker) {
     private static final double PICOS_PER_NANO = 1000;
 
-    /** A new best this quick on a CPU goes through checked mode at once, so that it cannot mislead the search. Others wait for the final. */
+    /** A hand-written new best this quick on a CPU gets a finalist's checks at once, so that it cannot mislead the search. Others wait for the final. */
     private static final double QUICK_NANOS = 20e6;
 
     /** A trial's report, and the partner's new measurement if its score proved stale. */
@@ -44,7 +43,7 @@ record Contests(Examination examination, String worker) {
         List<Candidate> all = Stream.concat(
                         job.candidates().stream(), job.partner().map(Job.Partner::candidate).stream())
                 .toList();
-        examination.prepare(all, Examination.TRIAL_SETS, job.timeout());
+        examination.prepare(all, job.timeout());
         Optional<Job.Partner> partner = job.partner();
         for (Candidate candidate : job.candidates()) {
             Result result = trial(job, candidate, partner);
@@ -60,7 +59,7 @@ record Contests(Examination examination, String worker) {
                     && (partner.isEmpty() || measured.score() < partner.get().bestScore())) {
                 Optional<Failure> objection =
                         (examination.isOnGpu() ? examination.plainNanos() : measured.score()) < QUICK_NANOS
-                                ? examination.checkedMode().objection(candidate, job.timeout())
+                                ? examination.validation().vet(candidate, job.timeout())
                                 : Optional.empty();
                 if (objection.isPresent()) {
                     report = new Report.Trial(key, new Outcome.Rejected(objection.get()));
@@ -77,10 +76,11 @@ record Contests(Examination examination, String worker) {
     }
 
     /** A partner's score may be another worker's, so with one the score is always a ratio to it as measured here. */
-    private Result trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against) {
+    private Result trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against)
+            throws Examination.NoReference {
         Duration deadline = examination.deadline(
                 against.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
-        Optional<Failure> failure = examination.check(candidate, Examination.TRIAL_SETS, deadline);
+        Optional<Failure> failure = examination.validation().trial(candidate, deadline, job.timeout());
         if (failure.isPresent()) {
             return new Result(new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get())));
         }
@@ -136,19 +136,15 @@ record Contests(Examination examination, String worker) {
     }
 
     Report compare(Job.Compare job) throws Examination.NoReference {
-        List<InputSet> sets = List.of(InputSet.values());
-        examination.prepare(job.finalists(), sets, job.timeout());
+        examination.prepare(job.finalists(), job.timeout());
         Duration deadline = examination.deadline(OptionalDouble.empty(), job.timeout());
+        Map<Candidate, Failure> failures = examination.validation().finals(job.finalists(), job.timeout());
         List<Report.Trial> trials = new ArrayList<>();
-        List<Candidate> sound = new ArrayList<>();
-        for (Candidate finalist : job.finalists()) {
-            examination
-                    .check(finalist, sets, deadline)
-                    .or(() -> examination.checkedMode().objection(finalist, job.timeout()))
-                    .ifPresentOrElse(
-                            failure -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))),
-                            () -> sound.add(finalist));
-        }
+        failures.forEach(
+                (finalist, failure) -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))));
+        List<Candidate> sound = job.finalists().stream()
+                .filter(finalist -> !failures.containsKey(finalist))
+                .toList();
         Map<Candidate, Timing> timings = sound.isEmpty() ? Map.of() : race(sound, job.time(), deadline, trials::add);
         timings.entrySet().stream()
                 .min(Comparator.comparingDouble(entry -> entry.getValue().median()))
@@ -162,11 +158,7 @@ record Contests(Examination examination, String worker) {
                                 anchor.getKey())))));
         Map<String, List<Double>> rounds = new LinkedHashMap<>();
         timings.forEach((finalist, timing) -> rounds.put(finalist.key(), timing.rounds()));
-        return new Report.Finals(
-                trials,
-                rounds,
-                Stream.concat(examination.warnings().stream(), examination.checkedMode().warnings(sound).stream())
-                        .toList());
+        return new Report.Finals(trials, rounds, examination.warnings(sound));
     }
 
     /**

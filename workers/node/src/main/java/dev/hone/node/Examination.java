@@ -3,7 +3,6 @@ package dev.hone.node;
 import static java.util.Objects.requireNonNull;
 
 import dev.hone.model.Candidate;
-import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
@@ -11,34 +10,26 @@ import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Usage;
+import dev.hone.runner.Draw;
 import dev.hone.runner.Entry;
 import dev.hone.runner.Fixture;
-import dev.hone.runner.InputSet;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
-import dev.hone.runner.Spikes;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One problem on one worker: its fixtures, its compiled candidates, and the checks and timings of those. */
+/** One problem on one worker: its compiled kernels, and the runner's work on those. */
 final class Examination {
-    static final List<InputSet> TRIAL_SETS = List.of(InputSet.RANDOM, InputSet.INTEGERS);
-
     /** A kernel is stopped at this multiple of the best time so far. The unscheduled one is well within it. */
     private static final int SLOWEST_FACTOR = 200;
 
@@ -49,9 +40,6 @@ final class Examination {
 
     /** For a driver to compile one kernel. */
     private static final Duration LONGEST_LOAD = Duration.ofMinutes(2);
-
-    /** Checked mode is slow, so its verdicts outlast the kernels, up to this many. */
-    private static final int MOST_VERDICTS = 1024;
 
     /** The reference gives no result, so nothing can be judged. */
     static final class NoReference extends Exception {
@@ -65,14 +53,11 @@ final class Examination {
     private final Builder builder;
     private final Workspace workspace;
     private final Supervisor supervisor;
-    private final Path directory;
     private Path binaries;
     private final Map<Code, Builder.Result> compiled = new HashMap<>();
-    private final Map<Fixture, Reply.Prepared> prepared = new LinkedHashMap<>();
+    private final Validation validation;
 
-    private final CheckedMode checkedMode = new CheckedMode(this);
-
-    /** How long each kernel took in the last check that it passed. */
+    /** The longest that each kernel has taken in a check that it passed. */
     private final Map<Code, Long> checkNanos = new HashMap<>();
 
     Examination(Problem problem, Device device, Builder builder, Workspace workspace, Supervisor supervisor) {
@@ -81,51 +66,19 @@ final class Examination {
         this.builder = builder;
         this.workspace = workspace;
         this.supervisor = supervisor;
-        directory = workspace.newDirectory();
         binaries = workspace.newDirectory();
+        validation = new Validation(problem, this, true);
     }
 
-    /** Compiles what is not compiled yet, and writes the fixtures that are missing. */
-    void prepare(List<Candidate> candidates, List<InputSet> sets, Duration timeout) throws NoReference {
-        boolean written = sets.stream().allMatch(set -> prepared.containsKey(fixture(set, 0)));
+    /** Compiles what is not compiled yet, and writes the fixtures that every candidate meets. */
+    void prepare(List<Candidate> candidates, Duration timeout) throws NoReference {
         compile(Stream.concat(
-                        written ? Stream.empty() : problem.oracle().kernels().stream(),
+                        validation.fixtures().isEmpty() ? problem.oracle().kernels().stream() : Stream.empty(),
                         candidates.stream().map(Candidate::code))
                 .toList());
-        for (InputSet set : sets) {
-            for (Fixture fixture : fixtures(set)) {
-                if (!prepared.containsKey(fixture)) {
-                    prepared.put(fixture, write(fixture, timeout));
-                }
-            }
+        for (Draw draw : validation.draws().forTrials()) {
+            validation.fixtures().get(draw, timeout);
         }
-    }
-
-    private Reply.Prepared write(Fixture fixture, Duration timeout) throws NoReference {
-        try {
-            Files.createDirectories(Path.of(fixture.directory()));
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
-        compile(problem.oracle().kernels());
-        List<Entry> entries = new ArrayList<>();
-        for (Code code : problem.oracle().kernels()) {
-            entries.add(oracleEntry(code));
-        }
-        Request request = new Request.Prepare(problem, entries, fixture);
-        Reply reply = Cores.shared(() -> supervisor.ask(request, timeout));
-        if (reply instanceof Reply.Failed(Failure failure)) {
-            throw new NoReference(
-                    switch (failure.kind()) {
-                        case WRONG, UNSAFE -> failure.message();
-                        case TIMEOUT ->
-                            oracleName() + " did not finish: " + failure.message()
-                                    + "; raise `timeout` in a profile if it needs longer";
-                        case COMPILE, UNFIT, CRASH, LOST ->
-                            oracleName() + " " + failure.kind().phrase() + ": " + failure.message();
-                    });
-        }
-        return (Reply.Prepared) reply;
     }
 
     private void compile(List<Code> kernels) {
@@ -136,32 +89,40 @@ final class Examination {
         }
     }
 
-    private String oracleName() {
+    String oracleName() {
         return problem.oracle() instanceof Reference
                 ? "the reference"
                 : "the default configuration, which stands in for a reference,";
     }
 
-    private Entry oracleEntry(Code code) throws NoReference {
-        return switch (requireNonNull(compiled.get(code))) {
-            case Builder.Built(Entry entry) -> entry;
-            case Builder.Refused(Failure failure) ->
-                throw new NoReference(oracleName() + " did not compile: " + failure.message());
-        };
+    List<Entry> oracleEntries() throws NoReference {
+        compile(problem.oracle().kernels());
+        List<Entry> entries = new ArrayList<>();
+        for (Code code : problem.oracle().kernels()) {
+            switch (requireNonNull(compiled.get(code))) {
+                case Builder.Built(Entry entry) -> entries.add(entry);
+                case Builder.Refused(Failure failure) ->
+                    throw new NoReference(oracleName() + " did not compile: " + failure.message());
+            }
+        }
+        return entries;
     }
 
-    CheckedMode checkedMode() {
-        return checkedMode;
+    Validation validation() {
+        return validation;
     }
 
-    List<String> warnings() {
+    Path newDirectory() {
+        return workspace.newDirectory();
+    }
+
+    /** The weaknesses of the checks that some finalists have passed. */
+    List<String> warnings(List<Candidate> finalists) {
         Stream<String> basis = problem.oracle() instanceof Reference
                 ? Stream.empty()
                 : Stream.of(Oracle.CONSISTENCY_ONLY
                         + ": with no `reference`, candidates were only compared with the default configuration");
-        return Stream.concat(basis, prepared.values().stream().flatMap(reply -> reply.warnings().stream()))
-                .distinct()
-                .toList();
+        return Stream.concat(basis, validation.warnings(finalists).stream()).toList();
     }
 
     /** How long one run may take, given the best time so far or else the unscheduled kernel's. */
@@ -199,86 +160,70 @@ final class Examination {
         return onGpu;
     }
 
-    /** Why a candidate is not right, if it is not. */
-    Optional<Failure> check(Candidate candidate, List<InputSet> sets, Duration deadline) {
-        Optional<Failure> refusal = refusal(candidate);
-        if (refusal.isPresent()) {
-            return refusal;
+    Reply ask(Request request, Duration deadline) {
+        return Cores.shared(() -> supervisor.ask(request, deadline));
+    }
+
+    /** Asks about a kernel, which is compiled first if need be. */
+    Reply ask(Code code, Function<Entry, Request> request, Duration deadline) {
+        compile(List.of(code));
+        return switch (requireNonNull(compiled.get(code))) {
+            case Builder.Refused(Failure failure) -> new Reply.Failed(failure);
+            case Builder.Built(Entry entry) -> ask(request.apply(entry), deadline);
+        };
+    }
+
+    Reply check(Candidate candidate, Fixture fixture, Duration deadline) {
+        Reply reply = ask(candidate.code(), entry -> new Request.Check(fixture, entry), deadline);
+        if (reply instanceof Reply.Passed(long nanos)) {
+            checkNanos.merge(candidate.code(), nanos, Math::max);
         }
-        for (InputSet set : sets) {
-            Optional<Failure> failure = check(candidate.code(), List.of(), set, deadline);
-            if (failure.isPresent() && set.excusesOverflow() && excuseOverflow(set, deadline)) {
-                failure = check(candidate.code(), List.of(), set, deadline);
-            }
-            if (failure.isPresent()) {
-                return Optional.of(checkedMode.explain(candidate, set, failure.get(), deadline));
+        return reply;
+    }
+
+    /** The longest that a candidate has taken in a check that it passed. */
+    Duration checkTime(Candidate candidate) {
+        return Duration.ofNanos(checkNanos.getOrDefault(candidate.code(), 0L));
+    }
+
+    /** Why a winner is wrong inside its library, if it is. */
+    Optional<Failure> checkExport(Candidate winner, Function<Fixture, Request> request, Duration timeout)
+            throws NoReference {
+        for (Draw draw : validation.draws().forLibrary()) {
+            for (Fixture fixture :
+                    validation.fixtures().get(draw, timeout).stream().toList()) {
+                Duration deadline =
+                        deadline(OptionalDouble.empty(), timeout).plus(onGpu ? LONGEST_LOAD : Duration.ZERO);
+                Optional<Validation.Fault> fault =
+                        validation.judge(winner, draw, ask(request.apply(fixture), deadline));
+                if (fault.isPresent()) {
+                    return fault.map(Validation.Fault::failure);
+                }
             }
         }
         return Optional.empty();
     }
 
-    Optional<Failure> check(Code code, List<Checked.Fault> faults, InputSet set, Duration deadline) {
-        for (Fixture fixture : applicable(set)) {
-            compile(List.of(code));
-            Reply reply = switch (requireNonNull(compiled.get(code))) {
-                case Builder.Refused(Failure failure) -> new Reply.Failed(failure);
-                case Builder.Built(Entry entry) ->
-                    Cores.shared(() -> supervisor.ask(new Request.Check(fixture, entry, faults), deadline));
-            };
-            if (reply instanceof Reply.Failed(Failure failure)) {
-                return Optional.of(failure);
-            }
-            checkNanos.put(code, ((Reply.Passed) reply).nanos());
-        }
-        return Optional.empty();
-    }
-
-    /** Where a SIMT kernel's default is right but for overflowing on some inputs, those give way to a warning. */
-    private boolean excuseOverflow(InputSet set, Duration deadline) {
-        List<Fixture> overflowing = problem
-                .asWritten()
-                .filter(kernel -> check(kernel.code(), kernel.faults(), InputSet.RANDOM, deadline)
-                        .isEmpty())
-                .stream()
-                .flatMap(kernel ->
-                        applicable(set).stream().filter(fixture -> overflows(kernel.code(), fixture, deadline)))
-                .toList();
-        overflowing.forEach(
-                fixture -> prepared.put(fixture, new Reply.Prepared(false, List.of(set.overflowWarning()), 0)));
-        return !overflowing.isEmpty();
-    }
-
-    private boolean overflows(Code code, Fixture fixture, Duration deadline) {
-        return Cores.shared(() -> supervisor.ask(new Request.FindOverflow(fixture, entry(code)), deadline))
-                .equals(new Reply.Overflow(true));
+    /** Has the runner let go of the fixtures that it holds in memory. */
+    void releaseFixtures() {
+        ask(new Request.Release(), LONGEST_LOAD);
     }
 
     private Entry entry(Code code) {
         return ((Builder.Built) requireNonNull(compiled.get(code))).entry();
     }
 
-    Optional<Failure> check(Function<Fixture, Request> request, List<InputSet> sets, Duration deadline) {
-        for (Fixture fixture :
-                sets.stream().flatMap(set -> applicable(set).stream()).toList()) {
-            if (Cores.shared(() ->
-                            supervisor.ask(request.apply(fixture), onGpu ? deadline.plus(LONGEST_LOAD) : deadline))
-                    instanceof Reply.Failed(Failure failure)) {
-                return Optional.of(failure);
-            }
-        }
-        return Optional.empty();
-    }
-
     /** Either {@link Reply.Timed} or {@link Reply.Failed}. The candidates have passed a check within the deadline. */
     Reply time(List<Candidate> candidates, Duration time, Request.Contest contest, Duration deadline) {
         List<Entry> entries =
                 candidates.stream().map(candidate -> entry(candidate.code())).toList();
-        Request request = new Request.Time(fixture(InputSet.RANDOM, 0), entries, time, contest, problem.cache());
+        List<Fixture> timed = validation.fixtures().existing(validation.draws().timed());
+        Request request = new Request.Time(timed, entries, time, contest, problem.cache());
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
         long nanos = candidates.stream()
                 .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))
                 .reduce(plainNanos(), Math::max);
-        Duration slowest = Duration.ofNanos(12 * nanos);
+        Duration slowest = Duration.ofNanos(12 * nanos * timed.size());
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
         Supplier<Reply> timing = () -> supervisor.ask(request, longest);
         if (onGpu) {
@@ -289,32 +234,12 @@ final class Examination {
     }
 
     long plainNanos() {
-        return requireNonNull(prepared.get(fixture(InputSet.RANDOM, 0))).plainNanos();
-    }
-
-    private List<Fixture> applicable(InputSet set) {
-        return fixtures(set).stream()
-                .filter(fixture -> requireNonNull(prepared.get(fixture)).applies())
-                .toList();
-    }
-
-    private List<Fixture> fixtures(InputSet set) {
-        return IntStream.range(0, set == InputSet.SPIKES ? Spikes.rounds(problem, plainNanos()) : 1)
-                .mapToObj(round -> fixture(set, round))
-                .toList();
-    }
-
-    private Fixture fixture(InputSet set, int round) {
-        return new Fixture(
-                problem.signature(),
-                set,
-                round,
-                directory.resolve(set.name() + round).toString());
+        return validation.fixtures().plainNanos();
     }
 
     /** About what the fixtures take on disk. */
     long bytes() {
-        return 2L * prepared.size() * problem.signature().bytes();
+        return validation.fixtures().bytes();
     }
 
     int kernelCount() {
@@ -325,15 +250,13 @@ final class Examination {
     void sweep() {
         compiled.clear();
         checkNanos.clear();
-        if (checkedMode.size() > MOST_VERDICTS) {
-            checkedMode.forget();
-        }
+        validation.sweep();
         Workspace.remove(binaries);
         binaries = workspace.newDirectory();
     }
 
     void discard() {
         Workspace.remove(binaries);
-        Workspace.remove(directory);
+        validation.fixtures().discard();
     }
 }

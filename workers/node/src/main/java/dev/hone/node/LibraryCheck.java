@@ -8,14 +8,11 @@ import dev.hone.model.Library;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
 import dev.hone.node.toolchain.Compiler;
-import dev.hone.runner.InputSet;
 import dev.hone.runner.Request;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.OptionalDouble;
 import java.util.function.Function;
 
 /** Links an export, and checks every variant through its public function. */
@@ -34,23 +31,21 @@ record LibraryCheck(
     }
 
     private Map<String, Failure> check(Path library, Job.Link job) {
-        List<InputSet> sets = List.of(InputSet.RANDOM, InputSet.INTEGERS, InputSet.FRESH);
         Map<String, Failure> failures = new LinkedHashMap<>();
         for (Library.Variant variant : job.library().variants()) {
-            Examination examination = examinations.apply(variant.problem());
             try {
-                examination.prepare(List.of(), sets, job.timeout());
+                examinations
+                        .apply(variant.problem())
+                        .checkExport(
+                                variant.candidate(),
+                                fixture -> new Request.CheckExport(
+                                        fixture, library.toString(), variant.function(), variant.arguments()),
+                                job.timeout())
+                        .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
             } catch (Examination.NoReference failure) {
                 throw HoneException.environment(
                         "cannot check %s in the library: %s".formatted(variant.function(), failure.getMessage()));
             }
-            examination
-                    .check(
-                            fixture -> new Request.CheckExport(
-                                    fixture, library.toString(), variant.function(), variant.arguments()),
-                            sets,
-                            examination.deadline(OptionalDouble.empty(), job.timeout()))
-                    .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
         }
         return failures;
     }

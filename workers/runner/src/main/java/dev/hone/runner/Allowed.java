@@ -18,8 +18,14 @@ record Allowed(Elements lowest, Elements highest) {
     private static final long EVERY_BYTE = 0x0101_0101_0101_0101L;
 
     void allowAnything(long index) {
-        lowest.set(index, Double.NEGATIVE_INFINITY);
-        highest.set(index, Double.POSITIVE_INFINITY);
+        ElementType type = lowest.type();
+        if (type.isFloat()) {
+            lowest.set(index, Double.NEGATIVE_INFINITY);
+            highest.set(index, Double.POSITIVE_INFINITY);
+        } else {
+            lowest.setBits(index, type.minimum().longValue());
+            highest.setBits(index, type.maximum().longValue());
+        }
     }
 
     /** Fills an output with values that are not allowed, so that a missing write shows. */
@@ -85,6 +91,20 @@ record Allowed(Elements lowest, Elements highest) {
             }
         }
         return true;
+    }
+
+    /** The middle of a float's range, which is the reference's value. It is not finite if anything is allowed. */
+    double expected(long index) {
+        return lowest.get(index) / 2 + highest.get(index) / 2;
+    }
+
+    boolean allowsNoNumber(long index) {
+        return !Double.isFinite(lowest.get(index)) && lowest.bits(index) == highest.bits(index);
+    }
+
+    /** How far a float lies outside its range. */
+    double excess(double value, long index) {
+        return Math.max(lowest.get(index) - value, value - highest.get(index));
     }
 
     boolean admitsZero(long index) {

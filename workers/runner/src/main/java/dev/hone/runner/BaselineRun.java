@@ -6,12 +6,15 @@ import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Consults the default configuration in checked mode. */
+/** Consults the default configuration, once checked mode has found nothing wrong with it. */
 final class BaselineRun implements Consultation {
+    private static final Duration VETTING = Duration.ofSeconds(2);
+
     private final Kernels kernels;
     private final Arena arena;
     private final Request.Prepare request;
@@ -40,31 +43,53 @@ final class BaselineRun implements Consultation {
     public Optional<String> run(List<Elements> inputs) {
         try (Arena temporary = Arena.ofConfined()) {
             Buffers buffers = new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END);
-            Optional<String> fault = call(buffers, InputSet.Garbage.NOT_A_NUMBER);
+            Optional<String> fault = vet(temporary, buffers);
             if (fault.isPresent()) {
                 return fault;
             }
+            call(buffers, InputSet.Garbage.NOT_A_NUMBER);
             for (int index = 0; index < outputs.size(); index++) {
                 results.get(index).memory().copyFrom(compared(temporary, buffers, index));
             }
-            if (request.fixture().set() != InputSet.RANDOM) {
+            if (!isFirst() && !checked.dataDependent()) {
                 return Optional.empty();
             }
             // No poison is known to be wrong here, so a missing write shows only as a difference between two.
-            return call(buffers, InputSet.Garbage.HIGH)
-                    .or(() -> IntStream.range(0, outputs.size())
-                            .boxed()
-                            .flatMap(index -> unwritten(index, compared(temporary, buffers, index)).stream())
-                            .findFirst());
+            call(buffers, InputSet.Garbage.HIGH);
+            return IntStream.range(0, outputs.size())
+                    .boxed()
+                    .flatMap(index -> unwritten(index, compared(temporary, buffers, index)).stream())
+                    .findFirst();
         }
     }
 
-    private Optional<String> call(Buffers buffers, InputSet.Garbage garbage) {
+    private boolean isFirst() {
+        return request.draw().equals(Draw.FIRST);
+    }
+
+    /** On further inputs, an access out of bounds shows that they are not valid. A race is left for the finalists' own check. */
+    private Optional<String> vet(Arena temporary, Buffers buffers) {
+        if (!isFirst() && !checked.dataDependent()) {
+            return Optional.empty();
+        }
+        InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
+        Ending ending = new Monitor(temporary, kernels, request.entries().getFirst(), buffers, checked.blocks())
+                .run(VETTING, garbage, () -> buffers.reset(garbage));
+        return ending.status() != 0
+                        && (isFirst()
+                                || checked.faults()
+                                        .get(ending.status() - 1)
+                                        .message()
+                                        .startsWith(Checked.OUT_OF_BOUNDS))
+                ? Optional.of(ending.describe(checked.faults()))
+                : Optional.empty();
+    }
+
+    private void call(Buffers buffers, InputSet.Garbage garbage) {
         buffers.reset(garbage);
         long start = System.nanoTime();
-        Ending ending = kernels.call(request.entries().getFirst(), buffers.arguments(), garbage);
+        kernels.call(request.entries().getLast(), buffers.arguments(), garbage);
         nanos = System.nanoTime() - start;
-        return ending.status() == 0 ? Optional.empty() : Optional.of(ending.describe(checked.faults()));
     }
 
     private MemorySegment compared(Arena temporary, Buffers buffers, int index) {
@@ -105,8 +130,26 @@ final class BaselineRun implements Consultation {
                 .toList();
     }
 
+    /** The kernel's own roundings cannot be disturbed, so its inputs move by as much as its longest sum may. */
     @Override
-    public void probe(List<Tolerances> probed) {}
+    public void probe(List<Tolerances> probed, Optional<Disturbance> disturbance) {
+        long lastPlaces = 2
+                * (long) Math.sqrt((double) request.problem().oracle().traits().longestSum());
+        for (int probe : disturbance.isPresent() ? List.of(1, -1, 2, -2) : List.<Integer>of()) {
+            try (Arena temporary = Arena.ofShared()) {
+                Buffers buffers = new Buffers(
+                        temporary,
+                        request.problem().signature(),
+                        disturbance.get().inputs(probe, lastPlaces),
+                        InputSet.Placement.AT_END);
+                call(buffers, InputSet.Garbage.NOT_A_NUMBER);
+                for (int index = 0; index < outputs.size(); index++) {
+                    probed.get(index)
+                            .addProbe(new Elements(results.get(index).type(), compared(temporary, buffers, index)));
+                }
+            }
+        }
+    }
 
     @Override
     public String explain(String fault) {

@@ -28,7 +28,7 @@ final class Buffers {
     private final List<Restoration> restorations = new ArrayList<>();
     private final List<MemorySegment> unset = new ArrayList<>();
 
-    /** The inputs must last as long as the arena. Those that are only read cannot be written. */
+    /** The inputs must last as long as the arena. Those that are only read cannot be written, unless they are to be timed. */
     Buffers(Arena arena, Signature signature, List<Elements> inputs, InputSet.Placement placement) {
         this.arena = arena;
         this.signature = signature;
@@ -39,7 +39,9 @@ final class Buffers {
             buffers.put(parameter, buffer);
             if (parameter.role() == Role.IN) {
                 buffer.memory().copyFrom(input.next().memory());
-                buffer.makeReadOnly();
+                if (placement != InputSet.Placement.AMID) {
+                    buffer.makeReadOnly();
+                }
             } else if (parameter.role() == Role.INOUT) {
                 restorations.add(new Restoration(buffer.memory(), input.next().memory()));
             } else if (parameter.fill().isPresent()) {

@@ -11,10 +11,13 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A fixture in memory, ready to judge kernels. */
 final class Checker implements AutoCloseable {
@@ -51,43 +54,79 @@ final class Checker implements AutoCloseable {
         return timed.orElseThrow();
     }
 
-    /** Runs a kernel on the {@link #buffers}. The faults are those of checked mode, and otherwise none. */
-    Reply check(Supplier<Ending> kernel, List<Checked.Fault> faults) {
-        buffers.reset(fixture.set().garbage);
-        outputs.forEach(output -> output.prepare(fixture.set().garbage));
+    List<Elements> inputs() {
+        return inputs;
+    }
+
+    /** Runs a kernel on the {@link #buffers}. */
+    Reply check(Supplier<Ending> kernel) {
+        reset();
         long start = System.nanoTime();
         Ending ending;
         try {
             ending = kernel.get();
         } catch (KernelFault fault) {
-            return fault.failure().kind() == Failure.Kind.CRASH
-                    ? failed(Failure.Kind.CRASH, fault.failure().message())
-                    : new Reply.Failed(fault.failure());
+            return new Reply.Failed(
+                    fault.failure().kind() == Failure.Kind.CRASH
+                            ? failure(Failure.Kind.CRASH, fault.failure().message())
+                            : fault.failure());
         }
         long nanos = System.nanoTime() - start;
-        if (ending.status() != 0 && !faults.isEmpty()) {
-            return new Reply.Failed(new Failure(Failure.Kind.UNSAFE, ending.describe(faults)));
+        return fault(ending).orElse(new Reply.Passed(nanos));
+    }
+
+    /** Runs a kernel in checked mode. Its results are compared only if there was time for every block. */
+    Reply check(Monitor monitor, List<Checked.Fault> faults, Duration budget) {
+        Ending ending = monitor.run(budget, fixture.set().garbage, this::reset);
+        if (ending.status() != 0) {
+            String where = fixture.set() == InputSet.RANDOM ? "" : "\nthis is on " + describeInputs();
+            return new Reply.Failed(new Failure(Failure.Kind.UNSAFE, ending.describe(faults) + where));
         }
+        if (!monitor.coveredAll()) {
+            return new Reply.Covered(monitor.covered(), List.of(), List.of());
+        }
+        return new Reply.Covered(
+                monitor.covered(),
+                fixture.set() == InputSet.RANDOM ? monitor.unread() : List.of(),
+                fault(ending).stream().toList());
+    }
+
+    private void reset() {
+        buffers.reset(fixture.set().garbage);
+        outputs.forEach(output -> output.prepare(fixture.set().garbage));
+    }
+
+    private Optional<Reply> fault(Ending ending) {
         Optional<String> overrun = buffers.overrun();
         if (overrun.isPresent()) {
-            return failed(Failure.Kind.CRASH, overrun.get());
+            return Optional.of(new Reply.Failed(failure(Failure.Kind.CRASH, overrun.get())));
         }
         if (ending.status() != 0) {
-            return failed(
-                    Failure.Kind.WRONG, "it failed with status " + ending.status() + " where the reference does not");
+            return Optional.of(new Reply.Failed(failure(
+                    Failure.Kind.WRONG, "it failed with status " + ending.status() + " where the reference does not")));
         }
-        List<String> wrong =
-                outputs.stream().flatMap(output -> output.fault().stream()).toList();
-        return wrong.isEmpty() ? new Reply.Passed(nanos) : failed(Failure.Kind.WRONG, wrong.getFirst());
+        return outputs.stream()
+                .flatMap(output -> output.fault(fixture.set()).stream())
+                .reduce((first, next) -> new Output.Fault(
+                        (first.deviation().kind() == Deviation.Kind.NOT_FINITE ? next : first).message(),
+                        first.deviation().and(next.deviation())))
+                .map(fault -> new Reply.Wrong(failure(Failure.Kind.WRONG, fault.message()), fault.deviation()));
     }
 
-    boolean overflows(Supplier<Ending> kernel) {
-        return check(kernel, List.of()) instanceof Reply.Failed
-                && outputs.stream().anyMatch(Output::overflows);
+    private Failure failure(Failure.Kind kind, String message) {
+        return new Failure(kind, "on " + describeInputs() + ", " + message);
     }
 
-    private Reply failed(Failure.Kind kind, String message) {
-        return new Reply.Failed(new Failure(kind, "on " + fixture.set().description() + ", " + message));
+    /** With the values of the integer scalars, since a fault often depends on one. */
+    private String describeInputs() {
+        List<Signature.Parameter> parameters = fixture.signature().having(Role::isInput);
+        String scalars = IntStream.range(0, inputs.size())
+                .filter(index -> inputs.get(index).count() == 1
+                        && inputs.get(index).type().isInteger())
+                .mapToObj(index ->
+                        parameters.get(index).name() + " = " + inputs.get(index).text(0))
+                .collect(Collectors.joining(", "));
+        return fixture.description() + (scalars.isEmpty() ? "" : " with " + scalars);
     }
 
     private Elements file(Path path, TensorType type) throws IOException {

@@ -15,11 +15,16 @@ sealed interface Consultation permits ReferenceRun, BaselineRun {
     /** How long the last run of code in the kernel's own precision took. */
     long nanos();
 
-    /** The outputs of the last run. */
+    /** The outputs of the last run, until the next. */
     List<Tolerances> outputs();
 
+    /** Gives the inputs with each float moved up or down by some units in its last place. The opposite probe moves it the other way. */
+    interface Disturbance {
+        List<Elements> inputs(int probe, long lastPlaces);
+    }
+
     /** Finds how far rounding can move those outputs. */
-    void probe(List<Tolerances> outputs);
+    void probe(List<Tolerances> outputs, Optional<Disturbance> disturbance);
 
     /** Tells the user that no inputs gave a result. */
     String explain(String fault);

@@ -5,11 +5,11 @@ import java.io.Serializable;
 import java.nio.file.Path;
 
 /**
- * One draw of a set of inputs and the outputs that they allow, as files that outlive the runner that wrote them.
+ * One draw of inputs and the outputs that they allow, as files that outlive the runner that wrote them.
  *
- * @param round counts the draws of a set that has several
+ * @param description of the inputs, for messages
  */
-public record Fixture(Signature signature, InputSet set, int round, String directory) implements Serializable {
+public record Fixture(Signature signature, InputSet set, String description, String directory) implements Serializable {
     Path input(int index) {
         return Path.of(directory, "input" + index);
     }

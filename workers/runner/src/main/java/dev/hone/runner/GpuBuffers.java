@@ -66,6 +66,15 @@ final class GpuBuffers {
         return MemorySegment.ofAddress(start).reinterpret(bytes);
     }
 
+    /** A scalar is read from the host at each launch. */
+    void reload(Signature.Parameter input) {
+        if (!input.isScalar()) {
+            context.upload(
+                    arguments.get(host.signature().parameters().indexOf(input)).address(),
+                    host.elements(input).memory());
+        }
+    }
+
     /** A device pointer for each buffer, and a host pointer for each scalar. */
     List<MemorySegment> arguments() {
         return arguments;

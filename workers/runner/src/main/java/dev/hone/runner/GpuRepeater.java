@@ -2,6 +2,7 @@ package dev.hone.runner;
 
 import dev.hone.model.Cache;
 import dev.hone.model.Gpu;
+import dev.hone.model.Signature;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.Context;
 import dev.hone.runner.driver.LoadedModule;
@@ -28,6 +29,7 @@ final class GpuRepeater implements Repeater {
     private static final long LEAST_FLUSH_ON_HIP = 512L << 20;
 
     private final Context context;
+    private final GpuBuffers buffers;
     private final MemorySegment arguments;
     private final List<Runnable> preparations = new ArrayList<>();
     private final List<LongUnaryOperator> kernels;
@@ -36,7 +38,7 @@ final class GpuRepeater implements Repeater {
     GpuRepeater(
             Arena arena, Context context, List<LoadedModule> modules, Buffers host, long scratchBytes, Cache cache) {
         this.context = context;
-        GpuBuffers buffers = new GpuBuffers(arena, context, host, scratchBytes, InputSet.Garbage.NOT_A_NUMBER);
+        buffers = new GpuBuffers(arena, context, host, scratchBytes, InputSet.Garbage.NOT_A_NUMBER);
         arguments = buffers.table();
         for (Buffers.Restoration each : host.restorations()) {
             MemorySegment buffer = buffers.arguments().get(host.arguments().indexOf(each.buffer()));
@@ -60,6 +62,11 @@ final class GpuRepeater implements Repeater {
     @Override
     public long untimedNanos() {
         return untimedNanos;
+    }
+
+    @Override
+    public void reload(Signature.Parameter input) {
+        buffers.reload(input);
     }
 
     private final class Bursts implements LongUnaryOperator {

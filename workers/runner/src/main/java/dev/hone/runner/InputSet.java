@@ -10,7 +10,17 @@ public enum InputSet {
     /** Values large enough that a careless exponential overflows. */
     LARGE("large inputs", 41, Placement.AT_START, Garbage.LOW),
     /** Several rounds of {@link Spikes}. */
-    SPIKES("inputs with a few outliers", 53, Placement.AT_END, Garbage.NOT_A_NUMBER);
+    SPIKES("inputs with a few outliers", 53, Placement.AT_END, Garbage.NOT_A_NUMBER),
+    ENDS("integers at the ends of their range"),
+    WIDE("integers of their type's full width"),
+    TIES("inputs with ties and zeros"),
+    ZEROS("zeros"),
+    TINY("tiny inputs"),
+    OFFSET("inputs with a large mean and a small spread"),
+    HUGE("very large inputs"),
+    THRESHOLDS("values around a constant of the program"),
+    UNREAD("inputs with outliers where the kernel does not look"),
+    NOT_FINITE("inputs with NaN or infinity");
 
     enum Placement {
         AT_END,
@@ -41,7 +51,11 @@ public enum InputSet {
     final long seed;
     final Placement placement;
     final Garbage garbage;
-    private final String description;
+    final String description;
+
+    InputSet(String description) {
+        this(description, description.hashCode(), Placement.AT_END, Garbage.NOT_A_NUMBER);
+    }
 
     InputSet(String description, long seed, Placement placement, Garbage garbage) {
         this.garbage = garbage;
@@ -50,17 +64,18 @@ public enum InputSet {
         this.placement = placement;
     }
 
-    /** Whether a kernel that overflows here as it is written gets a warning in place of the check. */
-    public boolean excusesOverflow() {
-        return this == LARGE || this == SPIKES;
+    /** Whether every candidate meets it, and not only finalists. */
+    public boolean isForTrials() {
+        return this == RANDOM || this == INTEGERS;
     }
 
-    public String overflowWarning() {
-        return "the kernel as written overflows on %s, where wider arithmetic does not"
-                .formatted(this == LARGE ? "inputs of up to 100" : "its test inputs");
+    /** Rounding errors can pile up on such inputs, so only gross errors count there. */
+    boolean isEdgeCase() {
+        return compareTo(ENDS) >= 0;
     }
 
-    public String description() {
-        return description;
+    /** Whether a kernel that fails here may be right on a narrower range. */
+    public boolean stretchesRange() {
+        return this == LARGE || this == WIDE || this == OFFSET || this == HUGE || this == THRESHOLDS;
     }
 }

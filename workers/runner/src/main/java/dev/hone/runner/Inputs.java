@@ -3,11 +3,8 @@ package dev.hone.runner;
 import dev.hone.model.Contents;
 import dev.hone.model.Elements;
 import dev.hone.model.Problem;
-import dev.hone.model.Role;
-import dev.hone.model.Signature;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Draws the inputs of one fixture. */
@@ -18,55 +15,103 @@ final class Inputs {
     /** One way to draw them. With {@code varied}, scalars leave their test values where that is safe. */
     record Attempt(Recipe recipe, boolean varied) {}
 
-    private final Problem problem;
+    private final Draw draw;
     private final InputSet set;
     private final Consultation oracle;
-    private final List<Signature.Parameter> parameters;
+    private final List<Input> inputs;
     private final Spikes spikes;
 
-    Inputs(Problem problem, Fixture fixture, Consultation oracle) {
-        this.problem = problem;
+    Inputs(Problem problem, Draw draw, Consultation oracle) {
+        this.draw = draw;
         this.oracle = oracle;
-        set = fixture.set();
-        parameters = problem.signature().having(Role::isInput);
-        spikes = new Spikes(problem.oracle().traits(), fixture.round());
+        set = draw.set();
+        inputs = Input.of(problem);
+        spikes = new Spikes(problem.oracle().traits(), draw.round());
     }
 
-    /** What to try, in order, until the oracle gives a usable result. */
+    /** The scales to try, in order, until the oracle's result is one to judge by. Most sets have no use for one. */
+    List<Double> scales() {
+        return switch (set) {
+            case HUGE -> Floats.HUGE_EXPONENTS;
+            case UNREAD -> List.of(Outliers.MAGNITUDE, 1.0);
+            default -> List.of(1.0);
+        };
+    }
+
+    /** What to try at each scale, in order, until the oracle accepts the inputs. */
     List<Attempt> attempts() {
-        boolean varies =
-                (set == InputSet.FRESH || set == InputSet.LARGE) && testValues().anyMatch(this::canVary);
+        boolean varies = !set.isForTrials() && inputs.stream().anyMatch(this::canVary);
         List<Recipe> ladder = set == InputSet.SPIKES ? spikes.ladder() : Recipe.ladder(set);
+        boolean fixed = set != InputSet.INTEGERS
+                && inputs.stream().noneMatch(input -> input.type().isInteger());
         return (varies ? Stream.of(true, false) : Stream.of(false))
-                .flatMap(varied -> ladder.stream().map(recipe -> new Attempt(recipe, varied)))
+                .flatMap(varied ->
+                        ladder.stream().limit(fixed ? 1 : ladder.size()).map(recipe -> new Attempt(recipe, varied)))
                 .toList();
     }
 
-    void draw(List<Elements> inputs, Attempt attempt) {
-        SplittableRandom random = new SplittableRandom(set.seed);
+    void draw(List<Elements> buffers, double scale, Attempt attempt) {
+        // Other rounds of the timed inputs, and outliers in them, differ only where they must.
+        SplittableRandom seeds = new SplittableRandom(
+                set == InputSet.UNREAD ? InputSet.RANDOM.seed : set.seed + (set.isEdgeCase() ? draw.round() : 0));
         int tensors = 0;
-        for (int index = 0; index < inputs.size(); index++) {
-            Elements input = inputs.get(index);
-            // Sums of products are defined everywhere, so the exact check may leave the values that the user chose. It
-            // may not where the reference has its own copy of a value.
-            Contents contents = set == InputSet.INTEGERS && input.type().isFloat() && oracle.takes(index)
-                    ? new Contents.Seeded()
-                    : problem.contents().get(index);
-            if (set == InputSet.SPIKES && input.count() > 1 && !(contents instanceof Contents.Given)) {
-                spikes.fill(input, tensors++, contents, attempt.recipe, random.split());
+        for (Input input : inputs) {
+            Elements elements = buffers.get(input.index());
+            SplittableRandom random = seeds.split();
+            boolean free = input.isDrawn() || (attempt.varied && canVary(input));
+            if (set == InputSet.SPIKES && input.count() > 1 && input.isDrawn()) {
+                spikes.fill(elements, tensors++, input.range(), attempt.recipe, random);
+            } else if (free && input.type().isInteger()) {
+                drawIntegers(elements, input, attempt.recipe, random);
             } else {
-                attempt.recipe.fill(input, contents, set, random.split());
+                // Sums of products are defined everywhere, so the exact check may leave the values that the user chose.
+                // It may not where the reference has its own copy of a value.
+                boolean exact = set == InputSet.INTEGERS && input.type().isFloat() && oracle.takes(input.index());
+                attempt.recipe.fill(elements, exact ? new Contents.Seeded() : input.contents(), set, random);
+                if (free && input.hasTestValue()) {
+                    vary(elements);
+                }
             }
-            if (attempt.varied && isTestValue(index) && canVary(index)) {
-                vary(input);
+            if (free && draw.targets(input.index())) {
+                addEdgeCase(elements, input, scale, random);
             }
+        }
+    }
+
+    private void drawIntegers(Elements elements, Input input, Recipe recipe, SplittableRandom random) {
+        boolean nonZero = recipe.lowest() > 0;
+        if (input.range().orElse(null) instanceof Contents.Range(double low, double high)) {
+            boolean skipsZero = nonZero && low == 0 && high > 1 && !(input.contents() instanceof Contents.Range);
+            Integers.cover(elements, input, skipsZero ? 1 : low, Math.max(low, high - 1), draw, random);
+        } else if (set == InputSet.WIDE) {
+            Integers.widen(elements, draw.round(), nonZero, random);
+        } else {
+            recipe.fill(elements, new Contents.Seeded(), set, random);
+        }
+    }
+
+    private void addEdgeCase(Elements elements, Input input, double scale, SplittableRandom random) {
+        if (set == InputSet.THRESHOLDS) {
+            List<Double> values = draw.values();
+            // Integers keep some of their usual values, so that a sentinel stands among real indices.
+            boolean mixed = input.type().isInteger() && elements.count() > 2L * values.size();
+            for (long index = 0; index < elements.count(); index++) {
+                if (index < values.size() || !mixed || random.nextBoolean()) {
+                    elements.set(
+                            index, values.get(index < values.size() ? (int) index : random.nextInt(values.size())));
+                }
+            }
+        } else if (set == InputSet.UNREAD) {
+            Outliers.fill(elements, input, draw.unread().orElseThrow().elements(), draw.round(), scale, random);
+        } else if (Floats.serves(set) && (input.isFloatTensor() || draw.input() == input.index())) {
+            Floats.fill(elements, input, draw, scale, random);
         }
     }
 
     /** Bools flip in one set only, so that the other has new floats under the same branches. */
     private void vary(Elements scalar) {
         double value = scalar.get(0);
-        if (scalar.type().isFloat()) {
+        if (scalar.type().isFloat() && (set == InputSet.FRESH || set == InputSet.LARGE)) {
             scalar.set(0, value == 0 ? OTHER_FACTOR : value * OTHER_FACTOR);
         } else if (set == InputSet.FRESH) {
             scalar.set(0, 1 - value);
@@ -75,34 +120,21 @@ final class Inputs {
 
     /** Names the parameters of the exported function that meet one value only. */
     List<String> warnings(Attempt attempt) {
-        if (set != InputSet.FRESH) {
-            return List.of();
-        }
-        return testValues()
-                .filter(index -> !attempt.varied || !canVary(index))
-                .mapToObj(
-                        index -> "callers may pass any %s, and only its test value is checked; %s"
+        return inputs.stream()
+                .filter(input -> set == InputSet.FRESH && input.hasTestValue() && !(attempt.varied && canVary(input)))
+                .map(input ->
+                        "callers may pass any %s, and only its test value is checked; %s, or fix it with a string in args"
                                 .formatted(
-                                        parameters.get(index).name(),
-                                        oracle.takes(index)
-                                                ? "vary it with buffers.%s.range, or fix it with a string in args"
-                                                        .formatted(parameters
-                                                                .get(index)
+                                        input.parameter().name(),
+                                        oracle.takes(input.index())
+                                                ? "vary it with buffers.%s.range"
+                                                        .formatted(input.parameter()
                                                                 .name())
-                                                : "give the reference a parameter of that name, or fix it with a string in args"))
+                                                : "give the reference a parameter of that name"))
                 .toList();
     }
 
-    private IntStream testValues() {
-        return IntStream.range(0, parameters.size()).filter(this::isTestValue);
-    }
-
-    private boolean isTestValue(int index) {
-        return parameters.get(index).isScalar() && problem.contents().get(index) instanceof Contents.Given;
-    }
-
-    /** An integer may be a size or an index, and no other value is known to be valid. */
-    private boolean canVary(int index) {
-        return oracle.takes(index) && !parameters.get(index).type().element().isInteger();
+    private boolean canVary(Input input) {
+        return input.hasTestValue() && oracle.takes(input.index());
     }
 }

@@ -9,10 +9,11 @@ import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /** One output of a fixture: its buffer, and the values that it may end with. */
 final class Output {
+    record Fault(String message, Deviation deviation) {}
+
     private final Signature.Parameter parameter;
     private final Elements buffer;
     private final Allowed allowed;
@@ -51,29 +52,32 @@ final class Output {
     }
 
     /** What is wrong with the buffer after a call. */
-    Optional<String> fault() {
+    Optional<Fault> fault(InputSet set) {
         parameter.window().ifPresent(window -> window.gather(buffer, compared));
-        return wrongElement().or(() -> parameter.window().flatMap(this::writtenGap));
+        Optional<Fault> wrong = wrongElement(set);
+        return wrong.filter(fault -> fault.deviation.kind() != Deviation.Kind.NOT_FINITE)
+                .or(() -> parameter
+                        .window()
+                        .flatMap(this::writtenGap)
+                        .map(gap -> new Fault(gap, Deviation.of(Deviation.Kind.GROSS))))
+                .or(() -> wrong);
     }
 
-    /** After {@link #fault}: whether an element was computed, and is not finite where it should be. */
-    boolean overflows() {
-        return LongStream.range(0, compared.count())
-                .anyMatch(index -> !Double.isFinite(compared.get(index))
-                        && !allowed.isPoison(compared, index)
-                        && !allowed.admits(compared, index));
-    }
-
-    private Optional<String> wrongElement() {
+    /** An element that differs only in not being finite is named if there is no other. */
+    private Optional<Fault> wrongElement(InputSet set) {
         if (allowed.admitsAll(compared)) {
             return Optional.empty();
         }
+        double typical = Tolerances.quantile(index -> Math.abs(allowed.expected(index)), compared.count());
+        Deviation all = Deviation.of(Deviation.Kind.NOT_FINITE);
         long wrong = 0;
         long first = 0;
         for (long index = compared.count() - 1; index >= 0; index--) {
             if (!allowed.admits(compared, index)) {
+                Deviation own = deviation(index, typical, set);
                 wrong++;
-                first = index;
+                all = all.and(own);
+                first = own.kind() != Deviation.Kind.NOT_FINITE || all.kind() == own.kind() ? index : first;
             }
         }
         String found = "is " + compared.text(first);
@@ -81,8 +85,33 @@ final class Output {
             // An integer's poison is one more than it should be, which a kernel could also have computed.
             found = compared.type().isInteger() ? found + " or was never written" : "was never written";
         }
-        return Optional.of("%s %s, and should be %s (%d of %d elements are wrong)"
-                .formatted(element(parameter, first), found, allowed.describe(first), wrong, compared.count()));
+        return Optional.of(new Fault(
+                "%s %s, and should be %s (%d of %d elements are wrong)"
+                        .formatted(element(parameter, first), found, allowed.describe(first), wrong, compared.count()),
+                all));
+    }
+
+    private Deviation deviation(long index, double typical, InputSet set) {
+        if (!compared.type().isFloat() || allowed.isPoison(compared, index)) {
+            return Deviation.of(Deviation.Kind.GROSS);
+        }
+        double value = compared.get(index);
+        double expected = allowed.expected(index);
+        if (allowed.allowsNoNumber(index)) {
+            return Deviation.of(Deviation.Kind.NOT_FINITE);
+        }
+        if (!Double.isFinite(value)) {
+            return Deviation.of(Deviation.Kind.OVERFLOW);
+        }
+        double error = Math.abs(value - expected);
+        double size = Math.abs(expected);
+        return Double.isFinite(error)
+                ? new Deviation(
+                        Deviation.Kind.INEXACT,
+                        error,
+                        error / (size + typical),
+                        allowed.excess(value, index) / (size + (set.isEdgeCase() ? typical : 0)))
+                : Deviation.of(Deviation.Kind.GROSS);
     }
 
     private Optional<String> writtenGap(Window window) {

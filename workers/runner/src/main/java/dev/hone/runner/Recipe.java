@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * @param lowest integers lie in [lowest, limit), as far as their type goes
  */
 record Recipe(double magnitude, double density, int lowest, int limit) {
-    /** Integers may be divisors or indices, so narrower ranges follow the usual one. */
+    /** Integers may be divisors, so narrower ranges follow the usual one. */
     private static final List<Recipe> ORDINARY = List.of(
             new Recipe(1, 0, 0, 8),
             new Recipe(1, 0, 1, 8),
@@ -28,7 +28,6 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
     /** The recipes to try for a set, in order, until the reference gives a usable result. */
     static List<Recipe> ladder(InputSet set) {
         return switch (set) {
-            case RANDOM, FRESH -> ORDINARY;
             case INTEGERS ->
                 Stream.concat(
                                 Stream.of(new Recipe(3, 1, 0, 2)),
@@ -43,6 +42,7 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
                                 Stream.of(new Recipe(100, 0, -128, 256)),
                                 ORDINARY.stream().map(recipe -> new Recipe(100, 0, recipe.lowest, recipe.limit)))
                         .toList();
+            default -> ORDINARY;
         };
     }
 

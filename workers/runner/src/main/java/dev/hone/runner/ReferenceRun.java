@@ -15,7 +15,10 @@ import java.util.stream.Stream;
 
 /** Consults a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
 final class ReferenceRun implements Consultation {
+    private static final long INPUT_LAST_PLACES = 2;
+
     private final Kernels kernels;
+    private final boolean edgeCase;
     private final Arena arena;
     private final Signature signature;
     private final Reference reference;
@@ -23,11 +26,13 @@ final class ReferenceRun implements Consultation {
     private final Entry plainEntry;
     private final List<Elements> exact;
     private final List<Elements> plain;
+    private final List<Tolerances> outputs;
     private List<MemorySegment> taken = List.of();
     private long nanos;
 
     ReferenceRun(Kernels kernels, Arena arena, Request.Prepare request, Reference reference) {
         this.kernels = kernels;
+        edgeCase = request.fixture().set().isEdgeCase();
         this.arena = arena;
         this.reference = reference;
         signature = request.problem().signature();
@@ -35,6 +40,9 @@ final class ReferenceRun implements Consultation {
         plainEntry = request.entries().getLast();
         exact = results(true);
         plain = results(false);
+        outputs = IntStream.range(0, exact.size())
+                .mapToObj(index -> new Tolerances(arena, exact.get(index), plain.get(index), 0))
+                .toList();
     }
 
     @Override
@@ -44,16 +52,20 @@ final class ReferenceRun implements Consultation {
 
     @Override
     public Optional<String> run(List<Elements> inputs) {
-        List<Signature.Parameter> parameters = signature.having(Role::isInput);
-        taken = reference.arguments().stream()
-                .map(index -> Buffers.compared(arena, parameters.get(index), inputs.get(index))
-                        .memory())
-                .toList();
+        take(inputs);
         long start = System.nanoTime();
         int status = call(plainEntry, plain.stream().map(Elements::memory));
         nanos = System.nanoTime() - start;
         status = status == 0 ? runWide(0, exact) : status;
         return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
+    }
+
+    private void take(List<Elements> inputs) {
+        List<Signature.Parameter> parameters = signature.having(Role::isInput);
+        taken = reference.arguments().stream()
+                .map(index -> Buffers.compared(arena, parameters.get(index), inputs.get(index))
+                        .memory())
+                .toList();
     }
 
     @Override
@@ -63,14 +75,13 @@ final class ReferenceRun implements Consultation {
 
     @Override
     public List<Tolerances> outputs() {
-        return IntStream.range(0, exact.size())
-                .mapToObj(index -> new Tolerances(arena, exact.get(index), plain.get(index), 0))
-                .toList();
+        outputs.forEach(Tolerances::forgetProbes);
+        return outputs;
     }
 
     /** Whether a step flips depends on the direction of the disturbance, so both are tried. */
     @Override
-    public void probe(List<Tolerances> outputs) {
+    public void probe(List<Tolerances> outputs, Optional<Disturbance> disturbance) {
         Reference.Traits traits = reference.traits();
         if (traits.rounding() == 0) {
             return;
@@ -78,7 +89,12 @@ final class ReferenceRun implements Consultation {
         List<Elements> disturbed = results(true);
         List<Integer> probes =
                 traits.stepped() ? List.of(1, -1, 2, -2, 3, -3) : traits.polynomial() ? List.of(1) : List.of(1, 2, 3);
+        if (edgeCase && !traits.stepped()) {
+            // Large values make a step of a steep function, as when two scores of a softmax nearly tie.
+            probes = traits.polynomial() ? List.of(1, -1) : List.of(1, -1, 2, -2);
+        }
         for (int probe : probes) {
+            disturbance.ifPresent(moved -> take(moved.inputs(probe, INPUT_LAST_PLACES)));
             if (runWide(probe, disturbed) == 0) {
                 for (int index = 0; index < outputs.size(); index++) {
                     outputs.get(index).addProbe(disturbed.get(index));

@@ -1,5 +1,6 @@
 package dev.hone.runner;
 
+import dev.hone.model.Signature;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 
@@ -10,4 +11,7 @@ interface Repeater {
 
     /** How long all else has taken so far, such as restoring buffers and emptying caches. */
     long untimedNanos();
+
+    /** Takes note that an input has new contents in the host's buffers. */
+    default void reload(Signature.Parameter input) {}
 }

@@ -2,6 +2,7 @@ package dev.hone.runner;
 
 import dev.hone.model.Failure;
 import dev.hone.model.Tensor;
+import dev.hone.model.Unread;
 import dev.hone.model.Usage;
 import dev.hone.runner.driver.Card;
 import java.io.Serializable;
@@ -15,8 +16,9 @@ public sealed interface Reply extends Serializable {
      * A fixture was written, unless its kind of input does not apply to the problem.
      *
      * @param plainNanos how long the unscheduled kernel took
+     * @param sizes of a typical element of each output
      */
-    record Prepared(boolean applies, List<String> warnings, long plainNanos) implements Reply {}
+    record Prepared(boolean applies, List<String> warnings, long plainNanos, List<Double> sizes) implements Reply {}
 
     /** With no cards, the obstacle says why. */
     record Surveyed(List<Card> cards, String obstacle) implements Reply {}
@@ -32,7 +34,18 @@ public sealed interface Reply extends Serializable {
 
     record Printed(Tensor tensor) implements Reply {}
 
-    record Overflow(boolean found) implements Reply {}
+    /** A kernel ran to its end, and its results are not the reference's. */
+    record Wrong(Failure failure, Deviation deviation) implements Reply {}
+
+    /**
+     * Checked mode found no fault in some number of blocks. The rest is known only if those are all.
+     *
+     * @param unread on the random inputs
+     * @param wrong what a check of the results says, if they are wrong
+     */
+    record Covered(long blocks, List<Unread> unread, List<Reply> wrong) implements Reply {}
+
+    record Ignored(List<Unread> elements) implements Reply {}
 
     /** The outputs are the buffers that the kernel may write. */
     record Ran(Ending ending, List<Tensor> outputs) implements Reply {

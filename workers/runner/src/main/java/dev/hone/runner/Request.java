@@ -24,24 +24,37 @@ public sealed interface Request extends Serializable {
     /** Put a kernel on the GPU, which for PTX means compiling it. */
     record Load(Entry.OnGpu entry) implements Request {}
 
-    /** Write a fixture's files. The entries are the oracle's kernels. */
-    record Prepare(Problem problem, List<Entry> entries, Fixture fixture) implements Request {}
+    /**
+     * Write a fixture's files. The entries are the oracle's kernels.
+     *
+     * @param usualSizes as the first draw's {@link Reply.Prepared} has them
+     */
+    record Prepare(Problem problem, List<Entry> entries, Draw draw, Fixture fixture, List<Double> usualSizes)
+            implements Request {}
 
-    /** Check a kernel, which has faults to report if it is in checked mode. */
-    record Check(Fixture fixture, Entry entry, List<Checked.Fault> faults) implements Request {}
+    /** Check a kernel. */
+    record Check(Fixture fixture, Entry entry) implements Request {}
 
-    /** Find whether a kernel leaves the finite numbers where the oracle does not. */
-    record FindOverflow(Fixture fixture, Entry entry) implements Request {}
+    /** Run a kernel in checked mode, on as many of its blocks as the budget allows. */
+    record CheckBlocks(Fixture fixture, Entry entry, List<Checked.Fault> faults, long blocks, Duration budget)
+            implements Request {}
+
+    /** Find the elements that a kernel on the CPU does not respond to. */
+    record FindIgnored(Problem problem, Fixture fixture, Entry entry, Duration budget) implements Request {}
 
     /** Check a library's public function. */
     record CheckExport(Fixture fixture, String library, String function, List<Library.Argument> arguments)
             implements Request {}
 
-    /** Time kernels against each other. */
-    record Time(Fixture fixture, List<Entry> entries, Duration time, Contest contest, Cache cache) implements Request {}
+    /** Time kernels against each other, on the mean of some rounds of the random inputs. */
+    record Time(List<Fixture> fixtures, List<Entry> entries, Duration time, Contest contest, Cache cache)
+            implements Request {}
 
     /** Run a kernel once on given inputs. */
     record Run(Entry entry, Signature signature, List<Tensor> inputs, List<TensorType> printed) implements Request {}
+
+    /** Let go of every fixture. */
+    record Release() implements Request {}
 
     /** Let go of every library and fixture. */
     record Unload() implements Request {}

@@ -1,6 +1,7 @@
 package dev.hone.runner;
 
-import dev.hone.model.Checked;
+import dev.hone.model.Cache;
+import dev.hone.model.Elements;
 import dev.hone.model.Gpu;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.DriverException;
@@ -13,6 +14,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,18 +76,16 @@ public final class Runner {
                 case Request.Load(Entry.OnGpu entry) ->
                     new Reply.Loaded(gpu().load(entry).usage());
                 case Request.Prepare prepare -> prepare(prepare);
-                case Request.Check(Fixture fixture, Entry entry, List<Checked.Fault> faults) -> {
+                case Request.Check(Fixture fixture, Entry entry) -> {
                     Checker checker = checker(fixture);
-                    yield checker.check(() -> call(entry, checker.buffers(), fixture.set().garbage), faults);
+                    yield checker.check(() -> call(entry, checker.buffers(), fixture.set().garbage));
                 }
-                case Request.FindOverflow(Fixture fixture, Entry entry) -> {
-                    Checker checker = checker(fixture);
-                    yield new Reply.Overflow(
-                            checker.overflows(() -> call(entry, checker.buffers(), fixture.set().garbage)));
-                }
+                case Request.CheckBlocks blocks -> check(blocks);
+                case Request.FindIgnored ignored -> find(ignored);
                 case Request.CheckExport export -> check(export);
                 case Request.Time time -> time(time);
                 case Request.Run run -> new SingleRun(run, this::send).run(kernels, this::gpu);
+                case Request.Release _ -> release();
                 case Request.Unload _ -> unload();
             };
         } catch (KernelFault fault) {
@@ -126,20 +126,43 @@ public final class Runner {
         MemorySegment address = kernels.find(export.library(), export.function());
         Function<List<MemorySegment>, ExportCall> call = buffers ->
                 new ExportCall(address, export.arguments(), export.fixture().signature(), buffers);
-        return checker.check(
-                () -> gpu == null
-                        ? call.apply(checker.buffers().arguments()).run()
-                        : gpu.call((buffers, stream) -> call.apply(buffers).runOn(stream), checker.buffers()),
-                List.of());
+        return checker.check(() -> gpu == null
+                ? call.apply(checker.buffers().arguments()).run()
+                : gpu.call((buffers, stream) -> call.apply(buffers).runOn(stream), checker.buffers()));
+    }
+
+    private Reply check(Request.CheckBlocks request) throws IOException {
+        Checker checker = checker(request.fixture());
+        try (Arena arena = Arena.ofConfined()) {
+            return checker.check(
+                    new Monitor(arena, kernels, request.entry(), checker.buffers(), request.blocks()),
+                    request.faults(),
+                    request.budget());
+        }
+    }
+
+    private Reply find(Request.FindIgnored request) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            Buffers buffers = checker(request.fixture()).timed();
+            Repeater repeater = kernels.repeater(arena, List.of(request.entry()), buffers, Cache.WARM);
+            return new Reply.Ignored(
+                    new Sensitivity(arena, buffers, repeater.kernels().getFirst())
+                            .find(request.problem(), request.budget()));
+        }
     }
 
     /** Once a GPU is open, only code for it can be timed. */
     private Reply time(Request.Time request) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            Buffers buffers = checker(request.fixture()).timed();
+            Buffers buffers = checker(request.fixtures().getFirst()).timed();
             Repeater repeater = gpu == null
                     ? kernels.repeater(arena, request.entries(), buffers, request.cache())
                     : gpu.repeater(arena, request.entries(), buffers, request.cache());
+            List<List<Elements>> rounds = new ArrayList<>();
+            for (Fixture fixture : request.fixtures()) {
+                rounds.add(checker(fixture).inputs());
+            }
+            repeater = rounds.size() == 1 ? repeater : new Sweep(repeater, buffers, rounds);
             return new Reply.Timed(
                     new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.contest()).run());
         }
@@ -148,9 +171,9 @@ public final class Runner {
     private Checker checker(Fixture fixture) throws IOException {
         Checker checker = checkers.get(fixture);
         if (checker == null) {
-            // A set may have many rounds, of which one at a time stays in memory.
+            // Of the finalists' many fixtures, one at a time stays in memory.
             for (Fixture other : List.copyOf(checkers.keySet())) {
-                if (other.set() == fixture.set()) {
+                if (!other.set().isForTrials()) {
                     Objects.requireNonNull(checkers.remove(other)).close();
                 }
             }
@@ -160,9 +183,14 @@ public final class Runner {
         return checker;
     }
 
-    private Reply unload() {
+    private Reply release() {
         checkers.values().forEach(Checker::close);
         checkers.clear();
+        return new Reply.Ready();
+    }
+
+    private Reply unload() {
+        release();
         if (gpu != null) {
             gpu.unload();
         }

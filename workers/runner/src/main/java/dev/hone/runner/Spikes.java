@@ -7,6 +7,7 @@ import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.TensorType;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -88,10 +89,9 @@ public final class Spikes {
     }
 
     /** Fills the n-th of the tensors that are drawn. Those of one size have their spikes in the same places. */
-    void fill(Elements elements, int tensor, Contents contents, Recipe recipe, SplittableRandom random) {
-        Contents.Range range = contents instanceof Contents.Range own
-                ? own
-                : elements.type().isFloat() ? FLOATS : recipe.integers(elements.type());
+    void fill(Elements elements, int tensor, Optional<Contents.Range> own, Recipe recipe, SplittableRandom random) {
+        Contents.Range range =
+                own.orElseGet(() -> elements.type().isFloat() ? FLOATS : recipe.integers(elements.type()));
         boolean above = round % 2 == 0;
         for (long index = 0, count = elements.count(); index < count; index++) {
             elements.set(index, value(elements.type(), range, !above, random));

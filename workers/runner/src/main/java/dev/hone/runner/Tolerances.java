@@ -4,10 +4,12 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
+import dev.hone.model.TensorType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.LongToDoubleFunction;
 import java.util.stream.LongStream;
@@ -28,6 +30,11 @@ final class Tolerances {
     private static final double QUANTILE_TO_LARGEST = 8;
     private static final int SAMPLED = 4093;
 
+    /** An element is inaccurate if rounding moves it by more than this share of its size and of a typical element's. */
+    private static final double INACCURATE = 0.25;
+
+    private static final double MAX_LOST = 0.125;
+
     private final Elements exact;
     private final Elements plain;
     private final Elements spread;
@@ -43,6 +50,39 @@ final class Tolerances {
         this.exact = exact;
         this.plain = plain;
         spread = new Elements(ElementType.F64, arena.allocate(ValueLayout.JAVA_DOUBLE, exact.count()));
+    }
+
+    /**
+     * What an edge case allows beside the reference's own error. Equal terms all round the same way, and a rewrite's
+     * formula may lose digits far from the usual inputs, so only an error in the leading half of the digits counts.
+     *
+     * @param usualSize the size of a typical element of the output on the random inputs
+     */
+    record Leeway(Problem problem, InputSet set, double usualSize) {
+        private static final double MAX_RELATIVE = 1.0 / 16;
+
+        /** As a share of the element's size and of a typical element's. */
+        double relative() {
+            Reference.Traits traits = problem.oracle().traits();
+            return Math.min(
+                    MAX_RELATIVE, Math.max(Math.sqrt(traits.rounding()), traits.rounding() * traits.longestSum() / 2));
+        }
+
+        /** A rewrite that takes tanh from exp has the same absolute error near zero as anywhere. */
+        double absolute() {
+            Reference.Traits traits = problem.oracle().traits();
+            List<ElementType> types =
+                    problem.signature().all().stream().map(TensorType::element).toList();
+            double underflow = types.contains(ElementType.F16) ? 0x1p-14 : Float.MIN_NORMAL;
+            // One unread term of a long sum must show, however large the sum usually is.
+            double size = set == InputSet.UNREAD ? Math.min(1, usualSize) : usualSize;
+            return (traits.rounding() == 0 ? 0 : underflow)
+                    + (traits.transcendental() ? Math.sqrt(traits.rounding()) * size : 0);
+        }
+    }
+
+    void forgetProbes() {
+        spread.memory().fill((byte) 0);
     }
 
     /** Takes in an output of the disturbed reference. */
@@ -69,6 +109,9 @@ final class Tolerances {
 
     /** The unscheduled kernel's error, less what rounding to the output's type explains. */
     private double ownError(long index) {
+        if (!plain.type().isFloat()) {
+            return distance(plain, index);
+        }
         double rounded = plain.type().round(exact.get(index));
         if (Double.compare(plain.get(index), rounded) == 0) {
             return 0;
@@ -86,6 +129,49 @@ final class Tolerances {
     /** Whether a disturbance takes an element into the finite numbers or out of them, as under a root of about zero. */
     private boolean isUndecided(long index) {
         return Double.isInfinite(spread.get(index));
+    }
+
+    /** Whether any element can be compared with a number. */
+    boolean hasFinite() {
+        return indices()
+                .anyMatch(index ->
+                        Double.isFinite(exact.get(index)) && Double.isFinite(plain.get(index)) && !isUndecided(index));
+    }
+
+    boolean isInfinite() {
+        return indices().allMatch(index -> Double.isInfinite(exact.get(index)));
+    }
+
+    double typicalSize() {
+        return quantile(index -> Math.abs(exact.get(index)), exact.count());
+    }
+
+    /**
+     * Whether the reference, in the kernel's own precision, is finite and accurate in most elements. Where it is not, the
+     * others may only seem so by chance. A NaN is no sign of that, since half of all inputs may lie outside a domain.
+     */
+    boolean isMostlyAccurate(Leeway leeway) {
+        double floor = inaccuracyFloor(leeway);
+        long numbers =
+                indices().filter(index -> !Double.isNaN(exact.get(index))).count();
+        long lost = indices()
+                .filter(index -> !Double.isNaN(exact.get(index)) && !isAccurate(index, floor))
+                .count();
+        return numbers > 0 && lost <= MAX_LOST * numbers;
+    }
+
+    private double inaccuracyFloor(Leeway leeway) {
+        return INACCURATE * typicalSize() + leeway.absolute();
+    }
+
+    private boolean isAccurate(long index, double floor) {
+        if (!exact.type().isFloat()) {
+            return spread.get(index) == 0 && plain.bits(index) == exact.bits(index);
+        }
+        double value = exact.get(index);
+        return Double.isFinite(value)
+                && Double.isFinite(plain.get(index))
+                && spread.get(index) + ownError(index) <= INACCURATE * Math.abs(value) + floor;
     }
 
     long countUndecided() {
@@ -120,7 +206,7 @@ final class Tolerances {
 
     void allow(Allowed allowed, Reference.Traits traits, Problem.Tolerance tolerance) {
         if (!exact.type().isFloat()) {
-            double typical = quantile(spread::get);
+            double typical = quantile(spread::get, exact.count());
             indices().forEach(index -> allowInteger(allowed, index, typical));
             return;
         }
@@ -128,9 +214,8 @@ final class Tolerances {
         // Results that underflow keep no relative precision.
         double underflow =
                 traits.rounding() == 0 ? 0 : plain.type() == ElementType.F64 ? Double.MIN_NORMAL : Float.MIN_NORMAL;
-        double floor = underflow
-                + perSize * quantile(index -> Math.abs(exact.get(index)))
-                + QUANTILE_TO_LARGEST * quantile(this::ownError);
+        double floor =
+                underflow + perSize * typicalSize() + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count());
         indices().forEach(index -> {
             double value = exact.get(index);
             double size = Double.isFinite(value) ? Math.abs(value) : 0;
@@ -143,6 +228,42 @@ final class Tolerances {
             if (Double.isInfinite(own)) {
                 allowed.allowAnything(index);
             } else {
+                allowed.lowest().set(index, value - radius);
+                allowed.highest().set(index, value + radius);
+            }
+        });
+    }
+
+    /** For an edge case, which judges an element only where the reference is finite and accurate. */
+    void allowAllButGross(Allowed allowed, Leeway leeway) {
+        boolean special = leeway.set == InputSet.NOT_FINITE;
+        boolean judged = special || leeway.set == InputSet.TIES || isMostlyAccurate(leeway);
+        double inaccuracy = inaccuracyFloor(leeway);
+        double typical = typicalSize();
+        Problem.Tolerance tolerance = leeway.problem.tolerance();
+        double relative = leeway.relative() + coarseness + tolerance.relative();
+        double floor = leeway.absolute()
+                + relative * typical
+                + quantile(spread::get, exact.count())
+                + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count())
+                + (tolerance instanceof Problem.Tolerance.Fixed fixed
+                        ? fixed.absolute()
+                                * (typical > leeway.usualSize && leeway.usualSize > 0 ? typical / leeway.usualSize : 1)
+                        : 0);
+        indices().forEach(index -> {
+            double value = exact.get(index);
+            if (special && !Double.isFinite(value) && spread.get(index) == 0 && ownError(index) == 0) {
+                allowed.lowest().set(index, value);
+                allowed.highest().set(index, value);
+            } else if (!judged || !isAccurate(index, inaccuracy)) {
+                allowed.allowAnything(index);
+            } else if (!exact.type().isFloat()) {
+                allowInteger(allowed, index, 0);
+            } else {
+                double radius = SPREAD_FACTOR * spread.get(index)
+                        + OWN_ERROR_FACTOR * ownError(index)
+                        + floor
+                        + relative * Math.abs(value);
                 allowed.lowest().set(index, value - radius);
                 allowed.highest().set(index, value + radius);
             }
@@ -169,9 +290,10 @@ final class Tolerances {
         allowed.highest().setBits(index, value.add(steps).min(type.maximum()).longValue());
     }
 
-    private double quantile(LongToDoubleFunction property) {
+    /** Of the finite values that a property has at some number of elements. */
+    static double quantile(LongToDoubleFunction property, long count) {
         LongStream chosen =
-                exact.count() <= SAMPLED ? indices() : new SplittableRandom(0).longs(SAMPLED, 0, exact.count());
+                count <= SAMPLED ? LongStream.range(0, count) : new SplittableRandom(0).longs(SAMPLED, 0, count);
         double[] values =
                 chosen.mapToDouble(property).filter(Double::isFinite).sorted().toArray();
         return values.length == 0 ? 0 : values[(int) (QUANTILE * (values.length - 1))];

@@ -33,7 +33,7 @@ class PlacementTest {
         Signature signature = Signature.ofFunction(
                 List.of(new Signature.Parameter("x", type, Role.IN), new Signature.Parameter("y", type, Role.INOUT)),
                 List.of(type));
-        Fixture fixture = new Fixture(signature, InputSet.RANDOM, 0, directory.toString());
+        Fixture fixture = new Fixture(signature, InputSet.RANDOM, "random inputs", directory.toString());
         byte[] contents = new byte[(int) type.bytes()];
         Arrays.fill(contents, (byte) 7);
         for (int index = 0; index < 2; index++) {

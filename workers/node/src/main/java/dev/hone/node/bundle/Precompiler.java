@@ -53,25 +53,27 @@ public final class Precompiler {
                         reference.arguments(),
                         reference.traits(),
                         reference.checks());
-            case Oracle.Baseline baseline -> new Oracle.Baseline(add(baseline.kernel()), baseline.traits());
+            case Oracle.Baseline baseline ->
+                new Oracle.Baseline(add(baseline.checked()), add(baseline.plain()), baseline.traits());
         };
         return new Problem(
                 problem.key(),
                 problem.signature(),
                 problem.contents(),
+                problem.domains(),
                 oracle,
                 problem.tolerance(),
-                problem.asWritten().map(this::add),
                 problem.cache());
     }
 
     public Candidate add(Candidate candidate) {
         return new Candidate(
-                candidate.key(), add(candidate.code()), candidate.checked().map(this::add));
+                candidate.key(), add(candidate.code()), candidate.checked().map(this::add), candidate.rewrite());
     }
 
     private Checked add(Checked checked) {
-        return new Checked(checked.key(), add(checked.code()), checked.faults());
+        return new Checked(
+                checked.key(), add(checked.code()), checked.faults(), checked.blocks(), checked.dataDependent());
     }
 
     private Code add(Code code) {

@@ -22,16 +22,7 @@ final class Abridgement {
         return replace(order, problem -> {
             boolean known = last != null && last.key().equals(problem.key());
             last = problem;
-            return known
-                    ? new Problem(
-                            problem.key(),
-                            problem.signature(),
-                            List.of(),
-                            problem.oracle(),
-                            problem.tolerance(),
-                            problem.asWritten(),
-                            problem.cache())
-                    : problem;
+            return known ? problem.withContents(List.of()) : problem;
         });
     }
 

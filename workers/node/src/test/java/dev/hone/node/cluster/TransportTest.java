@@ -8,6 +8,7 @@ import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.Device;
+import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
 import dev.hone.model.Failure;
 import dev.hone.model.Host;
@@ -19,11 +20,13 @@ import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Report;
+import dev.hone.model.Rewrite;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.model.Unread;
 import dev.hone.model.Window;
 import dev.hone.node.Contact;
 import dev.hone.node.Notice;
@@ -84,8 +87,8 @@ class TransportTest {
                     "p", type, Role.OUT, Optional.of(fill), Optional.of(new Window(List.of(2L), List.of(3L)))));
         }
         Code code = new Code("// é\n".repeat(100_000), 64);
-        Checked checked = new Checked("c", new Code("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")));
-        Reference.Traits traits = new Reference.Traits(true, false, Double.POSITIVE_INFINITY, 5, 6);
+        Checked checked = new Checked("c", new Code("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")), 9, true);
+        Reference.Traits traits = new Reference.Traits(true, false, true, Double.POSITIVE_INFINITY, 5, 6);
         Problem large = new Problem(
                 "large",
                 new Signature(parameters),
@@ -93,19 +96,23 @@ class TransportTest {
                         new Contents.Seeded(),
                         new Contents.Range(-1, 0.1),
                         new Contents.Given(new Tensor(type, noise(4_000_000)))),
+                List.of(Domain.ANY, new Domain(Optional.of(new Contents.Range(0, 7)), List.of(-1.0))),
                 new Reference(code, checked.code(), List.of(0), traits, List.of("index")),
                 new Problem.Tolerance.Derived(0.1),
-                Optional.empty(),
                 Cache.WARM);
         Problem small = new Problem(
                 "small",
                 large.signature(),
                 List.of(),
-                new Oracle.Baseline(checked, traits),
+                List.of(),
+                new Oracle.Baseline(checked, code, traits),
                 new Problem.Tolerance.Fixed(0.1, 0.2),
-                Optional.of(checked),
                 Cache.WARM);
-        Candidate candidate = new Candidate("key", code, Optional.of(checked));
+        Candidate candidate = new Candidate(
+                "key",
+                code,
+                Optional.of(checked),
+                Optional.of(new Rewrite("r", "T=1", true, List.of(List.of(0.5)), List.of(new Unread(0, "AQ==")))));
         List<Library.Argument> arguments =
                 List.of(new Library.Argument.Size(7, ElementType.I64), new Library.Argument.Parameter(1));
         List<Job> jobs = List.of(

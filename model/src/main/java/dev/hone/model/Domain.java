@@ -1,0 +1,15 @@
+package dev.hone.model;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the reference's text says about the values of one input.
+ *
+ * @param positions for an integer that indexes, bounds a loop or is compared with a position, the values that it may take
+ * @param thresholds the values at which the result may change course, such as a constant that the input is compared with
+ */
+public record Domain(Optional<Contents.Range> positions, List<Double> thresholds) implements Serializable {
+    public static final Domain ANY = new Domain(Optional.empty(), List.of());
+}

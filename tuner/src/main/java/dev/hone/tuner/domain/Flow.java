@@ -1,0 +1,166 @@
+package dev.hone.tuner.domain;
+
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+
+/** How the values of a program's inputs reach its indices, loops and comparisons, in one form for both languages. */
+final class Flow {
+    /** A value that must lie within bounds whenever the conditions let it be used. */
+    record Use(Node value, Bounds bounds, List<Node> conditions) {}
+
+    /** Each comes after its operands, but for those that a loop brings round. */
+    final List<Node> nodes = new ArrayList<>();
+
+    final List<Use> indices = new ArrayList<>();
+    final List<Node> counters = new ArrayList<>();
+
+    /** The conditions of branches and loops, and the addresses of accesses. */
+    final List<Node> decisions = new ArrayList<>();
+
+    /** Whether anything is rounded to 16 bits, or a float becomes an integer. */
+    boolean coarse;
+
+    Node add(Node.Kind kind, ElementType type, Node... operands) {
+        return add(kind, type, List.of(operands));
+    }
+
+    Node add(Node.Kind kind, ElementType type, List<Node> operands) {
+        Node node = new Node(kind, type, operands);
+        nodes.add(node);
+        return node;
+    }
+
+    Node input(int number, ElementType type) {
+        Node node = add(Node.Kind.INPUT, type);
+        node.input = number;
+        return node;
+    }
+
+    Node constant(ElementType type, List<Double> values) {
+        Node node = add(Node.Kind.CONSTANT, type);
+        node.values = values;
+        node.limits = values.stream().map(Bounds::of).reduce(Bounds::hull).orElseThrow();
+        return node;
+    }
+
+    /** One of some number of positions, which count from 0. */
+    Node position(long count) {
+        Node node = add(Node.Kind.POSITION, ElementType.I64);
+        node.limits = new Bounds(0, (double) count - 1);
+        return node;
+    }
+
+    Node counter(Node start, Node end) {
+        Node counter = add(Node.Kind.COUNTER, ElementType.I64, start, end);
+        counters.add(counter);
+        decisions.add(counter);
+        return counter;
+    }
+
+    Node subtract(ElementType type, Node left, Node right) {
+        return add(Node.Kind.ADD, type, left, add(Node.Kind.NEGATE, type.isFloat() ? type : ElementType.I64, right));
+    }
+
+    Node compare(Node.Kind kind, Node left, Node right) {
+        return add(kind, ElementType.BOOL).controlledBy(List.of(left, right));
+    }
+
+    /** Most conversions keep every value that matters here. */
+    Node convert(Node value, ElementType from, ElementType to) {
+        coarse |= to.isHalf() || (from.isFloat() && to.isInteger());
+        if (to == ElementType.BOOL) {
+            return compare(Node.Kind.EQUAL, value, constant(from, List.of(0.0)));
+        }
+        return to.isInteger() && from.isInteger() && to.bytes() < from.bytes() ? add(Node.Kind.WRAP, to, value) : value;
+    }
+
+    /** Works out what each node depends on, and its bounds given those of the inputs. */
+    void propagate(IntFunction<Bounds> inputs) {
+        Set<Node> known = new HashSet<>();
+        for (boolean changed = true; changed; ) {
+            changed = false;
+            for (Node node : nodes) {
+                Bounds bounds = node.kind == Node.Kind.INPUT ? inputs.apply(node.input) : bounds(node, known);
+                if (!known.add(node)) {
+                    // Only a loop brings a node round again, and it may do so any number of times.
+                    bounds = new Bounds(
+                            bounds.low() < node.bounds.low() ? node.limits.low() : node.bounds.low(),
+                            bounds.high() > node.bounds.high() ? node.limits.high() : node.bounds.high());
+                    changed |= !bounds.equals(node.bounds);
+                } else {
+                    changed = true;
+                }
+                node.bounds = bounds;
+                changed |= inherit(node);
+            }
+        }
+    }
+
+    private static boolean inherit(Node node) {
+        int before = node.sources.cardinality() + node.influences.cardinality() + (node.positional ? 1 : 0);
+        if (node.kind == Node.Kind.INPUT) {
+            node.sources.set(node.input);
+        }
+        node.positional |= node.kind == Node.Kind.POSITION || node.kind == Node.Kind.COUNTER;
+        for (Node operand : node.operands) {
+            node.sources.or(operand.sources);
+            node.influences.or(operand.influences);
+            node.positional |= operand.positional && node.kind != Node.Kind.OTHER;
+        }
+        node.influences.or(node.sources);
+        node.controls.forEach(control -> node.influences.or(control.influences));
+        return before != node.sources.cardinality() + node.influences.cardinality() + (node.positional ? 1 : 0);
+    }
+
+    private static Bounds bounds(Node node, Set<Node> known) {
+        List<Bounds> operands = node.operands.stream()
+                .filter(known::contains)
+                .map(operand -> operand.bounds)
+                .toList();
+        if (operands.isEmpty()) {
+            return node.limits;
+        }
+        Bounds first = operands.getFirst();
+        Bounds second = operands.getLast();
+        Bounds bounds = switch (node.kind) {
+            case COUNTER -> new Bounds(first.low(), Math.max(first.low(), second.high() - 1));
+            case BELOW ->
+                node.second().sources.isEmpty()
+                        ? new Bounds(first.low(), Math.max(first.low(), Math.min(first.high(), second.high() - 1)))
+                        : first;
+            case ADD -> first.combine(second, Double::sum);
+            case NEGATE -> first.negate();
+            case ABS -> new Bounds(0, first.hull(first.negate()).high());
+            case MULTIPLY -> first.combine(second, (left, right) -> left * right);
+            case DIVIDE ->
+                second.low() <= 0
+                        ? Bounds.ALL
+                        : first.combine(
+                                second, (left, right) -> node.integer ? Math.floor(left / right) : left / right);
+            case REMAINDER ->
+                second.low() > 0 && first.low() >= 0
+                        ? new Bounds(0, Math.min(first.high(), second.high() - 1))
+                        : Bounds.ALL;
+            case WRAP -> first;
+            case BITS ->
+                Math.min(first.low(), second.low()) < 0
+                        ? Bounds.ALL
+                        : new Bounds(
+                                0,
+                                Math.scalb(
+                                                2.0,
+                                                Math.getExponent(Math.max(
+                                                        1, first.hull(second).high())))
+                                        - 1);
+            case MIN -> first.combine(second, Math::min);
+            case MAX -> first.combine(second, Math::max);
+            case JOIN -> operands.stream().reduce(first, Bounds::hull);
+            case INPUT, CONSTANT, POSITION, LESS, LESS_EQUAL, EQUAL, NOT, OTHER -> node.limits;
+        };
+        return node.limits.contains(bounds) ? bounds : node.limits;
+    }
+}

@@ -1,0 +1,197 @@
+package dev.hone.tuner.domain;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import dev.hone.model.TensorType;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Reads a tensor function into a {@link Flow}. */
+final class GraphFlow {
+    private final Flow flow = new Flow();
+    private final Map<Value, Node> nodes = new HashMap<>();
+    private final Deque<Node> conditions = new ArrayDeque<>();
+
+    private GraphFlow() {}
+
+    /** The arguments say which input feeds each parameter. */
+    static Flow of(Graph graph, List<Integer> arguments) {
+        GraphFlow reader = new GraphFlow();
+        for (int index = 0; index < arguments.size(); index++) {
+            Value value = graph.parameters().get(index).value();
+            reader.nodes.put(
+                    value, reader.flow.input(arguments.get(index), value.type().element()));
+        }
+        reader.read(graph.body());
+        return reader.flow;
+    }
+
+    private List<Node> read(Block block) {
+        for (Step step : block.steps()) {
+            switch (step) {
+                case Step.Define define ->
+                    nodes.put(
+                            define.result(),
+                            define(define.operation(), define.result().type()));
+                case Step.Branch branch -> branch(branch);
+                case Step.Loop loop -> loop(loop);
+                case Step.Print _ -> {}
+            }
+        }
+        return nodes(block.results());
+    }
+
+    private void branch(Step.Branch branch) {
+        Node condition = node(branch.condition());
+        conditions.push(condition);
+        List<Node> whenTrue = read(branch.whenTrue());
+        List<Node> whenFalse = read(branch.whenFalse());
+        conditions.pop();
+        for (int index = 0; index < whenTrue.size(); index++) {
+            Value result = branch.results().get(index);
+            nodes.put(
+                    result,
+                    flow.add(Node.Kind.JOIN, result.type().element(), whenTrue.get(index), whenFalse.get(index))
+                            .controlledBy(List.of(condition)));
+        }
+    }
+
+    private void loop(Step.Loop loop) {
+        nodes.put(loop.index(), flow.counter(node(loop.start()), node(loop.end())));
+        for (int index = 0; index < loop.carried().size(); index++) {
+            Value carried = loop.carried().get(index);
+            Node join = flow.add(
+                    Node.Kind.JOIN,
+                    carried.type().element(),
+                    node(loop.initial().get(index)));
+            nodes.put(carried, join);
+            nodes.put(loop.results().get(index), join);
+        }
+        List<Node> next = read(loop.body());
+        for (int index = 0; index < next.size(); index++) {
+            node(loop.carried().get(index)).operands.add(next.get(index));
+        }
+    }
+
+    private Node define(Operation operation, TensorType type) {
+        ElementType element = type.element();
+        List<Node> operands = nodes(operation.operands());
+        return switch (operation) {
+            case Operation.Constant(List<Scalar> elements) ->
+                flow.constant(
+                        element,
+                        elements.stream().map(GraphFlow::number).distinct().toList());
+            case Operation.Iota(int axis) -> flow.position(type.size(axis));
+            case Operation.Apply apply -> apply(apply, element, operands);
+            case Operation.Reduce reduce when reduce.function() != Pointwise.ADD -> operands.getFirst();
+            // A count of comparisons is a rank.
+            case Operation.Reduce reduce
+            when operands.getFirst().kind.isComparison() ->
+                flow.position(reduce.operand().type().count() / type.count() + 1)
+                        .controlledBy(operands);
+            case Operation.Reduce _, Operation.Matmul _ -> flow.add(Node.Kind.OTHER, element, operands);
+            case Operation.Splat _,
+                    Operation.Broadcast _,
+                    Operation.Reshape _,
+                    Operation.Transpose _,
+                    Operation.Patches _ -> operands.getFirst();
+            case Operation.Concat _ -> flow.add(Node.Kind.JOIN, element, operands);
+            case Operation.Slice(Value source, int axis, Value start) -> {
+                use(start, source.type().size(axis) - type.size(axis));
+                yield operands.getFirst();
+            }
+            case Operation.Extract(Value source, List<Value> indices) -> {
+                index(source, indices);
+                yield operands.getFirst();
+            }
+            case Operation.Insert(Value target, List<Value> indices, Value part) -> {
+                index(target, indices);
+                yield flow.add(Node.Kind.JOIN, element, node(target), node(part));
+            }
+        };
+    }
+
+    private void index(Value tensor, List<Value> indices) {
+        for (int axis = 0; axis < indices.size(); axis++) {
+            use(indices.get(axis), tensor.type().size(axis) - 1);
+        }
+    }
+
+    private void use(Value index, long greatest) {
+        flow.indices.add(new Flow.Use(node(index), new Bounds(0, (double) greatest), List.copyOf(conditions)));
+    }
+
+    private Node apply(Operation.Apply apply, ElementType type, List<Node> operands) {
+        Node first = operands.getFirst();
+        Node last = operands.getLast();
+        return switch (apply.function()) {
+            case NEGATE, ABS, ADD, MULTIPLY, DIVIDE, MAX, MIN ->
+                flow.add(Node.Kind.valueOf(apply.function().name()), type, operands);
+            case SUBTRACT ->
+                divisorOf(first, last)
+                        .filter(_ -> type.isInteger())
+                        .map(divisor -> flow.add(Node.Kind.REMAINDER, type, first, divisor))
+                        .orElseGet(() -> flow.subtract(type, first, last));
+            case EQUAL, NOT_EQUAL -> flow.compare(Node.Kind.EQUAL, first, last);
+            case LESS -> flow.compare(Node.Kind.LESS, first, last);
+            case LESS_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, first, last);
+            case GREATER -> flow.compare(Node.Kind.LESS, last, first);
+            case GREATER_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, last, first);
+            case SELECT ->
+                flow.add(Node.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
+            case CAST -> flow.convert(first, apply.operands().getFirst().type().element(), type);
+            case EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW -> flow.add(Node.Kind.OTHER, type, operands);
+        };
+    }
+
+    /** The language spells a remainder as {@code a - a / b * b}. */
+    private static Optional<Node> divisorOf(Node dividend, Node multiple) {
+        return multiple.operands.stream()
+                .filter(quotient -> multiple.kind == Node.Kind.MULTIPLY
+                        && quotient.kind == Node.Kind.DIVIDE
+                        && isSame(quotient.first(), dividend))
+                .map(Node::second)
+                .filter(divisor -> multiple.operands.stream().anyMatch(factor -> isSame(factor, divisor)))
+                .findFirst();
+    }
+
+    private static boolean isSame(Node one, Node other) {
+        return one.equals(other)
+                || (one.kind == other.kind
+                        && one.kind != Node.Kind.JOIN
+                        && one.input == other.input
+                        && one.limits.equals(other.limits)
+                        && one.operands.size() == other.operands.size()
+                        && IntStream.range(0, one.operands.size())
+                                .allMatch(index -> isSame(one.operands.get(index), other.operands.get(index))));
+    }
+
+    static double number(Scalar scalar) {
+        return switch (scalar) {
+            case Scalar.Int(long value) -> (double) value;
+            case Scalar.Real(double value) -> value;
+            case Scalar.Bool(boolean value) -> value ? 1 : 0;
+        };
+    }
+
+    private Node node(Value value) {
+        return requireNonNull(nodes.get(value));
+    }
+
+    private List<Node> nodes(List<Value> values) {
+        return values.stream().map(this::node).toList();
+    }
+}

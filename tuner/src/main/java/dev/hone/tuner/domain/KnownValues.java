@@ -1,0 +1,177 @@
+package dev.hone.tuner.domain;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import dev.hone.model.TensorType;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
+
+/** Computes single elements of the values that depend on no input, such as masks and constant indices. */
+final class KnownValues {
+    /** An element is computed as a tree, of at most this many operations. */
+    private static final int MAX_OPERATIONS = 64;
+
+    /** What a value is made of: some number of operations, and the counters of loops. */
+    private record Formula(Operation operation, int size, Set<Integer> counters, boolean uniform) {}
+
+    private final Map<Integer, Formula> formulas = new HashMap<>();
+    private final Map<Integer, Long> counters = new HashMap<>();
+
+    KnownValues(Graph graph) {
+        graph.body().allSteps().forEach(step -> {
+            if (step instanceof Step.Loop loop) {
+                formulas.put(
+                        loop.index().id(),
+                        new Formula(
+                                new Operation.Iota(0), 1, Set.of(loop.index().id()), false));
+            } else if (step instanceof Step.Define define && isComputable(define.operation())) {
+                add(define.result(), define.operation());
+            }
+        });
+    }
+
+    private static boolean isComputable(Operation operation) {
+        return switch (operation) {
+            case Operation.Apply apply ->
+                apply.function() == Pointwise.DIVIDE || !apply.function().isCostly();
+            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
+                false;
+            default -> true;
+        };
+    }
+
+    private void add(Value value, Operation operation) {
+        int size = 1;
+        Set<Integer> needs = new HashSet<>();
+        boolean uniform = operation instanceof Operation.Constant(List<Scalar> elements)
+                ? elements.size() == 1
+                : !(operation instanceof Operation.Iota);
+        for (Value operand : operation.operands()) {
+            Formula formula = formulas.get(operand.id());
+            if (formula == null) {
+                return;
+            }
+            size += formula.size;
+            needs.addAll(formula.counters);
+            uniform &= formula.uniform;
+        }
+        if (size <= MAX_OPERATIONS) {
+            formulas.put(value.id(), new Formula(operation, size, needs, uniform));
+        }
+    }
+
+    void count(Value counter, long index) {
+        counters.put(counter.id(), index);
+    }
+
+    void forget(Value counter) {
+        counters.remove(counter.id());
+    }
+
+    boolean has(Value value) {
+        return formulas.get(value.id()) instanceof Formula formula
+                && counters.keySet().containsAll(formula.counters);
+    }
+
+    /** Whether a known value is one number throughout. */
+    boolean isUniform(Value value) {
+        return requireNonNull(formulas.get(value.id())).uniform;
+    }
+
+    /** An element of a known value. Integers are taken not to wrap. */
+    double at(Value value, long index) {
+        if (counters.get(value.id()) instanceof Long counter) {
+            return (double) counter.longValue();
+        }
+        Operation operation = requireNonNull(formulas.get(value.id())).operation;
+        TensorType type = value.type();
+        return switch (operation) {
+            case Operation.Constant(List<Scalar> elements) ->
+                GraphFlow.number(elements.get((int) (index % elements.size())));
+            case Operation.Iota(int axis) -> (double) (index / type.stride(axis) % type.size(axis));
+            case Operation.Apply apply -> apply(apply, type.element(), index);
+            default ->
+                at(
+                        operation.operands().getFirst(),
+                        Math.max(0, source(operation, type).orElseThrow().applyAsLong(index)));
+        };
+    }
+
+    private double apply(Operation.Apply apply, ElementType type, long index) {
+        double first = at(apply.operands().getFirst(), index);
+        double last = apply.operands().size() == 1 ? first : at(apply.operands().getLast(), index);
+        double value = switch (apply.function()) {
+            case NEGATE -> -first;
+            case ABS -> Math.abs(first);
+            case ADD -> first + last;
+            case SUBTRACT -> first - last;
+            case MULTIPLY -> first * last;
+            case DIVIDE -> first / last;
+            case MAX -> Math.max(first, last);
+            case MIN -> Math.min(first, last);
+            case EQUAL -> first == last ? 1 : 0;
+            case NOT_EQUAL -> first != last ? 1 : 0;
+            case LESS -> first < last ? 1 : 0;
+            case LESS_EQUAL -> first <= last ? 1 : 0;
+            case GREATER -> first > last ? 1 : 0;
+            case GREATER_EQUAL -> first >= last ? 1 : 0;
+            case SELECT -> first != 0 ? at(apply.operands().get(1), index) : last;
+            default -> type == ElementType.BOOL && first != 0 ? 1 : first;
+        };
+        return type.isFloat() ? value : (double) (long) value;
+    }
+
+    /**
+     * For an operation that takes each element of its result from one of its operand: from which, or -1 if an index is
+     * out of range. Empty if that is not known.
+     */
+    Optional<LongUnaryOperator> source(Operation operation, TensorType result) {
+        return switch (operation) {
+            case Operation.Apply _, Operation.Reshape _ -> Optional.of(index -> index);
+            case Operation.Splat _ -> Optional.of(_ -> 0);
+            case Operation.Broadcast(Value _, int axis) -> {
+                long inner = result.stride(axis);
+                yield Optional.of(index -> index / (inner * result.size(axis)) * inner + index % inner);
+            }
+            case Operation.Transpose(Value operand, List<Integer> permutation) ->
+                Optional.of(index -> IntStream.range(0, result.rank())
+                        .mapToLong(axis -> index
+                                / result.stride(axis)
+                                % result.size(axis)
+                                * operand.type().stride(permutation.get(axis)))
+                        .sum());
+            case Operation.Slice(Value source, int axis, Value start)
+            when has(start) -> {
+                long first = (long) at(start, 0);
+                long inner = result.stride(axis);
+                long taken = inner * result.size(axis);
+                long all = inner * source.type().size(axis);
+                boolean valid = first >= 0 && first <= source.type().size(axis) - result.size(axis);
+                yield Optional.of(index -> valid ? index / taken * all + first * inner + index % taken : -1);
+            }
+            case Operation.Extract(Value source, List<Value> indices)
+            when indices.stream().allMatch(this::has) -> {
+                long offset = IntStream.range(0, indices.size())
+                        .mapToLong(axis ->
+                                (long) at(indices.get(axis), 0) * source.type().stride(axis))
+                        .sum();
+                yield Optional.of(
+                        index -> offset >= 0 && offset + index < source.type().count() ? offset + index : -1);
+            }
+            default -> Optional.empty();
+        };
+    }
+}

@@ -1,0 +1,281 @@
+package dev.hone.tuner.domain;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.Role;
+import dev.hone.model.Signature;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Reads a SIMT kernel, whose intrinsics are emulated, into a {@link Flow}. */
+final class SimtFlow {
+    private final Flow flow = new Flow();
+    private final Geometry geometry;
+    private final Map<Register, Node> registers = new HashMap<>();
+    private final Map<Memory, Signature.Parameter> buffers = new HashMap<>();
+
+    /** All that each memory ever holds. */
+    private final Map<Memory, Node> memories = new HashMap<>();
+
+    /** Equal terms share a node, so that what a branch shows of one holds for all. */
+    private final Map<Object, Node> terms = new HashMap<>();
+
+    /** What the enclosing branches have shown of some values. */
+    private Map<Node, Node> refined = Map.of();
+
+    private final Deque<Node> conditions = new ArrayDeque<>();
+
+    private SimtFlow(Geometry geometry) {
+        this.geometry = geometry;
+    }
+
+    static Flow of(SimtKernel kernel, Signature signature) {
+        SimtFlow reader = new SimtFlow(kernel.geometry());
+        for (int index = 0; index < kernel.parameters().size(); index++) {
+            Signature.Parameter parameter = signature.parameters().get(index);
+            int input = signature.having(Role::isInput).indexOf(parameter);
+            List<Node> value = input < 0
+                    ? List.of()
+                    : List.of(reader.flow.input(input, parameter.type().element()));
+            switch (kernel.parameters().get(index)) {
+                case SimtKernel.ScalarParameter scalar -> reader.registers.put(scalar.register(), value.getFirst());
+                case SimtKernel.BufferParameter buffer -> {
+                    reader.buffers.put(buffer.memory(), parameter);
+                    reader.memory(buffer.memory()).operands.addAll(value);
+                }
+            }
+        }
+        kernel.body().forEach(reader::read);
+        return reader.flow;
+    }
+
+    private void read(Instruction instruction) {
+        switch (instruction) {
+            case Instruction.Declare(Register register, Term value) -> registers.put(register, node(value));
+            case Instruction.Assign(Register register, Term value) -> registers.put(register, node(value));
+            case Instruction.Load load -> {
+                ElementType type = load.results().getFirst().type();
+                Node contents = access(load.address(), type, load.results().size());
+                Signature.Parameter buffer = buffers.get(load.address().memory());
+                Node loaded = buffer == null || buffer.type().element() == type
+                        ? contents
+                        : flow.add(Node.Kind.OTHER, type, contents);
+                load.results().forEach(result -> registers.put(result, loaded));
+            }
+            case Instruction.Store store -> {
+                Node contents = access(
+                        store.address(),
+                        store.values().getFirst().type(),
+                        store.values().size());
+                store.values().forEach(value -> contents.operands.add(node(value)));
+            }
+            case Instruction.Publish(Memory array, Term value) ->
+                memory(array).operands.add(node(value));
+            case Instruction.If branch -> branch(branch);
+            case Instruction.For loop -> {
+                Node counter =
+                        flow.counter(node(loop.start()), node(loop.stop())).controlledBy(List.of(node(loop.step())));
+                registers.put(loop.counter(), counter);
+                loop(loop, loop.body());
+            }
+            case Instruction.While loop -> {
+                loop(loop, loop.body());
+                flow.decisions.add(node(loop.condition()));
+            }
+            case Instruction.Call _ -> throw new IllegalArgumentException("an intrinsic was not emulated");
+            case Instruction.Barrier _, Instruction.Print _, Instruction.Fail _ -> {}
+        }
+    }
+
+    private Node access(Address address, ElementType type, int count) {
+        Node offset = node(address.offset());
+        Signature.Parameter buffer = buffers.get(address.memory());
+        if (address.memory().space() != Memory.Space.INTERNAL) {
+            long bytes =
+                    buffer == null ? address.memory().bytes() : buffer.type().bytes();
+            flow.indices.add(new Flow.Use(
+                    offset, new Bounds(0, (double) (bytes - (long) count * type.bytes())), List.copyOf(conditions)));
+            flow.decisions.add(offset);
+        }
+        return memory(address.memory());
+    }
+
+    private Node memory(Memory memory) {
+        return memories.computeIfAbsent(memory, _ -> flow.add(Node.Kind.JOIN, ElementType.F64));
+    }
+
+    private void branch(Instruction.If branch) {
+        Node condition = node(branch.condition());
+        flow.decisions.add(condition);
+        conditions.push(condition);
+        Map<Register, Node> before = assignedIn(branch);
+        readGiven(condition, true, branch.whenTrue());
+        Map<Register, Node> whenTrue = new HashMap<>();
+        before.forEach((register, node) -> whenTrue.put(register, requireNonNull(registers.put(register, node))));
+        readGiven(condition, false, branch.whenFalse());
+        before.keySet()
+                .forEach(register -> registers.put(
+                        register,
+                        flow.add(
+                                        Node.Kind.JOIN,
+                                        register.type(),
+                                        requireNonNull(whenTrue.get(register)),
+                                        requireNonNull(registers.get(register)))
+                                .controlledBy(List.of(condition))));
+        conditions.pop();
+    }
+
+    private void readGiven(Node condition, boolean truth, List<Instruction> body) {
+        Map<Node, Node> outer = refined;
+        refined = new HashMap<>(outer);
+        refine(condition, truth);
+        body.forEach(this::read);
+        refined = outer;
+    }
+
+    /** A grid is often larger than its tensor, and the bounds of a thread's position hold only behind the guard. */
+    private void refine(Node condition, boolean truth) {
+        if (condition.kind == (truth ? Node.Kind.MIN : Node.Kind.MAX)) {
+            condition.operands.forEach(part -> refine(part, truth));
+        } else if (condition.kind == Node.Kind.JOIN && condition.controls.size() == 1) {
+            // A flag that one arm of a branch has set the other way, as an early return does, shows which arm ran.
+            for (int arm = 0; arm < 2; arm++) {
+                Node other = condition.operands.get(1 - arm);
+                if (other.kind == Node.Kind.CONSTANT && (other.limits.low() != 0) != truth) {
+                    refine(condition.controls.getFirst(), arm == 0);
+                    refine(condition.operands.get(arm), truth);
+                }
+            }
+        } else if (condition.kind == Node.Kind.NOT) {
+            refine(condition.controls.getFirst(), !truth);
+        } else if (condition.kind == Node.Kind.LESS || condition.kind == Node.Kind.LESS_EQUAL) {
+            Node lesser = truth ? condition.controls.getFirst() : condition.controls.getLast();
+            Node greater = truth ? condition.controls.getLast() : condition.controls.getFirst();
+            Node limit = (condition.kind == Node.Kind.LESS) == truth
+                    ? greater
+                    : flow.add(Node.Kind.ADD, ElementType.I64, greater, flow.constant(ElementType.I64, List.of(1.0)));
+            if (lesser.integer) {
+                Node value = lesser.kind == Node.Kind.WRAP && lesser.limits.low() < 0 ? lesser.first() : lesser;
+                Stream.of(lesser, value)
+                        .forEach(node -> refined.put(node, flow.add(Node.Kind.BELOW, ElementType.I64, node, limit)));
+            }
+        }
+    }
+
+    private void loop(Instruction loop, List<Instruction> body) {
+        Map<Register, Node> joins = assignedIn(loop);
+        joins.replaceAll((register, initial) -> flow.add(Node.Kind.JOIN, register.type(), initial));
+        registers.putAll(joins);
+        body.forEach(this::read);
+        joins.forEach((register, join) -> join.operands.add(requireNonNull(registers.put(register, join))));
+    }
+
+    /** The registers from outside that it assigns, with their values now. */
+    private Map<Register, Node> assignedIn(Instruction instruction) {
+        Map<Register, Node> assigned = new LinkedHashMap<>();
+        instruction.withNested().forEach(each -> {
+            if (each instanceof Instruction.Assign(Register register, Term _)
+                    && registers.get(register) instanceof Node node) {
+                assigned.put(register, node);
+            }
+        });
+        return assigned;
+    }
+
+    private Node node(Term term) {
+        Node node = switch (term) {
+            case Register register -> requireNonNull(registers.get(register));
+            case Term.Constant constant ->
+                terms.computeIfAbsent(constant, _ -> flow.constant(constant.type(), List.of(value(constant))));
+            case Term.ThreadIndex index -> terms.computeIfAbsent(index, _ -> flow.position(geometry.threads()));
+            case Term.BlockIndex index ->
+                terms.computeIfAbsent(index, _ -> flow.position(geometry.grid().get(index.axis())));
+            case Term.Apply apply -> {
+                List<Node> operands = apply.operands().stream().map(this::node).toList();
+                yield terms.computeIfAbsent(
+                        List.of(apply.type(), apply.primitive(), operands), _ -> apply(apply, operands));
+            }
+        };
+        while (refined.get(node) instanceof Node narrower) {
+            node = narrower;
+        }
+        return node;
+    }
+
+    private static double value(Term.Constant constant) {
+        return new Elements(constant.type(), MemorySegment.ofArray(new long[] {constant.bits()})).get(0);
+    }
+
+    private Node apply(Term.Apply apply, List<Node> operands) {
+        ElementType type = apply.type();
+        Node first = operands.getFirst();
+        Node last = operands.getLast();
+        boolean byConstant = last.kind == Node.Kind.CONSTANT && last.limits.low() >= 0;
+        flow.coarse |= type.isHalf()
+                ? apply.primitive() != Primitive.BITCAST
+                : apply.primitive() == Primitive.BITCAST && !first.integer;
+        return switch (apply.primitive()) {
+            case NEGATE, ABS, ADD, MULTIPLY, DIVIDE, REMAINDER, MAX, MIN ->
+                flow.add(Node.Kind.valueOf(apply.primitive().name()), type, operands);
+            case MAXIMUM -> flow.add(Node.Kind.MAX, type, operands);
+            case MINIMUM -> flow.add(Node.Kind.MIN, type, operands);
+            case FLOOR_DIVIDE -> flow.add(Node.Kind.DIVIDE, type, operands);
+            case SUBTRACT -> flow.subtract(type, first, last);
+            case FUSED_MULTIPLY_ADD ->
+                flow.add(Node.Kind.ADD, type, flow.add(Node.Kind.MULTIPLY, type, first, operands.get(1)), last);
+            case AND, OR, XOR -> bits(apply, first, last, byConstant);
+            case SHIFT_LEFT, SHIFT_RIGHT ->
+                byConstant
+                        ? flow.add(
+                                apply.primitive() == Primitive.SHIFT_LEFT ? Node.Kind.MULTIPLY : Node.Kind.DIVIDE,
+                                type,
+                                first,
+                                flow.constant(type, List.of(Math.pow(2, last.limits.low()))))
+                        : flow.add(Node.Kind.OTHER, type, operands);
+            case EQUAL, NOT_EQUAL -> flow.compare(Node.Kind.EQUAL, first, last);
+            case LESS -> flow.compare(Node.Kind.LESS, first, last);
+            case LESS_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, first, last);
+            case GREATER -> flow.compare(Node.Kind.LESS, last, first);
+            case GREATER_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, last, first);
+            case SELECT ->
+                flow.add(Node.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
+            case CONVERT -> flow.convert(first, apply.operands().getFirst().type(), type);
+            case BITCAST -> type.isInteger() && first.integer ? first : flow.add(Node.Kind.OTHER, type, operands);
+            case EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF -> flow.add(Node.Kind.OTHER, type, operands);
+        };
+    }
+
+    private Node bits(Term.Apply apply, Node first, Node last, boolean byConstant) {
+        if (apply.type() == ElementType.BOOL && apply.primitive() != Primitive.XOR) {
+            return flow.add(
+                    apply.primitive() == Primitive.AND ? Node.Kind.MIN : Node.Kind.MAX, apply.type(), first, last);
+        }
+        if (apply.type() == ElementType.BOOL && byConstant) {
+            return last.limits.low() == 0
+                    ? first
+                    : flow.add(Node.Kind.NOT, ElementType.BOOL).controlledBy(List.of(first));
+        }
+        if (apply.primitive() != Primitive.AND || !byConstant) {
+            return flow.add(Node.Kind.BITS, apply.type(), first, last);
+        }
+        Node masked = flow.add(Node.Kind.WRAP, apply.type(), first);
+        masked.limits = new Bounds(0, last.limits.high());
+        return masked;
+    }
+}

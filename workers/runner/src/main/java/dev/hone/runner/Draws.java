@@ -1,0 +1,179 @@
+package dev.hone.runner;
+
+import dev.hone.model.Contents;
+import dev.hone.model.ElementType;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Rewrite;
+import dev.hone.model.Unread;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
+import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Lists the draws that a problem's candidates meet. */
+public final class Draws {
+    /** A reference that takes longer than this is not run on more inputs than could tell anything. */
+    private static final long SLOW_NANOS = 250_000_000;
+
+    /** Thresholds within a factor of 2 to this power share a draw. One of larger values would hide an error in them. */
+    private static final int BINADES = 4;
+
+    private static final int MAX_REQUIRED_THRESHOLDS = 64;
+
+    private final Problem problem;
+    private final List<Input> inputs;
+
+    public Draws(Problem problem) {
+        this.problem = problem;
+        inputs = Input.of(problem);
+    }
+
+    public Problem problem() {
+        return problem;
+    }
+
+    /** The draws that are timed. */
+    public List<Draw> timed() {
+        return rounds(InputSet.RANDOM, any(Input::isSwept) ? Integers.SWEEP_ROUNDS : 1)
+                .toList();
+    }
+
+    /** Those that every candidate meets. */
+    public List<Draw> forTrials() {
+        return Stream.concat(timed().stream(), rounds(InputSet.INTEGERS, 1)).toList();
+    }
+
+    /** Those that a winner meets again inside the library. */
+    public List<Draw> forLibrary() {
+        return Stream.concat(forTrials().stream(), rounds(InputSet.FRESH, 1)).toList();
+    }
+
+    /** Those that finalists always meet, given the rewrites among them and how long the oracle takes. */
+    public List<Draw> required(List<Rewrite> rewrites, long oracleNanos) {
+        Reference.Traits traits = problem.oracle().traits();
+        // No schedule of a sum of products looks at a value.
+        boolean oblivious =
+                rewrites.isEmpty() && traits.polynomial() && !traits.stepped() && traits.fewestExtrema() == 0;
+        Stream<Stream<Draw>> floats = !any(Input::isFloatTensor) || (oblivious && oracleNanos > SLOW_NANOS)
+                ? Stream.empty()
+                : Stream.of(
+                        rounds(InputSet.TIES, 1),
+                        rounds(InputSet.ZEROS, 1),
+                        rounds(InputSet.TINY, 2),
+                        rounds(InputSet.OFFSET, 2),
+                        rounds(InputSet.HUGE, rewrites.isEmpty() ? 1 : 3),
+                        rounds(InputSet.NOT_FINITE, 2));
+        Stream<Stream<Draw>> usual = Stream.of(
+                forLibrary().stream(),
+                rounds(InputSet.LARGE, 1),
+                rounds(InputSet.SPIKES, Spikes.rounds(problem, oracleNanos)),
+                rounds(InputSet.ENDS, any(Input::isBoundedInteger) ? Integers.END_ROUNDS : 0),
+                rounds(InputSet.WIDE, any(Input::isFreeInteger) ? Integers.WIDE_ROUNDS : 0),
+                thresholds(rewrites).limit(rewrites.isEmpty() ? 0 : MAX_REQUIRED_THRESHOLDS));
+        return Stream.concat(usual, floats).flatMap(draws -> draws).toList();
+    }
+
+    /** Those that they meet while there is time, the most telling first. */
+    public List<Draw> optional(List<Rewrite> rewrites) {
+        if (rewrites.isEmpty()) {
+            return thresholds(rewrites).toList();
+        }
+        // Where all inputs are tiny, a term that is a product of two vanishes beside the rest.
+        boolean several = inputs.stream()
+                        .filter(input -> input.type().isFloat() && input.isDrawn())
+                        .count()
+                > 1;
+        Stream<Draw> singly = Stream.of(InputSet.TINY, InputSet.OFFSET, InputSet.ZEROS, InputSet.HUGE)
+                .flatMap(set -> inputs.stream()
+                        .filter(input -> several && input.type().isFloat() && input.isDrawn())
+                        .filter(input -> set == InputSet.ZEROS || input.isFloatTensor())
+                        .map(input -> new Draw(set, 0, input.index())));
+        Stream<Draw> between = rounds(
+                        InputSet.ENDS, any(input -> input.isBoundedInteger() && input.count() < 64) ? 16 : 0)
+                .skip(Integers.END_ROUNDS);
+        return Stream.of(thresholds(rewrites).skip(MAX_REQUIRED_THRESHOLDS), singly, between)
+                .flatMap(draws -> draws)
+                .toList();
+    }
+
+    /** Those in which only the unread elements stand out. */
+    public List<Draw> exposing(Unread unread) {
+        return IntStream.range(0, inputs.get(unread.input()).isDrawn() ? Outliers.ROUNDS : 0)
+                .mapToObj(round -> new Draw(InputSet.UNREAD, round, unread.input(), List.of(), Optional.of(unread)))
+                .toList();
+    }
+
+    private Stream<Draw> thresholds(List<Rewrite> rewrites) {
+        return inputs.stream()
+                .filter(input -> input.varies() && input.type() != ElementType.BOOL)
+                .flatMap(input -> {
+                    Stream<Double> all = Stream.concat(
+                            input.domain().thresholds().stream(),
+                            rewrites.stream().flatMap(rewrite -> rewrite.thresholds().get(input.index()).stream()));
+                    Map<Integer, List<Double>> alike = all.filter(threshold -> threshold != 0 || !input.isFloatTensor())
+                            .flatMap(threshold -> around(threshold, input.type())
+                                    .filter(value -> input.allows(input.range(), value))
+                                    .mapToObj(value -> Map.entry(magnitudeClass(threshold, input.type()), value)))
+                            .distinct()
+                            .sorted(Map.Entry.comparingByValue())
+                            .collect(Collectors.groupingBy(
+                                    Map.Entry::getKey,
+                                    TreeMap::new,
+                                    Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
+                    // The reference may refuse a value that lies past the positions, so each such value has a draw to
+                    // itself.
+                    Stream<List<Double>> beyond = input.domain().thresholds().stream()
+                            .filter(value -> input.domain().positions().isPresent()
+                                    && !(input.contents() instanceof Contents.Range))
+                            .filter(value ->
+                                    !input.allows(input.range(), value) && input.allows(Optional.empty(), value))
+                            .map(List::of);
+                    return Stream.concat(
+                                    alike.values().stream()
+                                            .flatMap(values -> values.stream()
+                                                    .gather(Gatherers.windowFixed(
+                                                            Math.clamp(input.count(), 1, 1 << 20)))),
+                                    beyond)
+                            .map(values -> new Draw(
+                                    InputSet.THRESHOLDS, 0, input.index(), List.copyOf(values), Optional.empty()));
+                });
+    }
+
+    private static int magnitudeClass(double threshold, ElementType type) {
+        return type.isFloat() ? Math.floorDiv(Math.getExponent(threshold), BINADES) : 0;
+    }
+
+    private static DoubleStream around(double threshold, ElementType type) {
+        if (!type.isFloat()) {
+            return DoubleStream.of(threshold - 1, threshold, threshold + 1);
+        }
+        if (threshold == 0) {
+            return DoubleStream.of(0);
+        }
+        double step = Math.scalb(1.0, Math.getExponent(threshold) + 1 - type.precision());
+        return DoubleStream.of(
+                        threshold,
+                        threshold - step,
+                        threshold + step,
+                        0.5 * threshold,
+                        0.97 * threshold,
+                        1.03 * threshold,
+                        2 * threshold)
+                .map(type::round);
+    }
+
+    private boolean any(Predicate<Input> kind) {
+        return inputs.stream().anyMatch(kind);
+    }
+
+    private static Stream<Draw> rounds(InputSet set, int count) {
+        return IntStream.range(0, count).mapToObj(round -> new Draw(set, round));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.hone.runner;
+
+import dev.hone.model.Contents;
+import dev.hone.model.Elements;
+import java.util.BitSet;
+import java.util.SplittableRandom;
+
+/** Fills an input so that some chosen elements decide a maximum, a minimum or a sum of it. */
+final class Outliers {
+    /** Above the rest, below it, and then the same with the rest at zero. */
+    static final int ROUNDS = 4;
+
+    /** The exponential of this is finite in f32, and that of twice as much is not. */
+    static final double MAGNITUDE = 64;
+
+    private Outliers() {}
+
+    static void fill(
+            Elements elements, Input input, BitSet chosen, int round, double magnitude, SplittableRandom random) {
+        Contents.Range ends = input.ends(magnitude);
+        boolean above = round % 2 == 0;
+        double outlier = above ? ends.high() : ends.low();
+        double rest = round >= 2 ? Math.clamp(0.0, ends.low(), ends.high()) : above ? ends.low() : ends.high();
+        double band = input.type().isFloat() ? (outlier - rest) / 16 : 0;
+        for (long index = 0, count = elements.count(); index < count; index++) {
+            elements.set(index, rest + (round >= 2 ? 0 : band * random.nextDouble()));
+        }
+        // The first outlier is the greatest in one round and the last in another, for the sake of an argmax.
+        double step = band / chosen.cardinality();
+        double value = round >= 2 ? outlier : outlier - band;
+        for (int index = chosen.nextSetBit(0); index >= 0; index = chosen.nextSetBit(index + 1)) {
+            elements.set(index, value);
+            value += round >= 2 ? -step : step;
+        }
+    }
+}
