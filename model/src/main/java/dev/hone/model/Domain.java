@@ -12,4 +12,9 @@ import java.util.Optional;
  */
 public record Domain(Optional<Contents.Range> positions, List<Double> thresholds) implements Serializable {
     public static final Domain ANY = new Domain(Optional.empty(), List.of());
+
+    /** The user's range, or else the positions. */
+    public Optional<Contents.Range> range(Contents contents) {
+        return contents instanceof Contents.Range own ? Optional.of(own) : positions;
+    }
 }

@@ -1,7 +1,9 @@
 package dev.hone.model;
 
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
 
 /**
  * One kernel at one shape: everything that a worker needs to judge a candidate.
@@ -26,6 +28,17 @@ public record Problem(
     /** The same problem on other inputs. The key stays, so the result is no problem to store anything under. */
     public Problem withContents(List<Contents> others) {
         return new Problem(key, signature, others, domains, oracle, tolerance, cache);
+    }
+
+    /** By name, the inputs that are checked only on a range: the user's, or else the positions that the program allows. */
+    public SequencedMap<String, Contents.Range> ranges() {
+        SequencedMap<String, Contents.Range> ranges = new LinkedHashMap<>();
+        List<Signature.Parameter> inputs = signature.having(Role::isInput);
+        for (int index = 0; index < inputs.size(); index++) {
+            String name = inputs.get(index).name();
+            domains.get(index).range(contents.get(index)).ifPresent(range -> ranges.put(name, range));
+        }
+        return ranges;
     }
 
     /** How far a float output may lie from the reference. */

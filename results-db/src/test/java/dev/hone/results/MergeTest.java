@@ -91,7 +91,7 @@ class MergeTest {
             String hardware = Rows.json(device.named(""));
             database.use(handle -> handle.execute("INSERT INTO imported VALUES (?, ?, 'cpu-test')", key, run)
                     + handle.execute(
-                            "INSERT INTO ceilings (hardware, threads, kind, rate) VALUES (?, 2, 'f32', 1.5)", hardware)
+                            "INSERT INTO ceilings (hardware, threads, kind, rate) VALUES (?, 2, 'F32', 1.5)", hardware)
                     + handle.execute("""
                             INSERT INTO problems (kernel, shape, device, key, run, project, hardware, threads, cache,
                                                   operations, bytes, doubles, defaults, consistency_only)

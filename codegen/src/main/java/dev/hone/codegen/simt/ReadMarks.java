@@ -1,5 +1,7 @@
 package dev.hone.codegen.simt;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
@@ -35,8 +37,12 @@ final class ReadMarks {
         List<Instruction> body = Instruction.rewrite(
                 kernel.body(),
                 instruction -> instruction instanceof Instruction.Load load
-                                && marks.get(load.address().memory()) instanceof Memory memory
-                        ? List.of(mark(load, memory), load)
+                                && marks.containsKey(load.address().memory())
+                        ? List.of(
+                                mark(
+                                        load,
+                                        requireNonNull(marks.get(load.address().memory()))),
+                                load)
                         : List.of(instruction));
         return new Launch(new SimtKernel(parameters, kernel.geometry(), body, kernel.warnings()), arguments);
     }

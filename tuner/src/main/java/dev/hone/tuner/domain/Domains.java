@@ -225,7 +225,7 @@ public final class Domains {
             }
         }
         return new Domain(
-                Optional.of(new Contents.Range(bounds.low(), bounds.high() + 1)),
+                Optional.of(new Contents.Range(bounds.low() + 0.0, bounds.high() + 1)),
                 values.stream().distinct().toList());
     }
 

@@ -82,8 +82,8 @@ final class KnownValues {
     }
 
     boolean has(Value value) {
-        return formulas.get(value.id()) instanceof Formula formula
-                && counters.keySet().containsAll(formula.counters);
+        Formula formula = formulas.get(value.id());
+        return formula != null && counters.keySet().containsAll(formula.counters);
     }
 
     /** Whether a known value is one number throughout. */
@@ -93,7 +93,8 @@ final class KnownValues {
 
     /** An element of a known value. Integers are taken not to wrap. */
     double at(Value value, long index) {
-        if (counters.get(value.id()) instanceof Long counter) {
+        Long counter = counters.get(value.id());
+        if (counter != null) {
             return (double) counter.longValue();
         }
         Operation operation = requireNonNull(formulas.get(value.id())).operation;
@@ -165,8 +166,8 @@ final class KnownValues {
             case Operation.Extract(Value source, List<Value> indices)
             when indices.stream().allMatch(this::has) -> {
                 long offset = IntStream.range(0, indices.size())
-                        .mapToLong(axis ->
-                                (long) at(indices.get(axis), 0) * source.type().stride(axis))
+                        .mapToLong(axis -> ((long) at(indices.get(axis), 0))
+                                * source.type().stride(axis))
                         .sum();
                 yield Optional.of(
                         index -> offset >= 0 && offset + index < source.type().count() ? offset + index : -1);

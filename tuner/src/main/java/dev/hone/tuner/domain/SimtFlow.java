@@ -190,9 +190,8 @@ final class SimtFlow {
     private Map<Register, Node> assignedIn(Instruction instruction) {
         Map<Register, Node> assigned = new LinkedHashMap<>();
         instruction.withNested().forEach(each -> {
-            if (each instanceof Instruction.Assign(Register register, Term _)
-                    && registers.get(register) instanceof Node node) {
-                assigned.put(register, node);
+            if (each instanceof Instruction.Assign(Register register, Term _) && registers.containsKey(register)) {
+                assigned.put(register, requireNonNull(registers.get(register)));
             }
         });
         return assigned;
@@ -212,8 +211,8 @@ final class SimtFlow {
                         List.of(apply.type(), apply.primitive(), operands), _ -> apply(apply, operands));
             }
         };
-        while (refined.get(node) instanceof Node narrower) {
-            node = narrower;
+        while (refined.containsKey(node)) {
+            node = requireNonNull(refined.get(node));
         }
         return node;
     }

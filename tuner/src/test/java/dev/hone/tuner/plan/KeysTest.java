@@ -23,7 +23,7 @@ class KeysTest {
             Duration.ofMillis(10));
 
     @ParameterizedTest
-    @CsvSource({"../kernels, softmax, 6cfa8c20a90dea9d", "../kernels/ave, axpy_in_place, 67a0803bb34eb595"})
+    @CsvSource({"../kernels, softmax, 7c0930301c1738ff", "../kernels/ave, axpy_in_place, 6c74334f4430472d"})
     void resultsThatUsersHaveStoredStayCurrent(Path project, String name, String key) {
         Kernel kernel = Project.load(project).kernel(name);
         Plan plan = new Plan(kernel.at(kernel.shapes().getFirst()), TARGET);

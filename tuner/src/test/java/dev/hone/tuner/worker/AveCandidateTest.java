@@ -1,7 +1,9 @@
 package dev.hone.tuner.worker;
 
 import static dev.hone.tuner.worker.Trials.candidates;
+import static dev.hone.tuner.worker.Trials.compare;
 import static dev.hone.tuner.worker.Trials.describe;
+import static dev.hone.tuner.worker.Trials.finals;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.model.Candidate;
@@ -12,11 +14,14 @@ import dev.hone.tuner.Workshop;
 import dev.hone.tuner.plan.Plan;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Ave kernels with planted faults, which a tuned name turns on, on the real machine. */
 class AveCandidateTest {
@@ -219,7 +224,7 @@ class AveCandidateTest {
     }
 
     @Test
-    void anOverflowOfTheKernelAsWrittenIsAWarningAndATunedOneIsNot() throws IOException {
+    void anOverflowThatTheReferenceLacksIsWrongEvenInTheDefault() throws IOException {
         String source = """
                 def k(x: al.Tensor((256,), al.f32), out: al.Tensor((256,), al.f32), SAFE: al.constexpr):
                     value = x[al.thread_id(0)]
@@ -227,10 +232,10 @@ class AveCandidateTest {
                     out[al.thread_id(0)] = al.exp(value - shift) / (al.exp(-shift) + al.exp(value - shift))
                 """;
         String reference = "func r(x: f32[256]) -> f32[256] { return sigmoid(x) }";
-        Plan careless = plan(source, reference, "grid = 1; block = 256; tune.SAFE = [0]");
-        Report.Finals finals = (Report.Finals) compare(careless);
-        assertThat(describe(finals.trials(), candidates(careless))).containsExactly("passed");
-        assertThat(finals.warnings()).singleElement().asString().contains("the kernel as written overflows");
+        assertThat(finals(plan(source, reference, "grid = 1; block = 256; tune.SAFE = [0]")))
+                .singleElement()
+                .asString()
+                .contains("WRONG", "on large inputs", "buffers.x.range");
 
         List<String> outcomes = finals(plan(source, reference, "grid = 1; block = 256; tune.SAFE = [1, 0]"));
         assertThat(outcomes.get(0)).isEqualTo("passed");
@@ -268,6 +273,34 @@ class AveCandidateTest {
                 .startsWith("callers may pass any alpha, and only its test value is checked");
     }
 
+    @ParameterizedTest
+    @CsvSource({"0, 0, passed", "16383, 16384, UNSAFE", "0, 1, UNSAFE", "7000, 9000, UNSAFE"})
+    void aGridThatIsTooLongForCheckedModeIsSampledFromEndToEnd(int from, int to, String outcome) throws IOException {
+        Plan plan = plan(
+                """
+                def k(x: al.Tensor((16384, 16), al.f32), out: al.Tensor((16384, 16), al.f32), FROM: al.constexpr, TO: al.constexpr):
+                    shared = al.make_shared((16,), al.f32)
+                    t = al.thread_id(0)
+                    b = al.block_id(0)
+                    shared[t] = x[b, t]
+                    if b < FROM or b >= TO:
+                        al.syncthreads()
+                    first = shared[0]
+                    for j in al.range(2048):
+                        first = al.max(first, al.min(shared[0], x[b, j & 15]))
+                    out[b, t] = first
+                """,
+                "func r(x: f32[16384, 16]) -> f32[16384, 16] { return broadcast(reshape(slice(x, axis=1, start=0, size=1), [16384]), axis=1, size=16) }",
+                "grid = 16384; block = 16; args = { FROM = %d, TO = %d }".formatted(from, to));
+        Report.Finals finals = (Report.Finals) Workshop.perform(
+                        new Job.Compare(plan.problem(), candidates(plan), Workshop.TIME, Duration.ofSeconds(3)))
+                .getFirst();
+        assertThat(describe(finals.trials(), candidates(plan)).getFirst()).startsWith(outcome);
+        assertThat(finals.warnings())
+                .filteredOn(warning -> warning.matches("checked mode covered \\d+ of the 16384 blocks.*"))
+                .hasSize(from == to ? 1 : 0);
+    }
+
     @Test
     void aCommentLeavesKeysAsTheyAreAndABarrierDoesNot() throws IOException {
         String source = """
@@ -297,14 +330,5 @@ class AveCandidateTest {
                 new Job.Measure(plan.problem(), candidates, Optional.empty(), Workshop.TIME, Workshop.TIMEOUT));
         assertThat(reports).hasOnlyElementsOfType(Report.Trial.class);
         return describe(reports.stream().map(Report.Trial.class::cast).toList(), candidates);
-    }
-
-    private static Report compare(Plan plan) {
-        return Workshop.perform(new Job.Compare(plan.problem(), candidates(plan), Workshop.TIME, Workshop.TIMEOUT))
-                .getFirst();
-    }
-
-    private static List<String> finals(Plan plan) {
-        return describe(((Report.Finals) compare(plan)).trials(), candidates(plan));
     }
 }

@@ -248,7 +248,7 @@ class CheckerTest {
 
     @Test
     void judgesNothingWhenTheReferenceFails() {
-        String source = "func f(x: f32[4], n: i64) -> f32 { return x[n + 100] }";
+        String source = "func f(x: f32[4]) -> f32 { return x[cast(x[0], dtype=i64) + 100] }";
         assertThat(Workshop.finals(Workshop.problem(Workshop.graph(source)), kernels(source)))
                 .isInstanceOfSatisfying(
                         Report.Unjudgeable.class,

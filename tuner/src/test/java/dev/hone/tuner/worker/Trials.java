@@ -3,9 +3,11 @@ package dev.hone.tuner.worker;
 import com.google.common.collect.Maps;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.model.Scalar;
+import dev.hone.tuner.Workshop;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Kernel;
@@ -39,6 +41,16 @@ final class Trials {
                 .map(variant ->
                         plan.candidate(plan.space().defaults().with(Maps.transformValues(variant, Scalar::toString))))
                 .toList();
+    }
+
+    /** All its variants in one final. */
+    static Report compare(Plan plan) {
+        return Workshop.perform(new Job.Compare(plan.problem(), candidates(plan), Workshop.TIME, Workshop.TIMEOUT))
+                .getFirst();
+    }
+
+    static List<String> finals(Plan plan) {
+        return describe(((Report.Finals) compare(plan)).trials(), candidates(plan));
     }
 
     static List<String> describe(List<Report.Trial> trials, List<Candidate> order) {

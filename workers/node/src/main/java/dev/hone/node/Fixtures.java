@@ -118,10 +118,8 @@ final class Fixtures {
 
     /** Says that a fixture has served for now. */
     void release(Draw draw) {
-        if (!draw.set().isForTrials()
-                && bytes() > KEPT_BYTES
-                && written.get(draw) instanceof Written each
-                && each.reply.applies()) {
+        Written each = written.get(draw);
+        if (!draw.set().isForTrials() && bytes() > KEPT_BYTES && each != null && each.reply.applies()) {
             written.remove(draw);
             Workspace.remove(Path.of(each.fixture.directory()));
         }

@@ -193,9 +193,10 @@ final class Validation {
 
     /** The elements that a rewrite seems to ignore: by its text, by checked mode's marks, and by trying each. */
     private List<Unread> suspects(Candidate candidate, Duration timeout) {
-        if (!(candidate.rewrite().orElse(null) instanceof Rewrite rewrite)) {
+        if (candidate.rewrite().isEmpty()) {
             return List.of();
         }
+        Rewrite rewrite = candidate.rewrite().get();
         return Streams.concat(
                         rewrite.unread().stream(),
                         candidate.checked().stream().flatMap(checked -> checkedMode.unread(checked, draws.timed())),

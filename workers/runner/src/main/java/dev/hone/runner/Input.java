@@ -53,9 +53,8 @@ record Input(int index, Signature.Parameter parameter, Contents contents, Domain
         return type().isFloat() && isDrawn() && !parameter.isScalar();
     }
 
-    /** The user's range, or else the positions that the program allows. */
     Optional<Contents.Range> range() {
-        return contents instanceof Contents.Range own ? Optional.of(own) : domain.positions();
+        return domain.range(contents);
     }
 
     boolean isBoundedInteger() {

@@ -79,7 +79,7 @@ final class Sensitivity {
     private BitSet suspects(Input input, Elements elements, int round, int[] places, Duration budget) {
         Outliers.fill(elements, input, new BitSet(), round, Outliers.MAGNITUDE, new SplittableRandom(round));
         Contents.Range ends = input.ends(Outliers.MAGNITUDE);
-        long nanos = Math.min(kernel.applyAsLong(1), kernel.applyAsLong(1));
+        long nanos = LongStream.of(1, 1).map(kernel).min().orElseThrow();
         IntStream.range(0, outputs.size())
                 .forEach(index -> usual.get(index).copyFrom(outputs.get(index).memory()));
         BitSet suspects = new BitSet();
@@ -89,7 +89,7 @@ final class Sensitivity {
         for (int place : places) {
             long bits = elements.bits(place);
             elements.set(place, round == 0 ? ends.high() : ends.low());
-            kernel.applyAsLong(1);
+            var _ = kernel.applyAsLong(1);
             elements.setBits(place, bits);
             boolean responds = false;
             for (int index = 0; index < outputs.size(); index++) {

@@ -1,0 +1,103 @@
+package dev.hone.tuner.domain;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.hone.model.Contents;
+import dev.hone.model.Domain;
+import dev.hone.model.HoneException;
+import dev.hone.tuner.project.Instance;
+import dev.hone.tuner.project.Kernel;
+import dev.hone.tuner.project.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DomainsTest {
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            return x[n]                                                     | 0  | 100
+            return x[2 * n + 1]                                             | 0  | 50
+            return x[n - 10]                                                | 10 | 110
+            return x[99 - n]                                                | 0  | 100
+            return x[n / 4]                                                 | 0  | 400
+            return x[n] + x[n + 5]                                          | 0  | 95
+            return sum(slice(x, axis=0, start=n, size=16))                  | 0  | 85
+            return sum(where(iota([100], axis=0) < n, x, 0))                | 0  | 101
+            return sum(where(iota([100], axis=0) <= n, x, 0))               | 0  | 100
+            return sum(where(iota([100], axis=0) == n, x, 0))               | 0  | 100
+            var t = x[0] ; for i in 0..n { t = t + x[i] } ; return t        | 0  | 101
+            var t = x[0] ; for i in 0..n { t = t + x[4 * i] } ; return t    | 0  | 26
+            """)
+    void aPositionInATensorFunctionCoversWhatItReaches(String body, int low, int high) throws IOException {
+        assertThat(tensor(body, "").getLast().positions()).contains(new Contents.Range(low, high));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            out[0] = x[n[0]]                                   | 0 | 100
+            out[0] = x[n[0] * 4 + al.thread_id(0)]             | 0 | 25
+            out[n[0]] = x[0]                                   | 0 | 10
+            for i in al.range(n[0]): out[0] = x[i]             | 0 | 101
+            """)
+    void aPositionInAnAveKernelCoversWhatItReaches(String body, int low, int high) throws IOException {
+        Files.writeString(directory.resolve("k.py"), """
+                import avelang
+                import avelang.language as al
+                @avelang.jit
+                def k(x: al.Tensor((100,), al.f32), n: al.Tensor((1,), al.i32), out: al.Tensor((10,), al.f32)):
+                """ + "    " + body + "\n");
+        assertThat(domains("grid = 1\nblock = 4").getLast().positions()).contains(new Contents.Range(low, high));
+    }
+
+    @Test
+    void anIntegerThatIsOnlyANumberHasNoPositions() throws IOException {
+        assertThat(tensor("return x[0] * cast(n, dtype=f32)", "").getLast().positions())
+                .isEmpty();
+    }
+
+    @Test
+    void aLoopThatNothingBoundsNeedsARange() throws IOException {
+        String body = "var t = x[0] ; for i in 0..n { t = t * 0.5 } ; return t";
+        assertThatThrownBy(() -> tensor(body, ""))
+                .isInstanceOf(HoneException.class)
+                .hasMessageContainingAll("`n` bounds a loop", "buffers.n.range = [0, N]");
+        assertThat(tensor(body, "buffers.n.range = [0, 9]").getLast().range(new Contents.Range(0, 9)))
+                .contains(new Contents.Range(0, 9));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            return sum(where(x > 6, x, 0))            | 6
+            return sum(min(x, 448))                   | 448
+            return sum(where(x / 8 > 5000, x, 0))     | 40000
+            return sum(where(abs(x) < 3, x, 0))       | -3
+            return sum(max(2 * x + 1, 9))             | 4
+            """)
+    void aConstantIsFollowedBackToTheInput(String body, double threshold) throws IOException {
+        assertThat(tensor(body, "").getFirst().thresholds()).contains(threshold);
+    }
+
+    /** In the body, a semicolon stands for a line break. */
+    private List<Domain> tensor(String body, String entry) throws IOException {
+        Files.writeString(
+                directory.resolve("k.tensor"),
+                "func k(x: f32[100], n: i64) -> f32 {\n%s\n}".formatted(body.replace(';', '\n')));
+        return domains(entry);
+    }
+
+    private List<Domain> domains(String entry) throws IOException {
+        Files.writeString(directory.resolve("hone.toml"), "[kernels.k]\n" + entry);
+        Kernel kernel = Project.load(directory).kernel("k");
+        Instance instance = kernel.at(kernel.shapes().getFirst());
+        return instance.domains(instance.contents()).all();
+    }
+}
