@@ -2,6 +2,8 @@ package dev.hone.tuner.export;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.hone.model.ElementType;
 import dev.hone.model.HoneException;
@@ -15,6 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * What a library offers its callers. It is stored with the library as JSON, so that the header and its like can be
@@ -52,7 +55,13 @@ record Api(
         }
     }
 
-    record Function(String kernel, boolean ave, boolean consistencyOnly, List<Argument> arguments) {
+    /** @param limits a sentence for each input that was checked only on a range */
+    record Function(
+            String kernel,
+            boolean ave,
+            boolean consistencyOnly,
+            List<Argument> arguments,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> limits) {
         IntStream shapes() {
             return IntStream.range(0, arguments.getFirst().values().size());
         }
@@ -67,9 +76,10 @@ record Api(
 
         /** What any caller should know beside the types. */
         List<String> notes() {
-            return consistencyOnly
-                    ? List.of("Checked for " + Oracle.CONSISTENCY_ONLY + ": it has no reference.")
-                    : List.of();
+            Stream<String> basis = consistencyOnly
+                    ? Stream.of("Checked for " + Oracle.CONSISTENCY_ONLY + ": it has no reference.")
+                    : Stream.empty();
+            return Stream.concat(limits.stream(), basis).toList();
         }
 
         List<String> names() {

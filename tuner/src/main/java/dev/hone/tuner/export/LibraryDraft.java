@@ -5,8 +5,11 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.hone.codegen.library.Dispatcher;
 import dev.hone.codegen.library.ExportedFunction;
+import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
@@ -54,12 +57,13 @@ public final class LibraryDraft {
                             .toList())));
             functions.add(
                     new ExportedFunction(name.function(kernel), List.copyOf(variants.subList(first, variants.size()))));
-            described.add(describe(own.getFirst().plan(), functions.getLast()));
+            described.add(describe(own.stream().map(Entrant::plan).toList(), functions.getLast()));
         });
         library = new Library(name, Dispatcher.emit(functions, target.device().gpu()), List.copyOf(variants));
     }
 
-    private static Api.Function describe(Plan example, ExportedFunction function) {
+    private static Api.Function describe(List<Plan> plans, ExportedFunction function) {
+        Plan example = plans.getFirst();
         Instance instance = example.instance();
         List<Map.Entry<String, Library.Argument>> named = instance.exportedArguments();
         return new Api.Function(
@@ -68,7 +72,32 @@ public final class LibraryDraft {
                 example.isConsistencyOnly(),
                 IntStream.range(0, named.size())
                         .mapToObj(position -> describe(named.get(position).getKey(), position, function))
-                        .toList());
+                        .toList(),
+                limits(plans));
+    }
+
+    private static List<String> limits(List<Plan> plans) {
+        ListMultimap<String, String> shapes = LinkedListMultimap.create();
+        for (Plan plan : plans) {
+            Map<String, Contents.Range> ranges = plan.problem().ranges();
+            for (Signature.Parameter input : plan.problem().signature().parameters()) {
+                if (ranges.get(input.name()) instanceof Contents.Range(double low, double high)) {
+                    String limit = "%s is checked only from %s to %s"
+                            .formatted(
+                                    input.name(),
+                                    Contents.Range.text(low),
+                                    Contents.Range.text(input.type().element().isFloat() ? high : high - 1));
+                    shapes.put(limit, plan.subject().shape());
+                }
+            }
+        }
+        return shapes.asMap().entrySet().stream()
+                .map(limit -> limit.getKey()
+                        + (limit.getValue().size() == plans.size()
+                                ? ""
+                                : " at " + String.join(" and ", limit.getValue()))
+                        + ".")
+                .toList();
     }
 
     private static Api.Argument describe(String name, int position, ExportedFunction function) {

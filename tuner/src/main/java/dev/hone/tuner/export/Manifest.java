@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.frontend.source.Source;
+import dev.hone.model.Contents;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Oracle;
 import dev.hone.model.Report;
@@ -87,6 +88,12 @@ public final class Manifest {
                 .put("cpu", plan.target().device().description())
                 .put("toolchain", plan.target().toolchain())
                 .put("key", entrant.winner().key());
+        ObjectNode ranges = entry.putObject("ranges");
+        plan.problem()
+                .ranges()
+                .forEach((name, range) -> ranges.putArray(name)
+                        .add(new BigDecimal(Contents.Range.text(range.low())))
+                        .add(new BigDecimal(Contents.Range.text(range.high()))));
         return entry.set("warnings", JSON.valueToTree(entrant.winner().warnings()));
     }
 

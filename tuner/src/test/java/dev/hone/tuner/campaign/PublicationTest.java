@@ -63,6 +63,25 @@ class PublicationTest extends CampaignFixture {
     }
 
     @Test
+    void theExportStatesTheRangesThatWereChecked() throws IOException {
+        write(
+                "func pick(N: constexpr, x: f32[N], at: i32) -> f32 { return x[at] }",
+                "[kernels.pick]\nshapes = [{ N = [8, 100] }]\nbuffers.x.range = [-0.5, 30]");
+        tune(1);
+        for (String file : List.of("kernels.h", "kernels.py")) {
+            assertThat(library().resolveSibling(file))
+                    .content()
+                    .contains(
+                            "x is checked only from -0.5 to 30.",
+                            "at is checked only from 0 to 7 at N=8.",
+                            "at is checked only from 0 to 99 at N=100.");
+        }
+        assertThat(directory.resolve("out/manifest.json"))
+                .content()
+                .containsIgnoringWhitespaces("\"ranges\": { \"x\": [-0.5, 30], \"at\": [0, 100] }");
+    }
+
+    @Test
     void aNameStandsForTheLastFileThatHasIt() throws IOException {
         String first = SCALE.formatted(3);
         String other = first.replace("scale", "other");
