@@ -28,6 +28,7 @@ public record Reference(Code wide, Code plain, List<Integer> arguments, Traits t
      * @param rounding the relative error of one operation of its most precise arithmetic, or 0 if nothing rounds
      * @param longestSum the most terms that one sum of floats adds up
      * @param fewestExtrema the fewest results that one search for a maximum or a minimum has, or 0 if there is none
+     * @param degree the highest power of the inputs' size that a value on the way reaches, such as 2 for a product
      */
     public record Traits(
             boolean polynomial,
@@ -35,6 +36,7 @@ public record Reference(Code wide, Code plain, List<Integer> arguments, Traits t
             boolean transcendental,
             double rounding,
             long longestSum,
-            long fewestExtrema)
+            long fewestExtrema,
+            double degree)
             implements Serializable {}
 }

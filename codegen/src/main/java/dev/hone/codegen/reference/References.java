@@ -65,7 +65,8 @@ public final class References {
                         .flatMap(each -> extrema(each.body(), false))
                         .mapToLong(value -> value.type().count())
                         .min()
-                        .orElse(0));
+                        .orElse(0),
+                Math.max(Rounding.degree(graph), Rounding.degree(kernel)));
         Emitted plain = KernelEmitter.emit(prepared, Precision.NATIVE, lowering);
         List<String> checks = plain.checks().stream().map(Diagnostic::message).toList();
         return new Reference(wide.code(), plain.code(), arguments, traits, checks);

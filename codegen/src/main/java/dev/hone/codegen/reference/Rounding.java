@@ -1,13 +1,17 @@
 package dev.hone.codegen.reference;
 
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Where a graph rounds, and what that can do to its results. */
@@ -46,6 +50,37 @@ final class Rounding {
         return step.operation() instanceof Operation.Reduce reduce
                 ? reduce.operand().type().count() / step.result().type().count()
                 : 1;
+    }
+
+    /** The highest power of the inputs' size that a value reaches. One that a loop or a branch gives counts as an input. */
+    static double degree(Graph graph) {
+        Map<Value, Double> degrees = new HashMap<>();
+        graph.body().allSteps().forEach(step -> {
+            if (step instanceof Step.Define define) {
+                double[] operands = define.operation().operands().stream()
+                        .mapToDouble(
+                                operand -> operand.type().element().isFloat() ? degrees.getOrDefault(operand, 1.0) : 0)
+                        .toArray();
+                degrees.put(define.result(), degree(define.operation(), operands));
+            }
+        });
+        return degrees.values().stream().reduce(1.0, Math::max);
+    }
+
+    private static double degree(Operation operation, double[] operands) {
+        double highest = Arrays.stream(operands).max().orElse(0);
+        if (!(operation instanceof Operation.Apply apply)) {
+            return operation instanceof Operation.Matmul ? operands[0] + operands[1] : highest;
+        }
+        return switch (apply.function()) {
+            case MULTIPLY -> operands[0] + operands[1];
+            case DIVIDE -> operands[0] - operands[1];
+            case SQRT -> highest / 2;
+            case RSQRT -> -highest / 2;
+            // An exponential that grows at all overflows at any large size.
+            case EXP, LOG, TANH, SIGMOID, ERF, SIN, COS -> 0;
+            default -> highest;
+        };
     }
 
     static boolean isPolynomial(Step.Define step) {

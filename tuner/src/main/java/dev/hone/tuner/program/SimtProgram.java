@@ -50,7 +50,7 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
         return new Oracle.Baseline(
                 onHost.checked().orElseThrow(),
                 onHost.emit(onHost.unscheduled()).code(),
-                new Reference.Traits(false, false, true, rounding, longestSum(), fewestExtrema()));
+                new Reference.Traits(false, false, true, rounding, longestSum(), fewestExtrema(), 1));
     }
 
     /** An output that is smaller than an input may be its maximum. */

@@ -246,6 +246,18 @@ class CheckerTest {
         assertThat(finals(Workshop.graph(source), kernels(source)).warnings()).anyMatch(text -> text.contains(warning));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            x + 2 * x                                           | 1
+            cast(matmul(x, x) > 0, dtype=f32)                   | 2
+            tanh(x * x * x) * x                                 | 3
+            matmul(x * rsqrt(mean(x * x)), x) * x               | 2
+            """)
+    void veryLargeInputsLeaveRoomForProductsThatNoResultShows(String value, double degree) {
+        Graph graph = Workshop.graph("func f(x: f32[4, 4]) -> f32[4, 4] { return %s }".formatted(value));
+        assertThat(Workshop.problem(graph).oracle().traits().degree()).isEqualTo(degree);
+    }
+
     @Test
     void judgesNothingWhenTheReferenceFails() {
         String source = "func f(x: f32[4]) -> f32 { return x[cast(x[0], dtype=i64) + 100] }";

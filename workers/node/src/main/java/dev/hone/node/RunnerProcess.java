@@ -180,7 +180,19 @@ final class RunnerProcess implements AutoCloseable {
     /** Kills the runner and waits until it is gone, so that nothing of it runs under the next kernel. */
     @Override
     public void close() {
-        process.destroyForcibly().onExit().join();
+        process.destroyForcibly();
+        // Not through onExit, which needs a free thread of the common pool.
+        boolean interrupted = false;
+        while (process.isAlive()) {
+            try {
+                process.waitFor();
+            } catch (InterruptedException _) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
         listener.interrupt();
     }
 }

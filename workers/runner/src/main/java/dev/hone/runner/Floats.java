@@ -14,11 +14,21 @@ final class Floats {
      * How large very large inputs are, as shares of their type's greatest exponent. The first is 2^80 for f32: its square
      * overflows, and -1e30 can still stand for minus infinity.
      */
-    static final List<Double> HUGE_EXPONENTS = List.of(0.625, 0.3125, 0.2, 0.1);
+    private static final List<Double> HUGE_EXPONENTS = List.of(0.625, 0.3125, 0.2, 0.1);
+
+    /** Products may reach this share, and their sums have the rest. */
+    private static final double MAX_PRODUCT_EXPONENT = 0.85;
 
     private static final int NOT_FINITE_ELEMENTS = 3;
 
     private Floats() {}
+
+    /** Those at which no product overflows. A cast or a comparison can hide that from the reference's results. */
+    static List<Double> hugeExponents(double degree) {
+        return HUGE_EXPONENTS.stream()
+                .filter(exponent -> exponent * degree <= MAX_PRODUCT_EXPONENT)
+                .toList();
+    }
 
     static boolean serves(InputSet set) {
         return set.isEdgeCase() && set != InputSet.ENDS && set != InputSet.WIDE && set != InputSet.UNREAD;

@@ -20,6 +20,7 @@ final class Inputs {
     private final Consultation oracle;
     private final List<Input> inputs;
     private final Spikes spikes;
+    private final double degree;
 
     Inputs(Problem problem, Draw draw, Consultation oracle) {
         this.draw = draw;
@@ -27,12 +28,13 @@ final class Inputs {
         set = draw.set();
         inputs = Input.of(problem);
         spikes = new Spikes(problem.oracle().traits(), draw.round());
+        degree = problem.oracle().traits().degree();
     }
 
     /** The scales to try, in order, until the oracle's result is one to judge by. Most sets have no use for one. */
     List<Double> scales() {
         return switch (set) {
-            case HUGE -> Floats.HUGE_EXPONENTS;
+            case HUGE -> Floats.hugeExponents(degree);
             case UNREAD -> List.of(Outliers.MAGNITUDE, 1.0);
             default -> List.of(1.0);
         };

@@ -88,7 +88,7 @@ class TransportTest {
         }
         Code code = new Code("// é\n".repeat(100_000), 64);
         Checked checked = new Checked("c", new Code("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")), 9, true);
-        Reference.Traits traits = new Reference.Traits(true, false, true, Double.POSITIVE_INFINITY, 5, 6);
+        Reference.Traits traits = new Reference.Traits(true, false, true, Double.POSITIVE_INFINITY, 5, 6, 2);
         Problem large = new Problem(
                 "large",
                 new Signature(parameters),
