@@ -96,3 +96,12 @@ def rows_of_table(x: al.Tensor((3000, 6), al.f32), index: al.Tensor((32,), al.i3
         return
     row = index[al.block_id(0)]
     out[al.block_id(0), column] = x[al.min(row, 2998) if FORM < 0 else row, column]
+
+
+@avelang.jit
+def same(a: al.Tensor((256,), al.f32), b: al.Tensor((256,), al.f32), out: al.Tensor((1,), al.i32), FORM: al.constexpr):
+    equal = 1
+    for i in al.range(255 if FORM < 0 else 256):
+        if a[i] != b[i]:
+            equal = 0
+    out[0] = equal

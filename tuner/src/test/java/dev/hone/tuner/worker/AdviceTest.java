@@ -36,13 +36,16 @@ class AdviceTest {
         assertThat(finals(plan(type, value, reference, settings(rejection)))).containsExactly("passed");
     }
 
-    @Test
-    void aKernelThatIsPlainlyWrongGetsNoAdvice() throws IOException {
-        assertThat(finals(plan("f32", "v + 0.5", "x", "")))
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"v + 0.5 | x", "v + 0.03 if v == 7.0 else v + 0.0 | x"})
+    void aKernelThatIsPlainlyWrongGetsNoRtol(String value, String reference) throws IOException {
+        assertThat(finals(plan("f32", value, reference, "")))
                 .singleElement()
                 .asString()
                 .startsWith("WRONG")
-                .doesNotContainPattern(SETTING);
+                .doesNotContain("rtol");
     }
 
     @Test

@@ -61,7 +61,7 @@ final class Advice {
         return known.computeIfAbsent(
                 candidate.rewrite().get().key(),
                 _ -> Optional.of(kind)
-                        .filter(Deviation.Kind.INEXACT::equals)
+                        .filter(own -> own == Deviation.Kind.INEXACT && !set.probesLogic())
                         .flatMap(_ -> tolerance(candidate, validation, timeout))
                         .or(() -> kind == Deviation.Kind.OVERFLOW || set.stretchesRange()
                                 ? range(candidate, set, timeout)

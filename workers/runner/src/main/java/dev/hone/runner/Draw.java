@@ -19,6 +19,9 @@ public record Draw(InputSet set, int round, int input, List<Double> values, Opti
         implements Serializable {
     static final int ALL = -1;
 
+    /** The round of {@link InputSet#THRESHOLDS} in which one element has the value, and the others are zero. */
+    static final int LONE = 1;
+
     /** The draw that every other builds on. */
     public static final Draw FIRST = new Draw(InputSet.RANDOM, 0);
 

@@ -27,6 +27,9 @@ public final class Draws {
 
     private static final int MAX_REQUIRED_THRESHOLDS = 64;
 
+    /** A larger constant stands for infinity, and is no limit on a norm. */
+    private static final double MAX_TOTAL = 1e12;
+
     private final Problem problem;
     private final List<Input> inputs;
 
@@ -64,7 +67,7 @@ public final class Draws {
         Stream<Stream<Draw>> floats = !any(Input::isFloatTensor) || (oblivious && oracleNanos > SLOW_NANOS)
                 ? Stream.empty()
                 : Stream.of(
-                        rounds(InputSet.TIES, 1),
+                        rounds(InputSet.TIES, 2),
                         rounds(InputSet.ZEROS, 1),
                         rounds(InputSet.TINY, 2),
                         rounds(InputSet.OFFSET, 2),
@@ -74,7 +77,9 @@ public final class Draws {
                 forLibrary().stream(),
                 rounds(InputSet.LARGE, 1),
                 rounds(InputSet.SPIKES, Spikes.rounds(problem, oracleNanos)),
-                rounds(InputSet.ENDS, any(Input::isBoundedInteger) ? Integers.END_ROUNDS : 0),
+                rounds(
+                        InputSet.ENDS,
+                        any(input -> input.isBoundedInteger() || input.isMask()) ? Integers.END_ROUNDS : 0),
                 rounds(InputSet.WIDE, any(Input::isFreeInteger) ? Integers.WIDE_ROUNDS : 0),
                 thresholds(rewrites).limit(rewrites.isEmpty() ? 0 : MAX_REQUIRED_THRESHOLDS));
         return Stream.concat(usual, floats).flatMap(draws -> draws).toList();
@@ -98,9 +103,43 @@ public final class Draws {
         Stream<Draw> between = rounds(
                         InputSet.ENDS, any(input -> input.isBoundedInteger() && input.count() < 64) ? 16 : 0)
                 .skip(Integers.END_ROUNDS);
-        return Stream.of(thresholds(rewrites).skip(MAX_REQUIRED_THRESHOLDS), singly, between)
+        return Stream.of(thresholds(rewrites).skip(MAX_REQUIRED_THRESHOLDS), singly, between, masks(), totals(rewrites))
                 .flatMap(draws -> draws)
                 .toList();
+    }
+
+    /** Each of several masks full and empty, beside ordinary others. */
+    private Stream<Draw> masks() {
+        List<Input> masks = inputs.stream().filter(Input::isMask).toList();
+        return masks.stream()
+                .filter(_ -> masks.size() > 1)
+                .flatMap(input ->
+                        IntStream.range(0, 2).mapToObj(round -> new Draw(InputSet.ENDS, round, input.index())));
+    }
+
+    /**
+     * A constant may be compared with a norm or a mean. Those are near it if one element is and the rest are zero, or if
+     * all are, and a sum of squares needs its root.
+     */
+    private Stream<Draw> totals(List<Rewrite> rewrites) {
+        return inputs.stream()
+                .filter(input ->
+                        input.isFloatTensor() && problem.oracle().traits().longestSum() > 1)
+                .flatMap(input -> constants(input, rewrites)
+                        .filter(constant -> Math.abs(constant) < MAX_TOTAL)
+                        .flatMap(constant -> Stream.of(constant, Math.sqrt(constant)))
+                        .flatMap(centre -> Stream.of(1.03 * centre, 0.97 * centre))
+                        .filter(value -> value != 0 && input.allows(input.range(), value))
+                        .distinct()
+                        .flatMap(value -> Stream.of(Draw.LONE, 0)
+                                .map(round -> new Draw(
+                                        InputSet.THRESHOLDS, round, input.index(), List.of(value), Optional.empty()))));
+    }
+
+    private static Stream<Double> constants(Input input, List<Rewrite> rewrites) {
+        return Stream.concat(
+                input.domain().thresholds().stream(),
+                rewrites.stream().flatMap(rewrite -> rewrite.thresholds().get(input.index()).stream()));
     }
 
     /** Those in which only the unread elements stand out. */
@@ -114,10 +153,8 @@ public final class Draws {
         return inputs.stream()
                 .filter(input -> input.varies() && input.type() != ElementType.BOOL)
                 .flatMap(input -> {
-                    Stream<Double> all = Stream.concat(
-                            input.domain().thresholds().stream(),
-                            rewrites.stream().flatMap(rewrite -> rewrite.thresholds().get(input.index()).stream()));
-                    Map<Integer, List<Double>> alike = all.filter(threshold -> threshold != 0 || !input.isFloatTensor())
+                    Map<Integer, List<Double>> alike = constants(input, rewrites)
+                            .filter(threshold -> threshold != 0 || !input.isFloatTensor())
                             .flatMap(threshold -> around(threshold, input.type())
                                     .filter(value -> input.allows(input.range(), value))
                                     .mapToObj(value -> Map.entry(magnitudeClass(threshold, input.type()), value)))

@@ -67,10 +67,12 @@ final class Floats {
         Optional<Contents.Range> range = input.range();
         return switch (draw.set()) {
             case TIES ->
-                range.<DoubleSupplier>map(own -> () -> random.nextInt(4) == 0
-                                ? 0
-                                : own.low() + (own.high() - own.low()) * random.nextInt(9) / 8)
-                        .orElse(() -> random.nextInt(4) == 0 ? 0 : random.nextInt(-5, 6) / 2.0);
+                !first
+                        ? () -> dyadic(random)
+                        : range.<DoubleSupplier>map(own -> () -> random.nextInt(4) == 0
+                                        ? 0
+                                        : own.low() + (own.high() - own.low()) * random.nextInt(9) / 8)
+                                .orElse(() -> random.nextInt(4) == 0 ? 0 : random.nextInt(-5, 6) / 2.0);
             case TINY -> {
                 // Squares of the first are near the usual epsilons, and cubes of the second are still normal.
                 double scale = Math.scalb(1.0, type == ElementType.F16 ? (first ? -7 : -12) : first ? -11 : -36);
@@ -97,6 +99,11 @@ final class Floats {
             }
             default -> () -> 0;
         };
+    }
+
+    /** It has few bits, so that its product with a power of two often lies halfway between two integers. */
+    private static double dyadic(SplittableRandom random) {
+        return Math.scalb(2.0 * random.nextInt(-8, 8) + 1, -random.nextInt(2, 11));
     }
 
     /** An end of a range, on the preferred side of zero if the range has both. */

@@ -57,6 +57,10 @@ record Input(int index, Signature.Parameter parameter, Contents contents, Domain
         return domain.range(contents);
     }
 
+    boolean isMask() {
+        return type() == ElementType.BOOL && contents instanceof Contents.Seeded && !parameter.isScalar();
+    }
+
     boolean isBoundedInteger() {
         return type().isInteger() && varies() && range().isPresent();
     }

@@ -74,6 +74,11 @@ public enum InputSet {
         return compareTo(ENDS) >= 0;
     }
 
+    /** Whether it aims at a branch, a bound or an element, so that an error which first shows here is not rounding. */
+    public boolean probesLogic() {
+        return this == ENDS || this == WIDE || this == THRESHOLDS || this == UNREAD;
+    }
+
     /** Whether a kernel that fails here may be right on a narrower range. */
     public boolean stretchesRange() {
         return this == LARGE || this == WIDE || this == OFFSET || this == HUGE || this == THRESHOLDS;

@@ -76,7 +76,16 @@ final class Inputs {
             }
             if (free && draw.targets(input.index())) {
                 addEdgeCase(elements, input, scale, random);
+            } else if (set == InputSet.UNREAD && draw.round() >= Outliers.ALONE && input.isDrawn()) {
+                clear(elements, input);
             }
+        }
+    }
+
+    private static void clear(Elements elements, Input input) {
+        Contents.Range ends = input.ends(1);
+        for (long index = 0; index < elements.count(); index++) {
+            elements.set(index, Math.clamp(0.0, ends.low(), ends.high()));
         }
     }
 
@@ -93,7 +102,12 @@ final class Inputs {
     }
 
     private void addEdgeCase(Elements elements, Input input, double scale, SplittableRandom random) {
-        if (set == InputSet.THRESHOLDS) {
+        if (set == InputSet.THRESHOLDS && draw.round() == Draw.LONE) {
+            clear(elements, input);
+            elements.set(random.nextLong(elements.count()), draw.values().getFirst());
+        } else if (set == InputSet.ENDS && input.isMask()) {
+            Integers.mask(elements, draw.round(), random);
+        } else if (set == InputSet.THRESHOLDS) {
             List<Double> values = draw.values();
             // Integers keep some of their usual values, so that a sentinel stands among real indices.
             boolean mixed = input.type().isInteger() && elements.count() > 2L * values.size();

@@ -15,8 +15,11 @@ final class Integers {
     /** All at the top, all at the bottom, and near either. Further rounds lie between. */
     static final int END_ROUNDS = 3;
 
-    /** Any bits, any magnitude, all the greatest, and all the least. */
-    static final int WIDE_ROUNDS = 4;
+    /** A function such as cos is judged only on integers of moderate size. These pass what 16-bit types and f32 hold. */
+    private static final int[] MODERATE_BITS = {12, 17, 26};
+
+    /** Any bits, any magnitude, all the greatest and all the least, and then those of moderate size. */
+    static final int WIDE_ROUNDS = 4 + MODERATE_BITS.length;
 
     private Integers() {}
 
@@ -80,6 +83,13 @@ final class Integers {
         }
     }
 
+    /** All true, all false, and then so sparse that some rows are empty. */
+    static void mask(Elements elements, int round, SplittableRandom random) {
+        for (long index = 0, count = elements.count(); index < count; index++) {
+            elements.set(index, round == 0 || (round > 1 && random.nextInt(32) == 0) ? 1 : 0);
+        }
+    }
+
     /** Zero is left out on request, for a divisor. */
     static void widen(Elements elements, int round, boolean nonZero, SplittableRandom random) {
         ElementType type = elements.type();
@@ -97,7 +107,11 @@ final class Integers {
                                     ? random.nextBoolean() ? least : greatest
                                     : type.isSigned() ? random.nextLong() >> shift : random.nextLong() >>> shift;
                         case 2 -> greatest;
-                        default -> least;
+                        case 3 -> least;
+                        default -> {
+                            long limit = 1L << Math.min(MODERATE_BITS[round - 4], width - 1);
+                            yield random.nextLong(count == 1 ? limit / 2 : type.isSigned() ? -limit : 0, limit);
+                        }
                     });
             if (nonZero && elements.bits(index) == 0) {
                 elements.setBits(index, 1);

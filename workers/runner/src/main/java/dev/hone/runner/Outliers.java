@@ -7,8 +7,11 @@ import java.util.SplittableRandom;
 
 /** Fills an input so that some chosen elements decide a maximum, a minimum or a sum of it. */
 final class Outliers {
-    /** Above the rest, below it, and then the same with the rest at zero. */
-    static final int ROUNDS = 4;
+    /** Above the rest, below it, the same with the rest at zero, and then with the other inputs at zero too. */
+    static final int ROUNDS = 6;
+
+    /** The first of those last rounds, which show a comparison of two inputs that skips an element. */
+    static final int ALONE = 4;
 
     /** The exponential of this is finite in f32, and that of twice as much is not. */
     static final double MAGNITUDE = 64;

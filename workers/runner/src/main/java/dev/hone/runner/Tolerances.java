@@ -64,6 +64,12 @@ final class Tolerances {
         /** As a share of the element's size and of a typical element's. */
         double relative() {
             Reference.Traits traits = problem.oracle().traits();
+            // An epsilon beside 16-bit values is rounded to their type in the reference, and not in most rewrites.
+            if (set == InputSet.TINY
+                    && problem.signature().all().stream()
+                            .anyMatch(type -> type.element().isHalf())) {
+                return MAX_RELATIVE;
+            }
             return Math.min(
                     MAX_RELATIVE, Math.max(Math.sqrt(traits.rounding()), traits.rounding() * traits.longestSum() / 2));
         }
