@@ -10,11 +10,12 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Hands each call to its vendor's instructions, or refuses it for a GPU that has none for it. */
 record Calls(Ir ir, Gpu gpu, Terms terms, Memories memories) {
-    private static final List<Gpu> NVIDIA = List.of(Gpu.SM_80, Gpu.SM_90);
-    private static final List<Gpu> AMD = List.of(Gpu.GFX90A, Gpu.GFX942);
+    private static final Predicate<Gpu> NVIDIA = gpu -> gpu.vendor() == Gpu.Vendor.CUDA;
+    private static final Predicate<Gpu> AMD = gpu -> gpu.vendor() == Gpu.Vendor.HIP;
 
     void emit(Instruction.Call call, Company company) {
         CallSite site = new CallSite(call, new GpuOperations(ir), terms, memories);
@@ -29,21 +30,22 @@ record Calls(Ir ir, Gpu gpu, Terms terms, Memories memories) {
             case MMA_16X8X16_BF16_F32 ->
                 nvidia(site, "mma_16x8x16_bf16_f32", NVIDIA).multiply(16, Type.BF16);
             case LOAD_MATRIX -> nvidia(site, "ldmatrix", NVIDIA).loadMatrices();
-            case STORE_MATRIX -> nvidia(site, "stmatrix", List.of(Gpu.SM_90)).storeMatrices();
+            case STORE_MATRIX ->
+                nvidia(site, "stmatrix", having(Gpu.Feature.STORE_MATRIX)).storeMatrices();
             case COPY_ASYNC -> {
-                if (isNvidia()) {
+                if (gpu.has(Gpu.Feature.ASYNC_COPY)) {
                     new NvidiaCalls(site).startCopy();
                 } else {
                     new AmdCalls(site).copy();
                 }
             }
-            case COMMIT_COPIES -> onlyOnNvidia(site, "llvm.nvvm.cp.async.commit.group");
-            case AWAIT_COPIES -> onlyOnNvidia(site, "llvm.nvvm.cp.async.wait.group");
+            case COMMIT_COPIES -> orderCopies(site, "llvm.nvvm.cp.async.commit.group");
+            case AWAIT_COPIES -> orderCopies(site, "llvm.nvvm.cp.async.wait.group");
             case MFMA_16X16X16_F16 -> amd(site, "mfma_16x16x16_f16_f32", AMD).multiply("16x16x16f16", Type.F16);
             case MFMA_16X16X16_BF16 -> amd(site, "mfma_16x16x16_bf16_f32", AMD).multiply("16x16x16bf16.1k", Type.I16);
             case MFMA_32X32X8_BF16 -> amd(site, "mfma_32x32x8_bf16_f32", AMD).multiply("32x32x8bf16.1k", Type.I16);
             case MFMA_16X16X32_FP8 ->
-                amd(site, "mfma_16x16x32_fp8_fp8", List.of(Gpu.GFX942)).multiply("16x16x32.fp8.fp8", Type.I64);
+                amd(site, "mfma_16x16x32_fp8_fp8", having(Gpu.Feature.FP8_FNUZ)).multiply("16x16x32.fp8.fp8", Type.I64);
             case MAKE_RESOURCE -> amd(site, "make_rsrc", AMD).describeBuffer();
             case BUFFER_LOAD -> amd(site, "raw_buffer_load", AMD).loadFromBuffer();
             case BUFFER_STORE -> amd(site, "raw_buffer_store", AMD).storeToBuffer();
@@ -54,8 +56,10 @@ record Calls(Ir ir, Gpu gpu, Terms terms, Memories memories) {
             case PERMUTE_BYTES -> amd(site, "perm", AMD).site().compute("llvm.amdgcn.perm");
             case READ_FIRST_LANE -> amd(site, "readfirstlane", AMD).site().compute("llvm.amdgcn.readfirstlane");
             case DATA_PARALLEL_MOVE -> amd(site, "get_dpp", AMD).moveBetweenLanes();
-            case PACK_FP8 -> amd(site, "cvt_pk_fp8_f32", List.of(Gpu.GFX942)).pack("fp8");
-            case PACK_BF8 -> amd(site, "cvt_pk_bf8_f32", List.of(Gpu.GFX942)).pack("bf8");
+            case PACK_FP8 ->
+                amd(site, "cvt_pk_fp8_f32", having(Gpu.Feature.FP8_FNUZ)).pack("fp8");
+            case PACK_BF8 ->
+                amd(site, "cvt_pk_bf8_f32", having(Gpu.Feature.FP8_FNUZ)).pack("bf8");
             case WAIT_COUNT -> amd(site, "s_waitcnt", AMD).awaitCounters();
             case SCHEDULE_BARRIER -> amd(site, "sched_barrier", AMD).site().hint("llvm.amdgcn.sched.barrier", Type.I32);
             case SCHEDULE_GROUP_BARRIER ->
@@ -80,30 +84,32 @@ record Calls(Ir ir, Gpu gpu, Terms terms, Memories memories) {
         return gpu.vendor() == Gpu.Vendor.CUDA;
     }
 
-    private NvidiaCalls nvidia(CallSite site, String name, List<Gpu> having) {
+    private static Predicate<Gpu> having(Gpu.Feature feature) {
+        return gpu -> gpu.has(feature);
+    }
+
+    private NvidiaCalls nvidia(CallSite site, String name, Predicate<Gpu> having) {
         require(site, "al.nvvm." + name, having);
         return new NvidiaCalls(site);
     }
 
-    private AmdCalls amd(CallSite site, String name, List<Gpu> having) {
+    private AmdCalls amd(CallSite site, String name, Predicate<Gpu> having) {
         require(site, "al.amdgpu." + name, having);
         return new AmdCalls(site);
     }
 
-    private void require(CallSite site, String name, List<Gpu> having) {
-        if (!having.contains(gpu)) {
-            List<String> targets =
-                    having.stream().map(other -> other.vendor() + ":" + other).toList();
+    private void require(CallSite site, String name, Predicate<Gpu> having) {
+        if (!having.test(gpu)) {
             throw new CompileException(Diagnostic.error(
                     site.call().origin(),
                     "`%s` is not available on %s".formatted(name, gpu),
-                    "it needs the target " + String.join(" or ", targets)));
+                    "it needs the target " + Gpu.targets(having)));
         }
     }
 
-    /** AMD's copies are complete at once. */
-    private void onlyOnNvidia(CallSite site, String intrinsic) {
-        if (isNvidia()) {
+    /** Copies that are not asynchronous are complete at once. */
+    private void orderCopies(CallSite site, String intrinsic) {
+        if (gpu.has(Gpu.Feature.ASYNC_COPY)) {
             site.hint(intrinsic, Type.I32);
         }
     }

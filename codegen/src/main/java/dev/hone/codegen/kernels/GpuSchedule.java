@@ -12,18 +12,25 @@ import dev.hone.model.Gpu;
 import java.util.List;
 import java.util.Map;
 
-/** The schedules of one graph on one GPU architecture. Every combination of the knobs' values is a valid one. */
+/** The schedules of one graph on one kind of GPU. Every combination of the knobs' values is a valid one. */
 public final class GpuSchedule {
     /** The configuration that stands for the plainest lowering, which has no vectors, shuffles or shared memory. */
     public static final Map<String, String> UNSCHEDULED = Map.of("gpu.schedule", "none");
 
     private final Gpu gpu;
+    private final long maxSharedBytes;
     private final Fusion stages;
     private final Storage storage;
     private final Scheduler scheduler;
 
     public GpuSchedule(Graph graph, Gpu gpu) {
+        this(graph, gpu, gpu.sharedBytes());
+    }
+
+    /** For a card that gives a block some shared memory. What it has beyond the architecture's is not used. */
+    public GpuSchedule(Graph graph, Gpu gpu, long cardSharedBytes) {
         this.gpu = gpu;
+        maxSharedBytes = Math.clamp(cardSharedBytes, Gpu.MIN_SHARED_BYTES, gpu.sharedBytes());
         stages = Fusion.of(KernelEmitter.prepare(graph));
         storage = new Storage(stages);
         scheduler = new Scheduler(new ProductKnobs(stages));
@@ -59,7 +66,7 @@ public final class GpuSchedule {
     }
 
     private Pipeline lower(Fusion fusion, Choices choices, Target.Mode mode) {
-        return GpuBackend.lower(fusion, scheduler, new Target(gpu, storage, choices, mode));
+        return GpuBackend.lower(fusion, scheduler, new Target(gpu, maxSharedBytes, storage, choices, mode));
     }
 
     private Fusion fuse(Choices choices) {

@@ -5,7 +5,7 @@ import dev.hone.model.Gpu;
 import java.util.Map;
 
 /** What a stage's choices rest on. */
-public record Target(Gpu gpu, Storage storage, Choices choices, Mode mode) {
+public record Target(Gpu gpu, long maxSharedBytes, Storage storage, Choices choices, Mode mode) {
     public enum Mode {
         TUNED,
         /** With no vectors, shuffles or shared memory, so that it fits any device. */
@@ -16,7 +16,8 @@ public record Target(Gpu gpu, Storage storage, Choices choices, Mode mode) {
 
     /** For a step that runs in one block, where nothing is tuned. */
     Target confined() {
-        return new Target(gpu, storage, new Choices(Map.of()), mode == Mode.PLAIN ? mode : Mode.CONFINED);
+        return new Target(
+                gpu, maxSharedBytes, storage, new Choices(Map.of()), mode == Mode.PLAIN ? mode : Mode.CONFINED);
     }
 
     boolean isPlain() {

@@ -32,9 +32,6 @@ import java.util.stream.IntStream;
  */
 record TransposeKernel(Nest nest, int across, List<Formula.Load> turned, int height, int width, int threads)
         implements StageKernels {
-    /** What any device gives a block. */
-    private static final long MOST_SHARED_BYTES = 48 * 1024;
-
     private static final int MOST_TURNED = 4;
 
     /** A smaller matrix lies in a few cache lines, and is read as it is. */
@@ -77,7 +74,7 @@ record TransposeKernel(Nest nest, int across, List<Formula.Load> turned, int hei
         long side = Long.highestOneBit(target.choices()
                 .number("transpose.tile", LARGE_TILE, fills ? LARGE_TILE : SMALL_TILE, SMALL_TILE, LARGE_TILE));
         TransposeKernel kernel = tiled(nest, across, side, threads);
-        while (kernel.turned.stream().mapToLong(kernel::tileBytes).sum() > MOST_SHARED_BYTES) {
+        while (kernel.turned.stream().mapToLong(kernel::tileBytes).sum() > Gpu.MIN_SHARED_BYTES) {
             side /= 2;
             kernel = tiled(nest, across, side, threads);
         }

@@ -62,7 +62,7 @@ public record TensorProgram(Graph graph) implements Program {
     @Override
     public Schedules on(Device device, int threads) {
         return device.gpu()
-                .<Schedules>map(gpu -> new GpuSchedules(new GpuSchedule(graph, gpu), gpu))
+                .<Schedules>map(gpu -> new GpuSchedules(new GpuSchedule(graph, gpu, device.level1Bytes()), gpu))
                 .orElseGet(() -> new OnCpu(new CpuSchedule(graph, device, threads)));
     }
 

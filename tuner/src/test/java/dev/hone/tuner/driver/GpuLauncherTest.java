@@ -151,6 +151,20 @@ class GpuLauncherTest {
     }
 
     @Test
+    void aHipLibraryWithAVersionIsPreferredToALinkWithNone(@TempDir Path other) throws IOException {
+        Files.copy(DriverDouble.directory().resolve("libcuda.so.1"), other.resolve("libamdhip64.so"));
+        Path runtime =
+                Files.copy(DriverDouble.directory().resolve("libamdhip64.so"), other.resolve("libamdhip64.so.6"));
+        Map<String, String> both = Map.of("LD_LIBRARY_PATH", other.toString());
+
+        assertThat(run(Gpu.GFX942, List.of("unprepared"), both).calls("hipInit"))
+                .isNotEmpty();
+        Files.delete(runtime);
+        assertThat(run(Gpu.GFX942, List.of("unprepared"), both).output)
+                .isEqualTo(codes(Status.ERROR_DEVICE_NOT_SUPPORTED));
+    }
+
+    @Test
     void refusesADriverThatLacksItsFunctions(@TempDir Path other) throws IOException {
         Files.copy(DriverDouble.directory().resolve("libamdhip64.so"), other.resolve("libcuda.so.1"));
         assertThat(run(Gpu.SM_90, List.of("unprepared"), Map.of("LD_LIBRARY_PATH", other.toString())).output)

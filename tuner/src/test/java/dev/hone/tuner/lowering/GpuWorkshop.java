@@ -62,7 +62,7 @@ public final class GpuWorkshop {
         assertThat(sharedBytes(kernel)).isLessThanOrEqualTo(gpu.sharedBytes());
     }
 
-    static long sharedBytes(SimtKernel kernel) {
+    public static long sharedBytes(SimtKernel kernel) {
         return kernel.allInstructions()
                 .flatMap(each -> each instanceof Instruction.Load load
                         ? Stream.of(load.address())

@@ -48,20 +48,22 @@ class CompiledMatmulTest {
     /** The first two have the default tiles of a large product. Sums of so few small integers are exact in every type. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            F32  | 130 | 132 | 36  | rows=128 columns=128 depth=8 warp_rows=64 warp_columns=64
-            BF16 | 130 | 264 | 248 | rows=128 columns=256 depth=64 warp_rows=64 warp_columns=64
-            F16  | 33  | 35  | 77  | depth=16 swizzle=false split=2
+            SM_90  | F32  | 130 | 132 | 36  | rows=128 columns=128 depth=8 warp_rows=64 warp_columns=64
+            SM_90  | BF16 | 130 | 264 | 248 | rows=128 columns=256 depth=64 warp_rows=64 warp_columns=64
+            SM_90  | F16  | 33  | 35  | 77  | depth=16 swizzle=false split=2
+            SM_86  | F16  | 40  | 72  | 64  | depth=32
+            SM_100 | F32  | 40  | 72  | 36  | split=2
+            SM_120 | BF16 | 40  | 72  | 64  | depth=32
             """)
-    void thePtxGivesTheProduct(ElementType type, int rows, int columns, int depth, String settings) throws ToolFailure {
+    void thePtxGivesTheProduct(Gpu gpu, ElementType type, int rows, int columns, int depth, String settings)
+            throws ToolFailure {
         Random random = new Random(1);
         Tensor left = Workshop.tensor(TensorType.of(type, rows, depth), _ -> random.nextInt(-1, 2));
         Tensor right = Workshop.tensor(TensorType.of(type, depth, columns), _ -> random.nextInt(-1, 2));
-        Pipeline pipeline =
-                lower(matmul(type.name().toLowerCase(Locale.ROOT), rows, columns, depth), Gpu.SM_90, settings);
-        Code code = GpuEmitter.emit(pipeline, Gpu.SM_90).code();
+        Pipeline pipeline = lower(matmul(type.name().toLowerCase(Locale.ROOT), rows, columns, depth), gpu, settings);
+        Code code = GpuEmitter.emit(pipeline, gpu).code();
 
-        DriverDouble.Ran ran =
-                DriverDouble.run(assembly(code, Gpu.SM_90), code, pipeline.signature(), List.of(left, right));
+        DriverDouble.Ran ran = DriverDouble.run(assembly(code, gpu), code, pipeline.signature(), List.of(left, right));
 
         double[] a = Workshop.values(left);
         double[] b = Workshop.values(right);

@@ -15,10 +15,12 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Matmuls for GPUs give the reference's result in checked mode. {@code -Dhone.seed} and {@code -Dhone.trials} vary it. */
 class GpuMatmulTest {
@@ -106,6 +108,24 @@ class GpuMatmulTest {
                             .allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), gpu)));
                 }
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"f64", "f32", "bf16", "i8"})
+    void everyConfigurationFitsTheSmallestCard(String type) {
+        Random random = new Random(2);
+        for (int rows : List.of(4096, 16, 3)) {
+            String source = matmul(type, rows, 4096, 4096).replace("-> i8", "-> i32");
+            GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
+            List<Knob> knobs = schedule.knobs();
+            Stream.concat(
+                            Stream.of(configuration("rows=256 columns=256 depth=128 stages=5")),
+                            seeds().mapToObj(_ -> anyOf(knobs, random)))
+                    .forEach(configuration -> assertThat(
+                                    schedule.lower(configuration).launches())
+                            .as("%s%n%s", source, configuration)
+                            .allMatch(launch -> GpuWorkshop.sharedBytes(launch.kernel()) <= Gpu.MIN_SHARED_BYTES));
         }
     }
 

@@ -175,7 +175,7 @@ class GpuWorkerTest {
         Toolchain toolchain = toolchain("CUDA=sm_75,sm_89", "FAIL=cuMemcpyHtoD_v2:999");
         Target target = target(toolchain, "cuda");
         Device device = target.device();
-        assertThat(device.model()).isEqualTo("sm_80");
+        assertThat(device.model()).isEqualTo("sm_89");
         assertThat(device.features()).startsWith("sm_89");
         Plan plan = Trials.plan(directory, target, COPY, SAME, ONE_BLOCK);
         try (Machine first = new Machine(toolchain, device);

@@ -72,11 +72,13 @@ public final class Devices {
 
     /** Everything about the toolchain that can change a device's machine code. */
     public static String fingerprint(Toolchain toolchain, Device device) {
-        return device.gpu().isPresent() ? GpuCompiler.fingerprint(toolchain) : Compiler.fingerprint(toolchain);
+        return device.gpu()
+                .map(gpu -> new GpuCompiler(toolchain, gpu).fingerprint())
+                .orElseGet(() -> Compiler.fingerprint(toolchain));
     }
 
     /** What {@code --target} says to mean a device. */
     public static String target(Device device) {
-        return device.gpu().map(Gpus::target).orElse(device.model().equals("native") ? "cpu" : "cpu:" + device.model());
+        return device.gpu().map(Gpu::target).orElse(device.model().equals("native") ? "cpu" : "cpu:" + device.model());
     }
 }

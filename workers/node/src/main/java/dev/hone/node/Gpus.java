@@ -34,7 +34,7 @@ public final class Gpus {
 
         private static Gpu named(Gpu.Vendor vendor, String target) {
             return architectures(vendor)
-                    .filter(gpu -> target(gpu).equals(target))
+                    .filter(gpu -> gpu.target().equals(target))
                     .findFirst()
                     .orElseThrow(() -> HoneException.usage(
                             "'%s' is not a target; use %s, %s".formatted(target, vendor, targets(vendor))));
@@ -59,12 +59,8 @@ public final class Gpus {
         return Stream.of(Gpu.values()).filter(gpu -> gpu.vendor() == vendor);
     }
 
-    static String target(Gpu gpu) {
-        return gpu.vendor() + ":" + gpu;
-    }
-
     static String targets(Gpu.Vendor vendor) {
-        return architectures(vendor).map(Gpus::target).collect(joining(" or "));
+        return Gpu.targets(gpu -> gpu.vendor() == vendor);
     }
 
     /** Stands for any card of an architecture: code can be compiled for it, and nothing measured. */
@@ -111,7 +107,7 @@ public final class Gpus {
     }
 
     private static List<Card> suitable(Wish wish, Reply.Surveyed survey) {
-        String wanted = wish.gpu().map(Gpus::target).orElse(wish.vendor().toString());
+        String wanted = wish.gpu().map(Gpu::target).orElse(wish.vendor().toString());
         List<Card> cards = survey.cards().stream()
                 .filter(card -> wish.on(card).isPresent())
                 .toList();

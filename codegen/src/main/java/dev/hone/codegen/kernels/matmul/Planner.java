@@ -7,8 +7,12 @@ import dev.hone.model.Gpu;
 import java.util.Arrays;
 import java.util.List;
 
-/** Settles a product's method from the knobs. Any answers give one that fits the GPU. */
-record Planner(Operands operands, Gpu gpu, Choices choices) {
+/**
+ * Settles a product's method from the knobs. Any answers give one that fits the GPU.
+ *
+ * @param maxSharedBytes the card's limit. It shrinks tiles, but the knobs and their defaults are the architecture's
+ */
+record Planner(Operands operands, Gpu gpu, long maxSharedBytes, Choices choices) {
     /** The tiles that may be the default, as rows and columns, with the most reuse first. */
     private static final List<List<Long>> TILES =
             List.of(List.of(128L, 256L), List.of(128L, 128L), List.of(64L, 128L), List.of(64L, 64L));
@@ -19,6 +23,9 @@ record Planner(Operands operands, Gpu gpu, Choices choices) {
     private static final long BUSY_THREADS = 1024;
 
     private static final long MOST_PARTIAL_SUMS = 1 << 25;
+
+    /** Four slots of the largest 16-bit tiles at a depth of 64. With less shared memory, the default depth is 32. */
+    private static final long DEEP_RING_BYTES = 4 * (128 + 256) * 64 * 2;
 
     /** Both methods choose, so that the knobs of each are in the space. */
     Method choose() {
@@ -38,13 +45,14 @@ record Planner(Operands operands, Gpu gpu, Choices choices) {
         Unit unit = likely.equals(scalar) || choices.flag("matrix_cores", true) ? likely : scalar;
         boolean matrix = likely.kind() != Unit.Kind.SCALAR;
         TileShape shape = shape(matrix, unit.leastDepth());
-        boolean copies = gpu.vendor() == Gpu.Vendor.CUDA
+        boolean copies = gpu.has(Gpu.Feature.ASYNC_COPY)
                 && (operands.left().isCopiable(likely) || operands.right().isCopiable(likely));
         long blocks = blocks(shape.rows(), shape.columns());
         boolean large = blocks(64, 64) > 4L * gpu.multiprocessors();
         long split = Math.min(2L * gpu.multiprocessors() / blocks, product().depth() / 256);
         return new Tiling(
                         gpu,
+                        maxSharedBytes,
                         operands,
                         unit,
                         shape,
@@ -70,7 +78,7 @@ record Planner(Operands operands, Gpu gpu, Choices choices) {
         long width = Math.min(tile.getLast(), covering(product().columns(), Core.STRIP));
         boolean full = height * width >= 128 * 128
                 && height * width * blocks(height, width) >= 128 * 224L * gpu.multiprocessors();
-        long depth = !matrix ? (full ? 8 : 16) : gpu == Gpu.SM_90 ? 64 : 32;
+        long depth = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
         return new TileShape(
                 size("rows", product().rows(), Core.STRIP, 256, height, 128, 64, 256, 32),
                 size("columns", product().columns(), Core.STRIP, 256, width, 128, 64, 256, 32),

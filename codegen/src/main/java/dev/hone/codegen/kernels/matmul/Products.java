@@ -43,7 +43,11 @@ public final class Products implements StageKernels {
     }
 
     private Method plan(Optional<StageFrame> frame) {
-        return new Planner(Operands.of(product, new Operands.Sources(target.storage(), frame)), target.gpu(), choices)
+        return new Planner(
+                        Operands.of(product, new Operands.Sources(target.storage(), frame)),
+                        target.gpu(),
+                        target.maxSharedBytes(),
+                        choices)
                 .choose();
     }
 

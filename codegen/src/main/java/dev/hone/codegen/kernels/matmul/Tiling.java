@@ -14,6 +14,7 @@ import java.util.stream.Stream;
  */
 record Tiling(
         Gpu gpu,
+        long maxSharedBytes,
         Operands operands,
         Unit unit,
         TileShape shape,
@@ -69,13 +70,13 @@ record Tiling(
         if (thins && isTooLongInCode()) {
             return Optional.of(thinner);
         }
-        if (sharedBytes() <= gpu.sharedBytes()) {
+        if (sharedBytes() <= maxSharedBytes) {
             return Optional.empty();
         }
         if (stages > 3) {
             return Optional.of(with(shape, stages - 1));
         }
-        return Optional.of(thins && ringBytes() > gpu.sharedBytes() ? thinner : with(shape.halved(), stages));
+        return Optional.of(thins && ringBytes() > maxSharedBytes ? thinner : with(shape.halved(), stages));
     }
 
     private boolean isTooLongInCode() {
@@ -88,7 +89,8 @@ record Tiling(
     }
 
     private Tiling with(TileShape otherShape, long otherStages) {
-        return new Tiling(gpu, operands, unit, otherShape, otherStages, asynchronous, swizzled, group, split);
+        return new Tiling(
+                gpu, maxSharedBytes, operands, unit, otherShape, otherStages, asynchronous, swizzled, group, split);
     }
 
     private long ringBytes() {

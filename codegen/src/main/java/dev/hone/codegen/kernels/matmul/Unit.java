@@ -21,7 +21,10 @@ record Unit(Kind kind, ElementType element) {
     }
 
     static Unit matrix(Gpu gpu, ElementType half) {
-        return new Unit(gpu.vendor() == Gpu.Vendor.CUDA ? Kind.MMA : Kind.MFMA, half);
+        return switch (gpu.matrixShape()) {
+            case M16N8K16 -> new Unit(Kind.MMA, half);
+            case M16N16K16 -> new Unit(Kind.MFMA, half);
+        };
     }
 
     Core core(KernelBuilder kernel, WarpTile warp) {

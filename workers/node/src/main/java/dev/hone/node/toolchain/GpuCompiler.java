@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -25,11 +24,8 @@ public final class GpuCompiler {
     }
 
     /** Everything about the toolchain that can change an image. */
-    public static String fingerprint(Toolchain toolchain) {
-        return "LLVM " + toolchain.version() + " "
-                + Arrays.stream(Gpu.values())
-                        .map(gpu -> List.of(lower(gpu), optimize(gpu), generate(gpu)))
-                        .toList();
+    public String fingerprint() {
+        return "LLVM " + toolchain.version() + " " + List.of(lower(gpu), optimize(gpu), generate(gpu));
     }
 
     /** PTX text with no final NUL, or a linked code object. The directory is left as it was found. */
@@ -80,7 +76,7 @@ public final class GpuCompiler {
     private static List<String> lower(Gpu gpu) {
         String conversion = switch (gpu.vendor()) {
             case CUDA -> "convert-gpu-to-nvvm{index-bitwidth=32}";
-            case HIP -> "convert-gpu-to-rocdl{index-bitwidth=32 chipset=" + gpu + "}";
+            case HIP -> "convert-gpu-to-rocdl{index-bitwidth=32 chipset=" + gpu.processor() + "}";
         };
         return List.of(
                 "mlir-opt",
@@ -102,19 +98,18 @@ public final class GpuCompiler {
         return with(List.of("llc", "-O3"), target(gpu));
     }
 
+    /** In PTX, addresses of shared and local memory take 32 bits. */
     private static String[] target(Gpu gpu) {
-        List<String> options = switch (gpu) {
-            case SM_80 -> nvidia(70);
-            case SM_90 -> nvidia(78);
-            case GFX90A, GFX942 -> List.of("-mtriple=amdgcn-amd-amdhsa", "--amdhsa-code-object-version=5");
+        List<String> options = switch (gpu.vendor()) {
+            case CUDA ->
+                List.of(
+                        "-mtriple=nvptx64-nvidia-cuda",
+                        "-mattr=+ptx" + gpu.codeVersion(),
+                        "--nvptx-short-ptr",
+                        "-target-abi=shortptr");
+            case HIP -> List.of("-mtriple=amdgcn-amd-amdhsa", "--amdhsa-code-object-version=" + gpu.codeVersion());
         };
-        return with(options, "-mcpu=" + gpu).toArray(String[]::new);
-    }
-
-    /** The PTX version is the first that has the architecture. Addresses of shared and local memory take 32 bits. */
-    private static List<String> nvidia(int ptx) {
-        return List.of(
-                "-mtriple=nvptx64-nvidia-cuda", "-mattr=+ptx" + ptx, "--nvptx-short-ptr", "-target-abi=shortptr");
+        return with(options, "-mcpu=" + gpu.processor()).toArray(String[]::new);
     }
 
     private static List<String> with(List<String> command, String... more) {
