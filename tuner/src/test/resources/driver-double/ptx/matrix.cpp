@@ -1,5 +1,8 @@
 // mma, ldmatrix and stmatrix. All of their fragments are built of 8 x 8 tiles, in which lane 4r + q holds columns 2q
 // and 2q + 1 of row r.
+#include <algorithm>
+#include <cmath>
+
 #include "statement.h"
 
 static void takeWholeWarp(Statement &s) {
@@ -19,6 +22,34 @@ static double tileElement(Warp &warp, const Slots &fragment, Type type, int tile
                       type.bits == 16 ? warp[fragment[tile]][lane] >> 16 * odd : warp[fragment[2 * tile + odd]][lane]);
 }
 
+/** The exponent with which a type encodes a finite value. */
+static int encodedExponent(Type type, double value) {
+    bool isHalf = type.kind == Type::FLOAT && type.bits == 16;
+    return value == 0 ? -126 : std::max(std::ilogb(value), isHalf ? -14 : -126);
+}
+
+/** How a tensor core adds. No manual says, so this follows published measurements. */
+struct Adder {
+    Type factor, sum;
+    /** The products that it adds at once, and the bits that each term keeps below the largest exponent. */
+    int group, fractionBits;
+
+    double add(double addend, const double *left, const double *right) const {
+        double plain = addend;
+        for (int k = 0; k < group; k++) plain += left[k] * right[k];
+        if (!std::isfinite(plain)) return plain;
+        int top = encodedExponent(sum, addend);
+        for (int k = 0; k < group; k++)
+            top = std::max(top, encodedExponent(factor, left[k]) + encodedExponent(factor, right[k]));
+        double unit = std::ldexp(1, top - fractionBits);
+        auto units = int64_t(addend / unit);
+        for (int k = 0; k < group; k++) units += int64_t(left[k] * right[k] / unit);
+        double exact = units * unit;
+        bool truncates = sum.bits == 32 && std::abs(exact) < 0x1p128;
+        return floatValue(sum, floatBits(sum, exact, truncates ? Rounding::ZERO : Rounding::NEAREST));
+    }
+};
+
 static Effect *multiplyAccumulate(Statement &s) {
     takeWholeWarp(s);
     int depth = s.choice({"m16n8k8", "m16n8k16"}) ? 16 : 8;
@@ -28,6 +59,7 @@ static Effect *multiplyAccumulate(Statement &s) {
     Slots d = s.results(), a = s.sources(left), b = s.sources(right), c = s.sources(addend);
     s.require(left.isFloat() && left.bits == 16 && right.kind == left.kind && right.bits == 16);
     s.require(a.count == depth / 4 && b.count == depth / 8 && c.count == addend.bits / 8 && d.count == result.bits / 8);
+    Adder adder = s.architecture < 90 ? Adder{left, result, 8, 24} : Adder{left, result, depth, 25};
     return effect([=](Warp &warp, Mask lanes) {
         requireWholeWarp(lanes);
         // A's tiles go down and then across. Those of B hold its transpose.
@@ -39,7 +71,7 @@ static Effect *multiplyAccumulate(Statement &s) {
         for (int m = 0; m < 16; m++) {
             for (int n = 0; n < 8; n++) {
                 double sum = tileElement(warp, c, addend, m / 8, m % 8, n);
-                for (int k = 0; k < depth; k++) sum += rows[m][k] * columns[n][k];
+                for (int k = 0; k < depth; k += adder.group) sum = adder.add(sum, rows[m] + k, columns[n] + k);
                 sums[m][n] = sum;
             }
         }

@@ -209,7 +209,7 @@ class Parser {
             instruction.guard = names.find(tokens.next()).slot;
             first = tokens.next();
         }
-        Statement statement(first, tokens, names, instruction);
+        Statement statement(first, tokens, names, instruction, program.architecture);
         for (auto decode :
              {decodeAccess, decodeComparison, decodeConversion, decodeAtomic, decodeAsyncCopy, decodeCollective,
               decodeMatrix, decodeCall, decodeBits, statement.isFloat() ? decodeFloat : decodeInteger}) {

@@ -28,8 +28,9 @@ Value parseLiteral(Tokens &tokens, Type type) {
     return negative ? -value : value;
 }
 
-Statement::Statement(Word opcode, Tokens &tokens, Names &names, Instruction &instruction)
-    : name(opcode.substr(0, opcode.find('.'))), names(names), instruction(instruction), opcode(opcode), tokens(tokens) {
+Statement::Statement(Word opcode, Tokens &tokens, Names &names, Instruction &instruction, int architecture)
+    : name(opcode.substr(0, opcode.find('.'))), names(names), instruction(instruction), architecture(architecture),
+      opcode(opcode), tokens(tokens) {
     for (Word rest = opcode.substr(name.size()); !rest.empty(); rest.remove_prefix(1 + modifiers.back().size())) {
         modifiers.push_back(rest.substr(1, rest.find('.', 1) - 1));
     }

@@ -32,11 +32,13 @@ Value parseLiteral(Tokens &tokens, Type type);
 
 class Statement {
   public:
-    Statement(Word opcode, Tokens &tokens, Names &names, Instruction &instruction);
+    Statement(Word opcode, Tokens &tokens, Names &names, Instruction &instruction, int architecture);
 
     Word name;
     Names &names;
     Instruction &instruction;
+    /** The module's target, such as 90. */
+    int architecture;
     /** Where a branch goes. */
     Word label;
 

@@ -9,6 +9,7 @@ import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
+import dev.hone.model.Gpu;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
@@ -55,13 +56,18 @@ public final class Workshop {
     }
 
     public static Problem problem(Graph graph) {
+        return problem(graph, Optional.empty(), new Contents.Seeded());
+    }
+
+    /** With the tolerance of a GPU, if one is given, and the same contents in every input. */
+    public static Problem problem(Graph graph, Optional<Gpu> gpu, Contents each) {
         Signature signature = new TensorProgram(graph).signature();
         int inputs = signature.inputs().size();
         Reference reference =
-                References.of(graph, IntStream.range(0, inputs).boxed().toList(), graph);
-        List<Contents> contents = Collections.nCopies(inputs, new Contents.Seeded());
+                References.of(graph, IntStream.range(0, inputs).boxed().toList(), graph, gpu);
+        List<Contents> contents = Collections.nCopies(inputs, each);
         return new Problem(
-                Keys.of(signature, reference),
+                Keys.of(signature, reference, each),
                 signature,
                 contents,
                 new Domains(

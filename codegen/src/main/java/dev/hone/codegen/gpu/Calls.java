@@ -14,8 +14,8 @@ import java.util.function.Predicate;
 
 /** Hands each call to its vendor's instructions, or refuses it for a GPU that has none for it. */
 record Calls(Ir ir, Gpu gpu, Terms terms, Memories memories) {
-    private static final Predicate<Gpu> NVIDIA = gpu -> gpu.vendor() == Gpu.Vendor.CUDA;
-    private static final Predicate<Gpu> AMD = gpu -> gpu.vendor() == Gpu.Vendor.HIP;
+    private static final Predicate<Gpu> NVIDIA = madeBy(Gpu.Vendor.CUDA);
+    private static final Predicate<Gpu> AMD = madeBy(Gpu.Vendor.HIP);
 
     void emit(Instruction.Call call, Company company) {
         CallSite site = new CallSite(call, new GpuOperations(ir), terms, memories);
@@ -82,6 +82,10 @@ record Calls(Ir ir, Gpu gpu, Terms terms, Memories memories) {
 
     private boolean isNvidia() {
         return gpu.vendor() == Gpu.Vendor.CUDA;
+    }
+
+    private static Predicate<Gpu> madeBy(Gpu.Vendor vendor) {
+        return gpu -> gpu.vendor() == vendor;
     }
 
     private static Predicate<Gpu> having(Gpu.Feature feature) {

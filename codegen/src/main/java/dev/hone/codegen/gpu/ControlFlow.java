@@ -45,7 +45,8 @@ record ControlFlow(
             return;
         }
         Ssa taken = terms.whole(condition);
-        Company takers = Company.mayPart(branch, condition.known()) ? company.where(taken) : company;
+        boolean rejoins = failures.needsRejoin(branch, condition.known());
+        Company takers = rejoins || Company.mayPart(branch, condition.known()) ? company.where(taken) : company;
         Company others = takers.equals(company) ? company : company.without(takers);
         Map<Register, Known> state = state(branch);
         Map<Register, Value> before = new LinkedHashMap<>();
@@ -63,6 +64,9 @@ record ControlFlow(
                             emit(branch.whenFalse(), others);
                             return save(state);
                         }));
+        if (rejoins) {
+            failures.rejoin(ir, company);
+        }
     }
 
     private void count(Instruction.For loop, Company company) {
@@ -86,7 +90,8 @@ record ControlFlow(
         repeat(
                 state,
                 company,
-                Company.mayPart(loop, Inference.goesOn(start.known(), stop.known(), step.known())),
+                loop,
+                Inference.goesOn(start.known(), stop.known(), step.known()),
                 () -> terms.apply(Primitive.LESS, ElementType.BOOL, List.of(terms.of(counter), stop)),
                 inner -> {
                     Value current = terms.value(counter.type(), inside, terms.carried(terms.of(counter), inside));
@@ -100,7 +105,8 @@ record ControlFlow(
         repeat(
                 state(loop),
                 company,
-                Company.mayPart(loop, survey.of(loop.condition())),
+                loop,
+                survey.of(loop.condition()),
                 () -> terms.of(loop.condition()),
                 inner -> emit(loop.body(), inner));
     }
@@ -109,9 +115,12 @@ record ControlFlow(
     private void repeat(
             Map<Register, Known> state,
             Company company,
-            boolean votes,
+            Instruction loop,
+            Known known,
             Supplier<Value> condition,
             Consumer<Company> body) {
+        boolean rejoins = failures.needsRejoin(loop, known);
+        boolean votes = rejoins || Company.mayPart(loop, known);
         List<Ssa> initial = save(state);
         initial.add(company.mask());
         List<Ssa> results = ir.loopWhile(
@@ -134,6 +143,9 @@ record ControlFlow(
                     return next;
                 });
         restore(state, results);
+        if (rejoins) {
+            failures.rejoin(ir, company);
+        }
     }
 
     private Map<Register, Known> state(Instruction compound) {

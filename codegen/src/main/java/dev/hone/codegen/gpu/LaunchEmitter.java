@@ -64,7 +64,7 @@ final class LaunchEmitter {
             Survey survey = new Survey(kernel, gpu.warp());
             Terms terms = new Terms(ir, gpu, survey, thread, blockCoordinates(ir));
             Memories memories = new Memories(operations, gpu, terms);
-            Failures failures = new Failures(gpu, arguments.getLast(), checks);
+            Failures failures = new Failures(gpu, kernel, arguments.getLast(), checks);
             failures.endIfEarlierFailed(ir);
             bind(operations, arguments, terms, memories);
             Calls calls = new Calls(ir, gpu, terms, memories);

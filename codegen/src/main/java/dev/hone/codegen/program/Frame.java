@@ -88,7 +88,7 @@ public final class Frame {
         return requireNonNull(buffers.get(value), () -> value + " is not in memory");
     }
 
-    void place(Value value, Buffer buffer) {
+    public void place(Value value, Buffer buffer) {
         buffers.put(value, buffer);
     }
 

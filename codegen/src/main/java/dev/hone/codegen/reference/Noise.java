@@ -19,6 +19,16 @@ record Noise(Ir ir, Ssa seed, Ssa step) {
         return ir.select(ir.compare("olt", scale, Double.POSITIVE_INFINITY), ir.add(value, change), value);
     }
 
+    /** The change that {@link #disturb} makes at a scale and an amplitude of 1. */
+    Ssa draw() {
+        return disturb(ir.constant(Type.F64, 0), ir.constant(Type.F64, 1), 1);
+    }
+
+    /** A change, or for a negative seed its opposite. */
+    Ssa oriented(Ssa change) {
+        return ir.select(ir.compare("slt", seed, 0), ir.apply("arith.negf", change), change);
+    }
+
     /** Two rounds of multiplying by 2^64 over the golden ratio and folding the high half down. */
     private Ssa mix(Ssa value) {
         Ssa mixed = value;

@@ -2,21 +2,16 @@ package dev.hone.codegen.reference;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Conversions;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.program.Frame;
 import dev.hone.codegen.program.Lowering;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
-import dev.hone.model.TensorType;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /**
@@ -28,16 +23,15 @@ final class ProbedLowering implements Lowering {
     /** The disturbance of one function, in roundings. It leaves room for an approximation that is a few ULP off. */
     private static final double FUNCTION_ROUNDINGS = 16;
 
-    /** The disturbance of a sum of n terms, in roundings of its partial sums times sqrt(n). */
-    private static final double SUM_ROUNDINGS = 4;
-
     private final Lowering exact;
     private final Value probe;
+    private final MatrixCores cores;
     private int disturbed;
 
-    ProbedLowering(Lowering exact, Value probe) {
+    ProbedLowering(Lowering exact, Value probe, MatrixCores cores) {
         this.exact = exact;
         this.probe = probe;
+        this.cores = cores;
     }
 
     @Override
@@ -79,10 +73,9 @@ final class ProbedLowering implements Lowering {
             Noise noise = new Noise(ir, seed, number);
             Loops loops = new Loops(ir, Precision.WIDE);
             if (step.operation() instanceof Operation.Reduce reduce) {
-                Buffer squares = sumOfSquares(frame, loops, reduce, output.type());
-                disturbSum(frame, loops, noise, step, output, squares);
+                new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
             } else if (step.operation() instanceof Operation.Matmul matmul) {
-                disturbSum(frame, loops, noise, step, output, sumOfSquares(frame, loops, matmul, output.type()));
+                new SumDisturbance(frame, loops, noise, step, output).ofProduct(matmul, cores, exact);
             } else {
                 disturbFunction(loops, noise, output);
             }
@@ -102,55 +95,5 @@ final class ProbedLowering implements Lowering {
             Ssa single = new Conversions(ir, Precision.WIDE).cast(value, type, ElementType.F32);
             return ir.select(ir.compare("oeq", single, value), value, noisy);
         });
-    }
-
-    /** Partial sums are about as large as the terms' norm when signs are mixed, and as the total when they are not. */
-    private static void disturbSum(
-            Frame frame, Loops loops, Noise noise, Step.Define step, Buffer output, Buffer squares) {
-        Ir ir = frame.ir();
-        double amplitude =
-                SUM_ROUNDINGS * Rounding.of(output.type().element()) * Math.sqrt((double) Rounding.terms(step));
-        loops.map(List.of(squares), output, elements -> {
-            Ssa total = elements.getLast();
-            Ssa scale = ir.add(ir.apply("math.sqrt", elements.getFirst()), ir.apply("math.absf", total));
-            return noise.disturb(total, scale, amplitude);
-        });
-        frame.release(squares);
-    }
-
-    private static Buffer sumOfSquares(Frame frame, Loops loops, Operation.Reduce reduce, TensorType type) {
-        Ir ir = frame.ir();
-        Buffer squares = frame.allocate(type);
-        loops.map(List.of(), squares, _ -> ir.constant(Type.F64, 0));
-        loops.run(
-                reduce.operand().type().shape(),
-                List.of(loops.whole(frame.buffer(reduce.operand()))),
-                loops.folded(squares, reduce),
-                elements -> ir.multiplyAdd(elements.get(0), elements.get(0), elements.get(1)));
-        return squares;
-    }
-
-    /** Estimated from the norms of rows and columns, which saves a second matmul. */
-    private static Buffer sumOfSquares(Frame frame, Loops loops, Operation.Matmul matmul, TensorType type) {
-        Ir ir = frame.ir();
-        List<Buffer> norms = new ArrayList<>();
-        List<Loops.Window> windows = new ArrayList<>();
-        for (Value operand : matmul.operands()) {
-            int depthAxis = type.rank() - 1 - norms.size();
-            List<Long> shape = new ArrayList<>(operand.type().shape());
-            shape.remove(depthAxis);
-            Operation.Reduce along = new Operation.Reduce(Pointwise.ADD, operand, OptionalInt.of(depthAxis));
-            norms.add(sumOfSquares(frame, loops, along, new TensorType(type.element(), shape)));
-            windows.add(loops.folded(norms.getLast(), along));
-        }
-        Buffer squares = frame.allocate(type);
-        long depth = matmul.left().type().shape().getLast();
-        loops.run(
-                type.shape(),
-                windows,
-                loops.whole(squares),
-                elements -> ir.apply("arith.divf", ir.multiply(elements.get(0), elements.get(1)), depth));
-        norms.forEach(frame::release);
-        return squares;
     }
 }

@@ -1,6 +1,7 @@
 package dev.hone.codegen.reference;
 
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.program.Definitions;
 import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.program.KernelEmitter;
 import dev.hone.codegen.program.Lowering;
@@ -12,10 +13,13 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
+import dev.hone.model.MatrixArithmetic;
 import dev.hone.model.Reference;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Lowers whole graphs through linalg. */
@@ -34,17 +38,20 @@ public final class References {
      * @param kernel what the candidates are schedules of, which is often the same graph
      */
     public static Reference of(Graph graph, List<Integer> arguments, Graph kernel) {
-        return of(graph, arguments, kernel, new LinalgLowering());
+        return of(graph, arguments, kernel, Optional.empty());
     }
 
-    /** Likewise, by one of this package's lowerings. */
-    public static Reference of(Graph graph, List<Integer> arguments, Graph kernel, Lowering lowering) {
+    /** Likewise for candidates on a GPU, if one is given. Its host has cores to spare, and far larger problems to judge. */
+    public static Reference of(Graph graph, List<Integer> arguments, Graph kernel, Optional<Gpu> gpu) {
+        Lowering lowering = gpu.isPresent() ? new BandedLowering() : new LinalgLowering();
         Graph prepared = KernelEmitter.prepare(graph);
         Value probe = new Value(Integer.MIN_VALUE, TensorType.of(ElementType.I64));
         List<Graph.Parameter> parameters = new ArrayList<>(prepared.parameters());
         parameters.add(new Graph.Parameter("probe", probe));
+        MatrixCores cores = new MatrixCores(
+                gpu.map(Gpu::matrixArithmetic).orElse(MatrixArithmetic.NEAREST), new Definitions(prepared));
         Emitted wide = KernelEmitter.emit(
-                new Graph(parameters, prepared.body()), Precision.WIDE, new ProbedLowering(lowering, probe));
+                new Graph(parameters, prepared.body()), Precision.WIDE, new ProbedLowering(lowering, probe, cores));
 
         List<Step.Define> steps = Stream.of(prepared, KernelEmitter.prepare(kernel))
                 .flatMap(each -> each.body().allSteps())

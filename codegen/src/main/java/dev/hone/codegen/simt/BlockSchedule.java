@@ -10,8 +10,10 @@ import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.Checked;
 import dev.hone.model.Device;
+import dev.hone.model.MatrixArithmetic;
 import dev.hone.model.Tensor;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +26,12 @@ public final class BlockSchedule {
 
     private static final Choice PLAIN = new Choice(1, 1, 0);
 
+    private final Launch written;
+    private final MatrixArithmetic arithmetic;
+
+    /** With its calls emulated. */
     private final Launch launch;
+
     private final Device device;
     private final int threads;
     /** Whether the order of the threads' effects matters. */
@@ -32,7 +39,14 @@ public final class BlockSchedule {
 
     /** A kernel uses no more than {@code threads}. */
     public BlockSchedule(Launch launch, Device device, int threads) {
-        this.launch = new Launch(Emulation.expand(launch), launch.arguments());
+        this(launch, device, threads, MatrixArithmetic.NEAREST);
+    }
+
+    /** For a CPU that stands in for a GPU, whose matrix cores add in some way. */
+    public BlockSchedule(Launch launch, Device device, int threads, MatrixArithmetic arithmetic) {
+        written = launch;
+        this.arithmetic = arithmetic;
+        this.launch = new Launch(Emulation.expand(launch, arithmetic), launch.arguments());
         this.device = device;
         this.threads = threads;
         serial = !new Reports(this.launch.kernel()).isEmpty()
@@ -62,19 +76,24 @@ public final class BlockSchedule {
                 false);
     }
 
-    /** Fails at the first access out of bounds, race on shared memory, or barrier that some thread does not reach. */
+    /** Fails at the first fault that {@link Checks} or {@link MatrixChecks} finds. */
     public Emitted checked() {
         return checkedGrid().emit();
     }
 
     /** Likewise, with the further arguments that {@link Checked} describes. */
     public Emitted monitored() {
-        return grid(ReadMarks.add(new Launch(Checks.add(launch), launch.arguments())), PLAIN, true)
-                .emit();
+        return grid(ReadMarks.add(withChecks()), PLAIN, true).emit();
     }
 
     GridEmitter checkedGrid() {
-        return grid(new Launch(Checks.add(launch), launch.arguments()), PLAIN, false);
+        return grid(withChecks(), PLAIN, false);
+    }
+
+    private Launch withChecks() {
+        List<Launch.Argument> arguments = written.arguments();
+        SimtKernel emulated = Emulation.expand(new Launch(MatrixChecks.add(written.kernel()), arguments), arithmetic);
+        return new Launch(Checks.add(new Launch(emulated, arguments)), arguments);
     }
 
     /** The text of one print, from what the callback was given. */

@@ -9,6 +9,7 @@ import dev.hone.codegen.program.Emitted;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
+import dev.hone.model.MatrixArithmetic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,15 +19,21 @@ import java.util.function.Function;
 public final class CpuPipeline {
     private final Pipeline pipeline;
     private final Device device;
+    private final MatrixArithmetic arithmetic;
 
     public CpuPipeline(Pipeline pipeline, Device device) {
+        this(pipeline, device, MatrixArithmetic.NEAREST);
+    }
+
+    public CpuPipeline(Pipeline pipeline, Device device, MatrixArithmetic arithmetic) {
+        this.arithmetic = arithmetic;
         this.pipeline = pipeline;
         this.device = device;
     }
 
     /** The kernel uses no more than {@code threads}. */
     public Emitted plain(int threads) {
-        return emit(launch -> new BlockSchedule(launch, device, threads).grid(Map.of()));
+        return emit(launch -> new BlockSchedule(launch, device, threads, arithmetic).grid(Map.of()));
     }
 
     /**
@@ -36,7 +43,8 @@ public final class CpuPipeline {
     public Emitted checked() {
         return emit(launch -> {
             Launch fresh = new Launch(FreshMemory.add(Alignment.check(launch.kernel())), launch.arguments());
-            return new BlockSchedule(new Launch(GlobalRaces.add(fresh), launch.arguments()), device, 1).checkedGrid();
+            return new BlockSchedule(new Launch(GlobalRaces.add(fresh), launch.arguments()), device, 1, arithmetic)
+                    .checkedGrid();
         });
     }
 

@@ -16,6 +16,8 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
 import dev.hone.model.Device;
+import dev.hone.model.Gpu;
+import dev.hone.model.MatrixArithmetic;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.tuner.domain.Domains;
@@ -28,17 +30,23 @@ import java.util.stream.Collectors;
 
 /** A launch's schedules on a CPU. */
 final class BlockSchedules implements Schedules {
+    /** A GPU's checked code must suit any host, and be the same for all. */
+    private static final Device HOST = new Device("cpu-generic", "", "generic", "", 128, 16, 32 << 10, 512 << 10);
+
     private final Signature signature;
     private final Launch launch;
     private final Device device;
+    private final MatrixArithmetic arithmetic;
     private final BlockSchedule schedule;
     private final Supplier<Checked> checked = Suppliers.memoize(this::describeChecked);
 
+    /** For a GPU, these run on its host, and emulate its matrix cores. */
     BlockSchedules(Signature signature, Launch launch, Device device, int threads) {
         this.signature = signature;
         this.launch = launch;
-        this.device = device;
-        schedule = new BlockSchedule(launch, device, threads);
+        this.device = device.gpu().isPresent() ? HOST : device;
+        arithmetic = device.gpu().map(Gpu::matrixArithmetic).orElse(MatrixArithmetic.NEAREST);
+        schedule = new BlockSchedule(launch, this.device, threads, arithmetic);
     }
 
     @Override
@@ -82,7 +90,8 @@ final class BlockSchedules implements Schedules {
                 new Launch(
                         GlobalRaces.add(new Launch(FreshMemory.add(kernel), launch.arguments())), launch.arguments()),
                 device,
-                1);
+                1,
+                arithmetic);
     }
 
     /** Checked code holds line numbers, and a new comment must not make stored results stale. */

@@ -20,19 +20,16 @@ import java.util.function.Supplier;
 
 /** A launch on a GPU, where it runs as it is written. Checked mode runs on the GPU's host. */
 final class GpuLaunchSchedules implements Schedules {
-    /** Checked code must suit any host, and be the same for all. */
-    static final Device HOST = new Device("cpu-generic", "", "generic", "", 128, 16, 32 << 10, 512 << 10);
-
     private final Pipeline pipeline;
     private final Gpu gpu;
 
     /** Made late, since code can be emitted for a GPU that cannot be emulated. */
     private final Supplier<Schedules> emulated;
 
-    GpuLaunchSchedules(Signature signature, Launch launch, Gpu gpu) {
-        this.gpu = gpu;
+    GpuLaunchSchedules(Signature signature, Launch launch, Device device) {
+        gpu = device.gpu().orElseThrow();
         pipeline = new Pipeline(signature, List.of(launch), List.of());
-        emulated = Suppliers.memoize(() -> new BlockSchedules(signature, launch, HOST, 1));
+        emulated = Suppliers.memoize(() -> new BlockSchedules(signature, launch, device, 1));
     }
 
     @Override

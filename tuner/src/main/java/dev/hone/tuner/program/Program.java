@@ -1,11 +1,9 @@
 package dev.hone.tuner.program;
 
-import dev.hone.codegen.program.Lowering;
-import dev.hone.codegen.reference.BandedLowering;
-import dev.hone.codegen.reference.LinalgLowering;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Device;
+import dev.hone.model.Gpu;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
@@ -24,15 +22,15 @@ public sealed interface Program permits TensorProgram, SimtProgram {
 
     /** What candidates are checked against, given a reference's graph and the input that feeds each of its parameters. */
     default Reference reference(Graph graph, List<Integer> arguments) {
-        return reference(graph, arguments, new LinalgLowering());
+        return reference(graph, arguments, Optional.empty());
     }
 
-    /** Likewise for candidates on a device. A GPU's host has its cores to spare, and far larger problems to judge. */
+    /** Likewise for candidates on a device. */
     default Reference reference(Graph graph, List<Integer> arguments, Device device) {
-        return reference(graph, arguments, device.gpu().isPresent() ? new BandedLowering() : new LinalgLowering());
+        return reference(graph, arguments, device.gpu());
     }
 
-    Reference reference(Graph graph, List<Integer> arguments, Lowering lowering);
+    Reference reference(Graph graph, List<Integer> arguments, Optional<Gpu> gpu);
 
     /** What candidates are checked against when this is the default, and there is no reference. */
     Oracle ownOracle(Device device);

@@ -1,6 +1,5 @@
 package dev.hone.tuner.program;
 
-import dev.hone.codegen.program.Lowering;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.graph.Graph;
@@ -9,6 +8,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
@@ -34,8 +34,8 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
     }
 
     @Override
-    public Reference reference(Graph graph, List<Integer> arguments, Lowering lowering) {
-        return References.of(graph, arguments, graph, lowering);
+    public Reference reference(Graph graph, List<Integer> arguments, Optional<Gpu> gpu) {
+        return References.of(graph, arguments, graph, gpu);
     }
 
     @Override
@@ -45,8 +45,7 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                 .filter(ElementType::isFloat)
                 .allMatch(ElementType.F64::equals);
         double rounding = Math.scalb(1.0, -(onlyDoubles ? ElementType.F64 : ElementType.F32).precision());
-        Schedules onHost =
-                new BlockSchedules(signature, launch(), device.gpu().isPresent() ? GpuLaunchSchedules.HOST : device, 1);
+        Schedules onHost = new BlockSchedules(signature, launch(), device, 1);
         return new Oracle.Baseline(
                 onHost.checked().orElseThrow(),
                 onHost.emit(onHost.unscheduled()).code(),
@@ -89,8 +88,8 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
 
     @Override
     public Schedules on(Device device, int threads) {
-        return device.gpu()
-                .<Schedules>map(gpu -> new GpuLaunchSchedules(signature, launch(), gpu))
-                .orElseGet(() -> new BlockSchedules(signature, launch(), device, threads));
+        return device.gpu().isPresent()
+                ? new GpuLaunchSchedules(signature, launch(), device)
+                : new BlockSchedules(signature, launch(), device, threads);
     }
 }

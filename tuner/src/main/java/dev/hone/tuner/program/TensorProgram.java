@@ -4,7 +4,6 @@ import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.cpu.Knob;
 import dev.hone.codegen.kernels.GpuSchedule;
 import dev.hone.codegen.program.Emitted;
-import dev.hone.codegen.program.Lowering;
 import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
@@ -12,6 +11,7 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
 import dev.hone.model.Device;
+import dev.hone.model.Gpu;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Role;
@@ -49,8 +49,8 @@ public record TensorProgram(Graph graph) implements Program {
     }
 
     @Override
-    public Reference reference(Graph reference, List<Integer> arguments, Lowering lowering) {
-        return References.of(reference, arguments, graph, lowering);
+    public Reference reference(Graph reference, List<Integer> arguments, Optional<Gpu> gpu) {
+        return References.of(reference, arguments, graph, gpu);
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.model.Contents;
 import dev.hone.model.Gpu;
 import dev.hone.model.Outcome;
 import dev.hone.node.toolchain.GpuCompiler;
@@ -19,6 +20,7 @@ import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.tuner.Workshop;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -35,14 +37,20 @@ public final class GpuWorkshop {
         return new CpuPipeline(pipeline, Workshop.TARGET.device()).plain(1);
     }
 
+    /** With the arithmetic of a GPU's matrix cores. */
+    public static CpuPipeline emulated(Pipeline pipeline, Gpu gpu) {
+        return new CpuPipeline(pipeline, Workshop.TARGET.device(), gpu.matrixArithmetic());
+    }
+
     /** That the schedule of {@code f} fits the architecture, passes checked mode, and gives the reference's result. */
     public static Pipeline assertRight(String source, Gpu gpu, Map<String, String> configuration) {
         Graph graph = Workshop.graph(source);
         Pipeline pipeline = new GpuSchedule(graph, gpu).lower(configuration);
         String description = "%s%n%s %s".formatted(source, gpu, configuration);
         assertThat(pipeline.launches()).as(description).allSatisfy(launch -> assertFits(launch.kernel(), gpu));
-        Emitted checked = checked(pipeline);
-        Outcome outcome = Workshop.trials(Workshop.problem(graph), List.of(checked.code()))
+        Emitted checked = emulated(pipeline, gpu).checked();
+        Outcome outcome = Workshop.trials(
+                        Workshop.problem(graph, Optional.of(gpu), new Contents.Seeded()), List.of(checked.code()))
                 .getFirst();
         assertThat(outcome)
                 .as(() -> description + "\n" + fault(outcome, checked))

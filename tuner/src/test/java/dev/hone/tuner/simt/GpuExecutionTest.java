@@ -21,6 +21,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
+import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
@@ -39,6 +40,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs PTX in the test double of the CUDA driver, and compares with what the SIMT form means. */
 class GpuExecutionTest {
@@ -186,6 +188,36 @@ class GpuExecutionTest {
                 .startsWith("kernel.py:7:27: error: on sm_90, a shuffle's width must be a power of two up to 32");
         assertThat(Workshop.values(results.after(out)))
                 .isEqualTo(Sketch.table(128, index -> index < 64 && index != 40 ? 7 : 0));
+    }
+
+    /** The double refuses a matrix instruction that lacks a lane, which PTX leaves undefined. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"assert tid != 40", "if tid > 35:\n    for i in al.range(tid % 4):\n        assert tid + i != 41"
+            })
+    void aFailedCheckEndsItsWholeWarpIfAMatrixInstructionNeedsIt(String check) throws ToolFailure {
+        Tensor out = Workshop.tensor(TensorType.of(I32, 2, 64), _ -> 0);
+        GpuBatch.Results results = new GpuBatch(List.of(launch(out, Launches.geometry(1, 64), check + """
+
+                        rows = al.make_shared((8, 8), al.i16)
+                        out[1, tid] = al.nvvm.ldmatrix_m8n8_x1_b16(al.subview(rows, (tid % 8, 0), (8, 8), (1, 1)))
+                        al.syncthreads()
+                        out[0, tid] = 7
+                        """))).attempt();
+
+        assertThat(results.status()).isOne();
+        assertThat(Workshop.values(results.after(out))).startsWith(Sketch.table(64, index -> index < 32 ? 7 : 0));
+    }
+
+    @Test
+    void anAtomicSumOfF32FlushesSubnormalsAsTheManualSays() throws ToolFailure {
+        Tensor out = Workshop.tensor(TensorType.of(ElementType.F32, 2), index -> index == 0 ? 0x1p-140 : 1);
+
+        GpuBatch.Results results = new GpuBatch(List.of(
+                        launch(out, Launches.geometry(1, 2), "al.amdgpu.atomic_add(4 * tid, out[tid], out, 1)")))
+                .run();
+
+        assertThat(Workshop.values(results.after(out))).containsExactly(0, 2);
     }
 
     @Test

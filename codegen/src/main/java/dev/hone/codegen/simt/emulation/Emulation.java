@@ -21,6 +21,7 @@ import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.MatrixArithmetic;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -35,6 +36,11 @@ public final class Emulation {
      * @throws CompileException for a call that cannot be emulated
      */
     public static SimtKernel expand(Launch launch) {
+        return expand(launch, MatrixArithmetic.NEAREST);
+    }
+
+    /** Likewise, with matrix products that add as some GPU's do. */
+    public static SimtKernel expand(Launch launch, MatrixArithmetic arithmetic) {
         SimtKernel kernel = launch.kernel();
         RawBuffers buffers = new RawBuffers(kernel);
         AsyncCopies copies = new AsyncCopies(kernel);
@@ -44,30 +50,35 @@ public final class Emulation {
                 return List.of(instruction);
             }
             Replacement code = new Replacement(call, kernel.geometry());
-            emulate(call, code, buffers, copies);
+            emulate(call, code, buffers, copies, arithmetic);
             return code.instructions();
         }));
         return kernel.withBody(List.copyOf(body));
     }
 
-    private static void emulate(Instruction.Call call, Replacement code, RawBuffers buffers, AsyncCopies copies) {
+    private static void emulate(
+            Instruction.Call call,
+            Replacement code,
+            RawBuffers buffers,
+            AsyncCopies copies,
+            MatrixArithmetic arithmetic) {
         switch (call.intrinsic()) {
             case SHUFFLE -> new Shuffle(code).fromPosition();
             case SHUFFLE_UP -> new Shuffle(code).fromNeighbour(SUBTRACT);
             case SHUFFLE_DOWN -> new Shuffle(code).fromNeighbour(ADD);
             case SHUFFLE_XOR -> new Shuffle(code).fromNeighbour(XOR);
-            case MMA_16X8X16_F16_F16, MMA_16X8X16_F16_F32 -> MatrixProduct.mma(code, Packing.F16, 4, 2);
-            case MMA_16X8X16_BF16_F32 -> MatrixProduct.mma(code, Packing.BF16, 4, 2);
-            case MMA_16X8X8_F16_F32 -> MatrixProduct.mma(code, Packing.F16, 2, 1);
+            case MMA_16X8X16_F16_F16, MMA_16X8X16_F16_F32 -> MatrixProduct.mma(code, arithmetic, Packing.F16, 4, 2);
+            case MMA_16X8X16_BF16_F32 -> MatrixProduct.mma(code, arithmetic, Packing.BF16, 4, 2);
+            case MMA_16X8X8_F16_F32 -> MatrixProduct.mma(code, arithmetic, Packing.F16, 2, 1);
             case COPY_ASYNC -> copies.start(code);
             case COMMIT_COPIES -> copies.commit(code);
             case AWAIT_COPIES -> copies.await(code);
             case LOAD_MATRIX -> MatrixTransfer.load(code);
             case STORE_MATRIX -> MatrixTransfer.store(code);
-            case MFMA_16X16X16_F16 -> MatrixProduct.mfma16(code, Packing.F16);
-            case MFMA_16X16X16_BF16 -> MatrixProduct.mfma16(code, Packing.BF16);
-            case MFMA_16X16X32_FP8 -> MatrixProduct.mfma16(code, Packing.FP8);
-            case MFMA_32X32X8_BF16 -> MatrixProduct.mfma32(code, Packing.BF16);
+            case MFMA_16X16X16_F16 -> MatrixProduct.mfma16(code, arithmetic, Packing.F16);
+            case MFMA_16X16X16_BF16 -> MatrixProduct.mfma16(code, arithmetic, Packing.BF16);
+            case MFMA_16X16X32_FP8 -> MatrixProduct.mfma16(code, arithmetic, Packing.FP8);
+            case MFMA_32X32X8_BF16 -> MatrixProduct.mfma32(code, arithmetic, Packing.BF16);
             case MAKE_RESOURCE -> buffers.describe(code);
             case BUFFER_LOAD -> buffers.load(code);
             case BUFFER_STORE -> buffers.store(code);

@@ -4,21 +4,30 @@ import static dev.hone.codegen.simt.emulation.Replacement.WARP;
 import static dev.hone.codegen.simt.emulation.Replacement.WAVE;
 import static dev.hone.codegen.simt.emulation.Replacement.first;
 import static dev.hone.codegen.simt.emulation.Replacement.lane;
+import static dev.hone.frontend.simt.Primitive.ABS;
 import static dev.hone.frontend.simt.Primitive.DIVIDE;
+import static dev.hone.frontend.simt.Primitive.LESS;
+import static dev.hone.frontend.simt.Primitive.MAX;
 import static dev.hone.frontend.simt.Primitive.MULTIPLY;
+import static dev.hone.frontend.simt.Primitive.SELECT;
 import static dev.hone.model.ElementType.F32;
+import static dev.hone.model.ElementType.F64;
 import static dev.hone.model.ElementType.I64;
 
+import com.google.common.collect.Lists;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import dev.hone.model.MatrixArithmetic;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -30,6 +39,7 @@ final class MatrixProduct {
     private static final int TILE = 4;
 
     private final Replacement code;
+    private final boolean flushes;
     private final List<Replacement.Published> a;
     private final List<Replacement.Published> b;
     private final List<Term> c;
@@ -43,36 +53,53 @@ final class MatrixProduct {
      */
     private record Factors(Term row, Term column, IntUnaryOperator partner) {}
 
-    private MatrixProduct(Replacement code, Packing packing, int wordsOfA, int wordsOfB) {
+    /** The factors of each of a loop's results. A row or a column has {@code holders} lanes, which are {@code spacing} apart. */
+    private record Tile(int holders, int spacing, IntFunction<Factors> factors) {}
+
+    /** Gives a result's next value from its last and the product of two factors. */
+    private interface Step {
+        Term next(int result, Term last, Term product);
+    }
+
+    private MatrixProduct(Replacement code, Packing packing, boolean flushes, int wordsOfA, int wordsOfB) {
         this.code = code;
+        this.flushes = flushes;
         List<Term> operands = code.operands();
-        List<Term> elementsOfA = packing.unpack(code, operands.subList(0, wordsOfA));
-        List<Term> elementsOfB = packing.unpack(code, operands.subList(wordsOfA, wordsOfA + wordsOfB));
+        List<Term> elementsOfA = flushed(packing.unpack(code, operands.subList(0, wordsOfA)), packing.minNormal());
+        List<Term> elementsOfB =
+                flushed(packing.unpack(code, operands.subList(wordsOfA, wordsOfA + wordsOfB)), packing.minNormal());
         a = elementsOfA.stream().map(code::publish).toList();
         b = elementsOfB.stream().map(code::publish).toList();
         c = operands.subList(wordsOfA + wordsOfB, operands.size());
     }
 
-    static void mma(Replacement code, Packing packing, int wordsOfA, int wordsOfB) {
-        MatrixProduct product = new MatrixProduct(code, packing, wordsOfA, wordsOfB);
-        code.results(product.tile(
-                product.c,
+    static void mma(Replacement code, MatrixArithmetic arithmetic, Packing packing, int wordsOfA, int wordsOfB) {
+        MatrixProduct product = new MatrixProduct(code, packing, false, wordsOfA, wordsOfB);
+        Tile tile = new Tile(
                 4,
                 1,
                 result -> new Factors(
                         first(4),
                         first(WARP).plus(lane(4).times(8)).plus(4L * (result % 2)),
-                        element -> element % 2 + 2 * (result / 2) + 4 * (element / 2))));
+                        element -> element % 2 + 2 * (result / 2) + 4 * (element / 2)));
+        code.results(
+                arithmetic instanceof MatrixArithmetic.Truncating truncating
+                        ? product.truncatedSums(tile, packing, truncating)
+                        : product.sums(tile, product.c));
     }
 
-    static void mfma16(Replacement code, Packing packing) {
-        MatrixProduct product = new MatrixProduct(code, packing, 2, 2);
+    static void mfma16(Replacement code, MatrixArithmetic arithmetic, Packing packing) {
+        MatrixProduct product = mfma(code, arithmetic, packing);
         code.results(product.mfmaTile(product.c, 16, first(WAVE)));
     }
 
+    private static MatrixProduct mfma(Replacement code, MatrixArithmetic arithmetic, Packing packing) {
+        return new MatrixProduct(code, packing, arithmetic instanceof MatrixArithmetic.Flushing, 2, 2);
+    }
+
     /** The sums lie in local memory, so that a loop can take them a tile at a time. */
-    static void mfma32(Replacement code, Packing packing) {
-        MatrixProduct product = new MatrixProduct(code, packing, 2, 2);
+    static void mfma32(Replacement code, MatrixArithmetic arithmetic, Packing packing) {
+        MatrixProduct product = mfma(code, arithmetic, packing);
         int count = product.c.size();
         Memory sums = new Memory("sums", Memory.Space.LOCAL, (long) count * F32.bytes(), 16);
         Term zero = Term.of(I64, 0);
@@ -88,28 +115,86 @@ final class MatrixProduct {
     private List<Term> mfmaTile(List<Term> initial, int size, Term firstRow) {
         Term row = firstRow.plus(lane(WAVE).apply(DIVIDE, size).times(TILE));
         Term column = first(WAVE).plus(lane(size));
-        return tile(initial, WAVE / size, size, result -> new Factors(row.plus(result), column, element -> element));
+        Tile tile = new Tile(WAVE / size, size, result -> new Factors(row.plus(result), column, element -> element));
+        return flushed(sums(tile, flushed(initial, Float.MIN_NORMAL)), Float.MIN_NORMAL);
     }
 
-    /** A row or a column has {@code holders} lanes, which are {@code spacing} apart. */
-    private List<Term> tile(List<Term> initial, int holders, int spacing, IntFunction<Factors> factors) {
-        List<Register> sums =
-                initial.stream().map(value -> code.let(value.to(F32))).toList();
-        code.loop(holders, holder -> {
+    private List<Term> flushed(List<Term> values, double minNormal) {
+        if (!flushes) {
+            return values;
+        }
+        return values.stream()
+                .map(code::let)
+                .map(value ->
+                        value.apply(ABS).apply(LESS, Term.of(F32, minNormal)).apply(SELECT, Term.of(F32, 0), value))
+                .toList();
+    }
+
+    private List<Term> sums(Tile tile, List<Term> initial) {
+        return fold(
+                tile,
+                IntStream.range(0, b.size()).boxed().toList(),
+                each(result -> initial.get(result).to(F32)),
+                UnaryOperator.identity(),
+                (_, sum, product) -> sum.plus(product));
+    }
+
+    /** Each group takes two passes: one finds the exponent that its terms are aligned to, and one adds them. */
+    private List<Term> truncatedSums(Tile tile, Packing packing, MatrixArithmetic.Truncating arithmetic) {
+        ElementType type = c.getFirst().type();
+        double minSum = type == F32 ? Float.MIN_NORMAL : Packing.F16.minNormal();
+        List<Term> sums = c;
+        for (List<Integer> group :
+                Lists.partition(IntStream.range(0, b.size()).boxed().toList(), arithmetic.group() / tile.holders)) {
+            List<Term> before = sums;
+            List<Term> largest = fold(
+                    tile,
+                    group,
+                    each(result -> TruncatedSum.power(before.get(result).to(F32), minSum)),
+                    factor -> code.let(TruncatedSum.power(factor, packing.minNormal())),
+                    (_, power, product) -> power.apply(MAX, product));
+            List<TruncatedSum> aligned =
+                    each(result -> TruncatedSum.alignedTo(code, largest.get(result), arithmetic.fractionBits()));
+            List<Term> units = fold(
+                    tile,
+                    group,
+                    each(result -> aligned.get(result).units(before.get(result).to(F64))),
+                    factor -> factor.to(F64),
+                    (result, sum, product) -> sum.plus(aligned.get(result).units(product)));
+            sums = each(result -> aligned.get(result).result(units.get(result), type));
+        }
+        return sums;
+    }
+
+    private static <T> List<T> each(IntFunction<T> ofResult) {
+        return IntStream.range(0, TILE).mapToObj(ofResult).toList();
+    }
+
+    /**
+     * Folds each result's products into its initial value.
+     *
+     * @param elements which of B's fragment take part, in every holder
+     * @param view what stands for a factor
+     */
+    private List<Term> fold(
+            Tile tile, List<Integer> elements, List<Term> initial, UnaryOperator<Term> view, Step step) {
+        List<Register> results = initial.stream().map(code::let).toList();
+        code.loop(tile.holders, holder -> {
             Map<Map.Entry<Replacement.Published, Term>, Term> loaded = new HashMap<>();
             BiFunction<Replacement.Published, Term, Term> read = (values, thread) -> loaded.computeIfAbsent(
-                    Map.entry(values, thread), _ -> code.read(values, thread.plus(holder.times(spacing))));
+                    Map.entry(values, thread),
+                    _ -> view.apply(code.read(values, thread.plus(holder.times(tile.spacing)))));
             for (int result = 0; result < TILE; result++) {
-                Factors where = factors.apply(result);
-                Term sum = sums.get(result);
-                for (int element = 0; element < b.size(); element++) {
+                Factors where = tile.factors.apply(result);
+                Term value = results.get(result);
+                for (int element : elements) {
                     Term left = read.apply(a.get(where.partner().applyAsInt(element)), where.row());
-                    sum = sum.plus(left.apply(MULTIPLY, read.apply(b.get(element), where.column())));
+                    value = step.next(result, value, left.apply(MULTIPLY, read.apply(b.get(element), where.column())));
                 }
-                code.assign(sums.get(result), sum);
+                code.assign(results.get(result), value);
             }
         });
-        return List.copyOf(sums);
+        return List.copyOf(results);
     }
 
     private List<Term> load(int count, Memory sums, Term start) {

@@ -14,14 +14,20 @@ import java.util.List;
 
 /** How a word holds the elements of a matrix fragment. */
 enum Packing {
-    F16(16),
-    BF16(16),
-    FP8(8);
+    F16(16, 0x1p-14),
+    BF16(16, Float.MIN_NORMAL),
+    FP8(8, 0x1p-7);
 
     private final int bits;
+    private final double minNormal;
 
-    Packing(int bits) {
+    Packing(int bits, double minNormal) {
         this.bits = bits;
+        this.minNormal = minNormal;
+    }
+
+    double minNormal() {
+        return minNormal;
     }
 
     /** Every element of the words, in order, as an f32. */

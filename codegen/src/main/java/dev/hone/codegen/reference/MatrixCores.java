@@ -1,0 +1,45 @@
+package dev.hone.codegen.reference;
+
+import dev.hone.codegen.program.Definitions;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.MatrixArithmetic;
+import java.util.Optional;
+
+/** Which of a graph's products a device may give to its matrix cores, and how those add. */
+record MatrixCores(MatrixArithmetic arithmetic, Definitions definitions) {
+    /** f16 or bf16, if both operands are of that type, or were before they were widened to f32. */
+    Optional<ElementType> operandType(Operation.Matmul matmul) {
+        Optional<ElementType> left = halfType(matmul.left());
+        return left.equals(halfType(matmul.right())) ? left : Optional.empty();
+    }
+
+    private Optional<ElementType> halfType(Value value) {
+        Optional<Value> source = Optional.of(value);
+        while (source.isPresent() && source.get().type().element() == ElementType.F32) {
+            source = definitions
+                    .operation(source.get())
+                    .filter(MatrixCores::keepsValues)
+                    .map(operation -> operation.operands().getFirst());
+        }
+        return source.map(found -> found.type().element()).filter(ElementType::isHalf);
+    }
+
+    /** Whether an f32 result holds only elements of the first operand, and zeros. */
+    private static boolean keepsValues(Operation operation) {
+        return switch (operation) {
+            case Operation.Apply apply -> apply.function() == Pointwise.CAST;
+            case Operation.Splat _,
+                    Operation.Broadcast _,
+                    Operation.Reshape _,
+                    Operation.Transpose _,
+                    Operation.Patches _,
+                    Operation.Slice _,
+                    Operation.Extract _ -> true;
+            case Operation.Nullary _, Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ ->
+                false;
+        };
+    }
+}
