@@ -58,7 +58,7 @@ class GpuPropertyTest {
         List<Knob> knobs = new GpuSchedule(Workshop.graph(source), gpu).knobs();
         Pipeline pipeline = GpuWorkshop.assertRight(
                 source, gpu, random.nextInt(8) == 0 ? GpuSchedule.UNSCHEDULED : configuration(knobs, random));
-        assertThat(GpuWorkshop.assembly(pipeline, gpu)).contains(gpu.toString());
+        assertThat(GpuWorkshop.assembly(pipeline, gpu)).contains(gpu.processor());
     }
 
     /** Sizes are often ones that no search offers. */
