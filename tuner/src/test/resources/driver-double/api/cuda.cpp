@@ -99,7 +99,7 @@ EXPORT CUresult cuGetErrorString(CUresult, const char **text) {
 }
 
 EXPORT CUresult cuInit(unsigned flags) { SERVE(requireValue(!flags, "flags"), initialize()); }
-EXPORT CUresult cuDriverGetVersion(int *version) { SERVE(*version = 12040); }
+EXPORT CUresult cuDriverGetVersion(int *version) { SERVE(*version = numberSetting("VERSION", 12040)); }
 EXPORT CUresult cuDeviceGetCount(int *count) { SERVE(*count = deviceCount()); }
 EXPORT CUresult cuDeviceGet(CUdevice *device, int ordinal) { SERVE(cardOf(ordinal), *device = ordinal); }
 EXPORT CUresult cuDeviceGetName(char *name, int length, CUdevice device) { SERVE(nameDevice(name, length, device)); }

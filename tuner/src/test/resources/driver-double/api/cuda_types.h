@@ -32,6 +32,7 @@ static_assert(sizeof(CUresult) == 4 && sizeof(CUdevice) == 4 && sizeof(CUdevicep
     EACH(CUDA_ERROR_INVALID_VALUE, 1)             \
     EACH(CUDA_ERROR_OUT_OF_MEMORY, 2)             \
     EACH(CUDA_ERROR_NOT_INITIALIZED, 3)           \
+    EACH(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)       \
     EACH(CUDA_ERROR_NO_DEVICE, 100)               \
     EACH(CUDA_ERROR_INVALID_DEVICE, 101)          \
     EACH(CUDA_ERROR_INVALID_IMAGE, 200)           \

@@ -2,6 +2,7 @@
 #pragma once
 #include "../device/driver.h"
 #include "../device/fault.h"
+#include "../device/settings.h"
 
 #ifdef VENDOR_HEADER
 #define CONSTANT(name, value) static_assert(name == value);

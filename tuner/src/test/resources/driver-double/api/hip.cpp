@@ -78,8 +78,8 @@ EXPORT const char *hipGetErrorName(hipError_t error) {
 }
 
 EXPORT hipError_t hipInit(unsigned flags) { SERVE(requireValue(!flags, "flags"), initialize()); }
-EXPORT hipError_t hipDriverGetVersion(int *version) { SERVE(*version = 60342134); }
-EXPORT hipError_t hipRuntimeGetVersion(int *version) { SERVE(*version = 60342134); }
+EXPORT hipError_t hipDriverGetVersion(int *version) { SERVE(*version = numberSetting("VERSION", 60342134)); }
+EXPORT hipError_t hipRuntimeGetVersion(int *version) { SERVE(*version = numberSetting("VERSION", 60342134)); }
 EXPORT hipError_t hipGetDeviceCount(int *count) { SERVE(*count = 0, *count = deviceCount()); }
 EXPORT hipError_t hipDeviceGet(hipDevice_t *device, int ordinal) { SERVE(cardOf(ordinal), *device = ordinal); }
 EXPORT hipError_t hipDeviceGetName(char *name, int length, hipDevice_t device) {

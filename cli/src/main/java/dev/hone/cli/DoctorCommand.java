@@ -15,9 +15,12 @@ import dev.hone.node.Devices;
 import dev.hone.node.UserDirectory;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
+import dev.hone.runner.driver.Card;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.TensorProgram;
 import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.single.GpuDiagnosis;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,16 +72,9 @@ final class DoctorCommand implements Callable<Integer> {
         findings.put(
                 "caches", "%d KiB L1, %d KiB L2".formatted(device.level1Bytes() >> 10, device.level2Bytes() >> 10));
         findings.put("memory", Units.digits((double) target.memoryBytes() / (1 << 30)) + " GiB");
+        List<String> failed = new ArrayList<>();
         for (Gpu.Vendor vendor : Gpu.Vendor.values()) {
-            Reply.Surveyed survey = Devices.survey(toolchain, vendor);
-            findings.put(
-                    vendor.toString(),
-                    survey.cards().isEmpty()
-                            ? "no GPU: " + survey.obstacle()
-                            : survey.cards().stream()
-                                    .map(card ->
-                                            "%s (%s) at %s".formatted(card.name(), card.architecture(), card.bus()))
-                                    .collect(Collectors.joining("; ")));
+            failed.addAll(examineGpus(toolchain, vendor, findings));
         }
         Graph graph = TensorFile.parse(new Source("sample", SAMPLE)).specialize("double", Map.of());
         Signature signature = new TensorProgram(graph).signature();
@@ -92,6 +88,31 @@ final class DoctorCommand implements Callable<Integer> {
         if (ran.outputs().getFirst().elements().get(0) != 42) {
             throw HoneException.environment("the toolchain built a kernel that cannot add; install LLVM 22 again");
         }
+        if (!failed.isEmpty()) {
+            throw HoneException.environment("the CPU is ready, but a GPU is not:\n" + String.join("\n", failed));
+        }
         findings.put("status", "ready: a kernel was compiled, linked and run");
+    }
+
+    /** Returns a line for each card that failed. */
+    private static List<String> examineGpus(Toolchain toolchain, Gpu.Vendor vendor, Map<String, String> findings) {
+        Reply.Surveyed survey = Devices.survey(toolchain, vendor);
+        findings.put(
+                vendor.toString(),
+                survey.cards().isEmpty()
+                        ? "no GPU: " + survey.obstacle()
+                        : survey.cards().stream()
+                                .map(card -> "%s (%s) at %s".formatted(card.name(), card.architecture(), card.bus()))
+                                .collect(Collectors.joining("; ")));
+        List<String> failed = new ArrayList<>();
+        for (Card card : survey.cards()) {
+            GpuDiagnosis diagnosis = GpuDiagnosis.of(toolchain, card);
+            String name = vendor + " " + card.ordinal();
+            findings.put(name, diagnosis.summary());
+            if (diagnosis.hasFailed()) {
+                failed.add(name + ": " + diagnosis.summary());
+            }
+        }
+        return failed;
     }
 }

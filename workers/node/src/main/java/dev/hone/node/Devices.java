@@ -8,6 +8,8 @@ import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.GpuCompiler;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
+import dev.hone.runner.driver.Card;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Turns what {@code --target} says into a device of either kind. */
@@ -61,6 +63,11 @@ public final class Devices {
 
     public static Reply.Surveyed survey(Toolchain toolchain, Gpu.Vendor vendor) {
         return withBuilder(toolchain, builder -> Gpus.survey(builder, vendor));
+    }
+
+    /** What code for a card is compiled for. Empty if Hone does not support the card. */
+    public static Optional<Gpu> architectureOf(Card card) {
+        return new Gpus.Wish(card.vendor(), Optional.empty()).on(card);
     }
 
     private static <T> T withBuilder(Toolchain toolchain, Function<Builder, T> work) {

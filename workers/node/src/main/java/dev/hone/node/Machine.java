@@ -20,6 +20,8 @@ import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Entry;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
+import dev.hone.runner.SmokeTest;
+import dev.hone.runner.driver.Card;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -119,8 +121,7 @@ public final class Machine implements AutoCloseable {
         if (!code.launches().isEmpty()) {
             supervisor.use(device);
         }
-        return switch (requireNonNull(
-                builder.compile(List.of(code), workspace.root()).get(code))) {
+        return switch (compile(code)) {
             case Builder.Built(Entry entry) ->
                 supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
             case Builder.Refused(Failure failure) -> new Reply.Failed(failure);
@@ -142,6 +143,25 @@ public final class Machine implements AutoCloseable {
             throw HoneException.environment("the kernel " + failure.kind().phrase() + ": " + failure.message());
         }
         return (Reply.Ran) reply;
+    }
+
+    /**
+     * Tries a card's driver, and gives each step's outcome. A test that cannot start, or that ends the runner, has one step,
+     * which says why.
+     *
+     * @param card any that runs code for this machine's device, from {@link Gpus#survey}
+     * @param kernel the one that {@link SmokeTest} describes, in the form that this machine's builder takes
+     */
+    public List<SmokeTest.Step> smokeTest(Card card, Code kernel) {
+        return switch (compile(kernel)) {
+            case Builder.Built(Entry entry) -> supervisor.smokeTest(card, (Entry.OnGpu) entry);
+            case Builder.Refused(Failure failure) ->
+                List.of(new SmokeTest.Step("compile", SmokeTest.Status.FAILED, failure.message()));
+        };
+    }
+
+    private Builder.Result compile(Code code) {
+        return requireNonNull(builder.compile(List.of(code), workspace.root()).get(code));
     }
 
     private Examination examine(Problem problem) {

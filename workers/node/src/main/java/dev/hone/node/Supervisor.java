@@ -7,8 +7,10 @@ import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
 import dev.hone.model.TemporaryDirectory;
 import dev.hone.model.Tensor;
+import dev.hone.runner.Entry;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
+import dev.hone.runner.SmokeTest;
 import dev.hone.runner.driver.Card;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,6 +18,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +104,35 @@ final class Supervisor implements AutoCloseable {
         };
     }
 
+    /** A card that another worker holds is left alone, since even one kernel would disturb its timings. */
+    List<SmokeTest.Step> smokeTest(Card card, Entry.OnGpu entry) {
+        Optional<GpuClaim> borrowed = GpuClaim.firstFree(List.of(card));
+        if (borrowed.isEmpty() && !holds(card)) {
+            return List.of(new SmokeTest.Step("claim", SmokeTest.Status.SKIPPED, "another Hone worker is using it"));
+        }
+        try {
+            return switch (askOnce(new Request.SmokeTest(card, entry), LONGEST_DRIVER_START, _ -> {})) {
+                case Reply.Failed(Failure failure) ->
+                    List.of(new SmokeTest.Step("driver", SmokeTest.Status.FAILED, failure.message()));
+                case Reply other -> ((Reply.SmokeTested) other).steps();
+            };
+        } finally {
+            endRunner();
+            borrowed.ifPresent(GpuClaim::close);
+        }
+    }
+
+    private synchronized boolean holds(Card card) {
+        return claim != null && claim.card().equals(card);
+    }
+
+    /** This is how a context is given back. */
+    private synchronized void endRunner() {
+        if (runner != null) {
+            runner.close();
+        }
+    }
+
     /** Takes a GPU of a kind for this and every later runner, unless it has one. */
     void use(Device device) {
         if (keepsGpu()) {
@@ -145,9 +177,7 @@ final class Supervisor implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        if (runner != null) {
-            runner.close();
-        }
+        endRunner();
         if (claim != null) {
             claim.close();
         }

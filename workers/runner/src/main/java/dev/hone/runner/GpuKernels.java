@@ -59,7 +59,7 @@ final class GpuKernels {
             if (ending.status() != 0) {
                 throw new DriverException(
                         "the library returned status " + ending.status()
-                                + " on this GPU; it needs CUDA 12 or ROCm 6 or later, memory pools, and room for its scratch memory");
+                                + " on this GPU; it needs memory pools, which `hone doctor` tests, and room for its scratch memory");
             }
             buffers.collect();
             return ending;

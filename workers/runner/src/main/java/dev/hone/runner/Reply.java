@@ -23,6 +23,8 @@ public sealed interface Reply extends Serializable {
     /** With no cards, the obstacle says why. */
     record Surveyed(List<Card> cards, String obstacle) implements Reply {}
 
+    record SmokeTested(List<SmokeTest.Step> steps) implements Reply {}
+
     record Loaded(Usage usage) implements Reply {}
 
     record Passed(long nanos) implements Reply {}

@@ -21,6 +21,9 @@ public sealed interface Request extends Serializable {
     /** Use this GPU from now on. Libraries are then taken to be for it. */
     record Open(Card card) implements Request {}
 
+    /** Try each part of a card's driver, with the kernel that {@link dev.hone.runner.SmokeTest} describes. */
+    record SmokeTest(Card card, Entry.OnGpu entry) implements Request {}
+
     /** Put a kernel on the GPU, which for PTX means compiling it. */
     record Load(Entry.OnGpu entry) implements Request {}
 

@@ -73,6 +73,7 @@ public final class Runner {
                     gpu = new GpuKernels(card);
                     yield new Reply.Ready();
                 }
+                case Request.SmokeTest test -> new Reply.SmokeTested(new SmokeTest(test).run());
                 case Request.Load(Entry.OnGpu entry) ->
                     new Reply.Loaded(gpu().load(entry).usage());
                 case Request.Prepare prepare -> prepare(prepare);

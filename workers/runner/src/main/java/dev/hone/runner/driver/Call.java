@@ -32,6 +32,8 @@ enum Call {
     CALL_HOST("cuLaunchHostFunc", "hipLaunchHostFunc", "lpl"),
     ALLOCATE("cuMemAlloc_v2", "hipMalloc", "pl"),
     FREE("cuMemFree_v2", "hipFree", "l"),
+    ALLOCATE_POOLED("cuMemAllocAsync", "hipMallocAsync", "pll"),
+    FREE_POOLED("cuMemFreeAsync", "hipFreeAsync", "ll"),
     UPLOAD("cuMemcpyHtoD_v2", "hipMemcpyHtoD", "lpl"),
     DOWNLOAD("cuMemcpyDtoH_v2", "hipMemcpyDtoH", "pll"),
     COPY("cuMemcpyDtoDAsync_v2", "hipMemcpyDtoDAsync", "llll"),

@@ -32,6 +32,9 @@ public record Card(
 
     static final int ARCHITECTURE_OFFSET = 1160;
 
+    private static final int MIN_CUDA_VERSION = 12_000;
+    private static final int MIN_HIP_VERSION = 60_000_000;
+
     /** What one block may have, and the largest sizes along x, y and z. */
     public record Limits(int threads, long sharedBytes, List<Long> block, List<Long> grid) implements Serializable {}
 
@@ -39,6 +42,7 @@ public record Card(
     public static List<Card> survey(Gpu.Vendor vendor) {
         try {
             Driver driver = new Driver(vendor);
+            requireRecent(driver);
             return IntStream.range(0, driver.readInt(Call.COUNT))
                     .mapToObj(ordinal -> describe(driver, ordinal))
                     .toList();
@@ -47,6 +51,20 @@ public record Card(
                 return List.of();
             }
             throw error;
+        }
+    }
+
+    /** An older driver may run kernels, and then lack what the exported library calls. */
+    private static void requireRecent(Driver driver) {
+        int version = driver.readInt(Call.VERSION);
+        if (driver.isCuda() && version < MIN_CUDA_VERSION) {
+            throw new DriverException(
+                    "the driver supports CUDA %d.%d, and Hone needs CUDA 12 or later; upgrade the driver"
+                            .formatted(version / 1000, version % 1000 / 10));
+        }
+        if (!driver.isCuda() && version < MIN_HIP_VERSION) {
+            throw new DriverException("the HIP runtime is version %d.%d, and Hone needs ROCm 6 or later; upgrade it"
+                    .formatted(version / 10_000_000, version / 100_000 % 100));
         }
     }
 

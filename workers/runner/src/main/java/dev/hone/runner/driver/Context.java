@@ -59,6 +59,13 @@ public final class Context {
         return address;
     }
 
+    /** Likewise from the device's memory pool, in the stream's order, as an exported library gets its scratch memory. */
+    public long allocatePooled(Arena arena, long bytes) {
+        long address = driver.readLong(Call.ALLOCATE_POOLED, bytes, stream);
+        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(Call.FREE_POOLED, address, stream));
+        return address;
+    }
+
     public void upload(long to, MemorySegment from) {
         driver.call(Call.UPLOAD, to, from, from.byteSize());
     }
