@@ -13,6 +13,7 @@ int codeOf(Cause cause) {
     case Cause::NOT_INITIALIZED: return CUDA_ERROR_NOT_INITIALIZED;
     case Cause::NO_DEVICE: return CUDA_ERROR_NO_DEVICE;
     case Cause::INVALID_DEVICE: return CUDA_ERROR_INVALID_DEVICE;
+    case Cause::DEVICE_UNAVAILABLE: return CUDA_ERROR_DEVICE_UNAVAILABLE;
     case Cause::INVALID_IMAGE: return CUDA_ERROR_INVALID_IMAGE;
     case Cause::INVALID_CONTEXT: return CUDA_ERROR_INVALID_CONTEXT;
     // A driver reports PTX for a later architecture as invalid.
@@ -104,6 +105,7 @@ EXPORT CUresult cuDeviceGetCount(int *count) { SERVE(*count = deviceCount()); }
 EXPORT CUresult cuDeviceGet(CUdevice *device, int ordinal) { SERVE(cardOf(ordinal), *device = ordinal); }
 EXPORT CUresult cuDeviceGetName(char *name, int length, CUdevice device) { SERVE(nameDevice(name, length, device)); }
 EXPORT CUresult cuDeviceGetPCIBusId(char *name, int length, CUdevice device) { SERVE(nameBus(name, length, device)); }
+EXPORT CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { SERVE(identifyDevice(uuid->bytes, device)); }
 EXPORT CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) { SERVE(*bytes = cardOf(device).memoryBytes); }
 
 EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
@@ -160,6 +162,7 @@ EXPORT CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
     SERVE(callHost(stream, function, data));
 }
 
+EXPORT CUresult cuMemGetInfo_v2(size_t *free, size_t *total) { SERVE(measureMemory(*free, *total)); }
 EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) { SERVE(*address = allocate(bytes)); }
 EXPORT CUresult cuMemFree_v2(CUdeviceptr address) { SERVE(release(address)); }
 EXPORT CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream) {
@@ -174,7 +177,7 @@ EXPORT CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, C
 EXPORT CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
     SERVE(copyOn(stream, to, from, bytes));
 }
-EXPORT CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
+EXPORT CUresult cuMemsetD8Async(CUdeviceptr to, FillByte value, size_t bytes, CUstream stream) {
     SERVE(fillOn(stream, to, value, bytes));
 }
 

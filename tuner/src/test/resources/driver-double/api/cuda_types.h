@@ -22,6 +22,9 @@ using CUfunction = struct CUfunc_st *;
 using CUstream = struct CUstream_st *;
 using CUevent = struct CUevent_st *;
 using CUhostFn = void (*)(void *);
+struct CUuuid {
+    char bytes[16];
+};
 #endif
 
 using Result = CUresult;

@@ -6,8 +6,11 @@
 
 #ifdef VENDOR_HEADER
 #define CONSTANT(name, value) static_assert(name == value);
+using FillByte = unsigned char;
 #else
 #define CONSTANT(name, value) constexpr int name = value;
+/** The whole register that holds an unsigned char. Code from Clang counts on the caller having zero-extended it. */
+using FillByte = unsigned;
 #endif
 
 #define NAME_OF_CONSTANT(name, value) \

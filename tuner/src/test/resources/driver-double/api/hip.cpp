@@ -12,6 +12,7 @@ int codeOf(Cause cause) {
     case Cause::OUT_OF_MEMORY: return hipErrorOutOfMemory;
     case Cause::NOT_INITIALIZED: return hipErrorNotInitialized;
     case Cause::NO_DEVICE: return hipErrorNoDevice;
+    case Cause::DEVICE_UNAVAILABLE:
     case Cause::INVALID_DEVICE: return hipErrorInvalidDevice;
     case Cause::INVALID_IMAGE: return hipErrorInvalidImage;
     case Cause::INVALID_CONTEXT: return hipErrorInvalidContext;
@@ -86,6 +87,7 @@ EXPORT hipError_t hipDeviceGetName(char *name, int length, hipDevice_t device) {
     SERVE(nameDevice(name, length, device));
 }
 EXPORT hipError_t hipDeviceGetPCIBusId(char *name, int length, int device) { SERVE(nameBus(name, length, device)); }
+EXPORT hipError_t hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device) { SERVE(identifyDevice(uuid->bytes, device)); }
 EXPORT hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device) { SERVE(*bytes = cardOf(device).memoryBytes); }
 
 EXPORT hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device) {
@@ -125,6 +127,7 @@ EXPORT hipError_t hipLaunchHostFunc(hipStream_t stream, void (*function)(void *)
     SERVE(callHost(stream, function, data));
 }
 
+EXPORT hipError_t hipMemGetInfo(size_t *free, size_t *total) { SERVE(measureMemory(*free, *total)); }
 EXPORT hipError_t hipMalloc(void **start, size_t bytes) { SERVE(*start = pointer(bytes ? allocate(bytes) : 0)); }
 EXPORT hipError_t hipFree(void *start) { SERVE(release(address(start))); }
 EXPORT hipError_t hipMallocAsync(void **start, size_t bytes, hipStream_t stream) {
@@ -146,7 +149,7 @@ EXPORT hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, siz
     SERVE(copyOn(stream, address(to), address(from), bytes));
 }
 
-EXPORT hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t bytes, hipStream_t stream) {
+EXPORT hipError_t hipMemsetD8Async(hipDeviceptr_t to, FillByte value, size_t bytes, hipStream_t stream) {
     SERVE(fillOn(stream, address(to), value, bytes));
 }
 
@@ -164,7 +167,8 @@ EXPORT hipError_t hipStreamSynchronize(hipStream_t stream) { SERVE(synchronizeSt
 EXPORT hipError_t hipEventCreate(hipEvent_t *event) { SERVE(*event = hipEvent_t(createEvent())); }
 
 EXPORT hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
-    SERVE(requireValue(flags <= 1, "flags"), *event = hipEvent_t(createEvent()));
+    SERVE(note(" flags=%#x", flags), requireValue((flags & ~hipEventDisableSystemFence) <= 1, "flags"),
+          *event = hipEvent_t(createEvent()));
 }
 
 EXPORT hipError_t hipEventDestroy(hipEvent_t event) { SERVE(destroyEvent(event)); }

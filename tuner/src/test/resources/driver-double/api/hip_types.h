@@ -17,6 +17,9 @@ using hipFunction_t = struct ihipModuleSymbol_t *;
 using hipStream_t = struct ihipStream_t *;
 using hipEvent_t = struct ihipEvent_t *;
 struct hipDeviceProp_tR0600;
+struct hipUUID {
+    char bytes[16];
+};
 #endif
 
 using Result = hipError_t;
@@ -63,6 +66,12 @@ CONSTANT(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)
 CONSTANT(HIP_FUNC_ATTRIBUTE_NUM_REGS, 4)
 CONSTANT(HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)
 CONSTANT(hipStreamNonBlocking, 1)
+
+#if HIP_VERSION_MAJOR >= 6
+CONSTANT(hipEventDisableSystemFence, 0x20000000)
+#elif !defined(hipEventDisableSystemFence)
+constexpr int hipEventDisableSystemFence = 0x20000000;
+#endif
 
 /** The size of hipDeviceProp_tR0600, and where two of its members lie. */
 constexpr size_t PROPERTIES_BYTES = 1472, MEMORY_OFFSET = 288, ARCHITECTURE_OFFSET = 1160;

@@ -58,5 +58,12 @@ void nameDevice(char *name, int length, int device) {
 
 void nameBus(char *name, int length, int device) {
     cardOf(device);
-    snprintf(name, length, "%04x:%02x:00.0", 0xD0 + int(VENDOR), device + 1);
+    snprintf(name, length, "%04x:%02x:00.0", 0xD0 + int(VENDOR), numberSetting("MIG", 0) ? 1 : device + 1);
+}
+
+void identifyDevice(char (&uuid)[16], int device) {
+    cardOf(device);
+    memset(uuid, 0, sizeof uuid);
+    // Some of AMD's cards have no identifier.
+    if (VENDOR == Vendor::CUDA) uuid[15] = char(device + 1);
 }

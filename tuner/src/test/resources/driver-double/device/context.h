@@ -52,6 +52,8 @@ struct Context {
     std::list<Work> queue;
     std::optional<Fault> sticky;
     uint64_t nanoseconds = 0;
+    /** How long host functions have held up the work that is being run, less the stalls that this has covered. */
+    uint64_t heldNanoseconds = 0;
 
     const Stream &stream(Handle handle);
     void submit(const Stream &stream, std::function<uint64_t()> run);

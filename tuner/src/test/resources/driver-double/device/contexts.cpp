@@ -1,5 +1,6 @@
 // Creates contexts, and keeps each thread's stack of them.
 #include "context.h"
+#include "settings.h"
 
 /** A destroyed context's place, and so its handle, goes to the next that is created, as it may in a real driver. */
 static std::list<Context> &contexts = *new std::list<Context>;
@@ -17,6 +18,7 @@ static Context &living(Handle handle) {
 static Context &create(int device) {
     static uint64_t created = 0;
     cardOf(device);
+    if (deviceSetting("EXCLUSIVE", device)) fail(Cause::DEVICE_UNAVAILABLE, "another process has the device");
     auto place = contexts.begin();
     while (place != contexts.end() && place->id) ++place;
     Context &context = place == contexts.end() ? contexts.emplace_back() : *place;

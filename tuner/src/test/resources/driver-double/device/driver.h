@@ -40,6 +40,7 @@ int deviceCount();
 Card cardOf(int device);
 void nameDevice(char *name, int length, int device);
 void nameBus(char *name, int length, int device);
+void identifyDevice(char (&uuid)[16], int device);
 
 using Handle = void *;
 
@@ -68,6 +69,7 @@ void recordEvent(Handle event, Handle stream);
 void synchronizeEvent(Handle event);
 float elapsedMilliseconds(Handle start, Handle end);
 
+void measureMemory(size_t &free, size_t &total);
 uint64_t allocate(size_t bytes);
 void release(uint64_t address);
 uint64_t allocateOn(Handle stream, size_t bytes);
@@ -77,7 +79,7 @@ void upload(uint64_t to, const void *from, size_t bytes);
 /** Waits for the copy, as a driver does when the host's memory is pageable. */
 void download(void *to, uint64_t from, size_t bytes, Handle stream);
 void copyOn(Handle stream, uint64_t to, uint64_t from, size_t bytes);
-void fillOn(Handle stream, uint64_t to, uint8_t value, size_t bytes);
+void fillOn(Handle stream, uint64_t to, unsigned value, size_t bytes);
 
 struct Resources {
     int threads, sharedBytes, localBytes, registers, dynamicSharedBytes;

@@ -1,6 +1,9 @@
 // Loads modules, and checks and queues launches.
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
+#include <ctime>
 
 #include "code_object.h"
 #include "context.h"
@@ -23,7 +26,13 @@ static Program decode(const char *image, const Card &card, Memory &memory) {
     return program;
 }
 
+static void spin(long milliseconds) {
+    for (clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000); clock() < end;) {
+    }
+}
+
 Handle loadModule(const void *image) {
+    spin(numberSetting("LOAD_TIME", 0));
     Context &context = current();
     Card card = cardOf(context.device);
     note(" context=%lu", context.id);
@@ -97,6 +106,14 @@ static void checkGeometry(Handle handle, const Geometry &geometry) {
         fail(Cause::OUT_OF_RESOURCES, "the block needs too many registers");
 }
 
+/** Keeps the host waiting if this launch is due to stall, and returns the nanoseconds. */
+static uint64_t stall() {
+    static long launches = 0;
+    long micros = ++launches % numberSetting("STALL_EVERY", 1) ? 0 : numberSetting("STALL", 0);
+    if (micros) usleep(micros);
+    return 1000 * micros;
+}
+
 void launch(Handle handle, const unsigned (&grid)[3], const unsigned (&block)[3], unsigned sharedBytes, Handle stream,
             void **arguments) {
     Context &context = current();
@@ -108,8 +125,11 @@ void launch(Handle handle, const unsigned (&grid)[3], const unsigned (&block)[3]
     requireValue(arguments || kernel.parameters.empty(), "arguments");
     std::vector<uint8_t> parameters(kernel.parameterBytes);
     for (auto parameter : kernel.parameters) memcpy(&parameters[parameter.offset], *arguments++, parameter.bytes);
+    uint64_t late = stall();
     context.submit(context.stream(stream), [=, &kernel, &context] {
+        uint64_t covered = std::min(late, context.heldNanoseconds);
+        context.heldNanoseconds -= covered;
         uint64_t issued = kernel.instructions.empty() ? 0 : runGrid(kernel, geometry, parameters, context.memory);
-        return LAUNCH_NANOSECONDS + INSTRUCTION_NANOSECONDS * issued;
+        return late - covered + LAUNCH_NANOSECONDS + INSTRUCTION_NANOSECONDS * issued;
     });
 }

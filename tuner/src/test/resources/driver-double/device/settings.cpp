@@ -16,6 +16,12 @@ long numberSetting(const char *name, long otherwise) {
     return text ? atol(text) : otherwise;
 }
 
+long deviceSetting(const char *name, int device) {
+    const char *rest = textSetting(name, "");
+    for (; device > 0; device--) rest += strcspn(rest, ","), rest += *rest != 0;
+    return atol(rest);
+}
+
 int plantedFailure(const char *call) {
     static std::map<const char *, int> counts;
     int count = ++counts[call];

@@ -5,6 +5,9 @@
 const char *textSetting(const char *name, const char *otherwise);
 long numberSetting(const char *name, long otherwise);
 
+/** Of a setting that has a number for each device, with commas between. It is 0 for a device past the last. */
+long deviceSetting(const char *name, int device);
+
 /** Counts a call, and returns the code with which it must fail, or 0. */
 int plantedFailure(const char *call);
 

@@ -1,7 +1,10 @@
 // Streams, events and the simulated clock.
+#include <chrono>
 #include <cstdio>
+#include <cstdlib>
 
 #include "context.h"
+#include "settings.h"
 
 const Stream &Context::stream(Handle handle) {
     // 1 is the default stream's explicit handle.
@@ -17,6 +20,7 @@ void Context::submit(const Stream &stream, std::function<uint64_t()> run) {
 }
 
 void Context::finish(const Stream *stream) {
+    heldNanoseconds = 0;
     for (auto work = queue.begin(); work != queue.end();) {
         if (stream && work->stream != stream && !(stream->blocking && work->stream->blocking)) {
             ++work;
@@ -26,6 +30,7 @@ void Context::finish(const Stream *stream) {
             nanoseconds += work->run();
         } catch (const Fault &fault) {
             fprintf(stderr, "driver double: %s\n", fault.reason.c_str());
+            if (numberSetting("ABORT", 0)) abort();
             sticky = fault;
             queue.clear();
             throw;
@@ -44,8 +49,11 @@ Handle createStream(bool blocking) {
 void synchronizeStream(Handle stream) { current().finish(&current().stream(stream)); }
 
 void callHost(Handle stream, void (*function)(void *), void *data) {
-    current().submit(current().stream(stream), [=] {
+    Context &context = current();
+    context.submit(context.stream(stream), [=, &context] {
+        auto start = std::chrono::steady_clock::now();
         function(data);
+        context.heldNanoseconds += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
         return 0;
     });
 }

@@ -1,15 +1,24 @@
 // Allocations, copies and fills.
+#include <algorithm>
 #include <cstring>
 
 #include "context.h"
+#include "settings.h"
 
 static uint64_t transferNanoseconds(size_t bytes) { return 1000 + bytes / 16; }
 
-static uint64_t reserveIn(Context &context, size_t bytes) {
+void measureMemory(size_t &free, size_t &total) {
+    Context &context = current();
+    total = cardOf(context.device).memoryBytes;
+    free = total - std::min<size_t>(total, context.memory.used() + deviceSetting("TAKEN", context.device));
+}
+
+static uint64_t reserve(size_t bytes) {
     note(" bytes=%zu", bytes);
     requireValue(bytes > 0, "size");
-    size_t capacity = cardOf(context.device).memoryBytes;
-    if (bytes > capacity || context.memory.used() + bytes > capacity) fail(Cause::OUT_OF_MEMORY, "the memory is full");
+    size_t free, total;
+    measureMemory(free, total);
+    if (bytes > free) fail(Cause::OUT_OF_MEMORY, "the memory is full");
     return Memory::reserve(bytes);
 }
 
@@ -28,7 +37,7 @@ static uint8_t *reach(Context &context, uint64_t address, size_t bytes) {
 }
 
 uint64_t allocate(size_t bytes) {
-    uint64_t address = reserveIn(current(), bytes);
+    uint64_t address = reserve(bytes);
     current().memory.map(address, bytes);
     return address;
 }
@@ -42,7 +51,7 @@ void release(uint64_t address) {
 uint64_t allocateOn(Handle handle, size_t bytes) {
     Context &context = current();
     const Stream &stream = context.stream(handle);
-    uint64_t address = reserveIn(context, bytes);
+    uint64_t address = reserve(bytes);
     context.pooled[address] = bytes;
     context.submit(stream, [=, &context] {
         context.memory.map(address, bytes);
@@ -95,7 +104,8 @@ void copyOn(Handle stream, uint64_t to, uint64_t from, size_t bytes) {
     });
 }
 
-void fillOn(Handle stream, uint64_t to, uint8_t value, size_t bytes) {
+void fillOn(Handle stream, uint64_t to, unsigned value, size_t bytes) {
+    requireValue(value <= UINT8_MAX, "byte: it is not zero-extended");
     Context &context = current();
     requireRange(context, to, bytes);
     context.submit(context.stream(stream), [=, &context] {

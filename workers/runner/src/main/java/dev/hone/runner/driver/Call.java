@@ -6,8 +6,9 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.ValueLayout;
 
 /**
- * The functions that return a status, under each vendor's symbol. A parameter is {@code b} for a byte, {@code i} for an
- * int, {@code l} for a size, a handle or a device address, and {@code p} for a pointer to host memory.
+ * The functions that return a status, under each vendor's symbol. A parameter is {@code i} for an int,
+ * {@code l} for a size, a handle or a device address, and {@code p} for a pointer to host memory. An unsigned char is
+ * passed as an int, since a callee may count on its being zero-extended, and Java would extend a byte's sign.
  */
 enum Call {
     INIT("cuInit", "hipInit", "i"),
@@ -16,6 +17,7 @@ enum Call {
     DEVICE("cuDeviceGet", "hipDeviceGet", "pi"),
     NAME("cuDeviceGetName", "hipDeviceGetName", "pii"),
     BUS("cuDeviceGetPCIBusId", "hipDeviceGetPCIBusId", "pii"),
+    UUID("cuDeviceGetUuid_v2", "hipDeviceGetUuid", "pi"),
     ATTRIBUTE("cuDeviceGetAttribute", "hipDeviceGetAttribute", "pii"),
     PROPERTIES("", "hipGetDevicePropertiesR0600", "pi"),
     RETAIN_CONTEXT("cuDevicePrimaryCtxRetain", "", "pi"),
@@ -30,6 +32,7 @@ enum Call {
     SET_FUNCTION_ATTRIBUTE("cuFuncSetAttribute", "", "lii"),
     LAUNCH("cuLaunchKernel", "hipModuleLaunchKernel", "liiiiiiilpp"),
     CALL_HOST("cuLaunchHostFunc", "hipLaunchHostFunc", "lpl"),
+    MEMORY("cuMemGetInfo_v2", "hipMemGetInfo", "pp"),
     ALLOCATE("cuMemAlloc_v2", "hipMalloc", "pl"),
     FREE("cuMemFree_v2", "hipFree", "l"),
     ALLOCATE_POOLED("cuMemAllocAsync", "hipMallocAsync", "pll"),
@@ -37,7 +40,7 @@ enum Call {
     UPLOAD("cuMemcpyHtoD_v2", "hipMemcpyHtoD", "lpl"),
     DOWNLOAD("cuMemcpyDtoH_v2", "hipMemcpyDtoH", "pll"),
     COPY("cuMemcpyDtoDAsync_v2", "hipMemcpyDtoDAsync", "llll"),
-    FILL("cuMemsetD8Async", "hipMemsetD8Async", "lbll"),
+    FILL("cuMemsetD8Async", "hipMemsetD8Async", "lill"),
     CREATE_STREAM("cuStreamCreate", "hipStreamCreateWithFlags", "pi"),
     CREATE_EVENT("cuEventCreate", "hipEventCreateWithFlags", "pi"),
     RECORD_EVENT("cuEventRecord", "hipEventRecord", "ll"),
@@ -64,7 +67,6 @@ enum Call {
                 parameters
                         .chars()
                         .mapToObj(letter -> switch (letter) {
-                            case 'b' -> ValueLayout.JAVA_BYTE;
                             case 'i' -> ValueLayout.JAVA_INT;
                             case 'l' -> ValueLayout.JAVA_LONG;
                             default -> ValueLayout.ADDRESS;

@@ -1,6 +1,7 @@
 package dev.hone.runner.driver;
 
 import dev.hone.model.Failure;
+import java.io.Serializable;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
@@ -16,6 +17,9 @@ public final class Context {
     private final long stream;
     private final long start;
     private final long stop;
+
+    /** The whole card's, with what every process holds. Both are 0 if the driver does not tell. */
+    public record Memory(long freeBytes, long totalBytes) implements Serializable {}
 
     public Context(Card card) {
         this.card = card;
@@ -42,6 +46,15 @@ public final class Context {
 
     public long stream() {
         return stream;
+    }
+
+    public Memory memory() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment total = arena.allocate(ValueLayout.JAVA_LONG);
+            return new Memory(driver.readLong(Call.MEMORY, total), total.get(ValueLayout.JAVA_LONG, 0));
+        } catch (DriverException _) {
+            return new Memory(0, 0);
+        }
     }
 
     /** The address of device memory that is freed with the arena. */
@@ -79,7 +92,7 @@ public final class Context {
     }
 
     public void fill(long address, long bytes, byte value) {
-        driver.call(Call.FILL, address, value, bytes, stream);
+        driver.call(Call.FILL, address, Byte.toUnsignedInt(value), bytes, stream);
     }
 
     /** Holds the stream up, so that what is queued meanwhile runs with no gaps. */

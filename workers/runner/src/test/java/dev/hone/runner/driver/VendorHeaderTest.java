@@ -16,7 +16,8 @@ class VendorHeaderTest {
             #include <string_view>
             #include <type_traits>
             template <int...> struct Sizes {};
-            template <class R, class... A> Sizes<sizeof(R), (std::is_floating_point_v<A> ? -1 : int(sizeof(A)))...> sizes(R (*)(A...));
+            template <class A> constexpr int passed = std::is_floating_point_v<A> ? -1 : std::is_same_v<A, unsigned char> ? 4 : int(sizeof(A));
+            template <class R, class... A> Sizes<sizeof(R), passed<A>...> sizes(R (*)(A...));
             #define QUOTED(name) #name
             #define SYMBOL(name) std::string_view(QUOTED(name))
             """;
