@@ -2,6 +2,7 @@ package dev.hone.node;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
@@ -116,13 +117,14 @@ final class Examination {
         return workspace.newDirectory();
     }
 
-    /** The weaknesses of the checks that some finalists have passed. */
+    /** The weaknesses of the checks that some finalists have passed, and of their timings. */
     List<String> warnings(List<Candidate> finalists) {
         Stream<String> basis = problem.oracle() instanceof Reference
                 ? Stream.empty()
                 : Stream.of(Oracle.CONSISTENCY_ONLY
                         + ": with no `reference`, candidates were only compared with the default configuration");
-        return Stream.concat(basis, validation.warnings(finalists).stream()).toList();
+        return Streams.concat(basis, validation.warnings(finalists).stream(), supervisor.warning().stream())
+                .toList();
     }
 
     /** How long one run may take, given the best time so far or else the unscheduled kernel's. */

@@ -19,33 +19,37 @@ record GpuClaim(Card card, Path file, FileChannel lock, Optional<Object> inode) 
     /** Closing any descriptor of a file drops the process's lock on it, so one that is held is not opened again. */
     private static final Set<String> HELD = ConcurrentHashMap.newKeySet();
 
-    static GpuClaim ofAny(List<Card> cards) {
-        return firstFree(cards)
-                .orElseThrow(() -> HoneException.environment("every %s on this host is in use by another Hone worker"
-                        .formatted(cards.getFirst().name())));
-    }
-
     static Optional<GpuClaim> firstFree(List<Card> cards) {
         for (Card card : cards) {
-            Path file = UserDirectory.lock("gpu-" + card.bus());
-            if (HELD.add(card.bus())) {
-                try {
-                    GpuClaim claim = new GpuClaim(
-                            card,
-                            file,
-                            FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE),
-                            inode(file));
-                    if (claim.lock.tryLock() != null) {
-                        return Optional.of(claim);
-                    }
-                    claim.close();
-                } catch (IOException error) {
-                    HELD.remove(card.bus());
-                    throw new UncheckedIOException(error);
-                }
+            Optional<GpuClaim> claim = of(card);
+            if (claim.isPresent()) {
+                return claim;
             }
         }
         return Optional.empty();
+    }
+
+    /** Empty if a worker holds the card. */
+    static Optional<GpuClaim> of(Card card) {
+        Path file = UserDirectory.lock("gpu-" + card.identity());
+        if (!HELD.add(card.identity())) {
+            return Optional.empty();
+        }
+        try {
+            GpuClaim claim = new GpuClaim(
+                    card,
+                    file,
+                    FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+                    inode(file));
+            if (claim.lock.tryLock() != null) {
+                return Optional.of(claim);
+            }
+            claim.close();
+            return Optional.empty();
+        } catch (IOException error) {
+            HELD.remove(card.identity());
+            throw new UncheckedIOException(error);
+        }
     }
 
     /** This claim, or a new one on its card if the system has cleared the user's directory, as a logout may. */
@@ -54,7 +58,8 @@ record GpuClaim(Card card, Path file, FileChannel lock, Optional<Object> inode) 
             return this;
         }
         close();
-        return ofAny(List.of(card));
+        return of(card).orElseThrow(
+                        () -> HoneException.environment("another Hone worker has taken the GPU at " + card.bus()));
     }
 
     private static Optional<Object> inode(Path file) {
@@ -74,7 +79,7 @@ record GpuClaim(Card card, Path file, FileChannel lock, Optional<Object> inode) 
             } catch (IOException error) {
                 throw new UncheckedIOException(error);
             } finally {
-                HELD.remove(card.bus());
+                HELD.remove(card.identity());
             }
         }
     }

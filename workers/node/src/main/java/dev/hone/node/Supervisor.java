@@ -12,6 +12,7 @@ import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.SmokeTest;
 import dev.hone.runner.driver.Card;
+import dev.hone.runner.driver.Context;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -21,16 +22,30 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps a runner available, replacing one that a kernel has ended or may have damaged. */
 final class Supervisor implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
     private static final Duration LONGEST_DRIVER_START = Duration.ofMinutes(2);
+
+    static final class CannotOpen extends Exception {
+        CannotOpen(String reason) {
+            super(reason);
+        }
+    }
+
+    private interface Exchange {
+        Reply with(RunnerProcess process) throws IOException, InterruptedException;
+    }
 
     private final Builder builder;
     private final Path directory;
     private final boolean forGpu;
     private @Nullable RunnerProcess runner;
     private @Nullable GpuClaim claim;
+    private Optional<String> warning = Optional.empty();
     private boolean closed;
 
     Supervisor(Builder builder, Path directory, boolean forGpu) {
@@ -49,8 +64,7 @@ final class Supervisor implements AutoCloseable {
     }
 
     Reply askOnce(Request request, Duration deadline, Consumer<Tensor> printer) {
-        try {
-            RunnerProcess process = runner();
+        return withRunner(process -> {
             process.send(request);
             Reply reply = process.receive(deadline);
             while (reply instanceof Reply.Printed(Tensor tensor)) {
@@ -66,6 +80,12 @@ final class Supervisor implements AutoCloseable {
                 process.close();
             }
             return reply;
+        });
+    }
+
+    private Reply withRunner(Exchange exchange) {
+        try {
+            return exchange.with(runner());
         } catch (IOException error) {
             TemporaryDirectory.checkAfter(error.toString());
             throw new UncheckedIOException(error);
@@ -90,7 +110,7 @@ final class Supervisor implements AutoCloseable {
         if (runner == null || !runner.isAlive()) {
             runner = new RunnerProcess(builder.supportLibrary(), builder.environment(), directory, forGpu);
             if (claim != null) {
-                open(runner, claim.card());
+                reopen(runner, claim.card());
             }
         }
         return runner;
@@ -106,7 +126,7 @@ final class Supervisor implements AutoCloseable {
 
     /** A card that another worker holds is left alone, since even one kernel would disturb its timings. */
     List<SmokeTest.Step> smokeTest(Card card, Entry.OnGpu entry) {
-        Optional<GpuClaim> borrowed = GpuClaim.firstFree(List.of(card));
+        Optional<GpuClaim> borrowed = GpuClaim.of(card);
         if (borrowed.isEmpty() && !holds(card)) {
             return List.of(new SmokeTest.Step("claim", SmokeTest.Status.SKIPPED, "another Hone worker is using it"));
         }
@@ -127,7 +147,7 @@ final class Supervisor implements AutoCloseable {
     }
 
     /** This is how a context is given back. */
-    private synchronized void endRunner() {
+    synchronized void endRunner() {
         if (runner != null) {
             runner.close();
         }
@@ -138,12 +158,22 @@ final class Supervisor implements AutoCloseable {
         if (keepsGpu()) {
             return;
         }
-        GpuClaim taken = GpuClaim.ofAny(
-                Gpus.cardsOf(device, survey(device.gpu().orElseThrow().vendor())));
-        synchronized (this) {
-            claim = taken;
+        keep(new GpuChoice(this)
+                .among(Gpus.cardsOf(device, survey(device.gpu().orElseThrow().vendor()))));
+    }
+
+    private synchronized void keep(GpuChoice.Chosen chosen) {
+        claim = chosen.claim();
+        warning = chosen.warning();
+        warning.ifPresent(LOG::warn);
+        if (closed) {
+            claim.close();
         }
-        ask(new Request.Open(taken.card()), LONGEST_DRIVER_START);
+    }
+
+    /** Why timings on this GPU are doubtful, if they are. */
+    synchronized Optional<String> warning() {
+        return warning;
     }
 
     private synchronized boolean keepsGpu() {
@@ -153,18 +183,31 @@ final class Supervisor implements AutoCloseable {
         return claim != null;
     }
 
-    private static void open(RunnerProcess process, Card card) throws IOException, InterruptedException {
-        process.send(new Request.Open(card));
-        Reply reply = process.receive(LONGEST_DRIVER_START);
-        if (!(reply instanceof Reply.Ready)) {
+    /** In the present runner alone. */
+    Context.Memory open(Card card) throws CannotOpen {
+        return opened(withRunner(process -> requestOpen(process, card)));
+    }
+
+    private static void reopen(RunnerProcess process, Card card) throws IOException, InterruptedException {
+        try {
+            opened(requestOpen(process, card));
+        } catch (CannotOpen failure) {
             process.close();
-            throw HoneException.environment("cannot use the GPU at %s: %s"
-                    .formatted(
-                            card.bus(),
-                            reply instanceof Reply.Broken(String reason)
-                                    ? reason
-                                    : ((Reply.Failed) reply).failure().message()));
+            throw HoneException.environment("cannot use the GPU at %s: %s".formatted(card.bus(), failure.getMessage()));
         }
+    }
+
+    private static Reply requestOpen(RunnerProcess process, Card card) throws IOException, InterruptedException {
+        process.send(new Request.Open(card));
+        return process.receive(LONGEST_DRIVER_START);
+    }
+
+    private static Context.Memory opened(Reply reply) throws CannotOpen {
+        return switch (reply) {
+            case Reply.Broken(String reason) -> throw new CannotOpen(reason);
+            case Reply.Failed(Failure failure) -> throw new CannotOpen(failure.message());
+            default -> ((Reply.Opened) reply).memory();
+        };
     }
 
     static String supportCode(String architecture) throws IOException {

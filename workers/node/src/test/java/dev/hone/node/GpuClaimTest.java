@@ -13,9 +13,9 @@ class GpuClaimTest {
     @Test
     void aClaimWhoseFileWasClearedIsTakenAgain() throws IOException {
         Card.Limits limits = new Card.Limits(1, 1, List.of(), List.of());
-        Card card =
-                new Card(Gpu.Vendor.CUDA, 0, "test-" + ProcessHandle.current().pid(), "card", "sm_80", 1, 1, 1, limits);
-        try (GpuClaim first = GpuClaim.ofAny(List.of(card))) {
+        Card card = new Card(
+                Gpu.Vendor.CUDA, 0, "test-" + ProcessHandle.current().pid(), "0", "card", "sm_80", 1, 1, 1, limits);
+        try (GpuClaim first = GpuClaim.of(card).orElseThrow()) {
             assertThat(first.renewed()).isSameAs(first);
             Files.delete(first.file());
             try (GpuClaim second = first.renewed()) {

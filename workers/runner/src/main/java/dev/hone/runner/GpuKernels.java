@@ -27,6 +27,10 @@ final class GpuKernels {
         context = new Context(card);
     }
 
+    Context.Memory memory() {
+        return context.memory();
+    }
+
     LoadedModule load(Entry.OnGpu entry) {
         return loaded.computeIfAbsent(entry, _ -> {
             try {

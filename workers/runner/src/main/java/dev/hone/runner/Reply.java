@@ -5,6 +5,7 @@ import dev.hone.model.Tensor;
 import dev.hone.model.Unread;
 import dev.hone.model.Usage;
 import dev.hone.runner.driver.Card;
+import dev.hone.runner.driver.Context;
 import java.io.Serializable;
 import java.util.List;
 
@@ -22,6 +23,8 @@ public sealed interface Reply extends Serializable {
 
     /** With no cards, the obstacle says why. */
     record Surveyed(List<Card> cards, String obstacle) implements Reply {}
+
+    record Opened(Context.Memory memory) implements Reply {}
 
     record SmokeTested(List<SmokeTest.Step> steps) implements Reply {}
 

@@ -71,7 +71,7 @@ public final class Runner {
                 case Request.Survey(Gpu.Vendor vendor) -> survey(vendor);
                 case Request.Open(Card card) -> {
                     gpu = new GpuKernels(card);
-                    yield new Reply.Ready();
+                    yield new Reply.Opened(gpu.memory());
                 }
                 case Request.SmokeTest test -> new Reply.SmokeTested(new SmokeTest(test).run());
                 case Request.Load(Entry.OnGpu entry) ->

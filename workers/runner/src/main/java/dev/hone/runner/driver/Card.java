@@ -4,6 +4,8 @@ import dev.hone.model.Failure;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuLaunch;
 import java.io.Serializable;
+import java.lang.foreign.ValueLayout;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
@@ -13,13 +15,15 @@ import java.util.stream.Stream;
  * One GPU, as its driver describes it.
  *
  * @param ordinal its number among those that the process can see
- * @param bus its PCI address, which is the same for every process
+ * @param bus its PCI address, which the MIG instances of one card share
+ * @param uuid in hexadecimal. AMD's cards may have none, or one for all their partitions
  * @param architecture such as {@code sm_89} or {@code gfx90a}
  */
 public record Card(
         Gpu.Vendor vendor,
         int ordinal,
         String bus,
+        String uuid,
         String name,
         String architecture,
         int driverVersion,
@@ -32,6 +36,7 @@ public record Card(
 
     static final int ARCHITECTURE_OFFSET = 1160;
 
+    private static final int UUID_BYTES = 16;
     private static final int MIN_CUDA_VERSION = 12_000;
     private static final int MIN_HIP_VERSION = 60_000_000;
 
@@ -92,6 +97,8 @@ public record Card(
                 driver.vendor(),
                 ordinal,
                 driver.readText(Call.BUS, device),
+                HexFormat.of()
+                        .formatHex(driver.read(Call.UUID, UUID_BYTES, device).toArray(ValueLayout.JAVA_BYTE)),
                 driver.readText(Call.NAME, device),
                 architecture,
                 driver.readInt(Call.VERSION),
@@ -102,6 +109,11 @@ public record Card(
                         attributes.of(Constant.SHARED),
                         attributes.of(Constant.BLOCK_X, Constant.BLOCK_Y, Constant.BLOCK_Z),
                         attributes.of(Constant.GRID_X, Constant.GRID_Y, Constant.GRID_Z)));
+    }
+
+    /** The same for every process, and different for each card and each part of one. */
+    public String identity() {
+        return bus + "-" + uuid;
     }
 
     /** Throws a {@link KernelFault} that names the need and the limit, if the launch passes one. */
