@@ -13,8 +13,9 @@ import java.util.List;
 import java.util.function.LongUnaryOperator;
 
 /**
- * Times kernels between two events on the device. The stream is held up while a burst of calls is queued, so the host's
- * speed is in no sample. Where buffers must be put back or the cache emptied, a burst is one call.
+ * Times kernels between two events on the device. The stream is held up while a burst of calls is queued, and a burst whose
+ * queueing outlasts the hold is timed again, so the host's speed is in no sample. Where buffers must be put back or the
+ * cache emptied, a burst is one call.
  */
 final class GpuRepeater implements Repeater {
     /** A burst grows until the events' own cost and resolution are a hundredth or so of it. */
@@ -24,6 +25,17 @@ final class GpuRepeater implements Repeater {
     private static final int MOST_LAUNCHES = 256;
 
     private static final long LONGEST_BURST_NANOS = 2_000_000;
+
+    /** Enough to queue a driver's whole queue at 20 us a launch. */
+    private static final long MAX_HOLD_NANOS = 20_000_000;
+
+    private static final long HOLD_MARGIN_NANOS = 20_000;
+
+    /** No hold is long enough for more launches than the driver's queue takes, since the host then waits for the hold. */
+    private static final int MAX_TRIES = 4;
+
+    /** The share of a burst's time for which the device may have waited for the host. */
+    private static final double MAX_IDLE_SHARE = 0.01;
 
     /** AMD's last level of cache is 256 MiB at most, and HIP does not report it. */
     private static final long LEAST_FLUSH_ON_HIP = 512L << 20;
@@ -90,25 +102,38 @@ final class GpuRepeater implements Repeater {
             return taken;
         }
 
-        /** Returns the nanoseconds of one call. */
+        /** Returns the nanoseconds of one call. If the host is late in every try, it is the shortest of them. */
         private double burst() {
-            long start = System.nanoTime();
-            context.run(this::queue);
-            double nanos = context.clockNanos();
-            double each = nanos / length;
+            double shortest = Double.POSITIVE_INFINITY;
+            for (int tries = 0; tries < MAX_TRIES; tries++) {
+                long holdMicros = Math.min(queueingNanos * 3 / 2 + HOLD_MARGIN_NANOS, MAX_HOLD_NANOS) / 1000;
+                long start = System.nanoTime();
+                context.run(() -> queue(holdMicros));
+                double nanos = context.clockNanos();
+                double each = nanos / length;
+                if (queueingNanos - 1000 * holdMicros <= MAX_IDLE_SHARE * nanos) {
+                    grow(nanos, System.nanoTime() - start);
+                    return each;
+                }
+                shortest = Math.min(shortest, each);
+            }
+            return shortest;
+        }
+
+        private void grow(double deviceNanos, long hostNanos) {
             if (preparations.isEmpty()
-                    && nanos < ENOUGH_NANOS
+                    && deviceNanos < ENOUGH_NANOS
                     && 2 * length * module.launchCount() <= MOST_LAUNCHES
-                    && System.nanoTime() - start < LONGEST_BURST_NANOS) {
+                    && hostNanos < LONGEST_BURST_NANOS) {
                 length *= 2;
                 queueingNanos *= 2;
             }
-            return each;
         }
 
-        private void queue() {
-            context.pause(Math.min(queueingNanos * 3 / 2, LONGEST_BURST_NANOS) / 1000);
+        private void queue(long holdMicros) {
+            // The hold may begin before the call that queues it returns.
             long start = System.nanoTime();
+            context.pause(holdMicros);
             preparations.forEach(Runnable::run);
             context.startClock();
             for (int call = 0; call < length; call++) {

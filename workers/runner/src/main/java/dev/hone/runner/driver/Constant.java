@@ -26,6 +26,9 @@ enum Constant {
     FUNCTION_REGISTERS("CU_FUNC_ATTRIBUTE_NUM_REGS", 4, "HIP_FUNC_ATTRIBUTE_NUM_REGS", 4),
     FUNCTION_DYNAMIC_SHARED("CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES", 8),
 
+    /** HIP's usual event writes back and invalidates the caches, which would make a warm call partly cold. */
+    TIMING_EVENT("CU_EVENT_DEFAULT", 0, "hipEventDisableSystemFence", 0x2000_0000),
+
     LOG("CU_JIT_ERROR_LOG_BUFFER", 5),
     LOG_SIZE("CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES", 6),
 

@@ -32,8 +32,8 @@ public final class Context {
         }
         // With no flags, the stream waits for uploads, which go by the default stream, and downloads wait for it.
         stream = driver.readLong(Call.CREATE_STREAM, 0);
-        start = driver.readLong(Call.CREATE_EVENT, 0);
-        stop = driver.readLong(Call.CREATE_EVENT, 0);
+        start = driver.readLong(Call.CREATE_EVENT, driver.value(Constant.TIMING_EVENT));
+        stop = driver.readLong(Call.CREATE_EVENT, driver.value(Constant.TIMING_EVENT));
     }
 
     Driver driver() {
