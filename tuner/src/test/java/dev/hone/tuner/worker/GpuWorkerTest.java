@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.MoreCollectors;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
@@ -25,12 +26,17 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A worker with a GPU, against the test double of the drivers. */
 class GpuWorkerTest {
@@ -50,9 +56,14 @@ class GpuWorkerTest {
     }
 
     private static List<Report.Trial> measure(Machine machine, Plan plan, List<Candidate> candidates) {
+        return measure(machine, plan, candidates, Workshop.TIMEOUT);
+    }
+
+    private static List<Report.Trial> measure(
+            Machine machine, Plan plan, List<Candidate> candidates, Duration timeout) {
         List<Report.Trial> trials = new ArrayList<>();
         machine.perform(
-                new Job.Measure(plan.problem(), candidates, Optional.empty(), Workshop.TIME, Workshop.TIMEOUT),
+                new Job.Measure(plan.problem(), candidates, Optional.empty(), Workshop.TIME, timeout),
                 report -> trials.add((Report.Trial) report));
         return trials;
     }
@@ -130,16 +141,62 @@ class GpuWorkerTest {
                     measure(machine, plan, candidates(plan)).getFirst().outcome();
             // The double's clock counts 5 us for a launch, and 0.1 us for each of a dozen or so instructions.
             assertThat(measured.medianNanos()).isBetween(5_500.0, 8_000.0).isEqualTo(measured.p99Nanos());
-            // Bound to a core, it would keep the driver's threads and every other GPU's runner there with it.
-            assertThat(ProcessHandle.current()
-                            .children()
-                            .map(GpuWorkerTest::variables)
-                            .filter(variables -> variables.contains("HONE_DOUBLE_LOG=" + log))
-                            .map(variables -> variables.contains("OMP_PROC_BIND=false")))
-                    .containsExactly(true);
         }
         assertThat(Files.readString(log).replaceAll(" .*", ""))
                 .contains("cuMemcpyDtoDAsync_v2\ncuMemsetD8Async\ncuEventRecord\ncuLaunchKernel\ncuEventRecord\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"COLD, 3", "WARM, 1"})
+    void aStallOfTheHostIsInNoSample(Cache cache, int every) throws IOException {
+        // One launch in three outlasts a hold that was fitted to the one before. If all do, the hold must grow.
+        Toolchain toolchain = toolchain("STALL=3000", "STALL_EVERY=" + every);
+        Target target = target(toolchain, "cuda").with(cache);
+        Plan plan = Trials.plan(directory, target, COPY, SAME, ONE_BLOCK);
+        try (Machine machine = new Machine(toolchain, target.device())) {
+            Outcome.Measured measured = (Outcome.Measured)
+                    measure(machine, plan, candidates(plan)).getFirst().outcome();
+            assertThat(measured.p99Nanos()).isBetween(5_500.0, 9_000.0).isEqualTo(measured.medianNanos());
+        }
+    }
+
+    @Test
+    void theRunnerIsUnboundLaunchesDoNotBlockAndTheJitCacheIsInTheWorkspace() throws IOException {
+        List<String> blocking =
+                List.of("CUDA_LAUNCH_BLOCKING", "HIP_LAUNCH_BLOCKING", "AMD_SERIALIZE_KERNEL", "AMD_SERIALIZE_COPY");
+        Map<String, String> environment = new HashMap<>(toolchain().environment());
+        blocking.forEach(name -> environment.put(name, "1"));
+        environment.put("CUDA_CACHE_PATH", directory.toString());
+        environment.put("MARK", directory.toString());
+        Toolchain toolchain = Toolchain.find(environment);
+        Target target = target(toolchain, "cuda");
+        Plan plan = Trials.plan(directory, target, COPY, SAME, ONE_BLOCK);
+        try (Machine machine = new Machine(toolchain, target.device())) {
+            measure(machine, plan, candidates(plan));
+            List<String> runner = ProcessHandle.current()
+                    .children()
+                    .map(GpuWorkerTest::variables)
+                    .filter(variables -> variables.contains("MARK=" + directory))
+                    .collect(MoreCollectors.onlyElement());
+            // Bound to a core, it would keep the driver's threads and every other GPU's runner there with it.
+            assertThat(runner)
+                    .contains("OMP_PROC_BIND=false")
+                    .anyMatch(variable -> variable.matches("CUDA_CACHE_PATH=.*/hone-worker-[^/]*/cuda-cache"))
+                    .noneMatch(variable -> blocking.stream().anyMatch(variable::startsWith));
+        }
+    }
+
+    @Test
+    void aDriverThatAbortsGivesItsReasonAndLoadingForTheRetryHasItsOwnDeadline() throws IOException {
+        Toolchain toolchain = toolchain("ABORT=1", "LOAD_TIME=3000");
+        Target target = target(toolchain, "cuda");
+        Plan plan = Trials.plan(directory, target, COPY.replace("out[i]", "out[i + 100000000]"), SAME, ONE_BLOCK);
+        try (Machine machine = new Machine(toolchain, target.device())) {
+            assertThat(describe(measure(machine, plan, candidates(plan), Duration.ofSeconds(2)), candidates(plan)))
+                    .singleElement()
+                    .asString()
+                    .startsWith("CRASH: the runner ended with exit code 134: driver double: ");
+        }
     }
 
     private static List<String> variables(ProcessHandle child) {
@@ -167,7 +224,14 @@ class GpuWorkerTest {
                     .asString()
                     .contains("out[0] was never written");
         }
-        assertThat(log).content().contains("hipModuleLoadData", "hipModuleLaunchKernel", "hipFree");
+        assertThat(log)
+                .content()
+                .contains(
+                        "hipModuleLoadData",
+                        "hipModuleLaunchKernel",
+                        "hipFree",
+                        "hipEventCreateWithFlags flags=0x20000000")
+                .doesNotContain("flags=0 ");
     }
 
     @Test

@@ -48,7 +48,7 @@ final class Cores {
         }
     }
 
-    private static List<Integer> allowed() {
+    static List<Integer> allowed() {
         try {
             return Files.readAllLines(Path.of("/proc/self/status")).stream()
                     .filter(line -> line.startsWith(ALLOWED))

@@ -1,5 +1,6 @@
 package dev.hone.node;
 
+import static dev.hone.node.Supervisor.LONGEST_LOAD;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Streams;
@@ -38,9 +39,6 @@ final class Examination {
     private static final Duration LEAST_DEADLINE = Duration.ofSeconds(3);
 
     private static final long CHECK_NANOS_PER_BYTE = 100;
-
-    /** For a driver to compile one kernel. */
-    private static final Duration LONGEST_LOAD = Duration.ofMinutes(2);
 
     /** The reference gives no result, so nothing can be judged. */
     static final class NoReference extends Exception {
@@ -148,13 +146,11 @@ final class Examination {
         return load(candidate.code()) instanceof Reply.Loaded(Usage usage) ? Optional.of(usage) : Optional.empty();
     }
 
-    /** A driver can take seconds over a kernel, which must not count against the kernel's deadline. */
     private Reply load(Code code) {
         return switch (requireNonNull(compiled.get(code))) {
             case Builder.Refused(Failure failure) -> new Reply.Failed(failure);
             case Builder.Built(Entry.OnHost _) -> new Reply.Ready();
-            case Builder.Built(Entry.OnGpu entry) ->
-                Cores.shared(() -> supervisor.ask(new Request.Load(entry), LONGEST_LOAD));
+            case Builder.Built(Entry.OnGpu entry) -> ask(new Request.Load(entry), LONGEST_LOAD);
         };
     }
 
@@ -228,11 +224,7 @@ final class Examination {
         Duration slowest = Duration.ofNanos(12 * nanos * timed.size());
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
         Supplier<Reply> timing = () -> supervisor.ask(request, longest);
-        if (onGpu) {
-            candidates.forEach(candidate -> load(candidate.code()));
-            return Cores.shared(timing);
-        }
-        return Cores.alone(timing);
+        return onGpu ? Cores.shared(timing) : Cores.alone(timing);
     }
 
     long plainNanos() {

@@ -10,6 +10,7 @@ import dev.hone.runner.RequestStreams;
 import dev.hone.runner.Runner;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.net.URI;
@@ -20,7 +21,6 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -35,6 +35,8 @@ final class RunnerProcess implements AutoCloseable {
     /** On a busy machine, a runner that has had a processor for under half its time gets up to this multiple of it. */
     private static final int MOST_DELAY = 5;
 
+    private static final int LOG_TAIL_BYTES = 500;
+
     private final Process process;
     private final ObjectOutputStream requests;
 
@@ -44,6 +46,7 @@ final class RunnerProcess implements AutoCloseable {
     private final Thread listener;
     private final Path log;
     private final Path crashReport;
+    private long logBytesAtRequest;
     private boolean stalled;
 
     RunnerProcess(Path supportLibrary, Map<String, String> environment, Path directory, boolean forGpu)
@@ -71,18 +74,8 @@ final class RunnerProcess implements AutoCloseable {
                         supportLibrary.toString())
                 .redirectError(log.toFile());
         builder.environment().putAll(environment);
-        // Standard output carries the replies, so nothing may make the JVM write there.
-        builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
-        // Kernels get the threads that they were compiled for, whatever the user has set for other programs.
-        builder.environment().keySet().removeIf(name -> name.matches("(G?OMP|KMP)_.*"));
-        builder.environment().put("OMP_NUM_THREADS", "1024");
-        // The pool's threads then keep their cores between samples, and sleep after 10 ms without work.
-        builder.environment().put("OMP_WAIT_POLICY", "active");
-        // Left free, a thread that has slept can wake on the core of the one that waits for it, and cost milliseconds.
-        // But a GPU driver's threads would inherit a binding, and share one core with the runner, which spins as it
-        // waits.
-        builder.environment().put("OMP_PLACES", "cores");
-        builder.environment().put("OMP_PROC_BIND", forGpu ? "false" : "close");
+        RunnerEnvironment.adjust(
+                builder.environment(), directory, forGpu, Runtime.getRuntime().availableProcessors());
         process = builder.start();
         requests = RequestStreams.writing(process.getOutputStream());
         listener = Thread.ofPlatform().daemon().start(this::listen);
@@ -121,6 +114,7 @@ final class RunnerProcess implements AutoCloseable {
     }
 
     void send(Request request) {
+        logBytesAtRequest = log.toFile().length();
         try {
             requests.writeObject(request);
             requests.reset();
@@ -169,12 +163,27 @@ final class RunnerProcess implements AutoCloseable {
         Matcher signal = Pattern.compile("SIG(SEGV|BUS|ILL|FPE)").matcher(report);
         String cause = !signal.find()
                 ? "the runner ended with exit code " + process.exitValue()
+                        + lastLogLine().map(line -> ": " + line).orElse("")
                 : switch (signal.group()) {
                     case "SIGILL" -> "it ran an instruction that this CPU lacks (SIGILL)";
                     case "SIGFPE" -> "it divided by zero (SIGFPE)";
                     default -> "it touched memory that is not its own (" + signal.group() + ")";
                 };
         return new Reply.Failed(new Failure(Failure.Kind.CRASH, cause));
+    }
+
+    /** Of those written since the last request. A driver that aborts, as HIP does at a kernel's fault, says why there. */
+    private Optional<String> lastLogLine() {
+        try (InputStream input = Files.newInputStream(log)) {
+            input.skipNBytes(Math.max(logBytesAtRequest, Files.size(log) - LOG_TAIL_BYTES));
+            return new String(input.readAllBytes(), StandardCharsets.UTF_8)
+                    .lines()
+                    .map(String::strip)
+                    .filter(line -> !line.isEmpty())
+                    .reduce((_, later) -> later);
+        } catch (IOException _) {
+            return Optional.empty();
+        }
     }
 
     /** Kills the runner and waits until it is gone, so that nothing of it runs under the next kernel. */

@@ -27,6 +27,9 @@ import org.slf4j.LoggerFactory;
 
 /** Keeps a runner available, replacing one that a kernel has ended or may have damaged. */
 final class Supervisor implements AutoCloseable {
+    /** For a driver to compile one kernel. */
+    static final Duration LONGEST_LOAD = Duration.ofMinutes(2);
+
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
     private static final Duration LONGEST_DRIVER_START = Duration.ofMinutes(2);
 
@@ -59,8 +62,24 @@ final class Supervisor implements AutoCloseable {
      * signal or the machine.
      */
     Reply ask(Request request, Duration deadline) {
-        Reply reply = askOnce(request, deadline, _ -> {});
-        return isCrash(reply) || hasStalled() ? askOnce(request, deadline, _ -> {}) : reply;
+        Reply reply = loadAndAsk(request, deadline);
+        return isCrash(reply) || hasStalled() ? loadAndAsk(request, deadline) : reply;
+    }
+
+    /** A new runner has no kernel loaded, and the seconds that a driver can take must not count against the deadline. */
+    private Reply loadAndAsk(Request request, Duration deadline) {
+        List<Entry> entries = switch (request) {
+            case Request.Check check -> List.of(check.entry());
+            case Request.Time time -> time.entries();
+            default -> List.of();
+        };
+        for (Entry entry : entries) {
+            if (entry instanceof Entry.OnGpu kernel
+                    && askOnce(new Request.Load(kernel), LONGEST_LOAD, _ -> {}) instanceof Reply.Failed failed) {
+                return failed;
+            }
+        }
+        return askOnce(request, deadline, _ -> {});
     }
 
     Reply askOnce(Request request, Duration deadline, Consumer<Tensor> printer) {
