@@ -30,6 +30,9 @@ final class Supervisor implements AutoCloseable {
     /** For a driver to compile one kernel. */
     static final Duration LONGEST_LOAD = Duration.ofMinutes(2);
 
+    /** For drawing inputs, deriving tolerances and writing files between the runs of an oracle. */
+    private static final Duration OWN_WORK_MARGIN = Duration.ofMinutes(10);
+
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
     private static final Duration LONGEST_DRIVER_START = Duration.ofMinutes(2);
 
@@ -85,11 +88,7 @@ final class Supervisor implements AutoCloseable {
     Reply askOnce(Request request, Duration deadline, Consumer<Tensor> printer) {
         return withRunner(process -> {
             process.send(request);
-            Reply reply = process.receive(deadline);
-            while (reply instanceof Reply.Printed(Tensor tensor)) {
-                printer.accept(tensor);
-                reply = process.receive(deadline);
-            }
+            Reply reply = awaitAnswer(process, deadline, printer);
             if (reply instanceof Reply.Broken(String reason)) {
                 process.close();
                 TemporaryDirectory.checkAfter(reason);
@@ -100,6 +99,20 @@ final class Supervisor implements AutoCloseable {
             }
             return reply;
         });
+    }
+
+    private static Reply awaitAnswer(RunnerProcess process, Duration deadline, Consumer<Tensor> printer)
+            throws IOException, InterruptedException {
+        Duration limit = deadline;
+        while (true) {
+            switch (process.receive(limit)) {
+                case Reply.Printed(Tensor tensor) -> printer.accept(tensor);
+                case Reply.Progress(boolean running) -> limit = running ? deadline : deadline.plus(OWN_WORK_MARGIN);
+                case Reply answer -> {
+                    return answer;
+                }
+            }
+        }
     }
 
     private Reply withRunner(Exchange exchange) {

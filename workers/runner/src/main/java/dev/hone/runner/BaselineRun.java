@@ -73,8 +73,8 @@ final class BaselineRun implements Consultation {
             return Optional.empty();
         }
         InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
-        Ending ending = new Monitor(temporary, kernels, request.entries().getFirst(), buffers, checked.blocks())
-                .run(VETTING, garbage, () -> buffers.reset(garbage));
+        Monitor monitor = new Monitor(temporary, kernels, request.entries().getFirst(), buffers, checked.blocks());
+        Ending ending = kernels.withOwnDeadline(() -> monitor.run(VETTING, garbage, () -> buffers.reset(garbage)));
         return ending.status() != 0
                         && (isFirst()
                                 || checked.faults()
@@ -87,9 +87,11 @@ final class BaselineRun implements Consultation {
 
     private void call(Buffers buffers, InputSet.Garbage garbage) {
         buffers.reset(garbage);
-        long start = System.nanoTime();
-        kernels.call(request.entries().getLast(), buffers.arguments(), garbage);
-        nanos = System.nanoTime() - start;
+        nanos = kernels.withOwnDeadline(() -> {
+            long start = System.nanoTime();
+            kernels.call(request.entries().getLast(), buffers.arguments(), garbage);
+            return System.nanoTime() - start;
+        });
     }
 
     private MemorySegment compared(Arena temporary, Buffers buffers, int index) {

@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Loads compiled kernels and calls them. */
@@ -22,9 +24,19 @@ final class Kernels implements AutoCloseable {
     private final Arena libraries = Arena.ofConfined();
     private final Map<String, SymbolLookup> loaded = new HashMap<>();
     private final SymbolLookup support;
+    private final Consumer<Reply.Progress> progress;
 
-    Kernels(SymbolLookup support) {
+    Kernels(SymbolLookup support, Consumer<Reply.Progress> progress) {
         this.support = support;
+        this.progress = progress;
+    }
+
+    /** Does one run of an oracle, which gets the request's whole deadline. */
+    <T> T withOwnDeadline(Supplier<T> run) {
+        progress.accept(new Reply.Progress(true));
+        T result = run.get();
+        progress.accept(new Reply.Progress(false));
+        return result;
     }
 
     MemorySegment find(String library, String symbol) {

@@ -53,9 +53,12 @@ final class ReferenceRun implements Consultation {
     @Override
     public Optional<String> run(List<Elements> inputs) {
         take(inputs);
-        long start = System.nanoTime();
-        int status = call(plainEntry, plain.stream().map(Elements::memory));
-        nanos = System.nanoTime() - start;
+        int status = kernels.withOwnDeadline(() -> {
+            long start = System.nanoTime();
+            int plainStatus = call(plainEntry, plain.stream().map(Elements::memory));
+            nanos = System.nanoTime() - start;
+            return plainStatus;
+        });
         status = status == 0 ? runWide(0, exact) : status;
         return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
     }
@@ -110,11 +113,11 @@ final class ReferenceRun implements Consultation {
     }
 
     private int runWide(long probe, List<Elements> outputs) {
-        return call(
+        return kernels.withOwnDeadline(() -> call(
                 wideEntry,
                 Stream.concat(
                         Stream.of(arena.allocateFrom(ValueLayout.JAVA_LONG, probe)),
-                        outputs.stream().map(Elements::memory)));
+                        outputs.stream().map(Elements::memory))));
     }
 
     private int call(Entry entry, Stream<MemorySegment> rest) {

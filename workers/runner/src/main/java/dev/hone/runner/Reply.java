@@ -37,6 +37,13 @@ public sealed interface Reply extends Serializable {
     /** One timing for each entry. */
     record Timed(List<Timing> timings) implements Reply {}
 
+    /**
+     * Sent ahead of the answer to {@link Request.Prepare}, so that its deadline can apply to each run of the oracle.
+     *
+     * @param running whether a run starts, or else the runner's own work around the runs
+     */
+    record Progress(boolean running) implements Reply {}
+
     record Printed(Tensor tensor) implements Reply {}
 
     /** A kernel ran to its end, and its results are not the reference's. */

@@ -38,7 +38,7 @@ public final class Runner {
     private Runner(SymbolLookup support, ObjectOutputStream replies) {
         this.support = support;
         this.replies = replies;
-        kernels = new Kernels(support);
+        kernels = new Kernels(support, this::send);
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
@@ -107,6 +107,7 @@ public final class Runner {
     }
 
     private Reply prepare(Request.Prepare request) throws IOException {
+        send(new Reply.Progress(false));
         try (Arena arena = Arena.ofShared()) {
             return new Preparation(kernels, request, arena).run();
         }
@@ -196,7 +197,7 @@ public final class Runner {
             gpu.unload();
         }
         kernels.close();
-        kernels = new Kernels(support);
+        kernels = new Kernels(support, this::send);
         return new Reply.Ready();
     }
 
