@@ -46,7 +46,7 @@ class GpuExportTest extends CampaignFixture {
             database.deleteExport(target.device().name());
             // The winners stay, as the next library shows.
             assertThatThrownBy(() -> Relink.store(toolchain("FAIL=cuCtxGetId:801"), database, target.device()))
-                    .hasMessageContainingAll("status 4", "CUDA 12");
+                    .hasMessageContainingAll("status 4", "memory pools");
             assertThat(Relink.publish(withNoGpu, database, target.device(), directory.resolve("out"))
                             .warnings())
                     .singleElement()

@@ -13,7 +13,7 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
 
-/** What the runner is asked to do. Each request gets one {@link Reply}, after any that report progress or that a kernel prints. */
+/** What the runner is asked to do. Each request gets one {@link Reply}, after any of progress or of printing. */
 public sealed interface Request extends Serializable {
     /** List a vendor's GPUs. */
     record Survey(Gpu.Vendor vendor) implements Request {}
