@@ -165,6 +165,7 @@ public final class LibraryDraft {
         }
         boolean threaded =
                 entrants.stream().anyMatch(entrant -> entrant.candidate().code().usesThreads());
-        return threaded ? List.of("gomp", "m", "pthread") : List.of("m");
+        // A static libgomp calls dlopen.
+        return threaded ? List.of("gomp", "m", "pthread", "dl") : List.of("m");
     }
 }

@@ -38,12 +38,15 @@ public final class Compiler {
     public static final String SUPPORT = "libhone-support.so";
 
     private static final String LIBC = """
-            aligned_alloc malloc free memcpy memmove memset memcmp memmem strcasecmp strrchr sscanf getenv getauxval \
-            clock_gettime usleep open read close getpid syscall sched_getaffinity sched_yield dlopen dlsym dl_iterate_phdr \
+            aligned_alloc malloc free memmove memset memcmp memmem strcasecmp strrchr sscanf getenv getauxval \
+            clock_gettime usleep open read close getpid syscall sched_getaffinity sched_yield dl_iterate_phdr""";
+
+    private static final String LIBPTHREAD = """
             pthread_once pthread_mutex_lock pthread_mutex_unlock pthread_create pthread_join pthread_self pthread_sigmask \
             pthread_attr_init pthread_attr_setstacksize pthread_attr_destroy pthread_setaffinity_np pthread_getcpuclockid \
             pthread_key_create pthread_key_delete pthread_getspecific pthread_setspecific""";
 
+    /** Only a stored library from an earlier release calls the last two, which came with glibc 2.25. */
     private static final String LIBM = """
             exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf \
             pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf fegetmode fesetmode""";
@@ -54,20 +57,37 @@ public final class Compiler {
             omp_get_thread_limit omp_in_parallel omp_get_proc_bind omp_get_num_places omp_get_place_num_procs \
             omp_get_place_proc_ids""";
 
-    /** What generated code may call. Linking against stubs of these needs no C compiler, and pins no symbol version. */
+    /**
+     * What generated code may call. Linking against stubs of these needs no C compiler, and pins no symbol version. Each
+     * symbol is listed where glibc 2.17 has it. From 2.34 on, libc defines those of libdl and libpthread, which remain.
+     */
     private static final Map<String, String> SYSTEM_SYMBOLS = ImmutableMap.<String, String>builder()
             .put("libc.so.6", LIBC)
+            .put("libdl.so.2", "dlopen dlsym")
+            .put("libpthread.so.0", LIBPTHREAD)
             .put("libm.so.6", LIBM)
             .put("libgomp.so.1", LIBGOMP)
             .put("libgcc_s.so.1", "__extendhfsf2 __extendhfdf2 __truncsfhf2")
             .put(SUPPORT, Code.PARALLEL_FOR)
             .buildOrThrow();
 
+    /**
+     * A symbol with no version binds to its oldest one, and x86-64's oldest memcpy is an SSE2 routine on every CPU. There
+     * is only one memmove, which glibc chooses for the CPU.
+     */
+    private static final String MEMCPY = """
+            declare ptr @memmove(ptr, ptr, i64)
+            define hidden ptr @memcpy(ptr %to, ptr %from, i64 %size) nounwind {
+              %result = tail call ptr @memmove(ptr %to, ptr %from, i64 %size)
+              ret ptr %result
+            }
+            """;
+
     private static final Pattern DECLARATION = Pattern.compile("llvm\\.func @.*[^{]");
 
     private final Toolchain toolchain;
     private final Path directory;
-    private final List<String> stubs = new ArrayList<>();
+    private List<String> system = List.of();
 
     /** The directory is for the stubs of the system's libraries. */
     public Compiler(Toolchain toolchain, Path directory) {
@@ -123,26 +143,33 @@ public final class Compiler {
         List<String> command =
                 with(List.of("ld.lld", "-shared", "-z", "defs", "--as-needed", "-o", library.toString()), options);
         objects.forEach(object -> command.add(object.toString()));
-        command.addAll(stubs());
+        command.addAll(system());
         toolchain.run("", List.of(command));
     }
 
-    private synchronized List<String> stubs() throws ToolFailure {
-        if (stubs.isEmpty()) {
+    /** The linker's arguments that stand for the system's libraries. */
+    private synchronized List<String> system() throws ToolFailure {
+        if (system.isEmpty()) {
+            Path memcpy = new Archiver(toolchain, directory).object(MEMCPY, "memcpy.o");
+            List<String> arguments = with(List.of("--no-whole-archive"), "--start-lib", memcpy.toString(), "--end-lib");
             for (Map.Entry<String, String> library : SYSTEM_SYMBOLS.entrySet()) {
-                String symbols = Splitter.on(' ')
-                        .splitToStream(library.getValue())
-                        .map(symbol -> "  - { Name: " + symbol + ", Type: Func }\n")
-                        .collect(joining());
-                String description = "--- !ifs-v1\nIfsVersion: 3.0\nSoName: %s\nTarget: %s\nSymbols:\n%s...\n"
-                        .formatted(library.getKey(), toolchain.triple(), symbols);
-                String stub = directory.resolve("stub-" + library.getKey()).toString();
-                toolchain.run(
-                        description, List.of(List.of("llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-")));
-                stubs.add(stub);
+                arguments.add(stub(library.getKey(), library.getValue()).toString());
             }
+            system = List.copyOf(arguments);
         }
-        return stubs;
+        return system;
+    }
+
+    private Path stub(String soname, String functions) throws ToolFailure {
+        String symbols = Splitter.on(' ')
+                .splitToStream(functions)
+                .map(symbol -> "  - { Name: " + symbol + ", Type: Func }\n")
+                .collect(joining());
+        String description = "--- !ifs-v1\nIfsVersion: 3.0\nSoName: %s\nTarget: %s\nSymbols:\n%s...\n"
+                .formatted(soname, toolchain.triple(), symbols);
+        Path stub = directory.resolve("stub-" + soname);
+        toolchain.run(description, List.of(List.of("llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-")));
+        return stub;
     }
 
     private static List<String> with(List<String> command, String... more) {

@@ -17,7 +17,9 @@ public final class ThreadPool {
 
     static String llvm(String triple) throws IOException {
         boolean x86 = triple.startsWith("x86");
-        return (read("thread-pool.ll") + read("host-team.ll"))
+        return (read("thread-pool.ll")
+                        + read("host-team.ll")
+                        + read(x86 ? "float-modes-x86_64.ll" : "float-modes-aarch64.ll"))
                 .replace("FUTEX_NUMBER", x86 ? "202" : "98")
                 .replace("PAUSE", x86 ? "pause" : "isb");
     }

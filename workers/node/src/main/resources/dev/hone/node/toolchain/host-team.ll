@@ -57,7 +57,7 @@ declare void @GOMP_parallel_end()
 ; The team has OpenMP's usual size whatever the job needs, since libgomp ends the threads that a smaller one leaves out.
 define internal void @run_on_host_team(ptr %job) nounwind {
   %modes = getelementptr %job, ptr %job, i32 0, i32 4
-  call i32 @fegetmode(ptr %modes)
+  call void @get_float_modes(ptr %modes)
   call void @GOMP_parallel_start(ptr @run_as_member, ptr %job, i32 0)
   call void @run_as_member(ptr %job)
   call void @GOMP_parallel_end()
@@ -80,10 +80,10 @@ run:
   %divided = insertvalue %job %copy, i64 %shares, 3
   store %job %divided, ptr %job
   %modes = getelementptr %job, ptr %job, i32 0, i32 4
-  call i32 @fegetmode(ptr %own_modes)
-  call i32 @fesetmode(ptr %modes)
+  call void @get_float_modes(ptr %own_modes)
+  call void @set_float_modes(ptr %modes)
   call void @run_share(ptr %job, i64 %share)
-  call i32 @fesetmode(ptr %own_modes)
+  call void @set_float_modes(ptr %own_modes)
   br label %done
 done:
   ret void

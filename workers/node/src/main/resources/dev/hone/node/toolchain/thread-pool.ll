@@ -16,7 +16,7 @@
   ptr,  ; 1: its data
   i64,  ; 2: the number of parts
   i64,  ; 3: the number of shares. Share s is the parts s, s + shares, and so on
-  i64   ; 4: the caller's floating-point modes, as a femode_t
+  i64   ; 4: the caller's floating-point modes, from get_float_modes
 }
 
 ; A worker's states, and who sets them:
@@ -84,8 +84,6 @@ declare ptr @aligned_alloc(i64, i64)
 declare void @free(ptr)
 declare i32 @memcmp(ptr, ptr, i64)
 declare i32 @clock_gettime(i32, ptr)
-declare i32 @fegetmode(ptr)
-declare i32 @fesetmode(ptr)
 declare ptr @getenv(ptr)
 declare i32 @getpid()
 declare i32 @strcasecmp(ptr, ptr)
@@ -189,7 +187,7 @@ entry:
   %shares_field = getelementptr %job, ptr %job, i32 0, i32 3
   store i64 %shares, ptr %shares_field
   %modes = getelementptr %job, ptr %job, i32 0, i32 4
-  call i32 @fegetmode(ptr %modes)
+  call void @get_float_modes(ptr %modes)
   %workers_field = getelementptr %team, ptr %team, i32 0, i32 7
   %workers = load ptr, ptr %workers_field
   br label %offer
@@ -332,7 +330,7 @@ accept:
   %accepted = call i1 @change(ptr %worker, i32 2, i32 3)
   br i1 %accepted, label %run, label %look
 run:
-  call i32 @fesetmode(ptr %modes)
+  call void @set_float_modes(ptr %modes)
   %share = load i64, ptr %share_field
   call void @run_share(ptr %job, i64 %share)
   %before = atomicrmw xchg ptr %worker, i32 1 acq_rel

@@ -51,6 +51,7 @@ void *aligned_alloc(size_t alignment, size_t size)
 
 struct call {
     int awaited, rounding;
+    float third;
     pid_t caller;
     atomic_int threads, in_openmp, runs[PARTS];
     long number;
@@ -58,6 +59,13 @@ struct call {
 
 static _Thread_local long last_number;
 static void (*in_worker)(void);
+
+/* On x86-64 fegetround() reads the x87 unit, and only arithmetic shows how the vector unit rounds. */
+static float minus_a_third(void)
+{
+    volatile float three = 3;
+    return -1 / three;
+}
 
 static void part(void *data, int64_t index)
 {
@@ -68,7 +76,7 @@ static void part(void *data, int64_t index)
     /* The caller would otherwise take back the shares of workers that are slow to start. */
     while (call->threads < call->awaited)
         usleep(50);
-    CHECK(fegetround() == call->rounding);
+    CHECK(fegetround() == call->rounding && minus_a_third() == call->third);
     if (in_worker && gettid() != call->caller)
         in_worker();
     call->in_openmp |= omp_in_parallel();
@@ -79,7 +87,8 @@ static void part(void *data, int64_t index)
 static int run(int threads)
 {
     static atomic_long numbers;
-    struct call call = {.awaited = threads, .rounding = fegetround(), .caller = gettid(), .number = ++numbers};
+    struct call call = {
+        .awaited = threads, .rounding = fegetround(), .third = minus_a_third(), .caller = gettid(), .number = ++numbers};
     _hone_parallel_for(part, &call, PARTS);
     for (int index = 0; index < PARTS; index++)
         CHECK(call.runs[index] == 1);
