@@ -7,9 +7,9 @@ import other
 import torch
 
 
-def error(function, *arguments):
+def error(function, *arguments, **named):
     try:
-        function(*arguments)
+        function(*arguments, **named)
     except Exception as raised:
         return f"{type(raised).__name__}: {raised}"
     return "no error"
@@ -28,6 +28,20 @@ assert "code 6" in error(kernels.scale, x, 1, 8)
 assert "ShapeError" in error(kernels.scale, torch.tensor([1, 2, 3]), 1, 0)
 assert "must be on cuda" in error(kernels.scale, torch.tensor([1, 2], types.SimpleNamespace(type="cpu")), 1, 0)
 assert "must be a PyTorch tensor" in error(kernels.scale, [1, 2], 1, 0)
+assert torch.cuda.emptied == 0, "only a lack of memory empties the cache"
+
+# The run-time check of scale needs scratch memory.
+torch.cache_the_rest()
+torch.cuda.is_current_stream_capturing = lambda: True
+assert "code 5" in error(kernels.scale, x, 2, 0, out=y) and torch.cuda.emptied == 0
+torch.cuda.is_current_stream_capturing = lambda: False
+assert kernels.scale(x, 2, 0, out=y).tolist() == [2 * value + 27 for value in range(8)] and torch.cuda.emptied == 1
+torch.cache_the_rest()
+in_use, torch.cached = torch.cached, []
+assert "code 5" in error(kernels.scale, x, 2, 0, out=y) and torch.cuda.emptied == 2
+torch.cached = in_use
+torch.cuda.empty_cache()
+
 x.address += 4
 assert "code 3" in error(kernels.scale, x, 1, 0)
 print("done")

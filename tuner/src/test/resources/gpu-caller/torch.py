@@ -24,9 +24,30 @@ call("cuInit", 0)
 call("cuCtxSetCurrent", made("cuDevicePrimaryCtxRetain", 0))
 stream = made("cuStreamCreate", 1)
 gpu = types.SimpleNamespace(type="cuda")
+cached = []
+
+
+def cache_the_rest():
+    """Leaves the driver no memory, as the caching allocator does once large tensors have come and gone."""
+    call("cuCtxSynchronize")
+    block = ctypes.c_void_p()
+    for power in range(20, -1, -1):
+        while driver.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(1 << power)) == 0:
+            cached.append(block.value)
+
+
+def empty_cache():
+    cuda.emptied += 1
+    while cached:
+        call("cuMemFree_v2", ctypes.c_void_p(cached.pop()))
+
+
 cuda = types.SimpleNamespace(
     device=lambda _: contextlib.nullcontext(),
     current_stream=lambda: types.SimpleNamespace(cuda_stream=stream.value),
+    is_current_stream_capturing=lambda: False,
+    empty_cache=empty_cache,
+    emptied=0,
 )
 
 

@@ -18,6 +18,9 @@ if typing.TYPE_CHECKING:
 
 _Shape: typing.TypeAlias = "tuple[int, ...]"
 
+_OVERLAP = 2
+_OUT_OF_MEMORY = 5
+
 
 class _HasAddress(typing.Protocol):
     def data_ptr(self) -> int: ...
@@ -207,7 +210,14 @@ class _PyTorch:
                 self.library.set_threads(self.module.get_num_threads())
             return int(function(*values))
         with self.module.cuda.device(self.device):
-            return int(function(*values, self.module.cuda.current_stream().cuda_stream))
+            stream = self.module.cuda.current_stream().cuda_stream
+            code = int(function(*values, stream))
+            # Scratch memory comes from the driver, which cannot use the free blocks that PyTorch keeps for itself.
+            # Releasing them waits for the device, which would spoil the capture of a graph.
+            if code == _OUT_OF_MEMORY and not self.module.cuda.is_current_stream_capturing():
+                self.module.cuda.empty_cache()
+                code = int(function(*values, stream))
+            return code
 
     def written(self, tensor: typing.Any) -> None:
         """Autograd may have saved the tensor, and would compute a wrong gradient from its new contents."""
@@ -313,7 +323,7 @@ class _Kernel:
             for other in self.buffers:
                 distance = addresses[other] - addresses[index]
                 if other != index and -values[other].nbytes < distance < values[index].nbytes:
-                    raise self.library.failure(self.name, 2)
+                    raise self.library.failure(self.name, _OVERLAP)
         for index, value in filled:
             buffers.fill(self.arguments[index], values[index], value)
 

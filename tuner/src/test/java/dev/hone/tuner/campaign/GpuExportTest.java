@@ -63,7 +63,7 @@ class GpuExportTest extends CampaignFixture {
                 Path.of(GpuExportTest.class.getResource("/gpu-caller/caller.py").toURI());
         ProcessBuilder python =
                 new ProcessBuilder("../.hone/python/bin/python", "-B", caller.toString()).redirectErrorStream(true);
-        python.environment().putAll(DriverDouble.environment());
+        python.environment().putAll(DriverDouble.environment("MEMORY=1048576"));
         python.environment().put("PYTHONPATH", library().getParent() + ":" + other.getParent());
         assertThat(python.start().inputReader().readAllAsString()).isEqualTo("done\n");
 
