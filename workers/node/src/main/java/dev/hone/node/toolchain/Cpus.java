@@ -28,7 +28,8 @@ public final class Cpus {
     private static final Pattern EXTENSION = Pattern.compile(
             "(sse|avx|amx|apx|bmi|fma).*|ssse3|pni|f16c|xop|tbm|gfni|popcnt|abm|adx|movbe|v?aes|v?pclmulqdq|sha_ni");
 
-    private static final Path CACHES = Path.of("/sys/devices/system/cpu/cpu0/cache");
+    private static final Pattern FIRST_ALLOWED = Pattern.compile("(?m)^Cpus_allowed_list:\\s*(\\d+)");
+    private static final Path ROOT = Path.of("/");
 
     private Cpus() {}
 
@@ -111,19 +112,41 @@ public final class Cpus {
     }
 
     static Optional<String> cpuInfo(String key) {
-        Matcher line = Pattern.compile("(?m)^" + key + "\\s*: (.*)$").matcher(read(Path.of("/proc/cpuinfo")));
-        return line.find() ? Optional.of(line.group(1).strip()) : Optional.empty();
+        return cpuInfo(ROOT, key);
+    }
+
+    /** Of the first allowed CPU, or of the first listed where a container numbers them anew. */
+    static Optional<String> cpuInfo(Path root, String key) {
+        String all = read(root.resolve("proc/cpuinfo"));
+        Matcher own = Pattern.compile("(?m)^processor\\s*: " + firstAllowed(root) + "$")
+                .matcher(all);
+        Matcher line = Pattern.compile("(?m)^" + key + "\\s*: (.*)$").matcher(all);
+        return line.find(own.find() ? own.start() : 0)
+                ? Optional.of(line.group(1).strip())
+                : Optional.empty();
     }
 
     static Optional<Long> cacheBytes(int level) {
+        return cacheBytes(ROOT, level);
+    }
+
+    /** Of the first allowed CPU. */
+    static Optional<Long> cacheBytes(Path root, int level) {
+        Path caches = root.resolve("sys/devices/system/cpu/cpu" + firstAllowed(root) + "/cache");
         return IntStream.range(0, 8)
-                .mapToObj(index -> CACHES.resolve("index" + index))
+                .mapToObj(index -> caches.resolve("index" + index))
                 .filter(cache -> read(cache.resolve("level")).equals(Integer.toString(level)))
                 .filter(cache -> !read(cache.resolve("type")).equals("Instruction"))
                 .map(cache -> read(cache.resolve("size")))
                 .filter(size -> size.matches("[1-9]\\d*K"))
                 .map(size -> Long.parseLong(size.replace("K", "")) << 10)
                 .findFirst();
+    }
+
+    /** A processor may have cores of several kinds, of which an affinity chooses one. */
+    private static String firstAllowed(Path root) {
+        Matcher first = FIRST_ALLOWED.matcher(read(root.resolve("proc/self/status")));
+        return first.find() ? first.group(1) : "0";
     }
 
     /** Empty where the kernel does not tell, as in some virtual machines. */
