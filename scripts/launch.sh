@@ -36,6 +36,8 @@ prepare() {
     use_jdk
     if needs_toolchain "$@"; then
         ensure_toolchain
+    else
+        use_toolchain
     fi
 }
 

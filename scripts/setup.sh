@@ -1,10 +1,14 @@
 # shellcheck shell=bash
-# Finds the JDK and Maven, and installs Debian packages. Source this file: it only defines things.
+# Finds the JDK, Maven and LLVM, and installs Debian packages. Source this file: it only defines things.
 # Its functions write to standard error alone, and exit with 3 when the machine lacks something.
 
 HONE_ROOT=$(readlink -f "${BASH_SOURCE[0]%/*}/..")
 # Outside target/, so that `mvn clean` takes nothing from under a running Hone.
 HONE_STATE=$HONE_ROOT/.hone
+# Where HONE_WITHOUT_ROOT puts LLVM, a JDK and Maven, which are then found with no variable set.
+HONE_TOOLCHAIN=${HOME:-}/.local/share/hone/toolchain-22
+HONE_WITHOUT_ROOT="Without root: micromamba create -y -p ~/.local/share/hone/toolchain-22 --override-channels -c conda-forge"
+HONE_WITHOUT_ROOT+=" mlir=22 llvm-tools=22 lld=22 libgomp openjdk=25 maven"
 
 say() {
     printf 'hone: %s\n' "$1" >&2
@@ -13,7 +17,10 @@ say() {
 # fail PROBLEM MEND...
 fail() {
     printf 'error: %s\n' "$1" >&2
-    printf '  %s\n' "${@:2}" >&2
+    local mend
+    for mend in "${@:2}"; do
+        printf '  %s\n' "${mend//$'\n'/$'\n'  }" >&2
+    done
     exit 3
 }
 
@@ -40,7 +47,7 @@ is_usable_jdk() {
 
 # Exports JAVA_HOME. HONE_JDKS, a list like PATH, replaces the usual directories that hold JDKs.
 use_jdk() {
-    local usual=/usr/lib/jvm:/usr/lib64/jvm:/usr/java:/opt:/opt/java:/usr/local
+    local usual=$HONE_TOOLCHAIN/lib:/usr/lib/jvm:/usr/lib64/jvm:/usr/java:/opt:/opt/java:/usr/local
     local candidates=("${JAVA_HOME:-}") directories directory candidate
     usual+=:${HOME:-}/.jdks:${HOME:-}/.sdkman/candidates/java
     usual+=:${HOME:-}/.asdf/installs/java:${HOME:-}/.local/share/mise/installs/java
@@ -65,20 +72,20 @@ use_jdk() {
         fi
     done
     fail "Hone needs a JDK of version 25 or newer, and found none in JAVA_HOME, on the PATH or in the usual places" \
-        "On Debian 13 or Ubuntu: sudo apt-get install openjdk-25-jdk-headless" \
+        "On Debian 13 or Ubuntu: sudo apt-get install openjdk-25-jdk-headless" "$HONE_WITHOUT_ROOT" \
         "Elsewhere, unpack Temurin 25 from https://adoptium.net and set JAVA_HOME to its directory."
 }
 
 # Sets MAVEN.
 use_maven() {
     for MAVEN in "$(type -P mvn || true)" "${MAVEN_HOME:+$MAVEN_HOME/bin/mvn}" \
-        "${HOME:-}/.sdkman/candidates/maven/current/bin/mvn"; do
+        "$HONE_TOOLCHAIN/bin/mvn" "${HOME:-}/.sdkman/candidates/maven/current/bin/mvn"; do
         if [[ -x $MAVEN ]]; then
             return
         fi
     done
     fail "Hone is built with Maven, and mvn was not found" \
-        "On Debian or Ubuntu: sudo apt-get install maven" \
+        "On Debian or Ubuntu: sudo apt-get install maven" "$HONE_WITHOUT_ROOT" \
         "Elsewhere, unpack it from https://maven.apache.org and set MAVEN_HOME to its directory."
 }
 
@@ -92,14 +99,14 @@ use_plain_locale() {
 }
 
 # install_missing ADVICE COMMAND...: installs the packages that COMMAND prints, one a line.
-# ADVICE, which may be empty, is another way out for a user on whose machine they cannot be installed.
+# ADVICE, which may be empty, has the other ways out for a user on whose machine they cannot be installed.
 install_missing() {
     [[ -n $("${@:2}") ]] || return 0
     (
         lock install "another installation"
         mapfile -t packages < <("${@:2}")
         ((${#packages[@]} > 0)) || exit 0
-        mend=("On Debian, run as root: apt-get update && apt-get install ${packages[*]}" ${1:+"$1"})
+        mend=("On Debian: sudo apt-get update && sudo apt-get install ${packages[*]}" ${1:+"$1"})
         apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
         has apt-get || fail "cannot install ${packages[*]}: this machine has no apt-get" "${mend[@]}"
         if [[ $(id -u) != 0 ]]; then
@@ -135,19 +142,57 @@ ensure_packages() {
     install_missing "" missing_packages "$@"
 }
 
-missing_toolchain_packages() {
-    local libraries
-    { has mlir-opt-22 && has mlir-translate-22; } || echo mlir-22-tools
-    { has opt-22 && has llc-22 && has llvm-ifs-22 && has llvm-ar-22 && has llvm-objcopy-22; } || echo llvm-22
-    has ld.lld-22 || echo lld-22
-    if libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) && [[ $libraries != *libgomp.so.1* ]]; then
-        echo libgomp1
+# has_llvm PROGRAM...: whether the PATH has each with the suffix of the release, or with none and of that release.
+has_llvm() {
+    local program file release='(LLVM version|LLD) 22\.'
+    for program; do
+        has "$program-22" && continue
+        while IFS= read -r file; do
+            [[ $("$file" --version 2>/dev/null </dev/null) =~ $release ]] && continue 2
+        done < <(type -aP "$program")
+        return 1
+    done
+}
+
+# Where there is no ldconfig to ask, the runner will tell.
+has_openmp() {
+    local directories directory libraries
+    IFS=: read -r -a directories <<<"${LD_LIBRARY_PATH:-}"
+    for directory in "${directories[@]}"; do
+        [[ ! -e $directory/libgomp.so.1 ]] || return 0
+    done
+    ! libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) || [[ $libraries == *libgomp.so.1* ]]
+}
+
+# Exports what Hone needs to find a toolchain from conda-forge. On a system with no OpenMP, the loader gets that
+# toolchain's, through a directory of its own so that the other libraries there replace none of the system's.
+use_toolchain() {
+    local prefix
+    if [[ -z ${HONE_LLVM:-} && -x $HONE_TOOLCHAIN/bin/mlir-opt ]]; then
+        export HONE_LLVM=$HONE_TOOLCHAIN
     fi
+    for prefix in ${HONE_LLVM:+"$HONE_LLVM" "$HONE_LLVM/.."} ${CONDA_PREFIX:+"$CONDA_PREFIX"}; do
+        if [[ -e $prefix/lib/libgomp.so.1 ]] && ! has_openmp; then
+            { mkdir -p "$HONE_STATE/openmp" &&
+                ln -sf "$(readlink -f "$prefix/lib/libgomp.so.1")" "$HONE_STATE/openmp/libgomp.so.1"; } 2>/dev/null || true
+            export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$HONE_STATE/openmp
+        fi
+    done
+}
+
+missing_toolchain_packages() {
+    has_llvm mlir-opt mlir-translate || echo mlir-22-tools
+    has_llvm opt llc llvm-ifs llvm-ar llvm-objcopy || echo llvm-22
+    has_llvm ld.lld || echo lld-22
+    has_openmp || echo libgomp1
 }
 
 ensure_toolchain() {
+    use_toolchain
     [[ -n ${HONE_LLVM:-} ]] || install_missing \
-        "Or set HONE_LLVM to an LLVM 22 that has mlir-opt, mlir-translate, opt, llc, ld.lld, llvm-ifs, llvm-ar and llvm-objcopy." \
+        "On Ubuntu, the same after: wget https://apt.llvm.org/llvm.sh && sudo bash llvm.sh 22
+$HONE_WITHOUT_ROOT
+Or set HONE_LLVM to a directory that holds LLVM 22's programs." \
         missing_toolchain_packages
 }
 

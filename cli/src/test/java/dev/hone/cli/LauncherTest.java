@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.node.toolchain.Toolchain;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(60)
 class LauncherTest {
     private static final String REAL_PROGRAMS =
-            "bash cat cp cut dirname env find flock locale mkdir mv readlink rm sha1sum sleep sort stat tail touch xargs";
+            "bash cat cp cut dirname env find flock ln locale mkdir mv readlink rm sha1sum sleep sort stat tail touch xargs";
     private static final String TOOLCHAIN =
             "mlir-opt-22 mlir-translate-22 opt-22 llc-22 llvm-ifs-22 llvm-ar-22 llvm-objcopy-22 ld.lld-22";
     private static final String MAIN_SOURCE = "cli/src/main/java/Main.java";
@@ -128,7 +129,7 @@ class LauncherTest {
             jvm/b-25/bin/javac        | 0    | install openjdk-25-jdk-headless
             bin/mvn                   | 0    | apt-get install maven
             bin/llc-22 bin/apt-get    | 0    | cannot install llvm-22: this machine has no apt-get
-            bin/ld.lld-22             | 1000 | apt-get update && apt-get install lld-22
+            bin/ld.lld-22             | 1000 | sudo apt-get update && sudo apt-get install lld-22
             bin/mlir-opt-22           | 0    | cannot install mlir-22-tools: apt-get failed
             """)
     void saysWhatToDoAboutWhatIsMissing(String missing, int user, String message) throws Exception {
@@ -138,7 +139,7 @@ class LauncherTest {
             Files.delete(machine.resolve(file));
         }
         Result result = hone("autotune", "kernels");
-        assertThat(result.errors()).contains(message);
+        assertThat(result.errors()).contains(message, "Without root: micromamba create");
         assertThat(result.output()).isEmpty();
         assertThat(result.exitCode()).isEqualTo(3);
     }
@@ -279,6 +280,66 @@ class LauncherTest {
     }
 
     @Test
+    void whereAptLacksTheToolchainTheRecipesAreThoseOfDoctor() throws Exception {
+        uninstall((TOOLCHAIN + " ldconfig").split(" "));
+        fake("ldconfig", "echo libc.so.6");
+        fake("apt-get", "[[ $* != *install* ]] || { echo E: Unable to locate package mlir-22-tools; exit 100; }");
+        Result result = hone("autotune", "kernels");
+        assertThat(result.errors()).contains("Unable to locate").endsWith(Toolchain.MEND.indent(2));
+        assertThat(result.exitCode()).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"22.1.2, false", "21.1.8, true", "23.1.0, true", "220.1.0, true"})
+    void programsWithNoSuffixServeIfTheyAreOfTheRelease(String version, boolean installs) throws Exception {
+        uninstall(TOOLCHAIN.split(" "));
+        fake("llc", "echo Debian LLVM version 14.0.6");
+        Path conda = unsuffixedToolchain(machine.resolve("my env"), version);
+        environment.put("PATH", bin + ":" + conda.resolve("bin"));
+        Result result = hone("autotune", "kernels");
+        assertThat(result.errors().contains("installing mlir-22-tools llvm-22 lld-22"))
+                .isEqualTo(installs);
+        assertThat(calls("apt-get")).hasSize(installs ? 2 : 0);
+        assertThat(result.exitCode()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"autotune, libc.so.6", "doctor, libc.so.6", "autotune, libgomp.so.1"})
+    void findsAllThatTheRecipeWithoutRootInstalls(String command, String systemLibrary) throws Exception {
+        Path prefix = machine.resolve(".local/share/hone/toolchain-22");
+        assertThat(Toolchain.MEND).contains(" -p ~/" + machine.relativize(prefix) + " ");
+        uninstall(TOOLCHAIN.split(" "));
+        unsuffixedToolchain(prefix, "22.1.2");
+        Path openMp = write(prefix.resolve("lib/libgomp.so.1"), "");
+        Files.move(bin.resolve("mvn"), prefix.resolve("bin/mvn"));
+        Path jdk = Files.move(machine.resolve("jvm/b-25"), prefix.resolve("lib/jvm"));
+        program(jdk.resolve("bin/java"), "echo \"$JAVA_HOME,$HONE_LLVM,$LD_LIBRARY_PATH\"");
+        environment.remove("HONE_JDKS");
+        environment.put("LD_LIBRARY_PATH", "/mine");
+        fake("ldconfig", "echo " + systemLibrary);
+        fake("id", "echo 1000");
+
+        Path links = root.resolve(".hone/openmp");
+        boolean lent = !systemLibrary.equals("libgomp.so.1");
+        assertThat(hone(command).output()).isEqualTo("%s,%s,/mine%s\n".formatted(jdk, prefix, lent ? ":" + links : ""));
+        if (lent) {
+            assertThat(links.resolve("libgomp.so.1").toRealPath()).isEqualTo(openMp);
+        }
+        assertThat(calls("apt-get")).isEmpty();
+    }
+
+    @Test
+    void anOpenMpOnTheLoadersPathServes() throws Exception {
+        uninstall("ldconfig");
+        fake("ldconfig", "echo libc.so.6");
+        environment.put(
+                "LD_LIBRARY_PATH",
+                "/none:" + write(machine.resolve("gcc/libgomp.so.1"), "").getParent());
+        assertThat(hone("autotune", "kernels").exitCode()).isZero();
+        assertThat(calls("apt-get")).isEmpty();
+    }
+
+    @Test
     void otherScriptsCanInstallNamedPackages() throws Exception {
         uninstall("gcc");
         fake("dpkg-query", "[[ -e $HOME/bin/$3 ]] && echo installed");
@@ -336,6 +397,15 @@ class LauncherTest {
                 cat "${2%%:*}"
                 """);
         return home;
+    }
+
+    private static Path unsuffixedToolchain(Path prefix, String version) throws IOException {
+        for (String name : Toolchain.PROGRAMS) {
+            program(
+                    prefix.resolve("bin").resolve(name),
+                    "echo " + (name.equals("ld.lld") ? "LLD " : "LLVM version ") + version);
+        }
+        return prefix;
     }
 
     private void fake(String name, String body) throws IOException {

@@ -35,9 +35,15 @@ public final class Toolchain {
     public static final List<String> PROGRAMS =
             List.of("mlir-opt", "mlir-translate", "opt", "llc", "ld.lld", "llvm-ifs", "llvm-ar", "llvm-objcopy");
 
-    private static final String MEND =
-            "Install it with `sudo apt-get install mlir-22-tools llvm-22 lld-22 libgomp1`, or set HONE_LLVM to a directory that holds LLVM 22's programs.";
+    /** The launcher prints the same lines. */
+    public static final String MEND = """
+            On Debian: sudo apt-get update && sudo apt-get install mlir-22-tools llvm-22 lld-22 libgomp1
+            On Ubuntu, the same after: wget https://apt.llvm.org/llvm.sh && sudo bash llvm.sh 22
+            Without root: micromamba create -y -p ~/.local/share/hone/toolchain-22 --override-channels -c conda-forge \
+            mlir=22 llvm-tools=22 lld=22 libgomp openjdk=25 maven
+            Or set HONE_LLVM to a directory that holds LLVM 22's programs.""";
 
+    private static final Pattern VERSION = Pattern.compile("(?:LLVM version|LLD) (\\d+)");
     private static final Duration LONGEST_RUN = Duration.ofMinutes(10);
     private static final int LONGEST_MESSAGE = 2000;
 
@@ -61,7 +67,10 @@ public final class Toolchain {
         }
     }
 
-    /** The toolchain that HONE_LLVM names, or else the one on the PATH. */
+    /**
+     * The toolchain that HONE_LLVM names, or else the one on the PATH. No other release will do, even a later one: MLIR's
+     * syntax and the GPU intrinsics change between releases, and the errors would be blamed on candidates.
+     */
     public static Toolchain find(Map<String, String> environment) {
         String home = environment.getOrDefault("HONE_LLVM", "");
         List<Path> directories = home.isEmpty()
@@ -72,27 +81,51 @@ public final class Toolchain {
                         .toList()
                 : List.of(Path.of(home, "bin"), Path.of(home));
         Map<String, Path> programs = new HashMap<>();
+        StringBuilder others = new StringBuilder();
         for (String name : PROGRAMS) {
-            Stream.of(name + "-" + RELEASE, name)
-                    .flatMap(file -> directories.stream()
-                            .map(directory -> directory.resolve(file).toAbsolutePath()))
-                    .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+            executables(directories, name + "-" + RELEASE)
                     .findFirst()
+                    .or(() -> unsuffixed(directories, name, others))
                     .ifPresent(file -> programs.put(name, file));
         }
         String missing =
                 PROGRAMS.stream().filter(name -> !programs.containsKey(name)).collect(joining(", "));
         if (!missing.isEmpty()) {
             String place = home.isEmpty() ? "on the PATH" : "in HONE_LLVM (" + home + ")";
-            throw HoneException.environment(
-                    "the MLIR toolchain is incomplete: there is no %s %s.\n%s".formatted(missing, place, MEND));
+            throw HoneException.environment("the MLIR toolchain is incomplete: there is no %s of LLVM %d %s.\n%s%s"
+                    .formatted(missing, RELEASE, place, others, MEND));
         }
-        Toolchain toolchain = new Toolchain(programs, environment);
-        if (Integer.parseInt(toolchain.field("LLVM version (\\d+)")) < RELEASE) {
-            throw HoneException.environment("%s is LLVM %s, and Hone needs %d.\n%s"
-                    .formatted(programs.get("llc"), toolchain.version(), RELEASE, MEND));
+        return new Toolchain(programs, environment);
+    }
+
+    private static Stream<Path> executables(List<Path> directories, String name) {
+        return directories.stream()
+                .map(directory -> directory.resolve(name).toAbsolutePath())
+                .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file));
+    }
+
+    /** The first that says it is of the release. If none does, {@code others} gets a line about each. */
+    private static Optional<Path> unsuffixed(List<Path> directories, String name, StringBuilder others) {
+        StringBuilder passedOver = new StringBuilder();
+        for (Path file : executables(directories, name).toList()) {
+            String said;
+            try {
+                said = run(Map.of(name, file), "", List.of(List.of(name, "--version")));
+            } catch (ToolFailure failure) {
+                passedOver.append("%s does not run: %s\n".formatted(file, failure.getMessage()));
+                continue;
+            }
+            Matcher version = VERSION.matcher(said);
+            if (!version.find()) {
+                passedOver.append("%s is not LLVM's.\n".formatted(file));
+            } else if (version.group(1).equals(Integer.toString(RELEASE))) {
+                return Optional.of(file);
+            } else {
+                passedOver.append("%s is of LLVM %s.\n".formatted(file, version.group(1)));
+            }
         }
-        return toolchain;
+        others.append(passedOver);
+        return Optional.empty();
     }
 
     /** The variables that it was found by. */
@@ -149,10 +182,15 @@ public final class Toolchain {
 
     /** Runs programs with each one's output piped into the next, and returns the last one's. */
     String run(String input, List<List<String>> commands) throws ToolFailure {
+        return run(programs, input, commands);
+    }
+
+    private static String run(Map<String, Path> programs, String input, List<List<String>> commands)
+            throws ToolFailure {
         List<ProcessBuilder> builders = new ArrayList<>();
         for (List<String> command : commands) {
             List<String> line = new ArrayList<>(command);
-            line.set(0, path(command.getFirst()).toString());
+            line.set(0, requireNonNull(programs.get(command.getFirst())).toString());
             builders.add(new ProcessBuilder(line));
         }
         List<Process> processes = List.of();
