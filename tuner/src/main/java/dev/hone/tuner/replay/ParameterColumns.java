@@ -45,9 +45,22 @@ final class ParameterColumns {
                 }
             }
         }
+        parameters.dropRedundantResults();
         return parameters.chosen.stream()
                 .sorted(Comparator.comparingInt(Column::position))
                 .toList();
+    }
+
+    /** Results stand right of the time, and a clock rate or a temperature can have as few values as a parameter. */
+    private void dropRedundantResults() {
+        long all = configurations(chosen);
+        for (Column column : List.copyOf(chosen).reversed()) {
+            List<Column> others =
+                    chosen.stream().filter(other -> !other.equals(column)).toList();
+            if (column.isAfterTime() && column.distinct() > 1 && configurations(others) == all) {
+                chosen.remove(column);
+            }
+        }
     }
 
     private void addIfNeeded(List<Column> columns) {

@@ -8,7 +8,7 @@ final class Times {
     private static final Pattern NAME = Pattern.compile("(?i)time([ _]\\(?[mun]?s\\)?)?");
 
     /** Any text with no digit, such as {@code RuntimeFailedConfig} or {@code NaN}, and the likes of {@code error 700}. */
-    private static final Pattern FAILURE = Pattern.compile("(?is)\\D*+|(?=\\D).*(fail|error|invalid|time ?out).*");
+    private static final Pattern FAILURE = Pattern.compile("(?isU)\\D*+|(?=\\D).*(fail|error|invalid|time ?out).*");
 
     /** Some tuners give a failure this time or a greater one, so that it ranks last. */
     private static final double PENALTY = 1e20;

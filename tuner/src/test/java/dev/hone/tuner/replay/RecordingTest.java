@@ -101,7 +101,8 @@ class RecordingTest {
             index,time 0,1.5 1,1.3 2,1.1                                        | index
             power,time,energy 100,1.5,0.15 200,1.3,0.26                         | power
             block,unroll,time 32,1,1.5 64,2,1.3 128,4,1.1                       | block,unroll
-            block,time,unroll 32,1.5,1 64,1.3,2 128,1.1,4                       | block,unroll
+            block,time,unroll 32,1.5,1 32,1.3,2 128,1.1,1                       | block,unroll
+            a,b,time,mhz 1,1,1.5,1410 1,2,1.2,1395 2,1,1.1,1410 2,2,1.3,1410    | a,b
             block,time,precision 32,1.5,32 64,1.3,32                            | block,precision
             unroll,block,time 1,32,1.5 2,32,1.3 3,64,1.1 4,64,1.2               | unroll,block
             block,index,time 32,i32,1.5 64,i64,1.3                              | block,index
@@ -136,8 +137,8 @@ class RecordingTest {
         }
         Collections.shuffle(rows, random);
         assertThat(parameters(read("p,a,q,b,c,time,r,d\n" + String.join("\n", rows.subList(0, count)))))
-                .isEqualTo("a,b,c,d");
-        assertThat(warnings).singleElement().asString().contains("`p`, `q`, `r`");
+                .isEqualTo("a,b,c");
+        assertThat(warnings).singleElement().asString().contains("`p`, `q`, `r`, `d`");
     }
 
     @Test
