@@ -110,7 +110,7 @@ final class AutotuneCommand implements Callable<Integer> {
                         library,
                         !search.noRoofline);
                 Summary summary = Coordinator.run(brief, terms, local, stage, () -> System.nanoTime() - start, display);
-                output.writeReport(database, terminal);
+                output.writeReport(database, summary, terminal);
                 return summary;
             }
         };

@@ -57,7 +57,7 @@ final class ImportCommand implements Callable<Integer> {
             if (!summary.standings().isEmpty()) {
                 summary = summary.plus(Relink.publish(toolchain, database, result.device(), output.directory));
             }
-            output.writeReport(database, terminal);
+            output.writeReport(database, summary, terminal);
         }
         terminal.err()
                 .printf("%s of %s: %s%n", result.device().name(), file, Terminal.count(result.records(), "new record"));

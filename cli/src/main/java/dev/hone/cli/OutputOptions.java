@@ -1,15 +1,16 @@
 package dev.hone.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.io.MoreFiles;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.tuner.campaign.Summary;
+import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.report.HtmlReport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -28,12 +29,16 @@ final class OutputOptions {
         return file == null ? directory.resolve(ResultsDatabase.FILE_NAME) : file;
     }
 
-    /** Where {@link #writeReport} put it. */
-    Path report() {
-        return requireNonNull(report);
+    /** Where {@link #writeReport} put it, if it wrote one. */
+    Optional<Path> report() {
+        return Optional.ofNullable(report);
     }
 
-    void writeReport(ResultsDatabase results, Terminal terminal) {
+    /** Another database's export that stays in place keeps its report, which may be the last record of it. */
+    void writeReport(ResultsDatabase results, Summary summary, Terminal terminal) {
+        if (summary.libraries().isEmpty() && new ExportFolder(results, directory, _ -> false).holdsUnknownWinners()) {
+            return;
+        }
         report = HtmlReport.write(results, directory);
         ReportFile.caution(report).ifPresent(terminal::warn);
     }

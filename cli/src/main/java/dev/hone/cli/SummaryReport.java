@@ -36,7 +36,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Writes how a run ended: the table of winners, and for each cause of rejection a command that reproduces it. */
-record SummaryReport(Terminal terminal, Path path, Summary summary, Path report) {
+record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Path> report) {
     /**
      * Returns the exit code.
      *
@@ -82,7 +82,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Path report)
                             case 1 -> "The library is " + libraries().getFirst();
                             default -> "The libraries are " + String.join(" and ", libraries());
                         });
-        terminal.out().println("The report is " + report);
+        report.ifPresent(file -> terminal.out().println("The report is " + file));
     }
 
     private Collection<List<Standing>> byDevice() {
@@ -221,7 +221,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Path report)
         }
         document.put("library", libraries().stream().findFirst().orElse(null));
         libraries().forEach(document.putArray("libraries")::add);
-        document.put("report", report.toString());
+        document.put("report", report.map(Path::toString).orElse(null));
         summary.warnings().forEach(document.putArray("warnings")::add);
         CheckCommand.describe(errors, document.putArray("errors"));
         return document;

@@ -193,7 +193,20 @@ class OutputFolderTest {
     }
 
     @Test
-    void norADevice() throws IOException {
+    void aRunThatExportsNothingLeavesAnotherDatabasesReport() throws IOException {
+        exportFirst(false);
+        Map<String, String> before = Format7.digests(out);
+        Path source =
+                Files.writeString(directory.resolve("k.tensor"), "func k(x: f32[4]) -> f32[4] { return log(x - 9) }");
+        assertThat(Invocation.hone("autotune", source, "--out", out, "--db", directory.resolve("new.db"))
+                        .exits(1)
+                        .out())
+                .doesNotContain("The report is");
+        assertThat(Format7.digests(out)).isEqualTo(before);
+    }
+
+    @Test
+    void anotherDatabaseDropsNoDeviceUnlessItIsToldTo() throws IOException {
         exportFirst(false);
         Path other = withoutShift(directory.resolve("other.db"), "cpu-other");
         assertThat(Format7.export(other, out).exits(0).err()).contains("cpu-x86-64-v3 is from another database");

@@ -64,6 +64,19 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
         }
     }
 
+    /** Whether the directory's manifest lists a winner that the database knows nothing of. */
+    public boolean holdsUnknownWinners() {
+        try (OutputDirectory out = OutputDirectory.open(directory)) {
+            return subjects(out.read(Manifest.FILE_NAME)
+                            .flatMap(Manifest::parse)
+                            .orElse(List.of()))
+                    .stream()
+                    .anyMatch(subject -> !database.accountsFor(subject));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
     /** Before a stored library is replaced, while it can still show which of an earlier release's files are unedited. */
     public void adopt() {
         try (OutputDirectory out = OutputDirectory.open(directory)) {
