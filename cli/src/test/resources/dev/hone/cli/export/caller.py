@@ -85,6 +85,8 @@ with raises(TypeError, "at must be of type int8"):
     kernels.pick(0.5, halves, 1.5)  # type: ignore[call-overload]
 
 pair = np.array([2, -4], np.float16)
+with raises(TypeError, "is a masked array"):
+    kernels.lambda_(out_=pair, from_=np.ma.masked, new=1, is_=True, class_=2)  # type: ignore[call-overload]
 scaled, bits, truth = kernels.lambda_(out_=pair, from_=1.5, new=1 + 3 / 256, is_=True, class_=2)
 assert scaled.dtype == np.float16 and scaled.tolist() == [5, -4] and bits == 0x3F82 and truth
 assert kernels.lambda_(pair, 1e6, 0, False, class_=1)[0].tolist() == [np.inf, -np.inf]

@@ -65,7 +65,12 @@ class _Argument(typing.NamedTuple):
             return typing.cast("float", value * 1.0)
         if not isinstance(value, (int, float)) and not hasattr(value, "__float__"):
             raise TypeError(f"{self.name} must be a number, and is {value!r}")
-        return float(value)
+        return float(self.unmasked(value))
+
+    def unmasked(self, value: typing.Any) -> typing.Any:
+        if not isinstance(value, (int, float)) and hasattr(value, "filled"):
+            raise TypeError(f"{self.name} is a masked array, whose mask a kernel would ignore; pass its filled()")
+        return value
 
     def integer(self, value: typing.Any, symbolic: typing.Any = ()) -> int:
         """ctypes would silently wrap an integer that is too large."""
@@ -86,6 +91,7 @@ class _Argument(typing.NamedTuple):
         # torch.compile would compile again for each value that it sees converted.
         if type(value) is int:
             return value
+        self.unmasked(value)
         try:
             return operator.index(value)
         except TypeError:
