@@ -4,6 +4,7 @@ import com.google.common.base.Enums;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.hone.model.Device;
+import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
 import dev.hone.results.Ceiling;
@@ -114,10 +115,14 @@ public final class Importer {
             return;
         }
         Map<String, Line.Event> current = Maps.filterValues(events, revision::isCurrent);
-        if (current.size() < events.size()) {
+        // A schedule that did not fit the card is emitted smaller for it, and so has no key there.
+        long stale = events.values().stream()
+                .filter(event -> !revision.isCurrent(event) && !isUnfit(event))
+                .count();
+        if (stale > 0) {
             errors.add(HoneException.input(
                     "%d of the %d results for %s are stale, and are not merged: its source, its configuration or Hone has changed since the bundle was made\nRestore what was bundled and import again, or make a new bundle."
-                            .formatted(events.size() - current.size(), events.size(), lot)));
+                            .formatted(stale, events.size(), lot)));
         }
         Map<String, Line.Event> fresh = Maps.filterKeys(current, digest -> !merged.contains(digest));
         Heat heat = new Heat(lot);
@@ -150,6 +155,12 @@ public final class Importer {
             warnings.add("%s is unfinished%s; run the bundle's `%s` again with the same results file"
                     .formatted(lot, standing.winner().isPresent() ? "" : ", and has no winner yet", Kit.SCRIPT));
         }
+    }
+
+    private static boolean isUnfit(Line.Event event) {
+        return event instanceof Line.Trial trial
+                && trial.outcome() instanceof Outcome.Rejected(Failure failure)
+                && failure.kind() == Failure.Kind.UNFIT;
     }
 
     private void store(Line.Event event, Heat heat, Revision revision, Intake intake) {

@@ -10,6 +10,7 @@ import com.google.common.io.Resources;
 import dev.hone.model.Problem;
 import dev.hone.node.Machine;
 import dev.hone.node.bundle.JavaRuntime;
+import dev.hone.results.Winner;
 import dev.hone.runner.Runner;
 import java.io.IOException;
 import java.net.URI;
@@ -34,6 +35,7 @@ public record Kit(JavaRuntime runtime, List<Class<?>> command) {
             Runner.class,
             Machine.class,
             Session.class,
+            Winner.class,
             Splitter.class,
             Histogram.class,
             ObjectMapper.class,

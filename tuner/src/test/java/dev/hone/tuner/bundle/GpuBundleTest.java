@@ -28,6 +28,22 @@ class GpuBundleTest {
     Path directory;
 
     @Test
+    void aScheduleThatDidNotFitTheCardIsNotCalledStale() throws IOException {
+        Files.writeString(
+                directory.resolve("k.tensor"),
+                "func k(a: bf16[128, 128], b: bf16[128, 128]) -> bf16[128, 128] { return matmul(a, b) }");
+        Files.writeString(directory.resolve("hone.toml"), "[kernels.k]");
+        Courier courier = new Courier(directory);
+        try (Workspace workspace = new Workspace()) {
+            Path bundle = courier.pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 2, 0, workspace)
+                    .stage();
+            Transcript results = courier.measure(bundle, DriverDouble.environment("SHARED=8192"), Optional.empty());
+            assertThat(results.text()).contains("UNFIT");
+            assertThat(courier.merge(results).summary().errors()).isEmpty();
+        }
+    }
+
+    @Test
     void itsResultsBelongToTheCardThatMeasuredThem() throws IOException {
         // Without its barrier this is right on the double, whose warps run in step, so only checked mode can object.
         Files.writeString(directory.resolve("relay.py"), """
