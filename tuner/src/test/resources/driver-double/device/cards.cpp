@@ -41,7 +41,7 @@ Card cardOf(int device) {
     card.blockRegisters = numberSetting("BLOCK_REGISTERS", 65536);
     card.sharedBytes = numberSetting("SHARED", 1024 * (!cuda || capability < 80 ? 64
                                                        : capability == 80       ? 163
-                                                       : capability == 90       ? 227
+                                                       : capability / 30 == 3   ? 227
                                                                                 : 99));
     card.level2Bytes = numberSetting("L2", 64 << 10);
     card.block[0] = card.block[1] = 1024;

@@ -18,7 +18,7 @@ final class TargetOptions {
             names = "--target",
             paramLabel = "TARGET",
             description =
-                    "cpu (the default), cpu:MODEL such as cpu:znver3, cuda, cuda:sm_80, cuda:sm_90, hip, hip:gfx90a or hip:gfx942.")
+                    "cpu (the default), cpu:MODEL such as cpu:znver3, cuda, cuda:sm_80 (or 86, 89, 90, 100, 120), hip, hip:gfx90a or hip:gfx942.")
     String name = "cpu";
 
     @Option(

@@ -108,7 +108,8 @@ class AveCommandsTest {
                         "--json")
                 .exits(0);
         assertThat(tuning.err())
-                .contains("1 candidate gave a wrong result, with BLOCK=12:", "callers may pass any by,");
+                .contains("1 candidate gave a wrong result, with BLOCK=12:")
+                .doesNotContain("callers may pass any");
         JsonNode summary = tuning.json();
         assertThat(summary.get("winners"))
                 .extracting(winner -> "%s %s %s"

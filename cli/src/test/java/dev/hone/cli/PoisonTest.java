@@ -15,7 +15,8 @@ class PoisonTest extends ClusterFixture {
                 "func f(BOUND: constexpr, x: i32[64]) -> i32[64] { return x - x / BOUND * BOUND }");
         Files.writeString(
                 kernels.resolve("hone.toml"),
-                "[kernels.f]\ntune.BOUND = [1000, %d, 2000]".formatted(HoneProcess.POISON));
+                "[kernels.f]\nbuffers.x.range = [0, 1000]\ntune.BOUND = [1000, %d, 2000]"
+                        .formatted(HoneProcess.POISON));
         List<HoneProcess> workers = List.of(worker(), worker(), worker(), worker());
 
         JsonNode winner = Invocation.hone(autotune(3, "--no-local-worker", "--min-workers=4"))

@@ -36,8 +36,8 @@ final class Driver {
                 // The next name may be there.
             }
         }
-        throw new DriverException(
-                names.getFirst() + " cannot be loaded; install the driver, or add its folder to LD_LIBRARY_PATH");
+        throw new DriverException(String.join(" or ", names)
+                + " cannot be loaded; install the driver, or add its folder to LD_LIBRARY_PATH");
     }
 
     Gpu.Vendor vendor() {
