@@ -203,5 +203,8 @@ final class RunnerProcess implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         listener.interrupt();
+        // Another thread may be waiting for a reply, and the listener may not have told it.
+        replies.clear();
+        replies.offer(Optional.empty());
     }
 }
