@@ -20,7 +20,7 @@ import java.util.Set;
 
 /** The fixtures of one problem, each written when it is first needed. */
 final class Fixtures {
-    /** Past about this size, the fixtures that only finalists meet are written anew for each final. */
+    /** Past about this size, the fixtures of edge cases are written anew for each final. */
     private static final long KEPT_BYTES = 256L << 20;
 
     private record Written(Fixture fixture, Reply.Prepared reply) {}
@@ -119,7 +119,7 @@ final class Fixtures {
     /** Says that a fixture has served for now. */
     void release(Draw draw) {
         Written each = written.get(draw);
-        if (!draw.set().isForTrials() && bytes() > KEPT_BYTES && each != null && each.reply.applies()) {
+        if (draw.set().isEdgeCase() && bytes() > KEPT_BYTES && each != null && each.reply.applies()) {
             written.remove(draw);
             Workspace.remove(Path.of(each.fixture.directory()));
         }

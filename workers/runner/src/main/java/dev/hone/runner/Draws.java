@@ -3,7 +3,6 @@ package dev.hone.runner;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
-import dev.hone.model.Reference;
 import dev.hone.model.Rewrite;
 import dev.hone.model.Unread;
 import java.util.List;
@@ -19,8 +18,10 @@ import java.util.stream.Stream;
 
 /** Lists the draws that a problem's candidates meet. */
 public final class Draws {
-    /** A reference that takes longer than this is not run on more inputs than could tell anything. */
+    /** Past either of these, each further draw takes seconds. */
     private static final long SLOW_NANOS = 250_000_000;
+
+    private static final long LARGE_BYTES = 64L << 20;
 
     /** Thresholds within a factor of 2 to this power share a draw. One of larger values would hide an error in them. */
     private static final int BINADES = 4;
@@ -60,11 +61,10 @@ public final class Draws {
 
     /** Those that finalists always meet, given the rewrites among them and how long the oracle takes. */
     public List<Draw> required(List<Rewrite> rewrites, long oracleNanos) {
-        Reference.Traits traits = problem.oracle().traits();
-        // No schedule of a sum of products looks at a value.
-        boolean oblivious =
-                rewrites.isEmpty() && traits.polynomial() && !traits.stepped() && traits.fewestExtrema() == 0;
-        Stream<Stream<Draw>> floats = !any(Input::isFloatTensor) || (oblivious && oracleNanos > SLOW_NANOS)
+        // Hone's own schedules branch on no value, and use the same formulas at every size.
+        boolean skips = rewrites.isEmpty()
+                && (oracleNanos > SLOW_NANOS || problem.signature().bytes() > LARGE_BYTES);
+        Stream<Stream<Draw>> floats = !any(Input::isFloatTensor) || skips
                 ? Stream.empty()
                 : Stream.of(
                         rounds(InputSet.TIES, 2),

@@ -26,6 +26,8 @@ final class GuardedBuffer {
     private static final int READ = 1;
     private static final int READ_WRITE = 3;
     private static final int PRIVATE_ANONYMOUS = 0x22;
+    private static final int HUGE_PAGES = 14;
+    private static final long MIN_HUGE_BYTES = 8 << 20;
 
     /** Repeated, this is NaN in every float type, so a stray read spoils the result too. */
     private static final byte PATTERN = (byte) 0xFF;
@@ -41,6 +43,8 @@ final class GuardedBuffer {
             ValueLayout.JAVA_LONG);
     private static final MethodHandle PROTECT = Native.libc(
             "mprotect", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
+    private static final MethodHandle ADVISE = Native.libc(
+            "madvise", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
     private static final MethodHandle UNMAP =
             Native.libc("munmap", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
     private static final MemorySegment INTACT =
@@ -72,6 +76,11 @@ final class GuardedBuffer {
         pages = mapped.reinterpret(total, arena, start -> Native.call(UNMAP, start, total))
                 .asSlice(PAGE, length);
         protect(READ_WRITE);
+        // Faulting in small pages takes as long as a reference does. What is timed keeps the pages that a caller would
+        // have.
+        if (length >= MIN_HUGE_BYTES && placement != InputSet.Placement.AMID) {
+            Native.call(ADVISE, pages, length, HUGE_PAGES);
+        }
         pages.fill(PATTERN);
         offset = placement == InputSet.Placement.AT_END ? length - type.bytes() : skew;
         elements = new Elements(type.element(), pages.asSlice(offset, type.bytes()));

@@ -70,7 +70,7 @@ public enum InputSet {
     }
 
     /** Rounding errors can pile up on such inputs, so only gross errors count there. */
-    boolean isEdgeCase() {
+    public boolean isEdgeCase() {
         return compareTo(ENDS) >= 0;
     }
 

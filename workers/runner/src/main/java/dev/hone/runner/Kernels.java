@@ -21,7 +21,7 @@ import java.util.stream.LongStream;
 final class Kernels implements AutoCloseable {
     private static final MethodHandle ENTRY =
             Native.handle(ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.ADDRESS);
-    private final Arena libraries = Arena.ofConfined();
+    private final Arena libraries = Arena.ofShared();
     private final Map<String, SymbolLookup> loaded = new HashMap<>();
     private final SymbolLookup support;
     private final Consumer<Reply.Progress> progress;
@@ -44,7 +44,7 @@ final class Kernels implements AutoCloseable {
                 .findOrThrow(symbol);
     }
 
-    /** Calls a kernel once, on scratch memory that holds nothing it could rely on. */
+    /** Calls a kernel once, on scratch memory that holds nothing it could rely on. Threads may call a loaded one together. */
     Ending call(Entry entry, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment scratch = GuardedBuffer.scratch(

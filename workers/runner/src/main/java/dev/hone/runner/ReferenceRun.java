@@ -10,12 +10,14 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Consults a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
 final class ReferenceRun implements Consultation {
     private static final long INPUT_LAST_PLACES = 2;
+    private static final long MIN_CONCURRENT_BYTES = 8 << 20;
 
     private final Kernels kernels;
     private final boolean edgeCase;
@@ -59,7 +61,7 @@ final class ReferenceRun implements Consultation {
             nanos = System.nanoTime() - start;
             return plainStatus;
         });
-        status = status == 0 ? runWide(0, exact) : status;
+        status = status == 0 ? kernels.withOwnDeadline(() -> callWide(0, exact)) : status;
         return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
     }
 
@@ -89,21 +91,40 @@ final class ReferenceRun implements Consultation {
         if (traits.rounding() == 0) {
             return;
         }
-        List<Elements> disturbed = results(true);
+
         List<Integer> probes =
                 traits.stepped() ? List.of(1, -1, 2, -2, 3, -3) : traits.polynomial() ? List.of(1) : List.of(1, 2, 3);
         if (edgeCase && !traits.stepped()) {
             // Large values make a step of a steep function, as when two scores of a softmax nearly tie.
             probes = traits.polynomial() ? List.of(1, -1) : List.of(1, -1, 2, -2);
         }
-        for (int probe : probes) {
-            disturbance.ifPresent(moved -> take(moved.inputs(probe, INPUT_LAST_PLACES)));
-            if (runWide(probe, disturbed) == 0) {
+        int width = disturbance.isPresent() ? 1 : concurrency(probes.size());
+        List<List<Elements>> disturbed =
+                Stream.generate(() -> results(true)).limit(width).toList();
+        for (List<Integer> batch :
+                probes.stream().gather(Gatherers.windowFixed(width)).toList()) {
+            disturbance.ifPresent(moved -> take(moved.inputs(batch.getFirst(), INPUT_LAST_PLACES)));
+            List<Integer> finished = kernels.withOwnDeadline(() -> IntStream.range(0, batch.size())
+                    .parallel()
+                    .filter(slot -> callWide(batch.get(slot), disturbed.get(slot)) == 0)
+                    .boxed()
+                    .toList());
+            for (int slot : finished) {
                 for (int index = 0; index < outputs.size(); index++) {
-                    outputs.get(index).addProbe(disturbed.get(index));
+                    outputs.get(index).addProbe(disturbed.get(slot).get(index));
                 }
             }
         }
+    }
+
+    /** How many probes run at once. Together they take at most an eighth of the memory, half of which is the heap's limit. */
+    private int concurrency(int probes) {
+        Runtime runtime = Runtime.getRuntime();
+        long bytes = wideEntry.scratchBytes()
+                + exact.stream().mapToLong(each -> each.memory().byteSize()).sum();
+        return bytes < MIN_CONCURRENT_BYTES
+                ? 1
+                : Math.clamp(runtime.maxMemory() / 4 / bytes, 1, Math.min(probes, runtime.availableProcessors()));
     }
 
     @Override
@@ -112,12 +133,12 @@ final class ReferenceRun implements Consultation {
                 .formatted(fault);
     }
 
-    private int runWide(long probe, List<Elements> outputs) {
-        return kernels.withOwnDeadline(() -> call(
+    private int callWide(long probe, List<Elements> outputs) {
+        return call(
                 wideEntry,
                 Stream.concat(
                         Stream.of(arena.allocateFrom(ValueLayout.JAVA_LONG, probe)),
-                        outputs.stream().map(Elements::memory))));
+                        outputs.stream().map(Elements::memory)));
     }
 
     private int call(Entry entry, Stream<MemorySegment> rest) {
