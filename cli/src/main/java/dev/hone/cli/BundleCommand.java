@@ -9,6 +9,7 @@ import dev.hone.node.bundle.Platform;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
+import dev.hone.tuner.bundle.Archive;
 import dev.hone.tuner.bundle.Destination;
 import dev.hone.tuner.bundle.Kit;
 import dev.hone.tuner.bundle.Packer;
@@ -76,6 +77,7 @@ final class BundleCommand implements Callable<Integer> {
         requireSensible();
         Kit kit = new Kit(
                 new JavaRuntime(Path.of(System.getProperty("java.home"))),
+                Kit.SCRIPT,
                 List.of(MeasureCommand.class, CommandLine.class));
         Project project = Project.load(search.path);
         Planner planner = search.planner(project, terminal);
@@ -128,8 +130,7 @@ final class BundleCommand implements Callable<Integer> {
         if (fresh && device != null) {
             throw HoneException.usage("--fresh and --device exclude each other");
         }
-        // The name also keeps a slip from replacing a source or a database.
-        if (!String.valueOf(archive.getFileName()).matches(".*[^.]\\.(tar\\.gz|tgz)") || Files.isDirectory(archive)) {
+        if (!Archive.isValidName(archive)) {
             throw HoneException.usage("--archive must name a .tar.gz or .tgz file, not " + archive);
         }
         if (output.directory.toString().matches(".*\\.(tar|gz|tgz|zip)")) {
@@ -155,7 +156,7 @@ final class BundleCommand implements Callable<Integer> {
                     .formatted(subject, Terminal.count(share.refusals().size(), "configuration")));
             terminal.err().print(share.refusals().getFirst().render().indent(2));
         }
-        Optional<HoneException> error = share.candidates() + share.known() > 0
+        Optional<HoneException> error = share.candidates().size() + share.known() > 0
                 ? Optional.empty()
                 : Optional.of(HoneException.input(subject + " has no candidate"));
         error.ifPresent(terminal::report);
@@ -169,7 +170,7 @@ final class BundleCommand implements Callable<Integer> {
             table.add(
                     subject.kernel(),
                     subject.shape().isEmpty() ? "-" : subject.shape(),
-                    Integer.toString(share.candidates()),
+                    Integer.toString(share.candidates().size()),
                     Integer.toString(share.known()));
         }
         table.print(terminal.out());
@@ -209,7 +210,7 @@ final class BundleCommand implements Callable<Integer> {
             ObjectNode entry =
                     list.addObject().put("kernel", share.plan().subject().kernel());
             share.plan().instance().shape().sizes().forEach(entry.putObject("shape")::put);
-            entry.put("new", share.candidates()).put("known", share.known());
+            entry.put("new", share.candidates().size()).put("known", share.known());
         }
         CheckCommand.describe(errors, document.putArray("errors"));
         return document;

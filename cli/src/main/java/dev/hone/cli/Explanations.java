@@ -10,10 +10,10 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 
 /** Turns whatever a command throws into an error for the user. */
-final class Explanations {
+public final class Explanations {
     private Explanations() {}
 
-    static HoneException of(Exception error, boolean verbose) {
+    public static HoneException of(Exception error, boolean verbose) {
         return switch (error instanceof UncheckedIOException wrapped ? requireNonNull(wrapped.getCause()) : error) {
             case HoneException known -> known;
             case AccessDeniedException denied -> HoneException.environment(denied.getFile() + ": permission denied");

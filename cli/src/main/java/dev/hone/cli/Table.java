@@ -9,20 +9,20 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Lines up rows of text in columns. */
-final class Table {
+public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
     private final Set<Integer> rightAligned;
 
-    Table(Set<Integer> rightAligned, String... headings) {
+    public Table(Set<Integer> rightAligned, String... headings) {
         this.rightAligned = rightAligned;
         add(headings);
     }
 
-    void add(String... cells) {
+    public void add(String... cells) {
         rows.add(List.of(cells));
     }
 
-    void print(PrintWriter out) {
+    public void print(PrintWriter out) {
         int[] widths = IntStream.range(0, rows.getFirst().size())
                 .map(column -> rows.stream()
                         .mapToInt(row -> row.get(column).length())

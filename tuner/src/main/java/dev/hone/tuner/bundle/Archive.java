@@ -16,7 +16,7 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /** A gzipped tar file with everything in one folder. It appears whole, or not at all. */
-final class Archive implements AutoCloseable {
+public final class Archive implements AutoCloseable {
     private static final int PLAIN = 0100644;
     private static final int EXECUTABLE = 0100755;
 
@@ -24,7 +24,7 @@ final class Archive implements AutoCloseable {
     private final StagedFile staged;
     private final TarArchiveOutputStream tar;
 
-    Archive(Path file) throws IOException {
+    public Archive(Path file) throws IOException {
         this.file = file;
         Files.createDirectories(file.toAbsolutePath().resolveSibling(""));
         staged = new StagedFile(file);
@@ -33,12 +33,17 @@ final class Archive implements AutoCloseable {
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
     }
 
+    /** Whether a file may be written as an archive. The name keeps a slip from replacing a source or a database. */
+    public static boolean isValidName(Path file) {
+        return String.valueOf(file.getFileName()).matches(".*[^.]\\.(tar\\.gz|tgz)") && !Files.isDirectory(file);
+    }
+
     /** What an archive of some name unpacks to. */
-    static String folder(Path file) {
+    public static String folder(Path file) {
         return String.valueOf(file.getFileName()).replaceFirst("\\.(tar\\.gz|tgz)$", "");
     }
 
-    void add(String name, byte[] contents, boolean executable) throws IOException {
+    public void add(String name, byte[] contents, boolean executable) throws IOException {
         TarArchiveEntry entry = new TarArchiveEntry(folder(file) + "/" + name);
         entry.setSize(contents.length);
         entry.setMode(executable ? EXECUTABLE : PLAIN);
@@ -50,7 +55,7 @@ final class Archive implements AutoCloseable {
     }
 
     /** A file, or a directory's files. Links are followed. */
-    void add(String name, Path source) throws IOException {
+    public void add(String name, Path source) throws IOException {
         for (Path each : files(source)) {
             add(
                     Path.of(name).resolve(source.relativize(each)).toString(),
@@ -82,7 +87,7 @@ final class Archive implements AutoCloseable {
         }
     }
 
-    void commit() throws IOException {
+    public void commit() throws IOException {
         tar.close();
         staged.commit();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
+import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.tuner.campaign.Verdict;
@@ -13,6 +14,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +33,7 @@ final class Heat {
     /** Of those that have passed. */
     private final Map<String, Double> scores = new HashMap<>();
 
+    private final Map<String, Failure> rejections = new LinkedHashMap<>();
     private final Set<String> remeasured = new HashSet<>();
 
     private Optional<String> winner;
@@ -66,7 +69,10 @@ final class Heat {
                 longestTrial = Collections.max(List.of(longestTrial, trial.took()));
                 switch (trial.outcome()) {
                     case Outcome.Measured measured -> scores.put(trial.key(), measured.score());
-                    case Outcome.Rejected _ -> scores.remove(trial.key());
+                    case Outcome.Rejected(Failure failure) -> {
+                        scores.remove(trial.key());
+                        rejections.put(trial.key(), failure);
+                    }
                 }
                 winner = winner.filter(scores::containsKey);
             }
@@ -145,6 +151,13 @@ final class Heat {
 
     Optional<String> winner() {
         return winner;
+    }
+
+    /** By the configuration's text. */
+    Map<String, Failure> rejections() {
+        Map<String, Failure> named = new LinkedHashMap<>();
+        rejections.forEach((key, failure) -> named.put(configuration(key).toString(), failure));
+        return named;
     }
 
     Optional<String> obstacle() {

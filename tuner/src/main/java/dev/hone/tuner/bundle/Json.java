@@ -19,8 +19,8 @@ import dev.hone.node.cluster.SealedTypes;
 import dev.hone.runner.Entry;
 
 /** How a bundle's records are written. A file can name no class but those listed, and can leave no field out. */
-final class Json {
-    static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
+public final class Json {
+    public static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxStringLength(Integer.MAX_VALUE)
                             .build())

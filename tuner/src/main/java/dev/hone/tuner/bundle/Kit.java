@@ -1,5 +1,7 @@
 package dev.hone.tuner.bundle;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -25,9 +27,10 @@ import org.slf4j.LoggerFactory;
 /**
  * The programs that a bundle carries: the script, a Java runtime, and the jars that a {@link Session} uses.
  *
- * @param command a class from each jar that the script's main class needs besides
+ * @param script the name of the script
+ * @param command the script's main class, and then a class from each other jar that it needs
  */
-public record Kit(JavaRuntime runtime, List<Class<?>> command) {
+public record Kit(JavaRuntime runtime, String script, List<Class<?>> command) {
     public static final String SCRIPT = "measure";
 
     private static final List<Class<?>> SESSION = List.of(
@@ -46,8 +49,10 @@ public record Kit(JavaRuntime runtime, List<Class<?>> command) {
             LoggerFactory.class,
             LoggerFactory.getILoggerFactory().getClass());
 
-    void addTo(Archive archive, Path scratch) throws IOException {
-        archive.add(SCRIPT, Resources.toByteArray(Resources.getResource(Kit.class, SCRIPT)), true);
+    public void addTo(Archive archive, Path scratch) throws IOException {
+        String text = Resources.toString(Resources.getResource(Kit.class, "start.sh"), UTF_8);
+        archive.add(
+                script, text.replace("MAIN_CLASS", command.getFirst().getName()).getBytes(UTF_8), true);
         List<Class<?>> classes = new ArrayList<>(SESSION);
         classes.addAll(command);
         Set<Path> added = new HashSet<>();

@@ -20,6 +20,7 @@ import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.roofline.Probe;
+import dev.hone.tuner.search.Configuration;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,11 +38,11 @@ public final class Packer {
     /**
      * What became of a plan.
      *
-     * @param candidates how many new ones the bundle has
+     * @param candidates the new ones that the bundle has
      * @param known how many the device has measured before
      * @param refusals why some proposals gave no code
      */
-    public record Share(Plan plan, int candidates, int known, List<HoneException> refusals) {}
+    public record Share(Plan plan, List<Configuration> candidates, int known, List<HoneException> refusals) {}
 
     private final Destination destination;
     private final Settings settings;
@@ -133,8 +134,10 @@ public final class Packer {
                     winner.stream().findAny());
             crates.add(new Cargo.Crate(lot, precompiler.add(portable.problem()), portable.checkingBytes(), candidates));
         }
-        int fresh =
-                (int) entrants.stream().filter(each -> each.score().isEmpty()).count();
+        List<Configuration> fresh = entrants.stream()
+                .filter(each -> each.score().isEmpty())
+                .map(each -> new Configuration(each.configuration()))
+                .toList();
         return new Share(plan, fresh, lineup.known(), lineup.refusals());
     }
 
@@ -180,14 +183,19 @@ public final class Packer {
         return scratch;
     }
 
+    /** Adds all that a {@link Session} reads, each under a prefix such as a folder's name and a slash. */
+    public void addTo(Archive archive, String prefix) throws IOException {
+        archive.add(prefix + Cargo.FILE_NAME, stage().resolve(Cargo.FILE_NAME));
+        archive.add(prefix + Checksums.FILE_NAME, scratch.resolve(Checksums.FILE_NAME));
+        for (String name : precompiler.files()) {
+            archive.add(prefix + name, scratch.resolve(name));
+        }
+    }
+
     /** Returns the name of the folder that the archive unpacks to. */
     public String write(Path file, Kit kit) throws IOException {
         try (Archive archive = new Archive(file)) {
-            archive.add(Cargo.FILE_NAME, stage().resolve(Cargo.FILE_NAME));
-            archive.add(Checksums.FILE_NAME, scratch.resolve(Checksums.FILE_NAME));
-            for (String name : precompiler.files()) {
-                archive.add(name, scratch.resolve(name));
-            }
+            addTo(archive, "");
             kit.addTo(archive, scratch);
             archive.commit();
         }

@@ -8,6 +8,7 @@ import dev.hone.model.Report;
 import dev.hone.node.Machine;
 import dev.hone.node.bundle.Prebuilt;
 import dev.hone.node.toolchain.Cpus;
+import dev.hone.tuner.search.Configuration;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -28,6 +29,7 @@ public final class Session implements AutoCloseable {
     /**
      * Where a kernel and shape stands.
      *
+     * @param rejections by the configuration's text
      * @param problem why it has no winner, if it is finished and has none
      */
     public record Progress(
@@ -35,9 +37,14 @@ public final class Session implements AutoCloseable {
             String shape,
             int tried,
             int left,
-            boolean hasWinner,
+            Optional<Configuration> winner,
+            Map<String, Failure> rejections,
             boolean finished,
-            Optional<String> problem) {}
+            Optional<String> problem) {
+        public boolean hasWinner() {
+            return winner.isPresent();
+        }
+    }
 
     private final Cargo cargo;
     private final Device device;
@@ -152,7 +159,8 @@ public final class Session implements AutoCloseable {
                         heat.lot().shape(),
                         heat.tried(),
                         heat.waiting(),
-                        heat.winner().isPresent(),
+                        heat.winner().map(heat::configuration),
+                        heat.rejections(),
                         heat.isFinished(),
                         heat.obstacle()
                                 .or(() -> Optional.of("every candidate was rejected")

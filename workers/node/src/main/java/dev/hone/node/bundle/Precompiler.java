@@ -76,7 +76,7 @@ public final class Precompiler {
                 checked.key(), add(checked.code()), checked.faults(), checked.blocks(), checked.dataDependent());
     }
 
-    private Code add(Code code) {
+    public Code add(Code code) {
         String digest = Hashing.sha256()
                 .hashString(code.toString(), StandardCharsets.UTF_8)
                 .toString();

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Measures this bundle's candidates. --help lists the options. It runs nothing but what is in this directory.
+# Starts the program of this archive. --help lists the options. It needs nothing but what is in this directory.
 set -eu
 
 case $0 in
@@ -30,4 +30,4 @@ temporary=/tmp
 
 # The optimizing compiler would disturb timings.
 exec "$java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
-    "-Djava.io.tmpdir=$temporary" "-Dhone.bundle=$here" -cp "$here/lib/*" dev.hone.cli.MeasureCommand "$@"
+    "-Djava.io.tmpdir=$temporary" "-Dhone.bundle=$here" -cp "$here/lib/*" MAIN_CLASS "$@"
