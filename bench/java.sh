@@ -11,7 +11,9 @@ ensure_toolchain
 use_current_build
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-"$JAVA_HOME/bin/javac" -cp "$HONE_JARS/*" -d "$work/classes" "$HONE_ROOT"/bench/src/main/java/dev/hone/bench/*.java
+# The property tests' generators of random programs are compiled with them.
+"$JAVA_HOME/bin/javac" -proc:none -cp "$HONE_JARS/*" -sourcepath "$HONE_ROOT/tuner/src/test/java" -d "$work/classes" \
+    "$HONE_ROOT"/bench/src/main/java/dev/hone/bench/{,qualify/}*.java
 
 # bench CLASS ARGUMENT...: runs with the launcher's flags, and then those of the array jvm.
 jvm=(-XX:TieredStopAtLevel=1)

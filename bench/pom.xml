@@ -8,13 +8,20 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>hone-bench</artifactId>
-  <description>The benchmarks that are written in Java. Their scripts compile them, and this module lints them</description>
+  <description>The benchmarks that are written in Java. Their scripts compile them, and this module lints and tests them</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.hone</groupId>
+      <artifactId>hone-cli</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- For the generators of random programs, and the drivers' test double. -->
+    <dependency>
+      <groupId>dev.hone</groupId>
       <artifactId>hone-tuner</artifactId>
       <version>${project.version}</version>
+      <type>test-jar</type>
     </dependency>
   </dependencies>
 </project>

@@ -1,9 +1,10 @@
-"""Checks one case on the GPU, and times it against PyTorch with CUDA events."""
+"""Checks one case, and times it against PyTorch, eager and compiled. A GPU's times come from CUDA events."""
 
 import functools
-import importlib
+import importlib.util
 import statistics
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,29 @@ from types import ModuleType
 import peer_torch
 import torch
 from cases import Case
+from torch.nn import functional
 
-DEVICE = "cuda"
-ROUNDS = 15
-CALLS = 50
+ROUNDS = 9
+CALLS = 20
 TOLERANCES = {torch.float32: 1e-5, torch.bfloat16: 2**-8}
 """As parts of the largest result. A product in TF32 errs by more, on either side."""
+
+MEMORY_BOUND_TARGET = 0.9
+MATMUL_TARGETS = {"gemm": 0.8, "gemm_bf16": 0.5}
+MAX_MEMORY_BOUND_ROWS = 16
+
+FORMULAS: dict[str, Callable[..., torch.Tensor]] = {
+    "gemm": lambda a, b: a @ b,
+    "gemm_bf16": lambda a, b: a @ b,
+    "softmax": lambda x: x.softmax(1),
+    "layernorm": lambda x, gain, bias: functional.layer_norm(x, gain.shape, gain, bias, 1e-5),
+    "swiglu": lambda gate, up: functional.silu(gate) * up,
+    "transpose2d": lambda x: x.t().contiguous(),
+    "column_sum": lambda x: x.sum(0),
+}
+"""What torch.compile is given."""
+
+Run = Callable[[], torch.Tensor]
 
 torch.set_float32_matmul_precision("highest")
 
@@ -29,24 +47,53 @@ class ForfeitError(Exception):
 @dataclass(frozen=True)
 class Outcome:
     hone_seconds: float
-    peer_seconds: float
+    peer_seconds: dict[str, float]
     ratio: float
+    """The fastest peer's time over Hone's."""
+    note: str
+    """Why a peer is missing, if one is."""
 
 
-def machine() -> str:
-    return f"{torch.cuda.get_device_name()}, {peer_torch.version()}, CUDA {torch.version.cuda}"
+def machine(device: str) -> str:
+    card = f"{torch.cuda.get_device_name()}, CUDA {torch.version.cuda}" if device == "cuda" else "CPU"
+    return f"{card}, {peer_torch.version()}"
 
 
+def is_compute_bound(case: Case) -> bool:
+    return case.kernel in MATMUL_TARGETS and case.shape["M"] > MAX_MEMORY_BOUND_ROWS
+
+
+def target(case: Case) -> float:
+    """On an H100."""
+    return MATMUL_TARGETS[case.kernel] if is_compute_bound(case) else MEMORY_BOUND_TARGET
+
+
+def rate(case: Case, outcome: Outcome) -> str:
+    if is_compute_bound(case):
+        return f"{case.tensors().flops / outcome.hone_seconds / 1e12:,.1f} TFLOP/s"
+    return f"{case.tensors().size_in_bytes() / outcome.hone_seconds / 1e9:,.0f} GB/s"
+
+
+@functools.cache
 def load(library: Path) -> ModuleType:
-    sys.path.insert(0, str(library))
-    return importlib.import_module("kernels")
+    """Each library's module gets a name of its own."""
+    spec = importlib.util.spec_from_file_location(f"kernels_{len(sys.modules)}", library / "kernels.py")
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
-def seconds_per_call(run: Callable[[], object]) -> float:
+def seconds_per_call(run: Run, device: str) -> float:
     """Some calls go first, so that the host is ahead of the device when the clock starts."""
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     for _ in range(CALLS // 5):
         run()
+    if device == "cpu":
+        began = time.perf_counter()
+        for _ in range(CALLS):
+            run()
+        return (time.perf_counter() - began) / CALLS
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     start.record()
     for _ in range(CALLS):
         run()
@@ -62,17 +109,17 @@ def check(side: str, result: torch.Tensor, exact: torch.Tensor) -> None:
         raise ForfeitError(f"{side} is wrong by {error:.1e} of the largest result")
 
 
-def hold(case: Case, kernels: ModuleType) -> Outcome:
-    """Both sides are checked against PyTorch in f64, and Hone then alternates with the fastest of PyTorch's ways."""
+def hold(case: Case, kernels: ModuleType, device: str) -> Outcome:
+    """All sides are checked against PyTorch in f64, and then take turns."""
     if not hasattr(kernels, case.kernel):
         raise ForfeitError("not in the library")
     tensors = case.tensors()
     empty = functools.partial(
-        torch.empty, dtype=torch.bfloat16 if case.kernel.endswith("bf16") else torch.float32, device=DEVICE
+        torch.empty, dtype=torch.bfloat16 if case.kernel.endswith("bf16") else torch.float32, device=device
     )
     torch.manual_seed(0)
     inputs = [empty(shape).uniform_(-1, 1) for shape in tensors.inputs]
-    exact = peer_torch.tensor_ways(case, [each.double() for each in inputs], empty(tensors.result).double())[0]()
+    exact = FORMULAS[case.kernel](*(each.double() for each in inputs))
     hone = functools.partial(getattr(kernels, case.kernel), *inputs, out=empty(tensors.result).fill_(torch.nan))
     try:
         check("Hone", hone(), exact)
@@ -81,7 +128,18 @@ def hold(case: Case, kernels: ModuleType) -> Outcome:
     ways = peer_torch.tensor_ways(case, inputs, empty(tensors.result))
     for way in ways:
         check("PyTorch", way(), exact)
-    fastest = min(ways, key=lambda way: min(seconds_per_call(way) for _ in range(3)))
-    rounds = [(seconds_per_call(hone), seconds_per_call(fastest)) for _ in range(ROUNDS)]
-    ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
-    return Outcome(ours, theirs, statistics.median(other / own for own, other in rounds))
+    eager = "cuBLAS" if device == "cuda" and case.kernel in MATMUL_TARGETS else "eager"
+    peers = {eager: min(ways, key=lambda way: min(seconds_per_call(way, device) for _ in range(3)))}
+    compiled = functools.partial(torch.compile(FORMULAS[case.kernel], fullgraph=True, dynamic=False), *inputs)
+    note = ""
+    try:
+        check("torch.compile", compiled(), exact)
+        peers["torch.compile"] = compiled
+    except RuntimeError as error:
+        # It needs a C compiler, which a node may lack.
+        note = f"; torch.compile failed: {str(error).strip().splitlines()[0]}"
+    sides: list[Run] = [hone, *peers.values()]
+    rounds = [[seconds_per_call(run, device) for run in sides] for _ in range(ROUNDS)]
+    ours, *theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
+    ratio = min(statistics.median(each[peer] / each[0] for each in rounds) for peer in range(1, len(peers) + 1))
+    return Outcome(ours, dict(zip(peers, theirs, strict=True)), ratio, note)

@@ -11,8 +11,6 @@ from cases import Case, all_cases
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-MEMORY_BOUND_TARGET = 0.9
-TARGETS = {"gemm M=4096,N=4096,K=4096": 0.8, "gemm_bf16 M=4096,N=4096,K=4096": 0.5}
 
 
 def fail(problem: str, mend: str) -> NoReturn:
@@ -50,25 +48,20 @@ def report(cases: list[Case], library: Path) -> bool:
     import contest
 
     kernels = contest.load(library)
-    print(f"{contest.machine()}\n\n| Case | Hone µs | PyTorch µs | Rate | Ratio | Target | |")
+    print(f"{contest.machine('cuda')}\n\n| Case | Hone µs | Peers' µs | Rate | Ratio | Target | |")
     print("|---|--:|--:|--:|--:|--:|---|")
     met = True
     for case in cases:
-        target = TARGETS.get(str(case), MEMORY_BOUND_TARGET)
+        target = contest.target(case)
         try:
-            outcome = contest.hold(case, kernels)
+            outcome = contest.hold(case, kernels, "cuda")
         except contest.ForfeitError as error:
             print(f"| {case} | | | | | {target} | {error} |", flush=True)
             met = False
             continue
-        tensors = case.tensors()
-        rate = (
-            f"{tensors.flops / outcome.hone_seconds / 1e12:,.1f} TFLOP/s"
-            if str(case) in TARGETS
-            else f"{tensors.size_in_bytes() / outcome.hone_seconds / 1e9:,.0f} GB/s"
-        )
+        peers = ", ".join(f"{peer} {seconds * 1e6:,.1f}" for peer, seconds in outcome.peer_seconds.items())
         print(
-            f"| {case} | {outcome.hone_seconds * 1e6:,.1f} | {outcome.peer_seconds * 1e6:,.1f} | {rate} "
+            f"| {case} | {outcome.hone_seconds * 1e6:,.1f} | {peers}{outcome.note} | {contest.rate(case, outcome)} "
             f"| {outcome.ratio:.2f} | {target} | {'met' if outcome.ratio >= target else 'missed'} |",
             flush=True,
         )
@@ -85,7 +78,6 @@ def main() -> None:
         "--library", type=Path, metavar="DIR", help="time this device's folder of an export, and do not tune"
     )
     options = parser.parse_args()
-    assert TARGETS.keys() <= {str(case) for case in all_cases(HERE)}
     cases = [case for case in all_cases(HERE) if options.only in str(case)]
     if not cases:
         parser.error(f"no case's name holds {options.only!r}")

@@ -27,8 +27,13 @@ import java.util.stream.Stream;
 
 /** Builds the test double of the GPU drivers. {@code driver-double/README.md} lists its rules and settings. */
 public final class DriverDouble {
+    private static final Path CLASSES =
+            path(DriverDouble.class.getProtectionDomain().getCodeSource().getLocation());
+
+    /** Another module's tests find this class in a jar, beside the directory that it was made from. */
     static final Path SOURCES =
-            path(DriverDouble.class.getResource("/driver-double/README.md")).getParent();
+            (Files.isDirectory(CLASSES) ? CLASSES : CLASSES.resolveSibling("test-classes")).resolve("driver-double");
+
     static final List<String> COMPILER = List.of("g++", "-std=c++20", "-Wall", "-fPIC", "-fvisibility=hidden");
 
     private static Path directory;
@@ -88,10 +93,8 @@ public final class DriverDouble {
         try (Stream<Path> files = Files.walk(SOURCES)) {
             sources = files.filter(Files::isRegularFile).sorted().toList();
         }
-        Path classes =
-                path(DriverDouble.class.getProtectionDomain().getCodeSource().getLocation());
         Path target =
-                Files.createDirectories(classes.resolveSibling("driver-double").resolve(digest(sources)));
+                Files.createDirectories(CLASSES.resolveSibling("driver-double").resolve(digest(sources)));
         try (FileChannel channel = FileChannel.open(target.resolve("lock"), CREATE, WRITE);
                 var _ = channel.lock()) {
             if (Files.notExists(target.resolve("done"))) {

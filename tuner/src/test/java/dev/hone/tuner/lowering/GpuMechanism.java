@@ -1,7 +1,7 @@
 package dev.hone.tuner.lowering;
 
 /** For each mechanism of the GPU schedules, a program that calls for it. {@link Mechanism#fill} explains the capitals. */
-enum GpuMechanism {
+public enum GpuMechanism {
     ROWS("""
             func f(x: F[B, M, 1 + N], gain: F[1 + N]) -> F[B, M, 1 + N] {
                 var e = exp(x - broadcast(max(x, axis=2), 2, 1 + N))
@@ -48,7 +48,7 @@ enum GpuMechanism {
         this.template = template;
     }
 
-    String program(long seed) {
+    public String program(long seed) {
         return Mechanism.fill(template, seed);
     }
 }

@@ -13,7 +13,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Writes a valid function {@code f}, a statement or so for each seed. Dropping a seed leaves it valid. */
-final class RandomProgram {
+public final class RandomProgram {
     private static final List<Long> SIZES = List.of(1L, 2L, 3L, 5L, 8L, 13L, 16L, 17L, 32L, 47L, 64L, 101L, 130L, 257L);
     private static final long MOST_ELEMENTS = 70_000;
     private static final List<ElementType> NUMBERS = Stream.of(ElementType.values())
@@ -42,7 +42,7 @@ final class RandomProgram {
         variables.add(parameter(new TensorType(random.nextBoolean() ? ElementType.F32 : pick(NUMBERS), shape)));
     }
 
-    static String of(long first, List<Long> seeds) {
+    public static String of(long first, List<Long> seeds) {
         RandomProgram program = new RandomProgram(first);
         for (long seed : seeds) {
             program.random = new Random(new SplittableRandom(seed ^ first).nextLong());

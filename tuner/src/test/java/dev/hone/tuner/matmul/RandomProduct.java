@@ -4,19 +4,19 @@ import java.util.List;
 import java.util.Random;
 
 /** The source of a function {@code f} with one small matmul or convolution. */
-final class RandomProduct {
+public final class RandomProduct {
     private static final List<String> TYPES =
             List.of("f32", "f32", "f32", "bf16", "bf16", "bf16", "f16", "f16", "f64", "i8", "i16", "u32", "i64");
 
     private final Random random;
     private final String type;
 
-    RandomProduct(Random random) {
+    public RandomProduct(Random random) {
         this.random = random;
         type = pick(TYPES);
     }
 
-    String source() {
+    public String source() {
         return random.nextInt(5) == 0 ? convolution() : matmul();
     }
 

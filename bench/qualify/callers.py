@@ -1,0 +1,81 @@
+"""Calls the examples' library from PyTorch. Takes the kind of device, the library's folder and the cases to run."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import contest
+import torch
+
+DEVICE = sys.argv[1]
+kernels = contest.load(Path(sys.argv[2]))
+
+Tensors = list[torch.Tensor]
+
+
+def draw() -> Tensors:
+    return [torch.rand(shape, device=DEVICE) * 2 - 1 for shape in [(509, 127), (127, 251), (256, 1000), (1024, 256)]]
+
+
+def model(a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, y: torch.Tensor) -> Tensors:
+    """`moments` has several launches and scratch memory."""
+    return [kernels.gemm(a, b), kernels.softmax(x), *kernels.moments(y)]
+
+
+def check(results: Tensors, inputs: Tensors) -> None:
+    a, b, x, y = (each.double() for each in inputs)
+    expected = [a @ b, x.softmax(1), y.mean(0), y.var(0, correction=0)]
+    for name, result, exact in zip(["gemm", "softmax", "the mean", "the variance"], results, expected, strict=True):
+        contest.check(name, result, exact)
+
+
+def plain() -> None:
+    inputs = draw()
+    check(model(*inputs), inputs)
+
+
+def stream() -> None:
+    """The inputs arrive late on the stream, so a kernel on any other reads the old ones."""
+    inputs, late = draw(), draw()
+    model(*inputs)
+    ballast = torch.zeros(4096, 4096, device=DEVICE)
+    side = torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        for _ in range(20):
+            torch.mm(ballast, ballast)
+        for old, new in zip(inputs, late, strict=True):
+            old.copy_(new)
+        results = model(*inputs)
+    side.synchronize()
+    check(results, late)
+
+
+def graph() -> None:
+    """A kernel with run-time checks cannot be captured, which leaves `moments` out."""
+    inputs = draw()
+    rest = model(*inputs)[2:]
+    torch.cuda.synchronize()
+    captured = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured):
+        results = [kernels.gemm(inputs[0], inputs[1]), kernels.softmax(inputs[2])]
+    for _ in range(2):
+        for old, new in zip(inputs[:3], draw(), strict=False):
+            old.copy_(new)
+        captured.replay()
+        check(results + rest, inputs)
+
+
+def compiled() -> None:
+    inputs = draw()
+    check(torch.compile(model, fullgraph=True, backend="aot_eager")(*inputs), inputs)
+
+
+CASES: dict[str, Callable[[], None]] = {"plain": plain, "stream": stream, "graph": graph, "compile": compiled}
+
+for case in sys.argv[3:]:
+    if DEVICE == "cpu" and case in ("stream", "graph"):
+        print("verdict skipped a CPU has no streams", flush=True)
+        continue
+    CASES[case]()
+    print("verdict passed", flush=True)

@@ -1,0 +1,23 @@
+"""Times winners beside PyTorch. Takes the kind of device, and then `KERNEL SHAPE@FOLDER` for each with its library."""
+
+import sys
+from pathlib import Path
+
+import contest
+from cases import Case
+
+device = sys.argv[1]
+print(contest.machine(device), flush=True)
+for argument in sys.argv[2:]:
+    name, folder = argument.split("@", 1)
+    kernel, shape = name.split()
+    case = Case(kernel, {key: int(size) for key, size in (pair.split("=") for pair in shape.split(","))})
+    outcome = contest.hold(case, contest.load(Path(folder)), device)
+    target = contest.target(case) if device == "cuda" else 0
+    peers = ", ".join(f"{peer} {seconds * 1e6:,.1f} us" for peer, seconds in outcome.peer_seconds.items())
+    print(
+        f"verdict {'passed' if outcome.ratio >= target else 'missed'} "
+        f"{outcome.ratio:.2f} of the fastest peer{f' (target {target})' if target else ''}: "
+        f"Hone {outcome.hone_seconds * 1e6:,.1f} us, {contest.rate(case, outcome)}; {peers}{outcome.note}",
+        flush=True,
+    )

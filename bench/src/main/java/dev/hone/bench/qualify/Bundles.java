@@ -1,0 +1,56 @@
+package dev.hone.bench.qualify;
+
+import dev.hone.model.Cache;
+import dev.hone.node.Workspace;
+import dev.hone.node.toolchain.Toolchain;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.tuner.bundle.Archive;
+import dev.hone.tuner.bundle.Destination;
+import dev.hone.tuner.bundle.Packer;
+import dev.hone.tuner.campaign.Settings;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.search.Strategy;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+
+/** Packs directories of kernels into folders of an archive, as {@code hone bundle} would with no database. */
+record Bundles(Toolchain toolchain, Destination destination, Archive archive, long seed, Consumer<Verdict> skipped) {
+    /** Returns the shapes that have candidates. One whose kernel the target refuses is skipped. */
+    List<Packer.Share> add(Part part, String folder, Path kernels, int trials) throws IOException {
+        System.err.println("compiling " + kernels);
+        Profile usual = Profile.defaults();
+        Profile profile = new Profile(
+                OptionalInt.of(trials),
+                Optional.empty(),
+                usual.finalists(),
+                usual.trialTime(),
+                usual.finalsTime(),
+                usual.timeout());
+        Project project = Project.load(kernels);
+        try (Workspace workspace = new Workspace();
+                ResultsDatabase empty = ResultsDatabase.open(workspace.root().resolve(ResultsDatabase.FILE_NAME))) {
+            Settings settings = new Settings(profile, Strategy.AUTO, seed, false, Cache.WARM);
+            Packer packer = new Packer(project.path(), destination, settings, empty, toolchain, workspace);
+            List<Plan> plans = Plan.all(project.select(List.of(), List.of()), packer.target(), error -> {
+                throw error;
+            });
+            List<Packer.Share> shares = packer.add(plans, _ -> {});
+            packer.addTo(archive, folder + "/");
+            shares.stream()
+                    .filter(share -> share.candidates().isEmpty())
+                    .forEach(share -> skipped.accept(Verdict.skipped(
+                            part,
+                            Libraries.name(share.plan()),
+                            String.valueOf(share.refusals().getFirst().getMessage()))));
+            return shares.stream()
+                    .filter(share -> !share.candidates().isEmpty())
+                    .toList();
+        }
+    }
+}

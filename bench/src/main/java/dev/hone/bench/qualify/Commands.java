@@ -1,0 +1,28 @@
+package dev.hone.bench.qualify;
+
+import dev.hone.cli.Explanations;
+import dev.hone.model.HoneException;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+
+/** Runs a command, with Hone's messages and exit codes. */
+final class Commands {
+    private Commands() {}
+
+    static void run(Callable<Integer> command, String[] arguments) {
+        Locale.setDefault(Locale.US);
+        System.exit(new CommandLine(command)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((error, _, _) -> {
+                    if (!(error instanceof HoneException)) {
+                        error.printStackTrace(System.err);
+                    }
+                    HoneException explained = Explanations.of(error, true);
+                    System.err.println(explained.render());
+                    return explained.fault().exitCode();
+                })
+                .execute(arguments));
+    }
+}
