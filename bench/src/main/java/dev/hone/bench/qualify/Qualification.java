@@ -119,6 +119,10 @@ final class Qualification {
                 }
             }
         }
+        if (deadline.hasPassed()) {
+            record(Verdict.notRun(Part.DRIVER, "all", Deadline.PASSED));
+            return;
+        }
         for (SmokeTest.Step step : steps) {
             record(
                     switch (step.status()) {
