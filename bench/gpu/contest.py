@@ -51,7 +51,7 @@ class Outcome:
     ratio: float
     """The fastest peer's time over Hone's."""
     note: str
-    """Why a peer is missing, if one is."""
+    """What qualifies the figures, such as a peer that is missing or less accurate."""
 
 
 def machine(device: str) -> str:
@@ -102,6 +102,15 @@ def seconds_per_call(run: Run, device: str) -> float:
     return float(start.elapsed_time(end)) / 1e3 / CALLS
 
 
+def queueing_seconds(run: Run) -> float:
+    """A GPU's time that is near this may be the host's."""
+    torch.cuda.synchronize()
+    began = time.perf_counter()
+    for _ in range(CALLS):
+        run()
+    return (time.perf_counter() - began) / CALLS
+
+
 def check(side: str, result: torch.Tensor, exact: torch.Tensor) -> None:
     error = float((result.double() - exact).abs().max() / exact.abs().max())
     # A NaN fails this too.
@@ -126,20 +135,26 @@ def hold(case: Case, kernels: ModuleType, device: str) -> Outcome:
     except (kernels.ShapeError, kernels.KernelError) as error:
         raise ForfeitError(str(error).splitlines()[0]) from error
     ways = peer_torch.tensor_ways(case, inputs, empty(tensors.result))
-    for way in ways:
-        check("PyTorch", way(), exact)
     eager = "cuBLAS" if device == "cuda" and case.kernel in MATMUL_TARGETS else "eager"
-    peers = {eager: min(ways, key=lambda way: min(seconds_per_call(way, device) for _ in range(3)))}
-    compiled = functools.partial(torch.compile(FORMULAS[case.kernel], fullgraph=True, dynamic=False), *inputs)
+    compiled = torch.compile(FORMULAS[case.kernel], fullgraph=True, dynamic=False)
+    peers: dict[str, Run] = {
+        eager: min(ways, key=lambda way: min(seconds_per_call(way, device) for _ in range(3))),
+        "torch.compile": functools.partial(compiled, *inputs),
+    }
     note = ""
-    try:
-        check("torch.compile", compiled(), exact)
-        peers["torch.compile"] = compiled
-    except RuntimeError as error:
-        # It needs a C compiler, which a node may lack.
-        note = f"; torch.compile failed: {str(error).strip().splitlines()[0]}"
+    for peer, run in list(peers.items()):
+        try:
+            check(peer, run(), exact)
+        except ForfeitError as error:
+            note += f"; {error}"
+        except RuntimeError as error:
+            # torch.compile needs a C compiler, which a node may lack.
+            note += f"; {peer} failed: {str(error).strip().splitlines()[0]}"
+            del peers[peer]
     sides: list[Run] = [hone, *peers.values()]
     rounds = [[seconds_per_call(run, device) for run in sides] for _ in range(ROUNDS)]
     ours, *theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
     ratio = min(statistics.median(each[peer] / each[0] for each in rounds) for peer in range(1, len(peers) + 1))
+    if device == "cuda":
+        note += f"; queueing a call of Hone's takes the host {queueing_seconds(hone) * 1e6:,.1f} us"
     return Outcome(ours, dict(zip(peers, theirs, strict=True)), ratio, note)

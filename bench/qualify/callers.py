@@ -14,30 +14,39 @@ Tensors = list[torch.Tensor]
 
 
 def draw() -> Tensors:
-    return [torch.rand(shape, device=DEVICE) * 2 - 1 for shape in [(509, 127), (127, 251), (256, 1000), (1024, 256)]]
+    shapes = [(509, 127), (127, 251), (256, 1000), (64, 512), (256, 512), (256,), (1024, 256)]
+    tensors = [torch.rand(shape, device=DEVICE) * 2 - 1 for shape in shapes]
+    tensors[4] = tensors[4].bfloat16()
+    return tensors
 
 
-def model(a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, y: torch.Tensor) -> Tensors:
-    """`moments` has several launches and scratch memory."""
-    return [kernels.gemm(a, b), kernels.softmax(x), *kernels.moments(y)]
+def capturable(inputs: Tensors) -> Tensors:
+    """On a GPU, `dense_relu` has two launches and scratch memory."""
+    return [kernels.gemm(*inputs[:2]), kernels.softmax(inputs[2]), kernels.dense_relu(*inputs[3:6])]
+
+
+def model(inputs: Tensors) -> Tensors:
+    """`moments` may have run-time checks, and then waits for its stream."""
+    return [*capturable(inputs), *kernels.moments(inputs[6])]
 
 
 def check(results: Tensors, inputs: Tensors) -> None:
-    a, b, x, y = (each.double() for each in inputs)
-    expected = [a @ b, x.softmax(1), y.mean(0), y.var(0, correction=0)]
-    for name, result, exact in zip(["gemm", "softmax", "the mean", "the variance"], results, expected, strict=True):
+    a, b, x, rows, weights, bias, y = (each.double() for each in inputs)
+    expected = [a @ b, x.softmax(1), (rows @ weights.t() + bias).relu(), y.mean(0), y.var(0, correction=0)]
+    names = ["gemm", "softmax", "dense_relu", "the mean", "the variance"]
+    for name, result, exact in zip(names, results, expected, strict=True):
         contest.check(name, result, exact)
 
 
 def plain() -> None:
     inputs = draw()
-    check(model(*inputs), inputs)
+    check(model(inputs), inputs)
 
 
 def stream() -> None:
     """The inputs arrive late on the stream, so a kernel on any other reads the old ones."""
     inputs, late = draw(), draw()
-    model(*inputs)
+    model(inputs)
     ballast = torch.zeros(4096, 4096, device=DEVICE)
     side = torch.cuda.Stream()
     torch.cuda.synchronize()
@@ -46,21 +55,20 @@ def stream() -> None:
             torch.mm(ballast, ballast)
         for old, new in zip(inputs, late, strict=True):
             old.copy_(new)
-        results = model(*inputs)
+        results = model(inputs)
     side.synchronize()
     check(results, late)
 
 
 def graph() -> None:
-    """A kernel with run-time checks cannot be captured, which leaves `moments` out."""
     inputs = draw()
-    rest = model(*inputs)[2:]
+    rest = model(inputs)[3:]
     torch.cuda.synchronize()
     captured = torch.cuda.CUDAGraph()
     with torch.cuda.graph(captured):
-        results = [kernels.gemm(inputs[0], inputs[1]), kernels.softmax(inputs[2])]
+        results = capturable(inputs)
     for _ in range(2):
-        for old, new in zip(inputs[:3], draw(), strict=False):
+        for old, new in zip(inputs[:6], draw(), strict=False):
             old.copy_(new)
         captured.replay()
         check(results + rest, inputs)
@@ -68,7 +76,7 @@ def graph() -> None:
 
 def compiled() -> None:
     inputs = draw()
-    check(torch.compile(model, fullgraph=True, backend="aot_eager")(*inputs), inputs)
+    check(torch.compile(model, fullgraph=True, backend="aot_eager")(inputs), inputs)
 
 
 CASES: dict[str, Callable[[], None]] = {"plain": plain, "stream": stream, "graph": graph, "compile": compiled}

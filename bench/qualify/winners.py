@@ -1,4 +1,4 @@
-"""Times winners beside PyTorch. Takes the kind of device, and then `KERNEL SHAPE@FOLDER` for each with its library."""
+"""Times kernels beside PyTorch. Takes the kind of device, and `KERNEL SHAPE@winner@FOLDER` or `@default@` for each."""
 
 import sys
 from pathlib import Path
@@ -9,7 +9,7 @@ from cases import Case
 device = sys.argv[1]
 print(contest.machine(device), flush=True)
 for argument in sys.argv[2:]:
-    name, folder = argument.split("@", 1)
+    name, which, folder = argument.split("@", 2)
     kernel, shape = name.split()
     case = Case(kernel, {key: int(size) for key, size in (pair.split("=") for pair in shape.split(","))})
     outcome = contest.hold(case, contest.load(Path(folder)), device)
@@ -18,6 +18,6 @@ for argument in sys.argv[2:]:
     print(
         f"verdict {'passed' if outcome.ratio >= target else 'missed'} "
         f"{outcome.ratio:.2f} of the fastest peer{f' (target {target})' if target else ''}: "
-        f"Hone {outcome.hone_seconds * 1e6:,.1f} us, {contest.rate(case, outcome)}; {peers}{outcome.note}",
+        f"Hone's {which} {outcome.hone_seconds * 1e6:,.1f} us, {contest.rate(case, outcome)}; {peers}{outcome.note}",
         flush=True,
     )

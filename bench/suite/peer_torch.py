@@ -26,7 +26,7 @@ def ways(case: Case, inputs: list[Array], result: Array) -> list[Run]:
 
 def tensor_ways(case: Case, inputs: list[torch.Tensor], out: torch.Tensor) -> list[Run]:
     match case.kernel, inputs:
-        case "gemm" | "gemm_bf16", [a, b] if out.is_cuda:
+        case "gemm" | "gemm_bf16", [a, b] if out.is_cuda or out.dtype == torch.bfloat16:
             return [lambda: torch.mm(a, b, out=out)]
         case "gemm", [a, b]:
             onednn_linear, transposed = torch.ops.mkldnn._linear_pointwise, b.t()

@@ -19,6 +19,7 @@ import dev.hone.tuner.bundle.Json;
 import dev.hone.tuner.bundle.Kit;
 import dev.hone.tuner.bundle.Packer;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.project.Project;
 import dev.hone.tuner.single.GpuDiagnosis;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -86,6 +87,7 @@ public final class BuildCommand implements Callable<Integer> {
             throw HoneException.usage("--trials and --programs must be at least 1");
         }
         Devices.requireTarget(target);
+        benchmark.ifPresent(Project::load);
         Toolchain toolchain = Toolchain.find(System.getenv());
         Destination destination = Destination.fresh(Platform.of(toolchain, target), OptionalInt.empty());
         try (Workspace workspace = new Workspace();

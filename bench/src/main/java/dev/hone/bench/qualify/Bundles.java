@@ -1,5 +1,7 @@
 package dev.hone.bench.qualify;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.model.Cache;
 import dev.hone.node.Workspace;
 import dev.hone.node.toolchain.Toolchain;
@@ -14,13 +16,19 @@ import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Strategy;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Packs directories of kernels into folders of an archive, as {@code hone bundle} would with no database. */
 record Bundles(Toolchain toolchain, Destination destination, Archive archive, long seed, Consumer<Verdict> skipped) {
+    /** Operations for each byte. */
+    private static final double COMPUTE_BOUND = 100;
+
     /** Returns the shapes that have candidates. One whose kernel the target refuses is skipped. */
     List<Packer.Share> add(Part part, String folder, Path kernels, int trials) throws IOException {
         System.err.println("compiling " + kernels);
@@ -40,7 +48,13 @@ record Bundles(Toolchain toolchain, Destination destination, Archive archive, lo
             List<Plan> plans = Plan.all(project.select(List.of(), List.of()), packer.target(), error -> {
                 throw error;
             });
-            List<Packer.Share> shares = packer.add(plans, _ -> {});
+            // A visit that runs short must not lose the large matmuls, which a bundle would leave for last.
+            Map<Boolean, List<Plan>> kinds = plans.stream()
+                    .collect(Collectors.partitioningBy(plan -> plan.operations()
+                            > COMPUTE_BOUND
+                                    * (double) plan.problem().signature().bytes()));
+            List<Packer.Share> shares = new ArrayList<>(packer.add(requireNonNull(kinds.get(true)), _ -> {}));
+            shares.addAll(packer.add(requireNonNull(kinds.get(false)), _ -> {}));
             packer.addTo(archive, folder + "/");
             shares.stream()
                     .filter(share -> share.candidates().isEmpty())

@@ -31,11 +31,13 @@ record CheckCase(
         implements Case {
     static final Duration TIME = Duration.ofMillis(1);
     private static final Duration TIMEOUT = Duration.ofSeconds(20);
+    private static final Duration HANG_TIMEOUT = Duration.ofSeconds(4);
 
     @Override
     public Verdict run(Machine machine, Function<Code, String> files) {
         List<Report> reports = new ArrayList<>();
-        machine.perform(new Job.Compare(problem, List.of(candidate), TIME, TIMEOUT), reports::add);
+        Duration timeout = fault.equals(Optional.of(Failure.Kind.TIMEOUT)) ? HANG_TIMEOUT : TIMEOUT;
+        machine.perform(new Job.Compare(problem, List.of(candidate), TIME, timeout), reports::add);
         String evidence = "%s%n--set %s%nIts code is %s.".formatted(source, settings, files.apply(candidate.code()));
         if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {
             return Verdict.failed(part, name, reason, evidence);

@@ -2,6 +2,7 @@ package dev.hone.bench.qualify;
 
 import dev.hone.cli.Explanations;
 import dev.hone.model.HoneException;
+import java.io.IOException;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -16,7 +17,7 @@ final class Commands {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((error, _, _) -> {
-                    if (!(error instanceof HoneException)) {
+                    if (!(error instanceof HoneException || error instanceof IOException)) {
                         error.printStackTrace(System.err);
                     }
                     HoneException explained = Explanations.of(error, true);

@@ -12,7 +12,7 @@ import java.util.Optional;
  *
  * @param kernels the compiled code of the cases
  * @param skipped the cases that the target cannot run
- * @param libraries for each case of the benchmark, the folder of the library that holds each configuration
+ * @param libraries for each case of the benchmark, the folder of the library that holds each configuration, the default first
  */
 record Inventory(
         String id,

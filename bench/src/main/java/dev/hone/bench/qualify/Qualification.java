@@ -242,12 +242,13 @@ final class Qualification {
                 String name = Inventory.caseName(shape.kernel(), shape.shape());
                 Map<String, String> folders =
                         requireNonNull(inventory.libraries().get(name));
-                shape.winner()
-                        .ifPresentOrElse(
-                                winner -> calls.add(new Programs.Call(
-                                        name,
-                                        name + "@" + root.resolve(requireNonNull(folders.get(winner.toString()))))),
-                                () -> record(Verdict.notRun(Part.BENCHMARK, name, "tuning has no winner yet")));
+                // The program checks what it times, so a case that tuning has not reached still gets a figure.
+                String folder = shape.winner()
+                        .map(winner -> requireNonNull(folders.get(winner.toString())))
+                        .orElseGet(() -> folders.values().iterator().next());
+                calls.add(new Programs.Call(
+                        name,
+                        "%s@%s@%s".formatted(name, shape.hasWinner() ? "winner" : "default", root.resolve(folder))));
             }
         }
         Programs.run(Part.BENCHMARK, script("winners.py"), calls, deadline, this::record);

@@ -6,6 +6,7 @@ import dev.hone.tuner.project.Durations;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -59,6 +60,9 @@ public final class QualifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        if (chosen.isEmpty()) {
+            throw HoneException.usage("--part names no part");
+        }
         Deadline deadline = new Deadline(clock, limit().minus(MARGIN));
         Path root = Path.of(System.getProperty("hone.bundle"));
         Path directory = out.orElse(root.resolve("out"));
@@ -74,8 +78,13 @@ public final class QualifyCommand implements Callable<Integer> {
         PrintWriter table = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
         qualification.verdicts().print(table);
         table.printf(
-                "%nThis took %d s. In %s, %s has each failure, and `hone import` takes %s.%n",
-                clock.elapsed().toSeconds(), directory, Verdicts.FAILURES, Qualification.RESULTS);
+                "%nThis took %d s. In %s, %s has each failure%s.%n",
+                clock.elapsed().toSeconds(),
+                directory,
+                Verdicts.FAILURES,
+                Files.exists(directory.resolve(Qualification.RESULTS))
+                        ? ", and `hone import` takes " + Qualification.RESULTS
+                        : "");
         return qualification.verdicts().areGood() ? 0 : HoneException.Fault.INPUT.exitCode();
     }
 

@@ -30,8 +30,9 @@ class QualifyTest {
     static void build() throws Exception {
         Path benchmark = Files.createDirectory(directory.resolve("benchmark"));
         Files.copy(ROOT.resolve("bench/gpu/suite.tensor"), benchmark.resolve("suite.tensor"));
+        Files.copy(ROOT.resolve("bench/gpu/gemm_bf16.tensor"), benchmark.resolve("gemm_bf16.tensor"));
         Files.writeString(benchmark.resolve("hone.toml"), """
-                [kernels.gemm]
+                [kernels.gemm_bf16]
                 shapes = [{ M = 40, N = 32, K = 24 }]
                 [kernels.softmax]
                 shapes = [{ R = 8, C = 100 }]
@@ -82,7 +83,7 @@ class QualifyTest {
         assertThat(qualify(0, "--python", PYTHON.toString(), "--budget", "30m"))
                 .containsPattern("recovery +a hang +passed +it ran past the deadline")
                 .containsPattern("library +from C +passed")
-                .containsPattern("benchmark +softmax R=8,C=100 +passed .*Hone .* us.*eager .* us");
+                .containsPattern("benchmark +softmax R=8,C=100 +passed .*Hone's winner .* us.*eager .* us");
         assertThat(outcomes(Part.EXAMPLES)).hasSize(12).containsOnly("PASSED");
         assertThat(outcomes(Part.INTRINSICS)).hasSizeGreaterThan(20).containsOnly("PASSED");
         assertThat(outcomes(Part.RANDOM)).hasSize(9).containsOnly("PASSED");
@@ -99,7 +100,7 @@ class QualifyTest {
                 out.resolve("results.jsonl"),
                 "--out",
                 out.resolve("export"));
-        assertThat(out.resolve("export/manifest.json")).content().contains("hone_gemm", "hone_softmax");
+        assertThat(out.resolve("export/manifest.json")).content().contains("hone_gemm_bf16", "hone_softmax");
     }
 
     @Test
@@ -115,6 +116,12 @@ class QualifyTest {
                 .containsPattern("tuning +softmax R=8,C=100 +passed")
                 .containsPattern("random +all +not run");
         assertThat(out.resolve("failures.txt")).content().doesNotContain("====");
+    }
+
+    @Test
+    void aCaseThatWasNotTunedIsTimedWithItsDefault() throws Exception {
+        assertThat(qualify(0, "--part", "benchmark", "--python", PYTHON.toString()))
+                .contains("Hone's default");
     }
 
     @Test
