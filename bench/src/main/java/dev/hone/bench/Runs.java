@@ -29,14 +29,7 @@ record Runs(Project project, Path directory, Map<String, Station> stations) {
     /** With no shapes, it takes the project's own. */
     Summary tune(List<Shape> shapes, int trials, long seed) throws IOException {
         long start = System.nanoTime();
-        Profile usual = Profile.defaults();
-        Profile profile = new Profile(
-                OptionalInt.of(trials),
-                Optional.empty(),
-                usual.finalists(),
-                usual.trialTime(),
-                usual.finalsTime(),
-                usual.timeout());
+        Profile profile = Profile.defaults().withTrials(trials);
         Path out = Files.createTempDirectory(directory, "run");
         try (ResultsDatabase database = ResultsDatabase.open(out.resolve("results.db"));
                 Stage stage = new Stage(Optional.empty())) {

@@ -23,7 +23,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -117,13 +116,7 @@ final class BundleCommand implements Callable<Integer> {
         if (count < 1 || count > MOST_TRIALS) {
             throw HoneException.usage("--trials must be between 1 and %d, not %d".formatted(MOST_TRIALS, count));
         }
-        return new Profile(
-                OptionalInt.of(count),
-                Optional.empty(),
-                base.finalists(),
-                base.trialTime(),
-                base.finalsTime(),
-                base.timeout());
+        return base.withTrials(count);
     }
 
     private void requireSensible() {

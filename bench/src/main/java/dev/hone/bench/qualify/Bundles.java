@@ -19,8 +19,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -32,14 +30,7 @@ record Bundles(Toolchain toolchain, Destination destination, Archive archive, lo
     /** Returns the shapes that have candidates. One whose kernel the target refuses is skipped. */
     List<Packer.Share> add(Part part, String folder, Path kernels, int trials) throws IOException {
         System.err.println("compiling " + kernels);
-        Profile usual = Profile.defaults();
-        Profile profile = new Profile(
-                OptionalInt.of(trials),
-                Optional.empty(),
-                usual.finalists(),
-                usual.trialTime(),
-                usual.finalsTime(),
-                usual.timeout());
+        Profile profile = Profile.defaults().withTrials(trials);
         Project project = Project.load(kernels);
         try (Workspace workspace = new Workspace();
                 ResultsDatabase empty = ResultsDatabase.open(workspace.root().resolve(ResultsDatabase.FILE_NAME))) {

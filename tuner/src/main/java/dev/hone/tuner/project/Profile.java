@@ -47,6 +47,11 @@ public record Profile(
                 Duration.ofMinutes(2));
     }
 
+    /** This effort, with a number of trials and no budget. */
+    public Profile withTrials(int count) {
+        return new Profile(OptionalInt.of(count), Optional.empty(), finalists, trialTime, finalsTime, timeout);
+    }
+
     public static Profile load(String nameOrFile) {
         Map<String, Setting> settings = Setting.parse(source(nameOrFile)).table();
         Problems problems = new Problems();
