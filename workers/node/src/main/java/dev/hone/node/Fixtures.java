@@ -23,6 +23,8 @@ final class Fixtures {
     /** Past about this size, the fixtures of edge cases are written anew for each final. */
     private static final long KEPT_BYTES = 256L << 20;
 
+    private static final int FEW_CORES = 8;
+
     private record Written(Fixture fixture, Reply.Prepared reply) {}
 
     private final Problem problem;
@@ -85,15 +87,25 @@ final class Fixtures {
                 switch (failure.kind()) {
                     case WRONG, UNSAFE -> failure.message();
                     case TIMEOUT ->
-                        "%s did not finish%s: %s; raise `timeout` in a profile if it needs longer%s"
+                        "%s did not finish%s: %s; raise `timeout` in a profile if it needs longer%s%s"
                                 .formatted(
                                         examination.oracleName(),
                                         where,
                                         failure.message(),
-                                        where.isEmpty() ? "" : ", or set buffers.NAME.range");
+                                        where.isEmpty() ? "" : ", or set buffers.NAME.range",
+                                        coresHint());
                     case COMPILE, UNFIT, CRASH, LOST ->
                         examination.oracleName() + " " + failure.kind().phrase() + where + ": " + failure.message();
                 });
+    }
+
+    /** A scheduler often gives a job with one GPU a single core. */
+    private String coresHint() {
+        int cores = Runtime.getRuntime().availableProcessors();
+        return examination.isOnGpu() && cores < FEW_CORES
+                ? ". It runs on the GPU's host, where more cores than this process's %d would speed it up"
+                        .formatted(cores)
+                : "";
     }
 
     private Reply.Prepared first() {
