@@ -84,15 +84,19 @@ def load(library: Path) -> ModuleType:
     return module
 
 
+def host_seconds(run: Run) -> float:
+    began = time.perf_counter()
+    for _ in range(CALLS):
+        run()
+    return (time.perf_counter() - began) / CALLS
+
+
 def seconds_per_call(run: Run, device: str) -> float:
     """Some calls go first, so that the host is ahead of the device when the clock starts."""
     for _ in range(CALLS // 5):
         run()
     if device == "cpu":
-        began = time.perf_counter()
-        for _ in range(CALLS):
-            run()
-        return (time.perf_counter() - began) / CALLS
+        return host_seconds(run)
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     start.record()
     for _ in range(CALLS):
@@ -105,10 +109,7 @@ def seconds_per_call(run: Run, device: str) -> float:
 def queueing_seconds(run: Run) -> float:
     """A GPU's time that is near this may be the host's."""
     torch.cuda.synchronize()
-    began = time.perf_counter()
-    for _ in range(CALLS):
-        run()
-    return (time.perf_counter() - began) / CALLS
+    return host_seconds(run)
 
 
 def check(side: str, result: torch.Tensor, exact: torch.Tensor) -> None:

@@ -162,16 +162,12 @@ final class AutotuneCommand implements Callable<Integer> {
         if (trials == null && budget == null) {
             return base;
         }
-        try {
-            return new Profile(
-                    trials == null ? OptionalInt.empty() : OptionalInt.of(trials),
-                    Optional.ofNullable(budget).map(Durations::parse),
-                    base.finalists(),
-                    base.trialTime(),
-                    base.finalsTime(),
-                    base.timeout());
-        } catch (IllegalArgumentException error) {
-            throw HoneException.usage("--budget: " + error.getMessage());
-        }
+        return new Profile(
+                trials == null ? OptionalInt.empty() : OptionalInt.of(trials),
+                Optional.ofNullable(budget).map(text -> Durations.ofOption("--budget", text)),
+                base.finalists(),
+                base.trialTime(),
+                base.finalsTime(),
+                base.timeout());
     }
 }

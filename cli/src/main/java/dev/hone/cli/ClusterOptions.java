@@ -62,15 +62,11 @@ final class ClusterOptions {
         if (leastWorkers < 1) {
             throw HoneException.usage("--min-workers must be at least 1");
         }
-        try {
-            return new Terms(
-                    target.name(),
-                    target.threads(),
-                    listen != null,
-                    leastWorkers,
-                    patience == null ? PATIENCE : Durations.parse(patience));
-        } catch (IllegalArgumentException error) {
-            throw HoneException.usage("--wait: " + error.getMessage());
-        }
+        return new Terms(
+                target.name(),
+                target.threads(),
+                listen != null,
+                leastWorkers,
+                patience == null ? PATIENCE : Durations.ofOption("--wait", patience));
     }
 }

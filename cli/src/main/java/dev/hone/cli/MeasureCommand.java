@@ -91,8 +91,7 @@ public final class MeasureCommand implements Callable<Integer> {
             finished = session.isFinished();
         }
         progress.forEach(shape -> shape.problem()
-                .ifPresent(problem -> err.printf(
-                        "error: %s has no winner: %s%n", (shape.kernel() + " " + shape.shape()).strip(), problem)));
+                .ifPresent(problem -> err.printf("error: %s has no winner: %s%n", shape.name(), problem)));
         if (json) {
             out.println(json(progress, finished, file).toPrettyString());
         } else {
@@ -104,11 +103,7 @@ public final class MeasureCommand implements Callable<Integer> {
     }
 
     private Optional<Duration> limit() {
-        try {
-            return Optional.ofNullable(budget).map(Durations::parse);
-        } catch (IllegalArgumentException error) {
-            throw HoneException.usage("--budget: " + error.getMessage());
-        }
+        return Optional.ofNullable(budget).map(text -> Durations.ofOption("--budget", text));
     }
 
     private void print(List<Session.Progress> progress, boolean finished, Path file) {

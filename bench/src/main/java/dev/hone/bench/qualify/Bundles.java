@@ -51,7 +51,7 @@ record Bundles(Toolchain toolchain, Destination destination, Archive archive, lo
                     .filter(share -> share.candidates().isEmpty())
                     .forEach(share -> skipped.accept(Verdict.skipped(
                             part,
-                            Libraries.name(share.plan()),
+                            share.plan().subject().toString(),
                             String.valueOf(share.refusals().getFirst().getMessage()))));
             return shares.stream()
                     .filter(share -> !share.candidates().isEmpty())

@@ -33,8 +33,4 @@ record Inventory(
     static final String LIBRARY = "library";
     static final String C_CALLER = LIBRARY + "/caller";
     static final String PYTHON = "python";
-
-    static String caseName(String kernel, String shape) {
-        return (kernel + " " + shape).strip();
-    }
 }

@@ -58,17 +58,13 @@ record Libraries(Compiler compiler, Device device, Archive archive, Path scratch
                 if (index < share.candidates().size()) {
                     Configuration configuration = share.candidates().get(index);
                     members.add(member(share.plan(), configuration));
-                    folders.computeIfAbsent(name(share.plan()), _ -> new LinkedHashMap<>())
+                    folders.computeIfAbsent(share.plan().subject().toString(), _ -> new LinkedHashMap<>())
                             .put(configuration.toString(), folder);
                 }
             }
             add(folder, members);
         }
         return folders;
-    }
-
-    static String name(Plan plan) {
-        return Inventory.caseName(plan.subject().kernel(), plan.subject().shape());
     }
 
     private static LibraryLayout.Member member(Plan plan, Configuration configuration) {

@@ -151,17 +151,22 @@ final class Qualification {
                 if (!whole && verdicts.isSettled(part, each.name())) {
                     continue;
                 }
-                try {
-                    Optional<Verdict> verdict = Optional.of(each)
-                            .filter(_ -> !deadline.hasPassed())
-                            .map(due -> due.run(machine, this::file));
-                    // A runner that is ended at the deadline looks like a kernel that crashed.
-                    record(verdict.filter(_ -> !deadline.hasPassed())
-                            .orElseGet(() -> Verdict.notRun(part, each.name(), Deadline.PASSED)));
-                } catch (RuntimeException error) {
-                    record(failure(part, each.name(), error, deadline));
-                }
+                record(verdict(each, machine, deadline));
             }
+        }
+    }
+
+    private Verdict verdict(Case each, Machine machine, Deadline deadline) {
+        Verdict late = Verdict.notRun(each.part(), each.name(), Deadline.PASSED);
+        if (deadline.hasPassed()) {
+            return late;
+        }
+        try {
+            Verdict verdict = each.run(machine, this::file);
+            // A runner that is ended at the deadline looks like a kernel that crashed.
+            return deadline.hasPassed() ? late : verdict;
+        } catch (RuntimeException error) {
+            return failure(each.part(), each.name(), error, deadline);
         }
     }
 
@@ -191,7 +196,7 @@ final class Qualification {
 
     /** These kernels are right, so a rejection is Hone's fault, unless a candidate only did not fit. */
     private static Verdict judge(Part part, Session.Progress shape, String results) {
-        String name = Inventory.caseName(shape.kernel(), shape.shape());
+        String name = shape.name();
         String faults = shape.rejections().entrySet().stream()
                 .filter(entry -> entry.getValue().kind() != Failure.Kind.UNFIT)
                 .map(entry -> "a candidate %s: %s%n--set %s%n"
@@ -239,7 +244,7 @@ final class Qualification {
         List<Programs.Call> calls = new ArrayList<>();
         try (Session session = session(Inventory.BENCHMARK, RESULTS)) {
             for (Session.Progress shape : session.progress()) {
-                String name = Inventory.caseName(shape.kernel(), shape.shape());
+                String name = shape.name();
                 Map<String, String> folders =
                         requireNonNull(inventory.libraries().get(name));
                 // The program checks what it times, so a case that tuning has not reached still gets a figure.

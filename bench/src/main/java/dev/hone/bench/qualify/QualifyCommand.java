@@ -89,10 +89,6 @@ public final class QualifyCommand implements Callable<Integer> {
     }
 
     private Duration limit() {
-        try {
-            return Durations.parse(budget);
-        } catch (IllegalArgumentException error) {
-            throw HoneException.usage("--budget: " + error.getMessage());
-        }
+        return Durations.ofOption("--budget", budget);
     }
 }

@@ -41,6 +41,10 @@ public final class Session implements AutoCloseable {
             Map<String, Failure> rejections,
             boolean finished,
             Optional<String> problem) {
+        public String name() {
+            return shape.isEmpty() ? kernel : kernel + " " + shape;
+        }
+
         public boolean hasWinner() {
             return winner.isPresent();
         }

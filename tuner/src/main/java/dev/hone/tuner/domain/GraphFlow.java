@@ -2,6 +2,7 @@ package dev.hone.tuner.domain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -93,7 +94,10 @@ final class GraphFlow {
             case Operation.Constant(List<Scalar> elements) ->
                 flow.constant(
                         element,
-                        elements.stream().map(GraphFlow::number).distinct().toList());
+                        elements.stream()
+                                .map(scalar -> Arithmetic.number(scalar).doubleValue())
+                                .distinct()
+                                .toList());
             case Operation.Iota(int axis) -> flow.position(type.size(axis));
             case Operation.Apply apply -> apply(apply, element, operands);
             case Operation.Reduce reduce when reduce.function() != Pointwise.ADD -> operands.getFirst();
@@ -177,14 +181,6 @@ final class GraphFlow {
                         && one.operands.size() == other.operands.size()
                         && IntStream.range(0, one.operands.size())
                                 .allMatch(index -> isSame(one.operands.get(index), other.operands.get(index))));
-    }
-
-    static double number(Scalar scalar) {
-        return switch (scalar) {
-            case Scalar.Int(long value) -> (double) value;
-            case Scalar.Real(double value) -> value;
-            case Scalar.Bool(boolean value) -> value ? 1 : 0;
-        };
     }
 
     private Node node(Value value) {

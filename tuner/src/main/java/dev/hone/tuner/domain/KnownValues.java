@@ -2,6 +2,7 @@ package dev.hone.tuner.domain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
@@ -101,7 +102,7 @@ final class KnownValues {
         TensorType type = value.type();
         return switch (operation) {
             case Operation.Constant(List<Scalar> elements) ->
-                GraphFlow.number(elements.get((int) (index % elements.size())));
+                Arithmetic.number(elements.get((int) (index % elements.size()))).doubleValue();
             case Operation.Iota(int axis) -> (double) (index / type.stride(axis) % type.size(axis));
             case Operation.Apply apply -> apply(apply, type.element(), index);
             default ->

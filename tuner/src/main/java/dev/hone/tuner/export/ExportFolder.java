@@ -67,11 +67,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
     /** Whether the directory's manifest lists a winner that the database knows nothing of. */
     public boolean holdsUnknownWinners() {
         try (OutputDirectory out = OutputDirectory.open(directory)) {
-            return subjects(out.read(Manifest.FILE_NAME)
-                            .flatMap(Manifest::parse)
-                            .orElse(List.of()))
-                    .stream()
-                    .anyMatch(subject -> !database.accountsFor(subject));
+            return subjects(listed(out)).stream().anyMatch(subject -> !database.accountsFor(subject));
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
@@ -120,7 +116,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
 
         Update(OutputDirectory out) throws IOException {
             this.out = out;
-            others = out.read(Manifest.FILE_NAME).flatMap(Manifest::parse).orElse(List.of()).stream()
+            others = listed(out).stream()
                     .collect(groupingBy(entry -> entry.path("device").asText(), TreeMap::new, toList()));
         }
 
@@ -181,6 +177,10 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
             out.commit(files, obsolete);
             return new Result(dropped, kept, page);
         }
+    }
+
+    private static List<ObjectNode> listed(OutputDirectory out) throws IOException {
+        return out.read(Manifest.FILE_NAME).flatMap(Manifest::parse).orElse(List.of());
     }
 
     private void refuseToLose(List<Subject> unknown) {

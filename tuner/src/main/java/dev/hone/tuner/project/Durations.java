@@ -1,5 +1,6 @@
 package dev.hone.tuner.project;
 
+import dev.hone.model.HoneException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -34,6 +35,15 @@ public final class Durations {
             throw new IllegalArgumentException("`" + text + "` is not a duration such as 500ms, 90s, 1m30s or 1.5h");
         }
         return ofSeconds(seconds);
+    }
+
+    /** A fault is one of usage, and names the option. */
+    public static Duration ofOption(String option, String text) {
+        try {
+            return parse(text);
+        } catch (IllegalArgumentException error) {
+            throw HoneException.usage(option + ": " + error.getMessage());
+        }
     }
 
     static Duration ofSeconds(double seconds) {

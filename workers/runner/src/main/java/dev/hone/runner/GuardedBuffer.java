@@ -76,8 +76,7 @@ final class GuardedBuffer {
         pages = mapped.reinterpret(total, arena, start -> Native.call(UNMAP, start, total))
                 .asSlice(PAGE, length);
         protect(READ_WRITE);
-        // Faulting in small pages takes as long as a reference does. What is timed keeps the pages that a caller would
-        // have.
+        // Huge pages fault in sooner. What is timed keeps the pages that a caller would have.
         if (length >= MIN_HUGE_BYTES && placement != InputSet.Placement.AMID) {
             Native.call(ADVISE, pages, length, HUGE_PAGES);
         }

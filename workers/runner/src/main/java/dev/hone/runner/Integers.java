@@ -27,7 +27,7 @@ final class Integers {
     static void cover(Elements elements, Input input, double low, double high, Draw draw, SplittableRandom random) {
         long count = elements.count();
         LongToDoubleFunction value = switch (draw.set()) {
-            case InputSet set when set == InputSet.ENDS -> _ -> atEnds(low, high, draw.round(), random);
+            case ENDS -> _ -> atEnds(low, high, draw.round(), random);
             // The first round stands for the others in every warning, so nothing lies at an end in it.
             case InputSet set
             when set == InputSet.RANDOM && input.isSwept() ->

@@ -36,7 +36,7 @@ public final class SingleRun {
         this.printer = printer;
     }
 
-    /** The inputs that a kernel is timed on. */
+    /** The first of the checker's random inputs, for the argument at a position. */
     public static Tensor seeded(TensorType type, Contents contents, int position) {
         Tensor tensor = new Tensor(type, new byte[Math.toIntExact(type.bytes())]);
         SplittableRandom random = new SplittableRandom(InputSet.RANDOM.seed);

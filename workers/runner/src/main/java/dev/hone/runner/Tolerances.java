@@ -113,6 +113,10 @@ final class Tolerances {
         return Double.isNaN(value - reference) ? Double.POSITIVE_INFINITY : Math.abs(value - reference);
     }
 
+    private double ownAllowance(long index) {
+        return SPREAD_FACTOR * spread.get(index) + OWN_ERROR_FACTOR * ownError(index);
+    }
+
     /** The unscheduled kernel's error, less what rounding to the output's type explains. */
     private double ownError(long index) {
         if (!plain.type().isFloat()) {
@@ -225,7 +229,7 @@ final class Tolerances {
         indices().forEach(index -> {
             double value = exact.get(index);
             double size = Double.isFinite(value) ? Math.abs(value) : 0;
-            double own = SPREAD_FACTOR * spread.get(index) + OWN_ERROR_FACTOR * ownError(index);
+            double own = ownAllowance(index);
             double radius = switch (tolerance) {
                 case Problem.Tolerance.Derived(double relative) ->
                     own + floor + (perSize + coarseness + relative) * size;
@@ -266,10 +270,7 @@ final class Tolerances {
             } else if (!exact.type().isFloat()) {
                 allowInteger(allowed, index, 0);
             } else {
-                double radius = SPREAD_FACTOR * spread.get(index)
-                        + OWN_ERROR_FACTOR * ownError(index)
-                        + floor
-                        + relative * Math.abs(value);
+                double radius = ownAllowance(index) + floor + relative * Math.abs(value);
                 allowed.lowest().set(index, value - radius);
                 allowed.highest().set(index, value + radius);
             }

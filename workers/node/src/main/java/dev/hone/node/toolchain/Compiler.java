@@ -46,10 +46,9 @@ public final class Compiler {
             pthread_attr_init pthread_attr_setstacksize pthread_attr_destroy pthread_setaffinity_np pthread_getcpuclockid \
             pthread_key_create pthread_key_delete pthread_getspecific pthread_setspecific""";
 
-    /** Only a stored library from an earlier release calls the last two, which came with glibc 2.25. */
     private static final String LIBM = """
             exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf \
-            pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf fegetmode fesetmode""";
+            pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf""";
 
     /** Only a stored library from an earlier release calls the first, and renaming links it again. */
     private static final String LIBGOMP = """
