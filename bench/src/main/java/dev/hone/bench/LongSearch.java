@@ -1,6 +1,6 @@
 package dev.hone.bench;
 
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;

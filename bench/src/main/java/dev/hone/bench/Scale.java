@@ -1,9 +1,9 @@
 package dev.hone.bench;
 
-import dev.hone.node.Station;
-import dev.hone.tuner.campaign.Standing;
-import dev.hone.tuner.campaign.Summary;
+import dev.hone.node.WorkerDevice;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.tuning.Summary;
+import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.LongAdder;
 public final class Scale {
     private static final int WORKERS = 200;
     private static final Duration TRIAL = Duration.ofSeconds(1);
-    private static final double LEAST_BUSY = 0.9;
+    private static final double MIN_BUSY = 0.9;
 
     private Scale() {}
 
@@ -26,11 +26,11 @@ public final class Scale {
     public static void main(String[] arguments) throws IOException {
         long start = System.nanoTime();
         LongAdder busy = new LongAdder();
-        Map<String, Station> stations = new HashMap<>();
+        Map<String, WorkerDevice> stations = new HashMap<>();
         for (int index = 0; index < WORKERS; index++) {
-            stations.put("simulated-" + index, new SimulatedStation("simulated-" + index, TRIAL, busy));
+            stations.put("simulated-" + index, new SimulatedDevice("simulated-" + index, TRIAL, busy));
         }
-        Summary summary = new Runs(Project.load(Path.of(arguments[0])), Path.of(arguments[1]), stations)
+        Summary summary = new DefaultRuns(Project.load(Path.of(arguments[0])), Path.of(arguments[1]), stations)
                 .tune(List.of(), Integer.parseInt(arguments[2]), 0);
         double seconds = (System.nanoTime() - start) / 1e9;
         double share = (double) busy.sum() / 1e9 / WORKERS / seconds;
@@ -39,15 +39,15 @@ public final class Scale {
                 .mapToLong(pool -> pool.getPeakUsage().getUsed())
                 .sum();
         int trials =
-                summary.standings().stream().mapToInt(Standing::measuredNow).sum();
+                summary.standings().stream().mapToInt(TuningResult::measuredNow).sum();
         System.out.printf("%d workers with simulated devices, %d s a trial%n", WORKERS, TRIAL.toSeconds());
         System.out.printf(
                 "%,d trials of %d shapes in %.1f s%n",
                 trials, summary.standings().size(), seconds);
-        System.out.printf("busy: %.1f%% of the whole run (target %.0f%%)%n", 100 * share, 100 * LEAST_BUSY);
+        System.out.printf("busy: %.1f%% of the whole run (target %.0f%%)%n", 100 * share, 100 * MIN_BUSY);
         System.out.printf(
                 "heap: at most %d MiB in use, of %d MiB allowed%n",
                 peak >> 20, Runtime.getRuntime().maxMemory() >> 20);
-        System.exit(summary.isSuccess() && share >= LEAST_BUSY ? 0 : 1);
+        System.exit(summary.isSuccess() && share >= MIN_BUSY ? 0 : 1);
     }
 }

@@ -1,9 +1,9 @@
 package dev.hone.bench;
 
 import dev.hone.results.Winner;
-import dev.hone.tuner.campaign.Standing;
 import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,17 +13,18 @@ import java.util.List;
 /** How far apart the winners of independent tunings are. Each has its own seed and database. */
 public final class Stability {
     private static final int TUNINGS = 5;
-    private static final double MOST_SPREAD = 1.05;
+    private static final double MAX_SPREAD = 1.05;
 
     private Stability() {}
 
     /** Takes the kernels, an empty directory, a shape, the trials and the threads. */
     public static void main(String[] arguments) throws IOException {
         double spread;
-        try (Rig rig = new Rig(Path.of(arguments[0]), Path.of(arguments[1]), Integer.parseInt(arguments[4]))) {
-            List<Standing> standings = new ArrayList<>();
+        try (BenchMachine machine =
+                new BenchMachine(Path.of(arguments[0]), Path.of(arguments[1]), Integer.parseInt(arguments[4]))) {
+            List<TuningResult> standings = new ArrayList<>();
             for (int seed = 0; seed < TUNINGS; seed++) {
-                standings.addAll(rig.runs()
+                standings.addAll(machine.runs()
                         .tune(List.of(Shape.parse(arguments[2])), Integer.parseInt(arguments[3]), seed)
                         .standings());
             }
@@ -33,7 +34,7 @@ public final class Stability {
             List<Configuration> configurations = winners.stream()
                     .map(winner -> new Configuration(winner.configuration()))
                     .toList();
-            List<Double> ratios = rig.sideBySide(standings.getFirst().plan(), configurations);
+            List<Double> ratios = machine.sideBySide(standings.getFirst().plan(), configurations);
             Configuration defaults = standings.getFirst().plan().space().defaults();
             for (int seed = 0; seed < TUNINGS; seed++) {
                 System.out.printf(
@@ -46,6 +47,6 @@ public final class Stability {
             spread = Collections.max(ratios);
         }
         System.out.printf("the winners lie within %.1f%% (target 5%%)%n", 100 * (spread - 1));
-        System.exit(spread <= MOST_SPREAD ? 0 : 1);
+        System.exit(spread <= MAX_SPREAD ? 0 : 1);
     }
 }

@@ -3,23 +3,23 @@ package dev.hone.cli;
 import dev.hone.model.HoneException;
 import dev.hone.model.LibraryName;
 import dev.hone.node.Machine;
-import dev.hone.node.Station;
+import dev.hone.node.WorkerDevice;
 import dev.hone.node.cluster.Addresses;
-import dev.hone.node.cluster.Node;
+import dev.hone.node.cluster.ClusterEndpoint;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.campaign.Brief;
-import dev.hone.tuner.campaign.Settings;
-import dev.hone.tuner.campaign.Standing;
-import dev.hone.tuner.campaign.Summary;
-import dev.hone.tuner.fleet.Coordinator;
-import dev.hone.tuner.fleet.LocalStation;
-import dev.hone.tuner.fleet.Stage;
-import dev.hone.tuner.fleet.Terms;
+import dev.hone.tuner.coordinator.ActorRuntime;
+import dev.hone.tuner.coordinator.AdmissionPolicy;
+import dev.hone.tuner.coordinator.Coordinator;
+import dev.hone.tuner.coordinator.LocalDevice;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Durations;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.tuning.RunConfig;
+import dev.hone.tuner.tuning.Settings;
+import dev.hone.tuner.tuning.Summary;
+import dev.hone.tuner.tuning.TuningResult;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.Optional;
@@ -83,23 +83,28 @@ final class AutotuneCommand implements Callable<Integer> {
     public Integer call() {
         long start = System.nanoTime();
         Settings settings = search.settings(profile(), trials != null);
-        Terms terms = cluster.terms(targetOptions);
+        AdmissionPolicy policy = cluster.terms(targetOptions);
         LibraryName library = new LibraryName(name);
-        Optional<Node> node = cluster.node();
-        try (Stage stage = new Stage(node)) {
-            return tune(settings, terms, library, node, stage, start);
+        Optional<ClusterEndpoint> node = cluster.node();
+        try (ActorRuntime runtime = new ActorRuntime(node)) {
+            return tune(settings, policy, library, node, runtime, start);
         }
     }
 
     private int tune(
-            Settings settings, Terms terms, LibraryName library, Optional<Node> node, Stage stage, long start) {
+            Settings settings,
+            AdmissionPolicy policy,
+            LibraryName library,
+            Optional<ClusterEndpoint> node,
+            ActorRuntime runtime,
+            long start) {
         Project project = Project.load(search.path);
-        Planner planner = search.planner(project, terminal);
-        Function<Map<String, Station>, Summary> run = local -> {
+        KernelPlanner planner = search.planner(project, terminal);
+        Function<Map<String, WorkerDevice>, Summary> run = local -> {
             try (ResultsDatabase database = output.open();
                     ProgressDisplay display = new ProgressDisplay(terminal.err(), node.isPresent())) {
                 node.ifPresent(own -> display.note(listening(own.address())));
-                Brief brief = new Brief(
+                RunConfig config = new RunConfig(
                         project,
                         planner::plans,
                         settings,
@@ -109,7 +114,8 @@ final class AutotuneCommand implements Callable<Integer> {
                         retry,
                         library,
                         !search.noRoofline);
-                Summary summary = Coordinator.run(brief, terms, local, stage, () -> System.nanoTime() - start, display);
+                Summary summary =
+                        Coordinator.run(config, policy, local, runtime, () -> System.nanoTime() - start, display);
                 output.writeReport(database, summary, terminal);
                 return summary;
             }
@@ -130,13 +136,13 @@ final class AutotuneCommand implements Callable<Integer> {
             summary = TargetOptions.withMachine(
                     toolchain,
                     target,
-                    machine -> run.apply(Map.of(Machine.LOCAL, new LocalStation(target, machine::perform))));
+                    machine -> run.apply(Map.of(Machine.LOCAL, new LocalDevice(target, machine::perform))));
         }
         return new SummaryReport(terminal, search.path, summary, output.report())
                 .conclude(
                         planner.errors(),
                         summary.standings().stream()
-                                .mapToInt(Standing::measuredNow)
+                                .mapToInt(TuningResult::measuredNow)
                                 .sum(),
                         System.nanoTime() - start);
     }

@@ -10,13 +10,13 @@ import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import dev.hone.tuner.bundle.Archive;
+import dev.hone.tuner.bundle.BundleRuntime;
 import dev.hone.tuner.bundle.Destination;
-import dev.hone.tuner.bundle.Kit;
 import dev.hone.tuner.bundle.Packer;
-import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.tuning.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ import picocli.CommandLine.Option;
 
 @Command(name = "bundle", description = "Compile candidates into an archive, for a node with no network, Java or LLVM.")
 final class BundleCommand implements Callable<Integer> {
-    private static final int MOST_TRIALS = 10_000;
+    private static final int MAX_TRIALS = 10_000;
 
     @Mixin
     SearchOptions search;
@@ -74,12 +74,12 @@ final class BundleCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Settings settings = search.settings(profile(), trials != null);
         requireSensible();
-        Kit kit = new Kit(
+        BundleRuntime runtime = new BundleRuntime(
                 new JavaRuntime(Path.of(System.getProperty("java.home"))),
-                Kit.SCRIPT,
+                BundleRuntime.SCRIPT,
                 List.of(MeasureCommand.class, CommandLine.class));
         Project project = Project.load(search.path);
-        Planner planner = search.planner(project, terminal);
+        KernelPlanner planner = search.planner(project, terminal);
         Toolchain toolchain = terminal.toolchain();
         Platform platform = Platform.of(toolchain, target.name());
         try (Workspace workspace = new Workspace();
@@ -97,7 +97,7 @@ final class BundleCommand implements Callable<Integer> {
             }
             List<HoneException> errors = new ArrayList<>(planner.errors());
             shares.forEach(share -> explain(share).ifPresent(errors::add));
-            Optional<String> folder = packer.isEmpty() ? Optional.empty() : Optional.of(packer.write(archive, kit));
+            Optional<String> folder = packer.isEmpty() ? Optional.empty() : Optional.of(packer.write(archive, runtime));
             if (terminal.json) {
                 terminal.print(json(destination, shares, folder, errors));
             } else {
@@ -113,8 +113,8 @@ final class BundleCommand implements Callable<Integer> {
         int count = trials != null
                 ? trials
                 : base.trials().orElse(Profile.defaults().trials().orElseThrow());
-        if (count < 1 || count > MOST_TRIALS) {
-            throw HoneException.usage("--trials must be between 1 and %d, not %d".formatted(MOST_TRIALS, count));
+        if (count < 1 || count > MAX_TRIALS) {
+            throw HoneException.usage("--trials must be between 1 and %d, not %d".formatted(MAX_TRIALS, count));
         }
         return base.withTrials(count);
     }
@@ -185,7 +185,7 @@ final class BundleCommand implements Callable<Integer> {
                                 ? ""
                                 : " and " + Terminal.count(destination.threads(), "thread"),
                         folder.get(),
-                        Kit.SCRIPT);
+                        BundleRuntime.SCRIPT);
     }
 
     private ObjectNode json(
@@ -194,7 +194,9 @@ final class BundleCommand implements Callable<Integer> {
         ObjectNode document = Terminal.object()
                 .put("archive", folder.map(_ -> archive.toString()).orElse(null))
                 .put("bytes", folder.isPresent() ? Files.size(archive) : 0)
-                .put("command", folder.map(name -> name + "/" + Kit.SCRIPT).orElse(null))
+                .put(
+                        "command",
+                        folder.map(name -> name + "/" + BundleRuntime.SCRIPT).orElse(null))
                 .put("model", destination.platform().device().model())
                 .put("threads", destination.threads())
                 .put("device", destination.known().map(Destination.Known::name).orElse(null));

@@ -2,9 +2,9 @@ package dev.hone.cli;
 
 import dev.hone.model.HoneException;
 import dev.hone.node.cluster.Addresses;
-import dev.hone.node.cluster.Node;
+import dev.hone.node.cluster.ClusterEndpoint;
 import dev.hone.node.cluster.Tls;
-import dev.hone.tuner.fleet.Terms;
+import dev.hone.tuner.coordinator.AdmissionPolicy;
 import dev.hone.tuner.project.Durations;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -32,7 +32,7 @@ final class ClusterOptions {
             names = "--min-workers",
             paramLabel = "N",
             description = "Start only once this many are there, the local one included. Default: 1.")
-    int leastWorkers = 1;
+    int minWorkers = 1;
 
     @Option(names = "--no-local-worker", description = "Leave all work to others. This host then needs no toolchain.")
     boolean noLocalWorker;
@@ -44,9 +44,9 @@ final class ClusterOptions {
     @Nullable
     String patience;
 
-    Optional<Node> node() {
+    Optional<ClusterEndpoint> node() {
         if (listen == null) {
-            if (tls != null || leastWorkers > 1 || noLocalWorker || patience != null) {
+            if (tls != null || minWorkers > 1 || noLocalWorker || patience != null) {
                 throw HoneException.usage("--tls, --min-workers, --no-local-worker and --wait need --listen HOST:PORT");
             }
             return Optional.empty();
@@ -55,18 +55,18 @@ final class ClusterOptions {
         if (address.getPort() == 0) {
             throw HoneException.usage("--listen needs a port that workers can be told, and 0 is none");
         }
-        return Optional.of(new Node(address, Optional.ofNullable(tls).map(Tls::load)));
+        return Optional.of(new ClusterEndpoint(address, Optional.ofNullable(tls).map(Tls::load)));
     }
 
-    Terms terms(TargetOptions target) {
-        if (leastWorkers < 1) {
+    AdmissionPolicy terms(TargetOptions target) {
+        if (minWorkers < 1) {
             throw HoneException.usage("--min-workers must be at least 1");
         }
-        return new Terms(
+        return new AdmissionPolicy(
                 target.name(),
                 target.threads(),
                 listen != null,
-                leastWorkers,
+                minWorkers,
                 patience == null ? PATIENCE : Durations.ofOption("--wait", patience));
     }
 }

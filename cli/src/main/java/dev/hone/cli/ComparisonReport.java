@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Device;
-import dev.hone.node.cluster.Journal;
+import dev.hone.node.cluster.DaemonLog;
 import dev.hone.results.RunResult;
 import dev.hone.tuner.results.Change;
 import dev.hone.tuner.results.Comparison;
@@ -69,7 +69,8 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
         return "%s (%s%s)"
                 .formatted(
                         result.subject().device(),
-                        Journal.line(result.hardware().map(Device::description).orElse("unknown hardware")),
+                        DaemonLog.line(
+                                result.hardware().map(Device::description).orElse("unknown hardware")),
                         result.winner()
                                 .map(best -> ", %s, %s caches"
                                         .formatted(Terminal.count(best.threads(), "thread"), best.cache()))

@@ -8,11 +8,11 @@ import dev.hone.model.HoneException;
 import dev.hone.model.LibraryName;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.campaign.Relink;
-import dev.hone.tuner.campaign.Summary;
-import dev.hone.tuner.export.Reissue;
+import dev.hone.tuner.export.ReExport;
 import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.report.HtmlReport;
+import dev.hone.tuner.tuning.Relink;
+import dev.hone.tuner.tuning.Summary;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +56,7 @@ final class ExportCommand implements Callable<Integer> {
         Optional<LibraryName> wanted = Optional.ofNullable(name).map(LibraryName::new);
         List<Device> behind;
         try (ResultsDatabase snapshot = database.snapshot()) {
-            Reissue reissue = new Reissue(snapshot, toolchain);
+            ReExport reissue = new ReExport(snapshot, toolchain);
             behind = reissue.behind();
             if (behind.isEmpty()) {
                 return write(snapshot, reissue, wanted);
@@ -64,7 +64,7 @@ final class ExportCommand implements Callable<Integer> {
         }
         try (ResultsDatabase results = database.open()) {
             behind.forEach(device -> relink(results, device));
-            return write(results, new Reissue(results, toolchain), wanted);
+            return write(results, new ReExport(results, toolchain), wanted);
         }
     }
 
@@ -75,8 +75,8 @@ final class ExportCommand implements Callable<Integer> {
         errors.addAll(summary.errors());
     }
 
-    private int write(ResultsDatabase results, Reissue reissue, Optional<LibraryName> wanted) {
-        Reissue.Written written = reissue.write(out, wanted, prune, Optional.of(HtmlReport.page(results)));
+    private int write(ResultsDatabase results, ReExport reissue, Optional<LibraryName> wanted) {
+        ReExport.Written written = reissue.write(out, wanted, prune, Optional.of(HtmlReport.page(results)));
         written.warnings().forEach(terminal::warn);
         Path report = written.report().orElseThrow();
         ReportFile.caution(report).ifPresent(terminal::warn);
@@ -89,7 +89,7 @@ final class ExportCommand implements Callable<Integer> {
         return errors.stream().mapToInt(error -> error.fault().exitCode()).max().orElse(0);
     }
 
-    private ObjectNode json(Reissue.Written written) {
+    private ObjectNode json(ReExport.Written written) {
         ObjectNode document = Terminal.object();
         written.libraries().stream().map(Path::toString).forEach(document.putArray("libraries")::add);
         ArrayNode stale = document.putArray("stale");

@@ -4,10 +4,10 @@ import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.bundle.Importer;
-import dev.hone.tuner.bundle.Transcript;
-import dev.hone.tuner.campaign.Relink;
-import dev.hone.tuner.campaign.Summary;
+import dev.hone.tuner.bundle.RecordedResults;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.tuning.Relink;
+import dev.hone.tuner.tuning.Summary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,7 +39,7 @@ final class ImportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Transcript transcript = Transcript.read(file);
+        RecordedResults transcript = RecordedResults.read(file);
         Path path = moved == null ? transcript.project() : moved;
         if (moved == null && !Files.exists(path)) {
             throw HoneException.input("the bundle was made from " + path

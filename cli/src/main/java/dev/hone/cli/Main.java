@@ -123,7 +123,7 @@ public final class Main {
     }
 
     private HoneException failed(Exception error) {
-        HoneException explained = Explanations.of(error, verbose);
+        HoneException explained = ErrorMessages.of(error, verbose);
         err.println(explained.render().stripTrailing());
         if (verbose) {
             error.printStackTrace(err);

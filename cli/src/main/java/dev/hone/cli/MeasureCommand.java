@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Stopwatch;
 import dev.hone.model.HoneException;
-import dev.hone.tuner.bundle.Session;
+import dev.hone.tuner.bundle.BundleSession;
 import dev.hone.tuner.project.Durations;
 import dev.hone.tuner.project.Shape;
 import java.io.IOException;
@@ -68,7 +68,7 @@ public final class MeasureCommand implements Callable<Integer> {
     }
 
     private int failed(Exception error) {
-        HoneException explained = Explanations.of(error, verbose);
+        HoneException explained = ErrorMessages.of(error, verbose);
         err.println(explained.render());
         if (verbose) {
             error.printStackTrace(err);
@@ -81,9 +81,9 @@ public final class MeasureCommand implements Callable<Integer> {
         Optional<Duration> limit = limit();
         Path bundle = Path.of(System.getProperty("hone.bundle"));
         Path file = results == null ? bundle.resolve("results.jsonl") : results;
-        List<Session.Progress> progress;
+        List<BundleSession.Progress> progress;
         boolean finished;
-        try (Session session = new Session(bundle, file, System.getenv(), err::println)) {
+        try (BundleSession session = new BundleSession(bundle, file, System.getenv(), err::println)) {
             Runtime.getRuntime().addShutdownHook(new Thread(session::close));
             err.println("measuring on " + session.device().description());
             session.run(limit, clock::elapsed);
@@ -106,9 +106,9 @@ public final class MeasureCommand implements Callable<Integer> {
         return Optional.ofNullable(budget).map(text -> Durations.ofOption("--budget", text));
     }
 
-    private void print(List<Session.Progress> progress, boolean finished, Path file) {
+    private void print(List<BundleSession.Progress> progress, boolean finished, Path file) {
         Table table = new Table(Set.of(2, 3), "kernel", "shape", "tried", "left", "winner");
-        for (Session.Progress shape : progress) {
+        for (BundleSession.Progress shape : progress) {
             table.add(
                     shape.kernel(),
                     shape.shape().isEmpty() ? "-" : shape.shape(),
@@ -126,13 +126,13 @@ public final class MeasureCommand implements Callable<Integer> {
                 file);
     }
 
-    private static ObjectNode json(List<Session.Progress> progress, boolean finished, Path file) {
+    private static ObjectNode json(List<BundleSession.Progress> progress, boolean finished, Path file) {
         ObjectNode document = JsonNodeFactory.instance
                 .objectNode()
                 .put("results", file.toString())
                 .put("finished", finished);
         ArrayNode shapes = document.putArray("shapes");
-        for (Session.Progress shape : progress) {
+        for (BundleSession.Progress shape : progress) {
             ObjectNode entry = shapes.addObject().put("kernel", shape.kernel());
             Shape.parse(shape.shape()).sizes().forEach(entry.putObject("shape")::put);
             entry.put("tried", shape.tried()).put("left", shape.left()).put("has_winner", shape.hasWinner());

@@ -2,10 +2,10 @@ package dev.hone.cli;
 
 import com.google.common.io.MoreFiles;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.report.HtmlReport;
+import dev.hone.tuner.tuning.Summary;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

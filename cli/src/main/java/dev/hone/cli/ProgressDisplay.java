@@ -1,7 +1,7 @@
 package dev.hone.cli;
 
 import com.google.common.base.Strings;
-import dev.hone.tuner.fleet.Observer;
+import dev.hone.tuner.coordinator.Observer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;

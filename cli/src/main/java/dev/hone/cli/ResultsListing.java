@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
-import dev.hone.node.cluster.Journal;
+import dev.hone.node.cluster.DaemonLog;
 import dev.hone.results.Listings;
 import dev.hone.results.Merge;
 import dev.hone.results.RunResult;
@@ -127,7 +127,7 @@ record ResultsListing(Terminal terminal, int limit) {
                         new Configuration(trial.stored().configuration())
                                 + (trial.stored().outcome() instanceof Outcome.Rejected(Failure failure)
                                         ? ": "
-                                                + Journal.line(failure.message()
+                                                + DaemonLog.line(failure.message()
                                                         .lines()
                                                         .findFirst()
                                                         .orElse(""))

@@ -2,11 +2,11 @@ package dev.hone.cli;
 
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
-import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Strategy;
+import dev.hone.tuner.tuning.Settings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,15 +59,15 @@ final class SearchOptions {
     }
 
     /** Reports what is wrong with the project, unless only some of its kernels were asked for. */
-    Planner planner(Project project, Terminal terminal) {
+    KernelPlanner planner(Project project, Terminal terminal) {
         project.warnings(kernels.isEmpty() && shapes.isEmpty()).forEach(terminal::warn);
         List<HoneException> known = kernels.isEmpty() ? project.errors() : List.of();
         known.forEach(terminal::report);
-        return new Planner(
+        return new KernelPlanner(
                 project.select(kernels, shapes.stream().map(Shape::parse).toList()), known, terminal);
     }
 
-    void requireWork(boolean found, Planner planner) {
+    void requireWork(boolean found, KernelPlanner planner) {
         if (!found) {
             throw HoneException.input(
                     planner.errors().isEmpty()

@@ -7,24 +7,24 @@ import static java.util.stream.Collectors.toList;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
-import dev.hone.node.cluster.Journal;
+import dev.hone.node.cluster.DaemonLog;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
-import dev.hone.tuner.campaign.Marks;
-import dev.hone.tuner.campaign.Standing;
-import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.report.Quantities;
 import dev.hone.tuner.report.Reproduction;
 import dev.hone.tuner.roofline.Workloads;
+import dev.hone.tuner.tuning.FailurePatterns;
+import dev.hone.tuner.tuning.Summary;
+import dev.hone.tuner.tuning.TuningResult;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -58,14 +58,14 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
             terminal.print(json(errors));
             return;
         }
-        for (List<Standing> standings : byDevice()) {
+        for (List<TuningResult> standings : byDevice()) {
             if (isMixed()) {
                 Target target = standings.getFirst().plan().target();
                 terminal.out()
                         .printf(
                                 "%s (%s%s)%n",
                                 target.device().name(),
-                                Journal.line(target.device().description()),
+                                DaemonLog.line(target.device().description()),
                                 target.device().gpu().isPresent()
                                         ? ""
                                         : ", " + Terminal.count(target.threads(), "thread"));
@@ -85,7 +85,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         report.ifPresent(file -> terminal.out().println("The report is " + file));
     }
 
-    private Collection<List<Standing>> byDevice() {
+    private Collection<List<TuningResult>> byDevice() {
         return summary.standings().stream()
                 .collect(groupingBy(standing -> standing.plan().subject().device(), LinkedHashMap::new, toList()))
                 .values();
@@ -99,7 +99,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         return summary.libraries().stream().map(Path::toString).toList();
     }
 
-    private static Table table(List<Standing> standings) {
+    private static Table table(List<TuningResult> standings) {
         Table table = new Table(
                 Set.of(2, 3, 4, 5, 6, 7, 8),
                 "kernel",
@@ -112,7 +112,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 "rejected",
                 "ties",
                 "configuration");
-        for (Standing standing : standings) {
+        for (TuningResult standing : standings) {
             Optional<Winner> winner = standing.winner();
             Subject subject = standing.plan().subject();
             table.add(
@@ -156,14 +156,14 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 + (plan.isConsistencyOnly() ? " (" + Oracle.CONSISTENCY_ONLY + ")" : "");
     }
 
-    private void explain(Standing standing) {
+    private void explain(TuningResult standing) {
         String subject = standing.plan().subject()
                 + (isMixed() ? " on " + standing.plan().subject().device() : "");
         standing.winner()
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
         standing.rejections().forEach((kind, trials) -> {
             StoredTrial first = trials.getFirst();
-            String marks = Marks.describe(standing.marks(trials));
+            String marks = FailurePatterns.describe(standing.marks(trials));
             terminal.warn("%s: %s %s%s%s"
                     .formatted(
                             subject,
@@ -193,7 +193,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         ObjectNode document = Terminal.object();
         ArrayNode winners = document.putArray("winners");
         ArrayNode unsolved = document.putArray("unsolved");
-        for (Standing standing : summary.standings()) {
+        for (TuningResult standing : summary.standings()) {
             Plan plan = standing.plan();
             ObjectNode entry = Manifest.subject(plan);
             (standing.winner().isPresent() ? winners : unsolved).add(entry);

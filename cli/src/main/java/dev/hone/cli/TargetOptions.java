@@ -34,9 +34,9 @@ final class TargetOptions {
     }
 
     OptionalInt threads() {
-        if (threads != null && (threads < 1 || threads > Target.MOST_THREADS)) {
+        if (threads != null && (threads < 1 || threads > Target.MAX_THREADS)) {
             throw HoneException.usage(
-                    "--threads must be between 1 and %d, not %d".formatted(Target.MOST_THREADS, threads));
+                    "--threads must be between 1 and %d, not %d".formatted(Target.MAX_THREADS, threads));
         }
         return threads == null ? OptionalInt.empty() : OptionalInt.of(threads);
     }

@@ -14,7 +14,7 @@ import java.util.stream.LongStream;
 /** Shows tensors as nested lists. */
 final class TensorText {
     /** A tensor of more elements than this shows only the ends of each axis. */
-    private static final int MOST_SHOWN = 1000;
+    private static final int MAX_SHOWN = 1000;
 
     private static final int END = 3;
 
@@ -31,7 +31,7 @@ final class TensorText {
         }
         StringJoiner parts = new StringJoiner(axis == type.rank() - 1 ? ", " : ",\n" + " ".repeat(axis + 1), "[", "]");
         long size = type.size(axis);
-        boolean cut = type.count() > MOST_SHOWN && size > 2 * END;
+        boolean cut = type.count() > MAX_SHOWN && size > 2 * END;
         for (long index = 0; index < size; index++) {
             if (cut && index == END) {
                 parts.add("...");

@@ -2,9 +2,9 @@ package dev.hone.cli;
 
 import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.hone.node.HostStation;
+import dev.hone.node.HostDevice;
 import dev.hone.node.Machine;
-import dev.hone.node.Station;
+import dev.hone.node.WorkerDevice;
 import dev.hone.node.cluster.Addresses;
 import dev.hone.node.cluster.Daemon;
 import dev.hone.node.cluster.Tls;
@@ -62,7 +62,7 @@ final class WorkerCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         HostAndPort coordinator = Addresses.parse("--join", join, true);
         String name = Machine.processName();
-        Supplier<Station> stations = () -> new HostStation(main.environment, device, name);
+        Supplier<WorkerDevice> stations = () -> new HostDevice(main.environment, device, name);
         Daemon daemon = new Daemon(
                 coordinator,
                 Optional.ofNullable(bind).map(text -> Addresses.own("--bind", Addresses.parse("--bind", text, false))),
@@ -77,9 +77,9 @@ final class WorkerCommand implements Callable<Integer> {
             // Otherwise the exit code would be the signal's, which a service manager takes for a failure.
             Runtime.getRuntime().halt(0);
         });
-        try (Station station = stations.get()) {
+        try (WorkerDevice workerDevice = stations.get()) {
             log("worker %s started with %s"
-                    .formatted(name, station.open("cpu").device().name()));
+                    .formatted(name, workerDevice.open("cpu").device().name()));
         }
         Runtime.getRuntime().addShutdownHook(hook);
         try {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.io.MoreFiles;
 import dev.hone.results.Export;
-import dev.hone.results.Problems;
+import dev.hone.results.ProblemTable;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import java.io.IOException;
@@ -46,7 +46,7 @@ class OutputFolderTest {
         first = Format7.copyTo(directory.resolve("first.db"));
         second = withoutShift(Format7.copyTo(directory.resolve("second.db")), Format7.DEVICE);
         try (ResultsDatabase results = ResultsDatabase.open(second)) {
-            new Problems(results).pruneAllBut(Format7.DEVICE, Set.of(new Subject("scale", "N=64", Format7.DEVICE)));
+            new ProblemTable(results).pruneAllBut(Format7.DEVICE, Set.of(new Subject("scale", "N=64", Format7.DEVICE)));
         }
     }
 

@@ -34,7 +34,7 @@ public enum Gpu {
     GFX90A(HIP, "gfx90a", 5, 64, 64, 104, M16N16K16, FLUSHING),
     GFX942(HIP, "gfx942", 5, 64, 64, 304, M16N16K16, NEAREST, FP8_FNUZ);
 
-    public static final int MOST_THREADS = 1024;
+    public static final int MAX_THREADS = 1024;
 
     /** What every card gives a block. */
     public static final long MIN_SHARED_BYTES = 48 * 1024;

@@ -18,7 +18,7 @@ public sealed interface Report extends Serializable {
      * @param rounds for each that passed, by its key, the nanoseconds a call in each round. All have the same rounds
      */
     record Finals(List<Trial> trials, Map<String, List<Double>> rounds, List<String> warnings) implements Report {
-        public static final int LEAST_ROUNDS = 9;
+        public static final int MIN_ROUNDS = 9;
     }
 
     /** The problem's reference gives no result, so no candidate can be judged. */

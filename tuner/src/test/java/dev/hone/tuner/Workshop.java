@@ -1,7 +1,7 @@
 package dev.hone.tuner;
 
-import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;

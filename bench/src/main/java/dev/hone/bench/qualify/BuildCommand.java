@@ -4,7 +4,7 @@ import dev.hone.cli.Table;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
-import dev.hone.node.Batches;
+import dev.hone.node.BatchCompiler;
 import dev.hone.node.Devices;
 import dev.hone.node.Machine;
 import dev.hone.node.Workspace;
@@ -14,9 +14,9 @@ import dev.hone.node.bundle.Precompiler;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.bundle.Archive;
+import dev.hone.tuner.bundle.BundleRuntime;
 import dev.hone.tuner.bundle.Destination;
 import dev.hone.tuner.bundle.Json;
-import dev.hone.tuner.bundle.Kit;
 import dev.hone.tuner.bundle.Packer;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Project;
@@ -72,7 +72,7 @@ public final class BuildCommand implements Callable<Integer> {
     boolean help;
 
     private final Path root = Path.of(System.getProperty("hone.root"));
-    private final List<Verdict> skipped = new ArrayList<>();
+    private final List<CaseResult> skipped = new ArrayList<>();
 
     public static void main(String[] arguments) {
         Commands.run(new BuildCommand(), arguments);
@@ -109,15 +109,15 @@ public final class BuildCommand implements Callable<Integer> {
         Bundles bundles = new Bundles(toolchain, destination, archive, seed, skipped::add);
 
         int exampleTrials = Math.min(trials, MAX_EXAMPLE_TRIALS);
-        List<Plan> examples =
-                bundles
-                        .add(Part.EXAMPLES, Inventory.EXAMPLES.getFirst(), root.resolve("kernels"), exampleTrials)
-                        .stream()
-                        .map(Packer.Share::plan)
-                        .toList();
-        bundles.add(Part.EXAMPLES, Inventory.EXAMPLES.getLast(), root.resolve("kernels/ave"), exampleTrials);
-        List<Packer.Share> cases =
-                bundles.add(Part.TUNING, Inventory.BENCHMARK, benchmark.orElse(root.resolve("bench/gpu")), trials);
+        List<Plan> examples = bundles
+                .add(Part.EXAMPLES, QualificationManifest.EXAMPLES.getFirst(), root.resolve("kernels"), exampleTrials)
+                .stream()
+                .map(Packer.Share::plan)
+                .toList();
+        bundles.add(
+                Part.EXAMPLES, QualificationManifest.EXAMPLES.getLast(), root.resolve("kernels/ave"), exampleTrials);
+        List<Packer.Share> cases = bundles.add(
+                Part.TUNING, QualificationManifest.BENCHMARK, benchmark.orElse(root.resolve("bench/gpu")), trials);
         System.err.println("linking the libraries");
         libraries.addDefaults(examples, root.resolve("bench/qualify/caller.c"));
         Map<String, Map<String, String>> folders = libraries.addCandidates(cases);
@@ -125,7 +125,7 @@ public final class BuildCommand implements Callable<Integer> {
         System.err.println("compiling the intrinsics and the random programs");
         Path code = workspace.root().resolve("cases");
         Precompiler precompiler = new Precompiler(
-                new Batches(
+                new BatchCompiler(
                         compiler,
                         workspace,
                         platform.device(),
@@ -136,7 +136,7 @@ public final class BuildCommand implements Callable<Integer> {
         List<CheckCase> checks = new ArrayList<>(maker.random(seed, programs));
         checks.addAll(maker.recovery());
         Optional<Code> smokeTest = platform.gpu().map(GpuDiagnosis::kernel).map(precompiler::add);
-        Inventory inventory = new Inventory(
+        QualificationManifest manifest = new QualificationManifest(
                 UUID.randomUUID().toString(),
                 platform,
                 destination.threads(),
@@ -146,7 +146,7 @@ public final class BuildCommand implements Callable<Integer> {
                 checks,
                 skipped,
                 folders);
-        archive.add(Inventory.FILE_NAME, Json.MAPPER.writeValueAsBytes(inventory), false);
+        archive.add(QualificationManifest.FILE_NAME, Json.MAPPER.writeValueAsBytes(manifest), false);
         for (String name : precompiler.files()) {
             archive.add(name, code.resolve(name));
         }
@@ -171,9 +171,9 @@ public final class BuildCommand implements Callable<Integer> {
                 "suite/cases.py",
                 "suite/peer_torch.py")) {
             Path source = root.resolve("bench").resolve(script);
-            archive.add(Inventory.PYTHON + "/" + source.getFileName(), source);
+            archive.add(QualificationManifest.PYTHON + "/" + source.getFileName(), source);
         }
-        new Kit(
+        new BundleRuntime(
                         new JavaRuntime(Path.of(System.getProperty("java.home"))),
                         QualifyCommand.SCRIPT,
                         List.of(QualifyCommand.class, Table.class, CommandLine.class))

@@ -9,11 +9,11 @@ import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.bundle.Archive;
 import dev.hone.tuner.bundle.Destination;
 import dev.hone.tuner.bundle.Packer;
-import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Strategy;
+import dev.hone.tuner.tuning.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Packs directories of kernels into folders of an archive, as {@code hone bundle} would with no database. */
-record Bundles(Toolchain toolchain, Destination destination, Archive archive, long seed, Consumer<Verdict> skipped) {
+record Bundles(Toolchain toolchain, Destination destination, Archive archive, long seed, Consumer<CaseResult> skipped) {
     /** Operations for each byte. */
     private static final double COMPUTE_BOUND = 100;
 
@@ -49,7 +49,7 @@ record Bundles(Toolchain toolchain, Destination destination, Archive archive, lo
             packer.addTo(archive, folder + "/");
             shares.stream()
                     .filter(share -> share.candidates().isEmpty())
-                    .forEach(share -> skipped.accept(Verdict.skipped(
+                    .forEach(share -> skipped.accept(CaseResult.skipped(
                             part,
                             share.plan().subject().toString(),
                             String.valueOf(share.refusals().getFirst().getMessage()))));

@@ -11,5 +11,5 @@ interface Case {
     String name();
 
     /** The function names the file in the archive that a kernel was compiled to. */
-    Verdict run(Machine machine, Function<Code, String> files);
+    CaseResult run(Machine machine, Function<Code, String> files);
 }

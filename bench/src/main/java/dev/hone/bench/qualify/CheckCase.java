@@ -34,23 +34,23 @@ record CheckCase(
     private static final Duration HANG_TIMEOUT = Duration.ofSeconds(4);
 
     @Override
-    public Verdict run(Machine machine, Function<Code, String> files) {
+    public CaseResult run(Machine machine, Function<Code, String> files) {
         List<Report> reports = new ArrayList<>();
         Duration timeout = fault.equals(Optional.of(Failure.Kind.TIMEOUT)) ? HANG_TIMEOUT : TIMEOUT;
         machine.perform(new Job.Compare(problem, List.of(candidate), TIME, timeout), reports::add);
         String evidence = "%s%n--set %s%nIts code is %s.".formatted(source, settings, files.apply(candidate.code()));
         if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {
-            return Verdict.failed(part, name, reason, evidence);
+            return CaseResult.failed(part, name, reason, evidence);
         }
         if (((Report.Finals) reports.getFirst()).trials().getFirst().outcome()
                 instanceof Outcome.Rejected(Failure failure)) {
             String message = "it " + failure.kind().phrase() + ": " + failure.message();
             return fault.equals(Optional.of(failure.kind()))
-                    ? Verdict.passed(part, name, message.lines().findFirst().orElseThrow())
-                    : Verdict.failed(part, name, message, evidence);
+                    ? CaseResult.passed(part, name, message.lines().findFirst().orElseThrow())
+                    : CaseResult.failed(part, name, message, evidence);
         }
         return fault.isEmpty()
-                ? Verdict.passed(part, name, "")
-                : Verdict.failed(part, name, "its fault went unnoticed", evidence);
+                ? CaseResult.passed(part, name, "")
+                : CaseResult.failed(part, name, "its fault went unnoticed", evidence);
     }
 }

@@ -1,7 +1,7 @@
 package dev.hone.bench.qualify;
 
 import com.google.common.collect.Iterators;
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.model.Failure;
 import dev.hone.node.bundle.Precompiler;
 import dev.hone.tuner.lowering.GpuMechanism;

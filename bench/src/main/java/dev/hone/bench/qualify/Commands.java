@@ -1,6 +1,6 @@
 package dev.hone.bench.qualify;
 
-import dev.hone.cli.Explanations;
+import dev.hone.cli.ErrorMessages;
 import dev.hone.model.HoneException;
 import java.io.IOException;
 import java.util.Locale;
@@ -20,7 +20,7 @@ final class Commands {
                     if (!(error instanceof HoneException || error instanceof IOException)) {
                         error.printStackTrace(System.err);
                     }
-                    HoneException explained = Explanations.of(error, true);
+                    HoneException explained = ErrorMessages.of(error, true);
                     System.err.println(explained.render());
                     return explained.fault().exitCode();
                 })

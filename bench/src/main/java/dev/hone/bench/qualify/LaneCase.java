@@ -36,17 +36,17 @@ record LaneCase(
     }
 
     @Override
-    public Verdict run(Machine machine, Function<Code, String> files) {
+    public CaseResult run(Machine machine, Function<Code, String> files) {
         Reply reply = machine.attempt(code, signature, inputs, List.of(), _ -> {});
         String kernel = "%s%nIts code is %s.%n".formatted(source, files.apply(code));
         return reply instanceof Reply.Failed(Failure failure)
-                ? Verdict.failed(part(), name, "it " + failure.kind().phrase() + ": " + failure.message(), kernel)
+                ? CaseResult.failed(part(), name, "it " + failure.kind().phrase() + ": " + failure.message(), kernel)
                 : judge((Reply.Ran) reply, kernel);
     }
 
-    private Verdict judge(Reply.Ran ran, String kernel) {
+    private CaseResult judge(Reply.Ran ran, String kernel) {
         if (ran.status() != 0) {
-            return Verdict.failed(part(), name, "it failed its run-time check " + ran.status(), kernel);
+            return CaseResult.failed(part(), name, "it failed its run-time check " + ran.status(), kernel);
         }
         List<String> wrong = new ArrayList<>();
         long inexact = 0;
@@ -70,9 +70,9 @@ record LaneCase(
             }
         }
         if (wrong.isEmpty()) {
-            return Verdict.passed(part(), name, inexact == 0 ? "" : inexact + " results differ in their last bits");
+            return CaseResult.passed(part(), name, inexact == 0 ? "" : inexact + " results differ in their last bits");
         }
-        return Verdict.failed(
+        return CaseResult.failed(
                 part(),
                 name,
                 "%s (%d of the results)".formatted(wrong.getFirst(), wrong.size()),

@@ -3,8 +3,8 @@ package dev.hone.bench.qualify;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.simt.CpuPipeline;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.simt.cpu.CpuPipeline;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Geometry;
@@ -137,7 +137,7 @@ final class LaneCases {
     }
 
     /** Leaves out the other vendor's cases. Those that the architecture refuses are skipped. */
-    List<LaneCase> make(List<Entry> entries, Consumer<Verdict> skipped) {
+    List<LaneCase> make(List<Entry> entries, Consumer<CaseResult> skipped) {
         List<LaneCase> cases = new ArrayList<>();
         for (Entry entry : entries) {
             Program program = entry.program();
@@ -149,7 +149,7 @@ final class LaneCases {
                     cases.add(make(entry, program));
                 }
             } catch (CompileException refusal) {
-                skipped.accept(Verdict.skipped(
+                skipped.accept(CaseResult.skipped(
                         Part.INTRINSICS,
                         entry.name,
                         refusal.diagnostics().getFirst().message()));

@@ -25,7 +25,7 @@ record Libraries(Compiler compiler, Device device, Archive archive, Path scratch
     /** One of the default configurations, and the C program that calls it. */
     void addDefaults(List<Plan> plans, Path caller) throws IOException {
         Path folder = add(
-                Inventory.LIBRARY,
+                QualificationManifest.LIBRARY,
                 plans.stream()
                         .map(plan -> member(plan, plan.space().defaults()))
                         .toList());
@@ -38,7 +38,7 @@ record Libraries(Compiler compiler, Device device, Archive archive, Path scratch
         if (process.onExit().join().exitValue() != 0) {
             throw HoneException.environment("cc did not compile " + caller + ":\n" + said);
         }
-        archive.add(Inventory.C_CALLER, program);
+        archive.add(QualificationManifest.C_CALLER, program);
     }
 
     /**

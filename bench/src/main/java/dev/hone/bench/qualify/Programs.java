@@ -23,25 +23,26 @@ final class Programs {
 
     private Programs() {}
 
-    static void run(Part part, List<String> command, List<Call> calls, Deadline deadline, Consumer<Verdict> verdicts) {
+    static void run(
+            Part part, List<String> command, List<Call> calls, Deadline deadline, Consumer<CaseResult> verdicts) {
         List<Call> waiting = new ArrayList<>(calls);
         while (!waiting.isEmpty() && !deadline.hasPassed()) {
             try {
                 String output = attempt(part, command, waiting, deadline, verdicts);
                 if (!waiting.isEmpty() && !deadline.hasPassed()) {
-                    verdicts.accept(Verdict.failed(part, waiting.removeFirst().name, ending(output), output));
+                    verdicts.accept(CaseResult.failed(part, waiting.removeFirst().name, ending(output), output));
                 }
             } catch (IOException error) {
                 verdicts.accept(
-                        Verdict.failed(part, waiting.removeFirst().name, String.valueOf(error.getMessage()), ""));
+                        CaseResult.failed(part, waiting.removeFirst().name, String.valueOf(error.getMessage()), ""));
             }
         }
-        waiting.forEach(call -> verdicts.accept(Verdict.notRun(part, call.name, Deadline.PASSED)));
+        waiting.forEach(call -> verdicts.accept(CaseResult.notRun(part, call.name, Deadline.PASSED)));
     }
 
     /** Takes out the calls that get a verdict, and returns what the program printed after the last. */
     private static String attempt(
-            Part part, List<String> command, List<Call> waiting, Deadline deadline, Consumer<Verdict> verdicts)
+            Part part, List<String> command, List<Call> waiting, Deadline deadline, Consumer<CaseResult> verdicts)
             throws IOException {
         Process process = new ProcessBuilder(
                         Stream.concat(command.stream(), waiting.stream().map(Call::argument))
@@ -73,13 +74,13 @@ final class Programs {
         }
     }
 
-    private static Verdict parse(Part part, String name, String line, String output) {
+    private static CaseResult parse(Part part, String name, String line, String output) {
         List<String> words = Splitter.on(' ').limit(3).splitToList(line + " ");
         String detail = words.get(2).strip();
-        return new Verdict(
+        return new CaseResult(
                 part,
                 name,
-                Verdict.Outcome.valueOf(words.get(1).toUpperCase(Locale.ROOT)),
+                CaseResult.Outcome.valueOf(words.get(1).toUpperCase(Locale.ROOT)),
                 detail,
                 detail + "\n" + output);
     }

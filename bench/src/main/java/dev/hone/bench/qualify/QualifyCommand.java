@@ -76,16 +76,16 @@ public final class QualifyCommand implements Callable<Integer> {
             waiting.remove(part);
         }
         PrintWriter table = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
-        qualification.verdicts().print(table);
+        qualification.results().print(table);
         table.printf(
                 "%nThis took %d s. In %s, %s has each failure%s.%n",
                 clock.elapsed().toSeconds(),
                 directory,
-                Verdicts.FAILURES,
+                CaseResults.FAILURES,
                 Files.exists(directory.resolve(Qualification.RESULTS))
                         ? ", and `hone import` takes " + Qualification.RESULTS
                         : "");
-        return qualification.verdicts().areGood() ? 0 : HoneException.Fault.INPUT.exitCode();
+        return qualification.results().areGood() ? 0 : HoneException.Fault.INPUT.exitCode();
     }
 
     private Duration limit() {

@@ -2,7 +2,7 @@ package dev.hone.bench.qualify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -10,9 +10,9 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
 import dev.hone.model.Tensor;
-import dev.hone.node.Batches;
-import dev.hone.node.Builder;
+import dev.hone.node.BatchCompiler;
 import dev.hone.node.Gpus;
+import dev.hone.node.KernelSource;
 import dev.hone.node.Machine;
 import dev.hone.node.Workspace;
 import dev.hone.node.bundle.Prebuilt;
@@ -44,13 +44,13 @@ class LaneCasesTest {
         Device device = Gpus.describe(gpu);
         Path root = workspace.root().resolve("cases");
         Precompiler precompiler = new Precompiler(
-                new Batches(new Compiler(Workshop.TOOLCHAIN, workspace.root()), workspace, device), root);
-        List<Verdict> skipped = new ArrayList<>();
+                new BatchCompiler(new Compiler(Workshop.TOOLCHAIN, workspace.root()), workspace, device), root);
+        List<CaseResult> skipped = new ArrayList<>();
         List<LaneCase> cases = new LaneCases(device, Workshop.MACHINE, Workshop.TARGET.device(), precompiler)
                 .make(entries(), skipped::add);
-        Map<String, Builder.Result> kernels = precompiler.finish();
+        Map<String, KernelSource.Result> kernels = precompiler.finish();
         assertThat(skipped).isEmpty();
-        assertThat(kernels.values()).hasOnlyElementsOfType(Builder.Built.class);
+        assertThat(kernels.values()).hasOnlyElementsOfType(KernelSource.Built.class);
         assertThat(cases)
                 .allSatisfy(each -> assertThat(each.expected())
                         .as("the results of %s", each.name())
@@ -88,18 +88,18 @@ class LaneCasesTest {
             try (Machine machine = new Machine(compiled.builder, Gpus.discover(compiled.builder, "cuda"), "test")) {
                 assertThat(compiled.cases)
                         .extracting(each -> each.run(machine, _ -> "code"))
-                        .allSatisfy(verdict -> assertThat(verdict.outcome())
-                                .as(verdict.evidence())
-                                .isEqualTo(Verdict.Outcome.PASSED));
+                        .allSatisfy(result -> assertThat(result.outcome())
+                                .as(result.evidence())
+                                .isEqualTo(CaseResult.Outcome.PASSED));
 
                 LaneCase shuffle = compiled.cases.getFirst();
                 Tensor words = shuffle.expected().getFirst();
                 long lane = words.type().stride(0) + 77 * words.type().stride(1);
                 words.elements().setBits(lane, words.elements().bits(lane) ^ 1);
-                Verdict verdict = shuffle.run(machine, _ -> "code/7.ptx");
-                assertThat(verdict.outcome()).isEqualTo(Verdict.Outcome.FAILED);
-                assertThat(verdict.detail()).startsWith("words[1, 77, 0] is").endsWith("(1 of the results)");
-                assertThat(verdict.evidence()).contains("al.shuffle(", "code/7.ptx", "bits = ");
+                CaseResult result = shuffle.run(machine, _ -> "code/7.ptx");
+                assertThat(result.outcome()).isEqualTo(CaseResult.Outcome.FAILED);
+                assertThat(result.detail()).startsWith("words[1, 77, 0] is").endsWith("(1 of the results)");
+                assertThat(result.evidence()).contains("al.shuffle(", "code/7.ptx", "bits = ");
             }
         }
     }

@@ -1,6 +1,8 @@
 package dev.hone.codegen.fusion;
 
-import dev.hone.codegen.program.Definitions;
+import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
@@ -18,11 +20,11 @@ import java.util.stream.IntStream;
 /** Folds the operations that feed a stage into one formula, as far back as the values that lie in memory. */
 final class FormulaBuilder {
     /** Past this many operations the rest is left to another stage, which bounds compile time and recursion. */
-    private static final int MOST_OPERATIONS = 160;
+    private static final int MAX_OPERATIONS = 160;
 
-    private record Use(Value value, Layout layout) {}
+    private record Use(Value value, StridedLayout layout) {}
 
-    private final Definitions definitions;
+    private final ValueDefinitions definitions;
     private final Set<Value> stored;
     private final List<Long> extents;
     private final List<Formula.Term> terms = new ArrayList<>();
@@ -30,31 +32,31 @@ final class FormulaBuilder {
     private int operations;
 
     /** A value that turns out not to fold is added to {@code stored}. */
-    FormulaBuilder(Definitions definitions, Set<Value> stored, List<Long> extents) {
+    FormulaBuilder(ValueDefinitions definitions, Set<Value> stored, List<Long> extents) {
         this.definitions = definitions;
         this.stored = stored;
         this.extents = extents;
     }
 
     /** The formula for a value that may itself be read from memory. */
-    Formula reading(Value value, Layout layout) {
+    Formula reading(Value value, StridedLayout layout) {
         read(value, layout);
         return new Formula(List.copyOf(terms));
     }
 
     /** The formula that computes a value, whose own axes are the loops. */
-    Formula computing(Value value, Layout layout) {
+    Formula computing(Value value, StridedLayout layout) {
         if (fold(value, layout).isEmpty()) {
             throw new IllegalArgumentException(value + " is not element-wise");
         }
         return new Formula(List.copyOf(terms));
     }
 
-    private int read(Value value, Layout layout) {
+    private int read(Value value, StridedLayout layout) {
         Use use = new Use(value, layout);
         Integer term = known.get(use);
         if (term == null) {
-            boolean folds = !stored.contains(value) && operations++ < MOST_OPERATIONS;
+            boolean folds = !stored.contains(value) && operations++ < MAX_OPERATIONS;
             term = (folds || definitions.uniform(value).isPresent() ? fold(value, layout) : Optional.<Integer>empty())
                     .orElseGet(() -> load(value, layout));
             known.put(use, term);
@@ -62,7 +64,7 @@ final class FormulaBuilder {
         return term;
     }
 
-    private int load(Value value, Layout layout) {
+    private int load(Value value, StridedLayout layout) {
         stored.add(value);
         return add(new Formula.Load(value, layout));
     }
@@ -72,9 +74,9 @@ final class FormulaBuilder {
         return terms.size() - 1;
     }
 
-    private Optional<Integer> fold(Value value, Layout layout) {
+    private Optional<Integer> fold(Value value, StridedLayout layout) {
         TensorType type = value.type();
-        Optional<List<Layout>> coordinates = layout.coordinates(type, extents);
+        Optional<List<StridedLayout>> coordinates = layout.coordinates(type, extents);
         return definitions.operation(value).flatMap(operation -> switch (operation) {
             case Operation.Constant _ ->
                 definitions.uniform(value).map(scalar -> add(new Formula.Literal(type.element(), scalar)));
@@ -87,7 +89,7 @@ final class FormulaBuilder {
                 yield Optional.of(add(new Formula.Apply(type.element(), function, arguments)));
             }
             case Operation.Reshape(Value operand) -> Optional.of(read(operand, layout));
-            case Operation.Splat(Value scalar) -> Optional.of(read(scalar, Layout.fixed(extents.size())));
+            case Operation.Splat(Value scalar) -> Optional.of(read(scalar, StridedLayout.fixed(extents.size())));
             case Operation.Iota(int axis) -> coordinates.map(at -> add(new Formula.Coordinate(at.get(axis))));
             case Operation.Broadcast(Value operand, int axis) ->
                 coordinates.map(at -> move(operand, 0, at, own -> own == axis ? -1 : own > axis ? own - 1 : own));
@@ -122,8 +124,8 @@ final class FormulaBuilder {
     }
 
     /** Reads a source whose axis {@code sourceAxis(i)}, if it is not negative, has the i-th coordinate. */
-    private int move(Value source, long offset, List<Layout> coordinates, UnaryOperator<Integer> sourceAxis) {
-        Layout layout = Layout.fixed(extents.size()).plus(offset);
+    private int move(Value source, long offset, List<StridedLayout> coordinates, UnaryOperator<Integer> sourceAxis) {
+        StridedLayout layout = StridedLayout.fixed(extents.size()).plus(offset);
         for (int axis = 0; axis < coordinates.size(); axis++) {
             int other = sourceAxis.apply(axis);
             if (other >= 0) {

@@ -1,7 +1,11 @@
 package dev.hone.codegen.fusion;
 
-import dev.hone.codegen.program.Blocks;
-import dev.hone.codegen.program.Definitions;
+import dev.hone.codegen.controlflow.Blocks;
+import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -44,11 +48,11 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
                 .collect(Collectors.toSet());
         double operations = 0;
         for (Map.Entry<Value, Stage> entry : stages.entrySet()) {
-            if (entry.getValue() instanceof Stage.Product product) {
+            if (entry.getValue() instanceof Stage.Matmul matmul) {
                 if (!once.contains(entry.getKey())) {
                     return 0;
                 }
-                operations += 2 * product.work();
+                operations += 2 * matmul.work();
             }
         }
         return operations;
@@ -80,12 +84,12 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
     }
 
     private static final class Cutter {
-        private final Definitions definitions;
+        private final ValueDefinitions definitions;
         private final Set<Value> stored;
         private final SequencedMap<Value, Stage> stages = new LinkedHashMap<>();
 
         Cutter(Graph graph) {
-            definitions = new Definitions(graph);
+            definitions = new ValueDefinitions(graph);
             stored = StoredValues.of(graph, definitions);
         }
 
@@ -114,9 +118,9 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
                         .filter(Operation.Patches.class::isInstance)
                         .map(Operation.Patches.class::cast);
                 Formula first = patches.isPresent()
-                        ? new Formula(List.of(new Formula.Load(patches.get().operand(), Layout.fixed(2))))
+                        ? new Formula(List.of(new Formula.Load(patches.get().operand(), StridedLayout.fixed(2))))
                         : reading(left);
-                return new Stage.Product(
+                return new Stage.Matmul(
                                 type.shape().subList(0, rows),
                                 type.size(rows),
                                 right.type().size(rows),
@@ -131,19 +135,19 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
                 return reduction(reduce, type);
             }
             TensorType loops = loopsOver(type);
-            Layout layout = Layout.rowMajor(loops);
+            StridedLayout layout = StridedLayout.rowMajor(loops);
             Formula formula = new FormulaBuilder(definitions, stored, loops.shape()).computing(step.result(), layout);
-            return new Stage.Elementwise(Nest.collapsed(loops.shape(), formula, layout));
+            return new Stage.Elementwise(LoopNest.collapsed(loops.shape(), formula, layout));
         }
 
         private Stage reduction(Operation.Reduce reduce, TensorType result) {
             TensorType loops = loopsOver(reduce.operand().type());
-            Iterator<Long> kept = Layout.rowMajor(result).strides().iterator();
+            Iterator<Long> kept = StridedLayout.rowMajor(result).strides().iterator();
             List<Long> strides = new ArrayList<>();
             for (int axis = 0; axis < loops.rank(); axis++) {
                 strides.add(reduce.reduces(axis) ? 0 : kept.next());
             }
-            Nest nest = Nest.collapsed(loops.shape(), reading(reduce.operand()), new Layout(0, strides));
+            LoopNest nest = LoopNest.collapsed(loops.shape(), reading(reduce.operand()), new StridedLayout(0, strides));
             return nest.points() == result.count()
                     ? new Stage.Elementwise(nest)
                     : new Stage.Reduction(reduce.function(), nest);
@@ -151,7 +155,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
 
         private Formula reading(Value value) {
             TensorType loops = loopsOver(value.type());
-            return new FormulaBuilder(definitions, stored, loops.shape()).reading(value, Layout.rowMajor(loops));
+            return new FormulaBuilder(definitions, stored, loops.shape()).reading(value, StridedLayout.rowMajor(loops));
         }
 
         private static TensorType loopsOver(TensorType type) {

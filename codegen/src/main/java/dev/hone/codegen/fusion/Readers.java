@@ -2,6 +2,7 @@ package dev.hone.codegen.fusion;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;

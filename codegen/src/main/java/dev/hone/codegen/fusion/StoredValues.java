@@ -1,6 +1,6 @@
 package dev.hone.codegen.fusion;
 
-import dev.hone.codegen.program.Definitions;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -20,21 +20,21 @@ final class StoredValues {
     /** A value of at most this cost is computed anew in each stage that reads it. */
     private static final int CHEAP = 3;
 
-    private final Definitions definitions;
+    private final ValueDefinitions definitions;
     private final Set<Value> stored = new HashSet<>();
 
-    private StoredValues(Definitions definitions) {
+    private StoredValues(ValueDefinitions definitions) {
         this.definitions = definitions;
     }
 
-    static Set<Value> of(Graph graph, Definitions definitions) {
+    static Set<Value> of(Graph graph, ValueDefinitions definitions) {
         StoredValues search = new StoredValues(definitions);
         search.visit(graph.body());
         return search.stored;
     }
 
     /** Whether a step can be part of a formula. */
-    static boolean folds(Step.Define step, Definitions definitions) {
+    static boolean folds(Step.Define step, ValueDefinitions definitions) {
         return switch (step.operation()) {
             case Operation.Constant(List<Scalar> elements) -> elements.size() == 1;
             case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
@@ -45,7 +45,7 @@ final class StoredValues {
     }
 
     /** Whether a step takes its operands as formulas. */
-    static boolean isStage(Step.Define step, Definitions definitions) {
+    static boolean isStage(Step.Define step, ValueDefinitions definitions) {
         return folds(step, definitions)
                 || step.operation() instanceof Operation.Reduce
                 || step.operation() instanceof Operation.Matmul;

@@ -23,7 +23,7 @@ public final class MlirModule {
     }
 
     /** LLVM takes far more than twice as long over twice the loops in one function, so only this many steps are inlined. */
-    private static final int MOST_INLINED_STEPS = 48;
+    private static final int MAX_INLINED_STEPS = 48;
 
     private final String prefix;
     private final boolean forGpu;
@@ -58,7 +58,7 @@ public final class MlirModule {
 
     /** Defines a procedure with disjoint pointers for one step of a kernel, and returns its symbol. Equal steps share one. */
     public String step(List<Type> parameters, BiConsumer<Ir, List<Ssa>> body) {
-        Linkage linkage = steps++ < MOST_INLINED_STEPS ? Linkage.INTERNAL_DISJOINT : Linkage.APART;
+        Linkage linkage = steps++ < MAX_INLINED_STEPS ? Linkage.INTERNAL_DISJOINT : Linkage.APART;
         return stepsByText.computeIfAbsent(procedureText(linkage, parameters, body), text -> {
             String name = newSymbol("step");
             define(name, linkage, text);

@@ -1,19 +1,19 @@
 package dev.hone.codegen.reference;
 
+import dev.hone.codegen.controlflow.FaultMessages;
+import dev.hone.codegen.controlflow.KernelFrame;
+import dev.hone.codegen.controlflow.Lowering;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.MathStyle;
-import dev.hone.codegen.program.Faults;
-import dev.hone.codegen.program.Frame;
-import dev.hone.codegen.program.Lowering;
+import dev.hone.frontend.graph.ConvolutionWindow;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.graph.Window;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -30,16 +30,16 @@ public final class LinalgLowering implements Lowering {
     }
 
     @Override
-    public void copy(Frame frame, Buffer from, Buffer to) {
+    public void copy(KernelFrame frame, Buffer from, Buffer to) {
         frame.outline(
                 List.of(),
                 List.of(from, to),
                 (inner, buffers) ->
-                        new Loops(inner.ir(), inner.precision()).copy(buffers.getFirst(), buffers.getLast()));
+                        new GenericLoops(inner.ir(), inner.precision()).copy(buffers.getFirst(), buffers.getLast()));
     }
 
     @Override
-    public void compute(Frame frame, Step.Define step, Buffer output) {
+    public void compute(KernelFrame frame, Step.Define step, Buffer output) {
         frame.outline(
                 reads(step),
                 List.of(output),
@@ -47,20 +47,20 @@ public final class LinalgLowering implements Lowering {
     }
 
     private static final class Computation {
-        private final Frame frame;
+        private final KernelFrame frame;
         private final Step.Define step;
         private final Buffer output;
         private final Ir ir;
-        private final Loops loops;
+        private final GenericLoops loops;
         private final Arithmetic arithmetic;
         private final TensorType type;
 
-        Computation(Frame frame, Step.Define step, Buffer output) {
+        Computation(KernelFrame frame, Step.Define step, Buffer output) {
             this.frame = frame;
             this.step = step;
             this.output = output;
             ir = frame.ir();
-            loops = new Loops(ir, frame.precision());
+            loops = new GenericLoops(ir, frame.precision());
             arithmetic = new Arithmetic(ir, frame.precision(), MathStyle.LIBRARY);
             type = output.type();
         }
@@ -75,13 +75,13 @@ public final class LinalgLowering implements Lowering {
                 case Operation.Splat(Value scalar) -> fill(frame.load(scalar));
                 case Operation.Broadcast(Value operand, int axis) ->
                     gather(window(operand)
-                            .along(Loops.firstLoops(type.rank()).stream()
+                            .along(GenericLoops.firstLoops(type.rank()).stream()
                                     .filter(loop -> loop != axis)
                                     .toList()));
                 case Operation.Reshape(Value operand) -> loops.copy(frame.buffer(operand), output);
                 case Operation.Transpose(Value operand, List<Integer> permutation) ->
                     gather(window(operand)
-                            .along(Loops.firstLoops(type.rank()).stream()
+                            .along(GenericLoops.firstLoops(type.rank()).stream()
                                     .map(permutation::indexOf)
                                     .toList()));
                 case Operation.Patches patches -> patches(patches);
@@ -97,7 +97,7 @@ public final class LinalgLowering implements Lowering {
                 }
                 case Operation.Slice(Value source, int axis, Value start) -> {
                     long size = source.type().size(axis);
-                    String fault = Faults.slice(axis, size);
+                    String fault = FaultMessages.slice(axis, size);
                     gather(window(source).shifted(axis, checked(start, size - type.size(axis), fault)));
                 }
                 case Operation.Extract(Value source, List<Value> indices) -> gather(at(frame.buffer(source), indices));
@@ -118,7 +118,7 @@ public final class LinalgLowering implements Lowering {
                 if (apply.function() == Pointwise.DIVIDE && !operandType.isFloat()) {
                     Ssa divisor = operands.getLast();
                     Ssa nonZero = ir.compare("ne", divisor, 0);
-                    frame.require(nonZero, step.origin(), Faults.DIVISION);
+                    frame.require(nonZero, step.origin(), FaultMessages.DIVISION);
                     operands.set(1, ir.select(nonZero, divisor, ir.constant(divisor.type(), 1)));
                 }
                 return arithmetic.apply(apply.function(), operandType, type.element(), operands);
@@ -127,8 +127,8 @@ public final class LinalgLowering implements Lowering {
 
         private void patches(Operation.Patches patches) {
             TensorType image = patches.operand().type();
-            Window down = patches.down();
-            Window across = patches.across();
+            ConvolutionWindow down = patches.down();
+            ConvolutionWindow across = patches.across();
             TensorType larger = TensorType.of(
                     image.element(),
                     image.size(0),
@@ -160,7 +160,8 @@ public final class LinalgLowering implements Lowering {
                     1L);
             loops.copy(
                     seen.shape(),
-                    new Loops.Window(padded.start(ir), padded.stored(), strides, Loops.firstLoops(seen.rank())),
+                    new GenericLoops.Window(
+                            padded.start(ir), padded.stored(), strides, GenericLoops.firstLoops(seen.rank())),
                     loops.as(output, seen));
             frame.release(padded);
         }
@@ -173,8 +174,8 @@ public final class LinalgLowering implements Lowering {
                     reduce.axis().isPresent() ? operand.stride(reduce.axis().getAsInt()) : 1;
             TensorType all = TensorType.of(type.element(), type.count() / inner, terms, inner);
             TensorType kept = TensorType.of(type.element(), type.count() / inner, inner);
-            List<Loops.Window> inputs = List.of(loops.as(frame.buffer(reduce.operand()), all));
-            Function<Buffer, Loops.Window> walk =
+            List<GenericLoops.Window> inputs = List.of(loops.as(frame.buffer(reduce.operand()), all));
+            Function<Buffer, GenericLoops.Window> walk =
                     buffer -> loops.as(buffer, kept).along(List.of(0, 2));
             if (reduce.function() == Pointwise.ADD) {
                 sum(new Summation(loops, all.shape(), 1, inputs, walk, List::getFirst));
@@ -213,15 +214,15 @@ public final class LinalgLowering implements Lowering {
         }
 
         private List<Integer> batched(int first, int second) {
-            return Stream.concat(Loops.firstLoops(type.rank() - 2).stream(), Stream.of(first, second))
+            return Stream.concat(GenericLoops.firstLoops(type.rank() - 2).stream(), Stream.of(first, second))
                     .toList();
         }
 
-        private Loops.Window at(Buffer buffer, List<Value> indices) {
-            Loops.Window window = loops.whole(buffer);
+        private GenericLoops.Window at(Buffer buffer, List<Value> indices) {
+            GenericLoops.Window window = loops.whole(buffer);
             for (int axis = 0; axis < indices.size(); axis++) {
                 long size = buffer.type().size(axis);
-                String fault = Faults.index(axis, size);
+                String fault = FaultMessages.index(axis, size);
                 window = window.inside(checked(indices.get(axis), size - 1, fault));
             }
             return window;
@@ -238,11 +239,11 @@ public final class LinalgLowering implements Lowering {
             loops.map(List.of(), output, _ -> value);
         }
 
-        private void gather(Loops.Window from) {
+        private void gather(GenericLoops.Window from) {
             loops.copy(type.shape(), from, loops.whole(output));
         }
 
-        private Loops.Window window(Value value) {
+        private GenericLoops.Window window(Value value) {
             return loops.whole(frame.buffer(value));
         }
     }

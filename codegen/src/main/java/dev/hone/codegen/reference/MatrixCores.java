@@ -1,6 +1,6 @@
 package dev.hone.codegen.reference;
 
-import dev.hone.codegen.program.Definitions;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
@@ -9,7 +9,7 @@ import dev.hone.model.MatrixArithmetic;
 import java.util.Optional;
 
 /** Which of a graph's products a device may give to its matrix cores, and how those add. */
-record MatrixCores(MatrixArithmetic arithmetic, Definitions definitions) {
+record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
     /** f16 or bf16, if both operands are of that type, or were before they were widened to f32. */
     Optional<ElementType> operandType(Operation.Matmul matmul) {
         Optional<ElementType> left = halfType(matmul.left());

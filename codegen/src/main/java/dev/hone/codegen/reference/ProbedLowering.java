@@ -1,12 +1,12 @@
 package dev.hone.codegen.reference;
 
+import dev.hone.codegen.controlflow.KernelFrame;
+import dev.hone.codegen.controlflow.Lowering;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Conversions;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.codegen.program.Frame;
-import dev.hone.codegen.program.Lowering;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -40,12 +40,12 @@ final class ProbedLowering implements Lowering {
     }
 
     @Override
-    public void copy(Frame frame, Buffer from, Buffer to) {
+    public void copy(KernelFrame frame, Buffer from, Buffer to) {
         exact.copy(frame, from, to);
     }
 
     @Override
-    public void compute(Frame frame, Step.Define step, Buffer output) {
+    public void compute(KernelFrame frame, Step.Define step, Buffer output) {
         exact.compute(frame, step, output);
         if (!Rounding.rounds(step)) {
             return;
@@ -66,12 +66,12 @@ final class ProbedLowering implements Lowering {
         frame.release(number);
     }
 
-    private void disturbStep(Frame frame, Step.Define step, Buffer output, Ssa number) {
+    private void disturbStep(KernelFrame frame, Step.Define step, Buffer output, Ssa number) {
         Ir ir = frame.ir();
         Ssa seed = frame.load(probe);
         ir.when(ir.compare("ne", seed, 0), () -> {
             Noise noise = new Noise(ir, seed, number);
-            Loops loops = new Loops(ir, Precision.WIDE);
+            GenericLoops loops = new GenericLoops(ir, Precision.WIDE);
             if (step.operation() instanceof Operation.Reduce reduce) {
                 new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
             } else if (step.operation() instanceof Operation.Matmul matmul) {
@@ -82,7 +82,7 @@ final class ProbedLowering implements Lowering {
         });
     }
 
-    private static void disturbFunction(Loops loops, Noise noise, Buffer output) {
+    private static void disturbFunction(GenericLoops loops, Noise noise, Buffer output) {
         Ir ir = loops.ir();
         ElementType type = output.type().element();
         loops.map(List.of(), output, elements -> {

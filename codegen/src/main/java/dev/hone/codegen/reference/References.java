@@ -1,10 +1,10 @@
 package dev.hone.codegen.reference;
 
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.controlflow.KernelEmitter;
+import dev.hone.codegen.controlflow.Lowering;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.codegen.program.Definitions;
-import dev.hone.codegen.program.Emitted;
-import dev.hone.codegen.program.KernelEmitter;
-import dev.hone.codegen.program.Lowering;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -27,7 +27,7 @@ public final class References {
     private References() {}
 
     /** The unscheduled kernel, in its own precision. */
-    public static Emitted plain(Graph graph) {
+    public static EmittedKernel plain(Graph graph) {
         return KernelEmitter.emit(KernelEmitter.prepare(graph), Precision.NATIVE, new LinalgLowering());
     }
 
@@ -43,14 +43,14 @@ public final class References {
 
     /** Likewise for candidates on a GPU, if one is given. Its host has cores to spare, and far larger problems to judge. */
     public static Reference of(Graph graph, List<Integer> arguments, Graph kernel, Optional<Gpu> gpu) {
-        Lowering lowering = gpu.isPresent() ? new BandedLowering() : new LinalgLowering();
+        Lowering lowering = gpu.isPresent() ? new ParallelLowering() : new LinalgLowering();
         Graph prepared = KernelEmitter.prepare(graph);
         Value probe = new Value(Integer.MIN_VALUE, TensorType.of(ElementType.I64));
         List<Graph.Parameter> parameters = new ArrayList<>(prepared.parameters());
         parameters.add(new Graph.Parameter("probe", probe));
         MatrixCores cores = new MatrixCores(
-                gpu.map(Gpu::matrixArithmetic).orElse(MatrixArithmetic.NEAREST), new Definitions(prepared));
-        Emitted wide = KernelEmitter.emit(
+                gpu.map(Gpu::matrixArithmetic).orElse(MatrixArithmetic.NEAREST), new ValueDefinitions(prepared));
+        EmittedKernel wide = KernelEmitter.emit(
                 new Graph(parameters, prepared.body()), Precision.WIDE, new ProbedLowering(lowering, probe, cores));
 
         List<Step.Define> steps = Stream.of(prepared, KernelEmitter.prepare(kernel))
@@ -74,7 +74,7 @@ public final class References {
                         .min()
                         .orElse(0),
                 Math.max(Rounding.degree(graph), Rounding.degree(kernel)));
-        Emitted plain = KernelEmitter.emit(prepared, Precision.NATIVE, lowering);
+        EmittedKernel plain = KernelEmitter.emit(prepared, Precision.NATIVE, lowering);
         List<String> checks = plain.checks().stream().map(Diagnostic::message).toList();
         return new Reference(wide.code(), plain.code(), arguments, traits, checks);
     }

@@ -1,11 +1,11 @@
 package dev.hone.codegen.reference;
 
+import dev.hone.codegen.controlflow.KernelFrame;
+import dev.hone.codegen.controlflow.Lowering;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
-import dev.hone.codegen.program.Frame;
-import dev.hone.codegen.program.Lowering;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
@@ -20,7 +20,7 @@ import java.util.OptionalInt;
 import java.util.function.BinaryOperator;
 
 /** Disturbs the exact results of a reduction or a product by somewhat more than a sound candidate's sums may be off. */
-record SumDisturbance(Frame frame, Loops loops, Noise noise, Step.Define step, Buffer output) {
+record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.Define step, Buffer output) {
     /** The disturbance of a sum of n terms, in roundings of its partial sums times sqrt(n). */
     private static final double SUM_ROUNDINGS = 4;
 
@@ -157,7 +157,7 @@ record SumDisturbance(Frame frame, Loops loops, Noise noise, Step.Define step, B
         Ir ir = frame.ir();
         TensorType type = output.type();
         List<Buffer> norms = new ArrayList<>();
-        List<Loops.Window> windows = new ArrayList<>();
+        List<GenericLoops.Window> windows = new ArrayList<>();
         for (Value operand : matmul.operands()) {
             int depthAxis = type.rank() - 1 - norms.size();
             List<Long> shape = new ArrayList<>(operand.type().shape());

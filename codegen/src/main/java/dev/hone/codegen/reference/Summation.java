@@ -1,11 +1,11 @@
 package dev.hone.codegen.reference;
 
 import com.google.common.math.LongMath;
+import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.codegen.program.Frame;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.math.RoundingMode;
@@ -26,11 +26,11 @@ import java.util.stream.Stream;
  * @param term gets an element of each input
  */
 record Summation(
-        Loops loops,
+        GenericLoops loops,
         List<Long> extents,
         int reduced,
-        List<Loops.Window> inputs,
-        Function<Buffer, Loops.Window> walk,
+        List<GenericLoops.Window> inputs,
+        Function<Buffer, GenericLoops.Window> walk,
         Function<List<Ssa>, Ssa> term) {
     private static final long MAX_SHORT_TERMS = 1024;
 
@@ -38,7 +38,7 @@ record Summation(
     private static final long BLOCK = 256;
 
     /** Allocates the buffers that a sum needs beside its result, and of the same type. The caller releases them. */
-    static List<Buffer> temporaries(Frame frame, TensorType result, long terms) {
+    static List<Buffer> temporaries(KernelFrame frame, TensorType result, long terms) {
         return Stream.generate(() -> frame.allocate(result))
                 .limit(temporaryCount(result.element(), frame.precision(), terms))
                 .toList();
@@ -95,7 +95,7 @@ record Summation(
     private Summation part(Ssa start, long length) {
         List<Long> shorter = new ArrayList<>(extents);
         shorter.set(reduced, length);
-        List<Loops.Window> moved = inputs.stream()
+        List<GenericLoops.Window> moved = inputs.stream()
                 .map(input -> input.shifted(input.loops().indexOf(reduced), start))
                 .toList();
         return new Summation(loops, shorter, reduced, moved, walk, term);

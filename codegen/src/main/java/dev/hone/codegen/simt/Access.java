@@ -15,8 +15,8 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** What loads and stores have in common. */
-record Access(Address address, ElementType element, int count, boolean writes, Span origin) {
-    static Optional<Access> of(Instruction instruction) {
+public record Access(Address address, ElementType element, int count, boolean writes, Span origin) {
+    public static Optional<Access> of(Instruction instruction) {
         if (instruction instanceof Instruction.Load(List<Register> results, Address address, Span origin)) {
             return Optional.of(new Access(address, results.getFirst().type(), results.size(), false, origin));
         }
@@ -26,7 +26,7 @@ record Access(Address address, ElementType element, int count, boolean writes, S
     }
 
     /** In the order of first use. */
-    static Map<Memory, List<Access>> byMemory(SimtKernel kernel, Memory.Space space) {
+    public static Map<Memory, List<Access>> byMemory(SimtKernel kernel, Memory.Space space) {
         return kernel.allInstructions()
                 .flatMap(instruction -> of(instruction).stream())
                 .filter(access -> access.address.memory().space() == space)
@@ -34,7 +34,7 @@ record Access(Address address, ElementType element, int count, boolean writes, S
                         access -> access.address.memory(), LinkedHashMap::new, Collectors.toList()));
     }
 
-    long bytes() {
+    public long bytes() {
         return (long) count * element.bytes();
     }
 }

@@ -1,2 +1,2 @@
-/** Runs SIMT kernels on a CPU: blocks over its threads, and a block's threads over vector lanes. */
+/** Launches of SIMT kernels, and what their CPU and GPU back ends share. Depends on the SIMT form. */
 package dev.hone.codegen.simt;

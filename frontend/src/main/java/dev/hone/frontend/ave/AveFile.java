@@ -1,8 +1,8 @@
 package dev.hone.frontend.ave;
 
-import dev.hone.frontend.ave.host.Definition;
 import dev.hone.frontend.ave.host.Dependencies;
 import dev.hone.frontend.ave.host.Evaluator;
+import dev.hone.frontend.ave.host.HostBinding;
 import dev.hone.frontend.ave.host.HostModule;
 import dev.hone.frontend.ave.host.JitFunction;
 import dev.hone.frontend.ave.lowering.Specializer;
@@ -121,7 +121,7 @@ public final class AveFile {
 
     /** The constants that such a constant derives from, however indirectly. */
     public List<String> origins(String function, String name) {
-        Set<Definition> constant =
+        Set<HostBinding> constant =
                 find(function).scope().captured(name).map(Set::of).orElse(Set.of());
         return DeepStack.call(() -> new Dependencies(new Evaluator(Map.of())).closure(constant)).stream()
                 .map(origin -> origin.name().text())

@@ -54,7 +54,7 @@ public sealed interface Operation {
      * What a kernel sees at each of its places in an image of [batch, height, width, channels]. The result has a row for
      * each place, which holds [kernel height, kernel width, channels].
      */
-    record Patches(Value operand, Window down, Window across) implements Unary {}
+    record Patches(Value operand, ConvolutionWindow down, ConvolutionWindow across) implements Unary {}
 
     /** Folds one axis away with {@code ADD}, {@code MAX} or {@code MIN}; with no axis, all of them. */
     record Reduce(Pointwise function, Value operand, OptionalInt axis) implements Unary {

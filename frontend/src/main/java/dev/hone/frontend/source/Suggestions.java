@@ -9,7 +9,7 @@ import org.apache.commons.text.similarity.DamerauLevenshteinDistance;
 /** Finds what a misspelt name was meant to be. */
 public final class Suggestions {
     /** Comparing takes quadratic time, and nobody types a longer name. */
-    private static final int LONGEST_NAME = 200;
+    private static final int MAX_NAME_LENGTH = 200;
 
     private Suggestions() {}
 
@@ -18,7 +18,7 @@ public final class Suggestions {
      * tie.
      */
     public static Optional<String> nearest(String name, Collection<String> candidates) {
-        if (name.length() > LONGEST_NAME) {
+        if (name.length() > MAX_NAME_LENGTH) {
             return Optional.empty();
         }
         DamerauLevenshteinDistance distance = new DamerauLevenshteinDistance((name.length() + 1) / 3);

@@ -1,7 +1,7 @@
 package dev.hone.frontend.tensor;
 
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -24,7 +24,7 @@ public record FunctionHeader(String name, Span span, List<Parameter> parameters,
     /** A constexpr has no element type. */
     public record Parameter(String name, Span span, Kind kind, Optional<ElementType> element) {}
 
-    static FunctionHeader of(Definition definition) {
+    static FunctionHeader of(FunctionDefinition definition) {
         return new FunctionHeader(
                 definition.name().name(),
                 definition.name().span(),
@@ -32,7 +32,7 @@ public record FunctionHeader(String name, Span span, List<Parameter> parameters,
                 definition.results().size());
     }
 
-    private static Parameter parameter(Definition.Parameter parameter) {
+    private static Parameter parameter(FunctionDefinition.Parameter parameter) {
         Kind kind = parameter
                 .type()
                 .map(type -> type.dimensions().isEmpty() ? Kind.SCALAR : Kind.TENSOR)

@@ -10,8 +10,8 @@ import dev.hone.frontend.tensor.lowering.Specializer;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.names.Wording;
-import dev.hone.frontend.tensor.syntax.Definition;
-import dev.hone.frontend.tensor.syntax.Program;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
+import dev.hone.frontend.tensor.syntax.ParsedFile;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
 import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
@@ -48,7 +48,7 @@ public final class TensorFile {
     }
 
     private static TensorFile check(Source source) {
-        Program parsed = Program.parse(source);
+        ParsedFile parsed = ParsedFile.parse(source);
         ResolvedProgram program = new ResolvedProgram(parsed);
         ErrorList errors = new ErrorList();
         parsed.strayErrors().forEach(errors::add);
@@ -101,10 +101,10 @@ public final class TensorFile {
      * @throws CompileException if a shape has the wrong rank, or two disagree about a constexpr
      */
     public Map<String, Scalar> inferConstexprs(String function, Map<String, List<Long>> argumentShapes) {
-        Definition definition = find(function).definition();
+        FunctionDefinition definition = find(function).definition();
         Set<String> inferable = definition.inferableConstexprs();
         Map<String, Scalar> values = new LinkedHashMap<>();
-        for (Definition.Parameter parameter : definition.parameters()) {
+        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
             List<Long> shape = argumentShapes.get(parameter.name().name());
             if (shape == null || parameter.isConstexpr()) {
                 continue;

@@ -4,9 +4,9 @@ import static dev.hone.frontend.ave.Kernels.bind;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.hone.frontend.ave.form.Folding;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
@@ -270,7 +270,7 @@ class HostCodeTest {
     /** Of a kernel that does nothing but store constants. */
     private static List<Double> stored(AveFile file, String function, Map<String, Scalar> bindings) {
         return Kernels.specialize(file, function, bindings).body().stream()
-                .map(store -> Folding.real(
+                .map(store -> TermFolding.real(
                         (Term.Constant) ((Instruction.Store) store).values().getFirst()))
                 .toList();
     }

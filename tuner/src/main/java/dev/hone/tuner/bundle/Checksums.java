@@ -23,13 +23,13 @@ final class Checksums {
         for (String name : code) {
             lines.append(line(bundle, name)).append('\n');
         }
-        Files.writeString(bundle.resolve(FILE_NAME), lines + line(bundle, Cargo.FILE_NAME) + "\n");
+        Files.writeString(bundle.resolve(FILE_NAME), lines + line(bundle, BundleManifest.FILE_NAME) + "\n");
     }
 
     static void verify(Path bundle) throws IOException {
         List<String> lines = Files.readAllLines(bundle.resolve(FILE_NAME), StandardCharsets.ISO_8859_1);
         if (lines.isEmpty()
-                || !lines.getLast().endsWith(SEPARATOR + Cargo.FILE_NAME)
+                || !lines.getLast().endsWith(SEPARATOR + BundleManifest.FILE_NAME)
                 || !lines.stream().allMatch(line -> line.matches("[0-9a-f]{64}  [!-~]+"))) {
             throw damaged(bundle.resolve(FILE_NAME));
         }

@@ -14,13 +14,13 @@ import dev.hone.results.Imports;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
 import dev.hone.results.Winner;
-import dev.hone.tuner.campaign.Intake;
-import dev.hone.tuner.campaign.Standing;
-import dev.hone.tuner.campaign.Summary;
+import dev.hone.tuner.export.CurrentWinner;
 import dev.hone.tuner.export.CurrentWinners;
-import dev.hone.tuner.export.Entrant;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.roofline.Probe;
+import dev.hone.tuner.tuning.ImportedTrials;
+import dev.hone.tuner.tuning.Summary;
+import dev.hone.tuner.tuning.TuningResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -42,12 +42,12 @@ public final class Importer {
      */
     public record Result(Device device, Summary summary, int records, int candidates, Duration took) {}
 
-    private final Transcript transcript;
+    private final RecordedResults transcript;
     private final Origin origin;
     private final Project project;
     private final ResultsDatabase database;
     private final Imports imports;
-    private final List<Standing> standings = new ArrayList<>();
+    private final List<TuningResult> standings = new ArrayList<>();
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private OptionalLong run = OptionalLong.empty();
@@ -55,7 +55,7 @@ public final class Importer {
     private int candidates;
     private Duration took = Duration.ZERO;
 
-    public Importer(Transcript transcript, Project project, ResultsDatabase database) {
+    public Importer(RecordedResults transcript, Project project, ResultsDatabase database) {
         this.transcript = transcript;
         this.project = project;
         this.database = database;
@@ -80,7 +80,7 @@ public final class Importer {
     /** Of this bundle or any other. */
     private List<Winner> currentWinners(Device device) {
         return CurrentWinners.asStored(database).on(origin.on(device), _ -> {}).stream()
-                .map(Entrant::winner)
+                .map(CurrentWinner::winner)
                 .toList();
     }
 
@@ -103,18 +103,18 @@ public final class Importer {
     }
 
     private void merge(int index, Device device, Set<String> merged) {
-        Lot lot = transcript.heading().lots().get(index);
-        Map<String, Line.Event> events =
+        BundleTask task = transcript.heading().lots().get(index);
+        Map<String, ResultRecord.Event> events =
                 new LinkedHashMap<>(Maps.filterValues(transcript.events(), event -> event.lot() == index));
-        Revision revision;
+        CurrentTask revision;
         try {
-            revision = new Revision(project, lot, origin, device);
+            revision = new CurrentTask(project, task, origin, device);
         } catch (HoneException gone) {
             errors.add(HoneException.input(
-                    "the results for %s are stale, and are not merged: %s".formatted(lot, gone.getMessage())));
+                    "the results for %s are stale, and are not merged: %s".formatted(task, gone.getMessage())));
             return;
         }
-        Map<String, Line.Event> current = Maps.filterValues(events, revision::isCurrent);
+        Map<String, ResultRecord.Event> current = Maps.filterValues(events, revision::isCurrent);
         // A schedule that did not fit the card is emitted smaller for it, and so has no key there.
         long stale = events.values().stream()
                 .filter(event -> !revision.isCurrent(event) && !isUnfit(event))
@@ -122,18 +122,19 @@ public final class Importer {
         if (stale > 0) {
             errors.add(HoneException.input(
                     "%d of the %d results for %s are stale, and are not merged: its source, its configuration or Hone has changed since the bundle was made\nRestore what was bundled and import again, or make a new bundle."
-                            .formatted(stale, events.size(), lot)));
+                            .formatted(stale, events.size(), task)));
         }
-        Map<String, Line.Event> fresh = Maps.filterKeys(current, digest -> !merged.contains(digest));
-        Heat heat = new Heat(lot);
-        events.values().forEach(heat::learn);
-        Intake intake = new Intake(project.path(), revision.plan(), database, fresh.isEmpty() ? 0 : run(device));
+        Map<String, ResultRecord.Event> fresh = Maps.filterKeys(current, digest -> !merged.contains(digest));
+        TaskState state = new TaskState(task);
+        events.values().forEach(state::learn);
+        ImportedTrials intake =
+                new ImportedTrials(project.path(), revision.plan(), database, fresh.isEmpty() ? 0 : run(device));
         fresh.forEach((digest, event) -> {
-            store(event, heat, revision, intake);
+            store(event, state, revision, intake);
             note(digest, device);
             took = took.plus(event.took());
         });
-        Standing standing = intake.standing(heat.obstacle());
+        TuningResult standing = intake.standing(state.obstacle());
         candidates += standing.measuredNow();
         if (!fresh.isEmpty()) {
             intake.conclude(standing);
@@ -143,58 +144,62 @@ public final class Importer {
         if (standing.winner()
                 .filter(winner -> !winner.origin().project().equals(path))
                 .isPresent()) {
-            database.claim(lot.kernel(), path);
+            database.claim(task.kernel(), path);
         }
-        if (standing.winner().isPresent() || (heat.isFinished() && heat.winner().isEmpty() && !current.isEmpty())) {
+        if (standing.winner().isPresent()
+                || (state.isFinished() && state.winner().isEmpty() && !current.isEmpty())) {
             standings.add(standing);
         }
         if (standing.winner().isPresent()) {
-            heat.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + lot + ": " + reason));
+            state.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + task + ": " + reason));
         }
-        if (!heat.isFinished()) {
+        if (!state.isFinished()) {
             warnings.add("%s is unfinished%s; run the bundle's `%s` again with the same results file"
-                    .formatted(lot, standing.winner().isPresent() ? "" : ", and has no winner yet", Kit.SCRIPT));
+                    .formatted(
+                            task,
+                            standing.winner().isPresent() ? "" : ", and has no winner yet",
+                            BundleRuntime.SCRIPT));
         }
     }
 
-    private static boolean isUnfit(Line.Event event) {
-        return event instanceof Line.Trial trial
+    private static boolean isUnfit(ResultRecord.Event event) {
+        return event instanceof ResultRecord.Trial trial
                 && trial.outcome() instanceof Outcome.Rejected(Failure failure)
                 && failure.kind() == Failure.Kind.UNFIT;
     }
 
-    private void store(Line.Event event, Heat heat, Revision revision, Intake intake) {
+    private void store(ResultRecord.Event event, TaskState state, CurrentTask revision, ImportedTrials intake) {
         switch (event) {
-            case Line.Trial trial
-            when heat.wasRemeasured(trial.key()) ->
+            case ResultRecord.Trial trial
+            when state.wasRemeasured(trial.key()) ->
                 intake.retrial(
-                        revision.key(trial.key()), heat.configuration(trial.key()), revision.outcome(trial.outcome()));
-            case Line.Trial trial ->
+                        revision.key(trial.key()), state.configuration(trial.key()), revision.outcome(trial.outcome()));
+            case ResultRecord.Trial trial ->
                 intake.trial(
-                        revision.key(trial.key()), heat.configuration(trial.key()), revision.outcome(trial.outcome()));
-            case Line.Final held -> {
+                        revision.key(trial.key()), state.configuration(trial.key()), revision.outcome(trial.outcome()));
+            case ResultRecord.Final held -> {
                 Map<String, Outcome.Measured> finalists = new LinkedHashMap<>();
                 Map<String, List<Double>> rounds = new LinkedHashMap<>();
-                for (Line.Finalist finalist : held.finalists()) {
+                for (ResultRecord.Finalist finalist : held.finalists()) {
                     String key = revision.key(finalist.key());
                     Outcome outcome = revision.outcome(finalist.outcome());
                     // One from an earlier bundle has no trial in this file, and perhaps none in this database.
-                    intake.trial(key, heat.configuration(finalist.key()), outcome);
+                    intake.trial(key, state.configuration(finalist.key()), outcome);
                     finalists.put(key, (Outcome.Measured) outcome);
                     rounds.put(key, finalist.rounds());
                 }
                 if (!intake.decide(finalists, rounds, held.warnings())) {
                     warnings.add(
                             "a final of %s decides nothing, since it lacked the stored winner; the next bundle has them meet"
-                                    .formatted(heat.lot()));
+                                    .formatted(state.task()));
                 }
             }
-            case Line.Obstacle _ -> {}
+            case ResultRecord.Obstacle _ -> {}
         }
     }
 
     /** A peak belongs to the device, and no change to the sources makes it stale. */
-    private void store(String digest, Line.Peak peak, Device device) {
+    private void store(String digest, ResultRecord.Peak peak, Device device) {
         Ceiling ceiling = Enums.getIfPresent(Ceiling.class, peak.ceiling()).orNull();
         if (ceiling != null && peak.outcome() instanceof Outcome.Measured measured) {
             new Ceilings(database).save(kind(), ceiling, Probe.rate(peak.work(), measured));

@@ -14,9 +14,9 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
-import dev.hone.node.Builder;
+import dev.hone.node.KernelSource;
 import dev.hone.node.cluster.SealedTypes;
-import dev.hone.runner.Entry;
+import dev.hone.runner.CompiledKernel;
 
 /** How a bundle's records are written. A file can name no class but those listed, and can leave no field out. */
 public final class Json {
@@ -27,8 +27,8 @@ public final class Json {
                     .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
                     .build())
             .addModules(new Jdk8Module(), new JavaTimeModule(), new SealedTypes())
-            .addMixIn(Builder.Result.class, Results.class)
-            .addMixIn(Entry.class, Entries.class)
+            .addMixIn(KernelSource.Result.class, Results.class)
+            .addMixIn(CompiledKernel.class, Entries.class)
             .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .disable(SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
@@ -39,11 +39,11 @@ public final class Json {
             .build();
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, include = JsonTypeInfo.As.WRAPPER_OBJECT)
-    @JsonSubTypes({@JsonSubTypes.Type(Builder.Built.class), @JsonSubTypes.Type(Builder.Refused.class)})
+    @JsonSubTypes({@JsonSubTypes.Type(KernelSource.Built.class), @JsonSubTypes.Type(KernelSource.Refused.class)})
     private interface Results {}
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, include = JsonTypeInfo.As.WRAPPER_OBJECT)
-    @JsonSubTypes({@JsonSubTypes.Type(Entry.OnHost.class), @JsonSubTypes.Type(Entry.OnGpu.class)})
+    @JsonSubTypes({@JsonSubTypes.Type(CompiledKernel.OnHost.class), @JsonSubTypes.Type(CompiledKernel.OnGpu.class)})
     private interface Entries {}
 
     private Json() {}

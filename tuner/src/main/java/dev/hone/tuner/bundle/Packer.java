@@ -2,7 +2,7 @@ package dev.hone.tuner.bundle;
 
 import dev.hone.model.Candidate;
 import dev.hone.model.HoneException;
-import dev.hone.node.Batches;
+import dev.hone.node.BatchCompiler;
 import dev.hone.node.Devices;
 import dev.hone.node.Workspace;
 import dev.hone.node.bundle.Platform;
@@ -13,14 +13,14 @@ import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.campaign.Dossier;
-import dev.hone.tuner.campaign.Lineup;
-import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.roofline.Probe;
 import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.tuning.CandidateList;
+import dev.hone.tuner.tuning.ReportMetadata;
+import dev.hone.tuner.tuning.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,8 +50,8 @@ public final class Packer {
     private final Origin origin;
     private final Path scratch;
     private final Precompiler precompiler;
-    private final List<Cargo.Crate> crates = new ArrayList<>();
-    private final List<Cargo.Gauge> gauges = new ArrayList<>();
+    private final List<BundleManifest.Crate> crates = new ArrayList<>();
+    private final List<BundleManifest.Gauge> gauges = new ArrayList<>();
 
     /** The database is only read, and the workspace is the caller's to close. */
     public Packer(
@@ -76,7 +76,7 @@ public final class Packer {
                 settings.strategy().toString(),
                 settings.seed());
         scratch = workspace.root().resolve("bundle");
-        Batches batches = new Batches(
+        BatchCompiler batches = new BatchCompiler(
                 new Compiler(toolchain, workspace.root()),
                 workspace,
                 platform.device(),
@@ -107,13 +107,13 @@ public final class Packer {
                 .map(known ->
                         new Plan(portable.instance(), origin.on(known.device().named(known.name()))))
                 .orElse(portable);
-        Lineup lineup = new Lineup(plan, settings, database);
-        List<Lot.Entrant> entrants = new ArrayList<>();
+        CandidateList lineup = new CandidateList(plan, settings, database);
+        List<BundleTask.Entrant> entrants = new ArrayList<>();
         List<String> winner = new ArrayList<>();
         Map<String, Candidate> candidates = new LinkedHashMap<>();
         lineup.choose(pick -> {
             String key = Origin.key(portable, pick.candidate());
-            entrants.add(new Lot.Entrant(key, pick.configuration().values(), pick.score()));
+            entrants.add(new BundleTask.Entrant(key, pick.configuration().values(), pick.score()));
             candidates.put(
                     key,
                     precompiler.add(new Candidate(
@@ -126,13 +126,14 @@ public final class Packer {
             }
         });
         if (!lineup.isSettled()) {
-            Lot lot = new Lot(
+            BundleTask task = new BundleTask(
                     plan.subject().kernel(),
                     plan.subject().shape(),
                     plan.space().defaults().values(),
                     entrants,
                     winner.stream().findAny());
-            crates.add(new Cargo.Crate(lot, precompiler.add(portable.problem()), portable.checkingBytes(), candidates));
+            crates.add(new BundleManifest.Crate(
+                    task, precompiler.add(portable.problem()), portable.checkingBytes(), candidates));
         }
         List<Configuration> fresh = entrants.stream()
                 .filter(each -> each.score().isEmpty())
@@ -146,13 +147,13 @@ public final class Packer {
         // The size of a GPU's cache, which its probe needs, is not known before the first import.
         DeviceKind kind = new DeviceKind(
                 destination.known().map(Destination.Known::device).orElse(origin.compiledFor()), origin.threads());
-        Set<Ceiling> ceilings = Dossier.ceilings(origin.on(kind.device()), plans);
+        Set<Ceiling> ceilings = ReportMetadata.ceilings(origin.on(kind.device()), plans);
         ceilings.removeAll(new Ceilings(database).of(kind).keySet());
         for (Ceiling ceiling : ceilings) {
             Probe probe = Probe.of(ceiling, kind);
             Probe compiled = new Probe(
                     ceiling, precompiler.add(probe.problem()), precompiler.add(probe.candidate()), probe.work());
-            gauges.add(new Cargo.Gauge(
+            gauges.add(new BundleManifest.Gauge(
                     ceiling.name(),
                     probe.work(),
                     compiled.job(settings.profile().timeout())));
@@ -164,10 +165,10 @@ public final class Packer {
         return crates.isEmpty();
     }
 
-    /** Completes the directory that a {@link Session} takes. */
+    /** Completes the directory that a {@link BundleSession} takes. */
     Path stage() throws IOException {
         Profile profile = settings.profile();
-        Cargo cargo = new Cargo(
+        BundleManifest manifest = new BundleManifest(
                 UUID.randomUUID().toString(),
                 origin,
                 destination.platform(),
@@ -178,14 +179,14 @@ public final class Packer {
                 crates,
                 gauges,
                 precompiler.finish());
-        Files.write(scratch.resolve(Cargo.FILE_NAME), Json.MAPPER.writeValueAsBytes(cargo));
+        Files.write(scratch.resolve(BundleManifest.FILE_NAME), Json.MAPPER.writeValueAsBytes(manifest));
         Checksums.write(scratch, precompiler.files());
         return scratch;
     }
 
-    /** Adds all that a {@link Session} reads, each under a prefix such as a folder's name and a slash. */
+    /** Adds all that a {@link BundleSession} reads, each under a prefix such as a folder's name and a slash. */
     public void addTo(Archive archive, String prefix) throws IOException {
-        archive.add(prefix + Cargo.FILE_NAME, stage().resolve(Cargo.FILE_NAME));
+        archive.add(prefix + BundleManifest.FILE_NAME, stage().resolve(BundleManifest.FILE_NAME));
         archive.add(prefix + Checksums.FILE_NAME, scratch.resolve(Checksums.FILE_NAME));
         for (String name : precompiler.files()) {
             archive.add(prefix + name, scratch.resolve(name));
@@ -193,10 +194,10 @@ public final class Packer {
     }
 
     /** Returns the name of the folder that the archive unpacks to. */
-    public String write(Path file, Kit kit) throws IOException {
+    public String write(Path file, BundleRuntime runtime) throws IOException {
         try (Archive archive = new Archive(file)) {
             addTo(archive, "");
-            kit.addTo(archive, scratch);
+            runtime.addTo(archive, scratch);
             archive.commit();
         }
         return Archive.folder(file);

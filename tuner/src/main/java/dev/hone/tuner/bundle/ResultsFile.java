@@ -12,11 +12,11 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 
-/** Writes a results file. Whenever the process is killed, the file is one that {@link Transcript} reads. */
+/** Writes a results file. Whenever the process is killed, the file is one that {@link RecordedResults} reads. */
 final class ResultsFile implements AutoCloseable {
     private final FileChannel channel;
-    private List<Line.Event> earlier = List.of();
-    private List<Line.Peak> peaks = List.of();
+    private List<ResultRecord.Event> earlier = List.of();
+    private List<ResultRecord.Peak> peaks = List.of();
     private String digest = "";
     private int records;
 
@@ -25,7 +25,7 @@ final class ResultsFile implements AutoCloseable {
     }
 
     /** Starts a file, or goes on with one of the same bundle and kind of device. Any other is left as it is. */
-    static ResultsFile open(Path file, Line.Heading heading) throws IOException {
+    static ResultsFile open(Path file, ResultRecord.Heading heading) throws IOException {
         if (Files.exists(file) && !Files.isRegularFile(file)) {
             throw HoneException.usage(file + " is not a file; name one with --results");
         }
@@ -38,7 +38,7 @@ final class ResultsFile implements AutoCloseable {
                 throw HoneException.environment("another process is writing " + file);
             }
             if (channel.size() == 0) {
-                results.append(Transcript.opening(1), heading);
+                results.append(RecordedResults.opening(1), heading);
             } else {
                 results.resume(file, heading);
             }
@@ -58,8 +58,8 @@ final class ResultsFile implements AutoCloseable {
         }
     }
 
-    private void resume(Path file, Line.Heading heading) throws IOException {
-        Transcript transcript = Transcript.read(file, Channels.newInputStream(channel));
+    private void resume(Path file, ResultRecord.Heading heading) throws IOException {
+        RecordedResults transcript = RecordedResults.read(file, Channels.newInputStream(channel));
         if (!transcript.heading().bundle().equals(heading.bundle())) {
             throw HoneException.input(file + " holds another bundle's results; name a new file with --results");
         }
@@ -82,25 +82,25 @@ final class ResultsFile implements AutoCloseable {
     }
 
     /** What the file held when it was opened. */
-    List<Line.Event> earlier() {
+    List<ResultRecord.Event> earlier() {
         return earlier;
     }
 
     /** Likewise. */
-    List<Line.Peak> earlierPeaks() {
+    List<ResultRecord.Peak> earlierPeaks() {
         return peaks;
     }
 
     /** The count follows the record to the disk, so that it never promises one that is not there. */
-    synchronized void add(Line line) throws IOException {
+    synchronized void add(ResultRecord line) throws IOException {
         append("", line);
-        write(Transcript.opening(records).strip(), 0);
+        write(RecordedResults.opening(records).strip(), 0);
     }
 
-    private void append(String prefix, Line line) throws IOException {
-        String record = Json.MAPPER.writerFor(Line.class).writeValueAsString(line);
-        digest = Transcript.digest(digest, record);
-        write(prefix + Transcript.line(digest, record), channel.size());
+    private void append(String prefix, ResultRecord line) throws IOException {
+        String record = Json.MAPPER.writerFor(ResultRecord.class).writeValueAsString(line);
+        digest = RecordedResults.digest(digest, record);
+        write(prefix + RecordedResults.line(digest, record), channel.size());
         channel.force(false);
         records++;
     }

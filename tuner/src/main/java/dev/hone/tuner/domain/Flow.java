@@ -10,81 +10,87 @@ import java.util.function.IntFunction;
 /** How the values of a program's inputs reach its indices, loops and comparisons, in one form for both languages. */
 final class Flow {
     /** A value that must lie within bounds whenever the conditions let it be used. */
-    record Use(Node value, Bounds bounds, List<Node> conditions) {}
+    record Use(FlowNode value, Bounds bounds, List<FlowNode> conditions) {}
 
     /** Each comes after its operands, but for those that a loop brings round. */
-    final List<Node> nodes = new ArrayList<>();
+    final List<FlowNode> nodes = new ArrayList<>();
 
     final List<Use> indices = new ArrayList<>();
-    final List<Node> counters = new ArrayList<>();
+    final List<FlowNode> counters = new ArrayList<>();
 
     /** The conditions of branches and loops, and the addresses of accesses. */
-    final List<Node> decisions = new ArrayList<>();
+    final List<FlowNode> decisions = new ArrayList<>();
 
     /** Whether anything is rounded to 16 bits, or a float becomes an integer. */
     boolean coarse;
 
-    Node add(Node.Kind kind, ElementType type, Node... operands) {
+    FlowNode add(FlowNode.Kind kind, ElementType type, FlowNode... operands) {
         return add(kind, type, List.of(operands));
     }
 
-    Node add(Node.Kind kind, ElementType type, List<Node> operands) {
-        Node node = new Node(kind, type, operands);
+    FlowNode add(FlowNode.Kind kind, ElementType type, List<FlowNode> operands) {
+        FlowNode node = new FlowNode(kind, type, operands);
         nodes.add(node);
         return node;
     }
 
-    Node input(int number, ElementType type) {
-        Node node = add(Node.Kind.INPUT, type);
+    FlowNode input(int number, ElementType type) {
+        FlowNode node = add(FlowNode.Kind.INPUT, type);
         node.input = number;
         return node;
     }
 
-    Node constant(ElementType type, List<Double> values) {
-        Node node = add(Node.Kind.CONSTANT, type);
+    FlowNode constant(ElementType type, List<Double> values) {
+        FlowNode node = add(FlowNode.Kind.CONSTANT, type);
         node.values = values;
         node.limits = values.stream().map(Bounds::of).reduce(Bounds::hull).orElseThrow();
         return node;
     }
 
     /** One of some number of positions, which count from 0. */
-    Node position(long count) {
-        Node node = add(Node.Kind.POSITION, ElementType.I64);
+    FlowNode position(long count) {
+        FlowNode node = add(FlowNode.Kind.POSITION, ElementType.I64);
         node.limits = new Bounds(0, (double) count - 1);
         return node;
     }
 
-    Node counter(Node start, Node end) {
-        Node counter = add(Node.Kind.COUNTER, ElementType.I64, start, end);
+    FlowNode counter(FlowNode start, FlowNode end) {
+        FlowNode counter = add(FlowNode.Kind.COUNTER, ElementType.I64, start, end);
         counters.add(counter);
         decisions.add(counter);
         return counter;
     }
 
-    Node subtract(ElementType type, Node left, Node right) {
-        return add(Node.Kind.ADD, type, left, add(Node.Kind.NEGATE, type.isFloat() ? type : ElementType.I64, right));
+    FlowNode subtract(ElementType type, FlowNode left, FlowNode right) {
+        return add(
+                FlowNode.Kind.ADD,
+                type,
+                left,
+                add(FlowNode.Kind.NEGATE, type.isFloat() ? type : ElementType.I64, right));
     }
 
-    Node compare(Node.Kind kind, Node left, Node right) {
+    FlowNode compare(FlowNode.Kind kind, FlowNode left, FlowNode right) {
         return add(kind, ElementType.BOOL).controlledBy(List.of(left, right));
     }
 
     /** Most conversions keep every value that matters here. */
-    Node convert(Node value, ElementType from, ElementType to) {
+    FlowNode convert(FlowNode value, ElementType from, ElementType to) {
         coarse |= to.isHalf() || (from.isFloat() && to.isInteger());
         if (to == ElementType.BOOL) {
-            return compare(Node.Kind.EQUAL, value, constant(from, List.of(0.0)));
+            return compare(FlowNode.Kind.EQUAL, value, constant(from, List.of(0.0)));
         }
-        return to.isInteger() && from.isInteger() && to.bytes() < from.bytes() ? add(Node.Kind.WRAP, to, value) : value;
+        return to.isInteger() && from.isInteger() && to.bytes() < from.bytes()
+                ? add(FlowNode.Kind.WRAP, to, value)
+                : value;
     }
 
     /** Works out what each node depends on, and its bounds given those of the inputs. */
     void propagate(IntFunction<Bounds> inputs) {
-        Set<Node> known = new HashSet<>();
+        Set<FlowNode> known = new HashSet<>();
         for (boolean changed = true; changed; ) {
             changed = false;
-            for (Node node : nodes) {
-                Bounds bounds = node.kind == Node.Kind.INPUT ? inputs.apply(node.input) : bounds(node, known);
+            for (FlowNode node : nodes) {
+                Bounds bounds = node.kind == FlowNode.Kind.INPUT ? inputs.apply(node.input) : bounds(node, known);
                 if (!known.add(node)) {
                     // Only a loop brings a node round again, and it may do so any number of times.
                     bounds = new Bounds(
@@ -100,23 +106,23 @@ final class Flow {
         }
     }
 
-    private static boolean inherit(Node node) {
+    private static boolean inherit(FlowNode node) {
         int before = node.sources.cardinality() + node.influences.cardinality() + (node.positional ? 1 : 0);
-        if (node.kind == Node.Kind.INPUT) {
+        if (node.kind == FlowNode.Kind.INPUT) {
             node.sources.set(node.input);
         }
-        node.positional |= node.kind == Node.Kind.POSITION || node.kind == Node.Kind.COUNTER;
-        for (Node operand : node.operands) {
+        node.positional |= node.kind == FlowNode.Kind.POSITION || node.kind == FlowNode.Kind.COUNTER;
+        for (FlowNode operand : node.operands) {
             node.sources.or(operand.sources);
             node.influences.or(operand.influences);
-            node.positional |= operand.positional && node.kind != Node.Kind.OTHER;
+            node.positional |= operand.positional && node.kind != FlowNode.Kind.OTHER;
         }
         node.influences.or(node.sources);
         node.controls.forEach(control -> node.influences.or(control.influences));
         return before != node.sources.cardinality() + node.influences.cardinality() + (node.positional ? 1 : 0);
     }
 
-    private static Bounds bounds(Node node, Set<Node> known) {
+    private static Bounds bounds(FlowNode node, Set<FlowNode> known) {
         List<Bounds> operands = node.operands.stream()
                 .filter(known::contains)
                 .map(operand -> operand.bounds)

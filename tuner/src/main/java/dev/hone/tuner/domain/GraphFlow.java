@@ -23,8 +23,8 @@ import java.util.stream.IntStream;
 /** Reads a tensor function into a {@link Flow}. */
 final class GraphFlow {
     private final Flow flow = new Flow();
-    private final Map<Value, Node> nodes = new HashMap<>();
-    private final Deque<Node> conditions = new ArrayDeque<>();
+    private final Map<Value, FlowNode> nodes = new HashMap<>();
+    private final Deque<FlowNode> conditions = new ArrayDeque<>();
 
     private GraphFlow() {}
 
@@ -40,7 +40,7 @@ final class GraphFlow {
         return reader.flow;
     }
 
-    private List<Node> read(Block block) {
+    private List<FlowNode> read(Block block) {
         for (Step step : block.steps()) {
             switch (step) {
                 case Step.Define define ->
@@ -56,16 +56,16 @@ final class GraphFlow {
     }
 
     private void branch(Step.Branch branch) {
-        Node condition = node(branch.condition());
+        FlowNode condition = node(branch.condition());
         conditions.push(condition);
-        List<Node> whenTrue = read(branch.whenTrue());
-        List<Node> whenFalse = read(branch.whenFalse());
+        List<FlowNode> whenTrue = read(branch.whenTrue());
+        List<FlowNode> whenFalse = read(branch.whenFalse());
         conditions.pop();
         for (int index = 0; index < whenTrue.size(); index++) {
             Value result = branch.results().get(index);
             nodes.put(
                     result,
-                    flow.add(Node.Kind.JOIN, result.type().element(), whenTrue.get(index), whenFalse.get(index))
+                    flow.add(FlowNode.Kind.JOIN, result.type().element(), whenTrue.get(index), whenFalse.get(index))
                             .controlledBy(List.of(condition)));
         }
     }
@@ -74,22 +74,22 @@ final class GraphFlow {
         nodes.put(loop.index(), flow.counter(node(loop.start()), node(loop.end())));
         for (int index = 0; index < loop.carried().size(); index++) {
             Value carried = loop.carried().get(index);
-            Node join = flow.add(
-                    Node.Kind.JOIN,
+            FlowNode join = flow.add(
+                    FlowNode.Kind.JOIN,
                     carried.type().element(),
                     node(loop.initial().get(index)));
             nodes.put(carried, join);
             nodes.put(loop.results().get(index), join);
         }
-        List<Node> next = read(loop.body());
+        List<FlowNode> next = read(loop.body());
         for (int index = 0; index < next.size(); index++) {
             node(loop.carried().get(index)).operands.add(next.get(index));
         }
     }
 
-    private Node define(Operation operation, TensorType type) {
+    private FlowNode define(Operation operation, TensorType type) {
         ElementType element = type.element();
-        List<Node> operands = nodes(operation.operands());
+        List<FlowNode> operands = nodes(operation.operands());
         return switch (operation) {
             case Operation.Constant(List<Scalar> elements) ->
                 flow.constant(
@@ -106,13 +106,13 @@ final class GraphFlow {
             when operands.getFirst().kind.isComparison() ->
                 flow.position(reduce.operand().type().count() / type.count() + 1)
                         .controlledBy(operands);
-            case Operation.Reduce _, Operation.Matmul _ -> flow.add(Node.Kind.OTHER, element, operands);
+            case Operation.Reduce _, Operation.Matmul _ -> flow.add(FlowNode.Kind.OTHER, element, operands);
             case Operation.Splat _,
                     Operation.Broadcast _,
                     Operation.Reshape _,
                     Operation.Transpose _,
                     Operation.Patches _ -> operands.getFirst();
-            case Operation.Concat _ -> flow.add(Node.Kind.JOIN, element, operands);
+            case Operation.Concat _ -> flow.add(FlowNode.Kind.JOIN, element, operands);
             case Operation.Slice(Value source, int axis, Value start) -> {
                 use(start, source.type().size(axis) - type.size(axis));
                 yield operands.getFirst();
@@ -123,7 +123,7 @@ final class GraphFlow {
             }
             case Operation.Insert(Value target, List<Value> indices, Value part) -> {
                 index(target, indices);
-                yield flow.add(Node.Kind.JOIN, element, node(target), node(part));
+                yield flow.add(FlowNode.Kind.JOIN, element, node(target), node(part));
             }
         };
     }
@@ -138,44 +138,45 @@ final class GraphFlow {
         flow.indices.add(new Flow.Use(node(index), new Bounds(0, (double) greatest), List.copyOf(conditions)));
     }
 
-    private Node apply(Operation.Apply apply, ElementType type, List<Node> operands) {
-        Node first = operands.getFirst();
-        Node last = operands.getLast();
+    private FlowNode apply(Operation.Apply apply, ElementType type, List<FlowNode> operands) {
+        FlowNode first = operands.getFirst();
+        FlowNode last = operands.getLast();
         return switch (apply.function()) {
             case NEGATE, ABS, ADD, MULTIPLY, DIVIDE, MAX, MIN ->
-                flow.add(Node.Kind.valueOf(apply.function().name()), type, operands);
+                flow.add(FlowNode.Kind.valueOf(apply.function().name()), type, operands);
             case SUBTRACT ->
                 divisorOf(first, last)
                         .filter(_ -> type.isInteger())
-                        .map(divisor -> flow.add(Node.Kind.REMAINDER, type, first, divisor))
+                        .map(divisor -> flow.add(FlowNode.Kind.REMAINDER, type, first, divisor))
                         .orElseGet(() -> flow.subtract(type, first, last));
-            case EQUAL, NOT_EQUAL -> flow.compare(Node.Kind.EQUAL, first, last);
-            case LESS -> flow.compare(Node.Kind.LESS, first, last);
-            case LESS_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, first, last);
-            case GREATER -> flow.compare(Node.Kind.LESS, last, first);
-            case GREATER_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, last, first);
+            case EQUAL, NOT_EQUAL -> flow.compare(FlowNode.Kind.EQUAL, first, last);
+            case LESS -> flow.compare(FlowNode.Kind.LESS, first, last);
+            case LESS_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, first, last);
+            case GREATER -> flow.compare(FlowNode.Kind.LESS, last, first);
+            case GREATER_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, last, first);
             case SELECT ->
-                flow.add(Node.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
+                flow.add(FlowNode.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
             case CAST -> flow.convert(first, apply.operands().getFirst().type().element(), type);
-            case EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW -> flow.add(Node.Kind.OTHER, type, operands);
+            case EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW ->
+                flow.add(FlowNode.Kind.OTHER, type, operands);
         };
     }
 
     /** The language spells a remainder as {@code a - a / b * b}. */
-    private static Optional<Node> divisorOf(Node dividend, Node multiple) {
+    private static Optional<FlowNode> divisorOf(FlowNode dividend, FlowNode multiple) {
         return multiple.operands.stream()
-                .filter(quotient -> multiple.kind == Node.Kind.MULTIPLY
-                        && quotient.kind == Node.Kind.DIVIDE
+                .filter(quotient -> multiple.kind == FlowNode.Kind.MULTIPLY
+                        && quotient.kind == FlowNode.Kind.DIVIDE
                         && isSame(quotient.first(), dividend))
-                .map(Node::second)
+                .map(FlowNode::second)
                 .filter(divisor -> multiple.operands.stream().anyMatch(factor -> isSame(factor, divisor)))
                 .findFirst();
     }
 
-    private static boolean isSame(Node one, Node other) {
+    private static boolean isSame(FlowNode one, FlowNode other) {
         return one.equals(other)
                 || (one.kind == other.kind
-                        && one.kind != Node.Kind.JOIN
+                        && one.kind != FlowNode.Kind.JOIN
                         && one.input == other.input
                         && one.limits.equals(other.limits)
                         && one.operands.size() == other.operands.size()
@@ -183,11 +184,11 @@ final class GraphFlow {
                                 .allMatch(index -> isSame(one.operands.get(index), other.operands.get(index))));
     }
 
-    private Node node(Value value) {
+    private FlowNode node(Value value) {
         return requireNonNull(nodes.get(value));
     }
 
-    private List<Node> nodes(List<Value> values) {
+    private List<FlowNode> nodes(List<Value> values) {
         return values.stream().map(this::node).toList();
     }
 }

@@ -39,8 +39,8 @@ final class Positions {
     }
 
     /** With {@code length}, negative values are left out, although they would only make a loop or a mask empty. */
-    private record Demand(Node node, Bounds bounds, Kind kind, boolean length) {
-        Demand on(Node other, Bounds narrower) {
+    private record Demand(FlowNode node, Bounds bounds, Kind kind, boolean length) {
+        Demand on(FlowNode other, Bounds narrower) {
             return new Demand(other, narrower, kind, length);
         }
 
@@ -58,7 +58,7 @@ final class Positions {
     Positions(Flow flow, BitSet free) {
         this.free = free;
         flow.indices.forEach(use -> follow(new Demand(use.value(), use.bounds(), Kind.INDEX, false), use.conditions()));
-        for (Node counter : flow.counters) {
+        for (FlowNode counter : flow.counters) {
             boundingLoops.or(counter.sources);
             follow(new Demand(counter, new Bounds(0, Double.POSITIVE_INFINITY), Kind.LOOP, true), List.of());
         }
@@ -94,21 +94,21 @@ final class Positions {
         return Objects.requireNonNullElse(found.get(input, kind), List.of());
     }
 
-    private boolean isFree(Node node) {
+    private boolean isFree(FlowNode node) {
         return node.sources.intersects(free);
     }
 
-    private void compare(Node comparison) {
+    private void compare(FlowNode comparison) {
         for (int side = 0; side < 2; side++) {
-            Node own = comparison.controls.get(side);
-            Node other = comparison.controls.get(1 - side);
+            FlowNode own = comparison.controls.get(side);
+            FlowNode other = comparison.controls.get(1 - side);
             boolean apart = !own.sources.intersects(other.sources);
             boolean known = other.bounds.span() < Integer.MAX_VALUE
                     && (own.positional || (other.positional && other.bounds.span() > 0));
             if (isFree(own) && apart && known) {
                 // A length, as in `i < n`, reaches one past the last position.
-                boolean past =
-                        !own.positional && comparison.kind == (side == 1 ? Node.Kind.LESS : Node.Kind.LESS_EQUAL);
+                boolean past = !own.positional
+                        && comparison.kind == (side == 1 ? FlowNode.Kind.LESS : FlowNode.Kind.LESS_EQUAL);
                 Bounds positions = isFree(other) ? new Bounds(0, other.bounds.span()) : other.bounds;
                 follow(
                         new Demand(
@@ -121,12 +121,12 @@ final class Positions {
         }
     }
 
-    private void follow(Demand start, List<Node> conditions) {
-        SetMultimap<Node, Demand> seen = HashMultimap.create();
+    private void follow(Demand start, List<FlowNode> conditions) {
+        SetMultimap<FlowNode, Demand> seen = HashMultimap.create();
         Deque<Demand> work = new ArrayDeque<>(List.of(start));
         while (!work.isEmpty()) {
             Demand demand = work.pop();
-            Node node = demand.node;
+            FlowNode node = demand.node;
             if (!isFree(node) || !seen.put(node, demand)) {
                 continue;
             }
@@ -135,12 +135,12 @@ final class Positions {
                 lose(start);
                 return;
             }
-            if (node.kind != Node.Kind.INPUT) {
+            if (node.kind != FlowNode.Kind.INPUT) {
                 work.addAll(operands(demand).toList());
             }
         }
         for (Demand demand : seen.values()) {
-            if (demand.node.kind == Node.Kind.INPUT) {
+            if (demand.node.kind == FlowNode.Kind.INPUT) {
                 boolean guarded =
                         conditions.stream().anyMatch(condition -> condition.influences.get(demand.node.input));
                 note(guarded ? demand.guarded() : demand);
@@ -170,10 +170,10 @@ final class Positions {
     }
 
     private Stream<Demand> operands(Demand demand) {
-        Node node = demand.node;
+        FlowNode node = demand.node;
         Bounds bounds = node.integer ? demand.bounds.integers() : demand.bounds;
-        Node own = isFree(node.first()) ? node.first() : node.second();
-        Node other = isFree(node.first()) ? node.second() : node.first();
+        FlowNode own = isFree(node.first()) ? node.first() : node.second();
+        FlowNode other = isFree(node.first()) ? node.second() : node.first();
         return switch (node.kind) {
             case NEGATE -> Stream.of(demand.on(own, bounds.negate()));
             case ABS -> Stream.of(demand.on(own, bounds.hull(bounds.negate())));
@@ -185,7 +185,7 @@ final class Positions {
                                         : demand)
                                 .on(operand, bounds));
             case MIN, MAX -> {
-                Bounds unclamped = node.kind == Node.Kind.MIN
+                Bounds unclamped = node.kind == FlowNode.Kind.MIN
                         ? new Bounds(bounds.low(), Math.min(bounds.high(), other.bounds.high()))
                         : new Bounds(Math.max(bounds.low(), other.bounds.low()), bounds.high());
                 yield node.operands.stream()
@@ -230,7 +230,7 @@ final class Positions {
     }
 
     /** The sum must stay within its bounds whatever the other addend is. In a comparison it need only reach them. */
-    private Stream<Demand> addend(Demand demand, Node other) {
+    private Stream<Demand> addend(Demand demand, FlowNode other) {
         Bounds sum = demand.bounds;
         if (isFree(other)) {
             if (demand.kind == Kind.COMPARED) {

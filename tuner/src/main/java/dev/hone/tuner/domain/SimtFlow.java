@@ -27,19 +27,19 @@ import java.util.stream.Stream;
 final class SimtFlow {
     private final Flow flow = new Flow();
     private final Geometry geometry;
-    private final Map<Register, Node> registers = new HashMap<>();
+    private final Map<Register, FlowNode> registers = new HashMap<>();
     private final Map<Memory, Signature.Parameter> buffers = new HashMap<>();
 
     /** All that each memory ever holds. */
-    private final Map<Memory, Node> memories = new HashMap<>();
+    private final Map<Memory, FlowNode> memories = new HashMap<>();
 
     /** Equal terms share a node, so that what a branch shows of one holds for all. */
-    private final Map<Object, Node> terms = new HashMap<>();
+    private final Map<Object, FlowNode> terms = new HashMap<>();
 
     /** What the enclosing branches have shown of some values. */
-    private Map<Node, Node> refined = Map.of();
+    private Map<FlowNode, FlowNode> refined = Map.of();
 
-    private final Deque<Node> conditions = new ArrayDeque<>();
+    private final Deque<FlowNode> conditions = new ArrayDeque<>();
 
     private SimtFlow(Geometry geometry) {
         this.geometry = geometry;
@@ -50,7 +50,7 @@ final class SimtFlow {
         for (int index = 0; index < kernel.parameters().size(); index++) {
             Signature.Parameter parameter = signature.parameters().get(index);
             int input = signature.having(Role::isInput).indexOf(parameter);
-            List<Node> value = input < 0
+            List<FlowNode> value = input < 0
                     ? List.of()
                     : List.of(reader.flow.input(input, parameter.type().element()));
             switch (kernel.parameters().get(index)) {
@@ -71,15 +71,15 @@ final class SimtFlow {
             case Instruction.Assign(Register register, Term value) -> registers.put(register, node(value));
             case Instruction.Load load -> {
                 ElementType type = load.results().getFirst().type();
-                Node contents = access(load.address(), type, load.results().size());
+                FlowNode contents = access(load.address(), type, load.results().size());
                 Signature.Parameter buffer = buffers.get(load.address().memory());
-                Node loaded = buffer == null || buffer.type().element() == type
+                FlowNode loaded = buffer == null || buffer.type().element() == type
                         ? contents
-                        : flow.add(Node.Kind.OTHER, type, contents);
+                        : flow.add(FlowNode.Kind.OTHER, type, contents);
                 load.results().forEach(result -> registers.put(result, loaded));
             }
             case Instruction.Store store -> {
-                Node contents = access(
+                FlowNode contents = access(
                         store.address(),
                         store.values().getFirst().type(),
                         store.values().size());
@@ -89,7 +89,7 @@ final class SimtFlow {
                 memory(array).operands.add(node(value));
             case Instruction.If branch -> branch(branch);
             case Instruction.For loop -> {
-                Node counter =
+                FlowNode counter =
                         flow.counter(node(loop.start()), node(loop.stop())).controlledBy(List.of(node(loop.step())));
                 registers.put(loop.counter(), counter);
                 loop(loop, loop.body());
@@ -103,8 +103,8 @@ final class SimtFlow {
         }
     }
 
-    private Node access(Address address, ElementType type, int count) {
-        Node offset = node(address.offset());
+    private FlowNode access(Address address, ElementType type, int count) {
+        FlowNode offset = node(address.offset());
         Signature.Parameter buffer = buffers.get(address.memory());
         if (address.memory().space() != Memory.Space.INTERNAL) {
             long bytes =
@@ -116,24 +116,24 @@ final class SimtFlow {
         return memory(address.memory());
     }
 
-    private Node memory(Memory memory) {
-        return memories.computeIfAbsent(memory, _ -> flow.add(Node.Kind.JOIN, ElementType.F64));
+    private FlowNode memory(Memory memory) {
+        return memories.computeIfAbsent(memory, _ -> flow.add(FlowNode.Kind.JOIN, ElementType.F64));
     }
 
     private void branch(Instruction.If branch) {
-        Node condition = node(branch.condition());
+        FlowNode condition = node(branch.condition());
         flow.decisions.add(condition);
         conditions.push(condition);
-        Map<Register, Node> before = assignedIn(branch);
+        Map<Register, FlowNode> before = assignedIn(branch);
         readGiven(condition, true, branch.whenTrue());
-        Map<Register, Node> whenTrue = new HashMap<>();
+        Map<Register, FlowNode> whenTrue = new HashMap<>();
         before.forEach((register, node) -> whenTrue.put(register, requireNonNull(registers.put(register, node))));
         readGiven(condition, false, branch.whenFalse());
         before.keySet()
                 .forEach(register -> registers.put(
                         register,
                         flow.add(
-                                        Node.Kind.JOIN,
+                                        FlowNode.Kind.JOIN,
                                         register.type(),
                                         requireNonNull(whenTrue.get(register)),
                                         requireNonNull(registers.get(register)))
@@ -141,8 +141,8 @@ final class SimtFlow {
         conditions.pop();
     }
 
-    private void readGiven(Node condition, boolean truth, List<Instruction> body) {
-        Map<Node, Node> outer = refined;
+    private void readGiven(FlowNode condition, boolean truth, List<Instruction> body) {
+        Map<FlowNode, FlowNode> outer = refined;
         refined = new HashMap<>(outer);
         refine(condition, truth);
         body.forEach(this::read);
@@ -150,45 +150,47 @@ final class SimtFlow {
     }
 
     /** A grid is often larger than its tensor, and the bounds of a thread's position hold only behind the guard. */
-    private void refine(Node condition, boolean truth) {
-        if (condition.kind == (truth ? Node.Kind.MIN : Node.Kind.MAX)) {
+    private void refine(FlowNode condition, boolean truth) {
+        if (condition.kind == (truth ? FlowNode.Kind.MIN : FlowNode.Kind.MAX)) {
             condition.operands.forEach(part -> refine(part, truth));
-        } else if (condition.kind == Node.Kind.JOIN && condition.controls.size() == 1) {
+        } else if (condition.kind == FlowNode.Kind.JOIN && condition.controls.size() == 1) {
             // A flag that one arm of a branch has set the other way, as an early return does, shows which arm ran.
             for (int arm = 0; arm < 2; arm++) {
-                Node other = condition.operands.get(1 - arm);
-                if (other.kind == Node.Kind.CONSTANT && (other.limits.low() != 0) != truth) {
+                FlowNode other = condition.operands.get(1 - arm);
+                if (other.kind == FlowNode.Kind.CONSTANT && (other.limits.low() != 0) != truth) {
                     refine(condition.controls.getFirst(), arm == 0);
                     refine(condition.operands.get(arm), truth);
                 }
             }
-        } else if (condition.kind == Node.Kind.NOT) {
+        } else if (condition.kind == FlowNode.Kind.NOT) {
             refine(condition.controls.getFirst(), !truth);
-        } else if (condition.kind == Node.Kind.LESS || condition.kind == Node.Kind.LESS_EQUAL) {
-            Node lesser = truth ? condition.controls.getFirst() : condition.controls.getLast();
-            Node greater = truth ? condition.controls.getLast() : condition.controls.getFirst();
-            Node limit = (condition.kind == Node.Kind.LESS) == truth
+        } else if (condition.kind == FlowNode.Kind.LESS || condition.kind == FlowNode.Kind.LESS_EQUAL) {
+            FlowNode lesser = truth ? condition.controls.getFirst() : condition.controls.getLast();
+            FlowNode greater = truth ? condition.controls.getLast() : condition.controls.getFirst();
+            FlowNode limit = (condition.kind == FlowNode.Kind.LESS) == truth
                     ? greater
-                    : flow.add(Node.Kind.ADD, ElementType.I64, greater, flow.constant(ElementType.I64, List.of(1.0)));
+                    : flow.add(
+                            FlowNode.Kind.ADD, ElementType.I64, greater, flow.constant(ElementType.I64, List.of(1.0)));
             if (lesser.integer) {
-                Node value = lesser.kind == Node.Kind.WRAP && lesser.limits.low() < 0 ? lesser.first() : lesser;
+                FlowNode value = lesser.kind == FlowNode.Kind.WRAP && lesser.limits.low() < 0 ? lesser.first() : lesser;
                 Stream.of(lesser, value)
-                        .forEach(node -> refined.put(node, flow.add(Node.Kind.BELOW, ElementType.I64, node, limit)));
+                        .forEach(
+                                node -> refined.put(node, flow.add(FlowNode.Kind.BELOW, ElementType.I64, node, limit)));
             }
         }
     }
 
     private void loop(Instruction loop, List<Instruction> body) {
-        Map<Register, Node> joins = assignedIn(loop);
-        joins.replaceAll((register, initial) -> flow.add(Node.Kind.JOIN, register.type(), initial));
+        Map<Register, FlowNode> joins = assignedIn(loop);
+        joins.replaceAll((register, initial) -> flow.add(FlowNode.Kind.JOIN, register.type(), initial));
         registers.putAll(joins);
         body.forEach(this::read);
         joins.forEach((register, join) -> join.operands.add(requireNonNull(registers.put(register, join))));
     }
 
     /** The registers from outside that it assigns, with their values now. */
-    private Map<Register, Node> assignedIn(Instruction instruction) {
-        Map<Register, Node> assigned = new LinkedHashMap<>();
+    private Map<Register, FlowNode> assignedIn(Instruction instruction) {
+        Map<Register, FlowNode> assigned = new LinkedHashMap<>();
         instruction.withNested().forEach(each -> {
             if (each instanceof Instruction.Assign(Register register, Term _) && registers.containsKey(register)) {
                 assigned.put(register, requireNonNull(registers.get(register)));
@@ -197,8 +199,8 @@ final class SimtFlow {
         return assigned;
     }
 
-    private Node node(Term term) {
-        Node node = switch (term) {
+    private FlowNode node(Term term) {
+        FlowNode node = switch (term) {
             case Register register -> requireNonNull(registers.get(register));
             case Term.Constant constant ->
                 terms.computeIfAbsent(constant, _ -> flow.constant(constant.type(), List.of(value(constant))));
@@ -206,7 +208,8 @@ final class SimtFlow {
             case Term.BlockIndex index ->
                 terms.computeIfAbsent(index, _ -> flow.position(geometry.grid().get(index.axis())));
             case Term.Apply apply -> {
-                List<Node> operands = apply.operands().stream().map(this::node).toList();
+                List<FlowNode> operands =
+                        apply.operands().stream().map(this::node).toList();
                 yield terms.computeIfAbsent(
                         List.of(apply.type(), apply.primitive(), operands), _ -> apply(apply, operands));
             }
@@ -221,59 +224,64 @@ final class SimtFlow {
         return new Elements(constant.type(), MemorySegment.ofArray(new long[] {constant.bits()})).get(0);
     }
 
-    private Node apply(Term.Apply apply, List<Node> operands) {
+    private FlowNode apply(Term.Apply apply, List<FlowNode> operands) {
         ElementType type = apply.type();
-        Node first = operands.getFirst();
-        Node last = operands.getLast();
-        boolean byConstant = last.kind == Node.Kind.CONSTANT && last.limits.low() >= 0;
+        FlowNode first = operands.getFirst();
+        FlowNode last = operands.getLast();
+        boolean byConstant = last.kind == FlowNode.Kind.CONSTANT && last.limits.low() >= 0;
         flow.coarse |= type.isHalf()
                 ? apply.primitive() != Primitive.BITCAST
                 : apply.primitive() == Primitive.BITCAST && !first.integer;
         return switch (apply.primitive()) {
             case NEGATE, ABS, ADD, MULTIPLY, DIVIDE, REMAINDER, MAX, MIN ->
-                flow.add(Node.Kind.valueOf(apply.primitive().name()), type, operands);
-            case MAXIMUM -> flow.add(Node.Kind.MAX, type, operands);
-            case MINIMUM -> flow.add(Node.Kind.MIN, type, operands);
-            case FLOOR_DIVIDE -> flow.add(Node.Kind.DIVIDE, type, operands);
+                flow.add(FlowNode.Kind.valueOf(apply.primitive().name()), type, operands);
+            case MAXIMUM -> flow.add(FlowNode.Kind.MAX, type, operands);
+            case MINIMUM -> flow.add(FlowNode.Kind.MIN, type, operands);
+            case FLOOR_DIVIDE -> flow.add(FlowNode.Kind.DIVIDE, type, operands);
             case SUBTRACT -> flow.subtract(type, first, last);
             case FUSED_MULTIPLY_ADD ->
-                flow.add(Node.Kind.ADD, type, flow.add(Node.Kind.MULTIPLY, type, first, operands.get(1)), last);
+                flow.add(FlowNode.Kind.ADD, type, flow.add(FlowNode.Kind.MULTIPLY, type, first, operands.get(1)), last);
             case AND, OR, XOR -> bits(apply, first, last, byConstant);
             case SHIFT_LEFT, SHIFT_RIGHT ->
                 byConstant
                         ? flow.add(
-                                apply.primitive() == Primitive.SHIFT_LEFT ? Node.Kind.MULTIPLY : Node.Kind.DIVIDE,
+                                apply.primitive() == Primitive.SHIFT_LEFT
+                                        ? FlowNode.Kind.MULTIPLY
+                                        : FlowNode.Kind.DIVIDE,
                                 type,
                                 first,
                                 flow.constant(type, List.of(Math.pow(2, last.limits.low()))))
-                        : flow.add(Node.Kind.OTHER, type, operands);
-            case EQUAL, NOT_EQUAL -> flow.compare(Node.Kind.EQUAL, first, last);
-            case LESS -> flow.compare(Node.Kind.LESS, first, last);
-            case LESS_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, first, last);
-            case GREATER -> flow.compare(Node.Kind.LESS, last, first);
-            case GREATER_EQUAL -> flow.compare(Node.Kind.LESS_EQUAL, last, first);
+                        : flow.add(FlowNode.Kind.OTHER, type, operands);
+            case EQUAL, NOT_EQUAL -> flow.compare(FlowNode.Kind.EQUAL, first, last);
+            case LESS -> flow.compare(FlowNode.Kind.LESS, first, last);
+            case LESS_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, first, last);
+            case GREATER -> flow.compare(FlowNode.Kind.LESS, last, first);
+            case GREATER_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, last, first);
             case SELECT ->
-                flow.add(Node.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
+                flow.add(FlowNode.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
             case CONVERT -> flow.convert(first, apply.operands().getFirst().type(), type);
-            case BITCAST -> type.isInteger() && first.integer ? first : flow.add(Node.Kind.OTHER, type, operands);
-            case EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF -> flow.add(Node.Kind.OTHER, type, operands);
+            case BITCAST -> type.isInteger() && first.integer ? first : flow.add(FlowNode.Kind.OTHER, type, operands);
+            case EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF -> flow.add(FlowNode.Kind.OTHER, type, operands);
         };
     }
 
-    private Node bits(Term.Apply apply, Node first, Node last, boolean byConstant) {
+    private FlowNode bits(Term.Apply apply, FlowNode first, FlowNode last, boolean byConstant) {
         if (apply.type() == ElementType.BOOL && apply.primitive() != Primitive.XOR) {
             return flow.add(
-                    apply.primitive() == Primitive.AND ? Node.Kind.MIN : Node.Kind.MAX, apply.type(), first, last);
+                    apply.primitive() == Primitive.AND ? FlowNode.Kind.MIN : FlowNode.Kind.MAX,
+                    apply.type(),
+                    first,
+                    last);
         }
         if (apply.type() == ElementType.BOOL && byConstant) {
             return last.limits.low() == 0
                     ? first
-                    : flow.add(Node.Kind.NOT, ElementType.BOOL).controlledBy(List.of(first));
+                    : flow.add(FlowNode.Kind.NOT, ElementType.BOOL).controlledBy(List.of(first));
         }
         if (apply.primitive() != Primitive.AND || !byConstant) {
-            return flow.add(Node.Kind.BITS, apply.type(), first, last);
+            return flow.add(FlowNode.Kind.BITS, apply.type(), first, last);
         }
-        Node masked = flow.add(Node.Kind.WRAP, apply.type(), first);
+        FlowNode masked = flow.add(FlowNode.Kind.WRAP, apply.type(), first);
         masked.limits = new Bounds(0, last.limits.high());
         return masked;
     }

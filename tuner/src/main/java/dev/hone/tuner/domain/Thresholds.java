@@ -16,21 +16,21 @@ import java.util.stream.Stream;
 final class Thresholds {
     private static final int MAX_PER_INPUT = 256;
 
-    private record Point(Node node, double value) {}
+    private record Point(FlowNode node, double value) {}
 
     private final SetMultimap<Integer, Double> exact = LinkedHashMultimap.create();
 
     /** Constants that meet a function of the input that cannot be undone. */
     private final SetMultimap<Integer, Double> rough = LinkedHashMultimap.create();
 
-    private final SetMultimap<Node, Double> seen = HashMultimap.create();
+    private final SetMultimap<FlowNode, Double> seen = HashMultimap.create();
 
     /** The flow has been propagated. */
     Thresholds(Flow flow) {
-        for (Node node : flow.nodes) {
-            List<Node> sides = node.kind.isComparison() ? node.controls : node.operands;
+        for (FlowNode node : flow.nodes) {
+            List<FlowNode> sides = node.kind.isComparison() ? node.controls : node.operands;
             for (int side = 0; side < 2 && sides.size() == 2; side++) {
-                Node own = sides.get(side);
+                FlowNode own = sides.get(side);
                 for (double constant : constants(sides.get(1 - side))) {
                     // Between integers, the half says which two lie on either side.
                     double half = own.integer ? 0.5 : 0;
@@ -60,22 +60,22 @@ final class Thresholds {
                 .toList();
     }
 
-    private static List<Double> constants(Node node) {
-        if (!node.sources.isEmpty() || node.positional || node.kind == Node.Kind.OTHER) {
+    private static List<Double> constants(FlowNode node) {
+        if (!node.sources.isEmpty() || node.positional || node.kind == FlowNode.Kind.OTHER) {
             return List.of();
         }
-        return node.kind == Node.Kind.CONSTANT
+        return node.kind == FlowNode.Kind.CONSTANT
                 ? node.values.subList(0, Math.min(node.values.size(), MAX_PER_INPUT))
                 : node.bounds.equals(node.limits) ? List.of() : List.of(node.bounds.low(), node.bounds.high());
     }
 
-    private void follow(Node start, double constant, boolean evenRoughly) {
+    private void follow(FlowNode start, double constant, boolean evenRoughly) {
         Deque<Point> work = new ArrayDeque<>(List.of(new Point(start, constant)));
         while (!work.isEmpty()) {
             Point point = work.pop();
-            Node node = point.node;
+            FlowNode node = point.node;
             double value = point.value + 0.0;
-            if (node.kind == Node.Kind.INPUT && Double.isFinite(value)) {
+            if (node.kind == FlowNode.Kind.INPUT && Double.isFinite(value)) {
                 exact.put(node.input, value);
             } else if (!node.sources.isEmpty()
                     && Double.isFinite(value)
@@ -90,10 +90,10 @@ final class Thresholds {
         }
     }
 
-    private static List<Point> undo(Node node, double value) {
+    private static List<Point> undo(FlowNode node, double value) {
         boolean first = !node.first().sources.isEmpty();
-        Node own = first ? node.first() : node.second();
-        Node other = first ? node.second() : node.first();
+        FlowNode own = first ? node.first() : node.second();
+        FlowNode other = first ? node.second() : node.first();
         boolean byConstant = other.sources.isEmpty() && other.bounds.isPoint();
         double constant = other.bounds.low();
         return switch (node.kind) {

@@ -53,8 +53,8 @@ public final class CurrentWinners {
     }
 
     /** Those for a target's device and toolchain. Each winner that is left out gets a warning. */
-    public List<Entrant> on(Target target, Consumer<String> warnings) {
-        List<Entrant> entrants = new ArrayList<>();
+    public List<CurrentWinner> on(Target target, Consumer<String> warnings) {
+        List<CurrentWinner> entrants = new ArrayList<>();
         for (Winner winner : database.winners(target.device().name())) {
             entrant(winner, target)
                     .ifPresentOrElse(
@@ -70,7 +70,7 @@ public final class CurrentWinners {
     public boolean hold(Export export) {
         Target then = new Target(export.device(), export.toolchain(), Long.MAX_VALUE, 1, Duration.ZERO);
         return on(then, _ -> {}).stream()
-                .map(entrant -> entrant.winner().key())
+                .map(current -> current.winner().key())
                 .collect(Collectors.toSet())
                 .containsAll(Manifest.keys(export));
     }
@@ -81,18 +81,18 @@ public final class CurrentWinners {
     }
 
     /** One project cannot have both {@code x} and {@code x_shapes}, but two can. */
-    private static List<Entrant> withoutClashes(List<Entrant> entrants, Consumer<String> warnings) {
+    private static List<CurrentWinner> withoutClashes(List<CurrentWinner> entrants, Consumer<String> warnings) {
         Set<String> taken = entrants.stream()
-                .map(entrant -> entrant.winner().subject().kernel() + Library.SHAPES)
+                .map(current -> current.winner().subject().kernel() + Library.SHAPES)
                 .collect(Collectors.toSet());
-        List<Entrant> kept = new ArrayList<>();
-        for (Entrant entrant : entrants) {
-            Subject subject = entrant.winner().subject();
+        List<CurrentWinner> kept = new ArrayList<>();
+        for (CurrentWinner current : entrants) {
+            Subject subject = current.winner().subject();
             if (taken.contains(subject.kernel())) {
                 warnings.accept("the winner for %s is not exported, since hone_%s lists another kernel's shapes"
                         .formatted(subject, subject.kernel()));
             } else {
-                kept.add(entrant);
+                kept.add(current);
             }
         }
         return kept;
@@ -107,11 +107,11 @@ public final class CurrentWinners {
         }
     }
 
-    Optional<Entrant> entrant(Winner winner, Target target) {
+    Optional<CurrentWinner> entrant(Winner winner, Target target) {
         try {
             Plan plan = plan(winner, target.as(winner.origin()));
             return plan.current(new Configuration(winner.configuration()), winner.key())
-                    .map(candidate -> new Entrant(winner, plan, candidate));
+                    .map(candidate -> new CurrentWinner(winner, plan, candidate));
         } catch (HoneException _) {
             return Optional.empty();
         }

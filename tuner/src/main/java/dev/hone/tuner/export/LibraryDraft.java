@@ -16,17 +16,17 @@ import java.util.SequencedMap;
 
 /** Everything in one device's export but the linked library itself. */
 public final class LibraryDraft {
-    private final List<Entrant> entrants;
+    private final List<CurrentWinner> entrants;
     private final Target target;
     private final LibraryLayout layout;
 
     /** There is at least one entrant, all are for one device, and those of one name are of one kernel. */
-    public LibraryDraft(List<Entrant> entrants, LibraryName name) {
+    public LibraryDraft(List<CurrentWinner> entrants, LibraryName name) {
         this.entrants = List.copyOf(entrants);
         target = entrants.getFirst().plan().target();
         layout = new LibraryLayout(
                 entrants.stream()
-                        .map(entrant -> new LibraryLayout.Member(entrant.plan(), entrant.candidate()))
+                        .map(current -> new LibraryLayout.Member(current.plan(), current.candidate()))
                         .toList(),
                 name);
     }
@@ -50,14 +50,14 @@ public final class LibraryDraft {
         Api api = layout.api(linked, checked);
         SequencedMap<String, byte[]> files = LibraryFiles.of(api, target.device(), linked);
         List<ObjectNode> entries = new ArrayList<>();
-        for (Entrant entrant : entrants) {
-            String sizes = entrant.plan().instance().shape().sizes().values().stream()
+        for (CurrentWinner current : entrants) {
+            String sizes = current.plan().instance().shape().sizes().values().stream()
                     .map(Object::toString)
                     .collect(joining("x"));
-            String path = ExportFolder.MLIR + "/" + entrant.winner().subject().kernel()
+            String path = ExportFolder.MLIR + "/" + current.winner().subject().kernel()
                     + (sizes.isEmpty() ? "" : "-" + sizes) + ".mlir";
-            files.put(path, entrant.candidate().code().mlir().getBytes(StandardCharsets.UTF_8));
-            entries.add(Manifest.entry(entrant, path));
+            files.put(path, current.candidate().code().mlir().getBytes(StandardCharsets.UTF_8));
+            entries.add(Manifest.entry(current, path));
         }
         return new Export(
                 target.device(), target.toolchain(), key(), Manifest.withLibrary(entries, api, linked), files);

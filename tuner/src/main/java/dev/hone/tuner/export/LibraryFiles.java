@@ -35,7 +35,7 @@ public final class LibraryFiles {
         SequencedMap<String, byte[]> files = new LinkedHashMap<>();
         files.put(name.shared(), linked.shared());
         files.put(name.archive(), linked.archive());
-        files.put(name.header(), Header.write(api, device));
+        files.put(name.header(), CHeader.write(api, device));
         files.put(name.python(), PythonModule.write(api, device));
         files.put(name + ".pc", fill("kernels.pc", api, device, Map.of()));
         files.put(name + "Config.cmake", fill("kernelsConfig.cmake", api, device, Map.of()));

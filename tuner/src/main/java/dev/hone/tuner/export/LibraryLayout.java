@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.toList;
 
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
-import dev.hone.codegen.library.Dispatcher;
-import dev.hone.codegen.library.ExportedFunction;
+import dev.hone.codegen.export.Dispatcher;
+import dev.hone.codegen.export.ExportedFunction;
 import dev.hone.model.Candidate;
 import dev.hone.model.Contents;
 import dev.hone.model.Device;

@@ -77,24 +77,24 @@ public final class Manifest {
     }
 
     /** Still without the fields of {@link #withLibrary}. */
-    static ObjectNode entry(Entrant entrant, String mlir) {
-        Plan plan = entrant.plan();
+    static ObjectNode entry(CurrentWinner current, String mlir) {
+        Plan plan = current.plan();
         Source source = plan.instance().kernel().source();
-        ObjectNode entry = addResult(subject(plan), entrant.winner())
+        ObjectNode entry = addResult(subject(plan), current.winner())
                 .put("mlir", plan.subject().device() + "/" + mlir)
                 .put("source", source.name())
                 .put("source_sha256", digest(source))
                 .put("threads", plan.target().threads())
                 .put("cpu", plan.target().device().description())
                 .put("toolchain", plan.target().toolchain())
-                .put("key", entrant.winner().key());
+                .put("key", current.winner().key());
         ObjectNode ranges = entry.putObject("ranges");
         plan.problem()
                 .ranges()
                 .forEach((name, range) -> ranges.putArray(name)
                         .add(new BigDecimal(Contents.Range.text(range.low())))
                         .add(new BigDecimal(Contents.Range.text(range.high()))));
-        return entry.set("warnings", JSON.valueToTree(entrant.winner().warnings()));
+        return entry.set("warnings", JSON.valueToTree(current.winner().warnings()));
     }
 
     static String digest(Source source) {

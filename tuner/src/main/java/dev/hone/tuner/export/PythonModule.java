@@ -3,7 +3,7 @@ package dev.hone.tuner.export;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
-import dev.hone.codegen.library.Status;
+import dev.hone.codegen.export.Status;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Library;

@@ -27,7 +27,7 @@ public final class Npy {
 
     public static Tensor read(Path path) {
         try (InputStream input = Files.newInputStream(path)) {
-            Header header = Header.read(input);
+            NpyHeader header = NpyHeader.read(input);
             Tensor tensor = allocate(header.type(), path.toString());
             int found = input.readNBytes(tensor.bytes(), 0, tensor.bytes().length);
             if (found < tensor.bytes().length) {
@@ -47,7 +47,7 @@ public final class Npy {
                 ? convert(tensor, tensor.type().withElement(ElementType.F32), path.toString())
                 : tensor;
         try (OutputStream output = Files.newOutputStream(path)) {
-            output.write(Header.encode(stored.type()));
+            output.write(NpyHeader.encode(stored.type()));
             output.write(stored.bytes());
         } catch (IOException e) {
             throw HoneException.environment("cannot write " + path + ": " + reason(e));

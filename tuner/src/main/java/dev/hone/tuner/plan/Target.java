@@ -18,7 +18,7 @@ import java.util.OptionalInt;
  * @param threads the most that a kernel may use
  */
 public record Target(Device device, String toolchain, long memoryBytes, int threads, Duration trialTime, Cache cache) {
-    public static final int MOST_THREADS = 1024;
+    public static final int MAX_THREADS = 1024;
 
     public Target(Device device, String toolchain, long memoryBytes, int threads, Duration trialTime) {
         this(device, toolchain, memoryBytes, threads, trialTime, Cache.WARM);
@@ -49,7 +49,7 @@ public record Target(Device device, String toolchain, long memoryBytes, int thre
 
     /** A GPU's results do not depend on its host's cores. */
     public static int threads(Device device, OptionalInt chosen, int cores) {
-        return device.gpu().isPresent() ? 1 : chosen.orElse(Math.clamp(cores, 1, MOST_THREADS));
+        return device.gpu().isPresent() ? 1 : chosen.orElse(Math.clamp(cores, 1, MAX_THREADS));
     }
 
     /** This device and toolchain, with the settings that a stored winner was tuned under. */

@@ -2,13 +2,13 @@ package dev.hone.tuner.program;
 
 import com.google.common.base.Suppliers;
 import com.google.common.hash.Hashing;
-import dev.hone.codegen.cpu.CpuSchedule;
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.program.Emitted;
-import dev.hone.codegen.simt.BlockSchedule;
-import dev.hone.codegen.simt.FreshMemory;
-import dev.hone.codegen.simt.GlobalRaces;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.check.FreshMemory;
+import dev.hone.codegen.simt.check.GlobalRaces;
+import dev.hone.codegen.simt.cpu.BlockSchedule;
 import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
@@ -60,12 +60,12 @@ final class BlockSchedules implements Schedules {
     }
 
     @Override
-    public Emitted emit(Map<String, String> configuration) {
+    public EmittedKernel emit(Map<String, String> configuration) {
         return schedule.emit(configuration);
     }
 
     @Override
-    public Optional<Emitted> emitChecked() {
+    public Optional<EmittedKernel> emitChecked() {
         return Optional.of(watched(launch.kernel()).checked());
     }
 
@@ -96,7 +96,7 @@ final class BlockSchedules implements Schedules {
 
     /** Checked code holds line numbers, and a new comment must not make stored results stale. */
     private Checked describeChecked() {
-        Emitted emitted = watched(launch.kernel()).monitored();
+        EmittedKernel emitted = watched(launch.kernel()).monitored();
         SimtKernel unplaced = launch.kernel()
                 .withBody(Instruction.rewrite(launch.kernel().body(), each -> List.of(withoutPosition(each))));
         String key = Hashing.sha256()

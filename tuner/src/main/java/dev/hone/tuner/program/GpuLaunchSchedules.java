@@ -1,11 +1,11 @@
 package dev.hone.tuner.program;
 
 import com.google.common.base.Suppliers;
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Checked;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
@@ -43,12 +43,12 @@ final class GpuLaunchSchedules implements Schedules {
     }
 
     @Override
-    public Emitted emit(Map<String, String> configuration) {
+    public EmittedKernel emit(Map<String, String> configuration) {
         return GpuEmitter.emit(pipeline, gpu);
     }
 
     @Override
-    public Optional<Emitted> emitChecked() {
+    public Optional<EmittedKernel> emitChecked() {
         return emulated.get().emitChecked();
     }
 

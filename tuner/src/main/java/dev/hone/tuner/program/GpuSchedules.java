@@ -1,9 +1,9 @@
 package dev.hone.tuner.program;
 
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Checked;
 import dev.hone.model.Gpu;
 import dev.hone.model.Tensor;
@@ -24,12 +24,12 @@ record GpuSchedules(GpuSchedule schedule, Gpu gpu) implements Schedules {
     }
 
     @Override
-    public Emitted emit(Map<String, String> configuration) {
+    public EmittedKernel emit(Map<String, String> configuration) {
         return GpuEmitter.emit(schedule.lower(configuration), gpu);
     }
 
     @Override
-    public Optional<Emitted> emitChecked() {
+    public Optional<EmittedKernel> emitChecked() {
         return Optional.empty();
     }
 

@@ -1,7 +1,7 @@
 package dev.hone.tuner.program;
 
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.model.Checked;
 import dev.hone.model.Tensor;
 import java.util.List;
@@ -23,10 +23,10 @@ public interface Schedules {
     Map<String, String> unscheduled();
 
     /** A knob that the configuration leaves out takes its default. */
-    Emitted emit(Map<String, String> configuration);
+    EmittedKernel emit(Map<String, String> configuration);
 
     /** With every run-time check, and for the CPU. Empty where all schedules have them anyway. */
-    Optional<Emitted> emitChecked();
+    Optional<EmittedKernel> emitChecked();
 
     /** The same, as a worker needs it. */
     Optional<Checked> checked();

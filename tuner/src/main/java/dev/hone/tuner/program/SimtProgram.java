@@ -63,7 +63,7 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
 
     /** A guess from the buffers alone: a sum may run along any axis, or over all that one output stands for. */
     private long longestSum() {
-        long fewestOutputs =
+        long minOutputs =
                 signature.outputs().stream().mapToLong(TensorType::count).min().orElse(1);
         return signature.inputs().stream()
                 .mapToLong(input -> {
@@ -71,7 +71,7 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                     long axis = input.rank() > 1
                             ? Collections.max(input.shape())
                             : (long) Math.sqrt((double) input.count());
-                    return Math.max(axis, input.count() / fewestOutputs);
+                    return Math.max(axis, input.count() / minOutputs);
                 })
                 .max()
                 .orElse(1);

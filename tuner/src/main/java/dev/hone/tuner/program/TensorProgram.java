@@ -1,10 +1,10 @@
 package dev.hone.tuner.program;
 
-import dev.hone.codegen.cpu.CpuSchedule;
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -78,12 +78,12 @@ public record TensorProgram(Graph graph) implements Program {
         }
 
         @Override
-        public Emitted emit(Map<String, String> configuration) {
+        public EmittedKernel emit(Map<String, String> configuration) {
             return schedule.emit(configuration);
         }
 
         @Override
-        public Optional<Emitted> emitChecked() {
+        public Optional<EmittedKernel> emitChecked() {
             return Optional.empty();
         }
 

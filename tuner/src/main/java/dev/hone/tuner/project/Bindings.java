@@ -62,7 +62,7 @@ final class Bindings {
             return expression
                     .term()
                     .evaluate(name -> find(name)
-                            .orElseThrow(() -> Problems.error(
+                            .orElseThrow(() -> ErrorCollector.error(
                                     expression.span(),
                                     "the value of `" + name + "` in the source cannot be worked out",
                                     "give it one in `args`")));
@@ -80,8 +80,8 @@ final class Bindings {
         String message = "a size of %s must be a positive integer, and this is %s".formatted(what, value);
         throw explained(
                 value instanceof Scalar.Real
-                        ? Problems.error(expression.span(), message, "`/` gives a float; use `//` or `cdiv`")
-                        : Problems.error(expression.span(), message),
+                        ? ErrorCollector.error(expression.span(), message, "`/` gives a float; use `//` or `cdiv`")
+                        : ErrorCollector.error(expression.span(), message),
                 expression);
     }
 
@@ -93,6 +93,6 @@ final class Bindings {
                 .map(Expression.Name::text)
                 .filter(known::containsKey)
                 .forEach(name -> used.put(name, known.get(name)));
-        return used.isEmpty() ? failure : Problems.withNote(failure, "with " + Shape.describe(used));
+        return used.isEmpty() ? failure : ErrorCollector.withNote(failure, "with " + Shape.describe(used));
     }
 }

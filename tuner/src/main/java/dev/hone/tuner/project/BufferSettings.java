@@ -52,7 +52,7 @@ record BufferSettings(
         return role.map(setting -> {
             if (!names.contains(setting.string())) {
                 throw setting.error(
-                        "unknown role `" + setting.string() + "`", Problems.suggest(setting.string(), names));
+                        "unknown role `" + setting.string() + "`", ErrorCollector.suggest(setting.string(), names));
             }
             return Role.valueOf(setting.string().toUpperCase(Locale.ROOT));
         });

@@ -78,7 +78,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                         .toList();
                 throw file.error(
                         "`%s` is not a file of kernels in this directory".formatted(file.string()),
-                        Problems.suggest(file.string(), known));
+                        ErrorCollector.suggest(file.string(), known));
             }
             Path real = Sources.realPath(file.path(directory));
             scope = scope.stream().filter(each -> each.path().equals(real)).toList();
@@ -130,13 +130,13 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
         List<Definition> found =
                 scope.stream().filter(each -> each.name().equals(name)).toList();
         if (found.isEmpty()) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     span,
                     "no function is named `" + name + "`"
                             + (own.errors().isEmpty() ? "" : ", among those that could be read"),
                     scope.isEmpty()
                             ? "note: no function at all was read from the sources"
-                            : Problems.suggest(
+                            : ErrorCollector.suggest(
                                     name,
                                     scope.stream()
                                             .map(Definition::name)
@@ -144,7 +144,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                                             .toList()));
         }
         if (found.size() > 1) {
-            throw Problems.error(span, ambiguity(found), mendForSeveral);
+            throw ErrorCollector.error(span, ambiguity(found), mendForSeveral);
         }
         return found.getFirst();
     }

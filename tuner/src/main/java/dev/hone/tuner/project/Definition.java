@@ -82,14 +82,14 @@ sealed interface Definition permits TensorDefinition, AveDefinition {
     /** Refuses what a function that runs many times, with only its outputs looked at, cannot do. */
     default void requireMeasurable(Program program) {
         if (program.signature().outputs().isEmpty()) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     header().span(),
                     "`%s` %s, so it cannot be tuned"
                             .formatted(name(), isLaunched() ? "writes no output" : "returns nothing"),
                     "`hone run` can run it");
         }
         program.print().ifPresent(origin -> {
-            throw Problems.error(origin, "a kernel cannot print while it is tuned", "printing is for `hone run`");
+            throw ErrorCollector.error(origin, "a kernel cannot print while it is tuned", "printing is for `hone run`");
         });
     }
 }

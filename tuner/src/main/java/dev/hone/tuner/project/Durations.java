@@ -13,7 +13,7 @@ public final class Durations {
     private static final Map<String, Double> SECONDS =
             Map.of("ms", 1e-3, "s", 1.0, "m", 60.0, "min", 60.0, "h", 3600.0);
     // Leaves room to add a duration to System.nanoTime().
-    private static final Duration LONGEST = Duration.ofDays(365);
+    private static final Duration MAX_DURATION = Duration.ofDays(365);
 
     private Durations() {}
 
@@ -48,7 +48,7 @@ public final class Durations {
 
     static Duration ofSeconds(double seconds) {
         Duration duration = Duration.ofNanos(Math.round(seconds * 1e9));
-        if (!duration.isPositive() || duration.compareTo(LONGEST) > 0) {
+        if (!duration.isPositive() || duration.compareTo(MAX_DURATION) > 0) {
             throw new IllegalArgumentException("a duration must be more than zero and at most a year");
         }
         return duration;

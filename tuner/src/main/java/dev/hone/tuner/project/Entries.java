@@ -96,14 +96,14 @@ final class Entries {
 
     static void requireExportable(String name, Span span, List<String> others) {
         if (!name.matches("[A-Za-z_][A-Za-z0-9_]*")) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     span,
                     "the kernel's name `" + name + "` is not a C identifier",
                     "use ASCII letters, digits and underscores, and start with no digit");
         }
         for (String other : others) {
             if (name.equals(other + SHAPES_SUFFIX)) {
-                throw Problems.error(
+                throw ErrorCollector.error(
                         span,
                         "`hone_%s` already lists the shapes of the kernel `%s`".formatted(name, other),
                         "give this kernel another name");
@@ -139,7 +139,8 @@ final class Entries {
         byName.forEach((name, namesakes) -> add(name, () -> {
             Span span = namesakes.getLast().header().span();
             if (namesakes.size() > 1) {
-                throw Problems.error(span, Catalog.ambiguity(namesakes), "rename one, or list the kernels in " + FILE);
+                throw ErrorCollector.error(
+                        span, Catalog.ambiguity(namesakes), "rename one, or list the kernels in " + FILE);
             }
             requireExportable(name, span, names);
             return Kernel.bare(namesakes.getFirst());

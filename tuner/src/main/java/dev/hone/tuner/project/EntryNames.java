@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** The names to which one entry gives values, and the rules for giving and using them. */
 final class EntryNames {
     private final Definition function;
-    private final Problems problems;
+    private final ErrorCollector problems;
 
     /** For each name that has a value, the key that gives it: shapes, tune or args. */
     private final Map<String, String> givenBy = new LinkedHashMap<>();
@@ -28,7 +28,7 @@ final class EntryNames {
     /** Cleared by an error after which a missing value is more likely its consequence than another mistake. */
     private boolean complete = true;
 
-    EntryNames(Definition function, Problems problems) {
+    EntryNames(Definition function, ErrorCollector problems) {
         this.function = function;
         this.problems = problems;
     }
@@ -74,7 +74,8 @@ final class EntryNames {
         }
         if (!function.parameters(Kind.values()).contains(name)) {
             throw setting.keyError(
-                    "`%s` has no parameter `%s`".formatted(function.name(), name), Problems.suggest(name, allowed));
+                    "`%s` has no parameter `%s`".formatted(function.name(), name),
+                    ErrorCollector.suggest(name, allowed));
         }
         String advice = function.constexprs().contains(name)
                 ? "it is a constexpr, which takes its value from `shapes`, `tune` or `args`"
@@ -130,7 +131,7 @@ final class EntryNames {
                 problems.add(setting.keyError(
                         "`%s` reads no parameter or constant `%s`, and no expression uses it"
                                 .formatted(function.name(), name),
-                        Problems.suggest(name, known)));
+                        ErrorCollector.suggest(name, known)));
             }
         });
     }
@@ -147,17 +148,17 @@ final class EntryNames {
             return;
         }
         if (function.parameters(Kind.SCALAR).contains(text)) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     name.span(),
                     "`" + text + "` is known only at run time, so an expression cannot use it",
                     "note: a number in `args` is only its test value, and callers of the library pass their own",
                     (function.sizes().contains(text) ? "if it is a size, move it to `shapes`; " : "")
                             + "to make it a constant, write its value in `args` as a string");
         }
-        throw Problems.error(
+        throw ErrorCollector.error(
                 name.span(),
                 "unknown name `" + text + "`",
-                Problems.suggest(text, Sets.union(givenBy.keySet(), new LinkedHashSet<>(function.constants()))));
+                ErrorCollector.suggest(text, Sets.union(givenBy.keySet(), new LinkedHashSet<>(function.constants()))));
     }
 
     /** A cycle may pass through the source, whose constants follow those that they derive from. */
@@ -175,7 +176,8 @@ final class EntryNames {
         }
         if (path.contains(name)) {
             String cycle = String.join(" -> ", path.subList(path.indexOf(name), path.size()));
-            throw Problems.error(expression.span(), "`%s` depends on itself: %s -> %s".formatted(name, cycle, name));
+            throw ErrorCollector.error(
+                    expression.span(), "`%s` depends on itself: %s -> %s".formatted(name, cycle, name));
         }
         path.add(name);
         expression.names().forEach(used -> refuseCycle(used.text(), arguments, path, sound));

@@ -31,7 +31,7 @@ final class EntryReader {
     private final Setting entry;
     private final Map<String, Setting> settings;
     private final Definition function;
-    private final Problems problems = new Problems();
+    private final ErrorCollector problems = new ErrorCollector();
 
     private final EntryNames names;
 

@@ -48,7 +48,7 @@ final class ExpressionLexer {
             try {
                 return new Scalar.Int(Long.parseLong(radix == 10 ? digits : digits.substring(2), radix));
             } catch (NumberFormatException e) {
-                throw Problems.error(span, "`" + text + "` is neither a 64-bit integer nor a float");
+                throw ErrorCollector.error(span, "`" + text + "` is neither a 64-bit integer nor a float");
             }
         }
     }
@@ -68,7 +68,7 @@ final class ExpressionLexer {
             Span span = verbatim ? new Span(whole.source(), offset + matcher.start(), offset + matcher.end()) : whole;
             String inPython = IN_PYTHON.get(matcher.group());
             if (inPython != null) {
-                throw Problems.error(
+                throw ErrorCollector.error(
                         span, "`" + matcher.group() + "` is not Python's syntax", "write `" + inPython + "`");
             }
             tokens.add(new Token(matcher.group(), span));

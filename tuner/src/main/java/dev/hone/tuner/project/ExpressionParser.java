@@ -185,7 +185,8 @@ final class ExpressionParser {
         String name = function.text();
         Span span = function.span();
         if (!FUNCTIONS.contains(name)) {
-            throw Problems.error(span, "unknown function `" + name + "`", Problems.suggest(name, FUNCTIONS));
+            throw ErrorCollector.error(
+                    span, "unknown function `" + name + "`", ErrorCollector.suggest(name, FUNCTIONS));
         }
         if (name.equals("abs")) {
             requireArguments(function, arguments.size() == 1, "one argument");
@@ -208,7 +209,7 @@ final class ExpressionParser {
 
     private static void requireArguments(Token function, boolean given, String wanted) {
         if (!given) {
-            throw Problems.error(function.span(), "`" + function.text() + "` takes " + wanted);
+            throw ErrorCollector.error(function.span(), "`" + function.text() + "` takes " + wanted);
         }
     }
 
@@ -230,7 +231,7 @@ final class ExpressionParser {
             try {
                 return operator.apply(left.evaluate(values), right.evaluate(values));
             } catch (ArithmeticException e) {
-                throw Problems.error(span, String.valueOf(e.getMessage()));
+                throw ErrorCollector.error(span, String.valueOf(e.getMessage()));
             }
         };
     }
@@ -241,7 +242,8 @@ final class ExpressionParser {
 
     private Term nested(Supplier<Term> rule) {
         if (++nesting > MAXIMUM_NESTING) {
-            throw Problems.error(peek().span(), "an expression may nest at most " + MAXIMUM_NESTING + " levels deep");
+            throw ErrorCollector.error(
+                    peek().span(), "an expression may nest at most " + MAXIMUM_NESTING + " levels deep");
         }
         Term term = rule.get();
         nesting--;
@@ -277,6 +279,6 @@ final class ExpressionParser {
 
     private CompileException expected(String wanted) {
         String found = peek().isEnd() ? "the end of the expression" : "`" + peek().text() + "`";
-        return Problems.error(peek().span(), "expected " + wanted + ", found " + found);
+        return ErrorCollector.error(peek().span(), "expected " + wanted + ", found " + found);
     }
 }

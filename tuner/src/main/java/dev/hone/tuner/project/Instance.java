@@ -136,7 +136,7 @@ public final class Instance {
 
     /** One for each input. Made anew on each call, since they can be large. */
     public List<Contents> contents() {
-        Problems problems = new Problems();
+        ErrorCollector problems = new ErrorCollector();
         List<Contents> contents = standard().signature().having(Role::isInput).stream()
                 .flatMap(input -> problems
                         .attempt(() -> checking.buffers()
@@ -205,7 +205,7 @@ public final class Instance {
         } catch (CompileException failure) {
             throw kernel.name().equals(kernel.header().name())
                     ? failure
-                    : Problems.withNote(failure, "in the kernel `" + kernel.name() + "`");
+                    : ErrorCollector.withNote(failure, "in the kernel `" + kernel.name() + "`");
         }
     }
 

@@ -58,7 +58,7 @@ public final class Kernel {
     /** A function with no entry: each of its constexprs is part of the shape. */
     static Kernel bare(Definition definition) {
         if (definition.isLaunched()) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     definition.header().span(),
                     "`%s` needs an entry in %s, which gives its grid and block"
                             .formatted(definition.name(), Entries.FILE),
@@ -97,7 +97,7 @@ public final class Kernel {
             throw HoneException.usage("the shape " + shape + " does not fit; " + needs());
         }
         Instance instance = new Instance(this, Shape.of(shapeNames, shape.sizes()), space, launching, checking, true);
-        Problems problems = new Problems();
+        ErrorCollector problems = new ErrorCollector();
         problems.run(instance::signature);
         problems.run(instance::contents);
         problems.throwIfAny();
@@ -255,8 +255,8 @@ public final class Kernel {
     private void requireKnown(Collection<String> names, String kind, List<String> known) {
         for (String each : names) {
             if (!known.contains(each)) {
-                throw HoneException.usage(
-                        "`%s` has no %s named `%s`; %s".formatted(name, kind, each, Problems.suggest(each, known)));
+                throw HoneException.usage("`%s` has no %s named `%s`; %s"
+                        .formatted(name, kind, each, ErrorCollector.suggest(each, known)));
             }
         }
     }

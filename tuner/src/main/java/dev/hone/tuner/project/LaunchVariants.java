@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 /** A jit function's launches at one shape. The default configuration decides each buffer's size and role. */
 final class LaunchVariants implements Variants {
     /** Far past any machine's memory, and far from overflowing a size in bytes. */
-    private static final double MOST_ELEMENTS = 0x1p48;
+    private static final double MAX_ELEMENTS = 0x1p48;
 
     private final AveDefinition function;
     private final Launching launching;
@@ -41,7 +41,7 @@ final class LaunchVariants implements Variants {
         this.defaults = defaults;
         pinSizes();
         SimtKernel kernel = specialize(defaults, pinned);
-        Problems problems = new Problems();
+        ErrorCollector problems = new ErrorCollector();
         Role readBack = roleOfReadBack(kernel);
         List<Signature.Parameter> parameters = kernel.parameters().stream()
                 .flatMap(parameter -> problems
@@ -162,9 +162,8 @@ final class LaunchVariants implements Variants {
             List<Long> shape = settings.shape().stream()
                     .map(size -> bindings.size(size, "`" + buffer.name() + "`"))
                     .toList();
-            if (shape.stream().mapToDouble(Long::doubleValue).reduce(1, (left, right) -> left * right)
-                    > MOST_ELEMENTS) {
-                throw Problems.error(
+            if (shape.stream().mapToDouble(Long::doubleValue).reduce(1, (left, right) -> left * right) > MAX_ELEMENTS) {
+                throw ErrorCollector.error(
                         settings.shape().getFirst().span(),
                         "`%s` is too large, with the shape %s".formatted(buffer.name(), shape));
             }
@@ -187,7 +186,7 @@ final class LaunchVariants implements Variants {
         String reason = empty.isEmpty()
                 ? "its layout is known only at run time"
                 : "its layout is empty with " + Shape.describe(empty) + ", or known only at run time";
-        return Problems.error(
+        return ErrorCollector.error(
                 span(buffer),
                 "the size of `" + buffer.name() + "` cannot be inferred, since " + reason,
                 shapeAdvice(buffer));
@@ -210,7 +209,7 @@ final class LaunchVariants implements Variants {
     private void requireAlike(SimtKernel.BufferParameter buffer, Signature.Parameter wanted, Bindings bindings) {
         String with = "with " + Shape.describe(bindings.variant());
         if (buffer.written() && !wanted.role().isWritten()) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     span(buffer),
                     "%s the kernel writes `%s`, and by default it does not".formatted(with, buffer.name()),
                     "if it is working space, add this line to its entry: buffers.%s.role = \"scratch\""
@@ -222,7 +221,7 @@ final class LaunchVariants implements Variants {
         }
         TensorType type = type(buffer, bindings);
         if (type.bytes() != wanted.type().bytes()) {
-            throw Problems.error(
+            throw ErrorCollector.error(
                     span(buffer),
                     "tuned values may not change the size of `" + buffer.name() + "`",
                     "note: with " + Shape.describe(defaults.variant()) + " it is " + wanted.type(),

@@ -14,9 +14,9 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
     static final Launching NONE = new Launching(List.of(), List.of(), Map.of());
 
     /** Every GPU's limit, which the warp and race arithmetic of the back ends relies on. */
-    private static final long MOST_THREADS = 1024;
+    private static final long MAX_THREADS = 1024;
 
-    private static final long MOST_BLOCKS = Integer.MAX_VALUE;
+    private static final long MAX_BLOCKS = Integer.MAX_VALUE;
     private static final int AXES = 3;
 
     static List<Expression> extents(Setting setting) {
@@ -54,8 +54,8 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
 
     Geometry geometry(Bindings bindings) {
         return new Geometry(
-                evaluate(bindings, grid, "grid", MOST_BLOCKS, "blocks"),
-                evaluate(bindings, block, "block", MOST_THREADS, "threads"));
+                evaluate(bindings, grid, "grid", MAX_BLOCKS, "blocks"),
+                evaluate(bindings, block, "block", MAX_THREADS, "threads"));
     }
 
     private static List<Long> evaluate(
@@ -67,7 +67,7 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
         BigInteger count = sizes.stream().map(BigInteger::valueOf).reduce(BigInteger.ONE, BigInteger::multiply);
         if (count.compareTo(BigInteger.valueOf(most)) > 0) {
             throw bindings.explained(
-                    Problems.error(
+                    ErrorCollector.error(
                             extents.getFirst().span(),
                             "the %s has %d %s, and the limit is %d".formatted(what, count, unit, most)),
                     extents.toArray(Expression[]::new));

@@ -54,7 +54,7 @@ public record Profile(
 
     public static Profile load(String nameOrFile) {
         Map<String, Setting> settings = Setting.parse(source(nameOrFile)).table();
-        Problems problems = new Problems();
+        ErrorCollector problems = new ErrorCollector();
         settings.values().stream()
                 .filter(setting -> !KEYS.contains(setting.key()))
                 .forEach(setting -> problems.add(setting.unknownKey(KEYS)));
@@ -89,7 +89,7 @@ public record Profile(
         }
         if (!Files.exists(Path.of(nameOrFile))) {
             throw HoneException.usage("`%s` is neither a file nor a built-in profile; %s"
-                    .formatted(nameOrFile, Problems.suggest(nameOrFile, BUILT_IN)));
+                    .formatted(nameOrFile, ErrorCollector.suggest(nameOrFile, BUILT_IN)));
         }
         return Source.read(Path.of(nameOrFile));
     }

@@ -158,7 +158,7 @@ public final class Project {
                     .distinct()
                     .toList();
             throw unknown(
-                    "no kernel or function is named `" + name + "`; " + Problems.suggest(name, known),
+                    "no kernel or function is named `" + name + "`; " + ErrorCollector.suggest(name, known),
                     !sources.errors().isEmpty());
         }
         if (functions.size() > 1) {

@@ -53,7 +53,7 @@ record ReferenceFunction(Setting setting, TensorDefinition function) {
             if (!offered.contains(name) && kernel.valueInSource(name, Map.of()).isEmpty()) {
                 throw mismatch(
                         "takes `" + name + "`, and the kernel has no scalar or constexpr of that name",
-                        Problems.suggest(name, offered));
+                        ErrorCollector.suggest(name, offered));
             }
         }
     }

@@ -30,11 +30,11 @@ record Setting(Source source, String key, Object value, TomlPosition keyPosition
 
     static Setting parse(Source source) {
         TomlParseResult root = Toml.parse(source.text());
-        Problems problems = new Problems();
+        ErrorCollector problems = new ErrorCollector();
         root.errors().stream()
                 .limit(MAXIMUM_SYNTAX_ERRORS)
                 .forEach(error -> problems.add(
-                        Problems.error(span(source, error.position()), "invalid TOML: " + error.getMessage())));
+                        ErrorCollector.error(span(source, error.position()), "invalid TOML: " + error.getMessage())));
         problems.throwIfAny();
         TomlPosition start = TomlPosition.positionAt(1, 1);
         return new Setting(source, "", root, start, start);
@@ -110,15 +110,15 @@ record Setting(Source source, String key, Object value, TomlPosition keyPosition
     }
 
     CompileException error(String message, String... notes) {
-        return Problems.error(span(), message, notes);
+        return ErrorCollector.error(span(), message, notes);
     }
 
     CompileException keyError(String message, String... notes) {
-        return Problems.error(keySpan(), message, notes);
+        return ErrorCollector.error(keySpan(), message, notes);
     }
 
     CompileException unknownKey(List<String> known) {
-        return keyError("unknown key `" + key + "`", Problems.suggest(key, known));
+        return keyError("unknown key `" + key + "`", ErrorCollector.suggest(key, known));
     }
 
     Span span() {

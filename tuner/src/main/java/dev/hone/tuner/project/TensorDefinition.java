@@ -101,7 +101,7 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
         public Program with(Bindings bindings) {
             Program program = function.specialize(bindings.given());
             if (!program.signature().equals(standard.signature())) {
-                throw Problems.error(
+                throw ErrorCollector.error(
                         function.header.span(),
                         "tuned values may not change the types of `" + function.name() + "`",
                         "note: with " + Shape.describe(standardVariant) + " it is " + describe(standard.signature()),

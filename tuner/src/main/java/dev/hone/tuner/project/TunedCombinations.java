@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /** The combinations of {@code tune} that meet the constraints at one shape. */
 final class TunedCombinations {
     /** A constraint's verdicts are remembered if its own names have at most this many combinations. */
-    private static final int MOST_REMEMBERED = 1 << 16;
+    private static final int MAX_REMEMBERED = 1 << 16;
 
     /** How many draws from a sampled set are looked at for a constraint that has no value. */
     private static final int PROBES = 64;
@@ -113,7 +113,7 @@ final class TunedCombinations {
         double count = IntStream.of(scope)
                 .mapToDouble(index -> values.get(index).size())
                 .reduce(1, (left, right) -> left * right);
-        if (count > MOST_REMEMBERED) {
+        if (count > MAX_REMEMBERED) {
             return test;
         }
         byte[] verdicts = new byte[(int) count];

@@ -16,7 +16,7 @@ import java.util.Map;
 
 /** Reads a table whose cells are separated by commas, semicolons or tabs. */
 final class CsvRows {
-    private static final int MOST_BYTES = 64 << 20;
+    private static final int MAX_BYTES = 64 << 20;
 
     /** @param cells without the spaces around them */
     record Row(int line, List<String> cells) {}
@@ -25,9 +25,9 @@ final class CsvRows {
 
     /** Leaves out rows that are blank. The separator is the one that cuts the first row into most cells. */
     static List<Row> read(Path file, InputStream input) throws IOException {
-        byte[] bytes = input.readNBytes(MOST_BYTES + 1);
-        if (bytes.length > MOST_BYTES) {
-            throw HoneException.input("%s holds more than %d MiB of text".formatted(file, MOST_BYTES >> 20));
+        byte[] bytes = input.readNBytes(MAX_BYTES + 1);
+        if (bytes.length > MAX_BYTES) {
+            throw HoneException.input("%s holds more than %d MiB of text".formatted(file, MAX_BYTES >> 20));
         }
         try {
             char separator = ',';

@@ -1,7 +1,7 @@
 package dev.hone.tuner.replay;
 
 import dev.hone.tuner.search.Configuration;
-import dev.hone.tuner.search.Experience;
+import dev.hone.tuner.search.PriorResults;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Strategy;
 import java.util.LinkedHashMap;
@@ -29,8 +29,8 @@ public record Replay(Strategy strategy, int trials) {
 
     /** Each related space is searched first, on its own, and the search is told what that found. */
     public Verdict judge(Recording recording, List<Recording> related, long seed) {
-        List<Experience> experience = related.stream()
-                .map(other -> new Experience(search(other, List.of(), ~seed)))
+        List<PriorResults> experience = related.stream()
+                .map(other -> new PriorResults(search(other, List.of(), ~seed)))
                 .toList();
         double least = Double.POSITIVE_INFINITY;
         OptionalInt nearBest = OptionalInt.empty();
@@ -46,7 +46,7 @@ public record Replay(Strategy strategy, int trials) {
     }
 
     /** In the order of the proposals. */
-    private Map<Configuration, OptionalDouble> search(Recording recording, List<Experience> experience, long seed) {
+    private Map<Configuration, OptionalDouble> search(Recording recording, List<PriorResults> experience, long seed) {
         Search search = new Search(recording.space(), strategy, trials, seed);
         search.inform(experience);
         Map<Configuration, OptionalDouble> results = new LinkedHashMap<>();

@@ -26,7 +26,7 @@ final class Assessment {
     private final Study study;
     private final Optional<Roofline> roofline;
     private final Map<String, StoredTrial> byConfiguration = new HashMap<>();
-    private final Supplier<Optional<Effects>> effects;
+    private final Supplier<Optional<ParameterEffects>> effects;
 
     Assessment(Study study, Optional<Roofline> roofline) {
         this.study = study;
@@ -37,7 +37,7 @@ final class Assessment {
                 .ifPresent(winner -> study.trials().stream()
                         .filter(trial -> trial.key().equals(winner.key()))
                         .forEach(trial -> byConfiguration.put(text(winner.configuration()), trial)));
-        effects = Suppliers.memoize(() -> Effects.of(study));
+        effects = Suppliers.memoize(() -> ParameterEffects.of(study));
     }
 
     /** Equal for equal configurations. Their own hash codes are sums, which collide by the thousand in a large search. */
@@ -50,12 +50,12 @@ final class Assessment {
     }
 
     /** Empty unless the model has passed its test. */
-    Optional<Effects> effects() {
-        return effects.get().filter(Effects::isReliable);
+    Optional<ParameterEffects> effects() {
+        return effects.get().filter(ParameterEffects::isReliable);
     }
 
     /** The model, if it failed its test or had too few trials for one. */
-    Optional<Effects> unreliableEffects() {
+    Optional<ParameterEffects> unreliableEffects() {
         return effects.get().filter(model -> !model.isReliable());
     }
 
@@ -79,8 +79,8 @@ final class Assessment {
     }
 
     /** How far the default got, if it was tried. */
-    Optional<Placing> defaultPlacing() {
-        return defaultTrial().map(trial -> Placing.of(trial, study));
+    Optional<CandidateStatus> defaultPlacing() {
+        return defaultTrial().map(trial -> CandidateStatus.of(trial, study));
     }
 
     /** How many times as long the default took as the winner in their final. Scores from the search are no measure of it. */

@@ -86,7 +86,7 @@ final class CsvReport {
         row.put("cache", study.facts().cache().toString());
         row.put("problem", study.facts().problem().key());
         row.put("trial", index + 1);
-        row.put("result", Placing.of(trial, study).toString());
+        row.put("result", CandidateStatus.of(trial, study).toString());
         row.put("default", trial.configuration().equals(study.facts().defaults()));
         switch (trial.outcome()) {
             case Outcome.Measured measured -> {

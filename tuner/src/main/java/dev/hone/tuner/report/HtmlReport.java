@@ -36,7 +36,7 @@ public final class HtmlReport {
         return page.toString().getBytes(UTF_8);
     }
 
-    static void write(List<Chapter> chapters, Writer out) throws IOException {
+    static void write(List<KernelSection> chapters, Writer out) throws IOException {
         String script = script();
         String digest = Base64.getEncoder()
                 .encodeToString(Hashing.sha256().hashString(script, UTF_8).asBytes());

@@ -22,20 +22,20 @@ final class JsonReport {
 
     private JsonReport() {}
 
-    static void write(List<Chapter> chapters, Writer out) throws IOException {
+    static void write(List<KernelSection> chapters, Writer out) throws IOException {
         ObjectNode document = JSON.createObjectNode().put("format", FORMAT);
         ArrayNode devices = document.putArray("devices");
-        Chapter.bySetup(chapters).forEach(group -> device(devices.addObject(), group.getFirst()));
+        KernelSection.bySetup(chapters).forEach(group -> device(devices.addObject(), group.getFirst()));
         ArrayNode winners = document.putArray("winners");
         ArrayNode unsolved = document.putArray("unsolved");
         ArrayNode compromises = document.putArray("one_configuration");
-        for (Chapter chapter : chapters) {
-            for (Assessment shape : chapter.shapes()) {
+        for (KernelSection section : chapters) {
+            for (Assessment shape : section.shapes()) {
                 ArrayNode list = shape.study().decision().isPresent() ? winners : unsolved;
-                shape(kernel(list.addObject(), chapter), shape);
+                shape(kernel(list.addObject(), section), shape);
             }
-            Compromise.best(chapter.solved())
-                    .forEach(compromise -> compromise(kernel(compromises.addObject(), chapter), compromise));
+            SharedConfiguration.best(section.solved())
+                    .forEach(compromise -> compromise(kernel(compromises.addObject(), section), compromise));
         }
         out.write(document.toPrettyString() + "\n");
     }
@@ -46,15 +46,15 @@ final class JsonReport {
                 .put("cache", setup.cache().toString());
     }
 
-    private static ObjectNode kernel(ObjectNode entry, Chapter chapter) {
-        return setup(entry.put("kernel", chapter.kernel()), chapter.setup());
+    private static ObjectNode kernel(ObjectNode entry, KernelSection section) {
+        return setup(entry.put("kernel", section.kernel()), section.setup());
     }
 
-    private static void device(ObjectNode entry, Chapter chapter) {
-        ObjectNode rates = setup(entry, chapter.setup())
-                .put("description", chapter.setup().description())
+    private static void device(ObjectNode entry, KernelSection section) {
+        ObjectNode rates = setup(entry, section.setup())
+                .put("description", section.setup().description())
                 .putObject("roofline");
-        chapter.roofline()
+        section.roofline()
                 .ifPresent(roofline -> roofline.rates()
                         .forEach((ceiling, rate) -> rates.put(
                                 word(ceiling) + (ceiling.isArithmetic() ? "_gflop_per_s" : "_gb_per_s"), rate)));
@@ -76,7 +76,7 @@ final class JsonReport {
         shape.warnings().forEach(entry.putArray("warnings")::add);
         shape.effects().ifPresent(effects -> effects(entry.putObject("estimated_effects"), effects));
         ArrayNode failures = entry.putArray("failures");
-        Cause.all(study)
+        RejectionGroup.all(study)
                 .forEach(cause -> failures.addObject()
                         .put("cause", word(cause.kind()))
                         .put("count", cause.count())
@@ -91,7 +91,7 @@ final class JsonReport {
         shape.gain().ifPresent(gain -> entry.put("gain_over_default", gain));
         entry.put(
                         "default_result",
-                        shape.defaultPlacing().map(Placing::toString).orElse("not tried"))
+                        shape.defaultPlacing().map(CandidateStatus::toString).orElse("not tried"))
                 .put("command", shape.command(winner.configuration()));
         TieBreak.explain(shape.study(), decision).ifPresent(reason -> entry.put("why_chosen", reason));
         shape.share()
@@ -100,7 +100,7 @@ final class JsonReport {
         decision.finalists().forEach(finalist -> {
             Outcome.Measured measured = (Outcome.Measured) finalist.outcome();
             usage(finalists.addObject(), measured)
-                    .put("result", Placing.of(finalist, shape.study()).toString())
+                    .put("result", CandidateStatus.of(finalist, shape.study()).toString())
                     .put("score_ns", measured.score())
                     .put("median_ns", measured.medianNanos())
                     .put("p99_ns", measured.p99Nanos())
@@ -117,13 +117,13 @@ final class JsonReport {
         return entry;
     }
 
-    private static void effects(ObjectNode entry, Effects effects) {
+    private static void effects(ObjectNode entry, ParameterEffects effects) {
         entry.put("trials", effects.trials());
         effects.explained().ifPresent(part -> entry.put("explained", part));
         entry.set("parameters", JSON.valueToTree(effects.influences()));
     }
 
-    private static void compromise(ObjectNode entry, Compromise compromise) {
+    private static void compromise(ObjectNode entry, SharedConfiguration compromise) {
         entry.set("config", Manifest.configuration(compromise.configuration().values()));
         ArrayNode costs = entry.put("mean_ratio", compromise.mean())
                 .put("worst_ratio", compromise.worst())

@@ -19,7 +19,7 @@ final class MarkdownReport {
 
     private MarkdownReport() {}
 
-    static void write(List<Chapter> chapters, Writer out) {
+    static void write(List<KernelSection> chapters, Writer out) {
         Mustache.Lambda code = (fragment, writer) -> writer.write(indent(fragment.execute()));
         new Templates(MarkdownReport.class, MarkdownReport::escape)
                 .fill("markdown", PageView.of(chapters), Map.of("code", code), out);

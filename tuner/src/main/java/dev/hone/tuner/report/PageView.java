@@ -8,18 +8,19 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** The words of a whole report, for the templates. */
-record PageView(String projects, String summary, List<Table> tables, List<ChapterView> chapters, boolean aboveRoof) {
+record PageView(
+        String projects, String summary, List<Table> tables, List<KernelSectionView> chapters, boolean aboveRoof) {
     /** The winners of one setup. */
     record Table(String device, String description, String conditions, List<Peak> peaks, List<ShapeView> rows) {}
 
     record Peak(String label, String rate) {}
 
-    static PageView of(List<Chapter> chapters) {
-        List<List<Chapter>> setups = Chapter.bySetup(chapters);
-        List<ChapterView> views = IntStream.range(0, chapters.size())
-                .mapToObj(index -> new ChapterView("k" + (index + 1), chapters.get(index), setups.size() > 1))
+    static PageView of(List<KernelSection> chapters) {
+        List<List<KernelSection>> setups = KernelSection.bySetup(chapters);
+        List<KernelSectionView> views = IntStream.range(0, chapters.size())
+                .mapToObj(index -> new KernelSectionView("k" + (index + 1), chapters.get(index), setups.size() > 1))
                 .toList();
-        List<Assessment> shapes = Chapter.shapes(chapters);
+        List<Assessment> shapes = KernelSection.shapes(chapters);
         return new PageView(
                 shapes.stream()
                         .map(shape -> shape.study().facts().project().replaceFirst(".*/(?=.)", ""))
@@ -30,14 +31,14 @@ record PageView(String projects, String summary, List<Table> tables, List<Chapte
                         .map(group -> table(
                                 group.getFirst(),
                                 group.stream()
-                                        .map(chapter -> views.get(chapters.indexOf(chapter)))
+                                        .map(section -> views.get(chapters.indexOf(section)))
                                         .toList()))
                         .toList(),
                 views,
                 shapes.stream().flatMap(shape -> shape.share().stream()).anyMatch(WinnerView::isAboveRoof));
     }
 
-    private static String summary(List<Chapter> chapters, List<Assessment> shapes) {
+    private static String summary(List<KernelSection> chapters, List<Assessment> shapes) {
         if (shapes.isEmpty()) {
             return "The database holds no results yet.";
         }
@@ -46,7 +47,12 @@ record PageView(String projects, String summary, List<Table> tables, List<Chapte
         return "%s for %s, chosen from %s%s.%s"
                 .formatted(
                         count(winners, "winner"),
-                        count(chapters.stream().map(Chapter::kernel).distinct().count(), "kernel"),
+                        count(
+                                chapters.stream()
+                                        .map(KernelSection::kernel)
+                                        .distinct()
+                                        .count(),
+                                "kernel"),
                         count(
                                 shapes.stream()
                                         .mapToLong(
@@ -59,7 +65,7 @@ record PageView(String projects, String summary, List<Table> tables, List<Chapte
                                 : " No winner for " + count(shapes.size() - winners, "shape") + ".");
     }
 
-    private static Table table(Chapter first, List<ChapterView> chapters) {
+    private static Table table(KernelSection first, List<KernelSectionView> chapters) {
         return new Table(
                 first.setup().device(),
                 first.setup().description(),

@@ -30,23 +30,23 @@ final class PlotData {
     private PlotData() {}
 
     /** Whether every shape's arithmetic is known, and the peak to hold it against. */
-    static boolean computes(Chapter chapter) {
-        return chapter.solved().stream()
+    static boolean computes(KernelSection section) {
+        return section.solved().stream()
                 .flatMap(shape -> shape.workload().stream())
                 .allMatch(work -> work.operations() > 0);
     }
 
-    static Optional<String> roofline(Chapter chapter) {
-        List<Assessment> shapes = chapter.solved().stream()
+    static Optional<String> roofline(KernelSection section) {
+        List<Assessment> shapes = section.solved().stream()
                 .filter(shape -> shape.share().isPresent())
                 .toList();
-        return chapter.roofline().filter(_ -> !shapes.isEmpty()).map(roofline -> {
-            ObjectNode data = object().put("computes", computes(chapter));
+        return section.roofline().filter(_ -> !shapes.isEmpty()).map(roofline -> {
+            ObjectNode data = object().put("computes", computes(section));
             ArrayNode points = data.putArray("points");
             Set<Ceiling> used = EnumSet.of(Ceiling.MEMORY);
             for (Assessment shape : shapes) {
                 Workload work = shape.workload().orElseThrow();
-                used.addAll(roofline.ceilings(work, chapter.setup().cache()));
+                used.addAll(roofline.ceilings(work, section.setup().cache()));
                 points.addObject()
                         .put("label", ShapeView.label(shape.study().subject().shape()))
                         .put("operations", work.operations())
@@ -93,7 +93,7 @@ final class PlotData {
             StoredTrial finalist = decision.finalists().get(index);
             Latencies own = samples.get(index);
             ArrayNode bins = rows.addObject()
-                    .put("placing", Placing.of(finalist, study).toString())
+                    .put("placing", CandidateStatus.of(finalist, study).toString())
                     .put("median", ((Outcome.Measured) finalist.outcome()).medianNanos())
                     .put("samples", own.count())
                     .put("beyond", 1 - own.partWithin(start + BINS * step))
@@ -153,7 +153,7 @@ final class PlotData {
     private static String result(StoredTrial trial, Study study) {
         String result = trial.outcome() instanceof Outcome.Rejected(Failure failure)
                 ? failure.kind().phrase()
-                : Placing.of(trial, study).toString();
+                : CandidateStatus.of(trial, study).toString();
         return trial.configuration().equals(study.facts().defaults()) ? result + ", default" : result;
     }
 

@@ -10,15 +10,15 @@ import java.util.function.Predicate;
 
 /** Some of a database's results, ready to be written in any format. The same results always give the same text. */
 public final class Reporter {
-    private final List<Chapter> chapters;
+    private final List<KernelSection> chapters;
 
     public Reporter(ResultsDatabase database, Predicate<Subject> wanted) {
-        chapters = Chapter.read(database, wanted);
+        chapters = KernelSection.read(database, wanted);
     }
 
     /** How many problems it covers. Times compare only within one. */
     public int problems() {
-        return Chapter.shapes(chapters).size();
+        return KernelSection.shapes(chapters).size();
     }
 
     public void write(Format format, Writer out) {
@@ -27,8 +27,8 @@ public final class Reporter {
                 case HTML -> HtmlReport.write(chapters, out);
                 case MD -> MarkdownReport.write(chapters, out);
                 case JSON -> JsonReport.write(chapters, out);
-                case CSV -> CsvReport.write(Chapter.shapes(chapters), out);
-                case T4 -> T4Report.write(Chapter.shapes(chapters), out);
+                case CSV -> CsvReport.write(KernelSection.shapes(chapters), out);
+                case T4 -> T4Report.write(KernelSection.shapes(chapters), out);
             }
             out.flush();
         } catch (IOException error) {

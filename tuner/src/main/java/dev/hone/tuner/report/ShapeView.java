@@ -4,7 +4,7 @@ import static dev.hone.tuner.report.Quantities.count;
 import static dev.hone.tuner.report.Quantities.percent;
 
 import dev.hone.model.Oracle;
-import dev.hone.tuner.campaign.Marks;
+import dev.hone.tuner.tuning.FailurePatterns;
 import java.util.List;
 
 /** The words of one shape. A list of at most one element stands for a part that may be missing. */
@@ -16,10 +16,10 @@ record ShapeView(String id, Assessment assessment) {
 
     record Failure(String heading, String marks, String message, String command) {}
 
-    private static final int MOST_BARS = 8;
+    private static final int MAX_BARS = 8;
 
     /** A ratio of this much fills a bar, unless one is higher. */
-    private static final double LEAST_SCALE = 1.25;
+    private static final double MIN_SCALE = 1.25;
 
     static String label(String shape) {
         return shape.isEmpty() ? "fixed shape" : shape.replace(",", " ");
@@ -84,24 +84,24 @@ record ShapeView(String id, Assessment assessment) {
     String noEstimate() {
         return assessment
                 .unreliableEffects()
-                .map(model -> model.trials() < Effects.LEAST_TO_SCORE
+                .map(model -> model.trials() < ParameterEffects.MIN_TO_SCORE
                         ? "No estimate of the parameters' effects: a model needs %d trials to be tested, and has %d."
-                                .formatted(Effects.LEAST_TO_SCORE, model.trials())
+                                .formatted(ParameterEffects.MIN_TO_SCORE, model.trials())
                         : "No estimate of the parameters' effects: a model fitted to %s predicts less than %s of the variation in trials that it had not seen."
-                                .formatted(count(model.trials(), "trial"), percent(Effects.RELIABLE)))
+                                .formatted(count(model.trials(), "trial"), percent(ParameterEffects.RELIABLE)))
                 .orElse("");
     }
 
-    private static Influences influences(Effects effects) {
-        List<Effects.Influence> all = effects.influences();
-        double scale = Math.log(Math.max(LEAST_SCALE, all.getFirst().ratio()));
+    private static Influences influences(ParameterEffects effects) {
+        List<ParameterEffects.Influence> all = effects.influences();
+        double scale = Math.log(Math.max(MIN_SCALE, all.getFirst().ratio()));
         return new Influences(
                 "An estimate, from a model fitted to %s. It predicts %s of the variation in trials that it had not seen."
                         .formatted(
                                 count(effects.trials(), "trial"),
                                 percent(effects.explained().orElseThrow())),
                 all.stream()
-                        .limit(MOST_BARS)
+                        .limit(MAX_BARS)
                         .map(each -> new Bar(
                                 each.name(),
                                 each.best(),
@@ -109,12 +109,12 @@ record ShapeView(String id, Assessment assessment) {
                                 Quantities.times(each.ratio()),
                                 Math.round(100 * Math.log(each.ratio()) / scale)))
                         .toList(),
-                all.size() <= MOST_BARS
+                all.size() <= MAX_BARS
                         ? ""
                         : "%s: at most %s."
                                 .formatted(
-                                        count(all.size() - MOST_BARS, "other parameter"),
-                                        Quantities.times(all.get(MOST_BARS).ratio())));
+                                        count(all.size() - MAX_BARS, "other parameter"),
+                                        Quantities.times(all.get(MAX_BARS).ratio())));
     }
 
     boolean hasFailures() {
@@ -122,14 +122,14 @@ record ShapeView(String id, Assessment assessment) {
     }
 
     List<Failure> failures() {
-        return Cause.all(assessment.study()).stream()
+        return RejectionGroup.all(assessment.study()).stream()
                 .map(cause -> new Failure(
                         "%s %s%s"
                                 .formatted(
                                         count(cause.count(), "candidate"),
                                         cause.kind().phrase(),
                                         cause.mixed() ? ", with other messages" : ""),
-                        Marks.describe(cause.marks()),
+                        FailurePatterns.describe(cause.marks()),
                         cause.message().stripTrailing(),
                         cause.command()))
                 .toList();

@@ -20,7 +20,7 @@ import java.util.Map;
 final class T4Report {
     private static final ObjectMapper JSON = new ObjectMapper().disable(SerializationFeature.FLUSH_AFTER_WRITE_VALUE);
     private static final double NANOS_PER_MILLI = 1e6;
-    private static final int MOST_RUNTIMES = 32;
+    private static final int MAX_RUNTIMES = 32;
 
     private T4Report() {}
 
@@ -73,7 +73,7 @@ final class T4Report {
             }
             case Outcome.Measured measured -> {
                 Latencies samples = new Latencies(measured);
-                long count = Math.min(samples.count(), MOST_RUNTIMES);
+                long count = Math.min(samples.count(), MAX_RUNTIMES);
                 for (long index = 0; index < count; index++) {
                     runtimes.add(samples.quantile(((double) index + 0.5) / (double) count) / NANOS_PER_MILLI);
                 }

@@ -139,7 +139,7 @@ record WinnerView(Assessment assessment, Study.Final decision) {
                 new Configuration(trial.configuration()).differenceFrom(new Configuration(winner().configuration())));
         return new Finalist(
                 rank,
-                Placing.of(trial, assessment.study()).toString(),
+                CandidateStatus.of(trial, assessment.study()).toString(),
                 assessment
                         .defaultTrial()
                         .filter(own -> own.key().equals(trial.key()))

@@ -34,7 +34,7 @@ public record Comparison(Side before, Side after, List<Change> changes) {
         List<Change> pairs = Pairing.of(old, now, anyDevice).stream()
                 .filter(pair -> pair.before().isPresent() || filter.test(pair.subject()))
                 .toList();
-        Noise noise = new Noise(
+        RunNoise noise = new RunNoise(
                 before, after, pairs.stream().filter(Comparison::isTimed).toList());
         return new Comparison(
                 before,
@@ -52,7 +52,7 @@ public record Comparison(Side before, Side after, List<Change> changes) {
     private static Change judge(Change pair, double threshold, double noise) {
         RunResult.Best old = pair.oldWinner().orElseThrow();
         RunResult.Best now = pair.newWinner().orElseThrow();
-        double allowance = Math.max(threshold, Math.min(noise, Noise.MOST));
+        double allowance = Math.max(threshold, Math.min(noise, RunNoise.MOST));
         double rise = allowance * reach(old, now);
         double fall = allowance * reach(now, old);
         double ratio = now.medianNanos() / old.medianNanos();
@@ -91,7 +91,7 @@ public record Comparison(Side before, Side after, List<Change> changes) {
 
     private static Stream<String> warnings(Change change) {
         double ratio = change.ratio().orElse(1);
-        if (change.isSameCode() && Math.max(ratio, 1 / ratio) > Noise.MOST) {
+        if (change.isSameCode() && Math.max(ratio, 1 / ratio) > RunNoise.MOST) {
             return Stream.of(String.format(
                     Locale.ROOT,
                     "%s: the same code took %.2f times as long, so it is the machine or its load that has changed",

@@ -12,7 +12,7 @@ record Footprints(DeviceKind kind) {
     private static final long LEVEL_3_BYTES = 32 * MEBIBYTE;
 
     /** Preparing a probe's inputs takes longer than timing it. */
-    private static final long MOST_BYTES = 128 * MEBIBYTE;
+    private static final long MAX_BYTES = 128 * MEBIBYTE;
 
     /** On a GPU the flush leaves the cache full of lines to write back, and a call has a fixed cost, which this outweighs. */
     private static final long GPU_MEMORY_BYTES = 512 * MEBIBYTE;
@@ -38,7 +38,7 @@ record Footprints(DeviceKind kind) {
             case MEMORY -> 4 * MEBIBYTE * kind.threads();
             case F32, F64 -> throw new IllegalArgumentException(level + " is no level of memory");
         };
-        return Math.min(bytes, MOST_BYTES);
+        return Math.min(bytes, MAX_BYTES);
     }
 
     /** A GPU has one second cache, and a CPU one for each core. */

@@ -1,7 +1,7 @@
 package dev.hone.tuner.roofline;
 
-import dev.hone.codegen.program.Definitions;
-import dev.hone.codegen.program.KernelEmitter;
+import dev.hone.codegen.controlflow.KernelEmitter;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -20,10 +20,10 @@ import java.util.OptionalLong;
  * none, a branch is its cheaper arm, and a loop whose bounds are not constant is nothing.
  */
 public final class Workloads {
-    private final Definitions definitions;
+    private final ValueDefinitions definitions;
 
     private Workloads(Graph graph) {
-        definitions = new Definitions(graph);
+        definitions = new ValueDefinitions(graph);
     }
 
     public static Workload of(Plan plan) {

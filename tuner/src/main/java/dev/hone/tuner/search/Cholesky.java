@@ -7,7 +7,7 @@ import java.util.List;
 /** The lower triangular L of a positive definite matrix L Lᵀ that grows a row at a time. */
 final class Cholesky {
     /** Keeps rounding from making a pivot negative. */
-    private static final double LEAST_PIVOT = 1e-9;
+    private static final double MIN_PIVOT = 1e-9;
 
     private final List<double[]> rows = new ArrayList<>();
 
@@ -20,7 +20,7 @@ final class Cholesky {
         int last = size();
         double[] row = Arrays.copyOf(entries, last + 1);
         forward(row, 0);
-        row[last] = Math.sqrt(Math.max(LEAST_PIVOT, row[last] - dot(row, row, last)));
+        row[last] = Math.sqrt(Math.max(MIN_PIVOT, row[last] - dot(row, row, last)));
         rows.add(row);
     }
 

@@ -19,7 +19,7 @@ public sealed interface Combinations {
     int ALWAYS_LISTED = 100_000;
 
     /** Of a larger space, this many are listed at most. */
-    int MOST_LISTED = 20_000;
+    int MAX_LISTED = 20_000;
 
     /** How many values are tried in listing a larger space. */
     int STEPS = 100_000;
@@ -33,7 +33,7 @@ public sealed interface Combinations {
         double product = dimensions.stream().mapToDouble(Dimension::size).reduce(1, (left, right) -> left * right);
         Enumeration listing = product <= ALWAYS_LISTED
                 ? new Enumeration(dimensions, constraints, Integer.MAX_VALUE, Long.MAX_VALUE, _ -> 0)
-                : new Enumeration(dimensions, constraints, MOST_LISTED + 1, STEPS, _ -> 0);
+                : new Enumeration(dimensions, constraints, MAX_LISTED + 1, STEPS, _ -> 0);
         if (!listing.isCutShort()) {
             return listing.found().isEmpty()
                     ? new None(listing.culprits(), true)

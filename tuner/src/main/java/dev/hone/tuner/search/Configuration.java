@@ -3,7 +3,7 @@ package dev.hone.tuner.search;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Maps;
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;

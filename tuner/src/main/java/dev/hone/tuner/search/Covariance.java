@@ -5,42 +5,42 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * How alike the merits of two points are expected to be. That falls with their distance, a weighted sum over the traits.
+ * How alike the objectives of two points are expected to be. That falls with their distance, a weighted sum over the traits.
  * The weights are learnt, so a name that does not matter ends up with almost none.
  */
 final class Covariance {
     private static final double USUAL_REACH = 0.7;
     private static final double USUAL_NOISE = 0.02;
-    private static final double LEAST_NOISE = 1e-4;
+    private static final double MIN_NOISE = 1e-4;
 
     /** How far the logarithm of a weight is expected to stray from the usual. */
     private static final double SPREAD = 1.1;
 
     private static final double FIRST_STEP = 0.3;
 
-    private final List<Trait> traits;
-    private final Hunch[] hunches;
+    private final List<Feature> traits;
+    private final PriorMean[] hunches;
 
     /** The variance of each hunch's factor. */
     private final double[] doubts;
 
-    /** Each trait's weight, then the merit's variance, then the noise's. */
+    /** Each trait's weight, then the objective's variance, then the noise's. */
     private final double[] weights;
 
     private final double[] usual;
 
-    Covariance(Space space, List<Hunch> hunches) {
-        this.hunches = hunches.toArray(Hunch[]::new);
+    Covariance(Space space, List<PriorMean> hunches) {
+        this.hunches = hunches.toArray(PriorMean[]::new);
         doubts = hunches.stream()
-                .mapToDouble(hunch -> hunch.doubt() * hunch.doubt())
+                .mapToDouble(prior -> prior.doubt() * prior.doubt())
                 .toArray();
         traits = IntStream.range(0, space.width())
                 .boxed()
-                .flatMap(index -> Trait.of(index, space.dimensions().get(index)).stream())
+                .flatMap(index -> Feature.of(index, space.dimensions().get(index)).stream())
                 .toList();
         // The more names there are, the less each is expected to matter.
         double scale = USUAL_REACH
-                / Math.sqrt(traits.stream().mapToDouble(Trait::usualWeight).sum());
+                / Math.sqrt(traits.stream().mapToDouble(Feature::usualWeight).sum());
         usual = new double[traits.size() + 2];
         for (int index = 0; index < traits.size(); index++) {
             usual[index] = scale * traits.get(index).usualWeight();
@@ -50,7 +50,7 @@ final class Covariance {
         weights = usual.clone();
     }
 
-    List<Trait> traits() {
+    List<Feature> traits() {
         return traits;
     }
 
@@ -63,7 +63,7 @@ final class Covariance {
     }
 
     double noise() {
-        return weights[weights.length - 1] + LEAST_NOISE;
+        return weights[weights.length - 1] + MIN_NOISE;
     }
 
     /** Between two points that are this far apart, without the hunches: the rational quadratic of order 2. */
@@ -80,8 +80,9 @@ final class Covariance {
     double distance(Point left, Point right) {
         double distance = 0;
         for (int index = 0; index < traits.size(); index++) {
-            Trait trait = traits.get(index);
-            distance += weights[index] * trait.distance(left.get(trait.dimension()), right.get(trait.dimension()));
+            Feature feature = traits.get(index);
+            distance +=
+                    weights[index] * feature.distance(left.get(feature.dimension()), right.get(feature.dimension()));
         }
         return distance;
     }
@@ -90,11 +91,11 @@ final class Covariance {
     double[] distances(int dimension, int code, List<Point> points) {
         double[] distances = new double[points.size()];
         for (int index = 0; index < traits.size(); index++) {
-            Trait trait = traits.get(index);
-            if (trait.dimension() == dimension) {
+            Feature feature = traits.get(index);
+            if (feature.dimension() == dimension) {
                 for (int other = 0; other < distances.length; other++) {
                     distances[other] += weights[index]
-                            * trait.distance(code, points.get(other).get(dimension));
+                            * feature.distance(code, points.get(other).get(dimension));
                 }
             }
         }
@@ -108,7 +109,7 @@ final class Covariance {
         return guesses;
     }
 
-    /** The merit expected before any result. */
+    /** The objective expected before any result. */
     double mean(double[] guesses) {
         double mean = 0;
         for (int index = 0; index < guesses.length; index++) {
@@ -126,7 +127,7 @@ final class Covariance {
         return shared;
     }
 
-    /** The variance of a point's merit before any result. */
+    /** The variance of a point's objective before any result. */
     double own(double[] guesses) {
         return variance() + shared(guesses, guesses);
     }

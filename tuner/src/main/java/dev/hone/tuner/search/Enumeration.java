@@ -25,7 +25,7 @@ final class Enumeration {
     private final List<Point> found = new ArrayList<>();
     private final long[] tests;
     private final long[] refusals;
-    private final int mostFound;
+    private final int maxFound;
     private final IntUnaryOperator start;
     private final BitSet blamed;
     private long stepsLeft;
@@ -38,12 +38,12 @@ final class Enumeration {
     Enumeration(
             List<Dimension> dimensions,
             List<Constraint> constraints,
-            int mostFound,
+            int maxFound,
             long steps,
             IntUnaryOperator start) {
         sizes = dimensions.stream().mapToInt(Dimension::size).toArray();
         this.constraints = constraints;
-        this.mostFound = mostFound;
+        this.maxFound = maxFound;
         this.start = start;
         stepsLeft = steps;
         codes = new int[sizes.length];
@@ -100,7 +100,7 @@ final class Enumeration {
 
     /** Whether there may be more than were found. */
     boolean isCutShort() {
-        return stepsLeft <= 0 || found.size() >= mostFound;
+        return stepsLeft <= 0 || found.size() >= maxFound;
     }
 
     /** The last dimension varies fastest. */

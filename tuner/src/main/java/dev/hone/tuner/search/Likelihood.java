@@ -19,23 +19,23 @@ final class Likelihood {
         List<Point> points = sample.points();
         guesses = points.stream().map(covariance::guesses).toArray(double[][]::new);
         surprises = new double[sample.size()];
-        Arrays.setAll(surprises, index -> sample.merit(index) - covariance.mean(guesses[index]));
+        Arrays.setAll(surprises, index -> sample.objective(index) - covariance.mean(guesses[index]));
         gaps = new double[sample.size()][traits][];
         for (int index = 0; index < traits; index++) {
-            Trait trait = covariance.traits().get(index);
+            Feature feature = covariance.traits().get(index);
             int[] codes = points.stream()
-                    .mapToInt(point -> point.get(trait.dimension()))
+                    .mapToInt(point -> point.get(feature.dimension()))
                     .toArray();
             for (int row = 0; row < codes.length; row++) {
                 gaps[row][index] = new double[row];
                 for (int column = 0; column < row; column++) {
-                    gaps[row][index][column] = trait.distance(codes[row], codes[column]);
+                    gaps[row][index][column] = feature.distance(codes[row], codes[column]);
                 }
             }
         }
     }
 
-    /** At the covariance's present weights: by each trait's, then by the merit's variance, then by the noise's. */
+    /** At the covariance's present weights: by each trait's, then by the objective's variance, then by the noise's. */
     double[] gradient() {
         int size = surprises.length;
         double[][] distances = new double[size][];

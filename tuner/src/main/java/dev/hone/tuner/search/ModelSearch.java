@@ -11,12 +11,12 @@ import java.util.stream.Stream;
  */
 final class ModelSearch implements Proposer {
     private static final int RESULTS_NEEDED = 6;
-    private static final int MOST_SAMPLED = 128;
+    private static final int MAX_SAMPLED = 128;
 
     /** A model serves one proposal for every so many results before it is fitted to newer ones. */
     private static final int RESULTS_PER_PROPOSAL = 12;
 
-    private static final int LONGEST_ROUND = 80;
+    private static final int MAX_ROUND_LENGTH = 80;
 
     /** The covariance is adapted whenever the results have grown by this factor. */
     private static final double GROWTH = 1.15;
@@ -41,7 +41,7 @@ final class ModelSearch implements Proposer {
     private final History history;
     private final RandomGenerator random;
     private final Moves moves;
-    private final Opening opening;
+    private final InitialDesign initialDesign;
     private final RandomSearch jumps;
     private final Covariance covariance;
     private List<Point> survivors;
@@ -53,11 +53,11 @@ final class ModelSearch implements Proposer {
         this.history = history;
         this.random = random;
         moves = new Moves(space, random);
-        opening = new Opening(space, history, random);
+        initialDesign = new InitialDesign(space, history, random);
         jumps = new RandomSearch(space, history, random);
         covariance = new Covariance(
                 space,
-                Stream.concat(Hunch.usual(space).stream(), transfer.hunches(random).stream())
+                Stream.concat(PriorMean.usual(space).stream(), transfer.hunches(random).stream())
                         .toList());
         survivors = transfer.favourites();
     }
@@ -67,12 +67,12 @@ final class ModelSearch implements Proposer {
         int results = history.ranked().size();
         if (results < RESULTS_NEEDED || history.passed().isEmpty()) {
             // If even that many have failed, the default's surroundings are no place to stay.
-            return results < RESULTS_NEEDED ? opening.next().or(jumps::next) : jumps.next();
+            return results < RESULTS_NEEDED ? initialDesign.next().or(jumps::next) : jumps.next();
         }
-        if (results > MOST_SAMPLED && history.size() % JUMP_EVERY == 0) {
+        if (results > MAX_SAMPLED && history.size() % JUMP_EVERY == 0) {
             return jumps.next();
         }
-        Round current = round.filter(last -> last.taken() < LONGEST_ROUND)
+        Round current = round.filter(last -> last.taken() < MAX_ROUND_LENGTH)
                 .filter(last -> !last.lacksResults() || last.taken() < results / RESULTS_PER_PROPOSAL)
                 .orElseGet(this::begin);
         round = Optional.of(current);
@@ -81,7 +81,7 @@ final class ModelSearch implements Proposer {
 
     private Round begin() {
         List<Result> ranked = history.ranked();
-        Sample sample = new Sample(ranked, MOST_SAMPLED, random);
+        Sample sample = new Sample(ranked, MAX_SAMPLED, random);
         if (ranked.size() >= GROWTH * adaptedAt) {
             covariance.adapt(sample, ADAPTING_STEPS);
             adaptedAt = ranked.size();

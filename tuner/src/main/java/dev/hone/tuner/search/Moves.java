@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 /** Makes points from other points. What it makes may be known already, or ruled out by a constraint. */
 final class Moves {
     /** Of a dimension with more values, this many are drawn as neighbours. */
-    private static final int MOST_NEIGHBOURS = 32;
+    private static final int MAX_NEIGHBOURS = 32;
 
     private final Space space;
     private final RandomGenerator random;
@@ -31,8 +31,8 @@ final class Moves {
         List<Point> neighbours = new ArrayList<>();
         for (int dimension : variable) {
             int size = size(dimension);
-            for (int step = 1; step < Math.min(size, MOST_NEIGHBOURS + 1); step++) {
-                int shift = size > MOST_NEIGHBOURS + 1 ? random.nextInt(1, size) : step;
+            for (int step = 1; step < Math.min(size, MAX_NEIGHBOURS + 1); step++) {
+                int shift = size > MAX_NEIGHBOURS + 1 ? random.nextInt(1, size) : step;
                 neighbours.add(centre.with(dimension, (centre.get(dimension) + shift) % size));
             }
         }

@@ -11,7 +11,7 @@ final class Round {
     /** How many of the proposals that await a result the model keeps clear of. */
     private static final int AWAITED = 16;
 
-    /** The merit by which a candidate should beat the best, so that trials do not go to its near copies. */
+    /** The objective by which a candidate should beat the best, so that trials do not go to its near copies. */
     private static final double MARGIN = 0.25;
 
     private final Space space;

@@ -5,18 +5,18 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
-/** The results that a model is fitted to. Their merits have mean 0 and deviation 1, and higher is better. */
+/** The results that a model is fitted to. Their objectives have mean 0 and deviation 1, and higher is better. */
 final class Sample {
     private final List<Point> points;
-    private final double[] merits;
+    private final double[] objectives;
 
     /** Takes results with the best first. Of too many, it keeps the best and an even spread of the others. */
     Sample(List<Result> ranked, int most, RandomGenerator random) {
         List<Result> kept = ranked.size() <= most ? ranked : thin(ranked, most, random);
         points = kept.stream().map(Result::point).toList();
-        merits = standardized(speeds(kept));
-        Cholesky.addScaled(merits, 1, standardized(standings(kept)), merits.length);
-        standardized(merits);
+        objectives = standardized(speeds(kept));
+        Cholesky.addScaled(objectives, 1, standardized(standings(kept)), objectives.length);
+        standardized(objectives);
     }
 
     /** Keeps the size of a lead, and makes little of how slow the slow are. A failure counts as the slowest. */
@@ -78,7 +78,7 @@ final class Sample {
         return points;
     }
 
-    double merit(int index) {
-        return merits[index];
+    double objective(int index) {
+        return objectives[index];
     }
 }

@@ -13,7 +13,7 @@ import java.util.SplittableRandom;
  */
 public final class Search {
     private static final int SURVEYED_UNDER_BUDGET = 32;
-    private static final int MOST_COVERED = 20_000;
+    private static final int MAX_COVERED = 20_000;
 
     private final Space space;
     private final Strategy strategy;
@@ -58,7 +58,7 @@ public final class Search {
      * Takes in the results of related problems, the most related first, before the first proposal. Their best are
      * proposed after the default, and they shape the model. The exhaustive and random strategies ignore them.
      */
-    public void inform(List<Experience> related) {
+    public void inform(List<PriorResults> related) {
         if (strategy == Strategy.MODEL || strategy == Strategy.LOCAL) {
             Transfer transfer = new Transfer(space, related);
             // Seeds may not crowd out the survey.
@@ -105,7 +105,7 @@ public final class Search {
 
     /** Whether it goes through a space that is small enough to wait for, however much of that is the same code. */
     public boolean coversAll() {
-        return strategy == Strategy.EXHAUSTIVE && trials > 0 && space.size() <= MOST_COVERED;
+        return strategy == Strategy.EXHAUSTIVE && trials > 0 && space.size() <= MAX_COVERED;
     }
 
     private Optional<Point> seed() {

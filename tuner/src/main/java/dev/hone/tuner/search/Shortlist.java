@@ -18,7 +18,7 @@ final class Shortlist {
             new PriorityQueue<>(Comparator.comparingDouble(entry -> -entry.promise()));
     private final double bar;
 
-    /** @param bar the merit to improve on */
+    /** @param bar the objective to improve on */
     Shortlist(double bar) {
         this.bar = bar;
     }
@@ -28,7 +28,7 @@ final class Shortlist {
     }
 
     /**
-     * The logarithm of the expected improvement, up to a constant. It takes the merit's distribution to be the logistic
+     * The logarithm of the expected improvement, up to a constant. It takes the objective's distribution to be the logistic
      * one that is nearest the normal, which has it in closed form.
      */
     private static double promise(double lead, double deviation) {

@@ -1,7 +1,7 @@
 package dev.hone.tuner.search;
 
 import com.google.common.math.LongMath;
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A Gaussian process: from a sample, the merit to expect at any point, and how far off that may be. */
+/** A Gaussian process: from a sample, the objective to expect at any point, and how far off that may be. */
 final class Surrogate {
     private final Covariance covariance;
     private final List<Point> measured;
@@ -38,7 +38,7 @@ final class Surrogate {
             row[index] += covariance.noise();
             precisions[index] = 1 / row[index];
             factor.add(row);
-            surprises[index] = sample.merit(index) - covariance.mean(guesses.get(index));
+            surprises[index] = sample.objective(index) - covariance.mean(guesses.get(index));
         }
         coefficients = factor.solve(surprises);
     }

@@ -11,10 +11,10 @@ import java.util.stream.Stream;
 
 /** What related problems suggest about this one: points to try first, and a hunch from each problem. */
 final class Transfer {
-    private static final int MOST_PROBLEMS = 4;
+    private static final int MAX_PROBLEMS = 4;
     private static final int SEEDS = 4;
     private static final int FAVOURITES = 32;
-    private static final int MOST_SAMPLED = 128;
+    private static final int MAX_SAMPLED = 128;
     private static final int ADAPTING_STEPS = 10;
 
     /** Of all problems together. With a doubt this close to the trust, a few contrary results cancel it. */
@@ -27,19 +27,19 @@ final class Transfer {
     /** For each problem, its results at the nearest points of this space, the best first. */
     private final List<List<Result>> problems;
 
-    Transfer(Space space, List<Experience> related) {
+    Transfer(Space space, List<PriorResults> related) {
         this.space = space;
         problems = related.stream()
                 .map(this::translate)
                 .filter(results -> !results.isEmpty() && results.getFirst().passed())
-                .limit(MOST_PROBLEMS)
+                .limit(MAX_PROBLEMS)
                 .toList();
     }
 
     /** Where several land on one point, the best speaks for it. Ties go by the point, since a map need have no order. */
-    private List<Result> translate(Experience experience) {
+    private List<Result> translate(PriorResults priorResults) {
         Set<Point> seen = new HashSet<>();
-        return experience.scores().entrySet().stream()
+        return priorResults.scores().entrySet().stream()
                 .map(entry -> new Result(space.nearest(entry.getKey()), entry.getValue()))
                 .sorted(Comparator.comparingDouble(Result::score)
                         .thenComparingInt(result -> result.point().hashCode()))
@@ -71,20 +71,20 @@ final class Transfer {
     }
 
     /** The first problem gets twice the trust of the second, three times that of the third, and so on. */
-    List<Hunch> hunches(RandomGenerator random) {
+    List<PriorMean> hunches(RandomGenerator random) {
         double total = IntStream.rangeClosed(1, problems.size())
                 .mapToDouble(place -> 1.0 / place)
                 .sum();
-        List<Hunch> hunches = new ArrayList<>();
+        List<PriorMean> hunches = new ArrayList<>();
         for (List<Result> results : problems) {
             // Each hunch is asked about every candidate, so the less trusted get smaller models.
             int place = hunches.size() + 1;
-            Sample sample = new Sample(results, MOST_SAMPLED / place, random);
-            Covariance covariance = new Covariance(space, Hunch.usual(space));
+            Sample sample = new Sample(results, MAX_SAMPLED / place, random);
+            Covariance covariance = new Covariance(space, PriorMean.usual(space));
             covariance.adapt(sample, ADAPTING_STEPS);
             double share = 1 / (place * total);
-            hunches.add(
-                    new Hunch(new Surrogate(space, covariance, sample)::mean, TRUST * share, DOUBT * Math.sqrt(share)));
+            hunches.add(new PriorMean(
+                    new Surrogate(space, covariance, sample)::mean, TRUST * share, DOUBT * Math.sqrt(share)));
         }
         return hunches;
     }

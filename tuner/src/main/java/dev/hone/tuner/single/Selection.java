@@ -2,9 +2,9 @@ package dev.hone.tuner.single;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
@@ -48,7 +48,7 @@ public final class Selection {
     private final Instance instance;
     private final Target target;
     private final Schedules schedules;
-    private final Emitted emitted;
+    private final EmittedKernel emitted;
 
     /**
      * Takes defaults for what is not chosen.
@@ -135,7 +135,7 @@ public final class Selection {
 
     /** Runs the kernel once, in checked mode or not, and returns the buffers that it writes. */
     public List<Tensor> run(Machine machine, Map<String, Tensor> given, boolean checked, Schedules.Printer printer) {
-        Emitted chosen = checked ? schedules.emitChecked().orElse(emitted) : emitted;
+        EmittedKernel chosen = checked ? schedules.emitChecked().orElse(emitted) : emitted;
         requireRoom(chosen);
         List<Tensor> inputs = inputs(given);
         Reply reply = machine.attempt(
@@ -146,7 +146,7 @@ public final class Selection {
         }
         Failure failure = ((Reply.Failed) reply).failure();
         String message = "the kernel " + failure.kind().phrase() + ": " + failure.message();
-        Optional<Emitted> explanation =
+        Optional<EmittedKernel> explanation =
                 failure.kind() == Failure.Kind.CRASH ? schedules.emitChecked() : Optional.empty();
         if (explanation.isEmpty()) {
             throw HoneException.environment(message);
@@ -182,7 +182,7 @@ public final class Selection {
                 .toList();
     }
 
-    private static void requireSuccess(Reply.Ran ran, Emitted code, String... notes) {
+    private static void requireSuccess(Reply.Ran ran, EmittedKernel code, String... notes) {
         if (ran.status() != 0) {
             Diagnostic check = code.checks().get(ran.status() - 1);
             throw new CompileException(new Diagnostic(
@@ -194,7 +194,7 @@ public final class Selection {
     }
 
     /** Tensors travel to the runner and back as arrays, and both processes hold them. */
-    private void requireRoom(Emitted chosen) {
+    private void requireRoom(EmittedKernel chosen) {
         Signature signature = signature();
         target.requireMemory(
                 "running " + instance.kernel().name(),

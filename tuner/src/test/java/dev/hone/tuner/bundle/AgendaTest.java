@@ -10,22 +10,24 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The order of a session's work, on a simulated clock: a trial takes a second, and a final three. */
-class AgendaTest implements Agenda.Work {
+class AgendaTest implements WorkQueue.Work {
     private static final class OutOfTime extends RuntimeException {}
 
-    private final List<Line.Event> events = new ArrayList<>();
-    private List<Heat> heats = List.of();
+    private final List<ResultRecord.Event> events = new ArrayList<>();
+    private List<TaskState> heats = List.of();
     private Optional<Duration> budget = Optional.empty();
     private Duration elapsed = Duration.ZERO;
 
     /** Starts from the events alone, as a new process does. */
     private void session(Optional<Duration> limit) {
-        heats = Stream.of(40, 4, 40).map(size -> new Heat(Records.lot(size))).toList();
+        heats = Stream.of(40, 4, 40)
+                .map(size -> new TaskState(Records.lot(size)))
+                .toList();
         events.forEach(event -> heats.get(event.lot()).learn(event));
         budget = limit;
         elapsed = Duration.ZERO;
         try {
-            new Agenda(heats, budget, () -> elapsed).run(this);
+            new WorkQueue(heats, budget, () -> elapsed).run(this);
         } catch (OutOfTime _) {
             elapsed = budget.orElseThrow();
         }
@@ -39,18 +41,18 @@ class AgendaTest implements Agenda.Work {
     @Override
     public void trial(int heat) {
         String key = heats.get(heat).next().orElseThrow();
-        add(new Line.Trial(heat, Duration.ofSeconds(1), key, Records.measured(key, nanos(key))));
+        add(new ResultRecord.Trial(heat, Duration.ofSeconds(1), key, Records.measured(key, nanos(key))));
     }
 
     @Override
     public void holdFinal(int heat) {
-        List<Line.Finalist> finalists = heats.get(heat).finalists(2).stream()
+        List<ResultRecord.Finalist> finalists = heats.get(heat).finalists(2).stream()
                 .map(key -> Records.finalist(key, nanos(key)))
                 .toList();
-        add(new Line.Final(heat, Duration.ofSeconds(3), finalists, List.of()));
+        add(new ResultRecord.Final(heat, Duration.ofSeconds(3), finalists, List.of()));
     }
 
-    private void add(Line.Event event) {
+    private void add(ResultRecord.Event event) {
         elapsed = elapsed.plus(event.took());
         if (budget.filter(limit -> elapsed.compareTo(limit) > 0).isPresent()) {
             throw new OutOfTime();
@@ -62,7 +64,7 @@ class AgendaTest implements Agenda.Work {
     /** A trial as its lot's letter, and a final as the capital. */
     private String story() {
         StringBuilder story = new StringBuilder();
-        events.forEach(event -> story.append((char) ((event instanceof Line.Final ? 'A' : 'a') + event.lot())));
+        events.forEach(event -> story.append((char) ((event instanceof ResultRecord.Final ? 'A' : 'a') + event.lot())));
         return story.toString();
     }
 
@@ -78,17 +80,17 @@ class AgendaTest implements Agenda.Work {
     void theDefaultIsInTheFinalHoweverSlow() {
         session(Optional.empty());
 
-        assertThat(((Line.Final) events.getLast()).finalists())
-                .map(Line.Finalist::key)
+        assertThat(((ResultRecord.Final) events.getLast()).finalists())
+                .map(ResultRecord.Finalist::key)
                 .containsExactly("k39", "k38", "k0");
     }
 
     @Test
     void scoresThatWereBuiltOnAStaleOneAreMeasuredAgain() {
         for (String key : List.of("k0", "k1", "k2")) {
-            events.add(new Line.Trial(1, Duration.ZERO, key, Records.measured(key, 12 * nanos(key))));
+            events.add(new ResultRecord.Trial(1, Duration.ZERO, key, Records.measured(key, 12 * nanos(key))));
         }
-        events.add(new Line.Trial(1, Duration.ZERO, "k0", Records.measured("k0", nanos("k0"))));
+        events.add(new ResultRecord.Trial(1, Duration.ZERO, "k0", Records.measured("k0", nanos("k0"))));
         session(Optional.empty());
 
         assertThat(heats.get(1).ranked()).hasSize(4).allMatch(entry -> entry.getValue() == nanos(entry.getKey()));
@@ -100,7 +102,7 @@ class AgendaTest implements Agenda.Work {
         session(Optional.of(Duration.ofSeconds(75)));
 
         assertThat(story()).matches("a{8}Ab{4}Bc{8}Ca{24}c+AC");
-        assertThat(heats).noneMatch(Heat::needsFinal).anyMatch(heat -> !heat.isFinished());
+        assertThat(heats).noneMatch(TaskState::needsFinal).anyMatch(state -> !state.isFinished());
         assertThat(heats.getFirst().winner()).contains("k31");
     }
 
@@ -110,8 +112,8 @@ class AgendaTest implements Agenda.Work {
             session(Optional.of(Duration.ofSeconds(5)));
         }
 
-        assertThat(heats).allMatch(Heat::isFinished);
-        assertThat(heats.stream().flatMap(heat -> heat.winner().stream())).containsExactly("k39", "k3", "k39");
+        assertThat(heats).allMatch(TaskState::isFinished);
+        assertThat(heats.stream().flatMap(state -> state.winner().stream())).containsExactly("k39", "k3", "k39");
         assertThat(story().replaceAll("[A-C]", "")).hasSize(84);
     }
 }

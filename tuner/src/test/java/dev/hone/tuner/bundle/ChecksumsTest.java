@@ -14,9 +14,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ChecksumsTest {
     @ParameterizedTest
-    @ValueSource(strings = {Cargo.FILE_NAME, "kernels.so", Checksums.FILE_NAME})
+    @ValueSource(strings = {BundleManifest.FILE_NAME, "kernels.so", Checksums.FILE_NAME})
     void aBundleThatIsDamagedOnTheNodeIsNotMeasured(String name, @TempDir Path bundle) throws IOException {
-        Files.writeString(bundle.resolve(Cargo.FILE_NAME), "contents");
+        Files.writeString(bundle.resolve(BundleManifest.FILE_NAME), "contents");
         Files.writeString(bundle.resolve("kernels.so"), "code");
         Checksums.write(bundle, List.of("kernels.so"));
         Checksums.verify(bundle);
@@ -24,7 +24,7 @@ class ChecksumsTest {
         Path file = bundle.resolve(name);
         byte[] whole = Files.readAllBytes(file);
         Files.write(file, Arrays.copyOf(whole, whole.length - 2));
-        assertThatThrownBy(() -> new Session(bundle, bundle.resolve("results.jsonl"), Map.of(), _ -> {}))
+        assertThatThrownBy(() -> new BundleSession(bundle, bundle.resolve("results.jsonl"), Map.of(), _ -> {}))
                 .hasMessageContaining(file + " is damaged");
     }
 }

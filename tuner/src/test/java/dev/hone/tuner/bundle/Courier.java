@@ -4,11 +4,11 @@ import dev.hone.model.Cache;
 import dev.hone.node.Workspace;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.Workshop;
-import dev.hone.tuner.campaign.Settings;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Profile;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Strategy;
+import dev.hone.tuner.tuning.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,15 +41,16 @@ record Courier(Project project, ResultsDatabase database, Path directory) {
         return packer;
     }
 
-    Transcript measure(Path bundle, Map<String, String> environment, Optional<Duration> budget) throws IOException {
+    RecordedResults measure(Path bundle, Map<String, String> environment, Optional<Duration> budget)
+            throws IOException {
         Path file = Files.createTempFile(directory, "results", ".jsonl");
-        try (Session session = new Session(bundle, file, environment, _ -> {})) {
+        try (BundleSession session = new BundleSession(bundle, file, environment, _ -> {})) {
             session.run(budget, () -> Duration.ZERO);
         }
-        return Transcript.read(file);
+        return RecordedResults.read(file);
     }
 
-    Importer.Result merge(Transcript transcript) {
+    Importer.Result merge(RecordedResults transcript) {
         return new Importer(transcript, project, database).merge();
     }
 }

@@ -8,10 +8,10 @@ import dev.hone.node.Workspace;
 import dev.hone.node.bundle.Platform;
 import dev.hone.results.Winner;
 import dev.hone.tuner.Workshop;
-import dev.hone.tuner.campaign.Relink;
-import dev.hone.tuner.campaign.Standing;
-import dev.hone.tuner.campaign.Summary;
 import dev.hone.tuner.driver.DriverDouble;
+import dev.hone.tuner.tuning.Relink;
+import dev.hone.tuner.tuning.Summary;
+import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +37,8 @@ class GpuBundleTest {
         try (Workspace workspace = new Workspace()) {
             Path bundle = courier.pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 2, 0, workspace)
                     .stage();
-            Transcript results = courier.measure(bundle, DriverDouble.environment("SHARED=8192"), Optional.empty());
+            RecordedResults results =
+                    courier.measure(bundle, DriverDouble.environment("SHARED=8192"), Optional.empty());
             assertThat(results.text()).contains("UNFIT");
             assertThat(courier.merge(results).summary().errors()).isEmpty();
         }
@@ -82,7 +83,7 @@ class GpuBundleTest {
                     courier.measure(bundle, DriverDouble.environment("MULTIPROCESSORS=7"), Optional.empty()));
             Summary export = Relink.publish(Workshop.TOOLCHAIN, database, result.device(), directory.resolve("out"));
 
-            Standing standing = result.summary().standings().getFirst();
+            TuningResult standing = result.summary().standings().getFirst();
             Winner winner = standing.winner().orElseThrow();
             assertThat(result.device().features()).contains("7 multiprocessors");
             assertThat(winner.configuration()).containsEntry("WAITS", "1");

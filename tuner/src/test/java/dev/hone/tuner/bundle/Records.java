@@ -18,28 +18,28 @@ final class Records {
 
     private Records() {}
 
-    static Lot lot(int candidates) {
-        return new Lot(
+    static BundleTask lot(int candidates) {
+        return new BundleTask(
                 "gemm",
                 "M=8",
                 new LinkedHashMap<>(Map.of("T", "0")),
                 IntStream.range(0, candidates)
-                        .mapToObj(index -> new Lot.Entrant(
+                        .mapToObj(index -> new BundleTask.Entrant(
                                 "k" + index, new LinkedHashMap<>(Map.of("T", "" + index)), OptionalDouble.empty()))
                         .toList(),
                 Optional.empty());
     }
 
-    static Line.Heading heading(String bundle, Device device) {
+    static ResultRecord.Heading heading(String bundle, Device device) {
         Origin origin = new Origin("/kernels/é", DEVICE, "LLVM", 1, Duration.ofMillis(20), Cache.WARM, "auto", 0);
-        return new Line.Heading(bundle, origin, device, List.of(lot(2)));
+        return new ResultRecord.Heading(bundle, origin, device, List.of(lot(2)));
     }
 
     static Outcome measured(String key, double nanos) {
         return new Outcome.Measured(nanos, nanos, nanos, "", key, "node");
     }
 
-    static Line.Finalist finalist(String key, double nanos) {
-        return new Line.Finalist(key, measured(key, nanos), Collections.nCopies(9, nanos));
+    static ResultRecord.Finalist finalist(String key, double nanos) {
+        return new ResultRecord.Finalist(key, measured(key, nanos), Collections.nCopies(9, nanos));
     }
 }

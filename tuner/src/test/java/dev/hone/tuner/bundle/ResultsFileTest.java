@@ -19,12 +19,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ResultsFileTest {
-    private static final Line.Heading HEADING = Records.heading("first", Records.DEVICE);
+    private static final ResultRecord.Heading HEADING = Records.heading("first", Records.DEVICE);
     private static final Duration SECOND = Duration.ofSeconds(1);
-    private static final List<Line.Event> EVENTS = List.of(
-            new Line.Trial(0, SECOND, "k0", Records.measured("k0", 5)),
-            new Line.Trial(0, SECOND, "k1", new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "a\n\"ü\""))),
-            new Line.Final(0, SECOND, List.of(Records.finalist("k0", 5)), List.of()));
+    private static final List<ResultRecord.Event> EVENTS = List.of(
+            new ResultRecord.Trial(0, SECOND, "k0", Records.measured("k0", 5)),
+            new ResultRecord.Trial(0, SECOND, "k1", new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "a\n\"ü\""))),
+            new ResultRecord.Final(0, SECOND, List.of(Records.finalist("k0", 5)), List.of()));
 
     private Path file;
     private String whole;
@@ -33,7 +33,7 @@ class ResultsFileTest {
     void write(@TempDir Path directory) throws IOException {
         file = directory.resolve("results.jsonl");
         try (ResultsFile results = ResultsFile.open(file, HEADING)) {
-            for (Line.Event event : EVENTS) {
+            for (ResultRecord.Event event : EVENTS) {
                 results.add(event);
             }
         }
@@ -42,7 +42,7 @@ class ResultsFileTest {
 
     private void assertRefused(String text, String message) throws IOException {
         Files.writeString(file, text);
-        assertThatThrownBy(() -> Transcript.read(file))
+        assertThatThrownBy(() -> RecordedResults.read(file))
                 .isInstanceOf(HoneException.class)
                 .hasMessageContaining(message);
     }
@@ -57,7 +57,7 @@ class ResultsFileTest {
 
     @Test
     void aWriterKilledInARecordLosesOnlyThat() throws IOException {
-        String uncounted = Transcript.opening(3) + whole.substring(whole.indexOf('\n') + 1);
+        String uncounted = RecordedResults.opening(3) + whole.substring(whole.indexOf('\n') + 1);
         int last = whole.lastIndexOf('\n', whole.length() - 2) + 1;
         for (int length : List.of(last, last + 1, last + 60, whole.length() - 1)) {
             Files.writeString(file, uncounted.substring(0, length));
@@ -68,7 +68,7 @@ class ResultsFileTest {
             assertThat(Files.readString(file)).isEqualTo(whole);
         }
         Files.writeString(file, uncounted);
-        assertThat(Transcript.read(file).events().values()).containsExactlyElementsOf(EVENTS);
+        assertThat(RecordedResults.read(file).events().values()).containsExactlyElementsOf(EVENTS);
     }
 
     @Test
@@ -85,7 +85,7 @@ class ResultsFileTest {
     @Test
     void aRecordOfAnUnknownCandidateIsRefused() throws IOException {
         try (ResultsFile results = ResultsFile.open(file, HEADING)) {
-            results.add(new Line.Trial(0, SECOND, "k2", Records.measured("k0", 5)));
+            results.add(new ResultRecord.Trial(0, SECOND, "k2", Records.measured("k0", 5)));
         }
         assertRefused(Files.readString(file), "line 6 makes no sense");
     }
@@ -106,7 +106,7 @@ class ResultsFileTest {
                 ("\uFEFF" + windows).getBytes(StandardCharsets.UTF_16LE),
                 whole.strip().getBytes(StandardCharsets.UTF_8))) {
             Files.write(file, saved);
-            assertThat(Transcript.read(file).events().values()).containsExactlyElementsOf(EVENTS);
+            assertThat(RecordedResults.read(file).events().values()).containsExactlyElementsOf(EVENTS);
             ResultsFile.open(file, HEADING).close();
             assertThat(Files.readString(file)).isEqualTo(whole);
         }

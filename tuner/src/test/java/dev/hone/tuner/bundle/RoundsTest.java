@@ -14,7 +14,7 @@ import dev.hone.results.Imports;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
 import dev.hone.tuner.Workshop;
-import dev.hone.tuner.campaign.Standing;
+import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +36,7 @@ class RoundsTest {
     private static final Platform PLATFORM = Platform.of(Workshop.TOOLCHAIN, "cpu");
     private static final OptionalInt ONE = OptionalInt.of(1);
 
-    private static Transcript first;
+    private static RecordedResults first;
 
     private Courier courier;
 
@@ -48,7 +48,7 @@ class RoundsTest {
         return new Courier(directory);
     }
 
-    private static Transcript round(Courier courier, Optional<Duration> budget) throws IOException {
+    private static RecordedResults round(Courier courier, Optional<Duration> budget) throws IOException {
         try (Workspace workspace = new Workspace()) {
             Destination destination = Destination.latest(PLATFORM, ONE, courier.database());
             return courier.measure(courier.pack(destination, 3, 0, workspace).stage(), System.getenv(), budget);
@@ -73,57 +73,59 @@ class RoundsTest {
         courier.database().close();
     }
 
-    private static Standing standing(Importer.Result result) {
+    private static TuningResult standing(Importer.Result result) {
         assertThat(result.summary().errors()).isEmpty();
         return result.summary().standings().getFirst();
     }
 
-    private static List<String> tried(Transcript transcript) {
+    private static List<String> tried(RecordedResults transcript) {
         return transcript.events().values().stream()
-                .filter(Line.Trial.class::isInstance)
-                .map(event -> ((Line.Trial) event).key())
+                .filter(ResultRecord.Trial.class::isInstance)
+                .map(event -> ((ResultRecord.Trial) event).key())
                 .toList();
     }
 
     /** Another file of the first bundle. */
-    private Transcript forged(Device device, List<? extends Line.Event> events) throws IOException {
-        Line.Heading heading = first.heading();
+    private RecordedResults forged(Device device, List<? extends ResultRecord.Event> events) throws IOException {
+        ResultRecord.Heading heading = first.heading();
         Path file = Files.createTempFile(courier.directory(), "forged", ".jsonl");
-        try (ResultsFile results =
-                ResultsFile.open(file, new Line.Heading(heading.bundle(), heading.origin(), device, heading.lots()))) {
-            for (Line.Event event : events) {
+        try (ResultsFile results = ResultsFile.open(
+                file, new ResultRecord.Heading(heading.bundle(), heading.origin(), device, heading.lots()))) {
+            for (ResultRecord.Event event : events) {
                 results.add(event);
             }
         }
-        return Transcript.read(file);
+        return RecordedResults.read(file);
     }
 
     /** In which the first candidate is far ahead. */
-    private static Line.Final finalOf(String... keys) {
-        List<Line.Finalist> finalists = new ArrayList<>();
+    private static ResultRecord.Final finalOf(String... keys) {
+        List<ResultRecord.Finalist> finalists = new ArrayList<>();
         for (String key : keys) {
             finalists.add(Records.finalist(key, 100 + 100 * finalists.size()));
         }
-        return new Line.Final(0, Duration.ZERO, finalists, List.of());
+        return new ResultRecord.Final(0, Duration.ZERO, finalists, List.of());
     }
 
     private static Map<String, String> configuration(String key) {
-        return new Heat(first.heading().lots().getFirst()).configuration(key).values();
+        return new TaskState(first.heading().lots().getFirst())
+                .configuration(key)
+                .values();
     }
 
     @Test
     void aSecondBundleSkipsWhatIsKnownAndHasTheWinnerDefendItself() throws IOException {
         Importer.Result before = courier.merge(first);
-        Transcript second = round(courier, Optional.empty());
+        RecordedResults second = round(courier, Optional.empty());
         Importer.Result after = courier.merge(second);
 
-        Heat heat = new Heat(first.heading().lots().getFirst());
-        first.events().values().forEach(heat::learn);
-        String winner = heat.winner().orElseThrow();
+        TaskState state = new TaskState(first.heading().lots().getFirst());
+        first.events().values().forEach(state::learn);
+        String winner = state.winner().orElseThrow();
         assertThat(standing(before).winner().orElseThrow().configuration()).isEqualTo(configuration(winner));
         assertThat(tried(second)).isNotEmpty().doesNotContainAnyElementsOf(tried(first));
-        assertThat(((Line.Final) second.events().lastEntry().getValue()).finalists())
-                .map(Line.Finalist::key)
+        assertThat(((ResultRecord.Final) second.events().lastEntry().getValue()).finalists())
+                .map(ResultRecord.Finalist::key)
                 .contains(winner, tried(first).getFirst());
         assertThat(after.device()).isEqualTo(before.device());
         List<StoredTrial> trials = standing(after).trials();
@@ -142,8 +144,8 @@ class RoundsTest {
         Importer.Result result = courier.merge(forged(
                 first.heading().device(),
                 List.of(
-                        new Line.Trial(0, Duration.ZERO, key, Records.measured(key, 1810)),
-                        new Line.Trial(0, Duration.ZERO, key, Records.measured(key, 150)),
+                        new ResultRecord.Trial(0, Duration.ZERO, key, Records.measured(key, 1810)),
+                        new ResultRecord.Trial(0, Duration.ZERO, key, Records.measured(key, 150)),
                         finalOf(key))));
 
         assertThat(courier.database().trials(standing(result).plan().problem().key()))
@@ -189,7 +191,7 @@ class RoundsTest {
         Outcome wrong = new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "off by one"));
 
         Importer.Result apart = courier.merge(forged(device, List.of(finalOf(keys.get(1)))));
-        courier.merge(forged(device, List.of(new Line.Trial(0, Duration.ZERO, keys.get(1), wrong))));
+        courier.merge(forged(device, List.of(new ResultRecord.Trial(0, Duration.ZERO, keys.get(1), wrong))));
         Importer.Result failed = courier.merge(forged(device, List.of(finalOf(keys.get(1), keys.get(0)))));
         Importer.Result beaten = courier.merge(forged(device, List.of(finalOf(keys.get(2), keys.get(0)))));
 
@@ -201,11 +203,11 @@ class RoundsTest {
 
     @Test
     void theEndOfABudgetIsBlamedOnNoCandidate() throws IOException {
-        Transcript cut = round(courier, Optional.of(Duration.ofMillis(20)));
+        RecordedResults cut = round(courier, Optional.of(Duration.ofMillis(20)));
 
         assertThat(cut.events().values())
-                .noneMatch(event -> event instanceof Line.Obstacle
-                        || (event instanceof Line.Trial trial && trial.outcome() instanceof Outcome.Rejected));
+                .noneMatch(event -> event instanceof ResultRecord.Obstacle
+                        || (event instanceof ResultRecord.Trial trial && trial.outcome() instanceof Outcome.Rejected));
     }
 
     @Test

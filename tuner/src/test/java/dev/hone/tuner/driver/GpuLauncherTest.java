@@ -2,8 +2,8 @@ package dev.hone.tuner.driver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.launcher.GpuLauncher;
-import dev.hone.codegen.library.Status;
+import dev.hone.codegen.export.GpuLauncher;
+import dev.hone.codegen.export.Status;
 import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.model.Code;

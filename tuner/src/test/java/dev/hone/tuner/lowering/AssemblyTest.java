@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.node.toolchain.Compiler;

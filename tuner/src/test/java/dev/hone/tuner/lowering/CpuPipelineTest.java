@@ -2,8 +2,8 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.graph.Graph;
@@ -37,7 +37,7 @@ class CpuPipelineTest {
                                                 address.offset().plus(4)),
                                         origin)
                                 : each));
-        Emitted checked = GpuWorkshop.checked(new Pipeline(
+        EmittedKernel checked = GpuWorkshop.checked(new Pipeline(
                 sound.signature(),
                 List.of(sound.launches().getFirst(), new Launch(last.kernel().withBody(shifted), last.arguments())),
                 sound.temporaries()));

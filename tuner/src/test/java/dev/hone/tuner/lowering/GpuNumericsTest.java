@@ -3,8 +3,8 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
@@ -122,14 +122,14 @@ class GpuNumericsTest {
                     t[n] = 7
                     return concat(slice(t, 0, n + 50, 50), slice(t, 0, 0, 50), 0)
                 }""");
-        Emitted emitted = plain(graph, GpuSchedule.UNSCHEDULED);
+        EmittedKernel emitted = plain(graph, GpuSchedule.UNSCHEDULED);
         int status = Workshop.run(
                         graph, emitted.code(), Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) n))
                 .status();
         assertThat(emitted.checks().get(status - 1).message()).isEqualTo(message);
     }
 
-    private static Emitted plain(Graph graph, Map<String, String> configuration) {
+    private static EmittedKernel plain(Graph graph, Map<String, String> configuration) {
         return GpuWorkshop.plain(new GpuSchedule(graph, Gpu.SM_90).lower(configuration));
     }
 

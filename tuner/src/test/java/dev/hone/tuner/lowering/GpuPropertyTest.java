@@ -2,8 +2,8 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.model.Gpu;
 import dev.hone.node.toolchain.ToolFailure;

@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;

@@ -2,11 +2,11 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.program.Emitted;
-import dev.hone.codegen.simt.CpuPipeline;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.cpu.CpuPipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
@@ -29,11 +29,11 @@ import java.util.stream.Stream;
 public final class GpuWorkshop {
     private GpuWorkshop() {}
 
-    public static Emitted checked(Pipeline pipeline) {
+    public static EmittedKernel checked(Pipeline pipeline) {
         return new CpuPipeline(pipeline, Workshop.TARGET.device()).checked();
     }
 
-    public static Emitted plain(Pipeline pipeline) {
+    public static EmittedKernel plain(Pipeline pipeline) {
         return new CpuPipeline(pipeline, Workshop.TARGET.device()).plain(1);
     }
 
@@ -48,7 +48,7 @@ public final class GpuWorkshop {
         Pipeline pipeline = new GpuSchedule(graph, gpu).lower(configuration);
         String description = "%s%n%s %s".formatted(source, gpu, configuration);
         assertThat(pipeline.launches()).as(description).allSatisfy(launch -> assertFits(launch.kernel(), gpu));
-        Emitted checked = emulated(pipeline, gpu).checked();
+        EmittedKernel checked = emulated(pipeline, gpu).checked();
         Outcome outcome = Workshop.trials(
                         Workshop.problem(graph, Optional.of(gpu), new Contents.Seeded()), List.of(checked.code()))
                 .getFirst();
@@ -65,7 +65,7 @@ public final class GpuWorkshop {
     }
 
     public static void assertFits(SimtKernel kernel, Gpu gpu) {
-        assertThat(kernel.geometry().threads()).isBetween(1L, (long) Gpu.MOST_THREADS);
+        assertThat(kernel.geometry().threads()).isBetween(1L, (long) Gpu.MAX_THREADS);
         assertThat(kernel.geometry().threads() * kernel.geometry().blocks()).isBetween(1L, (1L << Integer.SIZE) - 1);
         assertThat(sharedBytes(kernel)).isLessThanOrEqualTo(gpu.sharedBytes());
     }
@@ -83,7 +83,7 @@ public final class GpuWorkshop {
     }
 
     /** A trial reports only the number of the check that failed. */
-    private static String fault(Outcome outcome, Emitted checked) {
+    private static String fault(Outcome outcome, EmittedKernel checked) {
         Matcher number = Pattern.compile("status (\\d+)").matcher(outcome.toString());
         return number.find()
                 ? checked.checks().get(Integer.parseInt(number.group(1)) - 1).render()

@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static dev.hone.tuner.lowering.SchedulePropertyTest.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.Outcome;

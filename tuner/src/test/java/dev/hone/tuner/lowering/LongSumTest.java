@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import dev.hone.codegen.cpu.CpuSchedule;
-import dev.hone.codegen.kernels.GpuSchedule;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
@@ -127,7 +127,7 @@ class LongSumTest {
                 TensorType.of(ElementType.F32, 4, 70_000), at -> x.elements().get(at % 70_000 * 4 + at / 70_000));
         Map<String, String> knobs = products("depth", "4", "lanes", "1", "stream_split", "1", "dots", "false");
         knobs.put("reduce.unroll", "1");
-        for (Emitted emitted : List.of(
+        for (EmittedKernel emitted : List.of(
                 new CpuSchedule(graph, Workshop.TARGET.device(), 1).emit(knobs),
                 GpuWorkshop.plain(new GpuSchedule(graph, Gpu.SM_80).lower(knobs)))) {
             assertThat(Workshop.run(graph, emitted.code(), x, rows).outputs())

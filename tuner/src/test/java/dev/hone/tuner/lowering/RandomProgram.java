@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** Writes a valid function {@code f}, a statement or so for each seed. Dropping a seed leaves it valid. */
 public final class RandomProgram {
     private static final List<Long> SIZES = List.of(1L, 2L, 3L, 5L, 8L, 13L, 16L, 17L, 32L, 47L, 64L, 101L, 130L, 257L);
-    private static final long MOST_ELEMENTS = 70_000;
+    private static final long MAX_ELEMENTS = 70_000;
     private static final List<ElementType> NUMBERS = Stream.of(ElementType.values())
             .filter(type -> type != ElementType.BOOL)
             .toList();
@@ -161,7 +161,7 @@ public final class RandomProgram {
                 start,
                 size);
         int then = random.nextInt(3);
-        if (then == 0 && x.type.count() < MOST_ELEMENTS) {
+        if (then == 0 && x.type.count() < MAX_ELEMENTS) {
             define(
                     changed(x, shape -> shape.set(axis, size + x.type.size(axis))),
                     "concat(%s, %s, axis=%d)",
@@ -277,7 +277,7 @@ public final class RandomProgram {
 
     private long size(long otherElements) {
         return pick(SIZES.stream()
-                .filter(size -> size == 1 || size * otherElements <= MOST_ELEMENTS)
+                .filter(size -> size == 1 || size * otherElements <= MAX_ELEMENTS)
                 .toList());
     }
 

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.cpu.CpuSchedule;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.codegen.program.Emitted;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
@@ -169,7 +169,7 @@ class ReferenceLoweringTest {
     void failsTheCallCleanly(String body, long n, String message) {
         Graph graph = Workshop.graph("func f(n: i64) -> i64 { var t = [4, 5, 6]; " + body + " }");
         Tensor input = Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) n);
-        for (Emitted emitted :
+        for (EmittedKernel emitted :
                 List.of(References.plain(graph), new CpuSchedule(graph, Workshop.TARGET.device(), 1).emit(Map.of()))) {
             int status = Workshop.run(graph, emitted.code(), input).status();
             assertThat(emitted.checks().get(status - 1).message()).isEqualTo(message);

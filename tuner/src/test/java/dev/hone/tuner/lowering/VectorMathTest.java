@@ -2,8 +2,8 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.cpu.CpuSchedule;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;

@@ -4,9 +4,9 @@ import static dev.hone.tuner.matmul.GpuMatmulTest.configuration;
 import static dev.hone.tuner.matmul.GpuMatmulTest.matmul;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;

@@ -3,8 +3,8 @@ package dev.hone.tuner.matmul;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.cpu.Knob;
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.model.Gpu;

@@ -2,7 +2,7 @@ package dev.hone.tuner.matmul;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.Gpu;

@@ -9,7 +9,7 @@ import dev.hone.model.Cache;
 import dev.hone.model.Failure;
 import dev.hone.results.Ceiling;
 import dev.hone.results.DeviceKind;
-import dev.hone.results.Problems;
+import dev.hone.results.ProblemTable;
 import dev.hone.results.Winner;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -48,8 +48,8 @@ class FindingsTest {
                 .passed("T=1", 200)
                 .passed("T=2", 100)
                 .won("T=2", 100, Map.of("T=1", 200.0));
-        new Problems(results.database)
-                .conclude(List.of(new Problems.Ending(
+        new ProblemTable(results.database)
+                .conclude(List.of(new ProblemTable.Ending(
                         edited.problem, Set.of(edited.key("T=1"), edited.key("T=2")), Optional.empty())));
 
         assertThat(results.json().get("winners")).singleElement().satisfies(winner -> {
@@ -179,7 +179,7 @@ class FindingsTest {
     void prunedShapesAreGoneFromEveryFormat() {
         results.search("gone", "N=1").facts(1, 1, "T=1").failed("T=1", Failure.Kind.WRONG, "wrong");
         assertThat(results.report(Format.MD)).contains("| gone | N=1 | no winner |");
-        new Problems(results.database).pruneAllBut("cpu-test", Set.of());
+        new ProblemTable(results.database).pruneAllBut("cpu-test", Set.of());
         assertThat(List.of(Format.values())).map(results::report).noneMatch(text -> text.contains("gone"));
     }
 

@@ -13,7 +13,7 @@ import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ProblemFacts;
-import dev.hone.results.Problems;
+import dev.hone.results.ProblemTable;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredProblem;
 import dev.hone.results.StoredTrial;
@@ -109,7 +109,7 @@ public final class MadeUp implements AutoCloseable {
 
         /** Without this, the database is as an older format leaves it. */
         Search facts(double operations, long bytes, String defaults) {
-            new Problems(database)
+            new ProblemTable(database)
                     .save(
                             run,
                             List.of(new ProblemFacts(

@@ -8,7 +8,7 @@ import static dev.hone.tuner.search.Landscape.space;
 import static dev.hone.tuner.search.Landscape.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +77,7 @@ class ModelSearchTest {
                 new Result(new Point(new int[] {0, 0, 0, 0, 0}), 1),
                 new Result(new Point(new int[] {1, 0, 0, 0, 0}), 2));
         Surrogate model = new Surrogate(
-                SPACE, new Covariance(SPACE, Hunch.usual(SPACE)), new Sample(results, 10, new SplittableRandom(0)));
+                SPACE, new Covariance(SPACE, PriorMean.usual(SPACE)), new Sample(results, 10, new SplittableRandom(0)));
         assertThat(model.mean(results.getFirst().point()))
                 .isGreaterThan(model.mean(results.getLast().point()));
         Point far = new Point(new int[] {8, 8, 8, 8, 6});

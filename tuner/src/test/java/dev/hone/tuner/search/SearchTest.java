@@ -2,7 +2,7 @@ package dev.hone.tuner.search;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -8,7 +8,7 @@ import static dev.hone.tuner.search.Landscape.space;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,12 +31,12 @@ class TransferTest {
                 new LinkedHashMap<>(Splitter.on(',').withKeyValueSeparator('=').split(text)));
     }
 
-    private static Experience only(String best) {
-        return new Experience(Map.of(parse(best), OptionalDouble.of(1e9), parse("A=64"), OptionalDouble.empty()));
+    private static PriorResults only(String best) {
+        return new PriorResults(Map.of(parse(best), OptionalDouble.of(1e9), parse("A=64"), OptionalDouble.empty()));
     }
 
     /** The mean of the best scores found in the bowl around 7. */
-    private static double after(int batches, List<Experience> related) {
+    private static double after(int batches, List<PriorResults> related) {
         return LongStream.range(0, 5)
                 .mapToDouble(seed -> {
                     Search search = new Search(LARGE, Strategy.AUTO, 0, seed);
@@ -48,17 +48,17 @@ class TransferTest {
     }
 
     /** Leaves out the good results, so that seeds alone are of little use. */
-    private static List<Experience> slopesOf(int bottom) {
+    private static List<PriorResults> slopesOf(int bottom) {
         Map<Configuration, OptionalDouble> results = run(new Search(LARGE, Strategy.RANDOM, 0, 9), 12, bowl(bottom));
         results.values().removeIf(score -> score.orElseThrow() < 3);
-        return List.of(new Experience(results));
+        return List.of(new PriorResults(results));
     }
 
     @Test
     void theNearestPointToEachProblemsBestFollowsTheDefault() {
         Search search = new Search(SMALL, Strategy.AUTO, 32, 0);
         search.inform(List.of(
-                new Experience(Map.of()),
+                new PriorResults(Map.of()),
                 only("A=48,B=1,k.tile=14x1,k.depth=384,k.order=diagonal,k.gone=1"),
                 only("A=64,B=2,k.order=columns")));
         List<Configuration> first = proposals(search, 3);

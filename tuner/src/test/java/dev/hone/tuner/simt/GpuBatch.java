@@ -2,10 +2,10 @@ package dev.hone.tuner.simt;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.program.Emitted;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;
 import dev.hone.model.Role;
@@ -49,7 +49,7 @@ final class GpuBatch {
         return pipeline;
     }
 
-    Emitted emit(Gpu gpu) {
+    EmittedKernel emit(Gpu gpu) {
         return GpuEmitter.emit(pipeline, gpu);
     }
 

@@ -6,10 +6,10 @@ import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.emulation.Emulation;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;

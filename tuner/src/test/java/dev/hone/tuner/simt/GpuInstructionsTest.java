@@ -11,8 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.google.common.base.Splitter;
 import com.google.common.io.Resources;
-import dev.hone.codegen.gpu.GpuEmitter;
-import dev.hone.codegen.kernels.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;

@@ -2,15 +2,15 @@ package dev.hone.tuner.simt;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.codegen.program.Emitted;
-import dev.hone.codegen.simt.BlockSchedule;
-import dev.hone.codegen.simt.GlobalRaces;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.check.GlobalRaces;
+import dev.hone.codegen.simt.cpu.BlockSchedule;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.SimtKernel;
@@ -60,7 +60,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
 
     /** What checked mode reports, as {@code LINE: MESSAGE}. */
     public Optional<String> fault() {
-        Emitted checked = checked();
+        EmittedKernel checked = checked();
         Result result = execute(checked, new StringBuilder());
         if (result.status == 0) {
             return Optional.empty();
@@ -78,7 +78,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
         return text.toString();
     }
 
-    private Emitted checked() {
+    private EmittedKernel checked() {
         return new Launches(GlobalRaces.add(launch()), arguments).schedule().checked();
     }
 
@@ -94,7 +94,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
         return new Launch(kernel, slots);
     }
 
-    private List<Tensor> succeeded(Emitted emitted) {
+    private List<Tensor> succeeded(EmittedKernel emitted) {
         Result result = execute(emitted, new StringBuilder());
         assertThat(result.status)
                 .as(() -> emitted.checks().get(result.status - 1).render())
@@ -105,7 +105,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
     private record Result(int status, List<Tensor> buffers, Tensor details) {}
 
     /** Wraps the kernel in one that copies each input to an output, runs on those, and returns the details too. */
-    private Result execute(Emitted emitted, StringBuilder text) {
+    private Result execute(EmittedKernel emitted, StringBuilder text) {
         int count = arguments.size();
         TensorType details = TensorType.of(ElementType.I64, 8);
         MlirModule module = new MlirModule("kernel_wrapper");

@@ -4,10 +4,10 @@ import static dev.hone.model.ElementType.F16;
 import static dev.hone.model.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.gpu.GpuEmitter;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.emulation.Emulation;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;

@@ -3,7 +3,7 @@ package dev.hone.tuner.worker;
 import static dev.hone.tuner.driver.DriverDouble.toolchain;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.cpu.Knob;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;

@@ -10,10 +10,10 @@ import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import dev.hone.model.TensorType;
-import dev.hone.node.Batches;
-import dev.hone.node.Builder;
+import dev.hone.node.BatchCompiler;
 import dev.hone.node.Devices;
 import dev.hone.node.Gpus;
+import dev.hone.node.KernelSource;
 import dev.hone.node.Machine;
 import dev.hone.node.Workspace;
 import dev.hone.node.bundle.Prebuilt;
@@ -44,14 +44,14 @@ class GpuDiagnosisTest {
     static Path root;
 
     private static Code kernel;
-    private static Map<String, Builder.Result> built;
+    private static Map<String, KernelSource.Result> built;
     private static Card card;
 
     @BeforeAll
     static void precompile() throws IOException {
         try (Workspace workspace = new Workspace()) {
             Precompiler precompiler = new Precompiler(
-                    new Batches(new Compiler(Workshop.TOOLCHAIN, workspace.root()), workspace, DEVICE), root);
+                    new BatchCompiler(new Compiler(Workshop.TOOLCHAIN, workspace.root()), workspace, DEVICE), root);
             kernel = precompiler
                     .add(new Candidate("smoke", GpuDiagnosis.kernel(Gpu.SM_90)))
                     .code();
@@ -60,7 +60,7 @@ class GpuDiagnosisTest {
         card = Gpus.survey(prebuilt(), Gpu.Vendor.CUDA).cards().getFirst();
     }
 
-    private static Builder prebuilt(String... settings) {
+    private static KernelSource prebuilt(String... settings) {
         return new Prebuilt(root, built, DriverDouble.environment(settings));
     }
 

@@ -32,16 +32,16 @@ final class CheckedMode {
 
     private record Result(Reply reply, Duration budget) {}
 
-    private final Examination examination;
+    private final ProblemSession session;
     private final Map<Run, Result> known = new HashMap<>();
 
-    CheckedMode(Examination examination) {
-        this.examination = examination;
+    CheckedMode(ProblemSession session) {
+        this.session = session;
     }
 
     /** The time that a finalist gets on a draw. Where no value decides anything, more draws would show nothing new. */
     Optional<Duration> budget(Checked checked, Draw draw, Duration timeout) {
-        Duration first = timeout.dividedBy(examination.isOnGpu() ? GPU_SHARE : CPU_SHARE);
+        Duration first = timeout.dividedBy(session.isOnGpu() ? GPU_SHARE : CPU_SHARE);
         if (draw.equals(Draw.FIRST) || draw.set() == InputSet.LARGE) {
             return Optional.of(draw.equals(Draw.FIRST) ? first : first.dividedBy(FURTHER_SHARE));
         }
@@ -66,7 +66,7 @@ final class CheckedMode {
     }
 
     private Reply ask(Checked checked, Fixture fixture, Duration budget, Duration timeout) {
-        return examination.ask(
+        return session.ask(
                 checked.code(),
                 entry -> new Request.CheckBlocks(fixture, entry, checked.faults(), checked.blocks(), budget),
                 timeout);

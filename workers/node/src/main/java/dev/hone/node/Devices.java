@@ -70,10 +70,10 @@ public final class Devices {
         return new Gpus.Wish(card.vendor(), Optional.empty()).on(card);
     }
 
-    private static <T> T withBuilder(Toolchain toolchain, Function<Builder, T> work) {
+    private static <T> T withBuilder(Toolchain toolchain, Function<KernelSource, T> work) {
         try (Workspace workspace = new Workspace()) {
             return work.apply(
-                    new Batches(new Compiler(toolchain, workspace.root()), workspace, Gpus.describe(Gpu.SM_80)));
+                    new BatchCompiler(new Compiler(toolchain, workspace.root()), workspace, Gpus.describe(Gpu.SM_80)));
         }
     }
 

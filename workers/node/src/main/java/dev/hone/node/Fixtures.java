@@ -28,13 +28,13 @@ final class Fixtures {
     private record Written(Fixture fixture, Reply.Prepared reply) {}
 
     private final Problem problem;
-    private final Examination examination;
+    private final ProblemSession session;
     private final Map<Draw, Written> written = new HashMap<>();
     private final Set<String> warnings = new LinkedHashSet<>();
 
-    Fixtures(Problem problem, Examination examination) {
+    Fixtures(Problem problem, ProblemSession session) {
         this.problem = problem;
-        this.examination = examination;
+        this.session = session;
     }
 
     boolean isEmpty() {
@@ -42,7 +42,7 @@ final class Fixtures {
     }
 
     /** Empty if such inputs do not apply to the problem. */
-    Optional<Fixture> get(Draw draw, Duration timeout) throws Examination.NoReference {
+    Optional<Fixture> get(Draw draw, Duration timeout) throws ProblemSession.NoReference {
         Written known = written.get(draw);
         if (known == null) {
             known = write(draw, timeout);
@@ -61,7 +61,7 @@ final class Fixtures {
                 .toList();
     }
 
-    private Written write(Draw draw, Duration timeout) throws Examination.NoReference {
+    private Written write(Draw draw, Duration timeout) throws ProblemSession.NoReference {
         List<Double> sizes = List.of();
         if (!draw.equals(Draw.FIRST)) {
             get(Draw.FIRST, timeout);
@@ -72,9 +72,8 @@ final class Fixtures {
                 problem.signature(),
                 draw.set(),
                 description,
-                examination.newDirectory().toString());
-        Reply reply = examination.ask(
-                new Request.Prepare(problem, examination.oracleEntries(), draw, fixture, sizes), timeout);
+                session.newDirectory().toString());
+        Reply reply = session.ask(new Request.Prepare(problem, session.oracleEntries(), draw, fixture, sizes), timeout);
         if (!(reply instanceof Reply.Failed(Failure failure))) {
             return new Written(fixture, (Reply.Prepared) reply);
         }
@@ -83,26 +82,26 @@ final class Fixtures {
             return new Written(fixture, new Reply.Prepared(false, List.of(), 0, List.of()));
         }
         String where = draw.set().isForTrials() ? "" : " on " + description;
-        throw new Examination.NoReference(
+        throw new ProblemSession.NoReference(
                 switch (failure.kind()) {
                     case WRONG, UNSAFE -> failure.message();
                     case TIMEOUT ->
                         "%s did not finish%s: %s; raise `timeout` in a profile if it needs longer%s%s"
                                 .formatted(
-                                        examination.oracleName(),
+                                        session.oracleName(),
                                         where,
                                         failure.message(),
                                         where.isEmpty() ? "" : ", or set buffers.NAME.range",
                                         coresHint());
                     case COMPILE, UNFIT, CRASH, LOST ->
-                        examination.oracleName() + " " + failure.kind().phrase() + where + ": " + failure.message();
+                        session.oracleName() + " " + failure.kind().phrase() + where + ": " + failure.message();
                 });
     }
 
     /** A scheduler often gives a job with one GPU a single core. */
     private String coresHint() {
         int cores = Runtime.getRuntime().availableProcessors();
-        return examination.isOnGpu() && cores < FEW_CORES
+        return session.isOnGpu() && cores < FEW_CORES
                 ? ". It runs on the GPU's host, where more cores than this process's %d would speed it up"
                         .formatted(cores)
                 : "";

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 public final class Gpus {
     private static final int VECTOR_BITS = 8 * Gpu.ALIGNMENT;
     private static final int REGISTERS = 255;
-    private static final int LONGEST_NAME = 40;
+    private static final int MAX_NAME_LENGTH = 40;
 
     private Gpus() {}
 
@@ -77,7 +77,7 @@ public final class Gpus {
     }
 
     /** The first GPU of this host that runs code for a target, and if possible one that no worker is using. */
-    public static Device discover(Builder builder, String target) {
+    public static Device discover(KernelSource builder, String target) {
         Wish wish = Wish.of(target).orElseThrow();
         List<Card> cards = suitable(wish, survey(builder, wish.vendor()));
         Optional<GpuClaim> free = GpuClaim.firstFree(cards);
@@ -86,7 +86,7 @@ public final class Gpus {
         return describe(card, wish.on(card).orElseThrow());
     }
 
-    public static Reply.Surveyed survey(Builder builder, Gpu.Vendor vendor) {
+    public static Reply.Surveyed survey(KernelSource builder, Gpu.Vendor vendor) {
         try (Workspace workspace = new Workspace();
                 Supervisor supervisor = new Supervisor(builder, workspace.root(), true)) {
             return supervisor.survey(vendor);
@@ -135,7 +135,7 @@ public final class Gpus {
                 .trimAndCollapseFrom(description.toLowerCase(Locale.ROOT).replaceFirst("^(nvidia|amd) ", ""), '-');
         boolean newest = new Wish(gpu.vendor(), Optional.empty()).on(card).equals(Optional.of(gpu));
         return new Device(
-                gpu.vendor() + "-" + words.substring(0, Math.min(words.length(), LONGEST_NAME))
+                gpu.vendor() + "-" + words.substring(0, Math.min(words.length(), MAX_NAME_LENGTH))
                         + (newest ? "" : "-" + gpu),
                 description,
                 gpu.toString(),

@@ -17,7 +17,7 @@ import java.util.function.Function;
 
 /** Links an export, and checks every variant through its public function. */
 record LibraryCheck(
-        Compiler compiler, Device device, Workspace workspace, Function<Problem, Examination> examinations) {
+        Compiler compiler, Device device, Workspace workspace, Function<Problem, ProblemSession> examinations) {
     Report link(Job.Link job) throws IOException {
         Path directory = workspace.newDirectory();
         try {
@@ -42,7 +42,7 @@ record LibraryCheck(
                                         fixture, library.toString(), variant.function(), variant.arguments()),
                                 job.timeout())
                         .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
-            } catch (Examination.NoReference failure) {
+            } catch (ProblemSession.NoReference failure) {
                 throw HoneException.environment(
                         "cannot check %s in the library: %s".formatted(variant.function(), failure.getMessage()));
             }

@@ -17,7 +17,7 @@ import dev.hone.model.TensorType;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.Toolchain;
-import dev.hone.runner.Entry;
+import dev.hone.runner.CompiledKernel;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.SmokeTest;
@@ -51,13 +51,13 @@ public final class Machine implements AutoCloseable {
 
     private final Workspace workspace;
     private final Device device;
-    private final Builder builder;
+    private final KernelSource builder;
     private final Supervisor supervisor;
     private final String name;
     private final long keptBytes;
 
     /** By the problem's key, with the latest last. */
-    private final SequencedMap<String, Examination> examinations = new LinkedHashMap<>();
+    private final SequencedMap<String, ProblemSession> examinations = new LinkedHashMap<>();
 
     public Machine(Toolchain toolchain, Device device) {
         this(toolchain, device, LOCAL);
@@ -65,15 +65,18 @@ public final class Machine implements AutoCloseable {
 
     /** Its timings are recorded under the name. */
     public Machine(Toolchain toolchain, Device device, String name) {
-        this(workspace -> new Batches(new Compiler(toolchain, workspace.root()), workspace, device), device, name);
+        this(
+                workspace -> new BatchCompiler(new Compiler(toolchain, workspace.root()), workspace, device),
+                device,
+                name);
     }
 
     /** Needs no toolchain, and cannot link a library. */
-    public Machine(Builder builder, Device device, String name) {
+    public Machine(KernelSource builder, Device device, String name) {
         this((Workspace _) -> builder, device, name);
     }
 
-    private Machine(Function<Workspace, Builder> builders, Device device, String name) {
+    private Machine(Function<Workspace, KernelSource> builders, Device device, String name) {
         this.device = device;
         this.name = name;
         workspace = new Workspace();
@@ -91,20 +94,20 @@ public final class Machine implements AutoCloseable {
 
     /** Of a machine that has a toolchain. */
     public Compiler compiler() {
-        return ((Batches) builder).compiler();
+        return ((BatchCompiler) builder).compiler();
     }
 
     public void perform(Job job, Consumer<Report> reports) {
         device.gpu().ifPresent(_ -> supervisor.use(device));
         try {
             switch (job) {
-                case Job.Measure measure -> new Contests(examine(measure.problem()), name).measure(measure, reports);
+                case Job.Measure measure -> new JobExecutor(examine(measure.problem()), name).measure(measure, reports);
                 case Job.Compare compare ->
-                    reports.accept(new Contests(examine(compare.problem()), name).compare(compare));
+                    reports.accept(new JobExecutor(examine(compare.problem()), name).compare(compare));
                 case Job.Link link ->
                     reports.accept(new LibraryCheck(compiler(), device, workspace, this::examine).link(link));
             }
-        } catch (Examination.NoReference failure) {
+        } catch (ProblemSession.NoReference failure) {
             reports.accept(new Report.Unjudgeable(requireNonNull(failure.getMessage())));
         } catch (IOException error) {
             TemporaryDirectory.check();
@@ -122,9 +125,9 @@ public final class Machine implements AutoCloseable {
             supervisor.use(device);
         }
         return switch (compile(code)) {
-            case Builder.Built(Entry entry) ->
+            case KernelSource.Built(CompiledKernel entry) ->
                 supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
-            case Builder.Refused(Failure failure) -> new Reply.Failed(failure);
+            case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
         };
     }
 
@@ -154,35 +157,35 @@ public final class Machine implements AutoCloseable {
      */
     public List<SmokeTest.Step> smokeTest(Card card, Code kernel) {
         return switch (compile(kernel)) {
-            case Builder.Built(Entry entry) -> supervisor.smokeTest(card, (Entry.OnGpu) entry);
-            case Builder.Refused(Failure failure) ->
+            case KernelSource.Built(CompiledKernel entry) -> supervisor.smokeTest(card, (CompiledKernel.OnGpu) entry);
+            case KernelSource.Refused(Failure failure) ->
                 List.of(new SmokeTest.Step("compile", SmokeTest.Status.FAILED, failure.message()));
         };
     }
 
-    private Builder.Result compile(Code code) {
+    private KernelSource.Result compile(Code code) {
         return requireNonNull(builder.compile(List.of(code), workspace.root()).get(code));
     }
 
-    private Examination examine(Problem problem) {
-        Map.Entry<String, Examination> last = examinations.lastEntry();
+    private ProblemSession examine(Problem problem) {
+        Map.Entry<String, ProblemSession> last = examinations.lastEntry();
         if (last != null
                 && (!last.getKey().equals(problem.key()) || last.getValue().kernelCount() > KEPT_KERNELS)) {
             supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
             last.getValue().sweep();
         }
-        Examination examination = examinations.computeIfAbsent(
-                problem.key(), _ -> new Examination(problem, device, builder, workspace, supervisor));
-        examinations.putLast(problem.key(), examination);
+        ProblemSession session = examinations.computeIfAbsent(
+                problem.key(), _ -> new ProblemSession(problem, device, builder, workspace, supervisor));
+        examinations.putLast(problem.key(), session);
         while (examinations.size() > KEPT_PROBLEMS
                 || (examinations.size() > 1
                         && examinations.values().stream()
-                                        .mapToLong(Examination::bytes)
+                                        .mapToLong(ProblemSession::bytes)
                                         .sum()
                                 > keptBytes)) {
             examinations.pollFirstEntry().getValue().discard();
         }
-        return examination;
+        return session;
     }
 
     /** Safe to call from another thread while a job runs, which then fails. */

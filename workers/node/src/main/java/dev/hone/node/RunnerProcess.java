@@ -30,10 +30,10 @@ import java.util.regex.Pattern;
 /** One child JVM that runs kernels. */
 final class RunnerProcess implements AutoCloseable {
     private static final Duration TICK = Duration.ofMillis(100);
-    private static final Duration LONGEST_START = Duration.ofMinutes(1);
+    private static final Duration MAX_START_TIME = Duration.ofMinutes(1);
 
     /** On a busy machine, a runner that has had a processor for under half its time gets up to this multiple of it. */
-    private static final int MOST_DELAY = 5;
+    private static final int MAX_DELAY = 5;
 
     private static final int LOG_TAIL_BYTES = 500;
 
@@ -79,7 +79,7 @@ final class RunnerProcess implements AutoCloseable {
         process = builder.start();
         requests = RequestStreams.writing(process.getOutputStream());
         listener = Thread.ofPlatform().daemon().start(this::listen);
-        if (!(receive(LONGEST_START) instanceof Reply.Ready)) {
+        if (!(receive(MAX_START_TIME) instanceof Reply.Ready)) {
             String said = new String(Files.readAllBytes(log), StandardCharsets.UTF_8)
                     .lines()
                     .findFirst()
@@ -131,7 +131,7 @@ final class RunnerProcess implements AutoCloseable {
         long due = deadline.dividedBy(TICK);
         Duration spent = processorTime().plus(deadline.dividedBy(2));
         for (long ticks = 0;
-                ticks <= due || (ticks <= MOST_DELAY * due && processorTime().compareTo(spent) < 0);
+                ticks <= due || (ticks <= MAX_DELAY * due && processorTime().compareTo(spent) < 0);
                 ticks++) {
             Optional<Reply> reply = replies.poll(TICK.toMillis(), TimeUnit.MILLISECONDS);
             if (reply != null) {

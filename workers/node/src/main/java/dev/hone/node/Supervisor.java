@@ -7,7 +7,7 @@ import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
 import dev.hone.model.TemporaryDirectory;
 import dev.hone.model.Tensor;
-import dev.hone.runner.Entry;
+import dev.hone.runner.CompiledKernel;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.SmokeTest;
@@ -28,13 +28,13 @@ import org.slf4j.LoggerFactory;
 /** Keeps a runner available, replacing one that a kernel has ended or may have damaged. */
 final class Supervisor implements AutoCloseable {
     /** For a driver to compile one kernel. */
-    static final Duration LONGEST_LOAD = Duration.ofMinutes(2);
+    static final Duration MAX_LOAD_TIME = Duration.ofMinutes(2);
 
     /** For drawing inputs, deriving tolerances and writing files between the runs of an oracle. */
     private static final Duration OWN_WORK_MARGIN = Duration.ofMinutes(10);
 
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
-    private static final Duration LONGEST_DRIVER_START = Duration.ofMinutes(2);
+    private static final Duration MAX_DRIVER_START_TIME = Duration.ofMinutes(2);
 
     static final class CannotOpen extends Exception {
         CannotOpen(String reason) {
@@ -46,7 +46,7 @@ final class Supervisor implements AutoCloseable {
         Reply with(RunnerProcess process) throws IOException, InterruptedException;
     }
 
-    private final Builder builder;
+    private final KernelSource builder;
     private final Path directory;
     private final boolean forGpu;
     private @Nullable RunnerProcess runner;
@@ -54,7 +54,7 @@ final class Supervisor implements AutoCloseable {
     private Optional<String> warning = Optional.empty();
     private boolean closed;
 
-    Supervisor(Builder builder, Path directory, boolean forGpu) {
+    Supervisor(KernelSource builder, Path directory, boolean forGpu) {
         this.forGpu = forGpu;
         this.builder = builder;
         this.directory = directory;
@@ -71,14 +71,14 @@ final class Supervisor implements AutoCloseable {
 
     /** A new runner has no kernel loaded, and the seconds that a driver can take must not count against the deadline. */
     private Reply loadAndAsk(Request request, Duration deadline) {
-        List<Entry> entries = switch (request) {
+        List<CompiledKernel> entries = switch (request) {
             case Request.Check check -> List.of(check.entry());
             case Request.Time time -> time.entries();
             default -> List.of();
         };
-        for (Entry entry : entries) {
-            if (entry instanceof Entry.OnGpu kernel
-                    && askOnce(new Request.Load(kernel), LONGEST_LOAD, _ -> {}) instanceof Reply.Failed failed) {
+        for (CompiledKernel entry : entries) {
+            if (entry instanceof CompiledKernel.OnGpu kernel
+                    && askOnce(new Request.Load(kernel), MAX_LOAD_TIME, _ -> {}) instanceof Reply.Failed failed) {
                 return failed;
             }
         }
@@ -149,7 +149,7 @@ final class Supervisor implements AutoCloseable {
     }
 
     Reply.Surveyed survey(Gpu.Vendor vendor) {
-        return switch (ask(new Request.Survey(vendor), LONGEST_DRIVER_START)) {
+        return switch (ask(new Request.Survey(vendor), MAX_DRIVER_START_TIME)) {
             case Reply.Failed(Failure failure) ->
                 new Reply.Surveyed(List.of(), "the driver " + failure.kind().phrase() + ": " + failure.message());
             case Reply other -> (Reply.Surveyed) other;
@@ -157,13 +157,13 @@ final class Supervisor implements AutoCloseable {
     }
 
     /** A card that another worker holds is left alone, since even one kernel would disturb its timings. */
-    List<SmokeTest.Step> smokeTest(Card card, Entry.OnGpu entry) {
+    List<SmokeTest.Step> smokeTest(Card card, CompiledKernel.OnGpu entry) {
         Optional<GpuClaim> borrowed = GpuClaim.of(card);
         if (borrowed.isEmpty() && !holds(card)) {
             return List.of(new SmokeTest.Step("claim", SmokeTest.Status.SKIPPED, "another Hone worker is using it"));
         }
         try {
-            return switch (askOnce(new Request.SmokeTest(card, entry), LONGEST_DRIVER_START, _ -> {})) {
+            return switch (askOnce(new Request.SmokeTest(card, entry), MAX_DRIVER_START_TIME, _ -> {})) {
                 case Reply.Failed(Failure failure) ->
                     List.of(new SmokeTest.Step("driver", SmokeTest.Status.FAILED, failure.message()));
                 case Reply other -> ((Reply.SmokeTested) other).steps();
@@ -231,7 +231,7 @@ final class Supervisor implements AutoCloseable {
 
     private static Reply requestOpen(RunnerProcess process, Card card) throws IOException, InterruptedException {
         process.send(new Request.Open(card));
-        return process.receive(LONGEST_DRIVER_START);
+        return process.receive(MAX_DRIVER_START_TIME);
     }
 
     private static Context.Memory opened(Reply reply) throws CannotOpen {

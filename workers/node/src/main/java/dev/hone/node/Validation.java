@@ -48,11 +48,11 @@ final class Validation {
 
     private record Check(Code code, boolean rewritten, Draw draw) {}
 
-    private final Examination examination;
+    private final ProblemSession session;
     private final Draws draws;
     private final Fixtures fixtures;
     private final CheckedMode checkedMode;
-    private final Optional<Advice> advice;
+    private final Optional<RejectionAdvice> advice;
     private final Set<Check> passed = new HashSet<>();
 
     // These three go by a rewrite's key.
@@ -61,12 +61,12 @@ final class Validation {
     private final Map<String, String> notFinite = new HashMap<>();
 
     /** With {@code advising}, a rejection also says which range or tolerance would make the candidate right. */
-    Validation(Problem problem, Examination examination, boolean advising) {
-        this.examination = examination;
+    Validation(Problem problem, ProblemSession session, boolean advising) {
+        this.session = session;
         draws = new Draws(problem);
-        fixtures = new Fixtures(problem, examination);
-        checkedMode = new CheckedMode(examination);
-        advice = advising ? Optional.of(new Advice(problem, examination)) : Optional.empty();
+        fixtures = new Fixtures(problem, session);
+        checkedMode = new CheckedMode(session);
+        advice = advising ? Optional.of(new RejectionAdvice(problem, session)) : Optional.empty();
     }
 
     Fixtures fixtures() {
@@ -78,15 +78,16 @@ final class Validation {
     }
 
     /** Why a candidate must not be timed, if it must not. */
-    Optional<Failure> trial(Candidate candidate, Duration deadline, Duration timeout) throws Examination.NoReference {
-        Optional<Failure> refusal = examination.refusal(candidate);
+    Optional<Failure> trial(Candidate candidate, Duration deadline, Duration timeout)
+            throws ProblemSession.NoReference {
+        Optional<Failure> refusal = session.refusal(candidate);
         if (refusal.isPresent()) {
             return refusal;
         }
         for (Draw draw : draws.forTrials()) {
             for (Fixture fixture : fixtures.get(draw, timeout).stream().toList()) {
                 Optional<Fault> fault = check(candidate, draw, fixture, deadline);
-                Duration taken = examination.checkTime(candidate);
+                Duration taken = session.checkTime(candidate);
                 if (fault.isEmpty() && draw.equals(Draw.FIRST) && taken.compareTo(SLOW) > 0) {
                     fault = checkBlocks(candidate, draw, fixture, taken, timeout);
                 }
@@ -99,7 +100,7 @@ final class Validation {
     }
 
     /** Puts a rewrite through a finalist's checks ahead of the final, unless another schedule of it has passed them. */
-    Optional<Failure> vet(Candidate candidate, Duration timeout) throws Examination.NoReference {
+    Optional<Failure> vet(Candidate candidate, Duration timeout) throws ProblemSession.NoReference {
         return candidate
                         .rewrite()
                         .filter(rewrite -> !vetted.contains(rewrite.key()))
@@ -109,10 +110,9 @@ final class Validation {
     }
 
     /** The finalists that must not win, and why. */
-    Map<Candidate, Failure> finals(List<Candidate> finalists, Duration timeout) throws Examination.NoReference {
+    Map<Candidate, Failure> finals(List<Candidate> finalists, Duration timeout) throws ProblemSession.NoReference {
         Map<Candidate, Failure> failures = new LinkedHashMap<>();
-        finalists.forEach(
-                finalist -> examination.refusal(finalist).ifPresent(failure -> failures.put(finalist, failure)));
+        finalists.forEach(finalist -> session.refusal(finalist).ifPresent(failure -> failures.put(finalist, failure)));
         List<Candidate> loaded = finalists.stream()
                 .filter(finalist -> !failures.containsKey(finalist))
                 .toList();
@@ -127,7 +127,7 @@ final class Validation {
 
     /** The first fault of each candidate that is not excused. All meet one draw before any meets the next. */
     Map<Candidate, Fault> faults(List<Candidate> candidates, Predicate<Fault> excused, Duration timeout)
-            throws Examination.NoReference {
+            throws ProblemSession.NoReference {
         fixtures.get(Draw.FIRST, timeout);
         Map<Candidate, Fault> faults = new LinkedHashMap<>();
         List<Rewrite> rewrites = rewrites(candidates.stream());
@@ -163,8 +163,8 @@ final class Validation {
             Predicate<Fault> excused,
             Duration timeout,
             Map<Candidate, Fault> faults)
-            throws Examination.NoReference {
-        Duration deadline = examination.deadline(OptionalDouble.empty(), timeout);
+            throws ProblemSession.NoReference {
+        Duration deadline = session.deadline(OptionalDouble.empty(), timeout);
         for (Candidate candidate : candidates) {
             Check check = new Check(candidate.code(), candidate.rewrite().isPresent(), draw);
             // A barrier changes checked mode's code, and may leave the candidate's as it is.
@@ -206,12 +206,12 @@ final class Validation {
     }
 
     private List<Unread> findIgnored(Candidate candidate, Duration timeout) {
-        if (examination.isOnGpu() || draws.problem().oracle().traits().fewestExtrema() == 0) {
+        if (session.isOnGpu() || draws.problem().oracle().traits().fewestExtrema() == 0) {
             return List.of();
         }
         Fixture fixture = fixtures.existing(List.of(Draw.FIRST)).getFirst();
         // A failure here proves nothing, since the reference has not seen these inputs.
-        return examination.ask(
+        return session.ask(
                                 candidate.code(),
                                 entry -> new Request.FindIgnored(draws.problem(), fixture, entry, SENSITIVITY_TIME),
                                 timeout)
@@ -221,7 +221,7 @@ final class Validation {
     }
 
     private Optional<Fault> check(Candidate candidate, Draw draw, Fixture fixture, Duration deadline) {
-        return judge(candidate, draw, examination.check(candidate, fixture, deadline))
+        return judge(candidate, draw, session.check(candidate, fixture, deadline))
                 .map(fault -> candidate.checked().isEmpty() || fault.failure.kind() == Failure.Kind.TIMEOUT
                         ? fault
                         : new Fault(

@@ -18,8 +18,8 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 public final class Worker {
     private static final Duration PULSE = Duration.ofSeconds(1);
 
-    private final Station station;
-    private final Consumer<Notice> coordinator;
+    private final WorkerDevice workerDevice;
+    private final Consumer<WorkerMessage> coordinator;
     private final ActorSystem<?> system;
     private final ExecutorService thread =
             Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
@@ -27,17 +27,17 @@ public final class Worker {
     private volatile long cancelled;
     private volatile boolean draining;
 
-    private Worker(Station station, Consumer<Notice> coordinator, ActorSystem<?> system) {
-        this.station = station;
+    private Worker(WorkerDevice workerDevice, Consumer<WorkerMessage> coordinator, ActorSystem<?> system) {
+        this.workerDevice = workerDevice;
         this.coordinator = coordinator;
         this.system = system;
     }
 
     /** The consumer is called from several threads. */
-    public static Behavior<Order> create(Station station, Consumer<Notice> coordinator) {
+    public static Behavior<WorkerRequest> create(WorkerDevice workerDevice, Consumer<WorkerMessage> coordinator) {
         return Behaviors.setup(context -> {
-            Worker worker = new Worker(station, coordinator, context.getSystem());
-            return Behaviors.receive(Order.class)
+            Worker worker = new Worker(workerDevice, coordinator, context.getSystem());
+            return Behaviors.receive(WorkerRequest.class)
                     .onAnyMessage(worker::receive)
                     .onSignal(PostStop.class, _ -> {
                         worker.thread.shutdownNow();
@@ -47,46 +47,46 @@ public final class Worker {
         });
     }
 
-    private Behavior<Order> receive(Order order) {
-        switch (order) {
-            case Order.Invite(String target) -> start(() -> new Notice.Offer(station.open(target)));
-            case Order.Lease(long id, Job job) -> start(() -> perform(id, job));
-            case Order.Cancel(long lease) -> cancelled = lease;
-            case Order.Drain _ -> {
+    private Behavior<WorkerRequest> receive(WorkerRequest request) {
+        switch (request) {
+            case WorkerRequest.Invite(String target) -> start(() -> new WorkerMessage.Offer(workerDevice.open(target)));
+            case WorkerRequest.Lease(long id, Job job) -> start(() -> perform(id, job));
+            case WorkerRequest.Cancel(long lease) -> cancelled = lease;
+            case WorkerRequest.Drain _ -> {
                 // In this order, so that no lease is handed back only to be given again.
-                coordinator.accept(new Notice.Leaving());
+                coordinator.accept(new WorkerMessage.Leaving());
                 draining = true;
             }
-            case Order.Accept _, Order.Refuse _ -> {}
-            case Order.Dismiss _ -> {
+            case WorkerRequest.Accept _, WorkerRequest.Refuse _ -> {}
+            case WorkerRequest.Dismiss _ -> {
                 return Behaviors.stopped();
             }
         }
         return Behaviors.same();
     }
 
-    private void start(Supplier<Notice> work) {
+    private void start(Supplier<WorkerMessage> work) {
         thread.execute(() -> {
             try {
                 coordinator.accept(work.get());
             } catch (RuntimeException | Error error) {
-                coordinator.accept(new Notice.Unable(
+                coordinator.accept(new WorkerMessage.Unable(
                         error instanceof HoneException ? String.valueOf(error.getMessage()) : error.toString()));
             }
         });
     }
 
-    private Notice perform(long lease, Job job) {
+    private WorkerMessage perform(long lease, Job job) {
         Cancellable pulse = system.scheduler()
                 .scheduleWithFixedDelay(
                         Duration.ZERO,
                         PULSE,
-                        () -> coordinator.accept(new Notice.Working(lease)),
+                        () -> coordinator.accept(new WorkerMessage.Working(lease)),
                         system.executionContext());
         try {
             goOn(lease);
-            station.perform(job, report -> {
-                coordinator.accept(new Notice.Reported(lease, report));
+            workerDevice.perform(job, report -> {
+                coordinator.accept(new WorkerMessage.Reported(lease, report));
                 goOn(lease);
             });
         } catch (CancellationException _) {
@@ -94,7 +94,7 @@ public final class Worker {
         } finally {
             pulse.cancel();
         }
-        return new Notice.Done(lease);
+        return new WorkerMessage.Done(lease);
     }
 
     private void goOn(long lease) {

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Consults the default configuration, once checked mode has found nothing wrong with it. */
-final class BaselineRun implements Consultation {
+final class BaselineRun implements OracleRun {
     private static final Duration VETTING = Duration.ofSeconds(2);
 
     private final Kernels kernels;
@@ -73,8 +73,9 @@ final class BaselineRun implements Consultation {
             return Optional.empty();
         }
         InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
-        Monitor monitor = new Monitor(temporary, kernels, request.entries().getFirst(), buffers, checked.blocks());
-        Ending ending = kernels.withOwnDeadline(() -> monitor.run(VETTING, garbage, () -> buffers.reset(garbage)));
+        CheckedRun monitor =
+                new CheckedRun(temporary, kernels, request.entries().getFirst(), buffers, checked.blocks());
+        CallResult ending = kernels.withOwnDeadline(() -> monitor.run(VETTING, garbage, () -> buffers.reset(garbage)));
         return ending.status() != 0
                         && (isFirst()
                                 || checked.faults()

@@ -35,7 +35,7 @@ final class Checker implements AutoCloseable {
         }
         buffers = new Buffers(arena, fixture.signature(), inputs, fixture.set().placement);
         for (Signature.Parameter output : fixture.signature().having(Role::isOutput)) {
-            Allowed allowed = new Allowed(
+            AllowedValues allowed = new AllowedValues(
                     file(fixture.lowest(outputs.size()), output.compared()),
                     file(fixture.highest(outputs.size()), output.compared()));
             outputs.add(new Output(arena, output, buffers.elements(output), allowed));
@@ -59,10 +59,10 @@ final class Checker implements AutoCloseable {
     }
 
     /** Runs a kernel on the {@link #buffers}. */
-    Reply check(Supplier<Ending> kernel) {
+    Reply check(Supplier<CallResult> kernel) {
         reset();
         long start = System.nanoTime();
-        Ending ending;
+        CallResult ending;
         try {
             ending = kernel.get();
         } catch (KernelFault fault) {
@@ -76,8 +76,8 @@ final class Checker implements AutoCloseable {
     }
 
     /** Runs a kernel in checked mode. Its results are compared only if there was time for every block. */
-    Reply check(Monitor monitor, List<Checked.Fault> faults, Duration budget) {
-        Ending ending = monitor.run(budget, fixture.set().garbage, this::reset);
+    Reply check(CheckedRun monitor, List<Checked.Fault> faults, Duration budget) {
+        CallResult ending = monitor.run(budget, fixture.set().garbage, this::reset);
         if (ending.status() != 0) {
             String where = fixture.set() == InputSet.RANDOM ? "" : "\nthis is on " + describeInputs();
             return new Reply.Failed(new Failure(Failure.Kind.UNSAFE, ending.describe(faults) + where));
@@ -96,7 +96,7 @@ final class Checker implements AutoCloseable {
         outputs.forEach(output -> output.prepare(fixture.set().garbage));
     }
 
-    private Optional<Reply> fault(Ending ending) {
+    private Optional<Reply> fault(CallResult ending) {
         Optional<String> overrun = buffers.overrun();
         if (overrun.isPresent()) {
             return Optional.of(new Reply.Failed(failure(Failure.Kind.CRASH, overrun.get())));

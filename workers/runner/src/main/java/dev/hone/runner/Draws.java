@@ -45,7 +45,7 @@ public final class Draws {
 
     /** The draws that are timed. */
     public List<Draw> timed() {
-        return rounds(InputSet.RANDOM, any(Input::isSwept) ? Integers.SWEEP_ROUNDS : 1)
+        return rounds(InputSet.RANDOM, any(Input::isSwept) ? IntegerInputs.SWEEP_ROUNDS : 1)
                 .toList();
     }
 
@@ -79,8 +79,8 @@ public final class Draws {
                 rounds(InputSet.SPIKES, Spikes.rounds(problem, oracleNanos)),
                 rounds(
                         InputSet.ENDS,
-                        any(input -> input.isBoundedInteger() || input.isMask()) ? Integers.END_ROUNDS : 0),
-                rounds(InputSet.WIDE, any(Input::isFreeInteger) ? Integers.WIDE_ROUNDS : 0),
+                        any(input -> input.isBoundedInteger() || input.isMask()) ? IntegerInputs.END_ROUNDS : 0),
+                rounds(InputSet.WIDE, any(Input::isFreeInteger) ? IntegerInputs.WIDE_ROUNDS : 0),
                 thresholds(rewrites).limit(rewrites.isEmpty() ? 0 : MAX_REQUIRED_THRESHOLDS));
         return Stream.concat(usual, floats).flatMap(draws -> draws).toList();
     }
@@ -102,7 +102,7 @@ public final class Draws {
                         .map(input -> new Draw(set, 0, input.index())));
         Stream<Draw> between = rounds(
                         InputSet.ENDS, any(input -> input.isBoundedInteger() && input.count() < 64) ? 16 : 0)
-                .skip(Integers.END_ROUNDS);
+                .skip(IntegerInputs.END_ROUNDS);
         return Stream.of(thresholds(rewrites).skip(MAX_REQUIRED_THRESHOLDS), singly, between, masks(), totals(rewrites))
                 .flatMap(draws -> draws)
                 .toList();

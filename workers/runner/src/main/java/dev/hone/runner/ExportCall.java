@@ -31,14 +31,14 @@ final class ExportCall {
         }
     }
 
-    Ending run() {
-        return new Ending(
+    CallResult run() {
+        return new CallResult(
                 (int) Native.call(
                         Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray()),
                 List.of());
     }
 
-    Ending runOn(MemorySegment stream) {
+    CallResult runOn(MemorySegment stream) {
         add(ValueLayout.ADDRESS, stream);
         return run();
     }

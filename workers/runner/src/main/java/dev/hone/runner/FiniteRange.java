@@ -13,7 +13,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /** Looks for a range of inputs on which a reference is finite, when it is not on the usual ones. */
-record FiniteRange(Problem problem, Consultation oracle, List<Elements> buffers) {
+record FiniteRange(Problem problem, OracleRun oracle, List<Elements> buffers) {
     private static final int MAX_TRIES = 64;
 
     /** Overwrites the buffers. */

@@ -20,7 +20,7 @@ import java.util.function.BiFunction;
 /** Loads kernels onto a GPU, and runs them there on copies of the host's buffers. */
 final class GpuKernels {
     private final Context context;
-    private final Map<Entry.OnGpu, LoadedModule> loaded = new HashMap<>();
+    private final Map<CompiledKernel.OnGpu, LoadedModule> loaded = new HashMap<>();
     private Arena modules = Arena.ofConfined();
 
     GpuKernels(Card card) {
@@ -31,7 +31,7 @@ final class GpuKernels {
         return context.memory();
     }
 
-    LoadedModule load(Entry.OnGpu entry) {
+    LoadedModule load(CompiledKernel.OnGpu entry) {
         return loaded.computeIfAbsent(entry, _ -> {
             try {
                 return new LoadedModule(modules, context, Files.readAllBytes(Path.of(entry.file())), entry.launches());
@@ -41,13 +41,14 @@ final class GpuKernels {
         });
     }
 
-    Ending call(Entry.OnGpu entry, Buffers host, InputSet.Garbage garbage) {
+    CallResult call(CompiledKernel.OnGpu entry, Buffers host, InputSet.Garbage garbage) {
         LoadedModule module = load(entry);
         try (Arena arena = Arena.ofConfined()) {
             GpuBuffers buffers = new GpuBuffers(arena, context, host, entry.scratchBytes(), garbage);
             context.run(() -> module.launch(buffers.table()));
             buffers.collect();
-            return new Ending(entry.launches().stream().anyMatch(GpuLaunch::mayFail) ? buffers.status() : 0, List.of());
+            return new CallResult(
+                    entry.launches().stream().anyMatch(GpuLaunch::mayFail) ? buffers.status() : 0, List.of());
         }
     }
 
@@ -55,10 +56,10 @@ final class GpuKernels {
      * Calls a library's function, which gets the device's arguments and a stream. Its kernel has passed on this GPU, byte for
      * byte, so a call that is refused is the driver's doing and must not cost the winner its place.
      */
-    Ending call(BiFunction<List<MemorySegment>, MemorySegment, Ending> function, Buffers host) {
+    CallResult call(BiFunction<List<MemorySegment>, MemorySegment, CallResult> function, Buffers host) {
         try (Arena arena = Arena.ofConfined()) {
             GpuBuffers buffers = new GpuBuffers(arena, context, host, 0, InputSet.Garbage.NOT_A_NUMBER);
-            Ending ending = function.apply(buffers.arguments(), MemorySegment.ofAddress(context.stream()));
+            CallResult ending = function.apply(buffers.arguments(), MemorySegment.ofAddress(context.stream()));
             context.run(() -> {});
             if (ending.status() != 0) {
                 throw new DriverException(
@@ -70,13 +71,15 @@ final class GpuKernels {
         }
     }
 
-    GpuRepeater repeater(Arena arena, List<Entry> entries, Buffers host, Cache cache) {
+    GpuRepeater repeater(Arena arena, List<CompiledKernel> entries, Buffers host, Cache cache) {
         return new GpuRepeater(
                 arena,
                 context,
-                entries.stream().map(entry -> load((Entry.OnGpu) entry)).toList(),
+                entries.stream()
+                        .map(entry -> load((CompiledKernel.OnGpu) entry))
+                        .toList(),
                 host,
-                entries.stream().mapToLong(Entry::scratchBytes).max().orElseThrow(),
+                entries.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow(),
                 cache);
     }
 

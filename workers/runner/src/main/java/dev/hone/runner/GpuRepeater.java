@@ -22,9 +22,9 @@ final class GpuRepeater implements Repeater {
     private static final double ENOUGH_NANOS = 300_000;
 
     /** A driver's queue takes about a thousand launches before it makes the host wait. */
-    private static final int MOST_LAUNCHES = 256;
+    private static final int MAX_LAUNCHES = 256;
 
-    private static final long LONGEST_BURST_NANOS = 2_000_000;
+    private static final long MAX_BURST_NANOS = 2_000_000;
 
     /** Enough to queue a driver's whole queue at 20 us a launch. */
     private static final long MAX_HOLD_NANOS = 20_000_000;
@@ -38,7 +38,7 @@ final class GpuRepeater implements Repeater {
     private static final double MAX_IDLE_SHARE = 0.01;
 
     /** AMD's last level of cache is 256 MiB at most, and HIP does not report it. */
-    private static final long LEAST_FLUSH_ON_HIP = 512L << 20;
+    private static final long MIN_FLUSH_ON_HIP = 512L << 20;
 
     private final Context context;
     private final GpuBuffers buffers;
@@ -59,7 +59,7 @@ final class GpuRepeater implements Repeater {
         }
         if (cache == Cache.COLD) {
             Card card = context.card();
-            long bytes = Math.max(4 * card.level2Bytes(), card.vendor() == Gpu.Vendor.HIP ? LEAST_FLUSH_ON_HIP : 1);
+            long bytes = Math.max(4 * card.level2Bytes(), card.vendor() == Gpu.Vendor.HIP ? MIN_FLUSH_ON_HIP : 1);
             long other = context.allocate(arena, bytes);
             preparations.add(() -> context.fill(other, bytes, (byte) 0));
         }
@@ -123,8 +123,8 @@ final class GpuRepeater implements Repeater {
         private void grow(double deviceNanos, long hostNanos) {
             if (preparations.isEmpty()
                     && deviceNanos < ENOUGH_NANOS
-                    && 2 * length * module.launchCount() <= MOST_LAUNCHES
-                    && hostNanos < LONGEST_BURST_NANOS) {
+                    && 2 * length * module.launchCount() <= MAX_LAUNCHES
+                    && hostNanos < MAX_BURST_NANOS) {
                 length *= 2;
                 queueingNanos *= 2;
             }

@@ -17,12 +17,12 @@ final class Inputs {
 
     private final Draw draw;
     private final InputSet set;
-    private final Consultation oracle;
+    private final OracleRun oracle;
     private final List<Input> inputs;
     private final Spikes spikes;
     private final double degree;
 
-    Inputs(Problem problem, Draw draw, Consultation oracle) {
+    Inputs(Problem problem, Draw draw, OracleRun oracle) {
         this.draw = draw;
         this.oracle = oracle;
         set = draw.set();
@@ -34,7 +34,7 @@ final class Inputs {
     /** The scales to try, in order, until the oracle's result is one to judge by. Most sets have no use for one. */
     List<Double> scales() {
         return switch (set) {
-            case HUGE -> Floats.hugeExponents(degree);
+            case HUGE -> FloatInputs.hugeExponents(degree);
             case UNREAD -> List.of(Outliers.MAGNITUDE, 1.0);
             default -> List.of(1.0);
         };
@@ -93,9 +93,9 @@ final class Inputs {
         boolean nonZero = recipe.lowest() > 0;
         if (input.range().orElse(null) instanceof Contents.Range(double low, double high)) {
             boolean skipsZero = nonZero && low == 0 && high > 1 && !(input.contents() instanceof Contents.Range);
-            Integers.cover(elements, input, skipsZero ? 1 : low, Math.max(low, high - 1), draw, random);
+            IntegerInputs.cover(elements, input, skipsZero ? 1 : low, Math.max(low, high - 1), draw, random);
         } else if (set == InputSet.WIDE) {
-            Integers.widen(elements, draw.round(), nonZero, random);
+            IntegerInputs.widen(elements, draw.round(), nonZero, random);
         } else {
             recipe.fill(elements, new Contents.Seeded(), set, random);
         }
@@ -106,7 +106,7 @@ final class Inputs {
             clear(elements, input);
             elements.set(random.nextLong(elements.count()), draw.values().getFirst());
         } else if (set == InputSet.ENDS && input.isMask()) {
-            Integers.mask(elements, draw.round(), random);
+            IntegerInputs.mask(elements, draw.round(), random);
         } else if (set == InputSet.THRESHOLDS) {
             List<Double> values = draw.values();
             // Integers keep some of their usual values, so that a sentinel stands among real indices.
@@ -119,8 +119,8 @@ final class Inputs {
             }
         } else if (set == InputSet.UNREAD) {
             Outliers.fill(elements, input, draw.unread().orElseThrow().elements(), draw.round(), scale, random);
-        } else if (Floats.serves(set) && (input.isFloatTensor() || draw.input() == input.index())) {
-            Floats.fill(elements, input, draw, scale, random);
+        } else if (FloatInputs.serves(set) && (input.isFloatTensor() || draw.input() == input.index())) {
+            FloatInputs.fill(elements, input, draw, scale, random);
         }
     }
 

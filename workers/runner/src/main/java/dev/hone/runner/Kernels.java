@@ -45,16 +45,19 @@ final class Kernels implements AutoCloseable {
     }
 
     /** Calls a kernel once, on scratch memory that holds nothing it could rely on. Threads may call a loaded one together. */
-    Ending call(Entry entry, List<MemorySegment> arguments, InputSet.Garbage garbage) {
+    CallResult call(CompiledKernel entry, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment scratch = GuardedBuffer.scratch(
                             arena, entry.scratchBytes(), InputSet.Placement.AT_END, arguments.size())
                     .memory()
                     .fill(garbage.pattern);
             int status = (int) Native.call(
-                    ENTRY, find(entry.file(), ((Entry.OnHost) entry).symbol()), table(arena, arguments), scratch);
+                    ENTRY,
+                    find(entry.file(), ((CompiledKernel.OnHost) entry).symbol()),
+                    table(arena, arguments),
+                    scratch);
             Elements details = new Elements(ElementType.I64, scratch);
-            return new Ending(
+            return new CallResult(
                     status,
                     LongStream.range(0, Math.min(Checked.DETAILS, details.count()))
                             .mapToObj(details::bits)
@@ -62,14 +65,14 @@ final class Kernels implements AutoCloseable {
         }
     }
 
-    Repeater repeater(Arena arena, List<Entry> entries, Buffers buffers, Cache cache) {
+    Repeater repeater(Arena arena, List<CompiledKernel> entries, Buffers buffers, Cache cache) {
         long scratchBytes =
-                entries.stream().mapToLong(Entry::scratchBytes).max().orElseThrow();
+                entries.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow();
         return new HostRepeater(
                 support,
                 arena,
                 entries.stream()
-                        .map(entry -> find(entry.file(), ((Entry.OnHost) entry).symbol()))
+                        .map(entry -> find(entry.file(), ((CompiledKernel.OnHost) entry).symbol()))
                         .toList(),
                 buffers,
                 GuardedBuffer.scratch(

@@ -16,7 +16,7 @@ final class Output {
 
     private final Signature.Parameter parameter;
     private final Elements buffer;
-    private final Allowed allowed;
+    private final AllowedValues allowed;
 
     /** The elements that are compared. Without a window, they are the buffer itself. */
     private final Elements compared;
@@ -24,7 +24,7 @@ final class Output {
     /** With a window, what the buffer held before the call. */
     private final Elements before;
 
-    Output(Arena arena, Signature.Parameter parameter, Elements buffer, Allowed allowed) {
+    Output(Arena arena, Signature.Parameter parameter, Elements buffer, AllowedValues allowed) {
         this.parameter = parameter;
         this.buffer = buffer;
         this.allowed = allowed;

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Consults a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
-final class ReferenceRun implements Consultation {
+final class ReferenceRun implements OracleRun {
     private static final long INPUT_LAST_PLACES = 2;
     private static final long MIN_CONCURRENT_BYTES = 8 << 20;
 
@@ -24,8 +24,8 @@ final class ReferenceRun implements Consultation {
     private final Arena arena;
     private final Signature signature;
     private final Reference reference;
-    private final Entry wideEntry;
-    private final Entry plainEntry;
+    private final CompiledKernel wideEntry;
+    private final CompiledKernel plainEntry;
     private final List<Elements> exact;
     private final List<Elements> plain;
     private final List<Tolerances> outputs;
@@ -141,7 +141,7 @@ final class ReferenceRun implements Consultation {
                         outputs.stream().map(Elements::memory)));
     }
 
-    private int call(Entry entry, Stream<MemorySegment> rest) {
+    private int call(CompiledKernel entry, Stream<MemorySegment> rest) {
         return kernels.call(entry, Stream.concat(taken.stream(), rest).toList(), InputSet.Garbage.NOT_A_NUMBER)
                 .status();
     }

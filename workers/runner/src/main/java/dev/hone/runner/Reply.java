@@ -60,7 +60,7 @@ public sealed interface Reply extends Serializable {
     record Ignored(List<Unread> elements) implements Reply {}
 
     /** The outputs are the buffers that the kernel may write. */
-    record Ran(Ending ending, List<Tensor> outputs) implements Reply {
+    record Ran(CallResult ending, List<Tensor> outputs) implements Reply {
         public int status() {
             return ending.status();
         }

@@ -74,10 +74,10 @@ public final class Runner {
                     yield new Reply.Opened(gpu.memory());
                 }
                 case Request.SmokeTest test -> new Reply.SmokeTested(new SmokeTest(test).run());
-                case Request.Load(Entry.OnGpu entry) ->
+                case Request.Load(CompiledKernel.OnGpu entry) ->
                     new Reply.Loaded(gpu().load(entry).usage());
                 case Request.Prepare prepare -> prepare(prepare);
-                case Request.Check(Fixture fixture, Entry entry) -> {
+                case Request.Check(Fixture fixture, CompiledKernel entry) -> {
                     Checker checker = checker(fixture);
                     yield checker.check(() -> call(entry, checker.buffers(), fixture.set().garbage));
                 }
@@ -109,7 +109,7 @@ public final class Runner {
     private Reply prepare(Request.Prepare request) throws IOException {
         send(new Reply.Progress(false));
         try (Arena arena = Arena.ofShared()) {
-            return new Preparation(kernels, request, arena).run();
+            return new FixtureWriter(kernels, request, arena).run();
         }
     }
 
@@ -117,8 +117,8 @@ public final class Runner {
         return Objects.requireNonNull(gpu, "no GPU is open");
     }
 
-    private Ending call(Entry entry, Buffers buffers, InputSet.Garbage garbage) {
-        return entry instanceof Entry.OnGpu launches
+    private CallResult call(CompiledKernel entry, Buffers buffers, InputSet.Garbage garbage) {
+        return entry instanceof CompiledKernel.OnGpu launches
                 ? gpu().call(launches, buffers, garbage)
                 : kernels.call(entry, buffers.arguments(), garbage);
     }
@@ -137,7 +137,7 @@ public final class Runner {
         Checker checker = checker(request.fixture());
         try (Arena arena = Arena.ofConfined()) {
             return checker.check(
-                    new Monitor(arena, kernels, request.entry(), checker.buffers(), request.blocks()),
+                    new CheckedRun(arena, kernels, request.entry(), checker.buffers(), request.blocks()),
                     request.faults(),
                     request.budget());
         }
@@ -164,7 +164,7 @@ public final class Runner {
             for (Fixture fixture : request.fixtures()) {
                 rounds.add(checker(fixture).inputs());
             }
-            repeater = rounds.size() == 1 ? repeater : new Sweep(repeater, buffers, rounds);
+            repeater = rounds.size() == 1 ? repeater : new MultiInputRepeater(repeater, buffers, rounds);
             return new Reply.Timed(
                     new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.contest()).run());
         }

@@ -53,7 +53,7 @@ public final class SingleRun {
                     request.signature(),
                     request.inputs().stream().map(Tensor::elements).toList(),
                     InputSet.Placement.AT_END);
-            Ending ending = request.entry() instanceof Entry.OnGpu entry
+            CallResult ending = request.entry() instanceof CompiledKernel.OnGpu entry
                     ? onGpu(gpu.get(), entry, buffers)
                     : onHost(kernels, arena, buffers);
             List<Tensor> outputs = request.signature().having(Role::isWritten).stream()
@@ -66,7 +66,7 @@ public final class SingleRun {
         }
     }
 
-    private Ending onHost(Kernels kernels, Arena arena, Buffers buffers) throws ReflectiveOperationException {
+    private CallResult onHost(Kernels kernels, Arena arena, Buffers buffers) throws ReflectiveOperationException {
         List<MemorySegment> arguments = new ArrayList<>(buffers.arguments());
         MethodHandle print = MethodHandles.lookup().bind(this, "print", PRINT.toMethodType());
         arguments.add(Linker.nativeLinker().upcallStub(print, PRINT, arena));
@@ -74,8 +74,8 @@ public final class SingleRun {
     }
 
     /** The driver formats what a kernel prints, so it is passed on as bytes of text. */
-    private Ending onGpu(GpuKernels gpu, Entry.OnGpu entry, Buffers buffers) throws IOException {
-        AtomicReference<Ending> ending = new AtomicReference<>();
+    private CallResult onGpu(GpuKernels gpu, CompiledKernel.OnGpu entry, Buffers buffers) throws IOException {
+        AtomicReference<CallResult> ending = new AtomicReference<>();
         byte[] text = StandardOutput.capture(() -> ending.set(gpu.call(entry, buffers, InputSet.Garbage.NOT_A_NUMBER)));
         if (text.length > 0) {
             printer.accept(new Reply.Printed(new Tensor(TensorType.of(ElementType.U8, text.length), text)));

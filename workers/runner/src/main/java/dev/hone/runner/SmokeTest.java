@@ -128,7 +128,7 @@ public final class SmokeTest {
     }
 
     private void load(Context context) throws IOException {
-        Entry.OnGpu entry = request.entry();
+        CompiledKernel.OnGpu entry = request.entry();
         module = new LoadedModule(arena, context, Files.readAllBytes(Path.of(entry.file())), entry.launches());
     }
 

@@ -18,7 +18,7 @@ import java.util.stream.LongStream;
  * skips some. Here every element lies at one end of the range, but for a few at the other.
  */
 public final class Spikes {
-    private static final int MOST_LAYOUTS = 12;
+    private static final int MAX_LAYOUTS = 12;
 
     /** What the layouts past the first few may add up to. Where nothing rounds, a round is far cheaper. */
     private static final long ROUNDED_ELEMENTS = 1 << 20;
@@ -78,8 +78,8 @@ public final class Spikes {
         boolean mayBeStall = elements <= FEW_ELEMENTS && oracleNanos < STALL_NANOS;
         long affordable = Math.min(
                 (traits.rounding() == 0 ? EXACT_ELEMENTS : ROUNDED_ELEMENTS) / elements,
-                mayBeStall ? MOST_LAYOUTS : ORACLE_NANOS / Math.max(1, oracleNanos));
-        return 2 * Math.clamp(affordable, traits.fewestExtrema() == 1 ? 3 : 1, MOST_LAYOUTS);
+                mayBeStall ? MAX_LAYOUTS : ORACLE_NANOS / Math.max(1, oracleNanos));
+        return 2 * Math.clamp(affordable, traits.fewestExtrema() == 1 ? 3 : 1, MAX_LAYOUTS);
     }
 
     /** Integers start below zero where some results get no spike, and otherwise at it, since kernels test for zero. */

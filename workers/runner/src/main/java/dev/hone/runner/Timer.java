@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 /** Times kernels in alternating blocks, so that drift in the machine's speed falls on all of them alike. */
 final class Timer {
     /** Calls are batched until reading the clock, and entering native code, is a thousandth or so of a sample. */
-    private static final long LEAST_SAMPLE_NANOS = 40_000;
+    private static final long MIN_SAMPLE_NANOS = 40_000;
 
     private static final long BLOCK_NANOS = 1_000_000;
 
@@ -91,7 +91,7 @@ final class Timer {
 
     private boolean isDecided(int rounds) {
         if (!(contest instanceof Request.Contest.Trial(double bar))) {
-            return rounds >= Report.Finals.LEAST_ROUNDS
+            return rounds >= Report.Finals.MIN_ROUNDS
                     && spent - subjects.stream().mapToLong(this::excess).sum() >= nanos;
         }
         double ratio = subjects.getFirst().timing().ratioTo(subjects.getLast().timing()) / bar;
@@ -175,7 +175,7 @@ final class Timer {
                 long taken = kernel.applyAsLong(calls);
                 long elapsed = taken + untimed.getAsLong() - untimedBefore;
                 spent += elapsed;
-                if (elapsed < LEAST_SAMPLE_NANOS) {
+                if (elapsed < MIN_SAMPLE_NANOS) {
                     calls *= 2;
                 } else {
                     block.add((double) taken / calls);

@@ -209,12 +209,12 @@ final class Tolerances {
         return Stripe.indices(exact.count());
     }
 
-    void allowExactly(Allowed allowed) {
+    void allowExactly(AllowedValues allowed) {
         allowed.lowest().memory().copyFrom(plain.memory());
         allowed.highest().memory().copyFrom(plain.memory());
     }
 
-    void allow(Allowed allowed, Reference.Traits traits, Problem.Tolerance tolerance) {
+    void allow(AllowedValues allowed, Reference.Traits traits, Problem.Tolerance tolerance) {
         if (!exact.type().isFloat()) {
             double typical = quantile(spread::get, exact.count());
             indices().forEach(index -> allowInteger(allowed, index, typical));
@@ -245,7 +245,7 @@ final class Tolerances {
     }
 
     /** For an edge case, which judges an element only where the reference is finite and accurate. */
-    void allowAllButGross(Allowed allowed, Leeway leeway) {
+    void allowAllButGross(AllowedValues allowed, Leeway leeway) {
         boolean special = leeway.set == InputSet.NOT_FINITE;
         boolean judged = special || leeway.set == InputSet.TIES || isMostlyAccurate(leeway);
         double inaccuracy = inaccuracyFloor(leeway);
@@ -281,7 +281,7 @@ final class Tolerances {
      * Exact, except where rounding decides a step on the way. Many steps can cancel in a probe by chance, so an element
      * that moves at all may move by the typical spread.
      */
-    private void allowInteger(Allowed allowed, long index, double typical) {
+    private void allowInteger(AllowedValues allowed, long index, double typical) {
         double radius = Math.max(spread.get(index), distance(plain, index));
         if (radius == 0) {
             allowed.lowest().setBits(index, exact.bits(index));

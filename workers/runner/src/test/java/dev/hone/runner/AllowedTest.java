@@ -18,7 +18,7 @@ class AllowedTest {
         try (Arena arena = Arena.ofShared()) {
             Elements zeros = Buffers.allocate(arena, type);
             Elements output = Buffers.allocate(arena, type);
-            Allowed allowed = new Allowed(zeros, zeros);
+            AllowedValues allowed = new AllowedValues(zeros, zeros);
             assertThat(allowed.admitsAll(output)).isTrue();
             assertThat(Stripe.of(type.count()).toList()).hasSizeGreaterThan(1).allSatisfy(stripe -> {
                 for (long index : new long[] {stripe.from(), stripe.to() - 1}) {

@@ -24,10 +24,10 @@ class SweepTest {
     void aKernelWhoseTimeIsItsLengthIsTimedAtTheMeanLength() {
         Input input = new Input(0, LENGTH, new Contents.Range(0, 2001), Domain.ANY);
         try (Arena arena = Arena.ofConfined()) {
-            List<List<Elements>> rounds = IntStream.range(0, Integers.SWEEP_ROUNDS)
+            List<List<Elements>> rounds = IntStream.range(0, IntegerInputs.SWEEP_ROUNDS)
                     .mapToObj(round -> {
                         Elements length = Buffers.allocate(arena, LENGTH.type());
-                        Integers.cover(
+                        IntegerInputs.cover(
                                 length, input, 0, 2000, new Draw(InputSet.RANDOM, round), new SplittableRandom(1));
                         return List.of(length);
                     })
@@ -50,7 +50,10 @@ class SweepTest {
                     return 0;
                 }
             };
-            assertThat(new Sweep(kernel, buffers, rounds).kernels().getFirst().applyAsLong(10))
+            assertThat(new MultiInputRepeater(kernel, buffers, rounds)
+                            .kernels()
+                            .getFirst()
+                            .applyAsLong(10))
                     .isBetween(9_900L, 10_100L);
         }
     }

@@ -55,12 +55,12 @@ final class AsyncCopies {
                         copy.address().orElseThrow().memory(), copy.immediates().getFirst()))
                 .distinct()
                 .toList();
-        long mostPending = calls(kernel, Intrinsic.AWAIT_COPIES)
+        long maxPending = calls(kernel, Intrinsic.AWAIT_COPIES)
                 .mapToLong(wait -> wait.immediates().getFirst())
                 .max()
                 .orElse(0);
         capacity = LongMath.ceilingPowerOfTwo(
-                1 + calls(kernel, Intrinsic.COPY_ASYNC).count() * (mostPending + 2));
+                1 + calls(kernel, Intrinsic.COPY_ASYNC).count() * (maxPending + 2));
         queue = new Memory("copies", Memory.Space.LOCAL, capacity * ENTRY_BYTES, Long.BYTES);
     }
 

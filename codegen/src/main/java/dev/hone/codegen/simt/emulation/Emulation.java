@@ -67,18 +67,19 @@ public final class Emulation {
             case SHUFFLE_UP -> new Shuffle(code).fromNeighbour(SUBTRACT);
             case SHUFFLE_DOWN -> new Shuffle(code).fromNeighbour(ADD);
             case SHUFFLE_XOR -> new Shuffle(code).fromNeighbour(XOR);
-            case MMA_16X8X16_F16_F16, MMA_16X8X16_F16_F32 -> MatrixProduct.mma(code, arithmetic, Packing.F16, 4, 2);
-            case MMA_16X8X16_BF16_F32 -> MatrixProduct.mma(code, arithmetic, Packing.BF16, 4, 2);
-            case MMA_16X8X8_F16_F32 -> MatrixProduct.mma(code, arithmetic, Packing.F16, 2, 1);
+            case MMA_16X8X16_F16_F16, MMA_16X8X16_F16_F32 ->
+                MatrixProduct.mma(code, arithmetic, FragmentPacking.F16, 4, 2);
+            case MMA_16X8X16_BF16_F32 -> MatrixProduct.mma(code, arithmetic, FragmentPacking.BF16, 4, 2);
+            case MMA_16X8X8_F16_F32 -> MatrixProduct.mma(code, arithmetic, FragmentPacking.F16, 2, 1);
             case COPY_ASYNC -> copies.start(code);
             case COMMIT_COPIES -> copies.commit(code);
             case AWAIT_COPIES -> copies.await(code);
             case LOAD_MATRIX -> MatrixTransfer.load(code);
             case STORE_MATRIX -> MatrixTransfer.store(code);
-            case MFMA_16X16X16_F16 -> MatrixProduct.mfma16(code, arithmetic, Packing.F16);
-            case MFMA_16X16X16_BF16 -> MatrixProduct.mfma16(code, arithmetic, Packing.BF16);
-            case MFMA_16X16X32_FP8 -> MatrixProduct.mfma16(code, arithmetic, Packing.FP8);
-            case MFMA_32X32X8_BF16 -> MatrixProduct.mfma32(code, arithmetic, Packing.BF16);
+            case MFMA_16X16X16_F16 -> MatrixProduct.mfma16(code, arithmetic, FragmentPacking.F16);
+            case MFMA_16X16X16_BF16 -> MatrixProduct.mfma16(code, arithmetic, FragmentPacking.BF16);
+            case MFMA_16X16X32_FP8 -> MatrixProduct.mfma16(code, arithmetic, FragmentPacking.FP8);
+            case MFMA_32X32X8_BF16 -> MatrixProduct.mfma32(code, arithmetic, FragmentPacking.BF16);
             case MAKE_RESOURCE -> buffers.describe(code);
             case BUFFER_LOAD -> buffers.load(code);
             case BUFFER_STORE -> buffers.store(code);

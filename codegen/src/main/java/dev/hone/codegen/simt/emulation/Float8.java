@@ -31,22 +31,22 @@ enum Float8 {
     /** Added to the exponent field, in its place in an f32, to change the bias to that of f32. */
     private final long rebias;
 
-    private final float leastNormal;
-    private final float leastPositive;
+    private final float minNormal;
+    private final float minPositive;
 
     Float8(int fractionBits, int bias) {
         dropped = F32_FRACTION_BITS - fractionBits;
         rebias = (long) (Float.MAX_EXPONENT - bias) << F32_FRACTION_BITS;
-        leastNormal = Math.scalb(1f, 1 - bias);
-        leastPositive = Math.scalb(leastNormal, -fractionBits);
+        minNormal = Math.scalb(1f, 1 - bias);
+        minPositive = Math.scalb(minNormal, -fractionBits);
     }
 
     /** From a u32 below 256 to an f32. */
     Term decode(Replacement code, Term bits) {
         Term magnitude = code.let(bits.apply(AND, SIGN - 1));
         Term normal = code.let(magnitude.apply(SHIFT_LEFT, dropped).plus(rebias).bitsAs(F32));
-        Term subnormal = magnitude.to(I32).to(F32).apply(MULTIPLY, Term.of(F32, leastPositive));
-        Term absolute = normal.apply(LESS, Term.of(F32, leastNormal)).apply(SELECT, subnormal, normal);
+        Term subnormal = magnitude.to(I32).to(F32).apply(MULTIPLY, Term.of(F32, minPositive));
+        Term absolute = normal.apply(LESS, Term.of(F32, minNormal)).apply(SELECT, subnormal, normal);
         Term signed = absolute.bitsAs(U32)
                 .apply(OR, bits.apply(AND, SIGN).apply(SHIFT_LEFT, 24))
                 .bitsAs(F32);
@@ -69,10 +69,9 @@ enum Float8 {
         Term odd = bits.apply(SHIFT_RIGHT, dropped).apply(AND, 1);
         Term normal = bits.plus((1L << (dropped - 1)) - 1 - rebias).plus(odd).apply(SHIFT_RIGHT, dropped);
         // The last place of this number is the subnormals' spacing, so adding it does the rounding.
-        Term rounder = Term.of(F32, Math.scalb(leastPositive, F32_FRACTION_BITS));
+        Term rounder = Term.of(F32, Math.scalb(minPositive, F32_FRACTION_BITS));
         Term subnormal = absolute.plus(rounder).bitsAs(U32).apply(SUBTRACT, rounder.bitsAs(U32));
-        Term magnitude =
-                code.let(absolute.apply(LESS, Term.of(F32, leastNormal)).apply(SELECT, subnormal, normal));
+        Term magnitude = code.let(absolute.apply(LESS, Term.of(F32, minNormal)).apply(SELECT, subnormal, normal));
         Term sign = value.bitsAs(U32).apply(SHIFT_RIGHT, 24).apply(AND, SIGN);
         Term signed = magnitude.apply(MIN, SIGN).apply(OR, sign);
         return magnitude.apply(EQUAL, 0).apply(SELECT, magnitude, signed);

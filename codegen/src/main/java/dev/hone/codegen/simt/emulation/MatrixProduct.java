@@ -61,7 +61,7 @@ final class MatrixProduct {
         Term next(int result, Term last, Term product);
     }
 
-    private MatrixProduct(Replacement code, Packing packing, boolean flushes, int wordsOfA, int wordsOfB) {
+    private MatrixProduct(Replacement code, FragmentPacking packing, boolean flushes, int wordsOfA, int wordsOfB) {
         this.code = code;
         this.flushes = flushes;
         List<Term> operands = code.operands();
@@ -73,7 +73,8 @@ final class MatrixProduct {
         c = operands.subList(wordsOfA + wordsOfB, operands.size());
     }
 
-    static void mma(Replacement code, MatrixArithmetic arithmetic, Packing packing, int wordsOfA, int wordsOfB) {
+    static void mma(
+            Replacement code, MatrixArithmetic arithmetic, FragmentPacking packing, int wordsOfA, int wordsOfB) {
         MatrixProduct product = new MatrixProduct(code, packing, false, wordsOfA, wordsOfB);
         Tile tile = new Tile(
                 4,
@@ -88,17 +89,17 @@ final class MatrixProduct {
                         : product.sums(tile, product.c));
     }
 
-    static void mfma16(Replacement code, MatrixArithmetic arithmetic, Packing packing) {
+    static void mfma16(Replacement code, MatrixArithmetic arithmetic, FragmentPacking packing) {
         MatrixProduct product = mfma(code, arithmetic, packing);
         code.results(product.mfmaTile(product.c, 16, first(WAVE)));
     }
 
-    private static MatrixProduct mfma(Replacement code, MatrixArithmetic arithmetic, Packing packing) {
+    private static MatrixProduct mfma(Replacement code, MatrixArithmetic arithmetic, FragmentPacking packing) {
         return new MatrixProduct(code, packing, arithmetic instanceof MatrixArithmetic.Flushing, 2, 2);
     }
 
     /** The sums lie in local memory, so that a loop can take them a tile at a time. */
-    static void mfma32(Replacement code, MatrixArithmetic arithmetic, Packing packing) {
+    static void mfma32(Replacement code, MatrixArithmetic arithmetic, FragmentPacking packing) {
         MatrixProduct product = mfma(code, arithmetic, packing);
         int count = product.c.size();
         Memory sums = new Memory("sums", Memory.Space.LOCAL, (long) count * F32.bytes(), 16);
@@ -140,9 +141,9 @@ final class MatrixProduct {
     }
 
     /** Each group takes two passes: one finds the exponent that its terms are aligned to, and one adds them. */
-    private List<Term> truncatedSums(Tile tile, Packing packing, MatrixArithmetic.Truncating arithmetic) {
+    private List<Term> truncatedSums(Tile tile, FragmentPacking packing, MatrixArithmetic.Truncating arithmetic) {
         ElementType type = c.getFirst().type();
-        double minSum = type == F32 ? Float.MIN_NORMAL : Packing.F16.minNormal();
+        double minSum = type == F32 ? Float.MIN_NORMAL : FragmentPacking.F16.minNormal();
         List<Term> sums = c;
         for (List<Integer> group :
                 Lists.partition(IntStream.range(0, b.size()).boxed().toList(), arithmetic.group() / tile.holders)) {

@@ -33,7 +33,7 @@ import java.util.stream.Stream;
 final class RawBuffers {
     private static final int OFFSET_BITS = 40;
     private static final long ADDRESS_MASK = (1L << 48) - 1;
-    private static final long MOST_BUFFERS = ADDRESS_MASK >> OFFSET_BITS;
+    private static final long MAX_BUFFERS = ADDRESS_MASK >> OFFSET_BITS;
     private static final int FLAGS = 0x20000;
     private static final int FIRST_DATA_OPERAND = 6;
 
@@ -59,9 +59,9 @@ final class RawBuffers {
 
     void describe(Replacement code) {
         Memory buffer = code.address().memory();
-        if (number(buffer) > MOST_BUFFERS) {
+        if (number(buffer) > MAX_BUFFERS) {
             throw code.refusal(
-                    "`make_rsrc` cannot be emulated for more than " + MOST_BUFFERS + " buffers", "split the kernel");
+                    "`make_rsrc` cannot be emulated for more than " + MAX_BUFFERS + " buffers", "split the kernel");
         }
         Term address = code.let(code.address().offset().plus(start(buffer)));
         code.results(List.of(address, address.apply(SHIFT_RIGHT, 32), code.operand(0), Term.of(I32, FLAGS)));

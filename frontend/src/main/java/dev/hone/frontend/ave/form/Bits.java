@@ -12,7 +12,7 @@ public final class Bits {
     private Bits() {}
 
     /** The values share a type that is not bool, and fill a whole number of the results. */
-    public static List<Term> regroup(Builder builder, List<Term> values, ElementType to) {
+    public static List<Term> regroup(SimtBuilder builder, List<Term> values, ElementType to) {
         ElementType from = values.getFirst().type();
         List<Term> results = new ArrayList<>();
         if (from.bytes() == to.bytes()) {

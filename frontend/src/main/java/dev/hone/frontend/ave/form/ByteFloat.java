@@ -40,7 +40,7 @@ public enum ByteFloat {
     }
 
     /** To an f32. */
-    public Term decode(Builder builder, Term stored) {
+    public Term decode(SimtBuilder builder, Term stored) {
         Term code = builder.let(stored.to(I32));
         Term magnitude = builder.let(code.apply(AND, SIGN - 1));
         Term subnormal = magnitude.to(F32).apply(MULTIPLY, Term.of(F32, Math.scalb(1.0, 1 - bias - FRACTION_BITS)));
@@ -55,7 +55,7 @@ public enum ByteFloat {
     }
 
     /** From an f64, to nearest even. What is too large becomes NaN. */
-    public Term encode(Builder builder, Term real) {
+    public Term encode(SimtBuilder builder, Term real) {
         int dropped = 52 - FRACTION_BITS;
         Term value = builder.let(real);
         Term size = builder.let(value.apply(ABS));

@@ -29,7 +29,7 @@ public final class Jumps {
 
     /** The result starts with the flag's declaration. */
     public static List<Instruction> resolve(Register flag, List<Instruction> body) {
-        return joined(List.of(new Instruction.Declare(flag, Builder.FALSE)), new Jumps(flag).resolve(body));
+        return joined(List.of(new Instruction.Declare(flag, SimtBuilder.FALSE)), new Jumps(flag).resolve(body));
     }
 
     private List<Instruction> resolve(List<Instruction> body) {

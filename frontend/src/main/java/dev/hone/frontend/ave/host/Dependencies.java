@@ -18,21 +18,21 @@ import java.util.function.Function;
 
 /** Finds which constants a constant is computed from. */
 public final class Dependencies {
-    private record Use(Name name, Optional<Definition> definition, boolean isCalled) {}
+    private record Use(Name name, Optional<HostBinding> definition, boolean isCalled) {}
 
     private final Evaluator evaluator;
-    private final Map<Definition, List<Definition>> sources = new HashMap<>();
+    private final Map<HostBinding, List<HostBinding>> sources = new HashMap<>();
 
     public Dependencies(Evaluator evaluator) {
         this.evaluator = evaluator;
     }
 
     /** Some constants and all that they derive from, in source order. */
-    public List<Definition> closure(Set<Definition> constants) {
-        Set<Definition> found = new HashSet<>();
-        Deque<Definition> pending = new ArrayDeque<>(constants);
+    public List<HostBinding> closure(Set<HostBinding> constants) {
+        Set<HostBinding> found = new HashSet<>();
+        Deque<HostBinding> pending = new ArrayDeque<>(constants);
         while (!pending.isEmpty()) {
-            Definition next = pending.remove();
+            HostBinding next = pending.remove();
             if (found.add(next)) {
                 pending.addAll(of(next));
             }
@@ -44,22 +44,22 @@ public final class Dependencies {
     }
 
     /** To the code at a position. Empty if it cannot be evaluated. */
-    public Optional<Scalar> value(Definition constant, int position) {
+    public Optional<Scalar> value(HostBinding constant, int position) {
         return evaluator.tryRead(constant, position).flatMap(HostValue::scalar);
     }
 
     /** The nearest ones that can be overridden, looking through tuples, functions, and values that are assigned again. */
-    public List<Definition> of(Definition constant) {
+    public List<HostBinding> of(HostBinding constant) {
         return sources.computeIfAbsent(constant, this::find);
     }
 
-    private List<Definition> find(Definition constant) {
-        List<Definition> found = new ArrayList<>();
-        Set<Definition> seen = new HashSet<>(Set.of(constant));
+    private List<HostBinding> find(HostBinding constant) {
+        List<HostBinding> found = new ArrayList<>();
+        Set<HostBinding> seen = new HashSet<>(Set.of(constant));
         Set<Scope.Region> regions = new HashSet<>();
-        Deque<Definition> pending = new ArrayDeque<>(List.of(constant));
+        Deque<HostBinding> pending = new ArrayDeque<>(List.of(constant));
         while (!pending.isEmpty()) {
-            Definition next = pending.remove();
+            HostBinding next = pending.remove();
             next.previous().filter(seen::add).ifPresent(pending::add);
             for (Use use : uses(next, regions)) {
                 use.definition()
@@ -78,7 +78,7 @@ public final class Dependencies {
     }
 
     /** In its value or its body, and in the conditions of the regions around it that are not yet seen. */
-    private static List<Use> uses(Definition definition, Set<Scope.Region> seen) {
+    private static List<Use> uses(HostBinding definition, Set<Scope.Region> seen) {
         List<Use> uses = new ArrayList<>();
         if (definition.meaning() instanceof Meaning.Computed(Expression value, Scope scope)) {
             collect(value, scope::resolve, uses);
@@ -123,7 +123,7 @@ public final class Dependencies {
     }
 
     /** The names that an expression calls, or uses as numbers or tuples. Not those of modules and objects. */
-    private static void collect(Expression root, Function<Name, Optional<Definition>> resolution, List<Use> uses) {
+    private static void collect(Expression root, Function<Name, Optional<HostBinding>> resolution, List<Use> uses) {
         Deque<Expression> pending = new ArrayDeque<>(List.of(root));
         while (!pending.isEmpty()) {
             switch (pending.remove()) {

@@ -9,14 +9,14 @@ interface Environment {
     /** The value of a call's own variable. Empty for any other name. */
     Optional<HostValue> local(Name name);
 
-    Optional<Definition> resolve(Name name);
+    Optional<HostBinding> resolve(Name name);
 
     /** The statement of a scope that sets off a call which stands here. */
     Site site(Expression.Call call);
 
     record Site(Scope scope, int position) {
         /** Whether a definition around a called function is made before the call. A function runs after its module. */
-        boolean follows(Definition definition) {
+        boolean follows(HostBinding definition) {
             return definition.end() <= position
                     || (scope.kind() == Scope.Kind.FUNCTION && !scope.equals(definition.scope()));
         }
@@ -29,7 +29,7 @@ interface Environment {
         }
 
         @Override
-        public Optional<Definition> resolve(Name name) {
+        public Optional<HostBinding> resolve(Name name) {
             return scope.resolve(name);
         }
 

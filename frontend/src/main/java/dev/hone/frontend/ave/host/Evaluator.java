@@ -23,8 +23,8 @@ public final class Evaluator {
 
     private final Map<String, Scalar> overrides;
     private final Set<String> withheld;
-    private final Map<Definition, HostValue> values = new HashMap<>();
-    private final Map<Definition, Unevaluable> failures = new HashMap<>();
+    private final Map<HostBinding, HostValue> values = new HashMap<>();
+    private final Map<HostBinding, Unevaluable> failures = new HashMap<>();
     private final Map<Scope.Region, Boolean> taken = new HashMap<>();
     private int depth;
     private int calls;
@@ -45,7 +45,7 @@ public final class Evaluator {
      *
      * @throws Unevaluable if there is none that is sure to be right
      */
-    public HostValue read(Definition definition, int position) {
+    public HostValue read(HostBinding definition, int position) {
         Scalar override = overrides.get(definition.name().text());
         if (override != null && definition.isOverridable()) {
             return HostValue.of(override);
@@ -61,8 +61,8 @@ public final class Evaluator {
     }
 
     /** This definition or an earlier one, by the branches that are taken. */
-    private Definition effective(Definition last, int position) {
-        Definition definition = last;
+    private HostBinding effective(HostBinding last, int position) {
+        HostBinding definition = last;
         try {
             while (!runs(definition.region(), definition.scope(), position)) {
                 definition = definition
@@ -95,14 +95,14 @@ public final class Evaluator {
 
     private boolean holds(Expression condition, Scope scope) {
         try {
-            return Arithmetic.isTrue(evaluate(condition, new Environment.Static(scope)));
+            return PythonArithmetic.isTrue(evaluate(condition, new Environment.Static(scope)));
         } catch (Unevaluable e) {
             throw new Unevaluable(
                     "it depends on the condition on line " + condition.span().line());
         }
     }
 
-    private HostValue valueOf(Definition definition) {
+    private HostValue valueOf(HostBinding definition) {
         Unevaluable failure = failures.get(definition);
         if (failure != null) {
             throw failure;
@@ -120,7 +120,7 @@ public final class Evaluator {
         return value;
     }
 
-    public Optional<HostValue> tryRead(Definition definition, int position) {
+    public Optional<HostValue> tryRead(HostBinding definition, int position) {
         return attempt(() -> read(definition, position));
     }
 
@@ -137,7 +137,7 @@ public final class Evaluator {
         }
     }
 
-    private HostValue compute(Definition definition) {
+    private HostValue compute(HostBinding definition) {
         return switch (definition.meaning()) {
             case Meaning.Computed(Expression value, Scope scope) -> evaluate(value, new Environment.Static(scope));
             case Meaning.Opaque(String reason) -> throw new Unevaluable(reason);
@@ -185,22 +185,25 @@ public final class Evaluator {
             case Expression.Attribute attribute -> member(evaluate(attribute.base(), names), attribute.member());
             case Expression.Subscript subscript -> item(subscript, names);
             case Expression.Call call -> call(call, names);
-            case Expression.Unary unary -> Arithmetic.unary(unary.operator(), evaluate(unary.operand(), names));
+            case Expression.Unary unary -> PythonArithmetic.unary(unary.operator(), evaluate(unary.operand(), names));
             case Expression.Binary binary ->
-                Arithmetic.binary(binary.operator(), evaluate(binary.left(), names), evaluate(binary.right(), names));
+                PythonArithmetic.binary(
+                        binary.operator(), evaluate(binary.left(), names), evaluate(binary.right(), names));
             case Expression.Comparison chain -> {
                 List<HostValue> operands = evaluateAll(chain.operands(), names);
                 yield new HostValue.Bool(IntStream.range(1, operands.size())
-                        .allMatch(index -> Arithmetic.compare(
+                        .allMatch(index -> PythonArithmetic.compare(
                                 chain.operators().get(index - 1), operands.get(index - 1), operands.get(index))));
             }
             case Expression.Logical logical -> {
                 HostValue left = evaluate(logical.left(), names);
-                yield Arithmetic.isTrue(left) == logical.isAnd() ? evaluate(logical.right(), names) : left;
+                yield PythonArithmetic.isTrue(left) == logical.isAnd() ? evaluate(logical.right(), names) : left;
             }
             case Expression.Conditional choice ->
                 evaluate(
-                        Arithmetic.isTrue(evaluate(choice.condition(), names)) ? choice.whenTrue() : choice.whenFalse(),
+                        PythonArithmetic.isTrue(evaluate(choice.condition(), names))
+                                ? choice.whenTrue()
+                                : choice.whenFalse(),
                         names);
             case Expression.Invalid _ -> throw new Unevaluable("it takes more of Python than numbers and tuples");
         };
@@ -219,18 +222,18 @@ public final class Evaluator {
         if (local.isPresent()) {
             return local.get();
         }
-        Optional<Definition> definition = names.resolve(name);
+        Optional<HostBinding> definition = names.resolve(name);
         if (definition.isPresent()) {
             return read(definition.get(), name.span().start());
         }
-        if (Library.BUILTINS.contains(name.text())) {
+        if (PythonBuiltins.BUILTINS.contains(name.text())) {
             return new HostValue.Symbol(name.text());
         }
         throw new Unevaluable("it uses " + name + ", which the file does not define before");
     }
 
     private static HostValue symbol(String path) {
-        Double constant = Library.CONSTANTS.get(path);
+        Double constant = PythonBuiltins.CONSTANTS.get(path);
         return constant == null ? new HostValue.Symbol(path) : new HostValue.Real(constant);
     }
 
@@ -239,7 +242,7 @@ public final class Evaluator {
             return symbol(path + "." + member.text());
         }
         if (base instanceof HostValue.Enumeration(Scope members)) {
-            Definition definition =
+            HostBinding definition =
                     members.last(member.text()).orElseThrow(() -> new Unevaluable("the enum has no " + member));
             return read(definition, member.span().start());
         }
@@ -250,9 +253,10 @@ public final class Evaluator {
     }
 
     private HostValue item(Expression.Subscript subscript, Environment names) {
-        List<HostValue> items = Library.items(evaluate(subscript.base(), names));
+        List<HostValue> items = PythonBuiltins.items(evaluate(subscript.base(), names));
         if (subscript.indices().size() == 1) {
-            BigInteger index = Arithmetic.integer(evaluate(subscript.indices().getFirst(), names));
+            BigInteger index =
+                    PythonArithmetic.integer(evaluate(subscript.indices().getFirst(), names));
             if (index.bitLength() < Integer.SIZE
                     && index.intValue() >= -items.size()
                     && index.intValue() < items.size()) {
@@ -265,7 +269,7 @@ public final class Evaluator {
     private HostValue call(Expression.Call call, Environment names) {
         if (call.callee() instanceof Expression.Attribute method
                 && method.member().text().equals("bit_length")) {
-            BigInteger receiver = Arithmetic.integer(evaluate(method.base(), names));
+            BigInteger receiver = PythonArithmetic.integer(evaluate(method.base(), names));
             return new HostValue.Int(BigInteger.valueOf(receiver.abs().bitLength()));
         }
         if (call.callee() instanceof Name name
@@ -279,7 +283,7 @@ public final class Evaluator {
                         instanceof Meaning.Function callee) {
             calls++;
             try {
-                return new Invocation(this, callee, names.site(call)).run(call, names);
+                return new HostCall(this, callee, names.site(call)).run(call, names);
             } finally {
                 calls--;
             }
@@ -287,7 +291,7 @@ public final class Evaluator {
         if (call.keywords().isEmpty()
                 && attempt(() -> evaluate(call.callee(), names)).orElse(null)
                         instanceof HostValue.Symbol(String path)) {
-            return Library.call(path, evaluateAll(call.arguments(), names));
+            return PythonBuiltins.call(path, evaluateAll(call.arguments(), names));
         }
         throw new Unevaluable("it calls a function that Hone does not run");
     }

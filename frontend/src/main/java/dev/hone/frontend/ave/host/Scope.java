@@ -50,10 +50,10 @@ public final class Scope {
     private final Kind kind;
     private final String name;
     private final Optional<Scope> parent;
-    private final Map<String, NavigableMap<Integer, Definition>> definitions = new LinkedHashMap<>();
+    private final Map<String, NavigableMap<Integer, HostBinding>> definitions = new LinkedHashMap<>();
 
     /** Names that other functions assign, at times that nobody can tell. */
-    private final Map<String, Definition> volatiles = new HashMap<>();
+    private final Map<String, HostBinding> volatiles = new HashMap<>();
 
     Scope(Kind kind, String name, Optional<Scope> parent) {
         this.kind = kind;
@@ -84,18 +84,18 @@ public final class Scope {
     void define(Name target, int position, Meaning meaning, Region region) {
         definitions
                 .computeIfAbsent(target.text(), _ -> new TreeMap<>())
-                .put(position, new Definition(target, this, meaning, region, position));
+                .put(position, new HostBinding(target, this, meaning, region, position));
     }
 
     void makeVolatile(Name target, String reason) {
-        volatiles.putIfAbsent(target.text(), new Definition(target, this, new Meaning.Opaque(reason), Region.ALL, 0));
+        volatiles.putIfAbsent(target.text(), new HostBinding(target, this, new Meaning.Opaque(reason), Region.ALL, 0));
     }
 
-    Optional<Definition> last(String wanted) {
+    Optional<HostBinding> last(String wanted) {
         return before(wanted, Integer.MAX_VALUE);
     }
 
-    Optional<Definition> before(String wanted, int position) {
+    Optional<HostBinding> before(String wanted, int position) {
         return Optional.ofNullable(volatiles.get(wanted))
                 .or(() -> Optional.ofNullable(definitions.get(wanted))
                         .map(history -> history.floorEntry(position))
@@ -103,8 +103,8 @@ public final class Scope {
     }
 
     /** What a name means where it stands in this scope. A function runs later, and sees outer scopes as they end. */
-    Optional<Definition> resolve(Name use) {
-        Optional<Definition> own = before(use.text(), use.span().start());
+    Optional<HostBinding> resolve(Name use) {
+        Optional<HostBinding> own = before(use.text(), use.span().start());
         if (own.isPresent()) {
             return own;
         }
@@ -112,7 +112,7 @@ public final class Scope {
     }
 
     /** What a name that this function does not bind means in it. */
-    public Optional<Definition> captured(String wanted) {
+    public Optional<HostBinding> captured(String wanted) {
         return enclosing().flatMap(outer -> outer.last(wanted).stream()).findFirst();
     }
 

@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
@@ -166,20 +166,20 @@ final class AmdBuiltins {
     }
 
     /** By the unsigned 32-bit number of bytes in an argument. */
-    private static Address moved(BuiltinCall call, Value.Tensor tensor, int index) {
+    private static Address moved(BuiltinCall call, AveValue.Tensor tensor, int index) {
         Term bytes = call.builder().convert(call.builder().convert(call.word(index), ElementType.U32), ElementType.I64);
         return call.context().tensors().moved(tensor.address(), bytes);
     }
 
-    private static Value atomicAdd(BuiltinCall call) {
-        Value.Tensor tensor = call.get(2).tensorIn(Memory.Space.GLOBAL);
+    private static AveValue atomicAdd(BuiltinCall call) {
+        AveValue.Tensor tensor = call.get(2).tensorIn(Memory.Space.GLOBAL);
         ScalarType element = tensor.element();
         if (element.isInteger()
                 ? element.bytes() < Integer.BYTES
                 : !element.held().isHalf() && element != ScalarType.F32) {
             throw call.get(2).mismatch("a tensor of f16, bf16, f32, i32 or i64");
         }
-        Value.Vector value = call.context().tensors().flattened(call.get(1));
+        AveValue.Vector value = call.context().tensors().flattened(call.get(1));
         if (!value.element().matches(element)
                 || value.elements().size() > (element.held().isHalf() ? 2 : 1)) {
             throw call.get(1)
@@ -193,16 +193,16 @@ final class AmdBuiltins {
                 .givingNothing();
     }
 
-    private static Value dataParallelMove(BuiltinCall call) {
-        Value.Scalar old = call.scalar(0);
-        Value.Scalar source = call.scalar(1);
+    private static AveValue dataParallelMove(BuiltinCall call) {
+        AveValue.Scalar old = call.scalar(0);
+        AveValue.Scalar source = call.scalar(1);
         ScalarType type = source.type();
         if (!old.type().matches(type) || !(type.isWord() || type == ScalarType.F32)) {
             throw new Rejection(
                     call.span(),
                     "`get_dpp` needs two i32 or two f32, and these are %s and %s".formatted(old.type(), type));
         }
-        Builder builder = call.builder();
+        SimtBuilder builder = call.builder();
         Register moved = call.emit(Intrinsic.DATA_PARALLEL_MOVE)
                 .with(builder.bitcast(old.term(), ElementType.I32), builder.bitcast(source.term(), ElementType.I32))
                 .immediate(call.constant(2, "control", 0, 0x1ff))
@@ -211,10 +211,10 @@ final class AmdBuiltins {
                 .immediate(call.constant(5, "bound", 0, 1))
                 .results(1, ScalarType.I32)
                 .getFirst();
-        return Value.Scalar.runtime(type, builder.bitcast(moved, type.held()));
+        return AveValue.Scalar.runtime(type, builder.bitcast(moved, type.held()));
     }
 
-    private static Value pack(BuiltinCall call, Intrinsic intrinsic) {
+    private static AveValue pack(BuiltinCall call, Intrinsic intrinsic) {
         Register word = call.emit(intrinsic)
                 .with(call.elements(0, 1, ScalarType.F32))
                 .with(call.elements(1, 1, ScalarType.F32))
@@ -222,6 +222,6 @@ final class AmdBuiltins {
                 .immediate(call.constant(3, "half", 0, 1))
                 .results(1, ScalarType.I32)
                 .getFirst();
-        return Value.Scalar.runtime(ScalarType.U32, word.bitsAs(ElementType.U32));
+        return AveValue.Scalar.runtime(ScalarType.U32, word.bitsAs(ElementType.U32));
     }
 }

@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Register;
@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 /** What an assignment does, which depends on what its target means at that point. */
 record Assignments(Frame frame) {
     void lower(Statement.Assign assign) {
-        Report report = frame.context.report();
+        DiagnosticSink report = frame.context.report();
         Expression first = assign.targets().getFirst();
         Operand value = first instanceof Expression.Name name && assign.value() instanceof Expression.Call call
                 ? frame.step(call.span(), () -> frame.expressions().call(call, name.text()))
@@ -36,7 +36,7 @@ record Assignments(Frame frame) {
     }
 
     private Operand annotated(Expression annotation, Operand operand) {
-        Context context = frame.context;
+        LoweringContext context = frame.context;
         context.report()
                 .warn(
                         annotation.span(),
@@ -44,15 +44,15 @@ record Assignments(Frame frame) {
                         "drop the annotation, and set the type with `al.convert`");
         Operand type = frame.expressions().lower(annotation);
         return frame.step(operand.span(), () -> {
-            if (type.value() instanceof Value.Dtype(ScalarType to)) {
-                boolean rounds = operand.value() instanceof Value.Scalar scalar
+            if (type.value() instanceof AveValue.Dtype(ScalarType to)) {
+                boolean rounds = operand.value() instanceof AveValue.Scalar scalar
                         && scalar.isStatic()
                         && (to.isFloat() || scalar.type().isInteger());
                 return rounds
                         ? context.conversions().explicit(operand, to)
                         : context.conversions().assigned(operand, to);
             }
-            if (type.value() instanceof Value.Symbol(String path)
+            if (type.value() instanceof AveValue.Symbol(String path)
                     && Set.of(Symbols.CONSTEXPR.path(), "int", "float").contains(path)) {
                 return operand.value();
             }
@@ -83,13 +83,13 @@ record Assignments(Frame frame) {
     void spoil(Expression target) {
         target.targets().stream()
                 .filter(name -> frame.variables.find(name.text()).isEmpty())
-                .forEach(name -> frame.variables.declare(name.text(), Variable.Kind.LOCAL, new Value.Unknown()));
+                .forEach(name -> frame.variables.declare(name.text(), Variable.Kind.LOCAL, new AveValue.Unknown()));
     }
 
     private void unpack(Expression.Tuple targets, Operand operand) {
         int count = targets.items().size();
         if (!operand.isUnknown()
-                && !(operand.value() instanceof Value.Tuple(List<Value> items) && items.size() == count)) {
+                && !(operand.value() instanceof AveValue.Tuple(List<AveValue> items) && items.size() == count)) {
             throw operand.mismatch("a tuple of " + Wording.count(count, "item"));
         }
         List<Operand> items = operand.isUnknown() ? Collections.nCopies(count, operand) : operand.items();
@@ -97,18 +97,18 @@ record Assignments(Frame frame) {
     }
 
     private void element(Expression.Subscript target, Operand operand) {
-        Context context = frame.context;
+        LoweringContext context = frame.context;
         Span span = target.span();
         Operand base = frame.expressions().base(target);
         List<Operand> indices = frame.expressions().indices(target);
-        if (base.value() instanceof Value.Vector vector) {
+        if (base.value() instanceof AveValue.Vector vector) {
             assign(
                     target.base(),
                     new Operand(operand.span(), context.vectors().insert(span, vector, indices, operand)));
             return;
         }
-        Value.Tensor place = context.tensors().part(span, base.tensor(), indices);
-        if (operand.value() instanceof Value.Scalar
+        AveValue.Tensor place = context.tensors().part(span, base.tensor(), indices);
+        if (operand.value() instanceof AveValue.Scalar
                 && !(place.layout().isStatic() && place.layout().count() == 1)) {
             throw new Rejection(
                     span, "a scalar cannot fill " + place.description(), "give a subscript for each dimension");
@@ -118,7 +118,7 @@ record Assignments(Frame frame) {
 
     private void name(Expression.Name name, Operand operand) {
         Variables variables = frame.variables;
-        if (operand.value() instanceof Value.Nothing || operand.value() instanceof Value.Text) {
+        if (operand.value() instanceof AveValue.Nothing || operand.value() instanceof AveValue.Text) {
             throw operand.mismatch("a value to assign");
         }
         Optional<Variable> existing = variables.find(name.text());
@@ -140,21 +140,21 @@ record Assignments(Frame frame) {
     }
 
     private void update(Expression.Name name, Variable variable, Operand operand) {
-        Context context = frame.context;
+        LoweringContext context = frame.context;
         boolean isOwn = frame.variables.isInInnermostBlock(variable);
         switch (variable.value) {
-            case Value.Unknown _ -> {}
-            case Value.Tensor tensor -> context.tensors().write(name.span(), tensor, operand);
-            case Value.Scalar scalar when variable.kind == Variable.Kind.LOCAL -> set(variable, scalar, operand);
-            case Value.Scalar scalar
+            case AveValue.Unknown _ -> {}
+            case AveValue.Tensor tensor -> context.tensors().write(name.span(), tensor, operand);
+            case AveValue.Scalar scalar when variable.kind == Variable.Kind.LOCAL -> set(variable, scalar, operand);
+            case AveValue.Scalar scalar
             when !isOwn
-                    && operand.value() instanceof Value.Scalar given
-                    && Conversions.isImplicit(given.type(), scalar.type()) -> {
+                    && operand.value() instanceof AveValue.Scalar given
+                    && ScalarCasts.isImplicit(given.type(), scalar.type()) -> {
                 warnOfLoss(name);
                 set(variable, scalar, operand);
             }
-            case Value.Vector vector
-            when operand.value() instanceof Value.Vector given
+            case AveValue.Vector vector
+            when operand.value() instanceof AveValue.Vector given
                     && given.matches(vector)
                     && (!isOwn || given.element() == vector.element()) -> {
                 if (!isOwn) {
@@ -165,7 +165,7 @@ record Assignments(Frame frame) {
             default -> {
                 if (operand.isUnknown()) {
                     variable.constant = Optional.empty();
-                    frame.variables.declare(name.text(), Variable.Kind.LOCAL, new Value.Unknown());
+                    frame.variables.declare(name.text(), Variable.Kind.LOCAL, new AveValue.Unknown());
                 } else {
                     frame.variables.replace(name, variable, operand.value());
                 }
@@ -173,7 +173,7 @@ record Assignments(Frame frame) {
         }
     }
 
-    private void set(Variable variable, Value.Scalar held, Operand operand) {
+    private void set(Variable variable, AveValue.Scalar held, Operand operand) {
         variable.constant = Optional.empty();
         variable.isFrozenUpstream = false;
         frame.context
@@ -187,8 +187,8 @@ record Assignments(Frame frame) {
     }
 
     /** The new elements may read the old ones, so all are computed first. */
-    private void set(Value.Vector held, Value.Vector given) {
-        Builder builder = frame.context.builder();
+    private void set(AveValue.Vector held, AveValue.Vector given) {
+        SimtBuilder builder = frame.context.builder();
         Map<Register, Term> changes = new LinkedHashMap<>();
         for (int index = 0; index < held.elements().size(); index++) {
             Register register = (Register) held.elements().get(index);

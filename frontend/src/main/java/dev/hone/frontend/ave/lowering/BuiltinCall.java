@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Bits;
-import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** @param tensorName for any memory that the call allocates */
-record BuiltinCall(Context context, Span span, String tensorName, List<Operand> arguments) {
+record BuiltinCall(LoweringContext context, Span span, String tensorName, List<Operand> arguments) {
     Operand get(int index) {
         return arguments.get(index);
     }
@@ -21,11 +21,11 @@ record BuiltinCall(Context context, Span span, String tensorName, List<Operand> 
         return index < arguments.size();
     }
 
-    Builder builder() {
+    SimtBuilder builder() {
         return context.builder();
     }
 
-    Value.Scalar scalar(int index) {
+    AveValue.Scalar scalar(int index) {
         return context.scalars().scalar(get(index));
     }
 
@@ -40,7 +40,7 @@ record BuiltinCall(Context context, Span span, String tensorName, List<Operand> 
 
     /** A scalar, vector or tensor of 32-bit integers, or of elements that pack into as many. */
     List<Term> words(int index, int count, ScalarType... packed) {
-        Value.Vector given = context.tensors().flattened(get(index));
+        AveValue.Vector given = context.tensors().flattened(get(index));
         ScalarType element = given.element();
         if (element == ScalarType.INDEX && count == 1 && given.elements().size() == 1) {
             return List.of(word(index));
@@ -58,7 +58,7 @@ record BuiltinCall(Context context, Span span, String tensorName, List<Operand> 
 
     /** A scalar, vector or tensor of exactly these elements. */
     List<Term> elements(int index, int count, ScalarType type) {
-        Value.Vector given = context.tensors().flattened(get(index));
+        AveValue.Vector given = context.tensors().flattened(get(index));
         if (given.element() != type || given.elements().size() != count) {
             throw get(index).mismatch(count == 1 ? "a value of type " + type : count + " " + type);
         }

@@ -8,7 +8,7 @@ import java.util.function.Function;
 
 /** The table of everything that can be called, apart from helpers. */
 final class Builtins {
-    private record Builtin(String parameters, Function<BuiltinCall, Value> lowering) {}
+    private record Builtin(String parameters, Function<BuiltinCall, AveValue> lowering) {}
 
     private static final Builtins ALL = new Builtins();
 
@@ -23,7 +23,7 @@ final class Builtins {
     }
 
     /** The parameters are as in "x, y[, z]", where a bracket starts the optional ones, and "..." allows any more. */
-    void add(String path, String parameters, Function<BuiltinCall, Value> lowering) {
+    void add(String path, String parameters, Function<BuiltinCall, AveValue> lowering) {
         byPath.put(path, new Builtin(parameters, lowering));
     }
 
@@ -31,14 +31,14 @@ final class Builtins {
         return ALL.byPath.keySet();
     }
 
-    static Value call(Operand callee, BuiltinCall call) {
-        Builtin builtin = callee.value() instanceof Value.Symbol(String path) ? ALL.byPath.get(path) : null;
+    static AveValue call(Operand callee, BuiltinCall call) {
+        Builtin builtin = callee.value() instanceof AveValue.Symbol(String path) ? ALL.byPath.get(path) : null;
         if (builtin == null) {
             throw switch (callee.value()) {
-                case Value.Symbol symbol
+                case AveValue.Symbol symbol
                 when symbol.equals(Symbols.RANGE) ->
                     new Rejection(callee.span(), "a range can only follow the `in` of a `for` loop");
-                case Value.Dtype dtype ->
+                case AveValue.Dtype dtype ->
                     callee.mismatch("a function", "convert with `al.convert(value, al.%s)`".formatted(dtype.type()));
                 default -> callee.mismatch("a function");
             };

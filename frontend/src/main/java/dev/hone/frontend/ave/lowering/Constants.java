@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.host.Definition;
 import dev.hone.frontend.ave.host.Evaluator;
+import dev.hone.frontend.ave.host.HostBinding;
 import dev.hone.frontend.ave.host.HostModule;
 import dev.hone.frontend.ave.host.HostValue;
 import dev.hone.frontend.ave.host.Unevaluable;
@@ -21,12 +21,17 @@ final class Constants {
     private final HostModule module;
     private final Evaluator evaluator;
     private final Evaluator asWritten;
-    private final Report report;
+    private final DiagnosticSink report;
     private final boolean allowsUnknowns;
-    private final Set<Definition> read = new LinkedHashSet<>();
+    private final Set<HostBinding> read = new LinkedHashSet<>();
 
     /** The first evaluator has the bindings, and the second has none. */
-    Constants(HostModule module, Evaluator evaluator, Evaluator asWritten, Report report, boolean allowsUnknowns) {
+    Constants(
+            HostModule module,
+            Evaluator evaluator,
+            Evaluator asWritten,
+            DiagnosticSink report,
+            boolean allowsUnknowns) {
         this.module = module;
         this.evaluator = evaluator;
         this.asWritten = asWritten;
@@ -35,21 +40,21 @@ final class Constants {
     }
 
     /** The numbers that were read, and the values that could not be evaluated. */
-    Set<Definition> read() {
+    Set<HostBinding> read() {
         return Collections.unmodifiableSet(read);
     }
 
-    static Value.Scalar of(Scalar scalar) {
+    static AveValue.Scalar of(Scalar scalar) {
         return switch (scalar) {
-            case Scalar.Bool(boolean value) -> Value.Scalar.literal(ScalarType.BOOL, value ? 1 : 0);
+            case Scalar.Bool(boolean value) -> AveValue.Scalar.literal(ScalarType.BOOL, value ? 1 : 0);
             case Scalar.Int(long value) ->
-                Value.Scalar.literal(value == (int) value ? ScalarType.I32 : ScalarType.I64, value);
-            case Scalar.Real(double value) -> Value.Scalar.literal(ScalarType.F64, value);
+                AveValue.Scalar.literal(value == (int) value ? ScalarType.I32 : ScalarType.I64, value);
+            case Scalar.Real(double value) -> AveValue.Scalar.literal(ScalarType.F64, value);
         };
     }
 
     /** Whether the source surely gives it a number. */
-    boolean isNumber(Definition definition) {
+    boolean isNumber(HostBinding definition) {
         return asWritten
                 .tryRead(definition, AFTER_ALL)
                 .flatMap(HostValue::scalar)
@@ -57,7 +62,7 @@ final class Constants {
     }
 
     /** @param mayBeNumber false where the name is called or has an attribute, so that no binding could supply it */
-    Value value(Expression.Name use, Definition definition, boolean mayBeNumber) {
+    AveValue value(Expression.Name use, HostBinding definition, boolean mayBeNumber) {
         if (definition.hidesGlobal()) {
             report.warn(
                     use.span(),
@@ -74,7 +79,7 @@ final class Constants {
             case HostValue.Symbol(String path) -> Symbols.imported(use.span(), path);
             case HostValue.Function(Statement.Function function) ->
                 module.jitFunction(function)
-                        .map(helper -> new Value.Helper(function, helper.scope(), Optional.empty()))
+                        .map(helper -> new AveValue.Helper(function, helper.scope(), Optional.empty()))
                         .orElseThrow(() -> new Rejection(
                                 use.span(), use + " is not a jit function", "decorate it with `@avelang.jit`"));
             case HostValue.Int _, HostValue.Real _, HostValue.Bool _ -> {
@@ -94,7 +99,8 @@ final class Constants {
         };
     }
 
-    private Value unevaluable(Expression.Name use, Definition definition, Unevaluable failure, boolean isSuppliable) {
+    private AveValue unevaluable(
+            Expression.Name use, HostBinding definition, Unevaluable failure, boolean isSuppliable) {
         if (!isSuppliable) {
             throw new Rejection(
                     use.span(),
@@ -104,7 +110,7 @@ final class Constants {
         }
         read.add(definition);
         if (allowsUnknowns) {
-            return new Value.Unknown();
+            return new AveValue.Unknown();
         }
         throw new Rejection(
                 use.span(),

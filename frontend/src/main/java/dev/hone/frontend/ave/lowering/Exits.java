@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
 import dev.hone.frontend.ave.form.Jumps;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
@@ -36,8 +36,8 @@ final class Exits {
         }
     }
 
-    private final Context context;
-    private final Builder builder;
+    private final LoweringContext context;
+    private final SimtBuilder builder;
     private final Statement.Function function;
     private final Register returned = new Register("returned", ElementType.BOOL);
     private final Deque<Loop> loops = new ArrayDeque<>();
@@ -45,16 +45,16 @@ final class Exits {
     private boolean hasReturned;
     private int jumps;
 
-    Exits(Context context, Statement.Function function) {
+    Exits(LoweringContext context, Statement.Function function) {
         this.context = context;
         this.builder = context.builder();
         this.function = function;
     }
 
     /** Lowers the function's body, which tells whether its end can be reached, and gives the function's result. */
-    Value function(Results declared, Supplier<Boolean> body) {
+    AveValue function(Results declared, Supplier<Boolean> body) {
         results = Optional.of(declared);
-        Builder.Fragment<Boolean> fragment = builder.capture(true, body);
+        SimtBuilder.Fragment<Boolean> fragment = builder.capture(true, body);
         if (fragment.value() && declared.count() > 0) {
             context.report()
                     .error(function.name().span(), function.name() + " can reach its end without returning a value");
@@ -88,7 +88,7 @@ final class Exits {
             builder.jump(returned);
         } else {
             loops.getFirst().returns |= builder.isReachable();
-            builder.assign(returned, Builder.TRUE);
+            builder.assign(returned, SimtBuilder.TRUE);
             stop(loops.getFirst());
         }
     }
@@ -116,7 +116,7 @@ final class Exits {
 
     private void stop(Loop loop) {
         loop.endsEarly |= builder.isReachable();
-        builder.assign(loop.goesOn, Builder.FALSE);
+        builder.assign(loop.goesOn, SimtBuilder.FALSE);
         builder.jump(loop.skips);
     }
 }

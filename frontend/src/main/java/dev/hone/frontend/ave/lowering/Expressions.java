@@ -39,31 +39,31 @@ record Expressions(Frame frame) {
     /** What a subscript applies to. A row is flat, as it would be if it were read, but is not read. */
     Operand base(Expression.Subscript subscript) {
         Operand base = reference(subscript.base());
-        if (!(subscript.base() instanceof Expression.Subscript && base.value() instanceof Value.Tensor part)) {
+        if (!(subscript.base() instanceof Expression.Subscript && base.value() instanceof AveValue.Tensor part)) {
             return base;
         }
         return frame.step(
                 base.span(),
                 () -> part.layout().isRow()
-                        ? new Value.Tensor(
+                        ? new AveValue.Tensor(
                                 part.address(),
                                 part.element(),
                                 Layout.flat(List.of(part.layout().line().orElseThrow())))
                         : part);
     }
 
-    private Value value(Expression expression) {
-        Context context = frame.context;
+    private AveValue value(Expression expression) {
+        LoweringContext context = frame.context;
         Span span = expression.span();
         return switch (expression) {
             case Expression.Name name -> new Names(frame).read(name, true);
             case Expression.Int literal -> integer(literal);
-            case Expression.Real literal -> Value.Scalar.literal(ScalarType.F64, literal.value());
-            case Expression.Bool literal -> Value.Scalar.literal(ScalarType.BOOL, literal.value() ? 1 : 0);
-            case Expression.Text literal -> new Value.Text(literal.value());
-            case Expression.None _ -> new Value.Nothing();
+            case Expression.Real literal -> AveValue.Scalar.literal(ScalarType.F64, literal.value());
+            case Expression.Bool literal -> AveValue.Scalar.literal(ScalarType.BOOL, literal.value() ? 1 : 0);
+            case Expression.Text literal -> new AveValue.Text(literal.value());
+            case Expression.None _ -> new AveValue.Nothing();
             case Expression.Tuple tuple ->
-                new Value.Tuple(lowerAll(tuple.items()).stream()
+                new AveValue.Tuple(lowerAll(tuple.items()).stream()
                         .map(item -> item.value().kept(context.builder(), "item"))
                         .toList());
             case Expression.Attribute attribute -> Symbols.member(head(attribute.base()), attribute.member());
@@ -73,37 +73,38 @@ record Expressions(Frame frame) {
             case Expression.Binary binary ->
                 context.operators().binary(span, binary.operator(), lower(binary.left()), lower(binary.right()));
             case Expression.Comparison chain ->
-                new Choices(frame).compare(chain, 0, lower(chain.operands().getFirst()));
-            case Expression.Logical logical -> new Choices(frame).logical(logical);
-            case Expression.Conditional choice -> new Choices(frame).conditional(choice);
+                new ShortCircuits(frame)
+                        .compare(chain, 0, lower(chain.operands().getFirst()));
+            case Expression.Logical logical -> new ShortCircuits(frame).logical(logical);
+            case Expression.Conditional choice -> new ShortCircuits(frame).conditional(choice);
             case Expression.Invalid invalid -> throw new Rejection(span, invalid.message());
         };
     }
 
-    private static Value integer(Expression.Int literal) {
+    private static AveValue integer(Expression.Int literal) {
         BigInteger value = literal.value();
         if (value.bitLength() > Long.SIZE) {
             throw new Rejection(literal.span(), "this integer has more than 64 bits");
         }
-        return new Value.Scalar(
+        return new AveValue.Scalar(
                 ScalarType.I32,
                 Term.of(ElementType.I32, value.intValue()),
-                Value.Stage.LITERAL,
+                AveValue.Stage.LITERAL,
                 Optional.of(value).filter(written -> written.bitLength() >= Integer.SIZE));
     }
 
-    private Value subscript(Expression.Subscript subscript, boolean refers) {
-        Context context = frame.context;
+    private AveValue subscript(Expression.Subscript subscript, boolean refers) {
+        LoweringContext context = frame.context;
         Span span = subscript.span();
         Operand base = base(subscript);
         List<Operand> indices = indices(subscript);
-        if (base.value() instanceof Value.Vector vector) {
+        if (base.value() instanceof AveValue.Vector vector) {
             return context.vectors().extract(span, vector, indices);
         }
-        if (base.value() instanceof Value.Tuple) {
+        if (base.value() instanceof AveValue.Tuple) {
             throw new Rejection(span, "a tuple cannot be subscripted", "unpack it, as in `a, b = pair`");
         }
-        Value.Tensor part = context.tensors().part(span, base.tensor(), indices);
+        AveValue.Tensor part = context.tensors().part(span, base.tensor(), indices);
         return refers && part.layout().rank() > 0 ? part : context.tensors().read(part, span);
     }
 
@@ -115,16 +116,16 @@ record Expressions(Frame frame) {
     }
 
     /** @param name for any memory that the call allocates */
-    Value call(Expression.Call call, String name) {
+    AveValue call(Expression.Call call, String name) {
         Operand callee = head(call.callee());
-        if (callee.value() instanceof Value.Helper helper) {
+        if (callee.value() instanceof AveValue.Helper helper) {
             List<Operand> arguments =
                     call.arguments().stream().map(this::reference).toList();
             refuseKeywords(call);
             return new Inliner(frame, helper).call(call, arguments);
         }
         boolean wasInLayout = frame.isInLayout;
-        frame.isInLayout |= callee.value() instanceof Value.Symbol(String path)
+        frame.isInLayout |= callee.value() instanceof AveValue.Symbol(String path)
                 && (path.equals("al.subview") || path.equals("al.make_layout"));
         List<Operand> arguments = lowerAll(call.arguments());
         frame.isInLayout = wasInLayout;

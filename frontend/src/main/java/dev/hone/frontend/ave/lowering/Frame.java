@@ -13,8 +13,8 @@ final class Frame {
     /** In all the frames of a kernel together. */
     private static final int DEEPEST_EXPRESSION = 2000;
 
-    final Context context;
-    final Value.Helper function;
+    final LoweringContext context;
+    final AveValue.Helper function;
     final Optional<Frame> caller;
     final Variables variables;
     final Exits exits;
@@ -24,7 +24,7 @@ final class Frame {
 
     private int depth;
 
-    Frame(Context context, Value.Helper function, Optional<Frame> caller) {
+    Frame(LoweringContext context, AveValue.Helper function, Optional<Frame> caller) {
         this.context = context;
         this.function = function;
         this.caller = caller;
@@ -41,7 +41,7 @@ final class Frame {
     }
 
     /** Lowers one expression, whose value is unknown if it is rejected. */
-    Operand step(Span span, Supplier<Value> lowering) {
+    Operand step(Span span, Supplier<AveValue> lowering) {
         context.budget().spend(1);
         if (++depth > DEEPEST_EXPRESSION) {
             throw new CompileException(Diagnostic.error(
@@ -49,7 +49,7 @@ final class Frame {
                     "this expression is more than " + DEEPEST_EXPRESSION + " operations deep",
                     "split it over several statements"));
         }
-        Value value = context.report().attempt(lowering).orElse(new Value.Unknown());
+        AveValue value = context.report().attempt(lowering).orElse(new AveValue.Unknown());
         depth--;
         return new Operand(span, value);
     }

@@ -11,12 +11,12 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Lowers one call of a helper in place. */
-record Inliner(Frame caller, Value.Helper helper) {
+record Inliner(Frame caller, AveValue.Helper helper) {
     private static final int DEEPEST_CALL = 32;
 
     /** A row of a tensor comes as a reference. */
-    Value call(Expression.Call call, List<Operand> arguments) {
-        Context context = caller.context;
+    AveValue call(Expression.Call call, List<Operand> arguments) {
+        LoweringContext context = caller.context;
         Statement.Function function = helper.definition();
         context.called().add(function.name().span());
         List<Frame> stack = caller.stack();
@@ -32,7 +32,7 @@ record Inliner(Frame caller, Value.Helper helper) {
         }
         if (function.flaw().isPresent()) {
             context.report().error(function.flaw().get());
-            return new Value.Unknown();
+            return new AveValue.Unknown();
         }
         if (arguments.size() != function.parameters().size()) {
             throw new Rejection(
@@ -49,11 +49,11 @@ record Inliner(Frame caller, Value.Helper helper) {
                             : new String[0]);
         }
         Frame frame = new Frame(context, helper, Optional.of(caller));
-        Signature signature = Signature.read(
+        FunctionSignature signature = FunctionSignature.read(
                 frame,
                 index -> caller.step(call.span(), () -> constexpr(arguments.get(index)))
                         .value());
-        List<Value> values = IntStream.range(0, arguments.size())
+        List<AveValue> values = IntStream.range(0, arguments.size())
                 .mapToObj(index -> caller.step(
                                 call.span(),
                                 () -> pass(
@@ -65,36 +65,36 @@ record Inliner(Frame caller, Value.Helper helper) {
         return context.report().inCall(call.span(), () -> signature.lowerBody(frame, values));
     }
 
-    private static Value constexpr(Operand argument) {
-        if ((argument.value() instanceof Value.Scalar scalar && scalar.isStatic())
-                || argument.value() instanceof Value.Dtype) {
+    private static AveValue constexpr(Operand argument) {
+        if ((argument.value() instanceof AveValue.Scalar scalar && scalar.isStatic())
+                || argument.value() instanceof AveValue.Dtype) {
             return argument.value();
         }
         throw argument.mismatch("a static value for an `al.constexpr` parameter");
     }
 
-    private Value pass(Operand argument, Value type, Expression.Name parameter) {
+    private AveValue pass(Operand argument, AveValue type, Expression.Name parameter) {
         return switch (type) {
-            case Value.Dtype(ScalarType scalar) ->
-                Value.Scalar.runtime(
+            case AveValue.Dtype(ScalarType scalar) ->
+                AveValue.Scalar.runtime(
                         scalar,
                         caller.context.conversions().passed(argument, scalar).term());
-            case Value.TensorOf tensor ->
-                argument.value() instanceof Value.Vector vector
+            case AveValue.TensorOf tensor ->
+                argument.value() instanceof AveValue.Vector vector
                         ? copy(argument, vector, tensor, parameter)
                         : refer(argument, tensor);
-            case Value.PointerTo _ -> {
-                if (!(argument.value() instanceof Value.Pointer)) {
+            case AveValue.PointerTo _ -> {
+                if (!(argument.value() instanceof AveValue.Pointer)) {
                     throw argument.mismatch("a pointer");
                 }
                 yield argument.value();
             }
-            default -> new Value.Unknown();
+            default -> new AveValue.Unknown();
         };
     }
 
-    private Value copy(Operand argument, Value.Vector vector, Value.TensorOf type, Expression.Name parameter) {
-        Context context = caller.context;
+    private AveValue copy(Operand argument, AveValue.Vector vector, AveValue.TensorOf type, Expression.Name parameter) {
+        LoweringContext context = caller.context;
         if (!vector.element().matches(type.element())
                 || vector.elements().size() != type.layout().count()) {
             throw argument.mismatch(wanted(type), "reinterpret it with `al.view`");
@@ -106,12 +106,12 @@ record Inliner(Frame caller, Value.Helper helper) {
                         type.layout().count() * type.element().bytes());
         context.tensors()
                 .store(address, context.vectors().as(vector, type.element()).elements(), argument.span());
-        return new Value.Tensor(address, type.element(), context.layouts().contiguous(type.layout()));
+        return new AveValue.Tensor(address, type.element(), context.layouts().contiguous(type.layout()));
     }
 
     /** A tensor of the declared shape keeps its strides. Any other of as many bytes is reinterpreted. */
-    private static Value refer(Operand argument, Value.TensorOf type) {
-        Value.Tensor tensor = argument.tensor();
+    private static AveValue refer(Operand argument, AveValue.TensorOf type) {
+        AveValue.Tensor tensor = argument.tensor();
         Layout given = tensor.layout();
         Layout declared = type.layout();
         if (tensor.element().matches(type.element())
@@ -126,7 +126,7 @@ record Inliner(Frame caller, Value.Helper helper) {
                             true,
                             given.axes().get(axis).stride()))
                     .toList();
-            return new Value.Tensor(tensor.address(), type.element(), new Layout(axes, declared.groups()));
+            return new AveValue.Tensor(tensor.address(), type.element(), new Layout(axes, declared.groups()));
         }
         if (!given.isStatic()
                 || given.count() * tensor.element().bytes()
@@ -134,10 +134,10 @@ record Inliner(Frame caller, Value.Helper helper) {
             throw argument.mismatch(
                     wanted(type), "note: a tensor of another shape or type must be static, and have as many bytes");
         }
-        return new Value.Tensor(tensor.address(), type.element(), declared);
+        return new AveValue.Tensor(tensor.address(), type.element(), declared);
     }
 
-    private static String wanted(Value.TensorOf type) {
+    private static String wanted(AveValue.TensorOf type) {
         return "a tensor of " + type.layout().shapeText() + type.element();
     }
 }

@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -14,14 +14,14 @@ import java.util.stream.Stream;
 
 /** An {@link Instruction.Call} whose parts are being gathered. Asking for its results emits it. */
 final class IntrinsicCall {
-    private final Builder builder;
+    private final SimtBuilder builder;
     private final Intrinsic intrinsic;
     private final Span span;
     private final List<Term> operands = new ArrayList<>();
     private final List<Long> immediates = new ArrayList<>();
     private Optional<Address> address = Optional.empty();
 
-    IntrinsicCall(Builder builder, Intrinsic intrinsic, Span span) {
+    IntrinsicCall(SimtBuilder builder, Intrinsic intrinsic, Span span) {
         this.builder = builder;
         this.intrinsic = intrinsic;
         this.span = span;
@@ -47,14 +47,14 @@ final class IntrinsicCall {
     }
 
     /** No value, a scalar or a vector, by the count. */
-    Value giving(int count, ScalarType type) {
+    AveValue giving(int count, ScalarType type) {
         List<Register> results = results(count, type);
         return count == 0
-                ? new Value.Nothing()
-                : count == 1 ? Value.Scalar.runtime(type, results.getFirst()) : Value.Vector.flat(type, results);
+                ? new AveValue.Nothing()
+                : count == 1 ? AveValue.Scalar.runtime(type, results.getFirst()) : AveValue.Vector.flat(type, results);
     }
 
-    Value givingNothing() {
+    AveValue givingNothing() {
         return giving(0, ScalarType.I32);
     }
 

@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Folding;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -14,12 +14,12 @@ import java.util.stream.Stream;
  * @param axes the leaves of the shape, from left to right
  * @param groups how many of them each top-level entry has
  */
-record Layout(List<Axis> axes, List<Integer> groups) implements Value {
+record Layout(List<Axis> axes, List<Integer> groups) implements AveValue {
     /** Both terms are i64, and no assignment changes them. The stride counts elements. */
     record Axis(Term extent, boolean isStatic, Term stride) {
         /** Of a static axis. */
         long size() {
-            return Folding.integer(extent).orElseThrow(Rejection::silent);
+            return TermFolding.integer(extent).orElseThrow(Rejection::silent);
         }
     }
 
@@ -60,7 +60,7 @@ record Layout(List<Axis> axes, List<Integer> groups) implements Value {
     /** The only axis along which there may be several elements, if there are not more. */
     Optional<Axis> line() {
         List<Axis> longer = axes.stream()
-                .filter(axis -> !axis.isStatic() || !Folding.is(axis.extent(), 1))
+                .filter(axis -> !axis.isStatic() || !TermFolding.is(axis.extent(), 1))
                 .toList();
         return longer.size() > 1
                 ? Optional.empty()

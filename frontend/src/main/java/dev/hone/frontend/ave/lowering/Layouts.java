@@ -1,16 +1,16 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
 /** Builds layouts from tuples, which may nest. */
-record Layouts(Context context) {
+record Layouts(LoweringContext context) {
     static final int MAXIMUM_RANK = 16;
 
     /** With strides that may be runtime values, as may the extents. */
@@ -32,7 +32,7 @@ record Layouts(Context context) {
         requireStatic(shape);
         return contiguous(new Layout(
                 leaves(shape).stream()
-                        .map(extent -> axis(extent, Builder.index(1)))
+                        .map(extent -> axis(extent, SimtBuilder.index(1)))
                         .toList(),
                 groups));
     }
@@ -40,7 +40,7 @@ record Layouts(Context context) {
     /** The same static shape, with row-major strides. */
     Layout contiguous(Layout layout) {
         Deque<Layout.Axis> axes = new ArrayDeque<>();
-        Term stride = Builder.index(1);
+        Term stride = SimtBuilder.index(1);
         for (Layout.Axis axis : layout.axes().reversed()) {
             axes.addFirst(new Layout.Axis(axis.extent(), true, stride));
             stride = context.builder().apply(Primitive.MULTIPLY, stride, axis.extent());
@@ -65,22 +65,22 @@ record Layouts(Context context) {
             throw new Rejection(
                     extent.span(), "`al.dynamic` is no extent", "give the size itself, which may be a runtime value");
         }
-        Value.Scalar size = context.scalars().integer(extent);
+        AveValue.Scalar size = context.scalars().integer(extent);
         Term term = context.builder().let("extent", context.scalars().index(size));
-        long known = Folding.integer(term).orElse(1);
+        long known = TermFolding.integer(term).orElse(1);
         if (size.isStatic() && known < 1) {
             if (context.builder().isReachable()) {
                 throw new Rejection(extent.span(), "an extent must be at least 1, and one of these is " + known);
             }
-            term = Builder.index(1);
+            term = SimtBuilder.index(1);
         }
         return new Layout.Axis(term, size.isStatic(), stride);
     }
 
     Term stride(Operand stride) {
-        Value.Scalar step = context.scalars().integer(stride);
+        AveValue.Scalar step = context.scalars().integer(stride);
         Term term = context.builder().let("stride", context.scalars().index(step));
-        long known = Folding.integer(term).orElse(0);
+        long known = TermFolding.integer(term).orElse(0);
         if (step.isStatic() && known < 0 && context.builder().isReachable()) {
             throw new Rejection(stride.span(), "a stride cannot be negative, and one of these is " + known);
         }
@@ -99,7 +99,7 @@ record Layouts(Context context) {
 
     private void collect(Operand tree, List<Operand> leaves) {
         context.budget().spend(1);
-        if (!(tree.value() instanceof Value.Tuple)) {
+        if (!(tree.value() instanceof AveValue.Tuple)) {
             leaves.add(tree);
         } else if (tree.items().isEmpty()) {
             throw new Rejection(tree.span(), "a shape cannot be empty, and neither can its strides");
@@ -112,14 +112,14 @@ record Layouts(Context context) {
     }
 
     private static void requireSameStructure(Operand shape, Operand strides) {
-        if (!(shape.value() instanceof Value.Tuple) && !(strides.value() instanceof Value.Tuple)) {
+        if (!(shape.value() instanceof AveValue.Tuple) && !(strides.value() instanceof AveValue.Tuple)) {
             return;
         }
         if (shape.isUnknown() || strides.isUnknown()) {
             throw Rejection.silent();
         }
-        if (!(shape.value() instanceof Value.Tuple(List<Value> extents)
-                && strides.value() instanceof Value.Tuple(List<Value> steps)
+        if (!(shape.value() instanceof AveValue.Tuple(List<AveValue> extents)
+                && strides.value() instanceof AveValue.Tuple(List<AveValue> steps)
                 && extents.size() == steps.size())) {
             throw new Rejection(
                     strides.span(),

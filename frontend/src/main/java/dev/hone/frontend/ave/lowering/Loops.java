@@ -1,13 +1,13 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -21,15 +21,15 @@ record Loops(Frame frame) {
     private record Range(Term start, Term stop, Term step, UnaryOperator<Term> variable) {}
 
     void counted(Statement.For loop) {
-        Context context = frame.context;
-        Builder builder = context.builder();
-        Term unknown = Value.Scalar.pending(ScalarType.INDEX).term();
+        LoweringContext context = frame.context;
+        SimtBuilder builder = context.builder();
+        Term unknown = AveValue.Scalar.pending(ScalarType.INDEX).term();
         Range range = context.report()
                 .attempt(() -> range(loop.iterable()))
                 .orElse(new Range(unknown, unknown, unknown, counter -> counter));
         Register counter = new Register("counter", ElementType.I64);
         Exits.Loop exits = new Exits.Loop();
-        boolean isEntered = !Folding.is(builder.apply(Primitive.LESS, range.start(), range.stop()), 0);
+        boolean isEntered = !TermFolding.is(builder.apply(Primitive.LESS, range.start(), range.stop()), 0);
         frame.variables.enterLoop(loop.body());
         List<Instruction> body = frame.exits.iteration(
                 exits,
@@ -55,16 +55,16 @@ record Loops(Frame frame) {
 
     /** Tells whether the loop can end other than by a {@code return}. */
     boolean conditional(Statement.While loop) {
-        Builder builder = frame.context.builder();
+        SimtBuilder builder = frame.context.builder();
         Exits.Loop exits = new Exits.Loop();
         frame.variables.enterLoop(loop.body());
         return frame.variables.inBlock(true, () -> {
-            Builder.Fragment<Value.Scalar> first = builder.capture(true, () -> condition(loop));
+            SimtBuilder.Fragment<AveValue.Scalar> first = builder.capture(true, () -> condition(loop));
             builder.splice(first.instructions());
             if (first.instructions().stream()
                     .flatMap(Instruction::withNested)
                     .anyMatch(each -> each instanceof Instruction.Print
-                            || (each instanceof Instruction.Store && Choices.hasEffect(each, Set.of())))) {
+                            || (each instanceof Instruction.Store && ShortCircuits.hasEffect(each, Set.of())))) {
                 frame.context
                         .report()
                         .warn(
@@ -81,24 +81,24 @@ record Loops(Frame frame) {
                     first.value().term(),
                     body,
                     () -> builder.branch(
-                            exits.endsEarly() ? exits.goesOn : Builder.TRUE,
+                            exits.endsEarly() ? exits.goesOn : SimtBuilder.TRUE,
                             builder.block(
                                     true,
                                     () -> builder.assign(
                                             exits.goesOn, condition(loop).term())),
                             List.of()));
-            Value.Scalar condition = first.value();
+            AveValue.Scalar condition = first.value();
             return exits.breaks()
-                    || !(condition.isPending() || (condition.isStatic() && Folding.is(condition.term(), 1)));
+                    || !(condition.isPending() || (condition.isStatic() && TermFolding.is(condition.term(), 1)));
         });
     }
 
-    private Value.Scalar condition(Statement.While loop) {
+    private AveValue.Scalar condition(Statement.While loop) {
         return frame.context.scalars().condition(frame.expressions().lower(loop.condition()));
     }
 
     private void repeat(Exits.Loop exits, Term isEntered, List<Instruction> body, Runnable advance) {
-        Builder builder = frame.context.builder();
+        SimtBuilder builder = frame.context.builder();
         builder.emit(new Instruction.Declare(exits.goesOn, isEntered));
         builder.emit(new Instruction.While(exits.goesOn, builder.block(true, () -> {
             builder.splice(body);
@@ -109,7 +109,7 @@ record Loops(Frame frame) {
 
     private void declare(Expression target, Term value) {
         if (target instanceof Expression.Name name) {
-            frame.variables.declare(name.text(), Variable.Kind.GIVEN, Value.Scalar.runtime(ScalarType.INDEX, value));
+            frame.variables.declare(name.text(), Variable.Kind.GIVEN, AveValue.Scalar.runtime(ScalarType.INDEX, value));
         } else {
             frame.context.report().error(target.span(), "a loop's variable is one name");
             new Assignments(frame).spoil(target);
@@ -126,7 +126,7 @@ record Loops(Frame frame) {
                     ? Rejection.silent()
                     : new Rejection(iterable.span(), "a `for` loop can only run over `al.range(...)`");
         }
-        Builder builder = frame.context.builder();
+        SimtBuilder builder = frame.context.builder();
         List<Operand> arguments = frame.expressions().lowerAll(call.arguments());
         Expressions.refuseKeywords(call);
         if (arguments.isEmpty() || arguments.size() > 3) {
@@ -136,8 +136,8 @@ record Loops(Frame frame) {
                 .map(argument -> builder.let("bound", frame.context.scalars().index(argument)))
                 .toList();
         return switch (bounds.size()) {
-            case 1 -> new Range(Builder.index(0), bounds.getFirst(), Builder.index(1), counter -> counter);
-            case 2 -> new Range(bounds.getFirst(), bounds.getLast(), Builder.index(1), counter -> counter);
+            case 1 -> new Range(SimtBuilder.index(0), bounds.getFirst(), SimtBuilder.index(1), counter -> counter);
+            case 2 -> new Range(bounds.getFirst(), bounds.getLast(), SimtBuilder.index(1), counter -> counter);
             default ->
                 stepped(
                         bounds.get(0),
@@ -149,14 +149,14 @@ record Loops(Frame frame) {
 
     /** Unless the step is known to be positive, the counter is the distance from the start. */
     private Range stepped(Term start, Term stop, Term step, Span span) {
-        Builder builder = frame.context.builder();
-        if (Folding.integer(step).orElse(0) > 0) {
+        SimtBuilder builder = frame.context.builder();
+        if (TermFolding.integer(step).orElse(0) > 0) {
             return new Range(start, stop, step, counter -> counter);
         }
-        if (Folding.is(step, 0) && builder.isReachable()) {
+        if (TermFolding.is(step, 0) && builder.isReachable()) {
             throw new Rejection(span, "the step of a range cannot be 0");
         }
-        if (Folding.integer(step).orElse(0) < 0) {
+        if (TermFolding.integer(step).orElse(0) < 0) {
             frame.context
                     .report()
                     .warn(
@@ -167,11 +167,14 @@ record Loops(Frame frame) {
         Term sign = builder.let(
                 "sign",
                 builder.apply(
-                        Primitive.SELECT, builder.apply(Primitive.LESS, step, 0), Builder.index(-1), Builder.index(1)));
+                        Primitive.SELECT,
+                        builder.apply(Primitive.LESS, step, 0),
+                        SimtBuilder.index(-1),
+                        SimtBuilder.index(1)));
         Term distance = builder.let(
                 "bound", builder.apply(Primitive.MULTIPLY, builder.apply(Primitive.SUBTRACT, stop, start), sign));
         return new Range(
-                Builder.index(0),
+                SimtBuilder.index(0),
                 distance,
                 builder.let("bound", builder.apply(Primitive.MULTIPLY, step, sign)),
                 counter -> builder.apply(Primitive.ADD, start, builder.apply(Primitive.MULTIPLY, counter, sign)));

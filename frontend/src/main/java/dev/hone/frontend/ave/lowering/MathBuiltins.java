@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.host.Floats;
+import dev.hone.frontend.ave.host.PythonFloats;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Term;
 import java.util.List;
@@ -34,8 +34,8 @@ final class MathBuiltins {
                 Primitive.TANH,
                 Primitive.ERF)) {
             table.add("al." + name(primitive), "x", call -> {
-                Value.Scalar value = real(call, 0);
-                return Value.Scalar.runtime(value.type(), call.builder().apply(primitive, value.term()));
+                AveValue.Scalar value = real(call, 0);
+                return AveValue.Scalar.runtime(value.type(), call.builder().apply(primitive, value.term()));
             });
         }
         table.add(
@@ -52,8 +52,8 @@ final class MathBuiltins {
         return primitive.name().toLowerCase(Locale.ROOT);
     }
 
-    private static Value.Scalar real(BuiltinCall call, int index) {
-        Value.Scalar value = call.scalar(index);
+    private static AveValue.Scalar real(BuiltinCall call, int index) {
+        AveValue.Scalar value = call.scalar(index);
         if (!value.type().held().isFloat()) {
             throw call.get(index)
                     .mismatch("a float of at least 16 bits", "convert it with `al.convert(value, al.f32)`");
@@ -61,12 +61,12 @@ final class MathBuiltins {
         return value;
     }
 
-    private static Value bitcast(BuiltinCall call) {
+    private static AveValue bitcast(BuiltinCall call) {
         ScalarType to = call.get(1).dtype();
         if (call.get(0).isUnknown()) {
-            return Value.Scalar.pending(to);
+            return AveValue.Scalar.pending(to);
         }
-        Value.Scalar value = call.scalar(0);
+        AveValue.Scalar value = call.scalar(0);
         ScalarType from = value.type();
         if (from == ScalarType.BOOL || from == ScalarType.INDEX || from.bytes() != to.bytes()) {
             throw new Rejection(
@@ -74,20 +74,20 @@ final class MathBuiltins {
                     "`bitcast` needs two types of one width, and %s and %s are not".formatted(from, to),
                     "change the width with `al.convert`");
         }
-        return Value.Scalar.runtime(to, call.builder().bitcast(value.term(), to.held()));
+        return AveValue.Scalar.runtime(to, call.builder().bitcast(value.term(), to.held()));
     }
 
-    private static Value select(BuiltinCall call) {
-        Value.Scalar condition = call.get(0).isUnknown() ? Value.Scalar.pending(ScalarType.BOOL) : call.scalar(0);
+    private static AveValue select(BuiltinCall call) {
+        AveValue.Scalar condition = call.get(0).isUnknown() ? AveValue.Scalar.pending(ScalarType.BOOL) : call.scalar(0);
         if (condition.type() != ScalarType.BOOL) {
             throw call.get(0).mismatch("a bool", "compare it, as in `x != 0`");
         }
-        return Choices.select(call.context(), call.span(), condition, call.get(1), call.get(2));
+        return ShortCircuits.select(call.context(), call.span(), condition, call.get(1), call.get(2));
     }
 
-    private static Value fusedMultiplyAdd(BuiltinCall call) {
+    private static AveValue fusedMultiplyAdd(BuiltinCall call) {
         Vectors vectors = call.context().vectors();
-        if (call.get(0).value() instanceof Value.Vector first
+        if (call.get(0).value() instanceof AveValue.Vector first
                 && first.element().held().isFloat()) {
             return vectors.map(
                     Primitive.FUSED_MULTIPLY_ADD,
@@ -95,8 +95,8 @@ final class MathBuiltins {
                     vectors.like(first, call.get(1)),
                     vectors.like(first, call.get(2)));
         }
-        List<Value.Scalar> values = List.of(real(call, 0), real(call, 1), real(call, 2));
-        if (values.stream().map(Value.Scalar::type).distinct().count() > 1) {
+        List<AveValue.Scalar> values = List.of(real(call, 0), real(call, 1), real(call, 2));
+        if (values.stream().map(AveValue.Scalar::type).distinct().count() > 1) {
             throw new Rejection(
                     call.span(),
                     "`fma` needs three floats of one type, and these are %s, %s and %s"
@@ -106,7 +106,7 @@ final class MathBuiltins {
                                     values.get(2).type()),
                     "convert them with `al.convert`");
         }
-        return Value.Scalar.runtime(
+        return AveValue.Scalar.runtime(
                 values.getFirst().type(),
                 call.builder()
                         .apply(
@@ -116,7 +116,7 @@ final class MathBuiltins {
                                 values.get(2).term()));
     }
 
-    private static Value extreme(BuiltinCall call, Primitive primitive) {
+    private static AveValue extreme(BuiltinCall call, Primitive primitive) {
         return call.arguments().stream()
                 .reduce((left, right) -> new Operand(
                         call.span(), call.context().operators().promoting(call.span(), primitive, left, right)))
@@ -124,23 +124,23 @@ final class MathBuiltins {
                 .value();
     }
 
-    private static Value toFloat(BuiltinCall call) {
-        if (call.get(0).value() instanceof Value.Text(String text)) {
-            return Value.Scalar.literal(
+    private static AveValue toFloat(BuiltinCall call) {
+        if (call.get(0).value() instanceof AveValue.Text(String text)) {
+            return AveValue.Scalar.literal(
                     ScalarType.F64,
-                    Floats.parse(text)
+                    PythonFloats.parse(text)
                             .orElseThrow(() -> new Rejection(call.get(0).span(), "this string is no float")));
         }
         return call.context().conversions().explicit(call.get(0), ScalarType.F64);
     }
 
-    private static Value length(BuiltinCall call) {
+    private static AveValue length(BuiltinCall call) {
         return switch (call.get(0).value()) {
-            case Value.Tuple tuple ->
-                Value.Scalar.literal(ScalarType.I32, tuple.items().size());
-            case Value.Vector vector ->
-                Value.Scalar.literal(ScalarType.I32, vector.shape().getFirst());
-            case Value.Tensor tensor
+            case AveValue.Tuple tuple ->
+                AveValue.Scalar.literal(ScalarType.I32, tuple.items().size());
+            case AveValue.Vector vector ->
+                AveValue.Scalar.literal(ScalarType.I32, vector.shape().getFirst());
+            case AveValue.Tensor tensor
             when tensor.layout().rank() > 0 -> {
                 List<Layout.Axis> first = tensor.layout()
                         .axes()
@@ -149,10 +149,10 @@ final class MathBuiltins {
                         .map(Layout.Axis::extent)
                         .reduce((left, right) -> call.builder().apply(Primitive.MULTIPLY, left, right))
                         .orElseThrow();
-                yield new Value.Scalar(
+                yield new AveValue.Scalar(
                         ScalarType.INDEX,
                         length,
-                        Layout.flat(first).isStatic() ? Value.Stage.STATIC : Value.Stage.RUNTIME);
+                        Layout.flat(first).isStatic() ? AveValue.Stage.STATIC : AveValue.Stage.RUNTIME);
             }
             default -> throw call.get(0).mismatch("a tuple, a vector or a tensor");
         };

@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Bits;
-import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
@@ -20,7 +20,7 @@ final class MemoryBuiltins {
     private static final long GREATEST_ALIGNMENT = 4096;
 
     /** {@code al.full} fills more elements than this in a loop. */
-    private static final int LONGEST_STORE = 16;
+    private static final int MAX_STORE_BYTES = 16;
 
     private MemoryBuiltins() {}
 
@@ -28,7 +28,7 @@ final class MemoryBuiltins {
         table.add(
                 "al.Pointer",
                 "dtype",
-                call -> new Value.PointerTo(
+                call -> new AveValue.PointerTo(
                         call.get(0).value().equals(Symbols.VOID)
                                 ? Optional.empty()
                                 : Optional.of(call.get(0).dtype())));
@@ -51,18 +51,18 @@ final class MemoryBuiltins {
         table.add("al.full", "shape, value, dtype", MemoryBuiltins::full);
     }
 
-    private static Value tensorType(BuiltinCall call) {
+    private static AveValue tensorType(BuiltinCall call) {
         Layouts layouts = call.context().layouts();
         ScalarType element = call.arguments().getLast().dtype();
         if (!call.has(2)) {
-            return new Value.TensorOf(element, layouts.rowMajor(call.get(0)));
+            return new AveValue.TensorOf(element, layouts.rowMajor(call.get(0)));
         }
         layouts.requireStatic(call.get(0));
         layouts.requireStatic(call.get(1));
-        return new Value.TensorOf(element, layouts.strided(call.get(0), call.get(1)));
+        return new AveValue.TensorOf(element, layouts.strided(call.get(0), call.get(1)));
     }
 
-    private static Value makeTensor(BuiltinCall call) {
+    private static AveValue makeTensor(BuiltinCall call) {
         ScalarType element = call.get(1).dtype();
         Layout layout = call.get(2).layout();
         if (element.isUnsigned()) {
@@ -73,39 +73,40 @@ final class MemoryBuiltins {
                             "these elements are unsigned here, but upstream Ave treats them as signed",
                             "`al.view` the tensor with the same type");
         }
-        if (call.get(0).value() instanceof Value.Pointer(Memory memory)) {
+        if (call.get(0).value() instanceof AveValue.Pointer(Memory memory)) {
             if (call.builder().isReachable()) {
                 call.context().buffers().add(memory, element, layout);
             }
-            return new Value.Tensor(new Address(memory, Builder.index(0)), element, layout);
+            return new AveValue.Tensor(new Address(memory, SimtBuilder.index(0)), element, layout);
         }
-        if (call.get(0).value() instanceof Value.Tensor base && base.element().matches(ScalarType.U8)) {
-            return new Value.Tensor(base.address(), element, layout);
+        if (call.get(0).value() instanceof AveValue.Tensor base
+                && base.element().matches(ScalarType.U8)) {
+            return new AveValue.Tensor(base.address(), element, layout);
         }
         throw call.get(0)
                 .mismatch("a pointer or a tensor of bytes", "give a tensor another type or layout with `al.view`");
     }
 
-    private static Value view(BuiltinCall call) {
+    private static AveValue view(BuiltinCall call) {
         Operand source = call.get(0);
         if (call.has(2)) {
-            return new Value.Tensor(
+            return new AveValue.Tensor(
                     source.tensor().address(), call.get(1).dtype(), call.get(2).layout());
         }
-        if (!(call.get(1).value() instanceof Value.TensorOf type)) {
+        if (!(call.get(1).value() instanceof AveValue.TensorOf type)) {
             throw call.get(1)
                     .mismatch("`al.Tensor(shape, dtype)`", "a scalar type needs a layout as the third argument");
         }
-        if (source.value() instanceof Value.Vector vector) {
+        if (source.value() instanceof AveValue.Vector vector) {
             requireBytes(
                     call, (long) vector.elements().size() * vector.element().bytes(), type);
-            return new Value.Vector(
+            return new AveValue.Vector(
                     type.element(),
                     type.layout().shape(),
                     Bits.regroup(
                             call.builder(), vector.elements(), type.element().held()));
         }
-        if (source.value() instanceof Value.Scalar scalar
+        if (source.value() instanceof AveValue.Scalar scalar
                 && scalar.type() != ScalarType.BOOL
                 && scalar.type() != ScalarType.INDEX) {
             requireBytes(call, scalar.type().bytes(), type);
@@ -116,11 +117,11 @@ final class MemoryBuiltins {
                             call.tensorName(),
                             Memory.Space.LOCAL,
                             scalar.type().bytes(),
-                            Storage.DEFAULT_ALIGNMENT);
+                            MemoryAllocator.DEFAULT_ALIGNMENT);
             call.context().tensors().store(copy, List.of(scalar.term()), call.span());
-            return new Value.Tensor(copy, type.element(), type.layout());
+            return new AveValue.Tensor(copy, type.element(), type.layout());
         }
-        Value.Tensor tensor = source.tensor();
+        AveValue.Tensor tensor = source.tensor();
         if (!tensor.layout().isStatic()) {
             throw new Rejection(
                     source.span(),
@@ -130,10 +131,10 @@ final class MemoryBuiltins {
         if (tensor.layout().isKnown() && type.layout().isKnown()) {
             requireBytes(call, tensor.layout().count() * tensor.element().bytes(), type);
         }
-        return new Value.Tensor(tensor.address(), type.element(), type.layout());
+        return new AveValue.Tensor(tensor.address(), type.element(), type.layout());
     }
 
-    private static void requireBytes(BuiltinCall call, long bytes, Value.TensorOf type) {
+    private static void requireBytes(BuiltinCall call, long bytes, AveValue.TensorOf type) {
         long wanted = type.layout().count() * type.element().bytes();
         if (bytes != wanted) {
             throw new Rejection(
@@ -143,9 +144,9 @@ final class MemoryBuiltins {
         }
     }
 
-    private static Value subview(BuiltinCall call) {
-        Context context = call.context();
-        Value.Tensor tensor = call.get(0).tensor();
+    private static AveValue subview(BuiltinCall call) {
+        LoweringContext context = call.context();
+        AveValue.Tensor tensor = call.get(0).tensor();
         List<Layout.Axis> old = tensor.layout().axes();
         for (Operand tuple : call.arguments().subList(1, 4)) {
             if (tuple.items().size() != old.size()) {
@@ -165,7 +166,7 @@ final class MemoryBuiltins {
                 axes.add(axis);
             }
         }
-        return new Value.Tensor(
+        return new AveValue.Tensor(
                 context.tensors().part(call.span(), tensor, call.get(1).items()).address(),
                 tensor.element(),
                 Layout.flat(axes));
@@ -173,39 +174,39 @@ final class MemoryBuiltins {
 
     private static long alignment(BuiltinCall call) {
         if (!call.has(2)) {
-            return Storage.DEFAULT_ALIGNMENT;
+            return MemoryAllocator.DEFAULT_ALIGNMENT;
         }
         long alignment = call.constant(2, "align", 1, GREATEST_ALIGNMENT);
         if (Long.bitCount(alignment) != 1) {
             throw new Rejection(call.get(2).span(), "`align` must be a power of two, and this is " + alignment);
         }
-        return Math.max(alignment, Storage.DEFAULT_ALIGNMENT);
+        return Math.max(alignment, MemoryAllocator.DEFAULT_ALIGNMENT);
     }
 
-    private static Value.Tensor allocate(BuiltinCall call, Memory.Space space, ScalarType element, long alignment) {
+    private static AveValue.Tensor allocate(BuiltinCall call, Memory.Space space, ScalarType element, long alignment) {
         Layout layout = call.context().layouts().rowMajor(call.get(0));
         long bytes = layout.isKnown() ? layout.count() * element.bytes() : 0;
-        return new Value.Tensor(
+        return new AveValue.Tensor(
                 call.context().storage().at(call.span(), call.tensorName(), space, bytes, alignment), element, layout);
     }
 
-    private static Value full(BuiltinCall call) {
-        Builder builder = call.builder();
+    private static AveValue full(BuiltinCall call) {
+        SimtBuilder builder = call.builder();
         Tensors tensors = call.context().tensors();
         ScalarType element = call.get(2).dtype();
         Term value = builder.let(
                 call.context().conversions().explicit(call.get(1), element).term());
-        Value.Tensor tensor = allocate(call, Memory.Space.LOCAL, element, Storage.DEFAULT_ALIGNMENT);
+        AveValue.Tensor tensor = allocate(call, Memory.Space.LOCAL, element, MemoryAllocator.DEFAULT_ALIGNMENT);
         long count = tensor.layout().isKnown() ? tensor.layout().count() : 1;
-        if (count <= LONGEST_STORE) {
+        if (count <= MAX_STORE_BYTES) {
             tensors.store(tensor.address(), Collections.nCopies((int) count, value), call.span());
         } else {
             Register counter = new Register("element", ElementType.I64);
             builder.emit(new Instruction.For(
                     counter,
-                    Builder.index(0),
-                    Builder.index(count),
-                    Builder.index(1),
+                    SimtBuilder.index(0),
+                    SimtBuilder.index(count),
+                    SimtBuilder.index(1),
                     builder.block(
                             true, () -> tensors.store(tensors.address(tensor, counter), List.of(value), call.span()))));
         }

@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.host.Definition;
+import dev.hone.frontend.ave.host.HostBinding;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.tensor.names.Wording;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** Finds what a name means: a variable, then the enclosing function's, then the host's, then one of Python's builtins. */
 record Names(Frame frame) {
     /** @param mayBeNumber false where the name is called or has an attribute */
-    Value read(Expression.Name name, boolean mayBeNumber) {
+    AveValue read(Expression.Name name, boolean mayBeNumber) {
         Variables variables = frame.variables;
         Optional<Variable> own = variables.find(name.text());
         if (own.isPresent()) {
@@ -30,7 +30,7 @@ record Names(Frame frame) {
             return captured(name, outer.get().value);
         }
         Constants constants = frame.context.constants();
-        Optional<Definition> host = frame.function.host().captured(name.text());
+        Optional<HostBinding> host = frame.function.host().captured(name.text());
         if (host.isPresent() && (!variables.isAssigned(name.text()) || constants.isNumber(host.get()))) {
             return constants.value(name, host.get(), mayBeNumber);
         }
@@ -39,10 +39,11 @@ record Names(Frame frame) {
                 .orElseThrow(() -> unknown(name));
     }
 
-    private static Value captured(Expression.Name name, Value value) {
+    private static AveValue captured(Expression.Name name, AveValue value) {
         return switch (value) {
-            case Value.Scalar scalar when scalar.isStatic() -> value;
-            case Value.Helper _, Value.Dtype _, Value.TensorOf _, Value.Symbol _, Value.Unknown _ -> value;
+            case AveValue.Scalar scalar when scalar.isStatic() -> value;
+            case AveValue.Helper _, AveValue.Dtype _, AveValue.TensorOf _, AveValue.Symbol _, AveValue.Unknown _ ->
+                value;
             default ->
                 throw new Rejection(
                         name.span(),

@@ -35,7 +35,7 @@ final class NvidiaBuiltins {
         }
     }
 
-    private static Value multiply(BuiltinCall call, Intrinsic intrinsic, int wordsOfA, ScalarType sums) {
+    private static AveValue multiply(BuiltinCall call, Intrinsic intrinsic, int wordsOfA, ScalarType sums) {
         return call.emit(intrinsic)
                 .with(call.words(0, wordsOfA, ScalarType.F16))
                 .with(call.words(1, wordsOfA / 2, ScalarType.F16))
@@ -44,7 +44,7 @@ final class NvidiaBuiltins {
     }
 
     private static IntrinsicCall transfer(BuiltinCall call, Intrinsic intrinsic, boolean transposes) {
-        Value.Tensor tile = call.get(0).tensorIn(Memory.Space.SHARED);
+        AveValue.Tensor tile = call.get(0).tensorIn(Memory.Space.SHARED);
         if (tile.element().bytes() != 2
                 || !tile.layout().isStatic()
                 || !tile.layout().shape().equals(List.of(8L, 8L))) {

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Locale;
 
 /** A value, and where the source gives it. Each accessor rejects a value of another kind. */
-record Operand(Span span, Value value) {
+record Operand(Span span, AveValue value) {
     boolean isUnknown() {
-        return value instanceof Value.Unknown;
+        return value instanceof AveValue.Unknown;
     }
 
     Rejection mismatch(String expected, String... notes) {
@@ -17,17 +17,17 @@ record Operand(Span span, Value value) {
                 : new Rejection(span, "expected " + expected + ", but found " + value.description(), notes);
     }
 
-    Value.Tensor tensor() {
-        if (value instanceof Value.Tensor tensor) {
+    AveValue.Tensor tensor() {
+        if (value instanceof AveValue.Tensor tensor) {
             return tensor;
         }
-        throw value instanceof Value.Pointer
+        throw value instanceof AveValue.Pointer
                 ? mismatch("a tensor", "give the pointer a shape with `al.make_tensor(pointer, dtype, layout)`")
                 : mismatch("a tensor");
     }
 
-    Value.Tensor tensorIn(Memory.Space space) {
-        Value.Tensor tensor = tensor();
+    AveValue.Tensor tensorIn(Memory.Space space) {
+        AveValue.Tensor tensor = tensor();
         if (tensor.address().memory().space() != space) {
             throw new Rejection(
                     span,
@@ -40,7 +40,7 @@ record Operand(Span span, Value value) {
     }
 
     ScalarType dtype() {
-        if (value instanceof Value.Dtype(ScalarType type)) {
+        if (value instanceof AveValue.Dtype(ScalarType type)) {
             return type;
         }
         throw mismatch("a scalar type, such as `al.f32`");
@@ -54,10 +54,10 @@ record Operand(Span span, Value value) {
     }
 
     List<Operand> items() {
-        if (value instanceof Value.Tuple(List<Value> items)) {
+        if (value instanceof AveValue.Tuple(List<AveValue> items)) {
             return items.stream().map(item -> new Operand(span, item)).toList();
         }
-        throw value instanceof Value.Scalar
+        throw value instanceof AveValue.Scalar
                 ? mismatch("a tuple", "a tuple of one item needs a comma, as in `(n,)`")
                 : mismatch("a tuple");
     }

@@ -1,15 +1,15 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import java.math.BigInteger;
 import java.util.Map;
 import java.util.Objects;
 
 /** Arithmetic, bitwise operators and comparisons, on scalars and vectors. */
-record Operators(Context context) {
+record Operators(LoweringContext context) {
     private static final Map<String, Primitive> ARITHMETIC = Map.of(
             "+",
             Primitive.ADD,
@@ -48,42 +48,44 @@ record Operators(Context context) {
             "!=",
             Primitive.NOT_EQUAL);
 
-    Value unary(Span span, String operator, Operand operand) {
-        Builder builder = context.builder();
+    AveValue unary(Span span, String operator, Operand operand) {
+        SimtBuilder builder = context.builder();
         if (operator.equals("~")) {
             throw new Rejection(span, "Ave has no `~`", "write `x ^ -1`");
         }
         if (operator.equals("not")) {
-            if (operand.value() instanceof Value.Scalar scalar && scalar.type().isInteger()) {
+            if (operand.value() instanceof AveValue.Scalar scalar
+                    && scalar.type().isInteger()) {
                 context.report()
                         .warn(
                                 span,
                                 "`not` of an integer means `== 0` here, but `!= 0` in upstream Ave",
                                 "write the comparison");
             }
-            Value.Scalar truth = context.scalars().truth(operand);
-            return Value.Scalar.from(ScalarType.BOOL, builder.not(truth.term()), truth);
+            AveValue.Scalar truth = context.scalars().truth(operand);
+            return AveValue.Scalar.from(ScalarType.BOOL, builder.not(truth.term()), truth);
         }
-        if (operand.value() instanceof Value.Vector vector) {
+        if (operand.value() instanceof AveValue.Vector vector) {
             requireArithmetic(span, vector.element());
             return operator.equals("+") ? vector : context.vectors().map(Primitive.NEGATE, vector);
         }
-        Value.Scalar given = context.scalars().scalar(operand);
+        AveValue.Scalar given = context.scalars().scalar(operand);
         requireArithmetic(span, given.type());
-        Value.Scalar value =
+        AveValue.Scalar value =
                 given.type() == ScalarType.BOOL ? context.conversions().promoted(span, given, ScalarType.I32) : given;
         if (operator.equals("+")) {
             return value;
         }
-        Value.Scalar negated = Value.Scalar.from(value.type(), builder.apply(Primitive.NEGATE, value.term()), value);
-        return new Value.Scalar(
+        AveValue.Scalar negated =
+                AveValue.Scalar.from(value.type(), builder.apply(Primitive.NEGATE, value.term()), value);
+        return new AveValue.Scalar(
                 negated.type(),
                 negated.term(),
                 negated.stage(),
                 value.written().map(BigInteger::negate).filter(written -> written.bitLength() >= Integer.SIZE));
     }
 
-    Value binary(Span span, String operator, Operand left, Operand right) {
+    AveValue binary(Span span, String operator, Operand left, Operand right) {
         Primitive bitwise = BITWISE.get(operator);
         if (bitwise != null) {
             return bitwise(span, bitwise, left, right);
@@ -97,7 +99,7 @@ record Operators(Context context) {
                             ? "multiply, shift, or use `al.exp2` and `al.log2`"
                             : "write the product as loops");
         }
-        if (left.value() instanceof Value.Vector first && right.value() instanceof Value.Vector) {
+        if (left.value() instanceof AveValue.Vector first && right.value() instanceof AveValue.Vector) {
             if (!first.element().isFloat() || primitive == Primitive.FLOOR_DIVIDE) {
                 throw new Rejection(
                         span,
@@ -106,27 +108,27 @@ record Operators(Context context) {
             }
             return promoting(span, primitive, left, right);
         }
-        Value result = promoting(span, primitive, left, right);
-        if (result instanceof Value.Scalar scalar && scalar.type().isFloat()) {
+        AveValue result = promoting(span, primitive, left, right);
+        if (result instanceof AveValue.Scalar scalar && scalar.type().isFloat()) {
             if (primitive == Primitive.FLOOR_DIVIDE) {
                 throw new Rejection(
                         span, "floats have no `//`", "divide with `/`, and truncate with `al.convert(value, al.i32)`");
             }
         } else if (operator.matches("//?|%")
-                && right.value() instanceof Value.Scalar divisor
+                && right.value() instanceof AveValue.Scalar divisor
                 && divisor.isStatic()
-                && Folding.is(divisor.term(), 0)
+                && TermFolding.is(divisor.term(), 0)
                 && context.builder().isNeeded()) {
             throw new Rejection(right.span(), "this divisor is 0");
         }
         return result;
     }
 
-    Value.Scalar compare(Span span, String operator, Operand left, Operand right) {
+    AveValue.Scalar compare(Span span, String operator, Operand left, Operand right) {
         Primitive primitive = Objects.requireNonNull(COMPARISONS.get(operator));
-        Value.Scalar first = context.scalars().scalar(left);
-        Value.Scalar second = context.scalars().scalar(right);
-        ScalarType type = Conversions.common(span, first.type(), second.type());
+        AveValue.Scalar first = context.scalars().scalar(left);
+        AveValue.Scalar second = context.scalars().scalar(right);
+        ScalarType type = ScalarCasts.common(span, first.type(), second.type());
         if (type.isFloat() && primitive == Primitive.NOT_EQUAL) {
             context.report()
                     .warn(
@@ -143,14 +145,14 @@ record Operators(Context context) {
     }
 
     /** A primitive of two numbers in their common type, or of two vectors of one type. */
-    Value promoting(Span span, Primitive primitive, Operand left, Operand right) {
-        if (context.vectors().areVectors(left, right) && left.value() instanceof Value.Vector first) {
+    AveValue promoting(Span span, Primitive primitive, Operand left, Operand right) {
+        if (context.vectors().areVectors(left, right) && left.value() instanceof AveValue.Vector first) {
             requireArithmetic(span, first.element());
             return context.vectors().map(primitive, first, context.vectors().like(first, right));
         }
-        Value.Scalar first = context.scalars().scalar(left);
-        Value.Scalar second = context.scalars().scalar(right);
-        ScalarType type = Conversions.common(span, first.type(), second.type());
+        AveValue.Scalar first = context.scalars().scalar(left);
+        AveValue.Scalar second = context.scalars().scalar(right);
+        ScalarType type = ScalarCasts.common(span, first.type(), second.type());
         return apply(
                 span,
                 primitive,
@@ -159,24 +161,24 @@ record Operators(Context context) {
                 new Operand(right.span(), second));
     }
 
-    private Value.Scalar apply(Span span, Primitive primitive, ScalarType type, Operand left, Operand right) {
+    private AveValue.Scalar apply(Span span, Primitive primitive, ScalarType type, Operand left, Operand right) {
         requireArithmetic(span, type);
-        Value.Scalar first =
+        AveValue.Scalar first =
                 context.conversions().promoted(left.span(), context.scalars().scalar(left), type);
-        Value.Scalar second =
+        AveValue.Scalar second =
                 context.conversions().promoted(right.span(), context.scalars().scalar(right), type);
-        return Value.Scalar.from(
+        return AveValue.Scalar.from(
                 primitive.isComparison() ? ScalarType.BOOL : type,
                 context.builder().apply(primitive, first.term(), second.term()),
                 first,
                 second);
     }
 
-    private Value bitwise(Span span, Primitive primitive, Operand left, Operand right) {
-        Value.Scalar first = bits(left);
-        Value.Scalar second = bits(right);
+    private AveValue bitwise(Span span, Primitive primitive, Operand left, Operand right) {
+        AveValue.Scalar first = bits(left);
+        AveValue.Scalar second = bits(right);
         boolean shifts = primitive == Primitive.SHIFT_LEFT || primitive == Primitive.SHIFT_RIGHT;
-        ScalarType type = Conversions.common(span, first.type(), second.type());
+        ScalarType type = ScalarCasts.common(span, first.type(), second.type());
         if (shifts && type != ScalarType.INDEX) {
             type = type == ScalarType.BOOL
                     ? ScalarType.I32
@@ -187,11 +189,12 @@ record Operators(Context context) {
         }
         first = widened(left.span(), first, type);
         second = shifts ? context.conversions().cast(second, type) : widened(right.span(), second, type);
-        return Value.Scalar.from(type, context.builder().apply(primitive, first.term(), second.term()), first, second);
+        return AveValue.Scalar.from(
+                type, context.builder().apply(primitive, first.term(), second.term()), first, second);
     }
 
-    private void requireShiftInRange(Span span, Value.Scalar count, ScalarType type) {
-        long known = Folding.integer(count.term()).orElse(0);
+    private void requireShiftInRange(Span span, AveValue.Scalar count, ScalarType type) {
+        long known = TermFolding.integer(count.term()).orElse(0);
         if (count.isStatic()
                 && (known < 0 || known >= (long) Byte.SIZE * type.bytes())
                 && context.builder().isNeeded()) {
@@ -204,8 +207,8 @@ record Operators(Context context) {
         }
     }
 
-    private Value.Scalar bits(Operand operand) {
-        Value.Scalar value = context.scalars().scalar(operand);
+    private AveValue.Scalar bits(Operand operand) {
+        AveValue.Scalar value = context.scalars().scalar(operand);
         if (value.type().isFloat()) {
             throw operand.mismatch("an integer", "take a float's bits with `al.bitcast`");
         }
@@ -213,12 +216,12 @@ record Operators(Context context) {
     }
 
     /** A mask such as 0xffffffff keeps its value, as it does upstream, where every operand is extended with zeros. */
-    private Value.Scalar widened(Span span, Value.Scalar value, ScalarType to) {
+    private AveValue.Scalar widened(Span span, AveValue.Scalar value, ScalarType to) {
         if (to.bytes() <= value.type().bytes() || !value.type().isSigned()) {
             return context.conversions().cast(value, to);
         }
-        Value.Scalar whole = Conversions.asWritten(value);
-        long known = Folding.integer(whole.term()).orElse(value.isPending() ? 0 : -1);
+        AveValue.Scalar whole = ScalarCasts.asWritten(value);
+        long known = TermFolding.integer(whole.term()).orElse(value.isPending() ? 0 : -1);
         if (known >>> Integer.SIZE != 0) {
             context.report()
                     .warn(

@@ -13,36 +13,40 @@ import java.util.stream.Stream;
 
 /** The registers in which one call of a function leaves what it returns. */
 final class Results {
-    private final Context context;
+    private final LoweringContext context;
     private final Expression.Name function;
     private final boolean isTuple;
-    private final List<Value> slots = new ArrayList<>();
+    private final List<AveValue> slots = new ArrayList<>();
 
     /** Declares registers for the annotation's types. */
-    Results(Context context, Expression.Name function, Optional<Operand> annotation) {
+    Results(LoweringContext context, Expression.Name function, Optional<Operand> annotation) {
         this.context = context;
         this.function = function;
-        isTuple = annotation.filter(type -> type.value() instanceof Value.Tuple).isPresent();
+        isTuple = annotation
+                .filter(type -> type.value() instanceof AveValue.Tuple)
+                .isPresent();
         annotation
-                .filter(type -> !type.value().equals(new Value.Nothing())
+                .filter(type -> !type.value().equals(new AveValue.Nothing())
                         && !type.value().equals(Symbols.VOID))
                 .map(type -> isTuple ? type.items() : List.of(type))
                 .orElse(List.of())
                 .forEach(type ->
-                        slots.add(context.report().attempt(() -> slot(type)).orElse(new Value.Unknown())));
+                        slots.add(context.report().attempt(() -> slot(type)).orElse(new AveValue.Unknown())));
     }
 
     int count() {
         return slots.size();
     }
 
-    Value value() {
-        return isTuple ? new Value.Tuple(List.copyOf(slots)) : slots.isEmpty() ? new Value.Nothing() : slots.getFirst();
+    AveValue value() {
+        return isTuple
+                ? new AveValue.Tuple(List.copyOf(slots))
+                : slots.isEmpty() ? new AveValue.Nothing() : slots.getFirst();
     }
 
     /** The only exit needs no registers. Its values then keep what a back end can tell of them, such as a stride across threads. */
     void set(Span statement, Optional<Operand> given, boolean isOnlyExit) {
-        Optional<Operand> value = given.filter(operand -> !operand.value().equals(new Value.Nothing()));
+        Optional<Operand> value = given.filter(operand -> !operand.value().equals(new AveValue.Nothing()));
         if (slots.isEmpty()) {
             if (value.isPresent() && !value.get().isUnknown()) {
                 throw new Rejection(
@@ -53,12 +57,13 @@ final class Results {
             return;
         }
         Operand operand = value.orElseThrow(() -> new Rejection(statement, function + " must return a value"));
-        if (isTuple && !(operand.value() instanceof Value.Tuple(List<Value> items) && items.size() == slots.size())) {
+        if (isTuple
+                && !(operand.value() instanceof AveValue.Tuple(List<AveValue> items) && items.size() == slots.size())) {
             throw operand.mismatch("a tuple of " + Wording.count(slots.size(), "item"));
         }
         for (int index = 0; index < slots.size(); index++) {
-            Value slot = slots.get(index);
-            Value converted = converted(isTuple ? operand.items().get(index) : operand, slot);
+            AveValue slot = slots.get(index);
+            AveValue converted = converted(isTuple ? operand.items().get(index) : operand, slot);
             if (isOnlyExit) {
                 slots.set(index, converted.kept(context.builder(), function.text()));
             } else if (context.builder().isReachable()) {
@@ -68,8 +73,8 @@ final class Results {
         }
     }
 
-    private Value slot(Operand type) {
-        if (type.value() instanceof Value.TensorOf(ScalarType element, Layout layout)) {
+    private AveValue slot(Operand type) {
+        if (type.value() instanceof AveValue.TensorOf(ScalarType element, Layout layout)) {
             if (layout.count() > Vectors.MAXIMUM_LENGTH) {
                 throw new Rejection(
                         type.span(),
@@ -77,16 +82,16 @@ final class Results {
                         "take a tensor parameter, and fill that");
             }
             warnIfUnsigned(type, element);
-            return new Value.Vector(
+            return new AveValue.Vector(
                     element,
                     layout.shape(),
                     Stream.<Term>generate(() -> register(element))
                             .limit(layout.count())
                             .toList());
         }
-        if (type.value() instanceof Value.Dtype(ScalarType scalar)) {
+        if (type.value() instanceof AveValue.Dtype(ScalarType scalar)) {
             warnIfUnsigned(type, scalar);
-            return Value.Scalar.runtime(scalar, register(scalar));
+            return AveValue.Scalar.runtime(scalar, register(scalar));
         }
         throw type.mismatch("a result's type, such as `al.f32` or `al.Tensor((4,), al.f32)`");
     }
@@ -105,16 +110,16 @@ final class Results {
         return context.builder().variable(function.text(), Term.of(type.held(), 0));
     }
 
-    private Value converted(Operand operand, Value slot) {
-        if (slot instanceof Value.Scalar scalar) {
-            return Value.Scalar.runtime(
+    private AveValue converted(Operand operand, AveValue slot) {
+        if (slot instanceof AveValue.Scalar scalar) {
+            return AveValue.Scalar.runtime(
                     scalar.type(),
                     context.conversions().passed(operand, scalar.type()).term());
         }
-        if (!(slot instanceof Value.Vector vector)) {
+        if (!(slot instanceof AveValue.Vector vector)) {
             return slot;
         }
-        Value.Vector given = context.tensors().flattened(operand);
+        AveValue.Vector given = context.tensors().flattened(operand);
         if (!given.element().matches(vector.element())
                 || given.elements().size() != vector.elements().size()) {
             throw operand.mismatch(vector.description());
@@ -122,9 +127,9 @@ final class Results {
         return vector.with(context.vectors().as(given, vector.element()).elements());
     }
 
-    private static List<Term> terms(Value value) {
-        return value instanceof Value.Scalar scalar
+    private static List<Term> terms(AveValue value) {
+        return value instanceof AveValue.Scalar scalar
                 ? List.of(scalar.term())
-                : value instanceof Value.Vector vector ? vector.elements() : List.of();
+                : value instanceof AveValue.Vector vector ? vector.elements() : List.of();
     }
 }

@@ -1,7 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Roles;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Address;
@@ -10,6 +9,7 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Scalar;
 import java.math.BigInteger;
@@ -20,18 +20,22 @@ import java.util.Optional;
 
 /** A function that nothing calls: a kernel, or any function that is being checked by itself. */
 final class Root {
-    private final Context context;
+    private final LoweringContext context;
     private final Frame frame;
     private final Map<String, Scalar> bindings;
-    private final Signature signature;
-    private final List<Value> arguments = new ArrayList<>();
+    private final FunctionSignature signature;
+    private final List<AveValue> arguments = new ArrayList<>();
 
     /** Only constexpr parameters take their defaults. */
-    Root(Context context, Value.Helper function, Map<String, Scalar> bindings, Map<String, Scalar> defaults) {
+    Root(
+            LoweringContext context,
+            AveValue.Helper function,
+            Map<String, Scalar> bindings,
+            Map<String, Scalar> defaults) {
         this.context = context;
         this.bindings = bindings;
         frame = new Frame(context, function, Optional.empty());
-        signature = Signature.read(
+        signature = FunctionSignature.read(
                 frame,
                 index -> constexpr(function.definition().parameters().get(index).name(), defaults));
     }
@@ -39,10 +43,11 @@ final class Root {
     FunctionHeader header(String name) {
         List<FunctionHeader.Parameter> parameters = new ArrayList<>();
         for (Statement.Parameter parameter : signature.parameters()) {
-            Value type = signature.types().get(parameters.size());
+            AveValue type = signature.types().get(parameters.size());
             FunctionHeader.Kind kind = type.equals(Symbols.CONSTEXPR)
                     ? FunctionHeader.Kind.CONSTEXPR
-                    : type instanceof Value.Dtype || (type.equals(new Value.Unknown()) && !Signature.isCall(parameter))
+                    : type instanceof AveValue.Dtype
+                                    || (type.equals(new AveValue.Unknown()) && !FunctionSignature.isCall(parameter))
                             ? FunctionHeader.Kind.SCALAR
                             : FunctionHeader.Kind.TENSOR;
             parameters.add(new FunctionHeader.Parameter(
@@ -53,9 +58,9 @@ final class Root {
         }
         int results = signature
                 .result()
-                .map(type -> type.value() instanceof Value.Tuple tuple
+                .map(type -> type.value() instanceof AveValue.Tuple tuple
                         ? tuple.items().size()
-                        : type.value().equals(new Value.Nothing())
+                        : type.value().equals(new AveValue.Nothing())
                                         || type.value().equals(Symbols.VOID)
                                 ? 0
                                 : 1)
@@ -66,7 +71,7 @@ final class Root {
     List<Instruction> lower() {
         return context.builder().block(true, () -> {
             for (Statement.Parameter parameter : signature.parameters()) {
-                Value type = signature.types().get(arguments.size());
+                AveValue type = signature.types().get(arguments.size());
                 arguments.add(frame.step(parameter.name().span(), () -> argument(parameter.name(), type))
                         .value());
             }
@@ -81,12 +86,12 @@ final class Root {
             String name = signature.parameters().get(index).name().text();
             Optional<ScalarType> element = element(signature.types().get(index));
             switch (arguments.get(index)) {
-                case Value.Scalar scalar
+                case AveValue.Scalar scalar
                 when scalar.term() instanceof Register register ->
                     parameters.add(new SimtKernel.ScalarParameter(name, register));
-                case Value.Pointer pointer ->
+                case AveValue.Pointer pointer ->
                     parameters.add(context.buffers().describe(name, pointer.memory(), element, roles));
-                case Value.Tensor tensor ->
+                case AveValue.Tensor tensor ->
                     parameters.add(
                             context.buffers().describe(name, tensor.address().memory(), element, roles));
                 default -> {}
@@ -95,16 +100,16 @@ final class Root {
         return List.copyOf(parameters);
     }
 
-    private static Optional<ScalarType> element(Value type) {
+    private static Optional<ScalarType> element(AveValue type) {
         return switch (type) {
-            case Value.Dtype scalar -> Optional.of(scalar.type());
-            case Value.TensorOf tensor -> Optional.of(tensor.element());
-            case Value.PointerTo pointer -> pointer.element();
+            case AveValue.Dtype scalar -> Optional.of(scalar.type());
+            case AveValue.TensorOf tensor -> Optional.of(tensor.element());
+            case AveValue.PointerTo pointer -> pointer.element();
             default -> Optional.empty();
         };
     }
 
-    private Value constexpr(Expression.Name name, Map<String, Scalar> defaults) {
+    private AveValue constexpr(Expression.Name name, Map<String, Scalar> defaults) {
         Scalar value = bindings.getOrDefault(name.text(), defaults.get(name.text()));
         if (value != null) {
             return Constants.of(value);
@@ -116,13 +121,13 @@ final class Root {
                             "the constexpr " + name + " has no value",
                             "give it under `tune`, `shapes` or `args` in hone.toml, or with `--set`");
         }
-        return new Value.Unknown();
+        return new AveValue.Unknown();
     }
 
-    private Value argument(Expression.Name name, Value type) {
-        if (type instanceof Value.Dtype(ScalarType scalar)) {
+    private AveValue argument(Expression.Name name, AveValue type) {
+        if (type instanceof AveValue.Dtype(ScalarType scalar)) {
             Scalar fixed = bindings.get(name.text());
-            return Value.Scalar.runtime(
+            return AveValue.Scalar.runtime(
                     scalar, fixed == null ? new Register(name.text(), scalar.held()) : fixed(name, scalar, fixed));
         }
         Memory memory = new Memory(
@@ -130,11 +135,11 @@ final class Root {
                 Memory.Space.GLOBAL,
                 0,
                 element(type).map(ScalarType::bytes).orElse(1));
-        if (type instanceof Value.TensorOf(ScalarType element, Layout layout)) {
+        if (type instanceof AveValue.TensorOf(ScalarType element, Layout layout)) {
             context.buffers().add(memory, element, layout);
-            return new Value.Tensor(new Address(memory, Builder.index(0)), element, layout);
+            return new AveValue.Tensor(new Address(memory, SimtBuilder.index(0)), element, layout);
         }
-        return type instanceof Value.PointerTo ? new Value.Pointer(memory) : new Value.Unknown();
+        return type instanceof AveValue.PointerTo ? new AveValue.Pointer(memory) : new AveValue.Unknown();
     }
 
     private Term fixed(Expression.Name name, ScalarType type, Scalar value) {

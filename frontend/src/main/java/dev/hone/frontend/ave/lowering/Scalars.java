@@ -1,33 +1,33 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Folding;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.model.ElementType;
 
 /** Takes operands as the kinds of scalar that their places need. */
-record Scalars(Context context) {
+record Scalars(LoweringContext context) {
     /** A vector or tensor of one element stands for that element. */
-    Value.Scalar scalar(Operand operand) {
+    AveValue.Scalar scalar(Operand operand) {
         return switch (operand.value()) {
-            case Value.Scalar scalar -> scalar;
-            case Value.Vector vector
+            case AveValue.Scalar scalar -> scalar;
+            case AveValue.Vector vector
             when vector.elements().size() == 1 ->
-                Value.Scalar.runtime(vector.element(), vector.elements().getFirst());
-            case Value.Tensor tensor
+                AveValue.Scalar.runtime(vector.element(), vector.elements().getFirst());
+            case AveValue.Tensor tensor
             when tensor.layout().isStatic() && tensor.layout().count() == 1 ->
                 context.tensors().element(tensor, operand.span());
-            case Value.Vector _, Value.Tensor _ ->
+            case AveValue.Vector _, AveValue.Tensor _ ->
                 throw operand.mismatch("a scalar", "pick an element, with a subscript for each dimension");
-            case Value.Pointer _ ->
+            case AveValue.Pointer _ ->
                 throw operand.mismatch("a scalar", "a pointer has no arithmetic; index a tensor from `al.make_tensor`");
             default -> throw operand.mismatch("a scalar");
         };
     }
 
     /** An integer or an index. */
-    Value.Scalar integer(Operand operand) {
-        Value.Scalar scalar = operand.isUnknown() ? Value.Scalar.pending(ScalarType.I32) : scalar(operand);
+    AveValue.Scalar integer(Operand operand) {
+        AveValue.Scalar scalar = operand.isUnknown() ? AveValue.Scalar.pending(ScalarType.I32) : scalar(operand);
         if (!scalar.type().isInteger()) {
             throw operand.mismatch("an integer", "convert it with `al.convert(value, al.i32)`");
         }
@@ -35,7 +35,7 @@ record Scalars(Context context) {
     }
 
     /** As an i64. The sign is extended even where the type has none. */
-    Term index(Value.Scalar integer) {
+    Term index(AveValue.Scalar integer) {
         ElementType signed = ScalarType.integer(integer.type().bytes(), true).held();
         return context.builder().convert(context.builder().convert(integer.term(), signed), ElementType.I64);
     }
@@ -51,7 +51,7 @@ record Scalars(Context context) {
 
     /** A static integer or bool. */
     long constant(Operand operand, String what) {
-        Value.Scalar scalar = operand.value() instanceof Value.Scalar flag && flag.type() == ScalarType.BOOL
+        AveValue.Scalar scalar = operand.value() instanceof AveValue.Scalar flag && flag.type() == ScalarType.BOOL
                 ? flag
                 : integer(operand);
         if (!scalar.isStatic()) {
@@ -60,7 +60,7 @@ record Scalars(Context context) {
                     what + " must be static, but this is only known at run time",
                     "use a literal, a constant or an `al.constexpr` parameter");
         }
-        return Folding.integer(scalar.term()).orElseThrow(Rejection::silent);
+        return TermFolding.integer(scalar.term()).orElseThrow(Rejection::silent);
     }
 
     long constant(Operand operand, String what, long least, long greatest) {
@@ -73,8 +73,8 @@ record Scalars(Context context) {
     }
 
     /** The condition of a branch or loop, as a bool. */
-    Value.Scalar condition(Operand operand) {
-        if (operand.value() instanceof Value.Scalar scalar && scalar.type() == ScalarType.INDEX) {
+    AveValue.Scalar condition(Operand operand) {
+        if (operand.value() instanceof AveValue.Scalar scalar && scalar.type() == ScalarType.INDEX) {
             context.report()
                     .error(operand.span(), "an index cannot be a condition by itself", "compare it, as in `i != 0`");
         }
@@ -82,20 +82,20 @@ record Scalars(Context context) {
     }
 
     /** Whether a bool, an integer or an index is nonzero. After an error, the answer is pending. */
-    Value.Scalar truth(Operand operand) {
+    AveValue.Scalar truth(Operand operand) {
         return context.report()
                 .attempt(() -> {
-                    Value.Scalar scalar = scalar(operand);
+                    AveValue.Scalar scalar = scalar(operand);
                     if (scalar.type().isFloat()) {
                         throw operand.mismatch("a bool or an integer", "compare it, as in `x != 0.0`");
                     }
                     return scalar.type() == ScalarType.BOOL
                             ? scalar
-                            : Value.Scalar.from(
+                            : AveValue.Scalar.from(
                                     ScalarType.BOOL,
                                     context.builder().apply(Primitive.NOT_EQUAL, scalar.term(), 0),
                                     scalar);
                 })
-                .orElseGet(() -> Value.Scalar.pending(ScalarType.BOOL));
+                .orElseGet(() -> AveValue.Scalar.pending(ScalarType.BOOL));
     }
 }

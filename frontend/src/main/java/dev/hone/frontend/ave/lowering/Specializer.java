@@ -1,16 +1,16 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Budget;
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.DeadCode;
-import dev.hone.frontend.ave.form.Roles;
-import dev.hone.frontend.ave.host.Definition;
+import dev.hone.frontend.ave.form.SimtBudget;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.host.Evaluator;
+import dev.hone.frontend.ave.host.HostBinding;
 import dev.hone.frontend.ave.host.HostModule;
 import dev.hone.frontend.ave.host.JitFunction;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.pass.DeadCode;
+import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.ErrorList;
@@ -26,10 +26,10 @@ import java.util.Set;
 /** Checks and lowers the jit functions of one file. For one thread, which needs a deep stack. */
 public final class Specializer {
     /** A check's findings: a function's header, and the constants that it and its helpers read. */
-    public record Checked(FunctionHeader header, Set<Definition> constants) {}
+    public record Checked(FunctionHeader header, Set<HostBinding> constants) {}
 
     /** Each function is checked with its helpers inlined, so many small ones can add up. */
-    private static final long STEPS_IN_A_FILE = 10L * Budget.MAXIMUM_STEPS;
+    private static final long STEPS_IN_A_FILE = 10L * SimtBudget.MAXIMUM_STEPS;
 
     private final HostModule module;
     private final ErrorList errors;
@@ -47,7 +47,7 @@ public final class Specializer {
     /** Finds the errors that depend on no constexpr's value, no constant that the evaluator lacks, and no geometry. */
     public Checked check(JitFunction function, Evaluator evaluator) {
         Span name = function.definition().name().span();
-        Context context = context(function, Optional.empty(), evaluator);
+        LoweringContext context = context(function, Optional.empty(), evaluator);
         FunctionHeader header = new FunctionHeader(function.name(), name, List.of(), 0);
         try {
             Root root = new Root(context, helper(function), Map.of(), Map.of());
@@ -58,7 +58,7 @@ public final class Specializer {
                         "the file is too large to check from here on: with helpers inlined, it passes the limit of about %d operations"
                                 .formatted(STEPS_IN_A_FILE),
                         "split the file"));
-            } else if (!Report.isFull(errors)) {
+            } else if (!DiagnosticSink.isFull(errors)) {
                 root.lower();
             }
         } catch (CompileException limit) {
@@ -76,7 +76,7 @@ public final class Specializer {
     /** Empty if there is an error. */
     public Optional<SimtKernel> specialize(JitFunction function, Map<String, Scalar> bindings, Geometry geometry) {
         Evaluator evaluator = new Evaluator(bindings);
-        Context context = context(function, Optional.of(geometry), evaluator);
+        LoweringContext context = context(function, Optional.of(geometry), evaluator);
         try {
             Root root = new Root(context, helper(function), bindings, function.defaults(evaluator));
             if (root.header(function.name()).resultCount() > 0) {
@@ -103,15 +103,23 @@ public final class Specializer {
         return Optional.empty();
     }
 
-    private static Value.Helper helper(JitFunction function) {
-        return new Value.Helper(function.definition(), function.scope(), Optional.empty());
+    private static AveValue.Helper helper(JitFunction function) {
+        return new AveValue.Helper(function.definition(), function.scope(), Optional.empty());
     }
 
-    private Context context(JitFunction function, Optional<Geometry> geometry, Evaluator evaluator) {
-        Budget budget = new Budget(function.definition().name().span());
-        Builder builder = new Builder(budget);
-        Report report = new Report(errors, warnings, geometry.isEmpty());
+    private LoweringContext context(JitFunction function, Optional<Geometry> geometry, Evaluator evaluator) {
+        SimtBudget budget = new SimtBudget(function.definition().name().span());
+        SimtBuilder builder = new SimtBuilder(budget);
+        DiagnosticSink report = new DiagnosticSink(errors, warnings, geometry.isEmpty());
         Constants constants = new Constants(module, evaluator, asWritten, report, geometry.isEmpty());
-        return new Context(geometry, budget, builder, report, constants, new Storage(builder), new Buffers(), called);
+        return new LoweringContext(
+                geometry,
+                budget,
+                builder,
+                report,
+                constants,
+                new MemoryAllocator(builder),
+                new BufferInference(),
+                called);
     }
 }

@@ -1,10 +1,10 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ record Statements(Frame frame) {
     }
 
     private boolean lower(Statement statement) {
-        Report report = frame.context.report();
+        DiagnosticSink report = frame.context.report();
         switch (statement) {
             case Statement.Assign assign -> new Assignments(frame).lower(assign);
             case Statement.Evaluate evaluate -> evaluate(evaluate.value());
@@ -72,8 +72,8 @@ record Statements(Frame frame) {
         if (expression.span().text().equals("...")) {
             return;
         }
-        Value value = frame.expressions().lower(expression).value();
-        if (value instanceof Value.Symbol || value instanceof Value.Helper) {
+        AveValue value = frame.expressions().lower(expression).value();
+        if (value instanceof AveValue.Symbol || value instanceof AveValue.Helper) {
             frame.context
                     .report()
                     .error(
@@ -84,29 +84,29 @@ record Statements(Frame frame) {
     }
 
     private boolean branch(Statement.If branch) {
-        Builder builder = frame.context.builder();
-        Value.Scalar condition =
+        SimtBuilder builder = frame.context.builder();
+        AveValue.Scalar condition =
                 frame.context.scalars().condition(frame.expressions().lower(branch.condition()));
-        Builder.Fragment<Boolean> whenTrue = builder.capture(
+        SimtBuilder.Fragment<Boolean> whenTrue = builder.capture(
                 condition.mayBe(true), () -> frame.variables.inBlock(false, () -> lower(branch.whenTrue())));
-        Builder.Fragment<Boolean> whenFalse = builder.capture(
+        SimtBuilder.Fragment<Boolean> whenFalse = builder.capture(
                 condition.mayBe(false), () -> frame.variables.inBlock(false, () -> lower(branch.whenFalse())));
         builder.branch(condition.term(), whenTrue.instructions(), whenFalse.instructions());
-        if (!(whenTrue.value() && !Folding.is(condition.term(), 0))
-                && !(whenFalse.value() && !Folding.is(condition.term(), 1))) {
+        if (!(whenTrue.value() && !TermFolding.is(condition.term(), 0))
+                && !(whenFalse.value() && !TermFolding.is(condition.term(), 1))) {
             builder.endBlock();
         }
         return whenTrue.value() || whenFalse.value();
     }
 
     private void check(Statement.Assert assertion) {
-        Context context = frame.context;
-        Builder builder = context.builder();
+        LoweringContext context = frame.context;
+        SimtBuilder builder = context.builder();
         Span span = assertion.condition().span();
         context.report().warn(assertion.span(), "Hone checks an `assert`, and upstream Ave ignores it");
-        Value.Scalar holds = context.scalars().truth(frame.expressions().lower(assertion.condition()));
+        AveValue.Scalar holds = context.scalars().truth(frame.expressions().lower(assertion.condition()));
         if (holds.isStatic()
-                && Folding.is(holds.term(), 0)
+                && TermFolding.is(holds.term(), 0)
                 && builder.isReachable()
                 && frame.variables.isAtTop()
                 && frame.caller.isEmpty()) {
@@ -118,8 +118,8 @@ record Statements(Frame frame) {
                 List.of());
     }
 
-    private Value.Helper nested(Statement.Function function) {
-        return new Value.Helper(function, frame.function.host(), Optional.of(frame.variables));
+    private AveValue.Helper nested(Statement.Function function) {
+        return new AveValue.Helper(function, frame.function.host(), Optional.of(frame.variables));
     }
 
     /** A nested function is checked even if nothing calls it, once the others of its block are defined. */

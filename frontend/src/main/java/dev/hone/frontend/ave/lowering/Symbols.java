@@ -12,13 +12,13 @@ import java.util.stream.Stream;
 
 /** The names of the language module. */
 final class Symbols {
-    static final Value.Symbol CONSTEXPR = new Value.Symbol("al.constexpr");
-    static final Value.Symbol VOID = new Value.Symbol("al.void");
-    static final Value.Symbol DYNAMIC = new Value.Symbol("al.dynamic");
-    static final Value.Symbol RANGE = new Value.Symbol("al.range");
+    static final AveValue.Symbol CONSTEXPR = new AveValue.Symbol("al.constexpr");
+    static final AveValue.Symbol VOID = new AveValue.Symbol("al.void");
+    static final AveValue.Symbol DYNAMIC = new AveValue.Symbol("al.dynamic");
+    static final AveValue.Symbol RANGE = new AveValue.Symbol("al.range");
 
     private static final String LANGUAGE = "avelang.language";
-    private static final Map<String, Value> MEMBERS = members();
+    private static final Map<String, AveValue> MEMBERS = members();
 
     /** Functions that other kernel languages have. A builtin with a similar name would be the wrong mend. */
     private static final Map<String, String> MISSING = Map.of(
@@ -35,11 +35,11 @@ final class Symbols {
 
     private Symbols() {}
 
-    private static Map<String, Value> members() {
-        Map<String, Value> members = new LinkedHashMap<>();
-        ScalarType.spelled().forEach(type -> members.put("al." + type, new Value.Dtype(type)));
+    private static Map<String, AveValue> members() {
+        Map<String, AveValue> members = new LinkedHashMap<>();
+        ScalarType.spelled().forEach(type -> members.put("al." + type, new AveValue.Dtype(type)));
         Stream.concat(Builtins.paths().stream(), Stream.of("avelang", "al", "al.nvvm", "al.amdgpu"))
-                .forEach(path -> members.put(path, new Value.Symbol(path)));
+                .forEach(path -> members.put(path, new AveValue.Symbol(path)));
         Stream.of(CONSTEXPR, VOID, DYNAMIC, RANGE).forEach(symbol -> members.put(symbol.path(), symbol));
         members.put("range", RANGE);
         members.put("avelang.constexpr", CONSTEXPR);
@@ -47,7 +47,7 @@ final class Symbols {
     }
 
     /** One of the few builtins of Python's own that mean something in a jit function. */
-    static Optional<Value> python(String name) {
+    static Optional<AveValue> python(String name) {
         return Optional.ofNullable(MEMBERS.get(name)).filter(_ -> !name.equals("al") && !name.equals("avelang"));
     }
 
@@ -56,7 +56,7 @@ final class Symbols {
     }
 
     /** By its path in Python. */
-    static Value imported(Span span, String path) {
+    static AveValue imported(Span span, String path) {
         if (!path.startsWith("avelang") && !has(path)) {
             throw new Rejection(
                     span,
@@ -70,8 +70,8 @@ final class Symbols {
                         : path);
     }
 
-    static Value member(Operand base, Expression.Name member) {
-        if (base.value() instanceof Value.Symbol(String path)) {
+    static AveValue member(Operand base, Expression.Name member) {
+        if (base.value() instanceof AveValue.Symbol(String path)) {
             String whole = path + "." + member.text();
             return path.equals("avelang") ? imported(member.span(), whole) : find(member.span(), whole);
         }
@@ -83,8 +83,8 @@ final class Symbols {
                         "note: in a jit function, only the language's modules have attributes");
     }
 
-    private static Value find(Span span, String path) {
-        Value value = MEMBERS.get(path);
+    private static AveValue find(Span span, String path) {
+        AveValue value = MEMBERS.get(path);
         if (value != null) {
             return value;
         }

@@ -1,12 +1,12 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.names.Wording;
 import java.util.ArrayList;
@@ -14,10 +14,10 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Indexes tensors, and reads and writes their memory. Consecutive elements take one access. */
-record Tensors(Context context) {
+record Tensors(LoweringContext context) {
     /** What some subscripts leave of a tensor, in the same memory. */
-    Value.Tensor part(Span span, Value.Tensor tensor, List<Operand> subscripts) {
-        Builder builder = context.builder();
+    AveValue.Tensor part(Span span, AveValue.Tensor tensor, List<Operand> subscripts) {
+        SimtBuilder builder = context.builder();
         Layout layout = tensor.layout();
         if (subscripts.size() > layout.rank()) {
             throw new Rejection(
@@ -29,7 +29,7 @@ record Tensors(Context context) {
                                     subscripts.size()));
         }
         boolean splits = subscripts.size() <= layout.groups().size();
-        Term elements = Builder.index(0);
+        Term elements = SimtBuilder.index(0);
         int next = 0;
         for (int entry = 0; entry < subscripts.size(); entry++) {
             Term rest = context.scalars().index(subscripts.get(entry));
@@ -45,14 +45,14 @@ record Tensors(Context context) {
                         Primitive.ADD, elements, builder.apply(Primitive.MULTIPLY, coordinate, axis.stride()));
             }
         }
-        return new Value.Tensor(
+        return new AveValue.Tensor(
                 address(tensor, elements),
                 tensor.element(),
                 Layout.flat(layout.axes().subList(next, layout.rank())));
     }
 
     /** Some elements past the first. */
-    Address address(Value.Tensor tensor, Term elements) {
+    Address address(AveValue.Tensor tensor, Term elements) {
         return moved(
                 tensor.address(),
                 context.builder()
@@ -64,7 +64,7 @@ record Tensors(Context context) {
     }
 
     /** A part as an expression gives it: an element, a row's copy, or else a reference. */
-    Value read(Value.Tensor part, Span span) {
+    AveValue read(AveValue.Tensor part, Span span) {
         if (part.layout().rank() == 0) {
             return element(part, span);
         }
@@ -72,14 +72,14 @@ record Tensors(Context context) {
     }
 
     /** The first element. */
-    Value.Scalar element(Value.Tensor tensor, Span span) {
-        return Value.Scalar.runtime(
+    AveValue.Scalar element(AveValue.Tensor tensor, Span span) {
+        return AveValue.Scalar.runtime(
                 tensor.element(),
                 load(tensor.address(), tensor.element(), 1, span).getFirst());
     }
 
     /** All the elements, in row-major order. */
-    Value.Vector whole(Value.Tensor tensor, Span span) {
+    AveValue.Vector whole(AveValue.Tensor tensor, Span span) {
         Layout layout = tensor.layout();
         if (!layout.isStatic()) {
             throw new Rejection(
@@ -92,39 +92,39 @@ record Tensors(Context context) {
                             .formatted(layout.count(), Vectors.MAXIMUM_LENGTH),
                     "give a subscript for each dimension, or refer to the row with `al.subview`");
         }
-        List<Term> offsets = List.of(Builder.index(0));
+        List<Term> offsets = List.of(SimtBuilder.index(0));
         int run = 1;
         for (Layout.Axis axis : layout.axes().reversed()) {
-            if (axis.size() == 1 || (offsets.size() == 1 && Folding.is(axis.stride(), run))) {
+            if (axis.size() == 1 || (offsets.size() == 1 && TermFolding.is(axis.stride(), run))) {
                 run *= (int) axis.size();
             } else {
                 offsets = repeated(offsets, axis.size(), axis.stride());
             }
         }
-        Value.Tensor source = (Value.Tensor) tensor.kept(context.builder(), "row");
+        AveValue.Tensor source = (AveValue.Tensor) tensor.kept(context.builder(), "row");
         List<Term> elements = new ArrayList<>();
         for (Term offset : offsets) {
             elements.addAll(load(address(source, offset), tensor.element(), run, span));
         }
-        return Value.Vector.flat(tensor.element(), elements);
+        return AveValue.Vector.flat(tensor.element(), elements);
     }
 
     /** A scalar, a vector or a whole tensor, as one flat vector. */
-    Value.Vector flattened(Operand operand) {
+    AveValue.Vector flattened(Operand operand) {
         return switch (operand.value()) {
-            case Value.Scalar scalar -> Value.Vector.flat(scalar.type(), List.of(scalar.term()));
-            case Value.Vector vector -> Value.Vector.flat(vector.element(), vector.elements());
-            case Value.Tensor tensor -> whole(tensor, operand.span());
+            case AveValue.Scalar scalar -> AveValue.Vector.flat(scalar.type(), List.of(scalar.term()));
+            case AveValue.Vector vector -> AveValue.Vector.flat(vector.element(), vector.elements());
+            case AveValue.Tensor tensor -> whole(tensor, operand.span());
             default -> throw operand.mismatch("a vector or a small tensor");
         };
     }
 
     /** Writes a scalar to the first element, or a row from there on. */
-    void write(Span span, Value.Tensor place, Operand operand) {
-        boolean isElement = operand.value() instanceof Value.Tensor tensor
+    void write(Span span, AveValue.Tensor place, Operand operand) {
+        boolean isElement = operand.value() instanceof AveValue.Tensor tensor
                 && tensor.layout().isStatic()
                 && tensor.layout().count() == 1;
-        if (isElement || !(operand.value() instanceof Value.Vector || operand.value() instanceof Value.Tensor)) {
+        if (isElement || !(operand.value() instanceof AveValue.Vector || operand.value() instanceof AveValue.Tensor)) {
             store(
                     place.address(),
                     List.of(context.conversions()
@@ -133,14 +133,15 @@ record Tensors(Context context) {
                     span);
             return;
         }
-        if (operand.value() instanceof Value.Tensor tensor && !tensor.layout().isRow()) {
+        if (operand.value() instanceof AveValue.Tensor tensor
+                && !tensor.layout().isRow()) {
             throw new Rejection(
                     operand.span(),
                     tensor.description() + " cannot be copied by an assignment",
                     "copy it row by row; to refer to it, choose a new name",
                     "note: assigning to a tensor's name writes to its memory, and takes a scalar, a vector or one static row");
         }
-        Value.Vector row = flattened(operand);
+        AveValue.Vector row = flattened(operand);
         if (!row.element().matches(place.element())) {
             throw new Rejection(
                     operand.span(),
@@ -150,15 +151,15 @@ record Tensors(Context context) {
         List<Term> values = context.vectors().as(row, place.element()).elements();
         Term stride = place.layout()
                 .line()
-                .filter(axis -> !Folding.is(axis.extent(), 1))
+                .filter(axis -> !TermFolding.is(axis.extent(), 1))
                 .map(Layout.Axis::stride)
-                .orElse(Builder.index(1));
-        if (Folding.is(stride, 1)) {
+                .orElse(SimtBuilder.index(1));
+        if (TermFolding.is(stride, 1)) {
             store(place.address(), values, span);
             return;
         }
-        Value.Tensor target = (Value.Tensor) place.kept(context.builder(), "row");
-        List<Term> offsets = repeated(List.of(Builder.index(0)), values.size(), stride);
+        AveValue.Tensor target = (AveValue.Tensor) place.kept(context.builder(), "row");
+        List<Term> offsets = repeated(List.of(SimtBuilder.index(0)), values.size(), stride);
         for (int index = 0; index < values.size(); index++) {
             store(address(target, offsets.get(index)), List.of(values.get(index)), span);
         }
@@ -179,7 +180,7 @@ record Tensors(Context context) {
     }
 
     private List<Term> repeated(List<Term> offsets, long times, Term stride) {
-        Builder builder = context.builder();
+        SimtBuilder builder = context.builder();
         List<Term> all = new ArrayList<>();
         for (long index = 0; index < times; index++) {
             Term start = builder.apply(Primitive.MULTIPLY, stride, index);

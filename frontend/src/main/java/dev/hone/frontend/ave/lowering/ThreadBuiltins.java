@@ -1,12 +1,12 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.tensor.names.Wording;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -32,15 +32,17 @@ final class ThreadBuiltins {
                 "al.block_dim",
                 "axis",
                 call -> coordinate(
-                        call, (geometry, axis) -> Builder.index(geometry.block().get(axis))));
+                        call,
+                        (geometry, axis) -> SimtBuilder.index(geometry.block().get(axis))));
         table.add(
                 "al.grid_dim",
                 "axis",
                 call -> coordinate(
-                        call, (geometry, axis) -> Builder.index(geometry.grid().get(axis))));
+                        call,
+                        (geometry, axis) -> SimtBuilder.index(geometry.grid().get(axis))));
         table.add("al.syncthreads", "", call -> {
             call.builder().emit(new Instruction.Barrier(call.span()));
-            return new Value.Nothing();
+            return new AveValue.Nothing();
         });
         table.add("al.shuffle", "value, lane, width", call -> shuffle(call, Intrinsic.SHUFFLE));
         table.add("al.shuffle_up", "value, distance, width", call -> shuffle(call, Intrinsic.SHUFFLE_UP));
@@ -49,9 +51,9 @@ final class ThreadBuiltins {
         table.add("al.printf", "format[, ...]", ThreadBuiltins::print);
     }
 
-    private static Value coordinate(BuiltinCall call, BiFunction<Geometry, Integer, Term> term) {
+    private static AveValue coordinate(BuiltinCall call, BiFunction<Geometry, Integer, Term> term) {
         int axis = (int) call.constant(0, "axis", 0, 2);
-        return Value.Scalar.runtime(
+        return AveValue.Scalar.runtime(
                 ScalarType.INDEX,
                 call.context()
                         .geometry()
@@ -59,9 +61,9 @@ final class ThreadBuiltins {
                         .orElseGet(() -> new Register("coordinate", ElementType.I64)));
     }
 
-    private static Value shuffle(BuiltinCall call, Intrinsic intrinsic) {
+    private static AveValue shuffle(BuiltinCall call, Intrinsic intrinsic) {
         Operand operand = call.get(0);
-        Value.Vector values = operand.value() instanceof Value.Vector vector
+        AveValue.Vector values = operand.value() instanceof AveValue.Vector vector
                 ? vector
                 : call.context().tensors().flattened(new Operand(operand.span(), call.scalar(0)));
         ScalarType type = values.element();
@@ -78,7 +80,7 @@ final class ThreadBuiltins {
         }
         Term selector = call.builder().let(call.word(1));
         Term width = call.builder().let(call.word(2));
-        long lanes = Folding.integer(width).orElse(1);
+        long lanes = TermFolding.integer(width).orElse(1);
         if ((lanes < 1 || lanes > WIDEST_SHUFFLE) && call.builder().isReachable()) {
             throw new Rejection(
                     call.get(2).span(),
@@ -91,13 +93,13 @@ final class ThreadBuiltins {
                         .results(1, type)
                         .getFirst())
                 .toList();
-        return operand.value() instanceof Value.Vector
+        return operand.value() instanceof AveValue.Vector
                 ? values.with(results)
-                : Value.Scalar.runtime(type, results.getFirst());
+                : AveValue.Scalar.runtime(type, results.getFirst());
     }
 
-    private static Value print(BuiltinCall call) {
-        if (!(call.get(0).value() instanceof Value.Text(String format)) || format.isEmpty()) {
+    private static AveValue print(BuiltinCall call) {
+        if (!(call.get(0).value() instanceof AveValue.Text(String format)) || format.isEmpty()) {
             throw call.get(0).mismatch("a format that is a non-empty string literal");
         }
         List<Boolean> takesFloat = new ArrayList<>();
@@ -122,7 +124,7 @@ final class ThreadBuiltins {
         }
         List<Term> values = new ArrayList<>();
         for (boolean isFloat : takesFloat) {
-            Value.Scalar value = call.scalar(values.size() + 1);
+            AveValue.Scalar value = call.scalar(values.size() + 1);
             if (value.type().isFloat() != isFloat) {
                 throw call.get(values.size() + 1)
                         .mismatch(isFloat ? "a float for this conversion" : "an integer for this conversion");
@@ -136,6 +138,6 @@ final class ThreadBuiltins {
         }
         call.builder()
                 .emit(new Instruction.Print(format.replaceAll("(%%)|(%[-+ #0.\\d]*+)L", "$1$2"), values, call.span()));
-        return new Value.Nothing();
+        return new AveValue.Nothing();
     }
 }

@@ -15,13 +15,13 @@ final class Variable {
     final Kind kind;
 
     /** If a scalar or vector is ever assigned again, its terms are registers. */
-    final Value value;
+    final AveValue value;
 
     /** How many blocks lie around the declaration. */
     final int depth;
 
     /** The first value, while that is a constant and surely still holds. */
-    Optional<Value.Scalar> constant = Optional.empty();
+    Optional<AveValue.Scalar> constant = Optional.empty();
 
     /** Whether a loop has yet to assign it, so that upstream still takes it for its first value in layouts. */
     boolean isFrozenUpstream;
@@ -32,7 +32,7 @@ final class Variable {
     /** On the clock of {@link Variables}. */
     int lastRead;
 
-    Variable(Kind kind, Value value, int depth) {
+    Variable(Kind kind, AveValue value, int depth) {
         this.kind = kind;
         this.value = value;
         this.depth = depth;

@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.Builder;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Term;
@@ -23,14 +23,14 @@ import java.util.stream.Stream;
 final class Variables {
     private record Block(Map<String, Variable> names, boolean isLoop, int openedAt) {}
 
-    private final Builder builder;
+    private final SimtBuilder builder;
     private final Map<String, Integer> assignments;
     private final Optional<Variables> enclosing;
     private final List<Block> blocks = new ArrayList<>(List.of(new Block(new LinkedHashMap<>(), false, 0)));
     private final Set<String> expired = new HashSet<>();
     private int clock;
 
-    Variables(Builder builder, List<Statement> body, Optional<Variables> enclosing) {
+    Variables(SimtBuilder builder, List<Statement> body, Optional<Variables> enclosing) {
         this.builder = builder;
         this.assignments = assignments(body);
         this.enclosing = enclosing;
@@ -95,7 +95,7 @@ final class Variables {
         return variable.depth == blocks.size();
     }
 
-    Value read(Expression.Name use, Variable variable) {
+    AveValue read(Expression.Name use, Variable variable) {
         variable.lastRead = ++clock;
         if (variable.replacedAt.isPresent()) {
             throw uncarried(use, variable.replacedAt.get());
@@ -103,18 +103,18 @@ final class Variables {
         return variable.constant.isPresent() ? variable.constant.get() : variable.value;
     }
 
-    void declare(String name, Variable.Kind kind, Value given) {
-        Value value = given instanceof Value.Scalar scalar && kind != Variable.Kind.CONSTEXPR
-                ? Value.Scalar.from(scalar.type(), scalar.term(), scalar)
+    void declare(String name, Variable.Kind kind, AveValue given) {
+        AveValue value = given instanceof AveValue.Scalar scalar && kind != Variable.Kind.CONSTEXPR
+                ? AveValue.Scalar.from(scalar.type(), scalar.term(), scalar)
                 : given;
         boolean changes = kind != Variable.Kind.CONSTEXPR
                 && assignments.getOrDefault(name, 0) > (kind == Variable.Kind.LOCAL ? 1 : 0);
         Variable variable = new Variable(
                 kind,
                 switch (value) {
-                    case Value.Scalar scalar
-                    when changes -> Value.Scalar.runtime(scalar.type(), builder.variable(name, scalar.term()));
-                    case Value.Vector vector
+                    case AveValue.Scalar scalar
+                    when changes -> AveValue.Scalar.runtime(scalar.type(), builder.variable(name, scalar.term()));
+                    case AveValue.Vector vector
                     when changes ->
                         vector.with(vector.elements().stream()
                                 .map(element -> builder.variable(name, element))
@@ -123,7 +123,7 @@ final class Variables {
                 },
                 blocks.size());
         if (changes
-                && value instanceof Value.Scalar scalar
+                && value instanceof AveValue.Scalar scalar
                 && (scalar.isStatic() || scalar.term() instanceof Term.Constant)) {
             variable.constant = Optional.of(scalar);
         }
@@ -131,7 +131,7 @@ final class Variables {
     }
 
     /** Gives a name a value that its registers cannot hold, which is an error if that would have to leave the block. */
-    void replace(Expression.Name name, Variable old, Value value) {
+    void replace(Expression.Name name, Variable old, AveValue value) {
         List<Block> inner = blocks.subList(old.depth, blocks.size());
         declare(name.text(), Variable.Kind.LOCAL, value);
         if (inner.stream().anyMatch(block -> block.isLoop() && block.openedAt() < old.lastRead)) {
@@ -155,7 +155,7 @@ final class Variables {
         for (String name : assignments(body).keySet()) {
             find(name).ifPresent(variable -> {
                 variable.isFrozenUpstream |=
-                        variable.constant.filter(Value.Scalar::isStatic).isPresent();
+                        variable.constant.filter(AveValue.Scalar::isStatic).isPresent();
                 variable.constant = Optional.empty();
             });
         }

@@ -1,10 +1,10 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Bits;
-import dev.hone.frontend.ave.form.Builder;
-import dev.hone.frontend.ave.form.Folding;
+import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.names.Wording;
 import java.util.ArrayList;
@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Vectors, which are a register for each element. A runtime subscript selects among them. */
-record Vectors(Context context) {
+record Vectors(LoweringContext context) {
     static final int MAXIMUM_LENGTH = 1024;
 
     /** The part of a vector that some subscripts pick: the position among the parts of that shape. */
@@ -25,13 +25,13 @@ record Vectors(Context context) {
         if (left.isUnknown() || right.isUnknown()) {
             throw Rejection.silent();
         }
-        return left.value() instanceof Value.Vector vector
-                && (vector.elements().size() > 1 || right.value() instanceof Value.Vector);
+        return left.value() instanceof AveValue.Vector vector
+                && (vector.elements().size() > 1 || right.value() instanceof AveValue.Vector);
     }
 
     /** The operand, which must have the type of another vector. */
-    Value.Vector like(Value.Vector model, Operand operand) {
-        if (operand.value() instanceof Value.Vector vector && vector.matches(model)) {
+    AveValue.Vector like(AveValue.Vector model, Operand operand) {
+        if (operand.value() instanceof AveValue.Vector vector && vector.matches(model)) {
             return as(vector, model.element());
         }
         throw operand.mismatch(
@@ -39,12 +39,12 @@ record Vectors(Context context) {
     }
 
     /** With an element type of the same width. */
-    Value.Vector as(Value.Vector vector, ScalarType element) {
-        return new Value.Vector(
+    AveValue.Vector as(AveValue.Vector vector, ScalarType element) {
+        return new AveValue.Vector(
                 element, vector.shape(), Bits.regroup(context.builder(), vector.elements(), element.held()));
     }
 
-    Value.Vector map(Primitive primitive, Value.Vector first, Value.Vector... others) {
+    AveValue.Vector map(Primitive primitive, AveValue.Vector first, AveValue.Vector... others) {
         return first.with(IntStream.range(0, first.elements().size())
                 .mapToObj(index -> context.builder()
                         .apply(
@@ -56,9 +56,9 @@ record Vectors(Context context) {
                 .toList());
     }
 
-    Value extract(Span span, Value.Vector vector, List<Operand> subscripts) {
+    AveValue extract(Span span, AveValue.Vector vector, List<Operand> subscripts) {
         Part part = part(span, vector, subscripts);
-        OptionalLong known = Folding.integer(part.position());
+        OptionalLong known = TermFolding.integer(part.position());
         int first = (int) known.orElse(0) * part.length();
         List<Term> elements = new ArrayList<>(vector.elements().subList(first, first + part.length()));
         for (int index = part.length();
@@ -68,15 +68,15 @@ record Vectors(Context context) {
             elements.set(within, choose(part, index, vector.elements().get(index), elements.get(within)));
         }
         return part.shape().isEmpty()
-                ? Value.Scalar.runtime(vector.element(), elements.getFirst())
-                : new Value.Vector(vector.element(), part.shape(), elements);
+                ? AveValue.Scalar.runtime(vector.element(), elements.getFirst())
+                : new AveValue.Vector(vector.element(), part.shape(), elements);
     }
 
-    Value.Vector insert(Span span, Value.Vector vector, List<Operand> subscripts, Operand operand) {
+    AveValue.Vector insert(Span span, AveValue.Vector vector, List<Operand> subscripts, Operand operand) {
         Part part = part(span, vector, subscripts);
         List<Term> given;
         if (part.shape().isEmpty()) {
-            Value.Scalar scalar = context.scalars().scalar(operand);
+            AveValue.Scalar scalar = context.scalars().scalar(operand);
             if (!scalar.type().matches(vector.element())) {
                 throw operand.mismatch(
                         "a value of type " + vector.element(),
@@ -86,7 +86,7 @@ record Vectors(Context context) {
                     .let(context.builder()
                             .bitcast(scalar.term(), vector.element().held())));
         } else {
-            given = like(new Value.Vector(vector.element(), part.shape(), List.of()), operand)
+            given = like(new AveValue.Vector(vector.element(), part.shape(), List.of()), operand)
                     .elements();
         }
         return vector.with(IntStream.range(0, vector.elements().size())
@@ -103,8 +103,8 @@ record Vectors(Context context) {
         return context.builder().apply(Primitive.SELECT, isInside, inside, outside);
     }
 
-    private Part part(Span span, Value.Vector vector, List<Operand> subscripts) {
-        Builder builder = context.builder();
+    private Part part(Span span, AveValue.Vector vector, List<Operand> subscripts) {
+        SimtBuilder builder = context.builder();
         List<Long> shape = vector.shape();
         if (subscripts.size() > shape.size()) {
             throw new Rejection(
@@ -113,18 +113,18 @@ record Vectors(Context context) {
                             .formatted(
                                     vector.description(), Wording.count(shape.size(), "subscript"), subscripts.size()));
         }
-        Term position = Builder.index(0);
+        Term position = SimtBuilder.index(0);
         for (int axis = 0; axis < subscripts.size(); axis++) {
-            Value.Scalar subscript = context.scalars().integer(subscripts.get(axis));
+            AveValue.Scalar subscript = context.scalars().integer(subscripts.get(axis));
             Term index = context.scalars().index(subscript);
-            long known = Folding.integer(index).orElse(0);
+            long known = TermFolding.integer(index).orElse(0);
             if (known < 0 || known >= shape.get(axis)) {
                 if (subscript.isStatic() && builder.isNeeded()) {
                     throw new Rejection(
                             subscripts.get(axis).span(),
                             "the subscript %d is outside %s".formatted(known, vector.description()));
                 }
-                index = Builder.index(0);
+                index = SimtBuilder.index(0);
             }
             position =
                     builder.apply(Primitive.ADD, builder.apply(Primitive.MULTIPLY, position, shape.get(axis)), index);

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 /** Parses a run of tokens as one expression. */
 final class ExpressionParser {
     private static final int MAXIMUM_NESTING = 200;
-    private static final int LONGEST_NUMBER = 1000;
+    private static final int MAX_NUMBER_LENGTH = 1000;
     private static final Set<String> COMPARISONS = Set.of("<", "<=", ">", ">=", "==", "!=");
 
     /** From the loosest to the tightest. */
@@ -235,7 +235,7 @@ final class ExpressionParser {
     private static Expression number(Token token) {
         String digits = token.text().replace("_", "").toLowerCase(Locale.ROOT);
         int radix = digits.startsWith("0x") ? 16 : digits.startsWith("0o") ? 8 : digits.startsWith("0b") ? 2 : 10;
-        if (digits.length() > LONGEST_NUMBER || digits.matches("0+[1-9]\\d*")) {
+        if (digits.length() > MAX_NUMBER_LENGTH || digits.matches("0+[1-9]\\d*")) {
             throw new Failure(token.span(), "this is not a valid number");
         }
         try {

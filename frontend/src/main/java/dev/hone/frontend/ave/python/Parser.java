@@ -88,9 +88,9 @@ public final class Parser {
             Optional<Diagnostic> flaw = name == 1
                     ? clause.error()
                     : Optional.of(Diagnostic.error(tokens.get(0).span(), "a jit function cannot be `async`"));
-            statements.add(Definitions.function(header.from(name), decorators, flaw, clause.body()));
+            statements.add(HeaderParser.function(header.from(name), decorators, flaw, clause.body()));
         } else if (header.size() > 1 && header.get(1).isIdentifier() && header.has(0, "class")) {
-            statements.add(Definitions.type(header.from(1), clause.body()));
+            statements.add(HeaderParser.type(header.from(1), clause.body()));
         } else if (header.has(0, "if")) {
             conditional(clause, line.indentation(), statements);
         } else {

@@ -15,7 +15,7 @@ final class Adaptation {
     private Adaptation() {}
 
     /** With no context: the operand's own type, or else i64, f64 or bool. */
-    static Computed settle(GraphBuilder graph, Term term) {
+    static Computed settle(GraphBuilder graph, LocatedOperand term) {
         return switch (term.operand()) {
             case Computed computed -> computed;
             case Operand.Adaptable adaptable ->
@@ -23,7 +23,7 @@ final class Adaptation {
         };
     }
 
-    static Computed adapt(GraphBuilder graph, Term term, ElementType element) {
+    static Computed adapt(GraphBuilder graph, LocatedOperand term, ElementType element) {
         Computed result = switch (term.operand()) {
             case Computed computed -> computed;
             case Operand.Adaptable adaptable
@@ -33,7 +33,7 @@ final class Adaptation {
             case Operand.Known known -> constant(graph, known, element, term.span());
         };
         if (result.element() != element) {
-            throw mismatch(new Term(result, term.span()), element);
+            throw mismatch(new LocatedOperand(result, term.span()), element);
         }
         return result;
     }
@@ -43,7 +43,7 @@ final class Adaptation {
      *
      * @param demand starts the message for a mismatch, as in "`x` is"
      */
-    static Computed conform(GraphBuilder graph, Term term, ValueType type, String demand) {
+    static Computed conform(GraphBuilder graph, LocatedOperand term, ValueType type, String demand) {
         boolean shapeFits = term.shape().matches(type.shape());
         if (shapeFits && canBecome(term.operand(), type.element())) {
             return new Computed(adapt(graph, term, type.element()).value(), type.shape());
@@ -56,7 +56,7 @@ final class Adaptation {
     }
 
     /** An index or a loop bound, of any integer type, as an i64. */
-    static Computed position(GraphBuilder graph, Term term, String role) {
+    static Computed position(GraphBuilder graph, LocatedOperand term, String role) {
         boolean isInteger = term.operand() instanceof Computed computed
                 ? computed.element().isInteger()
                 : canBecome(term.operand(), ElementType.I64);
@@ -87,7 +87,7 @@ final class Adaptation {
                         .allMatch(atom -> scalar(atom, element).isPresent());
     }
 
-    static String castMend(Term term, ElementType element) {
+    static String castMend(LocatedOperand term, ElementType element) {
         if (term.defaulted() && (element.isFloat() || !canBecome(term.operand(), ElementType.F64))) {
             return "`%1$s` has the default type of its initial value; declare it as `var %1$s: %2$s = ...`"
                     .formatted(term.text(), term.shape().describe(element));
@@ -96,8 +96,8 @@ final class Adaptation {
     }
 
     /** How to give a term another shape, if one builtin does it. */
-    static Optional<String> shapeMend(Term term, Shape wanted) {
-        Shape shape = term.shape();
+    static Optional<String> shapeMend(LocatedOperand term, PartialShape wanted) {
+        PartialShape shape = term.shape();
         if (shape.isScalar()) {
             return Optional.of("repeat it with `full(shape=" + wanted + ", value=" + term.text() + ")`");
         }
@@ -167,7 +167,7 @@ final class Adaptation {
                                 .formatted(element, element.minimum(), element.maximum()));
     }
 
-    private static Rejection mismatch(Term term, ElementType element) {
+    private static Rejection mismatch(LocatedOperand term, ElementType element) {
         return new Rejection(term.span(), element + " is needed here, but this is " + term, castMend(term, element));
     }
 }

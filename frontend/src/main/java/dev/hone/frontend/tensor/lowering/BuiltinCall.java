@@ -27,7 +27,7 @@ final class BuiltinCall {
     private final StaticValues statics;
     private final Builtin builtin;
     private final Map<String, Expression> arguments;
-    private final Map<String, Term> operands = new HashMap<>();
+    private final Map<String, LocatedOperand> operands = new HashMap<>();
     private final Site site;
 
     private BuiltinCall(GraphBuilder graph, Expressions expressions, Invocation.OfBuiltin invocation, Span span) {
@@ -68,18 +68,19 @@ final class BuiltinCall {
             case MIN -> extremum(Pointwise.MIN);
             case WHERE -> Elementwise.where(graph, site, operand("c"), operand("a"), operand("b"));
             case CAST -> Elementwise.cast(graph, site, operand("x"), elementType());
-            case SUM -> reduce(Pointwise.ADD, Domain.NUMBERS, operand("x"));
+            case SUM -> reduce(Pointwise.ADD, AcceptedTypes.NUMBERS, operand("x"));
             case MEAN -> Reductions.mean(graph, site, operand("x"), optionalAxis(operand("x")));
-            case ALL -> reduce(Pointwise.MIN, Domain.BOOLS, operand("x"));
-            case ANY -> reduce(Pointwise.MAX, Domain.BOOLS, operand("x"));
+            case ALL -> reduce(Pointwise.MIN, AcceptedTypes.BOOLS, operand("x"));
+            case ANY -> reduce(Pointwise.MAX, AcceptedTypes.BOOLS, operand("x"));
             case MATMUL -> Reductions.matmul(graph, site, operand("a"), operand("b"));
             case CONV2D ->
                 Convolution.lower(graph, site, operand("x"), operand("w"), pair("stride", 1), pair("padding", 0));
-            case RESHAPE -> Layout.reshape(graph, site, operand("x"), shape());
-            case TRANSPOSE -> Layout.transpose(graph, site, operand("x"), permutation(operand("x")));
+            case RESHAPE -> ShapeOperations.reshape(graph, site, operand("x"), shape());
+            case TRANSPOSE -> ShapeOperations.transpose(graph, site, operand("x"), permutation(operand("x")));
             case BROADCAST -> broadcast(operand("x"));
-            case SLICE -> Layout.slice(graph, site, operand("x"), axis(operand("x")), operand("start"), size());
-            case CONCAT -> Layout.concat(graph, site, operand("a"), operand("b"), axis(operand("a")));
+            case SLICE ->
+                ShapeOperations.slice(graph, site, operand("x"), axis(operand("x")), operand("start"), size());
+            case CONCAT -> ShapeOperations.concat(graph, site, operand("a"), operand("b"), axis(operand("a")));
             case FULL -> full(operand("value"));
             case IOTA -> iota(shape());
             case PRINT -> print(operand("x"));
@@ -95,46 +96,46 @@ final class BuiltinCall {
     }
 
     private Operand extremum(Pointwise function) {
-        return arguments.containsKey("b") ? binary(function) : reduce(function, Domain.ANY, operand("a"));
+        return arguments.containsKey("b") ? binary(function) : reduce(function, AcceptedTypes.ANY, operand("a"));
     }
 
-    private Operand reduce(Pointwise function, Domain domain, Term term) {
+    private Operand reduce(Pointwise function, AcceptedTypes domain, LocatedOperand term) {
         return Reductions.reduce(graph, site, function, domain, term, optionalAxis(term));
     }
 
-    private Operand broadcast(Term term) {
+    private Operand broadcast(LocatedOperand term) {
         int axis = statics.axis(argument("axis"), term.toString(), term.shape().rank() + 1);
-        return Layout.broadcast(graph, site, term, axis, size());
+        return ShapeOperations.broadcast(graph, site, term, axis, size());
     }
 
-    private Operand full(Term value) {
-        Term typed = arguments.containsKey("dtype")
-                ? new Term(Adaptation.adapt(graph, value, elementType()), value.span())
+    private Operand full(LocatedOperand value) {
+        LocatedOperand typed = arguments.containsKey("dtype")
+                ? new LocatedOperand(Adaptation.adapt(graph, value, elementType()), value.span())
                 : value;
-        return Layout.full(graph, site, shape(), typed);
+        return ShapeOperations.full(graph, site, shape(), typed);
     }
 
-    private Operand iota(Shape shape) {
+    private Operand iota(PartialShape shape) {
         int axis = statics.axis(argument("axis"), shape.describe(ElementType.I64), shape.rank());
         return graph.define(new Operation.Iota(axis), ElementType.I64, shape, site.span());
     }
 
-    private Operand print(Term term) {
+    private Operand print(LocatedOperand term) {
         Computed value = Adaptation.settle(graph, term);
         graph.add(new Step.Print(value.value(), site.span()));
         return value;
     }
 
-    private int axis(Term of) {
+    private int axis(LocatedOperand of) {
         return statics.axis(argument("axis"), of.toString(), of.shape().rank());
     }
 
-    private OptionalInt optionalAxis(Term of) {
+    private OptionalInt optionalAxis(LocatedOperand of) {
         return arguments.containsKey("axis") ? OptionalInt.of(axis(of)) : OptionalInt.empty();
     }
 
     /** With none given, the axes are reversed. */
-    private List<Integer> permutation(Term of) {
+    private List<Integer> permutation(LocatedOperand of) {
         return arguments.containsKey("perm")
                 ? statics.permutation(argument("perm"), of)
                 : IntStream.range(0, of.shape().rank()).boxed().toList().reversed();
@@ -147,7 +148,7 @@ final class BuiltinCall {
                 : Convolution.Pair.of(least);
     }
 
-    private Shape shape() {
+    private PartialShape shape() {
         return statics.shape(argument("shape"));
     }
 
@@ -159,7 +160,7 @@ final class BuiltinCall {
         return ElementType.named(argument("dtype").span().text()).orElseThrow(Rejection::silent);
     }
 
-    private Term operand(String parameter) {
+    private LocatedOperand operand(String parameter) {
         return Objects.requireNonNull(operands.get(parameter));
     }
 

@@ -136,7 +136,7 @@ final class ControlFlow {
     }
 
     private Arm arm(Span span, Supplier<Exit> build) {
-        graph.budget().spend(frame.variables().size() / Budget.OPERATION);
+        graph.budget().spend(frame.variables().size() / GraphBudget.OPERATION);
         return run(graph.open(span), new LinkedHashMap<>(frame.variables()), build);
     }
 

@@ -1,8 +1,8 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.graph.ConvolutionWindow;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.graph.Window;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -19,41 +19,48 @@ final class Convolution {
 
     private Convolution() {}
 
-    static Operand lower(GraphBuilder graph, Site site, Term image, Term kernel, Pair stride, Pair padding) {
+    static Operand lower(
+            GraphBuilder graph, Site site, LocatedOperand image, LocatedOperand kernel, Pair stride, Pair padding) {
         check(site, image, kernel);
-        Shape in = image.shape();
-        Shape weights = kernel.shape();
-        Shape out = new Shape(List.of(
+        PartialShape in = image.shape();
+        PartialShape weights = kernel.shape();
+        PartialShape out = new PartialShape(List.of(
                 in.size(0),
                 places(site, "height", in.size(1), weights.size(0), stride.down, padding.down),
                 places(site, "width", in.size(2), weights.size(1), stride.across, padding.across),
                 weights.size(3)));
-        Window down = new Window(weights.size(0).value(), stride.down.value(), padding.down.value());
-        Window across = new Window(weights.size(1).value(), stride.across.value(), padding.across.value());
+        ConvolutionWindow down =
+                new ConvolutionWindow(weights.size(0).value(), stride.down.value(), padding.down.value());
+        ConvolutionWindow across =
+                new ConvolutionWindow(weights.size(1).value(), stride.across.value(), padding.across.value());
         Span span = site.span();
-        return Unification.unify(graph, site, Domain.NUMBERS, List.of(image, kernel), out, operands -> {
+        return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(image, kernel), out, operands -> {
             ElementType element = Reductions.productType(operands.getFirst().element());
             out.checkLimits(element, span);
             Size rows = Size.of(out.axes(0, 3).count().longValueExact());
             Size depth = Size.of(weights.axes(0, 3).count().longValueExact());
             Value x = graph.convert(operands.getFirst(), element, span).value();
             Value w = graph.convert(operands.getLast(), element, span).value();
-            Window point = new Window(1, 1, 0);
+            ConvolutionWindow point = new ConvolutionWindow(1, 1, 0);
             Operation patches = down.equals(point) && across.equals(point)
                     ? new Operation.Reshape(x)
                     : new Operation.Patches(x, down, across);
             Operation product = new Operation.Matmul(
-                    graph.define(patches, element, new Shape(List.of(rows, depth)), span)
+                    graph.define(patches, element, new PartialShape(List.of(rows, depth)), span)
                             .value(),
-                    graph.define(new Operation.Reshape(w), element, new Shape(List.of(depth, weights.size(3))), span)
+                    graph.define(
+                                    new Operation.Reshape(w),
+                                    element,
+                                    new PartialShape(List.of(depth, weights.size(3))),
+                                    span)
                             .value());
-            Value flat = graph.define(product, element, new Shape(List.of(rows, weights.size(3))), span)
+            Value flat = graph.define(product, element, new PartialShape(List.of(rows, weights.size(3))), span)
                     .value();
             return graph.define(new Operation.Reshape(flat), element, out, span);
         });
     }
 
-    private static void check(Site site, Term image, Term kernel) {
+    private static void check(Site site, LocatedOperand image, LocatedOperand kernel) {
         String refusal = "cannot convolve " + image + " with " + kernel + ": ";
         String layouts =
                 "note: the image is [batch, height, width, channels], and the kernel [height, width, channels, outputs]";
@@ -80,6 +87,6 @@ final class Convolution {
                     site.span(),
                     "the kernel's %s is %s, but the image's is only %d with its padding".formatted(axis, size, padded));
         }
-        return Size.of(new Window(size.value(), stride.value(), padding.value()).places(extent.value()));
+        return Size.of(new ConvolutionWindow(size.value(), stride.value(), padding.value()).places(extent.value()));
     }
 }

@@ -10,13 +10,13 @@ import java.util.Optional;
 final class Elementwise {
     private Elementwise() {}
 
-    static Operand apply(GraphBuilder graph, Site site, Pointwise function, List<Term> terms) {
-        Shape shape = commonShape(site, terms);
-        Optional<Operand> folded = Folding.apply(graph, function, terms, shape, site.span());
+    static Operand apply(GraphBuilder graph, Site site, Pointwise function, List<LocatedOperand> terms) {
+        PartialShape shape = commonShape(site, terms);
+        Optional<Operand> folded = ConstantFolding.apply(graph, function, terms, shape, site.span());
         if (folded.isPresent()) {
             return folded.get();
         }
-        Operand result = Unification.unify(graph, site, Domain.of(function), terms, shape, operands -> {
+        Operand result = Unification.unify(graph, site, AcceptedTypes.of(function), terms, shape, operands -> {
             ElementType element = function.isComparison()
                     ? ElementType.BOOL
                     : operands.getFirst().element();
@@ -31,27 +31,32 @@ final class Elementwise {
         return function == Pointwise.DIVIDE ? Unification.settleUnlessFloat(graph, result, site.span()) : result;
     }
 
-    static Operand relu(GraphBuilder graph, Site site, Term term) {
-        return Unification.unify(graph, site, Domain.NUMBERS, List.of(term), term.shape(), operands -> {
+    static Operand relu(GraphBuilder graph, Site site, LocatedOperand term) {
+        return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(term), term.shape(), operands -> {
             Computed operand = operands.getFirst();
             Computed zero = graph.zeros(ValueType.scalar(operand.element()), site.span());
             return graph.apply(Pointwise.MAX, List.of(operand, zero), operand.element(), term.shape(), site.span());
         });
     }
 
-    static Operand where(GraphBuilder graph, Site site, Term condition, Term whenTrue, Term whenFalse) {
+    static Operand where(
+            GraphBuilder graph,
+            Site site,
+            LocatedOperand condition,
+            LocatedOperand whenTrue,
+            LocatedOperand whenFalse) {
         if (!Adaptation.canBecome(condition.operand(), ElementType.BOOL)) {
             throw new Rejection(
                     condition.span(),
                     "the condition of `where` must be bool, but this is " + condition,
                     "compare it, as in `" + condition.text() + " != 0`");
         }
-        Shape shape = commonShape(site, List.of(condition, whenTrue, whenFalse));
+        PartialShape shape = commonShape(site, List.of(condition, whenTrue, whenFalse));
         Computed mask = Adaptation.adapt(graph, condition, ElementType.BOOL);
         return Unification.unify(
                 graph,
                 site,
-                Domain.ANY,
+                AcceptedTypes.ANY,
                 List.of(whenTrue, whenFalse),
                 shape,
                 arms -> graph.apply(
@@ -62,7 +67,7 @@ final class Elementwise {
                         site.span()));
     }
 
-    static Computed cast(GraphBuilder graph, Site site, Term term, ElementType element) {
+    static Computed cast(GraphBuilder graph, Site site, LocatedOperand term, ElementType element) {
         boolean adapts = switch (term.operand()) {
             case Operand.Known known -> Adaptation.fits(known, element);
             case Operand.Adaptable adaptable -> adaptable.family() == Family.UNKNOWN;
@@ -79,9 +84,9 @@ final class Elementwise {
     }
 
     /** That of the tensors among the terms, which must agree. */
-    private static Shape commonShape(Site site, List<Term> terms) {
-        Term leader = terms.getFirst();
-        for (Term term : terms.subList(1, terms.size())) {
+    private static PartialShape commonShape(Site site, List<LocatedOperand> terms) {
+        LocatedOperand leader = terms.getFirst();
+        for (LocatedOperand term : terms.subList(1, terms.size())) {
             if (leader.shape().isScalar()) {
                 leader = term;
             } else if (!term.shape().isScalar() && !term.shape().matches(leader.shape())) {

@@ -18,8 +18,8 @@ final class Expressions {
         this.frame = frame;
     }
 
-    List<Term> terms(List<Expression> expressions) {
-        List<Term> terms = new ArrayList<>(expressions.size());
+    List<LocatedOperand> terms(List<Expression> expressions) {
+        List<LocatedOperand> terms = new ArrayList<>(expressions.size());
         for (Expression expression : expressions) {
             terms.add(term(expression));
         }
@@ -27,8 +27,8 @@ final class Expressions {
     }
 
     /** The right side of a declaration, an assignment or a return, where one call may give several values. */
-    List<Term> values(List<Expression> expressions, int count) {
-        List<Term> values = expressions.size() == 1 && expressions.getFirst() instanceof Expression.Call call
+    List<LocatedOperand> values(List<Expression> expressions, int count) {
+        List<LocatedOperand> values = expressions.size() == 1 && expressions.getFirst() instanceof Expression.Call call
                 ? results(call)
                 : terms(expressions);
         if (values.size() == 1) {
@@ -41,40 +41,42 @@ final class Expressions {
         return values;
     }
 
-    List<Term> results(Expression.Call call) {
+    List<LocatedOperand> results(Expression.Call call) {
         List<? extends Operand> results = switch (frame.invocation(call)) {
             case Invocation.OfBuiltin builtin -> BuiltinCall.lower(graph, this, builtin, call.span());
             case Invocation.OfFunction function -> inliner.call(function, call.span(), frame, this);
         };
-        return results.stream().map(result -> new Term(result, call.span())).toList();
+        return results.stream()
+                .map(result -> new LocatedOperand(result, call.span()))
+                .toList();
     }
 
-    Term term(Expression expression) {
+    LocatedOperand term(Expression expression) {
         graph.budget().spend(1);
-        Term term = switch (expression) {
-            case Expression.Literal(var value, var span) -> new Term(Operand.Known.of(value), span);
+        LocatedOperand term = switch (expression) {
+            case Expression.Literal(var value, var span) -> new LocatedOperand(Operand.Known.of(value), span);
             case Expression.Name name -> frame.read(name.identifier());
             case Expression.Brackets(var elements, var span) ->
-                new Term(Layout.stack(graph, terms(elements), span), span);
+                new LocatedOperand(ShapeOperations.stack(graph, terms(elements), span), span);
             case Expression.Negation(var operand, var span) ->
-                new Term(
+                new LocatedOperand(
                         Elementwise.apply(graph, Site.quoting("-", span), Pointwise.NEGATE, List.of(term(operand))),
                         span);
             case Expression.Chain chain -> chain(chain);
             case Expression.Index(var source, var indices, var span) ->
-                new Term(Layout.extract(graph, term(source), terms(indices), span), span);
+                new LocatedOperand(ShapeOperations.extract(graph, term(source), terms(indices), span), span);
             case Expression.Call call -> values(List.of(call), 1).getFirst();
         };
         FloorDivisions.refuse(frame, expression, term.operand());
         return term;
     }
 
-    private Term chain(Expression.Chain chain) {
-        Term left = term(chain.first());
+    private LocatedOperand chain(Expression.Chain chain) {
+        LocatedOperand left = term(chain.first());
         for (Expression.Link link : chain.links()) {
-            List<Term> operands = List.of(left, term(link.operand()));
+            List<LocatedOperand> operands = List.of(left, term(link.operand()));
             Site site = Site.quoting(link.operator().text(), link.span());
-            left = new Term(Elementwise.apply(graph, site, link.function(), operands), link.span());
+            left = new LocatedOperand(Elementwise.apply(graph, site, link.function(), operands), link.span());
         }
         return left;
     }

@@ -2,9 +2,9 @@ package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.syntax.Atom;
-import dev.hone.frontend.tensor.syntax.Definition;
 import dev.hone.frontend.tensor.syntax.DivisorComment;
 import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.model.ElementType;
 
@@ -48,7 +48,7 @@ final class FloorDivisions {
         return switch (expression) {
             case Expression.Literal literal -> literal.value() instanceof Atom.Int;
             case Expression.Name name -> {
-                Definition function = frame.function().definition();
+                FunctionDefinition function = frame.function().definition();
                 Identifier declaration = frame.declaration(name.identifier());
                 yield function.parameters().stream()
                                 .anyMatch(parameter -> parameter.name().equals(declaration))

@@ -5,8 +5,8 @@ import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
-import dev.hone.frontend.tensor.syntax.Definition;
 import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -70,9 +70,10 @@ final class Frame {
         return Optional.ofNullable(function.declarations().get(use)).orElseThrow(Rejection::silent);
     }
 
-    Term read(Identifier use) {
+    LocatedOperand read(Identifier use) {
         Identifier declaration = declaration(use);
-        return new Term(find(declaration).orElseThrow(Rejection::silent), use.span(), defaulted.contains(declaration));
+        return new LocatedOperand(
+                find(declaration).orElseThrow(Rejection::silent), use.span(), defaulted.contains(declaration));
     }
 
     Invocation invocation(Expression.Call call) {
@@ -105,7 +106,7 @@ final class Frame {
     /** As in {@code " with M = 4, N = 8"}, or empty if no constexpr has a value. */
     String constexprValues() {
         StringJoiner values = new StringJoiner(", ", " with ", "").setEmptyValue("");
-        for (Definition.Parameter parameter : function.definition().parameters()) {
+        for (FunctionDefinition.Parameter parameter : function.definition().parameters()) {
             if (parameter.isConstexpr() && fixed.get(parameter.name()) instanceof Operand.Known known) {
                 values.add(parameter.name().name() + " = " + known.elements().getFirst());
             }

@@ -26,11 +26,11 @@ final class GraphBuilder {
         }
     }
 
-    private final Budget budget;
+    private final GraphBudget budget;
     private Region current = new Region(new ArrayList<>(), 0);
     private int nextId;
 
-    GraphBuilder(Budget budget) {
+    GraphBuilder(GraphBudget budget) {
         this.budget = budget;
     }
 
@@ -38,7 +38,7 @@ final class GraphBuilder {
         return operands.stream().map(Computed::value).toList();
     }
 
-    Budget budget() {
+    GraphBudget budget() {
         return budget;
     }
 
@@ -73,7 +73,7 @@ final class GraphBuilder {
 
     /** A value for the caller to define, as a parameter or through a step. */
     Computed fresh(ValueType type) {
-        budget.spend(Budget.OPERATION);
+        budget.spend(GraphBudget.OPERATION);
         return new Computed(new Value(nextId++, type.shape().of(type.element())), type.shape());
     }
 
@@ -81,7 +81,7 @@ final class GraphBuilder {
         return models.stream().map(model -> fresh(model.type())).toList();
     }
 
-    Computed define(Operation operation, ElementType element, Shape shape, Span origin) {
+    Computed define(Operation operation, ElementType element, PartialShape shape, Span origin) {
         shape.checkLimits(element, origin);
         Computed result = fresh(new ValueType(element, shape));
         add(new Step.Define(result.value(), operation, origin));
@@ -89,7 +89,7 @@ final class GraphBuilder {
     }
 
     Computed constant(Scalar value, ElementType element, Span origin) {
-        return define(new Operation.Constant(List.of(value)), element, Shape.SCALAR, origin);
+        return define(new Operation.Constant(List.of(value)), element, PartialShape.SCALAR, origin);
     }
 
     /** Also stands in for a value that is never read. */
@@ -106,14 +106,14 @@ final class GraphBuilder {
     }
 
     /** Repeats a scalar over a shape, and leaves a tensor as it is. */
-    Computed spread(Computed operand, Shape shape, Span origin) {
+    Computed spread(Computed operand, PartialShape shape, Span origin) {
         return operand.shape().rank() == shape.rank()
                 ? operand
                 : define(new Operation.Splat(operand.value()), operand.element(), shape, origin);
     }
 
     /** Scalar operands are spread over the shape. */
-    Computed apply(Pointwise function, List<Computed> operands, ElementType element, Shape shape, Span origin) {
+    Computed apply(Pointwise function, List<Computed> operands, ElementType element, PartialShape shape, Span origin) {
         List<Value> spread = operands.stream()
                 .map(operand -> spread(operand, shape, origin).value())
                 .toList();

@@ -7,8 +7,8 @@ import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.syntax.Atom;
-import dev.hone.frontend.tensor.syntax.Definition;
 import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
 import java.util.ArrayList;
@@ -42,11 +42,11 @@ final class Inliner {
     }
 
     List<Computed> call(Invocation.OfFunction invocation, Span span, Frame caller, Expressions callerExpressions) {
-        Map<String, Term> arguments = new HashMap<>();
+        Map<String, LocatedOperand> arguments = new HashMap<>();
         for (Map.Entry<String, Expression> argument : invocation.arguments().entrySet()) {
             arguments.put(argument.getKey(), callerExpressions.term(argument.getValue()));
         }
-        Definition definition = invocation.function();
+        FunctionDefinition definition = invocation.function();
         ResolvedFunction function = program.function(definition.name().name()).orElseThrow();
         if (program.isCut(function)) {
             throw Rejection.silent();
@@ -66,7 +66,7 @@ final class Inliner {
             return resultTypes.stream().map(graph::fresh).toList();
         }
         long before = graph.budget().spent();
-        graph.budget().spend(Budget.OPERATION);
+        graph.budget().spend(GraphBudget.OPERATION);
         List<Computed> results = new ControlFlow(graph, frame, expressions, resultTypes)
                 .function(definition.body().get());
         checked.ifPresent(seen -> seen.put(instance, graph.budget().spent() - before));
@@ -81,12 +81,12 @@ final class Inliner {
                 .toList());
     }
 
-    private static List<Operand> bindConstexprs(Frame frame, Map<String, Term> arguments) {
-        Definition definition = frame.function().definition();
+    private static List<Operand> bindConstexprs(Frame frame, Map<String, LocatedOperand> arguments) {
+        FunctionDefinition definition = frame.function().definition();
         Map<String, Size> dimensions = new HashMap<>();
-        for (Definition.Parameter parameter : definition.parameters()) {
+        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
             parameter.type().ifPresent(type -> {
-                Term argument = argument(arguments, parameter);
+                LocatedOperand argument = argument(arguments, parameter);
                 if (argument.shape().rank() != type.dimensions().size()) {
                     throw new Rejection(
                             argument.span(),
@@ -99,9 +99,9 @@ final class Inliner {
             });
         }
         List<Operand> values = new ArrayList<>();
-        for (Definition.Parameter parameter : definition.parameters()) {
+        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
             if (parameter.isConstexpr()) {
-                Term given = arguments.get(parameter.name().name());
+                LocatedOperand given = arguments.get(parameter.name().name());
                 Operand value = given == null
                         ? constant(Objects.requireNonNull(
                                 dimensions.get(parameter.name().name())))
@@ -116,10 +116,10 @@ final class Inliner {
     private static Operand constant(Size size) {
         return size.isKnown()
                 ? Operand.Known.of(Atom.of(size.value()))
-                : new Operand.Unbound(Shape.SCALAR, size.toString());
+                : new Operand.Unbound(PartialShape.SCALAR, size.toString());
     }
 
-    private static Operand constant(Term given, Identifier parameter) {
+    private static Operand constant(LocatedOperand given, Identifier parameter) {
         if (!given.shape().isScalar()) {
             throw new Rejection(given.span(), "the constexpr " + parameter + " is a scalar, but this is " + given);
         }
@@ -129,16 +129,16 @@ final class Inliner {
         return given.operand();
     }
 
-    private void bindArguments(Frame frame, Expressions expressions, Map<String, Term> arguments) {
-        Definition definition = frame.function().definition();
+    private void bindArguments(Frame frame, Expressions expressions, Map<String, LocatedOperand> arguments) {
+        FunctionDefinition definition = frame.function().definition();
         StaticValues statics = new StaticValues(expressions);
-        for (Definition.Parameter parameter : definition.parameters()) {
+        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
             if (parameter.isConstexpr()) {
                 continue;
             }
             TypeExpression written = parameter.type().orElseThrow();
             ValueType type = frame.attempt(() -> statics.type(written)).orElseThrow(Rejection::silent);
-            Term argument = argument(arguments, parameter);
+            LocatedOperand argument = argument(arguments, parameter);
             try {
                 frame.bind(parameter.name(), Adaptation.conform(graph, argument, type, demand(definition, parameter)));
             } catch (Rejection rejection) {
@@ -152,11 +152,12 @@ final class Inliner {
         }
     }
 
-    private static Term argument(Map<String, Term> arguments, Definition.Parameter parameter) {
+    private static LocatedOperand argument(
+            Map<String, LocatedOperand> arguments, FunctionDefinition.Parameter parameter) {
         return Objects.requireNonNull(arguments.get(parameter.name().name()));
     }
 
-    private static String demand(Definition function, Definition.Parameter parameter) {
+    private static String demand(FunctionDefinition function, FunctionDefinition.Parameter parameter) {
         return parameter.name() + " of " + function.name() + " is";
     }
 }

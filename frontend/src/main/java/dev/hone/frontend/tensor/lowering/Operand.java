@@ -10,13 +10,13 @@ import java.util.function.Function;
 
 /** What an expression evaluates to while the graph is built. */
 sealed interface Operand {
-    Shape shape();
+    PartialShape shape();
 
     /** Its type, for messages. */
     String describe();
 
     /** A value of the graph. */
-    record Computed(Value value, Shape shape) implements Operand {
+    record Computed(Value value, PartialShape shape) implements Operand {
         ElementType element() {
             return value.type().element();
         }
@@ -49,9 +49,9 @@ sealed interface Operand {
      *
      * @param flaw why an integer differs from the exact result, which bars it from dimensions and from floats
      */
-    record Known(Shape shape, List<Atom> elements, Optional<Flaw> flaw) implements Constant {
+    record Known(PartialShape shape, List<Atom> elements, Optional<Flaw> flaw) implements Constant {
         static Known of(Atom atom) {
-            return new Known(Shape.SCALAR, List.of(atom), Optional.empty());
+            return new Known(PartialShape.SCALAR, List.of(atom), Optional.empty());
         }
 
         @Override
@@ -61,7 +61,7 @@ sealed interface Operand {
     }
 
     /** A constant that depends on a constexpr with no value. */
-    record Unbound(Shape shape, String symbol) implements Constant {
+    record Unbound(PartialShape shape, String symbol) implements Constant {
         @Override
         public Family family() {
             return Family.UNKNOWN;
@@ -74,7 +74,8 @@ sealed interface Operand {
      *
      * @param depth of the operations that wait
      */
-    record Deferred(Shape shape, Family family, int depth, Function<ElementType, Computed> emit) implements Adaptable {}
+    record Deferred(PartialShape shape, Family family, int depth, Function<ElementType, Computed> emit)
+            implements Adaptable {}
 
     record Flaw(Span span, String description) {}
 }

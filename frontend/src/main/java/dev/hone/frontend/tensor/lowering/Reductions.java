@@ -14,7 +14,12 @@ final class Reductions {
     private Reductions() {}
 
     static Operand reduce(
-            GraphBuilder graph, Site site, Pointwise function, Domain domain, Term term, OptionalInt axis) {
+            GraphBuilder graph,
+            Site site,
+            Pointwise function,
+            AcceptedTypes domain,
+            LocatedOperand term,
+            OptionalInt axis) {
         return Unification.unify(
                 graph,
                 site,
@@ -24,10 +29,10 @@ final class Reductions {
                 operands -> fold(graph, function, operands.getFirst(), axis, site.span()));
     }
 
-    static Operand mean(GraphBuilder graph, Site site, Term term, OptionalInt axis) {
-        Shape shape = reduced(term.shape(), axis);
+    static Operand mean(GraphBuilder graph, Site site, LocatedOperand term, OptionalInt axis) {
+        PartialShape shape = reduced(term.shape(), axis);
         Span span = site.span();
-        Operand mean = Unification.unify(graph, site, Domain.NUMBERS, List.of(term), shape, operands -> {
+        Operand mean = Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(term), shape, operands -> {
             Computed operand = operands.getFirst();
             ElementType element = operand.element();
             ElementType wide = element.isFloat() ? element : element.isSigned() ? ElementType.I64 : ElementType.U64;
@@ -41,10 +46,10 @@ final class Reductions {
         return Unification.settleUnlessFloat(graph, mean, span);
     }
 
-    static Operand matmul(GraphBuilder graph, Site site, Term left, Term right) {
-        Shape shape = productShape(site, left, right);
+    static Operand matmul(GraphBuilder graph, Site site, LocatedOperand left, LocatedOperand right) {
+        PartialShape shape = productShape(site, left, right);
         Span span = site.span();
-        return Unification.unify(graph, site, Domain.NUMBERS, List.of(left, right), shape, operands -> {
+        return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(left, right), shape, operands -> {
             ElementType element = productType(operands.getFirst().element());
             Operation product = new Operation.Matmul(
                     graph.convert(operands.getFirst(), element, span).value(),
@@ -57,7 +62,7 @@ final class Reductions {
         return operands == ElementType.I8 ? ElementType.I32 : operands;
     }
 
-    private static Shape productShape(Site site, Term left, Term right) {
+    private static PartialShape productShape(Site site, LocatedOperand left, LocatedOperand right) {
         String refusal = "cannot multiply " + left + " by " + right + ": ";
         int rank = left.shape().rank();
         if (rank < 2 || right.shape().rank() < 2) {
@@ -94,7 +99,7 @@ final class Reductions {
         return graph.define(reduction, operand.element(), reduced(operand.shape(), axis), span);
     }
 
-    private static Shape reduced(Shape shape, OptionalInt axis) {
-        return axis.isPresent() ? shape.without(axis.getAsInt()) : Shape.SCALAR;
+    private static PartialShape reduced(PartialShape shape, OptionalInt axis) {
+        return axis.isPresent() ? shape.without(axis.getAsInt()) : PartialShape.SCALAR;
     }
 }

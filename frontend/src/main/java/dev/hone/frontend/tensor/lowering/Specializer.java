@@ -7,7 +7,7 @@ import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.syntax.Atom;
-import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ public final class Specializer {
             Consumer<Diagnostic> errors,
             Optional<Map<Inliner.Instance, Long>> checked) {
         this.function = function;
-        this.graph = new GraphBuilder(new Budget(function.definition().name()));
+        this.graph = new GraphBuilder(new GraphBudget(function.definition().name()));
         this.frame = new Frame(function, Optional.empty(), errors);
         this.expressions = new Expressions(new Inliner(program, graph, errors, checked), graph, frame);
     }
@@ -69,7 +69,7 @@ public final class Specializer {
             ResolvedFunction function,
             Map<String, Scalar> bindings,
             Consumer<Diagnostic> errors) {
-        for (Definition.Parameter parameter : function.definition().parameters()) {
+        for (FunctionDefinition.Parameter parameter : function.definition().parameters()) {
             Identifier name = parameter.name();
             if (parameter.isConstexpr() && !bindings.containsKey(name.name())) {
                 errors.accept(Diagnostic.error(
@@ -86,21 +86,23 @@ public final class Specializer {
     }
 
     private Optional<Graph> lower(Map<String, Scalar> bindings) {
-        Definition definition = function.definition();
+        FunctionDefinition definition = function.definition();
         if (!definition.signatureIsWhole()) {
             return Optional.empty();
         }
-        for (Definition.Parameter parameter : definition.parameters()) {
+        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
             if (parameter.isConstexpr()) {
                 String name = parameter.name().name();
                 Scalar value = bindings.get(name);
                 frame.bind(
                         parameter.name(),
-                        value == null ? new Operand.Unbound(Shape.SCALAR, name) : Operand.Known.of(Atom.of(value)));
+                        value == null
+                                ? new Operand.Unbound(PartialShape.SCALAR, name)
+                                : Operand.Known.of(Atom.of(value)));
             }
         }
         List<Graph.Parameter> parameters = new ArrayList<>();
-        for (Definition.Parameter parameter : definition.parameters()) {
+        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
             if (!parameter.isConstexpr()) {
                 bindRuntime(
                                 parameter,
@@ -116,7 +118,7 @@ public final class Specializer {
     }
 
     /** Empty if the parameter is in error, or has become a constant. */
-    private Optional<Graph.Parameter> bindRuntime(Definition.Parameter parameter, Optional<Scalar> binding) {
+    private Optional<Graph.Parameter> bindRuntime(FunctionDefinition.Parameter parameter, Optional<Scalar> binding) {
         Identifier name = parameter.name();
         Optional<Computed> value = frame.attempt(() -> {
             ValueType type = new StaticValues(expressions).type(parameter.type().orElseThrow());
@@ -130,6 +132,6 @@ public final class Specializer {
         if (!type.shape().isScalar() || !Family.of(value).canBecome(type.element())) {
             throw new Rejection(name.span(), name + " is " + type + ", so it cannot be set to " + value);
         }
-        return Adaptation.adapt(graph, new Term(Operand.Known.of(value), name.span()), type.element());
+        return Adaptation.adapt(graph, new LocatedOperand(Operand.Known.of(value), name.span()), type.element());
     }
 }

@@ -24,10 +24,12 @@ final class Statements {
 
     void declare(Statement.Declare declare) {
         List<Statement.Variable> variables = declare.variables();
-        Optional<List<Term>> values = frame.attempt(() -> expressions.values(declare.values(), variables.size()));
+        Optional<List<LocatedOperand>> values =
+                frame.attempt(() -> expressions.values(declare.values(), variables.size()));
         for (int index = 0; index < variables.size(); index++) {
             Identifier name = variables.get(index).name();
-            Optional<Term> value = values.isPresent() ? Optional.of(values.get().get(index)) : Optional.empty();
+            Optional<LocatedOperand> value =
+                    values.isPresent() ? Optional.of(values.get().get(index)) : Optional.empty();
             Optional<TypeExpression> annotation = variables.get(index).type();
             Optional<? extends Operand> initial = annotation.isPresent()
                     ? annotated(name, annotation.get(), value)
@@ -37,14 +39,14 @@ final class Statements {
     }
 
     /** The variable has its declared type even if its value is in error. */
-    private Optional<Computed> annotated(Identifier name, TypeExpression annotation, Optional<Term> value) {
+    private Optional<Computed> annotated(Identifier name, TypeExpression annotation, Optional<LocatedOperand> value) {
         return frame.attempt(() -> new StaticValues(expressions).type(annotation))
                 .map(type -> value.flatMap(term ->
                                 frame.attempt(() -> Adaptation.conform(graph, term, type, name + " is declared as")))
                         .orElseGet(() -> graph.zeros(type, name.span())));
     }
 
-    private Operand inferred(Identifier name, Term value) {
+    private Operand inferred(Identifier name, LocatedOperand value) {
         if (value.operand() instanceof Operand.Constant && !frame.isReassigned(name)) {
             return value.operand();
         }
@@ -56,7 +58,7 @@ final class Statements {
 
     void assign(Statement.Assign assign) {
         try {
-            List<Term> values =
+            List<LocatedOperand> values =
                     expressions.values(assign.values(), assign.targets().size());
             for (int index = 0; index < values.size(); index++) {
                 assign(assign.targets().get(index), values.get(index));
@@ -66,12 +68,14 @@ final class Statements {
         }
     }
 
-    private void assign(Statement.Target target, Term value) {
+    private void assign(Statement.Target target, LocatedOperand value) {
         Identifier declaration = frame.declaration(target.variable());
-        Term variable = frame.read(target.variable());
+        LocatedOperand variable = frame.read(target.variable());
         Computed current = (Computed) variable.operand();
         if (!target.indices().isEmpty()) {
-            frame.bind(declaration, Layout.insert(graph, current, target, expressions.terms(target.indices()), value));
+            frame.bind(
+                    declaration,
+                    ShapeOperations.insert(graph, current, target, expressions.terms(target.indices()), value));
             return;
         }
         try {
@@ -91,7 +95,7 @@ final class Statements {
     void perform(Statement.Perform perform) {
         try {
             // A result that is dropped is still computed, since it may fail.
-            for (Term result : expressions.results(perform.call())) {
+            for (LocatedOperand result : expressions.results(perform.call())) {
                 Adaptation.settle(graph, result);
             }
         } catch (Rejection rejection) {
@@ -102,7 +106,7 @@ final class Statements {
     List<Computed> results(Statement.Return statement, List<ValueType> types) {
         Identifier function = frame.function().definition().name();
         try {
-            List<Term> values = expressions.values(statement.values(), types.size());
+            List<LocatedOperand> values = expressions.values(statement.values(), types.size());
             List<Computed> results = new ArrayList<>();
             for (int index = 0; index < types.size(); index++) {
                 String demand =
@@ -122,7 +126,7 @@ final class Statements {
                 .orElseGet(() -> graph.zeros(ValueType.scalar(ElementType.BOOL), expression.span()));
     }
 
-    private Operand condition(Term term) {
+    private Operand condition(LocatedOperand term) {
         boolean isBool = Adaptation.canBecome(term.operand(), ElementType.BOOL);
         if (!isBool || !term.shape().isScalar()) {
             throw new Rejection(

@@ -12,7 +12,7 @@ import java.util.Set;
 /** Evaluates what must be known at compile time: types, shapes, sizes and axes. */
 final class StaticValues {
     /** Of a stride or a padding. */
-    private static final long LONGEST_DISTANCE = 65_536;
+    private static final long MAX_DISTANCE = 65_536;
 
     private final Expressions expressions;
 
@@ -21,12 +21,12 @@ final class StaticValues {
     }
 
     ValueType type(TypeExpression type) {
-        Shape shape = shape(expressions.terms(type.dimensions()), type.span());
+        PartialShape shape = shape(expressions.terms(type.dimensions()), type.span());
         shape.checkLimits(type.element(), type.span());
         return new ValueType(type.element(), shape);
     }
 
-    Shape shape(Expression expression) {
+    PartialShape shape(Expression expression) {
         return shape(list(expression, "`shape`"), expression.span());
     }
 
@@ -39,7 +39,7 @@ final class StaticValues {
         return axis(expressions.term(expression), type, count);
     }
 
-    List<Integer> permutation(Expression expression, Term of) {
+    List<Integer> permutation(Expression expression, LocatedOperand of) {
         int rank = of.shape().rank();
         List<Integer> axes = list(expression, "`perm`").stream()
                 .map(term -> axis(term, of.toString(), rank))
@@ -52,7 +52,7 @@ final class StaticValues {
 
     /** One integer for both of an image's axes, or a list of one for each. */
     Convolution.Pair pair(Expression expression, String role, long least) {
-        List<Term> terms = expression instanceof Expression.Brackets
+        List<LocatedOperand> terms = expression instanceof Expression.Brackets
                         || !expressions.term(expression).shape().isScalar()
                 ? list(expression, role)
                 : Collections.nCopies(2, expressions.term(expression));
@@ -63,33 +63,34 @@ final class StaticValues {
         return new Convolution.Pair(distance(terms.getFirst(), role, least), distance(terms.getLast(), role, least));
     }
 
-    private static Size distance(Term term, String role, long least) {
+    private static Size distance(LocatedOperand term, String role, long least) {
         if (term.operand() instanceof Operand.Unbound unbound) {
             return Size.unknown(unbound.symbol());
         }
         long value = integer(term, role);
-        if (value < least || value > LONGEST_DISTANCE) {
+        if (value < least || value > MAX_DISTANCE) {
             throw new Rejection(
                     term.span(),
-                    "%s must be from %d to %d, but this is %d".formatted(role, least, LONGEST_DISTANCE, value));
+                    "%s must be from %d to %d, but this is %d".formatted(role, least, MAX_DISTANCE, value));
         }
         return Size.of(value);
     }
 
-    static Rejection notConstant(Term term, String role) {
+    static Rejection notConstant(LocatedOperand term, String role) {
         return new Rejection(
                 term.span(),
                 role + " must be known at compile time",
                 "use literals, constexpr parameters and arithmetic on them");
     }
 
-    private static Shape shape(List<Term> dimensions, Span span) {
-        Shape shape = new Shape(dimensions.stream().map(StaticValues::size).toList());
+    private static PartialShape shape(List<LocatedOperand> dimensions, Span span) {
+        PartialShape shape =
+                new PartialShape(dimensions.stream().map(StaticValues::size).toList());
         shape.checkRank(span);
         return shape;
     }
 
-    private static Size size(Term term) {
+    private static Size size(LocatedOperand term) {
         if (term.operand() instanceof Operand.Unbound unbound) {
             return Size.unknown(unbound.symbol());
         }
@@ -106,7 +107,7 @@ final class StaticValues {
         return Size.of(value);
     }
 
-    private static int axis(Term term, String type, int count) {
+    private static int axis(LocatedOperand term, String type, int count) {
         long axis = integer(term, "an axis");
         if (axis < 0 || axis >= count) {
             throw new Rejection(
@@ -117,7 +118,7 @@ final class StaticValues {
         return (int) axis;
     }
 
-    private static long integer(Term term, String role) {
+    private static long integer(LocatedOperand term, String role) {
         if (!term.shape().isScalar()) {
             throw new Rejection(term.span(), role + " must be one integer, but this is " + term);
         }
@@ -138,11 +139,11 @@ final class StaticValues {
     }
 
     /** The elements of a list that is written out, or of a variable that holds one. */
-    private List<Term> list(Expression expression, String role) {
+    private List<LocatedOperand> list(Expression expression, String role) {
         if (expression instanceof Expression.Brackets brackets) {
             return expressions.terms(brackets.elements());
         }
-        Term term = expressions.term(expression);
+        LocatedOperand term = expressions.term(expression);
         if (term.shape().rank() != 1) {
             throw new Rejection(
                     term.span(), role + " must be a list of integers, such as `[1, 2]`, but this is " + term);
@@ -152,8 +153,8 @@ final class StaticValues {
             case Operand.Computed _, Operand.Deferred _ -> throw notConstant(term, role);
             case Operand.Known known ->
                 known.elements().stream()
-                        .map(atom ->
-                                new Term(new Operand.Known(Shape.SCALAR, List.of(atom), known.flaw()), term.span()))
+                        .map(atom -> new LocatedOperand(
+                                new Operand.Known(PartialShape.SCALAR, List.of(atom), known.flaw()), term.span()))
                         .toList();
         };
     }

@@ -21,20 +21,20 @@ final class Unification {
     static Operand unify(
             GraphBuilder graph,
             Site site,
-            Domain domain,
-            List<Term> terms,
-            Shape shape,
+            AcceptedTypes domain,
+            List<LocatedOperand> terms,
+            PartialShape shape,
             Function<List<Computed>, Computed> emit) {
         Function<ElementType, Computed> emitAs = element -> {
             List<Computed> operands = new ArrayList<>();
-            for (Term term : terms) {
+            for (LocatedOperand term : terms) {
                 operands.add(Adaptation.adapt(graph, term, element));
             }
             return emit.apply(operands);
         };
-        Family family = domain == Domain.FLOATS ? Family.FLOAT : Family.INTEGER;
+        Family family = domain == AcceptedTypes.FLOATS ? Family.FLOAT : Family.INTEGER;
         int depth = 0;
-        for (Term term : terms) {
+        for (LocatedOperand term : terms) {
             switch (term.operand()) {
                 case Computed computed -> {
                     check(site, domain, terms, term, computed.element());
@@ -47,8 +47,8 @@ final class Unification {
                 }
             }
         }
-        if (family == Family.BOOL || domain == Domain.BOOLS) {
-            Term leader = terms.stream()
+        if (family == Family.BOOL || domain == AcceptedTypes.BOOLS) {
+            LocatedOperand leader = terms.stream()
                     .filter(term -> Adaptation.canBecome(term.operand(), ElementType.BOOL))
                     .findFirst()
                     .orElse(terms.getFirst());
@@ -61,26 +61,29 @@ final class Unification {
             return emitAs.apply(ElementType.BOOL);
         }
         Operand deferred = new Operand.Deferred(shape, family, depth + 1, emitAs);
-        return depth < MAXIMUM_DEFERRED ? deferred : Adaptation.settle(graph, new Term(deferred, site.span()));
+        return depth < MAXIMUM_DEFERRED
+                ? deferred
+                : Adaptation.settle(graph, new LocatedOperand(deferred, site.span()));
     }
 
     /** For a division of integers, which a context that wants floats must not turn into another division. */
     static Operand settleUnlessFloat(GraphBuilder graph, Operand operand, Span span) {
         return operand instanceof Operand.Deferred deferred && deferred.family() != Family.FLOAT
-                ? Adaptation.settle(graph, new Term(operand, span))
+                ? Adaptation.settle(graph, new LocatedOperand(operand, span))
                 : operand;
     }
 
-    private static void check(Site site, Domain domain, List<Term> terms, Term leader, ElementType element) {
+    private static void check(
+            Site site, AcceptedTypes domain, List<LocatedOperand> terms, LocatedOperand leader, ElementType element) {
         domain.check(element, leader, site);
-        for (Term term : terms) {
+        for (LocatedOperand term : terms) {
             if (!Adaptation.canBecome(term.operand(), element)) {
                 throw mixed(site, leader, element, term);
             }
         }
     }
 
-    private static Rejection mixed(Site site, Term leader, ElementType element, Term other) {
+    private static Rejection mixed(Site site, LocatedOperand leader, ElementType element, LocatedOperand other) {
         ElementType otherElement = switch (other.operand()) {
             case Computed computed -> computed.element();
             case Operand.Adaptable adaptable -> adaptable.family().fallback().orElseThrow();

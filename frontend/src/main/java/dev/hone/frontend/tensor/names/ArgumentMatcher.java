@@ -2,8 +2,8 @@ package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.syntax.Definition;
 import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -49,7 +49,7 @@ final class ArgumentMatcher {
     }
 
     /** Positional arguments fill every parameter that is not named, if there are enough; otherwise they skip constexprs. */
-    static Optional<Invocation> match(Expression.Call call, Definition function, Consumer<Diagnostic> errors) {
+    static Optional<Invocation> match(Expression.Call call, FunctionDefinition function, Consumer<Diagnostic> errors) {
         List<String> all = names(function, _ -> true);
         List<String> runtime = names(function, parameter -> !parameter.isConstexpr());
         Set<String> inferable = function.inferableConstexprs();
@@ -75,7 +75,7 @@ final class ArgumentMatcher {
                 .map(given -> new Invocation.OfFunction(function, given));
     }
 
-    private static List<String> names(Definition function, Predicate<Definition.Parameter> filter) {
+    private static List<String> names(FunctionDefinition function, Predicate<FunctionDefinition.Parameter> filter) {
         return function.parameters().stream()
                 .filter(filter)
                 .map(parameter -> parameter.name().name())

@@ -1,7 +1,7 @@
 package dev.hone.frontend.tensor.names;
 
-import dev.hone.frontend.tensor.syntax.Definition;
 import dev.hone.frontend.tensor.syntax.Expression;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import java.util.Map;
 
 /** A call whose function exists and whose arguments fit it. They are keyed by parameter, in the order written. */
@@ -18,7 +18,7 @@ public sealed interface Invocation {
     }
 
     /** Constexpr parameters that follow from shapes may have no argument. */
-    record OfFunction(Definition function, Map<String, Expression> arguments) implements Invocation {
+    record OfFunction(FunctionDefinition function, Map<String, Expression> arguments) implements Invocation {
         @Override
         public int resultCount() {
             return function.results().size();

@@ -2,8 +2,8 @@ package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.syntax.Definition;
 import dev.hone.frontend.tensor.syntax.DivisorComment;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +22,7 @@ import java.util.Set;
  * @param errors of syntax and of names
  */
 public record ResolvedFunction(
-        Definition definition,
+        FunctionDefinition definition,
         Map<Identifier, Identifier> declarations,
         Map<Identifier, Invocation> invocations,
         Set<Identifier> reassigned,

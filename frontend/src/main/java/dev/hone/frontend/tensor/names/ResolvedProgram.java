@@ -1,9 +1,9 @@
 package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
-import dev.hone.frontend.tensor.syntax.Program;
+import dev.hone.frontend.tensor.syntax.ParsedFile;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,9 +31,9 @@ public final class ResolvedProgram {
 
     private final Map<String, List<Diagnostic>> errors = new HashMap<>();
 
-    public ResolvedProgram(Program program) {
-        Map<String, Definition> definitions = new LinkedHashMap<>();
-        for (Definition definition : program.definitions()) {
+    public ResolvedProgram(ParsedFile program) {
+        Map<String, FunctionDefinition> definitions = new LinkedHashMap<>();
+        for (FunctionDefinition definition : program.definitions()) {
             Identifier name = definition.name();
             if (definitions.putIfAbsent(name.name(), definition) != null) {
                 report(name.name(), Diagnostic.error(name.span(), name + " is defined twice", "rename one of the two"));

@@ -3,10 +3,10 @@ package dev.hone.frontend.tensor.names;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.syntax.Body;
-import dev.hone.frontend.tensor.syntax.Definition;
+import dev.hone.frontend.tensor.syntax.CommonMistakes;
 import dev.hone.frontend.tensor.syntax.DivisorComment;
 import dev.hone.frontend.tensor.syntax.Expression;
-import dev.hone.frontend.tensor.syntax.Habits;
+import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.frontend.tensor.syntax.Statement;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
@@ -34,8 +34,8 @@ final class Resolver {
 
     private record Symbol(Identifier declaration, Role role) {}
 
-    private final Definition function;
-    private final Map<String, Definition> functions;
+    private final FunctionDefinition function;
+    private final Map<String, FunctionDefinition> functions;
     private final Spelling spelling;
     private final Deque<Map<String, Symbol>> scopes = new ArrayDeque<>();
     private final Map<String, Identifier> outOfScope = new HashMap<>();
@@ -51,7 +51,7 @@ final class Resolver {
     private final Map<Span, ResolvedFunction.Divisor> divisors = new HashMap<>();
     private final List<Diagnostic> errors;
 
-    Resolver(Definition function, Map<String, Definition> functions, Spelling spelling) {
+    Resolver(FunctionDefinition function, Map<String, FunctionDefinition> functions, Spelling spelling) {
         this.function = function;
         this.functions = functions;
         this.spelling = spelling;
@@ -78,7 +78,7 @@ final class Resolver {
 
     private void signature() {
         scopes.push(new LinkedHashMap<>());
-        for (Definition.Parameter parameter : function.parameters()) {
+        for (FunctionDefinition.Parameter parameter : function.parameters()) {
             declare(parameter.name(), parameter.isConstexpr() ? Role.CONSTEXPR : Role.VARIABLE);
         }
         function.parameters().forEach(parameter -> parameter.type().ifPresent(this::type));
@@ -265,7 +265,7 @@ final class Resolver {
 
     private Optional<Invocation> call(Expression.Call call) {
         Identifier callee = call.callee();
-        Definition defined = functions.get(callee.name());
+        FunctionDefinition defined = functions.get(callee.name());
         Optional<Builtin> builtin = Builtin.named(callee.name());
         Optional<Invocation> invocation = Optional.empty();
         if (defined != null) {
@@ -305,7 +305,7 @@ final class Resolver {
         if (!(expression instanceof Expression.Name name)) {
             errors.add(Diagnostic.error(expression.span(), "`dtype` must be an element type, such as `f32`"));
         } else if (!namesElementType(name)) {
-            errors.add(Habits.unknownElementType(name.identifier()));
+            errors.add(CommonMistakes.unknownElementType(name.identifier()));
         }
     }
 

@@ -1,7 +1,7 @@
 package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.frontend.tensor.syntax.Habits;
+import dev.hone.frontend.tensor.syntax.CommonMistakes;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.model.ElementType;
 import java.util.Arrays;
@@ -32,7 +32,7 @@ final class Spelling {
             mend = Optional.of(
                     name + " is a type; `full(shape=[2, 3], value=0, dtype=" + name.name() + ")` is a value");
         } else {
-            mend = Habits.mendForWord(name.name()).or(() -> nearest(name, visible));
+            mend = CommonMistakes.mendForWord(name.name()).or(() -> nearest(name, visible));
         }
         return new Diagnostic(name.span(), "unknown name " + name, mend.stream().toList());
     }

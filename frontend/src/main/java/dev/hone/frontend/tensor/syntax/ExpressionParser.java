@@ -43,7 +43,7 @@ final class ExpressionParser {
         Identifier name = tokens.identifier("a type, such as `f32[2, 3]`");
         Optional<ElementType> element = ElementType.named(name.name());
         if (element.isEmpty()) {
-            errors.add(Habits.unknownElementType(name));
+            errors.add(CommonMistakes.unknownElementType(name));
         }
         List<Expression> dimensions = tokens.accept("[") ? tokens.list("]", this::expression) : List.of();
         if (tokens.at("[")) {

@@ -10,7 +10,7 @@ final class Numbers {
     private static final Pattern FLOAT = Pattern.compile("([0-9]++\\.?[0-9]*+|\\.[0-9]++)([eE][-+]?[0-9]++)?");
     private static final Pattern SUFFIXED = Pattern.compile("[0-9.]++([eE][-+]?[0-9]++)?_?([fFlLuUi]|bf)[0-9]*+");
     // More than any 64-bit value needs. Reading a longer one would take quadratic time.
-    private static final int LONGEST_INTEGER = 100;
+    private static final int MAX_INTEGER_LENGTH = 100;
 
     private Numbers() {}
 
@@ -41,7 +41,7 @@ final class Numbers {
     private static Atom integer(Token token) {
         String text = token.text().toLowerCase(Locale.ROOT);
         int radix = text.startsWith("0x") ? 16 : text.startsWith("0o") ? 8 : 10;
-        if (text.length() <= LONGEST_INTEGER) {
+        if (text.length() <= MAX_INTEGER_LENGTH) {
             BigInteger value = new BigInteger(radix == 10 ? text : text.substring(2), radix);
             if (value.bitLength() <= Long.SIZE) {
                 return new Atom.Int(value);

@@ -20,8 +20,8 @@ final class ProgramParser {
     }
 
     /** {@code program = {definition | LINE_BREAK | ";"}} */
-    Program program() {
-        List<Definition> definitions = new ArrayList<>();
+    ParsedFile program() {
+        List<FunctionDefinition> definitions = new ArrayList<>();
         List<Diagnostic> strayErrors = new ArrayList<>();
         while (!tokens.atEnd()) {
             if (tokens.peek().endsStatement()) {
@@ -33,7 +33,7 @@ final class ProgramParser {
                 tokens.skipToFunction();
             }
         }
-        return new Program(List.copyOf(definitions), List.copyOf(strayErrors));
+        return new ParsedFile(List.copyOf(definitions), List.copyOf(strayErrors));
     }
 
     private SyntaxError stray() {
@@ -46,7 +46,7 @@ final class ProgramParser {
     }
 
     /** {@code definition = "func" NAME "(" list(parameter) ")" ["->" results] body} */
-    private Definition definition() {
+    private FunctionDefinition definition() {
         int start = tokens.position();
         expressions.divisors().clear();
         List<Diagnostic> errors = new ArrayList<>();
@@ -55,7 +55,7 @@ final class ProgramParser {
         }
         tokens.next();
         Identifier name = tokens.identifier("a function's name");
-        List<Definition.Parameter> parameters = new ArrayList<>();
+        List<FunctionDefinition.Parameter> parameters = new ArrayList<>();
         List<TypeExpression> results = List.of();
         boolean signatureIsWhole = false;
         Optional<Body> body = Optional.empty();
@@ -80,7 +80,7 @@ final class ProgramParser {
         if (!errors.isEmpty()) {
             blameComments(errors, start);
         }
-        return new Definition(
+        return new FunctionDefinition(
                 name,
                 List.copyOf(parameters),
                 results,
@@ -108,10 +108,10 @@ final class ProgramParser {
     }
 
     /** {@code parameter = NAME ":" ("constexpr" | type)} */
-    private Definition.Parameter parameter(List<Diagnostic> errors) {
+    private FunctionDefinition.Parameter parameter(List<Diagnostic> errors) {
         Identifier name = tokens.identifier("a parameter's name");
         tokens.expect(":", "a parameter is `x: f32[4]` or `N: constexpr`");
-        return new Definition.Parameter(
+        return new FunctionDefinition.Parameter(
                 name, tokens.accept("constexpr") ? Optional.empty() : Optional.of(expressions.type(errors)));
     }
 

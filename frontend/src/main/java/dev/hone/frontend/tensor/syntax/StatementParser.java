@@ -143,7 +143,7 @@ final class StatementParser {
         if (ended && left.size() == 1 && left.getFirst() instanceof Expression.Call call) {
             return new Statement.Perform(call, call.span());
         }
-        Optional<String> mend = Habits.mendForWord(first.text());
+        Optional<String> mend = CommonMistakes.mendForWord(first.text());
         if (mend.isPresent()) {
             throw new SyntaxError(start, first.describe() + " is not a keyword", mend.get());
         }

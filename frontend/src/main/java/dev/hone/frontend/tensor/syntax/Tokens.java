@@ -141,9 +141,10 @@ final class Tokens {
     SyntaxError unexpected(String expected, String... notes) {
         Token found = peek();
         if (found.kind() == Token.Kind.FOREIGN) {
-            return new SyntaxError(Habits.foreign(found));
+            return new SyntaxError(CommonMistakes.foreign(found));
         }
-        List<String> mends = Habits.mendForWord(found.text()).map(List::of).orElse(List.of(notes));
+        List<String> mends =
+                CommonMistakes.mendForWord(found.text()).map(List::of).orElse(List.of(notes));
         if (found.kind() == Token.Kind.LINE_BREAK && OPERATORS.contains(peek(1).text())) {
             mends = List.of(continuationMend(peek(1)));
         }

@@ -3,9 +3,9 @@ package dev.hone.node.bundle;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
-import dev.hone.node.Builder;
 import dev.hone.node.Devices;
 import dev.hone.node.Gpus;
+import dev.hone.node.KernelSource;
 import dev.hone.node.toolchain.PortableCpu;
 import dev.hone.node.toolchain.Toolchain;
 import java.util.List;
@@ -40,7 +40,7 @@ public record Platform(PortableCpu host, Optional<Gpu> gpu) {
     }
 
     /** The device that runs the code on this machine. A machine that cannot run it is refused. */
-    public Device discover(Builder builder, int threads) {
+    public Device discover(KernelSource builder, int threads) {
         List<String> lacking = host.lacking();
         if (!lacking.isEmpty()) {
             throw HoneException.environment("this machine cannot run code for %s, which uses %s%s"

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import dev.hone.model.Code;
-import dev.hone.node.Builder;
-import dev.hone.runner.Entry;
+import dev.hone.node.KernelSource;
+import dev.hone.runner.CompiledKernel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -16,14 +16,15 @@ import java.util.Map;
  * @param root what their paths are relative to
  * @param kernels by the digest that stands in for a kernel's MLIR
  */
-public record Prebuilt(Path root, Map<String, Result> kernels, Map<String, String> environment) implements Builder {
+public record Prebuilt(Path root, Map<String, Result> kernels, Map<String, String> environment)
+        implements KernelSource {
     static final String FOLDER = "code";
     static final String SUPPORT = FOLDER + "/support.so";
 
     @Override
     public Map<Code, Result> compile(List<Code> wanted, Path directory) {
         return Maps.toMap(wanted, code -> switch (requireNonNull(kernels.get(code.mlir()))) {
-            case Built(Entry entry) ->
+            case Built(CompiledKernel entry) ->
                 new Built(entry.relocated(file -> root.resolve(file).toString()));
             case Refused refused -> refused;
         });

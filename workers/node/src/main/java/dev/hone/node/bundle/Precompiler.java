@@ -9,8 +9,8 @@ import dev.hone.model.Code;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
-import dev.hone.node.Builder;
-import dev.hone.runner.Entry;
+import dev.hone.node.KernelSource;
+import dev.hone.runner.CompiledKernel;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -30,14 +30,14 @@ public final class Precompiler {
     /** Enough to hide the tools' start, and few enough that a module compiles in seconds. */
     private static final int BATCH = 16 * Runtime.getRuntime().availableProcessors();
 
-    private final Builder builder;
+    private final KernelSource builder;
     private final Path root;
     private final Path folder;
     private final Map<String, Code> waiting = new LinkedHashMap<>();
-    private final Map<String, Builder.Result> results = new TreeMap<>();
+    private final Map<String, KernelSource.Result> results = new TreeMap<>();
     private final SortedSet<String> files = new TreeSet<>(List.of(Prebuilt.SUPPORT));
 
-    public Precompiler(Builder builder, Path root) throws IOException {
+    public Precompiler(KernelSource builder, Path root) throws IOException {
         this.builder = builder;
         this.root = root;
         folder = Files.createDirectories(root.resolve(Prebuilt.FOLDER));
@@ -90,12 +90,13 @@ public final class Precompiler {
     }
 
     private void compile() {
-        Map<Code, Builder.Result> compiled = builder.compile(List.copyOf(waiting.values()), folder);
+        Map<Code, KernelSource.Result> compiled = builder.compile(List.copyOf(waiting.values()), folder);
         waiting.forEach((digest, code) -> results.put(
                 digest,
                 switch (requireNonNull(compiled.get(code))) {
-                    case Builder.Built(Entry entry) -> new Builder.Built(entry.relocated(this::keep));
-                    case Builder.Refused refused -> refused;
+                    case KernelSource.Built(CompiledKernel entry) ->
+                        new KernelSource.Built(entry.relocated(this::keep));
+                    case KernelSource.Refused refused -> refused;
                 }));
         waiting.clear();
     }
@@ -107,7 +108,7 @@ public final class Precompiler {
     }
 
     /** Compiles what still waits, and gives what a {@link Prebuilt} takes. */
-    public Map<String, Builder.Result> finish() {
+    public Map<String, KernelSource.Result> finish() {
         compile();
         return results;
     }

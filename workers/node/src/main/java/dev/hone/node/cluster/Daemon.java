@@ -3,7 +3,7 @@ package dev.hone.node.cluster;
 import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.hone.model.HoneException;
-import dev.hone.node.Station;
+import dev.hone.node.WorkerDevice;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -26,8 +26,8 @@ public final class Daemon {
     private final Optional<InetSocketAddress> bind;
     private final Optional<Tls> tls;
     private final String name;
-    private final Supplier<Station> stations;
-    private final Journal journal;
+    private final Supplier<WorkerDevice> stations;
+    private final DaemonLog daemonLog;
     private @Nullable ActorSystem<Membership.Command> system;
     private boolean draining;
 
@@ -37,14 +37,14 @@ public final class Daemon {
             Optional<InetSocketAddress> bind,
             Optional<Tls> tls,
             String name,
-            Supplier<Station> stations,
+            Supplier<WorkerDevice> stations,
             Consumer<String> log) {
         this.coordinator = coordinator;
         this.bind = bind;
         this.tls = tls;
         this.name = name;
         this.stations = stations;
-        journal = new Journal(log);
+        daemonLog = new DaemonLog(log);
         bind.ifPresent(address -> {
             Tls.require(tls, address);
             Addresses.requireFree(address);
@@ -66,11 +66,11 @@ public final class Daemon {
                 InetSocketAddress address = Addresses.resolve(coordinator);
                 Tls.require(tls, address);
                 Tls keys = dial(address);
-                serve(new Node(bind.isPresent() ? bind.get() : Addresses.facing(address), keys), address);
+                serve(new ClusterEndpoint(bind.isPresent() ? bind.get() : Addresses.facing(address), keys), address);
             } catch (UnknownHostException _) {
-                journal.state("waiting for a coordinator at %s: no such host".formatted(coordinator));
+                daemonLog.state("waiting for a coordinator at %s: no such host".formatted(coordinator));
             } catch (SSLException error) {
-                journal.state("no TLS session with %s, which needs %s: %s"
+                daemonLog.state("no TLS session with %s, which needs %s: %s"
                         .formatted(
                                 coordinator,
                                 tls.isPresent()
@@ -78,18 +78,18 @@ public final class Daemon {
                                         : "to be this user's and have no --tls, unless both sides name the same keys",
                                 error.getMessage()));
             } catch (IOException error) {
-                journal.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
+                daemonLog.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
             } catch (HoneException error) {
                 if (error.fault() != HoneException.Fault.ENVIRONMENT) {
                     throw error;
                 }
-                journal.state(String.valueOf(error.getMessage()));
+                daemonLog.state(String.valueOf(error.getMessage()));
             }
             if (!isDraining()) {
                 Uninterruptibles.sleepUninterruptibly(REDIAL);
             }
         }
-        journal.event("stopped");
+        daemonLog.event("stopped");
     }
 
     /**
@@ -110,10 +110,10 @@ public final class Daemon {
         }
     }
 
-    private void serve(Node node, InetSocketAddress address) {
-        try (Station station = stations.get()) {
-            ActorSystem<Membership.Command> started =
-                    node.start(Membership.create(Node.member(address), Gateway.VERSION, name, station, journal));
+    private void serve(ClusterEndpoint node, InetSocketAddress address) {
+        try (WorkerDevice workerDevice = stations.get()) {
+            ActorSystem<Membership.Command> started = node.start(
+                    Membership.create(ClusterEndpoint.member(address), Gateway.VERSION, name, workerDevice, daemonLog));
             synchronized (this) {
                 system = started;
                 if (draining) {
@@ -135,7 +135,7 @@ public final class Daemon {
     /** Has the current trial finished and reported, and the rest of its lease handed back. */
     public synchronized void drain() {
         draining = true;
-        journal.event("draining");
+        daemonLog.event("draining");
         if (system != null) {
             system.tell(new Membership.Drain());
         }

@@ -2,10 +2,10 @@ package dev.hone.node.cluster;
 
 import dev.hone.model.Job;
 import dev.hone.model.Problem;
-import dev.hone.node.Contact;
 import dev.hone.node.Message;
-import dev.hone.node.Notice;
-import dev.hone.node.Order;
+import dev.hone.node.WorkerEvent;
+import dev.hone.node.WorkerMessage;
+import dev.hone.node.WorkerRequest;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -40,13 +40,13 @@ public final class Gateway {
     private record Closed(ActorRef<Link.Command> link) implements Command {}
 
     private final ActorContext<Command> context;
-    private final ActorRef<Contact> coordinator;
+    private final ActorRef<WorkerEvent> coordinator;
     private final Cluster cluster;
 
     /** By the worker's end of the link. */
-    private final Map<ActorRef<Link.Command>, ActorRef<Order>> standIns = new HashMap<>();
+    private final Map<ActorRef<Link.Command>, ActorRef<WorkerRequest>> standIns = new HashMap<>();
 
-    private Gateway(ActorContext<Command> context, ActorRef<Contact> coordinator) {
+    private Gateway(ActorContext<Command> context, ActorRef<WorkerEvent> coordinator) {
         this.context = context;
         this.coordinator = coordinator;
         cluster = Cluster.get(context.getSystem());
@@ -62,7 +62,7 @@ public final class Gateway {
                 .tell(Receptionist.register(KEY, context.getSelf().narrow()));
     }
 
-    public static Behavior<Command> create(ActorRef<Contact> coordinator) {
+    public static Behavior<Command> create(ActorRef<WorkerEvent> coordinator) {
         return Behaviors.setup(context -> Behaviors.receiveMessage(new Gateway(context, coordinator)::receive));
     }
 
@@ -101,39 +101,39 @@ public final class Gateway {
             String reason = "the worker speaks protocol %s and the coordinator %s; run the same release of Hone on both"
                     .formatted(hello.version(), VERSION);
             hello.link().tell(new Link.Mismatch(reason));
-            coordinator.tell(new Contact.TurnedAway(hello.name(), reason));
+            coordinator.tell(new WorkerEvent.TurnedAway(hello.name(), reason));
         } else if (!standIns.containsKey(hello.link())) {
-            ActorRef<Order> standIn = context.spawnAnonymous(standIn(hello));
+            ActorRef<WorkerRequest> standIn = context.spawnAnonymous(standIn(hello));
             standIns.put(hello.link(), standIn);
             context.watchWith(standIn, new Closed(hello.link()));
         }
     }
 
     /** To the coordinator it is the worker. It ends with its link. */
-    private Behavior<Order> standIn(Hello hello) {
+    private Behavior<WorkerRequest> standIn(Hello hello) {
         return Behaviors.setup(own -> {
-            ActorRef<Order> self = own.getSelf();
-            coordinator.tell(new Contact.Arrived(self, hello.name()));
+            ActorRef<WorkerRequest> self = own.getSelf();
+            coordinator.tell(new WorkerEvent.Arrived(self, hello.name()));
             ActorRef<Link.Command> link = own.spawn(
                     Link.create(Optional.of(hello.link()), message -> {
-                        if (message instanceof Notice notice) {
-                            coordinator.tell(new Contact.Said(self, notice));
+                        if (message instanceof WorkerMessage workerMessage) {
+                            coordinator.tell(new WorkerEvent.Said(self, workerMessage));
                         }
                     }),
                     "link");
             own.watch(link);
-            Abridgement abridgement = new Abridgement();
-            return Behaviors.receive(Order.class)
-                    .onAnyMessage(order -> {
-                        if (order instanceof Order.Lease(long _, Job job)
-                                && Abridgement.bytes(job) > Abridgement.MOST_BYTES) {
+            LeaseDeduplication abridgement = new LeaseDeduplication();
+            return Behaviors.receive(WorkerRequest.class)
+                    .onAnyMessage(request -> {
+                        if (request instanceof WorkerRequest.Lease(long _, Job job)
+                                && LeaseDeduplication.bytes(job) > LeaseDeduplication.MAX_BYTES) {
                             coordinator.tell(
-                                    new Contact.Said(
+                                    new WorkerEvent.Said(
                                             self,
-                                            new Notice.Unable(
+                                            new WorkerMessage.Unable(
                                                     "a job's input files come to over 1 GiB, which is the most that can be sent")));
                         } else {
-                            link.tell(new Link.Send(abridgement.shorten(order)));
+                            link.tell(new Link.Send(abridgement.shorten(request)));
                         }
                         return Behaviors.same();
                     })

@@ -1,9 +1,9 @@
 package dev.hone.node.cluster;
 
 import dev.hone.node.Message;
-import dev.hone.node.Order;
-import dev.hone.node.Station;
 import dev.hone.node.Worker;
+import dev.hone.node.WorkerDevice;
+import dev.hone.node.WorkerRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -39,9 +39,9 @@ final class Membership {
     private final Address coordinator;
     private final Address own;
     private final Gateway.Hello hello;
-    private final Journal journal;
-    private final ActorRef<Order> worker;
-    private final Abridgement abridgement = new Abridgement();
+    private final DaemonLog daemonLog;
+    private final ActorRef<WorkerRequest> worker;
+    private final LeaseDeduplication abridgement = new LeaseDeduplication();
     private Optional<ActorRef<Gateway.Hello>> gateway = Optional.empty();
     private boolean invited;
     private boolean refused;
@@ -51,19 +51,19 @@ final class Membership {
             Address coordinator,
             String version,
             String name,
-            Station station,
-            Journal journal) {
+            WorkerDevice workerDevice,
+            DaemonLog daemonLog) {
         this.coordinator = coordinator;
-        this.journal = journal;
+        this.daemonLog = daemonLog;
         ActorRef<Command> self = context.getSelf();
         ActorRef<Link.Command> link =
                 context.spawn(Link.create(Optional.empty(), message -> self.tell(new Received(message))), "link");
         context.watchWith(link, new Closed());
         hello = new Gateway.Hello(version, name, link);
         worker = context.spawn(
-                Worker.create(station, notice -> {
-                    journal.sent(notice);
-                    link.tell(new Link.Send(notice));
+                Worker.create(workerDevice, workerMessage -> {
+                    daemonLog.sent(workerMessage);
+                    link.tell(new Link.Send(workerMessage));
                 }),
                 "worker");
 
@@ -83,11 +83,11 @@ final class Membership {
     }
 
     static Behavior<Command> create(
-            Address coordinator, String version, String name, Station station, Journal journal) {
+            Address coordinator, String version, String name, WorkerDevice workerDevice, DaemonLog daemonLog) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Knock(), KNOCK);
             return Behaviors.receiveMessage(
-                    new Membership(context, coordinator, version, name, station, journal)::receive);
+                    new Membership(context, coordinator, version, name, workerDevice, daemonLog)::receive);
         }));
     }
 
@@ -100,24 +100,24 @@ final class Membership {
                 knock();
             }
             case Knock _ -> knock();
-            case Received(Order order) -> {
+            case Received(WorkerRequest request) -> {
                 invited = true;
-                journal.received(order);
-                worker.tell(abridgement.restore(order));
-                if (order instanceof Order.Dismiss) {
+                daemonLog.received(request);
+                worker.tell(abridgement.restore(request));
+                if (request instanceof WorkerRequest.Dismiss) {
                     return Behaviors.stopped();
                 }
             }
             case Received(Link.Mismatch(String reason)) -> {
                 refused = true;
-                journal.state("refused: " + reason);
+                daemonLog.state("refused: " + reason);
             }
             case Received _ -> {}
             case Drain _ -> {
                 if (!invited) {
                     return Behaviors.stopped();
                 }
-                worker.tell(new Order.Drain());
+                worker.tell(new WorkerRequest.Drain());
             }
             case Downed(Address address) -> {
                 return address.equals(own) || address.equals(coordinator) ? end() : Behaviors.same();
@@ -137,9 +137,9 @@ final class Membership {
 
     private Behavior<Command> end() {
         if (invited || refused) {
-            journal.event("lost the coordinator");
+            daemonLog.event("lost the coordinator");
         } else {
-            journal.state(("%s accepts connections, but did not answer. Check that --listen is this very "
+            daemonLog.state(("%s accepts connections, but did not answer. Check that --listen is this very "
                             + "address, and that it can reach this worker at %s")
                     .formatted(
                             coordinator.hostPort().replaceFirst(".*@", ""),

@@ -44,8 +44,8 @@ public final class Toolchain {
             Or set HONE_LLVM to a directory that holds LLVM 22's programs.""";
 
     private static final Pattern VERSION = Pattern.compile("(?:LLVM version|LLD) (\\d+)");
-    private static final Duration LONGEST_RUN = Duration.ofMinutes(10);
-    private static final int LONGEST_MESSAGE = 2000;
+    private static final Duration MAX_RUN_TIME = Duration.ofMinutes(10);
+    private static final int MAX_MESSAGE_LENGTH = 2000;
 
     /** The exit codes of a process that somebody stopped: SIGHUP, SIGINT, SIGKILL and SIGTERM. */
     private static final Set<Integer> STOPPED = Set.of(129, 130, 137, 143);
@@ -228,8 +228,8 @@ public final class Toolchain {
         for (int index = 0; index < processes.size(); index++) {
             String name = commands.get(index).getFirst();
             Process process = processes.get(index);
-            if (!process.waitFor(LONGEST_RUN)) {
-                throw new ToolFailure("%s took more than %d minutes".formatted(name, LONGEST_RUN.toMinutes()));
+            if (!process.waitFor(MAX_RUN_TIME)) {
+                throw new ToolFailure("%s took more than %d minutes".formatted(name, MAX_RUN_TIME.toMinutes()));
             }
             String said = errors.get(index).get().strip();
             if (STOPPED.contains(process.exitValue())) {
@@ -239,7 +239,7 @@ public final class Toolchain {
             }
             if (process.exitValue() != 0 || said.contains("is not a recognized processor")) {
                 TemporaryDirectory.checkAfter(said);
-                throw new ToolFailure(name + ": " + said.substring(0, Math.min(said.length(), LONGEST_MESSAGE)));
+                throw new ToolFailure(name + ": " + said.substring(0, Math.min(said.length(), MAX_MESSAGE_LENGTH)));
             }
         }
         return output.get();

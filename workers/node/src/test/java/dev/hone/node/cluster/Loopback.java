@@ -6,8 +6,8 @@ import com.google.common.net.HostAndPort;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.hone.node.Actors;
-import dev.hone.node.Contact;
-import dev.hone.node.Station;
+import dev.hone.node.WorkerDevice;
+import dev.hone.node.WorkerEvent;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -26,7 +26,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 /** A real gateway on a free loopback port, with the test in the coordinator's place. */
 final class Loopback implements AutoCloseable {
     final InetSocketAddress address;
-    final BlockingQueue<Contact> heard = new LinkedBlockingQueue<>();
+    final BlockingQueue<WorkerEvent> heard = new LinkedBlockingQueue<>();
     final BlockingQueue<String> log = new LinkedBlockingQueue<>();
     final ActorSystem<Void> system;
     private final List<Runnable> endings = new ArrayList<>();
@@ -35,24 +35,24 @@ final class Loopback implements AutoCloseable {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             address = (InetSocketAddress) free.getLocalSocketAddress();
         }
-        Behavior<Contact> listener = Behaviors.receiveMessage(contact -> {
-            heard.add(contact);
+        Behavior<WorkerEvent> listener = Behaviors.receiveMessage(event -> {
+            heard.add(event);
             return Behaviors.same();
         });
-        system = new Node(address, tls).start(Behaviors.setup(context -> {
+        system = new ClusterEndpoint(address, tls).start(Behaviors.setup(context -> {
             context.spawn(Gateway.create(context.spawn(listener, "coordinator")), "gateway");
             return Behaviors.empty();
         }));
         endings.add(system::terminate);
     }
 
-    void daemon(Optional<Tls> tls, Station station) {
+    void daemon(Optional<Tls> tls, WorkerDevice workerDevice) {
         Daemon daemon = new Daemon(
                 HostAndPort.fromParts("localhost", address.getPort()),
                 Optional.empty(),
                 tls,
                 "daemon",
-                () -> station,
+                () -> workerDevice,
                 log::add);
         Thread.ofPlatform().daemon().start(daemon::run);
         endings.add(daemon::drain);
@@ -60,7 +60,7 @@ final class Loopback implements AutoCloseable {
 
     /** Another node on loopback, which ends with this one. */
     <T> ActorSystem<T> node(Optional<Tls> tls, Behavior<T> root) {
-        ActorSystem<T> other = new Node(new InetSocketAddress(address.getAddress(), 0), tls).start(root);
+        ActorSystem<T> other = new ClusterEndpoint(new InetSocketAddress(address.getAddress(), 0), tls).start(root);
         endings.add(other::terminate);
         return other;
     }
@@ -69,7 +69,7 @@ final class Loopback implements AutoCloseable {
     <T> ActorSystem<T> plainNode(Behavior<T> root) {
         Config settings = ConfigFactory.parseString(
                         "pekko.remote.artery { transport = tcp, canonical { hostname = 127.0.0.1, port = 0 } }")
-                .withFallback(ConfigFactory.parseResources(Node.class, "cluster.conf"))
+                .withFallback(ConfigFactory.parseResources(ClusterEndpoint.class, "cluster.conf"))
                 .withFallback(Actors.settings());
         ActorSystem<T> other = ActorSystem.create(root, "hone", settings);
         endings.add(other::terminate);

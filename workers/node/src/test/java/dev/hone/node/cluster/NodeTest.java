@@ -21,7 +21,7 @@ class NodeTest {
     void endsAndFreesItsPortThoughItsStreamsStall(@TempDir Path keys) {
         InetAddress host = InetAddress.getLoopbackAddress();
         ActorSystem<Void> system =
-                new Node(new InetSocketAddress(host, 0), LoopbackKeys.load(keys)).start(Behaviors.empty());
+                new ClusterEndpoint(new InetSocketAddress(host, 0), LoopbackKeys.load(keys)).start(Behaviors.empty());
         InternalActorRef streams = (InternalActorRef) Adapter.toClassic(system)
                 .actorSelection("/system/Materializers")
                 .resolveOne(PATIENCE)

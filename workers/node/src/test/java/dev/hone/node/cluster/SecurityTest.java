@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.model.HoneException;
-import dev.hone.node.Contact;
-import dev.hone.node.HostStation;
-import dev.hone.node.Order;
+import dev.hone.node.HostDevice;
+import dev.hone.node.WorkerEvent;
+import dev.hone.node.WorkerRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -83,21 +83,21 @@ class SecurityTest {
         Optional<Tls> keys = Optional.of(Tls.load(ours));
         try (Loopback cluster = new Loopback(keys)) {
             BlockingQueue<String> delivered = new LinkedBlockingQueue<>();
-            ActorSystem<Order> member = cluster.node(keys, recorder("member", delivered));
+            ActorSystem<WorkerRequest> member = cluster.node(keys, recorder("member", delivered));
             Map<String, Optional<Tls>> peers = Map.of(
                     "default", Optional.empty(),
                     "anonymous", outsider(Optional.empty()),
                     "foreign", outsider(Optional.of(theirs)),
                     "friend", outsider(Optional.of(ours)));
             for (String name : List.of("default", "anonymous", "foreign", "friend")) {
-                ActorSystem<Order> peer = cluster.node(peers.get(name), recorder(name, delivered));
-                seenFrom(peer, member).tell(new Order.Invite(name));
-                seenFrom(member, peer).tell(new Order.Invite("member"));
+                ActorSystem<WorkerRequest> peer = cluster.node(peers.get(name), recorder(name, delivered));
+                seenFrom(peer, member).tell(new WorkerRequest.Invite(name));
+                seenFrom(member, peer).tell(new WorkerRequest.Invite("member"));
             }
-            ActorSystem<Order> plain = cluster.plainNode(recorder("plain", delivered));
-            seenFrom(plain, member).tell(new Order.Invite("plain"));
-            seenFrom(member, plain).tell(new Order.Invite("member"));
-            cluster.daemon(Optional.empty(), new HostStation(Map.of(), "cpu", "daemon"));
+            ActorSystem<WorkerRequest> plain = cluster.plainNode(recorder("plain", delivered));
+            seenFrom(plain, member).tell(new WorkerRequest.Invite("plain"));
+            seenFrom(member, plain).tell(new WorkerRequest.Invite("member"));
+            cluster.daemon(Optional.empty(), new HostDevice(Map.of(), "cpu", "daemon"));
 
             assertThat(List.of(Loopback.next(delivered, _ -> true), Loopback.next(delivered, _ -> true)))
                     .containsExactlyInAnyOrder("friend to member", "member to friend");
@@ -112,23 +112,23 @@ class SecurityTest {
     @Test
     void withoutKeysLoopbackTakesTheUsersOwnAndNoOthers() throws Exception {
         try (Loopback cluster = new Loopback(Optional.empty())) {
-            cluster.daemon(Optional.of(LoopbackKeys.load(directory)), new HostStation(Map.of(), "cpu", "daemon"));
+            cluster.daemon(Optional.of(LoopbackKeys.load(directory)), new HostDevice(Map.of(), "cpu", "daemon"));
             assertThat(Loopback.next(cluster.log, line -> !line.startsWith("waiting")))
                     .contains("no TLS session", "the same `hone certs`");
             assertThat(cluster.heard).isEmpty();
-            cluster.daemon(Optional.empty(), new HostStation(Map.of(), "cpu", "daemon"));
-            assertThat(Loopback.next(cluster.heard, _ -> true)).isInstanceOf(Contact.Arrived.class);
+            cluster.daemon(Optional.empty(), new HostDevice(Map.of(), "cpu", "daemon"));
+            assertThat(Loopback.next(cluster.heard, _ -> true)).isInstanceOf(WorkerEvent.Arrived.class);
         }
     }
 
-    private static Behavior<Order> recorder(String name, BlockingQueue<String> delivered) {
-        return Behaviors.receiveMessage(order -> {
-            delivered.add(((Order.Invite) order).target() + " to " + name);
+    private static Behavior<WorkerRequest> recorder(String name, BlockingQueue<String> delivered) {
+        return Behaviors.receiveMessage(request -> {
+            delivered.add(((WorkerRequest.Invite) request).target() + " to " + name);
             return Behaviors.same();
         });
     }
 
-    private static ActorRef<Order> seenFrom(ActorSystem<?> sender, ActorSystem<Order> receiver) {
+    private static ActorRef<WorkerRequest> seenFrom(ActorSystem<?> sender, ActorSystem<WorkerRequest> receiver) {
         return ActorRefResolver.get(sender).resolveActorRef(receiver.address() + "/user");
     }
 

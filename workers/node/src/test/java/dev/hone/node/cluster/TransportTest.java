@@ -28,10 +28,10 @@ import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.model.Unread;
 import dev.hone.model.Window;
-import dev.hone.node.Contact;
-import dev.hone.node.Notice;
-import dev.hone.node.Order;
-import dev.hone.node.Station;
+import dev.hone.node.WorkerDevice;
+import dev.hone.node.WorkerEvent;
+import dev.hone.node.WorkerMessage;
+import dev.hone.node.WorkerRequest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -56,7 +56,7 @@ class TransportTest {
 
     private final BlockingQueue<Job> received = new LinkedBlockingQueue<>();
     private final List<Report> answers = new ArrayList<>();
-    private final Station station = new Station() {
+    private final WorkerDevice workerDevice = new WorkerDevice() {
         @Override
         public Host open(String target) {
             return HOST;
@@ -139,20 +139,21 @@ class TransportTest {
                 new Report.Linked(noise(3_000_000), noise(100), List.of("avx2"))));
 
         try (Loopback cluster = new Loopback(Optional.empty())) {
-            cluster.daemon(Optional.empty(), station);
-            ActorRef<Order> worker = ((Contact.Arrived) Loopback.next(cluster.heard, _ -> true)).worker();
-            worker.tell(new Order.Invite("cpu"));
+            cluster.daemon(Optional.empty(), workerDevice);
+            ActorRef<WorkerRequest> worker = ((WorkerEvent.Arrived) Loopback.next(cluster.heard, _ -> true)).worker();
+            worker.tell(new WorkerRequest.Invite("cpu"));
             assertThat(Loopback.next(cluster.heard, _ -> true))
-                    .isEqualTo(new Contact.Said(worker, new Notice.Offer(HOST)));
+                    .isEqualTo(new WorkerEvent.Said(worker, new WorkerMessage.Offer(HOST)));
             for (int index = 0; index < jobs.size(); index++) {
-                worker.tell(new Order.Lease(index + 1, jobs.get(index)));
+                worker.tell(new WorkerRequest.Lease(index + 1, jobs.get(index)));
                 assertSame(Loopback.next(received, _ -> true), jobs.get(index));
             }
             for (Report answer : answers) {
-                Contact said = Loopback.next(
+                WorkerEvent said = Loopback.next(
                         cluster.heard,
-                        contact -> contact instanceof Contact.Said(ActorRef<Order> _, Notice.Reported _));
-                assertSame(((Notice.Reported) ((Contact.Said) said).notice()).report(), answer);
+                        event ->
+                                event instanceof WorkerEvent.Said(ActorRef<WorkerRequest> _, WorkerMessage.Reported _));
+                assertSame(((WorkerMessage.Reported) ((WorkerEvent.Said) said).workerMessage()).report(), answer);
             }
             assertThat(SerializationExtension.get(Adapter.toClassic(cluster.system))
                             .serialize(candidate)
@@ -176,12 +177,16 @@ class TransportTest {
             cluster.node(
                     Optional.empty(),
                     Membership.create(
-                            Node.member(cluster.address), "0.0", "old", station, new Journal(cluster.log::add)));
+                            ClusterEndpoint.member(cluster.address),
+                            "0.0",
+                            "old",
+                            workerDevice,
+                            new DaemonLog(cluster.log::add)));
             String reason = "the worker speaks protocol 0.0 and the coordinator " + Gateway.VERSION
                     + "; run the same release of Hone on both";
             assertThat(Loopback.next(cluster.log, _ -> true)).isEqualTo("refused: " + reason);
-            assertThat(Loopback.next(cluster.heard, _ -> true)).isEqualTo(new Contact.TurnedAway("old", reason));
-            assertThat(cluster.heard).noneMatch(Contact.Arrived.class::isInstance);
+            assertThat(Loopback.next(cluster.heard, _ -> true)).isEqualTo(new WorkerEvent.TurnedAway("old", reason));
+            assertThat(cluster.heard).noneMatch(WorkerEvent.Arrived.class::isInstance);
         }
     }
 }

@@ -1,0 +1,60 @@
+package dev.hone.cli;
+
+import dev.hone.model.HoneException;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Kernel;
+import dev.hone.tuner.project.Shape;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Plans the selected kernels for each target that turns up, and reports each error and warning once. */
+final class KernelPlanner {
+    private final List<Kernel> kernels;
+    private final Terminal terminal;
+    private final Map<Target, List<Plan>> plans = new HashMap<>();
+    private final List<HoneException> errors = new ArrayList<>();
+
+    /** The errors have been reported already. */
+    KernelPlanner(List<Kernel> kernels, List<HoneException> errors, Terminal terminal) {
+        this.kernels = kernels;
+        this.terminal = terminal;
+        this.errors.addAll(errors);
+    }
+
+    List<Plan> plans(Target target) {
+        return plans.computeIfAbsent(target, _ -> {
+            List<Plan> all = Plan.all(kernels, target, this::report);
+            all.forEach(plan -> plan.instance().standard().warnings().forEach(terminal::warn));
+            return all;
+        });
+    }
+
+    /** What can be told with no target: whether any kernel is valid at one of its shapes. */
+    boolean hasAnyInstance() {
+        for (Kernel kernel : kernels) {
+            for (Shape shape : kernel.shapes()) {
+                try {
+                    kernel.at(shape);
+                    return true;
+                } catch (HoneException error) {
+                    report(error);
+                }
+            }
+        }
+        return false;
+    }
+
+    private void report(HoneException error) {
+        if (errors.stream().noneMatch(earlier -> earlier.render().contains(error.render()))) {
+            terminal.report(error);
+            errors.add(error);
+        }
+    }
+
+    List<HoneException> errors() {
+        return List.copyOf(errors);
+    }
+}

@@ -1,0 +1,184 @@
+package dev.hone.codegen.controlflow;
+
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Emits one block, giving each value a buffer for as long as it is needed. Values never change, but one that is read
+ * for the last time passes its buffer on to its update, so {@code t[i] = v} in a loop copies no more than {@code v}.
+ */
+public final class BlockEmitter<B> {
+    private final Backend<B> backend;
+    private final Block block;
+    private final Lifetimes lifetimes;
+
+    /** The values whose buffers this block may overwrite. */
+    private final Set<Value> owned;
+
+    /** The buffers that this block must release. */
+    private final Set<B> allocated = new LinkedHashSet<>();
+
+    private int position;
+
+    private BlockEmitter(Backend<B> backend, Block block, Set<Value> handedDown) {
+        this.backend = backend;
+        this.block = block;
+        lifetimes = new Lifetimes(block, backend);
+        owned = new HashSet<>(handedDown);
+    }
+
+    /** Emits a function's body. The values in {@code outputs} are computed straight into those buffers. */
+    public static <B> void emit(Backend<B> backend, Block body, Map<Value, B> outputs) {
+        new BlockEmitter<>(backend, body, Set.of()).emitInto(outputs);
+    }
+
+    private void emitInto(Map<Value, B> outputs) {
+        for (position = 0; position < block.steps().size(); position++) {
+            Step step = block.steps().get(position);
+            switch (step) {
+                case Step.Define define -> define(define, outputs.get(define.result()));
+                case Step.Branch branch -> branch(branch);
+                case Step.Loop loop -> loop(loop);
+                case Step.Print print -> backend.print(print);
+            }
+            lifetimes.reads(step).forEach(this::releaseIfDead);
+            step.results().forEach(this::releaseIfDead);
+        }
+    }
+
+    private void define(Step.Define step, @Nullable B output) {
+        Value result = step.result();
+        if (output != null) {
+            backend.compute(step, output);
+            backend.place(result, output);
+            return;
+        }
+        Optional<B> table = backend.table(step);
+        if (table.isPresent()) {
+            backend.place(result, table.get());
+        } else {
+            B buffer = step.operation() instanceof Operation.Insert insert && isSpare(insert.target(), step)
+                    ? takeOver(insert.target())
+                    : allocate(result);
+            backend.compute(step, buffer);
+            own(result, buffer);
+        }
+    }
+
+    private void branch(Step.Branch branch) {
+        Backend.Arms arms = backend.enter(branch);
+        Set<Value> handedDown = new HashSet<>();
+        List<B> destinations = new ArrayList<>();
+        for (int index = 0; index < branch.results().size(); index++) {
+            Optional<Value> origin = Lifetimes.origins(branch, index).stream()
+                    .filter(this::diesHere)
+                    .findFirst();
+            origin.ifPresent(handedDown::add);
+            destinations.add(
+                    origin.isPresent()
+                            ? takeOver(origin.get())
+                            : allocate(branch.results().get(index)));
+        }
+        arms.emit(
+                () -> nested(branch.whenTrue(), handedDown, destinations),
+                () -> nested(branch.whenFalse(), handedDown, destinations));
+        ownAll(branch.results(), destinations);
+    }
+
+    private void loop(Step.Loop loop) {
+        Backend.Iterations<B> iterations = backend.enter(loop);
+        List<B> state = new ArrayList<>();
+        for (int index = 0; index < loop.initial().size(); index++) {
+            Value initial = loop.initial().get(index);
+            if (isSpare(initial, loop)) {
+                state.add(takeOver(initial));
+            } else {
+                state.add(allocate(initial));
+                backend.copy(backend.buffer(initial), state.getLast());
+            }
+            backend.place(loop.carried().get(index), state.getLast());
+        }
+        B counter = backend.allocate(loop.index());
+        backend.place(loop.index(), counter);
+        iterations.emit(counter, () -> nested(loop.body(), Set.copyOf(loop.carried()), state));
+        backend.release(counter);
+        ownAll(loop.results(), state);
+    }
+
+    private void nested(Block inner, Set<Value> handedDown, List<B> destinations) {
+        BlockEmitter<B> emitter = new BlockEmitter<>(backend, inner, handedDown);
+        emitter.emitInto(Map.of());
+        emitter.yieldTo(destinations);
+        emitter.allocated.forEach(backend::release);
+    }
+
+    /** Copies all results as if at once: one that lies in another's destination is set aside first. */
+    private void yieldTo(List<B> destinations) {
+        List<B> sources = new ArrayList<>();
+        for (Value result : block.results()) {
+            B source = backend.buffer(result);
+            if (destinations.contains(source) && destinations.indexOf(source) != sources.size()) {
+                B aside = allocate(result);
+                backend.copy(source, aside);
+                source = aside;
+            }
+            sources.add(source);
+        }
+        for (int index = 0; index < sources.size(); index++) {
+            if (!sources.get(index).equals(destinations.get(index))) {
+                backend.copy(sources.get(index), destinations.get(index));
+            }
+        }
+    }
+
+    private boolean diesHere(Value value) {
+        return owned.contains(value) && !lifetimes.isNeededAfter(value, position);
+    }
+
+    /** Whether a step may overwrite a value: it has no later reader, and the step reads it in one role only. */
+    private boolean isSpare(Value value, Step step) {
+        return diesHere(value) && Collections.frequency(lifetimes.reads(step), value) == 1;
+    }
+
+    private B takeOver(Value value) {
+        owned.remove(value);
+        return backend.buffer(value);
+    }
+
+    private B allocate(Value value) {
+        B buffer = backend.allocate(value);
+        allocated.add(buffer);
+        return buffer;
+    }
+
+    private void own(Value value, B buffer) {
+        backend.place(value, buffer);
+        owned.add(value);
+    }
+
+    private void ownAll(List<Value> values, List<B> buffers) {
+        for (int index = 0; index < values.size(); index++) {
+            own(values.get(index), buffers.get(index));
+        }
+    }
+
+    private void releaseIfDead(Value value) {
+        if (diesHere(value)) {
+            B buffer = takeOver(value);
+            if (allocated.remove(buffer)) {
+                backend.release(buffer);
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.hone.codegen.controlflow;
+
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.Arithmetic;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import dev.hone.model.TensorType;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Emits steps into the body of a CPU kernel. */
+record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> printer) implements Backend<Buffer> {
+    @Override
+    public List<Value> reads(Step.Define step) {
+        return lowering.reads(step);
+    }
+
+    @Override
+    public void compute(Step.Define step, Buffer output) {
+        lowering.compute(frame, step, output);
+    }
+
+    @Override
+    public Optional<Buffer> table(Step.Define step) {
+        if (!(step.operation() instanceof Operation.Constant(List<Scalar> elements)) || elements.size() == 1) {
+            return Optional.empty();
+        }
+        TensorType type = step.result().type();
+        ElementType stored = frame.precision().held(type.element());
+        String table = frame.ir()
+                .module()
+                .table(
+                        Type.stored(stored),
+                        elements.stream().map(Arithmetic::number).toList());
+        return Optional.of(new Buffer(frame.ir().addressOf(table), type, stored));
+    }
+
+    @Override
+    public void copy(Buffer from, Buffer to) {
+        lowering.copy(frame, from, to);
+    }
+
+    @Override
+    public void print(Step.Print print) {
+        printer.accept(print);
+    }
+
+    @Override
+    public Arms enter(Step.Branch branch) {
+        Ssa condition = frame.load(branch.condition());
+        return (whenTrue, whenFalse) -> frame.ir().branch(condition, whenTrue, whenFalse);
+    }
+
+    @Override
+    public Iterations<Buffer> enter(Step.Loop loop) {
+        Ssa start = frame.load(loop.start());
+        Ssa end = frame.load(loop.end());
+        return (counter, body) -> frame.ir().loop(start, end, 1, index -> {
+            counter.start(frame.ir()).store(index);
+            body.run();
+        });
+    }
+
+    @Override
+    public Buffer buffer(Value value) {
+        return frame.buffer(value);
+    }
+
+    @Override
+    public void place(Value value, Buffer buffer) {
+        frame.place(value, buffer);
+    }
+
+    @Override
+    public Buffer allocate(Value value) {
+        return frame.allocate(value.type());
+    }
+
+    @Override
+    public void release(Buffer buffer) {
+        frame.release(buffer);
+    }
+}

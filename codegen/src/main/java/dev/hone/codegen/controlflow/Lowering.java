@@ -1,0 +1,17 @@
+package dev.hone.codegen.controlflow;
+
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import java.util.List;
+
+/** A way to compute the values of a graph. */
+public interface Lowering {
+    /** The values whose buffers {@link #compute} reads. */
+    List<Value> reads(Step.Define step);
+
+    /** Fills {@code output}. For an {@code Insert}, that may be the very buffer that holds its target. */
+    void compute(KernelFrame frame, Step.Define step, Buffer output);
+
+    void copy(KernelFrame frame, Buffer from, Buffer to);
+}

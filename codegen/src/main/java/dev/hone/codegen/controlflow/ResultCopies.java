@@ -1,0 +1,49 @@
+package dev.hone.codegen.controlflow;
+
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Span;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Makes each result a value that one step can compute straight into the caller's buffer, by adding a copy where it is
+ * not. A 16-bit float always gets one, since its steps work in f32.
+ *
+ * <pre>
+ * return x, x   to   a = reshape(x); b = reshape(x); return a, b
+ * </pre>
+ */
+final class ResultCopies {
+
+    private ResultCopies() {}
+
+    static Graph add(Graph graph) {
+        List<Step> steps = new ArrayList<>(graph.body().steps());
+        Set<Value> direct = new HashSet<>();
+        for (Step step : steps) {
+            if (step instanceof Step.Define(Value result, Operation operation, Span _)
+                    && !(operation instanceof Operation.Constant)
+                    && !result.type().element().isHalf()) {
+                direct.add(result);
+            }
+        }
+        List<Value> results = new ArrayList<>();
+        for (Value result : graph.body().results()) {
+            if (direct.remove(result)) {
+                results.add(result);
+            } else {
+                // The front end's ids are never negative.
+                Value copy = new Value(-1 - results.size(), result.type());
+                steps.add(new Step.Define(copy, new Operation.Reshape(result), Span.NOWHERE));
+                results.add(copy);
+            }
+        }
+        return new Graph(graph.parameters(), new Block(List.copyOf(steps), List.copyOf(results)));
+    }
+}

@@ -1,0 +1,142 @@
+package dev.hone.codegen.export;
+
+import dev.hone.codegen.mlir.Globals;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.MlirModule;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.model.Gpu;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The vendor's driver, which a library opens at its first call so that it also loads on a machine with none. */
+final class DriverLoader {
+    private static final int RTLD_NOW = 2;
+    private static final int RTLD_NOLOAD = 4;
+
+    // The two vendors number their errors alike.
+    private static final int OUT_OF_MEMORY = 2;
+
+    /**
+     * An invalid image, no binary for the GPU, invalid PTX, no compiler for PTX, PTX that is too new, compilation turned
+     * off, a code object that does not start, a block with too many registers, and an operation that is not supported.
+     */
+    private static final List<Integer> NOT_SUPPORTED = List.of(200, 209, 218, 221, 222, 223, 303, 701, 801);
+
+    private final Gpu.Vendor vendor;
+    private final List<DriverFunction> functions;
+    private final String addresses;
+    private final String once;
+    private final String usable;
+    private final String opener;
+    private final String translator;
+
+    DriverLoader(MlirModule module, Gpu.Vendor vendor) {
+        this.vendor = vendor;
+        functions = Stream.of(DriverFunction.values())
+                .filter(function -> !function.symbol(vendor).isEmpty())
+                .toList();
+        addresses = Globals.zeros(module, functions.size());
+        once = module.variable();
+        usable = module.variable();
+        opener = module.newSymbol("open");
+        translator = module.newSymbol("status");
+        module.procedure(opener, MlirModule.Linkage.INTERNAL, List.of(), (ir, _) -> load(ir));
+        module.function(
+                translator,
+                MlirModule.Linkage.INTERNAL,
+                List.of(Type.I32),
+                (ir, code) -> translate(ir, code.getFirst()));
+    }
+
+    Gpu.Vendor vendor() {
+        return vendor;
+    }
+
+    /** Must succeed before any {@link #call}. */
+    FallibleSteps open(Ir ir) {
+        ir.callExternal("pthread_once", List.of(ir.addressOf(once), ir.addressOf(opener)), Type.I32);
+        Ssa missing = ir.compare("eq", new Pointer(ir, ir.addressOf(usable), Type.I64).load(), 0);
+        return new FallibleSteps(
+                ir,
+                ir.select(
+                        missing,
+                        FallibleSteps.code(ir, Status.ERROR_DEVICE_NOT_SUPPORTED),
+                        FallibleSteps.code(ir, Status.OK)));
+    }
+
+    /** Returns a {@link Status}. */
+    Ssa call(Ir ir, DriverFunction function, Ssa... arguments) {
+        Ssa code = ir.callIndirect(address(ir, function).load(), List.of(arguments), Type.I32)
+                .getFirst();
+        return ir.call(translator, List.of(code), Type.I32).getFirst();
+    }
+
+    static Ssa isNull(Ir ir, Ssa pointer) {
+        return ir.compare("eq", ir.convert("llvm.ptrtoint", pointer, Type.I64), 0);
+    }
+
+    static Ssa nullPointer(Ir ir) {
+        return ir.convert("llvm.inttoptr", ir.constant(0), Type.POINTER);
+    }
+
+    private Pointer address(Ir ir, DriverFunction function) {
+        return new Pointer(ir, ir.addressOf(addresses), Type.POINTER).plus(functions.indexOf(function));
+    }
+
+    private void load(Ir ir) {
+        List<String> files = vendor.libraries();
+        Ssa library = switch (vendor) {
+            case CUDA -> orOpen(ir, nullPointer(ir), files, RTLD_NOW);
+            // PyTorch brings a runtime of its own, whose streams and memory would mean nothing to a second one.
+            case HIP -> orOpen(ir, orOpen(ir, nullPointer(ir), files, RTLD_NOW | RTLD_NOLOAD), files, RTLD_NOW);
+        };
+        ir.branch(isNull(ir, library), () -> {}, () -> {
+            Ssa incomplete = ir.constant(Type.I1, 0);
+            for (DriverFunction function : functions) {
+                Ssa name = Globals.text(ir, function.symbol(vendor));
+                Ssa found = ir.callExternal("dlsym", List.of(library, name), Type.POINTER)
+                        .getFirst();
+                address(ir, function).store(found);
+                incomplete = ir.apply("arith.ori", incomplete, isNull(ir, found));
+            }
+            ir.branch(incomplete, () -> {}, () -> {
+                FallibleSteps started =
+                        new FallibleSteps(ir, call(ir, DriverFunction.INITIALIZE, ir.constant(Type.I32, 0)));
+                new Pointer(ir, ir.addressOf(usable), Type.I64)
+                        .store(ir.convert("arith.extui", started.succeeded(), Type.I64));
+            });
+        });
+    }
+
+    /** The library, or if that is null the first of the files that opens. */
+    private static Ssa orOpen(Ir ir, Ssa library, List<String> files, int flags) {
+        for (String file : files) {
+            Ssa earlier = library;
+            library = ir.pick(
+                    isNull(ir, earlier),
+                    () -> ir.callExternal(
+                                    "dlopen",
+                                    List.of(Globals.text(ir, file), ir.constant(Type.I32, flags)),
+                                    Type.POINTER)
+                            .getFirst(),
+                    () -> earlier);
+        }
+        return library;
+    }
+
+    private static Ssa translate(Ir ir, Ssa code) {
+        Ssa status = ir.select(
+                ir.compare("eq", code, 0),
+                FallibleSteps.code(ir, Status.OK),
+                FallibleSteps.code(ir, Status.ERROR_RUNTIME));
+        status = ir.select(
+                ir.compare("eq", code, OUT_OF_MEMORY), FallibleSteps.code(ir, Status.ERROR_OUT_OF_MEMORY), status);
+        for (int each : NOT_SUPPORTED) {
+            status = ir.select(
+                    ir.compare("eq", code, each), FallibleSteps.code(ir, Status.ERROR_DEVICE_NOT_SUPPORTED), status);
+        }
+        return status;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.hone.codegen.export;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.MlirModule;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.model.Code;
+import dev.hone.model.Gpu;
+import dev.hone.model.Signature;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Emits the functions through which a library runs its GPU kernels. They need CUDA 12 or ROCm 6, or a later one. */
+public final class GpuLauncher {
+    /** What the emitted code calls in the C library. */
+    public static final List<String> C_FUNCTIONS =
+            List.of("dlopen", "dlsym", "pthread_once", "pthread_mutex_lock", "pthread_mutex_unlock", "malloc", "free");
+
+    private final MlirModule module;
+    private final DriverLoader driver;
+    private final String runner;
+
+    public GpuLauncher(MlirModule module, Gpu gpu) {
+        this.module = module;
+        driver = new DriverLoader(module, gpu.vendor());
+        runner = module.newSymbol("run");
+        module.function(
+                runner,
+                MlirModule.Linkage.INTERNAL,
+                Collections.nCopies(KernelTable.POINTERS + 4, Type.POINTER),
+                this::run);
+    }
+
+    /** The global that must hold a kernel's image and then a NUL. Its functions have the names that the launches give. */
+    public static String imageSymbol(String symbol) {
+        return symbol + "_image";
+    }
+
+    /**
+     * Defines the internal function {@code i32 symbol(void **arguments, void *stream)}, which returns a status. Each
+     * argument is a host pointer to a scalar, or a buffer's device pointer.
+     */
+    public void define(String symbol, Code code, Signature signature) {
+        module.function(symbol, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.POINTER), (ir, given) -> {
+            Pointer arguments = new Pointer(ir, given.getFirst(), Type.POINTER);
+            int count = signature.parameters().size();
+            Pointer parameters = Pointer.onStack(ir, Type.POINTER, count + 1L);
+            Ssa buffer = DriverLoader.nullPointer(ir);
+            for (int index = 0; index < count; index++) {
+                Pointer argument = arguments.plus(index);
+                boolean scalar = signature.parameters().get(index).isScalar();
+                parameters.plus(index).store(scalar ? argument.load() : argument.address());
+                buffer = scalar ? buffer : argument.load();
+            }
+            Ssa scratch = Pointer.onStack(ir, Type.POINTER, 1).address();
+            parameters.plus(count).store(scratch);
+            List<Ssa> operands = new ArrayList<>(List.of(buffer, parameters.address(), scratch, given.getLast()));
+            operands.addAll(KernelTable.of(ir, imageSymbol(symbol), code).pointers());
+            return ir.call(runner, operands, Type.I32).getFirst();
+        });
+    }
+
+    private Ssa run(Ir ir, List<Ssa> operands) {
+        KernelTable kernel = KernelTable.from(ir, operands.subList(4, operands.size()));
+        Pointer scratch = new Pointer(ir, operands.get(2), Type.POINTER);
+        StreamWork work = new StreamWork(ir, driver, kernel, operands.get(1), scratch, operands.get(3));
+        ModuleCache modules = new ModuleCache(ir, driver, kernel);
+        return driver.open(ir)
+                .then(() -> new CallerContext(ir, driver)
+                        .within(
+                                operands.getFirst(),
+                                modules::hasLoaded,
+                                context -> modules.findOrLoad(context)
+                                        .then(() -> work.submit(modules))
+                                        .status()))
+                .status();
+    }
+}

@@ -1,0 +1,65 @@
+package dev.hone.codegen.fusion;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.frontend.graph.Value;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Makes the element-wise stage that alone reads a product a part of it.
+ *
+ * <pre>
+ * p = matmul(x, w)
+ * y = for i, j: max(p[i, j] + b[j], 0)   to   y = matmul(x, w), and then for each element e: max(e + b[j], 0)
+ * </pre>
+ */
+public final class EpilogueFusion {
+    private EpilogueFusion() {}
+
+    public static Fusion fuse(Fusion fusion) {
+        Readers readers = new Readers(fusion);
+        Map<Value, Stage> merged = new HashMap<>();
+        Set<Value> absorbed = new HashSet<>();
+        fusion.stages().forEach((value, stage) -> {
+            if (stage instanceof Stage.Elementwise(LoopNest nest)) {
+                List<Value> sources = stage.sources().stream()
+                        .filter(source -> readers.isPrivateTo(source, Set.of(value)))
+                        .sorted(readers.order().reversed())
+                        .toList();
+                for (Value source : sources) {
+                    if (!merged.containsKey(value) && fusion.stages().get(source) instanceof Stage.Matmul matmul) {
+                        epilogue(nest, source, matmul).ifPresent(formula -> {
+                            merged.put(value, matmul.withEpilogue(formula));
+                            absorbed.add(source);
+                        });
+                    }
+                }
+            }
+        });
+        return fusion.merging(merged, absorbed);
+    }
+
+    private static Optional<Formula> epilogue(LoopNest nest, Value source, Stage.Matmul matmul) {
+        boolean elementForElement = nest.points() == source.type().count()
+                && nest.formula()
+                        .loads()
+                        .filter(load -> load.source().equals(source))
+                        .allMatch(load -> load.layout().equals(nest.output()));
+        if (!elementForElement) {
+            return Optional.empty();
+        }
+        return nest.over(matmul.resultExtents())
+                .map(formula -> new Formula(formula.terms().stream()
+                        .map(term -> term instanceof Formula.Load load
+                                        && load.source().equals(source)
+                                ? new Formula.Sum(term.type())
+                                : term)
+                        .toList()));
+    }
+}

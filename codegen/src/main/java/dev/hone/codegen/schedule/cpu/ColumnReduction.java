@@ -1,0 +1,139 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Arithmetic;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * A reduction across the innermost loop, so that each lane is a result. Terms are taken a block at a time: a short
+ * block reads memory nearly in order, and a long one visits the results less often. Threads take a share of the results
+ * or, so that each reads whole rows, of the terms.
+ */
+record ColumnReduction(
+        Pointwise function, LoopNest nest, VectorLoops sweep, long block, long prefetch, boolean splitsTerms, int parts)
+        implements StageLoops {
+    /** With this many terms for each part, adding up the parts costs little. */
+    private static final int AMPLE_TERMS = 64;
+
+    static ColumnReduction choose(Pointwise function, LoopNest nest, CpuOptions cpu) {
+        VectorLoops sweep =
+                VectorLoops.choose("reduce.unroll", nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
+        long terms = nest.points() / nest.results();
+        long block = cpu.choices().number("reduce.block", terms, 8, 1, 2, 4, 16, 64, 1024);
+        long blocks = Math.ceilDiv(terms, block);
+        int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(sweep.pieces(), blocks));
+        boolean splits = parts > 1
+                && cpu.choices().flag("reduce.split", terms >= (long) AMPLE_TERMS * parts || sweep.pieces() < parts);
+        return new ColumnReduction(function, nest, sweep, block, cpu.prefetch(nest), splits, (int)
+                Math.min(parts, splits ? blocks : sweep.pieces()));
+    }
+
+    private PartialResults partials() {
+        return new PartialResults(function, nest.formula().type(), nest.results(), splitsTerms ? parts : 0, 0);
+    }
+
+    private long terms() {
+        return nest.points() / nest.results();
+    }
+
+    private SumLoop loop(long iterations) {
+        return SumLoop.of(function, nest.formula().type(), iterations, 1);
+    }
+
+    /** In a long sum, each block is added up apart, and is then one term of the sums in memory. */
+    private SumLoop blockLoop() {
+        return loop(Math.ceilDiv(terms(), block * (splitsTerms ? parts : 1)));
+    }
+
+    /** The totals of a long sum's runs. */
+    private PartialResults totals() {
+        return partials().followedBy(!blockLoop().isCut() ? 0 : splitsTerms ? parts : 1);
+    }
+
+    @Override
+    public long workspaceBytes() {
+        return totals().end();
+    }
+
+    @Override
+    public void emitPart(CpuStageContext frame, WorkShare share) {
+        Ir ir = frame.ir();
+        WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(terms(), block);
+        WorkShare results = splitsTerms ? WorkShare.whole(ir) : share;
+        Buffer buffer = splitsTerms ? partials().copy(frame, share.part()) : frame.output();
+        Consumer<SumLoop.Carry> eachVector = carry -> {
+            Buffer totals = totals().copy(frame, splitsTerms ? share.part() : ir.constant(0));
+            sweep.run(frame, results, chunks -> {
+                for (CpuStageContext.Chunk chunk : atTerm(frame, chunks, own.from())) {
+                    carry.emit(
+                            frame.address(buffer, nest.output(), chunk.counters()),
+                            frame.address(totals, nest.output(), chunk.counters()),
+                            chunk.lanes(),
+                            chunk.active());
+                }
+            });
+        };
+        Consumer<WorkShare.Range> addBlock = terms -> sweep.run(
+                frame,
+                results,
+                chunks -> accumulate(frame, buffer, chunks, terms, ir.compare("eq", terms.from(), own.from())));
+        blockLoop().inMemory(ir, own, block, eachVector, addBlock);
+    }
+
+    @Override
+    public void emitFinish(CpuStageContext frame) {
+        if (splitsTerms) {
+            partials().finish(frame, List.of(nest.results()), sweep.lanes(), Optional.empty());
+        }
+    }
+
+    private void accumulate(
+            CpuStageContext frame,
+            Buffer buffer,
+            List<CpuStageContext.Chunk> chunks,
+            WorkShare.Range terms,
+            Ssa isFirst) {
+        Ir ir = frame.ir();
+        Arithmetic arithmetic = frame.arithmetic();
+        ElementType type = nest.formula().type();
+        List<CpuStageContext.Chunk> results = atTerm(frame, chunks, terms.from());
+        List<Ssa> identities = Collections.nCopies(chunks.size(), arithmetic.identity(function, type, sweep.lanes()));
+        List<Ssa> earlier = ir.choose(
+                isFirst,
+                () -> identities,
+                () -> results.stream()
+                        .map(chunk -> frame.load(buffer, nest.output(), chunk))
+                        .toList());
+        boolean apart = loop(terms()).isCut();
+        List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
+            List<Ssa> after = new ArrayList<>();
+            for (CpuStageContext.Chunk chunk : atTerm(frame, chunks, term)) {
+                frame.prefetch(nest.formula(), chunk, prefetch);
+                after.add(arithmetic.combine(
+                        function, type, before.get(after.size()), frame.evaluate(nest.formula(), chunk)));
+            }
+            return after;
+        });
+        for (int index = 0; index < totals.size(); index++) {
+            Ssa total = apart ? ir.add(earlier.get(index), totals.get(index)) : totals.get(index);
+            frame.store(buffer, nest.output(), results.get(index), total);
+        }
+    }
+
+    private List<CpuStageContext.Chunk> atTerm(CpuStageContext frame, List<CpuStageContext.Chunk> chunks, Ssa term) {
+        List<Ssa> reduced = frame.unflatten(term, nest.extentsOf(nest.loops(true)));
+        return chunks.stream()
+                .map(chunk -> new CpuStageContext.Chunk(
+                        CpuStageContext.interleave(nest, chunk.counters(), reduced), chunk.lanes(), chunk.active()))
+                .toList();
+    }
+}

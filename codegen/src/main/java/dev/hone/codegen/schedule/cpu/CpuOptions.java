@@ -1,0 +1,88 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.schedule.Choices;
+import dev.hone.model.Device;
+import dev.hone.model.ElementType;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/**
+ * The choices that every kind of stage has: how wide its vectors are, how far it fetches ahead, and how many threads
+ * share it.
+ *
+ * @param banded whether the stage is part of a band
+ */
+public record CpuOptions(Device device, int maxThreads, Choices choices, boolean banded) {
+    static final int CACHE_LINE = 64;
+
+    /** Starting a team costs about a microsecond, so less work than this, in vector operations, never pays for it. */
+    static final double MIN_SHARED_WORK = 2_000;
+
+    /** From this much work on, the default uses every thread. */
+    private static final double AMPLE_WORK = 16_000;
+
+    public CpuOptions(Device device, int maxThreads, Choices choices) {
+        this(device, maxThreads, choices, false);
+    }
+
+    /** A band is one thread's. */
+    CpuOptions inBand() {
+        return new CpuOptions(device, 1, choices, true);
+    }
+
+    static long wholeLines(long bytes) {
+        return Math.ceilDiv(bytes, CACHE_LINE) * CACHE_LINE;
+    }
+
+    /** The lanes in which formulas are computed along a loop of some extent. */
+    int lanes(List<Formula> formulas, long extent) {
+        return lanes(
+                formulas.stream()
+                        .flatMap(formula -> formula.terms().stream())
+                        .map(term -> Precision.NATIVE.held(term.type()))
+                        .max(Comparator.comparingInt(ElementType::bytes))
+                        .orElseThrow(),
+                extent);
+    }
+
+    int lanes(ElementType type, long extent) {
+        long enough = Long.highestOneBit(2 * extent - 1);
+        if (enough == 1) {
+            return 1;
+        }
+        // Some CPUs lower their clock for 512-bit instructions.
+        int most = device.vectorBits();
+        long bits = choices.number("cpu.vector_bits", most, most, Math.min(most, 256));
+        return (int) Math.min(
+                enough,
+                Long.highestOneBit(
+                        Math.max(1, bits / 8 / Precision.NATIVE.held(type).bytes())));
+    }
+
+    /** The threads for a stage of some vector operations, which divide into at most {@code pieces}. */
+    public int threads(double work, long pieces) {
+        if (work < MIN_SHARED_WORK || pieces == 1 || banded) {
+            return 1;
+        }
+        long[] options = LongStream.concat(
+                        LongStream.of(work < AMPLE_WORK ? 1 : maxThreads, maxThreads),
+                        LongStream.iterate(1, count -> count < maxThreads, count -> 2 * count))
+                .toArray();
+        return (int) Math.min(pieces, choices.number("cpu.threads", maxThreads, options));
+    }
+
+    long prefetch(LoopNest nest) {
+        return prefetch(nest.points() * nest.formula().type().bytes());
+    }
+
+    /** How many bytes ahead to fetch when reading some bytes in order: 0 if the second cache holds them. */
+    long prefetch(long bytes) {
+        return bytes > device.level2Bytes() / 2 && !banded
+                ? Long.parseLong(choices.word("cpu.prefetch", "0", "512", "2048", "8192"))
+                : 0;
+    }
+}

@@ -1,0 +1,199 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.schedule.Choices;
+import dev.hone.frontend.graph.Pointwise;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A matmul as dot products, with vectors along the depth. That suits a result with few rows or columns whose operands
+ * both lie in order along the depth, as in a matrix times a vector, or a vector times a transposed matrix.
+ *
+ * @param tile its "vectors" are columns
+ * @param prefetch how many bytes ahead the larger operand is fetched, or 0
+ */
+record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch, ThreadGrid grid)
+        implements StageLoops {
+    private static final int MAX_NARROW = 32;
+    private static final int MIN_DEPTH = 8;
+
+    static boolean suits(Stage.Matmul matmul) {
+        int depth = matmul.batch().size();
+        return matmul.patches().isEmpty()
+                && matmul.depth() >= MIN_DEPTH
+                && Math.min(matmul.rows(), matmul.columns()) <= MAX_NARROW
+                && matmul.left().isContiguousAlong(depth + 1)
+                && matmul.right().isContiguousAlong(depth);
+    }
+
+    /** Outer products would leave lanes empty, or spend longer packing than multiplying. */
+    static boolean isLikelyFaster(Stage.Matmul matmul, CpuOptions cpu) {
+        int lanes = cpu.lanes(matmul.left().type(), Integer.MAX_VALUE);
+        return matmul.depth() >= 2L * lanes && Math.min(matmul.rows(), matmul.columns()) <= lanes / 2;
+    }
+
+    static DotLoops choose(Stage.Matmul matmul, CpuOptions cpu, Choices choices) {
+        int lanes = cpu.lanes(matmul.left().type(), matmul.depth());
+        RegisterTile tile = RegisterTile.forDots(matmul, cpu, choices);
+        ThreadGrid limits = new ThreadGrid(
+                matmul.batches(),
+                Math.ceilDiv(matmul.rows(), tile.rows()),
+                Math.ceilDiv(matmul.columns(), tile.vectors()),
+                Math.max(1, matmul.depth() / (16L * lanes)));
+        long larger = Math.max(matmul.rows(), matmul.columns())
+                * matmul.depth()
+                * matmul.left().type().bytes();
+        return new DotLoops(
+                matmul,
+                lanes,
+                tile,
+                cpu.prefetch(larger),
+                ThreadGrid.choose(matmul, limits, false, lanes, cpu, choices));
+    }
+
+    private PartialResults partials() {
+        boolean needed = grid.depths() > 1 || matmul.epilogue().isPresent();
+        return new PartialResults(Pointwise.ADD, matmul.left().type(), matmul.results(), needed ? grid.depths() : 0, 0);
+    }
+
+    @Override
+    public int parts() {
+        return grid.parts();
+    }
+
+    @Override
+    public long workspaceBytes() {
+        return partials().end();
+    }
+
+    /** The larger operand is read once, and the smaller stays in a cache. */
+    @Override
+    public void emitPart(CpuStageContext frame, WorkShare share) {
+        Ir ir = frame.ir();
+        ThreadGrid.Place place = grid.place(frame, share);
+        Buffer sums =
+                partials().copies() > 0 ? partials().copy(frame, place.depths().part()) : frame.output();
+        WorkShare.Range batches = place.batches().of(matmul.batches());
+        WorkShare.Range ownRows = place.rows().of(matmul.rows(), tile.rows());
+        WorkShare.Range ownColumns = place.columns().of(matmul.columns(), tile.vectors());
+        TiledAxis rows = new TiledAxis(matmul.rows(), tile.rows());
+        TiledAxis columns = new TiledAxis(matmul.columns(), tile.vectors());
+        ir.loop(batches.from(), batches.to(), 1, index -> {
+            Tiles tiles = new Tiles(frame, frame.unflatten(index, matmul.batch()), place.depths(), sums);
+            if (matmul.rows() > matmul.columns()) {
+                rows.each(
+                        ir,
+                        ownRows,
+                        (row, height) -> columns.each(
+                                ir, ownColumns, (column, width) -> tiles.emit(row, height, column, width)));
+            } else {
+                columns.each(
+                        ir,
+                        ownColumns,
+                        (column, width) ->
+                                rows.each(ir, ownRows, (row, height) -> tiles.emit(row, height, column, width)));
+            }
+        });
+    }
+
+    @Override
+    public void emitFinish(CpuStageContext frame) {
+        if (partials().copies() > 0) {
+            partials()
+                    .finish(
+                            frame,
+                            matmul.resultExtents(),
+                            (int) Math.min(lanes, Long.highestOneBit(matmul.columns())),
+                            matmul.epilogue());
+        }
+    }
+
+    private final class Tiles {
+        private final CpuStageContext frame;
+        private final Ir ir;
+        private final List<Ssa> batch;
+        private final WorkShare depth;
+        private final Buffer sums;
+        /** Over the loops [batch..., columns, depth]. */
+        private final Formula right;
+
+        Tiles(CpuStageContext frame, List<Ssa> batch, WorkShare depth, Buffer sums) {
+            this.frame = frame;
+            this.batch = batch;
+            this.depth = depth;
+            this.sums = sums;
+            ir = frame.ir();
+            List<Integer> loops =
+                    new ArrayList<>(IntStream.range(0, batch.size() + 2).boxed().toList());
+            Collections.swap(loops, batch.size(), batch.size() + 1);
+            right = matmul.right().keeping(loops);
+        }
+
+        void emit(Ssa row, int height, Ssa column, int width) {
+            int count = height * width;
+            // A small tile takes several steps at once, each into sums of its own.
+            int unroll = Math.max(1, 4 / count);
+            Ssa zero = frame.arithmetic().constant(right.type(), lanes, 0);
+            List<Ssa> totals = new VectorLoops(List.of(matmul.depth()), lanes, unroll)
+                    .reduce(
+                            frame,
+                            depth,
+                            Pointwise.ADD,
+                            right.type(),
+                            Collections.nCopies(unroll * count, zero),
+                            (chunks, before) -> {
+                                List<Ssa> after = new ArrayList<>(before);
+                                int next = 0;
+                                for (CpuStageContext.Chunk chunk : chunks) {
+                                    List<Ssa> columns =
+                                            lines(right, column, width, chunk, matmul.rows() <= matmul.columns());
+                                    for (Ssa first : lines(
+                                            matmul.left(), row, height, chunk, matmul.rows() > matmul.columns())) {
+                                        for (Ssa second : columns) {
+                                            after.set(next, ir.multiplyAdd(first, second, before.get(next)));
+                                            next++;
+                                        }
+                                    }
+                                }
+                                return after;
+                            });
+            Pointer corner =
+                    frame.address(sums, StridedLayout.rowMajor(matmul.resultExtents(), 1), counters(row, column));
+            for (int index = 0; index < count; index++) {
+                Ssa total = totals.get(index);
+                for (int step = 1; step < unroll; step++) {
+                    total = ir.add(total, totals.get(step * count + index));
+                }
+                corner.plus(index / width * matmul.columns() + index % width).store(ir.reduceLanes("add", total));
+            }
+        }
+
+        private List<Ssa> lines(Formula operand, Ssa first, int count, CpuStageContext.Chunk along, boolean isLarger) {
+            return IntStream.range(0, count)
+                    .mapToObj(line -> {
+                        CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
+                                counters(ir.add(first, line), along.counters().getFirst()), lanes, along.active());
+                        frame.prefetch(operand, chunk, isLarger ? prefetch : 0);
+                        Ssa value = frame.evaluate(operand, chunk);
+                        return chunk.active() == lanes
+                                ? value
+                                : ir.select(ir.mask(lanes, chunk.active()), value, ir.constant(value.type(), 0));
+                    })
+                    .toList();
+        }
+
+        private List<Ssa> counters(Ssa first, Ssa second) {
+            return Stream.concat(batch.stream(), Stream.of(first, second)).toList();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.MathStyle;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Computes a formula for each element of the output.
+ *
+ * @param interleave how many of a step's vectors are computed together
+ * @param prefetch how many bytes ahead the sources are fetched, or 0
+ */
+record ElementwiseLoops(
+        LoopNest nest, VectorLoops sweep, int interleave, NonTemporalStores streaming, long prefetch, int parts)
+        implements StageLoops {
+    /** Any allocator gives this much, and stores in order fill whole lines whatever their size. */
+    private static final int STREAM_ALIGNMENT = 16;
+
+    private static final int COSTLY = 16;
+
+    static ElementwiseLoops choose(LoopNest nest, CpuOptions cpu) {
+        boolean costly = nest.formula().cost() >= COSTLY;
+        // AVX-512's instruction for exp takes vectors of one width only.
+        boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
+        // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
+        long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
+        VectorLoops sweep = VectorLoops.choose("map.unroll", nest.extents(), nest.formula(), cpu, unrolls);
+        return new ElementwiseLoops(
+                nest,
+                sweep,
+                interleaves ? Integer.parseInt(cpu.choices().word("map.interleave", "4", "2", "1")) : 1,
+                NonTemporalStores.choose(nest, sweep.lanes(), STREAM_ALIGNMENT, cpu),
+                cpu.prefetch(nest),
+                cpu.threads(nest.work() / sweep.lanes(), sweep.pieces()));
+    }
+
+    /**
+     * Joins whole chunks into wider ones. LLVM splits each operation on those into neighbouring instructions, so that one
+     * vector's arithmetic fills the waits in another's. Apart, long formulas overflow the CPU's own window.
+     */
+    private List<CpuStageContext.Chunk> joined(List<CpuStageContext.Chunk> chunks) {
+        int whole = (int)
+                chunks.stream().filter(chunk -> chunk.active() == chunk.lanes()).count();
+        List<CpuStageContext.Chunk> joined = new ArrayList<>();
+        for (int index = 0; index < chunks.size(); ) {
+            CpuStageContext.Chunk first = chunks.get(index);
+            int count = Integer.highestOneBit(Math.clamp(whole - index, 1, interleave));
+            joined.add(new CpuStageContext.Chunk(first.counters(), count * first.lanes(), count * first.active()));
+            index += count;
+        }
+        return joined;
+    }
+
+    @Override
+    public void emitPart(CpuStageContext frame, WorkShare share) {
+        emit(frame, share, List.of());
+    }
+
+    /** Meanwhile fetches as many elements from each place {@code ahead} as it computes. */
+    void emit(CpuStageContext frame, WorkShare share, List<Pointer> ahead) {
+        streaming.emit(
+                frame,
+                nest,
+                store -> sweep.run(frame, share, chunks -> {
+                    for (CpuStageContext.Chunk chunk : chunks) {
+                        frame.prefetch(nest.formula(), chunk, prefetch);
+                        ahead.forEach(start -> start.plus(frame.position(nest.output(), chunk.counters()))
+                                .prefetch());
+                    }
+                    List<CpuStageContext.Chunk> joined = joined(chunks);
+                    List<Ssa> values = joined.stream()
+                            .map(chunk -> frame.evaluate(nest.formula(), chunk))
+                            .toList();
+                    // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
+                    // happens at every step when the result was allocated right after a source.
+                    for (int index = 0; index < joined.size(); index++) {
+                        store.put(joined.get(index), values.get(index));
+                    }
+                }));
+    }
+}

@@ -1,0 +1,171 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.schedule.Choices;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.LongStream;
+
+/**
+ * The choices for one matmul. Block sizes are in elements, and whole numbers of tiles.
+ *
+ * @param depthLanes of the vectors in which the left operand is packed
+ * @param rowsOuter whether a row of tiles is finished before the next, which keeps the left operand's strip in the
+ *     first-level cache; otherwise the right operand's panel stays there
+ */
+record MatmulTiling(
+        int lanes,
+        int depthLanes,
+        RegisterTile tile,
+        long blockRows,
+        long blockDepth,
+        long blockColumns,
+        boolean rowsOuter,
+        boolean packsLeft,
+        Right right,
+        int unroll,
+        Prefetch prefetch,
+        Optional<PairedOperands> pairs,
+        ThreadGrid grid) {
+    private static final int PAGE = 4096;
+
+    /** Where tiles read the right operand. */
+    enum Right {
+        IN_PLACE,
+        /** From panels that are packed a block at a time. */
+        PACKED,
+        /** From panels that are packed once, for all of a band's rows. */
+        SHARED
+    }
+
+    /** What of the right operand a tile fetches as it goes. */
+    enum Prefetch {
+        NONE,
+        /** Its own, some steps of depth on. */
+        DEPTH,
+        /** That of a tile further along the row. */
+        COLUMNS,
+        /** That of the same tile in the next block of depth. */
+        BLOCK
+    }
+
+    static MatmulTiling choose(Stage.Matmul matmul, NarrowValues narrow, CpuOptions cpu, Choices choices) {
+        int bytes = Precision.NATIVE.held(matmul.left().type()).bytes();
+        int lanes = cpu.lanes(matmul.left().type(), matmul.columns());
+
+        boolean shared = cpu.banded() && matmul.batch().isEmpty();
+        boolean readable = direct(matmul.right())
+                .filter(load -> matmul.columns() == 1 || load.layout().strides().getLast() == 1)
+                .isPresent();
+        boolean streamed = readable
+                && !shared
+                && matmul.depth() * matmul.columns() * bytes > cpu.device().level2Bytes() / 2;
+        RegisterTile tile = streamed && matmul.rows() <= 2
+                ? RegisterTile.forStreaming(matmul, lanes, choices)
+                : RegisterTile.forOuterProducts(matmul, lanes, cpu, choices);
+        long width = (long) tile.vectors() * lanes;
+        long rowTiles = Math.ceilDiv(matmul.rows(), tile.rows());
+        long columnTiles = Math.ceilDiv(matmul.columns(), width);
+        boolean reused = shared || matmul.rows() > 2L * tile.rows();
+        // With so few rows the time goes to reading the right operand, so it is read nearly in order: a few whole rows
+        // at a time.
+        boolean skinny = streamed && !reused && columnTiles >= 4;
+        ThreadGrid grid = ThreadGrid.choose(
+                matmul,
+                new ThreadGrid(matmul.batches(), rowTiles, columnTiles, Math.ceilDiv(matmul.depth(), 64)),
+                skinny,
+                lanes,
+                cpu,
+                choices);
+
+        // Otherwise a strip of the left operand takes a quarter of the first cache, and a block of the right one half
+        // of the second.
+        long depth = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
+        long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
+        long wantedDepth = skinny
+                ? choices.number("depth", matmul.depth(), skinnyDepths(matmul, bytes, depth, cpu))
+                : choices.number(
+                        "depth", matmul.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
+        long wantedColumns = skinny
+                ? choices.number("columns", matmul.columns(), columns * 16, columns, columns * 2, columns * 4)
+                : choices.number(
+                        "columns",
+                        matmul.columns(),
+                        columns,
+                        columns / 8,
+                        columns / 4,
+                        columns / 2,
+                        columns * 2,
+                        columns * 8);
+        long wantedRows = choices.number("rows", matmul.rows(), 96, 24, 48, 192, 384);
+        long unit = matmul.patches()
+                .map(patches -> PatchPacking.piece(patches, wantedDepth))
+                .orElse(1L);
+        long blockDepth =
+                unit * even(Math.ceilDiv(matmul.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
+        Optional<PairedOperands> pairs =
+                PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag("pairs", reused));
+        boolean packsRight = !readable || choices.flag("pack_right", reused) || pairs.isPresent();
+        String prefetch = skinny && matmul.rows() > 2
+                ? choices.word("prefetch", "columns", "block", "none", "depth")
+                : choices.word("prefetch", "none", "depth", "columns", "block");
+        return new MatmulTiling(
+                lanes,
+                cpu.lanes(matmul.left().type(), matmul.depth()),
+                tile,
+                tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows()), Math.ceilDiv(wantedRows, tile.rows())),
+                blockDepth,
+                width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
+                choices.word("order", "rows", "columns").equals("rows"),
+                matmul.patches().isPresent()
+                        || direct(matmul.left()).isEmpty()
+                        || choices.flag(
+                                "pack_left",
+                                matmul.left().cost() > 1 || matmul.left().type().isHalf())
+                        || pairs.isPresent(),
+                !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
+                (int) choices.number(
+                        "unroll", Math.min(matmul.depth(), 16), skinny && matmul.rows() <= 2 ? 8 : 4, 1, 2, 4, 8),
+                prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
+                pairs,
+                grid.withDepthsAtMost(Math.ceilDiv(matmul.depth(), blockDepth)));
+    }
+
+    /**
+     * Rows that lie whole pages apart fall in the same cache sets. If memory bounds the product, reading more of them at
+     * once than a set holds can win on small pages and then lose a quarter on a caller's huge ones.
+     */
+    private static long[] skinnyDepths(Stage.Matmul matmul, int bytes, long usual, CpuOptions cpu) {
+        long most = matmul.rows() <= 2 && matmul.columns() * bytes % PAGE == 0
+                ? cpu.device().level1Bytes() / PAGE
+                : Long.MAX_VALUE;
+        return LongStream.of(matmul.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, usual)
+                .map(rows -> Math.min(rows, most))
+                .toArray();
+    }
+
+    /** Panels lie one after the other, so there is only one way to fetch them. */
+    private static Prefetch prefetch(Prefetch wanted, boolean packed) {
+        return packed && wanted != Prefetch.NONE ? Prefetch.DEPTH : wanted;
+    }
+
+    /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */
+    static Optional<Formula.Load> direct(Formula operand) {
+        List<Formula.Load> loads = operand.loads().toList();
+        return loads.size() == 1 && operand.layouts().count() == 1 && operand.cost() <= 3
+                ? Optional.of(loads.getFirst())
+                : Optional.empty();
+    }
+
+    /** A block size near {@code wanted} that leaves no short last block. */
+    private static long even(long total, long wanted) {
+        return Math.ceilDiv(total, Math.ceilDiv(total, wanted));
+    }
+
+    int tileColumns() {
+        return tile.vectors() * lanes;
+    }
+}

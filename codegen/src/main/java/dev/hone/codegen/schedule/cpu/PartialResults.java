@@ -1,0 +1,73 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.model.ElementType;
+import dev.hone.model.TensorType;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Whole copies of a result in the workspace, each of which gets a share of every element's terms.
+ *
+ * @param offset of the first, in bytes
+ */
+record PartialResults(Pointwise function, ElementType type, long elements, long copies, long offset) {
+    private ElementType held() {
+        return Precision.NATIVE.held(type);
+    }
+
+    /** Whole cache lines, so that no two threads write to one. */
+    private long bytesEach() {
+        return CpuOptions.wholeLines(elements * held().bytes());
+    }
+
+    /** The first byte of the workspace past them. */
+    long end() {
+        return offset + copies * bytesEach();
+    }
+
+    /** Further copies, which lie past these. */
+    PartialResults followedBy(long more) {
+        return new PartialResults(function, type, elements, more, end());
+    }
+
+    Buffer copy(CpuStageContext frame, Ssa index) {
+        Pointer start = frame.workspace(offset, ElementType.U8).plus(frame.ir().multiply(index, bytesEach()));
+        return new Buffer(start.address(), TensorType.of(type, elements), held());
+    }
+
+    /** Fills the output with the copies' totals, or with what an epilogue over some loops makes of them. */
+    void finish(CpuStageContext frame, List<Long> extents, int lanes, Optional<Formula> epilogue) {
+        Ir ir = frame.ir();
+        StridedLayout layout = StridedLayout.rowMajor(extents, 1);
+        new VectorLoops(extents, lanes, 1).run(frame, WorkShare.whole(ir), chunks -> {
+            CpuStageContext.Chunk chunk = chunks.getFirst();
+            Ssa total = ir.loop(
+                            ir.constant(1),
+                            ir.constant(copies),
+                            ir.constant(1),
+                            List.of(frame.load(copy(frame, ir.constant(0)), layout, chunk)),
+                            (index, before) -> List.of(frame.arithmetic()
+                                    .combine(
+                                            function,
+                                            type,
+                                            before.getFirst(),
+                                            frame.load(copy(frame, index), layout, chunk))))
+                    .getFirst();
+            frame.store(
+                    frame.output(),
+                    layout,
+                    chunk,
+                    epilogue.map(formula -> frame.evaluate(formula, chunk, Map.of(new Formula.Sum(type), total)))
+                            .orElse(total));
+        });
+    }
+}

@@ -1,0 +1,89 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Accumulation;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A reduction along the innermost loop. Each result has several vector accumulators, which are folded at the end.
+ * Threads take whole results or, when those are too few, a share of each result's terms.
+ */
+record RowReduction(Pointwise function, LoopNest nest, VectorLoops sweep, long prefetch, boolean ranked, int parts)
+        implements StageLoops {
+    static RowReduction choose(Pointwise function, LoopNest nest, CpuOptions cpu) {
+        VectorLoops sweep =
+                VectorLoops.choose("reduce.unroll", nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
+        int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));
+        boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
+        return new RowReduction(function, nest, sweep, cpu.prefetch(nest), ranked, parts);
+    }
+
+    private boolean splitsTerms() {
+        return nest.results() < parts;
+    }
+
+    private ElementType type() {
+        return nest.formula().type();
+    }
+
+    private PartialResults partials() {
+        return new PartialResults(function, type(), nest.results(), splitsTerms() ? parts : 0, 0);
+    }
+
+    @Override
+    public long workspaceBytes() {
+        return partials().end();
+    }
+
+    @Override
+    public void emitPart(CpuStageContext frame, WorkShare share) {
+        Ir ir = frame.ir();
+        WorkShare.Range results = (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results());
+        Buffer totals = splitsTerms() ? partials().copy(frame, share.part()) : frame.output();
+        ir.loop(results.from(), results.to(), 1, result -> {
+            List<Ssa> kept = frame.unflatten(result, nest.extentsOf(nest.loops(false)));
+            Ssa total = fold(frame, splitsTerms() ? share : WorkShare.whole(ir), kept);
+            totals.start(ir).plus(result).store(frame.arithmetic().conversions().encode(total, totals.stored()));
+        });
+    }
+
+    private Ssa fold(CpuStageContext frame, WorkShare terms, List<Ssa> kept) {
+        Ir ir = frame.ir();
+        Accumulation fold = new Accumulation(frame.arithmetic(), function, type(), ranked);
+        Ssa identity = fold.identity(sweep.lanes());
+        List<Ssa> accumulators = sweep.reduce(
+                frame, terms, function, type(), Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
+                    List<Ssa> after = new ArrayList<>(before);
+                    for (int index = 0; index < chunks.size(); index++) {
+                        CpuStageContext.Chunk along = chunks.get(index);
+                        CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
+                                CpuStageContext.interleave(nest, kept, along.counters()),
+                                along.lanes(),
+                                along.active());
+                        frame.prefetch(nest.formula(), chunk, prefetch);
+                        Ssa term = fold.term(frame.evaluate(nest.formula(), chunk));
+                        if (chunk.active() < chunk.lanes()) {
+                            term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
+                        }
+                        after.set(index, fold.combine(before.get(index), term));
+                    }
+                    return after;
+                });
+        return fold.result(accumulators.stream().reduce(fold::combine).orElseThrow());
+    }
+
+    @Override
+    public void emitFinish(CpuStageContext frame) {
+        if (splitsTerms()) {
+            partials().finish(frame, List.of(nest.results()), 1, Optional.empty());
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.controlflow.KernelFrame;
+import dev.hone.codegen.controlflow.Lowering;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.ParallelFor;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.Arithmetic;
+import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.MathStyle;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.reference.LinalgLowering;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+
+/** Emits each stage as a function of its own, and leaves every other step to the reference lowering. */
+final class StagedLowering implements Lowering {
+    private final Lowering fallback = new LinalgLowering();
+    private final Map<Value, Stage> stages;
+    private final Map<Value, StageLoops> schedule;
+
+    private final MathStyle math;
+
+    StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule, MathStyle math) {
+        this.math = math;
+        this.stages = stages;
+        this.schedule = schedule;
+    }
+
+    @Override
+    public List<Value> reads(Step.Define step) {
+        Stage stage = stages.get(step.result());
+        return stage == null ? fallback.reads(step) : stage.sources();
+    }
+
+    @Override
+    public void copy(KernelFrame frame, Buffer from, Buffer to) {
+        fallback.copy(frame, from, to);
+    }
+
+    @Override
+    public void compute(KernelFrame frame, Step.Define step, Buffer output) {
+        StageLoops loops = schedule.get(step.result());
+        if (loops == null) {
+            fallback.compute(frame, step, output);
+            return;
+        }
+        Ir ir = frame.ir();
+        List<Value> sources = reads(step);
+        Buffer workspace = frame.allocate(TensorType.of(ElementType.U8, loops.workspaceBytes()));
+        List<Ssa> pointers = new ArrayList<>(List.of(output.address(), workspace.address()));
+        sources.forEach(source -> pointers.add(frame.buffer(source).address()));
+
+        List<Type> parameters = new ArrayList<>(Collections.nCopies(pointers.size(), Type.POINTER));
+        parameters.add(Type.I64);
+        BiFunction<Ir, List<Ssa>, CpuStageContext> inside = (inner, arguments) -> {
+            Map<Value, Buffer> buffers = new HashMap<>();
+            for (Value source : sources) {
+                buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));
+            }
+            return new CpuStageContext(
+                    inner,
+                    new Arithmetic(inner, Precision.NATIVE, math),
+                    buffers,
+                    output.at(arguments.get(0)),
+                    arguments.get(1),
+                    List.of());
+        };
+        String function = ir.module()
+                .step(
+                        parameters,
+                        (inner, arguments) -> loops.emitPart(
+                                inside.apply(inner, arguments),
+                                new WorkShare(inner, arguments.getLast(), loops.parts())));
+        ParallelFor.run(ir, function, pointers, loops.parts());
+        loops.emitFinish(inside.apply(ir, pointers));
+        frame.release(workspace);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.hone.codegen.schedule.cpu;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import java.util.function.Consumer;
+
+/** Which of several equal parts of some work is being done. */
+public record WorkShare(Ir ir, Ssa part, long parts) {
+    public record Range(Ssa from, Ssa to) {
+        /** Cuts it into blocks of a size, of which the last may be shorter. */
+        void blocks(Ir ir, long size, Consumer<Range> body) {
+            ir.loop(
+                    from,
+                    to,
+                    size,
+                    start -> body.accept(new Range(start, ir.apply("arith.minsi", ir.add(start, size), to))));
+        }
+
+        /** Where its last whole step of some length ends. */
+        Ssa wholeEnd(Ir ir, long step) {
+            return ir.subtract(to, ir.apply("arith.remui", ir.subtract(to, from), step));
+        }
+    }
+
+    static WorkShare whole(Ir ir) {
+        return new WorkShare(ir, ir.constant(0), 1);
+    }
+
+    /** This part's share of [0, count). */
+    public Range of(long count) {
+        if (parts == 1) {
+            return new Range(ir.constant(0), ir.constant(count));
+        }
+        return new Range(boundary(part, count), boundary(ir.add(part, 1), count));
+    }
+
+    /** Likewise, in whole tiles. */
+    Range of(long count, long tile) {
+        if (parts == 1) {
+            return of(count);
+        }
+        Range tiles = of(Math.ceilDiv(count, tile));
+        return new Range(ir.multiply(tiles.from, tile), ir.apply("arith.minsi", ir.multiply(tiles.to, tile), count));
+    }
+
+    private Ssa boundary(Ssa index, long count) {
+        return ir.apply("arith.divui", ir.multiply(index, count), parts);
+    }
+
+    Ssa isLast() {
+        return ir.compare("eq", part, parts - 1);
+    }
+}

@@ -1,0 +1,133 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+
+import com.google.common.math.LongMath;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A reduction whose results are neighbours in memory. A block takes a strip of chunks, and its threads deal out the
+ * rows of one part.
+ *
+ * <pre>
+ * for i, j: y[j] += x[i, j]   to   for i = member, member + team, ...: sums[0..4] += x[i, 4 j..4 j + 4]
+ *                                  y[4 j..4 j + 4] = sums of the threads with this j
+ * </pre>
+ *
+ * @param kept the loops of the results, with the contiguous one last
+ * @param strip the chunks of a block, which divides its threads
+ */
+record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int unroll, int strip, long parts) {
+    private static final int USUAL_STRIP = 32;
+
+    static ColumnKernel of(ReductionScheduler stage, int loop, GpuStageContext frame) {
+        LoopNest nest = stage.nest();
+        List<Integer> kept = Stream.concat(nest.loops(false).stream().filter(other -> other != loop), Stream.of(loop))
+                .toList();
+        long length = nest.points() / nest.results();
+        int threads = stage.threads();
+        if (!stage.vectors()) {
+            return new ColumnKernel(stage, kept, 1, 1, threads, stage.parts(1, length, 1));
+        }
+        long extent = nest.extents().get(loop);
+        VectorWidths widths =
+                new VectorWidths().reading(frame, nest.formula().loads(), loop).dividing(extent);
+        int lanes = widths.lanes();
+        int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
+        long chunks = nest.results() / lanes;
+        // What is not spread by parts, as their own results are not, is spread by narrower strips.
+        long wanted =
+                Math.min(LongMath.ceilingPowerOfTwo(extent / lanes), stage.blocks() > 1 ? USUAL_STRIP : RowKernel.LINE);
+        int team = Math.clamp(Long.highestOneBit(length / unroll), 1, (int) (threads / wanted));
+        int strip = threads / team;
+        return new ColumnKernel(
+                stage,
+                kept,
+                lanes,
+                unroll,
+                strip,
+                stage.parts(Math.ceilDiv(chunks, strip), Math.ceilDiv(length, team), unroll));
+    }
+
+    void emit(GpuStageContext frame) {
+        if (parts == 1) {
+            launch(frame, frame.output());
+        } else {
+            stage.throughPartials(
+                    frame, List.of(parts, stage.nest().results()), 0, partials -> launch(frame, partials));
+        }
+    }
+
+    private void launch(GpuStageContext frame, GlobalBuffer output) {
+        LoopNest nest = stage.nest();
+        int threads = stage.threads();
+        long chunks = nest.results() / lanes;
+        // Each part starts a new strip, unless a strip holds several.
+        long unit = Math.min(strip, LongMath.ceilingPowerOfTwo(chunks));
+        long pitch = Math.ceilDiv(chunks, unit) * unit;
+        long blocks = Math.ceilDiv(parts * pitch, strip);
+        long bound = blocks * strip;
+        frame.launch(blocks, threads, (kernel, block) -> {
+            Term wanted =
+                    kernel.let(Indices.sum(Indices.product(block, strip), Indices.remainder(THREAD, strip, threads)));
+            Term place = kernel.let(Indices.clamped(wanted, parts * pitch, bound));
+            Term part = kernel.let(Indices.quotient(place, pitch, parts * pitch));
+            Term column = kernel.let(Indices.remainder(place, pitch, parts * pitch));
+            Term real = KernelBuilder.both(
+                    Indices.isBelow(wanted, parts * pitch, bound), Indices.isBelow(column, chunks, pitch));
+            Chunk results = Chunk.at(kernel, Indices.clamped(column, chunks, pitch), nest.extentsOf(kept), lanes);
+            Term member = kernel.let(
+                    Indices.sum(Indices.product(part, threads / strip), Indices.quotient(THREAD, strip, threads)));
+            BlockReduction fold =
+                    new BlockReduction(kernel, stage.function(), nest.formula().type());
+            Formulas formulas = frame.formulas(kernel);
+            StridedLayout layout =
+                    new StridedLayout(0, nest.output().keeping(kept).strides(), List.of(nest.results()));
+            fold.amongStrided(
+                    sums(formulas, fold, results, member),
+                    strip,
+                    threads,
+                    totals -> kernel.when(
+                            real, () -> formulas.inBand(List.of(part)).store(output, layout, results, totals)));
+        });
+    }
+
+    /** Of one member's terms, for each lane. */
+    private List<Term> sums(Formulas formulas, BlockReduction fold, Chunk results, Term member) {
+        LoopNest nest = stage.nest();
+        KernelBuilder kernel = formulas.kernel();
+        List<Integer> reduced = nest.loops(true);
+        List<Long> extents = nest.extentsOf(reduced);
+        List<Register> sums = Stream.generate(() -> kernel.variable(fold.identity()))
+                .limit(lanes)
+                .toList();
+        new StridedLoop(Indices.count(extents), stage.threads() / strip * parts, unroll).run(kernel, member, items -> {
+            List<Chunk> chunks = items.stream()
+                    .map(item -> stage.counters(
+                            kept, results.counters(), reduced, Indices.unflatten(kernel, item.index(), extents)))
+                    .map(counters -> new Chunk(counters, kept.getLast(), lanes))
+                    .toList();
+            List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
+            for (int index = 0; index < items.size(); index++) {
+                for (int lane = 0; lane < lanes; lane++) {
+                    fold.accumulate(
+                            sums.get(lane),
+                            values.get(index).get(lane),
+                            items.get(index).real());
+                }
+            }
+        });
+        return List.copyOf(sums);
+    }
+}

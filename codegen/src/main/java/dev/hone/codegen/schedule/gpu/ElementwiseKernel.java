@@ -1,0 +1,90 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
+import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
+import dev.hone.frontend.simt.Term;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+
+/**
+ * An element-wise stage. Neighbouring threads take neighbouring chunks, and only the last block tests its bounds.
+ *
+ * <pre>
+ * for i in 0..n: y[i] = f(x[i])   to   for u in 0..unroll: i = 4 * ((block * unroll + u) * threads + thread)
+ *                                          y[i..i + 4] = f(x[i..i + 4])
+ * </pre>
+ *
+ * @param accesses of 16 bytes, for each thread and operand
+ */
+record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vectors) implements StageKernels {
+    /** With fewer points for each multiprocessor, more blocks are worth more than more work in each. */
+    private static final long FULL_MULTIPROCESSOR = 1 << 15;
+
+    static ElementwiseKernel choose(LoopNest nest, GpuOptions target) {
+        if (target.isPlain()) {
+            return new ElementwiseKernel(nest, target.threads(), 1, false);
+        }
+        long usual = nest.points() >= FULL_MULTIPROCESSOR * target.gpu().multiprocessors() ? 2 : 1;
+        return new ElementwiseKernel(
+                nest, target.threads(), target.choices().number("map.unroll", 8, usual, 1, 2, 4), true);
+    }
+
+    @Override
+    public void emit(GpuStageContext frame) {
+        int loop = nest.innermost();
+        long extent = nest.extents().get(loop);
+        VectorWidths widths = new VectorWidths()
+                .reading(frame, nest.formula().loads(), loop)
+                .accessing(frame.output(), nest.output(), loop);
+        int lanes = !vectors ? 1 : (loop == 0 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
+        long chunks = nest.points() / lanes;
+        int unroll = vectors && chunks > threads
+                ? widths.unroll(accesses, nest.formula().cost())
+                : 1;
+        long span = (long) threads * unroll;
+        long blocks = Math.ceilDiv(chunks, span);
+        frame.launch(blocks, threads, (kernel, block) -> {
+            Term first = kernel.let(Indices.sum(Indices.product(block, span), THREAD));
+            Consumer<List<Term>> compute = indices -> compute(
+                    frame,
+                    kernel,
+                    indices.stream()
+                            .map(index -> Chunk.at(kernel, index, nest.extents(), lanes))
+                            .toList());
+            Runnable whole = () -> compute.accept(LongStream.range(0, unroll)
+                    .mapToObj(step -> first.plus(step * threads))
+                    .toList());
+            Runnable last =
+                    () -> kernel.loop(first, Indices.of(chunks), threads, index -> compute.accept(List.of(index)));
+            if (unroll == 1) {
+                kernel.when(Indices.isBelow(first, chunks, blocks * span), whole);
+            } else if (chunks < span) {
+                last.run();
+            } else {
+                kernel.branch(Indices.isBelow(block, chunks / span, blocks), whole, last);
+            }
+            if (extent % lanes != 0) {
+                kernel.when(
+                        Indices.isBelow(first, extent % lanes, blocks * span),
+                        () -> compute(frame, kernel, List.of(Chunk.point(List.of(first.plus(chunks * lanes))))));
+            }
+        });
+    }
+
+    private void compute(GpuStageContext frame, KernelBuilder kernel, List<Chunk> chunks) {
+        Formulas formulas = frame.formulas(kernel);
+        List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
+        for (int index = 0; index < chunks.size(); index++) {
+            formulas.store(frame.output(), nest.output(), chunks.get(index), values.get(index));
+        }
+    }
+}

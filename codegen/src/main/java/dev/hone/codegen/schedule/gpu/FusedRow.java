@@ -1,0 +1,155 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.fusion.RowTileFusion;
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * One row of a band that a run of threads can compute with no memory for the values in between. Each member is either
+ * wide, with an element for each of the row's points, or a scalar, and a wide one is read only point for point.
+ *
+ * @param members in order, for one row
+ */
+record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
+    /** A load, with the loops that its layout refers to. */
+    record Input(Formula.Load load, List<Long> extents) {}
+
+    /** One block takes about as long over so many points as the launches of separate stages cost. */
+    private static final long WIDEST_LONE_ROW = 1 << 15;
+
+    FusedRow(Stage.RowTiles band) {
+        this(band, band.cut(1));
+    }
+
+    /** Joins the stages of such rows, as those of a softmax or a layer norm. A few long rows stay apart. */
+    static Fusion fuse(Fusion fusion, Gpu gpu) {
+        return RowTileFusion.fuse(
+                fusion,
+                band -> band.members().values().stream().noneMatch(Stage.Matmul.class::isInstance)
+                        && new FusedRow(band).suits(gpu),
+                band -> band.members().values().stream().anyMatch(Stage.Reduction.class::isInstance));
+    }
+
+    private boolean suits(Gpu gpu) {
+        return (width() <= WIDEST_LONE_ROW || 4 * band.rows() >= 3L * gpu.multiprocessors())
+                && members.keySet().stream().allMatch(this::suits);
+    }
+
+    private boolean suits(Value member) {
+        LoopNest nest = nest(member);
+        boolean spans = nest.points() == width() && nest.formula().isContiguousAlong(nest.innermost());
+        return (spans || nest.points() == 1)
+                && (!reduces(member) || !isWide(member))
+                && nest.formula()
+                        .loads()
+                        .filter(load -> isWide(load.source()))
+                        .allMatch(load -> spans && load.layout().equals(StridedLayout.rowMajor(nest.extents(), 1)));
+    }
+
+    long width() {
+        return members.keySet().stream()
+                .mapToLong(member -> nest(member).points())
+                .max()
+                .orElseThrow();
+    }
+
+    Value last() {
+        return members.lastEntry().getKey();
+    }
+
+    /** Where the last member goes, for any row. */
+    StridedLayout output() {
+        return new StridedLayout(
+                0,
+                nest(last()).output().strides(),
+                StridedLayout.rowMajor(band.shape(), band.width(last())).strides());
+    }
+
+    boolean isWide(Value value) {
+        return members.containsKey(value) && band.width(value) > 1;
+    }
+
+    boolean reduces(Value member) {
+        return members.get(member) instanceof Stage.Reduction;
+    }
+
+    LoopNest nest(Value member) {
+        return switch (requireNonNull(members.get(member))) {
+            case Stage.Elementwise(LoopNest nest) -> nest;
+            case Stage.Reduction(Pointwise _, LoopNest nest) -> nest;
+            case Stage.Matmul _, Stage.RowTiles _ -> throw new IllegalStateException("a row holds only nests");
+        };
+    }
+
+    /** What a member loads from outside the band. */
+    Stream<Input> inputs(Value member) {
+        LoopNest nest = nest(member);
+        return nest.formula()
+                .loads()
+                .filter(load -> !members.containsKey(load.source()))
+                .map(load -> new Input(load, nest.extents()));
+    }
+
+    Stream<Value> wideSources(Value member) {
+        return nest(member).formula().loads().map(Formula.Load::source).filter(this::isWide);
+    }
+
+    /** The members that take a pass over the row. Other wide ones are computed where they are first needed. */
+    List<Value> passes() {
+        return members.keySet().stream()
+                .filter(member -> reduces(member) || (member.equals(last()) && isWide(member)))
+                .toList();
+    }
+
+    int cost() {
+        return band.formulas().stream().mapToInt(Formula::cost).sum();
+    }
+
+    /** The most 32-bit registers for each point that hold values from one pass for a later one. At least 1. */
+    int registers() {
+        List<Value> passes = passes();
+        Map<Object, Lifetime> lifetimes = new HashMap<>();
+        for (int pass = 0; pass < passes.size(); pass++) {
+            note(passes.get(pass), pass, lifetimes);
+        }
+        return IntStream.range(0, passes.size())
+                .map(pass -> lifetimes.values().stream()
+                        .filter(life -> life.first <= pass && pass < life.last)
+                        .mapToInt(life -> Math.ceilDiv(life.type.bytes(), Integer.BYTES))
+                        .sum())
+                .reduce(1, Math::max);
+    }
+
+    private record Lifetime(ElementType type, int first, int last) {
+        Lifetime until(Lifetime later) {
+            return new Lifetime(type, first, later.last);
+        }
+    }
+
+    private void note(Value member, int pass, Map<Object, Lifetime> lifetimes) {
+        inputs(member)
+                .filter(input -> input.load.layout().strides().stream().anyMatch(stride -> stride != 0))
+                .forEach(input -> lifetimes.merge(input, new Lifetime(input.load.type(), pass, pass), Lifetime::until));
+        wideSources(member).forEach(source -> {
+            if (!lifetimes.containsKey(source)) {
+                note(source, pass, lifetimes);
+            }
+            lifetimes.merge(source, new Lifetime(source.type().element(), pass, pass), Lifetime::until);
+        });
+    }
+}

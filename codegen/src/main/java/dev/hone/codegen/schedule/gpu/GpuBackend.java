@@ -1,0 +1,203 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+import static dev.hone.frontend.simt.Primitive.EQUAL;
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.codegen.controlflow.Backend;
+import dev.hone.codegen.controlflow.BlockEmitter;
+import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.gpu.kernel.Functions;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder;
+import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.Role;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Emits a graph's steps as launches. */
+final class GpuBackend implements Backend<GlobalBuffer> {
+    private final Fusion fusion;
+    private final GpuOptions target;
+    private final Placement placement;
+    private final Map<Value, StageKernels> schedule;
+    private final PipelineBuilder pipeline;
+    private final Map<Value, GlobalBuffer> buffers = new HashMap<>();
+    /** Whether a confined branch or loop is being emitted. */
+    private boolean inside;
+
+    private GpuBackend(Fusion fusion, GpuScheduler scheduler, GpuOptions target) {
+        this.fusion = fusion;
+        this.target = target;
+        placement = new Placement(fusion);
+        schedule = scheduler.schedule(fusion, placement, target);
+        Graph graph = fusion.graph();
+        Signature signature = Signature.ofFunction(
+                graph.parameters().stream()
+                        .map(parameter -> new Signature.Parameter(
+                                parameter.name(), parameter.value().type(), Role.IN))
+                        .toList(),
+                graph.body().results().stream().map(Value::type).toList());
+        pipeline = new PipelineBuilder(target.gpu(), signature);
+    }
+
+    static Pipeline lower(Fusion fusion, GpuScheduler scheduler, GpuOptions target) {
+        GpuBackend backend = new GpuBackend(fusion, scheduler, target);
+        int slot = 0;
+        for (Graph.Parameter parameter : fusion.graph().parameters()) {
+            backend.place(parameter.value(), backend.pipeline.parameter(slot++));
+        }
+        Map<Value, GlobalBuffer> outputs = new HashMap<>();
+        for (Value result : fusion.graph().body().results()) {
+            outputs.put(result, backend.pipeline.parameter(slot++));
+        }
+        BlockEmitter.emit(backend, fusion.graph().body(), outputs);
+        return backend.pipeline.finish();
+    }
+
+    @Override
+    public List<Value> reads(Step.Define step) {
+        Stage stage = fusion.stages().get(step.result());
+        return stage == null ? step.operands() : stage.sources();
+    }
+
+    @Override
+    public void compute(Step.Define step, GlobalBuffer output) {
+        boolean confined = placement.confines(step);
+        GpuStageContext frame = new GpuStageContext(pipeline, step.origin(), confined, this::buffer, output);
+        StageKernels kernels = schedule.get(step.result());
+        if (kernels == null) {
+            new Movements(frame, confined ? target.confined() : target).emit(step);
+        } else {
+            kernels.emit(frame);
+        }
+    }
+
+    @Override
+    public Optional<GlobalBuffer> table(Step.Define step) {
+        Value result = step.result();
+        return step.operation() instanceof Operation.Constant(List<Scalar> elements)
+                        && result.type().isScalar()
+                ? Optional.of(known(result, Functions.constant(result.type().element(), elements.getFirst())))
+                : Optional.empty();
+    }
+
+    private static GlobalBuffer known(Value scalar, Term value) {
+        return new GlobalBuffer(new GlobalBuffer.Known(value), scalar.type(), value.type());
+    }
+
+    @Override
+    public void copy(GlobalBuffer from, GlobalBuffer to) {
+        long count = from.type().count();
+        boolean confined = inside || count <= Placement.TINY;
+        GpuStageContext frame = new GpuStageContext(pipeline, Span.NOWHERE, confined, this::buffer, to);
+        new Movements(frame, confined ? target.confined() : target).copy(count, from, to);
+    }
+
+    @Override
+    public void print(Step.Print print) {
+        throw new CompileException(Diagnostic.error(
+                print.origin(),
+                "`print` cannot run on a GPU",
+                "return the value, or run the function with `--target cpu`"));
+    }
+
+    @Override
+    public Arms enter(Step.Branch branch) {
+        if (placement.confines(branch)) {
+            Term condition = readTogether(branch.condition()).getFirst();
+            return (whenTrue, whenFalse) -> confined(kernel -> kernel.branch(condition, whenTrue, whenFalse));
+        }
+        // An arm may overwrite the condition's own buffer.
+        GlobalBuffer flag = allocate(branch.condition());
+        copy(buffer(branch.condition()), flag);
+        return (whenTrue, whenFalse) -> {
+            pipeline.guarded(flag, true, whenTrue);
+            pipeline.guarded(flag, false, whenFalse);
+            release(flag);
+        };
+    }
+
+    @Override
+    public Iterations<GlobalBuffer> enter(Step.Loop loop) {
+        if (placement.confines(loop)) {
+            return (counter, body) -> confined(kernel -> {
+                List<Term> bounds = readTogether(loop.start(), loop.end());
+                kernel.loop(bounds.getFirst(), bounds.getLast(), 1, index -> {
+                    pipeline.confine(
+                            Span.NOWHERE,
+                            1,
+                            (_, _) -> kernel.when(
+                                    THREAD.apply(EQUAL, 0),
+                                    () -> kernel.store(kernel.address(counter, Indices.of(0)), List.of(index))));
+                    body.run();
+                });
+            });
+        }
+        Placement.Range range = placement.range(loop).orElseThrow();
+        return (_, body) -> {
+            for (long done = 0; done < range.count(); done++) {
+                place(loop.index(), known(loop.index(), Indices.of(range.start() + done)));
+                body.run();
+            }
+        };
+    }
+
+    /** Every thread has the scalars before any goes on to change them. */
+    private List<Term> readTogether(Value... scalars) {
+        List<Term> values = new ArrayList<>();
+        pipeline.confine(
+                Span.NOWHERE,
+                1,
+                (kernel, _) -> Stream.of(scalars).forEach(scalar -> values.add(kernel.readScalar(buffer(scalar)))));
+        return values;
+    }
+
+    private void confined(Consumer<KernelBuilder> control) {
+        boolean outer = inside;
+        inside = true;
+        control.accept(pipeline.confined());
+        inside = outer;
+    }
+
+    @Override
+    public GlobalBuffer buffer(Value value) {
+        return requireNonNull(buffers.get(value), () -> value + " is not in memory");
+    }
+
+    @Override
+    public void place(Value value, GlobalBuffer buffer) {
+        buffers.put(value, buffer);
+    }
+
+    @Override
+    public GlobalBuffer allocate(Value value) {
+        return pipeline.allocate(value.type(), target.storage().temporary(value));
+    }
+
+    @Override
+    public void release(GlobalBuffer buffer) {
+        pipeline.release(buffer);
+    }
+}

@@ -1,0 +1,124 @@
+package dev.hone.codegen.schedule.gpu;
+
+import com.google.common.math.LongMath;
+import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.model.Scalar;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Decides which steps are confined to one block, since no host code runs between launches.
+ *
+ * <ul>
+ *   <li>A step of a few elements is, so that a run of them costs one launch.
+ *   <li>A loop is, with all that it holds, unless it has large steps and can be unrolled into a few launches.
+ *   <li>A branch is, unless it has large steps. Each launch of its arms then tests the condition.
+ * </ul>
+ */
+final class Placement {
+    static final long TINY = 64;
+
+    /** One block takes about as long over this many points as a few launches cost. */
+    private static final long LARGE = 1 << 13;
+
+    /** Bounds compile time. */
+    private static final long MAX_UNROLLED_STEPS = 128;
+
+    /** The first index of a loop, and its iterations. */
+    record Range(long start, long count) {}
+
+    private final Fusion fusion;
+    private final ValueDefinitions definitions;
+    private final Set<Step> confined = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<Value> confinedValues = new HashSet<>();
+
+    Placement(Fusion fusion) {
+        this.fusion = fusion;
+        definitions = new ValueDefinitions(fusion.graph());
+        visit(fusion.graph().body(), false);
+    }
+
+    boolean confines(Step step) {
+        return confined.contains(step);
+    }
+
+    boolean confines(Value value) {
+        return confinedValues.contains(value);
+    }
+
+    /** Of a loop with constant bounds and few enough iterations to unroll. */
+    Optional<Range> range(Step.Loop loop) {
+        return definitions.uniform(loop.start()).orElse(null) instanceof Scalar.Int(long start)
+                        && definitions.uniform(loop.end()).orElse(null) instanceof Scalar.Int(long end)
+                        && LongMath.saturatedSubtract(end, start) <= MAX_UNROLLED_STEPS
+                ? Optional.of(new Range(start, end > start ? end - start : 0))
+                : Optional.empty();
+    }
+
+    private void visit(Block block, boolean inside) {
+        for (Step step : block.steps()) {
+            boolean confines = inside || !spreads(step);
+            if (confines) {
+                confined.add(step);
+                confinedValues.addAll(step.results());
+            }
+            step.blocks().forEach(inner -> visit(inner, confines));
+        }
+    }
+
+    private boolean spreads(Step step) {
+        return switch (step) {
+            case Step.Define define -> points(define) > TINY;
+            case Step.Branch _ -> hasLargeStep(step);
+            case Step.Loop loop ->
+                range(loop).isPresent() && hasLargeStep(loop) && unrolledSteps(loop) <= MAX_UNROLLED_STEPS;
+            case Step.Print _ -> false;
+        };
+    }
+
+    private boolean hasLargeStep(Step step) {
+        return step.blocks().stream()
+                .flatMap(Block::allSteps)
+                .anyMatch(inner -> inner instanceof Step.Define define && points(define) > LARGE);
+    }
+
+    private double unrolledSteps(Step step) {
+        double once = step.blocks().stream()
+                .flatMap(block -> block.steps().stream())
+                .mapToDouble(this::unrolledSteps)
+                .sum();
+        return Math.max(
+                1,
+                step instanceof Step.Loop loop
+                        ? once * range(loop).map(Range::count).orElse(1L)
+                        : once);
+    }
+
+    private double points(Step.Define step) {
+        Stage stage = fusion.stages().get(step.result());
+        return stage == null ? step.result().type().count() : points(stage);
+    }
+
+    private static double points(Stage stage) {
+        return switch (stage) {
+            case Stage.Elementwise(LoopNest nest) -> nest.points();
+            case Stage.Reduction(Pointwise _, LoopNest nest) -> nest.points();
+            case Stage.Matmul matmul -> matmul.work();
+            case Stage.RowTiles band ->
+                band.members().values().stream()
+                        .mapToDouble(Placement::points)
+                        .max()
+                        .orElseThrow();
+        };
+    }
+}

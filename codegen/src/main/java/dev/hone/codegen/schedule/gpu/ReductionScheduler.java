@@ -1,0 +1,102 @@
+package dev.hone.codegen.schedule.gpu;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.numerics.BlockedSum;
+import dev.hone.codegen.schedule.gpu.kernel.Functions;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.TensorType;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * The choices for a reduction. One with too few results to fill the device, or with very long sums, is cut into parts,
+ * whose results a second launch combines. There are no atomics, so every run gives the same bits.
+ *
+ * @param accesses of 16 bytes, that a thread issues together for each operand
+ * @param blocks how many fill the device
+ */
+record ReductionScheduler(Pointwise function, LoopNest nest, int threads, long accesses, long blocks, boolean vectors)
+        implements StageKernels {
+    /** A thread takes this many batches in about the time that another launch costs. */
+    private static final long LAUNCH_COST = 4;
+
+    static ReductionScheduler choose(Pointwise function, LoopNest nest, GpuOptions target) {
+        if (target.isPlain()) {
+            return new ReductionScheduler(function, nest, target.threads(), 1, 1, false);
+        }
+        long blocks = target.spreads()
+                ? target.gpu().multiprocessors() * target.choices().number("reduce.blocks", 32, 4, 2, 8)
+                : 1;
+        long accesses = target.choices().number("reduce.unroll", 8, 4, 2, 8);
+        return new ReductionScheduler(function, nest, target.threads(), accesses, blocks, true);
+    }
+
+    @Override
+    public void emit(GpuStageContext frame) {
+        Optional<Integer> column = contiguousResults();
+        if (column.isPresent()) {
+            ColumnKernel.of(this, column.get(), frame).emit(frame);
+        } else {
+            RowKernel.of(this, frame).emit(frame);
+        }
+    }
+
+    /** The kept loop along which most is contiguous in memory, if more is than along the last reduced loop. */
+    private Optional<Integer> contiguousResults() {
+        long alongSums = contiguous(nest.loops(true).getLast());
+        return nest.loops(false).reversed().stream()
+                .filter(loop -> contiguous(loop) > alongSums)
+                .max(Comparator.comparingLong(this::contiguous));
+    }
+
+    private long contiguous(int loop) {
+        return nest.formula()
+                .loads()
+                .filter(load -> load.layout().strides().get(loop) == 1)
+                .mapToLong(load -> Math.min(load.source().type().count(), nest.points()))
+                .sum();
+    }
+
+    /**
+     * Into how many parts each result's terms are cut.
+     *
+     * @param uncut the blocks that there would be with one part
+     * @param steps those that each thread would then take
+     */
+    long parts(long uncut, long steps, int unroll) {
+        long spread = steps > LAUNCH_COST * unroll ? Math.min(blocks / uncut, steps / unroll) : 1;
+        return Math.max(spread, Math.ceilDiv(steps, BlockedSum.MAX_UNCUT));
+    }
+
+    /** Has a launch fill a temporary of some loops, and reduces that along one of them into the frame's output. */
+    void throughPartials(GpuStageContext frame, List<Long> extents, int reduced, Consumer<GlobalBuffer> fill) {
+        TensorType type = new TensorType(Functions.held(nest.formula().type()), extents);
+        frame.withTemporary(type, partials -> {
+            fill.accept(partials);
+            Value value = GpuStageContext.unnamed(type);
+            Formula load = new Formula(List.of(new Formula.Load(value, StridedLayout.rowMajor(type))));
+            StridedLayout output = new StridedLayout(0, reduced == 0 ? List.of(0L, 1L) : List.of(1L, 0L));
+            new ReductionScheduler(function, LoopNest.collapsed(extents, load, output), threads, accesses, 1, vectors)
+                    .emit(frame.reading(value, partials));
+        });
+    }
+
+    /** The counters of all loops, from those of two lists of loops. */
+    List<Term> counters(List<Integer> loops, List<Term> counters, List<Integer> otherLoops, List<Term> others) {
+        return IntStream.range(0, nest.extents().size())
+                .mapToObj(loop ->
+                        loops.contains(loop) ? counters.get(loops.indexOf(loop)) : others.get(otherLoops.indexOf(loop)))
+                .toList();
+    }
+}

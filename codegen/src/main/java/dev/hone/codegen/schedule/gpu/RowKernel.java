@@ -1,0 +1,117 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
+import dev.hone.codegen.schedule.gpu.kernel.Functions;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * A reduction whose terms are neighbours in memory. A run of neighbouring threads takes each part of each result.
+ *
+ * <pre>
+ * for i, j: y[i] += x[i, j]   to   for j = member, member + team, ...: sums[0..4] += x[i, 4 j..4 j + 4]
+ *                                  y[i] = shuffles(sums)
+ * </pre>
+ *
+ * @param group the threads of a run
+ */
+record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, long parts) {
+    /** So many 16-byte accesses cover a cache line. */
+    static final int LINE = 8;
+
+    static RowKernel of(ReductionScheduler stage, GpuStageContext frame) {
+        LoopNest nest = stage.nest();
+        long length = nest.points() / nest.results();
+        if (!stage.vectors()) {
+            return new RowKernel(stage, 1, 1, 1, stage.parts(1, length, 1));
+        }
+        List<Integer> reduced = nest.loops(true);
+        long extent = nest.extents().get(reduced.getLast());
+        VectorWidths widths = new VectorWidths().reading(frame, nest.formula().loads(), reduced.getLast());
+        int lanes = (reduced.size() == 1 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
+        int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
+        long chunks = length / lanes;
+        int group =
+                Math.clamp(Long.highestOneBit(Math.max(chunks / unroll, Math.min(chunks, LINE))), 1, stage.threads());
+        long blocks = Math.ceilDiv(nest.results(), stage.threads() / group);
+        return new RowKernel(stage, lanes, unroll, group, stage.parts(blocks, Math.ceilDiv(chunks, group), unroll));
+    }
+
+    void emit(GpuStageContext frame) {
+        if (parts == 1) {
+            launch(frame, frame.output());
+        } else {
+            stage.throughPartials(
+                    frame, List.of(stage.nest().results(), parts), 1, partials -> launch(frame, partials));
+        }
+    }
+
+    private void launch(GpuStageContext frame, GlobalBuffer output) {
+        LoopNest nest = stage.nest();
+        int threads = stage.threads();
+        long runs = nest.results() * parts;
+        long blocks = Math.ceilDiv(runs, threads / group);
+        long bound = blocks * (threads / group);
+        frame.launch(blocks, threads, (kernel, block) -> {
+            Term wanted = kernel.let(
+                    Indices.sum(Indices.product(block, threads / group), Indices.quotient(THREAD, group, threads)));
+            Term run = kernel.let(Indices.clamped(wanted, runs, bound));
+            Term part = kernel.let(Indices.remainder(run, parts, runs));
+            Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
+            List<Integer> keptLoops = nest.loops(false);
+            List<Term> kept = Indices.unflatten(kernel, Indices.quotient(run, parts, runs), nest.extentsOf(keptLoops));
+            BlockReduction fold =
+                    new BlockReduction(kernel, stage.function(), nest.formula().type());
+            Formulas formulas = frame.formulas(kernel);
+            Term own = sum(formulas, fold, kept, kernel.let(Indices.sum(Indices.product(part, group), lane)));
+            Term total = fold.amongNeighbours(own, group, threads);
+            kernel.when(
+                    KernelBuilder.both(Indices.isBelow(lane, 1, group), Indices.isBelow(wanted, runs, bound)), () -> {
+                        Term result = formulas.position(nest.output().keeping(keptLoops), kept);
+                        kernel.store(
+                                kernel.address(output, Indices.sum(Indices.product(result, parts), part)),
+                                List.of(Functions.encode(total, output.stored())));
+                    });
+        });
+    }
+
+    /** Of one member's terms. */
+    private Term sum(Formulas formulas, BlockReduction fold, List<Term> kept, Term member) {
+        LoopNest nest = stage.nest();
+        KernelBuilder kernel = formulas.kernel();
+        List<Integer> reduced = nest.loops(true);
+        List<Long> extents = nest.extentsOf(reduced);
+        long length = Indices.count(extents);
+        Function<Chunk, Chunk> inNest = chunk -> new Chunk(
+                stage.counters(nest.loops(false), kept, reduced, chunk.counters()), reduced.getLast(), chunk.lanes());
+        Register sum = kernel.variable(fold.identity());
+        new StridedLoop(length / lanes, group * parts, unroll).run(kernel, member, items -> {
+            List<List<Term>> values = formulas.evaluateAll(
+                    nest.formula(),
+                    items.stream()
+                            .map(item -> inNest.apply(Chunk.at(kernel, item.index(), extents, lanes)))
+                            .toList());
+            for (int index = 0; index < items.size(); index++) {
+                fold.accumulate(
+                        sum, fold.of(values.get(index)), items.get(index).real());
+            }
+        });
+        if (length % lanes != 0) {
+            kernel.loop(member.plus(length - length % lanes), Indices.of(length), group * parts, point -> {
+                List<Term> value = formulas.evaluate(nest.formula(), inNest.apply(Chunk.point(List.of(point))));
+                fold.accumulate(sum, value.getFirst(), KernelBuilder.TRUE);
+            });
+        }
+        return sum;
+    }
+}

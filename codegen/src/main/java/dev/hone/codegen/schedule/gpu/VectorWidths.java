@@ -1,0 +1,60 @@
+package dev.hone.codegen.schedule.gpu;
+
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.model.Gpu;
+import java.util.stream.Stream;
+
+/** Finds how many neighbouring points a thread takes, so that its accesses are as wide as they can be. */
+final class VectorWidths {
+    /** Roughly, in instructions. It bounds compile time and the registers that unrolled code needs. */
+    private static final long MAX_UNROLLED_COST = 2048;
+
+    private static final int MAX_UNROLLED = 8;
+
+    /** What 16 bytes hold of the widest type. More would leave gaps between the accesses of neighbouring threads. */
+    private int ideal = Gpu.ALIGNMENT;
+
+    private long aligned = Gpu.ALIGNMENT;
+    private boolean contiguous;
+
+    VectorWidths accessing(GlobalBuffer buffer, StridedLayout layout, int loop) {
+        if (layout.strides().get(loop) == 1) {
+            contiguous = true;
+            ideal = Math.min(ideal, Gpu.ALIGNMENT / buffer.stored().bytes());
+            aligned = Math.min(aligned, buffer.vectorLength(layout, loop));
+        }
+        return this;
+    }
+
+    VectorWidths reading(GpuStageContext frame, Stream<Formula.Load> loads, int loop) {
+        loads.forEach(load -> accessing(frame.buffer(load.source()), load.layout(), loop));
+        return this;
+    }
+
+    VectorWidths dividing(long extent) {
+        aligned = Long.lowestOneBit(aligned | extent);
+        return this;
+    }
+
+    VectorWidths atMost(long lanes) {
+        return dividing(Long.highestOneBit(lanes));
+    }
+
+    /** The lanes that there would be if everything were aligned. */
+    int ideal() {
+        return contiguous ? ideal : 1;
+    }
+
+    int lanes() {
+        return contiguous ? (int) aligned : 1;
+    }
+
+    /** The chunks that move as much as some 16-byte accesses, as far as code of some cost can be repeated. */
+    int unroll(long accesses, long cost) {
+        long chunks = accesses * Math.min(4, ideal() / lanes());
+        return Math.clamp(Math.min(chunks, MAX_UNROLLED_COST / (cost * lanes())), 1, MAX_UNROLLED);
+    }
+}

@@ -1,0 +1,26 @@
+package dev.hone.codegen.schedule.gpu.kernel;
+
+import dev.hone.frontend.simt.Term;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Neighbouring points along one loop, which one thread handles together.
+ *
+ * @param counters of the first point. That of {@code loop} is a multiple of {@code lanes}
+ * @param lanes a power of two
+ */
+public record Chunk(List<Term> counters, int loop, int lanes) {
+    public static Chunk point(List<Term> counters) {
+        return new Chunk(counters, counters.size() - 1, 1);
+    }
+
+    /** The {@code index}-th chunk along the last of some loops, in row-major order. Only whole chunks count. */
+    public static Chunk at(KernelBuilder kernel, Term index, List<Long> extents, int lanes) {
+        List<Long> chunks = new ArrayList<>(extents);
+        chunks.add(chunks.removeLast() / lanes);
+        List<Term> counters = Indices.unflatten(kernel, index, chunks);
+        counters.add(kernel.let(Indices.product(counters.removeLast(), lanes)));
+        return new Chunk(counters, extents.size() - 1, lanes);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.hone.codegen.schedule.gpu.kernel;
+
+import static dev.hone.frontend.simt.Primitive.ABS;
+import static dev.hone.frontend.simt.Primitive.AND;
+import static dev.hone.frontend.simt.Primitive.CONVERT;
+import static dev.hone.frontend.simt.Primitive.DIVIDE;
+import static dev.hone.frontend.simt.Primitive.EXP;
+import static dev.hone.frontend.simt.Primitive.LESS;
+import static dev.hone.frontend.simt.Primitive.MAX;
+import static dev.hone.frontend.simt.Primitive.MAXIMUM;
+import static dev.hone.frontend.simt.Primitive.MIN;
+import static dev.hone.frontend.simt.Primitive.MINIMUM;
+import static dev.hone.frontend.simt.Primitive.MULTIPLY;
+import static dev.hone.frontend.simt.Primitive.NEGATE;
+import static dev.hone.frontend.simt.Primitive.NOT_EQUAL;
+import static dev.hone.frontend.simt.Primitive.OR;
+import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.simt.Primitive.SQRT;
+import static dev.hone.model.ElementType.BOOL;
+import static dev.hone.model.ElementType.F32;
+
+import dev.hone.codegen.controlflow.FaultMessages;
+import dev.hone.codegen.numerics.Arithmetic;
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import java.util.List;
+
+/** The pointwise functions on held values. As on a CPU, f16 and bf16 are held in f32, and nothing is contracted. */
+public record Functions(KernelBuilder kernel) {
+    public static ElementType held(ElementType type) {
+        return Precision.NATIVE.held(type);
+    }
+
+    /** From the way that a buffer stores an element to the way that it is held. */
+    public static Term decode(Term stored) {
+        return stored.to(held(stored.type()));
+    }
+
+    /** The reverse, which costs nothing for a value that has only been decoded. */
+    public static Term encode(Term value, ElementType stored) {
+        boolean decoded = stored.isHalf()
+                && value instanceof Term.Apply apply
+                && apply.primitive() == CONVERT
+                && apply.operands().getFirst().type() == stored;
+        return decoded ? ((Term.Apply) value).operands().getFirst() : value.to(stored);
+    }
+
+    public static Term constant(ElementType type, Scalar value) {
+        return Term.of(held(type), Arithmetic.number(value));
+    }
+
+    /** What a reduction starts from. */
+    public static Term identity(Pointwise function, ElementType type) {
+        if (function == Pointwise.ADD) {
+            return Term.of(held(type), 0);
+        }
+        boolean least = function == Pointwise.MAX;
+        return type.isFloat()
+                ? Term.of(held(type), least ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
+                : Term.of(type, least ? type.minimum() : type.maximum());
+    }
+
+    /** With {@code ADD}, {@code MAX} or {@code MIN}. */
+    public static Term combine(Pointwise function, Term left, Term right) {
+        if (function == Pointwise.ADD) {
+            return left.plus(right);
+        }
+        boolean greatest = function == Pointwise.MAX;
+        if (left.type().isFloat()) {
+            return left.apply(greatest ? MAXIMUM : MINIMUM, right);
+        }
+        return left.apply(left.type() == BOOL ? (greatest ? OR : AND) : (greatest ? MAX : MIN), right);
+    }
+
+    /** The result is cheap to read again. */
+    Term apply(Pointwise function, ElementType result, List<Term> operands) {
+        Term first = operands.getFirst();
+        Term last = operands.getLast();
+        Term value = switch (function) {
+            case NEGATE, EXP, LOG, SQRT, TANH, ERF -> first.apply(Primitive.valueOf(function.name()));
+            case SUBTRACT, MULTIPLY, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL ->
+                first.apply(Primitive.valueOf(function.name()), last);
+            case ADD, MAX, MIN -> combine(function, first, last);
+            case ABS ->
+                result.isFloat() ? first.apply(ABS) : result.isSigned() ? first.apply(MAX, first.apply(NEGATE)) : first;
+            case DIVIDE -> divide(first, last);
+            case RSQRT -> Term.of(first.type(), 1).apply(DIVIDE, first.apply(SQRT));
+            case SIGMOID -> sigmoid(first);
+            case SIN -> new Trigonometry(kernel).sin(first);
+            case COS -> new Trigonometry(kernel).cos(first);
+            case POW -> new Power(kernel).of(first, last);
+            case SELECT -> first.apply(SELECT, operands.get(1), last);
+            case CAST -> first.to(result);
+        };
+        return decode(kernel.let(value));
+    }
+
+    /** An integer divisor that is not constant belongs to a step of its own, which is where the call then fails. */
+    private Term divide(Term dividend, Term divisor) {
+        if (!divisor.type().isFloat() && !(divisor instanceof Term.Constant)) {
+            kernel.require(divisor.apply(NOT_EQUAL, 0), FaultMessages.DIVISION);
+        }
+        return dividend.apply(DIVIDE, divisor);
+    }
+
+    /** From exp(-|x|), which cannot overflow, so that tiny results keep their digits. */
+    private Term sigmoid(Term x) {
+        Term small = kernel.let(x.apply(ABS).apply(NEGATE).apply(EXP));
+        Term numerator = x.apply(LESS, 0).apply(SELECT, small, Term.of(x.type(), 1));
+        if (x.type() != F32) {
+            return numerator.apply(DIVIDE, small.plus(1));
+        }
+        // Between 1 and 2, the hardware's one instruction is within an ULP.
+        return numerator.apply(MULTIPLY, kernel.call(Intrinsic.RECIPROCAL, small.plus(1)));
+    }
+}

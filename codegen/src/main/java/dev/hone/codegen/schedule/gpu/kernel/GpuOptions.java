@@ -1,0 +1,40 @@
+package dev.hone.codegen.schedule.gpu.kernel;
+
+import dev.hone.codegen.schedule.Choices;
+import dev.hone.model.Gpu;
+import java.util.Map;
+
+/** What a stage's choices rest on. */
+public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Choices choices, Mode mode) {
+    public enum Mode {
+        TUNED,
+        /** With no vectors, shuffles or shared memory, so that it fits any device. */
+        PLAIN,
+        /** In one block, among other steps. */
+        CONFINED
+    }
+
+    /** For a step that runs in one block, where nothing is tuned. */
+    public GpuOptions confined() {
+        return new GpuOptions(
+                gpu, maxSharedBytes, storage, new Choices(Map.of()), mode == Mode.PLAIN ? mode : Mode.CONFINED);
+    }
+
+    public boolean isPlain() {
+        return mode == Mode.PLAIN;
+    }
+
+    /** Of a block: a power of two, and whole warps. */
+    public int threads() {
+        if (mode != Mode.TUNED) {
+            return PipelineBuilder.CONFINED_THREADS;
+        }
+        return (int)
+                Math.max(gpu.warp(), Long.highestOneBit(choices.number("gpu.threads", Gpu.MAX_THREADS, 256, 128, 512)));
+    }
+
+    /** Whether a stage may be cut up so that every multiprocessor has work. */
+    public boolean spreads() {
+        return mode == Mode.TUNED;
+    }
+}

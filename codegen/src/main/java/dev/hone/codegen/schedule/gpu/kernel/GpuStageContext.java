@@ -1,0 +1,84 @@
+package dev.hone.codegen.schedule.gpu.kernel;
+
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.TensorType;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** What a stage's launches can reach. */
+public final class GpuStageContext {
+    private final PipelineBuilder pipeline;
+    private final Span origin;
+    private final boolean confined;
+    private final Function<Value, GlobalBuffer> sources;
+    private final GlobalBuffer output;
+
+    public GpuStageContext(
+            PipelineBuilder pipeline,
+            Span origin,
+            boolean confined,
+            Function<Value, GlobalBuffer> sources,
+            GlobalBuffer output) {
+        this.pipeline = pipeline;
+        this.origin = origin;
+        this.confined = confined;
+        this.sources = sources;
+        this.output = output;
+    }
+
+    public GlobalBuffer buffer(Value source) {
+        return sources.apply(source);
+    }
+
+    public GlobalBuffer output() {
+        return output;
+    }
+
+    public boolean isConfined() {
+        return confined;
+    }
+
+    public GpuStageContext writing(GlobalBuffer other) {
+        return new GpuStageContext(pipeline, origin, confined, sources, other);
+    }
+
+    /** A frame in which a value is read from the given buffer. */
+    public GpuStageContext reading(Value value, GlobalBuffer buffer) {
+        return new GpuStageContext(
+                pipeline, origin, confined, source -> source.equals(value) ? buffer : buffer(source), output);
+    }
+
+    /** A value that is no part of the graph, for {@link #reading}. */
+    public static Value unnamed(TensorType type) {
+        return new Value(Integer.MIN_VALUE, type);
+    }
+
+    /** Global memory for the launches that the body adds. It is stored as its type says. */
+    public void withTemporary(TensorType type, Consumer<GlobalBuffer> body) {
+        GlobalBuffer temporary = pipeline.allocate(type, type.element());
+        body.accept(temporary);
+        pipeline.release(temporary);
+    }
+
+    /**
+     * Adds a launch. The body gets the index of its block, which it must use in place of {@link Term.BlockIndex}, since a
+     * block may do the work of several.
+     */
+    public void launch(long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
+        if (!confined) {
+            pipeline.launch(origin, blocks, threads, body);
+        } else if (threads == PipelineBuilder.CONFINED_THREADS) {
+            pipeline.confine(origin, blocks, body);
+        } else {
+            throw new IllegalArgumentException("a confined stage cannot choose its threads");
+        }
+    }
+
+    public Formulas formulas(KernelBuilder kernel) {
+        return new Formulas(kernel, sources, List.of());
+    }
+}

@@ -1,0 +1,140 @@
+package dev.hone.codegen.schedule.gpu.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.codegen.controlflow.ScratchAllocator;
+import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
+import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Collects launches and their temporaries. Steps that are confined to one block, one after another, share a launch. */
+public final class PipelineBuilder {
+    public static final int CONFINED_THREADS = 256;
+
+    /** HIP counts a grid's threads in 32 bits. Past this, each block does the work of several. */
+    private static final long MAX_BLOCKS = 1 << 21;
+
+    private record Guard(GlobalBuffer flag, boolean expected) {}
+
+    private final Gpu gpu;
+    private final Signature signature;
+    private final List<Launch> launches = new ArrayList<>();
+    private final Map<Pipeline.Temporary, Integer> slots = new LinkedHashMap<>();
+    private final ScratchAllocator scratch = new ScratchAllocator(Pipeline.HEADER_BYTES);
+    private final List<Guard> guards = new ArrayList<>();
+    private @Nullable KernelBuilder open;
+
+    public PipelineBuilder(Gpu gpu, Signature signature) {
+        this.gpu = gpu;
+        this.signature = signature;
+    }
+
+    public GlobalBuffer parameter(int slot) {
+        Signature.Parameter parameter = signature.parameters().get(slot);
+        return new GlobalBuffer(
+                new GlobalBuffer.Argument(slot, parameter),
+                parameter.type(),
+                parameter.type().element());
+    }
+
+    public GlobalBuffer allocate(TensorType type, ElementType stored) {
+        long bytes = type.withElement(stored).bytes();
+        return new GlobalBuffer(
+                new GlobalBuffer.Temporary(new Pipeline.Temporary(scratch.allocate(bytes), bytes)), type, stored);
+    }
+
+    public void release(GlobalBuffer buffer) {
+        scratch.release(((GlobalBuffer.Temporary) buffer.place()).range().offset());
+    }
+
+    /** The body gets the index of its block. */
+    void launch(Span origin, long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
+        close();
+        KernelBuilder kernel = new KernelBuilder(gpu, new LaunchParameters(this, false));
+        Term block = new Term.BlockIndex(0);
+        if (blocks <= MAX_BLOCKS) {
+            kernel.section(origin, () -> body.accept(kernel, blocks == 1 ? Indices.of(0) : block));
+        } else {
+            kernel.loop(block, Indices.of(blocks), MAX_BLOCKS, each -> repeated(kernel, origin, each, body));
+        }
+        add(kernel, Math.min(blocks, MAX_BLOCKS), threads);
+    }
+
+    /** Has one block of {@link #CONFINED_THREADS} do the work of some blocks in turn. */
+    public void confine(Span origin, long blocks, BiConsumer<KernelBuilder, Term> body) {
+        KernelBuilder kernel = confined();
+        kernel.loop(blocks, block -> repeated(kernel, origin, block, body));
+        kernel.barrier();
+    }
+
+    private static void repeated(KernelBuilder kernel, Span origin, Term block, BiConsumer<KernelBuilder, Term> body) {
+        if (kernel.section(origin, () -> body.accept(kernel, block))) {
+            kernel.barrier();
+        }
+    }
+
+    /** The launch that confined steps join. */
+    public KernelBuilder confined() {
+        if (open == null) {
+            open = new KernelBuilder(gpu, new LaunchParameters(this, true));
+        }
+        return open;
+    }
+
+    /** The body's launches do nothing unless a scalar bool, which none of them changes, is as expected. */
+    public void guarded(GlobalBuffer flag, boolean expected, Runnable body) {
+        close();
+        guards.add(new Guard(flag, expected));
+        body.run();
+        close();
+        guards.removeLast();
+    }
+
+    public Pipeline finish() {
+        close();
+        return new Pipeline(signature, List.copyOf(launches), List.copyOf(slots.keySet()));
+    }
+
+    Pipeline.Temporary allScratch() {
+        return new Pipeline.Temporary(0, scratch.size());
+    }
+
+    Launch.Argument argument(GlobalBuffer.Place place) {
+        return switch (place) {
+            case GlobalBuffer.Argument(int slot, Signature.Parameter parameter) ->
+                new Launch.Argument(slot, parameter.type().bytes());
+            case GlobalBuffer.Temporary(Pipeline.Temporary range) -> {
+                slots.putIfAbsent(range, signature.parameters().size() + slots.size());
+                yield new Launch.Argument(requireNonNull(slots.get(range)), range.bytes());
+            }
+            case GlobalBuffer.Known _ -> throw new IllegalArgumentException("a known value is no argument");
+        };
+    }
+
+    private void close() {
+        if (open != null) {
+            add(open, 1, CONFINED_THREADS);
+            open = null;
+        }
+    }
+
+    private void add(KernelBuilder kernel, long blocks, int threads) {
+        for (Guard guard : guards.reversed()) {
+            kernel.guard(() -> guard.expected
+                    ? kernel.readScalar(guard.flag)
+                    : kernel.readScalar(guard.flag).not());
+        }
+        launches.add(kernel.finish(blocks, threads));
+    }
+}

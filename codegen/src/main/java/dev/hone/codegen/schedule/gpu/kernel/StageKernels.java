@@ -1,0 +1,7 @@
+package dev.hone.codegen.schedule.gpu.kernel;
+
+/** A stage with its choices made. */
+public interface StageKernels {
+    /** Adds the launches that fill the frame's output. */
+    void emit(GpuStageContext frame);
+}

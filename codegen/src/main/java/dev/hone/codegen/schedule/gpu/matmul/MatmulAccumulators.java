@@ -1,0 +1,48 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import static dev.hone.model.ElementType.F32;
+import static dev.hone.model.ElementType.I32;
+
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The registers in which products are added up. */
+final class MatmulAccumulators {
+    private MatmulAccumulators() {}
+
+    /** At least a word. Integers wrap, so narrow ones can be cut down at the end. */
+    static ElementType typeFor(ElementType element) {
+        return element.bytes() >= Integer.BYTES ? element : element.isFloat() ? F32 : I32;
+    }
+
+    static List<Register> zeros(KernelBuilder kernel, ElementType type, long count) {
+        return Stream.generate(() -> kernel.variable(Term.of(type, 0)))
+                .limit(count)
+                .toList();
+    }
+
+    /** Calls a matrix intrinsic, whose last operands and results are the sums. */
+    static void addProducts(
+            KernelBuilder kernel, Intrinsic intrinsic, List<Register> sums, List<Term> first, List<Term> second) {
+        List<Term> operands =
+                Stream.of(first, second, sums).<Term>flatMap(List::stream).toList();
+        List<Register> results = Stream.generate(() -> new Register("sum", F32))
+                .limit(sums.size())
+                .toList();
+        kernel.emit(new Instruction.Call(intrinsic, results, operands, List.of(), Optional.empty(), kernel.origin()));
+        assign(kernel, sums, results);
+    }
+
+    static void assign(KernelBuilder kernel, List<Register> registers, List<? extends Term> values) {
+        for (int index = 0; index < registers.size(); index++) {
+            kernel.assign(registers.get(index), values.get(index));
+        }
+    }
+}

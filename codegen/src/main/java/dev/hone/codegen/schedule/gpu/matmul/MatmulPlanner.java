@@ -1,0 +1,142 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import com.google.common.math.LongMath;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.Choices;
+import dev.hone.model.Gpu;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Settles a product's method from the knobs. Any answers give one that fits the GPU.
+ *
+ * @param maxSharedBytes the card's limit. It shrinks tiles, but the knobs and their defaults are the architecture's
+ */
+record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choices choices) {
+    /** The tiles that may be the default, as rows and columns, with the most reuse first. */
+    private static final List<List<Long>> TILES =
+            List.of(List.of(128L, 256L), List.of(128L, 128L), List.of(64L, 128L), List.of(64L, 64L));
+
+    /** Up to this many rows or columns, streaming is on offer. */
+    private static final long SKINNY = 16;
+    /** The threads that keep a multiprocessor's share of the memory busy. */
+    private static final long BUSY_THREADS = 1024;
+
+    private static final long MAX_PARTIAL_SUMS = 1 << 25;
+
+    /** Four slots of the largest 16-bit tiles at a depth of 64. With less shared memory, the default depth is 32. */
+    private static final long DEEP_RING_BYTES = 4 * (128 + 256) * 64 * 2;
+
+    /** Both methods choose, so that the knobs of each are in the space. */
+    MatmulMethod choose() {
+        long thin = Math.min(matmul().rows(), matmul().columns());
+        if (thin > SKINNY) {
+            return tiling();
+        }
+        boolean streams = choices.flag("stream", thin <= (operands.half().isPresent() ? 4 : 8));
+        MatmulMethod streaming = streaming();
+        MatmulMethod tiling = tiling();
+        return streams ? streaming : tiling;
+    }
+
+    private Tiling tiling() {
+        MatmulUnit scalar = MatmulUnit.scalar(matmul().left().type());
+        MatmulUnit likely =
+                operands.half().map(half -> MatmulUnit.matrix(gpu, half)).orElse(scalar);
+        MatmulUnit unit = likely.equals(scalar) || choices.flag("matrix_cores", true) ? likely : scalar;
+        boolean matrix = likely.kind() != MatmulUnit.Kind.SCALAR;
+        TileShape shape = shape(matrix, unit.minDepth());
+        boolean copies = gpu.has(Gpu.Feature.ASYNC_COPY)
+                && (operands.left().isCopiable(likely) || operands.right().isCopiable(likely));
+        long blocks = blocks(shape.rows(), shape.columns());
+        boolean large = blocks(64, 64) > 4L * gpu.multiprocessors();
+        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().depth() / 256);
+        return new Tiling(
+                        gpu,
+                        maxSharedBytes,
+                        operands,
+                        unit,
+                        shape,
+                        copies ? Math.max(2, choices.number("stages", 8, 3, 4, 2, 5)) : 2,
+                        copies && choices.flag("async", true),
+                        matrix && choices.flag("swizzle", true),
+                        large ? choices.number("group", 64, 8, 16, 4, 1) : 1,
+                        large ? 1 : split("split", 2 * blocks > gpu.multiprocessors() ? 1 : split))
+                .fitted();
+    }
+
+    /**
+     * The default is the largest tile that leaves few multiprocessors idle. Scalar cores are bound by their arithmetic,
+     * and gain more from a second block on each multiprocessor than from the widest tile.
+     */
+    private TileShape shape(boolean matrix, long minDepth) {
+        List<Long> tile = TILES.stream()
+                .skip(matrix ? 0 : 1)
+                .filter(each -> 10 * blocks(each.getFirst(), each.getLast()) >= 9L * gpu.multiprocessors())
+                .findFirst()
+                .orElse(TILES.getLast());
+        long height = Math.min(tile.getFirst(), covering(matmul().rows(), WarpMatmul.STRIP));
+        long width = Math.min(tile.getLast(), covering(matmul().columns(), WarpMatmul.STRIP));
+        boolean full = height * width >= 128 * 128
+                && height * width * blocks(height, width) >= 128 * 224L * gpu.multiprocessors();
+        long depth = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
+        return new TileShape(
+                size("rows", matmul().rows(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
+                size("columns", matmul().columns(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
+                Math.max(minDepth, size("depth", matmul().depth(), 4, 128, depth, 2 * depth, depth / 2)),
+                size(
+                        "warp_rows",
+                        matmul().rows(),
+                        WarpMatmul.STRIP,
+                        128,
+                        full ? 64 : Math.min(32, height / 2),
+                        64,
+                        32,
+                        16),
+                size("warp_columns", matmul().columns(), WarpMatmul.STRIP, 128, width > 64 ? 64 : 32, 64, 32, 128));
+    }
+
+    /** A power of two within limits, and no larger than it takes to cover an extent. */
+    private long size(String name, long extent, long least, long most, long... options) {
+        long[] large =
+                Arrays.stream(options).map(option -> Math.max(option, least)).toArray();
+        return Math.max(
+                least, Long.highestOneBit(choices.number(name, Math.min(most, covering(extent, least)), large)));
+    }
+
+    private long blocks(long rows, long columns) {
+        return matmul().batches() * Math.ceilDiv(matmul().rows(), rows) * Math.ceilDiv(matmul().columns(), columns);
+    }
+
+    /** By default, the depth is shared among just enough threads to keep the memory busy. */
+    private SkinnyMatmul streaming() {
+        SkinnyMatmul alone = SkinnyMatmul.of(operands);
+        long runs = matmul().depth() / alone.run();
+        long wanted = Math.ceilDiv(BUSY_THREADS * gpu.multiprocessors(), alone.patches());
+        // A warp should read along the memory, whether that takes lanes or patches.
+        long coalesced = alone.hasAdjacentLanes()
+                ? Math.max(wanted, gpu.warp())
+                : Math.min(wanted, SkinnyMatmul.THREADS / Math.min(gpu.warp(), covering(alone.patches(), 1)));
+        long likely = Long.highestOneBit(Math.clamp(Math.min(coalesced, runs / 2), 1, SkinnyMatmul.THREADS));
+        long lanes =
+                size("lanes", runs, 1, SkinnyMatmul.THREADS, likely, 2 * likely, likely / 2, 4 * likely, likely / 4);
+        long loads =
+                Math.max(1, 8 / (alone.hasAdjacentLanes() ? Math.max(alone.rows(), alone.columns()) : alone.run()));
+        long unroll = choices.number("unroll", Math.min(8, Math.ceilDiv(runs, lanes)), Math.min(loads, 4), 1, 2, 4, 8);
+        return alone.with(unroll, lanes, split("stream_split", Math.min(wanted / likely, runs / (4 * likely))));
+    }
+
+    private long split(String name, long wanted) {
+        long most = Math.clamp(Math.min(matmul().depth() / 16, MAX_PARTIAL_SUMS / matmul().results()), 1, 256);
+        long likely = Long.highestOneBit(Math.clamp(wanted, 1, most));
+        return choices.number(name, most, likely, 2 * likely, likely / 2, 4 * likely, 1);
+    }
+
+    private static long covering(long extent, long least) {
+        return Math.max(least, LongMath.ceilingPowerOfTwo(extent));
+    }
+
+    private Stage.Matmul matmul() {
+        return operands.matmul();
+    }
+}

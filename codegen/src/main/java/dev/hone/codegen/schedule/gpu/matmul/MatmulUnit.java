@@ -1,0 +1,63 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
+
+/**
+ * What multiplies the tiles.
+ *
+ * @param element the type in which they lie in shared memory
+ */
+record MatmulUnit(Kind kind, ElementType element) {
+    enum Kind {
+        SCALAR,
+        MMA,
+        MFMA
+    }
+
+    static MatmulUnit scalar(ElementType product) {
+        return new MatmulUnit(Kind.SCALAR, MatmulAccumulators.typeFor(product));
+    }
+
+    static MatmulUnit matrix(Gpu gpu, ElementType half) {
+        return switch (gpu.matrixShape()) {
+            case M16N8K16 -> new MatmulUnit(Kind.MMA, half);
+            case M16N16K16 -> new MatmulUnit(Kind.MFMA, half);
+        };
+    }
+
+    WarpMatmul core(KernelBuilder kernel, WarpTile warp) {
+        return switch (kind) {
+            case SCALAR -> new ScalarWarpMatmul(kernel, warp, element);
+            case MMA -> new MmaWarpMatmul(kernel, warp, element);
+            case MFMA -> new MfmaWarpMatmul(kernel, warp, element);
+        };
+    }
+
+    ElementType sum() {
+        return MatmulAccumulators.typeFor(element);
+    }
+
+    long minDepth() {
+        return switch (kind) {
+            case SCALAR -> 4;
+            case MMA -> 16;
+            case MFMA -> MfmaWarpMatmul.STEP;
+        };
+    }
+
+    /** Whether it reads an operand from lines that run along the depth. */
+    boolean readsAlongDepth(MatmulOperand operand) {
+        return switch (kind) {
+            case SCALAR -> false;
+            case MMA -> operand.alongDepth();
+            case MFMA -> true;
+        };
+    }
+
+    /** The bytes by which rows of sums must shift against the banks, for lanes that write them together. */
+    long sumPadding() {
+        return kind == Kind.MMA ? 2 * SharedTile.CHUNK : SharedTile.CHUNK;
+    }
+}

@@ -1,0 +1,85 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import static dev.hone.frontend.simt.Primitive.EQUAL;
+import static dev.hone.frontend.simt.Primitive.MIN;
+import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.model.ElementType.I64;
+import static dev.hone.model.ElementType.U32;
+
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+
+/** One operand's way through a ring of slots. While one slot is read, the one before it is filled. */
+final class PrefetchPipeline {
+    private final OperandReader reader;
+    private final Tiling.Side side;
+    private final Address ring;
+    private final Term outer;
+    private final KRange range;
+    private final Register reading;
+    private final Register writing;
+
+    /** @param outer where the block's tile starts */
+    PrefetchPipeline(OperandReader reader, Tiling.Side side, Address ring, Term outer, KRange range) {
+        this.reader = reader;
+        this.side = side;
+        this.ring = ring;
+        this.outer = outer;
+        this.range = range;
+        reading = reader.kernel().variable(offset(0));
+        writing = reader.kernel().variable(offset(tile().slots() - 1));
+    }
+
+    /** How many tiles the filling is ahead. */
+    long lead() {
+        return Math.max(1, tile().slots() - 1);
+    }
+
+    SharedTile.Slot current() {
+        return slot(reading);
+    }
+
+    /** Of one of the first tiles, which are all copied before any is read. */
+    TileCopy first(long number) {
+        return copy(Indices.of(number), slot(offset(number)));
+    }
+
+    /** Of the tile that is due while another is read. */
+    TileCopy next(Term number) {
+        return copy(number.plus(lead()), slot(writing));
+    }
+
+    void advance() {
+        Term last = reading.apply(EQUAL, offset(tile().slots() - 1));
+        reader.kernel().assign(writing, reading);
+        reader.kernel().assign(reading, last.apply(SELECT, offset(0), reading.plus(offset(1))));
+    }
+
+    /** Past the end, an asynchronous copy reads nothing, and another reads the last tile again. Neither branches. */
+    private TileCopy copy(Term number, SharedTile.Slot slot) {
+        return side.asynchronous()
+                ? new TileCopy.Asynchronous(
+                        reader, side.spread(), outer, reader.kernel().let(range.position(number)), slot)
+                : new TileCopy.Staged(
+                        reader,
+                        side.spread(),
+                        outer,
+                        reader.kernel().let(range.position(number.apply(MIN, range.steps() - 1))),
+                        slot);
+    }
+
+    private SharedTile.Slot slot(Term offset) {
+        return new SharedTile.Slot(
+                tile(), new Address(ring.memory(), offset.to(I64).plus(ring.offset())));
+    }
+
+    private Term offset(long slot) {
+        return Term.of(U32, slot * tile().slotBytes());
+    }
+
+    private SharedTile tile() {
+        return side.spread().tile();
+    }
+}

@@ -1,0 +1,17 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import dev.hone.frontend.simt.Term;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A place among the sums: in which part of the depth, in which matrix of the batch, and where in that. */
+record ResultPosition(Term part, List<Term> batch, Term row, Term column) {
+    ResultPosition plus(Term rows, Term columns) {
+        return new ResultPosition(part, batch, row.plus(rows), column.plus(columns));
+    }
+
+    /** Over the loops [batch..., rows, columns]. */
+    List<Term> counters() {
+        return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
+    }
+}

@@ -1,0 +1,125 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+
+import com.google.common.collect.Streams;
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.Functions;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import dev.hone.model.TensorType;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Where a launch leaves its sums. */
+sealed interface ResultSink {
+    Stage.Matmul matmul();
+
+    GlobalBuffer buffer();
+
+    StridedLayout layout();
+
+    /** Takes neighbours in a row. Their number divides the width, and their first column. */
+    void put(LaunchScope scope, ResultPosition place, List<Term> sums);
+
+    /** How many it should take at once: a power of two that divides the columns. */
+    default int width() {
+        int vector = buffer().vectorLength(layout(), layout().strides().size() - 1);
+        return (int) Long.lowestOneBit(vector | MatmulOperand.MAX_WIDTH | matmul().columns());
+    }
+
+    /** Whether a place exists, if it lies in one of the tiles of some size that cover the result. */
+    default Term holds(ResultPosition place, long tileRows, long tileColumns) {
+        return KernelBuilder.both(
+                Edges.within(place.row(), matmul().rows(), tileRows),
+                Edges.within(place.column(), matmul().columns(), tileColumns));
+    }
+
+    /** The stage's result, by way of its epilogue. */
+    record Result(Stage.Matmul matmul, GlobalBuffer buffer) implements ResultSink {
+        @Override
+        public StridedLayout layout() {
+            return StridedLayout.rowMajor(matmul.resultExtents(), 1);
+        }
+
+        @Override
+        public void put(LaunchScope scope, ResultPosition place, List<Term> sums) {
+            ElementType type = matmul.right().type();
+            List<Term> held =
+                    sums.stream().map(sum -> sum.to(Functions.held(type))).toList();
+            Chunk chunk = new Chunk(place.counters(), place.counters().size() - 1, sums.size());
+            List<Term> values = matmul.epilogue()
+                    .map(epilogue -> scope.formulas().evaluate(epilogue, chunk, Map.of(new Formula.Sum(type), held)))
+                    .orElse(held);
+            scope.formulas().store(buffer, layout(), chunk, values);
+        }
+    }
+
+    /** The sums over each part of the depth, which a second launch adds up in a fixed order. */
+    record Parts(Stage.Matmul matmul, GlobalBuffer buffer) implements ResultSink {
+        private static final int THREADS = 128;
+
+        static TensorType type(Stage.Matmul matmul, long parts) {
+            return new TensorType(
+                    MatmulAccumulators.typeFor(matmul.right().type()),
+                    Stream.concat(Stream.of(parts), matmul.resultExtents().stream())
+                            .toList());
+        }
+
+        @Override
+        public StridedLayout layout() {
+            return StridedLayout.rowMajor(buffer.type().shape(), 1);
+        }
+
+        @Override
+        public void put(LaunchScope scope, ResultPosition place, List<Term> sums) {
+            scope.formulas().store(buffer, layout(), chunk(place.part(), place, sums.size()), sums);
+        }
+
+        void addUp(GpuStageContext frame, Result result) {
+            int width = Math.min(width(), result.width());
+            long pieces = matmul.results() / width;
+            frame.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
+                Term piece = kernel.let(block.times(THREADS).plus(THREAD));
+                kernel.when(Edges.within(piece, pieces, THREADS), () -> {
+                    LaunchScope scope = new LaunchScope(frame, kernel, block);
+                    List<Term> at = Indices.unflatten(
+                            kernel, piece, List.of(matmul.batches(), matmul.rows(), matmul.columns() / width));
+                    ResultPosition place = new ResultPosition(
+                            Indices.of(0),
+                            Indices.unflatten(kernel, at.getFirst(), matmul.batch()),
+                            at.get(1),
+                            at.get(2).times(width));
+                    result.put(scope, place, total(scope, place, width));
+                });
+            });
+        }
+
+        private List<Term> total(LaunchScope scope, ResultPosition place, int width) {
+            List<Register> sums = MatmulAccumulators.zeros(scope.kernel(), buffer.stored(), width);
+            scope.kernel().loop(buffer.type().size(0), part -> {
+                List<Term> more = scope.formulas().load(buffer, layout(), chunk(part, place, width));
+                Streams.forEachPair(
+                        sums.stream(),
+                        more.stream(),
+                        (sum, term) -> scope.kernel().assign(sum, sum.plus(term)));
+            });
+            return List.copyOf(sums);
+        }
+
+        private static Chunk chunk(Term part, ResultPosition place, int lanes) {
+            List<Term> counters =
+                    Stream.concat(Stream.of(part), place.counters().stream()).toList();
+            return new Chunk(counters, counters.size() - 1, lanes);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import static dev.hone.frontend.simt.Primitive.AND;
+import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.simt.Primitive.XOR;
+
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+
+/**
+ * The slots in shared memory that hold one operand's tiles.
+ *
+ * @param outer the tile's rows or columns
+ * @param alongDepth whether a line, which is contiguous, runs along the depth
+ */
+record SharedTile(ElementType element, long outer, long depth, boolean alongDepth, Spacing spacing, long slots) {
+    /** The widest access, and the unit that swizzling moves. */
+    static final int CHUNK = 16;
+    /** The bytes that all banks serve at once. */
+    static final int BANKS = 128;
+
+    /** How the same chunk of eight neighbouring lines is spread over all banks. */
+    enum Spacing {
+        DENSE,
+        /** Each line has a spare chunk. */
+        PADDED,
+        /** A chunk's number is combined with its line's by exclusive or. */
+        SWIZZLED
+    }
+
+    long slotBytes() {
+        return Math.ceilDiv((alongDepth ? outer : depth) * pitch(), BANKS) * BANKS;
+    }
+
+    long bytes() {
+        return slots * slotBytes();
+    }
+
+    private long lineBytes() {
+        return (alongDepth ? depth : outer) * element.bytes();
+    }
+
+    private long pitch() {
+        return lineBytes() + (spacing == Spacing.PADDED ? CHUNK : 0);
+    }
+
+    /** Of an element, in the slot that starts at an address. */
+    Address address(Address slot, SplitOffset outerIndex, SplitOffset depthIndex) {
+        SplitOffset line = alongDepth ? outerIndex : depthIndex;
+        SplitOffset position = alongDepth ? depthIndex : outerIndex;
+        Term within = position.base().times(element.bytes());
+        long skipped = position.constant() * element.bytes();
+        if (spacing == Spacing.SWIZZLED) {
+            // The pattern repeats after a span of bytes and after eight lines, so only the remainders take part.
+            long span = Math.min(lineBytes(), BANKS);
+            Term turn = line.base()
+                    .plus(line.constant() % (BANKS / CHUNK))
+                    .apply(SHIFT_RIGHT, Long.numberOfTrailingZeros(BANKS / span))
+                    .apply(AND, span / CHUNK - 1);
+            within = within.plus(skipped % span).apply(XOR, turn.times(CHUNK));
+            skipped -= skipped % span;
+        }
+        Term own = line.base().times(pitch()).plus(within);
+        return new Address(slot.memory(), own.plus(slot.offset()).plus(line.constant() * pitch() + skipped));
+    }
+
+    /** The tile in one slot. */
+    record Slot(SharedTile tile, Address start) {
+        Address at(SplitOffset outer, SplitOffset depth) {
+            return tile.address(start, outer, depth);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A product with few rows or few columns, which reuses too little for shared memory to pay. A thread reads its patch of
+ * both operands straight into registers, and threads that share a patch take turns along the depth.
+ *
+ * @param rows of a patch
+ * @param run the depth that a thread reads at once, which divides the whole
+ * @param unroll the runs that it has under way
+ * @param lanes the threads that share a patch, a power of two
+ * @param split the parts of the depth that are wanted
+ */
+record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, long unroll, long lanes, long split)
+        implements MatmulMethod {
+    static final int THREADS = 256;
+
+    private static final int MAX_SUMS = 32;
+    private static final int THIN = 8;
+
+    /** With a patch that suits the operands, which one thread sums alone. */
+    static SkinnyMatmul of(MatmulOperands operands) {
+        MatmulOperand wide = operands.wider();
+        MatmulOperand thin = operands.thinner();
+        int across = (int) Math.min(thin.extent(), THIN);
+        // Where several of the thin operand's lines are read, each should serve several of the other's.
+        long wanted = wide.alongDepth() ? Math.min(4, Long.highestOneBit(across)) : wide.width();
+        int along = (int) Long.highestOneBit(Math.min(Math.min(wanted, wide.extent()), MAX_SUMS / across));
+        int run = Stream.of(wide, thin)
+                .filter(MatmulOperand::alongDepth)
+                .mapToInt(MatmulOperand::width)
+                .max()
+                .orElse(1);
+        return operands.isTall()
+                ? new SkinnyMatmul(operands, along, across, run, 1, 1, 1)
+                : new SkinnyMatmul(operands, across, along, run, 1, 1, 1);
+    }
+
+    SkinnyMatmul with(long otherUnroll, long otherLanes, long otherSplit) {
+        return new SkinnyMatmul(operands, rows, columns, run, otherUnroll, otherLanes, otherSplit);
+    }
+
+    /** Whether neighbouring threads share a patch, as they must to read neighbouring memory. */
+    boolean hasAdjacentLanes() {
+        return operands.wider().alongDepth();
+    }
+
+    /** Of the loops [batch, rows, columns] over the patches. */
+    List<Long> extents() {
+        Stage.Matmul matmul = operands.matmul();
+        return List.of(matmul.batches(), Math.ceilDiv(matmul.rows(), rows), Math.ceilDiv(matmul.columns(), columns));
+    }
+
+    long patches() {
+        return Indices.count(extents());
+    }
+
+    long patchesInBlock() {
+        return THREADS / lanes;
+    }
+
+    /** The depth that a block covers in each iteration. */
+    long step() {
+        return lanes * run * unroll;
+    }
+
+    @Override
+    public long parts() {
+        return KRange.parts(operands.matmul().depth(), step(), split);
+    }
+
+    @Override
+    public long blocks() {
+        return parts() * Math.ceilDiv(patches(), patchesInBlock());
+    }
+
+    @Override
+    public long threads() {
+        return THREADS;
+    }
+
+    @Override
+    public void write(LaunchScope scope, ResultSink sink) {
+        new SkinnyMatmulKernel(scope, this).write(sink);
+    }
+}

@@ -1,0 +1,237 @@
+package dev.hone.codegen.schedule.gpu.matmul;
+
+import static dev.hone.frontend.simt.Primitive.DIVIDE;
+import static dev.hone.frontend.simt.Primitive.MIN;
+import static dev.hone.frontend.simt.Primitive.REMAINDER;
+import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.model.ElementType.I64;
+import static dev.hone.model.ElementType.U32;
+
+import com.google.common.collect.Lists;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.gpu.kernel.Accumulators;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * A block for each tile of the result, which passes tiles of both operands through shared memory. Copies run some tiles
+ * ahead and each step's fragments are loaded one step ahead, with one barrier for each tile:
+ *
+ * <pre>
+ * for each tile t:
+ *     barrier
+ *     start to copy tile t + lead, into the slot that tile t - 1 has left
+ *     for each step s: load the fragments of s + 1, and multiply those of s
+ *     finish the copy of tile t + 1
+ * </pre>
+ */
+final class TiledMatmulKernel {
+    /** More than other sums take with no runs, since a large tile leaves no registers for the totals. */
+    private static final long MAX_UNCUT_STEPS = 4096;
+
+    private final KernelBuilder kernel;
+    private final Tiling tiling;
+    private final WarpMatmul core;
+    private final PrefetchPipeline left;
+    private final PrefetchPipeline right;
+
+    private TiledMatmulKernel(KernelBuilder kernel, Tiling tiling, PrefetchPipeline left, PrefetchPipeline right) {
+        this.kernel = kernel;
+        this.tiling = tiling;
+        this.left = left;
+        this.right = right;
+        core = tiling.unit().core(kernel, new WarpTile(tiling));
+    }
+
+    static void write(LaunchScope scope, Tiling tiling, ResultSink sink) {
+        KernelBuilder kernel = scope.kernel();
+        Stage.Matmul matmul = tiling.operands().matmul();
+        TileShape shape = tiling.shape();
+        ResultPosition origin = origin(scope, tiling);
+        KRange range = KRange.of(kernel, matmul.depth(), shape.depth(), tiling.parts(), origin.part());
+        Memory shared = kernel.shared("tiles", tiling.sharedBytes());
+        PrefetchPipeline left = new PrefetchPipeline(
+                new OperandReader(scope, tiling.operands().left(), origin.batch(), shape.rows(), range),
+                tiling.left(),
+                new Address(shared, Indices.of(0)),
+                origin.row(),
+                range);
+        PrefetchPipeline right = new PrefetchPipeline(
+                new OperandReader(scope, tiling.operands().right(), origin.batch(), shape.columns(), range),
+                tiling.right(),
+                new Address(shared, Indices.of(tiling.left().spread().tile().bytes())),
+                origin.column(),
+                range);
+        TiledMatmulKernel loops = new TiledMatmulKernel(kernel, tiling, left, right);
+        loops.sum(range.steps());
+        new EpilogueStore(scope, tiling, shared, origin, sink).write(loops.core.runs());
+    }
+
+    /** Blocks go down a group of a few rows of tiles before they go across, so that those that run together share more. */
+    private static ResultPosition origin(LaunchScope scope, Tiling tiling) {
+        KernelBuilder kernel = scope.kernel();
+        Stage.Matmul matmul = tiling.operands().matmul();
+        long down = tiling.tilesDown();
+        long across = tiling.tilesAcross();
+        long group = Math.min(tiling.group(), down);
+        List<Term> block =
+                Indices.unflatten(kernel, scope.block(), List.of(tiling.parts(), matmul.batches(), down * across));
+        Term tile = block.getLast().to(U32);
+        Term first = kernel.let(tile.apply(DIVIDE, group * across).times(group));
+        Term within = kernel.let(tile.apply(REMAINDER, group * across));
+        Term height = down % group == 0
+                ? Term.of(U32, group)
+                : kernel.let(Term.of(U32, down).apply(SUBTRACT, first).apply(MIN, group));
+        return new ResultPosition(
+                block.getFirst(),
+                Indices.unflatten(kernel, block.get(1), matmul.batch()),
+                kernel.let(first.plus(within.apply(REMAINDER, height))
+                        .to(I64)
+                        .times(tiling.shape().rows())),
+                kernel.let(within.apply(DIVIDE, height)
+                        .to(I64)
+                        .times(tiling.shape().columns())));
+    }
+
+    /** Afterward no copy is under way and no thread reads the slots. */
+    private void sum(long tiles) {
+        fill();
+        if (tiles == 1) {
+            kernel.barrier();
+            core.multiply(allButLastStep(load(0), List.of(), 1));
+        } else if (tiling.unit().kind() == MatmulUnit.Kind.MMA
+                && tiling.left().asynchronous()
+                && tiling.right().asynchronous()) {
+            sumOverlapped(tiles);
+        } else {
+            eachTile(tiles, this::sumTile);
+        }
+        await(0);
+        kernel.barrier();
+    }
+
+    private void eachTile(long tiles, Consumer<Term> body) {
+        List<Register> sums =
+                core.runs().stream().flatMap(run -> run.sums().stream()).toList();
+        new Accumulators(kernel, sums, MAX_UNCUT_STEPS).loop(tiles, steps(), body);
+    }
+
+    private void fill() {
+        List<TileCopy> copies = new ArrayList<>();
+        for (long tile = 0; tile < lead(); tile++) {
+            for (PrefetchPipeline prefetch : List.of(left, right)) {
+                if (tile < prefetch.lead()) {
+                    copies.add(prefetch.first(tile));
+                    copies.getLast().fetch();
+                    copies.getLast().starts().forEach(Runnable::run);
+                }
+            }
+            commit();
+        }
+        copies.forEach(TileCopy::finish);
+        await(lead() - 1);
+    }
+
+    /** The fetches precede the barrier, or the assembler would move them down to their uses to save registers. */
+    private void sumTile(Term tile) {
+        List<TileCopy> copies = List.of(left.next(tile), right.next(tile));
+        copies.forEach(TileCopy::fetch);
+        kernel.barrier();
+        core.multiply(allButLastStep(load(0), copies, 1));
+        turn(copies);
+    }
+
+    /**
+     * Tensor cores finish a tile too soon to wait at its start. So the barrier and the next tile's first fragments come
+     * before the last step's products, and copies that have time are spread over the steps, so that they do not queue.
+     */
+    private void sumOverlapped(long tiles) {
+        kernel.barrier();
+        WarpMatmul.Fragments first = load(0);
+        List<Register> rows = variables(first.left());
+        List<Register> columns = variables(first.right());
+        eachTile(tiles, tile -> {
+            List<TileCopy> copies = List.of(left.next(tile), right.next(tile));
+            WarpMatmul.Fragments last = allButLastStep(
+                    new WarpMatmul.Fragments(List.copyOf(rows), List.copyOf(columns)),
+                    copies,
+                    lead() > 1 ? Math.max(1, steps() - 1) : 1);
+            turn(copies);
+            kernel.barrier();
+            WarpMatmul.Fragments next = load(0);
+            core.multiply(last);
+            MatmulAccumulators.assign(kernel, rows, next.left());
+            MatmulAccumulators.assign(kernel, columns, next.right());
+        });
+    }
+
+    /** Starts the copies in some portions, one in each step, and returns the fragments that are left to multiply. */
+    private WarpMatmul.Fragments allButLastStep(WarpMatmul.Fragments first, List<TileCopy> copies, int portions) {
+        List<Runnable> starts =
+                copies.stream().flatMap(copy -> copy.starts().stream()).toList();
+        Iterator<List<Runnable>> due = Lists.partition(starts, Math.max(1, Math.ceilDiv(starts.size(), portions)))
+                .iterator();
+        WarpMatmul.Fragments fragments = first;
+        for (int step = 1; step < steps(); step++) {
+            WarpMatmul.Fragments next = load(step);
+            if (due.hasNext()) {
+                due.next().forEach(Runnable::run);
+            }
+            core.multiply(fragments);
+            fragments = next;
+        }
+        due.forEachRemaining(portion -> portion.forEach(Runnable::run));
+        return fragments;
+    }
+
+    /** To the next tile, which can be read after a barrier. */
+    private void turn(List<TileCopy> copies) {
+        commit();
+        copies.forEach(TileCopy::finish);
+        await(lead() - 1);
+        left.advance();
+        right.advance();
+    }
+
+    private long lead() {
+        return Math.max(left.lead(), right.lead());
+    }
+
+    private WarpMatmul.Fragments load(int step) {
+        return core.load(left.current(), right.current(), (long) step * core.step());
+    }
+
+    private int steps() {
+        return (int) (tiling.shape().depth() / core.step());
+    }
+
+    private List<Register> variables(List<Term> values) {
+        return values.stream().map(kernel::variable).toList();
+    }
+
+    private void commit() {
+        control(Intrinsic.COMMIT_COPIES, List.of());
+    }
+
+    private void await(long pending) {
+        control(Intrinsic.AWAIT_COPIES, List.of(pending));
+    }
+
+    private void control(Intrinsic intrinsic, List<Long> immediates) {
+        if (tiling.left().asynchronous() || tiling.right().asynchronous()) {
+            kernel.emit(new Instruction.Call(
+                    intrinsic, List.of(), List.of(), immediates, Optional.empty(), kernel.origin()));
+        }
+    }
+}

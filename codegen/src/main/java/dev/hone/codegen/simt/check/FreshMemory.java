@@ -1,0 +1,57 @@
+package dev.hone.codegen.simt.check;
+
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Makes each block start with all ones, which is NaN, in the shared and local memory that it reads. A CPU reuses that
+ * memory from block to block, where a GPU promises nothing, so an element that is never written could look right.
+ */
+public final class FreshMemory {
+    private FreshMemory() {}
+
+    public static SimtKernel add(SimtKernel kernel) {
+        List<Instruction> body = new ArrayList<>(fills(kernel, Memory.Space.LOCAL));
+        List<Instruction> shared = fills(kernel, Memory.Space.SHARED);
+        if (!shared.isEmpty()) {
+            body.add(new Instruction.If(new Term.ThreadIndex().apply(Primitive.EQUAL, 0), shared, List.of()));
+            body.add(new Instruction.Barrier(Span.NOWHERE));
+        }
+        body.addAll(kernel.body());
+        return kernel.withBody(body);
+    }
+
+    private static List<Instruction> fills(SimtKernel kernel, Memory.Space space) {
+        return kernel.allInstructions()
+                .flatMap(each -> each instanceof Instruction.Load load
+                        ? Stream.of(load.address())
+                        : each instanceof Instruction.Call call ? call.address().stream() : Stream.empty())
+                .map(Address::memory)
+                .filter(memory -> memory.space() == space)
+                .distinct()
+                .map(FreshMemory::fill)
+                .toList();
+    }
+
+    /** The search for races takes longer the narrower a memory's narrowest access is. */
+    private static Instruction fill(Memory memory) {
+        ElementType word = memory.bytes() % 4 == 0 ? ElementType.I32 : ElementType.I8;
+        Register offset = new Register("offset", ElementType.I64);
+        return new Instruction.For(
+                offset,
+                Term.of(ElementType.I64, 0),
+                Term.of(ElementType.I64, memory.bytes()),
+                Term.of(ElementType.I64, word.bytes()),
+                List.of(new Instruction.Store(List.of(Term.of(word, -1)), new Address(memory, offset), Span.NOWHERE)));
+    }
+}

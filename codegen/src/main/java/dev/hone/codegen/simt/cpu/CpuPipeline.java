@@ -1,0 +1,98 @@
+package dev.hone.codegen.simt.cpu;
+
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.MlirModule;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.check.Alignment;
+import dev.hone.codegen.simt.check.FreshMemory;
+import dev.hone.codegen.simt.check.GlobalRaces;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.MatrixArithmetic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Runs the launches of a {@link Pipeline} on the CPU, as one kernel that stops at the first failure. */
+public final class CpuPipeline {
+    private final Pipeline pipeline;
+    private final Device device;
+    private final MatrixArithmetic arithmetic;
+
+    public CpuPipeline(Pipeline pipeline, Device device) {
+        this(pipeline, device, MatrixArithmetic.NEAREST);
+    }
+
+    public CpuPipeline(Pipeline pipeline, Device device, MatrixArithmetic arithmetic) {
+        this.arithmetic = arithmetic;
+        this.pipeline = pipeline;
+        this.device = device;
+    }
+
+    /** The kernel uses no more than {@code threads}. */
+    public EmittedKernel plain(int threads) {
+        return emit(launch -> new BlockSchedule(launch, device, threads, arithmetic).grid(Map.of()));
+    }
+
+    /**
+     * Also fails at an access that is out of bounds or misaligned, at a race, and at a barrier that some thread does not
+     * reach. Each block starts with NaN in its shared memory.
+     */
+    public EmittedKernel checked() {
+        return emit(launch -> {
+            Launch fresh = new Launch(FreshMemory.add(Alignment.check(launch.kernel())), launch.arguments());
+            return new BlockSchedule(new Launch(GlobalRaces.add(fresh), launch.arguments()), device, 1, arithmetic)
+                    .checkedGrid();
+        });
+    }
+
+    /** The launches share the start of scratch memory, and the temporaries follow what the largest needs. */
+    private EmittedKernel emit(Function<Launch, GridEmitter> schedule) {
+        List<GridEmitter> grids = pipeline.launches().stream().map(schedule).toList();
+        long largest = grids.stream().mapToLong(GridEmitter::scratchBytes).max().orElse(0);
+        long temporaries = Math.ceilDiv(largest, Pipeline.HEADER_BYTES) * Pipeline.HEADER_BYTES;
+        MlirModule module = new MlirModule(Code.ENTRY);
+        List<Diagnostic> checks = new ArrayList<>();
+        module.function(Code.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
+            Ssa scratch = arguments.getLast();
+            Ssa slots = slots(ir, arguments.getFirst(), new Pointer(ir, scratch, Type.I8).plus(temporaries));
+            Ssa status = ir.constant(Type.I32, 0);
+            for (GridEmitter grid : grids) {
+                String name = module.newSymbol("launch");
+                grid.define(module, name, MlirModule.Linkage.INTERNAL);
+                Ssa before = status;
+                status = ir.pick(ir.compare("ne", before, 0), () -> before, () -> {
+                    Ssa own = ir.call(name, List.of(slots, scratch), Type.I32).getFirst();
+                    return ir.select(ir.compare("eq", own, 0), own, ir.add(own, checks.size()));
+                });
+                checks.addAll(grid.checks());
+            }
+            return status;
+        });
+        return new EmittedKernel(
+                new Code(module.text(), temporaries + pipeline.temporaryBytes()), List.copyOf(checks), List.of());
+    }
+
+    /** The entry's pointers, and then those of the temporaries. */
+    private Ssa slots(Ir ir, Ssa arguments, Pointer temporaries) {
+        int slot = 0;
+        int parameters = pipeline.signature().parameters().size();
+        Pointer slots = Pointer.onStack(
+                ir, Type.POINTER, (long) parameters + pipeline.temporaries().size());
+        for (; slot < parameters; slot++) {
+            slots.plus(slot)
+                    .store(new Pointer(ir, arguments, Type.POINTER).plus(slot).load());
+        }
+        for (Pipeline.Temporary temporary : pipeline.temporaries()) {
+            slots.plus(slot++).store(temporaries.plus(temporary.offset()).address());
+        }
+        return slots.address();
+    }
+}

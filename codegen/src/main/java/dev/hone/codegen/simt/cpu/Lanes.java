@@ -1,0 +1,124 @@
+package dev.hone.codegen.simt.cpu;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.MathStyle;
+import dev.hone.codegen.numerics.Primitives;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Function;
+
+/** The registers of one vector of threads, and the values of terms there. */
+final class Lanes {
+    private final Ir ir;
+    private final Primitives primitives;
+    private final Divergence divergence;
+    private final Ssa firstThread;
+    private final List<Ssa> block;
+    private final Map<Register, Pointer> slots = new HashMap<>();
+
+    Lanes(Ir ir, MathStyle math, Divergence divergence, Ssa firstThread, List<Ssa> block) {
+        this.ir = ir;
+        this.primitives = new Primitives(ir, math);
+        this.divergence = divergence;
+        this.firstThread = firstThread;
+        this.block = block;
+    }
+
+    /** How many lanes of a register are kept. */
+    static int width(Register register, Divergence divergence) {
+        return divergence.of(register).isAffine() ? 1 : divergence.lanes();
+    }
+
+    /** The first lane of a term that is affine, as a value or as an address. */
+    Ssa first(Term term) {
+        Facts facts = divergence.of(term);
+        if (facts.isConstant()) {
+            return primitives.constant(term.type(), facts.low());
+        }
+        return switch (term) {
+            case Register register -> read(register);
+            case Term.Constant(ElementType type, long bits) -> primitives.constant(type, bits);
+            case Term.ThreadIndex _ -> firstThread;
+            case Term.BlockIndex(int axis) -> block.get(axis);
+            case Term.Apply apply -> apply(apply, this::first);
+        };
+    }
+
+    Ssa all(Term term) {
+        OptionalLong stride = divergence.of(term).stride();
+        if (stride.isEmpty()) {
+            return term instanceof Term.Apply apply ? apply(apply, this::all) : read((Register) term);
+        }
+        Ssa first = ir.broadcast(first(term), divergence.lanes());
+        return stride.getAsLong() == 0
+                ? first
+                : ir.add(first, ir.ramp(first.type(), lane -> lane * stride.getAsLong()));
+    }
+
+    private Ssa apply(Term.Apply apply, Function<Term, Ssa> evaluate) {
+        List<Ssa> operands = new ArrayList<>();
+        for (Term operand : apply.operands()) {
+            operands.add(evaluate.apply(operand));
+        }
+        Facts divisor = divergence.of(apply.operands().getLast());
+        boolean divides = apply.primitive() == Primitive.DIVIDE
+                || apply.primitive() == Primitive.FLOOR_DIVIDE
+                || apply.primitive() == Primitive.REMAINDER;
+        // Indices are seldom negative, which LLVM cannot see, and unsigned division by a constant is far cheaper.
+        if (divides
+                && divisor.low() > 0
+                && divergence.of(apply.operands().getFirst()).low() >= 0) {
+            Ssa safe = divisor.isConstant() ? operands.getLast() : ir.apply("arith.maxui", operands.getLast(), 1);
+            return ir.apply(
+                    apply.primitive() == Primitive.REMAINDER ? "arith.remui" : "arith.divui",
+                    operands.getFirst(),
+                    safe);
+        }
+        return primitives.apply(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
+    }
+
+    /** Sets every lane, active or not. */
+    void set(Register register, Term value) {
+        write(register, divergence.of(register).isAffine() ? first(value) : all(value));
+    }
+
+    /** A scalar stands for every lane. */
+    void write(Register register, Ssa value) {
+        Ssa kept = value.type().lanes() == 1 ? ir.broadcast(value, width(register, divergence)) : value;
+        slot(register).store(register.type() == ElementType.BOOL ? ir.convert("arith.extui", kept, Type.I8) : kept);
+    }
+
+    private Ssa read(Register register) {
+        Ssa kept = load(slot(register), register);
+        return register.type() == ElementType.BOOL ? ir.convert("arith.trunci", kept, Type.I1) : kept;
+    }
+
+    void save(Register register, Pointer place) {
+        place.as(Type.stored(register.type())).store(load(slot(register), register));
+    }
+
+    void restore(Register register, Pointer place) {
+        slot(register).store(load(place.as(Type.stored(register.type())), register));
+    }
+
+    private Ssa load(Pointer place, Register register) {
+        int width = width(register, divergence);
+        return place.load(width, width);
+    }
+
+    /** LLVM turns these into SSA values. */
+    private Pointer slot(Register register) {
+        return slots.computeIfAbsent(
+                register, _ -> Pointer.onStack(ir, Type.stored(register.type()), width(register, divergence)));
+    }
+}

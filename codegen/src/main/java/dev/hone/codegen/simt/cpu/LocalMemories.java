@@ -1,0 +1,82 @@
+package dev.hone.codegen.simt.cpu;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.codegen.simt.Access;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Turns each local memory into one array for the block, in which the threads of a vector take turns element by element.
+ * The same subscript in every lane is then one contiguous access.
+ *
+ * <pre>
+ * local[i]   to   array[thread / lanes][i][thread % lanes]
+ * </pre>
+ */
+final class LocalMemories {
+    /** The granule is the size of the widest element that is accessed. */
+    private record Interleaved(Memory array, long granule, long bytesPerThread) {}
+
+    private final int lanes;
+    private final Map<Memory, Interleaved> arrays = new HashMap<>();
+
+    private LocalMemories(SimtKernel kernel, int lanes) {
+        this.lanes = lanes;
+        long threads = Math.ceilDiv(kernel.geometry().threads(), lanes) * lanes;
+        Access.byMemory(kernel, Memory.Space.LOCAL).forEach((memory, accesses) -> {
+            long granule = accesses.stream()
+                    .mapToLong(access -> access.element().bytes())
+                    .max()
+                    .orElseThrow();
+            long bytes = Math.ceilDiv(memory.bytes(), granule) * granule;
+            arrays.put(
+                    memory,
+                    new Interleaved(
+                            new Memory(memory.toString(), Memory.Space.INTERNAL, bytes * threads, 1), granule, bytes));
+        });
+    }
+
+    static SimtKernel interleave(SimtKernel kernel, int lanes) {
+        return kernel.withBody(Instruction.rewrite(kernel.body(), new LocalMemories(kernel, lanes)::rewrite));
+    }
+
+    private List<Instruction> rewrite(Instruction instruction) {
+        return Access.of(instruction)
+                .filter(access -> arrays.containsKey(access.address().memory()))
+                .map(access -> IntStream.range(0, access.count())
+                        .<Instruction>mapToObj(index -> instruction instanceof Instruction.Store store
+                                ? new Instruction.Store(
+                                        List.of(store.values().get(index)), place(access, index), access.origin())
+                                : new Instruction.Load(
+                                        List.of(((Instruction.Load) instruction)
+                                                .results()
+                                                .get(index)),
+                                        place(access, index),
+                                        access.origin()))
+                        .toList())
+                .orElse(List.of(instruction));
+    }
+
+    private Address place(Access access, long index) {
+        Interleaved local = requireNonNull(arrays.get(access.address().memory()));
+        Term offset = access.address().offset().plus(index * access.element().bytes());
+        Term thread = new Term.ThreadIndex();
+        Term own = thread.apply(Primitive.DIVIDE, lanes)
+                .times(local.bytesPerThread * lanes)
+                .plus(thread.apply(Primitive.REMAINDER, lanes).times(local.granule));
+        if (access.element().bytes() == local.granule) {
+            return new Address(local.array, own.plus(offset.times(lanes)));
+        }
+        Term granules = offset.apply(Primitive.AND, -local.granule).times(lanes);
+        return new Address(local.array, own.plus(granules).plus(offset.apply(Primitive.AND, local.granule - 1)));
+    }
+}

@@ -1,0 +1,118 @@
+package dev.hone.codegen.simt.cpu;
+
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Pointer;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/** Numbers a kernel's prints and failures. A kernel that has any runs in one lane, on one thread. */
+final class ReportTable {
+    /** The details of a failure, and then the status. They lie at the start of scratch memory. */
+    static final long BYTES = 128;
+
+    private static final int MAX_DETAILS = 8;
+
+    private final List<Instruction.Print> prints;
+    private final List<Instruction.Fail> failures;
+
+    ReportTable(SimtKernel kernel) {
+        prints = all(kernel, Instruction.Print.class);
+        failures = all(kernel, Instruction.Fail.class);
+    }
+
+    private static <T> List<T> all(SimtKernel kernel, Class<T> kind) {
+        return kernel.allInstructions().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    boolean isEmpty() {
+        return prints.isEmpty() && failures.isEmpty();
+    }
+
+    boolean prints() {
+        return !prints.isEmpty();
+    }
+
+    List<Diagnostic> checks() {
+        return failures.stream()
+                .map(fail -> Diagnostic.error(fail.origin(), fail.message()))
+                .toList();
+    }
+
+    /** Each record holds its print's number and then the values, with floats as the bits of an f64. */
+    List<TensorType> records() {
+        return prints.stream()
+                .map(print -> TensorType.of(ElementType.I64, 1L + print.values().size()))
+                .toList();
+    }
+
+    String text(Tensor record) {
+        Elements elements = record.elements();
+        return Printf.format(
+                prints.get((int) elements.bits(0)).format(),
+                LongStream.range(1, elements.count()).map(elements::bits).iterator());
+    }
+
+    static Pointer status(Ir ir, Ssa scratch) {
+        return new Pointer(ir, scratch, Type.I64).plus(MAX_DETAILS).as(Type.I32);
+    }
+
+    /** How one function reaches the caller. */
+    final class Channel {
+        private final Ir ir;
+        private final Ssa scratch;
+        private final Ssa callback;
+
+        Channel(Ir ir, Ssa scratch, Ssa callback) {
+            this.ir = ir;
+            this.scratch = scratch;
+            this.callback = callback;
+        }
+
+        /** After a failure, values are no longer sound, and a loop might never end. */
+        Ssa unlessFailed(Ssa condition) {
+            return failures.isEmpty() ? condition : ir.apply("arith.andi", condition, isSound());
+        }
+
+        private Ssa isSound() {
+            return ir.compare("eq", status(ir, scratch).load(), 0);
+        }
+
+        void print(Instruction.Print print, Lanes lanes) {
+            int number = prints.indexOf(print);
+            Pointer record = Pointer.onStack(ir, Type.I64, 1L + print.values().size());
+            record.store(ir.constant(number));
+            write(record.plus(1), print.values(), lanes);
+            ir.when(
+                    isSound(),
+                    () -> ir.callIndirect(callback, List.of(ir.constant(Type.I32, number), record.address())));
+        }
+
+        void fail(Instruction.Fail fail, Lanes lanes) {
+            ir.when(isSound(), () -> {
+                status(ir, scratch).store(ir.constant(Type.I32, 1 + failures.indexOf(fail)));
+                write(new Pointer(ir, scratch, Type.I64), fail.details(), lanes);
+            });
+        }
+
+        private void write(Pointer start, List<Term> values, Lanes lanes) {
+            for (int index = 0; index < values.size(); index++) {
+                Term value = values.get(index);
+                start.plus(index)
+                        .store(lanes.first(
+                                value.type().isFloat()
+                                        ? value.to(ElementType.F64).bitsAs(ElementType.I64)
+                                        : value.to(ElementType.I64)));
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.hone.codegen.simt.gpu;
+
+import dev.hone.codegen.mlir.GpuOperations;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.frontend.simt.Instruction;
+import java.util.List;
+
+/** One call of an intrinsic, with the means to read its operands and give its results. */
+record CallSite(Instruction.Call call, GpuOperations operations, TermEmitter terms, Memories memories) {
+    Ir ir() {
+        return operations.ir();
+    }
+
+    List<Ssa> operands() {
+        return terms.whole(call.operands());
+    }
+
+    long immediate(int index) {
+        return call.immediates().get(index);
+    }
+
+    Ssa word(long value) {
+        return ir().constant(Type.I32, value);
+    }
+
+    Ssa address() {
+        return memories.pointer(call.address().orElseThrow());
+    }
+
+    Ssa source() {
+        return memories.pointer(call.source().orElseThrow());
+    }
+
+    void results(List<Ssa> values) {
+        for (int index = 0; index < values.size(); index++) {
+            terms.set(call.results().get(index), values.get(index));
+        }
+    }
+
+    /** By an intrinsic that takes the operands as they are, and whose result is like the first. */
+    void compute(String intrinsic) {
+        results(List.of(ir().instruction(intrinsic, operands())));
+    }
+
+    /** By an intrinsic that takes the immediates as they are, and has no result. */
+    void hint(String intrinsic, Type type) {
+        operations.perform(
+                intrinsic,
+                call.immediates().stream()
+                        .map(immediate -> ir().constant(type, immediate))
+                        .toList());
+    }
+}

@@ -1,0 +1,172 @@
+package dev.hone.codegen.simt.gpu;
+
+import dev.hone.codegen.mlir.GpuOperations;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.model.ElementType;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Emits instructions. The registers that a branch or a loop assigns become its results. */
+record InstructionEmitter(
+        Ir ir,
+        RegisterAnalysis analysis,
+        Unrolling unrolling,
+        TermEmitter terms,
+        Memories memories,
+        IntrinsicCalls calls,
+        RuntimeChecks failures) {
+    void emit(List<Instruction> body, ActiveMask mask) {
+        for (Instruction instruction : body) {
+            switch (instruction) {
+                case Instruction.Declare(Register register, Term value) -> terms.set(register, terms.of(value));
+                case Instruction.Assign(Register register, Term value) -> terms.set(register, terms.of(value));
+                case Instruction.Load load -> memories.load(load);
+                case Instruction.Store store -> memories.store(store);
+                case Instruction.If branch -> branch(branch, mask);
+                case Instruction.For loop -> count(loop, mask);
+                case Instruction.While loop -> repeatWhile(loop, mask);
+                case Instruction.Barrier _ -> new GpuOperations(ir).barrier();
+                case Instruction.Call call -> calls.emit(call, mask);
+                case Instruction.Print print -> calls.print(print);
+                case Instruction.Fail fail -> failures.fail(ir, fail);
+                case Instruction.Publish _ -> throw new IllegalArgumentException("only emulation publishes values");
+            }
+        }
+    }
+
+    private void branch(Instruction.If branch, ActiveMask mask) {
+        HeldValue condition = terms.of(branch.condition());
+        if (condition.known().isConstant()) {
+            emit(condition.known().low() == 0 ? branch.whenFalse() : branch.whenTrue(), mask);
+            return;
+        }
+        Ssa taken = terms.whole(condition);
+        boolean rejoins = failures.needsRejoin(branch, condition.known());
+        ActiveMask takers = rejoins || ActiveMask.mayPart(branch, condition.known()) ? mask.where(taken) : mask;
+        ActiveMask others = takers.equals(mask) ? mask : mask.without(takers);
+        Map<Register, Known> state = state(branch);
+        Map<Register, HeldValue> before = new LinkedHashMap<>();
+        state.keySet().forEach(register -> before.put(register, terms.of(register)));
+        restore(
+                state,
+                ir.choose(
+                        taken,
+                        () -> {
+                            emit(branch.whenTrue(), takers);
+                            return save(state);
+                        },
+                        () -> {
+                            before.forEach(terms::set);
+                            emit(branch.whenFalse(), others);
+                            return save(state);
+                        }));
+        if (rejoins) {
+            failures.rejoin(ir, mask);
+        }
+    }
+
+    private void count(Instruction.For loop, ActiveMask mask) {
+        Register counter = loop.counter();
+        HeldValue start = terms.of(loop.start());
+        HeldValue stop = terms.of(loop.stop());
+        HeldValue step = terms.of(loop.step());
+        OptionalLong unrolled = unrolling.decide(loop, start.known(), stop.known(), step.known());
+        if (unrolled.isPresent()) {
+            for (long index = 0; index < unrolled.getAsLong(); index++) {
+                long value = start.known().low() + index * step.known().low();
+                terms.set(counter, terms.constant(counter.type(), value));
+                emit(loop.body(), mask);
+            }
+            return;
+        }
+        Known inside = Inference.counter(start.known(), stop.known(), step.known());
+        Map<Register, Known> state = state(loop);
+        state.put(counter, Inference.tested(start.known(), stop.known(), step.known()));
+        terms.set(counter, start);
+        repeat(
+                state,
+                mask,
+                loop,
+                Inference.goesOn(start.known(), stop.known(), step.known()),
+                () -> terms.apply(Primitive.LESS, ElementType.BOOL, List.of(terms.of(counter), stop)),
+                inner -> {
+                    HeldValue current = terms.value(counter.type(), inside, terms.carried(terms.of(counter), inside));
+                    terms.set(counter, current);
+                    emit(loop.body(), inner);
+                    terms.set(counter, terms.apply(Primitive.ADD, counter.type(), List.of(current, step)));
+                });
+    }
+
+    private void repeatWhile(Instruction.While loop, ActiveMask mask) {
+        repeat(
+                state(loop),
+                mask,
+                loop,
+                analysis.of(loop.condition()),
+                () -> terms.of(loop.condition()),
+                inner -> emit(loop.body(), inner));
+    }
+
+    /** The loop carries the registers, and after them the lanes that are still in it. */
+    private void repeat(
+            Map<Register, Known> state,
+            ActiveMask mask,
+            Instruction loop,
+            Known known,
+            Supplier<HeldValue> condition,
+            Consumer<ActiveMask> body) {
+        boolean rejoins = failures.needsRejoin(loop, known);
+        boolean votes = rejoins || ActiveMask.mayPart(loop, known);
+        List<Ssa> initial = save(state);
+        initial.add(mask.mask());
+        List<Ssa> results = ir.loopWhile(
+                initial,
+                tested -> {
+                    restore(state, tested);
+                    Ssa goesOn = terms.whole(condition.get());
+                    List<Ssa> passed = new ArrayList<>(tested);
+                    if (votes) {
+                        passed.add(mask.with(passed.removeLast()).where(goesOn).mask());
+                    }
+                    return new Ir.Test(goesOn, passed);
+                },
+                carried -> {
+                    restore(state, carried);
+                    body.accept(votes ? mask.with(carried.getLast()) : mask);
+                    List<Ssa> next = save(state);
+                    next.add(carried.getLast());
+                    return next;
+                });
+        restore(state, results);
+        if (rejoins) {
+            failures.rejoin(ir, mask);
+        }
+    }
+
+    private Map<Register, Known> state(Instruction compound) {
+        Map<Register, Known> state = new LinkedHashMap<>();
+        InstructionEffects.carried(compound).forEach(register -> state.put(register, analysis.of(register)));
+        return state;
+    }
+
+    private List<Ssa> save(Map<Register, Known> state) {
+        List<Ssa> values = new ArrayList<>();
+        state.forEach((register, known) -> values.add(terms.carried(terms.of(register), known)));
+        return values;
+    }
+
+    private void restore(Map<Register, Known> state, List<Ssa> values) {
+        var each = values.iterator();
+        state.forEach((register, known) -> terms.set(register, terms.value(register.type(), known, each.next())));
+    }
+}

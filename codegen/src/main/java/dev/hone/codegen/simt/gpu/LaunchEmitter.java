@@ -1,0 +1,134 @@
+package dev.hone.codegen.simt.gpu;
+
+import dev.hone.codegen.mlir.GpuModule;
+import dev.hone.codegen.mlir.GpuOperations;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.pass.Roles;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
+import dev.hone.model.GpuLaunch;
+import dev.hone.model.Signature;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Emits the function of one launch. Its block has one dimension, since threads know only their position in it. */
+final class LaunchEmitter {
+    /** The most blocks that CUDA allows along y or z. A grid with more is laid along x. */
+    private static final long MAX_SIDE_LENGTH = 65535;
+
+    private final Pipeline pipeline;
+    private final Launch launch;
+    private final SimtKernel kernel;
+    private final Gpu gpu;
+    private final Geometry geometry;
+    private final Set<Integer> writtenSlots = new HashSet<>();
+    private long sharedBytes;
+    private boolean mayFail;
+
+    LaunchEmitter(Pipeline pipeline, Launch launch, Gpu gpu) {
+        this.pipeline = pipeline;
+        this.launch = launch;
+        this.gpu = gpu;
+        kernel = Shuffles.checkWidths(launch.kernel(), gpu);
+        Geometry given = kernel.geometry();
+        boolean flattens = given.grid().stream().skip(1).anyMatch(side -> side > MAX_SIDE_LENGTH);
+        geometry = new Geometry(
+                flattens ? List.of(given.blocks(), 1L, 1L) : given.grid(), List.of(given.threads(), 1L, 1L));
+        Set<Memory> written = Roles.of(kernel.body()).written();
+        for (int index = 0; index < launch.arguments().size(); index++) {
+            if (kernel.parameters().get(index) instanceof SimtKernel.BufferParameter buffer
+                    && (buffer.written() || written.contains(buffer.memory()))) {
+                writtenSlots.add(launch.arguments().get(index).slot());
+            }
+        }
+    }
+
+    /** @param checks those of the earlier launches, to which this one's are added */
+    GpuLaunch emit(GpuModule module, List<Diagnostic> checks) {
+        String function = module.kernel(parameters(), geometry.grid(), geometry.block(), (ir, arguments) -> {
+            GpuOperations operations = new GpuOperations(ir);
+            Ssa thread = operations.thread();
+            RegisterAnalysis analysis = new RegisterAnalysis(kernel, gpu.warp());
+            TermEmitter terms = new TermEmitter(ir, gpu, analysis, thread, blockCoordinates(ir));
+            Memories memories = new Memories(operations, gpu, terms);
+            RuntimeChecks failures = new RuntimeChecks(gpu, kernel, arguments.getLast(), checks);
+            failures.endIfEarlierFailed(ir);
+            bind(operations, arguments, terms, memories);
+            IntrinsicCalls calls = new IntrinsicCalls(ir, gpu, terms, memories);
+            new InstructionEmitter(ir, analysis, new Unrolling(analysis), terms, memories, calls, failures)
+                    .emit(kernel.body(), ActiveMask.atEntry(ir, gpu, thread, geometry.threads()));
+            sharedBytes = memories.sharedBytes();
+            mayFail = failures.any();
+        });
+        return new GpuLaunch(function, geometry.grid(), geometry.block(), sharedBytes, mayFail);
+    }
+
+    /** LLVM would carry what a thread knows of an exclusive buffer across a barrier, at which others' writes arrive. */
+    private List<GpuModule.Parameter> parameters() {
+        boolean meets = kernel.allInstructions().anyMatch(Instruction.Barrier.class::isInstance);
+        List<GpuModule.Parameter> parameters = new ArrayList<>();
+        for (Signature.Parameter parameter : pipeline.signature().parameters()) {
+            parameters.add(
+                    parameter.isScalar()
+                            ? GpuModule.Parameter.scalar(
+                                    Type.stored(parameter.type().element()))
+                            : GpuModule.Parameter.buffer(
+                                    Gpu.ALIGNMENT, !meets || !writtenSlots.contains(parameters.size())));
+        }
+        parameters.add(GpuModule.Parameter.buffer(Gpu.ALIGNMENT, !meets));
+        return parameters;
+    }
+
+    private List<Ssa> blockCoordinates(Ir ir) {
+        GpuOperations operations = new GpuOperations(ir);
+        if (geometry.grid().equals(kernel.geometry().grid())) {
+            return IntStream.range(0, 3).mapToObj(operations::block).toList();
+        }
+        List<Ssa> coordinates = new ArrayList<>();
+        Ssa rest = operations.block(0);
+        for (long side : kernel.geometry().grid()) {
+            coordinates.add(ir.apply("arith.remui", rest, side));
+            rest = ir.apply("arith.divui", rest, side);
+        }
+        return coordinates;
+    }
+
+    private void bind(GpuOperations operations, List<Ssa> arguments, TermEmitter terms, Memories memories) {
+        int given = pipeline.signature().parameters().size();
+        for (int index = 0; index < launch.arguments().size(); index++) {
+            int slot = launch.arguments().get(index).slot();
+            Ssa argument = slot < given
+                    ? arguments.get(slot)
+                    : operations.plus(
+                            arguments.getLast(),
+                            Pipeline.HEADER_BYTES
+                                    + pipeline.temporaries().get(slot - given).offset());
+            boolean isAddress = argument.type().equals(GpuOperations.GLOBAL);
+            switch (kernel.parameters().get(index)) {
+                case SimtKernel.BufferParameter buffer
+                when isAddress -> memories.placeBuffer(buffer.memory(), argument, !writtenSlots.contains(slot));
+                case SimtKernel.BufferParameter buffer -> memories.placeScalar(buffer.memory(), argument);
+                case SimtKernel.ScalarParameter(var _, Register register) -> {
+                    ElementType type = register.type();
+                    Ssa stored =
+                            isAddress ? operations.load(Type.stored(type), argument, type.bytes(), false) : argument;
+                    Ssa held = type == ElementType.BOOL ? operations.ir().compare("ne", stored, 0) : stored;
+                    terms.set(register, terms.value(type, Known.any(type).withSpread(0), held));
+                }
+            }
+        }
+    }
+}

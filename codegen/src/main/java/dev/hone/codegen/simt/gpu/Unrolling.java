@@ -1,0 +1,105 @@
+package dev.hone.codegen.simt.gpu;
+
+import com.google.common.math.LongMath;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/**
+ * Picks the loops that are written out: short ones, and much longer ones that subscript a local memory, which can lie in
+ * registers only once every subscript is a constant. Sizes count instructions of the SIMT form.
+ */
+final class Unrolling {
+    private static final long SHORT = 256;
+    private static final long LONG = 8192;
+
+    /** Bounds the time that compiling takes, however loops nest. */
+    private static final long MAX_IN_A_KERNEL = 4 * LONG;
+
+    /** No GPU gives a thread more in registers. */
+    private static final long LARGEST_LOCAL_BYTES = 2048;
+
+    private final RegisterAnalysis analysis;
+    private final IdentityHashMap<Instruction.For, Long> limits = new IdentityHashMap<>();
+    private long written;
+
+    Unrolling(RegisterAnalysis analysis) {
+        this.analysis = analysis;
+    }
+
+    /** The number of iterations of a loop that the caller must now write out. */
+    OptionalLong decide(Instruction.For loop, Known start, Known stop, Known step) {
+        OptionalLong count = iterations(start, stop, step);
+        if (count.isEmpty() || count.getAsLong() <= 1) {
+            return count;
+        }
+        long size = LongMath.saturatedMultiply(count.getAsLong(), size(loop.body()));
+        if (size > limit(loop) || written + size > MAX_IN_A_KERNEL) {
+            return OptionalLong.empty();
+        }
+        written += count.getAsLong() * ownSize(loop.body());
+        return count;
+    }
+
+    private static OptionalLong iterations(Known start, Known stop, Known step) {
+        return start.isConstant() && stop.isConstant() && step.isConstant() && step.low() > 0
+                ? OptionalLong.of(
+                        Math.max(0, Math.ceilDiv(LongMath.saturatedSubtract(stop.low(), start.low()), step.low())))
+                : OptionalLong.empty();
+    }
+
+    /** With the loops that would be written out. It is at least 1. */
+    private long size(List<Instruction> body) {
+        long size = 0;
+        for (Instruction instruction : body) {
+            long inside = instruction.bodies().stream().mapToLong(this::size).sum();
+            if (instruction instanceof Instruction.For loop) {
+                long count = iterations(analysis.of(loop.start()), analysis.of(loop.stop()), analysis.of(loop.step()))
+                        .orElse(1);
+                long all = LongMath.saturatedMultiply(count, inside);
+                inside = all <= limit(loop) ? all : inside;
+            }
+            size += 1 + inside;
+        }
+        return Math.max(1, size);
+    }
+
+    private static long ownSize(List<Instruction> body) {
+        return body.stream().flatMap(Instruction::withNested).count();
+    }
+
+    private long limit(Instruction.For loop) {
+        return limits.computeIfAbsent(loop, _ -> subscriptsLocalMemory(loop) ? LONG : SHORT);
+    }
+
+    private static boolean subscriptsLocalMemory(Instruction.For loop) {
+        Set<Register> changing = new HashSet<>(InstructionEffects.carried(loop));
+        changing.add(loop.counter());
+        for (Instruction instruction : loop.withNested().toList()) {
+            if (instruction instanceof Instruction.Declare(Register register, Term value) && reads(value, changing)) {
+                changing.add(register);
+            } else if (instruction instanceof Instruction.For inner
+                    && (reads(inner.start(), changing) || reads(inner.stop(), changing))) {
+                changing.add(inner.counter());
+            } else if (InstructionEffects.addresses(instruction)
+                    .anyMatch(address -> address.memory().space() == Memory.Space.LOCAL
+                            && address.memory().bytes() <= LARGEST_LOCAL_BYTES
+                            && reads(address.offset(), changing))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean reads(Term term, Set<Register> registers) {
+        return term instanceof Term.Apply apply
+                ? apply.operands().stream().anyMatch(operand -> reads(operand, registers))
+                : term instanceof Register register && registers.contains(register);
+    }
+}

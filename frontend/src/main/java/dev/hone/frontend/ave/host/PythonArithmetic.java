@@ -1,0 +1,142 @@
+package dev.hone.frontend.ave.host;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.Set;
+
+/** Python's operators on numbers. */
+final class PythonArithmetic {
+    private static final int MAXIMUM_BITS = 4096;
+
+    private PythonArithmetic() {}
+
+    static boolean isTrue(HostValue value) {
+        return value instanceof HostValue.Real(double real)
+                ? real != 0
+                : integer(value).signum() != 0;
+    }
+
+    static BigInteger integer(HostValue value) {
+        if (value instanceof HostValue.Bool(boolean truth)) {
+            return truth ? BigInteger.ONE : BigInteger.ZERO;
+        }
+        if (value instanceof HostValue.Int(BigInteger integer)) {
+            return integer;
+        }
+        throw new Unevaluable("it computes with a value of the wrong type");
+    }
+
+    static double real(HostValue value) {
+        return value instanceof HostValue.Real(double real)
+                ? real
+                : integer(value).doubleValue();
+    }
+
+    static HostValue unary(String operator, HostValue operand) {
+        boolean isReal = operand instanceof HostValue.Real;
+        return switch (operator) {
+            case "not" -> new HostValue.Bool(!isTrue(operand));
+            case "~" -> new HostValue.Int(integer(operand).not());
+            case "-" ->
+                isReal
+                        ? new HostValue.Real(-real(operand))
+                        : new HostValue.Int(integer(operand).negate());
+            default -> isReal ? operand : new HostValue.Int(integer(operand));
+        };
+    }
+
+    static HostValue binary(String operator, HostValue left, HostValue right) {
+        if (Set.of("/", "//", "%").contains(operator) && !isTrue(right)) {
+            throw new Unevaluable("it divides by zero");
+        }
+        if (left instanceof HostValue.Real
+                || right instanceof HostValue.Real
+                || operator.equals("/")
+                || (operator.equals("**") && integer(right).signum() < 0)) {
+            return new HostValue.Real(reals(operator, real(left), real(right)));
+        }
+        BigInteger result = integers(operator, integer(left), integer(right));
+        if (result.bitLength() > MAXIMUM_BITS) {
+            throw tooLarge();
+        }
+        return left instanceof HostValue.Bool && right instanceof HostValue.Bool && "&|^".contains(operator)
+                ? new HostValue.Bool(result.signum() != 0)
+                : new HostValue.Int(result);
+    }
+
+    static boolean compare(String operator, HostValue left, HostValue right) {
+        int order;
+        if (left instanceof HostValue.Text(String first) && right instanceof HostValue.Text(String second)) {
+            order = first.compareTo(second);
+        } else if (left instanceof HostValue.Real || right instanceof HostValue.Real) {
+            if (Double.isNaN(real(left)) || Double.isNaN(real(right))) {
+                return operator.equals("!=");
+            }
+            order = real(left) < real(right) ? -1 : real(left) > real(right) ? 1 : 0;
+        } else {
+            order = integer(left).compareTo(integer(right));
+        }
+        return operator.equals("!=") ? order != 0 : operator.contains(order < 0 ? "<" : order > 0 ? ">" : "=");
+    }
+
+    private static BigInteger integers(String operator, BigInteger left, BigInteger right) {
+        return switch (operator) {
+            case "+" -> left.add(right);
+            case "-" -> left.subtract(right);
+            case "*" -> left.multiply(right);
+            case "//" -> floorDivide(left, right);
+            case "%" -> left.subtract(floorDivide(left, right).multiply(right));
+            case "&" -> left.and(right);
+            case "|" -> left.or(right);
+            case "^" -> left.xor(right);
+            case "<<" -> left.shiftLeft(count(right, 1));
+            case ">>" -> left.shiftRight(count(right, 1));
+            case "**" -> left.pow(count(right, Math.max(1, left.bitLength() - 1)));
+            default -> throw new Unevaluable("integers have no `" + operator + "`");
+        };
+    }
+
+    private static BigInteger floorDivide(BigInteger left, BigInteger right) {
+        return new BigDecimal(left)
+                .divide(new BigDecimal(right), 0, RoundingMode.FLOOR)
+                .toBigInteger();
+    }
+
+    private static double reals(String operator, double left, double right) {
+        double remainder = left % right;
+        double modulus = remainder != 0 && (remainder < 0) != (right < 0) ? remainder + right : remainder;
+        return switch (operator) {
+            case "+" -> left + right;
+            case "-" -> left - right;
+            case "*" -> left * right;
+            case "/" -> left / right;
+            case "//" -> Math.rint((left - modulus) / right);
+            case "%" -> modulus == 0 ? Math.copySign(0, right) : modulus;
+            case "**" -> finite(Math.pow(left, right));
+            default -> throw new Unevaluable("floats have no `" + operator + "`");
+        };
+    }
+
+    static double finite(double result) {
+        if (!Double.isFinite(result)) {
+            throw new Unevaluable("its result is out of range");
+        }
+        return result;
+    }
+
+    /** A shift or an exponent, each unit of which adds some bits to the result. */
+    private static int count(BigInteger value, int bitsEach) {
+        if (value.signum() < 0) {
+            throw new Unevaluable("it shifts by a negative count");
+        }
+        if (value.compareTo(BigInteger.valueOf(MAXIMUM_BITS / bitsEach)) > 0) {
+            throw tooLarge();
+        }
+        return value.intValue();
+    }
+
+    private static Unevaluable tooLarge() {
+        return new Unevaluable("it takes an integer of more than " + MAXIMUM_BITS + " bits");
+    }
+}

@@ -1,0 +1,71 @@
+package dev.hone.frontend.simt.pass;
+
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Which registers and memories each register and memory takes its contents from, in any order of execution. */
+final class DataDependences {
+    /** Keyed by registers and memories alike. */
+    private final Map<Object, Set<Object>> sources = new HashMap<>();
+
+    DataDependences(List<Instruction> body) {
+        body.stream().flatMap(Instruction::withNested).forEach(this::add);
+    }
+
+    /** The registers that the terms read, and every register and memory that those take their contents from. */
+    Set<Object> behind(Stream<Term> terms) {
+        Set<Object> found = new HashSet<>();
+        Deque<Object> pending =
+                terms.flatMap(DataDependences::registers).collect(Collectors.toCollection(ArrayDeque::new));
+        while (!pending.isEmpty()) {
+            Object next = pending.remove();
+            if (found.add(next)) {
+                pending.addAll(sources.getOrDefault(next, Set.of()));
+            }
+        }
+        return found;
+    }
+
+    private void add(Instruction instruction) {
+        switch (instruction) {
+            case Instruction.Declare(Register register, Term value) -> add(register, List.of(value));
+            case Instruction.Assign(Register register, Term value) -> add(register, List.of(value));
+            case Instruction.Store store -> add(store.address().memory(), store.values());
+            case Instruction.Call call -> call.results().forEach(result -> add(result, call.operands()));
+            case Instruction.Load load ->
+                load.results()
+                        .forEach(result ->
+                                sources.put(result, Set.of(load.address().memory())));
+            case Instruction.If _,
+                    Instruction.For _,
+                    Instruction.While _,
+                    Instruction.Barrier _,
+                    Instruction.Print _,
+                    Instruction.Publish _,
+                    Instruction.Fail _ -> {}
+        }
+    }
+
+    private void add(Object target, List<Term> values) {
+        values.stream()
+                .flatMap(DataDependences::registers)
+                .forEach(sources.computeIfAbsent(target, _ -> new HashSet<>())::add);
+    }
+
+    private static Stream<Register> registers(Term term) {
+        if (term instanceof Term.Apply apply) {
+            return apply.operands().stream().flatMap(DataDependences::registers);
+        }
+        return term instanceof Register register ? Stream.of(register) : Stream.empty();
+    }
+}

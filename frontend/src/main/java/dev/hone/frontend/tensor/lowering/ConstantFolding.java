@@ -1,0 +1,210 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.lowering.Operand.Known;
+import dev.hone.frontend.tensor.syntax.Atom;
+import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Arithmetic on constants, in i64 or f64, so that the result can still adapt and can be a dimension. */
+final class ConstantFolding {
+    private final GraphBuilder graph;
+    private final Pointwise function;
+    private final Span span;
+    private Optional<Operand.Flaw> flaw = Optional.empty();
+    private boolean dividesByZero;
+
+    private ConstantFolding(GraphBuilder graph, Pointwise function, Span span) {
+        this.graph = graph;
+        this.function = function;
+        this.span = span;
+    }
+
+    /** Empty unless every operand is constant and the function is exact arithmetic that suits them. */
+    static Optional<Operand> apply(
+            GraphBuilder graph, Pointwise function, List<LocatedOperand> terms, PartialShape shape, Span span) {
+        boolean orders = function.isComparison() || function == Pointwise.MAX || function == Pointwise.MIN;
+        if (!(orders || AcceptedTypes.of(function) == AcceptedTypes.NUMBERS) || !allConstant(terms)) {
+            return Optional.empty();
+        }
+        if (anyUnbound(terms)) {
+            return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(span)));
+        }
+        return unify(terms)
+                .filter(operands -> orders || operands.getFirst().family() != Family.BOOL)
+                .map(operands -> new ConstantFolding(graph, function, span).fold(operands, shape));
+    }
+
+    /** One level of a tensor literal, if all its elements are constant and none mixes bools with numbers. */
+    static Optional<Operand> stack(List<LocatedOperand> terms, PartialShape shape, Span span) {
+        if (!allConstant(terms)) {
+            return Optional.empty();
+        }
+        if (anyUnbound(terms)) {
+            return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(span)));
+        }
+        return unify(terms)
+                .map(rows -> new Known(
+                        shape,
+                        rows.stream().flatMap(row -> row.elements().stream()).toList(),
+                        firstFlaw(rows)));
+    }
+
+    private static boolean allConstant(List<LocatedOperand> terms) {
+        return terms.stream().allMatch(term -> term.operand() instanceof Operand.Constant);
+    }
+
+    private static boolean anyUnbound(List<LocatedOperand> terms) {
+        return terms.stream().anyMatch(term -> term.operand() instanceof Operand.Unbound);
+    }
+
+    private static Optional<Operand.Flaw> firstFlaw(List<Known> operands) {
+        return operands.stream().flatMap(operand -> operand.flaw().stream()).findFirst();
+    }
+
+    /** Turns integers into floats if they meet one. */
+    private static Optional<List<Known>> unify(List<LocatedOperand> terms) {
+        List<Known> operands =
+                terms.stream().map(term -> (Known) term.operand()).toList();
+        Family family =
+                operands.stream().map(Known::family).reduce(Family::join).orElseThrow();
+        if (family == Family.FLOAT) {
+            return Optional.of(operands.stream().map(ConstantFolding::asFloat).toList());
+        }
+        return Optional.of(operands).filter(_ -> operands.stream().allMatch(operand -> operand.family() == family));
+    }
+
+    private static Known asFloat(Known known) {
+        Adaptation.requireExactForFloat(known);
+        List<Atom> elements = known.elements().stream()
+                .map(atom -> atom instanceof Atom.Int(BigInteger value) ? new Atom.Real(value.doubleValue()) : atom)
+                .toList();
+        return new Known(known.shape(), elements, Optional.empty());
+    }
+
+    private Operand fold(List<Known> operands, PartialShape shape) {
+        int count = shape.count().intValueExact();
+        graph.budget().spend(count);
+        flaw = firstFlaw(operands);
+        List<Atom> elements = new ArrayList<>(count);
+        for (int index = 0; index < count; index++) {
+            Atom right = element(operands.getLast(), index);
+            elements.add(
+                    switch (element(operands.getFirst(), index)) {
+                        case Atom.Real(double left) -> floats(left, ((Atom.Real) right).value());
+                        case Atom.Int(BigInteger left) -> integers(left, ((Atom.Int) right).value());
+                        case Atom.Bool(boolean left) -> bools(left, ((Atom.Bool) right).value());
+                    });
+        }
+        if (dividesByZero) {
+            // Like any other, this division fails only the calls that reach it.
+            Computed zero = graph.constant(new Scalar.Int(0), ElementType.I64, span);
+            graph.apply(Pointwise.DIVIDE, List.of(zero, zero), ElementType.I64, PartialShape.SCALAR, span);
+        }
+        return new Known(shape, elements, function.isComparison() ? Optional.empty() : flaw);
+    }
+
+    private static Atom element(Known operand, int index) {
+        return operand.elements().get(operand.shape().isScalar() ? 0 : index);
+    }
+
+    private Atom floats(double left, double right) {
+        if (function.isComparison()) {
+            return compare(left < right, left == right, left > right);
+        }
+        return new Atom.Real(
+                switch (function) {
+                    case NEGATE -> -left;
+                    case ABS -> Math.abs(left);
+                    case ADD -> left + right;
+                    case SUBTRACT -> left - right;
+                    case MULTIPLY -> left * right;
+                    case DIVIDE -> left / right;
+                    case MAX -> Math.max(left, right);
+                    case MIN -> Math.min(left, right);
+                    default -> throw notFolded();
+                });
+    }
+
+    private Atom integers(BigInteger left, BigInteger right) {
+        if (function.isComparison()) {
+            int order = left.compareTo(right);
+            return compare(order < 0, order == 0, order > 0);
+        }
+        return new Atom.Int(
+                switch (function) {
+                    // Exact, since the least i64 is written as the negation of a number that is no i64.
+                    case NEGATE -> left.negate();
+                    case ABS -> wrap(long64(left).abs());
+                    case ADD -> wrap(long64(left).add(long64(right)));
+                    case SUBTRACT -> wrap(long64(left).subtract(long64(right)));
+                    case MULTIPLY -> wrap(long64(left).multiply(long64(right)));
+                    case DIVIDE -> wrap(divide(long64(left), long64(right)));
+                    case MAX -> left.max(right);
+                    case MIN -> left.min(right);
+                    default -> throw notFolded();
+                });
+    }
+
+    private Atom bools(boolean left, boolean right) {
+        return function.isComparison()
+                ? compare(!left && right, left == right, left && !right)
+                : new Atom.Bool(function == Pointwise.MAX ? left || right : left && right);
+    }
+
+    private Atom compare(boolean less, boolean equal, boolean greater) {
+        return new Atom.Bool(
+                switch (function) {
+                    case EQUAL -> equal;
+                    case NOT_EQUAL -> !equal;
+                    case LESS -> less;
+                    case LESS_EQUAL -> less || equal;
+                    case GREATER -> greater;
+                    case GREATER_EQUAL -> greater || equal;
+                    default -> throw notFolded();
+                });
+    }
+
+    private BigInteger divide(BigInteger left, BigInteger right) {
+        if (right.signum() == 0) {
+            dividesByZero = true;
+            note(left + " / 0 is a division by zero");
+            return BigInteger.ZERO;
+        }
+        if (left.remainder(right).signum() != 0) {
+            note(left + " / " + right + " leaves a remainder");
+        }
+        return left.divide(right);
+    }
+
+    private BigInteger long64(BigInteger value) {
+        if (value.bitLength() >= Long.SIZE) {
+            throw new Rejection(
+                    span,
+                    value + " does not fit in i64, in which integer constants are computed",
+                    "give it a type first, with `cast(" + value + ", dtype=u64)`");
+        }
+        return value;
+    }
+
+    private BigInteger wrap(BigInteger exact) {
+        if (exact.bitLength() >= Long.SIZE) {
+            note(exact + " overflows i64");
+        }
+        return BigInteger.valueOf(exact.longValue());
+    }
+
+    private void note(String description) {
+        flaw = flaw.or(() -> Optional.of(new Operand.Flaw(span, description)));
+    }
+
+    private IllegalStateException notFolded() {
+        return new IllegalStateException(function + " is not folded");
+    }
+}

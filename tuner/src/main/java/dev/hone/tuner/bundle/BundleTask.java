@@ -1,0 +1,44 @@
+package dev.hone.tuner.bundle;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.SequencedMap;
+
+/**
+ * A bundle's candidates for one kernel at one shape, in the order in which they are measured.
+ *
+ * @param defaults the default configuration, which ties are broken towards
+ * @param winner the key of the winner that the device had when the bundle was made
+ */
+record BundleTask(
+        String kernel,
+        String shape,
+        SequencedMap<String, String> defaults,
+        List<Entrant> candidates,
+        Optional<String> winner) {
+    /**
+     * A candidate.
+     *
+     * @param key covers the code, the check and the settings, and nothing of the node
+     * @param score of one that the device has measured before, and that is here as a partner and a finalist
+     */
+    record Entrant(String key, SequencedMap<String, String> configuration, OptionalDouble score) {}
+
+    /** For another device than the one whose results the bundle builds on. */
+    BundleTask afresh() {
+        return new BundleTask(
+                kernel,
+                shape,
+                defaults,
+                candidates.stream()
+                        .map(each -> new Entrant(each.key(), each.configuration(), OptionalDouble.empty()))
+                        .toList(),
+                Optional.empty());
+    }
+
+    @Override
+    public String toString() {
+        return shape.isEmpty() ? kernel : kernel + " " + shape;
+    }
+}

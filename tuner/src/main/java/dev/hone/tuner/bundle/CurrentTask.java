@@ -1,0 +1,75 @@
+package dev.hone.tuner.bundle;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Device;
+import dev.hone.model.HoneException;
+import dev.hone.model.Outcome;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.project.Instance;
+import dev.hone.tuner.project.Project;
+import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.search.Configuration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** A lot as today's sources give it: which candidates are still the code that was measured, and their keys on the device. */
+final class CurrentTask {
+    private final Plan plan;
+
+    /** The device's key for each of the bundle's that is current. */
+    private final Map<String, String> keys = new HashMap<>();
+
+    /** Throws a {@link HoneException} if the project no longer has the kernel, or not at that shape. */
+    CurrentTask(Project project, BundleTask task, Origin origin, Device device) {
+        Instance instance = project.kernel(task.kernel()).at(Shape.parse(task.shape()));
+        Plan portable = new Plan(instance, origin.on(origin.compiledFor()));
+        plan = new Plan(instance, origin.on(device));
+        for (BundleTask.Entrant entrant : task.candidates()) {
+            emit(new Configuration(entrant.configuration()))
+                    .filter(candidate -> Origin.key(portable, candidate).equals(entrant.key()))
+                    .ifPresent(candidate -> keys.put(entrant.key(), candidate.key()));
+        }
+    }
+
+    private Optional<Candidate> emit(Configuration configuration) {
+        try {
+            return plan.offers(configuration) ? Optional.of(plan.candidate(configuration)) : Optional.empty();
+        } catch (HoneException _) {
+            return Optional.empty();
+        }
+    }
+
+    Plan plan() {
+        return plan;
+    }
+
+    /** A final counts only whole, since its finalists were chosen against each other. */
+    boolean isCurrent(ResultRecord.Event event) {
+        return switch (event) {
+            case ResultRecord.Trial trial -> keys.containsKey(trial.key());
+            case ResultRecord.Final held -> held.finalists().stream().allMatch(each -> keys.containsKey(each.key()));
+            case ResultRecord.Obstacle _ -> !keys.isEmpty();
+        };
+    }
+
+    /** One that is not current, as a partner may be, keeps the bundle's. */
+    String key(String inBundle) {
+        return keys.getOrDefault(inBundle, inBundle);
+    }
+
+    Outcome outcome(Outcome inBundle) {
+        return switch (inBundle) {
+            case Outcome.Rejected rejected -> rejected;
+            case Outcome.Measured measured ->
+                new Outcome.Measured(
+                        measured.score(),
+                        measured.medianNanos(),
+                        measured.p99Nanos(),
+                        measured.histogram(),
+                        key(measured.partner()),
+                        measured.worker(),
+                        measured.usage());
+        };
+    }
+}

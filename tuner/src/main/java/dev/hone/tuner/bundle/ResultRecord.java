@@ -1,0 +1,50 @@
+package dev.hone.tuner.bundle;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.hone.model.Device;
+import dev.hone.model.Outcome;
+import java.time.Duration;
+import java.util.List;
+
+/** A record of a results file. A change to any of these, or to what they hold, needs a new {@link RecordedResults#VERSION}. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
+@JsonSubTypes({
+    @JsonSubTypes.Type(value = ResultRecord.Heading.class, name = "heading"),
+    @JsonSubTypes.Type(value = ResultRecord.Trial.class, name = "trial"),
+    @JsonSubTypes.Type(value = ResultRecord.Final.class, name = "final"),
+    @JsonSubTypes.Type(value = ResultRecord.Obstacle.class, name = "obstacle"),
+    @JsonSubTypes.Type(value = ResultRecord.Peak.class, name = "peak")
+})
+sealed interface ResultRecord {
+    /** The first record. The device is the one that measured. */
+    record Heading(String bundle, Origin origin, Device device, List<BundleTask> lots) implements ResultRecord {}
+
+    /** What became of some work on one of the heading's lots. */
+    sealed interface Event extends ResultRecord {
+        /** Its place in the heading's list. */
+        int lot();
+
+        /** How long the work took, with its checks. */
+        Duration took();
+    }
+
+    /** A candidate's outcome. One that passed gets another if it fails later, as a partner or a finalist, or is measured again. */
+    record Trial(int lot, Duration took, String key, Outcome outcome) implements Event {}
+
+    /** A final in which all passed. */
+    record Final(int lot, Duration took, List<Finalist> finalists, List<String> warnings) implements Event {}
+
+    /** Why none of the lot's candidates can be judged. */
+    record Obstacle(int lot, Duration took, String reason) implements Event {}
+
+    /**
+     * One of the roofline's probes.
+     *
+     * @param work the operations or the bytes of one call
+     */
+    record Peak(String ceiling, double work, Outcome outcome) implements ResultRecord {}
+
+    /** Its rounds are in nanoseconds a call. */
+    record Finalist(String key, Outcome outcome, List<Double> rounds) {}
+}

@@ -1,0 +1,142 @@
+package dev.hone.tuner.coordinator;
+
+import dev.hone.node.Worker;
+import dev.hone.node.WorkerDevice;
+import dev.hone.node.WorkerEvent;
+import dev.hone.node.WorkerMessage;
+import dev.hone.node.WorkerRequest;
+import dev.hone.node.cluster.Gateway;
+import dev.hone.tuner.tuning.RunConfig;
+import dev.hone.tuner.tuning.Summary;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+
+/** The actor around a {@link ClusterState}. It emits code and writes to the database, so it has a thread that may block. */
+public final class Coordinator {
+    private static final Duration TICK = Duration.ofMillis(250);
+
+    /** How long workers get to hear that the run is over. One that does not finds out from the silence. */
+    private static final long FAREWELL_SECONDS = 2;
+
+    private final ClusterState<ActorRef<WorkerRequest>> cluster;
+    private final LongSupplier clock;
+    private final CompletableFuture<Summary> summary = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> deserted = new CompletableFuture<>();
+    private boolean unsaved;
+
+    private Coordinator(ClusterState<ActorRef<WorkerRequest>> cluster, LongSupplier clock) {
+        this.cluster = cluster;
+        this.clock = clock;
+    }
+
+    /**
+     * Does a whole run.
+     *
+     * @param local a worker in this process for each, by its name
+     * @param clock gives the nanoseconds since the run began
+     */
+    public static Summary run(
+            RunConfig config,
+            AdmissionPolicy policy,
+            Map<String, WorkerDevice> local,
+            ActorRuntime runtime,
+            LongSupplier clock,
+            Observer observer) {
+        Coordinator coordinator = new Coordinator(new ClusterState<>(config, policy, ActorRef::tell, observer), clock);
+        runtime.spawn(Behaviors.setup(context -> {
+            ActorRef<WorkerEvent> actor =
+                    context.spawn(coordinator.behavior(), "coordinator", DispatcherSelector.blocking());
+            local.forEach((name, workerDevice) -> employ(
+                    context,
+                    name,
+                    policy.open() ? workerDevice : new SoleDevice(workerDevice, coordinator.summary),
+                    actor));
+            if (runtime.isOpen()) {
+                context.spawn(Gateway.create(actor), "gateway");
+            }
+            return Behaviors.empty();
+        }));
+        try {
+            return ActorRuntime.await(coordinator.summary);
+        } finally {
+            coordinator
+                    .deserted
+                    .completeOnTimeout(false, runtime.isOpen() ? FAREWELL_SECONDS : 0, TimeUnit.SECONDS)
+                    .join();
+        }
+    }
+
+    private static void employ(
+            ActorContext<Void> context, String name, WorkerDevice workerDevice, ActorRef<WorkerEvent> coordinator) {
+        context.spawnAnonymous(Behaviors.<WorkerRequest>setup(own -> {
+            ActorRef<WorkerRequest> self = own.getSelf();
+            coordinator.tell(new WorkerEvent.Arrived(self, name));
+            return Worker.create(
+                    workerDevice, workerMessage -> coordinator.tell(new WorkerEvent.Said(self, workerMessage)));
+        }));
+    }
+
+    private Behavior<WorkerEvent> behavior() {
+        return Behaviors.withTimers(timers -> {
+            timers.startTimerWithFixedDelay(new WorkerEvent.Tick(), TICK);
+            return Behaviors.receive((context, event) -> {
+                try {
+                    receive(context, event);
+                    if (cluster.isOver()) {
+                        cluster.tick(clock.getAsLong());
+                        summary.complete(cluster.conclude());
+                    }
+                } catch (RuntimeException | Error error) {
+                    summary.completeExceptionally(error);
+                }
+                return summary.isDone() ? farewell(cluster.disband()) : Behaviors.same();
+            });
+        });
+    }
+
+    private void receive(ActorContext<WorkerEvent> context, WorkerEvent event) {
+        switch (event) {
+            case WorkerEvent.Arrived(ActorRef<WorkerRequest> worker, String name) -> {
+                context.watchWith(worker, new WorkerEvent.Gone(worker));
+                cluster.arrived(worker, name);
+            }
+            case WorkerEvent.Said(ActorRef<WorkerRequest> worker, WorkerMessage workerMessage) -> {
+                cluster.said(worker, workerMessage, clock.getAsLong());
+                if (!unsaved) {
+                    unsaved = true;
+                    context.getSelf().tell(new WorkerEvent.CaughtUp());
+                }
+            }
+            case WorkerEvent.CaughtUp _ -> {
+                unsaved = false;
+                cluster.save();
+            }
+            case WorkerEvent.Gone(ActorRef<WorkerRequest> worker) -> cluster.gone(worker, clock.getAsLong());
+            case WorkerEvent.TurnedAway(String name, String reason) -> cluster.turnedAway(name, reason);
+            case WorkerEvent.Tick _ -> cluster.tick(clock.getAsLong());
+        }
+    }
+
+    private Behavior<WorkerEvent> farewell(Set<ActorRef<WorkerRequest>> staying) {
+        if (staying.isEmpty()) {
+            deserted.complete(true);
+        }
+        return Behaviors.receiveMessage(event -> {
+            switch (event) {
+                case WorkerEvent.Gone(ActorRef<WorkerRequest> worker) -> staying.remove(worker);
+                case WorkerEvent.Arrived arrived -> arrived.worker().tell(new WorkerRequest.Dismiss());
+                case WorkerEvent.Said _, WorkerEvent.TurnedAway _, WorkerEvent.Tick _, WorkerEvent.CaughtUp _ -> {}
+            }
+            return farewell(staying);
+        });
+    }
+}

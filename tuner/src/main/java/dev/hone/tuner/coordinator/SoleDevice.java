@@ -1,0 +1,29 @@
+package dev.hone.tuner.coordinator;
+
+import dev.hone.model.Host;
+import dev.hone.model.Job;
+import dev.hone.model.Report;
+import dev.hone.node.WorkerDevice;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** A station of a run that nobody else can join, so that its failure is the run's. */
+record SoleDevice(WorkerDevice workerDevice, CompletableFuture<?> run) implements WorkerDevice {
+    @Override
+    public Host open(String target) {
+        return workerDevice.open(target);
+    }
+
+    @Override
+    public void perform(Job job, Consumer<Report> reports) {
+        try {
+            workerDevice.perform(job, reports);
+        } catch (CancellationException cancelled) {
+            throw cancelled;
+        } catch (RuntimeException | Error error) {
+            run.completeExceptionally(error);
+            throw error;
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.hone.tuner.export;
+
+import dev.hone.model.Device;
+import dev.hone.results.Export;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.results.RunResults;
+import dev.hone.results.Winner;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Removes libraries that no longer hold what the sources say. Each method returns what to tell the user. */
+public record StaleExportCleaner(ResultsDatabase database, Path directory) {
+    /** The library of a device that the run could not link and check for stays whole, or goes. */
+    public List<String> ofStale(CurrentWinners current, Set<String> published) {
+        database.devices().forEach((name, kind) -> {
+            if (!published.contains(name)) {
+                markStale(current, kind.device().named(name));
+            }
+        });
+        return database.exports().stream()
+                .filter(export -> !published.contains(export.device().name()) && !current.hold(export))
+                .flatMap(export ->
+                        of(export, "it holds a winner that is no longer current; tune for that device again").stream())
+                .distinct()
+                .toList();
+    }
+
+    /** So that a comparison finds them lost, whether or not their device still has a library. */
+    private void markStale(CurrentWinners current, Device device) {
+        RunResults results = new RunResults(database);
+        for (Winner winner : database.winners(device.name())) {
+            results.toolchain(winner)
+                    .filter(toolchain -> !current.holds(winner, device, toolchain))
+                    .ifPresent(_ -> results.markOutOfDate(winner.subject()));
+        }
+    }
+
+    /** The database comes last, so that a run that is killed leaves the rest to the next. */
+    public List<String> of(Export export, String reason) {
+        String device = export.device().name();
+        ExportFolder.Result result = new ExportFolder(
+                        database, directory, subject -> subject.device().equals(device))
+                .write(
+                        stored -> stored.stream()
+                                .filter(other -> !other.device().name().equals(device))
+                                .toList(),
+                        Optional.empty());
+        database.deleteExport(device);
+        List<String> warnings =
+                new ArrayList<>(result.warnings(subject -> subject.device().equals(device)));
+        warnings.add("the library in %s is removed, since %s".formatted(directory.resolve(device), reason));
+        return warnings;
+    }
+}

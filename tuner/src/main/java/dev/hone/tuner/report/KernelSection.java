@@ -1,0 +1,80 @@
+package dev.hone.tuner.report;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.collect.Comparators;
+import dev.hone.results.Ceilings;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.results.Studies;
+import dev.hone.results.Study;
+import dev.hone.results.Subject;
+import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.roofline.Roofline;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** One kernel's shapes in one setup. */
+record KernelSection(String kernel, Setup setup, Optional<Roofline> roofline, List<Assessment> shapes) {
+    private static final Comparator<Study> ORDER = Comparator.comparing(
+                    (Study study) -> study.subject().kernel())
+            .thenComparing(study -> study.subject().device())
+            .thenComparing(
+                    study -> Shape.parse(study.subject().shape()).sizes().values(),
+                    Comparators.lexicographical(Comparator.<Long>naturalOrder()))
+            .thenComparing(study -> study.subject().shape())
+            .thenComparing(study -> study.decision().isEmpty());
+
+    /** By kernel, device and shape. */
+    static List<KernelSection> read(ResultsDatabase database, Predicate<Subject> wanted) {
+        return new Studies(database)
+                .matching(wanted).stream()
+                        .sorted(ORDER)
+                        .collect(groupingBy(
+                                study -> Map.entry(study.subject().kernel(), Setup.of(study.facts())),
+                                LinkedHashMap::new,
+                                toList()))
+                        .entrySet()
+                        .stream()
+                        .map(group -> of(
+                                database,
+                                group.getKey().getKey(),
+                                group.getKey().getValue(),
+                                group.getValue()))
+                        .toList();
+    }
+
+    private static KernelSection of(ResultsDatabase database, String kernel, Setup setup, List<Study> studies) {
+        Optional<Roofline> roofline = setup.hardware()
+                .map(kind -> new Roofline(kind, new Ceilings(database).of(kind)))
+                .filter(measured -> !measured.rates().isEmpty());
+        return new KernelSection(
+                kernel,
+                setup,
+                roofline,
+                studies.stream().map(study -> new Assessment(study, roofline)).toList());
+    }
+
+    /** The chapters of each setup, by the device's name. */
+    static List<List<KernelSection>> bySetup(List<KernelSection> chapters) {
+        return List.copyOf(chapters.stream()
+                .sorted(Comparator.comparing(section -> section.setup.device()))
+                .collect(groupingBy(KernelSection::setup, LinkedHashMap::new, toList()))
+                .values());
+    }
+
+    static List<Assessment> shapes(List<KernelSection> chapters) {
+        return chapters.stream().flatMap(section -> section.shapes.stream()).toList();
+    }
+
+    /** The shapes that have a winner. */
+    List<Assessment> solved() {
+        return shapes.stream()
+                .filter(shape -> shape.study().decision().isPresent())
+                .toList();
+    }
+}

@@ -1,0 +1,89 @@
+package dev.hone.tuner.search;
+
+import java.util.Optional;
+import java.util.random.RandomGenerator;
+
+/**
+ * Proposes before there are results to learn from. The user's values are spread evenly, since nothing is known of them.
+ * The knobs' defaults are known to be good, so few knobs are turned at first, and more as the proposals mount up.
+ */
+final class InitialDesign implements Proposer {
+    private static final int DRAWS = 12;
+    private static final int FIRST_TURNS = 2;
+
+    private final Space space;
+    private final History history;
+    private final RandomGenerator random;
+    private final Moves moves;
+
+    /** How often each value of each dimension has been proposed here. */
+    private final int[][] uses;
+
+    private int proposed;
+
+    InitialDesign(Space space, History history, RandomGenerator random) {
+        this.space = space;
+        this.history = history;
+        this.random = random;
+        moves = new Moves(space, random);
+        uses = space.dimensions().stream()
+                .map(dimension -> new int[dimension.size()])
+                .toArray(int[][]::new);
+    }
+
+    /** Of a few draws, the one whose values have had the least of their share. */
+    @Override
+    public Optional<Point> next() {
+        Optional<Point> chosen = Optional.empty();
+        double least = Double.POSITIVE_INFINITY;
+        int turns = turns();
+        for (int draw = 0; draw < DRAWS; draw++) {
+            Point point = draw(turns);
+            double wear = wear(point);
+            if (wear < least && history.isNew(point)) {
+                chosen = Optional.of(point);
+                least = wear;
+            }
+        }
+        chosen.ifPresent(point -> {
+            for (int dimension = 0; dimension < uses.length; dimension++) {
+                uses[dimension][point.get(dimension)]++;
+            }
+        });
+        proposed++;
+        return chosen;
+    }
+
+    /** Where the knobs are so few that all would be turned, any number of them. */
+    private int turns() {
+        int knobs = space.width() - space.firstKnob();
+        int turns = FIRST_TURNS + (int) Math.log1p(proposed / 16.0);
+        return turns < knobs ? turns : knobs == 0 ? 0 : random.nextInt(knobs + 1);
+    }
+
+    private Point draw(int turns) {
+        Point point = space.drawVariant(random);
+        for (int turned = 0; turned < turns; ) {
+            int knob = random.nextInt(space.firstKnob(), space.width());
+            if (point.get(knob) == 0) {
+                point = moves.change(point, knob);
+                turned++;
+            }
+        }
+        return point;
+    }
+
+    /** A knob's part also counts how often it has been turned at all, so that each gets its turn. */
+    private double wear(Point point) {
+        double wear = 0;
+        for (int dimension = 0; dimension < uses.length; dimension++) {
+            int[] counts = uses[dimension];
+            if (dimension < space.firstKnob()) {
+                wear += counts[point.get(dimension)] * counts.length;
+            } else if (point.get(dimension) != 0) {
+                wear += counts[point.get(dimension)] + (proposed - counts[0]) / Math.sqrt(counts.length - 1);
+            }
+        }
+        return wear;
+    }
+}

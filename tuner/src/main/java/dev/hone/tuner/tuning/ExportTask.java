@@ -1,0 +1,279 @@
+package dev.hone.tuner.tuning;
+
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.model.Job;
+import dev.hone.model.LibraryName;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import dev.hone.results.Export;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.results.RunResults;
+import dev.hone.results.StoredTrial;
+import dev.hone.results.Subject;
+import dev.hone.results.Winner;
+import dev.hone.tuner.export.CurrentWinner;
+import dev.hone.tuner.export.CurrentWinners;
+import dev.hone.tuner.export.ExportFolder;
+import dev.hone.tuner.export.LibraryDraft;
+import dev.hone.tuner.export.LibraryFiles;
+import dev.hone.tuner.export.StaleExportCleaner;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** Has the current winners linked and checked, and only then replaces the export. */
+final class ExportTask implements Task {
+    /**
+     * @param folder where the export is written, beside being stored
+     * @param checks whether whoever does the job also runs the library
+     */
+    record Terms(LibraryName name, Optional<ExportFolder> folder, boolean checks, Duration timeout) {}
+
+    private final String device;
+    private final CurrentWinners current;
+    private final Target target;
+    private final ResultsDatabase database;
+    private final Supplier<Long> run;
+    private final Consumer<List<Winner>> conclusion;
+    private final Terms terms;
+    private final List<Path> libraries = new ArrayList<>();
+    private final List<CurrentWinner> entrants;
+    private final List<HoneException> errors = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
+    private final Losses losses = new Losses(0);
+    private final Set<Subject> hadWinners;
+    private Set<String> seen;
+    private boolean linking;
+    private boolean done;
+
+    /** At the end of a run, whose plans these are. */
+    ExportTask(RunConfig config, Target target, List<Plan> plans, long run) {
+        this(
+                new CurrentWinners(config.project(), plans, config.database()),
+                target,
+                config.database(),
+                () -> run,
+                winners -> new RunResults(config.database()).finish(run, target.device(), winners),
+                new Terms(
+                        config.name(),
+                        Optional.of(new ExportFolder(
+                                config.database(), config.directory(), subject -> isPruned(subject, config, target))),
+                        true,
+                        config.settings().profile().timeout()));
+    }
+
+    /**
+     * @param run asked for only to record a winner that fails
+     * @param conclusion gets the winners that are left in the end
+     */
+    ExportTask(
+            CurrentWinners current,
+            Target target,
+            ResultsDatabase database,
+            Supplier<Long> run,
+            Consumer<List<Winner>> conclusion,
+            Terms terms) {
+        device = target.device().name();
+        this.current = current;
+        this.target = target;
+        this.database = database;
+        seen = storedWinners();
+        hadWinners = database.winners(device).stream().map(Winner::subject).collect(Collectors.toSet());
+        entrants = new ArrayList<>(current.on(target, warnings::add));
+        this.run = run;
+        this.conclusion = conclusion;
+        this.terms = terms;
+    }
+
+    /** By the rule of {@link DeviceRun#prune}, for a winner that only the export has. */
+    private static boolean isPruned(Subject subject, RunConfig config, Target target) {
+        return config.prunes()
+                && subject.device().equals(target.device().name())
+                && config.project().kernels().stream()
+                        .filter(kernel -> kernel.name().equals(subject.kernel()))
+                        .flatMap(kernel -> kernel.shapes().stream())
+                        .noneMatch(shape -> shape.toString().equals(subject.shape()));
+    }
+
+    @Override
+    public Optional<Job> next(long now, int workers) {
+        if (done || linking) {
+            return Optional.empty();
+        }
+        if (entrants.isEmpty()) {
+            finishEmpty();
+            return Optional.empty();
+        }
+        LibraryDraft draft = new LibraryDraft(entrants, terms.name());
+        Optional<Report.Linked> same = stored().filter(export -> export.key().equals(draft.key()))
+                .filter(LibraryFiles::isChecked)
+                .flatMap(LibraryFiles::linked);
+        if (same.isPresent()) {
+            publish(draft.export(same.get(), true));
+            return Optional.empty();
+        }
+        linking = true;
+        return Optional.of(new Job.Link(draft.library(), terms.timeout()));
+    }
+
+    @Override
+    public void accept(Report report) {
+        linking = false;
+        switch (report) {
+            case Report.Linked linked -> {
+                if (seen.containsAll(storedWinners())) {
+                    publish(new LibraryDraft(entrants, terms.name()).export(linked, terms.checks()));
+                } else {
+                    catchUp();
+                }
+            }
+            case Report.Unlinked(Map<String, Failure> failures) -> {
+                for (CurrentWinner current : List.copyOf(entrants)) {
+                    Failure failure = failures.get(current.winner().key());
+                    if (failure != null) {
+                        disqualify(current, failure);
+                    }
+                }
+            }
+            case Report.Trial _, Report.PartnerFailed _, Report.Finals _, Report.Unjudgeable _ ->
+                throw new IllegalArgumentException("a library was asked for");
+        }
+    }
+
+    @Override
+    public Optional<Job> rest(Job job) {
+        return Optional.of(job);
+    }
+
+    @Override
+    public void takeBack(Job job) {
+        linking = false;
+    }
+
+    @Override
+    public boolean isSuspect(Job job) {
+        return losses.any();
+    }
+
+    @Override
+    public void lose(Job job, List<String> workers) {
+        linking = false;
+        if (losses.convict(workers.size())) {
+            entrants.clear();
+            errors.add(HoneException.environment(
+                    "one worker after another was lost while it linked and checked the library for " + device));
+            finishEmpty();
+        }
+    }
+
+    private Set<String> storedWinners() {
+        return database.winners(device).stream().map(Winner::key).collect(Collectors.toSet());
+    }
+
+    /** Another process has stored a winner meanwhile, and may have exported it. The next library must hold it too. */
+    private void catchUp() {
+        seen = storedWinners();
+        entrants.clear();
+        entrants.addAll(current.on(target, _ -> {}));
+    }
+
+    private void disqualify(CurrentWinner current, Failure failure) {
+        Winner winner = current.winner();
+        entrants.remove(current);
+        StoredTrial trial = new StoredTrial(winner.key(), winner.configuration(), new Outcome.Rejected(failure));
+        database.saveTrial(run.get(), winner.subject(), current.plan().problem().key(), trial);
+        errors.add(HoneException.input(
+                "the winner for %s %s inside the library, and is left out: %s\nTune again to choose another."
+                        .formatted(winner.subject(), failure.kind().phrase(), failure.message())));
+    }
+
+    private void publish(Export export) {
+        terms.folder().ifPresent(ExportFolder::adopt);
+        database.saveExport(export);
+        conclude();
+        inFolder(folder -> {
+            write(folder);
+            libraries.add(folder.library(export));
+            warnings.addAll(folder.cautions(export));
+        });
+    }
+
+    /** A library that failed its check replaces nothing. Otherwise no winner is current, and none may stay exported. */
+    private void finishEmpty() {
+        conclude();
+        Optional<Export> last = stored();
+        boolean failed = !errors.isEmpty();
+        inFolder(folder -> {
+            if (last.isPresent() && !failed) {
+                warnings.addAll(new StaleExportCleaner(database, folder.directory())
+                        .of(last.get(), "none of its winners is current"));
+                return;
+            }
+            if (Files.exists(
+                    folder.directory().resolve(device).resolve(terms.name().shared()))) {
+                warnings.add(folder.directory().resolve(device)
+                        + " still holds the library of an earlier run, which may be of another source");
+            }
+            if (last.isPresent()) {
+                write(folder);
+            }
+        });
+    }
+
+    private void conclude() {
+        conclusion.accept(entrants.stream().map(CurrentWinner::winner).toList());
+        done = true;
+    }
+
+    /** A stored winner that is left out has a warning or an error of its own, and a pruned one was meant to go. */
+    private void write(ExportFolder folder) {
+        warnings.addAll(folder.write(UnaryOperator.identity(), Optional.empty())
+                .warnings(subject ->
+                        hadWinners.contains(subject) || folder.prunes().test(subject)));
+    }
+
+    /** A folder that is refused does not end the run: other devices go on, and the results are shown. */
+    private void inFolder(Consumer<ExportFolder> work) {
+        try {
+            terms.folder().ifPresent(work);
+        } catch (HoneException refusal) {
+            errors.add(refusal);
+        }
+    }
+
+    private Optional<Export> stored() {
+        return database.exports().stream()
+                .filter(export -> export.device().name().equals(device))
+                .findAny();
+    }
+
+    @Override
+    public boolean isDone() {
+        return done;
+    }
+
+    /** The shared library, if one was written. */
+    List<Path> libraries() {
+        return libraries;
+    }
+
+    List<HoneException> errors() {
+        return errors;
+    }
+
+    List<String> warnings() {
+        return warnings;
+    }
+}

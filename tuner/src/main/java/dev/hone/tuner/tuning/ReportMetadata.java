@@ -1,0 +1,88 @@
+package dev.hone.tuner.tuning;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.hone.results.Ceiling;
+import dev.hone.results.Ceilings;
+import dev.hone.results.DeviceKind;
+import dev.hone.results.ProblemFacts;
+import dev.hone.results.ProblemTable;
+import dev.hone.results.ResultsDatabase;
+import dev.hone.results.StoredProblem;
+import dev.hone.results.StoredTrial;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.roofline.Roofline;
+import dev.hone.tuner.roofline.Workloads;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Stores what a report needs to know of one device's plans, so that it can be written without their sources. */
+public final class ReportMetadata {
+    private final ResultsDatabase database;
+    private final Target target;
+    private final List<Plan> plans;
+
+    private ReportMetadata(ResultsDatabase database, Target target, List<Plan> plans) {
+        this.database = database;
+        this.target = target;
+        this.plans = plans;
+    }
+
+    /** Records the plans as those that a run works on. */
+    public static ReportMetadata open(
+            ResultsDatabase database, long run, Path project, Target target, List<Plan> plans) {
+        ReportMetadata metadata = new ReportMetadata(database, target, plans);
+        List<ProblemFacts> problems = plans.stream()
+                .map(plan -> new ProblemFacts(
+                        problem(plan),
+                        project.toString(),
+                        Optional.of(metadata.kind()),
+                        target.threads(),
+                        target.cache(),
+                        Optional.of(Workloads.of(plan)),
+                        plan.space().defaults().values(),
+                        plan.isConsistencyOnly()))
+                .toList();
+        new ProblemTable(database).save(run, problems);
+        return metadata;
+    }
+
+    public DeviceKind kind() {
+        return new DeviceKind(target.device(), target.threads());
+    }
+
+    /** The ceilings that bound some plan, with the two that every roofline shows. */
+    public static Set<Ceiling> ceilings(Target target, List<Plan> plans) {
+        Roofline roofline = new Roofline(new DeviceKind(target.device(), target.threads()), Map.of());
+        Set<Ceiling> ceilings = EnumSet.of(Ceiling.F32, Ceiling.MEMORY);
+        plans.forEach(plan -> ceilings.addAll(roofline.ceilings(Workloads.of(plan), target.cache())));
+        return ceilings;
+    }
+
+    /** Those of them that no run has measured. */
+    public Set<Ceiling> missingCeilings() {
+        Set<Ceiling> missing = ceilings(target, plans);
+        missing.removeAll(new Ceilings(database).of(kind()).keySet());
+        return missing;
+    }
+
+    /** Records how the searches ended. */
+    void close(List<TuningResult> standings) {
+        new ProblemTable(database)
+                .conclude(standings.stream()
+                        .map(standing -> new ProblemTable.Ending(
+                                problem(standing.plan()),
+                                standing.trials().stream().map(StoredTrial::key).collect(toSet()),
+                                standing.obstacle()))
+                        .toList());
+    }
+
+    private static StoredProblem problem(Plan plan) {
+        return new StoredProblem(plan.problem().key(), plan.subject());
+    }
+}

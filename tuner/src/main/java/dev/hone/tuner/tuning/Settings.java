@@ -1,0 +1,31 @@
+package dev.hone.tuner.tuning;
+
+import dev.hone.model.Cache;
+import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.search.Search;
+import dev.hone.tuner.search.Space;
+import dev.hone.tuner.search.Strategy;
+
+/**
+ * How hard a run searches, in what order, and how it times.
+ *
+ * @param stretches whether the profile's trials are only a default, which grows to get round the user's own values
+ */
+public record Settings(Profile profile, Strategy strategy, long seed, boolean stretches, Cache cache) {
+    private static final int MAX_VARIANTS_COVERED = 256;
+
+    /** What is left for the schedule's knobs, once every variant has been tried. */
+    private static final int KNOB_TRIALS = 12;
+
+    /** How many trials a budget allows is not known ahead, so under one no space counts as covered. */
+    Search search(Space space) {
+        return new Search(space, strategy, profile.budget().isPresent() ? 0 : trials(space), seed);
+    }
+
+    long trials(Space space) {
+        long trials = profile.trials().isPresent() ? profile.trials().getAsInt() : Long.MAX_VALUE;
+        return stretches
+                ? Math.max(trials, Math.min(space.variantCount(), MAX_VARIANTS_COVERED) + KNOB_TRIALS)
+                : trials;
+    }
+}

@@ -1,0 +1,158 @@
+package dev.hone.node;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
+import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.GpuCompiler;
+import dev.hone.node.toolchain.ThreadPool;
+import dev.hone.node.toolchain.ToolFailure;
+import dev.hone.runner.CompiledKernel;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Compiles kernels several to a module, since most of the cost of one is starting the tools. */
+public record BatchCompiler(Compiler compiler, Workspace workspace, Device device, String hostModel)
+        implements KernelSource {
+    /** Less MLIR than this compiles in less time than another set of tools takes to start. */
+    private static final long MODULE_CHARACTERS = 40_000;
+
+    /** For code that runs on this machine. Beside a GPU, references are compiled for its own processor. */
+    public BatchCompiler(Compiler compiler, Workspace workspace, Device device) {
+        this(compiler, workspace, device, device.gpu().isPresent() ? "native" : device.model());
+    }
+
+    /** Uses every core, given enough code. A kernel that does not compile takes no other with it. */
+    @Override
+    public Map<Code, Result> compile(List<Code> kernels, Path directory) {
+        List<Code> largestFirst = kernels.stream()
+                .distinct()
+                .sorted(Comparator.comparingInt(code -> -code.mlir().length()))
+                .toList();
+        int cores = Runtime.getRuntime().availableProcessors();
+        Map<Code, Result> results = new ConcurrentHashMap<>();
+        List<Code> hosted =
+                largestFirst.stream().filter(code -> code.launches().isEmpty()).toList();
+        long length = hosted.stream().mapToLong(code -> code.mlir().length()).sum();
+        int groups = (int) Math.min(Math.min(cores, hosted.size()), 1 + length / MODULE_CHARACTERS);
+        Stream<Runnable> batches = IntStream.range(0, groups)
+                .mapToObj(group -> IntStream.iterate(group, index -> index < hosted.size(), index -> index + groups)
+                        .mapToObj(hosted::get)
+                        .toList())
+                .map(batch -> () -> compileOrSplit(batch, directory, results));
+        Stream<Runnable> images = largestFirst.stream()
+                .filter(code -> !code.launches().isEmpty())
+                .map(code -> () -> results.put(code, image(code, directory)));
+        return Cores.shared(() -> {
+            try (ExecutorService threads = Executors.newFixedThreadPool(
+                    cores, Thread.ofPlatform().daemon().factory())) {
+                await(
+                        threads,
+                        CompletableFuture.allOf(Stream.concat(batches, images)
+                                .map(work -> CompletableFuture.runAsync(work, threads))
+                                .toArray(CompletableFuture[]::new)));
+            }
+            return results;
+        });
+    }
+
+    /** Each GPU kernel is a module of its own, so that an export embeds the very bytes that were timed. */
+    private Result image(Code code, Path directory) {
+        Path file = directory.resolve(workspace.newName() + ".image");
+        try {
+            Files.write(file, new GpuCompiler(compiler.toolchain(), device.gpu().orElseThrow()).image(code, directory));
+            return new Built(new CompiledKernel.OnGpu(file.toString(), code.launches(), code.scratchBytes()));
+        } catch (ToolFailure failure) {
+            return refusal(failure, file.resolveSibling(file.getFileName() + ".o"), file);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    @Override
+    public Map<String, String> environment() {
+        return compiler.toolchain().environment();
+    }
+
+    @Override
+    public Path supportLibrary() {
+        Path library = workspace.root().resolve("support.so");
+        if (!Files.exists(library)) {
+            Path object = workspace.root().resolve("support.o");
+            try {
+                compiler.object(Supervisor.supportCode(System.getProperty("os.arch")), Compiler.BASELINE, object);
+                Path pool = ThreadPool.object(compiler.toolchain(), workspace.root());
+                compiler.link(List.of(object, pool), library, "-soname", Compiler.SUPPORT);
+            } catch (ToolFailure failure) {
+                throw HoneException.environment("the toolchain cannot build a library: " + failure.getMessage());
+            } catch (IOException error) {
+                throw new UncheckedIOException(error);
+            }
+        }
+        return library;
+    }
+
+    /** An interruption ends the tools too, so that a job that is abandoned does not keep the cores. */
+    private static void await(ExecutorService threads, CompletableFuture<?> work) {
+        try {
+            work.get();
+        } catch (ExecutionException error) {
+            Throwables.throwIfUnchecked(requireNonNull(error.getCause()));
+            throw new IllegalStateException(error);
+        } catch (InterruptedException _) {
+            threads.shutdownNow();
+            Thread.currentThread().interrupt();
+            throw HoneException.environment("interrupted");
+        }
+    }
+
+    private void compileOrSplit(List<Code> batch, Path directory, Map<Code, Result> results) {
+        Map<String, Code> named = new LinkedHashMap<>();
+        batch.forEach(code -> named.put("candidate" + named.size(), code));
+        String name = workspace.newName();
+        Path object = directory.resolve(name + ".o");
+        Path library = directory.resolve(name + ".so");
+        try {
+            compiler.object(Compiler.merge(named), hostModel, object);
+            compiler.link(List.of(object), library);
+            named.forEach((symbol, code) -> results.put(
+                    code, new Built(new CompiledKernel.OnHost(library.toString(), symbol, code.scratchBytes()))));
+        } catch (ToolFailure failure) {
+            if (batch.size() == 1) {
+                results.put(batch.getFirst(), refusal(failure, object, library));
+            } else {
+                Lists.partition(batch, Math.ceilDiv(batch.size(), 2))
+                        .forEach(half -> compileOrSplit(half, directory, results));
+            }
+        }
+    }
+
+    /** A host whose tools or disk have failed would otherwise reject every candidate, and quickly. */
+    private Refused refusal(ToolFailure cause, Path object, Path library) {
+        try {
+            compiler.object("llvm.func @probe() { llvm.return }", hostModel, object);
+            compiler.link(List.of(object), library);
+        } catch (ToolFailure failure) {
+            throw HoneException.environment("the toolchain cannot build a library: " + failure.getMessage());
+        }
+        return new Refused(new Failure(Failure.Kind.COMPILE, requireNonNull(cause.getMessage())));
+    }
+}

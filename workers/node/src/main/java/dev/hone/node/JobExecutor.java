@@ -1,0 +1,206 @@
+package dev.hone.node;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Failure;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.model.Report;
+import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
+import dev.hone.runner.Score;
+import dev.hone.runner.Timing;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+
+/** Runs the jobs that check and time candidates. */
+record JobExecutor(ProblemSession session, String worker) {
+    private static final double PICOS_PER_NANO = 1000;
+
+    /** A hand-written new best this quick on a CPU gets a finalist's checks at once, so that it cannot mislead the search. Others wait for the final. */
+    private static final double QUICK_NANOS = 20e6;
+
+    /** A trial's report, and the partner's new measurement if its score proved stale. */
+    private record Result(Report report, Optional<Outcome.Measured> retimedPartner) {
+        Result(Report report) {
+            this(report, Optional.empty());
+        }
+    }
+
+    void measure(Job.Measure job, Consumer<Report> reports) throws ProblemSession.NoReference {
+        List<Candidate> all = Stream.concat(
+                        job.candidates().stream(), job.partner().map(Job.Partner::candidate).stream())
+                .toList();
+        session.prepare(all, job.timeout());
+        Optional<Job.Partner> partner = job.partner();
+        for (Candidate candidate : job.candidates()) {
+            Result result = trial(job, candidate, partner);
+            if (result.retimedPartner().isPresent()) {
+                Outcome.Measured retimed = result.retimedPartner().get();
+                Candidate stale = partner.orElseThrow().candidate();
+                partner = Optional.of(new Job.Partner(stale, retimed.score()));
+                // A job that came with no partner has no scale to correct but its own.
+                job.partner().ifPresent(_ -> reports.accept(new Report.Trial(stale.key(), retimed)));
+            }
+            Report report = result.report();
+            if (report instanceof Report.Trial(String key, Outcome.Measured measured)
+                    && (partner.isEmpty() || measured.score() < partner.get().bestScore())) {
+                Optional<Failure> objection =
+                        (session.isOnGpu() ? session.plainNanos() : measured.score()) < QUICK_NANOS
+                                ? session.validation().vet(candidate, job.timeout())
+                                : Optional.empty();
+                if (objection.isPresent()) {
+                    report = new Report.Trial(key, new Outcome.Rejected(objection.get()));
+                } else {
+                    partner = partner.map(known -> known.after(() -> candidate, measured.score()))
+                            .or(() -> Optional.of(new Job.Partner(candidate, measured.score())));
+                }
+            }
+            reports.accept(report);
+            if (report instanceof Report.PartnerFailed) {
+                return;
+            }
+        }
+    }
+
+    /** A partner's score may be another worker's, so with one the score is always a ratio to it as measured here. */
+    private Result trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against)
+            throws ProblemSession.NoReference {
+        Duration deadline = session.deadline(
+                against.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
+        Optional<Failure> failure = session.validation().trial(candidate, deadline, job.timeout());
+        if (failure.isPresent()) {
+            return new Result(new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get())));
+        }
+        if (against.isEmpty()) {
+            return new Result(new Report.Trial(candidate.key(), alone(candidate, job.time(), deadline)));
+        }
+        Candidate partner = against.get().candidate();
+        Optional<Failure> refusal = session.refusal(partner);
+        if (refusal.isPresent()) {
+            return new Result(new Report.PartnerFailed(partner.key(), refusal.get()));
+        }
+        double partnerScore = against.get().score();
+        Request.Contest contest = new Request.Contest.Trial(against.get().bestScore() / partnerScore);
+        Optional<Score> score = Score.measure(
+                () -> session.time(List.of(candidate, partner), job.time(), contest, deadline)
+                                instanceof Reply.Timed(List<Timing> timings)
+                        ? Optional.of(timings)
+                        : Optional.empty(),
+                partnerScore);
+        if (score.isPresent()) {
+            return scored(candidate, partner, score.get());
+        }
+        // One of the two failed, and each on its own shows which.
+        List<Timing> pair = new ArrayList<>();
+        for (Candidate each : List.of(candidate, partner)) {
+            Reply reply = session.time(List.of(each), job.time(), Request.Contest.TRIAL, deadline);
+            if (reply instanceof Reply.Failed(Failure cause)) {
+                return new Result(
+                        pair.isEmpty()
+                                ? new Report.Trial(candidate.key(), new Outcome.Rejected(cause))
+                                : new Report.PartnerFailed(partner.key(), cause));
+            }
+            Timing own = ((Reply.Timed) reply).timings().getFirst();
+            pair.add(new Timing(own.samples(), List.of(own.median())));
+        }
+        return scored(candidate, partner, new Score(pair.getFirst(), pair.getLast(), partnerScore));
+    }
+
+    private Result scored(Candidate candidate, Candidate partner, Score score) {
+        return new Result(
+                new Report.Trial(candidate.key(), measured(candidate, score.timing(), score.nanos(), partner)),
+                score.isPartnerStale()
+                        ? Optional.of(measured(
+                                partner, score.partner(), score.partner().median(), candidate))
+                        : Optional.empty());
+    }
+
+    private Outcome alone(Candidate candidate, Duration time, Duration deadline) {
+        Reply reply = session.time(List.of(candidate), time, Request.Contest.TRIAL, deadline);
+        return reply instanceof Reply.Timed(List<Timing> timings)
+                ? measured(candidate, timings.getFirst(), timings.getFirst().median(), candidate)
+                : new Outcome.Rejected(((Reply.Failed) reply).failure());
+    }
+
+    Report compare(Job.Compare job) throws ProblemSession.NoReference {
+        session.prepare(job.finalists(), job.timeout());
+        Duration deadline = session.deadline(OptionalDouble.empty(), job.timeout());
+        Map<Candidate, Failure> failures = session.validation().finals(job.finalists(), job.timeout());
+        List<Report.Trial> trials = new ArrayList<>();
+        failures.forEach(
+                (finalist, failure) -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))));
+        List<Candidate> sound = job.finalists().stream()
+                .filter(finalist -> !failures.containsKey(finalist))
+                .toList();
+        Map<Candidate, Timing> timings = sound.isEmpty() ? Map.of() : race(sound, job.time(), deadline, trials::add);
+        timings.entrySet().stream()
+                .min(Comparator.comparingDouble(entry -> entry.getValue().median()))
+                .ifPresent(anchor -> timings.forEach((finalist, timing) -> trials.add(new Report.Trial(
+                        finalist.key(),
+                        measured(
+                                finalist,
+                                timing,
+                                timing.robustRatioTo(anchor.getValue())
+                                        * anchor.getValue().median(),
+                                anchor.getKey())))));
+        Map<String, List<Double>> rounds = new LinkedHashMap<>();
+        timings.forEach((finalist, timing) -> rounds.put(finalist.key(), timing.rounds()));
+        return new Report.Finals(trials, rounds, session.warnings(sound));
+    }
+
+    /**
+     * Rounds that contradict their samples are run once more. If the finalists cannot be timed together, each is timed on
+     * its own, which shows any that is to blame.
+     */
+    private Map<Candidate, Timing> race(
+            List<Candidate> finalists, Duration time, Duration deadline, Consumer<Report.Trial> failures) {
+        Map<Candidate, Timing> timings = new LinkedHashMap<>();
+        Reply reply = session.time(finalists, time, Request.Contest.FINAL, deadline);
+        if (reply instanceof Reply.Timed(List<Timing> all) && !Timing.areSteady(all)) {
+            reply = session.time(finalists, time, Request.Contest.FINAL, deadline);
+        }
+        if (reply instanceof Reply.Timed(List<Timing> all)) {
+            IntStream.range(0, all.size()).forEach(index -> timings.put(finalists.get(index), all.get(index)));
+        } else if (finalists.size() == 1) {
+            failures.accept(new Report.Trial(
+                    finalists.getFirst().key(), new Outcome.Rejected(((Reply.Failed) reply).failure())));
+        } else {
+            finalists.forEach(finalist -> timings.putAll(race(List.of(finalist), time, deadline, failures)));
+            int rounds = timings.values().stream()
+                    .mapToInt(timing -> timing.rounds().size())
+                    .min()
+                    .orElse(0);
+            timings.replaceAll((_, timing) ->
+                    new Timing(timing.samples(), List.copyOf(timing.rounds().subList(0, rounds))));
+        }
+        return timings;
+    }
+
+    private Outcome.Measured measured(Candidate candidate, Timing timing, double score, Candidate partner) {
+        Histogram histogram = new Histogram(3);
+        timing.samples().forEach(nanos -> histogram.recordValue(Math.round(nanos * PICOS_PER_NANO)));
+        ByteBuffer encoded = ByteBuffer.allocate(histogram.getNeededByteBufferCapacity());
+        int length = histogram.encodeIntoCompressedByteBuffer(encoded);
+        return new Outcome.Measured(
+                score,
+                histogram.getValueAtPercentile(50) / PICOS_PER_NANO,
+                histogram.getValueAtPercentile(99) / PICOS_PER_NANO,
+                Base64.getEncoder().encodeToString(Arrays.copyOf(encoded.array(), length)),
+                partner.key(),
+                worker,
+                session.usage(candidate));
+    }
+}

@@ -1,0 +1,256 @@
+package dev.hone.node;
+
+import static dev.hone.node.Supervisor.MAX_LOAD_TIME;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Streams;
+import dev.hone.model.Candidate;
+import dev.hone.model.Code;
+import dev.hone.model.Device;
+import dev.hone.model.Failure;
+import dev.hone.model.Oracle;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Usage;
+import dev.hone.runner.CompiledKernel;
+import dev.hone.runner.Draw;
+import dev.hone.runner.Fixture;
+import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** One problem on one worker: its compiled kernels, and the runner's work on those. */
+final class ProblemSession {
+    /** A kernel is stopped at this multiple of the best time so far. The unscheduled one is well within it. */
+    private static final int SLOWEST_FACTOR = 200;
+
+    /** What a check may take beside the kernel itself, on a loaded machine. */
+    private static final Duration MIN_DEADLINE = Duration.ofSeconds(3);
+
+    private static final long CHECK_NANOS_PER_BYTE = 100;
+
+    /** The reference gives no result, so nothing can be judged. */
+    static final class NoReference extends Exception {
+        NoReference(String message) {
+            super(message);
+        }
+    }
+
+    private final Problem problem;
+    private final boolean onGpu;
+    private final KernelSource builder;
+    private final Workspace workspace;
+    private final Supervisor supervisor;
+    private Path binaries;
+    private final Map<Code, KernelSource.Result> compiled = new HashMap<>();
+    private final Validation validation;
+
+    /** The longest that each kernel has taken in a check that it passed. */
+    private final Map<Code, Long> checkNanos = new HashMap<>();
+
+    ProblemSession(Problem problem, Device device, KernelSource builder, Workspace workspace, Supervisor supervisor) {
+        this.problem = problem;
+        onGpu = device.gpu().isPresent();
+        this.builder = builder;
+        this.workspace = workspace;
+        this.supervisor = supervisor;
+        binaries = workspace.newDirectory();
+        validation = new Validation(problem, this, true);
+    }
+
+    /** Compiles what is not compiled yet, and writes the fixtures that every candidate meets. */
+    void prepare(List<Candidate> candidates, Duration timeout) throws NoReference {
+        compile(Stream.concat(
+                        validation.fixtures().isEmpty() ? problem.oracle().kernels().stream() : Stream.empty(),
+                        candidates.stream().map(Candidate::code))
+                .toList());
+        for (Draw draw : validation.draws().forTrials()) {
+            validation.fixtures().get(draw, timeout);
+        }
+    }
+
+    private void compile(List<Code> kernels) {
+        List<Code> missing =
+                kernels.stream().filter(code -> !compiled.containsKey(code)).toList();
+        if (!missing.isEmpty()) {
+            compiled.putAll(builder.compile(missing, binaries));
+        }
+    }
+
+    String oracleName() {
+        return problem.oracle() instanceof Reference
+                ? "the reference"
+                : "the default configuration, which stands in for a reference,";
+    }
+
+    List<CompiledKernel> oracleEntries() throws NoReference {
+        compile(problem.oracle().kernels());
+        List<CompiledKernel> entries = new ArrayList<>();
+        for (Code code : problem.oracle().kernels()) {
+            switch (requireNonNull(compiled.get(code))) {
+                case KernelSource.Built(CompiledKernel entry) -> entries.add(entry);
+                case KernelSource.Refused(Failure failure) ->
+                    throw new NoReference(oracleName() + " did not compile: " + failure.message());
+            }
+        }
+        return entries;
+    }
+
+    Validation validation() {
+        return validation;
+    }
+
+    Path newDirectory() {
+        return workspace.newDirectory();
+    }
+
+    /** The weaknesses of the checks that some finalists have passed, and of their timings. */
+    List<String> warnings(List<Candidate> finalists) {
+        Stream<String> basis = problem.oracle() instanceof Reference
+                ? Stream.empty()
+                : Stream.of(Oracle.CONSISTENCY_ONLY
+                        + ": with no `reference`, candidates were only compared with the default configuration");
+        return Streams.concat(basis, validation.warnings(finalists).stream(), supervisor.warning().stream())
+                .toList();
+    }
+
+    /** How long one run may take, given the best time so far or else the unscheduled kernel's. */
+    Duration deadline(OptionalDouble bestNanos, Duration timeout) {
+        double plain = plainNanos();
+        long kernel = (long) Math.max(SLOWEST_FACTOR * bestNanos.orElse(plain), 3 * plain);
+        Duration deadline = MIN_DEADLINE
+                .plusNanos(kernel)
+                .plusNanos(CHECK_NANOS_PER_BYTE * problem.signature().bytes());
+        return Collections.min(List.of(deadline, timeout));
+    }
+
+    /** Why a candidate that was prepared did not compile or does not fit, if so. Otherwise it is ready to run. */
+    Optional<Failure> refusal(Candidate candidate) {
+        return load(candidate.code()) instanceof Reply.Failed(Failure failure)
+                ? Optional.of(failure)
+                : Optional.empty();
+    }
+
+    Optional<Usage> usage(Candidate candidate) {
+        return load(candidate.code()) instanceof Reply.Loaded(Usage usage) ? Optional.of(usage) : Optional.empty();
+    }
+
+    private Reply load(Code code) {
+        return switch (requireNonNull(compiled.get(code))) {
+            case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
+            case KernelSource.Built(CompiledKernel.OnHost _) -> new Reply.Ready();
+            case KernelSource.Built(CompiledKernel.OnGpu entry) -> ask(new Request.Load(entry), MAX_LOAD_TIME);
+        };
+    }
+
+    boolean isOnGpu() {
+        return onGpu;
+    }
+
+    Reply ask(Request request, Duration deadline) {
+        return Cores.shared(() -> supervisor.ask(request, deadline));
+    }
+
+    /** Asks about a kernel, which is compiled first if need be. */
+    Reply ask(Code code, Function<CompiledKernel, Request> request, Duration deadline) {
+        compile(List.of(code));
+        return switch (requireNonNull(compiled.get(code))) {
+            case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
+            case KernelSource.Built(CompiledKernel entry) -> ask(request.apply(entry), deadline);
+        };
+    }
+
+    Reply check(Candidate candidate, Fixture fixture, Duration deadline) {
+        Reply reply = ask(candidate.code(), entry -> new Request.Check(fixture, entry), deadline);
+        if (reply instanceof Reply.Passed(long nanos)) {
+            checkNanos.merge(candidate.code(), nanos, Math::max);
+        }
+        return reply;
+    }
+
+    /** The longest that a candidate has taken in a check that it passed. */
+    Duration checkTime(Candidate candidate) {
+        return Duration.ofNanos(checkNanos.getOrDefault(candidate.code(), 0L));
+    }
+
+    /** Why a winner is wrong inside its library, if it is. */
+    Optional<Failure> checkExport(Candidate winner, Function<Fixture, Request> request, Duration timeout)
+            throws NoReference {
+        for (Draw draw : validation.draws().forLibrary()) {
+            for (Fixture fixture :
+                    validation.fixtures().get(draw, timeout).stream().toList()) {
+                Duration deadline =
+                        deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
+                Optional<Validation.Fault> fault =
+                        validation.judge(winner, draw, ask(request.apply(fixture), deadline));
+                if (fault.isPresent()) {
+                    return fault.map(Validation.Fault::failure);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Has the runner let go of the fixtures that it holds in memory. */
+    void releaseFixtures() {
+        ask(new Request.Release(), MAX_LOAD_TIME);
+    }
+
+    private CompiledKernel entry(Code code) {
+        return ((KernelSource.Built) requireNonNull(compiled.get(code))).entry();
+    }
+
+    /** Either {@link Reply.Timed} or {@link Reply.Failed}. The candidates have passed a check within the deadline. */
+    Reply time(List<Candidate> candidates, Duration time, Request.Contest contest, Duration deadline) {
+        List<CompiledKernel> entries =
+                candidates.stream().map(candidate -> entry(candidate.code())).toList();
+        List<Fixture> timed = validation.fixtures().existing(validation.draws().timed());
+        Request request = new Request.Time(timed, entries, time, contest, problem.cache());
+        // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
+        long nanos = candidates.stream()
+                .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))
+                .reduce(plainNanos(), Math::max);
+        Duration slowest = Duration.ofNanos(12 * nanos * timed.size());
+        Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
+        Supplier<Reply> timing = () -> supervisor.ask(request, longest);
+        return onGpu ? Cores.shared(timing) : Cores.alone(timing);
+    }
+
+    long plainNanos() {
+        return validation.fixtures().plainNanos();
+    }
+
+    /** About what the fixtures take on disk. */
+    long bytes() {
+        return validation.fixtures().bytes();
+    }
+
+    int kernelCount() {
+        return compiled.size();
+    }
+
+    /** Drops the compiled kernels, which the runner must have let go of. The fixtures stay. */
+    void sweep() {
+        compiled.clear();
+        checkNanos.clear();
+        validation.sweep();
+        Workspace.remove(binaries);
+        binaries = workspace.newDirectory();
+    }
+
+    void discard() {
+        Workspace.remove(binaries);
+        validation.fixtures().discard();
+    }
+}
