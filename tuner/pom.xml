@@ -73,7 +73,7 @@
       </resource>
       <resource>
         <directory>../configs</directory>
-        <targetPath>dev/hone/tuner/project</targetPath>
+        <targetPath>dev/hone/tuner/config</targetPath>
         <includes>
           <include>*.toml</include>
         </includes>

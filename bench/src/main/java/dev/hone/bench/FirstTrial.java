@@ -1,9 +1,9 @@
 package dev.hone.bench;
 
 import dev.hone.node.toolchain.Toolchain;
+import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
-import dev.hone.tuner.project.Kernel;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Strategy;

@@ -1,7 +1,7 @@
 package dev.hone.bench;
 
 import dev.hone.results.Winner;
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.hone.bench;
 
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.hone.cli;
 
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.results.SubjectFilter;
 import java.util.ArrayList;
 import java.util.List;

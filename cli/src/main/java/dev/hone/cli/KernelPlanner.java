@@ -1,10 +1,10 @@
 package dev.hone.cli;
 
 import dev.hone.model.HoneException;
+import dev.hone.tuner.kernel.Kernel;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
-import dev.hone.tuner.project.Kernel;
-import dev.hone.tuner.project.Shape;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

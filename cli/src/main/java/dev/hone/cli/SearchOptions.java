@@ -2,9 +2,9 @@ package dev.hone.cli;
 
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
-import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.config.Profile;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.project.Project;
-import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.search.Strategy;
 import dev.hone.tuner.tuning.Settings;
 import java.nio.file.Path;

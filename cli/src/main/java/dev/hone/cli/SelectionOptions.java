@@ -1,8 +1,8 @@
 package dev.hone.cli;
 
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Project;
-import dev.hone.tuner.project.Shape;
 import dev.hone.tuner.single.Selection;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.results.RunResult;
 import dev.hone.results.Subject;
 import dev.hone.tuner.export.Manifest;
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import java.util.Optional;
 
 /** How stored results read in a table and in JSON, where they have the manifest's names. */

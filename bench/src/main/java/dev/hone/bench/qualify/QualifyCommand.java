@@ -2,7 +2,7 @@ package dev.hone.bench.qualify;
 
 import com.google.common.base.Stopwatch;
 import dev.hone.model.HoneException;
-import dev.hone.tuner.project.Durations;
+import dev.hone.tuner.config.Durations;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;

@@ -5,6 +5,10 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Suppliers;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.HoneException;
+import dev.hone.tuner.config.ConfigFile;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.config.Setting;
+import dev.hone.tuner.kernel.Definition;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,7 +32,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
         if (!isWhole(path)) {
             if (!Sources.isSource(path)) {
                 throw HoneException.usage(
-                        path + " is not a directory, a .tensor file, a .py file or a " + Entries.FILE);
+                        path + " is not a directory, a .tensor file, a .py file or a " + ConfigFile.NAME);
             }
             return new Catalog(directory, Sources.ofFile(path), Suppliers.memoize(() -> Sources.under(directory)));
         }
@@ -44,7 +48,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
 
     /** Whether a path stands for a whole directory. */
     static boolean isWhole(Path path) {
-        return Files.isDirectory(path) || path.endsWith(Entries.FILE);
+        return Files.isDirectory(path) || path.endsWith(ConfigFile.NAME);
     }
 
     /** Whether an entry, however malformed, is about one of the files that the user asked for. */
@@ -94,9 +98,9 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
     }
 
     /** Looks in the kernel's own file first. */
-    TensorDefinition referenceOf(Setting setting, Definition kernel) {
+    Definition referenceOf(Setting setting, Definition kernel) {
         String name = setting.string();
-        Definition found = own.named(name).stream()
+        return own.named(name).stream()
                 .filter(each -> each.path().equals(kernel.path()) && !each.isLaunched())
                 .findFirst()
                 .orElseGet(() -> {
@@ -113,10 +117,6 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                                     setting.span(),
                                     "rename one, or move the reference into the kernel's file");
                 });
-        if (found instanceof TensorDefinition function) {
-            return function;
-        }
-        throw setting.error("`" + name + "` is a jit function, and a reference must be a tensor function");
     }
 
     static String ambiguity(List<Definition> namesakes) {

@@ -1,9 +1,14 @@
 package dev.hone.tuner.project;
 
+import static dev.hone.tuner.config.ConfigFile.key;
+import static dev.hone.tuner.config.ConfigFile.quoted;
+
 import com.google.common.collect.Maps;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
+import dev.hone.tuner.config.ConfigFile;
+import dev.hone.tuner.kernel.Definition;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -53,7 +58,7 @@ public final class Draft {
     }
 
     public Path file() {
-        return directory.resolve(Entries.FILE);
+        return directory.resolve(ConfigFile.NAME);
     }
 
     public String text() {
@@ -133,7 +138,7 @@ public final class Draft {
         if (function.isLaunched()) {
             launch(function, sizes, threads.orElse(tune.containsKey(FREE_THREADS) ? FREE_THREADS : "256"), reference);
         }
-        function.parameters(Kind.TENSOR).stream().limit(1).map(Draft::key).forEach(buffer -> {
+        function.parameters(Kind.TENSOR).stream().limit(1).map(ConfigFile::key).forEach(buffer -> {
             line("# What an input holds while it is checked: a range, a .npy `file` or a `fill` value.");
             line("# buffers." + buffer + ".range = [-1, 1]");
         });
@@ -203,18 +208,5 @@ public final class Draft {
         return values.entrySet().stream()
                 .map(entry -> key(entry.getKey()) + " = " + entry.getValue())
                 .collect(Collectors.joining(", ", "{ ", " }"));
-    }
-
-    /** As TOML needs it in a key. */
-    static String key(String name) {
-        return name.matches("\\w+") ? name : quoted(name);
-    }
-
-    private static String quoted(String text) {
-        return text.codePoints()
-                .mapToObj(each -> each < ' ' || each == '"' || each == '\\' || each == 0x7F
-                        ? "\\u%04X".formatted(each)
-                        : Character.toString(each))
-                .collect(Collectors.joining("", "\"", "\""));
     }
 }

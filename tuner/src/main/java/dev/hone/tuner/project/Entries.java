@@ -6,6 +6,12 @@ import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.HoneException;
+import dev.hone.tuner.config.ConfigFile;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.config.Setting;
+import dev.hone.tuner.kernel.Definition;
+import dev.hone.tuner.kernel.EntryReader;
+import dev.hone.tuner.kernel.Kernel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -20,8 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides which kernels a directory has: those of its {@code hone.toml}, or failing any the plain functions. */
 final class Entries {
-    static final String FILE = "hone.toml";
-
     private static final String SHAPES_SUFFIX = "_shapes";
 
     private final Map<String, Kernel> sound = new LinkedHashMap<>();
@@ -30,7 +34,7 @@ final class Entries {
     private final boolean hasEntries;
 
     Entries(Catalog catalog, Predicate<Setting> applies) {
-        Path file = catalog.directory().resolve(FILE);
+        Path file = catalog.directory().resolve(ConfigFile.NAME);
         List<Setting> entries = Files.exists(file, LinkOption.NOFOLLOW_LINKS)
                 ? entries(Setting.parse(Source.read(file))).stream()
                         .filter(applies)
@@ -41,7 +45,9 @@ final class Entries {
             List<String> names = entries.stream().map(Setting::key).toList();
             entries.forEach(entry -> add(entry.key(), () -> {
                 requireExportable(entry.key(), entry.keySpan(), names);
-                return EntryReader.read(entry, catalog);
+                Definition function = catalog.functionOf(entry);
+                return EntryReader.read(
+                        entry, function, catalog.directory(), setting -> catalog.referenceOf(setting, function));
             }));
         } else {
             addPlainFunctions(catalog.own());
@@ -52,7 +58,7 @@ final class Entries {
     static SetMultimap<String, String> suppliedNames(Path directory) {
         SetMultimap<String, String> names = HashMultimap.create();
         try {
-            for (Setting entry : members(Setting.parse(Source.read(directory.resolve(FILE)))
+            for (Setting entry : members(Setting.parse(Source.read(directory.resolve(ConfigFile.NAME)))
                             .table()
                             .get("kernels"))
                     .values()) {
@@ -121,7 +127,7 @@ final class Entries {
                         setting.key().equals("kernels")
                                 ? "`kernels` must be a table"
                                 : "unknown key `" + setting.key() + "`",
-                        "everything in " + FILE + " goes under a heading [kernels.NAME]"));
+                        "everything in " + ConfigFile.NAME + " goes under a heading [kernels.NAME]"));
             }
         }
         return entries;
@@ -140,7 +146,7 @@ final class Entries {
             Span span = namesakes.getLast().header().span();
             if (namesakes.size() > 1) {
                 throw ErrorCollector.error(
-                        span, Catalog.ambiguity(namesakes), "rename one, or list the kernels in " + FILE);
+                        span, Catalog.ambiguity(namesakes), "rename one, or list the kernels in " + ConfigFile.NAME);
             }
             requireExportable(name, span, names);
             return Kernel.bare(namesakes.getFirst());

@@ -5,6 +5,12 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.Streams;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.HoneException;
+import dev.hone.tuner.config.ConfigFile;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.kernel.Definition;
+import dev.hone.tuner.kernel.Instance;
+import dev.hone.tuner.kernel.Kernel;
+import dev.hone.tuner.kernel.Shape;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,7 +55,7 @@ public final class Project {
     /** The sources' warnings, and what is passed over, perhaps against the user's wish. */
     public List<String> warnings() {
         boolean isLoneAveFile = !Files.isDirectory(path)
-                && !Files.exists(directory.resolve(Entries.FILE))
+                && !Files.exists(directory.resolve(ConfigFile.NAME))
                 && sources.definitions().stream().allMatch(Definition::isLaunched);
         return warnings(!isLoneAveFile);
     }
@@ -68,7 +74,7 @@ public final class Project {
                         .formatted(
                                 function.header().span(),
                                 function.name(),
-                                Entries.FILE,
+                                ConfigFile.NAME,
                                 function.isLaunched()
                                         ? "not tuned"
                                         : "tuned only with "
@@ -79,7 +85,7 @@ public final class Project {
                 .map(Path::getParent)
                 .distinct()
                 .map(other -> "%s has its own %s, which is read only when that directory is the one given"
-                        .formatted(other, Entries.FILE));
+                        .formatted(other, ConfigFile.NAME));
         Stream<String> empty = sources.definitions().isEmpty() && errors().isEmpty()
                 ? Stream.of(path + " has no tensor function and no jit function")
                 : Stream.empty();
@@ -88,8 +94,8 @@ public final class Project {
     }
 
     private boolean hasOtherEntries(Path source) {
-        Path entries = source.resolveSibling(Entries.FILE);
-        return !entries.equals(directory.resolve(Entries.FILE)) && Files.exists(entries);
+        Path entries = source.resolveSibling(ConfigFile.NAME);
+        return !entries.equals(directory.resolve(ConfigFile.NAME)) && Files.exists(entries);
     }
 
     /** The sound entries in file order; with no entries, the functions with a result and no constexpr, but main. */
@@ -125,7 +131,7 @@ public final class Project {
                 selected.add(kernel.withShapes(fitting));
             } else if (!names.isEmpty()) {
                 if (kernel.shapes().isEmpty()) {
-                    throw HoneException.usage(kernel.needs() + ", or an entry in " + Entries.FILE);
+                    throw HoneException.usage(kernel.needs() + ", or an entry in " + ConfigFile.NAME);
                 }
                 selected.add(kernel);
             }

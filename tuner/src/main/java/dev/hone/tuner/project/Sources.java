@@ -8,6 +8,7 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.HoneException;
+import dev.hone.tuner.kernel.Definition;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -133,12 +134,12 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
                 List<Diagnostic> diagnostics;
                 if (file.toString().endsWith(PYTHON)) {
                     AveFile parsed = AveFile.parse(Source.read(file), supplied.get()::get);
-                    parsed.functions().forEach(function -> definitions.add(new AveDefinition(real, parsed, function)));
+                    definitions.addAll(Definition.allIn(real, parsed));
                     diagnostics = parsed.diagnostics();
                     warnings.addAll(parsed.warnings());
                 } else {
                     TensorFile parsed = TensorFile.parse(Source.read(file));
-                    parsed.functions().forEach(header -> definitions.add(new TensorDefinition(real, parsed, header)));
+                    definitions.addAll(Definition.allIn(real, parsed));
                     diagnostics = parsed.diagnostics();
                 }
                 if (!diagnostics.isEmpty()) {

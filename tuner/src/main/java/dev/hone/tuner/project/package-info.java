@@ -1,5 +1,5 @@
 /**
- * A kernel directory and its {@code hone.toml}, resolved into kernels, shapes and graphs; and the profiles that size a
- * search. Depends on the front end, the model, {@code npy} and {@code search}.
+ * A kernel directory: finds its sources and entries, selects kernels, and drafts a first {@code hone.toml}. Depends on
+ * {@code kernel} and {@code config}.
  */
 package dev.hone.tuner.project;

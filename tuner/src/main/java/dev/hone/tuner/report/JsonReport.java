@@ -7,7 +7,7 @@ import dev.hone.model.Outcome;
 import dev.hone.results.Study;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.Manifest;
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.List;

@@ -9,7 +9,7 @@ import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Studies;
 import dev.hone.results.Study;
 import dev.hone.results.Subject;
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.roofline.Roofline;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

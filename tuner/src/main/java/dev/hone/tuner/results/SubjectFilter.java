@@ -2,7 +2,7 @@ package dev.hone.tuner.results;
 
 import com.google.common.base.Splitter;
 import dev.hone.results.Subject;
-import dev.hone.tuner.project.Shape;
+import dev.hone.tuner.kernel.Shape;
 import java.util.List;
 import java.util.function.Predicate;
 

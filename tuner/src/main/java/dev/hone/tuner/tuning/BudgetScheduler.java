@@ -1,6 +1,6 @@
 package dev.hone.tuner.tuning;
 
-import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.config.Profile;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.hone.tuner.tuning;
 
 import dev.hone.model.Cache;
-import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;
 import dev.hone.tuner.search.Strategy;

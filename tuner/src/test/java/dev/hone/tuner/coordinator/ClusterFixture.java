@@ -1,7 +1,7 @@
 package dev.hone.tuner.coordinator;
 
 import com.google.common.collect.Iterables;
-import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;

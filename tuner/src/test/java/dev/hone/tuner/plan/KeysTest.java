@@ -3,7 +3,7 @@ package dev.hone.tuner.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.model.Device;
-import dev.hone.tuner.project.Kernel;
+import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.project.Project;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -8,12 +8,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A directory of functions for tests to configure. */
-abstract class KernelDirectory {
+public abstract class KernelDirectory {
     @TempDir
-    Path directory;
+    protected Path directory;
 
     @BeforeEach
-    void writeFunctions() {
+    protected void writeFunctions() {
         write("gemm.tensor", """
                 func gemm(M: constexpr, N: constexpr, K: constexpr, a: f32[M, K], b: f32[K, N]) -> f32[M, N] {
                     return matmul(a, b)
@@ -35,7 +35,7 @@ abstract class KernelDirectory {
                 """);
     }
 
-    Path write(String name, String text) {
+    protected Path write(String name, String text) {
         try {
             Files.createDirectories(directory.resolve(name).getParent());
             return Files.writeString(directory.resolve(name), text);
@@ -45,7 +45,7 @@ abstract class KernelDirectory {
     }
 
     /** In {@code toml}, a semicolon stands for a line break. */
-    Project configure(String toml) {
+    protected Project configure(String toml) {
         write("hone.toml", toml.replaceAll("; *", "\n"));
         return Project.load(directory);
     }

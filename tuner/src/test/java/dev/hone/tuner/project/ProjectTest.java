@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.model.HoneException;
 import dev.hone.model.HoneException.Fault;
+import dev.hone.tuner.kernel.Kernel;
+import dev.hone.tuner.kernel.Shape;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.model.Cache;
 import dev.hone.tuner.Workshop;
-import dev.hone.tuner.project.Profile;
+import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;

@@ -3,8 +3,8 @@ package dev.hone.tuner.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
-import dev.hone.tuner.project.Kernel;
 import dev.hone.tuner.project.Project;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,0 +1,110 @@
+package dev.hone.tuner.kernel;
+
+import dev.hone.frontend.ave.AveFile;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.frontend.tensor.FunctionHeader.Kind;
+import dev.hone.frontend.tensor.FunctionHeader.Parameter;
+import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.Scalar;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.program.Program;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A function of either language, as far as {@code hone.toml} needs to know it. */
+public sealed interface Definition permits TensorDefinition, AveDefinition {
+    static List<Definition> allIn(Path path, TensorFile file) {
+        return file.functions().stream()
+                .<Definition>map(header -> new TensorDefinition(path, file, header))
+                .toList();
+    }
+
+    static List<Definition> allIn(Path path, AveFile file) {
+        return file.functions().stream()
+                .<Definition>map(function -> new AveDefinition(path, file, function))
+                .toList();
+    }
+
+    /** The real path of its file. */
+    Path path();
+
+    FunctionHeader header();
+
+    default String name() {
+        return header().name();
+    }
+
+    default Source source() {
+        return header().span().source();
+    }
+
+    /** The names of the parameters of some kinds, in source order. */
+    default List<String> parameters(Kind... kinds) {
+        return header().parameters().stream()
+                .filter(parameter -> List.of(kinds).contains(parameter.kind()))
+                .map(Parameter::name)
+                .toList();
+    }
+
+    default List<String> constexprs() {
+        return parameters(Kind.CONSTEXPR);
+    }
+
+    /** Whether it runs on a grid of blocks that its entry describes, and on buffers of the caller's. */
+    boolean isLaunched();
+
+    /** Whether the function looks like a kernel even where nothing says that it is one. */
+    boolean isTunable();
+
+    boolean isCalled();
+
+    /** After an error in the signature, the header may lack parameters that the function has. */
+    boolean hasBrokenSignature();
+
+    /** The names that can be tuned. */
+    List<String> constants();
+
+    /** The names that can be part of a shape, in the order in which an exported function takes them. */
+    List<String> sizes();
+
+    /** The names to which an entry must give a value. */
+    List<String> required();
+
+    /** The constants that a constant is computed from in the source, however indirectly. */
+    Set<String> origins(String name);
+
+    /** What the source makes of a constant, once some of its origins have other values. */
+    Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides);
+
+    /** The source's own values for runtime scalars. */
+    Map<String, Scalar> testValues();
+
+    /** The constexprs that the shapes of some inputs tell. */
+    Map<String, Scalar> inferConstexprs(Map<String, List<Long>> inputShapes);
+
+    /** A file's contents as those of a parameter. {@code what} is the subject of an error's sentence. */
+    Tensor fit(Tensor read, TensorType wanted, String what);
+
+    /** The programs at one shape, given the default configuration's constants. */
+    Variants variants(Bindings standard, Launching launching, Checking checking);
+
+    /** Refuses what a function that runs many times, with only its outputs looked at, cannot do. */
+    default void requireMeasurable(Program program) {
+        if (program.signature().outputs().isEmpty()) {
+            throw ErrorCollector.error(
+                    header().span(),
+                    "`%s` %s, so it cannot be tuned"
+                            .formatted(name(), isLaunched() ? "writes no output" : "returns nothing"),
+                    "`hone run` can run it");
+        }
+        program.print().ifPresent(origin -> {
+            throw ErrorCollector.error(origin, "a kernel cannot print while it is tuned", "printing is for `hone run`");
+        });
+    }
+}

@@ -1,0 +1,227 @@
+package dev.hone.tuner.kernel;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.model.Contents;
+import dev.hone.model.Device;
+import dev.hone.model.ElementType;
+import dev.hone.model.Library;
+import dev.hone.model.Oracle;
+import dev.hone.model.Role;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.domain.Domains;
+import dev.hone.tuner.program.Program;
+import dev.hone.tuner.program.TensorProgram;
+import dev.hone.tuner.search.VariantSet;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.SequencedMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** One kernel at one shape. */
+public final class Instance {
+    private final Kernel kernel;
+    private final Shape shape;
+    private final TunedValues space;
+    private final Checking checking;
+    private final boolean tuned;
+    private final TunedCombinations combinations;
+    private final SequencedMap<String, Scalar> standard;
+    private final Variants programs;
+    private final Supplier<Optional<ReferenceFunction.Bound>> reference = Suppliers.memoize(this::bindReference);
+
+    Instance(Kernel kernel, Shape shape, TunedValues space, Launching launching, Checking checking, boolean tuned) {
+        this.kernel = kernel;
+        this.shape = shape;
+        this.space = space;
+        this.checking = checking;
+        this.tuned = tuned;
+        combinations = new TunedCombinations(space, shape);
+        List<SequencedMap<String, Scalar>> variants = combinations.listed();
+        Function<SequencedMap<String, Scalar>, Variants> build = variant ->
+                inKernel(() -> kernel.definition().variants(space.bindings(shape, variant), launching, checking));
+        Optional<Default> unlisted = unlistedDefault(space, shape, variants, build);
+        standard = unlisted.map(Default::values).orElse(variants.getFirst());
+        programs = unlisted.map(Default::programs).orElseGet(() -> build.apply(variants.getFirst()));
+        requireMeasurable(programs.standard());
+    }
+
+    private record Default(SequencedMap<String, Scalar> values, Variants programs) {}
+
+    /** The source's values where {@code tune} lacks them, unless they are placeholders that give no program. */
+    private static Optional<Default> unlistedDefault(
+            TunedValues space,
+            Shape shape,
+            List<SequencedMap<String, Scalar>> variants,
+            Function<SequencedMap<String, Scalar>, Variants> build) {
+        try {
+            return space.asInSource(shape)
+                    .filter(values -> !values.equals(variants.getFirst()))
+                    .map(values -> new Default(values, build.apply(values)));
+        } catch (CompileException _) {
+            return Optional.empty();
+        }
+    }
+
+    public Kernel kernel() {
+        return kernel;
+    }
+
+    public Shape shape() {
+        return shape;
+    }
+
+    /**
+     * The combinations of {@code tune} that meet {@code constraints}, or the first of too many to list. There is always
+     * one, and the default leads if it is among them.
+     */
+    public List<SequencedMap<String, Scalar>> variants() {
+        return combinations.listed();
+    }
+
+    /** All those combinations, as a search takes them. */
+    public VariantSet variantSet() {
+        return combinations.variants();
+    }
+
+    /** One of those combinations, from the text of its values. */
+    public SequencedMap<String, Scalar> variant(Map<String, String> texts) {
+        return combinations.parse(texts);
+    }
+
+    /** The default configuration's program: the source's values, and otherwise the first listed. */
+    public Program standard() {
+        return programs.standard();
+    }
+
+    public Program program(Map<String, Scalar> variant) {
+        if (variant.equals(standard)) {
+            return standard();
+        }
+        space.requireDefined(shape, variant);
+        Program program = inKernel(() -> programs.with(space.bindings(shape, variant)));
+        requireMeasurable(program);
+        return program;
+    }
+
+    /** The programs' signature, with the windows through which the reference sees their buffers. */
+    public Signature signature() {
+        return reference.get().map(ReferenceFunction.Bound::signature).orElseGet(standard()::signature);
+    }
+
+    /** The {@code reference} function, or else the default configuration. */
+    public Oracle oracle(Device device) {
+        return reference
+                .get()
+                .<Oracle>map(bound -> standard().reference(bound.graph(), bound.arguments(), device))
+                .orElseGet(() -> standard().ownOracle(device));
+    }
+
+    /** What it computes, as a tensor function. Empty for an Ave kernel with no {@code reference}. */
+    public Optional<Graph> graph() {
+        return standard() instanceof TensorProgram(Graph own)
+                ? Optional.of(own)
+                : reference.get().map(ReferenceFunction.Bound::graph);
+    }
+
+    /** One for each input. Made anew on each call, since they can be large. */
+    public List<Contents> contents() {
+        ErrorCollector problems = new ErrorCollector();
+        List<Contents> contents = standard().signature().having(Role::isInput).stream()
+                .flatMap(input -> problems
+                        .attempt(() -> checking.buffers()
+                                .getOrDefault(input.name(), InputSource.SEEDED)
+                                .contents(input.type()))
+                        .stream())
+                .toList();
+        problems.throwIfAny();
+        return contents;
+    }
+
+    /** What the inputs are tested on, given their contents. */
+    public Domains domains(List<Contents> contents) {
+        List<Integer> arguments = reference
+                .get()
+                .map(ReferenceFunction.Bound::arguments)
+                .orElseGet(() -> IntStream.range(0, contents.size()).boxed().toList());
+        return new Domains(
+                (kernel.name() + " " + shape).strip(),
+                signature(),
+                contents,
+                reference.get().map(ReferenceFunction.Bound::graph).or(this::graph),
+                arguments,
+                standard());
+    }
+
+    /**
+     * The exported function's arguments by name: sizes that are no parameters, the parameters in source order, and then
+     * any results. Tuned, fixed and computed values have none.
+     */
+    public List<Map.Entry<String, Library.Argument>> exportedArguments() {
+        Map<String, Scalar> sizes = new LinkedHashMap<>(shape.scalars());
+        sizes.putAll(programs.pinned());
+        Map<String, Optional<ElementType>> declared = new LinkedHashMap<>();
+        kernel.header().parameters().forEach(parameter -> declared.put(parameter.name(), parameter.element()));
+        List<Signature.Parameter> parameters = standard().signature().parameters();
+        List<Map.Entry<String, Library.Argument>> arguments = new ArrayList<>();
+        int next = 0;
+        for (String name : Iterables.concat(Sets.difference(sizes.keySet(), declared.keySet()), declared.keySet())) {
+            if (sizes.get(name) instanceof Scalar.Int(long size)) {
+                ElementType type = kernel.definition().constants().contains(name)
+                        ? ElementType.I64
+                        : declared.getOrDefault(name, Optional.empty()).orElse(ElementType.I64);
+                arguments.add(Map.entry(name, new Library.Argument.Size(size, type)));
+            } else if (!space.gives(name) && !kernel.definition().constants().contains(name)) {
+                arguments.add(Map.entry(name, new Library.Argument.Parameter(next++)));
+            }
+        }
+        for (; next < parameters.size(); next++) {
+            arguments.add(Map.entry(parameters.get(next).name(), new Library.Argument.Parameter(next)));
+        }
+        return arguments;
+    }
+
+    public OptionalDouble rtol() {
+        return checking.rtol();
+    }
+
+    public OptionalDouble atol() {
+        return checking.atol();
+    }
+
+    private <T> T inKernel(Supplier<T> step) {
+        try {
+            return step.get();
+        } catch (CompileException failure) {
+            throw kernel.name().equals(kernel.header().name())
+                    ? failure
+                    : ErrorCollector.withNote(failure, "in the kernel `" + kernel.name() + "`");
+        }
+    }
+
+    private void requireMeasurable(Program program) {
+        if (tuned) {
+            kernel.definition().requireMeasurable(program);
+        }
+    }
+
+    private Optional<ReferenceFunction.Bound> bindReference() {
+        Bindings bindings = space.bindings(shape, standard);
+        return checking.reference()
+                .map(named -> named.bind(
+                        kernel.definition(),
+                        standard().signature(),
+                        name -> Optional.ofNullable(programs.pinned().get(name)).or(() -> bindings.find(name))));
+    }
+}

@@ -1,0 +1,243 @@
+package dev.hone.tuner.kernel;
+
+import com.google.common.collect.Maps;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Span;
+import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.model.Contents;
+import dev.hone.model.ElementType;
+import dev.hone.model.Role;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.model.Window;
+import dev.hone.tuner.config.ConfigFile;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.config.Setting;
+import dev.hone.tuner.program.Program;
+import dev.hone.tuner.program.SimtProgram;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A jit function's launches at one shape. The default configuration decides each buffer's size and role. */
+final class LaunchVariants implements Variants {
+    /** Far past any machine's memory, and far from overflowing a size in bytes. */
+    private static final double MAX_ELEMENTS = 0x1p48;
+
+    private final AveDefinition function;
+    private final Launching launching;
+    private final Checking checking;
+    private final Bindings defaults;
+    private final Map<String, Scalar> pinned = new LinkedHashMap<>();
+    private final SimtProgram standard;
+
+    LaunchVariants(AveDefinition function, Bindings defaults, Launching launching, Checking checking) {
+        this.function = function;
+        this.launching = launching;
+        this.checking = checking;
+        this.defaults = defaults;
+        pinSizes();
+        SimtKernel kernel = specialize(defaults, pinned);
+        ErrorCollector problems = new ErrorCollector();
+        Role readBack = roleOfReadBack(kernel);
+        List<Signature.Parameter> parameters = kernel.parameters().stream()
+                .flatMap(parameter -> problems
+                        .attempt(() -> switch (parameter) {
+                            case SimtKernel.ScalarParameter scalar ->
+                                new Signature.Parameter(
+                                        scalar.name(),
+                                        TensorType.of(scalar.register().type()),
+                                        Role.IN);
+                            case SimtKernel.BufferParameter buffer ->
+                                describe(
+                                        buffer,
+                                        launching
+                                                .buffer(buffer.name())
+                                                .role(buffer)
+                                                .orElse(readBack));
+                        })
+                        .stream())
+                .toList();
+        problems.throwIfAny();
+        standard = new SimtProgram(kernel, new Signature(parameters));
+    }
+
+    @Override
+    public Program standard() {
+        return standard;
+    }
+
+    @Override
+    public Map<String, Scalar> pinned() {
+        return pinned;
+    }
+
+    @Override
+    public Program with(Bindings bindings) {
+        SimtKernel kernel = specialize(bindings, pinned);
+        for (int index = 0; index < kernel.parameters().size(); index++) {
+            if (kernel.parameters().get(index) instanceof SimtKernel.BufferParameter buffer) {
+                requireAlike(buffer, standard.signature().parameters().get(index), bindings);
+            }
+        }
+        return new SimtProgram(kernel, standard.signature());
+    }
+
+    private SimtKernel specialize(Bindings bindings, Map<String, Scalar> scalars) {
+        Map<String, Scalar> all = new HashMap<>(bindings.given());
+        all.putAll(scalars);
+        return function.file().specialize(function.name(), all, launching.geometry(bindings));
+    }
+
+    /** A test value is a size if some buffer's layout is known with it, and not without. */
+    private void pinSizes() {
+        Map<String, Scalar> tested = new LinkedHashMap<>();
+        for (FunctionHeader.Parameter scalar : function.header().parameters()) {
+            InputSource source = checking.buffers().get(scalar.name());
+            if (source != null
+                    && function.integerScalars().contains(scalar.name())
+                    && source.contents(TensorType.of(scalar.element().orElseThrow()))
+                            instanceof Contents.Given(Tensor value)) {
+                tested.put(scalar.name(), new Scalar.Int(value.elements().integer(0)));
+            }
+        }
+        if (tested.isEmpty()) {
+            return;
+        }
+        long sizedWithAll = countSized(tested);
+        tested.forEach((name, value) -> {
+            if (countSized(Maps.filterKeys(tested, other -> !other.equals(name))) < sizedWithAll) {
+                pinned.put(name, value);
+            }
+        });
+    }
+
+    private long countSized(Map<String, Scalar> scalars) {
+        return buffers(specialize(defaults, scalars))
+                .filter(buffer -> buffer.type().isPresent())
+                .count();
+    }
+
+    private static Stream<SimtKernel.BufferParameter> buffers(SimtKernel kernel) {
+        return kernel.parameters().stream()
+                .filter(SimtKernel.BufferParameter.class::isInstance)
+                .map(SimtKernel.BufferParameter.class::cast);
+    }
+
+    /** Buffers that are read and written are inputs too, unless the reference has no parameters left for them. */
+    private Role roleOfReadBack(SimtKernel kernel) {
+        long inputs = buffers(kernel)
+                .filter(buffer -> !buffer.written()
+                        || launching.buffer(buffer.name()).supplied().isEmpty())
+                .filter(buffer -> launching
+                        .buffer(buffer.name())
+                        .role(buffer)
+                        .filter(Role::isInput)
+                        .isPresent())
+                .count();
+        return checking.reference()
+                        .filter(reference -> reference.tensors().size() == inputs)
+                        .isPresent()
+                ? Role.OUT
+                : Role.INOUT;
+    }
+
+    private Signature.Parameter describe(SimtKernel.BufferParameter buffer, Role role) {
+        Optional<Setting> fill = launching.buffer(buffer.name()).fill().filter(_ -> !role.isInput());
+        TensorType type = type(buffer, defaults);
+        fill.ifPresent(setting -> InputSource.fill(setting, buffer.name()).contents(TensorType.of(type.element())));
+        Optional<Window> window = buffer.layout()
+                .filter(layout -> layout.count() < type.count()
+                        && buffer.type().orElseThrow().count() <= type.count());
+        return new Signature.Parameter(buffer.name(), type, role, fill.map(Setting::scalar), window);
+    }
+
+    private TensorType type(SimtKernel.BufferParameter buffer, Bindings bindings) {
+        BufferSettings settings = launching.buffer(buffer.name());
+        ElementType element = buffer.element().orElse(ElementType.U8);
+        if (!settings.shape().isEmpty()) {
+            List<Long> shape = settings.shape().stream()
+                    .map(size -> bindings.size(size, "`" + buffer.name() + "`"))
+                    .toList();
+            if (shape.stream().mapToDouble(Long::doubleValue).reduce(1, (left, right) -> left * right) > MAX_ELEMENTS) {
+                throw ErrorCollector.error(
+                        settings.shape().getFirst().span(),
+                        "`%s` is too large, with the shape %s".formatted(buffer.name(), shape));
+            }
+            return new TensorType(element, shape);
+        }
+        return buffer.type()
+                .map(declared -> inOrderOfMemory(declared, buffer.layout()))
+                .or(() -> settings.supplied().map(shape -> new TensorType(element, shape)))
+                .or(() -> buffer.read() || buffer.written() ? Optional.empty() : Optional.of(TensorType.of(element, 1)))
+                .map(type -> type.isScalar() ? TensorType.of(type.element(), 1) : type)
+                .orElseThrow(() -> unsized(buffer, bindings));
+    }
+
+    private CompileException unsized(SimtKernel.BufferParameter buffer, Bindings bindings) {
+        Map<String, Scalar> empty = Maps.filterEntries(
+                bindings.given(),
+                entry -> function.integerScalars().contains(entry.getKey())
+                        && entry.getValue() instanceof Scalar.Int(long value)
+                        && value < 1);
+        String reason = empty.isEmpty()
+                ? "its layout is known only at run time"
+                : "its layout is empty with " + Shape.describe(empty) + ", or known only at run time";
+        return ErrorCollector.error(
+                span(buffer),
+                "the size of `" + buffer.name() + "` cannot be inferred, since " + reason,
+                shapeAdvice(buffer));
+    }
+
+    /** A column-major matrix is its transpose to a reference, a file and a C program. */
+    private static TensorType inOrderOfMemory(TensorType declared, Optional<Window> layout) {
+        List<Long> axes = declared.shape().stream().filter(size -> size > 1).toList();
+        return layout.filter(window ->
+                        window.count() == declared.count() && !window.sizes().equals(axes))
+                .map(window -> new TensorType(declared.element(), window.sizes()))
+                .orElse(declared);
+    }
+
+    private static String shapeAdvice(SimtKernel.BufferParameter buffer) {
+        return "add this line to the kernel's entry in %s, with its number of elements: buffers.%s.shape = [\"...\"]"
+                .formatted(ConfigFile.NAME, ConfigFile.key(buffer.name()));
+    }
+
+    private void requireAlike(SimtKernel.BufferParameter buffer, Signature.Parameter wanted, Bindings bindings) {
+        String with = "with " + Shape.describe(bindings.variant());
+        if (buffer.written() && !wanted.role().isWritten()) {
+            throw ErrorCollector.error(
+                    span(buffer),
+                    "%s the kernel writes `%s`, and by default it does not".formatted(with, buffer.name()),
+                    "if it is working space, add this line to its entry: buffers.%s.role = \"scratch\""
+                            .formatted(ConfigFile.key(buffer.name())));
+        }
+        boolean stated = !launching.buffer(buffer.name()).shape().isEmpty();
+        if (!stated && !buffer.read() && !buffer.written()) {
+            return;
+        }
+        TensorType type = type(buffer, bindings);
+        if (type.bytes() != wanted.type().bytes()) {
+            throw ErrorCollector.error(
+                    span(buffer),
+                    "tuned values may not change the size of `" + buffer.name() + "`",
+                    "note: with " + Shape.describe(defaults.variant()) + " it is " + wanted.type(),
+                    "note: " + with + " it is " + type,
+                    stated ? "give it a `shape` that is large enough for every tuned value" : shapeAdvice(buffer));
+        }
+    }
+
+    private Span span(SimtKernel.BufferParameter buffer) {
+        return function.header().parameters().stream()
+                .filter(parameter -> parameter.name().equals(buffer.name()))
+                .findFirst()
+                .orElseThrow()
+                .span();
+    }
+}

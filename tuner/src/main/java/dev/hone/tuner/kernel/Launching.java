@@ -1,0 +1,81 @@
+package dev.hone.tuner.kernel;
+
+import com.google.common.collect.Streams;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.model.Scalar;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.config.Expression;
+import dev.hone.tuner.config.ExpressionParser;
+import dev.hone.tuner.config.Setting;
+import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What an entry says about a launch. A tensor function's says nothing. */
+record Launching(List<Expression> grid, List<Expression> block, Map<String, BufferSettings> buffers) {
+    static final Launching NONE = new Launching(List.of(), List.of(), Map.of());
+
+    /** Every GPU's limit, which the warp and race arithmetic of the back ends relies on. */
+    private static final long MAX_THREADS = 1024;
+
+    private static final long MAX_BLOCKS = Integer.MAX_VALUE;
+    private static final int AXES = 3;
+
+    static List<Expression> extents(Setting setting) {
+        List<Expression> extents = sizes(setting);
+        if (extents.size() > AXES) {
+            throw setting.error("`%s` takes one to three sizes, and has %d".formatted(setting.key(), extents.size()));
+        }
+        return extents;
+    }
+
+    /** A list of expressions and plain numbers. */
+    static List<Expression> sizes(Setting setting) {
+        return setting.nonEmptyItems().stream()
+                .map(item -> item.value() instanceof String
+                        ? ExpressionParser.parse(item)
+                        : Expression.constant(item.span(), new Scalar.Int(item.integer())))
+                .toList();
+    }
+
+    Stream<Expression> expressions() {
+        return Streams.concat(
+                grid.stream(), block.stream(), buffers.values().stream().flatMap(buffer -> buffer.shape().stream()));
+    }
+
+    BufferSettings buffer(String name) {
+        return buffers.getOrDefault(name, BufferSettings.NONE);
+    }
+
+    /** With the contents of some buffers coming from the caller, in arrays of these shapes. */
+    Launching supplied(Map<String, List<Long>> shapes) {
+        Map<String, BufferSettings> changed = new HashMap<>(buffers);
+        shapes.forEach((name, shape) -> changed.put(name, buffer(name).supplied(shape)));
+        return new Launching(grid, block, changed);
+    }
+
+    Geometry geometry(Bindings bindings) {
+        return new Geometry(
+                evaluate(bindings, grid, "grid", MAX_BLOCKS, "blocks"),
+                evaluate(bindings, block, "block", MAX_THREADS, "threads"));
+    }
+
+    private static List<Long> evaluate(
+            Bindings bindings, List<Expression> extents, String what, long most, String unit) {
+        List<Long> sizes = Stream.concat(
+                        extents.stream().map(extent -> bindings.size(extent, "the " + what)), Stream.generate(() -> 1L))
+                .limit(AXES)
+                .toList();
+        BigInteger count = sizes.stream().map(BigInteger::valueOf).reduce(BigInteger.ONE, BigInteger::multiply);
+        if (count.compareTo(BigInteger.valueOf(most)) > 0) {
+            throw bindings.explained(
+                    ErrorCollector.error(
+                            extents.getFirst().span(),
+                            "the %s has %d %s, and the limit is %d".formatted(what, count, unit, most)),
+                    extents.toArray(Expression[]::new));
+        }
+        return sizes;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.hone.tuner.kernel;
+
+import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.Scalar;
+import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.tuner.config.ErrorCollector;
+import dev.hone.tuner.npy.Npy;
+import dev.hone.tuner.program.Program;
+import dev.hone.tuner.program.TensorProgram;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** A tensor function, with the file that defines it. */
+record TensorDefinition(Path path, TensorFile file, FunctionHeader header) implements Definition {
+    @Override
+    public boolean isLaunched() {
+        return false;
+    }
+
+    @Override
+    public boolean isTunable() {
+        return header.resultCount() > 0 && !name().equals("main");
+    }
+
+    /** Judged from the text, in which the function's own header is one match. Good enough to silence a warning. */
+    @Override
+    public boolean isCalled() {
+        String code = source().text().replaceAll("//.*|(?s:/\\*.*?\\*/)", "");
+        Pattern call = Pattern.compile("\\b" + Pattern.quote(name()) + "\\s*\\(");
+        return call.matcher(code).results().count() > 1;
+    }
+
+    @Override
+    public boolean hasBrokenSignature() {
+        int start = header.span().start();
+        int body = source().text().indexOf('{', start);
+        return file.diagnostics().stream()
+                .mapToInt(diagnostic -> diagnostic.span().start())
+                .anyMatch(position -> position >= start && (body < 0 || position <= body));
+    }
+
+    @Override
+    public List<String> constants() {
+        return constexprs();
+    }
+
+    @Override
+    public List<String> sizes() {
+        return constexprs();
+    }
+
+    @Override
+    public List<String> required() {
+        return constexprs();
+    }
+
+    @Override
+    public Set<String> origins(String name) {
+        return Set.of();
+    }
+
+    @Override
+    public Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Map<String, Scalar> testValues() {
+        return Map.of();
+    }
+
+    @Override
+    public Map<String, Scalar> inferConstexprs(Map<String, List<Long>> inputShapes) {
+        return file.inferConstexprs(name(), inputShapes);
+    }
+
+    @Override
+    public Tensor fit(Tensor read, TensorType wanted, String what) {
+        return Npy.convert(read, wanted, what);
+    }
+
+    TensorProgram specialize(Map<String, Scalar> bindings) {
+        return new TensorProgram(file.specialize(name(), bindings));
+    }
+
+    @Override
+    public Variants variants(Bindings standard, Launching launching, Checking checking) {
+        return new Graphs(this, standard.variant(), specialize(standard.given()));
+    }
+
+    private record Graphs(TensorDefinition function, Map<String, Scalar> standardVariant, Program standard)
+            implements Variants {
+        @Override
+        public Program with(Bindings bindings) {
+            Program program = function.specialize(bindings.given());
+            if (!program.signature().equals(standard.signature())) {
+                throw ErrorCollector.error(
+                        function.header.span(),
+                        "tuned values may not change the types of `" + function.name() + "`",
+                        "note: with " + Shape.describe(standardVariant) + " it is " + describe(standard.signature()),
+                        "note: with " + Shape.describe(bindings.variant()) + " it is " + describe(program.signature()),
+                        "a constexpr that sizes an input or a result belongs in `shapes`");
+            }
+            return program;
+        }
+
+        @Override
+        public Map<String, Scalar> pinned() {
+            return Map.of();
+        }
+
+        private static String describe(Signature signature) {
+            return signature.inputs().stream().map(TensorType::toString).collect(Collectors.joining(", ", "(", ") -> "))
+                    + signature.outputs().stream().map(TensorType::toString).collect(Collectors.joining(", "));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package dev.hone.tuner.kernel;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import com.google.common.graph.Traverser;
+import dev.hone.frontend.source.Span;
+import dev.hone.model.Scalar;
+import dev.hone.tuner.config.Expression;
+import dev.hone.tuner.config.Operator;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+
+/**
+ * The user's own search space for one kernel.
+ *
+ * @param arguments the constants of {@code args}, which use only known names and form no cycle
+ */
+record TunedValues(
+        Definition function,
+        SequencedMap<String, List<Scalar>> tune,
+        Map<String, Expression> arguments,
+        List<Expression> constraints) {
+    static TunedValues none(Definition function) {
+        return new TunedValues(function, new LinkedHashMap<>(), Map.of(), List.of());
+    }
+
+    boolean gives(String name) {
+        return tune.containsKey(name) || arguments.containsKey(name);
+    }
+
+    /** Every way to take one value for each name. The last name varies fastest. */
+    static <T> List<SequencedMap<String, T>> combinations(SequencedMap<String, List<T>> choices) {
+        List<String> names = List.copyOf(choices.keySet());
+        return Lists.transform(Lists.cartesianProduct(List.copyOf(choices.values())), values -> {
+            SequencedMap<String, T> combination = new LinkedHashMap<>();
+            for (int index = 0; index < names.size(); index++) {
+                combination.put(names.get(index), values.get(index));
+            }
+            return Collections.unmodifiableSequencedMap(combination);
+        });
+    }
+
+    /** The number of combinations, found without making them. A double, since it can pass any integer. */
+    static double count(Map<String, ? extends List<?>> choices) {
+        return choices.values().stream().mapToDouble(List::size).reduce(1, (left, right) -> left * right);
+    }
+
+    /** This space with some names held at given values. */
+    TunedValues fixing(Map<String, Scalar> values, Span origin) {
+        SequencedMap<String, List<Scalar>> narrowed = new LinkedHashMap<>(tune);
+        narrowed.keySet().removeAll(values.keySet());
+        Map<String, Expression> fixed = new LinkedHashMap<>(arguments);
+        values.forEach((name, value) -> fixed.put(name, Expression.constant(origin, value)));
+        return new TunedValues(function, narrowed, fixed, constraints);
+    }
+
+    /** The source's value for each tuned name, listed or not, and otherwise the first. Empty if a constraint forbids that. */
+    Optional<SequencedMap<String, Scalar>> asInSource(Shape shape) {
+        SequencedMap<String, Scalar> variant = new LinkedHashMap<>();
+        tune.forEach((name, values) -> variant.put(name, inSource(name, shape).orElse(values.getFirst())));
+        return Optional.of(variant).filter(_ -> unmet(shape, variant).isEmpty());
+    }
+
+    private Optional<Scalar> inSource(String name, Shape shape) {
+        return function.valueInSource(name, Maps.filterKeys(shape.scalars(), function.origins(name)::contains));
+    }
+
+    private Optional<Expression> unmet(Shape shape, Map<String, Scalar> variant) {
+        Bindings bindings = bindings(shape, variant);
+        return constraints.stream()
+                .filter(constraint -> !Operator.isTrue(bindings.evaluate(constraint)))
+                .findFirst();
+    }
+
+    /** Throws the error of a constraint that has no value, such as one that divides by zero. */
+    void requireDefined(Shape shape, Map<String, Scalar> variant) {
+        constraints.forEach(bindings(shape, variant)::evaluate);
+    }
+
+    /** A tuned name's values. The source's comes first, where it is listed. */
+    List<Scalar> sourceFirst(String name, Shape shape) {
+        Optional<Scalar> written = inSource(name, shape);
+        return tune.getOrDefault(name, List.of()).stream()
+                .sorted(Comparator.comparing(value -> !written.equals(Optional.of(value))))
+                .toList();
+    }
+
+    /** The names that an expression reads, and those that they are computed from in {@code args} or in the source. */
+    Set<String> namesBehind(Expression expression) {
+        return Sets.newHashSet(Traverser.forGraph(this::inputsOf).breadthFirst(namesIn(expression)));
+    }
+
+    private Collection<String> inputsOf(String name) {
+        Expression argument = arguments.get(name);
+        return argument != null ? namesIn(argument) : tune.containsKey(name) ? List.of() : function.origins(name);
+    }
+
+    private static List<String> namesIn(Expression expression) {
+        return Lists.transform(expression.names(), Expression.Name::text);
+    }
+
+    Bindings bindings(Shape shape, Map<String, Scalar> variant) {
+        return new Bindings(function, shape, variant, arguments);
+    }
+}

@@ -1,0 +1,15 @@
+package dev.hone.tuner.kernel;
+
+import dev.hone.model.Scalar;
+import dev.hone.tuner.program.Program;
+import java.util.Map;
+
+/** The programs that tuned values make of one kernel at one shape. All have the default's signature. */
+interface Variants {
+    Program standard();
+
+    Program with(Bindings bindings);
+
+    /** The runtime scalars whose test values size a buffer, so that the programs serve no other value. */
+    Map<String, Scalar> pinned();
+}
