@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.hone.model.Candidate;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Host;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
@@ -19,7 +19,15 @@ import java.util.function.Consumer;
 /** Stands in for a device: it compiles and runs nothing, sleeps through each trial, and makes up a time from the code. */
 record SimulatedDevice(String name, Duration trial, LongAdder busyNanos) implements WorkerDevice {
     private static final Host HOST = new Host(
-            new Device("cpu-simulated", "simulated", "native", "avx2 avx512f fma sse2", 512, 32, 32 << 10, 1 << 20),
+            new CpuDevice(
+                    "cpu-simulated",
+                    "simulated",
+                    "native",
+                    List.of("avx2", "avx512f", "fma", "sse2"),
+                    512,
+                    32,
+                    32 << 10,
+                    1 << 20),
             "none",
             64L << 30,
             8);

@@ -5,7 +5,7 @@ import dev.hone.codegen.reference.References;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
 import dev.hone.model.Signature;
@@ -65,7 +65,7 @@ final class DoctorCommand implements Callable<Integer> {
         findings.put("temporary", TemporaryDirectory.path().toString());
         findings.put("locks", UserDirectory.find().toString());
         Target target = new TargetOptions().resolve(toolchain, Profile.defaults());
-        Device device = target.device();
+        CpuDevice device = (CpuDevice) target.device();
         findings.put("device", device.name() + " (" + device.description() + ")");
         findings.put("cores", Integer.toString(target.threads()));
         findings.put("vectors", device.vectorRegisters() + " registers of " + device.vectorBits() + " bits");

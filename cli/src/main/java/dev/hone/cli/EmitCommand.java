@@ -1,6 +1,7 @@
 package dev.hone.cli;
 
 import dev.hone.model.Code;
+import dev.hone.model.GpuCode;
 import dev.hone.model.HoneException;
 import dev.hone.node.Workspace;
 import dev.hone.node.toolchain.Compiler;
@@ -13,7 +14,6 @@ import dev.hone.tuner.project.Project;
 import dev.hone.tuner.single.Selection;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -49,14 +49,19 @@ final class EmitCommand implements Callable<Integer> {
         String text;
         try (Workspace workspace = new Workspace()) {
             Compiler compiler = new Compiler(toolchain, workspace.root());
-            Optional<GpuCompiler> gpu = target.device().gpu().map(each -> new GpuCompiler(toolchain, each));
             Code code = selection.code();
             String model = target.device().model();
             text = switch (stage) {
                 case LINALG -> selection.linalg();
                 case MLIR -> code.mlir();
-                case LLVM -> gpu.isPresent() ? gpu.get().llvm(code) : compiler.llvm(code.mlir(), model);
-                case ASM -> gpu.isPresent() ? gpu.get().assembly(code) : compiler.assembly(code.mlir(), model);
+                case LLVM ->
+                    code instanceof GpuCode gpu
+                            ? new GpuCompiler(toolchain, gpu.architecture()).llvm(gpu)
+                            : compiler.llvm(code.mlir(), model);
+                case ASM ->
+                    code instanceof GpuCode gpu
+                            ? new GpuCompiler(toolchain, gpu.architecture()).assembly(gpu)
+                            : compiler.assembly(code.mlir(), model);
             };
         } catch (ToolFailure failure) {
             throw HoneException.environment("the kernel did not compile: " + failure.getMessage());

@@ -66,7 +66,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                                 "%s (%s%s)%n",
                                 target.device().name(),
                                 DaemonLog.line(target.device().description()),
-                                target.device().gpu().isPresent()
+                                target.device().isAccelerator()
                                         ? ""
                                         : ", " + Terminal.count(target.threads(), "thread"));
             }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.io.Resources;
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import java.io.IOException;
@@ -93,7 +93,7 @@ class ExportTest {
                 gcc -static caller.o $(pkg-config --static --libs kernels) -o static
                 """;
         Invocation.program("sh", "-c", script, "sh", work, link).exits(0);
-        assertThat(folder.resolve("mlir/gemm-67x101x83.mlir")).content().contains(Code.PARALLEL_FOR);
+        assertThat(folder.resolve("mlir/gemm-67x101x83.mlir")).content().contains(CpuCode.PARALLEL_FOR);
         assertThat(Invocation.program(work.resolve("shared")).exits(0).out()).isEqualTo("done\n");
         assertThat(Invocation.program("env", "OMP_THREAD_LIMIT=1", work.resolve("shared"))
                         .exits(0)

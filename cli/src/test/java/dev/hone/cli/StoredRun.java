@@ -1,6 +1,7 @@
 package dev.hone.cli;
 
 import dev.hone.model.Cache;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.Interval;
@@ -37,7 +38,7 @@ final class StoredRun {
 
     StoredRun(Path file, String description, int threads) {
         this.threads = threads;
-        device = new Device("cpu-test", description, "native", "avx2", 256, 16, 1 << 15, 1 << 20);
+        device = new CpuDevice("cpu-test", description, "native", List.of("avx2"), 256, 16, 1 << 15, 1 << 20);
         database = ResultsDatabase.open(file);
         database.nameDevice(device.name(), new DeviceKind(device, threads));
         run = database.startRun(Map.of("project", "kernels"));

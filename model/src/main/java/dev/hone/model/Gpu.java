@@ -43,18 +43,27 @@ public enum Gpu {
     public static final int ALIGNMENT = 16;
 
     /** Named as in {@code --target}. */
+    @SuppressWarnings("ImmutableEnumChecker")
     public enum Vendor {
-        CUDA,
-        HIP;
+        CUDA(Feature.PRINTF, Feature.WHOLE_WARP_MATRICES, Feature.REGISTER_BANKS),
+        HIP(Feature.PACKED_F32);
+
+        /** What all of its architectures have. */
+        private final Set<Feature> features;
+
+        Vendor(Feature... features) {
+            this.features = Set.of(features);
+        }
 
         /**
          * The names that its driver's library may have, in the order in which they are tried. The one with no version is
          * last, since it may be a distribution's link to an older release.
          */
         public List<String> libraries() {
-            return this == CUDA
-                    ? List.of("libcuda.so.1")
-                    : List.of("libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so");
+            return switch (this) {
+                case CUDA -> List.of("libcuda.so.1");
+                case HIP -> List.of("libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so");
+            };
         }
 
         @Override
@@ -69,12 +78,20 @@ public enum Gpu {
         M16N16K16
     }
 
-    /** Instructions that only some architectures have. */
+    /** What only some architectures have. */
     public enum Feature {
         ASYNC_COPY,
         STORE_MATRIX,
         /** Conversions to and products of the 8-bit floats that have no negative zero. */
-        FP8_FNUZ
+        FP8_FNUZ,
+        /** Arithmetic on pairs of f32. */
+        PACKED_F32,
+        /** Printing that needs no library but the driver. */
+        PRINTF,
+        /** Matrix instructions that are undefined once one of the warp's threads has ended. */
+        WHOLE_WARP_MATRICES,
+        /** An instruction waits a cycle if it reads two registers of one bank. */
+        REGISTER_BANKS
     }
 
     private final Vendor vendor;
@@ -165,7 +182,7 @@ public enum Gpu {
     }
 
     public boolean has(Feature feature) {
-        return features.contains(feature);
+        return features.contains(feature) || vendor.features.contains(feature);
     }
 
     /** The vendor's name for it. */

@@ -8,6 +8,7 @@ import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
+import dev.hone.model.StoredDevice;
 import dev.hone.model.Usage;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -104,13 +105,17 @@ final class Rows {
     }
 
     static Device device(ResultSet row) throws SQLException {
-        return parse(row.getString("hardware"), new TypeReference<Device>() {});
+        return device(row.getString("hardware"));
+    }
+
+    private static Device device(String json) throws SQLException {
+        return parse(json, new TypeReference<StoredDevice>() {}).device();
     }
 
     /** A device's JSON, under another name. */
     static String renamed(String hardware, String name) {
         try {
-            return json(parse(hardware, new TypeReference<Device>() {}).named(name));
+            return json(device(hardware).named(name));
         } catch (SQLException damaged) {
             throw new ResultSetException("cannot read a device", damaged, null);
         }
@@ -139,7 +144,8 @@ final class Rows {
     }
 
     static String json(Object value) {
-        return JSON.valueToTree(value).toString();
+        return JSON.valueToTree(value instanceof Device device ? StoredDevice.of(device) : value)
+                .toString();
     }
 
     static <T> T parse(String json, TypeReference<T> type) throws SQLException {

@@ -1,6 +1,7 @@
 package dev.hone.results;
 
 import dev.hone.model.Cache;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
@@ -18,7 +19,7 @@ final class Tunings {
     private Tunings() {}
 
     static Device device(String description) {
-        return new Device("cpu-test", description, "native", "avx2", 256, 16, 1 << 15, 1 << 20);
+        return new CpuDevice("cpu-test", description, "native", List.of("avx2"), 256, 16, 1 << 15, 1 << 20);
     }
 
     static Outcome.Measured measured(double nanos) {

@@ -9,6 +9,8 @@ import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
+import dev.hone.model.CpuCode;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Gpu;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
@@ -42,6 +44,7 @@ public final class Workshop {
     public static final Duration TIME = Duration.ofMillis(2);
     public static final Duration TIMEOUT = Duration.ofMinutes(1);
     public static final Target TARGET = Target.local(TOOLCHAIN, "cpu", OptionalInt.of(2), TIME);
+    public static final CpuDevice CPU = (CpuDevice) TARGET.device();
     public static final Machine MACHINE = new Machine(TOOLCHAIN, TARGET.device());
 
     static {
@@ -49,6 +52,11 @@ public final class Workshop {
     }
 
     private Workshop() {}
+
+    /** MLIR whose entry is {@code @kernel}, and whose other symbols start so. */
+    public static CpuCode handwritten(String mlir, long scratchBytes) {
+        return new CpuCode(List.of(), List.of(mlir.split("(?<=@)kernel", -1)), scratchBytes);
+    }
 
     /** Of the function {@code f}. */
     public static Graph graph(String source) {
@@ -84,9 +92,7 @@ public final class Workshop {
     }
 
     public static Code scheduled(Graph graph) {
-        return new CpuSchedule(graph, TARGET.device(), TARGET.threads())
-                .emit(Map.of())
-                .code();
+        return new CpuSchedule(graph, CPU, TARGET.threads()).emit(Map.of()).code();
     }
 
     public static List<Report> perform(Job job) {

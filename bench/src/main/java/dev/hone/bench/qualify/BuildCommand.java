@@ -2,6 +2,7 @@ package dev.hone.bench.qualify;
 
 import dev.hone.cli.Table;
 import dev.hone.model.Code;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.node.BatchCompiler;
@@ -12,6 +13,7 @@ import dev.hone.node.bundle.JavaRuntime;
 import dev.hone.node.bundle.Platform;
 import dev.hone.node.bundle.Precompiler;
 import dev.hone.node.toolchain.Compiler;
+import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.bundle.Archive;
 import dev.hone.tuner.bundle.BundleRuntime;
@@ -125,12 +127,7 @@ public final class BuildCommand implements Callable<Integer> {
         System.err.println("compiling the intrinsics and the random programs");
         Path code = workspace.root().resolve("cases");
         Precompiler precompiler = new Precompiler(
-                new BatchCompiler(
-                        compiler,
-                        workspace,
-                        platform.device(),
-                        platform.host().device().model()),
-                code);
+                new BatchCompiler(compiler, workspace, platform.host().device().model()), code);
         List<LaneCase> lanes = lanes(toolchain, platform.device(), precompiler);
         CheckCases maker = new CheckCases(examples.getFirst().target(), precompiler, workspace.root());
         List<CheckCase> checks = new ArrayList<>(maker.random(seed, programs));
@@ -154,7 +151,7 @@ public final class BuildCommand implements Callable<Integer> {
     }
 
     private List<LaneCase> lanes(Toolchain toolchain, Device device, Precompiler precompiler) throws IOException {
-        Device cpu = Devices.describe(toolchain, "cpu");
+        CpuDevice cpu = Cpus.forTarget(toolchain, "cpu");
         try (Machine host = new Machine(toolchain, cpu)) {
             return new LaneCases(device, host, cpu, precompiler)
                     .make(

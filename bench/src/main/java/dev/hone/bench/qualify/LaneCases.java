@@ -12,9 +12,11 @@ import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Code;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
@@ -72,11 +74,11 @@ final class LaneCases {
 
     private final Device device;
     private final Machine host;
-    private final Device hostDevice;
+    private final CpuDevice hostDevice;
     private final Precompiler precompiler;
 
     /** The host runs the emulation. */
-    LaneCases(Device device, Machine host, Device hostDevice, Precompiler precompiler) {
+    LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler precompiler) {
         this.device = device;
         this.host = host;
         this.hostDevice = hostDevice;
@@ -141,9 +143,9 @@ final class LaneCases {
         List<LaneCase> cases = new ArrayList<>();
         for (Entry entry : entries) {
             Program program = entry.program();
-            boolean applies = device.gpu()
-                    .map(gpu -> entry.vendor.stream().allMatch(gpu.vendor().toString()::equals))
-                    .orElse(program instanceof SimtProgram);
+            boolean applies = device.isAccelerator()
+                    ? entry.vendor.stream().allMatch(device.family()::equals)
+                    : program instanceof SimtProgram;
             try {
                 if (applies) {
                     cases.add(make(entry, program));
@@ -162,7 +164,7 @@ final class LaneCases {
         Schedules schedules = program.on(device, 1);
         Code code = schedules.emit(Map.of()).code();
         Code emulation = program instanceof TensorProgram(Graph graph)
-                ? emulation(graph, device.gpu().orElseThrow())
+                ? emulation(graph, ((GpuDevice) device).architecture())
                 : schedules.emitChecked().orElseThrow().code();
         SplittableRandom random = new SplittableRandom(entry.name.hashCode());
         List<Tensor> inputs = program.signature().having(Role::isInput).stream()

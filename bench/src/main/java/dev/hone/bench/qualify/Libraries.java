@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** Links the libraries that an archive carries, since the node has no linker. */
@@ -30,7 +31,7 @@ record Libraries(Compiler compiler, Device device, Archive archive, Path scratch
                         .map(plan -> member(plan, plan.space().defaults()))
                         .toList());
         Path program = folder.resolve("caller");
-        String vendor = device.gpu().map(gpu -> gpu.vendor().name()).orElse("CPU");
+        String vendor = device.family().toUpperCase(Locale.ROOT);
         List<String> command = new ArrayList<>(List.of("cc", "-O1", "-DON_" + vendor, "-I" + folder, "-L" + folder));
         command.addAll(List.of(caller.toString(), "-l" + NAME, "-ldl", "-Wl,-rpath,$ORIGIN", "-o", program.toString()));
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();

@@ -8,6 +8,7 @@ import com.google.common.base.Throwables;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.GpuDevice;
 import dev.hone.node.Gpus;
 import dev.hone.node.KernelSource;
 import dev.hone.node.Machine;
@@ -48,7 +49,7 @@ final class Qualification {
                 root.resolve(QualificationManifest.FILE_NAME).toFile(), QualificationManifest.class);
         builder = new Prebuilt(root, manifest.kernels(), System.getenv());
         device = manifest.platform().discover(builder, manifest.threads());
-        results = new CaseResults(out, manifest.id(), device.description() + "; " + device.features());
+        results = new CaseResults(out, manifest.id(), device.description() + "; " + device.details());
     }
 
     Device device() {
@@ -113,8 +114,9 @@ final class Qualification {
         }
         List<SmokeTest.Step> steps = List.of();
         try (Machine machine = machine(deadline)) {
-            for (Card card :
-                    Gpus.survey(builder, device.gpu().orElseThrow().vendor()).cards()) {
+            for (Card card : Gpus.survey(
+                            builder, ((GpuDevice) device).architecture().vendor())
+                    .cards()) {
                 boolean open = steps.stream().allMatch(step -> step.status() == SmokeTest.Status.SKIPPED);
                 if (open && device.description().contains(card.name())) {
                     steps = machine.smokeTest(card, manifest.smokeTest().get());
@@ -171,7 +173,7 @@ final class Qualification {
     }
 
     private String file(Code code) {
-        return manifest.kernels().get(code.mlir()) instanceof KernelSource.Built built
+        return manifest.kernels().get(((Code.Precompiled) code).digest()) instanceof KernelSource.Built built
                 ? built.entry().file() + " in the archive"
                 : "missing";
     }
@@ -265,7 +267,7 @@ final class Qualification {
                 python,
                 "-B",
                 root.resolve(QualificationManifest.PYTHON).resolve(name).toString(),
-                device.gpu().isPresent() ? "cuda" : "cpu");
+                device.isAccelerator() ? "cuda" : "cpu");
         return Stream.concat(start, Stream.of(arguments)).toList();
     }
 }

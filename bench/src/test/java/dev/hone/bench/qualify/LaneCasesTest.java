@@ -9,6 +9,7 @@ import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Tensor;
 import dev.hone.node.BatchCompiler;
 import dev.hone.node.Gpus;
@@ -41,13 +42,13 @@ class LaneCasesTest {
     }
 
     private static Compiled compile(Gpu gpu, Workspace workspace) throws IOException {
-        Device device = Gpus.describe(gpu);
+        Device device = GpuDevice.anyOf(gpu);
         Path root = workspace.root().resolve("cases");
         Precompiler precompiler = new Precompiler(
                 new BatchCompiler(new Compiler(Workshop.TOOLCHAIN, workspace.root()), workspace, device), root);
         List<CaseResult> skipped = new ArrayList<>();
-        List<LaneCase> cases = new LaneCases(device, Workshop.MACHINE, Workshop.TARGET.device(), precompiler)
-                .make(entries(), skipped::add);
+        List<LaneCase> cases =
+                new LaneCases(device, Workshop.MACHINE, Workshop.CPU, precompiler).make(entries(), skipped::add);
         Map<String, KernelSource.Result> kernels = precompiler.finish();
         assertThat(skipped).isEmpty();
         assertThat(kernels.values()).hasOnlyElementsOfType(KernelSource.Built.class);

@@ -11,7 +11,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Emits a whole kernel: the entry that {@link Code} describes, and a body whose pointers do not overlap. */
+/** Emits a whole kernel: the entry that {@link CpuCode} describes, and a body whose pointers do not overlap. */
 public final class KernelEmitter {
     private final Graph graph;
     private final Precision precision;
@@ -52,23 +52,24 @@ public final class KernelEmitter {
     }
 
     private EmittedKernel emit() {
-        MlirModule module = new MlirModule(Code.ENTRY);
+        MlirModule module = new MlirModule(MlirModule.ENTRY);
         int count = graph.parameters().size() + graph.body().results().size() + (prints.isEmpty() ? 0 : 1);
         String body = module.newSymbol("body");
         module.function(
                 body, MlirModule.Linkage.INTERNAL_DISJOINT, Collections.nCopies(count + 1, Type.POINTER), this::body);
-        module.function(Code.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
-            Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
-            List<Ssa> pointers = new ArrayList<>();
-            for (int index = 0; index < count; index++) {
-                pointers.add(table.plus(index).load());
-            }
-            pointers.add(arguments.getLast());
-            return ir.call(body, pointers, Type.I32).getFirst();
-        });
+        module.function(
+                MlirModule.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
+                    Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
+                    List<Ssa> pointers = new ArrayList<>();
+                    for (int index = 0; index < count; index++) {
+                        pointers.add(table.plus(index).load());
+                    }
+                    pointers.add(arguments.getLast());
+                    return ir.call(body, pointers, Type.I32).getFirst();
+                });
         List<TensorType> printed =
                 prints.stream().map(print -> print.value().type()).toList();
-        return new EmittedKernel(new Code(module.text(), scratchBytes), checks, printed);
+        return new EmittedKernel(module.code(scratchBytes), checks, printed);
     }
 
     private Ssa body(Ir ir, List<Ssa> pointers) {

@@ -5,13 +5,14 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.CpuDevice;
+import dev.hone.model.Device;
 import dev.hone.model.ElementType;
-import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Library;
 import dev.hone.model.Signature;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Emits a library's public functions. Each finds its shape in a table, checks the pointers and calls the winner. */
@@ -33,10 +34,12 @@ public final class Dispatcher {
         shapes = module.table(Type.I64, sizes.isEmpty() ? List.of(0L) : sizes);
     }
 
-    public static String emit(List<ExportedFunction> functions, Optional<Gpu> gpu) {
+    public static String emit(List<ExportedFunction> functions, Device device) {
         MlirModule module = new MlirModule("dispatch");
-        Winners winners = gpu.<Winners>map(each -> new GpuWinners(module, each, functions))
-                .orElseGet(() -> new CpuWinners(new ScratchCache(module)));
+        Winners winners = switch (device) {
+            case CpuDevice _ -> new CpuWinners(new ScratchCache(module));
+            case GpuDevice gpu -> new GpuWinners(module, gpu.architecture(), functions);
+        };
         functions.forEach(function -> new Dispatcher(module, winners, function).emit());
         return module.text();
     }

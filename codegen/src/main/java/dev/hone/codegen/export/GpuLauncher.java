@@ -5,8 +5,8 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.model.Code;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.Signature;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -42,7 +42,7 @@ public final class GpuLauncher {
      * Defines the internal function {@code i32 symbol(void **arguments, void *stream)}, which returns a status. Each
      * argument is a host pointer to a scalar, or a buffer's device pointer.
      */
-    public void define(String symbol, Code code, Signature signature) {
+    public void define(String symbol, GpuCode code, Signature signature) {
         module.function(symbol, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.POINTER), (ir, given) -> {
             Pointer arguments = new Pointer(ir, given.getFirst(), Type.POINTER);
             int count = signature.parameters().size();

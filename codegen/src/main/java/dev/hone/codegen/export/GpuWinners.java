@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.Signature;
 import java.util.List;
 
@@ -17,7 +18,7 @@ final class GpuWinners implements Winners {
                 .flatMap(function -> function.variants().stream())
                 .forEach(variant -> launcher.define(
                         variant.symbol(),
-                        variant.candidate().code(),
+                        (GpuCode) variant.candidate().code(),
                         variant.problem().signature()));
     }
 

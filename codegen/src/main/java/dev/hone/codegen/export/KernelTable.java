@@ -8,7 +8,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.model.Code;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,7 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa state) {
     /** The geometry, where the name starts, and the most shared memory of any launch of the function. */
     private static final int ROW = GEOMETRY + 2;
 
-    static KernelTable of(Ir ir, String image, Code code) {
+    static KernelTable of(Ir ir, String image, GpuCode code) {
         List<GpuLaunch> launches = code.launches();
         boolean mayFail = launches.stream().anyMatch(GpuLaunch::mayFail);
         List<Long> numbers = new ArrayList<>(List.of((long) launches.size(), code.scratchBytes(), mayFail ? 1L : 0L));

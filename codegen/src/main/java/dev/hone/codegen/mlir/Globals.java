@@ -11,7 +11,7 @@ public final class Globals {
     /** Defines writable i64s that start at zero, and returns their symbol. */
     public static String zeros(MlirModule module, int count) {
         String name = module.newSymbol("zeros");
-        module.declare("llvm.mlir.global internal @%s(dense<0> : tensor<%d x i64>) : !llvm.array<%d x i64>\n"
+        module.define("llvm.mlir.global internal @%s(dense<0> : tensor<%d x i64>) : !llvm.array<%d x i64>\n"
                 .formatted(name, count, count));
         return name;
     }
@@ -29,7 +29,8 @@ public final class Globals {
 
     /** The address of read-only bytes that another object of the same library defines. */
     public static Ssa external(Ir ir, String symbol) {
-        ir.module().declare("llvm.mlir.global external constant @%s() : !llvm.array<0 x i8>\n".formatted(symbol));
+        ir.module()
+                .declare(symbol, "llvm.mlir.global external constant @%s() : !llvm.array<0 x i8>\n".formatted(symbol));
         return ir.addressOf(symbol);
     }
 }

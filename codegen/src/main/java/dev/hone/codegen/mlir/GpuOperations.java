@@ -74,9 +74,11 @@ public record GpuOperations(Ir ir) {
     /** Some bytes into the memory whose size the launch gives. The result serves the whole kernel. */
     public Ssa sharedMemory(long offset) {
         ir.module()
-                .declare(("llvm.mlir.global external @block_memory() {addr_space = 3 : i32, alignment = %d : i64}"
-                                + " : !llvm.array<0 x i8>\n")
-                        .formatted(SHARED_ALIGNMENT));
+                .declare(
+                        "block_memory",
+                        ("llvm.mlir.global external @block_memory() {addr_space = 3 : i32, alignment = %d : i64}"
+                                        + " : !llvm.array<0 x i8>\n")
+                                .formatted(SHARED_ALIGNMENT));
         Ssa start = ir.assignAtEntry(SHARED, "llvm.mlir.addressof @block_memory : " + SHARED);
         return ir.assignAtEntry(SHARED, moved(start, ir.constant(offset)));
     }
@@ -94,7 +96,7 @@ public record GpuOperations(Ir ir) {
         String name = ir.module().newSymbol("text");
         String escaped = HexFormat.of().withPrefix("\\").formatHex((text + "\0").getBytes(StandardCharsets.UTF_8));
         ir.module()
-                .declare("llvm.mlir.global internal constant @%s(\"%s\") {addr_space = 1 : i32}\n"
+                .define("llvm.mlir.global internal constant @%s(\"%s\") {addr_space = 1 : i32}\n"
                         .formatted(name, escaped));
         Ssa address = ir.assign(GLOBAL, "llvm.mlir.addressof @%s : %s".formatted(name, GLOBAL));
         return ir.convert("llvm.addrspacecast", address, Type.POINTER);
@@ -169,7 +171,7 @@ public record GpuOperations(Ir ir) {
     public List<Ssa> together(String name, int count, Type each, List<Ssa> operands) {
         Type result = count == 1 ? each : structure(Collections.nCopies(count, each));
         String type = "(%s) -> (%s)".formatted(Ssa.types(operands), count == 0 ? "" : result);
-        ir.module().declare("llvm.func @" + name + type + "\n");
+        ir.module().declare(name, "llvm.func @" + name + type + "\n");
         String call = "llvm.call @%s(%s) {convergent} : %s".formatted(name, Ssa.names(operands), type);
         if (count == 0) {
             ir.line(call);

@@ -2,6 +2,8 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Splitter;
+import dev.hone.model.CpuCode;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,18 +24,21 @@ public final class MlirModule {
         APART
     }
 
+    /** Holds the place of a kernel's entry, which {@link CpuCode} leaves unnamed. It is no character of MLIR's. */
+    public static final String ENTRY = "\0";
+
     /** LLVM takes far more than twice as long over twice the loops in one function, so only this many steps are inlined. */
     private static final int MAX_INLINED_STEPS = 48;
 
     private final String prefix;
     private final boolean forGpu;
-    private final Set<String> declarations = new LinkedHashSet<>();
+    private final Set<CpuCode.External> externals = new LinkedHashSet<>();
     private final StringBuilder definitions = new StringBuilder();
     private final Map<String, String> stepsByText = new HashMap<>();
     private int symbols;
     private int steps;
 
-    /** Every symbol that the module invents starts with the prefix. */
+    /** Every symbol that the module invents starts with the prefix, which for a CPU kernel is {@link #ENTRY}. */
     public MlirModule(String prefix) {
         this(prefix, false);
     }
@@ -120,12 +125,16 @@ public final class MlirModule {
     }
 
     void declare(String name, List<Ssa> arguments, List<Ssa> results) {
-        declare("llvm.func @%s(%s)%s\n".formatted(name, Ssa.types(arguments), arrow(results)));
+        declare(name, "llvm.func @%s(%s)%s\n".formatted(name, Ssa.types(arguments), arrow(results)));
     }
 
-    /** Adds a line ahead of the definitions, unless it is there. */
-    void declare(String line) {
-        declarations.add(line);
+    /** Adds a symbol that is defined elsewhere, unless it is there. */
+    void declare(String symbol, String declaration) {
+        externals.add(new CpuCode.External(symbol, declaration));
+    }
+
+    void define(String global) {
+        definitions.append(global);
     }
 
     private static String arrow(List<Ssa> results) {
@@ -133,6 +142,11 @@ public final class MlirModule {
     }
 
     public String text() {
-        return String.join("", declarations) + definitions;
+        return externals.stream().map(CpuCode.External::declaration).collect(joining()) + definitions;
+    }
+
+    /** Of a module whose prefix is {@link #ENTRY}. */
+    public CpuCode code(long scratchBytes) {
+        return new CpuCode(List.copyOf(externals), Splitter.on(ENTRY).splitToList(definitions), scratchBytes);
     }
 }

@@ -1,6 +1,6 @@
 package dev.hone.codegen.mlir;
 
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -20,7 +20,7 @@ public final class ParallelFor {
             table.plus(index).store(pointers.get(index));
         }
         String task = task(ir.module(), function, pointers.size());
-        ir.callExternal(Code.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.constant(parts)));
+        ir.callExternal(CpuCode.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.constant(parts)));
     }
 
     /** Defines {@code task(table, part)}, which passes the table's pointers on. */

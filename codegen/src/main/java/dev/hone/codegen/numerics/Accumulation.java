@@ -4,7 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.frontend.graph.Pointwise;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 
 /**
@@ -14,8 +14,8 @@ import dev.hone.model.ElementType;
  *     time of a comparison that minds NaN and the sign of zero, and gives the same result
  */
 public record Accumulation(Arithmetic arithmetic, Pointwise function, ElementType type, boolean ranked) {
-    public static boolean ranks(Pointwise function, ElementType type, Device device) {
-        return function != Pointwise.ADD && type.isFloat() && device.features().contains("sse2");
+    public static boolean ranks(Pointwise function, ElementType type, CpuDevice device) {
+        return function != Pointwise.ADD && type.isFloat() && device.has(CpuDevice.Feature.SSE2);
     }
 
     public Ssa identity(int lanes) {

@@ -1,6 +1,7 @@
 package dev.hone.codegen.numerics;
 
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
+import dev.hone.model.Gpu;
 
 /** How the transcendental functions are computed. */
 public enum MathStyle {
@@ -14,11 +15,27 @@ public enum MathStyle {
     NVIDIA,
     AMD;
 
+    /** A GPU's instruction for the approximate reciprocal of an f32. */
+    public String reciprocal() {
+        return switch (this) {
+            case NVIDIA -> "llvm.nvvm.rcp.approx.ftz.f";
+            case AMD -> "llvm.amdgcn.rcp";
+            case LIBRARY, POLYNOMIAL, AVX512 -> throw new IllegalStateException(this + " is no GPU's style");
+        };
+    }
+
     boolean isGpu() {
         return this == NVIDIA || this == AMD;
     }
 
-    public static MathStyle of(Device device) {
-        return device.vectorBits() == 512 && device.features().contains("avx512f") ? AVX512 : POLYNOMIAL;
+    public static MathStyle of(Gpu gpu) {
+        return switch (gpu.vendor()) {
+            case CUDA -> NVIDIA;
+            case HIP -> AMD;
+        };
+    }
+
+    public static MathStyle of(CpuDevice device) {
+        return device.vectorBits() == 512 && device.has(CpuDevice.Feature.AVX512) ? AVX512 : POLYNOMIAL;
     }
 }

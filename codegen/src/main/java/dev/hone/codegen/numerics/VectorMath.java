@@ -44,8 +44,7 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
         if (!hasHardware()) {
             return ir.apply("arith.divf", dividend, divisor);
         }
-        String reciprocal = style == MathStyle.NVIDIA ? "llvm.nvvm.rcp.approx.ftz.f" : "llvm.amdgcn.rcp";
-        return ir.multiply(dividend, ir.instruction(reciprocal, List.of(divisor)));
+        return ir.multiply(dividend, ir.instruction(style.reciprocal(), List.of(divisor)));
     }
 
     /** exp(x) = 2^n exp(r), with |r| at most ln(2) / 2. */

@@ -79,7 +79,6 @@ public final class Packer {
         BatchCompiler batches = new BatchCompiler(
                 new Compiler(toolchain, workspace.root()),
                 workspace,
-                platform.device(),
                 platform.host().device().model());
         precompiler = new Precompiler(batches, scratch);
     }

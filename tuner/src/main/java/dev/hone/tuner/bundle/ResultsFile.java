@@ -78,7 +78,7 @@ final class ResultsFile implements AutoCloseable {
     }
 
     private static String describe(Device device) {
-        return device.description() + "; " + device.features();
+        return device.description() + "; " + device.details();
     }
 
     /** What the file held when it was opened. */

@@ -46,8 +46,7 @@ final class DeviceRegistry<W> {
 
     WorkerPool<W> admit(Host host) throws Unsuitable {
         Device device = host.device();
-        if (!device.name()
-                        .startsWith(device.gpu().map(gpu -> gpu.vendor() + "-").orElse("cpu-"))
+        if (!device.name().startsWith(device.family() + "-")
                 || !WORD.matcher(device.name()).matches()
                 || !WORD.matcher(device.model()).matches()) {
             throw new Unsuitable("its device does not have the name of a CPU or a GPU");

@@ -78,7 +78,7 @@ final class CHeader {
                     .replaceAll(
                             letter -> "u" + Integer.toHexString(letter.group().codePointAt(0))));
         }
-        if (device.gpu().isPresent()) {
+        if (device.isAccelerator()) {
             types.add("void *");
             names.add("stream");
         }

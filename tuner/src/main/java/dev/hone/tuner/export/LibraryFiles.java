@@ -56,7 +56,7 @@ public final class LibraryFiles {
                 "shared", api.name().shared(),
                 "archive", api.name().archive(),
                 "device", device.name(),
-                "gpu", device.gpu().isPresent(),
+                "gpu", device.isAccelerator(),
                 "flags", "-l" + String.join(" -l", api.dependencies()),
                 "dependencies", String.join(";", api.dependencies()));
         StringWriter text = new StringWriter();

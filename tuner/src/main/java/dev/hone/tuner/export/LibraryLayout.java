@@ -55,7 +55,7 @@ public final class LibraryLayout {
                     new ExportedFunction(name.function(kernel), List.copyOf(variants.subList(first, variants.size()))));
             described.add(describe(own.stream().map(Member::plan).toList(), functions.getLast()));
         });
-        library = new Library(name, Dispatcher.emit(functions, device.gpu()), List.copyOf(variants));
+        library = new Library(name, Dispatcher.emit(functions, device), List.copyOf(variants));
     }
 
     private static Api.Function describe(List<Plan> plans, ExportedFunction function) {
@@ -138,12 +138,10 @@ public final class LibraryLayout {
     }
 
     private List<String> dependencies() {
-        if (device.gpu().isPresent()) {
+        if (device.isAccelerator()) {
             return List.of("dl", "pthread");
         }
-        boolean threaded = library.variants().stream()
-                .anyMatch(variant -> variant.candidate().code().usesThreads());
         // A static libgomp calls dlopen.
-        return threaded ? List.of("gomp", "m", "pthread", "dl") : List.of("m");
+        return library.usesThreads() ? List.of("gomp", "m", "pthread", "dl") : List.of("m");
     }
 }

@@ -51,7 +51,7 @@ final class PythonModule {
                     .put("operator", "_OPERATOR" + number)
                     .put("symbol", api.name().function(function.kernel()))
                     .putAll(new PythonModule(function).table())
-                    .putAll(new PythonModule(function).definition(device.gpu().isPresent()))
+                    .putAll(new PythonModule(function).definition(device.isAccelerator()))
                     .buildOrThrow());
         }
         List<String> meanings = Stream.of(Status.values())

@@ -2,6 +2,7 @@ package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Streams;
 import dev.hone.frontend.simt.Geometry;
+import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.config.Expression;
@@ -18,9 +19,8 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
     static final Launching NONE = new Launching(List.of(), List.of(), Map.of());
 
     /** Every GPU's limit, which the warp and race arithmetic of the back ends relies on. */
-    private static final long MAX_THREADS = 1024;
-
     private static final long MAX_BLOCKS = Integer.MAX_VALUE;
+
     private static final int AXES = 3;
 
     static List<Expression> extents(Setting setting) {
@@ -59,7 +59,7 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
     Geometry geometry(Bindings bindings) {
         return new Geometry(
                 evaluate(bindings, grid, "grid", MAX_BLOCKS, "blocks"),
-                evaluate(bindings, block, "block", MAX_THREADS, "threads"));
+                evaluate(bindings, block, "block", Gpu.MAX_THREADS, "threads"));
     }
 
     private static List<Long> evaluate(

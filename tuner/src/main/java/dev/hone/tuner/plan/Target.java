@@ -49,7 +49,7 @@ public record Target(Device device, String toolchain, long memoryBytes, int thre
 
     /** A GPU's results do not depend on its host's cores. */
     public static int threads(Device device, OptionalInt chosen, int cores) {
-        return device.gpu().isPresent() ? 1 : chosen.orElse(Math.clamp(cores, 1, MAX_THREADS));
+        return device.isAccelerator() ? 1 : chosen.orElse(Math.clamp(cores, 1, MAX_THREADS));
     }
 
     /** This device and toolchain, with the settings that a stored winner was tuned under. */

@@ -5,11 +5,12 @@ import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.cpu.CpuLaunch;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Checked;
-import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import java.nio.charset.StandardCharsets;
@@ -23,13 +24,16 @@ final class GpuLaunchSchedules implements Schedules {
     private final Pipeline pipeline;
     private final Gpu gpu;
 
-    /** Made late, since code can be emitted for a GPU that cannot be emulated. */
-    private final Supplier<Schedules> emulated;
+    private final CheckedLaunch checked;
 
-    GpuLaunchSchedules(Signature signature, Launch launch, Device device) {
-        gpu = device.gpu().orElseThrow();
+    /** Made late, since code can be emitted for a GPU that cannot be emulated. */
+    private final Supplier<CpuLaunch> emulated;
+
+    GpuLaunchSchedules(Signature signature, Launch launch, GpuDevice device) {
+        gpu = device.architecture();
         pipeline = new Pipeline(signature, List.of(launch), List.of());
-        emulated = Suppliers.memoize(() -> new BlockSchedules(signature, launch, device, 1));
+        checked = new CheckedLaunch(signature, launch, device);
+        emulated = Suppliers.memoize(() -> CpuLaunch.of(launch, device));
     }
 
     @Override
@@ -49,12 +53,12 @@ final class GpuLaunchSchedules implements Schedules {
 
     @Override
     public Optional<EmittedKernel> emitChecked() {
-        return emulated.get().emitChecked();
+        return Optional.of(checked.emit());
     }
 
     @Override
     public Optional<Checked> checked() {
-        return emulated.get().checked();
+        return Optional.of(checked.described());
     }
 
     @Override
@@ -69,6 +73,6 @@ final class GpuLaunchSchedules implements Schedules {
             printer.text(new String(record.bytes(), StandardCharsets.UTF_8));
             return;
         }
-        emulated.get().print(record, printer);
+        printer.text(emulated.get().printed(record));
     }
 }

@@ -2,8 +2,10 @@ package dev.hone.tuner.program;
 
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
@@ -27,7 +29,10 @@ public sealed interface Program permits TensorProgram, SimtProgram {
 
     /** Likewise for candidates on a device. */
     default Reference reference(Graph graph, List<Integer> arguments, Device device) {
-        return reference(graph, arguments, device.gpu());
+        return switch (device) {
+            case CpuDevice _ -> reference(graph, arguments);
+            case GpuDevice gpu -> reference(graph, arguments, Optional.of(gpu.architecture()));
+        };
     }
 
     Reference reference(Graph graph, List<Integer> arguments, Optional<Gpu> gpu);

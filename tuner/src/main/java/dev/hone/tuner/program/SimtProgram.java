@@ -2,13 +2,16 @@ package dev.hone.tuner.program;
 
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.cpu.CpuLaunch;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
@@ -45,10 +48,9 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                 .filter(ElementType::isFloat)
                 .allMatch(ElementType.F64::equals);
         double rounding = Math.scalb(1.0, -(onlyDoubles ? ElementType.F64 : ElementType.F32).precision());
-        Schedules onHost = new BlockSchedules(signature, launch(), device, 1);
         return new Oracle.Baseline(
-                onHost.checked().orElseThrow(),
-                onHost.emit(onHost.unscheduled()).code(),
+                new CheckedLaunch(signature, launch(), device).described(),
+                CpuLaunch.of(launch(), device).plain().code(),
                 new Reference.Traits(false, false, true, rounding, longestSum(), fewestExtrema(), 1));
     }
 
@@ -88,8 +90,9 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
 
     @Override
     public Schedules on(Device device, int threads) {
-        return device.gpu().isPresent()
-                ? new GpuLaunchSchedules(signature, launch(), device)
-                : new BlockSchedules(signature, launch(), device, threads);
+        return switch (device) {
+            case CpuDevice cpu -> new BlockSchedules(signature, launch(), cpu, threads);
+            case GpuDevice gpu -> new GpuLaunchSchedules(signature, launch(), gpu);
+        };
     }
 }

@@ -10,8 +10,10 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Role;
@@ -61,9 +63,11 @@ public record TensorProgram(Graph graph) implements Program {
 
     @Override
     public Schedules on(Device device, int threads) {
-        return device.gpu()
-                .<Schedules>map(gpu -> new GpuSchedules(new GpuSchedule(graph, gpu, device.level1Bytes()), gpu))
-                .orElseGet(() -> new OnCpu(new CpuSchedule(graph, device, threads)));
+        return switch (device) {
+            case CpuDevice cpu -> new OnCpu(new CpuSchedule(graph, cpu, threads));
+            case GpuDevice gpu ->
+                new GpuSchedules(new GpuSchedule(graph, gpu.architecture(), gpu.sharedBytes()), gpu.architecture());
+        };
     }
 
     private record OnCpu(CpuSchedule schedule) implements Schedules {

@@ -40,18 +40,15 @@ public record Reproduction(String project, Subject subject, Optional<Device> dev
         ImmutableMap.of(
                         "--shape", subject.shape(),
                         "--set", new Configuration(configuration).toString(),
-                        "--threads", device.flatMap(Device::gpu).isPresent() ? "" : Integer.toString(threads),
-                        "--target", device.map(Reproduction::target).orElse(""),
+                        "--threads", device.filter(Device::isAccelerator).isPresent() ? "" : Integer.toString(threads),
+                        "--target",
+                                device.map(Device::target)
+                                        .filter(target -> !target.equals("cpu"))
+                                        .orElse(""),
                         "--cache", cache == Cache.WARM ? "" : cache.toString())
                 .forEach((option, value) -> words.addAll(value.isEmpty() ? List.of() : List.of(option, value)));
         return words.stream()
                 .map(word -> word.matches("[\\w=,./:+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
                 .collect(joining(" "));
-    }
-
-    private static String target(Device device) {
-        return device.gpu()
-                .map(gpu -> gpu.vendor() + ":" + gpu)
-                .orElse(device.model().equals("native") ? "" : "cpu:" + device.model());
     }
 }

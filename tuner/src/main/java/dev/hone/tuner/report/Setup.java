@@ -12,7 +12,7 @@ record Setup(String device, Optional<DeviceKind> hardware, int threads, Cache ca
     }
 
     boolean isGpu() {
-        return hardware.flatMap(kind -> kind.device().gpu()).isPresent();
+        return hardware.filter(kind -> kind.device().isAccelerator()).isPresent();
     }
 
     /** Such as "2 threads, warm caches". */

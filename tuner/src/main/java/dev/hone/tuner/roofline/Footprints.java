@@ -1,6 +1,8 @@
 package dev.hone.tuner.roofline;
 
 import dev.hone.model.Cache;
+import dev.hone.model.CpuDevice;
+import dev.hone.model.GpuDevice;
 import dev.hone.results.Ceiling;
 import dev.hone.results.DeviceKind;
 
@@ -43,10 +45,13 @@ record Footprints(DeviceKind kind) {
 
     /** A GPU has one second cache, and a CPU one for each core. */
     private long level2() {
-        return kind.device().level2Bytes() * (isGpu() ? 1 : kind.threads());
+        return switch (kind.device()) {
+            case CpuDevice cpu -> cpu.level2Bytes() * kind.threads();
+            case GpuDevice gpu -> gpu.level2Bytes();
+        };
     }
 
     private boolean isGpu() {
-        return kind.device().gpu().isPresent();
+        return kind.device().isAccelerator();
     }
 }

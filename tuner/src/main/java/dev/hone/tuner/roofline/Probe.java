@@ -8,8 +8,10 @@ import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Contents;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
@@ -83,10 +85,10 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
     }
 
     private static Probe arithmetic(Ceiling ceiling, ElementType element, DeviceKind kind) {
-        long blocks = kind.device()
-                .gpu()
-                .map(gpu -> GPU_BLOCKS * gpu.multiprocessors())
-                .orElse(CPU_BLOCKS * kind.threads());
+        long blocks = switch (kind.device()) {
+            case CpuDevice _ -> CPU_BLOCKS * kind.threads();
+            case GpuDevice gpu -> GPU_BLOCKS * gpu.architecture().multiprocessors();
+        };
         long count = blocks * BLOCK;
         TensorType type = TensorType.of(element, count);
         Program program = new SimtProgram(
@@ -101,7 +103,7 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
     }
 
     private static Probe reading(Ceiling level, DeviceKind kind) {
-        long threads = kind.device().gpu().isPresent() ? 1 : kind.threads();
+        long threads = kind.device().isAccelerator() ? 1 : kind.threads();
         long rows = threads * Math.max(1, new Footprints(kind).probeBytes(level) / ROW_BYTES / threads);
         Graph sums = graph(ROW_SUMS, rows);
         return of(level, kind, new TensorProgram(sums), sums, (double) (rows * ROW_BYTES));

@@ -7,8 +7,8 @@ import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.node.Devices;
-import dev.hone.node.Gpus;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.SmokeTest;
@@ -28,7 +28,10 @@ public record GpuDiagnosis(List<Step> steps) {
     /** What {@link Machine#smokeTest} takes. */
     public static Code kernel(Gpu gpu) {
         Graph graph = TensorFile.parse(new Source("sample", SOURCE)).specialize("double", Map.of());
-        return new TensorProgram(graph).on(Gpus.describe(gpu), 1).emit(Map.of()).code();
+        return new TensorProgram(graph)
+                .on(GpuDevice.anyOf(gpu), 1)
+                .emit(Map.of())
+                .code();
     }
 
     public static GpuDiagnosis of(Toolchain toolchain, Card card) {
@@ -37,7 +40,7 @@ public record GpuDiagnosis(List<Step> steps) {
             return new GpuDiagnosis(
                     List.of(new Step("compile", Status.SKIPPED, "Hone does not support " + card.architecture())));
         }
-        try (Machine machine = new Machine(toolchain, Gpus.describe(gpu.get()))) {
+        try (Machine machine = new Machine(toolchain, GpuDevice.anyOf(gpu.get()))) {
             return new GpuDiagnosis(machine.smokeTest(card, kernel(gpu.get())));
         }
     }

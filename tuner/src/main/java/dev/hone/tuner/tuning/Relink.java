@@ -1,6 +1,7 @@
 package dev.hone.tuner.tuning;
 
 import com.google.common.base.Suppliers;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
@@ -30,7 +31,6 @@ import java.util.function.Consumer;
  * and is otherwise marked as unchecked. It keeps the name of the one that it replaces.
  */
 public final class Relink {
-    private static final String NATIVE = "native";
 
     private Relink() {}
 
@@ -46,8 +46,9 @@ public final class Relink {
 
     private static Summary link(
             Toolchain toolchain, ResultsDatabase database, Device device, Optional<Path> directory) {
-        if (device.model().equals(NATIVE)
-                && !Cpus.forTarget(toolchain, "cpu").features().equals(device.features())) {
+        if (device instanceof CpuDevice cpu
+                && cpu.isNative()
+                && !Cpus.forTarget(toolchain, "cpu").extensions().equals(cpu.extensions())) {
             HoneException error = HoneException.environment(
                     "the winners for %s were compiled for another machine's own CPU, and can be linked only on one like it"
                             .formatted(device.name()));
@@ -93,7 +94,7 @@ public final class Relink {
         try {
             // A CPU's description lists the extensions of the machine that measured, which says nothing of this one.
             Devices.requireRunnable(
-                    toolchain, device.gpu().isPresent() ? device : Devices.describe(toolchain, Devices.target(device)));
+                    toolchain, device.isAccelerator() ? device : Devices.describe(toolchain, device.target()));
             return true;
         } catch (HoneException _) {
             return false;

@@ -85,7 +85,7 @@ class GpuBundleTest {
 
             TuningResult standing = result.summary().standings().getFirst();
             Winner winner = standing.winner().orElseThrow();
-            assertThat(result.device().features()).contains("7 multiprocessors");
+            assertThat(result.device().details()).contains("7 multiprocessors");
             assertThat(winner.configuration()).containsEntry("WAITS", "1");
             assertThat(winner.measured().usage()).isPresent();
             assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.UNSAFE);

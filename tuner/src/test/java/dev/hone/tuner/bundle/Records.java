@@ -1,6 +1,7 @@
 package dev.hone.tuner.bundle;
 
 import dev.hone.model.Cache;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Outcome;
 import java.time.Duration;
@@ -14,7 +15,7 @@ import java.util.stream.IntStream;
 
 /** Made-up records of a results file. Candidates' keys are k0, k1 and so on. */
 final class Records {
-    static final Device DEVICE = new Device("cpu-znver3", "Zen", "znver3", "avx2", 256, 16, 32768, 524288);
+    static final Device DEVICE = new CpuDevice("cpu-znver3", "Zen", "znver3", List.of("avx2"), 256, 16, 32768, 524288);
 
     private Records() {}
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.io.Resources;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
@@ -114,7 +115,8 @@ class ResultsFileTest {
 
     @Test
     void onlyTheSameBundleOnTheSameKindOfDeviceGoesOn() throws IOException {
-        Device other = new Device("cpu-znver3", "Zen, but another", "znver3", "avx2", 256, 16, 32768, 524288);
+        Device other =
+                new CpuDevice("cpu-znver3", "Zen, but another", "znver3", List.of("avx2"), 256, 16, 32768, 524288);
 
         assertThatThrownBy(() -> ResultsFile.open(file, Records.heading("second", Records.DEVICE)))
                 .hasMessageContaining("another bundle's results");

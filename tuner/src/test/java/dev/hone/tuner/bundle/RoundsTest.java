@@ -3,6 +3,7 @@ package dev.hone.tuner.bundle;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
@@ -155,16 +156,8 @@ class RoundsTest {
 
     @Test
     void anotherDevicesResultsStandApart() throws IOException {
-        Device own = first.heading().device();
-        Device other = new Device(
-                own.name(),
-                "Another maker's",
-                own.model(),
-                own.features(),
-                own.vectorBits(),
-                own.vectorRegisters(),
-                own.level1Bytes(),
-                own.level2Bytes());
+        CpuDevice own = (CpuDevice) first.heading().device();
+        Device other = own.describedAs("Another maker's", own.extensions());
         Importer.Result here = courier.merge(first);
         Importer.Result there =
                 courier.merge(forged(other, List.of(finalOf(tried(first).getLast()))));

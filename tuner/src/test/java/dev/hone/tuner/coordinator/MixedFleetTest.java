@@ -7,6 +7,7 @@ import static dev.hone.tuner.coordinator.Simulation.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Host;
 import dev.hone.model.Outcome;
@@ -24,7 +25,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Workers that differ in device, toolchain, cores or speed. */
 class MixedFleetTest extends ClusterFixture {
-    private static final Device NAMESAKE = new Device("cpu-one", "Other", "native", "sse2", 256, 16, 32 << 10, 1 << 20);
+    private static final Device NAMESAKE =
+            new CpuDevice("cpu-one", "Other", "native", List.of("sse2"), 256, 16, 32 << 10, 1 << 20);
 
     @Test
     void eachKindGetsItsOwnWinnersAndLibraryAndKeepsItsName() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Host;
 import dev.hone.model.Job;
@@ -38,7 +39,8 @@ import java.util.function.UnaryOperator;
 /** A real fleet, campaign and database, on a simulated clock and with simulated workers that run no code. */
 final class Simulation implements AutoCloseable {
     static final long SECOND = 1_000_000_000L;
-    static final Device DEVICE = new Device("cpu-one", "One", "native", "sse2", 256, 16, 32 << 10, 512 << 10);
+    static final Device DEVICE =
+            new CpuDevice("cpu-one", "One", "native", List.of("sse2"), 256, 16, 32 << 10, 512 << 10);
     static final Host HOST = new Host(DEVICE, "LLVM 22", 1L << 34, 2);
 
     private record Event(long time, long order, Runnable action) {}

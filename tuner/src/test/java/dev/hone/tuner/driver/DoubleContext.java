@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.hone.model.Code;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
@@ -40,7 +40,7 @@ final class DoubleContext implements AutoCloseable {
         context = fetch("cuCtxCreate_v2", 0, 0);
     }
 
-    DriverDouble.Ran run(String ptx, Code code, Signature signature, List<Tensor> inputs) {
+    DriverDouble.Ran run(String ptx, GpuCode code, Signature signature, List<Tensor> inputs) {
         long module = load(ptx);
         Iterator<Tensor> given = inputs.iterator();
         List<MemorySegment> values = new ArrayList<>();

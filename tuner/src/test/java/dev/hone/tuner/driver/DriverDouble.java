@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.stream.Collectors.joining;
 
 import dev.hone.model.Code;
+import dev.hone.model.GpuCode;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.node.toolchain.Toolchain;
@@ -84,7 +85,7 @@ public final class DriverDouble {
      */
     public static Ran run(String ptx, Code code, Signature signature, List<Tensor> inputs) {
         try (DoubleContext context = new DoubleContext()) {
-            return context.run(ptx, code, signature, inputs);
+            return context.run(ptx, (GpuCode) code, signature, inputs);
         }
     }
 

@@ -6,9 +6,9 @@ import dev.hone.codegen.export.GpuLauncher;
 import dev.hone.codegen.export.Status;
 import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
@@ -50,8 +50,10 @@ class GpuLauncherTest {
     static void build() throws IOException, ToolFailure {
         Path sources = DriverDouble.path(GpuLauncherTest.class.getResource("/driver-callers/caller.c"))
                 .getParent();
-        Map<String, Code> kernels = Map.of(
-                "plain", new Code("", 0, List.of(new GpuLaunch("twice", List.of(1L, 1L, 64L), ONE, 0, false))),
+        Map<String, GpuCode> kernels = Map.of(
+                "plain",
+                        new GpuCode(
+                                Gpu.SM_90, "", 0, List.of(new GpuLaunch("twice", List.of(1L, 1L, 64L), ONE, 0, false))),
                 "staged", staged(false),
                 "checked", staged(true));
         for (Gpu gpu : GPUS) {
@@ -78,8 +80,9 @@ class GpuLauncherTest {
         }
     }
 
-    private static Code staged(boolean mayFail) {
-        return new Code(
+    private static GpuCode staged(boolean mayFail) {
+        return new GpuCode(
+                Gpu.SM_90,
                 "",
                 64 + BUFFER.bytes(),
                 List.of(

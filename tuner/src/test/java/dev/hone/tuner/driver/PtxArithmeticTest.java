@@ -10,9 +10,10 @@ import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.I8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
@@ -210,8 +211,11 @@ class PtxArithmeticTest {
         TensorType result = TensorType.of(each.to, (long) SAMPLES * each.lanes);
         Signature signature =
                 Signature.ofFunction(List.of(new Signature.Parameter("in", input.type(), Role.IN)), List.of(result));
-        Code code = new Code(
-                "", 0, List.of(new GpuLaunch(kernel, List.of(1L, 1L, 1L), List.of(threads, 1L, 1L), 0, false)));
+        GpuCode code = new GpuCode(
+                Gpu.SM_90,
+                "",
+                0,
+                List.of(new GpuLaunch(kernel, List.of(1L, 1L, 1L), List.of(threads, 1L, 1L), 0, false)));
         Elements elements = DriverDouble.run(ptx, code, signature, List.of(input))
                 .outputs()
                 .getFirst()

@@ -3,8 +3,9 @@ package dev.hone.tuner.driver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.hone.model.Code;
 import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
@@ -175,7 +176,8 @@ class PtxThreadsTest {
                 Signature.ofFunction(List.of(new Signature.Parameter("in", type, Role.IN)), List.of(type));
         GpuLaunch launch = new GpuLaunch("kernel", List.of(1L, 1L, 1L), List.of((long) THREADS, 1L, 1L), 512, false);
         List<Tensor> inputs = List.of(Workshop.tensor(type, index -> 1000.0 + (double) index));
-        return DriverDouble.run(KERNEL.replace("BODY", body), new Code("", 0, List.of(launch)), signature, inputs)
+        return DriverDouble.run(
+                        KERNEL.replace("BODY", body), new GpuCode(Gpu.SM_90, "", 0, List.of(launch)), signature, inputs)
                 .outputs()
                 .getFirst();
     }

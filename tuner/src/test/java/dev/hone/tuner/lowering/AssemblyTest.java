@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.model.Code;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.Cpus;
 import dev.hone.node.toolchain.ToolFailure;
@@ -83,7 +83,7 @@ class AssemblyTest {
             String model, String type, String result, String left, String instruction, boolean used)
             throws ToolFailure {
         assumeTrue(
-                Workshop.TARGET.device().features().contains(model.equals("znver4") ? "avx512_bf16" : "sse2"),
+                Workshop.CPU.extensions().contains(model.equals("znver4") ? "avx512_bf16" : "sse2"),
                 "only the extensions that this machine has are used");
         String source = "func f(a: %s[64, 64], b: %s[64, 64]) -> %s[64, 64] { return matmul(%s, b) }"
                 .formatted(type, type, result, left);
@@ -113,9 +113,16 @@ class AssemblyTest {
 
     @Test
     void aModelThatThisMachineCannotRunIsRefused() {
-        Device host = Workshop.TARGET.device();
-        assumeTrue(host.features().contains("sse2"), "the models here are for an x86 machine");
-        Device old = new Device("old", "", "haswell", "sse2 ssse3 sse4_1 sse4_2 avx f16c bmi1 bmi2", 256, 16, 1, 1);
+        assumeTrue(Workshop.CPU.has(CpuDevice.Feature.SSE2), "the models here are for an x86 machine");
+        CpuDevice old = new CpuDevice(
+                "old",
+                "",
+                "haswell",
+                List.of("sse2", "ssse3", "sse4_1", "sse4_2", "avx", "f16c", "bmi1", "bmi2"),
+                256,
+                16,
+                1,
+                1);
         assertThatThrownBy(() -> Cpus.requireRunnable(Workshop.TOOLCHAIN, old))
                 .hasMessage("this machine cannot run code for haswell, which uses avx2, fma");
         assertThatThrownBy(() ->
@@ -125,10 +132,10 @@ class AssemblyTest {
     }
 
     private String assembly(String source, String model, Map<String, String> configuration) throws ToolFailure {
-        Device device = Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:" + model);
+        CpuDevice device = Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:" + model);
         Code code = new CpuSchedule(Workshop.graph(source), device, 1)
                 .emit(configuration)
                 .code();
-        return new Compiler(Workshop.TOOLCHAIN, directory).assembly(code.mlirNamed("kernel"), model);
+        return new Compiler(Workshop.TOOLCHAIN, directory).assembly(code.mlir(), model);
     }
 }

@@ -3,13 +3,13 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.frontend.graph.Graph;
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Reference;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
-import dev.hone.node.Gpus;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.List;
@@ -25,9 +25,9 @@ class BandedLoweringTest {
                 }""");
         TensorProgram program = new TensorProgram(graph);
         Reference plain = (Reference) program.ownOracle(Workshop.TARGET.device());
-        Reference banded = (Reference) program.ownOracle(Gpus.describe(Gpu.SM_90));
-        assertThat(plain.wide().usesThreads()).isFalse();
-        assertThat(List.of(banded.wide(), banded.plain())).allMatch(Code::usesThreads);
+        Reference banded = (Reference) program.ownOracle(GpuDevice.anyOf(Gpu.SM_90));
+        assertThat(((CpuCode) plain.wide()).usesThreads()).isFalse();
+        assertThat(List.of(banded.wide(), banded.plain())).allMatch(code -> ((CpuCode) code).usesThreads());
         assertThat(results(program, banded)).containsExactlyElementsOf(results(program, plain));
     }
 

@@ -30,16 +30,16 @@ public final class GpuWorkshop {
     private GpuWorkshop() {}
 
     public static EmittedKernel checked(Pipeline pipeline) {
-        return new CpuPipeline(pipeline, Workshop.TARGET.device()).checked();
+        return new CpuPipeline(pipeline, Workshop.CPU).checked();
     }
 
     public static EmittedKernel plain(Pipeline pipeline) {
-        return new CpuPipeline(pipeline, Workshop.TARGET.device()).plain(1);
+        return new CpuPipeline(pipeline, Workshop.CPU).plain(1);
     }
 
     /** With the arithmetic of a GPU's matrix cores. */
     public static CpuPipeline emulated(Pipeline pipeline, Gpu gpu) {
-        return new CpuPipeline(pipeline, Workshop.TARGET.device(), gpu.matrixArithmetic());
+        return new CpuPipeline(pipeline, Workshop.CPU, gpu.matrixArithmetic());
     }
 
     /** That the schedule of {@code f} fits the architecture, passes checked mode, and gives the reference's result. */

@@ -57,7 +57,7 @@ class LongSumTest {
         Graph graph = Workshop.graph("func f(x: f32[%d, %d]) -> f32 { return sum(slice(x, 1, 1, %d)) }"
                 .formatted(rows, columns + 1, columns));
         Tensor x = Workshop.tensor(TensorType.of(ElementType.F32, rows, columns + 1), _ -> 0.1);
-        Code code = new CpuSchedule(graph, Workshop.TARGET.device(), threads)
+        Code code = new CpuSchedule(graph, Workshop.CPU, threads)
                 .emit(Map.of("cpu.vector_bits", "128", "reduce.unroll", "1"))
                 .code();
         assertThat(Workshop.values(Workshop.run(graph, code, x).outputs().getFirst())[0])
@@ -80,7 +80,7 @@ class LongSumTest {
     @ParameterizedTest
     @MethodSource
     void cpuSchedules(String source, int threads, Map<String, String> configuration) {
-        CpuSchedule schedule = new CpuSchedule(Workshop.graph(source), Workshop.TARGET.device(), threads);
+        CpuSchedule schedule = new CpuSchedule(Workshop.graph(source), Workshop.CPU, threads);
         assertDigits(source, schedule.emit(configuration).code());
     }
 
@@ -107,9 +107,7 @@ class LongSumTest {
                     var wide = cast(x, dtype=f32)
                     return mean(x, axis=0), mean(wide, axis=0), matmul(transpose(slice(wide, 1, 0, 1)), wide) / 20000000
                 }""");
-        Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
-                .emit(Map.of())
-                .code();
+        Code code = new CpuSchedule(graph, Workshop.CPU, 1).emit(Map.of()).code();
         assertThat(Workshop.run(graph, code, Workshop.tensor(TensorType.of(ElementType.BF16), _ -> 1))
                         .outputs())
                 .allSatisfy(means -> assertThat(Workshop.values(means)).containsExactly(1, 1));
@@ -128,7 +126,7 @@ class LongSumTest {
         Map<String, String> knobs = products("depth", "4", "lanes", "1", "stream_split", "1", "dots", "false");
         knobs.put("reduce.unroll", "1");
         for (EmittedKernel emitted : List.of(
-                new CpuSchedule(graph, Workshop.TARGET.device(), 1).emit(knobs),
+                new CpuSchedule(graph, Workshop.CPU, 1).emit(knobs),
                 GpuWorkshop.plain(new GpuSchedule(graph, Gpu.SM_80).lower(knobs)))) {
             assertThat(Workshop.run(graph, emitted.code(), x, rows).outputs())
                     .allSatisfy(sums ->

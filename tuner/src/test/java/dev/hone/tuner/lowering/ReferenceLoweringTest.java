@@ -170,7 +170,7 @@ class ReferenceLoweringTest {
         Graph graph = Workshop.graph("func f(n: i64) -> i64 { var t = [4, 5, 6]; " + body + " }");
         Tensor input = Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) n);
         for (EmittedKernel emitted :
-                List.of(References.plain(graph), new CpuSchedule(graph, Workshop.TARGET.device(), 1).emit(Map.of()))) {
+                List.of(References.plain(graph), new CpuSchedule(graph, Workshop.CPU, 1).emit(Map.of()))) {
             int status = Workshop.run(graph, emitted.code(), input).status();
             assertThat(emitted.checks().get(status - 1).message()).isEqualTo(message);
         }

@@ -6,7 +6,7 @@ import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.tuner.Workshop;
@@ -77,7 +77,7 @@ class SchedulePropertyTest {
     @Example
     void aLastVectorOfOneNarrowedLane() {
         Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
-        Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
+        Code code = new CpuSchedule(graph, Workshop.CPU, 1)
                 .emit(Map.of("cpu.vector_bits", "128"))
                 .code();
         assertThat(Workshop.trials(Workshop.problem(graph), List.of(code)))
@@ -117,7 +117,7 @@ class SchedulePropertyTest {
         List<String> descriptions = new ArrayList<>();
         List<Code> kernels = new ArrayList<>();
         while (kernels.size() < CONFIGURATIONS) {
-            Device device = device(random);
+            CpuDevice device = device(random);
             int threads = 1 + random.nextInt(4);
             CpuSchedule schedule = new CpuSchedule(graph, device, threads);
             Map<String, String> configuration = configuration(schedule.knobs(), random);
@@ -134,16 +134,16 @@ class SchedulePropertyTest {
     }
 
     /** LLVM splits vectors that are too wide for this machine, so the schedules of any CPU can run here. */
-    private static Device device(Random random) {
+    private static CpuDevice device(Random random) {
         return device(128 << random.nextInt(3), 4096);
     }
 
-    static Device device(int bits, long level1Bytes) {
-        return new Device(
+    static CpuDevice device(int bits, long level1Bytes) {
+        return new CpuDevice(
                 "test",
                 "",
                 "native",
-                Workshop.TARGET.device().features(),
+                Workshop.CPU.extensions(),
                 bits,
                 bits == 256 ? 16 : 32,
                 level1Bytes,

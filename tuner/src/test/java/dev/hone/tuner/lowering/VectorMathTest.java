@@ -71,9 +71,8 @@ class VectorMathTest {
         Graph graph = Workshop.graph(signature.formatted(type) + "{ return " + function + "(x) }");
         // Vectors of 512 bits have code of their own.
         for (Map<String, String> configuration : List.of(Map.<String, String>of(), Map.of("cpu.vector_bits", "128"))) {
-            Code code = new CpuSchedule(graph, Workshop.TARGET.device(), 1)
-                    .emit(configuration)
-                    .code();
+            Code code =
+                    new CpuSchedule(graph, Workshop.CPU, 1).emit(configuration).code();
             double[] actual =
                     Workshop.values(Workshop.run(graph, code, x).outputs().getFirst());
             int worst = IntStream.range(0, count)

@@ -6,11 +6,11 @@ import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
-import dev.hone.node.Gpus;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.lowering.GpuWorkshop;
 import dev.hone.tuner.program.TensorProgram;
@@ -96,7 +96,7 @@ class MatrixToleranceTest {
 
     private static List<Oracle> oracles(String source) {
         return Stream.of(Gpu.SM_90, Gpu.GFX90A, Gpu.GFX942)
-                .map(gpu -> new TensorProgram(Workshop.graph(source)).ownOracle(Gpus.describe(gpu)))
+                .map(gpu -> new TensorProgram(Workshop.graph(source)).ownOracle(GpuDevice.anyOf(gpu)))
                 .distinct()
                 .toList();
     }

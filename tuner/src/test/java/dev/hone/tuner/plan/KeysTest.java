@@ -2,11 +2,12 @@ package dev.hone.tuner.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.project.Project;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -16,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class KeysTest {
     private static final Target TARGET = new Target(
-            new Device("cpu-haswell", "A CPU", "haswell", "avx2 fma", 256, 16, 32768, 262144),
+            new CpuDevice("cpu-haswell", "A CPU", "haswell", List.of("avx2", "fma"), 256, 16, 32768, 262144),
             "LLVM 22",
             Long.MAX_VALUE,
             2,

@@ -4,8 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
 import dev.hone.model.Cache;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Failure;
+import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import dev.hone.model.Usage;
@@ -37,10 +39,10 @@ import org.HdrHistogram.Histogram;
 
 /** Fills a database with results that no machine gave. */
 public final class MadeUp implements AutoCloseable {
-    static final DeviceKind CPU =
-            new DeviceKind(new Device("cpu-test", "Test CPU", "native", "avx2", 256, 16, 1 << 15, 1 << 20), 2);
+    static final DeviceKind CPU = new DeviceKind(
+            new CpuDevice("cpu-test", "Test CPU", "native", List.of("avx2"), 256, 16, 1 << 15, 1 << 20), 2);
     static final DeviceKind GPU =
-            new DeviceKind(new Device("cuda-sm_90", "Test GPU", "sm_90", "", 0, 0, 1 << 16, 1 << 25), 1);
+            new DeviceKind(new GpuDevice("cuda-sm_90", "Test GPU", Gpu.SM_90, "", 1 << 16, 1 << 25), 1);
 
     /** Each would run, load something or break the page if it were taken for markup. */
     static final String HOSTILE_NAME = "=1+1</title></script><img src=x onerror=window.hacked=1>|[a](b)'\"&amp;";

@@ -3,13 +3,14 @@ package dev.hone.tuner.roofline;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.model.Cache;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.results.Ceiling;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.Workload;
 import dev.hone.tuner.Workshop;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,7 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class RooflineTest {
     private static final Roofline ROOFLINE = new Roofline(
-            new DeviceKind(new Device("cpu-test", "", "native", "", 256, 16, 1 << 15, 1 << 20), 2),
+            new DeviceKind(new CpuDevice("cpu-test", "", "native", List.of(), 256, 16, 1 << 15, 1 << 20), 2),
             Map.of(Ceiling.F32, 100.0, Ceiling.LEVEL_2, 200.0, Ceiling.LEVEL_3, 50.0, Ceiling.MEMORY, 20.0));
 
     @ParameterizedTest

@@ -23,6 +23,7 @@ import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.node.toolchain.GpuCompiler;
@@ -229,7 +230,11 @@ class GpuExecutionTest {
                             out[al.block_id(2), al.block_id(1) // 1024] = al.block_id(1) + al.block_id(0)
                         """)));
 
-        assertThat(batch.emit(Gpu.SM_90).code().launches().getFirst().grid()).containsExactly(131072L, 1L, 1L);
+        assertThat(((GpuCode) batch.emit(Gpu.SM_90).code())
+                        .launches()
+                        .getFirst()
+                        .grid())
+                .containsExactly(131072L, 1L, 1L);
         assertThat(Workshop.values(batch.run().after(out)))
                 .isEqualTo(Sketch.table(128, index -> index % 64 * 1024 + 1023));
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.base.Splitter;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.node.toolchain.GpuCompiler;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.tuner.Workshop;
@@ -51,7 +52,7 @@ final class GpuImages {
         }
         List<String> listings =
                 Splitter.on(FUNCTION).splitToStream(text).skip(1).toList();
-        assertThat(listings).hasSameSizeAs(code.launches());
+        assertThat(listings).hasSameSizeAs(((GpuCode) code).launches());
         return listings;
     }
 

@@ -16,6 +16,7 @@ import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
@@ -106,7 +107,7 @@ class GpuInstructionsTest {
                 .emit(gpu)
                 .code();
         // What follows a launch that may fail begins with a look at the status, which the patterns need not allow for.
-        assertThat(code.launches().subList(0, chosen.size() - 1)).noneMatch(GpuLaunch::mayFail);
+        assertThat(((GpuCode) code).launches().subList(0, chosen.size() - 1)).noneMatch(GpuLaunch::mayFail);
 
         List<String> listings = GpuImages.listings(code, gpu, directory);
 

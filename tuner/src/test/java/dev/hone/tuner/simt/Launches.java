@@ -11,12 +11,14 @@ import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.check.GlobalRaces;
 import dev.hone.codegen.simt.cpu.BlockSchedule;
+import dev.hone.codegen.simt.cpu.CpuLaunch;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
@@ -79,11 +81,15 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
     }
 
     private EmittedKernel checked() {
-        return new Launches(GlobalRaces.add(launch()), arguments).schedule().checked();
+        return new Launches(GlobalRaces.add(launch()), arguments).onCpu().checked();
+    }
+
+    private CpuLaunch onCpu() {
+        return CpuLaunch.of(launch(), Workshop.CPU);
     }
 
     private BlockSchedule schedule() {
-        return new BlockSchedule(launch(), Workshop.TARGET.device(), Workshop.TARGET.threads());
+        return new BlockSchedule(onCpu(), Workshop.CPU, Workshop.TARGET.threads());
     }
 
     private Launch launch() {
@@ -109,7 +115,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
         int count = arguments.size();
         TensorType details = TensorType.of(ElementType.I64, 8);
         MlirModule module = new MlirModule("kernel_wrapper");
-        module.function(Code.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, pointers) -> {
+        module.function("kernel", MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, pointers) -> {
             Pointer table = new Pointer(ir, pointers.getFirst(), Type.POINTER);
             Pointer outputs = table.plus(count + 1);
             for (int index = 0; index < count; index++) {
@@ -124,15 +130,15 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
             copy(ir, pointers.getLast(), table.plus(count).load(), details);
             return status;
         });
-        Code code = new Code(
-                emitted.code().mlirNamed("kernel_launch") + module.text(),
+        Code code = Workshop.handwritten(
+                CpuCode.module(Map.of("kernel_launch", (CpuCode) emitted.code())) + module.text(),
                 emitted.code().scratchBytes());
         List<TensorType> outputs = Stream.concat(
                         Stream.of(details), arguments.stream().map(Tensor::type))
                 .toList();
-        BlockSchedule schedule = schedule();
+        CpuLaunch launch = onCpu();
         Reply.Ran ran = Workshop.MACHINE.run(
-                code, arguments, outputs, emitted.printed(), record -> text.append(schedule.printed(record)));
+                code, arguments, outputs, emitted.printed(), record -> text.append(launch.printed(record)));
         return new Result(
                 ran.status(), ran.outputs().subList(1, count + 1), ran.outputs().getFirst());
     }

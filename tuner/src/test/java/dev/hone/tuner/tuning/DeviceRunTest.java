@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
-import dev.hone.model.Code;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Failure;
@@ -123,16 +123,8 @@ class DeviceRunTest extends RunFixture {
     @Test
     void anotherToolchainDeviceOrThreadCountIsMeasuredAgain() {
         tune(1);
-        Device same = target.device();
-        Device other = new Device(
-                same.name(),
-                "another",
-                same.model(),
-                same.features(),
-                same.vectorBits(),
-                same.vectorRegisters(),
-                same.level1Bytes(),
-                same.level2Bytes());
+        CpuDevice same = (CpuDevice) target.device();
+        Device other = same.describedAs("another", same.extensions());
         for (Target changed : List.of(
                 new Target(same, "LLVM 23", target.memoryBytes(), 2, Workshop.TIME),
                 new Target(other, target.toolchain(), target.memoryBytes(), 2, Workshop.TIME),
@@ -251,7 +243,7 @@ class DeviceRunTest extends RunFixture {
                         measure.candidates().stream()
                                 .map(candidate -> candidate.code().mlir().contains("linalg")
                                         ? candidate
-                                        : new Candidate(candidate.key(), new Code("broken", 0)))
+                                        : new Candidate(candidate.key(), Workshop.handwritten("broken", 0)))
                                 .toList(),
                         measure.partner(),
                         measure.time(),

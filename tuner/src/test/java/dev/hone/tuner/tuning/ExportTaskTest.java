@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.hone.codegen.export.Status;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Job;
 import dev.hone.model.Library;
@@ -106,16 +107,8 @@ class ExportTaskTest extends RunFixture {
 
     @Test
     void anotherDevicesLibraryStaysOnlyWhileItIsCurrent() throws IOException {
-        Device own = target.device();
-        Device other = new Device(
-                "cpu-other",
-                "another",
-                own.model(),
-                own.features(),
-                own.vectorBits(),
-                own.vectorRegisters(),
-                own.level1Bytes(),
-                own.level2Bytes());
+        CpuDevice own = (CpuDevice) target.device();
+        Device other = own.named("cpu-other").describedAs("another", own.extensions());
         target = new Target(other, "another toolchain", target.memoryBytes(), 1, Workshop.TIME);
         tune(1);
         Path others = library();
@@ -220,8 +213,8 @@ class ExportTaskTest extends RunFixture {
     void aLibraryForACpuThatIsNotHereIsMarkedUncheckedAndRefusesThisOne() throws Throwable {
         assumeThat(System.getProperty("os.arch")).isEqualTo("amd64");
         // No CPU since 2015 has this one's XOP. The machine compiles for itself, whatever the target says.
-        Device absent = Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:bdver2");
-        assumeThat(absent.features()).doesNotContain("xop");
+        CpuDevice absent = Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:bdver2");
+        assumeThat(absent.extensions()).doesNotContain("xop");
         target = new Target(absent, target.toolchain(), target.memoryBytes(), 1, Workshop.TIME);
         tune(1);
         Summary summary;

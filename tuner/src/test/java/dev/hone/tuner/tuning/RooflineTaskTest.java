@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.hone.model.Cache;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.LibraryName;
@@ -37,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** How a campaign measures its roofline, with made-up answers to its jobs. */
 class RooflineTaskTest {
     private static final DeviceKind KIND =
-            new DeviceKind(new Device("cpu-one", "One", "native", "sse2", 256, 16, 1 << 15, 1 << 19), 2);
+            new DeviceKind(new CpuDevice("cpu-one", "One", "native", List.of("sse2"), 256, 16, 1 << 15, 1 << 19), 2);
 
     @TempDir
     Path directory;

@@ -43,7 +43,7 @@ class FaultyCandidateTest {
 
     @Test
     void aWriteToAnInputIsACrash() {
-        assertThat(failureOf(new Code("""
+        assertThat(failureOf(Workshop.handwritten("""
                 llvm.func @kernel(%arguments: !llvm.ptr, %scratch: !llvm.ptr) -> i32 {
                   %zero = arith.constant 0 : i32
                   %x = llvm.load %arguments : !llvm.ptr -> !llvm.ptr
@@ -72,7 +72,7 @@ class FaultyCandidateTest {
     @Test
     void aPartnerThatFailsHereIsReportedAndNoTimeIsGivenWithoutIt() {
         Code overrun = kernel(DOUBLE.formatted(64_000_000, 64_000_000, "x + x"));
-        for (Code faulty : List.of(new Code("broken", 0), overrun)) {
+        for (Code faulty : List.of(Workshop.handwritten("broken", 0), overrun)) {
             List<Report> reports = Workshop.perform(new Job.Measure(
                     Workshop.problem(GRAPH),
                     List.of(new Candidate("sound", SOUND), new Candidate("also", ALSO_SOUND)),
@@ -115,7 +115,7 @@ class FaultyCandidateTest {
         for (int zero = 0; zero < 7; zero++) {
             batch.add(kernel(DOUBLE.formatted(64, 64, "x + x" + " + 0".repeat(zero + 1))));
         }
-        batch.add(3, new Code(mlir, 0));
+        batch.add(3, Workshop.handwritten(mlir, 0));
         List<Outcome> outcomes = new ArrayList<>(Workshop.trials(Workshop.problem(GRAPH), batch));
         Failure failure = ((Outcome.Rejected) outcomes.remove(3)).failure();
         assertThat(failure.kind()).isEqualTo(Failure.Kind.COMPILE);

@@ -8,11 +8,12 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Job;
 import dev.hone.model.Report;
 import dev.hone.node.Devices;
-import dev.hone.node.Gpus;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.Workshop;
@@ -51,8 +52,8 @@ class GpuArchitectureTest {
             String target, String card, long limit, Gpu expected, long used) {
         Device device = Devices.find(toolchain("CUDA=" + card, "SHARED=" + 1024 * limit), target);
 
-        assertThat(device.gpu()).contains(expected);
-        assertThat(schedules(device).emit(Map.of()).code().launches())
+        assertThat(((GpuDevice) device).architecture()).isEqualTo(expected);
+        assertThat(((GpuCode) schedules(device).emit(Map.of()).code()).launches())
                 .map(GpuLaunch::sharedBytes)
                 .containsExactly(1024 * used);
     }
@@ -60,7 +61,7 @@ class GpuArchitectureTest {
     /** A bundle's candidates are emitted for the architecture, and again for the card when its results are imported. */
     @Test
     void aCardWithMoreSharedMemoryGetsItsArchitecturesCodeAndEveryCardItsKnobs() {
-        Schedules portable = schedules(Gpus.describe(Gpu.SM_80));
+        Schedules portable = schedules(GpuDevice.anyOf(Gpu.SM_80));
         Map<String, String> deepest = Map.of("matmul.depth", "64", "matmul.stages", "5");
 
         assertThat(schedules(sm80With(227)).emit(deepest).code())
@@ -78,7 +79,7 @@ class GpuArchitectureTest {
 
         Devices.requireRunnable(toolchain, stored);
 
-        assertThat(Devices.target(stored)).isEqualTo("cuda:sm_80");
+        assertThat(stored.target()).isEqualTo("cuda:sm_80");
         assertThat(Devices.fingerprint(toolchain, stored))
                 .contains("-mcpu=sm_80")
                 .doesNotContain("sm_89");
@@ -127,7 +128,7 @@ class GpuArchitectureTest {
     }
 
     private static Device sm80With(long kibibytes) {
-        return new Device("cuda-card", "Card", "sm_80", "", 128, 255, 1024 * kibibytes, 0);
+        return new GpuDevice("cuda-card", "Card", Gpu.SM_80, "", 1024 * kibibytes, 0);
     }
 
     private static Schedules schedules(Device device) {

@@ -9,6 +9,7 @@ import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.TensorType;
 import dev.hone.node.BatchCompiler;
 import dev.hone.node.Devices;
@@ -38,7 +39,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The driver's smoke test, against the test double of the drivers. */
 class GpuDiagnosisTest {
-    private static final Device DEVICE = Gpus.describe(Gpu.SM_90);
+    private static final Device DEVICE = GpuDevice.anyOf(Gpu.SM_90);
 
     @TempDir
     static Path root;

@@ -16,7 +16,6 @@ import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.model.Usage;
-import dev.hone.node.Devices;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.Workshop;
@@ -215,7 +214,7 @@ class GpuWorkerTest {
         Path log = directory.resolve("calls");
         Toolchain toolchain = toolchain("HIP=gfx90a", "LOG=" + log);
         Target target = target(toolchain, "hip");
-        assertThat(Devices.target(target.device())).isEqualTo("hip:gfx90a");
+        assertThat(target.device().target()).isEqualTo("hip:gfx90a");
         Plan plan = Trials.plan(directory, target, COPY, SAME, ONE_BLOCK);
         try (Machine machine = new Machine(toolchain, target.device())) {
             // The double runs no AMD code, and the checker must notice.
@@ -240,7 +239,7 @@ class GpuWorkerTest {
         Target target = target(toolchain, "cuda");
         Device device = target.device();
         assertThat(device.model()).isEqualTo("sm_89");
-        assertThat(device.features()).startsWith("sm_89");
+        assertThat(device.details()).startsWith("sm_89");
         Plan plan = Trials.plan(directory, target, COPY, SAME, ONE_BLOCK);
         try (Machine first = new Machine(toolchain, device);
                 Machine second = new Machine(toolchain, device)) {

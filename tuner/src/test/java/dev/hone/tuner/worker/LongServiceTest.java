@@ -22,7 +22,7 @@ class LongServiceTest {
         Problem problem = Workshop.problem(graph);
         Code code = Workshop.scheduled(graph);
         List<Code> many = IntStream.range(0, 130)
-                .mapToObj(index -> new Code(code.mlir() + "\n// " + index, code.scratchBytes()))
+                .<Code>mapToObj(index -> Workshop.handwritten(code.mlir() + "\n// " + index, code.scratchBytes()))
                 .toList();
         Workshop.trials(problem, many);
         List<String> old = loaded();

@@ -2,7 +2,7 @@ package dev.hone.tuner.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.model.Job;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
@@ -64,7 +65,7 @@ class ReferenceTimeoutTest {
         Problem usual = plan.problem();
         Reference reference = (Reference) usual.oracle();
         assertThat(reference.traits().stepped()).as("it has six probes").isTrue();
-        String mlir = reference.wide().mlirNamed("kernel_inner") + "\n"
+        String mlir = CpuCode.module(Map.of("kernel_inner", (CpuCode) reference.wide())) + "\n"
                 + SLEEPER.replace("MICROS", Long.toString(eachRun.toNanos() / 1000));
         Problem slow = new Problem(
                 usual.key(),
@@ -72,7 +73,7 @@ class ReferenceTimeoutTest {
                 usual.contents(),
                 usual.domains(),
                 new Reference(
-                        new Code(mlir, reference.wide().scratchBytes()),
+                        Workshop.handwritten(mlir, reference.wide().scratchBytes()),
                         reference.plain(),
                         reference.arguments(),
                         reference.traits(),

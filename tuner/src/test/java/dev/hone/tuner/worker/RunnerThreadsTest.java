@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import dev.hone.node.Machine;
@@ -16,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class RunnerThreadsTest {
     /** Each of two parts counts itself and waits up to 10 s for the other. The results are the count, and what each saw. */
-    private static final Code MEETING = new Code("""
+    private static final Code MEETING = Workshop.handwritten("""
             llvm.func @usleep(i32) -> i32
             llvm.func @PARALLEL_FOR(!llvm.ptr, !llvm.ptr, i64)
             llvm.func internal @kernel_part(%count: !llvm.ptr, %part: i64) {
@@ -48,7 +49,7 @@ class RunnerThreadsTest {
               llvm.call @PARALLEL_FOR(%part, %count, %two) : (!llvm.ptr, !llvm.ptr, i64) -> ()
               llvm.return %ok : i32
             }
-            """.replace("PARALLEL_FOR", Code.PARALLEL_FOR), 0);
+            """.replace("PARALLEL_FOR", CpuCode.PARALLEL_FOR), 0);
 
     @Test
     void aKernelGetsItsThreadsWhateverTheUsersOpenMpSettings() {

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.GpuCode;
 import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.GpuCompiler;
@@ -17,8 +20,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -30,37 +35,39 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Compiles kernels several to a module, since most of the cost of one is starting the tools. */
-public record BatchCompiler(Compiler compiler, Workspace workspace, Device device, String hostModel)
-        implements KernelSource {
+public record BatchCompiler(Compiler compiler, Workspace workspace, String hostModel) implements KernelSource {
     /** Less MLIR than this compiles in less time than another set of tools takes to start. */
     private static final long MODULE_CHARACTERS = 40_000;
 
     /** For code that runs on this machine. Beside a GPU, references are compiled for its own processor. */
     public BatchCompiler(Compiler compiler, Workspace workspace, Device device) {
-        this(compiler, workspace, device, device.gpu().isPresent() ? "native" : device.model());
+        this(compiler, workspace, device.isAccelerator() ? CpuDevice.NATIVE : device.model());
     }
 
     /** Uses every core, given enough code. A kernel that does not compile takes no other with it. */
     @Override
     public Map<Code, Result> compile(List<Code> kernels, Path directory) {
-        List<Code> largestFirst = kernels.stream()
-                .distinct()
-                .sorted(Comparator.comparingInt(code -> -code.mlir().length()))
-                .toList();
+        List<CpuCode> hosted = new ArrayList<>();
+        List<GpuCode> launched = new ArrayList<>();
+        for (Code code : new LinkedHashSet<>(kernels)) {
+            switch (code) {
+                case CpuCode cpu -> hosted.add(cpu);
+                case GpuCode gpu -> launched.add(gpu);
+                case Code.Precompiled _ -> throw new IllegalArgumentException("only its bundle has this code");
+            }
+        }
+        hosted.sort(Comparator.comparingLong(code -> -code.size()));
+        launched.sort(Comparator.comparingInt(code -> -code.mlir().length()));
         int cores = Runtime.getRuntime().availableProcessors();
         Map<Code, Result> results = new ConcurrentHashMap<>();
-        List<Code> hosted =
-                largestFirst.stream().filter(code -> code.launches().isEmpty()).toList();
-        long length = hosted.stream().mapToLong(code -> code.mlir().length()).sum();
+        long length = hosted.stream().mapToLong(CpuCode::size).sum();
         int groups = (int) Math.min(Math.min(cores, hosted.size()), 1 + length / MODULE_CHARACTERS);
         Stream<Runnable> batches = IntStream.range(0, groups)
                 .mapToObj(group -> IntStream.iterate(group, index -> index < hosted.size(), index -> index + groups)
                         .mapToObj(hosted::get)
                         .toList())
                 .map(batch -> () -> compileOrSplit(batch, directory, results));
-        Stream<Runnable> images = largestFirst.stream()
-                .filter(code -> !code.launches().isEmpty())
-                .map(code -> () -> results.put(code, image(code, directory)));
+        Stream<Runnable> images = launched.stream().map(code -> () -> results.put(code, image(code, directory)));
         return Cores.shared(() -> {
             try (ExecutorService threads = Executors.newFixedThreadPool(
                     cores, Thread.ofPlatform().daemon().factory())) {
@@ -75,10 +82,10 @@ public record BatchCompiler(Compiler compiler, Workspace workspace, Device devic
     }
 
     /** Each GPU kernel is a module of its own, so that an export embeds the very bytes that were timed. */
-    private Result image(Code code, Path directory) {
+    private Result image(GpuCode code, Path directory) {
         Path file = directory.resolve(workspace.newName() + ".image");
         try {
-            Files.write(file, new GpuCompiler(compiler.toolchain(), device.gpu().orElseThrow()).image(code, directory));
+            Files.write(file, new GpuCompiler(compiler.toolchain(), code.architecture()).image(code, directory));
             return new Built(new CompiledKernel.OnGpu(file.toString(), code.launches(), code.scratchBytes()));
         } catch (ToolFailure failure) {
             return refusal(failure, file.resolveSibling(file.getFileName() + ".o"), file);
@@ -124,14 +131,14 @@ public record BatchCompiler(Compiler compiler, Workspace workspace, Device devic
         }
     }
 
-    private void compileOrSplit(List<Code> batch, Path directory, Map<Code, Result> results) {
-        Map<String, Code> named = new LinkedHashMap<>();
+    private void compileOrSplit(List<CpuCode> batch, Path directory, Map<Code, Result> results) {
+        Map<String, CpuCode> named = new LinkedHashMap<>();
         batch.forEach(code -> named.put("candidate" + named.size(), code));
         String name = workspace.newName();
         Path object = directory.resolve(name + ".o");
         Path library = directory.resolve(name + ".so");
         try {
-            compiler.object(Compiler.merge(named), hostModel, object);
+            compiler.object(CpuCode.module(named), hostModel, object);
             compiler.link(List.of(object), library);
             named.forEach((symbol, code) -> results.put(
                     code, new Built(new CompiledKernel.OnHost(library.toString(), symbol, code.scratchBytes()))));

@@ -1,7 +1,9 @@
 package dev.hone.node;
 
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.Cpus;
@@ -30,7 +32,8 @@ public final class Devices {
     /** A device to compile for, which this host need have only if the target leaves the architecture open. */
     public static Device describe(Toolchain toolchain, String target) {
         return Gpus.Wish.of(target)
-                .map(wish -> Gpus.describe(wish.gpu().orElseGet(() -> architecture(toolchain, target, wish.vendor()))))
+                .<Device>map(wish ->
+                        GpuDevice.anyOf(wish.gpu().orElseGet(() -> architecture(toolchain, target, wish.vendor()))))
                 .orElseGet(() -> Cpus.forTarget(toolchain, target));
     }
 
@@ -40,7 +43,7 @@ public final class Devices {
                     "this host has no GPU that tells which architecture --target %s means; use %s"
                             .formatted(target, Gpus.targets(vendor)));
         }
-        return find(toolchain, target).gpu().orElseThrow();
+        return withBuilder(toolchain, builder -> Gpus.discover(builder, target)).architecture();
     }
 
     /** The device of this host that runs code for a target. */
@@ -48,17 +51,18 @@ public final class Devices {
         if (isGpu(target)) {
             return withBuilder(toolchain, builder -> Gpus.discover(builder, target));
         }
-        Device device = Cpus.forTarget(toolchain, target);
+        CpuDevice device = Cpus.forTarget(toolchain, target);
         Cpus.requireRunnable(toolchain, device);
         return device;
     }
 
     /** Refuses a device whose code this host cannot run, and any GPU but its own kind. */
     public static void requireRunnable(Toolchain toolchain, Device device) {
-        device.gpu()
-                .ifPresentOrElse(
-                        gpu -> Gpus.cardsOf(device, survey(toolchain, gpu.vendor())),
-                        () -> Cpus.requireRunnable(toolchain, device));
+        switch (device) {
+            case CpuDevice cpu -> Cpus.requireRunnable(toolchain, cpu);
+            case GpuDevice gpu ->
+                Gpus.cardsOf(gpu, survey(toolchain, gpu.architecture().vendor()));
+        }
     }
 
     public static Reply.Surveyed survey(Toolchain toolchain, Gpu.Vendor vendor) {
@@ -73,19 +77,15 @@ public final class Devices {
     private static <T> T withBuilder(Toolchain toolchain, Function<KernelSource, T> work) {
         try (Workspace workspace = new Workspace()) {
             return work.apply(
-                    new BatchCompiler(new Compiler(toolchain, workspace.root()), workspace, Gpus.describe(Gpu.SM_80)));
+                    new BatchCompiler(new Compiler(toolchain, workspace.root()), workspace, CpuDevice.NATIVE));
         }
     }
 
     /** Everything about the toolchain that can change a device's machine code. */
     public static String fingerprint(Toolchain toolchain, Device device) {
-        return device.gpu()
-                .map(gpu -> new GpuCompiler(toolchain, gpu).fingerprint())
-                .orElseGet(() -> Compiler.fingerprint(toolchain));
-    }
-
-    /** What {@code --target} says to mean a device. */
-    public static String target(Device device) {
-        return device.gpu().map(Gpu::target).orElse(device.model().equals("native") ? "cpu" : "cpu:" + device.model());
+        return switch (device) {
+            case CpuDevice _ -> Compiler.fingerprint(toolchain);
+            case GpuDevice gpu -> new GpuCompiler(toolchain, gpu.architecture()).fingerprint();
+        };
     }
 }

@@ -3,8 +3,8 @@ package dev.hone.node;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.CharMatcher;
-import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.runner.Reply;
 import dev.hone.runner.driver.Card;
@@ -15,8 +15,7 @@ import java.util.stream.Stream;
 
 /** Describes GPUs as devices. A driver is only ever loaded in a runner. */
 public final class Gpus {
-    private static final int VECTOR_BITS = 8 * Gpu.ALIGNMENT;
-    private static final int REGISTERS = 255;
+
     private static final int MAX_NAME_LENGTH = 40;
 
     private Gpus() {}
@@ -44,9 +43,10 @@ public final class Gpus {
         Optional<Gpu> on(Card card) {
             return architectures(vendor)
                     .filter(each -> gpu.orElse(each) == each)
-                    .filter(each -> vendor == Gpu.Vendor.CUDA
-                            ? capability(each.toString()) <= capability(card.architecture())
-                            : each.toString().equals(card.architecture()))
+                    .filter(each -> switch (vendor) {
+                        case CUDA -> capability(each.toString()) <= capability(card.architecture());
+                        case HIP -> each.toString().equals(card.architecture());
+                    })
                     .reduce((_, later) -> later);
         }
 
@@ -63,21 +63,8 @@ public final class Gpus {
         return Gpu.targets(gpu -> gpu.vendor() == vendor);
     }
 
-    /** Stands for any card of an architecture: code can be compiled for it, and nothing measured. */
-    public static Device describe(Gpu gpu) {
-        return new Device(
-                gpu.vendor() + "-" + gpu,
-                gpu.toString(),
-                gpu.toString(),
-                "",
-                VECTOR_BITS,
-                REGISTERS,
-                gpu.sharedBytes(),
-                0);
-    }
-
     /** The first GPU of this host that runs code for a target, and if possible one that no worker is using. */
-    public static Device discover(KernelSource builder, String target) {
+    public static GpuDevice discover(KernelSource builder, String target) {
         Wish wish = Wish.of(target).orElseThrow();
         List<Card> cards = suitable(wish, survey(builder, wish.vendor()));
         Optional<GpuClaim> free = GpuClaim.firstFree(cards);
@@ -94,14 +81,14 @@ public final class Gpus {
     }
 
     /** Those that are of a device's kind, of which there is at least one. */
-    static List<Card> cardsOf(Device device, Reply.Surveyed survey) {
-        Gpu gpu = device.gpu().orElseThrow();
+    static List<Card> cardsOf(GpuDevice device, Reply.Surveyed survey) {
+        Gpu gpu = device.architecture();
         List<Card> cards = suitable(new Wish(gpu.vendor(), Optional.of(gpu)), survey).stream()
                 .filter(card -> describe(card, gpu).named(device.name()).equals(device))
                 .toList();
         if (cards.isEmpty()) {
             throw HoneException.environment(
-                    "this host has no %s (%s)".formatted(device.description(), device.features()));
+                    "this host has no %s (%s)".formatted(device.description(), device.details()));
         }
         return cards;
     }
@@ -127,22 +114,20 @@ public final class Gpus {
     }
 
     /** The driver's version is part of it, since the driver turns PTX into machine code. */
-    private static Device describe(Card card, Gpu gpu) {
+    private static GpuDevice describe(Card card, Gpu gpu) {
         String description = card.name().isEmpty() ? card.architecture() : card.name();
         String words = CharMatcher.inRange('a', 'z')
                 .or(CharMatcher.inRange('0', '9'))
                 .negate()
                 .trimAndCollapseFrom(description.toLowerCase(Locale.ROOT).replaceFirst("^(nvidia|amd) ", ""), '-');
         boolean newest = new Wish(gpu.vendor(), Optional.empty()).on(card).equals(Optional.of(gpu));
-        return new Device(
+        return new GpuDevice(
                 gpu.vendor() + "-" + words.substring(0, Math.min(words.length(), MAX_NAME_LENGTH))
                         + (newest ? "" : "-" + gpu),
                 description,
-                gpu.toString(),
+                gpu,
                 card.architecture() + ", " + card.multiprocessors() + " multiprocessors, driver "
                         + card.driverVersion(),
-                VECTOR_BITS,
-                REGISTERS,
                 card.limits().sharedBytes(),
                 card.level2Bytes());
     }

@@ -1,8 +1,10 @@
 package dev.hone.node;
 
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
@@ -22,7 +24,6 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /**
  * Links one export in an empty directory, and runs none of it. Only its public functions are visible, and they are
@@ -34,17 +35,16 @@ public record LibraryLinker(Compiler compiler, Path directory) {
             List<Path> objects = new ArrayList<>(List.of(directory.resolve("dispatcher.o")));
             compiler.object(library.dispatcher(), Compiler.BASELINE, objects.getFirst());
             List<String> extensions = List.of();
-            Optional<Gpu> gpu = device.gpu();
-            if (gpu.isPresent()) {
-                objects.add(images(library, gpu.get()));
-            } else {
-                CpuCheck check = CpuCheck.of(compiler.toolchain(), device.model());
-                extensions = check.extensions();
-                objects.add(archiver().object(check.llvm(), "check.o"));
-                objects.add(kernels(library, device));
-                if (library.variants().stream()
-                        .anyMatch(variant -> variant.candidate().code().usesThreads())) {
-                    objects.add(ThreadPool.object(compiler.toolchain(), directory));
+            switch (device) {
+                case GpuDevice gpu -> objects.add(images(library, gpu.architecture()));
+                case CpuDevice cpu -> {
+                    CpuCheck check = CpuCheck.of(compiler.toolchain(), cpu.model());
+                    extensions = check.extensions();
+                    objects.add(archiver().object(check.llvm(), "check.o"));
+                    objects.add(kernels(library, cpu));
+                    if (library.usesThreads()) {
+                        objects.add(ThreadPool.object(compiler.toolchain(), directory));
+                    }
                 }
             }
             return finish(archiver().archive(objects, library.name()), library.name(), extensions);
@@ -72,13 +72,13 @@ public record LibraryLinker(Compiler compiler, Path directory) {
         return directory.resolve(name.shared());
     }
 
-    private Path kernels(Library library, Device device) throws ToolFailure {
-        Map<String, Code> variants = new LinkedHashMap<>();
+    private Path kernels(Library library, CpuDevice device) throws ToolFailure {
+        Map<String, CpuCode> variants = new LinkedHashMap<>();
         library.variants()
-                .forEach(variant ->
-                        variants.put(variant.symbol(), variant.candidate().code()));
+                .forEach(variant -> variants.put(
+                        variant.symbol(), (CpuCode) variant.candidate().code()));
         Path object = directory.resolve("kernels.o");
-        compiler.object(Compiler.merge(variants), device.model(), object);
+        compiler.object(CpuCode.module(variants), device.model(), object);
         return object;
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
 import dev.hone.model.Problem;
@@ -81,9 +82,9 @@ public final class Machine implements AutoCloseable {
         this.name = name;
         workspace = new Workspace();
         builder = builders.apply(workspace);
-        supervisor = new Supervisor(builder, workspace.root(), device.gpu().isPresent());
+        supervisor = new Supervisor(builder, workspace.root(), device.isAccelerator());
         long spare = Math.min(Cpus.memoryBytes() / 4, workspace.root().toFile().getUsableSpace() / 2);
-        keptBytes = Math.max(KEPT_BYTES, device.gpu().isPresent() ? spare : 0);
+        keptBytes = Math.max(KEPT_BYTES, device.isAccelerator() ? spare : 0);
     }
 
     /** The name of a worker that is a process of its own: the host's, and the process's id. */
@@ -98,7 +99,9 @@ public final class Machine implements AutoCloseable {
     }
 
     public void perform(Job job, Consumer<Report> reports) {
-        device.gpu().ifPresent(_ -> supervisor.use(device));
+        if (device instanceof GpuDevice gpu) {
+            supervisor.use(gpu);
+        }
         try {
             switch (job) {
                 case Job.Measure measure -> new JobExecutor(examine(measure.problem()), name).measure(measure, reports);
@@ -121,12 +124,14 @@ public final class Machine implements AutoCloseable {
     /** Runs a kernel once, with no check and no deadline. Either {@link Reply.Ran} or {@link Reply.Failed}. */
     public Reply attempt(
             Code code, Signature signature, List<Tensor> inputs, List<TensorType> printed, Consumer<Tensor> printer) {
-        if (!code.launches().isEmpty()) {
-            supervisor.use(device);
-        }
+
         return switch (compile(code)) {
-            case KernelSource.Built(CompiledKernel entry) ->
-                supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
+            case KernelSource.Built(CompiledKernel entry) -> {
+                if (entry instanceof CompiledKernel.OnGpu) {
+                    supervisor.use((GpuDevice) device);
+                }
+                yield supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
+            }
             case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
         };
     }

@@ -61,7 +61,7 @@ final class ProblemSession {
 
     ProblemSession(Problem problem, Device device, KernelSource builder, Workspace workspace, Supervisor supervisor) {
         this.problem = problem;
-        onGpu = device.gpu().isPresent();
+        onGpu = device.isAccelerator();
         this.builder = builder;
         this.workspace = workspace;
         this.supervisor = supervisor;

@@ -1,9 +1,9 @@
 package dev.hone.node;
 
 import com.google.common.io.Resources;
-import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.TemporaryDirectory;
 import dev.hone.model.Tensor;
@@ -186,12 +186,12 @@ final class Supervisor implements AutoCloseable {
     }
 
     /** Takes a GPU of a kind for this and every later runner, unless it has one. */
-    void use(Device device) {
+    void use(GpuDevice device) {
         if (keepsGpu()) {
             return;
         }
         keep(new GpuChoice(this)
-                .among(Gpus.cardsOf(device, survey(device.gpu().orElseThrow().vendor()))));
+                .among(Gpus.cardsOf(device, survey(device.architecture().vendor()))));
     }
 
     private synchronized void keep(GpuChoice.Chosen chosen) {

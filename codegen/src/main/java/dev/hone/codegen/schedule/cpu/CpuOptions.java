@@ -4,7 +4,7 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.schedule.Choices;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 import java.util.Comparator;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
  *
  * @param banded whether the stage is part of a band
  */
-public record CpuOptions(Device device, int maxThreads, Choices choices, boolean banded) {
+public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, boolean banded) {
     static final int CACHE_LINE = 64;
 
     /** Starting a team costs about a microsecond, so less work than this, in vector operations, never pays for it. */
@@ -25,7 +25,7 @@ public record CpuOptions(Device device, int maxThreads, Choices choices, boolean
     /** From this much work on, the default uses every thread. */
     private static final double AMPLE_WORK = 16_000;
 
-    public CpuOptions(Device device, int maxThreads, Choices choices) {
+    public CpuOptions(CpuDevice device, int maxThreads, Choices choices) {
         this(device, maxThreads, choices, false);
     }
 

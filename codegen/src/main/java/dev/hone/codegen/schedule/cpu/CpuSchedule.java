@@ -12,7 +12,7 @@ import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import java.util.List;
 import java.util.Map;
 
@@ -27,11 +27,11 @@ public final class CpuSchedule {
     private final Graph graph;
     private final Fusion stages;
     private final CpuScheduler scheduler;
-    private final Device device;
+    private final CpuDevice device;
     private final int threads;
 
     /** A kernel uses no more than {@code threads}. */
-    public CpuSchedule(Graph graph, Device device, int threads) {
+    public CpuSchedule(Graph graph, CpuDevice device, int threads) {
         this.graph = graph;
         this.device = device;
         this.threads = threads;

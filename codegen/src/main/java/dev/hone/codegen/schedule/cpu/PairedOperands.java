@@ -6,7 +6,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 import java.util.List;
 import java.util.Optional;
@@ -25,7 +25,7 @@ enum PairedOperands {
     private static final int WORDS_IN_LINE = CpuOptions.CACHE_LINE / Integer.BYTES;
 
     /** Those that a CPU has for vectors of some lanes, if the operands are {@code narrow}. */
-    static Optional<PairedOperands> of(Stage.Matmul matmul, NarrowValues narrow, int lanes, Device device) {
+    static Optional<PairedOperands> of(Stage.Matmul matmul, NarrowValues narrow, int lanes, CpuDevice device) {
         ElementType type = Precision.NATIVE.held(matmul.left().type());
         if (lanes < 4
                 || matmul.depth() == 1
@@ -35,8 +35,8 @@ enum PairedOperands {
             return Optional.empty();
         }
         return type.isFloat()
-                ? Optional.of(BRAIN_FLOATS).filter(_ -> device.features().contains("avx512_bf16"))
-                : Optional.of(INTEGERS).filter(_ -> device.features().contains("sse2"));
+                ? Optional.of(BRAIN_FLOATS).filter(_ -> device.has(CpuDevice.Feature.AVX512_BF16))
+                : Optional.of(INTEGERS).filter(_ -> device.has(CpuDevice.Feature.SSE2));
     }
 
     /** Pairs up a packed row in place. It has room for whole cache lines. */

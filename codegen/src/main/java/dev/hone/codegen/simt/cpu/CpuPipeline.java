@@ -6,14 +6,14 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.check.Alignment;
 import dev.hone.codegen.simt.check.FreshMemory;
 import dev.hone.codegen.simt.check.GlobalRaces;
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.model.Code;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.MatrixArithmetic;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,14 +23,14 @@ import java.util.function.Function;
 /** Runs the launches of a {@link Pipeline} on the CPU, as one kernel that stops at the first failure. */
 public final class CpuPipeline {
     private final Pipeline pipeline;
-    private final Device device;
+    private final CpuDevice device;
     private final MatrixArithmetic arithmetic;
 
-    public CpuPipeline(Pipeline pipeline, Device device) {
+    public CpuPipeline(Pipeline pipeline, CpuDevice device) {
         this(pipeline, device, MatrixArithmetic.NEAREST);
     }
 
-    public CpuPipeline(Pipeline pipeline, Device device, MatrixArithmetic arithmetic) {
+    public CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic arithmetic) {
         this.arithmetic = arithmetic;
         this.pipeline = pipeline;
         this.device = device;
@@ -38,7 +38,7 @@ public final class CpuPipeline {
 
     /** The kernel uses no more than {@code threads}. */
     public EmittedKernel plain(int threads) {
-        return emit(launch -> new BlockSchedule(launch, device, threads, arithmetic).grid(Map.of()));
+        return emit(launch -> new BlockSchedule(onCpu(launch), device, threads).grid(Map.of()));
     }
 
     /**
@@ -48,9 +48,12 @@ public final class CpuPipeline {
     public EmittedKernel checked() {
         return emit(launch -> {
             Launch fresh = new Launch(FreshMemory.add(Alignment.check(launch.kernel())), launch.arguments());
-            return new BlockSchedule(new Launch(GlobalRaces.add(fresh), launch.arguments()), device, 1, arithmetic)
-                    .checkedGrid();
+            return onCpu(new Launch(GlobalRaces.add(fresh), launch.arguments())).checkedGrid();
         });
+    }
+
+    private CpuLaunch onCpu(Launch launch) {
+        return new CpuLaunch(launch, MathStyle.of(device), arithmetic);
     }
 
     /** The launches share the start of scratch memory, and the temporaries follow what the largest needs. */
@@ -58,26 +61,27 @@ public final class CpuPipeline {
         List<GridEmitter> grids = pipeline.launches().stream().map(schedule).toList();
         long largest = grids.stream().mapToLong(GridEmitter::scratchBytes).max().orElse(0);
         long temporaries = Math.ceilDiv(largest, Pipeline.HEADER_BYTES) * Pipeline.HEADER_BYTES;
-        MlirModule module = new MlirModule(Code.ENTRY);
+        MlirModule module = new MlirModule(MlirModule.ENTRY);
         List<Diagnostic> checks = new ArrayList<>();
-        module.function(Code.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
-            Ssa scratch = arguments.getLast();
-            Ssa slots = slots(ir, arguments.getFirst(), new Pointer(ir, scratch, Type.I8).plus(temporaries));
-            Ssa status = ir.constant(Type.I32, 0);
-            for (GridEmitter grid : grids) {
-                String name = module.newSymbol("launch");
-                grid.define(module, name, MlirModule.Linkage.INTERNAL);
-                Ssa before = status;
-                status = ir.pick(ir.compare("ne", before, 0), () -> before, () -> {
-                    Ssa own = ir.call(name, List.of(slots, scratch), Type.I32).getFirst();
-                    return ir.select(ir.compare("eq", own, 0), own, ir.add(own, checks.size()));
+        module.function(
+                MlirModule.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
+                    Ssa scratch = arguments.getLast();
+                    Ssa slots = slots(ir, arguments.getFirst(), new Pointer(ir, scratch, Type.I8).plus(temporaries));
+                    Ssa status = ir.constant(Type.I32, 0);
+                    for (GridEmitter grid : grids) {
+                        String name = module.newSymbol("launch");
+                        grid.define(module, name, MlirModule.Linkage.INTERNAL);
+                        Ssa before = status;
+                        status = ir.pick(ir.compare("ne", before, 0), () -> before, () -> {
+                            Ssa own = ir.call(name, List.of(slots, scratch), Type.I32)
+                                    .getFirst();
+                            return ir.select(ir.compare("eq", own, 0), own, ir.add(own, checks.size()));
+                        });
+                        checks.addAll(grid.checks());
+                    }
+                    return status;
                 });
-                checks.addAll(grid.checks());
-            }
-            return status;
-        });
-        return new EmittedKernel(
-                new Code(module.text(), temporaries + pipeline.temporaryBytes()), List.copyOf(checks), List.of());
+        return new EmittedKernel(module.code(temporaries + pipeline.temporaryBytes()), List.copyOf(checks), List.of());
     }
 
     /** The entry's pointers, and then those of the temporaries. */

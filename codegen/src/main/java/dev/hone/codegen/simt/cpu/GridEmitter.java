@@ -21,6 +21,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
 import java.nio.channels.Channel;
 import java.util.ArrayList;
@@ -91,9 +92,9 @@ final class GridEmitter {
     }
 
     EmittedKernel emit() {
-        MlirModule module = new MlirModule(Code.ENTRY);
-        define(module, Code.ENTRY, MlirModule.Linkage.PUBLIC);
-        return new EmittedKernel(new Code(module.text(), scratchBytes()), reports.checks(), reports.records());
+        MlirModule module = new MlirModule(MlirModule.ENTRY);
+        define(module, MlirModule.ENTRY, MlirModule.Linkage.PUBLIC);
+        return new EmittedKernel(module.code(scratchBytes()), reports.checks(), reports.records());
     }
 
     long scratchBytes() {
@@ -104,7 +105,7 @@ final class GridEmitter {
         return reports.checks();
     }
 
-    /** Defines a function like the entry of a {@link Code}. */
+    /** Defines a function like the entry of a {@link CpuCode}. */
     void define(MlirModule module, String name, MlirModule.Linkage linkage) {
         String blocks = module.newSymbol("blocks");
         List<Type> parameters = new ArrayList<>(List.of(Type.I64));

@@ -5,8 +5,8 @@ import dev.hone.codegen.mlir.GpuModule;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.model.Code;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +31,6 @@ public final class GpuEmitter {
                 ? 0
                 : Pipeline.HEADER_BYTES + pipeline.temporaryBytes();
         return new EmittedKernel(
-                new Code(module.text(), scratchBytes, List.copyOf(launches)), List.copyOf(checks), List.of());
+                new GpuCode(gpu, module.text(), scratchBytes, List.copyOf(launches)), List.copyOf(checks), List.of());
     }
 }

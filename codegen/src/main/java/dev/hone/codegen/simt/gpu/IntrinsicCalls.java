@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
@@ -52,7 +53,7 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
             case BUFFER_LOAD_TO_SHARED ->
                 amd(site, "raw_buffer_load_x1_lds", AMD).loadToShared();
             case ATOMIC_ADD -> addAtomically(site);
-            case RECIPROCAL -> site.compute(isNvidia() ? "llvm.nvvm.rcp.approx.ftz.f" : "llvm.amdgcn.rcp");
+            case RECIPROCAL -> site.compute(MathStyle.of(gpu).reciprocal());
             case PERMUTE_BYTES -> amd(site, "perm", AMD).site().compute("llvm.amdgcn.perm");
             case READ_FIRST_LANE -> amd(site, "readfirstlane", AMD).site().compute("llvm.amdgcn.readfirstlane");
             case DATA_PARALLEL_MOVE -> amd(site, "get_dpp", AMD).moveBetweenLanes();
@@ -70,7 +71,7 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
     }
 
     void print(Instruction.Print print) {
-        if (!isNvidia()) {
+        if (!gpu.has(Gpu.Feature.PRINTF)) {
             throw new CompileException(Diagnostic.error(
                     print.origin(),
                     "`al.printf` is not available on " + gpu,
@@ -78,10 +79,6 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
                     "run the kernel with `--target cpu` to see what it prints"));
         }
         new DevicePrintf(ir, terms).emit(print);
-    }
-
-    private boolean isNvidia() {
-        return gpu.vendor() == Gpu.Vendor.CUDA;
     }
 
     private static Predicate<Gpu> madeBy(Gpu.Vendor vendor) {
@@ -123,7 +120,10 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
         ElementType element = site.call().operands().getFirst().type();
         Ssa held = operations.join(site.operands());
         Ssa value = operations.bitcast(held, held.type().of(Type.actual(element)));
-        List<String> scopes = isNvidia() ? List.of("block", "device", "") : List.of("workgroup", "agent", "");
+        List<String> scopes = switch (gpu.vendor()) {
+            case CUDA -> List.of("block", "device", "");
+            case HIP -> List.of("workgroup", "agent", "");
+        };
         operations.addAtomically(value, site.address(), scopes.get((int) site.immediate(0)));
     }
 }

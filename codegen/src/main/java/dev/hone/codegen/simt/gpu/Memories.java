@@ -40,7 +40,11 @@ final class Memories {
     Memories(GpuOperations operations, Gpu gpu, TermEmitter terms) {
         this.operations = operations;
         this.terms = terms;
-        localPointer = Type.pointerInto(gpu.vendor() == Gpu.Vendor.HIP ? 5 : 0);
+        localPointer = Type.pointerInto(
+                switch (gpu.vendor()) {
+                    case CUDA -> 0;
+                    case HIP -> 5;
+                });
     }
 
     /** Of the shared memories that have been accessed so far. */

@@ -28,7 +28,7 @@ final class RuntimeChecks {
         this.gpu = gpu;
         this.status = status;
         this.checks = checks;
-        endsWarps = gpu.vendor() == Gpu.Vendor.CUDA
+        endsWarps = gpu.has(Gpu.Feature.WHOLE_WARP_MATRICES)
                 && kernel.allInstructions()
                         .anyMatch(each -> MatrixChecks.requiredLanes(each).isPresent());
     }
@@ -70,7 +70,10 @@ final class RuntimeChecks {
     }
 
     private void end(Ir ir) {
-        new GpuOperations(ir)
-                .perform(gpu.vendor() == Gpu.Vendor.CUDA ? "llvm.nvvm.exit" : "llvm.amdgcn.endpgm", List.of());
+        String exit = switch (gpu.vendor()) {
+            case CUDA -> "llvm.nvvm.exit";
+            case HIP -> "llvm.amdgcn.endpgm";
+        };
+        new GpuOperations(ir).perform(exit, List.of());
     }
 }

@@ -82,9 +82,11 @@ record Shuffles(Ir ir, Gpu gpu, TermEmitter terms) {
         Ssa value = terms.whole(call.operands().getFirst());
         Mode mode = requireNonNull(MODES.get(call.intrinsic()));
         Ssa source = source(mode, terms.word(selector), terms.word(width));
-        UnaryOperator<Ssa> move = gpu.vendor() == Gpu.Vendor.HIP
-                ? word -> ir.instruction("llvm.amdgcn.ds.bpermute", List.of(ir.multiply(source, Integer.BYTES), word))
-                : onNvidia(mode, selector, lanes, source, mask);
+        UnaryOperator<Ssa> move = switch (gpu.vendor()) {
+            case CUDA -> onNvidia(mode, selector, lanes, source, mask);
+            case HIP ->
+                word -> ir.instruction("llvm.amdgcn.ds.bpermute", List.of(ir.multiply(source, Integer.BYTES), word));
+        };
         terms.set(call.results().getFirst(), byWords(value, word -> mask.ifPresent(source, move.apply(word))));
     }
 

@@ -36,7 +36,7 @@ final class TermEmitter {
         this.thread = thread;
         this.block = block;
         operations = new GpuOperations(ir);
-        primitives = new Primitives(ir, gpu.vendor() == Gpu.Vendor.CUDA ? MathStyle.NVIDIA : MathStyle.AMD);
+        primitives = new Primitives(ir, MathStyle.of(gpu));
     }
 
     void set(Register register, HeldValue value) {

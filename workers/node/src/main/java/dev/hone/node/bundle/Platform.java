@@ -1,7 +1,9 @@
 package dev.hone.node.bundle;
 
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.node.Devices;
 import dev.hone.node.Gpus;
@@ -31,12 +33,12 @@ public record Platform(PortableCpu host, Optional<Gpu> gpu) {
 
     /** For emitting code alone. */
     public Device device() {
-        return gpu.map(Gpus::describe).orElseGet(host::device);
+        return gpu.<Device>map(GpuDevice::anyOf).orElseGet(host::device);
     }
 
     /** The platform whose code is the same as that of a device of its model. */
     public Platform matching(Device known) {
-        return gpu.isPresent() ? this : new Platform(host.sizedFor(known), gpu);
+        return known instanceof CpuDevice cpu ? new Platform(host.sizedFor(cpu), gpu) : this;
     }
 
     /** The device that runs the code on this machine. A machine that cannot run it is refused. */
@@ -50,7 +52,7 @@ public record Platform(PortableCpu host, Optional<Gpu> gpu) {
                             gpu.isPresent() ? "" : "; make the bundle with another --target, such as cpu:x86-64-v3"));
         }
         if (gpu.isPresent()) {
-            return Gpus.discover(builder, Devices.target(device()));
+            return Gpus.discover(builder, device().target());
         }
         int cores = Runtime.getRuntime().availableProcessors();
         if (cores < threads) {

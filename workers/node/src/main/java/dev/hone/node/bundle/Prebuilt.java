@@ -14,7 +14,7 @@ import java.util.Map;
  * Serves the files that a {@link Precompiler} made.
  *
  * @param root what their paths are relative to
- * @param kernels by the digest that stands in for a kernel's MLIR
+ * @param kernels by their {@link Code.Precompiled#digest}
  */
 public record Prebuilt(Path root, Map<String, Result> kernels, Map<String, String> environment)
         implements KernelSource {
@@ -23,7 +23,7 @@ public record Prebuilt(Path root, Map<String, Result> kernels, Map<String, Strin
 
     @Override
     public Map<Code, Result> compile(List<Code> wanted, Path directory) {
-        return Maps.toMap(wanted, code -> switch (requireNonNull(kernels.get(code.mlir()))) {
+        return Maps.toMap(wanted, code -> switch (requireNonNull(kernels.get(((Code.Precompiled) code).digest()))) {
             case Built(CompiledKernel entry) ->
                 new Built(entry.relocated(file -> root.resolve(file).toString()));
             case Refused refused -> refused;

@@ -86,7 +86,7 @@ public final class Precompiler {
         if (waiting.size() >= BATCH) {
             compile();
         }
-        return new Code(digest, code.scratchBytes(), code.launches());
+        return new Code.Precompiled(digest, code.scratchBytes());
     }
 
     private void compile() {

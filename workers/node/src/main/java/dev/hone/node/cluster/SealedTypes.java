@@ -2,19 +2,49 @@ package dev.hone.node.cluster;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.databind.cfg.MapperConfig;
+import com.fasterxml.jackson.databind.deser.std.StdDelegatingDeserializer;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedClass;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.jsontype.NamedType;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.StdDelegatingSerializer;
+import com.fasterxml.jackson.databind.util.StdConverter;
+import dev.hone.model.CpuDevice;
+import dev.hone.model.Device;
+import dev.hone.model.StoredDevice;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tags each value of the model's sealed interfaces with its simple name, so a message can name no other class. */
 public final class SealedTypes extends SimpleModule {
+    public SealedTypes() {
+        addSerializer(Device.class, new StdDelegatingSerializer(new StdConverter<Device, StoredDevice>() {
+            @Override
+            public StoredDevice convert(Device device) {
+                return StoredDevice.of(device);
+            }
+        }));
+        StdDelegatingDeserializer<Device> devices =
+                new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, Device>() {
+                    @Override
+                    public Device convert(StoredDevice stored) {
+                        return stored.device();
+                    }
+                });
+        addDeserializer(Device.class, devices);
+        addDeserializer(CpuDevice.class, new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, CpuDevice>() {
+            @Override
+            public CpuDevice convert(StoredDevice stored) {
+                return (CpuDevice) stored.device();
+            }
+        }));
+    }
+
     @Override
     public void setupModule(SetupContext context) {
+        super.setupModule(context);
         context.insertAnnotationIntrospector(new Introspector());
     }
 
@@ -39,6 +69,7 @@ public final class SealedTypes extends SimpleModule {
         private static boolean isSealed(Annotated type) {
             return type instanceof AnnotatedClass
                     && type.getRawType().isSealed()
+                    && type.getRawType() != Device.class
                     && type.getRawType().getPackageName().equals("dev.hone.model");
         }
     }

@@ -4,14 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Turns MLIR into LLVM IR, assembly and shared libraries. */
 @SuppressWarnings("JavaLangClash") // java.lang has had no Compiler since Java 21.
@@ -67,7 +64,7 @@ public final class Compiler {
             .put("libm.so.6", LIBM)
             .put("libgomp.so.1", LIBGOMP)
             .put("libgcc_s.so.1", "__extendhfsf2 __extendhfdf2 __truncsfhf2")
-            .put(SUPPORT, Code.PARALLEL_FOR)
+            .put(SUPPORT, CpuCode.PARALLEL_FOR)
             .buildOrThrow();
 
     /**
@@ -81,8 +78,6 @@ public final class Compiler {
               ret ptr %result
             }
             """;
-
-    private static final Pattern DECLARATION = Pattern.compile("llvm\\.func @.*[^{]");
 
     private final Toolchain toolchain;
     private final Path directory;
@@ -101,15 +96,6 @@ public final class Compiler {
     /** Everything about the toolchain that can change the machine code. */
     public static String fingerprint(Toolchain toolchain) {
         return "LLVM " + toolchain.version() + " " + toolchain.triple() + " " + List.of(LOWER, OPTIMIZE, GENERATE);
-    }
-
-    /** Kernels as one module, each under its own symbol. */
-    public static String merge(Map<String, Code> kernels) {
-        Set<String> declared = new HashSet<>();
-        return kernels.entrySet().stream()
-                .flatMap(kernel -> kernel.getValue().mlirNamed(kernel.getKey()).lines())
-                .filter(line -> !DECLARATION.matcher(line).matches() || declared.add(line))
-                .collect(joining("\n", "", "\n"));
     }
 
     public String llvm(String mlir, String model) throws ToolFailure {

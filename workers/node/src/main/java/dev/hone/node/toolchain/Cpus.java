@@ -2,7 +2,7 @@ package dev.hone.node.toolchain;
 
 import com.google.common.base.Splitter;
 import com.sun.management.OperatingSystemMXBean;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.HoneException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Describes CPUs as compilation targets. */
@@ -43,51 +42,56 @@ public final class Cpus {
     }
 
     /** The device for {@code cpu} or {@code cpu:MODEL}. Cache sizes are always this machine's. */
-    public static Device forTarget(Toolchain toolchain, String target) {
+    public static CpuDevice forTarget(Toolchain toolchain, String target) {
         requireTarget(target);
-        String model = target.equals("cpu") ? "native" : target.substring("cpu:".length());
+        String model = target.equals("cpu") ? CpuDevice.NATIVE : target.substring("cpu:".length());
         String triple;
         String assembly;
-        String features = cpuInfo("flags")
-                .map(Cpus::extensions)
-                .or(() -> cpuInfo("Features"))
-                .orElse("");
+        List<String> extensions = ownExtensions();
         try {
             triple = toolchain.triple(model);
             assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
             if (!triple.equals(toolchain.triple())) {
-                features = "";
-            } else if (triple.startsWith("x86") && !model.equals("native")) {
-                features = InstructionSets.within(toolchain, model, features);
+                extensions = List.of();
+            } else if (triple.startsWith("x86") && !model.equals(CpuDevice.NATIVE)) {
+                extensions = InstructionSets.within(toolchain, model, extensions);
             }
         } catch (ToolFailure _) {
             throw HoneException.usage(
                     "LLVM knows no CPU named '%s'; `%s -mcpu=help` lists them".formatted(model, toolchain.path("llc")));
         }
         int bits = assembly.contains("zmm") ? 512 : assembly.contains("ymm") ? 256 : 128;
-        return new Device(
-                "cpu-" + (model.equals("native") ? toolchain.hostCpu() : model),
+        return new CpuDevice(
+                "cpu-" + (model.equals(CpuDevice.NATIVE) ? toolchain.hostCpu() : model),
                 cpuInfo("model name").orElse(toolchain.hostCpu()),
                 model,
-                features,
+                extensions,
                 bits,
                 bits == 512 || !triple.startsWith("x86") ? 32 : 16,
                 cacheBytes(1).orElse(32L << 10),
                 cacheBytes(2).orElse(512L << 10));
     }
 
+    /** Those of this machine. */
+    static List<String> ownExtensions() {
+        return cpuInfo("flags")
+                .map(Cpus::extensions)
+                .or(() -> cpuInfo("Features").map(Splitter.on(' ').omitEmptyStrings()::splitToList))
+                .orElse(List.of());
+    }
+
     /** Linux's other flags tell of its own version and mitigations, and would set equal processors apart. */
-    static String extensions(String flags) {
+    static List<String> extensions(String flags) {
         return Splitter.on(' ')
                 .splitToStream(flags)
                 .filter(EXTENSION.asMatchPredicate())
                 .sorted()
-                .collect(Collectors.joining(" "));
+                .toList();
     }
 
     /** Refuses a model that has instructions which this machine lacks. */
-    public static void requireRunnable(Toolchain toolchain, Device device) {
-        if (device.model().equals("native")) {
+    public static void requireRunnable(Toolchain toolchain, CpuDevice device) {
+        if (device.isNative()) {
             return;
         }
         String refusal = "this machine cannot run code for " + device.model();

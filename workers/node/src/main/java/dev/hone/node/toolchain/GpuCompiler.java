@@ -30,9 +30,13 @@ public final class GpuCompiler {
 
     /** PTX text with no final NUL, or a linked code object. The directory is left as it was found. */
     public byte[] image(Code code, Path scratchDirectory) throws ToolFailure {
-        if (gpu.vendor() == Gpu.Vendor.CUDA) {
-            return assembly(code).getBytes(StandardCharsets.UTF_8);
-        }
+        return switch (gpu.vendor()) {
+            case CUDA -> assembly(code).getBytes(StandardCharsets.UTF_8);
+            case HIP -> codeObject(code, scratchDirectory);
+        };
+    }
+
+    private byte[] codeObject(Code code, Path scratchDirectory) throws ToolFailure {
         try {
             Path directory = Files.createTempDirectory(scratchDirectory, "image");
             Path object = directory.resolve("kernels.o");
@@ -87,11 +91,11 @@ public final class GpuCompiler {
     }
 
     /**
-     * Forming vectors moves a thread's loads down to their uses, past the stores between. Only AMD's GPUs, which compute
-     * on pairs of f32, have something to gain by it.
+     * Forming vectors moves a thread's loads down to their uses, past the stores between. Only a GPU that computes
+     * on pairs of f32 has something to gain by it.
      */
     private static List<String> optimize(Gpu gpu) {
-        return with(List.of("opt", "-O3", "--vectorize-slp=" + (gpu.vendor() == Gpu.Vendor.HIP)), target(gpu));
+        return with(List.of("opt", "-O3", "--vectorize-slp=" + gpu.has(Gpu.Feature.PACKED_F32)), target(gpu));
     }
 
     private static List<String> generate(Gpu gpu) {

@@ -1,13 +1,12 @@
 package dev.hone.node.toolchain;
 
 import com.google.common.base.Splitter;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -33,21 +32,18 @@ final class InstructionSets {
 
     private InstructionSets() {}
 
-    static List<String> lacking(Toolchain toolchain, Device device) throws ToolFailure {
-        Set<String> present = Set.copyOf(Splitter.on(' ').splitToList(device.features()));
+    static List<String> lacking(Toolchain toolchain, CpuDevice device) throws ToolFailure {
+
         return used(toolchain, device.model()).stream()
-                .filter(set -> !present.contains(FLAGS.get(set)))
+                .filter(set -> !device.extensions().contains(FLAGS.get(set)))
                 .toList();
     }
 
     /** A machine's flags, without the extensions that a model does not have. */
-    static String within(Toolchain toolchain, String model, String flags) throws ToolFailure {
+    static List<String> within(Toolchain toolchain, String model, List<String> flags) throws ToolFailure {
         Map<String, String> unused = new HashMap<>(FLAGS);
         used(toolchain, model).forEach(unused::remove);
-        return Splitter.on(' ')
-                .splitToStream(flags)
-                .filter(flag -> !unused.containsValue(flag))
-                .collect(Collectors.joining(" "));
+        return flags.stream().filter(flag -> !unused.containsValue(flag)).toList();
     }
 
     static List<String> used(Toolchain toolchain, String model) throws ToolFailure {
@@ -57,7 +53,7 @@ final class InstructionSets {
     /** Those of some extensions, by LLVM's names, that a model of any architecture has. It may be {@code native}. */
     static List<String> used(Toolchain toolchain, String model, Collection<String> sets) throws ToolFailure {
         String triple = "-mtriple=" + toolchain.triple(model);
-        String resolved = model.equals("native")
+        String resolved = model.equals(CpuDevice.NATIVE)
                 ? toolchain.run("define void @f() { ret void }", List.of(List.of("opt", "-S", triple, "-mcpu=native")))
                 : "";
         String features = attribute(resolved, "target-features").orElse("");

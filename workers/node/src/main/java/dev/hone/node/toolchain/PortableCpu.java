@@ -2,11 +2,9 @@ package dev.hone.node.toolchain;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Splitter;
-import dev.hone.model.Device;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.HoneException;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -15,7 +13,7 @@ import java.util.stream.Stream;
  * @param device what code is emitted for: the model's own instruction sets, and some machine's cache sizes
  * @param unused the instruction sets that LLVM knows the model to lack
  */
-public record PortableCpu(Device device, List<String> unused) {
+public record PortableCpu(CpuDevice device, List<String> unused) {
     private static final List<String> LEVELS = List.of("x86-64-v4", "x86-64-v3", "x86-64-v2");
 
     /** For {@code cpu:MODEL}, or for {@code cpu}, which stands for this machine's model. */
@@ -40,7 +38,7 @@ public record PortableCpu(Device device, List<String> unused) {
         return toolchain.triple().startsWith("x86");
     }
 
-    private static PortableCpu named(Toolchain toolchain, Device device) {
+    private static PortableCpu named(Toolchain toolchain, CpuDevice device) {
         String model = device.model();
         try {
             if (!toolchain.triple(model).equals(toolchain.triple())) {
@@ -50,14 +48,14 @@ public record PortableCpu(Device device, List<String> unused) {
             }
             if (!isX86(toolchain)) {
                 // LLVM tells nothing of these models' extensions, so the node must have all of this machine's.
-                String features = model.equals(Compiler.BASELINE) ? "" : device.features();
-                return new PortableCpu(as(device, "any " + model, features), List.of());
+                List<String> extensions = model.equals(Compiler.BASELINE) ? List.of() : device.extensions();
+                return new PortableCpu(device.describedAs("any " + model, extensions), List.of());
             }
             List<String> used = InstructionSets.used(toolchain, model).stream()
                     .map(set -> requireNonNull(InstructionSets.FLAGS.get(set)))
                     .toList();
             return new PortableCpu(
-                    as(device, "any " + model, Cpus.extensions("sse2 " + String.join(" ", used))),
+                    device.describedAs("any " + model, Cpus.extensions("sse2 " + String.join(" ", used))),
                     InstructionSets.FLAGS.values().stream()
                             .filter(flag -> !used.contains(flag))
                             .toList());
@@ -67,33 +65,21 @@ public record PortableCpu(Device device, List<String> unused) {
     }
 
     /** The same model, with code sized for another device's caches. */
-    public PortableCpu sizedFor(Device other) {
-        return new PortableCpu(
-                new Device(
-                        device.name(),
-                        device.description(),
-                        device.model(),
-                        device.features(),
-                        device.vectorBits(),
-                        device.vectorRegisters(),
-                        other.level1Bytes(),
-                        other.level2Bytes()),
-                unused);
+    public PortableCpu sizedFor(CpuDevice other) {
+        return new PortableCpu(device.withCaches(other.level1Bytes(), other.level2Bytes()), unused);
     }
 
     /** The model's instruction sets that this machine does not have. */
     public List<String> lacking() {
-        List<String> own = ownFlags();
-        return words(device.features()).stream()
-                .filter(flag -> !own.contains(flag))
-                .toList();
+        List<String> own = Cpus.ownExtensions();
+        return device.extensions().stream().filter(flag -> !own.contains(flag)).toList();
     }
 
     /**
      * This machine as the device that runs the model's code. Emitted code depends on a device's cache sizes, so they stay
      * as they are, and the description has the true ones where they differ.
      */
-    public Device here() {
+    public CpuDevice here() {
         long level1 = Cpus.cacheBytes(1).orElse(device.level1Bytes());
         long level2 = Cpus.cacheBytes(2).orElse(device.level2Bytes());
         String caches = level1 == device.level1Bytes() && level2 == device.level2Bytes()
@@ -102,32 +88,10 @@ public record PortableCpu(Device device, List<String> unused) {
         String maker = Cpus.cpuInfo("model name")
                 .or(() -> Cpus.cpuInfo("CPU part").map(part -> "Arm part " + part))
                 .orElse(device.model());
-        return as(
-                device,
+        return device.describedAs(
                 maker + caches,
-                ownFlags().stream().filter(flag -> !unused.contains(flag)).collect(Collectors.joining(" ")));
-    }
-
-    private static List<String> ownFlags() {
-        return words(Cpus.cpuInfo("flags")
-                .map(Cpus::extensions)
-                .or(() -> Cpus.cpuInfo("Features"))
-                .orElse(""));
-    }
-
-    private static List<String> words(String text) {
-        return Splitter.on(' ').omitEmptyStrings().splitToList(text);
-    }
-
-    private static Device as(Device device, String description, String features) {
-        return new Device(
-                device.name(),
-                description,
-                device.model(),
-                features,
-                device.vectorBits(),
-                device.vectorRegisters(),
-                device.level1Bytes(),
-                device.level2Bytes());
+                Cpus.ownExtensions().stream()
+                        .filter(flag -> !unused.contains(flag))
+                        .toList());
     }
 }

@@ -1,12 +1,12 @@
 package dev.hone.node.toolchain;
 
 import com.google.common.io.Resources;
-import dev.hone.model.Code;
+import dev.hone.model.CpuCode;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 
-/** The native code that defines {@link Code#PARALLEL_FOR}. */
+/** The native code that defines {@link CpuCode#PARALLEL_FOR}. */
 public final class ThreadPool {
     private ThreadPool() {}
 

@@ -7,7 +7,8 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
-import dev.hone.model.Device;
+import dev.hone.model.CpuCode;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
 import dev.hone.model.Failure;
@@ -49,8 +50,8 @@ import org.junit.jupiter.api.Test;
 
 /** What crosses the network, and who may send it. */
 class TransportTest {
-    private static final Host HOST =
-            new Host(new Device("cpu-x", "X", "native", "sse2", 128, 16, 1 << 15, 1 << 20), "LLVM", 1L << 34, 2);
+    private static final Host HOST = new Host(
+            new CpuDevice("cpu-x", "X", "native", List.of("sse2"), 128, 16, 1 << 15, 1 << 20), "LLVM", 1L << 34, 2);
     private static final Duration TIME = Duration.ofNanos(1_000_000_001);
     private static final Failure FAILURE = new Failure(Failure.Kind.WRONG, "é\n\"");
 
@@ -86,8 +87,9 @@ class TransportTest {
             parameters.add(new Signature.Parameter(
                     "p", type, Role.OUT, Optional.of(fill), Optional.of(new Window(List.of(2L), List.of(3L)))));
         }
-        Code code = new Code("// é\n".repeat(100_000), 64);
-        Checked checked = new Checked("c", new Code("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")), 9, true);
+        Code code = new CpuCode(List.of(), List.of("// é\n".repeat(100_000)), 64);
+        Checked checked =
+                new Checked("c", new Code.Precompiled("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")), 9, true);
         Reference.Traits traits = new Reference.Traits(true, false, true, Double.POSITIVE_INFINITY, 5, 6, 2);
         Problem large = new Problem(
                 "large",

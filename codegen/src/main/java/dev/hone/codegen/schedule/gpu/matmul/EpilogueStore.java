@@ -76,7 +76,7 @@ record EpilogueStore(LaunchScope scope, Tiling tiling, Memory shared, ResultPosi
      * order, each sum would share a bank with its factor from the right operand, and most FMAs would wait a cycle.
      */
     private <T> List<T> swapped(List<T> sums) {
-        boolean swaps = tiling.gpu().vendor() == Gpu.Vendor.CUDA
+        boolean swaps = tiling.gpu().has(Gpu.Feature.REGISTER_BANKS)
                 && tiling.unit().kind() == MatmulUnit.Kind.SCALAR
                 && tiling.unit().sum().bytes() == Integer.BYTES
                 && sink.width() > 1;
