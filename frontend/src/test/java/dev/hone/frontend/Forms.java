@@ -2,8 +2,8 @@ package dev.hone.frontend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -80,18 +80,17 @@ public final class Forms {
         assertThat(term.type()).as("the type of %s", term).isEqualTo(type);
         if (term instanceof Register register) {
             assertThat(scope.contains(register)).as("%s is in scope", register).isTrue();
-        } else if (term instanceof Term.Apply(ElementType result, Primitive primitive, List<Term> operands)) {
-            boolean changesType =
-                    primitive.isComparison() || primitive == Primitive.CONVERT || primitive == Primitive.BITCAST;
+        } else if (term instanceof Term.Apply(ElementType result, ScalarOp op, List<Term> operands)) {
+            boolean changesType = op.isComparison() || op == ScalarOp.CAST || op == ScalarOp.BITCAST;
             for (int index = 0; index < operands.size(); index++) {
                 verify(
                         operands.get(index),
-                        primitive == Primitive.SELECT && index == 0
+                        op == ScalarOp.SELECT && index == 0
                                 ? ElementType.BOOL
                                 : changesType ? operands.getFirst().type() : result,
                         scope);
             }
-            if (primitive == Primitive.BITCAST) {
+            if (op == ScalarOp.BITCAST) {
                 assertThat(result.bytes()).isEqualTo(operands.getFirst().type().bytes());
             }
         }

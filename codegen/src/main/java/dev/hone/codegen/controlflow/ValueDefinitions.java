@@ -2,9 +2,9 @@ package dev.hone.codegen.controlflow;
 
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.HashMap;
@@ -52,8 +52,8 @@ public final class ValueDefinitions {
     public boolean mayFail(Step.Define step) {
         TensorType type = step.result().type();
         return switch (step.operation()) {
-            case Operation.Apply(Pointwise function, List<Value> operands) ->
-                function == Pointwise.DIVIDE
+            case Operation.Apply(ScalarOp function, List<Value> operands) ->
+                function == ScalarOp.DIVIDE
                         && !type.element().isFloat()
                         && uniform(operands.getLast()).orElse(new Scalar.Int(0)).equals(new Scalar.Int(0));
             case Operation.Slice(Value source, int axis, Value start) ->

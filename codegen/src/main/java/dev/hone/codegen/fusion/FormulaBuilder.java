@@ -4,8 +4,8 @@ import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -80,10 +80,10 @@ final class FormulaBuilder {
         return definitions.operation(value).flatMap(operation -> switch (operation) {
             case Operation.Constant _ ->
                 definitions.uniform(value).map(scalar -> add(new Formula.Literal(type.element(), scalar)));
-            case Operation.Apply(Pointwise function, List<Value> operands)
-            when function == Pointwise.POW && smallExponent(operands.getLast()) > 0 ->
+            case Operation.Apply(ScalarOp function, List<Value> operands)
+            when function == ScalarOp.POW && smallExponent(operands.getLast()) > 0 ->
                 Optional.of(power(read(operands.getFirst(), layout), smallExponent(operands.getLast())));
-            case Operation.Apply(Pointwise function, List<Value> operands) -> {
+            case Operation.Apply(ScalarOp function, List<Value> operands) -> {
                 List<Integer> arguments =
                         operands.stream().map(operand -> read(operand, layout)).toList();
                 yield Optional.of(add(new Formula.Apply(type.element(), function, arguments)));
@@ -120,7 +120,7 @@ final class FormulaBuilder {
         return exponent == 1
                 ? base
                 : add(new Formula.Apply(
-                        terms.get(base).type(), Pointwise.MULTIPLY, List.of(power(base, exponent - 1), base)));
+                        terms.get(base).type(), ScalarOp.MULTIPLY, List.of(power(base, exponent - 1), base)));
     }
 
     /** Reads a source whose axis {@code sourceAxis(i)}, if it is not negative, has the i-th coordinate. */

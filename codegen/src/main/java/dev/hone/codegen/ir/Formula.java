@@ -1,7 +1,7 @@
 package dev.hone.codegen.ir;
 
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.List;
@@ -34,7 +34,7 @@ public record Formula(List<Term> terms) {
 
     public record Literal(ElementType type, Scalar value) implements Term {}
 
-    public record Apply(ElementType type, Pointwise function, List<Integer> operands) implements Term {}
+    public record Apply(ElementType type, ScalarOp function, List<Integer> operands) implements Term {}
 
     public ElementType type() {
         return terms.getLast().type();

@@ -1,6 +1,6 @@
 package dev.hone.codegen.ir;
 
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -44,7 +44,7 @@ public record RowCut(Stage.RowTiles band, Stage stage, int loop, long steps) {
     private static List<Long> leadingLoops(Stage stage) {
         return switch (stage) {
             case Stage.Elementwise(LoopNest nest) -> nest.extents();
-            case Stage.Reduction(Pointwise _, LoopNest nest) ->
+            case Stage.Reduction(ScalarOp _, LoopNest nest) ->
                 nest.extents().subList(0, nest.loops(true).getFirst());
             case Stage.Matmul matmul ->
                 matmul.patches().isPresent()
@@ -57,7 +57,7 @@ public record RowCut(Stage.RowTiles band, Stage stage, int loop, long steps) {
     private boolean staysInRows() {
         return switch (stage) {
             case Stage.Elementwise(LoopNest nest) -> staysInRows(nest.formula(), nest.extents());
-            case Stage.Reduction(Pointwise _, LoopNest nest) -> staysInRows(nest.formula(), nest.extents());
+            case Stage.Reduction(ScalarOp _, LoopNest nest) -> staysInRows(nest.formula(), nest.extents());
             case Stage.Matmul matmul ->
                 staysInRows(matmul.left(), matmul.extents(matmul.rows(), matmul.depth()))
                         && (sharesRight(matmul)
@@ -95,8 +95,7 @@ public record RowCut(Stage.RowTiles band, Stage stage, int loop, long steps) {
     Stage rows(long height) {
         return switch (stage) {
             case Stage.Elementwise(LoopNest nest) -> new Stage.Elementwise(rows(nest, height));
-            case Stage.Reduction(Pointwise function, LoopNest nest) ->
-                new Stage.Reduction(function, rows(nest, height));
+            case Stage.Reduction(ScalarOp function, LoopNest nest) -> new Stage.Reduction(function, rows(nest, height));
             case Stage.Matmul matmul ->
                 new Stage.Matmul(
                         sharesRight(matmul) ? List.of() : inner(matmul.batch(), height),

@@ -1,8 +1,8 @@
 package dev.hone.codegen.ir;
 
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -38,7 +38,7 @@ public sealed interface Stage {
         }
     }
 
-    record Reduction(Pointwise function, LoopNest nest) implements Stage {
+    record Reduction(ScalarOp function, LoopNest nest) implements Stage {
         @Override
         public List<Formula> formulas() {
             return List.of(nest.formula());

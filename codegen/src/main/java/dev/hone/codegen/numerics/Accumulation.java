@@ -3,7 +3,7 @@ package dev.hone.codegen.numerics;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 
@@ -13,9 +13,9 @@ import dev.hone.model.ElementType;
  * @param ranked whether a float's extremum is found among integers that rank the floats. On x86 that takes half the
  *     time of a comparison that minds NaN and the sign of zero, and gives the same result
  */
-public record Accumulation(Arithmetic arithmetic, Pointwise function, ElementType type, boolean ranked) {
-    public static boolean ranks(Pointwise function, ElementType type, CpuDevice device) {
-        return function != Pointwise.ADD && type.isFloat() && device.has(CpuDevice.Feature.SSE2);
+public record Accumulation(Arithmetic arithmetic, ScalarOp function, ElementType type, boolean ranked) {
+    public static boolean ranks(ScalarOp function, ElementType type, CpuDevice device) {
+        return function != ScalarOp.ADD && type.isFloat() && device.has(CpuDevice.Feature.SSE2);
     }
 
     public Ssa identity(int lanes) {
@@ -55,7 +55,7 @@ public record Accumulation(Arithmetic arithmetic, Pointwise function, ElementTyp
     /** Wraps the NaNs at the losing end round to the winning one. */
     private long rotation() {
         long count = (1L << format().fractionBits()) - 1;
-        return function == Pointwise.MAX ? -count : count;
+        return function == ScalarOp.MAX ? -count : count;
     }
 
     private ElementType accumulated() {

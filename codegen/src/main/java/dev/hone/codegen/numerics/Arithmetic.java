@@ -2,13 +2,15 @@ package dev.hone.codegen.numerics;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.codegen.mlir.Type;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.List;
+import java.util.function.BiFunction;
 
 /**
- * The pointwise functions on held values. No two operations are contracted into one, so a value that is computed in
+ * The scalar operations on held values. No two operations are contracted into one, so a value that is computed in
  * two places is the same in both.
  */
 public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
@@ -29,29 +31,29 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
     }
 
     /** What a reduction starts from. */
-    public Ssa identity(Pointwise function, ElementType type, int lanes) {
-        if (function == Pointwise.ADD) {
+    public Ssa identity(ScalarOp function, ElementType type, int lanes) {
+        if (function == ScalarOp.ADD) {
             return constant(type, lanes, 0);
         }
-        boolean least = function == Pointwise.MAX;
+        boolean least = function == ScalarOp.MAX;
         return type.isFloat()
                 ? constant(type, lanes, least ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
                 : constant(type, lanes, least ? type.minimum() : type.maximum());
     }
 
     /** Folds a vector's lanes with {@code ADD}, {@code MAX} or {@code MIN}. */
-    public Ssa reduceLanes(Pointwise function, ElementType type, Ssa vector) {
-        return ir.reduceLanes(function == Pointwise.ADD ? "add" : extremum(function, type), vector);
+    public Ssa reduceLanes(ScalarOp function, ElementType type, Ssa vector) {
+        return ir.reduceLanes(function == ScalarOp.ADD ? "add" : extremum(function, type), vector);
     }
 
-    public Ssa combine(Pointwise function, ElementType type, Ssa left, Ssa right) {
+    public Ssa combine(ScalarOp function, ElementType type, Ssa left, Ssa right) {
         return apply(function, type, type, List.of(left, right));
     }
 
     /**
-     * Applies a function to operands of {@code type}. For integer division the caller has ruled out a zero divisor.
+     * Applies a function to operands of {@code type}. For {@code DIVIDE} of integers, the caller has ruled out a zero divisor.
      */
-    public Ssa apply(Pointwise function, ElementType type, ElementType result, List<Ssa> operands) {
+    public Ssa apply(ScalarOp function, ElementType type, ElementType result, List<Ssa> operands) {
         Ssa first = operands.getFirst();
         Ssa last = operands.getLast();
         return switch (function) {
@@ -61,22 +63,20 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case SUBTRACT -> ir.subtract(first, last);
             case MULTIPLY -> ir.multiply(first, last);
             case DIVIDE -> divide(type, first, last);
-            case EXP ->
-                style == MathStyle.LIBRARY
-                        ? ir.apply("math.exp", first)
-                        : math(first).exp(first);
-            case LOG ->
-                style == MathStyle.LIBRARY
-                        ? ir.apply("math.log", first)
-                        : math(first).log(first);
-            case TANH ->
-                style == MathStyle.LIBRARY
-                        ? ir.apply("math.tanh", first)
-                        : math(first).tanh(first);
-            case ERF ->
-                style == MathStyle.LIBRARY
-                        ? ir.apply("math.erf", first)
-                        : math(first).erf(first);
+            case FLOOR_DIVIDE -> floorQuotient(type, first, last);
+            case REMAINDER -> remainder(type, first, last);
+            case FUSED_MULTIPLY_ADD -> ir.apply("math.fma", first, operands.get(1), last);
+            case AND -> ir.apply("arith.andi", first, last);
+            case OR -> ir.apply("arith.ori", first, last);
+            case XOR -> ir.apply("arith.xori", first, last);
+            case SHIFT_LEFT -> shift("arith.shli", first, last);
+            case SHIFT_RIGHT -> shift(type.isSigned() ? "arith.shrsi" : "arith.shrui", first, last);
+            case EXP -> transcendental("math.exp", VectorMath::exp, first);
+            case EXP2 -> transcendental("math.exp2", VectorMath::exp2, first);
+            case LOG -> transcendental("math.log", VectorMath::log, first);
+            case LOG2 -> transcendental("math.log2", VectorMath::log2, first);
+            case TANH -> transcendental("math.tanh", VectorMath::tanh, first);
+            case ERF -> transcendental("math.erf", VectorMath::erf, first);
             case SQRT -> ir.apply("math.sqrt", first);
             case RSQRT -> reciprocal(ir.apply("math.sqrt", first));
             case SIGMOID ->
@@ -87,7 +87,7 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case COS -> WidenedMath.covers(first, style) ? widened().cos(first) : ir.apply("math.cos", first);
             case POW ->
                 WidenedMath.covers(first, style) ? widened().pow(first, last) : ir.apply("math.powf", first, last);
-            case MAX, MIN -> ir.apply("arith." + extremum(function, type), first, last);
+            case MAX, MIN, MAX_NUMBER, MIN_NUMBER -> ir.apply("arith." + extremum(function, type), first, last);
             case EQUAL -> ir.compare(type.isFloat() ? "oeq" : "eq", first, last);
             case NOT_EQUAL -> ir.compare(type.isFloat() ? "une" : "ne", first, last);
             case LESS -> order("lt", type, first, last);
@@ -96,15 +96,15 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case GREATER_EQUAL -> order("ge", type, first, last);
             case SELECT -> ir.select(first, operands.get(1), last);
             case CAST -> conversions().cast(first, type, result);
+            case BITCAST ->
+                Type.stored(type).equals(Type.stored(result))
+                        ? first
+                        : ir.convert("arith.bitcast", first, Type.stored(result));
         };
     }
 
-    public Ssa exp2(Ssa x) {
-        return style == MathStyle.LIBRARY ? ir.apply("math.exp2", x) : math(x).exp2(x);
-    }
-
-    public Ssa log2(Ssa x) {
-        return style == MathStyle.LIBRARY ? ir.apply("math.log2", x) : math(x).log2(x);
+    private Ssa transcendental(String library, BiFunction<VectorMath, Ssa, Ssa> inline, Ssa x) {
+        return style == MathStyle.LIBRARY ? ir.apply(library, x) : inline.apply(math(x), x);
     }
 
     private VectorMath math(Ssa operand) {
@@ -115,8 +115,10 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
         return new WidenedMath(ir, style);
     }
 
-    private static String extremum(Pointwise function, ElementType type) {
-        return (function == Pointwise.MAX ? "max" : "min") + (type.isFloat() ? "imumf" : type.isSigned() ? "si" : "ui");
+    private static String extremum(ScalarOp function, ElementType type) {
+        String ofFloats = function == ScalarOp.MAX || function == ScalarOp.MIN ? "imumf" : "numf";
+        return (function == ScalarOp.MAX || function == ScalarOp.MAX_NUMBER ? "max" : "min")
+                + (type.isFloat() ? ofFloats : type.isSigned() ? "si" : "ui");
     }
 
     private Ssa order(String relation, ElementType type, Ssa left, Ssa right) {
@@ -133,6 +135,37 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
 
     private Ssa magnitude(Ssa integer) {
         return ir.apply("arith.maxsi", integer, negated(integer));
+    }
+
+    /** Of integers. A zero divisor counts as 1. */
+    Ssa quotient(ElementType type, Ssa dividend, Ssa divisor) {
+        return divide(type, dividend, ir.select(ir.compare("eq", divisor, 0), ir.constant(divisor.type(), 1), divisor));
+    }
+
+    private Ssa remainder(ElementType type, Ssa dividend, Ssa divisor) {
+        if (!type.isFloat()) {
+            return ir.subtract(dividend, ir.multiply(quotient(type, dividend, divisor), divisor));
+        }
+        return style.isGpu() ? FloatRemainder.of(ir, dividend, divisor) : ir.apply("arith.remf", dividend, divisor);
+    }
+
+    private Ssa floorQuotient(ElementType type, Ssa dividend, Ssa divisor) {
+        Ssa quotient = quotient(type, dividend, divisor);
+        if (!type.isSigned()) {
+            return quotient;
+        }
+        Ssa remainder = ir.subtract(dividend, ir.multiply(quotient, divisor));
+        Ssa roundedUp = ir.apply(
+                "arith.andi",
+                ir.compare("ne", remainder, 0),
+                ir.compare("slt", ir.apply("arith.xori", remainder, divisor), 0));
+        return ir.select(roundedUp, ir.add(quotient, -1), quotient);
+    }
+
+    /** A longer shift would be poison to LLVM, which may spread to other values. */
+    private Ssa shift(String operation, Ssa value, Ssa distance) {
+        return ir.apply(
+                operation, value, ir.apply("arith.andi", distance, value.type().bits() - 1));
     }
 
     private Ssa divide(ElementType type, Ssa dividend, Ssa divisor) {

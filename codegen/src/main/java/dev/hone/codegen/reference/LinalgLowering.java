@@ -11,9 +11,9 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.frontend.graph.ConvolutionWindow;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -115,7 +115,7 @@ public final class LinalgLowering implements Lowering {
             loops.map(apply.operands().stream().map(frame::buffer).toList(), output, elements -> {
                 List<Ssa> operands =
                         new ArrayList<>(elements.subList(0, apply.operands().size()));
-                if (apply.function() == Pointwise.DIVIDE && !operandType.isFloat()) {
+                if (apply.function() == ScalarOp.DIVIDE && !operandType.isFloat()) {
                     Ssa divisor = operands.getLast();
                     Ssa nonZero = ir.compare("ne", divisor, 0);
                     frame.require(nonZero, step.origin(), FaultMessages.DIVISION);
@@ -177,7 +177,7 @@ public final class LinalgLowering implements Lowering {
             List<GenericLoops.Window> inputs = List.of(loops.as(frame.buffer(reduce.operand()), all));
             Function<Buffer, GenericLoops.Window> walk =
                     buffer -> loops.as(buffer, kept).along(List.of(0, 2));
-            if (reduce.function() == Pointwise.ADD) {
+            if (reduce.function() == ScalarOp.ADD) {
                 sum(new Summation(loops, all.shape(), 1, inputs, walk, List::getFirst));
                 return;
             }

@@ -2,8 +2,8 @@ package dev.hone.codegen.reference;
 
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.MatrixArithmetic;
 import java.util.Optional;
@@ -30,7 +30,7 @@ record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
     /** Whether an f32 result holds only elements of the first operand, and zeros. */
     private static boolean keepsValues(Operation operation) {
         return switch (operation) {
-            case Operation.Apply apply -> apply.function() == Pointwise.CAST;
+            case Operation.Apply apply -> apply.function() == ScalarOp.CAST;
             case Operation.Splat _,
                     Operation.Broadcast _,
                     Operation.Reshape _,

@@ -8,9 +8,9 @@ import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
@@ -89,10 +89,10 @@ public final class References {
 
     private static boolean selects(Operation operation, boolean inLoop) {
         if (operation instanceof Operation.Reduce reduce) {
-            return reduce.function() != Pointwise.ADD;
+            return reduce.function() != ScalarOp.ADD;
         }
         return inLoop
-                && operation instanceof Operation.Apply(Pointwise function, List<Value> _)
-                && (function == Pointwise.MAX || function == Pointwise.MIN || function.isComparison());
+                && operation instanceof Operation.Apply(ScalarOp function, List<Value> _)
+                && (function == ScalarOp.MAX || function == ScalarOp.MIN || function.isComparison());
     }
 }

@@ -3,16 +3,15 @@ package dev.hone.codegen.reference;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Where a graph rounds, and what that can do to its results. */
 final class Rounding {
@@ -32,14 +31,10 @@ final class Rounding {
             return false;
         }
         if (step.operation() instanceof Operation.Apply apply) {
-            return switch (apply.function()) {
-                case ADD, SUBTRACT, MULTIPLY, DIVIDE, EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW -> true;
-                case NEGATE, ABS, MAX, MIN, SELECT, CAST -> false;
-                case EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL -> false;
-            };
+            return apply.function().rounds();
         }
         return step.operation() instanceof Operation.Matmul
-                || (step.operation() instanceof Operation.Reduce reduce && reduce.function() == Pointwise.ADD);
+                || (step.operation() instanceof Operation.Reduce reduce && reduce.function() == ScalarOp.ADD);
     }
 
     /** How many terms a step adds up for each result. */
@@ -77,9 +72,9 @@ final class Rounding {
             case DIVIDE -> operands[0] - operands[1];
             case SQRT -> highest / 2;
             case RSQRT -> -highest / 2;
+            case POW -> highest;
             // An exponential that grows at all overflows at any large size.
-            case EXP, LOG, TANH, SIGMOID, ERF, SIN, COS -> 0;
-            default -> highest;
+            default -> apply.function().accuracy() == ScalarOp.Accuracy.TRANSCENDENTAL ? 0 : highest;
         };
     }
 
@@ -92,17 +87,16 @@ final class Rounding {
         }
         return !rounds(step)
                 || !(step.operation() instanceof Operation.Apply apply)
-                || Set.of(Pointwise.ADD, Pointwise.SUBTRACT, Pointwise.MULTIPLY).contains(apply.function());
+                || apply.function().accuracy() == ScalarOp.Accuracy.POLYNOMIAL;
     }
 
     static boolean isTranscendental(Step.Define step) {
         return step.operation() instanceof Operation.Apply apply
-                && apply.function().isCostly()
-                && !Set.of(Pointwise.DIVIDE, Pointwise.SQRT, Pointwise.RSQRT).contains(apply.function());
+                && apply.function().accuracy() == ScalarOp.Accuracy.TRANSCENDENTAL;
     }
 
     static boolean isStep(Step.Define step) {
-        if (!(step.operation() instanceof Operation.Apply(Pointwise function, List<Value> operands))
+        if (!(step.operation() instanceof Operation.Apply(ScalarOp function, List<Value> operands))
                 || !operands.getLast().type().element().isFloat()) {
             return false;
         }
@@ -112,9 +106,6 @@ final class Rounding {
                         < Precision.NATIVE
                                 .held(operands.getLast().type().element())
                                 .precision();
-        return function.isComparison()
-                || (function == Pointwise.CAST && narrows)
-                || Set.of(Pointwise.SQRT, Pointwise.RSQRT, Pointwise.LOG, Pointwise.POW)
-                        .contains(function);
+        return function.isStep() && (function != ScalarOp.CAST || narrows);
     }
 }

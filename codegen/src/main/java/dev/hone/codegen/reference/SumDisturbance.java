@@ -7,9 +7,9 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.MatrixArithmetic;
 import dev.hone.model.TensorType;
@@ -162,7 +162,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
             int depthAxis = type.rank() - 1 - norms.size();
             List<Long> shape = new ArrayList<>(operand.type().shape());
             shape.remove(depthAxis);
-            Operation.Reduce along = new Operation.Reduce(Pointwise.ADD, operand, OptionalInt.of(depthAxis));
+            Operation.Reduce along = new Operation.Reduce(ScalarOp.ADD, operand, OptionalInt.of(depthAxis));
             norms.add(fold(along, new TensorType(type.element(), shape), add));
             windows.add(loops.folded(norms.getLast(), along));
         }

@@ -1,5 +1,6 @@
 package dev.hone.frontend.graph;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
 import java.util.List;
 import java.util.OptionalInt;
@@ -37,7 +38,7 @@ public sealed interface Operation {
     record Iota(int axis) implements Nullary {}
 
     /** Every operand has the result's shape. */
-    record Apply(Pointwise function, List<Value> operands) implements Operation {}
+    record Apply(ScalarOp function, List<Value> operands) implements Operation {}
 
     /** Repeats a scalar. */
     record Splat(Value operand) implements Unary {}
@@ -57,7 +58,7 @@ public sealed interface Operation {
     record Patches(Value operand, ConvolutionWindow down, ConvolutionWindow across) implements Unary {}
 
     /** Folds one axis away with {@code ADD}, {@code MAX} or {@code MIN}; with no axis, all of them. */
-    record Reduce(Pointwise function, Value operand, OptionalInt axis) implements Unary {
+    record Reduce(ScalarOp function, Value operand, OptionalInt axis) implements Unary {
         public boolean reduces(int operandAxis) {
             return axis.isEmpty() || axis.getAsInt() == operandAxis;
         }

@@ -1,12 +1,16 @@
 package dev.hone.frontend.simt;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A scalar expression, which reads no memory and has no effect. It is a tree: a shared part is computed twice. */
+/**
+ * A scalar expression, which reads no memory and has no effect. It is a tree: a shared part is computed twice. Each
+ * result is rounded to its type, f16 and bf16 too. No operation traps: an undefined result is some value of the type.
+ */
 public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, Term.BlockIndex, Term.Apply {
     ElementType type();
 
@@ -29,7 +33,7 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
         }
     }
 
-    record Apply(ElementType type, Primitive primitive, List<Term> operands) implements Term {}
+    record Apply(ElementType type, ScalarOp op, List<Term> operands) implements Term {}
 
     /** The nearest value of a type. */
     static Term of(ElementType type, Number value) {
@@ -48,43 +52,43 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
         if (size == 1) {
             return of(ElementType.I64, 0);
         }
-        Term position = below == 1 ? new ThreadIndex() : new ThreadIndex().apply(Primitive.DIVIDE, below);
-        return below * size == geometry.threads() ? position : position.apply(Primitive.REMAINDER, size);
+        Term position = below == 1 ? new ThreadIndex() : new ThreadIndex().apply(ScalarOp.DIVIDE, below);
+        return below * size == geometry.threads() ? position : position.apply(ScalarOp.REMAINDER, size);
     }
 
-    /** Any primitive but a conversion, with this as its first operand. */
-    default Term apply(Primitive primitive, Term... others) {
+    /** Any operation but a cast, with this as its first operand. */
+    default Term apply(ScalarOp op, Term... others) {
         List<Term> operands = Stream.concat(Stream.of(this), Stream.of(others)).toList();
         return new Apply(
-                primitive.isComparison() ? ElementType.BOOL : operands.getLast().type(), primitive, operands);
+                op.isComparison() ? ElementType.BOOL : operands.getLast().type(), op, operands);
     }
 
-    default Term apply(Primitive primitive, long other) {
-        return apply(primitive, of(type(), other));
+    default Term apply(ScalarOp op, long other) {
+        return apply(op, of(type(), other));
     }
 
     default Term plus(Term other) {
-        return apply(Primitive.ADD, other);
+        return apply(ScalarOp.ADD, other);
     }
 
     default Term plus(long other) {
-        return other == 0 ? this : apply(Primitive.ADD, other);
+        return other == 0 ? this : apply(ScalarOp.ADD, other);
     }
 
     default Term times(long other) {
-        return other == 1 ? this : apply(Primitive.MULTIPLY, other);
+        return other == 1 ? this : apply(ScalarOp.MULTIPLY, other);
     }
 
     /** Of a bool. */
     default Term not() {
-        return apply(Primitive.XOR, 1);
+        return apply(ScalarOp.XOR, 1);
     }
 
     default Term to(ElementType other) {
-        return other == type() ? this : new Apply(other, Primitive.CONVERT, List.of(this));
+        return other == type() ? this : new Apply(other, ScalarOp.CAST, List.of(this));
     }
 
     default Term bitsAs(ElementType other) {
-        return other == type() ? this : new Apply(other, Primitive.BITCAST, List.of(this));
+        return other == type() ? this : new Apply(other, ScalarOp.BITCAST, List.of(this));
     }
 }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.ElementType;
@@ -93,12 +93,12 @@ final class Graphs {
     }
 
     private static void verify(Operation operation, TensorType type) {
-        if (operation instanceof Operation.Apply(Pointwise function, List<Value> operands)) {
+        if (operation instanceof Operation.Apply(ScalarOp function, List<Value> operands)) {
             assertThat(operands)
                     .allMatch(operand -> operand.type().shape().equals(type.shape()), "of the result's shape");
-            assertThat(types(operands.subList(function == Pointwise.SELECT ? 1 : 0, operands.size())))
+            assertThat(types(operands.subList(function == ScalarOp.SELECT ? 1 : 0, operands.size())))
                     .containsOnly(
-                            function.isComparison() || function == Pointwise.CAST
+                            function.isComparison() || function == ScalarOp.CAST
                                     ? operands.getFirst().type()
                                     : type);
         }

@@ -3,9 +3,9 @@ package dev.hone.frontend.tensor;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -82,7 +82,7 @@ final class Outline {
         }
         String name = switch (operation) {
             case Operation.Apply apply
-            when apply.function() == Pointwise.CAST -> type.element().toString();
+            when apply.function() == ScalarOp.CAST -> type.element().toString();
             case Operation.Apply apply -> apply.function().name();
             case Operation.Reduce reduce -> "reduce_" + reduce.function();
             default -> operation.getClass().getSimpleName();

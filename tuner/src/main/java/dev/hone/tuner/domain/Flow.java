@@ -1,5 +1,6 @@
 package dev.hone.tuner.domain;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -61,20 +62,72 @@ final class Flow {
         return counter;
     }
 
-    FlowNode subtract(ElementType type, FlowNode left, FlowNode right) {
-        return add(
-                FlowNode.Kind.ADD,
-                type,
-                left,
-                add(FlowNode.Kind.NEGATE, type.isFloat() ? type : ElementType.I64, right));
+    /** @param from the type of the first operand */
+    FlowNode apply(ScalarOp op, ElementType from, ElementType type, List<FlowNode> operands) {
+        FlowNode first = operands.getFirst();
+        FlowNode last = operands.getLast();
+        boolean byConstant = last.kind == FlowNode.Kind.CONSTANT && last.limits.low() >= 0;
+        return switch (op) {
+            case NEGATE -> add(FlowNode.Kind.NEGATE, type, operands);
+            case ABS -> add(FlowNode.Kind.ABS, type, operands);
+            case ADD -> add(FlowNode.Kind.ADD, type, operands);
+            case SUBTRACT ->
+                add(
+                        FlowNode.Kind.ADD,
+                        type,
+                        first,
+                        add(FlowNode.Kind.NEGATE, type.isFloat() ? type : ElementType.I64, last));
+            case MULTIPLY -> add(FlowNode.Kind.MULTIPLY, type, operands);
+            case FUSED_MULTIPLY_ADD ->
+                add(FlowNode.Kind.ADD, type, add(FlowNode.Kind.MULTIPLY, type, first, operands.get(1)), last);
+            case DIVIDE, FLOOR_DIVIDE -> add(FlowNode.Kind.DIVIDE, type, operands);
+            case REMAINDER -> add(FlowNode.Kind.REMAINDER, type, operands);
+            case MAX, MAX_NUMBER -> add(FlowNode.Kind.MAX, type, operands);
+            case MIN, MIN_NUMBER -> add(FlowNode.Kind.MIN, type, operands);
+            case AND, OR, XOR -> bits(op, type, first, last, byConstant);
+            case SHIFT_LEFT, SHIFT_RIGHT ->
+                byConstant
+                        ? add(
+                                op == ScalarOp.SHIFT_LEFT ? FlowNode.Kind.MULTIPLY : FlowNode.Kind.DIVIDE,
+                                type,
+                                first,
+                                constant(type, List.of(Math.pow(2, last.limits.low()))))
+                        : add(FlowNode.Kind.OTHER, type, operands);
+            case EQUAL, NOT_EQUAL -> compare(FlowNode.Kind.EQUAL, first, last);
+            case LESS -> compare(FlowNode.Kind.LESS, first, last);
+            case LESS_EQUAL -> compare(FlowNode.Kind.LESS_EQUAL, first, last);
+            case GREATER -> compare(FlowNode.Kind.LESS, last, first);
+            case GREATER_EQUAL -> compare(FlowNode.Kind.LESS_EQUAL, last, first);
+            case SELECT -> add(FlowNode.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
+            case CAST -> cast(first, from, type);
+            case BITCAST -> type.isInteger() && first.integer ? first : add(FlowNode.Kind.OTHER, type, operands);
+            default -> add(FlowNode.Kind.OTHER, type, operands);
+        };
     }
 
-    FlowNode compare(FlowNode.Kind kind, FlowNode left, FlowNode right) {
+    private FlowNode bits(ScalarOp op, ElementType type, FlowNode first, FlowNode last, boolean byConstant) {
+        if (type == ElementType.BOOL && op != ScalarOp.XOR) {
+            return add(op == ScalarOp.AND ? FlowNode.Kind.MIN : FlowNode.Kind.MAX, type, first, last);
+        }
+        if (type == ElementType.BOOL && byConstant) {
+            return last.limits.low() == 0
+                    ? first
+                    : add(FlowNode.Kind.NOT, ElementType.BOOL).controlledBy(List.of(first));
+        }
+        if (op != ScalarOp.AND || !byConstant) {
+            return add(FlowNode.Kind.BITS, type, first, last);
+        }
+        FlowNode masked = add(FlowNode.Kind.WRAP, type, first);
+        masked.limits = new Bounds(0, last.limits.high());
+        return masked;
+    }
+
+    private FlowNode compare(FlowNode.Kind kind, FlowNode left, FlowNode right) {
         return add(kind, ElementType.BOOL).controlledBy(List.of(left, right));
     }
 
     /** Most conversions keep every value that matters here. */
-    FlowNode convert(FlowNode value, ElementType from, ElementType to) {
+    private FlowNode cast(FlowNode value, ElementType from, ElementType to) {
         coarse |= to.isHalf() || (from.isFloat() && to.isInteger());
         if (to == ElementType.BOOL) {
             return compare(FlowNode.Kind.EQUAL, value, constant(from, List.of(0.0)));

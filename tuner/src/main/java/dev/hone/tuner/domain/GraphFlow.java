@@ -6,9 +6,9 @@ import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -100,7 +100,7 @@ final class GraphFlow {
                                 .toList());
             case Operation.Iota(int axis) -> flow.position(type.size(axis));
             case Operation.Apply apply -> apply(apply, element, operands);
-            case Operation.Reduce reduce when reduce.function() != Pointwise.ADD -> operands.getFirst();
+            case Operation.Reduce reduce when reduce.function() != ScalarOp.ADD -> operands.getFirst();
             // A count of comparisons is a rank.
             case Operation.Reduce reduce
             when operands.getFirst().kind.isComparison() ->
@@ -139,27 +139,14 @@ final class GraphFlow {
     }
 
     private FlowNode apply(Operation.Apply apply, ElementType type, List<FlowNode> operands) {
-        FlowNode first = operands.getFirst();
-        FlowNode last = operands.getLast();
-        return switch (apply.function()) {
-            case NEGATE, ABS, ADD, MULTIPLY, DIVIDE, MAX, MIN ->
-                flow.add(FlowNode.Kind.valueOf(apply.function().name()), type, operands);
-            case SUBTRACT ->
-                divisorOf(first, last)
-                        .filter(_ -> type.isInteger())
-                        .map(divisor -> flow.add(FlowNode.Kind.REMAINDER, type, first, divisor))
-                        .orElseGet(() -> flow.subtract(type, first, last));
-            case EQUAL, NOT_EQUAL -> flow.compare(FlowNode.Kind.EQUAL, first, last);
-            case LESS -> flow.compare(FlowNode.Kind.LESS, first, last);
-            case LESS_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, first, last);
-            case GREATER -> flow.compare(FlowNode.Kind.LESS, last, first);
-            case GREATER_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, last, first);
-            case SELECT ->
-                flow.add(FlowNode.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
-            case CAST -> flow.convert(first, apply.operands().getFirst().type().element(), type);
-            case EXP, LOG, SQRT, RSQRT, TANH, SIGMOID, ERF, SIN, COS, POW ->
-                flow.add(FlowNode.Kind.OTHER, type, operands);
-        };
+
+        Optional<FlowNode> divisor = apply.function() == ScalarOp.SUBTRACT && type.isInteger()
+                ? divisorOf(operands.getFirst(), operands.getLast())
+                : Optional.empty();
+        return divisor.isPresent()
+                ? flow.add(FlowNode.Kind.REMAINDER, type, operands.getFirst(), divisor.get())
+                : flow.apply(
+                        apply.function(), apply.operands().getFirst().type().element(), type, operands);
     }
 
     /** The language spells a remainder as {@code a - a / b * b}. */

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -47,7 +47,9 @@ final class KnownValues {
     private static boolean isComputable(Operation operation) {
         return switch (operation) {
             case Operation.Apply apply ->
-                apply.function() == Pointwise.DIVIDE || !apply.function().isCostly();
+                apply.function() == ScalarOp.SELECT
+                        || apply.function() == ScalarOp.CAST
+                        || apply.function().onDoubles().isPresent();
             case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
                 false;
             default -> true;
@@ -116,22 +118,9 @@ final class KnownValues {
         double first = at(apply.operands().getFirst(), index);
         double last = apply.operands().size() == 1 ? first : at(apply.operands().getLast(), index);
         double value = switch (apply.function()) {
-            case NEGATE -> -first;
-            case ABS -> Math.abs(first);
-            case ADD -> first + last;
-            case SUBTRACT -> first - last;
-            case MULTIPLY -> first * last;
-            case DIVIDE -> first / last;
-            case MAX -> Math.max(first, last);
-            case MIN -> Math.min(first, last);
-            case EQUAL -> first == last ? 1 : 0;
-            case NOT_EQUAL -> first != last ? 1 : 0;
-            case LESS -> first < last ? 1 : 0;
-            case LESS_EQUAL -> first <= last ? 1 : 0;
-            case GREATER -> first > last ? 1 : 0;
-            case GREATER_EQUAL -> first >= last ? 1 : 0;
             case SELECT -> first != 0 ? at(apply.operands().get(1), index) : last;
-            default -> type == ElementType.BOOL && first != 0 ? 1 : first;
+            case CAST -> type == ElementType.BOOL && first != 0 ? 1 : first;
+            default -> apply.function().onDoubles().orElseThrow().applyAsDouble(first, last);
         };
         return type.isFloat() ? value : (double) (long) value;
     }

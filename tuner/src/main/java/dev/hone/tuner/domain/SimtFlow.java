@@ -2,11 +2,11 @@ package dev.hone.tuner.domain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -210,8 +210,7 @@ final class SimtFlow {
             case Term.Apply apply -> {
                 List<FlowNode> operands =
                         apply.operands().stream().map(this::node).toList();
-                yield terms.computeIfAbsent(
-                        List.of(apply.type(), apply.primitive(), operands), _ -> apply(apply, operands));
+                yield terms.computeIfAbsent(List.of(apply.type(), apply.op(), operands), _ -> apply(apply, operands));
             }
         };
         while (refined.containsKey(node)) {
@@ -225,64 +224,9 @@ final class SimtFlow {
     }
 
     private FlowNode apply(Term.Apply apply, List<FlowNode> operands) {
-        ElementType type = apply.type();
-        FlowNode first = operands.getFirst();
-        FlowNode last = operands.getLast();
-        boolean byConstant = last.kind == FlowNode.Kind.CONSTANT && last.limits.low() >= 0;
-        flow.coarse |= type.isHalf()
-                ? apply.primitive() != Primitive.BITCAST
-                : apply.primitive() == Primitive.BITCAST && !first.integer;
-        return switch (apply.primitive()) {
-            case NEGATE, ABS, ADD, MULTIPLY, DIVIDE, REMAINDER, MAX, MIN ->
-                flow.add(FlowNode.Kind.valueOf(apply.primitive().name()), type, operands);
-            case MAXIMUM -> flow.add(FlowNode.Kind.MAX, type, operands);
-            case MINIMUM -> flow.add(FlowNode.Kind.MIN, type, operands);
-            case FLOOR_DIVIDE -> flow.add(FlowNode.Kind.DIVIDE, type, operands);
-            case SUBTRACT -> flow.subtract(type, first, last);
-            case FUSED_MULTIPLY_ADD ->
-                flow.add(FlowNode.Kind.ADD, type, flow.add(FlowNode.Kind.MULTIPLY, type, first, operands.get(1)), last);
-            case AND, OR, XOR -> bits(apply, first, last, byConstant);
-            case SHIFT_LEFT, SHIFT_RIGHT ->
-                byConstant
-                        ? flow.add(
-                                apply.primitive() == Primitive.SHIFT_LEFT
-                                        ? FlowNode.Kind.MULTIPLY
-                                        : FlowNode.Kind.DIVIDE,
-                                type,
-                                first,
-                                flow.constant(type, List.of(Math.pow(2, last.limits.low()))))
-                        : flow.add(FlowNode.Kind.OTHER, type, operands);
-            case EQUAL, NOT_EQUAL -> flow.compare(FlowNode.Kind.EQUAL, first, last);
-            case LESS -> flow.compare(FlowNode.Kind.LESS, first, last);
-            case LESS_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, first, last);
-            case GREATER -> flow.compare(FlowNode.Kind.LESS, last, first);
-            case GREATER_EQUAL -> flow.compare(FlowNode.Kind.LESS_EQUAL, last, first);
-            case SELECT ->
-                flow.add(FlowNode.Kind.JOIN, type, operands.subList(1, 3)).controlledBy(List.of(first));
-            case CONVERT -> flow.convert(first, apply.operands().getFirst().type(), type);
-            case BITCAST -> type.isInteger() && first.integer ? first : flow.add(FlowNode.Kind.OTHER, type, operands);
-            case EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF -> flow.add(FlowNode.Kind.OTHER, type, operands);
-        };
-    }
-
-    private FlowNode bits(Term.Apply apply, FlowNode first, FlowNode last, boolean byConstant) {
-        if (apply.type() == ElementType.BOOL && apply.primitive() != Primitive.XOR) {
-            return flow.add(
-                    apply.primitive() == Primitive.AND ? FlowNode.Kind.MIN : FlowNode.Kind.MAX,
-                    apply.type(),
-                    first,
-                    last);
-        }
-        if (apply.type() == ElementType.BOOL && byConstant) {
-            return last.limits.low() == 0
-                    ? first
-                    : flow.add(FlowNode.Kind.NOT, ElementType.BOOL).controlledBy(List.of(first));
-        }
-        if (apply.primitive() != Primitive.AND || !byConstant) {
-            return flow.add(FlowNode.Kind.BITS, apply.type(), first, last);
-        }
-        FlowNode masked = flow.add(FlowNode.Kind.WRAP, apply.type(), first);
-        masked.limits = new Bounds(0, last.limits.high());
-        return masked;
+        flow.coarse |= apply.type().isHalf()
+                ? apply.op() != ScalarOp.BITCAST
+                : apply.op() == ScalarOp.BITCAST && !operands.getFirst().integer;
+        return flow.apply(apply.op(), apply.operands().getFirst().type(), apply.type(), operands);
     }
 }

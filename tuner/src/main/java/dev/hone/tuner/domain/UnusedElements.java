@@ -3,9 +3,9 @@ package dev.hone.tuner.domain;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -148,7 +148,7 @@ final class UnusedElements {
         if (!(operation instanceof Operation.Apply apply)) {
             return Optional.empty();
         }
-        Value decider = operands.get(apply.function() == Pointwise.SELECT || position > 0 ? 0 : operands.size() - 1);
+        Value decider = operands.get(apply.function() == ScalarOp.SELECT || position > 0 ? 0 : operands.size() - 1);
         Optional<DoublePredicate> passes = switch (apply.function()) {
             case SELECT -> Optional.of(condition -> (condition != 0) == (position == 1));
             case MULTIPLY -> Optional.of(factor -> factor != 0);

@@ -5,8 +5,8 @@ import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
@@ -60,7 +60,7 @@ public final class Workloads {
     private static double count(Operation operation, TensorType result) {
         double elements = (double) result.count();
         return switch (operation) {
-            case Operation.Apply apply -> apply.function() == Pointwise.CAST || result.isScalar() ? 0 : elements;
+            case Operation.Apply apply -> apply.function() == ScalarOp.CAST || result.isScalar() ? 0 : elements;
             case Operation.Reduce reduce -> (double) reduce.operand().type().count();
             case Operation.Matmul matmul ->
                 2 * elements * (double) matmul.left().type().shape().getLast();

@@ -6,11 +6,11 @@ import static dev.hone.model.ElementType.I32;
 import static java.lang.Double.NaN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -73,7 +73,7 @@ class AsyncCopiesTest {
         List<Instruction> body = new ArrayList<>(List.of(copying));
         for (int row = 0; row < ROWS.size(0); row++) {
             Register value = new Register("value", F32);
-            body.add(new Instruction.Load(List.of(value), element(tile, row, THREAD.apply(Primitive.XOR, 1)), NOWHERE));
+            body.add(new Instruction.Load(List.of(value), element(tile, row, THREAD.apply(ScalarOp.XOR, 1)), NOWHERE));
             body.add(new Instruction.Store(List.of(value), element(output, row, THREAD), NOWHERE));
         }
         return new Launches(

@@ -11,11 +11,11 @@ import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -97,7 +97,7 @@ class GpuExecutionTest {
             Term varying = load.address()
                     .offset()
                     .to(I32)
-                    .apply(Primitive.REMAINDER, 41)
+                    .apply(ScalarOp.REMAINDER, 41)
                     .plus(-3);
             Term selector = random.nextInt(3) == 0 ? varying : Term.of(I32, random.nextInt(width + 2));
             return List.of(new Instruction.Call(

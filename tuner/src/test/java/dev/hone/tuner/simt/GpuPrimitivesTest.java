@@ -1,32 +1,13 @@
 package dev.hone.tuner.simt;
 
-import static dev.hone.frontend.simt.Primitive.ABS;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.ERF;
-import static dev.hone.frontend.simt.Primitive.EXP;
-import static dev.hone.frontend.simt.Primitive.EXP2;
-import static dev.hone.frontend.simt.Primitive.FLOOR_DIVIDE;
-import static dev.hone.frontend.simt.Primitive.FUSED_MULTIPLY_ADD;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.LOG;
-import static dev.hone.frontend.simt.Primitive.LOG2;
-import static dev.hone.frontend.simt.Primitive.MAX;
-import static dev.hone.frontend.simt.Primitive.MAXIMUM;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.MINIMUM;
-import static dev.hone.frontend.simt.Primitive.OR;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_LEFT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
-import static dev.hone.frontend.simt.Primitive.SQRT;
-import static dev.hone.frontend.simt.Primitive.TANH;
-import static dev.hone.frontend.simt.Primitive.XOR;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -57,9 +38,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** One kernel applies every primitive to every type that it takes. Each value lies in a cell of 8 bytes. */
 class GpuPrimitivesTest {
     private static final int THREADS = 1024;
-    private static final Set<Primitive> APPROXIMATE = EnumSet.of(EXP, EXP2, LOG, LOG2, TANH, ERF);
-    private static final Set<Primitive> OF_INTEGERS = EnumSet.of(AND, OR, XOR, FLOOR_DIVIDE, SHIFT_LEFT, SHIFT_RIGHT);
-    private static final Set<Primitive> OF_FLOATS = EnumSet.of(ABS, SQRT, FUSED_MULTIPLY_ADD, MAXIMUM, MINIMUM);
+    /** The GPU schedules expand these before they reach a kernel. */
+    private static final Set<ScalarOp> EXPANDED =
+            EnumSet.of(ScalarOp.SIN, ScalarOp.COS, ScalarOp.POW, ScalarOp.SIGMOID);
+
     private static final double[] SPECIAL = {
         Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 0, -0.0, 1, -1, -Float.MAX_VALUE, 0x1p-140, 88.7
     };
@@ -85,8 +67,8 @@ class GpuPrimitivesTest {
                     fill(cell(input, type, row, thread), side == 0 ? thread % 32 : thread / 32, random);
                 }
             }
-            for (Primitive primitive : Primitive.values()) {
-                applications(primitive, operands.getFirst(), operands.getLast()).forEach(term -> {
+            for (ScalarOp op : ScalarOp.values()) {
+                applications(op, operands.getFirst(), operands.getLast()).forEach(term -> {
                     body.add(new Instruction.Store(
                             List.of(term.to(stored(term))), cell(OUTPUT, TERMS.size()), Span.NOWHERE));
                     TERMS.add((Term.Apply) term);
@@ -102,22 +84,19 @@ class GpuPrimitivesTest {
                 List.of(input, cells(TERMS.size())));
     }
 
-    private static Stream<Term> applications(Primitive primitive, Term x, Term y) {
+    private static Stream<Term> applications(ScalarOp op, Term x, Term y) {
         ElementType type = x.type();
-        boolean needsFloat = OF_FLOATS.contains(primitive) || APPROXIMATE.contains(primitive);
-        if (type.isFloat() ? OF_INTEGERS.contains(primitive) : needsFloat) {
+        if (!op.domain().contains(type) || EXPANDED.contains(op)) {
             return Stream.empty();
         }
         Stream<ElementType> others = Arrays.stream(ElementType.values()).filter(other -> other != type);
-        return switch (primitive) {
-            case CONVERT -> others.map(x::to);
+        return switch (op) {
+            case CAST -> others.map(x::to);
             case BITCAST ->
                 others.filter(other -> other.bytes() == type.bytes() && other.isInteger())
                         .map(x::bitsAs);
             case SELECT -> Stream.of(x.apply(LESS, y).apply(SELECT, x, y));
-            case FUSED_MULTIPLY_ADD -> Stream.of(x.apply(primitive, y, x));
-            case NEGATE, ABS, SQRT, EXP, EXP2, LOG, LOG2, TANH, ERF -> Stream.of(x.apply(primitive));
-            default -> Stream.of(x.apply(primitive, y));
+            default -> Stream.of(x.apply(op, Arrays.copyOf(new Term[] {y, x}, op.arity() - 1)));
         };
     }
 
@@ -168,7 +147,7 @@ class GpuPrimitivesTest {
                 if (!agree(term, wanted, got)) {
                     differences.add("%s of %s to %s in thread %d: %s, not %s"
                             .formatted(
-                                    term.primitive(),
+                                    term.op(),
                                     term.operands().getLast().type(),
                                     term.type(),
                                     thread,
@@ -184,11 +163,13 @@ class GpuPrimitivesTest {
     /** Only f32 has other approximations than on a CPU, and the 16-bit floats are rounded from those. */
     private static boolean agree(Term.Apply term, Elements wanted, Elements got) {
         ElementType type = term.type();
-        boolean zerosTie = term.primitive() == MAX || term.primitive() == MIN;
+        boolean zerosTie = term.op() == ScalarOp.MAX_NUMBER || term.op() == ScalarOp.MIN_NUMBER;
         if (type.isFloat() && (Double.isNaN(wanted.get(0)) || (zerosTie && wanted.get(0) == 0))) {
             return Double.isNaN(wanted.get(0)) ? Double.isNaN(got.get(0)) : got.get(0) == 0;
         }
-        long steps = !APPROXIMATE.contains(term.primitive()) || type == ElementType.F64 ? 0 : type.isHalf() ? 1 : 2;
+        long steps = term.op().accuracy() != ScalarOp.Accuracy.TRANSCENDENTAL || type == ElementType.F64
+                ? 0
+                : type.isHalf() ? 1 : 2;
         return Math.abs((double) (wanted.bits(0) - got.bits(0))) <= steps;
     }
 

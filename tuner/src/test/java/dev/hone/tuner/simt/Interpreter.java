@@ -1,9 +1,9 @@
 package dev.hone.tuner.simt;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -87,7 +87,7 @@ final class Interpreter {
                     List<Instruction> counted = new ArrayList<>(loop.body());
                     counted.add(new Instruction.Assign(
                             loop.counter(), loop.counter().plus(loop.step())));
-                    repeat(loop.counter().apply(Primitive.LESS, loop.stop()), counted, active);
+                    repeat(loop.counter().apply(ScalarOp.LESS, loop.stop()), counted, active);
                 }
                 default -> throw new IllegalArgumentException(instruction.toString());
             }
@@ -129,7 +129,7 @@ final class Interpreter {
             case Term.BlockIndex(int axis) -> block.get(axis);
             case Term.Apply apply ->
                 apply(
-                        apply.primitive(),
+                        apply.op(),
                         apply.operands().stream()
                                 .mapToLong(operand -> value(operand, thread))
                                 .toArray());
@@ -138,11 +138,11 @@ final class Interpreter {
         return term.type().isSigned() ? value << unused >> unused : value << unused >>> unused;
     }
 
-    private static long apply(Primitive primitive, long[] operands) {
+    private static long apply(ScalarOp op, long[] operands) {
         long left = operands[0];
         long right = operands[operands.length - 1];
-        return switch (primitive) {
-            case CONVERT -> left;
+        return switch (op) {
+            case CAST -> left;
             case NEGATE -> -left;
             case ADD -> left + right;
             case SUBTRACT -> left - right;
@@ -163,7 +163,7 @@ final class Interpreter {
             case LESS_EQUAL -> left <= right ? 1 : 0;
             case GREATER -> left > right ? 1 : 0;
             case GREATER_EQUAL -> left >= right ? 1 : 0;
-            default -> throw new IllegalArgumentException(primitive.toString());
+            default -> throw new IllegalArgumentException(op.toString());
         };
     }
 }

@@ -1,10 +1,10 @@
 package dev.hone.tuner.simt;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -137,7 +137,7 @@ final class RandomKernel {
                         ? THREAD.to(ElementType.I32)
                                 .times(1 + random.nextInt(9))
                                 .plus(small())
-                        : term(ElementType.I32, 3).apply(Primitive.AND, INPUT / 2 - 1);
+                        : term(ElementType.I32, 3).apply(ScalarOp.AND, INPUT / 2 - 1);
                 body.add(new Instruction.Load(
                         Stream.generate(() -> declare(type))
                                 .limit(1 + random.nextInt(3))
@@ -154,7 +154,7 @@ final class RandomKernel {
                 Memory array = new Memory("array", Memory.Space.INTERNAL, 128L * type.bytes(), 1);
                 body.add(new Instruction.Publish(array, term(type, 2)));
                 Address address = Address.of(
-                        array, type, THREAD.plus(term(ElementType.I64, 0)).apply(Primitive.AND, 63));
+                        array, type, THREAD.plus(term(ElementType.I64, 0)).apply(ScalarOp.AND, 63));
                 body.add(new Instruction.Load(List.of(declare(type)), address, Span.NOWHERE));
             }
             case 7, 8 ->
@@ -171,7 +171,7 @@ final class RandomKernel {
                         goesOn,
                         List.of(
                                 new Instruction.Assign(left, left.plus(-1)),
-                                new Instruction.Assign(goesOn, left.apply(Primitive.GREATER_EQUAL, 0)),
+                                new Instruction.Assign(goesOn, left.apply(ScalarOp.GREATER_EQUAL, 0)),
                                 new Instruction.If(goesOn, block(3, depth + 1), List.of()))));
             }
         }
@@ -194,15 +194,15 @@ final class RandomKernel {
     }
 
     private Term small() {
-        return term(ElementType.I32, 1).apply(Primitive.AND, 3);
+        return term(ElementType.I32, 1).apply(ScalarOp.AND, 3);
     }
 
     private Term condition() {
         ElementType type = pick(TYPES);
         return term(type, 2)
                 .apply(
-                        pick(Stream.of(Primitive.values())
-                                .filter(Primitive::isComparison)
+                        pick(Stream.of(ScalarOp.values())
+                                .filter(ScalarOp::isComparison)
                                 .toList()),
                         term(type, random.nextInt(2)));
     }
@@ -219,18 +219,18 @@ final class RandomKernel {
         }
         Term left = term(type, depth - 1);
         return switch (random.nextInt(9)) {
-            case 0, 1 -> left.apply(pick(List.of(Primitive.ADD, Primitive.SUBTRACT)), term(type, depth - 1));
-            case 2, 3 -> left.apply(pick(List.of(Primitive.ADD, Primitive.MULTIPLY, Primitive.AND)), pick(NUMBERS));
+            case 0, 1 -> left.apply(pick(List.of(ScalarOp.ADD, ScalarOp.SUBTRACT)), term(type, depth - 1));
+            case 2, 3 -> left.apply(pick(List.of(ScalarOp.ADD, ScalarOp.MULTIPLY, ScalarOp.AND)), pick(NUMBERS));
             case 4 ->
                 left.apply(
-                        pick(List.of(Primitive.DIVIDE, Primitive.FLOOR_DIVIDE, Primitive.REMAINDER)),
+                        pick(List.of(ScalarOp.DIVIDE, ScalarOp.FLOOR_DIVIDE, ScalarOp.REMAINDER)),
                         pick(List.of(2L, 3L, 8L, 16L, 32L, 48L)));
-            case 5 -> left.apply(pick(List.of(Primitive.SHIFT_LEFT, Primitive.SHIFT_RIGHT)), random.nextInt(7));
+            case 5 -> left.apply(pick(List.of(ScalarOp.SHIFT_LEFT, ScalarOp.SHIFT_RIGHT)), random.nextInt(7));
             case 6 ->
                 left.apply(
-                        pick(List.of(Primitive.MIN, Primitive.MAX, Primitive.XOR, Primitive.MULTIPLY)),
+                        pick(List.of(ScalarOp.MIN, ScalarOp.MAX, ScalarOp.XOR, ScalarOp.MULTIPLY)),
                         term(type, depth - 1));
-            case 7 -> condition().apply(Primitive.SELECT, left, left.apply(Primitive.NEGATE));
+            case 7 -> condition().apply(ScalarOp.SELECT, left, left.apply(ScalarOp.NEGATE));
             default -> term(pick(TYPES), depth - 1).to(type);
         };
     }

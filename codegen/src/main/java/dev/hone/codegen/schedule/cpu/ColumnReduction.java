@@ -5,7 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,12 +19,12 @@ import java.util.function.Consumer;
  * or, so that each reads whole rows, of the terms.
  */
 record ColumnReduction(
-        Pointwise function, LoopNest nest, VectorLoops sweep, long block, long prefetch, boolean splitsTerms, int parts)
+        ScalarOp function, LoopNest nest, VectorLoops sweep, long block, long prefetch, boolean splitsTerms, int parts)
         implements StageLoops {
     /** With this many terms for each part, adding up the parts costs little. */
     private static final int AMPLE_TERMS = 64;
 
-    static ColumnReduction choose(Pointwise function, LoopNest nest, CpuOptions cpu) {
+    static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops sweep =
                 VectorLoops.choose("reduce.unroll", nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
         long terms = nest.points() / nest.results();

@@ -5,8 +5,8 @@ import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.MatmulKnobs;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -40,7 +40,7 @@ final class CpuScheduler {
         return switch (stage) {
             case Stage.Elementwise(LoopNest nest) ->
                 TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
-            case Stage.Reduction(Pointwise function, LoopNest nest) ->
+            case Stage.Reduction(ScalarOp function, LoopNest nest) ->
                 nest.reduces(nest.innermost())
                         ? RowReduction.choose(function, nest, cpu)
                         : ColumnReduction.choose(function, nest, cpu);

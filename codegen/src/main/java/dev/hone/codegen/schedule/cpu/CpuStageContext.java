@@ -10,8 +10,8 @@ import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
@@ -65,7 +65,7 @@ record CpuStageContext(
                                                             * layout.strides().getLast()));
                                 case Formula.Literal(ElementType type, Scalar value) ->
                                     arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
-                                case Formula.Apply(ElementType type, Pointwise function, List<Integer> operands) ->
+                                case Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands) ->
                                     arithmetic.apply(
                                             function,
                                             formula.terms()

@@ -8,7 +8,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Choices;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -63,7 +63,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
 
     private PartialResults partials() {
         boolean needed = grid.depths() > 1 || matmul.epilogue().isPresent();
-        return new PartialResults(Pointwise.ADD, matmul.left().type(), matmul.results(), needed ? grid.depths() : 0, 0);
+        return new PartialResults(ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.depths() : 0, 0);
     }
 
     @Override
@@ -148,7 +148,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                     .reduce(
                             frame,
                             depth,
-                            Pointwise.ADD,
+                            ScalarOp.ADD,
                             right.type(),
                             Collections.nCopies(unroll * count, zero),
                             (chunks, before) -> {

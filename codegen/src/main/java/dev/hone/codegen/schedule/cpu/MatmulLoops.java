@@ -8,7 +8,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.List;
 import java.util.Map;
@@ -55,13 +55,13 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         long packed = parts() * Packing.bytes(matmul, tiling);
         ElementType type = matmul.left().type();
         return switch (sums()) {
-            case OUTPUT -> new PartialResults(Pointwise.ADD, type, matmul.results(), 0, packed);
+            case OUTPUT -> new PartialResults(ScalarOp.ADD, type, matmul.results(), 0, packed);
             case TILE ->
                 new PartialResults(
-                        Pointwise.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
+                        ScalarOp.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
             case COPY, SPLIT ->
                 new PartialResults(
-                        Pointwise.ADD, type, matmul.results(), tiling.grid().depths(), packed);
+                        ScalarOp.ADD, type, matmul.results(), tiling.grid().depths(), packed);
         };
     }
 
@@ -69,7 +69,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     private SumLoop depthLoop() {
         long blocks =
                 Math.ceilDiv(matmul.depth(), tiling.blockDepth() * tiling.grid().depths());
-        return SumLoop.of(Pointwise.ADD, matmul.left().type(), blocks, 1);
+        return SumLoop.of(ScalarOp.ADD, matmul.left().type(), blocks, 1);
     }
 
     /** The totals of a long sum's runs. */

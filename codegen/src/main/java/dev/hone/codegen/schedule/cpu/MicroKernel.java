@@ -4,7 +4,7 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -78,7 +78,7 @@ record MicroKernel(
 
     private List<Ssa> accumulate(Ssa from, Ssa to, int unroll, List<Ssa> initial, int columns) {
         Ir ir = sums.ir();
-        SumLoop loop = SumLoop.of(Pointwise.ADD, matmul.left().type(), tiling.blockDepth() / unroll, unroll);
+        SumLoop loop = SumLoop.of(ScalarOp.ADD, matmul.left().type(), tiling.blockDepth() / unroll, unroll);
         return loop.inRegisters(ir, new WorkShare.Range(from, to), unroll, initial, (k, before) -> {
             Pointer column = left.start.plus(ir.multiply(k, left.columnStride));
             Pointer row = right.start.plus(ir.multiply(k, right.rowStride));

@@ -5,8 +5,8 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.HashSet;
 import java.util.List;
@@ -39,8 +39,8 @@ final class NarrowValues {
         if (isShortInteger(term.type())) {
             return true;
         }
-        if (term instanceof Formula.Apply(ElementType type, Pointwise function, List<Integer> operands)
-                && function == Pointwise.CAST) {
+        if (term instanceof Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands)
+                && function == ScalarOp.CAST) {
             Formula.Term operand = formula.terms().get(operands.getFirst());
             boolean keepsValue = type.bytes() >= Integer.BYTES
                     && type.isFloat() == operand.type().isFloat();

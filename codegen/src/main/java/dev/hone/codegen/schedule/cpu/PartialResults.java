@@ -7,7 +7,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.List;
@@ -19,7 +19,7 @@ import java.util.Optional;
  *
  * @param offset of the first, in bytes
  */
-record PartialResults(Pointwise function, ElementType type, long elements, long copies, long offset) {
+record PartialResults(ScalarOp function, ElementType type, long elements, long copies, long offset) {
     private ElementType held() {
         return Precision.NATIVE.held(type);
     }

@@ -5,7 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Accumulation;
 import dev.hone.codegen.numerics.Buffer;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -16,9 +16,9 @@ import java.util.Optional;
  * A reduction along the innermost loop. Each result has several vector accumulators, which are folded at the end.
  * Threads take whole results or, when those are too few, a share of each result's terms.
  */
-record RowReduction(Pointwise function, LoopNest nest, VectorLoops sweep, long prefetch, boolean ranked, int parts)
+record RowReduction(ScalarOp function, LoopNest nest, VectorLoops sweep, long prefetch, boolean ranked, int parts)
         implements StageLoops {
-    static RowReduction choose(Pointwise function, LoopNest nest, CpuOptions cpu) {
+    static RowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops sweep =
                 VectorLoops.choose("reduce.unroll", nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
         int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));

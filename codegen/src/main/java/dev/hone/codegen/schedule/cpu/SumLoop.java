@@ -4,7 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.BlockedSum;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,11 +30,8 @@ record SumLoop(long run) {
     private record Carried(Ssa total, Ssa remainder) {}
 
     /** For a loop of at most some iterations, each of which adds some terms to an accumulator. */
-    static SumLoop of(Pointwise function, ElementType type, long iterations, long terms) {
-        return function == Pointwise.ADD
-                        && type.isFloat()
-                        && iterations > 1
-                        && iterations * terms > BlockedSum.MAX_UNCUT
+    static SumLoop of(ScalarOp function, ElementType type, long iterations, long terms) {
+        return function == ScalarOp.ADD && type.isFloat() && iterations > 1 && iterations * terms > BlockedSum.MAX_UNCUT
                 ? new SumLoop(BlockedSum.iterations(terms))
                 : UNCUT;
     }

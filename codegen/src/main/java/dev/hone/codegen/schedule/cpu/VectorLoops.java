@@ -3,7 +3,7 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,7 +61,7 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
     List<Ssa> reduce(
             CpuStageContext frame,
             WorkShare share,
-            Pointwise function,
+            ScalarOp function,
             ElementType type,
             List<Ssa> initial,
             BiFunction<List<CpuStageContext.Chunk>, List<Ssa>, List<Ssa>> body) {

@@ -1,14 +1,14 @@
 package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
-import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
@@ -20,7 +20,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
 /** The steps of one reduction, within a thread and among the threads of a block. */
-record BlockReduction(KernelBuilder kernel, Pointwise function, ElementType type) {
+record BlockReduction(KernelBuilder kernel, ScalarOp function, ElementType type) {
     Term identity() {
         return Functions.identity(function, type);
     }

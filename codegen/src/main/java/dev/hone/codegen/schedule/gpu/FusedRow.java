@@ -8,8 +8,8 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.ir.StridedLayout;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import java.util.HashMap;
@@ -91,7 +91,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
     LoopNest nest(Value member) {
         return switch (requireNonNull(members.get(member))) {
             case Stage.Elementwise(LoopNest nest) -> nest;
-            case Stage.Reduction(Pointwise _, LoopNest nest) -> nest;
+            case Stage.Reduction(ScalarOp _, LoopNest nest) -> nest;
             case Stage.Matmul _, Stage.RowTiles _ -> throw new IllegalStateException("a row holds only nests");
         };
     }

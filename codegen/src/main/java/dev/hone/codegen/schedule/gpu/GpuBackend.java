@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
 import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.controlflow.Backend;

@@ -7,8 +7,8 @@ import dev.hone.codegen.schedule.MatmulKnobs;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.codegen.schedule.gpu.matmul.MatmulKernels;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,8 +30,7 @@ record GpuScheduler(MatmulKnobs products) {
         return switch (stage) {
             case Stage.Elementwise(LoopNest nest) ->
                 TransposeKernel.choose(nest, target).orElseGet(() -> ElementwiseKernel.choose(nest, target));
-            case Stage.Reduction(Pointwise function, LoopNest nest) ->
-                ReductionScheduler.choose(function, nest, target);
+            case Stage.Reduction(ScalarOp function, LoopNest nest) -> ReductionScheduler.choose(function, nest, target);
             case Stage.Matmul matmul ->
                 target.spreads()
                         ? MatmulKernels.choose(matmul, target, products.of(matmul, target.choices()))

@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
 import static dev.hone.model.ElementType.BOOL;
 
 import dev.hone.codegen.controlflow.FaultMessages;
@@ -15,9 +15,9 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
@@ -35,7 +35,7 @@ record Movements(GpuStageContext frame, GpuOptions target) {
         GlobalBuffer output = frame.output();
         switch (step.operation()) {
             case Operation.Constant(List<Scalar> elements) -> table(elements);
-            case Operation.Apply(Pointwise function, List<Value> operands) -> {
+            case Operation.Apply(ScalarOp function, List<Value> operands) -> {
                 if (frame.isConfined()) {
                     checkDivisors(frame.buffer(operands.getLast()));
                 }
@@ -101,7 +101,7 @@ record Movements(GpuStageContext frame, GpuOptions target) {
         frame.launch(1, threads, (kernel, _) -> {
             Memory verdicts = kernel.shared("verdicts", threads);
             int checkers = (int) Math.min(threads, divisors.type().count());
-            BlockReduction fold = new BlockReduction(kernel, Pointwise.MIN, BOOL);
+            BlockReduction fold = new BlockReduction(kernel, ScalarOp.MIN, BOOL);
             Register sound = kernel.variable(fold.identity());
             kernel.loop(
                     THREAD,

@@ -17,7 +17,7 @@ import dev.hone.codegen.schedule.gpu.kernel.PatchElement;
 import dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -44,7 +44,7 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
         List<Term> batch = at.subList(0, matmul.batch().size());
         Term row = at.get(batch.size());
         ElementType type = matmul.right().type();
-        Register sum = kernel.variable(Functions.identity(Pointwise.ADD, type));
+        Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));
         new Accumulators(kernel, List.of(sum)).loop(matmul.depth(), 1, step -> {
             Term left = matmul.patches().isPresent()
                     ? patch(frame, kernel, matmul.patches().get(), row, step)

@@ -6,9 +6,9 @@ import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Block;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
 import java.util.Collections;
 import java.util.HashSet;
@@ -112,7 +112,7 @@ final class Placement {
     private static double points(Stage stage) {
         return switch (stage) {
             case Stage.Elementwise(LoopNest nest) -> nest.points();
-            case Stage.Reduction(Pointwise _, LoopNest nest) -> nest.points();
+            case Stage.Reduction(ScalarOp _, LoopNest nest) -> nest.points();
             case Stage.Matmul matmul -> matmul.work();
             case Stage.RowTiles band ->
                 band.members().values().stream()

@@ -9,8 +9,8 @@ import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.TensorType;
 import java.util.Comparator;
@@ -26,12 +26,12 @@ import java.util.stream.IntStream;
  * @param accesses of 16 bytes, that a thread issues together for each operand
  * @param blocks how many fill the device
  */
-record ReductionScheduler(Pointwise function, LoopNest nest, int threads, long accesses, long blocks, boolean vectors)
+record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long accesses, long blocks, boolean vectors)
         implements StageKernels {
     /** A thread takes this many batches in about the time that another launch costs. */
     private static final long LAUNCH_COST = 4;
 
-    static ReductionScheduler choose(Pointwise function, LoopNest nest, GpuOptions target) {
+    static ReductionScheduler choose(ScalarOp function, LoopNest nest, GpuOptions target) {
         if (target.isPlain()) {
             return new ReductionScheduler(function, nest, target.threads(), 1, 1, false);
         }

@@ -1,9 +1,9 @@
 package dev.hone.codegen.simt.check;
 
 import dev.hone.codegen.simt.Access;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -28,7 +28,7 @@ public final class Alignment {
         Term offset = access.address().offset();
         return CheckInstrumentation.failIf(
                 known % access.bytes() == 0
-                        ? offset.apply(Primitive.AND, access.bytes() - 1).apply(Primitive.NOT_EQUAL, 0)
+                        ? offset.apply(ScalarOp.AND, access.bytes() - 1).apply(ScalarOp.NOT_EQUAL, 0)
                         : Term.of(ElementType.BOOL, 1),
                 access.origin(),
                 "misaligned",

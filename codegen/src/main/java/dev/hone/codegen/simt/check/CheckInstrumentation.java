@@ -2,11 +2,11 @@ package dev.hone.codegen.simt.check;
 
 import dev.hone.codegen.simt.Access;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -67,13 +67,13 @@ public final class CheckInstrumentation {
     /** If some threads are here and some are not, then one that is here has a neighbour that is not. */
     private List<Instruction> barrier(Instruction.Barrier barrier) {
         Memory arrived = new Memory("arrived", Memory.Space.INTERNAL, Math.ceilDiv(geometry.threads(), 64) * 64, 1);
-        Term next = THREAD.plus(1).apply(Primitive.REMAINDER, geometry.threads());
+        Term next = THREAD.plus(1).apply(ScalarOp.REMAINDER, geometry.threads());
         Register here = new Register("here", ElementType.U8);
         return List.of(
                 new Instruction.Publish(arrived, Term.of(ElementType.U8, 1)),
                 new Instruction.Load(List.of(here), new Address(arrived, next), barrier.origin()),
                 failIf(
-                        here.apply(Primitive.EQUAL, 0),
+                        here.apply(ScalarOp.EQUAL, 0),
                         barrier.origin(),
                         "barrier",
                         next,
@@ -87,8 +87,8 @@ public final class CheckInstrumentation {
         long size = globalBytes.getOrDefault(memory, memory.bytes());
         long unit = access.element().bytes();
         Register offset = new Register("offset", ElementType.I64);
-        Term outside = offset.apply(Primitive.LESS, 0)
-                .apply(Primitive.OR, offset.apply(Primitive.GREATER, size - access.bytes()));
+        Term outside = offset.apply(ScalarOp.LESS, 0)
+                .apply(ScalarOp.OR, offset.apply(ScalarOp.GREATER, size - access.bytes()));
         String message = "%s %s {4} of `%s`, which holds %d of type %s"
                 .formatted(
                         access.writes() ? "writes" : "reads",
@@ -104,7 +104,7 @@ public final class CheckInstrumentation {
                         Checked.OUT_OF_BOUNDS,
                         THREAD,
                         message,
-                        offset.apply(Primitive.FLOOR_DIVIDE, unit))));
+                        offset.apply(ScalarOp.FLOOR_DIVIDE, unit))));
         List<Instruction> inside = new ArrayList<>(races.note(access, offset));
         if (instruction instanceof Instruction.Load load) {
             // The results must stay in scope after the branch.

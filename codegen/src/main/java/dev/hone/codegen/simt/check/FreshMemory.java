@@ -1,9 +1,9 @@
 package dev.hone.codegen.simt.check;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -24,7 +24,7 @@ public final class FreshMemory {
         List<Instruction> body = new ArrayList<>(fills(kernel, Memory.Space.LOCAL));
         List<Instruction> shared = fills(kernel, Memory.Space.SHARED);
         if (!shared.isEmpty()) {
-            body.add(new Instruction.If(new Term.ThreadIndex().apply(Primitive.EQUAL, 0), shared, List.of()));
+            body.add(new Instruction.If(new Term.ThreadIndex().apply(ScalarOp.EQUAL, 0), shared, List.of()));
             body.add(new Instruction.Barrier(Span.NOWHERE));
         }
         body.addAll(kernel.body());

@@ -2,12 +2,11 @@ package dev.hone.codegen.simt.check;
 
 import dev.hone.codegen.simt.Access;
 import dev.hone.codegen.simt.Launch;
-import dev.hone.codegen.simt.cpu.BlockSchedule;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -68,7 +67,7 @@ public final class GlobalRaces {
         return new Shadow(marks, bytes, granule, marksEach);
     }
 
-    /** The result is meant for {@link BlockSchedule#checked}. */
+    /** The result is meant for {@code BlockSchedule.checked}. */
     public static SimtKernel add(Launch launch) {
         GlobalRaces races = new GlobalRaces(launch);
         List<Instruction> body = new ArrayList<>(races.start(launch.kernel().geometry()));
@@ -96,7 +95,7 @@ public final class GlobalRaces {
         Register passed = new Register("passed", ElementType.I64);
         return List.of(
                 new Instruction.Declare(block, position.plus(1)),
-                new Instruction.If(position.plus(THREAD).apply(Primitive.EQUAL, 0), clear, List.of()),
+                new Instruction.If(position.plus(THREAD).apply(ScalarOp.EQUAL, 0), clear, List.of()),
                 new Instruction.Barrier(Span.NOWHERE),
                 new Instruction.Load(List.of(passed), barriersPassed, Span.NOWHERE),
                 new Instruction.Declare(firstEpoch, passed.plus(block)),
@@ -108,7 +107,7 @@ public final class GlobalRaces {
             return List.of(
                     instruction,
                     new Instruction.Assign(epoch, epoch.plus(1)),
-                    store(barriersPassed, epoch.apply(Primitive.SUBTRACT, block)));
+                    store(barriersPassed, epoch.apply(ScalarOp.SUBTRACT, block)));
         }
         Access access = Access.of(instruction).orElse(null);
         Shadow shadow = access == null ? null : shadows.get(access.address().memory());
@@ -116,8 +115,8 @@ public final class GlobalRaces {
             return List.of(instruction);
         }
         Register offset = new Register("offset", ElementType.I64);
-        Term inside = offset.apply(Primitive.GREATER_EQUAL, 0)
-                .apply(Primitive.AND, offset.apply(Primitive.LESS_EQUAL, shadow.bytes - access.bytes()));
+        Term inside = offset.apply(ScalarOp.GREATER_EQUAL, 0)
+                .apply(ScalarOp.AND, offset.apply(ScalarOp.LESS_EQUAL, shadow.bytes - access.bytes()));
         List<Instruction> note = new ArrayList<>();
         Register matters = new Register("matters", ElementType.BOOL);
         note.add(new Instruction.Declare(matters, Term.of(ElementType.BOOL, access.writes() ? 0 : 1)));
@@ -138,8 +137,8 @@ public final class GlobalRaces {
         List<Instruction> body = new ArrayList<>(List.of(new Instruction.Load(old, address, store.origin())));
         for (int index = 0; index < old.size(); index++) {
             Term differs =
-                    store.values().get(index).bitsAs(old.get(index).type()).apply(Primitive.NOT_EQUAL, old.get(index));
-            body.add(new Instruction.Assign(changes, changes.apply(Primitive.OR, differs)));
+                    store.values().get(index).bitsAs(old.get(index).type()).apply(ScalarOp.NOT_EQUAL, old.get(index));
+            body.add(new Instruction.Assign(changes, changes.apply(ScalarOp.OR, differs)));
         }
         return body;
     }
@@ -152,7 +151,7 @@ public final class GlobalRaces {
 
     private Instruction mark(Access access, Shadow shadow, Register offset, Register matters) {
         Register position = new Register("position", ElementType.I64);
-        Term place = position.apply(Primitive.DIVIDE, shadow.granule).times((long) shadow.marksEach * Long.BYTES);
+        Term place = position.apply(ScalarOp.DIVIDE, shadow.granule).times((long) shadow.marksEach * Long.BYTES);
         List<Register> marks = Stream.generate(() -> new Register("mark", ElementType.I64))
                 .limit(shadow.marksEach)
                 .toList();
@@ -160,14 +159,14 @@ public final class GlobalRaces {
         for (int index = 0; index < (access.writes() ? marks.size() : 1); index++) {
             conflicts.addAll(conflicts(access, offset, marks.get(index), index == 0 ? "wrote" : "read"));
         }
-        Term own = epoch.apply(Primitive.SHIFT_LEFT, THREAD_BITS + LINE_BITS)
+        Term own = epoch.apply(ScalarOp.SHIFT_LEFT, THREAD_BITS + LINE_BITS)
                 .plus((long) access.origin().line() << THREAD_BITS)
                 .plus(THREAD);
         Term slot = access.writes()
                 ? place
                 : place.plus(isEarlierBlocks(marks.get(1))
-                        .apply(Primitive.OR, isNeighbours(marks.get(1)))
-                        .apply(Primitive.SELECT, number(2 * Long.BYTES), number(Long.BYTES)));
+                        .apply(ScalarOp.OR, isNeighbours(marks.get(1)))
+                        .apply(ScalarOp.SELECT, number(2 * Long.BYTES), number(Long.BYTES)));
         return new Instruction.For(
                 position,
                 offset,
@@ -184,9 +183,9 @@ public final class GlobalRaces {
                 .formatted(
                         access.writes() ? "writes" : "reads", access.address().memory());
         Term[] details = {
-            offset.apply(Primitive.DIVIDE, access.element().bytes()),
+            offset.apply(ScalarOp.DIVIDE, access.element().bytes()),
             thread(mark),
-            mark.apply(Primitive.SHIFT_RIGHT, THREAD_BITS).apply(Primitive.AND, (1 << LINE_BITS) - 1)
+            mark.apply(ScalarOp.SHIFT_RIGHT, THREAD_BITS).apply(ScalarOp.AND, (1 << LINE_BITS) - 1)
         };
         return List.of(
                 CheckInstrumentation.failIf(
@@ -206,23 +205,23 @@ public final class GlobalRaces {
     }
 
     private Term isEarlierBlocks(Register mark) {
-        return mark.apply(Primitive.NOT_EQUAL, 0)
-                .apply(Primitive.AND, epochOf(mark).apply(Primitive.LESS, firstEpoch));
+        return mark.apply(ScalarOp.NOT_EQUAL, 0)
+                .apply(ScalarOp.AND, epochOf(mark).apply(ScalarOp.LESS, firstEpoch));
     }
 
     /** Whether another thread of this block has left the mark since the last barrier. */
     private Term isNeighbours(Register mark) {
         return epochOf(mark)
-                .apply(Primitive.EQUAL, epoch)
-                .apply(Primitive.AND, thread(mark).apply(Primitive.NOT_EQUAL, THREAD));
+                .apply(ScalarOp.EQUAL, epoch)
+                .apply(ScalarOp.AND, thread(mark).apply(ScalarOp.NOT_EQUAL, THREAD));
     }
 
     private static Term epochOf(Register mark) {
-        return mark.apply(Primitive.SHIFT_RIGHT, THREAD_BITS + LINE_BITS);
+        return mark.apply(ScalarOp.SHIFT_RIGHT, THREAD_BITS + LINE_BITS);
     }
 
     private static Term thread(Register mark) {
-        return mark.apply(Primitive.AND, (1 << THREAD_BITS) - 1);
+        return mark.apply(ScalarOp.AND, (1 << THREAD_BITS) - 1);
     }
 
     private static Instruction store(Address address, Term value) {

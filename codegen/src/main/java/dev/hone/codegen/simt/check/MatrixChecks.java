@@ -1,9 +1,9 @@
 package dev.hone.codegen.simt.check;
 
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.NOT_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
 
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;

@@ -1,10 +1,10 @@
 package dev.hone.codegen.simt.check;
 
 import dev.hone.codegen.simt.Access;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -57,7 +57,7 @@ final class SharedRaces {
         }
         return List.of(
                 new Instruction.Declare(interval, number(1)),
-                new Instruction.If(THREAD.apply(Primitive.EQUAL, 0), clear, List.of()));
+                new Instruction.If(THREAD.apply(ScalarOp.EQUAL, 0), clear, List.of()));
     }
 
     Instruction passBarrier() {
@@ -71,11 +71,11 @@ final class SharedRaces {
             return List.of();
         }
         Register position = new Register("position", ElementType.I64);
-        Term place = position.apply(Primitive.DIVIDE, shadow.granule).times(MARKS * Long.BYTES);
+        Term place = position.apply(ScalarOp.DIVIDE, shadow.granule).times(MARKS * Long.BYTES);
         Register writer = new Register("writer", ElementType.I64);
         Register reader = new Register("reader", ElementType.I64);
         Register secondReader = new Register("reader", ElementType.I64);
-        Term own = interval.apply(Primitive.SHIFT_LEFT, THREAD_BITS + LINE_BITS)
+        Term own = interval.apply(ScalarOp.SHIFT_LEFT, THREAD_BITS + LINE_BITS)
                 .plus((long) access.origin().line() << THREAD_BITS)
                 .plus(THREAD);
         List<Instruction> body = new ArrayList<>(List.of(
@@ -89,7 +89,7 @@ final class SharedRaces {
         } else {
             body.add(mark(
                     shadow,
-                    place.plus(isOthers(reader).apply(Primitive.SELECT, number(2 * Long.BYTES), number(Long.BYTES))),
+                    place.plus(isOthers(reader).apply(ScalarOp.SELECT, number(2 * Long.BYTES), number(Long.BYTES))),
                     own));
         }
         return List.of(
@@ -100,26 +100,26 @@ final class SharedRaces {
         String message = "%s element {4} of `%s`, which thread {5} %s at line {6} with no barrier between"
                 .formatted(
                         access.writes() ? "writes" : "reads", access.address().memory(), verb);
-        Term line = mark.apply(Primitive.SHIFT_RIGHT, THREAD_BITS).apply(Primitive.AND, (1 << LINE_BITS) - 1);
+        Term line = mark.apply(ScalarOp.SHIFT_RIGHT, THREAD_BITS).apply(ScalarOp.AND, (1 << LINE_BITS) - 1);
         return CheckInstrumentation.failIf(
                 isOthers(mark),
                 access.origin(),
                 "race",
                 THREAD,
                 message,
-                offset.apply(Primitive.DIVIDE, access.element().bytes()),
+                offset.apply(ScalarOp.DIVIDE, access.element().bytes()),
                 thread(mark),
                 line);
     }
 
     /** Whether another thread has left a mark since the last barrier. */
     private Term isOthers(Register mark) {
-        Term recent = mark.apply(Primitive.SHIFT_RIGHT, THREAD_BITS + LINE_BITS).apply(Primitive.EQUAL, interval);
-        return recent.apply(Primitive.AND, thread(mark).apply(Primitive.NOT_EQUAL, THREAD));
+        Term recent = mark.apply(ScalarOp.SHIFT_RIGHT, THREAD_BITS + LINE_BITS).apply(ScalarOp.EQUAL, interval);
+        return recent.apply(ScalarOp.AND, thread(mark).apply(ScalarOp.NOT_EQUAL, THREAD));
     }
 
     private static Term thread(Register mark) {
-        return mark.apply(Primitive.AND, (1 << THREAD_BITS) - 1);
+        return mark.apply(ScalarOp.AND, (1 << THREAD_BITS) - 1);
     }
 
     private static Instruction mark(Shadow shadow, Term offset, Term value) {

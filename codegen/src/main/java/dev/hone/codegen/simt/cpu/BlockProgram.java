@@ -11,9 +11,9 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.simt.Access;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -43,7 +43,7 @@ final class BlockProgram {
                 threads % lanes == 0
                         ? source.body()
                         : List.of(new Instruction.If(
-                                new Term.ThreadIndex().apply(Primitive.LESS, threads), source.body(), List.of())));
+                                new Term.ThreadIndex().apply(ScalarOp.LESS, threads), source.body(), List.of())));
         kernel = LocalMemories.interleave(whole, lanes);
         divergence = new Divergence(kernel, lanes);
         phases = Phases.of(kernel, divergence);

@@ -3,9 +3,9 @@ package dev.hone.codegen.simt.cpu;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.math.LongMath;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -80,7 +80,7 @@ final class Divergence {
                 case Instruction.While loop -> visit(loop.body(), under(loop.condition(), depth));
                 case Instruction.For loop -> {
                     declare(loop.counter(), counter(loop), depth);
-                    visit(loop.body(), under(loop.counter().apply(Primitive.LESS, loop.stop()), depth));
+                    visit(loop.body(), under(loop.counter().apply(ScalarOp.LESS, loop.stop()), depth));
                 }
                 case Instruction.Store _,
                         Instruction.Barrier _,

@@ -6,7 +6,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Primitives;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -71,20 +71,18 @@ final class Lanes {
             operands.add(evaluate.apply(operand));
         }
         Facts divisor = divergence.of(apply.operands().getLast());
-        boolean divides = apply.primitive() == Primitive.DIVIDE
-                || apply.primitive() == Primitive.FLOOR_DIVIDE
-                || apply.primitive() == Primitive.REMAINDER;
+        boolean divides = apply.op() == ScalarOp.DIVIDE
+                || apply.op() == ScalarOp.FLOOR_DIVIDE
+                || apply.op() == ScalarOp.REMAINDER;
         // Indices are seldom negative, which LLVM cannot see, and unsigned division by a constant is far cheaper.
         if (divides
                 && divisor.low() > 0
                 && divergence.of(apply.operands().getFirst()).low() >= 0) {
             Ssa safe = divisor.isConstant() ? operands.getLast() : ir.apply("arith.maxui", operands.getLast(), 1);
             return ir.apply(
-                    apply.primitive() == Primitive.REMAINDER ? "arith.remui" : "arith.divui",
-                    operands.getFirst(),
-                    safe);
+                    apply.op() == ScalarOp.REMAINDER ? "arith.remui" : "arith.divui", operands.getFirst(), safe);
         }
-        return primitives.apply(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
+        return primitives.apply(apply.op(), apply.operands().getLast().type(), apply.type(), operands);
     }
 
     /** Sets every lane, active or not. */

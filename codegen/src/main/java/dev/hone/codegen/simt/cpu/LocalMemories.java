@@ -3,10 +3,10 @@ package dev.hone.codegen.simt.cpu;
 import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.simt.Access;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import java.util.HashMap;
@@ -70,13 +70,13 @@ final class LocalMemories {
         Interleaved local = requireNonNull(arrays.get(access.address().memory()));
         Term offset = access.address().offset().plus(index * access.element().bytes());
         Term thread = new Term.ThreadIndex();
-        Term own = thread.apply(Primitive.DIVIDE, lanes)
+        Term own = thread.apply(ScalarOp.DIVIDE, lanes)
                 .times(local.bytesPerThread * lanes)
-                .plus(thread.apply(Primitive.REMAINDER, lanes).times(local.granule));
+                .plus(thread.apply(ScalarOp.REMAINDER, lanes).times(local.granule));
         if (access.element().bytes() == local.granule) {
             return new Address(local.array, own.plus(offset.times(lanes)));
         }
-        Term granules = offset.apply(Primitive.AND, -local.granule).times(lanes);
-        return new Address(local.array, own.plus(granules).plus(offset.apply(Primitive.AND, local.granule - 1)));
+        Term granules = offset.apply(ScalarOp.AND, -local.granule).times(lanes);
+        return new Address(local.array, own.plus(granules).plus(offset.apply(ScalarOp.AND, local.granule - 1)));
     }
 }

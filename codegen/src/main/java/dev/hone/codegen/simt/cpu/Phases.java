@@ -1,9 +1,9 @@
 package dev.hone.codegen.simt.cpu;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -65,7 +65,7 @@ final class Phases {
                 add(flags, new Instruction.Declare(loop.counter(), loop.start()));
                 repeat(
                         flags,
-                        loop.counter().apply(Primitive.LESS, loop.stop()),
+                        loop.counter().apply(ScalarOp.LESS, loop.stop()),
                         loop.body(),
                         List.of(new Instruction.Declare(
                                 loop.counter(), loop.counter().plus(loop.step()))));

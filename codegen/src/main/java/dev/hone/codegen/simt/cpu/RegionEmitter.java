@@ -3,8 +3,8 @@ package dev.hone.codegen.simt.cpu;
 import com.google.common.math.LongMath;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import java.util.List;
@@ -74,7 +74,7 @@ record RegionEmitter(
         if (isUnrolled(loop)) {
             LongStream.range(0, iterations(loop).orElseThrow()).forEach(_ -> iteration.accept(mask));
         } else {
-            loop(counter.apply(Primitive.LESS, loop.stop()), mask, iteration);
+            loop(counter.apply(ScalarOp.LESS, loop.stop()), mask, iteration);
         }
     }
 

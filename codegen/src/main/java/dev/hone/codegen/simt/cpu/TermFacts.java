@@ -57,7 +57,7 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
         long power =
                 right.isConstant() && right.low() >= 0 && right.low() < 8L * type.bytes() - 1 ? 1L << right.low() : 0;
         long divisor = right.isConstant() ? right.low() : 0;
-        Facts facts = switch (apply.primitive()) {
+        Facts facts = switch (apply.op()) {
             case ADD -> left.plus(right);
             case SUBTRACT -> left.plus(right.times(Facts.constant(-1)));
             case NEGATE -> left.times(Facts.constant(-1));
@@ -67,15 +67,15 @@ record TermFacts(Geometry geometry, int lanes, boolean addressing, Function<Regi
             case DIVIDE, FLOOR_DIVIDE -> quotient(left, divisor, plain);
             case REMAINDER -> remainder(left, divisor, plain);
             case AND -> masked(left, divisor, plain);
-            case MAXIMUM, MINIMUM -> plain;
-            case MAX, MIN -> plain.between(Math.min(left.low(), right.low()), Math.max(left.high(), right.high()));
+
+            case MAX, MIN, MAX_NUMBER, MIN_NUMBER ->
+                plain.between(Math.min(left.low(), right.low()), Math.max(left.high(), right.high()));
             case LESS -> less(type, left, right, false, plain);
             case GREATER -> less(type, right, left, false, plain);
             case GREATER_EQUAL -> less(type, left, right, true, plain);
             case LESS_EQUAL -> less(type, right, left, true, plain);
-            case CONVERT, BITCAST -> converted(left, type, apply.type(), plain);
-            case OR, XOR, EQUAL, NOT_EQUAL, SELECT, ABS, FUSED_MULTIPLY_ADD, EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF ->
-                plain;
+            case CAST, BITCAST -> converted(left, type, apply.type(), plain);
+            default -> plain;
         };
         return facts.wrappedTo(apply.type());
     }

@@ -1,11 +1,11 @@
 package dev.hone.codegen.simt.emulation;
 
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.NOT_EQUAL;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
 import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;
 

@@ -1,16 +1,16 @@
 package dev.hone.codegen.simt.emulation;
 
-import static dev.hone.frontend.simt.Primitive.ADD;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.GREATER;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.OR;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_LEFT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
-import static dev.hone.frontend.simt.Primitive.XOR;
+import static dev.hone.frontend.scalar.ScalarOp.ADD;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.GREATER;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.OR;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_LEFT;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.XOR;
 import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;

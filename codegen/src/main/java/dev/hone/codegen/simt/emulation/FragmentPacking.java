@@ -1,8 +1,8 @@
 package dev.hone.codegen.simt.emulation;
 
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.SHIFT_LEFT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_LEFT;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.U16;
 import static dev.hone.model.ElementType.U32;

@@ -4,12 +4,12 @@ import static dev.hone.codegen.simt.emulation.Replacement.WARP;
 import static dev.hone.codegen.simt.emulation.Replacement.WAVE;
 import static dev.hone.codegen.simt.emulation.Replacement.first;
 import static dev.hone.codegen.simt.emulation.Replacement.lane;
-import static dev.hone.frontend.simt.Primitive.ABS;
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MAX;
-import static dev.hone.frontend.simt.Primitive.MULTIPLY;
-import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.ABS;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MAX_NUMBER;
+import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.F64;
 import static dev.hone.model.ElementType.I64;
@@ -153,7 +153,7 @@ final class MatrixProduct {
                     group,
                     each(result -> TruncatedSum.power(before.get(result).to(F32), minSum)),
                     factor -> code.let(TruncatedSum.power(factor, packing.minNormal())),
-                    (_, power, product) -> power.apply(MAX, product));
+                    (_, power, product) -> power.apply(MAX_NUMBER, product));
             List<TruncatedSum> aligned =
                     each(result -> TruncatedSum.alignedTo(code, largest.get(result), arithmetic.fractionBits()));
             List<Term> units = fold(

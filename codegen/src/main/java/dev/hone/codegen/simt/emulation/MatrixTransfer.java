@@ -3,10 +3,10 @@ package dev.hone.codegen.simt.emulation;
 import static dev.hone.codegen.simt.emulation.Replacement.WARP;
 import static dev.hone.codegen.simt.emulation.Replacement.first;
 import static dev.hone.codegen.simt.emulation.Replacement.lane;
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.OR;
-import static dev.hone.frontend.simt.Primitive.SHIFT_LEFT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.OR;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_LEFT;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 import static dev.hone.model.ElementType.U16;
 import static dev.hone.model.ElementType.U32;
 

@@ -1,6 +1,6 @@
 package dev.hone.codegen.simt.emulation;
 
-import static dev.hone.frontend.simt.Primitive.AND;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.model.ElementType.I64;
 
 import dev.hone.frontend.simt.Address;

@@ -3,20 +3,20 @@ package dev.hone.codegen.simt.emulation;
 import static dev.hone.codegen.simt.emulation.Replacement.THREAD;
 import static dev.hone.codegen.simt.emulation.Replacement.WAVE;
 import static dev.hone.codegen.simt.emulation.Replacement.lane;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MAX;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.NEGATE;
-import static dev.hone.frontend.simt.Primitive.NOT_EQUAL;
-import static dev.hone.frontend.simt.Primitive.REMAINDER;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
-import static dev.hone.frontend.simt.Primitive.XOR;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MAX;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.NEGATE;
+import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.REMAINDER;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.XOR;
 import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 
@@ -69,7 +69,7 @@ final class Shuffle {
     }
 
     /** The source's position is the thread's own, combined with the selector. */
-    void fromNeighbour(Primitive combine) {
+    void fromNeighbour(ScalarOp combine) {
         Term source = position.apply(combine, selector);
         boolean flips = combine == XOR;
         Term thread = flips && !regular ? threadAt(source) : THREAD.apply(combine, selector.to(I64));

@@ -1,15 +1,15 @@
 package dev.hone.codegen.simt.emulation;
 
-import static dev.hone.frontend.simt.Primitive.ABS;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
-import static dev.hone.frontend.simt.Primitive.GREATER;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MAX;
-import static dev.hone.frontend.simt.Primitive.MULTIPLY;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.ABS;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.GREATER;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MAX_NUMBER;
+import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
 import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.F64;
 import static dev.hone.model.ElementType.I32;
@@ -37,7 +37,7 @@ record TruncatedSum(Replacement code, Term finite, Term scale) {
 
     /** 2 to the exponent that a narrower type gives an f32's value, as an f64. It is infinite for a NaN too. */
     static Term power(Term value, double minNormal) {
-        Term power = value.bitsAs(I32).apply(AND, EXPONENT_BITS).bitsAs(F32).apply(MAX, Term.of(F32, minNormal));
+        Term power = value.bitsAs(I32).apply(AND, EXPONENT_BITS).bitsAs(F32).apply(MAX_NUMBER, Term.of(F32, minNormal));
         return value.apply(EQUAL, 0)
                 .apply(SELECT, Term.of(F32, Float.MIN_NORMAL), power)
                 .to(F64);

@@ -1,7 +1,7 @@
 package dev.hone.codegen.simt.gpu;
 
 import com.google.common.math.LongMath;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.model.ElementType;
@@ -21,7 +21,7 @@ final class Inference {
     }
 
     /** @param type that of the last operand */
-    static Known of(Primitive primitive, ElementType type, ElementType result, List<Known> operands) {
+    static Known of(ScalarOp op, ElementType type, ElementType result, List<Known> operands) {
         Known plain = Known.any(result).withSpread(operands.stream().allMatch(Known::isUniform) ? 0 : Known.VARYING);
         if (type.isFloat() || result.isFloat()) {
             return plain;
@@ -31,7 +31,7 @@ final class Inference {
         // The bounds of such a u64 say nothing of its order.
         boolean ordered = type != ElementType.U64 || (left.low() >= 0 && right.low() >= 0);
         boolean shifts = right.isConstant() && right.isWithin(0, Math.min(Byte.SIZE * type.bytes() - 1, 62));
-        Known known = switch (primitive) {
+        Known known = switch (op) {
             case ADD -> sum(left, right);
             case SUBTRACT -> sum(left, product(right, Known.constant(-1)));
             case NEGATE -> product(left, Known.constant(-1));
@@ -42,8 +42,8 @@ final class Inference {
             case DIVIDE -> ordered ? quotient(left, right, (dividend, divisor) -> dividend / divisor, plain) : plain;
             case FLOOR_DIVIDE -> ordered ? quotient(left, right, Math::floorDiv, plain) : plain;
             case REMAINDER -> ordered ? remainder(left, right, plain) : plain;
-            case MAX -> ordered ? extremum(left, right, Math::max, plain) : plain;
-            case MIN -> ordered ? extremum(left, right, Math::min, plain) : plain;
+            case MAX, MAX_NUMBER -> ordered ? extremum(left, right, Math::max, plain) : plain;
+            case MIN, MIN_NUMBER -> ordered ? extremum(left, right, Math::min, plain) : plain;
             case AND -> conjunction(left, right, plain);
             case OR -> merged(left, right, left.low() | right.low(), plain);
             case XOR -> merged(left, right, left.low() ^ right.low(), plain);
@@ -54,8 +54,8 @@ final class Inference {
             case EQUAL -> equal(left, right, false, plain);
             case NOT_EQUAL -> equal(left, right, true, plain);
             case SELECT -> chosen(left, operands.get(1), right);
-            case CONVERT, BITCAST -> result == ElementType.BOOL ? equal(left, Known.constant(0), true, plain) : left;
-            case MAXIMUM, MINIMUM, ABS, FUSED_MULTIPLY_ADD, EXP, EXP2, LOG, LOG2, SQRT, TANH, ERF -> plain;
+            case CAST, BITCAST -> result == ElementType.BOOL ? equal(left, Known.constant(0), true, plain) : left;
+            default -> plain;
         };
         return known.wrappedTo(result);
     }
@@ -78,7 +78,7 @@ final class Inference {
 
     /** The outcome of that comparison. */
     static Known goesOn(Known start, Known stop, Known step) {
-        return of(Primitive.LESS, ElementType.I64, ElementType.BOOL, List.of(tested(start, stop, step), stop));
+        return of(ScalarOp.LESS, ElementType.I64, ElementType.BOOL, List.of(tested(start, stop, step), stop));
     }
 
     private static Known sum(Known left, Known right) {

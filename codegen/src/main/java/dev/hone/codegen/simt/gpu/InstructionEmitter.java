@@ -3,8 +3,8 @@ package dev.hone.codegen.simt.gpu;
 import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -98,12 +98,12 @@ record InstructionEmitter(
                 mask,
                 loop,
                 Inference.goesOn(start.known(), stop.known(), step.known()),
-                () -> terms.apply(Primitive.LESS, ElementType.BOOL, List.of(terms.of(counter), stop)),
+                () -> terms.apply(ScalarOp.LESS, ElementType.BOOL, List.of(terms.of(counter), stop)),
                 inner -> {
                     HeldValue current = terms.value(counter.type(), inside, terms.carried(terms.of(counter), inside));
                     terms.set(counter, current);
                     emit(loop.body(), inner);
-                    terms.set(counter, terms.apply(Primitive.ADD, counter.type(), List.of(current, step)));
+                    terms.set(counter, terms.apply(ScalarOp.ADD, counter.type(), List.of(current, step)));
                 });
     }
 

@@ -55,7 +55,7 @@ final class RegisterAnalysis {
                 for (Term operand : apply.operands()) {
                     operands.add(of(operand));
                 }
-                yield Inference.of(apply.primitive(), apply.operands().getLast().type(), apply.type(), operands);
+                yield Inference.of(apply.op(), apply.operands().getLast().type(), apply.type(), operands);
             }
         };
     }

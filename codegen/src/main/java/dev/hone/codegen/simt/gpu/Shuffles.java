@@ -1,10 +1,10 @@
 package dev.hone.codegen.simt.gpu;
 
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.GREATER;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.NOT_EQUAL;
-import static dev.hone.frontend.simt.Primitive.OR;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.GREATER;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.OR;
 import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.mlir.GpuOperations;

@@ -8,7 +8,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Primitives;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -65,7 +65,7 @@ final class TermEmitter {
                 for (Term operand : apply.operands()) {
                     operands.add(of(operand));
                 }
-                yield apply(apply.primitive(), apply.type(), operands);
+                yield apply(apply.op(), apply.type(), operands);
             }
         };
     }
@@ -135,67 +135,65 @@ final class TermEmitter {
         return integer.type().equals(Type.I32) ? integer : ir.convert("arith.trunci", integer, Type.I32);
     }
 
-    HeldValue apply(Primitive primitive, ElementType result, List<HeldValue> operands) {
+    HeldValue apply(ScalarOp op, ElementType result, List<HeldValue> operands) {
         ElementType type = operands.getLast().type();
         List<Known> knowns = operands.stream().map(HeldValue::known).toList();
-        Known known = Inference.of(primitive, type, result, knowns);
+        Known known = Inference.of(op, type, result, knowns);
         if (known.isConstant()) {
             return constant(result, known.low());
         }
-        if (primitive == Primitive.SELECT && knowns.getFirst().isConstant()) {
+        if (op == ScalarOp.SELECT && knowns.getFirst().isConstant()) {
             return operands.get(knowns.getFirst().low() == 0 ? 2 : 1);
         }
-        return narrowly(primitive, result, operands, known)
+        return narrowly(op, result, operands, known)
                 .orElseGet(() -> value(
                         result,
                         known,
                         primitives.apply(
-                                primitive,
+                                op,
                                 type,
                                 result,
                                 operands.stream().map(this::whole).toList())));
     }
 
     /** Empty unless the operands and the result, before it would wrap, all fit an i32. */
-    private Optional<HeldValue> narrowly(
-            Primitive primitive, ElementType result, List<HeldValue> operands, Known known) {
-        if (!(operands.get(primitive == Primitive.SELECT ? 1 : 0) instanceof HeldValue.Narrow left)
+    private Optional<HeldValue> narrowly(ScalarOp op, ElementType result, List<HeldValue> operands, Known known) {
+        if (!(operands.get(op == ScalarOp.SELECT ? 1 : 0) instanceof HeldValue.Narrow left)
                 || !(operands.getLast() instanceof HeldValue.Narrow right)) {
             return Optional.empty();
         }
-        if (primitive.isComparison() || (primitive == Primitive.CONVERT && result.isFloat())) {
-            return Optional.of(value(result, known, onWords(primitive, ElementType.I32, result, operands)));
+        if (op.isComparison() || (op == ScalarOp.CAST && result.isFloat())) {
+            return Optional.of(value(result, known, onWords(op, ElementType.I32, result, operands)));
         }
         List<Known> knowns = operands.stream().map(HeldValue::known).toList();
-        boolean shifts = primitive == Primitive.SHIFT_LEFT || primitive == Primitive.SHIFT_RIGHT;
-        if (!HeldValue.Narrow.suits(result, Inference.of(primitive, ElementType.I64, ElementType.I64, knowns))
+        boolean shifts = op == ScalarOp.SHIFT_LEFT || op == ScalarOp.SHIFT_RIGHT;
+        if (!HeldValue.Narrow.suits(result, Inference.of(op, ElementType.I64, ElementType.I64, knowns))
                 || !known.fitsWord()
                 || (shifts && !right.known().isWithin(0, Integer.SIZE - 2))) {
             return Optional.empty();
         }
-        if (primitive == Primitive.CONVERT || primitive == Primitive.BITCAST) {
+        if (op == ScalarOp.CAST || op == ScalarOp.BITCAST) {
             return Optional.of(new HeldValue.Narrow(result, known, left.variable(), left.displacement()));
         }
         ElementType type = left.known().low() >= 0 && right.known().low() >= 0 ? ElementType.U32 : ElementType.I32;
-        return linear(primitive, left, right, known)
-                .or(() -> Optional.of(value(result, known, onWords(primitive, type, type, operands))));
+        return linear(op, left, right, known)
+                .or(() -> Optional.of(value(result, known, onWords(op, type, type, operands))));
     }
 
     /** Empty unless the constant part of the result can be kept apart. */
-    private Optional<HeldValue> linear(
-            Primitive primitive, HeldValue.Narrow left, HeldValue.Narrow right, Known known) {
-        if (primitive == Primitive.MULTIPLY && left.variable().isEmpty()) {
+    private Optional<HeldValue> linear(ScalarOp op, HeldValue.Narrow left, HeldValue.Narrow right, Known known) {
+        if (op == ScalarOp.MULTIPLY && left.variable().isEmpty()) {
             return scaled(right, left.displacement(), known);
         }
-        if (primitive == Primitive.MULTIPLY && right.variable().isEmpty()) {
+        if (op == ScalarOp.MULTIPLY && right.variable().isEmpty()) {
             return scaled(left, right.displacement(), known);
         }
-        if (primitive == Primitive.SHIFT_LEFT && right.variable().isEmpty()) {
+        if (op == ScalarOp.SHIFT_LEFT && right.variable().isEmpty()) {
             return scaled(left, 1L << right.displacement(), known);
         }
-        boolean adds = primitive == Primitive.ADD;
+        boolean adds = op == ScalarOp.ADD;
         long displacement = left.displacement() + (adds ? right.displacement() : -right.displacement());
-        if ((!adds && primitive != Primitive.SUBTRACT) || !canDisplace(known, displacement)) {
+        if ((!adds && op != ScalarOp.SUBTRACT) || !canDisplace(known, displacement)) {
             return Optional.empty();
         }
         Optional<Ssa> variable = right.variable()
@@ -224,9 +222,9 @@ final class TermEmitter {
                 && known.isWithin(Integer.MIN_VALUE + displacement, Integer.MAX_VALUE + displacement);
     }
 
-    private Ssa onWords(Primitive primitive, ElementType type, ElementType result, List<HeldValue> operands) {
+    private Ssa onWords(ScalarOp op, ElementType type, ElementType result, List<HeldValue> operands) {
         return primitives.apply(
-                primitive,
+                op,
                 type,
                 result,
                 operands.stream()

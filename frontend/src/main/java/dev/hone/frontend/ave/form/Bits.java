@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.form;
 
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ public final class Bits {
             for (Term value : values) {
                 Term whole = builder.let(builder.bitcast(value, unsigned(from)));
                 for (int start = 0; start < from.bytes(); start += to.bytes()) {
-                    Term part = builder.convert(builder.apply(Primitive.SHIFT_RIGHT, whole, 8L * start), unsigned(to));
+                    Term part = builder.convert(builder.apply(ScalarOp.SHIFT_RIGHT, whole, 8L * start), unsigned(to));
                     results.add(builder.bitcast(part, to));
                 }
             }
@@ -31,7 +31,7 @@ public final class Bits {
                 Term whole = Term.of(unsigned(to), 0);
                 for (int start = 0; start < to.bytes(); start += from.bytes()) {
                     Term part = builder.convert(builder.bitcast(parts.next(), unsigned(from)), unsigned(to));
-                    whole = builder.apply(Primitive.OR, whole, builder.apply(Primitive.SHIFT_LEFT, part, 8L * start));
+                    whole = builder.apply(ScalarOp.OR, whole, builder.apply(ScalarOp.SHIFT_LEFT, part, 8L * start));
                 }
                 results.add(builder.bitcast(whole, to));
             }

@@ -1,16 +1,16 @@
 package dev.hone.frontend.ave.form;
 
-import static dev.hone.frontend.simt.Primitive.ABS;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.EQUAL;
-import static dev.hone.frontend.simt.Primitive.GREATER;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MULTIPLY;
-import static dev.hone.frontend.simt.Primitive.NEGATE;
-import static dev.hone.frontend.simt.Primitive.OR;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_LEFT;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.ABS;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.GREATER;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
+import static dev.hone.frontend.scalar.ScalarOp.NEGATE;
+import static dev.hone.frontend.scalar.ScalarOp.OR;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_LEFT;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.F64;
 import static dev.hone.model.ElementType.I32;

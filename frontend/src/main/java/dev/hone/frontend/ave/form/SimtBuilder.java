@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.form;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
@@ -141,13 +141,13 @@ public final class SimtBuilder {
         return let("value", term);
     }
 
-    /** Any primitive but a conversion. */
-    public Term apply(Primitive primitive, Term first, Term... others) {
-        return simplified(first.apply(primitive, others));
+    /** Any operation but a cast. */
+    public Term apply(ScalarOp op, Term first, Term... others) {
+        return simplified(first.apply(op, others));
     }
 
-    public Term apply(Primitive primitive, Term first, long second) {
-        return simplified(first.apply(primitive, second));
+    public Term apply(ScalarOp op, Term first, long second) {
+        return simplified(first.apply(op, second));
     }
 
     public Term convert(Term term, ElementType type) {
@@ -159,7 +159,7 @@ public final class SimtBuilder {
     }
 
     public Term not(Term condition) {
-        return apply(Primitive.XOR, condition, TRUE);
+        return apply(ScalarOp.XOR, condition, TRUE);
     }
 
     private Term simplified(Term term) {

@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import java.util.ArrayDeque;
@@ -43,7 +43,7 @@ record Layouts(LoweringContext context) {
         Term stride = SimtBuilder.index(1);
         for (Layout.Axis axis : layout.axes().reversed()) {
             axes.addFirst(new Layout.Axis(axis.extent(), true, stride));
-            stride = context.builder().apply(Primitive.MULTIPLY, stride, axis.extent());
+            stride = context.builder().apply(ScalarOp.MULTIPLY, stride, axis.extent());
         }
         return new Layout(List.copyOf(axes), layout.groups());
     }

@@ -3,8 +3,8 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
@@ -29,7 +29,7 @@ record Loops(Frame frame) {
                 .orElse(new Range(unknown, unknown, unknown, counter -> counter));
         Register counter = new Register("counter", ElementType.I64);
         Exits.Loop exits = new Exits.Loop();
-        boolean isEntered = !TermFolding.is(builder.apply(Primitive.LESS, range.start(), range.stop()), 0);
+        boolean isEntered = !TermFolding.is(builder.apply(ScalarOp.LESS, range.start(), range.stop()), 0);
         frame.variables.enterLoop(loop.body());
         List<Instruction> body = frame.exits.iteration(
                 exits,
@@ -45,11 +45,11 @@ record Loops(Frame frame) {
             builder.emit(new Instruction.For(counter, range.start(), range.stop(), range.step(), body));
             return;
         }
-        Term isInRange = counter.apply(Primitive.LESS, range.stop());
+        Term isInRange = counter.apply(ScalarOp.LESS, range.stop());
         builder.emit(new Instruction.Declare(counter, range.start()));
         repeat(exits, isInRange, body, () -> {
             builder.assign(counter, counter.plus(range.step()));
-            builder.assign(exits.goesOn, exits.goesOn.apply(Primitive.AND, isInRange));
+            builder.assign(exits.goesOn, exits.goesOn.apply(ScalarOp.AND, isInRange));
         });
     }
 
@@ -167,16 +167,16 @@ record Loops(Frame frame) {
         Term sign = builder.let(
                 "sign",
                 builder.apply(
-                        Primitive.SELECT,
-                        builder.apply(Primitive.LESS, step, 0),
+                        ScalarOp.SELECT,
+                        builder.apply(ScalarOp.LESS, step, 0),
                         SimtBuilder.index(-1),
                         SimtBuilder.index(1)));
         Term distance = builder.let(
-                "bound", builder.apply(Primitive.MULTIPLY, builder.apply(Primitive.SUBTRACT, stop, start), sign));
+                "bound", builder.apply(ScalarOp.MULTIPLY, builder.apply(ScalarOp.SUBTRACT, stop, start), sign));
         return new Range(
                 SimtBuilder.index(0),
                 distance,
-                builder.let("bound", builder.apply(Primitive.MULTIPLY, step, sign)),
-                counter -> builder.apply(Primitive.ADD, start, builder.apply(Primitive.MULTIPLY, counter, sign)));
+                builder.let("bound", builder.apply(ScalarOp.MULTIPLY, step, sign)),
+                counter -> builder.apply(ScalarOp.ADD, start, builder.apply(ScalarOp.MULTIPLY, counter, sign)));
     }
 }

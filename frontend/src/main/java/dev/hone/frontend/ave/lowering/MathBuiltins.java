@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.host.PythonFloats;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import java.util.List;
 import java.util.Locale;
@@ -20,22 +20,23 @@ final class MathBuiltins {
         table.add("al.bitcast", "x, dtype", MathBuiltins::bitcast);
         table.add("al.select", "condition, x, y", MathBuiltins::select);
         table.add("al.fma", "x, y, z", MathBuiltins::fusedMultiplyAdd);
-        for (Primitive primitive : List.of(Primitive.MIN, Primitive.MAX)) {
-            table.add("al." + name(primitive), "x, y", call -> extreme(call, primitive));
-            table.add(name(primitive), "x, y[, ...]", call -> extreme(call, primitive));
+        for (String name : List.of("min", "max")) {
+            ScalarOp op = name.equals("min") ? ScalarOp.MIN_NUMBER : ScalarOp.MAX_NUMBER;
+            table.add("al." + name, "x, y", call -> extreme(call, op));
+            table.add(name, "x, y[, ...]", call -> extreme(call, op));
         }
-        for (Primitive primitive : List.of(
-                Primitive.ABS,
-                Primitive.EXP,
-                Primitive.EXP2,
-                Primitive.LOG,
-                Primitive.LOG2,
-                Primitive.SQRT,
-                Primitive.TANH,
-                Primitive.ERF)) {
-            table.add("al." + name(primitive), "x", call -> {
+        for (ScalarOp op : List.of(
+                ScalarOp.ABS,
+                ScalarOp.EXP,
+                ScalarOp.EXP2,
+                ScalarOp.LOG,
+                ScalarOp.LOG2,
+                ScalarOp.SQRT,
+                ScalarOp.TANH,
+                ScalarOp.ERF)) {
+            table.add("al." + op.name().toLowerCase(Locale.ROOT), "x", call -> {
                 AveValue.Scalar value = real(call, 0);
-                return AveValue.Scalar.runtime(value.type(), call.builder().apply(primitive, value.term()));
+                return AveValue.Scalar.runtime(value.type(), call.builder().apply(op, value.term()));
             });
         }
         table.add(
@@ -46,10 +47,6 @@ final class MathBuiltins {
                         : call.context().conversions().cast(call.scalar(0), ScalarType.I32));
         table.add("float", "x", MathBuiltins::toFloat);
         table.add("len", "x", MathBuiltins::length);
-    }
-
-    private static String name(Primitive primitive) {
-        return primitive.name().toLowerCase(Locale.ROOT);
     }
 
     private static AveValue.Scalar real(BuiltinCall call, int index) {
@@ -90,7 +87,7 @@ final class MathBuiltins {
         if (call.get(0).value() instanceof AveValue.Vector first
                 && first.element().held().isFloat()) {
             return vectors.map(
-                    Primitive.FUSED_MULTIPLY_ADD,
+                    ScalarOp.FUSED_MULTIPLY_ADD,
                     first,
                     vectors.like(first, call.get(1)),
                     vectors.like(first, call.get(2)));
@@ -110,16 +107,16 @@ final class MathBuiltins {
                 values.getFirst().type(),
                 call.builder()
                         .apply(
-                                Primitive.FUSED_MULTIPLY_ADD,
+                                ScalarOp.FUSED_MULTIPLY_ADD,
                                 values.get(0).term(),
                                 values.get(1).term(),
                                 values.get(2).term()));
     }
 
-    private static AveValue extreme(BuiltinCall call, Primitive primitive) {
+    private static AveValue extreme(BuiltinCall call, ScalarOp op) {
         return call.arguments().stream()
-                .reduce((left, right) -> new Operand(
-                        call.span(), call.context().operators().promoting(call.span(), primitive, left, right)))
+                .reduce((left, right) ->
+                        new Operand(call.span(), call.context().operators().promoting(call.span(), op, left, right)))
                 .orElseThrow()
                 .value();
     }
@@ -147,7 +144,7 @@ final class MathBuiltins {
                         .subList(0, tensor.layout().groups().getFirst());
                 Term length = first.stream()
                         .map(Layout.Axis::extent)
-                        .reduce((left, right) -> call.builder().apply(Primitive.MULTIPLY, left, right))
+                        .reduce((left, right) -> call.builder().apply(ScalarOp.MULTIPLY, left, right))
                         .orElseThrow();
                 yield new AveValue.Scalar(
                         ScalarType.INDEX,

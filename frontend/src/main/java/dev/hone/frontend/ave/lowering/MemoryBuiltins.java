@@ -2,10 +2,10 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Bits;
 import dev.hone.frontend.ave.form.SimtBuilder;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.tensor.names.Wording;
@@ -160,7 +160,7 @@ final class MemoryBuiltins {
                     .let(
                             "stride",
                             call.builder()
-                                    .apply(Primitive.MULTIPLY, old.get(index).stride(), step));
+                                    .apply(ScalarOp.MULTIPLY, old.get(index).stride(), step));
             Layout.Axis axis = context.layouts().axis(call.get(2).items().get(index), stride);
             if (!axis.isStatic() || axis.size() != 1) {
                 axes.add(axis);

@@ -1,7 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import java.math.BigInteger;
@@ -10,43 +10,43 @@ import java.util.Objects;
 
 /** Arithmetic, bitwise operators and comparisons, on scalars and vectors. */
 record Operators(LoweringContext context) {
-    private static final Map<String, Primitive> ARITHMETIC = Map.of(
+    private static final Map<String, ScalarOp> ARITHMETIC = Map.of(
             "+",
-            Primitive.ADD,
+            ScalarOp.ADD,
             "-",
-            Primitive.SUBTRACT,
+            ScalarOp.SUBTRACT,
             "*",
-            Primitive.MULTIPLY,
+            ScalarOp.MULTIPLY,
             "/",
-            Primitive.DIVIDE,
+            ScalarOp.DIVIDE,
             "//",
-            Primitive.FLOOR_DIVIDE,
+            ScalarOp.FLOOR_DIVIDE,
             "%",
-            Primitive.REMAINDER);
-    private static final Map<String, Primitive> BITWISE = Map.of(
+            ScalarOp.REMAINDER);
+    private static final Map<String, ScalarOp> BITWISE = Map.of(
             "&",
-            Primitive.AND,
+            ScalarOp.AND,
             "|",
-            Primitive.OR,
+            ScalarOp.OR,
             "^",
-            Primitive.XOR,
+            ScalarOp.XOR,
             "<<",
-            Primitive.SHIFT_LEFT,
+            ScalarOp.SHIFT_LEFT,
             ">>",
-            Primitive.SHIFT_RIGHT);
-    private static final Map<String, Primitive> COMPARISONS = Map.of(
+            ScalarOp.SHIFT_RIGHT);
+    private static final Map<String, ScalarOp> COMPARISONS = Map.of(
             "<",
-            Primitive.LESS,
+            ScalarOp.LESS,
             "<=",
-            Primitive.LESS_EQUAL,
+            ScalarOp.LESS_EQUAL,
             ">",
-            Primitive.GREATER,
+            ScalarOp.GREATER,
             ">=",
-            Primitive.GREATER_EQUAL,
+            ScalarOp.GREATER_EQUAL,
             "==",
-            Primitive.EQUAL,
+            ScalarOp.EQUAL,
             "!=",
-            Primitive.NOT_EQUAL);
+            ScalarOp.NOT_EQUAL);
 
     AveValue unary(Span span, String operator, Operand operand) {
         SimtBuilder builder = context.builder();
@@ -67,7 +67,7 @@ record Operators(LoweringContext context) {
         }
         if (operand.value() instanceof AveValue.Vector vector) {
             requireArithmetic(span, vector.element());
-            return operator.equals("+") ? vector : context.vectors().map(Primitive.NEGATE, vector);
+            return operator.equals("+") ? vector : context.vectors().map(ScalarOp.NEGATE, vector);
         }
         AveValue.Scalar given = context.scalars().scalar(operand);
         requireArithmetic(span, given.type());
@@ -77,7 +77,7 @@ record Operators(LoweringContext context) {
             return value;
         }
         AveValue.Scalar negated =
-                AveValue.Scalar.from(value.type(), builder.apply(Primitive.NEGATE, value.term()), value);
+                AveValue.Scalar.from(value.type(), builder.apply(ScalarOp.NEGATE, value.term()), value);
         return new AveValue.Scalar(
                 negated.type(),
                 negated.term(),
@@ -86,12 +86,12 @@ record Operators(LoweringContext context) {
     }
 
     AveValue binary(Span span, String operator, Operand left, Operand right) {
-        Primitive bitwise = BITWISE.get(operator);
+        ScalarOp bitwise = BITWISE.get(operator);
         if (bitwise != null) {
             return bitwise(span, bitwise, left, right);
         }
-        Primitive primitive = ARITHMETIC.get(operator);
-        if (primitive == null) {
+        ScalarOp op = ARITHMETIC.get(operator);
+        if (op == null) {
             throw new Rejection(
                     span,
                     "Ave has no `" + operator + "`",
@@ -100,17 +100,17 @@ record Operators(LoweringContext context) {
                             : "write the product as loops");
         }
         if (left.value() instanceof AveValue.Vector first && right.value() instanceof AveValue.Vector) {
-            if (!first.element().isFloat() || primitive == Primitive.FLOOR_DIVIDE) {
+            if (!first.element().isFloat() || op == ScalarOp.FLOOR_DIVIDE) {
                 throw new Rejection(
                         span,
                         "vectors of %s have no `%s`".formatted(first.element(), operator),
                         "note: vectors of floats have `+`, `-`, `*`, `/` and `%`");
             }
-            return promoting(span, primitive, left, right);
+            return promoting(span, op, left, right);
         }
-        AveValue result = promoting(span, primitive, left, right);
+        AveValue result = promoting(span, op, left, right);
         if (result instanceof AveValue.Scalar scalar && scalar.type().isFloat()) {
-            if (primitive == Primitive.FLOOR_DIVIDE) {
+            if (op == ScalarOp.FLOOR_DIVIDE) {
                 throw new Rejection(
                         span, "floats have no `//`", "divide with `/`, and truncate with `al.convert(value, al.i32)`");
             }
@@ -125,11 +125,11 @@ record Operators(LoweringContext context) {
     }
 
     AveValue.Scalar compare(Span span, String operator, Operand left, Operand right) {
-        Primitive primitive = Objects.requireNonNull(COMPARISONS.get(operator));
+        ScalarOp op = Objects.requireNonNull(COMPARISONS.get(operator));
         AveValue.Scalar first = context.scalars().scalar(left);
         AveValue.Scalar second = context.scalars().scalar(right);
         ScalarType type = ScalarCasts.common(span, first.type(), second.type());
-        if (type.isFloat() && primitive == Primitive.NOT_EQUAL) {
+        if (type.isFloat() && op == ScalarOp.NOT_EQUAL) {
             context.report()
                     .warn(
                             span,
@@ -138,46 +138,46 @@ record Operators(LoweringContext context) {
         }
         return apply(
                 span,
-                primitive,
+                op,
                 type == ScalarType.BOOL && !operator.matches("[=!]=") ? ScalarType.I32 : type,
                 new Operand(left.span(), first),
                 new Operand(right.span(), second));
     }
 
     /** A primitive of two numbers in their common type, or of two vectors of one type. */
-    AveValue promoting(Span span, Primitive primitive, Operand left, Operand right) {
+    AveValue promoting(Span span, ScalarOp op, Operand left, Operand right) {
         if (context.vectors().areVectors(left, right) && left.value() instanceof AveValue.Vector first) {
             requireArithmetic(span, first.element());
-            return context.vectors().map(primitive, first, context.vectors().like(first, right));
+            return context.vectors().map(op, first, context.vectors().like(first, right));
         }
         AveValue.Scalar first = context.scalars().scalar(left);
         AveValue.Scalar second = context.scalars().scalar(right);
         ScalarType type = ScalarCasts.common(span, first.type(), second.type());
         return apply(
                 span,
-                primitive,
+                op,
                 type == ScalarType.BOOL ? ScalarType.I32 : type,
                 new Operand(left.span(), first),
                 new Operand(right.span(), second));
     }
 
-    private AveValue.Scalar apply(Span span, Primitive primitive, ScalarType type, Operand left, Operand right) {
+    private AveValue.Scalar apply(Span span, ScalarOp op, ScalarType type, Operand left, Operand right) {
         requireArithmetic(span, type);
         AveValue.Scalar first =
                 context.conversions().promoted(left.span(), context.scalars().scalar(left), type);
         AveValue.Scalar second =
                 context.conversions().promoted(right.span(), context.scalars().scalar(right), type);
         return AveValue.Scalar.from(
-                primitive.isComparison() ? ScalarType.BOOL : type,
-                context.builder().apply(primitive, first.term(), second.term()),
+                op.isComparison() ? ScalarType.BOOL : type,
+                context.builder().apply(op, first.term(), second.term()),
                 first,
                 second);
     }
 
-    private AveValue bitwise(Span span, Primitive primitive, Operand left, Operand right) {
+    private AveValue bitwise(Span span, ScalarOp op, Operand left, Operand right) {
         AveValue.Scalar first = bits(left);
         AveValue.Scalar second = bits(right);
-        boolean shifts = primitive == Primitive.SHIFT_LEFT || primitive == Primitive.SHIFT_RIGHT;
+        boolean shifts = op == ScalarOp.SHIFT_LEFT || op == ScalarOp.SHIFT_RIGHT;
         ScalarType type = ScalarCasts.common(span, first.type(), second.type());
         if (shifts && type != ScalarType.INDEX) {
             type = type == ScalarType.BOOL
@@ -189,8 +189,7 @@ record Operators(LoweringContext context) {
         }
         first = widened(left.span(), first, type);
         second = shifts ? context.conversions().cast(second, type) : widened(right.span(), second, type);
-        return AveValue.Scalar.from(
-                type, context.builder().apply(primitive, first.term(), second.term()), first, second);
+        return AveValue.Scalar.from(type, context.builder().apply(op, first.term(), second.term()), first, second);
     }
 
     private void requireShiftInRange(Span span, AveValue.Scalar count, ScalarType type) {

@@ -1,6 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.model.ElementType;
@@ -93,7 +93,7 @@ record Scalars(LoweringContext context) {
                             ? scalar
                             : AveValue.Scalar.from(
                                     ScalarType.BOOL,
-                                    context.builder().apply(Primitive.NOT_EQUAL, scalar.term(), 0),
+                                    context.builder().apply(ScalarOp.NOT_EQUAL, scalar.term(), 0),
                                     scalar);
                 })
                 .orElseGet(() -> AveValue.Scalar.pending(ScalarType.BOOL));

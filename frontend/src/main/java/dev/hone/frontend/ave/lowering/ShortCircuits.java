@@ -2,10 +2,10 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
@@ -62,7 +62,7 @@ record ShortCircuits(Frame frame) {
         if (arm.deferred().isEmpty()) {
             return AveValue.Scalar.from(
                     ScalarType.BOOL,
-                    builder.apply(isAnd ? Primitive.AND : Primitive.OR, left.term(), second.term()),
+                    builder.apply(isAnd ? ScalarOp.AND : ScalarOp.OR, left.term(), second.term()),
                     left,
                     second);
         }
@@ -135,7 +135,7 @@ record ShortCircuits(Frame frame) {
             List<Term> left = whenTrue.get();
             List<Term> right = whenFalse.get();
             return IntStream.range(0, count)
-                    .mapToObj(index -> builder.apply(Primitive.SELECT, shared, left.get(index), right.get(index)))
+                    .mapToObj(index -> builder.apply(ScalarOp.SELECT, shared, left.get(index), right.get(index)))
                     .toList();
         }
         List<Register> results = Stream.generate(() -> builder.variable("chosen", Term.of(type.held(), 0)))

@@ -1,9 +1,9 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
@@ -38,11 +38,11 @@ record Tensors(LoweringContext context) {
                 Term coordinate = rest;
                 if (leaves > 1) {
                     Term whole = builder.let(rest);
-                    coordinate = builder.apply(Primitive.REMAINDER, whole, axis.extent());
-                    rest = builder.apply(Primitive.DIVIDE, whole, axis.extent());
+                    coordinate = builder.apply(ScalarOp.REMAINDER, whole, axis.extent());
+                    rest = builder.apply(ScalarOp.DIVIDE, whole, axis.extent());
                 }
                 elements = builder.apply(
-                        Primitive.ADD, elements, builder.apply(Primitive.MULTIPLY, coordinate, axis.stride()));
+                        ScalarOp.ADD, elements, builder.apply(ScalarOp.MULTIPLY, coordinate, axis.stride()));
             }
         }
         return new AveValue.Tensor(
@@ -56,11 +56,11 @@ record Tensors(LoweringContext context) {
         return moved(
                 tensor.address(),
                 context.builder()
-                        .apply(Primitive.MULTIPLY, elements, tensor.element().bytes()));
+                        .apply(ScalarOp.MULTIPLY, elements, tensor.element().bytes()));
     }
 
     Address moved(Address address, Term bytes) {
-        return new Address(address.memory(), context.builder().apply(Primitive.ADD, address.offset(), bytes));
+        return new Address(address.memory(), context.builder().apply(ScalarOp.ADD, address.offset(), bytes));
     }
 
     /** A part as an expression gives it: an element, a row's copy, or else a reference. */
@@ -183,8 +183,8 @@ record Tensors(LoweringContext context) {
         SimtBuilder builder = context.builder();
         List<Term> all = new ArrayList<>();
         for (long index = 0; index < times; index++) {
-            Term start = builder.apply(Primitive.MULTIPLY, stride, index);
-            offsets.forEach(offset -> all.add(builder.apply(Primitive.ADD, start, offset)));
+            Term start = builder.apply(ScalarOp.MULTIPLY, stride, index);
+            offsets.forEach(offset -> all.add(builder.apply(ScalarOp.ADD, start, offset)));
         }
         return all;
     }

@@ -2,7 +2,7 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Bits;
 import dev.hone.frontend.ave.form.SimtBuilder;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
@@ -44,11 +44,11 @@ record Vectors(LoweringContext context) {
                 element, vector.shape(), Bits.regroup(context.builder(), vector.elements(), element.held()));
     }
 
-    AveValue.Vector map(Primitive primitive, AveValue.Vector first, AveValue.Vector... others) {
+    AveValue.Vector map(ScalarOp op, AveValue.Vector first, AveValue.Vector... others) {
         return first.with(IntStream.range(0, first.elements().size())
                 .mapToObj(index -> context.builder()
                         .apply(
-                                primitive,
+                                op,
                                 first.elements().get(index),
                                 Stream.of(others)
                                         .map(other -> other.elements().get(index))
@@ -99,8 +99,8 @@ record Vectors(LoweringContext context) {
     }
 
     private Term choose(Part part, int index, Term inside, Term outside) {
-        Term isInside = context.builder().apply(Primitive.EQUAL, part.position(), index / part.length());
-        return context.builder().apply(Primitive.SELECT, isInside, inside, outside);
+        Term isInside = context.builder().apply(ScalarOp.EQUAL, part.position(), index / part.length());
+        return context.builder().apply(ScalarOp.SELECT, isInside, inside, outside);
     }
 
     private Part part(Span span, AveValue.Vector vector, List<Operand> subscripts) {
@@ -126,8 +126,7 @@ record Vectors(LoweringContext context) {
                 }
                 index = SimtBuilder.index(0);
             }
-            position =
-                    builder.apply(Primitive.ADD, builder.apply(Primitive.MULTIPLY, position, shape.get(axis)), index);
+            position = builder.apply(ScalarOp.ADD, builder.apply(ScalarOp.MULTIPLY, position, shape.get(axis)), index);
         }
         List<Long> rest = shape.subList(subscripts.size(), shape.size());
         long length = rest.stream().reduce(1L, Math::multiplyExact);

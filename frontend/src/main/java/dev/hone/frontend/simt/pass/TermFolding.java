@@ -1,7 +1,6 @@
 package dev.hone.frontend.simt.pass;
 
-import dev.hone.frontend.ave.form.SimtBuilder;
-import dev.hone.frontend.simt.Primitive;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
@@ -9,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** Computes a primitive whose operands are constants, and drops integer operands that change nothing. */
+/** Computes an operation whose operands are constants, and drops integer operands that change nothing. */
 public final class TermFolding {
     private static final double EXACT_INTEGERS = 0x1p53;
 
@@ -33,14 +32,14 @@ public final class TermFolding {
 
     public static Term fold(Term.Apply apply) {
         List<Term> operands = apply.operands();
-        if (apply.primitive() == Primitive.SELECT) {
+        if (apply.op() == ScalarOp.SELECT) {
             return is(operands.getFirst(), 1) ? operands.get(1) : is(operands.getFirst(), 0) ? operands.get(2) : apply;
         }
         if (!(operands.getFirst() instanceof Term.Constant left)
                 || !(operands.getLast() instanceof Term.Constant right)) {
             return withoutIdentity(apply);
         }
-        if (apply.primitive() == Primitive.BITCAST) {
+        if (apply.op() == ScalarOp.BITCAST) {
             return wrapped(apply.type(), left.bits());
         }
         return left.type().isFloat()
@@ -56,7 +55,7 @@ public final class TermFolding {
         Term left = apply.operands().getFirst();
         Term right = apply.operands().getLast();
         long ones = integer(wrapped(apply.type(), -1)).orElse(-1);
-        return switch (apply.primitive()) {
+        return switch (apply.op()) {
             case ADD, XOR -> is(left, 0) ? right : is(right, 0) ? left : apply;
             case SUBTRACT, SHIFT_LEFT, SHIFT_RIGHT -> is(right, 0) ? left : apply;
             case DIVIDE, FLOOR_DIVIDE -> is(right, 1) ? left : apply;
@@ -78,26 +77,25 @@ public final class TermFolding {
             boolean isExact = (signed || left >= 0) && Math.abs((double) left) < EXACT_INTEGERS;
             return isExact ? Term.of(result, left) : apply;
         }
-        return wrapped(
-                result,
-                switch (apply.primitive()) {
-                    case NEGATE -> -left;
-                    case ADD -> left + right;
-                    case SUBTRACT -> left - right;
-                    case MULTIPLY -> left * right;
-                    case DIVIDE -> signed ? left / divisor : Long.divideUnsigned(left, divisor);
-                    case FLOOR_DIVIDE -> signed ? Math.floorDiv(left, divisor) : Long.divideUnsigned(left, divisor);
-                    case REMAINDER -> signed ? left % divisor : Long.remainderUnsigned(left, divisor);
-                    case MAX -> order > 0 ? left : right;
-                    case MIN -> order < 0 ? left : right;
-                    case AND -> left & right;
-                    case OR -> left | right;
-                    case XOR -> left ^ right;
-                    case SHIFT_LEFT -> left << distance;
-                    case SHIFT_RIGHT -> signed ? left >> distance : left >>> distance;
-                    case CONVERT -> result == ElementType.BOOL && left != 0 ? 1 : left;
-                    default -> holds(apply.primitive(), order) ? 1 : 0;
-                });
+        return switch (apply.op()) {
+            case NEGATE -> wrapped(result, -left);
+            case ADD -> wrapped(result, left + right);
+            case SUBTRACT -> wrapped(result, left - right);
+            case MULTIPLY -> wrapped(result, left * right);
+            case DIVIDE -> wrapped(result, signed ? left / divisor : Long.divideUnsigned(left, divisor));
+            case FLOOR_DIVIDE ->
+                wrapped(result, signed ? Math.floorDiv(left, divisor) : Long.divideUnsigned(left, divisor));
+            case REMAINDER -> wrapped(result, signed ? left % divisor : Long.remainderUnsigned(left, divisor));
+            case MAX, MAX_NUMBER -> wrapped(result, order > 0 ? left : right);
+            case MIN, MIN_NUMBER -> wrapped(result, order < 0 ? left : right);
+            case AND -> wrapped(result, left & right);
+            case OR -> wrapped(result, left | right);
+            case XOR -> wrapped(result, left ^ right);
+            case SHIFT_LEFT -> wrapped(result, left << distance);
+            case SHIFT_RIGHT -> wrapped(result, signed ? left >> distance : left >>> distance);
+            case CAST -> wrapped(result, result == ElementType.BOOL && left != 0 ? 1 : left);
+            default -> apply.op().isComparison() ? wrapped(result, apply.op().holds(order, 0) ? 1 : 0) : apply;
+        };
     }
 
     /** An f64 has more than twice the precision of the narrower floats, so rounding twice changes none of these. */
@@ -106,41 +104,19 @@ public final class TermFolding {
         if (Double.isNaN(left) || Double.isNaN(right)) {
             return apply;
         }
-        return switch (apply.primitive()) {
-            case NEGATE -> Term.of(result, -left);
-            case ADD -> Term.of(result, left + right);
-            case SUBTRACT -> Term.of(result, left - right);
-            case MULTIPLY -> Term.of(result, left * right);
-            case DIVIDE -> Term.of(result, left / right);
-            case EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL ->
-                holds(apply.primitive(), left < right ? -1 : left > right ? 1 : 0)
-                        ? SimtBuilder.TRUE
-                        : SimtBuilder.FALSE;
-            case CONVERT ->
-                result.isFloat()
-                        ? Term.of(result, left)
-                        : result.isInteger()
-                                        && left >= result.minimum().doubleValue()
-                                        && left
-                                                < Math.min(
-                                                        EXACT_INTEGERS,
-                                                        result.maximum().doubleValue())
-                                ? wrapped(result, (long) left)
-                                : apply;
-            default -> apply;
-        };
-    }
-
-    private static boolean holds(Primitive comparison, int order) {
-        return switch (comparison) {
-            case EQUAL -> order == 0;
-            case NOT_EQUAL -> order != 0;
-            case LESS -> order < 0;
-            case LESS_EQUAL -> order <= 0;
-            case GREATER -> order > 0;
-            case GREATER_EQUAL -> order >= 0;
-            default -> throw new IllegalArgumentException(comparison + " is no comparison");
-        };
+        if (apply.op() != ScalarOp.CAST) {
+            return apply.op()
+                    .onDoubles()
+                    .map(function -> Term.of(result, function.applyAsDouble(left, right)))
+                    .orElse(apply);
+        }
+        if (result.isFloat()) {
+            return Term.of(result, left);
+        }
+        boolean fits = result.isInteger()
+                && left >= result.minimum().doubleValue()
+                && left < Math.min(EXACT_INTEGERS, result.maximum().doubleValue());
+        return fits ? wrapped(result, (long) left) : apply;
     }
 
     private static Term wrapped(ElementType type, long bits) {

@@ -1,8 +1,9 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.scalar.AcceptedTypes;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Builtin;
@@ -53,25 +54,25 @@ final class BuiltinCall {
     private Operand result() {
         return switch (builtin) {
             case RELU -> Elementwise.relu(graph, site, operand("x"));
-            case SIGMOID -> unary(Pointwise.SIGMOID);
-            case TANH -> unary(Pointwise.TANH);
-            case EXP -> unary(Pointwise.EXP);
-            case LOG -> unary(Pointwise.LOG);
-            case SQRT -> unary(Pointwise.SQRT);
-            case RSQRT -> unary(Pointwise.RSQRT);
-            case ABS -> unary(Pointwise.ABS);
-            case ERF -> unary(Pointwise.ERF);
-            case SIN -> unary(Pointwise.SIN);
-            case COS -> unary(Pointwise.COS);
-            case POW -> binary(Pointwise.POW);
-            case MAX -> extremum(Pointwise.MAX);
-            case MIN -> extremum(Pointwise.MIN);
+            case SIGMOID -> unary(ScalarOp.SIGMOID);
+            case TANH -> unary(ScalarOp.TANH);
+            case EXP -> unary(ScalarOp.EXP);
+            case LOG -> unary(ScalarOp.LOG);
+            case SQRT -> unary(ScalarOp.SQRT);
+            case RSQRT -> unary(ScalarOp.RSQRT);
+            case ABS -> unary(ScalarOp.ABS);
+            case ERF -> unary(ScalarOp.ERF);
+            case SIN -> unary(ScalarOp.SIN);
+            case COS -> unary(ScalarOp.COS);
+            case POW -> binary(ScalarOp.POW);
+            case MAX -> extremum(ScalarOp.MAX);
+            case MIN -> extremum(ScalarOp.MIN);
             case WHERE -> Elementwise.where(graph, site, operand("c"), operand("a"), operand("b"));
             case CAST -> Elementwise.cast(graph, site, operand("x"), elementType());
-            case SUM -> reduce(Pointwise.ADD, AcceptedTypes.NUMBERS, operand("x"));
+            case SUM -> reduce(ScalarOp.ADD, AcceptedTypes.NUMBERS, operand("x"));
             case MEAN -> Reductions.mean(graph, site, operand("x"), optionalAxis(operand("x")));
-            case ALL -> reduce(Pointwise.MIN, AcceptedTypes.BOOLS, operand("x"));
-            case ANY -> reduce(Pointwise.MAX, AcceptedTypes.BOOLS, operand("x"));
+            case ALL -> reduce(ScalarOp.MIN, AcceptedTypes.BOOLS, operand("x"));
+            case ANY -> reduce(ScalarOp.MAX, AcceptedTypes.BOOLS, operand("x"));
             case MATMUL -> Reductions.matmul(graph, site, operand("a"), operand("b"));
             case CONV2D ->
                 Convolution.lower(graph, site, operand("x"), operand("w"), pair("stride", 1), pair("padding", 0));
@@ -87,19 +88,19 @@ final class BuiltinCall {
         };
     }
 
-    private Operand unary(Pointwise function) {
+    private Operand unary(ScalarOp function) {
         return Elementwise.apply(graph, site, function, List.of(operand("x")));
     }
 
-    private Operand binary(Pointwise function) {
+    private Operand binary(ScalarOp function) {
         return Elementwise.apply(graph, site, function, List.of(operand("a"), operand("b")));
     }
 
-    private Operand extremum(Pointwise function) {
+    private Operand extremum(ScalarOp function) {
         return arguments.containsKey("b") ? binary(function) : reduce(function, AcceptedTypes.ANY, operand("a"));
     }
 
-    private Operand reduce(Pointwise function, AcceptedTypes domain, LocatedOperand term) {
+    private Operand reduce(ScalarOp function, AcceptedTypes domain, LocatedOperand term) {
         return Reductions.reduce(graph, site, function, domain, term, optionalAxis(term));
     }
 

@@ -1,6 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.lowering.Operand.Known;
@@ -15,12 +15,12 @@ import java.util.Optional;
 /** Arithmetic on constants, in i64 or f64, so that the result can still adapt and can be a dimension. */
 final class ConstantFolding {
     private final GraphBuilder graph;
-    private final Pointwise function;
+    private final ScalarOp function;
     private final Span span;
     private Optional<Operand.Flaw> flaw = Optional.empty();
     private boolean dividesByZero;
 
-    private ConstantFolding(GraphBuilder graph, Pointwise function, Span span) {
+    private ConstantFolding(GraphBuilder graph, ScalarOp function, Span span) {
         this.graph = graph;
         this.function = function;
         this.span = span;
@@ -28,16 +28,16 @@ final class ConstantFolding {
 
     /** Empty unless every operand is constant and the function is exact arithmetic that suits them. */
     static Optional<Operand> apply(
-            GraphBuilder graph, Pointwise function, List<LocatedOperand> terms, PartialShape shape, Span span) {
-        boolean orders = function.isComparison() || function == Pointwise.MAX || function == Pointwise.MIN;
-        if (!(orders || AcceptedTypes.of(function) == AcceptedTypes.NUMBERS) || !allConstant(terms)) {
+            GraphBuilder graph, ScalarOp function, List<LocatedOperand> terms, PartialShape shape, Span span) {
+        if (function.onDoubles().isEmpty() || !allConstant(terms)) {
             return Optional.empty();
         }
         if (anyUnbound(terms)) {
             return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(span)));
         }
         return unify(terms)
-                .filter(operands -> orders || operands.getFirst().family() != Family.BOOL)
+                .filter(operands -> function.domain().contains(ElementType.BOOL)
+                        || operands.getFirst().family() != Family.BOOL)
                 .map(operands -> new ConstantFolding(graph, function, span).fold(operands, shape));
     }
 
@@ -105,7 +105,7 @@ final class ConstantFolding {
         if (dividesByZero) {
             // Like any other, this division fails only the calls that reach it.
             Computed zero = graph.constant(new Scalar.Int(0), ElementType.I64, span);
-            graph.apply(Pointwise.DIVIDE, List.of(zero, zero), ElementType.I64, PartialShape.SCALAR, span);
+            graph.apply(ScalarOp.DIVIDE, List.of(zero, zero), ElementType.I64, PartialShape.SCALAR, span);
         }
         return new Known(shape, elements, function.isComparison() ? Optional.empty() : flaw);
     }
@@ -115,27 +115,13 @@ final class ConstantFolding {
     }
 
     private Atom floats(double left, double right) {
-        if (function.isComparison()) {
-            return compare(left < right, left == right, left > right);
-        }
-        return new Atom.Real(
-                switch (function) {
-                    case NEGATE -> -left;
-                    case ABS -> Math.abs(left);
-                    case ADD -> left + right;
-                    case SUBTRACT -> left - right;
-                    case MULTIPLY -> left * right;
-                    case DIVIDE -> left / right;
-                    case MAX -> Math.max(left, right);
-                    case MIN -> Math.min(left, right);
-                    default -> throw notFolded();
-                });
+        double value = function.onDoubles().orElseThrow().applyAsDouble(left, right);
+        return function.isComparison() ? new Atom.Bool(value != 0) : new Atom.Real(value);
     }
 
     private Atom integers(BigInteger left, BigInteger right) {
         if (function.isComparison()) {
-            int order = left.compareTo(right);
-            return compare(order < 0, order == 0, order > 0);
+            return new Atom.Bool(function.holds(left.compareTo(right), 0));
         }
         return new Atom.Int(
                 switch (function) {
@@ -148,27 +134,12 @@ final class ConstantFolding {
                     case DIVIDE -> wrap(divide(long64(left), long64(right)));
                     case MAX -> left.max(right);
                     case MIN -> left.min(right);
-                    default -> throw notFolded();
+                    default -> throw new IllegalStateException(function + " is not folded");
                 });
     }
 
     private Atom bools(boolean left, boolean right) {
-        return function.isComparison()
-                ? compare(!left && right, left == right, left && !right)
-                : new Atom.Bool(function == Pointwise.MAX ? left || right : left && right);
-    }
-
-    private Atom compare(boolean less, boolean equal, boolean greater) {
-        return new Atom.Bool(
-                switch (function) {
-                    case EQUAL -> equal;
-                    case NOT_EQUAL -> !equal;
-                    case LESS -> less;
-                    case LESS_EQUAL -> less || equal;
-                    case GREATER -> greater;
-                    case GREATER_EQUAL -> greater || equal;
-                    default -> throw notFolded();
-                });
+        return new Atom.Bool(function.onDoubles().orElseThrow().applyAsDouble(left ? 1 : 0, right ? 1 : 0) != 0);
     }
 
     private BigInteger divide(BigInteger left, BigInteger right) {
@@ -202,9 +173,5 @@ final class ConstantFolding {
 
     private void note(String description) {
         flaw = flaw.or(() -> Optional.of(new Operand.Flaw(span, description)));
-    }
-
-    private IllegalStateException notFolded() {
-        return new IllegalStateException(function + " is not folded");
     }
 }

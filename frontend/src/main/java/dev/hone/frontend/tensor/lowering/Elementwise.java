@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.AcceptedTypes;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -10,13 +11,13 @@ import java.util.Optional;
 final class Elementwise {
     private Elementwise() {}
 
-    static Operand apply(GraphBuilder graph, Site site, Pointwise function, List<LocatedOperand> terms) {
+    static Operand apply(GraphBuilder graph, Site site, ScalarOp function, List<LocatedOperand> terms) {
         PartialShape shape = commonShape(site, terms);
         Optional<Operand> folded = ConstantFolding.apply(graph, function, terms, shape, site.span());
         if (folded.isPresent()) {
             return folded.get();
         }
-        Operand result = Unification.unify(graph, site, AcceptedTypes.of(function), terms, shape, operands -> {
+        Operand result = Unification.unify(graph, site, function.domain(), terms, shape, operands -> {
             ElementType element = function.isComparison()
                     ? ElementType.BOOL
                     : operands.getFirst().element();
@@ -28,14 +29,14 @@ final class Elementwise {
                     ? deferred.emit().apply(deferred.family().fallback().orElseThrow(Rejection::silent))
                     : result;
         }
-        return function == Pointwise.DIVIDE ? Unification.settleUnlessFloat(graph, result, site.span()) : result;
+        return function == ScalarOp.DIVIDE ? Unification.settleUnlessFloat(graph, result, site.span()) : result;
     }
 
     static Operand relu(GraphBuilder graph, Site site, LocatedOperand term) {
         return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(term), term.shape(), operands -> {
             Computed operand = operands.getFirst();
             Computed zero = graph.zeros(ValueType.scalar(operand.element()), site.span());
-            return graph.apply(Pointwise.MAX, List.of(operand, zero), operand.element(), term.shape(), site.span());
+            return graph.apply(ScalarOp.MAX, List.of(operand, zero), operand.element(), term.shape(), site.span());
         });
     }
 
@@ -60,7 +61,7 @@ final class Elementwise {
                 List.of(whenTrue, whenFalse),
                 shape,
                 arms -> graph.apply(
-                        Pointwise.SELECT,
+                        ScalarOp.SELECT,
                         List.of(mask, arms.getFirst(), arms.getLast()),
                         arms.getFirst().element(),
                         shape,
@@ -80,7 +81,7 @@ final class Elementwise {
                 && !Adaptation.fits(known, ElementType.I64)
                 && Adaptation.fits(known, ElementType.U64);
         Computed operand = needsU64 ? Adaptation.adapt(graph, term, ElementType.U64) : Adaptation.settle(graph, term);
-        return graph.apply(Pointwise.CAST, List.of(operand), element, term.shape(), site.span());
+        return graph.apply(ScalarOp.CAST, List.of(operand), element, term.shape(), site.span());
     }
 
     /** That of the tensors among the terms, which must agree. */

@@ -1,6 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.syntax.Expression;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class Expressions {
                 new LocatedOperand(ShapeOperations.stack(graph, terms(elements), span), span);
             case Expression.Negation(var operand, var span) ->
                 new LocatedOperand(
-                        Elementwise.apply(graph, Site.quoting("-", span), Pointwise.NEGATE, List.of(term(operand))),
+                        Elementwise.apply(graph, Site.quoting("-", span), ScalarOp.NEGATE, List.of(term(operand))),
                         span);
             case Expression.Chain chain -> chain(chain);
             case Expression.Index(var source, var indices, var span) ->

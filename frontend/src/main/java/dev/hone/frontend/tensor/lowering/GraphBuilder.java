@@ -2,9 +2,9 @@ package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
@@ -113,7 +113,7 @@ final class GraphBuilder {
     }
 
     /** Scalar operands are spread over the shape. */
-    Computed apply(Pointwise function, List<Computed> operands, ElementType element, PartialShape shape, Span origin) {
+    Computed apply(ScalarOp function, List<Computed> operands, ElementType element, PartialShape shape, Span origin) {
         List<Value> spread = operands.stream()
                 .map(operand -> spread(operand, shape, origin).value())
                 .toList();
@@ -124,6 +124,6 @@ final class GraphBuilder {
     Computed convert(Computed operand, ElementType element, Span origin) {
         return operand.element() == element
                 ? operand
-                : apply(Pointwise.CAST, List.of(operand), element, operand.shape(), origin);
+                : apply(ScalarOp.CAST, List.of(operand), element, operand.shape(), origin);
     }
 }

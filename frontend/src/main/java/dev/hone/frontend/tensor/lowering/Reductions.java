@@ -1,7 +1,8 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.AcceptedTypes;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
@@ -16,7 +17,7 @@ final class Reductions {
     static Operand reduce(
             GraphBuilder graph,
             Site site,
-            Pointwise function,
+            ScalarOp function,
             AcceptedTypes domain,
             LocatedOperand term,
             OptionalInt axis) {
@@ -36,12 +37,12 @@ final class Reductions {
             Computed operand = operands.getFirst();
             ElementType element = operand.element();
             ElementType wide = element.isFloat() ? element : element.isSigned() ? ElementType.I64 : ElementType.U64;
-            Computed sum = fold(graph, Pointwise.ADD, graph.convert(operand, wide, span), axis, span);
+            Computed sum = fold(graph, ScalarOp.ADD, graph.convert(operand, wide, span), axis, span);
             long count = operand.value().type().count() / sum.value().type().count();
             // Not rounded to the type: bf16 holds few counts, and f16 none past 65504.
             Scalar divisor = element.isFloat() ? new Scalar.Real((double) count) : new Scalar.Int(count);
             List<Computed> division = List.of(sum, graph.constant(divisor, wide, span));
-            return graph.convert(graph.apply(Pointwise.DIVIDE, division, wide, shape, span), element, span);
+            return graph.convert(graph.apply(ScalarOp.DIVIDE, division, wide, shape, span), element, span);
         });
         return Unification.settleUnlessFloat(graph, mean, span);
     }
@@ -90,8 +91,7 @@ final class Reductions {
         return left.shape().replacing(rank - 1, right.shape().size(rank - 1));
     }
 
-    private static Computed fold(
-            GraphBuilder graph, Pointwise function, Computed operand, OptionalInt axis, Span span) {
+    private static Computed fold(GraphBuilder graph, ScalarOp function, Computed operand, OptionalInt axis, Span span) {
         if (operand.shape().isScalar()) {
             return operand;
         }

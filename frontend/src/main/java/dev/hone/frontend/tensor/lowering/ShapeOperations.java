@@ -2,6 +2,7 @@ package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Wording;

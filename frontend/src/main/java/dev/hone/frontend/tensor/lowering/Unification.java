@@ -1,10 +1,12 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 
 /** Finds the one element type that an operation's operands share, or leaves it to the context if all can adapt. */
@@ -75,7 +77,7 @@ final class Unification {
 
     private static void check(
             Site site, AcceptedTypes domain, List<LocatedOperand> terms, LocatedOperand leader, ElementType element) {
-        domain.check(element, leader, site);
+        requireAccepted(site, domain, leader, element);
         for (LocatedOperand term : terms) {
             if (!Adaptation.canBecome(term.operand(), element)) {
                 throw mixed(site, leader, element, term);
@@ -100,5 +102,18 @@ final class Unification {
                 "%s needs one element type, but is given %s and %s"
                         .formatted(site, leaderFirst ? leader : other, leaderFirst ? other : leader),
                 changeLeader ? Adaptation.castMend(leader, otherElement) : Adaptation.castMend(other, element));
+    }
+
+    private static void requireAccepted(Site site, AcceptedTypes domain, LocatedOperand term, ElementType element) {
+        if (!domain.contains(element)) {
+            throw new Rejection(
+                    term.span(),
+                    site + " needs " + domain.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ", but this is "
+                            + term,
+                    domain == AcceptedTypes.BOOLS
+                            ? "compare it, as in `" + term.text() + " != 0`"
+                            : Adaptation.castMend(
+                                    term, domain == AcceptedTypes.FLOATS ? ElementType.F32 : ElementType.I32));
+        }
     }
 }

@@ -1,6 +1,6 @@
 package dev.hone.frontend.tensor.syntax;
 
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +27,7 @@ public sealed interface Expression {
     record Call(Identifier callee, List<Argument> arguments, Span span) implements Expression {}
 
     /** Its span is the chain up to and including this operand. */
-    record Link(Pointwise function, Span operator, Expression operand, Span span) {}
+    record Link(ScalarOp function, Span operator, Expression operand, Span span) {}
 
     record Argument(Optional<Identifier> name, Expression value) {}
 }

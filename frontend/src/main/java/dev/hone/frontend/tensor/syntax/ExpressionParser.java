@@ -1,6 +1,6 @@
 package dev.hone.frontend.tensor.syntax;
 
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
@@ -13,16 +13,16 @@ import java.util.SequencedMap;
 
 /** Parses expressions and types. */
 final class ExpressionParser {
-    private static final List<Map<String, Pointwise>> LOOSEST_FIRST = List.of(
+    private static final List<Map<String, ScalarOp>> LOOSEST_FIRST = List.of(
             Map.of(
-                    "==", Pointwise.EQUAL,
-                    "!=", Pointwise.NOT_EQUAL,
-                    "<", Pointwise.LESS,
-                    "<=", Pointwise.LESS_EQUAL,
-                    ">", Pointwise.GREATER,
-                    ">=", Pointwise.GREATER_EQUAL),
-            Map.of("+", Pointwise.ADD, "-", Pointwise.SUBTRACT),
-            Map.of("*", Pointwise.MULTIPLY, "/", Pointwise.DIVIDE));
+                    "==", ScalarOp.EQUAL,
+                    "!=", ScalarOp.NOT_EQUAL,
+                    "<", ScalarOp.LESS,
+                    "<=", ScalarOp.LESS_EQUAL,
+                    ">", ScalarOp.GREATER,
+                    ">=", ScalarOp.GREATER_EQUAL),
+            Map.of("+", ScalarOp.ADD, "-", ScalarOp.SUBTRACT),
+            Map.of("*", ScalarOp.MULTIPLY, "/", ScalarOp.DIVIDE));
     private static final int SUMS = 1;
     private static final int PRODUCTS = 2;
 
@@ -66,7 +66,7 @@ final class ExpressionParser {
         Span start = tokens.peek().span();
         Expression first = chain(level + 1);
         List<Expression.Link> links = new ArrayList<>();
-        Pointwise function;
+        ScalarOp function;
         while ((function = LOOSEST_FIRST.get(level).get(tokens.peek().text())) != null) {
             if (isOrdering(function)
                     && !links.isEmpty()
@@ -89,8 +89,8 @@ final class ExpressionParser {
         return chain;
     }
 
-    private static boolean isOrdering(Pointwise function) {
-        return function.isComparison() && function != Pointwise.EQUAL && function != Pointwise.NOT_EQUAL;
+    private static boolean isOrdering(ScalarOp function) {
+        return function.isComparison() && function != ScalarOp.EQUAL && function != ScalarOp.NOT_EQUAL;
     }
 
     /** {@code unary = "-" unary | primary {"[" list(index) "]"}} */

@@ -1,10 +1,10 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.simt.Primitive.ABS;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.ABS;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
 
 import com.google.common.collect.Streams;
 import dev.hone.codegen.numerics.BlockedSum;

@@ -1,9 +1,9 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.simt.Primitive.FUSED_MULTIPLY_ADD;
-import static dev.hone.frontend.simt.Primitive.MULTIPLY;
-import static dev.hone.frontend.simt.Primitive.NEGATE;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.FUSED_MULTIPLY_ADD;
+import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
+import static dev.hone.frontend.scalar.ScalarOp.NEGATE;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
 import static dev.hone.model.ElementType.F64;
 
 import dev.hone.frontend.simt.Term;

@@ -1,30 +1,27 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.simt.Primitive.ABS;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.CONVERT;
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.EXP;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MAX;
-import static dev.hone.frontend.simt.Primitive.MAXIMUM;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.MINIMUM;
-import static dev.hone.frontend.simt.Primitive.MULTIPLY;
-import static dev.hone.frontend.simt.Primitive.NEGATE;
-import static dev.hone.frontend.simt.Primitive.NOT_EQUAL;
-import static dev.hone.frontend.simt.Primitive.OR;
-import static dev.hone.frontend.simt.Primitive.SELECT;
-import static dev.hone.frontend.simt.Primitive.SQRT;
+import static dev.hone.frontend.scalar.ScalarOp.ABS;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.CAST;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.EXP;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MAX;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
+import static dev.hone.frontend.scalar.ScalarOp.NEGATE;
+import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.OR;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SQRT;
 import static dev.hone.model.ElementType.BOOL;
 import static dev.hone.model.ElementType.F32;
 
 import dev.hone.codegen.controlflow.FaultMessages;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.frontend.graph.Pointwise;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Intrinsic;
-import dev.hone.frontend.simt.Primitive;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
@@ -45,7 +42,7 @@ public record Functions(KernelBuilder kernel) {
     public static Term encode(Term value, ElementType stored) {
         boolean decoded = stored.isHalf()
                 && value instanceof Term.Apply apply
-                && apply.primitive() == CONVERT
+                && apply.op() == CAST
                 && apply.operands().getFirst().type() == stored;
         return decoded ? ((Term.Apply) value).operands().getFirst() : value.to(stored);
     }
@@ -55,37 +52,27 @@ public record Functions(KernelBuilder kernel) {
     }
 
     /** What a reduction starts from. */
-    public static Term identity(Pointwise function, ElementType type) {
-        if (function == Pointwise.ADD) {
+    public static Term identity(ScalarOp function, ElementType type) {
+        if (function == ScalarOp.ADD) {
             return Term.of(held(type), 0);
         }
-        boolean least = function == Pointwise.MAX;
+        boolean least = function == ScalarOp.MAX;
         return type.isFloat()
                 ? Term.of(held(type), least ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
                 : Term.of(type, least ? type.minimum() : type.maximum());
     }
 
     /** With {@code ADD}, {@code MAX} or {@code MIN}. */
-    public static Term combine(Pointwise function, Term left, Term right) {
-        if (function == Pointwise.ADD) {
-            return left.plus(right);
-        }
-        boolean greatest = function == Pointwise.MAX;
-        if (left.type().isFloat()) {
-            return left.apply(greatest ? MAXIMUM : MINIMUM, right);
-        }
-        return left.apply(left.type() == BOOL ? (greatest ? OR : AND) : (greatest ? MAX : MIN), right);
+    public static Term combine(ScalarOp function, Term left, Term right) {
+        return left.apply(left.type() != BOOL ? function : function == ScalarOp.MAX ? OR : AND, right);
     }
 
     /** The result is cheap to read again. */
-    Term apply(Pointwise function, ElementType result, List<Term> operands) {
+    Term apply(ScalarOp function, ElementType result, List<Term> operands) {
         Term first = operands.getFirst();
         Term last = operands.getLast();
         Term value = switch (function) {
-            case NEGATE, EXP, LOG, SQRT, TANH, ERF -> first.apply(Primitive.valueOf(function.name()));
-            case SUBTRACT, MULTIPLY, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL ->
-                first.apply(Primitive.valueOf(function.name()), last);
-            case ADD, MAX, MIN -> combine(function, first, last);
+            case MAX, MIN -> combine(function, first, last);
             case ABS ->
                 result.isFloat() ? first.apply(ABS) : result.isSigned() ? first.apply(MAX, first.apply(NEGATE)) : first;
             case DIVIDE -> divide(first, last);
@@ -94,8 +81,9 @@ public record Functions(KernelBuilder kernel) {
             case SIN -> new Trigonometry(kernel).sin(first);
             case COS -> new Trigonometry(kernel).cos(first);
             case POW -> new Power(kernel).of(first, last);
-            case SELECT -> first.apply(SELECT, operands.get(1), last);
+
             case CAST -> first.to(result);
+            default -> new Term.Apply(held(result), function, operands);
         };
         return decode(kernel.let(value));
     }

@@ -1,11 +1,11 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.REMAINDER;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.REMAINDER;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 import static dev.hone.model.ElementType.U64;

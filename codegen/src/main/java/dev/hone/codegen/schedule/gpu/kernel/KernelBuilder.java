@@ -1,10 +1,10 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.FUSED_MULTIPLY_ADD;
-import static dev.hone.frontend.simt.Primitive.LESS_EQUAL;
-import static dev.hone.frontend.simt.Primitive.MULTIPLY;
-import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.FUSED_MULTIPLY_ADD;
+import static dev.hone.frontend.scalar.ScalarOp.LESS_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 import static dev.hone.model.ElementType.BOOL;
 import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;

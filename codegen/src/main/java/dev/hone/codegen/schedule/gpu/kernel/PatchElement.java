@@ -1,6 +1,6 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.simt.Primitive.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
 import static dev.hone.model.ElementType.U64;
 
 import dev.hone.codegen.ir.StridedLayout;

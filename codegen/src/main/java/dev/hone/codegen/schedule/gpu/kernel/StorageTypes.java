@@ -7,8 +7,8 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Pointwise;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -60,8 +60,8 @@ public final class StorageTypes {
         if (Functions.held(term.type()) != F32) {
             return Optional.empty();
         }
-        if (term instanceof Formula.Apply(ElementType type, Pointwise function, List<Integer> operands)
-                && function == Pointwise.CAST) {
+        if (term instanceof Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands)
+                && function == ScalarOp.CAST) {
             return type.isHalf()
                     ? Optional.of(type)
                     : exactHalf(formula, formula.terms().get(operands.getFirst()));

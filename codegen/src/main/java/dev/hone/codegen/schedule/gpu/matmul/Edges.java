@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import static dev.hone.codegen.schedule.gpu.kernel.KernelBuilder.TRUE;
-import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.frontend.simt.Term;

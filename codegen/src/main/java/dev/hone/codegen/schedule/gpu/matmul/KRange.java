@@ -1,6 +1,6 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
-import static dev.hone.frontend.simt.Primitive.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
 
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;

@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import static dev.hone.codegen.schedule.gpu.kernel.KernelBuilder.TRUE;
-import static dev.hone.frontend.simt.Primitive.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
 import static dev.hone.model.ElementType.I32;
 
 import dev.hone.codegen.schedule.gpu.kernel.Functions;

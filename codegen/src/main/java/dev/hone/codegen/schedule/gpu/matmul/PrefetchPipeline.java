@@ -1,8 +1,8 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
-import static dev.hone.frontend.simt.Primitive.EQUAL;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.SELECT;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 

@@ -1,10 +1,10 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.GREATER_EQUAL;
-import static dev.hone.frontend.simt.Primitive.LESS;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.GREATER_EQUAL;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 
 import com.google.common.math.IntMath;
 import dev.hone.codegen.ir.Stage;

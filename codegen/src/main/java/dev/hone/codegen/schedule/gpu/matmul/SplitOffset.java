@@ -1,8 +1,8 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-import static dev.hone.frontend.simt.Primitive.AND;
-import static dev.hone.frontend.simt.Primitive.SHIFT_RIGHT;
+import static dev.hone.frontend.scalar.ScalarOp.AND;
+import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 
 import dev.hone.frontend.simt.Term;
 

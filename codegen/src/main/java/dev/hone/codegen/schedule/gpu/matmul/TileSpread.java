@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-import static dev.hone.frontend.simt.Primitive.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
 
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Term;

@@ -1,9 +1,9 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
-import static dev.hone.frontend.simt.Primitive.DIVIDE;
-import static dev.hone.frontend.simt.Primitive.MIN;
-import static dev.hone.frontend.simt.Primitive.REMAINDER;
-import static dev.hone.frontend.simt.Primitive.SUBTRACT;
+import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.MIN;
+import static dev.hone.frontend.scalar.ScalarOp.REMAINDER;
+import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 
