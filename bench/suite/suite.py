@@ -74,10 +74,8 @@ def report(cases: list[Case], threads: int, outcomes: list[Outcome], roofline: P
             f"| {worst.peer_seconds * 1e6:,.1f} | {worst.ratio:.2f}{disturbed} |"
         )
         ratios[str(case)] = worst.ratio
-    mean = statistics.geometric_mean(
-        [ratio for name, ratio in ratios.items() if not name.startswith("conv")] or ratios.values()
-    )
-    print(f"| Geometric mean, without the convolutions | | | | | {mean:.2f} |", flush=True)
+    mean = statistics.geometric_mean(ratios.values())
+    print(f"| Geometric mean | | | | | {mean:.2f} |", flush=True)
     return (
         mean >= LEAST_MEAN
         and all(ratios[str(case)] >= (1 if case == LARGE_MATMUL else LEAST_RATIO) for case in cases)
