@@ -90,5 +90,5 @@ use_current_build() {
             return
         fi
     done
-    fail "three builds in a row were of no use" "Either the sources keep changing, or $HONE_STATE does not support flock."
+    fail "three builds in a row finished but could not be used" "Either the sources keep changing, or $HONE_STATE does not support flock."
 }

@@ -33,7 +33,8 @@ public final class WarmStartBenchmark {
         int sweptSum = 0;
         try (BenchMachine machine = new BenchMachine(Path.of(arguments[0]), Path.of(arguments[1]), 1)) {
             List<TuningResult> sweep = machine.runs().tune(SHAPES, trials, seed).standings();
-            System.out.println("| Shape | Default over best | Trials from nothing | In the sweep |\n|---|--:|--:|--:|");
+            System.out.println(
+                    "| Shape | Default's time / best time | Trials, cold start | Trials, warm start |\n|---|--:|--:|--:|");
             for (int index = 1; index < SHAPES.size(); index++) {
                 TuningResult swept = sweep.get(index);
                 SequencedMap<Integer, Configuration> warm = leaders(swept);

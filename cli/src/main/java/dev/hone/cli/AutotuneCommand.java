@@ -47,7 +47,7 @@ final class AutotuneCommand implements Callable<Integer> {
             names = "--trials",
             paramLabel = "N",
             description =
-                    "Candidates for each shape, stored ones included. Default: 32, more if `tune` needs them, or no limit under --budget.")
+                    "Candidates for each shape, counting stored ones. Default: 32, or more if `tune` has many combinations. No limit with --budget.")
     @Nullable
     Integer trials;
 
@@ -64,13 +64,13 @@ final class AutotuneCommand implements Callable<Integer> {
     @Option(
             names = "--prune",
             description =
-                    "Drop from the export the kernels and shapes that PATH does not list and this run does not search.")
+                    "Remove from the library the kernels and shapes that are neither listed in PATH nor tuned by this run.")
     boolean prune;
 
     @Option(
             names = "--retry",
             description =
-                    "Try again the stored failures that a machine may have caused: all but wrong and unsafe results.")
+                    "Measure stored failures again if the machine may have caused them: all but wrong results and checked-mode faults.")
     boolean retry;
 
     @Mixin

@@ -50,18 +50,19 @@ final class BundleCommand implements Callable<Integer> {
     @Option(
             names = "--trials",
             paramLabel = "N",
-            description = "New candidates for each shape. Default: 32, or more if `tune` needs them.")
+            description = "New candidates for each shape. Default: 32, or more if `tune` has many combinations.")
     @Nullable
     Integer trials;
 
     @Option(
             names = "--device",
             paramLabel = "NAME",
-            description = "Build on this device's stored results. Default: the last one imported for the target.")
+            description =
+                    "Continue the search from this device's stored results. Default: the last one imported for the target.")
     @Nullable
     String device;
 
-    @Option(names = "--fresh", description = "The node is of a new kind, so leave out nothing as known.")
+    @Option(names = "--fresh", description = "The node is of a new kind, so skip no candidate as already measured.")
     boolean fresh;
 
     @Mixin
@@ -145,7 +146,7 @@ final class BundleCommand implements Callable<Integer> {
     private Optional<HoneException> explain(Packer.Share share) {
         Subject subject = share.plan().subject();
         if (!share.refusals().isEmpty()) {
-            terminal.warn("%s: left out %s that gave no code. The first:"
+            terminal.warn("%s: left out %s for which no code could be generated. The first:"
                     .formatted(subject, Terminal.count(share.refusals().size(), "configuration")));
             terminal.err().print(share.refusals().getFirst().render().indent(2));
         }
@@ -170,7 +171,8 @@ final class BundleCommand implements Callable<Integer> {
         terminal.out().println();
         destination
                 .known()
-                .ifPresent(known -> terminal.out().printf("The known results are those of %s.%n", known.name()));
+                .ifPresent(
+                        known -> terminal.out().printf("The search continues from the results of %s.%n", known.name()));
         if (folder.isEmpty()) {
             terminal.out().println("Nothing is left to measure, so no archive was written.");
             return;

@@ -17,7 +17,10 @@ import picocli.CommandLine.Option;
 final class ClusterOptions {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
 
-    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Take on the workers that join this address.")
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Share the work with the workers that join this address.")
     @Nullable
     String listen;
 
@@ -31,10 +34,12 @@ final class ClusterOptions {
     @Option(
             names = "--min-workers",
             paramLabel = "N",
-            description = "Start only once this many are there, the local one included. Default: 1.")
+            description = "Start only once this many workers have joined, counting the local one. Default: 1.")
     int minWorkers = 1;
 
-    @Option(names = "--no-local-worker", description = "Leave all work to others. This host then needs no toolchain.")
+    @Option(
+            names = "--no-local-worker",
+            description = "Leave all work to the workers that join. This host then needs no toolchain.")
     boolean noLocalWorker;
 
     @Option(
@@ -53,7 +58,7 @@ final class ClusterOptions {
         }
         InetSocketAddress address = Addresses.own("--listen", Addresses.parse("--listen", listen, true));
         if (address.getPort() == 0) {
-            throw HoneException.usage("--listen needs a port that workers can be told, and 0 is none");
+            throw HoneException.usage("--listen needs a fixed port for workers to join, not 0");
         }
         return Optional.of(new ClusterEndpoint(address, Optional.ofNullable(tls).map(Tls::load)));
     }

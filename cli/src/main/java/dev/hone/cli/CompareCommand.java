@@ -22,14 +22,16 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "compare", description = "Set two runs side by side, and exit with 1 on a regression beyond the noise.")
+@Command(
+        name = "compare",
+        description = "Compare two runs, and exit with 1 if a kernel is slower by more than the noise.")
 final class CompareCommand implements Callable<Integer> {
     @Parameters(
             arity = "0..2",
             paramLabel = "RUN",
             description = {
-                "The old side, then the new: a database, FILE@N for its run N, or N for a run of --db.",
-                "With one, the new side is --db. With none, the sides are its last two runs."
+                "The old side, then the new. Each is a database, FILE@N for run N of a database, or N for run N of --db.",
+                "With one argument, the new side is --db. With none, the last two runs of --db are compared."
             })
     List<Path> sides = new ArrayList<>();
 
@@ -42,10 +44,10 @@ final class CompareCommand implements Callable<Integer> {
     @Option(
             names = "--threshold",
             paramLabel = "PERCENT",
-            description = "The least change that counts, however quiet the machine was. Default: 10.")
+            description = "The smallest change that counts, however quiet the machine was. Default: 10.")
     double threshold = 10;
 
-    @Option(names = "--allow-missing", description = "Pass a kernel or shape that the new side does not have at all.")
+    @Option(names = "--allow-missing", description = "Do not fail if the new side lacks a kernel or shape altogether.")
     boolean allowMissing;
 
     @Option(names = "--any-device", description = "Compare even if the devices, threads or caches differ.")

@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "doctor", description = "Show the toolchain and the devices, and how to mend what is missing.")
+@Command(name = "doctor", description = "Show the toolchain and the devices, and how to install what is missing.")
 final class DoctorCommand implements Callable<Integer> {
     private static final String SAMPLE = "func double(x: f32[1]) -> f32[1] { return x + x }";
 

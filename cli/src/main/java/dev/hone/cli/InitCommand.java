@@ -46,7 +46,7 @@ final class InitCommand implements Callable<Integer> {
                     .print(
                             print
                                     ? draft.text()
-                                    : "Wrote %s with %s. Mend its guesses before tuning.%n"
+                                    : "Wrote %s with %s. Check the guessed values before tuning.%n"
                                             .formatted(draft.file(), String.join(", ", draft.kernels())));
         }
         return draft.errors().isEmpty() ? 0 : HoneException.Fault.INPUT.exitCode();

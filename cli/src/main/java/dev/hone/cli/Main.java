@@ -62,7 +62,7 @@ public final class Main {
             if (!finished.get() && !command.equals("worker")) {
                 err.println("\ninterrupted"
                         + (command.equals("autotune")
-                                ? "; every finished trial is stored, and the same command goes on from there"
+                                ? "; every finished trial is stored, and the same command resumes the run"
                                 : ""));
             }
         }));

@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
 /** The program of an unpacked bundle, whose script starts it with only the bundle's own jars. */
 @Command(
         name = "measure",
-        description = "Check and time this bundle's candidates. The same command goes on from wherever it stopped.")
+        description = "Check and time this bundle's candidates. Running it again resumes where it stopped.")
 public final class MeasureCommand implements Callable<Integer> {
     @Option(
             names = "--results",
@@ -38,7 +38,7 @@ public final class MeasureCommand implements Callable<Integer> {
     @Option(
             names = "--budget",
             paramLabel = "TIME",
-            description = "End within this time, such as 9m, with a final among what has been measured.")
+            description = "End within this time, such as 9m, and pick winners among the candidates measured so far.")
     @Nullable
     String budget;
 
@@ -122,7 +122,7 @@ public final class MeasureCommand implements Callable<Integer> {
         out.printf(
                 finished
                         ? "%nFinished. Give %s to `hone import`.%n"
-                        : "%nUnfinished; the same command goes on from here. `hone import` takes %s as it is, too.%n",
+                        : "%nUnfinished; run the same command to resume. `hone import` also accepts %s as it is.%n",
                 file);
     }
 

@@ -21,7 +21,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "replay", description = "Judge a search strategy on a recorded space. Needs no toolchain.")
+@Command(name = "replay", description = "Evaluate a search strategy on a table of recorded times. Needs no toolchain.")
 final class ReplayCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "FILE",
@@ -51,7 +51,7 @@ final class ReplayCommand implements Callable<Integer> {
     @Option(
             names = "--from",
             paramLabel = "FILE",
-            description = "A related space, which is searched first and informs the search. Repeatable.")
+            description = "A related file, which is searched first to warm-start the search. Repeatable.")
     List<Path> from = new ArrayList<>();
 
     @Mixin

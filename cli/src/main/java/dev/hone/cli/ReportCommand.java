@@ -19,7 +19,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "report", description = "Write the winners and their evidence, from the results database alone.")
+@Command(name = "report", description = "Write the tuning report. Needs only the results database.")
 final class ReportCommand implements Callable<Integer> {
     @Mixin
     DatabaseOption database;

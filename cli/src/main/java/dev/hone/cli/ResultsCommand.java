@@ -60,7 +60,10 @@ final class ResultsCommand implements Callable<Integer> {
     @Mixin
     FilterOptions filters;
 
-    @Option(names = "--run", paramLabel = "N", description = "Only this run, what it measured or the winners it left.")
+    @Option(
+            names = "--run",
+            paramLabel = "N",
+            description = "Only this run, its trials, or the winners that it ended with.")
     @Nullable
     Long run;
 
@@ -69,7 +72,7 @@ final class ResultsCommand implements Callable<Integer> {
             paramLabel = "NAME",
             split = ",",
             completionCandidates = TrialFilter.Statuses.class,
-            description = "Only trials that ended so: ${COMPLETION-CANDIDATES}. Repeatable.")
+            description = "Only trials with this outcome: ${COMPLETION-CANDIDATES}. Repeatable.")
     List<String> statuses = new ArrayList<>();
 
     @Option(
@@ -85,7 +88,7 @@ final class ResultsCommand implements Callable<Integer> {
     @Option(
             names = "--limit",
             paramLabel = "N",
-            description = "At most N rows: the last runs, and otherwise the first.")
+            description = "Only the last N runs, or the first N winners or trials.")
     int limit = Integer.MAX_VALUE;
 
     @Mixin

@@ -154,7 +154,7 @@ record ResultsListing(Terminal terminal, int limit) {
     void gains(List<Merge.Gain> gains, Path target) {
         gains.forEach(gain -> gain.renamed()
                 .forEach((name, there) -> terminal.warn(
-                        "the device %s of %s is %s in %s, where a name stands for one kind of device and number of threads"
+                        "the device %s of %s is named %s in %s, since each name there stands for one kind of device and number of threads"
                                 .formatted(name, gain.source(), there, target))));
         print(
                 "merged",

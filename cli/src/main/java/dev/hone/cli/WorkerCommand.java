@@ -34,7 +34,7 @@ final class WorkerCommand implements Callable<Integer> {
             names = "--bind",
             paramLabel = "HOST[:PORT]",
             description =
-                    "Where the other hosts reach this one. Default: the address that faces the coordinator, and any port.")
+                    "Where the other hosts reach this one. Default: the local address on the route to the coordinator, and any free port.")
     @Nullable
     String bind;
 
@@ -49,7 +49,7 @@ final class WorkerCommand implements Callable<Integer> {
             names = "--device",
             paramLabel = "TARGET",
             description =
-                    "Offer only this, such as cpu:znver3 or cuda. Default: cpu, which is whatever a run's --target asks of it.")
+                    "Offer only this device, such as cpu:znver3 or cuda. Default: cpu, as the model that each run's --target names.")
     String device = "cpu";
 
     @ParentCommand

@@ -91,7 +91,7 @@ class ClusterCommandsTest extends ClusterFixture {
             worker --join localhost:7411 --device tpu     | 2 | is not a target
             worker --join localhost:7411 --tls nowhere    | 3 | there is no nowhere/authority.pem
             autotune --listen :7411                       | 2 | --listen takes HOST:PORT
-            autotune --listen localhost:0                 | 2 | --listen needs a port
+            autotune --listen localhost:0                 | 2 | --listen needs a fixed port
             autotune --no-local-worker                    | 2 | need --listen
             autotune --min-workers 0                      | 2 | at least 1
             autotune --listen localhost:7411 --wait soon  | 2 | --wait

@@ -301,7 +301,7 @@ public final class ResultsDatabase implements Closeable {
         // An extended code has its primary one in the lowest byte.
         int code = cause instanceof SQLiteException known ? known.getResultCode().code & 0xFF : 0;
         if (code == SQLiteErrorCode.SQLITE_BUSY.code) {
-            return "Another process has kept it locked for a minute. Try again once that one goes on or ends.";
+            return "Another process has kept it locked for a minute. Try again once that process releases it.";
         }
         if (code == SQLiteErrorCode.SQLITE_READONLY.code) {
             return "Make it and its directory writable, or work on a copy.";

@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 /** The program of an unpacked archive. */
 @Command(
         name = QualifyCommand.SCRIPT,
-        description = "Qualify this node's device. The same command goes on with whatever has not passed.")
+        description = "Qualify this node's device. Running it again retries whatever has not passed.")
 public final class QualifyCommand implements Callable<Integer> {
     static final String SCRIPT = "qualify";
 

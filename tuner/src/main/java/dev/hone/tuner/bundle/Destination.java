@@ -47,7 +47,7 @@ public record Destination(Platform platform, int threads, Optional<Known> known)
         }
         return fitting(platform, threads, name, devices)
                 .orElseThrow(() -> HoneException.usage(
-                        "%s was tuned for the model %s with --threads %d, which --target and --threads must agree with"
+                        "%s was tuned for the model %s with --threads %d; give the same --target and --threads"
                                 .formatted(name, kind.device().model(), kind.threads())));
     }
 

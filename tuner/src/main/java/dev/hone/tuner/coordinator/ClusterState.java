@@ -88,7 +88,7 @@ final class ClusterState<W> {
             }
             case WorkerMessage.Reported(long lease, Report report) -> {
                 if (pool != null && !pool.reported(worker, lease, report, post)) {
-                    refuse(worker, member, "it sent a report that does not answer its job");
+                    refuse(worker, member, "it sent a result that does not match its job");
                 }
             }
             case WorkerMessage.Done(long lease) -> {

@@ -37,7 +37,7 @@ final class WaitTimeouts {
 
     HoneException failure(String want) {
         return HoneException.environment(
-                "gave up after waiting %s for %s. Every finished trial is stored, and the same command goes on from there."
+                "gave up after waiting %s for %s. Every finished trial is stored, and the same command resumes the run."
                         .formatted(seconds(), want));
     }
 

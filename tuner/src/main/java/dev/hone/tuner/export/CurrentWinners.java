@@ -60,7 +60,7 @@ public final class CurrentWinners {
                     .ifPresentOrElse(
                             entrants::add,
                             () -> warnings.accept(
-                                    "the stored winner for %s is not exported, since its source, configuration, toolchain, device or Hone itself has changed; tune it again, or forget it with --prune"
+                                    "the stored winner for %s is not exported, since its source, configuration, toolchain, device or Hone itself has changed; tune it again, or remove it with --prune"
                                             .formatted(winner.subject())));
         }
         return withoutClashes(entrants, warnings);

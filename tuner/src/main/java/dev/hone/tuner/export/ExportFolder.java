@@ -58,7 +58,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
                                                     .formatted(subject, subject.device())),
                             kept.stream()
                                     .map(
-                                            "the library for %s is from another database, and stays as it is, current or not; tune for that device again, or delete its folder"
+                                            "the library for %s is from another database, so it is left as it is and may be out of date; tune for that device again, or delete its folder"
                                                     ::formatted))
                     .toList();
         }
@@ -188,7 +188,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
             throw HoneException.input("""
                     nothing in %s is replaced, since it holds winners that %s does not have:
                       %s
-                    Tune those too, or add their database with `hone results merge`. To give them up, run `hone export --prune` with this --db and --out.""".formatted(
+                    Tune those too, or add their database with `hone results merge`. To discard them, run `hone export --prune` with this --db and --out.""".formatted(
                             directory,
                             database.file(),
                             unknown.stream()
@@ -248,7 +248,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
         List<String> cautions = new ArrayList<>();
         if (!LibraryFiles.isChecked(export)) {
             cautions.add(
-                    "%s has not been run: the machine that linked it lacks its device. Each winner passed its checks there, but the linked library is unchecked"
+                    "%s has not been run: the machine that linked it lacks its device. Each winner passed its checks on that device, but the linked library is unchecked"
                             .formatted(own));
         }
         try {

@@ -51,7 +51,7 @@ record OlderExports(ResultsDatabase database, Supplier<Toolchain> toolchain) {
             throw new UncheckedIOException(error);
         }
         return Optional.of(
-                "an earlier Hone stored the library for %s with checksums only for %s, so damage to its other files would go unnoticed; `hone autotune` with this database stores it with all"
+                "an earlier Hone stored the library for %s with checksums only for %s, so damage to its other files would go unnoticed; `hone autotune` with this database stores it with all its checksums"
                         .formatted(export.device().name(), linksAgain(export) ? "its code" : "the shared library"));
     }
 

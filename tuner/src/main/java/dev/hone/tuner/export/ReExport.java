@@ -94,7 +94,7 @@ public final class ReExport {
         warnings.addAll(result.warnings(subject -> database.winners(subject.device()).stream()
                 .anyMatch(winner -> winner.subject().equals(subject))));
         unlinked.forEach(device -> warnings.add(
-                "the winners for %s are not exported: they were never linked or have been withdrawn, and their sources or their toolchain are not at hand"
+                "the winners for %s are not exported: the database has no library with them, and linking one needs their sources and their toolchain"
                         .formatted(device.name())));
         return new Written(
                 exports.stream().map(folder::library).toList(),

@@ -54,7 +54,7 @@ record UnnamedFile(int descriptor) implements AutoCloseable {
     /** The name must be free. */
     void link(Path name) throws IOException {
         if (!tryLink(name)) {
-            throw new IOException("its directory takes no new entry");
+            throw new IOException("it cannot be added to its directory");
         }
     }
 

@@ -36,7 +36,7 @@ public final class Draft {
     private final Sources sources;
     private final List<String> kernels = new ArrayList<>();
     private final StringBuilder text =
-            new StringBuilder("# Drafted by `hone init`. Mend each guess, and then try `hone check`.\n");
+            new StringBuilder("# Drafted by `hone init`. Check the guessed values, and then run `hone check`.\n");
 
     /** For a directory or one source file. An existing {@code hone.toml} is not read. */
     public Draft(Path path) {
@@ -117,7 +117,7 @@ public final class Draft {
         long size = sizes.size() == 1 ? 65_536 : sizes.size() <= 3 ? 256 : 16;
         if (!sizes.isEmpty()) {
             line(
-                    "# A guess. Each shape gets its own winner, and a list multiplies out. Move what is no size to `args`.");
+                    "# A guess. Each shape gets its own winner, and lists expand to every combination. Move any value that is not a size to `args`.");
             line("shapes = [" + table(Maps.toMap(sizes, _ -> size)) + "]");
         }
         List<String> scalars = function.parameters(Kind.SCALAR).stream()
@@ -129,7 +129,8 @@ public final class Draft {
             line("# args = " + table(Maps.toMap(scalars, _ -> 1)));
         }
         if (!tune.isEmpty()) {
-            line("# Values to search. Each candidate is checked, so one that the kernel cannot take is only rejected.");
+            line(
+                    "# Values to search. Each candidate is checked, so a value that the kernel cannot handle is simply rejected.");
             line("tune = " + table(tune));
             line("# constraints = ["
                     + quoted(tune.keySet().iterator().next() + " <= " + (sizes.isEmpty() ? "256" : sizes.getLast()))
@@ -156,7 +157,7 @@ public final class Draft {
                                                 threads))
                 + "]");
         line("block = [" + quoted(threads) + "]");
-        line("# A tensor function that says what is right. With none, candidates are checked for consistency only.");
+        line("# A tensor function to check against. With none, candidates are checked for consistency only.");
         line(reference
                 .map(known -> "reference = " + quoted(known.name()))
                 .orElse("# reference = " + quoted(function.name() + "_reference")));

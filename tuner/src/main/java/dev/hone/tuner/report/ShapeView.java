@@ -85,7 +85,7 @@ record ShapeView(String id, Assessment assessment) {
         return assessment
                 .unreliableEffects()
                 .map(model -> model.trials() < ParameterEffects.MIN_TO_SCORE
-                        ? "No estimate of the parameters' effects: a model needs %d trials to be tested, and has %d."
+                        ? "No estimate of the parameters' effects: the model needs %d trials to be validated, and there are %d."
                                 .formatted(ParameterEffects.MIN_TO_SCORE, model.trials())
                         : "No estimate of the parameters' effects: a model fitted to %s predicts less than %s of the variation in trials that it had not seen."
                                 .formatted(count(model.trials(), "trial"), percent(ParameterEffects.RELIABLE)))

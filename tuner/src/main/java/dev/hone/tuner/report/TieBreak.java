@@ -21,7 +21,8 @@ final class TieBreak {
         if (faster.isEmpty()) {
             return winner.rule()
                     .filter(rule -> rule != Winner.Rule.FASTEST)
-                    .map(rule -> "A tie was slightly faster round by round. " + reason(rule));
+                    .map(rule ->
+                            "A finalist that tied with the winner was slightly faster round by round. " + reason(rule));
         }
         String fact = "The finalist with the lowest median took %s, with %s. "
                 .formatted(
@@ -44,7 +45,7 @@ final class TieBreak {
                 "Finalists are compared round by round, which cancels the machine's drift, and there the winner was the fastest.";
             case STORED -> "The winner had won an earlier final, and is replaced only by one that beats it clearly.";
             case SIMPLEST ->
-                "Of the finalists within 1% of the fastest round by round, the one with the fewest changes from the default wins, and then the first in text order.";
+                "Of the finalists within 1% of the fastest round by round, the one with the fewest changes from the default wins, and then the first in alphabetical order.";
         };
     }
 

@@ -38,7 +38,7 @@ record Footprints(DeviceKind kind) {
             case LEVEL_2 -> level2() / 2;
             case LEVEL_3 -> Math.min(3 * level2(), (level2() + LEVEL_3_BYTES) / 2);
             case MEMORY -> 4 * MEBIBYTE * kind.threads();
-            case F32, F64 -> throw new IllegalArgumentException(level + " is no level of memory");
+            case F32, F64 -> throw new IllegalArgumentException(level + " is not a level of memory");
         };
         return Math.min(bytes, MAX_BYTES);
     }

@@ -106,7 +106,7 @@ class MixedFleetTest extends ClusterFixture {
         assertThat(only(run.finish()).trials())
                 .hasSize(10)
                 .allMatch(trial -> ((Outcome.Measured) trial.outcome()).worker().equals("honest"));
-        assertThat(loner.refusal).contains("it sent a report that does not answer its job");
+        assertThat(loner.refusal).contains("it sent a result that does not match its job");
     }
 
     @Test

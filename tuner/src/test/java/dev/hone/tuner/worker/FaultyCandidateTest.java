@@ -31,7 +31,7 @@ class FaultyCandidateTest {
     void aReadPastTheEndIsACrash() {
         Failure failure = failureOf(kernel(DOUBLE.formatted(65, 64, "slice(x, axis=0, start=1, size=64)")));
         assertThat(failure)
-                .isEqualTo(new Failure(Failure.Kind.CRASH, "it touched memory that is not its own (SIGSEGV)"));
+                .isEqualTo(new Failure(Failure.Kind.CRASH, "it accessed memory outside its buffers (SIGSEGV)"));
     }
 
     @Test

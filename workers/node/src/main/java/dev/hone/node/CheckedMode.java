@@ -129,7 +129,7 @@ final class CheckedMode {
             }
         });
         return Optional.of(
-                        "checked mode covered %d of the %d blocks on the random inputs, and at least %d on each further set, from the whole grid and with its first and last; raise `timeout` in a profile to cover more"
+                        "checked mode covered %d of the %d blocks on the random inputs, and at least %d on each further set, sampled across the grid and including its first and last blocks; raise `timeout` in a profile to cover more"
                                 .formatted(least.get(true), checked.blocks(), least.get(false)))
                 .filter(_ -> least.values().stream().anyMatch(blocks -> blocks < checked.blocks()));
     }

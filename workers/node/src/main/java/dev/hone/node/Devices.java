@@ -40,7 +40,7 @@ public final class Devices {
     private static Gpu architecture(Toolchain toolchain, String target, Gpu.Vendor vendor) {
         if (survey(toolchain, vendor).cards().isEmpty()) {
             throw HoneException.environment(
-                    "this host has no GPU that tells which architecture --target %s means; use %s"
+                    "this host has no GPU from which to detect the architecture for --target %s; use %s"
                             .formatted(target, Gpus.targets(vendor)));
         }
         return withBuilder(toolchain, builder -> Gpus.discover(builder, target)).architecture();

@@ -41,7 +41,7 @@ public final class HostDevice implements WorkerDevice {
         Device offered = Devices.find(toolchain, narrows ? target : device);
         synchronized (this) {
             if (closed || machine != null) {
-                throw HoneException.environment("it is invited to a run that it has left, or is in already");
+                throw HoneException.environment("it was asked to join a run that it has left, or has already joined");
             }
             machine = new Machine(toolchain, offered, name);
         }

@@ -99,7 +99,7 @@ final class RejectionAdvice {
                         error,
                         text(problem.tolerance().relative() + MARGIN * rtol, 2),
                         rtol > 0.25
-                                ? " (so much because some results are near zero, for which atol is the better bound)"
+                                ? " (it is so large because some results are near zero, where atol is the better bound)"
                                 : ""));
     }
 
@@ -134,7 +134,8 @@ final class RejectionAdvice {
                 return Optional.of(best.entrySet().stream()
                         .map(entry -> entry.getValue()
                                 .setting(inputs.get(entry.getKey()).name()))
-                        .collect(Collectors.joining(" and ", "it passes with ", ", if callers keep to that")));
+                        .collect(
+                                Collectors.joining(" and ", "it passes with ", ", if callers stay within that range")));
             }
         }
         return Optional.empty();

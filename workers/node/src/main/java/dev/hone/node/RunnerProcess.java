@@ -167,7 +167,7 @@ final class RunnerProcess implements AutoCloseable {
                 : switch (signal.group()) {
                     case "SIGILL" -> "it ran an instruction that this CPU lacks (SIGILL)";
                     case "SIGFPE" -> "it divided by zero (SIGFPE)";
-                    default -> "it touched memory that is not its own (" + signal.group() + ")";
+                    default -> "it accessed memory outside its buffers (" + signal.group() + ")";
                 };
         return new Reply.Failed(new Failure(Failure.Kind.CRASH, cause));
     }

@@ -114,7 +114,7 @@ final class FixtureWriter {
         return Input.of(problem).stream()
                 .filter(input -> input.contents() instanceof Contents.Seeded)
                 .flatMap(input -> input.domain().positions().stream()
-                        .map(range -> "\nit was tried as if with "
+                        .map(range -> "\nthe test inputs used "
                                 + range.setting(input.parameter().name())))
                 .collect(Collectors.joining());
     }

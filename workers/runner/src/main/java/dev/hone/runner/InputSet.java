@@ -19,7 +19,7 @@ public enum InputSet {
     OFFSET("inputs with a large mean and a small spread"),
     HUGE("very large inputs"),
     THRESHOLDS("values around a constant of the program"),
-    UNREAD("inputs with outliers where the kernel does not look"),
+    UNREAD("inputs with outliers in elements that the kernel does not read"),
     NOT_FINITE("inputs with NaN or infinity");
 
     enum Placement {

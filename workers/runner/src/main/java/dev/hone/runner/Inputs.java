@@ -139,7 +139,7 @@ final class Inputs {
         return inputs.stream()
                 .filter(input -> set == InputSet.FRESH && input.hasTestValue() && !(attempt.varied && canVary(input)))
                 .map(input ->
-                        "callers may pass any %s, and only its test value is checked; %s, or fix it with a string in args"
+                        "callers may pass any %s, and only its test value is checked; %s, or make it a constant with a string in args"
                                 .formatted(
                                         input.parameter().name(),
                                         oracle.takes(input.index())

@@ -85,7 +85,8 @@ public final class MatrixChecks {
                 call.origin(),
                 "misaligned",
                 THREAD,
-                "gives a matrix row at byte {4} of `%s`, which is no multiple of %d".formatted(row.memory(), ROW_BYTES),
+                "gives a matrix row at byte {4} of `%s`, which is not a multiple of %d"
+                        .formatted(row.memory(), ROW_BYTES),
                 row.offset());
     }
 }

@@ -27,7 +27,7 @@ public final class SimtBudget {
         if (spent > MAXIMUM_STEPS) {
             throw new CompileException(Diagnostic.error(
                     function,
-                    "`%s` is too large: with its helpers inlined, it passes the limit of about %d operations"
+                    "`%s` is too large: with its helpers inlined, it exceeds the limit of about %d operations"
                             .formatted(function.text(), MAXIMUM_STEPS),
                     "repeat work with a `for` loop, whose body counts once"));
         }

@@ -142,7 +142,7 @@ record Expressions(Frame frame) {
                     call.keywords().getFirst().name().span(),
                     "a call in a jit function takes no keyword arguments",
                     "pass it by position",
-                    "note: upstream Ave drops keyword arguments without a word");
+                    "note: upstream Ave silently drops keyword arguments");
         }
     }
 }

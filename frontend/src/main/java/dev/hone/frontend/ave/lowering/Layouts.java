@@ -123,7 +123,7 @@ record Layouts(LoweringContext context) {
                 && extents.size() == steps.size())) {
             throw new Rejection(
                     strides.span(),
-                    "the strides must have the structure of the shape, but %s stands for %s"
+                    "the strides must have the structure of the shape, but %s is given for %s"
                             .formatted(
                                     strides.value().description(), shape.value().description()));
         }

@@ -126,7 +126,7 @@ final class MathBuiltins {
             return AveValue.Scalar.literal(
                     ScalarType.F64,
                     PythonFloats.parse(text)
-                            .orElseThrow(() -> new Rejection(call.get(0).span(), "this string is no float")));
+                            .orElseThrow(() -> new Rejection(call.get(0).span(), "this string is not a float")));
         }
         return call.context().conversions().explicit(call.get(0), ScalarType.F64);
     }

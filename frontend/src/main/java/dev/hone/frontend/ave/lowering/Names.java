@@ -20,7 +20,7 @@ record Names(Frame frame) {
                         .warn(
                                 name.span(),
                                 name
-                                        + " follows the loop here, but upstream Ave uses its first value in a layout or subview",
+                                        + " changes with the loop here, but upstream Ave uses its first value in a layout or subview",
                                 "compute it from the loop's variable");
             }
             return variables.read(name, own.get());

@@ -49,7 +49,9 @@ final class NvidiaBuiltins {
                 || !tile.layout().isStatic()
                 || !tile.layout().shape().equals(List.of(8L, 8L))) {
             throw call.get(0)
-                    .mismatch("a tensor of 8 x 8 16-bit elements", "cut one out with `al.subview`, which may overhang");
+                    .mismatch(
+                            "a tensor of 8 x 8 16-bit elements",
+                            "cut one out with `al.subview`, which may extend past the tensor");
         }
         if (transposes) {
             call.context().report().warn(call.span(), "`_trans` transposes here, but upstream Ave ignores it");

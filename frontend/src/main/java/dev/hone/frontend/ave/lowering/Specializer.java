@@ -55,7 +55,7 @@ public final class Specializer {
             if (spent > STEPS_IN_A_FILE) {
                 errors.add(Diagnostic.error(
                         name,
-                        "the file is too large to check from here on: with helpers inlined, it passes the limit of about %d operations"
+                        "the file is too large to check from here on: with helpers inlined, it exceeds the limit of about %d operations"
                                 .formatted(STEPS_IN_A_FILE),
                         "split the file"));
             } else if (!DiagnosticSink.isFull(errors)) {

@@ -26,7 +26,7 @@ final class GraphBudget {
         if (spent > (long) MAXIMUM_OPERATIONS * OPERATION) {
             throw new CompileException(Diagnostic.error(
                     function.span(),
-                    "%s is too large: with its calls inlined, it passes the limit of about %d operations"
+                    "%s is too large: with its calls inlined, it exceeds the limit of about %d operations"
                             .formatted(function, MAXIMUM_OPERATIONS),
                     "repeat work with a `for` loop, whose body counts once"));
         }

@@ -20,7 +20,7 @@ public record JavaRuntime(Path javaHome) {
     public JavaRuntime {
         if (!Files.isExecutable(javaHome.resolve("bin/jlink"))) {
             throw HoneException.environment(
-                    "a bundle's Java runtime is made by jlink, which %s lacks; set JAVA_HOME to a whole JDK"
+                    "a bundle's Java runtime is made by jlink, which %s lacks; set JAVA_HOME to a full JDK"
                             .formatted(javaHome));
         }
     }

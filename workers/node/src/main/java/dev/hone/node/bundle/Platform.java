@@ -27,7 +27,7 @@ public record Platform(PortableCpu host, Optional<Gpu> gpu) {
         Gpu gpu = Gpu.named(target.substring(target.indexOf(':') + 1))
                 .orElseThrow(
                         () -> HoneException.usage(
-                                "a bundle is compiled ahead, so name the node's architecture, as in --target cuda:sm_90 or hip:gfx942"));
+                                "a bundle is compiled ahead of time, so name the node's architecture, as in --target cuda:sm_90 or hip:gfx942"));
         return new Platform(PortableCpu.besideGpu(toolchain), Optional.of(gpu));
     }
 

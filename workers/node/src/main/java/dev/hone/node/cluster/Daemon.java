@@ -75,7 +75,7 @@ public final class Daemon {
                                 coordinator,
                                 tls.isPresent()
                                         ? "--tls with keys from the same `hone certs`"
-                                        : "to be this user's and have no --tls, unless both sides name the same keys",
+                                        : "to run as this user with no --tls, or else both sides need --tls with the same keys",
                                 error.getMessage()));
             } catch (IOException error) {
                 daemonLog.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));

@@ -139,7 +139,7 @@ final class Membership {
         if (invited || refused) {
             daemonLog.event("lost the coordinator");
         } else {
-            daemonLog.state(("%s accepts connections, but did not answer. Check that --listen is this very "
+            daemonLog.state(("%s accepts connections, but did not answer. Check that its --listen is exactly this "
                             + "address, and that it can reach this worker at %s")
                     .formatted(
                             coordinator.hostPort().replaceFirst(".*@", ""),
