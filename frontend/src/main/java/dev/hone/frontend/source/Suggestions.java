@@ -13,6 +13,13 @@ public final class Suggestions {
 
     private Suggestions() {}
 
+    /** A note that offers the nearest of the known names, or else all of them. */
+    public static String hint(String name, Collection<String> known) {
+        return nearest(name, known)
+                .map(nearest -> "did you mean `" + nearest + "`?")
+                .orElseGet(() -> known.isEmpty() ? "there are none" : "the choices are " + String.join(", ", known));
+    }
+
     /**
      * The candidate fewest edits away, ignoring case, if at most a third of the name has to change. The earliest wins a
      * tie.

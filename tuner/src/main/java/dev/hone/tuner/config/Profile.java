@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.Resources;
 import dev.hone.frontend.source.Source;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.HoneException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -54,14 +55,14 @@ public record Profile(
 
     public static Profile load(String nameOrFile) {
         Map<String, Setting> settings = Setting.parse(source(nameOrFile)).table();
-        ErrorCollector problems = new ErrorCollector();
+        ErrorCollector errors = new ErrorCollector();
         settings.values().stream()
                 .filter(setting -> !KEYS.contains(setting.key()))
-                .forEach(setting -> problems.add(setting.unknownKey(KEYS)));
-        Function<String, Optional<Integer>> counts = key ->
-                Optional.ofNullable(settings.get(key)).flatMap(setting -> problems.attempt(() -> count(setting)));
+                .forEach(setting -> errors.add(setting.unknownKey(KEYS)));
+        Function<String, Optional<Integer>> counts =
+                key -> Optional.ofNullable(settings.get(key)).flatMap(setting -> errors.attempt(() -> count(setting)));
         Function<String, Optional<Duration>> durations = key ->
-                Optional.ofNullable(settings.get(key)).flatMap(setting -> problems.attempt(() -> duration(setting)));
+                Optional.ofNullable(settings.get(key)).flatMap(setting -> errors.attempt(() -> duration(setting)));
 
         Profile defaults = defaults();
         Optional<Duration> budget = durations.apply("budget");
@@ -74,7 +75,7 @@ public record Profile(
                 durations.apply("trial_time").orElse(defaults.trialTime),
                 durations.apply("finals_time").orElse(defaults.finalsTime),
                 durations.apply("timeout").orElse(defaults.timeout));
-        problems.throwIfAny();
+        errors.throwIfAny();
         return profile;
     }
 
@@ -89,7 +90,7 @@ public record Profile(
         }
         if (!Files.exists(Path.of(nameOrFile))) {
             throw HoneException.usage("`%s` is neither a file nor a built-in profile; %s"
-                    .formatted(nameOrFile, ErrorCollector.suggest(nameOrFile, BUILT_IN)));
+                    .formatted(nameOrFile, Suggestions.hint(nameOrFile, BUILT_IN)));
         }
         return Source.read(Path.of(nameOrFile));
     }

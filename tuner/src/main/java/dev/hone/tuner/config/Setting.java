@@ -3,12 +3,16 @@ package dev.hone.tuner.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.Scalar;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
@@ -28,14 +32,18 @@ public record Setting(Source source, String key, Object value, TomlPosition keyP
     private static final int MAXIMUM_SYNTAX_ERRORS = 10;
     private static final Pattern TOKEN = Pattern.compile("\"[^\"\n]*\"|'[^'\n]*'|[\\w.+-]+");
 
+    private static final Pattern OPENING_QUOTES = Pattern.compile("(\"\"\"|''')\n?|[\"']");
+    private static final Pattern CONTINUATION = Pattern.compile("(\\\\[ \t]*\n\\s*+)*+");
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(x..|u.{4}|U.{8}|.)");
+
     public static Setting parse(Source source) {
         TomlParseResult root = Toml.parse(source.text());
-        ErrorCollector problems = new ErrorCollector();
+        ErrorCollector errors = new ErrorCollector();
         root.errors().stream()
                 .limit(MAXIMUM_SYNTAX_ERRORS)
-                .forEach(error -> problems.add(
+                .forEach(error -> errors.add(
                         ErrorCollector.error(span(source, error.position()), "invalid TOML: " + error.getMessage())));
-        problems.throwIfAny();
+        errors.throwIfAny();
         TomlPosition start = TomlPosition.positionAt(1, 1);
         return new Setting(source, "", root, start, start);
     }
@@ -75,6 +83,38 @@ public record Setting(Source source, String key, Object value, TomlPosition keyP
             return text;
         }
         throw expected("a string");
+    }
+
+    /** This string as an expression, whose errors point into it. */
+    public NumericExpression expression() {
+        List<Span> characters = characters();
+        return NumericExpression.parse(
+                string(),
+                span(),
+                part -> part.start() < part.end()
+                        ? characters.get(part.start()).through(characters.get(part.end() - 1))
+                        : span());
+    }
+
+    /** Where each character of this string is written in the file, as itself or as an escape. */
+    private List<Span> characters() {
+        boolean hasEscapes = span().text().startsWith("\"");
+        int position = skip(OPENING_QUOTES, span().start());
+        List<Span> characters = new ArrayList<>();
+        for (int codePoint : string().codePoints().toArray()) {
+            int start = hasEscapes ? skip(CONTINUATION, position) : position;
+            int length = Character.charCount(codePoint);
+            position = Math.max(start + length, hasEscapes ? skip(ESCAPE, start) : start);
+            characters.addAll(Collections.nCopies(length, new Span(source, start, position)));
+        }
+        return characters;
+    }
+
+    /** The end of the match at a position, or that position. */
+    private int skip(Pattern pattern, int position) {
+        Matcher matcher =
+                pattern.matcher(source.text()).region(position, source.text().length());
+        return matcher.lookingAt() ? matcher.end() : position;
     }
 
     /** A file's name, relative to a directory unless it is absolute. */
@@ -118,7 +158,7 @@ public record Setting(Source source, String key, Object value, TomlPosition keyP
     }
 
     public CompileException unknownKey(List<String> known) {
-        return keyError("unknown key `" + key + "`", ErrorCollector.suggest(key, known));
+        return keyError("unknown key `" + key + "`", Suggestions.hint(key, known));
     }
 
     public Span span() {

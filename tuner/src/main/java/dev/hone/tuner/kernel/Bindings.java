@@ -1,9 +1,9 @@
 package dev.hone.tuner.kernel;
 
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
-import dev.hone.tuner.config.Expression;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -17,10 +17,10 @@ import java.util.stream.Stream;
 final class Bindings {
     private final Definition function;
     private final Map<String, Scalar> variant;
-    private final Map<String, Expression> arguments;
+    private final Map<String, NumericExpression> arguments;
     private final Map<String, Scalar> known;
 
-    Bindings(Definition function, Shape shape, Map<String, Scalar> variant, Map<String, Expression> arguments) {
+    Bindings(Definition function, Shape shape, Map<String, Scalar> variant, Map<String, NumericExpression> arguments) {
         this.function = function;
         this.variant = variant;
         this.arguments = arguments;
@@ -44,7 +44,7 @@ final class Bindings {
         if (known.containsKey(name)) {
             return Optional.of(known.get(name));
         }
-        Expression argument = arguments.get(name);
+        NumericExpression argument = arguments.get(name);
         if (argument == null) {
             Map<String, Scalar> overrides = new HashMap<>();
             function.origins(name).stream()
@@ -53,28 +53,26 @@ final class Bindings {
             return function.valueInSource(name, overrides);
         }
         // Dependencies go first, so that the stack holds one expression at a time.
-        argument.names().forEach(dependency -> find(dependency.text()));
+        argument.variables().forEach(dependency -> find(dependency.text()));
         Scalar value = evaluate(argument);
         known.put(name, value);
         return Optional.of(value);
     }
 
-    Scalar evaluate(Expression expression) {
+    Scalar evaluate(NumericExpression expression) {
         try {
-            return expression
-                    .term()
-                    .evaluate(name -> find(name)
-                            .orElseThrow(() -> ErrorCollector.error(
-                                    expression.span(),
-                                    "the value of `" + name + "` in the source cannot be worked out",
-                                    "give it one in `args`")));
+            return expression.evaluate(name -> find(name)
+                    .orElseThrow(() -> ErrorCollector.error(
+                            expression.span(),
+                            "the value of `" + name + "` in the source cannot be worked out",
+                            "give it one in `args`")));
         } catch (CompileException failure) {
             throw explained(failure, expression);
         }
     }
 
     /** An extent of a grid, a block or a buffer. */
-    long size(Expression expression, String what) {
+    long size(NumericExpression expression, String what) {
         Scalar value = evaluate(expression);
         if (value instanceof Scalar.Int(long size) && size >= 1) {
             return size;
@@ -88,11 +86,11 @@ final class Bindings {
     }
 
     /** Adds the values of the names that an expression uses. */
-    CompileException explained(CompileException failure, Expression... expressions) {
+    CompileException explained(CompileException failure, NumericExpression... expressions) {
         Map<String, Scalar> used = new LinkedHashMap<>();
         Stream.of(expressions)
-                .flatMap(expression -> expression.names().stream())
-                .map(Expression.Name::text)
+                .flatMap(expression -> expression.variables().stream())
+                .map(NumericExpression.Variable::text)
                 .filter(known::containsKey)
                 .forEach(name -> used.put(name, known.get(name)));
         return used.isEmpty() ? failure : ErrorCollector.withNote(failure, "with " + Shape.describe(used));

@@ -1,9 +1,9 @@
 package dev.hone.tuner.kernel;
 
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.Role;
-import dev.hone.tuner.config.ErrorCollector;
-import dev.hone.tuner.config.Expression;
 import dev.hone.tuner.config.Setting;
 import java.util.List;
 import java.util.Locale;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param supplied the shape of an array from the command line
  */
 record BufferSettings(
-        List<Expression> shape,
+        List<NumericExpression> shape,
         Optional<Setting> role,
         Optional<Setting> fill,
         Optional<Setting> drawn,
@@ -55,7 +55,7 @@ record BufferSettings(
         return role.map(setting -> {
             if (!names.contains(setting.string())) {
                 throw setting.error(
-                        "unknown role `" + setting.string() + "`", ErrorCollector.suggest(setting.string(), names));
+                        "unknown role `" + setting.string() + "`", Suggestions.hint(setting.string(), names));
             }
             return Role.valueOf(setting.string().toUpperCase(Locale.ROOT));
         });

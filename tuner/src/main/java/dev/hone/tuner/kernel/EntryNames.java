@@ -1,9 +1,10 @@
 package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Sets;
+import dev.hone.frontend.ave.host.NumericExpression;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.tuner.config.ErrorCollector;
-import dev.hone.tuner.config.Expression;
 import dev.hone.tuner.config.Setting;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,7 +21,7 @@ import java.util.stream.Stream;
 /** The names to which one entry gives values, and the rules for giving and using them. */
 final class EntryNames {
     private final Definition function;
-    private final ErrorCollector problems;
+    private final ErrorCollector errors;
 
     /** For each name that has a value, the key that gives it: shapes, tune or args. */
     private final Map<String, String> givenBy = new LinkedHashMap<>();
@@ -31,9 +32,9 @@ final class EntryNames {
     /** Cleared by an error after which a missing value is more likely its consequence than another mistake. */
     private boolean complete = true;
 
-    EntryNames(Definition function, ErrorCollector problems) {
+    EntryNames(Definition function, ErrorCollector errors) {
         this.function = function;
-        this.problems = problems;
+        this.errors = errors;
     }
 
     void markIncomplete() {
@@ -77,8 +78,7 @@ final class EntryNames {
         }
         if (!function.parameters(Kind.values()).contains(name)) {
             throw setting.keyError(
-                    "`%s` has no parameter `%s`".formatted(function.name(), name),
-                    ErrorCollector.suggest(name, allowed));
+                    "`%s` has no parameter `%s`".formatted(function.name(), name), Suggestions.hint(name, allowed));
         }
         String advice = function.constexprs().contains(name)
                 ? "it is a constexpr, which takes its value from `shapes`, `tune` or `args`"
@@ -95,8 +95,12 @@ final class EntryNames {
      * @param tested the parameters that have test values or contents
      */
     void check(
-            Setting entry, TunedValues values, List<Expression> uses, Set<String> tested, List<String> referenceTakes) {
-        List<Expression> all = Stream.of(values.arguments().values(), values.constraints(), uses)
+            Setting entry,
+            TunedValues values,
+            List<NumericExpression> uses,
+            Set<String> tested,
+            List<String> referenceTakes) {
+        List<NumericExpression> all = Stream.of(values.arguments().values(), values.constraints(), uses)
                 .flatMap(Collection::stream)
                 .toList();
         if (complete) {
@@ -109,37 +113,37 @@ final class EntryNames {
                 .filter(name -> !givenBy.containsKey(name) && !tested.contains(name))
                 .toList();
         if (!missing.isEmpty()) {
-            problems.add(entry.keyError(
+            errors.add(entry.keyError(
                     "nothing gives a value for `" + String.join("`, `", missing) + "`",
                     function.constexprs().containsAll(missing)
                             ? "each constexpr goes in one of `shapes`, `tune` and `args`"
                             : "a size goes in `shapes`, a value to search in `tune`, and any other in `args`"));
         }
-        all.forEach(expression -> expression.names().forEach(name -> problems.run(() -> checkUse(name, tested))));
+        all.forEach(expression -> expression.variables().forEach(name -> errors.run(() -> checkUse(name, tested))));
         Set<String> sound = new HashSet<>();
-        problems.run(() -> values.arguments()
+        errors.run(() -> values.arguments()
                 .keySet()
                 .forEach(name -> refuseCycle(name, values.arguments(), new ArrayList<>(), sound)));
     }
 
-    private void refuseUnused(List<Expression> expressions, List<String> referenceTakes) {
+    private void refuseUnused(List<NumericExpression> expressions, List<String> referenceTakes) {
         Set<String> used = new HashSet<>(referenceTakes);
-        expressions.forEach(expression -> expression.names().forEach(name -> used.add(name.text())));
+        expressions.forEach(expression -> expression.variables().forEach(name -> used.add(name.text())));
         List.copyOf(used).forEach(name -> used.addAll(function.origins(name)));
         List<String> known = Stream.concat(function.constants().stream(), function.parameters(Kind.SCALAR).stream())
                 .toList();
         free.forEach((name, setting) -> {
             if (!used.contains(name)) {
                 complete = false;
-                problems.add(setting.keyError(
+                errors.add(setting.keyError(
                         "`%s` reads no parameter or constant `%s`, and no expression uses it"
                                 .formatted(function.name(), name),
-                        ErrorCollector.suggest(name, known)));
+                        Suggestions.hint(name, known)));
             }
         });
     }
 
-    private void checkUse(Expression.Name name, Set<String> tested) {
+    private void checkUse(NumericExpression.Variable name, Set<String> tested) {
         String text = name.text();
         if (function.constants().contains(text)
                 || (givenBy.containsKey(text) && !tested.contains(text))
@@ -161,12 +165,13 @@ final class EntryNames {
         throw ErrorCollector.error(
                 name.span(),
                 "unknown name `" + text + "`",
-                ErrorCollector.suggest(text, Sets.union(givenBy.keySet(), new LinkedHashSet<>(function.constants()))));
+                Suggestions.hint(text, Sets.union(givenBy.keySet(), new LinkedHashSet<>(function.constants()))));
     }
 
     /** A cycle may pass through the source, whose constants follow those that they derive from. */
-    private void refuseCycle(String name, Map<String, Expression> arguments, List<String> path, Set<String> sound) {
-        Expression expression = arguments.get(name);
+    private void refuseCycle(
+            String name, Map<String, NumericExpression> arguments, List<String> path, Set<String> sound) {
+        NumericExpression expression = arguments.get(name);
         if (expression == null && !givenBy.containsKey(name)) {
             path.add(name);
             function.origins(name).stream()
@@ -183,7 +188,7 @@ final class EntryNames {
                     expression.span(), "`%s` depends on itself: %s -> %s".formatted(name, cycle, name));
         }
         path.add(name);
-        expression.names().forEach(used -> refuseCycle(used.text(), arguments, path, sound));
+        expression.variables().forEach(used -> refuseCycle(used.text(), arguments, path, sound));
         path.removeLast();
         sound.add(name);
     }

@@ -1,11 +1,10 @@
 package dev.hone.tuner.kernel;
 
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
-import dev.hone.tuner.config.Expression;
-import dev.hone.tuner.config.ExpressionParser;
 import dev.hone.tuner.config.Setting;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,14 +35,14 @@ public final class EntryReader {
     private final Setting entry;
     private final Map<String, Setting> settings;
     private final Definition function;
-    private final ErrorCollector problems = new ErrorCollector();
+    private final ErrorCollector errors = new ErrorCollector();
 
     private final EntryNames names;
 
     private final Set<Shape> shapes = new LinkedHashSet<>();
     private final SequencedMap<String, List<Scalar>> tune = new LinkedHashMap<>();
-    private final Map<String, Expression> arguments = new LinkedHashMap<>();
-    private final List<Expression> constraints = new ArrayList<>();
+    private final Map<String, NumericExpression> arguments = new LinkedHashMap<>();
+    private final List<NumericExpression> constraints = new ArrayList<>();
     private final Map<String, InputSource> buffers = new HashMap<>();
 
     private final Map<String, BufferSettings> bufferSettings = new LinkedHashMap<>();
@@ -52,7 +51,7 @@ public final class EntryReader {
         this.entry = entry;
         this.settings = entry.table();
         this.function = function;
-        names = new EntryNames(function, problems);
+        names = new EntryNames(function, errors);
     }
 
     /**
@@ -75,14 +74,13 @@ public final class EntryReader {
         readValues("shapes", setting -> setting.nonEmptyItems().forEach(this::readShapes));
         readValues("tune", this::readTune);
         readValues("args", this::readArguments);
-        with("constraints", setting -> each(setting.items(), item -> constraints.add(ExpressionParser.parse(item))));
+        with("constraints", setting -> each(setting.items(), item -> constraints.add(item.expression())));
         with("buffers", setting -> each(setting.table().values(), item -> readBuffer(item, directory)));
         Launching launching = function.isLaunched()
                 ? new Launching(extents("grid"), extents("block"), bufferSettings)
                 : Launching.NONE;
         Optional<ReferenceFunction> reference = Optional.ofNullable(settings.get("reference"))
-                .flatMap(
-                        setting -> problems.attempt(() -> ReferenceFunction.of(setting, findReference.apply(setting))));
+                .flatMap(setting -> errors.attempt(() -> ReferenceFunction.of(setting, findReference.apply(setting))));
         TunedValues values = new TunedValues(function, tune, arguments, constraints);
         if (function.isLaunched() && settings.containsKey("reference") && reference.isEmpty()) {
             names.markIncomplete();
@@ -100,10 +98,10 @@ public final class EntryReader {
                 launching.expressions().toList(),
                 buffers.keySet(),
                 reference.map(ReferenceFunction::named).orElse(List.of()));
-        reference.ifPresent(named -> problems.run(() -> named.requireParametersFrom(function, names.given())));
+        reference.ifPresent(named -> errors.run(() -> named.requireParametersFrom(function, names.given())));
         testDefaults();
         Checking checking = new Checking(buffers, reference, tolerance("rtol"), tolerance("atol"));
-        problems.throwIfAny();
+        errors.throwIfAny();
         return new Kernel(entry.key(), function, names.ofShape(), List.copyOf(shapes), values, launching, checking);
     }
 
@@ -116,11 +114,11 @@ public final class EntryReader {
         });
     }
 
-    private List<Expression> extents(String key) {
-        List<Expression> extents = new ArrayList<>();
+    private List<NumericExpression> extents(String key) {
+        List<NumericExpression> extents = new ArrayList<>();
         if (!settings.containsKey(key)) {
             names.markIncomplete();
-            problems.add(entry.keyError(
+            errors.add(entry.keyError(
                     "an Ave kernel needs `" + key + "`",
                     key.equals("grid")
                             ? "add the number of blocks, as in: grid = [\"cdiv(n, 256)\"]"
@@ -138,10 +136,10 @@ public final class EntryReader {
             return;
         }
         if (LAUNCH_KEYS.contains(setting.key())) {
-            problems.add(setting.keyError(
+            errors.add(setting.keyError(
                     "`" + setting.key() + "` does not apply to a tensor function", "Hone chooses its schedule"));
         } else {
-            problems.add(setting.unknownKey(known));
+            errors.add(setting.unknownKey(known));
             names.markIncomplete();
         }
     }
@@ -201,9 +199,9 @@ public final class EntryReader {
                     Stream.concat(function.constants().stream(), function.parameters(Kind.SCALAR).stream())
                             .toList());
             if (argument.value() instanceof String) {
-                arguments.put(argument.key(), ExpressionParser.parse(argument));
+                arguments.put(argument.key(), argument.expression());
             } else if (!function.parameters(Kind.SCALAR).contains(argument.key())) {
-                arguments.put(argument.key(), Expression.constant(argument.span(), argument.scalar()));
+                arguments.put(argument.key(), NumericExpression.constant(argument.span(), argument.scalar()));
             } else {
                 buffers.put(argument.key(), InputSource.fill(argument, argument.key()));
             }
@@ -223,7 +221,7 @@ public final class EntryReader {
         Setting setting = settings.get(key);
         Optional<Double> value = setting == null
                 ? Optional.empty()
-                : problems.attempt(() -> {
+                : errors.attempt(() -> {
                     if (setting.number() < 0) {
                         throw setting.error("`" + key + "` cannot be negative");
                     }
@@ -246,11 +244,11 @@ public final class EntryReader {
     private void with(String key, Consumer<Setting> reader) {
         Setting setting = settings.get(key);
         if (setting != null) {
-            problems.run(() -> reader.accept(setting));
+            errors.run(() -> reader.accept(setting));
         }
     }
 
     private <T> void each(Iterable<T> items, Consumer<T> reader) {
-        items.forEach(item -> problems.run(() -> reader.accept(item)));
+        items.forEach(item -> errors.run(() -> reader.accept(item)));
     }
 }

@@ -8,7 +8,6 @@ import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
-import dev.hone.tuner.config.Operator;
 import dev.hone.tuner.config.Setting;
 import dev.hone.tuner.npy.Npy;
 import java.math.BigInteger;
@@ -128,13 +127,16 @@ interface InputSource {
 
     /** A float type holds whatever it can round without overflow. */
     private static boolean holds(ElementType element, Scalar value) {
-        double real = Operator.real(value);
-        boolean roundable = element.isFloat() && Double.isFinite(element.round(real)) == Double.isFinite(real);
         return switch (value) {
             case Scalar.Bool _ -> element == ElementType.BOOL;
-            case Scalar.Real _ -> roundable;
-            case Scalar.Int(long integer) -> element.isFloat() ? roundable : holdsInteger(element, integer);
+            case Scalar.Real(double real) -> isRoundable(element, real);
+            case Scalar.Int(long integer) ->
+                element.isFloat() ? isRoundable(element, (double) integer) : holdsInteger(element, integer);
         };
+    }
+
+    private static boolean isRoundable(ElementType element, double real) {
+        return element.isFloat() && Double.isFinite(element.round(real)) == Double.isFinite(real);
     }
 
     private static boolean holdsInteger(ElementType element, long integer) {

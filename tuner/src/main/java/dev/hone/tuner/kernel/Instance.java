@@ -137,15 +137,15 @@ public final class Instance {
 
     /** One for each input. Made anew on each call, since they can be large. */
     public List<Contents> contents() {
-        ErrorCollector problems = new ErrorCollector();
+        ErrorCollector errors = new ErrorCollector();
         List<Contents> contents = standard().signature().having(Role::isInput).stream()
-                .flatMap(input -> problems
+                .flatMap(input -> errors
                         .attempt(() -> checking.buffers()
                                 .getOrDefault(input.name(), InputSource.SEEDED)
                                 .contents(input.type()))
                         .stream())
                 .toList();
-        problems.throwIfAny();
+        errors.throwIfAny();
         return contents;
     }
 

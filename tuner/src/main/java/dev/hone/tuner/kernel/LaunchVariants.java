@@ -44,10 +44,10 @@ final class LaunchVariants implements Variants {
         this.defaults = defaults;
         pinSizes();
         SimtKernel kernel = specialize(defaults, pinned);
-        ErrorCollector problems = new ErrorCollector();
+        ErrorCollector errors = new ErrorCollector();
         Role readBack = roleOfReadBack(kernel);
         List<Signature.Parameter> parameters = kernel.parameters().stream()
-                .flatMap(parameter -> problems
+                .flatMap(parameter -> errors
                         .attempt(() -> switch (parameter) {
                             case SimtKernel.ScalarParameter scalar ->
                                 new Signature.Parameter(
@@ -64,7 +64,7 @@ final class LaunchVariants implements Variants {
                         })
                         .stream())
                 .toList();
-        problems.throwIfAny();
+        errors.throwIfAny();
         standard = new SimtProgram(kernel, new Signature(parameters));
     }
 

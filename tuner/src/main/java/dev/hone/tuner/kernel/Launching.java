@@ -1,12 +1,11 @@
 package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Streams;
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
-import dev.hone.tuner.config.Expression;
-import dev.hone.tuner.config.ExpressionParser;
 import dev.hone.tuner.config.Setting;
 import java.math.BigInteger;
 import java.util.HashMap;
@@ -15,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** What an entry says about a launch. A tensor function's says nothing. */
-record Launching(List<Expression> grid, List<Expression> block, Map<String, BufferSettings> buffers) {
+record Launching(List<NumericExpression> grid, List<NumericExpression> block, Map<String, BufferSettings> buffers) {
     static final Launching NONE = new Launching(List.of(), List.of(), Map.of());
 
     /** Every GPU's limit, which the warp and race arithmetic of the back ends relies on. */
@@ -23,8 +22,8 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
 
     private static final int AXES = 3;
 
-    static List<Expression> extents(Setting setting) {
-        List<Expression> extents = sizes(setting);
+    static List<NumericExpression> extents(Setting setting) {
+        List<NumericExpression> extents = sizes(setting);
         if (extents.size() > AXES) {
             throw setting.error("`%s` takes one to three sizes, and has %d".formatted(setting.key(), extents.size()));
         }
@@ -32,15 +31,15 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
     }
 
     /** A list of expressions and plain numbers. */
-    static List<Expression> sizes(Setting setting) {
+    static List<NumericExpression> sizes(Setting setting) {
         return setting.nonEmptyItems().stream()
                 .map(item -> item.value() instanceof String
-                        ? ExpressionParser.parse(item)
-                        : Expression.constant(item.span(), new Scalar.Int(item.integer())))
+                        ? item.expression()
+                        : NumericExpression.constant(item.span(), new Scalar.Int(item.integer())))
                 .toList();
     }
 
-    Stream<Expression> expressions() {
+    Stream<NumericExpression> expressions() {
         return Streams.concat(
                 grid.stream(), block.stream(), buffers.values().stream().flatMap(buffer -> buffer.shape().stream()));
     }
@@ -63,7 +62,7 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
     }
 
     private static List<Long> evaluate(
-            Bindings bindings, List<Expression> extents, String what, long most, String unit) {
+            Bindings bindings, List<NumericExpression> extents, String what, long most, String unit) {
         List<Long> sizes = Stream.concat(
                         extents.stream().map(extent -> bindings.size(extent, "the " + what)), Stream.generate(() -> 1L))
                 .limit(AXES)
@@ -74,7 +73,7 @@ record Launching(List<Expression> grid, List<Expression> block, Map<String, Buff
                     ErrorCollector.error(
                             extents.getFirst().span(),
                             "the %s has %d %s, and the limit is %d".formatted(what, count, unit, most)),
-                    extents.toArray(Expression[]::new));
+                    extents.toArray(NumericExpression[]::new));
         }
         return sizes;
     }

@@ -2,12 +2,12 @@ package dev.hone.tuner.kernel;
 
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
-import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.config.Setting;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
@@ -62,7 +62,7 @@ record ReferenceFunction(Setting setting, TensorDefinition function) {
             if (!offered.contains(name) && kernel.valueInSource(name, Map.of()).isEmpty()) {
                 throw mismatch(
                         "takes `" + name + "`, and the kernel has no scalar or constexpr of that name",
-                        ErrorCollector.suggest(name, offered));
+                        Suggestions.hint(name, offered));
             }
         }
     }

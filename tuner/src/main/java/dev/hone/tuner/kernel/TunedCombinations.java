@@ -1,11 +1,10 @@
 package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Lists;
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.Scalar;
-import dev.hone.tuner.config.Expression;
-import dev.hone.tuner.config.Operator;
 import dev.hone.tuner.search.Combinations;
 import dev.hone.tuner.search.Constraint;
 import dev.hone.tuner.search.Dimension;
@@ -90,7 +89,7 @@ final class TunedCombinations {
         return Collections.unmodifiableSequencedMap(variant);
     }
 
-    private Constraint constraint(Expression expression) {
+    private Constraint constraint(NumericExpression expression) {
         Set<String> read = tuned.namesBehind(expression);
         int[] scope = IntStream.range(0, names.size())
                 .filter(index -> read.contains(names.get(index)))
@@ -101,7 +100,7 @@ final class TunedCombinations {
                 chosen.put(names.get(index), values.get(index).get(codes[index]));
             }
             try {
-                return Operator.isTrue(tuned.bindings(shape, chosen).evaluate(expression));
+                return NumericExpression.isTrue(tuned.bindings(shape, chosen).evaluate(expression));
             } catch (CompileException _) {
                 // Another constraint may guard this one, and that may need names which have no value yet.
                 undefined = true;
@@ -132,7 +131,7 @@ final class TunedCombinations {
     }
 
     private CompileException noneLeft(Combinations.None none) {
-        List<Expression> constraints = tuned.constraints();
+        List<NumericExpression> constraints = tuned.constraints();
         String where = shape.sizes().isEmpty() ? "" : " at " + shape;
         Diagnostic error = Diagnostic.error(
                         constraints.get(none.culprits().getFirst().constraint()).span(),

@@ -4,10 +4,9 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.graph.Traverser;
+import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
-import dev.hone.tuner.config.Expression;
-import dev.hone.tuner.config.Operator;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -26,8 +25,8 @@ import java.util.Set;
 record TunedValues(
         Definition function,
         SequencedMap<String, List<Scalar>> tune,
-        Map<String, Expression> arguments,
-        List<Expression> constraints) {
+        Map<String, NumericExpression> arguments,
+        List<NumericExpression> constraints) {
     static TunedValues none(Definition function) {
         return new TunedValues(function, new LinkedHashMap<>(), Map.of(), List.of());
     }
@@ -57,8 +56,8 @@ record TunedValues(
     TunedValues fixing(Map<String, Scalar> values, Span origin) {
         SequencedMap<String, List<Scalar>> narrowed = new LinkedHashMap<>(tune);
         narrowed.keySet().removeAll(values.keySet());
-        Map<String, Expression> fixed = new LinkedHashMap<>(arguments);
-        values.forEach((name, value) -> fixed.put(name, Expression.constant(origin, value)));
+        Map<String, NumericExpression> fixed = new LinkedHashMap<>(arguments);
+        values.forEach((name, value) -> fixed.put(name, NumericExpression.constant(origin, value)));
         return new TunedValues(function, narrowed, fixed, constraints);
     }
 
@@ -73,10 +72,10 @@ record TunedValues(
         return function.valueInSource(name, Maps.filterKeys(shape.scalars(), function.origins(name)::contains));
     }
 
-    private Optional<Expression> unmet(Shape shape, Map<String, Scalar> variant) {
+    private Optional<NumericExpression> unmet(Shape shape, Map<String, Scalar> variant) {
         Bindings bindings = bindings(shape, variant);
         return constraints.stream()
-                .filter(constraint -> !Operator.isTrue(bindings.evaluate(constraint)))
+                .filter(constraint -> !NumericExpression.isTrue(bindings.evaluate(constraint)))
                 .findFirst();
     }
 
@@ -94,17 +93,17 @@ record TunedValues(
     }
 
     /** The names that an expression reads, and those that they are computed from in {@code args} or in the source. */
-    Set<String> namesBehind(Expression expression) {
+    Set<String> namesBehind(NumericExpression expression) {
         return Sets.newHashSet(Traverser.forGraph(this::inputsOf).breadthFirst(namesIn(expression)));
     }
 
     private Collection<String> inputsOf(String name) {
-        Expression argument = arguments.get(name);
+        NumericExpression argument = arguments.get(name);
         return argument != null ? namesIn(argument) : tune.containsKey(name) ? List.of() : function.origins(name);
     }
 
-    private static List<String> namesIn(Expression expression) {
-        return Lists.transform(expression.names(), Expression.Name::text);
+    private static List<String> namesIn(NumericExpression expression) {
+        return Lists.transform(expression.variables(), NumericExpression.Variable::text);
     }
 
     Bindings bindings(Shape shape, Map<String, Scalar> variant) {

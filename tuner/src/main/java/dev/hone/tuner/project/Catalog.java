@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Suppliers;
 import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.HoneException;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
@@ -82,7 +83,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                         .toList();
                 throw file.error(
                         "`%s` is not a file of kernels in this directory".formatted(file.string()),
-                        ErrorCollector.suggest(file.string(), known));
+                        Suggestions.hint(file.string(), known));
             }
             Path real = Sources.realPath(file.path(directory));
             scope = scope.stream().filter(each -> each.path().equals(real)).toList();
@@ -136,7 +137,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                             + (own.errors().isEmpty() ? "" : ", among those that could be read"),
                     scope.isEmpty()
                             ? "note: no function at all was read from the sources"
-                            : ErrorCollector.suggest(
+                            : Suggestions.hint(
                                     name,
                                     scope.stream()
                                             .map(Definition::name)

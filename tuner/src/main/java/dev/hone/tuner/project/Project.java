@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Streams;
 import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.HoneException;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
@@ -164,7 +165,7 @@ public final class Project {
                     .distinct()
                     .toList();
             throw unknown(
-                    "no kernel or function is named `" + name + "`; " + ErrorCollector.suggest(name, known),
+                    "no kernel or function is named `" + name + "`; " + Suggestions.hint(name, known),
                     !sources.errors().isEmpty());
         }
         if (functions.size() > 1) {
@@ -201,7 +202,8 @@ public final class Project {
 
     /** {@link #errors}, then those of each kernel at each shape, whose warnings go to the consumer. */
     public List<HoneException> check(Consumer<String> warnings) {
-        Findings findings = new Findings(errors());
+        ErrorCollector findings = new ErrorCollector();
+        errors().forEach(findings::add);
         for (Kernel kernel : kernels()) {
             for (Shape shape : kernel.shapes()) {
                 findings.run(() -> {

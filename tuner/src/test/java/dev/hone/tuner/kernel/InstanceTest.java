@@ -78,44 +78,48 @@ class InstanceTest extends KernelDirectory {
         assertThat(values(instance.contents().get(1))).containsExactly(0.0, 0.0, (double) 0.1f);
         assertThatThrownBy(() -> instance.kernel().at(Shape.parse("N=4")))
                 .hasMessageContaining("holds f64[3], but f32[4] is wanted");
-        assertThat(instance.kernel()
-                        .adHoc(NONE, Map.of(), Map.of("x", List.of(4L)))
+        assertThat(new RunOptions(instance.kernel(), NONE, Map.of(), Map.of("x", List.of(4L)))
+                        .instance()
                         .contents()
                         .get(1))
                 .isEqualTo(new Contents.Seeded());
     }
 
     @Test
-    void onlyAdHocInstancesMayPrint() {
+    void onlyAnInstanceThatRunsOnceMayPrint() {
         write("loud.tensor", "func loud(x: f32) -> f32 {\n    print(x)\n    return x\n}\n");
         Project project = Project.load(directory);
         assertThatThrownBy(() -> project.kernel("loud").at(NONE))
                 .hasMessageContainingAll("loud.tensor:2:", "cannot print");
-        assertThat(project.kernel("loud")
-                        .adHoc(NONE, Map.of(), Map.of())
+        assertThat(new RunOptions(project.kernel("loud"), NONE, Map.of(), Map.of())
+                        .instance()
                         .signature()
                         .outputs())
                 .hasSize(1);
-        assertThat(project.kernel("main")
-                        .adHoc(NONE, Map.of(), Map.of())
+        assertThat(new RunOptions(project.kernel("main"), NONE, Map.of(), Map.of())
+                        .instance()
                         .signature()
                         .outputs())
                 .isEmpty();
     }
 
     @Test
-    void adHocShapesComeFromInputsThenFromTheConfiguration() {
+    void aRunsShapesComeFromInputsThenFromTheConfiguration() {
         Kernel gemm = configure("[kernels.gemm]; shapes = [{ M = 1, N = 2, K = 3 }, { M = 4, N = 5, K = 6 }]")
                 .kernel("gemm");
-        assertThat(gemm.adHoc(NONE, Map.of(), Map.of()).shape()).hasToString("M=1,N=2,K=3");
-        assertThat(gemm.adHoc(NONE, Map.of(), Map.of("a", List.of(4L, 6L))).shape())
+        assertThat(new RunOptions(gemm, NONE, Map.of(), Map.of()).instance().shape())
+                .hasToString("M=1,N=2,K=3");
+        assertThat(new RunOptions(gemm, NONE, Map.of(), Map.of("a", List.of(4L, 6L)))
+                        .instance()
+                        .shape())
                 .hasToString("M=4,N=5,K=6");
-        assertThat(gemm.adHoc(Shape.parse("N=9"), Map.of(), Map.of("a", List.of(7L, 8L)))
+        assertThat(new RunOptions(gemm, Shape.parse("N=9"), Map.of(), Map.of("a", List.of(7L, 8L)))
+                        .instance()
                         .shape())
                 .hasToString("M=7,N=9,K=8");
-        assertThatThrownBy(() -> gemm.adHoc(Shape.parse("N=9"), Map.of(), Map.of()))
+        assertThatThrownBy(() -> new RunOptions(gemm, Shape.parse("N=9"), Map.of(), Map.of()).instance())
                 .hasMessage("`gemm` needs --shape M=...,K=..., since no configured shape has N=9");
-        assertThatThrownBy(() -> gemm.adHoc(NONE, Map.of(), Map.of("A", List.of(1L))))
+        assertThatThrownBy(() -> new RunOptions(gemm, NONE, Map.of(), Map.of("A", List.of(1L))).instance())
                 .hasMessage("`gemm` has no input named `A`; did you mean `a`?");
     }
 
@@ -132,11 +136,11 @@ class InstanceTest extends KernelDirectory {
                 new Scalar.Real(0.5),
                 "count",
                 new Scalar.Int(1));
-        Instance instance = scale.adHoc(NONE, set, Map.of());
+        Instance instance = new RunOptions(scale, NONE, set, Map.of()).instance();
         assertThat(instance.variants()).singleElement().isEqualTo(Map.of());
         assertThat(parameters(instance.standard())).containsExactly("factor: f32", "x: f32[5]");
         assertThat(values(instance.contents().getFirst())).containsExactly(0.5);
-        assertThatThrownBy(() -> scale.adHoc(Shape.parse("N=4"), set, Map.of()))
+        assertThatThrownBy(() -> new RunOptions(scale, Shape.parse("N=4"), set, Map.of()).instance())
                 .hasMessageContaining("different values for N");
     }
 

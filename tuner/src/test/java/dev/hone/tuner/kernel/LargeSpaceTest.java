@@ -79,7 +79,7 @@ class LargeSpaceTest extends KernelDirectory {
                         .getFirst()
                         .get("A"))
                 .hasToString("3");
-        assertThatThrownBy(() -> instance("'6 // (A - 1) == 3'")).hasMessageContaining("division by zero");
-        assertThatThrownBy(() -> instance("'100 // (A - 5) != 77'")).hasMessageContaining("division by zero");
+        assertThatThrownBy(() -> instance("'6 // (A - 1) == 3'")).hasMessageContaining("divides by zero");
+        assertThatThrownBy(() -> instance("'100 // (A - 5) != 77'")).hasMessageContaining("divides by zero");
     }
 }

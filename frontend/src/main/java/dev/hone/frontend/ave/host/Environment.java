@@ -14,6 +14,16 @@ interface Environment {
     /** The statement of a scope that sets off a call which stands here. */
     Site site(Expression.Call call);
 
+    /** The result of an expression or subexpression, unless it is one that is not allowed here. */
+    default HostValue checked(Expression expression, HostValue result) {
+        return result;
+    }
+
+    /** What to throw when an expression or subexpression has no value. */
+    default RuntimeException failure(Expression expression, Unevaluable cause) {
+        return cause;
+    }
+
     record Site(Scope scope, int position) {
         /** Whether a definition around a called function is made before the call. A function runs after its module. */
         boolean follows(HostBinding definition) {

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 
 /** Computes constants as Python would, with some of them overridden. For one thread. */
 public final class Evaluator {
@@ -155,21 +154,34 @@ public final class Evaluator {
     }
 
     HostValue evaluate(Expression expression, Environment names) {
-        return deeper(() -> step(expression, names));
+        // Constraints come through here millions of times, so this makes no lambda for `deeper`.
+        try {
+            descend();
+            return names.checked(expression, step(expression, names));
+        } catch (Unevaluable e) {
+            throw names.failure(expression, e);
+        } finally {
+            depth--;
+        }
     }
 
     /** Takes one step, within the limits. */
     <T> T deeper(Supplier<T> step) {
-        if (calls > 0 && ++steps > MAXIMUM_STEPS) {
-            throw new Unevaluable("the calls of the file's functions take more than " + MAXIMUM_STEPS + " steps");
-        }
         try {
-            if (++depth > MAXIMUM_DEPTH) {
-                throw new Unevaluable("its computation is more than " + MAXIMUM_DEPTH + " steps deep");
-            }
+            descend();
             return step.get();
         } finally {
             depth--;
+        }
+    }
+
+    private void descend() {
+        depth++;
+        if (calls > 0 && ++steps > MAXIMUM_STEPS) {
+            throw new Unevaluable("the calls of the file's functions take more than " + MAXIMUM_STEPS + " steps");
+        }
+        if (depth > MAXIMUM_DEPTH) {
+            throw new Unevaluable("its computation is more than " + MAXIMUM_DEPTH + " steps deep");
         }
     }
 
@@ -189,12 +201,7 @@ public final class Evaluator {
             case Expression.Binary binary ->
                 PythonArithmetic.binary(
                         binary.operator(), evaluate(binary.left(), names), evaluate(binary.right(), names));
-            case Expression.Comparison chain -> {
-                List<HostValue> operands = evaluateAll(chain.operands(), names);
-                yield new HostValue.Bool(IntStream.range(1, operands.size())
-                        .allMatch(index -> PythonArithmetic.compare(
-                                chain.operators().get(index - 1), operands.get(index - 1), operands.get(index))));
-            }
+            case Expression.Comparison chain -> new HostValue.Bool(compare(chain, names));
             case Expression.Logical logical -> {
                 HostValue left = evaluate(logical.left(), names);
                 yield PythonArithmetic.isTrue(left) == logical.isAnd() ? evaluate(logical.right(), names) : left;
@@ -207,6 +214,19 @@ public final class Evaluator {
                         names);
             case Expression.Invalid _ -> throw new Unevaluable("it takes more of Python than numbers and tuples");
         };
+    }
+
+    /** The operands after a comparison that fails are not evaluated. */
+    private boolean compare(Expression.Comparison chain, Environment names) {
+        HostValue left = evaluate(chain.operands().getFirst(), names);
+        for (int index = 0; index < chain.operators().size(); index++) {
+            HostValue right = evaluate(chain.operands().get(index + 1), names);
+            if (!PythonArithmetic.compare(chain.operators().get(index), left, right)) {
+                return false;
+            }
+            left = right;
+        }
+        return true;
     }
 
     List<HostValue> evaluateAll(List<Expression> expressions, Environment names) {

@@ -1,13 +1,12 @@
 package dev.hone.frontend.ave.host;
 
-import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.RoundingMode;
 import java.util.Set;
 
 /** Python's operators on numbers. */
 final class PythonArithmetic {
     private static final int MAXIMUM_BITS = 4096;
+    private static final Set<String> DIVISIONS = Set.of("/", "//", "%");
 
     private PythonArithmetic() {}
 
@@ -24,7 +23,10 @@ final class PythonArithmetic {
         if (value instanceof HostValue.Int(BigInteger integer)) {
             return integer;
         }
-        throw new Unevaluable("it computes with a value of the wrong type");
+        throw new Unevaluable(
+                value instanceof HostValue.Real(double real)
+                        ? "it needs an integer, and is given " + real
+                        : "it computes with a value of the wrong type");
     }
 
     static double real(HostValue value) {
@@ -47,7 +49,7 @@ final class PythonArithmetic {
     }
 
     static HostValue binary(String operator, HostValue left, HostValue right) {
-        if (Set.of("/", "//", "%").contains(operator) && !isTrue(right)) {
+        if (DIVISIONS.contains(operator) ? !isTrue(right) : operator.equals("**") && !isTrue(left) && real(right) < 0) {
             throw new Unevaluable("it divides by zero");
         }
         if (left instanceof HostValue.Real
@@ -66,6 +68,10 @@ final class PythonArithmetic {
     }
 
     static boolean compare(String operator, HostValue left, HostValue right) {
+        if (operator.endsWith("in")) {
+            return PythonBuiltins.items(right).stream().anyMatch(member -> compare("==", left, member))
+                    == operator.equals("in");
+        }
         int order;
         if (left instanceof HostValue.Text(String first) && right instanceof HostValue.Text(String second)) {
             order = first.compareTo(second);
@@ -90,17 +96,16 @@ final class PythonArithmetic {
             case "&" -> left.and(right);
             case "|" -> left.or(right);
             case "^" -> left.xor(right);
-            case "<<" -> left.shiftLeft(count(right, 1));
-            case ">>" -> left.shiftRight(count(right, 1));
-            case "**" -> left.pow(count(right, Math.max(1, left.bitLength() - 1)));
+            case "<<" -> left.shiftLeft(count(right, left.signum() == 0 ? 0 : 1));
+            case ">>" -> left.shiftRight(count(right, 0));
+            case "**" -> left.pow(count(right, Math.max(0, left.abs().bitLength() - 1)));
             default -> throw new Unevaluable("integers have no `" + operator + "`");
         };
     }
 
     private static BigInteger floorDivide(BigInteger left, BigInteger right) {
-        return new BigDecimal(left)
-                .divide(new BigDecimal(right), 0, RoundingMode.FLOOR)
-                .toBigInteger();
+        BigInteger[] division = left.divideAndRemainder(right);
+        return division[1].signum() == -right.signum() ? division[0].subtract(BigInteger.ONE) : division[0];
     }
 
     private static double reals(String operator, double left, double right) {
@@ -113,24 +118,39 @@ final class PythonArithmetic {
             case "/" -> left / right;
             case "//" -> Math.rint((left - modulus) / right);
             case "%" -> modulus == 0 ? Math.copySign(0, right) : modulus;
-            case "**" -> finite(Math.pow(left, right));
+            case "**" -> power(left, right);
             default -> throw new Unevaluable("floats have no `" + operator + "`");
         };
     }
 
+    /** Java's power is NaN where Python's is 1: for 1 to any exponent, and -1 to an infinite one. */
+    private static double power(double base, double exponent) {
+        if (base == 1 || (base == -1 && Double.isInfinite(exponent))) {
+            return 1;
+        }
+        return Double.isFinite(base) && Double.isFinite(exponent)
+                ? finite(Math.pow(base, exponent))
+                : Math.pow(base, exponent);
+    }
+
     static double finite(double result) {
         if (!Double.isFinite(result)) {
-            throw new Unevaluable("its result is out of range");
+            throw new Unevaluable(
+                    Double.isNaN(result) ? "its result is not a real number" : "its result is out of range");
         }
         return result;
     }
 
-    /** A shift or an exponent, each unit of which adds some bits to the result. */
+    /** A shift or an exponent, each unit of which adds at least some number of bits to the result. */
     private static int count(BigInteger value, int bitsEach) {
         if (value.signum() < 0) {
             throw new Unevaluable("it shifts by a negative count");
         }
-        if (value.compareTo(BigInteger.valueOf(MAXIMUM_BITS / bitsEach)) > 0) {
+        if (bitsEach == 0 && value.bitLength() > 16) {
+            // All that is left to matter of so large a count is whether it is odd.
+            return (1 << 16) + (value.testBit(0) ? 1 : 0);
+        }
+        if (bitsEach > 0 && value.compareTo(BigInteger.valueOf(MAXIMUM_BITS / bitsEach)) > 0) {
             throw tooLarge();
         }
         return value.intValue();

@@ -100,6 +100,14 @@ final class PythonBuiltins {
             case "pow" -> PythonArithmetic.binary("**", first, second);
             case "math.pow" -> PythonArithmetic.binary("**", call("float", first), second);
             case "math.log" -> PythonArithmetic.binary("/", call(path, first), call(path, second));
+            // Only a numeric expression has this one.
+            case "cdiv" -> {
+                HostValue quotient = PythonArithmetic.binary(
+                        "//",
+                        new HostValue.Int(PythonArithmetic.integer(first).negate()),
+                        new HostValue.Int(PythonArithmetic.integer(second)));
+                yield PythonArithmetic.unary("-", quotient);
+            }
             case "math.gcd" -> new HostValue.Int(PythonArithmetic.integer(first).gcd(PythonArithmetic.integer(second)));
             default -> throw unknown(path);
         };

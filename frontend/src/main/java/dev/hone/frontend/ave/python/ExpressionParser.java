@@ -51,15 +51,24 @@ final class ExpressionParser {
     }
 
     private final Tokens tokens;
+
+    /** Whether the tokens are from a string of a configuration file, where {@code in} is an operator. */
+    private final boolean isStandalone;
+
     private int position;
     private int nesting;
 
-    private ExpressionParser(Tokens tokens) {
+    private ExpressionParser(Tokens tokens, boolean isStandalone) {
         this.tokens = tokens;
+        this.isStandalone = isStandalone;
     }
 
     static Expression parse(Tokens tokens) {
-        ExpressionParser parser = new ExpressionParser(tokens);
+        return parse(tokens, false);
+    }
+
+    static Expression parse(Tokens tokens, boolean isStandalone) {
+        ExpressionParser parser = new ExpressionParser(tokens, isStandalone);
         try {
             Expression expression = parser.list();
             if (parser.position < tokens.size()) {
@@ -73,6 +82,10 @@ final class ExpressionParser {
 
     static String unsupported(String what) {
         return what + " is not supported in a jit function";
+    }
+
+    private String refusal(String what) {
+        return isStandalone ? what + " is not supported in an expression" : unsupported(what);
     }
 
     /** list := expression (',' expression)* ','? */
@@ -113,7 +126,7 @@ final class ExpressionParser {
         return left;
     }
 
-    /** inversion := 'not' inversion | binary (COMPARISON binary)* */
+    /** inversion := 'not' inversion | binary (COMPARISON binary | 'not'? 'in' members)* */
     private Expression inversion() {
         int start = position;
         if (accept("not")) {
@@ -122,11 +135,27 @@ final class ExpressionParser {
         }
         List<Expression> operands = new ArrayList<>(List.of(binary(0)));
         List<String> operators = new ArrayList<>();
-        while (atAny(COMPARISONS)) {
-            operators.add(tokens.get(position++).text());
-            operands.add(binary(0));
+        while (atAny(COMPARISONS) || (isStandalone && tokens.has(at("not") ? position + 1 : position, "in"))) {
+            String operator =
+                    (accept("not") ? "not " : "") + tokens.get(position++).text();
+            operators.add(operator);
+            operands.add(COMPARISONS.contains(operator) ? binary(0) : nested(this::members));
         }
         return operators.isEmpty() ? operands.getFirst() : new Expression.Comparison(since(start), operators, operands);
+    }
+
+    /** members := '[' list? ']' | binary. Here a list means the same as a tuple. */
+    private Expression members() {
+        int start = position;
+        if (!accept("[")) {
+            return binary(0);
+        }
+        List<Expression> items = new ArrayList<>();
+        while (!at("]") && (items.isEmpty() || (accept(",") && !at("]")))) {
+            items.add(expression());
+        }
+        expect("]");
+        return new Expression.Tuple(since(start), items);
     }
 
     /** binary := factor (OPERATOR factor)*, by precedence */
@@ -265,7 +294,8 @@ final class ExpressionParser {
 
     private void refuseSlice() {
         if (at(":") || (at(",") && tokens.has(position + 1, ":"))) {
-            throw new Failure(tokens.get(position).span(), unsupported("a slice") + "; use `al.subview`");
+            throw new Failure(
+                    tokens.get(position).span(), refusal("a slice") + (isStandalone ? "" : "; use `al.subview`"));
         }
     }
 
@@ -303,10 +333,10 @@ final class ExpressionParser {
         }
         Token token = tokens.get(position);
         if (token.kind() == Token.Kind.SPECIAL_STRING) {
-            return new Failure(token.span(), unsupported("an f-string or a bytes literal"));
+            return new Failure(token.span(), refusal("an f-string or a bytes literal"));
         }
         if (token.is("not") && tokens.has(position + 1, "in")) {
-            return new Failure(token.span(), unsupported("`not in`"));
+            return new Failure(token.span(), refusal("`not in`"));
         }
         if (token.is(":") && tokens.has(position - 1, ",")) {
             refuseSlice();
@@ -314,7 +344,7 @@ final class ExpressionParser {
         return new Failure(
                 token.span(),
                 token.isAny(UNSUPPORTED.keySet())
-                        ? unsupported(UNSUPPORTED.getOrDefault(token.text(), ""))
+                        ? refusal(UNSUPPORTED.getOrDefault(token.text(), ""))
                         : "expected %s, but found `%s`"
                                 .formatted(expected, token.span().text()));
     }

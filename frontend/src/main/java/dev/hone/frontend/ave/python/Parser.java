@@ -35,6 +35,20 @@ public final class Parser {
         return new Result(parser.block(-1, false), parser.errors);
     }
 
+    /** A whole text as one expression, in which a line break is a space. It is {@code Invalid} if it is none. */
+    public static Expression expression(Source source) {
+        List<Token> list = Lexer.lines(source).stream()
+                .flatMap(line -> line.tokens().list().stream())
+                .toList();
+        if (list.isEmpty()) {
+            return new Expression.Invalid(new Span(source, 0, 0), "the expression is empty", List.of());
+        }
+        Tokens tokens = Tokens.of(list);
+        return tokens.error()
+                .<Expression>map(error -> new Expression.Invalid(error.span(), error.text(), List.of()))
+                .orElseGet(() -> ExpressionParser.parse(tokens, true));
+    }
+
     /** block := the lines that are indented further than their parent */
     private List<Statement> block(int parent, boolean holdsCases) {
         List<Statement> statements = new ArrayList<>();
