@@ -11,7 +11,9 @@ import dev.hone.model.TensorType;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -21,12 +23,14 @@ import java.util.stream.Stream;
  * <p>In the kernel's own precision, a long sum is a sum of blocks, each of which is added in the same way. The wide
  * reference has no wider type for f64, so it keeps what each addition loses. Any other sum is added in order.
  *
+ * @param nest runs the loops over the terms
  * @param reduced the loop that is summed
  * @param walk lays a buffer of sums along the loops
  * @param term gets an element of each input
  */
 record Summation(
         GenericLoops loops,
+        TermLoops nest,
         List<Long> extents,
         int reduced,
         List<GenericLoops.Window> inputs,
@@ -36,6 +40,25 @@ record Summation(
 
     /** The most terms or smaller blocks in one block. A power of two. */
     private static final long BLOCK = 256;
+
+    /** Does what {@link GenericLoops#run} does, in any order that keeps that of each sum's terms. */
+    interface TermLoops {
+        void run(
+                List<Long> extents,
+                List<GenericLoops.Window> inputs,
+                List<GenericLoops.Window> outputs,
+                UnaryOperator<List<Ssa>> body);
+    }
+
+    Summation(
+            GenericLoops loops,
+            List<Long> extents,
+            int reduced,
+            List<GenericLoops.Window> inputs,
+            Function<Buffer, GenericLoops.Window> walk,
+            Function<List<Ssa>, Ssa> term) {
+        this(loops, loops::run, extents, reduced, inputs, walk, term);
+    }
 
     /** Allocates the buffers that a sum needs beside its result, and of the same type. The caller releases them. */
     static List<Buffer> temporaries(KernelFrame frame, TensorType result, long terms) {
@@ -66,21 +89,29 @@ record Summation(
         Ir ir = loops.ir();
         clear(sums);
         if (temporaries.isEmpty()) {
-            loops.run(extents, inputs, walk.apply(sums), elements -> ir.add(elements.getLast(), term.apply(elements)));
+            nest.run(
+                    extents,
+                    inputs,
+                    List.of(walk.apply(sums)),
+                    elements -> List.of(ir.add(elements.getLast(), term.apply(elements))));
             return;
         }
-        long length = LongMath.pow(BLOCK, temporaries.size());
-        long rest = extents.get(reduced) % length;
-        long end = extents.get(reduced) - rest;
+        inBlocks(
+                ir,
+                extents.get(reduced),
+                LongMath.pow(BLOCK, temporaries.size()),
+                (start, length) -> part(start, length).addTo(sums, temporaries));
+    }
+
+    /** Gives the body the start and the length of each block of some terms, in order. The last may be shorter. */
+    static void inBlocks(Ir ir, long terms, long length, BiConsumer<Ssa, Long> body) {
+        long rest = terms % length;
+        long end = terms - rest;
         if (end > 0) {
-            ir.loop(
-                    ir.constant(0),
-                    ir.constant(end),
-                    length,
-                    start -> part(start, length).addTo(sums, temporaries));
+            ir.loop(ir.constant(0), ir.constant(end), length, start -> body.accept(start, length));
         }
         if (rest > 0) {
-            part(ir.constant(end), rest).addTo(sums, temporaries);
+            body.accept(ir.constant(end), rest);
         }
     }
 
@@ -98,13 +129,13 @@ record Summation(
         List<GenericLoops.Window> moved = inputs.stream()
                 .map(input -> input.shifted(input.loops().indexOf(reduced), start))
                 .toList();
-        return new Summation(loops, shorter, reduced, moved, walk, term);
+        return new Summation(loops, nest, shorter, reduced, moved, walk, term);
     }
 
     private void compensated(Buffer sums, Buffer losses) {
         Ir ir = loops.ir();
         Stream.of(sums, losses).forEach(this::clear);
-        loops.run(extents, inputs, List.of(walk.apply(sums), walk.apply(losses)), elements -> {
+        nest.run(extents, inputs, List.of(walk.apply(sums), walk.apply(losses)), elements -> {
             Ssa before = elements.get(inputs.size());
             Ssa addend = term.apply(elements);
             Ssa after = ir.add(before, addend);

@@ -1,5 +1,6 @@
 /**
  * The reference lowering: one {@code linalg.generic} for each operation, with no fusion. Only a large matmul beside a GPU
- * has threads. Candidates are checked against it, and it computes whatever no schedule covers.
+ * has tiles and threads. Candidates are checked against it, so it may use {@code mlir}, {@code numerics} and
+ * {@code controlflow}, but nothing of {@code ir}, {@code fusion} or {@code schedule}.
  */
 package dev.hone.codegen.reference;
