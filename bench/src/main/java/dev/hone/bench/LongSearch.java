@@ -1,6 +1,6 @@
 package dev.hone.bench;
 
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;
@@ -27,8 +27,8 @@ final class LongSearch {
     }
 
     private static void search(int outstanding) {
-        List<Knob> knobs = IntStream.range(0, 20)
-                .mapToObj(knob -> new Knob("k." + knob, VALUES.subList(0, 2 + knob % 5)))
+        List<Tunable> knobs = IntStream.range(0, 20)
+                .mapToObj(knob -> new Tunable("k." + knob, VALUES.subList(0, 2 + knob % 5)))
                 .toList();
         Search search =
                 new Search(new Space(List.of(new Configuration(new LinkedHashMap<>())), knobs), Strategy.AUTO, 0, 0);

@@ -2,6 +2,7 @@ package dev.hone.bench;
 
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
+import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
@@ -14,8 +15,8 @@ import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Program;
-import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.project.Project;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -147,8 +148,12 @@ public final class MutationScore {
     }
 
     private Candidate candidate(Plan plan, Program program, String label) {
-        Schedules schedules = program.on(target.device(), target.threads());
-        return new Candidate(label, schedules.emit(Map.of()).code(), schedules.checked(), plan.rewrite(program, label));
+        ScheduleSpace schedules = program.on(target.device(), target.threads());
+        return new Candidate(
+                label,
+                schedules.emit(Map.of()).code(),
+                program.checkedOn(target.device()).map(CheckedLaunch::described),
+                plan.rewrite(program, label));
     }
 
     private Optional<Failure> check(Plan plan, Candidate candidate) {

@@ -14,7 +14,7 @@ import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.npy.Npy;
 import dev.hone.tuner.plan.Target;
-import dev.hone.tuner.program.Schedules;
+import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.single.Selection;
 import java.io.IOException;
@@ -89,7 +89,7 @@ final class RunCommand implements Callable<Integer> {
         }
         ObjectNode document = Terminal.object();
         ArrayNode printed = document.putArray("printed");
-        Schedules.Printer printer = new Printout(terminal, printed);
+        Printer printer = new Printout(terminal, printed);
         List<Tensor> results = TargetOptions.withMachine(
                 toolchain, target, machine -> selection.run(machine, given, checked, printer));
         List<String> seeded = selection.seededInputs(given.keySet());
@@ -142,7 +142,7 @@ final class RunCommand implements Callable<Integer> {
     }
 
     /** Writes what a kernel prints as it comes, or gathers it for JSON. */
-    private record Printout(Terminal terminal, ArrayNode printed) implements Schedules.Printer {
+    private record Printout(Terminal terminal, ArrayNode printed) implements Printer {
         @Override
         public void tensor(Tensor tensor) {
             if (terminal.json) {

@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.toList;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.model.Oracle;
@@ -148,8 +148,8 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     private static String brief(Plan plan, Winner winner) {
         Map<String, String> defaults = plan.space().defaults().values();
         String chosen = winner.configuration().entrySet().stream()
-                .filter(entry ->
-                        !Knob.isKnob(entry.getKey()) || !defaults.entrySet().contains(entry))
+                .filter(entry -> !KnobNames.isKnob(entry.getKey())
+                        || !defaults.entrySet().contains(entry))
                 .map(Object::toString)
                 .collect(joining(","));
         return (chosen.isEmpty() ? "default" : chosen)

@@ -84,7 +84,7 @@ public final class Workshop {
                                 contents,
                                 Optional.of(graph),
                                 reference.arguments(),
-                                new TensorProgram(graph))
+                                new TensorProgram(graph).form())
                         .all(),
                 reference,
                 new Problem.Tolerance.Derived(0),

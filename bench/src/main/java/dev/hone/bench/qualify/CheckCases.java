@@ -1,7 +1,7 @@
 package dev.hone.bench.qualify;
 
 import com.google.common.collect.Iterators;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.model.Failure;
 import dev.hone.node.bundle.Precompiler;
 import dev.hone.tuner.kernel.Kernel;
@@ -55,7 +55,7 @@ record CheckCases(Target target, Precompiler precompiler, Path scratch) {
                             random.longs(random.nextInt(1, 9)).boxed().toList());
             };
             Plan plan = plan(Map.of("f.tensor", source, "hone.toml", "[kernels.f]"));
-            List<Knob> knobs = plan.instance()
+            List<Tunable> knobs = plan.instance()
                     .standard()
                     .on(target.device(), target.threads())
                     .knobs();

@@ -26,7 +26,6 @@ import dev.hone.node.Machine;
 import dev.hone.node.bundle.Precompiler;
 import dev.hone.runner.Reply;
 import dev.hone.tuner.program.Program;
-import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.program.SimtProgram;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
@@ -161,11 +160,10 @@ final class LaneCases {
     }
 
     private LaneCase make(Entry entry, Program program) {
-        Schedules schedules = program.on(device, 1);
-        Code code = schedules.emit(Map.of()).code();
+        Code code = program.on(device, 1).emit(Map.of()).code();
         Code emulation = program instanceof TensorProgram(Graph graph)
                 ? emulation(graph, ((GpuDevice) device).architecture())
-                : schedules.emitChecked().orElseThrow().code();
+                : program.checkedOn(device).orElseThrow().emit().code();
         SplittableRandom random = new SplittableRandom(entry.name.hashCode());
         List<Tensor> inputs = program.signature().having(Role::isInput).stream()
                 .map(parameter -> draw(parameter, random))

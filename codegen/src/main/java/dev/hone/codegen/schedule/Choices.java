@@ -1,83 +1,79 @@
 package dev.hone.codegen.schedule;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.hone.model.HoneException;
+import dev.hone.codegen.ir.Stage;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedMap;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
- * Answers a schedule's questions from a configuration, and notes which were asked: those are the knobs of the space.
- * When stages ask the same question, they share the answer, and the first to ask sets the values on offer.
+ * Where a stage reads its knobs. Each read gives the values that are worth trying, with the default first. A knob that is
+ * read twice has the same value both times.
  */
 public final class Choices {
-    private final Map<String, String> configuration;
-    private final SequencedMap<String, Knob> asked;
-    private final String prefix;
-
-    public Choices(Map<String, String> configuration) {
-        this(configuration, new LinkedHashMap<>(), "");
-    }
-
-    private Choices(Map<String, String> configuration, SequencedMap<String, Knob> asked, String prefix) {
-        this.configuration = configuration;
-        this.asked = asked;
-        this.prefix = prefix;
-    }
-
-    /** For the questions {@code group.NAME}. Unless they are {@code tuned}, they are no knobs and take their defaults. */
-    public Choices under(String group, boolean tuned) {
-        return tuned ? new Choices(configuration, asked, group + ".") : new Choices(Map.of());
-    }
-
-    public String fullName(String name) {
-        return prefix + name;
-    }
-
-    /** The configured value, or the first option if there is none. */
-    public String choose(String name, List<?> options) {
-        Knob knob = asked.computeIfAbsent(
-                fullName(name),
-                full -> new Knob(
-                        full, options.stream().map(Object::toString).distinct().toList()));
-        return configuration.getOrDefault(knob.name(), knob.values().getFirst());
-    }
-
-    /** Any positive number is a valid answer, on offer or not. Options are cut down to {@code most}. */
-    public long number(String name, long most, long... options) {
-        List<Long> useful = Arrays.stream(options)
-                .map(option -> Math.clamp(option, 1, most))
-                .boxed()
-                .toList();
-        return Math.min(positive(fullName(name), choose(name, useful)), most);
-    }
-
-    /** Only a value on offer is a valid answer. */
-    public String word(String name, String... options) {
-        String value = choose(name, List.of(options));
-        List<String> values = requireNonNull(asked.get(fullName(name))).values();
-        if (!values.contains(value)) {
-            throw HoneException.usage(
-                    "%s cannot be '%s'; choose from %s".formatted(fullName(name), value, String.join(", ", values)));
+    /** One read of a knob, which may be a matmul's own. */
+    record Request(Knob<?> knob, Optional<Stage.Matmul> matmul, List<String> values) {
+        String byDefault() {
+            return values.getFirst();
         }
-        return value;
     }
 
-    public boolean flag(String name, boolean byDefault) {
-        return Boolean.parseBoolean(word(name, Boolean.toString(byDefault), Boolean.toString(!byDefault)));
+    private final Function<Request, String> source;
+    private final Optional<Stage.Matmul> matmul;
+    private final Map<String, String> read = new HashMap<>();
+
+    Choices(Function<Request, String> source) {
+        this(source, Optional.empty());
     }
 
-    static long positive(String name, String text) {
-        if (!text.matches("[1-9][0-9]{0,8}")) {
-            throw HoneException.usage("%s needs a positive whole number, not '%s'".formatted(name, text));
-        }
-        return Long.parseLong(text);
+    private Choices(Function<Request, String> source, Optional<Stage.Matmul> matmul) {
+        this.source = source;
+        this.matmul = matmul;
     }
 
-    public List<Knob> asked() {
-        return List.copyOf(asked.values());
+    /** For a stage that is not tuned. */
+    public static Choices defaults() {
+        return new Choices(Request::byDefault);
+    }
+
+    /** For code with no matmul stage. A knob that the values leave out takes its default. */
+    public static Choices of(Map<String, String> values) {
+        return of(values, KnobNames.inFunction(List.of()));
+    }
+
+    static Choices of(Map<String, String> values, KnobNames names) {
+        KnobNames.requireKnobs(values.keySet());
+        return new Choices(request -> names.of(request).map(values::get).orElseGet(request::byDefault));
+    }
+
+    /** For the knobs that each kind of matmul has to itself. */
+    public Choices forMatmul(Stage.Matmul matmul) {
+        return new Choices(source, Optional.of(matmul));
+    }
+
+    /** The values, and any other that is configured, are cut down to {@code max}. */
+    public long count(Knob.Count knob, long max, long... values) {
+        return Math.min(max, read(knob, Arrays.stream(values).mapToObj(value -> Math.clamp(value, 1L, max))));
+    }
+
+    public <T> T choice(Knob.Choice<T> knob, T byDefault) {
+        return read(knob, Stream.concat(Stream.of(byDefault), knob.values().stream()));
+    }
+
+    public boolean flag(Knob.Flag knob, boolean byDefault) {
+        return read(knob, Stream.of(byDefault, !byDefault));
+    }
+
+    public Knob.Tile.Size tile(Knob.Tile knob, List<Knob.Tile.Size> values) {
+        return read(knob, values.stream());
+    }
+
+    private <T> T read(Knob<T> knob, Stream<T> values) {
+        Request request =
+                new Request(knob, matmul, values.map(Knob::spell).distinct().toList());
+        return knob.parse(knob.name(), read.computeIfAbsent(knob.name(), _ -> source.apply(request)));
     }
 }

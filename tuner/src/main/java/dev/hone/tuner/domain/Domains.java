@@ -1,6 +1,7 @@
 package dev.hone.tuner.domain;
 
 import com.google.common.base.Suppliers;
+import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.SimtKernel;
@@ -14,9 +15,6 @@ import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.Unread;
-import dev.hone.tuner.program.Program;
-import dev.hone.tuner.program.SimtProgram;
-import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.DoubleSummaryStatistics;
@@ -58,7 +56,7 @@ public final class Domains {
             List<Contents> contents,
             Optional<Graph> reference,
             List<Integer> arguments,
-            Program kernel) {
+            KernelForm kernel) {
         this.signature = signature;
         this.contents = contents;
         this.reference = reference;
@@ -86,8 +84,8 @@ public final class Domains {
     }
 
     /** Of a program with the problem's signature. Empty if it is the reference. */
-    public Optional<Rewrite> rewrite(String key, String label, Program program) {
-        if (program instanceof TensorProgram(Graph graph)
+    public Optional<Rewrite> rewrite(String key, String label, KernelForm program) {
+        if (program instanceof KernelForm.Tensor(Graph graph)
                 && reference.filter(graph::equals).isPresent()) {
             return Optional.empty();
         }
@@ -95,7 +93,7 @@ public final class Domains {
         flow.propagate(input -> Bounds.of(inputs.get(input).type().element()));
         Thresholds thresholds = new Thresholds(flow);
         List<Unread> unread = new ArrayList<>();
-        if (program instanceof TensorProgram(Graph graph)) {
+        if (program instanceof KernelForm.Tensor(Graph graph)) {
             UnusedElements.of(graph, everyInput()).forEach((input, elements) -> {
                 elements.andNot(unusedByReference.get().getOrDefault(input, new BitSet()));
                 if (!elements.isEmpty() && arguments.contains(input)) {
@@ -122,10 +120,10 @@ public final class Domains {
         return flow.decisions.stream().anyMatch(decision -> !decision.influences.isEmpty());
     }
 
-    private Flow flow(Program program) {
+    private Flow flow(KernelForm program) {
         return switch (program) {
-            case TensorProgram(Graph graph) -> GraphFlow.of(graph, everyInput());
-            case SimtProgram launch -> SimtFlow.of(Emulation.expand(launch.launch()), signature);
+            case KernelForm.Tensor(Graph graph) -> GraphFlow.of(graph, everyInput());
+            case KernelForm.Simt(Launch launch) -> SimtFlow.of(Emulation.expand(launch), signature);
         };
     }
 

@@ -161,7 +161,7 @@ public final class Instance {
                 contents,
                 reference.get().map(ReferenceFunction.Bound::graph).or(this::graph),
                 arguments,
-                standard());
+                standard().form());
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.hone.tuner.plan;
 
 import com.google.common.cache.CacheBuilder;
+import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
@@ -16,8 +17,8 @@ import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Program;
-import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Space;
 import java.util.ArrayList;
@@ -39,11 +40,22 @@ public final class Plan {
     /** The wide reference's result, a disturbed one and their spread. */
     private static final int WIDE_BYTES_PER_OUTPUT = 3 * Double.BYTES;
 
+    /** A program, and what all its candidates share. */
+    private record Variant(ScheduleSpace schedules, Optional<CheckedLaunch> checkedLaunch) {
+        Variant(Program program, Target target) {
+            this(program.on(target.device(), target.threads()), program.checkedOn(target.device()));
+        }
+
+        Optional<Checked> checked() {
+            return checkedLaunch.map(CheckedLaunch::described);
+        }
+    }
+
     private final Instance instance;
     private final Target target;
-    private final Map<Map<String, String>, Schedules> schedules = CacheBuilder.newBuilder()
+    private final Map<Map<String, String>, Variant> variants = CacheBuilder.newBuilder()
             .softValues()
-            .<Map<String, String>, Schedules>build()
+            .<Map<String, String>, Variant>build()
             .asMap();
     private final Map<Map<String, String>, Optional<Rewrite>> rewrites = CacheBuilder.newBuilder()
             .softValues()
@@ -61,7 +73,7 @@ public final class Plan {
         this.target = target;
         Signature signature = instance.signature();
         Oracle oracle = instance.oracle(target.device());
-        Schedules standard = instance.standard().on(target.device(), target.threads());
+        Variant standard = new Variant(instance.standard(), target);
         checkingBytes = (double) COPIES * signature.bytes()
                 + (double) WIDE_BYTES_PER_OUTPUT
                         * signature.outputs().stream()
@@ -86,9 +98,9 @@ public final class Plan {
                 oracle,
                 tolerance,
                 target.cache());
-        space = new Space(instance.variantSet(), standard.knobs());
-        unscheduled = standard.unscheduled();
-        operations = standard.operations();
+        space = new Space(instance.variantSet(), standard.schedules.knobs());
+        unscheduled = standard.schedules.unscheduled();
+        operations = standard.schedules.matmulOperations();
     }
 
     /** A plan for each shape of each kernel. One that cannot be made does not stop the others. */
@@ -160,13 +172,13 @@ public final class Plan {
 
     /** Throws a {@link HoneException} if the source is not valid with the configuration's tuned values. */
     public Candidate candidate(Configuration configuration) {
-        Schedules ways = schedulesOf(configuration);
-        Code code = ways.emit(configuration.values()).code();
+        Variant built = variantOf(configuration);
+        Code code = built.schedules.emit(configuration.knobs()).code();
         target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());
         return new Candidate(
-                Keys.of(problem.key(), code, ways.checked().map(Checked::key).orElse("")),
+                Keys.of(problem.key(), code, built.checked().map(Checked::key).orElse("")),
                 code,
-                ways.checked(),
+                built.checked(),
                 rewrites.computeIfAbsent(
                         configuration.variant(),
                         variant -> rewrite(
@@ -177,7 +189,7 @@ public final class Plan {
     /** What the checker needs to know of one of the kernel's programs, unless that is the reference. */
     public Optional<Rewrite> rewrite(Program program, String label) {
         return domains.rewrite(
-                Keys.of(problem.key(), subject(), instance.kernel().source().text(), label), label, program);
+                Keys.of(problem.key(), subject(), instance.kernel().source().text(), label), label, program.form());
     }
 
     /** A stored result's candidate, if the configuration is still on offer and still gives that key. */
@@ -195,16 +207,15 @@ public final class Plan {
     /** Whether the source is valid with the configuration's tuned values. */
     public boolean builds(Configuration configuration) {
         try {
-            schedulesOf(configuration);
+            variantOf(configuration);
             return true;
         } catch (HoneException _) {
             return false;
         }
     }
 
-    private Schedules schedulesOf(Configuration configuration) {
-        return schedules.computeIfAbsent(
-                configuration.variant(),
-                variant -> instance.program(instance.variant(variant)).on(target.device(), target.threads()));
+    private Variant variantOf(Configuration configuration) {
+        return variants.computeIfAbsent(
+                configuration.variant(), variant -> new Variant(instance.program(instance.variant(variant)), target));
     }
 }

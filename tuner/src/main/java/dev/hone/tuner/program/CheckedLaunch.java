@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** A launch in checked mode, which runs on a CPU whatever the device is. */
-final class CheckedLaunch {
+public final class CheckedLaunch {
     private final Signature signature;
     private final Launch launch;
     private final Device device;
@@ -34,11 +34,12 @@ final class CheckedLaunch {
         this.device = device;
     }
 
-    EmittedKernel emit() {
+    public EmittedKernel emit() {
         return watched(launch.kernel()).checked();
     }
 
-    Checked described() {
+    /** As a worker needs it. */
+    public Checked described() {
         return described.get();
     }
 

@@ -1,5 +1,6 @@
 package dev.hone.tuner.program;
 
+import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
@@ -9,12 +10,17 @@ import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.tuner.domain.KernelForm;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** A kernel with a value for every constant. */
 public sealed interface Program permits TensorProgram, SimtProgram {
     Signature signature();
+
+    KernelForm form();
 
     /** Each with its position. */
     List<String> warnings();
@@ -41,5 +47,11 @@ public sealed interface Program permits TensorProgram, SimtProgram {
     Oracle ownOracle(Device device);
 
     /** The ways to run it with at most some threads. */
-    Schedules on(Device device, int threads);
+    ScheduleSpace on(Device device, int threads);
+
+    /** With every run-time check. Empty where all schedules have them anyway. */
+    Optional<CheckedLaunch> checkedOn(Device device);
+
+    /** The kernel's print callback. */
+    Consumer<Tensor> printingTo(Printer printer, Device device);
 }

@@ -1,8 +1,16 @@
 package dev.hone.tuner.program;
 
+import com.google.common.base.Suppliers;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.KnobNames;
+import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.cpu.BlockSchedule;
 import dev.hone.codegen.simt.cpu.CpuLaunch;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
@@ -15,15 +23,26 @@ import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
 import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.tuner.domain.KernelForm;
+import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A launch of a SIMT kernel. The signature has a parameter for each of the kernel's, in the same order. */
 public record SimtProgram(SimtKernel kernel, Signature signature) implements Program {
+    @Override
+    public KernelForm form() {
+        return new KernelForm.Simt(launch());
+    }
+
     @Override
     public List<String> warnings() {
         return kernel.warnings();
@@ -89,10 +108,46 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
     }
 
     @Override
-    public Schedules on(Device device, int threads) {
+    public ScheduleSpace on(Device device, int threads) {
         return switch (device) {
-            case CpuDevice cpu -> new BlockSchedules(signature, launch(), cpu, threads);
-            case GpuDevice gpu -> new GpuLaunchSchedules(signature, launch(), gpu);
+            case CpuDevice cpu -> new BlockSchedule(CpuLaunch.of(launch(), cpu), cpu, threads);
+            case GpuDevice gpu ->
+                new AsWritten(new Pipeline(signature, List.of(launch()), List.of()), gpu.architecture());
         };
+    }
+
+    @Override
+    public Optional<CheckedLaunch> checkedOn(Device device) {
+        return Optional.of(new CheckedLaunch(signature, launch(), device));
+    }
+
+    @Override
+    public Consumer<Tensor> printingTo(Printer printer, Device device) {
+        // Made late, since a GPU can run code that cannot be emulated.
+        Supplier<CpuLaunch> emulated = Suppliers.memoize(() -> CpuLaunch.of(launch(), device));
+        // A GPU's driver gives text, and code for a CPU a record of words.
+        return record -> printer.text(
+                record.type().element() == ElementType.U8
+                        ? new String(record.bytes(), StandardCharsets.UTF_8)
+                        : emulated.get().printed(record));
+    }
+
+    /** On a GPU, a launch has no knobs. */
+    private record AsWritten(Pipeline pipeline, Gpu gpu) implements ScheduleSpace {
+        @Override
+        public List<Tunable> knobs() {
+            return List.of();
+        }
+
+        @Override
+        public Map<String, String> unscheduled() {
+            return Map.of();
+        }
+
+        @Override
+        public EmittedKernel emit(Map<String, String> configuration) {
+            KnobNames.requireKnobs(configuration.keySet());
+            return GpuEmitter.emit(pipeline, gpu);
+        }
     }
 }

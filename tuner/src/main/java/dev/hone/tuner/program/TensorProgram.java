@@ -1,15 +1,13 @@
 package dev.hone.tuner.program;
 
-import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Span;
-import dev.hone.model.Checked;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Gpu;
@@ -19,9 +17,10 @@ import dev.hone.model.Reference;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
+import dev.hone.tuner.domain.KernelForm;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,6 +34,11 @@ public record TensorProgram(Graph graph) implements Program {
                                 parameter.name(), parameter.value().type(), Role.IN))
                         .toList(),
                 graph.body().results().stream().map(Value::type).toList());
+    }
+
+    @Override
+    public KernelForm form() {
+        return new KernelForm.Tensor(graph);
     }
 
     @Override
@@ -62,48 +66,20 @@ public record TensorProgram(Graph graph) implements Program {
     }
 
     @Override
-    public Schedules on(Device device, int threads) {
+    public ScheduleSpace on(Device device, int threads) {
         return switch (device) {
-            case CpuDevice cpu -> new OnCpu(new CpuSchedule(graph, cpu, threads));
-            case GpuDevice gpu ->
-                new GpuSchedules(new GpuSchedule(graph, gpu.architecture(), gpu.sharedBytes()), gpu.architecture());
+            case CpuDevice cpu -> new CpuSchedule(graph, cpu, threads);
+            case GpuDevice gpu -> new GpuSchedule(graph, gpu.architecture(), gpu.sharedBytes());
         };
     }
 
-    private record OnCpu(CpuSchedule schedule) implements Schedules {
-        @Override
-        public List<Knob> knobs() {
-            return schedule.knobs();
-        }
+    @Override
+    public Optional<CheckedLaunch> checkedOn(Device device) {
+        return Optional.empty();
+    }
 
-        @Override
-        public Map<String, String> unscheduled() {
-            return CpuSchedule.UNSCHEDULED;
-        }
-
-        @Override
-        public EmittedKernel emit(Map<String, String> configuration) {
-            return schedule.emit(configuration);
-        }
-
-        @Override
-        public Optional<EmittedKernel> emitChecked() {
-            return Optional.empty();
-        }
-
-        @Override
-        public Optional<Checked> checked() {
-            return Optional.empty();
-        }
-
-        @Override
-        public double operations() {
-            return schedule.matmulOperations();
-        }
-
-        @Override
-        public void print(Tensor record, Printer printer) {
-            printer.tensor(record);
-        }
+    @Override
+    public Consumer<Tensor> printingTo(Printer printer, Device device) {
+        return printer::tensor;
     }
 }

@@ -3,7 +3,7 @@ package dev.hone.tuner.search;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Maps;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.KnobNames;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -28,7 +28,12 @@ public record Configuration(SequencedMap<String, String> values) {
 
     /** The user's own values, without the knobs. */
     public SequencedMap<String, String> variant() {
-        return new LinkedHashMap<>(Maps.filterKeys(values, name -> !Knob.isKnob(name)));
+        return new LinkedHashMap<>(Maps.filterKeys(values, name -> !KnobNames.isKnob(name)));
+    }
+
+    /** The knobs' values, without the user's own. */
+    public Map<String, String> knobs() {
+        return Maps.filterKeys(values, KnobNames::isKnob);
     }
 
     /** The entries that the other lacks, or has another value for. */

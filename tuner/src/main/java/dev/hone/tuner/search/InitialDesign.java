@@ -2,6 +2,7 @@ package dev.hone.tuner.search;
 
 import java.util.Optional;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /**
  * Proposes before there are results to learn from. The user's values are spread evenly, since nothing is known of them.
@@ -63,14 +64,22 @@ final class InitialDesign implements Proposer {
 
     private Point draw(int turns) {
         Point point = space.drawVariant(random);
-        for (int turned = 0; turned < turns; ) {
+        for (int turned = 0; turned < turns && hasKnobToTurn(point); ) {
             int knob = random.nextInt(space.firstKnob(), space.width());
-            if (point.get(knob) == 0) {
-                point = moves.change(point, knob);
+            if (canTurn(point, knob)) {
+                point = space.canonical(moves.change(point, knob));
                 turned++;
             }
         }
         return point;
+    }
+
+    private boolean hasKnobToTurn(Point point) {
+        return IntStream.range(space.firstKnob(), space.width()).anyMatch(knob -> canTurn(point, knob));
+    }
+
+    private boolean canTurn(Point point, int knob) {
+        return point.get(knob) == 0 && space.isActive(point, knob);
     }
 
     /** A knob's part also counts how often it has been turned at all, so that each gets its turn. */

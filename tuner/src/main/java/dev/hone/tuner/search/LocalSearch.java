@@ -55,7 +55,7 @@ final class LocalSearch implements Proposer {
                             codes[dimension] = parent.point().get(dimension);
                         }
                     }
-                    return new Point(codes);
+                    return space.canonical(new Point(codes));
                 })
                 .filter(child -> history.isNew(child) && space.allows(child))
                 .findFirst();

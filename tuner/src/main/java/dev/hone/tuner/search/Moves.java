@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
-/** Makes points from other points. What it makes may be known already, or ruled out by a constraint. */
+/** Makes points from other points. What it makes may be known already, ruled out by a constraint, or not canonical. */
 final class Moves {
     /** Of a dimension with more values, this many are drawn as neighbours. */
     private static final int MAX_NEIGHBOURS = 32;

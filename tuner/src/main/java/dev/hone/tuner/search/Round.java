@@ -32,7 +32,8 @@ final class Round {
     }
 
     /** Ignores a point that is known or not allowed. */
-    void consider(Point point) {
+    void consider(Point candidate) {
+        Point point = space.canonical(candidate);
         if (seen.add(point) && history.isNew(point) && space.allows(point)) {
             shortlist.add(model.forecast(point));
         }

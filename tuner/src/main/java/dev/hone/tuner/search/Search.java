@@ -91,7 +91,7 @@ public final class Search {
         Optional<Point> next = walk(1).or(this::seed)
                 .or(() -> walk(surveyed))
                 .or(proposer::next)
-                .or(() -> walk(space.size()));
+                .or(() -> walk(Long.MAX_VALUE));
         next.ifPresent(history::propose);
         return next.map(space::configuration);
     }

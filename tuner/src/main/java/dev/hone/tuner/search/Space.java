@@ -1,18 +1,28 @@
 package dev.hone.tuner.search;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.math.LongMath;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Each of the user's variants with each combination of the schedule's knobs. The first of everything is the default. */
+/**
+ * Each of the user's variants with each combination of the schedule's knobs. The first of everything is the default.
+ * Configurations that differ only in inactive knobs are one point, which has those knobs at their defaults.
+ */
 public final class Space {
     /** How many listed variants, evenly spaced, are considered as the stand-in for one that is not allowed. */
     private static final int STAND_INS = 1000;
@@ -21,29 +31,74 @@ public final class Space {
     private final List<Dimension> dimensions;
     private final int firstKnob;
 
-    public Space(List<Configuration> variants, List<Knob> knobs) {
+    /** For each dimension, the codes that other dimensions must have for it to be active. */
+    private final List<Map<Integer, Integer>> conditions;
+
+    private final long size;
+
+    public Space(List<Configuration> variants, List<Tunable> knobs) {
         this(ListedVariants.of(variants), knobs);
     }
 
-    public Space(VariantSet variants, List<Knob> knobs) {
+    public Space(VariantSet variants, List<Tunable> knobs) {
         this.variants = variants;
         firstKnob = variants.dimensions().size();
+        List<Tunable> varied =
+                knobs.stream().filter(knob -> knob.values().size() > 1).toList();
         dimensions = Stream.concat(
                         variants.dimensions().stream(),
-                        knobs.stream()
-                                .filter(knob -> knob.values().size() > 1)
-                                .map(knob -> new Dimension(knob.name(), knob.values())))
+                        varied.stream().map(knob -> new Dimension(knob.name(), knob.values())))
                 .toList();
+        conditions = Stream.concat(
+                        Collections.nCopies(firstKnob, Map.<Integer, Integer>of()).stream(),
+                        varied.stream().map(this::condition))
+                .toList();
+        size = count();
+    }
+
+    private Map<Integer, Integer> condition(Tunable knob) {
+        Map<Integer, Integer> codes = new HashMap<>();
+        for (int other = firstKnob; other < width(); other++) {
+            String value = knob.activeWhen().get(dimensions.get(other).name());
+            if (value != null) {
+                codes.put(other, dimensions.get(other).code(value));
+            }
+        }
+        return codes;
+    }
+
+    private long count() {
+        if (variantCount() == Integer.MAX_VALUE) {
+            return Long.MAX_VALUE;
+        }
+        Set<Integer> flags =
+                conditions.stream().flatMap(codes -> codes.keySet().stream()).collect(toSet());
+        Set<Point> branches = Set.of(origin());
+        for (int flag : flags) {
+            branches = branches.stream()
+                    .flatMap(point ->
+                            IntStream.range(0, dimensions.get(flag).size()).mapToObj(code -> point.with(flag, code)))
+                    .collect(toSet());
+        }
+        return branches.stream()
+                .map(this::canonical)
+                .distinct()
+                .mapToLong(branch -> combinations(knob -> !flags.contains(knob) && isActive(branch, knob)))
+                .reduce(
+                        LongMath.saturatedMultiply(variantCount() - 1L, combinations(_ -> true)),
+                        LongMath::saturatedAdd);
+    }
+
+    private long combinations(IntPredicate knobs) {
+        return IntStream.range(firstKnob, width())
+                .filter(knobs)
+                .mapToLong(knob -> dimensions.get(knob).size())
+                .reduce(1, LongMath::saturatedMultiply);
     }
 
     /** Saturates at the largest long, which also stands for variants that are too many to list. */
     public long size() {
-        return variantCount() == Integer.MAX_VALUE
-                ? Long.MAX_VALUE
-                : dimensions.stream()
-                        .skip(firstKnob)
-                        .mapToLong(Dimension::size)
-                        .reduce(variantCount(), LongMath::saturatedMultiply);
+        return size;
     }
 
     /**
@@ -87,7 +142,28 @@ public final class Space {
         return variants.contains(variant(point));
     }
 
-    /** Empty past the end. */
+    /** The conditions are the default variant's. Another may have other stages, so all its knobs count as active. */
+    boolean isActive(Point point, int dimension) {
+        for (Map.Entry<Integer, Integer> needed : conditions.get(dimension).entrySet()) {
+            if (point.get(needed.getKey()) != needed.getValue()) {
+                return !variant(point).equals(variant(origin()));
+            }
+        }
+        return true;
+    }
+
+    /** With its inactive knobs at their defaults. */
+    Point canonical(Point point) {
+        Point canonical = point;
+        for (int knob = firstKnob; knob < width(); knob++) {
+            if (point.get(knob) != 0 && !isActive(point, knob)) {
+                canonical = canonical.with(knob, 0);
+            }
+        }
+        return canonical;
+    }
+
+    /** Empty past the end. Where knobs are inactive, several indices give one point. */
     Optional<Point> at(long index) {
         return variants.at((int) (index % variantCount())).flatMap(variant -> {
             int[] codes = variant.resized(width()).codes();
@@ -96,7 +172,7 @@ public final class Space {
                 codes[knob] = (int) (rest % dimensions.get(knob).size());
                 rest /= dimensions.get(knob).size();
             }
-            return rest == 0 ? Optional.of(new Point(codes)) : Optional.empty();
+            return rest == 0 ? Optional.of(canonical(new Point(codes))) : Optional.empty();
         });
     }
 
@@ -110,15 +186,15 @@ public final class Space {
         for (int knob = firstKnob; knob < width(); knob++) {
             codes[knob] = random.nextInt(dimensions.get(knob).size());
         }
-        return new Point(codes);
+        return canonical(new Point(codes));
     }
 
-    /** The points that differ from the centre in that dimension alone. */
+    /** The points that differ from the centre in that dimension, and in the knobs that this makes inactive. */
     List<Point> neighbours(Point centre, int dimension) {
         List<Point> neighbours = new ArrayList<>();
         for (int code = 0; code < dimensions.get(dimension).size(); code++) {
-            Point neighbour = centre.with(dimension, code);
-            if (code != centre.get(dimension) && allows(neighbour)) {
+            Point neighbour = canonical(centre.with(dimension, code));
+            if (!neighbour.equals(centre) && allows(neighbour)) {
                 neighbours.add(neighbour);
             }
         }
@@ -135,7 +211,9 @@ public final class Space {
     }
 
     Optional<Point> locate(Configuration configuration) {
-        return configuration.values().size() == width() ? locate(configuration, width()) : Optional.empty();
+        return configuration.values().size() == width()
+                ? locate(configuration, width()).map(this::canonical)
+                : Optional.empty();
     }
 
     /** Whatever its knobs are. */
@@ -161,7 +239,7 @@ public final class Space {
                 .mapToInt(dimension -> dimension.nearest(foreign.get(dimension.name())))
                 .toArray());
         if (allows(wanted)) {
-            return wanted;
+            return canonical(wanted);
         }
         List<Point> listed = variants.listed();
         Point variant = Stream.concat(
@@ -175,7 +253,7 @@ public final class Space {
                 .orElseThrow();
         int[] codes = wanted.codes();
         System.arraycopy(variant.codes(), 0, codes, 0, firstKnob);
-        return new Point(codes);
+        return canonical(new Point(codes));
     }
 
     /** The number of the user's names that differ, and a little for how far apart their values are listed. */

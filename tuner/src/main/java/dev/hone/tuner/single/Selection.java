@@ -1,10 +1,13 @@
 package dev.hone.tuner.single;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
@@ -33,7 +36,8 @@ import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
-import dev.hone.tuner.program.Schedules;
+import dev.hone.tuner.program.CheckedLaunch;
+import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -41,13 +45,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** One kernel at one shape, with the values and the schedule that the user chose. */
 public final class Selection {
+    private static final Pattern IDENTIFIER = Pattern.compile("\\w+", Pattern.UNICODE_CHARACTER_CLASS);
+
     private final Instance instance;
     private final Target target;
-    private final Schedules schedules;
+    private final Optional<CheckedLaunch> checkedLaunch;
     private final EmittedKernel emitted;
 
     /**
@@ -64,14 +71,20 @@ public final class Selection {
             Target target) {
         this.target = target;
         Map<String, Scalar> own = new LinkedHashMap<>();
-        Maps.filterKeys(settings, name -> !Knob.isKnob(name))
+        // What cannot be a name in a source is checked as a knob, so that a misspelt one gets the right suggestion.
+        Maps.filterKeys(settings, IDENTIFIER.asMatchPredicate()::test)
                 .forEach((name, value) -> own.put(name, scalar(name, value)));
         instance = kernel.adHoc(shape, own, inputShapes);
-        schedules = instance.standard().on(target.device(), target.threads());
-        Map<String, String> knobs = Maps.filterKeys(settings, Knob::isKnob);
-        if (!knobs.equals(schedules.unscheduled())) {
-            List<String> known = schedules.knobs().stream().map(Knob::name).toList();
-            knobs.keySet().forEach(name -> requireKnown("setting", name, known));
+        ScheduleSpace schedules = instance.standard().on(target.device(), target.threads());
+        checkedLaunch = instance.standard().checkedOn(target.device());
+        Map<String, String> knobs = Maps.filterKeys(settings, name -> !own.containsKey(name));
+        if (!knobs.isEmpty() && !knobs.equals(schedules.unscheduled())) {
+            Map<String, Tunable> known = Maps.uniqueIndex(schedules.knobs(), Tunable::name);
+            knobs.forEach((name, value) -> {
+                requireKnown("setting", name, List.copyOf(known.keySet()));
+                // Emitting would not notice a bad value of a knob that is inactive.
+                var _ = requireNonNull(known.get(name)).knob().parse(name, value);
+            });
         }
         emitted = schedules.emit(knobs);
     }
@@ -134,12 +147,16 @@ public final class Selection {
     }
 
     /** Runs the kernel once, in checked mode or not, and returns the buffers that it writes. */
-    public List<Tensor> run(Machine machine, Map<String, Tensor> given, boolean checked, Schedules.Printer printer) {
-        EmittedKernel chosen = checked ? schedules.emitChecked().orElse(emitted) : emitted;
+    public List<Tensor> run(Machine machine, Map<String, Tensor> given, boolean checked, Printer printer) {
+        EmittedKernel chosen = checked ? checkedLaunch.map(CheckedLaunch::emit).orElse(emitted) : emitted;
         requireRoom(chosen);
         List<Tensor> inputs = inputs(given);
         Reply reply = machine.attempt(
-                chosen.code(), signature(), inputs, chosen.printed(), record -> schedules.print(record, printer));
+                chosen.code(),
+                signature(),
+                inputs,
+                chosen.printed(),
+                instance.standard().printingTo(printer, target.device()));
         if (reply instanceof Reply.Ran ran) {
             requireSuccess(ran, chosen);
             return ran.outputs();
@@ -147,7 +164,7 @@ public final class Selection {
         Failure failure = ((Reply.Failed) reply).failure();
         String message = "the kernel " + failure.kind().phrase() + ": " + failure.message();
         Optional<EmittedKernel> explanation =
-                failure.kind() == Failure.Kind.CRASH ? schedules.emitChecked() : Optional.empty();
+                failure.kind() == Failure.Kind.CRASH ? checkedLaunch.map(CheckedLaunch::emit) : Optional.empty();
         if (explanation.isEmpty()) {
             throw HoneException.environment(message);
         }
@@ -224,7 +241,10 @@ public final class Selection {
                 new Job.Compare(
                         problem,
                         List.of(new Candidate(
-                                "chosen", code(), schedules.checked(), plan.rewrite(instance.standard(), "chosen"))),
+                                "chosen",
+                                code(),
+                                checkedLaunch.map(CheckedLaunch::described),
+                                plan.rewrite(instance.standard(), "chosen"))),
                         profile.trialTime(),
                         profile.timeout()),
                 reports::add);

@@ -3,7 +3,7 @@ package dev.hone.tuner.tuning;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Maps;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import java.util.Collections;
@@ -49,13 +49,13 @@ public record FailurePatterns(List<StoredTrial> trials, Map<String, String> defa
             }
         }
         Map<String, List<String>> marks = exclusive.isEmpty() ? shared : exclusive;
-        return marks.keySet().stream().allMatch(Knob::isKnob)
+        return marks.keySet().stream().allMatch(KnobNames::isKnob)
                 ? marks
-                : Maps.filterKeys(marks, name -> !Knob.isKnob(name));
+                : Maps.filterKeys(marks, name -> !KnobNames.isKnob(name));
     }
 
     private boolean isDefaultKnob(String name, String value) {
-        return Knob.isKnob(name) && value.equals(defaults.get(name));
+        return KnobNames.isKnob(name) && value.equals(defaults.get(name));
     }
 
     private static List<String> values(List<StoredTrial> trials, String name) {

@@ -2,7 +2,7 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.model.Gpu;
@@ -55,16 +55,16 @@ class GpuPropertyTest {
 
     private static void assertAgrees(String source, Random random) throws ToolFailure {
         Gpu gpu = List.of(Gpu.values()).get(random.nextInt(Gpu.values().length));
-        List<Knob> knobs = new GpuSchedule(Workshop.graph(source), gpu).knobs();
+        List<Tunable> knobs = new GpuSchedule(Workshop.graph(source), gpu).knobs();
         Pipeline pipeline = GpuWorkshop.assertRight(
                 source, gpu, random.nextInt(8) == 0 ? GpuSchedule.UNSCHEDULED : configuration(knobs, random));
         assertThat(GpuWorkshop.assembly(pipeline, gpu)).contains(gpu.processor());
     }
 
     /** Sizes are often ones that no search offers. */
-    private static Map<String, String> configuration(List<Knob> knobs, Random random) {
+    private static Map<String, String> configuration(List<Tunable> knobs, Random random) {
         Map<String, String> configuration = new LinkedHashMap<>();
-        for (Knob knob : knobs) {
+        for (Tunable knob : knobs) {
             boolean anyNumber = knob.name().matches("(gpu|map|reduce|rows|transpose)\\..*");
             configuration.put(
                     knob.name(),

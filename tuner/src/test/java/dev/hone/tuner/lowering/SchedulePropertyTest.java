@@ -2,7 +2,7 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
@@ -68,7 +68,7 @@ class SchedulePropertyTest {
             String source = mechanism.program(seed);
             assertThat(new CpuSchedule(Workshop.graph(source), device(new Random(seed)), 2).knobs())
                     .as(source)
-                    .extracting(Knob::name)
+                    .extracting(Tunable::name)
                     .contains(mechanism.knob);
             assertSchedulesAgree(source, seed);
         }
@@ -151,9 +151,9 @@ class SchedulePropertyTest {
     }
 
     /** Sizes are often ones that no search offers, which leaves remainders everywhere. */
-    private static Map<String, String> configuration(List<Knob> knobs, Random random) {
+    private static Map<String, String> configuration(List<Tunable> knobs, Random random) {
         Map<String, String> configuration = new LinkedHashMap<>();
-        for (Knob knob : knobs) {
+        for (Tunable knob : knobs) {
             configuration.put(
                     knob.name(),
                     knob.name().matches(SIZES) && random.nextInt(3) == 0

@@ -3,7 +3,7 @@ package dev.hone.tuner.matmul;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Instruction;
@@ -102,7 +102,7 @@ class GpuMatmulTest {
                 for (String source : List.of(
                         matmul(type, 4096, 4096, 4096), matmul(type, 2047, 2049, 1023), matmul(type, 8, 4096, 4096))) {
                     GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), gpu);
-                    List<Knob> knobs = schedule.knobs();
+                    List<Tunable> knobs = schedule.knobs();
                     seeds().forEach(_ -> assertThat(
                                     schedule.lower(anyOf(knobs, random)).launches())
                             .allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), gpu)));
@@ -118,7 +118,7 @@ class GpuMatmulTest {
         for (int rows : List.of(4096, 16, 3)) {
             String source = matmul(type, rows, 4096, 4096).replace("-> i8", "-> i32");
             GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
-            List<Knob> knobs = schedule.knobs();
+            List<Tunable> knobs = schedule.knobs();
             Stream.concat(
                             Stream.of(configuration("rows=256 columns=256 depth=128 stages=5")),
                             seeds().mapToObj(_ -> anyOf(knobs, random)))
@@ -129,7 +129,7 @@ class GpuMatmulTest {
         }
     }
 
-    private static Map<String, String> anyOf(List<Knob> knobs, Random random) {
+    private static Map<String, String> anyOf(List<Tunable> knobs, Random random) {
         Map<String, String> configuration = new TreeMap<>();
         knobs.forEach(knob -> configuration.put(
                 knob.name(), knob.values().get(random.nextInt(knob.values().size()))));

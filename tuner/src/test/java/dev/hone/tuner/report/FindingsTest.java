@@ -210,15 +210,16 @@ class FindingsTest {
     @CsvSource({"36, predicts less than 30%", "9, needs 10 trials"})
     void aModelThatFailedItsTestOrHadNoneGivesNoEstimate(int trials, String reason) throws IOException {
         results.search("f", "N=1")
-                .facts(1, 1, "a.x=0,a.y=0")
-                .passed("a.x=7,a.y=1", 100)
-                .won("a.x=7,a.y=1", 100, Map.of());
-        MadeUp.Search search = results.search("f", "N=2").facts(1, 1, "a.x=0,a.y=0");
+                .facts(1, 1, "map.unroll=0,reduce.unroll=0")
+                .passed("map.unroll=7,reduce.unroll=1", 100)
+                .won("map.unroll=7,reduce.unroll=1", 100, Map.of());
+        MadeUp.Search search = results.search("f", "N=2").facts(1, 1, "map.unroll=0,reduce.unroll=0");
         Random random = new Random(1);
         for (int trial = 0; trial < trials; trial++) {
-            search.passed("a.x=%d,a.y=%d".formatted(trial / 6, trial % 6), 100 + 50 * random.nextDouble());
+            search.passed(
+                    "map.unroll=%d,reduce.unroll=%d".formatted(trial / 6, trial % 6), 100 + 50 * random.nextDouble());
         }
-        search.won("a.x=0,a.y=0", 100, Map.of());
+        search.won("map.unroll=0,reduce.unroll=0", 100, Map.of());
 
         assertThat(results.json().findValues("estimated_effects")).isEmpty();
         assertThat(results.json().get("one_configuration")).isEmpty();
@@ -230,26 +231,26 @@ class FindingsTest {
     @Test
     void anEstimatedCompromiseIsMarkedAndFollowedByAMeasuredOne() throws IOException {
         results.search("f", "N=1")
-                .facts(1, 1, "a.x=1,a.y=1")
-                .passed("a.x=1,a.y=1", 400)
-                .passed("a.x=2,a.y=1", 200)
-                .passed("a.x=2,a.y=2", 100)
-                .won("a.x=2,a.y=2", 100, Map.of());
-        MadeUp.Search search = results.search("f", "N=2").facts(1, 1, "a.x=1,a.y=1");
+                .facts(1, 1, "map.unroll=1,reduce.unroll=1")
+                .passed("map.unroll=1,reduce.unroll=1", 400)
+                .passed("map.unroll=2,reduce.unroll=1", 200)
+                .passed("map.unroll=2,reduce.unroll=2", 100)
+                .won("map.unroll=2,reduce.unroll=2", 100, Map.of());
+        MadeUp.Search search = results.search("f", "N=2").facts(1, 1, "map.unroll=1,reduce.unroll=1");
         for (int y = 1; y <= 8; y++) {
-            search.passed("a.x=1,a.y=" + y, 1200 * Math.pow(1.2, y - 1));
-            search.passed("a.x=3,a.y=" + y, 2400 * Math.pow(1.2, y - 1));
+            search.passed("map.unroll=1,reduce.unroll=" + y, 1200 * Math.pow(1.2, y - 1));
+            search.passed("map.unroll=3,reduce.unroll=" + y, 2400 * Math.pow(1.2, y - 1));
             if (y != 2) {
-                search.passed("a.x=2,a.y=" + y, 1000 * Math.pow(1.2, y - 1));
+                search.passed("map.unroll=2,reduce.unroll=" + y, 1000 * Math.pow(1.2, y - 1));
             }
         }
-        search.won("a.x=2,a.y=1", 1000, Map.of());
+        search.won("map.unroll=2,reduce.unroll=1", 1000, Map.of());
 
         JsonNode options = results.json().get("one_configuration");
-        assertThat(options.at("/0/config")).hasToString("{\"a.x\":2,\"a.y\":2}");
+        assertThat(options.at("/0/config")).hasToString("{\"map.unroll\":2,\"reduce.unroll\":2}");
         assertThat(options.get(0).findValuesAsText("measured")).containsExactly("false", "true", "false");
         assertThat(options.at("/0/worst_ratio").asDouble()).isCloseTo(1.2, withinPercentage(3));
-        assertThat(options.at("/1/config")).hasToString("{\"a.x\":2,\"a.y\":1}");
+        assertThat(options.at("/1/config")).hasToString("{\"map.unroll\":2,\"reduce.unroll\":1}");
         assertThat(options.at("/1/measured").asBoolean()).isTrue();
         assertThat(options.at("/1/mean_ratio").asDouble()).isCloseTo(Math.sqrt(2), withinPercentage(0.001));
     }

@@ -8,7 +8,7 @@ import static dev.hone.tuner.search.Landscape.space;
 import static dev.hone.tuner.search.Landscape.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +96,7 @@ class ModelSearchTest {
         Space space = new Space(
                 List.of(new Configuration(new LinkedHashMap<>())),
                 IntStream.range(0, 10)
-                        .mapToObj(knob -> new Knob("k." + knob, List.of("a", "b", "c")))
+                        .mapToObj(knob -> new Tunable("k." + knob, List.of("a", "b", "c")))
                         .toList());
         List<Map<String, String>> changes = proposals(new Search(space, Strategy.AUTO, 32, 0), 12).stream()
                 .<Map<String, String>>map(point -> point.differenceFrom(space.defaults()))
@@ -110,7 +110,7 @@ class ModelSearchTest {
     void turnsALoneKnobEvenAmongManyVariants() {
         Space space = new Space(
                 ((Combinations.Some) Combinations.of(Landscape.dimensions(3, 9), List.of())).variants(),
-                List.of(new Knob("k.0", List.of("a", "b", "c"))));
+                List.of(new Tunable("k.0", List.of("a", "b", "c"))));
         assertThat(proposals(new Search(space, Strategy.AUTO, 32, 0), 12))
                 .map(point -> point.get("k.0"))
                 .contains("a", "b", "c");

@@ -3,6 +3,9 @@ package dev.hone.tuner.search;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.KnobNames;
+import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.Tunable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,6 +19,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SearchTest {
+    private static final List<String> NAMES =
+            Knobs.all().stream().map(Knob::name).distinct().toList();
+
     private static Space space(int knobs, int values) {
         List<Configuration> variants = Stream.of("8", "16")
                 .map(block -> new Configuration(new LinkedHashMap<>(Map.of("BLOCK", block))))
@@ -25,7 +31,7 @@ class SearchTest {
         return new Space(
                 variants,
                 IntStream.range(0, knobs)
-                        .mapToObj(knob -> new Knob("k." + knob, options))
+                        .mapToObj(knob -> new Tunable(NAMES.get(knob), options))
                         .toList());
     }
 
@@ -33,7 +39,7 @@ class SearchTest {
     private static double score(Configuration configuration) {
         return 1
                 + configuration.values().entrySet().stream()
-                        .filter(entry -> Knob.isKnob(entry.getKey()))
+                        .filter(entry -> KnobNames.isKnob(entry.getKey()))
                         .mapToInt(entry -> Math.abs(Integer.parseInt(entry.getValue()) - 2))
                         .sum();
     }
@@ -104,7 +110,10 @@ class SearchTest {
                 .mapToObj(block -> new Configuration(new LinkedHashMap<>(Map.of("BLOCK", "" + block))))
                 .toList();
         Space space = new Space(
-                variants, List.of(new Knob("k.0", List.of("0", "1", "2")), new Knob("k.1", List.of("0", "1", "2"))));
+                variants,
+                List.of(
+                        new Tunable(NAMES.get(0), List.of("0", "1", "2")),
+                        new Tunable(NAMES.get(1), List.of("0", "1", "2"))));
         assertThat(run(new Search(space, Strategy.AUTO, 32, 0), 20))
                 .map(tried -> tried.values().get("BLOCK"))
                 .doesNotHaveDuplicates();

@@ -8,7 +8,7 @@ import static dev.hone.tuner.search.Landscape.space;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +22,9 @@ class TransferTest {
     private static final Space SMALL = new Space(
             Stream.of("A=8,B=1", "A=8,B=2", "A=64,B=1").map(TransferTest::parse).toList(),
             List.of(
-                    new Knob("k.tile", List.of("6x2", "4x4", "12x1")),
-                    new Knob("k.depth", List.of("128", "32", "512")),
-                    new Knob("k.order", List.of("rows", "columns"))));
+                    new Tunable("matmul.tile", List.of("6x2", "4x4", "12x1")),
+                    new Tunable("matmul.depth", List.of("128", "32", "512")),
+                    new Tunable("matmul.order", List.of("rows", "columns"))));
 
     private static Configuration parse(String text) {
         return new Configuration(
@@ -59,19 +59,19 @@ class TransferTest {
         Search search = new Search(SMALL, Strategy.AUTO, 32, 0);
         search.inform(List.of(
                 new PriorResults(Map.of()),
-                only("A=48,B=1,k.tile=14x1,k.depth=384,k.order=diagonal,k.gone=1"),
-                only("A=64,B=2,k.order=columns")));
+                only("A=48,B=1,matmul.tile=14x1,matmul.depth=384,matmul.order=diagonal,k.gone=1"),
+                only("A=64,B=2,matmul.order=columns")));
         List<Configuration> first = proposals(search, 3);
         assertThat(first)
-                .startsWith(SMALL.defaults(), parse("A=64,B=1,k.tile=12x1,k.depth=512,k.order=rows"))
+                .startsWith(SMALL.defaults(), parse("A=64,B=1,matmul.tile=12x1,matmul.depth=512,matmul.order=rows"))
                 .allMatch(SMALL::contains);
-        assertThat(first.getLast().get("k.order")).isEqualTo("columns");
+        assertThat(first.getLast().get("matmul.order")).isEqualTo("columns");
     }
 
     @Test
     void seedsDoNotCrowdOutTheUsersOwnValues() {
         Search search = new Search(SMALL, Strategy.AUTO, 3, 0);
-        search.inform(List.of(only("k.order=columns")));
+        search.inform(List.of(only("matmul.order=columns")));
         assertThat(proposals(search, 3)).map(Configuration::variant).doesNotHaveDuplicates();
     }
 

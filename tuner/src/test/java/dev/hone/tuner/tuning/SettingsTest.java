@@ -2,7 +2,7 @@ package dev.hone.tuner.tuning;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.model.Cache;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.config.Profile;
@@ -28,7 +28,7 @@ class SettingsTest {
         Space space = new Space(
                 List.of(new Configuration(new LinkedHashMap<>())),
                 IntStream.range(0, 10)
-                        .mapToObj(knob -> new Knob("k." + knob, values))
+                        .mapToObj(knob -> new Tunable("k." + knob, values))
                         .toList());
         Profile profile = new Profile(
                 OptionalInt.empty(),

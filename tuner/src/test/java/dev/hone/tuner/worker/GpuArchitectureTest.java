@@ -3,7 +3,8 @@ package dev.hone.tuner.worker;
 import static dev.hone.tuner.driver.DriverDouble.toolchain;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
@@ -19,7 +20,6 @@ import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
-import dev.hone.tuner.program.Schedules;
 import dev.hone.tuner.program.TensorProgram;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,14 +61,14 @@ class GpuArchitectureTest {
     /** A bundle's candidates are emitted for the architecture, and again for the card when its results are imported. */
     @Test
     void aCardWithMoreSharedMemoryGetsItsArchitecturesCodeAndEveryCardItsKnobs() {
-        Schedules portable = schedules(GpuDevice.anyOf(Gpu.SM_80));
+        ScheduleSpace portable = schedules(GpuDevice.anyOf(Gpu.SM_80));
         Map<String, String> deepest = Map.of("matmul.depth", "64", "matmul.stages", "5");
 
         assertThat(schedules(sm80With(227)).emit(deepest).code())
                 .isEqualTo(portable.emit(deepest).code());
         assertThat(schedules(sm80With(48)).knobs())
                 .isEqualTo(portable.knobs())
-                .map(Knob::name)
+                .map(Tunable::name)
                 .contains("matmul.depth");
     }
 
@@ -131,7 +131,7 @@ class GpuArchitectureTest {
         return new GpuDevice("cuda-card", "Card", Gpu.SM_80, "", 1024 * kibibytes, 0);
     }
 
-    private static Schedules schedules(Device device) {
+    private static ScheduleSpace schedules(Device device) {
         return new TensorProgram(MATMUL).on(device, 1);
     }
 }

@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -25,14 +26,15 @@ record ColumnReduction(
     private static final int AMPLE_TERMS = 64;
 
     static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
-        VectorLoops sweep =
-                VectorLoops.choose("reduce.unroll", nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
+        VectorLoops sweep = VectorLoops.choose(
+                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
         long terms = nest.points() / nest.results();
-        long block = cpu.choices().number("reduce.block", terms, 8, 1, 2, 4, 16, 64, 1024);
+        long block = cpu.choices().count(Knobs.REDUCE_BLOCK, terms, 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);
         int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(sweep.pieces(), blocks));
         boolean splits = parts > 1
-                && cpu.choices().flag("reduce.split", terms >= (long) AMPLE_TERMS * parts || sweep.pieces() < parts);
+                && cpu.choices()
+                        .flag(Knobs.REDUCE_SPLIT, terms >= (long) AMPLE_TERMS * parts || sweep.pieces() < parts);
         return new ColumnReduction(function, nest, sweep, block, cpu.prefetch(nest), splits, (int)
                 Math.min(parts, splits ? blocks : sweep.pieces()));
     }

@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.schedule.Choices;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 import java.util.Comparator;
@@ -56,7 +57,7 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
         }
         // Some CPUs lower their clock for 512-bit instructions.
         int most = device.vectorBits();
-        long bits = choices.number("cpu.vector_bits", most, most, Math.min(most, 256));
+        long bits = choices.count(Knobs.VECTOR_BITS, most, most, Math.min(most, 256));
         return (int) Math.min(
                 enough,
                 Long.highestOneBit(
@@ -72,7 +73,7 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
                         LongStream.of(work < AMPLE_WORK ? 1 : maxThreads, maxThreads),
                         LongStream.iterate(1, count -> count < maxThreads, count -> 2 * count))
                 .toArray();
-        return (int) Math.min(pieces, choices.number("cpu.threads", maxThreads, options));
+        return (int) Math.min(pieces, choices.count(Knobs.CPU_THREADS, maxThreads, options));
     }
 
     long prefetch(LoopNest nest) {
@@ -81,8 +82,6 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
 
     /** How many bytes ahead to fetch when reading some bytes in order: 0 if the second cache holds them. */
     long prefetch(long bytes) {
-        return bytes > device.level2Bytes() / 2 && !banded
-                ? Long.parseLong(choices.word("cpu.prefetch", "0", "512", "2048", "8192"))
-                : 0;
+        return bytes > device.level2Bytes() / 2 && !banded ? choices.choice(Knobs.PREFETCH_BYTES, 0) : 0;
     }
 }

@@ -3,76 +3,100 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.Lowering;
-import dev.hone.codegen.fusion.EpilogueFusion;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.Choices;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.CpuDevice;
-import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 
-/** The schedules of one graph on one CPU. Every combination of the knobs' values is a valid one. */
-public final class CpuSchedule {
+/** The back end that schedules a tensor function for a CPU. */
+public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
     /** The configuration that stands for the reference lowering in the kernel's own precision. */
-    public static final Map<String, String> UNSCHEDULED = Map.of("cpu.schedule", "none");
-
-    private static final String EPILOGUES = "fuse.epilogues";
-    private static final String ROWS = "fuse.rows";
+    public static final Map<String, String> UNSCHEDULED = Map.of(Knobs.CPU_SCHEDULE.name(), "none");
 
     private final Graph graph;
-    private final Fusion stages;
-    private final CpuScheduler scheduler;
     private final CpuDevice device;
     private final int threads;
+    private final NarrowValues narrow;
 
     /** A kernel uses no more than {@code threads}. */
     public CpuSchedule(Graph graph, CpuDevice device, int threads) {
+        super(graph);
         this.graph = graph;
         this.device = device;
         this.threads = threads;
-        stages = Fusion.of(KernelEmitter.prepare(graph));
-        scheduler = new CpuScheduler(stages);
+        narrow = new NarrowValues(unfused());
     }
 
-    /** Those of the default, and then those that only stages apart have. */
-    public List<Knob> knobs() {
-        Choices choices = new Choices(Map.of());
-        CpuOptions cpu = new CpuOptions(device, threads, choices);
-        scheduler.schedule(fuse(choices).stages(), cpu);
-        scheduler.schedule(stages.stages(), cpu);
-        return choices.asked();
+    @Override
+    public Map<String, String> unscheduled() {
+        return UNSCHEDULED;
     }
 
-    /** A knob that the configuration leaves out takes its default, and a name that is no knob is passed over. */
+    @Override
     public EmittedKernel emit(Map<String, String> configuration) {
-        if (configuration.entrySet().containsAll(UNSCHEDULED.entrySet())) {
-            return References.plain(graph);
-        }
-        Choices choices = new Choices(configuration);
-        Fusion fusion = fuse(choices);
-        Lowering lowering = new StagedLowering(
-                fusion.stages(),
-                scheduler.schedule(fusion.stages(), new CpuOptions(device, threads, choices)),
-                MathStyle.of(device));
-        return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
+        return lower(configuration);
     }
 
-    private Fusion fuse(Choices choices) {
-        Fusion products = either(stages, EpilogueFusion.fuse(stages), EPILOGUES, choices);
-        return either(products, RowTileFusion.fuse(products, threads), ROWS, choices);
+    @Override
+    protected EmittedKernel lowerUnscheduled() {
+        return References.plain(graph);
     }
 
-    private static Fusion either(Fusion apart, Fusion fused, String knob, Choices choices) {
-        return fused.stages().size() < apart.stages().size() && choices.flag(knob, true) ? fused : apart;
+    @Override
+    protected Fusion fuseRows(Fusion fusion) {
+        return RowTileFusion.fuse(fusion, threads);
     }
 
-    /** See {@link Fusion#matmulOperations}. */
-    public double matmulOperations() {
-        return stages.matmulOperations();
+    @Override
+    protected StageBackend<StageLoops, EmittedKernel> backend(Fusion fusion) {
+        return new StageBackend<>() {
+            @Override
+            public StageLoops choose(Value value, Stage stage, Choices choices) {
+                return CpuSchedule.this.choose(stage, new CpuOptions(device, threads, choices));
+            }
+
+            @Override
+            public EmittedKernel lower(Map<Value, StageLoops> stages, Choices choices) {
+                Lowering lowering = new StagedLowering(fusion.stages(), stages, MathStyle.of(device));
+                return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
+            }
+        };
+    }
+
+    /** For the members of a fused stage. */
+    SequencedMap<Value, StageLoops> choose(SequencedMap<Value, Stage> members, CpuOptions cpu) {
+        return largestFirst(members, (_, member) -> choose(member, cpu));
+    }
+
+    private StageLoops choose(Stage stage, CpuOptions cpu) {
+        return switch (stage) {
+            case Stage.Elementwise(LoopNest nest) ->
+                TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
+            case Stage.Reduction(ScalarOp function, LoopNest nest) ->
+                nest.reduces(nest.innermost())
+                        ? RowReduction.choose(function, nest, cpu)
+                        : ColumnReduction.choose(function, nest, cpu);
+            case Stage.Matmul matmul -> chooseMatmul(matmul, cpu);
+            case Stage.RowTiles band -> RowTileLoops.choose(band, cpu, this);
+        };
+    }
+
+    private StageLoops chooseMatmul(Stage.Matmul matmul, CpuOptions cpu) {
+        Choices choices = cpu.choices().forMatmul(matmul);
+        return DotLoops.suits(matmul) && choices.flag(Knobs.DOTS, DotLoops.isLikelyFaster(matmul, cpu))
+                ? DotLoops.choose(matmul, cpu, choices)
+                : new MatmulLoops(matmul, MatmulTiling.choose(matmul, narrow, cpu, choices));
     }
 }

@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.MathStyle;
+import dev.hone.codegen.schedule.Knobs;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,11 +28,11 @@ record ElementwiseLoops(
         boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
         // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
         long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
-        VectorLoops sweep = VectorLoops.choose("map.unroll", nest.extents(), nest.formula(), cpu, unrolls);
+        VectorLoops sweep = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
                 nest,
                 sweep,
-                interleaves ? Integer.parseInt(cpu.choices().word("map.interleave", "4", "2", "1")) : 1,
+                interleaves ? cpu.choices().choice(Knobs.MAP_INTERLEAVE, 4) : 1,
                 NonTemporalStores.choose(nest, sweep.lanes(), STREAM_ALIGNMENT, cpu),
                 cpu.prefetch(nest),
                 cpu.threads(nest.work() / sweep.lanes(), sweep.pieces()));

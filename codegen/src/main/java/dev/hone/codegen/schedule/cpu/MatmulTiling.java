@@ -4,8 +4,10 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.schedule.Choices;
+import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.Knobs.Order;
+import dev.hone.codegen.schedule.Knobs.Prefetch;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.LongStream;
 
@@ -39,17 +41,6 @@ record MatmulTiling(
         PACKED,
         /** From panels that are packed once, for all of a band's rows. */
         SHARED
-    }
-
-    /** What of the right operand a tile fetches as it goes. */
-    enum Prefetch {
-        NONE,
-        /** Its own, some steps of depth on. */
-        DEPTH,
-        /** That of a tile further along the row. */
-        COLUMNS,
-        /** That of the same tile in the next block of depth. */
-        BLOCK
     }
 
     static MatmulTiling choose(Stage.Matmul matmul, NarrowValues narrow, CpuOptions cpu, Choices choices) {
@@ -86,13 +77,20 @@ record MatmulTiling(
         long depth = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
         long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
         long wantedDepth = skinny
-                ? choices.number("depth", matmul.depth(), skinnyDepths(matmul, bytes, depth, cpu))
-                : choices.number(
-                        "depth", matmul.depth(), depth, depth / 4, depth / 2, depth * 3 / 2, depth * 2, depth * 4);
+                ? choices.count(Knobs.BLOCK_DEPTH, matmul.depth(), skinnyDepths(matmul, bytes, depth, cpu))
+                : choices.count(
+                        Knobs.BLOCK_DEPTH,
+                        matmul.depth(),
+                        depth,
+                        depth / 4,
+                        depth / 2,
+                        depth * 3 / 2,
+                        depth * 2,
+                        depth * 4);
         long wantedColumns = skinny
-                ? choices.number("columns", matmul.columns(), columns * 16, columns, columns * 2, columns * 4)
-                : choices.number(
-                        "columns",
+                ? choices.count(Knobs.BLOCK_COLUMNS, matmul.columns(), columns * 16, columns, columns * 2, columns * 4)
+                : choices.count(
+                        Knobs.BLOCK_COLUMNS,
                         matmul.columns(),
                         columns,
                         columns / 8,
@@ -100,18 +98,17 @@ record MatmulTiling(
                         columns / 2,
                         columns * 2,
                         columns * 8);
-        long wantedRows = choices.number("rows", matmul.rows(), 96, 24, 48, 192, 384);
+        long wantedRows = choices.count(Knobs.BLOCK_ROWS, matmul.rows(), 96, 24, 48, 192, 384);
         long unit = matmul.patches()
                 .map(patches -> PatchPacking.piece(patches, wantedDepth))
                 .orElse(1L);
         long blockDepth =
                 unit * even(Math.ceilDiv(matmul.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
         Optional<PairedOperands> pairs =
-                PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag("pairs", reused));
-        boolean packsRight = !readable || choices.flag("pack_right", reused) || pairs.isPresent();
-        String prefetch = skinny && matmul.rows() > 2
-                ? choices.word("prefetch", "columns", "block", "none", "depth")
-                : choices.word("prefetch", "none", "depth", "columns", "block");
+                PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag(Knobs.PAIRS, reused));
+        boolean packsRight = !readable || pairs.isPresent() || choices.flag(Knobs.PACK_RIGHT, reused);
+        Prefetch prefetch =
+                choices.choice(Knobs.TILE_PREFETCH, skinny && matmul.rows() > 2 ? Prefetch.COLUMNS : Prefetch.NONE);
         return new MatmulTiling(
                 lanes,
                 cpu.lanes(matmul.left().type(), matmul.depth()),
@@ -119,17 +116,23 @@ record MatmulTiling(
                 tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows()), Math.ceilDiv(wantedRows, tile.rows())),
                 blockDepth,
                 width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
-                choices.word("order", "rows", "columns").equals("rows"),
+                choices.choice(Knobs.TILE_ORDER, Order.ROWS) == Order.ROWS,
                 matmul.patches().isPresent()
                         || direct(matmul.left()).isEmpty()
+                        || pairs.isPresent()
                         || choices.flag(
-                                "pack_left",
-                                matmul.left().cost() > 1 || matmul.left().type().isHalf())
-                        || pairs.isPresent(),
+                                Knobs.PACK_LEFT,
+                                matmul.left().cost() > 1 || matmul.left().type().isHalf()),
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
-                (int) choices.number(
-                        "unroll", Math.min(matmul.depth(), 16), skinny && matmul.rows() <= 2 ? 8 : 4, 1, 2, 4, 8),
-                prefetch(Prefetch.valueOf(prefetch.toUpperCase(Locale.ROOT)), packsRight),
+                (int) choices.count(
+                        Knobs.DEPTH_UNROLL,
+                        Math.min(matmul.depth(), 16),
+                        skinny && matmul.rows() <= 2 ? 8 : 4,
+                        1,
+                        2,
+                        4,
+                        8),
+                prefetch(prefetch, packsRight),
                 pairs,
                 grid.withDepthsAtMost(Math.ceilDiv(matmul.depth(), blockDepth)));
     }

@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.schedule.Knobs.Prefetch;
 import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -48,7 +49,7 @@ record MicroKernel(
                 places.add(sums.plus(row * sumStride + (long) vector * tiling.lanes()));
             }
         }
-        if (tiling.prefetch() != MatmulTiling.Prefetch.NONE && matmul.rows() > 2) {
+        if (tiling.prefetch() != Prefetch.NONE && matmul.rows() > 2) {
             places.forEach(Pointer::prefetch);
         }
         long terms = tiling.pairs().isPresent() ? 2 : 1;
@@ -99,7 +100,7 @@ record MicroKernel(
             // A packed panel is padded to whole vectors.
             int active = tiling.right() == MatmulTiling.Right.IN_PLACE ? active(columns, vectors.size()) : lanes;
             vectors.add(right.value.apply(row.plus(offset).load(lanes, active)));
-            if (tiling.prefetch() != MatmulTiling.Prefetch.NONE
+            if (tiling.prefetch() != Prefetch.NONE
                     && offset * row.element().bits() % (8 * CpuOptions.CACHE_LINE) == 0) {
                 row.plus(offset + ahead()).prefetch();
             }

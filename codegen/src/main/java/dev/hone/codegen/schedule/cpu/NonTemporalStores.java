@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.schedule.Knobs;
 import java.util.function.Consumer;
 
 /**
@@ -25,7 +26,7 @@ record NonTemporalStores(int alignment) {
     static NonTemporalStores choose(LoopNest nest, int lanes, int alignment, CpuOptions cpu) {
         long bytes = nest.points() * nest.formula().type().bytes();
         long cache = cpu.device().level2Bytes();
-        return bytes > cache && cpu.choices().flag("map.stream", bytes >= 8 * cache)
+        return bytes > cache && cpu.choices().flag(Knobs.MAP_STREAM, bytes >= 8 * cache)
                 ? new NonTemporalStores(
                         Math.min(alignment, lanes * nest.formula().type().bytes()))
                 : NEVER;

@@ -2,12 +2,11 @@ package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
-import dev.hone.model.HoneException;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Knobs;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** The block of a matmul's result that stays in registers: some rows by some vectors. */
@@ -21,7 +20,11 @@ record RegisterTile(int rows, int vectors) {
     static RegisterTile forOuterProducts(Stage.Matmul matmul, int lanes, CpuOptions cpu, Choices choices) {
         long width = Math.ceilDiv(matmul.columns(), lanes);
         return choose(
-                choices, "tile", options(matmul.rows(), width, cpu.device().vectorRegisters()), matmul.rows(), width);
+                choices,
+                Knobs.REGISTER_TILE,
+                options(matmul.rows(), width, cpu.device().vectorRegisters()),
+                matmul.rows(),
+                width);
     }
 
     /** With a row or two, memory sets the pace, and is read fastest a cache line of each row at a time. */
@@ -32,7 +35,7 @@ record RegisterTile(int rows, int vectors) {
         List<RegisterTile> tiles = IntStream.of(line, 1, 2, 3, 4, 6)
                 .mapToObj(vectors -> new RegisterTile((int) matmul.rows(), (int) Math.min(vectors, width)))
                 .toList();
-        return choose(choices, "tile", tiles, matmul.rows(), width);
+        return choose(choices, Knobs.REGISTER_TILE, tiles, matmul.rows(), width);
     }
 
     /** Both operands are loaded as vectors, so squarer tiles are better. */
@@ -51,19 +54,17 @@ record RegisterTile(int rows, int vectors) {
         tiles.sort(Comparator.comparingDouble(tile -> (double) Math.ceilDiv(matmul.rows(), tile.rows)
                 * Math.ceilDiv(matmul.columns(), tile.vectors)
                 * (tile.rows * tile.vectors + tile.rows + tile.vectors)));
-        return choose(choices, "dot_tile", tiles.stream().limit(6).toList(), matmul.rows(), matmul.columns());
+        return choose(choices, Knobs.DOT_TILE, tiles.stream().limit(6).toList(), matmul.rows(), matmul.columns());
     }
 
     private static RegisterTile choose(
-            Choices choices, String knob, List<RegisterTile> options, long height, long width) {
-        String text = choices.choose(knob, options);
-        Matcher sizes = Pattern.compile("([1-9][0-9]?)x([1-9][0-9]?)").matcher(text);
-        if (!sizes.matches()) {
-            throw HoneException.usage("%s needs a height and a width from 1 to 99, such as 6x2, not '%s'"
-                    .formatted(choices.fullName(knob), text));
-        }
-        return new RegisterTile((int) Math.min(Integer.parseInt(sizes.group(1)), height), (int)
-                Math.min(Integer.parseInt(sizes.group(2)), width));
+            Choices choices, Knob.Tile knob, List<RegisterTile> options, long height, long width) {
+        Knob.Tile.Size size = choices.tile(
+                knob,
+                options.stream()
+                        .map(tile -> new Knob.Tile.Size(tile.rows, tile.vectors))
+                        .toList());
+        return new RegisterTile((int) Math.min(size.height(), height), (int) Math.min(size.width(), width));
     }
 
     /** The tiles that fit the registers, the likeliest first. */
@@ -96,10 +97,5 @@ record RegisterTile(int rows, int vectors) {
     private static double cycles(int rows, int vectors) {
         // A vector load weighs more than a scalar one, since it takes a whole cache line.
         return rows * vectors == 0 ? 0 : Math.max(rows * vectors, ENOUGH_SUMS) / 2 + 0.15 * rows + 0.3 * vectors;
-    }
-
-    @Override
-    public String toString() {
-        return rows + "x" + vectors;
     }
 }

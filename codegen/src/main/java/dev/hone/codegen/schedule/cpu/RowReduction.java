@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Accumulation;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -19,8 +20,8 @@ import java.util.Optional;
 record RowReduction(ScalarOp function, LoopNest nest, VectorLoops sweep, long prefetch, boolean ranked, int parts)
         implements StageLoops {
     static RowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
-        VectorLoops sweep =
-                VectorLoops.choose("reduce.unroll", nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
+        VectorLoops sweep = VectorLoops.choose(
+                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
         int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));
         boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
         return new RowReduction(function, nest, sweep, cpu.prefetch(nest), ranked, parts);

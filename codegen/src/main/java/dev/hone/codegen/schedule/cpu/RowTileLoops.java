@@ -9,6 +9,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -38,7 +39,7 @@ record RowTileLoops(
         boolean prefetches,
         int parts)
         implements StageLoops {
-    static RowTileLoops choose(Stage.RowTiles band, CpuOptions cpu, CpuScheduler scheduler) {
+    static RowTileLoops choose(Stage.RowTiles band, CpuOptions cpu, CpuSchedule scheduler) {
         long rows = band.shape().getLast();
         long groups = band.rows() / rows;
         int threads = cpu.threads(band.work() * 32 / cpu.device().vectorBits(), band.rows());
@@ -49,17 +50,17 @@ record RowTileLoops(
         long fitting = Long.highestOneBit(Math.max(1, cpu.device().level1Bytes() / 4 / rowBytes));
         boolean multiplies = band.members().values().stream().anyMatch(Stage.Matmul.class::isInstance);
         long wanted = multiplies
-                ? cpu.choices().number("band.matmul_rows", rows, 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
-                : cpu.choices().number("band.rows", rows, fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
+                ? cpu.choices().count(Knobs.BAND_MATMUL_ROWS, rows, 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
+                : cpu.choices().count(Knobs.BAND_ROWS, rows, fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
         int height = (int) Math.min(wanted, Math.ceilDiv(rows, Math.ceilDiv(threads, groups)));
         return new RowTileLoops(
                 band,
                 height,
-                scheduler.schedule(band.cut(height), cpu.inBand()),
-                rows % height == 0 ? new LinkedHashMap<>() : scheduler.schedule(band.cut(rows % height), cpu.inBand()),
+                scheduler.choose(band.cut(height), cpu.inBand()),
+                rows % height == 0 ? new LinkedHashMap<>() : scheduler.choose(band.cut(rows % height), cpu.inBand()),
                 !multiplies
                         && band.rows() * rowBytes > cpu.device().level1Bytes()
-                        && cpu.choices().flag("band.prefetch", true),
+                        && cpu.choices().flag(Knobs.BAND_PREFETCH, true),
                 (int) Math.min(threads, groups * Math.ceilDiv(rows, height)));
     }
 

@@ -4,6 +4,8 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Choices;
+import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.Knobs.Split;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -25,17 +27,17 @@ record ThreadGrid(long batches, long rows, long columns, long depths) {
         if (cpu.maxThreads() == 1 || work < CpuOptions.MIN_SHARED_WORK) {
             return new ThreadGrid(1, 1, 1, 1);
         }
-        String likeliest = limits.batches > 1
-                ? "batch"
+        Split likeliest = limits.batches > 1
+                ? Split.BATCH
                 : depths > 1 && (prefersDepth || tiles < cpu.maxThreads())
-                        ? "depth"
-                        : matmul.rows() > 4 * matmul.columns() ? "rows" : "columns";
-        String split = choices.word("split", likeliest, "columns", "rows", "both", "batch", "depth");
+                        ? Split.DEPTH
+                        : matmul.rows() > 4 * matmul.columns() ? Split.ROWS : Split.COLUMNS;
+        Split split = choices.choice(Knobs.THREAD_SPLIT, likeliest);
         // The named direction takes as many threads as it can, and the others take those that are left.
-        long byDepth = split.equals("depth") ? Math.min(threads, depths) : 1;
-        long batches = split.equals("batch") ? Math.min(threads, limits.batches) : 1;
+        long byDepth = split == Split.DEPTH ? Math.min(threads, depths) : 1;
+        long batches = split == Split.BATCH ? Math.min(threads, limits.batches) : 1;
         long left = threads / batches / byDepth;
-        long rows = Math.min(limits.rows, split.equals("rows") ? left : split.equals("both") ? squarish(left) : 1);
+        long rows = Math.min(limits.rows, split == Split.ROWS ? left : split == Split.BOTH ? squarish(left) : 1);
         long columns = Math.min(limits.columns, left / rows);
         return new ThreadGrid(batches, Math.min(limits.rows, left / columns), columns, byDepth);
     }

@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.schedule.Knobs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -38,10 +39,10 @@ record TransposingLoops(
                     long rows = nest.extents().get(transposition.loop());
                     long height = lanes
                             * Math.ceilDiv(
-                                    cpu.choices().number("transpose.rows", rows, 1024, 16, 64, 256, 4096), lanes);
+                                    cpu.choices().count(Knobs.TRANSPOSE_ROWS, rows, 1024, 16, 64, 256, 4096), lanes);
                     long width = lanes
                             * Math.ceilDiv(
-                                    cpu.choices().number("transpose.columns", columns, 64, 16, 32, 128, 256, 1024),
+                                    cpu.choices().count(Knobs.TRANSPOSE_COLUMNS, columns, 64, 16, 32, 128, 256, 1024),
                                     lanes);
                     long blocks =
                             nest.points() / rows / columns * Math.ceilDiv(rows, height) * Math.ceilDiv(columns, width);

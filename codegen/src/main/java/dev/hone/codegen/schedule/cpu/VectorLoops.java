@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -28,13 +29,13 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
     private static final int MAX_UNROLLED_TERMS = 128;
 
     /** The unroll factor is a knob, whose default comes first. */
-    static VectorLoops choose(String knob, List<Long> extents, Formula formula, CpuOptions cpu, long... unrolls) {
+    static VectorLoops choose(Knob.Count knob, List<Long> extents, Formula formula, CpuOptions cpu, long... unrolls) {
         int lanes = cpu.lanes(List.of(formula), extents.getLast());
         long most = Math.min(
                 Math.ceilDiv(extents.getLast(), lanes),
                 Math.max(1, MAX_UNROLLED_TERMS / formula.terms().size()));
         return new VectorLoops(
-                extents, lanes, most == 1 ? 1 : (int) cpu.choices().number(knob, most, unrolls));
+                extents, lanes, most == 1 ? 1 : (int) cpu.choices().count(knob, most, unrolls));
     }
 
     private long rows() {

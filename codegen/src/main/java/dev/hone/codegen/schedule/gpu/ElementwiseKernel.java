@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.gpu;
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
@@ -33,9 +34,12 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
         if (target.isPlain()) {
             return new ElementwiseKernel(nest, target.threads(), 1, false);
         }
-        long usual = nest.points() >= FULL_MULTIPROCESSOR * target.gpu().multiprocessors() ? 2 : 1;
-        return new ElementwiseKernel(
-                nest, target.threads(), target.choices().number("map.unroll", 8, usual, 1, 2, 4), true);
+        return new ElementwiseKernel(nest, target.threads(), accesses(nest.points(), target), true);
+    }
+
+    static long accesses(long points, GpuOptions target) {
+        long usual = points >= FULL_MULTIPROCESSOR * target.gpu().multiprocessors() ? 2 : 1;
+        return target.choices().count(Knobs.MAP_UNROLL, 8, usual, 1, 2, 4);
     }
 
     @Override

@@ -47,11 +47,11 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     /** Whether a confined branch or loop is being emitted. */
     private boolean inside;
 
-    private GpuBackend(Fusion fusion, GpuScheduler scheduler, GpuOptions target) {
+    private GpuBackend(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions target) {
         this.fusion = fusion;
         this.target = target;
-        placement = new Placement(fusion);
-        schedule = scheduler.schedule(fusion, placement, target);
+        this.placement = placement;
+        this.schedule = schedule;
         Graph graph = fusion.graph();
         Signature signature = Signature.ofFunction(
                 graph.parameters().stream()
@@ -62,8 +62,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         pipeline = new PipelineBuilder(target.gpu(), signature);
     }
 
-    static Pipeline lower(Fusion fusion, GpuScheduler scheduler, GpuOptions target) {
-        GpuBackend backend = new GpuBackend(fusion, scheduler, target);
+    static Pipeline lower(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions target) {
+        GpuBackend backend = new GpuBackend(fusion, placement, schedule, target);
         int slot = 0;
         for (Graph.Parameter parameter : fusion.graph().parameters()) {
             backend.place(parameter.value(), backend.pipeline.parameter(slot++));
@@ -74,6 +74,31 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         }
         BlockEmitter.emit(backend, fusion.graph().body(), outputs);
         return backend.pipeline.finish();
+    }
+
+    /** Reads the knobs of the launches that steps with no stage may need, such as the copies of a loop's state. */
+    static void chooseForOtherSteps(Fusion fusion, Placement placement, GpuOptions target) {
+        for (Step step : fusion.graph().body().allSteps().toList()) {
+            switch (step) {
+                case Step.Define define -> {
+                    if (!fusion.stages().containsKey(define.result()) && !placement.confines(step)) {
+                        target.threads();
+                        if (!(define.operation() instanceof Operation.Constant)) {
+                            ElementwiseKernel.accesses(define.result().type().count(), target);
+                        }
+                    }
+                }
+                case Step.Loop _, Step.Branch _ ->
+                    step.results().stream()
+                            .map(result -> result.type().count())
+                            .filter(count -> count > Placement.TINY)
+                            .forEach(count -> {
+                                target.threads();
+                                ElementwiseKernel.accesses(count, target);
+                            });
+                case Step.Print print -> throw refusal(print);
+            }
+        }
     }
 
     @Override
@@ -117,7 +142,11 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public void print(Step.Print print) {
-        throw new CompileException(Diagnostic.error(
+        throw refusal(print);
+    }
+
+    private static CompileException refusal(Step.Print print) {
+        return new CompileException(Diagnostic.error(
                 print.origin(),
                 "`print` cannot run on a GPU",
                 "return the value, or run the function with `--target cpu`"));

@@ -1,29 +1,33 @@
 package dev.hone.codegen.schedule.gpu;
 
-import dev.hone.codegen.controlflow.KernelEmitter;
-import dev.hone.codegen.fusion.EpilogueFusion;
+import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
-import dev.hone.codegen.schedule.Knob;
-import dev.hone.codegen.schedule.MatmulKnobs;
+import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
+import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.codegen.schedule.gpu.kernel.StorageTypes;
+import dev.hone.codegen.schedule.gpu.matmul.MatmulKernels;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Gpu;
-import java.util.List;
 import java.util.Map;
 
-/** The schedules of one graph on one kind of GPU. Every combination of the knobs' values is a valid one. */
-public final class GpuSchedule {
+/** The back end that schedules a tensor function for a GPU. A function that prints is a compile error. */
+public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
     /** The configuration that stands for the plainest lowering, which has no vectors, shuffles or shared memory. */
-    public static final Map<String, String> UNSCHEDULED = Map.of("gpu.schedule", "none");
+    public static final Map<String, String> UNSCHEDULED = Map.of(Knobs.GPU_SCHEDULE.name(), "none");
 
     private final Gpu gpu;
     private final long maxSharedBytes;
-    private final Fusion stages;
+
     private final StorageTypes storage;
-    private final GpuScheduler scheduler;
 
     public GpuSchedule(Graph graph, Gpu gpu) {
         this(graph, gpu, gpu.sharedBytes());
@@ -31,52 +35,74 @@ public final class GpuSchedule {
 
     /** For a card that gives a block some shared memory. What it has beyond the architecture's is not used. */
     public GpuSchedule(Graph graph, Gpu gpu, long cardSharedBytes) {
+        super(graph);
         this.gpu = gpu;
         maxSharedBytes = Math.clamp(cardSharedBytes, Gpu.MIN_SHARED_BYTES, gpu.sharedBytes());
-        stages = Fusion.of(KernelEmitter.prepare(graph));
-        storage = new StorageTypes(stages);
-        scheduler = new GpuScheduler(new MatmulKnobs(stages));
+
+        storage = new StorageTypes(unfused());
     }
 
-    /**
-     * Those of the default, and then those that only stages apart have.
-     *
-     * @throws CompileException if the graph prints
-     */
-    public List<Knob> knobs() {
-        Choices choices = new Choices(Map.of());
-        lower(fuse(choices), choices, GpuOptions.Mode.TUNED);
-        lower(stages, choices, GpuOptions.Mode.TUNED);
-        return choices.asked();
+    @Override
+    public Map<String, String> unscheduled() {
+        return UNSCHEDULED;
     }
 
-    /**
-     * A knob that the configuration leaves out takes its default, and a name that is no knob is passed over.
-     *
-     * @throws CompileException if the graph prints
-     */
-    public Pipeline lower(Map<String, String> configuration) {
-        Choices choices = new Choices(configuration);
-        return configuration.entrySet().containsAll(UNSCHEDULED.entrySet())
-                ? lower(stages, choices, GpuOptions.Mode.PLAIN)
-                : lower(fuse(choices), choices, GpuOptions.Mode.TUNED);
+    @Override
+    public EmittedKernel emit(Map<String, String> configuration) {
+        return GpuEmitter.emit(lower(configuration), gpu);
     }
 
-    /** See {@link Fusion#matmulOperations}. */
-    public double matmulOperations() {
-        return stages.matmulOperations();
+    @Override
+    protected Pipeline lowerUnscheduled() {
+        StageBackend<StageKernels, Pipeline> plain = backend(unfused(), GpuOptions.Mode.PLAIN);
+        return plain.lower(
+                largestFirst(unfused().stages(), (value, stage) -> plain.choose(value, stage, Choices.defaults())),
+                Choices.defaults());
     }
 
-    private Pipeline lower(Fusion fusion, Choices choices, GpuOptions.Mode mode) {
-        return GpuBackend.lower(fusion, scheduler, new GpuOptions(gpu, maxSharedBytes, storage, choices, mode));
+    @Override
+    protected Fusion fuseRows(Fusion fusion) {
+        return FusedRow.fuse(fusion, gpu);
     }
 
-    private Fusion fuse(Choices choices) {
-        Fusion products = either(stages, EpilogueFusion.fuse(stages), "fuse.epilogues", choices);
-        return either(products, FusedRow.fuse(products, gpu), "fuse.rows", choices);
+    @Override
+    protected StageBackend<StageKernels, Pipeline> backend(Fusion fusion) {
+        return backend(fusion, GpuOptions.Mode.TUNED);
     }
 
-    private static Fusion either(Fusion apart, Fusion fused, String knob, Choices choices) {
-        return fused.stages().size() < apart.stages().size() && choices.flag(knob, true) ? fused : apart;
+    private StageBackend<StageKernels, Pipeline> backend(Fusion fusion, GpuOptions.Mode mode) {
+        Placement placement = new Placement(fusion);
+        return new StageBackend<>() {
+            @Override
+            public StageKernels choose(Value value, Stage stage, Choices choices) {
+                GpuOptions options = options(choices);
+                return chooseKernels(stage, placement.confines(value) ? options.confined() : options);
+            }
+
+            @Override
+            public void chooseForOtherSteps(Choices choices) {
+                GpuBackend.chooseForOtherSteps(fusion, placement, options(choices));
+            }
+
+            @Override
+            public Pipeline lower(Map<Value, StageKernels> stages, Choices choices) {
+                return GpuBackend.lower(fusion, placement, stages, options(choices));
+            }
+
+            private GpuOptions options(Choices choices) {
+                return new GpuOptions(gpu, maxSharedBytes, storage, choices, mode);
+            }
+        };
+    }
+
+    private static StageKernels chooseKernels(Stage stage, GpuOptions target) {
+        return switch (stage) {
+            case Stage.Elementwise(LoopNest nest) ->
+                TransposeKernel.choose(nest, target).orElseGet(() -> ElementwiseKernel.choose(nest, target));
+            case Stage.Reduction(ScalarOp function, LoopNest nest) -> ReductionScheduler.choose(function, nest, target);
+            case Stage.Matmul matmul ->
+                target.spreads() ? MatmulKernels.choose(matmul, target) : new NaiveMatmul(matmul);
+            case Stage.RowTiles band -> RowTileKernel.choose(band, target);
+        };
     }
 }

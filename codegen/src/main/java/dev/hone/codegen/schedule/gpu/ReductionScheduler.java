@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.numerics.BlockedSum;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
@@ -36,9 +37,9 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
             return new ReductionScheduler(function, nest, target.threads(), 1, 1, false);
         }
         long blocks = target.spreads()
-                ? target.gpu().multiprocessors() * target.choices().number("reduce.blocks", 32, 4, 2, 8)
+                ? target.gpu().multiprocessors() * target.choices().count(Knobs.REDUCE_BLOCKS, 32, 4, 2, 8)
                 : 1;
-        long accesses = target.choices().number("reduce.unroll", 8, 4, 2, 8);
+        long accesses = target.choices().count(Knobs.REDUCE_UNROLL, 8, 4, 2, 8);
         return new ReductionScheduler(function, nest, target.threads(), accesses, blocks, true);
     }
 

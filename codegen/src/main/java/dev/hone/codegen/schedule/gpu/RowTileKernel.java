@@ -5,6 +5,7 @@ import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
@@ -48,7 +49,7 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
                 row,
                 threads,
                 target.spreads() ? Gpu.MAX_THREADS : threads,
-                target.choices().number("rows.unroll", 16, usual, 1, 2, 4, 8));
+                target.choices().count(Knobs.ROWS_UNROLL, 16, usual, 1, 2, 4, 8));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.gpu;
 import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
@@ -81,7 +82,7 @@ record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int
         boolean fills = large.blocks() >= 2L * target.gpu().multiprocessors()
                 && 4 * nest.points() >= 3 * large.blocks() * large.height * large.width;
         long side = Long.highestOneBit(target.choices()
-                .number("transpose.tile", LARGE_TILE, fills ? LARGE_TILE : SMALL_TILE, SMALL_TILE, LARGE_TILE));
+                .count(Knobs.TRANSPOSE_TILE, LARGE_TILE, fills ? LARGE_TILE : SMALL_TILE, SMALL_TILE, LARGE_TILE));
         TransposeKernel kernel = tiled(nest, across, side, threads);
         while (kernel.turned.stream().mapToLong(kernel::tileBytes).sum() > Gpu.MIN_SHARED_BYTES) {
             side /= 2;

@@ -2,7 +2,10 @@ package dev.hone.codegen.simt.cpu;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.schedule.Choices;
-import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.codegen.schedule.SharedKnobs;
+import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.cpu.CpuOptions;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.simt.Geometry;
@@ -13,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The ways to run one launch on one CPU. All give the same result, unless the kernel has a race. */
-public final class BlockSchedule {
+public final class BlockSchedule implements ScheduleSpace {
     private static final int MAX_LANES = 64;
 
     private final CpuLaunch launch;
@@ -34,21 +37,23 @@ public final class BlockSchedule {
                                 each instanceof Instruction.Call call && call.intrinsic() == Intrinsic.ATOMIC_ADD);
     }
 
-    public List<Knob> knobs() {
-        Choices choices = new Choices(Map.of());
-        choose(choices);
-        return choices.asked();
+    @Override
+    public List<Tunable> knobs() {
+        return SharedKnobs.offeredBy(this::choose);
     }
 
-    /** A knob that the configuration leaves out takes its default. */
+    @Override
+    public Map<String, String> unscheduled() {
+        return CpuSchedule.UNSCHEDULED;
+    }
+
+    @Override
     public EmittedKernel emit(Map<String, String> configuration) {
         return grid(configuration).emit();
     }
 
     GridEmitter grid(Map<String, String> configuration) {
-        return configuration.entrySet().containsAll(CpuSchedule.UNSCHEDULED.entrySet())
-                ? launch.plainGrid()
-                : choose(new Choices(configuration));
+        return isUnscheduled(configuration) ? launch.plainGrid() : choose(Choices.of(configuration));
     }
 
     /** The values on offer do not depend on the geometry, since all of a kernel's variants share them. */
@@ -59,9 +64,9 @@ public final class BlockSchedule {
         Geometry geometry = launch.emulated().geometry();
         long words = device.vectorBits() / 32;
         long lanes = Long.highestOneBit(Math.min(
-                choices.number("simt.lanes", MAX_LANES, words, 2 * words, 4 * words, words / 2, 1),
+                choices.count(Knobs.SIMT_LANES, MAX_LANES, words, 2 * words, 4 * words, words / 2, 1),
                 2 * geometry.threads() - 1));
-        long unroll = choices.number("simt.unroll", 4096, 64, 1, 512);
+        long unroll = choices.count(Knobs.SIMT_UNROLL, 4096, 64, 1, 512);
         boolean loops = launch.emulated()
                 .allInstructions()
                 .anyMatch(each -> each instanceof Instruction.For || each instanceof Instruction.While);

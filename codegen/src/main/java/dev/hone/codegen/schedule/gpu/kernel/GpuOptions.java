@@ -1,8 +1,8 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
 import dev.hone.codegen.schedule.Choices;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.model.Gpu;
-import java.util.Map;
 
 /** What a stage's choices rest on. */
 public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Choices choices, Mode mode) {
@@ -17,7 +17,7 @@ public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Cho
     /** For a step that runs in one block, where nothing is tuned. */
     public GpuOptions confined() {
         return new GpuOptions(
-                gpu, maxSharedBytes, storage, new Choices(Map.of()), mode == Mode.PLAIN ? mode : Mode.CONFINED);
+                gpu, maxSharedBytes, storage, Choices.defaults(), mode == Mode.PLAIN ? mode : Mode.CONFINED);
     }
 
     public boolean isPlain() {
@@ -29,8 +29,8 @@ public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Cho
         if (mode != Mode.TUNED) {
             return PipelineBuilder.CONFINED_THREADS;
         }
-        return (int)
-                Math.max(gpu.warp(), Long.highestOneBit(choices.number("gpu.threads", Gpu.MAX_THREADS, 256, 128, 512)));
+        return (int) Math.max(
+                gpu.warp(), Long.highestOneBit(choices.count(Knobs.GPU_THREADS, Gpu.MAX_THREADS, 256, 128, 512)));
     }
 
     /** Whether a stage may be cut up so that every multiprocessor has work. */

@@ -19,10 +19,10 @@ public final class MatmulKernels implements StageKernels {
         this.choices = choices;
     }
 
-    /** The choices are the product's own, such as {@code matmul.NAME}. */
-    public static StageKernels choose(Stage.Matmul matmul, GpuOptions target, Choices choices) {
-        MatmulKernels kernels = new MatmulKernels(matmul, target, choices);
-        // This asks the questions. The answers are read again once the buffers' alignment is known.
+    public static StageKernels choose(Stage.Matmul matmul, GpuOptions target) {
+        MatmulKernels kernels =
+                new MatmulKernels(matmul, target, target.choices().forMatmul(matmul));
+        // The knobs are settled for aligned buffers. Their values are fitted to the real ones when those are placed.
         kernels.plan(Optional.empty());
         return kernels;
     }

@@ -3,6 +3,8 @@ package dev.hone.codegen.schedule.gpu.matmul;
 import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.model.Gpu;
 import java.util.Arrays;
 import java.util.List;
@@ -27,27 +29,24 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
     /** Four slots of the largest 16-bit tiles at a depth of 64. With less shared memory, the default depth is 32. */
     private static final long DEEP_RING_BYTES = 4 * (128 + 256) * 64 * 2;
 
-    /** Both methods choose, so that the knobs of each are in the space. */
     MatmulMethod choose() {
         long thin = Math.min(matmul().rows(), matmul().columns());
-        if (thin > SKINNY) {
-            return tiling();
-        }
-        boolean streams = choices.flag("stream", thin <= (operands.half().isPresent() ? 4 : 8));
-        MatmulMethod streaming = streaming();
-        MatmulMethod tiling = tiling();
-        return streams ? streaming : tiling;
+        return thin <= SKINNY
+                        && choices.flag(Knobs.STREAM, thin <= (operands.half().isPresent() ? 4 : 8))
+                ? streaming()
+                : tiling();
     }
 
     private Tiling tiling() {
         MatmulUnit scalar = MatmulUnit.scalar(matmul().left().type());
         MatmulUnit likely =
                 operands.half().map(half -> MatmulUnit.matrix(gpu, half)).orElse(scalar);
-        MatmulUnit unit = likely.equals(scalar) || choices.flag("matrix_cores", true) ? likely : scalar;
+        MatmulUnit unit = likely.equals(scalar) || choices.flag(Knobs.MATRIX_CORES, true) ? likely : scalar;
         boolean matrix = likely.kind() != MatmulUnit.Kind.SCALAR;
         TileShape shape = shape(matrix, unit.minDepth());
-        boolean copies = gpu.has(Gpu.Feature.ASYNC_COPY)
-                && (operands.left().isCopiable(likely) || operands.right().isCopiable(likely));
+        boolean asynchronous = gpu.has(Gpu.Feature.ASYNC_COPY)
+                && (operands.left().isCopiable(likely) || operands.right().isCopiable(likely))
+                && choices.flag(Knobs.ASYNC, true);
         long blocks = blocks(shape.rows(), shape.columns());
         boolean large = blocks(64, 64) > 4L * gpu.multiprocessors();
         long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().depth() / 256);
@@ -57,11 +56,11 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
                         operands,
                         unit,
                         shape,
-                        copies ? Math.max(2, choices.number("stages", 8, 3, 4, 2, 5)) : 2,
-                        copies && choices.flag("async", true),
-                        matrix && choices.flag("swizzle", true),
-                        large ? choices.number("group", 64, 8, 16, 4, 1) : 1,
-                        large ? 1 : split("split", 2 * blocks > gpu.multiprocessors() ? 1 : split))
+                        asynchronous ? Math.max(2, choices.count(Knobs.STAGES, 8, 3, 4, 2, 5)) : 2,
+                        asynchronous,
+                        !unit.equals(scalar) && choices.flag(Knobs.SWIZZLE, true),
+                        large ? choices.count(Knobs.TILE_GROUP, 64, 8, 16, 4, 1) : 1,
+                        large ? 1 : split(Knobs.TILE_SPLIT, 2 * blocks > gpu.multiprocessors() ? 1 : split))
                 .fitted();
     }
 
@@ -81,11 +80,11 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
                 && height * width * blocks(height, width) >= 128 * 224L * gpu.multiprocessors();
         long depth = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
         return new TileShape(
-                size("rows", matmul().rows(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
-                size("columns", matmul().columns(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
-                Math.max(minDepth, size("depth", matmul().depth(), 4, 128, depth, 2 * depth, depth / 2)),
+                size(Knobs.TILE_ROWS, matmul().rows(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
+                size(Knobs.TILE_COLUMNS, matmul().columns(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
+                Math.max(minDepth, size(Knobs.TILE_DEPTH, matmul().depth(), 4, 128, depth, 2 * depth, depth / 2)),
                 size(
-                        "warp_rows",
+                        Knobs.WARP_ROWS,
                         matmul().rows(),
                         WarpMatmul.STRIP,
                         128,
@@ -93,15 +92,14 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
                         64,
                         32,
                         16),
-                size("warp_columns", matmul().columns(), WarpMatmul.STRIP, 128, width > 64 ? 64 : 32, 64, 32, 128));
+                size(Knobs.WARP_COLUMNS, matmul().columns(), WarpMatmul.STRIP, 128, width > 64 ? 64 : 32, 64, 32, 128));
     }
 
     /** A power of two within limits, and no larger than it takes to cover an extent. */
-    private long size(String name, long extent, long least, long most, long... options) {
+    private long size(Knob.Count knob, long extent, long least, long most, long... options) {
         long[] large =
                 Arrays.stream(options).map(option -> Math.max(option, least)).toArray();
-        return Math.max(
-                least, Long.highestOneBit(choices.number(name, Math.min(most, covering(extent, least)), large)));
+        return Math.max(least, Long.highestOneBit(choices.count(knob, Math.min(most, covering(extent, least)), large)));
     }
 
     private long blocks(long rows, long columns) {
@@ -118,18 +116,27 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
                 ? Math.max(wanted, gpu.warp())
                 : Math.min(wanted, SkinnyMatmul.THREADS / Math.min(gpu.warp(), covering(alone.patches(), 1)));
         long likely = Long.highestOneBit(Math.clamp(Math.min(coalesced, runs / 2), 1, SkinnyMatmul.THREADS));
-        long lanes =
-                size("lanes", runs, 1, SkinnyMatmul.THREADS, likely, 2 * likely, likely / 2, 4 * likely, likely / 4);
+        long lanes = size(
+                Knobs.STREAM_LANES,
+                runs,
+                1,
+                SkinnyMatmul.THREADS,
+                likely,
+                2 * likely,
+                likely / 2,
+                4 * likely,
+                likely / 4);
         long loads =
                 Math.max(1, 8 / (alone.hasAdjacentLanes() ? Math.max(alone.rows(), alone.columns()) : alone.run()));
-        long unroll = choices.number("unroll", Math.min(8, Math.ceilDiv(runs, lanes)), Math.min(loads, 4), 1, 2, 4, 8);
-        return alone.with(unroll, lanes, split("stream_split", Math.min(wanted / likely, runs / (4 * likely))));
+        long unroll = choices.count(
+                Knobs.STREAM_UNROLL, Math.min(8, Math.ceilDiv(runs, lanes)), Math.min(loads, 4), 1, 2, 4, 8);
+        return alone.with(unroll, lanes, split(Knobs.STREAM_SPLIT, Math.min(wanted / likely, runs / (4 * likely))));
     }
 
-    private long split(String name, long wanted) {
+    private long split(Knob.Count knob, long wanted) {
         long most = Math.clamp(Math.min(matmul().depth() / 16, MAX_PARTIAL_SUMS / matmul().results()), 1, 256);
         long likely = Long.highestOneBit(Math.clamp(wanted, 1, most));
-        return choices.number(name, most, likely, 2 * likely, likely / 2, 4 * likely, 1);
+        return choices.count(knob, most, likely, 2 * likely, likely / 2, 4 * likely, 1);
     }
 
     private static long covering(long extent, long least) {

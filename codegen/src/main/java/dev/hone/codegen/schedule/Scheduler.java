@@ -1,0 +1,151 @@
+package dev.hone.codegen.schedule;
+
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import dev.hone.codegen.controlflow.KernelEmitter;
+import dev.hone.codegen.fusion.EpilogueFusion;
+import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.SharedKnobs.Read;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Value;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.BiFunction;
+
+/**
+ * Schedules one tensor function for one device. It fuses the stages, has the back end choose each stage's loops, and has
+ * it emit them.
+ *
+ * <pre>
+ * configuration of the whole function  --schedule-->  Schedule, by stage  --lower-->  code
+ * </pre>
+ *
+ * @param <S> a stage with its choices made
+ * @param <R> the lowered function
+ */
+public abstract class Scheduler<S, R> implements ScheduleSpace {
+    /** What a back end does with the stages that one choice of fusions gives. */
+    protected interface StageBackend<S, R> {
+        S choose(Value value, Stage stage, Choices choices);
+
+        /** Reads the knobs that {@link #lower} may read for the steps that are no stages. */
+        default void chooseForOtherSteps(Choices choices) {}
+
+        R lower(Map<Value, S> stages, Choices choices);
+    }
+
+    private final Fusion unfused;
+    private final KnobNames names;
+
+    // Every candidate asks for the same few fusions. Weak keys are compared by identity.
+    private final LoadingCache<Fusion, Fusion> withEpilogues =
+            CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(EpilogueFusion::fuse));
+    private final LoadingCache<Fusion, Fusion> withRowTiles =
+            CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(this::fuseRows));
+
+    protected Scheduler(Graph graph) {
+        unfused = Fusion.of(KernelEmitter.prepare(graph));
+        names = KnobNames.inFunction(unfused.stages().values());
+    }
+
+    /** Joins the stages that the device can run together, a few rows at a time. */
+    protected abstract Fusion fuseRows(Fusion fusion);
+
+    protected abstract StageBackend<S, R> backend(Fusion fusion);
+
+    /** The code that {@link #unscheduled} stands for. */
+    protected abstract R lowerUnscheduled();
+
+    protected final Fusion unfused() {
+        return unfused;
+    }
+
+    /** Those of the fused stages, and then those that only unfused stages have. */
+    @Override
+    public final List<Tunable> knobs() {
+        SharedKnobs knobs = new SharedKnobs(names, Map.of());
+        // The default configuration reads first, so that no alternative sets a default that it uses.
+        Fusion fused = fuse(Choices.of(schedule(knobs).function()));
+        List<Read> fusionFlags = knobs.explore(List.of(), this::fuse);
+        for (Fusion fusion : fused.equals(unfused) ? List.of(fused) : List.of(fused, unfused)) {
+            StageBackend<S, R> backend = backend(fusion);
+            largestFirst(
+                    fusion.stages(),
+                    (value, stage) -> knobs.explore(fusionFlags, choices -> backend.choose(value, stage, choices)));
+            knobs.explore(fusionFlags, backend::chooseForOtherSteps);
+        }
+        return knobs.offered();
+    }
+
+    /** What a configuration of the whole function, as {@link #emit} takes it, means for each stage. */
+    public final Schedule schedule(Map<String, String> configuration) {
+        SharedKnobs knobs = new SharedKnobs(names, configuration);
+        return isUnscheduled(configuration) ? new Schedule(unscheduled(), Map.of()) : schedule(knobs);
+    }
+
+    private Schedule schedule(SharedKnobs knobs) {
+        Map<String, String> function = new HashMap<>();
+        knobs.read(this::fuse).forEach(read -> function.put(read.name(), read.value()));
+        Fusion fusion = fuse(Choices.of(function));
+        StageBackend<S, R> backend = backend(fusion);
+        Map<StageKey, Map<String, String>> stages = new HashMap<>();
+        largestFirst(fusion.stages(), (value, stage) -> {
+            KnobNames own = KnobNames.inStage(stage);
+            Map<String, String> values = stages.computeIfAbsent(StageKey.of(stage), _ -> new HashMap<>());
+            for (Read read : knobs.read(choices -> backend.choose(value, stage, choices))) {
+                values.put(own.of(read.request()).orElseThrow(), read.value());
+            }
+            return values;
+        });
+        knobs.read(backend::chooseForOtherSteps).forEach(read -> function.put(read.name(), read.value()));
+        return new Schedule(function, stages);
+    }
+
+    public final R lower(Map<String, String> configuration) {
+        return lower(schedule(configuration));
+    }
+
+    public final R lower(Schedule schedule) {
+        if (isUnscheduled(schedule.function())) {
+            return lowerUnscheduled();
+        }
+        Choices function = Choices.of(schedule.function());
+        Fusion fusion = fuse(function);
+        StageBackend<S, R> backend = backend(fusion);
+        return backend.lower(
+                largestFirst(fusion.stages(), (value, stage) -> backend.choose(value, stage, schedule.choices(stage))),
+                function);
+    }
+
+    @Override
+    public final double matmulOperations() {
+        return unfused.matmulOperations();
+    }
+
+    /** Visits the largest stage first, so that shared knobs suit it. The result is in the order given. */
+    public static <T> SequencedMap<Value, T> largestFirst(
+            SequencedMap<Value, Stage> stages, BiFunction<Value, Stage, T> choose) {
+        Map<Value, T> chosen = new HashMap<>();
+        stages.entrySet().stream()
+                .sorted(Comparator.comparingDouble(entry -> -entry.getValue().work()))
+                .forEachOrdered(entry -> chosen.put(entry.getKey(), choose.apply(entry.getKey(), entry.getValue())));
+        SequencedMap<Value, T> ordered = new LinkedHashMap<>();
+        stages.keySet().forEach(value -> ordered.put(value, chosen.get(value)));
+        return ordered;
+    }
+
+    private Fusion fuse(Choices choices) {
+        Fusion matmuls = either(unfused, withEpilogues.getUnchecked(unfused), Knobs.FUSE_EPILOGUES, choices);
+        return either(matmuls, withRowTiles.getUnchecked(matmuls), Knobs.FUSE_ROWS, choices);
+    }
+
+    private static Fusion either(Fusion before, Fusion after, Knob.Flag knob, Choices choices) {
+        return after.stages().size() < before.stages().size() && choices.flag(knob, true) ? after : before;
+    }
+}
