@@ -44,7 +44,7 @@ class FormatsTest {
 
         JsonNode small = winners.get(1);
         assertThat(small.get("interval_ns")).map(JsonNode::asDouble).containsExactly(9_800.0, 10_300.0);
-        assertThat(small.get("ties")).hasToString("[{\"TILE\":16,\"loop.unroll\":8}]");
+        assertThat(small.get("ties")).hasToString("[{\"TILE\":16,\"map.unroll\":8}]");
         assertThat(small.findValuesAsText("result")).containsExactly("winner", "tie", "finalist");
         assertThat(small.get("gain_over_default").asDouble()).isEqualTo(3);
         assertThat(small.get("roofline_share").asDouble()).isEqualTo(0.5);
@@ -67,7 +67,7 @@ class FormatsTest {
                         "2 wrong {\"TILE\":[\"128\"]}", "1 wrong {\"TILE\":[\"4\"]}", "1 timeout {\"TILE\":[\"4\"]}");
         assertThat(winners.at("/1/failures/1/command").asText())
                 .isEqualTo(
-                        "hone run '/my kernels' --verify --kernel gemm --shape M=64 --set TILE=4,loop.unroll=1 --threads 2");
+                        "hone run '/my kernels' --verify --kernel gemm --shape M=64 --set TILE=4,map.unroll=1 --threads 2");
         assertThat(winners.at("/3/failures/0/command").asText())
                 .endsWith("--set TILE=256 --target cuda:sm_90 --cache cold");
     }
@@ -75,7 +75,7 @@ class FormatsTest {
     @Test
     void eachWinnerHasItsCommand() throws IOException {
         String command =
-                "hone run '/my kernels' --verify --kernel gemm --shape M=64 --set TILE=16,loop.unroll=4 --threads 2";
+                "hone run '/my kernels' --verify --kernel gemm --shape M=64 --set TILE=16,map.unroll=4 --threads 2";
         assertThat(results.json().at("/winners/1/command").asText()).isEqualTo(command);
         assertThat(results.report(Format.MD)).contains("\n    " + command + "\n");
     }
@@ -158,7 +158,7 @@ class FormatsTest {
                         && result.at("/times/runtimes").isArray());
 
         JsonNode first = document.at("/results/0");
-        assertThat(first.get("configuration")).hasToString("{\"TILE\":8,\"loop.unroll\":1}");
+        assertThat(first.get("configuration")).hasToString("{\"TILE\":8,\"map.unroll\":1}");
         assertThat(first.at("/measurements/0")).hasToString("{\"name\":\"time\",\"value\":0.03,\"unit\":\"ms\"}");
         assertThat(first.get("objectives")).hasToString("[\"time\"]");
         assertThat(first.at("/times/runtimes"))

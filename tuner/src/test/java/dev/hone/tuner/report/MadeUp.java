@@ -184,25 +184,25 @@ public final class MadeUp implements AutoCloseable {
         roofline(CPU, Map.of(Ceiling.F32, 100.0, Ceiling.LEVEL_2, 80.0, Ceiling.MEMORY, 20.0));
         roofline(GPU, Map.of(Ceiling.F32, 1000.0, Ceiling.MEMORY, 500.0));
         search("gemm", "M=64")
-                .facts(500_000, 50_000, "TILE=8,loop.unroll=1")
-                .passed("TILE=8,loop.unroll=1", 30_000)
-                .passed("TILE=16,loop.unroll=1", 15_000)
-                .passed("TILE=16,loop.unroll=4", 10_000)
-                .passed("TILE=16,loop.unroll=8", 10_400)
-                .failed("TILE=128,loop.unroll=1", Failure.Kind.WRONG, "result[3] is 0.5, and should be -1.25e-3")
-                .failed("TILE=128,loop.unroll=4", Failure.Kind.WRONG, "result[70] is 2, and should be 4")
-                .failed("TILE=4,loop.unroll=1", Failure.Kind.WRONG, "result[0] was never written")
-                .failed("TILE=4,loop.unroll=8", Failure.Kind.TIMEOUT, "still running after 3 s")
+                .facts(500_000, 50_000, "TILE=8,map.unroll=1")
+                .passed("TILE=8,map.unroll=1", 30_000)
+                .passed("TILE=16,map.unroll=1", 15_000)
+                .passed("TILE=16,map.unroll=4", 10_000)
+                .passed("TILE=16,map.unroll=8", 10_400)
+                .failed("TILE=128,map.unroll=1", Failure.Kind.WRONG, "result[3] is 0.5, and should be -1.25e-3")
+                .failed("TILE=128,map.unroll=4", Failure.Kind.WRONG, "result[70] is 2, and should be 4")
+                .failed("TILE=4,map.unroll=1", Failure.Kind.WRONG, "result[0] was never written")
+                .failed("TILE=4,map.unroll=8", Failure.Kind.TIMEOUT, "still running after 3 s")
                 .won(
-                        "TILE=16,loop.unroll=4",
+                        "TILE=16,map.unroll=4",
                         10_000,
-                        Map.of("TILE=16,loop.unroll=8", 10_050.0, "TILE=8,loop.unroll=1", 30_000.0));
+                        Map.of("TILE=16,map.unroll=8", 10_050.0, "TILE=8,map.unroll=1", 30_000.0));
         search("gemm", "M=512")
-                .facts(4_000_000, 400_000, "TILE=8,loop.unroll=1")
-                .passed("TILE=8,loop.unroll=1", 70_000)
-                .passed("TILE=8,loop.unroll=4", 50_000)
-                .passed("TILE=16,loop.unroll=4", 72_000)
-                .won("TILE=8,loop.unroll=4", 50_000, Map.of("TILE=8,loop.unroll=1", 60_000.0));
+                .facts(4_000_000, 400_000, "TILE=8,map.unroll=1")
+                .passed("TILE=8,map.unroll=1", 70_000)
+                .passed("TILE=8,map.unroll=4", 50_000)
+                .passed("TILE=16,map.unroll=4", 72_000)
+                .won("TILE=8,map.unroll=4", 50_000, Map.of("TILE=8,map.unroll=1", 60_000.0));
         search("gemm", "M=64", GPU, Cache.COLD)
                 .facts(500_000, 50_000, "TILE=8")
                 .using(new Usage(96, 49_152, 16))

@@ -206,7 +206,7 @@ class PageTest {
     /** Each digit of a trial's number is a parameter, and a higher one is slower. */
     private static Path largeReport() {
         Path file = directory.resolve("large.db");
-        String defaults = "k.a=0,k.b=0,k.c=0,k.d=0,k.e=0";
+        String defaults = "map.unroll=0,reduce.unroll=0,reduce.block=0,band.rows=0,cpu.threads=0";
         try (MadeUp results = new MadeUp(file)) {
             results.search("large", "N=1")
                     .facts(1, 1, defaults)
@@ -217,7 +217,7 @@ class PageTest {
                     digits AS (SELECT n, n % 10 AS a, n / 10 % 10 AS b, n / 100 % 10 AS c, n / 1000 % 10 AS d, n / 10000 AS e FROM numbers)
                     INSERT INTO trials (key, run, problem, kernel, shape, device, config, score, median_ns, p99_ns, histogram, partner, worker)
                     SELECT n, run, problem, kernel, shape, device,
-                           printf('{"k.a":"%d","k.b":"%d","k.c":"%d","k.d":"%d","k.e":"%d"}', a, b, c, d, e),
+                           printf('{"map.unroll":"%d","reduce.unroll":"%d","reduce.block":"%d","band.rows":"%d","cpu.threads":"%d"}', a, b, c, d, e),
                            1000 + 301 * a + 97 * b + 31 * c + 11 * d + e, 1234.5, 2345.6, '', partner, worker
                     FROM digits, (SELECT * FROM trials WHERE id = 1)
                     """));

@@ -12,6 +12,7 @@ import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.NarrowValues;
 import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
@@ -36,7 +37,7 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
         this.graph = graph;
         this.device = device;
         this.threads = threads;
-        narrow = new NarrowValues(unfused());
+        narrow = new NarrowValues(unfused(), _ -> true, _ -> true);
     }
 
     @Override

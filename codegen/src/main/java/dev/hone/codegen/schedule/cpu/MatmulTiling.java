@@ -7,6 +7,7 @@ import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Knobs.Order;
 import dev.hone.codegen.schedule.Knobs.Prefetch;
+import dev.hone.codegen.schedule.NarrowValues;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;

@@ -6,6 +6,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.schedule.NarrowValues;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -27,11 +28,12 @@ enum PairedOperands {
     /** Those that a CPU has for vectors of some lanes, if the operands are {@code narrow}. */
     static Optional<PairedOperands> of(Stage.Matmul matmul, NarrowValues narrow, int lanes, CpuDevice device) {
         ElementType type = Precision.NATIVE.held(matmul.left().type());
+        Optional<ElementType> pairable = Optional.of(type.isFloat() ? ElementType.BF16 : ElementType.I16);
         if (lanes < 4
                 || matmul.depth() == 1
                 || type.bytes() != Integer.BYTES
-                || !narrow.holds(matmul.left())
-                || !narrow.holds(matmul.right())) {
+                || !narrow.exactType(matmul.left()).equals(pairable)
+                || !narrow.exactType(matmul.right()).equals(pairable)) {
             return Optional.empty();
         }
         return type.isFloat()
