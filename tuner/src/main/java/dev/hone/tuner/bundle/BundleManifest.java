@@ -6,7 +6,7 @@ import dev.hone.model.Job;
 import dev.hone.model.Problem;
 import dev.hone.node.KernelSource;
 import dev.hone.node.bundle.Platform;
-import java.time.Duration;
+import dev.hone.tuner.tuning.TuningTask;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,24 +23,22 @@ record BundleManifest(
         Origin origin,
         Platform platform,
         Optional<Device> known,
-        int finalists,
-        Duration finalsTime,
-        Duration timeout,
-        List<Crate> crates,
-        List<Gauge> gauges,
+        TuningTask.Options options,
+        List<Payload> payloads,
+        List<ProbeJob> probes,
         Map<String, KernelSource.Result> kernels) {
     static final String FILE_NAME = "bundle.json";
 
     /**
-     * What it takes to measure a lot.
+     * What it takes to measure a task.
      *
      * @param memoryBytes about what its checks need
      * @param candidates by their keys
      */
-    record Crate(BundleTask task, Problem problem, double memoryBytes, Map<String, Candidate> candidates) {}
+    record Payload(BundleTask task, Problem problem, double memoryBytes, Map<String, Candidate> candidates) {}
 
     /** One of the roofline's probes, with the operations or the bytes of a call. */
-    record Gauge(String ceiling, double work, Job job) {}
+    record ProbeJob(String ceiling, double work, Job job) {}
 
     ResultRecord.Heading heading(Device device) {
         boolean same = known.equals(Optional.of(device));
@@ -48,8 +46,8 @@ record BundleManifest(
                 id,
                 origin,
                 device,
-                crates.stream()
-                        .map(crate -> same ? crate.task() : crate.task().afresh())
+                payloads.stream()
+                        .map(payload -> same ? payload.task() : payload.task().afresh())
                         .toList());
     }
 }

@@ -1,13 +1,17 @@
 package dev.hone.tuner.bundle;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Streams;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.node.Machine;
 import dev.hone.node.bundle.Prebuilt;
 import dev.hone.node.toolchain.Cpus;
+import dev.hone.results.StoredTrial;
 import dev.hone.tuner.search.Configuration;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Measures an unpacked bundle on the node, going on from what its results file holds. */
 public final class BundleSession implements AutoCloseable {
@@ -52,12 +58,13 @@ public final class BundleSession implements AutoCloseable {
 
     private final BundleManifest manifest;
     private final Device device;
-    private final List<TaskState> heats;
-    private final List<BundleManifest.Gauge> gauges;
+    private final List<FileLog> logs;
+    private final List<BundleManifest.ProbeJob> probes;
     private final ResultsFile results;
     private final Machine machine;
     private final Consumer<String> notes;
     private final Set<String> probed = new HashSet<>();
+    private final Stopwatch jobClock = Stopwatch.createUnstarted();
     private volatile boolean closed;
 
     /** Refuses a machine that cannot run the bundle, before the file is touched. */
@@ -69,24 +76,26 @@ public final class BundleSession implements AutoCloseable {
                 Files.readAllBytes(bundle.resolve(BundleManifest.FILE_NAME)), BundleManifest.class);
         Prebuilt builder = new Prebuilt(bundle, manifest.kernels(), environment);
         device = manifest.platform().discover(builder, manifest.origin().threads());
-        for (BundleManifest.Crate crate : manifest.crates()) {
+        for (BundleManifest.Payload payload : manifest.payloads()) {
             manifest.origin()
                     .on(device, Cpus.memoryBytes())
-                    .requireMemory("checking " + crate.task(), crate.memoryBytes());
+                    .requireMemory("checking " + payload.task(), payload.memoryBytes());
         }
         boolean unexpected =
                 manifest.known().filter(known -> !known.equals(device)).isPresent();
         // Probes are sized for the caches of the device that was expected.
-        gauges = unexpected ? List.of() : manifest.gauges();
+        probes = unexpected ? List.of() : manifest.probes();
         if (unexpected) {
             notes.accept(
                     "warning: the bundle builds on results from another kind of device (%s), and leaves out what was measured there; `hone bundle --fresh` would not"
                             .formatted(manifest.known().get().description()));
         }
         ResultRecord.Heading heading = manifest.heading(device);
-        heats = heading.lots().stream().map(TaskState::new).toList();
+        logs = IntStream.range(0, heading.tasks().size())
+                .mapToObj(index -> new FileLog(heading.tasks().get(index), index, jobClock::elapsed, this::record))
+                .toList();
         results = ResultsFile.open(file, heading);
-        results.earlier().forEach(event -> heats.get(event.lot()).learn(event));
+        results.earlier().forEach(event -> logs.get(event.task()).replay(event));
         results.earlierPeaks().forEach(peak -> probed.add(peak.ceiling()));
         machine = new Machine(builder, device, Machine.processName());
     }
@@ -100,10 +109,14 @@ public final class BundleSession implements AutoCloseable {
         budget.ifPresent(limit -> CompletableFuture.delayedExecutor(
                         limit.minus(elapsed.get()).toMillis(), TimeUnit.MILLISECONDS)
                 .execute(this::close));
-        WorkQueue queue = new WorkQueue(heats, budget, elapsed);
+        WorkQueue queue = new WorkQueue(this::perform, budget, elapsed);
+        Streams.forEachPair(
+                manifest.payloads().stream(),
+                logs.stream(),
+                (payload, log) -> queue.add(payload, manifest.options(), log));
         try {
-            queue.run(new JobRunner(manifest, queue, machine::perform, this::record));
-            gauges.forEach(this::probe);
+            queue.run();
+            probes.forEach(this::probe);
         } catch (RuntimeException error) {
             if (!closed) {
                 throw error;
@@ -111,21 +124,26 @@ public final class BundleSession implements AutoCloseable {
         }
     }
 
+    private void perform(Job job, Consumer<Report> reports) {
+        jobClock.reset().start();
+        machine.perform(job, reports);
+    }
+
     /** The roofline goes last, since no winner depends on it. */
-    private void probe(BundleManifest.Gauge gauge) {
-        if (probed.contains(gauge.ceiling())) {
+    private void probe(BundleManifest.ProbeJob probe) {
+        if (probed.contains(probe.ceiling())) {
             return;
         }
         machine.perform(
-                gauge.job(),
+                probe.job(),
                 report -> write(new ResultRecord.Peak(
-                        gauge.ceiling(),
-                        gauge.work(),
+                        probe.ceiling(),
+                        probe.work(),
                         report instanceof Report.Trial trial
                                 ? trial.outcome()
                                 : new Outcome.Rejected(
                                         new Failure(Failure.Kind.CRASH, ((Report.Unjudgeable) report).reason())))));
-        probed.add(gauge.ceiling());
+        probed.add(probe.ceiling());
     }
 
     private void write(ResultRecord line) {
@@ -138,14 +156,14 @@ public final class BundleSession implements AutoCloseable {
 
     private void record(ResultRecord.Event event) {
         write(event);
-        TaskState state = heats.get(event.lot());
-        state.learn(event);
+        FileLog log = logs.get(event.task());
+        log.replay(event);
         String news = switch (event) {
             case ResultRecord.Trial trial ->
                 "%d of %d %s"
                         .formatted(
-                                state.tried(),
-                                state.tried() + state.waiting(),
+                                log.added(),
+                                log.added() + log.untried().size(),
                                 trial.outcome() instanceof Outcome.Rejected rejected
                                         ? "tried; one "
                                                 + rejected.failure().kind().phrase()
@@ -153,28 +171,36 @@ public final class BundleSession implements AutoCloseable {
             case ResultRecord.Final held -> "final of " + held.finalists().size();
             case ResultRecord.Obstacle obstacle -> obstacle.reason();
         };
-        notes.accept(state.task() + ": " + news);
+        notes.accept(log.task() + ": " + news);
     }
 
     public boolean isFinished() {
-        return heats.stream().allMatch(TaskState::isFinished) && probed.size() == gauges.size();
+        return logs.stream().allMatch(FileLog::isFinished) && probed.size() == probes.size();
     }
 
     public List<Progress> progress() {
-        return heats.stream()
-                .map(state -> new Progress(
-                        state.task().kernel(),
-                        state.task().shape(),
-                        state.tried(),
-                        state.waiting(),
-                        state.winner().map(state::configuration),
-                        state.rejections(),
-                        state.isFinished(),
-                        state.obstacle()
-                                .or(() -> Optional.of("every candidate was rejected")
-                                        .filter(_ -> state.isFinished()
-                                                && state.winner().isEmpty()))))
-                .toList();
+        return logs.stream().map(BundleSession::progress).toList();
+    }
+
+    private static Progress progress(FileLog log) {
+        Map<String, Failure> rejections = new LinkedHashMap<>();
+        for (StoredTrial trial : log.trials()) {
+            if (trial.outcome() instanceof Outcome.Rejected(Failure failure)) {
+                rejections.put(log.configuration(trial.key()).toString(), failure);
+            }
+        }
+        Optional<Configuration> winner = log.incumbentKey().map(log::configuration);
+        return new Progress(
+                log.task().kernel(),
+                log.task().shape(),
+                log.added(),
+                log.untried().size(),
+                winner,
+                rejections,
+                log.isFinished(),
+                log.obstacle()
+                        .or(() -> Optional.of("every candidate was rejected")
+                                .filter(_ -> log.isFinished() && winner.isEmpty())));
     }
 
     /** Safe to call from any thread. The file closes first, so that no candidate is blamed for the end of its runner. */

@@ -15,15 +15,15 @@ record BundleTask(
         String kernel,
         String shape,
         SequencedMap<String, String> defaults,
-        List<Entrant> candidates,
+        List<Entry> candidates,
         Optional<String> winner) {
     /**
      * A candidate.
      *
      * @param key covers the code, the check and the settings, and nothing of the node
-     * @param score of one that the device has measured before, and that is here as a partner and a finalist
+     * @param score of one that the device has measured before, and that is here as a baseline and a finalist
      */
-    record Entrant(String key, SequencedMap<String, String> configuration, OptionalDouble score) {}
+    record Entry(String key, SequencedMap<String, String> configuration, OptionalDouble score) {}
 
     /** For another device than the one whose results the bundle builds on. */
     BundleTask afresh() {
@@ -32,7 +32,7 @@ record BundleTask(
                 shape,
                 defaults,
                 candidates.stream()
-                        .map(each -> new Entrant(each.key(), each.configuration(), OptionalDouble.empty()))
+                        .map(each -> new Entry(each.key(), each.configuration(), OptionalDouble.empty()))
                         .toList(),
                 Optional.empty());
     }

@@ -1,9 +1,12 @@
 package dev.hone.tuner.bundle;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
+import dev.hone.results.StoredTrial;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
@@ -12,23 +15,27 @@ import dev.hone.tuner.search.Configuration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 
-/** A lot as today's sources give it: which candidates are still the code that was measured, and their keys on the device. */
+/** A task as today's sources give it: which candidates are still the code that was measured, and their keys on the device. */
 final class CurrentTask {
     private final Plan plan;
 
     /** The device's key for each of the bundle's that is current. */
     private final Map<String, String> keys = new HashMap<>();
 
+    private final Map<String, SequencedMap<String, String>> configurations = new HashMap<>();
+
     /** Throws a {@link HoneException} if the project no longer has the kernel, or not at that shape. */
     CurrentTask(Project project, BundleTask task, Origin origin, Device device) {
         Instance instance = project.kernel(task.kernel()).at(Shape.parse(task.shape()));
         Plan portable = new Plan(instance, origin.on(origin.compiledFor()));
         plan = new Plan(instance, origin.on(device));
-        for (BundleTask.Entrant entrant : task.candidates()) {
-            emit(new Configuration(entrant.configuration()))
-                    .filter(candidate -> Origin.key(portable, candidate).equals(entrant.key()))
-                    .ifPresent(candidate -> keys.put(entrant.key(), candidate.key()));
+        for (BundleTask.Entry entry : task.candidates()) {
+            configurations.put(entry.key(), entry.configuration());
+            emit(new Configuration(entry.configuration()))
+                    .filter(candidate -> Origin.key(portable, candidate).equals(entry.key()))
+                    .ifPresent(candidate -> keys.put(entry.key(), candidate.key()));
         }
     }
 
@@ -53,12 +60,17 @@ final class CurrentTask {
         };
     }
 
-    /** One that is not current, as a partner may be, keeps the bundle's. */
-    String key(String inBundle) {
+    /** A current trial as the database stores it. */
+    StoredTrial trial(String key, Outcome outcome) {
+        return new StoredTrial(key(key), requireNonNull(configurations.get(key)), outcome(outcome));
+    }
+
+    /** One that is not current, as a baseline may be, keeps the bundle's. */
+    private String key(String inBundle) {
         return keys.getOrDefault(inBundle, inBundle);
     }
 
-    Outcome outcome(Outcome inBundle) {
+    private Outcome outcome(Outcome inBundle) {
         return switch (inBundle) {
             case Outcome.Rejected rejected -> rejected;
             case Outcome.Measured measured ->

@@ -3,6 +3,7 @@ package dev.hone.tuner.bundle;
 import com.google.common.base.Enums;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
@@ -13,12 +14,15 @@ import dev.hone.results.DeviceKind;
 import dev.hone.results.Imports;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
+import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.CurrentWinner;
 import dev.hone.tuner.export.CurrentWinners;
+import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.roofline.Probe;
-import dev.hone.tuner.tuning.ImportedTrials;
+import dev.hone.tuner.tuning.DatabaseLog;
+import dev.hone.tuner.tuning.ReportMetadata;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
 import java.time.Duration;
@@ -42,12 +46,12 @@ public final class Importer {
      */
     public record Result(Device device, Summary summary, int records, int candidates, Duration took) {}
 
-    private final RecordedResults transcript;
+    private final RecordedResults recorded;
     private final Origin origin;
     private final Project project;
     private final ResultsDatabase database;
     private final Imports imports;
-    private final List<TuningResult> standings = new ArrayList<>();
+    private final List<TuningResult> results = new ArrayList<>();
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private OptionalLong run = OptionalLong.empty();
@@ -55,25 +59,25 @@ public final class Importer {
     private int candidates;
     private Duration took = Duration.ZERO;
 
-    public Importer(RecordedResults transcript, Project project, ResultsDatabase database) {
-        this.transcript = transcript;
+    public Importer(RecordedResults recorded, Project project, ResultsDatabase database) {
+        this.recorded = recorded;
         this.project = project;
         this.database = database;
-        origin = transcript.heading().origin();
+        origin = recorded.heading().origin();
         imports = new Imports(database);
     }
 
     public Result merge() {
         return imports.atomically(() -> {
-            Device device = transcript.heading().device().named(name());
+            Device device = recorded.heading().device().named(name());
             Set<String> merged = imports.digests();
-            for (int lot = 0; lot < transcript.heading().lots().size(); lot++) {
-                merge(lot, device, merged);
+            for (int index = 0; index < recorded.heading().tasks().size(); index++) {
+                merge(index, device, merged);
             }
-            Maps.filterKeys(transcript.peaks(), digest -> !merged.contains(digest))
+            Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest))
                     .forEach((digest, peak) -> store(digest, peak, device));
             run.ifPresent(id -> new RunResults(database).finish(id, device, currentWinners(device)));
-            return new Result(device, new Summary(standings, List.of(), errors, warnings), records, candidates, took);
+            return new Result(device, new Summary(results, List.of(), errors, warnings), records, candidates, took);
         });
     }
 
@@ -85,7 +89,7 @@ public final class Importer {
     }
 
     private DeviceKind kind() {
-        return new DeviceKind(transcript.heading().device(), origin.threads());
+        return new DeviceKind(recorded.heading().device(), origin.threads());
     }
 
     /** The name that the kind has, or a new one. It is never the plain name, which a run on this machine would take over. */
@@ -103,62 +107,64 @@ public final class Importer {
     }
 
     private void merge(int index, Device device, Set<String> merged) {
-        BundleTask task = transcript.heading().lots().get(index);
+        BundleTask task = recorded.heading().tasks().get(index);
         Map<String, ResultRecord.Event> events =
-                new LinkedHashMap<>(Maps.filterValues(transcript.events(), event -> event.lot() == index));
-        CurrentTask revision;
+                new LinkedHashMap<>(Maps.filterValues(recorded.events(), event -> event.task() == index));
+        CurrentTask current;
         try {
-            revision = new CurrentTask(project, task, origin, device);
+            current = new CurrentTask(project, task, origin, device);
         } catch (HoneException gone) {
             errors.add(HoneException.input(
                     "the results for %s are stale, and are not merged: %s".formatted(task, gone.getMessage())));
             return;
         }
-        Map<String, ResultRecord.Event> current = Maps.filterValues(events, revision::isCurrent);
+        Map<String, ResultRecord.Event> usable = Maps.filterValues(events, current::isCurrent);
         // A schedule that did not fit the card is emitted smaller for it, and so has no key there.
         long stale = events.values().stream()
-                .filter(event -> !revision.isCurrent(event) && !isUnfit(event))
+                .filter(event -> !current.isCurrent(event) && !isUnfit(event))
                 .count();
         if (stale > 0) {
             errors.add(HoneException.input(
                     "%d of the %d results for %s are stale, and are not merged: its source, its configuration or Hone has changed since the bundle was made\nRestore what was bundled and import again, or make a new bundle."
                             .formatted(stale, events.size(), task)));
         }
-        Map<String, ResultRecord.Event> fresh = Maps.filterKeys(current, digest -> !merged.contains(digest));
-        TaskState state = new TaskState(task);
-        events.values().forEach(state::learn);
-        ImportedTrials intake =
-                new ImportedTrials(project.path(), revision.plan(), database, fresh.isEmpty() ? 0 : run(device));
-        fresh.forEach((digest, event) -> {
-            store(event, state, revision, intake);
-            note(digest, device);
-            took = took.plus(event.took());
+        Set<String> fresh = Sets.difference(usable.keySet(), merged);
+        Plan plan = current.plan();
+        FileLog source = new FileLog(task);
+        DatabaseLog log =
+                new DatabaseLog(project.path(), plan, database, fresh.isEmpty() ? 0 : run(device), Long.MAX_VALUE);
+        events.forEach((digest, event) -> {
+            if (fresh.contains(digest)) {
+                store(event, source, current, log);
+                note(digest, device);
+                took = took.plus(event.took());
+            }
+            source.replay(event);
         });
-        TuningResult standing = intake.standing(state.obstacle());
-        candidates += standing.measuredNow();
+        TuningResult result = new TuningResult(plan, log.winner(), log.trials(), log.added(), source.obstacle());
+        candidates += log.added();
         if (!fresh.isEmpty()) {
-            intake.conclude(standing);
+            ReportMetadata.open(database, run(device), project.path(), plan.target(), List.of(plan))
+                    .close(List.of(result));
         }
         // The export emits a winner again from the path that is stored with it.
         String path = project.path().toString();
-        if (standing.winner()
+        if (result.winner()
                 .filter(winner -> !winner.origin().project().equals(path))
                 .isPresent()) {
             database.claim(task.kernel(), path);
         }
-        if (standing.winner().isPresent()
-                || (state.isFinished() && state.winner().isEmpty() && !current.isEmpty())) {
-            standings.add(standing);
+        if (result.winner().isPresent()
+                || (source.isFinished() && source.incumbentKey().isEmpty() && !usable.isEmpty())) {
+            results.add(result);
         }
-        if (standing.winner().isPresent()) {
-            state.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + task + ": " + reason));
+        if (result.winner().isPresent()) {
+            source.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + task + ": " + reason));
         }
-        if (!state.isFinished()) {
+        if (!source.isFinished()) {
             warnings.add("%s is unfinished%s; run the bundle's `%s` again with the same results file"
                     .formatted(
-                            task,
-                            standing.winner().isPresent() ? "" : ", and has no winner yet",
-                            BundleRuntime.SCRIPT));
+                            task, result.winner().isPresent() ? "" : ", and has no winner yet", BundleRuntime.SCRIPT));
         }
     }
 
@@ -168,30 +174,27 @@ public final class Importer {
                 && failure.kind() == Failure.Kind.UNFIT;
     }
 
-    private void store(ResultRecord.Event event, TaskState state, CurrentTask revision, ImportedTrials intake) {
+    /** The source has replayed the events before this one. */
+    private void store(ResultRecord.Event event, FileLog source, CurrentTask current, DatabaseLog log) {
         switch (event) {
-            case ResultRecord.Trial trial
-            when state.wasRemeasured(trial.key()) ->
-                intake.retrial(
-                        revision.key(trial.key()), state.configuration(trial.key()), revision.outcome(trial.outcome()));
             case ResultRecord.Trial trial ->
-                intake.trial(
-                        revision.key(trial.key()), state.configuration(trial.key()), revision.outcome(trial.outcome()));
+                log.merge(
+                        current.trial(trial.key(), trial.outcome()),
+                        source.passed(trial.key()).isPresent());
             case ResultRecord.Final held -> {
                 Map<String, Outcome.Measured> finalists = new LinkedHashMap<>();
                 Map<String, List<Double>> rounds = new LinkedHashMap<>();
                 for (ResultRecord.Finalist finalist : held.finalists()) {
-                    String key = revision.key(finalist.key());
-                    Outcome outcome = revision.outcome(finalist.outcome());
+                    StoredTrial trial = current.trial(finalist.key(), finalist.outcome());
                     // One from an earlier bundle has no trial in this file, and perhaps none in this database.
-                    intake.trial(key, state.configuration(finalist.key()), outcome);
-                    finalists.put(key, (Outcome.Measured) outcome);
-                    rounds.put(key, finalist.rounds());
+                    log.merge(trial, false);
+                    finalists.put(trial.key(), (Outcome.Measured) trial.outcome());
+                    rounds.put(trial.key(), finalist.rounds());
                 }
-                if (!intake.decide(finalists, rounds, held.warnings())) {
+                if (!log.mergeFinal(finalists, rounds, held.warnings())) {
                     warnings.add(
-                            "a final of %s decides nothing, since it lacked the stored winner; the next bundle has them meet"
-                                    .formatted(state.task()));
+                            "a final of %s decides nothing, since it lacked the stored winner; the next bundle times that against these candidates"
+                                    .formatted(source.task()));
                 }
             }
             case ResultRecord.Obstacle _ -> {}
@@ -227,7 +230,7 @@ public final class Importer {
                     "cache", origin.cache().toString(),
                     "strategy", origin.strategy(),
                     "seed", Long.toString(origin.seed()),
-                    "bundle", transcript.heading().bundle())));
+                    "bundle", recorded.heading().bundle())));
         }
         return run.getAsLong();
     }

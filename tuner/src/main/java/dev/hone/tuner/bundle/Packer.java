@@ -13,7 +13,6 @@ import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.roofline.Probe;
@@ -50,8 +49,8 @@ public final class Packer {
     private final Origin origin;
     private final Path scratch;
     private final Precompiler precompiler;
-    private final List<BundleManifest.Crate> crates = new ArrayList<>();
-    private final List<BundleManifest.Gauge> gauges = new ArrayList<>();
+    private final List<BundleManifest.Payload> payloads = new ArrayList<>();
+    private final List<BundleManifest.ProbeJob> probes = new ArrayList<>();
 
     /** The database is only read, and the workspace is the caller's to close. */
     public Packer(
@@ -106,13 +105,13 @@ public final class Packer {
                 .map(known ->
                         new Plan(portable.instance(), origin.on(known.device().named(known.name()))))
                 .orElse(portable);
-        CandidateList lineup = new CandidateList(plan, settings, database);
-        List<BundleTask.Entrant> entrants = new ArrayList<>();
+        CandidateList list = new CandidateList(plan, settings, database);
+        List<BundleTask.Entry> entries = new ArrayList<>();
         List<String> winner = new ArrayList<>();
         Map<String, Candidate> candidates = new LinkedHashMap<>();
-        lineup.choose(pick -> {
+        list.choose(pick -> {
             String key = Origin.key(portable, pick.candidate());
-            entrants.add(new BundleTask.Entrant(key, pick.configuration().values(), pick.score()));
+            entries.add(new BundleTask.Entry(key, pick.configuration().values(), pick.score()));
             candidates.put(
                     key,
                     precompiler.add(new Candidate(
@@ -124,21 +123,21 @@ public final class Packer {
                 winner.add(key);
             }
         });
-        if (!lineup.isSettled()) {
+        if (!list.isSettled()) {
             BundleTask task = new BundleTask(
                     plan.subject().kernel(),
                     plan.subject().shape(),
                     plan.space().defaults().values(),
-                    entrants,
+                    entries,
                     winner.stream().findAny());
-            crates.add(new BundleManifest.Crate(
+            payloads.add(new BundleManifest.Payload(
                     task, precompiler.add(portable.problem()), portable.checkingBytes(), candidates));
         }
-        List<Configuration> fresh = entrants.stream()
+        List<Configuration> fresh = entries.stream()
                 .filter(each -> each.score().isEmpty())
                 .map(each -> new Configuration(each.configuration()))
                 .toList();
-        return new Share(plan, fresh, lineup.known(), lineup.refusals());
+        return new Share(plan, fresh, list.known(), list.refusals());
     }
 
     /** Adds the probes of the peak rates that the plans' report needs, and that the device has not had measured. */
@@ -152,7 +151,7 @@ public final class Packer {
             Probe probe = Probe.of(ceiling, kind);
             Probe compiled = new Probe(
                     ceiling, precompiler.add(probe.problem()), precompiler.add(probe.candidate()), probe.work());
-            gauges.add(new BundleManifest.Gauge(
+            probes.add(new BundleManifest.ProbeJob(
                     ceiling.name(),
                     probe.work(),
                     compiled.job(settings.profile().timeout())));
@@ -161,22 +160,20 @@ public final class Packer {
 
     /** Whether a node would have nothing to do. */
     public boolean isEmpty() {
-        return crates.isEmpty();
+        return payloads.isEmpty();
     }
 
     /** Completes the directory that a {@link BundleSession} takes. */
     Path stage() throws IOException {
-        Profile profile = settings.profile();
+
         BundleManifest manifest = new BundleManifest(
                 UUID.randomUUID().toString(),
                 origin,
                 destination.platform(),
                 destination.known().map(Destination.Known::device),
-                profile.finalists(),
-                profile.finalsTime(),
-                profile.timeout(),
-                crates,
-                gauges,
+                settings.options(target()),
+                payloads,
+                probes,
                 precompiler.finish());
         Files.write(scratch.resolve(BundleManifest.FILE_NAME), Json.MAPPER.writeValueAsBytes(manifest));
         Checksums.write(scratch, precompiler.files());

@@ -98,12 +98,12 @@ public record RecordedResults(
         int promised = Integer.parseInt(opening.group(2));
         List<String> lines = Splitter.on('\n').omitEmptyStrings().splitToList(text.substring(opening.end()));
         boolean interrupted = !text.endsWith("\n") && lines.size() > promised;
-        RecordedResults transcript =
+        RecordedResults recorded =
                 parse(file, opening.group(), interrupted ? lines.subList(0, lines.size() - 1) : lines);
-        if (transcript.records() < promised) {
-            throw damaged(file, "it ends after %d of its %d records".formatted(transcript.records(), promised));
+        if (recorded.records() < promised) {
+            throw damaged(file, "it ends after %d of its %d records".formatted(recorded.records(), promised));
         }
-        return transcript;
+        return recorded;
     }
 
     /** Undoes what an editor or a shell on Windows does: a byte order mark, UTF-16, and its line ends. */
@@ -135,12 +135,12 @@ public record RecordedResults(
             switch (record) {
                 case ResultRecord.Heading heading
                 when records.isEmpty() && isSound(heading) ->
-                    heading.lots()
+                    heading.tasks()
                             .forEach(task -> keys.add(task.candidates().stream()
-                                    .map(BundleTask.Entrant::key)
+                                    .map(BundleTask.Entry::key)
                                     .collect(Collectors.toSet())));
                 case ResultRecord.Event event
-                when event.lot() >= 0 && event.lot() < keys.size() && isSound(event, keys.get(event.lot())) ->
+                when event.task() >= 0 && event.task() < keys.size() && isSound(event, keys.get(event.task())) ->
                     events.put(digest, event);
                 case ResultRecord.Peak peak when !records.isEmpty() && peak.work() > 0 -> peaks.put(digest, peak);
                 case null, default -> throw damaged(file, place + " makes no sense");
@@ -171,6 +171,11 @@ public record RecordedResults(
             case ResultRecord.Trial trial -> keys.contains(trial.key()) && isSound(trial.outcome(), keys);
             case ResultRecord.Final held ->
                 !held.finalists().isEmpty()
+                        && held.finalists().stream()
+                                        .map(ResultRecord.Finalist::key)
+                                        .distinct()
+                                        .count()
+                                == held.finalists().size()
                         && held.finalists().stream()
                                 .allMatch(each -> keys.contains(each.key())
                                         && each.outcome() instanceof Outcome.Measured

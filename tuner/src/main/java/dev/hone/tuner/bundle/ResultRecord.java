@@ -1,11 +1,16 @@
 package dev.hone.tuner.bundle;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.hone.model.Device;
 import dev.hone.model.Outcome;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** A record of a results file. A change to any of these, or to what they hold, needs a new {@link RecordedResults#VERSION}. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
@@ -18,25 +23,42 @@ import java.util.List;
 })
 sealed interface ResultRecord {
     /** The first record. The device is the one that measured. */
-    record Heading(String bundle, Origin origin, Device device, List<BundleTask> lots) implements ResultRecord {}
+    record Heading(
+            String bundle,
+            Origin origin,
+            Device device,
+            @JsonProperty("lots") List<BundleTask> tasks) implements ResultRecord {}
 
-    /** What became of some work on one of the heading's lots. */
+    /** What became of some work on one of the heading's tasks. */
     sealed interface Event extends ResultRecord {
         /** Its place in the heading's list. */
-        int lot();
+        int task();
 
         /** How long the work took, with its checks. */
         Duration took();
     }
 
-    /** A candidate's outcome. One that passed gets another if it fails later, as a partner or a finalist, or is measured again. */
-    record Trial(int lot, Duration took, String key, Outcome outcome) implements Event {}
+    /** A candidate's outcome. One that passed gets another if it fails later, as a baseline or a finalist, or is measured again. */
+    record Trial(@JsonProperty("lot") int task, Duration took, String key, Outcome outcome) implements Event {}
 
     /** A final in which all passed. */
-    record Final(int lot, Duration took, List<Finalist> finalists, List<String> warnings) implements Event {}
+    record Final(@JsonProperty("lot") int task, Duration took, List<Finalist> finalists, List<String> warnings)
+            implements Event {
+        Map<String, Outcome.Measured> outcomes() {
+            return byKey(finalist -> (Outcome.Measured) finalist.outcome());
+        }
 
-    /** Why none of the lot's candidates can be judged. */
-    record Obstacle(int lot, Duration took, String reason) implements Event {}
+        Map<String, List<Double>> rounds() {
+            return byKey(Finalist::rounds);
+        }
+
+        private <T> Map<String, T> byKey(Function<Finalist, T> value) {
+            return finalists.stream().collect(toImmutableMap(Finalist::key, value));
+        }
+    }
+
+    /** Why none of the task's candidates can be judged. */
+    record Obstacle(@JsonProperty("lot") int task, Duration took, String reason) implements Event {}
 
     /**
      * One of the roofline's probes.

@@ -59,22 +59,22 @@ final class ResultsFile implements AutoCloseable {
     }
 
     private void resume(Path file, ResultRecord.Heading heading) throws IOException {
-        RecordedResults transcript = RecordedResults.read(file, Channels.newInputStream(channel));
-        if (!transcript.heading().bundle().equals(heading.bundle())) {
+        RecordedResults recorded = RecordedResults.read(file, Channels.newInputStream(channel));
+        if (!recorded.heading().bundle().equals(heading.bundle())) {
             throw HoneException.input(file + " holds another bundle's results; name a new file with --results");
         }
-        if (!transcript.heading().device().equals(heading.device())) {
+        if (!recorded.heading().device().equals(heading.device())) {
             throw HoneException.environment(
                     "%s was measured on another kind of device; name a new file with --results\n  then: %s\n  now:  %s"
-                            .formatted(file, describe(transcript.heading().device()), describe(heading.device())));
+                            .formatted(file, describe(recorded.heading().device()), describe(heading.device())));
         }
-        earlier = List.copyOf(transcript.events().values());
-        peaks = List.copyOf(transcript.peaks().values());
-        digest = transcript.lastDigest();
-        records = transcript.records();
+        earlier = List.copyOf(recorded.events().values());
+        peaks = List.copyOf(recorded.peaks().values());
+        digest = recorded.lastDigest();
+        records = recorded.records();
         // This changes no byte that stays, unless an editor has saved the file.
-        write(transcript.text(), 0);
-        channel.truncate(transcript.text().length());
+        write(recorded.text(), 0);
+        channel.truncate(recorded.text().length());
     }
 
     private static String describe(Device device) {

@@ -1,81 +1,129 @@
 package dev.hone.tuner.bundle;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.model.Candidate;
+import dev.hone.model.Job;
+import dev.hone.model.Report;
+import dev.hone.results.StoredTrial;
+import dev.hone.tuner.tuning.CandidateSource;
+import dev.hone.tuner.tuning.PendingCandidates;
 import dev.hone.tuner.tuning.Ranking;
+import dev.hone.tuner.tuning.TuningTask;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * The order of a session's work. Every lot's first candidates go before any lot's later ones, in a few passes that grow,
- * since coming back to a lot may mean running its reference again.
+ * The order of a session's jobs. Every task's first candidates go before any task's later ones, in a few passes that
+ * grow, since coming back to a task may mean running its reference again.
  *
- * <p>Under a budget each lot's first pass ends in a final. That gives it a winner early, and shows how much time to keep
+ * <p>Under a budget each task's first pass ends in a final. That gives it a winner early, and shows how much time to keep
  * for its last final.
  */
-record WorkQueue(List<TaskState> heats, Optional<Duration> budget, Supplier<Duration> elapsed) {
+final class WorkQueue {
     private static final int FIRST_PASS = 8;
     private static final int GROWTH = 4;
 
     /** Finals get this many times what they took before. */
     private static final int MARGIN = 2;
 
-    /** Does the work, and has the heats learn from it. */
-    interface Work {
-        void trial(int heat);
+    /** A task's compiled candidates, in the bundle's order. */
+    private final class FixedList implements CandidateSource {
+        private final BundleManifest.Payload payload;
+        private final FileLog log;
 
-        /** It need not decide the heat, if a finalist fails. */
-        void holdFinal(int heat);
+        FixedList(BundleManifest.Payload payload, FileLog log) {
+            this.payload = payload;
+            this.log = log;
+        }
+
+        @Override
+        public void propose(PendingCandidates pending, int batch, long now, int workers) {
+            log.untried().stream().limit(batch).forEach(key -> pending.add(candidate(key), log.configuration(key)));
+        }
+
+        @Override
+        public Candidate candidate(StoredTrial trial) {
+            return candidate(trial.key());
+        }
+
+        private Candidate candidate(String key) {
+            return requireNonNull(payload.candidates().get(key));
+        }
+
+        /** Only a task's last final is worth it. */
+        @Override
+        public boolean hasTimeForLongFinal() {
+            return !log.needsTrials() && hasTime(log, log.jobTime().multipliedBy(Ranking.EXTRA_TIME + 1));
+        }
     }
 
-    void run(Work work) {
-        for (long depth = FIRST_PASS; pass(depth, work); ) {
+    private record Item(TuningTask task, FileLog log) {}
+
+    private final List<Item> items = new ArrayList<>();
+    private final BiConsumer<Job, Consumer<Report>> machine;
+    private final Optional<Duration> budget;
+    private final Supplier<Duration> elapsed;
+
+    WorkQueue(BiConsumer<Job, Consumer<Report>> machine, Optional<Duration> budget, Supplier<Duration> elapsed) {
+        this.machine = machine;
+        this.budget = budget;
+        this.elapsed = elapsed;
+    }
+
+    void add(BundleManifest.Payload payload, TuningTask.Options options, FileLog log) {
+        items.add(new Item(new TuningTask(payload.problem(), options, new FixedList(payload, log), log), log));
+    }
+
+    void run() {
+        for (long depth = FIRST_PASS; pass(depth); ) {
             depth *= GROWTH;
         }
-        for (int index = 0; index < heats.size(); index++) {
-            decide(index, work);
-        }
+        items.forEach(this::decide);
     }
 
     /** Says whether another pass has anything to do. */
-    private boolean pass(long depth, Work work) {
+    private boolean pass(long depth) {
         boolean more = false;
-        for (int index = 0; index < heats.size(); index++) {
-            TaskState state = heats.get(index);
-            while (state.tried() < depth && canTry(state)) {
-                work.trial(index);
+        for (Item item : items) {
+            FileLog log = item.log();
+            while (log.added() < depth && canTry(log)) {
+                // One at a time, so that the budget is checked before each.
+                Job job = item.task().nextTrials(1, elapsed.get().toNanos(), 1).orElseThrow();
+                machine.accept(job, item.task()::accept);
+                item.task().rest(job).ifPresent(item.task()::takeBack);
             }
-            if (state.next().isEmpty()
-                    || (budget.isPresent() && state.lastFinal().isEmpty())) {
-                decide(index, work);
+            if (!log.needsTrials() || (budget.isPresent() && !log.hasFinal())) {
+                decide(item);
             }
-            more |= canTry(state);
+            more |= canTry(log);
         }
         return more;
     }
 
-    private void decide(int index, Work work) {
-        while (heats.get(index).needsFinal()) {
-            work.holdFinal(index);
+    private void decide(Item item) {
+        while (item.log().needsFinal()) {
+            machine.accept(item.task().nextFinal(), item.task()::accept);
         }
     }
 
     /** Half of a budget always goes to trials, so that however short it is, each session gets further. */
-    private boolean canTry(TaskState state) {
-        return state.next().isPresent()
-                && (hasTime(state, state.longestTrial())
+    private boolean canTry(FileLog log) {
+        return log.needsTrials()
+                && (hasTime(log, log.longestTrial())
                         || elapsed.get().multipliedBy(2).compareTo(budget.orElseThrow()) < 0);
     }
 
-    /** Whether a noisy final may be held again. Only a lot's last is worth it. */
-    boolean mayRepeat(TaskState state, Duration took) {
-        return state.next().isEmpty() && hasTime(state, took.multipliedBy(Ranking.EXTRA_TIME + 1));
-    }
-
-    /** Whether some work on a heat would leave time for its final, and for the others that are due. */
-    private boolean hasTime(TaskState state, Duration work) {
-        Duration finals = heats.stream()
-                .filter(each -> each.equals(state) || each.needsFinal())
+    /** Whether some work on a task would leave time for its final, and for the others that are due. */
+    private boolean hasTime(FileLog log, Duration work) {
+        Duration finals = items.stream()
+                .map(Item::log)
+                .filter(each -> each.equals(log) || each.needsFinal())
                 .flatMap(each -> each.lastFinal().stream())
                 .reduce(Duration.ZERO, Duration::plus);
         return budget.isEmpty()

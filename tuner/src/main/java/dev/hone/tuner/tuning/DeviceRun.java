@@ -35,12 +35,12 @@ public final class DeviceRun {
     private final long run;
     private final BudgetScheduler scheduler;
     private final ReportMetadata metadata;
-    private final RooflineTask survey;
+    private final RooflineTask roofline;
 
     /** Those that have begun, by the plan's index. */
-    private final SortedMap<Integer, TuningTask> tunings = new TreeMap<>();
+    private final SortedMap<Integer, PlanRun> planRuns = new TreeMap<>();
 
-    private @Nullable TuningTask latest;
+    private @Nullable PlanRun latest;
     private @Nullable ExportTask export;
 
     public DeviceRun(RunConfig config, Target target) {
@@ -61,7 +61,7 @@ public final class DeviceRun {
             plans.forEach(plan -> database.forgetUnfinished(plan.problem().key()));
         }
         metadata = ReportMetadata.open(database, run, config.project().path(), target, plans);
-        survey = new RooflineTask(
+        roofline = new RooflineTask(
                 metadata.kind(),
                 ceilingsToMeasure(),
                 new Ceilings(database),
@@ -109,38 +109,35 @@ public final class DeviceRun {
     /** The next job, {@code now} nanoseconds into the run. Empty while all that is left waits for reports. */
     public Optional<Assignment> next(long now, int workers) {
         // First, so that a budget covers it.
-        Optional<Assignment> probe = next(survey, now, workers);
+        Optional<Assignment> probe = next(roofline, now, workers);
         if (probe.isPresent()) {
             return probe;
         }
         for (int index : scheduler.order(now, this::isDone)) {
-            TuningTask tuning = tunings.computeIfAbsent(index, this::begin);
-            Optional<Assignment> assignment = next(tuning, now, workers);
+            PlanRun planRun = planRuns.computeIfAbsent(index, this::begin);
+            Optional<Assignment> assignment = next(planRun.task(), now, workers);
             if (assignment.isPresent()) {
-                latest = tuning;
+                latest = planRun;
                 return assignment;
             }
         }
-        if (!survey.isDone() || !tunings.values().stream().allMatch(TuningTask::isDone)) {
+        if (!roofline.isDone() || !planRuns.values().stream().allMatch(PlanRun::isDone)) {
             return Optional.empty();
         }
         if (export == null) {
-            metadata.close(standings());
+            metadata.close(results());
             export = new ExportTask(config, target, plans, run);
         }
         return next(export, now, workers);
     }
 
-    private TuningTask begin(int index) {
-        Plan plan = plans.get(index);
-        TrialLog log = new TrialLog(
-                config.project().path(), plan, database, run, config.settings().trials(plan.space()));
-        return new TuningTask(plan, config.settings(), log, scheduler.slot(index));
+    private PlanRun begin(int index) {
+        return new PlanRun(plans.get(index), config, run, scheduler.slot(index));
     }
 
     private boolean isDone(int index) {
-        TuningTask tuning = tunings.get(index);
-        return tuning != null && tuning.isDone();
+        PlanRun planRun = planRuns.get(index);
+        return planRun != null && planRun.isDone();
     }
 
     private static Optional<Assignment> next(Task task, long now, int workers) {
@@ -154,44 +151,44 @@ public final class DeviceRun {
     /** From 0 to 1. */
     public double progress(long now) {
         double used = scheduler.used(now);
-        double tuned = tunings.values().stream()
-                        .mapToDouble(tuning -> tuning.progress(used))
+        double tuned = planRuns.values().stream()
+                        .mapToDouble(planRun -> planRun.progress(used))
                         .sum()
-                + (plans.size() - tunings.size()) * TuningTask.progressBeforeStart(used);
+                + (plans.size() - planRuns.size()) * PlanRun.progressBeforeStart(used);
         return isDone() ? 1 : (1 - EXPORT_SHARE) * tuned / Math.max(1, plans.size());
     }
 
     public String activity() {
-        if (latest == null && !survey.isDone()) {
+        if (latest == null && !roofline.isDone()) {
             return "measuring the roofline";
         }
-        return Stream.concat(Stream.ofNullable(latest), tunings.values().stream())
-                .filter(tuning -> !tuning.isDone())
-                .map(TuningTask::activity)
+        return Stream.concat(Stream.ofNullable(latest), planRuns.values().stream())
+                .filter(planRun -> !planRun.isDone())
+                .map(PlanRun::activity)
                 .findFirst()
-                .orElse(tunings.size() < plans.size() ? "planning" : "exporting");
+                .orElse(planRuns.size() < plans.size() ? "planning" : "exporting");
     }
 
-    private List<TuningResult> standings() {
-        return tunings.values().stream().map(TuningTask::standing).toList();
+    private List<TuningResult> results() {
+        return planRuns.values().stream().map(PlanRun::result).toList();
     }
 
     public Summary summary() {
-        List<TuningResult> standings = standings();
+        List<TuningResult> results = results();
         if (export == null || !export.isDone()) {
-            return new Summary(standings, List.of(), List.of(), List.of());
+            return new Summary(results, List.of(), List.of(), List.of());
         }
-        Stream<String> starved = tunings.values().stream()
-                .filter(TuningTask::isStarved)
-                .map(tuning -> "the budget left no time to search %s on %s, which has only its default"
+        Stream<String> starved = planRuns.values().stream()
+                .filter(PlanRun::isStarved)
+                .map(planRun -> "the budget left no time to search %s on %s, which has only its default"
                         .formatted(
-                                tuning.standing().plan().subject(),
+                                planRun.result().plan().subject(),
                                 target.device().name()));
         return new Summary(
-                standings,
+                results,
                 export.libraries(),
                 export.errors(),
-                Streams.concat(survey.warnings().stream(), starved, export.warnings().stream())
+                Streams.concat(roofline.warnings().stream(), starved, export.warnings().stream())
                         .toList());
     }
 }

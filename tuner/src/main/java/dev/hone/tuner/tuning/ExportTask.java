@@ -170,7 +170,7 @@ final class ExportTask implements Task {
     @Override
     public void lose(Job job, List<String> workers) {
         linking = false;
-        if (losses.convict(workers.size())) {
+        if (losses.add(workers.size())) {
             entrants.clear();
             errors.add(HoneException.environment(
                     "one worker after another was lost while it linked and checked the library for " + device));

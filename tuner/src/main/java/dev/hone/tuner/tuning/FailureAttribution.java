@@ -9,7 +9,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** Tells the failures of the user's tuned values, which no other schedule can mend, from those of a schedule. */
+/** Tells the failures of the user's tuned values, which no other schedule can fix, from those of a schedule. */
 final class FailureAttribution {
     private final Plan plan;
     private final Set<Map<String, String>> passed = new HashSet<>();
@@ -20,7 +20,7 @@ final class FailureAttribution {
     }
 
     /** Takes in an outcome, and says whether it rules out the configuration's variant. */
-    boolean condemns(Configuration configuration, Outcome outcome) {
+    boolean rulesOutVariant(Configuration configuration, Outcome outcome) {
         Map<String, String> variant = configuration.variant();
         judged.add(variant);
         if (!(outcome instanceof Outcome.Rejected(Failure failure))) {
@@ -44,7 +44,7 @@ final class FailureAttribution {
     }
 
     /** Whether a variant's first outcome is still to come, and could spare it further trials. */
-    boolean awaitsVerdict(Configuration configuration) {
+    boolean awaitsFirstOutcome(Configuration configuration) {
         return isLaunch() && !judged.contains(configuration.variant());
     }
 

@@ -2,7 +2,7 @@ package dev.hone.tuner.tuning;
 
 /** The workers that were lost with one piece of work. */
 final class Losses {
-    private static final int MOST = 3;
+    private static final int MAX_LOSSES = 3;
 
     private int count;
 
@@ -15,9 +15,9 @@ final class Losses {
     }
 
     /** Adds to them, and says whether to give the work up. A first attempt never decides, since hosts fail together. */
-    boolean convict(int workers) {
+    boolean add(int workers) {
         boolean again = any();
         count += workers;
-        return again && count >= MOST;
+        return again && count >= MAX_LOSSES;
     }
 }

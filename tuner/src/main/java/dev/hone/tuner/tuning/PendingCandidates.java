@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** One plan's candidates that have no outcome yet: those that workers hold, and those that wait for one. */
-final class PendingCandidates {
+/** One task's candidates that have no outcome yet: those that workers hold, and those that wait for one. */
+public final class PendingCandidates {
     /** The configurations that gave each code, in the order in which they were proposed. */
     private final ListMultimap<String, Configuration> open = LinkedListMultimap.create();
 
@@ -28,7 +28,7 @@ final class PendingCandidates {
     }
 
     /** Code that is here already is not measured again. */
-    void add(Candidate candidate, Configuration configuration) {
+    public void add(Candidate candidate, Configuration configuration) {
         if (!open.containsKey(candidate.key())) {
             waiting.add(candidate);
         }
@@ -36,9 +36,9 @@ final class PendingCandidates {
     }
 
     /** Up to a number of those that wait. One that a worker was lost with goes alone, so that another loss names it. */
-    List<Candidate> take(int most) {
+    List<Candidate> take(int max) {
         List<Candidate> batch = new ArrayList<>();
-        while (batch.size() < most
+        while (batch.size() < max
                 && !waiting.isEmpty()
                 && (batch.isEmpty() || !(isSuspect(batch.getFirst()) || isSuspect(waiting.element())))) {
             batch.add(waiting.remove());
@@ -58,14 +58,14 @@ final class PendingCandidates {
         waiting.addAll(batch);
     }
 
-    /** Counts the losses against each, and says whether that convicts the batch's only candidate. If not, they wait again. */
+    /** Counts the losses against each, and says whether to give up the batch's only candidate. If not, they wait again. */
     boolean lose(List<Candidate> batch, int workers) {
-        boolean convicted = false;
+        boolean givenUp = false;
         for (Candidate candidate : batch) {
-            convicted =
-                    losses.computeIfAbsent(candidate.key(), _ -> new Losses(0)).convict(workers);
+            givenUp =
+                    losses.computeIfAbsent(candidate.key(), _ -> new Losses(0)).add(workers);
         }
-        if (convicted && batch.size() == 1) {
+        if (givenUp && batch.size() == 1) {
             return true;
         }
         // The first was running, so the others go before it.

@@ -78,7 +78,7 @@ public record Ranking(
     }
 
     /** By the number of changes from the default, and then by the configuration's text. */
-    public static Comparator<Configuration> plainestFirst(Configuration defaults) {
+    public static Comparator<Configuration> simplestFirst(Configuration defaults) {
         return Comparator.<Configuration>comparingInt(
                         configuration -> configuration.differenceFrom(defaults).size())
                 .thenComparing(Configuration::toString);

@@ -72,13 +72,13 @@ public final class ReportMetadata {
     }
 
     /** Records how the searches ended. */
-    void close(List<TuningResult> standings) {
+    public void close(List<TuningResult> results) {
         new ProblemTable(database)
-                .conclude(standings.stream()
-                        .map(standing -> new ProblemTable.Ending(
-                                problem(standing.plan()),
-                                standing.trials().stream().map(StoredTrial::key).collect(toSet()),
-                                standing.obstacle()))
+                .conclude(results.stream()
+                        .map(result -> new ProblemTable.Ending(
+                                problem(result.plan()),
+                                result.trials().stream().map(StoredTrial::key).collect(toSet()),
+                                result.obstacle()))
                         .toList());
     }
 

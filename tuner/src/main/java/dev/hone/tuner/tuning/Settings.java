@@ -2,6 +2,7 @@ package dev.hone.tuner.tuning;
 
 import dev.hone.model.Cache;
 import dev.hone.tuner.config.Profile;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Search;
 import dev.hone.tuner.search.Space;
 import dev.hone.tuner.search.Strategy;
@@ -20,6 +21,10 @@ public record Settings(Profile profile, Strategy strategy, long seed, boolean st
     /** How many trials a budget allows is not known ahead, so under one no space counts as covered. */
     Search search(Space space) {
         return new Search(space, strategy, profile.budget().isPresent() ? 0 : trials(space), seed);
+    }
+
+    public TuningTask.Options options(Target target) {
+        return new TuningTask.Options(profile.finalists(), target.trialTime(), profile.finalsTime(), profile.timeout());
     }
 
     long trials(Space space) {

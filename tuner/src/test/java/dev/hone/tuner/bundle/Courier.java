@@ -50,7 +50,7 @@ record Courier(Project project, ResultsDatabase database, Path directory) {
         return RecordedResults.read(file);
     }
 
-    Importer.Result merge(RecordedResults transcript) {
-        return new Importer(transcript, project, database).merge();
+    Importer.Result merge(RecordedResults recorded) {
+        return new Importer(recorded, project, database).merge();
     }
 }

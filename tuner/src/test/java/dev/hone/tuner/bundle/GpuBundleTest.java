@@ -83,12 +83,12 @@ class GpuBundleTest {
                     courier.measure(bundle, DriverDouble.environment("MULTIPROCESSORS=7"), Optional.empty()));
             Summary export = Relink.publish(Workshop.TOOLCHAIN, database, result.device(), directory.resolve("out"));
 
-            TuningResult standing = result.summary().standings().getFirst();
-            Winner winner = standing.winner().orElseThrow();
+            TuningResult tuned = result.summary().standings().getFirst();
+            Winner winner = tuned.winner().orElseThrow();
             assertThat(result.device().details()).contains("7 multiprocessors");
             assertThat(winner.configuration()).containsEntry("WAITS", "1");
             assertThat(winner.measured().usage()).isPresent();
-            assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.UNSAFE);
+            assertThat(tuned.rejections()).containsOnlyKeys(Failure.Kind.UNSAFE);
             assertThat(export.errors()).isEmpty();
             assertThat(export.libraries().getFirst())
                     .startsWith(directory.resolve("out").resolve(result.device().name()));

@@ -19,13 +19,13 @@ final class Records {
 
     private Records() {}
 
-    static BundleTask lot(int candidates) {
+    static BundleTask task(int candidates) {
         return new BundleTask(
                 "gemm",
                 "M=8",
                 new LinkedHashMap<>(Map.of("T", "0")),
                 IntStream.range(0, candidates)
-                        .mapToObj(index -> new BundleTask.Entrant(
+                        .mapToObj(index -> new BundleTask.Entry(
                                 "k" + index, new LinkedHashMap<>(Map.of("T", "" + index)), OptionalDouble.empty()))
                         .toList(),
                 Optional.empty());
@@ -33,7 +33,7 @@ final class Records {
 
     static ResultRecord.Heading heading(String bundle, Device device) {
         Origin origin = new Origin("/kernels/é", DEVICE, "LLVM", 1, Duration.ofMillis(20), Cache.WARM, "auto", 0);
-        return new ResultRecord.Heading(bundle, origin, device, List.of(lot(2)));
+        return new ResultRecord.Heading(bundle, origin, device, List.of(task(2)));
     }
 
     static Outcome measured(String key, double nanos) {

@@ -92,6 +92,15 @@ class ResultsFileTest {
     }
 
     @Test
+    void aFinalThatNamesAFinalistTwiceIsRefused() throws IOException {
+        try (ResultsFile results = ResultsFile.open(file, HEADING)) {
+            results.add(new ResultRecord.Final(
+                    0, SECOND, List.of(Records.finalist("k0", 5), Records.finalist("k0", 6)), List.of()));
+        }
+        assertRefused(Files.readString(file), "line 6 makes no sense");
+    }
+
+    @Test
     void foreignAndNewerFilesAreRefused() throws IOException {
         assertRefused("", "is not a results file");
         assertRefused("{\"format\":1,\"winners\":[]}\n", "is not a results file");

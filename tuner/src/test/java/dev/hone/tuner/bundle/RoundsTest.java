@@ -74,13 +74,13 @@ class RoundsTest {
         courier.database().close();
     }
 
-    private static TuningResult standing(Importer.Result result) {
+    private static TuningResult result(Importer.Result result) {
         assertThat(result.summary().errors()).isEmpty();
         return result.summary().standings().getFirst();
     }
 
-    private static List<String> tried(RecordedResults transcript) {
-        return transcript.events().values().stream()
+    private static List<String> tried(RecordedResults recorded) {
+        return recorded.events().values().stream()
                 .filter(ResultRecord.Trial.class::isInstance)
                 .map(event -> ((ResultRecord.Trial) event).key())
                 .toList();
@@ -91,7 +91,7 @@ class RoundsTest {
         ResultRecord.Heading heading = first.heading();
         Path file = Files.createTempFile(courier.directory(), "forged", ".jsonl");
         try (ResultsFile results = ResultsFile.open(
-                file, new ResultRecord.Heading(heading.bundle(), heading.origin(), device, heading.lots()))) {
+                file, new ResultRecord.Heading(heading.bundle(), heading.origin(), device, heading.tasks()))) {
             for (ResultRecord.Event event : events) {
                 results.add(event);
             }
@@ -109,7 +109,7 @@ class RoundsTest {
     }
 
     private static Map<String, String> configuration(String key) {
-        return new TaskState(first.heading().lots().getFirst())
+        return new FileLog(first.heading().tasks().getFirst())
                 .configuration(key)
                 .values();
     }
@@ -120,17 +120,17 @@ class RoundsTest {
         RecordedResults second = round(courier, Optional.empty());
         Importer.Result after = courier.merge(second);
 
-        TaskState state = new TaskState(first.heading().lots().getFirst());
-        first.events().values().forEach(state::learn);
-        String winner = state.winner().orElseThrow();
-        assertThat(standing(before).winner().orElseThrow().configuration()).isEqualTo(configuration(winner));
+        FileLog log = new FileLog(first.heading().tasks().getFirst());
+        first.events().values().forEach(log::replay);
+        String winner = log.incumbentKey().orElseThrow();
+        assertThat(result(before).winner().orElseThrow().configuration()).isEqualTo(configuration(winner));
         assertThat(tried(second)).isNotEmpty().doesNotContainAnyElementsOf(tried(first));
         assertThat(((ResultRecord.Final) second.events().lastEntry().getValue()).finalists())
                 .map(ResultRecord.Finalist::key)
                 .contains(winner, tried(first).getFirst());
         assertThat(after.device()).isEqualTo(before.device());
-        List<StoredTrial> trials = standing(after).trials();
-        assertThat(standing(after).winner().orElseThrow().tried())
+        List<StoredTrial> trials = result(after).trials();
+        assertThat(result(after).winner().orElseThrow().tried())
                 .isEqualTo(trials.size())
                 .isEqualTo(tried(first).size() + tried(second).size());
         assertThat(trials.stream().map(StoredTrial::key))
@@ -149,7 +149,7 @@ class RoundsTest {
                         new ResultRecord.Trial(0, Duration.ZERO, key, Records.measured(key, 150)),
                         finalOf(key))));
 
-        assertThat(courier.database().trials(standing(result).plan().problem().key()))
+        assertThat(courier.database().trials(result(result).plan().problem().key()))
                 .map(trial -> ((Outcome.Measured) trial.outcome()).score())
                 .containsExactly(150.0);
     }
@@ -167,9 +167,9 @@ class RoundsTest {
                         there.device().name(),
                         Workshop.TARGET.device().name()))
                 .doesNotHaveDuplicates();
-        assertThat(standing(there).trials()).hasSize(1);
+        assertThat(result(there).trials()).hasSize(1);
         assertThat(courier.database().winners(here.device().name()))
-                .containsExactly(standing(here).winner().orElseThrow());
+                .containsExactly(result(here).winner().orElseThrow());
         assertThat(new Imports(courier.database()).devices())
                 .startsWith(there.device().name());
     }
@@ -178,7 +178,7 @@ class RoundsTest {
     void onlyAFinalistThatBeatTheWinnerAndNeverFailedReplacesIt() throws IOException {
         Device device = first.heading().device();
         List<String> keys = tried(first);
-        Winner winner = standing(courier.merge(forged(device, List.of(finalOf(keys.get(0))))))
+        Winner winner = result(courier.merge(forged(device, List.of(finalOf(keys.get(0))))))
                 .winner()
                 .orElseThrow();
         Outcome wrong = new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "off by one"));
@@ -189,9 +189,9 @@ class RoundsTest {
         Importer.Result beaten = courier.merge(forged(device, List.of(finalOf(keys.get(2), keys.get(0)))));
 
         assertThat(apart.summary().warnings()).anyMatch(warning -> warning.contains("lacked the stored winner"));
-        assertThat(standing(apart).winner()).contains(winner);
-        assertThat(standing(failed).winner().map(Winner::key)).contains(winner.key());
-        assertThat(standing(beaten).winner().orElseThrow().configuration()).isEqualTo(configuration(keys.get(2)));
+        assertThat(result(apart).winner()).contains(winner);
+        assertThat(result(failed).winner().map(Winner::key)).contains(winner.key());
+        assertThat(result(beaten).winner().orElseThrow().configuration()).isEqualTo(configuration(keys.get(2)));
     }
 
     @Test

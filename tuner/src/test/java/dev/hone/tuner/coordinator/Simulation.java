@@ -225,12 +225,8 @@ final class Simulation implements AutoCloseable {
                 if (dead) {
                     return;
                 }
-                if (retimes
-                        && part instanceof Job.Measure measure
-                        && measure.partner().isPresent()) {
-                    retimed(measure).ifPresent(partner -> say(new WorkerMessage.Reported(id, partner)));
-                }
-                Report report = distortion.apply(perform(part));
+                Report report = distortion.apply(
+                        perform(retimes && part instanceof Job.Measure measure ? retime(id, measure) : part));
                 say(new WorkerMessage.Reported(id, report));
                 if (job instanceof Job.Measure all
                         && report instanceof Report.Trial
@@ -262,13 +258,20 @@ final class Simulation implements AutoCloseable {
             };
         }
 
-        private Optional<Report> retimed(Job.Measure job) {
-            Job.Partner partner = job.partner().orElseThrow();
-            double own = slowdown * nanos.applyAsDouble(partner.candidate());
-            String beside = job.candidates().getFirst().key();
-            return Optional.<Report>of(new Report.Trial(
-                            partner.candidate().key(), new Outcome.Measured(own, own, own, "", beside, name)))
-                    .filter(_ -> partner.score() > 2 * own);
+        /** As a real worker does, it reports a stale baseline's new time, and scores the candidate by that. */
+        private Job retime(long id, Job.Measure job) {
+            Optional<Job.Partner> baseline = job.partner().map(given -> {
+                double own = slowdown * nanos.applyAsDouble(given.candidate());
+                if (given.score() <= 2 * own) {
+                    return given;
+                }
+                Outcome again = new Outcome.Measured(
+                        own, own, own, "", job.candidates().getFirst().key(), name);
+                say(new WorkerMessage.Reported(
+                        id, new Report.Trial(given.candidate().key(), again)));
+                return new Job.Partner(given.candidate(), own);
+            });
+            return new Job.Measure(job.problem(), job.candidates(), baseline, job.time(), job.timeout());
         }
 
         private Optional<Job.Partner> anchor(Candidate finalist) {
