@@ -50,7 +50,8 @@ final class RunCommand implements Callable<Integer> {
 
     @Option(
             names = "--verify",
-            description = "Instead, check the candidate against the reference as a finalist is checked.")
+            description =
+                    "Instead of running it once, give the candidate all checks against the reference, and time it.")
     boolean verify;
 
     @Option(

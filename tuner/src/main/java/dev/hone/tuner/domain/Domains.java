@@ -195,11 +195,11 @@ public final class Domains {
 
     private String advice(String name, int input, Positions uses) {
         String parameter = inputs.get(input).name();
-        return "%s: `%s` %s, and the program does not show which values it may take; %s its entry in hone.toml, with one more than the greatest: %s"
+        return "%s: `%s` %s, and the program does not show which values it may take; %s its entry in hone.toml, where N is the greatest value plus one: %s"
                 .formatted(
                         name,
                         parameter,
-                        uses.boundsLoop(input) ? "bounds a loop" : "is used as a position",
+                        uses.boundsLoop(input) ? "bounds a loop" : "is used as an index",
                         contents.get(input) instanceof Contents.Given
                                 ? "put this line in place of its test value in"
                                 : "add this line to",

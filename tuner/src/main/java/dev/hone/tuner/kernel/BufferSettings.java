@@ -39,7 +39,7 @@ record BufferSettings(
             throw settings.drawn
                     .get()
                     .keyError(
-                            "`%s` is no input, so it takes no `%s`"
+                            "`%s` is not an input, so it takes no `%s`"
                                     .formatted(table.key(), settings.drawn.get().key()),
                             "use `fill`, or the role \"inout\"");
         }

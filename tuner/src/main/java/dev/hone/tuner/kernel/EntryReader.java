@@ -63,7 +63,7 @@ public final class EntryReader {
     public static Kernel read(
             Setting entry, Definition function, Path directory, Function<Setting, Definition> findReference) {
         if (function.hasBrokenSignature()) {
-            throw entry.keyError("this entry cannot be read until the signature at %s is mended"
+            throw entry.keyError("this entry cannot be read until the signature at %s is corrected"
                     .formatted(function.header().span()));
         }
         return new EntryReader(entry, function).read(directory, findReference);
@@ -169,7 +169,8 @@ public final class EntryReader {
             TunedValues.combinations(choices).forEach(sizes -> shapes.add(new Shape(sizes)));
         }
         if (tooMany || shapes.size() > Kernel.MAXIMUM_SHAPES) {
-            throw table.error("a kernel may have at most " + Kernel.MAXIMUM_SHAPES + " shapes, and lists multiply out");
+            throw table.error("a kernel may have at most " + Kernel.MAXIMUM_SHAPES
+                    + " shapes, and lists expand to every combination");
         }
     }
 

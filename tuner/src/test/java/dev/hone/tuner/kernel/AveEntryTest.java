@@ -176,7 +176,7 @@ class AveEntryTest extends KernelDirectory {
             SIZED buffers.y_ptr.role = 'in'                            | the kernel writes `y_ptr`, so its role cannot be
             SIZED buffers.x_ptr.role = 'out'                           | the kernel never writes `x_ptr`
             SIZED buffers.y_ptr.role = 'output'                        | unknown role `output`
-            SIZED buffers.y_ptr = { role = 'out', range = [0, 1] }     | `y_ptr` is no input, so it takes no `range`
+            SIZED buffers.y_ptr = { role = 'out', range = [0, 1] }     | `y_ptr` is not an input, so it takes no `range`
             SIZED buffers.y_ptr.shape = [4294967296, 4294967296]       | `y_ptr` is too large
             SIZED buffers.y_ptr.role = 'inout'; reference = 'scaled'   | takes 1 tensors, and the kernel 2
             SIZED reference = 'narrow'                                 | takes `x` as bf16[100], where the kernel has f32[100]

@@ -212,7 +212,7 @@ public final class Evaluator {
                                 ? choice.whenTrue()
                                 : choice.whenFalse(),
                         names);
-            case Expression.Invalid _ -> throw new Unevaluable("it takes more of Python than numbers and tuples");
+            case Expression.Invalid _ -> throw new Unevaluable("it uses Python features beyond numbers and tuples");
         };
     }
 

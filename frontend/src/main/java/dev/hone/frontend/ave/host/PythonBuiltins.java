@@ -54,7 +54,7 @@ final class PythonBuiltins {
         if (value instanceof HostValue.Tuple(List<HostValue> items)) {
             return items;
         }
-        throw new Unevaluable("it takes the items of what is no tuple");
+        throw new Unevaluable("it takes the items of a value that is not a tuple");
     }
 
     private static HostValue call(String path, HostValue argument) {
