@@ -9,11 +9,6 @@ import java.util.List;
  * @param dispatcher MLIR for the public functions, which call the variants by their symbols
  */
 public record Library(LibraryName name, String dispatcher, List<Variant> variants) implements Serializable {
-    public boolean usesThreads() {
-        return variants.stream()
-                .anyMatch(variant -> variant.candidate.code() instanceof CpuCode code && code.usesThreads());
-    }
-
     /** A function that the linker supplies for a CPU: {@code i32 ()}, which is 0 if this one cannot run the variants. */
     public static final String CPU_CHECK = "cpuIsSupported";
 
@@ -36,5 +31,10 @@ public record Library(LibraryName name, String dispatcher, List<Variant> variant
 
         /** One of the problem's parameters: a scalar by value, a buffer by pointer. */
         record Parameter(int index) implements Argument {}
+    }
+
+    public boolean usesThreads() {
+        return variants.stream()
+                .anyMatch(variant -> variant.candidate.code() instanceof CpuCode code && code.usesThreads());
     }
 }

@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.DriverFunction;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 

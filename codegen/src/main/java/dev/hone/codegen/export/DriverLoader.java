@@ -6,9 +6,10 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.DriverFunction;
 import dev.hone.model.Gpu;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The vendor's driver, which a library opens at its first call so that it also loads on a machine with none. */
 final class DriverLoader {
@@ -25,7 +26,10 @@ final class DriverLoader {
     private static final List<Integer> NOT_SUPPORTED = List.of(200, 209, 218, 221, 222, 223, 303, 701, 801);
 
     private final Gpu.Vendor vendor;
-    private final List<DriverFunction> functions;
+
+    /** Those that the emitted code calls, in the order of their addresses. */
+    private final List<DriverFunction> functions = new ArrayList<>(List.of(DriverFunction.INITIALIZE));
+
     private final String addresses;
     private final String once;
     private final String usable;
@@ -34,20 +38,22 @@ final class DriverLoader {
 
     DriverLoader(MlirModule module, Gpu.Vendor vendor) {
         this.vendor = vendor;
-        functions = Stream.of(DriverFunction.values())
-                .filter(function -> !function.symbol(vendor).isEmpty())
-                .toList();
-        addresses = Globals.zeros(module, functions.size());
+        addresses = Globals.zeros(module, DriverFunction.values().length);
         once = module.variable();
         usable = module.variable();
         opener = module.newSymbol("open");
         translator = module.newSymbol("status");
-        module.procedure(opener, MlirModule.Linkage.INTERNAL, List.of(), (ir, _) -> load(ir));
+
         module.function(
                 translator,
                 MlirModule.Linkage.INTERNAL,
                 List.of(Type.I32),
                 (ir, code) -> translate(ir, code.getFirst()));
+    }
+
+    /** Comes after every {@link #call}, so that a driver need have only the functions that are used. */
+    void defineOpener(MlirModule module) {
+        module.procedure(opener, MlirModule.Linkage.INTERNAL, List.of(), (ir, _) -> load(ir));
     }
 
     Gpu.Vendor vendor() {
@@ -68,6 +74,9 @@ final class DriverLoader {
 
     /** Returns a {@link Status}. */
     Ssa call(Ir ir, DriverFunction function, Ssa... arguments) {
+        if (!functions.contains(function)) {
+            functions.add(function);
+        }
         Ssa code = ir.callIndirect(address(ir, function).load(), List.of(arguments), Type.I32)
                 .getFirst();
         return ir.call(translator, List.of(code), Type.I32).getFirst();

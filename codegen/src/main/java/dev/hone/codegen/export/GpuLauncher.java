@@ -31,6 +31,7 @@ public final class GpuLauncher {
                 MlirModule.Linkage.INTERNAL,
                 Collections.nCopies(KernelTable.POINTERS + 4, Type.POINTER),
                 this::run);
+        driver.defineOpener(module);
     }
 
     /** The global that must hold a kernel's image and then a NUL. Its functions have the names that the launches give. */

@@ -4,7 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.model.Gpu;
+import dev.hone.model.DriverFunction;
 import java.util.List;
 
 /**
@@ -122,7 +122,7 @@ final class ModuleCache {
         Pointer function = function(launch);
         FallibleSteps found = new FallibleSteps(
                 ir, driver.call(ir, DriverFunction.FIND_FUNCTION, function.address(), module, kernel.name(launch)));
-        return driver.vendor() == Gpu.Vendor.CUDA
+        return DriverFunction.SET_FUNCTION_ATTRIBUTE.existsFor(driver.vendor())
                 ? found.then(() -> allowShared(function.load(), kernel.maxSharedBytes(launch)))
                         .status()
                 : found.status();

@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.DriverFunction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -22,10 +23,14 @@ record StreamWork(Ir ir, DriverLoader driver, KernelTable kernel, Ssa parameters
                         ir,
                         only(
                                 needsScratch,
-                                () -> call(DriverFunction.ALLOCATE, scratch.address(), kernel.scratchBytes(), stream)))
+                                () -> call(
+                                        DriverFunction.ALLOCATE_POOLED,
+                                        scratch.address(),
+                                        kernel.scratchBytes(),
+                                        stream)))
                 .then(
                         () -> launchAll(modules),
-                        () -> only(needsScratch, () -> call(DriverFunction.FREE, scratch.load(), stream)))
+                        () -> only(needsScratch, () -> call(DriverFunction.FREE_POOLED, scratch.load(), stream)))
                 .status();
     }
 
@@ -54,12 +59,12 @@ record StreamWork(Ir ir, DriverLoader driver, KernelTable kernel, Ssa parameters
         return new FallibleSteps(
                         ir,
                         call(
-                                DriverFunction.DOWNLOAD,
+                                DriverFunction.DOWNLOAD_ASYNC,
                                 check.address(),
                                 scratch.load(),
                                 ir.constant(Integer.BYTES),
                                 stream))
-                .then(() -> call(DriverFunction.SYNCHRONIZE, stream))
+                .then(() -> call(DriverFunction.SYNCHRONIZE_STREAM, stream))
                 .then(() -> only(ir.compare("ne", check.load(), 0), () -> FallibleSteps.code(ir, Status.ERROR_RUNTIME)))
                 .status();
     }

@@ -5,6 +5,7 @@ import static dev.hone.tuner.config.ConfigFile.quoted;
 
 import com.google.common.collect.Maps;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
+import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ConfigFile;
@@ -193,10 +194,11 @@ public final class Draft {
         }
         Optional<Scalar> written = function.valueInSource(name, Map.of());
         if (written.isPresent()) {
-            if (!(written.get() instanceof Scalar.Int(long value)) || value < 1 || value > 1024) {
+            if (!(written.get() instanceof Scalar.Int(long value)) || value < 1 || value > Gpu.MAX_THREADS) {
                 return Optional.empty();
             }
-            usual = LongStream.of(value, value / 4, value / 2, 2 * value).filter(each -> each >= 1 && each <= 1024);
+            usual = LongStream.of(value, value / 4, value / 2, 2 * value)
+                    .filter(each -> each >= 1 && each <= Gpu.MAX_THREADS);
         }
         return Optional.of(usual.distinct().<Scalar>mapToObj(Scalar.Int::new).toList());
     }

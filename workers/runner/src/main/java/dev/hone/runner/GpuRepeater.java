@@ -1,7 +1,6 @@
 package dev.hone.runner;
 
 import dev.hone.model.Cache;
-import dev.hone.model.Gpu;
 import dev.hone.model.Signature;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.Context;
@@ -59,7 +58,11 @@ final class GpuRepeater implements Repeater {
         }
         if (cache == Cache.COLD) {
             Card card = context.card();
-            long bytes = Math.max(4 * card.level2Bytes(), card.vendor() == Gpu.Vendor.HIP ? MIN_FLUSH_ON_HIP : 1);
+            long least = switch (card.vendor()) {
+                case CUDA -> 1;
+                case HIP -> MIN_FLUSH_ON_HIP;
+            };
+            long bytes = Math.max(4 * card.level2Bytes(), least);
             long other = context.allocate(arena, bytes);
             preparations.add(() -> context.fill(other, bytes, (byte) 0));
         }

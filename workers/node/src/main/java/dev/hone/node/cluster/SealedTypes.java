@@ -1,5 +1,8 @@
 package dev.hone.node.cluster;
 
+import static java.util.Map.entry;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.databind.cfg.MapperConfig;
 import com.fasterxml.jackson.databind.deser.std.StdDelegatingDeserializer;
@@ -10,15 +13,57 @@ import com.fasterxml.jackson.databind.jsontype.NamedType;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.StdDelegatingSerializer;
 import com.fasterxml.jackson.databind.util.StdConverter;
+import dev.hone.model.Code;
+import dev.hone.model.Contents;
+import dev.hone.model.CpuCode;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
+import dev.hone.model.GpuCode;
+import dev.hone.model.Job;
+import dev.hone.model.Library;
+import dev.hone.model.Oracle;
+import dev.hone.model.Outcome;
+import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import dev.hone.model.Report;
+import dev.hone.model.Scalar;
 import dev.hone.model.StoredDevice;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tags each value of the model's sealed interfaces with its simple name, so a message can name no other class. */
+/** How Jackson writes the model's sealed interfaces: a device in its stored form, and any other under a tag. */
 public final class SealedTypes extends SimpleModule {
+    /** A message or a file can name no other class. Results files hold the tags of outcomes. */
+    private static final Map<Class<?>, String> TAGS = Map.ofEntries(
+            entry(CpuCode.class, "CpuCode"),
+            entry(GpuCode.class, "GpuCode"),
+            entry(Code.Precompiled.class, "Precompiled"),
+            entry(Contents.Seeded.class, "Seeded"),
+            entry(Contents.Range.class, "Range"),
+            entry(Contents.Given.class, "Given"),
+            entry(Job.Measure.class, "Measure"),
+            entry(Job.Compare.class, "Compare"),
+            entry(Job.Link.class, "Link"),
+            entry(Library.Argument.Size.class, "Size"),
+            entry(Library.Argument.Parameter.class, "Parameter"),
+            entry(Reference.class, "Reference"),
+            entry(Oracle.Baseline.class, "Baseline"),
+            entry(Outcome.Measured.class, "Measured"),
+            entry(Outcome.Rejected.class, "Rejected"),
+            entry(Problem.Tolerance.Derived.class, "Derived"),
+            entry(Problem.Tolerance.Fixed.class, "Fixed"),
+            entry(Report.Trial.class, "Trial"),
+            entry(Report.PartnerFailed.class, "PartnerFailed"),
+            entry(Report.Finals.class, "Finals"),
+            entry(Report.Unjudgeable.class, "Unjudgeable"),
+            entry(Report.Linked.class, "Linked"),
+            entry(Report.Unlinked.class, "Unlinked"),
+            entry(Scalar.Int.class, "Int"),
+            entry(Scalar.Real.class, "Real"),
+            entry(Scalar.Bool.class, "Bool"));
+
     public SealedTypes() {
         addSerializer(Device.class, new StdDelegatingSerializer(new StdConverter<Device, StoredDevice>() {
             @Override
@@ -26,14 +71,12 @@ public final class SealedTypes extends SimpleModule {
                 return StoredDevice.of(device);
             }
         }));
-        StdDelegatingDeserializer<Device> devices =
-                new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, Device>() {
-                    @Override
-                    public Device convert(StoredDevice stored) {
-                        return stored.device();
-                    }
-                });
-        addDeserializer(Device.class, devices);
+        addDeserializer(Device.class, new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, Device>() {
+            @Override
+            public Device convert(StoredDevice stored) {
+                return stored.device();
+            }
+        }));
         addDeserializer(CpuDevice.class, new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, CpuDevice>() {
             @Override
             public CpuDevice convert(StoredDevice stored) {
@@ -61,7 +104,8 @@ public final class SealedTypes extends SimpleModule {
         public @Nullable List<NamedType> findSubtypes(Annotated type) {
             return isSealed(type)
                     ? Stream.of(type.getRawType().getPermittedSubclasses())
-                            .map(subtype -> new NamedType(subtype, subtype.getSimpleName()))
+                            .map(subtype -> new NamedType(
+                                    subtype, requireNonNull(TAGS.get(subtype), () -> subtype + " has no tag")))
                             .toList()
                     : null;
         }

@@ -1,5 +1,6 @@
 package dev.hone.runner.driver;
 
+import dev.hone.model.DriverFunction;
 import dev.hone.model.Failure;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuLaunch;
@@ -8,6 +9,7 @@ import java.lang.foreign.ValueLayout;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -48,7 +50,7 @@ public record Card(
         try {
             Driver driver = new Driver(vendor);
             requireRecent(driver);
-            return IntStream.range(0, driver.readInt(Call.COUNT))
+            return IntStream.range(0, driver.readInt(DriverFunction.COUNT))
                     .mapToObj(ordinal -> describe(driver, ordinal))
                     .toList();
         } catch (DriverException error) {
@@ -61,23 +63,27 @@ public record Card(
 
     /** An older driver may run kernels, and then lack what the exported library calls. */
     private static void requireRecent(Driver driver) {
-        int version = driver.readInt(Call.VERSION);
-        if (driver.isCuda() && version < MIN_CUDA_VERSION) {
-            throw new DriverException(
-                    "the driver supports CUDA %d.%d, and Hone needs CUDA 12 or later; upgrade the driver"
-                            .formatted(version / 1000, version % 1000 / 10));
-        }
-        if (!driver.isCuda() && version < MIN_HIP_VERSION) {
-            throw new DriverException("the HIP runtime is version %d.%d, and Hone needs ROCm 6 or later; upgrade it"
-                    .formatted(version / 10_000_000, version / 100_000 % 100));
+        int version = driver.readInt(DriverFunction.VERSION);
+        Optional<String> refusal = switch (driver.vendor()) {
+            case CUDA ->
+                Optional.of("the driver supports CUDA %d.%d, and Hone needs CUDA 12 or later; upgrade the driver"
+                                .formatted(version / 1000, version % 1000 / 10))
+                        .filter(_ -> version < MIN_CUDA_VERSION);
+            case HIP ->
+                Optional.of("the HIP runtime is version %d.%d, and Hone needs ROCm 6 or later; upgrade it"
+                                .formatted(version / 10_000_000, version / 100_000 % 100))
+                        .filter(_ -> version < MIN_HIP_VERSION);
+        };
+        if (refusal.isPresent()) {
+            throw new DriverException(refusal.get());
         }
     }
 
     private static Card describe(Driver driver, int ordinal) {
-        int device = driver.readInt(Call.DEVICE, ordinal);
+        int device = driver.readInt(DriverFunction.DEVICE, ordinal);
         record Attributes(Driver driver, int device) {
             int of(Constant attribute) {
-                return driver.readInt(Call.ATTRIBUTE, driver.value(attribute), device);
+                return driver.readInt(DriverFunction.ATTRIBUTE, driver.value(attribute), device);
             }
 
             List<Long> of(Constant x, Constant y, Constant z) {
@@ -88,20 +94,23 @@ public record Card(
         }
         Attributes attributes = new Attributes(driver, device);
         // HIP adds modes to the name, as in gfx90a:sramecc+:xnack-, and the code suits them all.
-        String architecture = driver.isCuda()
-                ? "sm_" + attributes.of(Constant.MAJOR) + attributes.of(Constant.MINOR)
-                : driver.read(Call.PROPERTIES, PROPERTIES_BYTES, device)
+        String architecture = switch (driver.vendor()) {
+            case CUDA -> "sm_" + attributes.of(Constant.MAJOR) + attributes.of(Constant.MINOR);
+            case HIP ->
+                driver.read(DriverFunction.PROPERTIES, PROPERTIES_BYTES, device)
                         .getString(ARCHITECTURE_OFFSET)
                         .replaceFirst(":.*", "");
+        };
         return new Card(
                 driver.vendor(),
                 ordinal,
-                driver.readText(Call.BUS, device),
+                driver.readText(DriverFunction.BUS, device),
                 HexFormat.of()
-                        .formatHex(driver.read(Call.UUID, UUID_BYTES, device).toArray(ValueLayout.JAVA_BYTE)),
-                driver.readText(Call.NAME, device),
+                        .formatHex(driver.read(DriverFunction.UUID, UUID_BYTES, device)
+                                .toArray(ValueLayout.JAVA_BYTE)),
+                driver.readText(DriverFunction.NAME, device),
                 architecture,
-                driver.readInt(Call.VERSION),
+                driver.readInt(DriverFunction.VERSION),
                 attributes.of(Constant.MULTIPROCESSORS),
                 attributes.of(Constant.LEVEL2),
                 new Limits(

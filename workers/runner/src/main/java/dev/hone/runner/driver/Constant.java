@@ -57,10 +57,16 @@ enum Constant {
 
     /** Empty if the vendor has no such constant. */
     String name(Gpu.Vendor vendor) {
-        return vendor == Gpu.Vendor.CUDA ? cudaName : hipName;
+        return switch (vendor) {
+            case CUDA -> cudaName;
+            case HIP -> hipName;
+        };
     }
 
     int value(Gpu.Vendor vendor) {
-        return vendor == Gpu.Vendor.CUDA ? cuda : hip;
+        return switch (vendor) {
+            case CUDA -> cuda;
+            case HIP -> hip;
+        };
     }
 }

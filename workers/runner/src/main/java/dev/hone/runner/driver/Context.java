@@ -1,5 +1,6 @@
 package dev.hone.runner.driver;
 
+import dev.hone.model.DriverFunction;
 import dev.hone.model.Failure;
 import java.io.Serializable;
 import java.lang.foreign.Arena;
@@ -24,16 +25,16 @@ public final class Context {
     public Context(Card card) {
         this.card = card;
         driver = new Driver(card.vendor());
-        int device = driver.readInt(Call.DEVICE, card.ordinal());
-        if (driver.isCuda()) {
-            driver.call(Call.SET_CONTEXT, driver.readLong(Call.RETAIN_CONTEXT, device));
+        int device = driver.readInt(DriverFunction.DEVICE, card.ordinal());
+        if (driver.has(DriverFunction.SET_CONTEXT)) {
+            driver.call(DriverFunction.SET_CONTEXT, driver.readLong(DriverFunction.RETAIN_PRIMARY, device));
         } else {
-            driver.call(Call.SET_DEVICE, device);
+            driver.call(DriverFunction.SET_DEVICE, device);
         }
         // With no flags, the stream waits for uploads, which go by the default stream, and downloads wait for it.
-        stream = driver.readLong(Call.CREATE_STREAM, 0);
-        start = driver.readLong(Call.CREATE_EVENT, driver.value(Constant.TIMING_EVENT));
-        stop = driver.readLong(Call.CREATE_EVENT, driver.value(Constant.TIMING_EVENT));
+        stream = driver.readLong(DriverFunction.CREATE_STREAM, 0);
+        start = driver.readLong(DriverFunction.CREATE_EVENT, driver.value(Constant.TIMING_EVENT));
+        stop = driver.readLong(DriverFunction.CREATE_EVENT, driver.value(Constant.TIMING_EVENT));
     }
 
     Driver driver() {
@@ -51,7 +52,7 @@ public final class Context {
     public Memory memory() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment total = arena.allocate(ValueLayout.JAVA_LONG);
-            return new Memory(driver.readLong(Call.MEMORY, total), total.get(ValueLayout.JAVA_LONG, 0));
+            return new Memory(driver.readLong(DriverFunction.MEMORY, total), total.get(ValueLayout.JAVA_LONG, 0));
         } catch (DriverException _) {
             return new Memory(0, 0);
         }
@@ -61,63 +62,65 @@ public final class Context {
     public long allocate(Arena arena, long bytes) {
         long address;
         try {
-            address = driver.readLong(Call.ALLOCATE, bytes);
+            address = driver.readLong(DriverFunction.ALLOCATE, bytes);
         } catch (DriverException error) {
             if (error.status() == driver.value(Constant.OUT_OF_MEMORY)) {
                 throw new OutOfMemoryError("the GPU has no room for another " + bytes + " bytes");
             }
             throw error;
         }
-        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(Call.FREE, address));
+        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(DriverFunction.FREE, address));
         return address;
     }
 
     /** Likewise from the device's memory pool, in the stream's order, as an exported library gets its scratch memory. */
     public long allocatePooled(Arena arena, long bytes) {
-        long address = driver.readLong(Call.ALLOCATE_POOLED, bytes, stream);
-        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(Call.FREE_POOLED, address, stream));
+        long address = driver.readLong(DriverFunction.ALLOCATE_POOLED, bytes, stream);
+        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(DriverFunction.FREE_POOLED, address, stream));
         return address;
     }
 
     public void upload(long to, MemorySegment from) {
-        driver.call(Call.UPLOAD, to, from, from.byteSize());
+        driver.call(DriverFunction.UPLOAD, to, from, from.byteSize());
     }
 
     public void download(MemorySegment to, long from) {
-        driver.call(Call.DOWNLOAD, to, from, to.byteSize());
+        driver.call(DriverFunction.DOWNLOAD, to, from, to.byteSize());
     }
 
     public void copy(long to, long from, long bytes) {
-        driver.call(Call.COPY, to, from, bytes, stream);
+        driver.call(DriverFunction.COPY, to, from, bytes, stream);
     }
 
     public void fill(long address, long bytes, byte value) {
-        driver.call(Call.FILL, address, Byte.toUnsignedInt(value), bytes, stream);
+        driver.call(DriverFunction.FILL, address, Byte.toUnsignedInt(value), bytes, stream);
     }
 
     /** Holds the stream up, so that what is queued meanwhile runs with no gaps. */
     public void pause(long micros) {
-        driver.call(Call.CALL_HOST, stream, SLEEP, micros);
+        driver.call(DriverFunction.CALL_HOST, stream, SLEEP, micros);
     }
 
     public void startClock() {
-        driver.call(Call.RECORD_EVENT, start, stream);
+        driver.call(DriverFunction.RECORD_EVENT, start, stream);
     }
 
     public void stopClock() {
-        driver.call(Call.RECORD_EVENT, stop, stream);
+        driver.call(DriverFunction.RECORD_EVENT, stop, stream);
     }
 
     /** What the device took between the two, once both have run. */
     public double clockNanos() {
-        return 1e6 * driver.read(Call.ELAPSED, Float.BYTES, start, stop).get(ValueLayout.JAVA_FLOAT_UNALIGNED, 0);
+        return 1e6
+                * driver.read(DriverFunction.ELAPSED, Float.BYTES, start, stop)
+                        .get(ValueLayout.JAVA_FLOAT_UNALIGNED, 0);
     }
 
     /** Queues work that runs kernels, and waits for it. A kernel's fault may show in any later call. */
     public void run(Runnable work) {
         try {
             work.run();
-            driver.call(Call.SYNCHRONIZE);
+            driver.call(DriverFunction.SYNCHRONIZE);
         } catch (DriverException error) {
             boolean refused = error.status() == driver.value(Constant.OUT_OF_RESOURCES)
                     || error.status() == driver.value(Constant.OUT_OF_MEMORY);

@@ -1,5 +1,6 @@
 package dev.hone.runner.driver;
 
+import dev.hone.model.DriverFunction;
 import dev.hone.model.Gpu;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -20,12 +21,12 @@ final class Driver {
 
     private final Gpu.Vendor vendor;
     private final SymbolLookup library;
-    private final Map<Call, MethodHandle> handles = new EnumMap<>(Call.class);
+    private final Map<DriverFunction, MethodHandle> handles = new EnumMap<>(DriverFunction.class);
 
     Driver(Gpu.Vendor vendor) {
         this.vendor = vendor;
         library = load(vendor.libraries());
-        call(Call.INIT, 0);
+        call(DriverFunction.INITIALIZE, 0);
     }
 
     private static SymbolLookup load(List<String> names) {
@@ -44,59 +45,62 @@ final class Driver {
         return vendor;
     }
 
-    boolean isCuda() {
-        return vendor == Gpu.Vendor.CUDA;
+    boolean has(DriverFunction function) {
+        return function.existsFor(vendor);
     }
 
     int value(Constant constant) {
         return constant.value(vendor);
     }
 
-    void call(Call call, Object... arguments) {
+    void call(DriverFunction function, Object... arguments) {
         int status = (int) invoke(
-                handles.computeIfAbsent(call, _ -> bind(call.symbol(vendor), call.descriptor())), arguments);
+                handles.computeIfAbsent(function, _ -> bind(function.symbol(vendor), function.descriptor())),
+                arguments);
         if (status != 0) {
-            throw new DriverException(call.symbol(vendor) + " gave " + errorName(status), status);
+            throw new DriverException(function.symbol(vendor) + " gave " + errorName(status), status);
         }
     }
 
     /** Of a function whose first parameter points to its result. Likewise the next three. */
-    int readInt(Call call, Object... rest) {
-        return read(call, Integer.BYTES, rest).get(ValueLayout.JAVA_INT_UNALIGNED, 0);
+    int readInt(DriverFunction function, Object... rest) {
+        return read(function, Integer.BYTES, rest).get(ValueLayout.JAVA_INT_UNALIGNED, 0);
     }
 
-    long readLong(Call call, Object... rest) {
-        return read(call, Long.BYTES, rest).get(ValueLayout.JAVA_LONG_UNALIGNED, 0);
+    long readLong(DriverFunction function, Object... rest) {
+        return read(function, Long.BYTES, rest).get(ValueLayout.JAVA_LONG_UNALIGNED, 0);
     }
 
-    String readText(Call call, int device) {
-        return read(call, TEXT_BYTES, TEXT_BYTES - 1, device).getString(0).strip();
+    String readText(DriverFunction function, int device) {
+        return read(function, TEXT_BYTES, TEXT_BYTES - 1, device).getString(0).strip();
     }
 
-    MemorySegment read(Call call, int bytes, Object... rest) {
+    MemorySegment read(DriverFunction function, int bytes, Object... rest) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment result = arena.allocate(bytes, Long.BYTES);
             List<Object> arguments = new ArrayList<>(List.of(rest));
             arguments.addFirst(result);
-            call(call, arguments.toArray());
+            call(function, arguments.toArray());
             return MemorySegment.ofArray(result.toArray(ValueLayout.JAVA_BYTE));
         }
     }
 
     private String errorName(int status) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment name;
-            if (isCuda()) {
-                MemorySegment cell = arena.allocate(ValueLayout.ADDRESS);
-                FunctionDescriptor type =
-                        FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
-                name = (int) invoke(bind("cuGetErrorName", type), status, cell) == 0
-                        ? cell.get(ValueLayout.ADDRESS, 0)
-                        : MemorySegment.NULL;
-            } else {
-                FunctionDescriptor type = FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
-                name = (MemorySegment) invoke(bind("hipGetErrorName", type), status);
-            }
+            MemorySegment name = switch (vendor) {
+                case CUDA -> {
+                    MemorySegment cell = arena.allocate(ValueLayout.ADDRESS);
+                    FunctionDescriptor type =
+                            FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
+                    yield (int) invoke(bind("cuGetErrorName", type), status, cell) == 0
+                            ? cell.get(ValueLayout.ADDRESS, 0)
+                            : MemorySegment.NULL;
+                }
+                case HIP -> {
+                    FunctionDescriptor type = FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
+                    yield (MemorySegment) invoke(bind("hipGetErrorName", type), status);
+                }
+            };
             return name.address() == 0
                     ? "error " + status
                     : name.reinterpret(TEXT_BYTES).getString(0);
@@ -113,9 +117,9 @@ final class Driver {
                 .asType(MethodType.methodType(Object.class, Object[].class));
     }
 
-    private static Object invoke(MethodHandle function, Object... arguments) {
+    private static Object invoke(MethodHandle handle, Object... arguments) {
         try {
-            return function.invokeExact(arguments);
+            return handle.invokeExact(arguments);
         } catch (Throwable impossible) {
             throw new IllegalStateException("C functions throw nothing", impossible);
         }

@@ -19,7 +19,8 @@ public final class DriverException extends RuntimeException {
     /** Whether this is how opening a card fails when another process has it to itself, or has all its memory. */
     public boolean meansBusy(Gpu.Vendor vendor) {
         return status == Constant.OUT_OF_MEMORY.value(vendor)
-                || (vendor == Gpu.Vendor.CUDA && status == Constant.DEVICE_UNAVAILABLE.value(vendor));
+                || (!Constant.DEVICE_UNAVAILABLE.name(vendor).isEmpty()
+                        && status == Constant.DEVICE_UNAVAILABLE.value(vendor));
     }
 
     int status() {

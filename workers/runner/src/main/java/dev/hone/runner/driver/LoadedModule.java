@@ -1,5 +1,6 @@
 package dev.hone.runner.driver;
 
+import dev.hone.model.DriverFunction;
 import dev.hone.model.Failure;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Usage;
@@ -28,9 +29,10 @@ public final class LoadedModule {
         // PTX ends with a zero. HIP may read a code object for as long as it is loaded.
         MemorySegment code = arena.allocate(image.length + 1L, 16).copyFrom(MemorySegment.ofArray(image));
         long module = load(arena, code);
-        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(Call.UNLOAD_MODULE, module));
+        var _ = MemorySegment.NULL.reinterpret(arena, _ -> driver.call(DriverFunction.UNLOAD_MODULE, module));
         for (GpuLaunch launch : launches) {
-            long function = driver.readLong(Call.FUNCTION, module, arena.allocateFrom(launch.function()));
+            long function =
+                    driver.readLong(DriverFunction.FIND_FUNCTION, module, arena.allocateFrom(launch.function()));
             fit(function, launch);
             functions.add(function);
         }
@@ -39,15 +41,15 @@ public final class LoadedModule {
     private long load(Arena arena, MemorySegment code) {
         MemorySegment log = arena.allocate(LOG_BYTES + 1);
         try {
-            return driver.isCuda()
+            return driver.has(DriverFunction.COMPILE_MODULE)
                     ? driver.readLong(
-                            Call.COMPILE_MODULE,
+                            DriverFunction.COMPILE_MODULE,
                             code,
                             2,
                             arena.allocateFrom(
                                     ValueLayout.JAVA_INT, driver.value(Constant.LOG), driver.value(Constant.LOG_SIZE)),
                             arena.allocateFrom(ValueLayout.JAVA_LONG, log.address(), LOG_BYTES))
-                    : driver.readLong(Call.LOAD_MODULE, code);
+                    : driver.readLong(DriverFunction.LOAD_MODULE, code);
         } catch (DriverException error) {
             if (error.status() == driver.value(Constant.INVALID_CODE)
                     || error.status() == driver.value(Constant.INVALID_IMAGE)) {
@@ -61,9 +63,12 @@ public final class LoadedModule {
         int registers = attribute(function, Constant.FUNCTION_REGISTERS);
         int threads = attribute(function, Constant.FUNCTION_THREADS);
         Card.require(launch.threads(), threads, "threads in a block with " + registers + " registers each");
-        if (driver.isCuda()) {
-            driver.call(Call.SET_FUNCTION_ATTRIBUTE, function, driver.value(Constant.FUNCTION_DYNAMIC_SHARED), (int)
-                    launch.sharedBytes());
+        if (driver.has(DriverFunction.SET_FUNCTION_ATTRIBUTE)) {
+            driver.call(
+                    DriverFunction.SET_FUNCTION_ATTRIBUTE,
+                    function,
+                    driver.value(Constant.FUNCTION_DYNAMIC_SHARED),
+                    (int) launch.sharedBytes());
         }
         usage = new Usage(
                 Math.max(usage.registers(), registers),
@@ -72,7 +77,7 @@ public final class LoadedModule {
     }
 
     private int attribute(long function, Constant attribute) {
-        return driver.readInt(Call.FUNCTION_ATTRIBUTE, driver.value(attribute), function);
+        return driver.readInt(DriverFunction.FUNCTION_ATTRIBUTE, driver.value(attribute), function);
     }
 
     public Usage usage() {
@@ -88,7 +93,7 @@ public final class LoadedModule {
         for (int index = 0; index < launches.size(); index++) {
             GpuLaunch launch = launches.get(index);
             driver.call(
-                    Call.LAUNCH,
+                    DriverFunction.LAUNCH,
                     functions.get(index),
                     launch.grid().get(0).intValue(),
                     launch.grid().get(1).intValue(),

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.hone.model.DriverFunction;
 import dev.hone.model.Gpu;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,7 +46,7 @@ class VendorHeaderTest {
         Path include = Path.of(home, "include");
         assumeTrue(Files.exists(include.resolve(header)));
         StringBuilder source = new StringBuilder("#include <" + header + ">\n" + PRELUDE + more);
-        for (Call call : Call.values()) {
+        for (DriverFunction call : DriverFunction.values()) {
             String symbol = call.symbol(vendor);
             if (symbol.isEmpty()) {
                 continue;
@@ -55,7 +56,7 @@ class VendorHeaderTest {
                     .collect(joining());
             source.append("static_assert(std::is_same_v<decltype(sizes(%s)), Sizes<4%s>>);\n".formatted(symbol, sizes));
             // Only CUDA 12.8 has the second version of this one, whose parameters are the same.
-            if (call != Call.ELAPSED) {
+            if (call != DriverFunction.ELAPSED) {
                 source.append("static_assert(SYMBOL(%s) == \"%1$s\");\n".formatted(symbol));
             }
         }
