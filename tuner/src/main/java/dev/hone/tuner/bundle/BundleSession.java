@@ -87,7 +87,7 @@ public final class BundleSession implements AutoCloseable {
         probes = unexpected ? List.of() : manifest.probes();
         if (unexpected) {
             notes.accept(
-                    "warning: the bundle builds on results from another kind of device (%s), and leaves out what was measured there; `hone bundle --fresh` would not"
+                    "warning: the bundle continues the search of another kind of device (%s), and skips the candidates measured there; `hone bundle --fresh` includes them"
                             .formatted(manifest.known().get().description()));
         }
         ResultRecord.Heading heading = manifest.heading(device);

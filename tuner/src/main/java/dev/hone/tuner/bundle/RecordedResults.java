@@ -89,11 +89,11 @@ public record RecordedResults(
                             .formatted(file, version, VERSION));
         }
         if (version < VERSION || opening.group(2) == null) {
-            throw damaged(file, "its first line is not whole");
+            throw damaged(file, "its first line is incomplete");
         }
         if (bytes.length > MAX_BYTES) {
             throw HoneException.input(
-                    "%s is larger than %d MiB, which no results file is".formatted(file, MAX_BYTES >> 20));
+                    "%s is larger than %d MiB, the limit for a results file".formatted(file, MAX_BYTES >> 20));
         }
         int promised = Integer.parseInt(opening.group(2));
         List<String> lines = Splitter.on('\n').omitEmptyStrings().splitToList(text.substring(opening.end()));

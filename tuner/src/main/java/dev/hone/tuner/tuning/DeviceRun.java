@@ -180,10 +180,11 @@ public final class DeviceRun {
         }
         Stream<String> starved = planRuns.values().stream()
                 .filter(PlanRun::isStarved)
-                .map(planRun -> "the budget left no time to search %s on %s, which has only its default"
-                        .formatted(
-                                planRun.result().plan().subject(),
-                                target.device().name()));
+                .map(planRun ->
+                        "the budget left no time to search %s on %s, so only its default configuration was measured"
+                                .formatted(
+                                        planRun.result().plan().subject(),
+                                        target.device().name()));
         return new Summary(
                 results,
                 export.libraries(),

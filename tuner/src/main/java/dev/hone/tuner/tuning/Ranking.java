@@ -120,13 +120,13 @@ public record Ranking(
         if (doubt > MAX_DOUBT) {
             return List.of(String.format(
                     Locale.ROOT,
-                    "the machine was too noisy to decide: finalists that tied may differ by %.0f%%; quieten it, or raise `finals_time` in a profile",
+                    "the machine was too noisy to decide: finalists that tied may differ by %.0f%%; stop other work on it, or raise `finals_time` in a profile",
                     100 * (doubt - 1)));
         }
         return unsteady
                 ? List.of(String.format(
                         Locale.ROOT,
-                        "the machine was busy: the winner's time varied %.1f-fold in the final, and a quiet machine may favour another",
+                        "the machine was busy: the winner's time varied %.1f-fold in the final, and an idle machine may pick another winner",
                         time.high() / time.low()))
                 : List.of();
     }

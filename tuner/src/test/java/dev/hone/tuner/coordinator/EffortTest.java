@@ -71,7 +71,7 @@ class EffortTest extends ClusterFixture {
         assertThat(summary.standings().getFirst().measuredNow()).isGreaterThan(10);
         assertThat(summary.warnings())
                 .containsExactly(
-                        "the budget left no time to search square N=200 on cpu-two, which has only its default");
+                        "the budget left no time to search square N=200 on cpu-two, so only its default configuration was measured");
     }
 
     @Test
