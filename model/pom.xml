@@ -9,4 +9,23 @@
   </parent>
   <artifactId>hone-model</artifactId>
   <description>The records that every part of Hone speaks</description>
+
+  <build>
+    <plugins>
+      <!-- The other modules' tests take their seeds from this jar. Maven looks for it even when it skips all tests. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

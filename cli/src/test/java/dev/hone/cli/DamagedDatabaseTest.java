@@ -8,15 +8,18 @@ import dev.hone.node.Devices;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.testing.Seeds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Map;
-import java.util.Random;
+import java.util.Set;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +27,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A damaged database gives the right export or an error that says so. */
 class DamagedDatabaseTest {
+    private static final int FLIPS = 60;
+
     @TempDir
     Path directory;
 
@@ -69,6 +74,7 @@ class DamagedDatabaseTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag(Seeds.TAG)
     void aByteThatIsCutOffOrFlippedNeverReachesTheExport(boolean storedAgain) throws IOException {
         if (storedAgain) {
             Export export = stored();
@@ -81,31 +87,37 @@ class DamagedDatabaseTest {
         // The report shows trials, whose numbers have no checksums. Nor had the manifest's in format 7.
         right.keySet().removeIf(path -> path.equals("report.html") || (!storedAgain && path.equals("manifest.json")));
         byte[] whole = Files.readAllBytes(database);
-        Random random = new Random(Long.getLong("hone.seed", 0));
-        int refused = 0;
-        for (int trial = 0; trial < Integer.getInteger("hone.trials", 60); trial++) {
+        isRefused(Arrays.copyOf(whole, whole.length - 1), right);
+        Set<Boolean> refusals = new HashSet<>();
+        Seeds.forEach(FLIPS, (_, random) -> {
             int offset = random.nextInt(whole.length);
             while (whole[offset] == 0) {
                 offset = random.nextInt(whole.length);
             }
-            byte[] damaged = Arrays.copyOf(whole, trial == 0 ? whole.length - 1 : whole.length);
-            damaged[offset] ^= (byte) (trial == 0 ? 0 : 1 << random.nextInt(8));
-            Files.write(database, damaged);
-            Path out = directory.resolve("out" + trial);
-            Invocation export = Format7.export(database, out);
-            if (export.exitCode() == 0) {
-                assertThat(Format7.digests(out)).as("at %d", offset).containsAllEntriesOf(right);
-            } else {
-                refused++;
-                assertThat(export.err())
-                        .as("at %d", offset)
-                        .containsPattern("damaged|database|newer Hone")
-                        .doesNotContain("a fault in Hone");
-                assertThat(out).doesNotExist();
-            }
-            assertThat(database).hasBinaryContent(damaged);
+            byte[] damaged = whole.clone();
+            damaged[offset] ^= (byte) (1 << random.nextInt(8));
+            refusals.add(isRefused(damaged, right));
+        });
+        if (Seeds.runsAtLeast(FLIPS)) {
+            assertThat(refusals).contains(true);
         }
-        assertThat(refused).isPositive();
+    }
+
+    /** Checks that a database is either refused or gives the right files, and that it is left as it was. */
+    private boolean isRefused(byte[] damaged, Map<String, String> right) throws IOException {
+        Files.write(database, damaged);
+        Path out = Files.createTempDirectory(directory, "export").resolve("out");
+        Invocation export = Format7.export(database, out);
+        if (export.exitCode() == 0) {
+            assertThat(Format7.digests(out)).containsAllEntriesOf(right);
+        } else {
+            assertThat(export.err())
+                    .containsPattern("damaged|database|newer Hone")
+                    .doesNotContain("a fault in Hone");
+            assertThat(out).doesNotExist();
+        }
+        assertThat(database).hasBinaryContent(damaged);
+        return export.exitCode() != 0;
     }
 
     @Test

@@ -9,6 +9,7 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Scalar;
+import dev.hone.testing.Seeds;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -21,17 +22,17 @@ import java.util.Random;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Whatever is done to a file of either language, reading it ends in a result or in diagnostics. The properties
- * {@code hone.seed} and {@code hone.trials} widen the search.
+ * Whatever is done to a file of either language, reading it ends in a result or in diagnostics.
  */
 @Timeout(600)
 class MutationTest {
-    private static final int TRIALS = 30;
+    private static final int TRIALS = 150;
     private static final Pattern TOKEN = Pattern.compile("\\w+|\\n *|\\S");
     private static final List<String> STRANGE = List.of(
             "0",
@@ -75,11 +76,11 @@ class MutationTest {
 
     @ParameterizedTest
     @MethodSource("files")
+    @Tag(Seeds.TAG)
     void survivesRandomEdits(Path file) throws IOException {
         boolean isAve = file.toString().endsWith(".py");
         String original = Files.readString(file).replaceAll(isAve ? "#[~!].*" : "//.*", "");
-        Random random = new Random(Long.getLong("hone.seed", 1));
-        for (int trial = 0; trial < Integer.getInteger("hone.trials", TRIALS); trial++) {
+        Seeds.forEach(TRIALS, (_, random) -> {
             String text = original;
             for (int edits = 1 + random.nextInt(2); edits > 0; edits--) {
                 text = mutated(text, random);
@@ -98,9 +99,9 @@ class MutationTest {
                     parsed.functions().forEach(function -> attempt(() -> parsed.specialize(function.name(), BINDINGS)));
                 }
             } catch (RuntimeException | AssertionError e) {
-                throw new AssertionError("trial " + trial + " failed on:\n" + text, e);
+                throw new AssertionError("failed on:\n" + text, e);
             }
-        }
+        });
     }
 
     /** Edits of whole words and lines often leave valid syntax, and so reach the later passes. */

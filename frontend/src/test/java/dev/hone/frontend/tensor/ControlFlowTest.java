@@ -7,8 +7,10 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
+import dev.hone.testing.Seeds;
 import java.util.Map;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ControlFlowTest {
@@ -97,12 +99,12 @@ class ControlFlowTest {
     }
 
     @Test
+    @Tag(Seeds.TAG)
     void randomControlFlowGivesWellFormedGraphs() {
-        Random random = new Random(1);
-        for (int trial = 0; trial < 300; trial++) {
+        Seeds.forEach(300, (_, random) -> {
             Graph graph = Graphs.graph(function(randomBody(random, 4) + "return a + b"));
             assertThat(graph.body().results()).map(Value::type).containsExactly(TensorType.of(ElementType.F32));
-        }
+        });
     }
 
     private static String randomBody(Random random, int depth) {

@@ -43,7 +43,7 @@ final class CsvResults {
         }
         List<String> cells = cells(timeColumn);
         // A comma before three digits could also set off thousands.
-        boolean decimalComma = cells.stream().noneMatch(time -> time.matches(".*\\d\\.\\d.*"))
+        boolean decimalComma = cells.stream().noneMatch(time -> time.matches("[^,]*\\d\\.\\d[^,]*"))
                 && cells.stream().anyMatch(time -> time.matches("0,\\d+|\\d+,(\\d{1,2}|\\d{4,})"));
         times = rows.stream().map(row -> time(row, decimalComma)).toList();
         if (times.stream().allMatch(OptionalDouble::isEmpty)) {

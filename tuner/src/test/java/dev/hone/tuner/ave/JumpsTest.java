@@ -6,6 +6,7 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.simt.Launches;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,8 +17,8 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.RepeatedTest;
-import org.junit.jupiter.api.RepetitionInfo;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Seeded random nests of loops, branches and jumps take each lane along the path that they take in Java. */
 class JumpsTest {
@@ -55,9 +56,14 @@ class JumpsTest {
     private final Random random = new Random();
     private int counters;
 
-    @RepeatedTest(3)
-    void threadsTakeTheirOwnPaths(RepetitionInfo repetition) {
-        random.setSeed(repetition.getCurrentRepetition());
+    @Test
+    @Tag(Seeds.TAG)
+    void threadsTakeTheirOwnPaths() {
+        Seeds.forEach(3, (_, drawn) -> compare(drawn.nextLong()));
+    }
+
+    private void compare(long seed) {
+        random.setSeed(seed);
         List<Snippet> functions =
                 Stream.generate(() -> block(3, false)).limit(FUNCTIONS).toList();
         StringBuilder source = new StringBuilder("import avelang\nimport avelang.language as al\n");

@@ -11,17 +11,19 @@ import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.node.WorkerMessage;
 import dev.hone.results.StoredTrial;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.coordinator.Simulation.Agent;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a run does when its workers die, dawdle, repeat themselves or lie. */
 class FaultTest extends ClusterFixture {
@@ -48,11 +50,20 @@ class FaultTest extends ClusterFixture {
                 .allMatch(trial -> trial.outcome() instanceof Outcome.Measured);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 1, 2, 3, 4, 5})
-    void everyTrialIsRecordedOnceWhateverBefallsTheWorkers(int seed) {
+    @Test
+    @Tag(Seeds.TAG)
+    void everyTrialIsRecordedOnceWhateverBefallsTheWorkers() {
+        Path runs = directory;
+        Seeds.forEach(6, (seed, random) -> {
+            directory = Files.createDirectory(runs.resolve("run" + seed));
+            writeProject();
+            loseWorkers(random);
+        });
+    }
+
+    private void loseWorkers(Random random) {
         begin(40);
-        Random random = new Random(seed);
+
         for (int index = 0; index < 12; index++) {
             int number = index;
             run.after(3 * SECOND * index, () -> {

@@ -19,6 +19,7 @@ import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,12 +30,13 @@ import java.util.Map;
 import java.util.Random;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The double's arithmetic, on the PTX that LLVM emits, gives what LLVM's own constant folder gives. */
 class PtxArithmeticTest {
-    private static final int SAMPLES = Integer.getInteger("hone.trials", 32);
+    private static final int SAMPLES = 32;
     private static final List<ElementType> INTEGERS = List.of(I8, I16, I32, I64);
     private static final List<ElementType> FLOATS = List.of(F16, BF16, F32, F64);
     private static final double[] EDGES = {
@@ -45,13 +47,18 @@ class PtxArithmeticTest {
     private record Case(ElementType from, ElementType to, int lanes, String steps) {}
 
     @Test
-    void agreesWithConstantFolding(@TempDir Path directory) throws IOException {
+    @Tag(Seeds.TAG)
+    void agreesWithConstantFolding(@TempDir Path directory) {
+        Seeds.forEach(1, (_, random) -> compare(directory, random));
+    }
+
+    private static void compare(Path directory, Random random) throws IOException {
         List<Case> cases = cases();
         List<Tensor> inputs = new ArrayList<>();
         StringBuilder module = new StringBuilder("target triple = \"nvptx64-nvidia-cuda\"\n");
-        Random random = new Random(Long.getLong("hone.seed", 1));
+
         for (Case each : cases) {
-            inputs.add(samples(each.from, 3L * SAMPLES * each.lanes, random));
+            inputs.add(samples(each, random));
             module.append(functions(inputs.size() - 1, each, inputs.getLast().elements()));
         }
         Files.writeString(directory.resolve("cases.ll"), module);
@@ -129,7 +136,11 @@ class PtxArithmeticTest {
         return Stream.of(text.split(" "));
     }
 
-    private static Tensor samples(ElementType type, long count, Random random) {
+    private static Tensor samples(Case each, Random random) {
+        ElementType type = each.from;
+        long count = 3L * SAMPLES * each.lanes;
+        // LLVM does not fold the rounding of a signalling NaN.
+        boolean needsQuietNans = each.steps.matches(".*llvm\\.(floor|ceil|trunc|rint).*");
         Tensor tensor = new Tensor(TensorType.of(type, count), new byte[(int) count * type.bytes()]);
         for (long index = 0; index < count; index++) {
             int kind = random.nextInt(3);
@@ -138,6 +149,9 @@ class PtxArithmeticTest {
             } else {
                 tensor.elements()
                         .set(index, kind == 1 ? EDGES[random.nextInt(EDGES.length)] : 40 * random.nextGaussian());
+            }
+            if (needsQuietNans && Double.isNaN(tensor.elements().get(index))) {
+                tensor.elements().set(index, Double.NaN);
             }
         }
         return tensor;

@@ -142,6 +142,12 @@ class RecordingTest {
     }
 
     @Test
+    void theTimeThatGroupsThousandsIsBlamedAndNotTheDecimalCommas() {
+        assertThatThrownBy(() -> read("block;time\n32;1,25\n64;1.234,5\n"))
+                .hasMessageContaining(":3: `1.234,5` is not a time");
+    }
+
+    @Test
     void readsAKernelTunerCache() throws IOException {
         assertThreeBlocks(read(OPEN_CACHE + "}\n}"), "block,tile");
         Path compressed = directory.resolve("cache.json.gz");

@@ -8,16 +8,19 @@ import static dev.hone.tuner.search.Landscape.run;
 import static dev.hone.tuner.search.Landscape.space;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.testing.Seeds;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.Random;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -31,14 +34,15 @@ class CombinationsTest {
     }
 
     @Test
+    @Tag(Seeds.TAG)
     void pruningLeavesWhatFilteringLeavesAndBlamesEnoughToEmptyTheSpace() {
-        Random random = new Random(0);
+
         List<Point> all = ((Combinations.Some) Combinations.of(dimensions(5, 3), List.of()))
                 .variants()
                 .listed();
         assertThat(all).hasSize(243).doesNotHaveDuplicates();
-        int empty = 0;
-        for (int trial = 0; trial < 300; trial++) {
+        List<Boolean> empty = new ArrayList<>();
+        Seeds.forEach(300, (_, random) -> {
             List<Constraint> constraints = Stream.generate(() -> {
                         int left = random.nextInt(5);
                         int right = random.nextInt(5);
@@ -49,11 +53,12 @@ class CombinationsTest {
                     })
                     .limit(5)
                     .toList();
-            switch (Combinations.of(dimensions(5, 3), constraints)) {
+            Combinations found = Combinations.of(dimensions(5, 3), constraints);
+            empty.add(found instanceof Combinations.None);
+            switch (found) {
                 case Combinations.Some(VariantSet variants) ->
                     assertThat(variants.listed()).isEqualTo(filter(all, constraints));
                 case Combinations.None none -> {
-                    empty++;
                     assertThat(filter(
                                     all,
                                     none.culprits().stream()
@@ -62,8 +67,11 @@ class CombinationsTest {
                             .isEmpty();
                 }
             }
+        });
+        if (Seeds.runsAtLeast(300)) {
+            assertThat(Collections.frequency(empty, true) / (double) empty.size())
+                    .isBetween(0.1, 0.9);
         }
-        assertThat(empty).isBetween(30, 270);
     }
 
     private static List<Point> filter(List<Point> points, List<Constraint> constraints) {

@@ -6,26 +6,26 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.ElementType;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Random kernels with divergent branches, loops and exchanges give what an interpreter gives, in any number of lanes. */
 class BlockPropertyTest {
-    static LongStream seeds() {
-        return LongStream.range(Long.getLong("from", 0), Long.getLong("to", 18));
+    @Test
+    @Tag(Seeds.TAG)
+    void agreesWithTheInterpreter() {
+        Seeds.forEach(40, BlockPropertyTest::compare);
     }
 
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void agreesWithTheInterpreter(long seed) {
+    private static void compare(long seed, Random random) {
         SimtKernel kernel = RandomKernel.of(seed);
-        Random random = new Random(seed);
+
         long outputs = 2
                 * RandomKernel.SLOTS
                 * kernel.geometry().threads()

@@ -28,6 +28,7 @@ import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.node.toolchain.GpuCompiler;
 import dev.hone.node.toolchain.ToolFailure;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.driver.DriverDouble;
 import java.util.ArrayDeque;
@@ -38,9 +39,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs PTX in the test double of the CUDA driver, and compares with what the SIMT form means. */
@@ -49,14 +50,14 @@ class GpuExecutionTest {
     private static final List<Intrinsic> SHUFFLES =
             List.of(Intrinsic.SHUFFLE, Intrinsic.SHUFFLE_UP, Intrinsic.SHUFFLE_DOWN, Intrinsic.SHUFFLE_XOR);
 
-    static LongStream batches() {
-        return LongStream.range(Long.getLong("from", 0), Long.getLong("to", 1));
+    @Test
+    @Tag(Seeds.TAG)
+    void randomKernelsAgreeWithTheInterpreter() {
+        Seeds.forEach(1, GpuExecutionTest::compareBatch);
     }
 
-    @ParameterizedTest
-    @MethodSource("batches")
-    void randomKernelsAgreeWithTheInterpreter(long batch) throws ToolFailure {
-        Random random = new Random(batch);
+    private static void compareBatch(long batch, Random random) throws ToolFailure {
+
         Tensor input = Workshop.tensor(TensorType.of(I64, RandomKernel.INPUT), _ -> (double) random.nextInt());
         List<Launches> launches = LongStream.range(batch * BATCH, (batch + 1) * BATCH)
                 .mapToObj(seed -> withShuffles(RandomKernel.of(seed), random))
@@ -77,7 +78,7 @@ class GpuExecutionTest {
             assertThat(Arrays.mismatch(
                             results.after(arguments.getLast()).bytes(),
                             Interpreter.run(emulated, arguments).getLast()))
-                    .as("the first byte that differs for seed %d", batch * BATCH + index)
+                    .as("the first byte that differs in the random kernel %d", batch * BATCH + index)
                     .isEqualTo(-1);
         }
     }

@@ -43,10 +43,7 @@ final class GpuImages {
             text = run(objdump.toString(), "--disassemble", "--mcpu=" + gpu, file);
         } else {
             if (PTXAS.isPresent()) {
-                // Without optimization it makes the same checks in far less time.
-                assertThat(run(PTXAS.get().toString(), "-O0", "-arch=" + gpu, "-o", file + ".cubin", file))
-                        .as("what ptxas says")
-                        .isEmpty();
+                assemble(file, gpu);
             }
             text = new String(image, UTF_8);
         }
@@ -54,6 +51,17 @@ final class GpuImages {
                 Splitter.on(FUNCTION).splitToStream(text).skip(1).toList();
         assertThat(listings).hasSameSizeAs(((GpuCode) code).launches());
         return listings;
+    }
+
+    static boolean hasPtxas() {
+        return PTXAS.isPresent();
+    }
+
+    static void assemble(String file, Gpu gpu) throws IOException {
+        // Without optimization it makes the same checks in far less time.
+        assertThat(run(PTXAS.orElseThrow().toString(), "-O0", "-arch=" + gpu, "-o", file + ".cubin", file))
+                .as("what ptxas says")
+                .isEmpty();
     }
 
     private static String run(String... command) throws IOException {

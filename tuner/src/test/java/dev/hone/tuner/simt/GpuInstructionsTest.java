@@ -8,6 +8,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
 import com.google.common.io.Resources;
@@ -24,6 +26,7 @@ import dev.hone.node.toolchain.GpuCompiler;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.tuner.Workshop;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -96,6 +99,15 @@ class GpuInstructionsTest {
                 .skip(1)
                 .map(Case::parse)
                 .toList();
+    }
+
+    /** The other tests run without ptxas too, so this one's being skipped is what tells that they checked less. */
+    @Test
+    void ptxasRejectsWhatIsNotPtx() throws IOException {
+        assumeTrue(GpuImages.hasPtxas(), "ptxas is not installed, so no test assembles its PTX");
+        Path file = Files.writeString(
+                directory.resolve("bad.ptx"), ".version 8.0\n.target sm_80\n.entry k() { nonsense.b32; }\n");
+        assertThatThrownBy(() -> GpuImages.assemble(file.toString(), Gpu.SM_80)).hasMessageContaining("nonsense");
     }
 
     @ParameterizedTest

@@ -17,30 +17,47 @@ import org.junit.jupiter.api.Test;
 /** A worker keeps nothing of old candidates. */
 class LongServiceTest {
     @Test
-    void oldCandidatesLeaveTheRunnerAndTheDisk() throws IOException {
+    void oldCandidatesLeaveTheRunnerAndTheDisk() {
         Graph graph = Workshop.graph("func f(x: i32[3]) -> i32[3] { return x + x }");
         Problem problem = Workshop.problem(graph);
         Code code = Workshop.scheduled(graph);
         List<Code> many = IntStream.range(0, 130)
                 .<Code>mapToObj(index -> Workshop.handwritten(code.mlir() + "\n// " + index, code.scratchBytes()))
                 .toList();
+        List<String> before = loaded("");
         Workshop.trials(problem, many);
-        List<String> old = loaded();
+        // Other tests may have left workers, and libraries in this one.
+        List<String> old =
+                loaded("").stream().filter(library -> !before.contains(library)).toList();
         assertThat(old).isNotEmpty().allMatch(library -> Files.exists(Path.of(library)));
 
         assertThat(Workshop.trials(problem, List.of(many.getFirst())))
                 .singleElement()
                 .isInstanceOf(Outcome.Measured.class);
-        assertThat(loaded()).hasSize(1).doesNotContainAnyElementsOf(old);
+        assertThat(loaded(old.getFirst().replaceFirst("(/hone-worker-[^/]*/).*", "$1")))
+                .hasSize(1)
+                .doesNotContainAnyElementsOf(old);
         assertThat(old).noneMatch(library -> Files.exists(Path.of(library)));
     }
 
-    private static List<String> loaded() throws IOException {
-        long runner = ProcessHandle.current().children().findAny().orElseThrow().pid();
-        return Files.readAllLines(Path.of("/proc/" + runner + "/maps")).stream()
+    /** The candidates' libraries under a directory that any process below this one has loaded. */
+    private static List<String> loaded(String directory) {
+        return ProcessHandle.current()
+                .descendants()
+                .flatMap(process -> mappings(process).stream())
                 .filter(line -> line.matches(".*/hone-worker-.*/n\\d+\\.so.*"))
                 .map(line -> line.substring(line.indexOf('/')))
+                .filter(library -> library.startsWith(directory))
                 .distinct()
                 .toList();
+    }
+
+    private static List<String> mappings(ProcessHandle process) {
+        try {
+            return Files.readAllLines(Path.of("/proc/" + process.pid() + "/maps"));
+        } catch (IOException _) {
+            // The process has ended since it was listed.
+            return List.of();
+        }
     }
 }

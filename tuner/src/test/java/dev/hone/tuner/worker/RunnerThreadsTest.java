@@ -53,7 +53,7 @@ class RunnerThreadsTest {
 
     @Test
     void aKernelGetsItsThreadsWhateverTheUsersOpenMpSettings() {
-        assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
+        assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "needs two cores");
         Map<String, String> environment = new HashMap<>(System.getenv());
         environment.putAll(Map.of(
                 "OMP_NUM_THREADS",

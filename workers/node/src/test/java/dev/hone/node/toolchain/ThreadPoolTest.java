@@ -55,7 +55,7 @@ class ThreadPoolTest {
 
     @Test
     void followsOpenMpsPlacesUntilTheCallerMoves() throws Exception {
-        assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
+        assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "needs two cores");
         assertThat(run("env OMP_NUM_THREADS=2 OMP_PLACES=threads OMP_PROC_BIND=close ./with-regions places"))
                 .isEqualTo("done\n");
     }
