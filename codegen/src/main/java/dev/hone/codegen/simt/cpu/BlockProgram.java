@@ -64,8 +64,8 @@ final class BlockProgram {
         Multiset<Register> mentions = LinkedHashMultiset.create();
         regions.forEach(uses -> mentions.addAll(Sets.union(uses.read(), uses.written())));
         return mentions.elementSet().stream()
-                .filter(register ->
-                        mentions.count(register) > 1 && !divergence.of(register).isConstant())
+                .filter(register -> mentions.count(register) > 1
+                        && !divergence.range(register).isConstant())
                 .sorted(Comparator.comparingLong(register -> -size(register)))
                 .toList();
     }

@@ -6,6 +6,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Primitives;
+import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
@@ -41,9 +42,9 @@ final class Lanes {
 
     /** The first lane of a term that is affine, as a value or as an address. */
     Ssa first(Term term) {
-        Facts facts = divergence.of(term);
-        if (facts.isConstant()) {
-            return primitives.constant(term.type(), facts.low());
+        Range range = divergence.range(term);
+        if (range.isConstant()) {
+            return primitives.constant(term.type(), range.low());
         }
         return switch (term) {
             case Register register -> read(register);
@@ -70,14 +71,14 @@ final class Lanes {
         for (Term operand : apply.operands()) {
             operands.add(evaluate.apply(operand));
         }
-        Facts divisor = divergence.of(apply.operands().getLast());
+        Range divisor = divergence.range(apply.operands().getLast());
         boolean divides = apply.op() == ScalarOp.DIVIDE
                 || apply.op() == ScalarOp.FLOOR_DIVIDE
                 || apply.op() == ScalarOp.REMAINDER;
         // Indices are seldom negative, which LLVM cannot see, and unsigned division by a constant is far cheaper.
         if (divides
                 && divisor.low() > 0
-                && divergence.of(apply.operands().getFirst()).low() >= 0) {
+                && divergence.range(apply.operands().getFirst()).low() >= 0) {
             Ssa safe = divisor.isConstant() ? operands.getLast() : ir.apply("arith.maxui", operands.getLast(), 1);
             return ir.apply(
                     apply.op() == ScalarOp.REMAINDER ? "arith.remui" : "arith.divui", operands.getFirst(), safe);

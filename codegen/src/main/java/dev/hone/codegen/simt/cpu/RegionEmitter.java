@@ -1,8 +1,8 @@
 package dev.hone.codegen.simt.cpu;
 
-import com.google.common.math.LongMath;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
@@ -47,9 +47,9 @@ record RegionEmitter(
     }
 
     private void branch(Instruction.If branch, Mask mask) {
-        Facts facts = divergence.of(branch.condition());
-        if (facts.isConstant()) {
-            emit(facts.low() == 0 ? branch.whenFalse() : branch.whenTrue(), mask);
+        LaneFacts facts = divergence.of(branch.condition());
+        if (facts.range().isConstant()) {
+            emit(facts.range().low() == 0 ? branch.whenFalse() : branch.whenTrue(), mask);
         } else if (facts.isUniform()) {
             ir.branch(
                     lanes.first(branch.condition()),
@@ -79,13 +79,8 @@ record RegionEmitter(
     }
 
     private OptionalLong iterations(Instruction.For loop) {
-        Facts start = divergence.of(loop.start());
-        Facts stop = divergence.of(loop.stop());
-        Facts step = divergence.of(loop.step());
-        return start.isConstant() && stop.isConstant() && step.isConstant() && step.low() > 0
-                ? OptionalLong.of(
-                        Math.max(0, Math.ceilDiv(LongMath.saturatedSubtract(stop.low(), start.low()), step.low())))
-                : OptionalLong.empty();
+        return Range.iterations(
+                divergence.range(loop.start()), divergence.range(loop.stop()), divergence.range(loop.step()));
     }
 
     private boolean isUnrolled(Instruction.For loop) {

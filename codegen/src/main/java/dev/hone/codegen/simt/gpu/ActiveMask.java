@@ -29,7 +29,7 @@ record ActiveMask(Ir ir, Gpu gpu, Optional<Ssa> lanes) {
     }
 
     /** Whether the lanes must vote on the condition of a branch or a loop. */
-    static boolean mayPart(Instruction compound, Known condition) {
+    static boolean mayPart(Instruction compound, WarpFacts condition) {
         return !condition.isUniform() && compound.withNested().anyMatch(Shuffles::isShuffle);
     }
 

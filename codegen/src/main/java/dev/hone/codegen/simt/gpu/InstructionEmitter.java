@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 /** Emits instructions. The registers that a branch or a loop assigns become its results. */
 record InstructionEmitter(
         Ir ir,
-        RegisterAnalysis analysis,
+        WarpAnalysis analysis,
         Unrolling unrolling,
         TermEmitter terms,
         Memories memories,
@@ -46,15 +46,15 @@ record InstructionEmitter(
 
     private void branch(Instruction.If branch, ActiveMask mask) {
         HeldValue condition = terms.of(branch.condition());
-        if (condition.known().isConstant()) {
-            emit(condition.known().low() == 0 ? branch.whenFalse() : branch.whenTrue(), mask);
+        if (condition.range().isConstant()) {
+            emit(condition.range().low() == 0 ? branch.whenFalse() : branch.whenTrue(), mask);
             return;
         }
         Ssa taken = terms.whole(condition);
-        boolean rejoins = failures.needsRejoin(branch, condition.known());
-        ActiveMask takers = rejoins || ActiveMask.mayPart(branch, condition.known()) ? mask.where(taken) : mask;
+        boolean rejoins = failures.needsRejoin(branch, condition.facts());
+        ActiveMask takers = rejoins || ActiveMask.mayPart(branch, condition.facts()) ? mask.where(taken) : mask;
         ActiveMask others = takers.equals(mask) ? mask : mask.without(takers);
-        Map<Register, Known> state = state(branch);
+        Map<Register, WarpFacts> state = state(branch);
         Map<Register, HeldValue> before = new LinkedHashMap<>();
         state.keySet().forEach(register -> before.put(register, terms.of(register)));
         restore(
@@ -80,24 +80,24 @@ record InstructionEmitter(
         HeldValue start = terms.of(loop.start());
         HeldValue stop = terms.of(loop.stop());
         HeldValue step = terms.of(loop.step());
-        OptionalLong unrolled = unrolling.decide(loop, start.known(), stop.known(), step.known());
+        OptionalLong unrolled = unrolling.decide(loop, start.range(), stop.range(), step.range());
         if (unrolled.isPresent()) {
             for (long index = 0; index < unrolled.getAsLong(); index++) {
-                long value = start.known().low() + index * step.known().low();
+                long value = start.range().low() + index * step.range().low();
                 terms.set(counter, terms.constant(counter.type(), value));
                 emit(loop.body(), mask);
             }
             return;
         }
-        Known inside = Inference.counter(start.known(), stop.known(), step.known());
-        Map<Register, Known> state = state(loop);
-        state.put(counter, Inference.tested(start.known(), stop.known(), step.known()));
+        WarpFacts inside = WarpRules.counter(start.facts(), stop.facts(), step.facts());
+        Map<Register, WarpFacts> state = state(loop);
+        state.put(counter, WarpRules.tested(start.facts(), stop.facts(), step.facts()));
         terms.set(counter, start);
         repeat(
                 state,
                 mask,
                 loop,
-                Inference.goesOn(start.known(), stop.known(), step.known()),
+                WarpRules.condition(start.facts(), stop.facts(), step.facts()),
                 () -> terms.apply(ScalarOp.LESS, ElementType.BOOL, List.of(terms.of(counter), stop)),
                 inner -> {
                     HeldValue current = terms.value(counter.type(), inside, terms.carried(terms.of(counter), inside));
@@ -119,14 +119,14 @@ record InstructionEmitter(
 
     /** The loop carries the registers, and after them the lanes that are still in it. */
     private void repeat(
-            Map<Register, Known> state,
+            Map<Register, WarpFacts> state,
             ActiveMask mask,
             Instruction loop,
-            Known known,
+            WarpFacts facts,
             Supplier<HeldValue> condition,
             Consumer<ActiveMask> body) {
-        boolean rejoins = failures.needsRejoin(loop, known);
-        boolean votes = rejoins || ActiveMask.mayPart(loop, known);
+        boolean rejoins = failures.needsRejoin(loop, facts);
+        boolean votes = rejoins || ActiveMask.mayPart(loop, facts);
         List<Ssa> initial = save(state);
         initial.add(mask.mask());
         List<Ssa> results = ir.loopWhile(
@@ -153,20 +153,20 @@ record InstructionEmitter(
         }
     }
 
-    private Map<Register, Known> state(Instruction compound) {
-        Map<Register, Known> state = new LinkedHashMap<>();
+    private Map<Register, WarpFacts> state(Instruction compound) {
+        Map<Register, WarpFacts> state = new LinkedHashMap<>();
         InstructionEffects.carried(compound).forEach(register -> state.put(register, analysis.of(register)));
         return state;
     }
 
-    private List<Ssa> save(Map<Register, Known> state) {
+    private List<Ssa> save(Map<Register, WarpFacts> state) {
         List<Ssa> values = new ArrayList<>();
-        state.forEach((register, known) -> values.add(terms.carried(terms.of(register), known)));
+        state.forEach((register, facts) -> values.add(terms.carried(terms.of(register), facts)));
         return values;
     }
 
-    private void restore(Map<Register, Known> state, List<Ssa> values) {
+    private void restore(Map<Register, WarpFacts> state, List<Ssa> values) {
         var each = values.iterator();
-        state.forEach((register, known) -> terms.set(register, terms.value(register.type(), known, each.next())));
+        state.forEach((register, facts) -> terms.set(register, terms.value(register.type(), facts, each.next())));
     }
 }

@@ -7,6 +7,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
@@ -61,7 +62,7 @@ final class LaunchEmitter {
         String function = module.kernel(parameters(), geometry.grid(), geometry.block(), (ir, arguments) -> {
             GpuOperations operations = new GpuOperations(ir);
             Ssa thread = operations.thread();
-            RegisterAnalysis analysis = new RegisterAnalysis(kernel, gpu.warp());
+            WarpAnalysis analysis = new WarpAnalysis(kernel, gpu.warp());
             TermEmitter terms = new TermEmitter(ir, gpu, analysis, thread, blockCoordinates(ir));
             Memories memories = new Memories(operations, gpu, terms);
             RuntimeChecks failures = new RuntimeChecks(gpu, kernel, arguments.getLast(), checks);
@@ -126,7 +127,7 @@ final class LaunchEmitter {
                     Ssa stored =
                             isAddress ? operations.load(Type.stored(type), argument, type.bytes(), false) : argument;
                     Ssa held = type == ElementType.BOOL ? operations.ir().compare("ne", stored, 0) : stored;
-                    terms.set(register, terms.value(type, Known.any(type).withSpread(0), held));
+                    terms.set(register, terms.value(type, new WarpFacts(Range.any(type), 0), held));
                 }
             }
         }

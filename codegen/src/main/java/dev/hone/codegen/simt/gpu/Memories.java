@@ -147,7 +147,7 @@ final class Memories {
         HeldValue offset = terms.of(address.offset());
         Ssa start = pointer(place, offset);
         int bytes = element.bits() / Byte.SIZE;
-        long proved = Math.min(place.alignment, 1L << Math.min(offset.known().zeros(), Integer.SIZE));
+        long proved = Math.min(place.alignment, 1L << Math.min(offset.range().zeros(), Integer.SIZE));
         long alignment = Math.clamp(proved, bytes, WIDEST);
         int most = (int) Math.max(1, Math.min(alignment, place.widest) / bytes);
         List<Piece> pieces = new ArrayList<>();

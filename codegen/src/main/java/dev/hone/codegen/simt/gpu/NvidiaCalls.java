@@ -56,7 +56,7 @@ record NvidiaCalls(CallSite site) {
         long size = site.immediate(0);
         HeldValue read = site.terms().of(site.call().operands().getFirst());
         String name = "llvm.nvvm.cp.async.%s.shared.global.%d".formatted(size == 16 ? "cg" : "ca", size);
-        if (read.known().isWithin(size, size)) {
+        if (read.range().isWithin(size, size)) {
             site.operations().perform(name, List.of(site.address(), site.source()));
         } else {
             site.operations()

@@ -57,7 +57,7 @@ final class RuntimeChecks {
     }
 
     /** Whether the lanes that part at a branch or a loop must {@link #rejoin} after it. */
-    boolean needsRejoin(Instruction compound, Known condition) {
+    boolean needsRejoin(Instruction compound, WarpFacts condition) {
         return endsWarps
                 && !condition.isUniform()
                 && compound.withNested().anyMatch(Instruction.Fail.class::isInstance);

@@ -11,6 +11,7 @@ import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.SimtKernel;
@@ -72,7 +73,7 @@ record Shuffles(Ir ir, Gpu gpu, TermEmitter terms) {
     void emit(Instruction.Call call, ActiveMask mask) {
         HeldValue selector = terms.of(call.operands().get(1));
         HeldValue width = terms.of(call.operands().get(2));
-        Known lanes = width.known();
+        Range lanes = width.range();
         if (lanes.isConstant() && (lanes.exponent() < 0 || lanes.low() > gpu.warp())) {
             throw new CompileException(Diagnostic.error(
                     call.origin(),
@@ -105,9 +106,9 @@ record Shuffles(Ir ir, Gpu gpu, TermEmitter terms) {
     }
 
     /** The instruction's own modes differ from Ave's for a selector that is not less than the width. */
-    private UnaryOperator<Ssa> onNvidia(Mode mode, HeldValue selector, Known width, Ssa source, ActiveMask mask) {
+    private UnaryOperator<Ssa> onNvidia(Mode mode, HeldValue selector, Range width, Ssa source, ActiveMask mask) {
         boolean direct =
-                width.isConstant() && (mode == Mode.IDX || selector.known().isWithin(0, width.low() - 1));
+                width.isConstant() && (mode == Mode.IDX || selector.range().isWithin(0, width.low() - 1));
         String name = "llvm.nvvm.shfl.sync.%s.i32"
                 .formatted((direct ? mode : Mode.IDX).name().toLowerCase(Locale.ROOT));
         Ssa operand = direct ? terms.word(selector) : source;

@@ -2,12 +2,15 @@ package dev.hone.codegen.simt.gpu;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Primitives;
+import dev.hone.codegen.simt.Range;
+import dev.hone.codegen.simt.RangeRules;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
@@ -24,13 +27,13 @@ final class TermEmitter {
     private final Ir ir;
     private final GpuOperations operations;
     private final Primitives primitives;
-    private final RegisterAnalysis analysis;
+    private final WarpAnalysis analysis;
     private final Ssa thread;
     private final List<Ssa> block;
     private final Map<Register, HeldValue> registers = new HashMap<>();
 
     /** The thread's index and the block's three are i32. */
-    TermEmitter(Ir ir, Gpu gpu, RegisterAnalysis analysis, Ssa thread, List<Ssa> block) {
+    TermEmitter(Ir ir, Gpu gpu, WarpAnalysis analysis, Ssa thread, List<Ssa> block) {
         this.ir = ir;
         this.analysis = analysis;
         this.thread = thread;
@@ -45,18 +48,18 @@ final class TermEmitter {
 
     /** For a value of which nothing is known. */
     void set(Register register, Ssa held) {
-        set(register, value(register.type(), Known.any(register.type()), held));
+        set(register, value(register.type(), analysis.varying(Range.any(register.type())), held));
     }
 
     HeldValue of(Term term) {
         return switch (term) {
             case Register register -> requireNonNull(registers.get(register), register::toString);
             case Term.Constant constant -> {
-                Known known = Inference.of(constant);
-                yield known.isConstant()
-                        ? constant(constant.type(), known.low())
+                WarpFacts facts = analysis.of(constant);
+                yield facts.range().isConstant()
+                        ? constant(constant.type(), facts.range().low())
                         : new HeldValue.Whole(
-                                constant.type(), known, primitives.constant(constant.type(), constant.bits()));
+                                constant.type(), facts, primitives.constant(constant.type(), constant.bits()));
             }
             case Term.ThreadIndex _ -> coordinate(term, thread);
             case Term.BlockIndex(int axis) -> coordinate(term, block.get(axis));
@@ -71,31 +74,34 @@ final class TermEmitter {
     }
 
     private HeldValue coordinate(Term term, Ssa word) {
-        Known known = analysis.of(term);
-        return value(term.type(), known.between(0, Math.min(known.high(), Integer.MAX_VALUE)), word);
+        WarpFacts facts = analysis.of(term);
+        return value(
+                term.type(),
+                facts.withRange(facts.range().between(0, Math.min(facts.range().high(), Integer.MAX_VALUE))),
+                word);
     }
 
     /** Of an integer type or bool. */
     HeldValue constant(ElementType type, long value) {
-        Known known = Known.constant(value);
-        return HeldValue.Narrow.suits(type, known)
-                ? new HeldValue.Narrow(type, known, Optional.empty(), value)
-                : new HeldValue.Whole(type, known, primitives.constant(type, value));
+        WarpFacts facts = analysis.uniform(Range.constant(value));
+        return HeldValue.Narrow.suits(type, facts.range())
+                ? new HeldValue.Narrow(type, facts, Optional.empty(), value)
+                : new HeldValue.Whole(type, facts, primitives.constant(type, value));
     }
 
     /** From a value that is held in its own type or, if it is known to fit one, in an i32. */
-    HeldValue value(ElementType type, Known known, Ssa held) {
-        if (known.isConstant()) {
-            return constant(type, known.low());
+    HeldValue value(ElementType type, WarpFacts facts, Ssa held) {
+        if (facts.range().isConstant()) {
+            return constant(type, facts.range().low());
         }
-        return HeldValue.Narrow.suits(type, known)
-                ? new HeldValue.Narrow(type, known, Optional.of(truncated(held)), 0)
-                : new HeldValue.Whole(type, known, held);
+        return HeldValue.Narrow.suits(type, facts.range())
+                ? new HeldValue.Narrow(type, facts, Optional.of(truncated(held)), 0)
+                : new HeldValue.Whole(type, facts, held);
     }
 
     /** In the form from which {@link #value} restores it, given what else is known to hold of it. */
-    Ssa carried(HeldValue value, Known known) {
-        return HeldValue.Narrow.suits(value.type(), known) ? word(value) : whole(value);
+    Ssa carried(HeldValue value, WarpFacts facts) {
+        return HeldValue.Narrow.suits(value.type(), facts.range()) ? word(value) : whole(value);
     }
 
     Ssa whole(Term term) {
@@ -112,7 +118,7 @@ final class TermEmitter {
             case HeldValue.Narrow narrow ->
                 narrow.type().bytes() == Integer.BYTES
                         ? word(narrow)
-                        : ir.convert(narrow.known().low() < 0 ? "arith.extsi" : "arith.extui", word(narrow), Type.I64);
+                        : ir.convert(narrow.range().low() < 0 ? "arith.extsi" : "arith.extui", word(narrow), Type.I64);
         };
     }
 
@@ -137,18 +143,18 @@ final class TermEmitter {
 
     HeldValue apply(ScalarOp op, ElementType result, List<HeldValue> operands) {
         ElementType type = operands.getLast().type();
-        List<Known> knowns = operands.stream().map(HeldValue::known).toList();
-        Known known = Inference.of(op, type, result, knowns);
-        if (known.isConstant()) {
-            return constant(result, known.low());
+
+        WarpFacts facts = WarpRules.apply(op, type, result, Lists.transform(operands, HeldValue::facts));
+        if (facts.range().isConstant()) {
+            return constant(result, facts.range().low());
         }
-        if (op == ScalarOp.SELECT && knowns.getFirst().isConstant()) {
-            return operands.get(knowns.getFirst().low() == 0 ? 2 : 1);
+        if (op == ScalarOp.SELECT && operands.getFirst().range().isConstant()) {
+            return operands.get(operands.getFirst().range().low() == 0 ? 2 : 1);
         }
-        return narrowly(op, result, operands, known)
+        return narrowly(op, result, operands, facts)
                 .orElseGet(() -> value(
                         result,
-                        known,
+                        facts,
                         primitives.apply(
                                 op,
                                 type,
@@ -157,43 +163,46 @@ final class TermEmitter {
     }
 
     /** Empty unless the operands and the result, before it would wrap, all fit an i32. */
-    private Optional<HeldValue> narrowly(ScalarOp op, ElementType result, List<HeldValue> operands, Known known) {
+    private Optional<HeldValue> narrowly(ScalarOp op, ElementType result, List<HeldValue> operands, WarpFacts facts) {
         if (!(operands.get(op == ScalarOp.SELECT ? 1 : 0) instanceof HeldValue.Narrow left)
                 || !(operands.getLast() instanceof HeldValue.Narrow right)) {
             return Optional.empty();
         }
         if (op.isComparison() || (op == ScalarOp.CAST && result.isFloat())) {
-            return Optional.of(value(result, known, onWords(op, ElementType.I32, result, operands)));
+            return Optional.of(value(result, facts, onWords(op, ElementType.I32, result, operands)));
         }
-        List<Known> knowns = operands.stream().map(HeldValue::known).toList();
+
         boolean shifts = op == ScalarOp.SHIFT_LEFT || op == ScalarOp.SHIFT_RIGHT;
-        if (!HeldValue.Narrow.suits(result, Inference.of(op, ElementType.I64, ElementType.I64, knowns))
-                || !known.fitsWord()
-                || (shifts && !right.known().isWithin(0, Integer.SIZE - 2))) {
+        if (!HeldValue.Narrow.suits(
+                        result,
+                        RangeRules.apply(
+                                op, ElementType.I64, ElementType.I64, Lists.transform(operands, HeldValue::range)))
+                || !facts.range().fits(ElementType.I32)
+                || (shifts && !right.range().isWithin(0, Integer.SIZE - 2))) {
             return Optional.empty();
         }
         if (op == ScalarOp.CAST || op == ScalarOp.BITCAST) {
-            return Optional.of(new HeldValue.Narrow(result, known, left.variable(), left.displacement()));
+            return Optional.of(new HeldValue.Narrow(result, facts, left.variable(), left.displacement()));
         }
-        ElementType type = left.known().low() >= 0 && right.known().low() >= 0 ? ElementType.U32 : ElementType.I32;
-        return linear(op, left, right, known)
-                .or(() -> Optional.of(value(result, known, onWords(op, type, type, operands))));
+        ElementType type = left.range().low() >= 0 && right.range().low() >= 0 ? ElementType.U32 : ElementType.I32;
+        return linear(op, left, right, facts)
+                .or(() -> Optional.of(value(result, facts, onWords(op, type, type, operands))));
     }
 
     /** Empty unless the constant part of the result can be kept apart. */
-    private Optional<HeldValue> linear(ScalarOp op, HeldValue.Narrow left, HeldValue.Narrow right, Known known) {
+    private Optional<HeldValue> linear(ScalarOp op, HeldValue.Narrow left, HeldValue.Narrow right, WarpFacts facts) {
         if (op == ScalarOp.MULTIPLY && left.variable().isEmpty()) {
-            return scaled(right, left.displacement(), known);
+            return scaled(right, left.displacement(), facts);
         }
         if (op == ScalarOp.MULTIPLY && right.variable().isEmpty()) {
-            return scaled(left, right.displacement(), known);
+            return scaled(left, right.displacement(), facts);
         }
         if (op == ScalarOp.SHIFT_LEFT && right.variable().isEmpty()) {
-            return scaled(left, 1L << right.displacement(), known);
+            return scaled(left, 1L << right.displacement(), facts);
         }
         boolean adds = op == ScalarOp.ADD;
         long displacement = left.displacement() + (adds ? right.displacement() : -right.displacement());
-        if ((!adds && op != ScalarOp.SUBTRACT) || !canDisplace(known, displacement)) {
+        if ((!adds && op != ScalarOp.SUBTRACT) || !canDisplace(facts, displacement)) {
             return Optional.empty();
         }
         Optional<Ssa> variable = right.variable()
@@ -204,22 +213,22 @@ final class TermEmitter {
                                 left.variable().orElseGet(() -> ir.constant(Type.I32, 0)),
                                 other))
                 .or(left::variable);
-        return Optional.of(new HeldValue.Narrow(left.type(), known, variable, displacement));
+        return Optional.of(new HeldValue.Narrow(left.type(), facts, variable, displacement));
     }
 
-    private Optional<HeldValue> scaled(HeldValue.Narrow value, long factor, Known known) {
+    private Optional<HeldValue> scaled(HeldValue.Narrow value, long factor, WarpFacts facts) {
         long displacement = value.displacement() * factor;
-        if (!canDisplace(known, displacement)) {
+        if (!canDisplace(facts, displacement)) {
             return Optional.empty();
         }
         Optional<Ssa> variable =
                 value.variable().map(word -> operations.exact("arith.muli", word, ir.constant(Type.I32, factor)));
-        return Optional.of(new HeldValue.Narrow(value.type(), known, variable, displacement));
+        return Optional.of(new HeldValue.Narrow(value.type(), facts, variable, displacement));
     }
 
-    private static boolean canDisplace(Known known, long displacement) {
+    private static boolean canDisplace(WarpFacts facts, long displacement) {
         return displacement == (int) displacement
-                && known.isWithin(Integer.MIN_VALUE + displacement, Integer.MAX_VALUE + displacement);
+                && facts.range().isWithin(Integer.MIN_VALUE + displacement, Integer.MAX_VALUE + displacement);
     }
 
     private Ssa onWords(ScalarOp op, ElementType type, ElementType result, List<HeldValue> operands) {

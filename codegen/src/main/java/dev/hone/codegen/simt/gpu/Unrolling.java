@@ -1,6 +1,7 @@
 package dev.hone.codegen.simt.gpu;
 
 import com.google.common.math.LongMath;
+import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
@@ -25,17 +26,17 @@ final class Unrolling {
     /** No GPU gives a thread more in registers. */
     private static final long LARGEST_LOCAL_BYTES = 2048;
 
-    private final RegisterAnalysis analysis;
+    private final WarpAnalysis analysis;
     private final IdentityHashMap<Instruction.For, Long> limits = new IdentityHashMap<>();
     private long written;
 
-    Unrolling(RegisterAnalysis analysis) {
+    Unrolling(WarpAnalysis analysis) {
         this.analysis = analysis;
     }
 
     /** The number of iterations of a loop that the caller must now write out. */
-    OptionalLong decide(Instruction.For loop, Known start, Known stop, Known step) {
-        OptionalLong count = iterations(start, stop, step);
+    OptionalLong decide(Instruction.For loop, Range start, Range stop, Range step) {
+        OptionalLong count = Range.iterations(start, stop, step);
         if (count.isEmpty() || count.getAsLong() <= 1) {
             return count;
         }
@@ -47,20 +48,14 @@ final class Unrolling {
         return count;
     }
 
-    private static OptionalLong iterations(Known start, Known stop, Known step) {
-        return start.isConstant() && stop.isConstant() && step.isConstant() && step.low() > 0
-                ? OptionalLong.of(
-                        Math.max(0, Math.ceilDiv(LongMath.saturatedSubtract(stop.low(), start.low()), step.low())))
-                : OptionalLong.empty();
-    }
-
     /** With the loops that would be written out. It is at least 1. */
     private long size(List<Instruction> body) {
         long size = 0;
         for (Instruction instruction : body) {
             long inside = instruction.bodies().stream().mapToLong(this::size).sum();
             if (instruction instanceof Instruction.For loop) {
-                long count = iterations(analysis.of(loop.start()), analysis.of(loop.stop()), analysis.of(loop.step()))
+                long count = Range.iterations(
+                                analysis.range(loop.start()), analysis.range(loop.stop()), analysis.range(loop.step()))
                         .orElse(1);
                 long all = LongMath.saturatedMultiply(count, inside);
                 inside = all <= limit(loop) ? all : inside;
