@@ -32,13 +32,7 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
 
     /** What a reduction starts from. */
     public Ssa identity(ScalarOp function, ElementType type, int lanes) {
-        if (function == ScalarOp.ADD) {
-            return constant(type, lanes, 0);
-        }
-        boolean least = function == ScalarOp.MAX;
-        return type.isFloat()
-                ? constant(type, lanes, least ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
-                : constant(type, lanes, least ? type.minimum() : type.maximum());
+        return constant(type, lanes, function.identity(type));
     }
 
     /** Folds a vector's lanes with {@code ADD}, {@code MAX} or {@code MIN}. */
@@ -83,6 +77,7 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
                 style == MathStyle.LIBRARY
                         ? reciprocal(ir.add(ir.apply("math.exp", ir.apply("arith.negf", first)), 1))
                         : math(first).sigmoid(first);
+            // These three may call the C library, so the GPU schedules expand them in their own way.
             case SIN -> WidenedMath.covers(first, style) ? widened().sin(first) : ir.apply("math.sin", first);
             case COS -> WidenedMath.covers(first, style) ? widened().cos(first) : ir.apply("math.cos", first);
             case POW ->

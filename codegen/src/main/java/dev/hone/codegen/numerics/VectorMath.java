@@ -102,8 +102,9 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
 
     /** From exp(-|x|), which cannot overflow, so that tiny results keep their digits. */
     Ssa sigmoid(Ssa x) {
-        Ssa small = expOfBounded(ir.apply("arith.negf", ir.apply("math.absf", x)));
-        return ir.apply("arith.divf", ir.select(ir.compare("olt", x, 0), small, like(x, 1)), ir.add(small, 1));
+        Ssa exponent = ir.apply("arith.negf", ir.apply("math.absf", x));
+        Ssa small = hasHardware() ? expByHardware(exponent) : expOfBounded(exponent);
+        return roughQuotient(ir.select(ir.compare("olt", x, 0), small, like(x, 1)), ir.add(small, 1));
     }
 
     Ssa log(Ssa x) {

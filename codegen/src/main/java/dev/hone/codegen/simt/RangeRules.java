@@ -13,7 +13,7 @@ public final class RangeRules {
 
     private RangeRules() {}
 
-    /** @param type that of the last operand */
+    /** The type is that of the last operand. */
     public static Range apply(ScalarOp op, ElementType type, ElementType result, List<Range> operands) {
         if (type.isFloat() || result.isFloat()) {
             return Range.any(result);

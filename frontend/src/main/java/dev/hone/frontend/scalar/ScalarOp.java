@@ -14,6 +14,7 @@ import static dev.hone.frontend.scalar.ScalarOp.Continuity.STEP;
 import static dev.hone.frontend.scalar.ScalarOp.Cost.CHEAP;
 import static dev.hone.frontend.scalar.ScalarOp.Cost.COSTLY;
 
+import dev.hone.model.ElementType;
 import java.util.Optional;
 import java.util.function.DoubleBinaryOperator;
 
@@ -150,6 +151,16 @@ public enum ScalarOp {
         return switch (this) {
             case EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL -> true;
             default -> false;
+        };
+    }
+
+    /** What a reduction by {@code ADD}, {@code MAX} or {@code MIN} starts from. */
+    public Number identity(ElementType type) {
+        return switch (this) {
+            case ADD -> 0;
+            case MAX -> type.isFloat() ? Double.NEGATIVE_INFINITY : type.minimum();
+            case MIN -> type.isFloat() ? Double.POSITIVE_INFINITY : type.maximum();
+            default -> throw new IllegalStateException(this + " is not used in reductions");
         };
     }
 

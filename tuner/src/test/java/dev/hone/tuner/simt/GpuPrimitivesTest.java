@@ -39,8 +39,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class GpuPrimitivesTest {
     private static final int THREADS = 1024;
     /** The GPU schedules expand these before they reach a kernel. */
-    private static final Set<ScalarOp> EXPANDED =
-            EnumSet.of(ScalarOp.SIN, ScalarOp.COS, ScalarOp.POW, ScalarOp.SIGMOID);
+    private static final Set<ScalarOp> EXPANDED = EnumSet.of(ScalarOp.SIN, ScalarOp.COS, ScalarOp.POW);
 
     private static final double[] SPECIAL = {
         Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 0, -0.0, 1, -1, -Float.MAX_VALUE, 0x1p-140, 88.7

@@ -5,7 +5,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
-import dev.hone.codegen.numerics.Primitives;
+import dev.hone.codegen.numerics.SimtArithmetic;
 import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
@@ -21,7 +21,7 @@ import java.util.function.Function;
 /** The registers of one vector of threads, and the values of terms there. */
 final class Lanes {
     private final Ir ir;
-    private final Primitives primitives;
+    private final SimtArithmetic arithmetic;
     private final Divergence divergence;
     private final Ssa firstThread;
     private final List<Ssa> block;
@@ -29,7 +29,7 @@ final class Lanes {
 
     Lanes(Ir ir, MathStyle math, Divergence divergence, Ssa firstThread, List<Ssa> block) {
         this.ir = ir;
-        this.primitives = new Primitives(ir, math);
+        this.arithmetic = new SimtArithmetic(ir, math);
         this.divergence = divergence;
         this.firstThread = firstThread;
         this.block = block;
@@ -44,11 +44,11 @@ final class Lanes {
     Ssa first(Term term) {
         Range range = divergence.range(term);
         if (range.isConstant()) {
-            return primitives.constant(term.type(), range.low());
+            return arithmetic.constant(term.type(), range.low());
         }
         return switch (term) {
             case Register register -> read(register);
-            case Term.Constant(ElementType type, long bits) -> primitives.constant(type, bits);
+            case Term.Constant(ElementType type, long bits) -> arithmetic.constant(type, bits);
             case Term.ThreadIndex _ -> firstThread;
             case Term.BlockIndex(int axis) -> block.get(axis);
             case Term.Apply apply -> apply(apply, this::first);
@@ -83,7 +83,7 @@ final class Lanes {
             return ir.apply(
                     apply.op() == ScalarOp.REMAINDER ? "arith.remui" : "arith.divui", operands.getFirst(), safe);
         }
-        return primitives.apply(apply.op(), apply.operands().getLast().type(), apply.type(), operands);
+        return arithmetic.apply(apply.op(), apply.operands().getLast().type(), apply.type(), operands);
     }
 
     /** Sets every lane, active or not. */

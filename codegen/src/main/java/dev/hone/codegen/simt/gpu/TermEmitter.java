@@ -8,7 +8,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
-import dev.hone.codegen.numerics.Primitives;
+import dev.hone.codegen.numerics.SimtArithmetic;
 import dev.hone.codegen.simt.Range;
 import dev.hone.codegen.simt.RangeRules;
 import dev.hone.frontend.scalar.ScalarOp;
@@ -26,7 +26,7 @@ import java.util.Optional;
 final class TermEmitter {
     private final Ir ir;
     private final GpuOperations operations;
-    private final Primitives primitives;
+    private final SimtArithmetic arithmetic;
     private final WarpAnalysis analysis;
     private final Ssa thread;
     private final List<Ssa> block;
@@ -39,7 +39,7 @@ final class TermEmitter {
         this.thread = thread;
         this.block = block;
         operations = new GpuOperations(ir);
-        primitives = new Primitives(ir, MathStyle.of(gpu));
+        arithmetic = new SimtArithmetic(ir, MathStyle.of(gpu));
     }
 
     void set(Register register, HeldValue value) {
@@ -59,7 +59,7 @@ final class TermEmitter {
                 yield facts.range().isConstant()
                         ? constant(constant.type(), facts.range().low())
                         : new HeldValue.Whole(
-                                constant.type(), facts, primitives.constant(constant.type(), constant.bits()));
+                                constant.type(), facts, arithmetic.constant(constant.type(), constant.bits()));
             }
             case Term.ThreadIndex _ -> coordinate(term, thread);
             case Term.BlockIndex(int axis) -> coordinate(term, block.get(axis));
@@ -86,7 +86,7 @@ final class TermEmitter {
         WarpFacts facts = analysis.uniform(Range.constant(value));
         return HeldValue.Narrow.suits(type, facts.range())
                 ? new HeldValue.Narrow(type, facts, Optional.empty(), value)
-                : new HeldValue.Whole(type, facts, primitives.constant(type, value));
+                : new HeldValue.Whole(type, facts, arithmetic.constant(type, value));
     }
 
     /** From a value that is held in its own type or, if it is known to fit one, in an i32. */
@@ -155,7 +155,7 @@ final class TermEmitter {
                 .orElseGet(() -> value(
                         result,
                         facts,
-                        primitives.apply(
+                        arithmetic.apply(
                                 op,
                                 type,
                                 result,
@@ -232,7 +232,7 @@ final class TermEmitter {
     }
 
     private Ssa onWords(ScalarOp op, ElementType type, ElementType result, List<HeldValue> operands) {
-        return primitives.apply(
+        return arithmetic.apply(
                 op,
                 type,
                 result,

@@ -21,7 +21,7 @@ public final class SimtBudget {
         return spent;
     }
 
-    /** A step is an expression, a primitive or an instruction. */
+    /** A step is an expression, an operation or an instruction. */
     public void spend(long steps) {
         spent += steps;
         if (spent > MAXIMUM_STEPS) {

@@ -144,7 +144,7 @@ record Operators(LoweringContext context) {
                 new Operand(right.span(), second));
     }
 
-    /** A primitive of two numbers in their common type, or of two vectors of one type. */
+    /** An operation on two numbers in their common type, or on two vectors of one type. */
     AveValue promoting(Span span, ScalarOp op, Operand left, Operand right) {
         if (context.vectors().areVectors(left, right) && left.value() instanceof AveValue.Vector first) {
             requireArithmetic(span, first.element());

@@ -54,17 +54,6 @@ final class BuiltinCall {
     private Operand result() {
         return switch (builtin) {
             case RELU -> Elementwise.relu(graph, site, operand("x"));
-            case SIGMOID -> unary(ScalarOp.SIGMOID);
-            case TANH -> unary(ScalarOp.TANH);
-            case EXP -> unary(ScalarOp.EXP);
-            case LOG -> unary(ScalarOp.LOG);
-            case SQRT -> unary(ScalarOp.SQRT);
-            case RSQRT -> unary(ScalarOp.RSQRT);
-            case ABS -> unary(ScalarOp.ABS);
-            case ERF -> unary(ScalarOp.ERF);
-            case SIN -> unary(ScalarOp.SIN);
-            case COS -> unary(ScalarOp.COS);
-            case POW -> binary(ScalarOp.POW);
             case MAX -> extremum(ScalarOp.MAX);
             case MIN -> extremum(ScalarOp.MIN);
             case WHERE -> Elementwise.where(graph, site, operand("c"), operand("a"), operand("b"));
@@ -85,19 +74,19 @@ final class BuiltinCall {
             case FULL -> full(operand("value"));
             case IOTA -> iota(shape());
             case PRINT -> print(operand("x"));
+            default -> elementwise(builtin.op().orElseThrow(), builtin.parameters());
         };
     }
 
-    private Operand unary(ScalarOp function) {
-        return Elementwise.apply(graph, site, function, List.of(operand("x")));
-    }
-
-    private Operand binary(ScalarOp function) {
-        return Elementwise.apply(graph, site, function, List.of(operand("a"), operand("b")));
+    private Operand elementwise(ScalarOp function, List<String> parameters) {
+        return Elementwise.apply(
+                graph, site, function, parameters.stream().map(this::operand).toList());
     }
 
     private Operand extremum(ScalarOp function) {
-        return arguments.containsKey("b") ? binary(function) : reduce(function, AcceptedTypes.ANY, operand("a"));
+        return arguments.containsKey("b")
+                ? elementwise(function, List.of("a", "b"))
+                : reduce(function, AcceptedTypes.ANY, operand("a"));
     }
 
     private Operand reduce(ScalarOp function, AcceptedTypes domain, LocatedOperand term) {

@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.names;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -10,17 +11,17 @@ import java.util.stream.Collectors;
 /** The functions that every file can call, unless it defines one of the same name. */
 public enum Builtin {
     RELU(1, "x"),
-    SIGMOID(1, "x"),
-    TANH(1, "x"),
-    EXP(1, "x"),
-    LOG(1, "x"),
-    SQRT(1, "x"),
-    RSQRT(1, "x"),
-    ABS(1, "x"),
-    ERF(1, "x"),
-    SIN(1, "x"),
-    COS(1, "x"),
-    POW(2, "a", "b"),
+    SIGMOID(ScalarOp.SIGMOID),
+    TANH(ScalarOp.TANH),
+    EXP(ScalarOp.EXP),
+    LOG(ScalarOp.LOG),
+    SQRT(ScalarOp.SQRT),
+    RSQRT(ScalarOp.RSQRT),
+    ABS(ScalarOp.ABS),
+    ERF(ScalarOp.ERF),
+    SIN(ScalarOp.SIN),
+    COS(ScalarOp.COS),
+    POW(ScalarOp.POW),
     MAX(1, "a", "b", "axis"),
     MIN(1, "a", "b", "axis"),
     WHERE(3, "c", "a", "b"),
@@ -48,13 +49,32 @@ public enum Builtin {
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     private final List<String> parameters;
 
+    private final Optional<ScalarOp> op;
+
     Builtin(int required, String... parameters) {
+        this(Optional.empty(), required, List.of(parameters));
+    }
+
+    /** One that applies an operation to each element, and needs no lowering of its own. */
+    Builtin(ScalarOp op) {
+        this(
+                Optional.of(op),
+                op.arity(),
+                op.arity() == 1 ? List.of("x") : List.of("a", "b", "c").subList(0, op.arity()));
+    }
+
+    Builtin(Optional<ScalarOp> op, int required, List<String> parameters) {
+        this.op = op;
         this.required = required;
-        this.parameters = List.of(parameters);
+        this.parameters = parameters;
     }
 
     static Optional<Builtin> named(String name) {
         return Optional.ofNullable(BY_NAME.get(name));
+    }
+
+    public Optional<ScalarOp> op() {
+        return op;
     }
 
     public List<String> parameters() {

@@ -8,7 +8,7 @@ import dev.hone.model.ElementType;
 import java.util.List;
 
 /** The operations of the SIMT form, on scalars or vectors. A bool is an i1, and a 16-bit float is held as its bits. */
-public record Primitives(Ir ir, MathStyle style) {
+public record SimtArithmetic(Ir ir, MathStyle style) {
     public static Type held(ElementType type) {
         return type == ElementType.BOOL ? Type.I1 : Type.stored(type);
     }
