@@ -89,7 +89,7 @@
             <configuration>
               <executable>bash</executable>
               <arguments>
-                <argument>${project.basedir}/rehearse</argument>
+                <argument>${project.basedir}/save-startup-cache</argument>
                 <argument>${stage}/lib</argument>
               </arguments>
             </configuration>

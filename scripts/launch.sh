@@ -65,14 +65,14 @@ can_save_caches() {
     find "${HONE_CACHE%/*}" -maxdepth 1 \( -name '*.aot*' -o -name '*.jsa' \) -atime +30 -delete 2>/dev/null || true
 }
 
-# Rehearses the commands that must answer at once, and saves the classes that they loaded and linked. A failure leaves
+# Runs the commands that must answer at once, and saves the classes that they loaded and linked. A failure leaves
 # an empty file, so that it does not cost every later start.
 save_startup_cache() {
     local partial=$HONE_CACHE.aot.$$
     local java=("$JAVA_HOME/bin/java" "${HONE_JAVA_FLAGS[@]}" "${HONE_STARTUP_FLAGS[@]}"
         "-XX:AOTConfiguration=$partial.record" -cp "$HONE_CLASS_PATH")
     if ! {
-        "${java[@]}" -XX:AOTMode=record dev.hone.cli.Rehearsal "$HONE_ROOT/kernels" &&
+        "${java[@]}" -XX:AOTMode=record dev.hone.cli.StartupWarmup "$HONE_ROOT/kernels" &&
             "${java[@]}" -XX:AOTMode=create "-XX:AOTCache=$partial"
     } </dev/null &>/dev/null; then
         rm -f "$partial"

@@ -14,12 +14,12 @@ say() {
     printf 'hone: %s\n' "$1" >&2
 }
 
-# fail PROBLEM MEND...
+# fail PROBLEM HINT...
 fail() {
     printf 'error: %s\n' "$1" >&2
-    local mend
-    for mend in "${@:2}"; do
-        printf '  %s\n' "${mend//$'\n'/$'\n'  }" >&2
+    local hint
+    for hint in "${@:2}"; do
+        printf '  %s\n' "${hint//$'\n'/$'\n'  }" >&2
     done
     exit 3
 }
@@ -106,11 +106,11 @@ install_missing() {
         lock install "another installation"
         mapfile -t packages < <("${@:2}")
         ((${#packages[@]} > 0)) || exit 0
-        mend=("On Debian: sudo apt-get update && sudo apt-get install ${packages[*]}" ${1:+"$1"})
+        hint=("On Debian: sudo apt-get update && sudo apt-get install ${packages[*]}" ${1:+"$1"})
         apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
-        has apt-get || fail "cannot install ${packages[*]}: this machine has no apt-get" "${mend[@]}"
+        has apt-get || fail "cannot install ${packages[*]}: this machine has no apt-get" "${hint[@]}"
         if [[ $(id -u) != 0 ]]; then
-            has sudo || fail "cannot install ${packages[*]}: you are not root, and there is no sudo" "${mend[@]}"
+            has sudo || fail "cannot install ${packages[*]}: you are not root, and there is no sudo" "${hint[@]}"
             apt=(sudo "${apt[@]}")
         fi
         say "installing ${packages[*]} with apt-get"
@@ -121,7 +121,7 @@ install_missing() {
             "${apt[@]}" install -qq --yes --no-install-recommends "${packages[@]}"
         ); then
             tail -n 15 <<<"$log" >&2
-            fail "cannot install ${packages[*]}: apt-get failed" "${mend[@]}"
+            fail "cannot install ${packages[*]}: apt-get failed" "${hint[@]}"
         fi
         mapfile -t packages < <("${@:2}")
         ((${#packages[@]} == 0)) ||

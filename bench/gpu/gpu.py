@@ -13,8 +13,8 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 
 
-def fail(problem: str, mend: str) -> NoReturn:
-    print(f"error: {problem}\n  {mend}", file=sys.stderr)
+def fail(problem: str, hint: str) -> NoReturn:
+    print(f"error: {problem}\n  {hint}", file=sys.stderr)
     sys.exit(3)
 
 

@@ -83,11 +83,11 @@ final class AutotuneCommand implements Callable<Integer> {
     public Integer call() {
         long start = System.nanoTime();
         Settings settings = search.settings(profile(), trials != null);
-        AdmissionPolicy policy = cluster.terms(targetOptions);
+        AdmissionPolicy policy = cluster.admissionPolicy(targetOptions);
         LibraryName library = new LibraryName(name);
-        Optional<ClusterEndpoint> node = cluster.node();
-        try (ActorRuntime runtime = new ActorRuntime(node)) {
-            return tune(settings, policy, library, node, runtime, start);
+        Optional<ClusterEndpoint> endpoint = cluster.endpoint();
+        try (ActorRuntime runtime = new ActorRuntime(endpoint)) {
+            return tune(settings, policy, library, endpoint, runtime, start);
         }
     }
 
@@ -95,15 +95,15 @@ final class AutotuneCommand implements Callable<Integer> {
             Settings settings,
             AdmissionPolicy policy,
             LibraryName library,
-            Optional<ClusterEndpoint> node,
+            Optional<ClusterEndpoint> endpoint,
             ActorRuntime runtime,
             long start) {
         Project project = Project.load(search.path);
         KernelPlanner planner = search.planner(project, terminal);
         Function<Map<String, WorkerDevice>, Summary> run = local -> {
             try (ResultsDatabase database = output.open();
-                    ProgressDisplay display = new ProgressDisplay(terminal.err(), node.isPresent())) {
-                node.ifPresent(own -> display.note(listening(own.address())));
+                    ProgressDisplay display = new ProgressDisplay(terminal.err(), endpoint.isPresent())) {
+                endpoint.ifPresent(own -> display.note(listening(own.address())));
                 RunConfig config = new RunConfig(
                         project,
                         planner::plans,
@@ -129,7 +129,7 @@ final class AutotuneCommand implements Callable<Integer> {
             Toolchain toolchain = terminal.toolchain();
             Target target = targetOptions.resolve(toolchain, settings.profile()).with(search.cache);
             search.requireWork(
-                    node.isPresent()
+                    endpoint.isPresent()
                             ? planner.hasAnyInstance()
                             : !planner.plans(target).isEmpty(),
                     planner);

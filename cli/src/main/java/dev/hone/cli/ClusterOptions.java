@@ -49,7 +49,7 @@ final class ClusterOptions {
     @Nullable
     String patience;
 
-    Optional<ClusterEndpoint> node() {
+    Optional<ClusterEndpoint> endpoint() {
         if (listen == null) {
             if (tls != null || minWorkers > 1 || noLocalWorker || patience != null) {
                 throw HoneException.usage("--tls, --min-workers, --no-local-worker and --wait need --listen HOST:PORT");
@@ -63,7 +63,7 @@ final class ClusterOptions {
         return Optional.of(new ClusterEndpoint(address, Optional.ofNullable(tls).map(Tls::load)));
     }
 
-    AdmissionPolicy terms(TargetOptions target) {
+    AdmissionPolicy admissionPolicy(TargetOptions target) {
         if (minWorkers < 1) {
             throw HoneException.usage("--min-workers must be at least 1");
         }

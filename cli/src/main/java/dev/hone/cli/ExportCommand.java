@@ -56,10 +56,10 @@ final class ExportCommand implements Callable<Integer> {
         Optional<LibraryName> wanted = Optional.ofNullable(name).map(LibraryName::new);
         List<Device> behind;
         try (ResultsDatabase snapshot = database.snapshot()) {
-            ReExport reissue = new ReExport(snapshot, toolchain);
-            behind = reissue.behind();
+            ReExport reExport = new ReExport(snapshot, toolchain);
+            behind = reExport.behind();
             if (behind.isEmpty()) {
-                return write(snapshot, reissue, wanted);
+                return write(snapshot, reExport, wanted);
             }
         }
         try (ResultsDatabase results = database.open()) {
@@ -75,8 +75,8 @@ final class ExportCommand implements Callable<Integer> {
         errors.addAll(summary.errors());
     }
 
-    private int write(ResultsDatabase results, ReExport reissue, Optional<LibraryName> wanted) {
-        ReExport.Written written = reissue.write(out, wanted, prune, Optional.of(HtmlReport.page(results)));
+    private int write(ResultsDatabase results, ReExport reExport, Optional<LibraryName> wanted) {
+        ReExport.Written written = reExport.write(out, wanted, prune, Optional.of(HtmlReport.page(results)));
         written.warnings().forEach(terminal::warn);
         Path report = written.report().orElseThrow();
         ReportFile.caution(report).ifPresent(terminal::warn);

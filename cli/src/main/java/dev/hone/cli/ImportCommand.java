@@ -39,19 +39,19 @@ final class ImportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        RecordedResults transcript = RecordedResults.read(file);
-        Path path = moved == null ? transcript.project() : moved;
+        RecordedResults recorded = RecordedResults.read(file);
+        Path path = moved == null ? recorded.project() : moved;
         if (moved == null && !Files.exists(path)) {
             throw HoneException.input("the bundle was made from " + path
                     + ", which is not there; say where the kernels are with --project");
         }
         Project project = Project.load(path);
         Toolchain toolchain = terminal.toolchain();
-        transcript.requireToolchain(toolchain);
+        recorded.requireToolchain(toolchain);
         Importer.Result result;
         Summary summary;
         try (ResultsDatabase database = output.open()) {
-            result = new Importer(transcript, project, database).merge();
+            result = new Importer(recorded, project, database).merge();
             summary = result.summary();
             // Even if nothing was new, since an earlier import may have ended between the merge and the export.
             if (!summary.standings().isEmpty()) {

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.HoneException;
 import dev.hone.tuner.replay.Recording;
 import dev.hone.tuner.replay.Replay;
-import dev.hone.tuner.replay.Replay.Verdict;
+import dev.hone.tuner.replay.Replay.Evaluation;
 import dev.hone.tuner.search.Strategy;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -67,13 +67,13 @@ final class ReplayCommand implements Callable<Integer> {
             related.add(Recording.read(other, List.of(), terminal::warn));
         }
         Replay replay = new Replay(strategy, trials);
-        List<Verdict> verdicts = IntStream.range(0, seeds)
+        List<Evaluation> evaluations = IntStream.range(0, seeds)
                 .mapToObj(index -> replay.judge(recording, related, seed + index))
                 .toList();
         if (terminal.json) {
-            terminal.print(json(recording, verdicts));
+            terminal.print(json(recording, evaluations));
         } else {
-            print(recording, verdicts);
+            print(recording, evaluations);
         }
         return 0;
     }
@@ -84,7 +84,7 @@ final class ReplayCommand implements Callable<Integer> {
         }
     }
 
-    private ObjectNode json(Recording recording, List<Verdict> verdicts) {
+    private ObjectNode json(Recording recording, List<Evaluation> evaluations) {
         ObjectNode document = Terminal.object()
                 .put("strategy", strategy.toString())
                 .put("trials", trials)
@@ -92,16 +92,16 @@ final class ReplayCommand implements Callable<Integer> {
                 .put("configurations", recording.space().size())
                 .put("failures", recording.failures())
                 .put("best_time", recording.best())
-                .put("fraction_of_best", fractions(verdicts).getAverage())
-                .put("median_trials_to_5_percent", medianTrials(verdicts).orElse(null));
+                .put("fraction_of_best", fractions(evaluations).getAverage())
+                .put("median_trials_to_5_percent", medianTrials(evaluations).orElse(null));
         parameters(recording).forEach(document.putArray("parameters")::add);
         ArrayNode fractions = document.putArray("fractions");
-        verdicts.forEach(verdict -> fractions.add(verdict.fractionOfBest()));
+        evaluations.forEach(evaluation -> fractions.add(evaluation.fractionOfBest()));
         return document;
     }
 
-    private void print(Recording recording, List<Verdict> verdicts) {
-        DoubleSummaryStatistics fractions = fractions(verdicts);
+    private void print(Recording recording, List<Evaluation> evaluations) {
+        DoubleSummaryStatistics fractions = fractions(evaluations);
         terminal.out()
                 .printf(
                         Locale.ROOT,
@@ -121,23 +121,23 @@ final class ReplayCommand implements Callable<Integer> {
                         fractions.getAverage(),
                         fractions.getMin(),
                         fractions.getMax(),
-                        medianTrials(verdicts).map(Object::toString).orElse("more than " + trials));
+                        medianTrials(evaluations).map(Object::toString).orElse("more than " + trials));
     }
 
     private static List<String> parameters(Recording recording) {
         return List.copyOf(recording.space().defaults().values().keySet());
     }
 
-    private static DoubleSummaryStatistics fractions(List<Verdict> verdicts) {
-        return verdicts.stream().mapToDouble(Verdict::fractionOfBest).summaryStatistics();
+    private static DoubleSummaryStatistics fractions(List<Evaluation> evaluations) {
+        return evaluations.stream().mapToDouble(Evaluation::fractionOfBest).summaryStatistics();
     }
 
     /** Empty unless most searches came that near. */
-    private static Optional<Integer> medianTrials(List<Verdict> verdicts) {
-        return verdicts.stream()
-                .flatMapToInt(verdict -> verdict.trialsToNearBest().stream())
+    private static Optional<Integer> medianTrials(List<Evaluation> evaluations) {
+        return evaluations.stream()
+                .flatMapToInt(evaluation -> evaluation.trialsToNearBest().stream())
                 .sorted()
-                .skip(verdicts.size() / 2)
+                .skip(evaluations.size() / 2)
                 .boxed()
                 .findFirst();
     }

@@ -62,13 +62,13 @@ final class WorkerCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         HostAndPort coordinator = Addresses.parse("--join", join, true);
         String name = Machine.processName();
-        Supplier<WorkerDevice> stations = () -> new HostDevice(main.environment, device, name);
+        Supplier<WorkerDevice> workerDevices = () -> new HostDevice(main.environment, device, name);
         Daemon daemon = new Daemon(
                 coordinator,
                 Optional.ofNullable(bind).map(text -> Addresses.own("--bind", Addresses.parse("--bind", text, false))),
                 Optional.ofNullable(tls).map(Tls::load),
                 name,
-                stations,
+                workerDevices,
                 this::log);
         CountDownLatch stopped = new CountDownLatch(1);
         Thread hook = new Thread(() -> {
@@ -77,7 +77,7 @@ final class WorkerCommand implements Callable<Integer> {
             // Otherwise the exit code would be the signal's, which a service manager takes for a failure.
             Runtime.getRuntime().halt(0);
         });
-        try (WorkerDevice workerDevice = stations.get()) {
+        try (WorkerDevice workerDevice = workerDevices.get()) {
             log("worker %s started with %s"
                     .formatted(name, workerDevice.open("cpu").device().name()));
         }

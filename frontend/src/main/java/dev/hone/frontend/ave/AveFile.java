@@ -138,7 +138,7 @@ public final class AveFile {
                             module.functions().stream().map(JitFunction::name).toList();
                     return HoneException.input(source.name() + " has no jit function `" + name + "`"
                             + Wording.didYouMean(name, names)
-                                    .map(mend -> "; " + mend)
+                                    .map(hint -> "; " + hint)
                                     .orElse(""));
                 });
     }

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 
 /** Collects errors, keeping the first at each span, since a function is checked again wherever it is inlined. */
 public final class ErrorList {
-    public static final int MAXIMUM_SHOWN = 100;
+    public static final int MAX_SHOWN = 100;
 
     private final Map<Span, Diagnostic> errors = new LinkedHashMap<>();
 
@@ -17,11 +17,11 @@ public final class ErrorList {
         errors.putIfAbsent(error.span(), error);
     }
 
-    /** The first {@link #MAXIMUM_SHOWN} in source order. The last says how many more there are. */
+    /** The first {@link #MAX_SHOWN} in source order. The last says how many more there are. */
     public List<Diagnostic> sorted() {
         List<Diagnostic> shown = errors.values().stream()
                 .sorted(Comparator.comparingInt(error -> error.span().start()))
-                .limit(MAXIMUM_SHOWN)
+                .limit(MAX_SHOWN)
                 .collect(Collectors.toCollection(ArrayList::new));
         int hidden = errors.size() - shown.size();
         if (hidden > 0) {

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 
 /** A file's text, under the name that diagnostics give it. Every line break in the text is one line feed. */
 public record Source(String name, String text) {
-    public static final int MAXIMUM_BYTES = 1 << 20;
+    public static final int MAX_BYTES = 1 << 20;
 
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
@@ -20,14 +20,14 @@ public record Source(String name, String text) {
                 .replace('\r', '\n');
     }
 
-    /** Reads a UTF-8 file of at most {@link #MAXIMUM_BYTES}. */
+    /** Reads a UTF-8 file of at most {@link #MAX_BYTES}. */
     public static Source read(Path path) {
         try {
             long size = Files.size(path);
             if (!Files.isRegularFile(path)) {
                 throw HoneException.input("cannot read " + path + ": it is not a regular file");
             }
-            if (size > MAXIMUM_BYTES) {
+            if (size > MAX_BYTES) {
                 throw HoneException.input(
                         "%s has %d bytes, and the limit for a source file is 1 MiB".formatted(path, size));
             }

@@ -135,7 +135,7 @@ public final class TensorFile {
             List<String> names =
                     program.functions().stream().map(ResolvedFunction::name).toList();
             return HoneException.input(source.name() + " has no function `" + name + "`"
-                    + Wording.didYouMean(name, names).map(mend -> "; " + mend).orElse(""));
+                    + Wording.didYouMean(name, names).map(hint -> "; " + hint).orElse(""));
         });
     }
 }

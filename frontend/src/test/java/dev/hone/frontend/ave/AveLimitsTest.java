@@ -76,7 +76,7 @@ class AveLimitsTest {
     void stopsAfterManyErrors() {
         assertThat(Kernels.parse(Kernels.function("kernel", PARAMETERS, "x[0] = typo\n".repeat(50_000)))
                         .diagnostics())
-                .hasSize(ErrorList.MAXIMUM_SHOWN);
+                .hasSize(ErrorList.MAX_SHOWN);
     }
 
     @Test

@@ -33,7 +33,7 @@ class SourceTest {
 
     @Test
     void refusesAFilePastTheLimit() throws IOException {
-        Path file = Files.writeString(directory.resolve("big.tensor"), " ".repeat(Source.MAXIMUM_BYTES + 1));
+        Path file = Files.writeString(directory.resolve("big.tensor"), " ".repeat(Source.MAX_BYTES + 1));
         assertThatThrownBy(() -> Source.read(file)).hasMessageContainingAll(file.toString(), "1 MiB");
     }
 

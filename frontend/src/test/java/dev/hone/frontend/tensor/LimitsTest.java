@@ -100,7 +100,7 @@ class LimitsTest {
     void onlyTheFirstErrorsAreKept() {
         List<Diagnostic> errors =
                 Graphs.parse(function("x += 1\n".repeat(5000))).diagnostics();
-        assertThat(errors).hasSize(ErrorList.MAXIMUM_SHOWN);
+        assertThat(errors).hasSize(ErrorList.MAX_SHOWN);
         assertThat(errors.getLast().notes()).contains("note: 4900 more not shown");
     }
 

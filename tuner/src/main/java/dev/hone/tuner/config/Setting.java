@@ -29,7 +29,7 @@ import org.tomlj.TomlTable;
 /** A TOML value that knows its key and its place. Asking it for the wrong type is an error at that place. */
 public record Setting(Source source, String key, Object value, TomlPosition keyPosition, TomlPosition valuePosition) {
     // After this many, a parser that is recovering mostly reports its own confusion.
-    private static final int MAXIMUM_SYNTAX_ERRORS = 10;
+    private static final int MAX_SYNTAX_ERRORS = 10;
     private static final Pattern TOKEN = Pattern.compile("\"[^\"\n]*\"|'[^'\n]*'|[\\w.+-]+");
 
     private static final Pattern OPENING_QUOTES = Pattern.compile("(\"\"\"|''')\n?|[\"']");
@@ -40,7 +40,7 @@ public record Setting(Source source, String key, Object value, TomlPosition keyP
         TomlParseResult root = Toml.parse(source.text());
         ErrorCollector errors = new ErrorCollector();
         root.errors().stream()
-                .limit(MAXIMUM_SYNTAX_ERRORS)
+                .limit(MAX_SYNTAX_ERRORS)
                 .forEach(error -> errors.add(
                         ErrorCollector.error(span(source, error.position()), "invalid TOML: " + error.getMessage())));
         errors.throwIfAny();

@@ -28,9 +28,9 @@ public final class EntryReader {
     private static final List<String> LAUNCH_KEYS = List.of("grid", "block");
 
     // Bounds the recursion through the names of `tune`.
-    private static final int MAXIMUM_TUNED = 200;
+    private static final int MAX_TUNED = 200;
     // Bounds the recursion through arguments that use one another.
-    private static final int MAXIMUM_ARGUMENTS = 200;
+    private static final int MAX_ARGUMENTS = 200;
 
     private final Setting entry;
     private final Map<String, Setting> settings;
@@ -164,19 +164,19 @@ public final class EntryReader {
         if (!expected.equals(choices.keySet())) {
             throw table.error("this shape gives %s, but the first gives %s".formatted(choices.keySet(), expected));
         }
-        boolean tooMany = TunedValues.count(choices) > Kernel.MAXIMUM_SHAPES;
+        boolean tooMany = TunedValues.count(choices) > Kernel.MAX_SHAPES;
         if (!tooMany) {
             TunedValues.combinations(choices).forEach(sizes -> shapes.add(new Shape(sizes)));
         }
-        if (tooMany || shapes.size() > Kernel.MAXIMUM_SHAPES) {
-            throw table.error("a kernel may have at most " + Kernel.MAXIMUM_SHAPES
+        if (tooMany || shapes.size() > Kernel.MAX_SHAPES) {
+            throw table.error("a kernel may have at most " + Kernel.MAX_SHAPES
                     + " shapes, and lists expand to every combination");
         }
     }
 
     private void readTune(Setting table) {
-        if (table.table().size() > MAXIMUM_TUNED) {
-            throw table.keyError("`tune` may have at most " + MAXIMUM_TUNED + " names");
+        if (table.table().size() > MAX_TUNED) {
+            throw table.keyError("`tune` may have at most " + MAX_TUNED + " names");
         }
         each(table.table().values(), values -> {
             names.claim(values, "tune", function.constants());
@@ -190,8 +190,8 @@ public final class EntryReader {
     }
 
     private void readArguments(Setting table) {
-        if (table.table().size() > MAXIMUM_ARGUMENTS) {
-            throw table.keyError("`args` may have at most " + MAXIMUM_ARGUMENTS + " entries");
+        if (table.table().size() > MAX_ARGUMENTS) {
+            throw table.keyError("`args` may have at most " + MAX_ARGUMENTS + " entries");
         }
         each(table.table().values(), argument -> {
             names.claim(

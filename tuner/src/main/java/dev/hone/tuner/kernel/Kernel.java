@@ -5,18 +5,16 @@ import static java.util.stream.Collectors.joining;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.HoneException;
-import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** A function under the name by which it is tuned and exported, with all that its entry says. */
 public final class Kernel {
-    static final int MAXIMUM_SHAPES = 1000;
+    static final int MAX_SHAPES = 1000;
 
     private final String name;
     private final Definition definition;
@@ -97,10 +95,6 @@ public final class Kernel {
         return instance;
     }
 
-    public Instance adHoc(Shape given, Map<String, Scalar> set, Map<String, List<Long>> inputShapes) {
-        return new RunOptions(this, given, set, inputShapes).instance();
-    }
-
     /** A file's contents as those of an input. */
     public Tensor fit(Tensor read, Signature.Parameter input) {
         return definition.fit(read, input.type(), "input `" + input.name() + "`");
@@ -146,8 +140,8 @@ public final class Kernel {
 
     public Kernel withShapes(List<Shape> others) {
         Kernel kernel = new Kernel(name, definition, shapeNames, others, space, launching, checking);
-        if (kernel.shapes.size() > MAXIMUM_SHAPES) {
-            throw HoneException.usage("a kernel may have at most " + MAXIMUM_SHAPES + " shapes");
+        if (kernel.shapes.size() > MAX_SHAPES) {
+            throw HoneException.usage("a kernel may have at most " + MAX_SHAPES + " shapes");
         }
         return kernel;
     }

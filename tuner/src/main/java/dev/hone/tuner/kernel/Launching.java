@@ -62,17 +62,17 @@ record Launching(List<NumericExpression> grid, List<NumericExpression> block, Ma
     }
 
     private static List<Long> evaluate(
-            Bindings bindings, List<NumericExpression> extents, String what, long most, String unit) {
+            Bindings bindings, List<NumericExpression> extents, String what, long limit, String unit) {
         List<Long> sizes = Stream.concat(
                         extents.stream().map(extent -> bindings.size(extent, "the " + what)), Stream.generate(() -> 1L))
                 .limit(AXES)
                 .toList();
         BigInteger count = sizes.stream().map(BigInteger::valueOf).reduce(BigInteger.ONE, BigInteger::multiply);
-        if (count.compareTo(BigInteger.valueOf(most)) > 0) {
+        if (count.compareTo(BigInteger.valueOf(limit)) > 0) {
             throw bindings.explained(
                     ErrorCollector.error(
                             extents.getFirst().span(),
-                            "the %s has %d %s, and the limit is %d".formatted(what, count, unit, most)),
+                            "the %s has %d %s, and the limit is %d".formatted(what, count, unit, limit)),
                     extents.toArray(NumericExpression[]::new));
         }
         return sizes;

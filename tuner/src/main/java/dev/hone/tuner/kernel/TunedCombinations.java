@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 
 /** The combinations of {@code tune} that meet the constraints at one shape. */
 final class TunedCombinations {
-    /** A constraint's verdicts are remembered if its own names have at most this many combinations. */
+    /** A constraint's results are remembered if its own names have at most this many combinations. */
     private static final int MAX_REMEMBERED = 1 << 16;
 
     /** How many draws from a sampled set are looked at for a constraint that has no value. */
@@ -117,16 +117,16 @@ final class TunedCombinations {
         if (count > MAX_REMEMBERED) {
             return test;
         }
-        byte[] verdicts = new byte[(int) count];
+        byte[] results = new byte[(int) count];
         return codes -> {
             int key = 0;
             for (int index : scope) {
                 key = key * values.get(index).size() + codes[index];
             }
-            if (verdicts[key] == 0) {
-                verdicts[key] = (byte) (test.test(codes) ? 1 : -1);
+            if (results[key] == 0) {
+                results[key] = (byte) (test.test(codes) ? 1 : -1);
             }
-            return verdicts[key] > 0;
+            return results[key] > 0;
         };
     }
 

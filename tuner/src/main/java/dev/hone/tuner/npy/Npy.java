@@ -21,7 +21,7 @@ import java.util.stream.LongStream;
 /** Reads and writes tensors as {@code numpy.save} does. */
 public final class Npy {
     /** The most that one tensor's elements may take: the longest array of a JVM, just under 2 GiB. */
-    public static final int MAXIMUM_BYTES = Integer.MAX_VALUE - 8;
+    public static final int MAX_BYTES = Integer.MAX_VALUE - 8;
 
     private Npy() {}
 
@@ -94,12 +94,12 @@ public final class Npy {
         return converted;
     }
 
-    /** A tensor of zeros, or an error about {@code what} if it passes {@link #MAXIMUM_BYTES} or the free memory. */
+    /** A tensor of zeros, or an error about {@code what} if it passes {@link #MAX_BYTES} or the free memory. */
     public static Tensor allocate(TensorType type, String what) {
         BigInteger bytes = type.shape().stream()
                 .map(BigInteger::valueOf)
                 .reduce(BigInteger.valueOf(type.element().bytes()), BigInteger::multiply);
-        if (bytes.compareTo(BigInteger.valueOf(MAXIMUM_BYTES)) > 0) {
+        if (bytes.compareTo(BigInteger.valueOf(MAX_BYTES)) > 0) {
             throw HoneException.input(
                     "%s is too large: %s takes %d bytes, and must stay under 2 GiB".formatted(what, type, bytes));
         }

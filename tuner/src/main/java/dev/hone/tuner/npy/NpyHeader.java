@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 /** What precedes the elements of a file: a signature, a version, and a Python dictionary that describes them. */
 record NpyHeader(TensorType type, boolean bigEndian, boolean fortranOrder) {
     private static final String SIGNATURE = "\u0093NUMPY";
-    private static final int MAXIMUM_LENGTH = 1 << 16;
+    private static final int MAX_LENGTH = 1 << 16;
     private static final int ALIGNMENT = 64;
 
     /** An exception's message says what is wrong with "it", the file. */
@@ -41,7 +41,7 @@ record NpyHeader(TensorType type, boolean bigEndian, boolean fortranOrder) {
         int length = ByteBuffer.wrap(Arrays.copyOf(take(input, version == 1 ? 2 : 4), 4))
                 .order(LITTLE_ENDIAN)
                 .getInt();
-        if (length < 0 || length > MAXIMUM_LENGTH) {
+        if (length < 0 || length > MAX_LENGTH) {
             throw new IOException("its header is damaged: it claims to be longer than 64 KiB");
         }
         String dictionary = new String(take(input, length), ISO_8859_1);
@@ -96,10 +96,10 @@ record NpyHeader(TensorType type, boolean bigEndian, boolean fortranOrder) {
                 return type;
             }
         }
-        String mend = code.equals("V2")
+        String hint = code.equals("V2")
                 ? "if that is bfloat16, save it as float32"
                 : "convert it to bool, an integer type, float16, float32 or float64";
-        throw new IOException("its dtype is " + (code.equals("O") ? "object" : descriptor) + "; " + mend);
+        throw new IOException("its dtype is " + (code.equals("O") ? "object" : descriptor) + "; " + hint);
     }
 
     private static String code(ElementType type) {

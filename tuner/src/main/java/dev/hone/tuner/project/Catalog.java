@@ -127,7 +127,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                         namesakes.stream().map(each -> each.source().name()).collect(joining(" and ")));
     }
 
-    private Definition find(String name, List<Definition> scope, Span span, String mendForSeveral) {
+    private Definition find(String name, List<Definition> scope, Span span, String hintForSeveral) {
         List<Definition> found =
                 scope.stream().filter(each -> each.name().equals(name)).toList();
         if (found.isEmpty()) {
@@ -145,7 +145,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                                             .toList()));
         }
         if (found.size() > 1) {
-            throw ErrorCollector.error(span, ambiguity(found), mendForSeveral);
+            throw ErrorCollector.error(span, ambiguity(found), hintForSeveral);
         }
         return found.getFirst();
     }

@@ -202,20 +202,20 @@ public final class Project {
 
     /** {@link #errors}, then those of each kernel at each shape, whose warnings go to the consumer. */
     public List<HoneException> check(Consumer<String> warnings) {
-        ErrorCollector findings = new ErrorCollector();
-        errors().forEach(findings::add);
+        ErrorCollector collector = new ErrorCollector();
+        errors().forEach(collector::add);
         for (Kernel kernel : kernels()) {
             for (Shape shape : kernel.shapes()) {
-                findings.run(() -> {
+                collector.run(() -> {
                     Instance instance = kernel.at(shape);
                     instance.variants().stream()
                             .limit(VARIANTS_CHECKED)
-                            .forEach(variant -> findings.run(
+                            .forEach(variant -> collector.run(
                                     () -> instance.program(variant).warnings().forEach(warnings)));
                 });
             }
         }
-        return findings.errors();
+        return collector.errors();
     }
 
     /** Where there are entries, a function without one is tuned only for a shape that fits no entry. */

@@ -95,8 +95,8 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
         }
         try (InputStream input = Files.newInputStream(file)) {
             // Without its zero bytes, UTF-16 reads as ASCII.
-            String text = new String(input.readNBytes(4 * Source.MAXIMUM_BYTES), StandardCharsets.ISO_8859_1)
-                    .replace("\0", "");
+            String text =
+                    new String(input.readNBytes(4 * Source.MAX_BYTES), StandardCharsets.ISO_8859_1).replace("\0", "");
             return text.contains("avelang") && text.contains("jit");
         } catch (IOException _) {
             return false;

@@ -53,13 +53,13 @@ final class CsvRows {
         }
     }
 
-    private static List<Row> rows(byte[] bytes, char separator, int most) throws IOException {
+    private static List<Row> rows(byte[] bytes, char separator, int maxRows) throws IOException {
         List<Row> rows = new ArrayList<>();
         // A few values fill most cells, so each is kept once.
         Map<String, String> texts = new HashMap<>();
         try (JsonParser parser = new CsvFactory().createParser(bytes)) {
             parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
-            while (rows.size() < most && parser.nextToken() == JsonToken.START_ARRAY) {
+            while (rows.size() < maxRows && parser.nextToken() == JsonToken.START_ARRAY) {
                 int line = parser.currentLocation().getLineNr();
                 List<String> cells = new ArrayList<>();
                 while (parser.nextToken() == JsonToken.VALUE_STRING) {

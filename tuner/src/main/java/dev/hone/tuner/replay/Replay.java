@@ -25,30 +25,30 @@ public record Replay(Strategy strategy, int trials) {
      * @param fractionOfBest the best recorded time over the best found, or 0 if every trial failed
      * @param trialsToNearBest how many trials it took to come within 5% of the best recorded time
      */
-    public record Verdict(double fractionOfBest, OptionalInt trialsToNearBest) {}
+    public record Evaluation(double fractionOfBest, OptionalInt trialsToNearBest) {}
 
     /** Each related space is searched first, on its own, and the search is told what that found. */
-    public Verdict judge(Recording recording, List<Recording> related, long seed) {
-        List<PriorResults> experience = related.stream()
+    public Evaluation judge(Recording recording, List<Recording> related, long seed) {
+        List<PriorResults> priorResults = related.stream()
                 .map(other -> new PriorResults(search(other, List.of(), ~seed)))
                 .toList();
-        double least = Double.POSITIVE_INFINITY;
+        double best = Double.POSITIVE_INFINITY;
         OptionalInt nearBest = OptionalInt.empty();
         int tried = 0;
-        for (OptionalDouble time : search(recording, experience, seed).values()) {
+        for (OptionalDouble time : search(recording, priorResults, seed).values()) {
             tried++;
-            least = Math.min(least, time.orElse(least));
-            if (nearBest.isEmpty() && least <= NEAR_BEST * recording.best()) {
+            best = Math.min(best, time.orElse(best));
+            if (nearBest.isEmpty() && best <= NEAR_BEST * recording.best()) {
                 nearBest = OptionalInt.of(tried);
             }
         }
-        return new Verdict(recording.best() / least, nearBest);
+        return new Evaluation(recording.best() / best, nearBest);
     }
 
     /** In the order of the proposals. */
-    private Map<Configuration, OptionalDouble> search(Recording recording, List<PriorResults> experience, long seed) {
+    private Map<Configuration, OptionalDouble> search(Recording recording, List<PriorResults> priorResults, long seed) {
         Search search = new Search(recording.space(), strategy, trials, seed);
-        search.inform(experience);
+        search.inform(priorResults);
         Map<Configuration, OptionalDouble> results = new LinkedHashMap<>();
         List<Configuration> batch;
         do {

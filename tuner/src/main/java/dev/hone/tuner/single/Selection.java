@@ -33,6 +33,7 @@ import dev.hone.runner.SingleRun;
 import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
+import dev.hone.tuner.kernel.RunOptions;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
@@ -74,7 +75,7 @@ public final class Selection {
         // What cannot be a name in a source is checked as a knob, so that a misspelt one gets the right suggestion.
         Maps.filterKeys(settings, IDENTIFIER.asMatchPredicate()::test)
                 .forEach((name, value) -> own.put(name, scalar(name, value)));
-        instance = kernel.adHoc(shape, own, inputShapes);
+        instance = new RunOptions(kernel, shape, own, inputShapes).instance();
         ScheduleSpace schedules = instance.standard().on(target.device(), target.threads());
         checkedLaunch = instance.standard().checkedOn(target.device());
         Map<String, String> knobs = Maps.filterKeys(settings, name -> !own.containsKey(name));

@@ -143,7 +143,7 @@ class AveEntryTest extends KernelDirectory {
     @Test
     void otherPythonFilesAreHarmless() throws IOException {
         write("setup.py", "def broken(:\n");
-        write("large.py", "# " + "x".repeat(Source.MAXIMUM_BYTES));
+        write("large.py", "# " + "x".repeat(Source.MAX_BYTES));
         write("launcher.py", "import avelang\nfrom kernels import axpy  # a jit function\n");
         write("env/pyvenv.cfg", "");
         write("env/lib/theirs.py", "import avelang\n@avelang.jit\ndef axpy(broken): pass\n");

@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /** Computes constants as Python would, with some of them overridden. For one thread. */
 public final class Evaluator {
-    private static final int MAXIMUM_DEPTH = 2000;
+    private static final int MAX_DEPTH = 2000;
 
     /** In all calls of host functions together. */
     private static final int MAXIMUM_STEPS = 100_000;
@@ -180,8 +180,8 @@ public final class Evaluator {
         if (calls > 0 && ++steps > MAXIMUM_STEPS) {
             throw new Unevaluable("the calls of the file's functions take more than " + MAXIMUM_STEPS + " steps");
         }
-        if (depth > MAXIMUM_DEPTH) {
-            throw new Unevaluable("its computation is more than " + MAXIMUM_DEPTH + " steps deep");
+        if (depth > MAX_DEPTH) {
+            throw new Unevaluable("its computation is more than " + MAX_DEPTH + " steps deep");
         }
     }
 

@@ -5,7 +5,7 @@ import java.util.Set;
 
 /** Python's operators on numbers. */
 final class PythonArithmetic {
-    private static final int MAXIMUM_BITS = 4096;
+    private static final int MAX_BITS = 4096;
     private static final Set<String> DIVISIONS = Set.of("/", "//", "%");
 
     private PythonArithmetic() {}
@@ -59,7 +59,7 @@ final class PythonArithmetic {
             return new HostValue.Real(reals(operator, real(left), real(right)));
         }
         BigInteger result = integers(operator, integer(left), integer(right));
-        if (result.bitLength() > MAXIMUM_BITS) {
+        if (result.bitLength() > MAX_BITS) {
             throw tooLarge();
         }
         return left instanceof HostValue.Bool && right instanceof HostValue.Bool && "&|^".contains(operator)
@@ -150,13 +150,13 @@ final class PythonArithmetic {
             // All that is left to matter of so large a count is whether it is odd.
             return (1 << 16) + (value.testBit(0) ? 1 : 0);
         }
-        if (bitsEach > 0 && value.compareTo(BigInteger.valueOf(MAXIMUM_BITS / bitsEach)) > 0) {
+        if (bitsEach > 0 && value.compareTo(BigInteger.valueOf(MAX_BITS / bitsEach)) > 0) {
             throw tooLarge();
         }
         return value.intValue();
     }
 
     private static Unevaluable tooLarge() {
-        return new Unevaluable("it takes an integer of more than " + MAXIMUM_BITS + " bits");
+        return new Unevaluable("it takes an integer of more than " + MAX_BITS + " bits");
     }
 }

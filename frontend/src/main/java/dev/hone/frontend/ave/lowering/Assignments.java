@@ -49,8 +49,8 @@ record Assignments(Frame frame) {
                         && scalar.isStatic()
                         && (to.isFloat() || scalar.type().isInteger());
                 return rounds
-                        ? context.conversions().explicit(operand, to)
-                        : context.conversions().assigned(operand, to);
+                        ? context.casts().explicit(operand, to)
+                        : context.casts().assigned(operand, to);
             }
             if (type.value() instanceof AveValue.Symbol(String path)
                     && Set.of(Symbols.CONSTEXPR.path(), "int", "float").contains(path)) {
@@ -180,10 +180,7 @@ record Assignments(Frame frame) {
                 .builder()
                 .assign(
                         (Register) held.term(),
-                        frame.context
-                                .conversions()
-                                .assigned(operand, held.type())
-                                .term());
+                        frame.context.casts().assigned(operand, held.type()).term());
     }
 
     /** The new elements may read the old ones, so all are computed first. */

@@ -34,8 +34,8 @@ record BuiltinCall(LoweringContext context, Span span, String tensorName, List<O
         return context.scalars().word(get(index));
     }
 
-    long constant(int index, String name, long least, long greatest) {
-        return context.scalars().constant(get(index), "`" + name + "`", least, greatest);
+    long constant(int index, String name, long min, long max) {
+        return context.scalars().constant(get(index), "`" + name + "`", min, max);
     }
 
     /** A scalar, vector or tensor of 32-bit integers, or of elements that pack into as many. */

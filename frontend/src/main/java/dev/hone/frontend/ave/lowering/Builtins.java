@@ -44,10 +44,10 @@ final class Builtins {
             };
         }
         String parameters = builtin.parameters();
-        int least = count(parameters.replaceFirst("\\[.*", ""));
-        int most = parameters.contains("...") ? Integer.MAX_VALUE : count(parameters);
+        int min = count(parameters.replaceFirst("\\[.*", ""));
+        int max = parameters.contains("...") ? Integer.MAX_VALUE : count(parameters);
         int given = call.arguments().size();
-        if (given < least || given > most) {
+        if (given < min || given > max) {
             throw new Rejection(
                     call.span(),
                     "`%s(%s)` cannot take %s"

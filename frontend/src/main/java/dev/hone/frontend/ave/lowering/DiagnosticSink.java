@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 /** Takes the errors and warnings of one function's lowering. */
 final class DiagnosticSink {
     /** Each error costs a search for names and lines, and only the first hundred are shown. */
-    private static final int MAXIMUM_ERRORS = 500;
+    private static final int MAX_ERRORS = 500;
 
     private final ErrorList errors;
     private final ErrorList warnings;
@@ -45,7 +45,7 @@ final class DiagnosticSink {
     }
 
     static boolean isFull(ErrorList errors) {
-        return errors.size() >= MAXIMUM_ERRORS;
+        return errors.size() >= MAX_ERRORS;
     }
 
     void warn(Span span, String message, String... notes) {

@@ -77,8 +77,7 @@ record Inliner(Frame caller, AveValue.Helper helper) {
         return switch (type) {
             case AveValue.Dtype(ScalarType scalar) ->
                 AveValue.Scalar.runtime(
-                        scalar,
-                        caller.context.conversions().passed(argument, scalar).term());
+                        scalar, caller.context.casts().passed(argument, scalar).term());
             case AveValue.TensorOf tensor ->
                 argument.value() instanceof AveValue.Vector vector
                         ? copy(argument, vector, tensor, parameter)
@@ -99,7 +98,7 @@ record Inliner(Frame caller, AveValue.Helper helper) {
                 || vector.elements().size() != type.layout().count()) {
             throw argument.mismatch(wanted(type), "reinterpret it with `al.view`");
         }
-        Address address = context.storage()
+        Address address = context.allocator()
                 .temporary(
                         argument.span(),
                         parameter.text(),

@@ -11,7 +11,7 @@ import java.util.List;
 
 /** Builds layouts from tuples, which may nest. */
 record Layouts(LoweringContext context) {
-    static final int MAXIMUM_RANK = 16;
+    static final int MAX_RANK = 16;
 
     /** With strides that may be runtime values, as may the extents. */
     Layout strided(Operand shape, Operand strides) {
@@ -106,8 +106,8 @@ record Layouts(LoweringContext context) {
         } else {
             tree.items().forEach(item -> collect(item, leaves));
         }
-        if (leaves.size() > MAXIMUM_RANK) {
-            throw new Rejection(tree.span(), "a tensor has at most " + MAXIMUM_RANK + " dimensions");
+        if (leaves.size() > MAX_RANK) {
+            throw new Rejection(tree.span(), "a tensor has at most " + MAX_RANK + " dimensions");
         }
     }
 

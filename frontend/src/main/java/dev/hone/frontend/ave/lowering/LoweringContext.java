@@ -18,7 +18,7 @@ record LoweringContext(
         SimtBuilder builder,
         DiagnosticSink report,
         Constants constants,
-        MemoryAllocator storage,
+        MemoryAllocator allocator,
         BufferInference buffers,
         Set<Span> called) {
     /** Whether this only checks, with no geometry and no bindings. */
@@ -30,7 +30,7 @@ record LoweringContext(
         return new Scalars(this);
     }
 
-    ScalarCasts conversions() {
+    ScalarCasts casts() {
         return new ScalarCasts(this);
     }
 

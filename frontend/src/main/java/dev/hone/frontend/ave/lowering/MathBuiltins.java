@@ -14,9 +14,7 @@ final class MathBuiltins {
         table.add(
                 "al.convert",
                 "x, dtype",
-                call -> call.context()
-                        .conversions()
-                        .explicit(call.get(0), call.get(1).dtype()));
+                call -> call.context().casts().explicit(call.get(0), call.get(1).dtype()));
         table.add("al.bitcast", "x, dtype", MathBuiltins::bitcast);
         table.add("al.select", "condition, x, y", MathBuiltins::select);
         table.add("al.fma", "x, y, z", MathBuiltins::fusedMultiplyAdd);
@@ -44,7 +42,7 @@ final class MathBuiltins {
                 "x",
                 call -> call.scalar(0).type().isInteger()
                         ? call.get(0).value()
-                        : call.context().conversions().cast(call.scalar(0), ScalarType.I32));
+                        : call.context().casts().cast(call.scalar(0), ScalarType.I32));
         table.add("float", "x", MathBuiltins::toFloat);
         table.add("len", "x", MathBuiltins::length);
     }
@@ -128,7 +126,7 @@ final class MathBuiltins {
                     PythonFloats.parse(text)
                             .orElseThrow(() -> new Rejection(call.get(0).span(), "this string is not a float")));
         }
-        return call.context().conversions().explicit(call.get(0), ScalarType.F64);
+        return call.context().casts().explicit(call.get(0), ScalarType.F64);
     }
 
     private static AveValue length(BuiltinCall call) {

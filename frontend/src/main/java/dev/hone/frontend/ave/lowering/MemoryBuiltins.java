@@ -111,7 +111,7 @@ final class MemoryBuiltins {
                 && scalar.type() != ScalarType.INDEX) {
             requireBytes(call, scalar.type().bytes(), type);
             Address copy = call.context()
-                    .storage()
+                    .allocator()
                     .at(
                             call.span(),
                             call.tensorName(),
@@ -187,7 +187,9 @@ final class MemoryBuiltins {
         Layout layout = call.context().layouts().rowMajor(call.get(0));
         long bytes = layout.isKnown() ? layout.count() * element.bytes() : 0;
         return new AveValue.Tensor(
-                call.context().storage().at(call.span(), call.tensorName(), space, bytes, alignment), element, layout);
+                call.context().allocator().at(call.span(), call.tensorName(), space, bytes, alignment),
+                element,
+                layout);
     }
 
     private static AveValue full(BuiltinCall call) {
@@ -195,7 +197,7 @@ final class MemoryBuiltins {
         Tensors tensors = call.context().tensors();
         ScalarType element = call.get(2).dtype();
         Term value = builder.let(
-                call.context().conversions().explicit(call.get(1), element).term());
+                call.context().casts().explicit(call.get(1), element).term());
         AveValue.Tensor tensor = allocate(call, Memory.Space.LOCAL, element, MemoryAllocator.DEFAULT_ALIGNMENT);
         long count = tensor.layout().isKnown() ? tensor.layout().count() : 1;
         if (count <= MAX_STORE_BYTES) {

@@ -72,7 +72,7 @@ record Operators(LoweringContext context) {
         AveValue.Scalar given = context.scalars().scalar(operand);
         requireArithmetic(span, given.type());
         AveValue.Scalar value =
-                given.type() == ScalarType.BOOL ? context.conversions().promoted(span, given, ScalarType.I32) : given;
+                given.type() == ScalarType.BOOL ? context.casts().promoted(span, given, ScalarType.I32) : given;
         if (operator.equals("+")) {
             return value;
         }
@@ -164,9 +164,9 @@ record Operators(LoweringContext context) {
     private AveValue.Scalar apply(Span span, ScalarOp op, ScalarType type, Operand left, Operand right) {
         requireArithmetic(span, type);
         AveValue.Scalar first =
-                context.conversions().promoted(left.span(), context.scalars().scalar(left), type);
+                context.casts().promoted(left.span(), context.scalars().scalar(left), type);
         AveValue.Scalar second =
-                context.conversions().promoted(right.span(), context.scalars().scalar(right), type);
+                context.casts().promoted(right.span(), context.scalars().scalar(right), type);
         return AveValue.Scalar.from(
                 op.isComparison() ? ScalarType.BOOL : type,
                 context.builder().apply(op, first.term(), second.term()),
@@ -188,7 +188,7 @@ record Operators(LoweringContext context) {
             requireShiftInRange(right.span(), second, type);
         }
         first = widened(left.span(), first, type);
-        second = shifts ? context.conversions().cast(second, type) : widened(right.span(), second, type);
+        second = shifts ? context.casts().cast(second, type) : widened(right.span(), second, type);
         return AveValue.Scalar.from(type, context.builder().apply(op, first.term(), second.term()), first, second);
     }
 
@@ -217,7 +217,7 @@ record Operators(LoweringContext context) {
     /** A mask such as 0xffffffff keeps its value, as it does upstream, where every operand is extended with zeros. */
     private AveValue.Scalar widened(Span span, AveValue.Scalar value, ScalarType to) {
         if (to.bytes() <= value.type().bytes() || !value.type().isSigned()) {
-            return context.conversions().cast(value, to);
+            return context.casts().cast(value, to);
         }
         AveValue.Scalar whole = ScalarCasts.asWritten(value);
         long known = TermFolding.integer(whole.term()).orElse(value.isPending() ? 0 : -1);
@@ -230,7 +230,7 @@ record Operators(LoweringContext context) {
                                     : "this %s keeps its sign as it widens to %s here, but upstream Ave fills it with zeros"
                                             .formatted(value.type(), to));
         }
-        return context.conversions().cast(whole, to);
+        return context.casts().cast(whole, to);
     }
 
     static void requireArithmetic(Span span, ScalarType type) {

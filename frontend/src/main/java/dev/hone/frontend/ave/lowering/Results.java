@@ -75,10 +75,10 @@ final class Results {
 
     private AveValue slot(Operand type) {
         if (type.value() instanceof AveValue.TensorOf(ScalarType element, Layout layout)) {
-            if (layout.count() > Vectors.MAXIMUM_LENGTH) {
+            if (layout.count() > Vectors.MAX_LENGTH) {
                 throw new Rejection(
                         type.span(),
-                        "a result is a vector, which holds at most " + Vectors.MAXIMUM_LENGTH + " elements",
+                        "a result is a vector, which holds at most " + Vectors.MAX_LENGTH + " elements",
                         "take a tensor parameter, and fill that");
             }
             warnIfUnsigned(type, element);
@@ -114,7 +114,7 @@ final class Results {
         if (slot instanceof AveValue.Scalar scalar) {
             return AveValue.Scalar.runtime(
                     scalar.type(),
-                    context.conversions().passed(operand, scalar.type()).term());
+                    context.casts().passed(operand, scalar.type()).term());
         }
         if (!(slot instanceof AveValue.Vector vector)) {
             return slot;

@@ -156,6 +156,6 @@ final class Root {
         if (!fits) {
             throw new Rejection(name.span(), "%s is of type %s, which cannot hold %s".formatted(name, type, value));
         }
-        return context.conversions().cast(Constants.of(value), type).term();
+        return context.casts().cast(Constants.of(value), type).term();
     }
 }

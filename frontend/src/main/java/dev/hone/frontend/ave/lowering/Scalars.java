@@ -63,10 +63,10 @@ record Scalars(LoweringContext context) {
         return TermFolding.integer(scalar.term()).orElseThrow(Rejection::silent);
     }
 
-    long constant(Operand operand, String what, long least, long greatest) {
+    long constant(Operand operand, String what, long min, long max) {
         long value = constant(operand, what);
-        if (value < least || value > greatest) {
-            String range = least == greatest ? Long.toString(least) : "from %d to %d".formatted(least, greatest);
+        if (value < min || value > max) {
+            String range = min == max ? Long.toString(min) : "from %d to %d".formatted(min, max);
             throw new Rejection(operand.span(), "%s must be %s, and this is %d".formatted(what, range, value));
         }
         return value;

@@ -105,19 +105,17 @@ record ShortCircuits(Frame frame) {
         AveValue.Scalar left = context.scalars().scalar(first.operand());
         AveValue.Scalar right = context.scalars().scalar(second.operand());
         ScalarType type = ScalarCasts.common(span, left.type(), right.type());
-        ScalarCasts conversions = context.conversions();
+        ScalarCasts casts = context.casts();
         List<Term> chosen = select(
                 context.builder(),
                 condition.term(),
                 type,
                 1,
                 first,
-                () -> List.of(
-                        conversions.promoted(first.operand().span(), left, type).term()),
+                () -> List.of(casts.promoted(first.operand().span(), left, type).term()),
                 second,
-                () -> List.of(conversions
-                        .promoted(second.operand().span(), right, type)
-                        .term()));
+                () -> List.of(
+                        casts.promoted(second.operand().span(), right, type).term()));
         return AveValue.Scalar.from(type, chosen.getFirst(), condition, left, right);
     }
 
@@ -171,10 +169,10 @@ record ShortCircuits(Frame frame) {
     private Arm arm(boolean mayBeNeeded, Supplier<Operand> operand) {
         LoweringContext context = frame.context;
         SimtBuilder builder = context.builder();
-        int earlier = context.storage().handedOut().size();
+        int earlier = context.allocator().handedOut().size();
         SimtBuilder.Fragment<Operand> fragment =
                 builder.capture(true, () -> builder.speculating(!mayBeNeeded, operand));
-        List<Memory> memories = context.storage().handedOut();
+        List<Memory> memories = context.allocator().handedOut();
         Set<Memory> own = Set.copyOf(memories.subList(earlier, memories.size()));
         List<Instruction> all = fragment.instructions().stream()
                 .flatMap(Instruction::withNested)

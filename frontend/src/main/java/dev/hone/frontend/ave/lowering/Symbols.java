@@ -20,7 +20,7 @@ final class Symbols {
     private static final String LANGUAGE = "avelang.language";
     private static final Map<String, AveValue> MEMBERS = members();
 
-    /** Functions that other kernel languages have. A builtin with a similar name would be the wrong mend. */
+    /** Functions that other kernel languages have. A builtin with a similar name would be the wrong hint. */
     private static final Map<String, String> MISSING = Map.of(
             "al.rsqrt", "divide by `al.sqrt(x)`",
             "al.pow", "write `al.exp2(y * al.log2(x))`",

@@ -85,11 +85,11 @@ record Tensors(LoweringContext context) {
             throw new Rejection(
                     span, "a tensor with a runtime extent cannot be copied as a whole", "copy its elements in a loop");
         }
-        if (layout.count() > Vectors.MAXIMUM_LENGTH) {
+        if (layout.count() > Vectors.MAX_LENGTH) {
             throw new Rejection(
                     span,
                     "this copies %d elements into a vector, and the limit is %d"
-                            .formatted(layout.count(), Vectors.MAXIMUM_LENGTH),
+                            .formatted(layout.count(), Vectors.MAX_LENGTH),
                     "give a subscript for each dimension, or refer to the row with `al.subview`");
         }
         List<Term> offsets = List.of(SimtBuilder.index(0));
@@ -127,9 +127,7 @@ record Tensors(LoweringContext context) {
         if (isElement || !(operand.value() instanceof AveValue.Vector || operand.value() instanceof AveValue.Tensor)) {
             store(
                     place.address(),
-                    List.of(context.conversions()
-                            .assigned(operand, place.element())
-                            .term()),
+                    List.of(context.casts().assigned(operand, place.element()).term()),
                     span);
             return;
         }

@@ -130,7 +130,7 @@ final class ThreadBuiltins {
                         .mismatch(isFloat ? "a float for this conversion" : "an integer for this conversion");
             }
             values.add(call.context()
-                    .conversions()
+                    .casts()
                     .cast(
                             value,
                             isFloat ? ScalarType.F64 : value.type() == ScalarType.BOOL ? ScalarType.I32 : value.type())

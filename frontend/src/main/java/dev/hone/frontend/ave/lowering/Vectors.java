@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Vectors, which are a register for each element. A runtime subscript selects among them. */
 record Vectors(LoweringContext context) {
-    static final int MAXIMUM_LENGTH = 1024;
+    static final int MAX_LENGTH = 1024;
 
     /** The part of a vector that some subscripts pick: the position among the parts of that shape. */
     private record Part(Term position, List<Long> shape, int length) {}

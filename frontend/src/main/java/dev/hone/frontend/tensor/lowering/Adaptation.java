@@ -50,9 +50,9 @@ final class Adaptation {
         }
         Rejection rejection = new Rejection(term.span(), demand + " " + type + ", but this is " + term);
         if (shapeFits) {
-            throw rejection.withNotes(List.of(castMend(term, type.element())));
+            throw rejection.withNotes(List.of(castHint(term, type.element())));
         }
-        throw rejection.withNotes(shapeMend(term, type.shape()).stream().toList());
+        throw rejection.withNotes(shapeHint(term, type.shape()).stream().toList());
     }
 
     /** An index or a loop bound, of any integer type, as an i64. */
@@ -65,7 +65,7 @@ final class Adaptation {
         }
         if (!isInteger) {
             throw new Rejection(
-                    term.span(), role + " must be an integer, but this is " + term, castMend(term, ElementType.I64));
+                    term.span(), role + " must be an integer, but this is " + term, castHint(term, ElementType.I64));
         }
         return term.operand() instanceof Computed computed
                 ? graph.convert(computed, ElementType.I64, term.span())
@@ -87,7 +87,7 @@ final class Adaptation {
                         .allMatch(atom -> scalar(atom, element).isPresent());
     }
 
-    static String castMend(LocatedOperand term, ElementType element) {
+    static String castHint(LocatedOperand term, ElementType element) {
         if (term.defaulted() && (element.isFloat() || !canBecome(term.operand(), ElementType.F64))) {
             return "`%1$s` has the default type of its initial value; declare it as `var %1$s: %2$s = ...`"
                     .formatted(term.text(), term.shape().describe(element));
@@ -96,7 +96,7 @@ final class Adaptation {
     }
 
     /** How to give a term another shape, if one builtin does it. */
-    static Optional<String> shapeMend(LocatedOperand term, PartialShape wanted) {
+    static Optional<String> shapeHint(LocatedOperand term, PartialShape wanted) {
         PartialShape shape = term.shape();
         if (shape.isScalar()) {
             return Optional.of("repeat it with `full(shape=" + wanted + ", value=" + term.text() + ")`");
@@ -168,6 +168,6 @@ final class Adaptation {
     }
 
     private static Rejection mismatch(LocatedOperand term, ElementType element) {
-        return new Rejection(term.span(), element + " is needed here, but this is " + term, castMend(term, element));
+        return new Rejection(term.span(), element + " is needed here, but this is " + term, castHint(term, element));
     }
 }

@@ -91,13 +91,13 @@ final class Elementwise {
             if (leader.shape().isScalar()) {
                 leader = term;
             } else if (!term.shape().isScalar() && !term.shape().matches(leader.shape())) {
-                Optional<String> mend = term.shape().rank() <= leader.shape().rank()
-                        ? Adaptation.shapeMend(term, leader.shape())
-                        : Adaptation.shapeMend(leader, term.shape());
+                Optional<String> hint = term.shape().rank() <= leader.shape().rank()
+                        ? Adaptation.shapeHint(term, leader.shape())
+                        : Adaptation.shapeHint(leader, term.shape());
                 throw new Rejection(
                         site.span(),
                         site + " needs equal shapes, but is given " + leader + " and " + term,
-                        mend.orElse("note: only scalars are repeated to fit; `broadcast` adds an axis"));
+                        hint.orElse("note: only scalars are repeated to fit; `broadcast` adds an axis"));
             }
         }
         return leader.shape();

@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 
 /** Numbers values and appends steps to the block being built. */
 final class GraphBuilder {
-    static final int MAXIMUM_BLOCK_DEPTH = 200;
+    static final int MAX_BLOCK_DEPTH = 200;
 
     /** A block that can still grow. */
     record Region(List<Step> steps, int depth) {
@@ -48,10 +48,10 @@ final class GraphBuilder {
 
     /** A block for a step of the current one. */
     Region open(Span span) {
-        if (current.depth() == MAXIMUM_BLOCK_DEPTH) {
+        if (current.depth() == MAX_BLOCK_DEPTH) {
             throw new CompileException(Diagnostic.error(
                     span,
-                    "control flow is nested more than " + MAXIMUM_BLOCK_DEPTH + " levels deep here",
+                    "control flow is nested more than " + MAX_BLOCK_DEPTH + " levels deep here",
                     "note: inlined calls count, and what follows an early `return` is a level deeper"));
         }
         return new Region(new ArrayList<>(), current.depth() + 1);

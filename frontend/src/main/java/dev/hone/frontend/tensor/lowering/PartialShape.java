@@ -11,10 +11,10 @@ import java.util.stream.IntStream;
 /** The dimensions of a value, some of which may be unknown. */
 record PartialShape(List<Size> sizes) {
     static final PartialShape SCALAR = new PartialShape(List.of());
-    static final int MAXIMUM_RANK = 8;
+    static final int MAX_RANK = 8;
 
     /** 64 TiB: far past any memory, and small enough that sums of sizes cannot overflow. */
-    private static final BigInteger MAXIMUM_BYTES = BigInteger.ONE.shiftLeft(46);
+    private static final BigInteger MAX_BYTES = BigInteger.ONE.shiftLeft(46);
 
     int rank() {
         return sizes.size();
@@ -68,15 +68,14 @@ record PartialShape(List<Size> sizes) {
     }
 
     void checkRank(Span span) {
-        if (rank() > MAXIMUM_RANK) {
-            throw new Rejection(
-                    span, "this tensor has %d dimensions, and the limit is %d".formatted(rank(), MAXIMUM_RANK));
+        if (rank() > MAX_RANK) {
+            throw new Rejection(span, "this tensor has %d dimensions, and the limit is %d".formatted(rank(), MAX_RANK));
         }
     }
 
     void checkLimits(ElementType element, Span span) {
         checkRank(span);
-        if (count().multiply(BigInteger.valueOf(element.bytes())).compareTo(MAXIMUM_BYTES) > 0) {
+        if (count().multiply(BigInteger.valueOf(element.bytes())).compareTo(MAX_BYTES) > 0) {
             throw new Rejection(span, describe(element) + " is too large: the limit for a tensor is 2^46 bytes");
         }
     }

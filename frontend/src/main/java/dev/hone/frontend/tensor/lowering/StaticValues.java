@@ -51,7 +51,7 @@ final class StaticValues {
     }
 
     /** One integer for both of an image's axes, or a list of one for each. */
-    Convolution.Pair pair(Expression expression, String role, long least) {
+    Convolution.Pair pair(Expression expression, String role, long min) {
         List<LocatedOperand> terms = expression instanceof Expression.Brackets
                         || !expressions.term(expression).shape().isScalar()
                 ? list(expression, role)
@@ -60,18 +60,17 @@ final class StaticValues {
             throw new Rejection(
                     expression.span(), role + " must be one integer, or one for the height and one for the width");
         }
-        return new Convolution.Pair(distance(terms.getFirst(), role, least), distance(terms.getLast(), role, least));
+        return new Convolution.Pair(distance(terms.getFirst(), role, min), distance(terms.getLast(), role, min));
     }
 
-    private static Size distance(LocatedOperand term, String role, long least) {
+    private static Size distance(LocatedOperand term, String role, long min) {
         if (term.operand() instanceof Operand.Unbound unbound) {
             return Size.unknown(unbound.symbol());
         }
         long value = integer(term, role);
-        if (value < least || value > MAX_DISTANCE) {
+        if (value < min || value > MAX_DISTANCE) {
             throw new Rejection(
-                    term.span(),
-                    "%s must be from %d to %d, but this is %d".formatted(role, least, MAX_DISTANCE, value));
+                    term.span(), "%s must be from %d to %d, but this is %d".formatted(role, min, MAX_DISTANCE, value));
         }
         return Size.of(value);
     }

@@ -12,7 +12,7 @@ import java.util.function.Function;
 /** Finds the one element type that an operation's operands share, or leaves it to the context if all can adapt. */
 final class Unification {
     /** Deferred operations are emitted recursively, so a longer run takes its default type. */
-    private static final int MAXIMUM_DEFERRED = 64;
+    private static final int MAX_DEFERRED = 64;
 
     private Unification() {}
 
@@ -63,9 +63,7 @@ final class Unification {
             return emitAs.apply(ElementType.BOOL);
         }
         Operand deferred = new Operand.Deferred(shape, family, depth + 1, emitAs);
-        return depth < MAXIMUM_DEFERRED
-                ? deferred
-                : Adaptation.settle(graph, new LocatedOperand(deferred, site.span()));
+        return depth < MAX_DEFERRED ? deferred : Adaptation.settle(graph, new LocatedOperand(deferred, site.span()));
     }
 
     /** For a division of integers, which a context that wants floats must not turn into another division. */
@@ -101,7 +99,7 @@ final class Unification {
                 site.span(),
                 "%s needs one element type, but is given %s and %s"
                         .formatted(site, leaderFirst ? leader : other, leaderFirst ? other : leader),
-                changeLeader ? Adaptation.castMend(leader, otherElement) : Adaptation.castMend(other, element));
+                changeLeader ? Adaptation.castHint(leader, otherElement) : Adaptation.castHint(other, element));
     }
 
     private static void requireAccepted(Site site, AcceptedTypes domain, LocatedOperand term, ElementType element) {
@@ -112,7 +110,7 @@ final class Unification {
                             + term,
                     domain == AcceptedTypes.BOOLS
                             ? "compare it, as in `" + term.text() + " != 0`"
-                            : Adaptation.castMend(
+                            : Adaptation.castHint(
                                     term, domain == AcceptedTypes.FLOATS ? ElementType.F32 : ElementType.I32));
         }
     }

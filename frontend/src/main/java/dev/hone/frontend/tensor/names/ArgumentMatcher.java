@@ -35,11 +35,11 @@ final class ArgumentMatcher {
     static Optional<Invocation> match(Expression.Call call, Builtin builtin, Consumer<Diagnostic> errors) {
         ArgumentMatcher matcher = new ArgumentMatcher(call, builtin.parameters(), errors);
         List<String> positional = builtin.positionalParameters();
-        List<String> mends = positional.size() < builtin.parameters().size()
+        List<String> hints = positional.size() < builtin.parameters().size()
                 ? List.of("pass the axis by name, as in `axis=0`")
                 : List.of();
         Optional<Map<String, Expression>> arguments =
-                matcher.match(positional, builtin.requiredParameters(), builtin::canonicalParameter, mends);
+                matcher.match(positional, builtin.requiredParameters(), builtin::canonicalParameter, hints);
         if ((builtin == Builtin.MAX || builtin == Builtin.MIN)
                 && arguments.filter(given -> given.size() == 3).isPresent()) {
             return matcher.refuse(
@@ -66,12 +66,12 @@ final class ArgumentMatcher {
         if (matcher.positionalCount > unnamed.size()) {
             positional = all;
         }
-        List<String> mends = positional.size() < unnamed.size()
+        List<String> hints = positional.size() < unnamed.size()
                 ? List.of("pass constexpr arguments by name, or give every argument by position")
                 : List.of();
         List<String> required =
                 all.stream().filter(name -> !inferable.contains(name)).toList();
-        return matcher.match(positional, required, name -> name, mends)
+        return matcher.match(positional, required, name -> name, hints)
                 .map(given -> new Invocation.OfFunction(function, given));
     }
 
@@ -83,7 +83,7 @@ final class ArgumentMatcher {
     }
 
     private Optional<Map<String, Expression>> match(
-            List<String> positional, List<String> required, UnaryOperator<String> canonical, List<String> mends) {
+            List<String> positional, List<String> required, UnaryOperator<String> canonical, List<String> hints) {
         Map<String, Expression> matched = new LinkedHashMap<>();
         boolean afterNamed = false;
         for (Expression.Argument argument : call.arguments()) {
@@ -109,7 +109,7 @@ final class ArgumentMatcher {
                         "%s takes %s by position, but is given %d"
                                 .formatted(
                                         call.callee(), Wording.count(positional.size(), "argument"), positionalCount),
-                        mends);
+                        hints);
             } else {
                 parameter = positional.get(matched.size());
             }
@@ -126,10 +126,10 @@ final class ArgumentMatcher {
                 : refuse(call.span(), "this call of " + call.callee() + " lacks " + missing, List.of());
     }
 
-    private <T> Optional<T> refuse(Span span, String message, List<String> mends) {
+    private <T> Optional<T> refuse(Span span, String message, List<String> hints) {
         String signature =
                 "note: the function is `%s(%s)`".formatted(call.callee().name(), String.join(", ", parameters));
-        errors.accept(Diagnostic.error(span, message, signature).withNotes(mends));
+        errors.accept(Diagnostic.error(span, message, signature).withNotes(hints));
         return Optional.empty();
     }
 }

@@ -22,7 +22,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** A file's functions with their names resolved, and the graph of their calls. */
 public final class ResolvedProgram {
-    static final int MAXIMUM_CALL_DEPTH = 64;
+    static final int MAX_CALL_DEPTH = 64;
 
     private final Map<String, ResolvedFunction> functions = new LinkedHashMap<>();
     private final List<ResolvedFunction> calleesFirst = new ArrayList<>();
@@ -123,16 +123,15 @@ public final class ResolvedProgram {
         }
         callDepths.put(function.name(), depth);
         calleesFirst.add(function);
-        if (depth > MAXIMUM_CALL_DEPTH) {
+        if (depth > MAX_CALL_DEPTH) {
             cut.add(function.name());
         }
         // Its callers are too deep as well, for the same reason.
-        if (depth == MAXIMUM_CALL_DEPTH + 1) {
+        if (depth == MAX_CALL_DEPTH + 1) {
             Identifier name = function.definition().name();
             report(
                     function.name(),
-                    Diagnostic.error(
-                            name.span(), "calls from " + name + " go more than " + MAXIMUM_CALL_DEPTH + " deep"));
+                    Diagnostic.error(name.span(), "calls from " + name + " go more than " + MAX_CALL_DEPTH + " deep"));
         }
     }
 

@@ -146,8 +146,8 @@ final class Resolver {
             values.forEach(this::expression);
         }
         if (given != wanted) {
-            List<String> mends = wanted == 0 ? List.of("declare its result with `-> TYPE`") : List.of();
-            errors.add(new Diagnostic(span, demand + ", but " + supply, mends));
+            List<String> hints = wanted == 0 ? List.of("declare its result with `-> TYPE`") : List.of();
+            errors.add(new Diagnostic(span, demand + ", but " + supply, hints));
         }
     }
 
@@ -254,12 +254,12 @@ final class Resolver {
         return Optional.empty();
     }
 
-    /** Once for each name, since one mend serves all of its uses. */
-    private void reportUnknown(Identifier name, List<String> mends) {
+    /** Once for each name, since one hint serves all of its uses. */
+    private void reportUnknown(Identifier name, List<String> hints) {
         if (unknownNames.add(name.name())) {
             Stream<String> visible = scopes.stream().flatMap(scope -> scope.keySet().stream());
             errors.add(spelling.unknownVariable(name, visible, Optional.ofNullable(outOfScope.get(name.name())))
-                    .withNotes(mends));
+                    .withNotes(hints));
         }
     }
 

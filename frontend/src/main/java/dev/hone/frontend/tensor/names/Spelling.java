@@ -22,32 +22,32 @@ final class Spelling {
     }
 
     Diagnostic unknownVariable(Identifier name, Stream<String> visible, Optional<Identifier> outOfScope) {
-        Optional<String> mend;
+        Optional<String> hint;
         if (outOfScope.isPresent()) {
-            mend = Optional.of("note: the %s of line %d ends with its block"
+            hint = Optional.of("note: the %s of line %d ends with its block"
                     .formatted(name, outOfScope.get().span().line()));
         } else if (functions.contains(name.name())) {
-            mend = Optional.of(name + " is a function: call it, as in `" + name.name() + "(x)`");
+            hint = Optional.of(name + " is a function: call it, as in `" + name.name() + "(x)`");
         } else if (ElementType.named(name.name()).isPresent()) {
-            mend = Optional.of(
+            hint = Optional.of(
                     name + " is a type; `full(shape=[2, 3], value=0, dtype=" + name.name() + ")` is a value");
         } else {
-            mend = CommonMistakes.mendForWord(name.name()).or(() -> nearest(name, visible));
+            hint = CommonMistakes.hintForWord(name.name()).or(() -> nearest(name, visible));
         }
-        return new Diagnostic(name.span(), "unknown name " + name, mend.stream().toList());
+        return new Diagnostic(name.span(), "unknown name " + name, hint.stream().toList());
     }
 
     Diagnostic unknownFunction(Identifier name, boolean isVariable) {
-        Optional<String> mend;
+        Optional<String> hint;
         if (isVariable) {
-            mend = Optional.of(name + " is a variable: index it with `" + name.name() + "[i]`");
+            hint = Optional.of(name + " is a variable: index it with `" + name.name() + "[i]`");
         } else if (ElementType.named(name.name()).isPresent()) {
-            mend = Optional.of("convert with `cast(x, dtype=" + name.name() + ")`");
+            hint = Optional.of("convert with `cast(x, dtype=" + name.name() + ")`");
         } else {
-            mend = counterpart(name.name()).or(() -> nearest(name, functions.stream()));
+            hint = counterpart(name.name()).or(() -> nearest(name, functions.stream()));
         }
         return new Diagnostic(
-                name.span(), "unknown function " + name, mend.stream().toList());
+                name.span(), "unknown function " + name, hint.stream().toList());
     }
 
     private static Optional<String> counterpart(String numpyName) {

@@ -39,8 +39,8 @@ public final class CommonMistakes {
                         .orElse("the element types are " + String.join(", ", ELEMENT_TYPES)));
     }
 
-    /** The mend for a word that is a keyword or a constant elsewhere. */
-    public static Optional<String> mendForWord(String word) {
+    /** The hint for a word that is a keyword or a constant elsewhere. */
+    public static Optional<String> hintForWord(String word) {
         return Optional.ofNullable(
                 switch (word) {
                     case "let", "const", "val", "auto", "mut" -> "declare a variable with `var`";
@@ -49,9 +49,9 @@ public final class CommonMistakes {
                     case "while", "loop", "do" -> "the only loop is `for i in start..end`";
                     case "break", "continue" -> "guard the rest of the loop's body with `if`, or `return`";
                     case "import", "use", "include", "from" -> "a file stands alone, and the builtins need no import";
-                    case "and" -> mendForSymbol("&&");
-                    case "or" -> mendForSymbol("||");
-                    case "not" -> mendForSymbol("!");
+                    case "and" -> hintForSymbol("&&");
+                    case "or" -> hintForSymbol("||");
+                    case "not" -> hintForSymbol("!");
                     case "as" -> "convert with `cast(x, dtype=f32)`";
                     case "range" -> "write a range as `start..end`";
                     case "True", "False" -> "write `" + word.toLowerCase(Locale.ROOT) + "`";
@@ -78,10 +78,10 @@ public final class CommonMistakes {
                 ? token.describe() + " is not part of the language"
                 : "unexpected character U+%04X (%s)"
                         .formatted(first, Objects.requireNonNullElse(Character.getName(first), "unassigned"));
-        return Diagnostic.error(token.span(), message, mendForSymbol(text));
+        return Diagnostic.error(token.span(), message, hintForSymbol(text));
     }
 
-    private static String mendForSymbol(String symbol) {
+    private static String hintForSymbol(String symbol) {
         return switch (symbol) {
             case "&&", "&" -> "`min(a, b)` is true where both are";
             case "||", "|" -> "`max(a, b)` is true where either is";

@@ -29,7 +29,7 @@ final class Numbers {
                     token.span(), "an integer cannot start with 0", "drop the zeros, or write `0o` for octal");
         }
         if (!FLOAT.matcher(text).matches()) {
-            throw new SyntaxError(token.span(), token.describe() + " is not a number", mend(text));
+            throw new SyntaxError(token.span(), token.describe() + " is not a number", hint(text));
         }
         double value = Double.parseDouble(text);
         if (Double.isInfinite(value)) {
@@ -51,7 +51,7 @@ final class Numbers {
                 token.span(), token.describe() + " is too large for any integer type", "write a float, as in `1e20`");
     }
 
-    private static String mend(String text) {
+    private static String hint(String text) {
         if (SUFFIXED.matcher(text).matches()) {
             return "drop the suffix: a literal takes the type that its context asks for";
         }

@@ -129,7 +129,7 @@ final class StatementParser {
     private Statement simple(Span start) {
         Token first = tokens.peek();
         if (tokens.atOperator()) {
-            throw tokens.unexpected("a statement", Tokens.continuationMend(first));
+            throw tokens.unexpected("a statement", Tokens.continuationHint(first));
         }
         if (first.kind() != Token.Kind.NAME) {
             throw tokens.unexpected("a statement");
@@ -143,9 +143,9 @@ final class StatementParser {
         if (ended && left.size() == 1 && left.getFirst() instanceof Expression.Call call) {
             return new Statement.Perform(call, call.span());
         }
-        Optional<String> mend = CommonMistakes.mendForWord(first.text());
-        if (mend.isPresent()) {
-            throw new SyntaxError(start, first.describe() + " is not a keyword", mend.get());
+        Optional<String> hint = CommonMistakes.hintForWord(first.text());
+        if (hint.isPresent()) {
+            throw new SyntaxError(start, first.describe() + " is not a keyword", hint.get());
         }
         if (ended) {
             throw new SyntaxError(

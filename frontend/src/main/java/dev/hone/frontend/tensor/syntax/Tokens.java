@@ -143,16 +143,16 @@ final class Tokens {
         if (found.kind() == Token.Kind.FOREIGN) {
             return new SyntaxError(CommonMistakes.foreign(found));
         }
-        List<String> mends =
-                CommonMistakes.mendForWord(found.text()).map(List::of).orElse(List.of(notes));
+        List<String> hints =
+                CommonMistakes.hintForWord(found.text()).map(List::of).orElse(List.of(notes));
         if (found.kind() == Token.Kind.LINE_BREAK && OPERATORS.contains(peek(1).text())) {
-            mends = List.of(continuationMend(peek(1)));
+            hints = List.of(continuationHint(peek(1)));
         }
         return new SyntaxError(
-                new Diagnostic(found.span(), "expected " + expected + ", found " + found.describe(), mends));
+                new Diagnostic(found.span(), "expected " + expected + ", found " + found.describe(), hints));
     }
 
-    static String continuationMend(Token operator) {
+    static String continuationHint(Token operator) {
         return "to continue an expression, put the " + operator.describe() + " before the line break";
     }
 
