@@ -25,7 +25,7 @@ public interface Backend<B> {
     /** The values whose buffers {@link #compute} reads. */
     List<Value> reads(Step.Define step);
 
-    /** Fills {@code output}. For an {@code Insert}, that may be the very buffer that holds its target. */
+    /** Fills {@code output}. For an {@code Insert}, that already holds the target. */
     void compute(Step.Define step, B output);
 
     /** Read-only memory that holds a step's result from the start, if there can be any. */

@@ -60,7 +60,7 @@ public final class BlockEmitter<B> {
     private void define(Step.Define step, @Nullable B output) {
         Value result = step.result();
         if (output != null) {
-            backend.compute(step, output);
+            compute(step, output);
             backend.place(result, output);
             return;
         }
@@ -71,9 +71,17 @@ public final class BlockEmitter<B> {
             B buffer = step.operation() instanceof Operation.Insert insert && isSpare(insert.target(), step)
                     ? takeOver(insert.target())
                     : allocate(result);
-            backend.compute(step, buffer);
+            compute(step, buffer);
             own(result, buffer);
         }
+    }
+
+    private void compute(Step.Define step, B output) {
+        if (step.operation() instanceof Operation.Insert insert
+                && !backend.buffer(insert.target()).equals(output)) {
+            backend.copy(backend.buffer(insert.target()), output);
+        }
+        backend.compute(step, output);
     }
 
     private void branch(Step.Branch branch) {

@@ -126,6 +126,14 @@ public final class KernelFrame {
         });
     }
 
+    /** The index, or 0 if it is out of range, in which case the call fails. */
+    public Ssa checked(IndexCheck check, Span origin) {
+        Ssa index = load(check.index());
+        Ssa inRange = ir.compare("ule", index, check.last());
+        require(inRange, origin, check.fault());
+        return ir.select(inRange, index, ir.constant(0));
+    }
+
     Ssa status() {
         return status.load();
     }

@@ -10,7 +10,7 @@ public interface Lowering {
     /** The values whose buffers {@link #compute} reads. */
     List<Value> reads(Step.Define step);
 
-    /** Fills {@code output}. For an {@code Insert}, that may be the very buffer that holds its target. */
+    /** Fills {@code output}. For an {@code Insert}, that already holds the target. */
     void compute(KernelFrame frame, Step.Define step, Buffer output);
 
     void copy(KernelFrame frame, Buffer from, Buffer to);

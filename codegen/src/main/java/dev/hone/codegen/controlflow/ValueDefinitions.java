@@ -6,29 +6,34 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
-import dev.hone.model.TensorType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.IntStream;
 
 /** Looks up how a graph's values are computed. */
 public final class ValueDefinitions {
-    private final Map<Value, Operation> operations = new HashMap<>();
+    /** The message of a step that {@link #checksDivisor}, which is the same in every lowering. */
+    public static final String DIVISION_FAULT = "integer division by zero";
+
+    private final Map<Value, Step.Define> steps = new HashMap<>();
 
     public ValueDefinitions(Graph graph) {
         graph.body().allSteps().forEach(step -> {
             if (step instanceof Step.Define define) {
-                operations.put(define.result(), define.operation());
+                steps.put(define.result(), define);
             }
         });
     }
 
     /** Empty for a parameter, and for what a loop or a branch defines. */
+    public Optional<Step.Define> step(Value value) {
+        return Optional.ofNullable(steps.get(value));
+    }
+
     public Optional<Operation> operation(Value value) {
-        return Optional.ofNullable(operations.get(value));
+        return step(value).map(Step.Define::operation);
     }
 
     /** The constant that all of a value's elements are, if they are. */
@@ -50,23 +55,20 @@ public final class ValueDefinitions {
 
     /** Whether a step checks something at run time. */
     public boolean mayFail(Step.Define step) {
-        TensorType type = step.result().type();
-        return switch (step.operation()) {
-            case Operation.Apply(ScalarOp function, List<Value> operands) ->
-                function == ScalarOp.DIVIDE
-                        && !type.element().isFloat()
-                        && uniform(operands.getLast()).orElse(new Scalar.Int(0)).equals(new Scalar.Int(0));
-            case Operation.Slice(Value source, int axis, Value start) ->
-                index(start, source.type().size(axis) - type.size(axis)).isEmpty();
-            case Operation.Extract(Value source, List<Value> indices) -> anyComputed(source, indices);
-            case Operation.Insert(Value target, List<Value> indices, Value _) -> anyComputed(target, indices);
-            case Operation.Nullary _, Operation.Unary _, Operation.Matmul _, Operation.Concat _ -> false;
-        };
+        return checksDivisor(step) || !indexChecks(step).isEmpty();
     }
 
-    private boolean anyComputed(Value tensor, List<Value> indices) {
-        return IntStream.range(0, indices.size())
-                .anyMatch(axis ->
-                        index(indices.get(axis), tensor.type().size(axis) - 1).isEmpty());
+    public boolean checksDivisor(Step.Define step) {
+        return step.operation() instanceof Operation.Apply(ScalarOp function, List<Value> operands)
+                && function == ScalarOp.DIVIDE
+                && !step.result().type().element().isFloat()
+                && uniform(operands.getLast()).orElse(new Scalar.Int(0)).equals(new Scalar.Int(0));
+    }
+
+    /** Those that are left for run time, since their indices are not constants within range. */
+    public List<IndexCheck> indexChecks(Step.Define step) {
+        return IndexCheck.of(step).stream()
+                .filter(check -> index(check.index(), check.last()).isEmpty())
+                .toList();
     }
 }

@@ -1,6 +1,7 @@
 package dev.hone.codegen.fusion;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
@@ -27,7 +28,7 @@ public final class EpilogueFusion {
         Map<Value, Stage> merged = new HashMap<>();
         Set<Value> absorbed = new HashSet<>();
         fusion.stages().forEach((value, stage) -> {
-            if (stage instanceof Stage.Elementwise(LoopNest nest)) {
+            if (stage instanceof LoopNest nest && nest.reducer().isEmpty()) {
                 List<Value> sources = stage.sources().stream()
                         .filter(source -> readers.isPrivateTo(source, Set.of(value)))
                         .sorted(readers.order().reversed())
@@ -50,16 +51,11 @@ public final class EpilogueFusion {
                 && nest.formula()
                         .loads()
                         .filter(load -> load.source().equals(source))
-                        .allMatch(load -> load.layout().equals(nest.output()));
-        if (!elementForElement) {
-            return Optional.empty();
-        }
-        return nest.over(matmul.resultExtents())
-                .map(formula -> new Formula(formula.terms().stream()
-                        .map(term -> term instanceof Formula.Load load
-                                        && load.source().equals(source)
-                                ? new Formula.Sum(term.type())
-                                : term)
-                        .toList()));
+                        .allMatch(load -> load.isStrided() && load.position().equals(nest.output()));
+        return Optional.of(nest)
+                .filter(_ -> elementForElement)
+                .map(_ -> nest.over(matmul.resultExtents())
+                        .map(term -> term instanceof Load load && load.source().equals(source) ? matmul.sum() : term))
+                .filter(Formula::isStrided);
     }
 }

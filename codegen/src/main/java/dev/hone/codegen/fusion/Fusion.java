@@ -1,26 +1,23 @@
 package dev.hone.codegen.fusion;
 
 import dev.hone.codegen.controlflow.Blocks;
+import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.ValueDefinitions;
-import dev.hone.codegen.ir.Formula;
-import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.ir.StagePrinter;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.model.TensorType;
 import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A graph cut into stages.
@@ -33,12 +30,35 @@ import java.util.stream.Collectors;
  *
  * @param graph keeps only the steps whose values reach memory
  * @param stages for those of its values that a schedule can compute, in the order of the steps
+ * @param definitions of the graph before it was cut
  */
-public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
-    public static Fusion of(Graph prepared) {
+public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
+    public static Fusion of(Graph function) {
+        Graph prepared = KernelEmitter.prepare(function);
         Cutter cutter = new Cutter(prepared);
         Graph graph = new Graph(prepared.parameters(), cutter.cut(prepared.body()));
-        return new Fusion(graph, cutter.stages.reversed());
+        return new Fusion(graph, cutter.stages.reversed(), cutter.definitions);
+    }
+
+    /** The values that a step needs in memory. */
+    public List<Value> reads(Step.Define step) {
+        Stage stage = stages.get(step.result());
+        return stage == null
+                ? step.operands()
+                : Stream.concat(stage.sources().stream(), StoredValues.unfolded(step, definitions).stream())
+                        .distinct()
+                        .toList();
+    }
+
+    /** The stages as text, in order. A parameter has its name, and other values are numbered. */
+    public String print() {
+        Map<Value, String> names = new HashMap<>();
+        graph.parameters().forEach(parameter -> names.put(parameter.value(), parameter.name()));
+        StagePrinter printer = new StagePrinter(value -> names.computeIfAbsent(
+                value, _ -> "%" + (names.size() - graph.parameters().size())));
+        return stages.entrySet().stream()
+                .map(stage -> printer.print(stage.getKey(), stage.getValue()))
+                .collect(Collectors.joining());
     }
 
     /** The multiplications and additions of the matmuls that run exactly once, or 0 if there is one that may not. */
@@ -71,7 +91,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
         SequencedMap<Value, Stage> remaining = new LinkedHashMap<>(stages);
         remaining.putAll(merged);
         absorbed.forEach(remaining::remove);
-        return new Fusion(new Graph(graph.parameters(), without(graph.body(), absorbed)), remaining);
+        return new Fusion(new Graph(graph.parameters(), without(graph.body(), absorbed)), remaining, definitions);
     }
 
     private static Block without(Block block, Set<Value> values) {
@@ -86,11 +106,13 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
     private static final class Cutter {
         private final ValueDefinitions definitions;
         private final Set<Value> stored;
+        private final StageBuilder builder;
         private final SequencedMap<Value, Stage> stages = new LinkedHashMap<>();
 
         Cutter(Graph graph) {
             definitions = new ValueDefinitions(graph);
             stored = StoredValues.of(graph, definitions);
+            builder = new StageBuilder(graph, definitions, stored);
         }
 
         /** Goes backward, because a stage may find that it needs an earlier value stored. */
@@ -101,65 +123,12 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages) {
                     kept.add(Blocks.rewrite(step, this::cut));
                 } else if (stored.contains(define.result())) {
                     if (StoredValues.isStage(define, definitions)) {
-                        stages.put(define.result(), stage(define));
+                        stages.put(define.result(), builder.stage(define));
                     }
                     kept.add(step);
                 }
             }
             return new Block(List.copyOf(kept.reversed()), block.results());
-        }
-
-        private Stage stage(Step.Define step) {
-            TensorType type = step.result().type();
-            if (step.operation() instanceof Operation.Matmul(Value left, Value right)) {
-                int rows = type.rank() - 2;
-                Optional<Operation.Patches> patches = definitions
-                        .operation(left)
-                        .filter(Operation.Patches.class::isInstance)
-                        .map(Operation.Patches.class::cast);
-                Formula first = patches.isPresent()
-                        ? new Formula(List.of(new Formula.Load(patches.get().operand(), StridedLayout.fixed(2))))
-                        : reading(left);
-                return new Stage.Matmul(
-                                type.shape().subList(0, rows),
-                                type.size(rows),
-                                right.type().size(rows),
-                                type.size(rows + 1),
-                                first,
-                                reading(right),
-                                patches,
-                                Optional.empty())
-                        .stacked();
-            }
-            if (step.operation() instanceof Operation.Reduce reduce) {
-                return reduction(reduce, type);
-            }
-            TensorType loops = loopsOver(type);
-            StridedLayout layout = StridedLayout.rowMajor(loops);
-            Formula formula = new FormulaBuilder(definitions, stored, loops.shape()).computing(step.result(), layout);
-            return new Stage.Elementwise(LoopNest.collapsed(loops.shape(), formula, layout));
-        }
-
-        private Stage reduction(Operation.Reduce reduce, TensorType result) {
-            TensorType loops = loopsOver(reduce.operand().type());
-            Iterator<Long> kept = StridedLayout.rowMajor(result).strides().iterator();
-            List<Long> strides = new ArrayList<>();
-            for (int axis = 0; axis < loops.rank(); axis++) {
-                strides.add(reduce.reduces(axis) ? 0 : kept.next());
-            }
-            LoopNest nest = LoopNest.collapsed(loops.shape(), reading(reduce.operand()), new StridedLayout(0, strides));
-            return nest.points() == result.count()
-                    ? new Stage.Elementwise(nest)
-                    : new Stage.Reduction(reduce.function(), nest);
-        }
-
-        private Formula reading(Value value) {
-            TensorType loops = loopsOver(value.type());
-            return new FormulaBuilder(definitions, stored, loops.shape()).reading(value, StridedLayout.rowMajor(loops));
-        }
-
-        private static TensorType loopsOver(TensorType type) {
-            return type.isScalar() ? TensorType.of(type.element(), 1) : type;
         }
     }
 }

@@ -17,16 +17,16 @@ import java.util.Set;
 final class Readers {
     private record Place(int block, int step) {}
 
-    private final Map<Value, Stage> stages;
+    private final Fusion fusion;
     private final Map<Value, Place> places = new HashMap<>();
     private final SetMultimap<Value, Value> stageReaders = HashMultimap.create();
-    /** What something other than a stage reads. */
+    /** What something other than a formula reads, and the results of steps that must stay to make their checks. */
     private final Set<Value> escaping = new HashSet<>();
 
     private int blocks;
 
     Readers(Fusion fusion) {
-        stages = fusion.stages();
+        this.fusion = fusion;
         visit(fusion.graph().body());
     }
 
@@ -34,14 +34,17 @@ final class Readers {
         int number = blocks++;
         escaping.addAll(block.results());
         for (Step step : block.steps()) {
-            Stage stage = step instanceof Step.Define define ? stages.get(define.result()) : null;
-            if (stage == null) {
+            Stage stage = step instanceof Step.Define define ? fusion.stages().get(define.result()) : null;
+            if (step instanceof Step.Define define && stage != null) {
+                places.put(define.result(), new Place(number, places.size()));
+                stage.sources().forEach(source -> stageReaders.put(source, define.result()));
+                escaping.addAll(StoredValues.unfolded(define, fusion.definitions()));
+                if (fusion.definitions().mayFail(define)) {
+                    escaping.add(define.result());
+                }
+            } else {
                 escaping.addAll(step.operands());
                 step.blocks().forEach(this::visit);
-            } else {
-                Value result = step.results().getFirst();
-                places.put(result, new Place(number, places.size()));
-                stage.sources().forEach(source -> stageReaders.put(source, result));
             }
         }
     }

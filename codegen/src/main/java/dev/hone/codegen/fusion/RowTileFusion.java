@@ -63,7 +63,7 @@ public final class RowTileFusion {
         Map<Value, Stage> merged = new HashMap<>();
         Set<Value> absorbed = new HashSet<>();
         for (Value last : fusion.stages().sequencedKeySet().reversed()) {
-            if (!absorbed.contains(last)) {
+            if (!absorbed.contains(last) && RowCut.admits(bands.stage(last))) {
                 bands.endingIn(last).ifPresent(band -> {
                     merged.put(last, band);
                     band.members().keySet().stream()
@@ -95,7 +95,7 @@ public final class RowTileFusion {
 
     private List<Value> producers(Value value) {
         return stage(value).sources().stream()
-                .filter(fusion.stages()::containsKey)
+                .filter(source -> fusion.stages().containsKey(source) && RowCut.admits(stage(source)))
                 .toList();
     }
 

@@ -1,12 +1,12 @@
 package dev.hone.codegen.fusion;
 
+import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Finds the values that must reach memory, and those that would cost more to compute again than to store. */
 final class StoredValues {
@@ -37,18 +38,32 @@ final class StoredValues {
     static boolean folds(Step.Define step, ValueDefinitions definitions) {
         return switch (step.operation()) {
             case Operation.Constant(List<Scalar> elements) -> elements.size() == 1;
-            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
-                false;
-            case Operation.Iota _, Operation.Unary _, Operation.Apply _, Operation.Slice _, Operation.Extract _ ->
-                !definitions.mayFail(step);
+            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
+            case Operation.Iota _,
+                    Operation.Apply _,
+                    Operation.Splat _,
+                    Operation.Reshape _,
+                    Operation.View _,
+                    Operation.Slice _,
+                    Operation.Extract _ -> !definitions.mayFail(step);
         };
     }
 
-    /** Whether a step takes its operands as formulas. */
+    /** All steps are, but for a table of constants and an integer division that may be by zero. */
     static boolean isStage(Step.Define step, ValueDefinitions definitions) {
-        return folds(step, definitions)
-                || step.operation() instanceof Operation.Reduce
-                || step.operation() instanceof Operation.Matmul;
+        return step.operation() instanceof Operation.Constant
+                ? folds(step, definitions)
+                : !definitions.checksDivisor(step);
+    }
+
+    /** What a stage reads apart from its formulas: the indices that it checks, and the target of an assignment. */
+    static List<Value> unfolded(Step.Define step, ValueDefinitions definitions) {
+        return Stream.concat(
+                        definitions.indexChecks(step).stream().map(IndexCheck::index),
+                        step.operation() instanceof Operation.Insert insert
+                                ? Stream.of(insert.target())
+                                : Stream.empty())
+                .toList();
     }
 
     private void visit(Block block) {
@@ -57,17 +72,13 @@ final class StoredValues {
         Map<Value, Set<Value>> readers = new HashMap<>();
         Set<Value> repeated = new HashSet<>();
         for (Step step : block.steps().reversed()) {
-            if (step instanceof Step.Define(Value _, Operation.Patches patches, Span _)) {
-                // A product takes its patches straight from the image.
-                stored.add(patches.operand());
-                continue;
-            }
             if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
                 stored.addAll(step.results());
                 stored.addAll(step.operands());
                 step.blocks().forEach(this::visitNested);
                 continue;
             }
+            stored.addAll(unfolded(define, definitions));
             Value value = define.result();
             Set<Value> stages = readers.getOrDefault(value, Set.of());
             int cost = costs.getOrDefault(value, 0);
@@ -79,8 +90,7 @@ final class StoredValues {
             boolean ownStage = stored.contains(value);
             for (Value operand : define.operands()) {
                 readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(ownStage ? Set.of(value) : stages);
-                if (repeats(define.operation(), costs.getOrDefault(operand, 0))
-                        || (!ownStage && repeated.contains(value))) {
+                if (repeats(define, costs.getOrDefault(operand, 0)) || (!ownStage && repeated.contains(value))) {
                     repeated.add(operand);
                 }
             }
@@ -88,10 +98,15 @@ final class StoredValues {
     }
 
     /** Whether an operation reads each element of an operand too often to compute it every time. */
-    private static boolean repeats(Operation operation, int operandCost) {
-        return operation instanceof Operation.Broadcast
-                || operation instanceof Operation.Splat
-                || (operation instanceof Operation.Matmul && operandCost > CHEAP);
+    private static boolean repeats(Step.Define step, int operandCost) {
+        return switch (step.operation()) {
+            case Operation.View view ->
+                view.isWindow()
+                        || step.result().type().count() > view.operand().type().count();
+            case Operation.Splat _ -> true;
+            case Operation.Matmul _ -> operandCost > CHEAP;
+            default -> false;
+        };
     }
 
     /** What a block reads from outside is computed before it, and not once in each iteration. */
@@ -115,7 +130,7 @@ final class StoredValues {
                         ? (apply.function().isCostly() ? CHEAP + 1 : 1)
                         : 0;
                 // A broadcast's operand is stored unless it is free.
-                int inherited = repeats(define.operation(), 0)
+                int inherited = repeats(define, 0)
                         ? 0
                         : define.operands().stream()
                                 .distinct()

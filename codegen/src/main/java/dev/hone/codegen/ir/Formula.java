@@ -1,36 +1,50 @@
 package dev.hone.codegen.ir;
 
-import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** How one element is computed from the loop counters. Terms refer to earlier ones, and the last is the result. */
 public record Formula(List<Term> terms) {
-    public sealed interface Term {
+    public sealed interface Term permits Load, Coordinate, Argument, Literal, Apply {
         ElementType type();
-    }
 
-    public record Load(Value source, StridedLayout layout) implements Term {
-        @Override
-        public ElementType type() {
-            return source.type().element();
+        /** All that is evaluated for it at each point. */
+        default Stream<Index> indices() {
+            return Stream.empty();
+        }
+
+        default Term substitute(Function<Index.Counter, Index> counters) {
+            return this;
         }
     }
 
-    /** The position itself, as a value. */
-    public record Coordinate(StridedLayout layout) implements Term {
+    /** An index itself, as a value. */
+    public record Coordinate(Index index) implements Term {
         @Override
         public ElementType type() {
             return ElementType.I64;
         }
+
+        @Override
+        public Stream<Index> indices() {
+            return Stream.of(index);
+        }
+
+        @Override
+        public Term substitute(Function<Index.Counter, Index> counters) {
+            return new Coordinate(index.substitute(counters));
+        }
     }
 
-    /** In an epilogue, the product's own element. */
-    public record Sum(ElementType type) implements Term {}
+    /** A value that the emitter supplies: the sum in an epilogue, or a field in a {@link Reducer.Tuple}. */
+    public record Argument(int number, ElementType type) implements Term {}
 
     public record Literal(ElementType type, Scalar value) implements Term {}
 
@@ -44,6 +58,10 @@ public record Formula(List<Term> terms) {
         return terms.stream().filter(Load.class::isInstance).map(Load.class::cast);
     }
 
+    public Stream<Index> indices() {
+        return terms.stream().flatMap(Term::indices);
+    }
+
     /** Roughly, the instructions that it takes. */
     public int cost() {
         return terms.stream()
@@ -51,31 +69,58 @@ public record Formula(List<Term> terms) {
                 .sum();
     }
 
-    /** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
-    public boolean isContiguousAlong(int loop) {
-        return loads().allMatch(load -> load.layout.strides().get(loop) <= 1);
+    /** See {@link Load#isStrided}. */
+    public boolean isStrided() {
+        return loads().allMatch(Load::isStrided) && indices().allMatch(Index::isAffine);
     }
 
-    public Stream<StridedLayout> layouts() {
-        return terms.stream().flatMap(term -> switch (term) {
-            case Load load -> Stream.of(load.layout);
-            case Coordinate coordinate -> Stream.of(coordinate.layout);
-            case Literal _, Sum _, Apply _ -> Stream.empty();
-        });
+    public boolean uses(int loop) {
+        return indices().anyMatch(index -> index.uses(loop));
+    }
+
+    /** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
+    public boolean isContiguousAlong(int loop) {
+        return loads().allMatch(load -> load.isStrided() && (load.stride(loop) == 0 || load.stride(loop) == 1));
+    }
+
+    /** The part that computes one of its terms. */
+    public Formula computing(int term) {
+        TreeSet<Integer> needed = new TreeSet<>(List.of(term));
+        for (Integer next = term; next != null; next = needed.lower(next)) {
+            if (terms.get(next) instanceof Apply apply) {
+                needed.addAll(apply.operands);
+            }
+        }
+        List<Integer> kept = new ArrayList<>(needed);
+        return new Formula(kept.stream().map(terms::get).toList())
+                .map(each -> each instanceof Apply(ElementType type, ScalarOp function, List<Integer> operands)
+                        ? new Apply(
+                                type,
+                                function,
+                                operands.stream().map(kept::indexOf).toList())
+                        : each);
     }
 
     /** Over some of its loops, in the order given. */
     public Formula keeping(List<Integer> loops) {
-        return withLayouts((_, layout) -> layout.keeping(loops));
+        return substitute(Index.keeping(loops));
     }
 
-    public Formula withLayouts(BiFunction<Term, StridedLayout, StridedLayout> change) {
-        return new Formula(terms.stream()
-                .map(term -> switch (term) {
-                    case Load load -> new Load(load.source, change.apply(term, load.layout));
-                    case Coordinate coordinate -> new Coordinate(change.apply(term, coordinate.layout));
-                    case Literal _, Sum _, Apply _ -> term;
-                })
-                .toList());
+    /** With its last loop cut into runs of some length. A new last loop counts within a run. */
+    public Formula split(int last, long length) {
+        return substitute(Index.splitting(last, length, last + 1));
+    }
+
+    /** For points at which no load leaves its source. */
+    public Formula unpadded() {
+        return map(term -> term instanceof Load load ? load.unpadded() : term);
+    }
+
+    public Formula substitute(Function<Index.Counter, Index> counters) {
+        return map(term -> term.substitute(counters));
+    }
+
+    public Formula map(UnaryOperator<Term> change) {
+        return new Formula(terms.stream().map(change).toList());
     }
 }

@@ -3,87 +3,138 @@ package dev.hone.codegen.ir;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Loops that compute a formula at each point and send it to a position of the output. There is at least one loop.
+ * The structured stage, which every operation becomes: loops, a formula at each of their points, and the position in the
+ * output that it goes to. There is at least one loop.
  *
- * @param output has stride 0 along a loop that is reduced
+ * @param reducer present if any loop is reduced
+ * @param output uses no loop that is reduced
  */
-public record LoopNest(List<Long> extents, Formula formula, StridedLayout output) {
+public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> reducer, Index output) implements Stage {
+    public record Loop(long extent, boolean reduced) {}
+
+    public static LoopNest elementwise(List<Long> extents, Formula formula, Index output) {
+        return new LoopNest(
+                extents.stream().map(extent -> new Loop(extent, false)).toList(), formula, Optional.empty(), output);
+    }
+
+    /** The other loops are the result's axes. */
+    public static LoopNest reduction(List<Long> extents, List<Integer> reduced, Formula formula, Reducer reducer) {
+        List<Loop> loops = new ArrayList<>();
+        Index output = Index.ZERO;
+        for (Index counter : Index.counters(extents)) {
+            Loop loop = new Loop(extents.get(loops.size()), reduced.contains(loops.size()));
+            output = loop.reduced ? output : output.times(loop.extent).plus(counter);
+            loops.add(loop);
+        }
+        return new LoopNest(List.copyOf(loops), formula, Optional.of(reducer), output);
+    }
+
     /**
-     * The same work in the fewest loops, so that the innermost is as long as it can be.
+     * The same work in the fewest loops, so that the innermost is as long as it can be. A simple reduction of one term is
+     * then element-wise.
      *
      * <pre>
-     * for i in 0..8, j in 0..3: x[3i + j]   to   for k in 0..24: x[k]
+     * for i in 0..8, j in 0..3: x[i, j]   to   for k in 0..24: x.flat[k]
      * </pre>
      */
-    public static LoopNest collapsed(List<Long> extents, Formula formula, StridedLayout output) {
-        List<StridedLayout> layouts =
-                Stream.concat(formula.layouts(), Stream.of(output)).toList();
-        List<Integer> kept = new ArrayList<>();
-        List<Long> merged = new ArrayList<>();
-        for (int loop = 0; loop < extents.size(); loop++) {
-            long extent = extents.get(loop);
-            if (extent == 1) {
-                continue;
+    public LoopNest collapsed() {
+        List<Index> indices =
+                Stream.concat(formula.indices(), Stream.of(output)).toList();
+        List<List<Integer>> groups = new ArrayList<>();
+        for (int loop = 0; loop < loops.size(); loop++) {
+            if (loops.get(loop).extent > 1) {
+                if (groups.isEmpty() || !continues(indices, groups.getLast().getLast(), loop)) {
+                    groups.add(new ArrayList<>());
+                }
+                groups.getLast().add(loop);
             }
-            if (!kept.isEmpty() && continues(layouts, kept.getLast(), loop, extent)) {
-                kept.removeLast();
-                extent *= merged.removeLast();
-            }
-            kept.add(loop);
-            merged.add(extent);
         }
-        if (kept.isEmpty()) {
-            kept.add(0);
-            merged.add(1L);
+        List<Loop> merged = new ArrayList<>();
+        Index[] counters = new Index[loops.size()];
+        for (List<Integer> group : groups) {
+            long extent = count(extentsOf(group));
+            List<Index> digits =
+                    Index.of(new Index.Counter(merged.size(), extent)).unflatten(extentsOf(group));
+            group.forEach(loop -> counters[loop] = digits.get(group.indexOf(loop)));
+            merged.add(new Loop(extent, reduces(group.getFirst())));
         }
-        return new LoopNest(List.copyOf(merged), formula.keeping(kept), output.keeping(kept));
+        boolean reduces = merged.stream().anyMatch(Loop::reduced);
+        boolean finishes = reducer.orElse(null) instanceof Reducer.Tuple;
+        if (merged.isEmpty() || (finishes && !reduces)) {
+            merged.add(new Loop(1, finishes));
+        }
+        Function<Index.Counter, Index> moved = counter -> counters[counter.loop()];
+        return new LoopNest(
+                List.copyOf(merged),
+                formula.substitute(moved),
+                reducer.filter(_ -> reduces || finishes),
+                output.substitute(moved));
     }
 
-    private static boolean continues(List<StridedLayout> layouts, int outer, int inner, long innerExtent) {
-        return layouts.stream().allMatch(layout -> layout.continues(outer, inner, innerExtent));
+    /** Whether a step of one loop goes on from where the next loop ends. */
+    private boolean continues(List<Index> indices, int outer, int inner) {
+        return reduces(outer) == reduces(inner)
+                && indices.stream()
+                        .allMatch(index -> index.period(outer) == 0
+                                && index.period(inner) == 0
+                                && index.stride(outer) == index.stride(inner) * loops.get(inner).extent);
     }
 
-    /** The formula over other loops with as many points, if each of them lies within one of these. */
-    public Optional<Formula> over(List<Long> finer) {
-        return output.split(extents, finer)
-                .map(_ -> formula.withLayouts(
-                        (_, layout) -> layout.split(extents, finer).orElseThrow()));
+    /** The formula over other loops with as many points. */
+    public Formula over(List<Long> extents) {
+        List<Index> counters = Index.rowMajor(extents).unflatten(extents());
+        return formula.substitute(counter -> counters.get(counter.loop()));
     }
 
+    @Override
+    public List<Formula> formulas() {
+        return List.of(formula);
+    }
+
+    @Override
     public double work() {
         return (double) points() * formula.cost();
     }
 
-    public long points() {
-        return extents.stream().reduce(1L, Math::multiplyExact);
+    public List<Long> extents() {
+        return loops.stream().map(Loop::extent).toList();
     }
 
-    /** The elements of its output. */
+    public long points() {
+        return count(extents());
+    }
+
+    /** The elements that it writes. */
     public long results() {
-        return extentsOf(loops(false)).stream().reduce(1L, Math::multiplyExact);
+        return count(extentsOf(loops(false)));
     }
 
     public int innermost() {
-        return extents.size() - 1;
+        return loops.size() - 1;
     }
 
     public boolean reduces(int loop) {
-        return output.strides().get(loop) == 0;
+        return loops.get(loop).reduced;
     }
 
     /** The loops that are reduced, or those that are not. */
     public List<Integer> loops(boolean reduced) {
-        return IntStream.range(0, extents.size())
+        return IntStream.range(0, loops.size())
                 .filter(loop -> reduces(loop) == reduced)
                 .boxed()
                 .toList();
     }
 
-    public List<Long> extentsOf(List<Integer> loops) {
-        return loops.stream().map(extents::get).toList();
+    public List<Long> extentsOf(List<Integer> numbers) {
+        return numbers.stream().map(loop -> loops.get(loop).extent).toList();
+    }
+
+    static long count(List<Long> extents) {
+        return extents.stream().reduce(1L, Math::multiplyExact);
     }
 }

@@ -1,26 +1,26 @@
 package dev.hone.codegen.ir;
 
-import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Where a band's rows end among the loops of one of its stages. The loops before that place become the band's.
+ * Where the rows of some row tiles end among the loops of one member. The loops before that place become the tiles'.
  *
  * @param loop the loop in which the rows end
  * @param steps how many steps of that loop make one row
  */
-public record RowCut(Stage.RowTiles band, Stage stage, int loop, long steps) {
-    /** Empty unless each row of the stage reads only the same row of the band's other values. */
-    public static Optional<RowCut> of(Stage.RowTiles band, Stage stage) {
+public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
+    /** Empty unless each row of the stage reads only the same row of the other members. */
+    public static Optional<RowCut> of(Stage.RowTiles tiles, Stage stage) {
         List<Long> loops = leadingLoops(stage);
         long points = 1;
-        for (int loop = 0; loop < loops.size() && band.rows() % points == 0; loop++) {
+        for (int loop = 0; loop < loops.size() && tiles.rows() % points == 0; loop++) {
             points *= loops.get(loop);
-            if (points % band.rows() == 0) {
-                return Optional.of(new RowCut(band, stage, loop, points / band.rows()))
+            if (points % tiles.rows() == 0) {
+                return Optional.of(new RowCut(tiles, stage, loop, points / tiles.rows()))
                         .filter(RowCut::staysInRows);
             }
         }
@@ -40,112 +40,102 @@ public record RowCut(Stage.RowTiles band, Stage stage, int loop, long steps) {
         return boundaries;
     }
 
+    /** Whether a stage can be a member of row tiles at all. */
+    public static boolean admits(Stage stage) {
+        return stage.formulas().stream().allMatch(Formula::isStrided)
+                && switch (stage) {
+                    case LoopNest nest -> !(nest.reducer().orElse(null) instanceof Reducer.Tuple);
+                    case Stage.Matmul _ -> true;
+                    case Stage.Pieces _, Stage.RowTiles _ -> false;
+                };
+    }
+
     /** The outermost loops, as far as each point of them has a part of the result to itself. */
     private static List<Long> leadingLoops(Stage stage) {
-        return switch (stage) {
-            case Stage.Elementwise(LoopNest nest) -> nest.extents();
-            case Stage.Reduction(ScalarOp _, LoopNest nest) ->
-                nest.extents().subList(0, nest.loops(true).getFirst());
-            case Stage.Matmul matmul ->
-                matmul.patches().isPresent()
-                        ? List.of()
-                        : matmul.resultExtents().subList(0, matmul.batch().size() + 1);
-            case Stage.RowTiles _ -> List.of();
-        };
+        return stage instanceof Stage.Matmul matmul
+                ? matmul.resultExtents().subList(0, matmul.batch().size() + 1)
+                : ((LoopNest) stage)
+                        .loops().stream()
+                                .takeWhile(loop -> !loop.reduced())
+                                .map(LoopNest.Loop::extent)
+                                .toList();
     }
 
     private boolean staysInRows() {
-        return switch (stage) {
-            case Stage.Elementwise(LoopNest nest) -> staysInRows(nest.formula(), nest.extents());
-            case Stage.Reduction(ScalarOp _, LoopNest nest) -> staysInRows(nest.formula(), nest.extents());
-            case Stage.Matmul matmul ->
-                staysInRows(matmul.left(), matmul.extents(matmul.rows(), matmul.depth()))
-                        && (sharesRight(matmul)
-                                ? matmul.right().loads().noneMatch(this::isInside)
-                                : staysInRows(matmul.right(), matmul.extents(matmul.depth(), matmul.columns())))
-                        && matmul.epilogue().stream().allMatch(formula -> staysInRows(formula, matmul.resultExtents()));
-            case Stage.RowTiles _ -> false;
-        };
+        if (stage instanceof Stage.Matmul matmul
+                && sharesRight(matmul)
+                && matmul.right().loads().anyMatch(this::isMember)) {
+            return false;
+        }
+        Function<Index.Counter, Index> firstRow = counters(Index.ZERO, 1, false);
+        Function<Index.Counter, Index> anyRow = counters(tiles.firstRow(), 1, false);
+        return stage.formulas().stream()
+                .flatMap(Formula::loads)
+                .filter(this::isMember)
+                .allMatch(load -> {
+                    long width = tiles.width(load.source());
+                    Index inRow = load.position().substitute(firstRow);
+                    return inRow.isWithin(width)
+                            && load.position()
+                                    .substitute(anyRow)
+                                    .equals(tiles.firstRow().times(width).plus(inRow));
+                });
     }
 
-    private boolean staysInRows(Formula formula, List<Long> extents) {
-        return formula.loads().filter(this::isInside).allMatch(load -> {
-            List<Long> strides = load.layout().strides();
-            long reach = load.layout().offset() + strides.get(loop) * (steps - 1);
-            for (int inner = loop + 1; inner < extents.size(); inner++) {
-                reach += strides.get(inner) * (extents.get(inner) - 1);
-            }
-            long width = band.width(load.source());
-            return reach < width
-                    && bandStrides(strides)
-                            .equals(StridedLayout.rowMajor(band.shape(), width).strides());
-        });
+    private boolean isMember(Formula.Term term) {
+        return term instanceof Load load && tiles.members().containsKey(load.source());
     }
 
-    private boolean isInside(Formula.Load load) {
-        return band.members().containsKey(load.source());
-    }
-
-    /** Whether the rows end among a product's own, which all meet the same right operand. */
+    /** Whether the rows end among a matmul's own, which all meet the same right operand. */
     private boolean sharesRight(Stage.Matmul matmul) {
         return loop == matmul.batch().size();
     }
 
-    /** The stage for some rows. Its result, and the band's other values, begin at the first of them. */
+    /** The stage for some rows. Its result, and the other members' values, begin at the first of them. */
     Stage rows(long height) {
-        return switch (stage) {
-            case Stage.Elementwise(LoopNest nest) -> new Stage.Elementwise(rows(nest, height));
-            case Stage.Reduction(ScalarOp function, LoopNest nest) -> new Stage.Reduction(function, rows(nest, height));
-            case Stage.Matmul matmul ->
-                new Stage.Matmul(
-                        sharesRight(matmul) ? List.of() : inner(matmul.batch(), height),
-                        sharesRight(matmul) ? height * steps : matmul.rows(),
-                        matmul.depth(),
-                        matmul.columns(),
-                        inner(matmul.left(), false),
-                        inner(matmul.right(), sharesRight(matmul)),
-                        matmul.patches(),
-                        matmul.epilogue().map(formula -> inner(formula, false)));
-            case Stage.RowTiles _ -> throw new IllegalStateException("bands do not nest");
-        };
+        if (stage instanceof Stage.Matmul matmul) {
+            boolean shared = sharesRight(matmul);
+            return new Stage.Matmul(
+                    shared ? List.of() : inner(height * steps, matmul.batch()),
+                    shared ? height * steps : matmul.rows(),
+                    matmul.depth(),
+                    matmul.columns(),
+                    inner(matmul.left(), height, false),
+                    inner(matmul.right(), height, shared),
+                    matmul.epilogue().map(formula -> inner(formula, height, false)));
+        }
+        LoopNest nest = (LoopNest) stage;
+        return new LoopNest(
+                        inner(new LoopNest.Loop(height * steps, false), nest.loops()),
+                        inner(nest.formula(), height, false),
+                        nest.reducer(),
+                        nest.output().substitute(counters(Index.ZERO, height, false)))
+                .collapsed();
     }
 
-    private LoopNest rows(LoopNest nest, long height) {
-        return LoopNest.collapsed(
-                inner(nest.extents(), height),
-                inner(nest.formula(), false),
-                withoutOuterLoops(nest.output(), List.of()));
+    private <T> List<T> inner(T first, List<T> loops) {
+        return Stream.concat(Stream.of(first), loops.stream().skip(loop + 1L)).toList();
     }
 
-    private List<Long> inner(List<Long> extents, long height) {
-        return Stream.concat(Stream.of(height * steps), extents.stream().skip(loop + 1L))
-                .toList();
+    private Formula inner(Formula formula, long height, boolean sameForAllRows) {
+        return formula.map(term ->
+                term.substitute(counters(isMember(term) ? Index.ZERO : tiles.firstRow(), height, sameForAllRows)));
     }
 
-    private Formula inner(Formula formula, boolean sameForAllRows) {
-        return formula.withLayouts((term, layout) -> {
-            List<Long> strides = new ArrayList<>(layout.strides());
-            if (sameForAllRows) {
-                strides.set(loop, 0L);
+    /**
+     * The stage's counters in a tile that starts at some row.
+     *
+     * @param sameForAllRows for a shared right operand, whose loop in that place is K
+     */
+    private Function<Index.Counter, Index> counters(Index row, long height, boolean sameForAllRows) {
+        List<Index> first = row.times(steps).unflatten(leadingLoops(stage).subList(0, loop + 1));
+        return counter -> {
+            if (counter.loop() < loop) {
+                return first.get(counter.loop());
             }
-            return withoutOuterLoops(
-                    layout, term instanceof Formula.Load load && isInside(load) ? List.of() : bandStrides(strides));
-        });
-    }
-
-    private StridedLayout withoutOuterLoops(StridedLayout layout, List<Long> bandStrides) {
-        return new StridedLayout(
-                layout.offset(), layout.strides().subList(loop, layout.strides().size()), bandStrides);
-    }
-
-    private List<Long> bandStrides(List<Long> strides) {
-        List<Long> extents = new ArrayList<>(leadingLoops(stage).subList(0, loop + 1));
-        List<Long> outer = new ArrayList<>(strides.subList(0, loop + 1));
-        extents.set(loop, extents.get(loop) / steps);
-        outer.set(loop, outer.get(loop) * steps);
-        return new StridedLayout(0, outer)
-                .split(extents, band.shape())
-                .orElseThrow()
-                .strides();
+            return counter.loop() == loop && !sameForAllRows
+                    ? first.get(loop).plus(Index.of(new Index.Counter(0, height * steps)))
+                    : Index.of(new Index.Counter(counter.loop() - loop, counter.extent()));
+        };
     }
 }

@@ -1,8 +1,6 @@
 package dev.hone.codegen.ir;
 
-import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -10,53 +8,28 @@ import java.util.SequencedMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The loops that fill one buffer. */
-public sealed interface Stage {
+/** The loops that write one buffer: a {@link LoopNest}, a matmul that was found in one, or several of those together. */
+public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stage.RowTiles {
     List<Formula> formulas();
 
     /** Roughly, its scalar operations, which can be more than a long holds. */
     double work();
 
-    /** The values that it reads from memory. */
+    /** The values whose elements it loads. */
     default List<Value> sources() {
         return formulas().stream()
                 .flatMap(Formula::loads)
-                .map(Formula.Load::source)
+                .map(Load::source)
                 .distinct()
                 .toList();
     }
 
-    record Elementwise(LoopNest nest) implements Stage {
-        @Override
-        public List<Formula> formulas() {
-            return List.of(nest.formula());
-        }
-
-        @Override
-        public double work() {
-            return nest.work();
-        }
-    }
-
-    record Reduction(ScalarOp function, LoopNest nest) implements Stage {
-        @Override
-        public List<Formula> formulas() {
-            return List.of(nest.formula());
-        }
-
-        @Override
-        public double work() {
-            return nest.work();
-        }
-    }
-
     /**
-     * A batch of matrix products.
+     * A batch of matrix products, each of M rows by K and K by N columns.
      *
-     * @param left over the loops [batch..., rows, depth]
-     * @param right over the loops [batch..., depth, columns]
-     * @param patches of a convolution, which are then the left operand. That formula only loads from their image
-     * @param epilogue what becomes of each sum, over the loops [batch..., rows, columns]
+     * @param left over the loops [batch..., M, K]
+     * @param right over the loops [batch..., K, N]
+     * @param epilogue what becomes of each sum, over the loops [batch..., M, N]
      */
     record Matmul(
             List<Long> batch,
@@ -65,7 +38,6 @@ public sealed interface Stage {
             long columns,
             Formula left,
             Formula right,
-            Optional<Operation.Patches> patches,
             Optional<Formula> epilogue)
             implements Stage {
         @Override
@@ -74,7 +46,7 @@ public sealed interface Stage {
         }
 
         public long batches() {
-            return batch.stream().reduce(1L, Math::multiplyExact);
+            return LoopNest.count(batch);
         }
 
         public long results() {
@@ -82,11 +54,17 @@ public sealed interface Stage {
         }
 
         public List<Long> resultExtents() {
-            return extents(rows, columns);
+            return Stream.concat(batch.stream(), Stream.of(rows, columns)).toList();
         }
 
-        public List<Long> extents(long height, long width) {
-            return Stream.concat(batch.stream(), Stream.of(height, width)).toList();
+        /** Where each result goes. */
+        public Index output() {
+            return Index.rowMajor(resultExtents());
+        }
+
+        /** What the epilogue calls the sum. */
+        public Formula.Argument sum() {
+            return new Formula.Argument(0, left.type());
         }
 
         /** The number of multiplications. */
@@ -96,38 +74,30 @@ public sealed interface Stage {
         }
 
         public Matmul withEpilogue(Formula formula) {
-            return new Matmul(batch, rows, depth, columns, left, right, patches, Optional.of(formula));
-        }
-
-        /** Matrices that follow each other in memory and meet the same right operand are one tall matrix. */
-        public Matmul stacked() {
-            int last = batch.size() - 1;
-            if (last < 0
-                    || !right.layouts().allMatch(layout -> layout.strides().get(last) == 0)
-                    || !left.layouts().allMatch(layout -> layout.continues(last, last + 1, rows))) {
-                return this;
-            }
-            List<Integer> loops = IntStream.range(0, last + 3)
-                    .filter(loop -> loop != last)
-                    .boxed()
-                    .toList();
-            return new Matmul(
-                            batch.subList(0, last),
-                            batch.get(last) * rows,
-                            depth,
-                            columns,
-                            left.keeping(loops),
-                            right.keeping(loops),
-                            patches,
-                            epilogue)
-                    .stacked();
+            return new Matmul(batch, rows, depth, columns, left, right, Optional.of(formula));
         }
     }
 
     /**
-     * Stages that run together, on a few rows at a time. The last fills the buffer.
+     * Element-wise nests that each write their own part of the buffer, as for a concatenation. What none of them writes
+     * keeps its value, as in an assignment to a part.
+     */
+    record Pieces(List<LoopNest> nests) implements Stage {
+        @Override
+        public List<Formula> formulas() {
+            return nests.stream().map(LoopNest::formula).toList();
+        }
+
+        @Override
+        public double work() {
+            return nests.stream().mapToDouble(LoopNest::work).sum();
+        }
+    }
+
+    /**
+     * Stages that run together, on a tile of a few rows at a time. The last fills the buffer.
      *
-     * @param shape the loops over all rows. A band is a range of the last. With none, there is one row
+     * @param shape the loops over all rows. A tile is a range of the last. With none, there is one row
      */
     record RowTiles(List<Long> shape, SequencedMap<Value, Stage> members) implements Stage {
         @Override
@@ -150,7 +120,7 @@ public sealed interface Stage {
         }
 
         public long rows() {
-            return shape.stream().reduce(1L, Math::multiplyExact);
+            return LoopNest.count(shape);
         }
 
         /** The elements in one row of a member's value. */
@@ -158,7 +128,19 @@ public sealed interface Stage {
             return member.type().count() / rows();
         }
 
-        /** The members' stages for one band of some rows. */
+        /** The counters of a tile's first row. */
+        public List<Index.Outer> counters() {
+            return IntStream.range(0, shape.size())
+                    .mapToObj(loop -> new Index.Outer(loop, shape.get(loop)))
+                    .toList();
+        }
+
+        /** The number of a tile's first row among all rows. */
+        public Index firstRow() {
+            return Index.flatten(counters().stream().map(Index::of).toList(), shape);
+        }
+
+        /** The members' stages for one tile of some rows. */
         public SequencedMap<Value, Stage> cut(long height) {
             if (shape.isEmpty()) {
                 return members;

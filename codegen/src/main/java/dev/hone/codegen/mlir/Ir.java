@@ -163,6 +163,11 @@ public final class Ir {
                                         kind, vector, type.isFloat() ? " fastmath<reassoc>" : "", vector.type(), type));
     }
 
+    public Ssa extract(Ssa vector, int lane) {
+        Type type = vector.type().withLanes(1);
+        return assign(type, "vector.extract %s[%d] : %s from %s".formatted(vector, lane, type, vector.type()));
+    }
+
     /** Picks lanes by number, from the first vector and then on into the second. */
     public Ssa shuffle(Ssa first, Ssa second, List<Integer> lanes) {
         return assign(

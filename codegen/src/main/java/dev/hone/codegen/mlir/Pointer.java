@@ -97,7 +97,7 @@ public record Pointer(Ir ir, Ssa address, Type element) {
             ir.line("llvm.store %s, %s {alignment = %d} : %s, !llvm.ptr".formatted(value, address, alignment(), type));
         } else if (active == 1) {
             // On x86, LLVM 22 turns a masked store of one truncated lane into a store of the untruncated lane.
-            store(ir.assign(element, "vector.extract %s[0] : %s from %s".formatted(value, element, type)));
+            store(ir.extract(value, 0));
         } else {
             store(value, ir.mask(type.lanes(), active));
         }

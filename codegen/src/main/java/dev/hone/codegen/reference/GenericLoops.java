@@ -8,6 +8,7 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Conversions;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Subscript;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.List;
@@ -36,6 +37,16 @@ record GenericLoops(Ir ir, Precision precision) {
         Window inside(Ssa index) {
             List<Long> rest = strides.subList(1, strides.size());
             return new Window(shifted(0, index).start, stored, rest, firstLoops(rest.size()));
+        }
+
+        /** As a view of some rank reads it, from this window's start. */
+        Window through(Subscript position, int rank) {
+            List<Integer> axes = firstLoops(rank);
+            return new Window(
+                    start.plus(position.offset()),
+                    stored,
+                    axes.stream().map(position::step).toList(),
+                    axes);
         }
 
         private Linalg.Operand operand() {

@@ -1,17 +1,18 @@
 package dev.hone.codegen.reference;
 
-import dev.hone.codegen.controlflow.FaultMessages;
+import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.controlflow.Lowering;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.MathStyle;
-import dev.hone.frontend.graph.ConvolutionWindow;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
@@ -73,18 +74,8 @@ public final class LinalgLowering implements Lowering {
                     loops.run(type.shape(), List.of(), loops.whole(output), _ -> Linalg.position(ir, axis));
                 case Operation.Apply apply -> apply(apply);
                 case Operation.Splat(Value scalar) -> fill(frame.load(scalar));
-                case Operation.Broadcast(Value operand, int axis) ->
-                    gather(window(operand)
-                            .along(GenericLoops.firstLoops(type.rank()).stream()
-                                    .filter(loop -> loop != axis)
-                                    .toList()));
                 case Operation.Reshape(Value operand) -> loops.copy(frame.buffer(operand), output);
-                case Operation.Transpose(Value operand, List<Integer> permutation) ->
-                    gather(window(operand)
-                            .along(GenericLoops.firstLoops(type.rank()).stream()
-                                    .map(permutation::indexOf)
-                                    .toList()));
-                case Operation.Patches patches -> patches(patches);
+                case Operation.View view -> view(view);
                 case Operation.Reduce reduce -> reduce(reduce);
                 case Operation.Matmul matmul -> matmul(matmul);
                 case Operation.Concat(Value first, Value second, int axis) -> {
@@ -95,18 +86,12 @@ public final class LinalgLowering implements Lowering {
                             window(second),
                             loops.whole(output).shifted(axis, seam));
                 }
-                case Operation.Slice(Value source, int axis, Value start) -> {
-                    long size = source.type().size(axis);
-                    String fault = FaultMessages.slice(axis, size);
-                    gather(window(source).shifted(axis, checked(start, size - type.size(axis), fault)));
-                }
-                case Operation.Extract(Value source, List<Value> indices) -> gather(at(frame.buffer(source), indices));
-                case Operation.Insert(Value target, List<Value> indices, Value part) -> {
-                    if (!frame.buffer(target).equals(output)) {
-                        loops.copy(frame.buffer(target), output);
-                    }
-                    loops.copy(part.type().shape(), window(part), at(output, indices));
-                }
+                case Operation.Slice slice ->
+                    gather(window(slice.source())
+                            .shifted(slice.axis(), indices().getFirst()));
+                case Operation.Extract extract -> gather(indexed(window(extract.source())));
+                case Operation.Insert insert ->
+                    loops.copy(insert.part().type().shape(), window(insert.part()), indexed(loops.whole(output)));
             }
         }
 
@@ -118,51 +103,35 @@ public final class LinalgLowering implements Lowering {
                 if (apply.function() == ScalarOp.DIVIDE && !operandType.isFloat()) {
                     Ssa divisor = operands.getLast();
                     Ssa nonZero = ir.compare("ne", divisor, 0);
-                    frame.require(nonZero, step.origin(), FaultMessages.DIVISION);
+                    frame.require(nonZero, step.origin(), ValueDefinitions.DIVISION_FAULT);
                     operands.set(1, ir.select(nonZero, divisor, ir.constant(divisor.type(), 1)));
                 }
                 return arithmetic.apply(apply.function(), operandType, type.element(), operands);
             });
         }
 
-        private void patches(Operation.Patches patches) {
-            TensorType image = patches.operand().type();
-            ConvolutionWindow down = patches.down();
-            ConvolutionWindow across = patches.across();
-            TensorType larger = TensorType.of(
-                    image.element(),
-                    image.size(0),
-                    image.size(1) + 2 * down.padding(),
-                    image.size(2) + 2 * across.padding(),
-                    image.size(3));
-            Buffer padded = frame.allocate(larger);
-            loops.map(List.of(), padded, _ -> arithmetic.constant(type.element(), 1, 0));
-            loops.copy(
-                    image.shape(),
-                    window(patches.operand()),
-                    loops.whole(padded)
-                            .shifted(1, ir.constant(down.padding()))
-                            .shifted(2, ir.constant(across.padding())));
-            TensorType seen = TensorType.of(
-                    type.element(),
-                    image.size(0),
-                    down.places(image.size(1)),
-                    across.places(image.size(2)),
-                    down.size(),
-                    across.size(),
-                    image.size(3));
-            List<Long> strides = List.of(
-                    larger.stride(0),
-                    larger.stride(1) * down.stride(),
-                    larger.stride(2) * across.stride(),
-                    larger.stride(1),
-                    larger.stride(2),
-                    1L);
-            loops.copy(
-                    seen.shape(),
-                    new GenericLoops.Window(
-                            padded.start(ir), padded.stored(), strides, GenericLoops.firstLoops(seen.rank())),
-                    loops.as(output, seen));
+        /** A view that leaves its operand reads a padded copy. */
+        private void view(Operation.View view) {
+            if (view.outside().isEmpty()) {
+                gather(window(view.operand()).through(view.position(), type.rank()));
+                return;
+            }
+            TensorType operand = view.operand().type();
+            List<Long> before = new ArrayList<>();
+            List<Long> sizes = new ArrayList<>();
+            for (Subscript subscript : view.subscripts()) {
+                before.add(Math.max(0, -subscript.min(type)));
+                sizes.add(before.getLast() + Math.max(operand.size(sizes.size()), subscript.max(type) + 1));
+            }
+            Buffer padded = frame.allocate(new TensorType(type.element(), sizes));
+            Number outside = Arithmetic.number(view.outside().get());
+            loops.map(List.of(), padded, _ -> arithmetic.constant(type.element(), 1, outside));
+            GenericLoops.Window inside = loops.whole(padded);
+            for (int axis = 0; axis < operand.rank(); axis++) {
+                inside = inside.shifted(axis, ir.constant(before.get(axis)));
+            }
+            loops.copy(operand.shape(), window(view.operand()), inside);
+            gather(inside.through(Subscript.flatten(view.subscripts(), padded.type()), type.rank()));
             frame.release(padded);
         }
 
@@ -218,21 +187,18 @@ public final class LinalgLowering implements Lowering {
                     .toList();
         }
 
-        private GenericLoops.Window at(Buffer buffer, List<Value> indices) {
-            GenericLoops.Window window = loops.whole(buffer);
-            for (int axis = 0; axis < indices.size(); axis++) {
-                long size = buffer.type().size(axis);
-                String fault = FaultMessages.index(axis, size);
-                window = window.inside(checked(indices.get(axis), size - 1, fault));
-            }
-            return window;
+        private List<Ssa> indices() {
+            return IndexCheck.of(step).stream()
+                    .map(check -> frame.checked(check, step.origin()))
+                    .toList();
         }
 
-        private Ssa checked(Value index, long last, String fault) {
-            Ssa value = frame.load(index);
-            Ssa inRange = ir.compare("ule", value, last);
-            frame.require(inRange, step.origin(), fault);
-            return ir.select(inRange, value, ir.constant(0));
+        private GenericLoops.Window indexed(GenericLoops.Window whole) {
+            GenericLoops.Window window = whole;
+            for (Ssa index : indices()) {
+                window = window.inside(index);
+            }
+            return window;
         }
 
         private void fill(Ssa value) {

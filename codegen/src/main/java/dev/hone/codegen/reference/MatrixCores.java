@@ -6,6 +6,7 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.MatrixArithmetic;
+import dev.hone.model.Scalar;
 import java.util.Optional;
 
 /** Which of a graph's products a device may give to its matrix cores, and how those add. */
@@ -31,15 +32,14 @@ record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
     private static boolean keepsValues(Operation operation) {
         return switch (operation) {
             case Operation.Apply apply -> apply.function() == ScalarOp.CAST;
-            case Operation.Splat _,
-                    Operation.Broadcast _,
-                    Operation.Reshape _,
-                    Operation.Transpose _,
-                    Operation.Patches _,
-                    Operation.Slice _,
-                    Operation.Extract _ -> true;
-            case Operation.Nullary _, Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ ->
-                false;
+            case Operation.View view -> view.outside().stream().allMatch(new Scalar.Real(0)::equals);
+            case Operation.Splat _, Operation.Reshape _, Operation.Slice _, Operation.Extract _ -> true;
+            case Operation.Constant _,
+                    Operation.Iota _,
+                    Operation.Reduce _,
+                    Operation.Matmul _,
+                    Operation.Concat _,
+                    Operation.Insert _ -> false;
         };
     }
 }

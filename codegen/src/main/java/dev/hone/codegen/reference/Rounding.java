@@ -27,24 +27,11 @@ final class Rounding {
 
     /** Whether a candidate may compute a step differently from the wide reference, given the same operands. */
     static boolean rounds(Step.Define step) {
-        if (!step.result().type().element().isFloat()) {
-            return false;
-        }
-        if (step.operation() instanceof Operation.Apply apply) {
-            return apply.function().rounds();
-        }
-        return step.operation() instanceof Operation.Matmul
-                || (step.operation() instanceof Operation.Reduce reduce && reduce.function() == ScalarOp.ADD);
+        return step.result().type().element().isFloat() && terms(step) > 0;
     }
 
-    /** How many terms a step adds up for each result. */
     static long terms(Step.Define step) {
-        if (step.operation() instanceof Operation.Matmul matmul) {
-            return matmul.left().type().shape().getLast();
-        }
-        return step.operation() instanceof Operation.Reduce reduce
-                ? reduce.operand().type().count() / step.result().type().count()
-                : 1;
+        return step.operation().roundedTerms(step.result().type());
     }
 
     /** The highest power of the inputs' size that a value reaches. One that a loop or a branch gives counts as an input. */

@@ -2,8 +2,8 @@ package dev.hone.codegen.schedule;
 
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
@@ -30,7 +30,9 @@ public final class NarrowValues {
                 .filter(value -> value.type().element().isHalf())
                 .forEach(value -> known.put(value, value.type().element()));
         unfused.stages().forEach((value, stage) -> {
-            if (followedValues.test(value) && stage instanceof Stage.Elementwise(LoopNest nest)) {
+            if (followedValues.test(value)
+                    && stage instanceof LoopNest nest
+                    && nest.reducer().isEmpty()) {
                 exactType(nest.formula()).ifPresent(type -> known.put(value, type));
             }
         });
@@ -61,7 +63,7 @@ public final class NarrowValues {
                     ? Optional.of(type)
                     : exactType(formula, operand).filter(_ -> keepsValue);
         }
-        return term instanceof Formula.Load load ? exactType(load.source()) : Optional.empty();
+        return term instanceof Load load && load.padsWithZeros() ? exactType(load.source()) : Optional.empty();
     }
 
     private static boolean isShortInteger(ElementType type) {

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule;
 
 import com.google.common.collect.Maps;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.StageKey;
 import java.util.HashMap;
 import java.util.Map;
 

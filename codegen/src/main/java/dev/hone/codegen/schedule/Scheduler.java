@@ -3,12 +3,11 @@ package dev.hone.codegen.schedule;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
-import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.fusion.EpilogueFusion;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.StageKey;
 import dev.hone.codegen.schedule.SharedKnobs.Read;
-import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -49,8 +48,8 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
     private final LoadingCache<Fusion, Fusion> withRowTiles =
             CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(this::fuseRows));
 
-    protected Scheduler(Graph graph) {
-        unfused = Fusion.of(KernelEmitter.prepare(graph));
+    protected Scheduler(Fusion unfused) {
+        this.unfused = unfused;
         names = KnobNames.inFunction(unfused.stages().values());
     }
 

@@ -2,29 +2,48 @@ package dev.hone.frontend.graph;
 
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
+import dev.hone.model.TensorType;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /** How a value is computed. What an operation leaves unsaid, such as a new shape, is in the type of its result. */
 public sealed interface Operation {
-    List<Value> operands();
+    /** The arithmetic operations that it takes, at the least. */
+    double cost(TensorType result);
 
-    /** An operation that reads no value. */
-    sealed interface Nullary extends Operation {
-        @Override
-        default List<Value> operands() {
-            return List.of();
-        }
+    /** How many terms, rounded if they are floats, go into each element: 0 if it is exact. Tolerances follow from it. */
+    long roundedTerms(TensorType result);
+
+    default List<Value> operands() {
+        return switch (this) {
+            case Constant _, Iota _ -> List.of();
+            case Apply apply -> apply.operands;
+            case Splat(Value operand) -> List.of(operand);
+            case Reshape(Value operand) -> List.of(operand);
+            case View view -> List.of(view.operand);
+            case Reduce reduce -> List.of(reduce.operand);
+            case Matmul(Value left, Value right) -> List.of(left, right);
+            case Concat concat -> List.of(concat.first, concat.second);
+            case Slice slice -> List.of(slice.source, slice.start);
+            case Extract(Value source, List<Value> indices) ->
+                Stream.concat(Stream.of(source), indices.stream()).toList();
+            case Insert(Value target, List<Value> indices, Value part) ->
+                Stream.concat(Stream.of(target, part), indices.stream()).toList();
+        };
     }
 
-    /** An operation that reads one value. */
-    sealed interface Unary extends Operation {
-        Value operand();
+    /** An operation that only copies elements or fills in constants. */
+    sealed interface Movement extends Operation {
+        @Override
+        default double cost(TensorType result) {
+            return 0;
+        }
 
         @Override
-        default List<Value> operands() {
-            return List.of(operand());
+        default long roundedTerms(TensorType result) {
+            return 0;
         }
     }
 
@@ -32,74 +51,87 @@ public sealed interface Operation {
      * One element for all positions, or one for each in row-major order. Each is of the kind of the result's type, and
      * a u64 is its bit pattern. Floats are used as given, so a literal arrives already rounded to its type.
      */
-    record Constant(List<Scalar> elements) implements Nullary {}
+    record Constant(List<Scalar> elements) implements Movement {}
 
     /** Each element's coordinate along an axis, as i64. */
-    record Iota(int axis) implements Nullary {}
+    record Iota(int axis) implements Movement {}
 
     /** Every operand has the result's shape. */
-    record Apply(ScalarOp function, List<Value> operands) implements Operation {}
+    record Apply(ScalarOp function, List<Value> operands) implements Operation {
+        @Override
+        public double cost(TensorType result) {
+            return function == ScalarOp.CAST || result.isScalar() ? 0 : (double) result.count();
+        }
+
+        @Override
+        public long roundedTerms(TensorType result) {
+            return function.rounds() ? 1 : 0;
+        }
+    }
 
     /** Repeats a scalar. */
-    record Splat(Value operand) implements Unary {}
+    record Splat(Value operand) implements Movement {}
 
-    /** Repeats a tensor along a new axis. */
-    record Broadcast(Value operand, int axis) implements Unary {}
-
-    record Reshape(Value operand) implements Unary {}
-
-    /** Axis {@code i} of the result is axis {@code permutation[i]} of the operand. */
-    record Transpose(Value operand, List<Integer> permutation) implements Unary {}
+    record Reshape(Value operand) implements Movement {}
 
     /**
-     * What a kernel sees at each of its places in an image of [batch, height, width, channels]. The result has a row for
-     * each place, which holds [kernel height, kernel width, channels].
+     * The operand, read at a subscript along each of its axes. A transpose, a broadcast and a convolution's sliding window
+     * are all views.
+     *
+     * @param outside the value where a subscript leaves its axis. Empty if none does
      */
-    record Patches(Value operand, ConvolutionWindow down, ConvolutionWindow across) implements Unary {}
+    record View(Value operand, List<Subscript> subscripts, Optional<Scalar> outside) implements Movement {
+        /** Whether it is padded, or has a subscript that several of the result's axes move. */
+        public boolean isWindow() {
+            return outside.isPresent()
+                    || subscripts.stream()
+                            .anyMatch(subscript -> subscript.steps().size() > 1);
+        }
+
+        /** The row-major position in the operand. */
+        public Subscript position() {
+            return Subscript.flatten(subscripts, operand.type());
+        }
+    }
 
     /** Folds one axis away with {@code ADD}, {@code MAX} or {@code MIN}; with no axis, all of them. */
-    record Reduce(ScalarOp function, Value operand, OptionalInt axis) implements Unary {
+    record Reduce(ScalarOp function, Value operand, OptionalInt axis) implements Operation {
         public boolean reduces(int operandAxis) {
             return axis.isEmpty() || axis.getAsInt() == operandAxis;
+        }
+
+        @Override
+        public double cost(TensorType result) {
+            return (double) operand.type().count();
+        }
+
+        @Override
+        public long roundedTerms(TensorType result) {
+            return function.rounds() ? operand.type().count() / result.count() : 0;
         }
     }
 
     /** Of [batch..., M, K] and [batch..., K, N]. All three share one element type. */
     record Matmul(Value left, Value right) implements Operation {
         @Override
-        public List<Value> operands() {
-            return List.of(left, right);
+        public double cost(TensorType result) {
+            return 2.0 * (double) result.count() * (double) roundedTerms(result);
+        }
+
+        @Override
+        public long roundedTerms(TensorType result) {
+            return left.type().shape().getLast();
         }
     }
 
-    record Concat(Value first, Value second, int axis) implements Operation {
-        @Override
-        public List<Value> operands() {
-            return List.of(first, second);
-        }
-    }
+    record Concat(Value first, Value second, int axis) implements Movement {}
 
     /** A range of an axis from an i64 scalar on. Fails the call if the range leaves the axis. */
-    record Slice(Value source, int axis, Value start) implements Operation {
-        @Override
-        public List<Value> operands() {
-            return List.of(source, start);
-        }
-    }
+    record Slice(Value source, int axis, Value start) implements Movement {}
 
     /** What lies at i64 scalar indices along the leading axes. Fails the call if one is out of range. */
-    record Extract(Value source, List<Value> indices) implements Operation {
-        @Override
-        public List<Value> operands() {
-            return Stream.concat(Stream.of(source), indices.stream()).toList();
-        }
-    }
+    record Extract(Value source, List<Value> indices) implements Movement {}
 
     /** The target, with what {@link Extract} would read replaced by {@code part}, which has exactly that shape. */
-    record Insert(Value target, List<Value> indices, Value part) implements Operation {
-        @Override
-        public List<Value> operands() {
-            return Stream.concat(Stream.of(target, part), indices.stream()).toList();
-        }
-    }
+    record Insert(Value target, List<Value> indices, Value part) implements Movement {}
 }

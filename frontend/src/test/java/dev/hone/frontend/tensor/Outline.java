@@ -85,6 +85,12 @@ final class Outline {
             when apply.function() == ScalarOp.CAST -> type.element().toString();
             case Operation.Apply apply -> apply.function().name();
             case Operation.Reduce reduce -> "reduce_" + reduce.function();
+            case Operation.View view ->
+                "view"
+                        + view.subscripts().stream()
+                                .flatMap(each -> each.steps().keySet().stream())
+                                .map(String::valueOf)
+                                .collect(Collectors.joining());
             default -> operation.getClass().getSimpleName();
         };
         return name.toLowerCase(Locale.ROOT) + "(" + list(operation.operands()) + ")";

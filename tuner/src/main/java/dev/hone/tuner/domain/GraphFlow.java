@@ -107,11 +107,7 @@ final class GraphFlow {
                 flow.position(reduce.operand().type().count() / type.count() + 1)
                         .controlledBy(operands);
             case Operation.Reduce _, Operation.Matmul _ -> flow.add(FlowNode.Kind.OTHER, element, operands);
-            case Operation.Splat _,
-                    Operation.Broadcast _,
-                    Operation.Reshape _,
-                    Operation.Transpose _,
-                    Operation.Patches _ -> operands.getFirst();
+            case Operation.Splat _, Operation.Reshape _, Operation.View _ -> operands.getFirst();
             case Operation.Concat _ -> flow.add(FlowNode.Kind.JOIN, element, operands);
             case Operation.Slice(Value source, int axis, Value start) -> {
                 use(start, source.type().size(axis) - type.size(axis));

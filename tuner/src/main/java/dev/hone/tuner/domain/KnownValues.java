@@ -6,6 +6,7 @@ import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
@@ -50,9 +51,14 @@ final class KnownValues {
                 apply.function() == ScalarOp.SELECT
                         || apply.function() == ScalarOp.CAST
                         || apply.function().onDoubles().isPresent();
-            case Operation.Reduce _, Operation.Matmul _, Operation.Patches _, Operation.Concat _, Operation.Insert _ ->
-                false;
-            default -> true;
+            case Operation.View view -> view.outside().isEmpty();
+            case Operation.Constant _,
+                    Operation.Iota _,
+                    Operation.Splat _,
+                    Operation.Reshape _,
+                    Operation.Slice _,
+                    Operation.Extract _ -> true;
+            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
         };
     }
 
@@ -133,17 +139,20 @@ final class KnownValues {
         return switch (operation) {
             case Operation.Apply _, Operation.Reshape _ -> Optional.of(index -> index);
             case Operation.Splat _ -> Optional.of(_ -> 0);
-            case Operation.Broadcast(Value _, int axis) -> {
-                long inner = result.stride(axis);
-                yield Optional.of(index -> index / (inner * result.size(axis)) * inner + index % inner);
+            case Operation.View view
+            when view.outside().isEmpty() -> {
+                Subscript position = view.position();
+                long[] steps = IntStream.range(0, result.rank())
+                        .mapToLong(position::step)
+                        .toArray();
+                yield Optional.of(index -> {
+                    long at = position.offset();
+                    for (int axis = 0; axis < steps.length; axis++) {
+                        at += index / result.stride(axis) % result.size(axis) * steps[axis];
+                    }
+                    return at;
+                });
             }
-            case Operation.Transpose(Value operand, List<Integer> permutation) ->
-                Optional.of(index -> IntStream.range(0, result.rank())
-                        .mapToLong(axis -> index
-                                / result.stride(axis)
-                                % result.size(axis)
-                                * operand.type().stride(permutation.get(axis)))
-                        .sum());
             case Operation.Slice(Value source, int axis, Value start)
             when has(start) -> {
                 long first = (long) at(start, 0);

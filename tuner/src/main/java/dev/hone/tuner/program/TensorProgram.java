@@ -1,5 +1,6 @@
 package dev.hone.tuner.program;
 
+import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
@@ -69,7 +70,7 @@ public record TensorProgram(Graph graph) implements Program {
     public ScheduleSpace on(Device device, int threads) {
         return switch (device) {
             case CpuDevice cpu -> new CpuSchedule(graph, cpu, threads);
-            case GpuDevice gpu -> new GpuSchedule(graph, gpu.architecture(), gpu.sharedBytes());
+            case GpuDevice gpu -> new GpuSchedule(Fusion.of(graph), gpu.architecture(), gpu.sharedBytes());
         };
     }
 

@@ -4,9 +4,7 @@ import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
@@ -50,26 +48,10 @@ public final class Workloads {
 
     private double count(Step step) {
         return switch (step) {
-            case Step.Define define -> count(define.operation(), define.result().type());
+            case Step.Define define -> define.operation().cost(define.result().type());
             case Step.Branch branch -> Math.min(count(branch.whenTrue()), count(branch.whenFalse()));
             case Step.Loop loop -> (double) iterations(loop) * count(loop.body());
             case Step.Print _ -> 0;
-        };
-    }
-
-    private static double count(Operation operation, TensorType result) {
-        double elements = (double) result.count();
-        return switch (operation) {
-            case Operation.Apply apply -> apply.function() == ScalarOp.CAST || result.isScalar() ? 0 : elements;
-            case Operation.Reduce reduce -> (double) reduce.operand().type().count();
-            case Operation.Matmul matmul ->
-                2 * elements * (double) matmul.left().type().shape().getLast();
-            case Operation.Nullary _,
-                    Operation.Unary _,
-                    Operation.Concat _,
-                    Operation.Slice _,
-                    Operation.Extract _,
-                    Operation.Insert _ -> 0;
         };
     }
 

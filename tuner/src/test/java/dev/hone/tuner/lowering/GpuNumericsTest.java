@@ -112,7 +112,7 @@ class GpuNumericsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             0  | integer division by zero
-            1  | the slice leaves axis 0, which has size 100
+            1  | the slice is out of range for axis 0, which has size 100
             -2 | index out of range for axis 0, which has size 100
             """)
     void theFirstCheckThatFailsEndsTheCall(long n, String message) {

@@ -163,7 +163,7 @@ class ReferenceLoweringTest {
             return t[n]                                  | 3  | index out of range for axis 0, which has size 3
             return t[n]                                  | -1 | index out of range for axis 0, which has size 3
             t[n] = 0; return t[0]                        | 99999999999 | index out of range for axis 0, which has size 3
-            return sum(slice(t, axis=0, start=n, size=2)) | 2 | the slice leaves axis 0, which has size 3
+            return sum(slice(t, axis=0, start=n, size=2)) | 2 | the slice is out of range for axis 0, which has size 3
             var unused = t / n; return 1                 | 0  | integer division by zero
             """)
     void failsTheCallCleanly(String body, long n, String message) {

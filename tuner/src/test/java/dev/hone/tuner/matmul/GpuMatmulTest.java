@@ -3,6 +3,7 @@ package dev.hone.tuner.matmul;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
+import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
@@ -117,7 +118,7 @@ class GpuMatmulTest {
         Random random = new Random(2);
         for (int rows : List.of(4096, 16, 3)) {
             String source = matmul(type, rows, 4096, 4096).replace("-> i8", "-> i32");
-            GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
+            GpuSchedule schedule = new GpuSchedule(Fusion.of(Workshop.graph(source)), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
             List<Tunable> knobs = schedule.knobs();
             Stream.concat(
                             Stream.of(configuration("rows=256 columns=256 depth=128 stages=5")),

@@ -6,6 +6,7 @@ import dev.hone.codegen.controlflow.Lowering;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
@@ -18,6 +19,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.CpuDevice;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 
@@ -33,7 +35,11 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
 
     /** A kernel uses no more than {@code threads}. */
     public CpuSchedule(Graph graph, CpuDevice device, int threads) {
-        super(graph);
+        this(graph, Fusion.of(graph), device, threads);
+    }
+
+    public CpuSchedule(Graph graph, Fusion unfused, CpuDevice device, int threads) {
+        super(unfused);
         this.graph = graph;
         this.device = device;
         this.threads = threads;
@@ -70,7 +76,7 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
 
             @Override
             public EmittedKernel lower(Map<Value, StageLoops> stages, Choices choices) {
-                Lowering lowering = new StagedLowering(fusion.stages(), stages, MathStyle.of(device));
+                Lowering lowering = new StagedLowering(fusion, stages, MathStyle.of(device));
                 return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
             }
         };
@@ -83,12 +89,18 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
 
     private StageLoops choose(Stage stage, CpuOptions cpu) {
         return switch (stage) {
-            case Stage.Elementwise(LoopNest nest) ->
-                TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
-            case Stage.Reduction(ScalarOp function, LoopNest nest) ->
-                nest.reduces(nest.innermost())
-                        ? RowReduction.choose(function, nest, cpu)
-                        : ColumnReduction.choose(function, nest, cpu);
+            case LoopNest nest ->
+                switch (nest.reducer().orElse(null)) {
+                    case null -> TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
+                    case Reducer.Simple(ScalarOp function) ->
+                        nest.reduces(nest.innermost())
+                                ? RowReduction.choose(function, nest, cpu)
+                                : ColumnReduction.choose(function, nest, cpu);
+                    case Reducer.Tuple tuple -> TupleReduction.choose(tuple, nest, cpu);
+                };
+            case Stage.Pieces(List<LoopNest> nests) ->
+                new StageLoops.Together(
+                        nests.stream().map(nest -> choose(nest, cpu)).toList());
             case Stage.Matmul matmul -> chooseMatmul(matmul, cpu);
             case Stage.RowTiles band -> RowTileLoops.choose(band, cpu, this);
         };

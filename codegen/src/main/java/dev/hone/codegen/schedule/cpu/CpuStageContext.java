@@ -1,8 +1,9 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -19,14 +20,21 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * What a stage's loops can reach, and the evaluation of formulas there.
  *
- * @param band the counters of the band that the stage is part of, if it is
+ * @param outer what indices read apart from the stage's own counters
  */
 record CpuStageContext(
-        Ir ir, Arithmetic arithmetic, Map<Value, Buffer> sources, Buffer output, Ssa workspace, List<Ssa> band) {
+        Ir ir,
+        Arithmetic arithmetic,
+        Map<Value, Buffer> sources,
+        Buffer output,
+        Ssa workspace,
+        Map<Index.Atom, Ssa> outer) {
     /**
      * Neighbouring points along the last loop, which one vector holds.
      *
@@ -34,6 +42,10 @@ record CpuStageContext(
      * @param active how many lanes are real; the others touch no memory and hold any value
      */
     record Chunk(List<Ssa> counters, int lanes, int active) {
+        int loop() {
+            return counters.size() - 1;
+        }
+
         Chunk moved(Ir ir, int loop, long steps) {
             List<Ssa> moved = new ArrayList<>(counters);
             moved.set(loop, ir.add(counters.get(loop), steps));
@@ -45,7 +57,7 @@ record CpuStageContext(
         return evaluate(formula, chunk, Map.of());
     }
 
-    /** The values of some terms are {@code given}, as a {@code Sum}'s must be. */
+    /** The values of some terms are {@code given}, as an {@code Argument}'s must be. */
     Ssa evaluate(Formula formula, Chunk chunk, Map<Formula.Term, Ssa> given) {
         List<Ssa> values = new ArrayList<>();
         for (Formula.Term term : formula.terms()) {
@@ -54,15 +66,8 @@ record CpuStageContext(
                     known != null
                             ? known
                             : switch (term) {
-                                case Formula.Load(Value source, StridedLayout layout) ->
-                                    load(buffer(source), layout, chunk);
-                                case Formula.Coordinate(StridedLayout layout) ->
-                                    ir.add(
-                                            ir.broadcast(position(layout, chunk.counters), chunk.lanes),
-                                            ir.ramp(
-                                                    Type.I64.withLanes(chunk.lanes),
-                                                    lane -> lane
-                                                            * layout.strides().getLast()));
+                                case Load load -> load(load, chunk);
+                                case Formula.Coordinate(Index index) -> evaluate(index, chunk);
                                 case Formula.Literal(ElementType type, Scalar value) ->
                                     arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
                                 case Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands) ->
@@ -73,7 +78,7 @@ record CpuStageContext(
                                                     .type(),
                                             type,
                                             operands.stream().map(values::get).toList());
-                                case Formula.Sum _ -> throw new IllegalArgumentException("an epilogue needs its sum");
+                                case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
                             });
         }
         return values.getLast();
@@ -83,51 +88,133 @@ record CpuStageContext(
         return Objects.requireNonNull(sources.get(source));
     }
 
-    Pointer address(Buffer buffer, StridedLayout layout, List<Ssa> counters) {
-        return buffer.start(ir).plus(position(layout, counters));
+    Pointer address(Buffer buffer, Index position, List<Ssa> counters) {
+        return buffer.start(ir).plus(evaluate(position, counters));
     }
 
-    Pointer address(Formula.Load load, List<Ssa> counters) {
-        return address(buffer(load.source()), load.layout(), counters);
+    Pointer address(Load load, List<Ssa> counters) {
+        return address(buffer(load.source()), load.position(), counters);
     }
 
     /** From the way that a load's buffer stores its elements. */
-    Ssa decode(Formula.Load load, Ssa raw) {
+    Ssa decode(Load load, Ssa raw) {
         return arithmetic.conversions().decode(raw, buffer(load.source()).stored());
     }
 
-    Ssa load(Buffer buffer, StridedLayout layout, Chunk chunk) {
-        Ssa raw = address(buffer, layout, chunk.counters)
-                .load(chunk.lanes, chunk.active, layout.strides().getLast());
+    /** The position must be linear along the chunk, and must not fall. */
+    Ssa load(Buffer buffer, Index position, Chunk chunk) {
+        Ssa raw = address(buffer, position, chunk.counters)
+                .load(chunk.lanes, chunk.active, position.stride(chunk.loop()));
         return arithmetic.conversions().decode(raw, buffer.stored());
     }
 
-    /** The layout must be contiguous along the last loop. */
-    void store(Buffer buffer, StridedLayout layout, Chunk chunk, Ssa value) {
-        address(buffer, layout, chunk.counters)
-                .store(arithmetic.conversions().encode(value, buffer.stored()), chunk.active);
+    private Ssa load(Load load, Chunk chunk) {
+        Buffer buffer = buffer(load.source());
+        Index position = load.position();
+        boolean linear = position.period(chunk.loop()) == 0;
+        long stride = position.stride(chunk.loop());
+        if (load.outside().isEmpty() && linear && stride >= 0) {
+            return load(buffer, position, chunk);
+        }
+        Ssa inside = isInside(load.paddedAxes(), ir.mask(chunk.lanes, chunk.active), index -> evaluate(index, chunk));
+        Ssa raw;
+        if (chunk.lanes == 1) {
+            Pointer element = address(load, chunk.counters);
+            raw = ir.pick(inside, element::load, () -> ir.constant(element.element(), 0));
+        } else if (linear && stride == 1) {
+            raw = address(load, chunk.counters).load(inside);
+        } else {
+            raw = buffer.start(ir)
+                    .gather(evaluate(position.times(buffer.stored().bytes()), chunk), inside);
+        }
+        return load.padsWithZeros()
+                ? decode(load, raw)
+                : ir.select(
+                        inside,
+                        decode(load, raw),
+                        arithmetic.constant(
+                                load.type(),
+                                chunk.lanes,
+                                Arithmetic.number(load.outside().orElseThrow())));
+    }
+
+    /**
+     * Emits a body for some points along the last loop, and picks at run time a copy with no masks where they miss the
+     * padding.
+     */
+    void unpaddedIfPossible(Formula formula, List<Ssa> first, long length, Consumer<Formula> body) {
+        int loop = first.size() - 1;
+        List<Load.Axis> axes =
+                formula.loads().flatMap(load -> load.paddedAxes().stream()).toList();
+        if (axes.isEmpty() || axes.stream().anyMatch(axis -> axis.index().period(loop) != 0)) {
+            body.accept(formula);
+            return;
+        }
+        Ssa start = isInside(axes, ir.constant(Type.I1, 1), index -> evaluate(index, first));
+        Ssa whole = isInside(axes, start, index -> evaluate(index.plus(index.stride(loop) * (length - 1)), first));
+        ir.branch(whole, () -> body.accept(formula.unpadded()), () -> body.accept(formula));
+    }
+
+    /** A negative index is a huge unsigned one. */
+    private Ssa isInside(List<Load.Axis> axes, Ssa condition, Function<Index, Ssa> evaluate) {
+        Ssa inside = condition;
+        for (Load.Axis axis : axes) {
+            inside = ir.apply("arith.andi", inside, ir.compare("ult", evaluate.apply(axis.index()), axis.size()));
+        }
+        return inside;
+    }
+
+    void store(Buffer buffer, Index position, Chunk chunk, Ssa value) {
+        Ssa raw = arithmetic.conversions().encode(value, buffer.stored());
+        if (chunk.active == 1 || position.stride(chunk.loop()) == 1) {
+            address(buffer, position, chunk.counters).store(raw, chunk.active);
+        } else {
+            Ssa offsets = evaluate(position.times(buffer.stored().bytes()), chunk);
+            buffer.start(ir).scatter(raw, offsets, ir.mask(chunk.lanes, chunk.active));
+        }
     }
 
     /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */
     void prefetch(Formula formula, Chunk chunk, long bytes) {
         formula.loads()
-                .filter(load -> bytes > 0 && load.layout().strides().getLast() == 1)
+                .filter(load -> bytes > 0 && load.stride(chunk.loop()) == 1)
                 .forEach(load ->
                         address(load, chunk.counters).as(Type.I8).plus(bytes).prefetch());
     }
 
-    Ssa position(StridedLayout layout, List<Ssa> counters) {
-        return advance(advance(ir.constant(layout.offset()), layout.bandStrides(), band), layout.strides(), counters);
+    Ssa evaluate(Index index, List<Ssa> counters) {
+        return evaluate(index, counters, 1);
     }
 
-    private Ssa advance(Ssa start, List<Long> strides, List<Ssa> counters) {
-        Ssa position = start;
-        for (int loop = 0; loop < strides.size(); loop++) {
-            if (strides.get(loop) != 0) {
-                position = ir.add(position, ir.multiply(counters.get(loop), strides.get(loop)));
-            }
+    /** In every lane. */
+    private Ssa evaluate(Index index, Chunk chunk) {
+        Type type = Type.I64.withLanes(chunk.lanes);
+        if (index.period(chunk.loop()) == 0) {
+            long stride = index.stride(chunk.loop());
+            return ir.add(
+                    ir.broadcast(evaluate(index, chunk.counters), chunk.lanes), ir.ramp(type, lane -> lane * stride));
         }
-        return position;
+        List<Ssa> counters = new ArrayList<>(chunk.counters);
+        counters.replaceAll(counter -> ir.broadcast(counter, chunk.lanes));
+        counters.add(ir.add(counters.removeLast(), ir.ramp(type, lane -> lane)));
+        return evaluate(index, counters, chunk.lanes);
+    }
+
+    private Ssa evaluate(Index index, List<Ssa> counters, int lanes) {
+        Ssa sum = ir.constant(Type.I64.withLanes(lanes), index.constant());
+        for (Map.Entry<Index.Atom, Long> term : index.terms().entrySet()) {
+            Ssa atom = switch (term.getKey()) {
+                case Index.Counter counter -> counters.get(counter.loop());
+                case Index.Outer _, Index.Computed _ ->
+                    ir.broadcast(Objects.requireNonNull(outer.get(term.getKey())), lanes);
+                case Index.Quotient(Index dividend, long divisor) ->
+                    ir.apply("arith.divui", evaluate(dividend, counters, lanes), divisor);
+                case Index.Remainder(Index dividend, long divisor) ->
+                    ir.apply("arith.remui", evaluate(dividend, counters, lanes), divisor);
+            };
+            sum = ir.add(sum, ir.multiply(atom, term.getValue()));
+        }
+        return sum;
     }
 
     /** The workspace from some byte on, as held elements of a type. */

@@ -2,7 +2,6 @@ package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -29,8 +28,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
 
     static boolean suits(Stage.Matmul matmul) {
         int depth = matmul.batch().size();
-        return matmul.patches().isEmpty()
-                && matmul.depth() >= MIN_DEPTH
+        return matmul.depth() >= MIN_DEPTH
                 && Math.min(matmul.rows(), matmul.columns()) <= MAX_NARROW
                 && matmul.left().isContiguousAlong(depth + 1)
                 && matmul.right().isContiguousAlong(depth);
@@ -167,8 +165,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                                 }
                                 return after;
                             });
-            Pointer corner =
-                    frame.address(sums, StridedLayout.rowMajor(matmul.resultExtents(), 1), counters(row, column));
+            Pointer corner = frame.address(sums, matmul.output(), counters(row, column));
             for (int index = 0; index < count; index++) {
                 Ssa total = totals.get(index);
                 for (int step = 1; step < unroll; step++) {

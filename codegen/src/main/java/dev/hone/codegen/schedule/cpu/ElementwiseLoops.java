@@ -68,7 +68,7 @@ record ElementwiseLoops(
                 store -> sweep.run(frame, share, chunks -> {
                     for (CpuStageContext.Chunk chunk : chunks) {
                         frame.prefetch(nest.formula(), chunk, prefetch);
-                        ahead.forEach(start -> start.plus(frame.position(nest.output(), chunk.counters()))
+                        ahead.forEach(start -> start.plus(frame.evaluate(nest.output(), chunk.counters()))
                                 .prefetch());
                     }
                     List<CpuStageContext.Chunk> joined = joined(chunks);

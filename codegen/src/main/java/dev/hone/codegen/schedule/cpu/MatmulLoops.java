@@ -1,8 +1,8 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -147,7 +147,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         private final Buffer buffer;
         private final WorkShare depthShare;
         private final WorkShare.Range ownDepth;
-        private final StridedLayout layout = StridedLayout.rowMajor(matmul.resultExtents(), 1);
+        private final Index layout = matmul.output();
 
         Matrix(CpuStageContext frame, Packing packing, Buffer buffer, WorkShare depthShare, WorkShare.Range ownDepth) {
             this.frame = frame;
@@ -260,13 +260,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                             Math.min(tiling.lanes(), width - offset));
                     Ssa sum = line.plus(offset).load(chunk.lanes(), chunk.active());
                     frame.store(
-                            frame.output(),
-                            layout,
-                            chunk,
-                            frame.evaluate(
-                                    epilogue,
-                                    chunk,
-                                    Map.of(new Formula.Sum(matmul.left().type()), sum)));
+                            frame.output(), layout, chunk, frame.evaluate(epilogue, chunk, Map.of(matmul.sum(), sum)));
                 }
             });
         }

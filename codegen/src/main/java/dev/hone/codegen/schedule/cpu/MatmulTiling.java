@@ -1,6 +1,7 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.schedule.Choices;
@@ -50,7 +51,8 @@ record MatmulTiling(
 
         boolean shared = cpu.banded() && matmul.batch().isEmpty();
         boolean readable = direct(matmul.right())
-                .filter(load -> matmul.columns() == 1 || load.layout().strides().getLast() == 1)
+                .filter(load ->
+                        matmul.columns() == 1 || load.stride(matmul.batch().size() + 1) == 1)
                 .isPresent();
         boolean streamed = readable
                 && !shared
@@ -100,9 +102,7 @@ record MatmulTiling(
                         columns * 2,
                         columns * 8);
         long wantedRows = choices.count(Knobs.BLOCK_ROWS, matmul.rows(), 96, 24, 48, 192, 384);
-        long unit = matmul.patches()
-                .map(patches -> PatchPacking.piece(patches, wantedDepth))
-                .orElse(1L);
+        long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wantedDepth);
         long blockDepth =
                 unit * even(Math.ceilDiv(matmul.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
         Optional<PairedOperands> pairs =
@@ -118,8 +118,7 @@ record MatmulTiling(
                 blockDepth,
                 width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
                 choices.choice(Knobs.TILE_ORDER, Order.ROWS) == Order.ROWS,
-                matmul.patches().isPresent()
-                        || direct(matmul.left()).isEmpty()
+                direct(matmul.left()).isEmpty()
                         || pairs.isPresent()
                         || choices.flag(
                                 Knobs.PACK_LEFT,
@@ -157,11 +156,20 @@ record MatmulTiling(
     }
 
     /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */
-    static Optional<Formula.Load> direct(Formula operand) {
-        List<Formula.Load> loads = operand.loads().toList();
-        return loads.size() == 1 && operand.layouts().count() == 1 && operand.cost() <= 3
+    static Optional<Load> direct(Formula operand) {
+        List<Load> loads = operand.loads().toList();
+        return loads.size() == 1 && operand.isStrided() && operand.indices().count() == 1 && operand.cost() <= 3
                 ? Optional.of(loads.getFirst())
                 : Optional.empty();
+    }
+
+    /** What blocks of K are made of: a run, or an equal part of it if that is much longer than wanted. */
+    private static long part(long run, long wanted) {
+        return LongStream.rangeClosed(1, Math.ceilDiv(run, Math.ceilDiv(wanted, 4)))
+                .filter(count -> run % count == 0 && run / count <= wanted)
+                .map(count -> run / count)
+                .findFirst()
+                .orElse(run);
     }
 
     /** A block size near {@code wanted} that leaves no short last block. */

@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule.cpu;
 
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
@@ -26,7 +27,9 @@ record NonTemporalStores(int alignment) {
     static NonTemporalStores choose(LoopNest nest, int lanes, int alignment, CpuOptions cpu) {
         long bytes = nest.points() * nest.formula().type().bytes();
         long cache = cpu.device().level2Bytes();
-        return bytes > cache && cpu.choices().flag(Knobs.MAP_STREAM, bytes >= 8 * cache)
+        return bytes > cache
+                        && nest.output().equals(Index.rowMajor(nest.extents()))
+                        && cpu.choices().flag(Knobs.MAP_STREAM, bytes >= 8 * cache)
                 ? new NonTemporalStores(
                         Math.min(alignment, lanes * nest.formula().type().bytes()))
                 : NEVER;

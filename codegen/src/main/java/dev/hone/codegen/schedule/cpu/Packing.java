@@ -1,6 +1,8 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -61,10 +64,13 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
     }
 
     private MicroKernel.Operand inPlace(Formula operand, Ssa row, Ssa column) {
-        Formula.Load load = MatmulTiling.direct(operand).orElseThrow();
-        List<Long> strides = load.layout().strides();
+        Load load = MatmulTiling.direct(operand).orElseThrow();
+
         return new MicroKernel.Operand(
-                frame.address(load, counters(row, column)), strides.get(strides.size() - 2), strides.getLast(), raw -> {
+                frame.address(load, counters(row, column)),
+                load.stride(batch.size()),
+                load.stride(batch.size() + 1),
+                raw -> {
                     int lanes = raw.type().lanes();
                     return frame.evaluate(
                             operand,
@@ -124,7 +130,7 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
         int lanes = tiling.lanes();
         TiledAxis panels = new TiledAxis(matmul.columns(), tiling.tileColumns());
         Optional<Transposition> transposition =
-                Transposition.of(matmul.right(), batch.size(), tiling.blockDepth() / 2, lanes);
+                Transposition.of(matmul.right(), batch.size(), batch.size() + 1, tiling.blockDepth() / 2, lanes);
         Ssa rest = transposition.isPresent() ? depth.wholeEnd(ir, lanes) : depth.from();
         transposition.ifPresent(square -> new TiledAxis(matmul.columns(), lanes).each(ir, columns, (column, width) -> {
             Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
@@ -156,14 +162,13 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
 
     private void copyLeft(WorkShare.Range rows, WorkShare.Range depth) {
         Ir ir = frame.ir();
-        if (matmul.patches().isPresent()) {
-            PatchPacking patches = new PatchPacking(frame, matmul, tiling);
-            ir.loop(rows.from(), rows.to(), 1, row -> patches.pack(row, depth, packedRow(rows, row)));
+        if (!matmul.left().isStrided()) {
+            ir.loop(rows.from(), rows.to(), 1, row -> copyRuns(row, depth, packedRow(rows, row)));
             return;
         }
         int lanes = Math.min(Transposition.MAX_LANES, tiling.depthLanes());
         Optional<Transposition> transposition =
-                Transposition.of(matmul.left(), batch.size(), tiling.blockRows() / 2, lanes);
+                Transposition.of(matmul.left(), batch.size(), batch.size() + 1, tiling.blockRows() / 2, lanes);
         Ssa rest = transposition.isPresent() ? rows.wholeEnd(ir, lanes) : rows.from();
         transposition.ifPresent(square -> ir.loop(
                 rows.from(),
@@ -186,6 +191,39 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
                         (k, count) -> packedRow(rows, row)
                                 .plus(ir.subtract(k, depth.from()))
                                 .store(frame.evaluate(matmul.left(), chunk(row, k, lanes, count)))));
+    }
+
+    /** How far along K the left operand's indices stay linear. In a convolution, that is one line of the window. */
+    static long runLength(Stage.Matmul matmul) {
+        int k = matmul.batch().size() + 1;
+        return matmul.left().indices().mapToLong(index -> index.period(k)).reduce(matmul.depth(), LongMath::gcd);
+    }
+
+    /** Divides once for each run, and not in every lane. */
+    private void copyRuns(Ssa row, WorkShare.Range depth, Pointer packed) {
+        Ir ir = frame.ir();
+        long length = LongMath.gcd(runLength(matmul), tiling.blockDepth());
+        Formula runs = matmul.left().split(batch.size() + 1, length);
+        VectorLoops vectors = new VectorLoops(List.of(length), tiling.depthLanes(), 4);
+        ir.loop(depth.from(), depth.to(), length, k -> {
+            List<Ssa> run = counters(row, ir.apply("arith.divui", k, length));
+            Function<Ssa, List<Ssa>> at =
+                    offset -> Stream.concat(run.stream(), Stream.of(offset)).toList();
+            Pointer to = packed.plus(ir.subtract(k, depth.from()));
+            frame.unpaddedIfPossible(
+                    runs,
+                    at.apply(ir.constant(0)),
+                    length,
+                    formula -> vectors.run(frame, WorkShare.whole(ir), chunks -> {
+                        for (CpuStageContext.Chunk chunk : chunks) {
+                            Ssa offset = chunk.counters().getFirst();
+                            Ssa value = frame.evaluate(
+                                    formula,
+                                    new CpuStageContext.Chunk(at.apply(offset), chunk.lanes(), chunk.active()));
+                            to.plus(offset).store(value, chunk.active());
+                        }
+                    }));
+        });
     }
 
     /** Whole vectors, and then a shorter one. A packed row has room for all its lanes. */

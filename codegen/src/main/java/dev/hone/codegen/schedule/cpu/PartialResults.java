@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
-import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -47,7 +47,7 @@ record PartialResults(ScalarOp function, ElementType type, long elements, long c
     /** Fills the output with the copies' totals, or with what an epilogue over some loops makes of them. */
     void finish(CpuStageContext frame, List<Long> extents, int lanes, Optional<Formula> epilogue) {
         Ir ir = frame.ir();
-        StridedLayout layout = StridedLayout.rowMajor(extents, 1);
+        Index layout = Index.rowMajor(extents);
         new VectorLoops(extents, lanes, 1).run(frame, WorkShare.whole(ir), chunks -> {
             CpuStageContext.Chunk chunk = chunks.getFirst();
             Ssa total = ir.loop(
@@ -66,7 +66,8 @@ record PartialResults(ScalarOp function, ElementType type, long elements, long c
                     frame.output(),
                     layout,
                     chunk,
-                    epilogue.map(formula -> frame.evaluate(formula, chunk, Map.of(new Formula.Sum(type), total)))
+                    epilogue.map(formula ->
+                                    frame.evaluate(formula, chunk, Map.of(new Formula.Argument(0, type), total)))
                             .orElse(total));
         });
     }

@@ -1,8 +1,10 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -125,13 +127,15 @@ record RowTileLoops(
         Ir ir = outer.ir();
         Map<Value, Buffer> buffers = new HashMap<>(outer.sources());
         Map<Value, CpuStageContext> frames = new HashMap<>();
+        Map<Index.Atom, Ssa> indices = new HashMap<>(outer.outer());
+        Streams.forEachPair(band.counters().stream(), counters.stream(), indices::put);
         Pointer next = workspace;
         for (Value member : band.members().keySet()) {
             Buffer output = member.equals(last())
                     ? outer.output()
                             .at(outer.address(
                                             outer.output(),
-                                            StridedLayout.rowMajor(band.shape(), band.width(member)),
+                                            Index.rowMajor(band.shape()).times(band.width(member)),
                                             counters)
                                     .address())
                     : new Buffer(
@@ -147,7 +151,7 @@ record RowTileLoops(
                             buffers,
                             output,
                             next.plus(valueBytes(member)).address(),
-                            counters));
+                            indices));
             next = next.plus(memberBytes(member));
         }
         return frames;
@@ -183,11 +187,8 @@ record RowTileLoops(
                 .flatMap(stage -> stage.formulas().stream())
                 .flatMap(Formula::loads)
                 .filter(load -> !stages.containsKey(load.source())
-                        && load.layout().bandStrides().getLast() == width)
-                .map(load -> new Formula.Load(
-                        load.source(),
-                        new StridedLayout(
-                                load.layout().offset(), List.of(), load.layout().bandStrides())))
+                        && load.position().terms().getOrDefault(band.counters().getLast(), 0L) == width)
+                .map(load -> Load.at(load.source(), load.position().substitute(_ -> Index.ZERO)))
                 .distinct()
                 .map(load -> lastFrame.address(load, List.of()));
         Stream<Pointer> result =

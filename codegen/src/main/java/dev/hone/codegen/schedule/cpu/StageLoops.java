@@ -1,7 +1,22 @@
 package dev.hone.codegen.schedule.cpu;
 
+import java.util.List;
+
 /** A stage with its choices made. Its work falls into parts that can run at the same time. */
 interface StageLoops {
+    /** Element-wise loops that write apart from each other, and so can share one run of the threads. */
+    record Together(List<StageLoops> pieces) implements StageLoops {
+        @Override
+        public int parts() {
+            return pieces.stream().mapToInt(StageLoops::parts).max().orElseThrow();
+        }
+
+        @Override
+        public void emitPart(CpuStageContext frame, WorkShare share) {
+            pieces.forEach(piece -> piece.emitPart(frame, share));
+        }
+    }
+
     int parts();
 
     /** Scratch memory for all parts together. */

@@ -1,8 +1,12 @@
 package dev.hone.codegen.schedule.cpu;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.controlflow.Lowering;
-import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.ParallelFor;
 import dev.hone.codegen.mlir.Ssa;
@@ -22,25 +26,25 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** Emits each stage as a function of its own, and leaves every other step to the reference lowering. */
 final class StagedLowering implements Lowering {
     private final Lowering fallback = new LinalgLowering();
-    private final Map<Value, Stage> stages;
+    private final Fusion fusion;
     private final Map<Value, StageLoops> schedule;
 
     private final MathStyle math;
 
-    StagedLowering(Map<Value, Stage> stages, Map<Value, StageLoops> schedule, MathStyle math) {
+    StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math) {
         this.math = math;
-        this.stages = stages;
+        this.fusion = fusion;
         this.schedule = schedule;
     }
 
     @Override
     public List<Value> reads(Step.Define step) {
-        Stage stage = stages.get(step.result());
-        return stage == null ? fallback.reads(step) : stage.sources();
+        return fusion.reads(step);
     }
 
     @Override
@@ -56,7 +60,14 @@ final class StagedLowering implements Lowering {
             return;
         }
         Ir ir = frame.ir();
-        List<Value> sources = reads(step);
+        List<IndexCheck> checks = fusion.definitions().indexChecks(step);
+        checks.forEach(check -> frame.checked(check, step.origin()));
+        // The target of an assignment is the output itself.
+        List<Value> sources = Stream.concat(
+                        requireNonNull(fusion.stages().get(step.result())).sources().stream(),
+                        checks.stream().map(IndexCheck::index))
+                .distinct()
+                .toList();
         Buffer workspace = frame.allocate(TensorType.of(ElementType.U8, loops.workspaceBytes()));
         List<Ssa> pointers = new ArrayList<>(List.of(output.address(), workspace.address()));
         sources.forEach(source -> pointers.add(frame.buffer(source).address()));
@@ -68,13 +79,20 @@ final class StagedLowering implements Lowering {
             for (Value source : sources) {
                 buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));
             }
+            Map<Index.Atom, Ssa> indices = new HashMap<>();
+            for (IndexCheck check : checks) {
+                // After a failed check the kernel runs on, within bounds.
+                Ssa index =
+                        requireNonNull(buffers.get(check.index())).start(inner).load();
+                indices.put(Index.Computed.of(check), inner.apply("arith.minui", index, check.last()));
+            }
             return new CpuStageContext(
                     inner,
                     new Arithmetic(inner, Precision.NATIVE, math),
                     buffers,
                     output.at(arguments.get(0)),
                     arguments.get(1),
-                    List.of());
+                    indices);
         };
         String function = ir.module()
                 .step(

@@ -31,8 +31,8 @@ record TransposingLoops(
         long columns = nest.extents().getLast();
         int lanes = Math.min(Transposition.MAX_LANES, cpu.lanes(List.of(nest.formula()), columns));
         return IntStream.range(0, nest.innermost())
-                .mapToObj(loop ->
-                        Transposition.of(nest.formula(), loop, nest.extents().get(loop), lanes))
+                .mapToObj(loop -> Transposition.of(
+                        nest.formula(), loop, nest.innermost(), nest.extents().get(loop), lanes))
                 .flatMap(Optional::stream)
                 .findFirst()
                 .map(transposition -> {

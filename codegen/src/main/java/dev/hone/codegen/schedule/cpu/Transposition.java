@@ -1,6 +1,7 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -16,7 +17,7 @@ import java.util.stream.IntStream;
  * Evaluates a formula on a square of points, where memory lies in order along another loop than the last. Such a source
  * is loaded along that loop and turned in registers, which is several times faster than gathering its elements.
  */
-record Transposition(Formula formula, int loop, int lanes) {
+record Transposition(Formula formula, int loop, int last, int lanes) {
     /** A larger square does not fit the registers. */
     static final int MAX_LANES = 16;
 
@@ -26,8 +27,8 @@ record Transposition(Formula formula, int loop, int lanes) {
     private static final int MAX_COST = 48;
 
     /** Empty unless it would help, and the loop has at least half a vector of points. */
-    static Optional<Transposition> of(Formula formula, int loop, long extent, int lanes) {
-        Transposition transposition = new Transposition(formula, loop, lanes);
+    static Optional<Transposition> of(Formula formula, int loop, int last, long extent, int lanes) {
+        Transposition transposition = new Transposition(formula, loop, last, lanes);
         boolean fits = lanes > 1
                 && lanes <= MAX_LANES
                 && 2 * extent >= lanes
@@ -36,17 +37,16 @@ record Transposition(Formula formula, int loop, int lanes) {
         return fits && formula.loads().anyMatch(transposition::turns) ? Optional.of(transposition) : Optional.empty();
     }
 
-    private boolean turns(Formula.Load load) {
-        List<Long> strides = load.layout().strides();
-        return strides.get(loop) == 1 && strides.getLast() > 1;
+    private boolean turns(Load load) {
+        return load.isStrided() && load.stride(loop) == 1 && load.stride(last) > 1;
     }
 
     /** The values at a chunk and at the next points along the loop, {@code rows} in all. */
     List<Ssa> evaluate(CpuStageContext frame, CpuStageContext.Chunk first, int rows) {
-        Map<Formula.Load, List<Ssa>> turned = new LinkedHashMap<>();
+        Map<Load, List<Ssa>> turned = new LinkedHashMap<>();
         formula.loads().filter(this::turns).distinct().forEach(load -> {
             Pointer start = frame.address(load, first.counters());
-            long stride = load.layout().strides().getLast();
+            long stride = load.stride(last);
             turned.put(
                     load,
                     transpose(

@@ -70,7 +70,7 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
     }
 
     /** A loop is chosen by its iterations, and the steps in each. */
-    private List<Ssa> run(
+    List<Ssa> run(
             CpuStageContext frame,
             WorkShare share,
             List<Ssa> initial,

@@ -3,8 +3,8 @@ package dev.hone.codegen.schedule.gpu;
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
 import com.google.common.math.LongMath;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
@@ -92,14 +92,17 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             BlockReduction fold =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
             Formulas formulas = frame.formulas(kernel);
-            StridedLayout layout =
-                    new StridedLayout(0, nest.output().keeping(kept).strides(), List.of(nest.results()));
+            Index.Outer copy = new Index.Outer(0, parts);
+            Index position =
+                    Index.of(copy).times(nest.results()).plus(nest.output().substitute(Index.keeping(kept)));
             fold.amongStrided(
                     sums(formulas, fold, results, member),
                     strip,
                     threads,
                     totals -> kernel.when(
-                            real, () -> formulas.inBand(List.of(part)).store(output, layout, results, totals)));
+                            real,
+                            () -> formulas.within(List.of(copy), List.of(part))
+                                    .store(output, position, results, totals)));
         });
     }
 

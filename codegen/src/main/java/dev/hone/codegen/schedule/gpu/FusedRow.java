@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import java.util.HashMap;
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  */
 record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
     /** A load, with the loops that its layout refers to. */
-    record Input(Formula.Load load, List<Long> extents) {}
+    record Input(Load load, List<Long> extents) {}
 
     /** One block takes about as long over so many points as the launches of separate stages cost. */
     private static final long WIDEST_LONE_ROW = 1 << 15;
@@ -42,7 +42,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
                 fusion,
                 band -> band.members().values().stream().noneMatch(Stage.Matmul.class::isInstance)
                         && new FusedRow(band).suits(gpu),
-                band -> band.members().values().stream().anyMatch(Stage.Reduction.class::isInstance));
+                band -> band.members().values().stream().anyMatch(FusedRow::reduces));
     }
 
     private boolean suits(Gpu gpu) {
@@ -58,7 +58,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
                 && nest.formula()
                         .loads()
                         .filter(load -> isWide(load.source()))
-                        .allMatch(load -> spans && load.layout().equals(StridedLayout.rowMajor(nest.extents(), 1)));
+                        .allMatch(load -> spans && load.position().equals(Index.rowMajor(nest.extents())));
     }
 
     long width() {
@@ -73,11 +73,8 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
     }
 
     /** Where the last member goes, for any row. */
-    StridedLayout output() {
-        return new StridedLayout(
-                0,
-                nest(last()).output().strides(),
-                StridedLayout.rowMajor(band.shape(), band.width(last())).strides());
+    Index output() {
+        return band.firstRow().times(band.width(last())).plus(nest(last()).output());
     }
 
     boolean isWide(Value value) {
@@ -85,15 +82,15 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
     }
 
     boolean reduces(Value member) {
-        return members.get(member) instanceof Stage.Reduction;
+        return reduces(nest(member));
+    }
+
+    private static boolean reduces(Stage stage) {
+        return stage instanceof LoopNest nest && nest.reducer().isPresent();
     }
 
     LoopNest nest(Value member) {
-        return switch (requireNonNull(members.get(member))) {
-            case Stage.Elementwise(LoopNest nest) -> nest;
-            case Stage.Reduction(ScalarOp _, LoopNest nest) -> nest;
-            case Stage.Matmul _, Stage.RowTiles _ -> throw new IllegalStateException("a row holds only nests");
-        };
+        return (LoopNest) requireNonNull(members.get(member));
     }
 
     /** What a member loads from outside the band. */
@@ -106,7 +103,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
     }
 
     Stream<Value> wideSources(Value member) {
-        return nest(member).formula().loads().map(Formula.Load::source).filter(this::isWide);
+        return nest(member).formula().loads().map(Load::source).filter(this::isWide);
     }
 
     /** The members that take a pass over the row. Other wide ones are computed where they are first needed. */
@@ -143,7 +140,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
 
     private void note(Value member, int pass, Map<Object, Lifetime> lifetimes) {
         inputs(member)
-                .filter(input -> input.load.layout().strides().stream().anyMatch(stride -> stride != 0))
+                .filter(input -> input.load.position().atoms().anyMatch(Index.Counter.class::isInstance))
                 .forEach(input -> lifetimes.merge(input, new Lifetime(input.load.type(), pass, pass), Lifetime::until));
         wideSources(member).forEach(source -> {
             if (!lifetimes.containsKey(source)) {

@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.codegen.controlflow.Backend;
 import dev.hone.codegen.controlflow.BlockEmitter;
 import dev.hone.codegen.fusion.Fusion;
-import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
@@ -103,14 +102,19 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public List<Value> reads(Step.Define step) {
-        Stage stage = fusion.stages().get(step.result());
-        return stage == null ? step.operands() : stage.sources();
+        return fusion.reads(step);
     }
 
     @Override
     public void compute(Step.Define step, GlobalBuffer output) {
         boolean confined = placement.confines(step);
-        GpuStageContext frame = new GpuStageContext(pipeline, step.origin(), confined, this::buffer, output);
+        GpuStageContext frame = new GpuStageContext(
+                pipeline,
+                step.origin(),
+                confined,
+                this::buffer,
+                output,
+                fusion.definitions().indexChecks(step));
         StageKernels kernels = schedule.get(step.result());
         if (kernels == null) {
             new Movements(frame, confined ? target.confined() : target).emit(step);
@@ -136,8 +140,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     public void copy(GlobalBuffer from, GlobalBuffer to) {
         long count = from.type().count();
         boolean confined = inside || count <= Placement.TINY;
-        GpuStageContext frame = new GpuStageContext(pipeline, Span.NOWHERE, confined, this::buffer, to);
-        new Movements(frame, confined ? target.confined() : target).copy(count, from, to);
+        GpuStageContext frame = new GpuStageContext(pipeline, Span.NOWHERE, confined, this::buffer, to, List.of());
+        new Movements(frame, confined ? target.confined() : target).copy(from);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.gpu;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
@@ -17,6 +18,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Gpu;
+import java.util.List;
 import java.util.Map;
 
 /** The back end that schedules a tensor function for a GPU. A function that prints is a compile error. */
@@ -30,12 +32,12 @@ public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
     private final StorageTypes storage;
 
     public GpuSchedule(Graph graph, Gpu gpu) {
-        this(graph, gpu, gpu.sharedBytes());
+        this(Fusion.of(graph), gpu, gpu.sharedBytes());
     }
 
     /** For a card that gives a block some shared memory. What it has beyond the architecture's is not used. */
-    public GpuSchedule(Graph graph, Gpu gpu, long cardSharedBytes) {
-        super(graph);
+    public GpuSchedule(Fusion unfused, Gpu gpu, long cardSharedBytes) {
+        super(unfused);
         this.gpu = gpu;
         maxSharedBytes = Math.clamp(cardSharedBytes, Gpu.MIN_SHARED_BYTES, gpu.sharedBytes());
 
@@ -97,11 +99,19 @@ public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
 
     private static StageKernels chooseKernels(Stage stage, GpuOptions target) {
         return switch (stage) {
-            case Stage.Elementwise(LoopNest nest) ->
-                TransposeKernel.choose(nest, target).orElseGet(() -> ElementwiseKernel.choose(nest, target));
-            case Stage.Reduction(ScalarOp function, LoopNest nest) -> ReductionScheduler.choose(function, nest, target);
-            case Stage.Matmul matmul ->
-                target.spreads() ? MatmulKernels.choose(matmul, target) : new NaiveMatmul(matmul);
+            case LoopNest nest ->
+                switch (nest.reducer().orElse(null)) {
+                    case null ->
+                        TransposeKernel.choose(nest, target).orElseGet(() -> ElementwiseKernel.choose(nest, target));
+                    case Reducer.Simple(ScalarOp function) -> ReductionScheduler.choose(function, nest, target);
+                    case Reducer.Tuple tuple -> TupleKernel.choose(tuple, nest, target);
+                };
+            case Stage.Pieces(List<LoopNest> nests) -> {
+                List<StageKernels> pieces =
+                        nests.stream().map(nest -> chooseKernels(nest, target)).toList();
+                yield frame -> pieces.forEach(piece -> piece.emit(frame));
+            }
+            case Stage.Matmul matmul -> target.spreads() ? new MatmulKernels(matmul, target) : new NaiveMatmul(matmul);
             case Stage.RowTiles band -> RowTileKernel.choose(band, target);
         };
     }

@@ -2,21 +2,16 @@ package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
-import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.schedule.gpu.kernel.Accumulators;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
-import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
-import dev.hone.codegen.schedule.gpu.kernel.PatchElement;
 import dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
-import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
@@ -46,35 +41,20 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
         ElementType type = matmul.right().type();
         Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));
         new Accumulators(kernel, List.of(sum)).loop(matmul.depth(), 1, step -> {
-            Term left = matmul.patches().isPresent()
-                    ? patch(frame, kernel, matmul.patches().get(), row, step)
-                    : formulas.evaluate(matmul.left(), point(batch, row, step)).getFirst();
+            Term left =
+                    formulas.evaluate(matmul.left(), point(batch, row, step)).getFirst();
             Term right = formulas.evaluate(matmul.right(), point(batch, step, at.getLast()))
                     .getFirst();
             kernel.addProduct(sum, left, right);
         });
         Chunk result = Chunk.point(at);
         List<Term> value = matmul.epilogue()
-                .map(epilogue -> formulas.evaluate(epilogue, result, Map.of(new Formula.Sum(type), List.of(sum))))
+                .map(epilogue -> formulas.evaluate(epilogue, result, Map.of(matmul.sum(), List.of(sum))))
                 .orElse(List.of(sum));
-        formulas.store(frame.output(), StridedLayout.rowMajor(matmul.resultExtents(), 1), result, value);
+        formulas.store(frame.output(), matmul.output(), result, value);
     }
 
     private static Chunk point(List<Term> batch, Term row, Term column) {
         return Chunk.point(Stream.concat(batch.stream(), Stream.of(row, column)).toList());
-    }
-
-    private static Term patch(
-            GpuStageContext frame, KernelBuilder kernel, Operation.Patches patches, Term row, Term column) {
-        PatchElement element = PatchElement.at(kernel, patches, row, column);
-        GlobalBuffer image = frame.buffer(patches.operand());
-        Register value = kernel.variable(Term.of(Functions.held(image.stored()), 0));
-        kernel.when(
-                element.inside(),
-                () -> kernel.assign(
-                        value,
-                        Functions.decode(
-                                kernel.read(image, element.position(), 1).getFirst())));
-        return value;
     }
 }

@@ -8,11 +8,11 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -111,8 +111,9 @@ final class Placement {
 
     private static double points(Stage stage) {
         return switch (stage) {
-            case Stage.Elementwise(LoopNest nest) -> nest.points();
-            case Stage.Reduction(ScalarOp _, LoopNest nest) -> nest.points();
+            case LoopNest nest -> nest.points();
+            case Stage.Pieces(List<LoopNest> nests) ->
+                nests.stream().mapToDouble(LoopNest::points).sum();
             case Stage.Matmul matmul -> matmul.work();
             case Stage.RowTiles band ->
                 band.members().values().stream()

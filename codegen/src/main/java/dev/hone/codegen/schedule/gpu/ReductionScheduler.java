@@ -1,8 +1,10 @@
 package dev.hone.codegen.schedule.gpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.numerics.BlockedSum;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
@@ -64,7 +66,7 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
     private long contiguous(int loop) {
         return nest.formula()
                 .loads()
-                .filter(load -> load.layout().strides().get(loop) == 1)
+                .filter(load -> load.stride(loop) == 1)
                 .mapToLong(load -> Math.min(load.source().type().count(), nest.points()))
                 .sum();
     }
@@ -86,9 +88,9 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
         frame.withTemporary(type, partials -> {
             fill.accept(partials);
             Value value = GpuStageContext.unnamed(type);
-            Formula load = new Formula(List.of(new Formula.Load(value, StridedLayout.rowMajor(type))));
-            StridedLayout output = new StridedLayout(0, reduced == 0 ? List.of(0L, 1L) : List.of(1L, 0L));
-            new ReductionScheduler(function, LoopNest.collapsed(extents, load, output), threads, accesses, 1, vectors)
+            Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(extents))));
+            LoopNest second = LoopNest.reduction(extents, List.of(reduced), load, new Reducer.Simple(function));
+            new ReductionScheduler(function, second.collapsed(), threads, accesses, 1, vectors)
                     .emit(frame.reading(value, partials));
         });
     }

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
@@ -77,7 +78,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
             Term total = fold.amongNeighbours(own, group, threads);
             kernel.when(
                     KernelBuilder.both(Indices.isBelow(lane, 1, group), Indices.isBelow(wanted, runs, bound)), () -> {
-                        Term result = formulas.position(nest.output().keeping(keptLoops), kept);
+                        Term result = formulas.evaluate(nest.output().substitute(Index.keeping(keptLoops)), kept);
                         kernel.store(
                                 kernel.address(output, Indices.sum(Indices.product(result, parts), part)),
                                 List.of(Functions.encode(total, output.stored())));

@@ -2,13 +2,14 @@ package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
-import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import java.util.Collections;
@@ -44,9 +45,9 @@ final class RowPasses {
 
     /** A row that is not {@code real} repeats the last one, so that its threads reach every barrier. */
     void emit(GlobalBuffer output, Term real) {
-        row.members().forEach((value, stage) -> {
-            if (stage instanceof Stage.Reduction reduction) {
-                values.define(value, reduce(value, reduction));
+        row.members().keySet().forEach(value -> {
+            if (row.nest(value).reducer().orElse(null) instanceof Reducer.Simple(ScalarOp function)) {
+                values.define(value, reduce(value, function));
             } else if (!row.isWide(value)) {
                 values.define(
                         value,
@@ -65,16 +66,15 @@ final class RowPasses {
                     }));
         } else {
             Chunk origin =
-                    Chunk.point(Collections.nCopies(row.output().strides().size(), Indices.of(0)));
+                    Chunk.point(Collections.nCopies(row.nest(last).loops().size(), Indices.of(0)));
             kernel.when(
                     KernelBuilder.both(real, Indices.isBelow(member, 1, walk.team())),
                     () -> formulas.store(output, row.output(), origin, List.of(values.scalar(last))));
         }
     }
 
-    private Term reduce(Value value, Stage.Reduction reduction) {
-        BlockReduction fold =
-                new BlockReduction(kernel, reduction.function(), value.type().element());
+    private Term reduce(Value value, ScalarOp function) {
+        BlockReduction fold = new BlockReduction(kernel, function, value.type().element());
         Register total = kernel.variable(fold.identity());
         pass(value, slot -> fold.accumulate(total, fold.of(slot.values(value)), slot.real()));
         return fold.amongNeighbours(total, (int) walk.team(), threads);

@@ -74,10 +74,12 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
             Term own = kernel.let(Indices.sum(
                     Indices.product(block, blockThreads / group), Indices.quotient(THREAD, group, blockThreads)));
             Formulas formulas = frame.formulas(kernel)
-                    .inBand(Indices.unflatten(
-                            kernel,
-                            Indices.clamped(own, rows, bound),
-                            row.band().shape()));
+                    .within(
+                            row.band().counters(),
+                            Indices.unflatten(
+                                    kernel,
+                                    Indices.clamped(own, rows, bound),
+                                    row.band().shape()));
             new RowPasses(row, formulas, walk, lanes, blockThreads, resident)
                     .emit(frame.output(), Indices.isBelow(own, rows, bound));
         });

@@ -88,9 +88,8 @@ final class RowValues {
         }
 
         private List<Term> load(FusedRow.Input input, Value member) {
-            Formula.Load load = input.load();
-            return inputs.computeIfAbsent(
-                    input, _ -> formulas.load(formulas.sources().apply(load.source()), load.layout(), chunk(member)));
+
+            return inputs.computeIfAbsent(input, _ -> formulas.load(input.load(), chunk(member)));
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.gpu;
 
 import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
@@ -40,7 +41,7 @@ import java.util.stream.IntStream;
  * @param height of a tile, along that loop
  * @param width of a tile, along the last loop
  */
-record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int height, int width, int threads)
+record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height, int width, int threads)
         implements StageKernels {
     private static final int MAX_TURNED = 4;
 
@@ -66,11 +67,10 @@ record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int
                 .map(across -> choose(nest, across, target));
     }
 
-    private static List<Formula.Load> turned(LoopNest nest, int across) {
+    private static List<Load> turned(LoopNest nest, int across) {
         return nest.formula()
                 .loads()
-                .filter(load -> load.layout().strides().getLast() > 1
-                        && load.layout().strides().get(across) == 1)
+                .filter(load -> load.isStrided() && load.stride(nest.innermost()) > 1 && load.stride(across) == 1)
                 .distinct()
                 .limit(MAX_TURNED)
                 .toList();
@@ -123,7 +123,7 @@ record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int
             List<Term> corner = Indices.unflatten(kernel, block, tiles());
             corner.set(across, kernel.let(Indices.product(corner.get(across), height)));
             corner.set(last, kernel.let(Indices.product(corner.get(last), width)));
-            Map<Formula.Load, Memory> tiles = new LinkedHashMap<>();
+            Map<Load, Memory> tiles = new LinkedHashMap<>();
             turned.forEach(load -> tiles.put(load, kernel.shared("tile", tileBytes(load))));
             fill(frame, kernel, corner, tiles, new Tile(width, height, readLanes, used));
             kernel.barrier();
@@ -132,20 +132,13 @@ record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int
     }
 
     private void fill(
-            GpuStageContext frame,
-            KernelBuilder kernel,
-            List<Term> corner,
-            Map<Formula.Load, Memory> tiles,
-            Tile tile) {
+            GpuStageContext frame, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
         List<Tile.Spot> spots = tile.spots(kernel);
         tiles.forEach((load, memory) -> {
             GlobalBuffer source = frame.buffer(load.source());
             List<List<Term>> values = spots.stream()
                     .map(spot -> frame.formulas(kernel)
-                            .load(
-                                    source,
-                                    load.layout(),
-                                    chunk(corner, spot.column(), spot.row(), across, tile.lanes())))
+                            .load(load, chunk(corner, spot.column(), spot.row(), across, tile.lanes())))
                     .toList();
             for (int index = 0; index < spots.size(); index++) {
                 Tile.Spot spot = spots.get(index);
@@ -159,11 +152,7 @@ record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int
     }
 
     private void drain(
-            GpuStageContext frame,
-            KernelBuilder kernel,
-            List<Term> corner,
-            Map<Formula.Load, Memory> tiles,
-            Tile tile) {
+            GpuStageContext frame, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
         int last = nest.innermost();
         Formulas formulas = frame.formulas(kernel);
         for (Tile.Spot spot : tile.spots(kernel)) {
@@ -207,17 +196,17 @@ record TransposeKernel(LoopNest nest, int across, List<Formula.Load> turned, int
                 Indices.sum(corner.get(loop), distance), nest.extents().get(loop), covered(loop));
     }
 
-    private Address cell(Formula.Load load, Memory tile, Term down, Term along) {
+    private Address cell(Load load, Memory tile, Term down, Term along) {
         return new Address(
                 tile, Indices.product(Indices.sum(Indices.product(along, height + 1L), down), cellBytes(load)));
     }
 
-    private long tileBytes(Formula.Load load) {
+    private long tileBytes(Load load) {
         return (height + 1L) * width * cellBytes(load);
     }
 
     /** A narrow element has a bank to itself. */
-    private static int cellBytes(Formula.Load load) {
+    private static int cellBytes(Load load) {
         return Math.max(Integer.BYTES, load.type().bytes());
     }
 

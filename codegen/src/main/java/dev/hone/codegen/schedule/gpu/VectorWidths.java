@@ -1,10 +1,11 @@
 package dev.hone.codegen.schedule.gpu;
 
-import dev.hone.codegen.ir.Formula;
-import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.model.Gpu;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
 /** Finds how many neighbouring points a thread takes, so that its accesses are as wide as they can be. */
@@ -20,17 +21,23 @@ final class VectorWidths {
     private long aligned = Gpu.ALIGNMENT;
     private boolean contiguous;
 
-    VectorWidths accessing(GlobalBuffer buffer, StridedLayout layout, int loop) {
-        if (layout.strides().get(loop) == 1) {
-            contiguous = true;
-            ideal = Math.min(ideal, Gpu.ALIGNMENT / buffer.stored().bytes());
-            aligned = Math.min(aligned, buffer.vectorLength(layout, loop));
-        }
+    VectorWidths accessing(GlobalBuffer buffer, Index position, int loop) {
+        return accessing(buffer, position.stride(loop), max -> position.vectorLength(loop, max));
+    }
+
+    VectorWidths reading(GpuStageContext frame, Stream<Load> loads, int loop) {
+        loads.forEach(
+                load -> accessing(frame.buffer(load.source()), load.stride(loop), max -> load.vectorLength(loop, max)));
         return this;
     }
 
-    VectorWidths reading(GpuStageContext frame, Stream<Formula.Load> loads, int loop) {
-        loads.forEach(load -> accessing(frame.buffer(load.source()), load.layout(), loop));
+    private VectorWidths accessing(GlobalBuffer buffer, long stride, IntUnaryOperator vectorLength) {
+        if (stride == 1) {
+            int max = GlobalBuffer.vectorLength(buffer.stored());
+            contiguous = true;
+            ideal = Math.min(ideal, max);
+            aligned = Math.min(aligned, vectorLength.applyAsInt(max));
+        }
         return this;
     }
 

@@ -1,12 +1,16 @@
 package dev.hone.frontend.tensor.lowering;
 
-import dev.hone.frontend.graph.ConvolutionWindow;
 import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Scalar;
+import java.math.BigInteger;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** {@code conv2d}, as the product of an image's patches with the kernel. */
@@ -30,10 +34,6 @@ final class Convolution {
                 places(site, "height", in.size(1), weights.size(0), stride.down, padding.down),
                 places(site, "width", in.size(2), weights.size(1), stride.across, padding.across),
                 weights.size(3)));
-        ConvolutionWindow down =
-                new ConvolutionWindow(weights.size(0).value(), stride.down.value(), padding.down.value());
-        ConvolutionWindow across =
-                new ConvolutionWindow(weights.size(1).value(), stride.across.value(), padding.across.value());
         Span span = site.span();
         return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(image, kernel), out, operands -> {
             ElementType element = Reductions.productType(operands.getFirst().element());
@@ -42,12 +42,9 @@ final class Convolution {
             Size depth = Size.of(weights.axes(0, 3).count().longValueExact());
             Value x = graph.convert(operands.getFirst(), element, span).value();
             Value w = graph.convert(operands.getLast(), element, span).value();
-            ConvolutionWindow point = new ConvolutionWindow(1, 1, 0);
-            Operation patches = down.equals(point) && across.equals(point)
-                    ? new Operation.Reshape(x)
-                    : new Operation.Patches(x, down, across);
+            Value patches = patches(graph, x, weights, out, stride, padding, span);
             Operation product = new Operation.Matmul(
-                    graph.define(patches, element, new PartialShape(List.of(rows, depth)), span)
+                    graph.define(new Operation.Reshape(patches), element, new PartialShape(List.of(rows, depth)), span)
                             .value(),
                     graph.define(
                                     new Operation.Reshape(w),
@@ -59,6 +56,33 @@ final class Convolution {
                     .value();
             return graph.define(new Operation.Reshape(flat), element, out, span);
         });
+    }
+
+    /** {@code patches[n, y, x, i, j, c] = image[n, y * stride + i - padding, x * stride + j - padding, c]} */
+    private static Value patches(
+            GraphBuilder graph,
+            Value image,
+            PartialShape weights,
+            PartialShape out,
+            Pair stride,
+            Pair padding,
+            Span span) {
+        boolean unpadded = padding.equals(Pair.of(0));
+        if (unpadded && stride.equals(Pair.of(1)) && weights.axes(0, 2).count().equals(BigInteger.ONE)) {
+            return image;
+        }
+        ElementType element = image.type().element();
+        Operation window = new Operation.View(
+                image,
+                List.of(
+                        Subscript.of(0),
+                        new Subscript(-padding.down.value(), Map.of(1, stride.down.value(), 3, 1L)),
+                        new Subscript(-padding.across.value(), Map.of(2, stride.across.value(), 4, 1L)),
+                        Subscript.of(5)),
+                unpadded ? Optional.empty() : Optional.of(element.isFloat() ? new Scalar.Real(0) : new Scalar.Int(0)));
+        PartialShape shape = new PartialShape(
+                List.of(out.size(0), out.size(1), out.size(2), weights.size(0), weights.size(1), weights.size(2)));
+        return graph.define(window, element, shape, span).value();
     }
 
     private static void check(Site site, LocatedOperand image, LocatedOperand kernel) {
@@ -88,6 +112,6 @@ final class Convolution {
                     site.span(),
                     "the kernel's %s is %s, but the image's is only %d with its padding".formatted(axis, size, padded));
         }
-        return Size.of(new ConvolutionWindow(size.value(), stride.value(), padding.value()).places(extent.value()));
+        return Size.of((padded - size.value()) / stride.value() + 1);
     }
 }

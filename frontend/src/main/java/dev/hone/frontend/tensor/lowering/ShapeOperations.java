@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.source.Span;
@@ -13,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 /** The operations that move elements without changing them. */
 final class ShapeOperations {
@@ -33,16 +36,24 @@ final class ShapeOperations {
     static Operand transpose(GraphBuilder graph, Site site, LocatedOperand term, List<Integer> permutation) {
         PartialShape shape =
                 new PartialShape(permutation.stream().map(term.shape()::size).toList());
-        return move(graph, site, term, shape, value -> new Operation.Transpose(value, permutation));
+        return view(graph, site, term, shape, permutation::indexOf);
     }
 
     static Operand broadcast(GraphBuilder graph, Site site, LocatedOperand term, int axis, Size size) {
-        return move(
-                graph,
-                site,
-                term,
-                term.shape().inserting(axis, size),
-                value -> term.shape().isScalar() ? new Operation.Splat(value) : new Operation.Broadcast(value, axis));
+        PartialShape shape = term.shape().inserting(axis, size);
+        return term.shape().isScalar()
+                ? move(graph, site, term, shape, Operation.Splat::new)
+                : view(graph, site, term, shape, own -> own < axis ? own : own + 1);
+    }
+
+    /** Each of the operand's axes becomes one of the result's. */
+    private static Operand view(
+            GraphBuilder graph, Site site, LocatedOperand term, PartialShape shape, IntUnaryOperator resultAxis) {
+        List<Subscript> subscripts = IntStream.range(0, term.shape().rank())
+                .map(resultAxis)
+                .mapToObj(Subscript::of)
+                .toList();
+        return move(graph, site, term, shape, value -> new Operation.View(value, subscripts, Optional.empty()));
     }
 
     static Operand full(GraphBuilder graph, Site site, PartialShape shape, LocatedOperand value) {
@@ -66,7 +77,7 @@ final class ShapeOperations {
         if (leaves(start, size, whole)) {
             throw new Rejection(
                     start.span(),
-                    "a slice of size %s from %s leaves axis %d of %s"
+                    "a slice of size %s from %s is out of range for axis %d of %s"
                             .formatted(size, constant(start).orElseThrow(), axis, term));
         }
         PartialShape shape = term.shape().replacing(axis, size);

@@ -15,6 +15,13 @@ public record Chunk(List<Term> counters, int loop, int lanes) {
         return new Chunk(counters, counters.size() - 1, 1);
     }
 
+    /** Those of one of its points. */
+    public List<Term> counters(int lane) {
+        List<Term> moved = new ArrayList<>(counters);
+        moved.set(loop, Indices.sum(counters.get(loop), Indices.of(lane)));
+        return moved;
+    }
+
     /** The {@code index}-th chunk along the last of some loops, in row-major order. Only whole chunks count. */
     public static Chunk at(KernelBuilder kernel, Term index, List<Long> extents, int lanes) {
         List<Long> chunks = new ArrayList<>(extents);

@@ -1,7 +1,14 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
+import static dev.hone.frontend.scalar.ScalarOp.LESS;
+import static dev.hone.frontend.scalar.ScalarOp.SELECT;
+import static dev.hone.model.ElementType.U64;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
-import dev.hone.codegen.ir.StridedLayout;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -13,26 +20,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /**
  * Evaluates formulas in a launch. The results are held values, one for each lane of a chunk.
  *
- * @param band the counters of the band that the stage is part of, if it is
+ * @param outer what indices read apart from the stage's own counters
  */
-public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sources, List<Term> band) {
+public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sources, Map<Index.Atom, Term> outer) {
     /** More loads than this are not all issued first, since their results would not fit the registers. */
     private static final int MAX_FETCHED = 8;
 
-    public Formulas inBand(List<Term> counters) {
-        return new Formulas(kernel, sources, counters);
+    /** Inside some loops around the stage. */
+    public Formulas within(List<Index.Outer> loops, List<Term> counters) {
+        Map<Index.Atom, Term> more = new HashMap<>(outer);
+        Streams.forEachPair(loops.stream(), counters.stream(), more::put);
+        return new Formulas(kernel, sources, more);
     }
 
     public List<Term> evaluate(Formula formula, Chunk chunk) {
         return evaluate(formula, chunk, Map.of());
     }
 
-    /** The values of some terms are {@code given}, as a {@code Sum}'s must be. */
+    /** The values of some terms are {@code given}, as an {@code Argument}'s must be. */
     public List<Term> evaluate(Formula formula, Chunk chunk, Map<Formula.Term, List<Term>> given) {
         List<List<Term>> values = new ArrayList<>();
         for (Formula.Term term : formula.terms()) {
@@ -41,9 +50,8 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                     known != null
                             ? known
                             : switch (term) {
-                                case Formula.Load(Value source, StridedLayout layout) ->
-                                    load(sources.apply(source), layout, chunk);
-                                case Formula.Coordinate(StridedLayout layout) -> positions(layout, chunk);
+                                case Load load -> load(load, chunk);
+                                case Formula.Coordinate(Index index) -> evaluate(index, chunk);
                                 case Formula.Literal(ElementType type, Scalar value) ->
                                     Collections.nCopies(chunk.lanes(), Functions.constant(type, value));
                                 case Formula.Apply apply ->
@@ -52,7 +60,7 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                                             apply.operands().stream()
                                                     .map(values::get)
                                                     .toList());
-                                case Formula.Sum _ -> throw new IllegalArgumentException("an epilogue needs its sum");
+                                case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
                             });
         }
         return values.getLast();
@@ -63,9 +71,7 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
         List<Map<Formula.Term, List<Term>>> fetched = new ArrayList<>();
         for (Chunk chunk : chunks) {
             Map<Formula.Term, List<Term>> loaded = new HashMap<>();
-            formula.loads()
-                    .limit(MAX_FETCHED)
-                    .forEach(load -> loaded.put(load, load(sources.apply(load.source()), load.layout(), chunk)));
+            formula.loads().limit(MAX_FETCHED).forEach(load -> loaded.put(load, load(load, chunk)));
             fetched.add(loaded);
         }
         return IntStream.range(0, chunks.size())
@@ -84,24 +90,44 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                 .toList();
     }
 
-    public List<Term> load(GlobalBuffer buffer, StridedLayout layout, Chunk chunk) {
-        if (chunk.lanes() > 1 && layout.strides().get(chunk.loop()) == 0) {
+    /** It never branches: a point outside the source reads the first element, and drops it. */
+    public List<Term> load(Load load, Chunk chunk) {
+        if (chunk.lanes() > 1 && load.indices().noneMatch(index -> index.uses(chunk.loop()))) {
             return Collections.nCopies(
-                    chunk.lanes(),
-                    load(buffer, layout, Chunk.point(chunk.counters())).getFirst());
+                    chunk.lanes(), load(load, Chunk.point(chunk.counters())).getFirst());
         }
-        int length = Math.min(chunk.lanes(), buffer.vectorLength(layout, chunk.loop()));
-        List<Term> positions = positions(layout, chunk);
+        GlobalBuffer buffer = sources.apply(load.source());
+        int length =
+                load.vectorLength(chunk.loop(), Math.min(chunk.lanes(), GlobalBuffer.vectorLength(buffer.stored())));
+        List<Term> positions = evaluate(load.position(), chunk);
         List<Term> values = new ArrayList<>();
         for (int lane = 0; lane < chunk.lanes(); lane += length) {
-            kernel.read(buffer, positions.get(lane), length).forEach(raw -> values.add(Functions.decode(raw)));
+            Term inside = kernel.let(isInside(load, chunk.counters(lane)));
+            for (Term raw : kernel.read(buffer, KernelBuilder.orZero(inside, positions.get(lane)), length)) {
+                values.add(
+                        load.padsWithZeros()
+                                ? Functions.decode(KernelBuilder.orZero(inside, raw))
+                                : inside.apply(
+                                        SELECT,
+                                        Functions.decode(raw),
+                                        Functions.constant(
+                                                load.type(), load.outside().orElseThrow())));
+            }
         }
         return values;
     }
 
-    public void store(GlobalBuffer buffer, StridedLayout layout, Chunk chunk, List<? extends Term> values) {
-        int length = Math.min(chunk.lanes(), buffer.vectorLength(layout, chunk.loop()));
-        List<Term> positions = positions(layout, chunk);
+    /** A negative index is a huge unsigned one. */
+    public Term isInside(Load load, List<Term> counters) {
+        return load.paddedAxes().stream()
+                .map(axis -> evaluate(axis.index(), counters).to(U64).apply(LESS, axis.size()))
+                .reduce(KernelBuilder.TRUE, KernelBuilder::both);
+    }
+
+    public void store(GlobalBuffer buffer, Index position, Chunk chunk, List<? extends Term> values) {
+        int length = position.vectorLength(
+                chunk.loop(), Math.min(chunk.lanes(), GlobalBuffer.vectorLength(buffer.stored())));
+        List<Term> positions = evaluate(position, chunk);
         for (int lane = 0; lane < chunk.lanes(); lane += length) {
             kernel.store(
                     kernel.address(buffer, positions.get(lane)),
@@ -111,17 +137,31 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
         }
     }
 
-    /** In elements. */
-    public Term position(StridedLayout layout, List<Term> counters) {
-        Term within = Indices.sum(Indices.dot(band, layout.bandStrides()), Indices.dot(counters, layout.strides()));
-        return Indices.sum(within, Indices.of(layout.offset()));
+    public Term evaluate(Index index, List<Term> counters) {
+        Term sum = Indices.of(0);
+        for (Map.Entry<Index.Atom, Long> term : index.terms().entrySet()) {
+            Term atom = switch (term.getKey()) {
+                case Index.Counter counter -> counters.get(counter.loop());
+                case Index.Outer _, Index.Computed _ -> requireNonNull(outer.get(term.getKey()));
+                case Index.Quotient(Index dividend, long divisor) ->
+                    kernel.let(Indices.quotient(evaluate(dividend, counters), divisor, dividend.max() + 1));
+                case Index.Remainder(Index dividend, long divisor) ->
+                    kernel.let(Indices.remainder(evaluate(dividend, counters), divisor, dividend.max() + 1));
+            };
+            sum = Indices.sum(sum, Indices.product(atom, term.getValue()));
+        }
+        return Indices.sum(sum, Indices.of(index.constant()));
     }
 
-    private List<Term> positions(StridedLayout layout, Chunk chunk) {
-        Term first = kernel.let(position(layout, chunk.counters()));
-        return LongStream.range(0, chunk.lanes())
-                .mapToObj(lane ->
-                        Indices.sum(first, Indices.of(lane * layout.strides().get(chunk.loop()))))
+    /** In every lane. */
+    private List<Term> evaluate(Index index, Chunk chunk) {
+        Term first = kernel.let(evaluate(index, chunk.counters()));
+        boolean linear =
+                index.period(chunk.loop()) == 0 || index.vectorLength(chunk.loop(), chunk.lanes()) == chunk.lanes();
+        return IntStream.range(0, chunk.lanes())
+                .mapToObj(lane -> linear || lane == 0
+                        ? Indices.sum(first, Indices.of(lane * index.stride(chunk.loop())))
+                        : evaluate(index, chunk.counters(lane)))
                 .toList();
     }
 }

@@ -17,7 +17,7 @@ import static dev.hone.frontend.scalar.ScalarOp.SQRT;
 import static dev.hone.model.ElementType.BOOL;
 import static dev.hone.model.ElementType.F32;
 
-import dev.hone.codegen.controlflow.FaultMessages;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.scalar.ScalarOp;
@@ -91,7 +91,7 @@ public record Functions(KernelBuilder kernel) {
     /** An integer divisor that is not constant belongs to a step of its own, which is where the call then fails. */
     private Term divide(Term dividend, Term divisor) {
         if (!divisor.type().isFloat() && !(divisor instanceof Term.Constant)) {
-            kernel.require(divisor.apply(NOT_EQUAL, 0), FaultMessages.DIVISION);
+            kernel.require(divisor.apply(NOT_EQUAL, 0), ValueDefinitions.DIVISION_FAULT);
         }
         return dividend.apply(DIVIDE, divisor);
     }

@@ -1,10 +1,14 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
+import dev.hone.codegen.controlflow.IndexCheck;
+import dev.hone.codegen.ir.Index;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.TensorType;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -16,18 +20,24 @@ public final class GpuStageContext {
     private final boolean confined;
     private final Function<Value, GlobalBuffer> sources;
     private final GlobalBuffer output;
+    private final List<IndexCheck> checks;
+
+    /** The checked indices, as the launch that is being written has read them. */
+    private final Map<Index.Atom, Term> indices = new HashMap<>();
 
     public GpuStageContext(
             PipelineBuilder pipeline,
             Span origin,
             boolean confined,
             Function<Value, GlobalBuffer> sources,
-            GlobalBuffer output) {
+            GlobalBuffer output,
+            List<IndexCheck> checks) {
         this.pipeline = pipeline;
         this.origin = origin;
         this.confined = confined;
         this.sources = sources;
         this.output = output;
+        this.checks = checks;
     }
 
     public GlobalBuffer buffer(Value source) {
@@ -43,13 +53,13 @@ public final class GpuStageContext {
     }
 
     public GpuStageContext writing(GlobalBuffer other) {
-        return new GpuStageContext(pipeline, origin, confined, sources, other);
+        return new GpuStageContext(pipeline, origin, confined, sources, other, checks);
     }
 
     /** A frame in which a value is read from the given buffer. */
     public GpuStageContext reading(Value value, GlobalBuffer buffer) {
         return new GpuStageContext(
-                pipeline, origin, confined, source -> source.equals(value) ? buffer : buffer(source), output);
+                pipeline, origin, confined, source -> source.equals(value) ? buffer : buffer(source), output, checks);
     }
 
     /** A value that is no part of the graph, for {@link #reading}. */
@@ -69,16 +79,22 @@ public final class GpuStageContext {
      * block may do the work of several.
      */
     public void launch(long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
+        // Every thread checks, so that all of them fail or none does.
+        BiConsumer<KernelBuilder, Term> checked = (kernel, block) -> {
+            checks.forEach(
+                    check -> indices.put(Index.Computed.of(check), kernel.checked(check, buffer(check.index()))));
+            body.accept(kernel, block);
+        };
         if (!confined) {
-            pipeline.launch(origin, blocks, threads, body);
+            pipeline.launch(origin, blocks, threads, checked);
         } else if (threads == PipelineBuilder.CONFINED_THREADS) {
-            pipeline.confine(origin, blocks, body);
+            pipeline.confine(origin, blocks, checked);
         } else {
             throw new IllegalArgumentException("a confined stage cannot choose its threads");
         }
     }
 
     public Formulas formulas(KernelBuilder kernel) {
-        return new Formulas(kernel, sources, List.of());
+        return new Formulas(kernel, sources, indices);
     }
 }

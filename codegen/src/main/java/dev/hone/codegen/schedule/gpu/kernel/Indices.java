@@ -66,6 +66,11 @@ public final class Indices {
         return bound <= limit ? KernelBuilder.TRUE : term.to(narrowest(bound)).apply(LESS, limit);
     }
 
+    /** Whether a position lies within an extent that is covered with tiles of some size. */
+    public static Term isInTiled(Term position, long extent, long tile) {
+        return isBelow(position, extent, Math.ceilDiv(extent, tile) * tile);
+    }
+
     /** A term that is less than {@code bound}, or failing that the last value below {@code limit}. */
     public static Term clamped(Term term, long limit, long bound) {
         return bound <= limit

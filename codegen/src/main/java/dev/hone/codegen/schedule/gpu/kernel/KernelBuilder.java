@@ -11,6 +11,7 @@ import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U64;
 import static dev.hone.model.ElementType.U8;
 
+import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
@@ -40,11 +41,8 @@ public final class KernelBuilder {
     private final Gpu gpu;
     private final LaunchParameters bindings;
     private final Map<SharedArray, Memory> sharedArrays = new HashMap<>();
-    private final Map<List<GlobalBuffer.Shift>, Term> shifts = new HashMap<>();
-    private List<Instruction> current = new ArrayList<>();
-    /** What the present section runs first. */
-    private List<Instruction> prologue = new ArrayList<>();
 
+    private List<Instruction> current = new ArrayList<>();
     private Span origin = Span.NOWHERE;
     private int arraysInSection;
 
@@ -103,6 +101,10 @@ public final class KernelBuilder {
     /** Whether two bools both hold. */
     public static Term both(Term left, Term right) {
         return left.equals(TRUE) ? right : right.equals(TRUE) ? left : left.apply(AND, right);
+    }
+
+    public static Term orZero(Term condition, Term value) {
+        return condition.equals(TRUE) ? value : condition.apply(SELECT, value, Term.of(value.type(), 0));
     }
 
     public void loop(Term start, Term stop, long step, Consumer<Term> body) {
@@ -171,10 +173,10 @@ public final class KernelBuilder {
     /** Of an element of a buffer. A scalar parameter has no address. */
     public Address address(GlobalBuffer buffer, Term position) {
         Address start = bindings.start(buffer);
-        Term element = Indices.sum(shift(buffer.shifts()), position);
+
         return new Address(
                 start.memory(),
-                Indices.sum(Indices.product(element, buffer.stored().bytes()), start.offset()));
+                Indices.sum(Indices.product(position, buffer.stored().bytes()), start.offset()));
     }
 
     /** Consecutive elements in one access, as they are stored. */
@@ -188,30 +190,15 @@ public final class KernelBuilder {
         return read(buffer, Indices.of(0), 1).getFirst();
     }
 
-    private Term shift(List<GlobalBuffer.Shift> steps) {
-        if (steps.isEmpty()) {
-            return Indices.of(0);
-        }
-        return shifts.computeIfAbsent(steps, _ -> {
-            List<Instruction> outer = current;
-            current = prologue;
-            Term total = Indices.of(0);
-            for (GlobalBuffer.Shift shift : steps) {
-                total = let(Indices.sum(total, Indices.product(checkedIndex(shift), shift.stride())));
-            }
-            current = outer;
-            return total;
-        });
-    }
-
-    private Term checkedIndex(GlobalBuffer.Shift shift) {
-        Term index = readScalar(shift.index());
-        if (index instanceof Term.Constant known && known.bits() >= 0 && known.bits() <= shift.last()) {
+    /** The index, or 0 if it is out of range, in which case the call fails. */
+    Term checked(IndexCheck check, GlobalBuffer scalar) {
+        Term index = readScalar(scalar);
+        if (index instanceof Term.Constant known && known.bits() >= 0 && known.bits() <= check.last()) {
             return index;
         }
-        Term inRange = let(index.to(U64).apply(LESS_EQUAL, shift.last()));
-        require(inRange, shift.fault());
-        return inRange.apply(SELECT, index, Indices.of(0));
+        Term inRange = let(index.to(U64).apply(LESS_EQUAL, check.last()));
+        require(inRange, check.fault());
+        return let(orZero(inRange, index));
     }
 
     /**
@@ -222,11 +209,7 @@ public final class KernelBuilder {
     boolean section(Span step, Runnable body) {
         origin = step;
         arraysInSection = 0;
-        shifts.clear();
-        prologue = new ArrayList<>();
-        List<Instruction> instructions = collect(body);
-        current.addAll(prologue);
-        current.addAll(instructions);
+        body.run();
         return arraysInSection > 0;
     }
 

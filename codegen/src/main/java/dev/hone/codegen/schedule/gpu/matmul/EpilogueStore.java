@@ -4,6 +4,7 @@ import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Memory;
@@ -61,7 +62,7 @@ record EpilogueStore(LaunchScope scope, Tiling tiling, Memory shared, ResultPosi
             ResultPosition place = origin.plus(row.plus(top), column);
             Term exists =
                     sink.holds(place, tiling.shape().rows(), tiling.shape().columns());
-            kernel.when(KernelBuilder.both(exists, Edges.within(piece, pieces, tiling.threads())), () -> {
+            kernel.when(KernelBuilder.both(exists, Indices.isInTiled(piece, pieces, tiling.threads())), () -> {
                 List<Term> sums = new ArrayList<>();
                 for (int start = 0; start < width; start += chunk) {
                     sums.addAll(kernel.load(address(SplitOffset.of(row), new SplitOffset(column, start)), type, chunk));

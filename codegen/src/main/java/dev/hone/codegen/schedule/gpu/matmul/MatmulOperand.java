@@ -1,41 +1,109 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.StorageTypes;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** One side of a product, as a matrix of an outer axis by the depth. */
-sealed interface MatmulOperand permits FormulaOperand, PatchOperand {
+/**
+ * One side of a matmul, as a matrix of an outer axis by K.
+ *
+ * @param outerLoop one of the formula's last two loops. The other is K
+ * @param extent of the outer axis
+ * @param alongDepth whether it is K, and not the outer axis, along which elements are best read together
+ * @param width how many can be. It is a power of two, which divides that axis
+ * @param loaded the type in which its elements lie in memory, if they need only be loaded
+ */
+record MatmulOperand(
+        Formula formula,
+        int outerLoop,
+        int depthLoop,
+        long extent,
+        boolean alongDepth,
+        int width,
+        Optional<ElementType> loaded) {
     /** More elements than this would not fit one access once they are 16 bits each. */
-    int MAX_WIDTH = 8;
+    static final int MAX_WIDTH = 8;
 
     /** Where an element is, unless it is a zero that is not {@code stored}. */
     record Place(Address address, Term stored) {}
 
-    /** Of the outer axis. */
-    long extent();
+    static MatmulOperand of(
+            Formula formula, int outerLoop, int depthLoop, long extent, long depth, StorageTypes storage) {
+        boolean alongDepth =
+                extent == 1 || (depth > 1 && contiguity(formula, depthLoop) >= contiguity(formula, outerLoop));
+        int loop = alongDepth ? depthLoop : outerLoop;
+        int width = formula.loads()
+                .filter(load -> load.stride(loop) == 1)
+                .mapToInt(load -> load.vectorLength(loop, GlobalBuffer.vectorLength(storage.stored(load.source()))))
+                .min()
+                .orElse(1);
+        Optional<ElementType> loaded = formula.terms().getLast() instanceof Load load
+                        && !load.source().type().isScalar()
+                        && load.padsWithZeros()
+                ? Optional.of(storage.stored(load.source()))
+                : Optional.empty();
+        return new MatmulOperand(
+                formula,
+                outerLoop,
+                depthLoop,
+                extent,
+                alongDepth,
+                (int) Long.lowestOneBit(width | MAX_WIDTH | (alongDepth ? depth : extent)),
+                loaded);
+    }
 
-    /** Whether it is the depth, and not the outer axis, along which elements are best read together. */
-    boolean alongDepth();
-
-    /** How many can be. It is a power of two, which divides that axis. */
-    int width();
-
-    /** The type in which its elements lie in memory, if they need only be loaded. */
-    Optional<ElementType> loaded();
-
-    /** Of an element that is only {@link #loaded}. */
-    Place place(LaunchScope scope, List<Term> batch, SplitOffset outer, SplitOffset depth);
-
-    /** Held values of neighbours that all exist. Their number divides the width, and their start. */
-    List<Term> read(LaunchScope scope, List<Term> batch, Term outer, Term depth, int count);
+    /** The loads that are contiguous along a loop, less those that jump. */
+    private static long contiguity(Formula formula, int loop) {
+        return formula.loads()
+                .mapToLong(load -> load.stride(loop))
+                .map(stride -> stride == 0 || stride == 1 ? stride : -1)
+                .sum();
+    }
 
     /** Whether an asynchronous copy can lay it out for a unit. One converts nothing, and moves at least a word. */
-    default boolean isCopiable(MatmulUnit unit) {
-        int together = unit.readsAlongDepth(this) == alongDepth() ? width() : 1;
-        return loaded().equals(Optional.of(unit.element()))
+    boolean isCopiable(MatmulUnit unit) {
+        int together = unit.readsAlongDepth(this) == alongDepth ? width : 1;
+        return loaded.equals(Optional.of(unit.element()))
                 && together * unit.element().bytes() >= Integer.BYTES;
+    }
+
+    /** Of an element that is only {@link #loaded}. */
+    Place place(LaunchScope scope, List<Term> batch, SplitOffset outer, SplitOffset depth) {
+        Load load = (Load) formula.terms().getLast();
+        GlobalBuffer buffer = scope.frame().buffer(load.source());
+        List<Term> whole = counters(batch, outer.whole(), depth.whole());
+        boolean affine = load.position().isAffine();
+        Address base = scope.kernel()
+                .address(
+                        buffer,
+                        scope.formulas()
+                                .evaluate(
+                                        load.position(), affine ? counters(batch, outer.base(), depth.base()) : whole));
+        long skipped =
+                affine ? outer.constant() * load.stride(outerLoop) + depth.constant() * load.stride(depthLoop) : 0;
+        return new Place(
+                new Address(
+                        base.memory(),
+                        base.offset().plus(skipped * buffer.stored().bytes())),
+                scope.formulas().isInside(load, whole));
+    }
+
+    /** Held values of neighbours that all exist. Their number divides the width, and their start. */
+    List<Term> read(LaunchScope scope, List<Term> batch, Term outer, Term depth, int count) {
+        return scope.formulas()
+                .evaluate(formula, new Chunk(counters(batch, outer, depth), alongDepth ? depthLoop : outerLoop, count));
+    }
+
+    private List<Term> counters(List<Term> batch, Term outer, Term depth) {
+        return Stream.concat(batch.stream(), outerLoop < depthLoop ? Stream.of(outer, depth) : Stream.of(depth, outer))
+                .toList();
     }
 }

@@ -5,6 +5,7 @@ import static dev.hone.frontend.scalar.ScalarOp.LESS;
 import static dev.hone.model.ElementType.I32;
 
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
@@ -32,11 +33,11 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
                 .read(
                         scope,
                         batch,
-                        Edges.orZero(exists(outer), outer.whole()),
-                        Edges.orZero(inside, depth.whole()),
+                        KernelBuilder.orZero(exists(outer), outer.whole()),
+                        KernelBuilder.orZero(inside, depth.whole()),
                         count)
                 .stream()
-                .map(value -> kernel().let(Edges.orZero(inside, Functions.encode(value, type))))
+                .map(value -> kernel().let(KernelBuilder.orZero(inside, Functions.encode(value, type))))
                 .toList();
     }
 
@@ -53,7 +54,7 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
         kernel().emit(new Instruction.Call(
                 Intrinsic.COPY_ASYNC,
                 List.of(),
-                List.of(Edges.orZero(wanted, Term.of(I32, bytes))),
+                List.of(KernelBuilder.orZero(wanted, Term.of(I32, bytes))),
                 List.of(bytes),
                 Optional.of(destination),
                 Optional.of(source.address()),
@@ -61,6 +62,6 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
     }
 
     private Term exists(SplitOffset outer) {
-        return Edges.within(outer.whole(), operand.extent(), tile);
+        return Indices.isInTiled(outer.whole(), operand.extent(), tile);
     }
 }

@@ -3,9 +3,8 @@ package dev.hone.codegen.schedule.gpu.matmul;
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
 import com.google.common.collect.Streams;
-import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StridedLayout;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
@@ -26,30 +25,24 @@ sealed interface ResultSink {
 
     GlobalBuffer buffer();
 
-    StridedLayout layout();
-
     /** Takes neighbours in a row. Their number divides the width, and their first column. */
     void put(LaunchScope scope, ResultPosition place, List<Term> sums);
 
     /** How many it should take at once: a power of two that divides the columns. */
     default int width() {
-        int vector = buffer().vectorLength(layout(), layout().strides().size() - 1);
-        return (int) Long.lowestOneBit(vector | MatmulOperand.MAX_WIDTH | matmul().columns());
+        int vector = Math.min(GlobalBuffer.vectorLength(buffer().stored()), MatmulOperand.MAX_WIDTH);
+        return (int) Long.lowestOneBit(vector | matmul().columns());
     }
 
     /** Whether a place exists, if it lies in one of the tiles of some size that cover the result. */
     default Term holds(ResultPosition place, long tileRows, long tileColumns) {
         return KernelBuilder.both(
-                Edges.within(place.row(), matmul().rows(), tileRows),
-                Edges.within(place.column(), matmul().columns(), tileColumns));
+                Indices.isInTiled(place.row(), matmul().rows(), tileRows),
+                Indices.isInTiled(place.column(), matmul().columns(), tileColumns));
     }
 
     /** The stage's result, by way of its epilogue. */
     record Result(Stage.Matmul matmul, GlobalBuffer buffer) implements ResultSink {
-        @Override
-        public StridedLayout layout() {
-            return StridedLayout.rowMajor(matmul.resultExtents(), 1);
-        }
 
         @Override
         public void put(LaunchScope scope, ResultPosition place, List<Term> sums) {
@@ -58,9 +51,9 @@ sealed interface ResultSink {
                     sums.stream().map(sum -> sum.to(Functions.held(type))).toList();
             Chunk chunk = new Chunk(place.counters(), place.counters().size() - 1, sums.size());
             List<Term> values = matmul.epilogue()
-                    .map(epilogue -> scope.formulas().evaluate(epilogue, chunk, Map.of(new Formula.Sum(type), held)))
+                    .map(epilogue -> scope.formulas().evaluate(epilogue, chunk, Map.of(matmul.sum(), held)))
                     .orElse(held);
-            scope.formulas().store(buffer, layout(), chunk, values);
+            scope.formulas().store(buffer, matmul.output(), chunk, values);
         }
     }
 
@@ -75,14 +68,13 @@ sealed interface ResultSink {
                             .toList());
         }
 
-        @Override
-        public StridedLayout layout() {
-            return StridedLayout.rowMajor(buffer.type().shape(), 1);
+        private Index position() {
+            return Index.rowMajor(buffer.type().shape());
         }
 
         @Override
         public void put(LaunchScope scope, ResultPosition place, List<Term> sums) {
-            scope.formulas().store(buffer, layout(), chunk(place.part(), place, sums.size()), sums);
+            scope.formulas().store(buffer, position(), chunk(place.part(), place, sums.size()), sums);
         }
 
         void addUp(GpuStageContext frame, Result result) {
@@ -90,7 +82,7 @@ sealed interface ResultSink {
             long pieces = matmul.results() / width;
             frame.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
                 Term piece = kernel.let(block.times(THREADS).plus(THREAD));
-                kernel.when(Edges.within(piece, pieces, THREADS), () -> {
+                kernel.when(Indices.isInTiled(piece, pieces, THREADS), () -> {
                     LaunchScope scope = new LaunchScope(frame, kernel, block);
                     List<Term> at = Indices.unflatten(
                             kernel, piece, List.of(matmul.batches(), matmul.rows(), matmul.columns() / width));
@@ -107,7 +99,14 @@ sealed interface ResultSink {
         private List<Term> total(LaunchScope scope, ResultPosition place, int width) {
             List<Register> sums = MatmulAccumulators.zeros(scope.kernel(), buffer.stored(), width);
             scope.kernel().loop(buffer.type().size(0), part -> {
-                List<Term> more = scope.formulas().load(buffer, layout(), chunk(part, place, width));
+                List<Term> more = scope.kernel()
+                        .read(
+                                buffer,
+                                scope.formulas()
+                                        .evaluate(
+                                                position(),
+                                                chunk(part, place, width).counters()),
+                                width);
                 Streams.forEachPair(
                         sums.stream(),
                         more.stream(),

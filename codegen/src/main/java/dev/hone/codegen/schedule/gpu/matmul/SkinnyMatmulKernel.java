@@ -51,8 +51,8 @@ final class SkinnyMatmulKernel {
                 .times(plan.patchesInBlock())
                 .plus(SplitOffset.ofThread(plan.hasAdjacentLanes() ? plan.lanes() : 1, plan.patchesInBlock())));
         // A thread with no patch sums the first again, since it must reach the barriers.
-        Term real = Edges.within(patch, plan.patches(), plan.patchesInBlock());
-        List<Term> place = Indices.unflatten(kernel, Edges.orZero(real, patch), plan.extents());
+        Term real = Indices.isInTiled(patch, plan.patches(), plan.patchesInBlock());
+        List<Term> place = Indices.unflatten(kernel, KernelBuilder.orZero(real, patch), plan.extents());
         ResultPosition origin = new ResultPosition(
                 block.getFirst(),
                 Indices.unflatten(kernel, place.getFirst(), matmul.batch()),

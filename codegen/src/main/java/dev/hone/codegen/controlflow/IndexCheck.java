@@ -1,0 +1,42 @@
+package dev.hone.codegen.controlflow;
+
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** An i64 scalar that must lie in [0, last], and the message with which the call fails otherwise. */
+public record IndexCheck(Value index, long last, String fault) {
+    /** One for each index of a step, in order. */
+    public static List<IndexCheck> of(Step.Define step) {
+        return switch (step.operation()) {
+            case Operation.Slice(Value source, int axis, Value start) -> {
+                long size = source.type().size(axis);
+                String fault = "the slice is out of range for axis %d, which has size %d".formatted(axis, size);
+                yield List.of(new IndexCheck(start, size - step.result().type().size(axis), fault));
+            }
+            case Operation.Extract(Value source, List<Value> indices) -> of(source, indices);
+            case Operation.Insert(Value target, List<Value> indices, Value _) -> of(target, indices);
+            case Operation.Constant _,
+                    Operation.Iota _,
+                    Operation.Apply _,
+                    Operation.Splat _,
+                    Operation.Reshape _,
+                    Operation.View _,
+                    Operation.Reduce _,
+                    Operation.Matmul _,
+                    Operation.Concat _ -> List.of();
+        };
+    }
+
+    private static List<IndexCheck> of(Value tensor, List<Value> indices) {
+        return IntStream.range(0, indices.size())
+                .mapToObj(axis -> {
+                    long size = tensor.type().size(axis);
+                    String fault = "index out of range for axis %d, which has size %d".formatted(axis, size);
+                    return new IndexCheck(indices.get(axis), size - 1, fault);
+                })
+                .toList();
+    }
+}

@@ -1,0 +1,154 @@
+package dev.hone.codegen.ir;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Scalar;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Writes all that defines a stage, so the text also serves as its {@link StageKey}.
+ *
+ * <pre>
+ * for i0 in 0..8, reduce i1 in 0..16:
+ *   out.flat[i0] = add over exp(x[i0, i1])
+ * </pre>
+ */
+public record StagePrinter(Function<Value, String> names) {
+    public String print(Stage stage) {
+        return switch (stage) {
+            case LoopNest nest -> nest(nest);
+            case Stage.Matmul matmul ->
+                "matmul batch %s, M %d, K %d, N %d:\n"
+                                .formatted(matmul.batch(), matmul.rows(), matmul.depth(), matmul.columns())
+                        + assignment("left = ", matmul.left())
+                        + assignment("right = ", matmul.right())
+                        + matmul.epilogue()
+                                .map(formula -> assignment("epilogue = ", formula))
+                                .orElse("");
+            case Stage.Pieces(List<LoopNest> nests) ->
+                nests.stream().map(this::nest).collect(joining());
+            case Stage.RowTiles tiles ->
+                "row tiles %s:\n".formatted(tiles.shape())
+                        + tiles.members().entrySet().stream()
+                                .map(member -> print(member.getKey(), member.getValue())
+                                        .indent(2))
+                                .collect(joining());
+        };
+    }
+
+    /** Under the name and type of the value that it writes. */
+    public String print(Value result, Stage stage) {
+        return "%s: %s = %s".formatted(names.apply(result), result.type(), print(stage));
+    }
+
+    private String nest(LoopNest nest) {
+        String loops = IntStream.range(0, nest.loops().size())
+                .mapToObj(loop -> "%si%d in 0..%d"
+                        .formatted(
+                                nest.reduces(loop) ? "reduce " : "",
+                                loop,
+                                nest.loops().get(loop).extent()))
+                .collect(joining(", ", "for ", ":\n"));
+        String target = "out.flat[" + index(nest.output()) + "] = ";
+        return loops
+                + switch (nest.reducer().orElse(null)) {
+                    case null -> assignment(target, nest.formula());
+                    case Reducer.Simple(ScalarOp function) ->
+                        assignment(target + name(function) + " over ", nest.formula());
+                    case Reducer.Tuple tuple -> fields(tuple, nest.formula()) + assignment(target, tuple.finish());
+                };
+    }
+
+    private String fields(Reducer.Tuple tuple, Formula formula) {
+        List<Formula> fields = tuple.fields(formula);
+        return IntStream.range(0, fields.size())
+                .mapToObj(field -> assignment("$" + (fields.size() + field) + " = ", fields.get(field))
+                        + assignment(
+                                "$%d = %s, then "
+                                        .formatted(field, term(tuple.identity().get(field), List.of())),
+                                tuple.combine().get(field)))
+                .collect(joining());
+    }
+
+    /** An operation whose result is used more than once gets a line of its own. */
+    private String assignment(String target, Formula formula) {
+        List<Integer> uses = formula.terms().stream()
+                .flatMap(term -> term instanceof Formula.Apply apply ? apply.operands().stream() : Stream.empty())
+                .toList();
+        StringBuilder lines = new StringBuilder();
+        List<String> texts = new ArrayList<>();
+        for (Formula.Term term : formula.terms()) {
+            String text = term(term, texts);
+            if (term instanceof Formula.Apply && Collections.frequency(uses, texts.size()) > 1) {
+                lines.append("t%d = %s\n".formatted(texts.size(), text));
+                text = "t" + texts.size();
+            }
+            texts.add(text);
+        }
+        return lines.append(target).append(texts.getLast()).toString().indent(2);
+    }
+
+    private String term(Formula.Term term, List<String> earlier) {
+        return switch (term) {
+            case Load load -> load(load);
+            case Formula.Coordinate(Index index) -> "index(" + index(index) + ")";
+            case Formula.Argument argument -> "$" + argument.number();
+            case Formula.Literal literal -> literal.type() + "(" + literal.value() + ")";
+            case Formula.Apply apply ->
+                apply.operands().stream()
+                        .map(earlier::get)
+                        .collect(joining(
+                                ", ",
+                                name(apply.function())
+                                        + (apply.function() == ScalarOp.CAST ? "<" + apply.type() + ">(" : "("),
+                                ")"));
+        };
+    }
+
+    private String load(Load load) {
+        List<Long> sizes = load.axes().stream().map(Load.Axis::size).toList();
+        String view = sizes.equals(load.source().type().shape()) ? "" : sizes.size() == 1 ? ".flat" : ".as" + sizes;
+        return names.apply(load.source())
+                + view
+                + (sizes.isEmpty()
+                        ? ""
+                        : load.axes().stream().map(axis -> index(axis.index())).collect(joining(", ", "[", "]")))
+                + load.outside().map(Scalar::toString).map(" or "::concat).orElse("");
+    }
+
+    private String index(Index index) {
+        Stream<String> terms = index.terms().entrySet().stream()
+                .map(term -> (term.getValue() == 1 ? "" : term.getValue() + " * ") + atom(term.getKey()));
+        Stream<String> constant = Stream.of(Long.toString(index.constant()))
+                .filter(_ -> index.constant() != 0 || index.terms().isEmpty());
+        return Stream.concat(terms, constant).collect(joining(" + ")).replace("+ -", "- ");
+    }
+
+    private String atom(Index.Atom atom) {
+        return switch (atom) {
+            case Index.Counter counter -> "i" + counter.loop();
+            case Index.Outer outer -> "row" + outer.loop();
+            case Index.Computed computed -> names.apply(computed.scalar());
+            case Index.Division division -> {
+                String dividend = index(division.dividend());
+                yield "(%s %s %d)"
+                        .formatted(
+                                dividend.contains(" ") ? "(" + dividend + ")" : dividend,
+                                division instanceof Index.Quotient ? "/" : "%",
+                                division.divisor());
+            }
+        };
+    }
+
+    private static String name(ScalarOp function) {
+        return function.name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,89 @@
+package dev.hone.codegen.schedule.cpu;
+
+import com.google.common.collect.Streams;
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A reduction that carries several fields. Threads take whole results, and each lane reduces its share of a result's terms.
+ *
+ * @param fields over the kept loops and then the reduced ones
+ */
+record TupleReduction(Reducer.Tuple reducer, LoopNest nest, List<Formula> fields, int lanes, int parts)
+        implements StageLoops {
+    static TupleReduction choose(Reducer.Tuple reducer, LoopNest nest, CpuOptions cpu) {
+        List<Integer> order = Stream.concat(nest.loops(false).stream(), nest.loops(true).stream())
+                .toList();
+        List<Formula> fields = reducer.fields(nest.formula().keeping(order));
+        int lanes = cpu.lanes(fields, nest.extents().get(order.getLast()));
+        return new TupleReduction(reducer, nest, fields, lanes, cpu.threads(nest.work() / lanes, nest.results()));
+    }
+
+    @Override
+    public void emitPart(CpuStageContext frame, WorkShare share) {
+        Ir ir = frame.ir();
+        WorkShare.Range results = share.of(nest.results());
+        ir.loop(results.from(), results.to(), 1, result -> {
+            List<Ssa> tuple = reduceInLanes(frame, frame.unflatten(result, nest.extentsOf(nest.loops(false))));
+            for (int half = lanes / 2; half > 0; half /= 2) {
+                tuple = combine(frame, lanesOf(ir, tuple, 0, half), lanesOf(ir, tuple, half, half));
+            }
+            Ssa value = frame.evaluate(reducer.finish(), everywhere(1), reducer.arguments(tuple));
+            frame.output()
+                    .start(ir)
+                    .plus(result)
+                    .store(frame.arithmetic()
+                            .conversions()
+                            .encode(value, frame.output().stored()));
+        });
+    }
+
+    private List<Ssa> reduceInLanes(CpuStageContext frame, List<Ssa> kept) {
+        Ir ir = frame.ir();
+        List<Ssa> identity = reducer.identity().stream()
+                .map(literal -> frame.evaluate(new Formula(List.of(literal)), everywhere(lanes)))
+                .toList();
+        return new VectorLoops(nest.extentsOf(nest.loops(true)), lanes, 1)
+                .run(frame, WorkShare.whole(ir), identity, (_, _) -> SumLoop.UNCUT, (chunks, before) -> {
+                    int active = chunks.getFirst().active();
+                    CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
+                            Stream.concat(kept.stream(), chunks.getFirst().counters().stream())
+                                    .toList(),
+                            lanes,
+                            active);
+                    List<Ssa> terms = Streams.zip(
+                                    fields.stream(),
+                                    identity.stream(),
+                                    (field, neutral) ->
+                                            ir.select(ir.mask(lanes, active), frame.evaluate(field, chunk), neutral))
+                            .toList();
+                    return combine(frame, before, terms);
+                });
+    }
+
+    private List<Ssa> combine(CpuStageContext frame, List<Ssa> first, List<Ssa> second) {
+        List<Ssa> both = Stream.concat(first.stream(), second.stream()).toList();
+        return reducer.combine().stream()
+                .map(field ->
+                        frame.evaluate(field, everywhere(both.getFirst().type().lanes()), reducer.arguments(both)))
+                .toList();
+    }
+
+    private static List<Ssa> lanesOf(Ir ir, List<Ssa> tuple, int first, int count) {
+        List<Integer> picked = IntStream.range(first, first + count).boxed().toList();
+        return tuple.stream()
+                .map(field -> count == 1 ? ir.extract(field, first) : ir.shuffle(field, field, picked))
+                .toList();
+    }
+
+    /** For a formula that reads no counter. */
+    private static CpuStageContext.Chunk everywhere(int lanes) {
+        return new CpuStageContext.Chunk(List.of(), lanes, lanes);
+    }
+}
