@@ -58,7 +58,7 @@ class SetupTest extends FakeMachine {
         fake("ldconfig", "echo libc.so.6");
         fake("apt-get", "[[ $* != *install* ]] || { echo E: Unable to locate package mlir-22-tools; exit 100; }");
         Result result = hone("autotune", "kernels");
-        assertThat(result.errors()).contains("Unable to locate").endsWith(Toolchain.MEND.indent(2));
+        assertThat(result.errors()).contains("Unable to locate").endsWith(Toolchain.INSTALL_HINT.indent(2));
         assertThat(result.exitCode()).isEqualTo(3);
     }
 
@@ -80,7 +80,7 @@ class SetupTest extends FakeMachine {
     @CsvSource({"autotune, libc.so.6", "doctor, libc.so.6", "autotune, libgomp.so.1"})
     void findsAllThatTheRecipeWithoutRootInstalls(String command, String systemLibrary) throws Exception {
         Path prefix = machine.resolve(".local/share/hone/toolchain-22");
-        assertThat(Toolchain.MEND).contains(" -p ~/" + machine.relativize(prefix) + " ");
+        assertThat(Toolchain.INSTALL_HINT).contains(" -p ~/" + machine.relativize(prefix) + " ");
         uninstall(TOOLCHAIN.split(" "));
         unsuffixedToolchain(prefix, "22.1.2");
         Path openMp = write(prefix.resolve("lib/libgomp.so.1"), "");

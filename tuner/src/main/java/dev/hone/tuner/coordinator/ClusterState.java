@@ -70,13 +70,13 @@ final class ClusterState<W> {
         post.accept(worker, new WorkerRequest.Invite(policy.target()));
     }
 
-    void said(W worker, WorkerMessage workerMessage, long now) {
+    void said(W worker, WorkerMessage message, long now) {
         Member member = members.get(worker);
         if (member == null) {
             return;
         }
         WorkerPool<W> pool = member.pool;
-        switch (workerMessage) {
+        switch (message) {
             case WorkerMessage.Offer(Host host) -> consider(worker, member, host);
             case WorkerMessage.Unable(String reason) -> refuse(worker, member, reason);
             case WorkerMessage.Leaving _ -> member.leaving = true;

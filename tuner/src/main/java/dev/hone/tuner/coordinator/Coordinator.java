@@ -80,8 +80,7 @@ public final class Coordinator {
         context.spawnAnonymous(Behaviors.<WorkerRequest>setup(own -> {
             ActorRef<WorkerRequest> self = own.getSelf();
             coordinator.tell(new WorkerEvent.Arrived(self, name));
-            return Worker.create(
-                    workerDevice, workerMessage -> coordinator.tell(new WorkerEvent.Said(self, workerMessage)));
+            return Worker.create(workerDevice, message -> coordinator.tell(new WorkerEvent.Said(self, message)));
         }));
     }
 
@@ -109,8 +108,8 @@ public final class Coordinator {
                 context.watchWith(worker, new WorkerEvent.Gone(worker));
                 cluster.arrived(worker, name);
             }
-            case WorkerEvent.Said(ActorRef<WorkerRequest> worker, WorkerMessage workerMessage) -> {
-                cluster.said(worker, workerMessage, clock.getAsLong());
+            case WorkerEvent.Said(ActorRef<WorkerRequest> worker, WorkerMessage message) -> {
+                cluster.said(worker, message, clock.getAsLong());
                 if (!unsaved) {
                     unsaved = true;
                     context.getSelf().tell(new WorkerEvent.CaughtUp());

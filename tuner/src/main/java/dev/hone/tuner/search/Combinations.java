@@ -25,9 +25,9 @@ public sealed interface Combinations {
     int STEPS = 100_000;
 
     /** If that finds nothing, it is tried so many more times, for so many values, each time from somewhere else. */
-    int HUNTS = 2000;
+    int RANDOM_RESTARTS = 2000;
 
-    int HUNT_STEPS = 200;
+    int RESTART_STEPS = 200;
 
     static Combinations of(List<Dimension> dimensions, List<Constraint> constraints) {
         double product = dimensions.stream().mapToDouble(Dimension::size).reduce(1, (left, right) -> left * right);
@@ -40,18 +40,19 @@ public sealed interface Combinations {
                     : new Some(new ListedVariants(dimensions, listing.found()));
         }
         Optional<List<Point>> known =
-                listing.found().isEmpty() ? hunt(dimensions, constraints) : Optional.of(listing.found());
+                listing.found().isEmpty() ? findByRestarts(dimensions, constraints) : Optional.of(listing.found());
         return known.<Combinations>map(first -> new Some(new SampledVariants(dimensions, constraints, first)))
                 .orElseGet(() -> new None(listing.culprits(), false));
     }
 
     /** From the far end, and then from places that no run's seed changes, since what is found becomes the default. */
-    private static Optional<List<Point>> hunt(List<Dimension> dimensions, List<Constraint> constraints) {
+    private static Optional<List<Point>> findByRestarts(List<Dimension> dimensions, List<Constraint> constraints) {
         SplittableRandom random = new SplittableRandom(0);
         return Stream.concat(
-                        Stream.of(new Enumeration(dimensions, constraints, 1, HUNT_STEPS, size -> size - 1)),
-                        Stream.generate(() -> new Enumeration(dimensions, constraints, 1, HUNT_STEPS, random::nextInt))
-                                .limit(HUNTS))
+                        Stream.of(new Enumeration(dimensions, constraints, 1, RESTART_STEPS, size -> size - 1)),
+                        Stream.generate(() ->
+                                        new Enumeration(dimensions, constraints, 1, RESTART_STEPS, random::nextInt))
+                                .limit(RANDOM_RESTARTS))
                 .map(Enumeration::found)
                 .filter(found -> !found.isEmpty())
                 .findFirst();

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * How alike the objectives of two points are expected to be. That falls with their distance, a weighted sum over the traits.
+ * How alike the objectives of two points are expected to be. That falls with their distance, a weighted sum over the features.
  * The weights are learnt, so a name that does not matter ends up with almost none.
  */
 final class Covariance {
@@ -18,44 +18,44 @@ final class Covariance {
 
     private static final double FIRST_STEP = 0.3;
 
-    private final List<Feature> traits;
-    private final PriorMean[] hunches;
+    private final List<Feature> features;
+    private final PriorMean[] priors;
 
-    /** The variance of each hunch's factor. */
-    private final double[] doubts;
+    /** The variance of each prior's factor. */
+    private final double[] priorVariances;
 
-    /** Each trait's weight, then the objective's variance, then the noise's. */
+    /** Each feature's weight, then the objective's variance, then the noise's. */
     private final double[] weights;
 
     private final double[] usual;
 
-    Covariance(Space space, List<PriorMean> hunches) {
-        this.hunches = hunches.toArray(PriorMean[]::new);
-        doubts = hunches.stream()
+    Covariance(Space space, List<PriorMean> priors) {
+        this.priors = priors.toArray(PriorMean[]::new);
+        priorVariances = priors.stream()
                 .mapToDouble(prior -> prior.doubt() * prior.doubt())
                 .toArray();
-        traits = IntStream.range(0, space.width())
+        features = IntStream.range(0, space.width())
                 .boxed()
                 .flatMap(index -> Feature.of(index, space.dimensions().get(index)).stream())
                 .toList();
         // The more names there are, the less each is expected to matter.
         double scale = USUAL_REACH
-                / Math.sqrt(traits.stream().mapToDouble(Feature::usualWeight).sum());
-        usual = new double[traits.size() + 2];
-        for (int index = 0; index < traits.size(); index++) {
-            usual[index] = scale * traits.get(index).usualWeight();
+                / Math.sqrt(features.stream().mapToDouble(Feature::usualWeight).sum());
+        usual = new double[features.size() + 2];
+        for (int index = 0; index < features.size(); index++) {
+            usual[index] = scale * features.get(index).usualWeight();
         }
-        usual[traits.size()] = 1;
-        usual[traits.size() + 1] = USUAL_NOISE;
+        usual[features.size()] = 1;
+        usual[features.size() + 1] = USUAL_NOISE;
         weights = usual.clone();
     }
 
-    List<Feature> traits() {
-        return traits;
+    List<Feature> features() {
+        return features;
     }
 
-    double weight(int trait) {
-        return weights[trait];
+    double weight(int feature) {
+        return weights[feature];
     }
 
     double variance() {
@@ -66,7 +66,7 @@ final class Covariance {
         return weights[weights.length - 1] + MIN_NOISE;
     }
 
-    /** Between two points that are this far apart, without the hunches: the rational quadratic of order 2. */
+    /** Between two points that are this far apart, without the priors: the rational quadratic of order 2. */
     double at(double distance) {
         double base = 1 + distance * 0.5;
         return variance() / (base * base);
@@ -79,8 +79,8 @@ final class Covariance {
 
     double distance(Point left, Point right) {
         double distance = 0;
-        for (int index = 0; index < traits.size(); index++) {
-            Feature feature = traits.get(index);
+        for (int index = 0; index < features.size(); index++) {
+            Feature feature = features.get(index);
             distance +=
                     weights[index] * feature.distance(left.get(feature.dimension()), right.get(feature.dimension()));
         }
@@ -90,8 +90,8 @@ final class Covariance {
     /** One dimension's part of the distances from a value to each of the points. */
     double[] distances(int dimension, int code, List<Point> points) {
         double[] distances = new double[points.size()];
-        for (int index = 0; index < traits.size(); index++) {
-            Feature feature = traits.get(index);
+        for (int index = 0; index < features.size(); index++) {
+            Feature feature = features.get(index);
             if (feature.dimension() == dimension) {
                 for (int other = 0; other < distances.length; other++) {
                     distances[other] += weights[index]
@@ -102,10 +102,10 @@ final class Covariance {
         return distances;
     }
 
-    /** Each hunch's guess. */
+    /** Each prior's guess. */
     double[] guesses(Point point) {
-        double[] guesses = new double[hunches.length];
-        Arrays.setAll(guesses, index -> hunches[index].guess().applyAsDouble(point));
+        double[] guesses = new double[priors.length];
+        Arrays.setAll(guesses, index -> priors[index].guess().applyAsDouble(point));
         return guesses;
     }
 
@@ -113,16 +113,16 @@ final class Covariance {
     double mean(double[] guesses) {
         double mean = 0;
         for (int index = 0; index < guesses.length; index++) {
-            mean += hunches[index].trust() * guesses[index];
+            mean += priors[index].trust() * guesses[index];
         }
         return mean;
     }
 
-    /** What the doubt about the hunches adds to the covariance of two points. */
+    /** What the uncertainty of the priors adds to the covariance of two points. */
     double shared(double[] left, double[] right) {
         double shared = 0;
         for (int index = 0; index < left.length; index++) {
-            shared += doubts[index] * left[index] * right[index];
+            shared += priorVariances[index] * left[index] * right[index];
         }
         return shared;
     }

@@ -29,7 +29,7 @@ final class Feature {
 
     /** None for a dimension that has one value. */
     static List<Feature> of(int index, Dimension dimension) {
-        List<Feature> traits = new ArrayList<>();
+        List<Feature> features = new ArrayList<>();
         List<List<Double>> numbers =
                 dimension.values().stream().map(Dimension::numbers).toList();
         int parts = numbers.getFirst().size();
@@ -37,19 +37,19 @@ final class Feature {
             for (int part : IntStream.range(0, parts).toArray()) {
                 double[] sizes =
                         numbers.stream().mapToDouble(value -> value.get(part)).toArray();
-                traits.add(new Feature(index, scale(sizes), SIZE / parts));
-                traits.add(new Feature(
+                features.add(new Feature(index, scale(sizes), SIZE / parts));
+                features.add(new Feature(
                         index,
                         Arrays.stream(sizes).map(size -> isRound(size) ? 1 : 0).toArray(),
                         ROUNDNESS / parts));
             }
         }
-        traits.add(new Feature(
+        features.add(new Feature(
                 index,
                 IntStream.range(0, dimension.size()).asDoubleStream().toArray(),
-                traits.isEmpty() ? WORD : IDENTITY_OF_NUMBER));
-        traits.removeIf(feature -> Arrays.stream(feature.positions).distinct().count() == 1);
-        return traits;
+                features.isEmpty() ? WORD : IDENTITY_OF_NUMBER));
+        features.removeIf(feature -> Arrays.stream(feature.positions).distinct().count() == 1);
+        return features;
     }
 
     /** A power of two, or too small to be a size. */

@@ -73,7 +73,7 @@ final class History {
     }
 
     /** Of the proposals that have no result, the newest. */
-    List<Point> pending(int most) {
-        return pending.reversed().stream().limit(most).toList();
+    List<Point> pending(int max) {
+        return pending.reversed().stream().limit(max).toList();
     }
 }

@@ -36,14 +36,14 @@ final class InitialDesign implements Proposer {
     @Override
     public Optional<Point> next() {
         Optional<Point> chosen = Optional.empty();
-        double least = Double.POSITIVE_INFINITY;
+        double min = Double.POSITIVE_INFINITY;
         int turns = turns();
         for (int draw = 0; draw < DRAWS; draw++) {
             Point point = draw(turns);
-            double wear = wear(point);
-            if (wear < least && history.isNew(point)) {
+            double usage = usage(point);
+            if (usage < min && history.isNew(point)) {
                 chosen = Optional.of(point);
-                least = wear;
+                min = usage;
             }
         }
         chosen.ifPresent(point -> {
@@ -83,16 +83,16 @@ final class InitialDesign implements Proposer {
     }
 
     /** A knob's part also counts how often it has been turned at all, so that each gets its turn. */
-    private double wear(Point point) {
-        double wear = 0;
+    private double usage(Point point) {
+        double usage = 0;
         for (int dimension = 0; dimension < uses.length; dimension++) {
             int[] counts = uses[dimension];
             if (dimension < space.firstKnob()) {
-                wear += counts[point.get(dimension)] * counts.length;
+                usage += counts[point.get(dimension)] * counts.length;
             } else if (point.get(dimension) != 0) {
-                wear += counts[point.get(dimension)] + (proposed - counts[0]) / Math.sqrt(counts.length - 1);
+                usage += counts[point.get(dimension)] + (proposed - counts[0]) / Math.sqrt(counts.length - 1);
             }
         }
-        return wear;
+        return usage;
     }
 }

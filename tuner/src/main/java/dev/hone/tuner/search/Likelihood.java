@@ -6,23 +6,23 @@ import java.util.List;
 /** How well a covariance explains a sample: the logarithm of the sample's probability under the Gaussian process. */
 final class Likelihood {
     private final Covariance covariance;
-    private final int traits;
+    private final int features;
     private final double[][] guesses;
     private final double[] surprises;
 
-    /** By point and trait, the distances to the points before it. */
+    /** By point and feature, the distances to the points before it. */
     private final double[][][] gaps;
 
     Likelihood(Covariance covariance, Sample sample) {
         this.covariance = covariance;
-        traits = covariance.traits().size();
+        features = covariance.features().size();
         List<Point> points = sample.points();
         guesses = points.stream().map(covariance::guesses).toArray(double[][]::new);
         surprises = new double[sample.size()];
         Arrays.setAll(surprises, index -> sample.objective(index) - covariance.mean(guesses[index]));
-        gaps = new double[sample.size()][traits][];
-        for (int index = 0; index < traits; index++) {
-            Feature feature = covariance.traits().get(index);
+        gaps = new double[sample.size()][features][];
+        for (int index = 0; index < features; index++) {
+            Feature feature = covariance.features().get(index);
             int[] codes = points.stream()
                     .mapToInt(point -> point.get(feature.dimension()))
                     .toArray();
@@ -35,15 +35,15 @@ final class Likelihood {
         }
     }
 
-    /** At the covariance's present weights: by each trait's, then by the objective's variance, then by the noise's. */
+    /** At the covariance's present weights: by each feature's, then by the objective's variance, then by the noise's. */
     double[] gradient() {
         int size = surprises.length;
         double[][] distances = new double[size][];
         Cholesky factor = new Cholesky();
         for (int row = 0; row < size; row++) {
             distances[row] = new double[row + 1];
-            for (int trait = 0; trait < traits; trait++) {
-                Cholesky.addScaled(distances[row], covariance.weight(trait), gaps[row][trait], row);
+            for (int feature = 0; feature < features; feature++) {
+                Cholesky.addScaled(distances[row], covariance.weight(feature), gaps[row][feature], row);
             }
             double[] entries = new double[row + 1];
             for (int column = 0; column <= row; column++) {
@@ -56,20 +56,20 @@ final class Likelihood {
         // With a = K⁻¹y, the derivative by each entry of K is half that entry of a aᵀ - K⁻¹.
         double[] solved = factor.solve(surprises);
         double[][] inverse = factor.inverse();
-        double[] gradient = new double[traits + 2];
+        double[] gradient = new double[features + 2];
         double[] pulls = new double[size];
         for (int row = 0; row < size; row++) {
             for (int column = 0; column < row; column++) {
                 double pull = solved[row] * solved[column] - inverse[row][column];
-                gradient[traits] += pull * covariance.at(distances[row][column]) / covariance.variance();
+                gradient[features] += pull * covariance.at(distances[row][column]) / covariance.variance();
                 pulls[column] = pull * covariance.slope(distances[row][column]);
             }
-            for (int trait = 0; trait < traits; trait++) {
-                gradient[trait] += Cholesky.dot(pulls, gaps[row][trait], row);
+            for (int feature = 0; feature < features; feature++) {
+                gradient[feature] += Cholesky.dot(pulls, gaps[row][feature], row);
             }
             double own = (solved[row] * solved[row] - inverse[row][row]) / 2;
-            gradient[traits] += own;
-            gradient[traits + 1] += own;
+            gradient[features] += own;
+            gradient[features + 1] += own;
         }
         return gradient;
     }

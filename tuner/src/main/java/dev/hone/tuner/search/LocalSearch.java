@@ -65,15 +65,15 @@ final class LocalSearch implements Proposer {
     private Optional<Point> vary(Point centre) {
         List<Point> choices = List.of();
         int chosen = -1;
-        double least = Double.POSITIVE_INFINITY;
+        double min = Double.POSITIVE_INFINITY;
         for (int dimension = 0; dimension < space.width(); dimension++) {
             List<Point> neighbours = space.neighbours(centre, dimension);
             List<Point> untried = neighbours.stream().filter(history::isNew).toList();
             double effort = timesVaried[dimension] / Math.sqrt(neighbours.size());
-            if (!untried.isEmpty() && effort < least) {
+            if (!untried.isEmpty() && effort < min) {
                 choices = untried;
                 chosen = dimension;
-                least = effort;
+                min = effort;
             }
         }
         if (choices.isEmpty()) {

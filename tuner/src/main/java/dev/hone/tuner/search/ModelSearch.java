@@ -24,7 +24,7 @@ final class ModelSearch implements Proposer {
     private static final int ADAPTING_STEPS = 6;
 
     /** How many candidates each of drawing, nudging, mutating and crossing gives to a round. */
-    private static final int BROOD = 50;
+    private static final int OFFSPRING = 50;
 
     /** So many times, the neighbours of so many leading candidates join them. */
     private static final int CLIMBS = 2;
@@ -57,7 +57,7 @@ final class ModelSearch implements Proposer {
         jumps = new RandomSearch(space, history, random);
         covariance = new Covariance(
                 space,
-                Stream.concat(PriorMean.usual(space).stream(), transfer.hunches(random).stream())
+                Stream.concat(PriorMean.usual(space).stream(), transfer.priors(random).stream())
                         .toList());
         survivors = transfer.favourites();
     }
@@ -90,7 +90,7 @@ final class ModelSearch implements Proposer {
         List<Result> passed = history.passed();
         survivors.forEach(next::consider);
         moves.around(passed.getFirst().point()).forEach(next::consider);
-        for (int child = 0; child < BROOD; child++) {
+        for (int child = 0; child < OFFSPRING; child++) {
             next.consider(space.draw(random));
             next.consider(moves.nudge(passed.getFirst().point()));
             next.consider(moves.mutate(moves.parent(passed)));

@@ -11,11 +11,11 @@ final class Sample {
     private final double[] objectives;
 
     /** Takes results with the best first. Of too many, it keeps the best and an even spread of the others. */
-    Sample(List<Result> ranked, int most, RandomGenerator random) {
-        List<Result> kept = ranked.size() <= most ? ranked : thin(ranked, most, random);
+    Sample(List<Result> ranked, int max, RandomGenerator random) {
+        List<Result> kept = ranked.size() <= max ? ranked : thin(ranked, max, random);
         points = kept.stream().map(Result::point).toList();
         objectives = standardized(speeds(kept));
-        Cholesky.addScaled(objectives, 1, standardized(standings(kept)), objectives.length);
+        Cholesky.addScaled(objectives, 1, standardized(rankScores(kept)), objectives.length);
         standardized(objectives);
     }
 
@@ -33,24 +33,24 @@ final class Sample {
     }
 
     /** From ranks alone, spread out among the best, whose scores may be close. Those that tie share a rank. */
-    private static double[] standings(List<Result> ranked) {
-        double[] standings = new double[ranked.size()];
+    private static double[] rankScores(List<Result> ranked) {
+        double[] rankScores = new double[ranked.size()];
         int first = 0;
-        for (int end = 1; end <= standings.length; end++) {
-            if (end == standings.length
+        for (int end = 1; end <= rankScores.length; end++) {
+            if (end == rankScores.length
                     || ranked.get(end).score() > ranked.get(first).score()) {
-                Arrays.fill(standings, first, end, -Math.log(0.1 + (first + end) / 2.0 / standings.length));
+                Arrays.fill(rankScores, first, end, -Math.log(0.1 + (first + end) / 2.0 / rankScores.length));
                 first = end;
             }
         }
-        return standings;
+        return rankScores;
     }
 
-    private static List<Result> thin(List<Result> ranked, int most, RandomGenerator random) {
-        int best = most / 2;
+    private static List<Result> thin(List<Result> ranked, int max, RandomGenerator random) {
+        int best = max / 2;
         List<Result> kept = new ArrayList<>(ranked.subList(0, best));
         long others = (long) ranked.size() - best;
-        int strata = most - best;
+        int strata = max - best;
         for (int stratum = 0; stratum < strata; stratum++) {
             kept.add(ranked.get(
                     best + (int) random.nextLong(others * stratum / strata, others * (stratum + 1) / strata)));

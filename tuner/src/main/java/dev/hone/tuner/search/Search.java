@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
  * and the same scores give the same proposals.
  */
 public final class Search {
-    private static final int SURVEYED_UNDER_BUDGET = 32;
+    private static final int MAX_SWEPT_UNDER_BUDGET = 32;
     private static final int MAX_COVERED = 20_000;
 
     private final Space space;
@@ -25,7 +25,7 @@ public final class Search {
     private long walked;
 
     /** How many of the user's variants are tried, with default knobs, before the strategy has its say. */
-    private final int surveyed;
+    private final int sweptVariants;
 
     /** The number of trials is 0 if it is not known ahead. */
     public Search(Space space, Strategy strategy, long trials, long seed) {
@@ -35,9 +35,9 @@ public final class Search {
         this.strategy = strategy != Strategy.AUTO
                 ? strategy
                 : listed && space.size() <= trials ? Strategy.EXHAUSTIVE : Strategy.MODEL;
-        surveyed = strategy == Strategy.AUTO
+        sweptVariants = strategy == Strategy.AUTO
                         && listed
-                        && space.variantCount() <= (trials == 0 ? SURVEYED_UNDER_BUDGET : trials)
+                        && space.variantCount() <= (trials == 0 ? MAX_SWEPT_UNDER_BUDGET : trials)
                 ? space.variantCount()
                 : 1;
         random = new SplittableRandom(seed);
@@ -61,9 +61,9 @@ public final class Search {
     public void inform(List<PriorResults> related) {
         if (strategy == Strategy.MODEL || strategy == Strategy.LOCAL) {
             Transfer transfer = new Transfer(space, related);
-            // Seeds may not crowd out the survey.
+            // Seeds may not crowd out the sweep of the variants.
             transfer.seeds().stream()
-                    .limit(trials == 0 ? Long.MAX_VALUE : trials - surveyed)
+                    .limit(trials == 0 ? Long.MAX_VALUE : trials - sweptVariants)
                     .forEach(seeds::add);
             proposer = proposer(transfer);
         }
@@ -89,7 +89,7 @@ public final class Search {
             return Optional.empty();
         }
         Optional<Point> next = walk(1).or(this::seed)
-                .or(() -> walk(surveyed))
+                .or(() -> walk(sweptVariants))
                 .or(proposer::next)
                 .or(() -> walk(Long.MAX_VALUE));
         next.ifPresent(history::propose);

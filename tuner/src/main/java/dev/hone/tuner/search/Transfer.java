@@ -9,7 +9,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What related problems suggest about this one: points to try first, and a hunch from each problem. */
+/** What related problems suggest about this one: points to try first, and a prior from each problem. */
 final class Transfer {
     private static final int MAX_PROBLEMS = 4;
     private static final int SEEDS = 4;
@@ -71,21 +71,21 @@ final class Transfer {
     }
 
     /** The first problem gets twice the trust of the second, three times that of the third, and so on. */
-    List<PriorMean> hunches(RandomGenerator random) {
+    List<PriorMean> priors(RandomGenerator random) {
         double total = IntStream.rangeClosed(1, problems.size())
                 .mapToDouble(place -> 1.0 / place)
                 .sum();
-        List<PriorMean> hunches = new ArrayList<>();
+        List<PriorMean> priors = new ArrayList<>();
         for (List<Result> results : problems) {
-            // Each hunch is asked about every candidate, so the less trusted get smaller models.
-            int place = hunches.size() + 1;
+            // Each prior is asked about every candidate, so the less trusted get smaller models.
+            int place = priors.size() + 1;
             Sample sample = new Sample(results, MAX_SAMPLED / place, random);
             Covariance covariance = new Covariance(space, PriorMean.usual(space));
             covariance.adapt(sample, ADAPTING_STEPS);
             double share = 1 / (place * total);
-            hunches.add(new PriorMean(
+            priors.add(new PriorMean(
                     new Surrogate(space, covariance, sample)::mean, TRUST * share, DOUBT * Math.sqrt(share)));
         }
-        return hunches;
+        return priors;
     }
 }

@@ -178,9 +178,9 @@ final class Simulation implements AutoCloseable {
             stopping = true;
         }
 
-        void say(WorkerMessage workerMessage) {
+        void say(WorkerMessage message) {
             for (int count = 0; count < repeats && !dead; count++) {
-                cluster.said(this, workerMessage, now);
+                cluster.said(this, message, now);
             }
         }
 

@@ -122,16 +122,16 @@ final class CheckedMode {
 
     /** How much of the grid a kernel that passed was checked on, if not all. */
     Optional<String> coverage(Checked checked) {
-        Map<Boolean, Long> least = new HashMap<>();
+        Map<Boolean, Long> minBlocks = new HashMap<>();
         known.forEach((run, result) -> {
             if (run.kernel.equals(checked.key()) && result.reply instanceof Reply.Covered covered) {
-                least.merge(run.draw.equals(Draw.FIRST), covered.blocks(), Math::min);
+                minBlocks.merge(run.draw.equals(Draw.FIRST), covered.blocks(), Math::min);
             }
         });
         return Optional.of(
                         "checked mode covered %d of the %d blocks on the random inputs, and at least %d on each further set, sampled across the grid and including its first and last blocks; raise `timeout` in a profile to cover more"
-                                .formatted(least.get(true), checked.blocks(), least.get(false)))
-                .filter(_ -> least.values().stream().anyMatch(blocks -> blocks < checked.blocks()));
+                                .formatted(minBlocks.get(true), checked.blocks(), minBlocks.get(false)))
+                .filter(_ -> minBlocks.values().stream().anyMatch(blocks -> blocks < checked.blocks()));
     }
 
     void forget() {

@@ -26,14 +26,14 @@ public final class Devices {
     }
 
     public static boolean isGpu(String target) {
-        return Gpus.Wish.of(target).isPresent();
+        return Gpus.Selector.of(target).isPresent();
     }
 
     /** A device to compile for, which this host need have only if the target leaves the architecture open. */
     public static Device describe(Toolchain toolchain, String target) {
-        return Gpus.Wish.of(target)
-                .<Device>map(wish ->
-                        GpuDevice.anyOf(wish.gpu().orElseGet(() -> architecture(toolchain, target, wish.vendor()))))
+        return Gpus.Selector.of(target)
+                .<Device>map(selector -> GpuDevice.anyOf(
+                        selector.gpu().orElseGet(() -> architecture(toolchain, target, selector.vendor()))))
                 .orElseGet(() -> Cpus.forTarget(toolchain, target));
     }
 
@@ -71,7 +71,7 @@ public final class Devices {
 
     /** What code for a card is compiled for. Empty if Hone does not support the card. */
     public static Optional<Gpu> architectureOf(Card card) {
-        return new Gpus.Wish(card.vendor(), Optional.empty()).on(card);
+        return new Gpus.Selector(card.vendor(), Optional.empty()).on(card);
     }
 
     private static <T> T withBuilder(Toolchain toolchain, Function<KernelSource, T> work) {

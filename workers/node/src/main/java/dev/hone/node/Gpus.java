@@ -21,13 +21,13 @@ public final class Gpus {
     private Gpus() {}
 
     /** What a target asks for. With no architecture, it is the newest that the card runs. */
-    record Wish(Gpu.Vendor vendor, Optional<Gpu> gpu) {
+    record Selector(Gpu.Vendor vendor, Optional<Gpu> gpu) {
         /** Empty for a target that names no GPU. */
-        static Optional<Wish> of(String target) {
+        static Optional<Selector> of(String target) {
             return Stream.of(Gpu.Vendor.values())
                     .filter(vendor -> target.equals(vendor.toString()) || target.startsWith(vendor + ":"))
                     .findFirst()
-                    .map(vendor -> new Wish(
+                    .map(vendor -> new Selector(
                             vendor, target.contains(":") ? Optional.of(named(vendor, target)) : Optional.empty()));
         }
 
@@ -64,18 +64,18 @@ public final class Gpus {
     }
 
     /** The first GPU of this host that runs code for a target, and if possible one that no worker is using. */
-    public static GpuDevice discover(KernelSource builder, String target) {
-        Wish wish = Wish.of(target).orElseThrow();
-        List<Card> cards = suitable(wish, survey(builder, wish.vendor()));
+    public static GpuDevice discover(KernelSource kernelSource, String target) {
+        Selector selector = Selector.of(target).orElseThrow();
+        List<Card> cards = suitable(selector, survey(kernelSource, selector.vendor()));
         Optional<GpuClaim> free = GpuClaim.firstFree(cards);
         free.ifPresent(GpuClaim::close);
         Card card = free.map(GpuClaim::card).orElse(cards.getFirst());
-        return describe(card, wish.on(card).orElseThrow());
+        return describe(card, selector.on(card).orElseThrow());
     }
 
-    public static Reply.Surveyed survey(KernelSource builder, Gpu.Vendor vendor) {
+    public static Reply.Surveyed survey(KernelSource kernelSource, Gpu.Vendor vendor) {
         try (Workspace workspace = new Workspace();
-                Supervisor supervisor = new Supervisor(builder, workspace.root(), true)) {
+                Supervisor supervisor = new Supervisor(kernelSource, workspace.root(), true)) {
             return supervisor.survey(vendor);
         }
     }
@@ -83,7 +83,7 @@ public final class Gpus {
     /** Those that are of a device's kind, of which there is at least one. */
     static List<Card> cardsOf(GpuDevice device, Reply.Surveyed survey) {
         Gpu gpu = device.architecture();
-        List<Card> cards = suitable(new Wish(gpu.vendor(), Optional.of(gpu)), survey).stream()
+        List<Card> cards = suitable(new Selector(gpu.vendor(), Optional.of(gpu)), survey).stream()
                 .filter(card -> describe(card, gpu).named(device.name()).equals(device))
                 .toList();
         if (cards.isEmpty()) {
@@ -93,10 +93,10 @@ public final class Gpus {
         return cards;
     }
 
-    private static List<Card> suitable(Wish wish, Reply.Surveyed survey) {
-        String wanted = wish.gpu().map(Gpu::target).orElse(wish.vendor().toString());
+    private static List<Card> suitable(Selector selector, Reply.Surveyed survey) {
+        String wanted = selector.gpu().map(Gpu::target).orElse(selector.vendor().toString());
         List<Card> cards = survey.cards().stream()
-                .filter(card -> wish.on(card).isPresent())
+                .filter(card -> selector.on(card).isPresent())
                 .toList();
         if (cards.isEmpty()) {
             String found = survey.cards().stream()
@@ -108,7 +108,7 @@ public final class Gpus {
                             .formatted(
                                     wanted,
                                     found.isEmpty() ? survey.obstacle() : "it has only " + found,
-                                    targets(wish.vendor())));
+                                    targets(selector.vendor())));
         }
         return cards;
     }
@@ -120,7 +120,7 @@ public final class Gpus {
                 .or(CharMatcher.inRange('0', '9'))
                 .negate()
                 .trimAndCollapseFrom(description.toLowerCase(Locale.ROOT).replaceFirst("^(nvidia|amd) ", ""), '-');
-        boolean newest = new Wish(gpu.vendor(), Optional.empty()).on(card).equals(Optional.of(gpu));
+        boolean newest = new Selector(gpu.vendor(), Optional.empty()).on(card).equals(Optional.of(gpu));
         return new GpuDevice(
                 gpu.vendor() + "-" + words.substring(0, Math.min(words.length(), MAX_NAME_LENGTH))
                         + (newest ? "" : "-" + gpu),

@@ -57,12 +57,11 @@ record JobExecutor(ProblemSession session, String worker) {
             Report report = result.report();
             if (report instanceof Report.Trial(String key, Outcome.Measured measured)
                     && (partner.isEmpty() || measured.score() < partner.get().bestScore())) {
-                Optional<Failure> objection =
-                        (session.isOnGpu() ? session.plainNanos() : measured.score()) < QUICK_NANOS
-                                ? session.validation().vet(candidate, job.timeout())
-                                : Optional.empty();
-                if (objection.isPresent()) {
-                    report = new Report.Trial(key, new Outcome.Rejected(objection.get()));
+                Optional<Failure> fault = (session.isOnGpu() ? session.plainNanos() : measured.score()) < QUICK_NANOS
+                        ? session.validation().vet(candidate, job.timeout())
+                        : Optional.empty();
+                if (fault.isPresent()) {
+                    report = new Report.Trial(key, new Outcome.Rejected(fault.get()));
                 } else {
                     partner = partner.map(known -> known.after(() -> candidate, measured.score()))
                             .or(() -> Optional.of(new Job.Partner(candidate, measured.score())));
@@ -145,7 +144,8 @@ record JobExecutor(ProblemSession session, String worker) {
         List<Candidate> sound = job.finalists().stream()
                 .filter(finalist -> !failures.containsKey(finalist))
                 .toList();
-        Map<Candidate, Timing> timings = sound.isEmpty() ? Map.of() : race(sound, job.time(), deadline, trials::add);
+        Map<Candidate, Timing> timings =
+                sound.isEmpty() ? Map.of() : timeTogether(sound, job.time(), deadline, trials::add);
         timings.entrySet().stream()
                 .min(Comparator.comparingDouble(entry -> entry.getValue().median()))
                 .ifPresent(anchor -> timings.forEach((finalist, timing) -> trials.add(new Report.Trial(
@@ -165,7 +165,7 @@ record JobExecutor(ProblemSession session, String worker) {
      * Rounds that contradict their samples are run once more. If the finalists cannot be timed together, each is timed on
      * its own, which shows any that is to blame.
      */
-    private Map<Candidate, Timing> race(
+    private Map<Candidate, Timing> timeTogether(
             List<Candidate> finalists, Duration time, Duration deadline, Consumer<Report.Trial> failures) {
         Map<Candidate, Timing> timings = new LinkedHashMap<>();
         Reply reply = session.time(finalists, time, Request.Contest.FINAL, deadline);
@@ -178,7 +178,7 @@ record JobExecutor(ProblemSession session, String worker) {
             failures.accept(new Report.Trial(
                     finalists.getFirst().key(), new Outcome.Rejected(((Reply.Failed) reply).failure())));
         } else {
-            finalists.forEach(finalist -> timings.putAll(race(List.of(finalist), time, deadline, failures)));
+            finalists.forEach(finalist -> timings.putAll(timeTogether(List.of(finalist), time, deadline, failures)));
             int rounds = timings.values().stream()
                     .mapToInt(timing -> timing.rounds().size())
                     .min()

@@ -16,8 +16,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** Links an export, and checks every variant through its public function. */
-record LibraryCheck(
-        Compiler compiler, Device device, Workspace workspace, Function<Problem, ProblemSession> examinations) {
+record LibraryCheck(Compiler compiler, Device device, Workspace workspace, Function<Problem, ProblemSession> sessions) {
     Report link(Job.Link job) throws IOException {
         Path directory = workspace.newDirectory();
         try {
@@ -34,8 +33,7 @@ record LibraryCheck(
         Map<String, Failure> failures = new LinkedHashMap<>();
         for (Library.Variant variant : job.library().variants()) {
             try {
-                examinations
-                        .apply(variant.problem())
+                sessions.apply(variant.problem())
                         .checkExport(
                                 variant.candidate(),
                                 fixture -> new Request.CheckExport(

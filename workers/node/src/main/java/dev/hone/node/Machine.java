@@ -52,13 +52,13 @@ public final class Machine implements AutoCloseable {
 
     private final Workspace workspace;
     private final Device device;
-    private final KernelSource builder;
+    private final KernelSource kernelSource;
     private final Supervisor supervisor;
     private final String name;
     private final long keptBytes;
 
     /** By the problem's key, with the latest last. */
-    private final SequencedMap<String, ProblemSession> examinations = new LinkedHashMap<>();
+    private final SequencedMap<String, ProblemSession> sessions = new LinkedHashMap<>();
 
     public Machine(Toolchain toolchain, Device device) {
         this(toolchain, device, LOCAL);
@@ -73,16 +73,16 @@ public final class Machine implements AutoCloseable {
     }
 
     /** Needs no toolchain, and cannot link a library. */
-    public Machine(KernelSource builder, Device device, String name) {
-        this((Workspace _) -> builder, device, name);
+    public Machine(KernelSource kernelSource, Device device, String name) {
+        this((Workspace _) -> kernelSource, device, name);
     }
 
-    private Machine(Function<Workspace, KernelSource> builders, Device device, String name) {
+    private Machine(Function<Workspace, KernelSource> kernelSources, Device device, String name) {
         this.device = device;
         this.name = name;
         workspace = new Workspace();
-        builder = builders.apply(workspace);
-        supervisor = new Supervisor(builder, workspace.root(), device.isAccelerator());
+        kernelSource = kernelSources.apply(workspace);
+        supervisor = new Supervisor(kernelSource, workspace.root(), device.isAccelerator());
         long spare = Math.min(Cpus.memoryBytes() / 4, workspace.root().toFile().getUsableSpace() / 2);
         keptBytes = Math.max(KEPT_BYTES, device.isAccelerator() ? spare : 0);
     }
@@ -95,7 +95,7 @@ public final class Machine implements AutoCloseable {
 
     /** Of a machine that has a toolchain. */
     public Compiler compiler() {
-        return ((BatchCompiler) builder).compiler();
+        return ((BatchCompiler) kernelSource).compiler();
     }
 
     public void perform(Job job, Consumer<Report> reports) {
@@ -104,11 +104,12 @@ public final class Machine implements AutoCloseable {
         }
         try {
             switch (job) {
-                case Job.Measure measure -> new JobExecutor(examine(measure.problem()), name).measure(measure, reports);
+                case Job.Measure measure ->
+                    new JobExecutor(sessionFor(measure.problem()), name).measure(measure, reports);
                 case Job.Compare compare ->
-                    reports.accept(new JobExecutor(examine(compare.problem()), name).compare(compare));
+                    reports.accept(new JobExecutor(sessionFor(compare.problem()), name).compare(compare));
                 case Job.Link link ->
-                    reports.accept(new LibraryCheck(compiler(), device, workspace, this::examine).link(link));
+                    reports.accept(new LibraryCheck(compiler(), device, workspace, this::sessionFor).link(link));
             }
         } catch (ProblemSession.NoReference failure) {
             reports.accept(new Report.Unjudgeable(requireNonNull(failure.getMessage())));
@@ -169,26 +170,27 @@ public final class Machine implements AutoCloseable {
     }
 
     private KernelSource.Result compile(Code code) {
-        return requireNonNull(builder.compile(List.of(code), workspace.root()).get(code));
+        return requireNonNull(
+                kernelSource.compile(List.of(code), workspace.root()).get(code));
     }
 
-    private ProblemSession examine(Problem problem) {
-        Map.Entry<String, ProblemSession> last = examinations.lastEntry();
+    private ProblemSession sessionFor(Problem problem) {
+        Map.Entry<String, ProblemSession> last = sessions.lastEntry();
         if (last != null
                 && (!last.getKey().equals(problem.key()) || last.getValue().kernelCount() > KEPT_KERNELS)) {
             supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
             last.getValue().sweep();
         }
-        ProblemSession session = examinations.computeIfAbsent(
-                problem.key(), _ -> new ProblemSession(problem, device, builder, workspace, supervisor));
-        examinations.putLast(problem.key(), session);
-        while (examinations.size() > KEPT_PROBLEMS
-                || (examinations.size() > 1
-                        && examinations.values().stream()
+        ProblemSession session = sessions.computeIfAbsent(
+                problem.key(), _ -> new ProblemSession(problem, device, kernelSource, workspace, supervisor));
+        sessions.putLast(problem.key(), session);
+        while (sessions.size() > KEPT_PROBLEMS
+                || (sessions.size() > 1
+                        && sessions.values().stream()
                                         .mapToLong(ProblemSession::bytes)
                                         .sum()
                                 > keptBytes)) {
-            examinations.pollFirstEntry().getValue().discard();
+            sessions.pollFirstEntry().getValue().discard();
         }
         return session;
     }

@@ -49,7 +49,7 @@ final class ProblemSession {
 
     private final Problem problem;
     private final boolean onGpu;
-    private final KernelSource builder;
+    private final KernelSource kernelSource;
     private final Workspace workspace;
     private final Supervisor supervisor;
     private Path binaries;
@@ -59,10 +59,11 @@ final class ProblemSession {
     /** The longest that each kernel has taken in a check that it passed. */
     private final Map<Code, Long> checkNanos = new HashMap<>();
 
-    ProblemSession(Problem problem, Device device, KernelSource builder, Workspace workspace, Supervisor supervisor) {
+    ProblemSession(
+            Problem problem, Device device, KernelSource kernelSource, Workspace workspace, Supervisor supervisor) {
         this.problem = problem;
         onGpu = device.isAccelerator();
-        this.builder = builder;
+        this.kernelSource = kernelSource;
         this.workspace = workspace;
         this.supervisor = supervisor;
         binaries = workspace.newDirectory();
@@ -84,7 +85,7 @@ final class ProblemSession {
         List<Code> missing =
                 kernels.stream().filter(code -> !compiled.containsKey(code)).toList();
         if (!missing.isEmpty()) {
-            compiled.putAll(builder.compile(missing, binaries));
+            compiled.putAll(kernelSource.compile(missing, binaries));
         }
     }
 

@@ -72,13 +72,13 @@ final class RejectionAdvice {
     private Optional<String> tolerance(Candidate candidate, Validation validation, Duration timeout) {
         List<Validation.Fault> slight = new ArrayList<>();
         Reference.Traits traits = problem.oracle().traits();
-        double most = candidate.rewrite().orElseThrow().coarse()
+        double maxShare = candidate.rewrite().orElseThrow().coarse()
                 ? COARSE_ROUNDING
                 : Math.clamp(traits.rounding() * traits.longestSum(), FINE_ROUNDING, COARSE_ROUNDING);
         Predicate<Validation.Fault> excused = fault -> fault.draw().set() == InputSet.INTEGERS
                 || (fault.deviation()
                                 .filter(deviation ->
-                                        deviation.kind() == Deviation.Kind.INEXACT && deviation.share() <= most)
+                                        deviation.kind() == Deviation.Kind.INEXACT && deviation.share() <= maxShare)
                                 .isPresent()
                         && slight.add(fault));
         if (!passes(candidate, validation, excused, timeout) || slight.isEmpty()) {

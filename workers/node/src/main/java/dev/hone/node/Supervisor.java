@@ -46,7 +46,7 @@ final class Supervisor implements AutoCloseable {
         Reply with(RunnerProcess process) throws IOException, InterruptedException;
     }
 
-    private final KernelSource builder;
+    private final KernelSource kernelSource;
     private final Path directory;
     private final boolean forGpu;
     private @Nullable RunnerProcess runner;
@@ -54,9 +54,9 @@ final class Supervisor implements AutoCloseable {
     private Optional<String> warning = Optional.empty();
     private boolean closed;
 
-    Supervisor(KernelSource builder, Path directory, boolean forGpu) {
+    Supervisor(KernelSource kernelSource, Path directory, boolean forGpu) {
         this.forGpu = forGpu;
-        this.builder = builder;
+        this.kernelSource = kernelSource;
         this.directory = directory;
     }
 
@@ -140,7 +140,7 @@ final class Supervisor implements AutoCloseable {
             throw HoneException.environment("interrupted");
         }
         if (runner == null || !runner.isAlive()) {
-            runner = new RunnerProcess(builder.supportLibrary(), builder.environment(), directory, forGpu);
+            runner = new RunnerProcess(kernelSource.supportLibrary(), kernelSource.environment(), directory, forGpu);
             if (claim != null) {
                 reopen(runner, claim.card());
             }

@@ -40,8 +40,8 @@ final class Validation {
     /** A kernel slower than this has some blocks checked before it is timed, which costs far more. */
     private static final Duration SLOW = Duration.ofMillis(100);
 
-    /** Checked mode is slow, so its verdicts outlast the kernels, up to this many. */
-    private static final int MAX_VERDICTS = 4096;
+    /** Checked mode is slow, so its results outlast the kernels, up to this many. */
+    private static final int MAX_CHECKED_RESULTS = 4096;
 
     /** What is wrong with a candidate, and on which inputs. The deviation is that of wrong results. */
     record Fault(Draw draw, Failure failure, Optional<Deviation> deviation) {}
@@ -308,7 +308,7 @@ final class Validation {
     /** Forgets what it knows of compiled kernels. */
     void sweep() {
         passed.clear();
-        if (checkedMode.size() > MAX_VERDICTS) {
+        if (checkedMode.size() > MAX_CHECKED_RESULTS) {
             checkedMode.forget();
             vetted.clear();
             ignored.clear();

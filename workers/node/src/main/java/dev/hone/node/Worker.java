@@ -18,7 +18,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 public final class Worker {
     private static final Duration PULSE = Duration.ofSeconds(1);
 
-    private final WorkerDevice workerDevice;
+    private final WorkerDevice device;
     private final Consumer<WorkerMessage> coordinator;
     private final ActorSystem<?> system;
     private final ExecutorService thread =
@@ -27,16 +27,16 @@ public final class Worker {
     private volatile long cancelled;
     private volatile boolean draining;
 
-    private Worker(WorkerDevice workerDevice, Consumer<WorkerMessage> coordinator, ActorSystem<?> system) {
-        this.workerDevice = workerDevice;
+    private Worker(WorkerDevice device, Consumer<WorkerMessage> coordinator, ActorSystem<?> system) {
+        this.device = device;
         this.coordinator = coordinator;
         this.system = system;
     }
 
     /** The consumer is called from several threads. */
-    public static Behavior<WorkerRequest> create(WorkerDevice workerDevice, Consumer<WorkerMessage> coordinator) {
+    public static Behavior<WorkerRequest> create(WorkerDevice device, Consumer<WorkerMessage> coordinator) {
         return Behaviors.setup(context -> {
-            Worker worker = new Worker(workerDevice, coordinator, context.getSystem());
+            Worker worker = new Worker(device, coordinator, context.getSystem());
             return Behaviors.receive(WorkerRequest.class)
                     .onAnyMessage(worker::receive)
                     .onSignal(PostStop.class, _ -> {
@@ -49,7 +49,7 @@ public final class Worker {
 
     private Behavior<WorkerRequest> receive(WorkerRequest request) {
         switch (request) {
-            case WorkerRequest.Invite(String target) -> start(() -> new WorkerMessage.Offer(workerDevice.open(target)));
+            case WorkerRequest.Invite(String target) -> start(() -> new WorkerMessage.Offer(device.open(target)));
             case WorkerRequest.Lease(long id, Job job) -> start(() -> perform(id, job));
             case WorkerRequest.Cancel(long lease) -> cancelled = lease;
             case WorkerRequest.Drain _ -> {
@@ -85,7 +85,7 @@ public final class Worker {
                         system.executionContext());
         try {
             goOn(lease);
-            workerDevice.perform(job, report -> {
+            device.perform(job, report -> {
                 coordinator.accept(new WorkerMessage.Reported(lease, report));
                 goOn(lease);
             });

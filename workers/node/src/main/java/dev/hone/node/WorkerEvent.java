@@ -6,7 +6,7 @@ import org.apache.pekko.actor.typed.ActorRef;
 public sealed interface WorkerEvent {
     record Arrived(ActorRef<WorkerRequest> worker, String name) implements WorkerEvent {}
 
-    record Said(ActorRef<WorkerRequest> worker, WorkerMessage workerMessage) implements WorkerEvent {}
+    record Said(ActorRef<WorkerRequest> worker, WorkerMessage message) implements WorkerEvent {}
 
     /** The worker's actor has ended. If it returns, it arrives as another. */
     record Gone(ActorRef<WorkerRequest> worker) implements WorkerEvent {}

@@ -42,7 +42,7 @@ public record Platform(PortableCpu host, Optional<Gpu> gpu) {
     }
 
     /** The device that runs the code on this machine. A machine that cannot run it is refused. */
-    public Device discover(KernelSource builder, int threads) {
+    public Device discover(KernelSource kernelSource, int threads) {
         List<String> lacking = host.lacking();
         if (!lacking.isEmpty()) {
             throw HoneException.environment("this machine cannot run code for %s, which uses %s%s"
@@ -52,7 +52,7 @@ public record Platform(PortableCpu host, Optional<Gpu> gpu) {
                             gpu.isPresent() ? "" : "; make the bundle with another --target, such as cpu:x86-64-v3"));
         }
         if (gpu.isPresent()) {
-            return Gpus.discover(builder, device().target());
+            return Gpus.discover(kernelSource, device().target());
         }
         int cores = Runtime.getRuntime().availableProcessors();
         if (cores < threads) {

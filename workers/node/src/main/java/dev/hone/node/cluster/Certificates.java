@@ -56,9 +56,9 @@ public final class Certificates {
         try {
             KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
             generator.initialize(256);
-            Party authority =
-                    new Party(new X500Name("CN=Hone cluster " + UUID.randomUUID()), generator.generateKeyPair());
-            Party node = new Party(new X500Name("CN=Hone node"), generator.generateKeyPair());
+            Identity authority =
+                    new Identity(new X500Name("CN=Hone cluster " + UUID.randomUUID()), generator.generateKeyPair());
+            Identity node = new Identity(new X500Name("CN=Hone node"), generator.generateKeyPair());
             write(directory.resolve(AUTHORITY), authority.certify(authority, now));
             write(directory.resolve(CERTIFICATE), authority.certify(node, now));
             write(directory.resolve(KEY), new JcaPKCS8Generator(node.keys.getPrivate(), null));
@@ -68,8 +68,8 @@ public final class Certificates {
         return now.plus(LIFE);
     }
 
-    private record Party(X500Name name, KeyPair keys) {
-        X509CertificateHolder certify(Party subject, Instant now) throws IOException, OperatorCreationException {
+    private record Identity(X500Name name, KeyPair keys) {
+        X509CertificateHolder certify(Identity subject, Instant now) throws IOException, OperatorCreationException {
             boolean signs = subject.equals(this);
             return new JcaX509v3CertificateBuilder(
                             name,

@@ -17,7 +17,7 @@ import javax.net.ssl.SSLSocket;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.jspecify.annotations.Nullable;
 
-/** Serves whichever coordinator is at an address, run after run. Each stay has a new actor system and a new station. */
+/** Serves whichever coordinator is at an address, run after run. Each time that it joins one, it has a new actor system and a new device. */
 public final class Daemon {
     private static final Duration REDIAL = Duration.ofMillis(500);
     private static final int CONNECT_MILLISECONDS = 3000;
@@ -26,8 +26,8 @@ public final class Daemon {
     private final Optional<InetSocketAddress> bind;
     private final Optional<Tls> tls;
     private final String name;
-    private final Supplier<WorkerDevice> stations;
-    private final DaemonLog daemonLog;
+    private final Supplier<WorkerDevice> devices;
+    private final DaemonLog log;
     private @Nullable ActorSystem<Membership.Command> system;
     private boolean draining;
 
@@ -37,14 +37,14 @@ public final class Daemon {
             Optional<InetSocketAddress> bind,
             Optional<Tls> tls,
             String name,
-            Supplier<WorkerDevice> stations,
-            Consumer<String> log) {
+            Supplier<WorkerDevice> devices,
+            Consumer<String> lines) {
         this.coordinator = coordinator;
         this.bind = bind;
         this.tls = tls;
         this.name = name;
-        this.stations = stations;
-        daemonLog = new DaemonLog(log);
+        this.devices = devices;
+        log = new DaemonLog(lines);
         bind.ifPresent(address -> {
             Tls.require(tls, address);
             Addresses.requireFree(address);
@@ -68,28 +68,28 @@ public final class Daemon {
                 Tls keys = dial(address);
                 serve(new ClusterEndpoint(bind.isPresent() ? bind.get() : Addresses.facing(address), keys), address);
             } catch (UnknownHostException _) {
-                daemonLog.state("waiting for a coordinator at %s: no such host".formatted(coordinator));
+                log.state("waiting for a coordinator at %s: no such host".formatted(coordinator));
             } catch (SSLException error) {
-                daemonLog.state("no TLS session with %s, which needs %s: %s"
+                log.state("no TLS session with %s, which needs %s: %s"
                         .formatted(
                                 coordinator,
                                 tls.isPresent()
                                         ? "--tls with keys from the same `hone certs`"
-                                        : "to run as this user with no --tls, or else both sides need --tls with the same keys",
+                                        : "to be the same release of Hone and run as this user with no --tls, or else both sides need --tls with the same keys",
                                 error.getMessage()));
             } catch (IOException error) {
-                daemonLog.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
+                log.state("waiting for a coordinator at %s: %s".formatted(coordinator, error.getMessage()));
             } catch (HoneException error) {
                 if (error.fault() != HoneException.Fault.ENVIRONMENT) {
                     throw error;
                 }
-                daemonLog.state(String.valueOf(error.getMessage()));
+                log.state(String.valueOf(error.getMessage()));
             }
             if (!isDraining()) {
                 Uninterruptibles.sleepUninterruptibly(REDIAL);
             }
         }
-        daemonLog.event("stopped");
+        log.event("stopped");
     }
 
     /**
@@ -110,10 +110,10 @@ public final class Daemon {
         }
     }
 
-    private void serve(ClusterEndpoint node, InetSocketAddress address) {
-        try (WorkerDevice workerDevice = stations.get()) {
-            ActorSystem<Membership.Command> started = node.start(
-                    Membership.create(ClusterEndpoint.member(address), Gateway.VERSION, name, workerDevice, daemonLog));
+    private void serve(ClusterEndpoint endpoint, InetSocketAddress address) {
+        try (WorkerDevice device = devices.get()) {
+            ActorSystem<Membership.Command> started = endpoint.start(
+                    Membership.create(ClusterEndpoint.member(address), Gateway.VERSION, name, device, log));
             synchronized (this) {
                 system = started;
                 if (draining) {
@@ -135,7 +135,7 @@ public final class Daemon {
     /** Has the current trial finished and reported, and the rest of its lease handed back. */
     public synchronized void drain() {
         draining = true;
-        daemonLog.event("draining");
+        log.event("draining");
         if (system != null) {
             system.tell(new Membership.Drain());
         }

@@ -64,8 +64,8 @@ public final class DaemonLog {
         }
     }
 
-    synchronized void sent(WorkerMessage workerMessage) {
-        switch (workerMessage) {
+    synchronized void sent(WorkerMessage message) {
+        switch (message) {
             case WorkerMessage.Offer(Host host) ->
                 event("offered %s (%s), cores: %d"
                         .formatted(host.device().name(), host.device().description(), host.cores()));

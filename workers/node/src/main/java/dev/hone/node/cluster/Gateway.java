@@ -44,7 +44,7 @@ public final class Gateway {
     private final Cluster cluster;
 
     /** By the worker's end of the link. */
-    private final Map<ActorRef<Link.Command>, ActorRef<WorkerRequest>> standIns = new HashMap<>();
+    private final Map<ActorRef<Link.Command>, ActorRef<WorkerRequest>> proxies = new HashMap<>();
 
     private Gateway(ActorContext<Command> context, ActorRef<WorkerEvent> coordinator) {
         this.context = context;
@@ -71,16 +71,16 @@ public final class Gateway {
             case Hello hello -> greet(hello);
             case Unreachable(Address address) -> {
                 down(address);
-                standIns.forEach((link, standIn) -> {
+                proxies.forEach((link, proxy) -> {
                     if (link.path().address().equals(address)) {
-                        context.stop(standIn);
+                        context.stop(proxy);
                     }
                 });
             }
             case Closed(ActorRef<Link.Command> link) -> {
-                standIns.remove(link);
+                proxies.remove(link);
                 // A worker with a fixed port may be back already, and the cluster has then dropped its last life.
-                if (standIns.keySet().stream()
+                if (proxies.keySet().stream()
                         .noneMatch(other ->
                                 other.path().address().equals(link.path().address()))) {
                     down(link.path().address());
@@ -102,27 +102,27 @@ public final class Gateway {
                     .formatted(hello.version(), VERSION);
             hello.link().tell(new Link.Mismatch(reason));
             coordinator.tell(new WorkerEvent.TurnedAway(hello.name(), reason));
-        } else if (!standIns.containsKey(hello.link())) {
-            ActorRef<WorkerRequest> standIn = context.spawnAnonymous(standIn(hello));
-            standIns.put(hello.link(), standIn);
-            context.watchWith(standIn, new Closed(hello.link()));
+        } else if (!proxies.containsKey(hello.link())) {
+            ActorRef<WorkerRequest> proxy = context.spawnAnonymous(proxy(hello));
+            proxies.put(hello.link(), proxy);
+            context.watchWith(proxy, new Closed(hello.link()));
         }
     }
 
     /** To the coordinator it is the worker. It ends with its link. */
-    private Behavior<WorkerRequest> standIn(Hello hello) {
+    private Behavior<WorkerRequest> proxy(Hello hello) {
         return Behaviors.setup(own -> {
             ActorRef<WorkerRequest> self = own.getSelf();
             coordinator.tell(new WorkerEvent.Arrived(self, hello.name()));
             ActorRef<Link.Command> link = own.spawn(
                     Link.create(Optional.of(hello.link()), message -> {
-                        if (message instanceof WorkerMessage workerMessage) {
-                            coordinator.tell(new WorkerEvent.Said(self, workerMessage));
+                        if (message instanceof WorkerMessage said) {
+                            coordinator.tell(new WorkerEvent.Said(self, said));
                         }
                     }),
                     "link");
             own.watch(link);
-            LeaseDeduplication abridgement = new LeaseDeduplication();
+            LeaseDeduplication deduplication = new LeaseDeduplication();
             return Behaviors.receive(WorkerRequest.class)
                     .onAnyMessage(request -> {
                         if (request instanceof WorkerRequest.Lease(long _, Job job)
@@ -133,7 +133,7 @@ public final class Gateway {
                                             new WorkerMessage.Unable(
                                                     "a job's input files come to over 1 GiB, which is the most that can be sent")));
                         } else {
-                            link.tell(new Link.Send(abridgement.shorten(request)));
+                            link.tell(new Link.Send(deduplication.shorten(request)));
                         }
                         return Behaviors.same();
                     })

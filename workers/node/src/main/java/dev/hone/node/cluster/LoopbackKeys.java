@@ -27,15 +27,15 @@ final class LoopbackKeys {
                                 .formatted(parent, error.getMessage()));
             }
         }
-        String mend = "Remove %s, and Hone makes new keys.".formatted(keys);
+        String hint = "Remove %s, and Hone makes new keys.".formatted(keys);
         Stream.concat(Stream.of(keys), Certificates.FILES.stream().map(keys::resolve))
                 .filter(path -> Files.exists(path, LinkOption.NOFOLLOW_LINKS) && !UserDirectory.isPrivate(path))
                 .findFirst()
                 .ifPresent(path -> {
                     throw HoneException.environment(
-                            "%s is not private, so another user may have read or written it\n%s".formatted(path, mend));
+                            "%s is not private, so another user may have read or written it\n%s".formatted(path, hint));
                 });
-        return Tls.read(keys, mend);
+        return Tls.read(keys, hint);
     }
 
     /** A rename replaces no directory that has files, so the first whole set stays. */

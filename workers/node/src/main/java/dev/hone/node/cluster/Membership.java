@@ -20,7 +20,7 @@ import org.apache.pekko.cluster.typed.Subscribe;
 
 /** A worker's life in one coordinator's cluster. It is the root actor, so its end takes the actor system with it. */
 final class Membership {
-    private static final Duration KNOCK = Duration.ofSeconds(1);
+    private static final Duration HELLO_INTERVAL = Duration.ofSeconds(1);
 
     sealed interface Command {}
 
@@ -28,7 +28,7 @@ final class Membership {
 
     private record Listed(Receptionist.Listing listing) implements Command {}
 
-    private record Knock() implements Command {}
+    private record SendHello() implements Command {}
 
     private record Received(Message message) implements Command {}
 
@@ -39,9 +39,9 @@ final class Membership {
     private final Address coordinator;
     private final Address own;
     private final Gateway.Hello hello;
-    private final DaemonLog daemonLog;
+    private final DaemonLog log;
     private final ActorRef<WorkerRequest> worker;
-    private final LeaseDeduplication abridgement = new LeaseDeduplication();
+    private final LeaseDeduplication deduplication = new LeaseDeduplication();
     private Optional<ActorRef<Gateway.Hello>> gateway = Optional.empty();
     private boolean invited;
     private boolean refused;
@@ -51,19 +51,19 @@ final class Membership {
             Address coordinator,
             String version,
             String name,
-            WorkerDevice workerDevice,
-            DaemonLog daemonLog) {
+            WorkerDevice device,
+            DaemonLog log) {
         this.coordinator = coordinator;
-        this.daemonLog = daemonLog;
+        this.log = log;
         ActorRef<Command> self = context.getSelf();
         ActorRef<Link.Command> link =
                 context.spawn(Link.create(Optional.empty(), message -> self.tell(new Received(message))), "link");
         context.watchWith(link, new Closed());
         hello = new Gateway.Hello(version, name, link);
         worker = context.spawn(
-                Worker.create(workerDevice, workerMessage -> {
-                    daemonLog.sent(workerMessage);
-                    link.tell(new Link.Send(workerMessage));
+                Worker.create(device, message -> {
+                    log.sent(message);
+                    link.tell(new Link.Send(message));
                 }),
                 "worker");
 
@@ -83,11 +83,10 @@ final class Membership {
     }
 
     static Behavior<Command> create(
-            Address coordinator, String version, String name, WorkerDevice workerDevice, DaemonLog daemonLog) {
+            Address coordinator, String version, String name, WorkerDevice device, DaemonLog log) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
-            timers.startTimerWithFixedDelay(new Knock(), KNOCK);
-            return Behaviors.receiveMessage(
-                    new Membership(context, coordinator, version, name, workerDevice, daemonLog)::receive);
+            timers.startTimerWithFixedDelay(new SendHello(), HELLO_INTERVAL);
+            return Behaviors.receiveMessage(new Membership(context, coordinator, version, name, device, log)::receive);
         }));
     }
 
@@ -97,20 +96,20 @@ final class Membership {
                 gateway = listing.getAllServiceInstances(Gateway.KEY).stream()
                         .filter(found -> found.path().address().equals(coordinator))
                         .findAny();
-                knock();
+                sendHello();
             }
-            case Knock _ -> knock();
+            case SendHello _ -> sendHello();
             case Received(WorkerRequest request) -> {
                 invited = true;
-                daemonLog.received(request);
-                worker.tell(abridgement.restore(request));
+                log.received(request);
+                worker.tell(deduplication.restore(request));
                 if (request instanceof WorkerRequest.Dismiss) {
                     return Behaviors.stopped();
                 }
             }
             case Received(Link.Mismatch(String reason)) -> {
                 refused = true;
-                daemonLog.state("refused: " + reason);
+                log.state("refused: " + reason);
             }
             case Received _ -> {}
             case Drain _ -> {
@@ -129,7 +128,7 @@ final class Membership {
         return Behaviors.same();
     }
 
-    private void knock() {
+    private void sendHello() {
         if (!invited) {
             gateway.ifPresent(found -> found.tell(hello));
         }
@@ -137,9 +136,9 @@ final class Membership {
 
     private Behavior<Command> end() {
         if (invited || refused) {
-            daemonLog.event("lost the coordinator");
+            log.event("lost the coordinator");
         } else {
-            daemonLog.state(("%s accepts connections, but did not answer. Check that its --listen is exactly this "
+            log.state(("%s accepts connections, but did not answer. Check that its --listen is exactly this "
                             + "address, and that it can reach this worker at %s")
                     .formatted(
                             coordinator.hostPort().replaceFirst(".*@", ""),

@@ -49,7 +49,7 @@ public final class Tls implements SSLEngineProvider {
         return read(directory, "Copy all three files from one `hone certs`, and check this host's clock.");
     }
 
-    static Tls read(Path directory, String mend) {
+    static Tls read(Path directory, String hint) {
         try {
             X509Certificate authority = certificate(directory.resolve(Certificates.AUTHORITY));
             X509Certificate own = certificate(directory.resolve(Certificates.CERTIFICATE));
@@ -70,7 +70,7 @@ public final class Tls implements SSLEngineProvider {
             context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
             return new Tls(context);
         } catch (IOException | GeneralSecurityException | DecoderException error) {
-            throw HoneException.environment("cannot use the keys in %s: %s\n%s".formatted(directory, error, mend));
+            throw HoneException.environment("cannot use the keys in %s: %s\n%s".formatted(directory, error, hint));
         }
     }
 

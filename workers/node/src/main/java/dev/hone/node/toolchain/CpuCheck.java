@@ -21,19 +21,19 @@ public record CpuCheck(List<String> extensions, String llvm) {
     /** On x86 a register of CPUID, from EAX as 0 to EDX as 3. On Arm the leaf is an entry of the auxiliary vector. */
     private record Word(long leaf, int subleaf, int register) {
         /** From a list such as {@code avx=28 f16c=29}. */
-        Stream<Need> bits(String list) {
+        Stream<Requirement> bits(String list) {
             return Splitter.on(' ').withKeyValueSeparator('=').split(list).entrySet().stream()
                     .map(bit -> all(bit.getKey(), 1L << Integer.parseInt(bit.getValue())));
         }
 
-        Need all(String extension, long mask) {
-            return new Need(extension, this, mask, mask);
+        Requirement all(String extension, long mask) {
+            return new Requirement(extension, this, mask, mask);
         }
     }
 
-    private record Need(String extension, Word word, long mask, long least) {
+    private record Requirement(String extension, Word word, long mask, long minimum) {
         String row() {
-            return Stream.of(word.leaf(), word.subleaf(), word.register(), mask, least)
+            return Stream.of(word.leaf(), word.subleaf(), word.register(), mask, minimum)
                     .map(field -> "i64 " + field)
                     .collect(joining(", ", "%need [", "]"));
         }
@@ -43,7 +43,7 @@ public record CpuCheck(List<String> extensions, String llvm) {
     private static final Word SAVED_STATES = new Word(-1, 0, 0);
 
     /** Each table has what LLVM uses of its own accord, and so leaves out cryptography and system instructions. */
-    private static final List<Need> X86 = Streams.concat(
+    private static final List<Requirement> X86 = Streams.concat(
                     new Word(1, 0, 2)
                             .bits("sse3=0 ssse3=9 fma=12 sse4.1=19 sse4.2=20 movbe=22 popcnt=23 avx=28 f16c=29"),
                     new Word(7, 0, 1)
@@ -56,14 +56,14 @@ public record CpuCheck(List<String> extensions, String llvm) {
                     new Word(7, 1, 3).bits("avxvnniint8=4 avxneconvert=5 avxvnniint16=10 avx10.2=19 egpr=21"),
                     new Word(0x8000_0001L, 0, 2).bits("lzcnt=5 sse4a=6 xop=11 fma4=16 tbm=21"),
                     Stream.of(
-                            new Need("avx10.2", new Word(0x24, 0, 1), 0xFF, 2),
+                            new Requirement("avx10.2", new Word(0x24, 0, 1), 0xFF, 2),
                             SAVED_STATES.all("avx", 0x6),
                             SAVED_STATES.all("avx512f", 0xE0),
                             SAVED_STATES.all("egpr", 1 << 19)))
             .toList();
 
     /** AT_HWCAP and AT_HWCAP2. */
-    private static final List<Need> ARM = Stream.concat(
+    private static final List<Requirement> ARM = Stream.concat(
                     new Word(16, 0, 0)
                             .bits(
                                     "lse=8 fullfp16=10 rdm=12 complxnum=14 rcpc=15 sha3=17 dotprod=20 sve=22 fp16fml=23 rcpc-immo=26"),
@@ -72,12 +72,14 @@ public record CpuCheck(List<String> extensions, String llvm) {
 
     public static CpuCheck of(Toolchain toolchain, String model) throws ToolFailure, IOException {
         boolean x86 = toolchain.triple(model).startsWith("x86");
-        List<Need> known = x86 ? X86 : ARM;
+        List<Requirement> known = x86 ? X86 : ARM;
         List<String> used = InstructionSets.used(
-                toolchain, model, known.stream().map(Need::extension).distinct().toList());
+                toolchain,
+                model,
+                known.stream().map(Requirement::extension).distinct().toList());
         List<String> rows = known.stream()
                 .filter(need -> used.contains(need.extension()))
-                .map(Need::row)
+                .map(Requirement::row)
                 .toList();
         return new CpuCheck(
                 used,

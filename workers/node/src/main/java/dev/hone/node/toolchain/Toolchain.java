@@ -36,7 +36,7 @@ public final class Toolchain {
             List.of("mlir-opt", "mlir-translate", "opt", "llc", "ld.lld", "llvm-ifs", "llvm-ar", "llvm-objcopy");
 
     /** The launcher prints the same lines. */
-    public static final String MEND = """
+    public static final String INSTALL_HINT = """
             On Debian: sudo apt-get update && sudo apt-get install mlir-22-tools llvm-22 lld-22 libgomp1
             On Ubuntu, the same after: wget https://apt.llvm.org/llvm.sh && sudo bash llvm.sh 22
             Without root: micromamba create -y -p ~/.local/share/hone/toolchain-22 --override-channels -c conda-forge \
@@ -63,7 +63,7 @@ public final class Toolchain {
         try {
             banner = run("", List.of(List.of("llc", "--version")));
         } catch (ToolFailure failure) {
-            throw HoneException.environment(failure.getMessage() + "\n" + MEND);
+            throw HoneException.environment(failure.getMessage() + "\n" + INSTALL_HINT);
         }
     }
 
@@ -93,7 +93,7 @@ public final class Toolchain {
         if (!missing.isEmpty()) {
             String place = home.isEmpty() ? "on the PATH" : "in HONE_LLVM (" + home + ")";
             throw HoneException.environment("the MLIR toolchain is incomplete: there is no %s of LLVM %d %s.\n%s%s"
-                    .formatted(missing, RELEASE, place, others, MEND));
+                    .formatted(missing, RELEASE, place, others, INSTALL_HINT));
         }
         return new Toolchain(programs, environment);
     }
@@ -175,7 +175,7 @@ public final class Toolchain {
         Matcher matcher = Pattern.compile(pattern).matcher(banner);
         if (!matcher.find()) {
             throw HoneException.environment(
-                    "%s does not answer --version as LLVM's llc does.\n%s".formatted(path("llc"), MEND));
+                    "%s does not answer --version as LLVM's llc does.\n%s".formatted(path("llc"), INSTALL_HINT));
         }
         return matcher.group(1);
     }

@@ -46,13 +46,13 @@ final class Loopback implements AutoCloseable {
         endings.add(system::terminate);
     }
 
-    void daemon(Optional<Tls> tls, WorkerDevice workerDevice) {
+    void daemon(Optional<Tls> tls, WorkerDevice device) {
         Daemon daemon = new Daemon(
                 HostAndPort.fromParts("localhost", address.getPort()),
                 Optional.empty(),
                 tls,
                 "daemon",
-                () -> workerDevice,
+                () -> device,
                 log::add);
         Thread.ofPlatform().daemon().start(daemon::run);
         endings.add(daemon::drain);

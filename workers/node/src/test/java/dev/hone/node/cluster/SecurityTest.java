@@ -102,7 +102,7 @@ class SecurityTest {
             assertThat(List.of(Loopback.next(delivered, _ -> true), Loopback.next(delivered, _ -> true)))
                     .containsExactlyInAnyOrder("friend to member", "member to friend");
             assertThat(Loopback.next(cluster.log, line -> !line.startsWith("waiting")))
-                    .contains("no TLS session", "run as this user", "the same keys");
+                    .contains("no TLS session", "the same release", "run as this user", "the same keys");
             Thread.sleep(Duration.ofSeconds(2));
             assertThat(delivered).isEmpty();
             assertThat(cluster.heard).isEmpty();

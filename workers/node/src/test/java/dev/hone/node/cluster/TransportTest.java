@@ -2,6 +2,7 @@ package dev.hone.node.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
@@ -29,10 +30,12 @@ import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.model.Unread;
 import dev.hone.model.Window;
+import dev.hone.node.Message;
 import dev.hone.node.WorkerDevice;
 import dev.hone.node.WorkerEvent;
 import dev.hone.node.WorkerMessage;
 import dev.hone.node.WorkerRequest;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -44,8 +47,11 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorRefResolver;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.serialization.SerializationExtension;
+import org.apache.pekko.serialization.Serializer;
+import org.apache.pekko.serialization.Serializers;
 import org.junit.jupiter.api.Test;
 
 /** What crosses the network, and who may send it. */
@@ -57,7 +63,7 @@ class TransportTest {
 
     private final BlockingQueue<Job> received = new LinkedBlockingQueue<>();
     private final List<Report> answers = new ArrayList<>();
-    private final WorkerDevice workerDevice = new WorkerDevice() {
+    private final WorkerDevice device = new WorkerDevice() {
         @Override
         public Host open(String target) {
             return HOST;
@@ -141,7 +147,7 @@ class TransportTest {
                 new Report.Linked(noise(3_000_000), noise(100), List.of("avx2"))));
 
         try (Loopback cluster = new Loopback(Optional.empty())) {
-            cluster.daemon(Optional.empty(), workerDevice);
+            cluster.daemon(Optional.empty(), device);
             ActorRef<WorkerRequest> worker = ((WorkerEvent.Arrived) Loopback.next(cluster.heard, _ -> true)).worker();
             worker.tell(new WorkerRequest.Invite("cpu"));
             assertThat(Loopback.next(cluster.heard, _ -> true))
@@ -155,7 +161,7 @@ class TransportTest {
                         cluster.heard,
                         event ->
                                 event instanceof WorkerEvent.Said(ActorRef<WorkerRequest> _, WorkerMessage.Reported _));
-                assertSame(((WorkerMessage.Reported) ((WorkerEvent.Said) said).workerMessage()).report(), answer);
+                assertSame(((WorkerMessage.Reported) ((WorkerEvent.Said) said).message()).report(), answer);
             }
             assertThat(SerializationExtension.get(Adapter.toClassic(cluster.system))
                             .serialize(candidate)
@@ -173,6 +179,31 @@ class TransportTest {
         assertThat(actual).hasSameClassAs(expected);
     }
 
+    /** Every release finds the gateway by its key, and reads these two by their class names and their fields. */
+    @Test
+    void theHandshakeStaysAsItWasReleased() throws Exception {
+        try (Loopback cluster = new Loopback(Optional.empty())) {
+            ActorRef<Link.Command> link = cluster.system.deadLetters();
+            String path = ActorRefResolver.get(cluster.system).toSerializationFormat(link);
+
+            assertThat(Gateway.KEY.id()).isEqualTo("coordinator");
+            assertThat(onTheWire(cluster, new Gateway.Hello("1.6", "old", link)))
+                    .isEqualTo(Map.of(
+                            "dev.hone.node.cluster.Gateway$Hello",
+                            Map.of("version", "1.6", "name", "old", "link", path)));
+            assertThat(onTheWire(cluster, new Link.Mismatch("why")))
+                    .isEqualTo(Map.of("dev.hone.node.cluster.Link$Mismatch", Map.of("reason", "why")));
+        }
+    }
+
+    /** Its fields, by the name that it is sent under. */
+    private static Map<String, Object> onTheWire(Loopback cluster, Message message) throws IOException {
+        Serializer serializer = SerializationExtension.get(cluster.system).findSerializerFor(message);
+        return Map.of(
+                Serializers.manifestFor(serializer, message),
+                new CBORMapper().readValue(serializer.toBinary(message), Map.class));
+    }
+
     @Test
     void aWorkerOfAnotherProtocolIsRefusedWithTheReason() throws Exception {
         try (Loopback cluster = new Loopback(Optional.empty())) {
@@ -182,7 +213,7 @@ class TransportTest {
                             ClusterEndpoint.member(cluster.address),
                             "0.0",
                             "old",
-                            workerDevice,
+                            device,
                             new DaemonLog(cluster.log::add)));
             String reason = "the worker speaks protocol 0.0 and the coordinator " + Gateway.VERSION
                     + "; run the same release of Hone on both";

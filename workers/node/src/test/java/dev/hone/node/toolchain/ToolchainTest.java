@@ -55,7 +55,7 @@ class ToolchainTest {
         assertThatThrownBy(() -> Toolchain.find(Map.of("HONE_LLVM", unsuffixed.toString())))
                 .isInstanceOf(HoneException.class)
                 .hasMessageContaining("there is no %s of LLVM 22 in HONE_LLVM", name)
-                .hasMessageEndingWith(file + " " + reason + "\n" + Toolchain.MEND);
+                .hasMessageEndingWith(file + " " + reason + "\n" + Toolchain.INSTALL_HINT);
     }
 
     private static void program(Path file, String script) throws IOException {

@@ -13,7 +13,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class NodeTest {
+class ClusterEndpointTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     /** A stream stalls only in a rare race, so the test suspends them all. */
