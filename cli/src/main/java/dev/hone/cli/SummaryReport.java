@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
+import dev.hone.model.Interval;
 import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
 import dev.hone.node.cluster.DaemonLog;
@@ -120,7 +121,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                     StoredText.shape(subject),
                     winner.map(best -> Units.time(best.measured().medianNanos()))
                             .orElse("-"),
-                    winner.flatMap(SummaryReport::margin).orElse("-"),
+                    winner.map(SummaryReport::margin).orElse("-"),
                     winner.map(best -> Units.time(best.measured().p99Nanos())).orElse("-"),
                     winner.map(best -> Quantities.rate(
                                     Workloads.of(standing.plan()),
@@ -135,13 +136,11 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     }
 
     /** How far the interval reaches from the median, on its longer side. */
-    private static Optional<String> margin(Winner winner) {
+    private static String margin(Winner winner) {
         double median = winner.measured().medianNanos();
-        return winner.interval()
-                .map(interval -> String.format(
-                        Locale.ROOT,
-                        "%.1f%%",
-                        100 * Math.max(interval.high() - median, median - interval.low()) / median));
+        Interval interval = winner.interval();
+        return String.format(
+                Locale.ROOT, "%.1f%%", 100 * Math.max(interval.high() - median, median - interval.low()) / median);
     }
 
     /** The user's own names, and the knobs that are not at their default. The manifest has them all. */

@@ -233,23 +233,6 @@ class ExportTest {
     }
 
     @Test
-    void anEarlierReleasesLibraryIsExportedAsItWasStored() throws IOException {
-        Path old =
-                withFiles(files -> files.keySet().removeIf(path -> !path.matches("libkernels.so|kernels.h|mlir/.*")));
-        Path written = work.resolve("out");
-        assertThat(Invocation.hone("export", "--db", old, "--out", written)
-                        .exits(0)
-                        .err())
-                .contains("from an earlier Hone");
-        assertThat(written.resolve(out.relativize(folder)).resolve("libkernels.so"))
-                .hasSameBinaryContentAs(folder.resolve("libkernels.so"));
-        assertThat(Invocation.hone("export", "--db", old, "--out", written, "--name", "other")
-                        .exits(1)
-                        .err())
-                .contains("run `hone autotune --name other`");
-    }
-
-    @Test
     void aDamagedDatabaseWritesNothingOutsideTheExport() throws IOException {
         Path damaged = withFiles(files -> files.put("../../stray", new byte[1]));
         assertThat(Invocation.hone("export", "--db", damaged, "--out", work.resolve("out"))

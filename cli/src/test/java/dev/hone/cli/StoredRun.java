@@ -76,7 +76,7 @@ final class StoredRun {
                 key(tile),
                 configuration(tile),
                 finalists.get(key(tile)),
-                Optional.of(new Interval(nanos * (1 - reach), nanos * (1 + reach))),
+                new Interval(nanos * (1 - reach), nanos * (1 + reach)),
                 List.of(),
                 Optional.of(Winner.Rule.FASTEST),
                 new Winner.Origin("kernels", threads, Duration.ofMillis(30), Cache.WARM),

@@ -2,10 +2,19 @@ package dev.hone.model;
 
 import java.io.Serializable;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** What became of a candidate. */
 public sealed interface Outcome extends Serializable {
-    record Rejected(Failure failure) implements Outcome {}
+    /** With the key that its partner has in another store. */
+    Outcome withPartner(UnaryOperator<String> key);
+
+    record Rejected(Failure failure) implements Outcome {
+        @Override
+        public Rejected withPartner(UnaryOperator<String> key) {
+            return this;
+        }
+    }
 
     /**
      * The candidate passed its checks and was timed.
@@ -28,6 +37,11 @@ public sealed interface Outcome extends Serializable {
         public Measured(
                 double score, double medianNanos, double p99Nanos, String histogram, String partner, String worker) {
             this(score, medianNanos, p99Nanos, histogram, partner, worker, Optional.empty());
+        }
+
+        @Override
+        public Measured withPartner(UnaryOperator<String> key) {
+            return new Measured(score, medianNanos, p99Nanos, histogram, key.apply(partner), worker, usage);
         }
     }
 }

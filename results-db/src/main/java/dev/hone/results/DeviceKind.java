@@ -1,19 +1,24 @@
 package dev.hone.results;
 
-import com.google.common.hash.Hashing;
 import dev.hone.model.Device;
-import java.nio.charset.StandardCharsets;
+import dev.hone.model.KeyBuilder;
+import java.util.stream.Stream;
 
 /** Workers whose timings can be ranked together: equal devices, as they announce them, and one number of threads. */
 public record DeviceKind(Device device, int threads) {
     private static final int SUFFIX_LENGTH = 6;
 
-    /** A name for a kind whose own is taken. Its suffix is a digest of the text of whatever tells the kind apart. */
-    public static String suffixed(String name, Object distinction) {
-        String digest = Hashing.sha256()
-                .hashString(distinction.toString(), StandardCharsets.UTF_8)
-                .toString();
-        return plain(name) + "-" + digest.substring(0, SUFFIX_LENGTH);
+    public String key() {
+        return switch (this) {
+            case DeviceKind(Device own, int count) ->
+                new KeyBuilder().device(own).integer(count).build();
+        };
+    }
+
+    /** Without end, names for this kind where its device's own is taken. Each has a digest of the kind as a suffix. */
+    public Stream<String> suffixedNames() {
+        return Stream.iterate(key(), digest -> new KeyBuilder().text(digest).build())
+                .map(digest -> plain(device.name()) + "-" + digest.substring(0, SUFFIX_LENGTH));
     }
 
     /** A name without that suffix, which depends on the database and so has no place in a result's key. */

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.SequencedMap;
 
 /**
- * What is known of a problem without its source. Older formats lack the parts that are optional.
+ * What is known of a problem without its source. Results imported from another release's bundle lack the workload.
  *
  * @param project the path that was tuned
  */

@@ -2,13 +2,11 @@ package dev.hone.results;
 
 import com.google.common.base.Throwables;
 import dev.hone.model.HoneException;
-import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -149,11 +147,7 @@ public final class ResultsDatabase implements Closeable {
 
     /** What each device's name stands for, in the order of the names. */
     public Map<String, DeviceKind> devices() {
-        return use(handle -> handle.createQuery("SELECT * FROM devices ORDER BY name")
-                .reduceResultSet(new LinkedHashMap<>(), (devices, row, _) -> {
-                    devices.put(row.getString("name"), new DeviceKind(Rows.device(row), row.getInt("threads")));
-                    return devices;
-                }));
+        return use(DeviceNames::kinds);
     }
 
     public void nameDevice(String name, DeviceKind kind) {
@@ -202,8 +196,8 @@ public final class ResultsDatabase implements Closeable {
                     .bind("threads", winner.origin().threads())
                     .bind("trial_time_ns", winner.origin().trialTime().toNanos())
                     .bind("cache", winner.origin().cache().name())
-                    .bind("low_ns", winner.interval().map(Interval::low))
-                    .bind("high_ns", winner.interval().map(Interval::high))
+                    .bind("low_ns", winner.interval().low())
+                    .bind("high_ns", winner.interval().high())
                     .bind("ties", Rows.json(winner.ties()))
                     .bind("rule", winner.rule().map(Winner.Rule::name))
                     .bind("field", winner.field())

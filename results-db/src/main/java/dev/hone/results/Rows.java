@@ -98,10 +98,8 @@ final class Rows {
         return new Subject(row.getString("kernel"), row.getString("shape"), row.getString("device"));
     }
 
-    static Optional<Interval> interval(ResultSet row) throws SQLException {
-        return row.getObject("low_ns") == null
-                ? Optional.empty()
-                : Optional.of(new Interval(row.getDouble("low_ns"), row.getDouble("high_ns")));
+    static Interval interval(ResultSet row) throws SQLException {
+        return new Interval(row.getDouble("low_ns"), row.getDouble("high_ns"));
     }
 
     static Device device(ResultSet row) throws SQLException {

@@ -17,7 +17,7 @@ public record RunResult(long run, Subject subject, Optional<Device> hardware, Op
      * A winner, as timed in its final.
      *
      * @param timedIn the run that held the final, which is an earlier one if the winner was taken over
-     * @param interval of its median, and no more than that point in a database of the first formats
+     * @param interval of its median
      */
     public record Best(
             String key,

@@ -2,7 +2,6 @@ package dev.hone.results;
 
 import dev.hone.model.Cache;
 import dev.hone.model.Device;
-import dev.hone.model.Interval;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -114,8 +113,8 @@ public final class RunResults {
                 .bind("config", Rows.json(winner.configuration()))
                 .bind("threads", winner.origin().threads())
                 .bind("cache", winner.origin().cache().name())
-                .bind("low_ns", winner.interval().map(Interval::low))
-                .bind("high_ns", winner.interval().map(Interval::high))
+                .bind("low_ns", winner.interval().low())
+                .bind("high_ns", winner.interval().high())
                 .execute();
     }
 
@@ -179,14 +178,14 @@ public final class RunResults {
     }
 
     private static RunResult.Best best(ResultSet row) throws SQLException {
-        double median = row.getDouble("median_ns");
+
         return new RunResult.Best(
                 row.getString("key"),
                 row.getString("problem"),
                 Rows.configuration(row),
                 row.getLong("timed_in"),
-                median,
-                Rows.interval(row).orElse(new Interval(median, median)),
+                row.getDouble("median_ns"),
+                Rows.interval(row),
                 row.getInt("threads"),
                 Cache.valueOf(row.getString("cache")));
     }

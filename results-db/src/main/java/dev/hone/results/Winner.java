@@ -11,7 +11,7 @@ import java.util.SequencedMap;
 /**
  * The best candidate for a subject, as measured in its final.
  *
- * @param interval of its median, unless it is from a database of the first formats
+ * @param interval of its median
  * @param ties the finalists that could not be told from it
  * @param rule why it won and they did not, unless it is from a database that did not record it
  * @param tried how many candidates had been judged when it won
@@ -23,7 +23,7 @@ public record Winner(
         String key,
         SequencedMap<String, String> configuration,
         Outcome.Measured measured,
-        Optional<Interval> interval,
+        Interval interval,
         List<SequencedMap<String, String>> ties,
         Optional<Rule> rule,
         Origin origin,

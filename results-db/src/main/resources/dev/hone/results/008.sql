@@ -10,3 +10,11 @@ ALTER TABLE winners ADD COLUMN rule TEXT;
 
 -- Tells one run's finals apart. Rows of an older format have none.
 ALTER TABLE finals ADD COLUMN serial INTEGER;
+
+-- Formats 1 and 2 had no confidence intervals.
+UPDATE winners SET (low_ns, high_ns) = (SELECT median_ns, median_ns FROM finals WHERE id = final) WHERE low_ns IS NULL;
+UPDATE standings SET (low_ns, high_ns) = (SELECT median_ns, median_ns FROM finals WHERE id = final) WHERE low_ns IS NULL;
+
+-- A library that was stored without a description of its functions cannot be written out. Its winners stay.
+DELETE FROM export_files WHERE device NOT IN (SELECT device FROM export_files WHERE path = 'parts/api.json');
+DELETE FROM exports WHERE device NOT IN (SELECT device FROM export_files);

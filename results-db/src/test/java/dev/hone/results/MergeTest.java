@@ -212,7 +212,7 @@ class MergeTest {
 
     @Test
     void takesInTheFirstFormatWithoutMigratingIt() throws IOException {
-        Path filled = tuned("filled", Tunings.device("another maker's"), GEMM, "old", 50);
+        Path filled = tuned("filled", DEVICE, GEMM, "old", 50);
         Path first = directory.resolve("first");
         try (Handle handle = Jdbi.open("jdbc:sqlite:" + first.toUri())) {
             Migrations.apply(handle, first, Migrations.SCRIPTS.subList(0, 1));
@@ -225,13 +225,11 @@ class MergeTest {
                         "INSERT INTO main.%s SELECT %s FROM filled.%1$s".formatted(table, String.join(",", columns)));
             }
         }
-        Path target = tuned("target", DEVICE, GEMM, "new", 100);
-        String name = merge(first, target).renamed().get("cpu-test");
+        Path target = tuned("target", DEVICE, new Subject("gemm", "N=16", "cpu-test"), "new", 100);
+        merge(first, target);
         assertThat(latest(target))
-                .extracting(
-                        result -> result.subject().device(),
-                        result -> result.winner().orElseThrow().key())
-                .containsExactly(tuple("cpu-test", "new"), tuple(name, "old"));
+                .extracting(result -> result.winner().orElseThrow().key())
+                .containsExactly("old", "new");
     }
 
     @Test

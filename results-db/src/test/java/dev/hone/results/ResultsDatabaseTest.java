@@ -55,7 +55,7 @@ class ResultsDatabaseTest {
                 key,
                 trial(key, FAST).configuration(),
                 FAST,
-                Optional.of(new Interval(10, 12)),
+                new Interval(10, 12),
                 List.of(trial("tie", FAST).configuration()),
                 Optional.of(Winner.Rule.STORED),
                 new Winner.Origin("kernels", 2, Duration.ofMillis(30), Cache.COLD),
@@ -158,8 +158,17 @@ class ResultsDatabaseTest {
     }
 
     @Test
-    void opensTheFirstFormatWhole() {
+    void opensTheFirstFormatWholeButForALibraryThatCannotBeWrittenOut() {
         fill();
+        try (ResultsDatabase database = ResultsDatabase.open(file)) {
+            database.saveExport(new Export(
+                    Tunings.device("any"),
+                    "toolchain",
+                    "b",
+                    "[]",
+                    new LinkedHashMap<>(Map.of("libkernels.so", new byte[1]))));
+        }
+
         Path filled = file;
         file = file.resolveSibling("first.db");
         try (Handle handle = raw()) {
@@ -179,7 +188,7 @@ class ResultsDatabaseTest {
                 "b",
                 full.configuration(),
                 FAST,
-                Optional.empty(),
+                new Interval(FAST.medianNanos(), FAST.medianNanos()),
                 List.of(),
                 Optional.empty(),
                 new Winner.Origin("kernels", 2, full.origin().trialTime(), Cache.WARM),

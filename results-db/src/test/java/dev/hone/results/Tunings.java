@@ -42,7 +42,7 @@ final class Tunings {
                 key,
                 trial.configuration(),
                 measured(nanos),
-                Optional.of(new Interval(nanos - 1, nanos + 1)),
+                new Interval(nanos - 1, nanos + 1),
                 List.of(),
                 Optional.of(Winner.Rule.FASTEST),
                 new Winner.Origin(project, 2, Duration.ofMillis(30), Cache.WARM),

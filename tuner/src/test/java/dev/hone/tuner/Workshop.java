@@ -74,8 +74,8 @@ public final class Workshop {
         Reference reference =
                 References.of(graph, IntStream.range(0, inputs).boxed().toList(), graph, gpu);
         List<Contents> contents = Collections.nCopies(inputs, each);
-        return new Problem(
-                Keys.of(signature, reference, each),
+        Problem problem = new Problem(
+                "",
                 signature,
                 contents,
                 new Domains(
@@ -89,6 +89,7 @@ public final class Workshop {
                 reference,
                 new Problem.Tolerance.Derived(0),
                 Cache.WARM);
+        return Keys.keyed(problem, Optional.empty(), TARGET);
     }
 
     public static Code scheduled(Graph graph) {

@@ -62,26 +62,11 @@ final class CurrentTask {
 
     /** A current trial as the database stores it. */
     StoredTrial trial(String key, Outcome outcome) {
-        return new StoredTrial(key(key), requireNonNull(configurations.get(key)), outcome(outcome));
+        return new StoredTrial(key(key), requireNonNull(configurations.get(key)), outcome.withPartner(this::key));
     }
 
     /** One that is not current, as a baseline may be, keeps the bundle's. */
     private String key(String inBundle) {
         return keys.getOrDefault(inBundle, inBundle);
-    }
-
-    private Outcome outcome(Outcome inBundle) {
-        return switch (inBundle) {
-            case Outcome.Rejected rejected -> rejected;
-            case Outcome.Measured measured ->
-                new Outcome.Measured(
-                        measured.score(),
-                        measured.medianNanos(),
-                        measured.p99Nanos(),
-                        measured.histogram(),
-                        key(measured.partner()),
-                        measured.worker(),
-                        measured.usage());
-        };
     }
 }

@@ -13,11 +13,14 @@ import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.Imports;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.RunResult;
 import dev.hone.results.RunResults;
 import dev.hone.results.StoredTrial;
+import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.CurrentWinner;
 import dev.hone.tuner.export.CurrentWinners;
+import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.roofline.Probe;
@@ -32,7 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
 /** Merges one results file into a database, in one transaction, under the device that measured it. */
 public final class Importer {
@@ -72,17 +75,40 @@ public final class Importer {
             Device device = recorded.heading().device().named(name());
             Set<String> merged = imports.digests();
             for (int index = 0; index < recorded.heading().tasks().size(); index++) {
-                merge(index, device, merged);
+                BundleTask task = recorded.heading().tasks().get(index);
+                int place = index;
+                Map<String, ResultRecord.Event> events =
+                        new LinkedHashMap<>(Maps.filterValues(recorded.events(), event -> event.task() == place));
+                if (recorded.isOutdated()) {
+                    keepOutdated(task, events, device, merged);
+                } else {
+                    merge(task, events, device, merged);
+                }
             }
             Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest))
                     .forEach((digest, peak) -> store(digest, peak, device));
+            if (recorded.isOutdated()) {
+                warnings.add(
+                        "another release of Hone made this bundle, and its checks differ, so the results are stored as out of date and are not exported; they seed the next `hone bundle`");
+            }
             run.ifPresent(id -> new RunResults(database).finish(id, device, currentWinners(device)));
             return new Result(device, new Summary(results, List.of(), errors, warnings), records, candidates, took);
         });
     }
 
-    /** Of this bundle or any other. */
+    /** Of this bundle or any other. Outdated results leave each winner standing as the last run did. */
     private List<Winner> currentWinners(Device device) {
+        if (recorded.isOutdated()) {
+            Set<Subject> standing = new RunResults(database)
+                    .latest().stream()
+                            .filter(result -> result.winner().isPresent())
+                            .map(RunResult::subject)
+                            .collect(Collectors.toSet());
+            return database.winners(device.name()).stream()
+                    .filter(winner -> standing.contains(winner.subject()))
+                    .toList();
+        }
+
         return CurrentWinners.asStored(database).on(origin.on(device), _ -> {}).stream()
                 .map(CurrentWinner::winner)
                 .toList();
@@ -99,17 +125,47 @@ public final class Importer {
                 .filter(entry -> entry.getValue().equals(kind()))
                 .map(Map.Entry::getKey)
                 .findFirst()
-                .or(() -> Stream.iterate(kind().toString(), text -> text + "+")
-                        .map(text -> DeviceKind.suffixed(kind().device().name(), text))
+                .or(() -> kind().suffixedNames()
                         .filter(name -> !known.containsKey(name))
                         .findFirst())
                 .orElseThrow();
     }
 
-    private void merge(int index, Device device, Set<String> merged) {
-        BundleTask task = recorded.heading().tasks().get(index);
-        Map<String, ResultRecord.Event> events =
-                new LinkedHashMap<>(Maps.filterValues(recorded.events(), event -> event.task() == index));
+    /** No plan gives their keys, so the sources are not read. */
+    private void keepOutdated(
+            BundleTask task, Map<String, ResultRecord.Event> events, Device device, Set<String> merged) {
+        CurrentWinners current = CurrentWinners.asStored(database);
+        OutdatedTask outdated = new OutdatedTask(
+                database,
+                new Subject(task.kernel(), task.shape(), device.name()),
+                new Winner.Origin(owner(task.kernel()), origin.threads(), origin.trialTime(), origin.cache()),
+                Keys.of(recorded.heading().bundle(), kind().key(), task.kernel(), task.shape()),
+                winner -> current.isOutdated(winner, device));
+        FileLog source = new FileLog(task);
+        events.forEach((digest, event) -> {
+            if (!merged.contains(digest)) {
+                if (!outdated.store(run(device), event, source)) {
+                    warnings.add("a final of %s does not replace the stored winner".formatted(task));
+                }
+                note(digest, device);
+                took = took.plus(event.took());
+                candidates += event instanceof ResultRecord.Trial trial && !source.contains(trial.key()) ? 1 : 0;
+            }
+            source.replay(event);
+        });
+    }
+
+    /** The path that a kernel's name stands for, which results that are out of date do not take over. */
+    private String owner(String kernel) {
+        return database.devices().keySet().stream()
+                .flatMap(name -> database.winners(name).stream())
+                .filter(winner -> winner.subject().kernel().equals(kernel))
+                .map(winner -> winner.origin().project())
+                .findAny()
+                .orElse(project.path().toString());
+    }
+
+    private void merge(BundleTask task, Map<String, ResultRecord.Event> events, Device device, Set<String> merged) {
         CurrentTask current;
         try {
             current = new CurrentTask(project, task, origin, device);

@@ -209,11 +209,18 @@ public record RecordedResults(
         return Path.of(heading.origin().project());
     }
 
+    /** Whether it was measured under another release's checks, so that none of it can be exported. */
+    boolean isOutdated() {
+        return heading.tasks().stream()
+                .flatMap(task -> task.candidates().stream())
+                .anyMatch(entry -> !entry.key().startsWith(Origin.KEY_PREFIX));
+    }
+
     /** The export is compiled again, and must be the code that was measured. */
     public void requireToolchain(Toolchain toolchain) {
         String then = heading.origin().toolchain();
         String now = Devices.fingerprint(toolchain, heading.device());
-        if (!now.equals(then)) {
+        if (!now.equals(then) && !isOutdated()) {
             throw HoneException.environment(
                     "the results are stale, and are not merged, since the bundle was compiled with another toolchain or other flags; import them where it was made, or make a new bundle\n  then: %s\n  now:  %s"
                             .formatted(then, now));

@@ -113,7 +113,7 @@ final class DeviceRegistry<W> {
                                 && (!policy.open() || policy.threads().isPresent())))
                 .orElseGet(() -> !isTaken(plain) && (!policy.open() || !known.containsKey(plain))
                         ? plain
-                        : DeviceKind.suffixed(plain, kind));
+                        : kind.suffixedNames().findFirst().orElseThrow());
     }
 
     private Optional<String> free(Map<String, DeviceKind> known, Predicate<DeviceKind> fits) {

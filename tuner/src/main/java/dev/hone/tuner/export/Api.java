@@ -15,7 +15,6 @@ import dev.hone.results.Export;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -87,16 +86,13 @@ record Api(
         }
     }
 
-    /** Empty for an export from a release that stored none. */
-    static Optional<Api> of(Export export) {
-        return Optional.ofNullable(export.files().get(FILE)).map(json -> {
-            try {
-                return JSON.readValue(json, Api.class);
-            } catch (IOException _) {
-                throw HoneException.environment("the stored library for %s is damaged; tune into a new database"
-                        .formatted(export.device().name()));
-            }
-        });
+    static Api of(Export export) {
+        try {
+            return JSON.readValue(export.files().getOrDefault(FILE, new byte[0]), Api.class);
+        } catch (IOException _) {
+            throw HoneException.environment("the stored library for %s is damaged; tune into a new database"
+                    .formatted(export.device().name()));
+        }
     }
 
     byte[] json() {

@@ -6,6 +6,7 @@ import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.RunResults;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.kernel.Kernel;
@@ -75,8 +76,12 @@ public final class CurrentWinners {
                 .containsAll(Manifest.keys(export));
     }
 
-    boolean holds(Winner winner, Device device, String toolchain) {
-        return entrant(winner, new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO))
+    /** Whether today's sources no longer give a winner, with the toolchain of the run that timed it. */
+    public boolean isOutdated(Winner winner, Device device) {
+        return new RunResults(database)
+                .toolchain(winner)
+                .filter(toolchain -> entrant(winner, new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO))
+                        .isEmpty())
                 .isPresent();
     }
 

@@ -83,7 +83,9 @@ public final class ExportAudit {
         boolean linkable = current.entrant(winner, target(export.device())).isPresent();
         lacksWinners |= linkable;
         if (replaces && !linkable) {
-            doubt(winner.subject(), "the database has a later winner, whose source has changed or is gone");
+            doubt(
+                    winner.subject(),
+                    "the database has a later winner, whose source has changed or is gone, or which another release of Hone checked");
         } else {
             warnings.add("the stored winner for %s on %s is not in the library%s"
                     .formatted(
@@ -114,12 +116,6 @@ public final class ExportAudit {
     }
 
     public List<String> warnings() {
-        List<String> all = new ArrayList<>(warnings);
-        if (Api.of(export).isEmpty()) {
-            all.add(
-                    "the library for %s is from an earlier Hone: it does not test the CPU, and has no static form, Python module, or CMake or pkg-config file; `hone autotune` with this database adds them"
-                            .formatted(export.device().name()));
-        }
-        return all;
+        return List.copyOf(warnings);
     }
 }

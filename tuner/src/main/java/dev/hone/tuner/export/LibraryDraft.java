@@ -3,11 +3,11 @@ package dev.hone.tuner.export;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.model.KeyBuilder;
 import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Report;
 import dev.hone.results.Export;
-import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Target;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -37,12 +37,13 @@ public final class LibraryDraft {
 
     public String key() {
         Library library = library();
-        return Keys.of(
-                library.name(),
-                library.dispatcher(),
-                library.variants().stream()
-                        .map(variant -> variant.candidate().key())
-                        .toList());
+        return new KeyBuilder()
+                .text(library.name().text())
+                .text(library.dispatcher())
+                .each(
+                        library.variants(),
+                        (key, variant) -> key.text(variant.candidate().key()))
+                .build();
     }
 
     /** A library is checked if it has run on its device. */

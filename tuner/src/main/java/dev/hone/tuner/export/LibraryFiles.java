@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.samskivert.mustache.Escapers;
 import dev.hone.model.Device;
-import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Report;
@@ -19,7 +18,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Supplier;
 
@@ -65,21 +63,20 @@ public final class LibraryFiles {
     }
 
     public static LibraryName name(Export export) {
-        return Api.of(export).map(Api::name).orElse(LibraryName.DEFAULT);
+        return Api.of(export).name();
     }
 
-    /** Whether the library has run on its device. One from an earlier release always has. */
+    /** Whether the library has run on its device.  */
     public static boolean isChecked(Export export) {
-        return Api.of(export).map(Api::checked).orElse(true);
+        return Api.of(export).checked();
     }
 
-    /** Empty for an export from a release that made no static library. */
-    public static Optional<Report.Linked> linked(Export export) {
-        return Api.of(export)
-                .map(api -> new Report.Linked(
-                        requireNonNull(export.files().get(api.name().shared())),
-                        requireNonNull(export.files().get(api.name().archive())),
-                        api.extensions()));
+    public static Report.Linked linked(Export export) {
+        Api api = Api.of(export);
+        return new Report.Linked(
+                requireNonNull(export.files().get(api.name().shared())),
+                requireNonNull(export.files().get(api.name().archive())),
+                api.extensions());
     }
 
     /** Needs neither the device nor the sources, and no toolchain if the export has the name already. */
@@ -87,10 +84,7 @@ public final class LibraryFiles {
         if (name(export).equals(name)) {
             return export;
         }
-        Api api = Api.of(export)
-                .orElseThrow(() -> HoneException.input(
-                        "the library for %s is from an earlier Hone, which kept too little to rename it; run `hone autotune --name %s` with this database"
-                                .formatted(export.device().name(), name)));
+        Api api = Api.of(export);
         Map<String, String> symbols = new LinkedHashMap<>();
         for (Api.Function function : api.functions()) {
             for (String word : List.of(function.kernel(), function.kernel() + Library.SHAPES)) {
@@ -100,7 +94,7 @@ public final class LibraryFiles {
         Report.Linked linked;
         try (Workspace workspace = new Workspace()) {
             linked = new LibraryLinker(new Compiler(toolchain.get(), workspace.root()), workspace.root())
-                    .rename(linked(export).orElseThrow(), symbols, name);
+                    .rename(linked(export), symbols, name);
         }
         SequencedMap<String, byte[]> files = of(api.named(name), export.device(), linked);
         export.files().forEach((path, contents) -> {

@@ -53,9 +53,9 @@ public final class Manifest {
         entry.put("median_ns", winner.measured().medianNanos())
                 .put("p99_ns", winner.measured().p99Nanos())
                 .put("cache", winner.origin().cache().toString());
-        winner.interval()
-                .ifPresent(interval ->
-                        entry.putArray("interval_ns").add(interval.low()).add(interval.high()));
+        entry.putArray("interval_ns")
+                .add(winner.interval().low())
+                .add(winner.interval().high());
         entry.putArray("ties")
                 .addAll(winner.ties().stream().map(Manifest::configuration).toList());
         return entry;

@@ -58,8 +58,7 @@ record OlderExports(ResultsDatabase database, Supplier<Toolchain> toolchain) {
     private static boolean describesItsHeader(Export export) {
         byte[] header = export.files().get(LibraryFiles.name(export).header());
         return header != null
-                && Api.of(export).stream()
-                        .flatMap(api -> api.functions().stream())
+                && Api.of(export).functions().stream()
                         .flatMap(function -> function.describeShapes().stream())
                         .allMatch(new String(header, UTF_8)::contains);
     }
@@ -89,10 +88,10 @@ record OlderExports(ResultsDatabase database, Supplier<Toolchain> toolchain) {
 
     /** False if this machine cannot tell. */
     private boolean linksAgain(Export export) {
-        if (Api.of(export).isEmpty() || !hasToolchain(export)) {
+        if (!hasToolchain(export)) {
             return false;
         }
-        Report.Linked stored = LibraryFiles.linked(export).orElseThrow();
+        Report.Linked stored = LibraryFiles.linked(export);
         byte[] shared;
         try (Workspace workspace = new Workspace()) {
             LibraryLinker linker = new LibraryLinker(new Compiler(toolchain.get(), workspace.root()), workspace.root());

@@ -4,7 +4,6 @@ import dev.hone.model.Device;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
-import dev.hone.results.Winner;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,12 +29,9 @@ public record StaleExportCleaner(ResultsDatabase database, Path directory) {
 
     /** So that a comparison finds them lost, whether or not their device still has a library. */
     private void markStale(CurrentWinners current, Device device) {
-        RunResults results = new RunResults(database);
-        for (Winner winner : database.winners(device.name())) {
-            results.toolchain(winner)
-                    .filter(toolchain -> !current.holds(winner, device, toolchain))
-                    .ifPresent(_ -> results.markOutOfDate(winner.subject()));
-        }
+        database.winners(device.name()).stream()
+                .filter(winner -> current.isOutdated(winner, device))
+                .forEach(winner -> new RunResults(database).markOutOfDate(winner.subject()));
     }
 
     /** The database comes last, so that a run that is killed leaves the rest to the next. */

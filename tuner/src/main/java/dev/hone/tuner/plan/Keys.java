@@ -1,68 +1,174 @@
 package dev.hone.tuner.plan;
 
-import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import dev.hone.model.Cache;
 import dev.hone.model.Checked;
+import dev.hone.model.Code;
 import dev.hone.model.Contents;
+import dev.hone.model.Device;
 import dev.hone.model.Domain;
+import dev.hone.model.ElementType;
+import dev.hone.model.KeyBuilder;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
+import dev.hone.model.Role;
+import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import dev.hone.model.Window;
 import dev.hone.results.DeviceKind;
-import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** The digests that results are stored under. */
+/**
+ * The digests that results are stored under. Whatever a key misses can change while a stale result is reused, so each
+ * record is taken apart by a pattern, and a comment says why a component is left out.
+ */
 public final class Keys {
     private Keys() {}
 
-    /** Of the parts' text. */
-    public static String of(Object... parts) {
-        Hasher hasher = Hashing.sha256().newHasher();
-        for (Object part : parts) {
-            String text = part.toString();
-            hasher.putInt(text.length()).putString(text, StandardCharsets.UTF_8);
-        }
-        return hasher.hash().toString();
+    public static String of(String... parts) {
+        return new KeyBuilder().each(List.of(parts), KeyBuilder::text).build();
     }
 
+    /** The plain SHA-256, as {@code sha256sum} gives it. */
     public static String ofBytes(byte[] bytes) {
         return Hashing.sha256().hashBytes(bytes).toString();
     }
 
-    static String problem(
-            Signature signature,
-            List<Contents> contents,
-            List<Domain> domains,
-            Oracle oracle,
-            Problem.Tolerance tolerance,
-            Optional<Checked> asWritten,
-            Target target) {
-        List<Object> inputs = contents.stream()
-                .<Object>map(each -> each instanceof Contents.Given(Tensor tensor) ? ofBytes(tensor.bytes()) : each)
-                .toList();
-        List<?> unnamed = signature.parameters().stream()
-                .map(each -> List.of(each.type(), each.role(), each.fill(), each.window()))
-                .toList();
-        Object judge = switch (oracle) {
-            case Reference reference -> reference;
-            case Oracle.Baseline baseline -> List.of(baseline.checked().key(), baseline.traits());
+    public static String candidate(String problem, Code code, Optional<Checked> checked) {
+        return new KeyBuilder()
+                .text(problem)
+                .code(code)
+                .optional(checked.map(Checked::key), KeyBuilder::text)
+                .build();
+    }
+
+    /**
+     * Gives a problem its key.
+     *
+     * @param asWritten the default variant in checked mode, if it has one
+     */
+    public static Problem keyed(Problem problem, Optional<Checked> asWritten, Target target) {
+        return switch (problem) {
+            case Problem(String _, var signature, var contents, var domains, var oracle, var tolerance, var cache) -> {
+                KeyBuilder key = new KeyBuilder().integer(Problem.CHECKER_VERSION);
+                signature(key, signature).each(contents, Keys::contents).each(domains, Keys::domain);
+                oracle(key, oracle);
+                tolerance(key, tolerance).text(cache.name()).optional(asWritten.map(Checked::key), KeyBuilder::text);
+                yield new Problem(target(key, target).build(), signature, contents, domains, oracle, tolerance, cache);
+            }
         };
-        return of(
-                Problem.CHECKER_VERSION,
-                unnamed,
-                inputs,
-                domains,
-                judge,
-                tolerance,
-                asWritten.map(Checked::key),
-                target.device().named(DeviceKind.plain(target.device().name())),
-                target.toolchain(),
-                target.threads(),
-                target.trialTime(),
-                target.cache());
+    }
+
+    /** The memory decides only whether a problem is run at all. */
+    private static KeyBuilder target(KeyBuilder key, Target target) {
+        return switch (target) {
+            case Target(Device device, String toolchain, long _, int threads, Duration trialTime, Cache cache) ->
+                key.device(device.named(DeviceKind.plain(device.name())))
+                        .text(toolchain)
+                        .integer(threads)
+                        .integer(trialTime.toNanos())
+                        .text(cache.name());
+        };
+    }
+
+    private static KeyBuilder signature(KeyBuilder key, Signature signature) {
+        return switch (signature) {
+            case Signature(var parameters) -> key.each(parameters, Keys::parameter);
+        };
+    }
+
+    /** Renaming a parameter changes no result. */
+    private static KeyBuilder parameter(KeyBuilder key, Signature.Parameter parameter) {
+        return switch (parameter) {
+            case Signature.Parameter(String _, TensorType type, Role role, var fill, var window) ->
+                type(key, type).text(role.name()).optional(fill, Keys::scalar).optional(window, Keys::window);
+        };
+    }
+
+    private static KeyBuilder type(KeyBuilder key, TensorType type) {
+        return switch (type) {
+            case TensorType(ElementType element, var shape) ->
+                key.text(element.name()).each(shape, KeyBuilder::integer);
+        };
+    }
+
+    private static KeyBuilder scalar(KeyBuilder key, Scalar scalar) {
+        return switch (scalar) {
+            case Scalar.Int(long value) -> key.text("int").integer(value);
+            case Scalar.Real(double value) -> key.text("real").real(value);
+            case Scalar.Bool(boolean value) -> key.text("bool").flag(value);
+        };
+    }
+
+    private static KeyBuilder window(KeyBuilder key, Window window) {
+        return switch (window) {
+            case Window(var sizes, var strides) ->
+                key.each(sizes, KeyBuilder::integer).each(strides, KeyBuilder::integer);
+        };
+    }
+
+    private static KeyBuilder contents(KeyBuilder key, Contents contents) {
+        return switch (contents) {
+            case Contents.Seeded() -> key.text("seeded");
+            case Contents.Range(double low, double high) ->
+                key.text("range").real(low).real(high);
+            case Contents.Given(Tensor(TensorType type, byte[] bytes)) ->
+                type(key.text("given"), type).bytes(bytes);
+        };
+    }
+
+    private static KeyBuilder domain(KeyBuilder key, Domain domain) {
+        return switch (domain) {
+            case Domain(var positions, var thresholds) ->
+                key.optional(positions, Keys::contents).each(thresholds, KeyBuilder::real);
+        };
+    }
+
+    /** A baseline's code holds line numbers. The key of its checked form covers all else, and so its plain form too. */
+    private static KeyBuilder oracle(KeyBuilder key, Oracle oracle) {
+        return switch (oracle) {
+            case Reference(Code wide, Code plain, var arguments, var traits, var checks) ->
+                traits(key.text("reference"), traits)
+                        .code(wide)
+                        .code(plain)
+                        .each(arguments, (own, argument) -> own.integer(argument))
+                        .each(checks, KeyBuilder::text);
+            case Oracle.Baseline(Checked checked, Code _, var traits) ->
+                traits(key.text("baseline"), traits).text(checked.key());
+        };
+    }
+
+    private static KeyBuilder traits(KeyBuilder key, Reference.Traits traits) {
+        return switch (traits) {
+            case Reference.Traits(
+                    boolean polynomial,
+                    boolean stepped,
+                    boolean transcendental,
+                    double rounding,
+                    long longestSum,
+                    long fewestExtrema,
+                    double degree) ->
+                key.flag(polynomial)
+                        .flag(stepped)
+                        .flag(transcendental)
+                        .real(rounding)
+                        .integer(longestSum)
+                        .integer(fewestExtrema)
+                        .real(degree);
+        };
+    }
+
+    private static KeyBuilder tolerance(KeyBuilder key, Problem.Tolerance tolerance) {
+        return switch (tolerance) {
+            case Problem.Tolerance.Derived(double relative) ->
+                key.text("derived").real(relative);
+            case Problem.Tolerance.Fixed(double relative, double absolute) ->
+                key.text("fixed").real(relative).real(absolute);
+        };
     }
 }

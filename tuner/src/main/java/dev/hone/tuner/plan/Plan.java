@@ -90,14 +90,10 @@ public final class Plan {
                 : new Problem.Tolerance.Derived(relative);
         List<Contents> contents = instance.contents();
         domains = instance.domains(contents);
-        problem = new Problem(
-                Keys.problem(signature, contents, domains.all(), oracle, tolerance, standard.checked(), target),
-                signature,
-                contents,
-                domains.all(),
-                oracle,
-                tolerance,
-                target.cache());
+        problem = Keys.keyed(
+                new Problem("", signature, contents, domains.all(), oracle, tolerance, target.cache()),
+                standard.checked(),
+                target);
         space = new Space(instance.variantSet(), standard.schedules.knobs());
         unscheduled = standard.schedules.unscheduled();
         operations = standard.schedules.matmulOperations();
@@ -176,7 +172,7 @@ public final class Plan {
         Code code = built.schedules.emit(configuration.knobs()).code();
         target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());
         return new Candidate(
-                Keys.of(problem.key(), code, built.checked().map(Checked::key).orElse("")),
+                Keys.candidate(problem.key(), code, built.checked()),
                 code,
                 built.checked(),
                 rewrites.computeIfAbsent(
@@ -189,7 +185,14 @@ public final class Plan {
     /** What the checker needs to know of one of the kernel's programs, unless that is the reference. */
     public Optional<Rewrite> rewrite(Program program, String label) {
         return domains.rewrite(
-                Keys.of(problem.key(), subject(), instance.kernel().source().text(), label), label, program.form());
+                Keys.of(
+                        problem.key(),
+                        subject().kernel(),
+                        subject().shape(),
+                        instance.kernel().source().text(),
+                        label),
+                label,
+                program.form());
     }
 
     /** A stored result's candidate, if the configuration is still on offer and still gives that key. */

@@ -1,7 +1,6 @@
 package dev.hone.tuner.program;
 
 import com.google.common.base.Suppliers;
-import com.google.common.hash.Hashing;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.check.FreshMemory;
@@ -14,9 +13,9 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
 import dev.hone.model.Device;
+import dev.hone.model.KeyBuilder;
 import dev.hone.model.Signature;
 import dev.hone.tuner.domain.Domains;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -54,9 +53,7 @@ public final class CheckedLaunch {
         EmittedKernel emitted = watched(launch.kernel()).monitored();
         SimtKernel unplaced = launch.kernel()
                 .withBody(Instruction.rewrite(launch.kernel().body(), each -> List.of(withoutPosition(each))));
-        String key = Hashing.sha256()
-                .hashString(watched(unplaced).monitored().code().toString(), StandardCharsets.UTF_8)
-                .toString();
+        String key = new KeyBuilder().code(watched(unplaced).monitored().code()).build();
         return new Checked(
                 key,
                 emitted.code(),

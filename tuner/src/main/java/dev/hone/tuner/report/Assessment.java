@@ -125,7 +125,7 @@ final class Assessment {
         return study.facts().workload();
     }
 
-    /** Older formats say so only among the winner's warnings. */
+    /** Results with no facts of their own say so only among the winner's warnings. */
     boolean isConsistencyOnly() {
         return study.facts().consistencyOnly()
                 || study.winner().stream()

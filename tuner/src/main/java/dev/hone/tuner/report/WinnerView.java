@@ -37,9 +37,8 @@ record WinnerView(Assessment assessment, Study.Final decision) {
     }
 
     String interval() {
-        return winner().interval()
-                .map(interval -> Quantities.interval(interval.low(), interval.high()))
-                .orElse("");
+        return Quantities.interval(
+                winner().interval().low(), winner().interval().high());
     }
 
     int ties() {
@@ -156,6 +155,10 @@ record WinnerView(Assessment assessment, Study.Final decision) {
 
     String mlir() {
         return decision.mlir();
+    }
+
+    boolean hasMlir() {
+        return !decision.mlir().isEmpty();
     }
 
     String mlirLines() {

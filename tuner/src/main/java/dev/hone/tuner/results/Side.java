@@ -108,9 +108,8 @@ public record Side(ResultsDatabase database, Optional<Listings.Run> run) {
     Optional<String> caveat() {
         return run.or(() -> new Listings(database).runs().reversed().stream().findFirst())
                 .filter(last -> last.ended().isEmpty())
-                .map(last ->
-                        "run %d of %s was stopped, is under way or is from an older Hone, so its results may be incomplete"
-                                .formatted(last.id(), database.file()));
+                .map(last -> "run %d of %s was stopped or is under way, so its results may be incomplete"
+                        .formatted(last.id(), database.file()));
     }
 
     /** As the command line names it. */

@@ -114,7 +114,7 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
     }
 
     private static Probe of(Ceiling ceiling, DeviceKind kind, Program program, Graph reference, double work) {
-        String key = Keys.of("roofline", ceiling, kind);
+        String key = Keys.of("roofline", ceiling.name(), kind.key());
         Problem problem = new Problem(
                 key,
                 program.signature(),

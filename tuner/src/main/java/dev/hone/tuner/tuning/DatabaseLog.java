@@ -1,17 +1,15 @@
 package dev.hone.tuner.tuning;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Maps;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
+import dev.hone.model.KeyBuilder;
 import dev.hone.model.Outcome;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Studies;
 import dev.hone.results.Winner;
-import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
@@ -21,7 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.TreeMap;
 
 /** The trials of one plan, kept in the results database. */
 public final class DatabaseLog extends TrialLog {
@@ -67,10 +65,6 @@ public final class DatabaseLog extends TrialLog {
                 && latest.values().stream().allMatch(this::isCurrent);
     }
 
-    private static String digest(List<StoredTrial> trials) {
-        return Keys.of(trials.stream().map(StoredTrial::key).sorted().toArray());
-    }
-
     /** Whether the stored winner was chosen from just these trials, and met the default if that has passed. */
     @Override
     protected boolean hasFinal() {
@@ -90,11 +84,14 @@ public final class DatabaseLog extends TrialLog {
 
     /** A configuration that gives no code is stored under its own values and the source. */
     private String refusalKey(Configuration configuration) {
-        return Keys.of(
-                plan.problem().key(),
-                plan.instance().kernel().source().text(),
-                plan.instance().kernel().name(),
-                configuration);
+        return new KeyBuilder()
+                .text(plan.problem().key())
+                .text(plan.instance().kernel().source().text())
+                .text(plan.instance().kernel().name())
+                .each(
+                        new TreeMap<>(configuration.values()).entrySet(),
+                        (key, entry) -> key.text(entry.getKey()).text(entry.getValue()))
+                .build();
     }
 
     /** Empty if it gives no code. */
@@ -143,28 +140,16 @@ public final class DatabaseLog extends TrialLog {
     @Override
     public void recordFinal(
             Map<String, Outcome.Measured> finalists, Map<String, List<Double>> rounds, List<String> warnings) {
-        Ranking ranking = rank(rounds);
-        StoredTrial trial = passed(ranking.winner()).orElseThrow();
-        Outcome.Measured measured = requireNonNull(finalists.get(trial.key()));
         Target target = plan.target();
-        Winner winner = new Winner(
-                plan.subject(),
-                trial.key(),
-                trial.configuration(),
-                measured,
-                Optional.of(ranking.time().including(measured.medianNanos())),
-                ranking.ties().stream().map(key -> configuration(key).values()).toList(),
-                Optional.of(ranking.rule()),
-                new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache()),
-                size(),
-                digest(trials()),
-                Stream.concat(warnings.stream(), ranking.warnings().stream()).toList());
+        Winner.Origin origin =
+                new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache());
+        Winner winner = winnerOf(plan.subject(), origin, finalists, rounds, warnings, key -> key);
         database.saveFinal(
                 run,
                 finalists,
                 winner,
                 plan.instance().kernel().source().text(),
-                candidate(trial).code().mlir());
+                candidate(passed(winner.key()).orElseThrow()).code().mlir());
         super.recordFinal(finalists, rounds, warnings);
     }
 

@@ -119,7 +119,7 @@ final class ExportTask implements Task {
         LibraryDraft draft = new LibraryDraft(entrants, terms.name());
         Optional<Report.Linked> same = stored().filter(export -> export.key().equals(draft.key()))
                 .filter(LibraryFiles::isChecked)
-                .flatMap(LibraryFiles::linked);
+                .map(LibraryFiles::linked);
         if (same.isPresent()) {
             publish(draft.export(same.get(), true));
             return Optional.empty();

@@ -1,10 +1,15 @@
 package dev.hone.tuner.tuning;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Streams;
 import dev.hone.model.Failure;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
+import dev.hone.results.Subject;
+import dev.hone.results.Winner;
+import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.search.Configuration;
 import java.util.Collection;
 import java.util.Comparator;
@@ -18,6 +23,7 @@ import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -140,6 +146,34 @@ public abstract class TrialLog {
     protected final Ranking rank(Map<String, List<Double>> rounds) {
         return Ranking.of(
                 rounds, incumbentKey(), Comparator.comparing(this::configuration, Ranking.simplestFirst(defaults)));
+    }
+
+    /** The winner of a final as the database stores it, which may be under another key. */
+    public final Winner winnerOf(
+            Subject subject,
+            Winner.Origin origin,
+            Map<String, Outcome.Measured> finalists,
+            Map<String, List<Double>> rounds,
+            List<String> warnings,
+            UnaryOperator<String> storedKey) {
+        Ranking result = rank(rounds);
+        Outcome.Measured measured = requireNonNull(finalists.get(result.winner()));
+        return new Winner(
+                subject,
+                storedKey.apply(result.winner()),
+                configuration(result.winner()).values(),
+                measured,
+                result.time().including(measured.medianNanos()),
+                result.ties().stream().map(key -> configuration(key).values()).toList(),
+                Optional.of(result.rule()),
+                origin,
+                size(),
+                digest(trials()),
+                Stream.concat(warnings.stream(), result.warnings().stream()).toList());
+    }
+
+    static String digest(List<StoredTrial> trials) {
+        return Keys.of(trials.stream().map(StoredTrial::key).sorted().toArray(String[]::new));
     }
 
     public final boolean contains(String key) {

@@ -3,12 +3,16 @@ package dev.hone.tuner.bundle;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
 import com.google.common.io.Resources;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
+import dev.hone.model.Usage;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -39,6 +43,34 @@ class ResultsFileTest {
             }
         }
         whole = Files.readString(file);
+    }
+
+    /** Renaming a class or a component must not change the format. */
+    @Test
+    void aReleasedFileIsWrittenAgainByteForByte(@TempDir Path directory) throws IOException {
+        Files.write(file, Resources.toByteArray(Resources.getResource(getClass(), "release-0.1.0.jsonl")));
+        RecordedResults released = RecordedResults.read(file);
+        Path copy = directory.resolve("copy.jsonl");
+        try (ResultsFile results = ResultsFile.open(copy, released.heading())) {
+            for (ResultRecord record : Iterables.concat(
+                    released.events().values(), released.peaks().values())) {
+                results.add(record);
+            }
+        }
+        assertThat(copy).hasSameBinaryContentAs(file);
+    }
+
+    /** That file has no GPU and no obstacle. */
+    @Test
+    void aGpusRecordsKeepTheirReleasedForm() throws IOException {
+        assertThat(Json.MAPPER.writeValueAsString(List.of(
+                        new GpuDevice("cuda-h100", "H100", Gpu.SM_90, "sm_90, 132 multiprocessors, driver 12040", 1, 2),
+                        new Usage(3, 4, 5),
+                        new ResultRecord.Obstacle(6, SECOND, "why"))))
+                .isEqualTo("""
+    [{"name":"cuda-h100","description":"H100","model":"sm_90","features":"sm_90, 132 multiprocessors, driver 12040",\
+    "vector_bits":128,"vector_registers":255,"level1_bytes":1,"level2_bytes":2},\
+    {"registers":3,"shared_bytes":4,"spilled_bytes":5},{"lot":6,"took":"PT1S","reason":"why"}]""");
     }
 
     private void assertRefused(String text, String message) throws IOException {

@@ -3,6 +3,7 @@ package dev.hone.tuner.bundle;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
@@ -12,6 +13,7 @@ import dev.hone.node.bundle.JavaRuntime;
 import dev.hone.node.bundle.Platform;
 import dev.hone.node.bundle.Prebuilt;
 import dev.hone.results.Imports;
+import dev.hone.results.RunResults;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
 import dev.hone.tuner.Workshop;
@@ -97,6 +99,53 @@ class RoundsTest {
             }
         }
         return RecordedResults.read(file);
+    }
+
+    /** The first file, as another release with another toolchain would have written it. */
+    private RecordedResults outdated() throws IOException {
+        List<ResultRecord> records = new ArrayList<>();
+        for (ResultRecord record :
+                Iterables.concat(List.of(first.heading()), first.events().values())) {
+            String json = Json.MAPPER.writerFor(ResultRecord.class).writeValueAsString(record);
+            records.add(Json.MAPPER.readValue(
+                    json.replace('"' + Origin.KEY_PREFIX, "\"").replace("LLVM ", "LLVM 1"), ResultRecord.class));
+        }
+        Path file = courier.directory().resolve("outdated.jsonl");
+        try (ResultsFile results = ResultsFile.open(file, (ResultRecord.Heading) records.removeFirst())) {
+            for (ResultRecord record : records) {
+                results.add(record);
+            }
+        }
+        return RecordedResults.read(file);
+    }
+
+    @Test
+    void anotherReleasesFileReplacesNoCurrentWinner() throws IOException {
+        Importer.Result current = courier.merge(first);
+        RecordedResults outdated = outdated();
+        outdated.requireToolchain(Workshop.TOOLCHAIN);
+        Importer.Result old = courier.merge(outdated);
+
+        assertThat(old.candidates()).isEqualTo(3);
+        assertThat(old.summary().standings()).isEmpty();
+        assertThat(old.summary().warnings()).contains("a final of square N=24 does not replace the stored winner");
+        assertThat(courier.database().winners(old.device().name()))
+                .containsExactly(result(current).winner().orElseThrow());
+        assertThat(new RunResults(courier.database()).latest())
+                .singleElement()
+                .matches(last -> last.winner().isPresent());
+    }
+
+    @Test
+    void anotherReleasesResultsAreMeasuredAgain() throws IOException {
+        String device = courier.merge(outdated()).device().name();
+        String old = courier.database().winners(device).getFirst().key();
+
+        RecordedResults next = round(courier, Optional.empty());
+        assertThat(next.heading().tasks().getFirst().candidates())
+                .allMatch(entry -> entry.score().isEmpty());
+        assertThat(result(courier.merge(next)).winner().orElseThrow().key()).isNotEqualTo(old);
+        assertThat(courier.database().problems("square")).hasSize(2);
     }
 
     /** In which the first candidate is far ahead. */

@@ -91,7 +91,7 @@ class FindingsTest {
     }
 
     @Test
-    void resultsOfAnOlderFormatLackOnlyTheRoofline() throws IOException {
+    void resultsWithNoFactsLackOnlyTheRoofline() throws IOException {
         results.search("f", "N=1")
                 .passed("T=1", 300)
                 .passed("T=2", 100)

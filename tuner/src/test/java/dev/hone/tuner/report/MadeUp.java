@@ -109,7 +109,7 @@ public final class MadeUp implements AutoCloseable {
                     "problem" + run, new Subject(kernel, shape, kind.device().name()));
         }
 
-        /** Without this, the database is as an older format leaves it. */
+        /** Without this, the database is as the import of another release's bundle leaves it. */
         Search facts(double operations, long bytes, String defaults) {
             new ProblemTable(database)
                     .save(
@@ -164,7 +164,7 @@ public final class MadeUp implements AutoCloseable {
                     key(configuration),
                     configuration(configuration),
                     measured(nanos, usage),
-                    Optional.of(new Interval(0.98 * nanos, 1.03 * nanos)),
+                    new Interval(0.98 * nanos, 1.03 * nanos),
                     others.keySet().stream()
                             .filter(other -> others.get(other) <= 1.01 * nanos)
                             .map(MadeUp::configuration)

@@ -2,17 +2,16 @@ package dev.hone.node.bundle;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.hash.Hashing;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
+import dev.hone.model.KeyBuilder;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.node.KernelSource;
 import dev.hone.runner.CompiledKernel;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -77,9 +76,7 @@ public final class Precompiler {
     }
 
     public Code add(Code code) {
-        String digest = Hashing.sha256()
-                .hashString(code.toString(), StandardCharsets.UTF_8)
-                .toString();
+        String digest = new KeyBuilder().code(code).build();
         if (!results.containsKey(digest)) {
             waiting.put(digest, code);
         }

@@ -47,7 +47,7 @@ public final class Compiler {
             exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf \
             pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf""";
 
-    /** Only a stored library from an earlier release calls the first, and renaming links it again. */
+    /** Libraries in databases of format 7 call the first, and renaming one links it again. */
     private static final String LIBGOMP = """
             GOMP_parallel GOMP_parallel_start GOMP_parallel_end omp_get_thread_num omp_get_num_threads omp_get_max_threads \
             omp_get_thread_limit omp_in_parallel omp_get_proc_bind omp_get_num_places omp_get_place_num_procs \
