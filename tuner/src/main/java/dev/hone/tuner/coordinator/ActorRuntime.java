@@ -19,8 +19,8 @@ public final class ActorRuntime implements AutoCloseable {
     private final CompletableFuture<ActorSystem<Behavior<Void>>> system;
 
     /** Without a node, where other workers can join, it has no remoting. */
-    public ActorRuntime(Optional<ClusterEndpoint> node) {
-        open = node.isPresent();
+    public ActorRuntime(Optional<ClusterEndpoint> endpoint) {
+        open = endpoint.isPresent();
         // SLF4J complains if two threads are the first to log.
         LoggerFactory.getILoggerFactory();
         system = CompletableFuture.supplyAsync(
@@ -29,7 +29,7 @@ public final class ActorRuntime implements AutoCloseable {
                         context.spawnAnonymous(cast);
                         return Behaviors.same();
                     });
-                    return node.map(own -> own.start(root))
+                    return endpoint.map(own -> own.start(root))
                             .orElseGet(() -> ActorSystem.create(root, "hone", Actors.settings()));
                 },
                 Thread.ofPlatform().daemon()::start);
@@ -53,7 +53,7 @@ public final class ActorRuntime implements AutoCloseable {
         }
     }
 
-    /** An open stage is waited for, so that its port is free again. */
+    /** An open runtime is waited for, so that its port is free again. */
     @Override
     public void close() {
         CompletableFuture<?> ended = system.thenCompose(started -> {

@@ -10,6 +10,6 @@ import java.util.OptionalInt;
  * @param threads the most that a kernel may use, if not all of a worker's cores
  * @param open whether workers may join from elsewhere
  * @param minWorkers how many must be there before the first job
- * @param patience how long work may wait for a worker
+ * @param maxWait how long work may wait for a worker
  */
-public record AdmissionPolicy(String target, OptionalInt threads, boolean open, int minWorkers, Duration patience) {}
+public record AdmissionPolicy(String target, OptionalInt threads, boolean open, int minWorkers, Duration maxWait) {}

@@ -62,7 +62,7 @@ final class ClusterState<W> {
         this.post = post;
         this.observer = observer;
         registry = new DeviceRegistry<>(config, policy, observer::note);
-        timeouts = new WaitTimeouts(policy.patience(), this::note);
+        timeouts = new WaitTimeouts(policy.maxWait(), this::note);
     }
 
     void arrived(W worker, String name) {
@@ -183,8 +183,8 @@ final class ClusterState<W> {
 
     /** Notes what the run is waiting for, and shows its progress. */
     void tick(long now) {
-        List<String> wants = wants();
-        timeouts.keep(wants, now);
+        List<String> awaited = awaited();
+        timeouts.keep(awaited, now);
         observer.show(new Observer.Progress(
                 registry.crews().stream()
                         .mapToDouble(pool -> pool.run().progress(started ? now - delay : 0))
@@ -194,12 +194,12 @@ final class ClusterState<W> {
                         .filter(pool -> started && pool.size() > 0)
                         .map(pool -> pool.run().activity())
                         .findFirst()
-                        .orElse(wants.isEmpty() ? "done" : "waiting for " + wants.getFirst()),
+                        .orElse(awaited.isEmpty() ? "done" : "waiting for " + awaited.getFirst()),
                 registry.crews().stream().mapToInt(WorkerPool::busy).sum(),
                 size()));
     }
 
-    private List<String> wants() {
+    private List<String> awaited() {
         if (!started) {
             return List.of(
                     policy.minWorkers() == 1
@@ -216,14 +216,14 @@ final class ClusterState<W> {
         return registry.crews().stream().filter(pool -> !pool.run().isDone()).toList();
     }
 
-    /** Every campaign is done, or has waited in vain for a worker. */
+    /** Every device's run is done, or has waited in vain for a worker. */
     boolean isOver() {
         return unfinished().stream().noneMatch(pool -> started && pool.size() > 0)
-                && wants().stream().allMatch(timeouts::isOverdue);
+                && awaited().stream().allMatch(timeouts::isOverdue);
     }
 
     /** Dismisses the workers, and returns those that were there. */
-    Set<W> disband() {
+    Set<W> dismissAll() {
         members.keySet().forEach(worker -> post.accept(worker, new WorkerRequest.Dismiss()));
         return new HashSet<>(members.keySet());
     }
@@ -231,20 +231,19 @@ final class ClusterState<W> {
     /** Of a run that is over. Throws if it never began. */
     Summary conclude() {
         if (!started) {
-            throw timeouts.failure(wants().getFirst() + (size() == 0 ? "" : ", of which " + size() + " came"));
+            throw timeouts.failure(awaited().getFirst() + (size() == 0 ? "" : ", of which " + size() + " came"));
         }
-        List<DeviceRun> campaigns =
-                registry.crews().stream().map(WorkerPool::run).toList();
-        Set<String> published = campaigns.stream()
+        List<DeviceRun> runs = registry.crews().stream().map(WorkerPool::run).toList();
+        Set<String> exported = runs.stream()
                 .filter(DeviceRun::isDone)
                 .map(run -> run.target().device().name())
                 .collect(Collectors.toSet());
-        List<String> withdrawn = new StaleExportCleaner(config.database(), config.directory())
-                .ofStale(new CurrentWinners(config.project(), List.of(), config.database()), published);
-        List<HoneException> failures = wants().stream().map(timeouts::failure).toList();
-        return campaigns.stream()
+        List<String> removals = new StaleExportCleaner(config.database(), config.directory())
+                .ofStale(new CurrentWinners(config.project(), List.of(), config.database()), exported);
+        List<HoneException> failures = awaited().stream().map(timeouts::failure).toList();
+        return runs.stream()
                 .map(DeviceRun::summary)
                 .reduce(Summary.EMPTY, Summary::plus)
-                .plus(new Summary(List.of(), List.of(), failures, withdrawn));
+                .plus(new Summary(List.of(), List.of(), failures, removals));
     }
 }

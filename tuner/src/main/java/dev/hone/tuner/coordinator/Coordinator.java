@@ -25,12 +25,12 @@ public final class Coordinator {
     private static final Duration TICK = Duration.ofMillis(250);
 
     /** How long workers get to hear that the run is over. One that does not finds out from the silence. */
-    private static final long FAREWELL_SECONDS = 2;
+    private static final long DISMISSAL_SECONDS = 2;
 
     private final ClusterState<ActorRef<WorkerRequest>> cluster;
     private final LongSupplier clock;
     private final CompletableFuture<Summary> summary = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> deserted = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> allGone = new CompletableFuture<>();
     private boolean unsaved;
 
     private Coordinator(ClusterState<ActorRef<WorkerRequest>> cluster, LongSupplier clock) {
@@ -55,11 +55,8 @@ public final class Coordinator {
         runtime.spawn(Behaviors.setup(context -> {
             ActorRef<WorkerEvent> actor =
                     context.spawn(coordinator.behavior(), "coordinator", DispatcherSelector.blocking());
-            local.forEach((name, workerDevice) -> employ(
-                    context,
-                    name,
-                    policy.open() ? workerDevice : new SoleDevice(workerDevice, coordinator.summary),
-                    actor));
+            local.forEach((name, device) -> spawnWorker(
+                    context, name, policy.open() ? device : new SoleDevice(device, coordinator.summary), actor));
             if (runtime.isOpen()) {
                 context.spawn(Gateway.create(actor), "gateway");
             }
@@ -69,18 +66,18 @@ public final class Coordinator {
             return ActorRuntime.await(coordinator.summary);
         } finally {
             coordinator
-                    .deserted
-                    .completeOnTimeout(false, runtime.isOpen() ? FAREWELL_SECONDS : 0, TimeUnit.SECONDS)
+                    .allGone
+                    .completeOnTimeout(false, runtime.isOpen() ? DISMISSAL_SECONDS : 0, TimeUnit.SECONDS)
                     .join();
         }
     }
 
-    private static void employ(
-            ActorContext<Void> context, String name, WorkerDevice workerDevice, ActorRef<WorkerEvent> coordinator) {
+    private static void spawnWorker(
+            ActorContext<Void> context, String name, WorkerDevice device, ActorRef<WorkerEvent> coordinator) {
         context.spawnAnonymous(Behaviors.<WorkerRequest>setup(own -> {
             ActorRef<WorkerRequest> self = own.getSelf();
             coordinator.tell(new WorkerEvent.Arrived(self, name));
-            return Worker.create(workerDevice, message -> coordinator.tell(new WorkerEvent.Said(self, message)));
+            return Worker.create(device, message -> coordinator.tell(new WorkerEvent.Said(self, message)));
         }));
     }
 
@@ -97,7 +94,7 @@ public final class Coordinator {
                 } catch (RuntimeException | Error error) {
                     summary.completeExceptionally(error);
                 }
-                return summary.isDone() ? farewell(cluster.disband()) : Behaviors.same();
+                return summary.isDone() ? awaitDeparture(cluster.dismissAll()) : Behaviors.same();
             });
         });
     }
@@ -125,17 +122,17 @@ public final class Coordinator {
         }
     }
 
-    private Behavior<WorkerEvent> farewell(Set<ActorRef<WorkerRequest>> staying) {
-        if (staying.isEmpty()) {
-            deserted.complete(true);
+    private Behavior<WorkerEvent> awaitDeparture(Set<ActorRef<WorkerRequest>> remaining) {
+        if (remaining.isEmpty()) {
+            allGone.complete(true);
         }
         return Behaviors.receiveMessage(event -> {
             switch (event) {
-                case WorkerEvent.Gone(ActorRef<WorkerRequest> worker) -> staying.remove(worker);
+                case WorkerEvent.Gone(ActorRef<WorkerRequest> worker) -> remaining.remove(worker);
                 case WorkerEvent.Arrived arrived -> arrived.worker().tell(new WorkerRequest.Dismiss());
                 case WorkerEvent.Said _, WorkerEvent.TurnedAway _, WorkerEvent.Tick _, WorkerEvent.CaughtUp _ -> {}
             }
-            return farewell(staying);
+            return awaitDeparture(remaining);
         });
     }
 }

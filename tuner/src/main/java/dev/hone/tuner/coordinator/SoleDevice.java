@@ -8,17 +8,17 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** A station of a run that nobody else can join, so that its failure is the run's. */
-record SoleDevice(WorkerDevice workerDevice, CompletableFuture<?> run) implements WorkerDevice {
+/** A device of a run that nobody else can join, so that its failure is the run's. */
+record SoleDevice(WorkerDevice device, CompletableFuture<?> run) implements WorkerDevice {
     @Override
     public Host open(String target) {
-        return workerDevice.open(target);
+        return device.open(target);
     }
 
     @Override
     public void perform(Job job, Consumer<Report> reports) {
         try {
-            workerDevice.perform(job, reports);
+            device.perform(job, reports);
         } catch (CancellationException cancelled) {
             throw cancelled;
         } catch (RuntimeException | Error error) {

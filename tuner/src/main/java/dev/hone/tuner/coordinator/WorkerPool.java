@@ -23,24 +23,24 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The workers of one kind of device, and which of its campaign's jobs each holds. */
+/** The workers of one kind of device, and which of its run's jobs each holds. */
 final class WorkerPool<W> {
     /** A job is copied to an idle worker once it has run for this long, and for twice as long as is usual. */
-    private static final long MIN_PATIENCE = TimeUnit.SECONDS.toNanos(2);
+    private static final long MIN_SPECULATION_DELAY = TimeUnit.SECONDS.toNanos(2);
 
     private static final int MAX_COPIES = 3;
 
-    /** An assignment, and the workers that race to finish it. */
-    private final class Race {
+    /** An assignment, and the workers that each run a copy of it. */
+    private final class RunningJob {
         final Task task;
         final Job job;
         final Set<W> holders = new LinkedHashSet<>();
-        final List<String> fallen = new ArrayList<>();
+        final List<String> lostWorkers = new ArrayList<>();
         int copies;
         long lastCopied;
         boolean settled;
 
-        Race(Assignment assignment) {
+        RunningJob(Assignment assignment) {
             task = assignment.task();
             job = assignment.job();
         }
@@ -52,12 +52,12 @@ final class WorkerPool<W> {
 
     private final class Lease {
         final long id = ++leasesGiven;
-        final Race race;
+        final RunningJob running;
         final long start;
         boolean begun;
 
-        Lease(Race race, long start) {
-            this.race = race;
+        Lease(RunningJob running, long start) {
+            this.running = running;
             this.start = start;
         }
     }
@@ -103,17 +103,17 @@ final class WorkerPool<W> {
             if (next.isEmpty()) {
                 return;
             }
-            lease(new Race(next.get()), next.get().job(), now, post);
+            lease(new RunningJob(next.get()), next.get().job(), now, post);
         }
     }
 
-    private void lease(Race race, Job job, long now, BiConsumer<W, WorkerRequest> post) {
+    private void lease(RunningJob running, Job job, long now, BiConsumer<W, WorkerRequest> post) {
         W worker = idle.removeLast();
-        Lease lease = new Lease(race, now);
+        Lease lease = new Lease(running, now);
         leases.put(worker, lease);
-        race.holders.add(worker);
-        race.copies++;
-        race.lastCopied = now;
+        running.holders.add(worker);
+        running.copies++;
+        running.lastCopied = now;
         post.accept(worker, new WorkerRequest.Lease(lease.id, job));
     }
 
@@ -124,37 +124,38 @@ final class WorkerPool<W> {
             return;
         }
         lease.begun = true;
-        Race race = lease.race;
+        RunningJob running = lease.running;
         if (!idle.isEmpty()
-                && race.copies < MAX_COPIES
-                && race.fallen.isEmpty()
-                && !race.task.isSuspect(race.job)
-                && now - race.lastCopied > patience()) {
-            race.rest().ifPresent(job -> lease(race, job, now, post));
+                && running.copies < MAX_COPIES
+                && running.lostWorkers.isEmpty()
+                && !running.task.isSuspect(running.job)
+                && now - running.lastCopied > speculationDelay()) {
+            running.rest().ifPresent(job -> lease(running, job, now, post));
         }
     }
 
-    private long patience() {
+    private long speculationDelay() {
         return durations.isEmpty()
-                ? MIN_PATIENCE
-                : Math.max(MIN_PATIENCE, 2 * (long) Quantiles.median().compute(durations));
+                ? MIN_SPECULATION_DELAY
+                : Math.max(MIN_SPECULATION_DELAY, 2 * (long) Quantiles.median().compute(durations));
     }
 
     /** False if the report is no answer to the job. One that comes late is dropped. */
     boolean reported(W worker, long id, Report report, BiConsumer<W, WorkerRequest> post) {
         Lease lease = held(worker, id);
-        if (lease == null || lease.race.settled) {
+        if (lease == null || lease.running.settled) {
             return true;
         }
-        Race race = lease.race;
-        if (!ReportValidator.fits(race.job, report)) {
+        RunningJob running = lease.running;
+        if (!ReportValidator.fits(running.job, report)) {
             return false;
         }
         lease.begun = true;
-        race.task.accept(report);
-        race.settled = !(race.job instanceof Job.Measure) || race.rest().isEmpty();
-        if (race.settled) {
-            for (W other : race.holders) {
+        running.task.accept(report);
+        running.settled =
+                !(running.job instanceof Job.Measure) || running.rest().isEmpty();
+        if (running.settled) {
+            for (W other : running.holders) {
                 if (!other.equals(worker)) {
                     post.accept(other, new WorkerRequest.Cancel(requireNonNull(leases.get(other)).id));
                 }
@@ -179,11 +180,14 @@ final class WorkerPool<W> {
         if (lease == null) {
             return;
         }
-        Race race = lease.race;
-        race.holders.remove(worker);
-        if (race.holders.isEmpty()) {
-            race.rest()
-                    .ifPresent(race.fallen.isEmpty() ? race.task::takeBack : job -> race.task.lose(job, race.fallen));
+        RunningJob running = lease.running;
+        running.holders.remove(worker);
+        if (running.holders.isEmpty()) {
+            running.rest()
+                    .ifPresent(
+                            running.lostWorkers.isEmpty()
+                                    ? running.task::takeBack
+                                    : job -> running.task.lose(job, running.lostWorkers));
         }
     }
 
@@ -191,7 +195,7 @@ final class WorkerPool<W> {
     void lose(W worker, String name) {
         Lease held = leases.get(worker);
         if (held != null && held.begun) {
-            held.race.fallen.add(name);
+            held.running.lostWorkers.add(name);
         }
         remove(worker);
     }

@@ -33,7 +33,7 @@ final class BudgetScheduler {
     /** What one plan's search has cost and gained. Time counts against the plan whose turn it is. */
     final class Slot {
         private long spent;
-        private long barren;
+        private long sinceGain;
         private long opened = -1;
         private long firstTrial;
         private int measured;
@@ -48,7 +48,7 @@ final class BudgetScheduler {
             measured++;
             if (score.isPresent() && score.getAsDouble() < GAIN * best) {
                 best = score.getAsDouble();
-                barren = 0;
+                sinceGain = 0;
             }
         }
 
@@ -92,7 +92,7 @@ final class BudgetScheduler {
     private long charged;
 
     /** Whether the last job was a first trial, which is no part of a turn. */
-    private boolean opening = true;
+    private boolean inFirstTrials = true;
 
     BudgetScheduler(Profile profile, int plans) {
         budget = profile.budget().map(Duration::toNanos).orElse(Long.MAX_VALUE);
@@ -121,29 +121,29 @@ final class BudgetScheduler {
                 .sum();
         turn = Math.max(1, (budget - (long) fixed) / slots.size() / TURNS);
 
-        List<Integer> neediest = open.stream()
+        List<Integer> byPriority = open.stream()
                 .sorted(Comparator.comparing((Integer plan) -> slot(plan).spent > 0)
-                        .thenComparingLong(plan -> slot(plan).barren))
+                        .thenComparingLong(plan -> slot(plan).sinceGain))
                 .toList();
-        Slot next = slot(neediest.getFirst());
+        Slot next = slot(byPriority.getFirst());
         long unbegun = open.stream().filter(plan -> slot(plan).spent == 0).count();
         boolean crowded = unbegun > 0 && searchEnd - now <= (unbegun + 1) * turn && slot(current).spent >= turn / 2;
-        if (done.test(current) || slot(current).barren >= next.barren + turn || crowded) {
-            current = neediest.getFirst();
+        if (done.test(current) || slot(current).sinceGain >= next.sinceGain + turn || crowded) {
+            current = byPriority.getFirst();
         }
         List<Integer> unopened =
                 open.stream().filter(plan -> slot(plan).firstTrial == 0).toList();
-        opening = unopened.stream().anyMatch(plan -> slot(plan).opened < 0);
-        return Stream.of(unopened, List.of(current), neediest)
+        inFirstTrials = unopened.stream().anyMatch(plan -> slot(plan).opened < 0);
+        return Stream.of(unopened, List.of(current), byPriority)
                 .flatMap(List::stream)
                 .distinct()
                 .toList();
     }
 
     private void charge(long now) {
-        if (!opening) {
+        if (!inFirstTrials) {
             slot(current).spent += now - charged;
-            slot(current).barren += now - charged;
+            slot(current).sinceGain += now - charged;
         }
         charged = now;
         for (Slot slot : slots) {

@@ -95,17 +95,17 @@ public record Ranking(
     }
 
     /**
-     * Neighbouring rounds are alike, so they count as nine stretches. Whatever their distribution, the median lies
+     * Consecutive rounds are correlated, so they are grouped into nine batches. Whatever their distribution, the median lies
      * between the second and the eighth of nine independent values 96 times in 100.
      */
     private static Interval interval(List<Double> rounds) {
-        int stretches = Report.Finals.MIN_ROUNDS;
-        List<Double> medians = IntStream.range(0, stretches)
-                .mapToObj(stretch -> median(
-                        rounds.subList(stretch * rounds.size() / stretches, (stretch + 1) * rounds.size() / stretches)))
+        int batches = Report.Finals.MIN_ROUNDS;
+        List<Double> medians = IntStream.range(0, batches)
+                .mapToObj(batch ->
+                        median(rounds.subList(batch * rounds.size() / batches, (batch + 1) * rounds.size() / batches)))
                 .sorted()
                 .toList();
-        return new Interval(medians.get(1), medians.get(stretches - 2));
+        return new Interval(medians.get(1), medians.get(batches - 2));
     }
 
     private static double median(List<Double> values) {

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Measures ceilings of a device's roofline, one after another. A failure costs a warning, and ends the survey. */
+/** Measures ceilings of a device's roofline, one after another. A failure costs a warning, and ends the task. */
 final class RooflineTask implements Task {
     private final DeviceKind kind;
     private final Ceilings stored;

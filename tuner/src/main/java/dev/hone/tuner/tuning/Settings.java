@@ -10,9 +10,9 @@ import dev.hone.tuner.search.Strategy;
 /**
  * How hard a run searches, in what order, and how it times.
  *
- * @param stretches whether the profile's trials are only a default, which grows to get round the user's own values
+ * @param growsWithVariants whether the profile's trials are only a default, which grows to cover the user's own values
  */
-public record Settings(Profile profile, Strategy strategy, long seed, boolean stretches, Cache cache) {
+public record Settings(Profile profile, Strategy strategy, long seed, boolean growsWithVariants, Cache cache) {
     private static final int MAX_VARIANTS_COVERED = 256;
 
     /** What is left for the schedule's knobs, once every variant has been tried. */
@@ -29,7 +29,7 @@ public record Settings(Profile profile, Strategy strategy, long seed, boolean st
 
     long trials(Space space) {
         long trials = profile.trials().isPresent() ? profile.trials().getAsInt() : Long.MAX_VALUE;
-        return stretches
+        return growsWithVariants
                 ? Math.max(trials, Math.min(space.variantCount(), MAX_VARIANTS_COVERED) + KNOB_TRIALS)
                 : trials;
     }

@@ -16,7 +16,7 @@ import java.util.OptionalDouble;
 
 /** Finds the stored results that are most likely to say something of a plan: those of its kernel, at the nearest shapes. */
 final class WarmStart {
-    private static final int MAX_RELATIVES = 4;
+    private static final int MAX_RELATED = 4;
 
     /** Another device is as far as this many doublings of a size. */
     private static final double OTHER_DEVICE = 3;
@@ -29,8 +29,8 @@ final class WarmStart {
         return database.problems(subject.kernel()).stream()
                 .filter(other -> !other.key().equals(plan.problem().key()))
                 .sorted(Comparator.comparingDouble(other -> distance(subject, other.subject())))
-                .limit(MAX_RELATIVES)
-                .map(other -> experience(other, database))
+                .limit(MAX_RELATED)
+                .map(other -> priorResults(other, database))
                 .toList();
     }
 
@@ -47,7 +47,7 @@ final class WarmStart {
         return Math.log1p(Math.abs((double) sizes.getOrDefault(name, 0L))) / Math.log(2);
     }
 
-    private static PriorResults experience(StoredProblem problem, ResultsDatabase database) {
+    private static PriorResults priorResults(StoredProblem problem, ResultsDatabase database) {
         Map<Configuration, OptionalDouble> scores = new LinkedHashMap<>();
         database.trials(problem.key())
                 .forEach(

@@ -31,7 +31,7 @@ abstract class ClusterFixture {
     }
 
     void begin(int trials) {
-        begin(Simulation.trials(trials), Simulation.terms(1), false);
+        begin(Simulation.trials(trials), Simulation.policy(1), false);
     }
 
     void begin(Profile profile, AdmissionPolicy policy, boolean retries) {

@@ -35,7 +35,7 @@ class EffortTest extends ClusterFixture {
     @ValueSource(ints = {1, 5})
     void aBudgetIsUsedUpAndReachesEveryShape(int workers) throws IOException {
         shapes("[200, 220, 240]");
-        begin(budget(60), Simulation.terms(workers), false);
+        begin(budget(60), Simulation.policy(workers), false);
         IntStream.range(0, workers).forEach(index -> run.join("w" + index));
         assertThat(run.finish().standings()).map(TuningResult::measuredNow).allMatch(count -> count >= 6 * workers);
         assertThat(run.now).isBetween(50 * SECOND, 61 * SECOND);
@@ -45,7 +45,7 @@ class EffortTest extends ClusterFixture {
     @ValueSource(ints = {0, 2})
     void aBudgetFlowsToTheShapeThatImproves(int improving) throws IOException {
         shapes("[200, 220, 240]");
-        begin(budget(120), Simulation.terms(1), false);
+        begin(budget(120), Simulation.policy(1), false);
         Agent agent = run.join("w");
         Map<String, Double> times = new HashMap<>();
         long bytes = 8L * (200 + 20 * improving) * (200 + 20 * improving);
@@ -62,7 +62,7 @@ class EffortTest extends ClusterFixture {
 
     @Test
     void theWaitForTheFirstWorkerIsNotPartOfTheBudgetAndAKindThatComesTooLateIsNamed() {
-        begin(budget(20), Simulation.terms(1), false);
+        begin(budget(20), Simulation.policy(1), false);
         run.after(30 * SECOND, () -> run.join("w"));
         run.after(
                 48 * SECOND,
@@ -132,7 +132,7 @@ class EffortTest extends ClusterFixture {
     @Test
     void aBudgetHoldsWhereReferencesAndFinalsAreCostly() throws IOException {
         shapes("[200, 220, 240, 260, 280, 300]");
-        begin(budget(200), Simulation.terms(1), false);
+        begin(budget(200), Simulation.policy(1), false);
         Agent agent = run.join("w");
         agent.noise = 1;
         agent.preparation = job ->

@@ -80,7 +80,7 @@ class FaultTest extends ClusterFixture {
     }
 
     @Test
-    void workersThatDiedTogetherConvictNoCandidate() {
+    void workersThatDiedTogetherCountAgainstNoCandidate() {
         begin(4);
         for (int index = 0; index < 6; index++) {
             Agent agent = run.join("w" + index);
@@ -123,11 +123,11 @@ class FaultTest extends ClusterFixture {
         begin(9);
         Agent leaver = run.join("leaver");
         run.after(5 * SECOND / 2, leaver::drain);
-        List<Agent> heirs = new ArrayList<>();
-        run.after(10 * SECOND, () -> heirs.add(run.join("heir")));
+        List<Agent> successors = new ArrayList<>();
+        run.after(10 * SECOND, () -> successors.add(run.join("successor")));
         Summary summary = run.finish();
         assertWhole(summary, 9);
-        assertThat(leaver.measured).hasSize(3).doesNotContainAnyElementsOf(heirs.getFirst().measured);
+        assertThat(leaver.measured).hasSize(3).doesNotContainAnyElementsOf(successors.getFirst().measured);
         assertThat(leaver.dismissed).isTrue();
         assertThat(run.database.losses(only(summary).plan().problem().key())).isEmpty();
     }
@@ -166,8 +166,8 @@ class FaultTest extends ClusterFixture {
         assertThat(run.join("again").jobs).isEmpty();
         assertThat(only(run.finish()).measuredNow()).isZero();
 
-        begin(Simulation.trials(20), Simulation.terms(1), true);
-        run.join("mended");
+        begin(Simulation.trials(20), Simulation.policy(1), true);
+        run.join("repaired");
         assertThat(only(run.finish()).rejected()).isZero();
     }
 
@@ -257,7 +257,7 @@ class FaultTest extends ClusterFixture {
 
     @Test
     void aRunWithTooFewWorkersSaysSoAndGivesUp() {
-        begin(Simulation.trials(2), Simulation.terms(3), false);
+        begin(Simulation.trials(2), Simulation.policy(3), false);
         Agent early = run.join("early");
         assertThatThrownBy(run::finish)
                 .isInstanceOf(HoneException.class)

@@ -134,7 +134,7 @@ class HonestRankingTest extends ClusterFixture {
     @ParameterizedTest
     @ValueSource(ints = {1, 3})
     void aStaleScoreIsCorrectedWithAllThatWereBuiltOnIt(int workers) {
-        begin(Simulation.trials(20), Simulation.terms(workers), false);
+        begin(Simulation.trials(20), Simulation.policy(workers), false);
         for (int index = 0; index < workers; index++) {
             Agent agent = run.join("w" + index);
             agent.retimes = true;

@@ -36,7 +36,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 
-/** A real fleet, campaign and database, on a simulated clock and with simulated workers that run no code. */
+/** A real cluster, device run and database, on a simulated clock and with simulated workers that run no code. */
 final class Simulation implements AutoCloseable {
     static final long SECOND = 1_000_000_000L;
     static final Device DEVICE =
@@ -96,7 +96,7 @@ final class Simulation implements AutoCloseable {
         return new Profile(trials, budget, 3, time, time, Duration.ofMinutes(1));
     }
 
-    static AdmissionPolicy terms(int minWorkers) {
+    static AdmissionPolicy policy(int minWorkers) {
         return new AdmissionPolicy("cpu", OptionalInt.empty(), true, minWorkers, Duration.ofSeconds(60));
     }
 

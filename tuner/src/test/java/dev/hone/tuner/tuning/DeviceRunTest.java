@@ -255,7 +255,7 @@ class DeviceRunTest extends RunFixture {
     }
 
     @Test
-    void aRefusalIsForgottenOnceTheConfigurationIsMended() throws IOException {
+    void aRefusalIsForgottenOnceTheConfigurationIsFixed() throws IOException {
         String source = "func f(N: constexpr, B: constexpr, x: f32[N]) -> f32[N] { return x + x }";
         write(source, "[kernels.f]\ntune.B = [1, 2]\nargs.N = '8 * B'");
         assertThat(only(tune(2)).rejections()).containsOnlyKeys(Failure.Kind.COMPILE);

@@ -34,7 +34,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How a campaign measures its roofline, with made-up answers to its jobs. */
+/** How a run measures its roofline, with made-up answers to its jobs. */
 class RooflineTaskTest {
     private static final DeviceKind KIND =
             new DeviceKind(new CpuDevice("cpu-one", "One", "native", List.of("sse2"), 256, 16, 1 << 15, 1 << 19), 2);
@@ -55,7 +55,7 @@ class RooflineTaskTest {
         database.close();
     }
 
-    private DeviceRun campaign(boolean retries) {
+    private DeviceRun deviceRun(boolean retries) {
         Project project = Project.load(directory);
         return new DeviceRun(
                 new RunConfig(
@@ -92,7 +92,7 @@ class RooflineTaskTest {
     @Test
     void measuresWhatThePlansNeedOnceAndKeepsItFromTheTrials() {
         Outcome slow = MadeUp.measured(1e6 / 0.95, Optional.empty());
-        assertThat(answerProbes(campaign(false), slow)).isEqualTo(3);
+        assertThat(answerProbes(deviceRun(false), slow)).isEqualTo(3);
         assertThat(stored()).containsOnlyKeys(Ceiling.F32, Ceiling.LEVEL_2, Ceiling.MEMORY);
         assertThat(stored().get(Ceiling.MEMORY)).isCloseTo((8 << 20) / 1e6, withinPercentage(0.2));
         assertThat(new Studies(database).matching(_ -> true)).singleElement().satisfies(study -> {
@@ -100,29 +100,29 @@ class RooflineTaskTest {
             assertThat(study.facts().workload()).contains(new Workload(200, 800, false));
         });
 
-        assertThat(answerProbes(campaign(false), slow)).isZero();
-        assertThat(answerProbes(campaign(true), MadeUp.measured(1e5 / 0.95, Optional.empty())))
+        assertThat(answerProbes(deviceRun(false), slow)).isZero();
+        assertThat(answerProbes(deviceRun(true), MadeUp.measured(1e5 / 0.95, Optional.empty())))
                 .isEqualTo(3);
         assertThat(stored().get(Ceiling.MEMORY)).isCloseTo((8 << 20) / 1e5, withinPercentage(0.2));
     }
 
     @Test
     void aFailedProbeStoresNothingAndLetsTheSearchBegin() {
-        assertThat(answerProbes(campaign(false), new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "no"))))
+        assertThat(answerProbes(deviceRun(false), new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "no"))))
                 .isEqualTo(1);
         assertThat(stored()).isEmpty();
     }
 
     @Test
     void aProbeIsOfferedAgainUnlessItsWorkerWasLost() {
-        RooflineTask survey =
+        RooflineTask task =
                 new RooflineTask(KIND, List.of(Ceiling.LEVEL_2), new Ceilings(database), Duration.ofMinutes(1));
-        Job job = survey.next(0, 2).orElseThrow();
-        assertThat(survey.next(0, 2)).isEmpty();
-        survey.takeBack(job);
-        assertThat(survey.next(0, 2)).contains(job);
-        survey.lose(job, List.of("gone"));
-        assertThat(survey.isDone()).isTrue();
-        assertThat(survey.warnings()).singleElement().asString().contains("cpu-one", "gone was lost");
+        Job job = task.next(0, 2).orElseThrow();
+        assertThat(task.next(0, 2)).isEmpty();
+        task.takeBack(job);
+        assertThat(task.next(0, 2)).contains(job);
+        task.lose(job, List.of("gone"));
+        assertThat(task.isDone()).isTrue();
+        assertThat(task.warnings()).singleElement().asString().contains("cpu-one", "gone was lost");
     }
 }

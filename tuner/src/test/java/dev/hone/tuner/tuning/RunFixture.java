@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs campaigns through the actors, the database and the real machine, which a test may make misbehave. */
+/** Tunes through the actors, the database and the real machine, which a test may make misbehave. */
 abstract class RunFixture {
     static final String SCALE = "func scale(N: constexpr, x: f32[N]) -> f32[N] { return x * %d }\n";
 
@@ -62,7 +62,7 @@ abstract class RunFixture {
         Project project = Project.load(path);
         Profile profile = new Profile(
                 OptionalInt.of(trials), Optional.empty(), 2, target.trialTime(), Workshop.TIME, Workshop.TIMEOUT);
-        WorkerDevice workerDevice = new LocalDevice(target, (job, reports) -> {
+        WorkerDevice device = new LocalDevice(target, (job, reports) -> {
             jobs.add(job);
             machine.perform(sabotage.apply(job), reports);
         });
@@ -81,7 +81,7 @@ abstract class RunFixture {
             return Coordinator.run(
                     config,
                     new AdmissionPolicy("cpu", OptionalInt.empty(), false, 1, Workshop.TIMEOUT),
-                    Map.of("local", workerDevice),
+                    Map.of("local", device),
                     runtime,
                     () -> 0,
                     Observer.NONE);

@@ -17,7 +17,10 @@ import javax.net.ssl.SSLSocket;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.jspecify.annotations.Nullable;
 
-/** Serves whichever coordinator is at an address, run after run. Each time that it joins one, it has a new actor system and a new device. */
+/**
+ * Serves whichever coordinator is at an address, run after run. It has a new actor system and a new device each time
+ * that it joins.
+ */
 public final class Daemon {
     private static final Duration REDIAL = Duration.ofMillis(500);
     private static final int CONNECT_MILLISECONDS = 3000;

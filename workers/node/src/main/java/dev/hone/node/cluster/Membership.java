@@ -22,6 +22,13 @@ import org.apache.pekko.cluster.typed.Subscribe;
 final class Membership {
     private static final Duration HELLO_INTERVAL = Duration.ofSeconds(1);
 
+    private enum Phase {
+        GREETING,
+        /** The coordinator is of another release. */
+        REFUSED,
+        INVITED
+    }
+
     sealed interface Command {}
 
     record Drain() implements Command {}
@@ -43,8 +50,7 @@ final class Membership {
     private final ActorRef<WorkerRequest> worker;
     private final LeaseDeduplication deduplication = new LeaseDeduplication();
     private Optional<ActorRef<Gateway.Hello>> gateway = Optional.empty();
-    private boolean invited;
-    private boolean refused;
+    private Phase phase = Phase.GREETING;
 
     private Membership(
             ActorContext<Command> context,
@@ -100,7 +106,7 @@ final class Membership {
             }
             case SendHello _ -> sendHello();
             case Received(WorkerRequest request) -> {
-                invited = true;
+                phase = Phase.INVITED;
                 log.received(request);
                 worker.tell(deduplication.restore(request));
                 if (request instanceof WorkerRequest.Dismiss) {
@@ -108,12 +114,12 @@ final class Membership {
                 }
             }
             case Received(Link.Mismatch(String reason)) -> {
-                refused = true;
+                phase = Phase.REFUSED;
                 log.state("refused: " + reason);
             }
             case Received _ -> {}
             case Drain _ -> {
-                if (!invited) {
+                if (phase != Phase.INVITED) {
                     return Behaviors.stopped();
                 }
                 worker.tell(new WorkerRequest.Drain());
@@ -129,13 +135,13 @@ final class Membership {
     }
 
     private void sendHello() {
-        if (!invited) {
+        if (phase != Phase.INVITED) {
             gateway.ifPresent(found -> found.tell(hello));
         }
     }
 
     private Behavior<Command> end() {
-        if (invited || refused) {
+        if (phase != Phase.GREETING) {
             log.event("lost the coordinator");
         } else {
             log.state(("%s accepts connections, but did not answer. Check that its --listen is exactly this "

@@ -49,8 +49,8 @@ import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorRefResolver;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.apache.pekko.serialization.Serialization;
 import org.apache.pekko.serialization.SerializationExtension;
-import org.apache.pekko.serialization.Serializer;
 import org.apache.pekko.serialization.Serializers;
 import org.junit.jupiter.api.Test;
 
@@ -198,10 +198,10 @@ class TransportTest {
 
     /** Its fields, by the name that it is sent under. */
     private static Map<String, Object> onTheWire(Loopback cluster, Message message) throws IOException {
-        Serializer serializer = SerializationExtension.get(cluster.system).findSerializerFor(message);
+        Serialization serialization = SerializationExtension.get(cluster.system);
         return Map.of(
-                Serializers.manifestFor(serializer, message),
-                new CBORMapper().readValue(serializer.toBinary(message), Map.class));
+                Serializers.manifestFor(serialization.findSerializerFor(message), message),
+                new CBORMapper().readValue(serialization.serialize(message).get(), Map.class));
     }
 
     @Test

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Workers that differ in device, toolchain, cores or speed. */
-class MixedFleetTest extends ClusterFixture {
+class MixedClusterTest extends ClusterFixture {
     private static final Device NAMESAKE =
             new CpuDevice("cpu-one", "Other", "native", List.of("sse2"), 256, 16, 32 << 10, 1 << 20);
 
@@ -49,7 +49,7 @@ class MixedFleetTest extends ClusterFixture {
                 .matches("cpu-one-[0-9a-f]{6}");
         assertThat(summary.libraries().get(2)).hasContent("namesake");
 
-        begin(Simulation.trials(4), Simulation.terms(2), false);
+        begin(Simulation.trials(4), Simulation.policy(2), false);
         List<Agent> again = List.of(run.join("namesake", with(NAMESAKE)), run.join("one"));
         assertThat(run.finish().libraries())
                 .containsExactly(summary.libraries().get(2), summary.libraries().getFirst());
@@ -74,7 +74,7 @@ class MixedFleetTest extends ClusterFixture {
 
     @Test
     void aWorkersOwnSpeedDecidesNothing() {
-        begin(Simulation.trials(30), Simulation.terms(4), false);
+        begin(Simulation.trials(30), Simulation.policy(4), false);
         IntStream.range(0, 4).forEach(index -> run.join("w" + index).slowdown = 1 + index);
         TuningResult standing = only(run.finish());
         List<Outcome.Measured> results = standing.trials().stream()
@@ -86,7 +86,7 @@ class MixedFleetTest extends ClusterFixture {
                 .allSatisfy(result -> assertThat(result.score() / truth(result)).isCloseTo(scale, within(1e-9)));
         assertThat(truth(standing.winner().orElseThrow().measured()))
                 .isEqualTo(results.stream()
-                        .mapToDouble(MixedFleetTest::truth)
+                        .mapToDouble(MixedClusterTest::truth)
                         .min()
                         .orElseThrow());
     }
@@ -97,7 +97,7 @@ class MixedFleetTest extends ClusterFixture {
 
     @Test
     void aTimeWithoutAPartnerIsNotRanked() {
-        begin(Simulation.trials(10), Simulation.terms(2), false);
+        begin(Simulation.trials(10), Simulation.policy(2), false);
         Agent loner = run.join("loner");
         loner.distortion = report -> report instanceof Report.Trial(String key, Outcome _)
                 ? new Report.Trial(key, new Outcome.Measured(1, 1, 1, "", key, "loner"))
