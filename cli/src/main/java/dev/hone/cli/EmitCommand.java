@@ -22,6 +22,7 @@ import picocli.CommandLine.Option;
 @Command(name = "emit", description = "Print one candidate's code.")
 final class EmitCommand implements Callable<Integer> {
     enum Stage {
+        STAGES,
         LINALG,
         MLIR,
         LLVM,
@@ -34,7 +35,8 @@ final class EmitCommand implements Callable<Integer> {
     @Option(
             names = "--stage",
             paramLabel = "STAGE",
-            description = "linalg (the reference lowering), mlir (the default), llvm or asm (PTX for cuda).")
+            description =
+                    "stages (the fused loop nests), linalg (the reference lowering), mlir (the default), llvm or asm (PTX for cuda).")
     Stage stage = Stage.MLIR;
 
     @Mixin
@@ -52,6 +54,7 @@ final class EmitCommand implements Callable<Integer> {
             Code code = selection.code();
             String model = target.device().model();
             text = switch (stage) {
+                case STAGES -> selection.stages();
                 case LINALG -> selection.linalg();
                 case MLIR -> code.mlir();
                 case LLVM ->

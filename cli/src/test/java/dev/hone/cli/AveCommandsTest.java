@@ -226,6 +226,10 @@ class AveCommandsTest {
                         .exits(2)
                         .err())
                 .contains("has no reference");
+        assertThat(Invocation.hone("emit", directory, "--kernel", "shift", "--stage", "stages")
+                        .exits(2)
+                        .err())
+                .contains("only a tensor function has stages");
         assertThat(Invocation.hone("emit", directory, "--kernel", "greet")
                         .exits(1)
                         .err())

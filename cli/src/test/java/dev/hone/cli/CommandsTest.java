@@ -90,7 +90,13 @@ class CommandsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"linalg, linalg.generic", "mlir, vector<8xf32>", "llvm, <8 x float>", "asm, ymm"})
+    @CsvSource({
+        "stages, for i0 in 0..",
+        "linalg, linalg.generic",
+        "mlir, vector<8xf32>",
+        "llvm, <8 x float>",
+        "asm, ymm"
+    })
     @EnabledOnOs(architectures = "amd64")
     void emitPrintsEachStage(String stage, String text) throws IOException {
         write("affine.tensor", SOURCE);

@@ -4,13 +4,11 @@ import dev.hone.codegen.controlflow.Blocks;
 import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.ir.StagePrinter;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,17 +46,6 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
                 : Stream.concat(stage.sources().stream(), StoredValues.unfolded(step, definitions).stream())
                         .distinct()
                         .toList();
-    }
-
-    /** The stages as text, in order. A parameter has its name, and other values are numbered. */
-    public String print() {
-        Map<Value, String> names = new HashMap<>();
-        graph.parameters().forEach(parameter -> names.put(parameter.value(), parameter.name()));
-        StagePrinter printer = new StagePrinter(value -> names.computeIfAbsent(
-                value, _ -> "%" + (names.size() - graph.parameters().size())));
-        return stages.entrySet().stream()
-                .map(stage -> printer.print(stage.getKey(), stage.getValue()))
-                .collect(Collectors.joining());
     }
 
     /** The multiplications and additions of the matmuls that run exactly once, or 0 if there is one that may not. */

@@ -38,14 +38,13 @@ public record StagePrinter(Function<Value, String> names) {
             case Stage.RowTiles tiles ->
                 "row tiles %s:\n".formatted(tiles.shape())
                         + tiles.members().entrySet().stream()
-                                .map(member -> print(member.getKey(), member.getValue())
+                                .map(member -> member(member.getKey(), member.getValue())
                                         .indent(2))
                                 .collect(joining());
         };
     }
 
-    /** Under the name and type of the value that it writes. */
-    public String print(Value result, Stage stage) {
+    private String member(Value result, Stage stage) {
         return "%s: %s = %s".formatted(names.apply(result), result.type(), print(stage));
     }
 

@@ -106,6 +106,13 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
         return new Schedule(function, stages);
     }
 
+    /** The stages that a configuration gives. */
+    public final Fusion stages(Map<String, String> configuration) {
+        return isUnscheduled(configuration)
+                ? unfused
+                : fuse(Choices.of(schedule(configuration).function()));
+    }
+
     public final R lower(Map<String, String> configuration) {
         return lower(schedule(configuration));
     }

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.fusion.FusionPrinter;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
@@ -56,6 +58,8 @@ public final class Selection {
     private final Instance instance;
     private final Target target;
     private final Optional<CheckedLaunch> checkedLaunch;
+    private final ScheduleSpace schedules;
+    private final Map<String, String> knobs;
     private final EmittedKernel emitted;
 
     /**
@@ -76,9 +80,9 @@ public final class Selection {
         Maps.filterKeys(settings, IDENTIFIER.asMatchPredicate()::test)
                 .forEach((name, value) -> own.put(name, scalar(name, value)));
         instance = new RunOptions(kernel, shape, own, inputShapes).instance();
-        ScheduleSpace schedules = instance.standard().on(target.device(), target.threads());
+        schedules = instance.standard().on(target.device(), target.threads());
         checkedLaunch = instance.standard().checkedOn(target.device());
-        Map<String, String> knobs = Maps.filterKeys(settings, name -> !own.containsKey(name));
+        knobs = Maps.filterKeys(settings, name -> !own.containsKey(name));
         if (!knobs.isEmpty() && !knobs.equals(schedules.unscheduled())) {
             Map<String, Tunable> known = Maps.uniqueIndex(schedules.knobs(), Tunable::name);
             knobs.forEach((name, value) -> {
@@ -122,6 +126,15 @@ public final class Selection {
         }
         throw HoneException.usage(
                 "an Ave kernel has no linalg stage of its own, and `%s` has no reference".formatted(instance.kernel()));
+    }
+
+    /** A tensor function's stages, after the chosen fusions. */
+    public String stages() {
+        if (schedules instanceof Scheduler<?, ?> scheduler) {
+            return FusionPrinter.print(scheduler.stages(knobs));
+        }
+        throw HoneException.usage(
+                "`%s` is an Ave kernel, and only a tensor function has stages".formatted(instance.kernel()));
     }
 
     public List<String> warnings() {
