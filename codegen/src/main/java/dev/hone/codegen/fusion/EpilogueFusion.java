@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Makes the element-wise stage that alone reads a product a part of it.
+ * Makes the element-wise stage that alone reads a matmul a part of it.
  *
  * <pre>
  * p = matmul(x, w)

@@ -70,7 +70,7 @@ final class MatmulPattern {
                 ? stacked(new Stage.Matmul(
                         matmul.batch().subList(0, last),
                         rows,
-                        matmul.depth(),
+                        matmul.k(),
                         matmul.columns(),
                         left,
                         right,

@@ -24,9 +24,9 @@ import java.util.stream.Stream;
  * rows at a time, and only the last one's result reaches memory.
  *
  * <pre>
- * s = matmul(q, k)            for each band of rows:
- * m = max(s, axis=1)    to        s = matmul(q[band], k); m = max(s, axis=1); ...
- * ...                             y[band] = matmul(w, v)
+ * s = matmul(q, k)            for each tile of rows:
+ * m = max(s, axis=1)    to        s = matmul(q[tile], k); m = max(s, axis=1); ...
+ * ...                             y[tile] = matmul(w, v)
  * y = matmul(w, v)
  * </pre>
  */
@@ -37,7 +37,7 @@ public final class RowTileFusion {
     /** A row of more elements stays in no cache, so that nothing is gained. */
     private static final long WIDEST_ROW = 1 << 18;
 
-    /** A right operand of at most this many elements stays in a cache from one band to the next. */
+    /** A right operand of at most this many elements stays in a cache from one row tile to the next. */
     private static final long SMALL_OPERAND = 1 << 16;
 
     private final Fusion fusion;
@@ -52,21 +52,21 @@ public final class RowTileFusion {
         readers = new Readers(fusion);
     }
 
-    /** Threads divide a band's rows, so stages with fewer rows than {@code threads} stay apart. */
+    /** Threads divide the rows, so stages with fewer rows than {@code threads} stay apart. */
     public static Fusion fuse(Fusion fusion, int threads) {
-        return fuse(fusion, band -> band.rows() >= Math.max(2, threads), _ -> true);
+        return fuse(fusion, tiles -> tiles.rows() >= Math.max(2, threads), _ -> true);
     }
 
-    /** A band grows by one stage at a time while it {@code fits}. The largest that {@code gains} anything is kept. */
+    /** A group grows by one stage at a time while it {@code fits}. The largest that {@code gains} anything is kept. */
     public static Fusion fuse(Fusion fusion, Predicate<Stage.RowTiles> fits, Predicate<Stage.RowTiles> gains) {
-        RowTileFusion bands = new RowTileFusion(fusion, fits, gains);
+        RowTileFusion pass = new RowTileFusion(fusion, fits, gains);
         Map<Value, Stage> merged = new HashMap<>();
         Set<Value> absorbed = new HashSet<>();
         for (Value last : fusion.stages().sequencedKeySet().reversed()) {
-            if (!absorbed.contains(last) && RowCut.admits(bands.stage(last))) {
-                bands.endingIn(last).ifPresent(band -> {
-                    merged.put(last, band);
-                    band.members().keySet().stream()
+            if (!absorbed.contains(last) && RowCut.admits(pass.stage(last))) {
+                pass.endingIn(last).ifPresent(tiles -> {
+                    merged.put(last, tiles);
+                    tiles.members().keySet().stream()
                             .filter(member -> !member.equals(last))
                             .forEach(absorbed::add);
                 });
@@ -79,18 +79,18 @@ public final class RowTileFusion {
         Set<Value> group = new HashSet<>(Set.of(last));
         TreeSet<Value> waiting = new TreeSet<>(readers.order());
         waiting.addAll(producers(last));
-        Optional<Stage.RowTiles> band = Optional.empty();
+        Optional<Stage.RowTiles> tiles = Optional.empty();
         while (!waiting.isEmpty() && group.size() < MAX_MEMBERS) {
             Value next = waiting.removeLast();
             Optional<Stage.RowTiles> larger =
                     readers.isPrivateTo(next, group) ? join(Sets.union(group, Set.of(next))) : Optional.empty();
             if (larger.isPresent()) {
-                band = larger.filter(gains).isPresent() ? larger : band;
+                tiles = larger.filter(gains).isPresent() ? larger : tiles;
                 group.add(next);
                 waiting.addAll(producers(next));
             }
         }
-        return band;
+        return tiles;
     }
 
     private List<Value> producers(Value value) {
@@ -111,9 +111,9 @@ public final class RowTileFusion {
                 .filter(rows -> largest / rows <= WIDEST_ROW)
                 .flatMap(rows -> shape(boundaries.headSet(rows, true)).stream())
                 .map(shape -> new Stage.RowTiles(shape, members))
-                .filter(band -> band.rows() == 1
+                .filter(tiles -> tiles.rows() == 1
                         || members.values().stream()
-                                .allMatch(stage -> RowCut.of(band, stage)
+                                .allMatch(stage -> RowCut.of(tiles, stage)
                                         .filter(RowTileFusion::pays)
                                         .isPresent()))
                 .filter(fits)
@@ -134,12 +134,12 @@ public final class RowTileFusion {
         return Optional.of(List.copyOf(shape));
     }
 
-    /** Each band reads a product's whole right operand again, which must be small beside what is saved. */
+    /** Each row tile reads a matmul's whole right operand again, which must be small beside what is saved. */
     private static boolean pays(RowCut cut) {
         return !(cut.stage() instanceof Stage.Matmul matmul)
                 || cut.loop() < matmul.batch().size()
-                || matmul.depth() * matmul.columns() <= SMALL_OPERAND
-                || matmul.rows() >= 2 * Math.min(matmul.depth(), matmul.columns());
+                || matmul.k() * matmul.columns() <= SMALL_OPERAND
+                || matmul.rows() >= 2 * Math.min(matmul.k(), matmul.columns());
     }
 
     private Stage stage(Value value) {

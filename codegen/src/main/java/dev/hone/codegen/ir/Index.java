@@ -118,7 +118,7 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
     }
 
     public Index times(long factor) {
-        return map(constant * factor, coefficient -> coefficient * factor);
+        return factor == 1 || equals(ZERO) ? this : map(constant * factor, coefficient -> coefficient * factor);
     }
 
     /** With each counter replaced. */
@@ -276,6 +276,9 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
     }
 
     private Index add(Index other) {
+        if (terms.isEmpty() || other.terms.isEmpty()) {
+            return new Index(constant + other.constant, terms.isEmpty() ? other.terms : terms);
+        }
         Map<Atom, Long> sum = new LinkedHashMap<>(terms);
         other.terms.forEach((atom, coefficient) -> sum.merge(atom, coefficient, Long::sum));
         return normalized(constant + other.constant, sum);

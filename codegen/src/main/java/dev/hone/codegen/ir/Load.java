@@ -16,8 +16,9 @@ import java.util.stream.Stream;
  *
  * @param axes of the source, in which those that one loop runs across are merged
  * @param outside the value where an index leaves its axis. Empty if none can
+ * @param position derived from the axes: in elements from the source's start. It means nothing at a point outside
  */
-public record Load(Value source, List<Axis> axes, Optional<Scalar> outside) implements Formula.Term {
+public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Index position) implements Formula.Term {
     public record Axis(Index index, long size) {
         /** Whether aligned runs of points along a loop never cross one of its ends. */
         private boolean isUniform(int loop, int length) {
@@ -41,7 +42,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside) impl
         List<Index> indices = position.unflatten(source.type().shape());
         return indices.stream().allMatch(Index::isAffine)
                 ? of(source, indices, Optional.empty())
-                : new Load(source, List.of(new Axis(position, source.type().count())), Optional.empty());
+                : new Load(source, List.of(new Axis(position, source.type().count())), Optional.empty(), position);
     }
 
     /** An axis that its index cannot leave joins the one before, if either index divides. That undoes the division. */
@@ -57,20 +58,16 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside) impl
                 merged.addFirst(outer);
             }
         }
-        boolean inside = merged.stream().allMatch(axis -> axis.index.isWithin(axis.size));
-        return new Load(source, List.copyOf(merged), outside.filter(_ -> !inside));
+        boolean inside = outside.isEmpty() || merged.stream().allMatch(axis -> axis.index.isWithin(axis.size));
+        Index position = Index.flatten(
+                merged.stream().map(Axis::index).toList(),
+                merged.stream().map(Axis::size).toList());
+        return new Load(source, List.copyOf(merged), outside.filter(_ -> !inside), position);
     }
 
     @Override
     public ElementType type() {
         return source.type().element();
-    }
-
-    /** In elements from the source's start. It means nothing at a point outside. */
-    public Index position() {
-        return Index.flatten(
-                axes.stream().map(Axis::index).toList(),
-                axes.stream().map(Axis::size).toList());
     }
 
     /** The axes that an index may leave. */
@@ -82,12 +79,12 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside) impl
 
     @Override
     public Stream<Index> indices() {
-        return Stream.concat(Stream.of(position()), paddedAxes().stream().map(Axis::index));
+        return Stream.concat(Stream.of(position), paddedAxes().stream().map(Axis::index));
     }
 
     /** Whether it has no padding and a constant stride along every loop, which the fastest emitters rely on. */
     public boolean isStrided() {
-        return outside.isEmpty() && position().isAffine();
+        return outside.isEmpty() && position.isAffine();
     }
 
     /** Whether every value that it gives is the source's or zero. */
@@ -97,7 +94,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside) impl
 
     /** See {@link Index#stride}. */
     public long stride(int loop) {
-        return position().stride(loop);
+        return position.stride(loop);
     }
 
     /** See {@link Index#period}. */
@@ -112,7 +109,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside) impl
      * @param max a power of two
      */
     public int vectorLength(int loop, int max) {
-        int length = position().vectorLength(loop, max);
+        int length = position.vectorLength(loop, max);
         return paddedAxes().stream().allMatch(axis -> axis.isUniform(loop, length))
                 ? length
                 : vectorLength(loop, length / 2);

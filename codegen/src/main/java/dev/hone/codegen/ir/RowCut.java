@@ -98,7 +98,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
             return new Stage.Matmul(
                     shared ? List.of() : inner(height * steps, matmul.batch()),
                     shared ? height * steps : matmul.rows(),
-                    matmul.depth(),
+                    matmul.k(),
                     matmul.columns(),
                     inner(matmul.left(), height, false),
                     inner(matmul.right(), height, shared),

@@ -32,13 +32,7 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
      * @param epilogue what becomes of each sum, over the loops [batch..., M, N]
      */
     record Matmul(
-            List<Long> batch,
-            long rows,
-            long depth,
-            long columns,
-            Formula left,
-            Formula right,
-            Optional<Formula> epilogue)
+            List<Long> batch, long rows, long k, long columns, Formula left, Formula right, Optional<Formula> epilogue)
             implements Stage {
         @Override
         public List<Formula> formulas() {
@@ -70,11 +64,11 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
         /** The number of multiplications. */
         @Override
         public double work() {
-            return (double) results() * depth;
+            return (double) results() * k;
         }
 
         public Matmul withEpilogue(Formula formula) {
-            return new Matmul(batch, rows, depth, columns, left, right, Optional.of(formula));
+            return new Matmul(batch, rows, k, columns, left, right, Optional.of(formula));
         }
     }
 

@@ -27,7 +27,7 @@ public record StagePrinter(Function<Value, String> names) {
             case LoopNest nest -> nest(nest);
             case Stage.Matmul matmul ->
                 "matmul batch %s, M %d, K %d, N %d:\n"
-                                .formatted(matmul.batch(), matmul.rows(), matmul.depth(), matmul.columns())
+                                .formatted(matmul.batch(), matmul.rows(), matmul.k(), matmul.columns())
                         + assignment("left = ", matmul.left())
                         + assignment("right = ", matmul.right())
                         + matmul.epilogue()

@@ -72,14 +72,13 @@ final class ProbedLowering implements Lowering {
         ir.when(ir.compare("ne", seed, 0), () -> {
             Noise noise = new Noise(ir, seed, number);
             GenericLoops loops = new GenericLoops(ir, Precision.WIDE);
-            if (step.operation() instanceof Operation.Reduce reduce) {
-                new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
-            } else if (step.operation() instanceof Operation.Matmul matmul) {
-                new SumDisturbance(frame, loops, noise, step, output).ofProduct(matmul, cores, exact);
-            } else {
-                disturbFunction(loops, noise, output);
-            }
-        });
+            switch (step.operation()) {
+case Operation.Apply _ -> disturbFunction(loops, noise, output);
+case Operation.Reduce reduce -> new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
+case Operation.Matmul matmul -> new SumDisturbance(frame, loops, noise, step, output).ofProduct(matmul, cores, exact);
+case Operation.Movement _ -> throw new IllegalArgumentException(step + " is exact");
+}
+});
     }
 
     private static void disturbFunction(GenericLoops loops, Noise noise, Buffer output) {

@@ -27,9 +27,9 @@ public final class KnobNames {
             .collect(Collectors.toUnmodifiableSet());
 
     /** Matmuls that are tuned alike. Row-tile fusion changes only their rows. */
-    private record Kind(long depth, long columns) {
+    private record Kind(long k, long columns) {
         Kind(Stage.Matmul matmul) {
-            this(matmul.depth(), matmul.columns());
+            this(matmul.k(), matmul.columns());
         }
     }
 

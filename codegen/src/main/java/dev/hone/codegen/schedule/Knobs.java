@@ -23,11 +23,11 @@ public final class Knobs {
     /** What of the right operand a matmul's tile fetches as it goes. */
     public enum Prefetch {
         NONE,
-        /** Its own, some steps of depth on. */
+        /** Its own, some steps of K on. */
         DEPTH,
         /** That of a tile further along the row. */
         COLUMNS,
-        /** That of the same tile in the next block of depth. */
+        /** That of the same tile in the next block of K. */
         BLOCK
     }
 
@@ -51,9 +51,9 @@ public final class Knobs {
     public static final Count CPU_THREADS = count("cpu.threads", ALWAYS);
     public static final Count VECTOR_BITS = count("cpu.vector_bits", ALWAYS);
     public static final Choice<Integer> PREFETCH_BYTES = choice("cpu.prefetch", ALWAYS, List.of(0, 512, 2048, 8192));
-    public static final Count BAND_ROWS = count("band.rows", FUSE_ROWS.is(true));
-    public static final Count BAND_MATMUL_ROWS = count("band.matmul_rows", FUSE_ROWS.is(true));
-    public static final Flag BAND_PREFETCH = flag("band.prefetch", FUSE_ROWS.is(true));
+    public static final Count ROW_TILE_HEIGHT = count("band.rows", FUSE_ROWS.is(true));
+    public static final Count MATMUL_ROW_TILE_HEIGHT = count("band.matmul_rows", FUSE_ROWS.is(true));
+    public static final Flag ROW_TILE_PREFETCH = flag("band.prefetch", FUSE_ROWS.is(true));
     public static final Choice<Integer> MAP_INTERLEAVE = choice("map.interleave", ALWAYS, List.of(4, 2, 1));
     public static final Flag MAP_STREAM = flag("map.stream", ALWAYS);
     public static final Count TRANSPOSE_ROWS = count("transpose.rows", ALWAYS);
@@ -66,9 +66,9 @@ public final class Knobs {
     public static final Tile DOT_TILE = declare(new Tile("matmul.dot_tile", DOTS.is(true)));
     public static final Tile REGISTER_TILE = declare(new Tile("matmul.tile", DOTS.is(false)));
     public static final Count BLOCK_ROWS = count("matmul.rows", DOTS.is(false));
-    public static final Count BLOCK_DEPTH = count("matmul.depth", DOTS.is(false));
+    public static final Count BLOCK_K = count("matmul.depth", DOTS.is(false));
     public static final Count BLOCK_COLUMNS = count("matmul.columns", DOTS.is(false));
-    public static final Count DEPTH_UNROLL = count("matmul.unroll", DOTS.is(false));
+    public static final Count K_UNROLL = count("matmul.unroll", DOTS.is(false));
     public static final Choice<Order> TILE_ORDER = choice("matmul.order", DOTS.is(false), List.of(Order.values()));
     public static final Choice<Prefetch> TILE_PREFETCH =
             choice("matmul.prefetch", DOTS.is(false), List.of(Prefetch.values()));
@@ -95,7 +95,7 @@ public final class Knobs {
     public static final Count STREAM_SPLIT = count("matmul.stream_split", STREAM.is(true));
     public static final Count TILE_ROWS = count("matmul.rows", STREAM.is(false));
     public static final Count TILE_COLUMNS = count("matmul.columns", STREAM.is(false));
-    public static final Count TILE_DEPTH = count("matmul.depth", STREAM.is(false));
+    public static final Count TILE_K = count("matmul.depth", STREAM.is(false));
     public static final Count WARP_ROWS = count("matmul.warp_rows", STREAM.is(false));
     public static final Count WARP_COLUMNS = count("matmul.warp_columns", STREAM.is(false));
     public static final Count TILE_GROUP = count("matmul.group", STREAM.is(false));

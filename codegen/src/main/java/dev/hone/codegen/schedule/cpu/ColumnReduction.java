@@ -20,23 +20,29 @@ import java.util.function.Consumer;
  * or, so that each reads whole rows, of the terms.
  */
 record ColumnReduction(
-        ScalarOp function, LoopNest nest, VectorLoops sweep, long block, long prefetch, boolean splitsTerms, int parts)
+        ScalarOp function,
+        LoopNest nest,
+        VectorLoops vectors,
+        long block,
+        long prefetch,
+        boolean splitsTerms,
+        int parts)
         implements StageLoops {
     /** With this many terms for each part, adding up the parts costs little. */
     private static final int AMPLE_TERMS = 64;
 
     static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
-        VectorLoops sweep = VectorLoops.choose(
+        VectorLoops vectors = VectorLoops.choose(
                 Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
         long terms = nest.points() / nest.results();
         long block = cpu.choices().count(Knobs.REDUCE_BLOCK, terms, 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);
-        int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(sweep.pieces(), blocks));
+        int parts = cpu.threads(nest.work() / vectors.lanes(), Math.max(vectors.pieces(), blocks));
         boolean splits = parts > 1
                 && cpu.choices()
-                        .flag(Knobs.REDUCE_SPLIT, terms >= (long) AMPLE_TERMS * parts || sweep.pieces() < parts);
-        return new ColumnReduction(function, nest, sweep, block, cpu.prefetch(nest), splits, (int)
-                Math.min(parts, splits ? blocks : sweep.pieces()));
+                        .flag(Knobs.REDUCE_SPLIT, terms >= (long) AMPLE_TERMS * parts || vectors.pieces() < parts);
+        return new ColumnReduction(function, nest, vectors, block, cpu.prefetch(nest), splits, (int)
+                Math.min(parts, splits ? blocks : vectors.pieces()));
     }
 
     private PartialResults partials() {
@@ -67,72 +73,72 @@ record ColumnReduction(
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
         WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(terms(), block);
         WorkShare results = splitsTerms ? WorkShare.whole(ir) : share;
-        Buffer buffer = splitsTerms ? partials().copy(frame, share.part()) : frame.output();
+        Buffer buffer = splitsTerms ? partials().copy(context, share.part()) : context.output();
         Consumer<SumLoop.Carry> eachVector = carry -> {
-            Buffer totals = totals().copy(frame, splitsTerms ? share.part() : ir.constant(0));
-            sweep.run(frame, results, chunks -> {
-                for (CpuStageContext.Chunk chunk : atTerm(frame, chunks, own.from())) {
+            Buffer totals = totals().copy(context, splitsTerms ? share.part() : ir.constant(0));
+            vectors.run(context, results, chunks -> {
+                for (CpuStageContext.Chunk chunk : atTerm(context, chunks, own.from())) {
                     carry.emit(
-                            frame.address(buffer, nest.output(), chunk.counters()),
-                            frame.address(totals, nest.output(), chunk.counters()),
+                            context.address(buffer, nest.output(), chunk.counters()),
+                            context.address(totals, nest.output(), chunk.counters()),
                             chunk.lanes(),
                             chunk.active());
                 }
             });
         };
-        Consumer<WorkShare.Range> addBlock = terms -> sweep.run(
-                frame,
+        Consumer<WorkShare.Range> addBlock = terms -> vectors.run(
+                context,
                 results,
-                chunks -> accumulate(frame, buffer, chunks, terms, ir.compare("eq", terms.from(), own.from())));
+                chunks -> accumulate(context, buffer, chunks, terms, ir.compare("eq", terms.from(), own.from())));
         blockLoop().inMemory(ir, own, block, eachVector, addBlock);
     }
 
     @Override
-    public void emitFinish(CpuStageContext frame) {
+    public void emitFinish(CpuStageContext context) {
         if (splitsTerms) {
-            partials().finish(frame, List.of(nest.results()), sweep.lanes(), Optional.empty());
+            partials().finish(context, List.of(nest.results()), vectors.lanes(), Optional.empty());
         }
     }
 
     private void accumulate(
-            CpuStageContext frame,
+            CpuStageContext context,
             Buffer buffer,
             List<CpuStageContext.Chunk> chunks,
             WorkShare.Range terms,
             Ssa isFirst) {
-        Ir ir = frame.ir();
-        Arithmetic arithmetic = frame.arithmetic();
+        Ir ir = context.ir();
+        Arithmetic arithmetic = context.arithmetic();
         ElementType type = nest.formula().type();
-        List<CpuStageContext.Chunk> results = atTerm(frame, chunks, terms.from());
-        List<Ssa> identities = Collections.nCopies(chunks.size(), arithmetic.identity(function, type, sweep.lanes()));
+        List<CpuStageContext.Chunk> results = atTerm(context, chunks, terms.from());
+        List<Ssa> identities = Collections.nCopies(chunks.size(), arithmetic.identity(function, type, vectors.lanes()));
         List<Ssa> earlier = ir.choose(
                 isFirst,
                 () -> identities,
                 () -> results.stream()
-                        .map(chunk -> frame.load(buffer, nest.output(), chunk))
+                        .map(chunk -> context.load(buffer, nest.output(), chunk))
                         .toList());
         boolean apart = loop(terms()).isCut();
         List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
             List<Ssa> after = new ArrayList<>();
-            for (CpuStageContext.Chunk chunk : atTerm(frame, chunks, term)) {
-                frame.prefetch(nest.formula(), chunk, prefetch);
+            for (CpuStageContext.Chunk chunk : atTerm(context, chunks, term)) {
+                context.prefetch(nest.formula(), chunk, prefetch);
                 after.add(arithmetic.combine(
-                        function, type, before.get(after.size()), frame.evaluate(nest.formula(), chunk)));
+                        function, type, before.get(after.size()), context.evaluate(nest.formula(), chunk)));
             }
             return after;
         });
         for (int index = 0; index < totals.size(); index++) {
             Ssa total = apart ? ir.add(earlier.get(index), totals.get(index)) : totals.get(index);
-            frame.store(buffer, nest.output(), results.get(index), total);
+            context.store(buffer, nest.output(), results.get(index), total);
         }
     }
 
-    private List<CpuStageContext.Chunk> atTerm(CpuStageContext frame, List<CpuStageContext.Chunk> chunks, Ssa term) {
-        List<Ssa> reduced = frame.unflatten(term, nest.extentsOf(nest.loops(true)));
+    private List<CpuStageContext.Chunk> atTerm(CpuStageContext context, List<CpuStageContext.Chunk> chunks, Ssa term) {
+        List<Ssa> reduced = context.unflatten(term, nest.extentsOf(nest.loops(true)));
         return chunks.stream()
                 .map(chunk -> new CpuStageContext.Chunk(
                         CpuStageContext.interleave(nest, chunk.counters(), reduced), chunk.lanes(), chunk.active()))

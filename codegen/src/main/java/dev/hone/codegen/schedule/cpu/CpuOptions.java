@@ -15,9 +15,9 @@ import java.util.stream.LongStream;
  * The choices that every kind of stage has: how wide its vectors are, how far it fetches ahead, and how many threads
  * share it.
  *
- * @param banded whether the stage is part of a band
+ * @param inRowTile whether the stage is part of a row tile
  */
-public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, boolean banded) {
+public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, boolean inRowTile) {
     static final int CACHE_LINE = 64;
 
     /** Starting a team costs about a microsecond, so less work than this, in vector operations, never pays for it. */
@@ -30,8 +30,8 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
         this(device, maxThreads, choices, false);
     }
 
-    /** A band is one thread's. */
-    CpuOptions inBand() {
+    /** A row tile is one thread's. */
+    CpuOptions forRowTile() {
         return new CpuOptions(device, 1, choices, true);
     }
 
@@ -56,8 +56,8 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
             return 1;
         }
         // Some CPUs lower their clock for 512-bit instructions.
-        int most = device.vectorBits();
-        long bits = choices.count(Knobs.VECTOR_BITS, most, most, Math.min(most, 256));
+        int max = device.vectorBits();
+        long bits = choices.count(Knobs.VECTOR_BITS, max, max, Math.min(max, 256));
         return (int) Math.min(
                 enough,
                 Long.highestOneBit(
@@ -66,7 +66,7 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
 
     /** The threads for a stage of some vector operations, which divide into at most {@code pieces}. */
     public int threads(double work, long pieces) {
-        if (work < MIN_SHARED_WORK || pieces == 1 || banded) {
+        if (work < MIN_SHARED_WORK || pieces == 1 || inRowTile) {
             return 1;
         }
         long[] options = LongStream.concat(
@@ -82,6 +82,6 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
 
     /** How many bytes ahead to fetch when reading some bytes in order: 0 if the second cache holds them. */
     long prefetch(long bytes) {
-        return bytes > device.level2Bytes() / 2 && !banded ? choices.choice(Knobs.PREFETCH_BYTES, 0) : 0;
+        return bytes > device.level2Bytes() / 2 && !inRowTile ? choices.choice(Knobs.PREFETCH_BYTES, 0) : 0;
     }
 }

@@ -102,7 +102,7 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
                 new StageLoops.Together(
                         nests.stream().map(nest -> choose(nest, cpu)).toList());
             case Stage.Matmul matmul -> chooseMatmul(matmul, cpu);
-            case Stage.RowTiles band -> RowTileLoops.choose(band, cpu, this);
+            case Stage.RowTiles tiles -> RowTileLoops.choose(tiles, cpu, this);
         };
     }
 

@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A matmul as dot products, with vectors along the depth. That suits a result with few rows or columns whose operands
- * both lie in order along the depth, as in a matrix times a vector, or a vector times a transposed matrix.
+ * A matmul as dot products, with vectors along K. That suits a result with few rows or columns whose operands
+ * both lie in order along K, as in a matrix times a vector, or a vector times a transposed matrix.
  *
  * @param tile its "vectors" are columns
  * @param prefetch how many bytes ahead the larger operand is fetched, or 0
@@ -24,32 +24,32 @@ import java.util.stream.Stream;
 record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch, ThreadGrid grid)
         implements StageLoops {
     private static final int MAX_NARROW = 32;
-    private static final int MIN_DEPTH = 8;
+    private static final int MIN_K = 8;
 
     static boolean suits(Stage.Matmul matmul) {
-        int depth = matmul.batch().size();
-        return matmul.depth() >= MIN_DEPTH
+        int k = matmul.batch().size();
+        return matmul.k() >= MIN_K
                 && Math.min(matmul.rows(), matmul.columns()) <= MAX_NARROW
-                && matmul.left().isContiguousAlong(depth + 1)
-                && matmul.right().isContiguousAlong(depth);
+                && matmul.left().isContiguousAlong(k + 1)
+                && matmul.right().isContiguousAlong(k);
     }
 
     /** Outer products would leave lanes empty, or spend longer packing than multiplying. */
     static boolean isLikelyFaster(Stage.Matmul matmul, CpuOptions cpu) {
         int lanes = cpu.lanes(matmul.left().type(), Integer.MAX_VALUE);
-        return matmul.depth() >= 2L * lanes && Math.min(matmul.rows(), matmul.columns()) <= lanes / 2;
+        return matmul.k() >= 2L * lanes && Math.min(matmul.rows(), matmul.columns()) <= lanes / 2;
     }
 
     static DotLoops choose(Stage.Matmul matmul, CpuOptions cpu, Choices choices) {
-        int lanes = cpu.lanes(matmul.left().type(), matmul.depth());
+        int lanes = cpu.lanes(matmul.left().type(), matmul.k());
         RegisterTile tile = RegisterTile.forDots(matmul, cpu, choices);
         ThreadGrid limits = new ThreadGrid(
                 matmul.batches(),
                 Math.ceilDiv(matmul.rows(), tile.rows()),
                 Math.ceilDiv(matmul.columns(), tile.vectors()),
-                Math.max(1, matmul.depth() / (16L * lanes)));
+                Math.max(1, matmul.k() / (16L * lanes)));
         long larger = Math.max(matmul.rows(), matmul.columns())
-                * matmul.depth()
+                * matmul.k()
                 * matmul.left().type().bytes();
         return new DotLoops(
                 matmul,
@@ -60,8 +60,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
     }
 
     private PartialResults partials() {
-        boolean needed = grid.depths() > 1 || matmul.epilogue().isPresent();
-        return new PartialResults(ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.depths() : 0, 0);
+        boolean needed = grid.kParts() > 1 || matmul.epilogue().isPresent();
+        return new PartialResults(ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.kParts() : 0, 0);
     }
 
     @Override
@@ -76,18 +76,19 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
 
     /** The larger operand is read once, and the smaller stays in a cache. */
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
-        ThreadGrid.Place place = grid.place(frame, share);
-        Buffer sums =
-                partials().copies() > 0 ? partials().copy(frame, place.depths().part()) : frame.output();
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
+        ThreadGrid.Place place = grid.place(context, share);
+        Buffer sums = partials().copies() > 0
+                ? partials().copy(context, place.kParts().part())
+                : context.output();
         WorkShare.Range batches = place.batches().of(matmul.batches());
         WorkShare.Range ownRows = place.rows().of(matmul.rows(), tile.rows());
         WorkShare.Range ownColumns = place.columns().of(matmul.columns(), tile.vectors());
         TiledAxis rows = new TiledAxis(matmul.rows(), tile.rows());
         TiledAxis columns = new TiledAxis(matmul.columns(), tile.vectors());
         ir.loop(batches.from(), batches.to(), 1, index -> {
-            Tiles tiles = new Tiles(frame, frame.unflatten(index, matmul.batch()), place.depths(), sums);
+            Tiles tiles = new Tiles(context, context.unflatten(index, matmul.batch()), place.kParts(), sums);
             if (matmul.rows() > matmul.columns()) {
                 rows.each(
                         ir,
@@ -105,11 +106,11 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
     }
 
     @Override
-    public void emitFinish(CpuStageContext frame) {
+    public void emitFinish(CpuStageContext context) {
         if (partials().copies() > 0) {
             partials()
                     .finish(
-                            frame,
+                            context,
                             matmul.resultExtents(),
                             (int) Math.min(lanes, Long.highestOneBit(matmul.columns())),
                             matmul.epilogue());
@@ -117,20 +118,20 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
     }
 
     private final class Tiles {
-        private final CpuStageContext frame;
+        private final CpuStageContext context;
         private final Ir ir;
         private final List<Ssa> batch;
-        private final WorkShare depth;
+        private final WorkShare k;
         private final Buffer sums;
-        /** Over the loops [batch..., columns, depth]. */
+        /** Over the loops [batch..., columns, K]. */
         private final Formula right;
 
-        Tiles(CpuStageContext frame, List<Ssa> batch, WorkShare depth, Buffer sums) {
-            this.frame = frame;
+        Tiles(CpuStageContext context, List<Ssa> batch, WorkShare k, Buffer sums) {
+            this.context = context;
             this.batch = batch;
-            this.depth = depth;
+            this.k = k;
             this.sums = sums;
-            ir = frame.ir();
+            ir = context.ir();
             List<Integer> loops =
                     new ArrayList<>(IntStream.range(0, batch.size() + 2).boxed().toList());
             Collections.swap(loops, batch.size(), batch.size() + 1);
@@ -141,11 +142,11 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
             int count = height * width;
             // A small tile takes several steps at once, each into sums of its own.
             int unroll = Math.max(1, 4 / count);
-            Ssa zero = frame.arithmetic().constant(right.type(), lanes, 0);
-            List<Ssa> totals = new VectorLoops(List.of(matmul.depth()), lanes, unroll)
+            Ssa zero = context.arithmetic().constant(right.type(), lanes, 0);
+            List<Ssa> totals = new VectorLoops(List.of(matmul.k()), lanes, unroll)
                     .reduce(
-                            frame,
-                            depth,
+                            context,
+                            k,
                             ScalarOp.ADD,
                             right.type(),
                             Collections.nCopies(unroll * count, zero),
@@ -165,7 +166,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                                 }
                                 return after;
                             });
-            Pointer corner = frame.address(sums, matmul.output(), counters(row, column));
+            Pointer corner = context.address(sums, matmul.output(), counters(row, column));
             for (int index = 0; index < count; index++) {
                 Ssa total = totals.get(index);
                 for (int step = 1; step < unroll; step++) {
@@ -180,8 +181,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                     .mapToObj(line -> {
                         CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
                                 counters(ir.add(first, line), along.counters().getFirst()), lanes, along.active());
-                        frame.prefetch(operand, chunk, isLarger ? prefetch : 0);
-                        Ssa value = frame.evaluate(operand, chunk);
+                        context.prefetch(operand, chunk, isLarger ? prefetch : 0);
+                        Ssa value = context.evaluate(operand, chunk);
                         return chunk.active() == lanes
                                 ? value
                                 : ir.select(ir.mask(lanes, chunk.active()), value, ir.constant(value.type(), 0));

@@ -15,7 +15,7 @@ import java.util.List;
  * @param prefetch how many bytes ahead the sources are fetched, or 0
  */
 record ElementwiseLoops(
-        LoopNest nest, VectorLoops sweep, int interleave, NonTemporalStores streaming, long prefetch, int parts)
+        LoopNest nest, VectorLoops vectors, int interleave, NonTemporalStores streaming, long prefetch, int parts)
         implements StageLoops {
     /** Any allocator gives this much, and stores in order fill whole lines whatever their size. */
     private static final int STREAM_ALIGNMENT = 16;
@@ -28,14 +28,14 @@ record ElementwiseLoops(
         boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
         // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
         long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
-        VectorLoops sweep = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls);
+        VectorLoops vectors = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
                 nest,
-                sweep,
+                vectors,
                 interleaves ? cpu.choices().choice(Knobs.MAP_INTERLEAVE, 4) : 1,
-                NonTemporalStores.choose(nest, sweep.lanes(), STREAM_ALIGNMENT, cpu),
+                NonTemporalStores.choose(nest, vectors.lanes(), STREAM_ALIGNMENT, cpu),
                 cpu.prefetch(nest),
-                cpu.threads(nest.work() / sweep.lanes(), sweep.pieces()));
+                cpu.threads(nest.work() / vectors.lanes(), vectors.pieces()));
     }
 
     /**
@@ -56,24 +56,24 @@ record ElementwiseLoops(
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        emit(frame, share, List.of());
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        emit(context, share, List.of());
     }
 
     /** Meanwhile fetches as many elements from each place {@code ahead} as it computes. */
-    void emit(CpuStageContext frame, WorkShare share, List<Pointer> ahead) {
+    void emit(CpuStageContext context, WorkShare share, List<Pointer> ahead) {
         streaming.emit(
-                frame,
+                context,
                 nest,
-                store -> sweep.run(frame, share, chunks -> {
+                store -> vectors.run(context, share, chunks -> {
                     for (CpuStageContext.Chunk chunk : chunks) {
-                        frame.prefetch(nest.formula(), chunk, prefetch);
-                        ahead.forEach(start -> start.plus(frame.evaluate(nest.output(), chunk.counters()))
+                        context.prefetch(nest.formula(), chunk, prefetch);
+                        ahead.forEach(start -> start.plus(context.evaluate(nest.output(), chunk.counters()))
                                 .prefetch());
                     }
                     List<CpuStageContext.Chunk> joined = joined(chunks);
                     List<Ssa> values = joined.stream()
-                            .map(chunk -> frame.evaluate(nest.formula(), chunk))
+                            .map(chunk -> context.evaluate(nest.formula(), chunk))
                             .toList();
                     // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
                     // happens at every step when the result was allocated right after a source.

@@ -18,11 +18,11 @@ import java.util.Map;
  *
  * <pre>
  * for each block of columns:
- *     for each block of depth:
+ *     for each block of K:
  *         pack the right operand
  *         for each block of rows:
  *             pack the left operand
- *             for each tile: multiply, and after the last block of depth apply the epilogue
+ *             for each tile: multiply, and after the last block of K apply the epilogue
  * </pre>
  */
 record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoops {
@@ -33,18 +33,18 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         TILE,
         /** One copy of the result, since the output has another type. */
         COPY,
-        /** A copy for each share of the depth. */
+        /** A copy for each share of K. */
         SPLIT
     }
 
     private Sums sums() {
-        if (tiling.grid().depths() > 1) {
+        if (tiling.grid().kParts() > 1) {
             return Sums.SPLIT;
         }
         if (matmul.epilogue().isEmpty()) {
             return Sums.OUTPUT;
         }
-        if (tiling.blockDepth() >= matmul.depth()) {
+        if (tiling.blockK() >= matmul.k()) {
             return Sums.TILE;
         }
         ElementType type = matmul.left().type();
@@ -61,20 +61,19 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                         ScalarOp.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
             case COPY, SPLIT ->
                 new PartialResults(
-                        ScalarOp.ADD, type, matmul.results(), tiling.grid().depths(), packed);
+                        ScalarOp.ADD, type, matmul.results(), tiling.grid().kParts(), packed);
         };
     }
 
-    /** Each block of depth adds one term to the sums in memory. */
-    private SumLoop depthLoop() {
-        long blocks =
-                Math.ceilDiv(matmul.depth(), tiling.blockDepth() * tiling.grid().depths());
+    /** Each block of K adds one term to the sums in memory. */
+    private SumLoop kLoop() {
+        long blocks = Math.ceilDiv(matmul.k(), tiling.blockK() * tiling.grid().kParts());
         return SumLoop.of(ScalarOp.ADD, matmul.left().type(), blocks, 1);
     }
 
     /** The totals of a long sum's runs. */
     private PartialResults totals() {
-        return partials().followedBy(depthLoop().isCut() ? tiling.grid().depths() : 0);
+        return partials().followedBy(kLoop().isCut() ? tiling.grid().kParts() : 0);
     }
 
     @Override
@@ -88,18 +87,18 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     }
 
     @Override
-    public void emitShared(CpuStageContext frame) {
+    public void emitShared(CpuStageContext context) {
         if (tiling.right() == MatmulTiling.Right.SHARED) {
-            WorkShare all = WorkShare.whole(frame.ir());
-            packing(frame, all, List.of()).packRight(all.of(matmul.depth()), all.of(matmul.columns()));
+            WorkShare all = WorkShare.whole(context.ir());
+            packing(context, all, List.of()).packRight(all.of(matmul.k()), all.of(matmul.columns()));
         }
     }
 
-    private Packing packing(CpuStageContext frame, WorkShare share, List<Ssa> batch) {
-        Pointer own = frame.workspace(0, ElementType.U8)
-                .plus(frame.ir().multiply(share.part(), Packing.bytes(matmul, tiling)));
+    private Packing packing(CpuStageContext context, WorkShare share, List<Ssa> batch) {
+        Pointer own = context.workspace(0, ElementType.U8)
+                .plus(context.ir().multiply(share.part(), Packing.bytes(matmul, tiling)));
         return new Packing(
-                frame,
+                context,
                 matmul,
                 tiling,
                 batch,
@@ -107,16 +106,16 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
-        ThreadGrid.Place place = tiling.grid().place(frame, share);
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
+        ThreadGrid.Place place = tiling.grid().place(context, share);
         WorkShare.Range batches = place.batches().of(matmul.batches());
         Buffer buffer = switch (sums()) {
-            case OUTPUT -> frame.output();
-            case TILE -> partials().copy(frame, share.part());
-            case COPY, SPLIT -> partials().copy(frame, place.depths().part());
+            case OUTPUT -> context.output();
+            case TILE -> partials().copy(context, share.part());
+            case COPY, SPLIT -> partials().copy(context, place.kParts().part());
         };
-        WorkShare.Range depth = place.depths().of(matmul.depth(), tiling.blockDepth());
+        WorkShare.Range kRange = place.kParts().of(matmul.k(), tiling.blockK());
         WorkShare.Range rows = place.rows().of(matmul.rows(), tiling.tile().rows());
         WorkShare.Range columns = place.columns().of(matmul.columns(), tiling.tileColumns());
         ir.loop(
@@ -124,55 +123,54 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                 batches.to(),
                 1,
                 batch -> new Matrix(
-                                frame,
-                                packing(frame, share, frame.unflatten(batch, matmul.batch())),
+                                context,
+                                packing(context, share, context.unflatten(batch, matmul.batch())),
                                 buffer,
-                                place.depths(),
-                                depth)
+                                place.kParts(),
+                                kRange)
                         .multiply(rows, columns));
     }
 
     @Override
-    public void emitFinish(CpuStageContext frame) {
+    public void emitFinish(CpuStageContext context) {
         if (sums() == Sums.SPLIT) {
-            partials().finish(frame, matmul.resultExtents(), tiling.lanes(), matmul.epilogue());
+            partials().finish(context, matmul.resultExtents(), tiling.lanes(), matmul.epilogue());
         }
     }
 
-    /** One product of the batch. */
+    /** One matmul of the batch. */
     private final class Matrix {
-        private final CpuStageContext frame;
+        private final CpuStageContext context;
         private final Ir ir;
         private final Packing packing;
         private final Buffer buffer;
-        private final WorkShare depthShare;
-        private final WorkShare.Range ownDepth;
+        private final WorkShare kShare;
+        private final WorkShare.Range ownK;
         private final Index layout = matmul.output();
 
-        Matrix(CpuStageContext frame, Packing packing, Buffer buffer, WorkShare depthShare, WorkShare.Range ownDepth) {
-            this.frame = frame;
+        Matrix(CpuStageContext context, Packing packing, Buffer buffer, WorkShare kShare, WorkShare.Range ownK) {
+            this.context = context;
             this.packing = packing;
             this.buffer = buffer;
-            this.depthShare = depthShare;
-            this.ownDepth = ownDepth;
-            ir = frame.ir();
+            this.kShare = kShare;
+            this.ownK = ownK;
+            ir = context.ir();
         }
 
         void multiply(WorkShare.Range ownRows, WorkShare.Range ownColumns) {
             ownColumns.blocks(
                     ir,
                     tiling.blockColumns(),
-                    columns -> depthLoop()
-                            .inMemory(
+                    columns -> kLoop().inMemory(
                                     ir,
-                                    ownDepth,
-                                    tiling.blockDepth(),
+                                    ownK,
+                                    tiling.blockK(),
                                     carry -> eachVector(ownRows, columns, carry),
-                                    depth -> multiplyPanel(ownRows, depth, columns)));
+                                    kRange -> multiplyPanel(ownRows, kRange, columns)));
         }
 
         private void eachVector(WorkShare.Range rows, WorkShare.Range columns, SumLoop.Carry carry) {
-            Buffer totals = totals().copy(frame, depthShare.part());
+            Buffer totals = totals().copy(context, kShare.part());
             TiledAxis vectors = new TiledAxis(matmul.columns(), tiling.lanes());
             ir.loop(
                     rows.from(),
@@ -181,26 +179,26 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                     row -> vectors.each(ir, columns, (column, active) -> {
                         List<Ssa> counters = packing.counters(row, column);
                         carry.emit(
-                                frame.address(buffer, layout, counters),
-                                frame.address(totals, layout, counters),
+                                context.address(buffer, layout, counters),
+                                context.address(totals, layout, counters),
                                 tiling.lanes(),
                                 active);
                     }));
         }
 
-        private void multiplyPanel(WorkShare.Range ownRows, WorkShare.Range depth, WorkShare.Range columns) {
+        private void multiplyPanel(WorkShare.Range ownRows, WorkShare.Range kRange, WorkShare.Range columns) {
             if (tiling.right() == MatmulTiling.Right.PACKED) {
-                packing.packRight(depth, columns);
+                packing.packRight(kRange, columns);
             }
             ownRows.blocks(ir, tiling.blockRows(), rows -> {
                 if (tiling.packsLeft()) {
-                    packing.packLeft(rows, depth);
+                    packing.packLeft(rows, kRange);
                 }
-                multiplyBlock(rows, depth, columns);
+                multiplyBlock(rows, kRange, columns);
             });
         }
 
-        private void multiplyBlock(WorkShare.Range rows, WorkShare.Range depth, WorkShare.Range columns) {
+        private void multiplyBlock(WorkShare.Range rows, WorkShare.Range kRange, WorkShare.Range columns) {
             int height = tiling.tile().rows();
             int width = tiling.tileColumns();
             if (tiling.rowsOuter()) {
@@ -212,36 +210,36 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                                 columns.from(),
                                 columns.to(),
                                 width,
-                                column -> tile(rows, row, depth, columns, column)));
+                                column -> tile(rows, row, kRange, columns, column)));
             } else {
                 ir.loop(
                         columns.from(),
                         columns.to(),
                         width,
                         column -> ir.loop(
-                                rows.from(), rows.to(), height, row -> tile(rows, row, depth, columns, column)));
+                                rows.from(), rows.to(), height, row -> tile(rows, row, kRange, columns, column)));
             }
         }
 
-        private void tile(WorkShare.Range rows, Ssa row, WorkShare.Range depth, WorkShare.Range columns, Ssa column) {
+        private void tile(WorkShare.Range rows, Ssa row, WorkShare.Range kRange, WorkShare.Range columns, Ssa column) {
             boolean apart = sums() == Sums.TILE;
-            Pointer tile = apart ? buffer.start(ir) : frame.address(buffer, layout, packing.counters(row, column));
+            Pointer tile = apart ? buffer.start(ir) : context.address(buffer, layout, packing.counters(row, column));
             long stride = apart ? tiling.tileColumns() : matmul.columns();
             MicroKernel kernel = new MicroKernel(
                     matmul,
                     tiling,
-                    packing.left(rows, row, depth),
-                    packing.right(depth, columns, column),
+                    packing.left(rows, row, kRange),
+                    packing.right(kRange, columns, column),
                     tile,
                     stride,
-                    depth,
-                    ir.compare("eq", depth.from(), ownDepth.from()));
+                    kRange,
+                    ir.compare("eq", kRange.from(), ownK.from()));
             new TiledAxis(matmul.columns(), tiling.tileColumns()).tileAt(ir, column, width -> {
                 new TiledAxis(matmul.rows(), tiling.tile().rows())
                         .tileAt(ir, row, height -> kernel.emit(height, width));
                 if (sums() != Sums.SPLIT && matmul.epilogue().isPresent()) {
                     ir.when(
-                            ir.compare("eq", depth.to(), matmul.depth()),
+                            ir.compare("eq", kRange.to(), matmul.k()),
                             () -> finishTile(tile, stride, row, column, width));
                 }
             });
@@ -259,8 +257,11 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                             tiling.lanes(),
                             Math.min(tiling.lanes(), width - offset));
                     Ssa sum = line.plus(offset).load(chunk.lanes(), chunk.active());
-                    frame.store(
-                            frame.output(), layout, chunk, frame.evaluate(epilogue, chunk, Map.of(matmul.sum(), sum)));
+                    context.store(
+                            context.output(),
+                            layout,
+                            chunk,
+                            context.evaluate(epilogue, chunk, Map.of(matmul.sum(), sum)));
                 }
             });
         }

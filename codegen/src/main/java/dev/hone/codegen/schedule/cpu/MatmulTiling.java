@@ -16,16 +16,16 @@ import java.util.stream.LongStream;
 /**
  * The choices for one matmul. Block sizes are in elements, and whole numbers of tiles.
  *
- * @param depthLanes of the vectors in which the left operand is packed
+ * @param kLanes of the vectors in which the left operand is packed
  * @param rowsOuter whether a row of tiles is finished before the next, which keeps the left operand's strip in the
  *     first-level cache; otherwise the right operand's panel stays there
  */
 record MatmulTiling(
         int lanes,
-        int depthLanes,
+        int kLanes,
         RegisterTile tile,
         long blockRows,
-        long blockDepth,
+        long blockK,
         long blockColumns,
         boolean rowsOuter,
         boolean packsLeft,
@@ -41,7 +41,7 @@ record MatmulTiling(
         IN_PLACE,
         /** From panels that are packed a block at a time. */
         PACKED,
-        /** From panels that are packed once, for all of a band's rows. */
+        /** From panels that are packed once, for all of a row tile's rows. */
         SHARED
     }
 
@@ -49,14 +49,14 @@ record MatmulTiling(
         int bytes = Precision.NATIVE.held(matmul.left().type()).bytes();
         int lanes = cpu.lanes(matmul.left().type(), matmul.columns());
 
-        boolean shared = cpu.banded() && matmul.batch().isEmpty();
+        boolean shared = cpu.inRowTile() && matmul.batch().isEmpty();
         boolean readable = direct(matmul.right())
                 .filter(load ->
                         matmul.columns() == 1 || load.stride(matmul.batch().size() + 1) == 1)
                 .isPresent();
         boolean streamed = readable
                 && !shared
-                && matmul.depth() * matmul.columns() * bytes > cpu.device().level2Bytes() / 2;
+                && matmul.k() * matmul.columns() * bytes > cpu.device().level2Bytes() / 2;
         RegisterTile tile = streamed && matmul.rows() <= 2
                 ? RegisterTile.forStreaming(matmul, lanes, choices)
                 : RegisterTile.forOuterProducts(matmul, lanes, cpu, choices);
@@ -69,7 +69,7 @@ record MatmulTiling(
         boolean skinny = streamed && !reused && columnTiles >= 4;
         ThreadGrid grid = ThreadGrid.choose(
                 matmul,
-                new ThreadGrid(matmul.batches(), rowTiles, columnTiles, Math.ceilDiv(matmul.depth(), 64)),
+                new ThreadGrid(matmul.batches(), rowTiles, columnTiles, Math.ceilDiv(matmul.k(), 64)),
                 skinny,
                 lanes,
                 cpu,
@@ -77,19 +77,11 @@ record MatmulTiling(
 
         // Otherwise a strip of the left operand takes a quarter of the first cache, and a block of the right one half
         // of the second.
-        long depth = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
-        long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / depth);
-        long wantedDepth = skinny
-                ? choices.count(Knobs.BLOCK_DEPTH, matmul.depth(), skinnyDepths(matmul, bytes, depth, cpu))
-                : choices.count(
-                        Knobs.BLOCK_DEPTH,
-                        matmul.depth(),
-                        depth,
-                        depth / 4,
-                        depth / 2,
-                        depth * 3 / 2,
-                        depth * 2,
-                        depth * 4);
+        long k = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
+        long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / k);
+        long wantedK = skinny
+                ? choices.count(Knobs.BLOCK_K, matmul.k(), skinnyBlockKs(matmul, bytes, k, cpu))
+                : choices.count(Knobs.BLOCK_K, matmul.k(), k, k / 4, k / 2, k * 3 / 2, k * 2, k * 4);
         long wantedColumns = skinny
                 ? choices.count(Knobs.BLOCK_COLUMNS, matmul.columns(), columns * 16, columns, columns * 2, columns * 4)
                 : choices.count(
@@ -102,9 +94,8 @@ record MatmulTiling(
                         columns * 2,
                         columns * 8);
         long wantedRows = choices.count(Knobs.BLOCK_ROWS, matmul.rows(), 96, 24, 48, 192, 384);
-        long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wantedDepth);
-        long blockDepth =
-                unit * even(Math.ceilDiv(matmul.depth() / unit, grid.depths()), Math.max(1, wantedDepth / unit));
+        long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wantedK);
+        long blockK = unit * even(Math.ceilDiv(matmul.k() / unit, grid.kParts()), Math.max(1, wantedK / unit));
         Optional<PairedOperands> pairs =
                 PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag(Knobs.PAIRS, reused));
         boolean packsRight = !readable || pairs.isPresent() || choices.flag(Knobs.PACK_RIGHT, reused);
@@ -112,10 +103,10 @@ record MatmulTiling(
                 choices.choice(Knobs.TILE_PREFETCH, skinny && matmul.rows() > 2 ? Prefetch.COLUMNS : Prefetch.NONE);
         return new MatmulTiling(
                 lanes,
-                cpu.lanes(matmul.left().type(), matmul.depth()),
+                cpu.lanes(matmul.left().type(), matmul.k()),
                 tile,
                 tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows()), Math.ceilDiv(wantedRows, tile.rows())),
-                blockDepth,
+                blockK,
                 width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
                 choices.choice(Knobs.TILE_ORDER, Order.ROWS) == Order.ROWS,
                 direct(matmul.left()).isEmpty()
@@ -125,28 +116,22 @@ record MatmulTiling(
                                 matmul.left().cost() > 1 || matmul.left().type().isHalf()),
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
                 (int) choices.count(
-                        Knobs.DEPTH_UNROLL,
-                        Math.min(matmul.depth(), 16),
-                        skinny && matmul.rows() <= 2 ? 8 : 4,
-                        1,
-                        2,
-                        4,
-                        8),
+                        Knobs.K_UNROLL, Math.min(matmul.k(), 16), skinny && matmul.rows() <= 2 ? 8 : 4, 1, 2, 4, 8),
                 prefetch(prefetch, packsRight),
                 pairs,
-                grid.withDepthsAtMost(Math.ceilDiv(matmul.depth(), blockDepth)));
+                grid.withKPartsAtMost(Math.ceilDiv(matmul.k(), blockK)));
     }
 
     /**
-     * Rows that lie whole pages apart fall in the same cache sets. If memory bounds the product, reading more of them at
+     * Rows that lie whole pages apart fall in the same cache sets. If memory bounds the matmul, reading more of them at
      * once than a set holds can win on small pages and then lose a quarter on a caller's huge ones.
      */
-    private static long[] skinnyDepths(Stage.Matmul matmul, int bytes, long usual, CpuOptions cpu) {
-        long most = matmul.rows() <= 2 && matmul.columns() * bytes % PAGE == 0
+    private static long[] skinnyBlockKs(Stage.Matmul matmul, int bytes, long usual, CpuOptions cpu) {
+        long max = matmul.rows() <= 2 && matmul.columns() * bytes % PAGE == 0
                 ? cpu.device().level1Bytes() / PAGE
                 : Long.MAX_VALUE;
         return LongStream.of(matmul.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, usual)
-                .map(rows -> Math.min(rows, most))
+                .map(rows -> Math.min(rows, max))
                 .toArray();
     }
 

@@ -13,7 +13,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * Adds one block of depth to one tile of sums, as outer products held in registers.
+ * Adds one block of K to one tile of sums, as outer products held in registers.
  *
  * @param isFirst whether the sums in memory have no value yet
  */
@@ -24,9 +24,9 @@ record MicroKernel(
         Operand right,
         Pointer sums,
         long sumStride,
-        WorkShare.Range depth,
+        WorkShare.Range kRange,
         Ssa isFirst) {
-    private static final int DEPTH_AHEAD = 8;
+    private static final int K_AHEAD = 8;
     private static final int BYTES_AHEAD = 256;
 
     /**
@@ -53,16 +53,16 @@ record MicroKernel(
             places.forEach(Pointer::prefetch);
         }
         long terms = tiling.pairs().isPresent() ? 2 : 1;
-        Ssa length = ir.apply("arith.divui", ir.add(ir.subtract(depth.to(), depth.from()), terms - 1), terms);
+        Ssa length = ir.apply("arith.divui", ir.add(ir.subtract(kRange.to(), kRange.from()), terms - 1), terms);
         Ssa unrolled = ir.subtract(length, ir.apply("arith.remui", length, unroll));
         List<Ssa> partial =
                 Collections.nCopies(places.size(), ir.constant(sums.element().withLanes(tiling.lanes()), 0));
         partial = accumulate(ir.constant(0), unrolled, unroll, partial, columns);
-        if (tiling.blockDepth() % (terms * unroll) != 0 || matmul.depth() % (terms * unroll) != 0) {
+        if (tiling.blockK() % (terms * unroll) != 0 || matmul.k() % (terms * unroll) != 0) {
             partial = accumulate(unrolled, length, 1, partial, columns);
         }
         List<Ssa> block = partial;
-        List<Ssa> totals = tiling.blockDepth() >= matmul.depth()
+        List<Ssa> totals = tiling.blockK() >= matmul.k()
                 ? block
                 : ir.choose(
                         isFirst,
@@ -79,7 +79,7 @@ record MicroKernel(
 
     private List<Ssa> accumulate(Ssa from, Ssa to, int unroll, List<Ssa> initial, int columns) {
         Ir ir = sums.ir();
-        SumLoop loop = SumLoop.of(ScalarOp.ADD, matmul.left().type(), tiling.blockDepth() / unroll, unroll);
+        SumLoop loop = SumLoop.of(ScalarOp.ADD, matmul.left().type(), tiling.blockK() / unroll, unroll);
         return loop.inRegisters(ir, new WorkShare.Range(from, to), unroll, initial, (k, before) -> {
             Pointer column = left.start.plus(ir.multiply(k, left.columnStride));
             Pointer row = right.start.plus(ir.multiply(k, right.rowStride));
@@ -123,12 +123,12 @@ record MicroKernel(
     private long ahead() {
         return switch (tiling.prefetch()) {
             case NONE -> 0;
-            case DEPTH -> DEPTH_AHEAD * right.rowStride;
+            case DEPTH -> K_AHEAD * right.rowStride;
             case COLUMNS ->
                 Math.max(
                         tiling.tileColumns(),
                         8L * BYTES_AHEAD / right.start.element().bits());
-            case BLOCK -> tiling.blockDepth() * right.rowStride;
+            case BLOCK -> tiling.blockK() * right.rowStride;
         };
     }
 

@@ -35,10 +35,10 @@ record NonTemporalStores(int alignment) {
                 : NEVER;
     }
 
-    void emit(CpuStageContext frame, LoopNest nest, Consumer<Store> loops) {
-        Ir ir = frame.ir();
-        Buffer output = frame.output();
-        Store ordinary = (chunk, value) -> frame.store(output, nest.output(), chunk, value);
+    void emit(CpuStageContext context, LoopNest nest, Consumer<Store> loops) {
+        Ir ir = context.ir();
+        Buffer output = context.output();
+        Store ordinary = (chunk, value) -> context.store(output, nest.output(), chunk, value);
         long rowBytes = nest.extents().getLast() * output.stored().bytes();
         if (alignment < 16 || (nest.extents().size() > 1 && rowBytes % alignment != 0)) {
             loops.accept(ordinary);
@@ -50,8 +50,8 @@ record NonTemporalStores(int alignment) {
                 if (chunk.active() < chunk.lanes()) {
                     ordinary.put(chunk, value);
                 } else {
-                    frame.address(output, nest.output(), chunk.counters()).stream(
-                            frame.arithmetic().conversions().encode(value, output.stored()), alignment);
+                    context.address(output, nest.output(), chunk.counters()).stream(
+                            context.arithmetic().conversions().encode(value, output.stored()), alignment);
                 }
             });
             ir.fence();

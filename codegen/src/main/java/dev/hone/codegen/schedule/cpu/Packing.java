@@ -18,18 +18,18 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Copies blocks of one product's operands to where tiles read them in order: the left into short rows, and the right
+ * Copies blocks of one matmul's operands to where tiles read them in order: the left into short rows, and the right
  * into panels one tile wide. It evaluates their formulas, so casts and transposes cost no pass of their own.
  *
  * @param start of one thread's memory for both
  */
-record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, List<Ssa> batch, Pointer start) {
+record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling, List<Ssa> batch, Pointer start) {
     /** The memory that one thread needs. */
     static long bytes(Stage.Matmul matmul, MatmulTiling tiling) {
         long right = switch (tiling.right()) {
             case IN_PLACE -> 0;
-            case PACKED -> tiling.blockDepth() * tiling.blockColumns();
-            case SHARED -> matmul.depth() * Math.ceilDiv(matmul.columns(), tiling.tileColumns()) * tiling.tileColumns();
+            case PACKED -> tiling.blockK() * tiling.blockColumns();
+            case SHARED -> matmul.k() * Math.ceilDiv(matmul.columns(), tiling.tileColumns()) * tiling.tileColumns();
         };
         return CpuOptions.wholeLines((leftElements(matmul, tiling) + right) * elementBytes(matmul));
     }
@@ -41,7 +41,7 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
     /** An odd number of cache lines, so that a tile's rows fall into different sets of the cache. */
     private static long rowStride(Stage.Matmul matmul, MatmulTiling tiling) {
         long line = CpuOptions.CACHE_LINE / elementBytes(matmul);
-        return (Math.ceilDiv(tiling.blockDepth(), line) | 1) * line;
+        return (Math.ceilDiv(tiling.blockK(), line) | 1) * line;
     }
 
     private static long leftElements(Stage.Matmul matmul, MatmulTiling tiling) {
@@ -49,110 +49,114 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
     }
 
     /** The left operand from a row of a block on, packed or not. */
-    MicroKernel.Operand left(WorkShare.Range rows, Ssa row, WorkShare.Range depth) {
+    MicroKernel.Operand left(WorkShare.Range rows, Ssa row, WorkShare.Range kRange) {
         return tiling.packsLeft()
                 ? new MicroKernel.Operand(packedRow(rows, row), rowStride(matmul, tiling), 1, UnaryOperator.identity())
-                : inPlace(matmul.left(), row, depth.from());
+                : inPlace(matmul.left(), row, kRange.from());
     }
 
     /** The right operand from a column of a block on, packed or not. */
-    MicroKernel.Operand right(WorkShare.Range depth, WorkShare.Range columns, Ssa column) {
+    MicroKernel.Operand right(WorkShare.Range kRange, WorkShare.Range columns, Ssa column) {
         return tiling.right() == MatmulTiling.Right.IN_PLACE
-                ? inPlace(matmul.right(), depth.from(), column)
+                ? inPlace(matmul.right(), kRange.from(), column)
                 : new MicroKernel.Operand(
-                        line(depth, depth.from(), columns, column), tiling.tileColumns(), 1, UnaryOperator.identity());
+                        line(kRange, kRange.from(), columns, column),
+                        tiling.tileColumns(),
+                        1,
+                        UnaryOperator.identity());
     }
 
     private MicroKernel.Operand inPlace(Formula operand, Ssa row, Ssa column) {
         Load load = MatmulTiling.direct(operand).orElseThrow();
 
         return new MicroKernel.Operand(
-                frame.address(load, counters(row, column)),
+                context.address(load, counters(row, column)),
                 load.stride(batch.size()),
                 load.stride(batch.size() + 1),
                 raw -> {
                     int lanes = raw.type().lanes();
-                    return frame.evaluate(
+                    return context.evaluate(
                             operand,
                             new CpuStageContext.Chunk(List.of(), lanes, lanes),
-                            Map.of(load, frame.decode(load, raw)));
+                            Map.of(load, context.decode(load, raw)));
                 });
     }
 
     private Pointer packedRow(WorkShare.Range rows, Ssa row) {
-        return start.plus(frame.ir().multiply(frame.ir().subtract(row, rows.from()), rowStride(matmul, tiling)));
+        return start.plus(context.ir().multiply(context.ir().subtract(row, rows.from()), rowStride(matmul, tiling)));
     }
 
-    /** One step of depth in the panel that starts at a column. */
-    private Pointer line(WorkShare.Range depth, Ssa k, WorkShare.Range columns, Ssa column) {
-        Ir ir = frame.ir();
+    /** One step of K in the panel that starts at a column. */
+    private Pointer line(WorkShare.Range kRange, Ssa k, WorkShare.Range columns, Ssa column) {
+        Ir ir = context.ir();
         boolean whole = tiling.right() == MatmulTiling.Right.SHARED;
         Ssa panel = whole
-                ? ir.multiply(column, matmul.depth())
-                : ir.multiply(ir.subtract(column, columns.from()), tiling.blockDepth());
+                ? ir.multiply(column, matmul.k())
+                : ir.multiply(ir.subtract(column, columns.from()), tiling.blockK());
         return start.plus(leftElements(matmul, tiling))
                 .plus(panel)
-                .plus(ir.multiply(whole ? k : ir.subtract(k, depth.from()), tiling.tileColumns()));
+                .plus(ir.multiply(whole ? k : ir.subtract(k, kRange.from()), tiling.tileColumns()));
     }
 
-    void packRight(WorkShare.Range depth, WorkShare.Range columns) {
-        Ir ir = frame.ir();
-        copyRight(depth, columns);
+    void packRight(WorkShare.Range kRange, WorkShare.Range columns) {
+        Ir ir = context.ir();
+        copyRight(kRange, columns);
         tiling.pairs()
-                .ifPresent(pairs -> depth.blocks(
+                .ifPresent(pairs -> kRange.blocks(
                         ir,
-                        tiling.blockDepth(),
+                        tiling.blockK(),
                         block -> ir.loop(
                                 columns.from(),
                                 columns.to(),
                                 tiling.tileColumns(),
                                 column -> pairs.joinPanel(
-                                        line(depth, block.from(), columns, column),
+                                        line(kRange, block.from(), columns, column),
                                         ir.subtract(block.to(), block.from()),
                                         tiling.tile().vectors(),
                                         tiling.lanes()))));
     }
 
-    void packLeft(WorkShare.Range rows, WorkShare.Range depth) {
-        Ir ir = frame.ir();
-        copyLeft(rows, depth);
+    void packLeft(WorkShare.Range rows, WorkShare.Range kRange) {
+        Ir ir = context.ir();
+        copyLeft(rows, kRange);
         tiling.pairs()
                 .ifPresent(pairs -> ir.loop(
                         rows.from(),
                         rows.to(),
                         1,
-                        row -> pairs.joinRow(packedRow(rows, row), ir.subtract(depth.to(), depth.from()))));
+                        row -> pairs.joinRow(packedRow(rows, row), ir.subtract(kRange.to(), kRange.from()))));
     }
 
     /** Goes through the source in the order in which it lies. */
-    private void copyRight(WorkShare.Range depth, WorkShare.Range columns) {
-        Ir ir = frame.ir();
+    private void copyRight(WorkShare.Range kRange, WorkShare.Range columns) {
+        Ir ir = context.ir();
         int lanes = tiling.lanes();
         TiledAxis panels = new TiledAxis(matmul.columns(), tiling.tileColumns());
         Optional<Transposition> transposition =
-                Transposition.of(matmul.right(), batch.size(), batch.size() + 1, tiling.blockDepth() / 2, lanes);
-        Ssa rest = transposition.isPresent() ? depth.wholeEnd(ir, lanes) : depth.from();
+                Transposition.of(matmul.right(), batch.size(), batch.size() + 1, tiling.blockK() / 2, lanes);
+        Ssa rest = transposition.isPresent() ? kRange.wholeEnd(ir, lanes) : kRange.from();
         transposition.ifPresent(square -> new TiledAxis(matmul.columns(), lanes).each(ir, columns, (column, width) -> {
             Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
             ir.loop(
-                    depth.from(),
+                    kRange.from(),
                     rest,
                     lanes,
                     k -> storeRows(
-                            square.evaluate(frame, chunk(k, column, lanes, width), lanes),
-                            line(depth, k, columns, ir.subtract(column, offset)).plus(offset),
+                            square.evaluate(context, chunk(k, column, lanes, width), lanes),
+                            line(kRange, k, columns, ir.subtract(column, offset))
+                                    .plus(offset),
                             tiling.tileColumns()));
         }));
-        if (transposition.isEmpty() || !isWholeVectorsDeep()) {
+        if (transposition.isEmpty() || !isKWholeVectors()) {
             ir.loop(
                     rest,
-                    depth.to(),
+                    kRange.to(),
                     1,
                     k -> panels.each(ir, columns, (column, width) -> {
-                        Pointer line = line(depth, k, columns, column);
+                        Pointer line = line(kRange, k, columns, column);
                         for (int offset = 0; offset < width; offset += lanes) {
                             line.plus(offset)
-                                    .store(frame.evaluate(
+                                    .store(context.evaluate(
                                             matmul.right(),
                                             chunk(k, ir.add(column, offset), lanes, Math.min(lanes, width - offset))));
                         }
@@ -160,13 +164,13 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
         }
     }
 
-    private void copyLeft(WorkShare.Range rows, WorkShare.Range depth) {
-        Ir ir = frame.ir();
+    private void copyLeft(WorkShare.Range rows, WorkShare.Range kRange) {
+        Ir ir = context.ir();
         if (!matmul.left().isStrided()) {
-            ir.loop(rows.from(), rows.to(), 1, row -> copyRuns(row, depth, packedRow(rows, row)));
+            ir.loop(rows.from(), rows.to(), 1, row -> copyRuns(row, kRange, packedRow(rows, row)));
             return;
         }
-        int lanes = Math.min(Transposition.MAX_LANES, tiling.depthLanes());
+        int lanes = Math.min(Transposition.MAX_LANES, tiling.kLanes());
         Optional<Transposition> transposition =
                 Transposition.of(matmul.left(), batch.size(), batch.size() + 1, tiling.blockRows() / 2, lanes);
         Ssa rest = transposition.isPresent() ? rows.wholeEnd(ir, lanes) : rows.from();
@@ -174,50 +178,50 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
                 rows.from(),
                 rest,
                 lanes,
-                row -> alongDepth(
-                        depth,
+                row -> alongK(
+                        kRange,
                         lanes,
                         (k, count) -> storeRows(
-                                square.evaluate(frame, chunk(row, k, lanes, count), lanes),
-                                packedRow(rows, row).plus(ir.subtract(k, depth.from())),
+                                square.evaluate(context, chunk(row, k, lanes, count), lanes),
+                                packedRow(rows, row).plus(ir.subtract(k, kRange.from())),
                                 rowStride(matmul, tiling)))));
         ir.loop(
                 rest,
                 rows.to(),
                 1,
-                row -> alongDepth(
-                        depth,
+                row -> alongK(
+                        kRange,
                         lanes,
                         (k, count) -> packedRow(rows, row)
-                                .plus(ir.subtract(k, depth.from()))
-                                .store(frame.evaluate(matmul.left(), chunk(row, k, lanes, count)))));
+                                .plus(ir.subtract(k, kRange.from()))
+                                .store(context.evaluate(matmul.left(), chunk(row, k, lanes, count)))));
     }
 
     /** How far along K the left operand's indices stay linear. In a convolution, that is one line of the window. */
     static long runLength(Stage.Matmul matmul) {
         int k = matmul.batch().size() + 1;
-        return matmul.left().indices().mapToLong(index -> index.period(k)).reduce(matmul.depth(), LongMath::gcd);
+        return matmul.left().indices().mapToLong(index -> index.period(k)).reduce(matmul.k(), LongMath::gcd);
     }
 
     /** Divides once for each run, and not in every lane. */
-    private void copyRuns(Ssa row, WorkShare.Range depth, Pointer packed) {
-        Ir ir = frame.ir();
-        long length = LongMath.gcd(runLength(matmul), tiling.blockDepth());
+    private void copyRuns(Ssa row, WorkShare.Range kRange, Pointer packed) {
+        Ir ir = context.ir();
+        long length = LongMath.gcd(runLength(matmul), tiling.blockK());
         Formula runs = matmul.left().split(batch.size() + 1, length);
-        VectorLoops vectors = new VectorLoops(List.of(length), tiling.depthLanes(), 4);
-        ir.loop(depth.from(), depth.to(), length, k -> {
+        VectorLoops vectors = new VectorLoops(List.of(length), tiling.kLanes(), 4);
+        ir.loop(kRange.from(), kRange.to(), length, k -> {
             List<Ssa> run = counters(row, ir.apply("arith.divui", k, length));
             Function<Ssa, List<Ssa>> at =
                     offset -> Stream.concat(run.stream(), Stream.of(offset)).toList();
-            Pointer to = packed.plus(ir.subtract(k, depth.from()));
-            frame.unpaddedIfPossible(
+            Pointer to = packed.plus(ir.subtract(k, kRange.from()));
+            context.unpaddedIfPossible(
                     runs,
                     at.apply(ir.constant(0)),
                     length,
-                    formula -> vectors.run(frame, WorkShare.whole(ir), chunks -> {
+                    formula -> vectors.run(context, WorkShare.whole(ir), chunks -> {
                         for (CpuStageContext.Chunk chunk : chunks) {
                             Ssa offset = chunk.counters().getFirst();
-                            Ssa value = frame.evaluate(
+                            Ssa value = context.evaluate(
                                     formula,
                                     new CpuStageContext.Chunk(at.apply(offset), chunk.lanes(), chunk.active()));
                             to.plus(offset).store(value, chunk.active());
@@ -227,20 +231,20 @@ record Packing(CpuStageContext frame, Stage.Matmul matmul, MatmulTiling tiling, 
     }
 
     /** Whole vectors, and then a shorter one. A packed row has room for all its lanes. */
-    private void alongDepth(WorkShare.Range depth, int lanes, BiConsumer<Ssa, Integer> body) {
-        Ir ir = frame.ir();
-        Ssa end = depth.wholeEnd(ir, lanes);
-        ir.loop(depth.from(), end, lanes, k -> body.accept(k, lanes));
-        Ssa remainder = ir.subtract(depth.to(), end);
-        LongStream.of(tiling.blockDepth(), matmul.depth() % tiling.blockDepth())
+    private void alongK(WorkShare.Range kRange, int lanes, BiConsumer<Ssa, Integer> body) {
+        Ir ir = context.ir();
+        Ssa end = kRange.wholeEnd(ir, lanes);
+        ir.loop(kRange.from(), end, lanes, k -> body.accept(k, lanes));
+        Ssa remainder = ir.subtract(kRange.to(), end);
+        LongStream.of(tiling.blockK(), matmul.k() % tiling.blockK())
                 .map(length -> length % lanes)
                 .filter(count -> count > 0)
                 .distinct()
                 .forEach(count -> ir.when(ir.compare("eq", remainder, count), () -> body.accept(end, (int) count)));
     }
 
-    private boolean isWholeVectorsDeep() {
-        return tiling.blockDepth() % tiling.lanes() == 0 && matmul.depth() % tiling.lanes() == 0;
+    private boolean isKWholeVectors() {
+        return tiling.blockK() % tiling.lanes() == 0 && matmul.k() % tiling.lanes() == 0;
     }
 
     private static void storeRows(List<Ssa> rows, Pointer first, long stride) {

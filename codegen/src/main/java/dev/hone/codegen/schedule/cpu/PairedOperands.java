@@ -15,8 +15,8 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * Packed operands whose words each hold two steps of depth, which one instruction multiplies and adds. That doubles
- * the rate of a product whose elements fit in 16 bits.
+ * Packed operands whose words each hold two steps of K, which one instruction multiplies and adds. That doubles
+ * the rate of a matmul whose elements fit in 16 bits.
  */
 enum PairedOperands {
     INTEGERS,
@@ -30,7 +30,7 @@ enum PairedOperands {
         ElementType type = Precision.NATIVE.held(matmul.left().type());
         Optional<ElementType> pairable = Optional.of(type.isFloat() ? ElementType.BF16 : ElementType.I16);
         if (lanes < 4
-                || matmul.depth() == 1
+                || matmul.k() == 1
                 || type.bytes() != Integer.BYTES
                 || !narrow.exactType(matmul.left()).equals(pairable)
                 || !narrow.exactType(matmul.right()).equals(pairable)) {

@@ -39,35 +39,36 @@ record PartialResults(ScalarOp function, ElementType type, long elements, long c
         return new PartialResults(function, type, elements, more, end());
     }
 
-    Buffer copy(CpuStageContext frame, Ssa index) {
-        Pointer start = frame.workspace(offset, ElementType.U8).plus(frame.ir().multiply(index, bytesEach()));
+    Buffer copy(CpuStageContext context, Ssa index) {
+        Pointer start =
+                context.workspace(offset, ElementType.U8).plus(context.ir().multiply(index, bytesEach()));
         return new Buffer(start.address(), TensorType.of(type, elements), held());
     }
 
     /** Fills the output with the copies' totals, or with what an epilogue over some loops makes of them. */
-    void finish(CpuStageContext frame, List<Long> extents, int lanes, Optional<Formula> epilogue) {
-        Ir ir = frame.ir();
+    void finish(CpuStageContext context, List<Long> extents, int lanes, Optional<Formula> epilogue) {
+        Ir ir = context.ir();
         Index layout = Index.rowMajor(extents);
-        new VectorLoops(extents, lanes, 1).run(frame, WorkShare.whole(ir), chunks -> {
+        new VectorLoops(extents, lanes, 1).run(context, WorkShare.whole(ir), chunks -> {
             CpuStageContext.Chunk chunk = chunks.getFirst();
             Ssa total = ir.loop(
                             ir.constant(1),
                             ir.constant(copies),
                             ir.constant(1),
-                            List.of(frame.load(copy(frame, ir.constant(0)), layout, chunk)),
-                            (index, before) -> List.of(frame.arithmetic()
+                            List.of(context.load(copy(context, ir.constant(0)), layout, chunk)),
+                            (index, before) -> List.of(context.arithmetic()
                                     .combine(
                                             function,
                                             type,
                                             before.getFirst(),
-                                            frame.load(copy(frame, index), layout, chunk))))
+                                            context.load(copy(context, index), layout, chunk))))
                     .getFirst();
-            frame.store(
-                    frame.output(),
+            context.store(
+                    context.output(),
                     layout,
                     chunk,
                     epilogue.map(formula ->
-                                    frame.evaluate(formula, chunk, Map.of(new Formula.Argument(0, type), total)))
+                                    context.evaluate(formula, chunk, Map.of(new Formula.Argument(0, type), total)))
                             .orElse(total));
         });
     }

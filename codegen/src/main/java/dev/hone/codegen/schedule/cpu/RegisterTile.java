@@ -72,9 +72,9 @@ record RegisterTile(int rows, int vectors) {
         List<RegisterTile> tiles = new ArrayList<>();
         for (int vectors = 1; vectors <= Math.min(width, MAX_VECTORS); vectors++) {
             // Beside the sums there is a register for each vector of the right operand, and one for the left.
-            int most = (int) Math.min(height, Math.min(MAX_ROWS, (registers - 1 - vectors) / vectors));
-            for (int rows = most; rows > 0; rows--) {
-                if (rows == most || (rows % 2 == 0 && 2 * rows > most) || (height % rows == 0 && 2 * rows >= most)) {
+            int max = (int) Math.min(height, Math.min(MAX_ROWS, (registers - 1 - vectors) / vectors));
+            for (int rows = max; rows > 0; rows--) {
+                if (rows == max || (rows % 2 == 0 && 2 * rows > max) || (height % rows == 0 && 2 * rows >= max)) {
                     tiles.add(new RegisterTile(rows, vectors));
                 }
             }
@@ -85,7 +85,7 @@ record RegisterTile(int rows, int vectors) {
                 .toList();
     }
 
-    /** An estimate for one step of depth over the whole result, edge tiles included. */
+    /** An estimate for one step of K over the whole result, edge tiles included. */
     private double cycles(long height, long width) {
         long across = width / vectors;
         long down = height / rows;

@@ -17,14 +17,14 @@ import java.util.Optional;
  * A reduction along the innermost loop. Each result has several vector accumulators, which are folded at the end.
  * Threads take whole results or, when those are too few, a share of each result's terms.
  */
-record RowReduction(ScalarOp function, LoopNest nest, VectorLoops sweep, long prefetch, boolean ranked, int parts)
+record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long prefetch, boolean ranked, int parts)
         implements StageLoops {
     static RowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
-        VectorLoops sweep = VectorLoops.choose(
+        VectorLoops vectors = VectorLoops.choose(
                 Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
-        int parts = cpu.threads(nest.work() / sweep.lanes(), Math.max(nest.results(), sweep.pieces()));
+        int parts = cpu.threads(nest.work() / vectors.lanes(), Math.max(nest.results(), vectors.pieces()));
         boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
-        return new RowReduction(function, nest, sweep, cpu.prefetch(nest), ranked, parts);
+        return new RowReduction(function, nest, vectors, cpu.prefetch(nest), ranked, parts);
     }
 
     private boolean splitsTerms() {
@@ -45,23 +45,25 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops sweep, long pr
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
         WorkShare.Range results = (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results());
-        Buffer totals = splitsTerms() ? partials().copy(frame, share.part()) : frame.output();
+        Buffer totals = splitsTerms() ? partials().copy(context, share.part()) : context.output();
         ir.loop(results.from(), results.to(), 1, result -> {
-            List<Ssa> kept = frame.unflatten(result, nest.extentsOf(nest.loops(false)));
-            Ssa total = fold(frame, splitsTerms() ? share : WorkShare.whole(ir), kept);
-            totals.start(ir).plus(result).store(frame.arithmetic().conversions().encode(total, totals.stored()));
+            List<Ssa> kept = context.unflatten(result, nest.extentsOf(nest.loops(false)));
+            Ssa total = accumulation(context, splitsTerms() ? share : WorkShare.whole(ir), kept);
+            totals.start(ir)
+                    .plus(result)
+                    .store(context.arithmetic().conversions().encode(total, totals.stored()));
         });
     }
 
-    private Ssa fold(CpuStageContext frame, WorkShare terms, List<Ssa> kept) {
-        Ir ir = frame.ir();
-        Accumulation fold = new Accumulation(frame.arithmetic(), function, type(), ranked);
-        Ssa identity = fold.identity(sweep.lanes());
-        List<Ssa> accumulators = sweep.reduce(
-                frame, terms, function, type(), Collections.nCopies(sweep.unroll(), identity), (chunks, before) -> {
+    private Ssa accumulation(CpuStageContext context, WorkShare terms, List<Ssa> kept) {
+        Ir ir = context.ir();
+        Accumulation accumulation = new Accumulation(context.arithmetic(), function, type(), ranked);
+        Ssa identity = accumulation.identity(vectors.lanes());
+        List<Ssa> accumulators = vectors.reduce(
+                context, terms, function, type(), Collections.nCopies(vectors.unroll(), identity), (chunks, before) -> {
                     List<Ssa> after = new ArrayList<>(before);
                     for (int index = 0; index < chunks.size(); index++) {
                         CpuStageContext.Chunk along = chunks.get(index);
@@ -69,22 +71,23 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops sweep, long pr
                                 CpuStageContext.interleave(nest, kept, along.counters()),
                                 along.lanes(),
                                 along.active());
-                        frame.prefetch(nest.formula(), chunk, prefetch);
-                        Ssa term = fold.term(frame.evaluate(nest.formula(), chunk));
+                        context.prefetch(nest.formula(), chunk, prefetch);
+                        Ssa term = accumulation.term(context.evaluate(nest.formula(), chunk));
                         if (chunk.active() < chunk.lanes()) {
                             term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
                         }
-                        after.set(index, fold.combine(before.get(index), term));
+                        after.set(index, accumulation.combine(before.get(index), term));
                     }
                     return after;
                 });
-        return fold.result(accumulators.stream().reduce(fold::combine).orElseThrow());
+        return accumulation.result(
+                accumulators.stream().reduce(accumulation::combine).orElseThrow());
     }
 
     @Override
-    public void emitFinish(CpuStageContext frame) {
+    public void emitFinish(CpuStageContext context) {
         if (splitsTerms()) {
-            partials().finish(frame, List.of(nest.results()), 1, Optional.empty());
+            partials().finish(context, List.of(nest.results()), 1, Optional.empty());
         }
     }
 }

@@ -26,55 +26,57 @@ import java.util.SequencedMap;
 import java.util.stream.Stream;
 
 /**
- * Runs a band's stages on a few rows at a time. Each thread takes a run of bands, and holds the values between the
+ * Runs fused stages on a tile of a few rows at a time. Each thread takes a run of tiles, and holds the values between the
  * stages in a workspace of its own, which stays in its caches.
  *
- * @param whole the stages of a band of {@code height} rows
- * @param edge those of the shorter last band, if there is one
- * @param prefetches whether the next band's rows are fetched while this one's are computed
+ * @param whole the stages of a row tile of {@code height} rows
+ * @param edge those of the shorter last row tile, if there is one
+ * @param prefetches whether the next row tile's rows are fetched while this one's are computed
  */
 record RowTileLoops(
-        Stage.RowTiles band,
+        Stage.RowTiles tiles,
         int height,
         SequencedMap<Value, StageLoops> whole,
         SequencedMap<Value, StageLoops> edge,
         boolean prefetches,
         int parts)
         implements StageLoops {
-    static RowTileLoops choose(Stage.RowTiles band, CpuOptions cpu, CpuSchedule scheduler) {
-        long rows = band.shape().getLast();
-        long groups = band.rows() / rows;
-        int threads = cpu.threads(band.work() * 32 / cpu.device().vectorBits(), band.rows());
-        long rowBytes = band.members().keySet().stream()
-                .mapToLong(value -> band.width(value)
+    static RowTileLoops choose(Stage.RowTiles tiles, CpuOptions cpu, CpuSchedule scheduler) {
+        long rows = tiles.shape().getLast();
+        long groups = tiles.rows() / rows;
+        int threads = cpu.threads(tiles.work() * 32 / cpu.device().vectorBits(), tiles.rows());
+        long rowBytes = tiles.members().keySet().stream()
+                .mapToLong(value -> tiles.width(value)
                         * Precision.NATIVE.held(value.type().element()).bytes())
                 .sum();
         long fitting = Long.highestOneBit(Math.max(1, cpu.device().level1Bytes() / 4 / rowBytes));
-        boolean multiplies = band.members().values().stream().anyMatch(Stage.Matmul.class::isInstance);
+        boolean multiplies = tiles.members().values().stream().anyMatch(Stage.Matmul.class::isInstance);
         long wanted = multiplies
-                ? cpu.choices().count(Knobs.BAND_MATMUL_ROWS, rows, 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
-                : cpu.choices().count(Knobs.BAND_ROWS, rows, fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
+                ? cpu.choices().count(Knobs.MATMUL_ROW_TILE_HEIGHT, rows, 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
+                : cpu.choices().count(Knobs.ROW_TILE_HEIGHT, rows, fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
         int height = (int) Math.min(wanted, Math.ceilDiv(rows, Math.ceilDiv(threads, groups)));
         return new RowTileLoops(
-                band,
+                tiles,
                 height,
-                scheduler.choose(band.cut(height), cpu.inBand()),
-                rows % height == 0 ? new LinkedHashMap<>() : scheduler.choose(band.cut(rows % height), cpu.inBand()),
+                scheduler.choose(tiles.cut(height), cpu.forRowTile()),
+                rows % height == 0
+                        ? new LinkedHashMap<>()
+                        : scheduler.choose(tiles.cut(rows % height), cpu.forRowTile()),
                 !multiplies
-                        && band.rows() * rowBytes > cpu.device().level1Bytes()
-                        && cpu.choices().flag(Knobs.BAND_PREFETCH, true),
+                        && tiles.rows() * rowBytes > cpu.device().level1Bytes()
+                        && cpu.choices().flag(Knobs.ROW_TILE_PREFETCH, true),
                 (int) Math.min(threads, groups * Math.ceilDiv(rows, height)));
     }
 
     private Value last() {
-        return band.members().lastEntry().getKey();
+        return tiles.members().lastEntry().getKey();
     }
 
     private long valueBytes(Value member) {
         return member.equals(last())
                 ? 0
                 : CpuOptions.wholeLines(height
-                        * band.width(member)
+                        * tiles.width(member)
                         * Precision.NATIVE.held(member.type().element()).bytes());
     }
 
@@ -90,7 +92,7 @@ record RowTileLoops(
     }
 
     private long partBytes() {
-        return band.members().keySet().stream().mapToLong(this::memberBytes).sum();
+        return tiles.members().keySet().stream().mapToLong(this::memberBytes).sum();
     }
 
     @Override
@@ -99,43 +101,43 @@ record RowTileLoops(
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
-        TiledAxis rows = new TiledAxis(band.shape().getLast(), height);
-        List<Long> bands = new ArrayList<>(band.shape());
-        bands.set(bands.size() - 1, rows.tiles());
-        WorkShare.Range own = share.of(bands.stream().reduce(1L, Math::multiplyExact));
-        Pointer workspace = frame.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
+        TiledAxis rows = new TiledAxis(tiles.shape().getLast(), height);
+        List<Long> tileCounts = new ArrayList<>(tiles.shape());
+        tileCounts.set(tileCounts.size() - 1, rows.tiles());
+        WorkShare.Range own = share.of(tileCounts.stream().reduce(1L, Math::multiplyExact));
+        Pointer workspace = context.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
         ir.loop(own.from(), own.to(), 1, index -> {
-            List<Ssa> counters = new ArrayList<>(frame.unflatten(index, bands));
+            List<Ssa> counters = new ArrayList<>(context.unflatten(index, tileCounts));
             Ssa row = ir.multiply(counters.removeLast(), height);
             counters.add(row);
-            Map<Value, CpuStageContext> frames = frames(frame, workspace, counters);
+            Map<Value, CpuStageContext> contexts = contexts(context, workspace, counters);
             Ssa isNew = ir.apply("arith.ori", ir.compare("eq", index, own.from()), ir.compare("eq", row, 0));
-            // The shorter band may have chosen other tiles, so it prepares for itself.
+            // The shorter row tile may have chosen other tiles, so it prepares for itself.
             rows.tileAt(
                     ir,
                     row,
                     length -> emit(
                             length == height ? whole : edge,
-                            frames,
+                            contexts,
                             length == height ? isNew : ir.constant(Type.I1, 1)));
         });
     }
 
-    private Map<Value, CpuStageContext> frames(CpuStageContext outer, Pointer workspace, List<Ssa> counters) {
+    private Map<Value, CpuStageContext> contexts(CpuStageContext outer, Pointer workspace, List<Ssa> counters) {
         Ir ir = outer.ir();
         Map<Value, Buffer> buffers = new HashMap<>(outer.sources());
-        Map<Value, CpuStageContext> frames = new HashMap<>();
+        Map<Value, CpuStageContext> contexts = new HashMap<>();
         Map<Index.Atom, Ssa> indices = new HashMap<>(outer.outer());
-        Streams.forEachPair(band.counters().stream(), counters.stream(), indices::put);
+        Streams.forEachPair(tiles.counters().stream(), counters.stream(), indices::put);
         Pointer next = workspace;
-        for (Value member : band.members().keySet()) {
+        for (Value member : tiles.members().keySet()) {
             Buffer output = member.equals(last())
                     ? outer.output()
                             .at(outer.address(
                                             outer.output(),
-                                            Index.rowMajor(band.shape()).times(band.width(member)),
+                                            Index.rowMajor(tiles.shape()).times(tiles.width(member)),
                                             counters)
                                     .address())
                     : new Buffer(
@@ -143,7 +145,7 @@ record RowTileLoops(
                             member.type(),
                             Precision.NATIVE.held(member.type().element()));
             buffers.put(member, output);
-            frames.put(
+            contexts.put(
                     member,
                     new CpuStageContext(
                             ir,
@@ -154,45 +156,45 @@ record RowTileLoops(
                             indices));
             next = next.plus(memberBytes(member));
         }
-        return frames;
+        return contexts;
     }
 
-    private void emit(SequencedMap<Value, StageLoops> stages, Map<Value, CpuStageContext> frames, Ssa isNew) {
-        CpuStageContext lastFrame = Objects.requireNonNull(frames.get(last()));
-        Ir ir = lastFrame.ir();
+    private void emit(SequencedMap<Value, StageLoops> stages, Map<Value, CpuStageContext> contexts, Ssa isNew) {
+        CpuStageContext lastContext = Objects.requireNonNull(contexts.get(last()));
+        Ir ir = lastContext.ir();
         Optional<Value> host = prefetchHost(stages);
         stages.forEach((member, loops) -> {
-            CpuStageContext frame = Objects.requireNonNull(frames.get(member));
-            ir.when(isNew, () -> loops.emitShared(frame));
+            CpuStageContext context = Objects.requireNonNull(contexts.get(member));
+            ir.when(isNew, () -> loops.emitShared(context));
             if (host.equals(Optional.of(member)) && loops instanceof ElementwiseLoops elementwise) {
-                elementwise.emit(frame, WorkShare.whole(ir), nextRows(stages, lastFrame, band.width(member)));
+                elementwise.emit(context, WorkShare.whole(ir), nextRows(stages, lastContext, tiles.width(member)));
             } else {
-                loops.emitPart(frame, WorkShare.whole(ir));
+                loops.emitPart(context, WorkShare.whole(ir));
             }
-            loops.emitFinish(frame);
+            loops.emitFinish(context);
         });
     }
 
     /** The stage with the most arithmetic has the most time to spare for memory. */
     private Optional<Value> prefetchHost(SequencedMap<Value, StageLoops> stages) {
-        return band.members().entrySet().stream()
+        return tiles.members().entrySet().stream()
                 .filter(member -> prefetches && stages.get(member.getKey()) instanceof ElementwiseLoops)
                 .max(Comparator.comparingDouble(member -> member.getValue().work()))
                 .map(Map.Entry::getKey);
     }
 
-    /** Where the next band begins in the result and in each source, if their rows have this width. */
-    private List<Pointer> nextRows(SequencedMap<Value, StageLoops> stages, CpuStageContext lastFrame, long width) {
-        Stream<Pointer> sources = band.cut(height).values().stream()
+    /** Where the next row tile begins in the result and in each source, if their rows have this width. */
+    private List<Pointer> nextRows(SequencedMap<Value, StageLoops> stages, CpuStageContext lastContext, long width) {
+        Stream<Pointer> sources = tiles.cut(height).values().stream()
                 .flatMap(stage -> stage.formulas().stream())
                 .flatMap(Formula::loads)
                 .filter(load -> !stages.containsKey(load.source())
-                        && load.position().terms().getOrDefault(band.counters().getLast(), 0L) == width)
+                        && load.position().terms().getOrDefault(tiles.counters().getLast(), 0L) == width)
                 .map(load -> Load.at(load.source(), load.position().substitute(_ -> Index.ZERO)))
                 .distinct()
-                .map(load -> lastFrame.address(load, List.of()));
+                .map(load -> lastContext.address(load, List.of()));
         Stream<Pointer> result =
-                Stream.of(lastFrame.output().start(lastFrame.ir())).filter(_ -> band.width(last()) == width);
+                Stream.of(lastContext.output().start(lastContext.ir())).filter(_ -> tiles.width(last()) == width);
         return Stream.concat(sources, result)
                 .map(start -> start.plus(height * width))
                 .toList();

@@ -12,8 +12,8 @@ interface StageLoops {
         }
 
         @Override
-        public void emitPart(CpuStageContext frame, WorkShare share) {
-            pieces.forEach(piece -> piece.emitPart(frame, share));
+        public void emitPart(CpuStageContext context, WorkShare share) {
+            pieces.forEach(piece -> piece.emitPart(context, share));
         }
     }
 
@@ -24,11 +24,11 @@ interface StageLoops {
         return 0;
     }
 
-    /** In a band's stage, prepares in the workspace what all bands along the last loop share. */
-    default void emitShared(CpuStageContext frame) {}
+    /** In a row tile's stage, prepares in the workspace what all row tiles along the last loop share. */
+    default void emitShared(CpuStageContext context) {}
 
-    void emitPart(CpuStageContext frame, WorkShare share);
+    void emitPart(CpuStageContext context, WorkShare share);
 
     /** Runs once all parts have. */
-    default void emitFinish(CpuStageContext frame) {}
+    default void emitFinish(CpuStageContext context) {}
 }

@@ -64,8 +64,8 @@ record TransposingLoops(
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
         int across = transposition.loop();
         TiledAxis rows = new TiledAxis(nest.extents().get(across), transposition.lanes());
         TiledAxis columns = new TiledAxis(nest.extents().getLast(), transposition.lanes());
@@ -74,10 +74,10 @@ record TransposingLoops(
         blocks.set(nest.innermost(), Math.ceilDiv(columns.size(), blockColumns));
         WorkShare.Range own = share.of(blocks.stream().reduce(1L, Math::multiplyExact));
         streaming.emit(
-                frame,
+                context,
                 nest,
                 store -> ir.loop(own.from(), own.to(), 1, index -> {
-                    List<Ssa> block = frame.unflatten(index, blocks);
+                    List<Ssa> block = context.unflatten(index, blocks);
                     WorkShare.Range blockOfColumns = range(ir, block.getLast(), blockColumns, columns);
                     rows.each(
                             ir,
@@ -88,7 +88,7 @@ record TransposingLoops(
                                 counters.set(nest.innermost(), column);
                                 CpuStageContext.Chunk first =
                                         new CpuStageContext.Chunk(counters, transposition.lanes(), width);
-                                List<Ssa> values = transposition.evaluate(frame, first, height);
+                                List<Ssa> values = transposition.evaluate(context, first, height);
                                 for (int offset = 0; offset < height; offset++) {
                                     store.put(first.moved(ir, across, offset), values.get(offset));
                                 }

@@ -42,27 +42,27 @@ record Transposition(Formula formula, int loop, int last, int lanes) {
     }
 
     /** The values at a chunk and at the next points along the loop, {@code rows} in all. */
-    List<Ssa> evaluate(CpuStageContext frame, CpuStageContext.Chunk first, int rows) {
+    List<Ssa> evaluate(CpuStageContext context, CpuStageContext.Chunk first, int rows) {
         Map<Load, List<Ssa>> turned = new LinkedHashMap<>();
         formula.loads().filter(this::turns).distinct().forEach(load -> {
-            Pointer start = frame.address(load, first.counters());
+            Pointer start = context.address(load, first.counters());
             long stride = load.stride(last);
             turned.put(
                     load,
                     transpose(
-                            frame.ir(),
+                            context.ir(),
                             IntStream.range(0, lanes)
                                     .mapToObj(column -> column < first.active()
                                             ? start.plus(column * stride).load(lanes, rows)
-                                            : frame.ir()
+                                            : context.ir()
                                                     .constant(start.element().withLanes(lanes), 0))
                                     .toList()));
         });
         return IntStream.range(0, rows)
                 .mapToObj(row -> {
                     Map<Formula.Term, Ssa> given = new HashMap<>();
-                    turned.forEach((load, vectors) -> given.put(load, frame.decode(load, vectors.get(row))));
-                    return frame.evaluate(formula, first.moved(frame.ir(), loop, row), given);
+                    turned.forEach((load, vectors) -> given.put(load, context.decode(load, vectors.get(row))));
+                    return context.evaluate(formula, first.moved(context.ir(), loop, row), given);
                 })
                 .toList();
     }

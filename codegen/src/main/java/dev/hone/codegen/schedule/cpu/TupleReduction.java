@@ -26,31 +26,31 @@ record TupleReduction(Reducer.Tuple reducer, LoopNest nest, List<Formula> fields
     }
 
     @Override
-    public void emitPart(CpuStageContext frame, WorkShare share) {
-        Ir ir = frame.ir();
+    public void emitPart(CpuStageContext context, WorkShare share) {
+        Ir ir = context.ir();
         WorkShare.Range results = share.of(nest.results());
         ir.loop(results.from(), results.to(), 1, result -> {
-            List<Ssa> tuple = reduceInLanes(frame, frame.unflatten(result, nest.extentsOf(nest.loops(false))));
+            List<Ssa> tuple = reduceInLanes(context, context.unflatten(result, nest.extentsOf(nest.loops(false))));
             for (int half = lanes / 2; half > 0; half /= 2) {
-                tuple = combine(frame, lanesOf(ir, tuple, 0, half), lanesOf(ir, tuple, half, half));
+                tuple = combine(context, lanesOf(ir, tuple, 0, half), lanesOf(ir, tuple, half, half));
             }
-            Ssa value = frame.evaluate(reducer.finish(), everywhere(1), reducer.arguments(tuple));
-            frame.output()
+            Ssa value = context.evaluate(reducer.finish(), everywhere(1), reducer.arguments(tuple));
+            context.output()
                     .start(ir)
                     .plus(result)
-                    .store(frame.arithmetic()
+                    .store(context.arithmetic()
                             .conversions()
-                            .encode(value, frame.output().stored()));
+                            .encode(value, context.output().stored()));
         });
     }
 
-    private List<Ssa> reduceInLanes(CpuStageContext frame, List<Ssa> kept) {
-        Ir ir = frame.ir();
+    private List<Ssa> reduceInLanes(CpuStageContext context, List<Ssa> kept) {
+        Ir ir = context.ir();
         List<Ssa> identity = reducer.identity().stream()
-                .map(literal -> frame.evaluate(new Formula(List.of(literal)), everywhere(lanes)))
+                .map(literal -> context.evaluate(new Formula(List.of(literal)), everywhere(lanes)))
                 .toList();
         return new VectorLoops(nest.extentsOf(nest.loops(true)), lanes, 1)
-                .run(frame, WorkShare.whole(ir), identity, (_, _) -> SumLoop.UNCUT, (chunks, before) -> {
+                .run(context, WorkShare.whole(ir), identity, (_, _) -> SumLoop.UNCUT, (chunks, before) -> {
                     int active = chunks.getFirst().active();
                     CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
                             Stream.concat(kept.stream(), chunks.getFirst().counters().stream())
@@ -61,17 +61,17 @@ record TupleReduction(Reducer.Tuple reducer, LoopNest nest, List<Formula> fields
                                     fields.stream(),
                                     identity.stream(),
                                     (field, neutral) ->
-                                            ir.select(ir.mask(lanes, active), frame.evaluate(field, chunk), neutral))
+                                            ir.select(ir.mask(lanes, active), context.evaluate(field, chunk), neutral))
                             .toList();
-                    return combine(frame, before, terms);
+                    return combine(context, before, terms);
                 });
     }
 
-    private List<Ssa> combine(CpuStageContext frame, List<Ssa> first, List<Ssa> second) {
+    private List<Ssa> combine(CpuStageContext context, List<Ssa> first, List<Ssa> second) {
         List<Ssa> both = Stream.concat(first.stream(), second.stream()).toList();
         return reducer.combine().stream()
-                .map(field ->
-                        frame.evaluate(field, everywhere(both.getFirst().type().lanes()), reducer.arguments(both)))
+                .map(field -> context.evaluate(
+                        field, everywhere(both.getFirst().type().lanes()), reducer.arguments(both)))
                 .toList();
     }
 

@@ -31,11 +31,11 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
     /** The unroll factor is a knob, whose default comes first. */
     static VectorLoops choose(Knob.Count knob, List<Long> extents, Formula formula, CpuOptions cpu, long... unrolls) {
         int lanes = cpu.lanes(List.of(formula), extents.getLast());
-        long most = Math.min(
+        long max = Math.min(
                 Math.ceilDiv(extents.getLast(), lanes),
                 Math.max(1, MAX_UNROLLED_TERMS / formula.terms().size()));
         return new VectorLoops(
-                extents, lanes, most == 1 ? 1 : (int) cpu.choices().count(knob, most, unrolls));
+                extents, lanes, max == 1 ? 1 : (int) cpu.choices().count(knob, max, unrolls));
     }
 
     private long rows() {
@@ -51,8 +51,8 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
         return Math.max(rows(), extents.getLast() / stepLength());
     }
 
-    void run(CpuStageContext frame, WorkShare share, Consumer<List<CpuStageContext.Chunk>> body) {
-        run(frame, share, List.of(), (_, _) -> SumLoop.UNCUT, (chunks, carried) -> {
+    void run(CpuStageContext context, WorkShare share, Consumer<List<CpuStageContext.Chunk>> body) {
+        run(context, share, List.of(), (_, _) -> SumLoop.UNCUT, (chunks, carried) -> {
             body.accept(chunks);
             return carried;
         });
@@ -60,23 +60,23 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
 
     /** Carries the accumulators of a reduction through every step. The body gives each at most one term. */
     List<Ssa> reduce(
-            CpuStageContext frame,
+            CpuStageContext context,
             WorkShare share,
             ScalarOp function,
             ElementType type,
             List<Ssa> initial,
             BiFunction<List<CpuStageContext.Chunk>, List<Ssa>, List<Ssa>> body) {
-        return run(frame, share, initial, (iterations, terms) -> SumLoop.of(function, type, iterations, terms), body);
+        return run(context, share, initial, (iterations, terms) -> SumLoop.of(function, type, iterations, terms), body);
     }
 
     /** A loop is chosen by its iterations, and the steps in each. */
     List<Ssa> run(
-            CpuStageContext frame,
+            CpuStageContext context,
             WorkShare share,
             List<Ssa> initial,
             BiFunction<Long, Long, SumLoop> loop,
             BiFunction<List<CpuStageContext.Chunk>, List<Ssa>, List<Ssa>> body) {
-        Ir ir = frame.ir();
+        Ir ir = context.ir();
         long steps = extents.getLast() / stepLength();
         long tail = extents.getLast() % stepLength();
         boolean byRows = rows() % share.parts() == 0 || rows() >= AMPLE_ROWS * share.parts() || rows() > steps;
@@ -86,7 +86,7 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
         SumLoop acrossRows = loop.apply(Math.ceilDiv(rows(), byRows ? share.parts() : 1), ownSteps + Long.signum(tail));
         SumLoop alongRow = loop.apply(ownSteps, 1L);
         return acrossRows.inRegisters(ir, rows, 1, initial, (row, before) -> {
-            List<Ssa> outer = frame.unflatten(row, extents.subList(0, extents.size() - 1));
+            List<Ssa> outer = context.unflatten(row, extents.subList(0, extents.size() - 1));
             List<Ssa> after = steps == 0
                     ? before
                     : alongRow.inRegisters(

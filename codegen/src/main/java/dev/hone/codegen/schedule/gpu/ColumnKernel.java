@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int unroll, int strip, long parts) {
     private static final int USUAL_STRIP = 32;
 
-    static ColumnKernel of(ReductionScheduler stage, int loop, GpuStageContext frame) {
+    static ColumnKernel of(ReductionScheduler stage, int loop, GpuStageContext context) {
         LoopNest nest = stage.nest();
         List<Integer> kept = Stream.concat(nest.loops(false).stream().filter(other -> other != loop), Stream.of(loop))
                 .toList();
@@ -41,8 +41,9 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             return new ColumnKernel(stage, kept, 1, 1, threads, stage.parts(1, length, 1));
         }
         long extent = nest.extents().get(loop);
-        VectorWidths widths =
-                new VectorWidths().reading(frame, nest.formula().loads(), loop).dividing(extent);
+        VectorWidths widths = new VectorWidths()
+                .reading(context, nest.formula().loads(), loop)
+                .dividing(extent);
         int lanes = widths.lanes();
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
         long chunks = nest.results() / lanes;
@@ -60,16 +61,16 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                 stage.parts(Math.ceilDiv(chunks, strip), Math.ceilDiv(length, team), unroll));
     }
 
-    void emit(GpuStageContext frame) {
+    void emit(GpuStageContext context) {
         if (parts == 1) {
-            launch(frame, frame.output());
+            launch(context, context.output());
         } else {
             stage.throughPartials(
-                    frame, List.of(parts, stage.nest().results()), 0, partials -> launch(frame, partials));
+                    context, List.of(parts, stage.nest().results()), 0, partials -> launch(context, partials));
         }
     }
 
-    private void launch(GpuStageContext frame, GlobalBuffer output) {
+    private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
         long chunks = nest.results() / lanes;
@@ -78,7 +79,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         long pitch = Math.ceilDiv(chunks, unit) * unit;
         long blocks = Math.ceilDiv(parts * pitch, strip);
         long bound = blocks * strip;
-        frame.launch(blocks, threads, (kernel, block) -> {
+        context.launch(blocks, threads, (kernel, block) -> {
             Term wanted =
                     kernel.let(Indices.sum(Indices.product(block, strip), Indices.remainder(THREAD, strip, threads)));
             Term place = kernel.let(Indices.clamped(wanted, parts * pitch, bound));
@@ -89,14 +90,14 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             Chunk results = Chunk.at(kernel, Indices.clamped(column, chunks, pitch), nest.extentsOf(kept), lanes);
             Term member = kernel.let(
                     Indices.sum(Indices.product(part, threads / strip), Indices.quotient(THREAD, strip, threads)));
-            BlockReduction fold =
+            BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
-            Formulas formulas = frame.formulas(kernel);
+            Formulas formulas = context.formulas(kernel);
             Index.Outer copy = new Index.Outer(0, parts);
             Index position =
                     Index.of(copy).times(nest.results()).plus(nest.output().substitute(Index.keeping(kept)));
-            fold.amongStrided(
-                    sums(formulas, fold, results, member),
+            reduction.amongStrided(
+                    sums(formulas, reduction, results, member),
                     strip,
                     threads,
                     totals -> kernel.when(
@@ -107,12 +108,12 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
     }
 
     /** Of one member's terms, for each lane. */
-    private List<Term> sums(Formulas formulas, BlockReduction fold, Chunk results, Term member) {
+    private List<Term> sums(Formulas formulas, BlockReduction reduction, Chunk results, Term member) {
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
         List<Long> extents = nest.extentsOf(reduced);
-        List<Register> sums = Stream.generate(() -> kernel.variable(fold.identity()))
+        List<Register> sums = Stream.generate(() -> kernel.variable(reduction.identity()))
                 .limit(lanes)
                 .toList();
         new StridedLoop(Indices.count(extents), stage.threads() / strip * parts, unroll).run(kernel, member, items -> {
@@ -124,7 +125,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
             for (int index = 0; index < items.size(); index++) {
                 for (int lane = 0; lane < lanes; lane++) {
-                    fold.accumulate(
+                    reduction.accumulate(
                             sums.get(lane),
                             values.get(index).get(lane),
                             items.get(index).real());

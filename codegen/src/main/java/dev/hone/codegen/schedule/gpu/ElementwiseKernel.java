@@ -30,25 +30,25 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
     /** With fewer points for each multiprocessor, more blocks are worth more than more work in each. */
     private static final long FULL_MULTIPROCESSOR = 1 << 15;
 
-    static ElementwiseKernel choose(LoopNest nest, GpuOptions target) {
-        if (target.isPlain()) {
-            return new ElementwiseKernel(nest, target.threads(), 1, false);
+    static ElementwiseKernel choose(LoopNest nest, GpuOptions options) {
+        if (options.isPlain()) {
+            return new ElementwiseKernel(nest, options.threads(), 1, false);
         }
-        return new ElementwiseKernel(nest, target.threads(), accesses(nest.points(), target), true);
+        return new ElementwiseKernel(nest, options.threads(), accesses(nest.points(), options), true);
     }
 
-    static long accesses(long points, GpuOptions target) {
-        long usual = points >= FULL_MULTIPROCESSOR * target.gpu().multiprocessors() ? 2 : 1;
-        return target.choices().count(Knobs.MAP_UNROLL, 8, usual, 1, 2, 4);
+    static long accesses(long points, GpuOptions options) {
+        long usual = points >= FULL_MULTIPROCESSOR * options.gpu().multiprocessors() ? 2 : 1;
+        return options.choices().count(Knobs.MAP_UNROLL, 8, usual, 1, 2, 4);
     }
 
     @Override
-    public void emit(GpuStageContext frame) {
+    public void emit(GpuStageContext context) {
         int loop = nest.innermost();
         long extent = nest.extents().get(loop);
         VectorWidths widths = new VectorWidths()
-                .reading(frame, nest.formula().loads(), loop)
-                .accessing(frame.output(), nest.output(), loop);
+                .reading(context, nest.formula().loads(), loop)
+                .accessing(context.output(), nest.output(), loop);
         int lanes = !vectors ? 1 : (loop == 0 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
         long chunks = nest.points() / lanes;
         int unroll = vectors && chunks > threads
@@ -56,10 +56,10 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
                 : 1;
         long span = (long) threads * unroll;
         long blocks = Math.ceilDiv(chunks, span);
-        frame.launch(blocks, threads, (kernel, block) -> {
+        context.launch(blocks, threads, (kernel, block) -> {
             Term first = kernel.let(Indices.sum(Indices.product(block, span), THREAD));
             Consumer<List<Term>> compute = indices -> compute(
-                    frame,
+                    context,
                     kernel,
                     indices.stream()
                             .map(index -> Chunk.at(kernel, index, nest.extents(), lanes))
@@ -79,16 +79,16 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
             if (extent % lanes != 0) {
                 kernel.when(
                         Indices.isBelow(first, extent % lanes, blocks * span),
-                        () -> compute(frame, kernel, List.of(Chunk.point(List.of(first.plus(chunks * lanes))))));
+                        () -> compute(context, kernel, List.of(Chunk.point(List.of(first.plus(chunks * lanes))))));
             }
         });
     }
 
-    private void compute(GpuStageContext frame, KernelBuilder kernel, List<Chunk> chunks) {
-        Formulas formulas = frame.formulas(kernel);
+    private void compute(GpuStageContext context, KernelBuilder kernel, List<Chunk> chunks) {
+        Formulas formulas = context.formulas(kernel);
         List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
         for (int index = 0; index < chunks.size(); index++) {
-            formulas.store(frame.output(), nest.output(), chunks.get(index), values.get(index));
+            formulas.store(context.output(), nest.output(), chunks.get(index), values.get(index));
         }
     }
 }

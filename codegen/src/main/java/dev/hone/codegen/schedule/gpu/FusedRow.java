@@ -20,33 +20,33 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One row of a band that a run of threads can compute with no memory for the values in between. Each member is either
+ * One row of some fused stages, which a run of threads can compute with no memory for the values in between. Each member is either
  * wide, with an element for each of the row's points, or a scalar, and a wide one is read only point for point.
  *
  * @param members in order, for one row
  */
-record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
+record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
     /** A load, with the loops that its layout refers to. */
     record Input(Load load, List<Long> extents) {}
 
     /** One block takes about as long over so many points as the launches of separate stages cost. */
     private static final long WIDEST_LONE_ROW = 1 << 15;
 
-    FusedRow(Stage.RowTiles band) {
-        this(band, band.cut(1));
+    FusedRow(Stage.RowTiles tiles) {
+        this(tiles, tiles.cut(1));
     }
 
     /** Joins the stages of such rows, as those of a softmax or a layer norm. A few long rows stay apart. */
     static Fusion fuse(Fusion fusion, Gpu gpu) {
         return RowTileFusion.fuse(
                 fusion,
-                band -> band.members().values().stream().noneMatch(Stage.Matmul.class::isInstance)
-                        && new FusedRow(band).suits(gpu),
-                band -> band.members().values().stream().anyMatch(FusedRow::reduces));
+                tiles -> tiles.members().values().stream().noneMatch(Stage.Matmul.class::isInstance)
+                        && new FusedRow(tiles).suits(gpu),
+                tiles -> tiles.members().values().stream().anyMatch(FusedRow::reduces));
     }
 
     private boolean suits(Gpu gpu) {
-        return (width() <= WIDEST_LONE_ROW || 4 * band.rows() >= 3L * gpu.multiprocessors())
+        return (width() <= WIDEST_LONE_ROW || 4 * tiles.rows() >= 3L * gpu.multiprocessors())
                 && members.keySet().stream().allMatch(this::suits);
     }
 
@@ -74,11 +74,11 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
 
     /** Where the last member goes, for any row. */
     Index output() {
-        return band.firstRow().times(band.width(last())).plus(nest(last()).output());
+        return tiles.firstRow().times(tiles.width(last())).plus(nest(last()).output());
     }
 
     boolean isWide(Value value) {
-        return members.containsKey(value) && band.width(value) > 1;
+        return members.containsKey(value) && tiles.width(value) > 1;
     }
 
     boolean reduces(Value member) {
@@ -93,7 +93,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
         return (LoopNest) requireNonNull(members.get(member));
     }
 
-    /** What a member loads from outside the band. */
+    /** What a member loads from outside the row tile. */
     Stream<Input> inputs(Value member) {
         LoopNest nest = nest(member);
         return nest.formula()
@@ -114,7 +114,7 @@ record FusedRow(Stage.RowTiles band, SequencedMap<Value, Stage> members) {
     }
 
     int cost() {
-        return band.formulas().stream().mapToInt(Formula::cost).sum();
+        return tiles.formulas().stream().mapToInt(Formula::cost).sum();
     }
 
     /** The most 32-bit registers for each point that hold values from one pass for a later one. At least 1. */

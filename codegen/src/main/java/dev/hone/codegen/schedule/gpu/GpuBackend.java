@@ -38,17 +38,17 @@ import java.util.stream.Stream;
 /** Emits a graph's steps as launches. */
 final class GpuBackend implements Backend<GlobalBuffer> {
     private final Fusion fusion;
-    private final GpuOptions target;
+    private final GpuOptions options;
     private final Placement placement;
     private final Map<Value, StageKernels> schedule;
     private final PipelineBuilder pipeline;
     private final Map<Value, GlobalBuffer> buffers = new HashMap<>();
-    /** Whether a confined branch or loop is being emitted. */
+    /** Whether a single-block branch or loop is being emitted. */
     private boolean inside;
 
-    private GpuBackend(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions target) {
+    private GpuBackend(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions options) {
         this.fusion = fusion;
-        this.target = target;
+        this.options = options;
         this.placement = placement;
         this.schedule = schedule;
         Graph graph = fusion.graph();
@@ -58,11 +58,11 @@ final class GpuBackend implements Backend<GlobalBuffer> {
                                 parameter.name(), parameter.value().type(), Role.IN))
                         .toList(),
                 graph.body().results().stream().map(Value::type).toList());
-        pipeline = new PipelineBuilder(target.gpu(), signature);
+        pipeline = new PipelineBuilder(options.gpu(), signature);
     }
 
-    static Pipeline lower(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions target) {
-        GpuBackend backend = new GpuBackend(fusion, placement, schedule, target);
+    static Pipeline lower(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions options) {
+        GpuBackend backend = new GpuBackend(fusion, placement, schedule, options);
         int slot = 0;
         for (Graph.Parameter parameter : fusion.graph().parameters()) {
             backend.place(parameter.value(), backend.pipeline.parameter(slot++));
@@ -76,14 +76,14 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     }
 
     /** Reads the knobs of the launches that steps with no stage may need, such as the copies of a loop's state. */
-    static void chooseForOtherSteps(Fusion fusion, Placement placement, GpuOptions target) {
+    static void chooseForOtherSteps(Fusion fusion, Placement placement, GpuOptions options) {
         for (Step step : fusion.graph().body().allSteps().toList()) {
             switch (step) {
                 case Step.Define define -> {
-                    if (!fusion.stages().containsKey(define.result()) && !placement.confines(step)) {
-                        target.threads();
+                    if (!fusion.stages().containsKey(define.result()) && !placement.isSingleBlock(step)) {
+                        options.threads();
                         if (!(define.operation() instanceof Operation.Constant)) {
-                            ElementwiseKernel.accesses(define.result().type().count(), target);
+                            ElementwiseKernel.accesses(define.result().type().count(), options);
                         }
                     }
                 }
@@ -92,8 +92,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
                             .map(result -> result.type().count())
                             .filter(count -> count > Placement.TINY)
                             .forEach(count -> {
-                                target.threads();
-                                ElementwiseKernel.accesses(count, target);
+                                options.threads();
+                                ElementwiseKernel.accesses(count, options);
                             });
                 case Step.Print print -> throw refusal(print);
             }
@@ -107,19 +107,19 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public void compute(Step.Define step, GlobalBuffer output) {
-        boolean confined = placement.confines(step);
-        GpuStageContext frame = new GpuStageContext(
+        boolean singleBlock = placement.isSingleBlock(step);
+        GpuStageContext context = new GpuStageContext(
                 pipeline,
                 step.origin(),
-                confined,
+                singleBlock,
                 this::buffer,
                 output,
                 fusion.definitions().indexChecks(step));
         StageKernels kernels = schedule.get(step.result());
         if (kernels == null) {
-            new Movements(frame, confined ? target.confined() : target).emit(step);
+            new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).emit(step);
         } else {
-            kernels.emit(frame);
+            kernels.emit(context);
         }
     }
 
@@ -139,9 +139,9 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     @Override
     public void copy(GlobalBuffer from, GlobalBuffer to) {
         long count = from.type().count();
-        boolean confined = inside || count <= Placement.TINY;
-        GpuStageContext frame = new GpuStageContext(pipeline, Span.NOWHERE, confined, this::buffer, to, List.of());
-        new Movements(frame, confined ? target.confined() : target).copy(from);
+        boolean singleBlock = inside || count <= Placement.TINY;
+        GpuStageContext context = new GpuStageContext(pipeline, Span.NOWHERE, singleBlock, this::buffer, to, List.of());
+        new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).copy(from);
     }
 
     @Override
@@ -158,9 +158,9 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public Arms enter(Step.Branch branch) {
-        if (placement.confines(branch)) {
+        if (placement.isSingleBlock(branch)) {
             Term condition = readTogether(branch.condition()).getFirst();
-            return (whenTrue, whenFalse) -> confined(kernel -> kernel.branch(condition, whenTrue, whenFalse));
+            return (whenTrue, whenFalse) -> inSingleBlock(kernel -> kernel.branch(condition, whenTrue, whenFalse));
         }
         // An arm may overwrite the condition's own buffer.
         GlobalBuffer flag = allocate(branch.condition());
@@ -174,11 +174,11 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public Iterations<GlobalBuffer> enter(Step.Loop loop) {
-        if (placement.confines(loop)) {
-            return (counter, body) -> confined(kernel -> {
+        if (placement.isSingleBlock(loop)) {
+            return (counter, body) -> inSingleBlock(kernel -> {
                 List<Term> bounds = readTogether(loop.start(), loop.end());
                 kernel.loop(bounds.getFirst(), bounds.getLast(), 1, index -> {
-                    pipeline.confine(
+                    pipeline.inSingleBlock(
                             Span.NOWHERE,
                             1,
                             (_, _) -> kernel.when(
@@ -200,17 +200,17 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     /** Every thread has the scalars before any goes on to change them. */
     private List<Term> readTogether(Value... scalars) {
         List<Term> values = new ArrayList<>();
-        pipeline.confine(
+        pipeline.inSingleBlock(
                 Span.NOWHERE,
                 1,
                 (kernel, _) -> Stream.of(scalars).forEach(scalar -> values.add(kernel.readScalar(buffer(scalar)))));
         return values;
     }
 
-    private void confined(Consumer<KernelBuilder> control) {
+    private void inSingleBlock(Consumer<KernelBuilder> control) {
         boolean outer = inside;
         inside = true;
-        control.accept(pipeline.confined());
+        control.accept(pipeline.singleBlockLaunch());
         inside = outer;
     }
 
@@ -226,7 +226,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public GlobalBuffer allocate(Value value) {
-        return pipeline.allocate(value.type(), target.storage().temporary(value));
+        return pipeline.allocate(value.type(), options.storage().temporary(value));
     }
 
     @Override

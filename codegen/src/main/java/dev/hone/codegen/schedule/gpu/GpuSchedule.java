@@ -78,7 +78,7 @@ public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
             @Override
             public StageKernels choose(Value value, Stage stage, Choices choices) {
                 GpuOptions options = options(choices);
-                return chooseKernels(stage, placement.confines(value) ? options.confined() : options);
+                return chooseKernels(stage, placement.isSingleBlock(value) ? options.forSingleBlock() : options);
             }
 
             @Override
@@ -97,22 +97,23 @@ public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
         };
     }
 
-    private static StageKernels chooseKernels(Stage stage, GpuOptions target) {
+    private static StageKernels chooseKernels(Stage stage, GpuOptions options) {
         return switch (stage) {
             case LoopNest nest ->
                 switch (nest.reducer().orElse(null)) {
                     case null ->
-                        TransposeKernel.choose(nest, target).orElseGet(() -> ElementwiseKernel.choose(nest, target));
-                    case Reducer.Simple(ScalarOp function) -> ReductionScheduler.choose(function, nest, target);
-                    case Reducer.Tuple tuple -> TupleKernel.choose(tuple, nest, target);
+                        TransposeKernel.choose(nest, options).orElseGet(() -> ElementwiseKernel.choose(nest, options));
+                    case Reducer.Simple(ScalarOp function) -> ReductionScheduler.choose(function, nest, options);
+                    case Reducer.Tuple tuple -> TupleKernel.choose(tuple, nest, options);
                 };
             case Stage.Pieces(List<LoopNest> nests) -> {
                 List<StageKernels> pieces =
-                        nests.stream().map(nest -> chooseKernels(nest, target)).toList();
-                yield frame -> pieces.forEach(piece -> piece.emit(frame));
+                        nests.stream().map(nest -> chooseKernels(nest, options)).toList();
+                yield context -> pieces.forEach(piece -> piece.emit(context));
             }
-            case Stage.Matmul matmul -> target.spreads() ? new MatmulKernels(matmul, target) : new NaiveMatmul(matmul);
-            case Stage.RowTiles band -> RowTileKernel.choose(band, target);
+            case Stage.Matmul matmul ->
+                options.spreads() ? new MatmulKernels(matmul, options) : new NaiveMatmul(matmul);
+            case Stage.RowTiles tiles -> RowTileKernel.choose(tiles, options);
         };
     }
 }

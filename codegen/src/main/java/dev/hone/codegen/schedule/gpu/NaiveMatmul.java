@@ -20,27 +20,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A product in which each thread adds up one result, straight from global memory. */
+/** A matmul in which each thread adds up one result, straight from global memory. */
 public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
     @Override
-    public void emit(GpuStageContext frame) {
-        int threads = PipelineBuilder.CONFINED_THREADS;
+    public void emit(GpuStageContext context) {
+        int threads = PipelineBuilder.SINGLE_BLOCK_THREADS;
         long blocks = Math.ceilDiv(matmul.results(), threads);
-        frame.launch(blocks, threads, (kernel, block) -> {
+        context.launch(blocks, threads, (kernel, block) -> {
             Term index = kernel.let(Indices.sum(Indices.product(block, threads), THREAD));
             kernel.when(
-                    Indices.isBelow(index, matmul.results(), blocks * threads), () -> compute(frame, kernel, index));
+                    Indices.isBelow(index, matmul.results(), blocks * threads), () -> compute(context, kernel, index));
         });
     }
 
-    private void compute(GpuStageContext frame, KernelBuilder kernel, Term index) {
-        Formulas formulas = frame.formulas(kernel);
+    private void compute(GpuStageContext context, KernelBuilder kernel, Term index) {
+        Formulas formulas = context.formulas(kernel);
         List<Term> at = Indices.unflatten(kernel, index, matmul.resultExtents());
         List<Term> batch = at.subList(0, matmul.batch().size());
         Term row = at.get(batch.size());
         ElementType type = matmul.right().type();
         Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));
-        new Accumulators(kernel, List.of(sum)).loop(matmul.depth(), 1, step -> {
+        new Accumulators(kernel, List.of(sum)).loop(matmul.k(), 1, step -> {
             Term left =
                     formulas.evaluate(matmul.left(), point(batch, row, step)).getFirst();
             Term right = formulas.evaluate(matmul.right(), point(batch, step, at.getLast()))
@@ -51,7 +51,7 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
         List<Term> value = matmul.epilogue()
                 .map(epilogue -> formulas.evaluate(epilogue, result, Map.of(matmul.sum(), List.of(sum))))
                 .orElse(List.of(sum));
-        formulas.store(frame.output(), matmul.output(), result, value);
+        formulas.store(context.output(), matmul.output(), result, value);
     }
 
     private static Chunk point(List<Term> batch, Term row, Term column) {

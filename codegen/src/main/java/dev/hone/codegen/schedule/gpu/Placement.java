@@ -17,12 +17,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides which steps are confined to one block, since no host code runs between launches.
+ * Decides which steps run in a single block, since no host code runs between launches.
  *
  * <ul>
- *   <li>A step of a few elements is, so that a run of them costs one launch.
- *   <li>A loop is, with all that it holds, unless it has large steps and can be unrolled into a few launches.
- *   <li>A branch is, unless it has large steps. Each launch of its arms then tests the condition.
+ *   <li>A step of a few elements does, so that a run of them costs one launch.
+ *   <li>A loop does, with all that it holds, unless it has large steps and can be unrolled into a few launches.
+ *   <li>A branch does, unless it has large steps. Each launch of its arms then tests the condition.
  * </ul>
  */
 final class Placement {
@@ -39,8 +39,8 @@ final class Placement {
 
     private final Fusion fusion;
     private final ValueDefinitions definitions;
-    private final Set<Step> confined = Collections.newSetFromMap(new IdentityHashMap<>());
-    private final Set<Value> confinedValues = new HashSet<>();
+    private final Set<Step> singleBlock = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<Value> singleBlockValues = new HashSet<>();
 
     Placement(Fusion fusion) {
         this.fusion = fusion;
@@ -48,12 +48,12 @@ final class Placement {
         visit(fusion.graph().body(), false);
     }
 
-    boolean confines(Step step) {
-        return confined.contains(step);
+    boolean isSingleBlock(Step step) {
+        return singleBlock.contains(step);
     }
 
-    boolean confines(Value value) {
-        return confinedValues.contains(value);
+    boolean isSingleBlock(Value value) {
+        return singleBlockValues.contains(value);
     }
 
     /** Of a loop with constant bounds and few enough iterations to unroll. */
@@ -67,12 +67,12 @@ final class Placement {
 
     private void visit(Block block, boolean inside) {
         for (Step step : block.steps()) {
-            boolean confines = inside || !spreads(step);
-            if (confines) {
-                confined.add(step);
-                confinedValues.addAll(step.results());
+            boolean single = inside || !spreads(step);
+            if (single) {
+                singleBlock.add(step);
+                singleBlockValues.addAll(step.results());
             }
-            step.blocks().forEach(inner -> visit(inner, confines));
+            step.blocks().forEach(inner -> visit(inner, single));
         }
     }
 
@@ -115,8 +115,8 @@ final class Placement {
             case Stage.Pieces(List<LoopNest> nests) ->
                 nests.stream().mapToDouble(LoopNest::points).sum();
             case Stage.Matmul matmul -> matmul.work();
-            case Stage.RowTiles band ->
-                band.members().values().stream()
+            case Stage.RowTiles tiles ->
+                tiles.members().values().stream()
                         .mapToDouble(Placement::points)
                         .max()
                         .orElseThrow();

@@ -34,24 +34,24 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
     /** A thread takes this many batches in about the time that another launch costs. */
     private static final long LAUNCH_COST = 4;
 
-    static ReductionScheduler choose(ScalarOp function, LoopNest nest, GpuOptions target) {
-        if (target.isPlain()) {
-            return new ReductionScheduler(function, nest, target.threads(), 1, 1, false);
+    static ReductionScheduler choose(ScalarOp function, LoopNest nest, GpuOptions options) {
+        if (options.isPlain()) {
+            return new ReductionScheduler(function, nest, options.threads(), 1, 1, false);
         }
-        long blocks = target.spreads()
-                ? target.gpu().multiprocessors() * target.choices().count(Knobs.REDUCE_BLOCKS, 32, 4, 2, 8)
+        long blocks = options.spreads()
+                ? options.gpu().multiprocessors() * options.choices().count(Knobs.REDUCE_BLOCKS, 32, 4, 2, 8)
                 : 1;
-        long accesses = target.choices().count(Knobs.REDUCE_UNROLL, 8, 4, 2, 8);
-        return new ReductionScheduler(function, nest, target.threads(), accesses, blocks, true);
+        long accesses = options.choices().count(Knobs.REDUCE_UNROLL, 8, 4, 2, 8);
+        return new ReductionScheduler(function, nest, options.threads(), accesses, blocks, true);
     }
 
     @Override
-    public void emit(GpuStageContext frame) {
+    public void emit(GpuStageContext context) {
         Optional<Integer> column = contiguousResults();
         if (column.isPresent()) {
-            ColumnKernel.of(this, column.get(), frame).emit(frame);
+            ColumnKernel.of(this, column.get(), context).emit(context);
         } else {
-            RowKernel.of(this, frame).emit(frame);
+            RowKernel.of(this, context).emit(context);
         }
     }
 
@@ -82,16 +82,16 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
         return Math.max(spread, Math.ceilDiv(steps, BlockedSum.MAX_UNCUT));
     }
 
-    /** Has a launch fill a temporary of some loops, and reduces that along one of them into the frame's output. */
-    void throughPartials(GpuStageContext frame, List<Long> extents, int reduced, Consumer<GlobalBuffer> fill) {
+    /** Has a launch fill a temporary of some loops, and reduces that along one of them into the context's output. */
+    void throughPartials(GpuStageContext context, List<Long> extents, int reduced, Consumer<GlobalBuffer> fill) {
         TensorType type = new TensorType(Functions.held(nest.formula().type()), extents);
-        frame.withTemporary(type, partials -> {
+        context.withTemporary(type, partials -> {
             fill.accept(partials);
             Value value = GpuStageContext.unnamed(type);
             Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(extents))));
             LoopNest second = LoopNest.reduction(extents, List.of(reduced), load, new Reducer.Simple(function));
             new ReductionScheduler(function, second.collapsed(), threads, accesses, 1, vectors)
-                    .emit(frame.reading(value, partials));
+                    .emit(context.reading(value, partials));
         });
     }
 

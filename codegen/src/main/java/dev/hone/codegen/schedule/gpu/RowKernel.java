@@ -30,7 +30,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
     /** So many 16-byte accesses cover a cache line. */
     static final int LINE = 8;
 
-    static RowKernel of(ReductionScheduler stage, GpuStageContext frame) {
+    static RowKernel of(ReductionScheduler stage, GpuStageContext context) {
         LoopNest nest = stage.nest();
         long length = nest.points() / nest.results();
         if (!stage.vectors()) {
@@ -38,7 +38,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         }
         List<Integer> reduced = nest.loops(true);
         long extent = nest.extents().get(reduced.getLast());
-        VectorWidths widths = new VectorWidths().reading(frame, nest.formula().loads(), reduced.getLast());
+        VectorWidths widths = new VectorWidths().reading(context, nest.formula().loads(), reduced.getLast());
         int lanes = (reduced.size() == 1 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
         long chunks = length / lanes;
@@ -48,22 +48,22 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         return new RowKernel(stage, lanes, unroll, group, stage.parts(blocks, Math.ceilDiv(chunks, group), unroll));
     }
 
-    void emit(GpuStageContext frame) {
+    void emit(GpuStageContext context) {
         if (parts == 1) {
-            launch(frame, frame.output());
+            launch(context, context.output());
         } else {
             stage.throughPartials(
-                    frame, List.of(stage.nest().results(), parts), 1, partials -> launch(frame, partials));
+                    context, List.of(stage.nest().results(), parts), 1, partials -> launch(context, partials));
         }
     }
 
-    private void launch(GpuStageContext frame, GlobalBuffer output) {
+    private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
         long runs = nest.results() * parts;
         long blocks = Math.ceilDiv(runs, threads / group);
         long bound = blocks * (threads / group);
-        frame.launch(blocks, threads, (kernel, block) -> {
+        context.launch(blocks, threads, (kernel, block) -> {
             Term wanted = kernel.let(
                     Indices.sum(Indices.product(block, threads / group), Indices.quotient(THREAD, group, threads)));
             Term run = kernel.let(Indices.clamped(wanted, runs, bound));
@@ -71,11 +71,11 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
             Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
             List<Integer> keptLoops = nest.loops(false);
             List<Term> kept = Indices.unflatten(kernel, Indices.quotient(run, parts, runs), nest.extentsOf(keptLoops));
-            BlockReduction fold =
+            BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
-            Formulas formulas = frame.formulas(kernel);
-            Term own = sum(formulas, fold, kept, kernel.let(Indices.sum(Indices.product(part, group), lane)));
-            Term total = fold.amongNeighbours(own, group, threads);
+            Formulas formulas = context.formulas(kernel);
+            Term own = sum(formulas, reduction, kept, kernel.let(Indices.sum(Indices.product(part, group), lane)));
+            Term total = reduction.amongNeighbours(own, group, threads);
             kernel.when(
                     KernelBuilder.both(Indices.isBelow(lane, 1, group), Indices.isBelow(wanted, runs, bound)), () -> {
                         Term result = formulas.evaluate(nest.output().substitute(Index.keeping(keptLoops)), kept);
@@ -87,7 +87,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
     }
 
     /** Of one member's terms. */
-    private Term sum(Formulas formulas, BlockReduction fold, List<Term> kept, Term member) {
+    private Term sum(Formulas formulas, BlockReduction reduction, List<Term> kept, Term member) {
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
@@ -95,7 +95,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         long length = Indices.count(extents);
         Function<Chunk, Chunk> inNest = chunk -> new Chunk(
                 stage.counters(nest.loops(false), kept, reduced, chunk.counters()), reduced.getLast(), chunk.lanes());
-        Register sum = kernel.variable(fold.identity());
+        Register sum = kernel.variable(reduction.identity());
         new StridedLoop(length / lanes, group * parts, unroll).run(kernel, member, items -> {
             List<List<Term>> values = formulas.evaluateAll(
                     nest.formula(),
@@ -103,14 +103,14 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
                             .map(item -> inNest.apply(Chunk.at(kernel, item.index(), extents, lanes)))
                             .toList());
             for (int index = 0; index < items.size(); index++) {
-                fold.accumulate(
-                        sum, fold.of(values.get(index)), items.get(index).real());
+                reduction.accumulate(
+                        sum, reduction.of(values.get(index)), items.get(index).real());
             }
         });
         if (length % lanes != 0) {
             kernel.loop(member.plus(length - length % lanes), Indices.of(length), group * parts, point -> {
                 List<Term> value = formulas.evaluate(nest.formula(), inNest.apply(Chunk.point(List.of(point))));
-                fold.accumulate(sum, value.getFirst(), KernelBuilder.TRUE);
+                reduction.accumulate(sum, value.getFirst(), KernelBuilder.TRUE);
             });
         }
         return sum;

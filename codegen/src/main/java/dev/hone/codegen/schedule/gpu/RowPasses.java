@@ -22,7 +22,7 @@ final class RowPasses {
     private final FusedRow row;
     private final Formulas formulas;
     private final KernelBuilder kernel;
-    private final StridedLoop walk;
+    private final StridedLoop loop;
     private final int lanes;
     private final int threads;
     private final RowValues values;
@@ -31,16 +31,16 @@ final class RowPasses {
     /** The thread's share of the row, if that stays in registers. */
     private final Optional<List<RowValues.Slot>> resident;
 
-    RowPasses(FusedRow row, Formulas formulas, StridedLoop walk, int lanes, int threads, boolean staysInRegisters) {
+    RowPasses(FusedRow row, Formulas formulas, StridedLoop loop, int lanes, int threads, boolean staysInRegisters) {
         this.row = row;
         this.formulas = formulas;
-        this.walk = walk;
+        this.loop = loop;
         this.lanes = lanes;
         this.threads = threads;
         kernel = formulas.kernel();
         values = new RowValues(row, formulas);
-        member = kernel.let(Indices.remainder(THREAD, walk.team(), threads));
-        resident = staysInRegisters ? Optional.of(slots(walk.from(kernel, member, 0))) : Optional.empty();
+        member = kernel.let(Indices.remainder(THREAD, loop.team(), threads));
+        resident = staysInRegisters ? Optional.of(slots(loop.from(kernel, member, 0))) : Optional.empty();
     }
 
     /** A row that is not {@code real} repeats the last one, so that its threads reach every barrier. */
@@ -68,16 +68,17 @@ final class RowPasses {
             Chunk origin =
                     Chunk.point(Collections.nCopies(row.nest(last).loops().size(), Indices.of(0)));
             kernel.when(
-                    KernelBuilder.both(real, Indices.isBelow(member, 1, walk.team())),
+                    KernelBuilder.both(real, Indices.isBelow(member, 1, loop.team())),
                     () -> formulas.store(output, row.output(), origin, List.of(values.scalar(last))));
         }
     }
 
     private Term reduce(Value value, ScalarOp function) {
-        BlockReduction fold = new BlockReduction(kernel, function, value.type().element());
-        Register total = kernel.variable(fold.identity());
-        pass(value, slot -> fold.accumulate(total, fold.of(slot.values(value)), slot.real()));
-        return fold.amongNeighbours(total, (int) walk.team(), threads);
+        BlockReduction reduction =
+                new BlockReduction(kernel, function, value.type().element());
+        Register total = kernel.variable(reduction.identity());
+        pass(value, slot -> reduction.accumulate(total, reduction.of(slot.values(value)), slot.real()));
+        return reduction.amongNeighbours(total, (int) loop.team(), threads);
     }
 
     private void pass(Value value, Consumer<RowValues.Slot> body) {
@@ -85,7 +86,7 @@ final class RowPasses {
             slots.forEach(slot -> slot.fetch(value));
             slots.forEach(body);
         };
-        resident.ifPresentOrElse(batch, () -> walk.run(kernel, member, items -> batch.accept(slots(items))));
+        resident.ifPresentOrElse(batch, () -> loop.run(kernel, member, items -> batch.accept(slots(items))));
     }
 
     private List<RowValues.Slot> slots(List<StridedLoop.Item> items) {

@@ -40,63 +40,66 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
     /** With fewer points for each multiprocessor, more threads are worth more than more work in each. */
     private static final long FULL_MULTIPROCESSOR = 1 << 13;
 
-    static RowTileKernel choose(Stage.RowTiles band, GpuOptions target) {
-        FusedRow row = new FusedRow(band);
-        long usual =
-                band.rows() * row.width() >= FULL_MULTIPROCESSOR * target.gpu().multiprocessors() ? 4 : 2;
-        int threads = target.threads();
+    static RowTileKernel choose(Stage.RowTiles tiles, GpuOptions options) {
+        FusedRow row = new FusedRow(tiles);
+        long usual = tiles.rows() * row.width()
+                        >= FULL_MULTIPROCESSOR * options.gpu().multiprocessors()
+                ? 4
+                : 2;
+        int threads = options.threads();
         return new RowTileKernel(
                 row,
                 threads,
-                target.spreads() ? Gpu.MAX_THREADS : threads,
-                target.choices().count(Knobs.ROWS_UNROLL, 16, usual, 1, 2, 4, 8));
+                options.spreads() ? Gpu.MAX_THREADS : threads,
+                options.choices().count(Knobs.ROWS_UNROLL, 16, usual, 1, 2, 4, 8));
     }
 
     @Override
-    public void emit(GpuStageContext frame) {
-        VectorWidths widths = widths(frame);
+    public void emit(GpuStageContext context) {
+        VectorWidths widths = widths(context);
         int lanes = widths.lanes();
         long chunks = row.width() / lanes;
         long points = Math.min(accesses * widths.ideal(), THREAD_REGISTERS / row.registers());
         long wanted = LongMath.ceilingPowerOfTwo(Math.ceilDiv(chunks, Math.max(1, points / lanes)));
         int group = Math.clamp(wanted, (int) Long.highestOneBit(Math.min(chunks, RowKernel.LINE)), maxThreads);
-        StridedLoop walk = new StridedLoop(chunks, group, widths.unroll(accesses, row.cost()));
+        StridedLoop loop = new StridedLoop(chunks, group, widths.unroll(accesses, row.cost()));
         int blockThreads = Math.max(threads, group);
-        long share = walk.steps() * lanes;
-        boolean resident = walk.steps() == 1
+        long share = loop.steps() * lanes;
+        boolean resident = loop.steps() == 1
                 || (share * row.registers() <= Math.min(THREAD_REGISTERS, BLOCK_REGISTERS / blockThreads)
                         && share * row.cost() <= MAX_UNROLLED_COST);
 
-        long rows = row.band().rows();
+        long rows = row.tiles().rows();
         long blocks = Math.ceilDiv(rows, blockThreads / group);
         long bound = blocks * (blockThreads / group);
-        frame.launch(blocks, blockThreads, (kernel, block) -> {
+        context.launch(blocks, blockThreads, (kernel, block) -> {
             Term own = kernel.let(Indices.sum(
                     Indices.product(block, blockThreads / group), Indices.quotient(THREAD, group, blockThreads)));
-            Formulas formulas = frame.formulas(kernel)
+            Formulas formulas = context.formulas(kernel)
                     .within(
-                            row.band().counters(),
+                            row.tiles().counters(),
                             Indices.unflatten(
                                     kernel,
                                     Indices.clamped(own, rows, bound),
-                                    row.band().shape()));
-            new RowPasses(row, formulas, walk, lanes, blockThreads, resident)
-                    .emit(frame.output(), Indices.isBelow(own, rows, bound));
+                                    row.tiles().shape()));
+            new RowPasses(row, formulas, loop, lanes, blockThreads, resident)
+                    .emit(context.output(), Indices.isBelow(own, rows, bound));
         });
     }
 
-    private VectorWidths widths(GpuStageContext frame) {
+    private VectorWidths widths(GpuStageContext context) {
         VectorWidths widths = new VectorWidths();
         for (Value member : row.members().keySet()) {
             LoopNest nest = row.nest(member);
             if (nest.points() > 1) {
-                widths.reading(frame, row.inputs(member).map(FusedRow.Input::load), nest.innermost())
+                widths.reading(context, row.inputs(member).map(FusedRow.Input::load), nest.innermost())
                         .dividing(nest.extents().getLast());
             }
         }
         Value last = row.last();
         return row.isWide(last)
-                ? widths.accessing(frame.output(), row.output(), row.nest(last).innermost())
+                ? widths.accessing(
+                        context.output(), row.output(), row.nest(last).innermost())
                 : widths;
     }
 }

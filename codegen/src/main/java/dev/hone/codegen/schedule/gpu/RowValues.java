@@ -62,7 +62,7 @@ final class RowValues {
                 row.wideSources(member).forEach(this::fetch);
                 row.inputs(member)
                         .filter(input -> input.load().source().type().count()
-                                >= row.band().rows() * row.width())
+                                >= row.tiles().rows() * row.width())
                         .forEach(input -> load(input, member));
             }
         }

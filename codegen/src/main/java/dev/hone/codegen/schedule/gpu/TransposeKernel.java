@@ -54,17 +54,17 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     /** Roughly, in instructions. */
     private static final int MAX_UNROLLED_COST = 2048;
 
-    static Optional<StageKernels> choose(LoopNest nest, GpuOptions target) {
+    static Optional<StageKernels> choose(LoopNest nest, GpuOptions options) {
         long last = nest.extents().getLast();
         return IntStream.range(0, nest.innermost())
-                .filter(loop -> target.spreads()
+                .filter(loop -> options.spreads()
                         && !turned(nest, loop).isEmpty()
                         && nest.extents().get(loop) * last >= SMALLEST_MATRIX)
                 .boxed()
                 .max(Comparator.comparingLong(loop -> turned(nest, loop).stream()
                         .mapToLong(load -> load.source().type().count())
                         .sum()))
-                .map(across -> choose(nest, across, target));
+                .map(across -> choose(nest, across, options));
     }
 
     private static List<Load> turned(LoopNest nest, int across) {
@@ -76,12 +76,12 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
                 .toList();
     }
 
-    private static TransposeKernel choose(LoopNest nest, int across, GpuOptions target) {
-        int threads = target.threads();
+    private static TransposeKernel choose(LoopNest nest, int across, GpuOptions options) {
+        int threads = options.threads();
         TransposeKernel large = tiled(nest, across, LARGE_TILE, threads);
-        boolean fills = large.blocks() >= 2L * target.gpu().multiprocessors()
+        boolean fills = large.blocks() >= 2L * options.gpu().multiprocessors()
                 && 4 * nest.points() >= 3 * large.blocks() * large.height * large.width;
-        long side = Long.highestOneBit(target.choices()
+        long side = Long.highestOneBit(options.choices()
                 .count(Knobs.TRANSPOSE_TILE, LARGE_TILE, fills ? LARGE_TILE : SMALL_TILE, SMALL_TILE, LARGE_TILE));
         TransposeKernel kernel = tiled(nest, across, side, threads);
         while (kernel.turned.stream().mapToLong(kernel::tileBytes).sum() > Gpu.MIN_SHARED_BYTES) {
@@ -102,16 +102,16 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     }
 
     @Override
-    public void emit(GpuStageContext frame) {
+    public void emit(GpuStageContext context) {
         int last = nest.innermost();
         int readLanes = new VectorWidths()
-                .reading(frame, turned.stream(), across)
+                .reading(context, turned.stream(), across)
                 .dividing(nest.extents().get(across))
                 .atMost(height)
                 .lanes();
         int writtenLanes = new VectorWidths()
-                .reading(frame, nest.formula().loads(), last)
-                .accessing(frame.output(), nest.output(), last)
+                .reading(context, nest.formula().loads(), last)
+                .accessing(context.output(), nest.output(), last)
                 .dividing(nest.extents().getLast())
                 .atMost(width)
                 .lanes();
@@ -119,25 +119,25 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         int share = Integer.highestOneBit(
                 Math.clamp(MAX_UNROLLED_COST / nest.formula().cost(), area / Gpu.MAX_THREADS + 1, 32));
         int used = Math.min(Math.max(threads, area / share), area / Math.max(readLanes, writtenLanes));
-        frame.launch(blocks(), used, (kernel, block) -> {
+        context.launch(blocks(), used, (kernel, block) -> {
             List<Term> corner = Indices.unflatten(kernel, block, tiles());
             corner.set(across, kernel.let(Indices.product(corner.get(across), height)));
             corner.set(last, kernel.let(Indices.product(corner.get(last), width)));
             Map<Load, Memory> tiles = new LinkedHashMap<>();
             turned.forEach(load -> tiles.put(load, kernel.shared("tile", tileBytes(load))));
-            fill(frame, kernel, corner, tiles, new Tile(width, height, readLanes, used));
+            fill(context, kernel, corner, tiles, new Tile(width, height, readLanes, used));
             kernel.barrier();
-            drain(frame, kernel, corner, tiles, new Tile(height, width, writtenLanes, used));
+            drain(context, kernel, corner, tiles, new Tile(height, width, writtenLanes, used));
         });
     }
 
     private void fill(
-            GpuStageContext frame, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
+            GpuStageContext context, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
         List<Tile.Spot> spots = tile.spots(kernel);
         tiles.forEach((load, memory) -> {
-            GlobalBuffer source = frame.buffer(load.source());
+            GlobalBuffer source = context.buffer(load.source());
             List<List<Term>> values = spots.stream()
-                    .map(spot -> frame.formulas(kernel)
+                    .map(spot -> context.formulas(kernel)
                             .load(load, chunk(corner, spot.column(), spot.row(), across, tile.lanes())))
                     .toList();
             for (int index = 0; index < spots.size(); index++) {
@@ -152,9 +152,9 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     }
 
     private void drain(
-            GpuStageContext frame, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
+            GpuStageContext context, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
         int last = nest.innermost();
-        Formulas formulas = frame.formulas(kernel);
+        Formulas formulas = context.formulas(kernel);
         for (Tile.Spot spot : tile.spots(kernel)) {
             Map<Formula.Term, List<Term>> given = new HashMap<>();
             tiles.forEach((load, memory) -> given.put(
@@ -163,14 +163,14 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
                             .mapToObj(lane ->
                                     cell(load, memory, spot.row(), spot.column().plus(lane)))
                             .map(cell -> Functions.decode(kernel.load(
-                                            cell, frame.buffer(load.source()).stored(), 1)
+                                            cell, context.buffer(load.source()).stored(), 1)
                                     .getFirst()))
                             .toList()));
             Chunk chunk = chunk(corner, spot.row(), spot.column(), last, tile.lanes());
             List<Term> values = formulas.evaluate(nest.formula(), chunk, given);
             kernel.when(
                     KernelBuilder.both(isInside(corner, across, spot.row()), isInside(corner, last, spot.column())),
-                    () -> formulas.store(frame.output(), nest.output(), chunk, values));
+                    () -> formulas.store(context.output(), nest.output(), chunk, values));
         }
     }
 

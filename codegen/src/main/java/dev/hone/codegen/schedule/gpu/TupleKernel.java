@@ -29,17 +29,17 @@ record TupleKernel(Reducer.Tuple reducer, LoopNest nest, int threads, int group)
     /** For a formula that reads no counter. */
     private static final Chunk ANYWHERE = Chunk.point(List.of());
 
-    static TupleKernel choose(Reducer.Tuple reducer, LoopNest nest, GpuOptions target) {
-        long group = Math.min(target.gpu().warp(), Long.highestOneBit(nest.points() / nest.results()));
-        return new TupleKernel(reducer, nest, target.threads(), target.isPlain() ? 1 : (int) group);
+    static TupleKernel choose(Reducer.Tuple reducer, LoopNest nest, GpuOptions options) {
+        long group = Math.min(options.gpu().warp(), Long.highestOneBit(nest.points() / nest.results()));
+        return new TupleKernel(reducer, nest, options.threads(), options.isPlain() ? 1 : (int) group);
     }
 
     @Override
-    public void emit(GpuStageContext frame) {
+    public void emit(GpuStageContext context) {
         long blocks = Math.ceilDiv(nest.results(), threads / group);
         long bound = blocks * (threads / group);
-        frame.launch(blocks, threads, (kernel, block) -> {
-            Formulas formulas = frame.formulas(kernel);
+        context.launch(blocks, threads, (kernel, block) -> {
+            Formulas formulas = context.formulas(kernel);
             Term wanted = kernel.let(
                     Indices.sum(Indices.product(block, threads / group), Indices.quotient(THREAD, group, threads)));
             // A thread with no result repeats the last one, so that it takes part in the shuffles.
@@ -59,10 +59,10 @@ record TupleKernel(Reducer.Tuple reducer, LoopNest nest, int threads, int group)
                     KernelBuilder.both(
                             Indices.isBelow(member, 1, group), Indices.isBelow(wanted, nest.results(), bound)),
                     () -> kernel.store(
-                            kernel.address(frame.output(), result),
+                            kernel.address(context.output(), result),
                             List.of(Functions.encode(
                                     evaluate(formulas, reducer.finish(), tuple),
-                                    frame.output().stored()))));
+                                    context.output().stored()))));
         });
     }
 

@@ -25,9 +25,9 @@ final class VectorWidths {
         return accessing(buffer, position.stride(loop), max -> position.vectorLength(loop, max));
     }
 
-    VectorWidths reading(GpuStageContext frame, Stream<Load> loads, int loop) {
-        loads.forEach(
-                load -> accessing(frame.buffer(load.source()), load.stride(loop), max -> load.vectorLength(loop, max)));
+    VectorWidths reading(GpuStageContext context, Stream<Load> loads, int loop) {
+        loads.forEach(load ->
+                accessing(context.buffer(load.source()), load.stride(loop), max -> load.vectorLength(loop, max)));
         return this;
     }
 

@@ -56,10 +56,10 @@ public record Functions(KernelBuilder kernel) {
         if (function == ScalarOp.ADD) {
             return Term.of(held(type), 0);
         }
-        boolean least = function == ScalarOp.MAX;
+        boolean min = function == ScalarOp.MAX;
         return type.isFloat()
-                ? Term.of(held(type), least ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
-                : Term.of(type, least ? type.minimum() : type.maximum());
+                ? Term.of(held(type), min ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
+                : Term.of(type, min ? type.minimum() : type.maximum());
     }
 
     /** With {@code ADD}, {@code MAX} or {@code MIN}. */

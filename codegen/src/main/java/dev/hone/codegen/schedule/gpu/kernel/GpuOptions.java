@@ -11,13 +11,13 @@ public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Cho
         /** With no vectors, shuffles or shared memory, so that it fits any device. */
         PLAIN,
         /** In one block, among other steps. */
-        CONFINED
+        SINGLE_BLOCK
     }
 
     /** For a step that runs in one block, where nothing is tuned. */
-    public GpuOptions confined() {
+    public GpuOptions forSingleBlock() {
         return new GpuOptions(
-                gpu, maxSharedBytes, storage, Choices.defaults(), mode == Mode.PLAIN ? mode : Mode.CONFINED);
+                gpu, maxSharedBytes, storage, Choices.defaults(), mode == Mode.PLAIN ? mode : Mode.SINGLE_BLOCK);
     }
 
     public boolean isPlain() {
@@ -27,7 +27,7 @@ public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Cho
     /** Of a block: a power of two, and whole warps. */
     public int threads() {
         if (mode != Mode.TUNED) {
-            return PipelineBuilder.CONFINED_THREADS;
+            return PipelineBuilder.SINGLE_BLOCK_THREADS;
         }
         return (int) Math.max(
                 gpu.warp(), Long.highestOneBit(choices.count(Knobs.GPU_THREADS, Gpu.MAX_THREADS, 256, 128, 512)));

@@ -17,7 +17,7 @@ import java.util.function.Function;
 public final class GpuStageContext {
     private final PipelineBuilder pipeline;
     private final Span origin;
-    private final boolean confined;
+    private final boolean singleBlock;
     private final Function<Value, GlobalBuffer> sources;
     private final GlobalBuffer output;
     private final List<IndexCheck> checks;
@@ -28,13 +28,13 @@ public final class GpuStageContext {
     public GpuStageContext(
             PipelineBuilder pipeline,
             Span origin,
-            boolean confined,
+            boolean singleBlock,
             Function<Value, GlobalBuffer> sources,
             GlobalBuffer output,
             List<IndexCheck> checks) {
         this.pipeline = pipeline;
         this.origin = origin;
-        this.confined = confined;
+        this.singleBlock = singleBlock;
         this.sources = sources;
         this.output = output;
         this.checks = checks;
@@ -48,18 +48,23 @@ public final class GpuStageContext {
         return output;
     }
 
-    public boolean isConfined() {
-        return confined;
+    public boolean isSingleBlock() {
+        return singleBlock;
     }
 
     public GpuStageContext writing(GlobalBuffer other) {
-        return new GpuStageContext(pipeline, origin, confined, sources, other, checks);
+        return new GpuStageContext(pipeline, origin, singleBlock, sources, other, checks);
     }
 
-    /** A frame in which a value is read from the given buffer. */
+    /** A context in which a value is read from the given buffer. */
     public GpuStageContext reading(Value value, GlobalBuffer buffer) {
         return new GpuStageContext(
-                pipeline, origin, confined, source -> source.equals(value) ? buffer : buffer(source), output, checks);
+                pipeline,
+                origin,
+                singleBlock,
+                source -> source.equals(value) ? buffer : buffer(source),
+                output,
+                checks);
     }
 
     /** A value that is no part of the graph, for {@link #reading}. */
@@ -85,10 +90,10 @@ public final class GpuStageContext {
                     check -> indices.put(Index.Computed.of(check), kernel.checked(check, buffer(check.index()))));
             body.accept(kernel, block);
         };
-        if (!confined) {
+        if (!singleBlock) {
             pipeline.launch(origin, blocks, threads, checked);
-        } else if (threads == PipelineBuilder.CONFINED_THREADS) {
-            pipeline.confine(origin, blocks, checked);
+        } else if (threads == PipelineBuilder.SINGLE_BLOCK_THREADS) {
+            pipeline.inSingleBlock(origin, blocks, checked);
         } else {
             throw new IllegalArgumentException("a confined stage cannot choose its threads");
         }

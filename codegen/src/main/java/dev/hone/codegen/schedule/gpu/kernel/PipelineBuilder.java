@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Collects launches and their temporaries. Steps that are confined to one block, one after another, share a launch. */
+/** Collects launches and their temporaries. Steps that run in a single block, one after another, share a launch. */
 public final class PipelineBuilder {
-    public static final int CONFINED_THREADS = 256;
+    public static final int SINGLE_BLOCK_THREADS = 256;
 
     /** HIP counts a grid's threads in 32 bits. Past this, each block does the work of several. */
     private static final long MAX_BLOCKS = 1 << 21;
@@ -71,9 +71,9 @@ public final class PipelineBuilder {
         add(kernel, Math.min(blocks, MAX_BLOCKS), threads);
     }
 
-    /** Has one block of {@link #CONFINED_THREADS} do the work of some blocks in turn. */
-    public void confine(Span origin, long blocks, BiConsumer<KernelBuilder, Term> body) {
-        KernelBuilder kernel = confined();
+    /** Has one block of {@link #SINGLE_BLOCK_THREADS} do the work of some blocks in turn. */
+    public void inSingleBlock(Span origin, long blocks, BiConsumer<KernelBuilder, Term> body) {
+        KernelBuilder kernel = singleBlockLaunch();
         kernel.loop(blocks, block -> repeated(kernel, origin, block, body));
         kernel.barrier();
     }
@@ -84,8 +84,8 @@ public final class PipelineBuilder {
         }
     }
 
-    /** The launch that confined steps join. */
-    public KernelBuilder confined() {
+    /** The launch that single-block steps join. */
+    public KernelBuilder singleBlockLaunch() {
         if (open == null) {
             open = new KernelBuilder(gpu, new LaunchParameters(this, true));
         }
@@ -124,7 +124,7 @@ public final class PipelineBuilder {
 
     private void close() {
         if (open != null) {
-            add(open, 1, CONFINED_THREADS);
+            add(open, 1, SINGLE_BLOCK_THREADS);
             open = null;
         }
     }

@@ -6,8 +6,8 @@ import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Term;
 
 /** One launch as it is written, and the index of its block. */
-record LaunchScope(GpuStageContext frame, KernelBuilder kernel, Term block) {
+record LaunchScope(GpuStageContext context, KernelBuilder kernel, Term block) {
     Formulas formulas() {
-        return frame.formulas(kernel);
+        return context.formulas(kernel);
     }
 }

@@ -5,40 +5,40 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 
-/** A product that has launches of its own: one, and a second if its depth is split. */
+/** A matmul that has launches of its own: one, and a second if its K is split. */
 public final class MatmulKernels implements StageKernels {
     private final Stage.Matmul matmul;
     private final MatmulMethod method;
 
-    public MatmulKernels(Stage.Matmul matmul, GpuOptions target) {
+    public MatmulKernels(Stage.Matmul matmul, GpuOptions options) {
         this.matmul = matmul;
-        MatmulOperands operands = MatmulOperands.of(matmul, target.storage());
+        MatmulOperands operands = MatmulOperands.of(matmul, options.storage());
         method = new MatmulPlanner(
                         operands,
-                        target.gpu(),
-                        target.maxSharedBytes(),
-                        target.choices().forMatmul(matmul))
+                        options.gpu(),
+                        options.maxSharedBytes(),
+                        options.choices().forMatmul(matmul))
                 .choose();
     }
 
     @Override
-    public void emit(GpuStageContext frame) {
-        ResultSink.Result result = new ResultSink.Result(matmul, frame.output());
+    public void emit(GpuStageContext context) {
+        ResultSink.Result result = new ResultSink.Result(matmul, context.output());
         if (method.parts() == 1) {
-            launch(frame, result);
+            launch(context, result);
             return;
         }
-        frame.withTemporary(ResultSink.Parts.type(matmul, method.parts()), buffer -> {
+        context.withTemporary(ResultSink.Parts.type(matmul, method.parts()), buffer -> {
             ResultSink.Parts parts = new ResultSink.Parts(matmul, buffer);
-            launch(frame, parts);
-            parts.addUp(frame, result);
+            launch(context, parts);
+            parts.addUp(context, result);
         });
     }
 
-    private void launch(GpuStageContext frame, ResultSink sink) {
-        frame.launch(
+    private void launch(GpuStageContext context, ResultSink sink) {
+        context.launch(
                 method.blocks(),
                 (int) method.threads(),
-                (kernel, block) -> method.write(new LaunchScope(frame, kernel, block), sink));
+                (kernel, block) -> method.write(new LaunchScope(context, kernel, block), sink));
     }
 }

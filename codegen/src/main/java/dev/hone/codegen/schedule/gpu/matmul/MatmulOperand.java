@@ -17,16 +17,16 @@ import java.util.stream.Stream;
  *
  * @param outerLoop one of the formula's last two loops. The other is K
  * @param extent of the outer axis
- * @param alongDepth whether it is K, and not the outer axis, along which elements are best read together
+ * @param alongK whether it is K, and not the outer axis, along which elements are best read together
  * @param width how many can be. It is a power of two, which divides that axis
  * @param loaded the type in which its elements lie in memory, if they need only be loaded
  */
 record MatmulOperand(
         Formula formula,
         int outerLoop,
-        int depthLoop,
+        int kLoop,
         long extent,
-        boolean alongDepth,
+        boolean alongK,
         int width,
         Optional<ElementType> loaded) {
     /** More elements than this would not fit one access once they are 16 bits each. */
@@ -35,11 +35,9 @@ record MatmulOperand(
     /** Where an element is, unless it is a zero that is not {@code stored}. */
     record Place(Address address, Term stored) {}
 
-    static MatmulOperand of(
-            Formula formula, int outerLoop, int depthLoop, long extent, long depth, StorageTypes storage) {
-        boolean alongDepth =
-                extent == 1 || (depth > 1 && contiguity(formula, depthLoop) >= contiguity(formula, outerLoop));
-        int loop = alongDepth ? depthLoop : outerLoop;
+    static MatmulOperand of(Formula formula, int outerLoop, int kLoop, long extent, long k, StorageTypes storage) {
+        boolean alongK = extent == 1 || (k > 1 && contiguity(formula, kLoop) >= contiguity(formula, outerLoop));
+        int loop = alongK ? kLoop : outerLoop;
         int width = formula.loads()
                 .filter(load -> load.stride(loop) == 1)
                 .mapToInt(load -> load.vectorLength(loop, GlobalBuffer.vectorLength(storage.stored(load.source()))))
@@ -53,10 +51,10 @@ record MatmulOperand(
         return new MatmulOperand(
                 formula,
                 outerLoop,
-                depthLoop,
+                kLoop,
                 extent,
-                alongDepth,
-                (int) Long.lowestOneBit(width | MAX_WIDTH | (alongDepth ? depth : extent)),
+                alongK,
+                (int) Long.lowestOneBit(width | MAX_WIDTH | (alongK ? k : extent)),
                 loaded);
     }
 
@@ -70,25 +68,23 @@ record MatmulOperand(
 
     /** Whether an asynchronous copy can lay it out for a unit. One converts nothing, and moves at least a word. */
     boolean isCopiable(MatmulUnit unit) {
-        int together = unit.readsAlongDepth(this) == alongDepth ? width : 1;
+        int together = unit.readsAlongK(this) == alongK ? width : 1;
         return loaded.equals(Optional.of(unit.element()))
                 && together * unit.element().bytes() >= Integer.BYTES;
     }
 
     /** Of an element that is only {@link #loaded}. */
-    Place place(LaunchScope scope, List<Term> batch, SplitOffset outer, SplitOffset depth) {
+    Place place(LaunchScope scope, List<Term> batch, SplitOffset outer, SplitOffset k) {
         Load load = (Load) formula.terms().getLast();
-        GlobalBuffer buffer = scope.frame().buffer(load.source());
-        List<Term> whole = counters(batch, outer.whole(), depth.whole());
+        GlobalBuffer buffer = scope.context().buffer(load.source());
+        List<Term> whole = counters(batch, outer.whole(), k.whole());
         boolean affine = load.position().isAffine();
         Address base = scope.kernel()
                 .address(
                         buffer,
                         scope.formulas()
-                                .evaluate(
-                                        load.position(), affine ? counters(batch, outer.base(), depth.base()) : whole));
-        long skipped =
-                affine ? outer.constant() * load.stride(outerLoop) + depth.constant() * load.stride(depthLoop) : 0;
+                                .evaluate(load.position(), affine ? counters(batch, outer.base(), k.base()) : whole));
+        long skipped = affine ? outer.constant() * load.stride(outerLoop) + k.constant() * load.stride(kLoop) : 0;
         return new Place(
                 new Address(
                         base.memory(),
@@ -97,13 +93,13 @@ record MatmulOperand(
     }
 
     /** Held values of neighbours that all exist. Their number divides the width, and their start. */
-    List<Term> read(LaunchScope scope, List<Term> batch, Term outer, Term depth, int count) {
+    List<Term> read(LaunchScope scope, List<Term> batch, Term outer, Term k, int count) {
         return scope.formulas()
-                .evaluate(formula, new Chunk(counters(batch, outer, depth), alongDepth ? depthLoop : outerLoop, count));
+                .evaluate(formula, new Chunk(counters(batch, outer, k), alongK ? kLoop : outerLoop, count));
     }
 
-    private List<Term> counters(List<Term> batch, Term outer, Term depth) {
-        return Stream.concat(batch.stream(), outerLoop < depthLoop ? Stream.of(outer, depth) : Stream.of(depth, outer))
+    private List<Term> counters(List<Term> batch, Term outer, Term k) {
+        return Stream.concat(batch.stream(), outerLoop < kLoop ? Stream.of(outer, k) : Stream.of(k, outer))
                 .toList();
     }
 }

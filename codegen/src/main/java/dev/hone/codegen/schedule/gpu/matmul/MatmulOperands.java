@@ -6,7 +6,7 @@ import dev.hone.model.ElementType;
 import java.util.Optional;
 
 /**
- * A product with its two sides.
+ * A matmul with its two sides.
  *
  * @param half f16 or bf16, if that type has all the values of both
  */
@@ -17,8 +17,8 @@ record MatmulOperands(Stage.Matmul matmul, MatmulOperand left, MatmulOperand rig
         Optional<ElementType> half = storage.exactHalf(matmul.left());
         return new MatmulOperands(
                 matmul,
-                MatmulOperand.of(matmul.left(), first, first + 1, matmul.rows(), matmul.depth(), storage),
-                MatmulOperand.of(matmul.right(), first + 1, first, matmul.columns(), matmul.depth(), storage),
+                MatmulOperand.of(matmul.left(), first, first + 1, matmul.rows(), matmul.k(), storage),
+                MatmulOperand.of(matmul.right(), first + 1, first, matmul.columns(), matmul.k(), storage),
                 half.filter(_ -> half.equals(storage.exactHalf(matmul.right()))));
     }
 

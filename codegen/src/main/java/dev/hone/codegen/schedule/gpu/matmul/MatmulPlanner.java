@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Settles a product's method from the knobs. Any answers give one that fits the GPU.
+ * Settles a matmul's method from the knobs. Any answers give one that fits the GPU.
  *
  * @param maxSharedBytes the card's limit. It shrinks tiles, but the knobs and their defaults are the architecture's
  */
@@ -26,7 +26,7 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
 
     private static final long MAX_PARTIAL_SUMS = 1 << 25;
 
-    /** Four slots of the largest 16-bit tiles at a depth of 64. With less shared memory, the default depth is 32. */
+    /** Four slots of the largest 16-bit tiles that are 64 long in K. With less shared memory, the default is 32. */
     private static final long DEEP_RING_BYTES = 4 * (128 + 256) * 64 * 2;
 
     MatmulMethod choose() {
@@ -43,13 +43,13 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
                 operands.half().map(half -> MatmulUnit.matrix(gpu, half)).orElse(scalar);
         MatmulUnit unit = likely.equals(scalar) || choices.flag(Knobs.MATRIX_CORES, true) ? likely : scalar;
         boolean matrix = likely.kind() != MatmulUnit.Kind.SCALAR;
-        TileShape shape = shape(matrix, unit.minDepth());
+        TileShape shape = shape(matrix, unit.minK());
         boolean asynchronous = gpu.has(Gpu.Feature.ASYNC_COPY)
                 && (operands.left().isCopiable(likely) || operands.right().isCopiable(likely))
                 && choices.flag(Knobs.ASYNC, true);
         long blocks = blocks(shape.rows(), shape.columns());
         boolean large = blocks(64, 64) > 4L * gpu.multiprocessors();
-        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().depth() / 256);
+        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().k() / 256);
         return new Tiling(
                         gpu,
                         maxSharedBytes,
@@ -68,7 +68,7 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
      * The default is the largest tile that leaves few multiprocessors idle. Scalar cores are bound by their arithmetic,
      * and gain more from a second block on each multiprocessor than from the widest tile.
      */
-    private TileShape shape(boolean matrix, long minDepth) {
+    private TileShape shape(boolean matrix, long minK) {
         List<Long> tile = TILES.stream()
                 .skip(matrix ? 0 : 1)
                 .filter(each -> 10 * blocks(each.getFirst(), each.getLast()) >= 9L * gpu.multiprocessors())
@@ -78,11 +78,11 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
         long width = Math.min(tile.getLast(), covering(matmul().columns(), WarpMatmul.STRIP));
         boolean full = height * width >= 128 * 128
                 && height * width * blocks(height, width) >= 128 * 224L * gpu.multiprocessors();
-        long depth = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
+        long k = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
         return new TileShape(
                 size(Knobs.TILE_ROWS, matmul().rows(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
                 size(Knobs.TILE_COLUMNS, matmul().columns(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
-                Math.max(minDepth, size(Knobs.TILE_DEPTH, matmul().depth(), 4, 128, depth, 2 * depth, depth / 2)),
+                Math.max(minK, size(Knobs.TILE_K, matmul().k(), 4, 128, k, 2 * k, k / 2)),
                 size(
                         Knobs.WARP_ROWS,
                         matmul().rows(),
@@ -96,20 +96,20 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
     }
 
     /** A power of two within limits, and no larger than it takes to cover an extent. */
-    private long size(Knob.Count knob, long extent, long least, long most, long... options) {
+    private long size(Knob.Count knob, long extent, long min, long max, long... options) {
         long[] large =
-                Arrays.stream(options).map(option -> Math.max(option, least)).toArray();
-        return Math.max(least, Long.highestOneBit(choices.count(knob, Math.min(most, covering(extent, least)), large)));
+                Arrays.stream(options).map(option -> Math.max(option, min)).toArray();
+        return Math.max(min, Long.highestOneBit(choices.count(knob, Math.min(max, covering(extent, min)), large)));
     }
 
     private long blocks(long rows, long columns) {
         return matmul().batches() * Math.ceilDiv(matmul().rows(), rows) * Math.ceilDiv(matmul().columns(), columns);
     }
 
-    /** By default, the depth is shared among just enough threads to keep the memory busy. */
+    /** By default, K is shared among just enough threads to keep the memory busy. */
     private SkinnyMatmul streaming() {
         SkinnyMatmul alone = SkinnyMatmul.of(operands);
-        long runs = matmul().depth() / alone.run();
+        long runs = matmul().k() / alone.run();
         long wanted = Math.ceilDiv(BUSY_THREADS * gpu.multiprocessors(), alone.patches());
         // A warp should read along the memory, whether that takes lanes or patches.
         long coalesced = alone.hasAdjacentLanes()
@@ -134,13 +134,13 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
     }
 
     private long split(Knob.Count knob, long wanted) {
-        long most = Math.clamp(Math.min(matmul().depth() / 16, MAX_PARTIAL_SUMS / matmul().results()), 1, 256);
-        long likely = Long.highestOneBit(Math.clamp(wanted, 1, most));
-        return choices.count(knob, most, likely, 2 * likely, likely / 2, 4 * likely, 1);
+        long max = Math.clamp(Math.min(matmul().k() / 16, MAX_PARTIAL_SUMS / matmul().results()), 1, 256);
+        long likely = Long.highestOneBit(Math.clamp(wanted, 1, max));
+        return choices.count(knob, max, likely, 2 * likely, likely / 2, 4 * likely, 1);
     }
 
-    private static long covering(long extent, long least) {
-        return Math.max(least, LongMath.ceilingPowerOfTwo(extent));
+    private static long covering(long extent, long min) {
+        return Math.max(min, LongMath.ceilingPowerOfTwo(extent));
     }
 
     private Stage.Matmul matmul() {

@@ -39,7 +39,7 @@ record MatmulUnit(Kind kind, ElementType element) {
         return MatmulAccumulators.typeFor(element);
     }
 
-    long minDepth() {
+    long minK() {
         return switch (kind) {
             case SCALAR -> 4;
             case MMA -> 16;
@@ -47,11 +47,11 @@ record MatmulUnit(Kind kind, ElementType element) {
         };
     }
 
-    /** Whether it reads an operand from lines that run along the depth. */
-    boolean readsAlongDepth(MatmulOperand operand) {
+    /** Whether it reads an operand from lines that run along K. */
+    boolean readsAlongK(MatmulOperand operand) {
         return switch (kind) {
             case SCALAR -> false;
-            case MMA -> operand.alongDepth();
+            case MMA -> operand.alongK();
             case MFMA -> true;
         };
     }

@@ -14,8 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * AMD's MFMA of 16 x 16 x 16, on tiles whose lines run along the depth. A lane reads 8 neighbours of a line at once and
- * gives 4 to each of two products, which reorders the depth alike in both operands.
+ * AMD's MFMA of 16 x 16 x 16, on tiles whose lines run along K. A lane reads 8 neighbours of a line at once and
+ * gives 4 to each of two products, which reorders K alike in both operands.
  */
 final class MfmaWarpMatmul implements WarpMatmul {
     static final int STEP = 32;
@@ -46,8 +46,8 @@ final class MfmaWarpMatmul implements WarpMatmul {
     }
 
     @Override
-    public Fragments load(SharedTile.Slot left, SharedTile.Slot right, long depth) {
-        SplitOffset position = new SplitOffset(quarter.times(STEP / 4), depth);
+    public Fragments load(SharedTile.Slot left, SharedTile.Slot right, long k) {
+        SplitOffset position = new SplitOffset(quarter.times(STEP / 4), k);
         Fragments fragments = new Fragments(new ArrayList<>(), new ArrayList<>());
         for (int strip = 0; strip < warp.strips(); strip++) {
             SplitOffset row = new SplitOffset(warp.row(line), warp.stripStart(strip));

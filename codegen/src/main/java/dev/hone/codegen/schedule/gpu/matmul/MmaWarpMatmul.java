@@ -42,9 +42,9 @@ final class MmaWarpMatmul implements WarpMatmul {
         return SQUARE;
     }
 
-    /** The quarters of a square come in the order that each operand's fragment wants: A's down first, B's along the depth. */
+    /** The quarters of a square come in the order that each operand's fragment wants: A's down first, B's along K. */
     @Override
-    public Fragments load(SharedTile.Slot left, SharedTile.Slot right, long depth) {
+    public Fragments load(SharedTile.Slot left, SharedTile.Slot right, long k) {
         Term odd = SplitOffset.ofThread(HALF, 2).times(HALF);
         Term late = SplitOffset.ofThread(2 * HALF, 2).times(HALF);
         Fragments fragments = new Fragments(new ArrayList<>(), new ArrayList<>());
@@ -52,30 +52,26 @@ final class MmaWarpMatmul implements WarpMatmul {
             fragments
                     .left()
                     .addAll(square(
-                            left,
-                            new SplitOffset(warp.row(odd), warp.stripStart(strip)),
-                            new SplitOffset(late, depth)));
+                            left, new SplitOffset(warp.row(odd), warp.stripStart(strip)), new SplitOffset(late, k)));
         }
         for (long start = 0; start < warp.columns(); start += SQUARE) {
-            fragments
-                    .right()
-                    .addAll(square(right, new SplitOffset(warp.column(late), start), new SplitOffset(odd, depth)));
+            fragments.right().addAll(square(right, new SplitOffset(warp.column(late), start), new SplitOffset(odd, k)));
         }
         return fragments;
     }
 
     /** Each eight lanes name the lines of the quarter whose corner they are given. */
-    private List<Register> square(SharedTile.Slot slot, SplitOffset outer, SplitOffset depth) {
+    private List<Register> square(SharedTile.Slot slot, SplitOffset outer, SplitOffset k) {
         Term line = SplitOffset.ofThread(1, HALF);
-        boolean alongDepth = slot.tile().alongDepth();
-        Address address = alongDepth ? slot.at(outer.plus(line), depth) : slot.at(outer, depth.plus(line));
+        boolean alongK = slot.tile().alongK();
+        Address address = alongK ? slot.at(outer.plus(line), k) : slot.at(outer, k.plus(line));
         List<Register> words =
                 Stream.generate(() -> new Register("pair", I32)).limit(4).toList();
         kernel.emit(new Instruction.Call(
                 Intrinsic.LOAD_MATRIX,
                 words,
                 List.of(),
-                List.of(alongDepth ? 0L : 1L),
+                List.of(alongK ? 0L : 1L),
                 Optional.of(address),
                 kernel.origin()));
         return words;

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Reads one matrix of an operand without leaving it and without branching. Past the end of the depth it gives zeros. Past
+ * Reads one matrix of an operand without leaving it and without branching. Past the end of K it gives zeros. Past
  * the last row or column it gives any values, since those reach only sums that are dropped.
  *
  * @param tile the rows or columns that are read together
@@ -27,14 +27,14 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
     }
 
     /** Neighbours along the operand's contiguous axis. Their number divides its width, and their start. */
-    List<Term> read(SplitOffset outer, SplitOffset depth, int count, ElementType type) {
-        Term inside = range.ragged() ? kernel().let(depth.whole().apply(LESS, range.end())) : TRUE;
+    List<Term> read(SplitOffset outer, SplitOffset k, int count, ElementType type) {
+        Term inside = range.ragged() ? kernel().let(k.whole().apply(LESS, range.end())) : TRUE;
         return operand
                 .read(
                         scope,
                         batch,
                         KernelBuilder.orZero(exists(outer), outer.whole()),
-                        KernelBuilder.orZero(inside, depth.whole()),
+                        KernelBuilder.orZero(inside, k.whole()),
                         count)
                 .stream()
                 .map(value -> kernel().let(KernelBuilder.orZero(inside, Functions.encode(value, type))))
@@ -44,12 +44,12 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
     /**
      * Starts to copy such neighbours.
      *
-     * @param depth within a step of the range
+     * @param k within a step of the range
      * @param step where that starts, which may be past the end
      */
-    void copy(SplitOffset outer, SplitOffset depth, Term step, long bytes, Address destination) {
-        MatmulOperand.Place source = operand.place(scope, batch, outer, depth.plus(step));
-        Term inside = (range.ragged() ? depth.whole().plus(step) : step).apply(LESS, range.end());
+    void copy(SplitOffset outer, SplitOffset k, Term step, long bytes, Address destination) {
+        MatmulOperand.Place source = operand.place(scope, batch, outer, k.plus(step));
+        Term inside = (range.ragged() ? k.whole().plus(step) : step).apply(LESS, range.end());
         Term wanted = KernelBuilder.both(KernelBuilder.both(source.stored(), exists(outer)), inside);
         kernel().emit(new Instruction.Call(
                 Intrinsic.COPY_ASYNC,

@@ -4,7 +4,7 @@ import dev.hone.frontend.simt.Term;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A place among the sums: in which part of the depth, in which matrix of the batch, and where in that. */
+/** A place among the sums: in which part of K, in which matrix of the batch, and where in that. */
 record ResultPosition(Term part, List<Term> batch, Term row, Term column) {
     ResultPosition plus(Term rows, Term columns) {
         return new ResultPosition(part, batch, row.plus(rows), column.plus(columns));

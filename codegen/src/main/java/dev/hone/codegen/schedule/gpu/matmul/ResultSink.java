@@ -57,7 +57,7 @@ sealed interface ResultSink {
         }
     }
 
-    /** The sums over each part of the depth, which a second launch adds up in a fixed order. */
+    /** The sums over each part of K, which a second launch adds up in a fixed order. */
     record Parts(Stage.Matmul matmul, GlobalBuffer buffer) implements ResultSink {
         private static final int THREADS = 128;
 
@@ -77,13 +77,13 @@ sealed interface ResultSink {
             scope.formulas().store(buffer, position(), chunk(place.part(), place, sums.size()), sums);
         }
 
-        void addUp(GpuStageContext frame, Result result) {
+        void addUp(GpuStageContext context, Result result) {
             int width = Math.min(width(), result.width());
             long pieces = matmul.results() / width;
-            frame.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
+            context.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
                 Term piece = kernel.let(block.times(THREADS).plus(THREAD));
                 kernel.when(Indices.isInTiled(piece, pieces, THREADS), () -> {
-                    LaunchScope scope = new LaunchScope(frame, kernel, block);
+                    LaunchScope scope = new LaunchScope(context, kernel, block);
                     List<Term> at = Indices.unflatten(
                             kernel, piece, List.of(matmul.batches(), matmul.rows(), matmul.columns() / width));
                     ResultPosition place = new ResultPosition(

@@ -51,8 +51,8 @@ final class ScalarWarpMatmul implements WarpMatmul {
     }
 
     @Override
-    public Fragments load(SharedTile.Slot left, SharedTile.Slot right, long depth) {
-        SplitOffset line = new SplitOffset(Indices.of(0), depth);
+    public Fragments load(SharedTile.Slot left, SharedTile.Slot right, long k) {
+        SplitOffset line = new SplitOffset(Indices.of(0), k);
         int width = Math.min(ROWS, SharedTile.CHUNK / type.bytes());
         Fragments fragments = new Fragments(new ArrayList<>(), new ArrayList<>());
         for (int own = 0; own < sums.size(); own += width) {

@@ -12,9 +12,9 @@ import dev.hone.model.ElementType;
  * The slots in shared memory that hold one operand's tiles.
  *
  * @param outer the tile's rows or columns
- * @param alongDepth whether a line, which is contiguous, runs along the depth
+ * @param alongK whether a line, which is contiguous, runs along K
  */
-record SharedTile(ElementType element, long outer, long depth, boolean alongDepth, Spacing spacing, long slots) {
+record SharedTile(ElementType element, long outer, long k, boolean alongK, Spacing spacing, long slots) {
     /** The widest access, and the unit that swizzling moves. */
     static final int CHUNK = 16;
     /** The bytes that all banks serve at once. */
@@ -30,7 +30,7 @@ record SharedTile(ElementType element, long outer, long depth, boolean alongDept
     }
 
     long slotBytes() {
-        return Math.ceilDiv((alongDepth ? outer : depth) * pitch(), BANKS) * BANKS;
+        return Math.ceilDiv((alongK ? outer : k) * pitch(), BANKS) * BANKS;
     }
 
     long bytes() {
@@ -38,7 +38,7 @@ record SharedTile(ElementType element, long outer, long depth, boolean alongDept
     }
 
     private long lineBytes() {
-        return (alongDepth ? depth : outer) * element.bytes();
+        return (alongK ? k : outer) * element.bytes();
     }
 
     private long pitch() {
@@ -46,9 +46,9 @@ record SharedTile(ElementType element, long outer, long depth, boolean alongDept
     }
 
     /** Of an element, in the slot that starts at an address. */
-    Address address(Address slot, SplitOffset outerIndex, SplitOffset depthIndex) {
-        SplitOffset line = alongDepth ? outerIndex : depthIndex;
-        SplitOffset position = alongDepth ? depthIndex : outerIndex;
+    Address address(Address slot, SplitOffset outerIndex, SplitOffset kIndex) {
+        SplitOffset line = alongK ? outerIndex : kIndex;
+        SplitOffset position = alongK ? kIndex : outerIndex;
         Term within = position.base().times(element.bytes());
         long skipped = position.constant() * element.bytes();
         if (spacing == Spacing.SWIZZLED) {
@@ -67,8 +67,8 @@ record SharedTile(ElementType element, long outer, long depth, boolean alongDept
 
     /** The tile in one slot. */
     record Slot(SharedTile tile, Address start) {
-        Address at(SplitOffset outer, SplitOffset depth) {
-            return tile.address(start, outer, depth);
+        Address at(SplitOffset outer, SplitOffset k) {
+            return tile.address(start, outer, k);
         }
     }
 }

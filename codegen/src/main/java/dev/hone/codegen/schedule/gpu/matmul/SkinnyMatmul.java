@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A product with few rows or few columns, which reuses too little for shared memory to pay. A thread reads its patch of
- * both operands straight into registers, and threads that share a patch take turns along the depth.
+ * A matmul with few rows or few columns, which reuses too little for shared memory to pay. A thread reads its patch of
+ * both operands straight into registers, and threads that share a patch take turns along K.
  *
  * @param rows of a patch
- * @param run the depth that a thread reads at once, which divides the whole
+ * @param run the steps of K that a thread reads at once, which divide K
  * @param unroll the runs that it has under way
  * @param lanes the threads that share a patch, a power of two
- * @param split the parts of the depth that are wanted
+ * @param split the parts of K that are wanted
  */
 record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, long unroll, long lanes, long split)
         implements MatmulMethod {
@@ -28,10 +28,10 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
         MatmulOperand thin = operands.thinner();
         int across = (int) Math.min(thin.extent(), THIN);
         // Where several of the thin operand's lines are read, each should serve several of the other's.
-        long wanted = wide.alongDepth() ? Math.min(4, Long.highestOneBit(across)) : wide.width();
+        long wanted = wide.alongK() ? Math.min(4, Long.highestOneBit(across)) : wide.width();
         int along = (int) Long.highestOneBit(Math.min(Math.min(wanted, wide.extent()), MAX_SUMS / across));
         int run = Stream.of(wide, thin)
-                .filter(MatmulOperand::alongDepth)
+                .filter(MatmulOperand::alongK)
                 .mapToInt(MatmulOperand::width)
                 .max()
                 .orElse(1);
@@ -46,7 +46,7 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
 
     /** Whether neighbouring threads share a patch, as they must to read neighbouring memory. */
     boolean hasAdjacentLanes() {
-        return operands.wider().alongDepth();
+        return operands.wider().alongK();
     }
 
     /** Of the loops [batch, rows, columns] over the patches. */
@@ -63,14 +63,14 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
         return THREADS / lanes;
     }
 
-    /** The depth that a block covers in each iteration. */
+    /** How much of K a block covers in each iteration. */
     long step() {
         return lanes * run * unroll;
     }
 
     @Override
     public long parts() {
-        return KRange.parts(operands.matmul().depth(), step(), split);
+        return KRange.parts(operands.matmul().k(), step(), split);
     }
 
     @Override

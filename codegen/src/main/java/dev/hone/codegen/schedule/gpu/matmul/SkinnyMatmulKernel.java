@@ -58,7 +58,7 @@ final class SkinnyMatmulKernel {
                 Indices.unflatten(kernel, place.getFirst(), matmul.batch()),
                 kernel.let(place.get(1).times(plan.rows())),
                 kernel.let(place.get(2).times(plan.columns())));
-        sum(origin, KRange.of(kernel, matmul.depth(), plan.step(), plan.parts(), origin.part()));
+        sum(origin, KRange.of(kernel, matmul.k(), plan.step(), plan.parts(), origin.part()));
         if (plan.lanes() > 1) {
             combine();
         }
@@ -71,9 +71,9 @@ final class SkinnyMatmulKernel {
         new Accumulators(kernel, sums).loop(range.steps(), plan.unroll() * plan.run(), step -> {
             Term start = kernel.let(range.position(step).plus(lane.times(plan.run())));
             for (long turn = 0; turn < plan.unroll(); turn++) {
-                SplitOffset depth = new SplitOffset(start, turn * plan.lanes() * plan.run());
-                Term[][] rows = patch(left, origin.row(), plan.rows(), depth);
-                Term[][] columns = patch(right, origin.column(), plan.columns(), depth);
+                SplitOffset kOffset = new SplitOffset(start, turn * plan.lanes() * plan.run());
+                Term[][] rows = patch(left, origin.row(), plan.rows(), kOffset);
+                Term[][] columns = patch(right, origin.column(), plan.columns(), kOffset);
                 for (int k = 0; k < plan.run(); k++) {
                     for (int sum = 0; sum < sums.size(); sum++) {
                         kernel.addProduct(
@@ -84,16 +84,16 @@ final class SkinnyMatmulKernel {
         });
     }
 
-    /** One run of the depth for each of some rows or columns. */
-    private Term[][] patch(OperandReader reader, Term start, int count, SplitOffset depth) {
-        boolean alongDepth = reader.operand().alongDepth();
-        int width = IntMath.gcd(reader.operand().width(), alongDepth ? plan.run() : count);
+    /** One run of K for each of some rows or columns. */
+    private Term[][] patch(OperandReader reader, Term start, int count, SplitOffset kOffset) {
+        boolean alongK = reader.operand().alongK();
+        int width = IntMath.gcd(reader.operand().width(), alongK ? plan.run() : count);
         Term[][] patch = new Term[count][plan.run()];
-        for (int outer = 0; outer < count; outer += alongDepth ? 1 : width) {
-            for (int k = 0; k < plan.run(); k += alongDepth ? width : 1) {
-                List<Term> values = reader.read(new SplitOffset(start, outer), depth.plus(k), width, type);
+        for (int outer = 0; outer < count; outer += alongK ? 1 : width) {
+            for (int k = 0; k < plan.run(); k += alongK ? width : 1) {
+                List<Term> values = reader.read(new SplitOffset(start, outer), kOffset.plus(k), width, type);
                 for (int each = 0; each < width; each++) {
-                    patch[alongDepth ? outer : outer + each][alongDepth ? k + each : k] = values.get(each);
+                    patch[alongK ? outer : outer + each][alongK ? k + each : k] = values.get(each);
                 }
             }
         }

@@ -19,7 +19,7 @@ sealed interface TileCopy {
     default void finish() {}
 
     /** Straight into shared memory. The caller commits the copies and waits for them. */
-    record Asynchronous(OperandReader reader, TileSpread spread, Term outer, Term depth, SharedTile.Slot slot)
+    record Asynchronous(OperandReader reader, TileSpread spread, Term outer, Term k, SharedTile.Slot slot)
             implements TileCopy {
         @Override
         public List<Runnable> starts() {
@@ -28,11 +28,11 @@ sealed interface TileCopy {
                             reader.kernel(),
                             () -> reader.copy(
                                     corner.outer().plus(outer),
-                                    corner.depth(),
-                                    depth,
+                                    corner.k(),
+                                    k,
                                     (long) spread.width()
                                             * spread.tile().element().bytes(),
-                                    slot.at(corner.outer(), corner.depth()))))
+                                    slot.at(corner.outer(), corner.k()))))
                     .toList();
         }
     }
@@ -44,15 +44,15 @@ sealed interface TileCopy {
         private final OperandReader reader;
         private final TileSpread spread;
         private final Term outer;
-        private final Term depth;
+        private final Term k;
         private final SharedTile.Slot slot;
         private final List<Write> writes = new ArrayList<>();
 
-        Staged(OperandReader reader, TileSpread spread, Term outer, Term depth, SharedTile.Slot slot) {
+        Staged(OperandReader reader, TileSpread spread, Term outer, Term k, SharedTile.Slot slot) {
             this.reader = reader;
             this.spread = spread;
             this.outer = outer;
-            this.depth = depth;
+            this.k = k;
             this.slot = slot;
         }
 
@@ -66,7 +66,7 @@ sealed interface TileCopy {
                     .mapToObj(line -> spread.moved(corner, 0, line))
                     .map(at -> reader.read(
                             at.outer().plus(outer),
-                            at.depth().plus(depth),
+                            at.k().plus(k),
                             spread.width(),
                             spread.tile().element()))
                     .toList();
@@ -84,7 +84,7 @@ sealed interface TileCopy {
             spread.whenBusy(
                     reader.kernel(),
                     () -> writes.forEach(write ->
-                            reader.kernel().store(slot.at(write.corner.outer(), write.corner.depth()), write.values)));
+                            reader.kernel().store(slot.at(write.corner.outer(), write.corner.k()), write.values)));
         }
     }
 }

@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 /** The sizes of a block's tile and of each warp's part of it. All are powers of two. */
-record TileShape(long rows, long columns, long depth, long warpRows, long warpColumns) {
+record TileShape(long rows, long columns, long k, long warpRows, long warpColumns) {
     /** With more, a thread could not have all the registers that it may need. */
     private static final int MAX_WARPS = 8;
 
@@ -38,17 +38,17 @@ record TileShape(long rows, long columns, long depth, long warpRows, long warpCo
                 width *= 2;
             }
         }
-        return new TileShape(rows, columns, depth, height, width);
+        return new TileShape(rows, columns, k, height, width);
     }
 
     /** Along its longer side. */
     TileShape halved() {
         return rows >= columns
-                ? new TileShape(rows / 2, columns, depth, Math.min(warpRows, rows / 2), warpColumns)
-                : new TileShape(rows, columns / 2, depth, warpRows, Math.min(warpColumns, columns / 2));
+                ? new TileShape(rows / 2, columns, k, Math.min(warpRows, rows / 2), warpColumns)
+                : new TileShape(rows, columns / 2, k, warpRows, Math.min(warpColumns, columns / 2));
     }
 
-    TileShape withDepth(long other) {
+    TileShape withK(long other) {
         return new TileShape(rows, columns, other, warpRows, warpColumns);
     }
 }

@@ -12,27 +12,26 @@ import java.util.List;
  * How a block's threads divide the copying of one operand's tile. It is cut into pieces of {@code width} neighbours along
  * the operand's contiguous axis, by {@code height} across it.
  */
-record TileSpread(SharedTile tile, boolean alongDepth, int width, int height, long threads) {
+record TileSpread(SharedTile tile, boolean alongK, int width, int height, long threads) {
     /** A place in the tile. */
-    record Corner(SplitOffset outer, SplitOffset depth) {}
+    record Corner(SplitOffset outer, SplitOffset k) {}
 
     static TileSpread of(MatmulOperand operand, SharedTile tile, long threads) {
-        long length = operand.alongDepth() ? tile.depth() : tile.outer();
+        long length = operand.alongK() ? tile.k() : tile.outer();
         int width = (int) Math.min(
                 length,
                 Math.min(operand.width(), SharedTile.CHUNK / tile.element().bytes()));
-        boolean stacks =
-                operand.alongDepth() != tile.alongDepth() && tile.element().isHalf();
-        return new TileSpread(tile, operand.alongDepth(), width, stacks ? 4 : 1, threads);
+        boolean stacks = operand.alongK() != tile.alongK() && tile.element().isHalf();
+        return new TileSpread(tile, operand.alongK(), width, stacks ? 4 : 1, threads);
     }
 
     TileSpread withWidth(int other) {
-        return new TileSpread(tile, alongDepth, other, height, threads);
+        return new TileSpread(tile, alongK, other, height, threads);
     }
 
     /** Whether the lines in shared memory run across the operand's contiguous axis. */
     boolean isTurned() {
-        return alongDepth != tile.alongDepth();
+        return alongK != tile.alongK();
     }
 
     /** A small tile leaves some threads no pieces of their own. Their corners repeat those of the others. */
@@ -57,15 +56,14 @@ record TileSpread(SharedTile tile, boolean alongDepth, int width, int height, lo
             for (long piece = 0; piece < piecesAlong(); piece += lanesAlong() * groupsAlong()) {
                 SplitOffset first = new SplitOffset(along, piece * width);
                 SplitOffset second = new SplitOffset(across, line * height);
-                corners.add(alongDepth ? new Corner(second, first) : new Corner(first, second));
+                corners.add(alongK ? new Corner(second, first) : new Corner(first, second));
             }
         }
         return corners;
     }
 
     Corner moved(Corner corner, long along, long across) {
-        return new Corner(
-                corner.outer.plus(alongDepth ? across : along), corner.depth.plus(alongDepth ? along : across));
+        return new Corner(corner.outer.plus(alongK ? across : along), corner.k.plus(alongK ? along : across));
     }
 
     /** The registers that a thread needs to hold all its pieces. */
@@ -76,11 +74,11 @@ record TileSpread(SharedTile tile, boolean alongDepth, int width, int height, lo
     }
 
     private long piecesAlong() {
-        return (alongDepth ? tile.depth() : tile.outer()) / width;
+        return (alongK ? tile.k() : tile.outer()) / width;
     }
 
     private long piecesAcross() {
-        return (alongDepth ? tile.outer() : tile.depth()) / height;
+        return (alongK ? tile.outer() : tile.k()) / height;
     }
 
     /** To turn a tile, neighbours read just a 32-byte sector of a line, so that a warp's writes fall in different banks. */

@@ -59,7 +59,7 @@ final class TiledMatmulKernel {
         Stage.Matmul matmul = tiling.operands().matmul();
         TileShape shape = tiling.shape();
         ResultPosition origin = origin(scope, tiling);
-        KRange range = KRange.of(kernel, matmul.depth(), shape.depth(), tiling.parts(), origin.part());
+        KRange range = KRange.of(kernel, matmul.k(), shape.k(), tiling.parts(), origin.part());
         Memory shared = kernel.shared("tiles", tiling.sharedBytes());
         PrefetchPipeline left = new PrefetchPipeline(
                 new OperandReader(scope, tiling.operands().left(), origin.batch(), shape.rows(), range),
@@ -213,7 +213,7 @@ final class TiledMatmulKernel {
     }
 
     private int steps() {
-        return (int) (tiling.shape().depth() / core.step());
+        return (int) (tiling.shape().k() / core.step());
     }
 
     private List<Register> variables(List<Term> values) {

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  * @param stages the slots of an operand that is copied asynchronously
  * @param asynchronous whether operands are, where they can be
  * @param group the rows of tiles that blocks go down before they go across
- * @param split the parts of the depth that are wanted
+ * @param split the parts of K that are wanted
  */
 record Tiling(
         Gpu gpu,
@@ -42,16 +42,16 @@ record Tiling(
     }
 
     private Side side(MatmulOperand operand, long outer) {
-        boolean alongDepth = unit.readsAlongDepth(operand);
-        boolean turned = alongDepth != operand.alongDepth();
+        boolean alongK = unit.readsAlongK(operand);
+        boolean turned = alongK != operand.alongK();
         boolean direct = asynchronous && operand.isCopiable(unit);
         SharedTile.Spacing spacing = unit.kind() == MatmulUnit.Kind.SCALAR
                 ? (turned ? SharedTile.Spacing.PADDED : SharedTile.Spacing.DENSE)
                 : (swizzled ? SharedTile.Spacing.SWIZZLED : SharedTile.Spacing.PADDED);
-        long tiles = KRange.steps(operands.matmul().depth(), shape.depth(), parts());
+        long tiles = KRange.steps(operands.matmul().k(), shape.k(), parts());
         long slots = tiles == 1 ? 1 : direct ? Math.min(stages, tiles + 1) : 2;
         TileSpread spread = TileSpread.of(
-                operand, new SharedTile(unit.element(), outer, shape.depth(), alongDepth, spacing, slots), threads());
+                operand, new SharedTile(unit.element(), outer, shape.k(), alongK, spacing, slots), threads());
         // A copy cannot take its elements apart, so it turns a tile one at a time.
         return new Side(direct && turned ? spread.withWidth(1) : spread, direct);
     }
@@ -65,8 +65,8 @@ record Tiling(
 
     /** Empty if it fits. */
     private Optional<Tiling> smaller() {
-        boolean thins = shape.depth() > unit.minDepth();
-        Tiling thinner = with(shape.withDepth(shape.depth() / 2), stages);
+        boolean thins = shape.k() > unit.minK();
+        Tiling thinner = with(shape.withK(shape.k() / 2), stages);
         if (thins && isTooLongInCode()) {
             return Optional.of(thinner);
         }
@@ -84,7 +84,7 @@ record Tiling(
                 .filter(side -> !side.asynchronous)
                 .mapToLong(side -> side.spread.registers())
                 .sum();
-        long products = shape.rows() * shape.columns() * shape.depth() / threads();
+        long products = shape.rows() * shape.columns() * shape.k() / threads();
         return staged > MAX_STAGED_REGISTERS
                 || (unit.kind() == MatmulUnit.Kind.SCALAR && products > MAX_SCALAR_PRODUCTS);
     }
@@ -113,7 +113,7 @@ record Tiling(
 
     @Override
     public long parts() {
-        return KRange.parts(operands.matmul().depth(), shape.depth(), split);
+        return KRange.parts(operands.matmul().k(), shape.k(), split);
     }
 
     @Override

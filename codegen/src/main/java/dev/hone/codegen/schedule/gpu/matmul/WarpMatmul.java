@@ -17,10 +17,10 @@ sealed interface WarpMatmul permits ScalarWarpMatmul, MmaWarpMatmul, MfmaWarpMat
     /** A thread's share of both tiles for one step. */
     record Fragments(List<Term> left, List<Term> right) {}
 
-    /** The depth of a step. */
+    /** How much of K one step covers. */
     int step();
 
-    Fragments load(SharedTile.Slot left, SharedTile.Slot right, long depth);
+    Fragments load(SharedTile.Slot left, SharedTile.Slot right, long k);
 
     void multiply(Fragments fragments);
 
