@@ -140,7 +140,10 @@ public record StagePrinter(Function<Value, String> names) {
                 String dividend = index(division.dividend());
                 yield "(%s %s %d)"
                         .formatted(
-                                dividend.contains(" ") ? "(" + dividend + ")" : dividend,
+                                division.dividend().terms().size() > 1
+                                                || division.dividend().constant() != 0
+                                        ? "(" + dividend + ")"
+                                        : dividend,
                                 division instanceof Index.Quotient ? "/" : "%",
                                 division.divisor());
             }

@@ -73,12 +73,14 @@ final class ProbedLowering implements Lowering {
             Noise noise = new Noise(ir, seed, number);
             GenericLoops loops = new GenericLoops(ir, Precision.WIDE);
             switch (step.operation()) {
-case Operation.Apply _ -> disturbFunction(loops, noise, output);
-case Operation.Reduce reduce -> new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
-case Operation.Matmul matmul -> new SumDisturbance(frame, loops, noise, step, output).ofProduct(matmul, cores, exact);
-case Operation.Movement _ -> throw new IllegalArgumentException(step + " is exact");
-}
-});
+                case Operation.Apply _ -> disturbFunction(loops, noise, output);
+                case Operation.Reduce reduce ->
+                    new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
+                case Operation.Matmul matmul ->
+                    new SumDisturbance(frame, loops, noise, step, output).ofProduct(matmul, cores, exact);
+                case Operation.Movement _ -> throw new IllegalArgumentException(step + " is exact");
+            }
+        });
     }
 
     private static void disturbFunction(GenericLoops loops, Noise noise, Buffer output) {

@@ -1,0 +1,112 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+import static dev.hone.frontend.scalar.ScalarOp.EQUAL;
+import static dev.hone.model.ElementType.BOOL;
+
+import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.schedule.gpu.kernel.Functions;
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.model.Gpu;
+import dev.hone.model.Scalar;
+import java.util.List;
+import java.util.function.Function;
+
+/** The steps that are no stages: a table of constants, and a division that checks its divisor. Also copies. */
+record UnstagedSteps(GpuStageContext context, GpuOptions options) {
+    void emit(Step.Define step) {
+        if (step.operation() instanceof Operation.Constant(List<Scalar> elements)) {
+            table(elements);
+            return;
+        }
+        if (context.isSingleBlock()) {
+            checkDivisors(context.buffer(step.operands().getLast()));
+        }
+        map(
+                context,
+                position -> List.of(
+                        Load.at(step.operands().getFirst(), position),
+                        Load.at(step.operands().getLast(), position),
+                        new Formula.Apply(step.result().type().element(), ScalarOp.DIVIDE, List.of(0, 1))));
+    }
+
+    void copy(GlobalBuffer from) {
+        Value source = GpuStageContext.unnamed(from.type());
+        map(context.reading(source, from), position -> List.of(Load.at(source, position)));
+    }
+
+    /** Fills the output with a formula of each element's position. */
+    private void map(GpuStageContext context, Function<Index, List<Formula.Term>> formula) {
+        List<Long> extents = List.of(context.output().type().count());
+        Index position = Index.rowMajor(extents);
+        ElementwiseKernel.choose(LoopNest.elementwise(extents, new Formula(formula.apply(position)), position), options)
+                .emit(context);
+    }
+
+    /**
+     * Fails in all threads or in none. A failure ends only its own thread, and the others would go on to later steps with
+     * a quotient that was never written, such as the bound of a loop.
+     */
+    private void checkDivisors(GlobalBuffer divisors) {
+        int threads = options.threads();
+        context.launch(1, threads, (kernel, _) -> {
+            Memory verdicts = kernel.shared("verdicts", threads);
+            int checkers = (int) Math.min(threads, divisors.type().count());
+            BlockReduction reduction = new BlockReduction(kernel, ScalarOp.MIN, BOOL);
+            Register sound = kernel.variable(reduction.identity());
+            kernel.loop(
+                    THREAD,
+                    Indices.of(divisors.type().count()),
+                    threads,
+                    index -> reduction.accumulate(
+                            sound, kernel.read(divisors, index, 1).getFirst().to(BOOL), KernelBuilder.TRUE));
+            kernel.store(new Address(verdicts, THREAD), List.of(sound));
+            kernel.barrier();
+            kernel.loop(
+                    checkers,
+                    other -> reduction.accumulate(
+                            sound,
+                            kernel.load(new Address(verdicts, other), BOOL, 1).getFirst(),
+                            KernelBuilder.TRUE));
+            kernel.require(sound, ValueDefinitions.DIVISION_FAULT);
+        });
+    }
+
+    /** The SIMT form has no constant memory, so one thread writes a literal out. */
+    private void table(List<Scalar> elements) {
+        GlobalBuffer output = context.output();
+        context.launch(
+                1,
+                options.threads(),
+                (kernel, _) -> kernel.when(THREAD.apply(EQUAL, 0), () -> {
+                    int max = options.isPlain()
+                            ? 1
+                            : Gpu.ALIGNMENT / output.stored().bytes();
+                    for (int start = 0, length; start < elements.size(); start += length) {
+                        length = Integer.highestOneBit(Math.min(max, elements.size() - start));
+                        kernel.store(
+                                kernel.address(output, Indices.of(start)),
+                                elements.subList(start, start + length).stream()
+                                        .map(element -> Functions.constant(
+                                                        output.type().element(), element)
+                                                .to(output.stored()))
+                                        .toList());
+                    }
+                }));
+    }
+}

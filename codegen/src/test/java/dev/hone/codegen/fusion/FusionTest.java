@@ -1,0 +1,70 @@
+package dev.hone.codegen.fusion;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hone.codegen.ir.StageKey;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.TensorFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Source in, stages out. Each case of {@code stages.txt} is a title, a function {@code f}, an arrow and its stages. */
+class FusionTest {
+    static Stream<Arguments> cases() throws IOException {
+        return Stream.of(Files.readString(Path.of("src/test/resources/stages.txt"))
+                        .split("(?m)^# "))
+                .skip(1)
+                .map(each -> each.split("\n", 2))
+                .map(each -> Arguments.of(each[0], each[1].split("==>", 2)[0], each[1].split("==>", 2)[1]));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("cases")
+    void givesItsStages(String title, String source, String expected) {
+        assertThat(FusionPrinter.print(RowTileFusion.fuse(EpilogueFusion.fuse(cut(source)), 2))
+                        .strip())
+                .isEqualTo(expected.strip());
+    }
+
+    @Test
+    void equalLayersHaveEqualKeysWhereverTheyStand() {
+        List<StageKey> keys = keys("""
+                func f(x: f32[8, 8], a: f32[8, 8], b: f32[8, 8]) -> f32[8, 8] { return matmul(matmul(x, a), b) }""");
+        assertThat(keys).hasSize(2).containsOnly(keys("""
+                func f(n: i64, w: f32[8, 8], y: f32[8, 8]) -> f32[8, 8] { return matmul(y, w) }""").getFirst());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            f32 | a + b * 2                                  | f64 | a + b * 2
+            f32 | a + b * 2                                  | f32 | a + b * 3
+            f32 | a + b * 2                                  | f32 | a + a * 2
+            f32 | a + b                                      | f32 | a + transpose(b)
+            f32 | a * 0.0                                    | f32 | a * -0.0
+            f32 | cast(cast(a, dtype=f16), dtype=f32)        | f32 | cast(cast(a, dtype=bf16), dtype=f32)
+            f32 | matmul(a, b)                               | f32 | matmul(a, a)
+            f32 | broadcast(max(a, axis=0), 0, 8)            | f32 | broadcast(min(a, axis=0), 0, 8)
+            f32 | broadcast(sum(a, axis=0), 0, 8)            | f32 | broadcast(sum(a, axis=1), 0, 8)
+            """)
+    void stagesThatDifferHaveDifferentKeys(String type, String body, String otherType, String otherBody) {
+        String function = "func f(a: %1$s[8, 8], b: %1$s[8, 8]) -> %1$s[8, 8] { return %2$s }";
+        assertThat(keys(function.formatted(type, body))).isNotEqualTo(keys(function.formatted(otherType, otherBody)));
+    }
+
+    private static List<StageKey> keys(String source) {
+        return cut(source).stages().values().stream().map(StageKey::of).toList();
+    }
+
+    private static Fusion cut(String source) {
+        return Fusion.of(TensorFile.parse(new Source("test.tensor", source)).specialize("f", Map.of()));
+    }
+}
