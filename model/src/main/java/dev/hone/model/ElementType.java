@@ -81,9 +81,14 @@ public enum ElementType {
         if (this == F64 || !Double.isFinite(value)) {
             return value;
         }
+        if (this == F32) {
+            return (float) value;
+        }
         int greatestExponent = this == F16 ? 15 : 127;
-        int lastPlace = Math.max(Math.getExponent(value), 1 - greatestExponent) - precision() + 1;
-        double rounded = Math.scalb(Math.rint(Math.scalb(value, -lastPlace)), lastPlace);
+        int exponent = Math.clamp(Math.getExponent(value), 1 - greatestExponent, greatestExponent + 1);
+        // A double this large has the same last place as the result, so adding it rounds.
+        double shift = Double.longBitsToDouble((exponent - precision() + 53L + Double.MAX_EXPONENT) << 52);
+        double rounded = Math.copySign(Math.abs(value) + shift - shift, value);
         return Math.getExponent(rounded) > greatestExponent ? value * Double.POSITIVE_INFINITY : rounded;
     }
 

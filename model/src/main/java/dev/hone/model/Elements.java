@@ -35,29 +35,39 @@ public record Elements(ElementType type, MemorySegment memory) {
         return type.isSigned() ? bits(index) : bits(index) & (-1L >>> (64 - 8 * type.bytes()));
     }
 
-    /** An element of any type. Integers past 2^53 are rounded. */
+    /** An element of any type. Integers past 2^53 are rounded. Unlike a switch, these tests can be moved out of a loop. */
     public double get(long index) {
-        return switch (type) {
-            case F16 -> Float.float16ToFloat((short) bits(index));
-            case BF16 -> Float.intBitsToFloat((int) bits(index) << 16);
-            case F32 -> Float.intBitsToFloat((int) bits(index));
-            case F64 -> Double.longBitsToDouble(bits(index));
-            case U64 -> (double) bits(index) + (bits(index) < 0 ? 0x1p64 : 0);
-            case BOOL, I8, I16, I32, I64, U8, U16, U32 -> (double) integer(index);
-        };
+        if (type == ElementType.F64) {
+            return memory.getAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, index);
+        }
+        if (type == ElementType.F32) {
+            return memory.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index);
+        }
+        if (type.isHalf()) {
+            short bits = memory.getAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index);
+            return type == ElementType.F16 ? Float.float16ToFloat(bits) : Float.intBitsToFloat(bits << 16);
+        }
+        long value = integer(index);
+        return (double) value + (type == ElementType.U64 && value < 0 ? 0x1p64 : 0);
     }
 
     /** Stores the nearest float, or the integer toward zero. */
     public void set(long index, double value) {
-        long bits = switch (type) {
-            case F16 -> Float.floatToFloat16((float) type.round(value));
-            case BF16 -> Float.floatToIntBits((float) type.round(value)) >> 16;
-            case F32 -> Float.floatToIntBits((float) value);
-            case F64 -> Double.doubleToLongBits(value);
-            case U64 -> value < 0x1p63 ? (long) value : (long) (value - 0x1p64);
-            case BOOL, I8, I16, I32, I64, U8, U16, U32 -> (long) value;
-        };
-        setBits(index, bits);
+        if (type == ElementType.F64) {
+            memory.setAtIndex(ValueLayout.JAVA_LONG_UNALIGNED, index, Double.doubleToLongBits(value));
+        } else if (type == ElementType.F32) {
+            memory.setAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index, Float.floatToIntBits((float) value));
+        } else if (type.isHalf()) {
+            float rounded = (float) type.round(value);
+            memory.setAtIndex(
+                    ValueLayout.JAVA_SHORT_UNALIGNED,
+                    index,
+                    type == ElementType.F16
+                            ? Float.floatToFloat16(rounded)
+                            : (short) (Float.floatToIntBits(rounded) >> 16));
+        } else {
+            setBits(index, (long) (type == ElementType.U64 && value >= 0x1p63 ? value - 0x1p64 : value));
+        }
     }
 
     /** Stores one value, which the type holds, in every element. */
@@ -68,6 +78,11 @@ public record Elements(ElementType type, MemorySegment memory) {
             case Scalar.Real(double real) -> set(0, real);
             case Scalar.Bool(boolean truth) -> set(0, truth ? 1 : 0);
         }
+        repeatFirst();
+    }
+
+    /** Copies the first element to all the others. */
+    public void repeatFirst() {
         for (long done = type.bytes(); done < memory.byteSize(); done *= 2) {
             MemorySegment.copy(memory, 0, memory, done, Math.min(done, memory.byteSize() - done));
         }

@@ -2,8 +2,6 @@ package dev.hone.runner;
 
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.stream.LongStream;
 
 /**
@@ -30,7 +28,12 @@ record AllowedValues(Elements lowest, Elements highest) {
 
     /** Fills an output with values that are not allowed, so that a missing write shows. */
     void poison(Elements output, InputSet.Garbage garbage) {
-        Stripe.of(output.count()).forEach(stripe -> poison(output, garbage, stripe));
+        if (garbage == InputSet.Garbage.NOT_A_NUMBER && output.type().isFloat()) {
+            output.setBits(0, FLOAT_POISON);
+            output.repeatFirst();
+        } else {
+            Stripe.of(output.count()).forEach(stripe -> poison(output, garbage, stripe));
+        }
     }
 
     private void poison(Elements output, InputSet.Garbage garbage, Stripe stripe) {
@@ -77,16 +80,12 @@ record AllowedValues(Elements lowest, Elements highest) {
 
     /** True only if every element is admitted. It looks at the usual case alone, which is much quicker. */
     private boolean plainlyAdmits(Elements output, Stripe stripe) {
-        if (output.type() != ElementType.F32) {
+        if (!output.type().isFloat()) {
             return false;
         }
-        MemorySegment values = output.memory();
-        MemorySegment low = lowest.memory();
-        MemorySegment high = highest.memory();
         for (long index = stripe.from(); index < stripe.to(); index++) {
-            float value = values.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index);
-            if (!(low.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index) <= value
-                    && value <= high.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index))) {
+            double value = output.get(index);
+            if (!(lowest.get(index) <= value && value <= highest.get(index))) {
                 return false;
             }
         }

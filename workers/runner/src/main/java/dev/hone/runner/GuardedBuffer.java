@@ -30,7 +30,7 @@ final class GuardedBuffer {
     private static final long MIN_HUGE_BYTES = 8 << 20;
 
     /** Repeated, this is NaN in every float type, so a stray read spoils the result too. */
-    private static final byte PATTERN = (byte) 0xFF;
+    static final byte PATTERN = (byte) 0xFF;
 
     private static final MethodHandle MAP = Native.libc(
             "mmap",

@@ -49,8 +49,10 @@ final class Kernels implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment scratch = GuardedBuffer.scratch(
                             arena, entry.scratchBytes(), InputSet.Placement.AT_END, arguments.size())
-                    .memory()
-                    .fill(garbage.pattern);
+                    .memory();
+            if (garbage.pattern != GuardedBuffer.PATTERN) {
+                scratch.fill(garbage.pattern);
+            }
             int status = (int) Native.call(
                     ENTRY,
                     find(entry.file(), ((CompiledKernel.OnHost) entry).symbol()),

@@ -52,7 +52,7 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
             case Contents.Given(Tensor tensor) ->
                 elements.memory().copyFrom(tensor.elements().memory());
             case Contents.Range(double low, double high) -> {
-                for (long index = 0; index < elements.count(); index++) {
+                for (long index = 0, count = elements.count(); index < count; index++) {
                     double share = random.nextDouble();
                     double value = low * (1 - share) + high * share;
                     elements.set(
@@ -65,7 +65,7 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
                     elements.set(0, scalar(type, set, random));
                 } else {
                     Contents.Range range = integers(type);
-                    for (long index = 0; index < elements.count(); index++) {
+                    for (long index = 0, count = elements.count(); index < count; index++) {
                         elements.set(
                                 index,
                                 type.isFloat() ? real(random) : random.nextInt((int) range.low(), (int) range.high()));
