@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** Whole runs with the default settings, each from an empty database under a directory. */
-record DefaultRuns(Project project, Path directory, Map<String, WorkerDevice> stations) {
+record DefaultRuns(Project project, Path directory, Map<String, WorkerDevice> devices) {
     /** With no shapes, it takes the project's own. */
     Summary tune(List<Shape> shapes, int trials, long seed) throws IOException {
         long start = System.nanoTime();
@@ -45,8 +45,8 @@ record DefaultRuns(Project project, Path directory, Map<String, WorkerDevice> st
                     false);
             return Coordinator.run(
                     config,
-                    new AdmissionPolicy("cpu", OptionalInt.empty(), false, stations.size(), Duration.ofMinutes(1)),
-                    stations,
+                    new AdmissionPolicy("cpu", OptionalInt.empty(), false, devices.size(), Duration.ofMinutes(1)),
+                    devices,
                     runtime,
                     () -> System.nanoTime() - start,
                     Observer.NONE);

@@ -129,9 +129,9 @@ public final class BuildCommand implements Callable<Integer> {
         Precompiler precompiler = new Precompiler(
                 new BatchCompiler(compiler, workspace, platform.host().device().model()), code);
         List<LaneCase> lanes = lanes(toolchain, platform.device(), precompiler);
-        CheckCases maker = new CheckCases(examples.getFirst().target(), precompiler, workspace.root());
-        List<CheckCase> checks = new ArrayList<>(maker.random(seed, programs));
-        checks.addAll(maker.recovery());
+        CheckCases generator = new CheckCases(examples.getFirst().target(), precompiler, workspace.root());
+        List<CheckCase> checks = new ArrayList<>(generator.random(seed, programs));
+        checks.addAll(generator.recovery());
         Optional<Code> smokeTest = platform.gpu().map(GpuDiagnosis::kernel).map(precompiler::add);
         QualificationManifest manifest = new QualificationManifest(
                 UUID.randomUUID().toString(),

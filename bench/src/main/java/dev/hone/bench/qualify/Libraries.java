@@ -48,11 +48,11 @@ record Libraries(Compiler compiler, Device device, Archive archive, Path scratch
      */
     Map<String, Map<String, String>> addCandidates(List<Packer.Share> shares) throws IOException {
         Map<String, Map<String, String>> folders = new LinkedHashMap<>();
-        int most = shares.stream()
+        int maxCandidates = shares.stream()
                 .mapToInt(share -> share.candidates().size())
                 .max()
                 .orElse(0);
-        for (int index = 0; index < most; index++) {
+        for (int index = 0; index < maxCandidates; index++) {
             String folder = "candidates/" + index;
             List<LibraryLayout.Member> members = new ArrayList<>();
             for (Packer.Share share : shares) {

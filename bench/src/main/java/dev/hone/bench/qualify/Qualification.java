@@ -35,7 +35,7 @@ final class Qualification {
     private final String python;
     private final Consumer<String> notes;
     private final QualificationManifest manifest;
-    private final Prebuilt builder;
+    private final Prebuilt prebuilt;
     private final Device device;
     private final CaseResults results;
 
@@ -47,8 +47,8 @@ final class Qualification {
         this.notes = notes;
         manifest = Json.MAPPER.readValue(
                 root.resolve(QualificationManifest.FILE_NAME).toFile(), QualificationManifest.class);
-        builder = new Prebuilt(root, manifest.kernels(), System.getenv());
-        device = manifest.platform().discover(builder, manifest.threads());
+        prebuilt = new Prebuilt(root, manifest.kernels(), System.getenv());
+        device = manifest.platform().discover(prebuilt, manifest.threads());
         results = new CaseResults(out, manifest.id(), device.description() + "; " + device.details());
     }
 
@@ -100,7 +100,7 @@ final class Qualification {
 
     /** It is closed at the deadline, which ends whatever it is running. */
     private Machine machine(Deadline deadline) throws IOException {
-        Machine machine = new Machine(builder, device, Machine.processName());
+        Machine machine = new Machine(prebuilt, device, Machine.processName());
         deadline.then(machine::close);
         Runtime.getRuntime().addShutdownHook(new Thread(machine::close));
         return machine;
@@ -115,7 +115,7 @@ final class Qualification {
         List<SmokeTest.Step> steps = List.of();
         try (Machine machine = machine(deadline)) {
             for (Card card : Gpus.survey(
-                            builder, ((GpuDevice) device).architecture().vendor())
+                            prebuilt, ((GpuDevice) device).architecture().vendor())
                     .cards()) {
                 boolean open = steps.stream().allMatch(step -> step.status() == SmokeTest.Status.SKIPPED);
                 if (open && device.description().contains(card.name())) {
@@ -153,12 +153,12 @@ final class Qualification {
                 if (!whole && results.isSettled(part, each.name())) {
                     continue;
                 }
-                record(verdict(each, machine, deadline));
+                record(runCase(each, machine, deadline));
             }
         }
     }
 
-    private CaseResult verdict(Case each, Machine machine, Deadline deadline) {
+    private CaseResult runCase(Case each, Machine machine, Deadline deadline) {
         CaseResult late = CaseResult.notRun(each.part(), each.name(), Deadline.PASSED);
         if (deadline.hasPassed()) {
             return late;
@@ -221,29 +221,29 @@ final class Qualification {
         call(
                 Part.LIBRARY,
                 List.of(root.resolve(QualificationManifest.C_CALLER).toString()),
-                List.of(new Programs.Call("from C", "")),
+                List.of(new ExternalCallers.Call("from C", "")),
                 deadline);
         call(
                 Part.LIBRARY,
                 script("callers.py", root.resolve(QualificationManifest.LIBRARY).toString()),
                 List.of(
-                        new Programs.Call("from PyTorch", "plain"),
-                        new Programs.Call("on another stream", "stream"),
-                        new Programs.Call("in a CUDA graph", "graph"),
-                        new Programs.Call("under torch.compile", "compile")),
+                        new ExternalCallers.Call("from PyTorch", "plain"),
+                        new ExternalCallers.Call("on another stream", "stream"),
+                        new ExternalCallers.Call("in a CUDA graph", "graph"),
+                        new ExternalCallers.Call("under torch.compile", "compile")),
                 deadline);
     }
 
-    private void call(Part part, List<String> command, List<Programs.Call> calls, Deadline deadline) {
-        List<Programs.Call> open = calls.stream()
+    private void call(Part part, List<String> command, List<ExternalCallers.Call> calls, Deadline deadline) {
+        List<ExternalCallers.Call> open = calls.stream()
                 .filter(call -> !results.isSettled(part, call.name()))
                 .toList();
-        Programs.run(part, command, open, deadline, this::record);
+        ExternalCallers.run(part, command, open, deadline, this::record);
     }
 
     /** Always from the start, since more tuning may have changed the winners. */
     private void benchmark(Deadline deadline) throws IOException {
-        List<Programs.Call> calls = new ArrayList<>();
+        List<ExternalCallers.Call> calls = new ArrayList<>();
         try (BundleSession session = session(QualificationManifest.BENCHMARK, RESULTS)) {
             for (BundleSession.Progress shape : session.progress()) {
                 String name = shape.name();
@@ -253,12 +253,12 @@ final class Qualification {
                 String folder = shape.winner()
                         .map(winner -> requireNonNull(folders.get(winner.toString())))
                         .orElseGet(() -> folders.values().iterator().next());
-                calls.add(new Programs.Call(
+                calls.add(new ExternalCallers.Call(
                         name,
                         "%s@%s@%s".formatted(name, shape.hasWinner() ? "winner" : "default", root.resolve(folder))));
             }
         }
-        Programs.run(Part.BENCHMARK, script("winners.py"), calls, deadline, this::record);
+        ExternalCallers.run(Part.BENCHMARK, script("winners.py"), calls, deadline, this::record);
     }
 
     /** The scripts take the kind of device first. */

@@ -35,7 +35,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class LaneCasesTest {
-    private record Compiled(List<LaneCase> cases, Prebuilt builder) {}
+    private record Compiled(List<LaneCase> cases, Prebuilt prebuilt) {}
 
     private static List<LaneCases.Entry> entries() throws IOException {
         return LaneCases.parse(Files.readString(Path.of("qualify/intrinsics.txt")));
@@ -86,7 +86,7 @@ class LaneCasesTest {
     void nvidiasCasesPassOnTheDoubleAndOneWrongLaneIsNamed() throws IOException {
         try (Workspace workspace = new Workspace()) {
             Compiled compiled = compile(Gpu.SM_90, workspace);
-            try (Machine machine = new Machine(compiled.builder, Gpus.discover(compiled.builder, "cuda"), "test")) {
+            try (Machine machine = new Machine(compiled.prebuilt, Gpus.discover(compiled.prebuilt, "cuda"), "test")) {
                 assertThat(compiled.cases)
                         .extracting(each -> each.run(machine, _ -> "code"))
                         .allSatisfy(result -> assertThat(result.outcome())

@@ -24,7 +24,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Computes each operation with the plainest loops that do it. */
-public final class LinalgLowering implements Lowering {
+public sealed class LinalgLowering implements Lowering permits ParallelLowering, ProbedLowering {
     @Override
     public List<Value> reads(Step.Define step) {
         return step.operands();
@@ -147,7 +147,7 @@ public final class LinalgLowering implements Lowering {
             Function<Buffer, GenericLoops.Window> walk =
                     buffer -> loops.as(buffer, kept).along(List.of(0, 2));
             if (reduce.function() == ScalarOp.ADD) {
-                sum(new Summation(loops, all.shape(), 1, inputs, walk, List::getFirst));
+                sum(new Summation(loops, loops::run, all.shape(), 1, inputs, walk, List::getFirst));
                 return;
             }
             fill(arithmetic.identity(reduce.function(), type.element(), 1));
@@ -159,18 +159,19 @@ public final class LinalgLowering implements Lowering {
                             reduce.function(), type.element(), elements.getLast(), elements.getFirst()));
         }
 
-        /** The loops run over the batch, rows, depth and columns, so that the innermost has unit stride. */
+        /** The loops run over the batch, rows, K and columns, so that the innermost has unit stride. */
         private void matmul(Operation.Matmul matmul) {
             int row = type.rank() - 2;
-            int depth = row + 1;
+            int k = row + 1;
             int column = row + 2;
             List<Long> extents = new ArrayList<>(matmul.left().type().shape());
             extents.add(type.shape().getLast());
             sum(new Summation(
                     loops,
+                    loops::run,
                     extents,
-                    depth,
-                    List.of(window(matmul.left()), window(matmul.right()).along(batched(depth, column))),
+                    k,
+                    List.of(window(matmul.left()), window(matmul.right()).along(batched(k, column))),
                     buffer -> loops.whole(buffer).along(batched(row, column)),
                     elements -> ir.multiply(elements.get(0), elements.get(1))));
         }

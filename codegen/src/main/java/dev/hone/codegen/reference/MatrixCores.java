@@ -9,7 +9,7 @@ import dev.hone.model.MatrixArithmetic;
 import dev.hone.model.Scalar;
 import java.util.Optional;
 
-/** Which of a graph's products a device may give to its matrix cores, and how those add. */
+/** Which of a graph's matmuls a device may give to its matrix cores, and how those add. */
 record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
     /** f16 or bf16, if both operands are of that type, or were before they were widened to f32. */
     Optional<ElementType> operandType(Operation.Matmul matmul) {

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * How far the outputs then move shows how much error a sound candidate may have, element by element, and which
  * comparisons and casts rounding can decide.
  */
-final class ProbedLowering implements Lowering {
+final class ProbedLowering extends LinalgLowering {
     /** The disturbance of one function, in roundings. It leaves room for an approximation that is a few ULP off. */
     private static final double FUNCTION_ROUNDINGS = 16;
 
@@ -32,16 +32,6 @@ final class ProbedLowering implements Lowering {
         this.exact = exact;
         this.probe = probe;
         this.cores = cores;
-    }
-
-    @Override
-    public List<Value> reads(Step.Define step) {
-        return exact.reads(step);
-    }
-
-    @Override
-    public void copy(KernelFrame frame, Buffer from, Buffer to) {
-        exact.copy(frame, from, to);
     }
 
     @Override
@@ -77,7 +67,7 @@ final class ProbedLowering implements Lowering {
                 case Operation.Reduce reduce ->
                     new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
                 case Operation.Matmul matmul ->
-                    new SumDisturbance(frame, loops, noise, step, output).ofProduct(matmul, cores, exact);
+                    new SumDisturbance(frame, loops, noise, step, output).ofMatmul(matmul, cores, exact);
                 case Operation.Movement _ -> throw new IllegalArgumentException(step + " is exact");
             }
         });

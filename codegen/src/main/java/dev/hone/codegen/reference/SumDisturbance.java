@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.BinaryOperator;
 
-/** Disturbs the exact results of a reduction or a product by somewhat more than a sound candidate's sums may be off. */
+/** Disturbs the exact results of a reduction or a matmul by somewhat more than a sound candidate's sums may be off. */
 record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.Define step, Buffer output) {
     /** The disturbance of a sum of n terms, in roundings of its partial sums times sqrt(n). */
     private static final double SUM_ROUNDINGS = 4;
@@ -34,8 +34,8 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
         rounded(fold(reduce, output.type(), this::addSquare));
     }
 
-    /** @param exact computes the product, from the operands that the frame has */
-    void ofProduct(Operation.Matmul matmul, MatrixCores cores, Lowering exact) {
+    /** @param exact computes the matmul, from the operands that the frame has */
+    void ofMatmul(Operation.Matmul matmul, MatrixCores cores, Lowering exact) {
         Buffer squares = estimate(matmul, this::addSquare);
         Optional<ElementType> half = cores.operandType(matmul);
         switch (half.isPresent() ? cores.arithmetic() : MatrixArithmetic.NEAREST) {
@@ -115,7 +115,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
         frame.release(squares);
     }
 
-    /** The product of operands whose subnormal values are zeros. Those replace the frame's own. */
+    /** The matmul of operands whose subnormal values are zeros. Those replace the frame's own. */
     private Buffer withoutSubnormals(Operation.Matmul matmul, ElementType half, Lowering exact) {
         Ir ir = frame.ir();
         double minNormal = half == ElementType.F16 ? 0x1p-14 : Float.MIN_NORMAL;
@@ -159,20 +159,20 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
         List<Buffer> norms = new ArrayList<>();
         List<GenericLoops.Window> windows = new ArrayList<>();
         for (Value operand : matmul.operands()) {
-            int depthAxis = type.rank() - 1 - norms.size();
+            int kAxis = type.rank() - 1 - norms.size();
             List<Long> shape = new ArrayList<>(operand.type().shape());
-            shape.remove(depthAxis);
-            Operation.Reduce along = new Operation.Reduce(ScalarOp.ADD, operand, OptionalInt.of(depthAxis));
+            shape.remove(kAxis);
+            Operation.Reduce along = new Operation.Reduce(ScalarOp.ADD, operand, OptionalInt.of(kAxis));
             norms.add(fold(along, new TensorType(type.element(), shape), add));
             windows.add(loops.folded(norms.getLast(), along));
         }
         Buffer sums = frame.allocate(type);
-        long depth = Rounding.terms(step);
+        long k = Rounding.terms(step);
         loops.run(
                 type.shape(),
                 windows,
                 loops.whole(sums),
-                elements -> ir.apply("arith.divf", ir.multiply(elements.get(0), elements.get(1)), depth));
+                elements -> ir.apply("arith.divf", ir.multiply(elements.get(0), elements.get(1)), k));
         norms.forEach(frame::release);
         return sums;
     }

@@ -50,16 +50,6 @@ record Summation(
                 UnaryOperator<List<Ssa>> body);
     }
 
-    Summation(
-            GenericLoops loops,
-            List<Long> extents,
-            int reduced,
-            List<GenericLoops.Window> inputs,
-            Function<Buffer, GenericLoops.Window> walk,
-            Function<List<Ssa>, Ssa> term) {
-        this(loops, loops::run, extents, reduced, inputs, walk, term);
-    }
-
     /** Allocates the buffers that a sum needs beside its result, and of the same type. The caller releases them. */
     static List<Buffer> temporaries(KernelFrame frame, TensorType result, long terms) {
         return Stream.generate(() -> frame.allocate(result))

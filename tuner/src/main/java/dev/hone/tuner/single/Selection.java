@@ -218,7 +218,7 @@ public final class Selection {
             Diagnostic check = code.checks().get(ran.status() - 1);
             throw new CompileException(new Diagnostic(
                             check.span(),
-                            Checked.fill(check.message(), ran.ending().details()),
+                            Checked.fill(check.message(), ran.result().details()),
                             check.notes())
                     .withNotes(List.of(notes)));
         }

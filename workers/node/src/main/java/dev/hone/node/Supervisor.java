@@ -72,8 +72,8 @@ final class Supervisor implements AutoCloseable {
     /** A new runner has no kernel loaded, and the seconds that a driver can take must not count against the deadline. */
     private Reply loadAndAsk(Request request, Duration deadline) {
         List<CompiledKernel> entries = switch (request) {
-            case Request.Check check -> List.of(check.entry());
-            case Request.Time time -> time.entries();
+            case Request.Check check -> List.of(check.kernel());
+            case Request.Time time -> time.kernels();
             default -> List.of();
         };
         for (CompiledKernel entry : entries) {

@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Consults the default configuration, once checked mode has found nothing wrong with it. */
+/** Runs the default configuration, once checked mode has found nothing wrong with it. */
 final class BaselineRun implements OracleRun {
-    private static final Duration VETTING = Duration.ofSeconds(2);
+    private static final Duration CHECKED_TIME = Duration.ofSeconds(2);
 
-    private final Kernels kernels;
+    private final HostKernels hostKernels;
     private final Arena arena;
     private final Request.Prepare request;
     private final Checked checked;
@@ -23,8 +23,8 @@ final class BaselineRun implements OracleRun {
     private final List<Elements> results;
     private long nanos;
 
-    BaselineRun(Kernels kernels, Arena arena, Request.Prepare request, Checked checked) {
-        this.kernels = kernels;
+    BaselineRun(HostKernels hostKernels, Arena arena, Request.Prepare request, Checked checked) {
+        this.hostKernels = hostKernels;
         this.arena = arena;
         this.request = request;
         this.checked = checked;
@@ -43,7 +43,7 @@ final class BaselineRun implements OracleRun {
     public Optional<String> run(List<Elements> inputs) {
         try (Arena temporary = Arena.ofConfined()) {
             Buffers buffers = new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END);
-            Optional<String> fault = vet(temporary, buffers);
+            Optional<String> fault = checkedFault(temporary, buffers);
             if (fault.isPresent()) {
                 return fault;
             }
@@ -68,29 +68,30 @@ final class BaselineRun implements OracleRun {
     }
 
     /** On further inputs, an access out of bounds shows that they are not valid. A race is left for the finalists' own check. */
-    private Optional<String> vet(Arena temporary, Buffers buffers) {
+    private Optional<String> checkedFault(Arena temporary, Buffers buffers) {
         if (!isFirst() && !checked.dataDependent()) {
             return Optional.empty();
         }
         InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
-        CheckedRun monitor =
-                new CheckedRun(temporary, kernels, request.entries().getFirst(), buffers, checked.blocks());
-        CallResult ending = kernels.withOwnDeadline(() -> monitor.run(VETTING, garbage, () -> buffers.reset(garbage)));
-        return ending.status() != 0
+        CheckedRun checkedRun =
+                new CheckedRun(temporary, hostKernels, request.kernels().getFirst(), buffers, checked.blocks());
+        CallResult result =
+                hostKernels.withOwnDeadline(() -> checkedRun.run(CHECKED_TIME, garbage, () -> buffers.reset(garbage)));
+        return result.status() != 0
                         && (isFirst()
                                 || checked.faults()
-                                        .get(ending.status() - 1)
+                                        .get(result.status() - 1)
                                         .message()
                                         .startsWith(Checked.OUT_OF_BOUNDS))
-                ? Optional.of(ending.describe(checked.faults()))
+                ? Optional.of(result.describe(checked.faults()))
                 : Optional.empty();
     }
 
     private void call(Buffers buffers, InputSet.Garbage garbage) {
         buffers.reset(garbage);
-        nanos = kernels.withOwnDeadline(() -> {
+        nanos = hostKernels.withOwnDeadline(() -> {
             long start = System.nanoTime();
-            kernels.call(request.entries().getLast(), buffers.arguments(), garbage);
+            hostKernels.call(request.kernels().getLast(), buffers.arguments(), garbage);
             return System.nanoTime() - start;
         });
     }

@@ -19,16 +19,16 @@ final class CheckedRun {
     /** Each sample of the grid is at most this many times the last, so that a poor estimate of its time costs little. */
     private static final long GROWTH = 8;
 
-    private final Kernels kernels;
-    private final CompiledKernel entry;
+    private final HostKernels hostKernels;
+    private final CompiledKernel kernel;
     private final Buffers buffers;
     private final List<MemorySegment> marks;
     private final MemorySegment chosen;
     private long covered;
 
-    CheckedRun(Arena arena, Kernels kernels, CompiledKernel entry, Buffers buffers, long blocks) {
-        this.kernels = kernels;
-        this.entry = entry;
+    CheckedRun(Arena arena, HostKernels hostKernels, CompiledKernel kernel, Buffers buffers, long blocks) {
+        this.hostKernels = hostKernels;
+        this.kernel = kernel;
         this.buffers = buffers;
         marks = buffers.signature().all().stream()
                 .map(type -> Buffers.allocate(arena, type).memory())
@@ -52,11 +52,11 @@ final class CheckedRun {
             choose(count);
             reset.run();
             long start = System.nanoTime();
-            CallResult ending = kernels.call(entry, arguments, garbage);
+            CallResult result = hostKernels.call(kernel, arguments, garbage);
             long now = System.nanoTime();
             long affordable = (long) ((double) count * (end - now) / Math.max(1, now - start));
-            if (ending.status() != 0 || count == blocks || affordable < Math.min(blocks, 2 * count)) {
-                return ending;
+            if (result.status() != 0 || count == blocks || affordable < Math.min(blocks, 2 * count)) {
+                return result;
             }
             // Where the whole grid fits with room to spare, further samples would only add to its time.
             count = affordable >= GROWTH * blocks ? blocks : Math.min(blocks, Math.min(affordable, GROWTH * count));

@@ -62,9 +62,9 @@ final class Checker implements AutoCloseable {
     Reply check(Supplier<CallResult> kernel) {
         reset();
         long start = System.nanoTime();
-        CallResult ending;
+        CallResult result;
         try {
-            ending = kernel.get();
+            result = kernel.get();
         } catch (KernelFault fault) {
             return new Reply.Failed(
                     fault.failure().kind() == Failure.Kind.CRASH
@@ -72,23 +72,23 @@ final class Checker implements AutoCloseable {
                             : fault.failure());
         }
         long nanos = System.nanoTime() - start;
-        return fault(ending).orElse(new Reply.Passed(nanos));
+        return fault(result).orElse(new Reply.Passed(nanos));
     }
 
     /** Runs a kernel in checked mode. Its results are compared only if there was time for every block. */
-    Reply check(CheckedRun monitor, List<Checked.Fault> faults, Duration budget) {
-        CallResult ending = monitor.run(budget, fixture.set().garbage, this::reset);
-        if (ending.status() != 0) {
+    Reply check(CheckedRun checkedRun, List<Checked.Fault> faults, Duration budget) {
+        CallResult result = checkedRun.run(budget, fixture.set().garbage, this::reset);
+        if (result.status() != 0) {
             String where = fixture.set() == InputSet.RANDOM ? "" : "\nthis is on " + describeInputs();
-            return new Reply.Failed(new Failure(Failure.Kind.UNSAFE, ending.describe(faults) + where));
+            return new Reply.Failed(new Failure(Failure.Kind.UNSAFE, result.describe(faults) + where));
         }
-        if (!monitor.coveredAll()) {
-            return new Reply.Covered(monitor.covered(), List.of(), List.of());
+        if (!checkedRun.coveredAll()) {
+            return new Reply.Covered(checkedRun.covered(), List.of(), List.of());
         }
         return new Reply.Covered(
-                monitor.covered(),
-                fixture.set() == InputSet.RANDOM ? monitor.unread() : List.of(),
-                fault(ending).stream().toList());
+                checkedRun.covered(),
+                fixture.set() == InputSet.RANDOM ? checkedRun.unread() : List.of(),
+                fault(result).stream().toList());
     }
 
     private void reset() {
@@ -96,14 +96,14 @@ final class Checker implements AutoCloseable {
         outputs.forEach(output -> output.prepare(fixture.set().garbage));
     }
 
-    private Optional<Reply> fault(CallResult ending) {
+    private Optional<Reply> fault(CallResult result) {
         Optional<String> overrun = buffers.overrun();
         if (overrun.isPresent()) {
             return Optional.of(new Reply.Failed(failure(Failure.Kind.CRASH, overrun.get())));
         }
-        if (ending.status() != 0) {
+        if (result.status() != 0) {
             return Optional.of(new Reply.Failed(failure(
-                    Failure.Kind.WRONG, "it failed with status " + ending.status() + " where the reference does not")));
+                    Failure.Kind.WRONG, "it failed with status " + result.status() + " where the reference does not")));
         }
         return outputs.stream()
                 .flatMap(output -> output.fault(fixture.set()).stream())

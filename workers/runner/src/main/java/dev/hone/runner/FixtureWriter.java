@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-/** Writes a fixture: draws inputs, consults the oracle on them and works out what the outputs may be. */
+/** Writes a fixture: draws inputs, runs the oracle on them and works out what the outputs may be. */
 final class FixtureWriter {
     /** Very large inputs have this power of their size tried first, which leaves a rewrite room to multiply in another order. */
     private static final double HEADROOM = 1.5;
@@ -38,15 +38,15 @@ final class FixtureWriter {
     private final List<String> warnings = new ArrayList<>();
     private String fault = "";
 
-    FixtureWriter(Kernels kernels, Request.Prepare request, Arena arena) {
+    FixtureWriter(HostKernels hostKernels, Request.Prepare request, Arena arena) {
         this.request = request;
         this.arena = arena;
         problem = request.problem();
         fixture = request.fixture();
         set = fixture.set();
         oracle = switch (problem.oracle()) {
-            case Reference reference -> new ReferenceRun(kernels, arena, request, reference);
-            case Oracle.Baseline baseline -> new BaselineRun(kernels, arena, request, baseline.checked());
+            case Reference reference -> new ReferenceRun(hostKernels, arena, request, reference);
+            case Oracle.Baseline baseline -> new BaselineRun(hostKernels, arena, request, baseline.checked());
         };
         source = new Inputs(problem, request.draw(), oracle);
         inputs = allocateInputs();
@@ -64,10 +64,10 @@ final class FixtureWriter {
         }
         for (double scale : source.scales()) {
             if (set == InputSet.HUGE
-                    && consult(HEADROOM * scale).filter(this::canJudgeAll).isEmpty()) {
+                    && runOracle(HEADROOM * scale).filter(this::canJudgeAll).isEmpty()) {
                 continue;
             }
-            Optional<List<Tolerances>> outputs = consult(scale);
+            Optional<List<Tolerances>> outputs = runOracle(scale);
             if (outputs.isPresent() && set != InputSet.INTEGERS) {
                 oracle.probe(outputs.get(), disturbedInputs());
             }
@@ -83,7 +83,7 @@ final class FixtureWriter {
     }
 
     /** The oracle's outputs on the first inputs that it accepts. */
-    private Optional<List<Tolerances>> consult(double scale) {
+    private Optional<List<Tolerances>> runOracle(double scale) {
         for (Inputs.Attempt attempt : source.attempts()) {
             source.draw(inputs, scale, attempt);
             Optional<String> failure = oracle.run(inputs);
@@ -122,11 +122,11 @@ final class FixtureWriter {
     private boolean canJudgeAll(List<Tolerances> outputs) {
         return IntStream.range(0, outputs.size())
                 .allMatch(index ->
-                        !outputs.get(index).overflows() && outputs.get(index).isMostlyAccurate(leeway(index)));
+                        !outputs.get(index).overflows() && outputs.get(index).isMostlyAccurate(edgeTolerance(index)));
     }
 
-    private Tolerances.Leeway leeway(int output) {
-        return new Tolerances.Leeway(problem, set, request.usualSizes().get(output));
+    private Tolerances.EdgeTolerance edgeTolerance(int output) {
+        return new Tolerances.EdgeTolerance(problem, set, request.usualSizes().get(output));
     }
 
     /**
@@ -185,7 +185,7 @@ final class FixtureWriter {
             if (set == InputSet.INTEGERS) {
                 outputs.get(index).allowExactly(allowed);
             } else if (set.isEdgeCase()) {
-                outputs.get(index).allowAllButGross(allowed, leeway(index));
+                outputs.get(index).allowAllButGross(allowed, edgeTolerance(index));
             } else {
                 outputs.get(index).allow(allowed, problem.oracle().traits(), problem.tolerance());
             }

@@ -88,7 +88,7 @@ final class GpuBuffers {
             values.add(parameter.isScalar() ? argument : arena.allocateFrom(ValueLayout.ADDRESS, argument));
         }
         values.add(arena.allocateFrom(ValueLayout.ADDRESS, scratch));
-        return Kernels.table(arena, values);
+        return HostKernels.table(arena, values);
     }
 
     /** Of a kernel with run-time checks that has finished. */

@@ -31,24 +31,25 @@ final class GpuKernels {
         return context.memory();
     }
 
-    LoadedModule load(CompiledKernel.OnGpu entry) {
-        return loaded.computeIfAbsent(entry, _ -> {
+    LoadedModule load(CompiledKernel.OnGpu kernel) {
+        return loaded.computeIfAbsent(kernel, _ -> {
             try {
-                return new LoadedModule(modules, context, Files.readAllBytes(Path.of(entry.file())), entry.launches());
+                return new LoadedModule(
+                        modules, context, Files.readAllBytes(Path.of(kernel.file())), kernel.launches());
             } catch (IOException error) {
                 throw new UncheckedIOException(error);
             }
         });
     }
 
-    CallResult call(CompiledKernel.OnGpu entry, Buffers host, InputSet.Garbage garbage) {
-        LoadedModule module = load(entry);
+    CallResult call(CompiledKernel.OnGpu kernel, Buffers host, InputSet.Garbage garbage) {
+        LoadedModule module = load(kernel);
         try (Arena arena = Arena.ofConfined()) {
-            GpuBuffers buffers = new GpuBuffers(arena, context, host, entry.scratchBytes(), garbage);
+            GpuBuffers buffers = new GpuBuffers(arena, context, host, kernel.scratchBytes(), garbage);
             context.run(() -> module.launch(buffers.table()));
             buffers.collect();
             return new CallResult(
-                    entry.launches().stream().anyMatch(GpuLaunch::mayFail) ? buffers.status() : 0, List.of());
+                    kernel.launches().stream().anyMatch(GpuLaunch::mayFail) ? buffers.status() : 0, List.of());
         }
     }
 
@@ -59,27 +60,27 @@ final class GpuKernels {
     CallResult call(BiFunction<List<MemorySegment>, MemorySegment, CallResult> function, Buffers host) {
         try (Arena arena = Arena.ofConfined()) {
             GpuBuffers buffers = new GpuBuffers(arena, context, host, 0, InputSet.Garbage.NOT_A_NUMBER);
-            CallResult ending = function.apply(buffers.arguments(), MemorySegment.ofAddress(context.stream()));
+            CallResult result = function.apply(buffers.arguments(), MemorySegment.ofAddress(context.stream()));
             context.run(() -> {});
-            if (ending.status() != 0) {
+            if (result.status() != 0) {
                 throw new DriverException(
-                        "the library returned status " + ending.status()
+                        "the library returned status " + result.status()
                                 + " on this GPU; it needs memory pools, which `hone doctor` tests, and room for its scratch memory");
             }
             buffers.collect();
-            return ending;
+            return result;
         }
     }
 
-    GpuRepeater repeater(Arena arena, List<CompiledKernel> entries, Buffers host, Cache cache) {
+    GpuRepeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers host, Cache cache) {
         return new GpuRepeater(
                 arena,
                 context,
-                entries.stream()
-                        .map(entry -> load((CompiledKernel.OnGpu) entry))
+                kernels.stream()
+                        .map(kernel -> load((CompiledKernel.OnGpu) kernel))
                         .toList(),
                 host,
-                entries.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow(),
+                kernels.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow(),
                 cache);
     }
 

@@ -42,7 +42,7 @@ final class GpuRepeater implements Repeater {
     private final Context context;
     private final GpuBuffers buffers;
     private final MemorySegment arguments;
-    private final List<Runnable> preparations = new ArrayList<>();
+    private final List<Runnable> resets = new ArrayList<>();
     private final List<LongUnaryOperator> kernels;
     private long untimedNanos;
 
@@ -54,17 +54,17 @@ final class GpuRepeater implements Repeater {
         for (Buffers.Restoration each : host.restorations()) {
             MemorySegment buffer = buffers.arguments().get(host.arguments().indexOf(each.buffer()));
             MemorySegment contents = buffers.copyOf(each.contents());
-            preparations.add(() -> context.copy(buffer.address(), contents.address(), buffer.byteSize()));
+            resets.add(() -> context.copy(buffer.address(), contents.address(), buffer.byteSize()));
         }
         if (cache == Cache.COLD) {
             Card card = context.card();
-            long least = switch (card.vendor()) {
+            long minBytes = switch (card.vendor()) {
                 case CUDA -> 1;
                 case HIP -> MIN_FLUSH_ON_HIP;
             };
-            long bytes = Math.max(4 * card.level2Bytes(), least);
+            long bytes = Math.max(4 * card.level2Bytes(), minBytes);
             long other = context.allocate(arena, bytes);
-            preparations.add(() -> context.fill(other, bytes, (byte) 0));
+            resets.add(() -> context.fill(other, bytes, (byte) 0));
         }
         kernels = modules.stream().<LongUnaryOperator>map(Bursts::new).toList();
     }
@@ -124,7 +124,7 @@ final class GpuRepeater implements Repeater {
         }
 
         private void grow(double deviceNanos, long hostNanos) {
-            if (preparations.isEmpty()
+            if (resets.isEmpty()
                     && deviceNanos < ENOUGH_NANOS
                     && 2 * length * module.launchCount() <= MAX_LAUNCHES
                     && hostNanos < MAX_BURST_NANOS) {
@@ -137,7 +137,7 @@ final class GpuRepeater implements Repeater {
             // The hold may begin before the call that queues it returns.
             long start = System.nanoTime();
             context.pause(holdMicros);
-            preparations.forEach(Runnable::run);
+            resets.forEach(Runnable::run);
             context.startClock();
             for (int call = 0; call < length; call++) {
                 module.launch(arguments);

@@ -43,7 +43,7 @@ final class HostRepeater implements Repeater {
             Buffers buffers,
             MemorySegment scratch,
             Cache cache) {
-        MemorySegment arguments = Kernels.table(arena, buffers.arguments());
+        MemorySegment arguments = HostKernels.table(arena, buffers.arguments());
         long count = buffers.restorations().size();
         MemorySegment copies = arena.allocateFrom(
                 ValueLayout.JAVA_LONG,

@@ -43,12 +43,13 @@ final class Inputs {
     /** What to try at each scale, in order, until the oracle accepts the inputs. */
     List<Attempt> attempts() {
         boolean varies = !set.isForTrials() && inputs.stream().anyMatch(this::canVary);
-        List<Recipe> ladder = set == InputSet.SPIKES ? spikes.ladder() : Recipe.ladder(set);
+        List<Recipe> fallbacks = set == InputSet.SPIKES ? spikes.fallbacks() : Recipe.fallbacks(set);
         boolean fixed = set != InputSet.INTEGERS
                 && inputs.stream().noneMatch(input -> input.type().isInteger());
         return (varies ? Stream.of(true, false) : Stream.of(false))
-                .flatMap(varied ->
-                        ladder.stream().limit(fixed ? 1 : ladder.size()).map(recipe -> new Attempt(recipe, varied)))
+                .flatMap(varied -> fallbacks.stream()
+                        .limit(fixed ? 1 : fallbacks.size())
+                        .map(recipe -> new Attempt(recipe, varied)))
                 .toList();
     }
 

@@ -94,8 +94,8 @@ final class IntegerInputs {
     static void widen(Elements elements, int round, boolean nonZero, SplittableRandom random) {
         ElementType type = elements.type();
         int width = Byte.SIZE * type.bytes();
-        long least = type.minimum().longValue();
-        long greatest = type.maximum().longValue();
+        long min = type.minimum().longValue();
+        long max = type.maximum().longValue();
         for (long index = 0, count = elements.count(); index < count; index++) {
             int shift = Long.SIZE - 1 - random.nextInt(width);
             elements.setBits(
@@ -104,10 +104,10 @@ final class IntegerInputs {
                         case 0 -> random.nextLong();
                         case 1 ->
                             random.nextInt(16) == 0
-                                    ? random.nextBoolean() ? least : greatest
+                                    ? random.nextBoolean() ? min : max
                                     : type.isSigned() ? random.nextLong() >> shift : random.nextLong() >>> shift;
-                        case 2 -> greatest;
-                        case 3 -> least;
+                        case 2 -> max;
+                        case 3 -> min;
                         default -> {
                             long limit = 1L << Math.min(MODERATE_BITS[round - 4], width - 1);
                             yield random.nextLong(count == 1 ? limit / 2 : type.isSigned() ? -limit : 0, limit);

@@ -24,13 +24,13 @@ final class Outliers {
         boolean above = round % 2 == 0;
         double outlier = above ? ends.high() : ends.low();
         double rest = round >= 2 ? Math.clamp(0.0, ends.low(), ends.high()) : above ? ends.low() : ends.high();
-        double band = input.type().isFloat() ? (outlier - rest) / 16 : 0;
+        double spread = input.type().isFloat() ? (outlier - rest) / 16 : 0;
         for (long index = 0, count = elements.count(); index < count; index++) {
-            elements.set(index, rest + (round >= 2 ? 0 : band * random.nextDouble()));
+            elements.set(index, rest + (round >= 2 ? 0 : spread * random.nextDouble()));
         }
         // The first outlier is the greatest in one round and the last in another, for the sake of an argmax.
-        double step = band / chosen.cardinality();
-        double value = round >= 2 ? outlier : outlier - band;
+        double step = spread / chosen.cardinality();
+        double value = round >= 2 ? outlier : outlier - spread;
         for (int index = chosen.nextSetBit(0); index >= 0; index = chosen.nextSetBit(index + 1)) {
             elements.set(index, value);
             value += round >= 2 ? -step : step;

@@ -26,7 +26,7 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
             new Recipe(1, 0, 0, 1));
 
     /** The recipes to try for a set, in order, until the reference gives a usable result. */
-    static List<Recipe> ladder(InputSet set) {
+    static List<Recipe> fallbacks(InputSet set) {
         return switch (set) {
             case INTEGERS ->
                 Stream.concat(

@@ -14,32 +14,32 @@ import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Consults a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
+/** Runs a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
 final class ReferenceRun implements OracleRun {
     private static final long INPUT_LAST_PLACES = 2;
     private static final long MIN_CONCURRENT_BYTES = 8 << 20;
 
-    private final Kernels kernels;
+    private final HostKernels hostKernels;
     private final boolean edgeCase;
     private final Arena arena;
     private final Signature signature;
     private final Reference reference;
-    private final CompiledKernel wideEntry;
-    private final CompiledKernel plainEntry;
+    private final CompiledKernel wideKernel;
+    private final CompiledKernel plainKernel;
     private final List<Elements> exact;
     private final List<Elements> plain;
     private final List<Tolerances> outputs;
     private List<MemorySegment> taken = List.of();
     private long nanos;
 
-    ReferenceRun(Kernels kernels, Arena arena, Request.Prepare request, Reference reference) {
-        this.kernels = kernels;
+    ReferenceRun(HostKernels hostKernels, Arena arena, Request.Prepare request, Reference reference) {
+        this.hostKernels = hostKernels;
         edgeCase = request.fixture().set().isEdgeCase();
         this.arena = arena;
         this.reference = reference;
         signature = request.problem().signature();
-        wideEntry = request.entries().getFirst();
-        plainEntry = request.entries().getLast();
+        wideKernel = request.kernels().getFirst();
+        plainKernel = request.kernels().getLast();
         exact = results(true);
         plain = results(false);
         outputs = IntStream.range(0, exact.size())
@@ -55,13 +55,13 @@ final class ReferenceRun implements OracleRun {
     @Override
     public Optional<String> run(List<Elements> inputs) {
         take(inputs);
-        int status = kernels.withOwnDeadline(() -> {
+        int status = hostKernels.withOwnDeadline(() -> {
             long start = System.nanoTime();
-            int plainStatus = call(plainEntry, plain.stream().map(Elements::memory));
+            int plainStatus = call(plainKernel, plain.stream().map(Elements::memory));
             nanos = System.nanoTime() - start;
             return plainStatus;
         });
-        status = status == 0 ? kernels.withOwnDeadline(() -> callWide(0, exact)) : status;
+        status = status == 0 ? hostKernels.withOwnDeadline(() -> callWide(0, exact)) : status;
         return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
     }
 
@@ -104,7 +104,7 @@ final class ReferenceRun implements OracleRun {
         for (List<Integer> batch :
                 probes.stream().gather(Gatherers.windowFixed(width)).toList()) {
             disturbance.ifPresent(moved -> take(moved.inputs(batch.getFirst(), INPUT_LAST_PLACES)));
-            List<Integer> finished = kernels.withOwnDeadline(() -> IntStream.range(0, batch.size())
+            List<Integer> finished = hostKernels.withOwnDeadline(() -> IntStream.range(0, batch.size())
                     .parallel()
                     .filter(slot -> callWide(batch.get(slot), disturbed.get(slot)) == 0)
                     .boxed()
@@ -120,7 +120,7 @@ final class ReferenceRun implements OracleRun {
     /** How many probes run at once. Together they take at most an eighth of the memory, half of which is the heap's limit. */
     private int concurrency(int probes) {
         Runtime runtime = Runtime.getRuntime();
-        long bytes = wideEntry.scratchBytes()
+        long bytes = wideKernel.scratchBytes()
                 + exact.stream().mapToLong(each -> each.memory().byteSize()).sum();
         return bytes < MIN_CONCURRENT_BYTES
                 ? 1
@@ -135,14 +135,15 @@ final class ReferenceRun implements OracleRun {
 
     private int callWide(long probe, List<Elements> outputs) {
         return call(
-                wideEntry,
+                wideKernel,
                 Stream.concat(
                         Stream.of(arena.allocateFrom(ValueLayout.JAVA_LONG, probe)),
                         outputs.stream().map(Elements::memory)));
     }
 
-    private int call(CompiledKernel entry, Stream<MemorySegment> rest) {
-        return kernels.call(entry, Stream.concat(taken.stream(), rest).toList(), InputSet.Garbage.NOT_A_NUMBER)
+    private int call(CompiledKernel kernel, Stream<MemorySegment> rest) {
+        return hostKernels
+                .call(kernel, Stream.concat(taken.stream(), rest).toList(), InputSet.Garbage.NOT_A_NUMBER)
                 .status();
     }
 

@@ -34,7 +34,7 @@ public sealed interface Reply extends Serializable {
 
     record Failed(Failure failure) implements Reply {}
 
-    /** One timing for each entry. */
+    /** One timing for each kernel. */
     record Timed(List<Timing> timings) implements Reply {}
 
     /**
@@ -60,9 +60,9 @@ public sealed interface Reply extends Serializable {
     record Ignored(List<Unread> elements) implements Reply {}
 
     /** The outputs are the buffers that the kernel may write. */
-    record Ran(CallResult ending, List<Tensor> outputs) implements Reply {
+    record Ran(CallResult result, List<Tensor> outputs) implements Reply {
         public int status() {
-            return ending.status();
+            return result.status();
         }
     }
 

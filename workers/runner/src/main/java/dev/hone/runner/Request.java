@@ -22,39 +22,39 @@ public sealed interface Request extends Serializable {
     record Open(Card card) implements Request {}
 
     /** Try each part of a card's driver, with the kernel that {@link dev.hone.runner.SmokeTest} describes. */
-    record SmokeTest(Card card, CompiledKernel.OnGpu entry) implements Request {}
+    record SmokeTest(Card card, CompiledKernel.OnGpu kernel) implements Request {}
 
     /** Put a kernel on the GPU, which for PTX means compiling it. */
-    record Load(CompiledKernel.OnGpu entry) implements Request {}
+    record Load(CompiledKernel.OnGpu kernel) implements Request {}
 
     /**
-     * Write a fixture's files. The entries are the oracle's kernels.
+     * Write a fixture's files. The kernels are the oracle's.
      *
      * @param usualSizes as the first draw's {@link Reply.Prepared} has them
      */
-    record Prepare(Problem problem, List<CompiledKernel> entries, Draw draw, Fixture fixture, List<Double> usualSizes)
+    record Prepare(Problem problem, List<CompiledKernel> kernels, Draw draw, Fixture fixture, List<Double> usualSizes)
             implements Request {}
 
     /** Check a kernel. */
-    record Check(Fixture fixture, CompiledKernel entry) implements Request {}
+    record Check(Fixture fixture, CompiledKernel kernel) implements Request {}
 
     /** Run a kernel in checked mode, on as many of its blocks as the budget allows. */
-    record CheckBlocks(Fixture fixture, CompiledKernel entry, List<Checked.Fault> faults, long blocks, Duration budget)
+    record CheckBlocks(Fixture fixture, CompiledKernel kernel, List<Checked.Fault> faults, long blocks, Duration budget)
             implements Request {}
 
     /** Find the elements that a kernel on the CPU does not respond to. */
-    record FindIgnored(Problem problem, Fixture fixture, CompiledKernel entry, Duration budget) implements Request {}
+    record FindIgnored(Problem problem, Fixture fixture, CompiledKernel kernel, Duration budget) implements Request {}
 
     /** Check a library's public function. */
     record CheckExport(Fixture fixture, String library, String function, List<Library.Argument> arguments)
             implements Request {}
 
     /** Time kernels against each other, on the mean of some rounds of the random inputs. */
-    record Time(List<Fixture> fixtures, List<CompiledKernel> entries, Duration time, Contest contest, Cache cache)
+    record Time(List<Fixture> fixtures, List<CompiledKernel> kernels, Duration time, Contest contest, Cache cache)
             implements Request {}
 
     /** Run a kernel once on given inputs. */
-    record Run(CompiledKernel entry, Signature signature, List<Tensor> inputs, List<TensorType> printed)
+    record Run(CompiledKernel kernel, Signature signature, List<Tensor> inputs, List<TensorType> printed)
             implements Request {}
 
     /** Let go of every fixture. */
@@ -68,13 +68,13 @@ public sealed interface Request extends Serializable {
         Contest FINAL = new Final();
 
         /**
-         * The first entry is timed against the second, if there is one. A clear loser is stopped early.
+         * The first kernel is timed against the second, if there is one. A clear loser is stopped early.
          *
          * @param bar the ratio of the two that would make the first the best so far
          */
         record Trial(double bar) implements Contest {}
 
-        /** Every entry gets all its rounds. */
+        /** Every kernel gets all its rounds. */
         record Final() implements Contest {}
     }
 }

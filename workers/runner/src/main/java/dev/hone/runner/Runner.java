@@ -32,13 +32,13 @@ public final class Runner {
     private final SymbolLookup support;
     private final ObjectOutputStream replies;
     private final Map<Fixture, Checker> checkers = new HashMap<>();
-    private Kernels kernels;
+    private HostKernels hostKernels;
     private @Nullable GpuKernels gpu;
 
     private Runner(SymbolLookup support, ObjectOutputStream replies) {
         this.support = support;
         this.replies = replies;
-        kernels = new Kernels(support, this::send);
+        hostKernels = new HostKernels(support, this::send);
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
@@ -74,18 +74,18 @@ public final class Runner {
                     yield new Reply.Opened(gpu.memory());
                 }
                 case Request.SmokeTest test -> new Reply.SmokeTested(new SmokeTest(test).run());
-                case Request.Load(CompiledKernel.OnGpu entry) ->
-                    new Reply.Loaded(gpu().load(entry).usage());
+                case Request.Load(CompiledKernel.OnGpu kernel) ->
+                    new Reply.Loaded(gpu().load(kernel).usage());
                 case Request.Prepare prepare -> prepare(prepare);
-                case Request.Check(Fixture fixture, CompiledKernel entry) -> {
+                case Request.Check(Fixture fixture, CompiledKernel kernel) -> {
                     Checker checker = checker(fixture);
-                    yield checker.check(() -> call(entry, checker.buffers(), fixture.set().garbage));
+                    yield checker.check(() -> call(kernel, checker.buffers(), fixture.set().garbage));
                 }
                 case Request.CheckBlocks blocks -> check(blocks);
                 case Request.FindIgnored ignored -> find(ignored);
                 case Request.CheckExport export -> check(export);
                 case Request.Time time -> time(time);
-                case Request.Run run -> new SingleRun(run, this::send).run(kernels, this::gpu);
+                case Request.Run run -> new SingleRun(run, this::send).run(hostKernels, this::gpu);
                 case Request.Release _ -> release();
                 case Request.Unload _ -> unload();
             };
@@ -109,7 +109,7 @@ public final class Runner {
     private Reply prepare(Request.Prepare request) throws IOException {
         send(new Reply.Progress(false));
         try (Arena arena = Arena.ofShared()) {
-            return new FixtureWriter(kernels, request, arena).run();
+            return new FixtureWriter(hostKernels, request, arena).run();
         }
     }
 
@@ -117,15 +117,15 @@ public final class Runner {
         return Objects.requireNonNull(gpu, "no GPU is open");
     }
 
-    private CallResult call(CompiledKernel entry, Buffers buffers, InputSet.Garbage garbage) {
-        return entry instanceof CompiledKernel.OnGpu launches
+    private CallResult call(CompiledKernel kernel, Buffers buffers, InputSet.Garbage garbage) {
+        return kernel instanceof CompiledKernel.OnGpu launches
                 ? gpu().call(launches, buffers, garbage)
-                : kernels.call(entry, buffers.arguments(), garbage);
+                : hostKernels.call(kernel, buffers.arguments(), garbage);
     }
 
     private Reply check(Request.CheckExport export) throws IOException {
         Checker checker = checker(export.fixture());
-        MemorySegment address = kernels.find(export.library(), export.function());
+        MemorySegment address = hostKernels.find(export.library(), export.function());
         Function<List<MemorySegment>, ExportCall> call = buffers ->
                 new ExportCall(address, export.arguments(), export.fixture().signature(), buffers);
         return checker.check(() -> gpu == null
@@ -137,7 +137,7 @@ public final class Runner {
         Checker checker = checker(request.fixture());
         try (Arena arena = Arena.ofConfined()) {
             return checker.check(
-                    new CheckedRun(arena, kernels, request.entry(), checker.buffers(), request.blocks()),
+                    new CheckedRun(arena, hostKernels, request.kernel(), checker.buffers(), request.blocks()),
                     request.faults(),
                     request.budget());
         }
@@ -146,7 +146,7 @@ public final class Runner {
     private Reply find(Request.FindIgnored request) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             Buffers buffers = checker(request.fixture()).timed();
-            Repeater repeater = kernels.repeater(arena, List.of(request.entry()), buffers, Cache.WARM);
+            Repeater repeater = hostKernels.repeater(arena, List.of(request.kernel()), buffers, Cache.WARM);
             return new Reply.Ignored(
                     new Sensitivity(arena, buffers, repeater.kernels().getFirst())
                             .find(request.problem(), request.budget()));
@@ -158,8 +158,8 @@ public final class Runner {
         try (Arena arena = Arena.ofConfined()) {
             Buffers buffers = checker(request.fixtures().getFirst()).timed();
             Repeater repeater = gpu == null
-                    ? kernels.repeater(arena, request.entries(), buffers, request.cache())
-                    : gpu.repeater(arena, request.entries(), buffers, request.cache());
+                    ? hostKernels.repeater(arena, request.kernels(), buffers, request.cache())
+                    : gpu.repeater(arena, request.kernels(), buffers, request.cache());
             List<List<Elements>> rounds = new ArrayList<>();
             for (Fixture fixture : request.fixtures()) {
                 rounds.add(checker(fixture).inputs());
@@ -196,8 +196,8 @@ public final class Runner {
         if (gpu != null) {
             gpu.unload();
         }
-        kernels.close();
-        kernels = new Kernels(support, this::send);
+        hostKernels.close();
+        hostKernels = new HostKernels(support, this::send);
         return new Reply.Ready();
     }
 

@@ -42,45 +42,47 @@ public final class SingleRun {
         SplittableRandom random = new SplittableRandom(InputSet.RANDOM.seed);
         SplittableRandom own =
                 Stream.generate(random::split).skip(position).findFirst().orElseThrow();
-        Recipe.ladder(InputSet.RANDOM).getFirst().fill(tensor.elements(), contents, InputSet.RANDOM, own);
+        Recipe.fallbacks(InputSet.RANDOM).getFirst().fill(tensor.elements(), contents, InputSet.RANDOM, own);
         return tensor;
     }
 
-    Reply run(Kernels kernels, Supplier<GpuKernels> gpu) throws ReflectiveOperationException, IOException {
+    Reply run(HostKernels hostKernels, Supplier<GpuKernels> gpu) throws ReflectiveOperationException, IOException {
         try (Arena arena = Arena.ofConfined()) {
             Buffers buffers = new Buffers(
                     arena,
                     request.signature(),
                     request.inputs().stream().map(Tensor::elements).toList(),
                     InputSet.Placement.AT_END);
-            CallResult ending = request.entry() instanceof CompiledKernel.OnGpu entry
-                    ? onGpu(gpu.get(), entry, buffers)
-                    : onHost(kernels, arena, buffers);
+            CallResult result = request.kernel() instanceof CompiledKernel.OnGpu kernel
+                    ? onGpu(gpu.get(), kernel, buffers)
+                    : onHost(hostKernels, arena, buffers);
             List<Tensor> outputs = request.signature().having(Role::isWritten).stream()
                     .map(written ->
                             copy(written.type(), buffers.elements(written).memory()))
                     .toList();
             return buffers.overrun()
                     .<Reply>map(overrun -> new Reply.Failed(new Failure(Failure.Kind.CRASH, overrun)))
-                    .orElseGet(() -> new Reply.Ran(ending, outputs));
+                    .orElseGet(() -> new Reply.Ran(result, outputs));
         }
     }
 
-    private CallResult onHost(Kernels kernels, Arena arena, Buffers buffers) throws ReflectiveOperationException {
+    private CallResult onHost(HostKernels hostKernels, Arena arena, Buffers buffers)
+            throws ReflectiveOperationException {
         List<MemorySegment> arguments = new ArrayList<>(buffers.arguments());
         MethodHandle print = MethodHandles.lookup().bind(this, "print", PRINT.toMethodType());
         arguments.add(Linker.nativeLinker().upcallStub(print, PRINT, arena));
-        return kernels.call(request.entry(), arguments, InputSet.Garbage.NOT_A_NUMBER);
+        return hostKernels.call(request.kernel(), arguments, InputSet.Garbage.NOT_A_NUMBER);
     }
 
     /** The driver formats what a kernel prints, so it is passed on as bytes of text. */
-    private CallResult onGpu(GpuKernels gpu, CompiledKernel.OnGpu entry, Buffers buffers) throws IOException {
-        AtomicReference<CallResult> ending = new AtomicReference<>();
-        byte[] text = StandardOutput.capture(() -> ending.set(gpu.call(entry, buffers, InputSet.Garbage.NOT_A_NUMBER)));
+    private CallResult onGpu(GpuKernels gpu, CompiledKernel.OnGpu kernel, Buffers buffers) throws IOException {
+        AtomicReference<CallResult> result = new AtomicReference<>();
+        byte[] text =
+                StandardOutput.capture(() -> result.set(gpu.call(kernel, buffers, InputSet.Garbage.NOT_A_NUMBER)));
         if (text.length > 0) {
             printer.accept(new Reply.Printed(new Tensor(TensorType.of(ElementType.U8, text.length), text)));
         }
-        return Objects.requireNonNull(ending.get());
+        return Objects.requireNonNull(result.get());
     }
 
     /** Called by the kernel. */

@@ -110,7 +110,7 @@ public final class SmokeTest {
     }
 
     private void copy(Context context, Buffers host) {
-        buffers = new GpuBuffers(arena, context, host, request.entry().scratchBytes(), InputSet.Garbage.NOT_A_NUMBER);
+        buffers = new GpuBuffers(arena, context, host, request.kernel().scratchBytes(), InputSet.Garbage.NOT_A_NUMBER);
         // This reads the input and the guard zones back, and compares them.
         buffers.collect();
     }
@@ -128,8 +128,8 @@ public final class SmokeTest {
     }
 
     private void load(Context context) throws IOException {
-        CompiledKernel.OnGpu entry = request.entry();
-        module = new LoadedModule(arena, context, Files.readAllBytes(Path.of(entry.file())), entry.launches());
+        CompiledKernel.OnGpu kernel = request.kernel();
+        module = new LoadedModule(arena, context, Files.readAllBytes(Path.of(kernel.file())), kernel.launches());
     }
 
     private void launch() {

@@ -35,7 +35,7 @@ public final class Spikes {
     private static final Contents.Range FLOATS = new Contents.Range(-0.5, 1);
 
     /** The share of a range of floats over which the values at one end are spread. */
-    private static final double BAND = 1.0 / 12;
+    private static final double SPREAD = 1.0 / 12;
 
     private enum Layout {
         LAST,
@@ -83,9 +83,9 @@ public final class Spikes {
     }
 
     /** Integers start below zero where some results get no spike, and otherwise at it, since kernels test for zero. */
-    List<Recipe> ladder() {
-        List<Recipe> ladder = Recipe.ladder(InputSet.SPIKES);
-        return layout == Layout.NONE || layout == Layout.SCATTERED ? ladder : ladder.subList(1, ladder.size());
+    List<Recipe> fallbacks() {
+        List<Recipe> fallbacks = Recipe.fallbacks(InputSet.SPIKES);
+        return layout == Layout.NONE || layout == Layout.SCATTERED ? fallbacks : fallbacks.subList(1, fallbacks.size());
     }
 
     /** Fills the n-th of the tensors that are drawn. Those of one size have their spikes in the same places. */
@@ -115,7 +115,7 @@ public final class Spikes {
         if (!type.isFloat()) {
             return high ? Math.max(range.low(), range.high() - 1) : range.low();
         }
-        double share = high ? 1 - random.nextDouble(BAND) : random.nextDouble(BAND);
+        double share = high ? 1 - random.nextDouble(SPREAD) : random.nextDouble(SPREAD);
         return range.low() * (1 - share) + range.high() * share;
     }
 }

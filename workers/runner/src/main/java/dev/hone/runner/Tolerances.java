@@ -58,7 +58,7 @@ final class Tolerances {
      *
      * @param usualSize the size of a typical element of the output on the random inputs
      */
-    record Leeway(Problem problem, InputSet set, double usualSize) {
+    record EdgeTolerance(Problem problem, InputSet set, double usualSize) {
         private static final double MAX_RELATIVE = 1.0 / 16;
 
         /** As a share of the element's size and of a typical element's. */
@@ -160,8 +160,8 @@ final class Tolerances {
      * Whether the reference, in the kernel's own precision, is finite and accurate in most elements. Where it is not, the
      * others may only seem so by chance. A NaN is no sign of that, since half of all inputs may lie outside a domain.
      */
-    boolean isMostlyAccurate(Leeway leeway) {
-        double floor = inaccuracyFloor(leeway);
+    boolean isMostlyAccurate(EdgeTolerance edgeTolerance) {
+        double floor = inaccuracyFloor(edgeTolerance);
         long numbers =
                 indices().filter(index -> !Double.isNaN(exact.get(index))).count();
         long lost = indices()
@@ -170,8 +170,8 @@ final class Tolerances {
         return numbers > 0 && lost <= MAX_LOST * numbers;
     }
 
-    private double inaccuracyFloor(Leeway leeway) {
-        return INACCURATE * typicalSize() + leeway.absolute();
+    private double inaccuracyFloor(EdgeTolerance edgeTolerance) {
+        return INACCURATE * typicalSize() + edgeTolerance.absolute();
     }
 
     private boolean isAccurate(long index, double floor) {
@@ -245,20 +245,22 @@ final class Tolerances {
     }
 
     /** For an edge case, which judges an element only where the reference is finite and accurate. */
-    void allowAllButGross(AllowedValues allowed, Leeway leeway) {
-        boolean special = leeway.set == InputSet.NOT_FINITE;
-        boolean judged = special || leeway.set == InputSet.TIES || isMostlyAccurate(leeway);
-        double inaccuracy = inaccuracyFloor(leeway);
+    void allowAllButGross(AllowedValues allowed, EdgeTolerance edgeTolerance) {
+        boolean special = edgeTolerance.set == InputSet.NOT_FINITE;
+        boolean judged = special || edgeTolerance.set == InputSet.TIES || isMostlyAccurate(edgeTolerance);
+        double inaccuracy = inaccuracyFloor(edgeTolerance);
         double typical = typicalSize();
-        Problem.Tolerance tolerance = leeway.problem.tolerance();
-        double relative = leeway.relative() + coarseness + tolerance.relative();
-        double floor = leeway.absolute()
+        Problem.Tolerance tolerance = edgeTolerance.problem.tolerance();
+        double relative = edgeTolerance.relative() + coarseness + tolerance.relative();
+        double floor = edgeTolerance.absolute()
                 + relative * typical
                 + quantile(spread::get, exact.count())
                 + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count())
                 + (tolerance instanceof Problem.Tolerance.Fixed fixed
                         ? fixed.absolute()
-                                * (typical > leeway.usualSize && leeway.usualSize > 0 ? typical / leeway.usualSize : 1)
+                                * (typical > edgeTolerance.usualSize && edgeTolerance.usualSize > 0
+                                        ? typical / edgeTolerance.usualSize
+                                        : 1)
                         : 0);
         indices().forEach(index -> {
             double value = exact.get(index);

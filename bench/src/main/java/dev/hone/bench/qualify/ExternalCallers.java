@@ -15,34 +15,34 @@ import java.util.stream.Stream;
  * {@code verdict OUTCOME DETAIL} for one after the other. A program that dies is started again on the cases after the one
  * that it died in, since a GPU's fault spoils its whole process.
  */
-final class Programs {
+final class ExternalCallers {
     private static final String PREFIX = "verdict ";
 
     /** A case's name, and the argument that asks a program for it. */
     record Call(String name, String argument) {}
 
-    private Programs() {}
+    private ExternalCallers() {}
 
     static void run(
-            Part part, List<String> command, List<Call> calls, Deadline deadline, Consumer<CaseResult> verdicts) {
+            Part part, List<String> command, List<Call> calls, Deadline deadline, Consumer<CaseResult> results) {
         List<Call> waiting = new ArrayList<>(calls);
         while (!waiting.isEmpty() && !deadline.hasPassed()) {
             try {
-                String output = attempt(part, command, waiting, deadline, verdicts);
+                String output = attempt(part, command, waiting, deadline, results);
                 if (!waiting.isEmpty() && !deadline.hasPassed()) {
-                    verdicts.accept(CaseResult.failed(part, waiting.removeFirst().name, ending(output), output));
+                    results.accept(CaseResult.failed(part, waiting.removeFirst().name, describeExit(output), output));
                 }
             } catch (IOException error) {
-                verdicts.accept(
+                results.accept(
                         CaseResult.failed(part, waiting.removeFirst().name, String.valueOf(error.getMessage()), ""));
             }
         }
-        waiting.forEach(call -> verdicts.accept(CaseResult.notRun(part, call.name, Deadline.PASSED)));
+        waiting.forEach(call -> results.accept(CaseResult.notRun(part, call.name, Deadline.PASSED)));
     }
 
     /** Takes out the calls that get a verdict, and returns what the program printed after the last. */
     private static String attempt(
-            Part part, List<String> command, List<Call> waiting, Deadline deadline, Consumer<CaseResult> verdicts)
+            Part part, List<String> command, List<Call> waiting, Deadline deadline, Consumer<CaseResult> results)
             throws IOException {
         Process process = new ProcessBuilder(
                         Stream.concat(command.stream(), waiting.stream().map(Call::argument))
@@ -59,7 +59,7 @@ final class Programs {
         try (var lines = process.inputReader(UTF_8)) {
             for (String line; !waiting.isEmpty() && (line = lines.readLine()) != null; ) {
                 if (line.startsWith(PREFIX)) {
-                    verdicts.accept(parse(part, waiting.removeFirst().name, line, output.toString()));
+                    results.accept(parse(part, waiting.removeFirst().name, line, output.toString()));
                     output.setLength(0);
                 } else {
                     output.append(line).append('\n');
@@ -86,7 +86,7 @@ final class Programs {
     }
 
     /** A Python program's last line is its exception. */
-    private static String ending(String output) {
+    private static String describeExit(String output) {
         List<String> lines = output.lines().toList();
         return String.join("; ", lines.subList(Math.max(0, lines.size() - 2), lines.size()));
     }

@@ -10,7 +10,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class AllowedTest {
+class AllowedValuesTest {
     @ParameterizedTest
     @EnumSource(names = {"F32", "BF16"})
     void everyStripeOfALargeOutputIsPoisonedAndCheckedToItsEnds(ElementType element) {

@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Loads compiled kernels and calls them. */
-final class Kernels implements AutoCloseable {
+final class HostKernels implements AutoCloseable {
     private static final MethodHandle ENTRY =
             Native.handle(ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.ADDRESS);
     private final Arena libraries = Arena.ofShared();
@@ -26,7 +26,7 @@ final class Kernels implements AutoCloseable {
     private final SymbolLookup support;
     private final Consumer<Reply.Progress> progress;
 
-    Kernels(SymbolLookup support, Consumer<Reply.Progress> progress) {
+    HostKernels(SymbolLookup support, Consumer<Reply.Progress> progress) {
         this.support = support;
         this.progress = progress;
     }
@@ -45,17 +45,17 @@ final class Kernels implements AutoCloseable {
     }
 
     /** Calls a kernel once, on scratch memory that holds nothing it could rely on. Threads may call a loaded one together. */
-    CallResult call(CompiledKernel entry, List<MemorySegment> arguments, InputSet.Garbage garbage) {
+    CallResult call(CompiledKernel kernel, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment scratch = GuardedBuffer.scratch(
-                            arena, entry.scratchBytes(), InputSet.Placement.AT_END, arguments.size())
+                            arena, kernel.scratchBytes(), InputSet.Placement.AT_END, arguments.size())
                     .memory();
             if (garbage.pattern != GuardedBuffer.PATTERN) {
                 scratch.fill(garbage.pattern);
             }
             int status = (int) Native.call(
                     ENTRY,
-                    find(entry.file(), ((CompiledKernel.OnHost) entry).symbol()),
+                    find(kernel.file(), ((CompiledKernel.OnHost) kernel).symbol()),
                     table(arena, arguments),
                     scratch);
             Elements details = new Elements(ElementType.I64, scratch);
@@ -67,14 +67,14 @@ final class Kernels implements AutoCloseable {
         }
     }
 
-    Repeater repeater(Arena arena, List<CompiledKernel> entries, Buffers buffers, Cache cache) {
+    Repeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers buffers, Cache cache) {
         long scratchBytes =
-                entries.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow();
+                kernels.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow();
         return new HostRepeater(
                 support,
                 arena,
-                entries.stream()
-                        .map(entry -> find(entry.file(), ((CompiledKernel.OnHost) entry).symbol()))
+                kernels.stream()
+                        .map(kernel -> find(kernel.file(), ((CompiledKernel.OnHost) kernel).symbol()))
                         .toList(),
                 buffers,
                 GuardedBuffer.scratch(

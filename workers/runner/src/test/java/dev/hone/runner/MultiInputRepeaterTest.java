@@ -16,7 +16,7 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class SweepTest {
+class MultiInputRepeaterTest {
     private static final Signature.Parameter LENGTH =
             new Signature.Parameter("length", TensorType.of(ElementType.I64), Role.IN);
 
