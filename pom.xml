@@ -138,6 +138,31 @@
         <directory>${hone.launcher}/${project.artifactId}</directory>
       </build>
     </profile>
+    <!-- The tests of ./hone-test with its fast option: those that need no toolchain, and take a few seconds at most. -->
+    <profile>
+      <id>fast</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>%regex[dev/hone/(testing|model|frontend|codegen)/.*Test.class]</include>
+                <include>%regex[dev/hone/tuner/(config|domain|npy|project|replay|search)/.*Test.class]</include>
+              </includes>
+              <excludes>
+                <exclude>AveLimitsTest</exclude>
+                <exclude>MutationTest</exclude>
+              </excludes>
+              <!-- A test that wants the toolchain fails here, even on a machine that has it. -->
+              <environmentVariables>
+                <HONE_LLVM>${project.build.directory}</HONE_LLVM>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- On unless -Dquick is given, as the launcher does. -->
     <profile>
       <id>lint</id>
