@@ -1,5 +1,6 @@
 package dev.hone.tuner.roofline;
 
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Geometry;
@@ -123,7 +124,7 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
                 program.reference(reference, List.of(0)),
                 TOLERANCE,
                 ceiling == Ceiling.MEMORY ? Cache.COLD : Cache.WARM);
-        Map<String, String> everyThread = Map.of("cpu.threads", Integer.toString(kind.threads()));
+        Map<String, String> everyThread = Map.of(Knobs.CPU_THREADS.name(), Integer.toString(kind.threads()));
         return new Probe(
                 ceiling,
                 problem,

@@ -1,29 +1,39 @@
 package dev.hone.tuner.lowering;
 
+import com.google.common.collect.ImmutableMap;
+import dev.hone.codegen.schedule.Schedule;
+import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.SimtKernel;
+import java.util.Map;
+import java.util.stream.Stream;
+
 /** For each mechanism of the GPU schedules, a program that calls for it. {@link Mechanism#fill} explains the capitals. */
 public enum GpuMechanism {
-    ROWS("""
+    ROWS(Map.of("fuse.rows", "true"), """
             func f(x: F[B, M, 1 + N], gain: F[1 + N]) -> F[B, M, 1 + N] {
                 var e = exp(x - broadcast(max(x, axis=2), 2, 1 + N))
                 return e / broadcast(sum(e, axis=2), 2, 1 + N) * broadcast(broadcast(gain, 0, M), 0, B) + x
             }"""),
-    LONG_ROWS("""
+    LONG_ROWS(Map.of("fuse.rows", "true", "gpu.threads", "256"), """
             func f(x: T[B, S, 8 * W], gain: T[S]) -> (T[B, S, 8 * W], bool[B]) {
                 var top = broadcast(broadcast(max(max(x, axis=2), axis=1), 1, S), 2, 8 * W)
                 var total = broadcast(broadcast(sum(reshape(x, [B, S * 8 * W]), 1), 1, S), 2, 8 * W)
                 return (x - total) * broadcast(broadcast(gain, 0, B), 2, 8 * W), any(reshape(x < top, [B, S * 8 * W]), axis=1)
             }"""),
-    SPLIT("""
+    SPLIT(Map.of("reduce.unroll", "1", "gpu.threads", "64"), """
             func f(x: T[B, 4 * L, 1 + N]) -> (T, T[B, 1 + N]) { return sum(x), min(x, axis=1) }"""),
-    STRIDED_SUMS("""
+    STRIDED_SUMS(Map.of("reduce.unroll", "2"), """
             func f(x: T[1 + M, 1 + B, 4 + N]) -> (T[4 + N, 1 + M], T) {
                 return sum(transpose(x), axis=1), max(slice(x, 2, S / 4, 2 + N))
             }"""),
-    TRANSPOSE("""
+    TRANSPOSE(Map.of("transpose.tile", "32"), """
             func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M], z: H[W, 1 + S]) -> (T[16 + N, B, 16 + M], H[1 + S, W]) {
                 return transpose(x, perm=[2, 0, 1]) + y, transpose(z)
             }"""),
-    LARGE_CONTROL("""
+    LARGE_CONTROL(Map.of(), """
             func f(x: T[3, 3000 + N], up: bool) -> T[3, 3000 + N] {
                 var y = x
                 for i in 1..3 {
@@ -31,7 +41,7 @@ public enum GpuMechanism {
                 }
                 return y
             }"""),
-    CONFINED_CONTROL("""
+    CONFINED_CONTROL(Map.of(), """
             func f(x: T[1 + S, 8 + N], n: u8) -> T[1 + S, 8 + N] {
                 var y = x
                 var weights: T[3] = [1, 2, 3]
@@ -42,10 +52,51 @@ public enum GpuMechanism {
                 return y
             }""");
 
+    /** The knobs' values that turn it on. */
+    final ImmutableMap<String, String> settings;
+
     private final String template;
 
-    GpuMechanism(String template) {
+    GpuMechanism(Map<String, String> settings, String template) {
+        this.settings = ImmutableMap.copyOf(settings);
         this.template = template;
+    }
+
+    /** Whether the program's launches show the mechanism. */
+    boolean isUsedBy(GpuSchedule scheduler, Map<String, String> configuration) {
+        Schedule schedule = scheduler.schedule(configuration);
+        Pipeline pipeline = scheduler.lower(schedule);
+        return switch (this) {
+            case ROWS -> pipeline.temporaries().isEmpty();
+            // Only a fused row gets more threads than were asked for.
+            case LONG_ROWS ->
+                kernels(pipeline).anyMatch(kernel -> kernel.geometry().threads() > 256);
+            // Each of the two reductions has a second launch.
+            case SPLIT -> pipeline.launches().size() >= schedule.stages().size() + 2;
+            // The threads of a sum combine by shuffles.
+            case STRIDED_SUMS -> has(pipeline, Instruction.Call.class);
+            case TRANSPOSE -> has(pipeline, Instruction.Barrier.class);
+            // Two iterations of two arms, each with launches of its own.
+            case LARGE_CONTROL -> pipeline.launches().size() > 4;
+            case CONFINED_CONTROL -> hasLoopInOneBlock(pipeline);
+        };
+    }
+
+    private static boolean has(Pipeline pipeline, Class<? extends Instruction> kind) {
+        return kernels(pipeline).flatMap(SimtKernel::allInstructions).anyMatch(kind::isInstance);
+    }
+
+    /** The steps of the loop's body have barriers between them. */
+    private static boolean hasLoopInOneBlock(Pipeline pipeline) {
+        return kernels(pipeline)
+                .filter(kernel -> kernel.geometry().blocks() == 1)
+                .flatMap(SimtKernel::allInstructions)
+                .anyMatch(each -> each instanceof Instruction.For loop
+                        && loop.body().stream().anyMatch(Instruction.Barrier.class::isInstance));
+    }
+
+    private static Stream<SimtKernel> kernels(Pipeline pipeline) {
+        return pipeline.launches().stream().map(Launch::kernel);
     }
 
     public String program(long seed) {

@@ -1,7 +1,9 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
+import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
@@ -12,10 +14,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -25,6 +29,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 class GpuPropertyTest {
     private static final long SEED = Long.getLong("hone.seed", 1);
     private static final int TRIALS = Integer.getInteger("hone.trials", 3);
+
+    /** Some sizes and types leave a mechanism nothing to do, but not this many in a row. */
+    private static final int MAX_DRAWS = 40;
+
+    /** The threads that a function is compiled for, in PTX and in AMD's metadata. */
+    private static final Pattern BLOCK_LIMIT = Pattern.compile("\\.(?:maxntid|max_flat_workgroup_size:)\\s+(\\d+)");
 
     static LongStream programs() {
         return new Random(SEED).longs(TRIALS);
@@ -53,22 +63,55 @@ class GpuPropertyTest {
         assertAgrees(mechanism.program(seed), new Random(seed));
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void mechanismsForcedOn(GpuMechanism mechanism) throws ToolFailure {
+        Random random = new Random(SEED + mechanism.name().hashCode());
+        for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
+            String source = mechanism.program(random.nextLong());
+            Gpu gpu = gpu(random);
+            GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), gpu);
+            Map<String, String> configuration = configuration(schedule.knobs(), random);
+            configuration.putAll(mechanism.settings);
+            if (mechanism.isUsedBy(schedule, configuration)) {
+                assertCompiles(GpuWorkshop.assertRight(source, gpu, configuration), gpu);
+                return;
+            }
+        }
+        fail("none of %d programs used %s under %s", MAX_DRAWS, mechanism, mechanism.settings);
+    }
+
     private static void assertAgrees(String source, Random random) throws ToolFailure {
-        Gpu gpu = List.of(Gpu.values()).get(random.nextInt(Gpu.values().length));
+        Gpu gpu = gpu(random);
         List<Tunable> knobs = new GpuSchedule(Workshop.graph(source), gpu).knobs();
-        Pipeline pipeline = GpuWorkshop.assertRight(
-                source, gpu, random.nextInt(8) == 0 ? GpuSchedule.UNSCHEDULED : configuration(knobs, random));
-        assertThat(GpuWorkshop.assembly(pipeline, gpu)).contains(gpu.processor());
+        assertCompiles(
+                GpuWorkshop.assertRight(
+                        source, gpu, random.nextInt(8) == 0 ? GpuSchedule.UNSCHEDULED : configuration(knobs, random)),
+                gpu);
+    }
+
+    /** What a driver needs to load and launch the code: no outside function, and an entry for each launch's block. */
+    private static void assertCompiles(Pipeline pipeline, Gpu gpu) throws ToolFailure {
+        String assembly = GpuWorkshop.assembly(pipeline, gpu);
+        assertThat(assembly).doesNotContain(".extern .func", "s_swappc");
+        assertThat(BLOCK_LIMIT.matcher(assembly).results().map(limit -> Long.valueOf(limit.group(1))))
+                .containsExactlyElementsOf(pipeline.launches().stream()
+                        .map(launch -> launch.kernel().geometry().threads())
+                        .toList());
+    }
+
+    private static Gpu gpu(Random random) {
+        return List.of(Gpu.values()).get(random.nextInt(Gpu.values().length));
     }
 
     /** Sizes are often ones that no search offers. */
     private static Map<String, String> configuration(List<Tunable> knobs, Random random) {
         Map<String, String> configuration = new LinkedHashMap<>();
         for (Tunable knob : knobs) {
-            boolean anyNumber = knob.name().matches("(gpu|map|reduce|rows|transpose)\\..*");
+
             configuration.put(
                     knob.name(),
-                    anyNumber && random.nextInt(3) == 0
+                    knob.knob() instanceof Knob.Count && random.nextInt(3) == 0
                             ? Integer.toString(1 + random.nextInt(1 << random.nextInt(11)))
                             : knob.values().get(random.nextInt(knob.values().size())));
         }

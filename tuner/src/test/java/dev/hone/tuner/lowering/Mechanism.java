@@ -1,5 +1,9 @@
 package dev.hone.tuner.lowering;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.hone.codegen.schedule.ScheduleSpace;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,41 +12,41 @@ import java.util.regex.Pattern;
 
 /** For each mechanism of the CPU schedules, a program that calls for it, with capitals for its type and sizes. */
 enum Mechanism {
-    EPILOGUE("fuse.epilogues", """
+    EPILOGUE("fuse.epilogues=true/false", """
             func f(a: T[B, M, K], b: T[B, K, N], bias: R[N], other: R[B, M, N]) -> bf16[B, M, N] {
                 return cast(max(matmul(a, b) + broadcast(broadcast(bias, 0, M), 0, B), other), dtype=bf16)
             }"""),
-    EPILOGUE_IN_PLACE("fuse.epilogues", """
+    EPILOGUE_IN_PLACE("fuse.epilogues=true/false", """
             func f(a: T[B, M, K], b: T[K, N], scale: R[B, M]) -> R[B, M, N] {
                 var y = matmul(a, broadcast(b, 0, B))
                 return y * broadcast(scale, 2, N) - abs(y)
             }"""),
-    TRANSPOSED_OPERANDS("matmul.tile", """
+    TRANSPOSED_OPERANDS("matmul.dots=false matmul.pack_left=true/false", """
             func f(a: T[K, M], b: T[N, K]) -> R[M, N] { return matmul(transpose(a * 2), transpose(b)) }"""),
-    SKINNY("matmul.split", """
+    SKINNY("matmul.dots=false cpu.threads=2 matmul.split=depth/columns", """
             func f(a: T[B, L], b: T[L, W], bias: R[B, W]) -> R[B, W] { return matmul(a, b) + bias }"""),
-    DOTS("matmul.dots", """
+    DOTS("matmul.dots=true/false matmul2.dots=true/false", """
             func f(a: T[B, S, L], b: T[B, N, L]) -> (R[B, S, N], R[B, N, S]) {
                 return matmul(a, transpose(b, perm=[0, 2, 1])), matmul(b + 1, transpose(a, perm=[0, 2, 1])) * 3
             }"""),
-    PAIRS("matmul.tile", """
+    PAIRS("matmul.dots=false matmul.pairs=true/false", """
             func f(a: H[B, M, 1 + K], b: H[4 + N, 1 + K], c: H[S, 4 + N]) -> (A[B, M, 4 + N], A[B, M, S]) {
                 var right = broadcast(cast(transpose(b), dtype=A), 0, B)
                 var y = cast(abs(matmul(cast(a, dtype=A), right)), dtype=H)
                 return matmul(cast(a, dtype=A), right),
                     matmul(cast(y, dtype=A), broadcast(cast(transpose(c), dtype=A), 0, B))
             }"""),
-    PAIRS_IN_BANDS("band.matmul_rows", """
+    PAIRS_IN_BANDS("matmul.dots=false fuse.rows=true band.matmul_rows=3/2 matmul.pairs=true/false", """
             func f(a: H[8 + M, 1 + K], b: H[1 + K, 4 + N]) -> A[8 + M] {
                 return max(matmul(cast(a, dtype=A), cast(b, dtype=A)), axis=1)
             }"""),
-    ROWS("band.rows", """
+    ROWS("fuse.rows=true band.rows=3/2", """
             func f(x: T[B, 4 + M, 1 + N], gain: T[1 + N]) -> T[B, 4 + M, 1 + N] {
                 var centred = x - broadcast(max(x, axis=2), 2, 1 + N)
                 var total = sum(centred * centred, axis=2)
                 return (centred + broadcast(total, 2, 1 + N)) * broadcast(broadcast(gain, 0, 4 + M), 0, B)
             }"""),
-    ATTENTION("band.matmul_rows", """
+    ATTENTION("fuse.rows=true band.matmul_rows=3/2", """
             func f(q: F[4 + M, B, K], k: F[B, 1 + N, K], v: F[B, 1 + N, S]) -> F[B, 4 + M, S] {
                 var scores = matmul(transpose(q, perm=[1, 0, 2]), transpose(k, perm=[0, 2, 1])) * 0.25
                 var seen = iota([B, 4 + M, 1 + N], 2) <= iota([B, 4 + M, 1 + N], 1)
@@ -50,26 +54,26 @@ enum Mechanism {
                 var e = exp(flat - broadcast(max(flat, axis=1), 1, 1 + N))
                 return matmul(reshape(e / broadcast(sum(e, 1), 1, 1 + N), [B, 4 + M, 1 + N]), v)
             }"""),
-    WHOLE_MATRICES("band.matmul_rows", """
+    WHOLE_MATRICES("fuse.rows=true band.matmul_rows=2/1", """
             func f(a: T[4 + B, 1 + M, K], b: T[4 + B, K, N], c: R[4 + B, S, 1 + M]) -> R[4 + B, N] {
                 return sum(matmul(c, matmul(a, b)), axis=1)
             }"""),
-    TRANSPOSE("transpose.rows", """
+    TRANSPOSE("transpose.rows=16/1024", """
             func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M]) -> T[16 + N, B, 16 + M] {
                 return transpose(x, perm=[2, 0, 1]) + y
             }"""),
-    INTERLEAVED("cpu.vector_bits", """
+    INTERLEAVED("map.unroll=1/2", "shuffle", """
             func f(x: T[B, 40 + M, 1 + B]) -> T[B, 1 + B, 40 + M] { return transpose(x, perm=[0, 2, 1]) }"""),
-    STREAM("map.stream", """
+    STREAM("map.stream=true/false", "nontemporal", """
             func f(x: T[128, 320], y: T[40000 + N]) -> (T[320, 128], T[40000 + N]) { return transpose(x), y * y }"""),
-    SPLIT_COLUMNS("reduce.block", """
+    SPLIT_COLUMNS("cpu.threads=2 reduce.split=true/false", """
             func f(x: T[B, L, 1 + N]) -> (T[B, 1 + N], T[B, 1 + N]) { return sum(x, axis=1), min(x, axis=1) }"""),
-    CONVOLUTION("matmul.tile", """
+    CONVOLUTION("matmul.dots=false matmul.tile=2x1/1x1", """
             func f(x: T[B, 6 + S, 12, K], w: T[3, 1 + B, K, N], bias: R[N]) -> R[B, 6 + S, N] {
                 var y = conv2d(x, w, stride=[1, B], padding=[1, S])
                 return sum(y, axis=2) + broadcast(broadcast(bias, 0, 6 + S), 0, B)
             }"""),
-    CONVOLUTION_EPILOGUE("fuse.epilogues", """
+    CONVOLUTION_EPILOGUE("fuse.epilogues=true/false", """
             func f(x: T[B, 10, 2 * S, S], w: T[5, 5, S, N], bias: R[N]) -> R[B, 5, S, N] {
                 var y = conv2d(x, w, stride=2, padding=2)
                 return relu(y + broadcast(broadcast(broadcast(bias, 0, S), 0, 5), 0, B))
@@ -77,14 +81,38 @@ enum Mechanism {
 
     private static final List<String> TYPES = List.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");
 
-    /** One that the program's space has, whatever the sizes. */
-    final String knob;
+    /** The knobs' values that turn it on. */
+    final ImmutableMap<String, String> settings;
 
+    /** Other values, each of which changes the code if the mechanism is in use. */
+    private final ImmutableMap<String, String> contrasts;
+
+    private final String marker;
     private final String template;
 
-    Mechanism(String knob, String template) {
-        this.knob = knob;
+    Mechanism(String knobs, String template) {
+        this(knobs, "", template);
+    }
+
+    /** Each knob is {@code name=setting} or {@code name=setting/contrast}. The marker is a word that the MLIR must have. */
+    Mechanism(String knobs, String marker, String template) {
+        Map<String, List<String>> values = Maps.transformValues(
+                Splitter.on(' ').withKeyValueSeparator('=').split(knobs), Splitter.on('/')::splitToList);
+        settings = ImmutableMap.copyOf(Maps.transformValues(values, List::getFirst));
+        contrasts = ImmutableMap.copyOf(
+                Maps.transformValues(Maps.filterValues(values, each -> each.size() > 1), List::getLast));
+        this.marker = marker;
         this.template = template;
+    }
+
+    boolean isUsedBy(ScheduleSpace schedules, Map<String, String> configuration) {
+        String code = schedules.emit(configuration).code().mlir();
+        return code.contains(marker)
+                && contrasts.entrySet().stream().noneMatch(contrast -> {
+                    Map<String, String> other = new HashMap<>(configuration);
+                    other.put(contrast.getKey(), contrast.getValue());
+                    return schedules.emit(other).code().mlir().equals(code);
+                });
     }
 
     String program(long seed) {

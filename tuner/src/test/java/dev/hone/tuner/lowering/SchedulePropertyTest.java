@@ -1,7 +1,11 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.hone.codegen.schedule.Knob;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.cpu.CpuSchedule;
 import dev.hone.frontend.graph.Graph;
@@ -10,11 +14,12 @@ import dev.hone.model.CpuDevice;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.tuner.Workshop;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.stream.Stream;
 import net.jqwik.api.AfterFailureMode;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -33,8 +38,25 @@ import org.junit.jupiter.params.provider.EnumSource;
 @PropertyDefaults(edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.RANDOM_SEED)
 class SchedulePropertyTest {
     private static final int CONFIGURATIONS = 3;
-    /** The knobs that take any positive number. */
-    private static final String SIZES = ".*\\.(unroll|block|depth|columns|matmul_rows)|(?!fuse).*\\.rows";
+    /** Some sizes, types and CPUs leave a mechanism nothing to do, but not this many in a row. */
+    private static final int MAX_DRAWS = 40;
+
+    private static final Set<Knob<?>> UNROLL_FACTORS = Set.of(Knobs.MAP_UNROLL, Knobs.REDUCE_UNROLL, Knobs.K_UNROLL);
+
+    private record Draw(CpuSchedule schedule, Map<String, String> configuration, String description) {
+        /** Any CPU and any configuration that has the given settings. */
+        static Draw of(Graph graph, Map<String, String> settings, Random random) {
+            CpuDevice device = device(random);
+            int threads = 1 + random.nextInt(4);
+            CpuSchedule schedule = new CpuSchedule(graph, device, threads);
+            Map<String, String> configuration = randomConfiguration(schedule.knobs(), random);
+            configuration.putAll(settings);
+            return new Draw(
+                    schedule,
+                    configuration,
+                    "%d bits, %d threads, %s".formatted(device.vectorBits(), threads, configuration));
+        }
+    }
 
     @Property(tries = 24, seed = "1")
     void programs(@ForAll long seed, @ForAll @Size(min = 1, max = 10) List<Long> statements) {
@@ -65,13 +87,27 @@ class SchedulePropertyTest {
         for (long seed : new Random(mechanism.name().hashCode())
                 .longs(Integer.getInteger("hone.trials", 1))
                 .toArray()) {
-            String source = mechanism.program(seed);
-            assertThat(new CpuSchedule(Workshop.graph(source), device(new Random(seed)), 2).knobs())
-                    .as(source)
-                    .extracting(Tunable::name)
-                    .contains(mechanism.knob);
-            assertSchedulesAgree(source, seed);
+            assertSchedulesAgree(mechanism.program(seed), seed);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(Mechanism.class)
+    void mechanismsForcedOn(Mechanism mechanism) {
+        assumeTrue(
+                !mechanism.settings.containsKey(Knobs.PAIRS.name()) || Workshop.CPU.has(CpuDevice.Feature.SSE2),
+                "only x86 has paired instructions");
+        Random random =
+                new Random(Long.getLong("hone.seed", 1) + mechanism.name().hashCode());
+        for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
+            String source = mechanism.program(random.nextLong());
+            Draw draw = Draw.of(Workshop.graph(source), mechanism.settings, random);
+            if (mechanism.isUsedBy(draw.schedule, draw.configuration)) {
+                assertAgree(source, List.of(draw));
+                return;
+            }
+        }
+        fail("none of %d programs used %s under %s", MAX_DRAWS, mechanism, mechanism.settings);
     }
 
     @Example
@@ -114,22 +150,23 @@ class SchedulePropertyTest {
     static void assertSchedulesAgree(String source, long seed) {
         Random random = new Random(seed);
         Graph graph = Workshop.graph(source);
-        List<String> descriptions = new ArrayList<>();
-        List<Code> kernels = new ArrayList<>();
-        while (kernels.size() < CONFIGURATIONS) {
-            CpuDevice device = device(random);
-            int threads = 1 + random.nextInt(4);
-            CpuSchedule schedule = new CpuSchedule(graph, device, threads);
-            Map<String, String> configuration = configuration(schedule.knobs(), random);
-            descriptions.add("%d bits, %d threads, %s".formatted(device.vectorBits(), threads, configuration));
-            kernels.add(schedule.emit(configuration).code());
-        }
-        Report report = Workshop.finals(Workshop.problem(graph), kernels);
+        assertAgree(
+                source,
+                Stream.generate(() -> Draw.of(graph, Map.of(), random))
+                        .limit(CONFIGURATIONS)
+                        .toList());
+    }
+
+    private static void assertAgree(String source, List<Draw> draws) {
+        List<Code> kernels = draws.stream()
+                .map(draw -> draw.schedule.emit(draw.configuration).code())
+                .toList();
+        Report report = Workshop.finals(Workshop.problem(Workshop.graph(source)), kernels);
         assertThat(report).as("%s", source).isInstanceOf(Report.Finals.class);
         assertThat(((Report.Finals) report).trials())
-                .hasSize(CONFIGURATIONS)
+                .hasSameSizeAs(draws)
                 .allSatisfy(trial -> assertThat(trial.outcome())
-                        .as("%s%n%s", source, descriptions.get(Integer.parseInt(trial.candidate())))
+                        .as("%s%n%s", source, draws.get(Integer.parseInt(trial.candidate())).description)
                         .isInstanceOf(Outcome.Measured.class));
     }
 
@@ -151,13 +188,16 @@ class SchedulePropertyTest {
     }
 
     /** Sizes are often ones that no search offers, which leaves remainders everywhere. */
-    private static Map<String, String> configuration(List<Tunable> knobs, Random random) {
+    private static Map<String, String> randomConfiguration(List<Tunable> knobs, Random random) {
         Map<String, String> configuration = new LinkedHashMap<>();
         for (Tunable knob : knobs) {
+            // A vector width of up to 70 bits would test little but scalar code.
+            boolean anyNumber =
+                    knob.knob() instanceof Knob.Count && !knob.knob().equals(Knobs.VECTOR_BITS);
             configuration.put(
                     knob.name(),
-                    knob.name().matches(SIZES) && random.nextInt(3) == 0
-                            ? Integer.toString(1 + random.nextInt(knob.name().endsWith("unroll") ? 5 : 70))
+                    anyNumber && random.nextInt(3) == 0
+                            ? Integer.toString(1 + random.nextInt(UNROLL_FACTORS.contains(knob.knob()) ? 5 : 70))
                             : knob.values().get(random.nextInt(knob.values().size())));
         }
         return configuration;
