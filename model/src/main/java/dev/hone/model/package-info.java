@@ -1,2 +1,5 @@
-/** The few values that every part of Hone speaks. Depends on {@code java.base} alone. */
+/**
+ * The values that all modules share: element types, devices, code, problems, jobs and their keys. Depends on
+ * {@code java.base} alone.
+ */
 package dev.hone.model;

@@ -287,11 +287,11 @@ public final class ResultsDatabase implements Closeable {
         } catch (JdbiException error) {
             Throwable cause = Throwables.getRootCause(error);
             throw HoneException.environment(
-                    "cannot use the results database %s: %s\n%s".formatted(file, cause.getMessage(), mend(cause)));
+                    "cannot use the results database %s: %s\n%s".formatted(file, cause.getMessage(), advice(cause)));
         }
     }
 
-    private static String mend(Throwable cause) {
+    private static String advice(Throwable cause) {
         // An extended code has its primary one in the lowest byte.
         int code = cause instanceof SQLiteException known ? known.getResultCode().code & 0xFF : 0;
         if (code == SQLiteErrorCode.SQLITE_BUSY.code) {
