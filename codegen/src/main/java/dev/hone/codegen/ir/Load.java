@@ -1,6 +1,5 @@
 package dev.hone.codegen.ir;
 
-import com.google.common.math.LongMath;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
@@ -95,11 +94,6 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
     /** See {@link Index#stride}. */
     public long stride(int loop) {
         return position.stride(loop);
-    }
-
-    /** See {@link Index#period}. */
-    public long period(int loop) {
-        return indices().mapToLong(index -> index.period(loop)).reduce(0, LongMath::gcd);
     }
 
     /**

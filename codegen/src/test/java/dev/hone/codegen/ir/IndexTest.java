@@ -7,6 +7,7 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
+import dev.hone.testing.Seeds;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -14,9 +15,8 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random index expressions against plain arithmetic, at every point of their loops. */
 class IndexTest {
@@ -25,67 +25,66 @@ class IndexTest {
     /** An index, and its value worked out with no simplification. */
     private record Expression(Index index, ToLongFunction<List<Long>> value) {}
 
-    static LongStream seeds() {
-        return new Random(Long.getLong("hone.seed", 0)).longs(Integer.getInteger("hone.trials", 400));
-    }
-
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void simplifyingKeepsTheValueAndItsClaimsHold(long seed) {
-        Random random = new Random(seed);
-        List<Long> extents = List.of(size(random), size(random) * size(random));
-        Expression expression = expression(random, extents, 3);
-        Index index = expression.index;
-        long period = index.period(1);
-        int length = index.vectorLength(1, 8);
-        for (List<Long> point : points(extents)) {
-            long value = expression.value.applyAsLong(point);
-            assertThat(evaluate(index, point)).isEqualTo(value);
-            assertThat(value).isBetween(index.min(), index.max());
-            long lane = point.getLast() % length;
-            assertThat(Math.floorMod(value, length)).isEqualTo(lane);
-            assertThat(expression.value.applyAsLong(back(point, lane))).isEqualTo(value - lane);
-            if (period == 0) {
-                assertThat(expression.value.applyAsLong(back(point, point.getLast())))
-                        .isEqualTo(value - point.getLast() * index.stride(1));
+    @Test
+    @Tag(Seeds.TAG)
+    void simplifyingKeepsTheValueAndItsClaimsHold() {
+        Seeds.forEach(400, (_, random) -> {
+            List<Long> extents = List.of(size(random), size(random) * size(random));
+            Expression expression = expression(random, extents, 3);
+            Index index = expression.index;
+            long period = index.period(1);
+            int length = index.vectorLength(1, 8);
+            for (List<Long> point : points(extents)) {
+                long value = expression.value.applyAsLong(point);
+                assertThat(evaluate(index, point)).isEqualTo(value);
+                assertThat(value).isBetween(index.min(), index.max());
+                long lane = point.getLast() % length;
+                assertThat(Math.floorMod(value, length)).isEqualTo(lane);
+                assertThat(expression.value.applyAsLong(back(point, lane))).isEqualTo(value - lane);
+                if (period == 0) {
+                    assertThat(expression.value.applyAsLong(back(point, point.getLast())))
+                            .isEqualTo(value - point.getLast() * index.stride(1));
+                }
             }
-        }
+        });
     }
 
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void aVectorIsAllInsideOrAllOutsideAndSplittingALoopMovesNoPoint(long seed) {
-        Random random = new Random(seed);
-        List<Long> extents = List.of(size(random), size(random) * size(random));
-        TensorType type = TensorType.of(ElementType.F32, size(random), size(random));
-        Expression row = expression(random, extents, random.nextInt(3));
-        Expression column = expression(random, extents, random.nextInt(2));
-        Load load = Load.of(new Value(0, type), List.of(row.index, column.index), Optional.of(new Scalar.Real(0)));
-        int length = load.vectorLength(1, 8);
-        long run = size(random);
-        Load split =
-                new Formula(List.of(load)).split(1, run).loads().findFirst().orElseThrow();
-        for (List<Long> point : points(extents)) {
-            long y = row.value.applyAsLong(point);
-            long x = column.value.applyAsLong(point);
-            long expected = y >= 0 && y < type.size(0) && x >= 0 && x < type.size(1) ? y * type.size(1) + x : -1;
-            assertThat(element(load, point)).isEqualTo(expected);
-            assertThat(element(split, List.of(point.getFirst(), point.getLast() / run, point.getLast() % run)))
-                    .isEqualTo(expected);
-            long lane = point.getLast() % length;
-            assertThat(element(load, back(point, lane))).isEqualTo(expected < 0 ? -1 : expected - lane);
-        }
+    @Test
+    @Tag(Seeds.TAG)
+    void aVectorIsAllInsideOrAllOutsideAndSplittingALoopMovesNoPoint() {
+        Seeds.forEach(400, (_, random) -> {
+            List<Long> extents = List.of(size(random), size(random) * size(random));
+            TensorType type = TensorType.of(ElementType.F32, size(random), size(random));
+            Expression row = expression(random, extents, random.nextInt(3));
+            Expression column = expression(random, extents, random.nextInt(2));
+            Load load = Load.of(new Value(0, type), List.of(row.index, column.index), Optional.of(new Scalar.Real(0)));
+            int length = load.vectorLength(1, 8);
+            long run = size(random);
+            Load split =
+                    new Formula(List.of(load)).split(1, run).loads().findFirst().orElseThrow();
+            for (List<Long> point : points(extents)) {
+                long y = row.value.applyAsLong(point);
+                long x = column.value.applyAsLong(point);
+                long expected = y >= 0 && y < type.size(0) && x >= 0 && x < type.size(1) ? y * type.size(1) + x : -1;
+                assertThat(element(load, point)).isEqualTo(expected);
+                assertThat(element(split, List.of(point.getFirst(), point.getLast() / run, point.getLast() % run)))
+                        .isEqualTo(expected);
+                long lane = point.getLast() % length;
+                assertThat(element(load, back(point, lane))).isEqualTo(expected < 0 ? -1 : expected - lane);
+            }
+        });
     }
 
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void flatteningUndoesUnflattening(long seed) {
-        Random random = new Random(seed);
-        List<Long> shape = List.of(size(random), size(random), size(random), size(random));
-        List<Long> loops = new ArrayList<>(shape);
-        Collections.shuffle(loops, random);
-        Index position = Index.rowMajor(loops);
-        assertThat(Index.flatten(position.unflatten(shape), shape)).isEqualTo(position);
+    @Test
+    @Tag(Seeds.TAG)
+    void flatteningUndoesUnflattening() {
+        Seeds.forEach(400, (_, random) -> {
+            List<Long> shape = List.of(size(random), size(random), size(random), size(random));
+            List<Long> loops = new ArrayList<>(shape);
+            Collections.shuffle(loops, random);
+            Index position = Index.rowMajor(loops);
+            assertThat(Index.flatten(position.unflatten(shape), shape)).isEqualTo(position);
+        });
     }
 
     @Test

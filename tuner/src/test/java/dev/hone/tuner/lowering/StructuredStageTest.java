@@ -31,6 +31,7 @@ import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,21 +44,21 @@ import java.util.Random;
 import java.util.SequencedMap;
 import java.util.function.LongToDoubleFunction;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** Stages that no builtin makes, built by hand, against values that are worked out here. */
 class StructuredStageTest {
-    static LongStream seeds() {
-        return new Random(Long.getLong("hone.seed", 0)).longs(Integer.getInteger("hone.trials", 6));
+    /** One padded, strided, dilated and perhaps flipped window is returned, pooled, flattened and multiplied. */
+    @Test
+    @Tag(Seeds.TAG)
+    void anyWindowNeedsOnlyItsSubscripts() {
+        Seeds.forEach(6, (_, random) -> assertWindow(random));
     }
 
-    /** One padded, strided, dilated and perhaps flipped window is returned, pooled, flattened and multiplied. */
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void anyWindowNeedsOnlyItsSubscripts(long seed) {
-        Random random = new Random(seed);
+    private static void assertWindow(Random random) {
         long width = random.nextLong(1, 40);
         long channels = List.of(1L, 3L, 4L, 8L, 20L).get(random.nextInt(5));
         long places = random.nextLong(1, 40);

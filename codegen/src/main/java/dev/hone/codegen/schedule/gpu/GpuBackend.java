@@ -75,27 +75,24 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         return backend.pipeline.finish();
     }
 
-    /** Reads the knobs of the launches that steps with no stage may need, such as the copies of a loop's state. */
+    /** Reads the knobs of the launches that are no stages: {@link UnstagedSteps}, and the copies of a loop's state or an assignment's target. */
     static void chooseForOtherSteps(Fusion fusion, Placement placement, GpuOptions options) {
         for (Step step : fusion.graph().body().allSteps().toList()) {
-            switch (step) {
-                case Step.Define define -> {
-                    if (!fusion.stages().containsKey(define.result()) && !placement.isSingleBlock(step)) {
-                        options.threads();
-                        if (!(define.operation() instanceof Operation.Constant)) {
-                            ElementwiseKernel.accesses(define.result().type().count(), options);
-                        }
+            if (step instanceof Step.Print print) {
+                throw refusal(print);
+            }
+            Operation operation = step instanceof Step.Define define ? define.operation() : null;
+            boolean copies = operation == null || operation instanceof Operation.Insert;
+            for (Value result : step.results()) {
+                long count = result.type().count();
+                if (copies
+                        ? count > Placement.TINY
+                        : !fusion.stages().containsKey(result) && !placement.isSingleBlock(step)) {
+                    options.threads();
+                    if (!(operation instanceof Operation.Constant)) {
+                        ElementwiseKernel.accesses(count, options);
                     }
                 }
-                case Step.Loop _, Step.Branch _ ->
-                    step.results().stream()
-                            .map(result -> result.type().count())
-                            .filter(count -> count > Placement.TINY)
-                            .forEach(count -> {
-                                options.threads();
-                                ElementwiseKernel.accesses(count, options);
-                            });
-                case Step.Print print -> throw refusal(print);
             }
         }
     }

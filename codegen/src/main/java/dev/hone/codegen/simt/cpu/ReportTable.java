@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.simt.Printf;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;

@@ -5,7 +5,7 @@ import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.codegen.simt.cpu.Printf;
+import dev.hone.codegen.simt.Printf;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;

@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
+import dev.hone.frontend.ave.form.DeadCode;
 import dev.hone.frontend.ave.form.SimtBudget;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.host.Evaluator;
@@ -9,7 +10,6 @@ import dev.hone.frontend.ave.host.JitFunction;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
-import dev.hone.frontend.simt.pass.DeadCode;
 import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;

@@ -14,16 +14,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Which registers and memories each register and memory takes its contents from, in any order of execution. */
-final class DataDependences {
+public final class DataDependences {
     /** Keyed by registers and memories alike. */
     private final Map<Object, Set<Object>> sources = new HashMap<>();
 
-    DataDependences(List<Instruction> body) {
+    public DataDependences(List<Instruction> body) {
         body.stream().flatMap(Instruction::withNested).forEach(this::add);
     }
 
     /** The registers that the terms read, and every register and memory that those take their contents from. */
-    Set<Object> behind(Stream<Term> terms) {
+    public Set<Object> behind(Stream<Term> terms) {
         Set<Object> found = new HashSet<>();
         Deque<Object> pending =
                 terms.flatMap(DataDependences::registers).collect(Collectors.toCollection(ArrayDeque::new));

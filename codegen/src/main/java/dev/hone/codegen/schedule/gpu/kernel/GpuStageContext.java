@@ -52,10 +52,6 @@ public final class GpuStageContext {
         return singleBlock;
     }
 
-    public GpuStageContext writing(GlobalBuffer other) {
-        return new GpuStageContext(pipeline, origin, singleBlock, sources, other, checks);
-    }
-
     /** A context in which a value is read from the given buffer. */
     public GpuStageContext reading(Value value, GlobalBuffer buffer) {
         return new GpuStageContext(

@@ -91,14 +91,6 @@ public final class Indices {
         return counters;
     }
 
-    public static Term dot(List<Term> counters, List<Long> strides) {
-        Term total = of(0);
-        for (int loop = 0; loop < strides.size(); loop++) {
-            total = sum(total, product(counters.get(loop), strides.get(loop)));
-        }
-        return total;
-    }
-
     public static long count(List<Long> extents) {
         return extents.stream().reduce(1L, Math::multiplyExact);
     }

@@ -1,9 +1,9 @@
-package dev.hone.frontend.simt.pass;
+package dev.hone.frontend.ave.form;
 
-import dev.hone.frontend.ave.form.SimtBudget;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.DataDependences;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;

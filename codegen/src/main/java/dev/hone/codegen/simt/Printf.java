@@ -1,4 +1,4 @@
-package dev.hone.codegen.simt.cpu;
+package dev.hone.codegen.simt;
 
 import com.google.common.base.Strings;
 import java.lang.foreign.Arena;
@@ -22,7 +22,7 @@ public final class Printf {
     private Printf() {}
 
     /** A float comes as the bits of an f64. */
-    static String format(String format, PrimitiveIterator.OfLong values) {
+    public static String format(String format, PrimitiveIterator.OfLong values) {
         return CONVERSION.matcher(format).replaceAll(match -> {
             if (match.group(1) == null || !values.hasNext()) {
                 return "%";
