@@ -39,11 +39,10 @@ public final class Scale {
                 .mapToLong(pool -> pool.getPeakUsage().getUsed())
                 .sum();
         int trials =
-                summary.standings().stream().mapToInt(TuningResult::measuredNow).sum();
+                summary.results().stream().mapToInt(TuningResult::measuredNow).sum();
         System.out.printf("%d workers with simulated devices, %d s a trial%n", WORKERS, TRIAL.toSeconds());
         System.out.printf(
-                "%,d trials of %d shapes in %.1f s%n",
-                trials, summary.standings().size(), seconds);
+                "%,d trials of %d shapes in %.1f s%n", trials, summary.results().size(), seconds);
         System.out.printf("busy: %.1f%% of the whole run (target %.0f%%)%n", 100 * share, 100 * MIN_BUSY);
         System.out.printf(
                 "heap: at most %d MiB in use, of %d MiB allowed%n",

@@ -48,7 +48,9 @@ record SimulatedDevice(String name, Duration trial, LongAdder busyNanos) impleme
                     work();
                     reports.accept(trial(
                             candidate,
-                            measure.partner().map(Job.Partner::candidate).orElse(candidate)));
+                            measure.baseline()
+                                    .map(Job.TimingBaseline::candidate)
+                                    .orElse(candidate)));
                 }
             }
             case Job.Compare compare -> {
@@ -83,10 +85,10 @@ record SimulatedDevice(String name, Duration trial, LongAdder busyNanos) impleme
                 * (1 + Math.floorMod(candidate.key().hashCode(), 1000) / 1000.0);
     }
 
-    private Report.Trial trial(Candidate candidate, Candidate partner) {
+    private Report.Trial trial(Candidate candidate, Candidate baseline) {
         double nanos = nanos(candidate);
         return new Report.Trial(
                 candidate.key(),
-                new Outcome.Measured(nanos, nanos, nanos, "A".repeat(HISTOGRAM_LENGTH), partner.key(), name));
+                new Outcome.Measured(nanos, nanos, nanos, "A".repeat(HISTOGRAM_LENGTH), baseline.key(), name));
     }
 }

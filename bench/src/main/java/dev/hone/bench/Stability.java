@@ -22,20 +22,20 @@ public final class Stability {
         double spread;
         try (BenchMachine machine =
                 new BenchMachine(Path.of(arguments[0]), Path.of(arguments[1]), Integer.parseInt(arguments[4]))) {
-            List<TuningResult> standings = new ArrayList<>();
+            List<TuningResult> results = new ArrayList<>();
             for (int seed = 0; seed < TUNINGS; seed++) {
-                standings.addAll(machine.runs()
+                results.addAll(machine.runs()
                         .tune(List.of(Shape.parse(arguments[2])), Integer.parseInt(arguments[3]), seed)
-                        .standings());
+                        .results());
             }
-            List<Winner> winners = standings.stream()
-                    .map(standing -> standing.winner().orElseThrow())
+            List<Winner> winners = results.stream()
+                    .map(result -> result.winner().orElseThrow())
                     .toList();
             List<Configuration> configurations = winners.stream()
                     .map(winner -> new Configuration(winner.configuration()))
                     .toList();
-            List<Double> ratios = machine.sideBySide(standings.getFirst().plan(), configurations);
-            Configuration defaults = standings.getFirst().plan().space().defaults();
+            List<Double> ratios = machine.sideBySide(results.getFirst().plan(), configurations);
+            Configuration defaults = results.getFirst().plan().space().defaults();
             for (int seed = 0; seed < TUNINGS; seed++) {
                 System.out.printf(
                         "seed %d: %.3f of the fastest, %s %s%n",

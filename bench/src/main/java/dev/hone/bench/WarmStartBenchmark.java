@@ -32,7 +32,7 @@ public final class WarmStartBenchmark {
         int coldSum = 0;
         int sweptSum = 0;
         try (BenchMachine machine = new BenchMachine(Path.of(arguments[0]), Path.of(arguments[1]), 1)) {
-            List<TuningResult> sweep = machine.runs().tune(SHAPES, trials, seed).standings();
+            List<TuningResult> sweep = machine.runs().tune(SHAPES, trials, seed).results();
             System.out.println(
                     "| Shape | Default's time / best time | Trials, cold start | Trials, warm start |\n|---|--:|--:|--:|");
             for (int index = 1; index < SHAPES.size(); index++) {
@@ -40,7 +40,7 @@ public final class WarmStartBenchmark {
                 SequencedMap<Integer, Configuration> warm = leaders(swept);
                 SequencedMap<Integer, Configuration> cold = leaders(machine.runs()
                         .tune(List.of(SHAPES.get(index)), trials, seed)
-                        .standings()
+                        .results()
                         .getFirst());
                 List<Configuration> all = new ArrayList<>(cold.values());
                 all.addAll(warm.values());
@@ -59,11 +59,11 @@ public final class WarmStartBenchmark {
     }
 
     /** Each configuration that was the best so far, by the number of its trial. */
-    private static SequencedMap<Integer, Configuration> leaders(TuningResult standing) {
+    private static SequencedMap<Integer, Configuration> leaders(TuningResult result) {
         SequencedMap<Integer, Configuration> leaders = new LinkedHashMap<>();
         double best = Double.POSITIVE_INFINITY;
-        for (int index = 0; index < standing.trials().size(); index++) {
-            StoredTrial trial = standing.trials().get(index);
+        for (int index = 0; index < result.trials().size(); index++) {
+            StoredTrial trial = result.trials().get(index);
             if (trial.outcome() instanceof Outcome.Measured measured && measured.score() < best) {
                 best = measured.score();
                 leaders.put(index + 1, new Configuration(trial.configuration()));

@@ -141,7 +141,7 @@ final class AutotuneCommand implements Callable<Integer> {
         return new SummaryReport(terminal, search.path, summary, output.report())
                 .conclude(
                         planner.errors(),
-                        summary.standings().stream()
+                        summary.results().stream()
                                 .mapToInt(TuningResult::measuredNow)
                                 .sum(),
                         System.nanoTime() - start);

@@ -54,7 +54,7 @@ final class ImportCommand implements Callable<Integer> {
             result = new Importer(recorded, project, database).merge();
             summary = result.summary();
             // Even if nothing was new, since an earlier import may have ended between the merge and the export.
-            if (!summary.standings().isEmpty()) {
+            if (!summary.results().isEmpty()) {
                 summary = summary.plus(Relink.publish(toolchain, database, result.device(), output.directory));
             }
             output.writeReport(database, summary, terminal);

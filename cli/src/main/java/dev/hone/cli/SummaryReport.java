@@ -53,15 +53,15 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     }
 
     private void print(List<HoneException> errors, int measured, long nanos) {
-        summary.standings().forEach(this::explain);
+        summary.results().forEach(this::explain);
         summary.warnings().forEach(terminal::warn);
         if (terminal.json) {
             terminal.print(json(errors));
             return;
         }
-        for (List<TuningResult> standings : byDevice()) {
+        for (List<TuningResult> results : byDevice()) {
             if (isMixed()) {
-                Target target = standings.getFirst().plan().target();
+                Target target = results.getFirst().plan().target();
                 terminal.out()
                         .printf(
                                 "%s (%s%s)%n",
@@ -71,7 +71,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                                         ? ""
                                         : ", " + Terminal.count(target.threads(), "thread"));
             }
-            table(standings).print(terminal.out());
+            table(results).print(terminal.out());
             terminal.out().println();
         }
         terminal.out()
@@ -87,8 +87,8 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     }
 
     private Collection<List<TuningResult>> byDevice() {
-        return summary.standings().stream()
-                .collect(groupingBy(standing -> standing.plan().subject().device(), LinkedHashMap::new, toList()))
+        return summary.results().stream()
+                .collect(groupingBy(result -> result.plan().subject().device(), LinkedHashMap::new, toList()))
                 .values();
     }
 
@@ -100,12 +100,12 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         return summary.libraries().stream().map(Path::toString).toList();
     }
 
-    private static Table table(List<TuningResult> standings) {
+    private static Table table(List<TuningResult> results) {
         Table table = new Table(
                 Set.of(2, 3, 4, 5, 6, 7, 8),
                 "kernel",
                 "shape",
-                standings.getFirst().plan().target().cache() == Cache.COLD ? "cold median" : "median",
+                results.getFirst().plan().target().cache() == Cache.COLD ? "cold median" : "median",
                 "+/-",
                 "p99",
                 "rate",
@@ -113,9 +113,9 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 "rejected",
                 "ties",
                 "configuration");
-        for (TuningResult standing : standings) {
-            Optional<Winner> winner = standing.winner();
-            Subject subject = standing.plan().subject();
+        for (TuningResult result : results) {
+            Optional<Winner> winner = result.winner();
+            Subject subject = result.plan().subject();
             table.add(
                     subject.kernel(),
                     StoredText.shape(subject),
@@ -124,13 +124,12 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                     winner.map(SummaryReport::margin).orElse("-"),
                     winner.map(best -> Units.time(best.measured().p99Nanos())).orElse("-"),
                     winner.map(best -> Quantities.rate(
-                                    Workloads.of(standing.plan()),
-                                    best.measured().medianNanos()))
+                                    Workloads.of(result.plan()), best.measured().medianNanos()))
                             .orElse("-"),
-                    Integer.toString(standing.trials().size()),
-                    Integer.toString(standing.rejected()),
+                    Integer.toString(result.trials().size()),
+                    Integer.toString(result.rejected()),
                     winner.map(best -> Integer.toString(best.ties().size())).orElse("-"),
-                    winner.map(best -> brief(standing.plan(), best)).orElse("no winner"));
+                    winner.map(best -> brief(result.plan(), best)).orElse("no winner"));
         }
         return table;
     }
@@ -155,28 +154,30 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 + (plan.isConsistencyOnly() ? " (" + Oracle.CONSISTENCY_ONLY + ")" : "");
     }
 
-    private void explain(TuningResult standing) {
-        String subject = standing.plan().subject()
-                + (isMixed() ? " on " + standing.plan().subject().device() : "");
-        standing.winner()
+    private void explain(TuningResult result) {
+        String subject = result.plan().subject()
+                + (isMixed() ? " on " + result.plan().subject().device() : "");
+        result.winner()
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
-        standing.rejections().forEach((kind, trials) -> {
+        result.rejections().forEach((kind, trials) -> {
             StoredTrial first = trials.getFirst();
-            String marks = FailurePatterns.describe(standing.marks(trials));
+            String commonValues = FailurePatterns.describe(result.commonValues(trials));
             terminal.warn("%s: %s %s%s%s"
                     .formatted(
                             subject,
                             Terminal.count(trials.size(), "candidate"),
                             kind.phrase(),
-                            marks.isEmpty() ? "" : (trials.size() == 1 ? ", with " : ", all with ") + marks,
+                            commonValues.isEmpty()
+                                    ? ""
+                                    : (trials.size() == 1 ? ", with " : ", all with ") + commonValues,
                             trials.size() == 1 ? ":" : ". The first:"));
             terminal.err().print(message(first).indent(2));
-            terminal.err().println("  to reproduce: " + command(standing.plan(), first));
+            terminal.err().println("  to reproduce: " + command(result.plan(), first));
         });
-        if (standing.winner().isEmpty()) {
+        if (result.winner().isEmpty()) {
             terminal.err()
                     .println("error: " + subject + " has no winner: "
-                            + standing.obstacle().orElse("every candidate was rejected"));
+                            + result.obstacle().orElse("every candidate was rejected"));
         }
     }
 
@@ -192,11 +193,11 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         ObjectNode document = Terminal.object();
         ArrayNode winners = document.putArray("winners");
         ArrayNode unsolved = document.putArray("unsolved");
-        for (TuningResult standing : summary.standings()) {
-            Plan plan = standing.plan();
+        for (TuningResult result : summary.results()) {
+            Plan plan = result.plan();
             ObjectNode entry = Manifest.subject(plan);
-            (standing.winner().isPresent() ? winners : unsolved).add(entry);
-            standing.winner().ifPresent(winner -> {
+            (result.winner().isPresent() ? winners : unsolved).add(entry);
+            result.winner().ifPresent(winner -> {
                 double nanos = winner.measured().medianNanos();
                 Manifest.addResult(entry, winner)
                         .put("gb_per_s", plan.problem().signature().bytes() / nanos);
@@ -205,18 +206,18 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 }
                 winner.warnings().forEach(entry.putArray("warnings")::add);
             });
-            standing.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));
-            entry.put("tried", standing.trials().size())
-                    .put("rejected", standing.rejected())
-                    .put("measured_now", standing.measuredNow());
+            result.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));
+            entry.put("tried", result.trials().size())
+                    .put("rejected", result.rejected())
+                    .put("measured_now", result.measuredNow());
             ArrayNode failures = entry.putArray("failures");
-            standing.rejections()
+            result.rejections()
                     .forEach((kind, trials) -> failures.addObject()
                             .put("cause", kind.name().toLowerCase(Locale.ROOT))
                             .put("count", trials.size())
                             .put("message", message(trials.getFirst()))
                             .put("command", command(plan, trials.getFirst()))
-                            .set("in_common", new ObjectMapper().valueToTree(standing.marks(trials))));
+                            .set("in_common", new ObjectMapper().valueToTree(result.commonValues(trials))));
         }
         document.put("library", libraries().stream().findFirst().orElse(null));
         libraries().forEach(document.putArray("libraries")::add);

@@ -11,9 +11,13 @@ public sealed interface Job extends Serializable {
     /** The longest that any one run may take, the reference's included. */
     Duration timeout();
 
-    /** Compile, check and time each candidate, beside a partner once there is one. */
+    /** Compile, check and time each candidate, beside a baseline once there is one. */
     record Measure(
-            Problem problem, List<Candidate> candidates, Optional<Partner> partner, Duration time, Duration timeout)
+            Problem problem,
+            List<Candidate> candidates,
+            Optional<TimingBaseline> baseline,
+            Duration time,
+            Duration timeout)
             implements Job {}
 
     /** Check the finalists on further inputs, and time those that pass against each other. */
@@ -23,26 +27,26 @@ public sealed interface Job extends Serializable {
     record Link(Library library, Duration timeout) implements Job {}
 
     /**
-     * What new candidates are timed against. Each change of partner builds one measurement's luck into every later
+     * What new candidates are timed against. Each change of baseline builds one measurement's luck into every later
      * score, and those errors all lean one way, so it stays until another is clearly faster.
      *
      * @param bestScore the lowest score so far, which may be another's
      */
-    record Partner(Candidate candidate, double score, double bestScore) {
-        /** When a partner's score proves stale, so do those built on it. This many of the fastest are measured again. */
+    record TimingBaseline(Candidate candidate, double score, double bestScore) {
+        /** When a baseline's score proves stale, so do those built on it. This many of the fastest are measured again. */
         public static final int MAX_REMEASURED = 32;
 
         public static final double CLEARLY_FASTER = 0.9;
 
-        public Partner(Candidate candidate, double score) {
+        public TimingBaseline(Candidate candidate, double score) {
             this(candidate, score, score);
         }
 
-        /** The partner once there is a new best. */
-        public Partner after(Supplier<Candidate> best, double newScore) {
+        /** The baseline once there is a new best. */
+        public TimingBaseline after(Supplier<Candidate> best, double newScore) {
             return newScore < CLEARLY_FASTER * score
-                    ? new Partner(best.get(), newScore)
-                    : new Partner(candidate, score, newScore);
+                    ? new TimingBaseline(best.get(), newScore)
+                    : new TimingBaseline(candidate, score, newScore);
         }
     }
 }

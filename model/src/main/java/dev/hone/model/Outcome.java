@@ -19,10 +19,10 @@ public sealed interface Outcome extends Serializable {
     /**
      * The candidate passed its checks and was timed.
      *
-     * @param score nanoseconds a call with the machine's drift taken out: its ratio to the partner, times the
-     *     partner's score. Candidates are ranked by this
+     * @param score nanoseconds a call with the machine's drift taken out: its ratio to the baseline, times the
+     *     baseline's score. Candidates are ranked by this
      * @param histogram a compressed HdrHistogram of picoseconds a call, in Base64
-     * @param partner the key of the candidate that it was interleaved with, or its own key
+     * @param partner the key of its baseline, which it was interleaved with, or its own key
      * @param usage on a GPU
      */
     record Measured(

@@ -6,11 +6,11 @@ import java.util.Map;
 
 /** What a worker says about a job, as soon as it knows. */
 public sealed interface Report extends Serializable {
-    /** One candidate of a {@link Job.Measure}, or a partner that has proved far faster than its score. */
+    /** One candidate of a {@link Job.Measure}, or a baseline that has proved far faster than its score. */
     record Trial(String candidate, Outcome outcome) implements Report {}
 
-    /** The partner failed here. Nothing can be ranked without it, so the rest of the job is left undone. */
-    record PartnerFailed(String candidate, Failure failure) implements Report {}
+    /** The baseline failed here. Nothing can be ranked without it, so the rest of the job is left undone. */
+    record BaselineFailed(String candidate, Failure failure) implements Report {}
 
     /**
      * The finalists of a {@link Job.Compare}, and the weaknesses that their checks had.

@@ -74,8 +74,8 @@ public final class BundleSession implements AutoCloseable {
         Checksums.verify(bundle);
         manifest = Json.MAPPER.readValue(
                 Files.readAllBytes(bundle.resolve(BundleManifest.FILE_NAME)), BundleManifest.class);
-        Prebuilt builder = new Prebuilt(bundle, manifest.kernels(), environment);
-        device = manifest.platform().discover(builder, manifest.origin().threads());
+        Prebuilt kernelSource = new Prebuilt(bundle, manifest.kernels(), environment);
+        device = manifest.platform().discover(kernelSource, manifest.origin().threads());
         for (BundleManifest.Payload payload : manifest.payloads()) {
             manifest.origin()
                     .on(device, Cpus.memoryBytes())
@@ -97,7 +97,7 @@ public final class BundleSession implements AutoCloseable {
         results = ResultsFile.open(file, heading);
         results.earlier().forEach(event -> logs.get(event.task()).replay(event));
         results.earlierPeaks().forEach(peak -> probed.add(peak.ceiling()));
-        machine = new Machine(builder, device, Machine.processName());
+        machine = new Machine(kernelSource, device, Machine.processName());
     }
 
     public Device device() {

@@ -1,7 +1,6 @@
 package dev.hone.tuner.bundle;
 
 import com.google.common.base.Enums;
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.hone.model.Device;
@@ -96,16 +95,16 @@ public final class Importer {
         });
     }
 
-    /** Of this bundle or any other. Outdated results leave each winner standing as the last run did. */
+    /** Of this bundle or any other. Outdated results leave the winners as the last run did. */
     private List<Winner> currentWinners(Device device) {
         if (recorded.isOutdated()) {
-            Set<Subject> standing = new RunResults(database)
+            Set<Subject> withWinners = new RunResults(database)
                     .latest().stream()
                             .filter(result -> result.winner().isPresent())
                             .map(RunResult::subject)
                             .collect(Collectors.toSet());
             return database.winners(device.name()).stream()
-                    .filter(winner -> standing.contains(winner.subject()))
+                    .filter(winner -> withWinners.contains(winner.subject()))
                     .toList();
         }
 
@@ -278,15 +277,10 @@ public final class Importer {
     private long run(Device device) {
         if (run.isEmpty()) {
             database.nameDevice(device.name(), kind());
-            run = OptionalLong.of(database.startRun(ImmutableMap.of(
-                    "project", project.path().toString(),
-                    "device", device.description(),
-                    "toolchain", origin.toolchain(),
-                    "threads", Integer.toString(origin.threads()),
-                    "cache", origin.cache().toString(),
-                    "strategy", origin.strategy(),
-                    "seed", Long.toString(origin.seed()),
-                    "bundle", recorded.heading().bundle())));
+            Map<String, String> settings =
+                    ReportMetadata.runSettings(project.path(), origin.on(device), origin.strategy(), origin.seed());
+            settings.put("bundle", recorded.heading().bundle());
+            run = OptionalLong.of(database.startRun(settings));
         }
         return run.getAsLong();
     }

@@ -75,11 +75,11 @@ public final class Packer {
                 settings.strategy().toString(),
                 settings.seed());
         scratch = workspace.root().resolve("bundle");
-        BatchCompiler batches = new BatchCompiler(
+        BatchCompiler compiler = new BatchCompiler(
                 new Compiler(toolchain, workspace.root()),
                 workspace,
                 platform.host().device().model());
-        precompiler = new Precompiler(batches, scratch);
+        precompiler = new Precompiler(compiler, scratch);
     }
 
     /** What the plans must be made for. */

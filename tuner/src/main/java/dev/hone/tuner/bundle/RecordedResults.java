@@ -6,10 +6,10 @@ import com.google.common.base.Splitter;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
-import dev.hone.model.Report;
 import dev.hone.node.Devices;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.plan.Keys;
+import dev.hone.tuner.tuning.Ranking;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -44,7 +44,7 @@ public record RecordedResults(
 
     private static final int MAX_BYTES = 256 << 20;
     private static final int DIGEST_LENGTH = 32;
-    private static final Pattern OPENING =
+    private static final Pattern FIRST_LINE =
             Pattern.compile("\\{\"format\":\"hone-results\",\"version\":(\\d{1,9})(?:,\"records\": *(\\d{1,9})}\n)?");
     private static final Pattern RECORD = Pattern.compile("\\{\"check\":\"(\\w+)\",\"record\":(.*)}");
 
@@ -52,7 +52,7 @@ public record RecordedResults(
     private static final Pattern WORD = Pattern.compile("[a-z0-9][a-z0-9_.+-]{0,56}");
 
     /** Always of one length, so that it can be written over. */
-    static String opening(int records) {
+    static String firstLine(int records) {
         return String.format(
                 Locale.ROOT, "{\"format\":\"hone-results\",\"version\":%d,\"records\":%9d}\n", VERSION, records);
     }
@@ -78,28 +78,28 @@ public record RecordedResults(
     static RecordedResults read(Path file, InputStream input) throws IOException {
         byte[] bytes = input.readNBytes(MAX_BYTES + 1);
         String text = asWritten(bytes);
-        Matcher opening = OPENING.matcher(text);
-        if (!opening.lookingAt()) {
+        Matcher firstLine = FIRST_LINE.matcher(text);
+        if (!firstLine.lookingAt()) {
             throw HoneException.input(file + " is not a results file, such as a bundle's `measure` writes");
         }
-        int version = Integer.parseInt(opening.group(1));
+        int version = Integer.parseInt(firstLine.group(1));
         if (version > VERSION) {
             throw HoneException.input(
                     "%s was written by a newer Hone (format %d, and this release reads up to %d); upgrade"
                             .formatted(file, version, VERSION));
         }
-        if (version < VERSION || opening.group(2) == null) {
+        if (version < VERSION || firstLine.group(2) == null) {
             throw damaged(file, "its first line is incomplete");
         }
         if (bytes.length > MAX_BYTES) {
             throw HoneException.input(
                     "%s is larger than %d MiB, the limit for a results file".formatted(file, MAX_BYTES >> 20));
         }
-        int promised = Integer.parseInt(opening.group(2));
-        List<String> lines = Splitter.on('\n').omitEmptyStrings().splitToList(text.substring(opening.end()));
+        int promised = Integer.parseInt(firstLine.group(2));
+        List<String> lines = Splitter.on('\n').omitEmptyStrings().splitToList(text.substring(firstLine.end()));
         boolean interrupted = !text.endsWith("\n") && lines.size() > promised;
         RecordedResults recorded =
-                parse(file, opening.group(), interrupted ? lines.subList(0, lines.size() - 1) : lines);
+                parse(file, firstLine.group(), interrupted ? lines.subList(0, lines.size() - 1) : lines);
         if (recorded.records() < promised) {
             throw damaged(file, "it ends after %d of its %d records".formatted(recorded.records(), promised));
         }
@@ -113,7 +113,7 @@ public record RecordedResults(
         return CharMatcher.is('\uFEFF').trimLeadingFrom(text).replace("\r\n", "\n");
     }
 
-    private static RecordedResults parse(Path file, String opening, List<String> lines) {
+    private static RecordedResults parse(Path file, String firstLine, List<String> lines) {
         List<ResultRecord> records = new ArrayList<>();
         SequencedMap<String, ResultRecord.Event> events = new LinkedHashMap<>();
         SequencedMap<String, ResultRecord.Peak> peaks = new LinkedHashMap<>();
@@ -155,7 +155,7 @@ public record RecordedResults(
                 events,
                 peaks,
                 digest,
-                opening + String.join("\n", lines) + "\n");
+                firstLine + String.join("\n", lines) + "\n");
     }
 
     private static boolean isSound(ResultRecord.Heading heading) {
@@ -179,25 +179,17 @@ public record RecordedResults(
                         && held.finalists().stream()
                                 .allMatch(each -> keys.contains(each.key())
                                         && each.outcome() instanceof Outcome.Measured
-                                        && isSound(each.outcome(), keys)
-                                        && each.rounds().size() >= Report.Finals.MIN_ROUNDS
-                                        && each.rounds().size()
-                                                == held.finalists()
-                                                        .getFirst()
-                                                        .rounds()
-                                                        .size()
-                                        && each.rounds().stream().allMatch(RecordedResults::isTime));
+                                        && isSound(each.outcome(), keys))
+                        && Ranking.canRank(held.rounds().values());
             case ResultRecord.Obstacle _ -> true;
         };
     }
 
     private static boolean isSound(Outcome outcome, Set<String> keys) {
         return !(outcome instanceof Outcome.Measured measured)
-                || (isTime(measured.score()) && isTime(measured.medianNanos()) && keys.contains(measured.partner()));
-    }
-
-    private static boolean isTime(double nanos) {
-        return nanos > 0 && Double.isFinite(nanos);
+                || (Ranking.isTime(measured.score())
+                        && Ranking.isTime(measured.medianNanos())
+                        && keys.contains(measured.partner()));
     }
 
     private static HoneException damaged(Path file, String reason) {

@@ -38,7 +38,7 @@ final class ResultsFile implements AutoCloseable {
                 throw HoneException.environment("another process is writing " + file);
             }
             if (channel.size() == 0) {
-                results.append(RecordedResults.opening(1), heading);
+                results.append(RecordedResults.firstLine(1), heading);
             } else {
                 results.resume(file, heading);
             }
@@ -94,7 +94,7 @@ final class ResultsFile implements AutoCloseable {
     /** The count follows the record to the disk, so that it never promises one that is not there. */
     synchronized void add(ResultRecord line) throws IOException {
         append("", line);
-        write(RecordedResults.opening(records).strip(), 0);
+        write(RecordedResults.firstLine(records).strip(), 0);
     }
 
     private void append(String prefix, ResultRecord line) throws IOException {

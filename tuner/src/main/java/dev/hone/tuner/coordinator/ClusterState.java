@@ -173,12 +173,12 @@ final class ClusterState<W> {
             delay = policy.open() ? now : 0;
         }
         if (started) {
-            registry.crews().forEach(pool -> pool.dispatch(now - delay, post));
+            registry.pools().forEach(pool -> pool.dispatch(now - delay, post));
         }
     }
 
     private int size() {
-        return registry.crews().stream().mapToInt(WorkerPool::size).sum();
+        return registry.pools().stream().mapToInt(WorkerPool::size).sum();
     }
 
     /** Notes what the run is waiting for, and shows its progress. */
@@ -186,7 +186,7 @@ final class ClusterState<W> {
         List<String> awaited = awaited();
         timeouts.keep(awaited, now);
         observer.show(new Observer.Progress(
-                registry.crews().stream()
+                registry.pools().stream()
                         .mapToDouble(pool -> pool.run().progress(started ? now - delay : 0))
                         .average()
                         .orElse(0),
@@ -195,7 +195,7 @@ final class ClusterState<W> {
                         .map(pool -> pool.run().activity())
                         .findFirst()
                         .orElse(awaited.isEmpty() ? "done" : "waiting for " + awaited.getFirst()),
-                registry.crews().stream().mapToInt(WorkerPool::busy).sum(),
+                registry.pools().stream().mapToInt(WorkerPool::busy).sum(),
                 size()));
     }
 
@@ -213,7 +213,7 @@ final class ClusterState<W> {
     }
 
     private List<WorkerPool<W>> unfinished() {
-        return registry.crews().stream().filter(pool -> !pool.run().isDone()).toList();
+        return registry.pools().stream().filter(pool -> !pool.run().isDone()).toList();
     }
 
     /** Every device's run is done, or has waited in vain for a worker. */
@@ -233,7 +233,7 @@ final class ClusterState<W> {
         if (!started) {
             throw timeouts.failure(awaited().getFirst() + (size() == 0 ? "" : ", of which " + size() + " came"));
         }
-        List<DeviceRun> runs = registry.crews().stream().map(WorkerPool::run).toList();
+        List<DeviceRun> runs = registry.pools().stream().map(WorkerPool::run).toList();
         Set<String> exported = runs.stream()
                 .filter(DeviceRun::isDone)
                 .map(run -> run.target().device().name())

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
-/** Sorts workers into kinds of device. The first of a kind starts its campaign. */
+/** Sorts workers into kinds of device. The first of a kind starts its run. */
 final class DeviceRegistry<W> {
     /** A device's name becomes a folder's, and its model a word of a command. */
     private static final Pattern WORD = Pattern.compile("[a-z0-9][a-z0-9_.+-]{0,63}");
@@ -32,7 +32,7 @@ final class DeviceRegistry<W> {
     private final RunConfig config;
     private final AdmissionPolicy policy;
     private final Consumer<String> notes;
-    private final Map<DeviceKind, WorkerPool<W>> crews = new LinkedHashMap<>();
+    private final Map<DeviceKind, WorkerPool<W>> pools = new LinkedHashMap<>();
 
     DeviceRegistry(RunConfig config, AdmissionPolicy policy, Consumer<String> notes) {
         this.config = config;
@@ -40,8 +40,8 @@ final class DeviceRegistry<W> {
         this.notes = notes;
     }
 
-    List<WorkerPool<W>> crews() {
-        return List.copyOf(crews.values());
+    List<WorkerPool<W>> pools() {
+        return List.copyOf(pools.values());
     }
 
     WorkerPool<W> admit(Host host) throws Unsuitable {
@@ -55,11 +55,11 @@ final class DeviceRegistry<W> {
         if (host.cores() < kind.threads()) {
             throw new Unsuitable("--threads is %d, and it can run only %d".formatted(kind.threads(), host.cores()));
         }
-        WorkerPool<W> pool = crews.computeIfAbsent(kind, _ -> new WorkerPool<>(begin(kind, host)));
+        WorkerPool<W> pool = pools.computeIfAbsent(kind, _ -> new WorkerPool<>(begin(kind, host)));
         Target target = pool.run().target();
         if (!target.toolchain().equals(host.toolchain())) {
             throw new Unsuitable("its toolchain is %s, and this run's workers for %s have %s"
-                    .formatted(brief(host.toolchain()), target.device().name(), brief(target.toolchain())));
+                    .formatted(abbreviate(host.toolchain()), target.device().name(), abbreviate(target.toolchain())));
         }
         try {
             pool.run().plans().forEach(plan -> plan.requireRoom(host.memoryBytes()));
@@ -70,7 +70,7 @@ final class DeviceRegistry<W> {
     }
 
     /** A long list of flags would hide the version. */
-    private static String brief(String toolchain) {
+    private static String abbreviate(String toolchain) {
         int flags = toolchain.indexOf(" [");
         return flags < 0
                 ? toolchain
@@ -124,6 +124,6 @@ final class DeviceRegistry<W> {
     }
 
     private boolean isTaken(String name) {
-        return crews.values().stream().anyMatch(pool -> pool.device().equals(name));
+        return pools.values().stream().anyMatch(pool -> pool.device().equals(name));
     }
 }

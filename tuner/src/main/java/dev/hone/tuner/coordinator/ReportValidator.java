@@ -4,7 +4,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
-import java.util.Collection;
+import dev.hone.tuner.tuning.Ranking;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,12 +19,12 @@ final class ReportValidator {
         return switch (report) {
             case Report.Trial(String key, Outcome outcome) ->
                 job instanceof Job.Measure measure
-                        && (outcome instanceof Outcome.Measured ? partners(measure) : keys(measure.candidates()))
+                        && (outcome instanceof Outcome.Measured ? baselines(measure) : keys(measure.candidates()))
                                 .contains(key)
                         && isSound(outcome)
                         && isAnchored(measure, key, outcome);
-            case Report.PartnerFailed failed ->
-                job instanceof Job.Measure measure && partners(measure).contains(failed.candidate());
+            case Report.BaselineFailed failed ->
+                job instanceof Job.Measure measure && baselines(measure).contains(failed.candidate());
             case Report.Finals finals ->
                 job instanceof Job.Compare compare
                         && finals.trials().stream().allMatch(trial -> isSound(trial.outcome()))
@@ -45,7 +45,7 @@ final class ReportValidator {
     }
 
     private static boolean isSound(Outcome outcome) {
-        return !(outcome instanceof Outcome.Measured measured) || isTime(measured.score());
+        return !(outcome instanceof Outcome.Measured measured) || Ranking.isTime(measured.score());
     }
 
     private static boolean hasRounds(Report.Finals finals) {
@@ -53,28 +53,21 @@ final class ReportValidator {
                 .filter(trial -> trial.outcome() instanceof Outcome.Measured)
                 .map(Report.Trial::candidate)
                 .collect(Collectors.toSet());
-        Collection<List<Double>> rounds = finals.rounds().values();
         return finals.rounds().keySet().equals(passed)
-                && rounds.stream().map(List::size).distinct().count() <= 1
-                && rounds.stream().allMatch(own -> own.size() >= Report.Finals.MIN_ROUNDS)
-                && rounds.stream().flatMap(List::stream).allMatch(ReportValidator::isTime);
-    }
-
-    private static boolean isTime(double nanos) {
-        return Double.isFinite(nanos) && nanos > 0;
+                && Ranking.canRank(finals.rounds().values());
     }
 
     /** Once there is a best, a time counts only as a ratio to a candidate that this worker ran too. */
     private static boolean isAnchored(Job.Measure job, String key, Outcome outcome) {
-        return job.partner().isEmpty()
+        return job.baseline().isEmpty()
                 || !(outcome instanceof Outcome.Measured measured)
-                || (partners(job).contains(measured.partner())
+                || (baselines(job).contains(measured.partner())
                         && (!measured.partner().equals(key)
-                                || job.partner().get().candidate().key().equals(key)));
+                                || job.baseline().get().candidate().key().equals(key)));
     }
 
-    private static List<String> partners(Job.Measure job) {
-        Optional<Candidate> best = job.partner().map(Job.Partner::candidate);
+    private static List<String> baselines(Job.Measure job) {
+        Optional<Candidate> best = job.baseline().map(Job.TimingBaseline::candidate);
         return keys(Stream.concat(best.stream(), job.candidates().stream()).toList());
     }
 

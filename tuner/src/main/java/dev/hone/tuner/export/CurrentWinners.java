@@ -55,16 +55,16 @@ public final class CurrentWinners {
 
     /** Those for a target's device and toolchain. Each winner that is left out gets a warning. */
     public List<CurrentWinner> on(Target target, Consumer<String> warnings) {
-        List<CurrentWinner> entrants = new ArrayList<>();
+        List<CurrentWinner> currentWinners = new ArrayList<>();
         for (Winner winner : database.winners(target.device().name())) {
-            entrant(winner, target)
+            ifCurrent(winner, target)
                     .ifPresentOrElse(
-                            entrants::add,
+                            currentWinners::add,
                             () -> warnings.accept(
                                     "the stored winner for %s is not exported, since its source, configuration, toolchain, device or Hone itself has changed; tune it again, or remove it with --prune"
                                             .formatted(winner.subject())));
         }
-        return withoutClashes(entrants, warnings);
+        return withoutClashes(currentWinners, warnings);
     }
 
     /** Whether every winner of an export is current for the device and the toolchain that it was made with. */
@@ -80,18 +80,18 @@ public final class CurrentWinners {
     public boolean isOutdated(Winner winner, Device device) {
         return new RunResults(database)
                 .toolchain(winner)
-                .filter(toolchain -> entrant(winner, new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO))
+                .filter(toolchain -> ifCurrent(winner, new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO))
                         .isEmpty())
                 .isPresent();
     }
 
     /** One project cannot have both {@code x} and {@code x_shapes}, but two can. */
-    private static List<CurrentWinner> withoutClashes(List<CurrentWinner> entrants, Consumer<String> warnings) {
-        Set<String> taken = entrants.stream()
+    private static List<CurrentWinner> withoutClashes(List<CurrentWinner> currentWinners, Consumer<String> warnings) {
+        Set<String> taken = currentWinners.stream()
                 .map(current -> current.winner().subject().kernel() + Library.SHAPES)
                 .collect(Collectors.toSet());
         List<CurrentWinner> kept = new ArrayList<>();
-        for (CurrentWinner current : entrants) {
+        for (CurrentWinner current : currentWinners) {
             Subject subject = current.winner().subject();
             if (taken.contains(subject.kernel())) {
                 warnings.accept("the winner for %s is not exported, since hone_%s lists another kernel's shapes"
@@ -112,7 +112,7 @@ public final class CurrentWinners {
         }
     }
 
-    Optional<CurrentWinner> entrant(Winner winner, Target target) {
+    Optional<CurrentWinner> ifCurrent(Winner winner, Target target) {
         try {
             Plan plan = plan(winner, target.as(winner.origin()));
             return plan.current(new Configuration(winner.configuration()), winner.key())

@@ -52,7 +52,7 @@ public final class ExportAudit {
     }
 
     private void judge(Winner winner, JsonNode entry) {
-        if (current.entrant(winner, target(tunedOn)).isPresent()) {
+        if (current.ifCurrent(winner, target(tunedOn)).isPresent()) {
             linksWhole &= tunedOn.equals(export.device());
             return;
         }
@@ -80,7 +80,7 @@ public final class ExportAudit {
     }
 
     private void miss(Winner winner, boolean replaces) {
-        boolean linkable = current.entrant(winner, target(export.device())).isPresent();
+        boolean linkable = current.ifCurrent(winner, target(export.device())).isPresent();
         lacksWinners |= linkable;
         if (replaces && !linkable) {
             doubt(

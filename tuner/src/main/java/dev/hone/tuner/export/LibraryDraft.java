@@ -16,16 +16,16 @@ import java.util.SequencedMap;
 
 /** Everything in one device's export but the linked library itself. */
 public final class LibraryDraft {
-    private final List<CurrentWinner> entrants;
+    private final List<CurrentWinner> currentWinners;
     private final Target target;
     private final LibraryLayout layout;
 
-    /** There is at least one entrant, all are for one device, and those of one name are of one kernel. */
-    public LibraryDraft(List<CurrentWinner> entrants, LibraryName name) {
-        this.entrants = List.copyOf(entrants);
-        target = entrants.getFirst().plan().target();
+    /** There is at least one winner, all are for one device, and those of one name are of one kernel. */
+    public LibraryDraft(List<CurrentWinner> currentWinners, LibraryName name) {
+        this.currentWinners = List.copyOf(currentWinners);
+        target = currentWinners.getFirst().plan().target();
         layout = new LibraryLayout(
-                entrants.stream()
+                currentWinners.stream()
                         .map(current -> new LibraryLayout.Member(current.plan(), current.candidate()))
                         .toList(),
                 name);
@@ -51,7 +51,7 @@ public final class LibraryDraft {
         Api api = layout.api(linked, checked);
         SequencedMap<String, byte[]> files = LibraryFiles.of(api, target.device(), linked);
         List<ObjectNode> entries = new ArrayList<>();
-        for (CurrentWinner current : entrants) {
+        for (CurrentWinner current : currentWinners) {
             String sizes = current.plan().instance().shape().sizes().values().stream()
                     .map(Object::toString)
                     .collect(joining("x"));

@@ -13,14 +13,14 @@ import java.util.Set;
 /** Removes libraries that no longer hold what the sources say. Each method returns what to tell the user. */
 public record StaleExportCleaner(ResultsDatabase database, Path directory) {
     /** The library of a device that the run could not link and check for stays whole, or goes. */
-    public List<String> ofStale(CurrentWinners current, Set<String> published) {
+    public List<String> ofStale(CurrentWinners current, Set<String> exported) {
         database.devices().forEach((name, kind) -> {
-            if (!published.contains(name)) {
+            if (!exported.contains(name)) {
                 markStale(current, kind.device().named(name));
             }
         });
         return database.exports().stream()
-                .filter(export -> !published.contains(export.device().name()) && !current.hold(export))
+                .filter(export -> !exported.contains(export.device().name()) && !current.hold(export))
                 .flatMap(export ->
                         of(export, "it holds a winner that is no longer current; tune for that device again").stream())
                 .distinct()

@@ -79,7 +79,7 @@ final class Assessment {
     }
 
     /** How far the default got, if it was tried. */
-    Optional<CandidateStatus> defaultPlacing() {
+    Optional<CandidateStatus> defaultStatus() {
         return defaultTrial().map(trial -> CandidateStatus.of(trial, study));
     }
 

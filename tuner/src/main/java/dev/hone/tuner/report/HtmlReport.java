@@ -36,13 +36,13 @@ public final class HtmlReport {
         return page.toString().getBytes(UTF_8);
     }
 
-    static void write(List<KernelSection> chapters, Writer out) throws IOException {
+    static void write(List<KernelSection> sections, Writer out) throws IOException {
         String script = script();
         String digest = Base64.getEncoder()
                 .encodeToString(Hashing.sha256().hashString(script, UTF_8).asBytes());
         TEMPLATES.fill(
                 "page",
-                PageView.of(chapters),
+                PageView.of(sections),
                 Map.of("style", TEMPLATES.text("page.css"), "script", script, "digest", digest),
                 out);
     }

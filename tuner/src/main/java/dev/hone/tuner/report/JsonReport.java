@@ -22,20 +22,20 @@ final class JsonReport {
 
     private JsonReport() {}
 
-    static void write(List<KernelSection> chapters, Writer out) throws IOException {
+    static void write(List<KernelSection> sections, Writer out) throws IOException {
         ObjectNode document = JSON.createObjectNode().put("format", FORMAT);
         ArrayNode devices = document.putArray("devices");
-        KernelSection.bySetup(chapters).forEach(group -> device(devices.addObject(), group.getFirst()));
+        KernelSection.bySetup(sections).forEach(group -> device(devices.addObject(), group.getFirst()));
         ArrayNode winners = document.putArray("winners");
         ArrayNode unsolved = document.putArray("unsolved");
-        ArrayNode compromises = document.putArray("one_configuration");
-        for (KernelSection section : chapters) {
+        ArrayNode sharedConfigurations = document.putArray("one_configuration");
+        for (KernelSection section : sections) {
             for (Assessment shape : section.shapes()) {
                 ArrayNode list = shape.study().decision().isPresent() ? winners : unsolved;
                 shape(kernel(list.addObject(), section), shape);
             }
             SharedConfiguration.best(section.solved())
-                    .forEach(compromise -> compromise(kernel(compromises.addObject(), section), compromise));
+                    .forEach(shared -> shared(kernel(sharedConfigurations.addObject(), section), shared));
         }
         out.write(document.toPrettyString() + "\n");
     }
@@ -77,12 +77,12 @@ final class JsonReport {
         shape.effects().ifPresent(effects -> effects(entry.putObject("estimated_effects"), effects));
         ArrayNode failures = entry.putArray("failures");
         RejectionGroup.all(study)
-                .forEach(cause -> failures.addObject()
-                        .put("cause", word(cause.kind()))
-                        .put("count", cause.count())
-                        .put("message", cause.message())
-                        .put("command", cause.command())
-                        .set("in_common", JSON.valueToTree(cause.marks())));
+                .forEach(group -> failures.addObject()
+                        .put("cause", word(group.kind()))
+                        .put("count", group.count())
+                        .put("message", group.message())
+                        .put("command", group.command())
+                        .set("in_common", JSON.valueToTree(group.commonValues())));
     }
 
     private static void winner(ObjectNode entry, Assessment shape, Study.Final decision) {
@@ -91,7 +91,7 @@ final class JsonReport {
         shape.gain().ifPresent(gain -> entry.put("gain_over_default", gain));
         entry.put(
                         "default_result",
-                        shape.defaultPlacing().map(CandidateStatus::toString).orElse("not tried"))
+                        shape.defaultStatus().map(CandidateStatus::toString).orElse("not tried"))
                 .put("command", shape.command(winner.configuration()));
         TieBreak.explain(shape.study(), decision).ifPresent(reason -> entry.put("why_chosen", reason));
         shape.share()
@@ -123,14 +123,13 @@ final class JsonReport {
         entry.set("parameters", JSON.valueToTree(effects.influences()));
     }
 
-    private static void compromise(ObjectNode entry, SharedConfiguration compromise) {
-        entry.set("config", Manifest.configuration(compromise.configuration().values()));
-        ArrayNode costs = entry.put("mean_ratio", compromise.mean())
-                .put("worst_ratio", compromise.worst())
-                .put("measured", compromise.isMeasured())
+    private static void shared(ObjectNode entry, SharedConfiguration shared) {
+        entry.set("config", Manifest.configuration(shared.configuration().values()));
+        ArrayNode costs = entry.put("mean_ratio", shared.mean())
+                .put("worst_ratio", shared.worst())
+                .put("measured", shared.isMeasured())
                 .putArray("shapes");
-        compromise
-                .costs()
+        shared.costs()
                 .forEach(cost -> putShape(costs.addObject(), cost.shape())
                         .put("ratio", cost.ratio())
                         .put("measured", cost.measured()));

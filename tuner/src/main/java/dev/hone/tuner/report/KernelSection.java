@@ -59,16 +59,16 @@ record KernelSection(String kernel, Setup setup, Optional<Roofline> roofline, Li
                 studies.stream().map(study -> new Assessment(study, roofline)).toList());
     }
 
-    /** The chapters of each setup, by the device's name. */
-    static List<List<KernelSection>> bySetup(List<KernelSection> chapters) {
-        return List.copyOf(chapters.stream()
+    /** The sections of each setup, by the device's name. */
+    static List<List<KernelSection>> bySetup(List<KernelSection> sections) {
+        return List.copyOf(sections.stream()
                 .sorted(Comparator.comparing(section -> section.setup.device()))
                 .collect(groupingBy(KernelSection::setup, LinkedHashMap::new, toList()))
                 .values());
     }
 
-    static List<Assessment> shapes(List<KernelSection> chapters) {
-        return chapters.stream().flatMap(section -> section.shapes.stream()).toList();
+    static List<Assessment> shapes(List<KernelSection> sections) {
+        return sections.stream().flatMap(section -> section.shapes.stream()).toList();
     }
 
     /** The shapes that have a winner. */

@@ -6,13 +6,13 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The words of one kernel's chapter.
+ * The words of one kernel's section.
  *
  * @param mixed whether the report has other setups too
  */
 record KernelSectionView(String id, KernelSection section, boolean mixed) {
     /** One configuration for every shape. */
-    record Option(String verdict, boolean estimate, String configuration, List<Bar> costs) {}
+    record Option(String summary, boolean estimate, String configuration, List<Bar> costs) {}
 
     /** The width is a percentage. */
     record Bar(String shape, String cost, long width, boolean estimated) {}
@@ -65,11 +65,11 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
         List<SharedConfiguration> best = SharedConfiguration.best(section.solved());
         double scale = best.stream().mapToDouble(each -> each.worst() - 1).reduce(MIN_SCALE, Math::max);
         return best.stream()
-                .map(compromise -> new Option(
-                        verdict(compromise, compromise.equals(best.getFirst())),
-                        !compromise.isMeasured(),
-                        compromise.configuration().toString(),
-                        compromise.costs().stream()
+                .map(shared -> new Option(
+                        summary(shared, shared.equals(best.getFirst())),
+                        !shared.isMeasured(),
+                        shared.configuration().toString(),
+                        shared.costs().stream()
                                 .map(cost -> new Bar(
                                         ShapeView.label(cost.shape()),
                                         (cost.measured() ? "+" : "≈ +") + percent(cost.ratio() - 1),
@@ -79,18 +79,18 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
                 .toList();
     }
 
-    private static String verdict(SharedConfiguration compromise, boolean first) {
-        if (compromise.isMeasured() && compromise.worst() == 1) {
+    private static String summary(SharedConfiguration shared, boolean first) {
+        if (shared.isMeasured() && shared.worst() == 1) {
             return "One configuration is as fast as the winner at every shape.";
         }
         return "%s %s longer than each shape's own winner on average, and %s at worst."
                 .formatted(
                         !first
                                 ? "The best that was measured at every shape takes"
-                                : compromise.isMeasured()
+                                : shared.isMeasured()
                                         ? "The best single configuration takes"
                                         : "The best single configuration would take about",
-                        percent(compromise.mean() - 1),
-                        percent(compromise.worst() - 1));
+                        percent(shared.mean() - 1),
+                        percent(shared.worst() - 1));
     }
 }

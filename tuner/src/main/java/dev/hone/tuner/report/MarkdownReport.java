@@ -19,10 +19,10 @@ final class MarkdownReport {
 
     private MarkdownReport() {}
 
-    static void write(List<KernelSection> chapters, Writer out) {
+    static void write(List<KernelSection> sections, Writer out) {
         Mustache.Lambda code = (fragment, writer) -> writer.write(indent(fragment.execute()));
         new Templates(MarkdownReport.class, MarkdownReport::escape)
-                .fill("markdown", PageView.of(chapters), Map.of("code", code), out);
+                .fill("markdown", PageView.of(sections), Map.of("code", code), out);
     }
 
     private static String escape(String text) {

@@ -9,46 +9,46 @@ import java.util.stream.IntStream;
 
 /** The words of a whole report, for the templates. */
 record PageView(
-        String projects, String summary, List<Table> tables, List<KernelSectionView> chapters, boolean aboveRoof) {
+        String projects, String summary, List<Table> tables, List<KernelSectionView> sections, boolean aboveRoof) {
     /** The winners of one setup. */
     record Table(String device, String description, String conditions, List<Peak> peaks, List<ShapeView> rows) {}
 
     record Peak(String label, String rate) {}
 
-    static PageView of(List<KernelSection> chapters) {
-        List<List<KernelSection>> setups = KernelSection.bySetup(chapters);
-        List<KernelSectionView> views = IntStream.range(0, chapters.size())
-                .mapToObj(index -> new KernelSectionView("k" + (index + 1), chapters.get(index), setups.size() > 1))
+    static PageView of(List<KernelSection> sections) {
+        List<List<KernelSection>> setups = KernelSection.bySetup(sections);
+        List<KernelSectionView> views = IntStream.range(0, sections.size())
+                .mapToObj(index -> new KernelSectionView("k" + (index + 1), sections.get(index), setups.size() > 1))
                 .toList();
-        List<Assessment> shapes = KernelSection.shapes(chapters);
+        List<Assessment> shapes = KernelSection.shapes(sections);
         return new PageView(
                 shapes.stream()
                         .map(shape -> shape.study().facts().project().replaceFirst(".*/(?=.)", ""))
                         .distinct()
                         .collect(joining(", ")),
-                summary(chapters, shapes),
+                summary(sections, shapes),
                 setups.stream()
                         .map(group -> table(
                                 group.getFirst(),
                                 group.stream()
-                                        .map(section -> views.get(chapters.indexOf(section)))
+                                        .map(section -> views.get(sections.indexOf(section)))
                                         .toList()))
                         .toList(),
                 views,
                 shapes.stream().flatMap(shape -> shape.share().stream()).anyMatch(WinnerView::isAboveRoof));
     }
 
-    private static String summary(List<KernelSection> chapters, List<Assessment> shapes) {
+    private static String summary(List<KernelSection> sections, List<Assessment> shapes) {
         if (shapes.isEmpty()) {
             return "The database holds no results yet.";
         }
-        long winners = chapters.stream().mapToLong(each -> each.solved().size()).sum();
+        long winners = sections.stream().mapToLong(each -> each.solved().size()).sum();
         long rejected = shapes.stream().mapToLong(Assessment::rejected).sum();
         return "%s for %s, chosen from %s%s.%s"
                 .formatted(
                         count(winners, "winner"),
                         count(
-                                chapters.stream()
+                                sections.stream()
                                         .map(KernelSection::kernel)
                                         .distinct()
                                         .count(),
@@ -65,7 +65,7 @@ record PageView(
                                 : " No winner for " + count(shapes.size() - winners, "shape") + ".");
     }
 
-    private static Table table(KernelSection first, List<KernelSectionView> chapters) {
+    private static Table table(KernelSection first, List<KernelSectionView> sections) {
         return new Table(
                 first.setup().device(),
                 first.setup().description(),
@@ -73,6 +73,6 @@ record PageView(
                 first.roofline().map(roofline -> roofline.rates()).orElse(Map.of()).entrySet().stream()
                         .map(rate -> new Peak(rate.getKey().label(), Quantities.rate(rate.getKey(), rate.getValue())))
                         .toList(),
-                chapters.stream().flatMap(chapter -> chapter.shapes().stream()).toList());
+                sections.stream().flatMap(section -> section.shapes().stream()).toList());
     }
 }

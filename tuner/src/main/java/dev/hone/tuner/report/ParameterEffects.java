@@ -128,13 +128,13 @@ final class ParameterEffects {
         List<Double> effects = IntStream.range(0, own.size())
                 .mapToObj(value -> fit.effect(parameter, value))
                 .toList();
-        double least = Collections.min(effects);
-        double most = Collections.max(effects);
+        double min = Collections.min(effects);
+        double max = Collections.max(effects);
         return new Influence(
                 names.get(parameter),
-                own.get(effects.indexOf(least)),
-                own.get(effects.lastIndexOf(most)),
-                Math.exp(most - least));
+                own.get(effects.indexOf(min)),
+                own.get(effects.lastIndexOf(max)),
+                Math.exp(max - min));
     }
 
     /** How many times as long one configuration takes as another. A word that was not tried counts as an average one. */

@@ -76,24 +76,23 @@ final class PlotData {
         List<Latencies> samples = decision.finalists().stream()
                 .map(finalist -> new Latencies((Outcome.Measured) finalist.outcome()))
                 .toList();
-        double least =
-                samples.stream().mapToDouble(own -> own.quantile(0)).min().orElse(1);
+        double min = samples.stream().mapToDouble(own -> own.quantile(0)).min().orElse(1);
         double slowest = IN_RANGE * decision.winner().measured().medianNanos();
-        double most = samples.stream()
+        double max = samples.stream()
                 .filter(own -> own.quantile(0.5) <= slowest)
                 .mapToDouble(PlotData::reach)
                 .max()
                 .orElse(1);
         // A histogram keeps three digits, so finer steps would show gaps that are not there.
-        double step = Math.max((most - least) / (BINS - 4), most / 1000);
-        double start = Math.max(0, (least + most - BINS * step) / 2);
+        double step = Math.max((max - min) / (BINS - 4), max / 1000);
+        double start = Math.max(0, (min + max - BINS * step) / 2);
         ObjectNode data = object().put("start", start).put("step", step);
         ArrayNode rows = data.putArray("finalists");
         for (int index = 0; index < samples.size(); index++) {
             StoredTrial finalist = decision.finalists().get(index);
             Latencies own = samples.get(index);
             ArrayNode bins = rows.addObject()
-                    .put("placing", CandidateStatus.of(finalist, study).toString())
+                    .put("status", CandidateStatus.of(finalist, study).toString())
                     .put("median", ((Outcome.Measured) finalist.outcome()).medianNanos())
                     .put("samples", own.count())
                     .put("beyond", 1 - own.partWithin(start + BINS * step))

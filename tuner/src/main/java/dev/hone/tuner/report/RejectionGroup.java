@@ -20,12 +20,17 @@ import java.util.regex.Pattern;
  * Candidates that were rejected for one reason: the same kind of failure, with messages that begin alike.
  *
  * @param mixed whether it gathers the rarer messages of its kind
- * @param marks the values that set them apart
+ * @param commonValues the values that set them apart
  * @param message the first one's
  * @param command reproduces the first
  */
 record RejectionGroup(
-        Failure.Kind kind, int count, boolean mixed, Map<String, List<String>> marks, String message, String command) {
+        Failure.Kind kind,
+        int count,
+        boolean mixed,
+        Map<String, List<String>> commonValues,
+        String message,
+        String command) {
     private static final int MAX_OF_A_KIND = 6;
 
     /** Indices, values, positions and temporary names vary between failures of one cause. */
@@ -33,7 +38,7 @@ record RejectionGroup(
 
     /** The commonest first, within each kind. */
     static List<RejectionGroup> all(Study study) {
-        List<RejectionGroup> causes = new ArrayList<>();
+        List<RejectionGroup> all = new ArrayList<>();
         study.trials().stream()
                 .filter(trial -> trial.outcome() instanceof Outcome.Rejected)
                 .collect(groupingBy(trial -> failure(trial).kind(), TreeMap::new, toList()))
@@ -41,9 +46,9 @@ record RejectionGroup(
                 .forEach(rejected -> {
                     List<List<StoredTrial>> groups = byMessage(rejected);
                     int apart = groups.size() > MAX_OF_A_KIND ? MAX_OF_A_KIND - 1 : groups.size();
-                    groups.subList(0, apart).forEach(group -> causes.add(of(study, group, false)));
+                    groups.subList(0, apart).forEach(group -> all.add(of(study, group, false)));
                     if (apart < groups.size()) {
-                        causes.add(of(
+                        all.add(of(
                                 study,
                                 groups.stream()
                                         .skip(apart)
@@ -52,19 +57,19 @@ record RejectionGroup(
                                 true));
                     }
                 });
-        return causes;
+        return all;
     }
 
     private static List<List<StoredTrial>> byMessage(List<StoredTrial> rejected) {
         return rejected.stream()
-                .collect(groupingBy(RejectionGroup::gist, LinkedHashMap::new, toList()))
+                .collect(groupingBy(RejectionGroup::normalizedMessage, LinkedHashMap::new, toList()))
                 .values()
                 .stream()
                 .sorted(Comparator.comparingInt(group -> -group.size()))
                 .toList();
     }
 
-    private static String gist(StoredTrial trial) {
+    private static String normalizedMessage(StoredTrial trial) {
         return PARTICULARS
                 .matcher(failure(trial).message().lines().findFirst().orElse(""))
                 .replaceAll("0");

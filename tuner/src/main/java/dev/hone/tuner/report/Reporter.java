@@ -10,25 +10,25 @@ import java.util.function.Predicate;
 
 /** Some of a database's results, ready to be written in any format. The same results always give the same text. */
 public final class Reporter {
-    private final List<KernelSection> chapters;
+    private final List<KernelSection> sections;
 
     public Reporter(ResultsDatabase database, Predicate<Subject> wanted) {
-        chapters = KernelSection.read(database, wanted);
+        sections = KernelSection.read(database, wanted);
     }
 
     /** How many problems it covers. Times compare only within one. */
     public int problems() {
-        return KernelSection.shapes(chapters).size();
+        return KernelSection.shapes(sections).size();
     }
 
     public void write(Format format, Writer out) {
         try {
             switch (format) {
-                case HTML -> HtmlReport.write(chapters, out);
-                case MD -> MarkdownReport.write(chapters, out);
-                case JSON -> JsonReport.write(chapters, out);
-                case CSV -> CsvReport.write(KernelSection.shapes(chapters), out);
-                case T4 -> T4Report.write(KernelSection.shapes(chapters), out);
+                case HTML -> HtmlReport.write(sections, out);
+                case MD -> MarkdownReport.write(sections, out);
+                case JSON -> JsonReport.write(sections, out);
+                case CSV -> CsvReport.write(KernelSection.shapes(sections), out);
+                case T4 -> T4Report.write(KernelSection.shapes(sections), out);
             }
             out.flush();
         } catch (IOException error) {

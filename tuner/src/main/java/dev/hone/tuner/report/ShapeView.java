@@ -14,7 +14,7 @@ record ShapeView(String id, Assessment assessment) {
     /** The width is a percentage. */
     record Bar(String name, String best, String worst, String ratio, long width) {}
 
-    record Failure(String heading, String marks, String message, String command) {}
+    record Failure(String heading, String commonValues, String message, String command) {}
 
     private static final int MAX_BARS = 8;
 
@@ -123,15 +123,15 @@ record ShapeView(String id, Assessment assessment) {
 
     List<Failure> failures() {
         return RejectionGroup.all(assessment.study()).stream()
-                .map(cause -> new Failure(
+                .map(group -> new Failure(
                         "%s %s%s"
                                 .formatted(
-                                        count(cause.count(), "candidate"),
-                                        cause.kind().phrase(),
-                                        cause.mixed() ? ", with other messages" : ""),
-                        FailurePatterns.describe(cause.marks()),
-                        cause.message().stripTrailing(),
-                        cause.command()))
+                                        count(group.count(), "candidate"),
+                                        group.kind().phrase(),
+                                        group.mixed() ? ", with other messages" : ""),
+                        FailurePatterns.describe(group.commonValues()),
+                        group.message().stripTrailing(),
+                        group.command()))
                 .toList();
     }
 }

@@ -47,10 +47,10 @@ record SharedConfiguration(Configuration configuration, List<Cost> costs) {
                         judges.stream()
                                 .flatMap(shape -> shape.cost(configuration).stream())
                                 .toList()))
-                .filter(compromise -> compromise.costs.size() == shapes.size())
+                .filter(shared -> shared.costs.size() == shapes.size())
                 .toList();
-        Comparator<SharedConfiguration> cheapest = Comparator.comparingDouble(SharedConfiguration::mean)
-                .thenComparing(compromise -> !compromise.isMeasured());
+        Comparator<SharedConfiguration> cheapest =
+                Comparator.comparingDouble(SharedConfiguration::mean).thenComparing(shared -> !shared.isMeasured());
         return Stream.of(
                         ranked.stream().min(cheapest),
                         ranked.stream().filter(SharedConfiguration::isMeasured).min(cheapest))

@@ -15,7 +15,7 @@ record WinnerView(Assessment assessment, Study.Final decision) {
 
     /** The difference is from the winner's configuration. */
     record Finalist(
-            int rank, String placing, boolean isDefault, String median, String p99, String usage, String difference) {}
+            int rank, String status, boolean isDefault, String median, String p99, String usage, String difference) {}
 
     /** The width is a percentage. */
     record Share(String part, long width, String roof, boolean above) {}
@@ -51,8 +51,8 @@ record WinnerView(Assessment assessment, Study.Final decision) {
 
     String gainBasis() {
         return assessment
-                .defaultPlacing()
-                .map(placing -> switch (placing) {
+                .defaultStatus()
+                .map(status -> switch (status) {
                     case WINNER -> "the default won";
                     case TIE -> "a tie";
                     case FINALIST -> "";

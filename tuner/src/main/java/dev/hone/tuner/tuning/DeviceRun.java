@@ -1,6 +1,5 @@
 package dev.hone.tuner.tuning;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Streams;
 import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
@@ -49,14 +48,9 @@ public final class DeviceRun {
         plans = config.planner().apply(target);
         scheduler = new BudgetScheduler(config.settings().profile(), plans.size());
         database = config.database();
-        run = database.startRun(ImmutableMap.of(
-                "project", config.project().path().toString(),
-                "device", target.device().description(),
-                "toolchain", target.toolchain(),
-                "threads", Integer.toString(target.threads()),
-                "cache", target.cache().toString(),
-                "strategy", config.settings().strategy().toString(),
-                "seed", Long.toString(config.settings().seed())));
+        Settings settings = config.settings();
+        run = database.startRun(ReportMetadata.runSettings(
+                config.project().path(), target, settings.strategy().toString(), settings.seed()));
         if (config.retries()) {
             plans.forEach(plan -> database.forgetUnfinished(plan.problem().key()));
         }
@@ -69,12 +63,12 @@ public final class DeviceRun {
     }
 
     private Set<Ceiling> ceilingsToMeasure() {
-        boolean hurried = config.settings()
+        boolean tooShort = config.settings()
                 .profile()
                 .budget()
                 .filter(budget -> budget.compareTo(MIN_BUDGET_FOR_ROOFLINE) < 0)
                 .isPresent();
-        if (!config.measuresRoofline() || hurried || plans.isEmpty()) {
+        if (!config.measuresRoofline() || tooShort || plans.isEmpty()) {
             return Set.of();
         }
         return config.retries() ? ReportMetadata.ceilings(target, plans) : metadata.missingCeilings();

@@ -39,7 +39,13 @@ final class ExportTask implements Task {
      * @param folder where the export is written, beside being stored
      * @param checks whether whoever does the job also runs the library
      */
-    record Terms(LibraryName name, Optional<ExportFolder> folder, boolean checks, Duration timeout) {}
+    record Options(LibraryName name, Optional<ExportFolder> folder, boolean checks, Duration timeout) {}
+
+    private enum Phase {
+        READY,
+        LINKING,
+        DONE
+    }
 
     private final String device;
     private final CurrentWinners current;
@@ -47,16 +53,15 @@ final class ExportTask implements Task {
     private final ResultsDatabase database;
     private final Supplier<Long> run;
     private final Consumer<List<Winner>> conclusion;
-    private final Terms terms;
+    private final Options options;
     private final List<Path> libraries = new ArrayList<>();
-    private final List<CurrentWinner> entrants;
+    private final List<CurrentWinner> currentWinners;
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private final Losses losses = new Losses(0);
     private final Set<Subject> hadWinners;
     private Set<String> seen;
-    private boolean linking;
-    private boolean done;
+    private Phase phase = Phase.READY;
 
     /** At the end of a run, whose plans these are. */
     ExportTask(RunConfig config, Target target, List<Plan> plans, long run) {
@@ -66,7 +71,7 @@ final class ExportTask implements Task {
                 config.database(),
                 () -> run,
                 winners -> new RunResults(config.database()).finish(run, target.device(), winners),
-                new Terms(
+                new Options(
                         config.name(),
                         Optional.of(new ExportFolder(
                                 config.database(), config.directory(), subject -> isPruned(subject, config, target))),
@@ -84,17 +89,17 @@ final class ExportTask implements Task {
             ResultsDatabase database,
             Supplier<Long> run,
             Consumer<List<Winner>> conclusion,
-            Terms terms) {
+            Options options) {
         device = target.device().name();
         this.current = current;
         this.target = target;
         this.database = database;
         seen = storedWinners();
         hadWinners = database.winners(device).stream().map(Winner::subject).collect(Collectors.toSet());
-        entrants = new ArrayList<>(current.on(target, warnings::add));
+        currentWinners = new ArrayList<>(current.on(target, warnings::add));
         this.run = run;
         this.conclusion = conclusion;
-        this.terms = terms;
+        this.options = options;
     }
 
     /** By the rule of {@link DeviceRun#prune}, for a winner that only the export has. */
@@ -109,14 +114,14 @@ final class ExportTask implements Task {
 
     @Override
     public Optional<Job> next(long now, int workers) {
-        if (done || linking) {
+        if (phase != Phase.READY) {
             return Optional.empty();
         }
-        if (entrants.isEmpty()) {
+        if (currentWinners.isEmpty()) {
             finishEmpty();
             return Optional.empty();
         }
-        LibraryDraft draft = new LibraryDraft(entrants, terms.name());
+        LibraryDraft draft = new LibraryDraft(currentWinners, options.name());
         Optional<Report.Linked> same = stored().filter(export -> export.key().equals(draft.key()))
                 .filter(LibraryFiles::isChecked)
                 .map(LibraryFiles::linked);
@@ -124,30 +129,30 @@ final class ExportTask implements Task {
             publish(draft.export(same.get(), true));
             return Optional.empty();
         }
-        linking = true;
-        return Optional.of(new Job.Link(draft.library(), terms.timeout()));
+        phase = Phase.LINKING;
+        return Optional.of(new Job.Link(draft.library(), options.timeout()));
     }
 
     @Override
     public void accept(Report report) {
-        linking = false;
+        phase = Phase.READY;
         switch (report) {
             case Report.Linked linked -> {
                 if (seen.containsAll(storedWinners())) {
-                    publish(new LibraryDraft(entrants, terms.name()).export(linked, terms.checks()));
+                    publish(new LibraryDraft(currentWinners, options.name()).export(linked, options.checks()));
                 } else {
                     catchUp();
                 }
             }
             case Report.Unlinked(Map<String, Failure> failures) -> {
-                for (CurrentWinner current : List.copyOf(entrants)) {
+                for (CurrentWinner current : List.copyOf(currentWinners)) {
                     Failure failure = failures.get(current.winner().key());
                     if (failure != null) {
-                        disqualify(current, failure);
+                        reject(current, failure);
                     }
                 }
             }
-            case Report.Trial _, Report.PartnerFailed _, Report.Finals _, Report.Unjudgeable _ ->
+            case Report.Trial _, Report.BaselineFailed _, Report.Finals _, Report.Unjudgeable _ ->
                 throw new IllegalArgumentException("a library was asked for");
         }
     }
@@ -159,7 +164,7 @@ final class ExportTask implements Task {
 
     @Override
     public void takeBack(Job job) {
-        linking = false;
+        phase = Phase.READY;
     }
 
     @Override
@@ -169,9 +174,9 @@ final class ExportTask implements Task {
 
     @Override
     public void lose(Job job, List<String> workers) {
-        linking = false;
+        phase = Phase.READY;
         if (losses.add(workers.size())) {
-            entrants.clear();
+            currentWinners.clear();
             errors.add(HoneException.environment(
                     "one worker after another was lost while it linked and checked the library for " + device));
             finishEmpty();
@@ -185,13 +190,13 @@ final class ExportTask implements Task {
     /** Another process has stored a winner meanwhile, and may have exported it. The next library must hold it too. */
     private void catchUp() {
         seen = storedWinners();
-        entrants.clear();
-        entrants.addAll(current.on(target, _ -> {}));
+        currentWinners.clear();
+        currentWinners.addAll(current.on(target, _ -> {}));
     }
 
-    private void disqualify(CurrentWinner current, Failure failure) {
+    private void reject(CurrentWinner current, Failure failure) {
         Winner winner = current.winner();
-        entrants.remove(current);
+        currentWinners.remove(current);
         StoredTrial trial = new StoredTrial(winner.key(), winner.configuration(), new Outcome.Rejected(failure));
         database.saveTrial(run.get(), winner.subject(), current.plan().problem().key(), trial);
         errors.add(HoneException.input(
@@ -200,7 +205,7 @@ final class ExportTask implements Task {
     }
 
     private void publish(Export export) {
-        terms.folder().ifPresent(ExportFolder::adopt);
+        options.folder().ifPresent(ExportFolder::adopt);
         database.saveExport(export);
         conclude();
         inFolder(folder -> {
@@ -222,7 +227,7 @@ final class ExportTask implements Task {
                 return;
             }
             if (Files.exists(
-                    folder.directory().resolve(device).resolve(terms.name().shared()))) {
+                    folder.directory().resolve(device).resolve(options.name().shared()))) {
                 warnings.add(folder.directory().resolve(device)
                         + " still holds the library of an earlier run, which may be of another source");
             }
@@ -233,8 +238,8 @@ final class ExportTask implements Task {
     }
 
     private void conclude() {
-        conclusion.accept(entrants.stream().map(CurrentWinner::winner).toList());
-        done = true;
+        conclusion.accept(currentWinners.stream().map(CurrentWinner::winner).toList());
+        phase = Phase.DONE;
     }
 
     /** A stored winner that is left out has a warning or an error of its own, and a pruned one was meant to go. */
@@ -247,7 +252,7 @@ final class ExportTask implements Task {
     /** A folder that is refused does not end the run: other devices go on, and the results are shown. */
     private void inFolder(Consumer<ExportFolder> work) {
         try {
-            terms.folder().ifPresent(work);
+            options.folder().ifPresent(work);
         } catch (HoneException refusal) {
             errors.add(refusal);
         }
@@ -261,7 +266,7 @@ final class ExportTask implements Task {
 
     @Override
     public boolean isDone() {
-        return done;
+        return phase == Phase.DONE;
     }
 
     /** The shared library, if one was written. */

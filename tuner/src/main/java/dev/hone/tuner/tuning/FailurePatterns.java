@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 /** Finds what some of one problem's rejected candidates have in common. */
 public record FailurePatterns(List<StoredTrial> trials, Map<String, String> defaults) {
     /** Such as {@code TILE=8 or 16 and DEPTH=64}. */
-    public static String describe(Map<String, List<String>> marks) {
-        return marks.entrySet().stream()
-                .map(mark -> mark.getKey() + "=" + String.join(" or ", mark.getValue()))
+    public static String describe(Map<String, List<String>> commonValues) {
+        return commonValues.entrySet().stream()
+                .map(entry -> entry.getKey() + "=" + String.join(" or ", entry.getValue()))
                 .collect(joining(" and "));
     }
 
@@ -48,10 +48,10 @@ public record FailurePatterns(List<StoredTrial> trials, Map<String, String> defa
                 shared.put(name, own);
             }
         }
-        Map<String, List<String>> marks = exclusive.isEmpty() ? shared : exclusive;
-        return marks.keySet().stream().allMatch(KnobNames::isKnob)
-                ? marks
-                : Maps.filterKeys(marks, name -> !KnobNames.isKnob(name));
+        Map<String, List<String>> commonValues = exclusive.isEmpty() ? shared : exclusive;
+        return commonValues.keySet().stream().allMatch(KnobNames::isKnob)
+                ? commonValues
+                : Maps.filterKeys(commonValues, name -> !KnobNames.isKnob(name));
     }
 
     private boolean isDefaultKnob(String name, String value) {

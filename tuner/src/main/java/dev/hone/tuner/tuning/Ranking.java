@@ -8,6 +8,7 @@ import dev.hone.model.Interval;
 import dev.hone.model.Report;
 import dev.hone.results.Winner;
 import dev.hone.tuner.search.Configuration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -75,6 +76,17 @@ public record Ranking(
                         .max()
                         .orElseThrow(),
                 rounds.size() > 1 && time.high() > MAX_SWING * time.low());
+    }
+
+    /** Whether finalists' rounds, which a worker or a file gave, are times, equal in number and enough for an interval. */
+    public static boolean canRank(Collection<List<Double>> rounds) {
+        return rounds.stream().map(List::size).distinct().count() <= 1
+                && rounds.stream().allMatch(own -> own.size() >= Report.Finals.MIN_ROUNDS)
+                && rounds.stream().flatMap(List::stream).allMatch(Ranking::isTime);
+    }
+
+    public static boolean isTime(double nanos) {
+        return Double.isFinite(nanos) && nanos > 0;
     }
 
     /** By the number of changes from the default, and then by the configuration's text. */

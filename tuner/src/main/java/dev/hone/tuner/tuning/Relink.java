@@ -66,7 +66,7 @@ public final class Relink {
                 database,
                 Suppliers.memoize(() -> database.startRun(Map.of("device", device.description()))),
                 _ -> {},
-                new ExportTask.Terms(
+                new ExportTask.Options(
                         name,
                         directory.map(path -> new ExportFolder(database, path, _ -> false)),
                         checks,

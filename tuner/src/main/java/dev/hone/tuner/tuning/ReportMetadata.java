@@ -2,6 +2,7 @@ package dev.hone.tuner.tuning;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.ImmutableMap;
 import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
@@ -16,6 +17,7 @@ import dev.hone.tuner.roofline.Roofline;
 import dev.hone.tuner.roofline.Workloads;
 import java.nio.file.Path;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +33,18 @@ public final class ReportMetadata {
         this.database = database;
         this.target = target;
         this.plans = plans;
+    }
+
+    /** What a run is stored with, as a map that the caller may add to. */
+    public static Map<String, String> runSettings(Path project, Target target, String strategy, long seed) {
+        return new LinkedHashMap<>(ImmutableMap.of(
+                "project", project.toString(),
+                "device", target.device().description(),
+                "toolchain", target.toolchain(),
+                "threads", Integer.toString(target.threads()),
+                "cache", target.cache().toString(),
+                "strategy", strategy,
+                "seed", Long.toString(seed)));
     }
 
     /** Records the plans as those that a run works on. */

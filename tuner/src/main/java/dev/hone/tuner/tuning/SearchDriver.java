@@ -108,7 +108,7 @@ final class SearchDriver implements CandidateSource {
 
     @Override
     public long maxRemeasured(long now, int workers) {
-        return Math.min(time.trialsLeft(now, workers), Job.Partner.MAX_REMEASURED);
+        return Math.min(time.trialsLeft(now, workers), Job.TimingBaseline.MAX_REMEASURED);
     }
 
     @Override

@@ -12,12 +12,12 @@ import java.util.stream.Stream;
  * @param errors what was wrong with kernels that could not be tuned or exported, or with the workers
  */
 public record Summary(
-        List<TuningResult> standings, List<Path> libraries, List<HoneException> errors, List<String> warnings) {
+        List<TuningResult> results, List<Path> libraries, List<HoneException> errors, List<String> warnings) {
     public static final Summary EMPTY = new Summary(List.of(), List.of(), List.of(), List.of());
 
     public Summary plus(Summary other) {
         return new Summary(
-                join(standings, other.standings),
+                join(results, other.results),
                 join(libraries, other.libraries),
                 join(errors, other.errors),
                 join(warnings, other.warnings));
@@ -29,6 +29,6 @@ public record Summary(
 
     public boolean isSuccess() {
         return errors.isEmpty()
-                && standings.stream().allMatch(standing -> standing.winner().isPresent());
+                && results.stream().allMatch(result -> result.winner().isPresent());
     }
 }

@@ -82,7 +82,7 @@ public abstract class TrialLog {
         if (passed(key).isPresent() && !stale.remove(key) && trial.outcome() instanceof Outcome.Measured) {
             ranked().map(StoredTrial::key)
                     .filter(other -> !other.equals(key))
-                    .limit(Job.Partner.MAX_REMEASURED)
+                    .limit(Job.TimingBaseline.MAX_REMEASURED)
                     .forEach(stale::add);
         }
         added += contains(key) ? 0 : 1;

@@ -32,7 +32,7 @@ public record TuningResult(
     }
 
     /** The values that set some rejected candidates apart, by name. */
-    public Map<String, List<String>> marks(List<StoredTrial> rejected) {
+    public Map<String, List<String>> commonValues(List<StoredTrial> rejected) {
         return new FailurePatterns(trials, plan.space().defaults().values()).of(rejected);
     }
 

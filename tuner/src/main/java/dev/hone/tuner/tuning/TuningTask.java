@@ -59,7 +59,7 @@ public final class TuningTask implements Task {
 
     private Phase phase = Phase.SEARCHING;
     private boolean finalLeased;
-    private Optional<Job.Partner> baseline = Optional.empty();
+    private Optional<Job.TimingBaseline> baseline = Optional.empty();
 
     public TuningTask(Problem problem, Options options, CandidateSource source, TrialLog log) {
         this.problem = problem;
@@ -112,13 +112,13 @@ public final class TuningTask implements Task {
     }
 
     /** What new candidates are timed against. */
-    private Optional<Job.Partner> baseline() {
-        Optional<Job.Partner> last =
+    private Optional<Job.TimingBaseline> baseline() {
+        Optional<Job.TimingBaseline> last =
                 baseline.filter(known -> log.passed(known.candidate().key()).isPresent());
         baseline = log.ranked().findFirst().map(best -> {
             double score = TrialLog.score(best.outcome()).orElseThrow();
             return last.map(known -> known.after(() -> source.candidate(best), score))
-                    .orElseGet(() -> new Job.Partner(source.candidate(best), score));
+                    .orElseGet(() -> new Job.TimingBaseline(source.candidate(best), score));
         });
         return baseline;
     }
@@ -138,7 +138,7 @@ public final class TuningTask implements Task {
     public void accept(Report report) {
         switch (report) {
             case Report.Trial(String key, Outcome outcome) -> settle(key, outcome);
-            case Report.PartnerFailed(String key, Failure failure) -> revise(key, new Outcome.Rejected(failure));
+            case Report.BaselineFailed(String key, Failure failure) -> revise(key, new Outcome.Rejected(failure));
             case Report.Finals finals -> decide(finals);
             case Report.Unjudgeable(String reason) -> {
                 log.recordObstacle(reason);
@@ -219,7 +219,7 @@ public final class TuningTask implements Task {
         List<Candidate> unsettled = pending.unsettled(measure.candidates());
         return unsettled.isEmpty()
                 ? Optional.empty()
-                : Optional.of(new Job.Measure(problem, unsettled, measure.partner(), measure.time(), job.timeout()));
+                : Optional.of(new Job.Measure(problem, unsettled, measure.baseline(), measure.time(), job.timeout()));
     }
 
     @Override

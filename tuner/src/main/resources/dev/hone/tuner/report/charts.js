@@ -138,8 +138,8 @@ const charts = (() => {
   function finalists({ start, step, finalists: rows }) {
     const shades = { winner: colour("accent"), tie: colour("second") };
     const end = start + step * rows[0].bins.length;
-    const datasets = rows.flatMap(({ placing, median, samples, bins }, index) => {
-      const shade = shades[placing] ?? colour("faint");
+    const datasets = rows.flatMap(({ status, median, samples, bins }, index) => {
+      const shade = shades[status] ?? colour("faint");
       const floor = rows.length - 1 - index;
       const height = 0.82 / (Math.max(...bins) || 1);
       const outline = [...bins, 0].map((part, bin) => ({ x: start + bin * step, y: floor + part * height }));
@@ -152,7 +152,7 @@ const charts = (() => {
     const afterBuildTicks = (scale) => (scale.ticks = rows.map((_, floor) => ({ value: floor + 0.3 })));
     const name = (value) => {
       const index = rows.length - 1 - Math.floor(value);
-      return `#${index + 1} ${rows[index].placing}`;
+      return `#${index + 1} ${rows[index].status}`;
     };
     const tails = ({ ctx, scales, chartArea }) => rows.flatMap(({ beyond }, index) => {
       const text = `${Math.round(100 * beyond)}% →`;

@@ -30,7 +30,7 @@
   }
 
   function show(shape) {
-    for (const tab of shape.closest(".chapter").querySelectorAll(".tabs button")) {
+    for (const tab of shape.closest(".kernel-section").querySelectorAll(".tabs button")) {
       const own = document.getElementById(tab.getAttribute("aria-controls"));
       own.hidden = own !== shape;
       tab.ariaPressed = String(own === shape);
@@ -66,7 +66,7 @@
   const all = (selector) => [...document.querySelectorAll(selector)];
   const replot = () => all(".plot").filter((element) => drawn.has(element)).forEach(plot);
 
-  all(".chapter").forEach((chapter) => show(chapter.querySelector(".shape")));
+  all(".kernel-section").forEach((section) => show(section.querySelector(".shape")));
   all(".tabs button").forEach((tab) => tab.addEventListener("click", () => show(document.getElementById(tab.getAttribute("aria-controls")))));
   all(".winners a").forEach((link) => link.addEventListener("click", () => follow(link.hash)));
   all("pre.copy").forEach(addCopier);

@@ -33,14 +33,15 @@ class GpuBundleTest {
                 directory.resolve("k.tensor"),
                 "func k(a: bf16[128, 128], b: bf16[128, 128]) -> bf16[128, 128] { return matmul(a, b) }");
         Files.writeString(directory.resolve("hone.toml"), "[kernels.k]");
-        Courier courier = new Courier(directory);
+        RoundTrip roundTrip = new RoundTrip(directory);
         try (Workspace workspace = new Workspace()) {
-            Path bundle = courier.pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 2, 0, workspace)
+            Path bundle = roundTrip
+                    .pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 2, 0, workspace)
                     .stage();
             RecordedResults results =
-                    courier.measure(bundle, DriverDouble.environment("SHARED=8192"), Optional.empty());
+                    roundTrip.measure(bundle, DriverDouble.environment("SHARED=8192"), Optional.empty());
             assertThat(results.text()).contains("UNFIT");
-            assertThat(courier.merge(results).summary().errors()).isEmpty();
+            assertThat(roundTrip.merge(results).summary().errors()).isEmpty();
         }
     }
 
@@ -70,20 +71,22 @@ class GpuBundleTest {
                 grid = [1]
                 block = [32]
                 """);
-        Courier courier = new Courier(directory);
+        RoundTrip roundTrip = new RoundTrip(directory);
         try (Workspace workspace = new Workspace();
                 Workspace again = new Workspace();
-                var database = courier.database()) {
-            Path bundle = courier.pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 8, 0, workspace)
+                var database = roundTrip.database()) {
+            Path bundle = roundTrip
+                    .pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 8, 0, workspace)
                     .stage();
-            assertThatThrownBy(() -> courier.measure(bundle, DriverDouble.environment("CUDA=sm_80"), Optional.empty()))
+            assertThatThrownBy(
+                            () -> roundTrip.measure(bundle, DriverDouble.environment("CUDA=sm_80"), Optional.empty()))
                     .hasMessageContaining("no GPU for --target cuda:sm_90");
 
-            Importer.Result result = courier.merge(
-                    courier.measure(bundle, DriverDouble.environment("MULTIPROCESSORS=7"), Optional.empty()));
+            Importer.Result result = roundTrip.merge(
+                    roundTrip.measure(bundle, DriverDouble.environment("MULTIPROCESSORS=7"), Optional.empty()));
             Summary export = Relink.publish(Workshop.TOOLCHAIN, database, result.device(), directory.resolve("out"));
 
-            TuningResult tuned = result.summary().standings().getFirst();
+            TuningResult tuned = result.summary().results().getFirst();
             Winner winner = tuned.winner().orElseThrow();
             assertThat(result.device().details()).contains("7 multiprocessors");
             assertThat(winner.configuration()).containsEntry("WAITS", "1");
@@ -94,7 +97,7 @@ class GpuBundleTest {
                     .startsWith(directory.resolve("out").resolve(result.device().name()));
 
             Destination known = Destination.latest(PLATFORM, OptionalInt.empty(), database);
-            assertThat(courier.pack(known, 8, 0, again).isEmpty()).isTrue();
+            assertThat(roundTrip.pack(known, 8, 0, again).isEmpty()).isTrue();
         }
     }
 }

@@ -142,8 +142,8 @@ class WorkQueueTest {
         }
         trials = job -> {
             String key = job.candidates().getFirst().key();
-            String baseline = job.partner().orElseThrow().candidate().key();
-            return job.partner().orElseThrow().score() > 2 * nanos(baseline)
+            String baseline = job.baseline().orElseThrow().candidate().key();
+            return job.baseline().orElseThrow().score() > 2 * nanos(baseline)
                     ? List.of(new Report.Trial(baseline, Records.measured(key, nanos(baseline))), measured(key))
                     : List.of(measured(key));
         };
@@ -200,9 +200,9 @@ class WorkQueueTest {
     @Test
     void aCandidateWhoseBaselineFailedIsMeasuredAgainstTheNext() {
         sizes = List.of(3);
-        trials =
-                job -> job.partner().map(baseline -> baseline.candidate().key()).equals(Optional.of("k0"))
-                        ? List.of(new Report.PartnerFailed("k0", WRONG))
+        trials = job ->
+                job.baseline().map(baseline -> baseline.candidate().key()).equals(Optional.of("k0"))
+                        ? List.of(new Report.BaselineFailed("k0", WRONG))
                         : List.of(measured(job.candidates().getFirst().key()));
         session(Optional.empty());
 
@@ -234,9 +234,9 @@ class WorkQueueTest {
         events.add(new ResultRecord.Trial(0, Duration.ZERO, "k2", Records.measured("k2", nanos("k2"))));
         Set<String> sound = new HashSet<>(Set.of("k1", "k2"));
         trials = job -> {
-            String baseline = job.partner().orElseThrow().candidate().key();
+            String baseline = job.baseline().orElseThrow().candidate().key();
             return sound.remove(baseline)
-                    ? List.of(new Report.PartnerFailed(baseline, WRONG))
+                    ? List.of(new Report.BaselineFailed(baseline, WRONG))
                     : List.of(measured(job.candidates().getFirst().key()));
         };
         session(Optional.empty());

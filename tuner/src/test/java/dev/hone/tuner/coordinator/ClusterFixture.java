@@ -48,6 +48,6 @@ abstract class ClusterFixture {
     }
 
     static TuningResult only(Summary summary) {
-        return Iterables.getOnlyElement(summary.standings());
+        return Iterables.getOnlyElement(summary.results());
     }
 }

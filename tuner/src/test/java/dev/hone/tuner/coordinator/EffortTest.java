@@ -37,7 +37,7 @@ class EffortTest extends ClusterFixture {
         shapes("[200, 220, 240]");
         begin(budget(60), Simulation.policy(workers), false);
         IntStream.range(0, workers).forEach(index -> run.join("w" + index));
-        assertThat(run.finish().standings()).map(TuningResult::measuredNow).allMatch(count -> count >= 6 * workers);
+        assertThat(run.finish().results()).map(TuningResult::measuredNow).allMatch(count -> count >= 6 * workers);
         assertThat(run.now).isBetween(50 * SECOND, 61 * SECOND);
     }
 
@@ -55,7 +55,7 @@ class EffortTest extends ClusterFixture {
                         ? 1e6 * Math.pow(0.97, times.size())
                         : 1e6);
         List<Integer> trials =
-                run.finish().standings().stream().map(TuningResult::measuredNow).toList();
+                run.finish().results().stream().map(TuningResult::measuredNow).toList();
         assertThat(trials).allMatch(count -> count >= 6);
         assertThat(trials.get(improving)).isGreaterThan(3 * trials.get(1));
     }
@@ -68,7 +68,7 @@ class EffortTest extends ClusterFixture {
                 48 * SECOND,
                 () -> run.join("late", Simulation.with(Simulation.DEVICE.named("cpu-two"))).pace = 3 * SECOND);
         Summary summary = run.finish();
-        assertThat(summary.standings().getFirst().measuredNow()).isGreaterThan(10);
+        assertThat(summary.results().getFirst().measuredNow()).isGreaterThan(10);
         assertThat(summary.warnings())
                 .containsExactly(
                         "the budget left no time to search square N=200 on cpu-two, so only its default configuration was measured");
@@ -136,8 +136,8 @@ class EffortTest extends ClusterFixture {
         Agent agent = run.join("w");
         agent.noise = 1;
         agent.preparation = job ->
-                job instanceof Job.Measure measure ? (measure.partner().isEmpty() ? 6 * SECOND : 0) : 12 * SECOND;
-        assertThat(run.finish().standings()).map(TuningResult::measuredNow).allMatch(count -> count >= 3);
+                job instanceof Job.Measure measure ? (measure.baseline().isEmpty() ? 6 * SECOND : 0) : 12 * SECOND;
+        assertThat(run.finish().results()).map(TuningResult::measuredNow).allMatch(count -> count >= 3);
         assertThat(run.now).isBetween(170 * SECOND, 215 * SECOND);
     }
 

@@ -43,9 +43,9 @@ class FaultTest extends ClusterFixture {
 
     private void assertWhole(Summary summary, int trials) {
         assertThat(summary.isSuccess()).isTrue();
-        TuningResult standing = only(summary);
-        assertThat(standing.measuredNow()).isEqualTo(trials);
-        assertThat(run.database.trials(standing.plan().problem().key()))
+        TuningResult result = only(summary);
+        assertThat(result.measuredNow()).isEqualTo(trials);
+        assertThat(run.database.trials(result.plan().problem().key()))
                 .hasSize(trials)
                 .allMatch(trial -> trial.outcome() instanceof Outcome.Measured);
     }
@@ -154,11 +154,11 @@ class FaultTest extends ClusterFixture {
         begin(20);
         supervise("a", poison);
         supervise("b", poison);
-        TuningResult standing = only(run.finish());
+        TuningResult result = only(run.finish());
         assertThat(deaths()).isEqualTo(3);
-        assertThat(standing.trials()).hasSize(20);
-        assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.LOST);
-        assertThat(standing.rejections().get(Failure.Kind.LOST))
+        assertThat(result.trials()).hasSize(20);
+        assertThat(result.rejections()).containsOnlyKeys(Failure.Kind.LOST);
+        assertThat(result.rejections().get(Failure.Kind.LOST))
                 .map(StoredTrial::key)
                 .containsExactly(key.get());
 
@@ -189,7 +189,7 @@ class FaultTest extends ClusterFixture {
     @Test
     void lossesAddUpOverRuns() {
         Predicate<Job> first = job -> job instanceof Job.Measure measure
-                && measure.partner().isEmpty()
+                && measure.baseline().isEmpty()
                 && run.database.trials(measure.problem().key()).isEmpty();
         for (int attempt = 0; attempt < 3; attempt++) {
             begin(2);
@@ -198,17 +198,17 @@ class FaultTest extends ClusterFixture {
         }
         begin(2);
         run.join("only").fatal = first;
-        TuningResult standing = only(run.finish());
-        assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.LOST);
-        assertThat(standing.winner()).isPresent();
+        TuningResult result = only(run.finish());
+        assertThat(result.rejections()).containsOnlyKeys(Failure.Kind.LOST);
+        assertThat(result.winner()).isPresent();
     }
 
     @Test
     void aProblemThatKillsEveryWorkerIsGivenUp() {
         begin(100);
         supervise("a", _ -> true);
-        TuningResult standing = only(run.finish());
-        assertThat(standing.winner()).isEmpty();
+        TuningResult result = only(run.finish());
+        assertThat(result.winner()).isEmpty();
         assertThat(deaths()).isEqualTo(9);
     }
 
@@ -238,21 +238,21 @@ class FaultTest extends ClusterFixture {
     }
 
     @Test
-    void aPartnerThatFailsOnAnotherWorkerCannotWin() {
+    void aBaselineThatFailsOnAnotherWorkerCannotWin() {
         begin(6);
         AtomicReference<String> failed = new AtomicReference<>();
         Agent agent = run.join("w");
         agent.distortion = report -> agent.measured.size() == 3 && failed.get() == null
-                ? new Report.PartnerFailed(
+                ? new Report.BaselineFailed(
                         failed.updateAndGet(_ -> ((Outcome.Measured) ((Report.Trial) report).outcome()).partner()),
                         new Failure(Failure.Kind.CRASH, "when repeated"))
                 : report;
-        TuningResult standing = only(run.finish());
-        assertThat(standing.trials()).hasSize(6);
-        assertThat(standing.rejections().get(Failure.Kind.CRASH))
+        TuningResult result = only(run.finish());
+        assertThat(result.trials()).hasSize(6);
+        assertThat(result.rejections().get(Failure.Kind.CRASH))
                 .map(StoredTrial::key)
                 .containsExactly(failed.get());
-        assertThat(standing.winner().orElseThrow().key()).isNotEqualTo(failed.get());
+        assertThat(result.winner().orElseThrow().key()).isNotEqualTo(failed.get());
     }
 
     @Test

@@ -141,9 +141,9 @@ class HonestRankingTest extends ClusterFixture {
             agent.slowdown = 12;
             run.after(7 * SECOND / 2, () -> agent.slowdown = 1);
         }
-        TuningResult standing = only(run.finish());
-        assertThat(standing.measuredNow()).isEqualTo(20);
-        assertThat(run.database.trials(standing.plan().problem().key()))
+        TuningResult result = only(run.finish());
+        assertThat(result.measuredNow()).isEqualTo(20);
+        assertThat(run.database.trials(result.plan().problem().key()))
                 .hasSize(20)
                 .map(trial -> (Outcome.Measured) trial.outcome())
                 .allSatisfy(trial -> assertThat(trial.score())

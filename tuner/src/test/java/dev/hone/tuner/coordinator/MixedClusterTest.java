@@ -37,8 +37,8 @@ class MixedClusterTest extends ClusterFixture {
         run.after(2 * SECOND, () -> run.join("larger", new Host(DEVICE, HOST.toolchain(), HOST.memoryBytes(), 8)));
         Summary summary = run.finish();
         assertThat(summary.warnings()).isEmpty();
-        assertThat(summary.standings())
-                .map(standing -> standing.winner().orElseThrow().measured().worker())
+        assertThat(summary.results())
+                .map(result -> result.winner().orElseThrow().measured().worker())
                 .containsExactly("one", "two", "namesake", "larger");
         assertThat(summary.libraries())
                 .map(library -> library.getParent().getFileName().toString())
@@ -76,15 +76,15 @@ class MixedClusterTest extends ClusterFixture {
     void aWorkersOwnSpeedDecidesNothing() {
         begin(Simulation.trials(30), Simulation.policy(4), false);
         IntStream.range(0, 4).forEach(index -> run.join("w" + index).slowdown = 1 + index);
-        TuningResult standing = only(run.finish());
-        List<Outcome.Measured> results = standing.trials().stream()
+        TuningResult result = only(run.finish());
+        List<Outcome.Measured> results = result.trials().stream()
                 .map(trial -> (Outcome.Measured) trial.outcome())
                 .toList();
         assertThat(results.stream().map(Outcome.Measured::worker).distinct()).hasSize(4);
         double scale = results.getFirst().score() / truth(results.getFirst());
         assertThat(results)
-                .allSatisfy(result -> assertThat(result.score() / truth(result)).isCloseTo(scale, within(1e-9)));
-        assertThat(truth(standing.winner().orElseThrow().measured()))
+                .allSatisfy(each -> assertThat(each.score() / truth(each)).isCloseTo(scale, within(1e-9)));
+        assertThat(truth(result.winner().orElseThrow().measured()))
                 .isEqualTo(results.stream()
                         .mapToDouble(MixedClusterTest::truth)
                         .min()
@@ -96,7 +96,7 @@ class MixedClusterTest extends ClusterFixture {
     }
 
     @Test
-    void aTimeWithoutAPartnerIsNotRanked() {
+    void aTimeWithoutABaselineIsNotRanked() {
         begin(Simulation.trials(10), Simulation.policy(2), false);
         Agent loner = run.join("loner");
         loner.distortion = report -> report instanceof Report.Trial(String key, Outcome _)

@@ -148,7 +148,7 @@ final class Simulation implements AutoCloseable {
         double slowdown = 1;
         double noise;
 
-        /** Whether it reports a partner that runs far faster than its score. */
+        /** Whether it reports a baseline that runs far faster than its score. */
         boolean retimes;
 
         Predicate<Job> fatal = _ -> false;
@@ -213,7 +213,7 @@ final class Simulation implements AutoCloseable {
                     ? new Job.Measure(
                             all.problem(),
                             List.of(all.candidates().get(index)),
-                            all.partner(),
+                            all.baseline(),
                             all.time(),
                             all.timeout())
                     : job;
@@ -244,7 +244,7 @@ final class Simulation implements AutoCloseable {
             return switch (job) {
                 case Job.Measure measure -> {
                     measured.add(measure.candidates().getFirst().key());
-                    yield time(measure.candidates().getFirst(), measure.partner());
+                    yield time(measure.candidates().getFirst(), measure.baseline());
                 }
                 case Job.Compare compare ->
                     new Report.Finals(
@@ -260,7 +260,7 @@ final class Simulation implements AutoCloseable {
 
         /** As a real worker does, it reports a stale baseline's new time, and scores the candidate by that. */
         private Job retime(long id, Job.Measure job) {
-            Optional<Job.Partner> baseline = job.partner().map(given -> {
+            Optional<Job.TimingBaseline> baseline = job.baseline().map(given -> {
                 double own = slowdown * nanos.applyAsDouble(given.candidate());
                 if (given.score() <= 2 * own) {
                     return given;
@@ -269,13 +269,13 @@ final class Simulation implements AutoCloseable {
                         own, own, own, "", job.candidates().getFirst().key(), name);
                 say(new WorkerMessage.Reported(
                         id, new Report.Trial(given.candidate().key(), again)));
-                return new Job.Partner(given.candidate(), own);
+                return new Job.TimingBaseline(given.candidate(), own);
             });
             return new Job.Measure(job.problem(), job.candidates(), baseline, job.time(), job.timeout());
         }
 
-        private Optional<Job.Partner> anchor(Candidate finalist) {
-            return Optional.of(new Job.Partner(finalist, slowdown * nanos.applyAsDouble(finalist)));
+        private Optional<Job.TimingBaseline> anchor(Candidate finalist) {
+            return Optional.of(new Job.TimingBaseline(finalist, slowdown * nanos.applyAsDouble(finalist)));
         }
 
         private List<Double> rounds(Candidate finalist) {
@@ -284,13 +284,14 @@ final class Simulation implements AutoCloseable {
                     .toList();
         }
 
-        private Report.Trial time(Candidate candidate, Optional<Job.Partner> best) {
+        private Report.Trial time(Candidate candidate, Optional<Job.TimingBaseline> best) {
             double own = slowdown * nanos.applyAsDouble(candidate);
             double score = best.map(
-                            partner -> own / (slowdown * nanos.applyAsDouble(partner.candidate())) * partner.score())
+                            baseline -> own / (slowdown * nanos.applyAsDouble(baseline.candidate())) * baseline.score())
                     .orElse(own);
-            String partner = best.map(Job.Partner::candidate).orElse(candidate).key();
-            return new Report.Trial(candidate.key(), new Outcome.Measured(score, own, own, "", partner, name));
+            String baseline =
+                    best.map(Job.TimingBaseline::candidate).orElse(candidate).key();
+            return new Report.Trial(candidate.key(), new Outcome.Measured(score, own, own, "", baseline, name));
         }
     }
 }

@@ -44,7 +44,7 @@ class FindingsTest {
         results.search("f", "N=1").facts(1, 1, "T=1").passed("T=1", 5).won("T=1", 5, Map.of());
         MadeUp.Search edited = results.search("f", "N=1")
                 .facts(1, 1, "T=1")
-                .failed("T=3", Failure.Kind.COMPILE, "since mended")
+                .failed("T=3", Failure.Kind.COMPILE, "since fixed")
                 .passed("T=1", 200)
                 .passed("T=2", 100)
                 .won("T=2", 100, Map.of("T=1", 200.0));
@@ -185,7 +185,7 @@ class FindingsTest {
 
     /** The idle parameter goes with the decisive one, as a search makes it, so its own averages differ too. */
     @Test
-    void effectsAreToldFromCompany() throws IOException {
+    void anEffectIsToldFromAValueThatOnlyGoesWithIt() throws IOException {
         MadeUp.Search search = results.search("f", "").facts(1, 1, "TILE=0,IDLE=0,MILD=0,n.id=0");
         Random random = new Random(1);
         for (int trial = 0; trial < 60; trial++) {
@@ -229,7 +229,7 @@ class FindingsTest {
     }
 
     @Test
-    void anEstimatedCompromiseIsMarkedAndFollowedByAMeasuredOne() throws IOException {
+    void anEstimatedSharedConfigurationIsMarkedAndFollowedByAMeasuredOne() throws IOException {
         results.search("f", "N=1")
                 .facts(1, 1, "map.unroll=1,reduce.unroll=1")
                 .passed("map.unroll=1,reduce.unroll=1", 400)
@@ -256,7 +256,7 @@ class FindingsTest {
     }
 
     @Test
-    void aCompromiseIsOfferedOnlyForSeveralShapesAndMayCostNothing() {
+    void aSharedConfigurationIsOfferedOnlyForSeveralShapesAndMayCostNothing() {
         results.search("f", "N=1").facts(1, 1, "T=1").passed("T=1", 100).won("T=1", 100, Map.of());
         assertThat(results.report(Format.HTML)).doesNotContain("One configuration");
         results.search("f", "N=2").facts(1, 1, "T=1").passed("T=1", 200).won("T=1", 200, Map.of());
@@ -264,7 +264,7 @@ class FindingsTest {
     }
 
     @Test
-    void noCompromiseFailsAtAShapeOrGuessesAtTheUsersValues() throws IOException {
+    void noSharedConfigurationFailsAtAShapeOrGuessesAtTheUsersValues() throws IOException {
         results.search("f", "N=1")
                 .facts(1, 1, "T=1")
                 .passed("T=1", 100)

@@ -173,9 +173,9 @@ class PageTest {
     void fitsANarrowScreen() {
         open(page, 340);
         browser.each("details", "e.open = true");
-        for (String chapter : List.of("#k1", "#k2", "#k3")) {
-            browser.each(chapter + " .candidates", "e.scrollIntoView()");
-            browser.find(chapter + " .candidates tbody tr");
+        for (String section : List.of("#k1", "#k2", "#k3")) {
+            browser.each(section + " .candidates", "e.scrollIntoView()");
+            browser.find(section + " .candidates tbody tr");
         }
         assertThat(browser.texts("#k3 .candidates th")).contains("Registers", "Shared", "Spilled");
         assertThat(browser.each("html, .card", "e.scrollWidth <= e.clientWidth"))

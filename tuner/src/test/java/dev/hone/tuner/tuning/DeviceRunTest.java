@@ -47,9 +47,9 @@ class DeviceRunTest extends RunFixture {
         reference = "scale"
         """);
         for (int trials : List.of(8, 12)) {
-            TuningResult standing = only(tune(trials));
-            assertThat(standing.winner().orElseThrow().configuration()).containsEntry("MODE", "0");
-            assertThat(standing.trials())
+            TuningResult result = only(tune(trials));
+            assertThat(result.winner().orElseThrow().configuration()).containsEntry("MODE", "0");
+            assertThat(result.trials())
                     .map(trial -> trial.configuration().get("MODE"))
                     .containsOnlyOnce("1", "2", "3", "4")
                     .hasSizeGreaterThan(5);
@@ -79,8 +79,8 @@ class DeviceRunTest extends RunFixture {
 
     @Test
     void aSmallSpaceIsTriedWhole() {
-        TuningResult standing = only(tune(1000));
-        assertThat(standing.trials()).hasSize((int) standing.plan().space().size() + 1);
+        TuningResult result = only(tune(1000));
+        assertThat(result.trials()).hasSize((int) result.plan().space().size() + 1);
         assertThat(jobs)
                 .filteredOn(Job.Compare.class::isInstance)
                 .isNotEmpty()
@@ -174,13 +174,13 @@ class DeviceRunTest extends RunFixture {
         write(
                 "func head(USED: constexpr, x: f32[50000]) -> f32 { return sum(slice(x, axis=0, start=0, size=USED)) }",
                 "[kernels.head]\ntune = { USED = [50000, 64] }");
-        TuningResult standing = only(tune(6));
-        assertThat(standing.rejections().get(Failure.Kind.WRONG))
+        TuningResult result = only(tune(6));
+        assertThat(result.rejections().get(Failure.Kind.WRONG))
                 .isNotEmpty()
                 .allMatch(trial -> trial.configuration().get("USED").equals("64"));
-        assertThat(standing.marks(standing.rejections().get(Failure.Kind.WRONG)))
+        assertThat(result.commonValues(result.rejections().get(Failure.Kind.WRONG)))
                 .isEqualTo(Map.of("USED", List.of("64")));
-        assertThat(standing.winner().orElseThrow().configuration()).containsEntry("USED", "50000");
+        assertThat(result.winner().orElseThrow().configuration()).containsEntry("USED", "50000");
     }
 
     /** Without its barrier the kernel is no slower, and right in a CPU's order of threads. */
@@ -215,9 +215,9 @@ class DeviceRunTest extends RunFixture {
                 atol = 0.1
                 """);
 
-        TuningResult standing = only(tune(2));
+        TuningResult result = only(tune(2));
 
-        assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.UNSAFE);
+        assertThat(result.rejections()).containsOnlyKeys(Failure.Kind.UNSAFE);
         assertThat(directory.resolve("out/manifest.json")).content().contains("hone_renamed", "\"BARRIER\" : 1");
     }
 
@@ -230,9 +230,9 @@ class DeviceRunTest extends RunFixture {
                     var e = exp(shifted)
                     return e / sum(e)
                 }""", "[kernels.weights]\ntune = { SAFE = [true, false] }");
-        TuningResult standing = only(tune(8));
-        assertThat(standing.rejections().get(Failure.Kind.WRONG)).isNotEmpty();
-        assertThat(standing.winner().orElseThrow().configuration()).containsEntry("SAFE", "true");
+        TuningResult result = only(tune(8));
+        assertThat(result.rejections().get(Failure.Kind.WRONG)).isNotEmpty();
+        assertThat(result.winner().orElseThrow().configuration()).containsEntry("SAFE", "true");
     }
 
     @Test
@@ -245,13 +245,13 @@ class DeviceRunTest extends RunFixture {
                                         ? candidate
                                         : new Candidate(candidate.key(), Workshop.handwritten("broken", 0)))
                                 .toList(),
-                        measure.partner(),
+                        measure.baseline(),
                         measure.time(),
                         measure.timeout())
                 : job;
-        TuningResult standing = only(tune(1));
-        assertThat(standing.rejections()).containsOnlyKeys(Failure.Kind.COMPILE);
-        assertThat(standing.winner().orElseThrow().configuration()).isEqualTo(CpuSchedule.UNSCHEDULED);
+        TuningResult result = only(tune(1));
+        assertThat(result.rejections()).containsOnlyKeys(Failure.Kind.COMPILE);
+        assertThat(result.winner().orElseThrow().configuration()).isEqualTo(CpuSchedule.UNSCHEDULED);
     }
 
     @Test

@@ -96,7 +96,7 @@ abstract class RunFixture {
     }
 
     static TuningResult only(Summary summary) {
-        return Iterables.getOnlyElement(summary.standings());
+        return Iterables.getOnlyElement(summary.results());
     }
 
     Path library() {

@@ -70,20 +70,20 @@ class FaultyCandidateTest {
     }
 
     @Test
-    void aPartnerThatFailsHereIsReportedAndNoTimeIsGivenWithoutIt() {
+    void aBaselineThatFailsHereIsReportedAndNoTimeIsGivenWithoutIt() {
         Code overrun = kernel(DOUBLE.formatted(64_000_000, 64_000_000, "x + x"));
         for (Code faulty : List.of(Workshop.handwritten("broken", 0), overrun)) {
             List<Report> reports = Workshop.perform(new Job.Measure(
                     Workshop.problem(GRAPH),
                     List.of(new Candidate("sound", SOUND), new Candidate("also", ALSO_SOUND)),
-                    Optional.of(new Job.Partner(new Candidate("partner", faulty), 100)),
+                    Optional.of(new Job.TimingBaseline(new Candidate("baseline", faulty), 100)),
                     Workshop.TIME,
                     Workshop.TIMEOUT));
             assertThat(reports)
                     .singleElement()
                     .isInstanceOfSatisfying(
-                            Report.PartnerFailed.class,
-                            failed -> assertThat(failed.candidate()).isEqualTo("partner"));
+                            Report.BaselineFailed.class,
+                            failed -> assertThat(failed.candidate()).isEqualTo("baseline"));
         }
     }
 

@@ -32,8 +32,8 @@ record JobExecutor(ProblemSession session, String worker) {
     /** A hand-written new best this quick on a CPU gets a finalist's checks at once, so that it cannot mislead the search. Others wait for the final. */
     private static final double QUICK_NANOS = 20e6;
 
-    /** A trial's report, and the partner's new measurement if its score proved stale. */
-    private record Result(Report report, Optional<Outcome.Measured> retimedPartner) {
+    /** A trial's report, and the baseline's new measurement if its score proved stale. */
+    private record Result(Report report, Optional<Outcome.Measured> retimedBaseline) {
         Result(Report report) {
             this(report, Optional.empty());
         }
@@ -41,44 +41,44 @@ record JobExecutor(ProblemSession session, String worker) {
 
     void measure(Job.Measure job, Consumer<Report> reports) throws ProblemSession.NoReference {
         List<Candidate> all = Stream.concat(
-                        job.candidates().stream(), job.partner().map(Job.Partner::candidate).stream())
+                        job.candidates().stream(), job.baseline().map(Job.TimingBaseline::candidate).stream())
                 .toList();
         session.prepare(all, job.timeout());
-        Optional<Job.Partner> partner = job.partner();
+        Optional<Job.TimingBaseline> baseline = job.baseline();
         for (Candidate candidate : job.candidates()) {
-            Result result = trial(job, candidate, partner);
-            if (result.retimedPartner().isPresent()) {
-                Outcome.Measured retimed = result.retimedPartner().get();
-                Candidate stale = partner.orElseThrow().candidate();
-                partner = Optional.of(new Job.Partner(stale, retimed.score()));
-                // A job that came with no partner has no scale to correct but its own.
-                job.partner().ifPresent(_ -> reports.accept(new Report.Trial(stale.key(), retimed)));
+            Result result = trial(job, candidate, baseline);
+            if (result.retimedBaseline().isPresent()) {
+                Outcome.Measured retimed = result.retimedBaseline().get();
+                Candidate stale = baseline.orElseThrow().candidate();
+                baseline = Optional.of(new Job.TimingBaseline(stale, retimed.score()));
+                // A job that came with no baseline has no scale to correct but its own.
+                job.baseline().ifPresent(_ -> reports.accept(new Report.Trial(stale.key(), retimed)));
             }
             Report report = result.report();
             if (report instanceof Report.Trial(String key, Outcome.Measured measured)
-                    && (partner.isEmpty() || measured.score() < partner.get().bestScore())) {
+                    && (baseline.isEmpty() || measured.score() < baseline.get().bestScore())) {
                 Optional<Failure> fault = (session.isOnGpu() ? session.plainNanos() : measured.score()) < QUICK_NANOS
                         ? session.validation().vet(candidate, job.timeout())
                         : Optional.empty();
                 if (fault.isPresent()) {
                     report = new Report.Trial(key, new Outcome.Rejected(fault.get()));
                 } else {
-                    partner = partner.map(known -> known.after(() -> candidate, measured.score()))
-                            .or(() -> Optional.of(new Job.Partner(candidate, measured.score())));
+                    baseline = baseline.map(known -> known.after(() -> candidate, measured.score()))
+                            .or(() -> Optional.of(new Job.TimingBaseline(candidate, measured.score())));
                 }
             }
             reports.accept(report);
-            if (report instanceof Report.PartnerFailed) {
+            if (report instanceof Report.BaselineFailed) {
                 return;
             }
         }
     }
 
-    /** A partner's score may be another worker's, so with one the score is always a ratio to it as measured here. */
-    private Result trial(Job.Measure job, Candidate candidate, Optional<Job.Partner> against)
+    /** A baseline's score may be another worker's, so with one the score is always a ratio to it as measured here. */
+    private Result trial(Job.Measure job, Candidate candidate, Optional<Job.TimingBaseline> against)
             throws ProblemSession.NoReference {
         Duration deadline = session.deadline(
-                against.stream().mapToDouble(Job.Partner::score).findAny(), job.timeout());
+                against.stream().mapToDouble(Job.TimingBaseline::score).findAny(), job.timeout());
         Optional<Failure> failure = session.validation().trial(candidate, deadline, job.timeout());
         if (failure.isPresent()) {
             return new Result(new Report.Trial(candidate.key(), new Outcome.Rejected(failure.get())));
@@ -86,44 +86,44 @@ record JobExecutor(ProblemSession session, String worker) {
         if (against.isEmpty()) {
             return new Result(new Report.Trial(candidate.key(), alone(candidate, job.time(), deadline)));
         }
-        Candidate partner = against.get().candidate();
-        Optional<Failure> refusal = session.refusal(partner);
+        Candidate baseline = against.get().candidate();
+        Optional<Failure> refusal = session.refusal(baseline);
         if (refusal.isPresent()) {
-            return new Result(new Report.PartnerFailed(partner.key(), refusal.get()));
+            return new Result(new Report.BaselineFailed(baseline.key(), refusal.get()));
         }
-        double partnerScore = against.get().score();
-        Request.Contest contest = new Request.Contest.Trial(against.get().bestScore() / partnerScore);
+        double baselineScore = against.get().score();
+        Request.Contest contest = new Request.Contest.Trial(against.get().bestScore() / baselineScore);
         Optional<Score> score = Score.measure(
-                () -> session.time(List.of(candidate, partner), job.time(), contest, deadline)
+                () -> session.time(List.of(candidate, baseline), job.time(), contest, deadline)
                                 instanceof Reply.Timed(List<Timing> timings)
                         ? Optional.of(timings)
                         : Optional.empty(),
-                partnerScore);
+                baselineScore);
         if (score.isPresent()) {
-            return scored(candidate, partner, score.get());
+            return scored(candidate, baseline, score.get());
         }
         // One of the two failed, and each on its own shows which.
         List<Timing> pair = new ArrayList<>();
-        for (Candidate each : List.of(candidate, partner)) {
+        for (Candidate each : List.of(candidate, baseline)) {
             Reply reply = session.time(List.of(each), job.time(), Request.Contest.TRIAL, deadline);
             if (reply instanceof Reply.Failed(Failure cause)) {
                 return new Result(
                         pair.isEmpty()
                                 ? new Report.Trial(candidate.key(), new Outcome.Rejected(cause))
-                                : new Report.PartnerFailed(partner.key(), cause));
+                                : new Report.BaselineFailed(baseline.key(), cause));
             }
             Timing own = ((Reply.Timed) reply).timings().getFirst();
             pair.add(new Timing(own.samples(), List.of(own.median())));
         }
-        return scored(candidate, partner, new Score(pair.getFirst(), pair.getLast(), partnerScore));
+        return scored(candidate, baseline, new Score(pair.getFirst(), pair.getLast(), baselineScore));
     }
 
-    private Result scored(Candidate candidate, Candidate partner, Score score) {
+    private Result scored(Candidate candidate, Candidate baseline, Score score) {
         return new Result(
-                new Report.Trial(candidate.key(), measured(candidate, score.timing(), score.nanos(), partner)),
-                score.isPartnerStale()
+                new Report.Trial(candidate.key(), measured(candidate, score.timing(), score.nanos(), baseline)),
+                score.isBaselineStale()
                         ? Optional.of(measured(
-                                partner, score.partner(), score.partner().median(), candidate))
+                                baseline, score.baseline(), score.baseline().median(), candidate))
                         : Optional.empty());
     }
 
@@ -189,7 +189,7 @@ record JobExecutor(ProblemSession session, String worker) {
         return timings;
     }
 
-    private Outcome.Measured measured(Candidate candidate, Timing timing, double score, Candidate partner) {
+    private Outcome.Measured measured(Candidate candidate, Timing timing, double score, Candidate baseline) {
         Histogram histogram = new Histogram(3);
         timing.samples().forEach(nanos -> histogram.recordValue(Math.round(nanos * PICOS_PER_NANO)));
         ByteBuffer encoded = ByteBuffer.allocate(histogram.getNeededByteBufferCapacity());
@@ -199,7 +199,7 @@ record JobExecutor(ProblemSession session, String worker) {
                 histogram.getValueAtPercentile(50) / PICOS_PER_NANO,
                 histogram.getValueAtPercentile(99) / PICOS_PER_NANO,
                 Base64.getEncoder().encodeToString(Arrays.copyOf(encoded.array(), length)),
-                partner.key(),
+                baseline.key(),
                 worker,
                 session.usage(candidate));
     }

@@ -8,15 +8,15 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * A candidate's time on the scale of its search: its ratio to a partner, times the partner's score.
+ * A candidate's time on the scale of its search: its ratio to a baseline, times the baseline's score.
  *
- * @param partnerScore the score that the partner came with, which may be from another moment or another worker
+ * @param baselineScore the score that the baseline came with, which may be from another moment or another worker
  */
-public record Score(Timing timing, Timing partner, double partnerScore) {
+public record Score(Timing timing, Timing baseline, double baselineScore) {
     /** A score and a median differ by the machine's drift. By more than this factor, one of them is suspect. */
     private static final double MAX_DRIFT = 2;
 
-    /** A partner that runs this many times slower than its score is stalled, and says nothing of the machine's speed. */
+    /** A baseline that runs this many times slower than its score is stalled, and says nothing of the machine's speed. */
     private static final double MAX_SLOWDOWN = 4;
 
     private static final int MAX_ATTEMPTS = 3;
@@ -25,13 +25,13 @@ public record Score(Timing timing, Timing partner, double partnerScore) {
      * Times the pair until the score agrees with the candidate's samples. If two attempts give the same ratio, the
      * machine's speed has really changed. If none do, the middle one counts.
      *
-     * @param contest gives the timings of the candidate and of the partner, or nothing if one of them failed
+     * @param contest gives the timings of the candidate and of the baseline, or nothing if one of them failed
      */
-    public static Optional<Score> measure(Supplier<Optional<List<Timing>>> contest, double partnerScore) {
+    public static Optional<Score> measure(Supplier<Optional<List<Timing>>> contest, double baselineScore) {
         List<Score> attempts = new ArrayList<>();
         while (attempts.size() < MAX_ATTEMPTS) {
             Optional<Score> attempt =
-                    contest.get().map(pair -> new Score(pair.getFirst(), pair.getLast(), partnerScore));
+                    contest.get().map(pair -> new Score(pair.getFirst(), pair.getLast(), baselineScore));
             if (attempt.isEmpty()
                     || attempt.get().fitsSamples()
                     || attempts.stream().anyMatch(attempt.get()::confirms)) {
@@ -44,42 +44,42 @@ public record Score(Timing timing, Timing partner, double partnerScore) {
     }
 
     private boolean fitsSamples() {
-        return timing.isSteadyBeside(partner) && Timing.within(MAX_DRIFT, ratio() * partnerScore, timing.median());
+        return timing.isSteadyBeside(baseline) && Timing.within(MAX_DRIFT, ratio() * baselineScore, timing.median());
     }
 
     private boolean confirms(Score earlier) {
-        return timing.isSteadyBeside(partner)
-                && !isPartnerStalled()
+        return timing.isSteadyBeside(baseline)
+                && !isBaselineStalled()
                 && Timing.within(Timing.MAX_DISAGREEMENT, ratio(), earlier.ratio());
     }
 
     private double ratio() {
-        return timing.robustRatioTo(partner);
+        return timing.robustRatioTo(baseline);
     }
 
     /**
-     * Whether the partner runs far faster than its score. Other work only ever slows a kernel, so it is the score that is
-     * wrong, and the partner's median here takes its place.
+     * Whether the baseline runs far faster than its score. Other work only ever slows a kernel, so it is the score that is
+     * wrong, and the baseline's median here takes its place.
      */
-    public boolean isPartnerStale() {
-        return ratio() * partnerScore > MAX_DRIFT * timing.median();
+    public boolean isBaselineStale() {
+        return ratio() * baselineScore > MAX_DRIFT * timing.median();
     }
 
-    private boolean isPartnerStalled() {
-        return MAX_SLOWDOWN * ratio() * partnerScore < timing.median();
+    private boolean isBaselineStalled() {
+        return MAX_SLOWDOWN * ratio() * baselineScore < timing.median();
     }
 
     public double nanos() {
-        if (isPartnerStale()) {
-            return ratio() * partner.median();
+        if (isBaselineStale()) {
+            return ratio() * baseline.median();
         }
-        if (isPartnerStalled()) {
+        if (isBaselineStalled()) {
             return timing.median();
         }
-        double score = ratio() * partnerScore;
-        // Perhaps only the partner was slowed. A lead that would make a new partner must then show in the samples.
+        double score = ratio() * baselineScore;
+        // Perhaps only the baseline was slowed. A lead that would make a new baseline must then show in the samples.
         return MAX_DRIFT * score < timing.median()
-                ? Math.max(score, Math.min(timing.median(), Job.Partner.CLEARLY_FASTER * partnerScore))
+                ? Math.max(score, Math.min(timing.median(), Job.TimingBaseline.CLEARLY_FASTER * baselineScore))
                 : score;
     }
 }

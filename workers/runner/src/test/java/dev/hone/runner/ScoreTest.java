@@ -20,19 +20,19 @@ class ScoreTest {
         return calls -> Math.round(calls * 1000 * micros.getAsDouble());
     }
 
-    private Score score(DoubleSupplier candidate, DoubleSupplier partner, double partnerScore) {
+    private Score score(DoubleSupplier candidate, DoubleSupplier baseline, double baselineScore) {
         attempts = 0;
         return Score.measure(
                         () -> {
                             attempts++;
                             return Optional.of(new Timer(
-                                            List.of(kernel(candidate), kernel(partner)),
+                                            List.of(kernel(candidate), kernel(baseline)),
                                             () -> 0,
                                             Duration.ofMillis(20),
                                             Request.Contest.TRIAL)
                                     .run());
                         },
-                        1000 * partnerScore)
+                        1000 * baselineScore)
                 .orElseThrow();
     }
 
@@ -43,14 +43,14 @@ class ScoreTest {
     }
 
     @Test
-    void aPartnerThatStallsForAWholeAttemptMakesNoBest() {
+    void aBaselineThatStallsForAWholeAttemptMakesNoBest() {
         Score score = score(() -> 150, () -> attempts == 1 ? 4000 : 100, 100);
         assertThat(score.nanos()).isEqualTo(150_000);
-        assertThat(score.isPartnerStale()).isFalse();
+        assertThat(score.isBaselineStale()).isFalse();
     }
 
     @Test
-    void aPartnerThatIsSlowInEveryAttemptLendsNoLead() {
+    void aBaselineThatIsSlowInEveryAttemptLendsNoLead() {
         assertThat(score(() -> 250, () -> 4000, 100).nanos()).isEqualTo(250_000);
         assertThat(attempts).isEqualTo(3);
         assertThat(score(() -> 100, () -> 350, 100).nanos()).isEqualTo(90_000);
@@ -65,10 +65,10 @@ class ScoreTest {
     }
 
     @Test
-    void aPartnersStaleScoreIsNotBuiltIntoTheNext() {
+    void aBaselinesStaleScoreIsNotBuiltIntoTheNext() {
         Score score = score(() -> 150, () -> 150, 1810);
         assertThat(attempts).isEqualTo(2);
-        assertThat(score.isPartnerStale()).isTrue();
+        assertThat(score.isBaselineStale()).isTrue();
         assertThat(score.nanos()).isEqualTo(150_000);
     }
 
@@ -76,7 +76,7 @@ class ScoreTest {
     void aSlowerWorkerKeepsToTheScaleOnceItsRatioIsConfirmed() {
         Score score = score(() -> 270, () -> 300, 100);
         assertThat(attempts).isEqualTo(2);
-        assertThat(score.isPartnerStale()).isFalse();
+        assertThat(score.isBaselineStale()).isFalse();
         assertThat(score.nanos()).isEqualTo(90_000);
     }
 
@@ -90,16 +90,16 @@ class ScoreTest {
     @Test
     void roundsThatContradictTheSamplesAreMeasuredAgainAndNeverCount() {
         Timing stalled = new Timing(Collections.nCopies(9, 150.0), List.of(150.0, 1810.0, 1810.0));
-        Timing partner = new Timing(Collections.nCopies(9, 100.0), Collections.nCopies(3, 100.0));
+        Timing baseline = new Timing(Collections.nCopies(9, 100.0), Collections.nCopies(3, 100.0));
         Optional<Score> score = Score.measure(
                 () -> {
                     attempts++;
-                    return Optional.of(List.of(stalled, partner));
+                    return Optional.of(List.of(stalled, baseline));
                 },
                 100);
         assertThat(attempts).isEqualTo(3);
         assertThat(score.orElseThrow().nanos()).isEqualTo(150);
-        assertThat(Timing.areSteady(List.of(partner, stalled))).isFalse();
+        assertThat(Timing.areSteady(List.of(baseline, stalled))).isFalse();
     }
 
     @Test

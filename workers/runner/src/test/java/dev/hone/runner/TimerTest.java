@@ -109,13 +109,13 @@ class TimerTest {
         int[] samples = {0};
         // A sample fills a block, so there is one in each round.
         LongUnaryOperator uneven = kernel(0, _ -> samples[0]++ % 5 < 3 ? 1_200_000 : 1_050_000);
-        LongUnaryOperator partner = kernel(0, time -> time < 7e6 ? 1_000_000 : 1_040_000);
-        List<Timing> timings = new Timer(List.of(uneven, partner), () -> 0, TIME, Request.Contest.TRIAL).run();
+        LongUnaryOperator baseline = kernel(0, time -> time < 7e6 ? 1_000_000 : 1_040_000);
+        List<Timing> timings = new Timer(List.of(uneven, baseline), () -> 0, TIME, Request.Contest.TRIAL).run();
         assertThat(timings.getFirst().rounds()).hasSizeGreaterThan(12);
     }
 
     @Test
-    void aKernelThatBeatsItsPartnerButNotTheBestIsStoppedEarly() {
+    void aKernelThatBeatsItsBaselineButNotTheBestIsStoppedEarly() {
         List<Timing> timings = new Timer(
                         List.of(kernel(0, _ -> 980), kernel(0, _ -> 1000)),
                         () -> 0,

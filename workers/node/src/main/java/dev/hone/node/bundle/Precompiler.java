@@ -29,18 +29,18 @@ public final class Precompiler {
     /** Enough to hide the tools' start, and few enough that a module compiles in seconds. */
     private static final int BATCH = 16 * Runtime.getRuntime().availableProcessors();
 
-    private final KernelSource builder;
+    private final KernelSource kernelSource;
     private final Path root;
     private final Path folder;
     private final Map<String, Code> waiting = new LinkedHashMap<>();
     private final Map<String, KernelSource.Result> results = new TreeMap<>();
     private final SortedSet<String> files = new TreeSet<>(List.of(Prebuilt.SUPPORT));
 
-    public Precompiler(KernelSource builder, Path root) throws IOException {
-        this.builder = builder;
+    public Precompiler(KernelSource kernelSource, Path root) throws IOException {
+        this.kernelSource = kernelSource;
         this.root = root;
         folder = Files.createDirectories(root.resolve(Prebuilt.FOLDER));
-        Files.copy(builder.supportLibrary(), root.resolve(Prebuilt.SUPPORT));
+        Files.copy(kernelSource.supportLibrary(), root.resolve(Prebuilt.SUPPORT));
     }
 
     public Problem add(Problem problem) {
@@ -87,7 +87,7 @@ public final class Precompiler {
     }
 
     private void compile() {
-        Map<Code, KernelSource.Result> compiled = builder.compile(List.copyOf(waiting.values()), folder);
+        Map<Code, KernelSource.Result> compiled = kernelSource.compile(List.copyOf(waiting.values()), folder);
         waiting.forEach((digest, code) -> results.put(
                 digest,
                 switch (requireNonNull(compiled.get(code))) {

@@ -89,7 +89,7 @@ public final class DaemonLog {
             case Report.Trial(String _, Outcome.Measured _) -> passed++;
             case Report.Linked _ -> passed++;
             case Report.Finals finals -> finals.trials().forEach(this::count);
-            case Report.Trial _, Report.PartnerFailed _, Report.Unlinked _, Report.Unjudgeable _ -> rejected++;
+            case Report.Trial _, Report.BaselineFailed _, Report.Unlinked _, Report.Unjudgeable _ -> rejected++;
         }
     }
 }

@@ -43,7 +43,7 @@ final class LeaseDeduplication {
                         new Job.Measure(
                                 change.apply(job.problem()),
                                 job.candidates(),
-                                job.partner(),
+                                job.baseline(),
                                 job.time(),
                                 job.timeout()));
             case WorkerRequest.Lease(long id, Job.Compare job) ->

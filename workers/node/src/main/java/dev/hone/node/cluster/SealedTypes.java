@@ -55,7 +55,7 @@ public final class SealedTypes extends SimpleModule {
             entry(Problem.Tolerance.Derived.class, "Derived"),
             entry(Problem.Tolerance.Fixed.class, "Fixed"),
             entry(Report.Trial.class, "Trial"),
-            entry(Report.PartnerFailed.class, "PartnerFailed"),
+            entry(Report.BaselineFailed.class, "BaselineFailed"),
             entry(Report.Finals.class, "Finals"),
             entry(Report.Unjudgeable.class, "Unjudgeable"),
             entry(Report.Linked.class, "Linked"),

@@ -124,7 +124,8 @@ class TransportTest {
         List<Library.Argument> arguments =
                 List.of(new Library.Argument.Size(7, ElementType.I64), new Library.Argument.Parameter(1));
         List<Job> jobs = List.of(
-                new Job.Measure(large, List.of(candidate), Optional.of(new Job.Partner(candidate, 0.1)), TIME, TIME),
+                new Job.Measure(
+                        large, List.of(candidate), Optional.of(new Job.TimingBaseline(candidate, 0.1)), TIME, TIME),
                 new Job.Compare(large, List.of(candidate), TIME, TIME),
                 new Job.Measure(small, List.of(), Optional.empty(), TIME, TIME),
                 new Job.Compare(large, List.of(), TIME, TIME),
@@ -141,7 +142,7 @@ class TransportTest {
                         List.of(trial, new Report.Trial("k", new Outcome.Rejected(FAILURE))),
                         Map.of("key", List.of(0.1)),
                         List.of("w")),
-                new Report.PartnerFailed("k", FAILURE),
+                new Report.BaselineFailed("k", FAILURE),
                 new Report.Unjudgeable("why"),
                 new Report.Unlinked(Map.of("k", FAILURE)),
                 new Report.Linked(noise(3_000_000), noise(100), List.of("avx2"))));

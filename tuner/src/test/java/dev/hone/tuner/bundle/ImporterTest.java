@@ -35,50 +35,51 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Several bundles, files and devices in one database. */
-class RoundsTest {
+class ImporterTest {
     private static final Platform PLATFORM = Platform.of(Workshop.TOOLCHAIN, "cpu");
     private static final OptionalInt ONE = OptionalInt.of(1);
 
     private static RecordedResults first;
 
-    private Courier courier;
+    private RoundTrip roundTrip;
 
-    private static Courier courier(Path directory) throws IOException {
+    private static RoundTrip roundTrip(Path directory) throws IOException {
         Files.writeString(
                 directory.resolve("kernels.tensor"),
                 "func square(N: constexpr, x: f32[N, N]) -> f32[N, N] { return matmul(x, x) }\n");
         Files.writeString(directory.resolve("hone.toml"), "[kernels.square]\nshapes = [{ N = 24 }]");
-        return new Courier(directory);
+        return new RoundTrip(directory);
     }
 
-    private static RecordedResults round(Courier courier, Optional<Duration> budget) throws IOException {
+    private static RecordedResults round(RoundTrip roundTrip, Optional<Duration> budget) throws IOException {
         try (Workspace workspace = new Workspace()) {
-            Destination destination = Destination.latest(PLATFORM, ONE, courier.database());
-            return courier.measure(courier.pack(destination, 3, 0, workspace).stage(), System.getenv(), budget);
+            Destination destination = Destination.latest(PLATFORM, ONE, roundTrip.database());
+            return roundTrip.measure(
+                    roundTrip.pack(destination, 3, 0, workspace).stage(), System.getenv(), budget);
         }
     }
 
     @BeforeAll
     static void measure(@TempDir Path directory) throws IOException {
-        Courier courier = courier(directory);
-        try (var _ = courier.database()) {
-            first = round(courier, Optional.empty());
+        RoundTrip roundTrip = roundTrip(directory);
+        try (var _ = roundTrip.database()) {
+            first = round(roundTrip, Optional.empty());
         }
     }
 
     @BeforeEach
     void open(@TempDir Path directory) throws IOException {
-        courier = courier(directory);
+        roundTrip = roundTrip(directory);
     }
 
     @AfterEach
     void close() {
-        courier.database().close();
+        roundTrip.database().close();
     }
 
     private static TuningResult result(Importer.Result result) {
         assertThat(result.summary().errors()).isEmpty();
-        return result.summary().standings().getFirst();
+        return result.summary().results().getFirst();
     }
 
     private static List<String> tried(RecordedResults recorded) {
@@ -91,7 +92,7 @@ class RoundsTest {
     /** Another file of the first bundle. */
     private RecordedResults forged(Device device, List<? extends ResultRecord.Event> events) throws IOException {
         ResultRecord.Heading heading = first.heading();
-        Path file = Files.createTempFile(courier.directory(), "forged", ".jsonl");
+        Path file = Files.createTempFile(roundTrip.directory(), "forged", ".jsonl");
         try (ResultsFile results = ResultsFile.open(
                 file, new ResultRecord.Heading(heading.bundle(), heading.origin(), device, heading.tasks()))) {
             for (ResultRecord.Event event : events) {
@@ -110,7 +111,7 @@ class RoundsTest {
             records.add(Json.MAPPER.readValue(
                     json.replace('"' + Origin.KEY_PREFIX, "\"").replace("LLVM ", "LLVM 1"), ResultRecord.class));
         }
-        Path file = courier.directory().resolve("outdated.jsonl");
+        Path file = roundTrip.directory().resolve("outdated.jsonl");
         try (ResultsFile results = ResultsFile.open(file, (ResultRecord.Heading) records.removeFirst())) {
             for (ResultRecord record : records) {
                 results.add(record);
@@ -121,31 +122,31 @@ class RoundsTest {
 
     @Test
     void anotherReleasesFileReplacesNoCurrentWinner() throws IOException {
-        Importer.Result current = courier.merge(first);
+        Importer.Result current = roundTrip.merge(first);
         RecordedResults outdated = outdated();
         outdated.requireToolchain(Workshop.TOOLCHAIN);
-        Importer.Result old = courier.merge(outdated);
+        Importer.Result old = roundTrip.merge(outdated);
 
         assertThat(old.candidates()).isEqualTo(3);
-        assertThat(old.summary().standings()).isEmpty();
+        assertThat(old.summary().results()).isEmpty();
         assertThat(old.summary().warnings()).contains("a final of square N=24 does not replace the stored winner");
-        assertThat(courier.database().winners(old.device().name()))
+        assertThat(roundTrip.database().winners(old.device().name()))
                 .containsExactly(result(current).winner().orElseThrow());
-        assertThat(new RunResults(courier.database()).latest())
+        assertThat(new RunResults(roundTrip.database()).latest())
                 .singleElement()
                 .matches(last -> last.winner().isPresent());
     }
 
     @Test
     void anotherReleasesResultsAreMeasuredAgain() throws IOException {
-        String device = courier.merge(outdated()).device().name();
-        String old = courier.database().winners(device).getFirst().key();
+        String device = roundTrip.merge(outdated()).device().name();
+        String old = roundTrip.database().winners(device).getFirst().key();
 
-        RecordedResults next = round(courier, Optional.empty());
+        RecordedResults next = round(roundTrip, Optional.empty());
         assertThat(next.heading().tasks().getFirst().candidates())
                 .allMatch(entry -> entry.score().isEmpty());
-        assertThat(result(courier.merge(next)).winner().orElseThrow().key()).isNotEqualTo(old);
-        assertThat(courier.database().problems("square")).hasSize(2);
+        assertThat(result(roundTrip.merge(next)).winner().orElseThrow().key()).isNotEqualTo(old);
+        assertThat(roundTrip.database().problems("square")).hasSize(2);
     }
 
     /** In which the first candidate is far ahead. */
@@ -165,9 +166,9 @@ class RoundsTest {
 
     @Test
     void aSecondBundleSkipsWhatIsKnownAndHasTheWinnerDefendItself() throws IOException {
-        Importer.Result before = courier.merge(first);
-        RecordedResults second = round(courier, Optional.empty());
-        Importer.Result after = courier.merge(second);
+        Importer.Result before = roundTrip.merge(first);
+        RecordedResults second = round(roundTrip, Optional.empty());
+        Importer.Result after = roundTrip.merge(second);
 
         FileLog log = new FileLog(first.heading().tasks().getFirst());
         first.events().values().forEach(log::replay);
@@ -191,14 +192,14 @@ class RoundsTest {
     @Test
     void aScoreThatTheNodeCorrectedIsTheOneImported() throws IOException {
         String key = tried(first).getFirst();
-        Importer.Result result = courier.merge(forged(
+        Importer.Result result = roundTrip.merge(forged(
                 first.heading().device(),
                 List.of(
                         new ResultRecord.Trial(0, Duration.ZERO, key, Records.measured(key, 1810)),
                         new ResultRecord.Trial(0, Duration.ZERO, key, Records.measured(key, 150)),
                         finalOf(key))));
 
-        assertThat(courier.database().trials(result(result).plan().problem().key()))
+        assertThat(roundTrip.database().trials(result(result).plan().problem().key()))
                 .map(trial -> ((Outcome.Measured) trial.outcome()).score())
                 .containsExactly(150.0);
     }
@@ -207,9 +208,9 @@ class RoundsTest {
     void anotherDevicesResultsStandApart() throws IOException {
         CpuDevice own = (CpuDevice) first.heading().device();
         Device other = own.describedAs("Another maker's", own.extensions());
-        Importer.Result here = courier.merge(first);
+        Importer.Result here = roundTrip.merge(first);
         Importer.Result there =
-                courier.merge(forged(other, List.of(finalOf(tried(first).getLast()))));
+                roundTrip.merge(forged(other, List.of(finalOf(tried(first).getLast()))));
 
         assertThat(List.of(
                         here.device().name(),
@@ -217,9 +218,9 @@ class RoundsTest {
                         Workshop.TARGET.device().name()))
                 .doesNotHaveDuplicates();
         assertThat(result(there).trials()).hasSize(1);
-        assertThat(courier.database().winners(here.device().name()))
+        assertThat(roundTrip.database().winners(here.device().name()))
                 .containsExactly(result(here).winner().orElseThrow());
-        assertThat(new Imports(courier.database()).devices())
+        assertThat(new Imports(roundTrip.database()).devices())
                 .startsWith(there.device().name());
     }
 
@@ -227,15 +228,15 @@ class RoundsTest {
     void onlyAFinalistThatBeatTheWinnerAndNeverFailedReplacesIt() throws IOException {
         Device device = first.heading().device();
         List<String> keys = tried(first);
-        Winner winner = result(courier.merge(forged(device, List.of(finalOf(keys.get(0))))))
+        Winner winner = result(roundTrip.merge(forged(device, List.of(finalOf(keys.get(0))))))
                 .winner()
                 .orElseThrow();
         Outcome wrong = new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "off by one"));
 
-        Importer.Result apart = courier.merge(forged(device, List.of(finalOf(keys.get(1)))));
-        courier.merge(forged(device, List.of(new ResultRecord.Trial(0, Duration.ZERO, keys.get(1), wrong))));
-        Importer.Result failed = courier.merge(forged(device, List.of(finalOf(keys.get(1), keys.get(0)))));
-        Importer.Result beaten = courier.merge(forged(device, List.of(finalOf(keys.get(2), keys.get(0)))));
+        Importer.Result apart = roundTrip.merge(forged(device, List.of(finalOf(keys.get(1)))));
+        roundTrip.merge(forged(device, List.of(new ResultRecord.Trial(0, Duration.ZERO, keys.get(1), wrong))));
+        Importer.Result failed = roundTrip.merge(forged(device, List.of(finalOf(keys.get(1), keys.get(0)))));
+        Importer.Result beaten = roundTrip.merge(forged(device, List.of(finalOf(keys.get(2), keys.get(0)))));
 
         assertThat(apart.summary().warnings()).anyMatch(warning -> warning.contains("lacked the stored winner"));
         assertThat(result(apart).winner()).contains(winner);
@@ -245,7 +246,7 @@ class RoundsTest {
 
     @Test
     void theEndOfABudgetIsBlamedOnNoCandidate() throws IOException {
-        RecordedResults cut = round(courier, Optional.of(Duration.ofMillis(20)));
+        RecordedResults cut = round(roundTrip, Optional.of(Duration.ofMillis(20)));
 
         assertThat(cut.events().values())
                 .noneMatch(event -> event instanceof ResultRecord.Obstacle
@@ -255,7 +256,7 @@ class RoundsTest {
     @Test
     @EnabledOnOs(architectures = "amd64")
     void aNodeThatCannotRunTheCodeIsRefused() {
-        Prebuilt nothing = new Prebuilt(courier.directory(), Map.of(), Map.of());
+        Prebuilt nothing = new Prebuilt(roundTrip.directory(), Map.of(), Map.of());
 
         assertThatThrownBy(() -> Platform.of(Workshop.TOOLCHAIN, "cpu:bdver4").discover(nothing, 1))
                 .hasMessageContainingAll("cannot run code for bdver4", "xop");
@@ -264,7 +265,7 @@ class RoundsTest {
 
     @Test
     void aJavaWithNoJlinkIsNamed() {
-        assertThatThrownBy(() -> new JavaRuntime(courier.directory()))
-                .hasMessageContainingAll("jlink", courier.directory().toString(), "JAVA_HOME");
+        assertThatThrownBy(() -> new JavaRuntime(roundTrip.directory()))
+                .hasMessageContainingAll("jlink", roundTrip.directory().toString(), "JAVA_HOME");
     }
 }

@@ -18,8 +18,8 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** Takes a project's bundles there and back in this process, with no archive and no runtime. */
-record Courier(Project project, ResultsDatabase database, Path directory) {
-    Courier(Path directory) {
+record RoundTrip(Project project, ResultsDatabase database, Path directory) {
+    RoundTrip(Path directory) {
         this(Project.load(directory), ResultsDatabase.open(directory.resolve("results.db")), directory);
     }
 
