@@ -7,16 +7,16 @@ import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.testing.Seeds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** {@code hone.seed} and {@code hone.trials} widen the search. */
 class RangeRulesTest {
     static Stream<ScalarOp> integerOps() {
         return Arrays.stream(ScalarOp.values()).filter(op -> op.domain().contains(ElementType.I32));
@@ -24,11 +24,12 @@ class RangeRulesTest {
 
     @ParameterizedTest
     @MethodSource("integerOps")
+    @Tag(Seeds.TAG)
     void everyResultLiesInItsRange(ScalarOp op) {
-        Random random = new Random(Long.getLong("hone.seed", 1));
+
         List<ElementType> types =
                 ExactIntegers.TYPES.stream().filter(op.domain()::contains).toList();
-        for (int trial = 0; trial < Integer.getInteger("hone.trials", 1000); trial++) {
+        Seeds.forEach(1000, (_, random) -> {
             ElementType type = types.get(random.nextInt(types.size()));
             boolean casts = op == ScalarOp.CAST || op == ScalarOp.BITCAST;
             ElementType result = op.isComparison() ? BOOL : casts ? types.get(random.nextInt(types.size())) : type;
@@ -54,7 +55,7 @@ class RangeRulesTest {
                                 op, type, operands, result, value, ranges, claimed)
                         .isTrue();
             }
-        }
+        });
     }
 
     @Test

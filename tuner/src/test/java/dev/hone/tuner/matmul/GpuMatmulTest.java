@@ -9,22 +9,24 @@ import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.model.Gpu;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.lowering.GpuWorkshop;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Matmuls for GPUs give the reference's result in checked mode. {@code -Dhone.seed} and {@code -Dhone.trials} vary it. */
+/** Matmuls for GPUs give the reference's result in checked mode.  */
 class GpuMatmulTest {
+    private static final int TRIALS = 4;
+
     /** Each emulated matrix intrinsic is compiled in place, so warps have few. */
     private static final String SMALL_WARPS = "warp_rows=16 warp_columns=16 ";
 
@@ -69,15 +71,14 @@ class GpuMatmulTest {
         }
     }
 
-    static LongStream seeds() {
-        long first = Long.getLong("hone.seed", 0);
-        return LongStream.range(first, first + Integer.getInteger("hone.trials", 2));
+    @Test
+    @Tag(Seeds.TAG)
+    void anyProductIsRightInAnyConfiguration() {
+        Seeds.forEach(TRIALS, (_, random) -> checkRandomMatmul(random));
     }
 
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void anyProductIsRightInAnyConfiguration(long seed) {
-        Random random = new Random(new Random(seed).nextLong());
+    private static void checkRandomMatmul(Random random) {
+
         String source = new RandomProduct(random).source();
         Gpu gpu = List.of(Gpu.values()).get(random.nextInt(Gpu.values().length));
         Map<String, String> configuration = anyOf(new GpuSchedule(Workshop.graph(source), gpu).knobs(), random);
@@ -96,17 +97,20 @@ class GpuMatmulTest {
     }
 
     @Test
+    @Tag(Seeds.TAG)
     void everyConfigurationOfALargeProductFitsItsArchitecture() {
-        Random random = new Random(1);
+
         for (Gpu gpu : Gpu.values()) {
             for (String type : List.of("f32", "bf16", "f64")) {
                 for (String source : List.of(
                         matmul(type, 4096, 4096, 4096), matmul(type, 2047, 2049, 1023), matmul(type, 8, 4096, 4096))) {
                     GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), gpu);
                     List<Tunable> knobs = schedule.knobs();
-                    seeds().forEach(_ -> assertThat(
-                                    schedule.lower(anyOf(knobs, random)).launches())
-                            .allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), gpu)));
+                    Seeds.forEach(
+                            TRIALS,
+                            (_, random) -> assertThat(
+                                            schedule.lower(anyOf(knobs, random)).launches())
+                                    .allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), gpu)));
                 }
             }
         }
@@ -114,19 +118,19 @@ class GpuMatmulTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"f64", "f32", "bf16", "i8"})
+    @Tag(Seeds.TAG)
     void everyConfigurationFitsTheSmallestCard(String type) {
-        Random random = new Random(2);
+
         for (int rows : List.of(4096, 16, 3)) {
             String source = matmul(type, rows, 4096, 4096).replace("-> i8", "-> i32");
             GpuSchedule schedule = new GpuSchedule(Fusion.of(Workshop.graph(source)), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
             List<Tunable> knobs = schedule.knobs();
-            Stream.concat(
-                            Stream.of(configuration("rows=256 columns=256 depth=128 stages=5")),
-                            seeds().mapToObj(_ -> anyOf(knobs, random)))
-                    .forEach(configuration -> assertThat(
-                                    schedule.lower(configuration).launches())
+            Consumer<Map<String, String>> check =
+                    configuration -> assertThat(schedule.lower(configuration).launches())
                             .as("%s%n%s", source, configuration)
-                            .allMatch(launch -> GpuWorkshop.sharedBytes(launch.kernel()) <= Gpu.MIN_SHARED_BYTES));
+                            .allMatch(launch -> GpuWorkshop.sharedBytes(launch.kernel()) <= Gpu.MIN_SHARED_BYTES);
+            check.accept(configuration("rows=256 columns=256 depth=128 stages=5"));
+            Seeds.forEach(TRIALS, (_, random) -> check.accept(anyOf(knobs, random)));
         }
     }
 

@@ -18,9 +18,11 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
+import dev.hone.testing.Seeds;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DivergenceTest {
@@ -36,6 +38,7 @@ class DivergenceTest {
             8);
 
     @Test
+    @Tag(Seeds.TAG)
     void whatIsClaimedOfRandomKernelsHolds() {
         RandomIntegerKernel.forEach((kernel, random) -> new Vector(kernel, 1 << random.nextInt(5), random).run());
     }

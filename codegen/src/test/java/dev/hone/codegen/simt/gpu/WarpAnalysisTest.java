@@ -14,9 +14,11 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.testing.Seeds;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class WarpAnalysisTest {
@@ -27,6 +29,7 @@ class WarpAnalysisTest {
             32);
 
     @Test
+    @Tag(Seeds.TAG)
     void whatIsClaimedOfRandomKernelsHolds() {
         RandomIntegerKernel.forEach((kernel, random) -> new Warp(kernel, 8 << random.nextInt(3), random).run());
     }

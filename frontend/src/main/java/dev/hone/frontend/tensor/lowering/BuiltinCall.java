@@ -132,10 +132,10 @@ final class BuiltinCall {
     }
 
     /** Its least value is also its default. */
-    private Convolution.Pair pair(String parameter, long least) {
+    private Convolution.Pair pair(String parameter, long min) {
         return arguments.containsKey(parameter)
-                ? statics.pair(argument(parameter), "`" + parameter + "`", least)
-                : Convolution.Pair.of(least);
+                ? statics.pair(argument(parameter), "`" + parameter + "`", min)
+                : Convolution.Pair.of(min);
     }
 
     private PartialShape shape() {
