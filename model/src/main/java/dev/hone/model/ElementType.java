@@ -7,24 +7,36 @@ import java.util.Optional;
 
 /** The type of one tensor element. */
 public enum ElementType {
-    BOOL(1),
-    I8(1),
-    I16(2),
-    I32(4),
-    I64(8),
-    U8(1),
-    U16(2),
-    U32(4),
-    U64(8),
-    F16(2),
-    BF16(2),
-    F32(4),
-    F64(8);
+    BOOL(Kind.BOOL, 1, 0),
+    I8(Kind.SIGNED, 1, 0),
+    I16(Kind.SIGNED, 2, 0),
+    I32(Kind.SIGNED, 4, 0),
+    I64(Kind.SIGNED, 8, 0),
+    U8(Kind.UNSIGNED, 1, 0),
+    U16(Kind.UNSIGNED, 2, 0),
+    U32(Kind.UNSIGNED, 4, 0),
+    U64(Kind.UNSIGNED, 8, 0),
+    F16(Kind.FLOAT, 2, 5),
+    BF16(Kind.FLOAT, 2, 8),
+    F32(Kind.FLOAT, 4, 8),
+    F64(Kind.FLOAT, 8, 11);
 
+    private enum Kind {
+        BOOL,
+        SIGNED,
+        UNSIGNED,
+        /** Laid out as in IEEE 754. */
+        FLOAT
+    }
+
+    private final Kind kind;
     private final int bytes;
+    private final int exponentBits;
 
-    ElementType(int bytes) {
+    ElementType(Kind kind, int bytes, int exponentBits) {
+        this.kind = kind;
         this.bytes = bytes;
+        this.exponentBits = exponentBits;
     }
 
     public static Optional<ElementType> named(String keyword) {
@@ -39,19 +51,19 @@ public enum ElementType {
     }
 
     public boolean isFloat() {
-        return isHalf() || this == F32 || this == F64;
+        return kind == Kind.FLOAT;
     }
 
     public boolean isHalf() {
-        return this == F16 || this == BF16;
+        return isFloat() && bytes == 2;
     }
 
     public boolean isSigned() {
-        return this == I8 || this == I16 || this == I32 || this == I64;
+        return kind == Kind.SIGNED;
     }
 
     public boolean isInteger() {
-        return !isFloat() && this != BOOL;
+        return kind == Kind.SIGNED || kind == Kind.UNSIGNED;
     }
 
     /** The least value of an integer type or bool. */
@@ -67,13 +79,10 @@ public enum ElementType {
 
     /** The bits of a float type's significand, the implicit one included. */
     public int precision() {
-        return switch (this) {
-            case BF16 -> 8;
-            case F16 -> 11;
-            case F32 -> 24;
-            case F64 -> 53;
-            case BOOL, I8, I16, I32, I64, U8, U16, U32, U64 -> throw new IllegalStateException(this + " is no float");
-        };
+        if (!isFloat()) {
+            throw new IllegalStateException(this + " is not a float");
+        }
+        return Byte.SIZE * bytes - exponentBits;
     }
 
     /** The nearest value of this float type, with ties to even. */
@@ -84,7 +93,7 @@ public enum ElementType {
         if (this == F32) {
             return (float) value;
         }
-        int greatestExponent = this == F16 ? 15 : 127;
+        int greatestExponent = (1 << (exponentBits - 1)) - 1;
         int exponent = Math.clamp(Math.getExponent(value), 1 - greatestExponent, greatestExponent + 1);
         // A double this large has the same last place as the result, so adding it rounds.
         double shift = Double.longBitsToDouble((exponent - precision() + 53L + Double.MAX_EXPONENT) << 52);

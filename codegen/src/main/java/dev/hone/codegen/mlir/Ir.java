@@ -117,6 +117,28 @@ public final class Ir {
         return right == 1 ? left : multiply(left, constant(left.type(), right));
     }
 
+    public Ssa and(Ssa left, Ssa right) {
+        return apply("arith.andi", left, right);
+    }
+
+    public Ssa and(Ssa left, Number right) {
+        return apply("arith.andi", left, right);
+    }
+
+    public Ssa or(Ssa left, Ssa right) {
+        return apply("arith.ori", left, right);
+    }
+
+    /** Of a float. */
+    public Ssa abs(Ssa value) {
+        return apply("math.absf", value);
+    }
+
+    /** To a type of the same width, lane by lane. */
+    public Ssa bitcast(Ssa value, Type scalar) {
+        return convert("arith.bitcast", value, scalar);
+    }
+
     /** {@code left * right + addend}, in one instruction where the CPU has one. */
     public Ssa multiplyAdd(Ssa left, Ssa right, Ssa addend) {
         if (!left.type().isFloat()) {

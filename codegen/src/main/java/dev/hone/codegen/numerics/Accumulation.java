@@ -28,7 +28,7 @@ public record Accumulation(Arithmetic arithmetic, ScalarOp function, ElementType
             return value;
         }
         Ir ir = arithmetic.ir();
-        return ir.add(ordered(ir.convert("arith.bitcast", value, format().bits())), rotation());
+        return ir.add(ordered(ir.bitcast(value, format().bits())), rotation());
     }
 
     public Ssa combine(Ssa left, Ssa right) {
@@ -39,17 +39,14 @@ public record Accumulation(Arithmetic arithmetic, ScalarOp function, ElementType
     public Ssa result(Ssa accumulator) {
         Ssa total = arithmetic.reduceLanes(function, accumulated(), accumulator);
         Ir ir = arithmetic.ir();
-        return ranked ? ir.convert("arith.bitcast", ordered(ir.add(total, -rotation())), format().real()) : total;
+        return ranked ? ir.bitcast(ordered(ir.add(total, -rotation())), format().real()) : total;
     }
 
     /** Puts a float's bits in the order of signed integers, and back. NaNs lie at both ends. */
     private Ssa ordered(Ssa bits) {
         Ir ir = arithmetic.ir();
         Ssa negative = ir.apply("arith.shrsi", bits, bits.type().bits() - 1);
-        return ir.apply(
-                "arith.xori",
-                bits,
-                ir.apply("arith.andi", negative, accumulated().maximum()));
+        return ir.apply("arith.xori", bits, ir.and(negative, accumulated().maximum()));
     }
 
     /** Wraps the NaNs at the losing end round to the winning one. */

@@ -52,7 +52,7 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
         Ssa last = operands.getLast();
         return switch (function) {
             case NEGATE -> type.isFloat() ? ir.apply("arith.negf", first) : negated(first);
-            case ABS -> type.isFloat() ? ir.apply("math.absf", first) : type.isSigned() ? magnitude(first) : first;
+            case ABS -> type.isFloat() ? ir.abs(first) : type.isSigned() ? magnitude(first) : first;
             case ADD -> ir.add(first, last);
             case SUBTRACT -> ir.subtract(first, last);
             case MULTIPLY -> ir.multiply(first, last);
@@ -60,8 +60,8 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case FLOOR_DIVIDE -> floorQuotient(type, first, last);
             case REMAINDER -> remainder(type, first, last);
             case FUSED_MULTIPLY_ADD -> ir.apply("math.fma", first, operands.get(1), last);
-            case AND -> ir.apply("arith.andi", first, last);
-            case OR -> ir.apply("arith.ori", first, last);
+            case AND -> ir.and(first, last);
+            case OR -> ir.or(first, last);
             case XOR -> ir.apply("arith.xori", first, last);
             case SHIFT_LEFT -> shift("arith.shli", first, last);
             case SHIFT_RIGHT -> shift(type.isSigned() ? "arith.shrsi" : "arith.shrui", first, last);
@@ -92,9 +92,7 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case SELECT -> ir.select(first, operands.get(1), last);
             case CAST -> conversions().cast(first, type, result);
             case BITCAST ->
-                Type.stored(type).equals(Type.stored(result))
-                        ? first
-                        : ir.convert("arith.bitcast", first, Type.stored(result));
+                Type.stored(type).equals(Type.stored(result)) ? first : ir.bitcast(first, Type.stored(result));
         };
     }
 
@@ -150,17 +148,14 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             return quotient;
         }
         Ssa remainder = ir.subtract(dividend, ir.multiply(quotient, divisor));
-        Ssa roundedUp = ir.apply(
-                "arith.andi",
-                ir.compare("ne", remainder, 0),
-                ir.compare("slt", ir.apply("arith.xori", remainder, divisor), 0));
+        Ssa roundedUp = ir.and(
+                ir.compare("ne", remainder, 0), ir.compare("slt", ir.apply("arith.xori", remainder, divisor), 0));
         return ir.select(roundedUp, ir.add(quotient, -1), quotient);
     }
 
     /** A longer shift would be poison to LLVM, which may spread to other values. */
     private Ssa shift(String operation, Ssa value, Ssa distance) {
-        return ir.apply(
-                operation, value, ir.apply("arith.andi", distance, value.type().bits() - 1));
+        return ir.apply(operation, value, ir.and(distance, value.type().bits() - 1));
     }
 
     private Ssa divide(ElementType type, Ssa dividend, Ssa divisor) {

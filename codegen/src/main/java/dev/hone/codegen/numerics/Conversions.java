@@ -11,13 +11,13 @@ public record Conversions(Ir ir, Precision precision) {
     public Ssa decode(Ssa raw, ElementType stored) {
         return switch (stored) {
             case BOOL -> ir.compare("ne", raw, 0);
-            case F16 -> resize(ir.convert("arith.bitcast", raw, Type.F16), precision.register(stored));
+            case F16 -> resize(ir.bitcast(raw, Type.F16), precision.register(stored));
             case BF16 -> {
                 if (ir.module().isForGpu()) {
-                    yield resize(ir.convert("arith.bitcast", raw, Type.BF16), precision.register(stored));
+                    yield resize(ir.bitcast(raw, Type.BF16), precision.register(stored));
                 }
                 Ssa bits = ir.apply("arith.shli", ir.convert("arith.extui", raw, Type.I32), 16);
-                yield resize(ir.convert("arith.bitcast", bits, Type.F32), precision.register(stored));
+                yield resize(ir.bitcast(bits, Type.F32), precision.register(stored));
             }
             case F32, F64 -> resize(raw, precision.register(stored));
             case I8, I16, I32, I64, U8, U16, U32, U64 -> raw;
@@ -28,7 +28,7 @@ public record Conversions(Ir ir, Precision precision) {
     public Ssa encode(Ssa value, ElementType stored) {
         return switch (stored) {
             case BOOL -> ir.convert("arith.extui", value, Type.I8);
-            case F16 -> ir.convert("arith.bitcast", resize(singleRoundedToOdd(value), Type.F16), Type.I16);
+            case F16 -> ir.bitcast(resize(singleRoundedToOdd(value), Type.F16), Type.I16);
             case BF16 -> brainFloatBits(singleRoundedToOdd(value));
             case F32, F64 -> resize(value, Type.stored(stored));
             case I8, I16, I32, I64, U8, U16, U32, U64 -> value;
@@ -77,20 +77,19 @@ public record Conversions(Ir ir, Precision precision) {
         }
         Ssa single = resize(value, Type.F32);
         Ssa back = resize(single, Type.F64);
-        Ssa grew = ir.compare("ogt", ir.apply("math.absf", back), ir.apply("math.absf", value));
+        Ssa grew = ir.compare("ogt", ir.abs(back), ir.abs(value));
         Ssa inexact = ir.compare("one", back, value);
-        Ssa towardZero =
-                ir.subtract(ir.convert("arith.bitcast", single, Type.I32), ir.convert("arith.extui", grew, Type.I32));
-        Ssa odd = ir.apply("arith.ori", towardZero, ir.convert("arith.extui", inexact, Type.I32));
-        return ir.convert("arith.bitcast", odd, Type.F32);
+        Ssa towardZero = ir.subtract(ir.bitcast(single, Type.I32), ir.convert("arith.extui", grew, Type.I32));
+        Ssa odd = ir.or(towardZero, ir.convert("arith.extui", inexact, Type.I32));
+        return ir.bitcast(odd, Type.F32);
     }
 
     private Ssa brainFloatBits(Ssa single) {
         if (ir.module().isForGpu()) {
-            return ir.convert("arith.bitcast", resize(single, Type.BF16), Type.I16);
+            return ir.bitcast(resize(single, Type.BF16), Type.I16);
         }
-        Ssa bits = ir.convert("arith.bitcast", single, Type.I32);
-        Ssa lastKept = ir.apply("arith.andi", ir.apply("arith.shrui", bits, 16), 1);
+        Ssa bits = ir.bitcast(single, Type.I32);
+        Ssa lastKept = ir.and(ir.apply("arith.shrui", bits, 16), 1);
         Ssa rounded = ir.apply("arith.shrui", ir.add(ir.add(bits, 0x7FFF), lastKept), 16);
         Ssa result = ir.select(ir.compare("uno", single, single), ir.constant(bits.type(), 0x7FC0), rounded);
         return ir.convert("arith.trunci", result, Type.I16);

@@ -9,10 +9,9 @@ final class FloatRemainder {
     private FloatRemainder() {}
 
     static Ssa of(Ir ir, Ssa dividend, Ssa divisor) {
-        Ssa size = ir.apply("math.absf", dividend);
-        Ssa unit = ir.apply("math.absf", divisor);
-        Ssa defined =
-                ir.apply("arith.andi", ir.compare("olt", size, Double.POSITIVE_INFINITY), ir.compare("ogt", unit, 0));
+        Ssa size = ir.abs(dividend);
+        Ssa unit = ir.abs(divisor);
+        Ssa defined = ir.and(ir.compare("olt", size, Double.POSITIVE_INFINITY), ir.compare("ogt", unit, 0));
         return ir.pick(
                 defined,
                 () -> ir.apply("math.copysign", reduced(ir, size, unit), dividend),

@@ -15,7 +15,7 @@ public record SimtArithmetic(Ir ir, MathStyle style) {
 
     public Ssa constant(ElementType type, long bits) {
         Ssa integer = ir.constant(new Type("i" + held(type).bits(), 1), bits);
-        return held(type).isFloat() ? ir.convert("arith.bitcast", integer, held(type)) : integer;
+        return held(type).isFloat() ? ir.bitcast(integer, held(type)) : integer;
     }
 
     public Ssa apply(ScalarOp op, ElementType type, ElementType result, List<Ssa> operands) {

@@ -102,7 +102,7 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
 
     /** From exp(-|x|), which cannot overflow, so that tiny results keep their digits. */
     Ssa sigmoid(Ssa x) {
-        Ssa exponent = ir.apply("arith.negf", ir.apply("math.absf", x));
+        Ssa exponent = ir.apply("arith.negf", ir.abs(x));
         Ssa small = hasHardware() ? expByHardware(exponent) : expOfBounded(exponent);
         return roughQuotient(ir.select(ir.compare("olt", x, 0), small, like(x, 1)), ir.add(small, 1));
     }
@@ -137,7 +137,7 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
 
     /** Near zero a fitted polynomial; further out 1 - 2 / (exp(2x) + 1), which no longer cancels there. */
     Ssa tanh(Ssa x) {
-        Ssa size = ir.apply("math.absf", x);
+        Ssa size = ir.abs(x);
         Ssa near = ir.multiply(size, polynomial(ir.multiply(x, x), format.tanh()));
         Ssa grown = ir.add(roughExp(ir.multiply(atMost(size, 20), 2)), 1);
         Ssa far = ir.subtract(like(x, 1), roughQuotient(like(x, 2), grown));
@@ -146,7 +146,7 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
 
     /** Near zero a fitted polynomial; further out 1 - exp(p(x)), where p fits the logarithm of erfc. */
     Ssa erf(Ssa x) {
-        Ssa size = ir.apply("math.absf", x);
+        Ssa size = ir.abs(x);
         Ssa near = ir.multiply(size, polynomial(ir.multiply(x, x), format.erfNear()));
         Ssa far = ir.subtract(
                 like(x, 1), roughExp(polynomial(ir.add(atMost(size, format.erfLimit()), -1), format.erfFar())));
@@ -172,10 +172,10 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
     }
 
     private Ssa bits(Ssa real) {
-        return ir.convert("arith.bitcast", real, format.bits());
+        return ir.bitcast(real, format.bits());
     }
 
     private Ssa real(Ssa bits) {
-        return ir.convert("arith.bitcast", bits, format.real());
+        return ir.bitcast(bits, format.real());
     }
 }

@@ -37,7 +37,7 @@ record WidenedMath(Ir ir, MathStyle style) {
         return unlessLarge(x, wave(x, true), "math.cos");
     }
 
-    /** sin(n pi + r) and cos((n - 1/2) pi + r) are both (-1)^n sin(r). */
+    /** sin(n pi + r) and cos((n - 1/2) pi + r) are ir.and(-1)^n sin(r). */
     private Ssa wave(Ssa angle, boolean cosine) {
         Ssa x = widen(angle);
         double phase = cosine ? 0.5 : 0;
@@ -47,43 +47,38 @@ record WidenedMath(Ir ir, MathStyle style) {
         Ssa turns = ir.subtract(ir.subtract(shifted, rounder), like(x, phase));
         Ssa r = ir.multiplyAdd(turns, like(x, -PI_TAIL), ir.multiplyAdd(turns, like(x, -PI_HEAD), x));
         Ssa sine = ir.multiply(r, doubles().polynomial(ir.multiply(r, r), SINE));
-        Ssa odd = isOdd(ir.convert("arith.bitcast", shifted, Type.I64));
+        Ssa odd = isOdd(ir.bitcast(shifted, Type.I64));
         return narrow(ir.select(odd, ir.apply("arith.negf", sine), sine));
     }
 
     private Ssa unlessLarge(Ssa angle, Ssa usual, String library) {
-        Ssa large = ir.compare("ogt", ir.apply("math.absf", angle), LARGEST_ANGLE);
+        Ssa large = ir.compare("ogt", ir.abs(angle), LARGEST_ANGLE);
         return ir.pick(
                 ir.reduceLanes("or", large), () -> ir.select(large, ir.apply(library, angle), usual), () -> usual);
     }
 
     Ssa pow(Ssa x, Ssa y) {
-        Ssa base = ir.apply("math.absf", x);
+        Ssa base = ir.abs(x);
         Ssa power = narrow(doubles().exp(ir.multiply(widen(y), doubles().log(widen(base)))));
 
-        Ssa size = ir.apply("math.absf", y);
+        Ssa size = ir.abs(y);
         Ssa bounded = ir.select(ir.compare("olt", size, ALWAYS_EVEN), size, like(y, ALWAYS_EVEN));
         Ssa whole = ir.convert("arith.fptosi", bounded, Type.I32);
         Ssa integral = ir.compare("oeq", ir.convert("arith.sitofp", whole, Type.F32), bounded);
-        Ssa negative = both(ir.compare("olt", x, 0), ir.compare("ogt", x, Double.NEGATIVE_INFINITY));
+        Ssa negative = ir.and(ir.compare("olt", x, 0), ir.compare("ogt", x, Double.NEGATIVE_INFINITY));
         Ssa signed = ir.select(
                 integral,
                 ir.select(isOdd(whole), ir.apply("math.copysign", power, x), power),
                 ir.select(negative, like(x, Double.NaN), power));
 
-        Ssa one = ir.apply(
-                "arith.ori",
-                ir.apply("arith.ori", ir.compare("oeq", y, 0), ir.compare("oeq", x, 1)),
-                both(ir.compare("oeq", base, 1), ir.compare("oeq", size, Double.POSITIVE_INFINITY)));
+        Ssa one = ir.or(
+                ir.or(ir.compare("oeq", y, 0), ir.compare("oeq", x, 1)),
+                ir.and(ir.compare("oeq", base, 1), ir.compare("oeq", size, Double.POSITIVE_INFINITY)));
         return ir.select(one, like(x, 1), signed);
     }
 
     private Ssa isOdd(Ssa integer) {
-        return ir.compare("ne", ir.apply("arith.andi", integer, 1), 0);
-    }
-
-    private Ssa both(Ssa left, Ssa right) {
-        return ir.apply("arith.andi", left, right);
+        return ir.compare("ne", ir.and(integer, 1), 0);
     }
 
     private VectorMath doubles() {

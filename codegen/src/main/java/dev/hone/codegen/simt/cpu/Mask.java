@@ -18,7 +18,7 @@ record Mask(Ir ir, int lanes, Optional<Ssa> vector) {
     }
 
     Ssa and(Ssa condition) {
-        return vector.map(own -> ir.apply("arith.andi", own, condition)).orElse(condition);
+        return vector.map(own -> ir.and(own, condition)).orElse(condition);
     }
 
     Mask replacedBy(Ssa other) {

@@ -81,7 +81,7 @@ final class ReportTable {
 
         /** After a failure, values are no longer sound, and a loop might never end. */
         Ssa unlessFailed(Ssa condition) {
-            return failures.isEmpty() ? condition : ir.apply("arith.andi", condition, isSound());
+            return failures.isEmpty() ? condition : ir.and(condition, isSound());
         }
 
         private Ssa isSound() {

@@ -93,11 +93,11 @@ record Shuffles(Ir ir, Gpu gpu, TermEmitter terms) {
 
     /** The lane that this one reads. */
     private Ssa source(Mode mode, Ssa selector, Ssa width) {
-        Ssa lane = ir.apply("arith.andi", terms.word(terms.of(new Term.ThreadIndex())), gpu.warp() - 1);
+        Ssa lane = ir.and(terms.word(terms.of(new Term.ThreadIndex())), gpu.warp() - 1);
         Ssa last = ir.add(width, -1);
-        Ssa position = ir.apply("arith.andi", lane, last);
+        Ssa position = ir.and(lane, last);
         Ssa wanted = switch (mode) {
-            case IDX -> ir.apply("arith.andi", selector, last);
+            case IDX -> ir.and(selector, last);
             case UP -> ir.subtract(position, selector);
             case DOWN -> ir.add(position, selector);
             case BFLY -> ir.apply("arith.xori", position, selector);

@@ -1,33 +1,24 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import static dev.hone.frontend.scalar.ScalarOp.ABS;
 import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.frontend.scalar.ScalarOp.CAST;
 import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
-import static dev.hone.frontend.scalar.ScalarOp.EXP;
-import static dev.hone.frontend.scalar.ScalarOp.LESS;
 import static dev.hone.frontend.scalar.ScalarOp.MAX;
 import static dev.hone.frontend.scalar.ScalarOp.MIN;
-import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
-import static dev.hone.frontend.scalar.ScalarOp.NEGATE;
 import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
 import static dev.hone.frontend.scalar.ScalarOp.OR;
-import static dev.hone.frontend.scalar.ScalarOp.SELECT;
-import static dev.hone.frontend.scalar.ScalarOp.SQRT;
 import static dev.hone.model.ElementType.BOOL;
-import static dev.hone.model.ElementType.F32;
 
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.scalar.ScalarOp;
-import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.List;
 
-/** The pointwise functions on held values. As on a CPU, f16 and bf16 are held in f32, and nothing is contracted. */
+/** The scalar operations on held values. As on a CPU, f16 and bf16 are held in f32, and nothing is contracted. */
 public record Functions(KernelBuilder kernel) {
     public static ElementType held(ElementType type) {
         return Precision.NATIVE.held(type);
@@ -53,13 +44,7 @@ public record Functions(KernelBuilder kernel) {
 
     /** What a reduction starts from. */
     public static Term identity(ScalarOp function, ElementType type) {
-        if (function == ScalarOp.ADD) {
-            return Term.of(held(type), 0);
-        }
-        boolean min = function == ScalarOp.MAX;
-        return type.isFloat()
-                ? Term.of(held(type), min ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
-                : Term.of(type, min ? type.minimum() : type.maximum());
+        return Term.of(held(type), function.identity(type));
     }
 
     /** With {@code ADD}, {@code MAX} or {@code MIN}. */
@@ -73,15 +58,10 @@ public record Functions(KernelBuilder kernel) {
         Term last = operands.getLast();
         Term value = switch (function) {
             case MAX, MIN -> combine(function, first, last);
-            case ABS ->
-                result.isFloat() ? first.apply(ABS) : result.isSigned() ? first.apply(MAX, first.apply(NEGATE)) : first;
             case DIVIDE -> divide(first, last);
-            case RSQRT -> Term.of(first.type(), 1).apply(DIVIDE, first.apply(SQRT));
-            case SIGMOID -> sigmoid(first);
             case SIN -> new Trigonometry(kernel).sin(first);
             case COS -> new Trigonometry(kernel).cos(first);
             case POW -> new Power(kernel).of(first, last);
-
             case CAST -> first.to(result);
             default -> new Term.Apply(held(result), function, operands);
         };
@@ -94,16 +74,5 @@ public record Functions(KernelBuilder kernel) {
             kernel.require(divisor.apply(NOT_EQUAL, 0), ValueDefinitions.DIVISION_FAULT);
         }
         return dividend.apply(DIVIDE, divisor);
-    }
-
-    /** From exp(-|x|), which cannot overflow, so that tiny results keep their digits. */
-    private Term sigmoid(Term x) {
-        Term small = kernel.let(x.apply(ABS).apply(NEGATE).apply(EXP));
-        Term numerator = x.apply(LESS, 0).apply(SELECT, small, Term.of(x.type(), 1));
-        if (x.type() != F32) {
-            return numerator.apply(DIVIDE, small.plus(1));
-        }
-        // Between 1 and 2, the hardware's one instruction is within an ULP.
-        return numerator.apply(MULTIPLY, kernel.call(Intrinsic.RECIPROCAL, small.plus(1)));
     }
 }
