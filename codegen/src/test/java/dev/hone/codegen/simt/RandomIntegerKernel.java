@@ -115,6 +115,13 @@ public final class RandomIntegerKernel {
     }
 
     private Term term(ElementType type, int depth) {
+        if (type != BOOL && depth < 2 && random.nextInt(4) == 0) {
+            // In a narrow type these wrap between neighbouring lanes, and two of them often have one stride.
+            return new Term.ThreadIndex()
+                    .to(type)
+                    .times(pick(List.of(1, 48, 48)))
+                    .plus(constant(type));
+        }
         if (depth == 0) {
             return switch (random.nextInt(7)) {
                 case 0, 1 -> new Term.ThreadIndex().to(type);

@@ -20,13 +20,18 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class WarpAnalysisTest {
     private static final Term THREAD = new Term.ThreadIndex();
 
-    private final WarpAnalysis analysis = new WarpAnalysis(
-            new SimtKernel(List.of(), new Geometry(List.of(1L, 1L, 1L), List.of(256L, 1L, 1L)), List.of(), List.of()),
-            32);
+    private final WarpAnalysis analysis = analyze();
+
+    private static WarpAnalysis analyze(Instruction... body) {
+        Geometry geometry = new Geometry(List.of(1L, 1L, 1L), List.of(256L, 1L, 1L));
+        return new WarpAnalysis(new SimtKernel(List.of(), geometry, List.of(body), List.of()), 32);
+    }
 
     @Test
     @Tag(Seeds.TAG)
@@ -54,6 +59,20 @@ class WarpAnalysisTest {
 
         assertThat(analysis.condition(loop).isUniform()).isFalse();
         assertThat(analysis.counter(loop).spread()).isEqualTo(6);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"64, true", "48, false"})
+    void anAssignmentSplitsAWarpOnlyIfItsBranchDoes(long limit, boolean uniform) {
+        Register flag = new Register("flag", ElementType.I32);
+        WarpAnalysis branching = analyze(
+                new Instruction.Declare(flag, Term.of(flag.type(), 0)),
+                new Instruction.If(
+                        THREAD.apply(LESS, limit),
+                        List.of(new Instruction.Assign(flag, Term.of(flag.type(), 1))),
+                        List.of()));
+
+        assertThat(branching.of(flag).isUniform()).isEqualTo(uniform);
     }
 
     private static final class Warp extends Lockstep {
