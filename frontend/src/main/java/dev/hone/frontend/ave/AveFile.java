@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave;
 
+import com.google.common.collect.Lists;
 import dev.hone.frontend.ave.host.Dependencies;
 import dev.hone.frontend.ave.host.Evaluator;
 import dev.hone.frontend.ave.host.HostBinding;
@@ -13,8 +14,6 @@ import dev.hone.frontend.source.DeepStack;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.ErrorList;
 import dev.hone.frontend.source.Source;
-import dev.hone.frontend.tensor.names.Wording;
-import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import java.util.List;
 import java.util.Map;
@@ -75,10 +74,6 @@ public final class AveFile {
         return DeepStack.call(() -> new AveFile(source, supplied));
     }
 
-    public Source source() {
-        return source;
-    }
-
     /** The errors that can be found with no bindings, in source order. */
     public List<Diagnostic> diagnostics() {
         return diagnostics;
@@ -130,17 +125,11 @@ public final class AveFile {
     }
 
     private JitFunction find(String name) {
-        return module.functions().stream()
+        List<JitFunction> all = module.functions();
+        return all.stream()
                 .filter(function -> function.name().equals(name))
                 .findFirst()
-                .orElseThrow(() -> {
-                    List<String> names =
-                            module.functions().stream().map(JitFunction::name).toList();
-                    return HoneException.input(source.name() + " has no jit function `" + name + "`"
-                            + Wording.didYouMean(name, names)
-                                    .map(hint -> "; " + hint)
-                                    .orElse(""));
-                });
+                .orElseThrow(() -> source.lacks("jit function", name, Lists.transform(all, JitFunction::name)));
     }
 
     private static List<AveFunction.Constant> constants(Specializer.Checked function, Dependencies dependencies) {

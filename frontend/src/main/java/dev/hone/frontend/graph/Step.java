@@ -10,10 +10,23 @@ public sealed interface Step {
     List<Value> results();
 
     /** The values that this step reads, not counting what its blocks read. */
-    List<Value> operands();
+    default List<Value> operands() {
+        return switch (this) {
+            case Define define -> define.operation.operands();
+            case Branch branch -> List.of(branch.condition);
+            case Loop loop ->
+                Stream.concat(Stream.of(loop.start, loop.end), loop.initial.stream())
+                        .toList();
+            case Print print -> List.of(print.value);
+        };
+    }
 
     default List<Block> blocks() {
-        return List.of();
+        return switch (this) {
+            case Branch branch -> List.of(branch.whenTrue, branch.whenFalse);
+            case Loop loop -> List.of(loop.body);
+            case Define _, Print _ -> List.of();
+        };
     }
 
     /** Computes one value. A failure at run time is reported at {@code origin}. */
@@ -22,25 +35,10 @@ public sealed interface Step {
         public List<Value> results() {
             return List.of(result);
         }
-
-        @Override
-        public List<Value> operands() {
-            return operation.operands();
-        }
     }
 
     /** Runs one of two blocks, chosen by a scalar bool, and takes its results. */
-    record Branch(List<Value> results, Value condition, Block whenTrue, Block whenFalse) implements Step {
-        @Override
-        public List<Value> operands() {
-            return List.of(condition);
-        }
-
-        @Override
-        public List<Block> blocks() {
-            return List.of(whenTrue, whenFalse);
-        }
-    }
+    record Branch(List<Value> results, Value condition, Block whenTrue, Block whenFalse) implements Step {}
 
     /**
      * Runs the body for each i64 {@code index} in [start, end). {@code carried} holds {@code initial} in the first
@@ -54,27 +52,12 @@ public sealed interface Step {
             Value index,
             List<Value> carried,
             Block body)
-            implements Step {
-        @Override
-        public List<Value> operands() {
-            return Stream.concat(Stream.of(start, end), initial.stream()).toList();
-        }
-
-        @Override
-        public List<Block> blocks() {
-            return List.of(body);
-        }
-    }
+            implements Step {}
 
     record Print(Value value, Span origin) implements Step {
         @Override
         public List<Value> results() {
             return List.of();
-        }
-
-        @Override
-        public List<Value> operands() {
-            return List.of(value);
         }
     }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -21,6 +22,16 @@ public sealed interface Instruction {
         };
     }
 
+    /** The same instruction, with each of its {@link #bodies} changed. */
+    default Instruction withBodies(UnaryOperator<List<Instruction>> change) {
+        return switch (this) {
+            case If branch -> new If(branch.condition, change.apply(branch.whenTrue), change.apply(branch.whenFalse));
+            case For loop -> new For(loop.counter, loop.start, loop.stop, loop.step, change.apply(loop.body));
+            case While loop -> new While(loop.condition, change.apply(loop.body));
+            case Declare _, Assign _, Load _, Store _, Barrier _, Call _, Print _, Publish _, Fail _ -> this;
+        };
+    }
+
     /** This one, and then all that it holds. */
     default Stream<Instruction> withNested() {
         return Stream.concat(
@@ -31,15 +42,10 @@ public sealed interface Instruction {
     static List<Instruction> rewrite(List<Instruction> body, Function<Instruction, List<Instruction>> leaf) {
         List<Instruction> rewritten = new ArrayList<>();
         for (Instruction instruction : body) {
-            switch (instruction) {
-                case If(Term condition, List<Instruction> whenTrue, List<Instruction> whenFalse) ->
-                    rewritten.add(new If(condition, rewrite(whenTrue, leaf), rewrite(whenFalse, leaf)));
-                case For loop ->
-                    rewritten.add(new For(
-                            loop.counter(), loop.start(), loop.stop(), loop.step(), rewrite(loop.body(), leaf)));
-                case While loop -> rewritten.add(new While(loop.condition(), rewrite(loop.body(), leaf)));
-                case Declare _, Assign _, Load _, Store _, Barrier _, Call _, Print _, Publish _, Fail _ ->
-                    rewritten.addAll(leaf.apply(instruction));
+            if (instruction.bodies().isEmpty()) {
+                rewritten.addAll(leaf.apply(instruction));
+            } else {
+                rewritten.add(instruction.withBodies(inner -> rewrite(inner, leaf)));
             }
         }
         return List.copyOf(rewritten);

@@ -7,6 +7,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 
 /** A file's text, under the name that diagnostics give it. Every line break in the text is one line feed. */
 public record Source(String name, String text) {
@@ -45,6 +46,13 @@ public record Source(String name, String text) {
         } catch (IOException e) {
             throw HoneException.input("cannot read " + path + ": " + e.getMessage());
         }
+    }
+
+    /** The error for a name that is none of this file's functions, or of its things of another kind. */
+    public HoneException lacks(String kind, String wanted, List<String> known) {
+        String hint =
+                Suggestions.didYouMean(wanted, known).map(text -> "; " + text).orElse("");
+        return HoneException.input(name + " has no " + kind + " `" + wanted + "`" + hint);
     }
 
     private static HoneException notUtf8(Path path) {

@@ -15,9 +15,12 @@ public final class Suggestions {
 
     /** A note that offers the nearest of the known names, or else all of them. */
     public static String hint(String name, Collection<String> known) {
-        return nearest(name, known)
-                .map(nearest -> "did you mean `" + nearest + "`?")
+        return didYouMean(name, known)
                 .orElseGet(() -> known.isEmpty() ? "there are none" : "the choices are " + String.join(", ", known));
+    }
+
+    public static Optional<String> didYouMean(String name, Collection<String> candidates) {
+        return nearest(name, candidates).map(nearest -> "did you mean `" + nearest + "`?");
     }
 
     /**

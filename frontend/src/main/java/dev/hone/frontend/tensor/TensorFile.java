@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor;
 
+import com.google.common.collect.Lists;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.DeepStack;
@@ -9,11 +10,9 @@ import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.lowering.Specializer;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
-import dev.hone.frontend.tensor.names.Wording;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.ParsedFile;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
-import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -31,34 +30,20 @@ public final class TensorFile {
     /** Reaching a limit takes a while, so no function does it twice. */
     private final Map<String, List<Diagnostic>> pastLimit;
 
-    private TensorFile(
-            Source source,
-            ResolvedProgram program,
-            List<Diagnostic> diagnostics,
-            Map<String, List<Diagnostic>> pastLimit) {
-        this.pastLimit = pastLimit;
+    private TensorFile(Source source) {
         this.source = source;
-        this.program = program;
-        this.diagnostics = diagnostics;
+        ParsedFile parsed = ParsedFile.parse(source);
+        program = new ResolvedProgram(parsed);
+        ErrorList errors = new ErrorList();
+        parsed.strayErrors().forEach(errors::add);
+        program.errors().forEach(errors::add);
+        pastLimit = Specializer.check(program, errors::add);
+        diagnostics = errors.sorted();
     }
 
     /** Never throws for a bad source: an error spoils only its function and that function's callers. */
     public static TensorFile parse(Source source) {
-        return DeepStack.call(() -> check(source));
-    }
-
-    private static TensorFile check(Source source) {
-        ParsedFile parsed = ParsedFile.parse(source);
-        ResolvedProgram program = new ResolvedProgram(parsed);
-        ErrorList errors = new ErrorList();
-        parsed.strayErrors().forEach(errors::add);
-        program.errors().forEach(errors::add);
-        Map<String, List<Diagnostic>> pastLimit = Specializer.check(program, errors::add);
-        return new TensorFile(source, program, errors.sorted(), pastLimit);
-    }
-
-    public Source source() {
-        return source;
+        return DeepStack.call(() -> new TensorFile(source));
     }
 
     /** The errors that can be found with no values for constexpr parameters, in source order. */
@@ -131,11 +116,8 @@ public final class TensorFile {
     }
 
     private ResolvedFunction find(String name) {
-        return program.function(name).orElseThrow(() -> {
-            List<String> names =
-                    program.functions().stream().map(ResolvedFunction::name).toList();
-            return HoneException.input(source.name() + " has no function `" + name + "`"
-                    + Wording.didYouMean(name, names).map(hint -> "; " + hint).orElse(""));
-        });
+        return program.function(name)
+                .orElseThrow(() ->
+                        source.lacks("function", name, Lists.transform(program.functions(), ResolvedFunction::name)));
     }
 }

@@ -17,21 +17,10 @@ public final class DeadCode {
                 .behind(body.stream().flatMap(Instruction::withNested).flatMap(DeadCode::needed));
     }
 
-    public static List<Instruction> remove(List<Instruction> body, SimtBudget budget) {
-        budget.checkNesting(depth(body));
+    public static List<Instruction> remove(List<Instruction> body) {
         List<Instruction> swept = new DeadCode(body).sweep(body);
         // The conditions of the branches that have just become empty are dead in turn.
         return new DeadCode(swept).sweep(swept);
-    }
-
-    private static int depth(List<Instruction> body) {
-        int depth = 0;
-        for (Instruction instruction : body) {
-            for (List<Instruction> inner : instruction.bodies()) {
-                depth = Math.max(depth, 1 + depth(inner));
-            }
-        }
-        return depth;
     }
 
     private static Stream<Term> needed(Instruction instruction) {
@@ -56,19 +45,10 @@ public final class DeadCode {
     }
 
     private Instruction sweep(Instruction instruction) {
-        return switch (instruction) {
-            case Instruction.If branch -> {
-                List<Instruction> whenTrue = sweep(branch.whenTrue());
-                List<Instruction> whenFalse = sweep(branch.whenFalse());
-                yield whenTrue.isEmpty()
-                        ? new Instruction.If(branch.condition().not(), whenFalse, List.of())
-                        : new Instruction.If(branch.condition(), whenTrue, whenFalse);
-            }
-            case Instruction.For loop ->
-                new Instruction.For(loop.counter(), loop.start(), loop.stop(), loop.step(), sweep(loop.body()));
-            case Instruction.While loop -> new Instruction.While(loop.condition(), sweep(loop.body()));
-            default -> instruction;
-        };
+        Instruction swept = instruction.withBodies(this::sweep);
+        return swept instanceof Instruction.If branch && branch.whenTrue().isEmpty()
+                ? new Instruction.If(branch.condition().not(), branch.whenFalse(), List.of())
+                : swept;
     }
 
     private boolean matters(Instruction instruction) {

@@ -5,6 +5,9 @@ import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Budget;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -20,17 +23,22 @@ public final class SimtBuilder {
     public static final Term TRUE = Term.of(ElementType.BOOL, 1);
     public static final Term FALSE = Term.of(ElementType.BOOL, 0);
 
+    /** A step is an expression, an operation or an instruction. */
+    public static final int MAX_STEPS = 200_000;
+
+    private static final int MAX_NESTING = 200;
+
     /** A larger term gets a register, so that no pass recurses far. */
     private static final int LARGEST_TERM = 48;
 
-    private final SimtBudget budget;
+    private final Budget budget;
     private final Set<Register> variables = new HashSet<>();
     private List<Instruction> current = new ArrayList<>();
     private boolean reachable = true;
     private boolean speculative;
     private int depth;
 
-    public SimtBuilder(SimtBudget budget) {
+    public SimtBuilder(Budget budget) {
         this.budget = budget;
     }
 
@@ -56,6 +64,27 @@ public final class SimtBuilder {
         } finally {
             speculative = outer;
         }
+    }
+
+    public void checkNesting(int levels) {
+        if (levels > MAX_NESTING) {
+            throw new CompileException(Diagnostic.error(
+                    budget.function(),
+                    "the blocks of `%s` nest more than %d deep"
+                            .formatted(budget.function().text(), MAX_NESTING),
+                    "note: each `elif`, inlined call, `break`, `continue` and early `return` adds a level"));
+        }
+    }
+
+    /** How deep the blocks of a body nest, which {@link Jumps} may have made deeper than they were built. */
+    public static int nesting(List<Instruction> body) {
+        int levels = 0;
+        for (Instruction instruction : body) {
+            for (List<Instruction> inner : instruction.bodies()) {
+                levels = Math.max(levels, 1 + nesting(inner));
+            }
+        }
+        return levels;
     }
 
     public void emit(Instruction instruction) {
@@ -89,7 +118,7 @@ public final class SimtBuilder {
         current = new ArrayList<>();
         reachable &= isEntered;
         try {
-            budget.checkNesting(++depth);
+            checkNesting(++depth);
             T value = body.get();
             return new Fragment<>(List.copyOf(current), value);
         } finally {

@@ -1,5 +1,7 @@
 package dev.hone.frontend.ave.host;
 
+import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Expression.Name;
 import dev.hone.frontend.ave.python.Statement;
@@ -29,15 +31,7 @@ public final class Dependencies {
 
     /** Some constants and all that they derive from, in source order. */
     public List<HostBinding> closure(Set<HostBinding> constants) {
-        Set<HostBinding> found = new HashSet<>();
-        Deque<HostBinding> pending = new ArrayDeque<>(constants);
-        while (!pending.isEmpty()) {
-            HostBinding next = pending.remove();
-            if (found.add(next)) {
-                pending.addAll(of(next));
-            }
-        }
-        return found.stream()
+        return Streams.stream(Traverser.forGraph(this::of).breadthFirst(constants))
                 .sorted(Comparator.comparingInt(
                         constant -> constant.name().span().start()))
                 .toList();

@@ -6,6 +6,7 @@ import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.model.ElementType;
 import java.util.List;
 
@@ -18,28 +19,13 @@ final class AmdBuiltins {
     private AmdBuiltins() {}
 
     static void addTo(Builtins table) {
-        addProduct(table, Intrinsic.MFMA_16X16X16_F16, 4, ScalarType.F16, "mfma_16x16x16_f16_f32");
-        addProduct(
-                table,
-                Intrinsic.MFMA_16X16X16_BF16,
-                4,
-                ScalarType.BF16,
-                "mfma_16x16x16_bf16_f32",
-                "mfma_f32_16x16x16_bf16");
-        addProduct(
-                table,
-                Intrinsic.MFMA_32X32X8_BF16,
-                16,
-                ScalarType.BF16,
-                "mfma_32x32x8_bf16_f32",
-                "mfma_f32_32x32x8_bf16");
-        addProduct(
-                table,
-                Intrinsic.MFMA_16X16X32_FP8,
-                4,
-                ScalarType.F8E4M3FNUZ,
-                "mfma_16x16x32_fp8_fp8",
-                "mfma_f32_16x16x32_fp8_fp8");
+        addMatmul(table, "mfma_16x16x16_f16_f32", Intrinsic.MFMA_16X16X16_F16, 4, ScalarType.F16);
+        addMatmul(table, "mfma_16x16x16_bf16_f32", Intrinsic.MFMA_16X16X16_BF16, 4, ScalarType.BF16);
+        addMatmul(table, "mfma_f32_16x16x16_bf16", Intrinsic.MFMA_16X16X16_BF16, 4, ScalarType.BF16);
+        addMatmul(table, "mfma_32x32x8_bf16_f32", Intrinsic.MFMA_32X32X8_BF16, 16, ScalarType.BF16);
+        addMatmul(table, "mfma_f32_32x32x8_bf16", Intrinsic.MFMA_32X32X8_BF16, 16, ScalarType.BF16);
+        addMatmul(table, "mfma_16x16x32_fp8_fp8", Intrinsic.MFMA_16X16X32_FP8, 4, ScalarType.F8E4M3FNUZ);
+        addMatmul(table, "mfma_f32_16x16x32_fp8_fp8", Intrinsic.MFMA_16X16X32_FP8, 4, ScalarType.F8E4M3FNUZ);
         addBuffers(table);
         table.add(MODULE + "atomic_add", "byte_offset, value, tensor, scope", AmdBuiltins::atomicAdd);
         table.add(
@@ -73,17 +59,15 @@ final class AmdBuiltins {
         addHints(table);
     }
 
-    private static void addProduct(Builtins table, Intrinsic intrinsic, int sums, ScalarType packed, String... names) {
-        for (String name : names) {
-            table.add(
-                    MODULE + name,
-                    "a, b, c",
-                    call -> call.emit(intrinsic)
-                            .with(call.words(0, 2, packed))
-                            .with(call.words(1, 2, packed))
-                            .with(call.elements(2, sums, ScalarType.F32))
-                            .giving(sums, ScalarType.F32));
-        }
+    private static void addMatmul(Builtins table, String name, Intrinsic intrinsic, int sums, ScalarType packed) {
+        table.add(
+                MODULE + name,
+                "a, b, c",
+                call -> call.emit(intrinsic)
+                        .with(call.words(0, 2, packed))
+                        .with(call.words(1, 2, packed))
+                        .with(call.elements(2, sums, ScalarType.F32))
+                        .giving(sums, ScalarType.F32));
     }
 
     private static void addBuffers(Builtins table) {

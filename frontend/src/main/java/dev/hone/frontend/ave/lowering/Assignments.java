@@ -5,8 +5,8 @@ import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.names.Wording;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -61,19 +61,15 @@ record Assignments(Frame frame) {
     }
 
     private void assign(Expression target, Operand operand) {
-        boolean isDone = frame.context
-                .report()
-                .attempt(() -> {
-                    switch (target) {
-                        case Expression.Name name -> name(name, operand);
-                        case Expression.Subscript subscript -> element(subscript, operand);
-                        case Expression.Tuple tuple -> unpack(tuple, operand);
-                        case Expression.Invalid invalid -> throw new Rejection(invalid.span(), invalid.message());
-                        default -> throw new Rejection(target.span(), "only a name or a subscript can be assigned to");
-                    }
-                    return true;
-                })
-                .isPresent();
+        boolean isDone = frame.context.report().check(() -> {
+            switch (target) {
+                case Expression.Name name -> name(name, operand);
+                case Expression.Subscript subscript -> element(subscript, operand);
+                case Expression.Tuple tuple -> unpack(tuple, operand);
+                case Expression.Invalid invalid -> throw new Rejection(invalid.span(), invalid.message());
+                default -> throw new Rejection(target.span(), "only a name or a subscript can be assigned to");
+            }
+        });
         if (!isDone) {
             spoil(target);
         }
@@ -88,11 +84,7 @@ record Assignments(Frame frame) {
 
     private void unpack(Expression.Tuple targets, Operand operand) {
         int count = targets.items().size();
-        if (!operand.isUnknown()
-                && !(operand.value() instanceof AveValue.Tuple(List<AveValue> items) && items.size() == count)) {
-            throw operand.mismatch("a tuple of " + Wording.count(count, "item"));
-        }
-        List<Operand> items = operand.isUnknown() ? Collections.nCopies(count, operand) : operand.items();
+        List<Operand> items = operand.isUnknown() ? Collections.nCopies(count, operand) : operand.items(count);
         IntStream.range(0, count).forEach(index -> assign(targets.items().get(index), items.get(index)));
     }
 
@@ -108,8 +100,7 @@ record Assignments(Frame frame) {
             return;
         }
         AveValue.Tensor place = context.tensors().part(span, base.tensor(), indices);
-        if (operand.value() instanceof AveValue.Scalar
-                && !(place.layout().isStatic() && place.layout().count() == 1)) {
+        if (operand.value() instanceof AveValue.Scalar && !place.layout().isSingle()) {
             throw new Rejection(
                     span, "a scalar cannot fill " + place.description(), "give a subscript for each dimension");
         }

@@ -8,7 +8,7 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Wording;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
@@ -16,22 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What an expression of a jit function stands for. */
-sealed interface AveValue
-        permits Layout,
-                AveValue.Scalar,
-                AveValue.Vector,
-                AveValue.Tensor,
-                AveValue.Pointer,
-                AveValue.Tuple,
-                AveValue.Dtype,
-                AveValue.TensorOf,
-                AveValue.PointerTo,
-                AveValue.Symbol,
-                AveValue.Helper,
-                AveValue.Text,
-                AveValue.Nothing,
-                AveValue.Unknown {
-
+sealed interface AveValue {
     /**
      * When the language takes a scalar to be known. Ranks depend on this, so a runtime value stays one even where a
      * binding makes its term a constant.
@@ -106,6 +91,9 @@ sealed interface AveValue
     /** No assignment changes the items. */
     record Tuple(List<AveValue> items) implements AveValue {}
 
+    /** What {@code al.make_layout} gives. */
+    record LayoutValue(Layout layout) implements AveValue {}
+
     record Dtype(ScalarType type) implements AveValue {}
 
     /** The type {@code al.Tensor(...)}, whose layout is static. */
@@ -137,7 +125,7 @@ sealed interface AveValue
             case Tensor tensor -> "a tensor of " + tensor.layout().shapeText() + tensor.element();
             case Pointer _ -> "a pointer";
             case Tuple tuple -> "a tuple of " + Wording.count(tuple.items().size(), "item");
-            case Layout _ -> "a layout";
+            case LayoutValue _ -> "a layout";
             case Dtype dtype -> "the type `al." + dtype.type() + "`";
             case TensorOf type -> "the type of a tensor of " + type.layout().shapeText() + type.element();
             case PointerTo _ -> "the type of a pointer";

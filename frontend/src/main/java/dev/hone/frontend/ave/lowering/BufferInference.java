@@ -82,7 +82,7 @@ final class BufferInference {
         long bytes =
                 all.stream().mapToLong(use -> reach(use).orElseThrow()).max().orElseThrow();
         List<Long> shape = all.stream()
-                .filter(use -> use.element() == element && reach(use).orElseThrow() == bytes && isDense(use.layout()))
+                .filter(use -> use.element() == element && reach(use).orElseThrow() == bytes && isDense(use))
                 .map(use -> use.layout().shape())
                 .findFirst()
                 .orElse(List.of(Math.ceilDiv(bytes, element.bytes())));
@@ -104,18 +104,12 @@ final class BufferInference {
         return bytes > LARGEST ? OptionalLong.empty() : OptionalLong.of((long) bytes);
     }
 
-    private static boolean isDense(Layout layout) {
-        long expected = 1;
-        for (Layout.Axis axis : layout.axes().stream()
-                .filter(each -> each.size() > 1)
-                .sorted(Comparator.comparingLong(
-                        each -> TermFolding.integer(each.stride()).orElseThrow()))
-                .toList()) {
-            if (!TermFolding.is(axis.stride(), expected)) {
-                return false;
-            }
-            expected *= axis.size();
-        }
-        return true;
+    /** Whether its elements are distinct and leave no gaps, in any order of strides. */
+    private static boolean isDense(AveValue.TensorOf use) {
+        long count = use.layout().count();
+        return reach(use).orElseThrow() == count * use.element().bytes()
+                && window(use.layout())
+                        .filter(window -> window.count() == count)
+                        .isPresent();
     }
 }

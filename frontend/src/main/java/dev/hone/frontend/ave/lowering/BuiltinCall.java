@@ -5,14 +5,14 @@ import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Wording;
 import dev.hone.model.ElementType;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** @param tensorName for any memory that the call allocates */
-record BuiltinCall(LoweringContext context, Span span, String tensorName, List<Operand> arguments) {
+record BuiltinCall(Frame frame, Span span, String tensorName, List<Operand> arguments) {
     Operand get(int index) {
         return arguments.get(index);
     }
@@ -21,26 +21,30 @@ record BuiltinCall(LoweringContext context, Span span, String tensorName, List<O
         return index < arguments.size();
     }
 
+    LoweringContext context() {
+        return frame.context;
+    }
+
     SimtBuilder builder() {
-        return context.builder();
+        return context().builder();
     }
 
     AveValue.Scalar scalar(int index) {
-        return context.scalars().scalar(get(index));
+        return context().scalars().scalar(get(index));
     }
 
     /** An integer, cast to an i32. */
     Term word(int index) {
-        return context.scalars().word(get(index));
+        return context().scalars().word(get(index));
     }
 
     long constant(int index, String name, long min, long max) {
-        return context.scalars().constant(get(index), "`" + name + "`", min, max);
+        return context().scalars().constant(get(index), "`" + name + "`", min, max);
     }
 
     /** A scalar, vector or tensor of 32-bit integers, or of elements that pack into as many. */
     List<Term> words(int index, int count, ScalarType... packed) {
-        AveValue.Vector given = context.tensors().flattened(get(index));
+        AveValue.Vector given = context().tensors().flattened(get(index));
         ScalarType element = given.element();
         if (element == ScalarType.INDEX && count == 1 && given.elements().size() == 1) {
             return List.of(word(index));
@@ -58,7 +62,7 @@ record BuiltinCall(LoweringContext context, Span span, String tensorName, List<O
 
     /** A scalar, vector or tensor of exactly these elements. */
     List<Term> elements(int index, int count, ScalarType type) {
-        AveValue.Vector given = context.tensors().flattened(get(index));
+        AveValue.Vector given = context().tensors().flattened(get(index));
         if (given.element() != type || given.elements().size() != count) {
             throw get(index).mismatch(count == 1 ? "a value of type " + type : count + " " + type);
         }

@@ -1,6 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Wording;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;

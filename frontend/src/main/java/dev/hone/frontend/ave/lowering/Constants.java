@@ -7,42 +7,26 @@ import dev.hone.frontend.ave.host.HostValue;
 import dev.hone.frontend.ave.host.Unevaluable;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.model.Scalar;
-import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
 
-/** Gives jit functions the names of the Python around them, and notes which they use. */
-final class Constants {
+/**
+ * Gives jit functions the names of the Python around them, and notes which they use.
+ *
+ * @param evaluator has the bindings, and {@code asWritten} has none
+ * @param read gathers the numbers that are read, and the values that cannot be evaluated
+ */
+record Constants(
+        HostModule module,
+        Evaluator evaluator,
+        Evaluator asWritten,
+        DiagnosticSink report,
+        boolean allowsUnknowns,
+        Set<HostBinding> read) {
     /** A kernel reads a constant after all the code of its scope has run. */
     private static final int AFTER_ALL = Integer.MAX_VALUE - 1;
-
-    private final HostModule module;
-    private final Evaluator evaluator;
-    private final Evaluator asWritten;
-    private final DiagnosticSink report;
-    private final boolean allowsUnknowns;
-    private final Set<HostBinding> read = new LinkedHashSet<>();
-
-    /** The first evaluator has the bindings, and the second has none. */
-    Constants(
-            HostModule module,
-            Evaluator evaluator,
-            Evaluator asWritten,
-            DiagnosticSink report,
-            boolean allowsUnknowns) {
-        this.module = module;
-        this.evaluator = evaluator;
-        this.asWritten = asWritten;
-        this.report = report;
-        this.allowsUnknowns = allowsUnknowns;
-    }
-
-    /** The numbers that were read, and the values that could not be evaluated. */
-    Set<HostBinding> read() {
-        return Collections.unmodifiableSet(read);
-    }
 
     static AveValue.Scalar of(Scalar scalar) {
         return switch (scalar) {
@@ -86,17 +70,17 @@ final class Constants {
                 read.add(definition);
                 yield of(value.scalar().orElseThrow(() -> new Rejection(use.span(), use + " does not fit in an i64")));
             }
-            case HostValue.Text _, HostValue.Tuple _, HostValue.Enumeration _ ->
-                throw new Rejection(
-                        use.span(),
-                        "%s is %s, and a jit function can only read bools, integers and floats from outside"
-                                .formatted(
-                                        use,
-                                        value instanceof HostValue.Text
-                                                ? "a string"
-                                                : value instanceof HostValue.Tuple ? "a tuple" : "an enum"),
-                        "give each number that the kernel needs a constant of its own");
+            case HostValue.Text _ -> throw notNumber(use, "a string");
+            case HostValue.Tuple _ -> throw notNumber(use, "a tuple");
+            case HostValue.Enumeration _ -> throw notNumber(use, "an enum");
         };
+    }
+
+    private static Rejection notNumber(Expression.Name use, String kind) {
+        return new Rejection(
+                use.span(),
+                use + " is " + kind + ", and a jit function can only read bools, integers and floats from outside",
+                "give each number that the kernel needs a constant of its own");
     }
 
     private AveValue unevaluable(

@@ -3,6 +3,7 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.ErrorList;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -52,6 +53,15 @@ final class DiagnosticSink {
         warnings.add(Diagnostic.error(span, message, notes));
     }
 
+    void warnIfUnsigned(Span result, ScalarType type) {
+        if (type.isUnsigned()) {
+            warn(
+                    result,
+                    "this result is unsigned here, but upstream Ave treats it as signed",
+                    "`al.bitcast` the result where its sign matters");
+        }
+    }
+
     /** Empty if the step is rejected. */
     <T> Optional<T> attempt(Supplier<T> step) {
         try {
@@ -65,11 +75,13 @@ final class DiagnosticSink {
         }
     }
 
-    void check(Runnable step) {
-        attempt(() -> {
+    /** Whether the step is accepted. */
+    boolean check(Runnable step) {
+        Optional<Boolean> outcome = attempt(() -> {
             step.run();
             return true;
         });
+        return outcome.isPresent();
     }
 
     /** Errors of the step also name the call. */

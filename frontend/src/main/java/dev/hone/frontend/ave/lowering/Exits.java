@@ -21,19 +21,13 @@ final class Exits {
         /** Whether the rest of this iteration is skipped. */
         private final Register skips = new Register("skips", ElementType.BOOL);
 
-        private boolean endsEarly;
-        private boolean breaks;
-        private boolean returns;
-
         /** Whether code that can be reached clears {@code goesOn}. */
-        boolean endsEarly() {
-            return endsEarly;
-        }
+        boolean endsEarly;
 
         /** Whether the source has a {@code break} for it, reached or not. */
-        boolean breaks() {
-            return breaks;
-        }
+        boolean breaks;
+
+        private boolean returns;
     }
 
     private final LoweringContext context;
@@ -83,7 +77,7 @@ final class Exits {
         boolean isOnlyExit = isAtTop && !hasReturned && builder.isReachable();
         hasReturned |= builder.isReachable();
         context.report().check(() -> results.orElseThrow().set(statement.span(), value, isOnlyExit));
-        context.budget().checkNesting(++jumps);
+        builder.checkNesting(++jumps);
         if (loops.isEmpty()) {
             builder.jump(returned);
         } else {
@@ -105,7 +99,7 @@ final class Exits {
                         statement.span(),
                         word + " works here, but upstream Ave ignores it",
                         "put the rest of the loop under an `if`");
-        context.budget().checkNesting(++jumps);
+        builder.checkNesting(++jumps);
         if (statement instanceof Statement.Break) {
             loops.getFirst().breaks = true;
             stop(loops.getFirst());

@@ -2,6 +2,7 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.math.BigInteger;
@@ -133,7 +134,7 @@ record Expressions(Frame frame) {
             throw Rejection.silent();
         }
         refuseKeywords(call);
-        return Builtins.call(callee, new BuiltinCall(frame.context, call.span(), name, arguments));
+        return Builtins.call(callee, new BuiltinCall(frame, call.span(), name, arguments));
     }
 
     static void refuseKeywords(Expression.Call call) {

@@ -2,6 +2,7 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.source.Rejection;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -44,6 +45,17 @@ record FunctionSignature(List<Statement.Parameter> parameters, List<AveValue> ty
         return new FunctionSignature(parameters, types, function.result().map(frame.expressions()::head));
     }
 
+    boolean returnsTuple() {
+        return result.filter(type -> type.value() instanceof AveValue.Tuple).isPresent();
+    }
+
+    List<Operand> resultTypes() {
+        return result.filter(type -> !(type.value() instanceof AveValue.Nothing)
+                        && !type.value().equals(Symbols.VOID))
+                .map(type -> returnsTuple() ? type.items() : List.of(type))
+                .orElse(List.of());
+    }
+
     static boolean isCall(Statement.Parameter parameter) {
         return parameter.annotation().filter(Expression.Call.class::isInstance).isPresent();
     }
@@ -82,7 +94,7 @@ record FunctionSignature(List<Statement.Parameter> parameters, List<AveValue> ty
             return new AveValue.Unknown();
         }
         return frame.exits.function(
-                new Results(frame.context, function.name(), result),
+                new Results(frame.context, function.name(), this),
                 () -> frame.statements().lower(function.body()));
     }
 }

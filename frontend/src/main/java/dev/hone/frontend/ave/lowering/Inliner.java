@@ -5,7 +5,9 @@ import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Wording;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -34,34 +36,28 @@ record Inliner(Frame caller, AveValue.Helper helper) {
             context.report().error(function.flaw().get());
             return new AveValue.Unknown();
         }
-        if (arguments.size() != function.parameters().size()) {
+        List<Statement.Parameter> parameters = function.parameters();
+        if (arguments.size() != parameters.size()) {
+            String taken = Wording.count(parameters.size(), "argument");
+            boolean hasDefaults = parameters.stream()
+                    .anyMatch(parameter -> parameter.defaultValue().isPresent());
             throw new Rejection(
-                    call.span(),
-                    "%s takes %s, but this call has %d"
-                            .formatted(
-                                    function.name(),
-                                    Wording.count(function.parameters().size(), "argument"),
-                                    arguments.size()),
-                    function.parameters().stream()
-                                    .anyMatch(parameter ->
-                                            parameter.defaultValue().isPresent())
-                            ? new String[] {"note: defaults do not apply to a helper's call"}
-                            : new String[0]);
+                            call.span(),
+                            function.name() + " takes " + taken + ", but this call has " + arguments.size())
+                    .withNoteIf(hasDefaults, "note: defaults do not apply to a helper's call");
         }
         Frame frame = new Frame(context, helper, Optional.of(caller));
         FunctionSignature signature = FunctionSignature.read(
                 frame,
                 index -> caller.step(call.span(), () -> constexpr(arguments.get(index)))
                         .value());
-        List<AveValue> values = IntStream.range(0, arguments.size())
-                .mapToObj(index -> caller.step(
-                                call.span(),
-                                () -> pass(
-                                        arguments.get(index),
-                                        signature.types().get(index),
-                                        function.parameters().get(index).name()))
-                        .value())
-                .toList();
+        List<AveValue> values = new ArrayList<>();
+        for (Operand argument : arguments) {
+            AveValue type = signature.types().get(values.size());
+            Expression.Name name = parameters.get(values.size()).name();
+            values.add(
+                    caller.step(call.span(), () -> pass(argument, type, name)).value());
+        }
         return context.report().inCall(call.span(), () -> signature.lowerBody(frame, values));
     }
 

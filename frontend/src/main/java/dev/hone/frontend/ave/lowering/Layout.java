@@ -2,6 +2,7 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
  * @param axes the leaves of the shape, from left to right
  * @param groups how many of them each top-level entry has
  */
-record Layout(List<Axis> axes, List<Integer> groups) implements AveValue {
+record Layout(List<Axis> axes, List<Integer> groups) {
     /** Both terms are i64, and no assignment changes them. The stride counts elements. */
     record Axis(Term extent, boolean isStatic, Term stride) {
         /** Of a static axis. */
@@ -49,6 +50,11 @@ record Layout(List<Axis> axes, List<Integer> groups) implements AveValue {
     long count() {
         return (long) Math.min(
                 0x1p59, shape().stream().mapToDouble(Long::doubleValue).reduce(1, (left, right) -> left * right));
+    }
+
+    /** Whether it is static, and has one element. */
+    boolean isSingle() {
+        return isStatic() && count() == 1;
     }
 
     /** Whether reading it gives a vector: it is static, and at most one extent exceeds 1. */

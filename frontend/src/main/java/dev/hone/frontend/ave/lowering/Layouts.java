@@ -4,6 +4,7 @@ import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -8,6 +8,7 @@ import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -41,7 +42,7 @@ record Loops(Frame frame) {
         if (!isEntered) {
             return;
         }
-        if (!exits.endsEarly()) {
+        if (!exits.endsEarly) {
             builder.emit(new Instruction.For(counter, range.start(), range.stop(), range.step(), body));
             return;
         }
@@ -76,19 +77,13 @@ record Loops(Frame frame) {
                     first.value().mayBe(true),
                     () -> frame.variables.inBlock(
                             false, () -> frame.statements().lower(loop.body())));
-            repeat(
-                    exits,
-                    first.value().term(),
-                    body,
-                    () -> builder.branch(
-                            exits.endsEarly() ? exits.goesOn : SimtBuilder.TRUE,
-                            builder.block(
-                                    true,
-                                    () -> builder.assign(
-                                            exits.goesOn, condition(loop).term())),
-                            List.of()));
+            repeat(exits, first.value().term(), body, () -> {
+                List<Instruction> again = builder.block(
+                        true, () -> builder.assign(exits.goesOn, condition(loop).term()));
+                builder.branch(exits.endsEarly ? exits.goesOn : SimtBuilder.TRUE, again, List.of());
+            });
             AveValue.Scalar condition = first.value();
-            return exits.breaks()
+            return exits.breaks
                     || !(condition.isPending() || (condition.isStatic() && TermFolding.is(condition.term(), 1)));
         });
     }
@@ -135,16 +130,11 @@ record Loops(Frame frame) {
         List<Term> bounds = arguments.stream()
                 .map(argument -> builder.let("bound", frame.context.scalars().index(argument)))
                 .toList();
-        return switch (bounds.size()) {
-            case 1 -> new Range(SimtBuilder.index(0), bounds.getFirst(), SimtBuilder.index(1), counter -> counter);
-            case 2 -> new Range(bounds.getFirst(), bounds.getLast(), SimtBuilder.index(1), counter -> counter);
-            default ->
-                stepped(
-                        bounds.get(0),
-                        bounds.get(1),
-                        bounds.get(2),
-                        arguments.getLast().span());
-        };
+        return stepped(
+                bounds.size() == 1 ? SimtBuilder.index(0) : bounds.getFirst(),
+                bounds.get(bounds.size() == 1 ? 0 : 1),
+                bounds.size() == 3 ? bounds.getLast() : SimtBuilder.index(1),
+                arguments.getLast().span());
     }
 
     /** Unless the step is known to be positive, the counter is the distance from the start. */
@@ -164,13 +154,9 @@ record Loops(Frame frame) {
                             "this loop counts down here, which upstream Ave cannot",
                             "count up, and subtract from the start");
         }
+        Term isDown = builder.apply(ScalarOp.LESS, step, 0);
         Term sign = builder.let(
-                "sign",
-                builder.apply(
-                        ScalarOp.SELECT,
-                        builder.apply(ScalarOp.LESS, step, 0),
-                        SimtBuilder.index(-1),
-                        SimtBuilder.index(1)));
+                "sign", builder.apply(ScalarOp.SELECT, isDown, SimtBuilder.index(-1), SimtBuilder.index(1)));
         Term distance = builder.let(
                 "bound", builder.apply(ScalarOp.MULTIPLY, builder.apply(ScalarOp.SUBTRACT, stop, start), sign));
         return new Range(

@@ -1,8 +1,8 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.SimtBudget;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.source.Budget;
 import dev.hone.frontend.source.Span;
 import java.util.Optional;
 import java.util.Set;
@@ -14,7 +14,7 @@ import java.util.Set;
  */
 record LoweringContext(
         Optional<Geometry> geometry,
-        SimtBudget budget,
+        Budget budget,
         SimtBuilder builder,
         DiagnosticSink report,
         Constants constants,

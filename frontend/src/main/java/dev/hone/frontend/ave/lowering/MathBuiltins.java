@@ -3,6 +3,7 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.ave.host.PythonFloats;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Rejection;
 import java.util.List;
 import java.util.Locale;
 
@@ -77,7 +78,7 @@ final class MathBuiltins {
         if (condition.type() != ScalarType.BOOL) {
             throw call.get(0).mismatch("a bool", "compare it, as in `x != 0`");
         }
-        return ShortCircuits.select(call.context(), call.span(), condition, call.get(1), call.get(2));
+        return new ShortCircuits(call.frame()).select(call.span(), condition, call.get(1), call.get(2));
     }
 
     private static AveValue fusedMultiplyAdd(BuiltinCall call) {
@@ -90,25 +91,18 @@ final class MathBuiltins {
                     vectors.like(first, call.get(1)),
                     vectors.like(first, call.get(2)));
         }
-        List<AveValue.Scalar> values = List.of(real(call, 0), real(call, 1), real(call, 2));
-        if (values.stream().map(AveValue.Scalar::type).distinct().count() > 1) {
+        AveValue.Scalar x = real(call, 0);
+        AveValue.Scalar y = real(call, 1);
+        AveValue.Scalar z = real(call, 2);
+        if (x.type() != y.type() || x.type() != z.type()) {
             throw new Rejection(
                     call.span(),
                     "`fma` needs three floats of one type, and these are %s, %s and %s"
-                            .formatted(
-                                    values.get(0).type(),
-                                    values.get(1).type(),
-                                    values.get(2).type()),
+                            .formatted(x.type(), y.type(), z.type()),
                     "convert them with `al.convert`");
         }
         return AveValue.Scalar.runtime(
-                values.getFirst().type(),
-                call.builder()
-                        .apply(
-                                ScalarOp.FUSED_MULTIPLY_ADD,
-                                values.get(0).term(),
-                                values.get(1).term(),
-                                values.get(2).term()));
+                x.type(), call.builder().apply(ScalarOp.FUSED_MULTIPLY_ADD, x.term(), y.term(), z.term()));
     }
 
     private static AveValue extreme(BuiltinCall call, ScalarOp op) {

@@ -3,6 +3,7 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -8,7 +8,8 @@ import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Wording;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,18 +37,12 @@ final class MemoryBuiltins {
         table.add(
                 "al.make_layout",
                 "shape, strides",
-                call -> call.context().layouts().strided(call.get(0), call.get(1)));
+                call -> new AveValue.LayoutValue(call.context().layouts().strided(call.get(0), call.get(1))));
         table.add("al.make_tensor", "pointer, dtype, layout", MemoryBuiltins::makeTensor);
         table.add("al.view", "source, type[, layout]", MemoryBuiltins::view);
         table.add("al.subview", "tensor, offsets, sizes, steps", MemoryBuiltins::subview);
-        table.add(
-                "al.make_shared",
-                "shape, dtype[, align]",
-                call -> allocate(call, Memory.Space.SHARED, call.get(1).dtype(), alignment(call)));
-        table.add(
-                "al.make_local",
-                "shape, dtype[, align]",
-                call -> allocate(call, Memory.Space.LOCAL, call.get(1).dtype(), alignment(call)));
+        table.add("al.make_shared", "shape, dtype[, align]", call -> make(call, Memory.Space.SHARED));
+        table.add("al.make_local", "shape, dtype[, align]", call -> make(call, Memory.Space.LOCAL));
         table.add("al.full", "shape, value, dtype", MemoryBuiltins::full);
     }
 
@@ -172,15 +167,13 @@ final class MemoryBuiltins {
                 Layout.flat(axes));
     }
 
-    private static long alignment(BuiltinCall call) {
-        if (!call.has(2)) {
-            return MemoryAllocator.DEFAULT_ALIGNMENT;
-        }
-        long alignment = call.constant(2, "align", 1, GREATEST_ALIGNMENT);
+    private static AveValue make(BuiltinCall call, Memory.Space space) {
+        ScalarType element = call.get(1).dtype();
+        long alignment = call.has(2) ? call.constant(2, "align", 1, GREATEST_ALIGNMENT) : 1;
         if (Long.bitCount(alignment) != 1) {
             throw new Rejection(call.get(2).span(), "`align` must be a power of two, and this is " + alignment);
         }
-        return Math.max(alignment, MemoryAllocator.DEFAULT_ALIGNMENT);
+        return allocate(call, space, element, Math.max(alignment, MemoryAllocator.DEFAULT_ALIGNMENT));
     }
 
     private static AveValue.Tensor allocate(BuiltinCall call, Memory.Space space, ScalarType element, long alignment) {

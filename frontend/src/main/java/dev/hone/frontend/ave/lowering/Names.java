@@ -2,7 +2,8 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.host.HostBinding;
 import dev.hone.frontend.ave.python.Expression;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Suggestions;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -79,7 +80,7 @@ record Names(Frame frame) {
                         ? Optional.of("did you mean `al.printf`?")
                         : Symbols.has("al." + name.text())
                                 ? Optional.of("did you mean `al." + name.text() + "`?")
-                                : Wording.didYouMean(name.text(), known);
-        return new Rejection(name.span(), "unknown name " + name, help.stream().toArray(String[]::new));
+                                : Suggestions.didYouMean(name.text(), known);
+        return new Rejection(name.span(), "unknown name " + name).withNote(help);
     }
 }

@@ -9,14 +9,8 @@ final class NvidiaBuiltins {
     private NvidiaBuiltins() {}
 
     static void addTo(Builtins table) {
-        table.add(
-                "al.nvvm.mma_16x8x16_f16_f16",
-                "a, b, c",
-                call -> multiply(call, Intrinsic.MMA_16X8X16_F16_F16, 4, ScalarType.F16));
-        table.add(
-                "al.nvvm.mma_16x8x8_f16_f32",
-                "a, b, c",
-                call -> multiply(call, Intrinsic.MMA_16X8X8_F16_F32, 2, ScalarType.F32));
+        addMatmul(table, "mma_16x8x16_f16_f16", Intrinsic.MMA_16X8X16_F16_F16, 4, ScalarType.F16);
+        addMatmul(table, "mma_16x8x8_f16_f32", Intrinsic.MMA_16X8X8_F16_F32, 2, ScalarType.F32);
         for (int count : List.of(1, 2, 4)) {
             for (boolean transposes : List.of(false, true)) {
                 String variant = "matrix_m8n8_x" + count + "_b16" + (transposes ? "_trans" : "");
@@ -35,12 +29,15 @@ final class NvidiaBuiltins {
         }
     }
 
-    private static AveValue multiply(BuiltinCall call, Intrinsic intrinsic, int wordsOfA, ScalarType sums) {
-        return call.emit(intrinsic)
-                .with(call.words(0, wordsOfA, ScalarType.F16))
-                .with(call.words(1, wordsOfA / 2, ScalarType.F16))
-                .with(call.elements(2, 4, sums))
-                .giving(4, sums);
+    private static void addMatmul(Builtins table, String name, Intrinsic intrinsic, int wordsOfA, ScalarType sums) {
+        table.add(
+                "al.nvvm." + name,
+                "a, b, c",
+                call -> call.emit(intrinsic)
+                        .with(call.words(0, wordsOfA, ScalarType.F16))
+                        .with(call.words(1, wordsOfA / 2, ScalarType.F16))
+                        .with(call.elements(2, 4, sums))
+                        .giving(4, sums));
     }
 
     private static IntrinsicCall transfer(BuiltinCall call, Intrinsic intrinsic, boolean transposes) {

@@ -1,7 +1,9 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Wording;
 import java.util.List;
 import java.util.Locale;
 
@@ -47,10 +49,17 @@ record Operand(Span span, AveValue value) {
     }
 
     Layout layout() {
-        if (value instanceof Layout layout) {
+        if (value instanceof AveValue.LayoutValue(Layout layout)) {
             return layout;
         }
         throw mismatch("a layout", "build one with `al.make_layout(shape, strides)`");
+    }
+
+    List<Operand> items(int count) {
+        if (value instanceof AveValue.Tuple(List<AveValue> items) && items.size() == count) {
+            return items();
+        }
+        throw mismatch("a tuple of " + Wording.count(count, "item"));
     }
 
     List<Operand> items() {

@@ -1,52 +1,17 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
+import dev.hone.frontend.scalar.InfixOperators;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import java.math.BigInteger;
-import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 
 /** Arithmetic, bitwise operators and comparisons, on scalars and vectors. */
 record Operators(LoweringContext context) {
-    private static final Map<String, ScalarOp> ARITHMETIC = Map.of(
-            "+",
-            ScalarOp.ADD,
-            "-",
-            ScalarOp.SUBTRACT,
-            "*",
-            ScalarOp.MULTIPLY,
-            "/",
-            ScalarOp.DIVIDE,
-            "//",
-            ScalarOp.FLOOR_DIVIDE,
-            "%",
-            ScalarOp.REMAINDER);
-    private static final Map<String, ScalarOp> BITWISE = Map.of(
-            "&",
-            ScalarOp.AND,
-            "|",
-            ScalarOp.OR,
-            "^",
-            ScalarOp.XOR,
-            "<<",
-            ScalarOp.SHIFT_LEFT,
-            ">>",
-            ScalarOp.SHIFT_RIGHT);
-    private static final Map<String, ScalarOp> COMPARISONS = Map.of(
-            "<",
-            ScalarOp.LESS,
-            "<=",
-            ScalarOp.LESS_EQUAL,
-            ">",
-            ScalarOp.GREATER,
-            ">=",
-            ScalarOp.GREATER_EQUAL,
-            "==",
-            ScalarOp.EQUAL,
-            "!=",
-            ScalarOp.NOT_EQUAL);
+    private static final Set<String> BITWISE = Set.of("&", "|", "^", "<<", ">>");
 
     AveValue unary(Span span, String operator, Operand operand) {
         SimtBuilder builder = context.builder();
@@ -86,18 +51,15 @@ record Operators(LoweringContext context) {
     }
 
     AveValue binary(Span span, String operator, Operand left, Operand right) {
-        ScalarOp bitwise = BITWISE.get(operator);
-        if (bitwise != null) {
-            return bitwise(span, bitwise, left, right);
+        if (operator.equals("**")) {
+            throw new Rejection(span, "Ave has no `**`", "multiply, shift, or use `al.exp2` and `al.log2`");
         }
-        ScalarOp op = ARITHMETIC.get(operator);
-        if (op == null) {
-            throw new Rejection(
-                    span,
-                    "Ave has no `" + operator + "`",
-                    operator.equals("**")
-                            ? "multiply, shift, or use `al.exp2` and `al.log2`"
-                            : "write the product as loops");
+        if (operator.equals("@")) {
+            throw new Rejection(span, "Ave has no `@`", "write the product as loops");
+        }
+        ScalarOp op = InfixOperators.meaning(operator);
+        if (BITWISE.contains(operator)) {
+            return bitwise(span, op, left, right);
         }
         if (left.value() instanceof AveValue.Vector first && right.value() instanceof AveValue.Vector) {
             if (!first.element().isFloat() || op == ScalarOp.FLOOR_DIVIDE) {
@@ -124,8 +86,17 @@ record Operators(LoweringContext context) {
         return result;
     }
 
-    AveValue.Scalar compare(Span span, String operator, Operand left, Operand right) {
-        ScalarOp op = Objects.requireNonNull(COMPARISONS.get(operator));
+    /** An operation on two numbers in their common type, or on two vectors of one type. */
+    AveValue promoting(Span span, ScalarOp op, Operand left, Operand right) {
+        if (context.vectors().areVectors(left, right) && left.value() instanceof AveValue.Vector first) {
+            requireArithmetic(span, first.element());
+            return context.vectors().map(op, first, context.vectors().like(first, right));
+        }
+        return onScalars(span, op, left, right);
+    }
+
+    /** Arithmetic or a comparison, in the common type. Bools count as integers, except in a test of equality. */
+    AveValue.Scalar onScalars(Span span, ScalarOp op, Operand left, Operand right) {
         AveValue.Scalar first = context.scalars().scalar(left);
         AveValue.Scalar second = context.scalars().scalar(right);
         ScalarType type = ScalarCasts.common(span, first.type(), second.type());
@@ -136,37 +107,12 @@ record Operators(LoweringContext context) {
                             "`!=` is true for a NaN here, but false in upstream Ave",
                             "`not (x == y)` is true for a NaN in both");
         }
-        return apply(
-                span,
-                op,
-                type == ScalarType.BOOL && !operator.matches("[=!]=") ? ScalarType.I32 : type,
-                new Operand(left.span(), first),
-                new Operand(right.span(), second));
-    }
-
-    /** An operation on two numbers in their common type, or on two vectors of one type. */
-    AveValue promoting(Span span, ScalarOp op, Operand left, Operand right) {
-        if (context.vectors().areVectors(left, right) && left.value() instanceof AveValue.Vector first) {
-            requireArithmetic(span, first.element());
-            return context.vectors().map(op, first, context.vectors().like(first, right));
+        if (type == ScalarType.BOOL && op != ScalarOp.EQUAL && op != ScalarOp.NOT_EQUAL) {
+            type = ScalarType.I32;
         }
-        AveValue.Scalar first = context.scalars().scalar(left);
-        AveValue.Scalar second = context.scalars().scalar(right);
-        ScalarType type = ScalarCasts.common(span, first.type(), second.type());
-        return apply(
-                span,
-                op,
-                type == ScalarType.BOOL ? ScalarType.I32 : type,
-                new Operand(left.span(), first),
-                new Operand(right.span(), second));
-    }
-
-    private AveValue.Scalar apply(Span span, ScalarOp op, ScalarType type, Operand left, Operand right) {
         requireArithmetic(span, type);
-        AveValue.Scalar first =
-                context.casts().promoted(left.span(), context.scalars().scalar(left), type);
-        AveValue.Scalar second =
-                context.casts().promoted(right.span(), context.scalars().scalar(right), type);
+        first = context.casts().promoted(left.span(), first, type);
+        second = context.casts().promoted(right.span(), second, type);
         return AveValue.Scalar.from(
                 op.isComparison() ? ScalarType.BOOL : type,
                 context.builder().apply(op, first.term(), second.term()),
@@ -197,12 +143,10 @@ record Operators(LoweringContext context) {
         if (count.isStatic()
                 && (known < 0 || known >= (long) Byte.SIZE * type.bytes())
                 && context.builder().isNeeded()) {
-            throw new Rejection(
-                    span,
-                    "a shift of a value of type %s by %d is undefined".formatted(type, known),
-                    known < 0 || type.bytes() == Long.BYTES
-                            ? new String[0]
-                            : new String[] {"widen the value first, as with `al.convert(value, al.i64)`"});
+            throw new Rejection(span, "a shift of a value of type %s by %d is undefined".formatted(type, known))
+                    .withNoteIf(
+                            known >= 0 && type.bytes() != Long.BYTES,
+                            "widen the value first, as with `al.convert(value, al.i64)`");
         }
     }
 

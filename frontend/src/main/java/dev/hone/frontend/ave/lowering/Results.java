@@ -3,8 +3,8 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.names.Wording;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -18,20 +18,14 @@ final class Results {
     private final boolean isTuple;
     private final List<AveValue> slots = new ArrayList<>();
 
-    /** Declares registers for the annotation's types. */
-    Results(LoweringContext context, Expression.Name function, Optional<Operand> annotation) {
+    /** Declares registers for the results' types. */
+    Results(LoweringContext context, Expression.Name function, FunctionSignature signature) {
         this.context = context;
         this.function = function;
-        isTuple = annotation
-                .filter(type -> type.value() instanceof AveValue.Tuple)
-                .isPresent();
-        annotation
-                .filter(type -> !type.value().equals(new AveValue.Nothing())
-                        && !type.value().equals(Symbols.VOID))
-                .map(type -> isTuple ? type.items() : List.of(type))
-                .orElse(List.of())
-                .forEach(type ->
-                        slots.add(context.report().attempt(() -> slot(type)).orElse(new AveValue.Unknown())));
+        isTuple = signature.returnsTuple();
+        for (Operand type : signature.resultTypes()) {
+            slots.add(context.report().attempt(() -> slot(type)).orElse(new AveValue.Unknown()));
+        }
     }
 
     int count() {
@@ -57,13 +51,10 @@ final class Results {
             return;
         }
         Operand operand = value.orElseThrow(() -> new Rejection(statement, function + " must return a value"));
-        if (isTuple
-                && !(operand.value() instanceof AveValue.Tuple(List<AveValue> items) && items.size() == slots.size())) {
-            throw operand.mismatch("a tuple of " + Wording.count(slots.size(), "item"));
-        }
+        List<Operand> items = isTuple ? operand.items(slots.size()) : List.of(operand);
         for (int index = 0; index < slots.size(); index++) {
             AveValue slot = slots.get(index);
-            AveValue converted = converted(isTuple ? operand.items().get(index) : operand, slot);
+            AveValue converted = converted(items.get(index), slot);
             if (isOnlyExit) {
                 slots.set(index, converted.kept(context.builder(), function.text()));
             } else if (context.builder().isReachable()) {
@@ -81,7 +72,7 @@ final class Results {
                         "a result is a vector, which holds at most " + Vectors.MAX_LENGTH + " elements",
                         "take a tensor parameter, and fill that");
             }
-            warnIfUnsigned(type, element);
+            context.report().warnIfUnsigned(type.span(), element);
             return new AveValue.Vector(
                     element,
                     layout.shape(),
@@ -90,20 +81,10 @@ final class Results {
                             .toList());
         }
         if (type.value() instanceof AveValue.Dtype(ScalarType scalar)) {
-            warnIfUnsigned(type, scalar);
+            context.report().warnIfUnsigned(type.span(), scalar);
             return AveValue.Scalar.runtime(scalar, register(scalar));
         }
         throw type.mismatch("a result's type, such as `al.f32` or `al.Tensor((4,), al.f32)`");
-    }
-
-    private void warnIfUnsigned(Operand type, ScalarType element) {
-        if (element.isUnsigned()) {
-            context.report()
-                    .warn(
-                            type.span(),
-                            "this result is unsigned here, but upstream Ave treats it as signed",
-                            "`al.bitcast` the result where its sign matters");
-        }
     }
 
     private Register register(ScalarType type) {

@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
+import com.google.common.collect.Range;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
@@ -10,6 +11,7 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.Roles;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Scalar;
 import java.math.BigInteger;
@@ -56,15 +58,7 @@ final class Root {
                     kind,
                     element(type).map(ScalarType::held)));
         }
-        int results = signature
-                .result()
-                .map(type -> type.value() instanceof AveValue.Tuple tuple
-                        ? tuple.items().size()
-                        : type.value().equals(new AveValue.Nothing())
-                                        || type.value().equals(Symbols.VOID)
-                                ? 0
-                                : 1)
-                .orElse(0);
+        int results = signature.resultTypes().size();
         return new FunctionHeader(name, frame.function.definition().name().span(), List.copyOf(parameters), results);
     }
 
@@ -148,10 +142,8 @@ final class Root {
                     case Scalar.Bool _ -> true;
                     case Scalar.Real _ -> false;
                     case Scalar.Int(long integer) ->
-                        BigInteger.valueOf(integer).compareTo(type.held().minimum()) >= 0
-                                && BigInteger.valueOf(integer)
-                                                .compareTo(type.held().maximum())
-                                        <= 0;
+                        Range.closed(type.held().minimum(), type.held().maximum())
+                                .contains(BigInteger.valueOf(integer));
                 };
         if (!fits) {
             throw new Rejection(name.span(), "%s is of type %s, which cannot hold %s".formatted(name, type, value));

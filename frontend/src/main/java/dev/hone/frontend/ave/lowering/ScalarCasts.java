@@ -3,10 +3,9 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
-import java.util.ArrayList;
-import java.util.List;
 
 /** Changes the types of scalars: on request, on assignment, and to the common type of two operands. */
 record ScalarCasts(LoweringContext context) {
@@ -71,21 +70,14 @@ record ScalarCasts(LoweringContext context) {
         if (isImplicit(from, to)) {
             return promoted(operand.span(), value, to);
         }
-        List<String> notes = new ArrayList<>();
-        notes.add(
-                to == ScalarType.BOOL
-                        ? "compare it, as in `x != 0`"
-                        : "convert it with `al.convert(value, al.%s)`"
-                                .formatted(to == ScalarType.INDEX ? ScalarType.I64 : to));
-        if (from == ScalarType.F64 && to.isFloat()) {
-            notes.add("note: a float literal or constant is an f64, and so is any result that one takes part in");
-        } else if (from.isFloat() && !to.isFloat()) {
-            notes.add("note: a variable keeps the type of its first value");
-        }
-        throw new Rejection(
-                operand.span(),
-                "%s does not convert to %s implicitly".formatted(from, to),
-                notes.toArray(String[]::new));
+        String hint = to == ScalarType.BOOL
+                ? "compare it, as in `x != 0`"
+                : "convert it with `al.convert(value, al.%s)`".formatted(to == ScalarType.INDEX ? ScalarType.I64 : to);
+        throw new Rejection(operand.span(), "%s does not convert to %s implicitly".formatted(from, to), hint)
+                .withNoteIf(
+                        from == ScalarType.F64 && to.isFloat(),
+                        "note: a float literal or constant is an f64, and so is any result that one takes part in")
+                .withNoteIf(from.isFloat() && !to.isFloat(), "note: a variable keeps the type of its first value");
     }
 
     static boolean isImplicit(ScalarType from, ScalarType to) {

@@ -3,6 +3,7 @@ package dev.hone.frontend.ave.lowering;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.model.ElementType;
 
 /** Takes operands as the kinds of scalar that their places need. */
@@ -15,8 +16,7 @@ record Scalars(LoweringContext context) {
             when vector.elements().size() == 1 ->
                 AveValue.Scalar.runtime(vector.element(), vector.elements().getFirst());
             case AveValue.Tensor tensor
-            when tensor.layout().isStatic() && tensor.layout().count() == 1 ->
-                context.tensors().element(tensor, operand.span());
+            when tensor.layout().isSingle() -> context.tensors().element(tensor, operand.span());
             case AveValue.Vector _, AveValue.Tensor _ ->
                 throw operand.mismatch("a scalar", "pick an element, with a subscript for each dimension");
             case AveValue.Pointer _ ->
@@ -49,8 +49,8 @@ record Scalars(LoweringContext context) {
         return context.builder().convert(integer(operand).term(), ElementType.I32);
     }
 
-    /** A static integer or bool. */
-    long constant(Operand operand, String what) {
+    /** A static integer or bool, within a range. */
+    long constant(Operand operand, String what, long min, long max) {
         AveValue.Scalar scalar = operand.value() instanceof AveValue.Scalar flag && flag.type() == ScalarType.BOOL
                 ? flag
                 : integer(operand);
@@ -60,11 +60,7 @@ record Scalars(LoweringContext context) {
                     what + " must be static, but this is only known at run time",
                     "use a literal, a constant or an `al.constexpr` parameter");
         }
-        return TermFolding.integer(scalar.term()).orElseThrow(Rejection::silent);
-    }
-
-    long constant(Operand operand, String what, long min, long max) {
-        long value = constant(operand, what);
+        long value = TermFolding.integer(scalar.term()).orElseThrow(Rejection::silent);
         if (value < min || value > max) {
             String range = min == max ? Long.toString(min) : "from %d to %d".formatted(min, max);
             throw new Rejection(operand.span(), "%s must be %s, and this is %d".formatted(what, range, value));

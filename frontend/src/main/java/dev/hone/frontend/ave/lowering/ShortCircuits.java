@@ -2,6 +2,7 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.scalar.InfixOperators;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -32,13 +33,16 @@ record ShortCircuits(Frame frame) {
     /** A value, and the instructions that have to run before it is read, if it is needed. */
     private record Arm(List<Instruction> deferred, Operand operand) {}
 
+    /** An arm in the result's type. Its terms are asked for after its instructions, since converting may emit more. */
+    private record Choice(List<Instruction> deferred, Supplier<List<Term>> terms) {}
+
     /** From the operator at an index on, whose left operand is given. */
     AveValue.Scalar compare(Expression.Comparison chain, int index, Operand left) {
         LoweringContext context = frame.context;
         Operand right = frame.expressions().lower(chain.operands().get(index + 1));
+        ScalarOp op = InfixOperators.meaning(chain.operators().get(index));
         AveValue.Scalar holds = context.report()
-                .attempt(() -> context.operators()
-                        .compare(chain.span(), chain.operators().get(index), left, right))
+                .attempt(() -> context.operators().onScalars(chain.span(), op, left, right))
                 .orElseGet(() -> AveValue.Scalar.pending(ScalarType.BOOL));
         return index + 1 == chain.operators().size()
                 ? holds
@@ -67,10 +71,8 @@ record ShortCircuits(Frame frame) {
                     second);
         }
         Register result = builder.variable("holds", left.term());
-        builder.branch(
-                isAnd ? result : result.not(),
-                assigning(arm, List.of(result), () -> List.of(second.term())),
-                List.of());
+        Choice rest = new Choice(arm.deferred(), () -> List.of(second.term()));
+        builder.branch(isAnd ? result : result.not(), assigning(rest, List.of(result)), List.of());
         return AveValue.Scalar.runtime(ScalarType.BOOL, result);
     }
 
@@ -79,59 +81,48 @@ record ShortCircuits(Frame frame) {
         AveValue.Scalar condition = frame.context.scalars().condition(expressions.lower(choice.condition()));
         Arm first = arm(condition.mayBe(true), () -> loaded(expressions.lower(choice.whenTrue())));
         Arm second = arm(condition.mayBe(false), () -> loaded(expressions.lower(choice.whenFalse())));
-        return select(frame.context, choice.span(), condition, first, second);
+        return select(choice.span(), condition, first, second);
     }
 
     /** {@code al.select}, whose operands are already evaluated. */
-    static AveValue select(
-            LoweringContext context, Span span, AveValue.Scalar condition, Operand whenTrue, Operand whenFalse) {
-        return select(context, span, condition, new Arm(List.of(), whenTrue), new Arm(List.of(), whenFalse));
+    AveValue select(Span span, AveValue.Scalar condition, Operand whenTrue, Operand whenFalse) {
+        return select(span, condition, new Arm(List.of(), whenTrue), new Arm(List.of(), whenFalse));
     }
 
-    private static AveValue select(
-            LoweringContext context, Span span, AveValue.Scalar condition, Arm first, Arm second) {
+    private AveValue select(Span span, AveValue.Scalar condition, Arm first, Arm second) {
+        LoweringContext context = frame.context;
         if (context.vectors().areVectors(first.operand(), second.operand())
                 && first.operand().value() instanceof AveValue.Vector model) {
-            return model.with(select(
-                    context.builder(),
+            Supplier<List<Term>> other =
+                    () -> context.vectors().like(model, second.operand()).elements();
+            return model.with(choose(
                     condition.term(),
                     model.element(),
                     model.elements().size(),
-                    first,
-                    model::elements,
-                    second,
-                    () -> context.vectors().like(model, second.operand()).elements()));
+                    new Choice(first.deferred(), model::elements),
+                    new Choice(second.deferred(), other)));
         }
         AveValue.Scalar left = context.scalars().scalar(first.operand());
         AveValue.Scalar right = context.scalars().scalar(second.operand());
         ScalarType type = ScalarCasts.common(span, left.type(), right.type());
-        ScalarCasts casts = context.casts();
-        List<Term> chosen = select(
-                context.builder(),
-                condition.term(),
-                type,
-                1,
-                first,
-                () -> List.of(casts.promoted(first.operand().span(), left, type).term()),
-                second,
-                () -> List.of(
-                        casts.promoted(second.operand().span(), right, type).term()));
+        List<Term> chosen =
+                choose(condition.term(), type, 1, promoted(first, left, type), promoted(second, right, type));
         return AveValue.Scalar.from(type, chosen.getFirst(), condition, left, right);
     }
 
-    private static List<Term> select(
-            SimtBuilder builder,
-            Term condition,
-            ScalarType type,
-            int count,
-            Arm first,
-            Supplier<List<Term>> whenTrue,
-            Arm second,
-            Supplier<List<Term>> whenFalse) {
+    private Choice promoted(Arm arm, AveValue.Scalar value, ScalarType type) {
+        ScalarCasts casts = frame.context.casts();
+        return new Choice(
+                arm.deferred(),
+                () -> List.of(casts.promoted(arm.operand().span(), value, type).term()));
+    }
+
+    private List<Term> choose(Term condition, ScalarType type, int count, Choice first, Choice second) {
+        SimtBuilder builder = frame.context.builder();
         if (first.deferred().isEmpty() && second.deferred().isEmpty()) {
             Term shared = count == 1 ? condition : builder.let(condition);
-            List<Term> left = whenTrue.get();
-            List<Term> right = whenFalse.get();
+            List<Term> left = first.terms().get();
+            List<Term> right = second.terms().get();
             return IntStream.range(0, count)
                     .mapToObj(index -> builder.apply(ScalarOp.SELECT, shared, left.get(index), right.get(index)))
                     .toList();
@@ -139,22 +130,15 @@ record ShortCircuits(Frame frame) {
         List<Register> results = Stream.generate(() -> builder.variable("chosen", Term.of(type.held(), 0)))
                 .limit(count)
                 .toList();
-        builder.branch(
-                condition,
-                assigning(builder, first, results, whenTrue),
-                assigning(builder, second, results, whenFalse));
+        builder.branch(condition, assigning(first, results), assigning(second, results));
         return List.copyOf(results);
     }
 
-    private List<Instruction> assigning(Arm arm, List<Register> results, Supplier<List<Term>> values) {
-        return assigning(frame.context.builder(), arm, results, values);
-    }
-
-    private static List<Instruction> assigning(
-            SimtBuilder builder, Arm arm, List<Register> results, Supplier<List<Term>> values) {
+    private List<Instruction> assigning(Choice choice, List<Register> results) {
+        SimtBuilder builder = frame.context.builder();
         return builder.block(true, () -> {
-            builder.splice(arm.deferred());
-            List<Term> terms = values.get();
+            builder.splice(choice.deferred());
+            List<Term> terms = choice.terms().get();
             IntStream.range(0, results.size()).forEach(index -> builder.assign(results.get(index), terms.get(index)));
         });
     }

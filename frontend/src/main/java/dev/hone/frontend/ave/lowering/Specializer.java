@@ -1,7 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.DeadCode;
-import dev.hone.frontend.ave.form.SimtBudget;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.host.Evaluator;
 import dev.hone.frontend.ave.host.HostBinding;
@@ -11,6 +10,7 @@ import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.pass.Roles;
+import dev.hone.frontend.source.Budget;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.ErrorList;
@@ -18,6 +18,7 @@ import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Scalar;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +30,7 @@ public final class Specializer {
     public record Checked(FunctionHeader header, Set<HostBinding> constants) {}
 
     /** Each function is checked with its helpers inlined, so many small ones can add up. */
-    private static final long STEPS_IN_A_FILE = 10L * SimtBudget.MAXIMUM_STEPS;
+    private static final long STEPS_IN_A_FILE = 10L * SimtBuilder.MAX_STEPS;
 
     private final HostModule module;
     private final ErrorList errors;
@@ -88,7 +89,8 @@ public final class Specializer {
             }
             List<Instruction> lowered = root.lower();
             if (errors.size() == 0) {
-                List<Instruction> body = DeadCode.remove(lowered, context.budget());
+                context.builder().checkNesting(SimtBuilder.nesting(lowered));
+                List<Instruction> body = DeadCode.remove(lowered);
                 return Optional.of(new SimtKernel(
                         root.parameters(Roles.of(body)),
                         geometry,
@@ -108,10 +110,11 @@ public final class Specializer {
     }
 
     private LoweringContext context(JitFunction function, Optional<Geometry> geometry, Evaluator evaluator) {
-        SimtBudget budget = new SimtBudget(function.definition().name().span());
+        Budget budget = new Budget(function.definition().name().span(), SimtBuilder.MAX_STEPS, 1);
         SimtBuilder builder = new SimtBuilder(budget);
         DiagnosticSink report = new DiagnosticSink(errors, warnings, geometry.isEmpty());
-        Constants constants = new Constants(module, evaluator, asWritten, report, geometry.isEmpty());
+        Constants constants =
+                new Constants(module, evaluator, asWritten, report, geometry.isEmpty(), new LinkedHashSet<>());
         return new LoweringContext(
                 geometry,
                 budget,

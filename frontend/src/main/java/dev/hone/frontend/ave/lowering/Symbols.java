@@ -1,6 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.python.Expression;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.source.Suggestions;
 import java.util.Collections;
@@ -88,10 +89,6 @@ final class Symbols {
         if (value != null) {
             return value;
         }
-        String help = MISSING.get(path);
-        if (help != null) {
-            throw new Rejection(span, "Ave has no `" + path + "`", help);
-        }
         String module = path.substring(0, path.lastIndexOf('.') + 1);
         String name = path.substring(module.length());
         List<String> siblings = MEMBERS.keySet().stream()
@@ -103,9 +100,8 @@ final class Symbols {
                 .findFirst()
                 .or(() -> Suggestions.nearest(name.replaceFirst("^(b?f|u|i)(?:loat|int|nt)(\\d+)$", "$1$2"), siblings)
                         .map(nearest -> module + nearest));
-        throw new Rejection(
-                span,
-                "Ave has no `" + path + "`",
-                meant.stream().map(known -> "did you mean `" + known + "`?").toArray(String[]::new));
+        Optional<String> help =
+                Optional.ofNullable(MISSING.get(path)).or(() -> meant.map(known -> "did you mean `" + known + "`?"));
+        throw new Rejection(span, "Ave has no `" + path + "`").withNote(help);
     }
 }

@@ -7,8 +7,9 @@ import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Wording;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -122,8 +123,7 @@ record Tensors(LoweringContext context) {
     /** Writes a scalar to the first element, or a row from there on. */
     void write(Span span, AveValue.Tensor place, Operand operand) {
         boolean isElement = operand.value() instanceof AveValue.Tensor tensor
-                && tensor.layout().isStatic()
-                && tensor.layout().count() == 1;
+                && tensor.layout().isSingle();
         if (isElement || !(operand.value() instanceof AveValue.Vector || operand.value() instanceof AveValue.Tensor)) {
             store(
                     place.address(),

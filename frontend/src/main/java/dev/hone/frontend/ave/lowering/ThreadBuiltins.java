@@ -7,11 +7,13 @@ import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
-import dev.hone.frontend.tensor.names.Wording;
+import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Wording;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -28,18 +30,8 @@ final class ThreadBuiltins {
     static void addTo(Builtins table) {
         table.add("al.thread_id", "axis", call -> coordinate(call, Term::threadCoordinate));
         table.add("al.block_id", "axis", call -> coordinate(call, (_, axis) -> new Term.BlockIndex(axis)));
-        table.add(
-                "al.block_dim",
-                "axis",
-                call -> coordinate(
-                        call,
-                        (geometry, axis) -> SimtBuilder.index(geometry.block().get(axis))));
-        table.add(
-                "al.grid_dim",
-                "axis",
-                call -> coordinate(
-                        call,
-                        (geometry, axis) -> SimtBuilder.index(geometry.grid().get(axis))));
+        table.add("al.block_dim", "axis", call -> size(call, Geometry::block));
+        table.add("al.grid_dim", "axis", call -> size(call, Geometry::grid));
         table.add("al.syncthreads", "", call -> {
             call.builder().emit(new Instruction.Barrier(call.span()));
             return new AveValue.Nothing();
@@ -49,6 +41,12 @@ final class ThreadBuiltins {
         table.add("al.shuffle_down", "value, distance, width", call -> shuffle(call, Intrinsic.SHUFFLE_DOWN));
         table.add("al.shuffle_xor", "value, mask, width", call -> shuffle(call, Intrinsic.SHUFFLE_XOR));
         table.add("al.printf", "format[, ...]", ThreadBuiltins::print);
+    }
+
+    private static AveValue size(BuiltinCall call, Function<Geometry, List<Long>> sizes) {
+        return coordinate(
+                call,
+                (geometry, axis) -> SimtBuilder.index(sizes.apply(geometry).get(axis)));
     }
 
     private static AveValue coordinate(BuiltinCall call, BiFunction<Geometry, Integer, Term> term) {
@@ -70,14 +68,7 @@ final class ThreadBuiltins {
         if (type == ScalarType.INDEX || type == ScalarType.BOOL) {
             throw operand.mismatch("an integer, a float or a vector", "convert it with `al.convert(value, al.i32)`");
         }
-        if (type.isUnsigned()) {
-            call.context()
-                    .report()
-                    .warn(
-                            call.span(),
-                            "this result is unsigned here, but upstream Ave treats it as signed",
-                            "`al.bitcast` the result where its sign matters");
-        }
+        call.context().report().warnIfUnsigned(call.span(), type);
         Term selector = call.builder().let(call.word(1));
         Term width = call.builder().let(call.word(2));
         long lanes = TermFolding.integer(width).orElse(1);

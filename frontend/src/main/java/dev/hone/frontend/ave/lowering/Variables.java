@@ -4,6 +4,7 @@ import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,6 +1,8 @@
 package dev.hone.frontend.ave.python;
 
 import dev.hone.frontend.ave.python.Expression.Name;
+import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -39,17 +41,6 @@ final class ExpressionParser {
             Map.entry("is", "`is`"),
             Map.entry("in", "`in`"));
 
-    private static final class Failure extends RuntimeException {
-        private final transient Span span;
-        private final String reason;
-
-        Failure(Span span, String reason) {
-            super(reason, null, false, false);
-            this.span = span;
-            this.reason = reason;
-        }
-    }
-
     private final Tokens tokens;
 
     /** Whether the tokens are from a string of a configuration file, where {@code in} is an operator. */
@@ -75,8 +66,9 @@ final class ExpressionParser {
                 throw parser.unexpected("the end of the expression");
             }
             return expression;
-        } catch (Failure failure) {
-            return new Expression.Invalid(failure.span, failure.reason, tokens.targets());
+        } catch (Rejection rejection) {
+            Diagnostic error = rejection.diagnostic().orElseThrow();
+            return new Expression.Invalid(error.span(), error.message(), tokens.targets());
         }
     }
 
@@ -265,20 +257,20 @@ final class ExpressionParser {
         String digits = token.text().replace("_", "").toLowerCase(Locale.ROOT);
         int radix = digits.startsWith("0x") ? 16 : digits.startsWith("0o") ? 8 : digits.startsWith("0b") ? 2 : 10;
         if (digits.length() > MAX_NUMBER_LENGTH || digits.matches("0+[1-9]\\d*")) {
-            throw new Failure(token.span(), "this is not a valid number");
+            throw new Rejection(token.span(), "this is not a valid number");
         }
         try {
             return radix == 10 && !digits.matches("\\d+")
                     ? new Expression.Real(token.span(), Double.parseDouble(digits))
                     : new Expression.Int(token.span(), new BigInteger(digits.substring(radix == 10 ? 0 : 2), radix));
         } catch (NumberFormatException e) {
-            throw new Failure(token.span(), "this is not a valid integer or float");
+            throw new Rejection(token.span(), "this is not a valid integer or float");
         }
     }
 
     private Expression nested(Supplier<Expression> rule) {
         if (++nesting > MAXIMUM_NESTING) {
-            throw new Failure(since(position - 1), "expressions may nest at most " + MAXIMUM_NESTING + " deep");
+            throw new Rejection(since(position - 1), "expressions may nest at most " + MAXIMUM_NESTING + " deep");
         }
         Expression expression = rule.get();
         nesting--;
@@ -294,7 +286,7 @@ final class ExpressionParser {
 
     private void refuseSlice() {
         if (at(":") || (at(",") && tokens.has(position + 1, ":"))) {
-            throw new Failure(
+            throw new Rejection(
                     tokens.get(position).span(), refusal("a slice") + (isStandalone ? "" : "; use `al.subview`"));
         }
     }
@@ -327,21 +319,21 @@ final class ExpressionParser {
         return tokens.between(start, position).span();
     }
 
-    private Failure unexpected(String expected) {
+    private Rejection unexpected(String expected) {
         if (position == tokens.size()) {
-            return new Failure(tokens.from(position).span(), "expected " + expected + " after this");
+            return new Rejection(tokens.from(position).span(), "expected " + expected + " after this");
         }
         Token token = tokens.get(position);
         if (token.kind() == Token.Kind.SPECIAL_STRING) {
-            return new Failure(token.span(), refusal("an f-string or a bytes literal"));
+            return new Rejection(token.span(), refusal("an f-string or a bytes literal"));
         }
         if (token.is("not") && tokens.has(position + 1, "in")) {
-            return new Failure(token.span(), refusal("`not in`"));
+            return new Rejection(token.span(), refusal("`not in`"));
         }
         if (token.is(":") && tokens.has(position - 1, ",")) {
             refuseSlice();
         }
-        return new Failure(
+        return new Rejection(
                 token.span(),
                 token.isAny(UNSUPPORTED.keySet())
                         ? refusal(UNSUPPORTED.getOrDefault(token.text(), ""))

@@ -1,22 +1,20 @@
 package dev.hone.frontend.simt.pass;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
+import com.google.common.graph.Traverser;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Which registers and memories each register and memory takes its contents from, in any order of execution. */
 public final class DataDependences {
     /** Keyed by registers and memories alike. */
-    private final Map<Object, Set<Object>> sources = new HashMap<>();
+    private final SetMultimap<Object, Object> sources = HashMultimap.create();
 
     public DataDependences(List<Instruction> body) {
         body.stream().flatMap(Instruction::withNested).forEach(this::add);
@@ -24,16 +22,8 @@ public final class DataDependences {
 
     /** The registers that the terms read, and every register and memory that those take their contents from. */
     public Set<Object> behind(Stream<Term> terms) {
-        Set<Object> found = new HashSet<>();
-        Deque<Object> pending =
-                terms.flatMap(DataDependences::registers).collect(Collectors.toCollection(ArrayDeque::new));
-        while (!pending.isEmpty()) {
-            Object next = pending.remove();
-            if (found.add(next)) {
-                pending.addAll(sources.getOrDefault(next, Set.of()));
-            }
-        }
-        return found;
+        List<Register> read = terms.flatMap(DataDependences::registers).toList();
+        return Sets.newHashSet(Traverser.forGraph(sources::get).breadthFirst(read));
     }
 
     private void add(Instruction instruction) {
@@ -44,8 +34,7 @@ public final class DataDependences {
             case Instruction.Call call -> call.results().forEach(result -> add(result, call.operands()));
             case Instruction.Load load ->
                 load.results()
-                        .forEach(result ->
-                                sources.put(result, Set.of(load.address().memory())));
+                        .forEach(result -> sources.put(result, load.address().memory()));
             case Instruction.If _,
                     Instruction.For _,
                     Instruction.While _,
@@ -57,9 +46,7 @@ public final class DataDependences {
     }
 
     private void add(Object target, List<Term> values) {
-        values.stream()
-                .flatMap(DataDependences::registers)
-                .forEach(sources.computeIfAbsent(target, _ -> new HashSet<>())::add);
+        values.stream().flatMap(DataDependences::registers).forEach(sources.get(target)::add);
     }
 
     private static Stream<Register> registers(Term term) {

@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.syntax.Atom;
@@ -48,11 +49,8 @@ final class Adaptation {
         if (shapeFits && canBecome(term.operand(), type.element())) {
             return new Computed(adapt(graph, term, type.element()).value(), type.shape());
         }
-        Rejection rejection = new Rejection(term.span(), demand + " " + type + ", but this is " + term);
-        if (shapeFits) {
-            throw rejection.withNotes(List.of(castHint(term, type.element())));
-        }
-        throw rejection.withNotes(shapeHint(term, type.shape()).stream().toList());
+        throw new Rejection(term.span(), demand + " " + type + ", but this is " + term)
+                .withNote(shapeFits ? Optional.of(castHint(term, type.element())) : shapeHint(term, type.shape()));
     }
 
     /** An index or a loop bound, of any integer type, as an i64. */

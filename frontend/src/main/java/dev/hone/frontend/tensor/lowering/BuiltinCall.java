@@ -4,7 +4,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
-import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Builtin;
 import dev.hone.frontend.tensor.names.Invocation;
@@ -19,58 +19,43 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Reads the arguments of one call of a builtin, and hands them to its operation. */
-final class BuiltinCall {
+record BuiltinCall(
+        Site site, StaticValues statics, Map<String, Expression> arguments, Map<String, LocatedOperand> operands) {
     /** Every other parameter is an operand. */
     private static final Set<String> STATIC_PARAMETERS =
             Set.of("axis", "shape", "perm", "size", "dtype", "stride", "padding");
 
-    private final GraphBuilder graph;
-    private final StaticValues statics;
-    private final Builtin builtin;
-    private final Map<String, Expression> arguments;
-    private final Map<String, LocatedOperand> operands = new HashMap<>();
-    private final Site site;
-
-    private BuiltinCall(GraphBuilder graph, Expressions expressions, Invocation.OfBuiltin invocation, Span span) {
-        this.graph = graph;
-        this.statics = new StaticValues(expressions);
-        this.builtin = invocation.builtin();
-        this.arguments = invocation.arguments();
-        this.site = Site.quoting(builtin.toString(), span);
-    }
-
-    static List<Operand> lower(
-            GraphBuilder graph, Expressions expressions, Invocation.OfBuiltin invocation, Span span) {
-        BuiltinCall call = new BuiltinCall(graph, expressions, invocation, span);
+    static List<Operand> lower(Site site, Expressions expressions, Invocation.OfBuiltin invocation) {
+        Map<String, LocatedOperand> operands = new HashMap<>();
         for (Map.Entry<String, Expression> argument : invocation.arguments().entrySet()) {
             if (!STATIC_PARAMETERS.contains(argument.getKey())) {
-                call.operands.put(argument.getKey(), expressions.term(argument.getValue()));
+                operands.put(argument.getKey(), expressions.term(argument.getValue()));
             }
         }
-        Operand result = call.result();
+        BuiltinCall call = new BuiltinCall(site, new StaticValues(expressions), invocation.arguments(), operands);
+        Operand result = call.result(invocation.builtin());
         return invocation.resultCount() == 0 ? List.of() : List.of(result);
     }
 
-    private Operand result() {
+    private Operand result(Builtin builtin) {
         return switch (builtin) {
-            case RELU -> Elementwise.relu(graph, site, operand("x"));
+            case RELU -> Elementwise.relu(site, operand("x"));
             case MAX -> extremum(ScalarOp.MAX);
             case MIN -> extremum(ScalarOp.MIN);
-            case WHERE -> Elementwise.where(graph, site, operand("c"), operand("a"), operand("b"));
-            case CAST -> Elementwise.cast(graph, site, operand("x"), elementType());
+            case WHERE -> Elementwise.where(site, operand("c"), operand("a"), operand("b"));
+            case CAST -> Elementwise.cast(site, operand("x"), elementType());
             case SUM -> reduce(ScalarOp.ADD, AcceptedTypes.NUMBERS, operand("x"));
-            case MEAN -> Reductions.mean(graph, site, operand("x"), optionalAxis(operand("x")));
+            case MEAN -> Reductions.mean(site, operand("x"), optionalAxis(operand("x")));
             case ALL -> reduce(ScalarOp.MIN, AcceptedTypes.BOOLS, operand("x"));
             case ANY -> reduce(ScalarOp.MAX, AcceptedTypes.BOOLS, operand("x"));
-            case MATMUL -> Reductions.matmul(graph, site, operand("a"), operand("b"));
+            case MATMUL -> Reductions.matmul(site, operand("a"), operand("b"));
             case CONV2D ->
-                Convolution.lower(graph, site, operand("x"), operand("w"), pair("stride", 1), pair("padding", 0));
-            case RESHAPE -> ShapeOperations.reshape(graph, site, operand("x"), shape());
-            case TRANSPOSE -> ShapeOperations.transpose(graph, site, operand("x"), permutation(operand("x")));
+                new Convolution(site, pair("stride", 1), pair("padding", 0)).lower(operand("x"), operand("w"));
+            case RESHAPE -> ShapeOperations.reshape(site, operand("x"), shape());
+            case TRANSPOSE -> ShapeOperations.transpose(site, operand("x"), permutation(operand("x")));
             case BROADCAST -> broadcast(operand("x"));
-            case SLICE ->
-                ShapeOperations.slice(graph, site, operand("x"), axis(operand("x")), operand("start"), size());
-            case CONCAT -> ShapeOperations.concat(graph, site, operand("a"), operand("b"), axis(operand("a")));
+            case SLICE -> ShapeOperations.slice(site, operand("x"), axis(operand("x")), operand("start"), size());
+            case CONCAT -> ShapeOperations.concat(site, operand("a"), operand("b"), axis(operand("a")));
             case FULL -> full(operand("value"));
             case IOTA -> iota(shape());
             case PRINT -> print(operand("x"));
@@ -80,7 +65,7 @@ final class BuiltinCall {
 
     private Operand elementwise(ScalarOp function, List<String> parameters) {
         return Elementwise.apply(
-                graph, site, function, parameters.stream().map(this::operand).toList());
+                site, function, parameters.stream().map(this::operand).toList());
     }
 
     private Operand extremum(ScalarOp function) {
@@ -90,29 +75,29 @@ final class BuiltinCall {
     }
 
     private Operand reduce(ScalarOp function, AcceptedTypes domain, LocatedOperand term) {
-        return Reductions.reduce(graph, site, function, domain, term, optionalAxis(term));
+        return Reductions.reduce(site, function, domain, term, optionalAxis(term));
     }
 
     private Operand broadcast(LocatedOperand term) {
         int axis = statics.axis(argument("axis"), term.toString(), term.shape().rank() + 1);
-        return ShapeOperations.broadcast(graph, site, term, axis, size());
+        return ShapeOperations.broadcast(site, term, axis, size());
     }
 
     private Operand full(LocatedOperand value) {
         LocatedOperand typed = arguments.containsKey("dtype")
-                ? new LocatedOperand(Adaptation.adapt(graph, value, elementType()), value.span())
+                ? new LocatedOperand(Adaptation.adapt(site.graph(), value, elementType()), value.span())
                 : value;
-        return ShapeOperations.full(graph, site, shape(), typed);
+        return ShapeOperations.full(site, shape(), typed);
     }
 
     private Operand iota(PartialShape shape) {
         int axis = statics.axis(argument("axis"), shape.describe(ElementType.I64), shape.rank());
-        return graph.define(new Operation.Iota(axis), ElementType.I64, shape, site.span());
+        return site.define(new Operation.Iota(axis), ElementType.I64, shape);
     }
 
     private Operand print(LocatedOperand term) {
-        Computed value = Adaptation.settle(graph, term);
-        graph.add(new Step.Print(value.value(), site.span()));
+        Computed value = Adaptation.settle(site.graph(), term);
+        site.graph().add(new Step.Print(value.value(), site.span()));
         return value;
     }
 

@@ -14,31 +14,28 @@ import java.util.Optional;
 
 /** Arithmetic on constants, in i64 or f64, so that the result can still adapt and can be a dimension. */
 final class ConstantFolding {
-    private final GraphBuilder graph;
+    private final Site site;
     private final ScalarOp function;
-    private final Span span;
     private Optional<Operand.Flaw> flaw = Optional.empty();
     private boolean dividesByZero;
 
-    private ConstantFolding(GraphBuilder graph, ScalarOp function, Span span) {
-        this.graph = graph;
+    private ConstantFolding(Site site, ScalarOp function) {
+        this.site = site;
         this.function = function;
-        this.span = span;
     }
 
     /** Empty unless every operand is constant and the function is exact arithmetic that suits them. */
-    static Optional<Operand> apply(
-            GraphBuilder graph, ScalarOp function, List<LocatedOperand> terms, PartialShape shape, Span span) {
+    static Optional<Operand> apply(Site site, ScalarOp function, List<LocatedOperand> terms, PartialShape shape) {
         if (function.onDoubles().isEmpty() || !allConstant(terms)) {
             return Optional.empty();
         }
         if (anyUnbound(terms)) {
-            return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(span)));
+            return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(site.span())));
         }
         return unify(terms)
                 .filter(operands -> function.domain().contains(ElementType.BOOL)
                         || operands.getFirst().family() != Family.BOOL)
-                .map(operands -> new ConstantFolding(graph, function, span).fold(operands, shape));
+                .map(operands -> new ConstantFolding(site, function).fold(operands, shape));
     }
 
     /** One level of a tensor literal, if all its elements are constant and none mixes bools with numbers. */
@@ -90,7 +87,7 @@ final class ConstantFolding {
 
     private Operand fold(List<Known> operands, PartialShape shape) {
         int count = shape.count().intValueExact();
-        graph.budget().spend(count);
+        site.graph().budget().spend(count);
         flaw = firstFlaw(operands);
         List<Atom> elements = new ArrayList<>(count);
         for (int index = 0; index < count; index++) {
@@ -104,8 +101,8 @@ final class ConstantFolding {
         }
         if (dividesByZero) {
             // Like any other, this division fails only the calls that reach it.
-            Computed zero = graph.constant(new Scalar.Int(0), ElementType.I64, span);
-            graph.apply(ScalarOp.DIVIDE, List.of(zero, zero), ElementType.I64, PartialShape.SCALAR, span);
+            Computed zero = site.graph().constant(new Scalar.Int(0), ElementType.I64, site.span());
+            site.graph().apply(ScalarOp.DIVIDE, List.of(zero, zero), PartialShape.SCALAR, site.span());
         }
         return new Known(shape, elements, function.isComparison() ? Optional.empty() : flaw);
     }
@@ -156,8 +153,7 @@ final class ConstantFolding {
 
     private BigInteger long64(BigInteger value) {
         if (value.bitLength() >= Long.SIZE) {
-            throw new Rejection(
-                    span,
+            throw site.error(
                     value + " does not fit in i64, in which integer constants are computed",
                     "give it a type first, with `cast(" + value + ", dtype=u64)`");
         }
@@ -172,6 +168,6 @@ final class ConstantFolding {
     }
 
     private void note(String description) {
-        flaw = flaw.or(() -> Optional.of(new Operand.Flaw(span, description)));
+        flaw = flaw.or(() -> Optional.of(new Operand.Flaw(site.span(), description)));
     }
 }

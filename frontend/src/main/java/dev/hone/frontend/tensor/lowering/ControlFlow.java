@@ -39,7 +39,7 @@ import java.util.stream.Stream;
  * rest; return b
  * </pre>
  */
-final class ControlFlow {
+record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<ValueType> resultTypes) {
     /** One side of a branch: its steps so far, and where they leave the variables and the function. */
     private record Arm(GraphBuilder.Region region, Map<Identifier, Computed> variables, Exit exit) {
         boolean returns() {
@@ -47,16 +47,8 @@ final class ControlFlow {
         }
     }
 
-    private final GraphBuilder graph;
-    private final Frame frame;
-    private final Statements statements;
-    private final List<ValueType> resultTypes;
-
     ControlFlow(GraphBuilder graph, Frame frame, Expressions expressions, List<ValueType> resultTypes) {
-        this.graph = graph;
-        this.frame = frame;
-        this.statements = new Statements(graph, frame, expressions);
-        this.resultTypes = resultTypes;
+        this(graph, frame, new Statements(graph, frame, expressions), resultTypes);
     }
 
     /** The function's results. */
@@ -136,7 +128,7 @@ final class ControlFlow {
     }
 
     private Arm arm(Span span, Supplier<Exit> build) {
-        graph.budget().spend(frame.variables().size() / GraphBudget.OPERATION);
+        graph.budget().spend(frame.variables().size() / GraphBuilder.OPERATION);
         return run(graph.open(span), new LinkedHashMap<>(frame.variables()), build);
     }
 

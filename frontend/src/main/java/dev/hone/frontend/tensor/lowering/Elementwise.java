@@ -2,6 +2,7 @@ package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
 import java.util.List;
@@ -11,41 +12,36 @@ import java.util.Optional;
 final class Elementwise {
     private Elementwise() {}
 
-    static Operand apply(GraphBuilder graph, Site site, ScalarOp function, List<LocatedOperand> terms) {
+    static Operand apply(Site site, ScalarOp function, List<LocatedOperand> terms) {
         PartialShape shape = commonShape(site, terms);
-        Optional<Operand> folded = ConstantFolding.apply(graph, function, terms, shape, site.span());
+        Optional<Operand> folded = ConstantFolding.apply(site, function, terms, shape);
         if (folded.isPresent()) {
             return folded.get();
         }
-        Operand result = Unification.unify(graph, site, function.domain(), terms, shape, operands -> {
-            ElementType element = function.isComparison()
-                    ? ElementType.BOOL
-                    : operands.getFirst().element();
-            return graph.apply(function, operands, element, shape, site.span());
-        });
+        Operand result = Unification.unify(
+                site,
+                function.domain(),
+                terms,
+                shape,
+                operands -> site.graph().apply(function, operands, shape, site.span()));
         if (function.isComparison()) {
             // The context of a comparison says nothing of its operands.
             return result instanceof Operand.Deferred deferred
                     ? deferred.emit().apply(deferred.family().fallback().orElseThrow(Rejection::silent))
                     : result;
         }
-        return function == ScalarOp.DIVIDE ? Unification.settleUnlessFloat(graph, result, site.span()) : result;
+        return function == ScalarOp.DIVIDE ? Unification.settleUnlessFloat(site, result) : result;
     }
 
-    static Operand relu(GraphBuilder graph, Site site, LocatedOperand term) {
-        return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(term), term.shape(), operands -> {
+    static Operand relu(Site site, LocatedOperand term) {
+        return Unification.unify(site, AcceptedTypes.NUMBERS, List.of(term), term.shape(), operands -> {
             Computed operand = operands.getFirst();
-            Computed zero = graph.zeros(ValueType.scalar(operand.element()), site.span());
-            return graph.apply(ScalarOp.MAX, List.of(operand, zero), operand.element(), term.shape(), site.span());
+            Computed zero = site.graph().zeros(ValueType.scalar(operand.element()), site.span());
+            return site.graph().apply(ScalarOp.MAX, List.of(operand, zero), term.shape(), site.span());
         });
     }
 
-    static Operand where(
-            GraphBuilder graph,
-            Site site,
-            LocatedOperand condition,
-            LocatedOperand whenTrue,
-            LocatedOperand whenFalse) {
+    static Operand where(Site site, LocatedOperand condition, LocatedOperand whenTrue, LocatedOperand whenFalse) {
         if (!Adaptation.canBecome(condition.operand(), ElementType.BOOL)) {
             throw new Rejection(
                     condition.span(),
@@ -53,22 +49,15 @@ final class Elementwise {
                     "compare it, as in `" + condition.text() + " != 0`");
         }
         PartialShape shape = commonShape(site, List.of(condition, whenTrue, whenFalse));
-        Computed mask = Adaptation.adapt(graph, condition, ElementType.BOOL);
-        return Unification.unify(
-                graph,
-                site,
-                AcceptedTypes.ANY,
-                List.of(whenTrue, whenFalse),
-                shape,
-                arms -> graph.apply(
-                        ScalarOp.SELECT,
-                        List.of(mask, arms.getFirst(), arms.getLast()),
-                        arms.getFirst().element(),
-                        shape,
-                        site.span()));
+        Computed mask = Adaptation.adapt(site.graph(), condition, ElementType.BOOL);
+        return Unification.unify(site, AcceptedTypes.ANY, List.of(whenTrue, whenFalse), shape, arms -> {
+            List<Computed> operands = List.of(mask, arms.getFirst(), arms.getLast());
+            return site.graph().apply(ScalarOp.SELECT, operands, shape, site.span());
+        });
     }
 
-    static Computed cast(GraphBuilder graph, Site site, LocatedOperand term, ElementType element) {
+    static Computed cast(Site site, LocatedOperand term, ElementType element) {
+        GraphBuilder graph = site.graph();
         boolean adapts = switch (term.operand()) {
             case Operand.Known known -> Adaptation.fits(known, element);
             case Operand.Adaptable adaptable -> adaptable.family() == Family.UNKNOWN;
@@ -81,7 +70,7 @@ final class Elementwise {
                 && !Adaptation.fits(known, ElementType.I64)
                 && Adaptation.fits(known, ElementType.U64);
         Computed operand = needsU64 ? Adaptation.adapt(graph, term, ElementType.U64) : Adaptation.settle(graph, term);
-        return graph.apply(ScalarOp.CAST, List.of(operand), element, term.shape(), site.span());
+        return graph.cast(operand, element, site.span());
     }
 
     /** That of the tensors among the terms, which must agree. */
@@ -94,8 +83,7 @@ final class Elementwise {
                 Optional<String> hint = term.shape().rank() <= leader.shape().rank()
                         ? Adaptation.shapeHint(term, leader.shape())
                         : Adaptation.shapeHint(leader, term.shape());
-                throw new Rejection(
-                        site.span(),
+                throw site.error(
                         site + " needs equal shapes, but is given " + leader + " and " + term,
                         hint.orElse("note: only scalars are repeated to fit; `broadcast` adds an axis"));
             }

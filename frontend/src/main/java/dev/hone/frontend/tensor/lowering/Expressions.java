@@ -1,23 +1,15 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.syntax.Expression;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Evaluates the expressions of one call of a function, from left to right. */
-final class Expressions {
-    private final Inliner inliner;
-    private final GraphBuilder graph;
-    private final Frame frame;
-
-    Expressions(Inliner inliner, GraphBuilder graph, Frame frame) {
-        this.inliner = inliner;
-        this.graph = graph;
-        this.frame = frame;
-    }
-
+record Expressions(Inliner inliner, GraphBuilder graph, Frame frame) {
     List<LocatedOperand> terms(List<Expression> expressions) {
         List<LocatedOperand> terms = new ArrayList<>(expressions.size());
         for (Expression expression : expressions) {
@@ -43,7 +35,8 @@ final class Expressions {
 
     List<LocatedOperand> results(Expression.Call call) {
         List<? extends Operand> results = switch (frame.invocation(call)) {
-            case Invocation.OfBuiltin builtin -> BuiltinCall.lower(graph, this, builtin, call.span());
+            case Invocation.OfBuiltin builtin ->
+                BuiltinCall.lower(Site.quoting(graph, builtin.builtin().toString(), call.span()), this, builtin);
             case Invocation.OfFunction function -> inliner.call(function, call.span(), frame, this);
         };
         return results.stream()
@@ -57,11 +50,9 @@ final class Expressions {
             case Expression.Literal(var value, var span) -> new LocatedOperand(Operand.Known.of(value), span);
             case Expression.Name name -> frame.read(name.identifier());
             case Expression.Brackets(var elements, var span) ->
-                new LocatedOperand(ShapeOperations.stack(graph, terms(elements), span), span);
-            case Expression.Negation(var operand, var span) ->
                 new LocatedOperand(
-                        Elementwise.apply(graph, Site.quoting("-", span), ScalarOp.NEGATE, List.of(term(operand))),
-                        span);
+                        ShapeOperations.stack(new Site(graph, "a tensor literal", span), terms(elements)), span);
+            case Expression.Negation(var operand, var span) -> operate("-", ScalarOp.NEGATE, span, term(operand));
             case Expression.Chain chain -> chain(chain);
             case Expression.Index(var source, var indices, var span) ->
                 new LocatedOperand(ShapeOperations.extract(graph, term(source), terms(indices), span), span);
@@ -74,10 +65,13 @@ final class Expressions {
     private LocatedOperand chain(Expression.Chain chain) {
         LocatedOperand left = term(chain.first());
         for (Expression.Link link : chain.links()) {
-            List<LocatedOperand> operands = List.of(left, term(link.operand()));
-            Site site = Site.quoting(link.operator().text(), link.span());
-            left = new LocatedOperand(Elementwise.apply(graph, site, link.function(), operands), link.span());
+            left = operate(link.operator().text(), link.function(), link.span(), left, term(link.operand()));
         }
         return left;
+    }
+
+    private LocatedOperand operate(String symbol, ScalarOp function, Span span, LocatedOperand... operands) {
+        Site site = Site.quoting(graph, symbol, span);
+        return new LocatedOperand(Elementwise.apply(site, function, List.of(operands)), span);
     }
 }

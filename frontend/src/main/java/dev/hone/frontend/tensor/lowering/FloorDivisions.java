@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.DivisorComment;

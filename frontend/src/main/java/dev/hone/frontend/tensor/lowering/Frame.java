@@ -1,12 +1,12 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.syntax.Expression;
-import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -94,21 +94,24 @@ final class Frame {
         try {
             return Optional.of(unit.get());
         } catch (Rejection rejection) {
-            report(rejection);
+            rejection.diagnostic().ifPresent(error -> errors.accept(error.withNotes(context())));
             return Optional.empty();
         }
     }
 
-    void report(Rejection rejection) {
-        rejection.diagnostic().ifPresent(error -> errors.accept(error.withNotes(context())));
+    void check(Runnable unit) {
+        attempt(() -> {
+            unit.run();
+            return true;
+        });
     }
 
     /** As in {@code " with M = 4, N = 8"}, or empty if no constexpr has a value. */
     String constexprValues() {
         StringJoiner values = new StringJoiner(", ", " with ", "").setEmptyValue("");
-        for (FunctionDefinition.Parameter parameter : function.definition().parameters()) {
-            if (parameter.isConstexpr() && fixed.get(parameter.name()) instanceof Operand.Known known) {
-                values.add(parameter.name().name() + " = " + known.elements().getFirst());
+        for (Identifier constexpr : function.definition().constexprs()) {
+            if (fixed.get(constexpr) instanceof Operand.Known known) {
+                values.add(constexpr.name() + " = " + known.elements().getFirst());
             }
         }
         return values.toString();

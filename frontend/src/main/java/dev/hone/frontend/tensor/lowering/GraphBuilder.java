@@ -5,6 +5,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.source.Budget;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
@@ -18,6 +19,10 @@ import java.util.function.Supplier;
 /** Numbers values and appends steps to the block being built. */
 final class GraphBuilder {
     static final int MAX_BLOCK_DEPTH = 200;
+    static final int MAX_OPERATIONS = 100_000;
+
+    /** Work is counted in expressions and literal elements, which are this much cheaper than an operation. */
+    static final int OPERATION = 16;
 
     /** A block that can still grow. */
     record Region(List<Step> steps, int depth) {
@@ -26,19 +31,19 @@ final class GraphBuilder {
         }
     }
 
-    private final GraphBudget budget;
+    private final Budget budget;
     private Region current = new Region(new ArrayList<>(), 0);
     private int nextId;
 
-    GraphBuilder(GraphBudget budget) {
-        this.budget = budget;
+    GraphBuilder(Span function) {
+        budget = new Budget(function, MAX_OPERATIONS, OPERATION);
     }
 
     static List<Value> values(List<Computed> operands) {
         return operands.stream().map(Computed::value).toList();
     }
 
-    GraphBudget budget() {
+    Budget budget() {
         return budget;
     }
 
@@ -73,7 +78,7 @@ final class GraphBuilder {
 
     /** A value for the caller to define, as a parameter or through a step. */
     Computed fresh(ValueType type) {
-        budget.spend(GraphBudget.OPERATION);
+        budget.spend(OPERATION);
         return new Computed(new Value(nextId++, type.shape().of(type.element())), type.shape());
     }
 
@@ -112,8 +117,10 @@ final class GraphBuilder {
                 : define(new Operation.Splat(operand.value()), operand.element(), shape, origin);
     }
 
-    /** Scalar operands are spread over the shape. */
-    Computed apply(ScalarOp function, List<Computed> operands, ElementType element, PartialShape shape, Span origin) {
+    /** Any operation but a cast. Scalar operands are spread over the shape. */
+    Computed apply(ScalarOp function, List<Computed> operands, PartialShape shape, Span origin) {
+        ElementType element =
+                function.isComparison() ? ElementType.BOOL : operands.getLast().element();
         List<Value> spread = operands.stream()
                 .map(operand -> spread(operand, shape, origin).value())
                 .toList();
@@ -122,8 +129,10 @@ final class GraphBuilder {
 
     /** Casts only if the type differs. */
     Computed convert(Computed operand, ElementType element, Span origin) {
-        return operand.element() == element
-                ? operand
-                : apply(ScalarOp.CAST, List.of(operand), element, operand.shape(), origin);
+        return operand.element() == element ? operand : cast(operand, element, origin);
+    }
+
+    Computed cast(Computed operand, ElementType element, Span origin) {
+        return define(new Operation.Apply(ScalarOp.CAST, List.of(operand.value())), element, operand.shape(), origin);
     }
 }

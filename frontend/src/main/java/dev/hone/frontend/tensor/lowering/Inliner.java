@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Invocation;
@@ -19,27 +20,18 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Lowers calls of the file's own functions into the caller's graph. */
-final class Inliner {
+/**
+ * Lowers calls of the file's own functions into the caller's graph.
+ *
+ * @param checked in a check of a whole file, the work that each instance took, so that no body is lowered twice
+ */
+record Inliner(
+        ResolvedProgram program,
+        GraphBuilder graph,
+        Consumer<Diagnostic> errors,
+        Optional<Map<Inliner.Instance, Long>> checked) {
     /** A function with a value for each of its constexprs, inlined at some depth of blocks. */
     record Instance(String function, List<Operand> constexprs, int depth) {}
-
-    private final ResolvedProgram program;
-    private final GraphBuilder graph;
-    private final Consumer<Diagnostic> errors;
-    /** In a check of a whole file, the work that each instance took, so that no body is lowered twice. */
-    private final Optional<Map<Instance, Long>> checked;
-
-    Inliner(
-            ResolvedProgram program,
-            GraphBuilder graph,
-            Consumer<Diagnostic> errors,
-            Optional<Map<Instance, Long>> checked) {
-        this.program = program;
-        this.graph = graph;
-        this.errors = errors;
-        this.checked = checked;
-    }
 
     List<Computed> call(Invocation.OfFunction invocation, Span span, Frame caller, Expressions callerExpressions) {
         Map<String, LocatedOperand> arguments = new HashMap<>();
@@ -66,7 +58,7 @@ final class Inliner {
             return resultTypes.stream().map(graph::fresh).toList();
         }
         long before = graph.budget().spent();
-        graph.budget().spend(GraphBudget.OPERATION);
+        graph.budget().spend(GraphBuilder.OPERATION);
         List<Computed> results = new ControlFlow(graph, frame, expressions, resultTypes)
                 .function(definition.body().get());
         checked.ifPresent(seen -> seen.put(instance, graph.budget().spent() - before));
@@ -84,31 +76,27 @@ final class Inliner {
     private static List<Operand> bindConstexprs(Frame frame, Map<String, LocatedOperand> arguments) {
         FunctionDefinition definition = frame.function().definition();
         Map<String, Size> dimensions = new HashMap<>();
-        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
-            parameter.type().ifPresent(type -> {
-                LocatedOperand argument = argument(arguments, parameter);
-                if (argument.shape().rank() != type.dimensions().size()) {
-                    throw new Rejection(
-                            argument.span(),
-                            demand(definition, parameter) + " " + type.span().text() + ", but this is " + argument);
-                }
-                for (int axis = 0; axis < type.dimensions().size(); axis++) {
-                    Size size = argument.shape().size(axis);
-                    type.nameAt(axis).ifPresent(name -> dimensions.putIfAbsent(name, size));
-                }
-            });
+        for (FunctionDefinition.Parameter parameter : definition.runtimeParameters()) {
+            TypeExpression type = parameter.type().orElseThrow();
+            LocatedOperand argument = argument(arguments, parameter);
+            if (argument.shape().rank() != type.dimensions().size()) {
+                throw new Rejection(
+                        argument.span(),
+                        demand(definition, parameter) + " " + type.span().text() + ", but this is " + argument);
+            }
+            for (int axis = 0; axis < type.dimensions().size(); axis++) {
+                Size size = argument.shape().size(axis);
+                type.nameAt(axis).ifPresent(name -> dimensions.putIfAbsent(name, size));
+            }
         }
         List<Operand> values = new ArrayList<>();
-        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
-            if (parameter.isConstexpr()) {
-                LocatedOperand given = arguments.get(parameter.name().name());
-                Operand value = given == null
-                        ? constant(Objects.requireNonNull(
-                                dimensions.get(parameter.name().name())))
-                        : constant(given, parameter.name());
-                frame.bind(parameter.name(), value);
-                values.add(value);
-            }
+        for (Identifier constexpr : definition.constexprs()) {
+            LocatedOperand given = arguments.get(constexpr.name());
+            Operand value = given == null
+                    ? constant(Objects.requireNonNull(dimensions.get(constexpr.name())))
+                    : constant(given, constexpr);
+            frame.bind(constexpr, value);
+            values.add(value);
         }
         return values;
     }
@@ -132,10 +120,7 @@ final class Inliner {
     private void bindArguments(Frame frame, Expressions expressions, Map<String, LocatedOperand> arguments) {
         FunctionDefinition definition = frame.function().definition();
         StaticValues statics = new StaticValues(expressions);
-        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
-            if (parameter.isConstexpr()) {
-                continue;
-            }
+        for (FunctionDefinition.Parameter parameter : definition.runtimeParameters()) {
             TypeExpression written = parameter.type().orElseThrow();
             ValueType type = frame.attempt(() -> statics.type(written)).orElseThrow(Rejection::silent);
             LocatedOperand argument = argument(arguments, parameter);
@@ -143,11 +128,10 @@ final class Inliner {
                 frame.bind(parameter.name(), Adaptation.conform(graph, argument, type, demand(definition, parameter)));
             } catch (Rejection rejection) {
                 String values = frame.constexprValues();
-                throw rejection.withNotes(
-                        values.isEmpty() || type.shape().isScalar()
-                                ? List.of()
-                                : List.of("note: " + parameter.name() + " is declared as "
-                                        + written.span().text() + ", here" + values));
+                throw rejection.withNoteIf(
+                        !values.isEmpty() && !type.shape().isScalar(),
+                        "note: " + parameter.name() + " is declared as "
+                                + written.span().text() + ", here" + values);
             }
         }
     }

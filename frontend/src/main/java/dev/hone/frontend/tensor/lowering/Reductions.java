@@ -14,48 +14,42 @@ import java.util.OptionalInt;
 final class Reductions {
     private Reductions() {}
 
-    static Operand reduce(
-            GraphBuilder graph,
-            Site site,
-            ScalarOp function,
-            AcceptedTypes domain,
-            LocatedOperand term,
-            OptionalInt axis) {
+    static Operand reduce(Site site, ScalarOp function, AcceptedTypes domain, LocatedOperand term, OptionalInt axis) {
+        PartialShape shape = reduced(term.shape(), axis);
         return Unification.unify(
-                graph,
-                site,
-                domain,
-                List.of(term),
-                reduced(term.shape(), axis),
-                operands -> fold(graph, function, operands.getFirst(), axis, site.span()));
+                site, domain, List.of(term), shape, operands -> fold(site, function, operands.getFirst(), axis));
     }
 
-    static Operand mean(GraphBuilder graph, Site site, LocatedOperand term, OptionalInt axis) {
+    static Operand mean(Site site, LocatedOperand term, OptionalInt axis) {
         PartialShape shape = reduced(term.shape(), axis);
+        GraphBuilder graph = site.graph();
         Span span = site.span();
-        Operand mean = Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(term), shape, operands -> {
+        Operand mean = Unification.unify(site, AcceptedTypes.NUMBERS, List.of(term), shape, operands -> {
             Computed operand = operands.getFirst();
             ElementType element = operand.element();
             ElementType wide = element.isFloat() ? element : element.isSigned() ? ElementType.I64 : ElementType.U64;
-            Computed sum = fold(graph, ScalarOp.ADD, graph.convert(operand, wide, span), axis, span);
+            Computed sum = fold(site, ScalarOp.ADD, graph.convert(operand, wide, span), axis);
             long count = operand.value().type().count() / sum.value().type().count();
             // Not rounded to the type: bf16 holds few counts, and f16 none past 65504.
             Scalar divisor = element.isFloat() ? new Scalar.Real((double) count) : new Scalar.Int(count);
             List<Computed> division = List.of(sum, graph.constant(divisor, wide, span));
-            return graph.convert(graph.apply(ScalarOp.DIVIDE, division, wide, shape, span), element, span);
+            return graph.convert(graph.apply(ScalarOp.DIVIDE, division, shape, span), element, span);
         });
-        return Unification.settleUnlessFloat(graph, mean, span);
+        return Unification.settleUnlessFloat(site, mean);
     }
 
-    static Operand matmul(GraphBuilder graph, Site site, LocatedOperand left, LocatedOperand right) {
+    static Operand matmul(Site site, LocatedOperand left, LocatedOperand right) {
         PartialShape shape = productShape(site, left, right);
-        Span span = site.span();
-        return Unification.unify(graph, site, AcceptedTypes.NUMBERS, List.of(left, right), shape, operands -> {
+        return Unification.unify(site, AcceptedTypes.NUMBERS, List.of(left, right), shape, operands -> {
             ElementType element = productType(operands.getFirst().element());
             Operation product = new Operation.Matmul(
-                    graph.convert(operands.getFirst(), element, span).value(),
-                    graph.convert(operands.getLast(), element, span).value());
-            return graph.define(product, element, shape, span);
+                    site.graph()
+                            .convert(operands.getFirst(), element, site.span())
+                            .value(),
+                    site.graph()
+                            .convert(operands.getLast(), element, site.span())
+                            .value());
+            return site.define(product, element, shape);
         });
     }
 
@@ -67,36 +61,32 @@ final class Reductions {
         String refusal = "cannot multiply " + left + " by " + right + ": ";
         int rank = left.shape().rank();
         if (rank < 2 || right.shape().rank() < 2) {
-            throw new Rejection(
-                    site.span(),
-                    refusal + "`matmul` needs at least 2 dimensions",
-                    "make a vector a row or a column with `reshape`");
+            throw site.error(
+                    refusal + "`matmul` needs at least 2 dimensions", "make a vector a row or a column with `reshape`");
         }
         if (rank != right.shape().rank()
                 || !left.shape().axes(0, rank - 2).matches(right.shape().axes(0, rank - 2))) {
-            throw new Rejection(
-                    site.span(),
+            throw site.error(
                     refusal + "their batch dimensions differ",
                     "all but the last two must be equal; `broadcast` adds one");
         }
         Size columns = left.shape().size(rank - 1);
         Size rows = right.shape().size(rank - 2);
         if (!columns.matches(rows)) {
-            throw new Rejection(site.span(), refusal + "the inner dimensions " + columns + " and " + rows + " differ")
-                    .withNotes(
-                            columns.matches(right.shape().size(rank - 1))
-                                    ? List.of("they would agree after a `transpose` of the second's last two axes")
-                                    : List.of());
+            throw site.error(refusal + "the inner dimensions " + columns + " and " + rows + " differ")
+                    .withNoteIf(
+                            columns.matches(right.shape().size(rank - 1)),
+                            "they would agree after a `transpose` of the second's last two axes");
         }
         return left.shape().replacing(rank - 1, right.shape().size(rank - 1));
     }
 
-    private static Computed fold(GraphBuilder graph, ScalarOp function, Computed operand, OptionalInt axis, Span span) {
+    private static Computed fold(Site site, ScalarOp function, Computed operand, OptionalInt axis) {
         if (operand.shape().isScalar()) {
             return operand;
         }
         Operation reduction = new Operation.Reduce(function, operand.value(), axis);
-        return graph.define(reduction, operand.element(), reduced(operand.shape(), axis), span);
+        return site.define(reduction, operand.element(), reduced(operand.shape(), axis));
     }
 
     private static PartialShape reduced(PartialShape shape, OptionalInt axis) {

@@ -4,9 +4,10 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.AcceptedTypes;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Wording;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
-import dev.hone.frontend.tensor.names.Wording;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.Statement;
 import java.math.BigInteger;
@@ -21,59 +22,54 @@ import java.util.stream.IntStream;
 final class ShapeOperations {
     private ShapeOperations() {}
 
-    static Operand reshape(GraphBuilder graph, Site site, LocatedOperand term, PartialShape shape) {
+    static Operand reshape(Site site, LocatedOperand term, PartialShape shape) {
         if (shape.isKnown()
                 && term.shape().isKnown()
                 && !shape.count().equals(term.shape().count())) {
-            throw new Rejection(
-                    site.span(),
-                    "cannot reshape %s to %s: they have %d and %d elements"
-                            .formatted(term, shape, term.shape().count(), shape.count()));
+            throw site.error("cannot reshape %s to %s: they have %d and %d elements"
+                    .formatted(term, shape, term.shape().count(), shape.count()));
         }
-        return move(graph, site, term, shape, Operation.Reshape::new);
+        return move(site, term, shape, Operation.Reshape::new);
     }
 
-    static Operand transpose(GraphBuilder graph, Site site, LocatedOperand term, List<Integer> permutation) {
+    static Operand transpose(Site site, LocatedOperand term, List<Integer> permutation) {
         PartialShape shape =
                 new PartialShape(permutation.stream().map(term.shape()::size).toList());
-        return view(graph, site, term, shape, permutation::indexOf);
+        return view(site, term, shape, permutation::indexOf);
     }
 
-    static Operand broadcast(GraphBuilder graph, Site site, LocatedOperand term, int axis, Size size) {
+    static Operand broadcast(Site site, LocatedOperand term, int axis, Size size) {
         PartialShape shape = term.shape().inserting(axis, size);
         return term.shape().isScalar()
-                ? move(graph, site, term, shape, Operation.Splat::new)
-                : view(graph, site, term, shape, own -> own < axis ? own : own + 1);
+                ? move(site, term, shape, Operation.Splat::new)
+                : view(site, term, shape, own -> own < axis ? own : own + 1);
     }
 
     /** Each of the operand's axes becomes one of the result's. */
-    private static Operand view(
-            GraphBuilder graph, Site site, LocatedOperand term, PartialShape shape, IntUnaryOperator resultAxis) {
+    private static Operand view(Site site, LocatedOperand term, PartialShape shape, IntUnaryOperator resultAxis) {
         List<Subscript> subscripts = IntStream.range(0, term.shape().rank())
                 .map(resultAxis)
                 .mapToObj(Subscript::of)
                 .toList();
-        return move(graph, site, term, shape, value -> new Operation.View(value, subscripts, Optional.empty()));
+        return move(site, term, shape, value -> new Operation.View(value, subscripts, Optional.empty()));
     }
 
-    static Operand full(GraphBuilder graph, Site site, PartialShape shape, LocatedOperand value) {
+    static Operand full(Site site, PartialShape shape, LocatedOperand value) {
         if (!value.shape().isScalar()) {
             throw new Rejection(
                     value.span(),
                     "the value of `full` must be a scalar, but this is " + value,
                     "repeat a tensor with `broadcast`");
         }
-        return shape.isScalar() ? value.operand() : move(graph, site, value, shape, Operation.Splat::new);
+        return shape.isScalar() ? value.operand() : move(site, value, shape, Operation.Splat::new);
     }
 
-    static Operand slice(
-            GraphBuilder graph, Site site, LocatedOperand term, int axis, LocatedOperand start, Size size) {
+    static Operand slice(Site site, LocatedOperand term, int axis, LocatedOperand start, Size size) {
         Size whole = term.shape().size(axis);
         if (size.isKnown() && whole.isKnown() && size.value() > whole.value()) {
-            throw new Rejection(
-                    site.span(), "a slice of size %s does not fit axis %d of %s".formatted(size, axis, term));
+            throw site.error("a slice of size %s does not fit axis %d of %s".formatted(size, axis, term));
         }
-        Computed first = Adaptation.position(graph, start, "`start`");
+        Computed first = Adaptation.position(site.graph(), start, "`start`");
         if (leaves(start, size, whole)) {
             throw new Rejection(
                     start.span(),
@@ -81,30 +77,24 @@ final class ShapeOperations {
                             .formatted(size, constant(start).orElseThrow(), axis, term));
         }
         PartialShape shape = term.shape().replacing(axis, size);
-        return move(graph, site, term, shape, value -> new Operation.Slice(value, axis, first.value()));
+        return move(site, term, shape, value -> new Operation.Slice(value, axis, first.value()));
     }
 
-    static Operand concat(GraphBuilder graph, Site site, LocatedOperand first, LocatedOperand second, int axis) {
+    static Operand concat(Site site, LocatedOperand first, LocatedOperand second, int axis) {
         if (first.shape().rank() != second.shape().rank()
                 || !first.shape().without(axis).matches(second.shape().without(axis))) {
-            throw new Rejection(
-                    site.span(),
-                    "cannot join %s and %s along axis %d: their other dimensions differ"
-                            .formatted(first, second, axis));
+            throw site.error("cannot join %s and %s along axis %d: their other dimensions differ"
+                    .formatted(first, second, axis));
         }
+        PartialShape shape = joined(first.shape(), second.shape(), axis);
         return Unification.unify(
-                graph,
-                site,
-                AcceptedTypes.ANY,
-                List.of(first, second),
-                joined(first.shape(), second.shape(), axis),
-                parts -> join(graph, parts, axis, site.span()));
+                site, AcceptedTypes.ANY, List.of(first, second), shape, parts -> join(site, parts, axis));
     }
 
     /** One level of a tensor literal. Its elements may be computed, and may be tensors. */
-    static Operand stack(GraphBuilder graph, List<LocatedOperand> terms, Span span) {
+    static Operand stack(Site site, List<LocatedOperand> terms) {
         if (terms.isEmpty()) {
-            throw new Rejection(span, "a tensor has at least one element");
+            throw site.error("a tensor has at least one element");
         }
         LocatedOperand first = terms.getFirst();
         for (LocatedOperand term : terms) {
@@ -116,26 +106,24 @@ final class ShapeOperations {
             }
         }
         PartialShape shape = first.shape().inserting(0, Size.of(terms.size()));
-        shape.checkRank(span);
+        shape.checkRank(site.span());
         if (shape.rank() > 1 && terms.stream().allMatch(term -> term.operand() instanceof Operand.Known)) {
-            graph.budget().spend(shape.count().longValueExact());
+            site.graph().budget().spend(shape.count().longValueExact());
         }
-        return ConstantFolding.stack(terms, shape, span)
-                .orElseGet(() -> Unification.unify(
-                        graph, new Site("a tensor literal", span), AcceptedTypes.ANY, terms, shape, parts -> {
-                            PartialShape row = first.shape().inserting(0, Size.of(1));
-                            List<Computed> rows = parts.stream()
-                                    .map(part -> graph.define(
-                                            new Operation.Reshape(part.value()), part.element(), row, span))
-                                    .toList();
-                            return join(graph, rows, 0, span);
-                        }));
+        PartialShape row = first.shape().inserting(0, Size.of(1));
+        return ConstantFolding.stack(terms, shape, site.span())
+                .orElseGet(() -> Unification.unify(site, AcceptedTypes.ANY, terms, shape, parts -> {
+                    List<Computed> rows = parts.stream()
+                            .map(part -> site.define(new Operation.Reshape(part.value()), part.element(), row))
+                            .toList();
+                    return join(site, rows, 0);
+                }));
     }
 
     static Operand extract(GraphBuilder graph, LocatedOperand source, List<LocatedOperand> indices, Span span) {
         List<Value> positions = positions(graph, source, indices);
         PartialShape shape = source.shape().axes(indices.size(), source.shape().rank());
-        return move(graph, new Site("indexing", span), source, shape, value -> new Operation.Extract(value, positions));
+        return move(new Site(graph, "indexing", span), source, shape, value -> new Operation.Extract(value, positions));
     }
 
     /** A scalar part fills the whole of what the indices select. */
@@ -153,11 +141,8 @@ final class ShapeOperations {
         ValueType type = new ValueType(target.element(), fills ? PartialShape.SCALAR : shape);
         String demand = (fills ? "an element of " : "that part of ") + place.variable() + " is";
         Computed filled = graph.spread(Adaptation.conform(graph, part, type, demand), shape, span);
-        return graph.define(
-                new Operation.Insert(target.value(), positions, filled.value()),
-                target.element(),
-                target.shape(),
-                span);
+        Operation insertion = new Operation.Insert(target.value(), positions, filled.value());
+        return graph.define(insertion, target.element(), target.shape(), span);
     }
 
     private static List<Value> positions(GraphBuilder graph, LocatedOperand source, List<LocatedOperand> indices) {
@@ -197,14 +182,14 @@ final class ShapeOperations {
     }
 
     /** Halves the list, so that no element is copied more than a logarithmic number of times. */
-    private static Computed join(GraphBuilder graph, List<Computed> parts, int axis, Span span) {
+    private static Computed join(Site site, List<Computed> parts, int axis) {
         if (parts.size() == 1) {
             return parts.getFirst();
         }
-        Computed first = join(graph, parts.subList(0, parts.size() / 2), axis, span);
-        Computed second = join(graph, parts.subList(parts.size() / 2, parts.size()), axis, span);
+        Computed first = join(site, parts.subList(0, parts.size() / 2), axis);
+        Computed second = join(site, parts.subList(parts.size() / 2, parts.size()), axis);
         Operation concat = new Operation.Concat(first.value(), second.value(), axis);
-        return graph.define(concat, first.element(), joined(first.shape(), second.shape(), axis), span);
+        return site.define(concat, first.element(), joined(first.shape(), second.shape(), axis));
     }
 
     private static PartialShape joined(PartialShape first, PartialShape second, int axis) {
@@ -212,14 +197,10 @@ final class ShapeOperations {
     }
 
     private static Operand move(
-            GraphBuilder graph,
-            Site site,
-            LocatedOperand term,
-            PartialShape shape,
-            Function<Value, Operation> operation) {
-        return Unification.unify(graph, site, AcceptedTypes.ANY, List.of(term), shape, operands -> {
+            Site site, LocatedOperand term, PartialShape shape, Function<Value, Operation> operation) {
+        return Unification.unify(site, AcceptedTypes.ANY, List.of(term), shape, operands -> {
             Computed operand = operands.getFirst();
-            return graph.define(operation.apply(operand.value()), operand.element(), shape, site.span());
+            return site.define(operation.apply(operand.value()), operand.element(), shape);
         });
     }
 }

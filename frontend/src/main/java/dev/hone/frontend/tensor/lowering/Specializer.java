@@ -3,6 +3,7 @@ package dev.hone.frontend.tensor.lowering;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
@@ -19,7 +20,7 @@ import java.util.function.Consumer;
 
 /** Lowers one function as the root of a graph. */
 public final class Specializer {
-    private final ResolvedFunction function;
+
     private final GraphBuilder graph;
     private final Frame frame;
     private final Expressions expressions;
@@ -29,8 +30,8 @@ public final class Specializer {
             ResolvedFunction function,
             Consumer<Diagnostic> errors,
             Optional<Map<Inliner.Instance, Long>> checked) {
-        this.function = function;
-        this.graph = new GraphBuilder(new GraphBudget(function.definition().name()));
+
+        this.graph = new GraphBuilder(function.definition().name().span());
         this.frame = new Frame(function, Optional.empty(), errors);
         this.expressions = new Expressions(new Inliner(program, graph, errors, checked), graph, frame);
     }
@@ -69,9 +70,8 @@ public final class Specializer {
             ResolvedFunction function,
             Map<String, Scalar> bindings,
             Consumer<Diagnostic> errors) {
-        for (FunctionDefinition.Parameter parameter : function.definition().parameters()) {
-            Identifier name = parameter.name();
-            if (parameter.isConstexpr() && !bindings.containsKey(name.name())) {
+        for (Identifier name : function.definition().constexprs()) {
+            if (!bindings.containsKey(name.name())) {
                 errors.accept(Diagnostic.error(
                         name.span(),
                         "the constexpr " + name + " of " + function.definition().name() + " has no value"));
@@ -86,46 +86,36 @@ public final class Specializer {
     }
 
     private Optional<Graph> lower(Map<String, Scalar> bindings) {
-        FunctionDefinition definition = function.definition();
+        FunctionDefinition definition = frame.function().definition();
         if (!definition.signatureIsWhole()) {
             return Optional.empty();
         }
-        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
-            if (parameter.isConstexpr()) {
-                String name = parameter.name().name();
-                Scalar value = bindings.get(name);
-                frame.bind(
-                        parameter.name(),
-                        value == null
-                                ? new Operand.Unbound(PartialShape.SCALAR, name)
-                                : Operand.Known.of(Atom.of(value)));
-            }
+        for (Identifier name : definition.constexprs()) {
+            Scalar value = bindings.get(name.name());
+            frame.bind(
+                    name,
+                    value == null
+                            ? new Operand.Unbound(PartialShape.SCALAR, name.name())
+                            : Operand.Known.of(Atom.of(value)));
         }
         List<Graph.Parameter> parameters = new ArrayList<>();
-        for (FunctionDefinition.Parameter parameter : definition.parameters()) {
-            if (!parameter.isConstexpr()) {
-                bindRuntime(
-                                parameter,
-                                Optional.ofNullable(
-                                        bindings.get(parameter.name().name())))
-                        .ifPresent(parameters::add);
-            }
+        for (FunctionDefinition.Parameter parameter : definition.runtimeParameters()) {
+            Identifier name = parameter.name();
+            Scalar binding = bindings.get(name.name());
+            frame.check(() -> {
+                ValueType type =
+                        new StaticValues(expressions).type(parameter.type().orElseThrow());
+                Computed value = binding == null ? graph.fresh(type) : constant(name, type, Atom.of(binding));
+                frame.bind(name, value);
+                if (binding == null) {
+                    parameters.add(new Graph.Parameter(name.name(), value.value()));
+                }
+            });
         }
         return Inliner.resultTypes(frame, expressions)
                 .flatMap(types -> definition.body().map(new ControlFlow(graph, frame, expressions, types)::function))
                 .map(results ->
                         new Graph(List.copyOf(parameters), graph.current().close(results)));
-    }
-
-    /** Empty if the parameter is in error, or has become a constant. */
-    private Optional<Graph.Parameter> bindRuntime(FunctionDefinition.Parameter parameter, Optional<Scalar> binding) {
-        Identifier name = parameter.name();
-        Optional<Computed> value = frame.attempt(() -> {
-            ValueType type = new StaticValues(expressions).type(parameter.type().orElseThrow());
-            return binding.isEmpty() ? graph.fresh(type) : constant(name, type, Atom.of(binding.get()));
-        });
-        value.ifPresent(computed -> frame.bind(name, computed));
-        return value.filter(_ -> binding.isEmpty()).map(computed -> new Graph.Parameter(name.name(), computed.value()));
     }
 
     private Computed constant(Identifier name, ValueType type, Atom value) {

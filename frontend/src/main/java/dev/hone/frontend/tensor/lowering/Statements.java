@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.frontend.tensor.syntax.Identifier;
@@ -11,17 +12,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Lowers the statements that hold no others. A rejected one is reported, and leaves things usable for the next. */
-final class Statements {
-    private final GraphBuilder graph;
-    private final Frame frame;
-    private final Expressions expressions;
-
-    Statements(GraphBuilder graph, Frame frame, Expressions expressions) {
-        this.graph = graph;
-        this.frame = frame;
-        this.expressions = expressions;
-    }
-
+record Statements(GraphBuilder graph, Frame frame, Expressions expressions) {
     void declare(Statement.Declare declare) {
         List<Statement.Variable> variables = declare.variables();
         Optional<List<LocatedOperand>> values =
@@ -57,15 +48,13 @@ final class Statements {
     }
 
     void assign(Statement.Assign assign) {
-        try {
+        frame.check(() -> {
             List<LocatedOperand> values =
                     expressions.values(assign.values(), assign.targets().size());
             for (int index = 0; index < values.size(); index++) {
                 assign(assign.targets().get(index), values.get(index));
             }
-        } catch (Rejection rejection) {
-            frame.report(rejection);
-        }
+        });
     }
 
     private void assign(Statement.Target target, LocatedOperand value) {
@@ -83,41 +72,30 @@ final class Statements {
         } catch (Rejection rejection) {
             String note = "note: %s keeps the type it was declared with, on line %d"
                     .formatted(declaration, declaration.span().line());
-            throw rejection.withNotes(
-                    variable.defaulted()
-                            ? List.of(
-                                    note,
-                                    "to give it another, write `var %s: %s = ...`".formatted(declaration.name(), value))
-                            : List.of(note));
+            String hint = "to give it another, write `var %s: %s = ...`".formatted(declaration.name(), value);
+            throw rejection.withNote(Optional.of(note)).withNoteIf(variable.defaulted(), hint);
         }
     }
 
     void perform(Statement.Perform perform) {
-        try {
-            // A result that is dropped is still computed, since it may fail.
-            for (LocatedOperand result : expressions.results(perform.call())) {
-                Adaptation.settle(graph, result);
-            }
-        } catch (Rejection rejection) {
-            frame.report(rejection);
-        }
+        // A result that is dropped is still computed, since it may fail.
+        frame.check(() -> expressions.results(perform.call()).forEach(result -> Adaptation.settle(graph, result)));
     }
 
     List<Computed> results(Statement.Return statement, List<ValueType> types) {
+        return frame.attempt(() -> results(expressions.values(statement.values(), types.size()), types))
+                .orElseGet(() -> graph.zeros(types, statement.span()));
+    }
+
+    private List<Computed> results(List<LocatedOperand> values, List<ValueType> types) {
         Identifier function = frame.function().definition().name();
-        try {
-            List<LocatedOperand> values = expressions.values(statement.values(), types.size());
-            List<Computed> results = new ArrayList<>();
-            for (int index = 0; index < types.size(); index++) {
-                String demand =
-                        types.size() == 1 ? function + " returns" : "result " + (index + 1) + " of " + function + " is";
-                results.add(Adaptation.conform(graph, values.get(index), types.get(index), demand));
-            }
-            return results;
-        } catch (Rejection rejection) {
-            frame.report(rejection);
-            return graph.zeros(types, statement.span());
+        List<Computed> results = new ArrayList<>();
+        for (int index = 0; index < types.size(); index++) {
+            String demand =
+                    types.size() == 1 ? function + " returns" : "result " + (index + 1) + " of " + function + " is";
+            results.add(Adaptation.conform(graph, values.get(index), types.get(index), demand));
         }
+        return results;
     }
 
     /** A scalar bool: constant if it can be, and a stand-in if it is in error. */

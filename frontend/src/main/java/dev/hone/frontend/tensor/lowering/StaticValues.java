@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.Expression;
@@ -10,15 +11,9 @@ import java.util.List;
 import java.util.Set;
 
 /** Evaluates what must be known at compile time: types, shapes, sizes and axes. */
-final class StaticValues {
+record StaticValues(Expressions expressions) {
     /** Of a stride or a padding. */
     private static final long MAX_DISTANCE = 65_536;
-
-    private final Expressions expressions;
-
-    StaticValues(Expressions expressions) {
-        this.expressions = expressions;
-    }
 
     ValueType type(TypeExpression type) {
         PartialShape shape = shape(expressions.terms(type.dimensions()), type.span());
@@ -100,8 +95,7 @@ final class StaticValues {
         long value = integer(term, "a dimension");
         if (value < 1) {
             throw new Rejection(term.span(), "a dimension must be at least 1, but this is " + value)
-                    .withNotes(
-                            term.text().equals("-1") ? List.of("no dimension is inferred: write it out") : List.of());
+                    .withNoteIf(term.text().equals("-1"), "no dimension is inferred: write it out");
         }
         return Size.of(value);
     }
@@ -121,20 +115,14 @@ final class StaticValues {
         if (!term.shape().isScalar()) {
             throw new Rejection(term.span(), role + " must be one integer, but this is " + term);
         }
-        return switch (term.operand()) {
-            case Operand.Unbound _ -> throw Rejection.silent();
-            case Operand.Computed _, Operand.Deferred _ -> throw notConstant(term, role);
-            case Operand.Known known -> {
-                Atom atom = known.elements().getFirst();
-                if (!(atom instanceof Atom.Int(BigInteger value))) {
-                    throw new Rejection(term.span(), role + " must be an integer, but this is " + atom);
-                }
-                if (value.bitLength() >= Long.SIZE) {
-                    throw new Rejection(term.span(), value + " is too large for " + role);
-                }
-                yield value.longValue();
-            }
-        };
+        Atom atom = known(term, role).elements().getFirst();
+        if (!(atom instanceof Atom.Int(BigInteger value))) {
+            throw new Rejection(term.span(), role + " must be an integer, but this is " + atom);
+        }
+        if (value.bitLength() >= Long.SIZE) {
+            throw new Rejection(term.span(), value + " is too large for " + role);
+        }
+        return value.longValue();
     }
 
     /** The elements of a list that is written out, or of a variable that holds one. */
@@ -147,14 +135,18 @@ final class StaticValues {
             throw new Rejection(
                     term.span(), role + " must be a list of integers, such as `[1, 2]`, but this is " + term);
         }
+        Operand.Known known = known(term, role);
+        return known.elements().stream()
+                .map(atom -> new Operand.Known(PartialShape.SCALAR, List.of(atom), known.flaw()))
+                .map(element -> new LocatedOperand(element, term.span()))
+                .toList();
+    }
+
+    private static Operand.Known known(LocatedOperand term, String role) {
         return switch (term.operand()) {
             case Operand.Unbound _ -> throw Rejection.silent();
             case Operand.Computed _, Operand.Deferred _ -> throw notConstant(term, role);
-            case Operand.Known known ->
-                known.elements().stream()
-                        .map(atom -> new LocatedOperand(
-                                new Operand.Known(PartialShape.SCALAR, List.of(atom), known.flaw()), term.span()))
-                        .toList();
+            case Operand.Known known -> known;
         };
     }
 }

@@ -1,7 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.scalar.AcceptedTypes;
-import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -21,7 +21,6 @@ final class Unification {
      * @param emit builds the result from the terms, once they have their common type
      */
     static Operand unify(
-            GraphBuilder graph,
             Site site,
             AcceptedTypes domain,
             List<LocatedOperand> terms,
@@ -30,7 +29,7 @@ final class Unification {
         Function<ElementType, Computed> emitAs = element -> {
             List<Computed> operands = new ArrayList<>();
             for (LocatedOperand term : terms) {
-                operands.add(Adaptation.adapt(graph, term, element));
+                operands.add(Adaptation.adapt(site.graph(), term, element));
             }
             return emit.apply(operands);
         };
@@ -63,13 +62,15 @@ final class Unification {
             return emitAs.apply(ElementType.BOOL);
         }
         Operand deferred = new Operand.Deferred(shape, family, depth + 1, emitAs);
-        return depth < MAX_DEFERRED ? deferred : Adaptation.settle(graph, new LocatedOperand(deferred, site.span()));
+        return depth < MAX_DEFERRED
+                ? deferred
+                : Adaptation.settle(site.graph(), new LocatedOperand(deferred, site.span()));
     }
 
     /** For a division of integers, which a context that wants floats must not turn into another division. */
-    static Operand settleUnlessFloat(GraphBuilder graph, Operand operand, Span span) {
+    static Operand settleUnlessFloat(Site site, Operand operand) {
         return operand instanceof Operand.Deferred deferred && deferred.family() != Family.FLOAT
-                ? Adaptation.settle(graph, new LocatedOperand(operand, span))
+                ? Adaptation.settle(site.graph(), new LocatedOperand(operand, site.span()))
                 : operand;
     }
 
@@ -95,8 +96,7 @@ final class Unification {
                         && otherElement != ElementType.BOOL
                         && otherElement.isFloat() == element.isFloat());
         boolean leaderFirst = leader.span().start() < other.span().start();
-        return new Rejection(
-                site.span(),
+        return site.error(
                 "%s needs one element type, but is given %s and %s"
                         .formatted(site, leaderFirst ? leader : other, leaderFirst ? other : leader),
                 changeLeader ? Adaptation.castHint(leader, otherElement) : Adaptation.castHint(other, element));

@@ -1,7 +1,9 @@
 package dev.hone.frontend.tensor.names;
 
-import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Suggestions;
+import dev.hone.frontend.source.Wording;
 import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
@@ -11,125 +13,99 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
-/** Pairs the arguments of one call with parameters. */
-final class ArgumentMatcher {
-    private final Expression.Call call;
-    private final List<String> parameters;
-    private final Consumer<Diagnostic> errors;
-    private final int positionalCount;
-
-    ArgumentMatcher(Expression.Call call, List<String> parameters, Consumer<Diagnostic> errors) {
-        this.call = call;
-        this.parameters = parameters;
-        this.errors = errors;
-        this.positionalCount = (int) call.arguments().stream()
-                .filter(argument -> argument.name().isEmpty())
-                .count();
-    }
-
-    static Optional<Invocation> match(Expression.Call call, Builtin builtin, Consumer<Diagnostic> errors) {
-        ArgumentMatcher matcher = new ArgumentMatcher(call, builtin.parameters(), errors);
+/** Pairs the arguments of one call with parameters, or throws a {@link Rejection}. */
+record ArgumentMatcher(Expression.Call call, List<String> parameters) {
+    static Invocation match(Expression.Call call, Builtin builtin) {
+        ArgumentMatcher matcher = new ArgumentMatcher(call, builtin.parameters());
         List<String> positional = builtin.positionalParameters();
-        List<String> hints = positional.size() < builtin.parameters().size()
-                ? List.of("pass the axis by name, as in `axis=0`")
-                : List.of();
-        Optional<Map<String, Expression>> arguments =
-                matcher.match(positional, builtin.requiredParameters(), builtin::canonicalParameter, hints);
-        if ((builtin == Builtin.MAX || builtin == Builtin.MIN)
-                && arguments.filter(given -> given.size() == 3).isPresent()) {
-            return matcher.refuse(
-                    call.span(), call.callee() + " takes a second operand or an axis, not both", List.of());
+        Optional<String> hint = Optional.of("pass the axis by name, as in `axis=0`")
+                .filter(_ -> positional.size() < builtin.parameters().size());
+        Map<String, Expression> arguments =
+                matcher.match(positional, builtin.requiredParameters(), builtin::canonicalParameter, hint);
+        if ((builtin == Builtin.MAX || builtin == Builtin.MIN) && arguments.size() == 3) {
+            throw matcher.refusal(call.span(), call.callee() + " takes a second operand or an axis, not both");
         }
-        return arguments.map(given -> new Invocation.OfBuiltin(builtin, given));
+        return new Invocation.OfBuiltin(builtin, arguments);
     }
 
     /** Positional arguments fill every parameter that is not named, if there are enough; otherwise they skip constexprs. */
-    static Optional<Invocation> match(Expression.Call call, FunctionDefinition function, Consumer<Diagnostic> errors) {
-        List<String> all = names(function, _ -> true);
-        List<String> runtime = names(function, parameter -> !parameter.isConstexpr());
-        Set<String> inferable = function.inferableConstexprs();
+    static Invocation match(Expression.Call call, FunctionDefinition function) {
+        List<String> all = names(function.parameters());
         Set<String> named = call.arguments().stream()
                 .flatMap(argument -> argument.name().stream())
                 .map(Identifier::name)
                 .collect(Collectors.toSet());
-        ArgumentMatcher matcher = new ArgumentMatcher(call, all, errors);
-        List<String> unnamed =
-                all.stream().filter(name -> !named.contains(name)).toList();
-        List<String> positional = matcher.positionalCount == unnamed.size()
-                ? unnamed
-                : runtime.stream().filter(name -> !named.contains(name)).toList();
-        if (matcher.positionalCount > unnamed.size()) {
-            positional = all;
-        }
-        List<String> hints = positional.size() < unnamed.size()
-                ? List.of("pass constexpr arguments by name, or give every argument by position")
-                : List.of();
-        List<String> required =
-                all.stream().filter(name -> !inferable.contains(name)).toList();
-        return matcher.match(positional, required, name -> name, hints)
-                .map(given -> new Invocation.OfFunction(function, given));
+        ArgumentMatcher matcher = new ArgumentMatcher(call, all);
+        List<String> unnamed = without(all, named);
+        List<String> positional = matcher.positionalCount() < unnamed.size()
+                ? without(names(function.runtimeParameters()), named)
+                : matcher.positionalCount() == unnamed.size() ? unnamed : all;
+        Optional<String> hint = Optional.of("pass constexpr arguments by name, or give every argument by position")
+                .filter(_ -> positional.size() < unnamed.size());
+        List<String> required = without(all, function.inferableConstexprs());
+        return new Invocation.OfFunction(function, matcher.match(positional, required, name -> name, hint));
     }
 
-    private static List<String> names(FunctionDefinition function, Predicate<FunctionDefinition.Parameter> filter) {
-        return function.parameters().stream()
-                .filter(filter)
-                .map(parameter -> parameter.name().name())
-                .toList();
+    private static List<String> names(List<FunctionDefinition.Parameter> parameters) {
+        return parameters.stream().map(parameter -> parameter.name().name()).toList();
     }
 
-    private Optional<Map<String, Expression>> match(
-            List<String> positional, List<String> required, UnaryOperator<String> canonical, List<String> hints) {
+    private static List<String> without(List<String> names, Set<String> excluded) {
+        return names.stream().filter(name -> !excluded.contains(name)).toList();
+    }
+
+    private long positionalCount() {
+        return call.arguments().stream()
+                .filter(argument -> argument.name().isEmpty())
+                .count();
+    }
+
+    /** @param hint for a call with too many positional arguments */
+    private Map<String, Expression> match(
+            List<String> positional, List<String> required, UnaryOperator<String> canonical, Optional<String> hint) {
         Map<String, Expression> matched = new LinkedHashMap<>();
         boolean afterNamed = false;
         for (Expression.Argument argument : call.arguments()) {
             String parameter;
-            Span span = argument.name()
-                    .map(Identifier::span)
-                    .orElse(argument.value().span());
+            Span span = argument.value().span();
             if (argument.name().isPresent()) {
+                Identifier name = argument.name().get();
+                span = name.span();
                 afterNamed = true;
-                parameter = canonical.apply(argument.name().get().name());
+                parameter = canonical.apply(name.name());
                 if (!parameters.contains(parameter)) {
-                    return refuse(
-                            span,
-                            call.callee() + " has no parameter "
-                                    + argument.name().get(),
-                            Wording.didYouMean(parameter, parameters).stream().toList());
+                    throw refusal(span, call.callee() + " has no parameter " + name)
+                            .withNote(Suggestions.didYouMean(parameter, parameters));
                 }
             } else if (afterNamed) {
-                return refuse(span, "a positional argument cannot follow a named one", List.of("name this one too"));
+                throw refusal(span, "a positional argument cannot follow a named one")
+                        .withNote(Optional.of("name this one too"));
             } else if (matched.size() == positional.size()) {
-                return refuse(
-                        span,
-                        "%s takes %s by position, but is given %d"
-                                .formatted(
-                                        call.callee(), Wording.count(positional.size(), "argument"), positionalCount),
-                        hints);
+                String taken = Wording.count(positional.size(), "argument");
+                throw refusal(
+                                span,
+                                call.callee() + " takes " + taken + " by position, but is given " + positionalCount())
+                        .withNote(hint);
             } else {
                 parameter = positional.get(matched.size());
             }
             if (matched.put(parameter, argument.value()) != null) {
-                return refuse(span, "`" + parameter + "` is given twice", List.of());
+                throw refusal(span, "`" + parameter + "` is given twice");
             }
         }
-        String missing = required.stream()
-                .filter(name -> !matched.containsKey(name))
-                .map(name -> "`" + name + "`")
-                .collect(Collectors.joining(", "));
-        return missing.isEmpty()
-                ? Optional.of(Collections.unmodifiableMap(matched))
-                : refuse(call.span(), "this call of " + call.callee() + " lacks " + missing, List.of());
+        List<String> missing = without(required, matched.keySet());
+        if (!missing.isEmpty()) {
+            throw refusal(
+                    call.span(), "this call of " + call.callee() + " lacks `" + String.join("`, `", missing) + "`");
+        }
+        return Collections.unmodifiableMap(matched);
     }
 
-    private <T> Optional<T> refuse(Span span, String message, List<String> hints) {
-        String signature =
-                "note: the function is `%s(%s)`".formatted(call.callee().name(), String.join(", ", parameters));
-        errors.accept(Diagnostic.error(span, message, signature).withNotes(hints));
-        return Optional.empty();
+    private Rejection refusal(Span span, String message) {
+        String signature = call.callee().name() + "(" + String.join(", ", parameters) + ")";
+        return new Rejection(span, message, "note: the function is `" + signature + "`");
     }
 }

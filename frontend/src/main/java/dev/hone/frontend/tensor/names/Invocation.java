@@ -8,20 +8,15 @@ import java.util.Map;
 public sealed interface Invocation {
     Map<String, Expression> arguments();
 
-    int resultCount();
-
-    record OfBuiltin(Builtin builtin, Map<String, Expression> arguments) implements Invocation {
-        @Override
-        public int resultCount() {
-            return builtin == Builtin.PRINT ? 0 : 1;
-        }
+    default int resultCount() {
+        return switch (this) {
+            case OfBuiltin call -> call.builtin == Builtin.PRINT ? 0 : 1;
+            case OfFunction call -> call.function.results().size();
+        };
     }
+
+    record OfBuiltin(Builtin builtin, Map<String, Expression> arguments) implements Invocation {}
 
     /** Constexpr parameters that follow from shapes may have no argument. */
-    record OfFunction(FunctionDefinition function, Map<String, Expression> arguments) implements Invocation {
-        @Override
-        public int resultCount() {
-            return function.results().size();
-        }
-    }
+    record OfFunction(FunctionDefinition function, Map<String, Expression> arguments) implements Invocation {}
 }

@@ -1,5 +1,10 @@
 package dev.hone.frontend.tensor.names;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
@@ -29,22 +34,24 @@ public final class ResolvedProgram {
     private final Map<String, Integer> callDepths = new HashMap<>();
     private final Set<String> cut = new HashSet<>();
 
-    private final Map<String, List<Diagnostic>> errors = new HashMap<>();
+    private final ListMultimap<String, Diagnostic> errors = ArrayListMultimap.create();
 
     public ResolvedProgram(ParsedFile program) {
         Map<String, FunctionDefinition> definitions = new LinkedHashMap<>();
         for (FunctionDefinition definition : program.definitions()) {
             Identifier name = definition.name();
             if (definitions.putIfAbsent(name.name(), definition) != null) {
-                report(name.name(), Diagnostic.error(name.span(), name + " is defined twice", "rename one of the two"));
-                definition.errors().forEach(error -> report(name.name(), error));
+                errors.put(
+                        name.name(),
+                        Diagnostic.error(name.span(), name + " is defined twice", "rename one of the two"));
+                errors.putAll(name.name(), definition.errors());
             }
         }
         Spelling spelling = new Spelling(definitions.keySet());
         definitions.forEach((name, definition) -> {
             ResolvedFunction function = new Resolver(definition, definitions, spelling).resolve();
             functions.put(name, function);
-            function.errors().forEach(error -> report(name, error));
+            errors.putAll(name, function.errors());
         });
         functions.values().forEach(this::visit);
     }
@@ -69,24 +76,16 @@ public final class ResolvedProgram {
     }
 
     public List<Diagnostic> errors() {
-        return errors.values().stream().flatMap(List::stream).toList();
+        return List.copyOf(errors.values());
     }
 
     /** The errors of a function and of all that it calls, directly or not. */
     public List<Diagnostic> errorsReachableFrom(ResolvedFunction root) {
-        List<Diagnostic> found = new ArrayList<>();
-        Set<String> seen = new HashSet<>(Set.of(root.name()));
-        Deque<ResolvedFunction> pending = new ArrayDeque<>(List.of(root));
-        while (!pending.isEmpty()) {
-            ResolvedFunction function = pending.pop();
-            found.addAll(errors.getOrDefault(function.name(), List.of()));
-            for (Identifier call : function.calls()) {
-                if (seen.add(call.name())) {
-                    pending.push(function(call.name()).orElseThrow());
-                }
-            }
-        }
-        return found;
+        Traverser<String> calls = Traverser.forGraph(
+                name -> Lists.transform(function(name).orElseThrow().calls(), Identifier::name));
+        return Streams.stream(calls.breadthFirst(root.name()))
+                .flatMap(name -> errors.get(name).stream())
+                .toList();
     }
 
     /** Depth first, with a stack of its own because a chain of calls may be as long as the file. */
@@ -129,7 +128,7 @@ public final class ResolvedProgram {
         // Its callers are too deep as well, for the same reason.
         if (depth == MAX_CALL_DEPTH + 1) {
             Identifier name = function.definition().name();
-            report(
+            errors.put(
                     function.name(),
                     Diagnostic.error(name.span(), "calls from " + name + " go more than " + MAX_CALL_DEPTH + " deep"));
         }
@@ -142,7 +141,7 @@ public final class ResolvedProgram {
         }
         List<String> cycle =
                 path.stream().dropWhile(name -> !name.equals(call.name())).toList();
-        report(
+        errors.put(
                 caller,
                 Diagnostic.error(
                         call.span(),
@@ -152,9 +151,5 @@ public final class ResolvedProgram {
                         Builtin.named(call.name()).isPresent()
                                 ? "this file's " + call + " hides the builtin; rename it to call the builtin"
                                 : "repeat with a `for` loop"));
-    }
-
-    private void report(String function, Diagnostic error) {
-        errors.computeIfAbsent(function, _ -> new ArrayList<>()).add(error);
     }
 }

@@ -1,7 +1,9 @@
 package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
+import dev.hone.frontend.source.Wording;
 import dev.hone.frontend.tensor.syntax.Body;
 import dev.hone.frontend.tensor.syntax.CommonMistakes;
 import dev.hone.frontend.tensor.syntax.DivisorComment;
@@ -266,17 +268,20 @@ final class Resolver {
     private Optional<Invocation> call(Expression.Call call) {
         Identifier callee = call.callee();
         FunctionDefinition defined = functions.get(callee.name());
-        Optional<Builtin> builtin = Builtin.named(callee.name());
         Optional<Invocation> invocation = Optional.empty();
-        if (defined != null) {
-            calls.add(callee);
-            if (defined.signatureIsWhole()) {
-                invocation = ArgumentMatcher.match(call, defined, errors::add);
+        try {
+            if (defined != null) {
+                calls.add(callee);
+                invocation = Optional.of(defined)
+                        .filter(FunctionDefinition::signatureIsWhole)
+                        .map(whole -> ArgumentMatcher.match(call, whole));
+            } else if (Builtin.named(callee.name()).isPresent()) {
+                invocation = Builtin.named(callee.name()).map(builtin -> ArgumentMatcher.match(call, builtin));
+            } else {
+                errors.add(spelling.unknownFunction(callee, find(callee.name()).isPresent()));
             }
-        } else if (builtin.isPresent()) {
-            invocation = ArgumentMatcher.match(call, builtin.get(), errors::add);
-        } else {
-            errors.add(spelling.unknownFunction(callee, find(callee.name()).isPresent()));
+        } catch (Rejection rejection) {
+            rejection.diagnostic().ifPresent(errors::add);
         }
         invocation.ifPresent(found -> invocations.put(callee, found));
         Optional<Expression> elementType = invocation

@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.names;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Suggestions;
 import dev.hone.frontend.tensor.syntax.CommonMistakes;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.model.ElementType;
@@ -63,6 +64,6 @@ final class Spelling {
     }
 
     private Optional<String> nearest(Identifier name, Stream<String> candidates) {
-        return searchesLeft-- > 0 ? Wording.didYouMean(name.name(), candidates.toList()) : Optional.empty();
+        return searchesLeft-- > 0 ? Suggestions.didYouMean(name.name(), candidates.toList()) : Optional.empty();
     }
 }

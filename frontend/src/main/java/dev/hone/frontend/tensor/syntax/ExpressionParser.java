@@ -1,42 +1,27 @@
 package dev.hone.frontend.tensor.syntax;
 
+import dev.hone.frontend.scalar.InfixOperators;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.Set;
 
-/** Parses expressions and types. */
-final class ExpressionParser {
-    private static final List<Map<String, ScalarOp>> LOOSEST_FIRST = List.of(
-            Map.of(
-                    "==", ScalarOp.EQUAL,
-                    "!=", ScalarOp.NOT_EQUAL,
-                    "<", ScalarOp.LESS,
-                    "<=", ScalarOp.LESS_EQUAL,
-                    ">", ScalarOp.GREATER,
-                    ">=", ScalarOp.GREATER_EQUAL),
-            Map.of("+", ScalarOp.ADD, "-", ScalarOp.SUBTRACT),
-            Map.of("*", ScalarOp.MULTIPLY, "/", ScalarOp.DIVIDE));
+/**
+ * Parses expressions and types.
+ *
+ * @param divisors gathers the comments that read as divisors, by the spans of their dividends
+ */
+record ExpressionParser(Tokens tokens, SequencedMap<Span, DivisorComment> divisors) {
+    private static final List<Set<String>> LOOSEST_FIRST =
+            List.of(Set.of("==", "!=", "<", "<=", ">", ">="), Set.of("+", "-"), Set.of("*", "/"));
     private static final int SUMS = 1;
     private static final int PRODUCTS = 2;
-
-    private final Tokens tokens;
-    private final SequencedMap<Span, DivisorComment> divisors = new LinkedHashMap<>();
-
-    ExpressionParser(Tokens tokens) {
-        this.tokens = tokens;
-    }
-
-    /** The comments so far that read as divisors, by the spans of their dividends. */
-    SequencedMap<Span, DivisorComment> divisors() {
-        return divisors;
-    }
 
     /** {@code type = NAME ["[" list(expression) "]"]}. An unknown element type is reported, and parsing goes on. */
     TypeExpression type(List<Diagnostic> errors) {
@@ -47,8 +32,7 @@ final class ExpressionParser {
         }
         List<Expression> dimensions = tokens.accept("[") ? tokens.list("]", this::expression) : List.of();
         if (tokens.at("[")) {
-            throw new SyntaxError(
-                    tokens.peek().span(), "a type has one pair of brackets", "separate dimensions with commas");
+            throw tokens.error("a type has one pair of brackets", "separate dimensions with commas");
         }
         return new TypeExpression(element.orElse(ElementType.F32), dimensions, tokens.since(name.span()));
     }
@@ -66,15 +50,12 @@ final class ExpressionParser {
         Span start = tokens.peek().span();
         Expression first = chain(level + 1);
         List<Expression.Link> links = new ArrayList<>();
-        ScalarOp function;
-        while ((function = LOOSEST_FIRST.get(level).get(tokens.peek().text())) != null) {
+        while (LOOSEST_FIRST.get(level).contains(tokens.peek().text())) {
+            ScalarOp function = InfixOperators.meaning(tokens.peek().text());
             if (isOrdering(function)
                     && !links.isEmpty()
                     && isOrdering(links.getLast().function())) {
-                throw new SyntaxError(
-                        tokens.peek().span(),
-                        "comparisons cannot be chained",
-                        "write `a < b < c` as `min(a < b, b < c)`");
+                throw tokens.error("comparisons cannot be chained", "write `a < b < c` as `min(a < b, b < c)`");
             }
             links.add(new Expression.Link(function, tokens.next().span(), chain(level + 1), tokens.since(start)));
         }
@@ -120,10 +101,7 @@ final class ExpressionParser {
 
     private void refuseRange() {
         if (tokens.at(":") || tokens.at("..")) {
-            throw new SyntaxError(
-                    tokens.peek().span(),
-                    "an index cannot be a range",
-                    "take a range with `slice(x, axis=0, start=0, size=4)`");
+            throw tokens.error("an index cannot be a range", "take a range with `slice(x, axis=0, start=0, size=4)`");
         }
     }
 
@@ -142,8 +120,7 @@ final class ExpressionParser {
         if (tokens.accept("(")) {
             Expression inner = expression();
             if (tokens.at(",")) {
-                throw new SyntaxError(
-                        tokens.peek().span(),
+                throw tokens.error(
                         "the language has no tuples",
                         "write a shape as `[2, 3]`, and several results as `return a, b`");
             }
@@ -173,7 +150,7 @@ final class ExpressionParser {
     private Expression.Argument argument() {
         Optional<Identifier> name = Optional.empty();
         if (tokens.peek().kind() == Token.Kind.NAME && tokens.peek(1).is(":")) {
-            throw new SyntaxError(tokens.peek(1).span(), "an argument is named with `=`", "replace the `:` with `=`");
+            throw new Rejection(tokens.peek(1).span(), "an argument is named with `=`", "replace the `:` with `=`");
         }
         if (tokens.peek(1).is("=")) {
             name = Optional.of(tokens.identifier("a parameter's name"));

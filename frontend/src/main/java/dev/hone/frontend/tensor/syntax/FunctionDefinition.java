@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * A function as it was written.
@@ -31,20 +32,25 @@ public record FunctionDefinition(
         }
     }
 
-    /** The constexpr parameters that are the whole of some parameter's dimension, and so follow from its shape. */
-    public Set<String> inferableConstexprs() {
-        Set<String> dimensions = new HashSet<>();
-        for (Parameter parameter : parameters) {
-            parameter.type().ifPresent(type -> {
-                for (int axis = 0; axis < type.dimensions().size(); axis++) {
-                    type.nameAt(axis).ifPresent(dimensions::add);
-                }
-            });
-        }
+    public List<Identifier> constexprs() {
         return parameters.stream()
                 .filter(Parameter::isConstexpr)
-                .map(parameter -> parameter.name().name())
-                .filter(dimensions::contains)
-                .collect(Collectors.toUnmodifiableSet());
+                .map(Parameter::name)
+                .toList();
+    }
+
+    public List<Parameter> runtimeParameters() {
+        return parameters.stream().filter(parameter -> !parameter.isConstexpr()).toList();
+    }
+
+    /** The constexpr parameters that are the whole of some parameter's dimension, and so follow from its shape. */
+    public Set<String> inferableConstexprs() {
+        Set<String> names = parameters.stream()
+                .flatMap(parameter -> parameter.type().stream())
+                .flatMap(type -> IntStream.range(0, type.dimensions().size()).mapToObj(type::nameAt))
+                .flatMap(Optional::stream)
+                .collect(Collectors.toCollection(HashSet::new));
+        names.retainAll(constexprs().stream().map(Identifier::name).collect(Collectors.toSet()));
+        return names;
     }
 }

@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.syntax;
 
+import dev.hone.frontend.source.Rejection;
 import java.math.BigInteger;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -25,15 +26,15 @@ final class Numbers {
             return integer(token);
         }
         if (text.chars().allMatch(Character::isDigit)) {
-            throw new SyntaxError(
+            throw new Rejection(
                     token.span(), "an integer cannot start with 0", "drop the zeros, or write `0o` for octal");
         }
         if (!FLOAT.matcher(text).matches()) {
-            throw new SyntaxError(token.span(), token.describe() + " is not a number", hint(text));
+            throw new Rejection(token.span(), token.describe() + " is not a number", hint(text));
         }
         double value = Double.parseDouble(text);
         if (Double.isInfinite(value)) {
-            throw new SyntaxError(token.span(), token.describe() + " is too large for f64", "infinity is `inf`");
+            throw new Rejection(token.span(), token.describe() + " is too large for f64", "infinity is `inf`");
         }
         return new Atom.Real(value);
     }
@@ -47,7 +48,7 @@ final class Numbers {
                 return new Atom.Int(value);
             }
         }
-        throw new SyntaxError(
+        throw new Rejection(
                 token.span(), token.describe() + " is too large for any integer type", "write a float, as in `1e20`");
     }
 

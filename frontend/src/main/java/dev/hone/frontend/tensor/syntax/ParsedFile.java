@@ -2,6 +2,7 @@ package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
+import java.util.LinkedHashMap;
 import java.util.List;
 
 /**
@@ -12,6 +13,7 @@ import java.util.List;
 public record ParsedFile(List<FunctionDefinition> definitions, List<Diagnostic> strayErrors) {
     /** Never fails: an error spoils only the function that holds it. */
     public static ParsedFile parse(Source source) {
-        return new ProgramParser(new Tokens(source)).program();
+        Tokens tokens = new Tokens(source);
+        return new ProgramParser(tokens, new ExpressionParser(tokens, new LinkedHashMap<>())).program();
     }
 }

@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,15 +11,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Parses the top level of a file and the signatures of its functions. */
-final class ProgramParser {
-    private final Tokens tokens;
-    private final ExpressionParser expressions;
-
-    ProgramParser(Tokens tokens) {
-        this.tokens = tokens;
-        this.expressions = new ExpressionParser(tokens);
-    }
-
+record ProgramParser(Tokens tokens, ExpressionParser expressions) {
     /** {@code program = {definition | LINE_BREAK | ";"}} */
     ParsedFile program() {
         List<FunctionDefinition> definitions = new ArrayList<>();
@@ -29,19 +22,19 @@ final class ProgramParser {
             } else if (tokens.atFunction()) {
                 definitions.add(definition());
             } else {
-                strayErrors.add(stray().diagnostic());
+                stray().diagnostic().ifPresent(strayErrors::add);
                 tokens.skipToFunction();
             }
         }
         return new ParsedFile(List.copyOf(definitions), List.copyOf(strayErrors));
     }
 
-    private SyntaxError stray() {
+    private Rejection stray() {
         if (tokens.accept("func")) {
             return tokens.unexpected("a function's name");
         }
         return tokens.at("}")
-                ? new SyntaxError(tokens.peek().span(), "this `}` closes nothing", "remove it")
+                ? tokens.error("this `}` closes nothing", "remove it")
                 : tokens.unexpected("`func`", "note: a file holds only functions, and statements go inside them");
     }
 
@@ -51,7 +44,7 @@ final class ProgramParser {
         expressions.divisors().clear();
         List<Diagnostic> errors = new ArrayList<>();
         if (!tokens.at("func")) {
-            errors.add(tokens.unexpected("`func`").diagnostic());
+            tokens.unexpected("`func`").diagnostic().ifPresent(errors::add);
         }
         tokens.next();
         Identifier name = tokens.identifier("a function's name");
@@ -73,8 +66,8 @@ final class ProgramParser {
             }
             signatureIsWhole = errors.isEmpty();
             body = Optional.of(new StatementParser(tokens, expressions, errors).body());
-        } catch (SyntaxError e) {
-            errors.add(e.diagnostic());
+        } catch (Rejection e) {
+            e.diagnostic().ifPresent(errors::add);
             tokens.skipToFunction();
         }
         if (!errors.isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.source.Suggestions;
 import java.util.ArrayList;
@@ -8,17 +9,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Parses the body of one function, going on after each broken statement. */
-final class StatementParser {
-    private final Tokens tokens;
-    private final ExpressionParser expressions;
-    private final List<Diagnostic> errors;
-
-    StatementParser(Tokens tokens, ExpressionParser expressions, List<Diagnostic> errors) {
-        this.tokens = tokens;
-        this.expressions = expressions;
-        this.errors = errors;
-    }
-
+record StatementParser(Tokens tokens, ExpressionParser expressions, List<Diagnostic> errors) {
     /** <code>body = "{" {[statement] (LINE_BREAK | ";")} [statement] "}"</code> */
     Body body() {
         Span open = tokens.expect("{", "a body goes between braces").span();
@@ -51,8 +42,8 @@ final class StatementParser {
             if (!tokens.peek().endsStatement() && !tokens.at("}") && !tokens.atFunction()) {
                 throw tokens.unexpected("the end of the statement");
             }
-        } catch (SyntaxError e) {
-            errors.add(e.diagnostic());
+        } catch (Rejection e) {
+            e.diagnostic().ifPresent(errors::add);
             tokens.skipStatement(start);
         }
     }
@@ -82,7 +73,7 @@ final class StatementParser {
                 tokens.identifier("a variable's name"),
                 tokens.accept(":") ? Optional.of(expressions.type(errors)) : Optional.empty()));
         if (tokens.peek().endsStatement() || tokens.at("}")) {
-            throw new SyntaxError(
+            throw new Rejection(
                     tokens.since(start),
                     "a variable needs an initial value",
                     "add `= ...`; `full(shape=[2, 3], value=0.0, dtype=f32)` makes a tensor of zeros");
@@ -145,17 +136,16 @@ final class StatementParser {
         }
         Optional<String> hint = CommonMistakes.hintForWord(first.text());
         if (hint.isPresent()) {
-            throw new SyntaxError(start, first.describe() + " is not a keyword", hint.get());
+            throw new Rejection(start, first.describe() + " is not a keyword", hint.get());
         }
         if (ended) {
-            throw new SyntaxError(
+            throw new Rejection(
                     tokens.since(start), "this value is never used", "`return` it, or keep it with `var x = ...`");
         }
         if (tokens.peek().kind() == Token.Kind.NAME || tokens.at(":")) {
             throw tokens.unexpected(
                     "`=` or `(`",
-                    Suggestions.nearest(first.text(), List.of("var", "return", "for", "if"))
-                            .map(keyword -> "did you mean `" + keyword + "`?")
+                    Suggestions.didYouMean(first.text(), List.of("var", "return", "for", "if"))
                             .orElse("a declaration is `var x = ...` or `var x: f32 = ...`"));
         }
         throw tokens.unexpected(left.getLast() instanceof Expression.Call ? "the end of the statement" : "`=`");
@@ -169,7 +159,7 @@ final class StatementParser {
         if (expression instanceof Expression.Index index && index.source() instanceof Expression.Name name) {
             return new Statement.Target(name.identifier(), index.indices(), index.span());
         }
-        throw new SyntaxError(expression.span(), "only a variable, or an indexed part of one, can be assigned");
+        throw new Rejection(expression.span(), "only a variable, or an indexed part of one, can be assigned");
     }
 
     private List<Expression> values() {

@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
@@ -124,8 +125,7 @@ final class Tokens {
 
     <T> T nested(Supplier<T> rule) {
         if (nesting == MAXIMUM_NESTING) {
-            throw new SyntaxError(
-                    peek().span(),
+            throw error(
                     "this is nested more than " + MAXIMUM_NESTING + " levels deep",
                     "note: each block, `else if`, bracket, call and negation is a level",
                     "move a part into a variable or a function");
@@ -138,17 +138,22 @@ final class Tokens {
         }
     }
 
-    SyntaxError unexpected(String expected, String... notes) {
+    /** At the next token. */
+    Rejection error(String message, String... notes) {
+        return new Rejection(peek().span(), message, notes);
+    }
+
+    Rejection unexpected(String expected, String... notes) {
         Token found = peek();
         if (found.kind() == Token.Kind.FOREIGN) {
-            return new SyntaxError(CommonMistakes.foreign(found));
+            return new Rejection(CommonMistakes.foreign(found));
         }
         List<String> hints =
                 CommonMistakes.hintForWord(found.text()).map(List::of).orElse(List.of(notes));
         if (found.kind() == Token.Kind.LINE_BREAK && OPERATORS.contains(peek(1).text())) {
             hints = List.of(continuationHint(peek(1)));
         }
-        return new SyntaxError(
+        return new Rejection(
                 new Diagnostic(found.span(), "expected " + expected + ", found " + found.describe(), hints));
     }
 
