@@ -26,11 +26,11 @@ public final class Scale {
     public static void main(String[] arguments) throws IOException {
         long start = System.nanoTime();
         LongAdder busy = new LongAdder();
-        Map<String, WorkerDevice> stations = new HashMap<>();
+        Map<String, WorkerDevice> devices = new HashMap<>();
         for (int index = 0; index < WORKERS; index++) {
-            stations.put("simulated-" + index, new SimulatedDevice("simulated-" + index, TRIAL, busy));
+            devices.put("simulated-" + index, new SimulatedDevice("simulated-" + index, TRIAL, busy));
         }
-        Summary summary = new DefaultRuns(Project.load(Path.of(arguments[0])), Path.of(arguments[1]), stations)
+        Summary summary = new DefaultRuns(Project.load(Path.of(arguments[0])), Path.of(arguments[1]), devices)
                 .tune(List.of(), Integer.parseInt(arguments[2]), 0);
         double seconds = (System.nanoTime() - start) / 1e9;
         double share = (double) busy.sum() / 1e9 / WORKERS / seconds;

@@ -30,32 +30,32 @@ public final class WarmStartBenchmark {
         int trials = Integer.parseInt(arguments[2]);
         long seed = Long.parseLong(arguments[3]);
         int coldSum = 0;
-        int sweptSum = 0;
+        int warmSum = 0;
         try (BenchMachine machine = new BenchMachine(Path.of(arguments[0]), Path.of(arguments[1]), 1)) {
             List<TuningResult> sweep = machine.runs().tune(SHAPES, trials, seed).results();
             System.out.println(
                     "| Shape | Default's time / best time | Trials, cold start | Trials, warm start |\n|---|--:|--:|--:|");
             for (int index = 1; index < SHAPES.size(); index++) {
-                TuningResult swept = sweep.get(index);
-                SequencedMap<Integer, Configuration> warm = leaders(swept);
+                TuningResult warmResult = sweep.get(index);
+                SequencedMap<Integer, Configuration> warm = leaders(warmResult);
                 SequencedMap<Integer, Configuration> cold = leaders(machine.runs()
                         .tune(List.of(SHAPES.get(index)), trials, seed)
                         .results()
                         .getFirst());
                 List<Configuration> all = new ArrayList<>(cold.values());
                 all.addAll(warm.values());
-                List<Double> ratios = machine.sideBySide(swept.plan(), all);
+                List<Double> ratios = machine.sideBySide(warmResult.plan(), all);
                 int coldNeeds = needs(cold, ratios.subList(0, cold.size()), trials);
-                int sweptNeeds = needs(warm, ratios.subList(cold.size(), all.size()), trials);
+                int warmNeeds = needs(warm, ratios.subList(cold.size(), all.size()), trials);
                 System.out.printf(
-                        "| %s | %.2f | %d | %d |%n", SHAPES.get(index), ratios.getFirst(), coldNeeds, sweptNeeds);
+                        "| %s | %.2f | %d | %d |%n", SHAPES.get(index), ratios.getFirst(), coldNeeds, warmNeeds);
                 coldSum += coldNeeds;
-                sweptSum += sweptNeeds;
+                warmSum += warmNeeds;
             }
         }
-        System.out.printf("| Sum | | %d | %d |%n", coldSum, sweptSum);
-        System.out.printf("the sweep needs %.2f of the trials (target a third)%n", (double) sweptSum / coldSum);
-        System.exit(3 * sweptSum <= coldSum ? 0 : 1);
+        System.out.printf("| Sum | | %d | %d |%n", coldSum, warmSum);
+        System.out.printf("the sweep needs %.2f of the trials (target a third)%n", (double) warmSum / coldSum);
+        System.exit(3 * warmSum <= coldSum ? 0 : 1);
     }
 
     /** Each configuration that was the best so far, by the number of its trial. */

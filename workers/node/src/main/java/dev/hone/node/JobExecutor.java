@@ -92,9 +92,9 @@ record JobExecutor(ProblemSession session, String worker) {
             return new Result(new Report.BaselineFailed(baseline.key(), refusal.get()));
         }
         double baselineScore = against.get().score();
-        Request.Contest contest = new Request.Contest.Trial(against.get().bestScore() / baselineScore);
+        Request.TimingMode mode = new Request.TimingMode.Trial(against.get().bestScore() / baselineScore);
         Optional<Score> score = Score.measure(
-                () -> session.time(List.of(candidate, baseline), job.time(), contest, deadline)
+                () -> session.time(List.of(candidate, baseline), job.time(), mode, deadline)
                                 instanceof Reply.Timed(List<Timing> timings)
                         ? Optional.of(timings)
                         : Optional.empty(),
@@ -105,7 +105,7 @@ record JobExecutor(ProblemSession session, String worker) {
         // One of the two failed, and each on its own shows which.
         List<Timing> pair = new ArrayList<>();
         for (Candidate each : List.of(candidate, baseline)) {
-            Reply reply = session.time(List.of(each), job.time(), Request.Contest.TRIAL, deadline);
+            Reply reply = session.time(List.of(each), job.time(), Request.TimingMode.TRIAL, deadline);
             if (reply instanceof Reply.Failed(Failure cause)) {
                 return new Result(
                         pair.isEmpty()
@@ -128,7 +128,7 @@ record JobExecutor(ProblemSession session, String worker) {
     }
 
     private Outcome alone(Candidate candidate, Duration time, Duration deadline) {
-        Reply reply = session.time(List.of(candidate), time, Request.Contest.TRIAL, deadline);
+        Reply reply = session.time(List.of(candidate), time, Request.TimingMode.TRIAL, deadline);
         return reply instanceof Reply.Timed(List<Timing> timings)
                 ? measured(candidate, timings.getFirst(), timings.getFirst().median(), candidate)
                 : new Outcome.Rejected(((Reply.Failed) reply).failure());
@@ -168,9 +168,9 @@ record JobExecutor(ProblemSession session, String worker) {
     private Map<Candidate, Timing> timeTogether(
             List<Candidate> finalists, Duration time, Duration deadline, Consumer<Report.Trial> failures) {
         Map<Candidate, Timing> timings = new LinkedHashMap<>();
-        Reply reply = session.time(finalists, time, Request.Contest.FINAL, deadline);
+        Reply reply = session.time(finalists, time, Request.TimingMode.FINAL, deadline);
         if (reply instanceof Reply.Timed(List<Timing> all) && !Timing.areSteady(all)) {
-            reply = session.time(finalists, time, Request.Contest.FINAL, deadline);
+            reply = session.time(finalists, time, Request.TimingMode.FINAL, deadline);
         }
         if (reply instanceof Reply.Timed(List<Timing> all)) {
             IntStream.range(0, all.size()).forEach(index -> timings.put(finalists.get(index), all.get(index)));

@@ -213,11 +213,11 @@ final class ProblemSession {
     }
 
     /** Either {@link Reply.Timed} or {@link Reply.Failed}. The candidates have passed a check within the deadline. */
-    Reply time(List<Candidate> candidates, Duration time, Request.Contest contest, Duration deadline) {
+    Reply time(List<Candidate> candidates, Duration time, Request.TimingMode mode, Duration deadline) {
         List<CompiledKernel> entries =
                 candidates.stream().map(candidate -> entry(candidate.code())).toList();
         List<Fixture> timed = validation.fixtures().existing(validation.draws().timed());
-        Request request = new Request.Time(timed, entries, time, contest, problem.cache());
+        Request request = new Request.Time(timed, entries, time, mode, problem.cache());
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
         long nanos = candidates.stream()
                 .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))

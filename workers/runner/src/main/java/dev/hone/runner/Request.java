@@ -50,7 +50,7 @@ public sealed interface Request extends Serializable {
             implements Request {}
 
     /** Time kernels against each other, on the mean of some rounds of the random inputs. */
-    record Time(List<Fixture> fixtures, List<CompiledKernel> kernels, Duration time, Contest contest, Cache cache)
+    record Time(List<Fixture> fixtures, List<CompiledKernel> kernels, Duration time, TimingMode mode, Cache cache)
             implements Request {}
 
     /** Run a kernel once on given inputs. */
@@ -63,18 +63,19 @@ public sealed interface Request extends Serializable {
     /** Let go of every library and fixture. */
     record Unload() implements Request {}
 
-    sealed interface Contest extends Serializable {
-        Contest TRIAL = new Trial(1);
-        Contest FINAL = new Final();
+    /** Decides when a {@link Timer} has measured enough. */
+    sealed interface TimingMode extends Serializable {
+        TimingMode TRIAL = new Trial(1);
+        TimingMode FINAL = new Final();
 
         /**
          * The first kernel is timed against the second, if there is one. A clear loser is stopped early.
          *
          * @param bar the ratio of the two that would make the first the best so far
          */
-        record Trial(double bar) implements Contest {}
+        record Trial(double bar) implements TimingMode {}
 
         /** Every kernel gets all its rounds. */
-        record Final() implements Contest {}
+        record Final() implements TimingMode {}
     }
 }

@@ -166,7 +166,7 @@ public final class Runner {
             }
             repeater = rounds.size() == 1 ? repeater : new MultiInputRepeater(repeater, buffers, rounds);
             return new Reply.Timed(
-                    new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.contest()).run());
+                    new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.mode()).run());
         }
     }
 

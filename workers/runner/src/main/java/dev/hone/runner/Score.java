@@ -25,13 +25,13 @@ public record Score(Timing timing, Timing baseline, double baselineScore) {
      * Times the pair until the score agrees with the candidate's samples. If two attempts give the same ratio, the
      * machine's speed has really changed. If none do, the middle one counts.
      *
-     * @param contest gives the timings of the candidate and of the baseline, or nothing if one of them failed
+     * @param timePair gives the timings of the candidate and of the baseline, or nothing if one of them failed
      */
-    public static Optional<Score> measure(Supplier<Optional<List<Timing>>> contest, double baselineScore) {
+    public static Optional<Score> measure(Supplier<Optional<List<Timing>>> timePair, double baselineScore) {
         List<Score> attempts = new ArrayList<>();
         while (attempts.size() < MAX_ATTEMPTS) {
             Optional<Score> attempt =
-                    contest.get().map(pair -> new Score(pair.getFirst(), pair.getLast(), baselineScore));
+                    timePair.get().map(pair -> new Score(pair.getFirst(), pair.getLast(), baselineScore));
             if (attempt.isEmpty()
                     || attempt.get().fitsSamples()
                     || attempts.stream().anyMatch(attempt.get()::confirms)) {

@@ -21,7 +21,7 @@ final class Timer {
     private static final double STILL_SPEEDING_UP = 0.96;
 
     /**
-     * A kernel warms up for at most the contest's time times this. All together take at least that time over this, so
+     * A kernel warms up for at most the time that is asked for times this. All together take at least that time over this, so
      * that a slow rise in the clock rate shows.
      */
     private static final int WARM_UP_FACTOR = 4;
@@ -45,7 +45,7 @@ final class Timer {
     private final List<Subject> subjects;
     private final LongSupplier untimed;
     private final long nanos;
-    private final Request.Contest contest;
+    private final Request.TimingMode mode;
     private long spent;
 
     /**
@@ -53,11 +53,11 @@ final class Timer {
      *
      * @param untimed how long the kernels have spent so far between calls, which uses up time but is in no sample
      */
-    Timer(List<LongUnaryOperator> kernels, LongSupplier untimed, Duration time, Request.Contest contest) {
+    Timer(List<LongUnaryOperator> kernels, LongSupplier untimed, Duration time, Request.TimingMode mode) {
         this.untimed = untimed;
         subjects = kernels.stream().map(Subject::new).toList();
         nanos = time.toNanos();
-        this.contest = contest;
+        this.mode = mode;
     }
 
     List<Timing> run() {
@@ -67,7 +67,7 @@ final class Timer {
         do {
             for (int turn = 0; turn < subjects.size(); turn++) {
                 Subject subject = subjects.get((rounds + turn) % subjects.size());
-                if (contest instanceof Request.Contest.Final
+                if (mode instanceof Request.TimingMode.Final
                         && excess(subject) > 0
                         && (rounds >= FIRST_ROUNDS || subject.used >= nanos)) {
                     subject.sitOut();
@@ -90,7 +90,7 @@ final class Timer {
     }
 
     private boolean isDecided(int rounds) {
-        if (!(contest instanceof Request.Contest.Trial(double bar))) {
+        if (!(mode instanceof Request.TimingMode.Trial(double bar))) {
             return rounds >= Report.Finals.MIN_ROUNDS
                     && spent - subjects.stream().mapToLong(this::excess).sum() >= nanos;
         }
@@ -135,11 +135,11 @@ final class Timer {
 
         void warmUp() {
             long start = spent;
-            long least = nanos / WARM_UP_FACTOR / subjects.size();
+            long minNanos = nanos / WARM_UP_FACTOR / subjects.size();
             List<Double> blocks = new ArrayList<>();
             do {
                 blocks.add(Timing.median(block()));
-            } while (spent - start < least || (spent - start < WARM_UP_FACTOR * nanos && !isSettled(blocks)));
+            } while (spent - start < minNanos || (spent - start < WARM_UP_FACTOR * nanos && !isSettled(blocks)));
         }
 
         private static boolean isSettled(List<Double> blocks) {

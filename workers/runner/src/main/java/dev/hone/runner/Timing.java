@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
  * Nanoseconds a call.
  *
  * @param samples each is the mean of one batch of calls
- * @param rounds the median sample of each round. Round n of every kernel in a contest ran at about the same time. One
+ * @param rounds the median sample of each round. Round n of every kernel that was timed together ran at about the same time. One
  *     that sat out a round of a final has its previous time there
  */
 public record Timing(List<Double> samples, List<Double> rounds) implements Serializable {
@@ -29,7 +29,7 @@ public record Timing(List<Double> samples, List<Double> rounds) implements Seria
         return within(MAX_DISAGREEMENT, ratioTo(other), median() / other.median());
     }
 
-    /** Whether each of a contest's kernels is steady beside the fastest. */
+    /** Whether each of some kernels that were timed together is steady beside the fastest. */
     public static boolean areSteady(List<Timing> timings) {
         Timing fastest = Collections.min(timings, Comparator.comparingDouble(Timing::median));
         return timings.stream().allMatch(timing -> timing.isSteadyBeside(fastest));

@@ -29,7 +29,7 @@ class ScoreTest {
                                             List.of(kernel(candidate), kernel(baseline)),
                                             () -> 0,
                                             Duration.ofMillis(20),
-                                            Request.Contest.TRIAL)
+                                            Request.TimingMode.TRIAL)
                                     .run());
                         },
                         1000 * baselineScore)

@@ -29,7 +29,7 @@ class TimerTest {
     @Test
     void warmsUpUntilTimingsSettle() {
         LongUnaryOperator slowAtFirst = kernel(0, time -> 1000 * Math.max(1, 5 - time / 15e6));
-        Timing timing = new Timer(List.of(slowAtFirst), () -> 0, TIME, Request.Contest.TRIAL)
+        Timing timing = new Timer(List.of(slowAtFirst), () -> 0, TIME, Request.TimingMode.TRIAL)
                 .run()
                 .getFirst();
         assertThat(timing.samples()).containsOnly(1000.0);
@@ -37,8 +37,9 @@ class TimerTest {
 
     @Test
     void callOverheadDoesNotDecideBetweenTinyKernels() {
-        List<Timing> timings =
-                new Timer(List.of(kernel(200, _ -> 4), kernel(20, _ -> 5)), () -> 0, TIME, Request.Contest.FINAL).run();
+        List<Timing> timings = new Timer(
+                        List.of(kernel(200, _ -> 4), kernel(20, _ -> 5)), () -> 0, TIME, Request.TimingMode.FINAL)
+                .run();
         assertThat(timings.get(0).median()).isCloseTo(4, withinPercentage(1));
         assertThat(timings.get(1).median()).isCloseTo(5, withinPercentage(1));
     }
@@ -50,7 +51,7 @@ class TimerTest {
             restoring[0] += calls * 5_000_000;
             return calls * 10;
         };
-        Timing timing = new Timer(List.of(tiny), () -> restoring[0], TIME, Request.Contest.TRIAL)
+        Timing timing = new Timer(List.of(tiny), () -> restoring[0], TIME, Request.TimingMode.TRIAL)
                 .run()
                 .getFirst();
         assertThat(timing.samples()).containsOnly(10.0);
@@ -66,7 +67,7 @@ class TimerTest {
                                 kernel(0, time -> 1000 * drift.applyAsDouble(time))),
                         () -> 0,
                         TIME,
-                        Request.Contest.FINAL)
+                        Request.TimingMode.FINAL)
                 .run();
         assertThat(timings.get(0).ratioTo(timings.get(1))).isCloseTo(1.1, withinPercentage(3));
     }
@@ -81,7 +82,7 @@ class TimerTest {
             return taken;
         };
         List<Timing> timings =
-                new Timer(List.of(threaded, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
+                new Timer(List.of(threaded, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.TimingMode.TRIAL).run();
         assertThat(timings.getFirst().samples()).containsOnly(50_000.0);
     }
 
@@ -89,7 +90,7 @@ class TimerTest {
     void aStallInTheFirstRoundsDropsNoKernel() {
         LongUnaryOperator stalled = kernel(0, time -> time > 7e6 && time < 48e6 ? 6_000_000 : 50_000);
         List<Timing> timings =
-                new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
+                new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.TimingMode.TRIAL).run();
         assertThat(timings.get(0).rounds().getFirst()).isEqualTo(6_000_000);
         assertThat(timings.get(0).ratioTo(timings.get(1))).isEqualTo(0.5);
     }
@@ -99,7 +100,7 @@ class TimerTest {
         int[] calls = {0};
         LongUnaryOperator stalled = kernel(0, _ -> calls[0]++ < 4 ? 8_000_000 : 50_000);
         List<Timing> timings =
-                new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.Contest.TRIAL).run();
+                new Timer(List.of(stalled, kernel(0, _ -> 100_000)), () -> 0, TIME, Request.TimingMode.TRIAL).run();
         assertThat(timings.getFirst().rounds().getFirst()).isEqualTo(8_000_000);
         assertThat(timings.getFirst().ratioTo(timings.getLast())).isEqualTo(0.5);
     }
@@ -110,7 +111,7 @@ class TimerTest {
         // A sample fills a block, so there is one in each round.
         LongUnaryOperator uneven = kernel(0, _ -> samples[0]++ % 5 < 3 ? 1_200_000 : 1_050_000);
         LongUnaryOperator baseline = kernel(0, time -> time < 7e6 ? 1_000_000 : 1_040_000);
-        List<Timing> timings = new Timer(List.of(uneven, baseline), () -> 0, TIME, Request.Contest.TRIAL).run();
+        List<Timing> timings = new Timer(List.of(uneven, baseline), () -> 0, TIME, Request.TimingMode.TRIAL).run();
         assertThat(timings.getFirst().rounds()).hasSizeGreaterThan(12);
     }
 
@@ -120,7 +121,7 @@ class TimerTest {
                         List.of(kernel(0, _ -> 980), kernel(0, _ -> 1000)),
                         () -> 0,
                         TIME,
-                        new Request.Contest.Trial(0.92))
+                        new Request.TimingMode.Trial(0.92))
                 .run();
         assertThat(timings.getFirst().rounds()).hasSize(5);
     }
@@ -140,7 +141,7 @@ class TimerTest {
             return taken;
         };
         List<Timing> timings =
-                new Timer(List.of(stalling, kernel(0, _ -> 150_000)), () -> 0, TIME, Request.Contest.FINAL).run();
+                new Timer(List.of(stalling, kernel(0, _ -> 150_000)), () -> 0, TIME, Request.TimingMode.FINAL).run();
         assertThat(timings.getFirst().samples()).contains(4_150_000.0);
         assertThat(timings.getFirst().rounds()).containsOnly(150_000.0);
     }
@@ -152,7 +153,7 @@ class TimerTest {
                         List.of(kernel(0, _ -> 100_000), kernel(0, _ -> 102_000), kernel(0, _ -> slow)),
                         () -> 0,
                         TIME,
-                        Request.Contest.FINAL)
+                        Request.TimingMode.FINAL)
                 .run();
         assertThat(now / 1e9).isLessThan(seconds);
         assertThat(timings.getFirst().samples()).hasSizeGreaterThan(80);
@@ -167,7 +168,7 @@ class TimerTest {
                         List.of(stalled, kernel(0, _ -> 100_000)),
                         () -> 0,
                         Duration.ofMillis(400),
-                        Request.Contest.FINAL)
+                        Request.TimingMode.FINAL)
                 .run();
         assertThat(timings.getFirst().rounds().getFirst()).isEqualTo(4_000_000);
         assertThat(timings.getFirst().ratioTo(timings.getLast())).isEqualTo(0.9);
@@ -177,7 +178,10 @@ class TimerTest {
     @CsvSource({"5000, 1", "1500, 3", "1100, 5", "1020, 15", "900, 30"})
     void spendsRoundsOnlyWhereTheyCanMatter(double challenger, int rounds) {
         List<Timing> timings = new Timer(
-                        List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)), () -> 0, TIME, Request.Contest.TRIAL)
+                        List.of(kernel(0, _ -> challenger), kernel(0, _ -> 1000)),
+                        () -> 0,
+                        TIME,
+                        Request.TimingMode.TRIAL)
                 .run();
         assertThat(timings.getFirst().rounds().size()).isCloseTo(rounds, withinPercentage(10));
     }
