@@ -195,7 +195,7 @@ class PageTest {
         assertThat(browser.texts(".candidates tbody tr:first-child td")).containsSequence("9", "9", "9", "9", "9");
         browser.find(".pager button:last-child").click();
         assertThat(browser.texts("output")).containsExactly("13–24 of 100,000");
-        browser.find("input").sendKeys("a=3");
+        browser.find("input").sendKeys("block=3");
         assertThat(browser.texts("output")).containsExactly("1–12 of 10,000");
 
         assertThat(browser.each("[data-draw=progress] canvas", HAS_DATA)).containsExactly("true");
