@@ -87,64 +87,52 @@ final class AutotuneCommand implements Callable<Integer> {
         LibraryName library = new LibraryName(name);
         Optional<ClusterEndpoint> endpoint = cluster.endpoint();
         try (ActorRuntime runtime = new ActorRuntime(endpoint)) {
-            return tune(settings, policy, library, endpoint, runtime, start);
-        }
-    }
+            Project project = Project.load(search.path);
+            KernelPlanner planner = new KernelPlanner(project, search.kernels, search.shapes, terminal);
+            Function<Map<String, WorkerDevice>, Summary> run = local -> {
+                try (ResultsDatabase database = output.open();
+                        ProgressDisplay display = new ProgressDisplay(terminal.err(), endpoint.isPresent())) {
+                    endpoint.ifPresent(own -> display.note(listening(own.address())));
+                    RunConfig config = new RunConfig(
+                            project,
+                            planner::plans,
+                            settings,
+                            database,
+                            output.directory,
+                            prunes(project),
+                            retry,
+                            library,
+                            !search.noRoofline);
+                    Summary summary =
+                            Coordinator.run(config, policy, local, runtime, () -> System.nanoTime() - start, display);
+                    output.writeReport(database, summary, terminal);
+                    return summary;
+                }
+            };
 
-    private int tune(
-            Settings settings,
-            AdmissionPolicy policy,
-            LibraryName library,
-            Optional<ClusterEndpoint> endpoint,
-            ActorRuntime runtime,
-            long start) {
-        Project project = Project.load(search.path);
-        KernelPlanner planner = search.planner(project, terminal);
-        Function<Map<String, WorkerDevice>, Summary> run = local -> {
-            try (ResultsDatabase database = output.open();
-                    ProgressDisplay display = new ProgressDisplay(terminal.err(), endpoint.isPresent())) {
-                endpoint.ifPresent(own -> display.note(listening(own.address())));
-                RunConfig config = new RunConfig(
-                        project,
-                        planner::plans,
-                        settings,
-                        database,
-                        output.directory,
-                        prunes(project),
-                        retry,
-                        library,
-                        !search.noRoofline);
-                Summary summary =
-                        Coordinator.run(config, policy, local, runtime, () -> System.nanoTime() - start, display);
-                output.writeReport(database, summary, terminal);
-                return summary;
+            Summary summary;
+            if (cluster.noLocalWorker) {
+                search.requireWork(planner.hasAnyInstance(), planner);
+                summary = run.apply(Map.of());
+            } else {
+                Toolchain toolchain = terminal.toolchain();
+                Target target =
+                        targetOptions.resolve(toolchain, settings.profile()).with(search.cache);
+                boolean found = endpoint.isPresent()
+                        ? planner.hasAnyInstance()
+                        : !planner.plans(target).isEmpty();
+                search.requireWork(found, planner);
+                summary = TargetOptions.withMachine(
+                        toolchain,
+                        target,
+                        machine -> run.apply(Map.of(Machine.LOCAL, new LocalDevice(target, machine::perform))));
             }
-        };
-
-        Summary summary;
-        if (cluster.noLocalWorker) {
-            search.requireWork(planner.hasAnyInstance(), planner);
-            summary = run.apply(Map.of());
-        } else {
-            Toolchain toolchain = terminal.toolchain();
-            Target target = targetOptions.resolve(toolchain, settings.profile()).with(search.cache);
-            search.requireWork(
-                    endpoint.isPresent()
-                            ? planner.hasAnyInstance()
-                            : !planner.plans(target).isEmpty(),
-                    planner);
-            summary = TargetOptions.withMachine(
-                    toolchain,
-                    target,
-                    machine -> run.apply(Map.of(Machine.LOCAL, new LocalDevice(target, machine::perform))));
+            int measured = summary.results().stream()
+                    .mapToInt(TuningResult::measuredNow)
+                    .sum();
+            return new SummaryReport(terminal, search.path, summary, output.report())
+                    .conclude(planner.errors(), measured, System.nanoTime() - start);
         }
-        return new SummaryReport(terminal, search.path, summary, output.report())
-                .conclude(
-                        planner.errors(),
-                        summary.results().stream()
-                                .mapToInt(TuningResult::measuredNow)
-                                .sum(),
-                        System.nanoTime() - start);
     }
 
     private boolean prunes(Project project) {

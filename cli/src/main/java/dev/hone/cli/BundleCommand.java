@@ -16,14 +16,15 @@ import dev.hone.tuner.bundle.Packer;
 import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.report.Quantities;
 import dev.hone.tuner.tuning.Settings;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -80,7 +81,7 @@ final class BundleCommand implements Callable<Integer> {
                 BundleRuntime.SCRIPT,
                 List.of(MeasureCommand.class, CommandLine.class));
         Project project = Project.load(search.path);
-        KernelPlanner planner = search.planner(project, terminal);
+        KernelPlanner planner = new KernelPlanner(project, search.kernels, search.shapes, terminal);
         Toolchain toolchain = terminal.toolchain();
         Platform platform = Platform.of(toolchain, target.name());
         try (Workspace workspace = new Workspace();
@@ -158,36 +159,29 @@ final class BundleCommand implements Callable<Integer> {
     }
 
     private void print(Destination destination, List<Packer.Share> shares, Optional<String> folder) throws IOException {
-        Table table = new Table(Set.of(2, 3), "kernel", "shape", "new", "known");
-        for (Packer.Share share : shares) {
-            Subject subject = share.plan().subject();
-            table.add(
-                    subject.kernel(),
-                    subject.shape().isEmpty() ? "-" : subject.shape(),
-                    Integer.toString(share.candidates().size()),
-                    Integer.toString(share.known()));
-        }
-        table.print(terminal.out());
-        terminal.out().println();
+        PrintWriter out = terminal.out();
+        StoredText.<Packer.Share>table(share -> share.plan().subject())
+                .right("new", share -> share.candidates().size())
+                .right("known", Packer.Share::known)
+                .print(shares, out);
+        out.println();
         destination
                 .known()
-                .ifPresent(
-                        known -> terminal.out().printf("The search continues from the results of %s.%n", known.name()));
+                .ifPresent(known -> out.printf("The search continues from the results of %s.%n", known.name()));
         if (folder.isEmpty()) {
-            terminal.out().println("Nothing is left to measure, so no archive was written.");
+            out.println("Nothing is left to measure, so no archive was written.");
             return;
         }
-        terminal.out()
-                .printf(
-                        "Wrote %s (%s MiB) for %s%s.%nUnpack it on the node and run %s/%s, then give its results file to `hone import`.%n",
-                        archive,
-                        Units.digits(Files.size(archive) / 0x1p20),
-                        destination.platform().device().model(),
-                        destination.platform().gpu().isPresent()
-                                ? ""
-                                : " and " + Terminal.count(destination.threads(), "thread"),
-                        folder.get(),
-                        BundleRuntime.SCRIPT);
+        out.printf(
+                "Wrote %s (%s MiB) for %s%s.%nUnpack it on the node and run %s/%s, then give its results file to `hone import`.%n",
+                archive,
+                Quantities.digits(Files.size(archive) / 0x1p20),
+                destination.platform().device().model(),
+                destination.platform().gpu().isPresent()
+                        ? ""
+                        : " and " + Terminal.count(destination.threads(), "thread"),
+                folder.get(),
+                BundleRuntime.SCRIPT);
     }
 
     private ObjectNode json(

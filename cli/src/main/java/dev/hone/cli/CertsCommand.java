@@ -22,17 +22,13 @@ final class CertsCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         LocalDate expiry = LocalDate.ofInstant(Certificates.create(directory), ZoneOffset.UTC);
-        if (terminal.json) {
-            ObjectNode document =
-                    Terminal.object().put("directory", directory.toString()).put("expires", expiry.toString());
-            Certificates.FILES.forEach(document.putArray("files")::add);
-            terminal.print(document);
-        } else {
-            terminal.out()
-                    .printf(
-                            "Wrote %s in %s, valid until %s.%nCopy the directory to each host, and name it with --tls. Whoever can read it can run code on the workers.%n",
-                            String.join(", ", Certificates.FILES), directory, expiry);
-        }
+        ObjectNode document =
+                Terminal.object().put("directory", directory.toString()).put("expires", expiry.toString());
+        Certificates.FILES.forEach(document.putArray("files")::add);
+        terminal.print(
+                document,
+                "Wrote %s in %s, valid until %s.%nCopy the directory to each host, and name it with --tls. Whoever can read it can run code on the workers.%n"
+                        .formatted(String.join(", ", Certificates.FILES), directory, expiry));
         return 0;
     }
 }

@@ -67,12 +67,8 @@ final class CheckCommand implements Callable<Integer> {
         errors.forEach(terminal::report);
         ObjectNode results = Terminal.object();
         ArrayNode described = describe(errors, results.putArray("errors"));
-        if (terminal.json) {
-            warnings.forEach(results.putArray("warnings")::add);
-            terminal.print(results);
-        } else {
-            terminal.out().println(errors.isEmpty() ? "no errors" : Terminal.count(described.size(), "error"));
-        }
+        warnings.forEach(results.putArray("warnings")::add);
+        terminal.print(results, (errors.isEmpty() ? "no errors" : Terminal.count(described.size(), "error")) + "\n");
         return errors.isEmpty() ? 0 : HoneException.Fault.INPUT.exitCode();
     }
 

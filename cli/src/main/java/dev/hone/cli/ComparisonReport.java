@@ -1,6 +1,5 @@
 package dev.hone.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Device;
@@ -10,9 +9,7 @@ import dev.hone.tuner.results.Change;
 import dev.hone.tuner.results.Comparison;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Writes a comparison. */
@@ -33,7 +30,7 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
             terminal.print(document);
             return;
         }
-        table().print(terminal.out());
+        table().print(comparison.changes(), terminal.out());
         long unlike = comparison.count(Change.Kind.UNLIKE);
         long noisy = comparison.count(Change.Kind.INCONCLUSIVE);
         String verdict = unlike + noisy == 0 ? "No regression" : "Inconclusive";
@@ -66,32 +63,28 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
     }
 
     private static String conditions(RunResult result) {
-        return "%s (%s%s)"
-                .formatted(
-                        result.subject().device(),
-                        DaemonLog.line(
-                                result.hardware().map(Device::description).orElse("unknown hardware")),
-                        result.winner()
-                                .map(best -> ", %s, %s caches"
-                                        .formatted(Terminal.count(best.threads(), "thread"), best.cache()))
-                                .orElse(""));
+        String hardware =
+                DaemonLog.line(result.hardware().map(Device::description).orElse("unknown hardware"));
+        String timing = result.winner()
+                .map(best -> ", %s, %s caches".formatted(Terminal.count(best.threads(), "thread"), best.cache()))
+                .orElse("");
+        return "%s (%s%s)".formatted(result.subject().device(), hardware, timing);
     }
 
-    private Table table() {
-        Table table =
-                new Table(Set.of(3, 4, 5, 6), "kernel", "shape", "device", "old", "new", "change", "noise", "verdict");
-        for (Change change : comparison.changes()) {
-            table.add(
-                    change.subject().kernel(),
-                    StoredText.shape(change.subject()),
-                    change.before().or(change::after).orElseThrow().subject().device(),
-                    StoredText.median(change.oldWinner()),
-                    StoredText.median(change.newWinner()),
-                    percent(change.ratio()),
-                    percent(change.limit()),
-                    change.kind() + (change.isSameCode() ? " (unchanged code)" : ""));
-        }
-        return table;
+    private static Table<Change> table() {
+        return StoredText.table(Change::subject)
+                .left(
+                        "device",
+                        change -> change.before()
+                                .or(change::after)
+                                .orElseThrow()
+                                .subject()
+                                .device())
+                .right("old", change -> StoredText.median(change.oldWinner()))
+                .right("new", change -> StoredText.median(change.newWinner()))
+                .right("change", change -> percent(change.ratio()))
+                .right("noise", change -> percent(change.limit()))
+                .left("verdict", change -> change.kind() + (change.isSameCode() ? " (unchanged code)" : ""));
     }
 
     private static String percent(OptionalDouble ratio) {
@@ -110,16 +103,10 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
                     .put("same_code", change.isSameCode());
             change.ratio().ifPresent(ratio -> entry.put("ratio", ratio));
             change.limit().ifPresent(limit -> entry.put("limit", limit));
-            entry.set("old", side(change.before()));
-            entry.set("new", side(change.after()));
+            entry.set("old", change.before().map(StoredText::json).orElse(null));
+            entry.set("new", change.after().map(StoredText::json).orElse(null));
             changes.add(entry);
         }
         return document;
-    }
-
-    private static JsonNode side(Optional<RunResult> result) {
-        return result.isPresent()
-                ? StoredText.json(result.get())
-                : Terminal.object().nullNode();
     }
 }

@@ -19,6 +19,7 @@ import dev.hone.runner.driver.Card;
 import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.TensorProgram;
+import dev.hone.tuner.report.Quantities;
 import dev.hone.tuner.single.GpuDiagnosis;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -71,7 +72,7 @@ final class DoctorCommand implements Callable<Integer> {
         findings.put("vectors", device.vectorRegisters() + " registers of " + device.vectorBits() + " bits");
         findings.put(
                 "caches", "%d KiB L1, %d KiB L2".formatted(device.level1Bytes() >> 10, device.level2Bytes() >> 10));
-        findings.put("memory", Units.digits((double) target.memoryBytes() / (1 << 30)) + " GiB");
+        findings.put("memory", Quantities.digits((double) target.memoryBytes() / (1 << 30)) + " GiB");
         List<String> failed = new ArrayList<>();
         for (Gpu.Vendor vendor : Gpu.Vendor.values()) {
             failed.addAll(examineGpus(toolchain, vendor, findings));

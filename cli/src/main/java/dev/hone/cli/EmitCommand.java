@@ -8,7 +8,6 @@ import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.GpuCompiler;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.node.toolchain.Toolchain;
-import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.single.Selection;
@@ -46,7 +45,7 @@ final class EmitCommand implements Callable<Integer> {
     public Integer call() {
         Project project = Project.load(options.path);
         Toolchain toolchain = terminal.toolchain();
-        Target target = options.target.describe(toolchain, Profile.defaults());
+        Target target = options.target.describe(toolchain);
         Selection selection = options.select(terminal, project, Map.of(), target);
         String text;
         try (Workspace workspace = new Workspace()) {
@@ -69,13 +68,11 @@ final class EmitCommand implements Callable<Integer> {
         } catch (ToolFailure failure) {
             throw HoneException.environment("the kernel did not compile: " + failure.getMessage());
         }
-        if (terminal.json) {
-            terminal.print(Terminal.object()
-                    .put("stage", stage.name().toLowerCase(Locale.ROOT))
-                    .put("text", text));
-        } else {
-            terminal.out().print(text);
-        }
+        terminal.print(
+                Terminal.object()
+                        .put("stage", stage.name().toLowerCase(Locale.ROOT))
+                        .put("text", text),
+                text);
         return 0;
     }
 }

@@ -1,6 +1,5 @@
 package dev.hone.cli;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Suppliers;
 import dev.hone.model.Device;
@@ -92,12 +91,7 @@ final class ExportCommand implements Callable<Integer> {
     private ObjectNode json(ReExport.Written written) {
         ObjectNode document = Terminal.object();
         written.libraries().stream().map(Path::toString).forEach(document.putArray("libraries")::add);
-        ArrayNode stale = document.putArray("stale");
-        written.stale()
-                .forEach(subject -> stale.addObject()
-                        .put("kernel", subject.kernel())
-                        .put("shape", subject.shape())
-                        .put("device", subject.device()));
+        document.putPOJO("stale", written.stale());
         written.warnings().forEach(document.putArray("warnings")::add);
         CheckCommand.describe(errors, document.putArray("errors"));
         return document;

@@ -35,20 +35,13 @@ final class InitCommand implements Callable<Integer> {
         if (!print) {
             write(draft);
         }
-        if (terminal.json) {
-            ObjectNode results = Terminal.object()
-                    .put("file", print ? null : draft.file().toString())
-                    .put("text", draft.text());
-            draft.kernels().forEach(results.putArray("kernels")::add);
-            terminal.print(results);
-        } else {
-            terminal.out()
-                    .print(
-                            print
-                                    ? draft.text()
-                                    : "Wrote %s with %s. Check the guessed values before tuning.%n"
-                                            .formatted(draft.file(), String.join(", ", draft.kernels())));
-        }
+        ObjectNode results = Terminal.object()
+                .put("file", print ? null : draft.file().toString())
+                .put("text", draft.text());
+        draft.kernels().forEach(results.putArray("kernels")::add);
+        String written = "Wrote %s with %s. Check the guessed values before tuning.%n"
+                .formatted(draft.file(), String.join(", ", draft.kernels()));
+        terminal.print(results, print ? draft.text() : written);
         return draft.errors().isEmpty() ? 0 : HoneException.Fault.INPUT.exitCode();
     }
 

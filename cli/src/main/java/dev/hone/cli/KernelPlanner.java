@@ -5,6 +5,7 @@ import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.project.Project;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,11 +18,13 @@ final class KernelPlanner {
     private final Map<Target, List<Plan>> plans = new HashMap<>();
     private final List<HoneException> errors = new ArrayList<>();
 
-    /** The errors have been reported already. */
-    KernelPlanner(List<Kernel> kernels, List<HoneException> errors, Terminal terminal) {
-        this.kernels = kernels;
+    /** Reports what is wrong with the project, unless only some of its kernels were asked for. */
+    KernelPlanner(Project project, List<String> names, List<String> shapes, Terminal terminal) {
         this.terminal = terminal;
-        this.errors.addAll(errors);
+        project.warnings(names.isEmpty() && shapes.isEmpty()).forEach(terminal::warn);
+        errors.addAll(names.isEmpty() ? project.errors() : List.of());
+        errors.forEach(terminal::report);
+        kernels = project.select(names, shapes.stream().map(Shape::parse).toList());
     }
 
     List<Plan> plans(Target target) {

@@ -89,7 +89,7 @@ public final class Main {
         try {
             return check.call();
         } catch (RuntimeException error) {
-            return conclude(failed(error), arguments);
+            return failed(error, arguments);
         }
     }
 
@@ -100,8 +100,12 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((error, _) -> conclude(misused(error), arguments))
-                .setExecutionExceptionHandler((error, _, _) -> conclude(failed(error), arguments))
+                .setExecutionExceptionHandler((error, _, _) -> failed(error, arguments))
                 .execute(arguments);
+    }
+
+    private int failed(Exception error, String[] arguments) {
+        return conclude(ErrorMessages.report(error, verbose, err), arguments);
     }
 
     /** A program that asked for JSON gets some, even if the rest of its command line cannot be read. */
@@ -120,14 +124,5 @@ public final class Main {
         CommandLine.UnmatchedArgumentException.printSuggestions(error, command.getErr());
         command.getErr().println("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
         return HoneException.usage(String.valueOf(error.getMessage()));
-    }
-
-    private HoneException failed(Exception error) {
-        HoneException explained = ErrorMessages.of(error, verbose);
-        err.println(explained.render().stripTrailing());
-        if (verbose) {
-            error.printStackTrace(err);
-        }
-        return explained;
     }
 }

@@ -16,7 +16,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -68,17 +67,12 @@ public final class MeasureCommand implements Callable<Integer> {
     }
 
     private int failed(Exception error) {
-        HoneException explained = ErrorMessages.of(error, verbose);
-        err.println(explained.render());
-        if (verbose) {
-            error.printStackTrace(err);
-        }
-        return explained.fault().exitCode();
+        return ErrorMessages.report(error, verbose, err).fault().exitCode();
     }
 
     @Override
     public Integer call() throws IOException {
-        Optional<Duration> limit = limit();
+        Optional<Duration> limit = Optional.ofNullable(budget).map(text -> Durations.ofOption("--budget", text));
         Path bundle = Path.of(System.getProperty("hone.bundle"));
         Path file = results == null ? bundle.resolve("results.jsonl") : results;
         List<BundleSession.Progress> progress;
@@ -102,23 +96,18 @@ public final class MeasureCommand implements Callable<Integer> {
                 : HoneException.Fault.INPUT.exitCode();
     }
 
-    private Optional<Duration> limit() {
-        return Optional.ofNullable(budget).map(text -> Durations.ofOption("--budget", text));
-    }
-
     private void print(List<BundleSession.Progress> progress, boolean finished, Path file) {
-        Table table = new Table(Set.of(2, 3), "kernel", "shape", "tried", "left", "winner");
-        for (BundleSession.Progress shape : progress) {
-            table.add(
-                    shape.kernel(),
-                    shape.shape().isEmpty() ? "-" : shape.shape(),
-                    Integer.toString(shape.tried()),
-                    Integer.toString(shape.left()),
-                    shape.hasWinner()
-                            ? (shape.finished() ? "yes" : "so far")
-                            : (shape.finished() ? "none" : "not yet"));
-        }
-        table.print(out);
+        new Table<BundleSession.Progress>()
+                .left("kernel", BundleSession.Progress::kernel)
+                .left("shape", shape -> shape.shape().isEmpty() ? "-" : shape.shape())
+                .right("tried", BundleSession.Progress::tried)
+                .right("left", BundleSession.Progress::left)
+                .left(
+                        "winner",
+                        shape -> shape.hasWinner()
+                                ? (shape.finished() ? "yes" : "so far")
+                                : (shape.finished() ? "none" : "not yet"))
+                .print(progress, out);
         out.printf(
                 finished
                         ? "%nFinished. Give %s to `hone import`.%n"

@@ -23,13 +23,15 @@ final class ProgressDisplay implements Observer, AutoCloseable {
     private static final int ROOM = 65;
 
     private final ProgressBar bar;
-    private final Lines lines;
+    private final PrintWriter err;
+    private final boolean terminal = isTerminal();
+    private final Lines lines = new Lines();
     private final boolean showsWorkers;
 
     ProgressDisplay(PrintWriter err, boolean showsWorkers) {
-        boolean terminal = isTerminal();
+        this.err = err;
         this.showsWorkers = showsWorkers;
-        lines = new Lines(err, terminal);
+
         int length = showsWorkers ? SHORT_BAR : BAR;
         bar = new ProgressBarBuilder()
                 .setInitialMax(STEPS)
@@ -76,15 +78,8 @@ final class ProgressDisplay implements Observer, AutoCloseable {
         bar.close();
     }
 
-    private static final class Lines implements ProgressBarConsumer {
-        private final PrintWriter err;
-        private final boolean terminal;
+    private final class Lines implements ProgressBarConsumer {
         private String last = "";
-
-        Lines(PrintWriter err, boolean terminal) {
-            this.err = err;
-            this.terminal = terminal;
-        }
 
         @Override
         public int getMaxRenderedLength() {

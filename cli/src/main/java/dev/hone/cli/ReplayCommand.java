@@ -1,6 +1,5 @@
 package dev.hone.cli;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.HoneException;
 import dev.hone.tuner.replay.Recording;
@@ -10,10 +9,12 @@ import dev.hone.tuner.search.Strategy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
@@ -70,11 +71,7 @@ final class ReplayCommand implements Callable<Integer> {
         List<Evaluation> evaluations = IntStream.range(0, seeds)
                 .mapToObj(index -> replay.judge(recording, related, seed + index))
                 .toList();
-        if (terminal.json) {
-            terminal.print(json(recording, evaluations));
-        } else {
-            print(recording, evaluations);
-        }
+        print(recording, evaluations);
         return 0;
     }
 
@@ -84,7 +81,12 @@ final class ReplayCommand implements Callable<Integer> {
         }
     }
 
-    private ObjectNode json(Recording recording, List<Evaluation> evaluations) {
+    private void print(Recording recording, List<Evaluation> evaluations) {
+        Set<String> names = recording.space().defaults().values().keySet();
+        double[] fractions =
+                evaluations.stream().mapToDouble(Evaluation::fractionOfBest).toArray();
+        DoubleSummaryStatistics overall = Arrays.stream(fractions).summaryStatistics();
+        Optional<Integer> medianTrials = medianTrials(evaluations);
         ObjectNode document = Terminal.object()
                 .put("strategy", strategy.toString())
                 .put("trials", trials)
@@ -92,44 +94,30 @@ final class ReplayCommand implements Callable<Integer> {
                 .put("configurations", recording.space().size())
                 .put("failures", recording.failures())
                 .put("best_time", recording.best())
-                .put("fraction_of_best", fractions(evaluations).getAverage())
-                .put("median_trials_to_5_percent", medianTrials(evaluations).orElse(null));
-        parameters(recording).forEach(document.putArray("parameters")::add);
-        ArrayNode fractions = document.putArray("fractions");
-        evaluations.forEach(evaluation -> fractions.add(evaluation.fractionOfBest()));
-        return document;
-    }
-
-    private void print(Recording recording, List<Evaluation> evaluations) {
-        DoubleSummaryStatistics fractions = fractions(evaluations);
-        terminal.out()
-                .printf(
-                        Locale.ROOT,
-                        """
+                .put("fraction_of_best", overall.getAverage())
+                .put("median_trials_to_5_percent", medianTrials.orElse(null));
+        names.forEach(document.putArray("parameters")::add);
+        Arrays.stream(fractions).forEach(document.putArray("fractions")::add);
+        String text = String.format(
+                Locale.ROOT,
+                """
                 %s of %s, with %s and a best time of %s
                 %s, %s, %s
                 fraction of the best: %.3f (from %.3f to %.3f)
                 median trials to within 5%% of the best: %s
                 """,
-                        Terminal.count(recording.space().size(), "configuration"),
-                        String.join(", ", parameters(recording)),
-                        Terminal.count(recording.failures(), "failure"),
-                        recording.best(),
-                        strategy,
-                        Terminal.count(trials, "trial"),
-                        Terminal.count(seeds, "seed"),
-                        fractions.getAverage(),
-                        fractions.getMin(),
-                        fractions.getMax(),
-                        medianTrials(evaluations).map(Object::toString).orElse("more than " + trials));
-    }
-
-    private static List<String> parameters(Recording recording) {
-        return List.copyOf(recording.space().defaults().values().keySet());
-    }
-
-    private static DoubleSummaryStatistics fractions(List<Evaluation> evaluations) {
-        return evaluations.stream().mapToDouble(Evaluation::fractionOfBest).summaryStatistics();
+                Terminal.count(recording.space().size(), "configuration"),
+                String.join(", ", names),
+                Terminal.count(recording.failures(), "failure"),
+                recording.best(),
+                strategy,
+                Terminal.count(trials, "trial"),
+                Terminal.count(seeds, "seed"),
+                overall.getAverage(),
+                overall.getMin(),
+                overall.getMax(),
+                medianTrials.map(Object::toString).orElse("more than " + trials));
+        terminal.print(document, text);
     }
 
     /** Empty unless most searches came that near. */

@@ -9,8 +9,6 @@ import dev.hone.tuner.report.Format;
 import dev.hone.tuner.report.Reporter;
 import dev.hone.tuner.results.SubjectFilter;
 import java.io.IOException;
-import java.io.StringWriter;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -56,9 +54,7 @@ final class ReportCommand implements Callable<Integer> {
         if (output == null && (format != null || terminal.json)) {
             reporter.write(chosen, terminal.out());
         } else {
-            StringWriter text = new StringWriter();
-            reporter.write(chosen, text);
-            byte[] contents = text.toString().getBytes(StandardCharsets.UTF_8);
+            byte[] contents = reporter.bytes(chosen);
             terminal.err().println("The report is " + (output == null ? saveBeside(contents) : save(contents, output)));
         }
         return 0;

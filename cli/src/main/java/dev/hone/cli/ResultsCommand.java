@@ -25,18 +25,15 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "results", description = "List stored runs, winners or trials, or merge databases.")
 final class ResultsCommand implements Callable<Integer> {
+    private static final List<String> FILTERS =
+            List.of("--kernel", "--shape", "--device", "--run", "--limit", "--status", "--set", "--best");
+    private static final Set<String> TRIAL_FILTERS = Set.of("--status", "--set", "--best");
+
     enum Action {
-        RUNS("--kernel", "--shape", "--device", "--run", "--limit"),
-        WINNERS("--kernel", "--shape", "--device", "--run", "--limit"),
-        TRIALS("--kernel", "--shape", "--device", "--run", "--limit", "--status", "--set", "--best"),
+        RUNS,
+        WINNERS,
+        TRIALS,
         MERGE;
-
-        @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
-        private final Set<String> filters;
-
-        Action(String... filters) {
-            this.filters = Set.of(filters);
-        }
 
         @Override
         public String toString() {
@@ -112,9 +109,9 @@ final class ResultsCommand implements Callable<Integer> {
     }
 
     private void refuseWhatDoesNotApply() {
-        for (String option : Action.TRIALS.filters) {
-            if (!action.filters.contains(option)
-                    && terminal.command.commandLine().getParseResult().hasMatchedOption(option)) {
+        for (String option : FILTERS) {
+            boolean applies = TRIAL_FILTERS.contains(option) ? action == Action.TRIALS : action != Action.MERGE;
+            if (!applies && terminal.command.commandLine().getParseResult().hasMatchedOption(option)) {
                 throw HoneException.usage("%s is for `hone results trials`, and not for %s".formatted(option, action));
             }
         }

@@ -1,6 +1,5 @@
 package dev.hone.cli;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
@@ -12,50 +11,37 @@ import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.results.TrialFilter;
 import dev.hone.tuner.search.Configuration;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import org.apache.commons.lang3.StringUtils;
 
 /** Writes what {@code hone results} found, at most {@code limit} rows of it. */
 record ResultsListing(Terminal terminal, int limit) {
     private static final int SHORT_KEY = 8;
 
     void runs(List<Listings.Run> all) {
-        print(
-                "runs",
-                all.subList(Math.max(0, all.size() - limit), all.size()),
-                ResultsListing::json,
-                new Table(
-                        Set.of(0, 2, 4, 5, 6),
-                        "run",
-                        "started",
+        Table<Listings.Run> table = new Table<Listings.Run>()
+                .right("run", Listings.Run::id)
+                .left("started", run -> run.started().truncatedTo(ChronoUnit.SECONDS))
+                .right(
                         "took",
-                        "device",
-                        "measured",
-                        "rejected",
-                        "winners",
-                        "path"),
-                run -> List.of(
-                        Long.toString(run.id()),
-                        run.started().truncatedTo(ChronoUnit.SECONDS).toString(),
-                        run.ended()
-                                .map(end -> Units.time((double)
-                                        Duration.between(run.started(), end).toNanos()))
-                                .orElse("-"),
-                        device(run).orElse("-"),
-                        Integer.toString(sum(run, Listings.Work::trials)),
-                        Integer.toString(sum(run, Listings.Work::rejected)),
-                        winners(run) + " of " + run.work().size(),
-                        run.settings().getOrDefault("project", "-")));
+                        run -> run.ended()
+                                .map(end -> Units.time(
+                                        (double) run.started().until(end).toNanos())))
+                .left("device", ResultsListing::device)
+                .right("measured", run -> sum(run, Listings.Work::trials))
+                .right("rejected", run -> sum(run, Listings.Work::rejected))
+                .right("winners", run -> winners(run) + " of " + run.work().size())
+                .left("path", run -> run.settings().getOrDefault("project", "-"));
+        print("runs", all.subList(Math.max(0, all.size() - limit), all.size()), ResultsListing::json, table);
     }
 
     private static ObjectNode json(Listings.Run run) {
-        ObjectNode entry = Terminal.object()
+        return Terminal.object()
                 .put("run", run.id())
                 .put("started", run.started().toString())
                 .put("ended", run.ended().map(Instant::toString).orElse(null))
@@ -63,9 +49,8 @@ record ResultsListing(Terminal terminal, int limit) {
                 .put("measured", sum(run, Listings.Work::trials))
                 .put("rejected", sum(run, Listings.Work::rejected))
                 .put("shapes", run.work().size())
-                .put("winners", winners(run));
-        run.settings().forEach(entry.putObject("settings")::put);
-        return entry;
+                .put("winners", winners(run))
+                .putPOJO("settings", run.settings());
     }
 
     private static Optional<String> device(Listings.Run run) {
@@ -81,57 +66,38 @@ record ResultsListing(Terminal terminal, int limit) {
     }
 
     void winners(List<RunResult> results) {
-        print(
-                "winners",
-                results,
-                StoredText::json,
-                new Table(Set.of(3, 4), "kernel", "shape", "device", "median", "timed in", "configuration"),
-                result -> List.of(
-                        result.subject().kernel(),
-                        StoredText.shape(result.subject()),
-                        result.subject().device(),
-                        StoredText.median(result.winner()),
-                        result.winner().map(best -> "run " + best.timedIn()).orElse("-"),
-                        result.winner()
+        Table<RunResult> table = StoredText.table(RunResult::subject)
+                .left("device", result -> result.subject().device())
+                .right("median", result -> StoredText.median(result.winner()))
+                .right("timed in", result -> result.winner().map(best -> "run " + best.timedIn()))
+                .left(
+                        "configuration",
+                        result -> result.winner()
                                 .map(best -> new Configuration(best.configuration()).toString())
-                                .orElse("no winner")));
+                                .orElse("no winner"));
+        print("winners", results, StoredText::json, table);
     }
 
     void trials(List<Listings.Trial> trials) {
-        print(
-                "trials",
-                trials,
-                ResultsListing::json,
-                new Table(
-                        Set.of(4, 6, 7),
-                        "kernel",
-                        "shape",
-                        "device",
-                        "problem",
-                        "run",
-                        "status",
-                        "score",
-                        "median",
-                        "configuration"),
-                trial -> List.of(
-                        trial.subject().kernel(),
-                        StoredText.shape(trial.subject()),
-                        trial.subject().device(),
-                        trial.problem()
-                                .substring(
-                                        0, Math.min(SHORT_KEY, trial.problem().length())),
-                        Long.toString(trial.run()),
-                        TrialFilter.status(trial.stored().outcome()),
-                        trial.stored().outcome() instanceof Outcome.Measured own ? Units.time(own.score()) : "-",
-                        trial.stored().outcome() instanceof Outcome.Measured own ? Units.time(own.medianNanos()) : "-",
-                        new Configuration(trial.stored().configuration())
-                                + (trial.stored().outcome() instanceof Outcome.Rejected(Failure failure)
-                                        ? ": "
-                                                + DaemonLog.line(failure.message()
-                                                        .lines()
-                                                        .findFirst()
-                                                        .orElse(""))
-                                        : "")));
+        Table<Listings.Trial> table = StoredText.table(Listings.Trial::subject)
+                .left("device", trial -> trial.subject().device())
+                .left("problem", trial -> StringUtils.left(trial.problem(), SHORT_KEY))
+                .right("run", Listings.Trial::run)
+                .left("status", trial -> TrialFilter.status(trial.stored()))
+                .right("score", trial -> trial.stored().measured().map(own -> Units.time(own.score())))
+                .right("median", trial -> trial.stored().measured().map(own -> Units.time(own.medianNanos())))
+                .left(
+                        "configuration",
+                        trial -> new Configuration(trial.stored().configuration())
+                                + trial.stored()
+                                        .failure()
+                                        .map(ResultsListing::reason)
+                                        .orElse(""));
+        print("trials", trials, ResultsListing::json, table);
+    }
+
+    private static String reason(Failure failure) {
+        return ": " + DaemonLog.line(failure.message().lines().findFirst().orElse(""));
     }
 
     private static ObjectNode json(Listings.Trial trial) {
@@ -139,7 +105,7 @@ record ResultsListing(Terminal terminal, int limit) {
                 .put("run", trial.run())
                 .put("problem", trial.problem())
                 .put("key", trial.stored().key())
-                .put("status", TrialFilter.status(trial.stored().outcome()))
+                .put("status", TrialFilter.status(trial.stored()))
                 .set("config", Manifest.configuration(trial.stored().configuration()));
         return switch (trial.stored().outcome()) {
             case Outcome.Rejected(Failure failure) -> entry.put("message", failure.message());
@@ -156,37 +122,30 @@ record ResultsListing(Terminal terminal, int limit) {
                 .forEach((name, there) -> terminal.warn(
                         "the device %s of %s is named %s in %s, since each name there stands for one kind of device and number of threads"
                                 .formatted(name, gain.source(), there, target))));
-        print(
-                "merged",
-                gains,
-                gain -> {
-                    ObjectNode entry =
-                            Terminal.object().put("source", gain.source().toString());
-                    gain.rows().forEach(entry.putObject("rows")::put);
-                    gain.renamed().forEach(entry.putObject("renamed")::put);
-                    return entry;
-                },
-                new Table(Set.of(1, 2, 3), "source", "new runs", "new trials", "new winners"),
-                gain -> List.of(
-                        gain.source().toString(),
-                        String.valueOf(gain.rows().get("runs")),
-                        String.valueOf(gain.rows().get("trials")),
-                        String.valueOf(gain.rows().get("winners"))));
+        Table<Merge.Gain> table = new Table<Merge.Gain>().left("source", Merge.Gain::source);
+        for (String rows : List.of("runs", "trials", "winners")) {
+            table.right("new " + rows, gain -> String.valueOf(gain.rows().get(rows)));
+        }
+        print("merged", gains, ResultsListing::json, table);
     }
 
-    private <T> void print(
-            String name, List<T> rows, Function<T, ObjectNode> json, Table table, Function<T, List<String>> cells) {
+    private static ObjectNode json(Merge.Gain gain) {
+        return Terminal.object()
+                .put("source", gain.source().toString())
+                .putPOJO("rows", gain.rows())
+                .putPOJO("renamed", gain.renamed());
+    }
+
+    private <T> void print(String name, List<T> rows, Function<T, ObjectNode> json, Table<T> table) {
         List<T> shown = rows.subList(0, Math.min(limit, rows.size()));
         if (terminal.json) {
             ObjectNode document = Terminal.object();
-            ArrayNode list = document.putArray(name);
-            shown.stream().map(json).forEach(list::add);
+            shown.stream().map(json).forEach(document.putArray(name)::add);
             terminal.print(document);
         } else if (shown.isEmpty()) {
             terminal.out().println("no " + name);
         } else {
-            shown.forEach(row -> table.add(cells.apply(row).toArray(String[]::new)));
-            table.print(terminal.out());
+            table.print(shown, terminal.out());
         }
     }
 }

@@ -134,11 +134,7 @@ final class RunCommand implements Callable<Integer> {
                 "the candidate " + failure.kind().phrase() + ": " + failure.message();
         };
         boolean passed = outcome instanceof Outcome.Measured;
-        if (terminal.json) {
-            terminal.print(Terminal.object().put("passed", passed).put("message", verdict));
-        } else {
-            terminal.out().println(verdict);
-        }
+        terminal.print(Terminal.object().put("passed", passed).put("message", verdict), verdict + "\n");
         return passed ? 0 : HoneException.Fault.INPUT.exitCode();
     }
 

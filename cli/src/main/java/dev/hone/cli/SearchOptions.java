@@ -3,8 +3,6 @@ package dev.hone.cli;
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.tuner.config.Profile;
-import dev.hone.tuner.kernel.Shape;
-import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Strategy;
 import dev.hone.tuner.tuning.Settings;
 import java.nio.file.Path;
@@ -56,15 +54,6 @@ final class SearchOptions {
     /** @param limited the profile, with the command's limits */
     Settings settings(Profile limited, boolean trialsGiven) {
         return new Settings(limited, strategy, seed, !trialsGiven && profile == null, cache);
-    }
-
-    /** Reports what is wrong with the project, unless only some of its kernels were asked for. */
-    KernelPlanner planner(Project project, Terminal terminal) {
-        project.warnings(kernels.isEmpty() && shapes.isEmpty()).forEach(terminal::warn);
-        List<HoneException> known = kernels.isEmpty() ? project.errors() : List.of();
-        known.forEach(terminal::report);
-        return new KernelPlanner(
-                project.select(kernels, shapes.stream().map(Shape::parse).toList()), known, terminal);
     }
 
     void requireWork(boolean found, KernelPlanner planner) {

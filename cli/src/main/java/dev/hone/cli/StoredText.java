@@ -6,17 +6,21 @@ import dev.hone.results.Subject;
 import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.kernel.Shape;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** How stored results read in a table and in JSON, where they have the manifest's names. */
 final class StoredText {
     private StoredText() {}
 
-    static String shape(Subject subject) {
-        return subject.shape().isEmpty() ? "-" : subject.shape();
+    /** A table that begins with each row's kernel and shape. */
+    static <T> Table<T> table(Function<T, Subject> subject) {
+        return new Table<T>()
+                .left("kernel", subject.andThen(Subject::kernel))
+                .left("shape", subject.andThen(own -> own.shape().isEmpty() ? "-" : own.shape()));
     }
 
-    static String median(Optional<RunResult.Best> winner) {
-        return winner.map(best -> Units.time(best.medianNanos())).orElse("-");
+    static Optional<String> median(Optional<RunResult.Best> winner) {
+        return winner.map(best -> Units.time(best.medianNanos()));
     }
 
     static ObjectNode json(Subject subject) {

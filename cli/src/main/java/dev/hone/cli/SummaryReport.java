@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.codegen.schedule.KnobNames;
@@ -12,20 +11,17 @@ import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.model.Interval;
 import dev.hone.model.Oracle;
-import dev.hone.model.Outcome;
 import dev.hone.node.cluster.DaemonLog;
-import dev.hone.results.StoredTrial;
-import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.report.Quantities;
-import dev.hone.tuner.report.Reproduction;
+import dev.hone.tuner.report.RejectionGroup;
 import dev.hone.tuner.roofline.Workloads;
-import dev.hone.tuner.tuning.FailurePatterns;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -33,7 +29,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Writes how a run ended: the table of winners, and for each cause of rejection a command that reproduces it. */
@@ -59,31 +54,27 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
             terminal.print(json(errors));
             return;
         }
+        PrintWriter out = terminal.out();
         for (List<TuningResult> results : byDevice()) {
+            Target target = results.getFirst().plan().target();
             if (isMixed()) {
-                Target target = results.getFirst().plan().target();
-                terminal.out()
-                        .printf(
-                                "%s (%s%s)%n",
-                                target.device().name(),
-                                DaemonLog.line(target.device().description()),
-                                target.device().isAccelerator()
-                                        ? ""
-                                        : ", " + Terminal.count(target.threads(), "thread"));
+                out.printf(
+                        "%s (%s%s)%n",
+                        target.device().name(),
+                        DaemonLog.line(target.device().description()),
+                        target.device().isAccelerator() ? "" : ", " + Terminal.count(target.threads(), "thread"));
             }
-            table(results).print(terminal.out());
-            terminal.out().println();
+            table(target.cache()).print(results, out);
+            out.println();
         }
-        terminal.out()
-                .printf("Measured %s in %s. ", Terminal.count(measured, "new candidate"), Units.time((double) nanos));
-        terminal.out()
-                .println(
-                        switch (libraries().size()) {
-                            case 0 -> "Nothing was exported.";
-                            case 1 -> "The library is " + libraries().getFirst();
-                            default -> "The libraries are " + String.join(" and ", libraries());
-                        });
-        report.ifPresent(file -> terminal.out().println("The report is " + file));
+        out.printf("Measured %s in %s. ", Terminal.count(measured, "new candidate"), Units.time((double) nanos));
+        out.println(
+                switch (libraries().size()) {
+                    case 0 -> "Nothing was exported.";
+                    case 1 -> "The library is " + libraries().getFirst();
+                    default -> "The libraries are " + String.join(" and ", libraries());
+                });
+        report.ifPresent(file -> out.println("The report is " + file));
     }
 
     private Collection<List<TuningResult>> byDevice() {
@@ -100,38 +91,27 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         return summary.libraries().stream().map(Path::toString).toList();
     }
 
-    private static Table table(List<TuningResult> results) {
-        Table table = new Table(
-                Set.of(2, 3, 4, 5, 6, 7, 8),
-                "kernel",
-                "shape",
-                results.getFirst().plan().target().cache() == Cache.COLD ? "cold median" : "median",
-                "+/-",
-                "p99",
-                "rate",
-                "tried",
-                "rejected",
-                "ties",
-                "configuration");
-        for (TuningResult result : results) {
-            Optional<Winner> winner = result.winner();
-            Subject subject = result.plan().subject();
-            table.add(
-                    subject.kernel(),
-                    StoredText.shape(subject),
-                    winner.map(best -> Units.time(best.measured().medianNanos()))
-                            .orElse("-"),
-                    winner.map(SummaryReport::margin).orElse("-"),
-                    winner.map(best -> Units.time(best.measured().p99Nanos())).orElse("-"),
-                    winner.map(best -> Quantities.rate(
-                                    Workloads.of(result.plan()), best.measured().medianNanos()))
-                            .orElse("-"),
-                    Integer.toString(result.trials().size()),
-                    Integer.toString(result.rejected()),
-                    winner.map(best -> Integer.toString(best.ties().size())).orElse("-"),
-                    winner.map(best -> brief(result.plan(), best)).orElse("no winner"));
-        }
-        return table;
+    private static Table<TuningResult> table(Cache cache) {
+        return StoredText.<TuningResult>table(row -> row.plan().subject())
+                .right(
+                        cache == Cache.COLD ? "cold median" : "median",
+                        row -> median(row).map(Units::time))
+                .right("+/-", row -> row.winner().map(SummaryReport::margin))
+                .right(
+                        "p99",
+                        row -> row.winner()
+                                .map(best -> Units.time(best.measured().p99Nanos())))
+                .right("rate", row -> median(row).map(nanos -> Quantities.rate(Workloads.of(row.plan()), nanos)))
+                .right("tried", row -> row.trials().size())
+                .right("rejected", TuningResult::rejected)
+                .right("ties", row -> row.winner().map(best -> best.ties().size()))
+                .left(
+                        "configuration",
+                        row -> row.winner().map(best -> brief(row.plan(), best)).orElse("no winner"));
+    }
+
+    private static Optional<Double> median(TuningResult result) {
+        return result.winner().map(best -> best.measured().medianNanos());
     }
 
     /** How far the interval reaches from the median, on its longer side. */
@@ -159,34 +139,22 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 + (isMixed() ? " on " + result.plan().subject().device() : "");
         result.winner()
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
-        result.rejections().forEach((kind, trials) -> {
-            StoredTrial first = trials.getFirst();
-            String commonValues = FailurePatterns.describe(result.commonValues(trials));
+        for (RejectionGroup group : RejectionGroup.byKind(result, path)) {
+            String common = group.common();
             terminal.warn("%s: %s %s%s%s"
                     .formatted(
                             subject,
-                            Terminal.count(trials.size(), "candidate"),
-                            kind.phrase(),
-                            commonValues.isEmpty()
-                                    ? ""
-                                    : (trials.size() == 1 ? ", with " : ", all with ") + commonValues,
-                            trials.size() == 1 ? ":" : ". The first:"));
-            terminal.err().print(message(first).indent(2));
-            terminal.err().println("  to reproduce: " + command(result.plan(), first));
-        });
-        if (result.winner().isEmpty()) {
-            terminal.err()
-                    .println("error: " + subject + " has no winner: "
-                            + result.obstacle().orElse("every candidate was rejected"));
+                            Terminal.count(group.count(), "candidate"),
+                            group.kind().phrase(),
+                            common.isEmpty() ? "" : (group.count() == 1 ? ", with " : ", all with ") + common,
+                            group.count() == 1 ? ":" : ". The first:"));
+            terminal.err().print(group.message().indent(2));
+            terminal.err().println("  to reproduce: " + group.command());
         }
-    }
-
-    private static String message(StoredTrial rejected) {
-        return ((Outcome.Rejected) rejected.outcome()).failure().message();
-    }
-
-    private String command(Plan plan, StoredTrial trial) {
-        return Reproduction.of(path, plan).command(trial.configuration());
+        if (result.winner().isEmpty()) {
+            String obstacle = result.obstacle().orElse("every candidate was rejected");
+            terminal.err().println("error: " + subject + " has no winner: " + obstacle);
+        }
     }
 
     private ObjectNode json(List<HoneException> errors) {
@@ -210,14 +178,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
             entry.put("tried", result.trials().size())
                     .put("rejected", result.rejected())
                     .put("measured_now", result.measuredNow());
-            ArrayNode failures = entry.putArray("failures");
-            result.rejections()
-                    .forEach((kind, trials) -> failures.addObject()
-                            .put("cause", kind.name().toLowerCase(Locale.ROOT))
-                            .put("count", trials.size())
-                            .put("message", message(trials.getFirst()))
-                            .put("command", command(plan, trials.getFirst()))
-                            .set("in_common", new ObjectMapper().valueToTree(result.commonValues(trials))));
+            RejectionGroup.addTo(entry, RejectionGroup.byKind(result, path));
         }
         document.put("library", libraries().stream().findFirst().orElse(null));
         libraries().forEach(document.putArray("libraries")::add);

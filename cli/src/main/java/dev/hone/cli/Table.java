@@ -1,43 +1,47 @@
 package dev.hone.cli;
 
-import static java.util.stream.Collectors.joining;
-
+import com.google.common.base.Strings;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** Lines up rows of text in columns. */
-public final class Table {
-    private final List<List<String>> rows = new ArrayList<>();
-    private final Set<Integer> rightAligned;
+/** Lines up rows of text in columns. A cell is any object, and an empty {@link Optional} is shown as a dash. */
+public final class Table<T> {
+    private record Column<T>(String heading, Function<T, ?> cell, boolean rightAligned) {}
 
-    public Table(Set<Integer> rightAligned, String... headings) {
-        this.rightAligned = rightAligned;
-        add(headings);
+    private final List<Column<T>> columns = new ArrayList<>();
+
+    public Table<T> left(String heading, Function<T, ?> cell) {
+        columns.add(new Column<>(heading, cell, false));
+        return this;
     }
 
-    public void add(String... cells) {
-        rows.add(List.of(cells));
+    Table<T> right(String heading, Function<T, ?> cell) {
+        columns.add(new Column<>(heading, cell, true));
+        return this;
     }
 
-    public void print(PrintWriter out) {
-        int[] widths = IntStream.range(0, rows.getFirst().size())
-                .map(column -> rows.stream()
-                        .mapToInt(row -> row.get(column).length())
-                        .max()
-                        .orElseThrow())
-                .toArray();
-        for (List<String> row : rows) {
-            out.println(IntStream.range(0, widths.length)
-                    .mapToObj(column -> {
-                        String padding =
-                                " ".repeat(widths[column] - row.get(column).length());
-                        return rightAligned.contains(column) ? padding + row.get(column) : row.get(column) + padding;
-                    })
-                    .collect(joining("  "))
-                    .stripTrailing());
+    public void print(List<T> rows, PrintWriter out) {
+        List<StringBuilder> lines =
+                Stream.generate(StringBuilder::new).limit(rows.size() + 1L).toList();
+        for (Column<T> column : columns) {
+            List<String> cells = new ArrayList<>(List.of(column.heading));
+            rows.forEach(row -> cells.add(text(column.cell.apply(row))));
+            int width = cells.stream().mapToInt(String::length).max().orElseThrow();
+            for (int line = 0; line < lines.size(); line++) {
+                String cell = column.rightAligned ? Strings.padStart(cells.get(line), width, ' ') : cells.get(line);
+                lines.get(line).append(Strings.padEnd(cell, width + 2, ' '));
+            }
         }
+        lines.forEach(line -> out.println(line.toString().stripTrailing()));
+    }
+
+    private static String text(Object cell) {
+        return cell instanceof Optional<?> optional
+                ? optional.map(Object::toString).orElse("-")
+                : cell.toString();
     }
 }

@@ -46,8 +46,8 @@ final class TargetOptions {
     }
 
     /** For compiling only. */
-    Target describe(Toolchain toolchain, Profile profile) {
-        return Target.described(toolchain, name, threads(), profile.trialTime());
+    Target describe(Toolchain toolchain) {
+        return Target.described(toolchain, name, threads(), Profile.defaults().trialTime());
     }
 
     /** Uses a machine for the target, which is closed however the process ends short of SIGKILL. */

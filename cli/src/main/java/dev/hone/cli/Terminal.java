@@ -7,7 +7,6 @@ import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Toolchain;
 import java.io.PrintWriter;
 import java.util.HashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import picocli.CommandLine.Model.CommandSpec;
@@ -45,21 +44,15 @@ final class Terminal {
         return main.get().err;
     }
 
-    Map<String, String> environment() {
-        return main.get().environment;
-    }
-
     Toolchain toolchain() {
-        return Toolchain.find(environment());
+        return Toolchain.find(main.get().environment);
     }
 
     /** Says each warning once. One from a source has its position and label already. */
     void warn(String warning) {
         if (warned.add(warning)) {
-            err().println(
-                            warning.lines().findFirst().orElse("").contains(": warning: ")
-                                    ? warning
-                                    : "warning: " + warning);
+            boolean labelled = warning.lines().findFirst().orElse("").contains(": warning: ");
+            err().println(labelled ? warning : "warning: " + warning);
         }
     }
 
@@ -74,6 +67,12 @@ final class Terminal {
 
     void print(JsonNode results) {
         out().println(results.toPrettyString());
+    }
+
+    /** The document if JSON was asked for, and otherwise the text as it is. */
+    void print(JsonNode document, String text) {
+        out().print(json ? document.toPrettyString() + "\n" : text);
+        out().flush();
     }
 
     static String count(long number, String noun) {

@@ -9,8 +9,4 @@ final class Units {
     static String time(double nanos) {
         return Quantities.time(nanos).replace('µ', 'u');
     }
-
-    static String digits(double value) {
-        return Quantities.digits(value);
-    }
 }

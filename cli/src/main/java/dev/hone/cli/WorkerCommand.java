@@ -18,10 +18,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "worker",
@@ -54,9 +52,6 @@ final class WorkerCommand implements Callable<Integer> {
 
     @ParentCommand
     Main main;
-
-    @Spec
-    CommandSpec command;
 
     @Override
     public Integer call() throws IOException {
@@ -94,6 +89,6 @@ final class WorkerCommand implements Callable<Integer> {
     }
 
     private void log(String line) {
-        command.commandLine().getErr().println(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + line);
+        main.err.println(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + line);
     }
 }

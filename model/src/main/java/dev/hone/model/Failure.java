@@ -1,6 +1,7 @@
 package dev.hone.model;
 
 import java.io.Serializable;
+import java.util.Locale;
 
 /** Why a candidate cannot win. */
 public record Failure(Kind kind, String message) implements Serializable {
@@ -28,6 +29,11 @@ public record Failure(Kind kind, String message) implements Serializable {
 
         Kind(String phrase) {
             this.phrase = phrase;
+        }
+
+        /** As options, JSON and CSV have it. */
+        public String word() {
+            return name().toLowerCase(Locale.ROOT);
         }
 
         /** Completes "The candidate ...". */

@@ -2,6 +2,7 @@ package dev.hone.results;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * One kernel at one shape on one device, as one problem, so that all of its trials can be ranked together.
@@ -23,11 +24,27 @@ public record Study(
      * @param exported whether the device's last export holds the winner
      * @param superseded whether the subject has since been searched as another problem, which has no winner
      */
-    public record Final(
-            Winner winner, List<StoredTrial> finalists, String mlir, boolean exported, boolean superseded) {}
+    public record Final(Winner winner, List<StoredTrial> finalists, String mlir, boolean exported, boolean superseded) {
+        public Optional<StoredTrial> finalist(String key) {
+            return finalists.stream()
+                    .filter(finalist -> finalist.key().equals(key))
+                    .findAny();
+        }
+    }
 
     public Subject subject() {
         return facts.problem().subject();
+    }
+
+    public boolean isDefault(StoredTrial trial) {
+        return trial.configuration().equals(facts.defaults());
+    }
+
+    /** The names in its trials' configurations, each once. */
+    public Stream<String> parameters() {
+        return trials.stream()
+                .flatMap(trial -> trial.configuration().keySet().stream())
+                .distinct();
     }
 
     public Optional<Winner> winner() {

@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 
 /** The verdicts of all runs of one archive. Each is on disk as soon as it is known. */
 final class CaseResults {
@@ -88,12 +87,12 @@ final class CaseResults {
     }
 
     void print(PrintWriter out) {
-        Table table = new Table(Set.of(), "part", "case", "verdict", "");
+        List<CaseResult> rows = new ArrayList<>();
         for (Part part : Part.values()) {
             List<CaseResult> own = new ArrayList<>(
                     verdicts.stream().filter(each -> each.part() == part).toList());
             if (own.isEmpty()) {
-                table.add(part.toString(), "all", CaseResult.Outcome.NOT_RUN.toString(), "");
+                rows.add(new CaseResult(part, "all", CaseResult.Outcome.NOT_RUN, "", ""));
             }
             if (own.size() > MAX_LISTED) {
                 for (CaseResult.Outcome outcome : List.of(CaseResult.Outcome.PASSED, CaseResult.Outcome.NOT_RUN)) {
@@ -102,13 +101,17 @@ final class CaseResults {
                             .count();
                     if (count > 1) {
                         own.removeIf(each -> each.outcome() == outcome);
-                        table.add(part.toString(), count + " cases", outcome.toString(), "");
+                        rows.add(new CaseResult(part, count + " cases", outcome, "", ""));
                     }
                 }
             }
-            own.forEach(each ->
-                    table.add(part.toString(), each.name(), each.outcome().toString(), each.detail()));
+            rows.addAll(own);
         }
-        table.print(out);
+        new Table<CaseResult>()
+                .left("part", CaseResult::part)
+                .left("case", CaseResult::name)
+                .left("verdict", CaseResult::outcome)
+                .left("", CaseResult::detail)
+                .print(rows, out);
     }
 }

@@ -15,6 +15,7 @@ import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A table with a row for each configuration: its values, its time unless it failed, and any other measurements. */
 final class CsvResults {
@@ -61,10 +62,8 @@ final class CsvResults {
                         column, header.cells().get(column), cells(column), column > timeColumn && !timeIsFirst))
                 .toList();
         List<Column> parameters = named.isEmpty() ? ParameterColumns.find(columns, times) : select(columns, named);
-        String others = columns.stream()
-                .filter(column -> named.isEmpty() && !parameters.contains(column) && !Column.isUnnamed(column.name()))
-                .map(column -> "`" + column.name() + "`")
-                .collect(joining(", "));
+        String others = names(columns.stream()
+                .filter(column -> named.isEmpty() && !parameters.contains(column) && !Column.isUnnamed(column.name())));
         String leftOut = others.isEmpty()
                 ? ""
                 : "; left out as indices or measurements: " + others + ". To choose, list the columns in --parameters";
@@ -95,15 +94,14 @@ final class CsvResults {
         for (String name : named) {
             if (columns.stream().noneMatch(column -> column.name().equals(name))) {
                 throw HoneException.usage("--parameters names `%s`, but beside the time %s has only %s"
-                        .formatted(
-                                name,
-                                file,
-                                columns.stream()
-                                        .map(column -> "`" + column.name() + "`")
-                                        .collect(joining(", "))));
+                        .formatted(name, file, names(columns.stream())));
             }
         }
         return columns.stream().filter(column -> named.contains(column.name())).toList();
+    }
+
+    private static String names(Stream<Column> columns) {
+        return columns.map(column -> "`" + column.name() + "`").collect(joining(", "));
     }
 
     private Configuration configuration(Row row, List<Column> parameters) {

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
@@ -22,16 +23,17 @@ import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
-/** The configurations of a space, each with its time unless it failed. */
-public final class Recording {
+/**
+ * The configurations of a space, each with its time unless it failed.
+ *
+ * @param space whose default is the first configuration
+ * @param best the least time, in the file's unit
+ */
+public record Recording(Map<Configuration, OptionalDouble> times, Space space, double best) {
     /** Over bytes, so it passes over a byte order mark and the zeros of UTF-16. */
     private static final Pattern JSON_START = Pattern.compile("[\\xEF\\xBB\\xBF\\xFE\\xFF]*+[\\[\\s\\x00]*+\\{");
 
     private static final int START_BYTES = 256;
-
-    private final SequencedMap<Configuration, OptionalDouble> times;
-    private final Space space;
-    private final double best;
 
     /**
      * Reads a CSV table, a cache file of Kernel Tuner or a T4 results file.
@@ -69,22 +71,13 @@ public final class Recording {
 
     /** All configurations have the same names, and at least one has a time. */
     private Recording(SequencedMap<Configuration, OptionalDouble> times) {
-        this.times = times;
-        space = new Space(List.copyOf(times.keySet()), List.of());
-        best = times.values().stream()
-                .flatMapToDouble(OptionalDouble::stream)
-                .min()
-                .orElseThrow();
-    }
-
-    /** The first configuration is its default. */
-    public Space space() {
-        return space;
-    }
-
-    /** The least time, in the file's unit. */
-    public double best() {
-        return best;
+        this(
+                times,
+                new Space(List.copyOf(times.keySet()), List.of()),
+                times.values().stream()
+                        .flatMapToDouble(OptionalDouble::stream)
+                        .min()
+                        .orElseThrow());
     }
 
     public long failures() {

@@ -1,5 +1,6 @@
 package dev.hone.tuner.report;
 
+import java.util.Arrays;
 import java.util.List;
 
 /** A ridge regression in which each value of each parameter adds its own amount to the logarithm of the time. */
@@ -15,10 +16,7 @@ final class AdditiveFit {
 
     /** An effect is pulled toward nothing as if by {@code shrinkage} more trials that showed none. */
     AdditiveFit(List<Sample> samples, int[] valueCounts, double shrinkage) {
-        effects = new double[valueCounts.length][];
-        for (int parameter = 0; parameter < effects.length; parameter++) {
-            effects[parameter] = new double[valueCounts[parameter]];
-        }
+        effects = Arrays.stream(valueCounts).mapToObj(double[]::new).toArray(double[][]::new);
         int[][] rows = samples.stream().map(Sample::values).toArray(int[][]::new);
         double[] residuals = samples.stream().mapToDouble(Sample::logTime).toArray();
         for (int sweep = 0; sweep < SWEEPS; sweep++) {

@@ -100,25 +100,26 @@ final class Assessment {
     /** The ratio of the two medians that the report shows, so that it cannot disagree with them. */
     private Optional<Double> slowdownInFinal(StoredTrial trial) {
         return study.decision()
-                .flatMap(decision -> decision.finalists().stream()
-                        .filter(finalist -> finalist.key().equals(trial.key()))
-                        .findAny()
-                        .map(finalist -> ((Outcome.Measured) finalist.outcome()).medianNanos()
-                                / decision.winner().measured().medianNanos()));
+                .flatMap(decision -> decision.finalist(trial.key()))
+                .flatMap(StoredTrial::measured)
+                .map(own -> own.medianNanos() / winnerNanos());
     }
 
     private static Optional<Double> score(StoredTrial trial) {
-        return trial.outcome() instanceof Outcome.Measured measured ? Optional.of(measured.score()) : Optional.empty();
+        return trial.measured().map(Outcome.Measured::score);
+    }
+
+    /** The median of the winner, which must exist. */
+    double winnerNanos() {
+        return study.winner().orElseThrow().measured().medianNanos();
     }
 
     Optional<Share> share() {
-        return study.winner()
-                .flatMap(winner -> workload()
-                        .flatMap(work -> roofline.flatMap(
-                                roof -> roof.bound(work, study.facts().cache())))
-                        .map(bound -> new Share(
-                                bound.ceiling(),
-                                bound.nanos() / winner.measured().medianNanos())));
+        return workload()
+                .filter(_ -> study.winner().isPresent())
+                .flatMap(work ->
+                        roofline.flatMap(roof -> roof.bound(work, study.facts().cache())))
+                .map(bound -> new Share(bound.ceiling(), bound.nanos() / winnerNanos()));
     }
 
     Optional<Workload> workload() {
@@ -159,11 +160,9 @@ final class Assessment {
         if (study.decision().isPresent()) {
             return Optional.empty();
         }
-        return study.obstacle()
-                .or(() -> Optional.of(
-                        !study.trials().isEmpty()
-                                        && rejected() == study.trials().size()
-                                ? "every candidate was rejected"
-                                : "the search has not reached its final"));
+        boolean allRejected =
+                !study.trials().isEmpty() && rejected() == study.trials().size();
+        return Optional.of(study.obstacle()
+                .orElse(allRejected ? "every candidate was rejected" : "the search has not reached its final"));
     }
 }

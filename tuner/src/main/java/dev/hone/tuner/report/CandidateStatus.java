@@ -25,7 +25,7 @@ enum CandidateStatus {
         if (trial.key().equals(decision.winner().key())) {
             return WINNER;
         }
-        if (decision.finalists().stream().noneMatch(finalist -> finalist.key().equals(trial.key()))) {
+        if (decision.finalist(trial.key()).isEmpty()) {
             return PASSED;
         }
         return decision.winner().ties().contains(trial.configuration()) ? TIE : FINALIST;

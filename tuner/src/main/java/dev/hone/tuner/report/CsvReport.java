@@ -7,41 +7,50 @@ import com.fasterxml.jackson.dataformat.csv.CsvMapper;
 import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
+import dev.hone.model.Usage;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Study;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** A row for each trial, with a column for each parameter of any kernel. */
 final class CsvReport {
-    private static final List<String> COLUMNS = List.of(
-            "kernel",
-            "shape",
-            "device",
-            "threads",
-            "cache",
-            "problem",
-            "check",
-            "trial",
-            "result",
-            "default",
-            "score_ns",
-            "median_ns",
-            "p99_ns",
-            "registers",
-            "shared_bytes",
-            "spilled_bytes",
-            "worker",
-            "failure",
-            "message");
+    /** @param number of the trial, from 1 */
+    private record Row(Study study, String check, int number, StoredTrial trial) {
+        Optional<Usage> usage() {
+            return trial.measured().flatMap(Outcome.Measured::usage);
+        }
+    }
 
-    private static final String PARAMETER = "config.";
+    /** An empty {@link Optional} is an empty cell. */
+    private record Field(String heading, Function<Row, ?> cell) {}
+
+    private static final List<Field> FIELDS = List.of(
+            new Field("kernel", row -> row.study.subject().kernel()),
+            new Field("shape", row -> row.study.subject().shape()),
+            new Field("device", row -> row.study.subject().device()),
+            new Field("threads", row -> row.study.facts().threads()),
+            new Field("cache", row -> row.study.facts().cache().toString()),
+            new Field("problem", row -> row.study.facts().problem().key()),
+            new Field("check", Row::check),
+            new Field("trial", Row::number),
+            new Field("result", row -> CandidateStatus.of(row.trial, row.study).toString()),
+            new Field("default", row -> row.study.isDefault(row.trial)),
+            new Field("score_ns", row -> row.trial.measured().map(Outcome.Measured::score)),
+            new Field("median_ns", row -> row.trial.measured().map(Outcome.Measured::medianNanos)),
+            new Field("p99_ns", row -> row.trial.measured().map(Outcome.Measured::p99Nanos)),
+            new Field("registers", row -> row.usage().map(Usage::registers)),
+            new Field("shared_bytes", row -> row.usage().map(Usage::sharedBytes)),
+            new Field("spilled_bytes", row -> row.usage().map(Usage::spilledBytes)),
+            new Field("worker", row -> row.trial.measured().map(Outcome.Measured::worker)),
+            new Field(
+                    "failure", row -> row.trial.failure().map(own -> own.kind().word())),
+            new Field("message", row -> row.trial.failure().map(Failure::message)));
 
     /** What a spreadsheet would evaluate, also where it takes a semicolon or a tab to begin a cell. */
     private static final Pattern FORMULA = Pattern.compile("^(?=[\\s\\p{Cc}]*+[=+@-])|(?<=[;\\t\\r\\n])(?=[=+@-])");
@@ -51,66 +60,36 @@ final class CsvReport {
     private CsvReport() {}
 
     static void write(List<Assessment> shapes, Writer out) throws IOException {
-        List<String> columns = new ArrayList<>(COLUMNS);
+        List<Field> fields = new ArrayList<>(FIELDS);
         shapes.stream()
-                .flatMap(shape -> shape.study().trials().stream())
-                .flatMap(trial -> trial.configuration().keySet().stream())
+                .flatMap(shape -> shape.study().parameters())
                 .distinct()
-                .forEach(name -> columns.add(PARAMETER + name));
+                .forEach(name -> fields.add(new Field(
+                        "config." + name, row -> row.trial.configuration().getOrDefault(name, ""))));
         try (SequenceWriter rows = new CsvMapper()
                 .writer(CsvSchema.emptySchema())
                 .without(JsonGenerator.Feature.AUTO_CLOSE_TARGET)
                 .without(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
                 .writeValues(out)) {
-            rows.write(columns.stream().map(CsvReport::cell).toList());
+            rows.write(fields.stream().map(field -> cell(field.heading)).toList());
             for (Assessment shape : shapes) {
                 String check = shape.check();
-                for (int index = 0; index < shape.study().trials().size(); index++) {
-                    Map<String, Object> row = row(shape.study(), index);
-                    row.put("check", check);
-                    rows.write(columns.stream()
-                            .map(column -> cell(row.getOrDefault(column, "")))
+                int number = 1;
+                for (StoredTrial trial : shape.study().trials()) {
+                    Row row = new Row(shape.study(), check, number++, trial);
+                    rows.write(fields.stream()
+                            .map(field -> cell(field.cell.apply(row)))
                             .toList());
                 }
             }
         }
     }
 
-    private static Map<String, Object> row(Study study, int index) {
-        StoredTrial trial = study.trials().get(index);
-        Map<String, Object> row = new HashMap<>();
-        row.put("kernel", study.subject().kernel());
-        row.put("shape", study.subject().shape());
-        row.put("device", study.subject().device());
-        row.put("threads", study.facts().threads());
-        row.put("cache", study.facts().cache().toString());
-        row.put("problem", study.facts().problem().key());
-        row.put("trial", index + 1);
-        row.put("result", CandidateStatus.of(trial, study).toString());
-        row.put("default", trial.configuration().equals(study.facts().defaults()));
-        switch (trial.outcome()) {
-            case Outcome.Measured measured -> {
-                row.put("score_ns", measured.score());
-                row.put("median_ns", measured.medianNanos());
-                row.put("p99_ns", measured.p99Nanos());
-                row.put("worker", measured.worker());
-                measured.usage().ifPresent(usage -> {
-                    row.put("registers", usage.registers());
-                    row.put("shared_bytes", usage.sharedBytes());
-                    row.put("spilled_bytes", usage.spilledBytes());
-                });
-            }
-            case Outcome.Rejected(Failure failure) -> {
-                row.put("failure", failure.kind().name().toLowerCase(Locale.ROOT));
-                row.put("message", failure.message());
-            }
-        }
-        trial.configuration().forEach((name, value) -> row.put(PARAMETER + name, value));
-        return row;
-    }
-
     /** An apostrophe makes a spreadsheet keep a cell as text. */
     private static Object cell(Object value) {
+        if (value instanceof Optional<?> optional) {
+            return optional.map(CsvReport::cell).orElse("");
+        }
         return value instanceof String text && !NEGATIVE_NUMBER.matcher(text).matches()
                 ? FORMULA.matcher(text).replaceAll("'")
                 : value;

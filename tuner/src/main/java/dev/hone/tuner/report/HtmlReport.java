@@ -9,7 +9,6 @@ import dev.hone.tuner.export.ReportFile;
 import dev.hone.tuner.template.Templates;
 import java.io.IOException;
 import java.io.StringReader;
-import java.io.StringWriter;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -31,9 +30,7 @@ public final class HtmlReport {
     }
 
     public static byte[] page(ResultsDatabase database) {
-        StringWriter page = new StringWriter();
-        new Reporter(database, _ -> true).write(Format.HTML, page);
-        return page.toString().getBytes(UTF_8);
+        return new Reporter(database, _ -> true).bytes(Format.HTML);
     }
 
     static void write(List<KernelSection> sections, Writer out) throws IOException {

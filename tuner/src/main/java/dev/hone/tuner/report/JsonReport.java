@@ -1,7 +1,7 @@
 package dev.hone.tuner.report;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Outcome;
 import dev.hone.results.Study;
@@ -18,12 +18,10 @@ final class JsonReport {
     /** Goes up only when a reader of the last format would be misled. Fields may be added within one. */
     private static final int FORMAT = 1;
 
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     private JsonReport() {}
 
     static void write(List<KernelSection> sections, Writer out) throws IOException {
-        ObjectNode document = JSON.createObjectNode().put("format", FORMAT);
+        ObjectNode document = JsonNodeFactory.instance.objectNode().put("format", FORMAT);
         ArrayNode devices = document.putArray("devices");
         KernelSection.bySetup(sections).forEach(group -> device(devices.addObject(), group.getFirst()));
         ArrayNode winners = document.putArray("winners");
@@ -75,14 +73,7 @@ final class JsonReport {
                 .put("left_out", study.leftOut());
         shape.warnings().forEach(entry.putArray("warnings")::add);
         shape.effects().ifPresent(effects -> effects(entry.putObject("estimated_effects"), effects));
-        ArrayNode failures = entry.putArray("failures");
-        RejectionGroup.all(study)
-                .forEach(group -> failures.addObject()
-                        .put("cause", word(group.kind()))
-                        .put("count", group.count())
-                        .put("message", group.message())
-                        .put("command", group.command())
-                        .set("in_common", JSON.valueToTree(group.commonValues())));
+        RejectionGroup.addTo(entry, RejectionGroup.all(study));
     }
 
     private static void winner(ObjectNode entry, Assessment shape, Study.Final decision) {
@@ -120,7 +111,7 @@ final class JsonReport {
     private static void effects(ObjectNode entry, ParameterEffects effects) {
         entry.put("trials", effects.trials());
         effects.explained().ifPresent(part -> entry.put("explained", part));
-        entry.set("parameters", JSON.valueToTree(effects.influences()));
+        entry.putPOJO("parameters", effects.influences());
     }
 
     private static void shared(ObjectNode entry, SharedConfiguration shared) {
@@ -136,7 +127,7 @@ final class JsonReport {
     }
 
     private static ObjectNode putShape(ObjectNode entry, String shape) {
-        return entry.set("shape", JSON.valueToTree(Shape.parse(shape).sizes()));
+        return entry.putPOJO("shape", Shape.parse(shape).sizes());
     }
 
     private static String word(Enum<?> constant) {

@@ -14,7 +14,6 @@ import dev.hone.tuner.roofline.Roofline;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -35,28 +34,23 @@ record KernelSection(String kernel, Setup setup, Optional<Roofline> roofline, Li
                 .matching(wanted).stream()
                         .sorted(ORDER)
                         .collect(groupingBy(
-                                study -> Map.entry(study.subject().kernel(), Setup.of(study.facts())),
+                                study -> List.of(study.subject().kernel(), Setup.of(study.facts())),
                                 LinkedHashMap::new,
                                 toList()))
-                        .entrySet()
+                        .values()
                         .stream()
-                        .map(group -> of(
-                                database,
-                                group.getKey().getKey(),
-                                group.getKey().getValue(),
-                                group.getValue()))
+                        .map(studies -> of(database, studies))
                         .toList();
     }
 
-    private static KernelSection of(ResultsDatabase database, String kernel, Setup setup, List<Study> studies) {
+    private static KernelSection of(ResultsDatabase database, List<Study> studies) {
+        Setup setup = Setup.of(studies.getFirst().facts());
         Optional<Roofline> roofline = setup.hardware()
                 .map(kind -> new Roofline(kind, new Ceilings(database).of(kind)))
                 .filter(measured -> !measured.rates().isEmpty());
-        return new KernelSection(
-                kernel,
-                setup,
-                roofline,
-                studies.stream().map(study -> new Assessment(study, roofline)).toList());
+        List<Assessment> shapes =
+                studies.stream().map(study -> new Assessment(study, roofline)).toList();
+        return new KernelSection(studies.getFirst().subject().kernel(), setup, roofline, shapes);
     }
 
     /** The sections of each setup, by the device's name. */

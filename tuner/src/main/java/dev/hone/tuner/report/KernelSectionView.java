@@ -20,18 +20,6 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
     /** A cost of this much fills a bar, unless one is higher. */
     private static final double MIN_SCALE = 0.25;
 
-    String kernel() {
-        return section.kernel();
-    }
-
-    String device() {
-        return section.setup().device();
-    }
-
-    String conditions() {
-        return section.setup().conditions();
-    }
-
     List<ShapeView> shapes() {
         return IntStream.range(0, section.shapes().size())
                 .mapToObj(index ->
@@ -83,13 +71,12 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
         if (shared.isMeasured() && shared.worst() == 1) {
             return "One configuration is as fast as the winner at every shape.";
         }
+        String best = shared.isMeasured()
+                ? "The best single configuration takes"
+                : "The best single configuration would take about";
         return "%s %s longer than each shape's own winner on average, and %s at worst."
                 .formatted(
-                        !first
-                                ? "The best that was measured at every shape takes"
-                                : shared.isMeasured()
-                                        ? "The best single configuration takes"
-                                        : "The best single configuration would take about",
+                        first ? best : "The best that was measured at every shape takes",
                         percent(shared.mean() - 1),
                         percent(shared.worst() - 1));
     }

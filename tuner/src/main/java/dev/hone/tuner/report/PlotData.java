@@ -3,7 +3,6 @@ package dev.hone.tuner.report;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.hone.model.Failure;
 import dev.hone.model.Outcome;
 import dev.hone.results.Ceiling;
 import dev.hone.results.StoredTrial;
@@ -16,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /** The numbers that the page's scripts draw, as JSON that is safe inside a {@code script} element. */
 final class PlotData {
@@ -51,9 +51,7 @@ final class PlotData {
                         .put("label", ShapeView.label(shape.study().subject().shape()))
                         .put("operations", work.operations())
                         .put("bytes", work.bytes())
-                        .put(
-                                "time",
-                                shape.study().winner().orElseThrow().measured().medianNanos())
+                        .put("time", shape.winnerNanos())
                         .put("gain", shape.gain().orElse(null))
                         .put("share", shape.share().orElseThrow().part())
                         .put("roof", shape.share().orElseThrow().ceiling().label());
@@ -134,32 +132,27 @@ final class PlotData {
                     List.of(scores, medians, tails, usages).forEach(ArrayNode::addNull);
             }
         }
-        texts(
-                data.putObject("result"),
-                study.trials().stream().map(trial -> result(trial, study)).toList());
+        texts(data.putObject("result"), study, trial -> result(trial, study));
         ArrayNode parameters = data.putArray("parameters");
-        study.trials().stream()
-                .flatMap(trial -> trial.configuration().keySet().stream())
-                .distinct()
+        study.parameters()
                 .forEach(name -> texts(
                         parameters.addObject().put("name", name),
-                        study.trials().stream()
-                                .map(trial -> trial.configuration().getOrDefault(name, ""))
-                                .toList()));
+                        study,
+                        trial -> trial.configuration().getOrDefault(name, "")));
         return embed(data);
     }
 
     private static String result(StoredTrial trial, Study study) {
-        String result = trial.outcome() instanceof Outcome.Rejected(Failure failure)
-                ? failure.kind().phrase()
-                : CandidateStatus.of(trial, study).toString();
-        return trial.configuration().equals(study.facts().defaults()) ? result + ", default" : result;
+        String result = trial.failure()
+                .map(failure -> failure.kind().phrase())
+                .orElseGet(() -> CandidateStatus.of(trial, study).toString());
+        return study.isDefault(trial) ? result + ", default" : result;
     }
 
-    private static void texts(ObjectNode column, List<String> cells) {
+    private static void texts(ObjectNode column, Study study, Function<StoredTrial, String> cell) {
         Map<String, Integer> indices = new LinkedHashMap<>();
         ArrayNode rows = column.putArray("rows");
-        cells.forEach(cell -> rows.add(indices.computeIfAbsent(cell, _ -> indices.size())));
+        study.trials().forEach(trial -> rows.add(indices.computeIfAbsent(cell.apply(trial), _ -> indices.size())));
         indices.keySet().forEach(column.putArray("texts")::add);
     }
 

@@ -1,6 +1,5 @@
 package dev.hone.tuner.report;
 
-import dev.hone.results.Ceiling;
 import dev.hone.results.Workload;
 import java.util.List;
 import java.util.Locale;
@@ -22,16 +21,8 @@ public final class Quantities {
         return bytes < 1024 ? bytes + " B" : scaled((double) bytes / 1024, 1024, List.of("KiB", "MiB", "GiB"));
     }
 
-    private static String arithmetic(double perNano) {
-        return scaled(perNano, 1000, List.of("GFLOP/s", "TFLOP/s"));
-    }
-
-    private static String bandwidth(double perNano) {
-        return scaled(perNano, 1000, List.of("GB/s", "TB/s"));
-    }
-
-    static String rate(Ceiling ceiling, double perNano) {
-        return ceiling.isArithmetic() ? arithmetic(perNano) : bandwidth(perNano);
+    static String rate(boolean arithmetic, double perNano) {
+        return scaled(perNano, 1000, arithmetic ? List.of("GFLOP/s", "TFLOP/s") : List.of("GB/s", "TB/s"));
     }
 
     /** The rate of a call that takes so long, where no roofline says what bounds it. */
@@ -40,7 +31,7 @@ public final class Quantities {
     }
 
     static String rate(Workload work, double nanos, boolean arithmetic) {
-        return arithmetic ? arithmetic(work.operations() / nanos) : bandwidth((double) work.bytes() / nanos);
+        return rate(arithmetic, (arithmetic ? work.operations() : (double) work.bytes()) / nanos);
     }
 
     /** With a digit more where three would make the ends look equal. */

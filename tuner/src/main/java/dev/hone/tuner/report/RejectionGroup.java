@@ -3,17 +3,19 @@ package dev.hone.tuner.report;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Failure;
-import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Study;
 import dev.hone.tuner.tuning.FailurePatterns;
+import dev.hone.tuner.tuning.TuningResult;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
@@ -24,7 +26,7 @@ import java.util.regex.Pattern;
  * @param message the first one's
  * @param command reproduces the first
  */
-record RejectionGroup(
+public record RejectionGroup(
         Failure.Kind kind,
         int count,
         boolean mixed,
@@ -38,30 +40,54 @@ record RejectionGroup(
 
     /** The commonest first, within each kind. */
     static List<RejectionGroup> all(Study study) {
+        FailurePatterns patterns =
+                new FailurePatterns(study.trials(), study.facts().defaults());
+        Reproduction reproduction = Reproduction.of(study.facts());
         List<RejectionGroup> all = new ArrayList<>();
-        study.trials().stream()
-                .filter(trial -> trial.outcome() instanceof Outcome.Rejected)
-                .collect(groupingBy(trial -> failure(trial).kind(), TreeMap::new, toList()))
-                .values()
-                .forEach(rejected -> {
-                    List<List<StoredTrial>> groups = byMessage(rejected);
-                    int apart = groups.size() > MAX_OF_A_KIND ? MAX_OF_A_KIND - 1 : groups.size();
-                    groups.subList(0, apart).forEach(group -> all.add(of(study, group, false)));
-                    if (apart < groups.size()) {
-                        all.add(of(
-                                study,
-                                groups.stream()
-                                        .skip(apart)
-                                        .flatMap(List::stream)
-                                        .toList(),
-                                true));
-                    }
-                });
+        for (Failure.Kind kind : Failure.Kind.values()) {
+            List<List<StoredTrial>> groups = byMessage(study, kind);
+            int apart = groups.size() > MAX_OF_A_KIND ? MAX_OF_A_KIND - 1 : groups.size();
+            groups.subList(0, apart).forEach(group -> all.add(of(group, false, patterns.of(group), reproduction)));
+            List<StoredTrial> rest =
+                    groups.stream().skip(apart).flatMap(List::stream).toList();
+            if (!rest.isEmpty()) {
+                all.add(of(rest, true, patterns.of(rest), reproduction));
+            }
+        }
         return all;
     }
 
-    private static List<List<StoredTrial>> byMessage(List<StoredTrial> rejected) {
-        return rejected.stream()
+    /** One group for each kind of failure, whatever the messages. */
+    public static List<RejectionGroup> byKind(TuningResult result, Path project) {
+
+        return result.rejections().values().stream()
+                .map(group -> of(group, false, result.commonValues(group), Reproduction.of(project, result.plan())))
+                .toList();
+    }
+
+    String heading() {
+        return Quantities.count(count, "candidate") + " " + kind.phrase() + (mixed ? ", with other messages" : "");
+    }
+
+    /** Such as {@code TILE=8 or 16}. */
+    public String common() {
+        return FailurePatterns.describe(commonValues);
+    }
+
+    /** Adds the field {@code failures}. */
+    public static void addTo(ObjectNode entry, List<RejectionGroup> groups) {
+        ArrayNode failures = entry.putArray("failures");
+        groups.forEach(group -> failures.addObject()
+                .put("cause", group.kind.word())
+                .put("count", group.count)
+                .put("message", group.message)
+                .put("command", group.command)
+                .putPOJO("in_common", group.commonValues));
+    }
+
+    private static List<List<StoredTrial>> byMessage(Study study, Failure.Kind kind) {
+        return study.trials().stream()
+                .filter(trial -> trial.failure().map(Failure::kind).orElse(null) == kind)
                 .collect(groupingBy(RejectionGroup::normalizedMessage, LinkedHashMap::new, toList()))
                 .values()
                 .stream()
@@ -70,23 +96,14 @@ record RejectionGroup(
     }
 
     private static String normalizedMessage(StoredTrial trial) {
-        return PARTICULARS
-                .matcher(failure(trial).message().lines().findFirst().orElse(""))
-                .replaceAll("0");
+        String message = trial.failure().orElseThrow().message();
+        return PARTICULARS.matcher(message.lines().findFirst().orElse("")).replaceAll("0");
     }
 
-    private static RejectionGroup of(Study study, List<StoredTrial> group, boolean mixed) {
-        Failure first = failure(group.getFirst());
-        return new RejectionGroup(
-                first.kind(),
-                group.size(),
-                mixed,
-                new FailurePatterns(study.trials(), study.facts().defaults()).of(group),
-                first.message(),
-                Reproduction.of(study.facts()).command(group.getFirst().configuration()));
-    }
-
-    private static Failure failure(StoredTrial trial) {
-        return ((Outcome.Rejected) trial.outcome()).failure();
+    private static RejectionGroup of(
+            List<StoredTrial> group, boolean mixed, Map<String, List<String>> common, Reproduction reproduction) {
+        Failure first = group.getFirst().failure().orElseThrow();
+        String command = reproduction.command(group.getFirst().configuration());
+        return new RejectionGroup(first.kind(), group.size(), mixed, common, first.message(), command);
     }
 }

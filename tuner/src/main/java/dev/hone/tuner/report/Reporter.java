@@ -3,8 +3,10 @@ package dev.hone.tuner.report;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -19,6 +21,13 @@ public final class Reporter {
     /** How many problems it covers. Times compare only within one. */
     public int problems() {
         return KernelSection.shapes(sections).size();
+    }
+
+    /** In UTF-8. */
+    public byte[] bytes(Format format) {
+        StringWriter text = new StringWriter();
+        write(format, text);
+        return text.toString().getBytes(StandardCharsets.UTF_8);
     }
 
     public void write(Format format, Writer out) {

@@ -8,6 +8,7 @@ import dev.hone.model.Device;
 import dev.hone.results.ProblemFacts;
 import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,14 +17,11 @@ import java.util.Optional;
 import java.util.SequencedMap;
 
 /** The shell command that builds, checks and times one candidate again. */
-public record Reproduction(String project, Subject subject, Optional<Device> device, int threads, Cache cache) {
-    public static Reproduction of(Path project, Plan plan) {
+record Reproduction(String project, Subject subject, Optional<Device> device, int threads, Cache cache) {
+    static Reproduction of(Path project, Plan plan) {
+        Target target = plan.target();
         return new Reproduction(
-                project.toString(),
-                plan.subject(),
-                Optional.of(plan.target().device()),
-                plan.target().threads(),
-                plan.target().cache());
+                project.toString(), plan.subject(), Optional.of(target.device()), target.threads(), target.cache());
     }
 
     static Reproduction of(ProblemFacts facts) {
@@ -35,7 +33,7 @@ public record Reproduction(String project, Subject subject, Optional<Device> dev
                 facts.cache());
     }
 
-    public String command(SequencedMap<String, String> configuration) {
+    String command(SequencedMap<String, String> configuration) {
         List<String> words = new ArrayList<>(List.of("hone", "run", project, "--verify", "--kernel", subject.kernel()));
         ImmutableMap.of(
                         "--shape", subject.shape(),

@@ -11,13 +11,10 @@ record Setup(String device, Optional<DeviceKind> hardware, int threads, Cache ca
         return new Setup(facts.problem().subject().device(), facts.hardware(), facts.threads(), facts.cache());
     }
 
-    boolean isGpu() {
-        return hardware.filter(kind -> kind.device().isAccelerator()).isPresent();
-    }
-
     /** Such as "2 threads, warm caches". */
     String conditions() {
-        return (isGpu() ? "" : Quantities.count(threads, "thread") + ", ") + cache + " caches";
+        boolean isGpu = hardware.filter(kind -> kind.device().isAccelerator()).isPresent();
+        return (isGpu ? "" : Quantities.count(threads, "thread") + ", ") + cache + " caches";
     }
 
     String description() {

@@ -4,7 +4,6 @@ import static dev.hone.tuner.report.Quantities.count;
 import static dev.hone.tuner.report.Quantities.percent;
 
 import dev.hone.model.Oracle;
-import dev.hone.tuner.tuning.FailurePatterns;
 import java.util.List;
 
 /** The words of one shape. A list of at most one element stands for a part that may be missing. */
@@ -13,8 +12,6 @@ record ShapeView(String id, Assessment assessment) {
 
     /** The width is a percentage. */
     record Bar(String name, String best, String worst, String ratio, long width) {}
-
-    record Failure(String heading, String commonValues, String message, String command) {}
 
     private static final int MAX_BARS = 8;
 
@@ -43,17 +40,9 @@ record ShapeView(String id, Assessment assessment) {
         return assessment.obstacle().orElse("");
     }
 
-    boolean consistencyOnly() {
-        return assessment.isConsistencyOnly();
-    }
-
-    List<String> warnings() {
-        return assessment.warnings();
-    }
-
     /** "Consistency only" has a mark of its own. */
     String warningCount() {
-        long others = warnings().stream()
+        long others = assessment.warnings().stream()
                 .filter(warning -> !warning.startsWith(Oracle.CONSISTENCY_ONLY))
                 .count();
         return others == 0 ? "" : count(others, "warning");
@@ -121,17 +110,7 @@ record ShapeView(String id, Assessment assessment) {
         return assessment.rejected() > 0;
     }
 
-    List<Failure> failures() {
-        return RejectionGroup.all(assessment.study()).stream()
-                .map(group -> new Failure(
-                        "%s %s%s"
-                                .formatted(
-                                        count(group.count(), "candidate"),
-                                        group.kind().phrase(),
-                                        group.mixed() ? ", with other messages" : ""),
-                        FailurePatterns.describe(group.commonValues()),
-                        group.message().stripTrailing(),
-                        group.command()))
-                .toList();
+    List<RejectionGroup> failures() {
+        return RejectionGroup.all(assessment.study());
     }
 }

@@ -64,11 +64,7 @@ final class T4Report {
         return switch (trial.outcome()) {
             case Outcome.Rejected(Failure failure) -> {
                 // Those tools also want the objective in every result.
-                measurements
-                        .addObject()
-                        .put("name", "time")
-                        .put("value", placeholder(failure.kind()))
-                        .put("unit", "ms");
+                measure(measurements, "time", placeholder(failure.kind()), "ms");
                 yield result.put("invalidity", invalidity(failure.kind())).put("correctness", 0);
             }
             case Outcome.Measured measured -> {
@@ -81,7 +77,7 @@ final class T4Report {
                 measure(measurements, "time_median", measured.medianNanos() / NANOS_PER_MILLI, "ms");
                 measure(measurements, "time_p99", measured.p99Nanos() / NANOS_PER_MILLI, "ms");
                 measured.usage().ifPresent(usage -> {
-                    measure(measurements, "registers", usage.registers(), "");
+                    measure(measurements, "registers", (double) usage.registers(), "");
                     measure(measurements, "shared_memory", (double) usage.sharedBytes(), "bytes");
                     measure(measurements, "spills", (double) usage.spilledBytes(), "bytes");
                 });
@@ -90,8 +86,8 @@ final class T4Report {
         };
     }
 
-    private static void measure(ArrayNode measurements, String name, double value, String unit) {
-        measurements.addObject().put("name", name).put("value", value).put("unit", unit);
+    private static void measure(ArrayNode measurements, String name, Object value, String unit) {
+        measurements.addObject().put("name", name).putPOJO("value", value).put("unit", unit);
     }
 
     /** Kernel Tuner's words for a time that could not be measured. */

@@ -28,15 +28,13 @@ final class TieBreak {
                 .formatted(
                         Quantities.time(median(faster.get())),
                         changes(study, faster.get().configuration()));
+        String why = winner.rule()
+                .map(TieBreak::reason)
+                .orElse(
+                        "Among ties the stored winner stays, and otherwise the one with the fewest changes wins. These results do not record which rule applied.");
+        boolean simplest = winner.rule().equals(Optional.of(Winner.Rule.SIMPLEST));
         return Optional.of(
-                fact
-                        + winner.rule()
-                                .map(rule -> reason(rule)
-                                        + (rule == Winner.Rule.SIMPLEST
-                                                ? " The winner has " + changes(study, winner.configuration()) + "."
-                                                : ""))
-                                .orElse(
-                                        "Among ties the stored winner stays, and otherwise the one with the fewest changes wins. These results do not record which rule applied."));
+                fact + why + (simplest ? " The winner has " + changes(study, winner.configuration()) + "." : ""));
     }
 
     private static String reason(Winner.Rule rule) {

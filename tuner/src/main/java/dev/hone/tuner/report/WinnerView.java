@@ -7,6 +7,7 @@ import dev.hone.results.Study;
 import dev.hone.results.Winner;
 import dev.hone.tuner.search.Configuration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** The words for one winner and its final. */
@@ -72,14 +73,14 @@ record WinnerView(Assessment assessment, Study.Final decision) {
 
     /** In the unit of what bounds it, or else of whichever it has more of. */
     String rate() {
-        double nanos = winner().measured().medianNanos();
+        double nanos = assessment.winnerNanos();
+        Optional<Boolean> arithmetic =
+                assessment.share().map(share -> share.ceiling().isArithmetic());
         return assessment
                 .workload()
-                .map(work -> assessment
-                        .share()
-                        .map(share ->
-                                Quantities.rate(work, nanos, share.ceiling().isArithmetic()))
-                        .orElseGet(() -> Quantities.rate(work, nanos)))
+                .map(work -> arithmetic.isPresent()
+                        ? Quantities.rate(work, nanos, arithmetic.get())
+                        : Quantities.rate(work, nanos))
                 .orElse("–");
     }
 
@@ -139,10 +140,7 @@ record WinnerView(Assessment assessment, Study.Final decision) {
         return new Finalist(
                 rank,
                 CandidateStatus.of(trial, assessment.study()).toString(),
-                assessment
-                        .defaultTrial()
-                        .filter(own -> own.key().equals(trial.key()))
-                        .isPresent(),
+                assessment.defaultTrial().map(StoredTrial::key).equals(Optional.of(trial.key())),
                 Quantities.time(measured.medianNanos()),
                 Quantities.time(measured.p99Nanos()),
                 usage(measured),
@@ -151,14 +149,6 @@ record WinnerView(Assessment assessment, Study.Final decision) {
 
     String finalData() {
         return PlotData.finalists(assessment.study(), decision);
-    }
-
-    String mlir() {
-        return decision.mlir();
-    }
-
-    boolean hasMlir() {
-        return !decision.mlir().isEmpty();
     }
 
     String mlirLines() {

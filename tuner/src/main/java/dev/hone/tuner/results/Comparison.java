@@ -2,10 +2,11 @@ package dev.hone.tuner.results;
 
 import dev.hone.model.HoneException;
 import dev.hone.results.RunResult;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /** Two sides' results, subject by subject. */
 public record Comparison(Side before, Side after, List<Change> changes) {
@@ -36,12 +37,10 @@ public record Comparison(Side before, Side after, List<Change> changes) {
                 .toList();
         RunNoise noise = new RunNoise(
                 before, after, pairs.stream().filter(Comparison::isTimed).toList());
-        return new Comparison(
-                before,
-                after,
-                pairs.stream()
-                        .map(pair -> isTimed(pair) ? judge(pair, threshold, noise.of(pair)) : pair)
-                        .toList());
+        List<Change> judged = pairs.stream()
+                .map(pair -> isTimed(pair) ? judge(pair, threshold, noise.of(pair)) : pair)
+                .toList();
+        return new Comparison(before, after, judged);
     }
 
     private static boolean isTimed(Change pair) {
@@ -80,24 +79,19 @@ public record Comparison(Side before, Side after, List<Change> changes) {
     }
 
     public List<String> warnings() {
-        return Stream.of(
-                        before.caveat().stream(),
-                        after.caveat().stream(),
-                        changes.stream().flatMap(Comparison::warnings))
-                .flatMap(warnings -> warnings)
-                .distinct()
-                .toList();
-    }
-
-    private static Stream<String> warnings(Change change) {
-        double ratio = change.ratio().orElse(1);
-        if (change.isSameCode() && Math.max(ratio, 1 / ratio) > RunNoise.MOST) {
-            return Stream.of(String.format(
-                    Locale.ROOT,
-                    "%s: the same code took %.2f times as long, so it is the machine or its load that has changed",
-                    change.subject(),
-                    ratio));
+        Set<String> warnings = new LinkedHashSet<>();
+        before.caveat().ifPresent(warnings::add);
+        after.caveat().ifPresent(warnings::add);
+        for (Change change : changes) {
+            double ratio = change.ratio().orElse(1);
+            if (change.isSameCode() && Math.max(ratio, 1 / ratio) > RunNoise.MOST) {
+                warnings.add(String.format(
+                        Locale.ROOT,
+                        "%s: the same code took %.2f times as long, so it is the machine or its load that has changed",
+                        change.subject(),
+                        ratio));
+            }
         }
-        return Stream.empty();
+        return List.copyOf(warnings);
     }
 }

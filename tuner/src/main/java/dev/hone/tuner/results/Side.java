@@ -23,14 +23,13 @@ public record Side(ResultsDatabase database, Optional<Listings.Run> run) {
     }
 
     public static Side ofRun(ResultsDatabase database, long id) {
-        return new Side(
-                database,
-                Optional.of(new Listings(database)
-                        .runs().stream()
-                                .filter(run -> run.id() == id)
-                                .findAny()
-                                .orElseThrow(() -> HoneException.usage("%s has no run %d; `hone results` lists its runs"
-                                        .formatted(database.file(), id)))));
+        return new Listings(database)
+                .runs().stream()
+                        .filter(run -> run.id() == id)
+                        .findAny()
+                        .map(run -> new Side(database, Optional.of(run)))
+                        .orElseThrow(() -> HoneException.usage(
+                                "%s has no run %d; `hone results` lists its runs".formatted(database.file(), id)));
     }
 
     /** The last run that has something for a filter, after the one before it on the same device. */

@@ -4,11 +4,10 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
-import dev.hone.model.Outcome;
 import dev.hone.results.Listings;
+import dev.hone.results.StoredTrial;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -26,7 +25,7 @@ public record TrialFilter(List<String> statuses, Map<String, String> values, int
     public static final class Statuses implements Iterable<String> {
         private static final List<String> ALL = Stream.concat(
                         Stream.of(PASSED, REJECTED),
-                        Stream.of(Failure.Kind.values()).map(TrialFilter::name))
+                        Stream.of(Failure.Kind.values()).map(Failure.Kind::word))
                 .toList();
 
         @Override
@@ -44,19 +43,12 @@ public record TrialFilter(List<String> statuses, Map<String, String> values, int
         }
     }
 
-    public static String status(Outcome outcome) {
-        return switch (outcome) {
-            case Outcome.Measured _ -> PASSED;
-            case Outcome.Rejected(Failure failure) -> name(failure.kind());
-        };
-    }
-
-    private static String name(Failure.Kind kind) {
-        return kind.name().toLowerCase(Locale.ROOT);
+    public static String status(StoredTrial trial) {
+        return trial.failure().map(failure -> failure.kind().word()).orElse(PASSED);
     }
 
     boolean picks(Listings.Trial trial) {
-        String status = status(trial.stored().outcome());
+        String status = status(trial.stored());
         return (statuses.isEmpty()
                         || statuses.contains(status)
                         || (statuses.contains(REJECTED) && !status.equals(PASSED)))

@@ -182,25 +182,17 @@ public final class Selection {
         if (explanation.isEmpty()) {
             throw HoneException.environment(message);
         }
-        if (machine.attempt(
-                        explanation.get().code(),
-                        signature(),
-                        inputs,
-                        explanation.get().printed(),
-                        _ -> {})
-                instanceof Reply.Ran again) {
-            requireSuccess(again, explanation.get(), "note: " + message + ", and this is what checked mode then found");
+        EmittedKernel slow = explanation.get();
+        if (machine.attempt(slow.code(), signature(), inputs, slow.printed(), _ -> {}) instanceof Reply.Ran again) {
+            requireSuccess(again, slow, "note: " + message + ", and this is what checked mode then found");
         }
         throw HoneException.input(message);
     }
 
     private List<Tensor> inputs(Map<String, Tensor> given) {
         List<Signature.Parameter> parameters = signature().having(Role::isInput);
-        given.keySet()
-                .forEach(name -> requireKnown(
-                        "input",
-                        name,
-                        parameters.stream().map(Signature.Parameter::name).toList()));
+        List<String> names = parameters.stream().map(Signature.Parameter::name).toList();
+        given.keySet().forEach(name -> requireKnown("input", name, names));
         List<Contents> contents = instance.contents();
         return IntStream.range(0, parameters.size())
                 .mapToObj(index -> {
