@@ -2,6 +2,7 @@ package dev.hone.codegen.fusion;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import dev.hone.codegen.ir.StageKey;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
@@ -33,6 +34,15 @@ class FusionTest {
         assertThat(FusionPrinter.print(RowTileFusion.fuse(EpilogueFusion.fuse(cut(source)), 2))
                         .strip())
                 .isEqualTo(expected.strip());
+    }
+
+    @Test
+    void theManualShowsWhatIsPrinted() throws IOException {
+        List<String> blocks = Splitter.on("```").splitToList(Files.readString(Path.of("../docs/stages.md")));
+        Fusion unfused = cut(blocks.get(1).replace("classify", "f"));
+        assertThat(blocks.get(5)).isEqualTo("\n" + FusionPrinter.print(unfused));
+        assertThat(blocks.get(7))
+                .isEqualTo("\n" + FusionPrinter.print(RowTileFusion.fuse(EpilogueFusion.fuse(unfused), 2)));
     }
 
     @Test

@@ -36,7 +36,7 @@ enum Mechanism {
                 return matmul(cast(a, dtype=A), right),
                     matmul(cast(y, dtype=A), broadcast(cast(transpose(c), dtype=A), 0, B))
             }"""),
-    PAIRS_IN_BANDS("matmul.dots=false fuse.rows=true band.matmul_rows=3/2 matmul.pairs=true/false", """
+    PAIRS_IN_ROW_TILES("matmul.dots=false fuse.rows=true band.matmul_rows=3/2 matmul.pairs=true/false", """
             func f(a: H[8 + M, 1 + K], b: H[1 + K, 4 + N]) -> A[8 + M] {
                 return max(matmul(cast(a, dtype=A), cast(b, dtype=A)), axis=1)
             }"""),
@@ -72,6 +72,19 @@ enum Mechanism {
             func f(x: T[B, 6 + S, 12, K], w: T[3, 1 + B, K, N], bias: R[N]) -> R[B, 6 + S, N] {
                 var y = conv2d(x, w, stride=[1, B], padding=[1, S])
                 return sum(y, axis=2) + broadcast(broadcast(bias, 0, 6 + S), 0, B)
+            }"""),
+    PIECES("cpu.threads=2/1", "masked.scatter", """
+            func f(x: T[B, 1 + M, 2 + N], y: T[B, 2 + N, 1 + M], n: u8)
+                    -> (T[B, 1 + M, 3 + N], T[B, 2 + M, 2 + N], T[B, 1 + M, 2 + N]) {
+                var at = min(cast(n, dtype=i64), M)
+                var updated = x
+                updated[B - 1, at] = max(y[0], axis=1) * 2
+                return concat(slice(x, 2, min(at, 1), 1) * 2, x + transpose(y, perm=[0, 2, 1]), axis=2),
+                    concat(abs(x), slice(x * x, 1, at, 1), axis=1), updated
+            }"""),
+    WRITTEN_OUT_MATMUL("matmul.dots=false matmul.order=rows/columns", """
+            func f(a: T[B, 8 + M, K], b: T[8 + N, K]) -> T[B, 8 + M, 8 + N] {
+                return sum(broadcast(broadcast(b, 0, 8 + M), 0, B) * broadcast(a, 2, 8 + N), axis=3)
             }"""),
     CONVOLUTION_EPILOGUE("fuse.epilogues=true/false", """
             func f(x: T[B, 10, 2 * S, S], w: T[5, 5, S, N], bias: R[N]) -> R[B, 5, S, N] {
