@@ -38,7 +38,7 @@ final class UnusedValues {
                 continue;
             }
             used.addAll(step.operands());
-            kept.add(Blocks.rewrite(step, this::prune));
+            kept.add(step.mapBlocks(this::prune));
         }
         return new Block(List.copyOf(kept.reversed()), block.results());
     }

@@ -1,6 +1,5 @@
 package dev.hone.codegen.fusion;
 
-import dev.hone.codegen.controlflow.Blocks;
 import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.ir.Stage;
@@ -85,7 +84,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
         return new Block(
                 block.steps().stream()
                         .filter(step -> step.results().stream().noneMatch(values::contains))
-                        .map(step -> Blocks.rewrite(step, inner -> without(inner, values)))
+                        .map(step -> step.mapBlocks(inner -> without(inner, values)))
                         .toList(),
                 block.results());
     }
@@ -107,7 +106,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
             List<Step> kept = new ArrayList<>();
             for (Step step : block.steps().reversed()) {
                 if (!(step instanceof Step.Define define)) {
-                    kept.add(Blocks.rewrite(step, this::cut));
+                    kept.add(step.mapBlocks(this::cut));
                 } else if (stored.contains(define.result())) {
                     if (StoredValues.isStage(define, definitions)) {
                         stages.put(define.result(), builder.stage(define));

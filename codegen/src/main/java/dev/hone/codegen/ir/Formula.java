@@ -5,7 +5,9 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -81,6 +83,25 @@ public record Formula(List<Term> terms) {
     /** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
     public boolean isContiguousAlong(int loop) {
         return loads().allMatch(load -> load.isStrided() && (load.stride(loop) == 0 || load.stride(loop) == 1));
+    }
+
+    /**
+     * Evaluates the terms in order, each from the values of its operands.
+     *
+     * @param given the values of some terms, among them every {@link Argument}
+     */
+    public <T> T evaluate(Map<Term, T> given, BiFunction<Term, List<T>, T> compute) {
+        List<T> values = new ArrayList<>();
+        for (Term term : terms) {
+            List<Integer> operands = term instanceof Apply apply ? apply.operands : List.of();
+            T known = given.get(term);
+            values.add(
+                    known != null
+                            ? known
+                            : compute.apply(
+                                    term, operands.stream().map(values::get).toList()));
+        }
+        return values.getLast();
     }
 
     /** The part that computes one of its terms. */

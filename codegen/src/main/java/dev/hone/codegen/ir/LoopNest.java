@@ -1,6 +1,7 @@
 package dev.hone.codegen.ir;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -134,7 +135,15 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
         return numbers.stream().map(loop -> loops.get(loop).extent).toList();
     }
 
-    static long count(List<Long> extents) {
+    /** The counters of all loops, from those of some loops and then those of the others in order. */
+    public <T> List<T> counters(List<Integer> some, List<T> theirs, List<T> others) {
+        Iterator<T> rest = others.iterator();
+        return IntStream.range(0, loops.size())
+                .mapToObj(loop -> some.contains(loop) ? theirs.get(some.indexOf(loop)) : rest.next())
+                .toList();
+    }
+
+    public static long count(List<Long> extents) {
         return extents.stream().reduce(1L, Math::multiplyExact);
     }
 }

@@ -2,6 +2,7 @@ package dev.hone.frontend.graph;
 
 import dev.hone.frontend.source.Span;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** One statement of a graph. No step jumps: an early return is a flag that guards the steps after it. */
@@ -26,6 +27,28 @@ public sealed interface Step {
             case Branch branch -> List.of(branch.whenTrue, branch.whenFalse);
             case Loop loop -> List.of(loop.body);
             case Define _, Print _ -> List.of();
+        };
+    }
+
+    /** With each of its blocks rewritten. */
+    default Step mapBlocks(UnaryOperator<Block> rewrite) {
+        return switch (this) {
+            case Branch branch ->
+                new Branch(
+                        branch.results,
+                        branch.condition,
+                        rewrite.apply(branch.whenTrue),
+                        rewrite.apply(branch.whenFalse));
+            case Loop loop ->
+                new Loop(
+                        loop.results,
+                        loop.start,
+                        loop.end,
+                        loop.initial,
+                        loop.index,
+                        loop.carried,
+                        rewrite.apply(loop.body));
+            case Define _, Print _ -> this;
         };
     }
 

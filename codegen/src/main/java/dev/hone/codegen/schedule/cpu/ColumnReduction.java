@@ -141,7 +141,7 @@ record ColumnReduction(
         List<Ssa> reduced = context.unflatten(term, nest.extentsOf(nest.loops(true)));
         return chunks.stream()
                 .map(chunk -> new CpuStageContext.Chunk(
-                        CpuStageContext.interleave(nest, chunk.counters(), reduced), chunk.lanes(), chunk.active()))
+                        nest.counters(nest.loops(false), chunk.counters(), reduced), chunk.lanes(), chunk.active()))
                 .toList();
     }
 }

@@ -3,7 +3,6 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
-import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -12,11 +11,9 @@ import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,31 +54,19 @@ record CpuStageContext(
         return evaluate(formula, chunk, Map.of());
     }
 
-    /** The values of some terms are {@code given}, as an {@code Argument}'s must be. */
     Ssa evaluate(Formula formula, Chunk chunk, Map<Formula.Term, Ssa> given) {
-        List<Ssa> values = new ArrayList<>();
-        for (Formula.Term term : formula.terms()) {
-            Ssa known = given.get(term);
-            values.add(
-                    known != null
-                            ? known
-                            : switch (term) {
-                                case Load load -> load(load, chunk);
-                                case Formula.Coordinate(Index index) -> evaluate(index, chunk);
-                                case Formula.Literal(ElementType type, Scalar value) ->
-                                    arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
-                                case Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands) ->
-                                    arithmetic.apply(
-                                            function,
-                                            formula.terms()
-                                                    .get(operands.getLast())
-                                                    .type(),
-                                            type,
-                                            operands.stream().map(values::get).toList());
-                                case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
-                            });
-        }
-        return values.getLast();
+        return formula.evaluate(given, (term, operands) -> switch (term) {
+            case Load load -> load(load, chunk);
+            case Formula.Coordinate(Index index) -> evaluate(index, chunk);
+            case Formula.Literal(ElementType type, Scalar value) ->
+                arithmetic.constant(type, chunk.lanes, Arithmetic.number(value));
+            case Formula.Apply apply -> {
+                ElementType operandType =
+                        formula.terms().get(apply.operands().getLast()).type();
+                yield arithmetic.apply(apply.function(), operandType, apply.type(), operands);
+            }
+            case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
+        });
     }
 
     Buffer buffer(Value source) {
@@ -232,17 +217,6 @@ record CpuStageContext(
         }
         if (!extents.isEmpty()) {
             counters.addFirst(rest);
-        }
-        return counters;
-    }
-
-    /** The counters of all of a nest's loops, from those of the kept loops and of the reduced ones. */
-    static List<Ssa> interleave(LoopNest nest, List<Ssa> kept, List<Ssa> reduced) {
-        Iterator<Ssa> nextKept = kept.iterator();
-        Iterator<Ssa> nextReduced = reduced.iterator();
-        List<Ssa> counters = new ArrayList<>();
-        for (int loop = 0; loop < nest.extents().size(); loop++) {
-            counters.add((nest.reduces(loop) ? nextReduced : nextKept).next());
         }
         return counters;
     }

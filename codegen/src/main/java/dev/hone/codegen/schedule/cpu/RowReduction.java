@@ -68,7 +68,7 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
                     for (int index = 0; index < chunks.size(); index++) {
                         CpuStageContext.Chunk along = chunks.get(index);
                         CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
-                                CpuStageContext.interleave(nest, kept, along.counters()),
+                                nest.counters(nest.loops(false), kept, along.counters()),
                                 along.lanes(),
                                 along.active());
                         context.prefetch(nest.formula(), chunk, prefetch);

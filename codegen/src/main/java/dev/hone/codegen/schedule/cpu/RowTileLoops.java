@@ -4,6 +4,7 @@ import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
@@ -106,7 +107,7 @@ record RowTileLoops(
         TiledAxis rows = new TiledAxis(tiles.shape().getLast(), height);
         List<Long> tileCounts = new ArrayList<>(tiles.shape());
         tileCounts.set(tileCounts.size() - 1, rows.tiles());
-        WorkShare.Range own = share.of(tileCounts.stream().reduce(1L, Math::multiplyExact));
+        WorkShare.Range own = share.of(LoopNest.count(tileCounts));
         Pointer workspace = context.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
         ir.loop(own.from(), own.to(), 1, index -> {
             List<Ssa> counters = new ArrayList<>(context.unflatten(index, tileCounts));

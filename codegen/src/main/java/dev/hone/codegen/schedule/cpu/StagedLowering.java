@@ -28,19 +28,9 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-/** Emits each stage as a function of its own, and leaves every other step to the reference lowering. */
-final class StagedLowering implements Lowering {
-    private final Lowering fallback = new LinalgLowering();
-    private final Fusion fusion;
-    private final Map<Value, StageLoops> schedule;
-
-    private final MathStyle math;
-
-    StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math) {
-        this.math = math;
-        this.fusion = fusion;
-        this.schedule = schedule;
-    }
+/** Emits each stage as a function of its own, and leaves copies and checked divisions to the reference lowering. */
+record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math) implements Lowering {
+    private static final Lowering UNSCHEDULED = new LinalgLowering();
 
     @Override
     public List<Value> reads(Step.Define step) {
@@ -49,14 +39,14 @@ final class StagedLowering implements Lowering {
 
     @Override
     public void copy(KernelFrame frame, Buffer from, Buffer to) {
-        fallback.copy(frame, from, to);
+        UNSCHEDULED.copy(frame, from, to);
     }
 
     @Override
     public void compute(KernelFrame frame, Step.Define step, Buffer output) {
         StageLoops loops = schedule.get(step.result());
         if (loops == null) {
-            fallback.compute(frame, step, output);
+            UNSCHEDULED.compute(frame, step, output);
             return;
         }
         Ir ir = frame.ir();

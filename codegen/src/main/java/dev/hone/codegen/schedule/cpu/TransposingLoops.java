@@ -72,7 +72,7 @@ record TransposingLoops(
         List<Long> blocks = new ArrayList<>(nest.extents());
         blocks.set(across, Math.ceilDiv(rows.size(), blockRows));
         blocks.set(nest.innermost(), Math.ceilDiv(columns.size(), blockColumns));
-        WorkShare.Range own = share.of(blocks.stream().reduce(1L, Math::multiplyExact));
+        WorkShare.Range own = share.of(LoopNest.count(blocks));
         streaming.emit(
                 context,
                 nest,

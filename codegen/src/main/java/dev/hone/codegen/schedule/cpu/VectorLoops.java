@@ -1,6 +1,7 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Knob;
@@ -39,7 +40,7 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
     }
 
     private long rows() {
-        return extents.subList(0, extents.size() - 1).stream().reduce(1L, Math::multiplyExact);
+        return LoopNest.count(extents.subList(0, extents.size() - 1));
     }
 
     private long stepLength() {

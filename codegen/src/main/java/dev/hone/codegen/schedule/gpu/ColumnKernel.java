@@ -116,10 +116,10 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         List<Register> sums = Stream.generate(() -> kernel.variable(reduction.identity()))
                 .limit(lanes)
                 .toList();
-        new StridedLoop(Indices.count(extents), stage.threads() / strip * parts, unroll).run(kernel, member, items -> {
+        new StridedLoop(LoopNest.count(extents), stage.threads() / strip * parts, unroll).run(kernel, member, items -> {
             List<Chunk> chunks = items.stream()
-                    .map(item -> stage.counters(
-                            kept, results.counters(), reduced, Indices.unflatten(kernel, item.index(), extents)))
+                    .map(item ->
+                            nest.counters(kept, results.counters(), Indices.unflatten(kernel, item.index(), extents)))
                     .map(counters -> new Chunk(counters, kept.getLast(), lanes))
                     .toList();
             List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);

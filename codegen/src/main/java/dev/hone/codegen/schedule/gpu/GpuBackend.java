@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.controlflow.Backend;
 import dev.hone.codegen.controlflow.BlockEmitter;
+import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
@@ -105,13 +106,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     @Override
     public void compute(Step.Define step, GlobalBuffer output) {
         boolean singleBlock = placement.isSingleBlock(step);
-        GpuStageContext context = new GpuStageContext(
-                pipeline,
-                step.origin(),
-                singleBlock,
-                this::buffer,
-                output,
-                fusion.definitions().indexChecks(step));
+        GpuStageContext context =
+                context(step.origin(), singleBlock, output, fusion.definitions().indexChecks(step));
         StageKernels kernels = schedule.get(step.result());
         if (kernels == null) {
             new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).emit(step);
@@ -129,6 +125,10 @@ final class GpuBackend implements Backend<GlobalBuffer> {
                 : Optional.empty();
     }
 
+    private GpuStageContext context(Span origin, boolean singleBlock, GlobalBuffer output, List<IndexCheck> checks) {
+        return new GpuStageContext(pipeline, origin, singleBlock, this::buffer, output, checks, new HashMap<>());
+    }
+
     private static GlobalBuffer known(Value scalar, Term value) {
         return new GlobalBuffer(new GlobalBuffer.Known(value), scalar.type(), value.type());
     }
@@ -137,7 +137,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     public void copy(GlobalBuffer from, GlobalBuffer to) {
         long count = from.type().count();
         boolean singleBlock = inside || count <= Placement.TINY;
-        GpuStageContext context = new GpuStageContext(pipeline, Span.NOWHERE, singleBlock, this::buffer, to, List.of());
+        GpuStageContext context = context(Span.NOWHERE, singleBlock, to, List.of());
         new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).copy(from);
     }
 

@@ -11,7 +11,7 @@ import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.codegen.schedule.gpu.kernel.StorageTypes;
-import dev.hone.codegen.schedule.gpu.matmul.MatmulKernels;
+import dev.hone.codegen.schedule.gpu.matmul.MatmulPlanner;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
@@ -112,7 +112,7 @@ public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
                 yield context -> pieces.forEach(piece -> piece.emit(context));
             }
             case Stage.Matmul matmul ->
-                options.spreads() ? new MatmulKernels(matmul, options) : new NaiveMatmul(matmul);
+                options.spreads() ? MatmulPlanner.choose(matmul, options) : new NaiveMatmul(matmul);
             case Stage.RowTiles tiles -> RowTileKernel.choose(tiles, options);
         };
     }

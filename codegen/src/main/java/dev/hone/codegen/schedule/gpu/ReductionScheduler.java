@@ -14,13 +14,11 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
-import dev.hone.frontend.simt.Term;
 import dev.hone.model.TensorType;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /**
  * The choices for a reduction. One with too few results to fill the device, or with very long sums, is cut into parts,
@@ -93,13 +91,5 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
             new ReductionScheduler(function, second.collapsed(), threads, accesses, 1, vectors)
                     .emit(context.reading(value, partials));
         });
-    }
-
-    /** The counters of all loops, from those of two lists of loops. */
-    List<Term> counters(List<Integer> loops, List<Term> counters, List<Integer> otherLoops, List<Term> others) {
-        return IntStream.range(0, nest.extents().size())
-                .mapToObj(loop ->
-                        loops.contains(loop) ? counters.get(loops.indexOf(loop)) : others.get(otherLoops.indexOf(loop)))
-                .toList();
     }
 }

@@ -92,9 +92,9 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
         List<Long> extents = nest.extentsOf(reduced);
-        long length = Indices.count(extents);
-        Function<Chunk, Chunk> inNest = chunk -> new Chunk(
-                stage.counters(nest.loops(false), kept, reduced, chunk.counters()), reduced.getLast(), chunk.lanes());
+        long length = LoopNest.count(extents);
+        Function<Chunk, Chunk> inNest = chunk ->
+                new Chunk(nest.counters(nest.loops(false), kept, chunk.counters()), reduced.getLast(), chunk.lanes());
         Register sum = kernel.variable(reduction.identity());
         new StridedLoop(length / lanes, group * parts, unroll).run(kernel, member, items -> {
             List<List<Term>> values = formulas.evaluateAll(

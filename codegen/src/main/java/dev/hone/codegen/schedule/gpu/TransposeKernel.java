@@ -226,6 +226,6 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     }
 
     private long blocks() {
-        return Indices.count(tiles());
+        return LoopNest.count(tiles());
     }
 }

@@ -69,20 +69,17 @@ record TupleKernel(Reducer.Tuple reducer, LoopNest nest, int threads, int group)
     /** Of one member's share of a result's terms. */
     private List<Register> reduce(Formulas formulas, Term result, Term member) {
         KernelBuilder kernel = formulas.kernel();
-        List<Integer> order = Stream.concat(nest.loops(false).stream(), nest.loops(true).stream())
-                .toList();
         List<Term> kept = Indices.unflatten(kernel, result, nest.extentsOf(nest.loops(false)));
         List<Register> tuple = reducer.identity().stream()
                 .map(literal -> kernel.variable(Functions.constant(literal.type(), literal.value())))
                 .toList();
         kernel.loop(member, Indices.of(nest.points() / nest.results()), group, term -> {
             List<Term> reduced = Indices.unflatten(kernel, term, nest.extentsOf(nest.loops(true)));
-            Chunk point =
-                    Chunk.point(Stream.concat(kept.stream(), reduced.stream()).toList());
+            Chunk point = Chunk.point(nest.counters(nest.loops(false), kept, reduced));
             combine(
                     formulas,
                     tuple,
-                    reducer.fields(nest.formula().keeping(order)).stream()
+                    reducer.fields(nest.formula()).stream()
                             .map(field -> formulas.evaluate(field, point).getFirst())
                             .toList());
         });

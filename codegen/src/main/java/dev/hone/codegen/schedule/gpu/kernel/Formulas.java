@@ -41,29 +41,15 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
         return evaluate(formula, chunk, Map.of());
     }
 
-    /** The values of some terms are {@code given}, as an {@code Argument}'s must be. */
     public List<Term> evaluate(Formula formula, Chunk chunk, Map<Formula.Term, List<Term>> given) {
-        List<List<Term>> values = new ArrayList<>();
-        for (Formula.Term term : formula.terms()) {
-            List<Term> known = given.get(term);
-            values.add(
-                    known != null
-                            ? known
-                            : switch (term) {
-                                case Load load -> load(load, chunk);
-                                case Formula.Coordinate(Index index) -> evaluate(index, chunk);
-                                case Formula.Literal(ElementType type, Scalar value) ->
-                                    Collections.nCopies(chunk.lanes(), Functions.constant(type, value));
-                                case Formula.Apply apply ->
-                                    apply(
-                                            apply,
-                                            apply.operands().stream()
-                                                    .map(values::get)
-                                                    .toList());
-                                case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
-                            });
-        }
-        return values.getLast();
+        return formula.evaluate(given, (term, operands) -> switch (term) {
+            case Load load -> load(load, chunk);
+            case Formula.Coordinate(Index index) -> evaluate(index, chunk);
+            case Formula.Literal(ElementType type, Scalar value) ->
+                Collections.nCopies(chunk.lanes(), Functions.constant(type, value));
+            case Formula.Apply apply -> apply(apply, operands);
+            case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
+        });
     }
 
     /** Loads for all chunks before it computes for any, so that the loads wait for memory together. */

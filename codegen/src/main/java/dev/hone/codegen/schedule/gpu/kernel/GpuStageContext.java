@@ -6,61 +6,33 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.TensorType;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** What a stage's launches can reach. */
-public final class GpuStageContext {
-    private final PipelineBuilder pipeline;
-    private final Span origin;
-    private final boolean singleBlock;
-    private final Function<Value, GlobalBuffer> sources;
-    private final GlobalBuffer output;
-    private final List<IndexCheck> checks;
-
-    /** The checked indices, as the launch that is being written has read them. */
-    private final Map<Index.Atom, Term> indices = new HashMap<>();
-
-    public GpuStageContext(
-            PipelineBuilder pipeline,
-            Span origin,
-            boolean singleBlock,
-            Function<Value, GlobalBuffer> sources,
-            GlobalBuffer output,
-            List<IndexCheck> checks) {
-        this.pipeline = pipeline;
-        this.origin = origin;
-        this.singleBlock = singleBlock;
-        this.sources = sources;
-        this.output = output;
-        this.checks = checks;
-    }
-
+/**
+ * What a stage's launches can reach.
+ *
+ * @param indices the checked indices, as the launch that is being written has read them
+ */
+public record GpuStageContext(
+        PipelineBuilder pipeline,
+        Span origin,
+        boolean isSingleBlock,
+        Function<Value, GlobalBuffer> sources,
+        GlobalBuffer output,
+        List<IndexCheck> checks,
+        Map<Index.Atom, Term> indices) {
     public GlobalBuffer buffer(Value source) {
         return sources.apply(source);
     }
 
-    public GlobalBuffer output() {
-        return output;
-    }
-
-    public boolean isSingleBlock() {
-        return singleBlock;
-    }
-
     /** A context in which a value is read from the given buffer. */
     public GpuStageContext reading(Value value, GlobalBuffer buffer) {
-        return new GpuStageContext(
-                pipeline,
-                origin,
-                singleBlock,
-                source -> source.equals(value) ? buffer : buffer(source),
-                output,
-                checks);
+        Function<Value, GlobalBuffer> more = source -> source.equals(value) ? buffer : buffer(source);
+        return new GpuStageContext(pipeline, origin, isSingleBlock, more, output, checks, indices);
     }
 
     /** A value that is no part of the graph, for {@link #reading}. */
@@ -86,12 +58,12 @@ public final class GpuStageContext {
                     check -> indices.put(Index.Computed.of(check), kernel.checked(check, buffer(check.index()))));
             body.accept(kernel, block);
         };
-        if (!singleBlock) {
+        if (!isSingleBlock) {
             pipeline.launch(origin, blocks, threads, checked);
         } else if (threads == PipelineBuilder.SINGLE_BLOCK_THREADS) {
             pipeline.inSingleBlock(origin, blocks, checked);
         } else {
-            throw new IllegalArgumentException("a confined stage cannot choose its threads");
+            throw new IllegalArgumentException("a single-block stage cannot choose its threads");
         }
     }
 

@@ -10,6 +10,7 @@ import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 import static dev.hone.model.ElementType.U64;
 
+import dev.hone.codegen.ir.LoopNest;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
@@ -82,17 +83,13 @@ public final class Indices {
     public static List<Term> unflatten(KernelBuilder kernel, Term index, List<Long> extents) {
         List<Term> counters = new ArrayList<>();
         Term rest = kernel.let(index);
-        long bound = count(extents);
+        long bound = LoopNest.count(extents);
         for (long extent : extents.reversed()) {
             counters.addFirst(kernel.let(remainder(rest, extent, bound)));
             rest = kernel.let(quotient(rest, extent, bound));
             bound /= extent;
         }
         return counters;
-    }
-
-    public static long count(List<Long> extents) {
-        return extents.stream().reduce(1L, Math::multiplyExact);
     }
 
     private static ElementType narrowest(long bound) {

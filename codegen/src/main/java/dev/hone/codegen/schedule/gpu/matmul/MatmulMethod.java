@@ -1,7 +1,12 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
-/** A way to compute a matmul's sums in one launch. */
-sealed interface MatmulMethod permits Tiling, SkinnyMatmul {
+import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
+
+/** A way to compute a matmul in launches of its own: one for the sums, and a second if K is split. */
+sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul {
+    MatmulOperands operands();
+
     /** Into how many parts it cuts K. Each has sums of its own. */
     long parts();
 
@@ -10,4 +15,23 @@ sealed interface MatmulMethod permits Tiling, SkinnyMatmul {
     long threads();
 
     void write(LaunchScope scope, ResultSink sink);
+
+    @Override
+    default void emit(GpuStageContext context) {
+        ResultSink.Result result = new ResultSink.Result(operands().matmul(), context.output());
+        if (parts() == 1) {
+            launch(context, result);
+            return;
+        }
+        context.withTemporary(ResultSink.Parts.type(result.matmul(), parts()), buffer -> {
+            ResultSink.Parts parts = new ResultSink.Parts(result.matmul(), buffer);
+            launch(context, parts);
+            parts.addUp(context, result);
+        });
+    }
+
+    private void launch(GpuStageContext context, ResultSink sink) {
+        context.launch(
+                blocks(), (int) threads(), (kernel, block) -> write(new LaunchScope(context, kernel, block), sink));
+    }
 }

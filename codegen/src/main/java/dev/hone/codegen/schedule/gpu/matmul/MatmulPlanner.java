@@ -5,6 +5,8 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.Knobs;
+import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
+import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.model.Gpu;
 import java.util.Arrays;
 import java.util.List;
@@ -14,7 +16,7 @@ import java.util.List;
  *
  * @param maxSharedBytes the card's limit. It shrinks tiles, but the knobs and their defaults are the architecture's
  */
-record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choices choices) {
+public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choices choices) {
     /** The tiles that may be the default, as rows and columns, with the most reuse first. */
     private static final List<List<Long>> TILES =
             List.of(List.of(128L, 256L), List.of(128L, 128L), List.of(64L, 128L), List.of(64L, 64L));
@@ -29,7 +31,17 @@ record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedBytes, Choi
     /** Four slots of the largest 16-bit tiles that are 64 long in K. With less shared memory, the default is 32. */
     private static final long DEEP_RING_BYTES = 4 * (128 + 256) * 64 * 2;
 
-    MatmulMethod choose() {
+    public static StageKernels choose(Stage.Matmul matmul, GpuOptions options) {
+        MatmulOperands operands = MatmulOperands.of(matmul, options.storage());
+        return new MatmulPlanner(
+                        operands,
+                        options.gpu(),
+                        options.maxSharedBytes(),
+                        options.choices().forMatmul(matmul))
+                .choose();
+    }
+
+    private MatmulMethod choose() {
         long thin = Math.min(matmul().rows(), matmul().columns());
         return thin <= SKINNY
                         && choices.flag(Knobs.STREAM, thin <= (operands.half().isPresent() ? 4 : 8))

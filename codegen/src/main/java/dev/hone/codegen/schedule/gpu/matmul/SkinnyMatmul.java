@@ -1,7 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
+import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
-import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -56,7 +56,7 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
     }
 
     long patches() {
-        return Indices.count(extents());
+        return LoopNest.count(extents());
     }
 
     long patchesInBlock() {
