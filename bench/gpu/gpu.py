@@ -45,23 +45,23 @@ def tune(cases: list[Case], seconds: int, out: Path) -> Path:
 
 def report(cases: list[Case], library: Path) -> bool:
     # It imports PyTorch, whose absence has its own message.
-    import contest
+    import comparison
 
-    kernels = contest.load(library)
-    print(f"{contest.machine('cuda')}\n\n| Case | Hone µs | Peers' µs | Rate | Ratio | Target | |")
+    kernels = comparison.load(library)
+    print(f"{comparison.machine('cuda')}\n\n| Case | Hone µs | Peers' µs | Rate | Ratio | Target | |")
     print("|---|--:|--:|--:|--:|--:|---|")
     met = True
     for case in cases:
-        target = contest.target(case)
+        target = comparison.target(case)
         try:
-            outcome = contest.hold(case, kernels, "cuda")
-        except contest.ForfeitError as error:
+            outcome = comparison.measure(case, kernels, "cuda")
+        except comparison.CannotCompareError as error:
             print(f"| {case} | | | | | {target} | {error} |", flush=True)
             met = False
             continue
         peers = ", ".join(f"{peer} {seconds * 1e6:,.1f}" for peer, seconds in outcome.peer_seconds.items())
         print(
-            f"| {case} | {outcome.hone_seconds * 1e6:,.1f} | {peers}{outcome.note} | {contest.rate(case, outcome)} "
+            f"| {case} | {outcome.hone_seconds * 1e6:,.1f} | {peers}{outcome.note} | {comparison.rate(case, outcome)} "
             f"| {outcome.ratio:.2f} | {target} | {'met' if outcome.ratio >= target else 'missed'} |",
             flush=True,
         )

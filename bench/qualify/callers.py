@@ -4,11 +4,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import contest
+import comparison
 import torch
 
 DEVICE = sys.argv[1]
-kernels = contest.load(Path(sys.argv[2]))
+kernels = comparison.load(Path(sys.argv[2]))
 
 Tensors = list[torch.Tensor]
 
@@ -35,7 +35,7 @@ def check(results: Tensors, inputs: Tensors) -> None:
     expected = [a @ b, x.softmax(1), (rows @ weights.t() + bias).relu(), y.mean(0), y.var(0, correction=0)]
     names = ["gemm", "softmax", "dense_relu", "the mean", "the variance"]
     for name, result, exact in zip(names, results, expected, strict=True):
-        contest.check(name, result, exact)
+        comparison.check(name, result, exact)
 
 
 def plain() -> None:

@@ -52,7 +52,7 @@ def compare(cases: list[Case], threads: int, library: Path, peers: Path) -> list
         Outcome(**json.loads(line))
         for peer in ("numpy", "torch")
         for line in output(
-            [peers / peer / "bin/python", HERE / "duel.py", peer, library, str(threads), *map(str, cases)], threads
+            [peers / peer / "bin/python", HERE / "time_peer.py", peer, library, str(threads), *map(str, cases)], threads
         ).splitlines()
     ]
 
@@ -64,11 +64,11 @@ def report(cases: list[Case], threads: int, outcomes: list[Outcome], roofline: P
     print("|---|--:|--:|---|--:|--:|")
     ratios: dict[str, float] = {}
     for case in cases:
-        duels = [outcome for outcome in outcomes if outcome.case == str(case)]
-        worst = min(duels, key=lambda each: each.ratio)
+        results = [outcome for outcome in outcomes if outcome.case == str(case)]
+        worst = min(results, key=lambda each: each.ratio)
         tensors = case.tensors()
         least = float(output([roofline, str(tensors.flops), str(tensors.size_in_bytes())], threads))
-        disturbed = " (disturbed)" if any(each.disturbed for each in duels) else ""
+        disturbed = " (disturbed)" if any(each.disturbed for each in results) else ""
         print(
             f"| {case} | {worst.hone_seconds * 1e6:,.1f} | {least / worst.hone_seconds:.0%} | {worst.peer} "
             f"| {worst.peer_seconds * 1e6:,.1f} | {worst.ratio:.2f}{disturbed} |"

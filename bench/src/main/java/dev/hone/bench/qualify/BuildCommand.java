@@ -164,7 +164,7 @@ public final class BuildCommand implements Callable<Integer> {
         for (String script : List.of(
                 "qualify/callers.py",
                 "qualify/winners.py",
-                "gpu/contest.py",
+                "gpu/comparison.py",
                 "suite/cases.py",
                 "suite/peer_torch.py")) {
             Path source = root.resolve("bench").resolve(script);

@@ -40,7 +40,7 @@ Run = Callable[[], torch.Tensor]
 torch.set_float32_matmul_precision("highest")
 
 
-class ForfeitError(Exception):
+class CannotCompareError(Exception):
     """The case cannot be timed."""
 
 
@@ -116,13 +116,13 @@ def check(side: str, result: torch.Tensor, exact: torch.Tensor) -> None:
     error = float((result.double() - exact).abs().max() / exact.abs().max())
     # A NaN fails this too.
     if not error <= TOLERANCES[result.dtype]:
-        raise ForfeitError(f"{side} is wrong by {error:.1e} of the largest result")
+        raise CannotCompareError(f"{side} is wrong by {error:.1e} of the largest result")
 
 
-def hold(case: Case, kernels: ModuleType, device: str) -> Outcome:
+def measure(case: Case, kernels: ModuleType, device: str) -> Outcome:
     """All sides are checked against PyTorch in f64, and then take turns."""
     if not hasattr(kernels, case.kernel):
-        raise ForfeitError("not in the library")
+        raise CannotCompareError("not in the library")
     tensors = case.tensors()
     empty = functools.partial(
         torch.empty, dtype=torch.bfloat16 if case.kernel.endswith("bf16") else torch.float32, device=device
@@ -134,7 +134,7 @@ def hold(case: Case, kernels: ModuleType, device: str) -> Outcome:
     try:
         check("Hone", hone(), exact)
     except (kernels.ShapeError, kernels.KernelError) as error:
-        raise ForfeitError(str(error).splitlines()[0]) from error
+        raise CannotCompareError(str(error).splitlines()[0]) from error
     ways = peer_torch.tensor_ways(case, inputs, empty(tensors.result))
     eager = "cuBLAS" if device == "cuda" and case.kernel in MATMUL_TARGETS else "eager"
     compiled = torch.compile(FORMULAS[case.kernel], fullgraph=True, dynamic=False)
@@ -146,7 +146,7 @@ def hold(case: Case, kernels: ModuleType, device: str) -> Outcome:
     for peer, run in list(peers.items()):
         try:
             check(peer, run(), exact)
-        except ForfeitError as error:
+        except CannotCompareError as error:
             note += f"; {error}"
         except RuntimeError as error:
             # torch.compile needs a C compiler, which a node may lack.

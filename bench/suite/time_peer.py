@@ -1,4 +1,4 @@
-"""Times an exported library against one peer in the peer's process: duel.py PEER LIBRARY THREADS CASE...
+"""Times an exported library against one peer in the peer's process: time_peer.py PEER LIBRARY THREADS CASE...
 
 Prints a line of JSON for each case that the peer can compute.
 """
@@ -58,7 +58,7 @@ def exported(library: ctypes.CDLL, case: Case, buffers: list[Array]) -> Run:
     return run
 
 
-def duel(hone: Run, ways: list[Run], pause: float) -> dict[str, float]:
+def time_both(hone: Run, ways: list[Run], pause: float) -> dict[str, float]:
     """Against the fastest of the ways. Whether it is repeated depends on the disturbance alone, never on the ratio."""
     for _ in range(ATTEMPTS):
         hone_alone = min(seconds_per_call(hone, first) for first in (pause, 0, 0))
@@ -90,7 +90,7 @@ def main(peer_name: str, path: str, threads: str, *names: str) -> None:
         for way in ways:
             expected = np.asarray(way())
             np.testing.assert_allclose(result, expected, rtol=0, atol=1e-5 * np.abs(expected).max(), err_msg=str(case))
-        outcome = {"case": str(case), "peer": peer.version(), **duel(hone, ways, pause)}
+        outcome = {"case": str(case), "peer": peer.version(), **time_both(hone, ways, pause)}
         print(json.dumps(outcome), flush=True)
 
 
