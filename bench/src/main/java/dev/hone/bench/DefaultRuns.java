@@ -1,6 +1,7 @@
 package dev.hone.bench;
 
 import dev.hone.model.Cache;
+import dev.hone.model.LibraryName;
 import dev.hone.node.WorkerDevice;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.config.Profile;
@@ -42,6 +43,8 @@ record DefaultRuns(Project project, Path directory, Map<String, WorkerDevice> de
                     database,
                     out,
                     false,
+                    false,
+                    LibraryName.DEFAULT,
                     false);
             return Coordinator.run(
                     config,

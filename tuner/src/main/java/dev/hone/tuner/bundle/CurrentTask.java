@@ -1,11 +1,8 @@
 package dev.hone.tuner.bundle;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hone.model.Candidate;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
-import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Shape;
@@ -15,7 +12,6 @@ import dev.hone.tuner.search.Configuration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SequencedMap;
 
 /** A task as today's sources give it: which candidates are still the code that was measured, and their keys on the device. */
 final class CurrentTask {
@@ -24,15 +20,13 @@ final class CurrentTask {
     /** The device's key for each of the bundle's that is current. */
     private final Map<String, String> keys = new HashMap<>();
 
-    private final Map<String, SequencedMap<String, String>> configurations = new HashMap<>();
-
     /** Throws a {@link HoneException} if the project no longer has the kernel, or not at that shape. */
     CurrentTask(Project project, BundleTask task, Origin origin, Device device) {
         Instance instance = project.kernel(task.kernel()).at(Shape.parse(task.shape()));
         Plan portable = new Plan(instance, origin.on(origin.compiledFor()));
         plan = new Plan(instance, origin.on(device));
         for (BundleTask.Entry entry : task.candidates()) {
-            configurations.put(entry.key(), entry.configuration());
+
             emit(new Configuration(entry.configuration()))
                     .filter(candidate -> Origin.key(portable, candidate).equals(entry.key()))
                     .ifPresent(candidate -> keys.put(entry.key(), candidate.key()));
@@ -61,8 +55,9 @@ final class CurrentTask {
     }
 
     /** A current trial as the database stores it. */
-    StoredTrial trial(String key, Outcome outcome) {
-        return new StoredTrial(key(key), requireNonNull(configurations.get(key)), outcome.withPartner(this::key));
+    StoredTrial stored(StoredTrial trial) {
+        return new StoredTrial(
+                key(trial.key()), trial.configuration(), trial.outcome().withPartner(this::key));
     }
 
     /** One that is not current, as a baseline may be, keeps the bundle's. */

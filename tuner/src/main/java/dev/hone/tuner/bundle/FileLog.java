@@ -98,7 +98,7 @@ final class FileLog extends TrialLog {
         }
     }
 
-    private StoredTrial trial(String key, Outcome outcome) {
+    StoredTrial trial(String key, Outcome outcome) {
         return new StoredTrial(key, configuration(key).values(), outcome);
     }
 

@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /** Merges one results file into a database, in one transaction, under the device that measured it. */
@@ -140,18 +141,31 @@ public final class Importer {
                 new Winner.Origin(owner(task.kernel()), origin.threads(), origin.trialTime(), origin.cache()),
                 Keys.of(recorded.heading().bundle(), kind().key(), task.kernel(), task.shape()),
                 winner -> current.isOutdated(winner, device));
+        replay(task, events, Sets.difference(events.keySet(), merged), device, (event, source) -> {
+            if (!outdated.store(run(device), event, source)) {
+                warnings.add("a final of %s does not replace the stored winner".formatted(task));
+            }
+            candidates += event instanceof ResultRecord.Trial trial && !source.contains(trial.key()) ? 1 : 0;
+        });
+    }
+
+    /** Replays a task's events, and stores the fresh ones, each with the log of those before it. */
+    private FileLog replay(
+            BundleTask task,
+            Map<String, ResultRecord.Event> events,
+            Set<String> fresh,
+            Device device,
+            BiConsumer<ResultRecord.Event, FileLog> store) {
         FileLog source = new FileLog(task);
         events.forEach((digest, event) -> {
-            if (!merged.contains(digest)) {
-                if (!outdated.store(run(device), event, source)) {
-                    warnings.add("a final of %s does not replace the stored winner".formatted(task));
-                }
+            if (fresh.contains(digest)) {
+                store.accept(event, source);
                 note(digest, device);
                 took = took.plus(event.took());
-                candidates += event instanceof ResultRecord.Trial trial && !source.contains(trial.key()) ? 1 : 0;
             }
             source.replay(event);
         });
+        return source;
     }
 
     /** The path that a kernel's name stands for, which results that are out of date do not take over. */
@@ -185,17 +199,9 @@ public final class Importer {
         }
         Set<String> fresh = Sets.difference(usable.keySet(), merged);
         Plan plan = current.plan();
-        FileLog source = new FileLog(task);
         DatabaseLog log =
                 new DatabaseLog(project.path(), plan, database, fresh.isEmpty() ? 0 : run(device), Long.MAX_VALUE);
-        events.forEach((digest, event) -> {
-            if (fresh.contains(digest)) {
-                store(event, source, current, log);
-                note(digest, device);
-                took = took.plus(event.took());
-            }
-            source.replay(event);
-        });
+        FileLog source = replay(task, events, fresh, device, (event, before) -> store(event, before, current, log));
         TuningResult result = new TuningResult(plan, log.winner(), log.trials(), log.added(), source.obstacle());
         candidates += log.added();
         if (!fresh.isEmpty()) {
@@ -229,18 +235,17 @@ public final class Importer {
                 && failure.kind() == Failure.Kind.UNFIT;
     }
 
-    /** The source has replayed the events before this one. */
     private void store(ResultRecord.Event event, FileLog source, CurrentTask current, DatabaseLog log) {
         switch (event) {
             case ResultRecord.Trial trial ->
                 log.merge(
-                        current.trial(trial.key(), trial.outcome()),
+                        current.stored(source.trial(trial.key(), trial.outcome())),
                         source.passed(trial.key()).isPresent());
             case ResultRecord.Final held -> {
                 Map<String, Outcome.Measured> finalists = new LinkedHashMap<>();
                 Map<String, List<Double>> rounds = new LinkedHashMap<>();
                 for (ResultRecord.Finalist finalist : held.finalists()) {
-                    StoredTrial trial = current.trial(finalist.key(), finalist.outcome());
+                    StoredTrial trial = current.stored(source.trial(finalist.key(), finalist.outcome()));
                     // One from an earlier bundle has no trial in this file, and perhaps none in this database.
                     log.merge(trial, false);
                     finalists.put(trial.key(), (Outcome.Measured) trial.outcome());

@@ -27,16 +27,4 @@ public record RunConfig(
         boolean prunes,
         boolean retries,
         LibraryName name,
-        boolean measuresRoofline) {
-    /** With the usual name, and no roofline. */
-    public RunConfig(
-            Project project,
-            Function<Target, List<Plan>> planner,
-            Settings settings,
-            ResultsDatabase database,
-            Path directory,
-            boolean prunes,
-            boolean retries) {
-        this(project, planner, settings, database, directory, prunes, retries, LibraryName.DEFAULT, false);
-    }
-}
+        boolean measuresRoofline) {}

@@ -9,6 +9,7 @@ import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.Host;
 import dev.hone.model.Job;
+import dev.hone.model.LibraryName;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.node.WorkerMessage;
@@ -69,7 +70,9 @@ final class Simulation implements AutoCloseable {
                 database,
                 directory.resolve("out"),
                 false,
-                retries);
+                retries,
+                LibraryName.DEFAULT,
+                false);
         cluster = new ClusterState<>(
                 config, policy, (agent, request) -> after(0, () -> agent.obey(request)), new Observer() {
                     @Override

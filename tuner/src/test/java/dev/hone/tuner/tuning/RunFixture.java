@@ -3,6 +3,7 @@ package dev.hone.tuner.tuning;
 import com.google.common.collect.Iterables;
 import dev.hone.model.Candidate;
 import dev.hone.model.Job;
+import dev.hone.model.LibraryName;
 import dev.hone.node.Machine;
 import dev.hone.node.WorkerDevice;
 import dev.hone.results.ResultsDatabase;
@@ -77,6 +78,8 @@ abstract class RunFixture {
                     database,
                     directory.resolve("out"),
                     false,
+                    false,
+                    LibraryName.DEFAULT,
                     false);
             return Coordinator.run(
                     config,
