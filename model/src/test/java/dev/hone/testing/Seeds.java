@@ -24,14 +24,20 @@ public final class Seeds {
         long first = Long.getLong("hone.seed", 0);
         for (long seed = first; seed < first + trials(usualTrials); seed++) {
             try {
-                // The first numbers of a Random are nearly the same for neighbouring seeds.
-                trial.run(seed, new Random(new SplittableRandom(seed).split().nextLong()));
+                trial.run(seed, random(seed, ""));
             } catch (Exception | AssertionError | StackOverflowError failure) {
                 throw new AssertionError(
                         "repeat with -Dtest=%s -Dhone.seed=%d -Dhone.trials=1%n%s".formatted(caller(), seed, failure),
                         failure);
             }
         }
+    }
+
+    /** Numbers that differ for each case of a parameterized test, whose cases all have the same seeds. */
+    public static Random random(long seed, Object testCase) {
+        // The first numbers of a Random are nearly the same for neighbouring seeds.
+        return new Random(new SplittableRandom(seed).split().nextLong()
+                + 0x9E3779B97F4A7C15L * testCase.toString().hashCode());
     }
 
     /** Whether enough trials run for a test to check that they reached each kind of case. */

@@ -16,18 +16,21 @@ import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
+import dev.hone.testing.Seeds;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SchedulerTest {
-    private static final long SEED = Long.getLong("hone.seed", 1);
+
     private static final CpuDevice CPU =
             new CpuDevice("test", "", "native", List.of("sse2", "avx512f", "avx512_bf16"), 512, 32, 32 << 10, 1 << 20);
 
@@ -121,10 +124,11 @@ class SchedulerTest {
                 }""",
                 "func f(x: T[M, N]) -> T[M, N] { return x - broadcast(max(x, axis=1), 1, N) }"
             })
+    @Tag(Seeds.TAG)
     void anInactiveKnobNeverChangesTheCode(String template) {
-        Random random = new Random(SEED + template.hashCode());
-        int compared = 0;
-        for (int program = 0; program < 8; program++) {
+        List<String> compared = new ArrayList<>();
+        Seeds.forEach(8, (seed, _) -> {
+            Random random = Seeds.random(seed, template);
             String source = fill(template, random);
             for (Scheduler<?, ?> scheduler : List.of(onCpu(source), onGpu(source))) {
                 List<Tunable> knobs = scheduler.knobs();
@@ -140,12 +144,14 @@ class SchedulerTest {
                     assertThat(scheduler.schedule(second)).as(source).isEqualTo(scheduler.schedule(first));
                     if (!second.equals(first) && emitted++ == 0) {
                         assertThat(mlir(scheduler, second)).as(source).isEqualTo(mlir(scheduler, first));
-                        compared++;
+                        compared.add(source);
                     }
                 }
             }
+        });
+        if (Seeds.runsAtLeast(8)) {
+            assertThat(compared).as("programs that had inactive knobs").isNotEmpty();
         }
-        assertThat(compared).as("programs that had inactive knobs").isPositive();
     }
 
     private static String fill(String template, Random random) {

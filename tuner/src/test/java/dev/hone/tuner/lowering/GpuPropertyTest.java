@@ -9,64 +9,58 @@ import dev.hone.codegen.schedule.gpu.GpuSchedule;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.model.Gpu;
 import dev.hone.node.toolchain.ToolFailure;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.regex.Pattern;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Whatever the program, the shape, the architecture and the configuration, a GPU schedule compiles, passes checked mode
- * on the CPU, and gives what the reference lowering gives. {@code -Dhone.seed} and {@code -Dhone.trials} vary it.
+ * on the CPU, and gives what the reference lowering gives.
  */
 class GpuPropertyTest {
-    private static final long SEED = Long.getLong("hone.seed", 1);
-    private static final int TRIALS = Integer.getInteger("hone.trials", 3);
-
     /** Some sizes and types leave a mechanism nothing to do, but not this many in a row. */
     private static final int MAX_DRAWS = 40;
 
     /** The threads that a function is compiled for, in PTX and in AMD's metadata. */
     private static final Pattern BLOCK_LIMIT = Pattern.compile("\\.(?:maxntid|max_flat_workgroup_size:)\\s+(\\d+)");
 
-    static LongStream programs() {
-        return new Random(SEED).longs(TRIALS);
-    }
-
-    @ParameterizedTest
-    @MethodSource
-    void programs(long seed) throws ToolFailure {
-        Random random = new Random(seed);
-        assertAgrees(
-                RandomProgram.of(
-                        seed, random.longs(random.nextInt(1, 9)).boxed().toList()),
-                random);
-    }
-
-    static Stream<Arguments> mechanisms() {
-        Random random = new Random(SEED);
-        return Stream.of(GpuMechanism.values())
-                .flatMap(mechanism ->
-                        random.longs(Math.ceilDiv(TRIALS, 8)).mapToObj(seed -> Arguments.of(mechanism, seed)));
-    }
-
-    @ParameterizedTest
-    @MethodSource
-    void mechanisms(GpuMechanism mechanism, long seed) throws ToolFailure {
-        assertAgrees(mechanism.program(seed), new Random(seed));
+    @Test
+    @Tag(Seeds.TAG)
+    void programs() {
+        Seeds.forEach(
+                10,
+                (seed, random) -> assertAgrees(
+                        RandomProgram.of(
+                                seed, random.longs(random.nextInt(1, 9)).boxed().toList()),
+                        random));
     }
 
     @ParameterizedTest
     @EnumSource
-    void mechanismsForcedOn(GpuMechanism mechanism) throws ToolFailure {
-        Random random = new Random(SEED + mechanism.name().hashCode());
+    @Tag(Seeds.TAG)
+    void mechanisms(GpuMechanism mechanism) {
+        Seeds.forEach(2, (seed, _) -> {
+            Random random = Seeds.random(seed, mechanism);
+            assertAgrees(mechanism.program(random.nextLong()), random);
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @Tag(Seeds.TAG)
+    void mechanismsForcedOn(GpuMechanism mechanism) {
+        Seeds.forEach(1, (seed, _) -> forceOn(mechanism, Seeds.random(~seed, mechanism)));
+    }
+
+    private static void forceOn(GpuMechanism mechanism, Random random) throws ToolFailure {
         for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
             String source = mechanism.program(random.nextLong());
             Gpu gpu = gpu(random);

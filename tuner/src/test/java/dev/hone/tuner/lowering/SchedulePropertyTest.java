@@ -1,6 +1,7 @@
 package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -13,34 +14,29 @@ import dev.hone.model.Code;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
-import net.jqwik.api.AfterFailureMode;
-import net.jqwik.api.Arbitraries;
-import net.jqwik.api.Arbitrary;
-import net.jqwik.api.EdgeCasesMode;
-import net.jqwik.api.Example;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Property;
-import net.jqwik.api.PropertyDefaults;
-import net.jqwik.api.Provide;
-import net.jqwik.api.constraints.IntRange;
-import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Whatever the program, the shape and the configuration, a schedule gives what the reference lowering gives. */
-@PropertyDefaults(edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.RANDOM_SEED)
 class SchedulePropertyTest {
     private static final int CONFIGURATIONS = 3;
     /** Some sizes, types and CPUs leave a mechanism nothing to do, but not this many in a row. */
     private static final int MAX_DRAWS = 40;
 
+    private static final List<Integer> EDGE_SIZES = List.of(1, 2, 7, 16, 64, 127, 251);
+    private static final List<String> TYPES = List.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");
     private static final Set<Knob<?>> UNROLL_FACTORS = Set.of(Knobs.MAP_UNROLL, Knobs.REDUCE_UNROLL, Knobs.K_UNROLL);
 
     private record Draw(CpuSchedule schedule, Map<String, String> configuration, String description) {
@@ -58,47 +54,74 @@ class SchedulePropertyTest {
         }
     }
 
-    @Property(tries = 24, seed = "1")
-    void programs(@ForAll long seed, @ForAll @Size(min = 1, max = 10) List<Long> statements) {
-        assertSchedulesAgree(RandomProgram.of(seed, statements), seed);
+    @Test
+    @Tag(Seeds.TAG)
+    void programs() {
+        Seeds.forEach(60, (seed, random) -> {
+            List<Long> statements = random.longs(random.nextInt(1, 11)).boxed().toList();
+            Optional<Throwable> failure = shrunkFailure(seed, statements);
+            if (failure.isPresent()) {
+                throw new AssertionError(failure.get());
+            }
+        });
     }
 
-    @Property(tries = 15, seed = "2")
-    void matmuls(
-            @ForAll("sizes") int rows,
-            @ForAll("sizes") int depth,
-            @ForAll("sizes") int columns,
-            @ForAll @IntRange(min = 1, max = 3) int batch,
-            @ForAll("types") String type,
-            @ForAll long seed) {
-        String source = "func f(a: T[B, M, K], b: T[B, K, N]) -> R[B, M, N] { return matmul(a, b) }"
+    /** If a program fails, this is the failure of one from which no single statement can be left out. */
+    private static Optional<Throwable> shrunkFailure(long seed, List<Long> statements) {
+        Throwable failure = catchThrowable(() -> assertSchedulesAgree(RandomProgram.of(seed, statements), seed));
+        for (int index = 0; failure != null && statements.size() > 1 && index < statements.size(); index++) {
+            List<Long> fewer = new ArrayList<>(statements);
+            fewer.remove(index);
+            Optional<Throwable> smaller = shrunkFailure(seed, fewer);
+            if (smaller.isPresent()) {
+                return smaller;
+            }
+        }
+        return Optional.ofNullable(failure);
+    }
+
+    @Test
+    @Tag(Seeds.TAG)
+    void matmuls() {
+        Seeds.forEach(25, (_, random) -> assertSchedulesAgree(matmul(random), random.nextLong()));
+    }
+
+    private static String matmul(Random random) {
+        String type = TYPES.get(random.nextInt(TYPES.size()));
+        return "func f(a: T[B, M, K], b: T[B, K, N]) -> R[B, M, N] { return matmul(a, b) }"
                 .replace("T", type)
                 .replace("R", type.equals("i8") ? "i32" : type)
-                .replace("B", Integer.toString(batch))
-                .replace("M", Integer.toString(rows))
-                .replace("K", Integer.toString(depth))
-                .replace("N", Integer.toString(columns));
-        assertSchedulesAgree(source, seed);
+                .replace("B", Integer.toString(random.nextInt(1, 4)))
+                .replace("M", Integer.toString(size(random)))
+                .replace("K", Integer.toString(size(random)))
+                .replace("N", Integer.toString(size(random)));
+    }
+
+    private static int size(Random random) {
+        return random.nextBoolean() ? EDGE_SIZES.get(random.nextInt(EDGE_SIZES.size())) : random.nextInt(1, 201);
     }
 
     @ParameterizedTest
     @EnumSource(Mechanism.class)
+    @Tag(Seeds.TAG)
     void mechanisms(Mechanism mechanism) {
-        for (long seed : new Random(mechanism.name().hashCode())
-                .longs(Integer.getInteger("hone.trials", 1))
-                .toArray()) {
-            assertSchedulesAgree(mechanism.program(seed), seed);
-        }
+        Seeds.forEach(2, (seed, _) -> {
+            Random random = Seeds.random(seed, mechanism);
+            assertSchedulesAgree(mechanism.program(random.nextLong()), random.nextLong());
+        });
     }
 
     @ParameterizedTest
     @EnumSource(Mechanism.class)
+    @Tag(Seeds.TAG)
     void mechanismsForcedOn(Mechanism mechanism) {
         assumeTrue(
                 !mechanism.settings.containsKey(Knobs.PAIRS.name()) || Workshop.CPU.has(CpuDevice.Feature.SSE2),
                 "only x86 has paired instructions");
-        Random random =
-                new Random(Long.getLong("hone.seed", 1) + mechanism.name().hashCode());
+        Seeds.forEach(1, (seed, _) -> forceOn(mechanism, Seeds.random(~seed, mechanism)));
+    }
+
+    private static void forceOn(Mechanism mechanism, Random random) {
         for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
             String source = mechanism.program(random.nextLong());
             Draw draw = Draw.of(Workshop.graph(source), mechanism.settings, random);
@@ -110,7 +133,7 @@ class SchedulePropertyTest {
         fail("none of %d programs used %s under %s", MAX_DRAWS, mechanism, mechanism.settings);
     }
 
-    @Example
+    @Test
     void aLastVectorOfOneNarrowedLane() {
         Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
         Code code = new CpuSchedule(graph, Workshop.CPU, 1)
@@ -121,7 +144,7 @@ class SchedulePropertyTest {
                 .isInstanceOf(Outcome.Measured.class);
     }
 
-    @Example
+    @Test
     void sumsOfIntegersThatRoundingDecides() {
         assertSchedulesAgree("""
                 func f(a: f32[101, 257], b: f32[32, 101], c: u64[40, 32]) -> u64[40, 257] {
@@ -129,22 +152,10 @@ class SchedulePropertyTest {
                 }""", 391);
     }
 
-    @Example
+    @Test
     void aChainOfThousandsOfOperations() {
         assertSchedulesAgree(
                 "func f(x: f32[10]) -> f32[10] {\nvar y = x\n" + "y = y * 0.5 + x\n".repeat(1000) + "return y }", 0);
-    }
-
-    @Provide
-    Arbitrary<Integer> sizes() {
-        return Arbitraries.oneOf(
-                Arbitraries.of(1, 2, 7, 16, 64, 127, 251),
-                Arbitraries.integers().between(1, 200));
-    }
-
-    @Provide
-    Arbitrary<String> types() {
-        return Arbitraries.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");
     }
 
     static void assertSchedulesAgree(String source, long seed) {

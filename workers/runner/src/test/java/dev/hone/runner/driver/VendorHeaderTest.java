@@ -44,7 +44,7 @@ class VendorHeaderTest {
 
     private void check(Gpu.Vendor vendor, String home, String header, String more) throws Exception {
         Path include = Path.of(home, "include");
-        assumeTrue(Files.exists(include.resolve(header)));
+        assumeTrue(Files.exists(include.resolve(header)), header + " is not installed");
         StringBuilder source = new StringBuilder("#include <" + header + ">\n" + PRELUDE + more);
         for (DriverFunction call : DriverFunction.values()) {
             String symbol = call.symbol(vendor);
