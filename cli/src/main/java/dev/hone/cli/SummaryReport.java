@@ -107,7 +107,9 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 .right("ties", row -> row.winner().map(best -> best.ties().size()))
                 .left(
                         "configuration",
-                        row -> row.winner().map(best -> brief(row.plan(), best)).orElse("no winner"));
+                        row -> row.winner()
+                                .map(best -> describe(row.plan(), best))
+                                .orElse("no winner"));
     }
 
     private static Optional<Double> median(TuningResult result) {
@@ -123,7 +125,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     }
 
     /** The user's own names, and the knobs that are not at their default. The manifest has them all. */
-    private static String brief(Plan plan, Winner winner) {
+    private static String describe(Plan plan, Winner winner) {
         Map<String, String> defaults = plan.space().defaults().values();
         String chosen = winner.configuration().entrySet().stream()
                 .filter(entry -> !KnobNames.isKnob(entry.getKey())

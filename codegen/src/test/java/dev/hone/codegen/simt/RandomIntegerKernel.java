@@ -13,6 +13,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.testing.Seeds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -32,18 +33,8 @@ public final class RandomIntegerKernel {
         this.random = random;
     }
 
-    /** {@code hone.seed} is the first kernel's seed, and {@code hone.trials} their number. */
     public static void forEach(BiConsumer<SimtKernel, Random> test) {
-        long first = Long.getLong("hone.seed", 1);
-        for (long seed = first; seed < first + Integer.getInteger("hone.trials", 500); seed++) {
-            Random random = new Random(seed * 0x9E3779B97F4A7C15L);
-            SimtKernel kernel = new RandomIntegerKernel(random).kernel();
-            try {
-                test.accept(kernel, random);
-            } catch (AssertionError failure) {
-                throw new AssertionError("with -Dhone.seed=" + seed + ": " + failure.getMessage(), failure);
-            }
-        }
+        Seeds.forEach(500, (_, random) -> test.accept(new RandomIntegerKernel(random).kernel(), random));
     }
 
     private SimtKernel kernel() {

@@ -18,7 +18,7 @@ public final class Evaluator {
     private static final int MAX_DEPTH = 2000;
 
     /** In all calls of host functions together. */
-    private static final int MAXIMUM_STEPS = 100_000;
+    private static final int MAX_STEPS = 100_000;
 
     private final Map<String, Scalar> overrides;
     private final Set<String> withheld;
@@ -177,8 +177,8 @@ public final class Evaluator {
 
     private void descend() {
         depth++;
-        if (calls > 0 && ++steps > MAXIMUM_STEPS) {
-            throw new Unevaluable("the calls of the file's functions take more than " + MAXIMUM_STEPS + " steps");
+        if (calls > 0 && ++steps > MAX_STEPS) {
+            throw new Unevaluable("the calls of the file's functions take more than " + MAX_STEPS + " steps");
         }
         if (depth > MAX_DEPTH) {
             throw new Unevaluable("its computation is more than " + MAX_DEPTH + " steps deep");

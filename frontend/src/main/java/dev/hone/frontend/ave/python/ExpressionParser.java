@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 
 /** Parses a run of tokens as one expression. */
 final class ExpressionParser {
-    private static final int MAXIMUM_NESTING = 200;
+    private static final int MAX_NESTING = 200;
     private static final int MAX_NUMBER_LENGTH = 1000;
     private static final Set<String> COMPARISONS = Set.of("<", "<=", ">", ">=", "==", "!=");
 
@@ -269,8 +269,8 @@ final class ExpressionParser {
     }
 
     private Expression nested(Supplier<Expression> rule) {
-        if (++nesting > MAXIMUM_NESTING) {
-            throw new Rejection(since(position - 1), "expressions may nest at most " + MAXIMUM_NESTING + " deep");
+        if (++nesting > MAX_NESTING) {
+            throw new Rejection(since(position - 1), "expressions may nest at most " + MAX_NESTING + " deep");
         }
         Expression expression = rule.get();
         nesting--;

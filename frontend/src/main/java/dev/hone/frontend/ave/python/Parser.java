@@ -14,7 +14,7 @@ public final class Parser {
     /** The errors are those of tokens and indentation, which make the file invalid Python wherever they are. */
     public record Result(List<Statement> statements, List<Diagnostic> errors) {}
 
-    private static final int MAXIMUM_NESTING = 100;
+    private static final int MAX_NESTING = 100;
     private static final Set<String> COMPOUND =
             Set.of("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async");
 
@@ -60,8 +60,8 @@ public final class Parser {
         while (isIndentedBeyond(parent)) {
             Lexer.Line line = lines.get(position);
             Tokens tokens = line.tokens();
-            if (nesting > MAXIMUM_NESTING) {
-                statements.add(invalid(tokens, "blocks may nest at most " + MAXIMUM_NESTING + " deep", List.of()));
+            if (nesting > MAX_NESTING) {
+                statements.add(invalid(tokens, "blocks may nest at most " + MAX_NESTING + " deep", List.of()));
                 while (isIndentedBeyond(parent)) {
                     position++;
                 }

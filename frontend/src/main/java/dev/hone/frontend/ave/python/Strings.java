@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 final class Strings {
     static final String UNCLOSED = "this string is never closed";
 
-    private static final int MAXIMUM_NESTING = 150;
+    private static final int MAX_NESTING = 150;
     private static final Pattern ESCAPE =
             Pattern.compile("\\\\([0-7]{1,3}|x\\p{XDigit}{2}|u\\p{XDigit}{4}|U000\\p{XDigit}{5}|.)", Pattern.DOTALL);
     private static final Pattern PREFIX = Pattern.compile("(?i)(?<!\\w)(?:[ft]r?|r[ft])$");
@@ -66,7 +66,7 @@ final class Strings {
     private boolean field(int depth) {
         int brackets = 0;
         boolean inFormat = false;
-        while (position < text.length() && depth < MAXIMUM_NESTING) {
+        while (position < text.length() && depth < MAX_NESTING) {
             char next = text.charAt(position);
             if (!inFormat && (next == '"' || next == '\'')) {
                 Matcher prefix = PREFIX.matcher(text).region(position - 2, position);

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /** The parser's position among the tokens, and how deeply it is nested there. */
 final class Tokens {
-    static final int MAXIMUM_NESTING = 128;
+    static final int MAX_NESTING = 128;
 
     private static final Set<String> OPERATORS = Set.of("+", "-", "*", "/", "==", "!=", "<", ">", "<=", ">=");
     private static final Set<String> STATEMENT_STARTS = Set.of("var", "if", "for", "return");
@@ -124,9 +124,9 @@ final class Tokens {
     }
 
     <T> T nested(Supplier<T> rule) {
-        if (nesting == MAXIMUM_NESTING) {
+        if (nesting == MAX_NESTING) {
             throw error(
-                    "this is nested more than " + MAXIMUM_NESTING + " levels deep",
+                    "this is nested more than " + MAX_NESTING + " levels deep",
                     "note: each block, `else if`, bracket, call and negation is a level",
                     "move a part into a variable or a function");
         }
