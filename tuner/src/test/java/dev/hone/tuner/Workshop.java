@@ -1,7 +1,7 @@
 package dev.hone.tuner;
 
 import dev.hone.codegen.reference.References;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
@@ -93,7 +93,7 @@ public final class Workshop {
     }
 
     public static Code scheduled(Graph graph) {
-        return new CpuSchedule(graph, CPU, TARGET.threads()).emit(Map.of()).code();
+        return new CpuScheduler(graph, CPU, TARGET.threads()).emit(Map.of()).code();
     }
 
     public static List<Report> perform(Job job) {

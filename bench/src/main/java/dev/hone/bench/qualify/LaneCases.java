@@ -3,7 +3,7 @@ package dev.hone.bench.qualify;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.cpu.CpuPipeline;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.graph.Graph;
@@ -183,7 +183,7 @@ final class LaneCases {
     }
 
     private Code emulation(Graph graph, Gpu gpu) {
-        return new CpuPipeline(new GpuSchedule(graph, gpu).lower(Map.of()), hostDevice)
+        return new CpuPipeline(new GpuScheduler(graph, gpu).lower(Map.of()), hostDevice)
                 .plain(1)
                 .code();
     }

@@ -2,7 +2,7 @@ package dev.hone.bench.qualify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -64,7 +64,7 @@ class LaneCasesTest {
         Stream<SimtKernel> kernels = entries().stream().flatMap(entry -> switch (entry.program()) {
             case SimtProgram program -> Stream.of(program.kernel());
             case TensorProgram(Graph graph) ->
-                new GpuSchedule(graph, Gpu.SM_90)
+                new GpuScheduler(graph, Gpu.SM_90)
                         .lower(Map.of()).launches().stream().map(launch -> launch.kernel());
         });
         assertThat(kernels.flatMap(SimtKernel::allInstructions)

@@ -8,8 +8,8 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.ir.StageKey;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
@@ -53,11 +53,11 @@ class SchedulerTest {
     }
 
     private static Scheduler<?, EmittedKernel> onCpu(String source) {
-        return new CpuSchedule(graph(source), CPU, 4);
+        return new CpuScheduler(graph(source), CPU, 4);
     }
 
     private static Scheduler<?, ?> onGpu(String source) {
-        return new GpuSchedule(graph(source), Gpu.SM_90);
+        return new GpuScheduler(graph(source), Gpu.SM_90);
     }
 
     private static Map<String, String> settings(String text) {

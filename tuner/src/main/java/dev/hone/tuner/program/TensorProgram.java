@@ -3,8 +3,8 @@ package dev.hone.tuner.program;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -69,8 +69,8 @@ public record TensorProgram(Graph graph) implements Program {
     @Override
     public ScheduleSpace on(Device device, int threads) {
         return switch (device) {
-            case CpuDevice cpu -> new CpuSchedule(graph, cpu, threads);
-            case GpuDevice gpu -> new GpuSchedule(Fusion.of(graph), gpu.architecture(), gpu.sharedBytes());
+            case CpuDevice cpu -> new CpuScheduler(graph, cpu, threads);
+            case GpuDevice gpu -> new GpuScheduler(Fusion.of(graph), gpu.architecture(), gpu.sharedBytes());
         };
     }
 

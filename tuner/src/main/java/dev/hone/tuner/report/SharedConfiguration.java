@@ -3,7 +3,7 @@ package dev.hone.tuner.report;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Maps;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
@@ -61,7 +61,7 @@ record SharedConfiguration(Configuration configuration, List<Cost> costs) {
 
     /** Every search tries it, and nobody would choose it unless it had won. */
     private static boolean isUnscheduled(Map<String, String> configuration) {
-        return configuration.entrySet().containsAll(CpuSchedule.UNSCHEDULED.entrySet());
+        return configuration.entrySet().containsAll(CpuScheduler.UNSCHEDULED.entrySet());
     }
 
     /** A shape with a winner, and the combinations of the user's own values that passed there. */

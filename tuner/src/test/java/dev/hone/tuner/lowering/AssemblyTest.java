@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.model.Code;
 import dev.hone.model.CpuDevice;
 import dev.hone.node.toolchain.Compiler;
@@ -133,7 +133,7 @@ class AssemblyTest {
 
     private String assembly(String source, String model, Map<String, String> configuration) throws ToolFailure {
         CpuDevice device = Cpus.forTarget(Workshop.TOOLCHAIN, "cpu:" + model);
-        Code code = new CpuSchedule(Workshop.graph(source), device, 1)
+        Code code = new CpuScheduler(Workshop.graph(source), device, 1)
                 .emit(configuration)
                 .code();
         return new Compiler(Workshop.TOOLCHAIN, directory).assembly(code.mlir(), model);

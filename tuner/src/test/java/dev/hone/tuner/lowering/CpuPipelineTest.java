@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.graph.Graph;
@@ -24,7 +24,7 @@ class CpuPipelineTest {
     @Test
     void aMisalignedVectorInALaterLaunchFails() {
         Graph graph = Workshop.graph("func f(x: f32[256]) -> (f32[256], f32[256]) { return x + 1, x * 2 }");
-        Pipeline sound = new GpuSchedule(graph, Gpu.SM_90).lower(Map.of());
+        Pipeline sound = new GpuScheduler(graph, Gpu.SM_90).lower(Map.of());
         Launch last = sound.launches().getLast();
         List<Instruction> shifted = Instruction.rewrite(
                 last.kernel().body(),

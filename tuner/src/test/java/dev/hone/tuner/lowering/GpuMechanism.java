@@ -2,7 +2,7 @@ package dev.hone.tuner.lowering;
 
 import com.google.common.collect.ImmutableMap;
 import dev.hone.codegen.schedule.Schedule;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Instruction;
@@ -72,7 +72,7 @@ public enum GpuMechanism {
     }
 
     /** Whether the program's launches show the mechanism. */
-    boolean isUsedBy(GpuSchedule scheduler, Map<String, String> configuration) {
+    boolean isUsedBy(GpuScheduler scheduler, Map<String, String> configuration) {
         Schedule schedule = scheduler.schedule(configuration);
         Pipeline pipeline = scheduler.lower(schedule);
         return switch (this) {

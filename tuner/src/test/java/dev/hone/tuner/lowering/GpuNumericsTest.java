@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
@@ -74,7 +74,7 @@ class GpuNumericsTest {
         Graph graph = Workshop.graph(
                 "func f(x: T, y: T) -> (T, T, T) { return sin(x), cos(x), pow(x, y) }".replace("T", vector.toString()));
         List<Tensor> results = Workshop.run(
-                        graph, plain(graph, GpuSchedule.UNSCHEDULED).code(), x, y)
+                        graph, plain(graph, GpuScheduler.UNSCHEDULED).code(), x, y)
                 .outputs();
         List<DoubleBinaryOperator> functions =
                 List.of((a, _) -> StrictMath.sin(a), (a, _) -> StrictMath.cos(a), GpuNumericsTest::pow);
@@ -101,7 +101,7 @@ class GpuNumericsTest {
     void longSumsKeepTheirDigits() {
         Graph graph = Workshop.graph("func f(x: f32[1000003, 3]) -> (f32, f32[3]) { return sum(x), sum(x, axis=0) }");
         Tensor x = Workshop.tensor(TensorType.of(ElementType.F32, 1_000_003, 3), _ -> 0.1);
-        for (Map<String, String> configuration : List.of(Map.<String, String>of(), GpuSchedule.UNSCHEDULED)) {
+        for (Map<String, String> configuration : List.of(Map.<String, String>of(), GpuScheduler.UNSCHEDULED)) {
             List<Tensor> sums =
                     Workshop.run(graph, plain(graph, configuration).code(), x).outputs();
             assertThat(Workshop.values(sums.getFirst())[0]).isCloseTo(300_000.9, withinPercentage(0.002));
@@ -122,7 +122,7 @@ class GpuNumericsTest {
                     t[n] = 7
                     return concat(slice(t, 0, n + 50, 50), slice(t, 0, 0, 50), 0)
                 }""");
-        EmittedKernel emitted = plain(graph, GpuSchedule.UNSCHEDULED);
+        EmittedKernel emitted = plain(graph, GpuScheduler.UNSCHEDULED);
         int status = Workshop.run(
                         graph, emitted.code(), Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) n))
                 .status();
@@ -130,7 +130,7 @@ class GpuNumericsTest {
     }
 
     private static EmittedKernel plain(Graph graph, Map<String, String> configuration) {
-        return GpuWorkshop.plain(new GpuSchedule(graph, Gpu.SM_90).lower(configuration));
+        return GpuWorkshop.plain(new GpuScheduler(graph, Gpu.SM_90).lower(configuration));
     }
 
     /** Java differs from C where the base is 1 or -1. */

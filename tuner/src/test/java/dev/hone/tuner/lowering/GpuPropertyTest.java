@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.fail;
 
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.Tunable;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.model.Gpu;
 import dev.hone.node.toolchain.ToolFailure;
@@ -64,7 +64,7 @@ class GpuPropertyTest {
         for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
             String source = mechanism.program(random.nextLong());
             Gpu gpu = gpu(random);
-            GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), gpu);
+            GpuScheduler schedule = new GpuScheduler(Workshop.graph(source), gpu);
             Map<String, String> configuration = configuration(schedule.knobs(), random);
             configuration.putAll(mechanism.settings);
             if (mechanism.isUsedBy(schedule, configuration)) {
@@ -77,10 +77,10 @@ class GpuPropertyTest {
 
     private static void assertAgrees(String source, Random random) throws ToolFailure {
         Gpu gpu = gpu(random);
-        List<Tunable> knobs = new GpuSchedule(Workshop.graph(source), gpu).knobs();
+        List<Tunable> knobs = new GpuScheduler(Workshop.graph(source), gpu).knobs();
         assertCompiles(
                 GpuWorkshop.assertRight(
-                        source, gpu, random.nextInt(8) == 0 ? GpuSchedule.UNSCHEDULED : configuration(knobs, random)),
+                        source, gpu, random.nextInt(8) == 0 ? GpuScheduler.UNSCHEDULED : configuration(knobs, random)),
                 gpu);
     }
 

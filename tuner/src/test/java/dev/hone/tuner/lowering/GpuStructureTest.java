@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
@@ -118,8 +118,8 @@ class GpuStructureTest {
                 func f(x: i8[8388608, 8388608]) -> (i8[8388608, 8388608], i8, i8[8388608]) {
                     return transpose(x), sum(x), max(x, axis=0)
                 }""");
-        for (Map<String, String> configuration : List.of(Map.of("gpu.threads", "1024"), GpuSchedule.UNSCHEDULED)) {
-            assertThat(new GpuSchedule(graph, gpu).lower(configuration).launches())
+        for (Map<String, String> configuration : List.of(Map.of("gpu.threads", "1024"), GpuScheduler.UNSCHEDULED)) {
+            assertThat(new GpuScheduler(graph, gpu).lower(configuration).launches())
                     .allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), gpu));
         }
     }
@@ -136,7 +136,7 @@ class GpuStructureTest {
                     return softmax(x), layernorm(x, gain, gain), swiglu(x, x), transpose2d(x), column_sum(x)
                 }""".replace("T", "f32[4096, 4096]");
         Graph graph = Workshop.graph(Files.readString(Path.of("../bench/suite/suite.tensor")) + all);
-        String assembly = GpuWorkshop.assembly(new GpuSchedule(graph, gpu).lower(Map.of()), gpu);
+        String assembly = GpuWorkshop.assembly(new GpuScheduler(graph, gpu).lower(Map.of()), gpu);
         assertThat(Pattern.compile(access).matcher(assembly).results().map(MatchResult::group))
                 .isNotEmpty()
                 .allMatch(instruction -> instruction.contains(whole));
@@ -146,8 +146,8 @@ class GpuStructureTest {
     @Test
     void thePlainLoweringNeedsNothingOfADevice() {
         Graph graph = Workshop.graph(sized(SOFTMAX, "f32", 512, 4096));
-        assertThat(new GpuSchedule(graph, Gpu.SM_90)
-                        .lower(GpuSchedule.UNSCHEDULED)
+        assertThat(new GpuScheduler(graph, Gpu.SM_90)
+                        .lower(GpuScheduler.UNSCHEDULED)
                         .launches())
                 .allSatisfy(launch -> {
                     assertThat(shuffles(launch.kernel())).isZero();
@@ -166,7 +166,7 @@ class GpuStructureTest {
     }
 
     private static Pipeline lower(String source, String type, long rows, long columns) {
-        return new GpuSchedule(Workshop.graph(sized(source, type, rows, columns)), Gpu.SM_90).lower(Map.of());
+        return new GpuScheduler(Workshop.graph(sized(source, type, rows, columns)), Gpu.SM_90).lower(Map.of());
     }
 
     private static String sized(String source, String type, long rows, long columns) {

@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.cpu.CpuPipeline;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
@@ -45,7 +45,7 @@ public final class GpuWorkshop {
     /** That the schedule of {@code f} fits the architecture, passes checked mode, and gives the reference's result. */
     public static Pipeline assertRight(String source, Gpu gpu, Map<String, String> configuration) {
         Graph graph = Workshop.graph(source);
-        Pipeline pipeline = new GpuSchedule(graph, gpu).lower(configuration);
+        Pipeline pipeline = new GpuScheduler(graph, gpu).lower(configuration);
         String description = "%s%n%s %s".formatted(source, gpu, configuration);
         assertThat(pipeline.launches()).as(description).allSatisfy(launch -> assertFits(launch.kernel(), gpu));
         EmittedKernel checked = emulated(pipeline, gpu).checked();

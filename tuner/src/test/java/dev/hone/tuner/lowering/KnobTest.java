@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static dev.hone.tuner.lowering.SchedulePropertyTest.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.Outcome;
@@ -24,7 +24,7 @@ class KnobTest {
                 func f(x: T[3, 125], z: T[3]) -> T[3, 125] {
                     return where(iota([3, 125], 1) < 70, exp(x), tanh(x)) * broadcast(z, 1, 125)
                 }""".replace("T", type));
-        CpuSchedule schedule = new CpuSchedule(graph, device(256, 32_768), 1);
+        CpuScheduler schedule = new CpuScheduler(graph, device(256, 32_768), 1);
         List<Code> kernels = Stream.of("1", "2", "4")
                 .map(count -> schedule.emit(Map.of("map.unroll", "7", "map.interleave", count))
                         .code())
@@ -40,7 +40,7 @@ class KnobTest {
     void aVectorMatrixProductReadsNoMoreCollidingRowsThanACacheSetHolds(int columns, long cache, int most) {
         Graph graph = Workshop.graph("func f(a: f32[1, 512], b: f32[512, N]) -> f32[1, N] { return matmul(a, b) }"
                 .replace("N", Integer.toString(columns)));
-        assertThat(new CpuSchedule(graph, device(256, cache), 1)
+        assertThat(new CpuScheduler(graph, device(256, cache), 1)
                         .knobs().stream()
                                 .filter(knob -> knob.name().equals("matmul.depth"))
                                 .flatMap(knob -> knob.values().stream())
@@ -53,7 +53,7 @@ class KnobTest {
     @CsvSource({"256, false", "512, true"})
     void aTransposeStreamsOnlyWholeCacheLines(int bits, boolean streams) {
         Graph graph = Workshop.graph("func f(x: f32[128, 320]) -> f32[320, 128] { return transpose(x) }");
-        Code code = new CpuSchedule(graph, device(bits, 4096), 1)
+        Code code = new CpuScheduler(graph, device(bits, 4096), 1)
                 .emit(Map.of("map.stream", "true"))
                 .code();
         assertThat(code.mlir().contains("nontemporal")).isEqualTo(streams);

@@ -6,8 +6,8 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
@@ -57,7 +57,7 @@ class LongSumTest {
         Graph graph = Workshop.graph("func f(x: f32[%d, %d]) -> f32 { return sum(slice(x, 1, 1, %d)) }"
                 .formatted(rows, columns + 1, columns));
         Tensor x = Workshop.tensor(TensorType.of(ElementType.F32, rows, columns + 1), _ -> 0.1);
-        Code code = new CpuSchedule(graph, Workshop.CPU, threads)
+        Code code = new CpuScheduler(graph, Workshop.CPU, threads)
                 .emit(Map.of("cpu.vector_bits", "128", "reduce.unroll", "1"))
                 .code();
         assertThat(Workshop.values(Workshop.run(graph, code, x).outputs().getFirst())[0])
@@ -66,11 +66,11 @@ class LongSumTest {
 
     static Stream<Arguments> cpuSchedules() {
         return Stream.of(
-                arguments(REDUCTIONS, 1, CpuSchedule.UNSCHEDULED),
+                arguments(REDUCTIONS, 1, CpuScheduler.UNSCHEDULED),
                 arguments(REDUCTIONS, 1, Map.of()),
                 arguments(REDUCTIONS, 3, Map.of("reduce.block", "999999", "fuse.rows", "false")),
                 arguments(REDUCTIONS, 2, Map.of("reduce.block", "3", "reduce.split", "false")),
-                arguments(PRODUCTS, 1, CpuSchedule.UNSCHEDULED),
+                arguments(PRODUCTS, 1, CpuScheduler.UNSCHEDULED),
                 arguments(PRODUCTS, 1, Map.of("cpu.vector_bits", "128")),
                 arguments(PRODUCTS, 1, products("depth", "4", "dots", "false")),
                 arguments(PRODUCTS, 3, products("depth", "7", "split", "depth")),
@@ -80,14 +80,14 @@ class LongSumTest {
     @ParameterizedTest
     @MethodSource
     void cpuSchedules(String source, int threads, Map<String, String> configuration) {
-        CpuSchedule schedule = new CpuSchedule(Workshop.graph(source), Workshop.CPU, threads);
+        CpuScheduler schedule = new CpuScheduler(Workshop.graph(source), Workshop.CPU, threads);
         assertDigits(source, schedule.emit(configuration).code());
     }
 
     static Stream<Arguments> gpuSchedules() {
         return Stream.of(
                 arguments(REDUCTIONS, Map.of()),
-                arguments(PRODUCTS, GpuSchedule.UNSCHEDULED),
+                arguments(PRODUCTS, GpuScheduler.UNSCHEDULED),
                 arguments(PRODUCTS, products("lanes", "1", "stream_split", "1")),
                 arguments(PRODUCTS, products("stream", "false", "split", "1", "depth", "4")));
     }
@@ -95,7 +95,7 @@ class LongSumTest {
     @ParameterizedTest
     @MethodSource
     void gpuSchedules(String source, Map<String, String> configuration) {
-        GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), Gpu.SM_80);
+        GpuScheduler schedule = new GpuScheduler(Workshop.graph(source), Gpu.SM_80);
         assertDigits(source, GpuWorkshop.plain(schedule.lower(configuration)).code());
     }
 
@@ -107,7 +107,7 @@ class LongSumTest {
                     var wide = cast(x, dtype=f32)
                     return mean(x, axis=0), mean(wide, axis=0), matmul(transpose(slice(wide, 1, 0, 1)), wide) / 20000000
                 }""");
-        Code code = new CpuSchedule(graph, Workshop.CPU, 1).emit(Map.of()).code();
+        Code code = new CpuScheduler(graph, Workshop.CPU, 1).emit(Map.of()).code();
         assertThat(Workshop.run(graph, code, Workshop.tensor(TensorType.of(ElementType.BF16), _ -> 1))
                         .outputs())
                 .allSatisfy(means -> assertThat(Workshop.values(means)).containsExactly(1, 1));
@@ -126,8 +126,8 @@ class LongSumTest {
         Map<String, String> knobs = products("depth", "4", "lanes", "1", "stream_split", "1", "dots", "false");
         knobs.put("reduce.unroll", "1");
         for (EmittedKernel emitted : List.of(
-                new CpuSchedule(graph, Workshop.CPU, 1).emit(knobs),
-                GpuWorkshop.plain(new GpuSchedule(graph, Gpu.SM_80).lower(knobs)))) {
+                new CpuScheduler(graph, Workshop.CPU, 1).emit(knobs),
+                GpuWorkshop.plain(new GpuScheduler(graph, Gpu.SM_80).lower(knobs)))) {
             assertThat(Workshop.run(graph, emitted.code(), x, rows).outputs())
                     .allSatisfy(sums ->
                             assertThat(Arrays.toString(Workshop.values(sums))).isEqualTo(Arrays.toString(expected)));

@@ -7,7 +7,7 @@ import com.google.common.base.Splitter;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.reference.References;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
@@ -170,7 +170,7 @@ class ReferenceLoweringTest {
         Graph graph = Workshop.graph("func f(n: i64) -> i64 { var t = [4, 5, 6]; " + body + " }");
         Tensor input = Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) n);
         for (EmittedKernel emitted :
-                List.of(References.plain(graph), new CpuSchedule(graph, Workshop.CPU, 1).emit(Map.of()))) {
+                List.of(References.plain(graph), new CpuScheduler(graph, Workshop.CPU, 1).emit(Map.of()))) {
             int status = Workshop.run(graph, emitted.code(), input).status();
             assertThat(emitted.checks().get(status - 1).message()).isEqualTo(message);
         }

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Tunable;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.CpuDevice;
@@ -39,12 +39,12 @@ class SchedulePropertyTest {
     private static final List<String> TYPES = List.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");
     private static final Set<Knob<?>> UNROLL_FACTORS = Set.of(Knobs.MAP_UNROLL, Knobs.REDUCE_UNROLL, Knobs.K_UNROLL);
 
-    private record Draw(CpuSchedule schedule, Map<String, String> configuration, String description) {
+    private record Draw(CpuScheduler schedule, Map<String, String> configuration, String description) {
         /** Any CPU and any configuration that has the given settings. */
         static Draw of(Graph graph, Map<String, String> settings, Random random) {
             CpuDevice device = device(random);
             int threads = 1 + random.nextInt(4);
-            CpuSchedule schedule = new CpuSchedule(graph, device, threads);
+            CpuScheduler schedule = new CpuScheduler(graph, device, threads);
             Map<String, String> configuration = randomConfiguration(schedule.knobs(), random);
             configuration.putAll(settings);
             return new Draw(
@@ -136,7 +136,7 @@ class SchedulePropertyTest {
     @Test
     void aLastVectorOfOneNarrowedLane() {
         Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
-        Code code = new CpuSchedule(graph, Workshop.CPU, 1)
+        Code code = new CpuScheduler(graph, Workshop.CPU, 1)
                 .emit(Map.of("cpu.vector_bits", "128"))
                 .code();
         assertThat(Workshop.trials(Workshop.problem(graph), List.of(code)))

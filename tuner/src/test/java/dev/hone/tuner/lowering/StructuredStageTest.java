@@ -15,8 +15,8 @@ import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -107,8 +107,8 @@ class StructuredStageTest {
                                 * weights.elements().get(k * columns + at % columns))
                         .sum());
 
-        CpuSchedule cpu = new CpuSchedule(graph, SchedulePropertyTest.device(128 << random.nextInt(3), 4096), 2);
-        GpuSchedule gpu = new GpuSchedule(graph, List.of(Gpu.values()).get(random.nextInt(Gpu.values().length)));
+        CpuScheduler cpu = new CpuScheduler(graph, SchedulePropertyTest.device(128 << random.nextInt(3), 4096), 2);
+        GpuScheduler gpu = new GpuScheduler(graph, List.of(Gpu.values()).get(random.nextInt(Gpu.values().length)));
         assertThat(Fusion.of(graph).stages().keySet())
                 .as("the window is never stored")
                 .hasSameElementsAs(results);
@@ -147,11 +147,11 @@ class StructuredStageTest {
         };
         assertGives(
                 graph,
-                new CpuSchedule(graph, fusion, Workshop.CPU, 2).emit(Map.of()).code(),
+                new CpuScheduler(graph, fusion, Workshop.CPU, 2).emit(Map.of()).code(),
                 List.of(expected),
                 x);
         Gpu gpu = axis == 0 ? Gpu.GFX942 : Gpu.SM_90;
-        Code onGpu = GpuWorkshop.checked(new GpuSchedule(fusion, gpu, gpu.sharedBytes()).lower(Map.of()))
+        Code onGpu = GpuWorkshop.checked(new GpuScheduler(fusion, gpu, gpu.sharedBytes()).lower(Map.of()))
                 .code();
         assertGives(graph, onGpu, List.of(expected), x);
     }

@@ -3,7 +3,7 @@ package dev.hone.tuner.lowering;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.reference.References;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
@@ -72,7 +72,7 @@ class VectorMathTest {
         // Vectors of 512 bits have code of their own.
         for (Map<String, String> configuration : List.of(Map.<String, String>of(), Map.of("cpu.vector_bits", "128"))) {
             Code code =
-                    new CpuSchedule(graph, Workshop.CPU, 1).emit(configuration).code();
+                    new CpuScheduler(graph, Workshop.CPU, 1).emit(configuration).code();
             double[] actual =
                     Workshop.values(Workshop.run(graph, code, x).outputs().getFirst());
             int worst = IntStream.range(0, count)

@@ -4,7 +4,7 @@ import static dev.hone.tuner.matmul.GpuMatmulTest.configuration;
 import static dev.hone.tuner.matmul.GpuMatmulTest.matmul;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Code;
@@ -84,7 +84,7 @@ class CompiledMatmulTest {
     }
 
     private static Pipeline lower(String source, Gpu gpu, String settings) {
-        return new GpuSchedule(Workshop.graph(source), gpu).lower(configuration(settings));
+        return new GpuScheduler(Workshop.graph(source), gpu).lower(configuration(settings));
     }
 
     private static String assembly(Code code, Gpu gpu) throws ToolFailure {

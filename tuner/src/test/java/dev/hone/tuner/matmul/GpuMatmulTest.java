@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.base.Splitter;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.schedule.Tunable;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.model.Gpu;
@@ -81,7 +81,7 @@ class GpuMatmulTest {
 
         String source = new RandomProduct(random).source();
         Gpu gpu = List.of(Gpu.values()).get(random.nextInt(Gpu.values().length));
-        Map<String, String> configuration = anyOf(new GpuSchedule(Workshop.graph(source), gpu).knobs(), random);
+        Map<String, String> configuration = anyOf(new GpuScheduler(Workshop.graph(source), gpu).knobs(), random);
         // These are not all on offer for so small a product, and they keep its code short.
         configuration.putAll(
                 configuration("rows=%d columns=%d depth=%d warp_rows=%d warp_columns=%d split=%d stream_split=%d"
@@ -104,7 +104,7 @@ class GpuMatmulTest {
             for (String type : List.of("f32", "bf16", "f64")) {
                 for (String source : List.of(
                         matmul(type, 4096, 4096, 4096), matmul(type, 2047, 2049, 1023), matmul(type, 8, 4096, 4096))) {
-                    GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), gpu);
+                    GpuScheduler schedule = new GpuScheduler(Workshop.graph(source), gpu);
                     List<Tunable> knobs = schedule.knobs();
                     Seeds.forEach(
                             TRIALS,
@@ -123,7 +123,8 @@ class GpuMatmulTest {
 
         for (int rows : List.of(4096, 16, 3)) {
             String source = matmul(type, rows, 4096, 4096).replace("-> i8", "-> i32");
-            GpuSchedule schedule = new GpuSchedule(Fusion.of(Workshop.graph(source)), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
+            GpuScheduler schedule =
+                    new GpuScheduler(Fusion.of(Workshop.graph(source)), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
             List<Tunable> knobs = schedule.knobs();
             Consumer<Map<String, String>> check =
                     configuration -> assertThat(schedule.lower(configuration).launches())

@@ -2,7 +2,7 @@ package dev.hone.tuner.matmul;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.Gpu;
@@ -112,7 +112,7 @@ class MatrixToleranceTest {
     }
 
     private static Code emulated(String source, Gpu gpu) {
-        GpuSchedule schedule = new GpuSchedule(Workshop.graph(source), gpu);
+        GpuScheduler schedule = new GpuScheduler(Workshop.graph(source), gpu);
         return GpuWorkshop.emulated(schedule.lower(GpuMatmulTest.configuration("split=1 depth=32")), gpu)
                 .plain(1)
                 .code();

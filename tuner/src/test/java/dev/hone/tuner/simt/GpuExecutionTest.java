@@ -6,7 +6,7 @@ import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.emulation.Emulation;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
@@ -154,7 +154,7 @@ class GpuExecutionTest {
                     return sum(cast(product, dtype=f32), axis=1) + cast(keep, dtype=f32)
                 }
                 """);
-        Pipeline pipeline = new GpuSchedule(graph, Gpu.SM_80).lower(Map.of());
+        Pipeline pipeline = new GpuScheduler(graph, Gpu.SM_80).lower(Map.of());
         Random random = new Random(1);
         List<Tensor> inputs = pipeline.signature().inputs().stream()
                 .map(type -> Workshop.tensor(type, _ -> type.isScalar() ? 1 : random.nextInt(-1, 2)))

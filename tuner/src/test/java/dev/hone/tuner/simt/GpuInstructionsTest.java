@@ -13,7 +13,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
 import com.google.common.io.Resources;
-import dev.hone.codegen.schedule.gpu.GpuSchedule;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Code;
@@ -161,7 +161,7 @@ class GpuInstructionsTest {
     /** Ave has no names for these. */
     @Test
     void matmulsCopyAsynchronouslyAndSumInF32() throws IOException, ToolFailure {
-        Code code = GpuEmitter.emit(new GpuSchedule(Workshop.graph("""
+        Code code = GpuEmitter.emit(new GpuScheduler(Workshop.graph("""
                                 func f(a: bf16[64, 64], b: bf16[64, 64], c: f16[64, 72], d: f16[72, 64]) -> f32[64, 64] {
                                     return cast(matmul(a, b), dtype=f32) + cast(matmul(c, d), dtype=f32)
                                 }

@@ -2,7 +2,7 @@ package dev.hone.tuner.tuning;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
 import dev.hone.model.CpuDevice;
@@ -251,7 +251,7 @@ class DeviceRunTest extends RunFixture {
                 : job;
         TuningResult result = only(tune(1));
         assertThat(result.rejections()).containsOnlyKeys(Failure.Kind.COMPILE);
-        assertThat(result.winner().orElseThrow().configuration()).isEqualTo(CpuSchedule.UNSCHEDULED);
+        assertThat(result.winner().orElseThrow().configuration()).isEqualTo(CpuScheduler.UNSCHEDULED);
     }
 
     @Test

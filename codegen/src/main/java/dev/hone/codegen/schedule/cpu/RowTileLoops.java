@@ -42,7 +42,7 @@ record RowTileLoops(
         boolean prefetches,
         int parts)
         implements StageLoops {
-    static RowTileLoops choose(Stage.RowTiles tiles, CpuOptions cpu, CpuSchedule scheduler) {
+    static RowTileLoops choose(Stage.RowTiles tiles, CpuOptions cpu, CpuScheduler scheduler) {
         long rows = tiles.shape().getLast();
         long groups = tiles.rows() / rows;
         int threads = cpu.threads(tiles.work() * 32 / cpu.device().vectorBits(), tiles.rows());

@@ -7,7 +7,7 @@ import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.SharedKnobs;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.cpu.CpuOptions;
-import dev.hone.codegen.schedule.cpu.CpuSchedule;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -44,7 +44,7 @@ public final class BlockSchedule implements ScheduleSpace {
 
     @Override
     public Map<String, String> unscheduled() {
-        return CpuSchedule.UNSCHEDULED;
+        return CpuScheduler.UNSCHEDULED;
     }
 
     @Override

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The back end that schedules a tensor function for a GPU. A function that prints is a compile error. */
-public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
+public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
     /** The configuration that stands for the plainest lowering, which has no vectors, shuffles or shared memory. */
     public static final Map<String, String> UNSCHEDULED = Map.of(Knobs.GPU_SCHEDULE.name(), "none");
 
@@ -31,12 +31,12 @@ public final class GpuSchedule extends Scheduler<StageKernels, Pipeline> {
 
     private final StorageTypes storage;
 
-    public GpuSchedule(Graph graph, Gpu gpu) {
+    public GpuScheduler(Graph graph, Gpu gpu) {
         this(Fusion.of(graph), gpu, gpu.sharedBytes());
     }
 
     /** For a card that gives a block some shared memory. What it has beyond the architecture's is not used. */
-    public GpuSchedule(Fusion unfused, Gpu gpu, long cardSharedBytes) {
+    public GpuScheduler(Fusion unfused, Gpu gpu, long cardSharedBytes) {
         super(unfused);
         this.gpu = gpu;
         maxSharedBytes = Math.clamp(cardSharedBytes, Gpu.MIN_SHARED_BYTES, gpu.sharedBytes());

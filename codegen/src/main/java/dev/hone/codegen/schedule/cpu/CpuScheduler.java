@@ -24,7 +24,7 @@ import java.util.Map;
 import java.util.SequencedMap;
 
 /** The back end that schedules a tensor function for a CPU. */
-public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
+public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
     /** The configuration that stands for the reference lowering in the kernel's own precision. */
     public static final Map<String, String> UNSCHEDULED = Map.of(Knobs.CPU_SCHEDULE.name(), "none");
 
@@ -34,11 +34,11 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
     private final NarrowValues narrow;
 
     /** A kernel uses no more than {@code threads}. */
-    public CpuSchedule(Graph graph, CpuDevice device, int threads) {
+    public CpuScheduler(Graph graph, CpuDevice device, int threads) {
         this(graph, Fusion.of(graph), device, threads);
     }
 
-    public CpuSchedule(Graph graph, Fusion unfused, CpuDevice device, int threads) {
+    public CpuScheduler(Graph graph, Fusion unfused, CpuDevice device, int threads) {
         super(unfused);
         this.graph = graph;
         this.device = device;
@@ -71,7 +71,7 @@ public final class CpuSchedule extends Scheduler<StageLoops, EmittedKernel> {
         return new StageBackend<>() {
             @Override
             public StageLoops choose(Value value, Stage stage, Choices choices) {
-                return CpuSchedule.this.choose(stage, new CpuOptions(device, threads, choices));
+                return CpuScheduler.this.choose(stage, new CpuOptions(device, threads, choices));
             }
 
             @Override
