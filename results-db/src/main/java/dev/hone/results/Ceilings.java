@@ -6,8 +6,8 @@ import java.util.Map;
 /** The stored rooflines. A rate is in operations or bytes a nanosecond. */
 public record Ceilings(ResultsDatabase database) {
     public void save(DeviceKind kind, Ceiling ceiling, double rate) {
-        database.use(handle -> handle.execute(
-                "INSERT OR REPLACE INTO ceilings VALUES (?, ?, ?, ?)", hardware(kind), kind.threads(), ceiling, rate));
+        database.execute(
+                "INSERT OR REPLACE INTO ceilings VALUES (?, ?, ?, ?)", hardware(kind), kind.threads(), ceiling, rate);
     }
 
     public Map<Ceiling, Double> of(DeviceKind kind) {

@@ -43,10 +43,7 @@ final class Exports {
     }
 
     static List<Export> read(Handle transaction) {
-        return transaction
-                .createQuery("SELECT * FROM exports ORDER BY device")
-                .map((row, _) -> verified(transaction, row))
-                .list();
+        return Rows.list(transaction, row -> verified(transaction, row), "SELECT * FROM exports ORDER BY device");
     }
 
     private static Export verified(Handle handle, ResultSet row) throws SQLException {
@@ -74,11 +71,11 @@ final class Exports {
                             .equals(entry.path("library_sha256").asText())) {
                 return false;
             }
-            List<String> copies = handle.select(
-                            "SELECT mlir FROM winners JOIN finals ON finals.id = final WHERE trial = ?",
-                            entry.path("key").asText())
-                    .mapTo(String.class)
-                    .list();
+            List<String> copies = Rows.list(
+                    handle,
+                    row -> row.getString(1),
+                    "SELECT mlir FROM winners JOIN finals ON finals.id = final WHERE trial = ?",
+                    entry.path("key").asText());
             if (!copies.stream().allMatch(copy -> Arrays.equals(copy.getBytes(StandardCharsets.UTF_8), mlir))) {
                 return false;
             }

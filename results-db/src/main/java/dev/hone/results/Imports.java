@@ -17,19 +17,16 @@ public record Imports(ResultsDatabase database) {
 
     /** The checksums of the lines that have been merged. */
     public Set<String> digests() {
-        return database.use(handle ->
-                handle.select("SELECT digest FROM imported").mapTo(String.class).set());
+        return Set.copyOf(database.list(row -> row.getString(1), "SELECT digest FROM imported"));
     }
 
     public void add(String digest, long run, String device) {
-        database.use(handle -> handle.execute("INSERT INTO imported VALUES (?, ?, ?)", digest, run, device));
+        database.execute("INSERT INTO imported VALUES (?, ?, ?)", digest, run, device);
     }
 
     /** The names of the devices that results were imported for, the latest first. */
     public List<String> devices() {
-        return database.use(
-                handle -> handle.select("SELECT device FROM imported GROUP BY device ORDER BY max(run) DESC")
-                        .mapTo(String.class)
-                        .list());
+        return database.list(
+                row -> row.getString(1), "SELECT device FROM imported GROUP BY device ORDER BY max(run) DESC");
     }
 }

@@ -61,7 +61,7 @@ final class Integrity {
         handle.createQuery("SELECT digest, text FROM sources")
                 .map((row, _) -> digest(row.getString("text")).equals(row.getString("digest")))
                 .forEach(matches -> require(matches, "a stored source"));
-        handle.createQuery("SELECT * FROM winners").map((row, _) -> mlir(row)).list();
+        Rows.list(handle, Integrity::mlir, "SELECT * FROM winners");
         Exports.read(handle);
         checkValues(handle, "SELECT failure FROM trials", Failure.Kind::valueOf);
         checkValues(handle, "SELECT kind FROM ceilings", Ceiling::valueOf);

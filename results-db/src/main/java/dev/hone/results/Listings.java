@@ -1,7 +1,9 @@
 package dev.hone.results;
 
-import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ListMultimap;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +11,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Reads a database's runs and trials across all problems. */
-public final class Listings {
+public record Listings(ResultsDatabase database) {
     /**
      * One kind of device's part of a command.
      *
@@ -24,43 +26,32 @@ public final class Listings {
     /** The scores of trials can be compared only within a problem. */
     public record Trial(long run, Subject subject, String problem, StoredTrial stored) {}
 
-    private final ResultsDatabase database;
-
-    public Listings(ResultsDatabase database) {
-        this.database = database;
-    }
-
     /** In the order in which they began, which after a merge is not that of their numbers. */
     public List<Run> runs() {
-        ListMultimap<Long, Work> work = database.use(handle -> handle.createQuery("""
-                        SELECT run, kernel, shape, device, sum(tried) AS tried, sum(rejected) AS rejected, max(won) AS won
-                        FROM (SELECT run, kernel, shape, device, 1 AS tried, failure IS NOT NULL AS rejected, 0 AS won
-                              FROM trials
-                              UNION ALL
-                              SELECT run, kernel, shape, device, 0, 0, EXISTS (
-                                  SELECT 1 FROM finals JOIN trials ON trials.key = finals.trial
-                                  WHERE finals.id = standings.final AND failure IS NULL)
-                              FROM standings WHERE NOT other_device)
-                        GROUP BY run, kernel, shape, device
-                        """)
-                .reduceResultSet(ArrayListMultimap.create(), (all, row, _) -> {
-                    all.put(
-                            row.getLong("run"),
-                            new Work(
-                                    Rows.subject(row),
-                                    row.getInt("tried"),
-                                    row.getInt("rejected"),
-                                    row.getBoolean("won")));
-                    return all;
-                }));
-        return database.use(handle -> handle.createQuery("SELECT * FROM runs ORDER BY unixepoch(started, 'subsec'), id")
-                .map((row, _) -> new Run(
+        ListMultimap<Long, Work> work = ImmutableListMultimap.copyOf(database.list(Listings::workByRun, """
+                SELECT run, kernel, shape, device, sum(tried) AS tried, sum(rejected) AS rejected, max(won) AS won
+                FROM (SELECT run, kernel, shape, device, 1 AS tried, failure IS NOT NULL AS rejected, 0 AS won
+                      FROM trials
+                      UNION ALL
+                      SELECT run, kernel, shape, device, 0, 0, EXISTS (
+                          SELECT 1 FROM finals JOIN trials ON trials.key = finals.trial
+                          WHERE finals.id = standings.final AND failure IS NULL)
+                      FROM standings WHERE NOT other_device)
+                GROUP BY run, kernel, shape, device
+                """));
+        return database.list(
+                row -> new Run(
                         row.getLong("id"),
                         Instant.parse(row.getString("started")),
                         Optional.ofNullable(row.getString("ended")).map(Instant::parse),
                         Rows.texts(row, "settings"),
-                        List.copyOf(work.get(row.getLong("id")))))
-                .list());
+                        work.get(row.getLong("id"))),
+                "SELECT * FROM runs ORDER BY unixepoch(started, 'subsec'), id");
+    }
+
+    private static Map.Entry<Long, Work> workByRun(ResultSet row) throws SQLException {
+        Work work = new Work(Rows.subject(row), row.getInt("tried"), row.getInt("rejected"), row.getBoolean("won"));
+        return Map.entry(row.getLong("run"), work);
     }
 
     /** By subject and problem, the fastest first and the rejected last. Their histograms are left empty. */

@@ -105,17 +105,11 @@ public final class Merge {
 
     /** A kernel's winners have one project: of those that this machine has, if any, the last to be tuned. */
     private void settleProjects() {
-        List<String> kernels = target.createQuery(
-                        "SELECT kernel FROM winners GROUP BY kernel HAVING count(DISTINCT project) > 1")
-                .mapTo(String.class)
-                .list();
-        for (String kernel : kernels) {
-            List<String> projects = target.select(
-                            "SELECT project FROM winners WHERE kernel = ? ORDER BY %s DESC"
-                                    .formatted(MergeRule.WINNERS.rank()),
-                            kernel)
-                    .mapTo(String.class)
-                    .list();
+        String divided = "SELECT kernel FROM winners GROUP BY kernel HAVING count(DISTINCT project) > 1";
+        String latestFirst =
+                "SELECT project FROM winners WHERE kernel = ? ORDER BY " + MergeRule.WINNERS.rank() + " DESC";
+        for (String kernel : Rows.list(target, row -> row.getString(1), divided)) {
+            List<String> projects = Rows.list(target, row -> row.getString(1), latestFirst, kernel);
             String project = projects.stream()
                     .filter(path -> Files.exists(Path.of(path)))
                     .findFirst()

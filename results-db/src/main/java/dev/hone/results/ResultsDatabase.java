@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.HandleConsumer;
 import org.jdbi.v3.core.JdbiException;
 import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteException;
@@ -54,37 +55,27 @@ public final class ResultsDatabase implements Closeable {
 
     /** Returns the run's id. */
     public long startRun(Map<String, String> settings) {
-        return use(handle -> handle.createQuery("INSERT INTO runs (started, settings) VALUES (?, ?) RETURNING id")
-                .bind(0, Instant.now().toString())
-                .bind(1, Rows.json(settings))
-                .mapTo(long.class)
-                .one());
+        String insert = "INSERT INTO runs (started, settings) VALUES (?, ?) RETURNING id";
+        return list(row -> row.getLong("id"), insert, Instant.now().toString(), Rows.json(settings))
+                .getFirst();
     }
 
     /** A trial that is stored already keeps its place. It can be measured again or turn into a failure, and never back. */
     public void saveTrial(long run, Subject subject, String problem, StoredTrial trial) {
-        use(handle -> handle.createUpdate("""
-                        INSERT INTO trials (key, run, problem, kernel, shape, device, config, failure, message,
-                                            score, median_ns, p99_ns, histogram, partner, worker,
-                                            registers, shared_bytes, spilled_bytes)
-                        VALUES (:key, :run, :problem, :kernel, :shape, :device, :config, :failure, :message,
-                                :score, :median_ns, :p99_ns, :histogram, :partner, :worker,
-                                :registers, :shared_bytes, :spilled_bytes)
-                        ON CONFLICT (key) DO UPDATE
-                        SET config = excluded.config, failure = excluded.failure, message = excluded.message,
-                            score = excluded.score, median_ns = excluded.median_ns, p99_ns = excluded.p99_ns,
-                            histogram = excluded.histogram, partner = excluded.partner, worker = excluded.worker,
-                            registers = excluded.registers, shared_bytes = excluded.shared_bytes,
-                            spilled_bytes = excluded.spilled_bytes
-                        WHERE excluded.failure IS NOT NULL OR trials.failure IS NULL
-                        """)
-                .bindMethods(subject)
-                .bindMap(Rows.columns(trial.outcome()))
-                .bind("key", trial.key())
-                .bind("run", run)
-                .bind("problem", problem)
-                .bind("config", Rows.json(trial.configuration()))
-                .execute());
+        Map<String, Object> row = Rows.columns(trial.outcome());
+        row.putAll(Map.of("kernel", subject.kernel(), "shape", subject.shape(), "device", subject.device()));
+        row.putAll(
+                Map.of("key", trial.key(), "run", run, "problem", problem, "config", Rows.json(trial.configuration())));
+        String upsert = """
+                INSERT %s ON CONFLICT (key) DO UPDATE
+                SET config = excluded.config, failure = excluded.failure, message = excluded.message,
+                    score = excluded.score, median_ns = excluded.median_ns, p99_ns = excluded.p99_ns,
+                    histogram = excluded.histogram, partner = excluded.partner, worker = excluded.worker,
+                    registers = excluded.registers, shared_bytes = excluded.shared_bytes,
+                    spilled_bytes = excluded.spilled_bytes
+                WHERE excluded.failure IS NOT NULL OR trials.failure IS NULL
+                """.formatted(Rows.into("trials", row.keySet()));
+        use(handle -> handle.createUpdate(upsert).bindMap(row).execute());
     }
 
     /** Saves a trial at the next {@link #flush} or other use, so that those which arrive together wait for the disk once. */
@@ -96,53 +87,43 @@ public final class ResultsDatabase implements Closeable {
         if (!deferred.isEmpty()) {
             List<Runnable> writes = List.copyOf(deferred);
             deferred.clear();
-            use(handle -> handle.inTransaction(_ -> {
-                writes.forEach(Runnable::run);
-                return writes;
-            }));
+            inTransaction(_ -> writes.forEach(Runnable::run));
         }
     }
 
     /** In the order in which they were first stored. */
     public List<StoredTrial> trials(String problem) {
-        return use(handle -> handle.createQuery("SELECT * FROM trials WHERE problem = ? ORDER BY id")
-                .bind(0, problem)
-                .map((row, _) -> Rows.trial(row))
-                .list());
+        return list(Rows::trial, "SELECT * FROM trials WHERE problem = ? ORDER BY id", problem);
     }
 
     /** Those of a kernel's name, the latest first. */
     public List<StoredProblem> problems(String kernel) {
-        return use(handle -> handle.select(
-                        "SELECT problem, shape, device, max(id) AS last FROM trials WHERE kernel = ? GROUP BY problem ORDER BY last DESC",
-                        kernel)
-                .map((row, _) -> new StoredProblem(
-                        row.getString("problem"), new Subject(kernel, row.getString("shape"), row.getString("device"))))
-                .list());
+        return list(
+                row -> new StoredProblem(row.getString("problem"), Rows.subject(row)),
+                "SELECT problem, kernel, shape, device, max(id) AS last FROM trials WHERE kernel = ? GROUP BY problem ORDER BY last DESC",
+                kernel);
     }
 
     public void saveLoss(long run, String problem, String candidate, String worker) {
-        use(handle -> handle.execute("INSERT INTO losses VALUES (?, ?, ?, ?)", run, problem, candidate, worker));
+        execute("INSERT INTO losses VALUES (?, ?, ?, ?)", run, problem, candidate, worker);
     }
 
     /** A candidate's key for each worker that was lost with it. */
     public List<String> losses(String problem) {
-        return use(handle -> handle.select("SELECT candidate FROM losses WHERE problem = ?", problem)
-                .mapTo(String.class)
-                .list());
+        return list(row -> row.getString(1), "SELECT candidate FROM losses WHERE problem = ?", problem);
     }
 
     /** Forgets the trials that a machine may have been to blame for, along with any final that they had won. */
     public void forgetUnfinished(String problem) {
-        String trials = "SELECT key FROM trials WHERE problem = ? AND failure NOT IN ('WRONG', 'UNSAFE')";
-        use(handle -> handle.inTransaction(transaction -> {
-            transaction.execute(
-                    "DELETE FROM winners WHERE final IN (SELECT id FROM finals WHERE trial IN (%s))".formatted(trials),
+        String trials = "(SELECT key FROM trials WHERE problem = ? AND failure NOT IN ('WRONG', 'UNSAFE'))";
+        inTransaction(_ -> {
+            execute(
+                    "DELETE FROM winners WHERE final IN (SELECT id FROM finals WHERE trial IN " + trials + ")",
                     problem);
-            transaction.execute("DELETE FROM finals WHERE trial IN (%s)".formatted(trials), problem);
-            transaction.execute("DELETE FROM trials WHERE key IN (%s)".formatted(trials), problem);
-            return transaction.execute("DELETE FROM losses WHERE problem = ?", problem);
-        }));
+            execute("DELETE FROM finals WHERE trial IN " + trials, problem);
+            execute("DELETE FROM trials WHERE key IN " + trials, problem);
+            execute("DELETE FROM losses WHERE problem = ?", problem);
+        });
     }
 
     /** What each device's name stands for, in the order of the names. */
@@ -151,65 +132,49 @@ public final class ResultsDatabase implements Closeable {
     }
 
     public void nameDevice(String name, DeviceKind kind) {
-        use(handle -> handle.execute(
-                "INSERT OR REPLACE INTO devices VALUES (?, ?, ?)", name, Rows.json(kind.device()), kind.threads()));
+        execute("INSERT OR REPLACE INTO devices VALUES (?, ?, ?)", name, Rows.json(kind.device()), kind.threads());
     }
 
     /** Stores a final's measurements, by the candidate's key, and replaces the subject's winner. */
     public void saveFinal(
             long run, Map<String, Outcome.Measured> finalists, Winner winner, String source, String mlir) {
         String digest = Integrity.digest(source);
-        use(handle -> handle.inTransaction(transaction -> {
-            long serial = transaction
-                    .createQuery("SELECT coalesce(max(id), 0) FROM finals")
-                    .mapTo(long.class)
-                    .one();
-            finalists.forEach((key, measured) -> transaction
-                    .createUpdate("""
-                            INSERT INTO finals (run, trial, score, median_ns, p99_ns, histogram, partner, worker,
-                                                registers, shared_bytes, spilled_bytes, serial)
-                            VALUES (:run, :trial, :score, :median_ns, :p99_ns, :histogram, :partner, :worker,
-                                    :registers, :shared_bytes, :spilled_bytes, :serial)
-                            """)
-                    .bindMap(Rows.columns(measured))
-                    .bind("serial", serial)
-                    .bind("run", run)
-                    .bind("trial", key)
-                    .execute());
-            transaction.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", digest, source);
+        inTransaction(transaction -> {
+            long serial = list(row -> row.getLong(1), "SELECT coalesce(max(id), 0) FROM finals")
+                    .getFirst();
+            finalists.forEach((key, measured) -> {
+                Map<String, Object> row = Rows.columns(measured);
+                row.putAll(Map.of("run", run, "trial", key, "serial", serial));
+                transaction
+                        .createUpdate("INSERT " + Rows.into("finals", row.keySet()))
+                        .bindMap(row)
+                        .execute();
+            });
+            execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", digest, source);
             claim(winner.subject().kernel(), winner.origin().project());
             RunResults.save(transaction, run, winner);
-            return transaction
+            transaction
                     .createUpdate("""
                             INSERT OR REPLACE INTO winners
-                            VALUES (:kernel, :shape, :device, (SELECT max(id) FROM finals WHERE trial = :trial), :config,
-                                    :project, :source, :mlir, :threads, :trial_time_ns, :tried, :warnings,
-                                    :cache, :low_ns, :high_ns, :ties, :field, :mlir_digest, :rule)
+                            VALUES (:subject.kernel, :subject.shape, :subject.device,
+                                    (SELECT max(id) FROM finals WHERE trial = :key), :config, :origin.project, :source, :mlir,
+                                    :origin.threads, :origin.trialTime.toNanos, :tried, :warnings_json, :origin.cache,
+                                    :interval.low, :interval.high, :ties_json, :field, :mlir_digest, :rule)
                             """)
-                    .bindMethods(winner.subject())
-                    .bind("trial", winner.key())
+                    .bindMethods(winner)
                     .bind("config", Rows.json(winner.configuration()))
-                    .bind("project", winner.origin().project())
                     .bind("source", digest)
                     .bind("mlir", mlir)
                     .bind("mlir_digest", Integrity.digest(mlir))
-                    .bind("threads", winner.origin().threads())
-                    .bind("trial_time_ns", winner.origin().trialTime().toNanos())
-                    .bind("cache", winner.origin().cache().name())
-                    .bind("low_ns", winner.interval().low())
-                    .bind("high_ns", winner.interval().high())
-                    .bind("ties", Rows.json(winner.ties()))
-                    .bind("rule", winner.rule().map(Winner.Rule::name))
-                    .bind("field", winner.field())
-                    .bind("tried", winner.tried())
-                    .bind("warnings", Rows.json(winner.warnings()))
+                    .bind("ties_json", Rows.json(winner.ties()))
+                    .bind("warnings_json", Rows.json(winner.warnings()))
                     .execute();
-        }));
+        });
     }
 
     /** Makes a project the one that a kernel's name stands for, at every shape and on every device. */
     public void claim(String kernel, String project) {
-        use(handle -> handle.execute("UPDATE winners SET project = ? WHERE kernel = ?", project, kernel));
+        execute("UPDATE winners SET project = ? WHERE kernel = ?", project, kernel);
     }
 
     /** Its trials stay, so tuning the subject again takes only a final. */
@@ -222,27 +187,21 @@ public final class ResultsDatabase implements Closeable {
 
     /** A device's winners by kernel, less those that were found wrong after they had won. */
     public List<Winner> winners(String device) {
-        return use(handle -> handle.createQuery("""
-                        SELECT winners.*, finals.* FROM winners
-                        JOIN finals ON finals.id = winners.final
-                        JOIN trials ON trials.key = finals.trial
-                        WHERE winners.device = ? AND trials.failure IS NULL
-                        ORDER BY winners.kernel, length(winners.shape), winners.shape
-                        """)
-                .bind(0, device)
-                .map((row, _) -> Rows.winner(row))
-                .list());
+        return list(Rows::winner, """
+                SELECT winners.*, finals.* FROM winners
+                JOIN finals ON finals.id = winners.final
+                JOIN trials ON trials.key = finals.trial
+                WHERE winners.device = ? AND trials.failure IS NULL
+                ORDER BY winners.kernel, length(winners.shape), winners.shape
+                """, device);
     }
 
     public void saveExport(Export export) {
-        use(handle -> handle.inTransaction(transaction -> {
-            Exports.save(transaction, export);
-            return export;
-        }));
+        inTransaction(transaction -> Exports.save(transaction, export));
     }
 
     public void deleteExport(String device) {
-        use(handle -> handle.execute("DELETE FROM exports WHERE device = ?", device));
+        execute("DELETE FROM exports WHERE device = ?", device);
     }
 
     /** The last export of every device. */
@@ -252,11 +211,8 @@ public final class ResultsDatabase implements Closeable {
 
     /** Whether a device's library was stored with a digest of all its files, as none was before format 8. */
     public boolean hasDigest(Export export) {
-        return use(handle -> handle.select(
-                        "SELECT EXISTS (SELECT 1 FROM exports WHERE device = ? AND digest IS NOT NULL)",
-                        export.device().name())
-                .mapTo(boolean.class)
-                .one());
+        return list(row -> row.getString(1), "SELECT device FROM exports WHERE digest IS NOT NULL")
+                .contains(export.device().name());
     }
 
     /** Whether it has a winner for a subject, current or not, or knows that the subject was pruned or left with none. */
@@ -270,6 +226,19 @@ public final class ResultsDatabase implements Closeable {
                 .bindMethods(subject)
                 .mapTo(boolean.class)
                 .one());
+    }
+
+    <T> List<T> list(Rows.Reader<T> reader, String query, Object... arguments) {
+        return use(handle -> Rows.list(handle, reader, query, arguments));
+    }
+
+    void execute(String statement, Object... arguments) {
+        use(handle -> handle.execute(statement, arguments));
+    }
+
+    /** Whatever the work does with this database is part of the transaction. */
+    void inTransaction(HandleConsumer<RuntimeException> work) {
+        use(handle -> handle.inTransaction(work.asCallback()));
     }
 
     synchronized <T> T use(Function<Handle, T> work) {

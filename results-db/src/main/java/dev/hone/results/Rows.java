@@ -13,15 +13,15 @@ import dev.hone.model.Usage;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.stream.Stream;
+import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultSetException;
-import org.jspecify.annotations.Nullable;
 
 /** Converts between records and columns. */
 final class Rows {
@@ -29,22 +29,23 @@ final class Rows {
 
     private Rows() {}
 
-    /** Every column of an outcome, with null in those that the other kind has. */
-    static Map<String, @Nullable Object> columns(Outcome outcome) {
-        Map<String, @Nullable Object> columns = new HashMap<>();
-        Stream.of(
-                        "failure",
-                        "message",
-                        "score",
-                        "median_ns",
-                        "p99_ns",
-                        "histogram",
-                        "partner",
-                        "worker",
-                        "registers",
-                        "shared_bytes",
-                        "spilled_bytes")
-                .forEach(name -> columns.put(name, null));
+    /** Makes a value of the row that a result is at. */
+    interface Reader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    static <T> List<T> list(Handle handle, Reader<T> reader, String query, Object... arguments) {
+        return handle.select(query, arguments).map((row, _) -> reader.read(row)).list();
+    }
+
+    /** The part of an INSERT that takes each column from the parameter of its name. */
+    static String into(String table, Collection<String> columns) {
+        return "INTO %s (%s) VALUES (:%s)".formatted(table, String.join(", ", columns), String.join(", :", columns));
+    }
+
+    /** The columns that an outcome has a value for. */
+    static Map<String, Object> columns(Outcome outcome) {
+        Map<String, Object> columns = new HashMap<>();
         switch (outcome) {
             case Outcome.Rejected(Failure failure) -> {
                 columns.put("failure", failure.kind().name());
@@ -72,14 +73,14 @@ final class Rows {
         Outcome outcome = failure == null
                 ? measured(row)
                 : new Outcome.Rejected(new Failure(Failure.Kind.valueOf(failure), row.getString("message")));
-        return new StoredTrial(row.getString("key"), configuration(row), outcome);
+        return new StoredTrial(row.getString("key"), texts(row, "config"), outcome);
     }
 
     static Winner winner(ResultSet row) throws SQLException {
         return new Winner(
                 subject(row),
                 row.getString("trial"),
-                configuration(row),
+                texts(row, "config"),
                 measured(row),
                 interval(row),
                 List.copyOf(parse(row.getString("ties"), new TypeReference<List<LinkedHashMap<String, String>>>() {})),
@@ -131,10 +132,6 @@ final class Rows {
                         ? Optional.empty()
                         : Optional.of(new Usage(
                                 row.getInt("registers"), row.getLong("shared_bytes"), row.getLong("spilled_bytes"))));
-    }
-
-    static SequencedMap<String, String> configuration(ResultSet row) throws SQLException {
-        return texts(row, "config");
     }
 
     static SequencedMap<String, String> texts(ResultSet row, String column) throws SQLException {

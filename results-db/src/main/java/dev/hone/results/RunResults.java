@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jdbi.v3.core.Handle;
 
 /** Records and reads what each run left. The table of winners knows only the present. */
-public final class RunResults {
+public record RunResults(ResultsDatabase database) {
     private static final String SELECT = """
             SELECT standings.*, finals.run AS timed_in, finals.median_ns, trials.key, trials.problem
             FROM standings
@@ -23,18 +23,12 @@ public final class RunResults {
             ORDER BY standings.device, standings.kernel, length(standings.shape), standings.shape
             """;
 
-    private final ResultsDatabase database;
-
-    public RunResults(ResultsDatabase database) {
-        this.database = database;
-    }
-
     /**
      * Ends a run with the winners that are current on its device, whichever run chose them. Every other subject that it
      * tried, or whose stored winner is out of date, is left with none.
      */
     public void finish(long run, Device device, List<Winner> current) {
-        database.use(handle -> handle.inTransaction(transaction -> {
+        database.inTransaction(transaction -> {
             transaction.execute("DELETE FROM standings WHERE run = ? AND NOT other_device", run);
             current.forEach(winner -> save(transaction, run, winner));
             // A winner that another process has chosen meanwhile is not out of date.
@@ -54,9 +48,9 @@ public final class RunResults {
                     .execute();
             transaction.execute(
                     "UPDATE standings SET hardware = ? WHERE run = ? AND NOT other_device", Rows.json(device), run);
-            return transaction.execute(
+            transaction.execute(
                     "UPDATE runs SET ended = ? WHERE id = ?", Instant.now().toString(), run);
-        }));
+        });
     }
 
     /** The toolchain of the run that timed a winner, if that run recorded one. */
@@ -85,16 +79,14 @@ public final class RunResults {
 
     /** For each winner that a run found out of date on another device, the last result before that. */
     public List<RunResult> outdatedBy(long run) {
-        return database.use(handle -> handle.select(SELECT.formatted("""
+        return database.list(RunResults::result, SELECT.formatted("""
                         standings.rowid IN (
                             SELECT (SELECT own.rowid FROM standings AS own
                                     WHERE (own.kernel, own.shape, own.device) = (lost.kernel, lost.shape, lost.device)
                                         AND own.recorded < lost.recorded
                                     ORDER BY own.recorded DESC LIMIT 1)
                             FROM standings AS lost WHERE lost.run = ? AND lost.other_device)
-                        """), run)
-                .map((row, _) -> result(row))
-                .list());
+                        """), run);
     }
 
     static void save(Handle transaction, long run, Winner winner) {
@@ -102,19 +94,14 @@ public final class RunResults {
                 .createUpdate("""
                         INSERT OR REPLACE INTO standings
                         VALUES (:run, :kernel, :shape, :device, (SELECT hardware FROM devices WHERE name = :device), :now,
-                                (SELECT max(id) FROM finals WHERE trial = :trial AND median_ns = :median_ns),
-                                :config, :threads, :cache, :low_ns, :high_ns, 0)
+                                (SELECT max(id) FROM finals WHERE trial = :key AND median_ns = :measured.medianNanos),
+                                :config, :origin.threads, :origin.cache, :interval.low, :interval.high, 0)
                         """)
+                .bindMethods(winner)
                 .bindMethods(winner.subject())
                 .bind("run", run)
                 .bind("now", now())
-                .bind("trial", winner.key())
-                .bind("median_ns", winner.measured().medianNanos())
                 .bind("config", Rows.json(winner.configuration()))
-                .bind("threads", winner.origin().threads())
-                .bind("cache", winner.origin().cache().name())
-                .bind("low_ns", winner.interval().low())
-                .bind("high_ns", winner.interval().high())
                 .execute();
     }
 
@@ -123,23 +110,19 @@ public final class RunResults {
     }
 
     public List<RunResult> of(long run) {
-        return database.use(handle -> handle.select(SELECT.formatted("standings.run = ?"), run)
-                .map((row, _) -> result(row))
-                .list());
+        return database.list(RunResults::result, SELECT.formatted("standings.run = ?"), run);
     }
 
     /** The last word on each subject, less the winners that have been pruned. */
     public List<RunResult> latest() {
-        return database.use(handle -> handle.createQuery(SELECT.formatted("""
+        return database.list(RunResults::result, SELECT.formatted("""
                         standings.rowid = (
                             SELECT own.rowid FROM standings AS own
                             WHERE (own.kernel, own.shape, own.device) = (standings.kernel, standings.shape, standings.device)
                             ORDER BY own.recorded DESC, own.rowid DESC LIMIT 1)
                         AND (standings.final IS NULL
                             OR (standings.kernel, standings.shape, standings.device) IN (SELECT kernel, shape, device FROM winners))
-                        """))
-                .map((row, _) -> result(row))
-                .list());
+                        """));
     }
 
     /** The median of each candidate in a winner's final, by its key. */
@@ -159,12 +142,8 @@ public final class RunResults {
      * drift taken out, and a median has not.
      */
     public List<Double> paces(RunResult.Best winner) {
-        return database.use(handle -> handle.select(
-                        "SELECT median_ns / score FROM trials WHERE problem = ? AND run = ? AND score > 0",
-                        winner.problem(),
-                        winner.timedIn())
-                .mapTo(Double.class)
-                .list());
+        String query = "SELECT median_ns / score FROM trials WHERE problem = ? AND run = ? AND score > 0";
+        return database.list(row -> row.getDouble(1), query, winner.problem(), winner.timedIn());
     }
 
     private static RunResult result(ResultSet row) throws SQLException {
@@ -182,7 +161,7 @@ public final class RunResults {
         return new RunResult.Best(
                 row.getString("key"),
                 row.getString("problem"),
-                Rows.configuration(row),
+                Rows.texts(row, "config"),
                 row.getLong("timed_in"),
                 row.getDouble("median_ns"),
                 Rows.interval(row),

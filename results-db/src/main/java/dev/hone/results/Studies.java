@@ -4,18 +4,17 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.google.common.collect.Maps;
 import dev.hone.model.Cache;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import org.jdbi.v3.core.Handle;
 
 /** Reads what a report shows: for each subject, the problem of its winner and the problem that was last searched. */
 public record Studies(ResultsDatabase database) {
@@ -75,41 +74,40 @@ public record Studies(ResultsDatabase database) {
 
     /** In no particular order. */
     public List<Study> matching(Predicate<Subject> wanted) {
-        return database.use(handle -> {
-            Map<Subject, Won> winners = new HashMap<>();
-            handle.createQuery(WINNERS)
-                    .map((row, _) -> won(row))
-                    .forEach(won -> winners.put(won.winner.subject(), won));
+        // One use, so that no other thread's write comes between the queries.
+        return database.use(_ -> {
+            Map<Subject, Won> winners =
+                    Maps.uniqueIndex(database.list(Studies::won, WINNERS), won -> won.winner.subject());
             List<Study> studies = new ArrayList<>();
-            handle.createQuery(PROBLEMS).map((row, _) -> known(row)).list().stream()
+            database.list(Studies::known, PROBLEMS).stream()
                     .filter(known -> wanted.test(known.facts.problem().subject()))
                     .collect(groupingBy(known -> known.facts.problem().subject(), LinkedHashMap::new, toList()))
                     .forEach((subject, problems) ->
-                            studies.addAll(of(handle, problems, Optional.ofNullable(winners.get(subject)))));
+                            studies.addAll(of(problems, Optional.ofNullable(winners.get(subject)))));
             return studies;
         });
     }
 
     /** Whether a trial was in the final that chose a subject's stored winner. */
     public boolean metWinner(Subject subject, String trial) {
-        return database.use(handle -> handle
-                .createQuery("SELECT final FROM winners WHERE kernel = :kernel AND shape = :shape AND device = :device")
-                .bindMethods(subject)
-                .mapTo(long.class)
-                .findOne()
-                .stream()
-                .flatMap(id -> finalists(handle, id).stream())
-                .anyMatch(finalist -> finalist.key().equals(trial)));
+        String query = "SELECT final FROM winners WHERE (kernel, shape, device) = (?, ?, ?)";
+        return database.list(row -> row.getLong(1), query, subject.kernel(), subject.shape(), subject.device()).stream()
+                .flatMap(id -> database.list(Rows::trial, FINALISTS, id).stream())
+                .anyMatch(finalist -> finalist.key().equals(trial));
     }
 
-    private List<Study> of(Handle handle, List<Known> problems, Optional<Won> winner) {
+    private List<Study> of(List<Known> problems, Optional<Won> winner) {
         List<Study> studies = new ArrayList<>();
         for (Known known : problems) {
             String key = known.facts.problem().key();
             boolean latest = known.equals(problems.getFirst());
             Optional<Study.Final> decision = winner.filter(won -> won.problem.equals(key))
                     .map(won -> new Study.Final(
-                            won.winner, finalists(handle, won.finalId), won.mlir, won.exported, !latest));
+                            won.winner,
+                            database.list(Rows::trial, FINALISTS, won.finalId),
+                            won.mlir,
+                            won.exported,
+                            !latest));
             if (decision.isPresent() || (latest && !known.pruned)) {
                 List<StoredTrial> all = database.trials(key);
                 List<StoredTrial> current = all.stream()
@@ -117,26 +115,20 @@ public record Studies(ResultsDatabase database) {
                                 || decision.filter(own -> own.winner().key().equals(trial.key()))
                                         .isPresent())
                         .toList();
-                long leftOut = all.size() - current.size() + ofOtherProblems(handle, known.facts.problem());
+                long leftOut = all.size() - current.size() + ofOtherProblems(known.facts.problem());
                 studies.add(new Study(known.facts, current, decision, leftOut, known.obstacle));
             }
         }
         return studies;
     }
 
-    private static long ofOtherProblems(Handle handle, StoredProblem problem) {
-        return handle.createQuery(
+    private long ofOtherProblems(StoredProblem problem) {
+        return database.use(handle -> handle.createQuery(
                         "SELECT count(*) FROM trials WHERE kernel = :kernel AND shape = :shape AND device = :device AND problem != :key")
                 .bindMethods(problem.subject())
                 .bind("key", problem.key())
                 .mapTo(long.class)
-                .one();
-    }
-
-    private static List<StoredTrial> finalists(Handle handle, long finalId) {
-        return handle.select(FINALISTS, finalId)
-                .map((row, _) -> Rows.trial(row))
-                .list();
+                .one());
     }
 
     private static Won won(ResultSet row) throws SQLException {
@@ -151,9 +143,7 @@ public record Studies(ResultsDatabase database) {
     private static Known known(ResultSet row) throws SQLException {
         int threads = row.getInt("threads");
         ProblemFacts facts = new ProblemFacts(
-                new StoredProblem(
-                        row.getString("key"),
-                        new Subject(row.getString("kernel"), row.getString("shape"), row.getString("device"))),
+                new StoredProblem(row.getString("key"), Rows.subject(row)),
                 row.getString("project"),
                 row.getObject("hardware") == null
                         ? Optional.empty()
@@ -164,7 +154,7 @@ public record Studies(ResultsDatabase database) {
                         ? Optional.empty()
                         : Optional.of(new Workload(
                                 row.getDouble("operations"), row.getLong("bytes"), row.getBoolean("doubles"))),
-                Rows.parse(row.getString("defaults"), new TypeReference<LinkedHashMap<String, String>>() {}),
+                Rows.texts(row, "defaults"),
                 row.getBoolean("consistency_only"));
         return new Known(
                 facts,

@@ -1,11 +1,8 @@
 package dev.hone.results;
 
-import static java.util.stream.Collectors.joining;
-
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.jdbi.v3.core.Handle;
@@ -85,12 +82,8 @@ final class TableMerge {
         if (pending.isEmpty()) {
             return;
         }
-        Collection<String> columns = pending.getFirst().keySet();
-        try (PreparedBatch batch = target.prepareBatch("INSERT OR REPLACE INTO %s (%s) VALUES (%s)"
-                .formatted(
-                        rule.table(),
-                        String.join(", ", columns),
-                        columns.stream().map(column -> ":" + column).collect(joining(", "))))) {
+        String into = Rows.into(rule.table(), pending.getFirst().keySet());
+        try (PreparedBatch batch = target.prepareBatch("INSERT OR REPLACE " + into)) {
             pending.forEach(batch::add);
             batch.execute();
         }
