@@ -45,6 +45,11 @@
       <artifactId>commons-compress</artifactId>
       <version>1.28.0</version>
     </dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.20.0</version>
+    </dependency>
     <!-- The report inlines its bundle, which has the library's own dependency built in. -->
     <dependency>
       <groupId>org.webjars.npm</groupId>

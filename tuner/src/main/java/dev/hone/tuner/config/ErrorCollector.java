@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Gathers the errors of independent steps, so that one run reports them all. */
@@ -25,6 +26,15 @@ public final class ErrorCollector {
         return new CompileException(failure.diagnostics().stream()
                 .map(diagnostic -> diagnostic.withNotes(List.of("note: " + note)))
                 .toList());
+    }
+
+    /** Maps every item, or throws the errors of all that fail. */
+    public static <T, R> List<R> mapAll(List<T> items, Function<T, R> step) {
+        ErrorCollector errors = new ErrorCollector();
+        List<R> results = new ArrayList<>();
+        items.forEach(item -> errors.run(() -> results.add(step.apply(item))));
+        errors.throwIfAny();
+        return List.copyOf(results);
     }
 
     public void add(HoneException failure) {

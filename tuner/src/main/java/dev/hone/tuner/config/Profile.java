@@ -6,16 +6,14 @@ import com.google.common.io.Resources;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Suggestions;
 import dev.hone.model.HoneException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import org.apache.commons.io.function.Uncheck;
 
 /**
  * How much effort a run spends.
@@ -54,16 +52,15 @@ public record Profile(
     }
 
     public static Profile load(String nameOrFile) {
-        Map<String, Setting> settings = Setting.parse(source(nameOrFile)).table();
+        Setting root = Setting.parse(source(nameOrFile));
         ErrorCollector errors = new ErrorCollector();
-        settings.values().stream()
+        root.table().values().stream()
                 .filter(setting -> !KEYS.contains(setting.key()))
                 .forEach(setting -> errors.add(setting.unknownKey(KEYS)));
         Function<String, Optional<Integer>> counts =
-                key -> Optional.ofNullable(settings.get(key)).flatMap(setting -> errors.attempt(() -> count(setting)));
-        Function<String, Optional<Duration>> durations = key ->
-                Optional.ofNullable(settings.get(key)).flatMap(setting -> errors.attempt(() -> duration(setting)));
-
+                key -> root.find(key).flatMap(setting -> errors.attempt(() -> count(setting)));
+        Function<String, Optional<Duration>> durations =
+                key -> root.find(key).flatMap(setting -> errors.attempt(() -> duration(setting)));
         Profile defaults = defaults();
         Optional<Duration> budget = durations.apply("budget");
         Profile profile = new Profile(
@@ -82,11 +79,8 @@ public record Profile(
     private static Source source(String nameOrFile) {
         if (BUILT_IN.contains(nameOrFile)) {
             String file = nameOrFile + ".toml";
-            try {
-                return new Source(file, Resources.toString(Resources.getResource(Profile.class, file), UTF_8));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            return new Source(
+                    file, Uncheck.apply(Resources::toString, Resources.getResource(Profile.class, file), UTF_8));
         }
         if (!Files.exists(Path.of(nameOrFile))) {
             throw HoneException.usage("`%s` is neither a file nor a built-in profile; %s"

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -59,6 +60,11 @@ public record Setting(Source source, String key, Object value, TomlPosition keyP
         SequencedMap<String, Setting> members = new LinkedHashMap<>();
         table.keySet().forEach(name -> members.put(name, member(name, requireNonNull(table.entry(List.of(name))))));
         return members;
+    }
+
+    /** A member of this table. */
+    public Optional<Setting> find(String name) {
+        return Optional.ofNullable(table().get(name));
     }
 
     /** A list's items, which share its key. Any other value counts as a list of one. */

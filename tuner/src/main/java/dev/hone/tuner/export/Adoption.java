@@ -1,14 +1,12 @@
 package dev.hone.tuner.export;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.stream.Collectors.groupingBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
 import com.google.common.io.MoreFiles;
 import dev.hone.model.LibraryName;
 import dev.hone.results.Export;
-import dev.hone.results.Subject;
 import dev.hone.tuner.output.OutputDirectory;
 import dev.hone.tuner.plan.Keys;
 import java.io.IOException;
@@ -54,12 +52,10 @@ final class Adoption {
     static void ofTorn(OutputDirectory out, List<OutputDirectory.File> files) throws IOException {
         for (OutputDirectory.File file : files) {
             if (file.path().matches(".*\\.(so|a|json)") && out.isInTheWay(file)) {
-                out.adopt(out
-                        .read(file.path())
-                        .filter(start -> unspaced(file.contents()).startsWith(unspaced(start)))
-                        .map(start -> new OutputDirectory.File(file.path(), start))
-                        .stream()
-                        .toList());
+                Optional<byte[]> start = out.read(file.path());
+                if (start.isPresent() && unspaced(file.contents()).startsWith(unspaced(start.get()))) {
+                    out.adopt(List.of(new OutputDirectory.File(file.path(), start.get())));
+                }
             }
         }
     }
@@ -83,9 +79,8 @@ final class Adoption {
         }
         found.add(new OutputDirectory.File(Manifest.FILE_NAME, manifest.orElseThrow()));
         ReportFile.unindexed(out).ifPresent(found::add);
-        for (Map.Entry<String, List<ObjectNode>> device : entries.get().stream()
-                .collect(groupingBy(entry -> entry.path("device").asText()))
-                .entrySet()) {
+        for (Map.Entry<String, List<ObjectNode>> device :
+                Manifest.byDevice(entries.get()).entrySet()) {
             // Where the database has this very export, a file that differs from it has been edited.
             List<String> compared = stored.stream()
                     .filter(export -> Manifest.entries(export).equals(device.getValue()))
@@ -123,11 +118,10 @@ final class Adoption {
         if (contents.isEmpty()) {
             return;
         }
-        if (path.equals(entries.getFirst().path("library").asText())) {
-            if (Keys.ofBytes(contents.get())
-                    .equals(entries.getFirst().path("library_sha256").asText())) {
-                List<Subject> winners = entries.stream().map(Manifest::subject).toList();
-                found.add(new OutputDirectory.File(path, contents.get(), winners));
+        ObjectNode first = entries.getFirst();
+        if (path.equals(first.path("library").asText())) {
+            if (Keys.ofBytes(contents.get()).equals(first.path("library_sha256").asText())) {
+                found.add(new OutputDirectory.File(path, contents.get(), Manifest.subjects(entries)));
             }
         } else if (!modified(path).isAfter(modified(Manifest.FILE_NAME).plus(COPYING))
                 && (path.matches(".*\\.(so|a|mlir)") || new String(contents.get(), ISO_8859_1).contains(SIGNATURE))) {

@@ -80,10 +80,6 @@ record Api(
                     : Stream.empty();
             return Stream.concat(limits.stream(), basis).toList();
         }
-
-        List<String> names() {
-            return arguments.stream().map(Argument::name).toList();
-        }
     }
 
     static Api of(Export export) {

@@ -1,5 +1,7 @@
 package dev.hone.tuner.export;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import dev.hone.codegen.export.Status;
@@ -34,10 +36,6 @@ final class CHeader {
     private CHeader() {}
 
     static byte[] write(Api api, Device device) {
-        List<Map<String, Object>> statuses = Stream.of(Status.values())
-                .map(status -> Map.<String, Object>of(
-                        "name", status.name(), "code", status.code(), "meaning", status.meaning()))
-                .toList();
         List<Map<String, Object>> declarations = api.functions().stream()
                 .map(function -> Map.<String, Object>of(
                         "name", api.name().function(function.kernel()),
@@ -51,7 +49,7 @@ final class CHeader {
                 "kernels.h",
                 api,
                 device,
-                Map.of("guard", guard, "needs", needs(api), "statuses", statuses, "functions", declarations));
+                Map.of("guard", guard, "needs", needs(api), "statuses", Status.values(), "functions", declarations));
     }
 
     private static List<String> needs(Api api) {
@@ -75,27 +73,21 @@ final class CHeader {
                     });
             names.add(NOT_ASCII
                     .matcher(argument.name())
-                    .replaceAll(
-                            letter -> "u" + Integer.toHexString(letter.group().codePointAt(0))));
+                    .replaceAll(letter -> "u%x".formatted(letter.group().codePointAt(0))));
         }
         if (device.isAccelerator()) {
             types.add("void *");
             names.add("stream");
         }
-        return String.join(
-                ", ",
-                Streams.zip(types.stream(), Identifiers.distinct(names, TAKEN).stream(), String::concat)
-                        .toList());
+        return Streams.zip(types.stream(), Identifiers.distinct(names, TAKEN).stream(), String::concat)
+                .collect(joining(", "));
     }
 
     private static List<String> notes(Api.Function function) {
-        return Stream.concat(
-                        function.arguments().stream()
-                                .filter(argument -> !argument.fill().isEmpty())
-                                .map(argument -> "%s must be filled with %s before each call."
-                                        .formatted(argument.name(), argument.fill())),
-                        function.notes().stream())
-                .toList();
+        Stream<String> fills = function.arguments().stream()
+                .filter(argument -> !argument.fill().isEmpty())
+                .map(argument -> argument.name() + " must be filled with " + argument.fill() + " before each call.");
+        return Stream.concat(fills, function.notes().stream()).toList();
     }
 
     private static String inC(ElementType type) {

@@ -16,7 +16,6 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Configuration;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +68,7 @@ public final class CurrentWinners {
 
     /** Whether every winner of an export is current for the device and the toolchain that it was made with. */
     public boolean hold(Export export) {
-        Target then = new Target(export.device(), export.toolchain(), Long.MAX_VALUE, 1, Duration.ZERO);
+        Target then = Target.ofWinners(export.device(), export.toolchain());
         return on(then, _ -> {}).stream()
                 .map(current -> current.winner().key())
                 .collect(Collectors.toSet())
@@ -80,8 +79,8 @@ public final class CurrentWinners {
     public boolean isOutdated(Winner winner, Device device) {
         return new RunResults(database)
                 .toolchain(winner)
-                .filter(toolchain -> ifCurrent(winner, new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO))
-                        .isEmpty())
+                .filter(toolchain ->
+                        ifCurrent(winner, Target.ofWinners(device, toolchain)).isEmpty())
                 .isPresent();
     }
 

@@ -9,7 +9,6 @@ import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Target;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -52,7 +51,8 @@ public final class ExportAudit {
     }
 
     private void judge(Winner winner, JsonNode entry) {
-        if (current.ifCurrent(winner, target(tunedOn)).isPresent()) {
+        if (current.ifCurrent(winner, Target.ofWinners(tunedOn, export.toolchain()))
+                .isPresent()) {
             linksWhole &= tunedOn.equals(export.device());
             return;
         }
@@ -80,25 +80,20 @@ public final class ExportAudit {
     }
 
     private void miss(Winner winner, boolean replaces) {
-        boolean linkable = current.ifCurrent(winner, target(export.device())).isPresent();
+        Target target = Target.ofWinners(export.device(), export.toolchain());
+        boolean linkable = current.ifCurrent(winner, target).isPresent();
         lacksWinners |= linkable;
         if (replaces && !linkable) {
             doubt(
                     winner.subject(),
                     "the database has a later winner, whose source has changed or is gone, or which another release of Hone checked");
         } else {
+            String remedy = linkable
+                    ? "; `hone autotune` adds it"
+                    : ", and its source, configuration or toolchain has changed or is gone";
             warnings.add("the stored winner for %s on %s is not in the library%s"
-                    .formatted(
-                            winner.subject(),
-                            export.device().name(),
-                            linkable
-                                    ? "; `hone autotune` adds it"
-                                    : ", and its source, configuration or toolchain has changed or is gone"));
+                    .formatted(winner.subject(), export.device().name(), remedy));
         }
-    }
-
-    private Target target(Device device) {
-        return new Target(device, export.toolchain(), Long.MAX_VALUE, 1, Duration.ZERO);
     }
 
     public Export export() {

@@ -1,10 +1,9 @@
 package dev.hone.tuner.export;
 
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableList;
 import com.google.common.io.MoreFiles;
 import dev.hone.model.HoneException;
 import dev.hone.model.LibraryName;
@@ -13,7 +12,6 @@ import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import dev.hone.tuner.output.OutputDirectory;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,12 +21,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
 
 /**
  * Brings a directory up to date with a database's libraries, in one {@link OutputDirectory#commit}. The directory may hold
@@ -66,20 +64,20 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
 
     /** Whether the directory's manifest lists a winner that the database knows nothing of. */
     public boolean holdsUnknownWinners() {
-        try (OutputDirectory out = OutputDirectory.open(directory)) {
-            return subjects(listed(out)).stream().anyMatch(subject -> !database.accountsFor(subject));
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
+        return OutputDirectory.locked(
+                directory, out -> !Manifest.subjects(listed(out)).stream().allMatch(database::accountsFor));
     }
 
     /** Before a stored library is replaced, while it can still show which of an earlier release's files are unedited. */
     public void adopt() {
-        try (OutputDirectory out = OutputDirectory.open(directory)) {
-            Adoption.run(out, database.exports());
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
+        OutputDirectory.locked(directory, this::adoptIn);
+    }
+
+    /** Returns the stored exports. */
+    private List<Export> adoptIn(OutputDirectory out) throws IOException {
+        List<Export> stored = database.exports();
+        Adoption.run(out, stored);
+        return stored;
     }
 
     /**
@@ -89,17 +87,12 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
      * @param report without one, a report that the new manifest would outdate is removed
      */
     public Result write(UnaryOperator<List<Export>> selection, Optional<byte[]> report) {
-        try (OutputDirectory out = OutputDirectory.open(directory)) {
-            List<Export> stored = database.exports();
-            Adoption.run(out, stored);
+        return OutputDirectory.locked(directory, out -> {
+            List<Export> exports = selection.apply(adoptIn(out));
             Update update = new Update(out);
-            for (Export export : selection.apply(stored)) {
-                update.replace(export);
-            }
+            exports.forEach(update::replace);
             return update.commit(report);
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
+        });
     }
 
     private final class Update {
@@ -116,15 +109,14 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
 
         Update(OutputDirectory out) throws IOException {
             this.out = out;
-            others = listed(out).stream()
-                    .collect(groupingBy(entry -> entry.path("device").asText(), TreeMap::new, toList()));
+            others = Manifest.byDevice(listed(out));
         }
 
         void replace(Export export) {
             String device = export.device().name();
             LibraryName name = LibraryFiles.name(export);
             List<Subject> held = new ArrayList<>(out.winners(device + "/" + name.shared()));
-            held.removeAll(subjects(Manifest.entries(export)));
+            held.removeAll(Manifest.subjects(Manifest.entries(export)));
             dropped.addAll(held);
             others.remove(device);
             files.addAll(files(export));
@@ -136,8 +128,8 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
             LibraryName name = Manifest.libraryName(own.getFirst());
             if (!Files.exists(out.resolve(device).resolve(name.shared()))) {
                 retire(device, name);
-            } else if (subjects(own).stream().allMatch(this::mayDrop)) {
-                dropped.addAll(subjects(own));
+            } else if (Manifest.subjects(own).stream().allMatch(this::mayDrop)) {
+                dropped.addAll(Manifest.subjects(own));
                 retire(device, name);
             } else {
                 kept.add(device);
@@ -160,7 +152,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
         Result commit(Optional<byte[]> report) throws IOException {
             refuseToLose(dropped.stream().filter(subject -> !mayDrop(subject)).toList());
             others.forEach(this::keepOrRemove);
-            entries.sort(Comparator.comparing(entry -> entry.path("device").asText()));
+            entries.sort(Comparator.comparing(Manifest::device));
             OutputDirectory.File manifest = new OutputDirectory.File(
                     Manifest.FILE_NAME, Manifest.of(entries).getBytes(StandardCharsets.UTF_8));
             Optional<Path> page = Optional.empty();
@@ -197,10 +189,6 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
         }
     }
 
-    private static List<Subject> subjects(List<ObjectNode> entries) {
-        return entries.stream().map(Manifest::subject).toList();
-    }
-
     /** Those that are written out, by their paths in the directory. */
     static List<OutputDirectory.File> files(Export export) {
         String shared = LibraryFiles.name(export).shared();
@@ -209,7 +197,7 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
                 .map(file -> new OutputDirectory.File(
                         plain(export.device().name()) + "/" + plain(file.getKey()),
                         file.getValue(),
-                        file.getKey().equals(shared) ? subjects(Manifest.entries(export)) : List.of()))
+                        file.getKey().equals(shared) ? Manifest.subjects(Manifest.entries(export)) : List.of()))
                 .toList();
     }
 
@@ -237,9 +225,8 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
     }
 
     public Path library(Export export) {
-        return directory
-                .resolve(export.device().name())
-                .resolve(LibraryFiles.name(export).shared());
+        return directory.resolve(
+                export.device().name(), LibraryFiles.name(export).shared());
     }
 
     /** What the user should know about an export that has been written. */
@@ -251,21 +238,14 @@ public record ExportFolder(ResultsDatabase database, Path directory, Predicate<S
                     "%s has not been run: the machine that linked it lacks its device. Each winner passed its checks on that device, but the linked library is unchecked"
                             .formatted(own));
         }
-        try {
-            for (Path file : MoreFiles.listFiles(
-                            directory.resolve(export.device().name()))
-                    .stream()
-                    .sorted()
-                    .toList()) {
-                String name = file.getFileName().toString();
-                if (name.matches("lib.+\\.so")
-                        && !file.equals(own)
-                        && Files.exists(file.resolveSibling(name.replaceAll("^lib|\\.so$", "") + ".h"))) {
-                    cautions.add("%s is from an export under another name, and is not kept up to date".formatted(file));
-                }
+        Path folder = directory.resolve(export.device().name());
+        for (Path file : ImmutableList.sortedCopyOf(Uncheck.apply(MoreFiles::listFiles, folder))) {
+            String name = file.getFileName().toString();
+            if (name.matches("lib.+\\.so")
+                    && !file.equals(own)
+                    && Files.exists(folder.resolve(name.replaceAll("^lib|\\.so$", "") + ".h"))) {
+                cautions.add("%s is from an export under another name, and is not kept up to date".formatted(file));
             }
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
         }
         return cautions;
     }

@@ -78,11 +78,9 @@ public final class LibraryLayout {
             Map<String, Contents.Range> ranges = plan.problem().ranges();
             for (Signature.Parameter input : plan.problem().signature().parameters()) {
                 if (ranges.get(input.name()) instanceof Contents.Range(double low, double high)) {
-                    String limit = "%s is checked only from %s to %s"
-                            .formatted(
-                                    input.name(),
-                                    Contents.Range.text(low),
-                                    Contents.Range.text(input.type().element().isFloat() ? high : high - 1));
+                    String top = Contents.Range.text(input.type().element().isFloat() ? high : high - 1);
+                    String limit =
+                            "%s is checked only from %s to %s".formatted(input.name(), Contents.Range.text(low), top);
                     shapes.put(limit, plan.subject().shape());
                 }
             }

@@ -1,6 +1,8 @@
 package dev.hone.tuner.export;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,13 +19,14 @@ import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
 
 /** Writes and reads {@code manifest.json}. */
 public final class Manifest {
@@ -106,7 +109,7 @@ public final class Manifest {
         LibraryName name = api.name();
         String digest = Keys.ofBytes(linked.shared());
         for (ObjectNode entry : entries) {
-            String folder = entry.path("device").asText() + "/";
+            String folder = device(entry) + "/";
             entry.put("function", name.function(entry.path("kernel").asText()))
                     .put("library", folder + name.shared())
                     .put("library_sha256", digest)
@@ -135,15 +138,11 @@ public final class Manifest {
 
     /** The name that an export's device had when it was linked. */
     static String tunedOn(Export export) {
-        return stored(export).getFirst().path("device").asText();
+        return device(stored(export).getFirst());
     }
 
     private static List<ObjectNode> stored(Export export) {
-        try {
-            return JSON.readValue(export.manifest(), new TypeReference<List<ObjectNode>>() {});
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
+        return Uncheck.get(() -> JSON.readValue(export.manifest(), new TypeReference<List<ObjectNode>>() {}));
     }
 
     /** The keys of an export's winners. */
@@ -158,8 +157,19 @@ public final class Manifest {
                 .propertyStream()
                 .map(size -> size.getKey() + "=" + size.getValue())
                 .collect(joining(","));
-        return new Subject(
-                entry.path("kernel").asText(), shape, entry.path("device").asText());
+        return new Subject(entry.path("kernel").asText(), shape, device(entry));
+    }
+
+    static List<Subject> subjects(List<ObjectNode> entries) {
+        return entries.stream().map(Manifest::subject).toList();
+    }
+
+    static String device(JsonNode entry) {
+        return entry.path("device").asText();
+    }
+
+    static Map<String, List<ObjectNode>> byDevice(List<ObjectNode> entries) {
+        return entries.stream().collect(groupingBy(Manifest::device, TreeMap::new, toList()));
     }
 
     static LibraryName libraryName(ObjectNode entry) {
@@ -184,8 +194,7 @@ public final class Manifest {
     private static boolean isInsideItsFolder(JsonNode entry) {
         return Stream.of("library", "mlir")
                 .map(field -> entry.path(field).asText())
-                .allMatch(path -> ExportFolder.isPlain(path)
-                        && path.startsWith(entry.path("device").asText() + "/"));
+                .allMatch(path -> ExportFolder.isPlain(path) && path.startsWith(device(entry) + "/"));
     }
 
     static String of(List<ObjectNode> entries) {

@@ -15,7 +15,6 @@ import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.output.OutputDirectory;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -25,6 +24,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.Uncheck;
 
 /**
  * Looks for damage in a library that was stored before format 8, of which the database can vouch only for the shared
@@ -43,12 +43,8 @@ record OlderExports(ResultsDatabase database, Supplier<Toolchain> toolchain) {
         if (!describesItsHeader(export)) {
             throw damaged(export, "its header does not match its functions");
         }
-        try {
-            if (matchesFolder(export)) {
-                return Optional.empty();
-            }
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
+        if (Uncheck.apply(this::matchesFolder, export)) {
+            return Optional.empty();
         }
         return Optional.of(
                 "an earlier Hone stored the library for %s with checksums only for %s, so damage to its other files would go unnoticed; `hone autotune` with this database stores it with all its checksums"

@@ -3,6 +3,7 @@ package dev.hone.tuner.export;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import dev.hone.codegen.export.Status;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
@@ -32,7 +33,7 @@ final class PythonModule {
 
     private PythonModule(Api.Function function) {
         this.function = function;
-        names = Identifiers.distinct(function.names(), TAKEN_OR_OUT);
+        names = Identifiers.distinct(Lists.transform(function.arguments(), Api.Argument::name), TAKEN_OR_OUT);
     }
 
     static byte[] write(Api api, Device device) {
@@ -44,14 +45,13 @@ final class PythonModule {
         List<Map<String, Object>> functions = new ArrayList<>();
         for (Api.Function function : api.functions()) {
             int number = functions.size();
-            functions.add(ImmutableMap.<String, Object>builder()
+            functions.add(new PythonModule(function)
+                    .context(device.isAccelerator())
                     .put("name", globals.get(2 * number))
                     .put("shapesFunction", globals.get(2 * number + 1))
                     .put("variable", "_KERNEL" + number)
                     .put("operator", "_OPERATOR" + number)
                     .put("symbol", api.name().function(function.kernel()))
-                    .putAll(new PythonModule(function).table())
-                    .putAll(new PythonModule(function).definition(device.isAccelerator()))
                     .buildOrThrow());
         }
         List<String> meanings = Stream.of(Status.values())
@@ -60,19 +60,10 @@ final class PythonModule {
                         ? status.meaning() + " It needs " + String.join(", ", api.extensions()) + "."
                         : status.meaning())
                 .toList();
-        return LibraryFiles.fill(
-                "kernels.py",
-                api,
-                device,
-                Map.of(
-                        "runtime",
-                        LibraryFiles.TEMPLATES.text("runtime.py"),
-                        "operators",
-                        operators(),
-                        "meanings",
-                        meanings,
-                        "functions",
-                        functions));
+        String runtime = LibraryFiles.TEMPLATES.text("runtime.py");
+        Map<String, Object> context =
+                Map.of("runtime", runtime, "operators", operators(), "meanings", meanings, "functions", functions);
+        return LibraryFiles.fill("kernels.py", api, device, context);
     }
 
     /** Leaves out the imports that let the file be checked by itself, which {@code runtime.py} has too. */
@@ -81,51 +72,42 @@ final class PythonModule {
         return text.substring(text.indexOf("# PyTorch's operators"));
     }
 
-    private Map<String, Object> table() {
-        List<String> arguments = positions()
-                .mapToObj(index -> {
-                    Api.Argument argument = function.arguments().get(index);
-                    String role = switch (argument.kind()) {
-                        case SIZE -> "size";
-                        case SCALAR -> "scalar";
-                        case BUFFER -> argument.role().toString();
-                    };
-                    return "\"%s\", \"%s\", \"%s\"%s"
-                            .formatted(names.get(index), role, dtype(argument.type()), fill(argument));
-                })
-                .toList();
-        List<String> rows = function.shapes()
-                .mapToObj(shape -> tuple(function.arguments().stream()
-                        .map(argument -> switch (argument.kind()) {
-                            case SIZE -> argument.values().get(shape).getFirst().toString();
-                            case SCALAR -> "None";
-                            case BUFFER -> tuple(argument.values().get(shape));
-                        })
-                        .toList()))
-                .toList();
-        return Map.of("ave", function.ave() ? "True" : "False", "arguments", arguments, "rows", rows);
-    }
-
-    private Map<String, Object> definition(boolean onGpu) {
+    /** What the template needs to know of the function, but for the names that it goes by. */
+    private ImmutableMap.Builder<String, Object> context(boolean onGpu) {
         boolean overloaded = !onGpu
                 && function.arguments().stream()
                         .anyMatch(argument -> argument.kind() == Api.Kind.BUFFER && argument.role() != Role.SCRATCH);
         String values = positions()
                 .mapToObj(index -> isAllocated(function.arguments().get(index)) ? "None" : names.get(index))
                 .collect(joining(", "));
-        return Map.of(
-                "overloads",
-                overloaded ? List.of(signature("_Array"), signature("_Tensor")) : List.of(),
-                "definition",
-                signature(overloaded ? "typing.Any" : "_Tensor"),
-                "values",
-                values,
-                "out",
-                results() == 0 ? "None" : "out",
-                "shapes",
-                function.describeShapes(),
-                "notes",
-                function.notes());
+        return ImmutableMap.<String, Object>builder()
+                .put("ave", function.ave() ? "True" : "False")
+                .put("arguments", positions().mapToObj(this::declaration).toList())
+                .put("rows", function.shapes().mapToObj(this::row).toList())
+                .put("overloads", overloaded ? List.of(signature("_Array"), signature("_Tensor")) : List.of())
+                .put("definition", signature(overloaded ? "typing.Any" : "_Tensor"))
+                .put("values", values)
+                .put("out", results() == 0 ? "None" : "out")
+                .put("shapes", function.describeShapes())
+                .put("notes", function.notes());
+    }
+
+    private String declaration(int index) {
+        Api.Argument argument = function.arguments().get(index);
+        String role = switch (argument.kind()) {
+            case SIZE -> "size";
+            case SCALAR -> "scalar";
+            case BUFFER -> argument.role().toString();
+        };
+        return "\"%s\", \"%s\", \"%s\"%s".formatted(names.get(index), role, dtype(argument.type()), fill(argument));
+    }
+
+    private String row(int shape) {
+        return tuple(Lists.transform(function.arguments(), argument -> switch (argument.kind()) {
+            case SIZE -> argument.values().get(shape).getFirst().toString();
+            case SCALAR -> "None";
+            case BUFFER -> tuple(argument.values().get(shape));
+        }));
     }
 
     /** Inputs come in order. Sizes and {@code out} are optional, and passed by name. */

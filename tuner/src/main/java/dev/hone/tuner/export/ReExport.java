@@ -11,7 +11,6 @@ import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Target;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -56,18 +55,13 @@ public final class ReExport {
                 .filter(device -> database.winners(device.name()).stream()
                         .anyMatch(winner -> Files.exists(Path.of(winner.origin().project()))))
                 .filter(device -> !CurrentWinners.asStored(database)
-                        .on(new Target(device, fingerprint(device), Long.MAX_VALUE, 1, Duration.ZERO), _ -> {})
+                        .on(Target.ofWinners(device, fingerprint(device)), _ -> {})
                         .isEmpty());
         return Stream.concat(outdated, linkable).toList();
     }
 
     private String fingerprint(Device device) {
         return Devices.fingerprint(toolchain.get(), device);
-    }
-
-    /** With no report, and giving up no winner that the database does not know. */
-    public Written write(Path directory, Optional<LibraryName> name) {
-        return write(directory, name, false, Optional.empty());
     }
 
     public Written write(Path directory, Optional<LibraryName> name, boolean prunes, Optional<byte[]> report) {

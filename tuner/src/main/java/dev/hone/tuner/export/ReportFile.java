@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.hone.tuner.output.OutputDirectory;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -25,15 +24,11 @@ public final class ReportFile {
 
     /** Returns where it went. */
     public static Path write(Path directory, byte[] page) {
-        try (OutputDirectory out = OutputDirectory.open(directory)) {
+        return OutputDirectory.locked(directory, out -> {
             OutputDirectory.File file = place(out, page);
-            out.commit(
-                    List.of(file),
-                    NAMES.stream().filter(name -> !name.equals(file.path())).toList());
+            out.commit(List.of(file), List.of(file.path().equals(NAME) ? OTHER_NAME : NAME));
             return out.resolve(file.path());
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
+        });
     }
 
     /** Notes a page that the user had Hone write under the usual name, so that the next run replaces it. */

@@ -4,11 +4,13 @@ import dev.hone.model.Device;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
+import dev.hone.results.Subject;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Removes libraries that no longer hold what the sources say. Each method returns what to tell the user. */
 public record StaleExportCleaner(ResultsDatabase database, Path directory) {
@@ -37,16 +39,12 @@ public record StaleExportCleaner(ResultsDatabase database, Path directory) {
     /** The database comes last, so that a run that is killed leaves the rest to the next. */
     public List<String> of(Export export, String reason) {
         String device = export.device().name();
-        ExportFolder.Result result = new ExportFolder(
-                        database, directory, subject -> subject.device().equals(device))
-                .write(
-                        stored -> stored.stream()
-                                .filter(other -> !other.device().name().equals(device))
-                                .toList(),
-                        Optional.empty());
+        Predicate<Subject> own = subject -> subject.device().equals(device);
+        Predicate<Export> stays = other -> !other.device().name().equals(device);
+        ExportFolder.Result result = new ExportFolder(database, directory, own)
+                .write(stored -> stored.stream().filter(stays).toList(), Optional.empty());
         database.deleteExport(device);
-        List<String> warnings =
-                new ArrayList<>(result.warnings(subject -> subject.device().equals(device)));
+        List<String> warnings = new ArrayList<>(result.warnings(own));
         warnings.add("the library in %s is removed, since %s".formatted(directory.resolve(device), reason));
         return warnings;
     }

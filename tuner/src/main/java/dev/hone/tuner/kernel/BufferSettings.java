@@ -8,7 +8,6 @@ import dev.hone.tuner.config.Setting;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -27,21 +26,17 @@ record BufferSettings(
             new BufferSettings(List.of(), Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
 
     static BufferSettings read(Setting table) {
-        Function<String, Optional<Setting>> find =
-                key -> Optional.ofNullable(table.table().get(key));
         BufferSettings settings = new BufferSettings(
-                find.apply("shape").map(Launching::sizes).orElse(List.of()),
-                find.apply("role"),
-                find.apply("fill"),
-                find.apply("range").or(() -> find.apply("file")),
+                table.find("shape").map(Launching::sizes).orElse(List.of()),
+                table.find("role"),
+                table.find("fill"),
+                table.find("range").or(() -> table.find("file")),
                 Optional.empty());
         if (settings.statedRole().filter(stated -> !stated.isInput()).isPresent() && settings.drawn.isPresent()) {
-            throw settings.drawn
-                    .get()
-                    .keyError(
-                            "`%s` is not an input, so it takes no `%s`"
-                                    .formatted(table.key(), settings.drawn.get().key()),
-                            "use `fill`, or the role \"inout\"");
+            Setting drawn = settings.drawn.get();
+            throw drawn.keyError(
+                    "`%s` is not an input, so it takes no `%s`".formatted(table.key(), drawn.key()),
+                    "use `fill`, or the role \"inout\"");
         }
         return settings;
     }

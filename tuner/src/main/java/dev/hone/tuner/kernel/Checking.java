@@ -1,19 +1,14 @@
 package dev.hone.tuner.kernel;
 
+import dev.hone.model.Problem;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 
 /** How one kernel's candidates are checked: on which inputs, against what, and how closely. */
-record Checking(
-        Map<String, InputSource> buffers,
-        Optional<ReferenceFunction> reference,
-        OptionalDouble rtol,
-        OptionalDouble atol) {
-    static final Checking DEFAULT =
-            new Checking(Map.of(), Optional.empty(), OptionalDouble.empty(), OptionalDouble.empty());
+record Checking(Map<String, InputSource> buffers, Optional<ReferenceFunction> reference, Problem.Tolerance tolerance) {
+    static final Checking DEFAULT = new Checking(Map.of(), Optional.empty(), new Problem.Tolerance.Derived(0));
 
     Checking withBuffers(Map<String, InputSource> others) {
-        return new Checking(others, reference, rtol, atol);
+        return new Checking(others, reference, tolerance);
     }
 }

@@ -16,8 +16,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** A function of either language, as far as {@code hone.toml} needs to know it. */
+/**
+ * A function of either language, as far as {@code hone.toml} needs to know it. The defaults are those of a function whose
+ * only constants are its constexprs, and whose source gives nothing a value.
+ */
 public sealed interface Definition permits TensorDefinition, AveDefinition {
     static List<Definition> allIn(Path path, TensorFile file) {
         return file.functions().stream()
@@ -68,22 +72,40 @@ public sealed interface Definition permits TensorDefinition, AveDefinition {
     boolean hasBrokenSignature();
 
     /** The names that can be tuned. */
-    List<String> constants();
+    default List<String> constants() {
+        return constexprs();
+    }
+
+    /** The names that {@code args} can give a value. */
+    default List<String> constantsAndScalars() {
+        return Stream.concat(constants().stream(), parameters(Kind.SCALAR).stream())
+                .toList();
+    }
 
     /** The names that can be part of a shape, in the order in which an exported function takes them. */
-    List<String> sizes();
+    default List<String> sizes() {
+        return constexprs();
+    }
 
     /** The names to which an entry must give a value. */
-    List<String> required();
+    default List<String> required() {
+        return constexprs();
+    }
 
     /** The constants that a constant is computed from in the source, however indirectly. */
-    Set<String> origins(String name);
+    default Set<String> origins(String name) {
+        return Set.of();
+    }
 
     /** What the source makes of a constant, once some of its origins have other values. */
-    Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides);
+    default Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides) {
+        return Optional.empty();
+    }
 
     /** The source's own values for runtime scalars. */
-    Map<String, Scalar> testValues();
+    default Map<String, Scalar> testValues() {
+        return Map.of();
+    }
 
     /** The constexprs that the shapes of some inputs tell. */
     Map<String, Scalar> inferConstexprs(Map<String, List<Long>> inputShapes);

@@ -130,15 +130,14 @@ final class EntryNames {
         Set<String> used = new HashSet<>(referenceTakes);
         expressions.forEach(expression -> expression.variables().forEach(name -> used.add(name.text())));
         List.copyOf(used).forEach(name -> used.addAll(function.origins(name)));
-        List<String> known = Stream.concat(function.constants().stream(), function.parameters(Kind.SCALAR).stream())
-                .toList();
+
         free.forEach((name, setting) -> {
             if (!used.contains(name)) {
                 complete = false;
                 errors.add(setting.keyError(
                         "`%s` reads no parameter or constant `%s`, and no expression uses it"
                                 .formatted(function.name(), name),
-                        Suggestions.hint(name, known)));
+                        Suggestions.hint(name, function.constantsAndScalars())));
             }
         });
     }

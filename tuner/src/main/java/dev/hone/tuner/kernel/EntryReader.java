@@ -3,6 +3,7 @@ package dev.hone.tuner.kernel;
 import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
+import dev.hone.model.Problem;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.config.Setting;
@@ -14,7 +15,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -79,8 +79,8 @@ public final class EntryReader {
         Launching launching = function.isLaunched()
                 ? new Launching(extents("grid"), extents("block"), bufferSettings)
                 : Launching.NONE;
-        Optional<ReferenceFunction> reference = Optional.ofNullable(settings.get("reference"))
-                .flatMap(setting -> errors.attempt(() -> ReferenceFunction.of(setting, findReference.apply(setting))));
+        Optional<ReferenceFunction> reference =
+                attempt("reference", setting -> ReferenceFunction.of(setting, findReference.apply(setting)));
         TunedValues values = new TunedValues(function, tune, arguments, constraints);
         if (function.isLaunched() && settings.containsKey("reference") && reference.isEmpty()) {
             names.markIncomplete();
@@ -100,7 +100,7 @@ public final class EntryReader {
                 reference.map(ReferenceFunction::named).orElse(List.of()));
         reference.ifPresent(named -> errors.run(() -> named.requireParametersFrom(function, names.given())));
         testDefaults();
-        Checking checking = new Checking(buffers, reference, tolerance("rtol"), tolerance("atol"));
+        Checking checking = new Checking(buffers, reference, tolerance());
         errors.throwIfAny();
         return new Kernel(entry.key(), function, names.ofShape(), List.copyOf(shapes), values, launching, checking);
     }
@@ -148,12 +148,7 @@ public final class EntryReader {
         SequencedMap<String, List<Long>> choices = new LinkedHashMap<>();
         each(table.table().values(), size -> {
             names.claim(size, "shapes", function.sizes());
-            choices.put(
-                    size.key(),
-                    size.nonEmptyItems().stream()
-                            .map(Setting::integer)
-                            .distinct()
-                            .toList());
+            choices.put(size.key(), choices(size, Setting::integer));
         });
         if (choices.size() < table.table().size()) {
             return;
@@ -180,13 +175,12 @@ public final class EntryReader {
         }
         each(table.table().values(), values -> {
             names.claim(values, "tune", function.constants());
-            tune.put(
-                    values.key(),
-                    values.nonEmptyItems().stream()
-                            .map(Setting::scalar)
-                            .distinct()
-                            .toList());
+            tune.put(values.key(), choices(values, Setting::scalar));
         });
+    }
+
+    private static <T> List<T> choices(Setting list, Function<Setting, T> reader) {
+        return list.nonEmptyItems().stream().map(reader).distinct().toList();
     }
 
     private void readArguments(Setting table) {
@@ -194,11 +188,7 @@ public final class EntryReader {
             throw table.keyError("`args` may have at most " + MAX_ARGUMENTS + " entries");
         }
         each(table.table().values(), argument -> {
-            names.claim(
-                    argument,
-                    "args",
-                    Stream.concat(function.constants().stream(), function.parameters(Kind.SCALAR).stream())
-                            .toList());
+            names.claim(argument, "args", function.constantsAndScalars());
             if (argument.value() instanceof String) {
                 arguments.put(argument.key(), argument.expression());
             } else if (!function.parameters(Kind.SCALAR).contains(argument.key())) {
@@ -218,17 +208,22 @@ public final class EntryReader {
         bufferSettings.put(table.key(), BufferSettings.read(table));
     }
 
-    private OptionalDouble tolerance(String key) {
-        Setting setting = settings.get(key);
-        Optional<Double> value = setting == null
-                ? Optional.empty()
-                : errors.attempt(() -> {
-                    if (setting.number() < 0) {
-                        throw setting.error("`" + key + "` cannot be negative");
-                    }
-                    return setting.number();
-                });
-        return value.map(OptionalDouble::of).orElse(OptionalDouble.empty());
+    private Problem.Tolerance tolerance() {
+        double relative = attempt("rtol", EntryReader::nonNegative).orElse(0.0);
+        return attempt("atol", EntryReader::nonNegative)
+                .<Problem.Tolerance>map(absolute -> new Problem.Tolerance.Fixed(relative, absolute))
+                .orElse(new Problem.Tolerance.Derived(relative));
+    }
+
+    private static double nonNegative(Setting setting) {
+        if (setting.number() < 0) {
+            throw setting.error("`" + setting.key() + "` cannot be negative");
+        }
+        return setting.number();
+    }
+
+    private <T> Optional<T> attempt(String key, Function<Setting, T> reader) {
+        return entry.find(key).flatMap(setting -> errors.attempt(() -> reader.apply(setting)));
     }
 
     private void readValues(String key, Consumer<Setting> reader) {
@@ -243,10 +238,7 @@ public final class EntryReader {
     }
 
     private void with(String key, Consumer<Setting> reader) {
-        Setting setting = settings.get(key);
-        if (setting != null) {
-            errors.run(() -> reader.accept(setting));
-        }
+        entry.find(key).ifPresent(setting -> errors.run(() -> reader.accept(setting)));
     }
 
     private <T> void each(Iterable<T> items, Consumer<T> reader) {

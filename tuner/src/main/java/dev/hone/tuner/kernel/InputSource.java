@@ -14,7 +14,6 @@ import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** What the configuration says that an input holds. It becomes contents once a shape gives the input its type. */
 interface InputSource {
@@ -25,23 +24,20 @@ interface InputSource {
     /** Reads one table of {@code buffers}. */
     static InputSource read(Setting table, Path directory, Definition function) {
         List<String> keys = List.of("range", "file", "fill");
-        List<String> launchKeys = List.of("shape", "role");
+        List<String> all = List.of("range", "file", "fill", "shape", "role");
         boolean isBuffer = function.isLaunched()
                 && function.parameters(FunctionHeader.Kind.TENSOR).contains(table.key());
+        List<String> allowed = isBuffer ? all : keys;
         for (Setting setting : table.table().values()) {
-            if (launchKeys.contains(setting.key()) && !isBuffer) {
+            if (!all.contains(setting.key())) {
+                throw setting.unknownKey(allowed);
+            }
+            if (!allowed.contains(setting.key())) {
                 throw function.isLaunched()
                         ? setting.keyError("`" + setting.key() + "` does not apply to a scalar")
                         : setting.keyError(
                                 "`" + setting.key() + "` does not apply to a tensor function",
                                 "its signature already gives every input and result");
-            }
-            if (!keys.contains(setting.key()) && !launchKeys.contains(setting.key())) {
-                throw setting.unknownKey(
-                        isBuffer
-                                ? Stream.concat(keys.stream(), launchKeys.stream())
-                                        .toList()
-                                : keys);
             }
         }
         List<Setting> settings = table.table().values().stream()

@@ -10,6 +10,7 @@ import dev.hone.model.Device;
 import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.Oracle;
+import dev.hone.model.Problem;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
@@ -23,7 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -33,45 +33,44 @@ import java.util.stream.IntStream;
 public final class Instance {
     private final Kernel kernel;
     private final Shape shape;
+
     private final TunedValues space;
+    private final Launching launching;
     private final Checking checking;
     private final boolean tuned;
     private final TunedCombinations combinations;
-    private final SequencedMap<String, Scalar> standard;
-    private final Variants programs;
+    private final Default standard;
     private final Supplier<Optional<ReferenceFunction.Bound>> reference = Suppliers.memoize(this::bindReference);
 
     Instance(Kernel kernel, Shape shape, TunedValues space, Launching launching, Checking checking, boolean tuned) {
         this.kernel = kernel;
         this.shape = shape;
         this.space = space;
+        this.launching = launching;
         this.checking = checking;
         this.tuned = tuned;
         combinations = new TunedCombinations(space, shape);
-        List<SequencedMap<String, Scalar>> variants = combinations.listed();
-        Function<SequencedMap<String, Scalar>, Variants> build = variant ->
-                inKernel(() -> kernel.definition().variants(space.bindings(shape, variant), launching, checking));
-        Optional<Default> unlisted = unlistedDefault(space, shape, variants, build);
-        standard = unlisted.map(Default::values).orElse(variants.getFirst());
-        programs = unlisted.map(Default::programs).orElseGet(() -> build.apply(variants.getFirst()));
-        requireMeasurable(programs.standard());
+        SequencedMap<String, Scalar> first = combinations.listed().getFirst();
+        standard = unlistedDefault(first).orElseGet(() -> build(first));
+        requireMeasurable(standard());
     }
 
     private record Default(SequencedMap<String, Scalar> values, Variants programs) {}
 
     /** The source's values where {@code tune} lacks them, unless they are placeholders that give no program. */
-    private static Optional<Default> unlistedDefault(
-            TunedValues space,
-            Shape shape,
-            List<SequencedMap<String, Scalar>> variants,
-            Function<SequencedMap<String, Scalar>, Variants> build) {
+    private Optional<Default> unlistedDefault(SequencedMap<String, Scalar> first) {
         try {
             return space.asInSource(shape)
-                    .filter(values -> !values.equals(variants.getFirst()))
-                    .map(values -> new Default(values, build.apply(values)));
+                    .filter(values -> !values.equals(first))
+                    .map(this::build);
         } catch (CompileException _) {
             return Optional.empty();
         }
+    }
+
+    private Default build(SequencedMap<String, Scalar> values) {
+        Bindings bindings = space.bindings(shape, values);
+        return new Default(values, inKernel(() -> kernel.definition().variants(bindings, launching, checking)));
     }
 
     public Kernel kernel() {
@@ -102,15 +101,15 @@ public final class Instance {
 
     /** The default configuration's program: the source's values, and otherwise the first listed. */
     public Program standard() {
-        return programs.standard();
+        return standard.programs.standard();
     }
 
     public Program program(Map<String, Scalar> variant) {
-        if (variant.equals(standard)) {
+        if (variant.equals(standard.values)) {
             return standard();
         }
         space.requireDefined(shape, variant);
-        Program program = inKernel(() -> programs.with(space.bindings(shape, variant)));
+        Program program = inKernel(() -> standard.programs.with(space.bindings(shape, variant)));
         requireMeasurable(program);
         return program;
     }
@@ -137,16 +136,12 @@ public final class Instance {
 
     /** One for each input. Made anew on each call, since they can be large. */
     public List<Contents> contents() {
-        ErrorCollector errors = new ErrorCollector();
-        List<Contents> contents = standard().signature().having(Role::isInput).stream()
-                .flatMap(input -> errors
-                        .attempt(() -> checking.buffers()
-                                .getOrDefault(input.name(), InputSource.SEEDED)
-                                .contents(input.type()))
-                        .stream())
-                .toList();
-        errors.throwIfAny();
-        return contents;
+
+        return ErrorCollector.mapAll(
+                standard().signature().having(Role::isInput),
+                input -> checking.buffers()
+                        .getOrDefault(input.name(), InputSource.SEEDED)
+                        .contents(input.type()));
     }
 
     /** What the inputs are tested on, given their contents. */
@@ -170,7 +165,7 @@ public final class Instance {
      */
     public List<Map.Entry<String, Library.Argument>> exportedArguments() {
         Map<String, Scalar> sizes = new LinkedHashMap<>(shape.scalars());
-        sizes.putAll(programs.pinned());
+        sizes.putAll(standard.programs.pinned());
         Map<String, Optional<ElementType>> declared = new LinkedHashMap<>();
         kernel.header().parameters().forEach(parameter -> declared.put(parameter.name(), parameter.element()));
         List<Signature.Parameter> parameters = standard().signature().parameters();
@@ -192,12 +187,8 @@ public final class Instance {
         return arguments;
     }
 
-    public OptionalDouble rtol() {
-        return checking.rtol();
-    }
-
-    public OptionalDouble atol() {
-        return checking.atol();
+    public Problem.Tolerance tolerance() {
+        return checking.tolerance();
     }
 
     private <T> T inKernel(Supplier<T> step) {
@@ -217,11 +208,10 @@ public final class Instance {
     }
 
     private Optional<ReferenceFunction.Bound> bindReference() {
-        Bindings bindings = space.bindings(shape, standard);
+        Bindings bindings = space.bindings(shape, standard.values);
+        Function<String, Optional<Scalar>> constants = name ->
+                Optional.ofNullable(standard.programs.pinned().get(name)).or(() -> bindings.find(name));
         return checking.reference()
-                .map(named -> named.bind(
-                        kernel.definition(),
-                        standard().signature(),
-                        name -> Optional.ofNullable(programs.pinned().get(name)).or(() -> bindings.find(name))));
+                .map(named -> named.bind(kernel.definition(), standard().signature(), constants));
     }
 }

@@ -10,40 +10,31 @@ import dev.hone.model.Tensor;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
-/** A function under the name by which it is tuned and exported, with all that its entry says. */
-public final class Kernel {
+/**
+ * A function under the name by which it is tuned and exported, with all that its entry says.
+ *
+ * @param shapes one empty shape if no constexpr is part of the shape, and none for a function with constexprs and no entry
+ */
+public record Kernel(
+        String name,
+        Definition definition,
+        List<String> shapeNames,
+        List<Shape> shapes,
+        TunedValues space,
+        Launching launching,
+        Checking checking) {
     static final int MAX_SHAPES = 1000;
 
-    private final String name;
-    private final Definition definition;
-    private final List<String> shapeNames;
-    private final List<Shape> shapes;
-    private final TunedValues space;
-    private final Launching launching;
-    private final Checking checking;
-
-    Kernel(
-            String name,
-            Definition definition,
-            List<String> shapeNames,
-            List<Shape> shapes,
-            TunedValues space,
-            Launching launching,
-            Checking checking) {
-        this.name = name;
-        this.definition = definition;
-        this.shapeNames = shapeNames;
-        this.shapes = shapeNames.isEmpty()
+    public Kernel {
+        shapes = shapeNames.isEmpty()
                 ? List.of(Shape.EMPTY)
                 : shapes.stream()
                         .map(shape -> Shape.of(shapeNames, shape.sizes()))
                         .distinct()
                         .toList();
-        this.space = space;
-        this.launching = launching;
-        this.checking = checking;
     }
 
     /** A function with no entry: each of its constexprs is part of the shape. */
@@ -65,21 +56,12 @@ public final class Kernel {
                 Checking.DEFAULT);
     }
 
-    public String name() {
-        return name;
-    }
-
     public Source source() {
         return definition.source();
     }
 
     public FunctionHeader header() {
         return definition.header();
-    }
-
-    /** One empty shape if no constexpr is part of the shape, and none for a function with constexprs and no entry. */
-    public List<Shape> shapes() {
-        return shapes;
     }
 
     /** An instance to tune, whose default program, reference and contents are known to be sound. */
@@ -105,33 +87,10 @@ public final class Kernel {
         return name;
     }
 
-    List<String> shapeNames() {
-        return shapeNames;
-    }
-
-    TunedValues space() {
-        return space;
-    }
-
-    Launching launching() {
-        return launching;
-    }
-
-    Checking checking() {
-        return checking;
-    }
-
-    Definition definition() {
-        return definition;
-    }
-
     /** Whether this kernel is the function, or is checked against it. */
     public boolean uses(Definition function) {
         return definition.equals(function)
-                || checking.reference()
-                        .map(ReferenceFunction::function)
-                        .filter(function::equals)
-                        .isPresent();
+                || checking.reference().map(ReferenceFunction::function).equals(Optional.of(function));
     }
 
     public boolean fits(Shape shape) {

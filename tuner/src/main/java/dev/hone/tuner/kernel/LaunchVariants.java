@@ -44,27 +44,15 @@ final class LaunchVariants implements Variants {
         this.defaults = defaults;
         pinSizes();
         SimtKernel kernel = specialize(defaults, pinned);
-        ErrorCollector errors = new ErrorCollector();
         Role readBack = roleOfReadBack(kernel);
-        List<Signature.Parameter> parameters = kernel.parameters().stream()
-                .flatMap(parameter -> errors
-                        .attempt(() -> switch (parameter) {
-                            case SimtKernel.ScalarParameter scalar ->
-                                new Signature.Parameter(
-                                        scalar.name(),
-                                        TensorType.of(scalar.register().type()),
-                                        Role.IN);
-                            case SimtKernel.BufferParameter buffer ->
-                                describe(
-                                        buffer,
-                                        launching
-                                                .buffer(buffer.name())
-                                                .role(buffer)
-                                                .orElse(readBack));
-                        })
-                        .stream())
-                .toList();
-        errors.throwIfAny();
+        List<Signature.Parameter> parameters =
+                ErrorCollector.mapAll(kernel.parameters(), parameter -> switch (parameter) {
+                    case SimtKernel.ScalarParameter scalar ->
+                        new Signature.Parameter(
+                                scalar.name(), TensorType.of(scalar.register().type()), Role.IN);
+                    case SimtKernel.BufferParameter buffer ->
+                        describe(buffer, role(buffer).orElse(readBack));
+                });
         standard = new SimtProgram(kernel, new Signature(parameters));
     }
 
@@ -135,17 +123,15 @@ final class LaunchVariants implements Variants {
         long inputs = buffers(kernel)
                 .filter(buffer -> !buffer.written()
                         || launching.buffer(buffer.name()).supplied().isEmpty())
-                .filter(buffer -> launching
-                        .buffer(buffer.name())
-                        .role(buffer)
-                        .filter(Role::isInput)
-                        .isPresent())
+                .filter(buffer -> role(buffer).filter(Role::isInput).isPresent())
                 .count();
-        return checking.reference()
-                        .filter(reference -> reference.tensors().size() == inputs)
-                        .isPresent()
-                ? Role.OUT
-                : Role.INOUT;
+        boolean allTaken = checking.reference().stream()
+                .anyMatch(reference -> reference.tensors().size() == inputs);
+        return allTaken ? Role.OUT : Role.INOUT;
+    }
+
+    private Optional<Role> role(SimtKernel.BufferParameter buffer) {
+        return launching.buffer(buffer.name()).role(buffer);
     }
 
     private Signature.Parameter describe(SimtKernel.BufferParameter buffer, Role role) {

@@ -11,7 +11,6 @@ import dev.hone.model.TensorType;
 import dev.hone.tuner.config.Setting;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,8 +53,7 @@ record ReferenceFunction(Setting setting, TensorDefinition function) {
                     "takes %d tensors",
                     tensors().size(), kernel.parameters(Kind.TENSOR).size());
         }
-        List<String> offered = Stream.of(kernel.constants(), kernel.parameters(Kind.SCALAR), given)
-                .flatMap(Collection::stream)
+        List<String> offered = Stream.concat(kernel.constantsAndScalars().stream(), given.stream())
                 .distinct()
                 .toList();
         for (String name : named()) {
@@ -104,13 +102,9 @@ record ReferenceFunction(Setting setting, TensorDefinition function) {
         Map<String, Scalar> bindings = new HashMap<>();
         for (String name : named()) {
             if (scalar(inputs, name).isEmpty()) {
+                String predicate = "takes `" + name + "`, whose value in the source cannot be worked out";
                 bindings.put(
-                        name,
-                        constants
-                                .apply(name)
-                                .orElseThrow(() -> mismatch(
-                                        "takes `" + name + "`, whose value in the source cannot be worked out",
-                                        "give it one in `args`")));
+                        name, constants.apply(name).orElseThrow(() -> mismatch(predicate, "give it one in `args`")));
             } else if (function.constexprs().contains(name)) {
                 throw mismatch("takes `" + name + "` as a constexpr, and the kernel only at run time");
             }

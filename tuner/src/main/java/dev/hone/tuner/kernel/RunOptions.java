@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -71,28 +70,23 @@ public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Ma
             });
         }
         Checking supplied = kernel.checking().withBuffers(buffers);
-        Function<Map<String, Scalar>, Instance> instance =
-                values -> instance(values, kernel.launching().supplied(inputShapes), supplied);
         List<Map<String, Scalar>> completions = completions(constants);
         return completions.stream()
-                .map(instance)
+                .map(values -> instance(values, supplied))
                 .filter(this::takesInputs)
                 .findFirst()
-                .orElseGet(() -> instance.apply(completions.getFirst()));
+                .orElseGet(() -> instance(completions.getFirst(), supplied));
     }
 
     private boolean takesInputs(Instance instance) {
-        return instance.standard().signature().parameters().stream()
-                .allMatch(parameter -> new TensorType(
-                                        parameter.type().element(),
-                                        inputShapes.getOrDefault(
-                                                parameter.name(),
-                                                parameter.type().shape()))
-                                .count()
-                        == parameter.type().count());
+        return instance.standard().signature().parameters().stream().allMatch(parameter -> {
+            TensorType type = parameter.type();
+            return new TensorType(type.element(), inputShapes.getOrDefault(parameter.name(), type.shape())).count()
+                    == type.count();
+        });
     }
 
-    private Instance instance(Map<String, Scalar> values, Launching launch, Checking inputs) {
+    private Instance instance(Map<String, Scalar> values, Checking inputs) {
         Map<String, Scalar> constants = new LinkedHashMap<>(values);
         Map<String, Long> sizes = new HashMap<>();
         for (String parameter : kernel.shapeNames()) {
@@ -101,13 +95,9 @@ public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Ma
                 constants.remove(parameter);
             }
         }
-        return new Instance(
-                kernel,
-                Shape.of(kernel.shapeNames(), sizes),
-                kernel.space().fixing(constants, kernel.header().span()),
-                launch,
-                inputs,
-                false);
+        TunedValues space = kernel.space().fixing(constants, kernel.header().span());
+        Launching launch = kernel.launching().supplied(inputShapes);
+        return new Instance(kernel, Shape.of(kernel.shapeNames(), sizes), space, launch, inputs, false);
     }
 
     /** The known values, with the rest from each configured shape that agrees with them. There is at least one. */

@@ -13,8 +13,6 @@ import dev.hone.tuner.program.TensorProgram;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -45,36 +43,6 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
         return file.diagnostics().stream()
                 .mapToInt(diagnostic -> diagnostic.span().start())
                 .anyMatch(position -> position >= start && (body < 0 || position <= body));
-    }
-
-    @Override
-    public List<String> constants() {
-        return constexprs();
-    }
-
-    @Override
-    public List<String> sizes() {
-        return constexprs();
-    }
-
-    @Override
-    public List<String> required() {
-        return constexprs();
-    }
-
-    @Override
-    public Set<String> origins(String name) {
-        return Set.of();
-    }
-
-    @Override
-    public Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides) {
-        return Optional.empty();
-    }
-
-    @Override
-    public Map<String, Scalar> testValues() {
-        return Map.of();
     }
 
     @Override

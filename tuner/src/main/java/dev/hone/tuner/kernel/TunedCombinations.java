@@ -3,13 +3,14 @@ package dev.hone.tuner.kernel;
 import com.google.common.collect.Lists;
 import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
-import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.Scalar;
+import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.search.Combinations;
 import dev.hone.tuner.search.Constraint;
 import dev.hone.tuner.search.Dimension;
 import dev.hone.tuner.search.Point;
 import dev.hone.tuner.search.VariantSet;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -132,23 +133,18 @@ final class TunedCombinations {
 
     private CompileException noneLeft(Combinations.None none) {
         List<NumericExpression> constraints = tuned.constraints();
-        String where = shape.sizes().isEmpty() ? "" : " at " + shape;
-        Diagnostic error = Diagnostic.error(
-                        constraints.get(none.culprits().getFirst().constraint()).span(),
-                        (none.proven() ? "no configuration meets" : "no configuration was found that meets")
-                                + " the constraints" + where)
-                .withNotes(Lists.transform(
-                        none.culprits(),
-                        culprit -> "note: `%s` rules out %d of %d choices that it was tested on"
-                                .formatted(
-                                        constraints.get(culprit.constraint()).text(),
-                                        culprit.refusals(),
-                                        culprit.tests())));
-        return new CompileException(
-                none.proven()
-                        ? error
-                        : error.withNotes(
-                                List.of(
-                                        "the combinations are too many to try; if one is valid, list its values first in `tune`")));
+        List<String> notes = new ArrayList<>();
+        for (Combinations.Culprit culprit : none.culprits()) {
+            notes.add("note: `%s` rules out %d of %d choices that it was tested on"
+                    .formatted(constraints.get(culprit.constraint()).text(), culprit.refusals(), culprit.tests()));
+        }
+        if (!none.proven()) {
+            notes.add("the combinations are too many to try; if one is valid, list its values first in `tune`");
+        }
+        return ErrorCollector.error(
+                constraints.get(none.culprits().getFirst().constraint()).span(),
+                (none.proven() ? "no configuration meets" : "no configuration was found that meets")
+                        + " the constraints" + (shape.sizes().isEmpty() ? "" : " at " + shape),
+                notes.toArray(String[]::new));
     }
 }

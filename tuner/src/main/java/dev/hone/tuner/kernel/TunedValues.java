@@ -65,18 +65,13 @@ record TunedValues(
     Optional<SequencedMap<String, Scalar>> asInSource(Shape shape) {
         SequencedMap<String, Scalar> variant = new LinkedHashMap<>();
         tune.forEach((name, values) -> variant.put(name, inSource(name, shape).orElse(values.getFirst())));
-        return Optional.of(variant).filter(_ -> unmet(shape, variant).isEmpty());
+        Bindings bindings = bindings(shape, variant);
+        return Optional.of(variant)
+                .filter(_ -> constraints.stream().map(bindings::evaluate).allMatch(NumericExpression::isTrue));
     }
 
     private Optional<Scalar> inSource(String name, Shape shape) {
         return function.valueInSource(name, Maps.filterKeys(shape.scalars(), function.origins(name)::contains));
-    }
-
-    private Optional<NumericExpression> unmet(Shape shape, Map<String, Scalar> variant) {
-        Bindings bindings = bindings(shape, variant);
-        return constraints.stream()
-                .filter(constraint -> !NumericExpression.isTrue(bindings.evaluate(constraint)))
-                .findFirst();
     }
 
     /** Throws the error of a constraint that has no value, such as one that divides by zero. */

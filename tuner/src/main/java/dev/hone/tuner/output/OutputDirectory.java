@@ -9,6 +9,7 @@ import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Keys;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOFunction;
 
 /** A directory that Hone shares with its user, locked against other writers. Paths are relative to it. */
 public final class OutputDirectory implements Closeable {
@@ -65,6 +67,15 @@ public final class OutputDirectory implements Closeable {
         } catch (IOException | RuntimeException error) {
             IN_USE.unlock();
             throw error;
+        }
+    }
+
+    /** Holds a directory open for some work. */
+    public static <T> T locked(Path root, IOFunction<OutputDirectory, T> work) {
+        try (OutputDirectory out = open(root)) {
+            return work.apply(out);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
         }
     }
 

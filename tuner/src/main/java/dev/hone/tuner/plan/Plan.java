@@ -84,14 +84,10 @@ public final class Plan {
                         .max()
                         .orElseThrow();
         requireRoom(target.memoryBytes());
-        double relative = instance.rtol().orElse(0);
-        Problem.Tolerance tolerance = instance.atol().isPresent()
-                ? new Problem.Tolerance.Fixed(relative, instance.atol().getAsDouble())
-                : new Problem.Tolerance.Derived(relative);
         List<Contents> contents = instance.contents();
         domains = instance.domains(contents);
         problem = Keys.keyed(
-                new Problem("", signature, contents, domains.all(), oracle, tolerance, target.cache()),
+                new Problem("", signature, contents, domains.all(), oracle, instance.tolerance(), target.cache()),
                 standard.checked(),
                 target);
         space = new Space(instance.variantSet(), standard.schedules.knobs());
@@ -184,15 +180,9 @@ public final class Plan {
 
     /** What the checker needs to know of one of the kernel's programs, unless that is the reference. */
     public Optional<Rewrite> rewrite(Program program, String label) {
-        return domains.rewrite(
-                Keys.of(
-                        problem.key(),
-                        subject().kernel(),
-                        subject().shape(),
-                        instance.kernel().source().text(),
-                        label),
-                label,
-                program.form());
+        String source = instance.kernel().source().text();
+        String key = Keys.of(problem.key(), subject().kernel(), subject().shape(), source, label);
+        return domains.rewrite(key, label, program.form());
     }
 
     /** A stored result's candidate, if the configuration is still on offer and still gives that key. */

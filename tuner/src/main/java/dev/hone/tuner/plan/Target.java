@@ -28,6 +28,11 @@ public record Target(Device device, String toolchain, long memoryBytes, int thre
         return new Target(device, toolchain, memoryBytes, threads, trialTime, other);
     }
 
+    /** For emitting stored winners again. Each brings its own settings through {@link #as}, and memory is no limit. */
+    public static Target ofWinners(Device device, String toolchain) {
+        return new Target(device, toolchain, Long.MAX_VALUE, 1, Duration.ZERO);
+    }
+
     /** For running on this host. */
     public static Target local(Toolchain toolchain, String name, OptionalInt threads, Duration trialTime) {
         return of(toolchain, Devices.find(toolchain, name), threads, trialTime);

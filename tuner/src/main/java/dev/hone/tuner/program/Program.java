@@ -29,14 +29,9 @@ public sealed interface Program permits TensorProgram, SimtProgram {
     Optional<Span> print();
 
     /** What candidates are checked against, given a reference's graph and the input that feeds each of its parameters. */
-    default Reference reference(Graph graph, List<Integer> arguments) {
-        return reference(graph, arguments, Optional.empty());
-    }
-
-    /** Likewise for candidates on a device. */
     default Reference reference(Graph graph, List<Integer> arguments, Device device) {
         return switch (device) {
-            case CpuDevice _ -> reference(graph, arguments);
+            case CpuDevice _ -> reference(graph, arguments, Optional.empty());
             case GpuDevice gpu -> reference(graph, arguments, Optional.of(gpu.architecture()));
         };
     }

@@ -54,17 +54,27 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
 
     /** Whether an entry, however malformed, is about one of the files that the user asked for. */
     boolean owns(Setting entry) {
-        Map<String, Setting> settings = entry.isTable() ? entry.table() : Map.of();
+        Map<String, Setting> settings = members(entry);
         Setting file = settings.get("file");
         if (file != null && file.value() instanceof String) {
             return isAmongOwn(file);
         }
-        Setting function = settings.get("function");
-        String name = function == null ? entry.key() : function.value().toString();
+        String name = functionName(entry);
         // A jit function and its reference may share a name.
         return own.named(name).stream()
                 .anyMatch(each -> each.isLaunched() == isLaunch(settings)
                         || all.get().named(name).size() == 1);
+    }
+
+    /** Of an entry, however malformed. */
+    static String functionName(Setting entry) {
+        Setting function = members(entry).get("function");
+        return function == null ? entry.key() : function.value().toString();
+    }
+
+    /** None if it is not a table. */
+    static Map<String, Setting> members(Setting setting) {
+        return setting.isTable() ? setting.table() : Map.of();
     }
 
     private static boolean isLaunch(Map<String, Setting> settings) {
@@ -101,23 +111,19 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
     /** Looks in the kernel's own file first. */
     Definition referenceOf(Setting setting, Definition kernel) {
         String name = setting.string();
-        return own.named(name).stream()
-                .filter(each -> each.path().equals(kernel.path()) && !each.isLaunched())
-                .findFirst()
-                .orElseGet(() -> {
-                    List<Definition> functions = all.get().definitions().stream()
-                            .filter(each -> !each.isLaunched())
-                            .toList();
-                    boolean onlyJit = !all.get().named(name).isEmpty()
-                            && functions.stream().noneMatch(each -> each.name().equals(name));
-                    return onlyJit
-                            ? all.get().named(name).getFirst()
-                            : find(
-                                    name,
-                                    functions,
-                                    setting.span(),
-                                    "rename one, or move the reference into the kernel's file");
-                });
+        for (Definition each : own.named(name)) {
+            if (each.path().equals(kernel.path()) && !each.isLaunched()) {
+                return each;
+            }
+        }
+        List<Definition> namesakes = all.get().named(name);
+        if (!namesakes.isEmpty() && namesakes.stream().allMatch(Definition::isLaunched)) {
+            return namesakes.getFirst();
+        }
+        List<Definition> functions = all.get().definitions().stream()
+                .filter(each -> !each.isLaunched())
+                .toList();
+        return find(name, functions, setting.span(), "rename one, or move the reference into the kernel's file");
     }
 
     static String ambiguity(List<Definition> namesakes) {
@@ -137,12 +143,7 @@ record Catalog(Path directory, Sources own, Supplier<Sources> all) {
                             + (own.errors().isEmpty() ? "" : ", among those that could be read"),
                     scope.isEmpty()
                             ? "note: no function at all was read from the sources"
-                            : Suggestions.hint(
-                                    name,
-                                    scope.stream()
-                                            .map(Definition::name)
-                                            .distinct()
-                                            .toList()));
+                            : Suggestions.hint(name, Sources.names(scope.stream())));
         }
         if (found.size() > 1) {
             throw ErrorCollector.error(span, ambiguity(found), hintForSeveral);

@@ -96,10 +96,8 @@ public final class Draft {
             line("function = " + quoted(function.name()));
         }
         if (sources.named(function.name()).size() > 1) {
-            line("file = "
-                    + quoted(directory
-                            .relativize(Path.of(function.source().name()))
-                            .toString()));
+            Path file = directory.relativize(Path.of(function.source().name()));
+            line("file = " + quoted(file.toString()));
         }
         Map<String, List<Scalar>> tune = new LinkedHashMap<>();
         function.constants().stream()
@@ -148,15 +146,8 @@ public final class Draft {
 
     private void launch(Definition function, List<String> sizes, String threads, Optional<Definition> reference) {
         line("# A guess: copy these from the launch in the host code. Each takes one to three expressions.");
-        line("grid = ["
-                + quoted(
-                        sizes.isEmpty()
-                                ? "1"
-                                : "cdiv(%s, %s)"
-                                        .formatted(
-                                                String.join(" * ", sizes.subList(0, Math.min(2, sizes.size()))),
-                                                threads))
-                + "]");
+        String items = String.join(" * ", sizes.subList(0, Math.min(2, sizes.size())));
+        line("grid = [" + quoted(sizes.isEmpty() ? "1" : "cdiv(%s, %s)".formatted(items, threads)) + "]");
         line("block = [" + quoted(threads) + "]");
         line("# A tensor function to check against. With none, candidates are checked for consistency only.");
         line(reference

@@ -1,11 +1,15 @@
 package dev.hone.tuner.project;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.HoneException;
+import dev.hone.model.Library;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.config.Setting;
@@ -22,11 +26,9 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Decides which kernels a directory has: those of its {@code hone.toml}, or failing any the plain functions. */
 final class Entries {
-    private static final String SHAPES_SUFFIX = "_shapes";
 
     private final Map<String, Kernel> sound = new LinkedHashMap<>();
     private final Map<String, CompileException> broken = new LinkedHashMap<>();
@@ -58,29 +60,20 @@ final class Entries {
     static SetMultimap<String, String> suppliedNames(Path directory) {
         SetMultimap<String, String> names = HashMultimap.create();
         try {
-            for (Setting entry : members(Setting.parse(Source.read(directory.resolve(ConfigFile.NAME)))
-                            .table()
-                            .get("kernels"))
-                    .values()) {
-                Map<String, Setting> settings = members(entry);
-                Setting function = settings.get("function");
+            Setting root = Setting.parse(Source.read(directory.resolve(ConfigFile.NAME)));
+            for (Setting entry :
+                    root.find("kernels").map(Catalog::members).orElse(Map.of()).values()) {
                 Stream.of("shapes", "tune", "args")
-                        .flatMap(key -> Stream.ofNullable(settings.get(key)))
+                        .flatMap(key -> Stream.ofNullable(Catalog.members(entry).get(key)))
                         .flatMap(setting -> setting.items().stream())
                         .forEach(table -> names.putAll(
-                                function == null
-                                        ? entry.key()
-                                        : function.value().toString(),
-                                members(table).keySet()));
+                                Catalog.functionName(entry),
+                                Catalog.members(table).keySet()));
             }
         } catch (HoneException _) {
             // A file that is missing is no error, and one that is broken is reported when its entries are read.
         }
         return names;
-    }
-
-    private static Map<String, Setting> members(@Nullable Setting setting) {
-        return setting != null && setting.isTable() ? setting.table() : Map.of();
     }
 
     /** Whether {@code hone.toml} lists the kernels, or tries to. */
@@ -108,7 +101,7 @@ final class Entries {
                     "use ASCII letters, digits and underscores, and start with no digit");
         }
         for (String other : others) {
-            if (name.equals(other + SHAPES_SUFFIX)) {
+            if (name.equals(other + Library.SHAPES)) {
                 throw ErrorCollector.error(
                         span,
                         "`hone_%s` already lists the shapes of the kernel `%s`".formatted(name, other),
@@ -134,13 +127,11 @@ final class Entries {
     }
 
     private void addPlainFunctions(Sources sources) {
-        Map<String, List<Definition>> byName = new LinkedHashMap<>();
-        sources.definitions().stream()
+        Map<String, List<Definition>> byName = sources.definitions().stream()
                 .filter(function -> function.isTunable()
                         && !function.isLaunched()
                         && function.constexprs().isEmpty())
-                .forEach(function -> byName.computeIfAbsent(function.name(), _ -> new ArrayList<>())
-                        .add(function));
+                .collect(groupingBy(Definition::name, LinkedHashMap::new, toList()));
         List<String> names = List.copyOf(byName.keySet());
         byName.forEach((name, namesakes) -> add(name, () -> {
             Span span = namesakes.getLast().header().span();

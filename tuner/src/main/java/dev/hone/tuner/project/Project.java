@@ -117,12 +117,10 @@ public final class Project {
                 : names.stream().distinct().map(this::kernel).toList();
         for (Shape shape : shapes) {
             if (candidates.stream().noneMatch(kernel -> kernel.fits(shape))) {
-                throw unknown(
-                        "the shape " + shape + " fits no kernel"
-                                + candidates.stream()
-                                        .map(kernel -> "\n  " + kernel.needs())
-                                        .collect(joining()),
-                        !errors().isEmpty() && names.isEmpty());
+                String needs = candidates.stream()
+                        .map(kernel -> "\n  " + kernel.needs())
+                        .collect(joining());
+                throw unknown("the shape " + shape + " fits no kernel" + needs, !errors().isEmpty() && names.isEmpty());
             }
         }
         List<Kernel> selected = new ArrayList<>();
@@ -179,25 +177,19 @@ public final class Project {
         List<String> entries = kernels().isEmpty()
                 ? List.copyOf(configuration.broken().keySet())
                 : kernels().stream().map(Kernel::name).toList();
-        List<String> names = sources.names().contains("main")
-                ? List.of("main")
-                : entries.isEmpty()
-                        ? sources.definitions().stream()
-                                .filter(each -> !each.isLaunched() || each.isTunable())
-                                .map(Definition::name)
-                                .distinct()
-                                .toList()
-                        : entries;
+        List<String> functions =
+                Sources.names(sources.definitions().stream().filter(each -> !each.isLaunched() || each.isTunable()));
+        List<String> names =
+                sources.names().contains("main") ? List.of("main") : entries.isEmpty() ? functions : entries;
         if (names.size() == 1) {
             return kernel(names.getFirst());
         }
-        throw errors().stream()
-                .findFirst()
-                .orElse(
-                        names.isEmpty()
-                                ? HoneException.input(path + " has no function")
-                                : HoneException.usage(
-                                        "there is no `main`; choose with --kernel from " + String.join(", ", names)));
+        if (!errors().isEmpty()) {
+            throw errors().getFirst();
+        }
+        throw names.isEmpty()
+                ? HoneException.input(path + " has no function")
+                : HoneException.usage("there is no `main`; choose with --kernel from " + String.join(", ", names));
     }
 
     /** {@link #errors}, then those of each kernel at each shape, whose warnings go to the consumer. */

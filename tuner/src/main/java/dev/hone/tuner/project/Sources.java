@@ -25,6 +25,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The functions of some source files, and what was wrong with the files. */
 record Sources(List<Path> files, List<Definition> definitions, List<HoneException> errors, List<String> warnings) {
@@ -117,7 +118,11 @@ record Sources(List<Path> files, List<Definition> definitions, List<HoneExceptio
     }
 
     List<String> names() {
-        return definitions.stream().map(Definition::name).distinct().toList();
+        return names(definitions.stream());
+    }
+
+    static List<String> names(Stream<Definition> functions) {
+        return functions.map(Definition::name).distinct().toList();
     }
 
     private static Sources read(List<Path> files, List<HoneException> errors, Path directory) {

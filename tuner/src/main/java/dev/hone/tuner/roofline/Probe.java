@@ -121,7 +121,7 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
                 program.signature(),
                 List.of(INPUTS),
                 List.of(Domain.ANY),
-                program.reference(reference, List.of(0)),
+                program.reference(reference, List.of(0), Optional.empty()),
                 TOLERANCE,
                 ceiling == Ceiling.MEMORY ? Cache.COLD : Cache.WARM);
         Map<String, String> everyThread = Map.of(Knobs.CPU_THREADS.name(), Integer.toString(kind.threads()));

@@ -20,7 +20,6 @@ import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.LibraryFiles;
 import dev.hone.tuner.plan.Target;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,7 +61,7 @@ public final class Relink {
         boolean checks = canRun(toolchain, device);
         ExportTask export = new ExportTask(
                 CurrentWinners.asStored(database),
-                new Target(device, Devices.fingerprint(toolchain, device), Long.MAX_VALUE, 1, Duration.ZERO),
+                Target.ofWinners(device, Devices.fingerprint(toolchain, device)),
                 database,
                 Suppliers.memoize(() -> database.startRun(Map.of("device", device.description()))),
                 _ -> {},

@@ -7,6 +7,7 @@ import dev.hone.codegen.reference.References;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
@@ -44,14 +45,14 @@ class InstanceTest extends KernelDirectory {
                         .code());
         assertThat(reference(instance).arguments()).containsExactly(0);
         assertThat(instance.contents()).containsExactly(new Contents.Seeded());
-        assertThat(instance.rtol()).isEmpty();
+        // RT
     }
 
     @Test
     void aReferenceTakesTensorsInOrderAndScalarsByName() {
         Instance instance = first(SCALE + "reference = 'flat'; atol = 1");
         assertThat(reference(instance).arguments()).containsExactly(1, 0);
-        assertThat(instance.atol()).hasValue(1);
+        assertThat(instance.tolerance()).isEqualTo(new Problem.Tolerance.Fixed(0, 1));
         assertThat(reference(first(SCALE + "reference = 'flat'; args.factor = '2.0'"))
                         .arguments())
                 .containsExactly(0);

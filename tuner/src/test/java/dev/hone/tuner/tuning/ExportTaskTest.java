@@ -263,7 +263,8 @@ class ExportTaskTest extends RunFixture {
             write(SCALE.formatted(5) + other, both);
             ReExport stale = new ReExport(database, () -> Workshop.TOOLCHAIN);
             assertThat(stale.behind()).isEmpty();
-            assertThat(stale.write(directory.resolve("out"), Optional.empty()).warnings())
+            assertThat(stale.write(directory.resolve("out"), Optional.empty(), false, Optional.empty())
+                            .warnings())
                     .satisfiesExactly(
                             warning -> assertThat(warning).contains("other N=8", "is not in the library"),
                             warning -> assertThat(warning).contains("scale N=1000", "has changed since"));
@@ -275,7 +276,7 @@ class ExportTaskTest extends RunFixture {
                             .errors())
                     .isEmpty();
             assertThat(new ReExport(database, () -> Workshop.TOOLCHAIN)
-                            .write(directory.resolve("out"), Optional.empty())
+                            .write(directory.resolve("out"), Optional.empty(), false, Optional.empty())
                             .warnings())
                     .isEmpty();
             assertThat(library()).hasBinaryContent(whole);

@@ -54,7 +54,7 @@ class GpuExportTest extends RunFixture {
                     .contains("has not been run");
             assertThat(library()).hasBinaryContent(checked);
             ReExport.Written written = new ReExport(database, () -> withNoGpu)
-                    .write(directory.resolve("other"), Optional.of(new LibraryName("other")));
+                    .write(directory.resolve("other"), Optional.of(new LibraryName("other")), false, Optional.empty());
             assertThat(written.warnings()).singleElement().asString().contains("libother.so has not been run");
             other = written.libraries().getFirst();
         }
