@@ -1,5 +1,8 @@
 package dev.hone.model;
 
+import java.util.Optional;
+import java.util.function.Supplier;
+
 /** An error whose message is complete enough to show to a user with no stack trace. */
 public class HoneException extends RuntimeException {
     /** Whose fault an error is, which decides the exit code. */
@@ -39,6 +42,15 @@ public class HoneException extends RuntimeException {
 
     public static HoneException environment(String message) {
         return new HoneException(Fault.ENVIRONMENT, message);
+    }
+
+    /** A step's result, or nothing if it throws one of these. */
+    public static <T> Optional<T> unlessThrown(Supplier<T> step) {
+        try {
+            return Optional.of(step.get());
+        } catch (HoneException _) {
+            return Optional.empty();
+        }
     }
 
     public Fault fault() {

@@ -263,16 +263,13 @@ public final class ResultsDatabase implements Closeable {
     private static String advice(Throwable cause) {
         // An extended code has its primary one in the lowest byte.
         int code = cause instanceof SQLiteException known ? known.getResultCode().code & 0xFF : 0;
-        if (code == SQLiteErrorCode.SQLITE_BUSY.code) {
-            return "Another process has kept it locked for a minute. Try again once that process releases it.";
-        }
-        if (code == SQLiteErrorCode.SQLITE_READONLY.code) {
-            return "Make it and its directory writable, or work on a copy.";
-        }
-        if (code == SQLiteErrorCode.SQLITE_FULL.code) {
-            return "Make room on its disk, or in the temporary directory. What it had stored is unharmed.";
-        }
-        return "If it is damaged, move it away or name a different file with --db.";
+        return switch (SQLiteErrorCode.getErrorCode(code)) {
+            case SQLITE_BUSY ->
+                "Another process has kept it locked for a minute. Try again once that process releases it.";
+            case SQLITE_READONLY -> "Make it and its directory writable, or work on a copy.";
+            case SQLITE_FULL -> "Make room on its disk, or in the temporary directory. What it had stored is unharmed.";
+            default -> "If it is damaged, move it away or name a different file with --db.";
+        };
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.hone.tuner.bundle;
 
-import dev.hone.model.Candidate;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.results.StoredTrial;
@@ -11,7 +10,6 @@ import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Configuration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 
 /** A task as today's sources give it: which candidates are still the code that was measured, and their keys on the device. */
 final class CurrentTask {
@@ -27,17 +25,9 @@ final class CurrentTask {
         plan = new Plan(instance, origin.on(device));
         for (BundleTask.Entry entry : task.candidates()) {
 
-            emit(new Configuration(entry.configuration()))
+            plan.offered(new Configuration(entry.configuration()))
                     .filter(candidate -> Origin.key(portable, candidate).equals(entry.key()))
                     .ifPresent(candidate -> keys.put(entry.key(), candidate.key()));
-        }
-    }
-
-    private Optional<Candidate> emit(Configuration configuration) {
-        try {
-            return plan.offers(configuration) ? Optional.of(plan.candidate(configuration)) : Optional.empty();
-        } catch (HoneException _) {
-            return Optional.empty();
         }
     }
 

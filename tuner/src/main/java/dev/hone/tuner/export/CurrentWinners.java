@@ -104,21 +104,13 @@ public final class CurrentWinners {
 
     /** Today's text of the file that has a winner's kernel, if one still has it. */
     Optional<Source> source(Winner winner) {
-        try {
-            return Optional.of(kernel(winner).source());
-        } catch (HoneException _) {
-            return Optional.empty();
-        }
+        return HoneException.unlessThrown(() -> kernel(winner).source());
     }
 
     Optional<CurrentWinner> ifCurrent(Winner winner, Target target) {
-        try {
-            Plan plan = plan(winner, target.as(winner.origin()));
-            return plan.current(new Configuration(winner.configuration()), winner.key())
-                    .map(candidate -> new CurrentWinner(winner, plan, candidate));
-        } catch (HoneException _) {
-            return Optional.empty();
-        }
+        return HoneException.unlessThrown(() -> plan(winner, target.as(winner.origin())))
+                .flatMap(plan -> plan.current(new Configuration(winner.configuration()), winner.key())
+                        .map(candidate -> new CurrentWinner(winner, plan, candidate)));
     }
 
     private Plan plan(Winner winner, Target then) {
@@ -131,22 +123,14 @@ public final class CurrentWinners {
     }
 
     private Kernel kernel(Winner winner) {
-        return kernels.computeIfAbsent(
-                winner.subject().kernel(),
-                name -> project.flatMap(own -> claim(own, name))
-                        .orElseGet(() -> others.computeIfAbsent(
-                                        winner.origin().project(), path -> Project.load(Path.of(path)))
-                                .kernel(name)));
-    }
-
-    private Optional<Kernel> claim(Project own, String name) {
-        Kernel kernel;
-        try {
-            kernel = own.kernel(name);
-        } catch (HoneException _) {
-            return Optional.empty();
-        }
-        database.claim(name, own.path().toString());
-        return Optional.of(kernel);
+        return kernels.computeIfAbsent(winner.subject().kernel(), name -> {
+            Optional<Kernel> own = project.flatMap(tuned -> HoneException.unlessThrown(() -> tuned.kernel(name)));
+            if (own.isPresent()) {
+                database.claim(name, project.orElseThrow().path().toString());
+                return own.get();
+            }
+            return others.computeIfAbsent(winner.origin().project(), path -> Project.load(Path.of(path)))
+                    .kernel(name);
+        });
     }
 }

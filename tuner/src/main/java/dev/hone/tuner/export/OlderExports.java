@@ -91,12 +91,9 @@ record OlderExports(ResultsDatabase database, Supplier<Toolchain> toolchain) {
         byte[] shared;
         try (Workspace workspace = new Workspace()) {
             LibraryLinker linker = new LibraryLinker(new Compiler(toolchain.get(), workspace.root()), workspace.root());
-            try {
-                shared = linker.rename(stored, Map.of(), LibraryFiles.name(export))
-                        .shared();
-            } catch (HoneException _) {
-                throw damaged(export, "its static library does not link");
-            }
+            shared = HoneException.unlessThrown(() -> linker.rename(stored, Map.of(), LibraryFiles.name(export)))
+                    .orElseThrow(() -> damaged(export, "its static library does not link"))
+                    .shared();
         }
         boolean same = Arrays.equals(shared, stored.shared());
         if (!same && linkers(shared).equals(linkers(stored.shared()))) {
@@ -107,13 +104,10 @@ record OlderExports(ResultsDatabase database, Supplier<Toolchain> toolchain) {
 
     /** The version and the architecture come before the flags, which linking does not use. */
     private boolean hasToolchain(Export export) {
-        try {
-            return Devices.fingerprint(toolchain.get(), export.device())
-                    .startsWith(
-                            Splitter.on(" [").splitToList(export.toolchain()).getFirst());
-        } catch (HoneException _) {
-            return false;
-        }
+        String wanted = Splitter.on(" [").splitToList(export.toolchain()).getFirst();
+        return HoneException.unlessThrown(() -> Devices.fingerprint(toolchain.get(), export.device()))
+                .filter(fingerprint -> fingerprint.startsWith(wanted))
+                .isPresent();
     }
 
     private static List<String> linkers(byte[] library) {

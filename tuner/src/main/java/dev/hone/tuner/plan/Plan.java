@@ -187,11 +187,13 @@ public final class Plan {
 
     /** A stored result's candidate, if the configuration is still on offer and still gives that key. */
     public Optional<Candidate> current(Configuration configuration, String key) {
+        return offered(configuration).filter(candidate -> candidate.key().equals(key));
+    }
+
+    /** Empty if the configuration is not on offer, or gives no code. */
+    public Optional<Candidate> offered(Configuration configuration) {
         try {
-            return offers(configuration)
-                    ? Optional.of(candidate(configuration))
-                            .filter(candidate -> candidate.key().equals(key))
-                    : Optional.empty();
+            return offers(configuration) ? Optional.of(candidate(configuration)) : Optional.empty();
         } catch (HoneException _) {
             return Optional.empty();
         }
@@ -199,12 +201,7 @@ public final class Plan {
 
     /** Whether the source is valid with the configuration's tuned values. */
     public boolean builds(Configuration configuration) {
-        try {
-            variantOf(configuration);
-            return true;
-        } catch (HoneException _) {
-            return false;
-        }
+        return HoneException.unlessThrown(() -> variantOf(configuration)).isPresent();
     }
 
     private Variant variantOf(Configuration configuration) {

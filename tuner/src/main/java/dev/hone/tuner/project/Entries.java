@@ -27,33 +27,37 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Decides which kernels a directory has: those of its {@code hone.toml}, or failing any the plain functions. */
-final class Entries {
-
-    private final Map<String, Kernel> sound = new LinkedHashMap<>();
-    private final Map<String, CompileException> broken = new LinkedHashMap<>();
-    private final List<HoneException> errors = new ArrayList<>();
-    private final boolean hasEntries;
-
-    Entries(Catalog catalog, Predicate<Setting> applies) {
+/**
+ * The kernels that a directory has: those of its {@code hone.toml}, or failing any the plain functions.
+ *
+ * @param hasEntries whether {@code hone.toml} lists the kernels, or tries to
+ */
+record Entries(
+        boolean hasEntries,
+        Map<String, Kernel> sound,
+        Map<String, CompileException> broken,
+        List<HoneException> errors) {
+    static Entries read(Catalog catalog, Predicate<Setting> applies) {
         Path file = catalog.directory().resolve(ConfigFile.NAME);
+        List<HoneException> errors = new ArrayList<>();
         List<Setting> entries = Files.exists(file, LinkOption.NOFOLLOW_LINKS)
-                ? entries(Setting.parse(Source.read(file))).stream()
+                ? entries(Setting.parse(Source.read(file)), errors).stream()
                         .filter(applies)
                         .toList()
                 : List.of();
-        hasEntries = !entries.isEmpty() || !errors.isEmpty();
-        if (hasEntries) {
-            List<String> names = entries.stream().map(Setting::key).toList();
-            entries.forEach(entry -> add(entry.key(), () -> {
-                requireExportable(entry.key(), entry.keySpan(), names);
-                Definition function = catalog.functionOf(entry);
-                return EntryReader.read(
-                        entry, function, catalog.directory(), setting -> catalog.referenceOf(setting, function));
-            }));
-        } else {
-            addPlainFunctions(catalog.own());
+        boolean hasEntries = !entries.isEmpty() || !errors.isEmpty();
+        Entries read = new Entries(hasEntries, new LinkedHashMap<>(), new LinkedHashMap<>(), errors);
+        List<String> names = entries.stream().map(Setting::key).toList();
+        entries.forEach(entry -> read.add(entry.key(), () -> {
+            requireExportable(entry.key(), entry.keySpan(), names);
+            Definition function = catalog.functionOf(entry);
+            return EntryReader.read(
+                    entry, function, catalog.directory(), setting -> catalog.referenceOf(setting, function));
+        }));
+        if (!hasEntries) {
+            read.addPlainFunctions(catalog.own());
         }
+        return read;
     }
 
     /** The names that the entries of a directory give values, by function. What is malformed gives none. */
@@ -76,23 +80,6 @@ final class Entries {
         return names;
     }
 
-    /** Whether {@code hone.toml} lists the kernels, or tries to. */
-    boolean hasEntries() {
-        return hasEntries;
-    }
-
-    Map<String, Kernel> sound() {
-        return sound;
-    }
-
-    Map<String, CompileException> broken() {
-        return broken;
-    }
-
-    List<HoneException> errors() {
-        return errors;
-    }
-
     static void requireExportable(String name, Span span, List<String> others) {
         if (!name.matches("[A-Za-z_][A-Za-z0-9_]*")) {
             throw ErrorCollector.error(
@@ -110,7 +97,7 @@ final class Entries {
         }
     }
 
-    private List<Setting> entries(Setting root) {
+    private static List<Setting> entries(Setting root, List<HoneException> errors) {
         List<Setting> entries = new ArrayList<>();
         for (Setting setting : root.table().values()) {
             if (setting.key().equals("kernels") && setting.isTable()) {

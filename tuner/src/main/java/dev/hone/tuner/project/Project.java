@@ -40,7 +40,7 @@ public final class Project {
     /** Loads a directory, the directory of a {@code hone.toml}, or one source file. */
     public static Project load(Path path) {
         Catalog catalog = Catalog.of(path);
-        return new Project(path, catalog, new Entries(catalog, Catalog.isWhole(path) ? _ -> true : catalog::owns));
+        return new Project(path, catalog, Entries.read(catalog, Catalog.isWhole(path) ? _ -> true : catalog::owns));
     }
 
     /** The absolute form of the path that was loaded. */
