@@ -1,7 +1,10 @@
 package dev.hone.codegen.simt;
 
+import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A SIMT kernel with its arguments.
@@ -16,4 +19,15 @@ public record Launch(SimtKernel kernel, List<Argument> arguments) {
      * @param bytes the size of what that points to
      */
     public record Argument(int slot, long bytes) {}
+
+    /** The size of each of the kernel's buffers, in the order of its parameters. */
+    public Map<Memory, Long> bufferBytes() {
+        Map<Memory, Long> bytes = new LinkedHashMap<>();
+        for (int index = 0; index < arguments.size(); index++) {
+            if (kernel.parameters().get(index) instanceof SimtKernel.BufferParameter buffer) {
+                bytes.put(buffer.memory(), arguments.get(index).bytes());
+            }
+        }
+        return bytes;
+    }
 }

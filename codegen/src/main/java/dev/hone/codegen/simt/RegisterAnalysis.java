@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 
 /**
  * Finds what holds of each register throughout a kernel, whatever is assigned to it: its {@link Range}, and how it
@@ -91,6 +92,11 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
 
     public final Range range(Term term) {
         return of(term).range();
+    }
+
+    /** How often a loop runs, if its bounds are constant. */
+    public final OptionalLong iterations(Instruction.For loop) {
+        return Range.iterations(range(loop.start()), range(loop.stop()), range(loop.step()));
     }
 
     private void visit(List<Instruction> body, int depth) {

@@ -1,9 +1,12 @@
 package dev.hone.frontend.simt;
 
 import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -38,6 +41,54 @@ public sealed interface Instruction {
                 Stream.of(this), bodies().stream().flatMap(List::stream).flatMap(Instruction::withNested));
     }
 
+    /** The terms that it evaluates itself, and not through those that it holds. Likewise the next two. */
+    default Stream<Term> terms() {
+        List<Term> values = switch (this) {
+            case Declare declare -> List.of(declare.value);
+            case Assign assign -> List.of(assign.value);
+            case Store store -> store.values;
+            case If branch -> List.of(branch.condition);
+            case For loop -> List.of(loop.start, loop.stop, loop.step);
+            case While loop -> List.of(loop.condition);
+            case Call call -> call.operands;
+            case Print print -> print.values;
+            case Publish publish -> List.of(publish.value);
+            case Fail fail -> fail.details;
+            case Load _, Barrier _ -> List.of();
+        };
+        return Stream.concat(addresses().map(Address::offset), values.stream());
+    }
+
+    default Stream<Address> addresses() {
+        return this instanceof Access access ? Stream.of(access.address()) : Stream.empty();
+    }
+
+    default List<Register> declared() {
+        return switch (this) {
+            case Declare declare -> List.of(declare.register);
+            case Load load -> load.results;
+            case Call call -> call.results;
+            case For loop -> List.of(loop.counter);
+            case Assign _, Store _, If _, While _, Barrier _, Print _, Publish _, Fail _ -> List.of();
+        };
+    }
+
+    /** The registers from outside a branch or a loop that it assigns, in the order in which it first does. */
+    default Set<Register> carried() {
+        Set<Register> carried = new LinkedHashSet<>();
+        all(List.of(this), Assign.class).forEach(assign -> carried.add(assign.register));
+        withNested().forEach(instruction -> instruction.declared().forEach(carried::remove));
+        return carried;
+    }
+
+    /** Those of one kind, however deeply they are nested. */
+    static <T> Stream<T> all(List<Instruction> body, Class<T> kind) {
+        return body.stream()
+                .flatMap(Instruction::withNested)
+                .filter(kind::isInstance)
+                .map(kind::cast);
+    }
+
     /** Replaces each instruction that holds no others. */
     static List<Instruction> rewrite(List<Instruction> body, Function<Instruction, List<Instruction>> leaf) {
         List<Instruction> rewritten = new ArrayList<>();
@@ -55,11 +106,37 @@ public sealed interface Instruction {
 
     record Assign(Register register, Term value) implements Instruction {}
 
-    /** Reads consecutive elements of one type, which is not bool, in one access. */
-    record Load(List<Register> results, Address address, Span origin) implements Instruction {}
+    /** Reads or writes consecutive elements of one type, which is not bool, at once. */
+    sealed interface Access extends Instruction {
+        Address address();
 
-    /** Writes consecutive elements of one type, which is not bool, in one access. */
-    record Store(List<Term> values, Address address, Span origin) implements Instruction {}
+        Span origin();
+
+        /** A load's results, or a store's values. */
+        private List<? extends Term> elements() {
+            return this instanceof Store store ? store.values : declared();
+        }
+
+        default ElementType element() {
+            return elements().getFirst().type();
+        }
+
+        default int count() {
+            return elements().size();
+        }
+
+        default long bytes() {
+            return (long) count() * element().bytes();
+        }
+
+        default boolean writes() {
+            return this instanceof Store;
+        }
+    }
+
+    record Load(List<Register> results, Address address, Span origin) implements Access {}
+
+    record Store(List<Term> values, Address address, Span origin) implements Access {}
 
     /** The condition is a bool. */
     record If(Term condition, List<Instruction> whenTrue, List<Instruction> whenFalse) implements Instruction {}
@@ -100,7 +177,7 @@ public sealed interface Instruction {
             this(intrinsic, results, operands, immediates, address, Optional.empty(), origin);
         }
 
-        /** Both of its addresses, where it has them. */
+        @Override
         public Stream<Address> addresses() {
             return Stream.concat(address.stream(), source.stream());
         }

@@ -1,10 +1,15 @@
 package dev.hone.frontend.simt;
 
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import dev.hone.model.Window;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -54,7 +59,32 @@ public record SimtKernel(List<Parameter> parameters, Geometry geometry, List<Ins
         return new SimtKernel(parameters, geometry, other, warnings);
     }
 
+    public SimtKernel startingWith(List<Instruction> prologue) {
+        return withBody(Stream.concat(prologue.stream(), body.stream()).toList());
+    }
+
+    /** Replaces each instruction that holds no others. */
+    public SimtKernel rewrite(Function<Instruction, List<Instruction>> leaf) {
+        return withBody(Instruction.rewrite(body, leaf));
+    }
+
     public Stream<Instruction> allInstructions() {
-        return body.stream().flatMap(Instruction::withNested);
+        return all(Instruction.class);
+    }
+
+    public <T> Stream<T> all(Class<T> kind) {
+        return Instruction.all(body, kind);
+    }
+
+    public Stream<Instruction.Call> calls(Intrinsic intrinsic) {
+        return all(Instruction.Call.class).filter(call -> call.intrinsic() == intrinsic);
+    }
+
+    /** Those of each memory in a space, in the order of first use. */
+    public Map<Memory, List<Access>> accesses(Memory.Space space) {
+        return all(Access.class)
+                .filter(access -> access.address().memory().space() == space)
+                .collect(Collectors.groupingBy(
+                        access -> access.address().memory(), LinkedHashMap::new, Collectors.toList()));
     }
 }

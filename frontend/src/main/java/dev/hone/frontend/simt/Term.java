@@ -56,6 +56,14 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
         return below * size == geometry.threads() ? position : position.apply(ScalarOp.REMAINDER, size);
     }
 
+    /** Those that it reads, from left to right. */
+    default Stream<Register> registers() {
+        if (this instanceof Apply apply) {
+            return apply.operands.stream().flatMap(Term::registers);
+        }
+        return this instanceof Register register ? Stream.of(register) : Stream.empty();
+    }
+
     /** Any operation but a cast, with this as its first operand. */
     default Term apply(ScalarOp op, Term... others) {
         List<Term> operands = Stream.concat(Stream.of(this), Stream.of(others)).toList();

@@ -6,6 +6,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
@@ -70,8 +71,8 @@ final class SimtFlow {
             case Instruction.Declare(Register register, Term value) -> registers.put(register, node(value));
             case Instruction.Assign(Register register, Term value) -> registers.put(register, node(value));
             case Instruction.Load load -> {
-                ElementType type = load.results().getFirst().type();
-                FlowNode contents = access(load.address(), type, load.results().size());
+                ElementType type = load.element();
+                FlowNode contents = access(load);
                 Signature.Parameter buffer = buffers.get(load.address().memory());
                 FlowNode loaded = buffer == null || buffer.type().element() == type
                         ? contents
@@ -79,10 +80,7 @@ final class SimtFlow {
                 load.results().forEach(result -> registers.put(result, loaded));
             }
             case Instruction.Store store -> {
-                FlowNode contents = access(
-                        store.address(),
-                        store.values().getFirst().type(),
-                        store.values().size());
+                FlowNode contents = access(store);
                 store.values().forEach(value -> contents.operands.add(node(value)));
             }
             case Instruction.Publish(Memory array, Term value) ->
@@ -103,14 +101,15 @@ final class SimtFlow {
         }
     }
 
-    private FlowNode access(Address address, ElementType type, int count) {
+    private FlowNode access(Access access) {
+        Address address = access.address();
         FlowNode offset = node(address.offset());
         Signature.Parameter buffer = buffers.get(address.memory());
         if (address.memory().space() != Memory.Space.INTERNAL) {
             long bytes =
                     buffer == null ? address.memory().bytes() : buffer.type().bytes();
-            flow.indices.add(new Flow.Use(
-                    offset, new Bounds(0, (double) (bytes - (long) count * type.bytes())), List.copyOf(conditions)));
+            flow.indices.add(
+                    new Flow.Use(offset, new Bounds(0, (double) (bytes - access.bytes())), List.copyOf(conditions)));
             flow.decisions.add(offset);
         }
         return memory(address.memory());
@@ -191,11 +190,7 @@ final class SimtFlow {
     /** The registers from outside that it assigns, with their values now. */
     private Map<Register, FlowNode> assignedIn(Instruction instruction) {
         Map<Register, FlowNode> assigned = new LinkedHashMap<>();
-        instruction.withNested().forEach(each -> {
-            if (each instanceof Instruction.Assign(Register register, Term _) && registers.containsKey(register)) {
-                assigned.put(register, requireNonNull(registers.get(register)));
-            }
-        });
+        instruction.carried().forEach(register -> assigned.put(register, requireNonNull(registers.get(register))));
         return assigned;
     }
 

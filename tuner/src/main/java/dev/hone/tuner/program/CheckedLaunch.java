@@ -51,8 +51,7 @@ public final class CheckedLaunch {
     /** Checked code holds line numbers, and a new comment must not make stored results stale. */
     private Checked describe() {
         EmittedKernel emitted = watched(launch.kernel()).monitored();
-        SimtKernel unplaced = launch.kernel()
-                .withBody(Instruction.rewrite(launch.kernel().body(), each -> List.of(withoutPosition(each))));
+        SimtKernel unplaced = launch.kernel().rewrite(each -> List.of(withoutPosition(each)));
         String key = new KeyBuilder().code(watched(unplaced).monitored().code()).build();
         return new Checked(
                 key,

@@ -34,7 +34,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** A launch of a SIMT kernel. The signature has a parameter for each of the kernel's, in the same order. */
 public record SimtProgram(SimtKernel kernel, Signature signature) implements Program {
@@ -50,8 +49,8 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
 
     @Override
     public Optional<Span> print() {
-        return kernel.allInstructions()
-                .flatMap(each -> each instanceof Instruction.Print print ? Stream.of(print.origin()) : Stream.empty())
+        return kernel.all(Instruction.Print.class)
+                .map(Instruction.Print::origin)
                 .findFirst();
     }
 

@@ -1,8 +1,8 @@
 package dev.hone.codegen.simt.check;
 
-import dev.hone.codegen.simt.Access;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -15,11 +15,7 @@ public final class Alignment {
     private Alignment() {}
 
     public static SimtKernel check(SimtKernel kernel) {
-        return kernel.withBody(Instruction.rewrite(
-                kernel.body(),
-                instruction -> Access.of(instruction)
-                        .map(access -> List.of(check(access), instruction))
-                        .orElse(List.of(instruction))));
+        return kernel.rewrite(each -> each instanceof Access access ? List.of(check(access), each) : List.of(each));
     }
 
     private static Instruction check(Access access) {

@@ -1,11 +1,11 @@
 package dev.hone.codegen.simt.check;
 
-import dev.hone.codegen.simt.Access;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
@@ -14,7 +14,6 @@ import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
 import dev.hone.model.ElementType;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -22,25 +21,32 @@ import java.util.Map;
 public final class CheckInstrumentation {
     private static final Term THREAD = new Term.ThreadIndex();
 
+    private static final int THREAD_BITS = 11;
+    private static final int LINE_BITS = 21;
+
     private final Geometry geometry;
-    private final Map<Memory, Long> globalBytes = new HashMap<>();
-    private final SharedRaces races;
+    private final Map<Memory, Long> globalBytes;
+    private final Register epoch = new Register("epoch", ElementType.I64);
+    private final RaceMarks marks = new RaceMarks(epoch, THREAD_BITS, LINE_BITS);
 
     private CheckInstrumentation(Launch launch) {
         geometry = launch.kernel().geometry();
-        races = new SharedRaces(launch.kernel());
-        for (int index = 0; index < launch.arguments().size(); index++) {
-            if (launch.kernel().parameters().get(index) instanceof SimtKernel.BufferParameter buffer) {
-                globalBytes.put(buffer.memory(), launch.arguments().get(index).bytes());
-            }
-        }
+        globalBytes = launch.bufferBytes();
+        launch.kernel()
+                .accesses(Memory.Space.SHARED)
+                .forEach((memory, accesses) -> marks.watch(memory, memory.bytes(), accesses, RaceMarks.ALL_MARKS));
     }
 
     public static SimtKernel add(Launch launch) {
         CheckInstrumentation checks = new CheckInstrumentation(launch);
-        List<Instruction> body = new ArrayList<>(checks.races.start());
-        body.addAll(Instruction.rewrite(launch.kernel().body(), checks::guard));
-        return launch.kernel().withBody(body);
+        return launch.kernel().rewrite(checks::guard).startingWith(checks.start());
+    }
+
+    /** The first thread clears the marks. Checked threads run in order, so it does that before any other starts. */
+    private List<Instruction> start() {
+        return List.of(
+                new Instruction.Declare(epoch, Term.of(ElementType.I64, 1)),
+                new Instruction.If(THREAD.apply(ScalarOp.EQUAL, 0), marks.clear(), List.of()));
     }
 
     /** The message may use the details from {@code {4}} on. */
@@ -58,10 +64,9 @@ public final class CheckInstrumentation {
         if (instruction instanceof Instruction.Barrier barrier) {
             return barrier(barrier);
         }
-        return Access.of(instruction)
-                .filter(access -> access.address().memory().space() != Memory.Space.INTERNAL)
-                .map(access -> access(instruction, access))
-                .orElse(List.of(instruction));
+        return instruction instanceof Access access && access.address().memory().space() != Memory.Space.INTERNAL
+                ? access(access)
+                : List.of(instruction);
     }
 
     /** If some threads are here and some are not, then one that is here has a neighbour that is not. */
@@ -79,10 +84,10 @@ public final class CheckInstrumentation {
                         next,
                         "does not reach this barrier, while thread {4} waits at it",
                         THREAD),
-                races.passBarrier());
+                new Instruction.Assign(epoch, epoch.plus(1)));
     }
 
-    private List<Instruction> access(Instruction instruction, Access access) {
+    private List<Instruction> access(Access access) {
         Memory memory = access.address().memory();
         long size = globalBytes.getOrDefault(memory, memory.bytes());
         long unit = access.element().bytes();
@@ -105,8 +110,11 @@ public final class CheckInstrumentation {
                         THREAD,
                         message,
                         offset.apply(ScalarOp.FLOOR_DIVIDE, unit))));
-        List<Instruction> inside = new ArrayList<>(races.note(access, offset));
-        if (instruction instanceof Instruction.Load load) {
+        List<Instruction> inside = new ArrayList<>();
+        if (marks.watches(access)) {
+            inside.add(marks.note(access, offset, Term.of(ElementType.BOOL, 1), List.of(marks.neighbour())));
+        }
+        if (access instanceof Instruction.Load load) {
             // The results must stay in scope after the branch.
             List<Register> loaded = load.results().stream()
                     .map(result -> new Register("loaded", result.type()))
@@ -117,7 +125,7 @@ public final class CheckInstrumentation {
                 inside.add(new Instruction.Assign(load.results().get(index), loaded.get(index)));
             }
         } else {
-            inside.add(instruction);
+            inside.add(access);
         }
         guarded.add(new Instruction.If(outside, List.of(), inside));
         return guarded;

@@ -21,14 +21,13 @@ public final class FreshMemory {
     private FreshMemory() {}
 
     public static SimtKernel add(SimtKernel kernel) {
-        List<Instruction> body = new ArrayList<>(fills(kernel, Memory.Space.LOCAL));
+        List<Instruction> prologue = new ArrayList<>(fills(kernel, Memory.Space.LOCAL));
         List<Instruction> shared = fills(kernel, Memory.Space.SHARED);
         if (!shared.isEmpty()) {
-            body.add(new Instruction.If(new Term.ThreadIndex().apply(ScalarOp.EQUAL, 0), shared, List.of()));
-            body.add(new Instruction.Barrier(Span.NOWHERE));
+            prologue.add(new Instruction.If(new Term.ThreadIndex().apply(ScalarOp.EQUAL, 0), shared, List.of()));
+            prologue.add(new Instruction.Barrier(Span.NOWHERE));
         }
-        body.addAll(kernel.body());
-        return kernel.withBody(body);
+        return kernel.startingWith(prologue);
     }
 
     private static List<Instruction> fills(SimtKernel kernel, Memory.Space space) {
@@ -39,19 +38,22 @@ public final class FreshMemory {
                 .map(Address::memory)
                 .filter(memory -> memory.space() == space)
                 .distinct()
-                .map(FreshMemory::fill)
+                .map(FreshMemory::poison)
                 .toList();
     }
 
     /** The search for races takes longer the narrower a memory's narrowest access is. */
-    private static Instruction fill(Memory memory) {
-        ElementType word = memory.bytes() % 4 == 0 ? ElementType.I32 : ElementType.I8;
+    private static Instruction poison(Memory memory) {
+        return fill(memory, Term.of(memory.bytes() % 4 == 0 ? ElementType.I32 : ElementType.I8, -1));
+    }
+
+    static Instruction fill(Memory memory, Term word) {
         Register offset = new Register("offset", ElementType.I64);
         return new Instruction.For(
                 offset,
                 Term.of(ElementType.I64, 0),
                 Term.of(ElementType.I64, memory.bytes()),
-                Term.of(ElementType.I64, word.bytes()),
-                List.of(new Instruction.Store(List.of(Term.of(word, -1)), new Address(memory, offset), Span.NOWHERE)));
+                Term.of(ElementType.I64, word.type().bytes()),
+                List.of(new Instruction.Store(List.of(word), new Address(memory, offset), Span.NOWHERE)));
     }
 }

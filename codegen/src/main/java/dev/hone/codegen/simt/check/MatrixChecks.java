@@ -48,12 +48,10 @@ public final class MatrixChecks {
     /** To a kernel whose calls are not yet emulated. */
     public static SimtKernel add(SimtKernel kernel) {
         long threads = Math.ceilDiv(kernel.geometry().threads(), WAVE) * WAVE;
-        return kernel.withBody(Instruction.rewrite(
-                kernel.body(),
-                each -> each instanceof Instruction.Call call
-                                && requiredLanes(call).isPresent()
+        return kernel.rewrite(each ->
+                each instanceof Instruction.Call call && requiredLanes(call).isPresent()
                         ? guard(call, requiredLanes(call).getAsInt(), threads)
-                        : List.of(each)));
+                        : List.of(each));
     }
 
     /** If some lanes are here and some are not, then one that is here has a neighbour that is not. */

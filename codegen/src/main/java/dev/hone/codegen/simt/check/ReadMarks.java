@@ -10,6 +10,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,25 +36,19 @@ public final class ReadMarks {
             arguments.add(
                     new Launch.Argument(arguments.size(), arguments.get(index).bytes()));
         }
-        List<Instruction> body = Instruction.rewrite(
-                kernel.body(),
-                instruction -> instruction instanceof Instruction.Load load
-                                && marks.containsKey(load.address().memory())
-                        ? List.of(
-                                mark(
-                                        load,
-                                        requireNonNull(marks.get(load.address().memory()))),
-                                load)
-                        : List.of(instruction));
+        List<Instruction> body = Instruction.rewrite(kernel.body(), instruction -> marked(instruction, marks));
         return new Launch(new SimtKernel(parameters, kernel.geometry(), body, kernel.warnings()), arguments);
     }
 
-    private static Instruction mark(Instruction.Load load, Memory marks) {
-        return new Instruction.Store(
-                load.results().stream()
-                        .<Term>map(result -> new Term.Constant(result.type(), -1))
-                        .toList(),
-                new Address(marks, load.address().offset()),
-                Span.NOWHERE);
+    private static List<Instruction> marked(Instruction instruction, Map<Memory, Memory> marks) {
+        if (!(instruction instanceof Instruction.Load load)
+                || !marks.containsKey(load.address().memory())) {
+            return List.of(instruction);
+        }
+        List<Term> ones = Collections.nCopies(load.count(), new Term.Constant(load.element(), -1));
+        Address place = new Address(
+                requireNonNull(marks.get(load.address().memory())),
+                load.address().offset());
+        return List.of(new Instruction.Store(ones, place, Span.NOWHERE), load);
     }
 }

@@ -10,9 +10,9 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.MathStyle;
-import dev.hone.codegen.simt.Access;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
@@ -77,17 +77,14 @@ final class BlockProgram {
     /** All that the block touches, in a fixed order. */
     List<Memory> memories() {
         Stream<Memory> used = Phase.regions(phases)
-                .flatMap(region -> region.body().stream().flatMap(Instruction::withNested))
-                .flatMap(instruction -> Access.of(instruction).stream())
+                .flatMap(region -> Instruction.all(region.body(), Access.class))
                 .map(access -> access.address().memory());
         return Stream.concat(Stream.of(saved), used).distinct().toList();
     }
 
     /** The memories that must be zero before the first block: those of votes, and arrays that are published. */
     List<Memory> zeroed() {
-        Stream<Memory> published = kernel.allInstructions()
-                .flatMap(each ->
-                        each instanceof Instruction.Publish publish ? Stream.of(publish.array()) : Stream.empty());
+        Stream<Memory> published = kernel.all(Instruction.Publish.class).map(Instruction.Publish::array);
         return Stream.concat(published, votes(phases)).distinct().toList();
     }
 
@@ -103,29 +100,21 @@ final class BlockProgram {
 
     /** Emits the block at some coordinates. */
     void emit(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports, Style style) {
-        new Emission(ir, block, memories, reports, style).emit(phases);
+        new Emission(this, ir, block, memories, reports, style).emit(phases);
     }
 
-    private final class Emission {
-        private final Ir ir;
-        private final List<Ssa> block;
-        private final Map<Memory, Ssa> memories;
-        private final ReportTable.Channel reports;
-        private final Style style;
-
-        Emission(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports, Style style) {
-            this.ir = ir;
-            this.block = block;
-            this.memories = memories;
-            this.reports = reports;
-            this.style = style;
-        }
-
+    private record Emission(
+            BlockProgram program,
+            Ir ir,
+            List<Ssa> block,
+            Map<Memory, Ssa> memories,
+            ReportTable.Channel reports,
+            Style style) {
         void emit(List<Phase> sequence) {
             for (Phase phase : sequence) {
                 switch (phase) {
                     case Phase.Region region ->
-                        ir.loop(ir.constant(0), ir.constant(vectors), 1, vector -> run(region, vector));
+                        ir.loop(ir.constant(0), ir.constant(program.vectors), 1, vector -> run(region, vector));
                     case Phase.Repeat repeat ->
                         ir.loopWhile(count(repeat.votes()), reports::unlessFailed, _ -> {
                             emit(repeat.body());
@@ -143,10 +132,11 @@ final class BlockProgram {
         }
 
         private void run(Phase.Region region, Ssa vector) {
+            Divergence divergence = program.divergence;
             Lanes lanes = new Lanes(ir, style.math(), divergence, ir.multiply(vector, divergence.lanes()), block);
-            Pointer own = bytes(saved).plus(ir.multiply(vector, savedBytes));
+            Pointer own = bytes(program.saved).plus(ir.multiply(vector, program.savedBytes));
             Uses uses = Uses.of(region.body());
-            savedAt.forEach((register, offset) -> {
+            program.savedAt.forEach((register, offset) -> {
                 if (uses.read().contains(register) || uses.written().contains(register)) {
                     lanes.restore(register, own.plus(offset));
                 }
@@ -159,7 +149,7 @@ final class BlockProgram {
                             reports,
                             style.unroll())
                     .emit(region.body(), Mask.full(ir, divergence.lanes()));
-            savedAt.forEach((register, offset) -> {
+            program.savedAt.forEach((register, offset) -> {
                 if (uses.written().contains(register)) {
                     lanes.save(register, own.plus(offset));
                 }

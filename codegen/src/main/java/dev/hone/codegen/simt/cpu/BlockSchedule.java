@@ -31,10 +31,7 @@ public final class BlockSchedule implements ScheduleSpace {
         this.device = device;
         this.threads = threads;
         serial = !new ReportTable(launch.emulated()).isEmpty()
-                || launch.written()
-                        .allInstructions()
-                        .anyMatch(each ->
-                                each instanceof Instruction.Call call && call.intrinsic() == Intrinsic.ATOMIC_ADD);
+                || launch.written().calls(Intrinsic.ATOMIC_ADD).findAny().isPresent();
     }
 
     @Override

@@ -21,19 +21,9 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** Runs the launches of a {@link Pipeline} on the CPU, as one kernel that stops at the first failure. */
-public final class CpuPipeline {
-    private final Pipeline pipeline;
-    private final CpuDevice device;
-    private final MatrixArithmetic arithmetic;
-
+public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic arithmetic) {
     public CpuPipeline(Pipeline pipeline, CpuDevice device) {
         this(pipeline, device, MatrixArithmetic.NEAREST);
-    }
-
-    public CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic arithmetic) {
-        this.arithmetic = arithmetic;
-        this.pipeline = pipeline;
-        this.device = device;
     }
 
     /** The kernel uses no more than {@code threads}. */

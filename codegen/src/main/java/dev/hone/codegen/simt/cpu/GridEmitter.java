@@ -74,21 +74,20 @@ final class GridEmitter {
 
     /** A scalar is loaded from its pointer, like any other value. */
     private SimtKernel bindParameters(Launch launch) {
-        List<Instruction> body = new ArrayList<>();
+        List<Instruction> loads = new ArrayList<>();
         for (int index = 0; index < launch.arguments().size(); index++) {
             Memory memory = switch (launch.kernel().parameters().get(index)) {
                 case SimtKernel.BufferParameter buffer -> buffer.memory();
                 case SimtKernel.ScalarParameter(String name, Register register) -> {
                     Memory cell = new Memory(name, Memory.Space.GLOBAL, 0, 1);
-                    body.add(new Instruction.Load(
+                    loads.add(new Instruction.Load(
                             List.of(register), new Address(cell, Term.of(ElementType.I64, 0)), Span.NOWHERE));
                     yield cell;
                 }
             };
             slots.put(memory, launch.arguments().get(index).slot());
         }
-        body.addAll(launch.kernel().body());
-        return launch.kernel().withBody(body);
+        return launch.kernel().startingWith(loads);
     }
 
     EmittedKernel emit() {

@@ -2,10 +2,10 @@ package dev.hone.codegen.simt.cpu;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.hone.codegen.simt.Access;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
@@ -32,7 +32,7 @@ final class LocalMemories {
     private LocalMemories(SimtKernel kernel, int lanes) {
         this.lanes = lanes;
         long threads = Math.ceilDiv(kernel.geometry().threads(), lanes) * lanes;
-        Access.byMemory(kernel, Memory.Space.LOCAL).forEach((memory, accesses) -> {
+        kernel.accesses(Memory.Space.LOCAL).forEach((memory, accesses) -> {
             long granule = accesses.stream()
                     .mapToLong(access -> access.element().bytes())
                     .max()
@@ -46,24 +46,27 @@ final class LocalMemories {
     }
 
     static SimtKernel interleave(SimtKernel kernel, int lanes) {
-        return kernel.withBody(Instruction.rewrite(kernel.body(), new LocalMemories(kernel, lanes)::rewrite));
+        return kernel.rewrite(new LocalMemories(kernel, lanes)::rewrite);
     }
 
     private List<Instruction> rewrite(Instruction instruction) {
-        return Access.of(instruction)
-                .filter(access -> arrays.containsKey(access.address().memory()))
-                .map(access -> IntStream.range(0, access.count())
-                        .<Instruction>mapToObj(index -> instruction instanceof Instruction.Store store
-                                ? new Instruction.Store(
-                                        List.of(store.values().get(index)), place(access, index), access.origin())
-                                : new Instruction.Load(
-                                        List.of(((Instruction.Load) instruction)
-                                                .results()
-                                                .get(index)),
-                                        place(access, index),
-                                        access.origin()))
-                        .toList())
-                .orElse(List.of(instruction));
+        if (!(instruction instanceof Access access)
+                || !arrays.containsKey(access.address().memory())) {
+            return List.of(instruction);
+        }
+        return IntStream.range(0, access.count())
+                .mapToObj(index -> element(access, index))
+                .toList();
+    }
+
+    private Instruction element(Access access, int index) {
+        Address place = place(access, index);
+        return switch (access) {
+            case Instruction.Load load ->
+                new Instruction.Load(List.of(load.results().get(index)), place, load.origin());
+            case Instruction.Store store ->
+                new Instruction.Store(List.of(store.values().get(index)), place, store.origin());
+        };
     }
 
     private Address place(Access access, long index) {

@@ -2,13 +2,11 @@ package dev.hone.codegen.simt.cpu;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.simt.Range;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
@@ -72,19 +70,15 @@ record RegionEmitter(
         };
         lanes.set(counter, loop.start());
         if (isUnrolled(loop)) {
-            LongStream.range(0, iterations(loop).orElseThrow()).forEach(_ -> iteration.accept(mask));
+            LongStream.range(0, divergence.iterations(loop).orElseThrow()).forEach(_ -> iteration.accept(mask));
         } else {
             loop(counter.apply(ScalarOp.LESS, loop.stop()), mask, iteration);
         }
     }
 
-    private OptionalLong iterations(Instruction.For loop) {
-        return Range.iterations(
-                divergence.range(loop.start()), divergence.range(loop.stop()), divergence.range(loop.step()));
-    }
-
     private boolean isUnrolled(Instruction.For loop) {
-        return iterations(loop).stream().anyMatch(count -> count <= unroll && count * size(loop.body()) <= unroll);
+        return divergence.iterations(loop).stream()
+                .anyMatch(count -> count <= unroll && count * size(loop.body()) <= unroll);
     }
 
     private long size(List<Instruction> body) {
@@ -92,7 +86,7 @@ record RegionEmitter(
         for (Instruction instruction : body) {
             long inside = instruction.bodies().stream().mapToLong(this::size).sum();
             long copies = instruction instanceof Instruction.For loop
-                    ? iterations(loop).orElse(1)
+                    ? divergence.iterations(loop).orElse(1)
                     : 1;
             size += 1 + (copies <= unroll && copies * inside <= unroll ? copies * inside : inside);
         }

@@ -27,12 +27,8 @@ final class ReportTable {
     private final List<Instruction.Fail> failures;
 
     ReportTable(SimtKernel kernel) {
-        prints = all(kernel, Instruction.Print.class);
-        failures = all(kernel, Instruction.Fail.class);
-    }
-
-    private static <T> List<T> all(SimtKernel kernel, Class<T> kind) {
-        return kernel.allInstructions().filter(kind::isInstance).map(kind::cast).toList();
+        prints = kernel.all(Instruction.Print.class).toList();
+        failures = kernel.all(Instruction.Fail.class).toList();
     }
 
     boolean isEmpty() {

@@ -6,8 +6,8 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.codegen.simt.Access;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Memory;
 import java.util.List;
 import java.util.Map;
@@ -20,18 +20,18 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
     private static final int WIDEST_STEP = 8;
 
     void load(Instruction.Load load, Mask mask) {
-        Access access = Access.of(load).orElseThrow();
-        long step = step(access);
+
+        long step = step(load);
         List<Ssa> values;
         if (step == 0) {
-            Pointer first = first(access);
-            values = each(access, index -> first.plus(index).load());
-        } else if (step >= access.count() && step <= WIDEST_STEP) {
+            Pointer first = first(load);
+            values = each(load, index -> first.plus(index).load());
+        } else if (step >= load.count() && step <= WIDEST_STEP) {
             values = mask.ifFull(
-                    () -> loadSpan(access, (int) step),
-                    () -> step == 1 ? List.of(first(access).load(mask.bits())) : gather(access, mask));
+                    () -> loadSpan(load, (int) step),
+                    () -> step == 1 ? List.of(first(load).load(mask.bits())) : gather(load, mask));
         } else {
-            values = gather(access, mask);
+            values = gather(load, mask);
         }
         for (int index = 0; index < values.size(); index++) {
             lanes.write(load.results().get(index), values.get(index));
@@ -65,34 +65,34 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
     }
 
     void store(Instruction.Store store, Mask mask) {
-        Access access = Access.of(store).orElseThrow();
-        long step = step(access);
+
+        long step = step(store);
         if (step == 0
                 && store.values().stream()
                         .allMatch(value -> divergence.of(value).isUniform())) {
-            Pointer first = first(access);
-            for (int index = 0; index < access.count(); index++) {
+            Pointer first = first(store);
+            for (int index = 0; index < store.count(); index++) {
                 first.plus(index).store(lanes.first(store.values().get(index)));
             }
             return;
         }
         List<Ssa> values = store.values().stream().map(lanes::all).toList();
-        if (step != access.count() || step > WIDEST_STEP || Long.bitCount(step) != 1) {
-            scatter(access, values, mask);
+        if (step != store.count() || step > WIDEST_STEP || Long.bitCount(step) != 1) {
+            scatter(store, values, mask);
             return;
         }
         mask.ifFull(
                 () -> {
-                    first(access).store(interleaved(values));
+                    first(store).store(interleaved(values));
                     return List.of();
                 },
                 () -> {
                     // A mask may turn out to have one constant lane, of which LLVM 22 stores a truncated integer too
                     // wide.
                     if (step == 1 && values.getFirst().type().isFloat()) {
-                        first(access).store(values.getFirst(), mask.bits());
+                        first(store).store(values.getFirst(), mask.bits());
                     } else {
-                        scatter(access, values, mask);
+                        scatter(store, values, mask);
                     }
                     return List.of();
                 });

@@ -50,25 +50,18 @@ final class AsyncCopies {
     private final Register groups = new Register("groups", I64);
 
     AsyncCopies(SimtKernel kernel) {
-        routes = calls(kernel, Intrinsic.COPY_ASYNC)
+        routes = kernel.calls(Intrinsic.COPY_ASYNC)
                 .map(copy -> new Route(
                         copy.address().orElseThrow().memory(), copy.immediates().getFirst()))
                 .distinct()
                 .toList();
-        long maxPending = calls(kernel, Intrinsic.AWAIT_COPIES)
+        long maxPending = kernel.calls(Intrinsic.AWAIT_COPIES)
                 .mapToLong(wait -> wait.immediates().getFirst())
                 .max()
                 .orElse(0);
         capacity = LongMath.ceilingPowerOfTwo(
-                1 + calls(kernel, Intrinsic.COPY_ASYNC).count() * (maxPending + 2));
+                1 + kernel.calls(Intrinsic.COPY_ASYNC).count() * (maxPending + 2));
         queue = new Memory("copies", Memory.Space.LOCAL, capacity * ENTRY_BYTES, Long.BYTES);
-    }
-
-    private static Stream<Instruction.Call> calls(SimtKernel kernel, Intrinsic intrinsic) {
-        return kernel.allInstructions()
-                .flatMap(each -> each instanceof Instruction.Call call && call.intrinsic() == intrinsic
-                        ? Stream.of(call)
-                        : Stream.empty());
     }
 
     /** What the kernel must begin with. */

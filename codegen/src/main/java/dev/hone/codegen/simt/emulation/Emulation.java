@@ -22,7 +22,6 @@ import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.MatrixArithmetic;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Replaces each call of an intrinsic with instructions that give every lane the hardware's result. */
@@ -44,16 +43,15 @@ public final class Emulation {
         SimtKernel kernel = launch.kernel();
         RawBuffers buffers = new RawBuffers(kernel);
         AsyncCopies copies = new AsyncCopies(kernel);
-        List<Instruction> body = new ArrayList<>(copies.declarations());
-        body.addAll(Instruction.rewrite(kernel.body(), instruction -> {
+        SimtKernel expanded = kernel.rewrite(instruction -> {
             if (!(instruction instanceof Instruction.Call call)) {
                 return List.of(instruction);
             }
             Replacement code = new Replacement(call, kernel.geometry());
             emulate(call, code, buffers, copies, arithmetic);
             return code.instructions();
-        }));
-        return kernel.withBody(List.copyOf(body));
+        });
+        return expanded.startingWith(copies.declarations());
     }
 
     private static void emulate(

@@ -14,7 +14,6 @@ import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 
 import dev.hone.frontend.simt.Address;
-import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
@@ -41,12 +40,8 @@ final class RawBuffers {
     private final List<Memory> writable;
 
     RawBuffers(SimtKernel kernel) {
-        described = kernel.allInstructions()
-                .flatMap(instruction ->
-                        instruction instanceof Instruction.Call call && call.intrinsic() == Intrinsic.MAKE_RESOURCE
-                                ? call.address().stream()
-                                : Stream.empty())
-                .map(Address::memory)
+        described = kernel.calls(Intrinsic.MAKE_RESOURCE)
+                .map(call -> call.address().orElseThrow().memory())
                 .distinct()
                 .toList();
         writable = kernel.parameters().stream()

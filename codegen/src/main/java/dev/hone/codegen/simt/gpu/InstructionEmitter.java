@@ -155,7 +155,7 @@ record InstructionEmitter(
 
     private Map<Register, WarpFacts> state(Instruction compound) {
         Map<Register, WarpFacts> state = new LinkedHashMap<>();
-        InstructionEffects.carried(compound).forEach(register -> state.put(register, analysis.of(register)));
+        compound.carried().forEach(register -> state.put(register, analysis.of(register)));
         return state;
     }
 

@@ -100,7 +100,7 @@ final class Memories {
     }
 
     void load(Instruction.Load load) {
-        Type element = Type.stored(load.results().getFirst().type());
+        Type element = Type.stored(load.element());
         boolean invariant = place(load.address().memory()).invariant;
         for (Piece piece : pieces(load.address(), element, load.results().size())) {
             List<Ssa> values = load(piece, element, invariant);

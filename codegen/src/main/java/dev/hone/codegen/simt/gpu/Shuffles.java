@@ -51,7 +51,7 @@ record Shuffles(Ir ir, Gpu gpu, TermEmitter terms) {
 
     /** Puts a check before each shuffle whose width is computed. */
     static SimtKernel checkWidths(SimtKernel kernel, Gpu gpu) {
-        return kernel.withBody(Instruction.rewrite(kernel.body(), instruction -> {
+        return kernel.rewrite(instruction -> {
             if (!(instruction instanceof Instruction.Call call)
                     || !isShuffle(call)
                     || call.operands().getLast() instanceof Term.Constant) {
@@ -63,7 +63,7 @@ record Shuffles(Ir ir, Gpu gpu, TermEmitter terms) {
                     .apply(OR, width.apply(AND, width.plus(-1)).apply(NOT_EQUAL, 0));
             Instruction fail = new Instruction.Fail(rule(gpu), List.of(), call.origin());
             return List.of(new Instruction.If(wrong, List.of(fail), List.of()), instruction);
-        }));
+        });
     }
 
     private static String rule(Gpu gpu) {

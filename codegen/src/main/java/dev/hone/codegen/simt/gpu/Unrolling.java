@@ -54,10 +54,7 @@ final class Unrolling {
         for (Instruction instruction : body) {
             long inside = instruction.bodies().stream().mapToLong(this::size).sum();
             if (instruction instanceof Instruction.For loop) {
-                long count = Range.iterations(
-                                analysis.range(loop.start()), analysis.range(loop.stop()), analysis.range(loop.step()))
-                        .orElse(1);
-                long all = LongMath.saturatedMultiply(count, inside);
+                long all = LongMath.saturatedMultiply(analysis.iterations(loop).orElse(1), inside);
                 inside = all <= limit(loop) ? all : inside;
             }
             size += 1 + inside;
@@ -74,7 +71,7 @@ final class Unrolling {
     }
 
     private static boolean subscriptsLocalMemory(Instruction.For loop) {
-        Set<Register> changing = new HashSet<>(InstructionEffects.carried(loop));
+        Set<Register> changing = new HashSet<>(loop.carried());
         changing.add(loop.counter());
         for (Instruction instruction : loop.withNested().toList()) {
             if (instruction instanceof Instruction.Declare(Register register, Term value) && reads(value, changing)) {
@@ -82,7 +79,8 @@ final class Unrolling {
             } else if (instruction instanceof Instruction.For inner
                     && (reads(inner.start(), changing) || reads(inner.stop(), changing))) {
                 changing.add(inner.counter());
-            } else if (InstructionEffects.addresses(instruction)
+            } else if (instruction
+                    .addresses()
                     .anyMatch(address -> address.memory().space() == Memory.Space.LOCAL
                             && address.memory().bytes() <= LARGEST_LOCAL_BYTES
                             && reads(address.offset(), changing))) {
@@ -93,8 +91,6 @@ final class Unrolling {
     }
 
     private static boolean reads(Term term, Set<Register> registers) {
-        return term instanceof Term.Apply apply
-                ? apply.operands().stream().anyMatch(operand -> reads(operand, registers))
-                : term instanceof Register register && registers.contains(register);
+        return term.registers().anyMatch(registers::contains);
     }
 }

@@ -1,6 +1,5 @@
 package dev.hone.frontend.ave.form;
 
-import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.DataDependences;
@@ -24,20 +23,9 @@ public final class DeadCode {
     }
 
     private static Stream<Term> needed(Instruction instruction) {
-        return switch (instruction) {
-            case Instruction.Declare _, Instruction.Assign _, Instruction.Barrier _ -> Stream.empty();
-            case Instruction.Load load -> Stream.of(load.address().offset());
-            case Instruction.Store store ->
-                Stream.concat(store.values().stream(), Stream.of(store.address().offset()));
-            case Instruction.If branch -> Stream.of(branch.condition());
-            case Instruction.For loop -> Stream.of(loop.start(), loop.stop(), loop.step());
-            case Instruction.While loop -> Stream.of(loop.condition());
-            case Instruction.Call call ->
-                Stream.concat(call.operands().stream(), call.address().stream().map(Address::offset));
-            case Instruction.Print print -> print.values().stream();
-            case Instruction.Publish publish -> Stream.of(publish.value());
-            case Instruction.Fail fail -> fail.details().stream();
-        };
+        return instruction instanceof Instruction.Declare || instruction instanceof Instruction.Assign
+                ? Stream.empty()
+                : instruction.terms();
     }
 
     private List<Instruction> sweep(List<Instruction> body) {

@@ -22,7 +22,7 @@ public final class DataDependences {
 
     /** The registers that the terms read, and every register and memory that those take their contents from. */
     public Set<Object> behind(Stream<Term> terms) {
-        List<Register> read = terms.flatMap(DataDependences::registers).toList();
+        List<Register> read = terms.flatMap(Term::registers).toList();
         return Sets.newHashSet(Traverser.forGraph(sources::get).breadthFirst(read));
     }
 
@@ -46,13 +46,6 @@ public final class DataDependences {
     }
 
     private void add(Object target, List<Term> values) {
-        values.stream().flatMap(DataDependences::registers).forEach(sources.get(target)::add);
-    }
-
-    private static Stream<Register> registers(Term term) {
-        if (term instanceof Term.Apply apply) {
-            return apply.operands().stream().flatMap(DataDependences::registers);
-        }
-        return term instanceof Register register ? Stream.of(register) : Stream.empty();
+        values.stream().flatMap(Term::registers).forEach(sources.get(target)::add);
     }
 }

@@ -1,9 +1,9 @@
 package dev.hone.frontend.simt.pass;
 
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,16 +13,11 @@ import java.util.stream.Stream;
 public record Roles(Set<Memory> read, Set<Memory> written) {
     public static Roles of(List<Instruction> body) {
         Roles roles = new Roles(new HashSet<>(), new HashSet<>());
-        List<Instruction.Call> calls = new ArrayList<>();
-        body.stream().flatMap(Instruction::withNested).forEach(instruction -> {
-            if (instruction instanceof Instruction.Load load) {
-                roles.read.add(load.address().memory());
-            } else if (instruction instanceof Instruction.Store store) {
-                roles.written.add(store.address().memory());
-            } else if (instruction instanceof Instruction.Call call) {
-                calls.add(call);
-            }
-        });
+        Instruction.all(body, Access.class)
+                .forEach(access -> (access.writes() ? roles.written : roles.read)
+                        .add(access.address().memory()));
+        List<Instruction.Call> calls =
+                Instruction.all(body, Instruction.Call.class).toList();
         only(calls, Intrinsic.ATOMIC_ADD).map(Roles::memory).forEach(memory -> {
             roles.read.add(memory);
             roles.written.add(memory);

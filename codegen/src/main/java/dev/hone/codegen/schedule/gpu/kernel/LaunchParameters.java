@@ -12,15 +12,14 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Gives one launch a parameter for each buffer that it uses. */
 final class LaunchParameters {
@@ -64,15 +63,7 @@ final class LaunchParameters {
         if (usesScratch) {
             memories.put(new GlobalBuffer.Temporary(pipeline.allScratch()), scratch.orElseThrow());
         }
-        Set<Memory> loaded = new HashSet<>();
-        Set<Memory> written = new HashSet<>();
-        body.stream().flatMap(Instruction::withNested).forEach(instruction -> {
-            if (instruction instanceof Instruction.Load load) {
-                loaded.add(load.address().memory());
-            } else if (instruction instanceof Instruction.Store store) {
-                written.add(store.address().memory());
-            }
-        });
+        Roles roles = Roles.of(body);
         List<SimtKernel.Parameter> parameters = new ArrayList<>();
         List<Launch.Argument> arguments = new ArrayList<>();
         scalars.forEach((argument, register) -> {
@@ -80,13 +71,13 @@ final class LaunchParameters {
             arguments.add(pipeline.argument(argument));
         });
         memories.forEach((place, memory) -> {
-            boolean writes = written.contains(memory);
+            boolean writes = roles.written().contains(memory);
             parameters.add(new SimtKernel.BufferParameter(
                     memory.toString(),
                     memory,
                     Optional.empty(),
                     Optional.empty(),
-                    !writes || loaded.contains(memory),
+                    !writes || roles.read().contains(memory),
                     writes));
             arguments.add(pipeline.argument(place));
         });
