@@ -34,7 +34,7 @@ record CpuWinners(ScratchCache cache) implements Winners {
                     "ne",
                     ir.callIndirect(kernel, List.of(table, scratch), Type.I32).getFirst(),
                     0);
-            return Dispatcher.unless(ir, failed, Status.ERROR_RUNTIME, () -> ir.constant(Type.I32, Status.OK.code()));
+            return Status.ERROR_RUNTIME.when(ir, failed, () -> Status.OK.constant(ir));
         });
     }
 }

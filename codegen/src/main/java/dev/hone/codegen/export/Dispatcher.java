@@ -62,10 +62,9 @@ public final class Dispatcher {
         parameters.addAll(winners.lastParameters());
         module.function(function.name(), MlirModule.Linkage.PUBLIC, parameters, (ir, arguments) -> {
             int own = function.arguments().size();
-            return unless(
+            return Status.ERROR_DEVICE_NOT_SUPPORTED.when(
                     ir,
                     winners.unsupported(ir),
-                    Status.ERROR_DEVICE_NOT_SUPPORTED,
                     () -> dispatch(ir, arguments.subList(0, own), arguments.subList(own, arguments.size())));
         });
         module.function(
@@ -96,49 +95,29 @@ public final class Dispatcher {
                 buffers.add(scalar.address());
             }
         }
-        Pointer table = Pointer.onStack(ir, Type.POINTER, buffers.size());
-        for (int index = 0; index < buffers.size(); index++) {
-            table.plus(index).store(buffers.get(index));
-        }
+        Pointer table = Pointer.table(ir, buffers);
         List<Ssa> addresses = buffers.stream()
                 .map(buffer -> ir.convert("llvm.ptrtoint", buffer, Type.I64))
                 .toList();
         Ssa variant = find(ir, sizes);
-        return unless(
-                ir,
-                ir.compare("slt", variant, 0),
-                Status.ERROR_SHAPE_NOT_TUNED,
-                () -> unless(
-                        ir,
-                        misaligned(ir, addresses),
-                        Status.ERROR_MISALIGNED,
-                        () -> unless(
-                                ir,
-                                overlap(ir, variant, addresses),
-                                Status.ERROR_OVERLAP,
-                                () -> winners.call(ir, function, variant, table.address(), last))));
-    }
-
-    static Ssa unless(Ir ir, Ssa fault, Status status, Supplier<Ssa> otherwise) {
-        return ir.pick(fault, () -> ir.constant(Type.I32, status.code()), otherwise);
+        Supplier<Ssa> call = () -> winners.call(ir, function, variant, table.address(), last);
+        Supplier<Ssa> ifAligned = () -> Status.ERROR_OVERLAP.when(ir, overlap(ir, variant, addresses), call);
+        Supplier<Ssa> ifTuned = () -> Status.ERROR_MISALIGNED.when(ir, misaligned(ir, addresses), ifAligned);
+        return Status.ERROR_SHAPE_NOT_TUNED.when(ir, ir.compare("slt", variant, 0), ifTuned);
     }
 
     /** The number of the variant with these sizes, or -1. */
     private Ssa find(Ir ir, List<Ssa> sizes) {
         Pointer table = new Pointer(ir, ir.addressOf(shapes), Type.I64);
         Ssa count = ir.constant(function.variants().size());
-        return ir.loop(ir.constant(0), count, ir.constant(1), List.of(ir.constant(-1)), (variant, found) -> {
-                    Pointer row = table.plus(ir.multiply(variant, sizeCount));
-                    Ssa same = ir.constant(Type.I1, 1);
-                    for (int index = 0; index < sizeCount; index++) {
-                        same = ir.apply(
-                                "arith.andi",
-                                same,
-                                ir.compare("eq", row.plus(index).load(), sizes.get(index)));
-                    }
-                    return List.of(ir.select(same, variant, found.getFirst()));
-                })
-                .getFirst();
+        return ir.fold(count, ir.constant(-1), (variant, found) -> {
+            Pointer row = table.plus(ir.multiply(variant, sizeCount));
+            Ssa same = ir.constant(Type.I1, 1);
+            for (int index = 0; index < sizeCount; index++) {
+                same = ir.and(same, ir.compare("eq", row.plus(index).load(), sizes.get(index)));
+            }
+            return ir.select(same, variant, found);
+        });
     }
 
     private Ssa misaligned(Ir ir, List<Ssa> addresses) {
@@ -146,8 +125,8 @@ public final class Dispatcher {
         for (int index = 0; index < addresses.size(); index++) {
             Ssa address = addresses.get(index);
             int lowBits = winners.alignment(function.signature().parameters().get(index)) - 1;
-            fault = ir.apply("arith.ori", fault, ir.compare("ne", ir.apply("arith.andi", address, lowBits), 0));
-            fault = ir.apply("arith.ori", fault, ir.compare("eq", address, 0));
+            fault = ir.or(fault, ir.compare("ne", ir.and(address, lowBits), 0));
+            fault = ir.or(fault, ir.compare("eq", address, 0));
         }
         return fault;
     }
@@ -169,11 +148,10 @@ public final class Dispatcher {
                 if (!function.writes(one) && !function.writes(other)) {
                     continue;
                 }
-                Ssa meet = ir.apply(
-                        "arith.andi",
+                Ssa meet = ir.and(
                         ir.compare("ult", starts.get(one), ends.get(other)),
                         ir.compare("ult", starts.get(other), ends.get(one)));
-                fault = ir.apply("arith.ori", fault, meet);
+                fault = ir.or(fault, meet);
             }
         }
         return fault;

@@ -39,8 +39,8 @@ final class DriverLoader {
     DriverLoader(MlirModule module, Gpu.Vendor vendor) {
         this.vendor = vendor;
         addresses = Globals.zeros(module, DriverFunction.values().length);
-        once = module.variable();
-        usable = module.variable();
+        once = Globals.zeros(module, 1);
+        usable = Globals.zeros(module, 1);
         opener = module.newSymbol("open");
         translator = module.newSymbol("status");
 
@@ -60,16 +60,11 @@ final class DriverLoader {
         return vendor;
     }
 
-    /** Must succeed before any {@link #call}. */
-    FallibleSteps open(Ir ir) {
+    /** Returns a {@link Status}, which must be OK before any {@link #call}. */
+    Ssa open(Ir ir) {
         ir.callExternal("pthread_once", List.of(ir.addressOf(once), ir.addressOf(opener)), Type.I32);
         Ssa missing = ir.compare("eq", new Pointer(ir, ir.addressOf(usable), Type.I64).load(), 0);
-        return new FallibleSteps(
-                ir,
-                ir.select(
-                        missing,
-                        FallibleSteps.code(ir, Status.ERROR_DEVICE_NOT_SUPPORTED),
-                        FallibleSteps.code(ir, Status.OK)));
+        return ir.select(missing, Status.ERROR_DEVICE_NOT_SUPPORTED.constant(ir), Status.OK.constant(ir));
     }
 
     /** Returns a {@link Status}. */
@@ -108,13 +103,12 @@ final class DriverLoader {
                 Ssa found = ir.callExternal("dlsym", List.of(library, name), Type.POINTER)
                         .getFirst();
                 address(ir, function).store(found);
-                incomplete = ir.apply("arith.ori", incomplete, isNull(ir, found));
+                incomplete = ir.or(incomplete, isNull(ir, found));
             }
             ir.branch(incomplete, () -> {}, () -> {
-                FallibleSteps started =
-                        new FallibleSteps(ir, call(ir, DriverFunction.INITIALIZE, ir.constant(Type.I32, 0)));
+                Ssa status = call(ir, DriverFunction.INITIALIZE, ir.constant(Type.I32, 0));
                 new Pointer(ir, ir.addressOf(usable), Type.I64)
-                        .store(ir.convert("arith.extui", started.succeeded(), Type.I64));
+                        .store(ir.convert("arith.extui", ir.compare("eq", status, Status.OK.code()), Type.I64));
             });
         });
     }
@@ -136,15 +130,10 @@ final class DriverLoader {
     }
 
     private static Ssa translate(Ir ir, Ssa code) {
-        Ssa status = ir.select(
-                ir.compare("eq", code, 0),
-                FallibleSteps.code(ir, Status.OK),
-                FallibleSteps.code(ir, Status.ERROR_RUNTIME));
-        status = ir.select(
-                ir.compare("eq", code, OUT_OF_MEMORY), FallibleSteps.code(ir, Status.ERROR_OUT_OF_MEMORY), status);
+        Ssa status = ir.select(ir.compare("eq", code, 0), Status.OK.constant(ir), Status.ERROR_RUNTIME.constant(ir));
+        status = ir.select(ir.compare("eq", code, OUT_OF_MEMORY), Status.ERROR_OUT_OF_MEMORY.constant(ir), status);
         for (int each : NOT_SUPPORTED) {
-            status = ir.select(
-                    ir.compare("eq", code, each), FallibleSteps.code(ir, Status.ERROR_DEVICE_NOT_SUPPORTED), status);
+            status = ir.select(ir.compare("eq", code, each), Status.ERROR_DEVICE_NOT_SUPPORTED.constant(ir), status);
         }
         return status;
     }

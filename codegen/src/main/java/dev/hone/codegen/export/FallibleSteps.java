@@ -2,49 +2,44 @@ package dev.hone.codegen.export;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.mlir.Type;
-import java.util.List;
-import java.util.function.Function;
+import dev.hone.model.DriverFunction;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
-/** Work that may fail, and the {@link Status} of its first failure. */
-record FallibleSteps(Ir ir, Ssa status) {
-    static Ssa code(Ir ir, Status status) {
-        return ir.constant(Type.I32, status.code());
+/** One function's calls of the driver, and the work around them. Each step gives a {@link Status}. */
+record FallibleSteps(Ir ir, DriverLoader driver) {
+    Ssa call(DriverFunction function, Ssa... arguments) {
+        return driver.call(ir, function, arguments);
     }
 
-    /** The status of a step that is taken only on some condition. */
-    static Ssa only(Ir ir, Ssa condition, Supplier<Ssa> step) {
-        return ir.pick(condition, step, () -> code(ir, Status.OK));
-    }
-
-    /** Runs a step for each index until one fails. */
-    static FallibleSteps forEach(Ir ir, Ssa count, Function<Ssa, Ssa> step) {
-        List<Ssa> last = ir.loop(
-                ir.constant(0),
-                count,
-                ir.constant(1),
-                List.of(code(ir, Status.OK)),
-                (index, before) ->
-                        List.of(new FallibleSteps(ir, before.getFirst()).then(() -> step.apply(index)).status));
-        return new FallibleSteps(ir, last.getFirst());
-    }
-
-    Ssa succeeded() {
+    Ssa succeeded(Ssa status) {
         return ir.compare("eq", status, Status.OK.code());
     }
 
-    /** Takes a step unless one has failed. */
-    FallibleSteps then(Supplier<Ssa> step) {
-        return new FallibleSteps(ir, ir.pick(succeeded(), step, () -> status));
+    /** Takes a step only on some condition. */
+    Ssa only(Ssa condition, Supplier<Ssa> step) {
+        return ir.pick(condition, step, () -> Status.OK.constant(ir));
     }
 
-    /** Unless a step has failed, takes another and then cleans up, whether or not that one fails. */
-    FallibleSteps then(Supplier<Ssa> step, Supplier<Ssa> cleanUp) {
-        return then(() -> {
-            FallibleSteps taken = new FallibleSteps(ir, step.get());
-            Ssa cleaned = cleanUp.get();
-            return ir.select(taken.succeeded(), cleaned, taken.status);
-        });
+    /** After a step that was taken, takes others until one fails. */
+    @SafeVarargs
+    final Ssa untilFailure(Ssa first, Supplier<Ssa>... others) {
+        Ssa status = first;
+        for (Supplier<Ssa> step : others) {
+            Ssa before = status;
+            status = ir.pick(succeeded(before), step, () -> before);
+        }
+        return status;
+    }
+
+    /** Takes a step for each index until one fails. */
+    Ssa forEach(Ssa count, UnaryOperator<Ssa> step) {
+        return ir.fold(count, Status.OK.constant(ir), (index, before) -> untilFailure(before, () -> step.apply(index)));
+    }
+
+    /** Cleans up after a step that was taken, whether or not that has failed, and gives the first failure. */
+    Ssa cleanUp(Ssa taken, Supplier<Ssa> cleanUp) {
+        Ssa cleaned = cleanUp.get();
+        return ir.select(succeeded(taken), cleaned, taken);
     }
 }

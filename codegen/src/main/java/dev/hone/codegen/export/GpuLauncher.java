@@ -11,13 +11,10 @@ import dev.hone.model.Signature;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Emits the functions through which a library runs its GPU kernels. They need CUDA 12 or ROCm 6, or a later one. */
 public final class GpuLauncher {
-    /** What the emitted code calls in the C library. */
-    public static final List<String> C_FUNCTIONS =
-            List.of("dlopen", "dlsym", "pthread_once", "pthread_mutex_lock", "pthread_mutex_unlock", "malloc", "free");
-
     private final MlirModule module;
     private final DriverLoader driver;
     private final String runner;
@@ -66,16 +63,13 @@ public final class GpuLauncher {
     private Ssa run(Ir ir, List<Ssa> operands) {
         KernelTable kernel = KernelTable.from(ir, operands.subList(4, operands.size()));
         Pointer scratch = new Pointer(ir, operands.get(2), Type.POINTER);
-        StreamWork work = new StreamWork(ir, driver, kernel, operands.get(1), scratch, operands.get(3));
-        ModuleCache modules = new ModuleCache(ir, driver, kernel);
-        return driver.open(ir)
-                .then(() -> new CallerContext(ir, driver)
-                        .within(
-                                operands.getFirst(),
-                                modules::hasLoaded,
-                                context -> modules.findOrLoad(context)
-                                        .then(() -> work.submit(modules))
-                                        .status()))
-                .status();
+        FallibleSteps steps = new FallibleSteps(ir, driver);
+        StreamWork work = new StreamWork(ir, steps, kernel, operands.get(1), scratch, operands.get(3));
+        ModuleCache modules = new ModuleCache(ir, steps, kernel);
+        UnaryOperator<Ssa> submit =
+                context -> steps.untilFailure(modules.findOrLoad(context), () -> work.submit(modules));
+        return steps.untilFailure(
+                driver.open(ir),
+                () -> new CallerContext(ir, steps).within(operands.getFirst(), modules::hasLoaded, submit));
     }
 }

@@ -21,14 +21,14 @@ final class ModuleCache {
     private static final int MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
 
     private final Ir ir;
-    private final DriverLoader driver;
+    private final FallibleSteps steps;
     private final KernelTable kernel;
     private final Pointer entry;
     private final Pointer loaded;
 
-    ModuleCache(Ir ir, DriverLoader driver, KernelTable kernel) {
+    ModuleCache(Ir ir, FallibleSteps steps, KernelTable kernel) {
         this.ir = ir;
-        this.driver = driver;
+        this.steps = steps;
         this.kernel = kernel;
         entry = Pointer.onStack(ir, Type.POINTER, 1);
         loaded = Pointer.onStack(ir, Type.I32, 1);
@@ -36,14 +36,14 @@ final class ModuleCache {
     }
 
     /** Must succeed before {@link #function}. */
-    FallibleSteps findOrLoad(Ssa context) {
+    Ssa findOrLoad(Ssa context) {
         List<Ssa> mutex = List.of(head().plus(1).address());
         ir.callExternal("pthread_mutex_lock", mutex, Type.I32);
         Ssa found = find(context);
         entry.store(found);
-        Ssa status = FallibleSteps.only(ir, DriverLoader.isNull(ir, found), () -> add(context));
+        Ssa status = steps.only(DriverLoader.isNull(ir, found), () -> add(context));
         ir.callExternal("pthread_mutex_unlock", mutex, Type.I32);
-        return new FallibleSteps(ir, status);
+        return status;
     }
 
     /** Whether this call has added an entry. */
@@ -64,35 +64,27 @@ final class ModuleCache {
     }
 
     private Ssa find(Ssa context) {
-        List<Ssa> last = ir.loopWhile(
-                List.of(head().load()),
-                at -> new Ir.Test(
-                        ir.pick(
-                                DriverLoader.isNull(ir, at.getFirst()),
-                                () -> ir.constant(Type.I1, 0),
-                                () -> ir.compare(
-                                        "ne",
-                                        field(at.getFirst(), CONTEXT)
-                                                .as(Type.I64)
-                                                .load(),
-                                        context)),
-                        at),
-                at -> List.of(field(at.getFirst(), NEXT).load()));
-        return last.getFirst();
+        return ir.loopWhile(
+                head().load(),
+                at -> isOthers(at, context),
+                at -> field(at, NEXT).load());
+    }
+
+    /** Whether there is an entry, and it is of another context. */
+    private Ssa isOthers(Ssa at, Ssa context) {
+        return ir.pick(
+                DriverLoader.isNull(ir, at),
+                () -> ir.constant(Type.I1, 0),
+                () -> ir.compare("ne", field(at, CONTEXT).as(Type.I64).load(), context));
     }
 
     private Ssa add(Ssa context) {
         Ssa bytes = ir.multiply(ir.add(kernel.launchCount(), FUNCTIONS), Long.BYTES);
         Ssa fresh = ir.callExternal("malloc", List.of(bytes), Type.POINTER).getFirst();
         entry.store(fresh);
-        FallibleSteps steps = new FallibleSteps(
-                ir,
-                ir.pick(
-                        DriverLoader.isNull(ir, fresh),
-                        () -> FallibleSteps.code(ir, Status.ERROR_OUT_OF_MEMORY),
-                        this::load));
+        Ssa status = Status.ERROR_OUT_OF_MEMORY.when(ir, DriverLoader.isNull(ir, fresh), this::load);
         ir.branch(
-                steps.succeeded(),
+                steps.succeeded(status),
                 () -> {
                     field(fresh, NEXT).store(head().load());
                     field(fresh, CONTEXT).as(Type.I64).store(context);
@@ -100,39 +92,30 @@ final class ModuleCache {
                     loaded.store(ir.constant(Type.I32, 1));
                 },
                 () -> ir.callExternal("free", List.of(fresh)));
-        return steps.status();
+        return status;
     }
 
     private Ssa load() {
         Pointer module = Pointer.onStack(ir, Type.POINTER, 1);
-        return new FallibleSteps(ir, driver.call(ir, DriverFunction.LOAD_MODULE, module.address(), kernel.image()))
-                .then(() -> {
-                    FallibleSteps steps =
-                            FallibleSteps.forEach(ir, kernel.launchCount(), launch -> prepare(module.load(), launch));
-                    ir.branch(
-                            steps.succeeded(),
-                            () -> {},
-                            () -> driver.call(ir, DriverFunction.UNLOAD_MODULE, module.load()));
-                    return steps.status();
-                })
-                .status();
+        return steps.untilFailure(steps.call(DriverFunction.LOAD_MODULE, module.address(), kernel.image()), () -> {
+            Ssa status = steps.forEach(kernel.launchCount(), launch -> prepare(module.load(), launch));
+            ir.branch(steps.succeeded(status), () -> {}, () -> steps.call(DriverFunction.UNLOAD_MODULE, module.load()));
+            return status;
+        });
     }
 
     private Ssa prepare(Ssa module, Ssa launch) {
         Pointer function = function(launch);
-        FallibleSteps found = new FallibleSteps(
-                ir, driver.call(ir, DriverFunction.FIND_FUNCTION, function.address(), module, kernel.name(launch)));
-        return DriverFunction.SET_FUNCTION_ATTRIBUTE.existsFor(driver.vendor())
-                ? found.then(() -> allowShared(function.load(), kernel.maxSharedBytes(launch)))
-                        .status()
-                : found.status();
+        Ssa found = steps.call(DriverFunction.FIND_FUNCTION, function.address(), module, kernel.name(launch));
+        return DriverFunction.SET_FUNCTION_ATTRIBUTE.existsFor(steps.driver().vendor())
+                ? steps.untilFailure(found, () -> allowShared(function.load(), kernel.maxSharedBytes(launch)))
+                : found;
     }
 
     /** A launch gets 48 KiB at most unless its function has asked for more. A card that has too little refuses. */
     private Ssa allowShared(Ssa function, Ssa bytes) {
         Ssa attribute = ir.constant(Type.I32, MAX_DYNAMIC_SHARED_SIZE_BYTES);
-        FallibleSteps asked = new FallibleSteps(
-                ir, driver.call(ir, DriverFunction.SET_FUNCTION_ATTRIBUTE, function, attribute, bytes));
-        return ir.select(asked.succeeded(), asked.status(), FallibleSteps.code(ir, Status.ERROR_DEVICE_NOT_SUPPORTED));
+        Ssa asked = steps.call(DriverFunction.SET_FUNCTION_ATTRIBUTE, function, attribute, bytes);
+        return ir.select(steps.succeeded(asked), asked, Status.ERROR_DEVICE_NOT_SUPPORTED.constant(ir));
     }
 }

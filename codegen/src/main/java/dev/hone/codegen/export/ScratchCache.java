@@ -1,5 +1,6 @@
 package dev.hone.codegen.export;
 
+import dev.hone.codegen.mlir.Globals;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
@@ -19,7 +20,7 @@ final class ScratchCache {
     private final String slot;
 
     ScratchCache(MlirModule module) {
-        slot = module.variable();
+        slot = Globals.zeros(module, 1);
         String drop = module.newSymbol("drop");
         module.procedure(
                 drop, MlirModule.Linkage.INTERNAL, List.of(), (ir, _) -> free(ir, exchange(ir, ir.constant(0))));
@@ -30,12 +31,11 @@ final class ScratchCache {
     Ssa with(Ir ir, Ssa bytes, UnaryOperator<Ssa> body) {
         return ir.pick(ir.compare("eq", bytes, 0), () -> body.apply(pointer(ir, ir.constant(0))), () -> {
             Ssa block = take(ir, bytes);
-            return ir.pick(
-                    ir.compare("eq", block, 0), () -> ir.constant(Type.I32, Status.ERROR_OUT_OF_MEMORY.code()), () -> {
-                        Ssa status = body.apply(pointer(ir, ir.add(block, HEADER)));
-                        free(ir, exchange(ir, block));
-                        return status;
-                    });
+            return Status.ERROR_OUT_OF_MEMORY.when(ir, ir.compare("eq", block, 0), () -> {
+                Ssa status = body.apply(pointer(ir, ir.add(block, HEADER)));
+                free(ir, exchange(ir, block));
+                return status;
+            });
         });
     }
 

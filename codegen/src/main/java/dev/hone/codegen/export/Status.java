@@ -1,5 +1,10 @@
 package dev.hone.codegen.export;
 
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
+import java.util.function.Supplier;
+
 /** What an exported function returns. The ordinal is the code, so new ones go at the end. */
 public enum Status {
     OK("The results are written."),
@@ -24,5 +29,14 @@ public enum Status {
     @SuppressWarnings("EnumOrdinal")
     public int code() {
         return ordinal();
+    }
+
+    Ssa constant(Ir ir) {
+        return ir.constant(Type.I32, code());
+    }
+
+    /** This status if there is a fault, and otherwise that of some work. */
+    Ssa when(Ir ir, Ssa fault, Supplier<Ssa> otherwise) {
+        return ir.pick(fault, () -> constant(ir), otherwise);
     }
 }

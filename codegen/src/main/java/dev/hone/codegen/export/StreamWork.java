@@ -15,65 +15,44 @@ import java.util.function.Supplier;
  *
  * @param parameters the address of each parameter's value, of which the last is {@code scratch}
  */
-record StreamWork(Ir ir, DriverLoader driver, KernelTable kernel, Ssa parameters, Pointer scratch, Ssa stream) {
+record StreamWork(Ir ir, FallibleSteps steps, KernelTable kernel, Ssa parameters, Pointer scratch, Ssa stream) {
     Ssa submit(ModuleCache modules) {
         Ssa needsScratch = ir.compare("ne", kernel.scratchBytes(), 0);
         scratch.store(DriverLoader.nullPointer(ir));
-        return new FallibleSteps(
-                        ir,
-                        only(
-                                needsScratch,
-                                () -> call(
-                                        DriverFunction.ALLOCATE_POOLED,
-                                        scratch.address(),
-                                        kernel.scratchBytes(),
-                                        stream)))
-                .then(
-                        () -> launchAll(modules),
-                        () -> only(needsScratch, () -> call(DriverFunction.FREE_POOLED, scratch.load(), stream)))
-                .status();
+        Supplier<Ssa> allocate =
+                () -> steps.call(DriverFunction.ALLOCATE_POOLED, scratch.address(), kernel.scratchBytes(), stream);
+        Supplier<Ssa> free = () -> steps.call(DriverFunction.FREE_POOLED, scratch.load(), stream);
+        return steps.untilFailure(
+                steps.only(needsScratch, allocate),
+                () -> steps.cleanUp(launchAll(modules), () -> steps.only(needsScratch, free)));
     }
 
     private Ssa launchAll(ModuleCache modules) {
-        return new FallibleSteps(ir, only(kernel.mayFail(), this::clearCheck))
-                .then(() -> FallibleSteps.forEach(ir, kernel.launchCount(), launch -> launch(modules, launch))
-                        .status())
-                .then(() -> only(kernel.mayFail(), this::readCheck))
-                .status();
+        return steps.untilFailure(
+                steps.only(kernel.mayFail(), this::clearCheck),
+                () -> steps.forEach(kernel.launchCount(), launch -> launch(modules, launch)),
+                () -> steps.only(kernel.mayFail(), this::readCheck));
     }
 
     private Ssa launch(ModuleCache modules, Ssa launch) {
         List<Ssa> arguments = new ArrayList<>(List.of(modules.function(launch).load()));
         arguments.addAll(kernel.geometry(launch));
         arguments.addAll(List.of(stream, parameters, DriverLoader.nullPointer(ir)));
-        return call(DriverFunction.LAUNCH, arguments.toArray(Ssa[]::new));
+        return steps.call(DriverFunction.LAUNCH, arguments.toArray(Ssa[]::new));
     }
 
     private Ssa clearCheck() {
         // The byte is passed as an int, since C's callers widen an unsigned char and its callees may count on that.
-        return call(DriverFunction.FILL, scratch.load(), ir.constant(Type.I32, 0), ir.constant(Integer.BYTES), stream);
+        return steps.call(
+                DriverFunction.FILL, scratch.load(), ir.constant(Type.I32, 0), ir.constant(Integer.BYTES), stream);
     }
 
     private Ssa readCheck() {
         Pointer check = Pointer.onStack(ir, Type.I32, 1);
-        return new FallibleSteps(
-                        ir,
-                        call(
-                                DriverFunction.DOWNLOAD_ASYNC,
-                                check.address(),
-                                scratch.load(),
-                                ir.constant(Integer.BYTES),
-                                stream))
-                .then(() -> call(DriverFunction.SYNCHRONIZE_STREAM, stream))
-                .then(() -> only(ir.compare("ne", check.load(), 0), () -> FallibleSteps.code(ir, Status.ERROR_RUNTIME)))
-                .status();
-    }
-
-    private Ssa only(Ssa condition, Supplier<Ssa> step) {
-        return FallibleSteps.only(ir, condition, step);
-    }
-
-    private Ssa call(DriverFunction function, Ssa... arguments) {
-        return driver.call(ir, function, arguments);
+        Ssa bytes = ir.constant(Integer.BYTES);
+        return steps.untilFailure(
+                steps.call(DriverFunction.DOWNLOAD_ASYNC, check.address(), scratch.load(), bytes, stream),
+                () -> steps.call(DriverFunction.SYNCHRONIZE_STREAM, stream),
+                () -> steps.only(ir.compare("ne", check.load(), 0), () -> Status.ERROR_RUNTIME.constant(ir)));
     }
 }

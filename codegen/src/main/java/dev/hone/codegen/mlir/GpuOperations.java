@@ -61,13 +61,11 @@ public record GpuOperations(Ir ir) {
     }
 
     public List<Ssa> split(Ssa vector) {
-        Type scalar = vector.type().withLanes(1);
-        return scalar.equals(vector.type())
+        int lanes = vector.type().lanes();
+        return lanes == 1
                 ? List.of(vector)
-                : IntStream.range(0, vector.type().lanes())
-                        .mapToObj(lane -> ir.assign(
-                                scalar,
-                                "vector.extract %s[%d] : %s from %s".formatted(vector, lane, scalar, vector.type())))
+                : IntStream.range(0, lanes)
+                        .mapToObj(lane -> ir.extract(vector, lane))
                         .toList();
     }
 
@@ -155,13 +153,6 @@ public record GpuOperations(Ir ir) {
     public void perform(String intrinsic, List<Ssa> operands) {
         ir.line("llvm.call_intrinsic \"%s\"(%s) : (%s) -> ()"
                 .formatted(intrinsic, Ssa.names(operands), Ssa.types(operands)));
-    }
-
-    public Ssa intrinsic(String name, Type result, List<Ssa> operands) {
-        return ir.assign(
-                result,
-                "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s"
-                        .formatted(name, Ssa.names(operands), Ssa.types(operands), result));
     }
 
     /**

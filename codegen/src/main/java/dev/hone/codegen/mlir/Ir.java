@@ -2,10 +2,12 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
@@ -117,6 +119,17 @@ public final class Ir {
         return right == 1 ? left : multiply(left, constant(left.type(), right));
     }
 
+    /** The coordinates of a position among some sizes, of which the first varies fastest. */
+    public List<Ssa> coordinates(Ssa position, List<Long> sizes) {
+        List<Ssa> coordinates = new ArrayList<>();
+        Ssa rest = position;
+        for (long size : sizes) {
+            coordinates.add(apply("arith.remui", rest, size));
+            rest = apply("arith.divui", rest, size);
+        }
+        return coordinates;
+    }
+
     public Ssa and(Ssa left, Ssa right) {
         return apply("arith.andi", left, right);
     }
@@ -197,19 +210,16 @@ public final class Ir {
                 "vector.shuffle %s, %s %s : %s, %s".formatted(first, second, lanes, first.type(), second.type()));
     }
 
-    /** One of LLVM's conversions that MLIR has no operation for. */
-    public Ssa intrinsic(String name, Ssa value, Type scalar) {
-        Type type = value.type().of(scalar);
-        return assign(type, "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s".formatted(name, value, value.type(), type));
+    public Ssa intrinsic(String name, Type result, List<Ssa> operands) {
+        return assign(
+                result,
+                "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s"
+                        .formatted(name, Ssa.names(operands), Ssa.types(operands), result));
     }
 
-    /** One of a processor's own instructions, whose result is like its first operand. */
-    public Ssa instruction(String intrinsic, List<Ssa> operands) {
-        Type type = operands.getFirst().type();
-        return assign(
-                type,
-                "llvm.call_intrinsic \"%s\"(%s) : (%s) -> %s"
-                        .formatted(intrinsic, Ssa.names(operands), Ssa.types(operands), type));
+    /** An intrinsic whose result is like its first operand. */
+    public Ssa instruction(String name, List<Ssa> operands) {
+        return intrinsic(name, operands.getFirst().type(), operands);
     }
 
     /** Makes every earlier store visible to other threads, streamed ones too. */
@@ -271,18 +281,30 @@ public final class Ir {
         return results;
     }
 
-    /** Replaces a value by what the body makes of it, for as long as it passes the test. */
-    public void loopWhile(Ssa initial, UnaryOperator<Ssa> test, UnaryOperator<Ssa> body) {
-        loopWhile(
-                List.of(initial),
-                state -> new Test(test.apply(state.getFirst()), state),
-                state -> List.of(body.apply(state.getFirst())));
+    /** Counts from 0, and carries one value. The body gets the index first. */
+    public Ssa fold(Ssa count, Ssa initial, BinaryOperator<Ssa> body) {
+        return loop(
+                        constant(0),
+                        count,
+                        constant(1),
+                        List.of(initial),
+                        (index, carried) -> List.of(body.apply(index, carried.getFirst())))
+                .getFirst();
+    }
+
+    /** Replaces a value by what the body makes of it, for as long as it passes the test, and returns the last. */
+    public Ssa loopWhile(Ssa initial, UnaryOperator<Ssa> test, UnaryOperator<Ssa> body) {
+        return loopWhile(
+                        List.of(initial),
+                        state -> new Test(test.apply(state.getFirst()), state),
+                        state -> List.of(body.apply(state.getFirst())))
+                .getFirst();
     }
 
     /** Whether a loop goes on, and the state, of the initial one's types, with which it does so or ends. */
     public record Test(Ssa condition, List<Ssa> state) {}
 
-    /** Likewise for one value or more, whose last state it returns. */
+    /** Likewise for one value or more. */
     public List<Ssa> loopWhile(List<Ssa> initial, Function<List<Ssa>, Test> test, UnaryOperator<List<Ssa>> body) {
         List<Ssa> tested = freshLike(initial);
         List<Ssa> carried = freshLike(initial);

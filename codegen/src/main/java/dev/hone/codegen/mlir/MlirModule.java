@@ -111,13 +111,6 @@ public final class MlirModule {
         return name;
     }
 
-    /** Defines a writable i64 that starts at zero, and returns its symbol. */
-    public String variable() {
-        String name = newSymbol("variable");
-        definitions.append("llvm.mlir.global internal @%s(0 : i64) : i64\n".formatted(name));
-        return name;
-    }
-
     /** Has a procedure of no parameters run when the library is unloaded. */
     public void atUnload(String procedure) {
         definitions.append("llvm.mlir.global_dtors dtors = [@%s], priorities = [65535 : i32], data = [#llvm.zero]\n"

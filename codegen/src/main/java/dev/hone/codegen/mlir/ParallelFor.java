@@ -15,10 +15,7 @@ public final class ParallelFor {
             call(ir, function, pointers, ir.constant(0));
             return;
         }
-        Pointer table = Pointer.onStack(ir, Type.POINTER, pointers.size());
-        for (int index = 0; index < pointers.size(); index++) {
-            table.plus(index).store(pointers.get(index));
-        }
+        Pointer table = Pointer.table(ir, pointers);
         String task = task(ir.module(), function, pointers.size());
         ir.callExternal(CpuCode.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.constant(parts)));
     }

@@ -14,6 +14,15 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         return new Pointer(ir, ir.assignAtEntry(Type.POINTER, operation), element);
     }
 
+    /** Stores addresses on the stack, as an array. */
+    public static Pointer table(Ir ir, List<Ssa> addresses) {
+        Pointer table = onStack(ir, Type.POINTER, addresses.size());
+        for (int index = 0; index < addresses.size(); index++) {
+            table.plus(index).store(addresses.get(index));
+        }
+        return table;
+    }
+
     public Pointer as(Type other) {
         return new Pointer(ir, address, other);
     }

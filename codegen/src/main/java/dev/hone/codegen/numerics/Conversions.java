@@ -4,6 +4,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.model.ElementType;
+import java.util.List;
 
 /** Moves values between element types, and between memory and registers. */
 public record Conversions(Ir ir, Precision precision) {
@@ -48,7 +49,10 @@ public record Conversions(Ir ir, Precision precision) {
             return decode(encode(real, to), to);
         }
         if (from.isFloat()) {
-            return ir.intrinsic(to.isSigned() ? "llvm.fptosi.sat" : "llvm.fptoui.sat", value, target);
+            return ir.intrinsic(
+                    to.isSigned() ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
+                    value.type().of(target),
+                    List.of(value));
         }
         int growth = target.bits() - value.type().bits();
         if (growth == 0) {

@@ -19,11 +19,8 @@ final class FloatRemainder {
     }
 
     private static Ssa reduced(Ir ir, Ssa size, Ssa unit) {
-        Ssa largest = ir.loopWhile(
-                        List.of(unit),
-                        state -> new Ir.Test(ir.compare("ole", ir.multiply(state.getFirst(), 2), size), state),
-                        state -> List.of(ir.multiply(state.getFirst(), 2)))
-                .getFirst();
+        Ssa largest =
+                ir.loopWhile(unit, each -> ir.compare("ole", ir.multiply(each, 2), size), each -> ir.multiply(each, 2));
         return ir.loopWhile(
                         List.of(size, largest),
                         state -> new Ir.Test(ir.compare("oge", state.getFirst(), unit), state),

@@ -37,7 +37,7 @@ record WidenedMath(Ir ir, MathStyle style) {
         return unlessLarge(x, wave(x, true), "math.cos");
     }
 
-    /** sin(n pi + r) and cos((n - 1/2) pi + r) are ir.and(-1)^n sin(r). */
+    /** sin(n pi + r) and cos((n - 1/2) pi + r) are (-1)^n sin(r). */
     private Ssa wave(Ssa angle, boolean cosine) {
         Ssa x = widen(angle);
         double phase = cosine ? 0.5 : 0;

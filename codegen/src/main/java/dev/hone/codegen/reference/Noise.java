@@ -12,7 +12,7 @@ record Noise(Ir ir, Ssa seed, Ssa step) {
         Ssa pattern = ir.add(ir.apply("arith.shli", ir.apply("math.absi", seed), 20), step);
         Ssa hash = mix(ir.add(mix(pattern), Linalg.position(ir, 0)));
         // The hash's sign and fraction, under the exponent of 0.5.
-        Ssa bits = ir.apply("arith.ori", ir.apply("arith.andi", hash, 0x800F_FFFF_FFFF_FFFFL), 0x3FEL << 52);
+        Ssa bits = ir.apply("arith.ori", ir.and(hash, 0x800F_FFFF_FFFF_FFFFL), 0x3FEL << 52);
         Ssa signed = ir.select(
                 ir.compare("slt", seed, 0), ir.constant(Type.F64, -amplitude), ir.constant(Type.F64, amplitude));
         Ssa change = ir.multiply(ir.multiply(ir.convert("arith.bitcast", bits, Type.F64), signed), scale);

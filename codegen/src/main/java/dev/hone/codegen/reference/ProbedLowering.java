@@ -78,7 +78,7 @@ final class ProbedLowering extends LinalgLowering {
         ElementType type = output.type().element();
         loops.map(List.of(), output, elements -> {
             Ssa value = elements.getFirst();
-            Ssa noisy = noise.disturb(value, ir.apply("math.absf", value), FUNCTION_ROUNDINGS * Rounding.of(type));
+            Ssa noisy = noise.disturb(value, ir.abs(value), FUNCTION_ROUNDINGS * Rounding.of(type));
             if (type == ElementType.F64) {
                 return noisy;
             }

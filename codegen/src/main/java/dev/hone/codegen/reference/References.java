@@ -36,12 +36,8 @@ public final class References {
      *
      * @param arguments for each of the graph's parameters, which of the candidates' inputs it takes
      * @param kernel what the candidates are schedules of, which is often the same graph
+     * @param gpu where they run, if on one. Its host has cores to spare, and far larger problems to judge
      */
-    public static Reference of(Graph graph, List<Integer> arguments, Graph kernel) {
-        return of(graph, arguments, kernel, Optional.empty());
-    }
-
-    /** Likewise for candidates on a GPU, if one is given. Its host has cores to spare, and far larger problems to judge. */
     public static Reference of(Graph graph, List<Integer> arguments, Graph kernel, Optional<Gpu> gpu) {
         Lowering lowering = gpu.isPresent() ? new ParallelLowering() : new LinalgLowering();
         Graph prepared = KernelEmitter.prepare(graph);

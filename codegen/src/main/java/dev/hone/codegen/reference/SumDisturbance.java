@@ -56,7 +56,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
     /** Partial sums are about as large as the terms' norm when signs are mixed, and as the total when they are not. */
     private Ssa partialSum(Ssa squares, Ssa total) {
         Ir ir = frame.ir();
-        return ir.add(ir.apply("math.sqrt", squares), ir.apply("math.absf", total));
+        return ir.add(ir.apply("math.sqrt", squares), ir.abs(total));
     }
 
     private double roundings() {
@@ -75,10 +75,10 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
         Ir ir = frame.ir();
         double lostByGroups = terms() / arithmetic.group() * Rounding.of(ElementType.F32);
         double lostByProducts = terms() * Math.scalb(0.5, -arithmetic.fractionBits());
-        Buffer magnitudes = estimate(matmul, (element, sum) -> ir.add(sum, ir.apply("math.absf", element)));
+        Buffer magnitudes = estimate(matmul, (element, sum) -> ir.add(sum, ir.abs(element)));
         loops.map(List.of(squares, magnitudes), output, elements -> {
             Ssa total = elements.getLast();
-            Ssa size = ir.apply("math.absf", total);
+            Ssa size = ir.abs(total);
             Ssa partial = partialSum(elements.get(0), total);
             Ssa oneSidedness = ir.select(
                     ir.compare("olt", size, elements.get(1)), ir.apply("arith.divf", size, elements.get(1)), real(1));
@@ -126,9 +126,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
                     List.of(frame.buffer(operand)),
                     copies.getLast(),
                     elements -> ir.select(
-                            ir.compare("olt", ir.apply("math.absf", elements.getFirst()), minNormal),
-                            real(0),
-                            elements.getFirst()));
+                            ir.compare("olt", ir.abs(elements.getFirst()), minNormal), real(0), elements.getFirst()));
             frame.place(operand, copies.getLast());
         }
         Buffer product = frame.allocate(output.type());

@@ -76,17 +76,14 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
 
     /** The entry's pointers, and then those of the temporaries. */
     private Ssa slots(Ir ir, Ssa arguments, Pointer temporaries) {
-        int slot = 0;
-        int parameters = pipeline.signature().parameters().size();
-        Pointer slots = Pointer.onStack(
-                ir, Type.POINTER, (long) parameters + pipeline.temporaries().size());
-        for (; slot < parameters; slot++) {
-            slots.plus(slot)
-                    .store(new Pointer(ir, arguments, Type.POINTER).plus(slot).load());
-        }
+        Pointer given = new Pointer(ir, arguments, Type.POINTER);
+        List<Ssa> slots = new ArrayList<>();
+        pipeline.signature()
+                .parameters()
+                .forEach(_ -> slots.add(given.plus(slots.size()).load()));
         for (Pipeline.Temporary temporary : pipeline.temporaries()) {
-            slots.plus(slot++).store(temporaries.plus(temporary.offset()).address());
+            slots.add(temporaries.plus(temporary.offset()).address());
         }
-        return slots.address();
+        return Pointer.table(ir, slots).address();
     }
 }

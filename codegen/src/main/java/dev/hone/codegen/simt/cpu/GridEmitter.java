@@ -23,7 +23,6 @@ import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
 import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
-import java.nio.channels.Channel;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -145,7 +144,7 @@ final class GridEmitter {
     }
 
     private void blocks(Ir ir, List<Ssa> arguments) {
-        ReportTable.Channel channel = reports.new Channel(ir, arguments.get(1), arguments.get(2));
+        ReportTable.Channel channel = new ReportTable.Channel(reports, ir, arguments.get(1), arguments.get(2));
         Map<Memory, Ssa> located = new HashMap<>();
         memories.forEach(memory -> located.put(memory, arguments.get(3 + located.size())));
         for (Memory memory : program.zeroed()) {
@@ -158,22 +157,11 @@ final class GridEmitter {
         }
         WorkShare.Range own = new WorkShare(ir, arguments.getFirst(), parts).of(geometry.blocks());
         ir.loopWhile(own.from(), block -> channel.unlessFailed(ir.compare("slt", block, own.to())), block -> {
-            List<Ssa> coordinates = new ArrayList<>();
-            Ssa rest = block;
-            for (long size : geometry.grid()) {
-                coordinates.add(ir.apply("arith.remui", rest, size));
-                rest = ir.apply("arith.divui", rest, size);
-            }
+            List<Ssa> coordinates = ir.coordinates(block, geometry.grid());
             Runnable run = () -> program.emit(ir, coordinates, located, channel, style);
             if (sampled) {
-                ir.when(
-                        ir.compare(
-                                "ne",
-                                new Pointer(ir, arguments.get(2), Type.I8)
-                                        .plus(block)
-                                        .load(),
-                                0),
-                        run);
+                Pointer chosen = new Pointer(ir, arguments.get(2), Type.I8).plus(block);
+                ir.when(ir.compare("ne", chosen.load(), 0), run);
             } else {
                 run.run();
             }

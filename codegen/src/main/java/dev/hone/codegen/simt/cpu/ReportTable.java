@@ -64,20 +64,10 @@ final class ReportTable {
     }
 
     /** How one function reaches the caller. */
-    final class Channel {
-        private final Ir ir;
-        private final Ssa scratch;
-        private final Ssa callback;
-
-        Channel(Ir ir, Ssa scratch, Ssa callback) {
-            this.ir = ir;
-            this.scratch = scratch;
-            this.callback = callback;
-        }
-
+    record Channel(ReportTable table, Ir ir, Ssa scratch, Ssa callback) {
         /** After a failure, values are no longer sound, and a loop might never end. */
         Ssa unlessFailed(Ssa condition) {
-            return failures.isEmpty() ? condition : ir.and(condition, isSound());
+            return table.failures.isEmpty() ? condition : ir.and(condition, isSound());
         }
 
         private Ssa isSound() {
@@ -85,7 +75,7 @@ final class ReportTable {
         }
 
         void print(Instruction.Print print, Lanes lanes) {
-            int number = prints.indexOf(print);
+            int number = table.prints.indexOf(print);
             Pointer record = Pointer.onStack(ir, Type.I64, 1L + print.values().size());
             record.store(ir.constant(number));
             write(record.plus(1), print.values(), lanes);
@@ -96,7 +86,7 @@ final class ReportTable {
 
         void fail(Instruction.Fail fail, Lanes lanes) {
             ir.when(isSound(), () -> {
-                status(ir, scratch).store(ir.constant(Type.I32, 1 + failures.indexOf(fail)));
+                status(ir, scratch).store(ir.constant(Type.I32, 1 + table.failures.indexOf(fail)));
                 write(new Pointer(ir, scratch, Type.I64), fail.details(), lanes);
             });
         }

@@ -75,25 +75,23 @@ final class AsyncCopies {
     /** A copy that finds the queue full lands at once, as any copy may. */
     void start(Replacement code) {
         Route route = new Route(code.address().memory(), code.immediate(0));
-        List<Register> data = Stream.generate(() -> code.let(Term.of(I32, 0)))
+        List<Register> data = Stream.generate(() -> code.variable(Term.of(I32, 0)))
                 .limit(route.words)
                 .toList();
         code.when(code.operand(0).apply(NOT_EQUAL, 0), () -> {
-            List<Register> read = code.load(I32, route.words, code.source());
+            List<Term> read = code.load(code.source(), I32, route.words);
             for (int word = 0; word < route.words; word++) {
                 code.assign(data.get(word), read.get(word));
             }
         });
-        Term waits = code.let(started.apply(SUBTRACT, landed).apply(LESS, capacity));
-        code.store(data.stream().map(word -> waits.apply(SELECT, POISON, word)).toList(), code.address());
+        Term waits = code.variable(started.apply(SUBTRACT, landed).apply(LESS, capacity));
+        code.store(
+                code.address(),
+                data.stream().map(word -> waits.apply(SELECT, POISON, word)).toList());
         code.when(waits, () -> {
-            code.store(
-                    List.of(
-                            groups,
-                            Term.of(I64, routes.indexOf(route)),
-                            code.address().offset()),
-                    entry(started, 0));
-            code.store(data, entry(started, DATA));
+            Term number = Term.of(I64, routes.indexOf(route));
+            code.store(entry(started, 0), List.of(groups, number, code.address().offset()));
+            code.store(entry(started, DATA), data);
             code.assign(started, started.plus(1));
         });
     }
@@ -108,16 +106,16 @@ final class AsyncCopies {
         if (routes.isEmpty()) {
             return;
         }
-        Register goesOn = code.let(landed.apply(LESS, started));
+        Register goesOn = code.variable(landed.apply(LESS, started));
         code.repeatWhile(goesOn, () -> {
-            List<Register> header = code.load(I64, HEADER_FIELDS, entry(landed, 0));
-            Term due = code.let(header.getFirst().plus(code.immediate(0)).apply(LESS, groups));
+            List<Term> header = code.load(entry(landed, 0), I64, HEADER_FIELDS);
+            Term due = code.variable(header.getFirst().plus(code.immediate(0)).apply(LESS, groups));
             code.when(due, () -> {
                 routes.forEach(route -> code.when(
                         header.get(1).apply(EQUAL, routes.indexOf(route)),
                         () -> code.store(
-                                code.load(I32, route.words, entry(landed, DATA)),
-                                new Address(route.destination, header.get(2)))));
+                                new Address(route.destination, header.get(2)),
+                                code.load(entry(landed, DATA), I32, route.words))));
                 code.assign(landed, landed.plus(1));
             });
             code.assign(goesOn, due.apply(AND, landed.apply(LESS, started)));

@@ -49,7 +49,7 @@ public final class Emulation {
             }
             Replacement code = new Replacement(call, kernel.geometry());
             emulate(call, code, buffers, copies, arithmetic);
-            return code.instructions();
+            return code.take();
         });
         return expanded.startingWith(copies.declarations());
     }
@@ -109,10 +109,10 @@ public final class Emulation {
     private static void permuteBytes(Replacement code) {
         Term high = code.operand(0).to(U32).to(U64);
         Term low = code.operand(1).to(U32).to(U64);
-        Term bytes = code.let(high.apply(SHIFT_LEFT, 32).apply(OR, low));
+        Term bytes = code.variable(high.apply(SHIFT_LEFT, 32).apply(OR, low));
         Term word = Term.of(U64, 0);
         for (int shift = 0; shift < 32; shift += 8) {
-            Term selector = code.let(
+            Term selector = code.variable(
                     code.operand(2).apply(SHIFT_RIGHT, shift).apply(AND, 0xff).to(U64));
             Term copied =
                     bytes.apply(SHIFT_RIGHT, selector.apply(AND, 7).times(8)).apply(AND, 0xff);

@@ -43,8 +43,9 @@ enum Float8 {
 
     /** From a u32 below 256 to an f32. */
     Term decode(Replacement code, Term bits) {
-        Term magnitude = code.let(bits.apply(AND, SIGN - 1));
-        Term normal = code.let(magnitude.apply(SHIFT_LEFT, dropped).plus(rebias).bitsAs(F32));
+        Term magnitude = code.variable(bits.apply(AND, SIGN - 1));
+        Term normal =
+                code.variable(magnitude.apply(SHIFT_LEFT, dropped).plus(rebias).bitsAs(F32));
         Term subnormal = magnitude.to(I32).to(F32).apply(MULTIPLY, Term.of(F32, minPositive));
         Term absolute = normal.apply(LESS, Term.of(F32, minNormal)).apply(SELECT, subnormal, normal);
         Term signed = absolute.bitsAs(U32)
@@ -64,14 +65,15 @@ enum Float8 {
 
     /** Rounds to nearest even. What is too large becomes NaN. */
     private Term encode(Replacement code, Term value) {
-        Term absolute = code.let(value.apply(ABS));
+        Term absolute = code.variable(value.apply(ABS));
         Term bits = absolute.bitsAs(U32);
         Term odd = bits.apply(SHIFT_RIGHT, dropped).apply(AND, 1);
         Term normal = bits.plus((1L << (dropped - 1)) - 1 - rebias).plus(odd).apply(SHIFT_RIGHT, dropped);
         // The last place of this number is the subnormals' spacing, so adding it does the rounding.
         Term rounder = Term.of(F32, Math.scalb(minPositive, F32_FRACTION_BITS));
         Term subnormal = absolute.plus(rounder).bitsAs(U32).apply(SUBTRACT, rounder.bitsAs(U32));
-        Term magnitude = code.let(absolute.apply(LESS, Term.of(F32, minNormal)).apply(SELECT, subnormal, normal));
+        Term magnitude =
+                code.variable(absolute.apply(LESS, Term.of(F32, minNormal)).apply(SELECT, subnormal, normal));
         Term sign = value.bitsAs(U32).apply(SHIFT_RIGHT, 24).apply(AND, SIGN);
         Term signed = magnitude.apply(MIN, SIGN).apply(OR, sign);
         return magnitude.apply(EQUAL, 0).apply(SELECT, magnitude, signed);

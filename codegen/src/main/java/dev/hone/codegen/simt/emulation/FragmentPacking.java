@@ -40,7 +40,7 @@ enum FragmentPacking {
                         switch (this) {
                             case F16 -> low.to(U16).bitsAs(ElementType.F16).to(F32);
                             case BF16 -> low.apply(SHIFT_LEFT, bits).bitsAs(F32);
-                            case FP8 -> Float8.E4M3.decode(code, code.let(low.apply(AND, 0xff)));
+                            case FP8 -> Float8.E4M3.decode(code, code.variable(low.apply(AND, 0xff)));
                         });
             }
         }

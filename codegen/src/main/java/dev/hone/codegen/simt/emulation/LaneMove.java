@@ -29,8 +29,8 @@ final class LaneMove {
     static void fromFirstLane(Replacement code) {
         Replacement.Published values = code.publish(code.operand(0));
         Replacement.Published active = code.publish(Term.of(I32, 1));
-        Register source = code.let(first(WAVE));
-        Register searching = code.let(code.read(active, source).apply(EQUAL, 0));
+        Register source = code.variable(first(WAVE));
+        Register searching = code.variable(code.read(active, source).apply(EQUAL, 0));
         code.repeatWhile(searching, () -> {
             code.assign(source, source.plus(1));
             code.assign(searching, code.read(active, source).apply(EQUAL, 0));
@@ -40,10 +40,10 @@ final class LaneMove {
 
     static void dataParallel(Replacement code, long control) {
         Term old = code.operand(0);
-        Term source = code.let(sourceLane(control));
+        Term source = code.variable(sourceLane(control));
         Replacement.Published values = code.publish(code.operand(1));
         Replacement.Published active = code.publish(Term.of(I32, 1));
-        Term thread = code.let(first(WAVE).plus(source.apply(AND, WAVE - 1)));
+        Term thread = code.variable(first(WAVE).plus(source.apply(AND, WAVE - 1)));
         Term valid = source.to(U64)
                 .apply(LESS, WAVE)
                 .apply(AND, code.read(active, thread).apply(NOT_EQUAL, 0));

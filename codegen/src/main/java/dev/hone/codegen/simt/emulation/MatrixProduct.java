@@ -125,7 +125,7 @@ final class MatrixProduct {
             return values;
         }
         return values.stream()
-                .map(code::let)
+                .map(code::variable)
                 .map(value ->
                         value.apply(ABS).apply(LESS, Term.of(F32, minNormal)).apply(SELECT, Term.of(F32, 0), value))
                 .toList();
@@ -152,7 +152,7 @@ final class MatrixProduct {
                     tile,
                     group,
                     each(result -> TruncatedSum.power(before.get(result).to(F32), minSum)),
-                    factor -> code.let(TruncatedSum.power(factor, packing.minNormal())),
+                    factor -> code.variable(TruncatedSum.power(factor, packing.minNormal())),
                     (_, power, product) -> power.apply(MAX_NUMBER, product));
             List<TruncatedSum> aligned =
                     each(result -> TruncatedSum.alignedTo(code, largest.get(result), arithmetic.fractionBits()));
@@ -179,7 +179,7 @@ final class MatrixProduct {
      */
     private List<Term> fold(
             Tile tile, List<Integer> elements, List<Term> initial, UnaryOperator<Term> view, Step step) {
-        List<Register> results = initial.stream().map(code::let).toList();
+        List<Register> results = initial.stream().map(code::variable).toList();
         code.loop(tile.holders, holder -> {
             Map<Map.Entry<Replacement.Published, Term>, Term> loaded = new HashMap<>();
             BiFunction<Replacement.Published, Term, Term> read = (values, thread) -> loaded.computeIfAbsent(
@@ -200,7 +200,7 @@ final class MatrixProduct {
 
     private List<Term> load(int count, Memory sums, Term start) {
         return IntStream.range(0, count)
-                .<Term>mapToObj(index -> code.load(F32, Address.of(sums, F32, start.plus(index))))
+                .mapToObj(index -> code.load(F32, Address.of(sums, F32, start.plus(index))))
                 .toList();
     }
 

@@ -58,7 +58,7 @@ final class RawBuffers {
             throw code.refusal(
                     "`make_rsrc` cannot be emulated for more than " + MAX_BUFFERS + " buffers", "split the kernel");
         }
-        Term address = code.let(code.address().offset().plus(start(buffer)));
+        Term address = code.variable(code.address().offset().plus(start(buffer)));
         code.results(List.of(address, address.apply(SHIFT_RIGHT, 32), code.operand(0), Term.of(I32, FLAGS)));
     }
 
@@ -77,8 +77,9 @@ final class RawBuffers {
     }
 
     private List<Register> read(Replacement code, int count) {
-        List<Register> words =
-                Stream.generate(() -> code.let(Term.of(I32, 0))).limit(count).toList();
+        List<Register> words = Stream.generate(() -> code.variable(Term.of(I32, 0)))
+                .limit(count)
+                .toList();
         access(code, described, count, (address, word) -> code.assign(words.get(word), code.load(I32, address)));
         return words;
     }
@@ -86,10 +87,10 @@ final class RawBuffers {
     /** Acts on each word that lies wholly within the descriptor's range. */
     private void access(Replacement code, List<Memory> buffers, int words, ObjIntConsumer<Address> action) {
         Term high = unsigned(code.operand(1)).apply(SHIFT_LEFT, 32);
-        Term base = code.let(high.apply(OR, unsigned(code.operand(0))).apply(AND, ADDRESS_MASK));
-        Term offset = code.let(unsigned(code.operand(4)).plus(unsigned(code.operand(5))));
-        Term room = code.let(unsigned(code.operand(2)).apply(SUBTRACT, offset));
-        Term number = code.let(base.apply(SHIFT_RIGHT, OFFSET_BITS));
+        Term base = code.variable(high.apply(OR, unsigned(code.operand(0))).apply(AND, ADDRESS_MASK));
+        Term offset = code.variable(unsigned(code.operand(4)).plus(unsigned(code.operand(5))));
+        Term room = code.variable(unsigned(code.operand(2)).apply(SUBTRACT, offset));
+        Term number = code.variable(base.apply(SHIFT_RIGHT, OFFSET_BITS));
         Term stray = room.apply(GREATER_EQUAL, I32.bytes());
         for (Memory buffer : buffers) {
             Term chosen = number.apply(EQUAL, number(buffer));

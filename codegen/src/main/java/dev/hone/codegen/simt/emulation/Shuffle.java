@@ -55,11 +55,12 @@ final class Shuffle {
             regular = Integer.bitCount(lanes) == 1;
         } else {
             Term given = code.operand(2);
-            width = code.let(given.apply(MAX, 1).apply(MIN, WAVE));
+            width = code.variable(given.apply(MAX, 1).apply(MIN, WAVE));
             code.when(width.apply(NOT_EQUAL, given), () -> code.fail(WIDTHS + "{0}", given.to(I64)));
             regular = false;
         }
-        position = regular ? wrap(THREAD.to(I32)) : code.let(wrap(lane(WAVE).to(I32)));
+        position =
+                regular ? wrap(THREAD.to(I32)) : code.variable(wrap(lane(WAVE).to(I32)));
     }
 
     /** The selector is the source's position, modulo the width. */
@@ -92,7 +93,7 @@ final class Shuffle {
                 : width.apply(
                         MIN,
                         Term.of(I32, WAVE).apply(SUBTRACT, lane(WAVE).to(I32)).plus(position));
-        Register result = code.let(value);
+        Register result = code.variable(value);
         code.when(source.to(U32).apply(LESS, size.to(U32)), () -> code.assign(result, code.read(values, thread)));
         code.result(0, result);
     }

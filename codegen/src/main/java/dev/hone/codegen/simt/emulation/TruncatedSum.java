@@ -30,9 +30,9 @@ record TruncatedSum(Replacement code, Term finite, Term scale) {
 
     /** @param largest the largest {@link #power} among the terms, where a product's is that of its factors' */
     static TruncatedSum alignedTo(Replacement code, Term largest, int fractionBits) {
-        Term finite = code.let(largest.apply(LESS, Term.of(F64, Double.POSITIVE_INFINITY)));
+        Term finite = code.variable(largest.apply(LESS, Term.of(F64, Double.POSITIVE_INFINITY)));
         Term scale = Term.of(F64, 1L << fractionBits).apply(DIVIDE, largest);
-        return new TruncatedSum(code, finite, code.let(finite.apply(SELECT, scale, Term.of(F64, 1))));
+        return new TruncatedSum(code, finite, code.variable(finite.apply(SELECT, scale, Term.of(F64, 1))));
     }
 
     /** 2 to the exponent that a narrower type gives an f32's value, as an f64. It is infinite for a NaN too. */
@@ -45,20 +45,21 @@ record TruncatedSum(Replacement code, Term finite, Term scale) {
 
     /** Of an f64. */
     Term units(Term term) {
-        Term scaled = code.let(term.apply(MULTIPLY, scale));
+        Term scaled = code.variable(term.apply(MULTIPLY, scale));
         return finite.apply(SELECT, scaled.to(I32).to(F64), scaled);
     }
 
     /** A sum of {@link #units}, rounded to f16 or f32. */
     Term result(Term units, ElementType type) {
-        Term exact = code.let(units.apply(DIVIDE, scale));
-        Term nearest = code.let(exact.to(type));
+        Term exact = code.variable(units.apply(DIVIDE, scale));
+        Term nearest = code.variable(exact.to(type));
         if (type != F32) {
             return nearest;
         }
         Term size = exact.apply(ABS);
         Term roundedUp =
                 nearest.to(F64).apply(ABS).apply(GREATER, size).apply(AND, size.apply(LESS, Term.of(F64, 0x1p128)));
-        return code.let(nearest.bitsAs(I32).apply(SUBTRACT, roundedUp.to(I32)).bitsAs(F32));
+        return code.variable(
+                nearest.bitsAs(I32).apply(SUBTRACT, roundedUp.to(I32)).bitsAs(F32));
     }
 }

@@ -1,6 +1,5 @@
 package dev.hone.codegen.simt.gpu;
 
-import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
@@ -43,12 +42,11 @@ record ActiveMask(Ir ir, Gpu gpu, Optional<Ssa> lanes) {
 
     /** All of this company must ask together. */
     ActiveMask where(Ssa condition) {
-        GpuOperations operations = new GpuOperations(ir);
+
         return with(
                 switch (gpu.vendor()) {
-                    case CUDA ->
-                        operations.intrinsic("llvm.nvvm.vote.ballot.sync", Type.I32, List.of(mask(), condition));
-                    case HIP -> operations.intrinsic("llvm.amdgcn.ballot", Type.I64, List.of(condition));
+                    case CUDA -> ir.intrinsic("llvm.nvvm.vote.ballot.sync", Type.I32, List.of(mask(), condition));
+                    case HIP -> ir.intrinsic("llvm.amdgcn.ballot", Type.I64, List.of(condition));
                 });
     }
 

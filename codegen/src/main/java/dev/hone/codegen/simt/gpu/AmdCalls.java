@@ -23,8 +23,7 @@ record AmdCalls(CallSite site) {
         Ssa b = operations.bitcast(operations.join(operands.subList(2, 4)), fragment);
         Ssa c = operations.join(operands.subList(4, operands.size()));
         Ssa plain = site.word(0);
-        site.results(operations.split(operations.intrinsic(
-                "llvm.amdgcn.mfma.f32." + shape, c.type(), List.of(a, b, c, plain, plain, plain))));
+        site.compute("llvm.amdgcn.mfma.f32." + shape, c.type(), a, b, c, plain, plain, plain);
     }
 
     void describeBuffer() {
@@ -37,31 +36,31 @@ record AmdCalls(CallSite site) {
 
     void loadFromBuffer() {
         List<Ssa> operands = site.operands();
-        site.results(site.operations()
-                .split(site.operations()
-                        .intrinsic(
-                                "llvm.amdgcn.raw.buffer.load",
-                                Type.I32.withLanes(site.call().results().size()),
-                                List.of(descriptor(operands), offset(operands), site.word(0), hints()))));
+        Type words = Type.I32.withLanes(site.call().results().size());
+        site.compute(
+                "llvm.amdgcn.raw.buffer.load", words, descriptor(operands), offset(operands), site.word(0), hints());
     }
 
     void storeToBuffer() {
         List<Ssa> operands = site.operands();
         Ssa words = site.operations().join(operands.subList(DESCRIPTOR_WORDS + 2, operands.size()));
-        site.operations()
-                .perform(
-                        "llvm.amdgcn.raw.buffer.store",
-                        List.of(words, descriptor(operands), offset(operands), site.word(0), hints()));
+        site.perform(
+                "llvm.amdgcn.raw.buffer.store", words, descriptor(operands), offset(operands), site.word(0), hints());
     }
 
     void loadToShared() {
         List<Ssa> operands = site.operands();
         Ssa size = site.word(Integer.BYTES);
         Ssa zero = site.word(0);
-        site.operations()
-                .perform(
-                        "llvm.amdgcn.raw.buffer.load.lds",
-                        List.of(descriptor(operands), site.address(), size, offset(operands), zero, zero, zero));
+        site.perform(
+                "llvm.amdgcn.raw.buffer.load.lds",
+                descriptor(operands),
+                site.address(),
+                size,
+                offset(operands),
+                zero,
+                zero,
+                zero);
     }
 
     private Ssa descriptor(List<Ssa> operands) {
@@ -91,32 +90,28 @@ record AmdCalls(CallSite site) {
     void moveBetweenLanes() {
         long control = LaneControl.of(site.call());
         List<Ssa> operands = site.operands();
-        site.results(List.of(site.ir()
-                .instruction(
-                        "llvm.amdgcn.update.dpp",
-                        List.of(
-                                operands.getFirst(),
-                                operands.getLast(),
-                                site.word(control),
-                                site.word(site.immediate(1)),
-                                site.word(site.immediate(2)),
-                                site.ir().constant(Type.I1, site.immediate(3))))));
+        site.compute(
+                "llvm.amdgcn.update.dpp",
+                operands.getFirst().type(),
+                operands.getFirst(),
+                operands.getLast(),
+                site.word(control),
+                site.word(site.immediate(1)),
+                site.word(site.immediate(2)),
+                site.ir().constant(Type.I1, site.immediate(3)));
     }
 
     void pack(String format) {
         List<Ssa> operands = site.operands();
         Ssa half = site.ir().constant(Type.I1, site.immediate(0));
-        site.results(List.of(site.operations()
-                .intrinsic(
-                        "llvm.amdgcn.cvt.pk." + format + ".f32",
-                        Type.I32,
-                        List.of(operands.get(0), operands.get(1), operands.get(2), half))));
+        String name = "llvm.amdgcn.cvt.pk." + format + ".f32";
+        site.compute(name, Type.I32, operands.get(0), operands.get(1), operands.get(2), half);
     }
 
     void awaitCounters() {
         long memory = site.immediate(0);
         long bits = (memory & 0xf) | ((memory >> 4) << 14) | (site.immediate(1) << 4) | (site.immediate(2) << 8);
-        site.operations().perform("llvm.amdgcn.s.waitcnt", List.of(site.word(bits)));
+        site.perform("llvm.amdgcn.s.waitcnt", site.word(bits));
     }
 
     void skipVectors() {

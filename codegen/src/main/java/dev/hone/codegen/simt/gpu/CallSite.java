@@ -39,6 +39,15 @@ record CallSite(Instruction.Call call, GpuOperations operations, TermEmitter ter
         }
     }
 
+    /** By an intrinsic whose result is a scalar, or a vector of all the call's. */
+    void compute(String intrinsic, Type result, Ssa... operands) {
+        results(operations.split(ir().intrinsic(intrinsic, result, List.of(operands))));
+    }
+
+    void perform(String intrinsic, Ssa... operands) {
+        operations.perform(intrinsic, List.of(operands));
+    }
+
     /** By an intrinsic that takes the operands as they are, and whose result is like the first. */
     void compute(String intrinsic) {
         results(List.of(ir().instruction(intrinsic, operands())));

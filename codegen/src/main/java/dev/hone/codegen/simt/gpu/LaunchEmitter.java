@@ -95,16 +95,9 @@ final class LaunchEmitter {
 
     private List<Ssa> blockCoordinates(Ir ir) {
         GpuOperations operations = new GpuOperations(ir);
-        if (geometry.grid().equals(kernel.geometry().grid())) {
-            return IntStream.range(0, 3).mapToObj(operations::block).toList();
-        }
-        List<Ssa> coordinates = new ArrayList<>();
-        Ssa rest = operations.block(0);
-        for (long side : kernel.geometry().grid()) {
-            coordinates.add(ir.apply("arith.remui", rest, side));
-            rest = ir.apply("arith.divui", rest, side);
-        }
-        return coordinates;
+        return geometry.grid().equals(kernel.geometry().grid())
+                ? IntStream.range(0, 3).mapToObj(operations::block).toList()
+                : ir.coordinates(operations.block(0), kernel.geometry().grid());
     }
 
     private void bind(GpuOperations operations, List<Ssa> arguments, TermEmitter terms, Memories memories) {

@@ -57,12 +57,10 @@ record NvidiaCalls(CallSite site) {
         HeldValue read = site.terms().of(site.call().operands().getFirst());
         String name = "llvm.nvvm.cp.async.%s.shared.global.%d".formatted(size == 16 ? "cg" : "ca", size);
         if (read.range().isWithin(size, size)) {
-            site.operations().perform(name, List.of(site.address(), site.source()));
+            site.perform(name, site.address(), site.source());
         } else {
-            site.operations()
-                    .perform(
-                            name + ".s",
-                            List.of(site.address(), site.source(), site.terms().word(read)));
+            site.perform(
+                    name + ".s", site.address(), site.source(), site.terms().word(read));
         }
     }
 }
