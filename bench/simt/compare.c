@@ -11,7 +11,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { ROUNDS = 7, TRIALS = 3, MOST_VARIANTS = 64 };
+enum { ROUNDS = 7, TRIALS = 3, MAX_VARIANTS = 64 };
 
 static const double TARGET = 0.8;
 static const float SCALAR = 1.5f;
@@ -39,7 +39,7 @@ struct problem {
     /* The error allowed, as a fraction of the greatest result. */
     double tolerance;
     int variant_count;
-    struct variant variants[MOST_VARIANTS];
+    struct variant variants[MAX_VARIANTS];
 };
 
 static void with_hone(const void *problem) {
@@ -57,8 +57,8 @@ static void add_buffer(struct problem *p, size_t floats) {
 }
 
 static struct variant *new_variant(struct problem *p) {
-    if (p->variant_count == MOST_VARIANTS) {
-        fprintf(stderr, "%s has more than %d variants\n", p->name, MOST_VARIANTS);
+    if (p->variant_count == MAX_VARIANTS) {
+        fprintf(stderr, "%s has more than %d variants\n", p->name, MAX_VARIANTS);
         exit(1);
     }
     return &p->variants[p->variant_count++];

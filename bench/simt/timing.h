@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_ROUNDS = 15, MOST_CALLS = 4096 };
+enum { MAX_ROUNDS = 15, MAX_CALLS = 4096 };
 
 /* Each side's idle threads spin for a while, and would slow the other side if it started at once. */
 static const struct timespec PAUSE = {0, 400 * 1000 * 1000};
@@ -40,9 +40,9 @@ static double median(double *values, int count) {
 
 /* The median seconds of one call in a block of calls. */
 static double time_block(struct side side) {
-    static double seconds[MOST_CALLS];
+    static double seconds[MAX_CALLS];
     int calls = 0;
-    for (double end = now() + BLOCK_SECONDS; calls < 3 || (calls < MOST_CALLS && now() < end); calls++) {
+    for (double end = now() + BLOCK_SECONDS; calls < 3 || (calls < MAX_CALLS && now() < end); calls++) {
         double start = now();
         side.call(side.problem);
         seconds[calls] = now() - start;
@@ -50,9 +50,9 @@ static double time_block(struct side side) {
     return median(seconds, calls);
 }
 
-/* Runs at most MOST_ROUNDS rounds. */
+/* Runs at most MAX_ROUNDS rounds. */
 static struct comparison take_turns(struct side hone, struct side peer, int rounds) {
-    double hone_seconds[MOST_ROUNDS], peer_seconds[MOST_ROUNDS], ratios[MOST_ROUNDS];
+    double hone_seconds[MAX_ROUNDS], peer_seconds[MAX_ROUNDS], ratios[MAX_ROUNDS];
     for (int round = 0; round < rounds; round++) {
         nanosleep(&PAUSE, NULL);
         hone_seconds[round] = time_block(hone);

@@ -13,8 +13,8 @@ from pathlib import Path
 from cases import Case, all_cases
 
 HERE = Path(__file__).parent
-LEAST_MEAN = 1.4
-LEAST_RATIO = 0.95
+MIN_MEAN = 1.4
+MIN_RATIO = 0.95
 LARGE_MATMUL = Case("gemm", {"M": 1024, "N": 1024, "K": 1024})
 """This one must be no slower than the peers."""
 
@@ -77,8 +77,8 @@ def report(cases: list[Case], threads: int, outcomes: list[Outcome], roofline: P
     mean = statistics.geometric_mean(ratios.values())
     print(f"| Geometric mean | | | | | {mean:.2f} |", flush=True)
     return (
-        mean >= LEAST_MEAN
-        and all(ratios[str(case)] >= (1 if case == LARGE_MATMUL else LEAST_RATIO) for case in cases)
+        mean >= MIN_MEAN
+        and all(ratios[str(case)] >= (1 if case == LARGE_MATMUL else MIN_RATIO) for case in cases)
         and not any(outcome.disturbed for outcome in outcomes)
     )
 

@@ -20,7 +20,7 @@ ROUNDS = 9
 BLOCK_SECONDS = 0.1
 PAUSE_SECONDS = 0.4
 """Long enough for one side's threads to stop spinning before the other's start."""
-MOST_SLOWDOWN = 1.25
+MAX_SLOWDOWN = 1.25
 """A side that is this much slower when they alternate than alone was disturbed."""
 ATTEMPTS = 3
 
@@ -66,7 +66,7 @@ def time_both(hone: Run, ways: list[Run], pause: float) -> dict[str, float]:
         fastest = min(ways, key=alone.__getitem__)
         rounds = [(seconds_per_call(hone, pause), seconds_per_call(fastest, pause)) for _ in range(ROUNDS)]
         ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
-        disturbed = max(ours / hone_alone, theirs / alone[fastest]) > MOST_SLOWDOWN
+        disturbed = max(ours / hone_alone, theirs / alone[fastest]) > MAX_SLOWDOWN
         if not disturbed:
             break
     ratio = statistics.median(other / own for own, other in rounds)

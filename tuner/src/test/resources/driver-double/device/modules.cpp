@@ -77,7 +77,7 @@ Resources resourcesOf(Handle handle) {
     Card card = cardOf(current().device);
     int registers = numberSetting("REGISTERS", 32);
     int threads = std::min(card.threads, card.blockRegisters / ((registers + 7) / 8 * 8) / card.warp * card.warp);
-    return {kernel.mostThreads ? std::min<int>(threads, kernel.mostThreads) : threads, int(kernel.sharedBytes),
+    return {kernel.maxThreads ? std::min<int>(threads, kernel.maxThreads) : threads, int(kernel.sharedBytes),
             int(kernel.localBytes + numberSetting("SPILL", 0)), registers, function.dynamicSharedLimit};
 }
 
@@ -99,7 +99,7 @@ static void checkGeometry(Handle handle, const Geometry &geometry) {
                      "block for .reqntid");
     }
     requireValue(geometry.threads() <= unsigned(card.threads), "number of threads");
-    requireValue(!kernel.mostThreads || geometry.threads() <= kernel.mostThreads, "number of threads for .maxntid");
+    requireValue(!kernel.maxThreads || geometry.threads() <= kernel.maxThreads, "number of threads for .maxntid");
     Resources resources = resourcesOf(handle);
     requireValue(geometry.dynamicSharedBytes <= size_t(resources.dynamicSharedBytes), "size of dynamic shared memory");
     if (geometry.threads() > unsigned(resources.threads))

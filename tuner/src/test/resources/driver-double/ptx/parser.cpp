@@ -113,7 +113,7 @@ class Parser {
         do sizes[count++] = parseLiteral(tokens, U32);
         while (count < 3 && tokens.take(","));
         if (directive == ".maxntid" || directive == ".reqntid") {
-            kernel.mostThreads = sizes[0] * sizes[1] * sizes[2];
+            kernel.maxThreads = sizes[0] * sizes[1] * sizes[2];
             if (directive == ".reqntid") memcpy(kernel.requiredBlock, sizes, sizeof sizes);
         } else if (directive != ".minnctapersm" && directive != ".maxnreg") {
             refuse("the double does not know the directive", directive);

@@ -69,7 +69,7 @@ struct Kernel {
     /** Where dynamic shared memory starts, which its alignment may put past the static. */
     size_t dynamicOffset = 0;
     /** From .maxntid and .reqntid, or zeros. */
-    unsigned mostThreads = 0, requiredBlock[3] = {};
+    unsigned maxThreads = 0, requiredBlock[3] = {};
 };
 
 constexpr const char *SPECIAL_REGISTERS[] = {

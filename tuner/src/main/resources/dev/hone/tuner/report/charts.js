@@ -1,7 +1,7 @@
 // Each chart is a function from its data to a Chart.js configuration, in the colours that the page has at the time.
 const charts = (() => {
-  const MOST_DOTS = 1500;
-  const MOST_LABELLED_POINTS = 6;
+  const MAX_DOTS = 1500;
+  const MAX_LABELLED_POINTS = 6;
 
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   const line = (data, shade, more) => ({ data, showLine: true, borderColor: shade, borderWidth: 1.5, pointRadius: 0, pointHitRadius: 0, ...more });
@@ -92,14 +92,14 @@ const charts = (() => {
       ...flat.map((roof) => drawRoof(roof, { x: ridge, y: roof.rate }, { x: right, y: roof.rate })),
       ...sloped.map((roof) => drawRoof(roof, { x: left, y: left * roof.rate }, { x: peak / roof.rate, y: peak })),
     ];
-    const names = points.length > MOST_LABELLED_POINTS ? [] : points.map((point) => point.label);
+    const names = points.length > MAX_LABELLED_POINTS ? [] : points.map((point) => point.label);
     const place = (chart) => labels.besidePoints(chart, names).map((label) => ({ ...label, shade: colour("accent") }));
     const x = computes ? logAxis("Operations per byte", left, right, units.plain) : logAxis("Size of the buffers", left, right, units.bytes, 2);
     return scatter(datasets, x, logAxis(unit, bottom, Math.max(...ys) * 3, units.plain), place);
   }
 
   function progress({ score, result }) {
-    const stride = Math.ceil(score.length / MOST_DOTS);
+    const stride = Math.ceil(score.length / MAX_DOTS);
     const long = stride > 1;
     const [steps, dots, rejections] = [[], [], []];
     let best = Infinity;
