@@ -51,7 +51,7 @@ final class ImportCommand implements Callable<Integer> {
         Importer.Result result;
         Summary summary;
         try (ResultsDatabase database = output.open()) {
-            result = new Importer(recorded, project, database).merge();
+            result = Importer.merge(recorded, project, database);
             summary = result.summary();
             // Even if nothing was new, since an earlier import may have ended between the merge and the export.
             if (!summary.results().isEmpty()) {

@@ -95,8 +95,7 @@ public final class BundleSession implements AutoCloseable {
                 .mapToObj(index -> new FileLog(heading.tasks().get(index), index, jobClock::elapsed, this::record))
                 .toList();
         results = ResultsFile.open(file, heading);
-        results.earlier().forEach(event -> logs.get(event.task()).replay(event));
-        results.earlierPeaks().forEach(peak -> probed.add(peak.ceiling()));
+        results.earlier().forEach(this::replay);
         machine = new Machine(kernelSource, device, Machine.processName());
     }
 
@@ -134,16 +133,20 @@ public final class BundleSession implements AutoCloseable {
         if (probed.contains(probe.ceiling())) {
             return;
         }
-        machine.perform(
-                probe.job(),
-                report -> write(new ResultRecord.Peak(
-                        probe.ceiling(),
-                        probe.work(),
-                        report instanceof Report.Trial trial
-                                ? trial.outcome()
-                                : new Outcome.Rejected(
-                                        new Failure(Failure.Kind.CRASH, ((Report.Unjudgeable) report).reason())))));
-        probed.add(probe.ceiling());
+        machine.perform(probe.job(), report -> {
+            Outcome outcome = report instanceof Report.Trial trial
+                    ? trial.outcome()
+                    : new Outcome.Rejected(new Failure(Failure.Kind.CRASH, ((Report.Unjudgeable) report).reason()));
+            write(new ResultRecord.Peak(probe.ceiling(), probe.work(), outcome));
+        });
+    }
+
+    private void replay(ResultRecord line) {
+        if (line instanceof ResultRecord.Event event) {
+            logs.get(event.task()).replay(event);
+        } else if (line instanceof ResultRecord.Peak peak) {
+            probed.add(peak.ceiling());
+        }
     }
 
     private void write(ResultRecord line) {
@@ -152,22 +155,20 @@ public final class BundleSession implements AutoCloseable {
         } catch (IOException error) {
             throw HoneException.environment("cannot write the results: " + error.getMessage());
         }
+        replay(line);
     }
 
     private void record(ResultRecord.Event event) {
         write(event);
         FileLog log = logs.get(event.task());
-        log.replay(event);
         String news = switch (event) {
             case ResultRecord.Trial trial ->
-                "%d of %d %s"
-                        .formatted(
-                                log.added(),
-                                log.added() + log.untried().size(),
-                                trial.outcome() instanceof Outcome.Rejected rejected
-                                        ? "tried; one "
-                                                + rejected.failure().kind().phrase()
-                                        : "tried");
+                "%d of %d tried"
+                                .formatted(
+                                        log.added(), log.added() + log.untried().size())
+                        + (trial.outcome() instanceof Outcome.Rejected(Failure failure)
+                                ? "; one " + failure.kind().phrase()
+                                : "");
             case ResultRecord.Final held -> "final of " + held.finalists().size();
             case ResultRecord.Obstacle obstacle -> obstacle.reason();
         };
@@ -185,9 +186,9 @@ public final class BundleSession implements AutoCloseable {
     private static Progress progress(FileLog log) {
         Map<String, Failure> rejections = new LinkedHashMap<>();
         for (StoredTrial trial : log.trials()) {
-            if (trial.outcome() instanceof Outcome.Rejected(Failure failure)) {
-                rejections.put(log.configuration(trial.key()).toString(), failure);
-            }
+            trial.failure()
+                    .ifPresent(failure ->
+                            rejections.put(log.configuration(trial.key()).toString(), failure));
         }
         Optional<Configuration> winner = log.incumbentKey().map(log::configuration);
         return new Progress(

@@ -1,6 +1,7 @@
 package dev.hone.tuner.bundle;
 
 import com.google.common.base.Enums;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.hone.model.Device;
@@ -32,9 +33,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Merges one results file into a database, in one transaction, under the device that measured it. */
@@ -57,47 +58,58 @@ public final class Importer {
     private final List<TuningResult> results = new ArrayList<>();
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
-    private OptionalLong run = OptionalLong.empty();
+    private final Device device;
+
+    /** The checksums of the records that earlier imports have merged. */
+    private final Set<String> merged;
+
+    /** Begins once there is something to store, so that an import which adds nothing leaves no trace. */
+    private final Supplier<Long> run = Suppliers.memoize(this::startRun);
+
     private int records;
     private int candidates;
     private Duration took = Duration.ZERO;
 
-    public Importer(RecordedResults recorded, Project project, ResultsDatabase database) {
+    private Importer(RecordedResults recorded, Project project, ResultsDatabase database) {
         this.recorded = recorded;
         this.project = project;
         this.database = database;
         origin = recorded.heading().origin();
         imports = new Imports(database);
+        device = recorded.heading().device().named(name());
+        merged = imports.digests();
     }
 
-    public Result merge() {
-        return imports.atomically(() -> {
-            Device device = recorded.heading().device().named(name());
-            Set<String> merged = imports.digests();
-            for (int index = 0; index < recorded.heading().tasks().size(); index++) {
-                BundleTask task = recorded.heading().tasks().get(index);
-                int place = index;
-                Map<String, ResultRecord.Event> events =
-                        new LinkedHashMap<>(Maps.filterValues(recorded.events(), event -> event.task() == place));
-                if (recorded.isOutdated()) {
-                    keepOutdated(task, events, device, merged);
-                } else {
-                    merge(task, events, device, merged);
-                }
-            }
-            Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest))
-                    .forEach((digest, peak) -> store(digest, peak, device));
+    public static Result merge(RecordedResults recorded, Project project, ResultsDatabase database) {
+        return new Imports(database).atomically(() -> new Importer(recorded, project, database).merge());
+    }
+
+    private Result merge() {
+        for (int index = 0; index < recorded.heading().tasks().size(); index++) {
+            BundleTask task = recorded.heading().tasks().get(index);
+            int place = index;
+            Map<String, ResultRecord.Event> events =
+                    new LinkedHashMap<>(Maps.filterValues(recorded.events(), event -> event.task() == place));
             if (recorded.isOutdated()) {
-                warnings.add(
-                        "another release of Hone made this bundle, and its checks differ, so the results are stored as out of date and are not exported; they seed the next `hone bundle`");
+                keepOutdated(task, events);
+            } else {
+                merge(task, events);
             }
-            run.ifPresent(id -> new RunResults(database).finish(id, device, currentWinners(device)));
-            return new Result(device, new Summary(results, List.of(), errors, warnings), records, candidates, took);
-        });
+        }
+        Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest))
+                .forEach((digest, peak) -> store(digest, peak));
+        if (recorded.isOutdated()) {
+            warnings.add(
+                    "another release of Hone made this bundle, and its checks differ, so the results are stored as out of date and are not exported; they seed the next `hone bundle`");
+        }
+        if (records > 0) {
+            new RunResults(database).finish(run.get(), device, currentWinners());
+        }
+        return new Result(device, new Summary(results, List.of(), errors, warnings), records, candidates, took);
     }
 
     /** Of this bundle or any other. Outdated results leave the winners as the last run did. */
-    private List<Winner> currentWinners(Device device) {
+    private List<Winner> currentWinners() {
         if (recorded.isOutdated()) {
             Set<Subject> withWinners = new RunResults(database)
                     .latest().stream()
@@ -132,8 +144,7 @@ public final class Importer {
     }
 
     /** No plan gives their keys, so the sources are not read. */
-    private void keepOutdated(
-            BundleTask task, Map<String, ResultRecord.Event> events, Device device, Set<String> merged) {
+    private void keepOutdated(BundleTask task, Map<String, ResultRecord.Event> events) {
         CurrentWinners current = CurrentWinners.asStored(database);
         OutdatedTask outdated = new OutdatedTask(
                 database,
@@ -141,8 +152,8 @@ public final class Importer {
                 new Winner.Origin(owner(task.kernel()), origin.threads(), origin.trialTime(), origin.cache()),
                 Keys.of(recorded.heading().bundle(), kind().key(), task.kernel(), task.shape()),
                 winner -> current.isOutdated(winner, device));
-        replay(task, events, Sets.difference(events.keySet(), merged), device, (event, source) -> {
-            if (!outdated.store(run(device), event, source)) {
+        replay(task, events, Sets.difference(events.keySet(), merged), (event, source) -> {
+            if (!outdated.store(run.get(), event, source)) {
                 warnings.add("a final of %s does not replace the stored winner".formatted(task));
             }
             candidates += event instanceof ResultRecord.Trial trial && !source.contains(trial.key()) ? 1 : 0;
@@ -154,13 +165,12 @@ public final class Importer {
             BundleTask task,
             Map<String, ResultRecord.Event> events,
             Set<String> fresh,
-            Device device,
             BiConsumer<ResultRecord.Event, FileLog> store) {
         FileLog source = new FileLog(task);
         events.forEach((digest, event) -> {
             if (fresh.contains(digest)) {
                 store.accept(event, source);
-                note(digest, device);
+                note(digest);
                 took = took.plus(event.took());
             }
             source.replay(event);
@@ -178,7 +188,7 @@ public final class Importer {
                 .orElse(project.path().toString());
     }
 
-    private void merge(BundleTask task, Map<String, ResultRecord.Event> events, Device device, Set<String> merged) {
+    private void merge(BundleTask task, Map<String, ResultRecord.Event> events) {
         CurrentTask current;
         try {
             current = new CurrentTask(project, task, origin, device);
@@ -200,13 +210,13 @@ public final class Importer {
         Set<String> fresh = Sets.difference(usable.keySet(), merged);
         Plan plan = current.plan();
         DatabaseLog log =
-                new DatabaseLog(project.path(), plan, database, fresh.isEmpty() ? 0 : run(device), Long.MAX_VALUE);
-        FileLog source = replay(task, events, fresh, device, (event, before) -> store(event, before, current, log));
+                new DatabaseLog(project.path(), plan, database, fresh.isEmpty() ? 0 : run.get(), Long.MAX_VALUE);
+        FileLog source = replay(task, events, fresh, (event, before) -> store(event, before, current, log));
         TuningResult result = new TuningResult(plan, log.winner(), log.trials(), log.added(), source.obstacle());
         candidates += log.added();
         if (!fresh.isEmpty()) {
-            ReportMetadata.open(database, run(device), project.path(), plan.target(), List.of(plan))
-                    .close(List.of(result));
+            ReportMetadata.open(database, run.get(), project.path(), plan.target(), List.of(plan));
+            ReportMetadata.close(database, List.of(result));
         }
         // The export emits a winner again from the path that is stored with it.
         String path = project.path().toString();
@@ -262,7 +272,7 @@ public final class Importer {
     }
 
     /** A peak belongs to the device, and no change to the sources makes it stale. */
-    private void store(String digest, ResultRecord.Peak peak, Device device) {
+    private void store(String digest, ResultRecord.Peak peak) {
         Ceiling ceiling = Enums.getIfPresent(Ceiling.class, peak.ceiling()).orNull();
         if (ceiling != null && peak.outcome() instanceof Outcome.Measured measured) {
             new Ceilings(database).save(kind(), ceiling, Probe.rate(peak.work(), measured));
@@ -270,23 +280,19 @@ public final class Importer {
             warnings.add(
                     "the roofline of %s lacks %s, whose probe gave no result".formatted(device.name(), peak.ceiling()));
         }
-        note(digest, device);
+        note(digest);
     }
 
-    private void note(String digest, Device device) {
-        imports.add(digest, run(device), device.name());
+    private void note(String digest) {
+        imports.add(digest, run.get(), device.name());
         records++;
     }
 
-    /** Begins once there is something to store, so that an import which adds nothing leaves no trace. */
-    private long run(Device device) {
-        if (run.isEmpty()) {
-            database.nameDevice(device.name(), kind());
-            Map<String, String> settings =
-                    ReportMetadata.runSettings(project.path(), origin.on(device), origin.strategy(), origin.seed());
-            settings.put("bundle", recorded.heading().bundle());
-            run = OptionalLong.of(database.startRun(settings));
-        }
-        return run.getAsLong();
+    private long startRun() {
+        database.nameDevice(device.name(), kind());
+        Map<String, String> settings =
+                ReportMetadata.runSettings(project.path(), origin.on(device), origin.strategy(), origin.seed());
+        settings.put("bundle", recorded.heading().bundle());
+        return database.startRun(settings);
     }
 }

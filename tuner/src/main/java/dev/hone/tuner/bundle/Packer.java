@@ -10,7 +10,6 @@ import dev.hone.node.bundle.Precompiler;
 import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.Ceiling;
-import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.plan.Plan;
@@ -28,7 +27,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 
@@ -107,21 +105,13 @@ public final class Packer {
                 .orElse(portable);
         CandidateList list = new CandidateList(plan, settings, database);
         List<BundleTask.Entry> entries = new ArrayList<>();
-        List<String> winner = new ArrayList<>();
+
         Map<String, Candidate> candidates = new LinkedHashMap<>();
         list.choose(pick -> {
-            String key = Origin.key(portable, pick.candidate());
+            Candidate own = pick.candidate();
+            String key = Origin.key(portable, own);
             entries.add(new BundleTask.Entry(key, pick.configuration().values(), pick.score()));
-            candidates.put(
-                    key,
-                    precompiler.add(new Candidate(
-                            key,
-                            pick.candidate().code(),
-                            pick.candidate().checked(),
-                            pick.candidate().rewrite())));
-            if (pick.isWinner()) {
-                winner.add(key);
-            }
+            candidates.put(key, precompiler.add(new Candidate(key, own.code(), own.checked(), own.rewrite())));
         });
         if (!list.isSettled()) {
             BundleTask task = new BundleTask(
@@ -129,7 +119,7 @@ public final class Packer {
                     plan.subject().shape(),
                     plan.space().defaults().values(),
                     entries,
-                    winner.stream().findAny());
+                    list.winner().map(winner -> Origin.key(portable, winner)));
             payloads.add(new BundleManifest.Payload(
                     task, precompiler.add(portable.problem()), portable.checkingBytes(), candidates));
         }
@@ -145,9 +135,7 @@ public final class Packer {
         // The size of a GPU's cache, which its probe needs, is not known before the first import.
         DeviceKind kind = new DeviceKind(
                 destination.known().map(Destination.Known::device).orElse(origin.compiledFor()), origin.threads());
-        Set<Ceiling> ceilings = ReportMetadata.ceilings(origin.on(kind.device()), plans);
-        ceilings.removeAll(new Ceilings(database).of(kind).keySet());
-        for (Ceiling ceiling : ceilings) {
+        for (Ceiling ceiling : ReportMetadata.missingCeilings(database, origin.on(kind.device()), plans)) {
             Probe probe = Probe.of(ceiling, kind);
             Probe compiled = new Probe(
                     ceiling, precompiler.add(probe.problem()), precompiler.add(probe.candidate()), probe.work());

@@ -3,6 +3,7 @@ package dev.hone.tuner.bundle;
 import com.fasterxml.jackson.core.JacksonException;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Outcome;
@@ -171,10 +172,8 @@ public record RecordedResults(
             case ResultRecord.Trial trial -> keys.contains(trial.key()) && isSound(trial.outcome(), keys);
             case ResultRecord.Final held ->
                 !held.finalists().isEmpty()
-                        && held.finalists().stream()
-                                        .map(ResultRecord.Finalist::key)
-                                        .distinct()
-                                        .count()
+                        && Set.copyOf(Lists.transform(held.finalists(), ResultRecord.Finalist::key))
+                                        .size()
                                 == held.finalists().size()
                         && held.finalists().stream()
                                 .allMatch(each -> keys.contains(each.key())

@@ -10,13 +10,13 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Writes a results file. Whenever the process is killed, the file is one that {@link RecordedResults} reads. */
 final class ResultsFile implements AutoCloseable {
     private final FileChannel channel;
-    private List<ResultRecord.Event> earlier = List.of();
-    private List<ResultRecord.Peak> peaks = List.of();
+    private final List<ResultRecord> earlier = new ArrayList<>();
     private String digest = "";
     private int records;
 
@@ -68,8 +68,8 @@ final class ResultsFile implements AutoCloseable {
                     "%s was measured on another kind of device; name a new file with --results\n  then: %s\n  now:  %s"
                             .formatted(file, describe(recorded.heading().device()), describe(heading.device())));
         }
-        earlier = List.copyOf(recorded.events().values());
-        peaks = List.copyOf(recorded.peaks().values());
+        earlier.addAll(recorded.events().values());
+        earlier.addAll(recorded.peaks().values());
         digest = recorded.lastDigest();
         records = recorded.records();
         // This changes no byte that stays, unless an editor has saved the file.
@@ -81,14 +81,9 @@ final class ResultsFile implements AutoCloseable {
         return device.description() + "; " + device.details();
     }
 
-    /** What the file held when it was opened. */
-    List<ResultRecord.Event> earlier() {
+    /** The events and the peaks that the file held when it was opened. */
+    List<ResultRecord> earlier() {
         return earlier;
-    }
-
-    /** Likewise. */
-    List<ResultRecord.Peak> earlierPeaks() {
-        return peaks;
     }
 
     /** The count follows the record to the disk, so that it never promises one that is not there. */

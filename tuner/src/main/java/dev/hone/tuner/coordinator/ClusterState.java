@@ -80,10 +80,9 @@ final class ClusterState<W> {
             case WorkerMessage.Offer(Host host) -> consider(worker, member, host);
             case WorkerMessage.Unable(String reason) -> refuse(worker, member, reason);
             case WorkerMessage.Leaving _ -> member.leaving = true;
-            case WorkerMessage.Working(long lease) -> {
-                if (pool != null) {
-                    pool.working(worker, lease, now - delay, post);
-                }
+            case WorkerMessage.Working(long lease)
+            when pool != null -> {
+                pool.working(worker, lease, now - delay, post);
                 return;
             }
             case WorkerMessage.Reported(long lease, Report report) -> {
@@ -91,11 +90,8 @@ final class ClusterState<W> {
                     refuse(worker, member, "it sent a result that does not match its job");
                 }
             }
-            case WorkerMessage.Done(long lease) -> {
-                if (pool != null) {
-                    pool.done(worker, lease, now - delay);
-                }
-            }
+            case WorkerMessage.Done(long lease) when pool != null -> pool.done(worker, lease, now - delay);
+            case WorkerMessage.Working _, WorkerMessage.Done _ -> {}
         }
         if (member.leaving && (member.pool == null || !member.pool.isBusy(worker))) {
             retire(worker, member);

@@ -1,5 +1,6 @@
 package dev.hone.tuner.search;
 
+import com.google.common.collect.ImmutableSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -37,7 +38,7 @@ public sealed interface Combinations {
         if (!listing.isCutShort()) {
             return listing.found().isEmpty()
                     ? new None(listing.culprits(), true)
-                    : new Some(new ListedVariants(dimensions, listing.found()));
+                    : new Some(new ListedVariants(dimensions, ImmutableSet.copyOf(listing.found())));
         }
         Optional<List<Point>> known =
                 listing.found().isEmpty() ? findByRestarts(dimensions, constraints) : Optional.of(listing.found());

@@ -2,6 +2,7 @@ package dev.hone.tuner.search;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /**
@@ -21,9 +22,6 @@ final class Covariance {
     private final List<Feature> features;
     private final PriorMean[] priors;
 
-    /** The variance of each prior's factor. */
-    private final double[] priorVariances;
-
     /** Each feature's weight, then the objective's variance, then the noise's. */
     private final double[] weights;
 
@@ -31,9 +29,6 @@ final class Covariance {
 
     Covariance(Space space, List<PriorMean> priors) {
         this.priors = priors.toArray(PriorMean[]::new);
-        priorVariances = priors.stream()
-                .mapToDouble(prior -> prior.doubt() * prior.doubt())
-                .toArray();
         features = IntStream.range(0, space.width())
                 .boxed()
                 .flatMap(index -> Feature.of(index, space.dimensions().get(index)).stream())
@@ -41,12 +36,10 @@ final class Covariance {
         // The more names there are, the less each is expected to matter.
         double scale = USUAL_REACH
                 / Math.sqrt(features.stream().mapToDouble(Feature::usualWeight).sum());
-        usual = new double[features.size() + 2];
-        for (int index = 0; index < features.size(); index++) {
-            usual[index] = scale * features.get(index).usualWeight();
-        }
-        usual[features.size()] = 1;
-        usual[features.size() + 1] = USUAL_NOISE;
+        usual = DoubleStream.concat(
+                        features.stream().mapToDouble(feature -> scale * feature.usualWeight()),
+                        DoubleStream.of(1, USUAL_NOISE))
+                .toArray();
         weights = usual.clone();
     }
 
@@ -122,7 +115,7 @@ final class Covariance {
     double shared(double[] left, double[] right) {
         double shared = 0;
         for (int index = 0; index < left.length; index++) {
-            shared += priorVariances[index] * left[index] * right[index];
+            shared += priors[index].doubt() * priors[index].doubt() * left[index] * right[index];
         }
         return shared;
     }

@@ -1,8 +1,9 @@
 package dev.hone.tuner.search;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Doubles;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -71,15 +72,11 @@ public final class Dimension {
 
     /** One for {@code 64}, two for a tile such as {@code 6x4}, and none for a word. */
     static List<Double> numbers(String value) {
-        List<Double> numbers = new ArrayList<>();
-        for (String part : Splitter.on('x').split(value)) {
-            Double number = Doubles.tryParse(part);
-            if (number == null || !Double.isFinite(number)) {
-                return List.of();
-            }
-            numbers.add(number);
-        }
-        return numbers;
+        List<Double> numbers = Splitter.on('x')
+                .splitToStream(value)
+                .map(part -> requireNonNullElse(Doubles.tryParse(part), Double.NaN))
+                .toList();
+        return numbers.stream().allMatch(Double::isFinite) ? numbers : List.of();
     }
 
     private static double gap(List<Double> left, List<Double> right) {

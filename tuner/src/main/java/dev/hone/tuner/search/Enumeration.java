@@ -27,7 +27,7 @@ final class Enumeration {
     private final long[] refusals;
     private final int maxFound;
     private final IntUnaryOperator start;
-    private final BitSet blamed;
+    private final BitSet blamed = new BitSet();
     private long stepsLeft;
 
     /**
@@ -62,7 +62,6 @@ final class Enumeration {
                         .filter(index -> depths[index] == depth)
                         .toArray())
                 .toArray(int[][]::new);
-        blamed = new BitSet();
         descend(0, blamed);
     }
 

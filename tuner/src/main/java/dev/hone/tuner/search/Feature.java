@@ -7,25 +7,15 @@ import java.util.stream.IntStream;
 
 /**
  * One way in which a dimension's values are alike or not: being the same, being of a similar size, or being powers of
- * two.
+ * two. Values whose positions are 1 or more apart have nothing in common.
  */
-final class Feature {
+@SuppressWarnings("ArrayRecordComponent") // Read in the model's inner loops, and never compared.
+record Feature(int dimension, double[] positions, double usualWeight) {
     // How much each kind is expected to matter before any result is known, in proportion to the others.
     private static final double SIZE = 1;
     private static final double ROUNDNESS = 0.3;
     private static final double WORD = 0.4;
     private static final double IDENTITY_OF_NUMBER = 0.1;
-
-    private final int dimension;
-    private final double[] positions;
-    private final double usualWeight;
-
-    /** Values whose positions are 1 or more apart have nothing in common. */
-    private Feature(int dimension, double[] positions, double usualWeight) {
-        this.dimension = dimension;
-        this.positions = positions;
-        this.usualWeight = usualWeight;
-    }
 
     /** None for a dimension that has one value. */
     static List<Feature> of(int index, Dimension dimension) {
@@ -68,14 +58,6 @@ final class Feature {
                     return order[0] > 0 && span > 0 ? (rank + (Math.log(size) - Math.log(order[0])) / span) / 2 : rank;
                 })
                 .toArray();
-    }
-
-    int dimension() {
-        return dimension;
-    }
-
-    double usualWeight() {
-        return usualWeight;
     }
 
     /** From 0 to 1. */

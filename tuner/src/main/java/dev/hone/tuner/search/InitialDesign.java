@@ -1,8 +1,10 @@
 package dev.hone.tuner.search;
 
+import java.util.Comparator;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Proposes before there are results to learn from. The user's values are spread evenly, since nothing is known of them.
@@ -35,17 +37,11 @@ final class InitialDesign implements Proposer {
     /** Of a few draws, the one whose values have had the least of their share. */
     @Override
     public Optional<Point> next() {
-        Optional<Point> chosen = Optional.empty();
-        double min = Double.POSITIVE_INFINITY;
         int turns = turns();
-        for (int draw = 0; draw < DRAWS; draw++) {
-            Point point = draw(turns);
-            double usage = usage(point);
-            if (usage < min && history.isNew(point)) {
-                chosen = Optional.of(point);
-                min = usage;
-            }
-        }
+        Optional<Point> chosen = Stream.generate(() -> draw(turns))
+                .limit(DRAWS)
+                .filter(history::isNew)
+                .min(Comparator.comparingDouble(this::usage));
         chosen.ifPresent(point -> {
             for (int dimension = 0; dimension < uses.length; dimension++) {
                 uses[dimension][point.get(dimension)]++;

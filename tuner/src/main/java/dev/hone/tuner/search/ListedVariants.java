@@ -1,23 +1,14 @@
 package dev.hone.tuner.search;
 
-import java.util.HashSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+import com.google.common.collect.ImmutableSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.random.RandomGenerator;
 
 /** Variants that are all in memory. */
-final class ListedVariants implements VariantSet {
-    private final List<Dimension> dimensions;
-    private final List<Point> variants;
-    private final Set<Point> members;
-
-    ListedVariants(List<Dimension> dimensions, List<Point> variants) {
-        this.dimensions = dimensions;
-        this.variants = List.copyOf(variants);
-        members = new HashSet<>(variants);
-    }
-
+record ListedVariants(List<Dimension> dimensions, ImmutableSet<Point> members) implements VariantSet {
     /** The configurations are distinct, and all have the same names. */
     static ListedVariants of(List<Configuration> variants) {
         List<Dimension> dimensions = variants.getFirst().values().keySet().stream()
@@ -34,27 +25,22 @@ final class ListedVariants implements VariantSet {
                         .map(variant -> new Point(dimensions.stream()
                                 .mapToInt(dimension -> dimension.code(variant.get(dimension.name())))
                                 .toArray()))
-                        .toList());
-    }
-
-    @Override
-    public List<Dimension> dimensions() {
-        return dimensions;
+                        .collect(toImmutableSet()));
     }
 
     @Override
     public List<Point> listed() {
-        return variants;
+        return members.asList();
     }
 
     @Override
     public int count() {
-        return variants.size();
+        return members.size();
     }
 
     @Override
     public Optional<Point> at(int index) {
-        return index < count() ? Optional.of(variants.get(index)) : Optional.empty();
+        return index < count() ? Optional.of(listed().get(index)) : Optional.empty();
     }
 
     @Override
@@ -64,6 +50,6 @@ final class ListedVariants implements VariantSet {
 
     @Override
     public Point draw(RandomGenerator random) {
-        return variants.get(random.nextInt(count()));
+        return listed().get(random.nextInt(count()));
     }
 }

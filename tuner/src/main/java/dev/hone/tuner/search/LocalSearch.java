@@ -1,5 +1,7 @@
 package dev.hone.tuner.search;
 
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
@@ -63,23 +65,17 @@ final class LocalSearch implements Proposer {
 
     /** Changes the name that has been tried least for the number of values that it has. */
     private Optional<Point> vary(Point centre) {
-        List<Point> choices = List.of();
-        int chosen = -1;
-        double min = Double.POSITIVE_INFINITY;
+        record Change(int dimension, List<Point> untried, double effort) {}
+        List<Change> changes = new ArrayList<>();
         for (int dimension = 0; dimension < space.width(); dimension++) {
             List<Point> neighbours = space.neighbours(centre, dimension);
             List<Point> untried = neighbours.stream().filter(history::isNew).toList();
-            double effort = timesVaried[dimension] / Math.sqrt(neighbours.size());
-            if (!untried.isEmpty() && effort < min) {
-                choices = untried;
-                chosen = dimension;
-                min = effort;
-            }
+            changes.add(new Change(dimension, untried, timesVaried[dimension] / Math.sqrt(neighbours.size())));
         }
-        if (choices.isEmpty()) {
-            return Optional.empty();
-        }
-        timesVaried[chosen]++;
-        return Optional.of(choices.get(random.nextInt(choices.size())));
+        Optional<Change> chosen = changes.stream()
+                .filter(change -> !change.untried().isEmpty())
+                .min(Comparator.comparingDouble(Change::effort));
+        chosen.ifPresent(change -> timesVaried[change.dimension()]++);
+        return chosen.map(Change::untried).map(untried -> untried.get(random.nextInt(untried.size())));
     }
 }

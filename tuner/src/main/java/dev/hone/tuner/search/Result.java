@@ -5,11 +5,7 @@ import java.util.OptionalDouble;
 /** A point and its score. A lower score is better, and a failure's is infinite. */
 record Result(Point point, double score) {
     Result(Point point, OptionalDouble score) {
-        this(
-                point,
-                score.isPresent() && Double.isFinite(score.getAsDouble())
-                        ? score.getAsDouble()
-                        : Double.POSITIVE_INFINITY);
+        this(point, score.stream().filter(Double::isFinite).findAny().orElse(Double.POSITIVE_INFINITY));
     }
 
     boolean passed() {

@@ -3,8 +3,8 @@ package dev.hone.tuner.search;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.math.LongMath;
+import com.google.common.primitives.Ints;
 import dev.hone.codegen.schedule.Tunable;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -191,14 +191,10 @@ public final class Space {
 
     /** The points that differ from the centre in that dimension, and in the knobs that this makes inactive. */
     List<Point> neighbours(Point centre, int dimension) {
-        List<Point> neighbours = new ArrayList<>();
-        for (int code = 0; code < dimensions.get(dimension).size(); code++) {
-            Point neighbour = canonical(centre.with(dimension, code));
-            if (!neighbour.equals(centre) && allows(neighbour)) {
-                neighbours.add(neighbour);
-            }
-        }
-        return neighbours;
+        return IntStream.range(0, dimensions.get(dimension).size())
+                .mapToObj(code -> canonical(centre.with(dimension, code)))
+                .filter(neighbour -> !neighbour.equals(centre) && allows(neighbour))
+                .toList();
     }
 
     Configuration configuration(Point point) {
@@ -222,15 +218,13 @@ public final class Space {
     }
 
     private Optional<Point> locate(Configuration configuration, int width) {
-        int[] codes = new int[width];
-        for (int index = 0; index < width; index++) {
-            Dimension dimension = dimensions.get(index);
-            codes[index] = dimension.code(configuration.get(dimension.name()));
-            if (codes[index] < 0) {
-                return Optional.empty();
-            }
-        }
-        return Optional.of(new Point(codes)).filter(this::allows);
+        int[] codes = dimensions.stream()
+                .limit(width)
+                .mapToInt(dimension -> dimension.code(configuration.get(dimension.name())))
+                .toArray();
+        return Ints.contains(codes, -1)
+                ? Optional.empty()
+                : Optional.of(new Point(codes)).filter(this::allows);
     }
 
     /** What stands in for another space's configuration: the nearest values, and as few others as the constraints need. */

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 /** Chooses one plan's candidates all at once, for a device that cannot answer until it has measured them all. */
 public final class CandidateList {
     /** A candidate, with its score if it has passed on the device already. */
-    public record Pick(Configuration configuration, Candidate candidate, OptionalDouble score, boolean isWinner) {}
+    public record Pick(Configuration configuration, Candidate candidate, OptionalDouble score) {}
 
     private final Plan plan;
     private final int finalists;
@@ -45,7 +45,7 @@ public final class CandidateList {
      * over one by one, since their code is large.
      */
     public void choose(Consumer<Pick> picks) {
-        Optional<String> incumbent = log.incumbentKey();
+
         Optional<String> standard = log.defaultKey();
         log.finalists(finalists)
                 .forEach(trial -> picks.accept(new Pick(
@@ -54,8 +54,7 @@ public final class CandidateList {
                                 ? plan.space().defaults()
                                 : new Configuration(trial.configuration()),
                         log.candidate(trial),
-                        TrialLog.score(trial.outcome()),
-                        incumbent.equals(Optional.of(trial.key())))));
+                        TrialLog.score(trial.outcome()))));
         admit(plan.space().defaults(), picks);
         log.incumbent().ifPresent(configuration -> admit(configuration, picks));
         while (picked.size() < wanted - (needsSafeDefault() ? 1 : 0)) {
@@ -83,8 +82,13 @@ public final class CandidateList {
         if (candidate.isPresent()
                 && !log.contains(candidate.get().key())
                 && picked.add(candidate.get().key())) {
-            picks.accept(new Pick(configuration, candidate.get(), OptionalDouble.empty(), false));
+            picks.accept(new Pick(configuration, candidate.get(), OptionalDouble.empty()));
         }
+    }
+
+    /** The stored winner, if it is among the known trials. */
+    public Optional<Candidate> winner() {
+        return log.incumbentKey().flatMap(log::passed).map(log::candidate);
     }
 
     /** How many trials the device has already. */

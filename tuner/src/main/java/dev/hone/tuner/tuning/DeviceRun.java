@@ -5,17 +5,23 @@ import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.ProblemTable;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.RunResults;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
+import dev.hone.tuner.config.Profile;
+import dev.hone.tuner.export.CurrentWinners;
+import dev.hone.tuner.export.ExportFolder;
+import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,12 +34,13 @@ public final class DeviceRun {
     private static final Duration MIN_BUDGET_FOR_ROOFLINE = Duration.ofSeconds(10);
 
     private final RunConfig config;
+    private final Profile profile;
     private final Target target;
     private final List<Plan> plans;
     private final ResultsDatabase database;
     private final long run;
     private final BudgetScheduler scheduler;
-    private final ReportMetadata metadata;
+
     private final RooflineTask roofline;
 
     /** Those that have begun, by the plan's index. */
@@ -46,7 +53,8 @@ public final class DeviceRun {
         this.config = config;
         this.target = target;
         plans = config.planner().apply(target);
-        scheduler = new BudgetScheduler(config.settings().profile(), plans.size());
+        profile = config.settings().profile();
+        scheduler = new BudgetScheduler(profile, plans.size());
         database = config.database();
         Settings settings = config.settings();
         run = database.startRun(ReportMetadata.runSettings(
@@ -54,24 +62,21 @@ public final class DeviceRun {
         if (config.retries()) {
             plans.forEach(plan -> database.forgetUnfinished(plan.problem().key()));
         }
-        metadata = ReportMetadata.open(database, run, config.project().path(), target, plans);
+        ReportMetadata.open(database, run, config.project().path(), target, plans);
         roofline = new RooflineTask(
-                metadata.kind(),
-                ceilingsToMeasure(),
-                new Ceilings(database),
-                config.settings().profile().timeout());
+                ReportMetadata.kind(target), ceilingsToMeasure(), new Ceilings(database), profile.timeout());
     }
 
     private Set<Ceiling> ceilingsToMeasure() {
-        boolean tooShort = config.settings()
-                .profile()
-                .budget()
+        boolean tooShort = profile.budget()
                 .filter(budget -> budget.compareTo(MIN_BUDGET_FOR_ROOFLINE) < 0)
                 .isPresent();
         if (!config.measuresRoofline() || tooShort || plans.isEmpty()) {
             return Set.of();
         }
-        return config.retries() ? ReportMetadata.ceilings(target, plans) : metadata.missingCeilings();
+        return config.retries()
+                ? ReportMetadata.ceilings(target, plans)
+                : ReportMetadata.missingCeilings(database, target, plans);
     }
 
     public Target target() {
@@ -85,12 +90,8 @@ public final class DeviceRun {
     /** Forgets this device's winners whose kernel and shape neither the project lists nor this run searches. */
     public List<Subject> prune() {
         String device = target.device().name();
-        Set<Subject> wanted = Stream.concat(
-                        plans.stream().map(Plan::subject),
-                        config.project().kernels().stream()
-                                .flatMap(kernel -> kernel.shapes().stream()
-                                        .map(shape -> new Subject(kernel.name(), shape.toString(), device))))
-                .collect(Collectors.toSet());
+        Set<Subject> wanted = listed();
+        plans.forEach(plan -> wanted.add(plan.subject()));
         List<Subject> unwanted = database.winners(device).stream()
                 .map(Winner::subject)
                 .filter(subject -> !wanted.contains(subject))
@@ -98,6 +99,17 @@ public final class DeviceRun {
         unwanted.forEach(database::deleteWinner);
         new ProblemTable(database).pruneAllBut(device, wanted);
         return unwanted;
+    }
+
+    /** What the project lists, on this device. */
+    private Set<Subject> listed() {
+        Set<Subject> listed = new HashSet<>();
+        for (Kernel kernel : config.project().kernels()) {
+            kernel.shapes()
+                    .forEach(shape -> listed.add(new Subject(
+                            kernel.name(), shape.toString(), target.device().name())));
+        }
+        return listed;
     }
 
     /** The next job, {@code now} nanoseconds into the run. Empty while all that is left waits for reports. */
@@ -108,7 +120,8 @@ public final class DeviceRun {
             return probe;
         }
         for (int index : scheduler.order(now, this::isDone)) {
-            PlanRun planRun = planRuns.computeIfAbsent(index, this::begin);
+            PlanRun planRun = planRuns.computeIfAbsent(
+                    index, _ -> new PlanRun(plans.get(index), config, run, scheduler.slot(index)));
             Optional<Assignment> assignment = next(planRun.task(), now, workers);
             if (assignment.isPresent()) {
                 latest = planRun;
@@ -119,14 +132,24 @@ public final class DeviceRun {
             return Optional.empty();
         }
         if (export == null) {
-            metadata.close(results());
-            export = new ExportTask(config, target, plans, run);
+            ReportMetadata.close(database, results());
+            export = beginExport();
         }
         return next(export, now, workers);
     }
 
-    private PlanRun begin(int index) {
-        return new PlanRun(plans.get(index), config, run, scheduler.slot(index));
+    private ExportTask beginExport() {
+        // Also for a winner that only the export has.
+        Predicate<Subject> isPruned = subject ->
+                config.prunes() && subject.device().equals(target.device().name()) && !listed().contains(subject);
+        ExportFolder folder = new ExportFolder(database, config.directory(), isPruned);
+        return new ExportTask(
+                new CurrentWinners(config.project(), plans, database),
+                target,
+                database,
+                () -> run,
+                winners -> new RunResults(database).finish(run, target.device(), winners),
+                new ExportTask.Options(config.name(), Optional.of(folder), true, profile.timeout()));
     }
 
     private boolean isDone(int index) {

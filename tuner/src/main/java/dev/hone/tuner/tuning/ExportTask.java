@@ -8,7 +8,6 @@ import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
-import dev.hone.results.RunResults;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
@@ -18,7 +17,6 @@ import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.export.LibraryDraft;
 import dev.hone.tuner.export.LibraryFiles;
 import dev.hone.tuner.export.StaleExportCleaner;
-import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,22 +61,6 @@ final class ExportTask implements Task {
     private Set<String> seen;
     private Phase phase = Phase.READY;
 
-    /** At the end of a run, whose plans these are. */
-    ExportTask(RunConfig config, Target target, List<Plan> plans, long run) {
-        this(
-                new CurrentWinners(config.project(), plans, config.database()),
-                target,
-                config.database(),
-                () -> run,
-                winners -> new RunResults(config.database()).finish(run, target.device(), winners),
-                new Options(
-                        config.name(),
-                        Optional.of(new ExportFolder(
-                                config.database(), config.directory(), subject -> isPruned(subject, config, target))),
-                        true,
-                        config.settings().profile().timeout()));
-    }
-
     /**
      * @param run asked for only to record a winner that fails
      * @param conclusion gets the winners that are left in the end
@@ -100,16 +82,6 @@ final class ExportTask implements Task {
         this.run = run;
         this.conclusion = conclusion;
         this.options = options;
-    }
-
-    /** By the rule of {@link DeviceRun#prune}, for a winner that only the export has. */
-    private static boolean isPruned(Subject subject, RunConfig config, Target target) {
-        return config.prunes()
-                && subject.device().equals(target.device().name())
-                && config.project().kernels().stream()
-                        .filter(kernel -> kernel.name().equals(subject.kernel()))
-                        .flatMap(kernel -> kernel.shapes().stream())
-                        .noneMatch(shape -> shape.toString().equals(subject.shape()));
     }
 
     @Override

@@ -25,15 +25,7 @@ import java.util.Set;
 
 /** Stores what a report needs to know of one device's plans, so that it can be written without their sources. */
 public final class ReportMetadata {
-    private final ResultsDatabase database;
-    private final Target target;
-    private final List<Plan> plans;
-
-    private ReportMetadata(ResultsDatabase database, Target target, List<Plan> plans) {
-        this.database = database;
-        this.target = target;
-        this.plans = plans;
-    }
+    private ReportMetadata() {}
 
     /** What a run is stored with, as a map that the caller may add to. */
     public static Map<String, String> runSettings(Path project, Target target, String strategy, long seed) {
@@ -48,14 +40,13 @@ public final class ReportMetadata {
     }
 
     /** Records the plans as those that a run works on. */
-    public static ReportMetadata open(
-            ResultsDatabase database, long run, Path project, Target target, List<Plan> plans) {
-        ReportMetadata metadata = new ReportMetadata(database, target, plans);
+    public static void open(ResultsDatabase database, long run, Path project, Target target, List<Plan> plans) {
+
         List<ProblemFacts> problems = plans.stream()
                 .map(plan -> new ProblemFacts(
                         problem(plan),
                         project.toString(),
-                        Optional.of(metadata.kind()),
+                        Optional.of(kind(target)),
                         target.threads(),
                         target.cache(),
                         Optional.of(Workloads.of(plan)),
@@ -63,30 +54,25 @@ public final class ReportMetadata {
                         plan.isConsistencyOnly()))
                 .toList();
         new ProblemTable(database).save(run, problems);
-        return metadata;
-    }
-
-    public DeviceKind kind() {
-        return new DeviceKind(target.device(), target.threads());
     }
 
     /** The ceilings that bound some plan, with the two that every roofline shows. */
-    public static Set<Ceiling> ceilings(Target target, List<Plan> plans) {
-        Roofline roofline = new Roofline(new DeviceKind(target.device(), target.threads()), Map.of());
+    static Set<Ceiling> ceilings(Target target, List<Plan> plans) {
+        Roofline roofline = new Roofline(kind(target), Map.of());
         Set<Ceiling> ceilings = EnumSet.of(Ceiling.F32, Ceiling.MEMORY);
         plans.forEach(plan -> ceilings.addAll(roofline.ceilings(Workloads.of(plan), target.cache())));
         return ceilings;
     }
 
     /** Those of them that no run has measured. */
-    public Set<Ceiling> missingCeilings() {
+    public static Set<Ceiling> missingCeilings(ResultsDatabase database, Target target, List<Plan> plans) {
         Set<Ceiling> missing = ceilings(target, plans);
-        missing.removeAll(new Ceilings(database).of(kind()).keySet());
+        missing.removeAll(new Ceilings(database).of(kind(target)).keySet());
         return missing;
     }
 
     /** Records how the searches ended. */
-    public void close(List<TuningResult> results) {
+    public static void close(ResultsDatabase database, List<TuningResult> results) {
         new ProblemTable(database)
                 .conclude(results.stream()
                         .map(result -> new ProblemTable.Ending(
@@ -94,6 +80,10 @@ public final class ReportMetadata {
                                 result.trials().stream().map(StoredTrial::key).collect(toSet()),
                                 result.obstacle()))
                         .toList());
+    }
+
+    static DeviceKind kind(Target target) {
+        return new DeviceKind(target.device(), target.threads());
     }
 
     private static StoredProblem problem(Plan plan) {

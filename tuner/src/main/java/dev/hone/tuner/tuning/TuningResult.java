@@ -1,15 +1,16 @@
 package dev.hone.tuner.tuning;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.hone.model.Failure;
-import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Plan;
-import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * How one kernel at one shape ended.
@@ -22,13 +23,9 @@ public record TuningResult(
         Plan plan, Optional<Winner> winner, List<StoredTrial> trials, int measuredNow, Optional<String> obstacle) {
     /** The rejected candidates, by cause. */
     public Map<Failure.Kind, List<StoredTrial>> rejections() {
-        Map<Failure.Kind, List<StoredTrial>> groups = new EnumMap<>(Failure.Kind.class);
-        for (StoredTrial trial : trials) {
-            if (trial.outcome() instanceof Outcome.Rejected(Failure failure)) {
-                groups.computeIfAbsent(failure.kind(), _ -> new ArrayList<>()).add(trial);
-            }
-        }
-        return groups;
+        return trials.stream()
+                .filter(trial -> trial.failure().isPresent())
+                .collect(groupingBy(trial -> trial.failure().orElseThrow().kind(), TreeMap::new, toList()));
     }
 
     /** The values that set some rejected candidates apart, by name. */

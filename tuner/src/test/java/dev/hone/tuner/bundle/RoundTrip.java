@@ -51,6 +51,6 @@ record RoundTrip(Project project, ResultsDatabase database, Path directory) {
     }
 
     Importer.Result merge(RecordedResults recorded) {
-        return new Importer(recorded, project, database).merge();
+        return Importer.merge(recorded, project, database);
     }
 }
