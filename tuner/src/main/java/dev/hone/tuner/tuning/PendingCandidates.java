@@ -75,6 +75,7 @@ public final class PendingCandidates {
 
     /** A candidate's configurations, the first time that it is settled. */
     List<Configuration> settle(String key) {
+        waiting.removeIf(candidate -> candidate.key().equals(key));
         return open.removeAll(key);
     }
 

@@ -1,5 +1,6 @@
 package dev.hone.tuner.tuning;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
@@ -151,10 +152,6 @@ public final class TuningTask implements Task {
     /** Only the first answer for a candidate counts, unless a later one corrects its score. */
     private void settle(String key, Outcome outcome) {
         List<Configuration> configurations = pending.settle(key);
-        if (log.contains(key) && log.passed(key).isEmpty()) {
-            // A stale trial may fail as a baseline while it waits to be measured again, and a failure stands.
-            return;
-        }
         if (!configurations.isEmpty()) {
             log.record(new StoredTrial(key, configurations.getFirst().values(), outcome));
             source.measured(configurations, outcome);
@@ -168,8 +165,10 @@ public final class TuningTask implements Task {
         }
     }
 
+    /** A stale trial may fail as a baseline while it waits to be measured again. A failure stands, so it waits no more. */
     private void revise(String key, Outcome outcome) {
         log.passed(key).ifPresent(trial -> {
+            pending.settle(key);
             log.record(new StoredTrial(key, trial.configuration(), outcome));
             source.revised(new Configuration(trial.configuration()), outcome);
         });
@@ -185,6 +184,9 @@ public final class TuningTask implements Task {
                 case Outcome.Rejected rejected -> revise(trial.candidate(), rejected);
             }
         }
+        // One may have failed as a baseline meanwhile, in a job that was no longer waited for.
+        passed.keySet().removeIf(key -> log.passed(key).isEmpty());
+        Map<String, List<Double>> rounds = Maps.filterKeys(finals.rounds(), passed::containsKey);
         if (!log.hasBest()) {
             phase = Phase.SEARCHING;
             return;
@@ -192,7 +194,7 @@ public final class TuningTask implements Task {
         if (!log.finalists(options.finalists()).map(StoredTrial::key).allMatch(passed::containsKey)) {
             return;
         }
-        if (phase == Phase.FINAL && log.rank(finals.rounds()).isNoisy() && source.hasTimeForLongFinal()) {
+        if (phase == Phase.FINAL && log.rank(rounds).isNoisy() && source.hasTimeForLongFinal()) {
             phase = Phase.LONG_FINAL;
             return;
         }
@@ -200,7 +202,7 @@ public final class TuningTask implements Task {
         if (isCutShort()) {
             warnings.add("the search stopped early, since " + log.lost() + " candidates took down their workers");
         }
-        log.recordFinal(passed, finals.rounds(), warnings);
+        log.recordFinal(passed, rounds, warnings);
         phase = Phase.DONE;
     }
 

@@ -43,6 +43,7 @@ class WorkQueueTest {
     private final List<Job.Compare> finals = new ArrayList<>();
     private final Set<String> wrongInFinals = new HashSet<>();
     private List<Integer> sizes = List.of(40, 4, 40);
+    private List<Report> duringFinals = List.of();
     private boolean noisy;
     private int killedAfter = Integer.MAX_VALUE;
     private Optional<Duration> budget = Optional.empty();
@@ -89,6 +90,7 @@ class WorkQueueTest {
         elapsed = elapsed.plus(jobTime);
         if (job instanceof Job.Compare compare) {
             finals.add(compare);
+            duringFinals.forEach(reports);
             reports.accept(compare(compare));
         } else {
             trials.apply((Job.Measure) job).forEach(reports);
@@ -242,6 +244,40 @@ class WorkQueueTest {
         session(Optional.empty());
 
         assertThat(logs.getFirst().ranked()).map(StoredTrial::key).containsExactly("k5", "k4", "k3", "k0");
+    }
+
+    @Test
+    void aStaleTrialThatIsSettledAsABaselineIsNotMeasuredAgain() {
+        beginSlowly();
+        events.add(new ResultRecord.Trial(0, Duration.ZERO, "k2", Records.measured("k2", nanos("k2"))));
+        Set<String> sound = new HashSet<>(Set.of("k1", "k2"));
+        List<String> asked = new ArrayList<>();
+        trials = job -> {
+            String baseline = job.baseline().orElseThrow().candidate().key();
+            String key = job.candidates().getFirst().key();
+            if (sound.remove(baseline)) {
+                return List.of(new Report.BaselineFailed(baseline, WRONG));
+            }
+            asked.add(key);
+            return List.of(measured(key));
+        };
+
+        session(Optional.empty());
+
+        assertThat(asked).containsExactly("k0", "k3", "k4", "k5");
+    }
+
+    @Test
+    void aFinalistThatFailsElsewhereDuringItsFinalDoesNotWin() {
+        sizes = List.of(2);
+        for (String key : List.of("k0", "k1")) {
+            events.add(new ResultRecord.Trial(0, Duration.ZERO, key, Records.measured(key, nanos(key))));
+        }
+        duringFinals = List.of(new Report.BaselineFailed("k1", WRONG));
+
+        session(Optional.empty());
+
+        assertThat(logs.getFirst().incumbentKey()).contains("k0");
     }
 
     @Test
