@@ -1,9 +1,5 @@
 package dev.hone.model;
 
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.MemoryLayout;
-import java.lang.foreign.ValueLayout;
-
 /**
  * The functions of a GPU's driver that the runner or an exported library calls, under each vendor's symbol. All return
  * a status. A parameter is {@code i} for an int,
@@ -77,16 +73,8 @@ public enum DriverFunction {
         return !symbol(vendor).isEmpty();
     }
 
-    public FunctionDescriptor descriptor() {
-        return FunctionDescriptor.of(
-                ValueLayout.JAVA_INT,
-                parameters
-                        .chars()
-                        .mapToObj(letter -> switch (letter) {
-                            case 'i' -> ValueLayout.JAVA_INT;
-                            case 'l' -> ValueLayout.JAVA_LONG;
-                            default -> ValueLayout.ADDRESS;
-                        })
-                        .toArray(MemoryLayout[]::new));
+    /** The result's letter and then those of the parameters, as in {@code i(pl)}. */
+    public String signature() {
+        return "i(" + parameters + ")";
     }
 }

@@ -7,6 +7,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Collection;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
@@ -30,31 +31,28 @@ public final class KeyBuilder {
         return HexFormat.of().formatHex(digest.digest());
     }
 
-    public KeyBuilder integer(long value) {
-        digest.update(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+    /** Takes numbers, booleans, texts, bytes and lists of those. A record is refused, since its owner must take it apart. */
+    public KeyBuilder add(Object... values) {
+        for (Object value : values) {
+            switch (value) {
+                case Long number ->
+                    digest.update(
+                            ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+                case Integer number -> add(number.longValue());
+                case Double number -> add(Double.doubleToLongBits(number));
+                case Boolean flag -> add(flag ? 1 : 0);
+                case byte[] bytes -> add(bytes.length).digest.update(bytes);
+                case String text -> add(text.getBytes(UTF_8));
+                case List<?> list -> each(list, KeyBuilder::add);
+                default -> throw new IllegalArgumentException("a key cannot take " + value.getClass());
+            }
+        }
         return this;
-    }
-
-    public KeyBuilder real(double value) {
-        return integer(Double.doubleToLongBits(value));
-    }
-
-    public KeyBuilder flag(boolean value) {
-        return integer(value ? 1 : 0);
-    }
-
-    public KeyBuilder bytes(byte[] value) {
-        integer(value.length).digest.update(value);
-        return this;
-    }
-
-    public KeyBuilder text(String value) {
-        return bytes(value.getBytes(UTF_8));
     }
 
     /** In the order in which they are iterated. */
     public <T> KeyBuilder each(Collection<T> values, BiConsumer<KeyBuilder, T> encoding) {
-        integer(values.size());
+        add(values.size());
         values.forEach(value -> encoding.accept(this, value));
         return this;
     }
@@ -66,32 +64,23 @@ public final class KeyBuilder {
     public KeyBuilder code(Code code) {
         return switch (code) {
             case CpuCode(var externals, var definitions, long scratchBytes) ->
-                text("cpu")
-                        .each(externals, KeyBuilder::external)
-                        .each(definitions, KeyBuilder::text)
-                        .integer(scratchBytes);
+                add("cpu").each(externals, KeyBuilder::external).add(definitions, scratchBytes);
             case GpuCode(Gpu architecture, String mlir, long scratchBytes, var launches) ->
-                text(architecture.target()).text(mlir).integer(scratchBytes).each(launches, KeyBuilder::launch);
-            case Code.Precompiled(String original, long scratchBytes) ->
-                text("precompiled").text(original).integer(scratchBytes);
+                add(architecture.target(), mlir, scratchBytes).each(launches, KeyBuilder::launch);
+            case Code.Precompiled(String original, long scratchBytes) -> add("precompiled", original, scratchBytes);
         };
     }
 
     private KeyBuilder external(CpuCode.External external) {
         return switch (external) {
-            case CpuCode.External(String symbol, String declaration) ->
-                text(symbol).text(declaration);
+            case CpuCode.External(String symbol, String declaration) -> add(symbol, declaration);
         };
     }
 
     private KeyBuilder launch(GpuLaunch launch) {
         return switch (launch) {
             case GpuLaunch(String function, var grid, var block, long sharedBytes, boolean mayFail) ->
-                text(function)
-                        .each(grid, KeyBuilder::integer)
-                        .each(block, KeyBuilder::integer)
-                        .integer(sharedBytes)
-                        .flag(mayFail);
+                add(function, grid, block, sharedBytes, mayFail);
         };
     }
 
@@ -106,15 +95,7 @@ public final class KeyBuilder {
                     int vectorRegisters,
                     long level1Bytes,
                     long level2Bytes) ->
-                text("cpu")
-                        .text(name)
-                        .text(description)
-                        .text(model)
-                        .each(extensions, KeyBuilder::text)
-                        .integer(vectorBits)
-                        .integer(vectorRegisters)
-                        .integer(level1Bytes)
-                        .integer(level2Bytes);
+                add("cpu", name, description, model, extensions, vectorBits, vectorRegisters, level1Bytes, level2Bytes);
             case GpuDevice(
                     String name,
                     String description,
@@ -122,12 +103,7 @@ public final class KeyBuilder {
                     String details,
                     long sharedBytes,
                     long level2Bytes) ->
-                text(architecture.target())
-                        .text(name)
-                        .text(description)
-                        .text(details)
-                        .integer(sharedBytes)
-                        .integer(level2Bytes);
+                add(architecture.target(), name, description, details, sharedBytes, level2Bytes);
         };
     }
 }

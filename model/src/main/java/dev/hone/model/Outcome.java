@@ -7,14 +7,11 @@ import java.util.function.UnaryOperator;
 /** What became of a candidate. */
 public sealed interface Outcome extends Serializable {
     /** With the key that its partner has in another store. */
-    Outcome withPartner(UnaryOperator<String> key);
-
-    record Rejected(Failure failure) implements Outcome {
-        @Override
-        public Rejected withPartner(UnaryOperator<String> key) {
-            return this;
-        }
+    default Outcome withPartner(UnaryOperator<String> key) {
+        return this;
     }
+
+    record Rejected(Failure failure) implements Outcome {}
 
     /**
      * The candidate passed its checks and was timed.

@@ -48,25 +48,21 @@ public final class TemporaryDirectory {
             throw unusable("cannot be written to (permission denied)");
         } catch (IOException error) {
             String reason = String.valueOf(error instanceof FileSystemException f ? f.getReason() : error.getMessage());
-            throw isOutOfRoom(reason) ? full(reason) : unusable("cannot be written to (" + reason + ")");
+            checkRoom(reason);
+            throw unusable("cannot be written to (" + reason + ")");
         }
     }
 
     /** Throws if the directory is the cause of a failure, given what was said by work that writes nowhere else. */
     public static void checkAfter(String said) {
-        if (isOutOfRoom(said)) {
-            throw full(said);
-        }
+        checkRoom(said);
         check();
     }
 
-    private static boolean isOutOfRoom(String said) {
-        return NO_ROOM.stream().anyMatch(said::contains);
-    }
-
-    private static HoneException full(String said) {
-        return unusable("is full (%s)"
-                .formatted(NO_ROOM.stream().filter(said::contains).findFirst().orElseThrow()));
+    private static void checkRoom(String said) {
+        NO_ROOM.stream().filter(said::contains).findFirst().ifPresent(reason -> {
+            throw unusable("is full (%s)".formatted(reason));
+        });
     }
 
     /** The problem is said of the directory, as in "is full". */

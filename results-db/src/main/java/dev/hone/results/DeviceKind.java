@@ -11,13 +11,13 @@ public record DeviceKind(Device device, int threads) {
     public String key() {
         return switch (this) {
             case DeviceKind(Device own, int count) ->
-                new KeyBuilder().device(own).integer(count).build();
+                new KeyBuilder().device(own).add(count).build();
         };
     }
 
     /** Without end, names for this kind where its device's own is taken. Each has a digest of the kind as a suffix. */
     public Stream<String> suffixedNames() {
-        return Stream.iterate(key(), digest -> new KeyBuilder().text(digest).build())
+        return Stream.iterate(key(), digest -> new KeyBuilder().add(digest).build())
                 .map(digest -> plain(device.name()) + "-" + digest.substring(0, SUFFIX_LENGTH));
     }
 

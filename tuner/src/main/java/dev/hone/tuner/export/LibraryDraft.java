@@ -38,11 +38,10 @@ public final class LibraryDraft {
     public String key() {
         Library library = library();
         return new KeyBuilder()
-                .text(library.name().text())
-                .text(library.dispatcher())
+                .add(library.name().text(), library.dispatcher())
                 .each(
                         library.variants(),
-                        (key, variant) -> key.text(variant.candidate().key()))
+                        (key, variant) -> key.add(variant.candidate().key()))
                 .build();
     }
 

@@ -31,7 +31,7 @@ public final class Keys {
     private Keys() {}
 
     public static String of(String... parts) {
-        return new KeyBuilder().each(List.of(parts), KeyBuilder::text).build();
+        return new KeyBuilder().add(List.of(parts)).build();
     }
 
     /** The plain SHA-256, as {@code sha256sum} gives it. */
@@ -41,9 +41,9 @@ public final class Keys {
 
     public static String candidate(String problem, Code code, Optional<Checked> checked) {
         return new KeyBuilder()
-                .text(problem)
+                .add(problem)
                 .code(code)
-                .optional(checked.map(Checked::key), KeyBuilder::text)
+                .optional(checked.map(Checked::key), KeyBuilder::add)
                 .build();
     }
 
@@ -55,10 +55,10 @@ public final class Keys {
     public static Problem keyed(Problem problem, Optional<Checked> asWritten, Target target) {
         return switch (problem) {
             case Problem(String _, var signature, var contents, var domains, var oracle, var tolerance, var cache) -> {
-                KeyBuilder key = new KeyBuilder().integer(Problem.CHECKER_VERSION);
+                KeyBuilder key = new KeyBuilder().add(Problem.CHECKER_VERSION);
                 signature(key, signature).each(contents, Keys::contents).each(domains, Keys::domain);
                 oracle(key, oracle);
-                tolerance(key, tolerance).text(cache.name()).optional(asWritten.map(Checked::key), KeyBuilder::text);
+                tolerance(key, tolerance).add(cache.name()).optional(asWritten.map(Checked::key), KeyBuilder::add);
                 yield new Problem(target(key, target).build(), signature, contents, domains, oracle, tolerance, cache);
             }
         };
@@ -69,10 +69,7 @@ public final class Keys {
         return switch (target) {
             case Target(Device device, String toolchain, long _, int threads, Duration trialTime, Cache cache) ->
                 key.device(device.named(DeviceKind.plain(device.name())))
-                        .text(toolchain)
-                        .integer(threads)
-                        .integer(trialTime.toNanos())
-                        .text(cache.name());
+                        .add(toolchain, threads, trialTime.toNanos(), cache.name());
         };
     }
 
@@ -86,46 +83,43 @@ public final class Keys {
     private static KeyBuilder parameter(KeyBuilder key, Signature.Parameter parameter) {
         return switch (parameter) {
             case Signature.Parameter(String _, TensorType type, Role role, var fill, var window) ->
-                type(key, type).text(role.name()).optional(fill, Keys::scalar).optional(window, Keys::window);
+                type(key, type).add(role.name()).optional(fill, Keys::scalar).optional(window, Keys::window);
         };
     }
 
     private static KeyBuilder type(KeyBuilder key, TensorType type) {
         return switch (type) {
-            case TensorType(ElementType element, var shape) ->
-                key.text(element.name()).each(shape, KeyBuilder::integer);
+            case TensorType(ElementType element, var shape) -> key.add(element.name(), shape);
         };
     }
 
     private static KeyBuilder scalar(KeyBuilder key, Scalar scalar) {
         return switch (scalar) {
-            case Scalar.Int(long value) -> key.text("int").integer(value);
-            case Scalar.Real(double value) -> key.text("real").real(value);
-            case Scalar.Bool(boolean value) -> key.text("bool").flag(value);
+            case Scalar.Int(long value) -> key.add("int", value);
+            case Scalar.Real(double value) -> key.add("real", value);
+            case Scalar.Bool(boolean value) -> key.add("bool", value);
         };
     }
 
     private static KeyBuilder window(KeyBuilder key, Window window) {
         return switch (window) {
-            case Window(var sizes, var strides) ->
-                key.each(sizes, KeyBuilder::integer).each(strides, KeyBuilder::integer);
+            case Window(var sizes, var strides) -> key.add(sizes, strides);
         };
     }
 
     private static KeyBuilder contents(KeyBuilder key, Contents contents) {
         return switch (contents) {
-            case Contents.Seeded() -> key.text("seeded");
-            case Contents.Range(double low, double high) ->
-                key.text("range").real(low).real(high);
+            case Contents.Seeded() -> key.add("seeded");
+            case Contents.Range(double low, double high) -> key.add("range", low, high);
             case Contents.Given(Tensor(TensorType type, byte[] bytes)) ->
-                type(key.text("given"), type).bytes(bytes);
+                type(key.add("given"), type).add(bytes);
         };
     }
 
     private static KeyBuilder domain(KeyBuilder key, Domain domain) {
         return switch (domain) {
             case Domain(var positions, var thresholds) ->
-                key.optional(positions, Keys::contents).each(thresholds, KeyBuilder::real);
+                key.optional(positions, Keys::contents).add(thresholds);
         };
     }
 
@@ -133,13 +127,9 @@ public final class Keys {
     private static KeyBuilder oracle(KeyBuilder key, Oracle oracle) {
         return switch (oracle) {
             case Reference(Code wide, Code plain, var arguments, var traits, var checks) ->
-                traits(key.text("reference"), traits)
-                        .code(wide)
-                        .code(plain)
-                        .each(arguments, (own, argument) -> own.integer(argument))
-                        .each(checks, KeyBuilder::text);
+                traits(key.add("reference"), traits).code(wide).code(plain).add(arguments, checks);
             case Oracle.Baseline(Checked checked, Code _, var traits) ->
-                traits(key.text("baseline"), traits).text(checked.key());
+                traits(key.add("baseline"), traits).add(checked.key());
         };
     }
 
@@ -153,22 +143,14 @@ public final class Keys {
                     long longestSum,
                     long fewestExtrema,
                     double degree) ->
-                key.flag(polynomial)
-                        .flag(stepped)
-                        .flag(transcendental)
-                        .real(rounding)
-                        .integer(longestSum)
-                        .integer(fewestExtrema)
-                        .real(degree);
+                key.add(polynomial, stepped, transcendental, rounding, longestSum, fewestExtrema, degree);
         };
     }
 
     private static KeyBuilder tolerance(KeyBuilder key, Problem.Tolerance tolerance) {
         return switch (tolerance) {
-            case Problem.Tolerance.Derived(double relative) ->
-                key.text("derived").real(relative);
-            case Problem.Tolerance.Fixed(double relative, double absolute) ->
-                key.text("fixed").real(relative).real(absolute);
+            case Problem.Tolerance.Derived(double relative) -> key.add("derived", relative);
+            case Problem.Tolerance.Fixed(double relative, double absolute) -> key.add("fixed", relative, absolute);
         };
     }
 }

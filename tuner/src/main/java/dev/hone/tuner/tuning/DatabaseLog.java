@@ -85,12 +85,13 @@ public final class DatabaseLog extends TrialLog {
     /** A configuration that gives no code is stored under its own values and the source. */
     private String refusalKey(Configuration configuration) {
         return new KeyBuilder()
-                .text(plan.problem().key())
-                .text(plan.instance().kernel().source().text())
-                .text(plan.instance().kernel().name())
+                .add(
+                        plan.problem().key(),
+                        plan.instance().kernel().source().text(),
+                        plan.instance().kernel().name())
                 .each(
                         new TreeMap<>(configuration.values()).entrySet(),
-                        (key, entry) -> key.text(entry.getKey()).text(entry.getValue()))
+                        (key, entry) -> key.add(entry.getKey(), entry.getValue()))
                 .build();
     }
 

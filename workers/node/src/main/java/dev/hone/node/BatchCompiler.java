@@ -26,13 +26,13 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Compiles kernels several to a module, since most of the cost of one is starting the tools. */
 public record BatchCompiler(Compiler compiler, Workspace workspace, String hostModel) implements KernelSource {
@@ -62,21 +62,16 @@ public record BatchCompiler(Compiler compiler, Workspace workspace, String hostM
         Map<Code, Result> results = new ConcurrentHashMap<>();
         long length = hosted.stream().mapToLong(CpuCode::size).sum();
         int groups = (int) Math.min(Math.min(cores, hosted.size()), 1 + length / MODULE_CHARACTERS);
-        Stream<Runnable> batches = IntStream.range(0, groups)
-                .mapToObj(group -> IntStream.iterate(group, index -> index < hosted.size(), index -> index + groups)
-                        .mapToObj(hosted::get)
-                        .toList())
-                .map(batch -> () -> compileOrSplit(batch, directory, results));
-        Stream<Runnable> images = launched.stream().map(code -> () -> results.put(code, image(code, directory)));
+        List<Callable<Object>> tasks = new ArrayList<>();
+        for (int group = 0; group < groups; group++) {
+            List<CpuCode> batch = IntStream.iterate(group, index -> index < hosted.size(), index -> index + groups)
+                    .mapToObj(hosted::get)
+                    .toList();
+            tasks.add(Executors.callable(() -> compileOrSplit(batch, directory, results)));
+        }
+        launched.forEach(code -> tasks.add(() -> results.put(code, image(code, directory))));
         return Cores.shared(() -> {
-            try (ExecutorService threads = Executors.newFixedThreadPool(
-                    cores, Thread.ofPlatform().daemon().factory())) {
-                await(
-                        threads,
-                        CompletableFuture.allOf(Stream.concat(batches, images)
-                                .map(work -> CompletableFuture.runAsync(work, threads))
-                                .toArray(CompletableFuture[]::new)));
-            }
+            runAll(tasks, cores);
             return results;
         });
     }
@@ -118,14 +113,17 @@ public record BatchCompiler(Compiler compiler, Workspace workspace, String hostM
     }
 
     /** An interruption ends the tools too, so that a job that is abandoned does not keep the cores. */
-    private static void await(ExecutorService threads, CompletableFuture<?> work) {
-        try {
-            work.get();
+    private static void runAll(List<Callable<Object>> tasks, int cores) {
+        try (ExecutorService threads =
+                Executors.newFixedThreadPool(cores, Thread.ofPlatform().daemon().factory())) {
+            for (Future<Object> task : threads.invokeAll(tasks)) {
+                task.get();
+            }
         } catch (ExecutionException error) {
             Throwables.throwIfUnchecked(requireNonNull(error.getCause()));
             throw new IllegalStateException(error);
         } catch (InterruptedException _) {
-            threads.shutdownNow();
+
             Thread.currentThread().interrupt();
             throw HoneException.environment("interrupted");
         }

@@ -1,6 +1,7 @@
 package dev.hone.node;
 
 import dev.hone.model.HoneException;
+import dev.hone.runner.Reply;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.Context;
 import java.util.ArrayList;
@@ -56,40 +57,33 @@ final class GpuChoice {
     }
 
     private Optional<Chosen> first(List<Card> cards, Predicate<Context.Memory> acceptable) {
-        for (Card card : cards) {
-            Optional<GpuClaim> claim = GpuClaim.of(card);
-            if (claim.isEmpty()) {
-                obstacles.add("card %d is in use by another Hone worker".formatted(card.ordinal()));
-                continue;
-            }
-            Optional<Chosen> chosen = open(claim.get(), acceptable);
-            if (chosen.isPresent()) {
-                return chosen;
-            }
-        }
-        return Optional.empty();
+        return cards.stream().flatMap(card -> open(card, acceptable).stream()).findFirst();
     }
 
     /** A card that is passed over keeps neither the context nor the claim. */
-    private Optional<Chosen> open(GpuClaim claim, Predicate<Context.Memory> acceptable) {
-        Card card = claim.card();
-        boolean kept = false;
+    private Optional<Chosen> open(Card card, Predicate<Context.Memory> acceptable) {
+        Optional<GpuClaim> claim = GpuClaim.of(card);
+        if (claim.isEmpty()) {
+            obstacles.add("card %d is in use by another Hone worker".formatted(card.ordinal()));
+            return Optional.empty();
+        }
+        Optional<Chosen> chosen = Optional.empty();
         try {
-            Context.Memory memory = supervisor.open(card);
-            kept = acceptable.test(memory);
-            if (kept) {
-                return Optional.of(new Chosen(claim, memory));
+            switch (supervisor.open(card)) {
+                case Reply.Opened(Context.Memory memory)
+                when acceptable.test(memory) -> chosen = Optional.of(new Chosen(claim.get(), memory));
+                case Reply.Opened(Context.Memory memory) -> busy.add(new Busy(card, memory.freeBytes()));
+                case Reply other ->
+                    obstacles.add(
+                            "card %d cannot be opened: %s".formatted(card.ordinal(), ((Reply.Broken) other).reason()));
             }
-            busy.add(new Busy(card, memory.freeBytes()));
-        } catch (Supervisor.CannotOpen failure) {
-            obstacles.add("card %d cannot be opened: %s".formatted(card.ordinal(), failure.getMessage()));
+            return chosen;
         } finally {
-            if (!kept) {
+            if (chosen.isEmpty()) {
                 supervisor.endRunner();
-                claim.close();
+                claim.get().close();
             }
         }
-        return Optional.empty();
     }
 
     private static boolean isIdle(Context.Memory memory) {

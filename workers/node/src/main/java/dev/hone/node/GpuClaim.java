@@ -20,13 +20,7 @@ record GpuClaim(Card card, Path file, FileChannel lock, Optional<Object> inode) 
     private static final Set<String> HELD = ConcurrentHashMap.newKeySet();
 
     static Optional<GpuClaim> firstFree(List<Card> cards) {
-        for (Card card : cards) {
-            Optional<GpuClaim> claim = of(card);
-            if (claim.isPresent()) {
-                return claim;
-            }
-        }
-        return Optional.empty();
+        return cards.stream().flatMap(card -> of(card).stream()).findFirst();
     }
 
     /** Empty if a worker holds the card. */

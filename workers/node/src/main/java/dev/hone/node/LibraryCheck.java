@@ -8,8 +8,6 @@ import dev.hone.model.Library;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
 import dev.hone.node.toolchain.Compiler;
-import dev.hone.runner.Request;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -17,7 +15,7 @@ import java.util.function.Function;
 
 /** Links an export, and checks every variant through its public function. */
 record LibraryCheck(Compiler compiler, Device device, Workspace workspace, Function<Problem, ProblemSession> sessions) {
-    Report link(Job.Link job) throws IOException {
+    Report link(Job.Link job) {
         Path directory = workspace.newDirectory();
         try {
             LibraryLinker linker = new LibraryLinker(compiler, directory);
@@ -34,11 +32,7 @@ record LibraryCheck(Compiler compiler, Device device, Workspace workspace, Funct
         for (Library.Variant variant : job.library().variants()) {
             try {
                 sessions.apply(variant.problem())
-                        .checkExport(
-                                variant.candidate(),
-                                fixture -> new Request.CheckExport(
-                                        fixture, library.toString(), variant.function(), variant.arguments()),
-                                job.timeout())
+                        .checkExport(variant, library, job.timeout())
                         .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
             } catch (ProblemSession.NoReference failure) {
                 throw HoneException.environment(

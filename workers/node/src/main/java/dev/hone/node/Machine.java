@@ -113,9 +113,6 @@ public final class Machine implements AutoCloseable {
             }
         } catch (ProblemSession.NoReference failure) {
             reports.accept(new Report.Unjudgeable(requireNonNull(failure.getMessage())));
-        } catch (IOException error) {
-            TemporaryDirectory.check();
-            throw new UncheckedIOException(error);
         } catch (UncheckedIOException error) {
             TemporaryDirectory.check();
             throw error;
@@ -126,15 +123,12 @@ public final class Machine implements AutoCloseable {
     public Reply attempt(
             Code code, Signature signature, List<Tensor> inputs, List<TensorType> printed, Consumer<Tensor> printer) {
 
-        return switch (compile(code)) {
-            case KernelSource.Built(CompiledKernel entry) -> {
-                if (entry instanceof CompiledKernel.OnGpu) {
-                    supervisor.use((GpuDevice) device);
-                }
-                yield supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
+        return compile(code).answer(entry -> {
+            if (entry instanceof CompiledKernel.OnGpu) {
+                supervisor.use((GpuDevice) device);
             }
-            case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
-        };
+            return supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
+        });
     }
 
     /** Likewise for a function of its inputs, which must compile and must not crash. */
@@ -184,15 +178,14 @@ public final class Machine implements AutoCloseable {
         ProblemSession session = sessions.computeIfAbsent(
                 problem.key(), _ -> new ProblemSession(problem, device, kernelSource, workspace, supervisor));
         sessions.putLast(problem.key(), session);
-        while (sessions.size() > KEPT_PROBLEMS
-                || (sessions.size() > 1
-                        && sessions.values().stream()
-                                        .mapToLong(ProblemSession::bytes)
-                                        .sum()
-                                > keptBytes)) {
+        while (sessions.size() > KEPT_PROBLEMS || (sessions.size() > 1 && fixtureBytes() > keptBytes)) {
             sessions.pollFirstEntry().getValue().discard();
         }
         return session;
+    }
+
+    private long fixtureBytes() {
+        return sessions.values().stream().mapToLong(ProblemSession::bytes).sum();
     }
 
     /** Safe to call from another thread while a job runs, which then fails. */

@@ -8,6 +8,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.Library;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
@@ -19,7 +20,6 @@ import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -67,7 +67,7 @@ final class ProblemSession {
         this.workspace = workspace;
         this.supervisor = supervisor;
         binaries = workspace.newDirectory();
-        validation = new Validation(problem, this, true);
+        validation = new Validation(problem, this);
     }
 
     /** Compiles what is not compiled yet, and writes the fixtures that every candidate meets. */
@@ -97,15 +97,12 @@ final class ProblemSession {
 
     List<CompiledKernel> oracleEntries() throws NoReference {
         compile(problem.oracle().kernels());
-        List<CompiledKernel> entries = new ArrayList<>();
         for (Code code : problem.oracle().kernels()) {
-            switch (requireNonNull(compiled.get(code))) {
-                case KernelSource.Built(CompiledKernel entry) -> entries.add(entry);
-                case KernelSource.Refused(Failure failure) ->
-                    throw new NoReference(oracleName() + " did not compile: " + failure.message());
+            if (compiled.get(code) instanceof KernelSource.Refused(Failure failure)) {
+                throw new NoReference(oracleName() + " did not compile: " + failure.message());
             }
         }
-        return entries;
+        return problem.oracle().kernels().stream().map(this::entry).toList();
     }
 
     Validation validation() {
@@ -148,11 +145,10 @@ final class ProblemSession {
     }
 
     private Reply load(Code code) {
-        return switch (requireNonNull(compiled.get(code))) {
-            case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
-            case KernelSource.Built(CompiledKernel.OnHost _) -> new Reply.Ready();
-            case KernelSource.Built(CompiledKernel.OnGpu entry) -> ask(new Request.Load(entry), MAX_LOAD_TIME);
-        };
+        return requireNonNull(compiled.get(code))
+                .answer(entry -> entry instanceof CompiledKernel.OnGpu kernel
+                        ? ask(new Request.Load(kernel), MAX_LOAD_TIME)
+                        : new Reply.Ready());
     }
 
     boolean isOnGpu() {
@@ -166,10 +162,7 @@ final class ProblemSession {
     /** Asks about a kernel, which is compiled first if need be. */
     Reply ask(Code code, Function<CompiledKernel, Request> request, Duration deadline) {
         compile(List.of(code));
-        return switch (requireNonNull(compiled.get(code))) {
-            case KernelSource.Refused(Failure failure) -> new Reply.Failed(failure);
-            case KernelSource.Built(CompiledKernel entry) -> ask(request.apply(entry), deadline);
-        };
+        return requireNonNull(compiled.get(code)).answer(entry -> ask(request.apply(entry), deadline));
     }
 
     Reply check(Candidate candidate, Fixture fixture, Duration deadline) {
@@ -186,18 +179,15 @@ final class ProblemSession {
     }
 
     /** Why a winner is wrong inside its library, if it is. */
-    Optional<Failure> checkExport(Candidate winner, Function<Fixture, Request> request, Duration timeout)
-            throws NoReference {
+    Optional<Failure> checkExport(Library.Variant winner, Path library, Duration timeout) throws NoReference {
         for (Draw draw : validation.draws().forLibrary()) {
-            for (Fixture fixture :
-                    validation.fixtures().get(draw, timeout).stream().toList()) {
-                Duration deadline =
-                        deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
-                Optional<Validation.Fault> fault =
-                        validation.judge(winner, draw, ask(request.apply(fixture), deadline));
-                if (fault.isPresent()) {
-                    return fault.map(Validation.Fault::failure);
-                }
+            Optional<Fixture> fixture = validation.fixtures().get(draw, timeout);
+            Duration deadline = deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
+            Optional<Validation.Fault> fault = fixture.map(inputs ->
+                            new Request.CheckExport(inputs, library.toString(), winner.function(), winner.arguments()))
+                    .flatMap(request -> validation.judge(winner.candidate(), draw, ask(request, deadline)));
+            if (fault.isPresent()) {
+                return fault.map(Validation.Fault::failure);
             }
         }
         return Optional.empty();

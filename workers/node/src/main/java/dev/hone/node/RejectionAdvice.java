@@ -56,40 +56,32 @@ final class RejectionAdvice {
         if (candidate.rewrite().isEmpty() || fault.deviation().isEmpty()) {
             return Optional.empty();
         }
-        Deviation.Kind kind = fault.deviation().get().kind();
+
         InputSet set = fault.draw().set();
-        return known.computeIfAbsent(
-                candidate.rewrite().get().key(),
-                _ -> Optional.of(kind)
-                        .filter(own -> own == Deviation.Kind.INEXACT && !set.probesLogic())
-                        .flatMap(_ -> tolerance(candidate, validation, timeout))
-                        .or(() -> kind == Deviation.Kind.OVERFLOW || set.stretchesRange()
-                                ? range(candidate, set, timeout)
-                                : Optional.empty()));
+        return known.computeIfAbsent(candidate.rewrite().get().key(), _ -> {
+            boolean rounded = fault.is(Deviation.Kind.INEXACT) && !set.probesLogic();
+            boolean stretched = fault.is(Deviation.Kind.OVERFLOW) || set.stretchesRange();
+            Optional<String> advice = rounded ? tolerance(candidate, validation, timeout) : Optional.empty();
+            return advice.isEmpty() && stretched ? range(candidate, set, timeout) : advice;
+        });
     }
 
     /** Empty if anything but rounding is wrong on any draw. The exact check does not count, since a tolerance ends it. */
     private Optional<String> tolerance(Candidate candidate, Validation validation, Duration timeout) {
-        List<Validation.Fault> slight = new ArrayList<>();
+        List<Deviation> slight = new ArrayList<>();
         Reference.Traits traits = problem.oracle().traits();
         double maxShare = candidate.rewrite().orElseThrow().coarse()
                 ? COARSE_ROUNDING
                 : Math.clamp(traits.rounding() * traits.longestSum(), FINE_ROUNDING, COARSE_ROUNDING);
         Predicate<Validation.Fault> excused = fault -> fault.draw().set() == InputSet.INTEGERS
-                || (fault.deviation()
-                                .filter(deviation ->
-                                        deviation.kind() == Deviation.Kind.INEXACT && deviation.share() <= maxShare)
-                                .isPresent()
-                        && slight.add(fault));
+                || (fault.is(Deviation.Kind.INEXACT)
+                        && fault.deviation().orElseThrow().share() <= maxShare
+                        && slight.add(fault.deviation().orElseThrow()));
         if (!passes(candidate, validation, excused, timeout) || slight.isEmpty()) {
             return Optional.empty();
         }
-        double rtol = slight.stream()
-                .mapToDouble(fault -> fault.deviation().orElseThrow().rtol())
-                .max()
-                .orElseThrow();
-        String error = "the largest error there is "
-                + text(slight.getFirst().deviation().orElseThrow().largestError(), 3);
+        double rtol = slight.stream().mapToDouble(Deviation::rtol).max().orElseThrow();
+        String error = "the largest error there is " + text(slight.getFirst().largestError(), 3);
         if (Double.isInfinite(rtol)) {
             return Optional.of(
                     error + "; no rtol covers an error in a result of 0, so if it is only rounding, set atol");
@@ -173,7 +165,7 @@ final class RejectionAdvice {
     private boolean passes(Candidate candidate, Map<Integer, Contents.Range> ranges, Duration timeout) {
         List<Contents> contents = new ArrayList<>(problem.contents());
         ranges.forEach(contents::set);
-        Validation narrower = new Validation(problem.withContents(contents), session, false);
+        Validation narrower = new Validation(problem.withContents(contents), session);
         try {
             return passes(candidate, narrower, _ -> false, timeout);
         } finally {

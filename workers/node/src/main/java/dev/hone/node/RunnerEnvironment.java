@@ -1,8 +1,8 @@
 package dev.hone.node;
 
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.hone.node.toolchain.Cpus;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -42,11 +42,9 @@ final class RunnerEnvironment {
 
     /** The affinity can also name processors that are offline, or that a virtual machine may be given later. */
     static long usableProcessors() {
-        try {
-            Set<Integer> online = Set.copyOf(Cores.parse(Files.readString(Path.of("/sys/devices/system/cpu/online"))));
-            return Cores.allowed().stream().filter(online::contains).count();
-        } catch (IOException _) {
-            return Cores.allowed().size();
-        }
+        List<Integer> online = Cpus.listed("online");
+        return Cpus.allowed().stream()
+                .filter(processor -> online.isEmpty() || online.contains(processor))
+                .count();
     }
 }

@@ -12,7 +12,6 @@ import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.SmokeTest;
 import dev.hone.runner.driver.Card;
-import dev.hone.runner.driver.Context;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -35,12 +34,6 @@ final class Supervisor implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
     private static final Duration MAX_DRIVER_START_TIME = Duration.ofMinutes(2);
-
-    static final class CannotOpen extends Exception {
-        CannotOpen(String reason) {
-            super(reason);
-        }
-    }
 
     private interface Exchange {
         Reply with(RunnerProcess process) throws IOException, InterruptedException;
@@ -141,8 +134,10 @@ final class Supervisor implements AutoCloseable {
         }
         if (runner == null || !runner.isAlive()) {
             runner = new RunnerProcess(kernelSource.supportLibrary(), kernelSource.environment(), directory, forGpu);
-            if (claim != null) {
-                reopen(runner, claim.card());
+            if (claim != null && open(runner, claim.card()) instanceof Reply.Broken(String reason)) {
+                runner.close();
+                throw HoneException.environment(
+                        "cannot use the GPU at %s: %s".formatted(claim.card().bus(), reason));
             }
         }
         return runner;
@@ -187,11 +182,10 @@ final class Supervisor implements AutoCloseable {
 
     /** Takes a GPU of a kind for this and every later runner, unless it has one. */
     void use(GpuDevice device) {
-        if (keepsGpu()) {
-            return;
+        if (!keepsGpu()) {
+            Reply.Surveyed survey = survey(device.architecture().vendor());
+            keep(new GpuChoice(this).among(Gpus.cardsOf(device, survey)));
         }
-        keep(new GpuChoice(this)
-                .among(Gpus.cardsOf(device, survey(device.architecture().vendor()))));
     }
 
     private synchronized void keep(GpuChoice.Chosen chosen) {
@@ -215,31 +209,15 @@ final class Supervisor implements AutoCloseable {
         return claim != null;
     }
 
-    /** In the present runner alone. */
-    Context.Memory open(Card card) throws CannotOpen {
-        return opened(withRunner(process -> requestOpen(process, card)));
+    /** In the present runner alone. Either {@link Reply.Opened} or {@link Reply.Broken}. */
+    Reply open(Card card) {
+        return withRunner(process -> open(process, card));
     }
 
-    private static void reopen(RunnerProcess process, Card card) throws IOException, InterruptedException {
-        try {
-            opened(requestOpen(process, card));
-        } catch (CannotOpen failure) {
-            process.close();
-            throw HoneException.environment("cannot use the GPU at %s: %s".formatted(card.bus(), failure.getMessage()));
-        }
-    }
-
-    private static Reply requestOpen(RunnerProcess process, Card card) throws IOException, InterruptedException {
+    private static Reply open(RunnerProcess process, Card card) throws IOException, InterruptedException {
         process.send(new Request.Open(card));
-        return process.receive(MAX_DRIVER_START_TIME);
-    }
-
-    private static Context.Memory opened(Reply reply) throws CannotOpen {
-        return switch (reply) {
-            case Reply.Broken(String reason) -> throw new CannotOpen(reason);
-            case Reply.Failed(Failure failure) -> throw new CannotOpen(failure.message());
-            default -> ((Reply.Opened) reply).memory();
-        };
+        Reply reply = process.receive(MAX_DRIVER_START_TIME);
+        return reply instanceof Reply.Failed(Failure failure) ? new Reply.Broken(failure.message()) : reply;
     }
 
     static String supportCode(String architecture) throws IOException {

@@ -16,6 +16,7 @@ import dev.hone.runner.InputSet;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -44,7 +45,11 @@ final class Validation {
     private static final int MAX_CHECKED_RESULTS = 4096;
 
     /** What is wrong with a candidate, and on which inputs. The deviation is that of wrong results. */
-    record Fault(Draw draw, Failure failure, Optional<Deviation> deviation) {}
+    record Fault(Draw draw, Failure failure, Optional<Deviation> deviation) {
+        boolean is(Deviation.Kind kind) {
+            return deviation.map(Deviation::kind).equals(Optional.of(kind));
+        }
+    }
 
     private record Check(Code code, boolean rewritten, Draw draw) {}
 
@@ -52,7 +57,7 @@ final class Validation {
     private final Draws draws;
     private final Fixtures fixtures;
     private final CheckedMode checkedMode;
-    private final Optional<RejectionAdvice> advice;
+    private final RejectionAdvice advice;
     private final Set<Check> passed = new HashSet<>();
 
     // These three go by a rewrite's key.
@@ -60,13 +65,12 @@ final class Validation {
     private final Map<String, List<Unread>> ignored = new HashMap<>();
     private final Map<String, String> notFinite = new HashMap<>();
 
-    /** With {@code advising}, a rejection also says which range or tolerance would make the candidate right. */
-    Validation(Problem problem, ProblemSession session, boolean advising) {
+    Validation(Problem problem, ProblemSession session) {
         this.session = session;
         draws = new Draws(problem);
         fixtures = new Fixtures(problem, session);
         checkedMode = new CheckedMode(session);
-        advice = advising ? Optional.of(new RejectionAdvice(problem, session)) : Optional.empty();
+        advice = new RejectionAdvice(problem, session);
     }
 
     Fixtures fixtures() {
@@ -101,12 +105,13 @@ final class Validation {
 
     /** Puts a rewrite through a finalist's checks ahead of the final, unless another schedule of it has passed them. */
     Optional<Failure> vet(Candidate candidate, Duration timeout) throws ProblemSession.NoReference {
-        return candidate
-                        .rewrite()
-                        .filter(rewrite -> !vetted.contains(rewrite.key()))
-                        .isEmpty()
+        return isVetted(candidate)
                 ? Optional.empty()
                 : Optional.ofNullable(finals(List.of(candidate), timeout).get(candidate));
+    }
+
+    private boolean isVetted(Candidate candidate) {
+        return candidate.rewrite().stream().map(Rewrite::key).allMatch(vetted::contains);
     }
 
     /** The finalists that must not win, and why. */
@@ -168,24 +173,19 @@ final class Validation {
         for (Candidate candidate : candidates) {
             Check check = new Check(candidate.code(), candidate.rewrite().isPresent(), draw);
             // A barrier changes checked mode's code, and may leave the candidate's as it is.
-            if (faults.containsKey(candidate)
-                    || (passed.contains(check)
-                            && candidate.rewrite().stream().allMatch(rewrite -> vetted.contains(rewrite.key())))) {
+            if (faults.containsKey(candidate) || (passed.contains(check) && isVetted(candidate))) {
                 continue;
             }
             for (Fixture fixture : fixtures.get(draw, timeout).stream().toList()) {
-                check(candidate, draw, fixture, deadline)
-                        .or(() -> candidate
-                                .checked()
-                                .flatMap(checked -> checkedMode.budget(checked, draw, timeout))
-                                .flatMap(budget -> checkBlocks(candidate, draw, fixture, budget, timeout)))
-                        .ifPresentOrElse(
-                                fault -> {
-                                    if (!excused.test(fault)) {
-                                        faults.put(candidate, fault);
-                                    }
-                                },
-                                () -> passed.add(check));
+                Optional<Duration> budget =
+                        candidate.checked().flatMap(checked -> checkedMode.budget(checked, draw, timeout));
+                Optional<Fault> fault = check(candidate, draw, fixture, deadline)
+                        .or(() -> budget.flatMap(time -> checkBlocks(candidate, draw, fixture, time, timeout)));
+                if (fault.isEmpty()) {
+                    passed.add(check);
+                } else if (!excused.test(fault.get())) {
+                    faults.put(candidate, fault.get());
+                }
             }
         }
         fixtures.release(draw);
@@ -211,13 +211,11 @@ final class Validation {
         }
         Fixture fixture = fixtures.existing(List.of(Draw.FIRST)).getFirst();
         // A failure here proves nothing, since the reference has not seen these inputs.
-        return session.ask(
-                                candidate.code(),
-                                entry -> new Request.FindIgnored(draws.problem(), fixture, entry, SENSITIVITY_TIME),
-                                timeout)
-                        instanceof Reply.Ignored(List<Unread> elements)
-                ? elements
-                : List.of();
+        Reply reply = session.ask(
+                candidate.code(),
+                entry -> new Request.FindIgnored(draws.problem(), fixture, entry, SENSITIVITY_TIME),
+                timeout);
+        return reply instanceof Reply.Ignored(List<Unread> elements) ? elements : List.of();
     }
 
     private Optional<Fault> check(Candidate candidate, Draw draw, Fixture fixture, Duration deadline) {
@@ -252,11 +250,7 @@ final class Validation {
         };
         if (fault.isPresent()
                 && candidate.rewrite().isPresent()
-                && (draw.set() == InputSet.NOT_FINITE
-                        || fault.get()
-                                .deviation
-                                .filter(deviation -> deviation.kind() == Deviation.Kind.NOT_FINITE)
-                                .isPresent())) {
+                && (draw.set() == InputSet.NOT_FINITE || fault.get().is(Deviation.Kind.NOT_FINITE))) {
             Failure failure = fault.get().failure;
             notFinite.putIfAbsent(
                     candidate.rewrite().get().key(),
@@ -271,7 +265,7 @@ final class Validation {
 
     /** The advice ends the first line, since the last one is what checked mode says. */
     private Failure advise(Candidate candidate, Fault fault, Duration timeout) {
-        String words = advice.flatMap(own -> own.on(candidate, fault, this, timeout))
+        String words = advice.on(candidate, fault, this, timeout)
                 .map(text -> "; " + text)
                 .orElse("");
         String message = fault.failure.message();
@@ -295,14 +289,10 @@ final class Validation {
         Set<String> all = finalists.stream()
                 .map(finalist -> finalist.rewrite().map(Rewrite::label).orElse(""))
                 .collect(Collectors.toSet());
-        return Stream.concat(
-                        fixtures.warnings().stream(),
-                        labels.entrySet().stream()
-                                .map(entry -> (entry.getValue().equals(all)
-                                                ? ""
-                                                : "with " + String.join(" or ", entry.getValue()) + ", ")
-                                        + entry.getKey()))
-                .toList();
+        List<String> warnings = new ArrayList<>(fixtures.warnings());
+        labels.forEach((warning, some) ->
+                warnings.add(some.equals(all) ? warning : "with " + String.join(" or ", some) + ", " + warning));
+        return warnings;
     }
 
     /** Forgets what it knows of compiled kernels. */

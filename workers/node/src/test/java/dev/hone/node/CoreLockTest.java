@@ -58,9 +58,4 @@ class CoreLockTest {
             holder.destroyForcibly();
         }
     }
-
-    @Test
-    void readsListsOfProcessors() {
-        assertThat(Cores.parse("\t0-2,8,10-11\n")).containsExactly(0, 1, 2, 8, 10, 11);
-    }
 }

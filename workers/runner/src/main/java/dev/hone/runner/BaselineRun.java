@@ -5,7 +5,6 @@ import dev.hone.model.Elements;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -43,15 +42,19 @@ final class BaselineRun implements OracleRun {
     public Optional<String> run(List<Elements> inputs) {
         try (Arena temporary = Arena.ofConfined()) {
             Buffers buffers = new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END);
-            Optional<String> fault = checkedFault(temporary, buffers);
+            // Unless a value decides a branch or an address, further inputs show nothing that the first did not.
+            boolean thorough = isFirst() || checked.dataDependent();
+            Optional<String> fault = thorough ? checkedFault(temporary, buffers) : Optional.empty();
             if (fault.isPresent()) {
                 return fault;
             }
             call(buffers, InputSet.Garbage.NOT_A_NUMBER);
             for (int index = 0; index < outputs.size(); index++) {
-                results.get(index).memory().copyFrom(compared(temporary, buffers, index));
+                results.get(index)
+                        .memory()
+                        .copyFrom(compared(temporary, buffers, index).memory());
             }
-            if (!isFirst() && !checked.dataDependent()) {
+            if (!thorough) {
                 return Optional.empty();
             }
             // No poison is known to be wrong here, so a missing write shows only as a difference between two.
@@ -69,9 +72,6 @@ final class BaselineRun implements OracleRun {
 
     /** On further inputs, an access out of bounds shows that they are not valid. A race is left for the finalists' own check. */
     private Optional<String> checkedFault(Arena temporary, Buffers buffers) {
-        if (!isFirst() && !checked.dataDependent()) {
-            return Optional.empty();
-        }
         InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
         CheckedRun checkedRun =
                 new CheckedRun(temporary, hostKernels, request.kernels().getFirst(), buffers, checked.blocks());
@@ -96,13 +96,12 @@ final class BaselineRun implements OracleRun {
         });
     }
 
-    private MemorySegment compared(Arena temporary, Buffers buffers, int index) {
-        return Buffers.compared(temporary, outputs.get(index), buffers.elements(outputs.get(index)))
-                .memory();
+    private Elements compared(Arena temporary, Buffers buffers, int index) {
+        return Buffers.compared(temporary, outputs.get(index), buffers.elements(outputs.get(index)));
     }
 
-    private Optional<String> unwritten(int index, MemorySegment again) {
-        long offset = results.get(index).memory().mismatch(again);
+    private Optional<String> unwritten(int index, Elements again) {
+        long offset = results.get(index).memory().mismatch(again.memory());
         Signature.Parameter output = outputs.get(index);
         return offset < 0
                 ? Optional.empty()
@@ -148,8 +147,7 @@ final class BaselineRun implements OracleRun {
                         InputSet.Placement.AT_END);
                 call(buffers, InputSet.Garbage.NOT_A_NUMBER);
                 for (int index = 0; index < outputs.size(); index++) {
-                    probed.get(index)
-                            .addProbe(new Elements(results.get(index).type(), compared(temporary, buffers, index)));
+                    probed.get(index).addProbe(compared(temporary, buffers, index));
                 }
             }
         }

@@ -3,7 +3,6 @@ package dev.hone.runner;
 import dev.hone.model.Code;
 import dev.hone.model.Elements;
 import dev.hone.model.Role;
-import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import java.lang.foreign.Arena;
@@ -21,7 +20,6 @@ final class Buffers {
     /** Contents that must be put back before each call. */
     record Restoration(MemorySegment buffer, MemorySegment contents) {}
 
-    private final Arena arena;
     private final Signature signature;
     private final InputSet.Placement placement;
     private final IdentityHashMap<Signature.Parameter, GuardedBuffer> buffers = new IdentityHashMap<>();
@@ -30,7 +28,6 @@ final class Buffers {
 
     /** The inputs must last as long as the arena. Those that are only read cannot be written, unless they are to be timed. */
     Buffers(Arena arena, Signature signature, List<Elements> inputs, InputSet.Placement placement) {
-        this.arena = arena;
         this.signature = signature;
         this.placement = placement;
         Iterator<Elements> input = inputs.iterator();
@@ -45,9 +42,9 @@ final class Buffers {
             } else if (parameter.role() == Role.INOUT) {
                 restorations.add(new Restoration(buffer.memory(), input.next().memory()));
             } else if (parameter.fill().isPresent()) {
-                restorations.add(new Restoration(
-                        buffer.memory(),
-                        filled(parameter.type(), parameter.fill().get())));
+                Elements filled = allocate(arena, parameter.type());
+                filled.fill(parameter.fill().get());
+                restorations.add(new Restoration(buffer.memory(), filled.memory()));
             } else {
                 unset.add(buffer.memory());
             }
@@ -61,20 +58,12 @@ final class Buffers {
 
     /** The elements of a buffer that count: a packed copy of its window, or else the buffer itself. */
     static Elements compared(Arena arena, Signature.Parameter parameter, Elements buffer) {
-        return parameter
-                .window()
-                .map(window -> {
-                    Elements packed = allocate(arena, parameter.compared());
-                    window.gather(buffer, packed);
-                    return packed;
-                })
-                .orElse(buffer);
-    }
-
-    private MemorySegment filled(TensorType type, Scalar value) {
-        Elements elements = allocate(arena, type);
-        elements.fill(value);
-        return elements.memory();
+        if (parameter.window().isEmpty()) {
+            return buffer;
+        }
+        Elements packed = allocate(arena, parameter.compared());
+        parameter.window().get().gather(buffer, packed);
+        return packed;
     }
 
     Signature signature() {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Runs a kernel in checked mode on as much of its grid as there is time for, and sees what it reads. */
@@ -97,13 +98,8 @@ final class CheckedRun {
                     input.type().element(),
                     marks.get(buffers.signature().parameters().indexOf(input)));
             BitSet elements = new BitSet();
-            for (int index = 0, count = input.isScalar() ? 0 : Math.clamp(read.count(), 0, Integer.MAX_VALUE);
-                    index < count;
-                    index++) {
-                if (read.bits(index) == 0) {
-                    elements.set(index);
-                }
-            }
+            int count = input.isScalar() ? 0 : Math.clamp(read.count(), 0, Integer.MAX_VALUE);
+            IntStream.range(0, count).filter(index -> read.bits(index) == 0).forEach(elements::set);
             if (!elements.isEmpty()) {
                 found.add(Unread.of(inputs.indexOf(input), elements));
             }

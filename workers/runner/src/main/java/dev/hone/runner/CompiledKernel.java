@@ -11,21 +11,21 @@ public sealed interface CompiledKernel extends Serializable {
 
     long scratchBytes();
 
-    CompiledKernel relocated(UnaryOperator<String> move);
+    /** For kernels that take turns on one scratch memory. */
+    static long scratchBytes(List<CompiledKernel> kernels) {
+        return kernels.stream().mapToLong(kernel -> kernel.scratchBytes()).max().orElseThrow();
+    }
+
+    default CompiledKernel relocated(UnaryOperator<String> move) {
+        return switch (this) {
+            case OnHost host -> new OnHost(move.apply(file()), host.symbol, scratchBytes());
+            case OnGpu gpu -> new OnGpu(move.apply(file()), gpu.launches, scratchBytes());
+        };
+    }
 
     /** A function in a shared library. */
-    record OnHost(String file, String symbol, long scratchBytes) implements CompiledKernel {
-        @Override
-        public CompiledKernel relocated(UnaryOperator<String> move) {
-            return new OnHost(move.apply(file), symbol, scratchBytes);
-        }
-    }
+    record OnHost(String file, String symbol, long scratchBytes) implements CompiledKernel {}
 
     /** The functions of a PTX module or an AMD code object. */
-    record OnGpu(String file, List<GpuLaunch> launches, long scratchBytes) implements CompiledKernel {
-        @Override
-        public CompiledKernel relocated(UnaryOperator<String> move) {
-            return new OnGpu(move.apply(file), launches, scratchBytes);
-        }
-    }
+    record OnGpu(String file, List<GpuLaunch> launches, long scratchBytes) implements CompiledKernel {}
 }

@@ -91,14 +91,10 @@ public final class Draws {
             return thresholds(rewrites).toList();
         }
         // Where all inputs are tiny, a term that is a product of two vanishes beside the rest.
-        boolean several = inputs.stream()
-                        .filter(input -> input.type().isFloat() && input.isDrawn())
-                        .count()
-                > 1;
+        List<Input> floats = inputs.stream().filter(Input::isDrawnFloat).toList();
         Stream<Draw> singly = Stream.of(InputSet.TINY, InputSet.OFFSET, InputSet.ZEROS, InputSet.HUGE)
-                .flatMap(set -> inputs.stream()
-                        .filter(input -> several && input.type().isFloat() && input.isDrawn())
-                        .filter(input -> set == InputSet.ZEROS || input.isFloatTensor())
+                .flatMap(set -> floats.stream()
+                        .filter(input -> floats.size() > 1 && (set == InputSet.ZEROS || input.isFloatTensor()))
                         .map(input -> new Draw(set, 0, input.index())));
         Stream<Draw> between = rounds(
                         InputSet.ENDS, any(input -> input.isBoundedInteger() && input.count() < 64) ? 16 : 0)
@@ -131,9 +127,7 @@ public final class Draws {
                         .flatMap(centre -> Stream.of(1.03 * centre, 0.97 * centre))
                         .filter(value -> value != 0 && input.allows(input.range(), value))
                         .distinct()
-                        .flatMap(value -> Stream.of(Draw.LONE, 0)
-                                .map(round -> new Draw(
-                                        InputSet.THRESHOLDS, round, input.index(), List.of(value), Optional.empty()))));
+                        .flatMap(value -> Stream.of(Draw.LONE, 0).map(round -> holding(input, round, List.of(value)))));
     }
 
     private static Stream<Double> constants(Input input, List<Rewrite> rewrites) {
@@ -172,15 +166,15 @@ public final class Draws {
                             .filter(value ->
                                     !input.allows(input.range(), value) && input.allows(Optional.empty(), value))
                             .map(List::of);
-                    return Stream.concat(
-                                    alike.values().stream()
-                                            .flatMap(values -> values.stream()
-                                                    .gather(Gatherers.windowFixed(
-                                                            Math.clamp(input.count(), 1, 1 << 20)))),
-                                    beyond)
-                            .map(values -> new Draw(
-                                    InputSet.THRESHOLDS, 0, input.index(), List.copyOf(values), Optional.empty()));
+                    Stream<List<Double>> near = alike.values().stream()
+                            .flatMap(values -> values.stream()
+                                    .gather(Gatherers.windowFixed(Math.clamp(input.count(), 1, 1 << 20))));
+                    return Stream.concat(near, beyond).map(values -> holding(input, 0, values));
                 });
+    }
+
+    private static Draw holding(Input input, int round, List<Double> values) {
+        return new Draw(InputSet.THRESHOLDS, round, input.index(), List.copyOf(values), Optional.empty());
     }
 
     private static int magnitudeClass(double threshold, ElementType type) {

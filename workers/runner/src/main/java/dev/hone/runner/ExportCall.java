@@ -3,6 +3,8 @@ package dev.hone.runner;
 import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.Signature;
+import dev.hone.runner.driver.Native;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -32,10 +34,8 @@ final class ExportCall {
     }
 
     CallResult run() {
-        return new CallResult(
-                (int) Native.call(
-                        Native.handle(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)), values.toArray()),
-                List.of());
+        Native function = Native.any(FunctionDescriptor.of(ValueLayout.JAVA_INT, layouts.toArray(MemoryLayout[]::new)));
+        return new CallResult((int) function.call(values.toArray()), List.of());
     }
 
     CallResult runOn(MemorySegment stream) {

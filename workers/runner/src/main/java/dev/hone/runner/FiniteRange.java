@@ -18,9 +18,8 @@ record FiniteRange(Problem problem, OracleRun oracle, List<Elements> buffers) {
 
     /** Overwrites the buffers. */
     String advice() {
-        List<Input> floats = Input.of(problem).stream()
-                .filter(input -> input.type().isFloat() && input.isDrawn())
-                .toList();
+        List<Input> floats =
+                Input.of(problem).stream().filter(Input::isDrawnFloat).toList();
         Stream<List<Input>> choices =
                 Stream.concat(floats.stream().map(List::of), Stream.of(floats)).distinct();
         return choices.filter(chosen -> !chosen.isEmpty())

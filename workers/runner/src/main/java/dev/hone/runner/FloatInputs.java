@@ -19,7 +19,8 @@ final class FloatInputs {
     /** Products may reach this share, and their sums have the rest. */
     private static final double MAX_PRODUCT_EXPONENT = 0.85;
 
-    private static final int NOT_FINITE_ELEMENTS = 3;
+    private static final List<Double> INFINITIES =
+            List.of(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY);
 
     private FloatInputs() {}
 
@@ -38,14 +39,9 @@ final class FloatInputs {
     static void fill(Elements elements, Input input, Draw draw, double hugeExponent, SplittableRandom random) {
         long count = elements.count();
         if (draw.set() == InputSet.NOT_FINITE) {
-            for (int index = 0;
-                    index < (input.range().isPresent() ? 0 : draw.round() == 0 ? 1 : NOT_FINITE_ELEMENTS);
-                    index++) {
-                elements.set(
-                        random.nextLong(count),
-                        draw.round() == 0
-                                ? Double.NaN
-                                : index == 1 ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY);
+            if (input.range().isEmpty()) {
+                List<Double> specials = draw.round() == 0 ? List.of(Double.NaN) : INFINITIES;
+                specials.forEach(value -> elements.set(random.nextLong(count), value));
             }
             return;
         }

@@ -73,15 +73,10 @@ final class GpuKernels {
     }
 
     GpuRepeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers host, Cache cache) {
-        return new GpuRepeater(
-                arena,
-                context,
-                kernels.stream()
-                        .map(kernel -> load((CompiledKernel.OnGpu) kernel))
-                        .toList(),
-                host,
-                kernels.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow(),
-                cache);
+        List<LoadedModule> timed = kernels.stream()
+                .map(kernel -> load((CompiledKernel.OnGpu) kernel))
+                .toList();
+        return new GpuRepeater(arena, context, timed, host, CompiledKernel.scratchBytes(kernels), cache);
     }
 
     @SuppressWarnings("MustBeClosedChecker") // The next unload closes it.

@@ -3,10 +3,9 @@ package dev.hone.runner;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.model.TensorType;
+import dev.hone.runner.driver.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
 
 /**
  * Memory between two pages that no access survives. The rest of its own pages holds a pattern, so a stray write is
@@ -32,21 +31,10 @@ final class GuardedBuffer {
     /** Repeated, this is NaN in every float type, so a stray read spoils the result too. */
     static final byte PATTERN = (byte) 0xFF;
 
-    private static final MethodHandle MAP = Native.libc(
-            "mmap",
-            ValueLayout.ADDRESS,
-            ValueLayout.ADDRESS,
-            ValueLayout.JAVA_LONG,
-            ValueLayout.JAVA_INT,
-            ValueLayout.JAVA_INT,
-            ValueLayout.JAVA_INT,
-            ValueLayout.JAVA_LONG);
-    private static final MethodHandle PROTECT = Native.libc(
-            "mprotect", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
-    private static final MethodHandle ADVISE = Native.libc(
-            "madvise", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT);
-    private static final MethodHandle UNMAP =
-            Native.libc("munmap", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
+    private static final Native MAP = Native.libc("mmap", "p(pliiil)");
+    private static final Native PROTECT = Native.libc("mprotect", "i(pli)");
+    private static final Native ADVISE = Native.libc("madvise", "i(pli)");
+    private static final Native UNMAP = Native.libc("munmap", "i(pl)");
     private static final MemorySegment INTACT =
             Arena.global().allocate(PAGE + SMALL_PAGE).fill(PATTERN);
 
@@ -69,24 +57,24 @@ final class GuardedBuffer {
         long length = Math.ceilDiv(skew + type.bytes() + slack, PAGE) * PAGE;
         long total = length + 2 * PAGE;
         MemorySegment mapped =
-                (MemorySegment) Native.call(MAP, MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
+                (MemorySegment) MAP.call(MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
         if (mapped.address() == -1) {
             throw new OutOfMemoryError("cannot map " + type);
         }
-        pages = mapped.reinterpret(total, arena, start -> Native.call(UNMAP, start, total))
+        pages = mapped.reinterpret(total, arena, start -> UNMAP.call(start, total))
                 .asSlice(PAGE, length);
         protect(READ_WRITE);
         // Huge pages fault in sooner. What is timed keeps the pages that a caller would have.
         if (length >= MIN_HUGE_BYTES && placement != InputSet.Placement.AMID) {
-            Native.call(ADVISE, pages, length, HUGE_PAGES);
+            ADVISE.call(pages, length, HUGE_PAGES);
         }
         pages.fill(PATTERN);
         offset = placement == InputSet.Placement.AT_END ? length - type.bytes() : skew;
         elements = new Elements(type.element(), pages.asSlice(offset, type.bytes()));
     }
 
-    static GuardedBuffer scratch(Arena arena, long bytes, InputSet.Placement placement, int position) {
-        return new GuardedBuffer(arena, TensorType.of(ElementType.U8, bytes), placement, position);
+    static MemorySegment scratch(Arena arena, long bytes, InputSet.Placement placement, int position) {
+        return new GuardedBuffer(arena, TensorType.of(ElementType.U8, bytes), placement, position).memory();
     }
 
     Elements elements() {
@@ -111,7 +99,7 @@ final class GuardedBuffer {
     }
 
     private void protect(int access) {
-        if ((int) Native.call(PROTECT, pages, pages.byteSize(), access) != 0) {
+        if ((int) PROTECT.call(pages, pages.byteSize(), access) != 0) {
             throw new OutOfMemoryError("cannot commit " + pages.byteSize() + " bytes");
         }
     }

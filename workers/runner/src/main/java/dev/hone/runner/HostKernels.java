@@ -4,11 +4,11 @@ import dev.hone.model.Cache;
 import dev.hone.model.Checked;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import dev.hone.runner.driver.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -19,8 +19,8 @@ import java.util.stream.LongStream;
 
 /** Loads compiled kernels and calls them. */
 final class HostKernels implements AutoCloseable {
-    private static final MethodHandle ENTRY =
-            Native.handle(ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.ADDRESS);
+    private static final Native ENTRY = Native.any(Native.type("i(pp)"));
+
     private final Arena libraries = Arena.ofShared();
     private final Map<String, SymbolLookup> loaded = new HashMap<>();
     private final SymbolLookup support;
@@ -47,17 +47,12 @@ final class HostKernels implements AutoCloseable {
     /** Calls a kernel once, on scratch memory that holds nothing it could rely on. Threads may call a loaded one together. */
     CallResult call(CompiledKernel kernel, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment scratch = GuardedBuffer.scratch(
-                            arena, kernel.scratchBytes(), InputSet.Placement.AT_END, arguments.size())
-                    .memory();
+            MemorySegment scratch =
+                    GuardedBuffer.scratch(arena, kernel.scratchBytes(), InputSet.Placement.AT_END, arguments.size());
             if (garbage.pattern != GuardedBuffer.PATTERN) {
                 scratch.fill(garbage.pattern);
             }
-            int status = (int) Native.call(
-                    ENTRY,
-                    find(kernel.file(), ((CompiledKernel.OnHost) kernel).symbol()),
-                    table(arena, arguments),
-                    scratch);
+            int status = (int) ENTRY.call(entry(kernel), table(arena, arguments), scratch);
             Elements details = new Elements(ElementType.I64, scratch);
             return new CallResult(
                     status,
@@ -67,23 +62,13 @@ final class HostKernels implements AutoCloseable {
         }
     }
 
+    private MemorySegment entry(CompiledKernel kernel) {
+        return find(kernel.file(), ((CompiledKernel.OnHost) kernel).symbol());
+    }
+
     Repeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers buffers, Cache cache) {
-        long scratchBytes =
-                kernels.stream().mapToLong(CompiledKernel::scratchBytes).max().orElseThrow();
-        return new HostRepeater(
-                support,
-                arena,
-                kernels.stream()
-                        .map(kernel -> find(kernel.file(), ((CompiledKernel.OnHost) kernel).symbol()))
-                        .toList(),
-                buffers,
-                GuardedBuffer.scratch(
-                                arena,
-                                scratchBytes,
-                                InputSet.Placement.AMID,
-                                buffers.arguments().size())
-                        .memory(),
-                cache);
+        List<MemorySegment> entries = kernels.stream().map(this::entry).toList();
+        return new HostRepeater(support, arena, entries, buffers, CompiledKernel.scratchBytes(kernels), cache);
     }
 
     static MemorySegment table(Arena arena, List<MemorySegment> arguments) {

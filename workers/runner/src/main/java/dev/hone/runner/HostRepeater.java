@@ -1,11 +1,11 @@
 package dev.hone.runner;
 
 import dev.hone.model.Cache;
+import dev.hone.runner.driver.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
@@ -16,22 +16,8 @@ import java.util.stream.Stream;
  * every call, while the clock is stopped. For a cold cache, all buffers are then flushed from every cache.
  */
 final class HostRepeater implements Repeater {
-    private static final MethodHandle REPEAT = Native.handle(
-            ValueLayout.JAVA_LONG,
-            ValueLayout.ADDRESS,
-            ValueLayout.ADDRESS,
-            ValueLayout.ADDRESS,
-            ValueLayout.JAVA_LONG);
-    private static final MethodHandle REPEAT_RESTORING = Native.handle(
-            ValueLayout.JAVA_LONG,
-            ValueLayout.ADDRESS,
-            ValueLayout.ADDRESS,
-            ValueLayout.ADDRESS,
-            ValueLayout.JAVA_LONG,
-            ValueLayout.ADDRESS,
-            ValueLayout.JAVA_LONG,
-            ValueLayout.ADDRESS,
-            ValueLayout.JAVA_LONG);
+    private static final Native REPEAT = Native.any(Native.type("l(pppl)"));
+    private static final Native REPEAT_RESTORING = Native.any(Native.type("l(ppplplpl)"));
 
     private final List<LongUnaryOperator> kernels;
     private long untimedNanos;
@@ -41,8 +27,13 @@ final class HostRepeater implements Repeater {
             Arena arena,
             List<MemorySegment> entries,
             Buffers buffers,
-            MemorySegment scratch,
+            long scratchBytes,
             Cache cache) {
+        MemorySegment scratch = GuardedBuffer.scratch(
+                arena,
+                scratchBytes,
+                InputSet.Placement.AMID,
+                buffers.arguments().size());
         MemorySegment arguments = HostKernels.table(arena, buffers.arguments());
         long count = buffers.restorations().size();
         MemorySegment copies = arena.allocateFrom(
@@ -67,12 +58,11 @@ final class HostRepeater implements Repeater {
         kernels = entries.stream()
                 .<LongUnaryOperator>map(kernel -> calls -> {
                     if (plain) {
-                        return (long) Native.call(REPEAT, loop, kernel, arguments, scratch, calls);
+                        return (long) REPEAT.call(loop, kernel, arguments, scratch, calls);
                     }
                     long start = System.nanoTime();
-                    long taken = (long) Native.call(
-                            REPEAT_RESTORING, loop, kernel, arguments, scratch, calls, copies, count, flushes, (long)
-                                    cold.size());
+                    long taken = (long) REPEAT_RESTORING.call(
+                            loop, kernel, arguments, scratch, calls, copies, count, flushes, cold.size());
                     untimedNanos += System.nanoTime() - start - taken;
                     return taken;
                 })

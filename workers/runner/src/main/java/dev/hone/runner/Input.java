@@ -48,9 +48,13 @@ record Input(int index, Signature.Parameter parameter, Contents contents, Domain
         return isDrawn() || hasTestValue();
     }
 
+    boolean isDrawnFloat() {
+        return type().isFloat() && isDrawn();
+    }
+
     /** Whether it gets floats of every magnitude. A scalar is a rate, a scale or an epsilon, and does not. */
     boolean isFloatTensor() {
-        return type().isFloat() && isDrawn() && !parameter.isScalar();
+        return isDrawnFloat() && !parameter.isScalar();
     }
 
     Optional<Contents.Range> range() {

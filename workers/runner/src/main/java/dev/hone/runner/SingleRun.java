@@ -24,17 +24,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Runs a kernel once, on the user's own inputs. */
-public final class SingleRun {
+public record SingleRun(Request.Run request, Consumer<Reply> printer) {
     private static final FunctionDescriptor PRINT =
             FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
-
-    private final Request.Run request;
-    private final Consumer<Reply> printer;
-
-    SingleRun(Request.Run request, Consumer<Reply> printer) {
-        this.request = request;
-        this.printer = printer;
-    }
 
     /** The first of the checker's random inputs, for the argument at a position. */
     public static Tensor seeded(TensorType type, Contents contents, int position) {

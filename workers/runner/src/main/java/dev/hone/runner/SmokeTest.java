@@ -43,10 +43,6 @@ public final class SmokeTest {
     /** The detail says why a step failed or was skipped. */
     public record Step(String name, Status status, String detail) implements Serializable {}
 
-    private interface Action {
-        void run() throws IOException;
-    }
-
     private final Request.SmokeTest request;
     private final Arena arena = Arena.global();
     private final Elements input = Buffers.allocate(arena, VECTOR);
@@ -66,14 +62,11 @@ public final class SmokeTest {
         try {
             context = new Context(request.card());
         } catch (DriverException error) {
-            boolean busy = error.meansBusy(request.card().vendor());
+            String reason = String.valueOf(error.getMessage());
             steps.add(
-                    busy
-                            ? new Step(
-                                    "context",
-                                    Status.SKIPPED,
-                                    "another process is using it (" + error.getMessage() + ")")
-                            : new Step("context", Status.FAILED, String.valueOf(error.getMessage())));
+                    error.meansBusy(request.card().vendor())
+                            ? new Step("context", Status.SKIPPED, "another process is using it (" + reason + ")")
+                            : new Step("context", Status.FAILED, reason));
             Stream.of("copy", "pool", "load", "launch", "result", "events").forEach(this::skip);
             return steps;
         }
@@ -83,14 +76,16 @@ public final class SmokeTest {
         Buffers host = new Buffers(arena, signature, List.of(input), InputSet.Placement.AT_END);
         boolean copied = step("copy", true, () -> copy(context, host));
         step("pool", copied, () -> usePool(context));
-        boolean loaded = step("load", true, () -> load(context));
+        CompiledKernel.OnGpu kernel = request.kernel();
+        byte[] image = Files.readAllBytes(Path.of(kernel.file()));
+        boolean loaded = step("load", true, () -> module = new LoadedModule(arena, context, image, kernel.launches()));
         boolean launched = step("launch", copied && loaded, () -> context.run(this::launch));
         step("result", launched, () -> compare(host));
         step("events", launched, () -> time(context));
         return steps;
     }
 
-    private boolean step(String name, boolean possible, Action action) throws IOException {
+    private boolean step(String name, boolean possible, Runnable action) {
         if (!possible) {
             skip(name);
             return false;
@@ -125,11 +120,6 @@ public final class SmokeTest {
         if (found.mismatch(input.memory()) >= 0) {
             throw new DriverException("memory from the pool did not keep what was copied to it");
         }
-    }
-
-    private void load(Context context) throws IOException {
-        CompiledKernel.OnGpu kernel = request.kernel();
-        module = new LoadedModule(arena, context, Files.readAllBytes(Path.of(kernel.file())), kernel.launches());
     }
 
     private void launch() {

@@ -9,7 +9,6 @@ import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
@@ -66,10 +65,7 @@ public final class Spikes {
     /** How many rounds a problem gets, given how long its oracle takes. */
     public static int rounds(Problem problem, long oracleNanos) {
         Reference.Traits traits = problem.oracle().traits();
-        List<TensorType> inputs = problem.signature().inputs();
-        boolean drawn = IntStream.range(0, inputs.size())
-                .anyMatch(index ->
-                        inputs.get(index).count() > 1 && !(problem.contents().get(index) instanceof Contents.Given));
+        boolean drawn = Input.of(problem).stream().anyMatch(input -> input.count() > 1 && input.isDrawn());
         if (traits.fewestExtrema() == 0 || !drawn) {
             return 0;
         }

@@ -1,11 +1,10 @@
 package dev.hone.runner;
 
+import dev.hone.runner.driver.Native;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -16,32 +15,29 @@ import java.nio.file.Path;
 final class StandardOutput extends OutputStream {
     private static final int OUT = 1;
     private static final int LOG = 2;
-    private static final MethodHandle COPY_TO =
-            Native.libc("dup2", ValueLayout.JAVA_INT, ValueLayout.JAVA_INT, ValueLayout.JAVA_INT);
-    private static final MethodHandle WRITE = Native.libc(
-            "write", ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
+    private static final Native COPY_TO = Native.libc("dup2", "i(ii)");
+    private static final Native WRITE = Native.libc("write", "l(ipl)");
 
-    private final int pipe = (int) Native.call(Native.libc("dup", ValueLayout.JAVA_INT, ValueLayout.JAVA_INT), OUT);
+    private final int pipe = (int) Native.libc("dup", "i(i)").call(OUT);
 
     StandardOutput() {
-        Native.call(COPY_TO, LOG, OUT);
+        COPY_TO.call(LOG, OUT);
     }
 
     /** What native code prints while some work runs. */
     static byte[] capture(Runnable work) throws IOException {
-        MethodHandle flush = Native.libc("fflush", ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
+        Native flush = Native.libc("fflush", "i(p)");
         Path file = Files.createTempFile("hone-printed", null);
         try (Arena arena = Arena.ofConfined()) {
-            MethodHandle create = Native.libc("creat", ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
-            int descriptor = (int) Native.call(create, arena.allocateFrom(file.toString()), 0);
-            Native.call(flush, MemorySegment.NULL);
-            Native.call(COPY_TO, descriptor, OUT);
-            Native.call(Native.libc("close", ValueLayout.JAVA_INT, ValueLayout.JAVA_INT), descriptor);
+            int descriptor = (int) Native.libc("creat", "i(pi)").call(arena.allocateFrom(file.toString()), 0);
+            flush.call(MemorySegment.NULL);
+            COPY_TO.call(descriptor, OUT);
+            Native.libc("close", "i(i)").call(descriptor);
             work.run();
-            Native.call(flush, MemorySegment.NULL);
+            flush.call(MemorySegment.NULL);
             return Files.readAllBytes(file);
         } finally {
-            Native.call(COPY_TO, LOG, OUT);
+            COPY_TO.call(LOG, OUT);
             Files.delete(file);
         }
     }
@@ -57,7 +53,7 @@ final class StandardOutput extends OutputStream {
             MemorySegment rest =
                     arena.allocate(length).copyFrom(MemorySegment.ofArray(bytes).asSlice(offset, length));
             while (rest.byteSize() > 0) {
-                long written = (long) Native.call(WRITE, pipe, rest, rest.byteSize());
+                long written = (long) WRITE.call(pipe, rest, rest.byteSize());
                 if (written < 0) {
                     throw new IOException("the parent has gone");
                 }

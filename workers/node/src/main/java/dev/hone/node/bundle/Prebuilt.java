@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import dev.hone.model.Code;
 import dev.hone.node.KernelSource;
-import dev.hone.runner.CompiledKernel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -23,11 +22,10 @@ public record Prebuilt(Path root, Map<String, Result> kernels, Map<String, Strin
 
     @Override
     public Map<Code, Result> compile(List<Code> wanted, Path directory) {
-        return Maps.toMap(wanted, code -> switch (requireNonNull(kernels.get(((Code.Precompiled) code).digest()))) {
-            case Built(CompiledKernel entry) ->
-                new Built(entry.relocated(file -> root.resolve(file).toString()));
-            case Refused refused -> refused;
-        });
+        return Maps.toMap(
+                wanted,
+                code -> requireNonNull(kernels.get(((Code.Precompiled) code).digest()))
+                        .relocated(file -> root.resolve(file).toString()));
     }
 
     @Override

@@ -10,7 +10,6 @@ import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.node.KernelSource;
-import dev.hone.runner.CompiledKernel;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,13 +87,8 @@ public final class Precompiler {
 
     private void compile() {
         Map<Code, KernelSource.Result> compiled = kernelSource.compile(List.copyOf(waiting.values()), folder);
-        waiting.forEach((digest, code) -> results.put(
-                digest,
-                switch (requireNonNull(compiled.get(code))) {
-                    case KernelSource.Built(CompiledKernel entry) ->
-                        new KernelSource.Built(entry.relocated(this::keep));
-                    case KernelSource.Refused refused -> refused;
-                }));
+        waiting.forEach((digest, code) ->
+                results.put(digest, requireNonNull(compiled.get(code)).relocated(this::keep)));
         waiting.clear();
     }
 

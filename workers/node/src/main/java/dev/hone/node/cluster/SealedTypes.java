@@ -4,12 +4,14 @@ import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.cfg.MapperConfig;
 import com.fasterxml.jackson.databind.deser.std.StdDelegatingDeserializer;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedClass;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.jsontype.NamedType;
+import com.fasterxml.jackson.databind.module.SimpleDeserializers;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.StdDelegatingSerializer;
 import com.fasterxml.jackson.databind.util.StdConverter;
@@ -71,18 +73,13 @@ public final class SealedTypes extends SimpleModule {
                 return StoredDevice.of(device);
             }
         }));
-        addDeserializer(Device.class, new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, Device>() {
+        JsonDeserializer<Device> reader = new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, Device>() {
             @Override
             public Device convert(StoredDevice stored) {
                 return stored.device();
             }
-        }));
-        addDeserializer(CpuDevice.class, new StdDelegatingDeserializer<>(new StdConverter<StoredDevice, CpuDevice>() {
-            @Override
-            public CpuDevice convert(StoredDevice stored) {
-                return (CpuDevice) stored.device();
-            }
-        }));
+        });
+        setDeserializers(new SimpleDeserializers(Map.of(Device.class, reader, CpuDevice.class, reader)));
     }
 
     @Override

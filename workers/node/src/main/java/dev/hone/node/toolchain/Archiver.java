@@ -17,13 +17,12 @@ public record Archiver(Toolchain toolchain, Path directory) {
         Path object = directory.resolve(fileName);
         toolchain.run(
                 llvm,
-                List.of(List.of(
-                        "llc",
-                        "-mtriple=" + toolchain.triple(),
-                        "--relocation-model=pic",
-                        "--filetype=obj",
-                        "-o",
-                        object.toString())));
+                "llc",
+                "-mtriple=" + toolchain.triple(),
+                "--relocation-model=pic",
+                "--filetype=obj",
+                "-o",
+                object.toString());
         return object;
     }
 
@@ -33,9 +32,9 @@ public record Archiver(Toolchain toolchain, Path directory) {
         Path archive = directory.resolve(name.archive());
         List<String> merge = new ArrayList<>(List.of("ld.lld", "--relocatable", "-o", member));
         objects.forEach(object -> merge.add(object.toString()));
-        run(merge);
-        run(List.of("llvm-objcopy", "--wildcard", "--keep-global-symbol=" + name.prefix() + "*", member));
-        run(List.of("llvm-ar", "rcsD", archive.toString(), member));
+        toolchain.run("", List.of(merge));
+        toolchain.run("", "llvm-objcopy", "--wildcard", "--keep-global-symbol=" + name.prefix() + "*", member);
+        toolchain.run("", "llvm-ar", "rcsD", archive.toString(), member);
         return archive;
     }
 
@@ -48,11 +47,8 @@ public record Archiver(Toolchain toolchain, Path directory) {
                 symbols.entrySet().stream()
                         .map(symbol -> symbol.getKey() + " " + symbol.getValue() + "\n")
                         .collect(joining()));
-        run(List.of("llvm-objcopy", "--enable-deterministic-archives", "--redefine-syms=" + list, archive.toString()));
+        toolchain.run(
+                "", "llvm-objcopy", "--enable-deterministic-archives", "--redefine-syms=" + list, archive.toString());
         return archive;
-    }
-
-    private void run(List<String> command) throws ToolFailure {
-        toolchain.run("", List.of(command));
     }
 }

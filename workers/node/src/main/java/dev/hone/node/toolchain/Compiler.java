@@ -1,5 +1,6 @@
 package dev.hone.node.toolchain;
 
+import static dev.hone.node.toolchain.Toolchain.with;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
@@ -154,13 +155,7 @@ public final class Compiler {
         String description = "--- !ifs-v1\nIfsVersion: 3.0\nSoName: %s\nTarget: %s\nSymbols:\n%s...\n"
                 .formatted(soname, toolchain.triple(), symbols);
         Path stub = directory.resolve("stub-" + soname);
-        toolchain.run(description, List.of(List.of("llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-")));
+        toolchain.run(description, "llvm-ifs", "--input-format=IFS", "--output-elf=" + stub, "-");
         return stub;
-    }
-
-    private static List<String> with(List<String> command, String... more) {
-        List<String> longer = new ArrayList<>(command);
-        longer.addAll(List.of(more));
-        return longer;
     }
 }

@@ -1,13 +1,12 @@
 package dev.hone.node.toolchain;
 
+import static dev.hone.node.toolchain.Toolchain.resource;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Streams;
-import com.google.common.io.Resources;
 import dev.hone.model.Library;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -83,14 +82,10 @@ public record CpuCheck(List<String> extensions, String llvm) {
                 .toList();
         return new CpuCheck(
                 used,
-                read("cpu-check.ll")
+                resource("cpu-check.ll")
                                 .replace("CPU_CHECK", Library.CPU_CHECK)
                                 .replace("COUNT", Integer.toString(rows.size()))
                                 .replace("NEEDS", String.join(", ", rows))
-                        + read(x86 ? "cpu-check-x86_64.ll" : "cpu-check-aarch64.ll"));
-    }
-
-    private static String read(String name) throws IOException {
-        return Resources.toString(Resources.getResource(CpuCheck.class, name), StandardCharsets.UTF_8);
+                        + resource(x86 ? "cpu-check-x86_64.ll" : "cpu-check-aarch64.ll"));
     }
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -27,7 +28,7 @@ public final class Cpus {
     private static final Pattern EXTENSION = Pattern.compile(
             "(sse|avx|amx|apx|bmi|fma).*|ssse3|pni|f16c|xop|tbm|gfni|popcnt|abm|adx|movbe|v?aes|v?pclmulqdq|sha_ni");
 
-    private static final Pattern FIRST_ALLOWED = Pattern.compile("(?m)^Cpus_allowed_list:\\s*(\\d+)");
+    private static final Pattern ALLOWED = Pattern.compile("(?m)^Cpus_allowed_list:(.*)");
     private static final Path ROOT = Path.of("/");
 
     private Cpus() {}
@@ -47,14 +48,14 @@ public final class Cpus {
         String model = target.equals("cpu") ? CpuDevice.NATIVE : target.substring("cpu:".length());
         String triple;
         String assembly;
-        List<String> extensions = ownExtensions();
+        List<String> extensions = new ArrayList<>(ownExtensions());
         try {
             triple = toolchain.triple(model);
-            assembly = toolchain.run(PROBE, List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
+            assembly = toolchain.run(PROBE, "llc", "-mtriple=" + triple, "-mcpu=" + model);
             if (!triple.equals(toolchain.triple())) {
-                extensions = List.of();
+                extensions.clear();
             } else if (triple.startsWith("x86") && !model.equals(CpuDevice.NATIVE)) {
-                extensions = InstructionSets.within(toolchain, model, extensions);
+                extensions.removeAll(InstructionSets.unused(toolchain, model));
             }
         } catch (ToolFailure _) {
             throw HoneException.usage(
@@ -65,7 +66,7 @@ public final class Cpus {
                 "cpu-" + (model.equals(CpuDevice.NATIVE) ? toolchain.hostCpu() : model),
                 cpuInfo("model name").orElse(toolchain.hostCpu()),
                 model,
-                extensions,
+                List.copyOf(extensions),
                 bits,
                 bits == 512 || !triple.startsWith("x86") ? 32 : 16,
                 cacheBytes(1).orElse(32L << 10),
@@ -148,9 +149,36 @@ public final class Cpus {
     }
 
     /** A processor may have cores of several kinds, of which an affinity chooses one. */
-    private static String firstAllowed(Path root) {
-        Matcher first = FIRST_ALLOWED.matcher(read(root.resolve("proc/self/status")));
-        return first.find() ? first.group(1) : "0";
+    private static int firstAllowed(Path root) {
+        return allowed(root).stream().findFirst().orElse(0);
+    }
+
+    /** The processors of this process's affinity. */
+    public static List<Integer> allowed() {
+        return allowed(ROOT);
+    }
+
+    private static List<Integer> allowed(Path root) {
+        Matcher line = ALLOWED.matcher(read(root.resolve("proc/self/status")));
+        return parse(line.find() ? line.group(1) : "");
+    }
+
+    /** The processors that a file under {@code /sys/devices/system/cpu} lists, or none if it cannot be read. */
+    public static List<Integer> listed(String file) {
+        return parse(read(Path.of("/sys/devices/system/cpu", file)));
+    }
+
+    /** Of a list such as {@code 0-3,8}. */
+    static List<Integer> parse(String list) {
+        return Splitter.on(',')
+                .trimResults()
+                .omitEmptyStrings()
+                .splitToStream(list)
+                .map(range -> Splitter.on('-').splitToList(range))
+                .flatMap(ends -> IntStream.rangeClosed(
+                                Integer.parseInt(ends.getFirst()), Integer.parseInt(ends.getLast()))
+                        .boxed())
+                .toList();
     }
 
     /** Empty where the kernel does not tell, as in some virtual machines. */

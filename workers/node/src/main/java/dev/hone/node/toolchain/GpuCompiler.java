@@ -1,5 +1,9 @@
 package dev.hone.node.toolchain;
 
+import static dev.hone.node.toolchain.Toolchain.with;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;
 import dev.hone.model.HoneException;
@@ -8,24 +12,15 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Turns a {@code gpu.module} into what a GPU's driver loads. It needs no GPU, and none of the vendors' software. */
-public final class GpuCompiler {
+public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
     private static final List<String> TRANSLATE = List.of("mlir-translate", "--mlir-to-llvmir");
     private static final List<String> LINK = List.of("ld.lld", "-shared", "-z", "defs");
 
-    private final Toolchain toolchain;
-    private final Gpu gpu;
-
-    public GpuCompiler(Toolchain toolchain, Gpu gpu) {
-        this.toolchain = toolchain;
-        this.gpu = gpu;
-    }
-
     /** Everything about the toolchain that can change an image. */
     public String fingerprint() {
-        return "LLVM " + toolchain.version() + " " + List.of(lower(gpu), optimize(gpu), generate(gpu));
+        return "LLVM " + toolchain.version() + " " + List.of(lower(), optimize(), generate());
     }
 
     /** PTX text with no final NUL, or a linked code object. The directory is left as it was found. */
@@ -42,13 +37,11 @@ public final class GpuCompiler {
             Path object = directory.resolve("kernels.o");
             Path linked = directory.resolve("kernels.hsaco");
             try {
-                compile(code, with(generate(gpu), "--filetype=obj", "-o", object.toString()));
+                compile(code, with(generate(), "--filetype=obj", "-o", object.toString()));
                 toolchain.run("", List.of(with(LINK, "-o", linked.toString(), object.toString())));
                 return Files.readAllBytes(linked);
             } finally {
-                for (Path path : List.of(object, linked, directory)) {
-                    Files.deleteIfExists(path);
-                }
+                MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
             }
         } catch (IOException error) {
             throw HoneException.environment("cannot build a code object in " + scratchDirectory + ": " + error);
@@ -56,16 +49,16 @@ public final class GpuCompiler {
     }
 
     public String llvm(Code code) throws ToolFailure {
-        return toolchain.run(lowered(code), List.of(TRANSLATE, with(optimize(gpu), "-S")));
+        return toolchain.run(lowered(code), List.of(TRANSLATE, with(optimize(), "-S")));
     }
 
     /** PTX, or AMD's assembly language. */
     public String assembly(Code code) throws ToolFailure {
-        return compile(code, generate(gpu));
+        return compile(code, generate());
     }
 
     private String compile(Code code, List<String> generate) throws ToolFailure {
-        return toolchain.run(lowered(code), List.of(TRANSLATE, with(optimize(gpu), "-f"), generate));
+        return toolchain.run(lowered(code), List.of(TRANSLATE, with(optimize(), "-f"), generate));
     }
 
     /**
@@ -73,11 +66,11 @@ public final class GpuCompiler {
      * another module, and MLIR 22 crashes on an atomic operation in one that does not.
      */
     private String lowered(Code code) throws ToolFailure {
-        String nested = toolchain.run(code.mlir(), List.of(lower(gpu)));
+        String nested = toolchain.run(code.mlir(), List.of(lower()));
         return nested.substring(nested.indexOf("gpu.module") + "gpu.".length(), nested.lastIndexOf('}'));
     }
 
-    private static List<String> lower(Gpu gpu) {
+    private List<String> lower() {
         String conversion = switch (gpu.vendor()) {
             case CUDA -> "convert-gpu-to-nvvm{index-bitwidth=32}";
             case HIP -> "convert-gpu-to-rocdl{index-bitwidth=32 chipset=" + gpu.processor() + "}";
@@ -94,16 +87,16 @@ public final class GpuCompiler {
      * Forming vectors moves a thread's loads down to their uses, past the stores between. Only a GPU that computes
      * on pairs of f32 has something to gain by it.
      */
-    private static List<String> optimize(Gpu gpu) {
-        return with(List.of("opt", "-O3", "--vectorize-slp=" + gpu.has(Gpu.Feature.PACKED_F32)), target(gpu));
+    private List<String> optimize() {
+        return with(List.of("opt", "-O3", "--vectorize-slp=" + gpu.has(Gpu.Feature.PACKED_F32)), target());
     }
 
-    private static List<String> generate(Gpu gpu) {
-        return with(List.of("llc", "-O3"), target(gpu));
+    private List<String> generate() {
+        return with(List.of("llc", "-O3"), target());
     }
 
     /** In PTX, addresses of shared and local memory take 32 bits. */
-    private static String[] target(Gpu gpu) {
+    private String[] target() {
         List<String> options = switch (gpu.vendor()) {
             case CUDA ->
                 List.of(
@@ -114,9 +107,5 @@ public final class GpuCompiler {
             case HIP -> List.of("-mtriple=amdgcn-amd-amdhsa", "--amdhsa-code-object-version=" + gpu.codeVersion());
         };
         return with(options, "-mcpu=" + gpu.processor()).toArray(String[]::new);
-    }
-
-    private static List<String> with(List<String> command, String... more) {
-        return Stream.concat(command.stream(), Stream.of(more)).toList();
     }
 }

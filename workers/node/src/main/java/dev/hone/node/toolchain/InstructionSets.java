@@ -3,7 +3,7 @@ package dev.hone.node.toolchain;
 import com.google.common.base.Splitter;
 import dev.hone.model.CpuDevice;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,14 +39,14 @@ final class InstructionSets {
                 .toList();
     }
 
-    /** A machine's flags, without the extensions that a model does not have. */
-    static List<String> within(Toolchain toolchain, String model, List<String> flags) throws ToolFailure {
-        Map<String, String> unused = new HashMap<>(FLAGS);
+    /** The extensions that a model does not have, by Linux's names. */
+    static List<String> unused(Toolchain toolchain, String model) throws ToolFailure {
+        Map<String, String> unused = new LinkedHashMap<>(FLAGS);
         used(toolchain, model).forEach(unused::remove);
-        return flags.stream().filter(flag -> !unused.containsValue(flag)).toList();
+        return List.copyOf(unused.values());
     }
 
-    static List<String> used(Toolchain toolchain, String model) throws ToolFailure {
+    private static List<String> used(Toolchain toolchain, String model) throws ToolFailure {
         return used(toolchain, model, FLAGS.keySet());
     }
 
@@ -54,14 +54,14 @@ final class InstructionSets {
     static List<String> used(Toolchain toolchain, String model, Collection<String> sets) throws ToolFailure {
         String triple = "-mtriple=" + toolchain.triple(model);
         String resolved = model.equals(CpuDevice.NATIVE)
-                ? toolchain.run("define void @f() { ret void }", List.of(List.of("opt", "-S", triple, "-mcpu=native")))
+                ? toolchain.run("define void @f() { ret void }", "opt", "-S", triple, "-mcpu=native")
                 : "";
         String features = attribute(resolved, "target-features").orElse("");
         String probe = PROBE.replace("MODEL", attribute(resolved, "target-cpu").orElse(model))
                 .replace("FEATURES+", features.isEmpty() ? "+" : features + ",+")
                 .replace("FEATURES", features);
         String module = sets.stream().map(set -> probe.replace("SET", set)).collect(Collectors.joining());
-        String inlined = toolchain.run(module, List.of(List.of("opt", "-S", "-passes=inline", triple)));
+        String inlined = toolchain.run(module, "opt", "-S", "-passes=inline", triple);
         return sets.stream()
                 .filter(set -> !inlined.contains("@needs." + set + "("))
                 .toList();

@@ -1,10 +1,9 @@
 package dev.hone.node.toolchain;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hone.model.CpuDevice;
 import dev.hone.model.HoneException;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -51,14 +50,11 @@ public record PortableCpu(CpuDevice device, List<String> unused) {
                 List<String> extensions = model.equals(Compiler.BASELINE) ? List.of() : device.extensions();
                 return new PortableCpu(device.describedAs("any " + model, extensions), List.of());
             }
-            List<String> used = InstructionSets.used(toolchain, model).stream()
-                    .map(set -> requireNonNull(InstructionSets.FLAGS.get(set)))
-                    .toList();
-            return new PortableCpu(
-                    device.describedAs("any " + model, Cpus.extensions("sse2 " + String.join(" ", used))),
-                    InstructionSets.FLAGS.values().stream()
-                            .filter(flag -> !used.contains(flag))
-                            .toList());
+            List<String> unused = InstructionSets.unused(toolchain, model);
+            String used = InstructionSets.FLAGS.values().stream()
+                    .filter(flag -> !unused.contains(flag))
+                    .collect(Collectors.joining(" "));
+            return new PortableCpu(device.describedAs("any " + model, Cpus.extensions("sse2 " + used)), unused);
         } catch (ToolFailure failure) {
             throw HoneException.environment("cannot tell what " + model + " needs: " + failure.getMessage());
         }

@@ -1,9 +1,9 @@
 package dev.hone.node.toolchain;
 
-import com.google.common.io.Resources;
+import static dev.hone.node.toolchain.Toolchain.resource;
+
 import dev.hone.model.CpuCode;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 
 /** The native code that defines {@link CpuCode#PARALLEL_FOR}. */
@@ -17,14 +17,10 @@ public final class ThreadPool {
 
     static String llvm(String triple) throws IOException {
         boolean x86 = triple.startsWith("x86");
-        return (read("thread-pool.ll")
-                        + read("host-team.ll")
-                        + read(x86 ? "float-modes-x86_64.ll" : "float-modes-aarch64.ll"))
+        return (resource("thread-pool.ll")
+                        + resource("host-team.ll")
+                        + resource(x86 ? "float-modes-x86_64.ll" : "float-modes-aarch64.ll"))
                 .replace("FUTEX_NUMBER", x86 ? "202" : "98")
                 .replace("PAUSE", x86 ? "pause" : "isb");
-    }
-
-    private static String read(String name) throws IOException {
-        return Resources.toString(Resources.getResource(ThreadPool.class, name), StandardCharsets.UTF_8);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
+import com.google.common.io.Resources;
 import dev.hone.model.HoneException;
 import dev.hone.model.TemporaryDirectory;
 import java.io.File;
@@ -61,7 +62,7 @@ public final class Toolchain {
         this.environment = Map.copyOf(environment);
         this.programs = programs;
         try {
-            banner = run("", List.of(List.of("llc", "--version")));
+            banner = run("", "llc", "--version");
         } catch (ToolFailure failure) {
             throw HoneException.environment(failure.getMessage() + "\n" + INSTALL_HINT);
         }
@@ -160,7 +161,7 @@ public final class Toolchain {
 
     private boolean knows(String triple, String model) {
         try {
-            run("", List.of(List.of("llc", "-mtriple=" + triple, "-mcpu=" + model)));
+            run("", "llc", "-mtriple=" + triple, "-mcpu=" + model);
             return true;
         } catch (ToolFailure _) {
             return false;
@@ -180,9 +181,25 @@ public final class Toolchain {
         return matcher.group(1);
     }
 
+    String run(String input, String... command) throws ToolFailure {
+        return run(input, List.of(List.of(command)));
+    }
+
     /** Runs programs with each one's output piped into the next, and returns the last one's. */
     String run(String input, List<List<String>> commands) throws ToolFailure {
         return run(programs, input, commands);
+    }
+
+    /** The text of an LLVM module that comes with this package. */
+    static String resource(String name) throws IOException {
+        return Resources.toString(Resources.getResource(Toolchain.class, name), StandardCharsets.UTF_8);
+    }
+
+    /** A command with further arguments. */
+    static List<String> with(List<String> command, String... more) {
+        List<String> longer = new ArrayList<>(command);
+        longer.addAll(List.of(more));
+        return longer;
     }
 
     private static String run(Map<String, Path> programs, String input, List<List<String>> commands)

@@ -18,6 +18,11 @@ class CpusTest {
                 .containsExactly("avx512_bf16", "fma", "sse2", "ssse3");
     }
 
+    @Test
+    void readsListsOfProcessors() {
+        assertThat(Cpus.parse("\t0-2,8,10-11\n")).containsExactly(0, 1, 2, 8, 10, 11);
+    }
+
     @ParameterizedTest
     @CsvSource({"0-16, 0xd80, 32", "'1,16', 0xd81, 48", "16-19, 0xd82, 64", "'', 0xd80, 32", "7, 0xd80,"})
     void describesTheFirstCpuThatTheProcessMayUse(String allowed, String part, Long kibibytes, @TempDir Path root)

@@ -10,6 +10,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -81,21 +82,11 @@ public record Card(
 
     private static Card describe(Driver driver, int ordinal) {
         int device = driver.readInt(DriverFunction.DEVICE, ordinal);
-        record Attributes(Driver driver, int device) {
-            int of(Constant attribute) {
-                return driver.readInt(DriverFunction.ATTRIBUTE, driver.value(attribute), device);
-            }
-
-            List<Long> of(Constant x, Constant y, Constant z) {
-                return Stream.of(x, y, z)
-                        .map(axis -> Integer.toUnsignedLong(of(axis)))
-                        .toList();
-            }
-        }
-        Attributes attributes = new Attributes(driver, device);
+        ToIntFunction<Constant> attribute =
+                which -> driver.readInt(DriverFunction.ATTRIBUTE, driver.value(which), device);
         // HIP adds modes to the name, as in gfx90a:sramecc+:xnack-, and the code suits them all.
         String architecture = switch (driver.vendor()) {
-            case CUDA -> "sm_" + attributes.of(Constant.MAJOR) + attributes.of(Constant.MINOR);
+            case CUDA -> "sm_" + attribute.applyAsInt(Constant.MAJOR) + attribute.applyAsInt(Constant.MINOR);
             case HIP ->
                 driver.read(DriverFunction.PROPERTIES, PROPERTIES_BYTES, device)
                         .getString(ARCHITECTURE_OFFSET)
@@ -111,13 +102,20 @@ public record Card(
                 driver.readText(DriverFunction.NAME, device),
                 architecture,
                 driver.readInt(DriverFunction.VERSION),
-                attributes.of(Constant.MULTIPROCESSORS),
-                attributes.of(Constant.LEVEL2),
+                attribute.applyAsInt(Constant.MULTIPROCESSORS),
+                attribute.applyAsInt(Constant.LEVEL2),
                 new Limits(
-                        attributes.of(Constant.THREADS),
-                        attributes.of(Constant.SHARED),
-                        attributes.of(Constant.BLOCK_X, Constant.BLOCK_Y, Constant.BLOCK_Z),
-                        attributes.of(Constant.GRID_X, Constant.GRID_Y, Constant.GRID_Z)));
+                        attribute.applyAsInt(Constant.THREADS),
+                        attribute.applyAsInt(Constant.SHARED),
+                        sizes(attribute, Constant.BLOCK_X, Constant.BLOCK_Y, Constant.BLOCK_Z),
+                        sizes(attribute, Constant.GRID_X, Constant.GRID_Y, Constant.GRID_Z)));
+    }
+
+    private static List<Long> sizes(ToIntFunction<Constant> attribute, Constant... axes) {
+        return Stream.of(axes)
+                .mapToInt(attribute)
+                .mapToObj(Integer::toUnsignedLong)
+                .toList();
     }
 
     /** The same for every process, and different for each card and each part of one. */

@@ -3,13 +3,9 @@ package dev.hone.runner.driver;
 import dev.hone.model.DriverFunction;
 import dev.hone.model.Gpu;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodType;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -21,7 +17,7 @@ final class Driver {
 
     private final Gpu.Vendor vendor;
     private final SymbolLookup library;
-    private final Map<DriverFunction, MethodHandle> handles = new EnumMap<>(DriverFunction.class);
+    private final Map<DriverFunction, Native> bound = new EnumMap<>(DriverFunction.class);
 
     Driver(Gpu.Vendor vendor) {
         this.vendor = vendor;
@@ -54,9 +50,8 @@ final class Driver {
     }
 
     void call(DriverFunction function, Object... arguments) {
-        int status = (int) invoke(
-                handles.computeIfAbsent(function, _ -> bind(function.symbol(vendor), function.descriptor())),
-                arguments);
+        int status = (int) bound.computeIfAbsent(function, _ -> bind(function.symbol(vendor), function.signature()))
+                .call(arguments);
         if (status != 0) {
             throw new DriverException(function.symbol(vendor) + " gave " + errorName(status), status);
         }
@@ -90,16 +85,11 @@ final class Driver {
             MemorySegment name = switch (vendor) {
                 case CUDA -> {
                     MemorySegment cell = arena.allocate(ValueLayout.ADDRESS);
-                    FunctionDescriptor type =
-                            FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
-                    yield (int) invoke(bind("cuGetErrorName", type), status, cell) == 0
+                    yield (int) bind("cuGetErrorName", "i(ip)").call(status, cell) == 0
                             ? cell.get(ValueLayout.ADDRESS, 0)
                             : MemorySegment.NULL;
                 }
-                case HIP -> {
-                    FunctionDescriptor type = FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
-                    yield (MemorySegment) invoke(bind("hipGetErrorName", type), status);
-                }
+                case HIP -> (MemorySegment) bind("hipGetErrorName", "p(i)").call(status);
             };
             return name.address() == 0
                     ? "error " + status
@@ -107,21 +97,9 @@ final class Driver {
         }
     }
 
-    /** The handle takes its arguments as one array. Adapting it once keeps a launch to a microsecond or so. */
-    private MethodHandle bind(String symbol, FunctionDescriptor type) {
+    private Native bind(String symbol, String signature) {
         MemorySegment address = library.find(symbol)
                 .orElseThrow(() -> new DriverException("the driver lacks " + symbol + ", so it is too old"));
-        return Linker.nativeLinker()
-                .downcallHandle(address, type)
-                .asSpreader(Object[].class, type.argumentLayouts().size())
-                .asType(MethodType.methodType(Object.class, Object[].class));
-    }
-
-    private static Object invoke(MethodHandle handle, Object... arguments) {
-        try {
-            return handle.invokeExact(arguments);
-        } catch (Throwable impossible) {
-            throw new IllegalStateException("C functions throw nothing", impossible);
-        }
+        return Native.at(address, signature);
     }
 }

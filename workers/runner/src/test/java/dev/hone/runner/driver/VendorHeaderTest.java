@@ -51,7 +51,7 @@ class VendorHeaderTest {
             if (symbol.isEmpty()) {
                 continue;
             }
-            String sizes = call.descriptor().argumentLayouts().stream()
+            String sizes = Native.type(call.signature()).argumentLayouts().stream()
                     .map(layout -> ", " + layout.byteSize())
                     .collect(joining());
             source.append("static_assert(std::is_same_v<decltype(sizes(%s)), Sizes<4%s>>);\n".formatted(symbol, sizes));
