@@ -47,15 +47,8 @@ final class BenchMachine implements AutoCloseable {
     List<Double> sideBySide(Plan plan, List<Configuration> configurations) {
         List<Candidate> all = configurations.stream().map(plan::candidate).toList();
         List<Candidate> distinct = all.stream().distinct().toList();
-        List<Report> reports = new ArrayList<>();
-        machine.perform(
-                new Job.Compare(
-                        plan.problem(),
-                        distinct,
-                        EACH.multipliedBy(distinct.size()),
-                        Profile.defaults().timeout()),
-                reports::add);
-        Map<String, List<Double>> rounds = ((Report.Finals) reports.getFirst()).rounds();
+        Map<String, List<Double>> rounds = compare(machine, plan, distinct, EACH.multipliedBy(distinct.size()))
+                .rounds();
         List<Double> first = requireNonNull(rounds.get(all.getFirst().key()));
         List<Double> ratios = all.stream()
                 .map(candidate -> requireNonNull(rounds.get(candidate.key())))
@@ -65,6 +58,14 @@ final class BenchMachine implements AutoCloseable {
                                 .toArray()))
                 .toList();
         return ratios.stream().map(ratio -> ratio / Collections.min(ratios)).toList();
+    }
+
+    /** Puts candidates through a finalist's checks, and times them against each other. */
+    static Report.Finals compare(Machine machine, Plan plan, List<Candidate> candidates, Duration time) {
+        List<Report> reports = new ArrayList<>();
+        Duration timeout = Profile.defaults().timeout();
+        machine.perform(new Job.Compare(plan.problem(), candidates, time, timeout), reports::add);
+        return (Report.Finals) reports.getFirst();
     }
 
     @Override

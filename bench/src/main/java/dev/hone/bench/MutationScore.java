@@ -6,12 +6,10 @@ import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
-import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
-import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
@@ -35,7 +33,7 @@ import java.util.stream.Stream;
  * The share of planted bugs that a finalist's checks find. A {@link Differential} says whether a mutant changes a result,
  * except that a missing barrier is always taken to. A mutant that changes none is a correct kernel, and must pass.
  */
-public final class MutationScore {
+record MutationScore(Machine machine, Target target, Path examples, Path copy) {
     private static final double TARGET = 0.98;
     private static final Duration TIME = Duration.ofMillis(1);
 
@@ -44,18 +42,6 @@ public final class MutationScore {
         SURVIVED,
         CORRECT_AND_PASSED,
         CORRECT_BUT_REJECTED
-    }
-
-    private final Machine machine;
-    private final Target target;
-    private final Path examples;
-    private final Path copy;
-
-    private MutationScore(Machine machine, Target target, Path examples, Path copy) {
-        this.machine = machine;
-        this.target = target;
-        this.examples = examples;
-        this.copy = copy;
     }
 
     /** Takes the examples, an empty directory, a seed, the mutants for each kernel, and any kernels' names. */
@@ -157,16 +143,8 @@ public final class MutationScore {
     }
 
     private Optional<Failure> check(Plan plan, Candidate candidate) {
-        List<Report> reports = new ArrayList<>();
-        machine.perform(
-                new Job.Compare(
-                        plan.problem(),
-                        List.of(candidate),
-                        TIME,
-                        Profile.defaults().timeout()),
-                reports::add);
-        return ((Report.Finals) reports.getFirst()).trials().getFirst().outcome()
-                        instanceof Outcome.Rejected(Failure failure)
+        Report.Finals finals = BenchMachine.compare(machine, plan, List.of(candidate), TIME);
+        return finals.trials().getFirst().outcome() instanceof Outcome.Rejected(Failure failure)
                 ? Optional.of(failure)
                 : Optional.empty();
     }

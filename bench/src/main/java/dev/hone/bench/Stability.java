@@ -1,5 +1,6 @@
 package dev.hone.bench;
 
+import com.google.common.collect.Lists;
 import dev.hone.results.Winner;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.search.Configuration;
@@ -28,12 +29,10 @@ public final class Stability {
                         .tune(List.of(Shape.parse(arguments[2])), Integer.parseInt(arguments[3]), seed)
                         .results());
             }
-            List<Winner> winners = results.stream()
-                    .map(result -> result.winner().orElseThrow())
-                    .toList();
-            List<Configuration> configurations = winners.stream()
-                    .map(winner -> new Configuration(winner.configuration()))
-                    .toList();
+            List<Winner> winners =
+                    Lists.transform(results, result -> result.winner().orElseThrow());
+            List<Configuration> configurations =
+                    Lists.transform(winners, winner -> new Configuration(winner.configuration()));
             List<Double> ratios = machine.sideBySide(results.getFirst().plan(), configurations);
             Configuration defaults = results.getFirst().plan().space().defaults();
             for (int seed = 0; seed < TUNINGS; seed++) {

@@ -32,14 +32,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Builds the archive. The property {@code hone.root} names the checkout. */
 @Command(name = "bench/gpu/qualify", description = "Build an archive that qualifies a device with one command.")
-public final class BuildCommand implements Callable<Integer> {
+public final class BuildCommand extends BenchCommand {
     private static final int MAX_EXAMPLE_TRIALS = 8;
 
     @Option(
@@ -67,17 +66,11 @@ public final class BuildCommand implements Callable<Integer> {
             description = "A directory with the benchmark's kernels at other shapes. Default: bench/gpu.")
     Optional<Path> benchmark = Optional.empty();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help message and exit.")
-    boolean help;
-
     private final Path root = Path.of(System.getProperty("hone.root"));
     private final List<CaseResult> skipped = new ArrayList<>();
 
     public static void main(String[] arguments) {
-        Commands.run(new BuildCommand(), arguments);
+        new BuildCommand().run(arguments);
     }
 
     @Override

@@ -92,7 +92,7 @@ final class CaseResults {
             List<CaseResult> own = new ArrayList<>(
                     verdicts.stream().filter(each -> each.part() == part).toList());
             if (own.isEmpty()) {
-                rows.add(new CaseResult(part, "all", CaseResult.Outcome.NOT_RUN, "", ""));
+                rows.add(CaseResult.notRun(part, "all", ""));
             }
             if (own.size() > MAX_LISTED) {
                 for (CaseResult.Outcome outcome : List.of(CaseResult.Outcome.PASSED, CaseResult.Outcome.NOT_RUN)) {

@@ -15,20 +15,17 @@ import java.util.stream.Stream;
  * {@code verdict OUTCOME DETAIL} for one after the other. A program that dies is started again on the cases after the one
  * that it died in, since a GPU's fault spoils its whole process.
  */
-final class ExternalCallers {
+record ExternalCallers(Part part, Deadline deadline, Consumer<CaseResult> results) {
     private static final String PREFIX = "verdict ";
 
     /** A case's name, and the argument that asks a program for it. */
     record Call(String name, String argument) {}
 
-    private ExternalCallers() {}
-
-    static void run(
-            Part part, List<String> command, List<Call> calls, Deadline deadline, Consumer<CaseResult> results) {
+    void run(List<String> command, List<Call> calls) {
         List<Call> waiting = new ArrayList<>(calls);
         while (!waiting.isEmpty() && !deadline.hasPassed()) {
             try {
-                String output = attempt(part, command, waiting, deadline, results);
+                String output = attempt(command, waiting);
                 if (!waiting.isEmpty() && !deadline.hasPassed()) {
                     results.accept(CaseResult.failed(part, waiting.removeFirst().name, describeExit(output), output));
                 }
@@ -41,9 +38,7 @@ final class ExternalCallers {
     }
 
     /** Takes out the calls that get a verdict, and returns what the program printed after the last. */
-    private static String attempt(
-            Part part, List<String> command, List<Call> waiting, Deadline deadline, Consumer<CaseResult> results)
-            throws IOException {
+    private String attempt(List<String> command, List<Call> waiting) throws IOException {
         Process process = new ProcessBuilder(
                         Stream.concat(command.stream(), waiting.stream().map(Call::argument))
                                 .toList())
@@ -59,7 +54,7 @@ final class ExternalCallers {
         try (var lines = process.inputReader(UTF_8)) {
             for (String line; !waiting.isEmpty() && (line = lines.readLine()) != null; ) {
                 if (line.startsWith(PREFIX)) {
-                    results.accept(parse(part, waiting.removeFirst().name, line, output.toString()));
+                    results.accept(parse(waiting.removeFirst().name, line, output.toString()));
                     output.setLength(0);
                 } else {
                     output.append(line).append('\n');
@@ -74,15 +69,11 @@ final class ExternalCallers {
         }
     }
 
-    private static CaseResult parse(Part part, String name, String line, String output) {
+    private CaseResult parse(String name, String line, String output) {
         List<String> words = Splitter.on(' ').limit(3).splitToList(line + " ");
         String detail = words.get(2).strip();
-        return new CaseResult(
-                part,
-                name,
-                CaseResult.Outcome.valueOf(words.get(1).toUpperCase(Locale.ROOT)),
-                detail,
-                detail + "\n" + output);
+        CaseResult.Outcome outcome = CaseResult.Outcome.valueOf(words.get(1).toUpperCase(Locale.ROOT));
+        return new CaseResult(part, name, outcome, detail, detail + "\n" + output);
     }
 
     /** A Python program's last line is its exception. */

@@ -2,6 +2,7 @@ package dev.hone.bench.qualify;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.cpu.CpuPipeline;
@@ -39,8 +40,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-/** Makes the cases of {@code intrinsics.txt}, whose first paragraph explains its format. */
-final class LaneCases {
+/** Makes the cases of {@code intrinsics.txt}, whose first paragraph explains its format. The host runs the emulation. */
+record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler precompiler) {
     private static final int THREADS = 128;
     private static final int SLOTS = 24;
 
@@ -69,19 +70,6 @@ final class LaneCases {
             return new SimtProgram(
                     AveFile.parse(new Source("k.py", source)).specialize("k", Map.of(), geometry), SIGNATURE);
         }
-    }
-
-    private final Device device;
-    private final Machine host;
-    private final CpuDevice hostDevice;
-    private final Precompiler precompiler;
-
-    /** The host runs the emulation. */
-    LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler precompiler) {
-        this.device = device;
-        this.host = host;
-        this.hostDevice = hostDevice;
-        this.precompiler = precompiler;
     }
 
     private static Signature.Parameter input(String name, ElementType type, int width) {
@@ -123,9 +111,7 @@ final class LaneCases {
                 .map(parameter -> "%s: al.Tensor((%s), al.%s)"
                         .formatted(
                                 parameter.name(),
-                                parameter.type().shape().stream()
-                                        .map(Object::toString)
-                                        .collect(joining(", ")),
+                                Joiner.on(", ").join(parameter.type().shape()),
                                 parameter.type().element()))
                 .collect(joining(",\n      "));
         return """

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.base.Throwables;
+import dev.hone.bench.qualify.ExternalCallers.Call;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
@@ -23,7 +24,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Runs the parts of an unpacked archive on the node. */
@@ -33,18 +33,18 @@ final class Qualification {
     private final Path root;
     private final Path out;
     private final String python;
-    private final Consumer<String> notes;
+
     private final QualificationManifest manifest;
     private final Prebuilt prebuilt;
     private final Device device;
     private final CaseResults results;
 
     /** Refuses a node that cannot run the archive. */
-    Qualification(Path root, Path out, String python, Consumer<String> notes) throws IOException {
+    Qualification(Path root, Path out, String python) throws IOException {
         this.root = root;
         this.out = out;
         this.python = python;
-        this.notes = notes;
+
         manifest = Json.MAPPER.readValue(
                 root.resolve(QualificationManifest.FILE_NAME).toFile(), QualificationManifest.class);
         prebuilt = new Prebuilt(root, manifest.kernels(), System.getenv());
@@ -94,7 +94,7 @@ final class Qualification {
     private void record(CaseResult result) {
         results.add(result);
         if (result.outcome() == CaseResult.Outcome.FAILED) {
-            notes.accept("%s: %s failed: %s".formatted(result.part(), result.name(), result.detail()));
+            System.err.printf("%s: %s failed: %s%n", result.part(), result.name(), result.detail());
         }
     }
 
@@ -150,10 +150,9 @@ final class Qualification {
         boolean whole = part == Part.RECOVERY && !cases.stream().allMatch(each -> results.isSettled(part, each.name()));
         try (Machine machine = machine(deadline)) {
             for (Case each : cases) {
-                if (!whole && results.isSettled(part, each.name())) {
-                    continue;
+                if (whole || !results.isSettled(part, each.name())) {
+                    record(runCase(each, machine, deadline));
                 }
-                record(runCase(each, machine, deadline));
             }
         }
     }
@@ -218,32 +217,27 @@ final class Qualification {
     }
 
     private void callLibrary(Deadline deadline) {
-        call(
-                Part.LIBRARY,
-                List.of(root.resolve(QualificationManifest.C_CALLER).toString()),
-                List.of(new ExternalCallers.Call("from C", "")),
-                deadline);
-        call(
-                Part.LIBRARY,
+        ExternalCallers callers = new ExternalCallers(Part.LIBRARY, deadline, this::record);
+        callers.run(
+                List.of(root.resolve(QualificationManifest.C_CALLER).toString()), unsettled(new Call("from C", "")));
+        callers.run(
                 script("callers.py", root.resolve(QualificationManifest.LIBRARY).toString()),
-                List.of(
-                        new ExternalCallers.Call("from PyTorch", "plain"),
-                        new ExternalCallers.Call("on another stream", "stream"),
-                        new ExternalCallers.Call("in a CUDA graph", "graph"),
-                        new ExternalCallers.Call("under torch.compile", "compile")),
-                deadline);
+                unsettled(
+                        new Call("from PyTorch", "plain"),
+                        new Call("on another stream", "stream"),
+                        new Call("in a CUDA graph", "graph"),
+                        new Call("under torch.compile", "compile")));
     }
 
-    private void call(Part part, List<String> command, List<ExternalCallers.Call> calls, Deadline deadline) {
-        List<ExternalCallers.Call> open = calls.stream()
-                .filter(call -> !results.isSettled(part, call.name()))
+    private List<Call> unsettled(Call... calls) {
+        return Stream.of(calls)
+                .filter(call -> !results.isSettled(Part.LIBRARY, call.name()))
                 .toList();
-        ExternalCallers.run(part, command, open, deadline, this::record);
     }
 
     /** Always from the start, since more tuning may have changed the winners. */
     private void benchmark(Deadline deadline) throws IOException {
-        List<ExternalCallers.Call> calls = new ArrayList<>();
+        List<Call> calls = new ArrayList<>();
         try (BundleSession session = session(QualificationManifest.BENCHMARK, RESULTS)) {
             for (BundleSession.Progress shape : session.progress()) {
                 String name = shape.name();
@@ -253,12 +247,12 @@ final class Qualification {
                 String folder = shape.winner()
                         .map(winner -> requireNonNull(folders.get(winner.toString())))
                         .orElseGet(() -> folders.values().iterator().next());
-                calls.add(new ExternalCallers.Call(
+                calls.add(new Call(
                         name,
                         "%s@%s@%s".formatted(name, shape.hasWinner() ? "winner" : "default", root.resolve(folder))));
             }
         }
-        ExternalCallers.run(Part.BENCHMARK, script("winners.py"), calls, deadline, this::record);
+        new ExternalCallers(Part.BENCHMARK, deadline, this::record).run(script("winners.py"), calls);
     }
 
     /** The scripts take the kind of device first. */

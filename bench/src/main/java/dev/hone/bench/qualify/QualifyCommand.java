@@ -13,7 +13,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -21,7 +20,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = QualifyCommand.SCRIPT,
         description = "Qualify this node's device. Running it again retries whatever has not passed.")
-public final class QualifyCommand implements Callable<Integer> {
+public final class QualifyCommand extends BenchCommand {
     static final String SCRIPT = "qualify";
 
     /** For starting Java, and for ending the last part. */
@@ -46,16 +45,10 @@ public final class QualifyCommand implements Callable<Integer> {
     @Option(names = "--python", paramLabel = "FILE", description = "The Python that has PyTorch. Default: python3.")
     String python = "python3";
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help message and exit.")
-    boolean help;
-
     private final Stopwatch clock = Stopwatch.createStarted();
 
     public static void main(String[] arguments) {
-        Commands.run(new QualifyCommand(), arguments);
+        new QualifyCommand().run(arguments);
     }
 
     @Override
@@ -63,10 +56,11 @@ public final class QualifyCommand implements Callable<Integer> {
         if (chosen.isEmpty()) {
             throw HoneException.usage("--part names no part");
         }
-        Deadline deadline = new Deadline(clock, limit().minus(MARGIN));
+        Deadline deadline =
+                new Deadline(clock, Durations.ofOption("--budget", budget).minus(MARGIN));
         Path root = Path.of(System.getProperty("hone.bundle"));
         Path directory = out.orElse(root.resolve("out"));
-        Qualification qualification = new Qualification(root, directory, python, System.err::println);
+        Qualification qualification = new Qualification(root, directory, python);
         System.err.println("qualifying " + qualification.device().description());
         Set<Part> waiting = EnumSet.copyOf(chosen);
         for (Part part : EnumSet.copyOf(chosen)) {
@@ -86,9 +80,5 @@ public final class QualifyCommand implements Callable<Integer> {
                         ? ", and `hone import` takes " + Qualification.RESULTS
                         : "");
         return qualification.results().areGood() ? 0 : HoneException.Fault.INPUT.exitCode();
-    }
-
-    private Duration limit() {
-        return Durations.ofOption("--budget", budget);
     }
 }

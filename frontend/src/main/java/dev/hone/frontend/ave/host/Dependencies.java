@@ -100,10 +100,7 @@ public final class Dependencies {
 
     private static List<Expression> expressions(List<Statement> body) {
         List<Expression> expressions = new ArrayList<>();
-        Deque<Statement> pending = new ArrayDeque<>(body);
-        while (!pending.isEmpty()) {
-            Statement statement = pending.remove();
-            statement.blocks().forEach(pending::addAll);
+        for (Statement statement : Statement.within(body)) {
             switch (statement) {
                 case Statement.Assign assign -> expressions.add(assign.value());
                 case Statement.If branch -> expressions.add(branch.condition());

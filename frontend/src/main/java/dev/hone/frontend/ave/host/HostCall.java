@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.host;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Expression.Name;
 import dev.hone.frontend.ave.python.Statement;
@@ -10,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One call of a host function that only computes, such as a rounding-up division. Any other statement abandons it. */
@@ -191,10 +191,7 @@ final class HostCall implements Environment {
             variables.put(name.text(), value);
         } else if (target instanceof Expression.Tuple tuple
                 && tuple.items().size() == PythonBuiltins.items(value).size()) {
-            IntStream.range(0, tuple.items().size())
-                    .forEach(index -> assign(
-                            tuple.items().get(index),
-                            PythonBuiltins.items(value).get(index)));
+            Streams.forEachPair(tuple.items().stream(), PythonBuiltins.items(value).stream(), this::assign);
         } else {
             throw refusal("has an assignment on line %d that Hone does not run"
                     .formatted(target.span().line()));

@@ -9,12 +9,17 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.model.ElementType;
 import java.util.List;
+import java.util.function.ToLongBiFunction;
+import java.util.stream.IntStream;
 
 /** {@code al.amdgpu}. */
 final class AmdBuiltins {
     private static final String MODULE = "al.amdgpu.";
     private static final int DESCRIPTOR_WORDS = 4;
     private static final long LARGEST_IMMEDIATE = 0xffff_ffffL;
+
+    /** Of the parameters of {@code s_waitcnt}, in order. */
+    private static final List<Long> COUNTER_LIMITS = List.of(63L, 7L, 15L);
 
     private AmdBuiltins() {}
 
@@ -34,14 +39,8 @@ final class AmdBuiltins {
                 call -> call.emit(Intrinsic.RECIPROCAL)
                         .with(call.elements(0, 1, ScalarType.F32))
                         .giving(1, ScalarType.F32));
-        table.add(
-                MODULE + "perm",
-                "high, low, selector",
-                call -> call.emit(Intrinsic.PERMUTE_BYTES)
-                        .with(call.words(0, 1))
-                        .with(call.words(1, 1))
-                        .with(call.words(2, 1))
-                        .giving(1, ScalarType.I32));
+        addOnWords(table, "perm", "high, low, selector", Intrinsic.PERMUTE_BYTES, 1);
+        addOnWords(table, "v_setvskip", "mask, bit", Intrinsic.SET_VECTOR_SKIP, 0);
         table.add(
                 MODULE + "readfirstlane",
                 "x",
@@ -49,14 +48,19 @@ final class AmdBuiltins {
         table.add(MODULE + "get_dpp", "old, source, control, rows, banks, bound", AmdBuiltins::dataParallelMove);
         table.add(MODULE + "cvt_pk_fp8_f32", "x, y, old, half", call -> pack(call, Intrinsic.PACK_FP8));
         table.add(MODULE + "cvt_pk_bf8_f32", "x, y, old, half", call -> pack(call, Intrinsic.PACK_BF8));
-        table.add(
-                MODULE + "v_setvskip",
-                "mask, bit",
-                call -> call.emit(Intrinsic.SET_VECTOR_SKIP)
-                        .with(call.words(0, 1))
-                        .with(call.words(1, 1))
-                        .givingNothing());
-        addHints(table);
+        addHint(table, "s_waitcnt", "vm, exp, lgkm", Intrinsic.WAIT_COUNT, AmdBuiltins::counter);
+        addHint(table, "sched_barrier", "mask", Intrinsic.SCHEDULE_BARRIER, AmdBuiltins::bits);
+        addHint(table, "sched_group_barrier", "mask, size, id", Intrinsic.SCHEDULE_GROUP_BARRIER, AmdBuiltins::bits);
+        addHint(table, "s_setprio", "priority", Intrinsic.SET_PRIORITY, (call, at) -> call.constant(at, 0, 0xffff));
+    }
+
+    /** Each argument is one 32-bit integer, and so is each result. */
+    private static void addOnWords(Builtins table, String name, String parameters, Intrinsic intrinsic, int results) {
+        table.add(MODULE + name, parameters, call -> {
+            IntrinsicCall emitted = call.emit(intrinsic);
+            IntStream.range(0, call.arguments().size()).forEach(index -> emitted.with(call.words(index, 1)));
+            return emitted.giving(results, ScalarType.I32);
+        });
     }
 
     private static void addMatmul(Builtins table, String name, Intrinsic intrinsic, int sums, ScalarType packed) {
@@ -85,7 +89,7 @@ final class AmdBuiltins {
                     call -> call.emit(Intrinsic.BUFFER_LOAD)
                             .with(call.words(0, DESCRIPTOR_WORDS))
                             .with(call.word(1), call.word(2))
-                            .immediate(bits(call, 3, "aux"))
+                            .immediate(bits(call, 3))
                             .giving(count, ScalarType.I32));
             table.add(
                     MODULE + "raw_buffer_store_x" + count,
@@ -94,12 +98,12 @@ final class AmdBuiltins {
                             .with(call.words(1, DESCRIPTOR_WORDS))
                             .with(call.word(2), call.word(3))
                             .with(call.words(0, count))
-                            .immediate(bits(call, 4, "aux"))
+                            .immediate(bits(call, 4))
                             .givingNothing());
         }
         table.add(MODULE + "raw_buffer_load_x1_lds", "rsrc, shared, size, voff, soff, off, aux", call -> {
-            call.constant(2, "size", Integer.BYTES, Integer.BYTES);
-            call.constant(6, "aux", 0, 0);
+            call.constant(2, Integer.BYTES, Integer.BYTES);
+            call.constant(6, 0, 0);
             return call.emit(Intrinsic.BUFFER_LOAD_TO_SHARED)
                     .with(call.words(0, DESCRIPTOR_WORDS))
                     .with(call.word(3), call.word(4))
@@ -108,44 +112,29 @@ final class AmdBuiltins {
         });
     }
 
-    private static void addHints(Builtins table) {
-        table.add(
-                MODULE + "s_waitcnt",
-                "vm, exp, lgkm",
-                call -> call.emit(Intrinsic.WAIT_COUNT)
-                        .immediate(counter(call, 0, "vm", 63))
-                        .immediate(counter(call, 1, "exp", 7))
-                        .immediate(counter(call, 2, "lgkm", 15))
-                        .givingNothing());
-        table.add(
-                MODULE + "sched_barrier",
-                "mask",
-                call -> call.emit(Intrinsic.SCHEDULE_BARRIER)
-                        .immediate(bits(call, 0, "mask"))
-                        .givingNothing());
-        table.add(
-                MODULE + "sched_group_barrier",
-                "mask, size, id",
-                call -> call.emit(Intrinsic.SCHEDULE_GROUP_BARRIER)
-                        .immediate(bits(call, 0, "mask"))
-                        .immediate(bits(call, 1, "size"))
-                        .immediate(bits(call, 2, "id"))
-                        .givingNothing());
-        table.add(
-                MODULE + "s_setprio",
-                "priority",
-                call -> call.emit(Intrinsic.SET_PRIORITY)
-                        .immediate(call.constant(0, "priority", 0, 0xffff))
-                        .givingNothing());
+    /** Each argument is an immediate, which the reader takes from its position. */
+    private static void addHint(
+            Builtins table,
+            String name,
+            String parameters,
+            Intrinsic intrinsic,
+            ToLongBiFunction<BuiltinCall, Integer> reader) {
+        table.add(MODULE + name, parameters, call -> {
+            IntrinsicCall emitted = call.emit(intrinsic);
+            IntStream.range(0, call.arguments().size())
+                    .forEach(index -> emitted.immediate(reader.applyAsLong(call, index)));
+            return emitted.givingNothing();
+        });
     }
 
-    private static long bits(BuiltinCall call, int index, String name) {
-        return call.constant(index, name, Integer.MIN_VALUE, LARGEST_IMMEDIATE);
+    private static long bits(BuiltinCall call, int index) {
+        return call.constant(index, Integer.MIN_VALUE, LARGEST_IMMEDIATE);
     }
 
     /** -1 stands for the limit, at which nothing is waited for. */
-    private static long counter(BuiltinCall call, int index, String name, long limit) {
-        long count = call.constant(index, name, -1, limit);
+    private static long counter(BuiltinCall call, int index) {
+        long limit = COUNTER_LIMITS.get(index);
+        long count = call.constant(index, -1, limit);
         return count < 0 ? limit : count;
     }
 
@@ -172,7 +161,7 @@ final class AmdBuiltins {
         }
         return call.emit(Intrinsic.ATOMIC_ADD)
                 .with(call.context().vectors().as(value, element).elements())
-                .immediate(call.constant(3, "scope", 0, 2))
+                .immediate(call.constant(3, 0, 2))
                 .at(moved(call, tensor, 0))
                 .givingNothing();
     }
@@ -189,12 +178,11 @@ final class AmdBuiltins {
         SimtBuilder builder = call.builder();
         Register moved = call.emit(Intrinsic.DATA_PARALLEL_MOVE)
                 .with(builder.bitcast(old.term(), ElementType.I32), builder.bitcast(source.term(), ElementType.I32))
-                .immediate(call.constant(2, "control", 0, 0x1ff))
-                .immediate(call.constant(3, "rows", 0, 0xf))
-                .immediate(call.constant(4, "banks", 0, 0xf))
-                .immediate(call.constant(5, "bound", 0, 1))
-                .results(1, ScalarType.I32)
-                .getFirst();
+                .immediate(call.constant(2, 0, 0x1ff))
+                .immediate(call.constant(3, 0, 0xf))
+                .immediate(call.constant(4, 0, 0xf))
+                .immediate(call.constant(5, 0, 1))
+                .result(ScalarType.I32);
         return AveValue.Scalar.runtime(type, builder.bitcast(moved, type.held()));
     }
 
@@ -203,9 +191,8 @@ final class AmdBuiltins {
                 .with(call.elements(0, 1, ScalarType.F32))
                 .with(call.elements(1, 1, ScalarType.F32))
                 .with(call.words(2, 1))
-                .immediate(call.constant(3, "half", 0, 1))
-                .results(1, ScalarType.I32)
-                .getFirst();
+                .immediate(call.constant(3, 0, 1))
+                .result(ScalarType.I32);
         return AveValue.Scalar.runtime(ScalarType.U32, word.bitsAs(ElementType.U32));
     }
 }

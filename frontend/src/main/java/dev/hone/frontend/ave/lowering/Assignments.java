@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** What an assignment does, which depends on what its target means at that point. */
 record Assignments(Frame frame) {
@@ -85,7 +85,7 @@ record Assignments(Frame frame) {
     private void unpack(Expression.Tuple targets, Operand operand) {
         int count = targets.items().size();
         List<Operand> items = operand.isUnknown() ? Collections.nCopies(count, operand) : operand.items(count);
-        IntStream.range(0, count).forEach(index -> assign(targets.items().get(index), items.get(index)));
+        Streams.forEachPair(targets.items().stream(), items.stream(), this::assign);
     }
 
     private void element(Expression.Subscript target, Operand operand) {

@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
+import com.google.common.base.Joiner;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.ave.host.Scope;
 import dev.hone.frontend.ave.python.Statement;
@@ -12,7 +13,6 @@ import dev.hone.frontend.source.Wording;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What an expression of a jit function stands for. */
@@ -97,7 +97,15 @@ sealed interface AveValue {
     record Dtype(ScalarType type) implements AveValue {}
 
     /** The type {@code al.Tensor(...)}, whose layout is static. */
-    record TensorOf(ScalarType element, Layout layout) implements AveValue {}
+    record TensorOf(ScalarType element, Layout layout) implements AveValue {
+        long bytes() {
+            return layout.count() * element.bytes();
+        }
+
+        Tensor at(Address address) {
+            return new Tensor(address, element, layout);
+        }
+    }
 
     /** The type {@code al.Pointer(...)}. The element is empty for {@code al.void}. */
     record PointerTo(Optional<ScalarType> element) implements AveValue {}
@@ -119,9 +127,7 @@ sealed interface AveValue {
     default String description() {
         return switch (this) {
             case Scalar scalar -> "a value of type " + scalar.type();
-            case Vector vector ->
-                "a vector of " + vector.shape().stream().map(Object::toString).collect(Collectors.joining(" x ")) + " "
-                        + vector.element();
+            case Vector vector -> "a vector of " + Joiner.on(" x ").join(vector.shape()) + " " + vector.element();
             case Tensor tensor -> "a tensor of " + tensor.layout().shapeText() + tensor.element();
             case Pointer _ -> "a pointer";
             case Tuple tuple -> "a tuple of " + Wording.count(tuple.items().size(), "item");

@@ -45,8 +45,7 @@ final class BufferInference {
     /** A layout that covers the whole buffer, or else the one that all uses share. */
     private static Optional<Window> layout(ScalarType element, TensorType type, List<AveValue.TensorOf> all) {
         List<Optional<Window>> windows = all.stream()
-                .map(use ->
-                        Optional.of(use).filter(_ -> use.element() == element).flatMap(_ -> window(use.layout())))
+                .map(use -> use.element() == element ? window(use.layout()) : Optional.<Window>empty())
                 .distinct()
                 .toList();
         return windows.stream()
@@ -106,10 +105,9 @@ final class BufferInference {
 
     /** Whether its elements are distinct and leave no gaps, in any order of strides. */
     private static boolean isDense(AveValue.TensorOf use) {
-        long count = use.layout().count();
-        return reach(use).orElseThrow() == count * use.element().bytes()
+        return reach(use).orElseThrow() == use.bytes()
                 && window(use.layout())
-                        .filter(window -> window.count() == count)
-                        .isPresent();
+                        .map(Window::count)
+                        .equals(Optional.of(use.layout().count()));
     }
 }

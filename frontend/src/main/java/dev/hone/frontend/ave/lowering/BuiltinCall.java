@@ -2,7 +2,9 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.Bits;
 import dev.hone.frontend.ave.form.SimtBuilder;
+import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Intrinsic;
+import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.source.Wording;
@@ -11,8 +13,11 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** @param tensorName for any memory that the call allocates */
-record BuiltinCall(Frame frame, Span span, String tensorName, List<Operand> arguments) {
+/**
+ * @param tensorName for any memory that the call allocates
+ * @param parameters the names of the builtin's own
+ */
+record BuiltinCall(Frame frame, Span span, String tensorName, List<String> parameters, List<Operand> arguments) {
     Operand get(int index) {
         return arguments.get(index);
     }
@@ -38,8 +43,8 @@ record BuiltinCall(Frame frame, Span span, String tensorName, List<Operand> argu
         return context().scalars().word(get(index));
     }
 
-    long constant(int index, String name, long min, long max) {
-        return context().scalars().constant(get(index), "`" + name + "`", min, max);
+    long constant(int index, long min, long max) {
+        return context().scalars().constant(get(index), "`" + parameters.get(index) + "`", min, max);
     }
 
     /** A scalar, vector or tensor of 32-bit integers, or of elements that pack into as many. */
@@ -67,6 +72,10 @@ record BuiltinCall(Frame frame, Span span, String tensorName, List<Operand> argu
             throw get(index).mismatch(count == 1 ? "a value of type " + type : count + " " + type);
         }
         return given.elements();
+    }
+
+    Address allocate(Memory.Space space, long bytes, long alignment) {
+        return context().allocator().at(span, tensorName, space, bytes, alignment);
     }
 
     /** Starts an intrinsic's instruction. */

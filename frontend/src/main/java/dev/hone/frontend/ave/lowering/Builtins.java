@@ -1,8 +1,12 @@
 package dev.hone.frontend.ave.lowering;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Span;
 import dev.hone.frontend.source.Wording;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -32,7 +36,7 @@ final class Builtins {
         return ALL.byPath.keySet();
     }
 
-    static AveValue call(Operand callee, BuiltinCall call) {
+    static AveValue call(Frame frame, Span span, String tensorName, Operand callee, List<Operand> arguments) {
         Builtin builtin = callee.value() instanceof AveValue.Symbol(String path) ? ALL.byPath.get(path) : null;
         if (builtin == null) {
             throw switch (callee.value()) {
@@ -45,19 +49,19 @@ final class Builtins {
             };
         }
         String parameters = builtin.parameters();
-        int min = count(parameters.replaceFirst("\\[.*", ""));
-        int max = parameters.contains("...") ? Integer.MAX_VALUE : count(parameters);
-        int given = call.arguments().size();
-        if (given < min || given > max) {
+        List<String> names = names(parameters);
+        int min = names(parameters.replaceFirst("\\[.*", "")).size();
+        int given = arguments.size();
+        if (given < min || (given > names.size() && !names.contains("..."))) {
             throw new Rejection(
-                    call.span(),
+                    span,
                     "`%s(%s)` cannot take %s"
                             .formatted(callee.span().text(), parameters, Wording.count(given, "argument")));
         }
-        return builtin.lowering().apply(call);
+        return builtin.lowering().apply(new BuiltinCall(frame, span, tensorName, names, arguments));
     }
 
-    private static int count(String parameters) {
-        return parameters.isEmpty() ? 0 : parameters.split(",", -1).length;
+    private static List<String> names(String parameters) {
+        return Splitter.on(CharMatcher.anyOf("[], ")).omitEmptyStrings().splitToList(parameters);
     }
 }

@@ -134,7 +134,7 @@ record Expressions(Frame frame) {
             throw Rejection.silent();
         }
         refuseKeywords(call);
-        return Builtins.call(callee, new BuiltinCall(frame, call.span(), name, arguments));
+        return Builtins.call(frame, call.span(), name, callee, arguments);
     }
 
     static void refuseKeywords(Expression.Call call) {

@@ -41,7 +41,7 @@ final class Frame {
     }
 
     /** Lowers one expression, whose value is unknown if it is rejected. */
-    Operand step(Span span, Supplier<AveValue> lowering) {
+    AveValue attempt(Span span, Supplier<AveValue> lowering) {
         context.budget().spend(1);
         if (++depth > DEEPEST_EXPRESSION) {
             throw new CompileException(Diagnostic.error(
@@ -51,7 +51,11 @@ final class Frame {
         }
         AveValue value = context.report().attempt(lowering).orElse(new AveValue.Unknown());
         depth--;
-        return new Operand(span, value);
+        return value;
+    }
+
+    Operand step(Span span, Supplier<AveValue> lowering) {
+        return new Operand(span, attempt(span, lowering));
     }
 
     Expressions expressions() {

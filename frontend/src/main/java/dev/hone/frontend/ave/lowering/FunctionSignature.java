@@ -61,24 +61,24 @@ record FunctionSignature(List<Statement.Parameter> parameters, List<AveValue> ty
     }
 
     private static AveValue type(Frame frame, Statement.Parameter parameter) {
-        return frame.step(parameter.name().span(), () -> {
-                    Operand type = frame.expressions()
-                            .head(parameter
-                                    .annotation()
-                                    .orElseThrow(() -> new Rejection(
-                                            parameter.name().span(),
-                                            "the parameter " + parameter.name() + " needs a type",
-                                            "annotate it, as with `al.i32`, `al.Pointer(al.f32)` or `al.constexpr`")));
-                    return switch (type.value()) {
-                        case AveValue.Dtype _, AveValue.TensorOf _, AveValue.PointerTo _ -> type.value();
-                        case AveValue.Symbol symbol when symbol.equals(Symbols.CONSTEXPR) -> symbol;
-                        default ->
-                            throw type.mismatch(
-                                    "a parameter's type",
-                                    "use a type such as `al.i32`, `al.Pointer(al.f32)`, `al.Tensor((4, 4), al.f32)` or `al.constexpr`");
-                    };
-                })
-                .value();
+        Expression.Name name = parameter.name();
+        return frame.attempt(name.span(), () -> {
+            Expression annotation = parameter
+                    .annotation()
+                    .orElseThrow(() -> new Rejection(
+                            name.span(),
+                            "the parameter " + name + " needs a type",
+                            "annotate it, as with `al.i32`, `al.Pointer(al.f32)` or `al.constexpr`"));
+            Operand type = frame.expressions().head(annotation);
+            return switch (type.value()) {
+                case AveValue.Dtype _, AveValue.TensorOf _, AveValue.PointerTo _ -> type.value();
+                case AveValue.Symbol symbol when symbol.equals(Symbols.CONSTEXPR) -> symbol;
+                default ->
+                    throw type.mismatch(
+                            "a parameter's type",
+                            "use a type such as `al.i32`, `al.Pointer(al.f32)`, `al.Tensor((4, 4), al.f32)` or `al.constexpr`");
+            };
+        });
     }
 
     /** Declares the parameters that are not constexpr, lowers the body, and gives its result. */

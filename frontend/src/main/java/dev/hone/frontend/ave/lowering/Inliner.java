@@ -48,15 +48,12 @@ record Inliner(Frame caller, AveValue.Helper helper) {
         }
         Frame frame = new Frame(context, helper, Optional.of(caller));
         FunctionSignature signature = FunctionSignature.read(
-                frame,
-                index -> caller.step(call.span(), () -> constexpr(arguments.get(index)))
-                        .value());
+                frame, index -> caller.attempt(call.span(), () -> constexpr(arguments.get(index))));
         List<AveValue> values = new ArrayList<>();
         for (Operand argument : arguments) {
             AveValue type = signature.types().get(values.size());
             Expression.Name name = parameters.get(values.size()).name();
-            values.add(
-                    caller.step(call.span(), () -> pass(argument, type, name)).value());
+            values.add(caller.attempt(call.span(), () -> pass(argument, type, name)));
         }
         return context.report().inCall(call.span(), () -> signature.lowerBody(frame, values));
     }
@@ -94,11 +91,7 @@ record Inliner(Frame caller, AveValue.Helper helper) {
                 || vector.elements().size() != type.layout().count()) {
             throw argument.mismatch(wanted(type), "reinterpret it with `al.view`");
         }
-        Address address = context.allocator()
-                .temporary(
-                        argument.span(),
-                        parameter.text(),
-                        type.layout().count() * type.element().bytes());
+        Address address = context.allocator().temporary(argument.span(), parameter.text(), type.bytes());
         context.tensors()
                 .store(address, context.vectors().as(vector, type.element()).elements(), argument.span());
         return new AveValue.Tensor(address, type.element(), context.layouts().contiguous(type.layout()));
@@ -123,13 +116,11 @@ record Inliner(Frame caller, AveValue.Helper helper) {
                     .toList();
             return new AveValue.Tensor(tensor.address(), type.element(), new Layout(axes, declared.groups()));
         }
-        if (!given.isStatic()
-                || given.count() * tensor.element().bytes()
-                        != declared.count() * type.element().bytes()) {
+        if (!given.isStatic() || given.count() * tensor.element().bytes() != type.bytes()) {
             throw argument.mismatch(
                     wanted(type), "note: a tensor of another shape or type must be static, and have as many bytes");
         }
-        return new AveValue.Tensor(tensor.address(), type.element(), declared);
+        return type.at(tensor.address());
     }
 
     private static String wanted(AveValue.TensorOf type) {

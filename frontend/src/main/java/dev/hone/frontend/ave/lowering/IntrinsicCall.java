@@ -58,7 +58,11 @@ final class IntrinsicCall {
         return giving(0, ScalarType.I32);
     }
 
-    List<Register> results(int count, ScalarType type) {
+    Register result(ScalarType type) {
+        return results(1, type).getFirst();
+    }
+
+    private List<Register> results(int count, ScalarType type) {
         List<Register> results = Stream.generate(() -> new Register("result", type.held()))
                 .limit(count)
                 .toList();

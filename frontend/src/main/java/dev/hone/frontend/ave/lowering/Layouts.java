@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
@@ -20,10 +21,9 @@ record Layouts(LoweringContext context) {
         List<Operand> extents = leaves(shape);
         List<Operand> steps = leaves(strides);
         requireSameStructure(shape, strides);
-        List<Layout.Axis> axes = new ArrayList<>();
-        for (int index = 0; index < extents.size(); index++) {
-            axes.add(axis(extents.get(index), stride(steps.get(index))));
-        }
+        List<Layout.Axis> axes = Streams.zip(
+                        extents.stream(), steps.stream(), (extent, step) -> axis(extent, stride(step)))
+                .toList();
         return new Layout(axes, groups);
     }
 
@@ -128,8 +128,6 @@ record Layouts(LoweringContext context) {
                             .formatted(
                                     strides.value().description(), shape.value().description()));
         }
-        for (int index = 0; index < steps.size(); index++) {
-            requireSameStructure(shape.items().get(index), strides.items().get(index));
-        }
+        Streams.forEachPair(shape.items().stream(), strides.items().stream(), Layouts::requireSameStructure);
     }
 }

@@ -105,16 +105,9 @@ final class MemoryBuiltins {
                 && scalar.type() != ScalarType.BOOL
                 && scalar.type() != ScalarType.INDEX) {
             requireBytes(call, scalar.type().bytes(), type);
-            Address copy = call.context()
-                    .allocator()
-                    .at(
-                            call.span(),
-                            call.tensorName(),
-                            Memory.Space.LOCAL,
-                            scalar.type().bytes(),
-                            MemoryAllocator.DEFAULT_ALIGNMENT);
+            Address copy = call.allocate(Memory.Space.LOCAL, type.bytes(), MemoryAllocator.DEFAULT_ALIGNMENT);
             call.context().tensors().store(copy, List.of(scalar.term()), call.span());
-            return new AveValue.Tensor(copy, type.element(), type.layout());
+            return type.at(copy);
         }
         AveValue.Tensor tensor = source.tensor();
         if (!tensor.layout().isStatic()) {
@@ -126,16 +119,15 @@ final class MemoryBuiltins {
         if (tensor.layout().isKnown() && type.layout().isKnown()) {
             requireBytes(call, tensor.layout().count() * tensor.element().bytes(), type);
         }
-        return new AveValue.Tensor(tensor.address(), type.element(), type.layout());
+        return type.at(tensor.address());
     }
 
     private static void requireBytes(BuiltinCall call, long bytes, AveValue.TensorOf type) {
-        long wanted = type.layout().count() * type.element().bytes();
-        if (bytes != wanted) {
+        if (bytes != type.bytes()) {
             throw new Rejection(
                     call.span(),
                     "a view must have the size of its source, but this one has %d bytes and its source %d"
-                            .formatted(wanted, bytes));
+                            .formatted(type.bytes(), bytes));
         }
     }
 
@@ -169,7 +161,7 @@ final class MemoryBuiltins {
 
     private static AveValue make(BuiltinCall call, Memory.Space space) {
         ScalarType element = call.get(1).dtype();
-        long alignment = call.has(2) ? call.constant(2, "align", 1, GREATEST_ALIGNMENT) : 1;
+        long alignment = call.has(2) ? call.constant(2, 1, GREATEST_ALIGNMENT) : 1;
         if (Long.bitCount(alignment) != 1) {
             throw new Rejection(call.get(2).span(), "`align` must be a power of two, and this is " + alignment);
         }
@@ -179,10 +171,7 @@ final class MemoryBuiltins {
     private static AveValue.Tensor allocate(BuiltinCall call, Memory.Space space, ScalarType element, long alignment) {
         Layout layout = call.context().layouts().rowMajor(call.get(0));
         long bytes = layout.isKnown() ? layout.count() * element.bytes() : 0;
-        return new AveValue.Tensor(
-                call.context().allocator().at(call.span(), call.tensorName(), space, bytes, alignment),
-                element,
-                layout);
+        return new AveValue.Tensor(call.allocate(space, bytes, alignment), element, layout);
     }
 
     private static AveValue full(BuiltinCall call) {

@@ -66,8 +66,7 @@ final class Root {
         return context.builder().block(true, () -> {
             for (Statement.Parameter parameter : signature.parameters()) {
                 AveValue type = signature.types().get(arguments.size());
-                arguments.add(frame.step(parameter.name().span(), () -> argument(parameter.name(), type))
-                        .value());
+                arguments.add(frame.attempt(parameter.name().span(), () -> argument(parameter.name(), type)));
             }
             signature.lowerBody(frame, arguments);
         });

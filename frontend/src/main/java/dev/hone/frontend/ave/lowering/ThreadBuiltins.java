@@ -50,7 +50,7 @@ final class ThreadBuiltins {
     }
 
     private static AveValue coordinate(BuiltinCall call, BiFunction<Geometry, Integer, Term> term) {
-        int axis = (int) call.constant(0, "axis", 0, 2);
+        int axis = (int) call.constant(0, 0, 2);
         return AveValue.Scalar.runtime(
                 ScalarType.INDEX,
                 call.context()
@@ -79,10 +79,7 @@ final class ThreadBuiltins {
                     "a warp has 32 lanes, and a wave 64");
         }
         List<Register> results = values.elements().stream()
-                .map(value -> call.emit(intrinsic)
-                        .with(value, selector, width)
-                        .results(1, type)
-                        .getFirst())
+                .map(value -> call.emit(intrinsic).with(value, selector, width).result(type))
                 .toList();
         return operand.value() instanceof AveValue.Vector
                 ? values.with(results)

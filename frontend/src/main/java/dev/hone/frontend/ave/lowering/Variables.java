@@ -40,11 +40,9 @@ final class Variables {
     /** How many statements assign each name, or an element of it. */
     static Map<String, Integer> assignments(List<Statement> body) {
         Map<String, Integer> counts = new HashMap<>();
-        Deque<Statement> statements = new ArrayDeque<>(body);
+
         Deque<Expression> targets = new ArrayDeque<>();
-        while (!statements.isEmpty()) {
-            Statement statement = statements.remove();
-            statement.blocks().forEach(statements::addAll);
+        for (Statement statement : Statement.within(body)) {
             if (statement instanceof Statement.Assign assign) {
                 targets.addAll(assign.targets());
             }

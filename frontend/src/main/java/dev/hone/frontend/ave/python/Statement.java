@@ -1,5 +1,7 @@
 package dev.hone.frontend.ave.python;
 
+import com.google.common.collect.Iterables;
+import com.google.common.graph.Traverser;
 import dev.hone.frontend.ave.python.Expression.Name;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
@@ -9,6 +11,12 @@ import java.util.Optional;
 /** A Python statement. The span of one that has a body is that of its first line. */
 public sealed interface Statement {
     Span span();
+
+    /** A block's statements and all that run as part of them, from the outside in. */
+    static Iterable<Statement> within(List<Statement> block) {
+        return Traverser.<Statement>forTree(statement -> Iterables.concat(statement.blocks()))
+                .breadthFirst(block);
+    }
 
     /** The blocks that run as part of this statement, which a definition's body does not. */
     default List<List<Statement>> blocks() {

@@ -6,14 +6,19 @@ import java.io.IOException;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
+import picocli.CommandLine.Option;
 
-/** Runs a command, with Hone's messages and exit codes. */
-final class Commands {
-    private Commands() {}
+/** A command with Hone's messages and exit codes. */
+abstract class BenchCommand implements Callable<Integer> {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help message and exit.")
+    boolean help;
 
-    static void run(Callable<Integer> command, String[] arguments) {
+    void run(String[] arguments) {
         Locale.setDefault(Locale.US);
-        System.exit(new CommandLine(command)
+        System.exit(new CommandLine(this)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((error, _, _) -> {
