@@ -125,7 +125,15 @@ public final class Evaluator {
 
     /** Of an expression that stands in a scope. */
     Optional<HostValue> tryEvaluate(Expression expression, Scope scope) {
-        return attempt(() -> evaluate(expression, new Environment.Static(scope)));
+        return tryEvaluate(expression, new Environment.Static(scope));
+    }
+
+    private Optional<HostValue> tryEvaluate(Expression expression, Environment names) {
+        try {
+            return Optional.of(evaluate(expression, names));
+        } catch (Unevaluable e) {
+            return Optional.empty();
+        }
     }
 
     private static Optional<HostValue> attempt(Supplier<HostValue> computation) {
@@ -309,8 +317,7 @@ public final class Evaluator {
             }
         }
         if (call.keywords().isEmpty()
-                && attempt(() -> evaluate(call.callee(), names)).orElse(null)
-                        instanceof HostValue.Symbol(String path)) {
+                && tryEvaluate(call.callee(), names).orElse(null) instanceof HostValue.Symbol(String path)) {
             return PythonBuiltins.call(path, evaluateAll(call.arguments(), names));
         }
         throw new Unevaluable("it calls a function that Hone does not run");

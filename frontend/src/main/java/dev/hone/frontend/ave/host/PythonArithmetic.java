@@ -49,7 +49,7 @@ final class PythonArithmetic {
     }
 
     static HostValue binary(String operator, HostValue left, HostValue right) {
-        if (DIVISIONS.contains(operator) ? !isTrue(right) : operator.equals("**") && !isTrue(left) && real(right) < 0) {
+        if (isTrue(right) ? operator.equals("**") && !isTrue(left) && real(right) < 0 : DIVISIONS.contains(operator)) {
             throw new Unevaluable("it divides by zero");
         }
         if (left instanceof HostValue.Real
@@ -104,6 +104,10 @@ final class PythonArithmetic {
     }
 
     private static BigInteger floorDivide(BigInteger left, BigInteger right) {
+        // Constraints divide millions of times, and BigInteger's division is slow even for small numbers.
+        if (left.bitLength() < Long.SIZE - 1 && right.bitLength() < Long.SIZE) {
+            return BigInteger.valueOf(Math.floorDiv(left.longValue(), right.longValue()));
+        }
         BigInteger[] division = left.divideAndRemainder(right);
         return division[1].signum() == -right.signum() ? division[0].subtract(BigInteger.ONE) : division[0];
     }

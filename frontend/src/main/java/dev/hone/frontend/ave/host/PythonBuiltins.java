@@ -37,17 +37,24 @@ final class PythonBuiltins {
 
     static HostValue call(String path, List<HostValue> arguments) {
         if ((path.equals("min") || path.equals("max")) && !arguments.isEmpty()) {
-            return (arguments.size() == 1 ? items(arguments.getFirst()) : arguments)
-                    .stream()
-                            .reduce((best, next) ->
-                                    PythonArithmetic.compare(path.equals("min") ? "<" : ">", next, best) ? next : best)
-                            .orElseThrow(() -> unknown(path));
+            return extreme(path, arguments.size() == 1 ? items(arguments.getFirst()) : arguments);
         }
         return switch (arguments.size()) {
             case 1 -> call(path, arguments.getFirst());
             case 2 -> call(path, arguments.getFirst(), arguments.getLast());
             default -> throw unknown(path);
         };
+    }
+
+    private static HostValue extreme(String path, List<HostValue> values) {
+        if (values.isEmpty()) {
+            throw unknown(path);
+        }
+        HostValue best = values.getFirst();
+        for (HostValue next : values.subList(1, values.size())) {
+            best = PythonArithmetic.compare(path.equals("min") ? "<" : ">", next, best) ? next : best;
+        }
+        return best;
     }
 
     static List<HostValue> items(HostValue value) {
