@@ -31,21 +31,4 @@ interface Environment {
                     || (scope.kind() == Scope.Kind.FUNCTION && !scope.equals(definition.scope()));
         }
     }
-
-    record Static(Scope scope) implements Environment {
-        @Override
-        public Optional<HostValue> local(Name name) {
-            return Optional.empty();
-        }
-
-        @Override
-        public Optional<HostBinding> resolve(Name name) {
-            return scope.resolve(name);
-        }
-
-        @Override
-        public Site site(Expression.Call call) {
-            return new Site(scope, call.span().start());
-        }
-    }
 }

@@ -94,7 +94,7 @@ public final class Evaluator {
 
     private boolean holds(Expression condition, Scope scope) {
         try {
-            return PythonArithmetic.isTrue(evaluate(condition, new Environment.Static(scope)));
+            return PythonArithmetic.isTrue(evaluate(condition, scope));
         } catch (Unevaluable e) {
             throw new Unevaluable(
                     "it depends on the condition on line " + condition.span().line());
@@ -123,12 +123,7 @@ public final class Evaluator {
         return attempt(() -> read(definition, position));
     }
 
-    /** Of an expression that stands in a scope. */
-    Optional<HostValue> tryEvaluate(Expression expression, Scope scope) {
-        return tryEvaluate(expression, new Environment.Static(scope));
-    }
-
-    private Optional<HostValue> tryEvaluate(Expression expression, Environment names) {
+    Optional<HostValue> tryEvaluate(Expression expression, Environment names) {
         try {
             return Optional.of(evaluate(expression, names));
         } catch (Unevaluable e) {
@@ -146,7 +141,7 @@ public final class Evaluator {
 
     private HostValue compute(HostBinding definition) {
         return switch (definition.meaning()) {
-            case Meaning.Computed(Expression value, Scope scope) -> evaluate(value, new Environment.Static(scope));
+            case Meaning.Computed(Expression value, Scope scope) -> evaluate(value, scope);
             case Meaning.Opaque(String reason) -> throw new Unevaluable(reason);
             case Meaning.Imported(String path) -> symbol(path);
             case Meaning.Function(Statement.Function function, Scope _) -> new HostValue.Function(function);

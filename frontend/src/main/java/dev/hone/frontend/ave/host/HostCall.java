@@ -82,7 +82,7 @@ final class HostCall implements Environment {
             if (value == null) {
                 Expression fallback =
                         parameter.defaultValue().orElseThrow(() -> refusal("gets no " + parameter.name()));
-                value = evaluator.evaluate(fallback, new Static(scope.parent().orElseThrow()));
+                value = evaluator.evaluate(fallback, scope.parent().orElseThrow());
             }
             variables.put(parameter.name().text(), value);
         }

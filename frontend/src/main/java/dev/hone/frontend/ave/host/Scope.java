@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The definitions of a module, function or class, by name and position. Unchanging once its file is read. */
-public final class Scope {
+public final class Scope implements Environment {
     enum Kind {
         MODULE,
         FUNCTION,
@@ -102,8 +102,19 @@ public final class Scope {
                         .map(Map.Entry::getValue));
     }
 
+    @Override
+    public Optional<HostValue> local(Name use) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Site site(Expression.Call call) {
+        return new Site(this, call.span().start());
+    }
+
     /** What a name means where it stands in this scope. A function runs later, and sees outer scopes as they end. */
-    Optional<HostBinding> resolve(Name use) {
+    @Override
+    public Optional<HostBinding> resolve(Name use) {
         Optional<HostBinding> own = before(use.text(), use.span().start());
         if (own.isPresent()) {
             return own;

@@ -14,17 +14,16 @@ public sealed interface Statement {
 
     /** A block's statements and all that run as part of them, from the outside in. */
     static Iterable<Statement> within(List<Statement> block) {
-        return Traverser.<Statement>forTree(statement -> Iterables.concat(statement.blocks()))
-                .breadthFirst(block);
+        return Traverser.forTree(Statement::nested).breadthFirst(block);
     }
 
-    /** The blocks that run as part of this statement, which a definition's body does not. */
-    default List<List<Statement>> blocks() {
+    /** The statements that run as part of this statement, which a definition's body does not. */
+    private Iterable<Statement> nested() {
         return switch (this) {
-            case If branch -> List.of(branch.whenTrue(), branch.whenFalse());
-            case For loop -> List.of(loop.body());
-            case While loop -> List.of(loop.body());
-            case Other other -> List.of(other.body());
+            case If branch -> Iterables.concat(branch.whenTrue(), branch.whenFalse());
+            case For loop -> loop.body();
+            case While loop -> loop.body();
+            case Other other -> other.body();
             case Assign _, Evaluate _, Return _, Break _, Continue _, Assert _ -> List.of();
             case Function _, ClassDefinition _, Import _, Outer _ -> List.of();
         };
