@@ -30,7 +30,7 @@ public final class EpilogueFusion {
         fusion.stages().forEach((value, stage) -> {
             if (stage instanceof LoopNest nest && nest.reducer().isEmpty()) {
                 List<Value> sources = stage.sources().stream()
-                        .filter(source -> readers.isPrivateTo(source, Set.of(value)))
+                        .filter(source -> readers.canJoin(source, Set.of(value)))
                         .sorted(readers.order().reversed())
                         .toList();
                 for (Value source : sources) {

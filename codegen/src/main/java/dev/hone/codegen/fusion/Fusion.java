@@ -37,13 +37,12 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
         return new Fusion(graph, cutter.stages.reversed(), cutter.definitions);
     }
 
-    /** The values that a step needs in memory. */
+    /** The values that a step needs in memory. A target that its own assignment reads is there twice. */
     public List<Value> reads(Step.Define step) {
         Stage stage = stages.get(step.result());
         return stage == null
                 ? step.operands()
                 : Stream.concat(stage.sources().stream(), StoredValues.unfolded(step, definitions).stream())
-                        .distinct()
                         .toList();
     }
 

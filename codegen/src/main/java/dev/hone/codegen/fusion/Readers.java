@@ -23,6 +23,9 @@ final class Readers {
     /** What something other than a formula reads, and the results of steps that must stay to make their checks. */
     private final Set<Value> escaping = new HashSet<>();
 
+    /** For a stage, how many stages precede the first update of one of its sources. */
+    private final Map<Value, Integer> deadlines = new HashMap<>();
+
     private int blocks;
 
     Readers(Fusion fusion) {
@@ -34,6 +37,9 @@ final class Readers {
         int number = blocks++;
         escaping.addAll(block.results());
         for (Step step : block.steps()) {
+            StoredValues.updatedBy(step).stream()
+                    .flatMap(updated -> stageReaders.get(updated).stream())
+                    .forEach(reader -> deadlines.putIfAbsent(reader, places.size()));
             Stage stage = step instanceof Step.Define define ? fusion.stages().get(define.result()) : null;
             if (step instanceof Step.Define define && stage != null) {
                 places.put(define.result(), new Place(number, places.size()));
@@ -55,6 +61,13 @@ final class Readers {
                 && !escaping.contains(value)
                 && stageReaders.get(value).stream()
                         .allMatch(reader -> group.contains(reader) && place(reader).block == place(value).block);
+    }
+
+    /** Whether a stage can also wait for the group to run, without keeping a tensor alive past its update. */
+    boolean canJoin(Value value, Set<Value> group) {
+        return isPrivateTo(value, group)
+                && group.stream()
+                        .allMatch(member -> place(member).step < deadlines.getOrDefault(value, Integer.MAX_VALUE));
     }
 
     /** Of stages' values, in the order in which they are computed. */

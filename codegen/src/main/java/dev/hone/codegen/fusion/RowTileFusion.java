@@ -83,7 +83,7 @@ public final class RowTileFusion {
         while (!waiting.isEmpty() && group.size() < MAX_MEMBERS) {
             Value next = waiting.removeLast();
             Optional<Stage.RowTiles> larger =
-                    readers.isPrivateTo(next, group) ? join(Sets.union(group, Set.of(next))) : Optional.empty();
+                    readers.canJoin(next, group) ? join(Sets.union(group, Set.of(next))) : Optional.empty();
             if (larger.isPresent()) {
                 tiles = larger.filter(gains).isPresent() ? larger : tiles;
                 group.add(next);

@@ -13,7 +13,6 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -27,22 +26,12 @@ final class StageBuilder {
     private final ValueDefinitions definitions;
     private final Set<Value> stored;
 
-    /** The values whose buffers an assignment or a loop would take over. */
-    private final Set<Value> updated = new HashSet<>();
-
     private final boolean hasHalves;
 
     /** A value that a stage turns out to need in memory is added to {@code stored}. */
     StageBuilder(Graph graph, ValueDefinitions definitions, Set<Value> stored) {
         this.definitions = definitions;
         this.stored = stored;
-        graph.body().allSteps().forEach(step -> {
-            if (step instanceof Step.Loop loop) {
-                updated.addAll(loop.initial());
-            } else if (step instanceof Step.Define define && define.operation() instanceof Operation.Insert insert) {
-                updated.add(insert.target());
-            }
-        });
         hasHalves = graph.body()
                 .allSteps()
                 .flatMap(step -> step.operands().stream())
@@ -63,15 +52,11 @@ final class StageBuilder {
                                 second,
                                 Index.flatten(Index.counters(second.type().shape()), type.shape())
                                         .plus(first.type().size(axis) * type.stride(axis)))));
-            case Operation.Insert(Value target, List<Value> _, Value part) -> {
-                Index output = builder.start(step, target)
-                        .plus(Index.rowMajor(part.type().shape()));
-                // A formula that kept such a value alive would make its update copy it whole.
-                if (piece(part, output).sources().stream().anyMatch(updated::contains)) {
-                    stored.add(part);
-                }
-                yield new Stage.Pieces(List.of(piece(part, output)));
-            }
+            case Operation.Insert(Value target, List<Value> _, Value part) ->
+                new Stage.Pieces(List.of(piece(
+                        part,
+                        builder.start(step, target)
+                                .plus(Index.rowMajor(part.type().shape())))));
             case Operation.Constant _,
                     Operation.Iota _,
                     Operation.Apply _,

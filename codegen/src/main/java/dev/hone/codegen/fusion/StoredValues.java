@@ -1,5 +1,7 @@
 package dev.hone.codegen.fusion;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.frontend.graph.Block;
@@ -7,6 +9,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -66,8 +69,43 @@ final class StoredValues {
                 .toList();
     }
 
+    /** The values whose buffers a step, or one inside it, would take over if nothing read them later. */
+    static List<Value> updatedBy(Step step) {
+        return Stream.concat(Stream.of(step), step.blocks().stream().flatMap(Block::allSteps))
+                .flatMap(each -> switch (each) {
+                    case Step.Define(Value _, Operation.Insert insert, Span _) -> Stream.of(insert.target());
+                    case Step.Loop loop -> loop.initial().stream();
+                    default -> Stream.empty();
+                })
+                .toList();
+    }
+
+    /**
+     * Stores what is computed from a tensor before its update and read at or after it. A formula that read the old tensor
+     * that late would make the update copy it whole.
+     */
+    private void storeAcrossUpdates(Block block) {
+        Set<Value> pending =
+                block.steps().stream().flatMap(step -> updatedBy(step).stream()).collect(Collectors.toSet());
+        SetMultimap<Value, Value> computedFrom = HashMultimap.create();
+        for (Step step : block.steps()) {
+            updatedBy(step).forEach(pending::remove);
+            for (Value operand : step.operands()) {
+                if (!pending.containsAll(computedFrom.get(operand))) {
+                    stored.add(operand);
+                    computedFrom.removeAll(operand);
+                }
+                if (step instanceof Step.Define define && folds(define, definitions)) {
+                    computedFrom.putAll(
+                            define.result(), pending.contains(operand) ? Set.of(operand) : computedFrom.get(operand));
+                }
+            }
+        }
+    }
+
     private void visit(Block block) {
         stored.addAll(block.results());
+        storeAcrossUpdates(block);
         Map<Value, Integer> costs = costs(block);
         Map<Value, Set<Value>> readers = new HashMap<>();
         Set<Value> repeated = new HashSet<>();
