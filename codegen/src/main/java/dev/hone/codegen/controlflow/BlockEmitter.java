@@ -1,5 +1,6 @@
 package dev.hone.codegen.controlflow;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
@@ -101,7 +102,7 @@ public final class BlockEmitter<B> {
         arms.emit(
                 () -> nested(branch.whenTrue(), handedDown, destinations),
                 () -> nested(branch.whenFalse(), handedDown, destinations));
-        ownAll(branch.results(), destinations);
+        Streams.forEachPair(branch.results().stream(), destinations.stream(), this::own);
     }
 
     private void loop(Step.Loop loop) {
@@ -121,7 +122,7 @@ public final class BlockEmitter<B> {
         backend.place(loop.index(), counter);
         iterations.emit(counter, () -> nested(loop.body(), Set.copyOf(loop.carried()), state));
         backend.release(counter);
-        ownAll(loop.results(), state);
+        Streams.forEachPair(loop.results().stream(), state.stream(), this::own);
     }
 
     private void nested(Block inner, Set<Value> handedDown, List<B> destinations) {
@@ -173,12 +174,6 @@ public final class BlockEmitter<B> {
     private void own(Value value, B buffer) {
         backend.place(value, buffer);
         owned.add(value);
-    }
-
-    private void ownAll(List<Value> values, List<B> buffers) {
-        for (int index = 0; index < values.size(); index++) {
-            own(values.get(index), buffers.get(index));
-        }
     }
 
     private void releaseIfDead(Value value) {

@@ -1,12 +1,9 @@
 package dev.hone.codegen.controlflow;
 
-import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /**
@@ -19,27 +16,18 @@ import java.util.Set;
  * </pre>
  */
 final class UnusedValues {
-    private final ValueDefinitions definitions;
-    private final Set<Value> used = new HashSet<>();
-
-    private UnusedValues(Graph graph) {
-        definitions = new ValueDefinitions(graph);
-    }
+    private UnusedValues() {}
 
     static Graph remove(Graph graph) {
-        return new Graph(graph.parameters(), new UnusedValues(graph).prune(graph.body()));
-    }
-
-    private Block prune(Block block) {
-        used.addAll(block.results());
-        List<Step> kept = new ArrayList<>();
-        for (Step step : block.steps().reversed()) {
+        ValueDefinitions definitions = new ValueDefinitions(graph);
+        Set<Value> used = new HashSet<>(graph.body().results());
+        return new Graph(graph.parameters(), graph.body().retainingBackward(step -> {
             if (step instanceof Step.Define define && !used.contains(define.result()) && !definitions.mayFail(define)) {
-                continue;
+                return false;
             }
             used.addAll(step.operands());
-            kept.add(step.mapBlocks(this::prune));
-        }
-        return new Block(List.copyOf(kept.reversed()), block.results());
+            step.blocks().forEach(block -> used.addAll(block.results()));
+            return true;
+        }));
     }
 }

@@ -7,9 +7,7 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -29,16 +27,22 @@ public final class EpilogueFusion {
         Set<Value> absorbed = new HashSet<>();
         fusion.stages().forEach((value, stage) -> {
             if (stage instanceof LoopNest nest && nest.reducer().isEmpty()) {
-                List<Value> sources = stage.sources().stream()
+                for (Value source : stage.sources().stream()
                         .filter(source -> readers.canJoin(source, Set.of(value)))
                         .sorted(readers.order().reversed())
-                        .toList();
-                for (Value source : sources) {
-                    if (!merged.containsKey(value) && fusion.stages().get(source) instanceof Stage.Matmul matmul) {
-                        epilogue(nest, source, matmul).ifPresent(formula -> {
-                            merged.put(value, matmul.withEpilogue(formula));
+                        .toList()) {
+                    if (fusion.stages().get(source) instanceof Stage.Matmul matmul
+                            && isElementForElement(nest, source)) {
+                        Formula epilogue = nest.over(matmul.resultExtents())
+                                .map(term -> term instanceof Load load
+                                                && load.source().equals(source)
+                                        ? matmul.sum()
+                                        : term);
+                        if (epilogue.isStrided()) {
+                            merged.put(value, matmul.withEpilogue(epilogue));
                             absorbed.add(source);
-                        });
+                            break;
+                        }
                     }
                 }
             }
@@ -46,16 +50,11 @@ public final class EpilogueFusion {
         return fusion.merging(merged, absorbed);
     }
 
-    private static Optional<Formula> epilogue(LoopNest nest, Value source, Stage.Matmul matmul) {
-        boolean elementForElement = nest.points() == source.type().count()
+    private static boolean isElementForElement(LoopNest nest, Value source) {
+        return nest.points() == source.type().count()
                 && nest.formula()
                         .loads()
                         .filter(load -> load.source().equals(source))
                         .allMatch(load -> load.isStrided() && load.position().equals(nest.output()));
-        return Optional.of(nest)
-                .filter(_ -> elementForElement)
-                .map(_ -> nest.over(matmul.resultExtents())
-                        .map(term -> term instanceof Load load && load.source().equals(source) ? matmul.sum() : term))
-                .filter(Formula::isStrided);
     }
 }

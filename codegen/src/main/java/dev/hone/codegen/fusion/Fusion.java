@@ -7,7 +7,7 @@ import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,9 +32,19 @@ import java.util.stream.Stream;
 public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
     public static Fusion of(Graph function) {
         Graph prepared = KernelEmitter.prepare(function);
-        Cutter cutter = new Cutter(prepared);
-        Graph graph = new Graph(prepared.parameters(), cutter.cut(prepared.body()));
-        return new Fusion(graph, cutter.stages.reversed(), cutter.definitions);
+        ValueDefinitions definitions = new ValueDefinitions(prepared);
+        Set<Value> stored = StoredValues.of(prepared, definitions);
+        StageBuilder builder = new StageBuilder(prepared, definitions, stored);
+        SequencedMap<Value, Stage> stages = new LinkedHashMap<>();
+        // Backward, because a stage may find that it needs an earlier value stored.
+        Block body = prepared.body().retainingBackward(step -> {
+            boolean kept = stored.containsAll(step.results());
+            if (kept && step instanceof Step.Define define && StoredValues.isStage(define, definitions)) {
+                stages.putFirst(define.result(), builder.stage(define));
+            }
+            return kept;
+        });
+        return new Fusion(new Graph(prepared.parameters(), body), stages, definitions);
     }
 
     /** The values that a step needs in memory. A target that its own assignment reads is there twice. */
@@ -48,9 +58,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
 
     /** The multiplications and additions of the matmuls that run exactly once, or 0 if there is one that may not. */
     public double matmulOperations() {
-        Set<Value> once = graph.body().steps().stream()
-                .flatMap(step -> step.results().stream())
-                .collect(Collectors.toSet());
+        Set<Value> once = graph.body().defined();
         double operations = 0;
         for (Map.Entry<Value, Stage> entry : stages.entrySet()) {
             if (entry.getValue() instanceof Stage.Matmul matmul) {
@@ -76,44 +84,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
         SequencedMap<Value, Stage> remaining = new LinkedHashMap<>(stages);
         remaining.putAll(merged);
         absorbed.forEach(remaining::remove);
-        return new Fusion(new Graph(graph.parameters(), without(graph.body(), absorbed)), remaining, definitions);
-    }
-
-    private static Block without(Block block, Set<Value> values) {
-        return new Block(
-                block.steps().stream()
-                        .filter(step -> step.results().stream().noneMatch(values::contains))
-                        .map(step -> step.mapBlocks(inner -> without(inner, values)))
-                        .toList(),
-                block.results());
-    }
-
-    private static final class Cutter {
-        private final ValueDefinitions definitions;
-        private final Set<Value> stored;
-        private final StageBuilder builder;
-        private final SequencedMap<Value, Stage> stages = new LinkedHashMap<>();
-
-        Cutter(Graph graph) {
-            definitions = new ValueDefinitions(graph);
-            stored = StoredValues.of(graph, definitions);
-            builder = new StageBuilder(graph, definitions, stored);
-        }
-
-        /** Goes backward, because a stage may find that it needs an earlier value stored. */
-        Block cut(Block block) {
-            List<Step> kept = new ArrayList<>();
-            for (Step step : block.steps().reversed()) {
-                if (!(step instanceof Step.Define define)) {
-                    kept.add(step.mapBlocks(this::cut));
-                } else if (stored.contains(define.result())) {
-                    if (StoredValues.isStage(define, definitions)) {
-                        stages.put(define.result(), builder.stage(define));
-                    }
-                    kept.add(step);
-                }
-            }
-            return new Block(List.copyOf(kept.reversed()), block.results());
-        }
+        Block body = graph.body().retainingBackward(step -> Collections.disjoint(step.results(), absorbed));
+        return new Fusion(new Graph(graph.parameters(), body), remaining, definitions);
     }
 }

@@ -43,12 +43,8 @@ final class MatmulPattern {
                         nest.extents().get(m),
                         nest.extents().get(k),
                         nest.extents().get(n),
-                        pair.getFirst()
-                                .keeping(Stream.concat(batch.stream(), Stream.of(m, k))
-                                        .toList()),
-                        pair.getLast()
-                                .keeping(Stream.concat(batch.stream(), Stream.of(k, n))
-                                        .toList()),
+                        pair.getFirst().keeping(Stage.Matmul.loops(batch, m, k)),
+                        pair.getLast().keeping(Stage.Matmul.loops(batch, k, n)),
                         Optional.empty())));
     }
 

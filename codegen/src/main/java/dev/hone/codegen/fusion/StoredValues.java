@@ -149,8 +149,7 @@ final class StoredValues {
 
     /** What a block reads from outside is computed before it, and not once in each iteration. */
     private void visitNested(Block block) {
-        Set<Value> own =
-                block.steps().stream().flatMap(step -> step.results().stream()).collect(Collectors.toSet());
+        Set<Value> own = block.defined();
         block.steps().stream()
                 .flatMap(step -> step.operands().stream())
                 .filter(operand ->

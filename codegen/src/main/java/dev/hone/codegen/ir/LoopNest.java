@@ -115,6 +115,11 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
         return count(extentsOf(loops(false)));
     }
 
+    /** The points that are reduced to each result. */
+    public long terms() {
+        return points() / results();
+    }
+
     public int innermost() {
         return loops.size() - 1;
     }
@@ -141,6 +146,10 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
         return IntStream.range(0, loops.size())
                 .mapToObj(loop -> some.contains(loop) ? theirs.get(some.indexOf(loop)) : rest.next())
                 .toList();
+    }
+
+    public <T> List<T> counters(List<T> kept, List<T> reduced) {
+        return counters(loops(false), kept, reduced);
     }
 
     public static long count(List<Long> extents) {

@@ -47,8 +47,13 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
             return batches() * rows * columns;
         }
 
+        /** Something for each loop of an operand or of the result: those of the batch, and then the matrix's two. */
+        public static <T> List<T> loops(List<T> batch, T row, T column) {
+            return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
+        }
+
         public List<Long> resultExtents() {
-            return Stream.concat(batch.stream(), Stream.of(rows, columns)).toList();
+            return loops(batch, rows, columns);
         }
 
         /** Where each result goes. */

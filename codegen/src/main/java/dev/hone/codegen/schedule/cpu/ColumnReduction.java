@@ -34,7 +34,7 @@ record ColumnReduction(
     static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
                 Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
-        long terms = nest.points() / nest.results();
+        long terms = nest.terms();
         long block = cpu.choices().count(Knobs.REDUCE_BLOCK, terms, 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);
         int parts = cpu.threads(nest.work() / vectors.lanes(), Math.max(vectors.pieces(), blocks));
@@ -49,17 +49,13 @@ record ColumnReduction(
         return new PartialResults(function, nest.formula().type(), nest.results(), splitsTerms ? parts : 0, 0);
     }
 
-    private long terms() {
-        return nest.points() / nest.results();
-    }
-
     private SumLoop loop(long iterations) {
         return SumLoop.of(function, nest.formula().type(), iterations, 1);
     }
 
     /** In a long sum, each block is added up apart, and is then one term of the sums in memory. */
     private SumLoop blockLoop() {
-        return loop(Math.ceilDiv(terms(), block * (splitsTerms ? parts : 1)));
+        return loop(Math.ceilDiv(nest.terms(), block * (splitsTerms ? parts : 1)));
     }
 
     /** The totals of a long sum's runs. */
@@ -75,7 +71,7 @@ record ColumnReduction(
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(terms(), block);
+        WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(nest.terms(), block);
         WorkShare results = splitsTerms ? WorkShare.whole(ir) : share;
         Buffer buffer = splitsTerms ? partials().copy(context, share.part()) : context.output();
         Consumer<SumLoop.Carry> eachVector = carry -> {
@@ -121,7 +117,7 @@ record ColumnReduction(
                 () -> results.stream()
                         .map(chunk -> context.load(buffer, nest.output(), chunk))
                         .toList());
-        boolean apart = loop(terms()).isCut();
+        boolean apart = loop(nest.terms()).isCut();
         List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
             List<Ssa> after = new ArrayList<>();
             for (CpuStageContext.Chunk chunk : atTerm(context, chunks, term)) {
@@ -140,8 +136,7 @@ record ColumnReduction(
     private List<CpuStageContext.Chunk> atTerm(CpuStageContext context, List<CpuStageContext.Chunk> chunks, Ssa term) {
         List<Ssa> reduced = context.unflatten(term, nest.extentsOf(nest.loops(true)));
         return chunks.stream()
-                .map(chunk -> new CpuStageContext.Chunk(
-                        nest.counters(nest.loops(false), chunk.counters(), reduced), chunk.lanes(), chunk.active()))
+                .map(chunk -> chunk.at(nest.counters(chunk.counters(), reduced)))
                 .toList();
     }
 }

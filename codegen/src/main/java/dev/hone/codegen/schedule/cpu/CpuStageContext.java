@@ -43,10 +43,19 @@ record CpuStageContext(
             return counters.size() - 1;
         }
 
+        /** For a formula that reads no counter. */
+        static Chunk anywhere(int lanes) {
+            return new Chunk(List.of(), lanes, lanes);
+        }
+
+        Chunk at(List<Ssa> others) {
+            return new Chunk(others, lanes, active);
+        }
+
         Chunk moved(Ir ir, int loop, long steps) {
             List<Ssa> moved = new ArrayList<>(counters);
             moved.set(loop, ir.add(counters.get(loop), steps));
-            return new Chunk(moved, lanes, active);
+            return at(moved);
         }
     }
 
@@ -157,6 +166,16 @@ record CpuStageContext(
             Ssa offsets = evaluate(position.times(buffer.stored().bytes()), chunk);
             buffer.start(ir).scatter(raw, offsets, ir.mask(chunk.lanes, chunk.active));
         }
+    }
+
+    /** One held value, at a row-major position. */
+    void store(Buffer buffer, Ssa position, Ssa value) {
+        buffer.start(ir).plus(position).store(arithmetic.conversions().encode(value, buffer.stored()));
+    }
+
+    /** With the lanes that are not real replaced. */
+    Ssa masked(Chunk chunk, Ssa value, Ssa neutral) {
+        return chunk.active == chunk.lanes ? value : ir.select(ir.mask(chunk.lanes, chunk.active), value, neutral);
     }
 
     /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */

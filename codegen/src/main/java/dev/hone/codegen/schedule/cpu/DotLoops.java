@@ -11,8 +11,9 @@ import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * A matmul as dot products, with vectors along K. That suits a result with few rows or columns whose operands
@@ -85,22 +86,18 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
         WorkShare.Range batches = place.batches().of(matmul.batches());
         WorkShare.Range ownRows = place.rows().of(matmul.rows(), tile.rows());
         WorkShare.Range ownColumns = place.columns().of(matmul.columns(), tile.vectors());
-        TiledAxis rows = new TiledAxis(matmul.rows(), tile.rows());
-        TiledAxis columns = new TiledAxis(matmul.columns(), tile.vectors());
-        ir.loop(batches.from(), batches.to(), 1, index -> {
+        Consumer<BiConsumer<Ssa, Integer>> eachRow =
+                body -> new TiledAxis(matmul.rows(), tile.rows()).each(ir, ownRows, body);
+        Consumer<BiConsumer<Ssa, Integer>> eachColumn =
+                body -> new TiledAxis(matmul.columns(), tile.vectors()).each(ir, ownColumns, body);
+        batches.each(ir, 1, index -> {
             Tiles tiles = new Tiles(context, context.unflatten(index, matmul.batch()), place.kParts(), sums);
             if (matmul.rows() > matmul.columns()) {
-                rows.each(
-                        ir,
-                        ownRows,
-                        (row, height) -> columns.each(
-                                ir, ownColumns, (column, width) -> tiles.emit(row, height, column, width)));
+                eachRow.accept(
+                        (row, height) -> eachColumn.accept((column, width) -> tiles.emit(row, height, column, width)));
             } else {
-                columns.each(
-                        ir,
-                        ownColumns,
-                        (column, width) ->
-                                rows.each(ir, ownRows, (row, height) -> tiles.emit(row, height, column, width)));
+                eachColumn.accept(
+                        (column, width) -> eachRow.accept((row, height) -> tiles.emit(row, height, column, width)));
             }
         });
     }
@@ -166,7 +163,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                                 }
                                 return after;
                             });
-            Pointer corner = context.address(sums, matmul.output(), counters(row, column));
+            Pointer corner = context.address(sums, matmul.output(), Stage.Matmul.loops(batch, row, column));
             for (int index = 0; index < count; index++) {
                 Ssa total = totals.get(index);
                 for (int step = 1; step < unroll; step++) {
@@ -177,21 +174,15 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
         }
 
         private List<Ssa> lines(Formula operand, Ssa first, int count, CpuStageContext.Chunk along, boolean isLarger) {
-            return IntStream.range(0, count)
-                    .mapToObj(line -> {
-                        CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
-                                counters(ir.add(first, line), along.counters().getFirst()), lanes, along.active());
-                        context.prefetch(operand, chunk, isLarger ? prefetch : 0);
-                        Ssa value = context.evaluate(operand, chunk);
-                        return chunk.active() == lanes
-                                ? value
-                                : ir.select(ir.mask(lanes, chunk.active()), value, ir.constant(value.type(), 0));
-                    })
-                    .toList();
-        }
-
-        private List<Ssa> counters(Ssa first, Ssa second) {
-            return Stream.concat(batch.stream(), Stream.of(first, second)).toList();
+            List<Ssa> lines = new ArrayList<>();
+            for (int line = 0; line < count; line++) {
+                CpuStageContext.Chunk chunk = along.at(Stage.Matmul.loops(
+                        batch, ir.add(first, line), along.counters().getFirst()));
+                context.prefetch(operand, chunk, isLarger ? prefetch : 0);
+                Ssa value = context.evaluate(operand, chunk);
+                lines.add(context.masked(chunk, value, ir.constant(value.type(), 0)));
+            }
+            return lines;
         }
     }
 }

@@ -12,6 +12,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * The cache blocking of a matmul. Each thread owns a box of the work and packs for itself, so none waits for another.
@@ -53,16 +54,13 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
 
     private PartialResults partials() {
         long packed = parts() * Packing.bytes(matmul, tiling);
-        ElementType type = matmul.left().type();
-        return switch (sums()) {
-            case OUTPUT -> new PartialResults(ScalarOp.ADD, type, matmul.results(), 0, packed);
-            case TILE ->
-                new PartialResults(
-                        ScalarOp.ADD, type, (long) tiling.tile().rows() * tiling.tileColumns(), parts(), packed);
-            case COPY, SPLIT ->
-                new PartialResults(
-                        ScalarOp.ADD, type, matmul.results(), tiling.grid().kParts(), packed);
+        long elements = sums() == Sums.TILE ? (long) tiling.tile().rows() * tiling.tileColumns() : matmul.results();
+        long copies = switch (sums()) {
+            case OUTPUT -> 0;
+            case TILE -> parts();
+            case COPY, SPLIT -> tiling.grid().kParts();
         };
+        return new PartialResults(ScalarOp.ADD, matmul.left().type(), elements, copies, packed);
     }
 
     /** Each block of K adds one term to the sums in memory. */
@@ -118,9 +116,8 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         WorkShare.Range kRange = place.kParts().of(matmul.k(), tiling.blockK());
         WorkShare.Range rows = place.rows().of(matmul.rows(), tiling.tile().rows());
         WorkShare.Range columns = place.columns().of(matmul.columns(), tiling.tileColumns());
-        ir.loop(
-                batches.from(),
-                batches.to(),
+        batches.each(
+                ir,
                 1,
                 batch -> new Matrix(
                                 context,
@@ -172,9 +169,8 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         private void eachVector(WorkShare.Range rows, WorkShare.Range columns, SumLoop.Carry carry) {
             Buffer totals = totals().copy(context, kShare.part());
             TiledAxis vectors = new TiledAxis(matmul.columns(), tiling.lanes());
-            ir.loop(
-                    rows.from(),
-                    rows.to(),
+            rows.each(
+                    ir,
                     1,
                     row -> vectors.each(ir, columns, (column, active) -> {
                         List<Ssa> counters = packing.counters(row, column);
@@ -199,25 +195,13 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         }
 
         private void multiplyBlock(WorkShare.Range rows, WorkShare.Range kRange, WorkShare.Range columns) {
-            int height = tiling.tile().rows();
-            int width = tiling.tileColumns();
+            Consumer<Consumer<Ssa>> eachRow =
+                    body -> rows.each(ir, tiling.tile().rows(), body);
+            Consumer<Consumer<Ssa>> eachColumn = body -> columns.each(ir, tiling.tileColumns(), body);
             if (tiling.rowsOuter()) {
-                ir.loop(
-                        rows.from(),
-                        rows.to(),
-                        height,
-                        row -> ir.loop(
-                                columns.from(),
-                                columns.to(),
-                                width,
-                                column -> tile(rows, row, kRange, columns, column)));
+                eachRow.accept(row -> eachColumn.accept(column -> tile(rows, row, kRange, columns, column)));
             } else {
-                ir.loop(
-                        columns.from(),
-                        columns.to(),
-                        width,
-                        column -> ir.loop(
-                                rows.from(), rows.to(), height, row -> tile(rows, row, kRange, columns, column)));
+                eachColumn.accept(column -> eachRow.accept(row -> tile(rows, row, kRange, columns, column)));
             }
         }
 

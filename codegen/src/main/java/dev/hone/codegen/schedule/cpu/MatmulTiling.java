@@ -117,7 +117,9 @@ record MatmulTiling(
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
                 (int) choices.count(
                         Knobs.K_UNROLL, Math.min(matmul.k(), 16), skinny && matmul.rows() <= 2 ? 8 : 4, 1, 2, 4, 8),
-                prefetch(prefetch, packsRight),
+
+                // Panels lie one after the other, so there is only one way to fetch them.
+                packsRight && prefetch != Prefetch.NONE ? Prefetch.DEPTH : prefetch,
                 pairs,
                 grid.withKPartsAtMost(Math.ceilDiv(matmul.k(), blockK)));
     }
@@ -133,11 +135,6 @@ record MatmulTiling(
         return LongStream.of(matmul.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, usual)
                 .map(rows -> Math.min(rows, max))
                 .toArray();
-    }
-
-    /** Panels lie one after the other, so there is only one way to fetch them. */
-    private static Prefetch prefetch(Prefetch wanted, boolean packed) {
-        return packed && wanted != Prefetch.NONE ? Prefetch.DEPTH : wanted;
     }
 
     /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */

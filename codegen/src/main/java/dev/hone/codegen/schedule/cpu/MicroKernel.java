@@ -53,7 +53,7 @@ record MicroKernel(
             places.forEach(Pointer::prefetch);
         }
         long terms = tiling.pairs().isPresent() ? 2 : 1;
-        Ssa length = ir.apply("arith.divui", ir.add(ir.subtract(kRange.to(), kRange.from()), terms - 1), terms);
+        Ssa length = ir.apply("arith.divui", ir.add(kRange.length(ir), terms - 1), terms);
         Ssa unrolled = ir.subtract(length, ir.apply("arith.remui", length, unroll));
         List<Ssa> partial =
                 Collections.nCopies(places.size(), ir.constant(sums.element().withLanes(tiling.lanes()), 0));

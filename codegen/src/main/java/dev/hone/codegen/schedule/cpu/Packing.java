@@ -73,13 +73,10 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                 context.address(load, counters(row, column)),
                 load.stride(batch.size()),
                 load.stride(batch.size() + 1),
-                raw -> {
-                    int lanes = raw.type().lanes();
-                    return context.evaluate(
-                            operand,
-                            new CpuStageContext.Chunk(List.of(), lanes, lanes),
-                            Map.of(load, context.decode(load, raw)));
-                });
+                raw -> context.evaluate(
+                        operand,
+                        CpuStageContext.Chunk.anywhere(raw.type().lanes()),
+                        Map.of(load, context.decode(load, raw))));
     }
 
     private Pointer packedRow(WorkShare.Range rows, Ssa row) {
@@ -105,13 +102,12 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                 .ifPresent(pairs -> kRange.blocks(
                         ir,
                         tiling.blockK(),
-                        block -> ir.loop(
-                                columns.from(),
-                                columns.to(),
+                        block -> columns.each(
+                                ir,
                                 tiling.tileColumns(),
                                 column -> pairs.joinPanel(
                                         line(kRange, block.from(), columns, column),
-                                        ir.subtract(block.to(), block.from()),
+                                        block.length(ir),
                                         tiling.tile().vectors(),
                                         tiling.lanes()))));
     }
@@ -120,11 +116,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         Ir ir = context.ir();
         copyLeft(rows, kRange);
         tiling.pairs()
-                .ifPresent(pairs -> ir.loop(
-                        rows.from(),
-                        rows.to(),
-                        1,
-                        row -> pairs.joinRow(packedRow(rows, row), ir.subtract(kRange.to(), kRange.from()))));
+                .ifPresent(pairs -> rows.each(ir, 1, row -> pairs.joinRow(packedRow(rows, row), kRange.length(ir))));
     }
 
     /** Goes through the source in the order in which it lies. */
@@ -167,7 +159,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     private void copyLeft(WorkShare.Range rows, WorkShare.Range kRange) {
         Ir ir = context.ir();
         if (!matmul.left().isStrided()) {
-            ir.loop(rows.from(), rows.to(), 1, row -> copyRuns(row, kRange, packedRow(rows, row)));
+            rows.each(ir, 1, row -> copyRuns(row, kRange, packedRow(rows, row)));
             return;
         }
         int lanes = Math.min(Transposition.MAX_LANES, tiling.kLanes());
@@ -209,7 +201,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         long length = LongMath.gcd(runLength(matmul), tiling.blockK());
         Formula runs = matmul.left().split(batch.size() + 1, length);
         VectorLoops vectors = new VectorLoops(List.of(length), tiling.kLanes(), 4);
-        ir.loop(kRange.from(), kRange.to(), length, k -> {
+        kRange.each(ir, length, k -> {
             List<Ssa> run = counters(row, ir.apply("arith.divui", k, length));
             Function<Ssa, List<Ssa>> at =
                     offset -> Stream.concat(run.stream(), Stream.of(offset)).toList();
@@ -221,9 +213,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                     formula -> vectors.run(context, WorkShare.whole(ir), chunks -> {
                         for (CpuStageContext.Chunk chunk : chunks) {
                             Ssa offset = chunk.counters().getFirst();
-                            Ssa value = context.evaluate(
-                                    formula,
-                                    new CpuStageContext.Chunk(at.apply(offset), chunk.lanes(), chunk.active()));
+                            Ssa value = context.evaluate(formula, chunk.at(at.apply(offset)));
                             to.plus(offset).store(value, chunk.active());
                         }
                     }));
@@ -258,6 +248,6 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     }
 
     List<Ssa> counters(Ssa row, Ssa column) {
-        return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
+        return Stage.Matmul.loops(batch, row, column);
     }
 }

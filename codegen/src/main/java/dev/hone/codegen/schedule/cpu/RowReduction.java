@@ -49,17 +49,14 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
         Ir ir = context.ir();
         WorkShare.Range results = (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results());
         Buffer totals = splitsTerms() ? partials().copy(context, share.part()) : context.output();
-        ir.loop(results.from(), results.to(), 1, result -> {
+        results.each(ir, 1, result -> {
             List<Ssa> kept = context.unflatten(result, nest.extentsOf(nest.loops(false)));
             Ssa total = accumulation(context, splitsTerms() ? share : WorkShare.whole(ir), kept);
-            totals.start(ir)
-                    .plus(result)
-                    .store(context.arithmetic().conversions().encode(total, totals.stored()));
+            context.store(totals, result, total);
         });
     }
 
     private Ssa accumulation(CpuStageContext context, WorkShare terms, List<Ssa> kept) {
-        Ir ir = context.ir();
         Accumulation accumulation = new Accumulation(context.arithmetic(), function, type(), ranked);
         Ssa identity = accumulation.identity(vectors.lanes());
         List<Ssa> accumulators = vectors.reduce(
@@ -67,16 +64,11 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
                     List<Ssa> after = new ArrayList<>(before);
                     for (int index = 0; index < chunks.size(); index++) {
                         CpuStageContext.Chunk along = chunks.get(index);
-                        CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
-                                nest.counters(nest.loops(false), kept, along.counters()),
-                                along.lanes(),
-                                along.active());
+                        CpuStageContext.Chunk chunk = along.at(nest.counters(kept, along.counters()));
                         context.prefetch(nest.formula(), chunk, prefetch);
                         Ssa term = accumulation.term(context.evaluate(nest.formula(), chunk));
-                        if (chunk.active() < chunk.lanes()) {
-                            term = ir.select(ir.mask(chunk.lanes(), chunk.active()), term, identity);
-                        }
-                        after.set(index, accumulation.combine(before.get(index), term));
+                        after.set(
+                                index, accumulation.combine(before.get(index), context.masked(chunk, term, identity)));
                     }
                     return after;
                 });

@@ -47,8 +47,7 @@ record RowTileLoops(
         long groups = tiles.rows() / rows;
         int threads = cpu.threads(tiles.work() * 32 / cpu.device().vectorBits(), tiles.rows());
         long rowBytes = tiles.members().keySet().stream()
-                .mapToLong(value -> tiles.width(value)
-                        * Precision.NATIVE.held(value.type().element()).bytes())
+                .mapToLong(value -> rowBytes(tiles, value))
                 .sum();
         long fitting = Long.highestOneBit(Math.max(1, cpu.device().level1Bytes() / 4 / rowBytes));
         boolean multiplies = tiles.members().values().stream().anyMatch(Stage.Matmul.class::isInstance);
@@ -69,16 +68,17 @@ record RowTileLoops(
                 (int) Math.min(threads, groups * Math.ceilDiv(rows, height)));
     }
 
+    private static long rowBytes(Stage.RowTiles tiles, Value member) {
+        return tiles.width(member)
+                * Precision.NATIVE.held(member.type().element()).bytes();
+    }
+
     private Value last() {
         return tiles.members().lastEntry().getKey();
     }
 
     private long valueBytes(Value member) {
-        return member.equals(last())
-                ? 0
-                : CpuOptions.wholeLines(height
-                        * tiles.width(member)
-                        * Precision.NATIVE.held(member.type().element()).bytes());
+        return member.equals(last()) ? 0 : CpuOptions.wholeLines(height * rowBytes(tiles, member));
     }
 
     /** A member's value comes first, and then its stage's own workspace. */
@@ -109,7 +109,7 @@ record RowTileLoops(
         tileCounts.set(tileCounts.size() - 1, rows.tiles());
         WorkShare.Range own = share.of(LoopNest.count(tileCounts));
         Pointer workspace = context.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
-        ir.loop(own.from(), own.to(), 1, index -> {
+        own.each(ir, 1, index -> {
             List<Ssa> counters = new ArrayList<>(context.unflatten(index, tileCounts));
             Ssa row = ir.multiply(counters.removeLast(), height);
             counters.add(row);

@@ -23,6 +23,6 @@ record TiledAxis(long size, int tile) {
 
     /** Emits the body for each tile of a range that starts on one. */
     void each(Ir ir, WorkShare.Range range, BiConsumer<Ssa, Integer> body) {
-        ir.loop(range.from(), range.to(), tile, start -> tileAt(ir, start, length -> body.accept(start, length)));
+        range.each(ir, tile, start -> tileAt(ir, start, length -> body.accept(start, length)));
     }
 }

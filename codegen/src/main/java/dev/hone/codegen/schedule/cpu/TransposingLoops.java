@@ -76,7 +76,7 @@ record TransposingLoops(
         streaming.emit(
                 context,
                 nest,
-                store -> ir.loop(own.from(), own.to(), 1, index -> {
+                store -> own.each(ir, 1, index -> {
                     List<Ssa> block = context.unflatten(index, blocks);
                     WorkShare.Range blockOfColumns = range(ir, block.getLast(), blockColumns, columns);
                     rows.each(
@@ -97,7 +97,6 @@ record TransposingLoops(
     }
 
     private static WorkShare.Range range(Ir ir, Ssa block, long length, TiledAxis axis) {
-        Ssa from = ir.multiply(block, length);
-        return new WorkShare.Range(from, ir.apply("arith.minsi", ir.add(from, length), axis.size()));
+        return WorkShare.Range.upTo(ir, ir.multiply(block, length), length, ir.constant(axis.size()));
     }
 }

@@ -1,11 +1,11 @@
 package dev.hone.codegen.schedule.cpu;
 
-import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,40 +29,29 @@ record TupleReduction(Reducer.Tuple reducer, LoopNest nest, List<Formula> fields
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
         WorkShare.Range results = share.of(nest.results());
-        ir.loop(results.from(), results.to(), 1, result -> {
+        results.each(ir, 1, result -> {
             List<Ssa> tuple = reduceInLanes(context, context.unflatten(result, nest.extentsOf(nest.loops(false))));
             for (int half = lanes / 2; half > 0; half /= 2) {
                 tuple = combine(context, lanesOf(ir, tuple, 0, half), lanesOf(ir, tuple, half, half));
             }
-            Ssa value = context.evaluate(reducer.finish(), everywhere(1), reducer.arguments(tuple));
-            context.output()
-                    .start(ir)
-                    .plus(result)
-                    .store(context.arithmetic()
-                            .conversions()
-                            .encode(value, context.output().stored()));
+            Ssa value = context.evaluate(reducer.finish(), CpuStageContext.Chunk.anywhere(1), reducer.arguments(tuple));
+            context.store(context.output(), result, value);
         });
     }
 
     private List<Ssa> reduceInLanes(CpuStageContext context, List<Ssa> kept) {
         Ir ir = context.ir();
         List<Ssa> identity = reducer.identity().stream()
-                .map(literal -> context.evaluate(new Formula(List.of(literal)), everywhere(lanes)))
+                .map(literal -> context.evaluate(new Formula(List.of(literal)), CpuStageContext.Chunk.anywhere(lanes)))
                 .toList();
         return new VectorLoops(nest.extentsOf(nest.loops(true)), lanes, 1)
                 .run(context, WorkShare.whole(ir), identity, (_, _) -> SumLoop.UNCUT, (chunks, before) -> {
-                    int active = chunks.getFirst().active();
-                    CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
-                            Stream.concat(kept.stream(), chunks.getFirst().counters().stream())
-                                    .toList(),
-                            lanes,
-                            active);
-                    List<Ssa> terms = Streams.zip(
-                                    fields.stream(),
-                                    identity.stream(),
-                                    (field, neutral) ->
-                                            ir.select(ir.mask(lanes, active), context.evaluate(field, chunk), neutral))
-                            .toList();
+                    CpuStageContext.Chunk along = chunks.getFirst();
+                    CpuStageContext.Chunk chunk = along.at(Stream.concat(kept.stream(), along.counters().stream())
+                            .toList());
+                    List<Ssa> terms = new ArrayList<>();
+                    fields.forEach(field -> terms.add(
+                            context.masked(chunk, context.evaluate(field, chunk), identity.get(terms.size()))));
                     return combine(context, before, terms);
                 });
     }
@@ -71,7 +60,9 @@ record TupleReduction(Reducer.Tuple reducer, LoopNest nest, List<Formula> fields
         List<Ssa> both = Stream.concat(first.stream(), second.stream()).toList();
         return reducer.combine().stream()
                 .map(field -> context.evaluate(
-                        field, everywhere(both.getFirst().type().lanes()), reducer.arguments(both)))
+                        field,
+                        CpuStageContext.Chunk.anywhere(both.getFirst().type().lanes()),
+                        reducer.arguments(both)))
                 .toList();
     }
 
@@ -80,10 +71,5 @@ record TupleReduction(Reducer.Tuple reducer, LoopNest nest, List<Formula> fields
         return tuple.stream()
                 .map(field -> count == 1 ? ir.extract(field, first) : ir.shuffle(field, field, picked))
                 .toList();
-    }
-
-    /** For a formula that reads no counter. */
-    private static CpuStageContext.Chunk everywhere(int lanes) {
-        return new CpuStageContext.Chunk(List.of(), lanes, lanes);
     }
 }

@@ -7,18 +7,27 @@ import java.util.function.Consumer;
 /** Which of several equal parts of some work is being done. */
 public record WorkShare(Ir ir, Ssa part, long parts) {
     public record Range(Ssa from, Ssa to) {
+        /** Some length from a start, cut short at an end. */
+        static Range upTo(Ir ir, Ssa start, long length, Ssa end) {
+            return new Range(start, ir.apply("arith.minsi", ir.add(start, length), end));
+        }
+
+        Ssa length(Ir ir) {
+            return ir.subtract(to, from);
+        }
+
+        void each(Ir ir, long step, Consumer<Ssa> body) {
+            ir.loop(from, to, step, body);
+        }
+
         /** Cuts it into blocks of a size, of which the last may be shorter. */
         void blocks(Ir ir, long size, Consumer<Range> body) {
-            ir.loop(
-                    from,
-                    to,
-                    size,
-                    start -> body.accept(new Range(start, ir.apply("arith.minsi", ir.add(start, size), to))));
+            each(ir, size, start -> body.accept(upTo(ir, start, size, to)));
         }
 
         /** Where its last whole step of some length ends. */
         Ssa wholeEnd(Ir ir, long step) {
-            return ir.subtract(to, ir.apply("arith.remui", ir.subtract(to, from), step));
+            return ir.subtract(to, ir.apply("arith.remui", length(ir), step));
         }
     }
 

@@ -35,7 +35,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         LoopNest nest = stage.nest();
         List<Integer> kept = Stream.concat(nest.loops(false).stream().filter(other -> other != loop), Stream.of(loop))
                 .toList();
-        long length = nest.points() / nest.results();
+        long length = nest.terms();
         int threads = stage.threads();
         if (!stage.vectors()) {
             return new ColumnKernel(stage, kept, 1, 1, threads, stage.parts(1, length, 1));
@@ -62,12 +62,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
     }
 
     void emit(GpuStageContext context) {
-        if (parts == 1) {
-            launch(context, context.output());
-        } else {
-            stage.throughPartials(
-                    context, List.of(parts, stage.nest().results()), 0, partials -> launch(context, partials));
-        }
+        stage.inParts(context, List.of(parts, stage.nest().results()), 0, output -> launch(context, output));
     }
 
     private void launch(GpuStageContext context, GlobalBuffer output) {

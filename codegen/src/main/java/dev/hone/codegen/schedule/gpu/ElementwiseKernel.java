@@ -31,10 +31,8 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
     private static final long FULL_MULTIPROCESSOR = 1 << 15;
 
     static ElementwiseKernel choose(LoopNest nest, GpuOptions options) {
-        if (options.isPlain()) {
-            return new ElementwiseKernel(nest, options.threads(), 1, false);
-        }
-        return new ElementwiseKernel(nest, options.threads(), accesses(nest.points(), options), true);
+        boolean plain = options.isPlain();
+        return new ElementwiseKernel(nest, options.threads(), plain ? 1 : accesses(nest.points(), options), !plain);
     }
 
     static long accesses(long points, GpuOptions options) {

@@ -17,8 +17,6 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 
 /** A matmul in which each thread adds up one result, straight from global memory. */
 public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
@@ -41,20 +39,13 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
         ElementType type = matmul.right().type();
         Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));
         new Accumulators(kernel, List.of(sum)).loop(matmul.k(), 1, step -> {
-            Term left =
-                    formulas.evaluate(matmul.left(), point(batch, row, step)).getFirst();
-            Term right = formulas.evaluate(matmul.right(), point(batch, step, at.getLast()))
+            Term left = formulas.evaluate(matmul.left(), Chunk.point(Stage.Matmul.loops(batch, row, step)))
+                    .getFirst();
+            Term right = formulas.evaluate(matmul.right(), Chunk.point(Stage.Matmul.loops(batch, step, at.getLast())))
                     .getFirst();
             kernel.addProduct(sum, left, right);
         });
         Chunk result = Chunk.point(at);
-        List<Term> value = matmul.epilogue()
-                .map(epilogue -> formulas.evaluate(epilogue, result, Map.of(matmul.sum(), List.of(sum))))
-                .orElse(List.of(sum));
-        formulas.store(context.output(), matmul.output(), result, value);
-    }
-
-    private static Chunk point(List<Term> batch, Term row, Term column) {
-        return Chunk.point(Stream.concat(batch.stream(), Stream.of(row, column)).toList());
+        formulas.storeSums(matmul, context.output(), result, List.of(sum));
     }
 }

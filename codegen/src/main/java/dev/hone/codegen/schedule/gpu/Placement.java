@@ -1,7 +1,6 @@
 package dev.hone.codegen.schedule.gpu;
 
 import com.google.common.math.LongMath;
-import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
@@ -38,13 +37,13 @@ final class Placement {
     record Range(long start, long count) {}
 
     private final Fusion fusion;
-    private final ValueDefinitions definitions;
+
     private final Set<Step> singleBlock = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Set<Value> singleBlockValues = new HashSet<>();
 
     Placement(Fusion fusion) {
         this.fusion = fusion;
-        definitions = new ValueDefinitions(fusion.graph());
+
         visit(fusion.graph().body(), false);
     }
 
@@ -58,8 +57,8 @@ final class Placement {
 
     /** Of a loop with constant bounds and few enough iterations to unroll. */
     Optional<Range> range(Step.Loop loop) {
-        return definitions.uniform(loop.start()).orElse(null) instanceof Scalar.Int(long start)
-                        && definitions.uniform(loop.end()).orElse(null) instanceof Scalar.Int(long end)
+        return fusion.definitions().uniform(loop.start()).orElse(null) instanceof Scalar.Int(long start)
+                        && fusion.definitions().uniform(loop.end()).orElse(null) instanceof Scalar.Int(long end)
                         && LongMath.saturatedSubtract(end, start) <= MAX_UNROLLED_STEPS
                 ? Optional.of(new Range(start, end > start ? end - start : 0))
                 : Optional.empty();

@@ -45,12 +45,10 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
 
     @Override
     public void emit(GpuStageContext context) {
-        Optional<Integer> column = contiguousResults();
-        if (column.isPresent()) {
-            ColumnKernel.of(this, column.get(), context).emit(context);
-        } else {
-            RowKernel.of(this, context).emit(context);
-        }
+        contiguousResults()
+                .ifPresentOrElse(
+                        loop -> ColumnKernel.of(this, loop, context).emit(context),
+                        () -> RowKernel.of(this, context).emit(context));
     }
 
     /** The kept loop along which most is contiguous in memory, if more is than along the last reduced loop. */
@@ -80,8 +78,15 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
         return Math.max(spread, Math.ceilDiv(steps, BlockedSum.MAX_UNCUT));
     }
 
-    /** Has a launch fill a temporary of some loops, and reduces that along one of them into the context's output. */
-    void throughPartials(GpuStageContext context, List<Long> extents, int reduced, Consumer<GlobalBuffer> fill) {
+    /**
+     * Has a launch fill a buffer of some loops, of which one counts the parts. With one part, that is the context's output.
+     * Otherwise it is a temporary, which a second launch reduces.
+     */
+    void inParts(GpuStageContext context, List<Long> extents, int reduced, Consumer<GlobalBuffer> fill) {
+        if (extents.get(reduced) == 1) {
+            fill.accept(context.output());
+            return;
+        }
         TensorType type = new TensorType(Functions.held(nest.formula().type()), extents);
         context.withTemporary(type, partials -> {
             fill.accept(partials);

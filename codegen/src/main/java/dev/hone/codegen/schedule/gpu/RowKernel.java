@@ -6,7 +6,6 @@ import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
-import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
@@ -32,7 +31,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
 
     static RowKernel of(ReductionScheduler stage, GpuStageContext context) {
         LoopNest nest = stage.nest();
-        long length = nest.points() / nest.results();
+        long length = nest.terms();
         if (!stage.vectors()) {
             return new RowKernel(stage, 1, 1, 1, stage.parts(1, length, 1));
         }
@@ -49,40 +48,28 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
     }
 
     void emit(GpuStageContext context) {
-        if (parts == 1) {
-            launch(context, context.output());
-        } else {
-            stage.throughPartials(
-                    context, List.of(stage.nest().results(), parts), 1, partials -> launch(context, partials));
-        }
+        stage.inParts(context, List.of(stage.nest().results(), parts), 1, output -> launch(context, output));
     }
 
     private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
         long runs = nest.results() * parts;
-        long blocks = Math.ceilDiv(runs, threads / group);
-        long bound = blocks * (threads / group);
-        context.launch(blocks, threads, (kernel, block) -> {
-            Term wanted = kernel.let(
-                    Indices.sum(Indices.product(block, threads / group), Indices.quotient(THREAD, group, threads)));
-            Term run = kernel.let(Indices.clamped(wanted, runs, bound));
+        context.launchGroups(runs, group, threads, (formulas, run, real) -> {
+            KernelBuilder kernel = formulas.kernel();
             Term part = kernel.let(Indices.remainder(run, parts, runs));
             Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
             List<Integer> keptLoops = nest.loops(false);
             List<Term> kept = Indices.unflatten(kernel, Indices.quotient(run, parts, runs), nest.extentsOf(keptLoops));
             BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
-            Formulas formulas = context.formulas(kernel);
+
             Term own = sum(formulas, reduction, kept, kernel.let(Indices.sum(Indices.product(part, group), lane)));
             Term total = reduction.amongNeighbours(own, group, threads);
-            kernel.when(
-                    KernelBuilder.both(Indices.isBelow(lane, 1, group), Indices.isBelow(wanted, runs, bound)), () -> {
-                        Term result = formulas.evaluate(nest.output().substitute(Index.keeping(keptLoops)), kept);
-                        kernel.store(
-                                kernel.address(output, Indices.sum(Indices.product(result, parts), part)),
-                                List.of(Functions.encode(total, output.stored())));
-                    });
+            kernel.when(KernelBuilder.both(Indices.isBelow(lane, 1, group), real), () -> {
+                Term result = formulas.evaluate(nest.output().substitute(Index.keeping(keptLoops)), kept);
+                formulas.store(output, Indices.sum(Indices.product(result, parts), part), List.of(total));
+            });
         });
     }
 
@@ -93,8 +80,8 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         List<Integer> reduced = nest.loops(true);
         List<Long> extents = nest.extentsOf(reduced);
         long length = LoopNest.count(extents);
-        Function<Chunk, Chunk> inNest = chunk ->
-                new Chunk(nest.counters(nest.loops(false), kept, chunk.counters()), reduced.getLast(), chunk.lanes());
+        Function<Chunk, Chunk> inNest =
+                chunk -> new Chunk(nest.counters(kept, chunk.counters()), reduced.getLast(), chunk.lanes());
         Register sum = kernel.variable(reduction.identity());
         new StridedLoop(length / lanes, group * parts, unroll).run(kernel, member, items -> {
             List<List<Term>> values = formulas.evaluateAll(

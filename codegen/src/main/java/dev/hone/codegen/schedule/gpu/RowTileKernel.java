@@ -1,7 +1,5 @@
 package dev.hone.codegen.schedule.gpu;
 
-import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-
 import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
@@ -12,7 +10,6 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.simt.Term;
 import dev.hone.model.Gpu;
 
 /**
@@ -69,21 +66,11 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
                 || (share * row.registers() <= Math.min(THREAD_REGISTERS, BLOCK_REGISTERS / blockThreads)
                         && share * row.cost() <= MAX_UNROLLED_COST);
 
-        long rows = row.tiles().rows();
-        long blocks = Math.ceilDiv(rows, blockThreads / group);
-        long bound = blocks * (blockThreads / group);
-        context.launch(blocks, blockThreads, (kernel, block) -> {
-            Term own = kernel.let(Indices.sum(
-                    Indices.product(block, blockThreads / group), Indices.quotient(THREAD, group, blockThreads)));
-            Formulas formulas = context.formulas(kernel)
-                    .within(
-                            row.tiles().counters(),
-                            Indices.unflatten(
-                                    kernel,
-                                    Indices.clamped(own, rows, bound),
-                                    row.tiles().shape()));
-            new RowPasses(row, formulas, loop, lanes, blockThreads, resident)
-                    .emit(context.output(), Indices.isBelow(own, rows, bound));
+        Stage.RowTiles tiles = row.tiles();
+        context.launchGroups(tiles.rows(), group, blockThreads, (formulas, own, real) -> {
+            Formulas inRow =
+                    formulas.within(tiles.counters(), Indices.unflatten(formulas.kernel(), own, tiles.shape()));
+            new RowPasses(row, inRow, loop, lanes, blockThreads, resident).emit(context.output(), real);
         });
     }
 

@@ -30,20 +30,14 @@ record TupleKernel(Reducer.Tuple reducer, LoopNest nest, int threads, int group)
     private static final Chunk ANYWHERE = Chunk.point(List.of());
 
     static TupleKernel choose(Reducer.Tuple reducer, LoopNest nest, GpuOptions options) {
-        long group = Math.min(options.gpu().warp(), Long.highestOneBit(nest.points() / nest.results()));
+        long group = Math.min(options.gpu().warp(), Long.highestOneBit(nest.terms()));
         return new TupleKernel(reducer, nest, options.threads(), options.isPlain() ? 1 : (int) group);
     }
 
     @Override
     public void emit(GpuStageContext context) {
-        long blocks = Math.ceilDiv(nest.results(), threads / group);
-        long bound = blocks * (threads / group);
-        context.launch(blocks, threads, (kernel, block) -> {
-            Formulas formulas = context.formulas(kernel);
-            Term wanted = kernel.let(
-                    Indices.sum(Indices.product(block, threads / group), Indices.quotient(THREAD, group, threads)));
-            // A thread with no result repeats the last one, so that it takes part in the shuffles.
-            Term result = kernel.let(Indices.clamped(wanted, nest.results(), bound));
+        context.launchGroups(nest.results(), group, threads, (formulas, result, real) -> {
+            KernelBuilder kernel = formulas.kernel();
             Term member = kernel.let(Indices.remainder(THREAD, group, threads));
             List<Register> tuple = reduce(formulas, result, member);
             for (int mask = 1; mask < group; mask *= 2) {
@@ -56,13 +50,9 @@ record TupleKernel(Reducer.Tuple reducer, LoopNest nest, int threads, int group)
                                 .toList());
             }
             kernel.when(
-                    KernelBuilder.both(
-                            Indices.isBelow(member, 1, group), Indices.isBelow(wanted, nest.results(), bound)),
-                    () -> kernel.store(
-                            kernel.address(context.output(), result),
-                            List.of(Functions.encode(
-                                    evaluate(formulas, reducer.finish(), tuple),
-                                    context.output().stored()))));
+                    KernelBuilder.both(Indices.isBelow(member, 1, group), real),
+                    () -> formulas.store(
+                            context.output(), result, List.of(evaluate(formulas, reducer.finish(), tuple))));
         });
     }
 
@@ -73,9 +63,9 @@ record TupleKernel(Reducer.Tuple reducer, LoopNest nest, int threads, int group)
         List<Register> tuple = reducer.identity().stream()
                 .map(literal -> kernel.variable(Functions.constant(literal.type(), literal.value())))
                 .toList();
-        kernel.loop(member, Indices.of(nest.points() / nest.results()), group, term -> {
+        kernel.loop(member, Indices.of(nest.terms()), group, term -> {
             List<Term> reduced = Indices.unflatten(kernel, term, nest.extentsOf(nest.loops(true)));
-            Chunk point = Chunk.point(nest.counters(nest.loops(false), kept, reduced));
+            Chunk point = Chunk.point(nest.counters(kept, reduced));
             combine(
                     formulas,
                     tuple,

@@ -9,6 +9,7 @@ import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -115,12 +116,25 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                 chunk.loop(), Math.min(chunk.lanes(), GlobalBuffer.vectorLength(buffer.stored())));
         List<Term> positions = evaluate(position, chunk);
         for (int lane = 0; lane < chunk.lanes(); lane += length) {
-            kernel.store(
-                    kernel.address(buffer, positions.get(lane)),
-                    values.subList(lane, lane + length).stream()
-                            .map(value -> Functions.encode(value, buffer.stored()))
-                            .toList());
+            store(buffer, positions.get(lane), values.subList(lane, lane + length));
         }
+    }
+
+    /** Held values in one access, which must be aligned to its size. */
+    public void store(GlobalBuffer buffer, Term position, List<? extends Term> values) {
+        kernel.store(
+                kernel.address(buffer, position),
+                values.stream()
+                        .map(value -> Functions.encode(value, buffer.stored()))
+                        .toList());
+    }
+
+    /** Stores what a matmul's epilogue, if it has one, makes of some held sums. */
+    public void storeSums(Stage.Matmul matmul, GlobalBuffer buffer, Chunk chunk, List<Term> sums) {
+        List<Term> values = matmul.epilogue()
+                .map(epilogue -> evaluate(epilogue, chunk, Map.of(matmul.sum(), sums)))
+                .orElse(sums);
+        store(buffer, matmul.output(), chunk, values);
     }
 
     public Term evaluate(Index index, List<Term> counters) {

@@ -67,6 +67,25 @@ public record GpuStageContext(
         }
     }
 
+    /** What one thread does for its group's item. A group with no item repeats the last, and so reaches every barrier. */
+    public interface GroupBody {
+        void emit(Formulas formulas, Term item, Term isReal);
+    }
+
+    /** Adds a launch in which each item has a group of neighbouring threads. The group's size divides the block's. */
+    public void launchGroups(long items, int group, int threads, GroupBody body) {
+        long blocks = Math.ceilDiv(items, threads / group);
+        long bound = blocks * (threads / group);
+        launch(blocks, threads, (kernel, block) -> {
+            Term own = kernel.let(Indices.sum(
+                    Indices.product(block, threads / group), Indices.quotient(Indices.THREAD, group, threads)));
+            body.emit(
+                    formulas(kernel),
+                    kernel.let(Indices.clamped(own, items, bound)),
+                    Indices.isBelow(own, items, bound));
+        });
+    }
+
     public Formulas formulas(KernelBuilder kernel) {
         return new Formulas(kernel, sources, indices);
     }

@@ -4,6 +4,7 @@ import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Address;
@@ -19,7 +20,7 @@ import java.util.stream.IntStream;
  * Takes a block's sums to the sink by way of shared memory, in as many passes as that needs. Whatever the layout of the
  * registers, the epilogue is then one short loop, and its accesses are wide and coalesced.
  */
-record EpilogueStore(LaunchScope scope, Tiling tiling, Memory shared, ResultPosition origin, ResultSink sink) {
+record EpilogueStore(Formulas formulas, Tiling tiling, Memory shared, ResultPosition origin, ResultSink sink) {
     /** The bytes of a row, with the padding that spreads a warp's writes over the banks. */
     static long pitch(Tiling tiling) {
         return tiling.shape().columns() * tiling.unit().sum().bytes()
@@ -32,7 +33,7 @@ record EpilogueStore(LaunchScope scope, Tiling tiling, Memory shared, ResultPosi
     }
 
     void write(List<WarpMatmul.Run> runs) {
-        KernelBuilder kernel = scope.kernel();
+        KernelBuilder kernel = formulas.kernel();
         long height = Math.min(tiling.shape().rows(), Long.highestOneBit(shared.bytes() / pitch(tiling)));
         for (long top = 0; top < tiling.shape().rows(); top += height) {
             if (top > 0) {
@@ -49,7 +50,7 @@ record EpilogueStore(LaunchScope scope, Tiling tiling, Memory shared, ResultPosi
     }
 
     private void pass(long top, long height) {
-        KernelBuilder kernel = scope.kernel();
+        KernelBuilder kernel = formulas.kernel();
         ElementType type = tiling.unit().sum();
         int width = sink.width();
         int chunk = Math.min(width, SharedTile.CHUNK / type.bytes());
@@ -67,7 +68,7 @@ record EpilogueStore(LaunchScope scope, Tiling tiling, Memory shared, ResultPosi
                 for (int start = 0; start < width; start += chunk) {
                     sums.addAll(kernel.load(address(SplitOffset.of(row), new SplitOffset(column, start)), type, chunk));
                 }
-                sink.put(scope, place, swapped(sums));
+                sink.put(formulas, place, swapped(sums));
             });
         });
     }

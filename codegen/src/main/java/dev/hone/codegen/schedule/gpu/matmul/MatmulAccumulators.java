@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.gpu.matmul;
 import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.I32;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -37,12 +38,6 @@ final class MatmulAccumulators {
                 .limit(sums.size())
                 .toList();
         kernel.emit(new Instruction.Call(intrinsic, results, operands, List.of(), Optional.empty(), kernel.origin()));
-        assign(kernel, sums, results);
-    }
-
-    static void assign(KernelBuilder kernel, List<Register> registers, List<? extends Term> values) {
-        for (int index = 0; index < registers.size(); index++) {
-            kernel.assign(registers.get(index), values.get(index));
-        }
+        Streams.forEachPair(sums.stream(), results.stream(), kernel::assign);
     }
 }

@@ -1,7 +1,9 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
+import dev.hone.frontend.simt.Term;
 
 /** A way to compute a matmul in launches of its own: one for the sums, and a second if K is split. */
 sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul {
@@ -14,7 +16,7 @@ sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul 
 
     long threads();
 
-    void write(LaunchScope scope, ResultSink sink);
+    void write(Formulas formulas, Term block, ResultSink sink);
 
     @Override
     default void emit(GpuStageContext context) {
@@ -31,7 +33,6 @@ sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul 
     }
 
     private void launch(GpuStageContext context, ResultSink sink) {
-        context.launch(
-                blocks(), (int) threads(), (kernel, block) -> write(new LaunchScope(context, kernel, block), sink));
+        context.launch(blocks(), (int) threads(), (kernel, block) -> write(context.formulas(kernel), block, sink));
     }
 }

@@ -2,7 +2,9 @@ package dev.hone.codegen.schedule.gpu.matmul;
 
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.StorageTypes;
 import dev.hone.frontend.simt.Address;
@@ -10,7 +12,6 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * One side of a matmul, as a matrix of an outer axis by K.
@@ -74,32 +75,29 @@ record MatmulOperand(
     }
 
     /** Of an element that is only {@link #loaded}. */
-    Place place(LaunchScope scope, List<Term> batch, SplitOffset outer, SplitOffset k) {
+    Place place(Formulas formulas, List<Term> batch, SplitOffset outer, SplitOffset k) {
         Load load = (Load) formula.terms().getLast();
-        GlobalBuffer buffer = scope.context().buffer(load.source());
+        GlobalBuffer buffer = formulas.sources().apply(load.source());
         List<Term> whole = counters(batch, outer.whole(), k.whole());
         boolean affine = load.position().isAffine();
-        Address base = scope.kernel()
+        Address base = formulas.kernel()
                 .address(
                         buffer,
-                        scope.formulas()
-                                .evaluate(load.position(), affine ? counters(batch, outer.base(), k.base()) : whole));
+                        formulas.evaluate(load.position(), affine ? counters(batch, outer.base(), k.base()) : whole));
         long skipped = affine ? outer.constant() * load.stride(outerLoop) + k.constant() * load.stride(kLoop) : 0;
         return new Place(
                 new Address(
                         base.memory(),
                         base.offset().plus(skipped * buffer.stored().bytes())),
-                scope.formulas().isInside(load, whole));
+                formulas.isInside(load, whole));
     }
 
     /** Held values of neighbours that all exist. Their number divides the width, and their start. */
-    List<Term> read(LaunchScope scope, List<Term> batch, Term outer, Term k, int count) {
-        return scope.formulas()
-                .evaluate(formula, new Chunk(counters(batch, outer, k), alongK ? kLoop : outerLoop, count));
+    List<Term> read(Formulas formulas, List<Term> batch, Term outer, Term k, int count) {
+        return formulas.evaluate(formula, new Chunk(counters(batch, outer, k), alongK ? kLoop : outerLoop, count));
     }
 
     private List<Term> counters(List<Term> batch, Term outer, Term k) {
-        return Stream.concat(batch.stream(), outerLoop < kLoop ? Stream.of(outer, k) : Stream.of(k, outer))
-                .toList();
+        return outerLoop < kLoop ? Stage.Matmul.loops(batch, outer, k) : Stage.Matmul.loops(batch, k, outer);
     }
 }

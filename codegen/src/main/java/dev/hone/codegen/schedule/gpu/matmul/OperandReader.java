@@ -4,6 +4,7 @@ import static dev.hone.codegen.schedule.gpu.kernel.KernelBuilder.TRUE;
 import static dev.hone.frontend.scalar.ScalarOp.LESS;
 import static dev.hone.model.ElementType.I32;
 
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
@@ -21,9 +22,9 @@ import java.util.Optional;
  *
  * @param tile the rows or columns that are read together
  */
-record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch, long tile, KRange range) {
+record OperandReader(Formulas formulas, MatmulOperand operand, List<Term> batch, long tile, KRange range) {
     KernelBuilder kernel() {
-        return scope.kernel();
+        return formulas.kernel();
     }
 
     /** Neighbours along the operand's contiguous axis. Their number divides its width, and their start. */
@@ -31,7 +32,7 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
         Term inside = range.ragged() ? kernel().let(k.whole().apply(LESS, range.end())) : TRUE;
         return operand
                 .read(
-                        scope,
+                        formulas,
                         batch,
                         KernelBuilder.orZero(exists(outer), outer.whole()),
                         KernelBuilder.orZero(inside, k.whole()),
@@ -48,7 +49,7 @@ record OperandReader(LaunchScope scope, MatmulOperand operand, List<Term> batch,
      * @param step where that starts, which may be past the end
      */
     void copy(SplitOffset outer, SplitOffset k, Term step, long bytes, Address destination) {
-        MatmulOperand.Place source = operand.place(scope, batch, outer, k.plus(step));
+        MatmulOperand.Place source = operand.place(formulas, batch, outer, k.plus(step));
         Term inside = (range.ragged() ? k.whole().plus(step) : step).apply(LESS, range.end());
         Term wanted = KernelBuilder.both(KernelBuilder.both(source.stored(), exists(outer)), inside);
         kernel().emit(new Instruction.Call(

@@ -10,6 +10,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import java.util.ArrayList;
 
 /** One operand's way through a ring of slots. While one slot is read, the one before it is filled. */
 final class PrefetchPipeline {
@@ -17,17 +18,17 @@ final class PrefetchPipeline {
     private final Tiling.Side side;
     private final Address ring;
     private final Term outer;
-    private final KRange range;
+
     private final Register reading;
     private final Register writing;
 
     /** @param outer where the block's tile starts */
-    PrefetchPipeline(OperandReader reader, Tiling.Side side, Address ring, Term outer, KRange range) {
+    PrefetchPipeline(OperandReader reader, Tiling.Side side, Address ring, Term outer) {
         this.reader = reader;
         this.side = side;
         this.ring = ring;
         this.outer = outer;
-        this.range = range;
+
         reading = reader.kernel().variable(offset(0));
         writing = reader.kernel().variable(offset(tile().slots() - 1));
     }
@@ -59,15 +60,12 @@ final class PrefetchPipeline {
 
     /** Past the end, an asynchronous copy reads nothing, and another reads the last tile again. Neither branches. */
     private TileCopy copy(Term number, SharedTile.Slot slot) {
+        KRange range = reader.range();
+        Term k = reader.kernel()
+                .let(range.position(side.asynchronous() ? number : number.apply(MIN, range.steps() - 1)));
         return side.asynchronous()
-                ? new TileCopy.Asynchronous(
-                        reader, side.spread(), outer, reader.kernel().let(range.position(number)), slot)
-                : new TileCopy.Staged(
-                        reader,
-                        side.spread(),
-                        outer,
-                        reader.kernel().let(range.position(number.apply(MIN, range.steps() - 1))),
-                        slot);
+                ? new TileCopy.Asynchronous(reader, side.spread(), outer, k, slot)
+                : new TileCopy.Staged(reader, side.spread(), outer, k, slot, new ArrayList<>());
     }
 
     private SharedTile.Slot slot(Term offset) {

@@ -1,8 +1,8 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
+import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.simt.Term;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A place among the sums: in which part of K, in which matrix of the batch, and where in that. */
 record ResultPosition(Term part, List<Term> batch, Term row, Term column) {
@@ -12,6 +12,6 @@ record ResultPosition(Term part, List<Term> batch, Term row, Term column) {
 
     /** Over the loops [batch..., rows, columns]. */
     List<Term> counters() {
-        return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
+        return Stage.Matmul.loops(batch, row, column);
     }
 }

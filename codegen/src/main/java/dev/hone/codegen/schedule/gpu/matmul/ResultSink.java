@@ -6,6 +6,7 @@ import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
@@ -16,7 +17,6 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** Where a launch leaves its sums. */
@@ -26,7 +26,7 @@ sealed interface ResultSink {
     GlobalBuffer buffer();
 
     /** Takes neighbours in a row. Their number divides the width, and their first column. */
-    void put(LaunchScope scope, ResultPosition place, List<Term> sums);
+    void put(Formulas formulas, ResultPosition place, List<Term> sums);
 
     /** How many it should take at once: a power of two that divides the columns. */
     default int width() {
@@ -45,15 +45,12 @@ sealed interface ResultSink {
     record Result(Stage.Matmul matmul, GlobalBuffer buffer) implements ResultSink {
 
         @Override
-        public void put(LaunchScope scope, ResultPosition place, List<Term> sums) {
+        public void put(Formulas formulas, ResultPosition place, List<Term> sums) {
             ElementType type = matmul.right().type();
             List<Term> held =
                     sums.stream().map(sum -> sum.to(Functions.held(type))).toList();
             Chunk chunk = new Chunk(place.counters(), place.counters().size() - 1, sums.size());
-            List<Term> values = matmul.epilogue()
-                    .map(epilogue -> scope.formulas().evaluate(epilogue, chunk, Map.of(matmul.sum(), held)))
-                    .orElse(held);
-            scope.formulas().store(buffer, matmul.output(), chunk, values);
+            formulas.storeSums(matmul, buffer, chunk, held);
         }
     }
 
@@ -73,8 +70,8 @@ sealed interface ResultSink {
         }
 
         @Override
-        public void put(LaunchScope scope, ResultPosition place, List<Term> sums) {
-            scope.formulas().store(buffer, position(), chunk(place.part(), place, sums.size()), sums);
+        public void put(Formulas formulas, ResultPosition place, List<Term> sums) {
+            formulas.store(buffer, position(), chunk(place.part(), place, sums.size()), sums);
         }
 
         void addUp(GpuStageContext context, Result result) {
@@ -83,7 +80,7 @@ sealed interface ResultSink {
             context.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
                 Term piece = kernel.let(block.times(THREADS).plus(THREAD));
                 kernel.when(Indices.isInTiled(piece, pieces, THREADS), () -> {
-                    LaunchScope scope = new LaunchScope(context, kernel, block);
+                    Formulas formulas = context.formulas(kernel);
                     List<Term> at = Indices.unflatten(
                             kernel, piece, List.of(matmul.batches(), matmul.rows(), matmul.columns() / width));
                     ResultPosition place = new ResultPosition(
@@ -91,26 +88,19 @@ sealed interface ResultSink {
                             Indices.unflatten(kernel, at.getFirst(), matmul.batch()),
                             at.get(1),
                             at.get(2).times(width));
-                    result.put(scope, place, total(scope, place, width));
+                    result.put(formulas, place, total(formulas, place, width));
                 });
             });
         }
 
-        private List<Term> total(LaunchScope scope, ResultPosition place, int width) {
-            List<Register> sums = MatmulAccumulators.zeros(scope.kernel(), buffer.stored(), width);
-            scope.kernel().loop(buffer.type().size(0), part -> {
-                List<Term> more = scope.kernel()
-                        .read(
-                                buffer,
-                                scope.formulas()
-                                        .evaluate(
-                                                position(),
-                                                chunk(part, place, width).counters()),
-                                width);
-                Streams.forEachPair(
-                        sums.stream(),
-                        more.stream(),
-                        (sum, term) -> scope.kernel().assign(sum, sum.plus(term)));
+        private List<Term> total(Formulas formulas, ResultPosition place, int width) {
+            KernelBuilder kernel = formulas.kernel();
+            List<Register> sums = MatmulAccumulators.zeros(kernel, buffer.stored(), width);
+            kernel.loop(buffer.type().size(0), part -> {
+                Term position =
+                        formulas.evaluate(position(), chunk(part, place, width).counters());
+                List<Term> more = kernel.read(buffer, position, width);
+                Streams.forEachPair(sums.stream(), more.stream(), (sum, term) -> kernel.assign(sum, sum.plus(term)));
             });
             return List.copyOf(sums);
         }

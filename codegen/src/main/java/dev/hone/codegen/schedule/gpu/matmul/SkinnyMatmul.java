@@ -2,6 +2,8 @@ package dev.hone.codegen.schedule.gpu.matmul;
 
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
+import dev.hone.frontend.simt.Term;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -84,7 +86,7 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
     }
 
     @Override
-    public void write(LaunchScope scope, ResultSink sink) {
-        new SkinnyMatmulKernel(scope, this).write(sink);
+    public void write(Formulas formulas, Term block, ResultSink sink) {
+        new SkinnyMatmulKernel(formulas, this).write(block, sink);
     }
 }

@@ -9,6 +9,7 @@ import static dev.hone.frontend.scalar.ScalarOp.SHIFT_RIGHT;
 import com.google.common.math.IntMath;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Accumulators;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Address;
@@ -22,7 +23,7 @@ import java.util.stream.IntStream;
 
 /** The code of a {@link SkinnyMatmul}. */
 final class SkinnyMatmulKernel {
-    private final LaunchScope scope;
+    private final Formulas formulas;
     private final KernelBuilder kernel;
     private final SkinnyMatmul plan;
     private final ElementType type;
@@ -33,20 +34,19 @@ final class SkinnyMatmulKernel {
     /** Row by row. */
     private final List<Register> sums;
 
-    SkinnyMatmulKernel(LaunchScope scope, SkinnyMatmul plan) {
-        this.scope = scope;
+    SkinnyMatmulKernel(Formulas formulas, SkinnyMatmul plan) {
+        this.formulas = formulas;
         this.plan = plan;
-        kernel = scope.kernel();
+        kernel = formulas.kernel();
         type = MatmulAccumulators.typeFor(plan.operands().matmul().left().type());
         laneDistance = plan.hasAdjacentLanes() ? 1 : plan.patchesInBlock();
         lane = kernel.let(SplitOffset.ofThread(laneDistance, plan.lanes()));
         sums = MatmulAccumulators.zeros(kernel, type, (long) plan.rows() * plan.columns());
     }
 
-    void write(ResultSink sink) {
+    void write(Term blockIndex, ResultSink sink) {
         Stage.Matmul matmul = plan.operands().matmul();
-        List<Term> block =
-                Indices.unflatten(kernel, scope.block(), List.of(plan.parts(), plan.blocks() / plan.parts()));
+        List<Term> block = Indices.unflatten(kernel, blockIndex, List.of(plan.parts(), plan.blocks() / plan.parts()));
         Term patch = kernel.let(block.getLast()
                 .times(plan.patchesInBlock())
                 .plus(SplitOffset.ofThread(plan.hasAdjacentLanes() ? plan.lanes() : 1, plan.patchesInBlock())));
@@ -66,8 +66,9 @@ final class SkinnyMatmulKernel {
     }
 
     private void sum(ResultPosition origin, KRange range) {
-        OperandReader left = new OperandReader(scope, plan.operands().left(), origin.batch(), plan.rows(), range);
-        OperandReader right = new OperandReader(scope, plan.operands().right(), origin.batch(), plan.columns(), range);
+        OperandReader left = new OperandReader(formulas, plan.operands().left(), origin.batch(), plan.rows(), range);
+        OperandReader right =
+                new OperandReader(formulas, plan.operands().right(), origin.batch(), plan.columns(), range);
         new Accumulators(kernel, sums).loop(range.steps(), plan.unroll() * plan.run(), step -> {
             Term start = kernel.let(range.position(step).plus(lane.times(plan.run())));
             for (long turn = 0; turn < plan.unroll(); turn++) {
@@ -129,7 +130,7 @@ final class SkinnyMatmulKernel {
         for (int sum = 0; sum < sums.size(); sum += width) {
             ResultPosition place = origin.plus(Indices.of(sum / plan.columns()), Indices.of(sum % plan.columns()));
             List<Term> run = List.copyOf(sums.subList(sum, sum + width));
-            kernel.when(sink.holds(place, plan.rows(), plan.columns()), () -> sink.put(scope, place, run));
+            kernel.when(sink.holds(place, plan.rows(), plan.columns()), () -> sink.put(formulas, place, run));
         }
     }
 }

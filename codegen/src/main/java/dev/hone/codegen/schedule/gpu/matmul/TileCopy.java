@@ -1,7 +1,6 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import dev.hone.frontend.simt.Term;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -37,24 +36,14 @@ sealed interface TileCopy {
         }
     }
 
-    /** Through registers, which are written out only after the work that hides the loads' latency. */
-    final class Staged implements TileCopy {
-        private record Write(List<Term> values, TileSpread.Corner corner) {}
-
-        private final OperandReader reader;
-        private final TileSpread spread;
-        private final Term outer;
-        private final Term k;
-        private final SharedTile.Slot slot;
-        private final List<Write> writes = new ArrayList<>();
-
-        Staged(OperandReader reader, TileSpread spread, Term outer, Term k, SharedTile.Slot slot) {
-            this.reader = reader;
-            this.spread = spread;
-            this.outer = outer;
-            this.k = k;
-            this.slot = slot;
-        }
+    /**
+     * Through registers, which are written out only after the work that hides the loads' latency.
+     *
+     * @param writes what has been fetched, which is nothing at first
+     */
+    record Staged(OperandReader reader, TileSpread spread, Term outer, Term k, SharedTile.Slot slot, List<Write> writes)
+            implements TileCopy {
+        record Write(List<Term> values, TileSpread.Corner corner) {}
 
         @Override
         public void fetch() {

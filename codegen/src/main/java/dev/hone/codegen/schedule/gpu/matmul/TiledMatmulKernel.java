@@ -8,8 +8,10 @@ import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Accumulators;
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Address;
@@ -36,57 +38,41 @@ import java.util.function.Consumer;
  *     finish the copy of tile t + 1
  * </pre>
  */
-final class TiledMatmulKernel {
+record TiledMatmulKernel(
+        KernelBuilder kernel, Tiling tiling, WarpMatmul core, PrefetchPipeline left, PrefetchPipeline right) {
     /** More than other sums take with no runs, since a large tile leaves no registers for the totals. */
     private static final long MAX_UNCUT_STEPS = 4096;
 
-    private final KernelBuilder kernel;
-    private final Tiling tiling;
-    private final WarpMatmul core;
-    private final PrefetchPipeline left;
-    private final PrefetchPipeline right;
-
-    private TiledMatmulKernel(KernelBuilder kernel, Tiling tiling, PrefetchPipeline left, PrefetchPipeline right) {
-        this.kernel = kernel;
-        this.tiling = tiling;
-        this.left = left;
-        this.right = right;
-        core = tiling.unit().core(kernel, new WarpTile(tiling));
-    }
-
-    static void write(LaunchScope scope, Tiling tiling, ResultSink sink) {
-        KernelBuilder kernel = scope.kernel();
+    static void write(Formulas formulas, Term blockIndex, Tiling tiling, ResultSink sink) {
+        KernelBuilder kernel = formulas.kernel();
         Stage.Matmul matmul = tiling.operands().matmul();
         TileShape shape = tiling.shape();
-        ResultPosition origin = origin(scope, tiling);
+        ResultPosition origin = origin(formulas.kernel(), blockIndex, tiling);
         KRange range = KRange.of(kernel, matmul.k(), shape.k(), tiling.parts(), origin.part());
         Memory shared = kernel.shared("tiles", tiling.sharedBytes());
         PrefetchPipeline left = new PrefetchPipeline(
-                new OperandReader(scope, tiling.operands().left(), origin.batch(), shape.rows(), range),
+                new OperandReader(formulas, tiling.operands().left(), origin.batch(), shape.rows(), range),
                 tiling.left(),
                 new Address(shared, Indices.of(0)),
-                origin.row(),
-                range);
+                origin.row());
         PrefetchPipeline right = new PrefetchPipeline(
-                new OperandReader(scope, tiling.operands().right(), origin.batch(), shape.columns(), range),
+                new OperandReader(formulas, tiling.operands().right(), origin.batch(), shape.columns(), range),
                 tiling.right(),
                 new Address(shared, Indices.of(tiling.left().spread().tile().bytes())),
-                origin.column(),
-                range);
-        TiledMatmulKernel loops = new TiledMatmulKernel(kernel, tiling, left, right);
-        loops.sum(range.steps());
-        new EpilogueStore(scope, tiling, shared, origin, sink).write(loops.core.runs());
+                origin.column());
+        WarpMatmul core = tiling.unit().core(kernel, new WarpTile(tiling));
+        new TiledMatmulKernel(kernel, tiling, core, left, right).sum(range.steps());
+        new EpilogueStore(formulas, tiling, shared, origin, sink).write(core.runs());
     }
 
     /** Blocks go down a group of a few rows of tiles before they go across, so that those that run together share more. */
-    private static ResultPosition origin(LaunchScope scope, Tiling tiling) {
-        KernelBuilder kernel = scope.kernel();
+    private static ResultPosition origin(KernelBuilder kernel, Term blockIndex, Tiling tiling) {
         Stage.Matmul matmul = tiling.operands().matmul();
         long down = tiling.tilesDown();
         long across = tiling.tilesAcross();
         long group = Math.min(tiling.group(), down);
         List<Term> block =
-                Indices.unflatten(kernel, scope.block(), List.of(tiling.parts(), matmul.batches(), down * across));
+                Indices.unflatten(kernel, blockIndex, List.of(tiling.parts(), matmul.batches(), down * across));
         Term tile = block.getLast().to(U32);
         Term first = kernel.let(tile.apply(DIVIDE, group * across).times(group));
         Term within = kernel.let(tile.apply(REMAINDER, group * across));
@@ -171,8 +157,8 @@ final class TiledMatmulKernel {
             kernel.barrier();
             WarpMatmul.Fragments next = load(0);
             core.multiply(last);
-            MatmulAccumulators.assign(kernel, rows, next.left());
-            MatmulAccumulators.assign(kernel, columns, next.right());
+            Streams.forEachPair(rows.stream(), next.left().stream(), kernel::assign);
+            Streams.forEachPair(columns.stream(), next.right().stream(), kernel::assign);
         });
     }
 

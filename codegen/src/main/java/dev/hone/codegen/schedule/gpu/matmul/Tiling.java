@@ -1,5 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
+import dev.hone.codegen.schedule.gpu.kernel.Formulas;
+import dev.hone.frontend.simt.Term;
 import dev.hone.model.Gpu;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -127,7 +129,7 @@ record Tiling(
     }
 
     @Override
-    public void write(LaunchScope scope, ResultSink sink) {
-        TiledMatmulKernel.write(scope, this, sink);
+    public void write(Formulas formulas, Term block, ResultSink sink) {
+        TiledMatmulKernel.write(formulas, block, this, sink);
     }
 }
