@@ -8,6 +8,7 @@ import dev.hone.codegen.mlir.Type;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
+import dev.hone.model.GpuCode;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.Library;
 import dev.hone.model.Signature;
@@ -20,14 +21,12 @@ public final class Dispatcher {
     private final MlirModule module;
     private final Winners winners;
     private final ExportedFunction function;
-    private final int sizeCount;
     private final String shapes;
 
     private Dispatcher(MlirModule module, Winners winners, ExportedFunction function) {
         this.module = module;
         this.winners = winners;
         this.function = function;
-        sizeCount = ExportedFunction.sizes(function.variants().getFirst()).size();
         List<Long> sizes = function.variants().stream()
                 .flatMap(variant -> ExportedFunction.sizes(variant).stream())
                 .toList();
@@ -38,7 +37,16 @@ public final class Dispatcher {
         MlirModule module = new MlirModule("dispatch");
         Winners winners = switch (device) {
             case CpuDevice _ -> new CpuWinners(new ScratchCache(module));
-            case GpuDevice gpu -> new GpuWinners(module, gpu.architecture(), functions);
+            case GpuDevice gpu -> {
+                GpuLauncher launcher = new GpuLauncher(module, gpu.architecture());
+                functions.stream()
+                        .flatMap(function -> function.variants().stream())
+                        .forEach(variant -> launcher.define(
+                                variant.symbol(),
+                                (GpuCode) variant.candidate().code(),
+                                variant.problem().signature()));
+                yield launcher;
+            }
         };
         functions.forEach(function -> new Dispatcher(module, winners, function).emit());
         return module.text();
@@ -111,9 +119,9 @@ public final class Dispatcher {
         Pointer table = new Pointer(ir, ir.addressOf(shapes), Type.I64);
         Ssa count = ir.constant(function.variants().size());
         return ir.fold(count, ir.constant(-1), (variant, found) -> {
-            Pointer row = table.plus(ir.multiply(variant, sizeCount));
+            Pointer row = table.plus(ir.multiply(variant, sizes.size()));
             Ssa same = ir.constant(Type.I1, 1);
-            for (int index = 0; index < sizeCount; index++) {
+            for (int index = 0; index < sizes.size(); index++) {
                 same = ir.and(same, ir.compare("eq", row.plus(index).load(), sizes.get(index)));
             }
             return ir.select(same, variant, found);

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** Emits the functions through which a library runs its GPU kernels. They need CUDA 12 or ROCm 6, or a later one. */
-public final class GpuLauncher {
+public final class GpuLauncher implements Winners {
     private final MlirModule module;
     private final DriverLoader driver;
     private final String runner;
@@ -58,6 +58,29 @@ public final class GpuLauncher {
             operands.addAll(KernelTable.of(ir, imageSymbol(symbol), code).pointers());
             return ir.call(runner, operands, Type.I32).getFirst();
         });
+    }
+
+    /** The stream. */
+    @Override
+    public List<Type> lastParameters() {
+        return List.of(Type.POINTER);
+    }
+
+    /** Only a launcher can tell, since that depends on the calling thread's context. */
+    @Override
+    public Ssa unsupported(Ir ir) {
+        return ir.constant(Type.I1, 0);
+    }
+
+    @Override
+    public int alignment(Signature.Parameter parameter) {
+        return parameter.isScalar() ? 1 : Gpu.ALIGNMENT;
+    }
+
+    @Override
+    public Ssa call(Ir ir, ExportedFunction function, Ssa variant, Ssa table, List<Ssa> last) {
+        return ir.callIndirect(function.select(ir, variant, ir::addressOf), List.of(table, last.getFirst()), Type.I32)
+                .getFirst();
     }
 
     private Ssa run(Ir ir, List<Ssa> operands) {

@@ -7,7 +7,7 @@ import dev.hone.model.Signature;
 import java.util.List;
 
 /** How a library's public functions reach its winners on one kind of device. */
-sealed interface Winners permits CpuWinners, GpuWinners {
+sealed interface Winners permits CpuWinners, GpuLauncher {
     /** What each public function takes after the kernel's own arguments. */
     List<Type> lastParameters();
 

@@ -2,7 +2,7 @@ package dev.hone.codegen.mlir;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.stream.IntStream;
+import com.google.common.primitives.Bytes;
 
 /** Data that lies outside every function. */
 public final class Globals {
@@ -18,13 +18,7 @@ public final class Globals {
 
     /** The address of a C string. */
     public static Ssa text(Ir ir, String text) {
-        byte[] bytes = (text + '\0').getBytes(UTF_8);
-        return ir.addressOf(ir.module()
-                .table(
-                        Type.I8,
-                        IntStream.range(0, bytes.length)
-                                .mapToObj(index -> bytes[index])
-                                .toList()));
+        return ir.addressOf(ir.module().table(Type.I8, Bytes.asList((text + '\0').getBytes(UTF_8))));
     }
 
     /** The address of read-only bytes that another object of the same library defines. */

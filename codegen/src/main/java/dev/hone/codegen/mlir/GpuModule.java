@@ -10,10 +10,6 @@ import java.util.stream.IntStream;
 public final class GpuModule {
     /** What a kernel's parameter is promised to be. */
     public record Parameter(Type type, List<String> attributes) {
-        public static Parameter scalar(Type type) {
-            return new Parameter(type, List.of());
-        }
-
         /** A buffer is exclusive if, while the kernel runs, only this thread changes what it reaches through it. */
         public static Parameter buffer(int alignment, boolean exclusive) {
             String aligned = "llvm.align = " + alignment + " : i64";

@@ -259,6 +259,11 @@ public final class Ir {
         return results;
     }
 
+    /** Counts from 0. */
+    public void loop(long to, long step, Consumer<Ssa> body) {
+        loop(constant(0), constant(to), step, body);
+    }
+
     public void loop(Ssa from, Ssa to, long step, Consumer<Ssa> body) {
         loop(from, to, constant(step), List.of(), (index, carried) -> {
             body.accept(index);

@@ -13,7 +13,8 @@ final class ParallelLowering extends LinalgLowering {
     public void compute(KernelFrame frame, Step.Define step, Buffer output) {
         if (step.operation() instanceof Operation.Matmul matmul
                 && (double) output.type().count() * (double) Rounding.terms(step) >= MIN_MULTIPLICATIONS) {
-            TiledMatmul.emit(frame, frame.buffer(matmul.left()), frame.buffer(matmul.right()), output);
+            new TiledMatmul(frame.buffer(matmul.left()), frame.buffer(matmul.right()), output, frame.precision())
+                    .emit(frame);
         } else {
             super.compute(frame, step, output);
         }

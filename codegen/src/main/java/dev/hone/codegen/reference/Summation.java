@@ -98,7 +98,7 @@ record Summation(
         long rest = terms % length;
         long end = terms - rest;
         if (end > 0) {
-            ir.loop(ir.constant(0), ir.constant(end), length, start -> body.accept(start, length));
+            ir.loop(end, length, start -> body.accept(start, length));
         }
         if (rest > 0) {
             body.accept(ir.constant(end), rest);

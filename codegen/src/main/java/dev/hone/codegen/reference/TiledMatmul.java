@@ -49,11 +49,7 @@ final class TiledMatmul {
     private final int lanes;
     private final long blocks;
 
-    static void emit(KernelFrame frame, Buffer left, Buffer right, Buffer output) {
-        new TiledMatmul(left, right, output, frame.precision()).emit(frame);
-    }
-
-    private TiledMatmul(Buffer left, Buffer right, Buffer output, Precision precision) {
+    TiledMatmul(Buffer left, Buffer right, Buffer output, Precision precision) {
         this.left = left;
         this.right = right;
         this.output = output;
@@ -73,7 +69,7 @@ final class TiledMatmul {
      * Each thread has a copy of a block of either operand, a block of sums and their temporaries. All are padded to whole
      * tiles, and what is computed in the padding is never used.
      */
-    private void emit(KernelFrame frame) {
+    void emit(KernelFrame frame) {
         int threads = (int) Math.min(THREADS, blocks);
         ElementType element = output.type().element();
         long rows = Math.ceilDiv(blockRows, tileRows) * tileRows;
@@ -176,16 +172,10 @@ final class TiledMatmul {
                         List.of(terms, blockColumns),
                         inputs.get(1).shifted(0, start).along(axes),
                         loops.whole(rightCopy));
-                Ssa zero = ir.constant(0);
                 ir.loop(
-                        zero,
-                        ir.constant(blockColumns),
+                        blockColumns,
                         lanes,
-                        column -> ir.loop(
-                                zero,
-                                ir.constant(blockRows),
-                                tileRows,
-                                row -> tile(row, column, terms, outputs, body)));
+                        column -> ir.loop(blockRows, tileRows, row -> tile(row, column, terms, outputs, body)));
             });
         }
 

@@ -30,6 +30,7 @@ final class BlockProgram {
     private final Divergence divergence;
     private final List<Phase> phases;
     private final long vectors;
+    private final Style style;
     /** Where each register that outlives a region lies, in its vector's part of {@code saved}. */
     private final Map<Register, Long> savedAt = new LinkedHashMap<>();
 
@@ -37,7 +38,8 @@ final class BlockProgram {
     private final Memory saved;
 
     /** The kernel has no calls, and no parameters but its memories. */
-    BlockProgram(SimtKernel source, int lanes) {
+    BlockProgram(SimtKernel source, int lanes, Style style) {
+        this.style = style;
         long threads = source.geometry().threads();
         SimtKernel whole = source.withBody(
                 threads % lanes == 0
@@ -99,22 +101,16 @@ final class BlockProgram {
     record Style(MathStyle math, long unroll) {}
 
     /** Emits the block at some coordinates. */
-    void emit(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports, Style style) {
-        new Emission(this, ir, block, memories, reports, style).emit(phases);
+    void emit(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports) {
+        new Emission(this, ir, block, memories, reports).emit(phases);
     }
 
     private record Emission(
-            BlockProgram program,
-            Ir ir,
-            List<Ssa> block,
-            Map<Memory, Ssa> memories,
-            ReportTable.Channel reports,
-            Style style) {
+            BlockProgram program, Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports) {
         void emit(List<Phase> sequence) {
             for (Phase phase : sequence) {
                 switch (phase) {
-                    case Phase.Region region ->
-                        ir.loop(ir.constant(0), ir.constant(program.vectors), 1, vector -> run(region, vector));
+                    case Phase.Region region -> ir.loop(program.vectors, 1, vector -> run(region, vector));
                     case Phase.Repeat repeat ->
                         ir.loopWhile(count(repeat.votes()), reports::unlessFailed, _ -> {
                             emit(repeat.body());
@@ -133,7 +129,7 @@ final class BlockProgram {
 
         private void run(Phase.Region region, Ssa vector) {
             Divergence divergence = program.divergence;
-            Lanes lanes = new Lanes(ir, style.math(), divergence, ir.multiply(vector, divergence.lanes()), block);
+            Lanes lanes = new Lanes(ir, program.style.math, divergence, ir.multiply(vector, divergence.lanes()), block);
             Pointer own = bytes(program.saved).plus(ir.multiply(vector, program.savedBytes));
             Uses uses = Uses.of(region.body());
             program.savedAt.forEach((register, offset) -> {
@@ -141,13 +137,8 @@ final class BlockProgram {
                     lanes.restore(register, own.plus(offset));
                 }
             });
-            new RegionEmitter(
-                            ir,
-                            divergence,
-                            lanes,
-                            new Transfers(ir, divergence, lanes, memories),
-                            reports,
-                            style.unroll())
+            Transfers transfers = new Transfers(ir, divergence, lanes, memories);
+            new RegionEmitter(ir, divergence, lanes, transfers, reports, program.style.unroll)
                     .emit(region.body(), Mask.full(ir, divergence.lanes()));
             program.savedAt.forEach((register, offset) -> {
                 if (uses.written().contains(register)) {

@@ -15,24 +15,9 @@ import dev.hone.model.CpuDevice;
 import java.util.List;
 import java.util.Map;
 
-/** The ways to run one launch on one CPU. All give the same result, unless the kernel has a race. */
-public final class BlockSchedule implements ScheduleSpace {
+/** The ways to run one launch on at most some threads of a CPU. All give the same result, unless the kernel has a race. */
+public record BlockSchedule(CpuLaunch launch, CpuDevice device, int threads) implements ScheduleSpace {
     private static final int MAX_LANES = 64;
-
-    private final CpuLaunch launch;
-    private final CpuDevice device;
-    private final int threads;
-    /** Whether the order of the threads' effects matters. */
-    private final boolean serial;
-
-    /** A kernel uses no more than {@code threads}. */
-    public BlockSchedule(CpuLaunch launch, CpuDevice device, int threads) {
-        this.launch = launch;
-        this.device = device;
-        this.threads = threads;
-        serial = !new ReportTable(launch.emulated()).isEmpty()
-                || launch.written().calls(Intrinsic.ATOMIC_ADD).findAny().isPresent();
-    }
 
     @Override
     public List<Tunable> knobs() {
@@ -55,7 +40,9 @@ public final class BlockSchedule implements ScheduleSpace {
 
     /** The values on offer do not depend on the geometry, since all of a kernel's variants share them. */
     private GridEmitter choose(Choices choices) {
-        if (serial) {
+        if (!new ReportTable(launch.emulated()).isEmpty()
+                || launch.written().calls(Intrinsic.ATOMIC_ADD).findAny().isPresent()) {
+            // The order of the threads' effects matters.
             return launch.plainGrid();
         }
         Geometry geometry = launch.emulated().geometry();

@@ -36,7 +36,6 @@ final class GridEmitter {
     private final List<Memory> memories;
     private final ReportTable reports;
     private final int parts;
-    private final BlockProgram.Style style;
     private final boolean sampled;
     private final int callbackSlot;
     private final Map<Memory, Integer> slots = new HashMap<>();
@@ -51,7 +50,6 @@ final class GridEmitter {
     GridEmitter(Launch launch, int lanes, int parts, BlockProgram.Style style, boolean sampled) {
         this.sampled = sampled;
         this.parts = parts;
-        this.style = style;
         geometry = launch.kernel().geometry();
         reports = new ReportTable(launch.kernel());
         callbackSlot = 1
@@ -59,7 +57,7 @@ final class GridEmitter {
                         .mapToInt(Launch.Argument::slot)
                         .max()
                         .orElse(-1);
-        program = new BlockProgram(bindParameters(launch), lanes);
+        program = new BlockProgram(bindParameters(launch), lanes, style);
         memories = program.memories();
         long bytes = 0;
         for (Memory memory : memories) {
@@ -149,16 +147,12 @@ final class GridEmitter {
         memories.forEach(memory -> located.put(memory, arguments.get(3 + located.size())));
         for (Memory memory : program.zeroed()) {
             Pointer bytes = new Pointer(ir, requireNonNull(located.get(memory)), Type.I8);
-            ir.loop(
-                    ir.constant(0),
-                    ir.constant(memory.bytes()),
-                    1,
-                    index -> bytes.plus(index).store(ir.constant(Type.I8, 0)));
+            ir.loop(memory.bytes(), 1, index -> bytes.plus(index).store(ir.constant(Type.I8, 0)));
         }
         WorkShare.Range own = new WorkShare(ir, arguments.getFirst(), parts).of(geometry.blocks());
         ir.loopWhile(own.from(), block -> channel.unlessFailed(ir.compare("slt", block, own.to())), block -> {
             List<Ssa> coordinates = ir.coordinates(block, geometry.grid());
-            Runnable run = () -> program.emit(ir, coordinates, located, channel, style);
+            Runnable run = () -> program.emit(ir, coordinates, located, channel);
             if (sampled) {
                 Pointer chosen = new Pointer(ir, arguments.get(2), Type.I8).plus(block);
                 ir.when(ir.compare("ne", chosen.load(), 0), run);

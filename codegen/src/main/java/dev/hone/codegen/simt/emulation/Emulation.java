@@ -86,7 +86,7 @@ public final class Emulation {
             case RECIPROCAL -> code.result(0, Term.of(F32, 1).apply(DIVIDE, code.operand(0)));
             case PERMUTE_BYTES -> permuteBytes(code);
             case READ_FIRST_LANE -> LaneMove.fromFirstLane(code);
-            case DATA_PARALLEL_MOVE -> LaneMove.dataParallel(code, LaneControl.of(call));
+            case DATA_PARALLEL_MOVE -> LaneMove.dataParallel(code, call);
             case PACK_FP8 -> Float8.E4M3.pack(code);
             case PACK_BF8 -> Float8.E5M2.pack(code);
             case WAIT_COUNT, SCHEDULE_BARRIER, SCHEDULE_GROUP_BARRIER, SET_PRIORITY -> {}

@@ -16,11 +16,15 @@ import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U64;
 
+import com.google.common.primitives.Ints;
+import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.CompileException;
+import dev.hone.frontend.source.Diagnostic;
 
 /** AMD's moves between the lanes of a wave, whose results depend on which lanes are active. */
-final class LaneMove {
+public final class LaneMove {
     private static final int ROW = 16;
     private static final int BANK = 4;
 
@@ -38,9 +42,15 @@ final class LaneMove {
         code.result(0, code.read(values, source));
     }
 
-    static void dataParallel(Replacement code, long control) {
+    /** The control code of a data-parallel move. Throws a {@link CompileException} unless the GPUs have it. */
+    public static long control(Instruction.Call move) {
+        sourceLane(move);
+        return move.immediates().getFirst();
+    }
+
+    static void dataParallel(Replacement code, Instruction.Call move) {
         Term old = code.operand(0);
-        Term source = code.variable(sourceLane(control));
+        Term source = code.variable(sourceLane(move));
         Replacement.Published values = code.publish(code.operand(1));
         Replacement.Published active = code.publish(Term.of(I32, 1));
         Term thread = code.variable(first(WAVE).plus(source.apply(AND, WAVE - 1)));
@@ -55,9 +65,10 @@ final class LaneMove {
     }
 
     /** The lane that the control code names, which is outside the wave where it names none. */
-    private static Term sourceLane(long control) {
+    private static Term sourceLane(Instruction.Call move) {
+        long control = move.immediates().getFirst();
         Term lane = lane(WAVE);
-        if (control <= 0xff) {
+        if (control >= 0 && control <= 0xff) {
             Term choice = Term.of(I64, control)
                     .apply(SHIFT_RIGHT, lane(BANK).times(2))
                     .apply(AND, 3);
@@ -77,7 +88,7 @@ final class LaneMove {
         if (control >= 0x150 && control <= 0x15f) {
             return row.plus(count);
         }
-        return switch ((int) control) {
+        return switch (Ints.saturatedCast(control)) {
             case 0x130 -> lane.plus(1);
             case 0x134 -> lane.plus(1).apply(AND, WAVE - 1);
             case 0x138 -> lane.plus(-1);
@@ -86,7 +97,12 @@ final class LaneMove {
             case 0x141 -> lane.apply(XOR, ROW / 2 - 1);
             case 0x142 -> row.plus(-1);
             case 0x143 -> lane.apply(AND, WAVE / 2).plus(-1);
-            default -> throw new IllegalArgumentException("no control code " + control);
+            default ->
+                throw new CompileException(Diagnostic.error(
+                        move.origin(),
+                        "`get_dpp` has no control code 0x%x".formatted(control),
+                        "gfx9 has 0x0-0xff, 0x101-0x10f, 0x111-0x11f, 0x121-0x12f, 0x130, 0x134, 0x138, 0x13c,"
+                                + " 0x140-0x143 and 0x150-0x15f"));
         };
     }
 

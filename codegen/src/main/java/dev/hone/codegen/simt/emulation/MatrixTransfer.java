@@ -20,33 +20,27 @@ import dev.hone.frontend.simt.Term;
 final class MatrixTransfer {
     private static final int ROWS = 8;
 
-    private final Replacement code;
-    private final Replacement.Published rows;
-
-    private MatrixTransfer(Replacement code) {
-        this.code = code;
-        rows = code.publish(code.address().offset());
-    }
+    private MatrixTransfer() {}
 
     static void load(Replacement code) {
-        MatrixTransfer transfer = new MatrixTransfer(code);
+        Replacement.Published rows = code.publish(code.address().offset());
         for (int matrix = 0; matrix < code.resultCount(); matrix++) {
-            Term low = code.load(U16, transfer.address(matrix, 0)).to(U32);
-            Term high = code.load(U16, transfer.address(matrix, 1)).to(U32);
+            Term low = code.load(U16, address(code, rows, matrix, 0)).to(U32);
+            Term high = code.load(U16, address(code, rows, matrix, 1)).to(U32);
             code.result(matrix, low.apply(OR, high.apply(SHIFT_LEFT, 16)));
         }
     }
 
     static void store(Replacement code) {
-        MatrixTransfer transfer = new MatrixTransfer(code);
+        Replacement.Published rows = code.publish(code.address().offset());
         for (int matrix = 0; matrix < code.operands().size(); matrix++) {
             Term word = code.operand(matrix);
-            code.store(word.to(U16), transfer.address(matrix, 0));
-            code.store(word.apply(SHIFT_RIGHT, 16).to(U16), transfer.address(matrix, 1));
+            code.store(word.to(U16), address(code, rows, matrix, 0));
+            code.store(word.apply(SHIFT_RIGHT, 16).to(U16), address(code, rows, matrix, 1));
         }
     }
 
-    private Address address(int matrix, int half) {
+    private static Address address(Replacement code, Replacement.Published rows, int matrix, int half) {
         boolean transposed = code.immediate(0) != 0;
         Term across = lane(WARP).apply(DIVIDE, 4);
         Term along = lane(4).times(2).plus(half);

@@ -4,7 +4,7 @@ import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import dev.hone.codegen.simt.emulation.LaneControl;
+import dev.hone.codegen.simt.emulation.LaneMove;
 import java.util.List;
 
 /** The matrix cores, buffer descriptors and moves between lanes of AMD's GPUs. */
@@ -88,7 +88,7 @@ record AmdCalls(CallSite site) {
     }
 
     void moveBetweenLanes() {
-        long control = LaneControl.of(site.call());
+        long control = LaneMove.control(site.call());
         List<Ssa> operands = site.operands();
         site.compute(
                 "llvm.amdgcn.update.dpp",

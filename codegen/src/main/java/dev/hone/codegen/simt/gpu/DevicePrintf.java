@@ -11,6 +11,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,10 +19,17 @@ import java.util.List;
  * Prints through the CUDA driver's {@code vprintf}. That reads each value in the size that the format names, and knows
  * fewer conversions than C, so both are made to fit it.
  */
-record DevicePrintf(Ir ir, TermEmitter terms) {
+record DevicePrintf(Ir ir, Gpu gpu, TermEmitter terms) {
     private static final int MAX_VALUES = 32;
 
     void emit(Instruction.Print print) {
+        if (!gpu.has(Gpu.Feature.PRINTF)) {
+            throw new CompileException(Diagnostic.error(
+                    print.origin(),
+                    "`al.printf` is not available on " + gpu,
+                    "note: printing from an AMD GPU takes ROCm's device libraries, which Hone does not link",
+                    "run the kernel with `--target cpu` to see what it prints"));
+        }
         if (print.values().size() > MAX_VALUES) {
             throw new CompileException(Diagnostic.error(
                     print.origin(),

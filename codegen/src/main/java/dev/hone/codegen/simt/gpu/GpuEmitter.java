@@ -2,21 +2,65 @@ package dev.hone.codegen.simt.gpu;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.mlir.GpuModule;
+import dev.hone.codegen.mlir.GpuOperations;
+import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.Range;
+import dev.hone.frontend.simt.Geometry;
+import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.source.Diagnostic;
+import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
+import dev.hone.model.Signature;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 
-/** Turns launches of SIMT kernels into one {@code gpu.module}, with a function for each. */
+/** Emits a function for each launch. Its block has one dimension, since threads know only their position in it. */
 public final class GpuEmitter {
-    private GpuEmitter() {}
+    /** The most blocks that CUDA allows along y or z. A grid with more is laid along x. */
+    private static final long MAX_SIDE_LENGTH = 65535;
+
+    private final Pipeline pipeline;
+    private final Launch launch;
+    private final SimtKernel kernel;
+    private final Gpu gpu;
+    private final Geometry geometry;
+    private final Set<Integer> writtenSlots = new HashSet<>();
+    private long sharedBytes;
+    private boolean mayFail;
+
+    private GpuEmitter(Pipeline pipeline, Launch launch, Gpu gpu) {
+        this.pipeline = pipeline;
+        this.launch = launch;
+        this.gpu = gpu;
+        kernel = Shuffles.checkWidths(launch.kernel(), gpu);
+        Geometry given = kernel.geometry();
+        boolean flattens = given.grid().stream().skip(1).anyMatch(side -> side > MAX_SIDE_LENGTH);
+        geometry = new Geometry(
+                flattens ? List.of(given.blocks(), 1L, 1L) : given.grid(), List.of(given.threads(), 1L, 1L));
+        Set<Memory> written = Roles.of(kernel.body()).written();
+        for (int index = 0; index < launch.arguments().size(); index++) {
+            if (kernel.parameters().get(index) instanceof SimtKernel.BufferParameter buffer
+                    && (buffer.written() || written.contains(buffer.memory()))) {
+                writtenSlots.add(launch.arguments().get(index).slot());
+            }
+        }
+    }
 
     /**
-     * Whether a device has the threads and the shared memory that the launches need is for its worker to say.
+     * One {@code gpu.module}. Whether a device has the threads and the shared memory for it is for its worker to say.
      *
      * @throws dev.hone.frontend.source.CompileException for a call that the architecture has no instruction for
      */
@@ -25,12 +69,81 @@ public final class GpuEmitter {
         List<Diagnostic> checks = new ArrayList<>();
         List<GpuLaunch> launches = new ArrayList<>();
         for (Launch launch : pipeline.launches()) {
-            launches.add(new LaunchEmitter(pipeline, launch, gpu).emit(module, checks));
+            launches.add(new GpuEmitter(pipeline, launch, gpu).define(module, checks));
         }
         long scratchBytes = checks.isEmpty() && pipeline.temporaries().isEmpty()
                 ? 0
                 : Pipeline.HEADER_BYTES + pipeline.temporaryBytes();
         return new EmittedKernel(
                 new GpuCode(gpu, module.text(), scratchBytes, List.copyOf(launches)), List.copyOf(checks), List.of());
+    }
+
+    /** @param checks those of the earlier launches, to which this one's are added */
+    private GpuLaunch define(GpuModule module, List<Diagnostic> checks) {
+        String function = module.kernel(parameters(), geometry.grid(), geometry.block(), (ir, arguments) -> {
+            GpuOperations operations = new GpuOperations(ir);
+            Ssa thread = operations.thread();
+            WarpAnalysis analysis = new WarpAnalysis(kernel, gpu.warp());
+            TermEmitter terms = new TermEmitter(ir, gpu, analysis, thread, blockCoordinates(ir));
+            Memories memories = new Memories(operations, gpu, terms);
+            RuntimeChecks failures = new RuntimeChecks(gpu, kernel, arguments.getLast(), checks);
+            failures.endIfEarlierFailed(ir);
+            bind(operations, arguments, terms, memories);
+            IntrinsicCalls calls = new IntrinsicCalls(ir, gpu, terms, memories);
+            new InstructionEmitter(ir, analysis, new Unrolling(analysis), terms, memories, calls, failures)
+                    .emit(kernel.body(), ActiveMask.atEntry(ir, gpu, thread, geometry.threads()));
+            sharedBytes = memories.sharedBytes();
+            mayFail = failures.any();
+        });
+        return new GpuLaunch(function, geometry.grid(), geometry.block(), sharedBytes, mayFail);
+    }
+
+    /** LLVM would carry what a thread knows of an exclusive buffer across a barrier, at which others' writes arrive. */
+    private List<GpuModule.Parameter> parameters() {
+        boolean meets = kernel.allInstructions().anyMatch(Instruction.Barrier.class::isInstance);
+        List<GpuModule.Parameter> parameters = new ArrayList<>();
+        for (Signature.Parameter parameter : pipeline.signature().parameters()) {
+            parameters.add(
+                    parameter.isScalar()
+                            ? new GpuModule.Parameter(
+                                    Type.stored(parameter.type().element()), List.of())
+                            : GpuModule.Parameter.buffer(
+                                    Gpu.ALIGNMENT, !meets || !writtenSlots.contains(parameters.size())));
+        }
+        parameters.add(GpuModule.Parameter.buffer(Gpu.ALIGNMENT, !meets));
+        return parameters;
+    }
+
+    private List<Ssa> blockCoordinates(Ir ir) {
+        GpuOperations operations = new GpuOperations(ir);
+        return geometry.grid().equals(kernel.geometry().grid())
+                ? IntStream.range(0, 3).mapToObj(operations::block).toList()
+                : ir.coordinates(operations.block(0), kernel.geometry().grid());
+    }
+
+    private void bind(GpuOperations operations, List<Ssa> arguments, TermEmitter terms, Memories memories) {
+        int given = pipeline.signature().parameters().size();
+        for (int index = 0; index < launch.arguments().size(); index++) {
+            int slot = launch.arguments().get(index).slot();
+            Ssa argument = slot < given
+                    ? arguments.get(slot)
+                    : operations.plus(
+                            arguments.getLast(),
+                            Pipeline.HEADER_BYTES
+                                    + pipeline.temporaries().get(slot - given).offset());
+            boolean isAddress = argument.type().equals(GpuOperations.GLOBAL);
+            switch (kernel.parameters().get(index)) {
+                case SimtKernel.BufferParameter buffer
+                when isAddress -> memories.placeBuffer(buffer.memory(), argument, !writtenSlots.contains(slot));
+                case SimtKernel.BufferParameter buffer -> memories.placeScalar(buffer.memory(), argument);
+                case SimtKernel.ScalarParameter(var _, Register register) -> {
+                    ElementType type = register.type();
+                    Ssa stored =
+                            isAddress ? operations.load(Type.stored(type), argument, type.bytes(), false) : argument;
+                    Ssa held = type == ElementType.BOOL ? operations.ir().compare("ne", stored, 0) : stored;
+                    terms.set(register, terms.value(type, new WarpFacts(Range.any(type), 0), held));
+                }
+            }
+        }
     }
 }

@@ -37,7 +37,7 @@ record InstructionEmitter(
                 case Instruction.While loop -> repeatWhile(loop, mask);
                 case Instruction.Barrier _ -> new GpuOperations(ir).barrier();
                 case Instruction.Call call -> calls.emit(call, mask);
-                case Instruction.Print print -> calls.print(print);
+                case Instruction.Print print -> new DevicePrintf(ir, calls.gpu(), terms).emit(print);
                 case Instruction.Fail fail -> failures.fail(ir, fail);
                 case Instruction.Publish _ -> throw new IllegalArgumentException("only emulation publishes values");
             }

@@ -70,17 +70,6 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
         }
     }
 
-    void print(Instruction.Print print) {
-        if (!gpu.has(Gpu.Feature.PRINTF)) {
-            throw new CompileException(Diagnostic.error(
-                    print.origin(),
-                    "`al.printf` is not available on " + gpu,
-                    "note: printing from an AMD GPU takes ROCm's device libraries, which Hone does not link",
-                    "run the kernel with `--target cpu` to see what it prints"));
-        }
-        new DevicePrintf(ir, terms).emit(print);
-    }
-
     private static Predicate<Gpu> madeBy(Gpu.Vendor vendor) {
         return gpu -> gpu.vendor() == vendor;
     }
