@@ -1,6 +1,5 @@
 package dev.hone.tuner.tuning;
 
-import com.google.common.collect.Streams;
 import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.ProblemTable;
@@ -202,11 +201,8 @@ public final class DeviceRun {
                                 .formatted(
                                         planRun.result().plan().subject(),
                                         target.device().name()));
-        return new Summary(
-                results,
-                export.libraries(),
-                export.errors(),
-                Streams.concat(roofline.warnings().stream(), starved, export.warnings().stream())
-                        .toList());
+        List<String> warnings =
+                Stream.concat(roofline.warnings().stream(), starved).toList();
+        return new Summary(results, List.of(), List.of(), warnings).plus(export.summary());
     }
 }

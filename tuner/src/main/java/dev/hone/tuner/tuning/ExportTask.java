@@ -241,16 +241,7 @@ final class ExportTask implements Task {
         return phase == Phase.DONE;
     }
 
-    /** The shared library, if one was written. */
-    List<Path> libraries() {
-        return libraries;
-    }
-
-    List<HoneException> errors() {
-        return errors;
-    }
-
-    List<String> warnings() {
-        return warnings;
+    Summary summary() {
+        return new Summary(List.of(), libraries, errors, warnings);
     }
 }

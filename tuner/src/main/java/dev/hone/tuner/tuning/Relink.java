@@ -80,7 +80,7 @@ public final class Relink {
                 finish(export, job -> export.accept(linker.link(((Job.Link) job).library(), device)));
             }
         }
-        return new Summary(List.of(), export.libraries(), export.errors(), export.warnings());
+        return export.summary();
     }
 
     private static void finish(ExportTask export, Consumer<Job> worker) {
