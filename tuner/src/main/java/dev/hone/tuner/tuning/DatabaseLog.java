@@ -3,7 +3,6 @@ package dev.hone.tuner.tuning;
 import com.google.common.collect.Maps;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
-import dev.hone.model.HoneException;
 import dev.hone.model.KeyBuilder;
 import dev.hone.model.Outcome;
 import dev.hone.results.ResultsDatabase;
@@ -97,11 +96,7 @@ public final class DatabaseLog extends TrialLog {
 
     /** Empty if it gives no code. */
     private Optional<String> key(Configuration configuration) {
-        try {
-            return Optional.of(plan.candidate(configuration).key());
-        } catch (HoneException _) {
-            return Optional.empty();
-        }
+        return plan.offered(configuration).map(Candidate::key);
     }
 
     /** The outcome for a key that needs no measuring. It then counts among this plan's trials. */
