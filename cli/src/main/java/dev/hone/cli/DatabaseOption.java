@@ -13,9 +13,4 @@ final class DatabaseOption {
     ResultsDatabase snapshot() {
         return ResultsDatabase.snapshot(file);
     }
-
-    /** For a command that also writes. */
-    ResultsDatabase open() {
-        return ResultsDatabase.openExisting(file);
-    }
 }

@@ -48,13 +48,11 @@ final class DoctorCommand implements Callable<Integer> {
             findings.put("status", "not ready");
             throw error;
         } finally {
-            if (terminal.json) {
-                ObjectNode document = Terminal.object();
-                findings.forEach(document::put);
-                terminal.print(document);
-            } else {
-                findings.forEach((name, finding) -> terminal.out().printf("%-15s %s%n", name, finding));
-            }
+            ObjectNode document = Terminal.object();
+            findings.forEach(document::put);
+            StringBuilder text = new StringBuilder();
+            findings.forEach((name, finding) -> text.append("%-15s %s%n".formatted(name, finding)));
+            terminal.print(document, text.toString());
         }
     }
 

@@ -61,7 +61,7 @@ final class ExportCommand implements Callable<Integer> {
                 return write(snapshot, reExport, wanted);
             }
         }
-        try (ResultsDatabase results = database.open()) {
+        try (ResultsDatabase results = ResultsDatabase.openExisting(database.file)) {
             behind.forEach(device -> relink(results, device));
             return write(results, new ReExport(results, toolchain), wanted);
         }
@@ -79,21 +79,14 @@ final class ExportCommand implements Callable<Integer> {
         written.warnings().forEach(terminal::warn);
         Path report = written.report().orElseThrow();
         ReportFile.caution(report).ifPresent(terminal::warn);
-        if (terminal.json) {
-            terminal.print(json(written).put("report", report.toString()));
-        } else {
-            written.libraries().forEach(library -> terminal.out().println("Exported " + library));
-            terminal.out().println("The report is " + report);
-        }
-        return errors.stream().mapToInt(error -> error.fault().exitCode()).max().orElse(0);
-    }
-
-    private ObjectNode json(ReExport.Written written) {
         ObjectNode document = Terminal.object();
         written.libraries().stream().map(Path::toString).forEach(document.putArray("libraries")::add);
         document.putPOJO("stale", written.stale());
         written.warnings().forEach(document.putArray("warnings")::add);
         CheckCommand.describe(errors, document.putArray("errors"));
-        return document;
+        StringBuilder text = new StringBuilder();
+        written.libraries().forEach(library -> text.append("Exported " + library + "\n"));
+        terminal.print(document.put("report", report.toString()), text + "The report is " + report + "\n");
+        return errors.stream().mapToInt(error -> error.fault().exitCode()).max().orElse(0);
     }
 }

@@ -30,7 +30,7 @@ record ResultsListing(Terminal terminal, int limit) {
                 .right(
                         "took",
                         run -> run.ended()
-                                .map(end -> Units.time(
+                                .map(end -> Terminal.time(
                                         (double) run.started().until(end).toNanos())))
                 .left("device", ResultsListing::device)
                 .right("measured", run -> sum(run, Listings.Work::trials))
@@ -84,8 +84,8 @@ record ResultsListing(Terminal terminal, int limit) {
                 .left("problem", trial -> StringUtils.left(trial.problem(), SHORT_KEY))
                 .right("run", Listings.Trial::run)
                 .left("status", trial -> TrialFilter.status(trial.stored()))
-                .right("score", trial -> trial.stored().measured().map(own -> Units.time(own.score())))
-                .right("median", trial -> trial.stored().measured().map(own -> Units.time(own.medianNanos())))
+                .right("score", trial -> trial.stored().measured().map(own -> Terminal.time(own.score())))
+                .right("median", trial -> trial.stored().measured().map(own -> Terminal.time(own.medianNanos())))
                 .left(
                         "configuration",
                         trial -> new Configuration(trial.stored().configuration())

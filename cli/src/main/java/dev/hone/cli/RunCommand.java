@@ -103,9 +103,7 @@ final class RunCommand implements Callable<Integer> {
         for (int index = 0; index < results.size(); index++) {
             show(selection.signature().having(Role::isWritten).get(index).name(), results.get(index), described);
         }
-        if (terminal.json) {
-            terminal.print(document);
-        }
+        terminal.print(document, "");
         return 0;
     }
 
@@ -129,7 +127,7 @@ final class RunCommand implements Callable<Integer> {
         Outcome outcome = finals.trials().getFirst().outcome();
         String verdict = switch (outcome) {
             case Outcome.Measured measured ->
-                "the candidate passed every check, and takes " + Units.time(measured.medianNanos());
+                "the candidate passed every check, and takes " + Terminal.time(measured.medianNanos());
             case Outcome.Rejected(Failure failure) ->
                 "the candidate " + failure.kind().phrase() + ": " + failure.message();
         };

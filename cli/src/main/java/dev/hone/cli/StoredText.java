@@ -20,7 +20,7 @@ final class StoredText {
     }
 
     static Optional<String> median(Optional<RunResult.Best> winner) {
-        return winner.map(best -> Units.time(best.medianNanos()));
+        return winner.map(best -> Terminal.time(best.medianNanos()));
     }
 
     static ObjectNode json(Subject subject) {

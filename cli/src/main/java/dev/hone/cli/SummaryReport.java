@@ -67,7 +67,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
             table(target.cache()).print(results, out);
             out.println();
         }
-        out.printf("Measured %s in %s. ", Terminal.count(measured, "new candidate"), Units.time((double) nanos));
+        out.printf("Measured %s in %s. ", Terminal.count(measured, "new candidate"), Terminal.time((double) nanos));
         out.println(
                 switch (libraries().size()) {
                     case 0 -> "Nothing was exported.";
@@ -95,12 +95,12 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         return StoredText.<TuningResult>table(row -> row.plan().subject())
                 .right(
                         cache == Cache.COLD ? "cold median" : "median",
-                        row -> median(row).map(Units::time))
+                        row -> median(row).map(Terminal::time))
                 .right("+/-", row -> row.winner().map(SummaryReport::margin))
                 .right(
                         "p99",
                         row -> row.winner()
-                                .map(best -> Units.time(best.measured().p99Nanos())))
+                                .map(best -> Terminal.time(best.measured().p99Nanos())))
                 .right("rate", row -> median(row).map(nanos -> Quantities.rate(Workloads.of(row.plan()), nanos)))
                 .right("tried", row -> row.trials().size())
                 .right("rejected", TuningResult::rejected)

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.HoneException;
 import dev.hone.node.toolchain.Toolchain;
+import dev.hone.tuner.report.Quantities;
 import java.io.PrintWriter;
 import java.util.HashSet;
 import java.util.Set;
@@ -73,6 +74,11 @@ final class Terminal {
     void print(JsonNode document, String text) {
         out().print(json ? document.toPrettyString() + "\n" : text);
         out().flush();
+    }
+
+    /** As reports write it, but in ASCII. */
+    static String time(double nanos) {
+        return Quantities.time(nanos).replace('µ', 'u');
     }
 
     static String count(long number, String noun) {

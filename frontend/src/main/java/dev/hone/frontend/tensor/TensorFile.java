@@ -11,7 +11,7 @@ import dev.hone.frontend.tensor.lowering.Specializer;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
-import dev.hone.frontend.tensor.syntax.ParsedFile;
+import dev.hone.frontend.tensor.syntax.ProgramParser;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
 import dev.hone.model.Scalar;
 import java.util.Collections;
@@ -32,10 +32,8 @@ public final class TensorFile {
 
     private TensorFile(Source source) {
         this.source = source;
-        ParsedFile parsed = ParsedFile.parse(source);
-        program = new ResolvedProgram(parsed);
         ErrorList errors = new ErrorList();
-        parsed.strayErrors().forEach(errors::add);
+        program = new ResolvedProgram(new ProgramParser(source).program(errors::add));
         program.errors().forEach(errors::add);
         pastLimit = Specializer.check(program, errors::add);
         diagnostics = errors.sorted();

@@ -40,6 +40,23 @@ import java.util.stream.Stream;
  * </pre>
  */
 record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<ValueType> resultTypes) {
+    /** Whether the statements lowered so far have returned from their function, and with what. */
+    private sealed interface Exit {
+        Exit NEVER = new Never();
+
+        record Never() implements Exit {}
+
+        record Always(List<Computed> results) implements Exit {}
+
+        /** The results mean something only where the scalar bool {@code returned} is true. */
+        record Maybe(Computed returned, List<Computed> results) implements Exit {
+            /** From a flag followed by the results. */
+            static Maybe of(List<Computed> slots) {
+                return new Maybe(slots.getFirst(), slots.subList(1, slots.size()));
+            }
+        }
+    }
+
     /** One side of a branch: its steps so far, and where they leave the variables and the function. */
     private record Arm(GraphBuilder.Region region, Map<Identifier, Computed> variables, Exit exit) {
         boolean returns() {

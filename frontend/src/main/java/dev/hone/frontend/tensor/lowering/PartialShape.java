@@ -34,11 +34,9 @@ record PartialShape(List<Size> sizes) {
     }
 
     BigInteger count() {
-        BigInteger count = BigInteger.ONE;
-        for (Size size : sizes) {
-            count = count.multiply(BigInteger.valueOf(size.value()));
-        }
-        return count;
+        return sizes.stream()
+                .map(size -> BigInteger.valueOf(size.value()))
+                .reduce(BigInteger.ONE, BigInteger::multiply);
     }
 
     /** False only if the two differ for certain. */

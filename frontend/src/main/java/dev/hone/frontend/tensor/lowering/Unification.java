@@ -7,6 +7,7 @@ import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Finds the one element type that an operation's operands share, or leaves it to the context if all can adapt. */
@@ -49,16 +50,15 @@ final class Unification {
             }
         }
         if (family == Family.BOOL || domain == AcceptedTypes.BOOLS) {
-            LocatedOperand leader = terms.stream()
+            Optional<LocatedOperand> bool = terms.stream()
                     .filter(term -> Adaptation.canBecome(term.operand(), ElementType.BOOL))
-                    .findFirst()
-                    .orElse(terms.getFirst());
+                    .findFirst();
             check(
                     site,
                     domain,
                     terms,
-                    leader,
-                    Adaptation.canBecome(leader.operand(), ElementType.BOOL) ? ElementType.BOOL : ElementType.I64);
+                    bool.orElse(terms.getFirst()),
+                    bool.isPresent() ? ElementType.BOOL : ElementType.I64);
             return emitAs.apply(ElementType.BOOL);
         }
         Operand deferred = new Operand.Deferred(shape, family, depth + 1, emitAs);
@@ -76,7 +76,16 @@ final class Unification {
 
     private static void check(
             Site site, AcceptedTypes domain, List<LocatedOperand> terms, LocatedOperand leader, ElementType element) {
-        requireAccepted(site, domain, leader, element);
+        if (!domain.contains(element)) {
+            throw new Rejection(
+                    leader.span(),
+                    site + " needs " + domain.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ", but this is "
+                            + leader,
+                    domain == AcceptedTypes.BOOLS
+                            ? "compare it, as in `" + leader.text() + " != 0`"
+                            : Adaptation.castHint(
+                                    leader, domain == AcceptedTypes.FLOATS ? ElementType.F32 : ElementType.I32));
+        }
         for (LocatedOperand term : terms) {
             if (!Adaptation.canBecome(term.operand(), element)) {
                 throw mixed(site, leader, element, term);
@@ -100,18 +109,5 @@ final class Unification {
                 "%s needs one element type, but is given %s and %s"
                         .formatted(site, leaderFirst ? leader : other, leaderFirst ? other : leader),
                 changeLeader ? Adaptation.castHint(leader, otherElement) : Adaptation.castHint(other, element));
-    }
-
-    private static void requireAccepted(Site site, AcceptedTypes domain, LocatedOperand term, ElementType element) {
-        if (!domain.contains(element)) {
-            throw new Rejection(
-                    term.span(),
-                    site + " needs " + domain.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ", but this is "
-                            + term,
-                    domain == AcceptedTypes.BOOLS
-                            ? "compare it, as in `" + term.text() + " != 0`"
-                            : Adaptation.castHint(
-                                    term, domain == AcceptedTypes.FLOATS ? ElementType.F32 : ElementType.I32));
-        }
     }
 }

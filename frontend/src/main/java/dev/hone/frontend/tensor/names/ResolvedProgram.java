@@ -8,7 +8,6 @@ import com.google.common.graph.Traverser;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
-import dev.hone.frontend.tensor.syntax.ParsedFile;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,9 +35,9 @@ public final class ResolvedProgram {
 
     private final ListMultimap<String, Diagnostic> errors = ArrayListMultimap.create();
 
-    public ResolvedProgram(ParsedFile program) {
+    public ResolvedProgram(List<FunctionDefinition> parsed) {
         Map<String, FunctionDefinition> definitions = new LinkedHashMap<>();
-        for (FunctionDefinition definition : program.definitions()) {
+        for (FunctionDefinition definition : parsed) {
             Identifier name = definition.name();
             if (definitions.putIfAbsent(name.name(), definition) != null) {
                 errors.put(

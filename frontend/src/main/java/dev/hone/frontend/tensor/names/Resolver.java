@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -93,9 +94,7 @@ final class Resolver {
 
     private void body(Body body) {
         scopes.push(new LinkedHashMap<>());
-        for (Statement statement : body.statements()) {
-            statement(statement);
-        }
+        body.statements().forEach(this::statement);
         closeScope();
     }
 
@@ -247,13 +246,10 @@ final class Resolver {
     }
 
     private Optional<Symbol> find(String name) {
-        for (Map<String, Symbol> scope : scopes) {
-            Symbol symbol = scope.get(name);
-            if (symbol != null) {
-                return Optional.of(symbol);
-            }
-        }
-        return Optional.empty();
+        return scopes.stream()
+                .map(scope -> scope.get(name))
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
     /** Once for each name, since one hint serves all of its uses. */

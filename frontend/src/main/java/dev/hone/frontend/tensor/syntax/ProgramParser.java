@@ -2,31 +2,41 @@ package dev.hone.frontend.tensor.syntax;
 
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Rejection;
+import dev.hone.frontend.source.Source;
 import dev.hone.frontend.source.Span;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Parses the top level of a file and the signatures of its functions. */
-record ProgramParser(Tokens tokens, ExpressionParser expressions) {
-    /** {@code program = {definition | LINE_BREAK | ";"}} */
-    ParsedFile program() {
+public final class ProgramParser {
+    private final Tokens tokens;
+    private final ExpressionParser expressions;
+
+    public ProgramParser(Source source) {
+        tokens = new Tokens(source);
+        expressions = new ExpressionParser(tokens, new LinkedHashMap<>());
+    }
+
+    /** {@code program = {definition | LINE_BREAK | ";"}}. An error spoils only the function that holds it. */
+    public List<FunctionDefinition> program(Consumer<Diagnostic> strayErrors) {
         List<FunctionDefinition> definitions = new ArrayList<>();
-        List<Diagnostic> strayErrors = new ArrayList<>();
         while (!tokens.atEnd()) {
             if (tokens.peek().endsStatement()) {
                 tokens.next();
             } else if (tokens.atFunction()) {
                 definitions.add(definition());
             } else {
-                stray().diagnostic().ifPresent(strayErrors::add);
+                stray().diagnostic().ifPresent(strayErrors);
                 tokens.skipToFunction();
             }
         }
-        return new ParsedFile(List.copyOf(definitions), List.copyOf(strayErrors));
+        return List.copyOf(definitions);
     }
 
     private Rejection stray() {
