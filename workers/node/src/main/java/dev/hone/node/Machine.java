@@ -8,6 +8,7 @@ import dev.hone.model.Failure;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
+import dev.hone.model.Library;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
 import dev.hone.model.Role;
@@ -108,14 +109,30 @@ public final class Machine implements AutoCloseable {
                     new JobExecutor(sessionFor(measure.problem()), name).measure(measure, reports);
                 case Job.Compare compare ->
                     reports.accept(new JobExecutor(sessionFor(compare.problem()), name).compare(compare));
-                case Job.Link link ->
-                    reports.accept(new LibraryCheck(compiler(), device, workspace, this::sessionFor).link(link));
+                case Job.Link link -> reports.accept(link(link));
             }
         } catch (ProblemSession.NoReference failure) {
             reports.accept(new Report.Unjudgeable(requireNonNull(failure.getMessage())));
         } catch (UncheckedIOException error) {
             TemporaryDirectory.check();
             throw error;
+        }
+    }
+
+    /** Links an export, and checks every variant through its public function. */
+    private Report link(Job.Link job) {
+        LibraryLinker linker = new LibraryLinker(compiler(), workspace.newDirectory());
+        try {
+            Report.Linked linked = linker.link(job.library(), device);
+            Map<String, Failure> failures = new LinkedHashMap<>();
+            for (Library.Variant variant : job.library().variants()) {
+                sessionFor(variant.problem())
+                        .checkExport(variant, linker.shared(job.library().name()), job.timeout())
+                        .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
+            }
+            return failures.isEmpty() ? linked : new Report.Unlinked(failures);
+        } finally {
+            Workspace.remove(linker.directory());
         }
     }
 

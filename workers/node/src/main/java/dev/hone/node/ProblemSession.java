@@ -8,6 +8,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
@@ -27,7 +28,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** One problem on one worker: its compiled kernels, and the runner's work on those. */
@@ -179,18 +179,24 @@ final class ProblemSession {
     }
 
     /** Why a winner is wrong inside its library, if it is. */
-    Optional<Failure> checkExport(Library.Variant winner, Path library, Duration timeout) throws NoReference {
-        for (Draw draw : validation.draws().forLibrary()) {
-            Optional<Fixture> fixture = validation.fixtures().get(draw, timeout);
-            Duration deadline = deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
-            Optional<Validation.Fault> fault = fixture.map(inputs ->
-                            new Request.CheckExport(inputs, library.toString(), winner.function(), winner.arguments()))
-                    .flatMap(request -> validation.judge(winner.candidate(), draw, ask(request, deadline)));
-            if (fault.isPresent()) {
-                return fault.map(Validation.Fault::failure);
+    Optional<Failure> checkExport(Library.Variant winner, Path library, Duration timeout) {
+        try {
+            for (Draw draw : validation.draws().forLibrary()) {
+                Optional<Fixture> fixture = validation.fixtures().get(draw, timeout);
+                Duration deadline =
+                        deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
+                Optional<Validation.Fault> fault = fixture.map(inputs -> new Request.CheckExport(
+                                inputs, library.toString(), winner.function(), winner.arguments()))
+                        .flatMap(request -> validation.judge(winner.candidate(), draw, ask(request, deadline)));
+                if (fault.isPresent()) {
+                    return fault.map(Validation.Fault::failure);
+                }
             }
+            return Optional.empty();
+        } catch (NoReference failure) {
+            throw HoneException.environment(
+                    "cannot check %s in the library: %s".formatted(winner.function(), failure.getMessage()));
         }
-        return Optional.empty();
     }
 
     /** Has the runner let go of the fixtures that it holds in memory. */
@@ -214,8 +220,7 @@ final class ProblemSession {
                 .reduce(plainNanos(), Math::max);
         Duration slowest = Duration.ofNanos(12 * nanos * timed.size());
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
-        Supplier<Reply> timing = () -> supervisor.ask(request, longest);
-        return onGpu ? Cores.shared(timing) : Cores.alone(timing);
+        return onGpu ? ask(request, longest) : Cores.alone(() -> supervisor.ask(request, longest));
     }
 
     long plainNanos() {

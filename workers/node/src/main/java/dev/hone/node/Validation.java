@@ -53,6 +53,7 @@ final class Validation {
 
     private record Check(Code code, boolean rewritten, Draw draw) {}
 
+    private final Problem problem;
     private final ProblemSession session;
     private final Draws draws;
     private final Fixtures fixtures;
@@ -66,6 +67,7 @@ final class Validation {
     private final Map<String, String> notFinite = new HashMap<>();
 
     Validation(Problem problem, ProblemSession session) {
+        this.problem = problem;
         this.session = session;
         draws = new Draws(problem);
         fixtures = new Fixtures(problem, session);
@@ -206,15 +208,13 @@ final class Validation {
     }
 
     private List<Unread> findIgnored(Candidate candidate, Duration timeout) {
-        if (session.isOnGpu() || draws.problem().oracle().traits().fewestExtrema() == 0) {
+        if (session.isOnGpu() || problem.oracle().traits().fewestExtrema() == 0) {
             return List.of();
         }
         Fixture fixture = fixtures.existing(List.of(Draw.FIRST)).getFirst();
         // A failure here proves nothing, since the reference has not seen these inputs.
         Reply reply = session.ask(
-                candidate.code(),
-                entry -> new Request.FindIgnored(draws.problem(), fixture, entry, SENSITIVITY_TIME),
-                timeout);
+                candidate.code(), entry -> new Request.FindIgnored(problem, fixture, entry, SENSITIVITY_TIME), timeout);
         return reply instanceof Reply.Ignored(List<Unread> elements) ? elements : List.of();
     }
 

@@ -27,8 +27,10 @@ final class ExportCall {
             switch (argument) {
                 case Library.Argument.Size(long size, ElementType type) ->
                     addScalar(type, MemorySegment.ofArray(new long[] {size}));
-                case Library.Argument.Parameter(int index) ->
-                    addParameter(signature.parameters().get(index), buffers.get(index));
+                case Library.Argument.Parameter(int index)
+                when signature.parameters().get(index).isScalar() ->
+                    addScalar(signature.parameters().get(index).type().element(), buffers.get(index));
+                case Library.Argument.Parameter(int index) -> add(ValueLayout.ADDRESS, buffers.get(index));
             }
         }
     }
@@ -41,14 +43,6 @@ final class ExportCall {
     CallResult runOn(MemorySegment stream) {
         add(ValueLayout.ADDRESS, stream);
         return run();
-    }
-
-    private void addParameter(Signature.Parameter parameter, MemorySegment buffer) {
-        if (parameter.isScalar()) {
-            addScalar(parameter.type().element(), buffer);
-        } else {
-            add(ValueLayout.ADDRESS, buffer);
-        }
     }
 
     private void addScalar(ElementType type, MemorySegment buffer) {

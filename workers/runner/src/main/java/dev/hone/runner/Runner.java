@@ -77,10 +77,7 @@ public final class Runner {
                 case Request.Load(CompiledKernel.OnGpu kernel) ->
                     new Reply.Loaded(gpu().load(kernel).usage());
                 case Request.Prepare prepare -> prepare(prepare);
-                case Request.Check(Fixture fixture, CompiledKernel kernel) -> {
-                    Checker checker = checker(fixture);
-                    yield checker.check(() -> call(kernel, checker.buffers(), fixture.set().garbage));
-                }
+                case Request.Check(Fixture fixture, CompiledKernel kernel) -> check(fixture, kernel);
                 case Request.CheckBlocks blocks -> check(blocks);
                 case Request.FindIgnored ignored -> find(ignored);
                 case Request.CheckExport export -> check(export);
@@ -117,10 +114,11 @@ public final class Runner {
         return Objects.requireNonNull(gpu, "no GPU is open");
     }
 
-    private CallResult call(CompiledKernel kernel, Buffers buffers, InputSet.Garbage garbage) {
-        return kernel instanceof CompiledKernel.OnGpu launches
-                ? gpu().call(launches, buffers, garbage)
-                : hostKernels.call(kernel, buffers.arguments(), garbage);
+    private Reply check(Fixture fixture, CompiledKernel kernel) throws IOException {
+        Checker checker = checker(fixture);
+        return checker.check(() -> kernel instanceof CompiledKernel.OnGpu launches
+                ? gpu().call(launches, checker.buffers(), fixture.set().garbage)
+                : hostKernels.call(kernel, checker.buffers().arguments(), fixture.set().garbage));
     }
 
     private Reply check(Request.CheckExport export) throws IOException {

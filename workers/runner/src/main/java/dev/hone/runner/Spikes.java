@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
  * extremes within a few elements, and random floats seldom have theirs in a tail, so neither shows that a reduction
  * skips some. Here every element lies at one end of the range, but for a few at the other.
  */
-public final class Spikes {
+public record Spikes(Reference.Traits traits, int round) {
     private static final int MAX_LAYOUTS = 12;
 
     /** What the layouts past the first few may add up to. Where nothing rounds, a round is far cheaper. */
@@ -48,18 +48,12 @@ public final class Spikes {
         SCATTERED
     }
 
-    private final Layout layout;
-    private final int round;
-    private final long extrema;
-
     /** Each layout has two rounds: spikes above the rest, and below. */
-    Spikes(Reference.Traits traits, int round) {
+    private Layout layout() {
         List<Layout> layouts = traits.fewestExtrema() == 1
                 ? List.of(Layout.LAST, Layout.FIRST, Layout.NONE, Layout.LONE)
                 : List.of(Layout.ENDS, Layout.SCATTERED, Layout.LONE);
-        layout = round / 2 < layouts.size() ? layouts.get(round / 2) : Layout.SCATTERED;
-        this.round = round;
-        extrema = traits.fewestExtrema();
+        return round / 2 < layouts.size() ? layouts.get(round / 2) : Layout.SCATTERED;
     }
 
     /** How many rounds a problem gets, given how long its oracle takes. */
@@ -81,7 +75,8 @@ public final class Spikes {
     /** Integers start below zero where some results get no spike, and otherwise at it, since kernels test for zero. */
     List<Recipe> fallbacks() {
         List<Recipe> fallbacks = Recipe.fallbacks(InputSet.SPIKES);
-        return layout == Layout.NONE || layout == Layout.SCATTERED ? fallbacks : fallbacks.subList(1, fallbacks.size());
+        boolean belowZero = layout() == Layout.NONE || layout() == Layout.SCATTERED;
+        return belowZero ? fallbacks : fallbacks.subList(1, fallbacks.size());
     }
 
     /** Fills the n-th of the tensors that are drawn. Those of one size have their spikes in the same places. */
@@ -97,13 +92,13 @@ public final class Spikes {
     }
 
     private LongStream places(long count, int tensor) {
-        return switch (layout) {
+        return switch (layout()) {
             case LAST -> LongStream.of(count - 1);
             case FIRST -> LongStream.of(0);
             case ENDS -> LongStream.of(0, count - 1);
             case NONE -> LongStream.empty();
             case LONE -> tensor == 0 ? LongStream.of(count - 1) : LongStream.empty();
-            case SCATTERED -> new SplittableRandom(round).longs(Math.min(extrema, count / 2), 0, count);
+            case SCATTERED -> new SplittableRandom(round).longs(Math.min(traits.fewestExtrema(), count / 2), 0, count);
         };
     }
 

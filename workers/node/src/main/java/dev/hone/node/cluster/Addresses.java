@@ -39,10 +39,9 @@ public final class Addresses {
     public static InetSocketAddress own(String option, HostAndPort address) {
         try {
             InetSocketAddress own = resolve(address);
-            if (own.getAddress().isAnyLocalAddress()) {
-                own = new InetSocketAddress(onlyAddress(option), own.getPort());
-            }
-            return own;
+            return own.getAddress().isAnyLocalAddress()
+                    ? new InetSocketAddress(onlyAddress(option), own.getPort())
+                    : own;
         } catch (IOException error) {
             throw HoneException.environment("%s: cannot find the host %s".formatted(option, error.getMessage()));
         }

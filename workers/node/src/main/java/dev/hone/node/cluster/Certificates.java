@@ -2,7 +2,6 @@ package dev.hone.node.cluster;
 
 import dev.hone.model.HoneException;
 import java.io.IOException;
-import java.io.Writer;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -89,8 +88,7 @@ public final class Certificates {
 
     private static void write(Path file, Object contents) throws IOException {
         Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-        try (Writer text = Files.newBufferedWriter(file);
-                JcaPEMWriter pem = new JcaPEMWriter(text)) {
+        try (JcaPEMWriter pem = new JcaPEMWriter(Files.newBufferedWriter(file))) {
             pem.writeObject(contents);
         }
     }

@@ -39,6 +39,7 @@ final class Link {
     /** Answers a {@link Gateway.Hello} of another protocol. Like that, it never changes. */
     record Mismatch(String reason) implements Command, Message {}
 
+    /** The other end has stopped, or a controller of this one has. */
     record HangUp() implements Command, Message {}
 
     private record Ready(ProducerController.RequestNext<Message> request) implements Command {}
@@ -46,8 +47,6 @@ final class Link {
     private record Arrival(ConsumerController.Delivery<Message> delivery) implements Command {}
 
     private record Tick() implements Command {}
-
-    private record Broken() implements Command {}
 
     private final ActorRef<Command> self;
     private final Consumer<Message> receiver;
@@ -66,8 +65,8 @@ final class Link {
         this.receiver = receiver;
         outbox = context.spawn(ProducerController.create(Message.class, "link", Optional.empty()), "outbox");
         inbox = context.spawn(ConsumerController.create(), "inbox");
-        context.watchWith(outbox, new Broken());
-        context.watchWith(inbox, new Broken());
+        context.watchWith(outbox, new HangUp());
+        context.watchWith(inbox, new HangUp());
         outbox.tell(new ProducerController.Start<>(
                 context.messageAdapter(ProducerController.requestNextClass(), Ready::new)));
         inbox.tell(new ConsumerController.Start<>(
@@ -107,7 +106,7 @@ final class Link {
                 beatsLeft--;
                 beat();
             }
-            case HangUp _, Broken _ -> beatsLeft = -1;
+            case HangUp _ -> beatsLeft = -1;
         }
         if (next != null && !unsent.isEmpty()) {
             next.tell(unsent.remove());

@@ -29,14 +29,8 @@ import org.bouncycastle.util.encoders.DecoderException;
 import scala.Option;
 
 /** Mutual TLS 1.3 that trusts one authority. Whoever holds a key that it signed is a member, whatever the host's name. */
-public final class Tls implements SSLEngineProvider {
+public record Tls(SSLContext context) implements SSLEngineProvider {
     private static final String VERSION = "TLSv1.3";
-
-    private final SSLContext context;
-
-    Tls(SSLContext context) {
-        this.context = context;
-    }
 
     /** From a directory that {@link Certificates} wrote. */
     public static Tls load(Path directory) {
@@ -122,10 +116,6 @@ public final class Tls implements SSLEngineProvider {
         return HoneException.usage(
                 "%s is not a loopback address, so it needs --tls DIR: workers run whatever code they are sent. `hone certs DIR` makes the keys."
                         .formatted(host));
-    }
-
-    SSLContext context() {
-        return context;
     }
 
     @Override

@@ -34,7 +34,7 @@ final class InstructionSets {
 
     static List<String> lacking(Toolchain toolchain, CpuDevice device) throws ToolFailure {
 
-        return used(toolchain, device.model()).stream()
+        return used(toolchain, device.model(), FLAGS.keySet()).stream()
                 .filter(set -> !device.extensions().contains(FLAGS.get(set)))
                 .toList();
     }
@@ -42,12 +42,8 @@ final class InstructionSets {
     /** The extensions that a model does not have, by Linux's names. */
     static List<String> unused(Toolchain toolchain, String model) throws ToolFailure {
         Map<String, String> unused = new LinkedHashMap<>(FLAGS);
-        used(toolchain, model).forEach(unused::remove);
+        used(toolchain, model, FLAGS.keySet()).forEach(unused::remove);
         return List.copyOf(unused.values());
-    }
-
-    private static List<String> used(Toolchain toolchain, String model) throws ToolFailure {
-        return used(toolchain, model, FLAGS.keySet());
     }
 
     /** Those of some extensions, by LLVM's names, that a model of any architecture has. It may be {@code native}. */
