@@ -81,7 +81,7 @@ public final class Merge {
                 || (rule.equals(MergeRule.EXPORT_FILES) && !exportsTaken.contains(String.valueOf(row.get("device"))))) {
             return;
         }
-        TableMerge.Fate fate = table.offer(row);
+        TableMerge.MergedRow fate = table.offer(row);
         if (rule.equals(MergeRule.RUNS) || rule.equals(MergeRule.FINALS)) {
             requireNonNull(ids.get(rule.equals(MergeRule.RUNS) ? "run" : "final"))
                     .put(place, fate.place());

@@ -28,9 +28,9 @@ public record ProblemTable(ResultsDatabase database) {
      *
      * @param current the keys of the trials that the source still gives
      */
-    public record Ending(StoredProblem problem, Set<String> current, Optional<String> obstacle) {}
+    public record FinalState(StoredProblem problem, Set<String> current, Optional<String> obstacle) {}
 
-    public void conclude(List<Ending> endings) {
+    public void conclude(List<FinalState> endings) {
         database.inTransaction(transaction -> endings.forEach(ending -> transaction
                 .createUpdate("""
                         UPDATE problems

@@ -54,13 +54,13 @@ final class TableMerge {
      *
      * @param place its id in the target, or that of the row which was kept in its stead
      */
-    record Fate(long place, boolean taken) {}
+    record MergedRow(long place, boolean taken) {}
 
-    Fate offer(Map<String, Object> row) {
+    MergedRow offer(Map<String, Object> row) {
         List<Held> same = unmatched.get(identity(row));
         Held held = same.isEmpty() ? new Held(++last, Long.MIN_VALUE) : same.removeFirst();
         if (number(row, RANK) <= held.rank()) {
-            return new Fate(held.place(), false);
+            return new MergedRow(held.place(), false);
         }
         row.keySet().removeAll(List.of(PLACE, RANK, "id"));
         row.put("rowid", held.place());
@@ -69,7 +69,7 @@ final class TableMerge {
         if (pending.size() == BATCH) {
             flush();
         }
-        return new Fate(held.place(), true);
+        return new MergedRow(held.place(), true);
     }
 
     /** Returns how many rows were added or replaced. */

@@ -77,7 +77,7 @@ public final class Coordinator {
         context.spawnAnonymous(Behaviors.<WorkerRequest>setup(own -> {
             ActorRef<WorkerRequest> self = own.getSelf();
             coordinator.tell(new WorkerEvent.Arrived(self, name));
-            return Worker.create(device, message -> coordinator.tell(new WorkerEvent.Said(self, message)));
+            return Worker.create(device, message -> coordinator.tell(new WorkerEvent.Received(self, message)));
         }));
     }
 
@@ -102,10 +102,10 @@ public final class Coordinator {
     private void receive(ActorContext<WorkerEvent> context, WorkerEvent event) {
         switch (event) {
             case WorkerEvent.Arrived(ActorRef<WorkerRequest> worker, String name) -> {
-                context.watchWith(worker, new WorkerEvent.Gone(worker));
+                context.watchWith(worker, new WorkerEvent.Terminated(worker));
                 cluster.arrived(worker, name);
             }
-            case WorkerEvent.Said(ActorRef<WorkerRequest> worker, WorkerMessage message) -> {
+            case WorkerEvent.Received(ActorRef<WorkerRequest> worker, WorkerMessage message) -> {
                 cluster.said(worker, message, clock.getAsLong());
                 if (!unsaved) {
                     unsaved = true;
@@ -116,8 +116,8 @@ public final class Coordinator {
                 unsaved = false;
                 cluster.save();
             }
-            case WorkerEvent.Gone(ActorRef<WorkerRequest> worker) -> cluster.gone(worker, clock.getAsLong());
-            case WorkerEvent.TurnedAway(String name, String reason) -> cluster.turnedAway(name, reason);
+            case WorkerEvent.Terminated(ActorRef<WorkerRequest> worker) -> cluster.gone(worker, clock.getAsLong());
+            case WorkerEvent.Refused(String name, String reason) -> cluster.turnedAway(name, reason);
             case WorkerEvent.Tick _ -> cluster.tick(clock.getAsLong());
         }
     }
@@ -128,9 +128,9 @@ public final class Coordinator {
         }
         return Behaviors.receiveMessage(event -> {
             switch (event) {
-                case WorkerEvent.Gone(ActorRef<WorkerRequest> worker) -> remaining.remove(worker);
+                case WorkerEvent.Terminated(ActorRef<WorkerRequest> worker) -> remaining.remove(worker);
                 case WorkerEvent.Arrived arrived -> arrived.worker().tell(new WorkerRequest.Dismiss());
-                case WorkerEvent.Said _, WorkerEvent.TurnedAway _, WorkerEvent.Tick _, WorkerEvent.CaughtUp _ -> {}
+                case WorkerEvent.Received _, WorkerEvent.Refused _, WorkerEvent.Tick _, WorkerEvent.CaughtUp _ -> {}
             }
             return awaitDeparture(remaining);
         });

@@ -134,7 +134,7 @@ final class TunedCombinations {
     private CompileException noneLeft(Combinations.None none) {
         List<NumericExpression> constraints = tuned.constraints();
         List<String> notes = new ArrayList<>();
-        for (Combinations.Culprit culprit : none.culprits()) {
+        for (Combinations.BlockingConstraint culprit : none.culprits()) {
             notes.add("note: `%s` rules out %d of %d choices that it was tested on"
                     .formatted(constraints.get(culprit.constraint()).text(), culprit.refusals(), culprit.tests()));
         }

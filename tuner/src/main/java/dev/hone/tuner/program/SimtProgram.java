@@ -8,7 +8,7 @@ import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.Pipeline;
-import dev.hone.codegen.simt.cpu.BlockSchedule;
+import dev.hone.codegen.simt.cpu.BlockScheduler;
 import dev.hone.codegen.simt.cpu.CpuLaunch;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
@@ -109,7 +109,7 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
     @Override
     public ScheduleSpace on(Device device, int threads) {
         return switch (device) {
-            case CpuDevice cpu -> new BlockSchedule(CpuLaunch.of(launch(), cpu), cpu, threads);
+            case CpuDevice cpu -> new BlockScheduler(CpuLaunch.of(launch(), cpu), cpu, threads);
             case GpuDevice gpu ->
                 new AsWritten(new Pipeline(signature, List.of(launch()), List.of()), gpu.architecture());
         };

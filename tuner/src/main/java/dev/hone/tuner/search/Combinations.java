@@ -11,10 +11,10 @@ public sealed interface Combinations {
     record Some(VariantSet variants) implements Combinations {}
 
     /** Not proven if the combinations were too many to try them all. */
-    record None(List<Culprit> culprits, boolean proven) implements Combinations {}
+    record None(List<BlockingConstraint> culprits, boolean proven) implements Combinations {}
 
     /** A constraint, by its position, that refused so many of the choices that it was tested on. */
-    record Culprit(int constraint, long refusals, long tests) {}
+    record BlockingConstraint(int constraint, long refusals, long tests) {}
 
     /** Up to this many combinations, counted before the constraints, are always listed. */
     int ALWAYS_LISTED = 100_000;

@@ -108,9 +108,9 @@ final class Enumeration {
     }
 
     /** Why nothing was found. */
-    List<Combinations.Culprit> culprits() {
+    List<Combinations.BlockingConstraint> culprits() {
         return blamed.stream()
-                .mapToObj(index -> new Combinations.Culprit(index, refusals[index], tests[index]))
+                .mapToObj(index -> new Combinations.BlockingConstraint(index, refusals[index], tests[index]))
                 .toList();
     }
 }

@@ -75,7 +75,7 @@ public final class ReportMetadata {
     public static void close(ResultsDatabase database, List<TuningResult> results) {
         new ProblemTable(database)
                 .conclude(results.stream()
-                        .map(result -> new ProblemTable.Ending(
+                        .map(result -> new ProblemTable.FinalState(
                                 problem(result.plan()),
                                 result.trials().stream().map(StoredTrial::key).collect(toSet()),
                                 result.obstacle()))

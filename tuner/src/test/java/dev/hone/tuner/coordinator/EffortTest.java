@@ -26,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where a run spends its trials and its time, and what it keeps of earlier ones. */
-class EffortTest extends ClusterFixture {
+class EffortTest extends SimulationFixture {
     private static Profile budget(int seconds) {
         return Simulation.profile(OptionalInt.empty(), Optional.of(Duration.ofSeconds(seconds)));
     }

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a run does when its workers die, dawdle, repeat themselves or lie. */
-class FaultTest extends ClusterFixture {
+class FaultTest extends SimulationFixture {
     private final List<Agent> all = new ArrayList<>();
 
     /** A worker that a service manager starts again whenever it dies. */

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Who meets in the final, and what becomes of scores that prove wrong. */
-class HonestRankingTest extends ClusterFixture {
+class HonestRankingTest extends SimulationFixture {
     /** The first value is the default. A kernel takes 100 ns times its value's last two digits. */
     private Agent divide(int trials, int... values) throws IOException {
         Files.writeString(

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Workers that differ in device, toolchain, cores or speed. */
-class MixedClusterTest extends ClusterFixture {
+class MixedClusterTest extends SimulationFixture {
     private static final Device NAMESAKE =
             new CpuDevice("cpu-one", "Other", "native", List.of("sse2"), 256, 16, 32 << 10, 1 << 20);
 

@@ -49,7 +49,7 @@ class FindingsTest {
                 .passed("T=2", 100)
                 .won("T=2", 100, Map.of("T=1", 200.0));
         new ProblemTable(results.database)
-                .conclude(List.of(new ProblemTable.Ending(
+                .conclude(List.of(new ProblemTable.FinalState(
                         edited.problem, Set.of(edited.key("T=1"), edited.key("T=2")), Optional.empty())));
 
         assertThat(results.json().get("winners")).singleElement().satisfies(winner -> {

@@ -10,7 +10,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.codegen.simt.check.GlobalRaces;
-import dev.hone.codegen.simt.cpu.BlockSchedule;
+import dev.hone.codegen.simt.cpu.BlockScheduler;
 import dev.hone.codegen.simt.cpu.CpuLaunch;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.simt.Geometry;
@@ -88,8 +88,8 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
         return CpuLaunch.of(launch(), Workshop.CPU);
     }
 
-    private BlockSchedule schedule() {
-        return new BlockSchedule(onCpu(), Workshop.CPU, Workshop.TARGET.threads());
+    private BlockScheduler schedule() {
+        return new BlockScheduler(onCpu(), Workshop.CPU, Workshop.TARGET.threads());
     }
 
     private Launch launch() {

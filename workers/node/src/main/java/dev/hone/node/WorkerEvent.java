@@ -6,13 +6,13 @@ import org.apache.pekko.actor.typed.ActorRef;
 public sealed interface WorkerEvent {
     record Arrived(ActorRef<WorkerRequest> worker, String name) implements WorkerEvent {}
 
-    record Said(ActorRef<WorkerRequest> worker, WorkerMessage message) implements WorkerEvent {}
+    record Received(ActorRef<WorkerRequest> worker, WorkerMessage message) implements WorkerEvent {}
 
     /** The worker's actor has ended. If it returns, it arrives as another. */
-    record Gone(ActorRef<WorkerRequest> worker) implements WorkerEvent {}
+    record Terminated(ActorRef<WorkerRequest> worker) implements WorkerEvent {}
 
     /** A worker that cannot even be spoken to. */
-    record TurnedAway(String name, String reason) implements WorkerEvent {}
+    record Refused(String name, String reason) implements WorkerEvent {}
 
     /** Time has passed. */
     record Tick() implements WorkerEvent {}

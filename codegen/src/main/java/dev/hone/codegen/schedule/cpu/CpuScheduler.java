@@ -99,7 +99,7 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
                     case Reducer.Tuple tuple -> TupleReduction.choose(tuple, nest, cpu);
                 };
             case Stage.Pieces(List<LoopNest> nests) ->
-                new StageLoops.Together(
+                new StageLoops.Pieces(
                         nests.stream().map(nest -> choose(nest, cpu)).toList());
             case Stage.Matmul matmul -> chooseMatmul(matmul, cpu);
             case Stage.RowTiles tiles -> RowTileLoops.choose(tiles, cpu, this);

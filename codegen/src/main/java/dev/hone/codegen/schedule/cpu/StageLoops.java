@@ -5,7 +5,7 @@ import java.util.List;
 /** A stage with its choices made. Its work falls into parts that can run at the same time. */
 interface StageLoops {
     /** Element-wise loops that write apart from each other, and so can share one run of the threads. */
-    record Together(List<StageLoops> pieces) implements StageLoops {
+    record Pieces(List<StageLoops> pieces) implements StageLoops {
         @Override
         public int parts() {
             return pieces.stream().mapToInt(StageLoops::parts).max().orElseThrow();

@@ -18,10 +18,10 @@ record Tile(int rows, int columns, int lanes, int threads) {
     private static final int BANKS = 32;
 
     /** Of a chunk's first point. */
-    record Spot(Term row, Term column) {}
+    record Position(Term row, Term column) {}
 
     /** Those of one thread. */
-    List<Spot> spots(KernelBuilder kernel) {
+    List<Position> spots(KernelBuilder kernel) {
         int width = Math.min(BANKS, columns);
         int run = width / lanes;
         Term row =
@@ -30,7 +30,7 @@ record Tile(int rows, int columns, int lanes, int threads) {
                 Indices.product(Indices.remainder(THREAD, run, threads), lanes),
                 Indices.product(Indices.quotient(THREAD, (long) run * rows, threads), width)));
         return IntStream.iterate(0, first -> first < rows * columns / lanes, first -> first + threads)
-                .mapToObj(first -> new Spot(
+                .mapToObj(first -> new Position(
                         Indices.sum(row, Indices.of(first / run % rows)),
                         Indices.sum(column, Indices.of(first % run * lanes + first / run / rows * width))))
                 .toList();

@@ -133,7 +133,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
 
     private void fill(
             GpuStageContext context, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
-        List<Tile.Spot> spots = tile.spots(kernel);
+        List<Tile.Position> spots = tile.spots(kernel);
         tiles.forEach((load, memory) -> {
             GlobalBuffer source = context.buffer(load.source());
             List<List<Term>> values = spots.stream()
@@ -141,7 +141,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
                             .load(load, chunk(corner, spot.column(), spot.row(), across, tile.lanes())))
                     .toList();
             for (int index = 0; index < spots.size(); index++) {
-                Tile.Spot spot = spots.get(index);
+                Tile.Position spot = spots.get(index);
                 for (int lane = 0; lane < tile.lanes(); lane++) {
                     kernel.store(
                             cell(load, memory, spot.column().plus(lane), spot.row()),
@@ -155,7 +155,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
             GpuStageContext context, KernelBuilder kernel, List<Term> corner, Map<Load, Memory> tiles, Tile tile) {
         int last = nest.innermost();
         Formulas formulas = context.formulas(kernel);
-        for (Tile.Spot spot : tile.spots(kernel)) {
+        for (Tile.Position spot : tile.spots(kernel)) {
             Map<Formula.Term, List<Term>> given = new HashMap<>();
             tiles.forEach((load, memory) -> given.put(
                     load,

@@ -28,7 +28,7 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
 
     /** The kernel uses no more than {@code threads}. */
     public EmittedKernel plain(int threads) {
-        return emit(launch -> new BlockSchedule(onCpu(launch), device, threads).grid(Map.of()));
+        return emit(launch -> new BlockScheduler(onCpu(launch), device, threads).grid(Map.of()));
     }
 
     /**

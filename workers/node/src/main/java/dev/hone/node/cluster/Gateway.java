@@ -101,7 +101,7 @@ public final class Gateway {
             String reason = "the worker speaks protocol %s and the coordinator %s; run the same release of Hone on both"
                     .formatted(hello.version(), VERSION);
             hello.link().tell(new Link.Mismatch(reason));
-            coordinator.tell(new WorkerEvent.TurnedAway(hello.name(), reason));
+            coordinator.tell(new WorkerEvent.Refused(hello.name(), reason));
         } else if (!proxies.containsKey(hello.link())) {
             ActorRef<WorkerRequest> proxy = context.spawnAnonymous(proxy(hello));
             proxies.put(hello.link(), proxy);
@@ -117,7 +117,7 @@ public final class Gateway {
             ActorRef<Link.Command> link = own.spawn(
                     Link.create(Optional.of(hello.link()), message -> {
                         if (message instanceof WorkerMessage said) {
-                            coordinator.tell(new WorkerEvent.Said(self, said));
+                            coordinator.tell(new WorkerEvent.Received(self, said));
                         }
                     }),
                     "link");
@@ -128,7 +128,7 @@ public final class Gateway {
                         if (request instanceof WorkerRequest.Lease(long _, Job job)
                                 && LeaseDeduplication.bytes(job) > LeaseDeduplication.MAX_BYTES) {
                             coordinator.tell(
-                                    new WorkerEvent.Said(
+                                    new WorkerEvent.Received(
                                             self,
                                             new WorkerMessage.Unable(
                                                     "a job's input files come to over 1 GiB, which is the most that can be sent")));

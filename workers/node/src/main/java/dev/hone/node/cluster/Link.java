@@ -33,14 +33,14 @@ final class Link {
     record Send(Message message) implements Command {}
 
     /** Each end's sign of life, which also tells the other where to send. */
-    record Beat(ActorRef<Command> link, ActorRef<ConsumerController.Command<Message>> inbox)
+    record Heartbeat(ActorRef<Command> link, ActorRef<ConsumerController.Command<Message>> inbox)
             implements Command, Message {}
 
     /** Answers a {@link Gateway.Hello} of another protocol. Like that, it never changes. */
     record Mismatch(String reason) implements Command, Message {}
 
     /** The other end has stopped, or a controller of this one has. */
-    record HangUp() implements Command, Message {}
+    record Disconnect() implements Command, Message {}
 
     private record Ready(ProducerController.RequestNext<Message> request) implements Command {}
 
@@ -65,8 +65,8 @@ final class Link {
         this.receiver = receiver;
         outbox = context.spawn(ProducerController.create(Message.class, "link", Optional.empty()), "outbox");
         inbox = context.spawn(ConsumerController.create(), "inbox");
-        context.watchWith(outbox, new HangUp());
-        context.watchWith(inbox, new HangUp());
+        context.watchWith(outbox, new Disconnect());
+        context.watchWith(inbox, new Disconnect());
         outbox.tell(new ProducerController.Start<>(
                 context.messageAdapter(ProducerController.requestNextClass(), Ready::new)));
         inbox.tell(new ConsumerController.Start<>(
@@ -82,7 +82,7 @@ final class Link {
             return Behaviors.receive(Command.class)
                     .onAnyMessage(link::receive)
                     .onSignal(PostStop.class, _ -> {
-                        link.tell(new HangUp());
+                        link.tell(new Disconnect());
                         return Behaviors.same();
                     })
                     .build();
@@ -97,7 +97,7 @@ final class Link {
                 receiver.accept(delivery.message());
                 delivery.confirmTo().tell(ConsumerController.confirmed());
             }
-            case Beat beat -> hear(beat);
+            case Heartbeat beat -> hear(beat);
             case Mismatch mismatch -> {
                 beatsLeft = SILENT_BEATS;
                 receiver.accept(mismatch);
@@ -106,7 +106,7 @@ final class Link {
                 beatsLeft--;
                 beat();
             }
-            case HangUp _ -> beatsLeft = -1;
+            case Disconnect _ -> beatsLeft = -1;
         }
         if (next != null && !unsent.isEmpty()) {
             next.tell(unsent.remove());
@@ -115,7 +115,7 @@ final class Link {
         return beatsLeft < 0 ? Behaviors.stopped() : Behaviors.same();
     }
 
-    private void hear(Beat beat) {
+    private void hear(Heartbeat beat) {
         beatsLeft = SILENT_BEATS;
         if (!connected) {
             connected = true;
@@ -126,7 +126,7 @@ final class Link {
     }
 
     private void beat() {
-        tell(new Beat(self, inbox));
+        tell(new Heartbeat(self, inbox));
     }
 
     private void tell(Command command) {

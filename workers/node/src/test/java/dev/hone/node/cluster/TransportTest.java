@@ -152,7 +152,7 @@ class TransportTest {
             ActorRef<WorkerRequest> worker = ((WorkerEvent.Arrived) Loopback.next(cluster.heard, _ -> true)).worker();
             worker.tell(new WorkerRequest.Invite("cpu"));
             assertThat(Loopback.next(cluster.heard, _ -> true))
-                    .isEqualTo(new WorkerEvent.Said(worker, new WorkerMessage.Offer(HOST)));
+                    .isEqualTo(new WorkerEvent.Received(worker, new WorkerMessage.Offer(HOST)));
             for (int index = 0; index < jobs.size(); index++) {
                 worker.tell(new WorkerRequest.Lease(index + 1, jobs.get(index)));
                 assertSame(Loopback.next(received, _ -> true), jobs.get(index));
@@ -160,9 +160,9 @@ class TransportTest {
             for (Report answer : answers) {
                 WorkerEvent said = Loopback.next(
                         cluster.heard,
-                        event ->
-                                event instanceof WorkerEvent.Said(ActorRef<WorkerRequest> _, WorkerMessage.Reported _));
-                assertSame(((WorkerMessage.Reported) ((WorkerEvent.Said) said).message()).report(), answer);
+                        event -> event
+                                instanceof WorkerEvent.Received(ActorRef<WorkerRequest> _, WorkerMessage.Reported _));
+                assertSame(((WorkerMessage.Reported) ((WorkerEvent.Received) said).message()).report(), answer);
             }
             assertThat(SerializationExtension.get(Adapter.toClassic(cluster.system))
                             .serialize(candidate)
@@ -219,7 +219,7 @@ class TransportTest {
             String reason = "the worker speaks protocol 0.0 and the coordinator " + Gateway.VERSION
                     + "; run the same release of Hone on both";
             assertThat(Loopback.next(cluster.log, _ -> true)).isEqualTo("refused: " + reason);
-            assertThat(Loopback.next(cluster.heard, _ -> true)).isEqualTo(new WorkerEvent.TurnedAway("old", reason));
+            assertThat(Loopback.next(cluster.heard, _ -> true)).isEqualTo(new WorkerEvent.Refused("old", reason));
             assertThat(cluster.heard).noneMatch(WorkerEvent.Arrived.class::isInstance);
         }
     }

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The ways to run one launch on at most some threads of a CPU. All give the same result, unless the kernel has a race. */
-public record BlockSchedule(CpuLaunch launch, CpuDevice device, int threads) implements ScheduleSpace {
+public record BlockScheduler(CpuLaunch launch, CpuDevice device, int threads) implements ScheduleSpace {
     private static final int MAX_LANES = 64;
 
     @Override

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every name is 10. The expected values are Python's. */
-class ExpressionTest {
+class TomlExpressionTest {
     @ParameterizedTest
     @CsvSource(delimiter = ';', textBlock = """
             1 + 2 * 3 - 4                ; 3

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A small matmul, and one simulated run of it after another. */
-abstract class ClusterFixture {
+abstract class SimulationFixture {
     @TempDir
     Path directory;
 
