@@ -51,12 +51,12 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
         Buffer totals = splitsTerms() ? partials().copy(context, share.part()) : context.output();
         results.each(ir, 1, result -> {
             List<Ssa> kept = context.unflatten(result, nest.extentsOf(nest.loops(false)));
-            Ssa total = accumulation(context, splitsTerms() ? share : WorkShare.whole(ir), kept);
+            Ssa total = reduce(context, splitsTerms() ? share : WorkShare.whole(ir), kept);
             context.store(totals, result, total);
         });
     }
 
-    private Ssa accumulation(CpuStageContext context, WorkShare terms, List<Ssa> kept) {
+    private Ssa reduce(CpuStageContext context, WorkShare terms, List<Ssa> kept) {
         Accumulation accumulation = new Accumulation(context.arithmetic(), function, type(), ranked);
         Ssa identity = accumulation.identity(vectors.lanes());
         List<Ssa> accumulators = vectors.reduce(
