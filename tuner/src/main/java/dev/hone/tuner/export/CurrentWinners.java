@@ -1,5 +1,6 @@
 package dev.hone.tuner.export;
 
+import com.google.common.collect.Lists;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
@@ -69,10 +70,10 @@ public final class CurrentWinners {
     /** Whether every winner of an export is current for the device and the toolchain that it was made with. */
     public boolean hold(Export export) {
         Target then = Target.ofWinners(export.device(), export.toolchain());
-        return on(then, _ -> {}).stream()
-                .map(current -> current.winner().key())
-                .collect(Collectors.toSet())
-                .containsAll(Manifest.keys(export));
+        List<String> keys =
+                Lists.transform(on(then, _ -> {}), current -> current.winner().key());
+        return Manifest.entries(export).stream()
+                .allMatch(entry -> keys.contains(entry.path("key").asText()));
     }
 
     /** Whether today's sources no longer give a winner, with the toolchain of the run that timed it. */

@@ -36,11 +36,10 @@ public final class LibraryDraft {
     }
 
     public String key() {
-        Library library = library();
         return new KeyBuilder()
-                .add(library.name().text(), library.dispatcher())
+                .add(library().name().text(), library().dispatcher())
                 .each(
-                        library.variants(),
+                        library().variants(),
                         (key, variant) -> key.add(variant.candidate().key()))
                 .build();
     }

@@ -145,13 +145,6 @@ public final class Manifest {
         return Uncheck.get(() -> JSON.readValue(export.manifest(), new TypeReference<List<ObjectNode>>() {}));
     }
 
-    /** The keys of an export's winners. */
-    static List<String> keys(Export export) {
-        return stored(export).stream()
-                .map(winner -> winner.path("key").asText())
-                .toList();
-    }
-
     static Subject subject(ObjectNode entry) {
         String shape = entry.path("shape")
                 .propertyStream()

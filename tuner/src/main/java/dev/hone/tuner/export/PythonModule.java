@@ -61,15 +61,12 @@ final class PythonModule {
                         : status.meaning())
                 .toList();
         String runtime = LibraryFiles.TEMPLATES.text("runtime.py");
+        String module = LibraryFiles.TEMPLATES.text("operators.py");
+        // Leaves out the imports that let the file be checked by itself, which runtime.py has too.
+        String operators = module.substring(module.indexOf("# PyTorch's operators"));
         Map<String, Object> context =
-                Map.of("runtime", runtime, "operators", operators(), "meanings", meanings, "functions", functions);
+                Map.of("runtime", runtime, "operators", operators, "meanings", meanings, "functions", functions);
         return LibraryFiles.fill("kernels.py", api, device, context);
-    }
-
-    /** Leaves out the imports that let the file be checked by itself, which {@code runtime.py} has too. */
-    private static String operators() {
-        String text = LibraryFiles.TEMPLATES.text("operators.py");
-        return text.substring(text.indexOf("# PyTorch's operators"));
     }
 
     /** What the template needs to know of the function, but for the names that it goes by. */

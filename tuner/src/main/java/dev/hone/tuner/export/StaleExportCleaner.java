@@ -1,6 +1,5 @@
 package dev.hone.tuner.export;
 
-import dev.hone.model.Device;
 import dev.hone.results.Export;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
@@ -18,7 +17,11 @@ public record StaleExportCleaner(ResultsDatabase database, Path directory) {
     public List<String> ofStale(CurrentWinners current, Set<String> exported) {
         database.devices().forEach((name, kind) -> {
             if (!exported.contains(name)) {
-                markStale(current, kind.device().named(name));
+                // So that a comparison finds them lost, whether or not their device still has a library.
+                database.winners(name).stream()
+                        .filter(winner ->
+                                current.isOutdated(winner, kind.device().named(name)))
+                        .forEach(winner -> new RunResults(database).markOutOfDate(winner.subject()));
             }
         });
         return database.exports().stream()
@@ -27,13 +30,6 @@ public record StaleExportCleaner(ResultsDatabase database, Path directory) {
                         of(export, "it holds a winner that is no longer current; tune for that device again").stream())
                 .distinct()
                 .toList();
-    }
-
-    /** So that a comparison finds them lost, whether or not their device still has a library. */
-    private void markStale(CurrentWinners current, Device device) {
-        database.winners(device.name()).stream()
-                .filter(winner -> current.isOutdated(winner, device))
-                .forEach(winner -> new RunResults(database).markOutOfDate(winner.subject()));
     }
 
     /** The database comes last, so that a run that is killed leaves the rest to the next. */

@@ -60,11 +60,9 @@ record AveDefinition(Path path, AveFile file, AveFunction function, SourceConsta
     }
 
     /** Those of the module and of factories that no parameter hides. */
-    List<AveFunction.Constant> captured() {
+    private Stream<String> captured() {
         List<String> parameters = parameters(Kind.values());
-        return function.constants().stream()
-                .filter(constant -> !parameters.contains(constant.name()))
-                .toList();
+        return function.constants().stream().map(AveFunction.Constant::name).filter(name -> !parameters.contains(name));
     }
 
     List<String> integerScalars() {
@@ -77,16 +75,12 @@ record AveDefinition(Path path, AveFile file, AveFunction function, SourceConsta
 
     @Override
     public List<String> constants() {
-        return Stream.concat(captured().stream().map(AveFunction.Constant::name), constexprs().stream())
-                .distinct()
-                .toList();
+        return Stream.concat(captured(), constexprs().stream()).distinct().toList();
     }
 
     @Override
     public List<String> sizes() {
-        return Stream.concat(captured().stream().map(AveFunction.Constant::name), integerParameters())
-                .distinct()
-                .toList();
+        return Stream.concat(captured(), integerParameters()).distinct().toList();
     }
 
     /** A random value would do for a float, but an integer is a size or an index. */

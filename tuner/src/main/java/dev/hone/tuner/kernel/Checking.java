@@ -7,8 +7,4 @@ import java.util.Optional;
 /** How one kernel's candidates are checked: on which inputs, against what, and how closely. */
 record Checking(Map<String, InputSource> buffers, Optional<ReferenceFunction> reference, Problem.Tolerance tolerance) {
     static final Checking DEFAULT = new Checking(Map.of(), Optional.empty(), new Problem.Tolerance.Derived(0));
-
-    Checking withBuffers(Map<String, InputSource> others) {
-        return new Checking(others, reference, tolerance);
-    }
 }

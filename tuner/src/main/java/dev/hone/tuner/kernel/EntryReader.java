@@ -1,5 +1,7 @@
 package dev.hone.tuner.kernel;
 
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
@@ -99,19 +101,15 @@ public final class EntryReader {
                 buffers.keySet(),
                 reference.map(ReferenceFunction::named).orElse(List.of()));
         reference.ifPresent(named -> errors.run(() -> named.requireParametersFrom(function, names.given())));
-        testDefaults();
-        Checking checking = new Checking(buffers, reference, tolerance());
-        errors.throwIfAny();
-        return new Kernel(entry.key(), function, names.ofShape(), List.copyOf(shapes), values, launching, checking);
-    }
-
-    /** A runtime scalar's default in the source is its test value, unless the entry has another. */
-    private void testDefaults() {
+        // A runtime scalar's default in the source is its test value, unless the entry has another.
         function.testValues().forEach((name, value) -> {
             if (!names.given().contains(name)) {
                 buffers.putIfAbsent(name, InputSource.fill(value, name));
             }
         });
+        Checking checking = new Checking(buffers, reference, tolerance());
+        errors.throwIfAny();
+        return new Kernel(entry.key(), function, names.ofShape(), List.copyOf(shapes), values, launching, checking);
     }
 
     private List<NumericExpression> extents(String key) {
@@ -159,9 +157,14 @@ public final class EntryReader {
         if (!expected.equals(choices.keySet())) {
             throw table.error("this shape gives %s, but the first gives %s".formatted(choices.keySet(), expected));
         }
-        boolean tooMany = TunedValues.count(choices) > Kernel.MAX_SHAPES;
+        // A double, since the count can pass any integer.
+        double count = choices.values().stream().mapToDouble(List::size).reduce(1, (left, right) -> left * right);
+        boolean tooMany = count > Kernel.MAX_SHAPES;
         if (!tooMany) {
-            TunedValues.combinations(choices).forEach(sizes -> shapes.add(new Shape(sizes)));
+            List<String> keys = List.copyOf(choices.keySet());
+            for (List<Long> sizes : Lists.cartesianProduct(List.copyOf(choices.values()))) {
+                shapes.add(Shape.of(keys, Maps.toMap(keys, key -> sizes.get(keys.indexOf(key)))));
+            }
         }
         if (tooMany || shapes.size() > Kernel.MAX_SHAPES) {
             throw table.error("a kernel may have at most " + Kernel.MAX_SHAPES

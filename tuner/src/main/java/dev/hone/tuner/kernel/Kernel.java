@@ -9,7 +9,9 @@ import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -51,7 +53,7 @@ public record Kernel(
                 definition,
                 definition.constexprs(),
                 List.of(),
-                TunedValues.none(definition),
+                new TunedValues(definition, new LinkedHashMap<>(), Map.of(), List.of()),
                 Launching.NONE,
                 Checking.DEFAULT);
     }

@@ -69,7 +69,8 @@ public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Ma
                 }
             });
         }
-        Checking supplied = kernel.checking().withBuffers(buffers);
+        Checking supplied = new Checking(
+                buffers, kernel.checking().reference(), kernel.checking().tolerance());
         List<Map<String, Scalar>> completions = completions(constants);
         return completions.stream()
                 .map(values -> instance(values, supplied))

@@ -80,11 +80,6 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
             return program;
         }
 
-        @Override
-        public Map<String, Scalar> pinned() {
-            return Map.of();
-        }
-
         private static String describe(Signature signature) {
             return signature.inputs().stream().map(TensorType::toString).collect(Collectors.joining(", ", "(", ") -> "))
                     + signature.outputs().stream().map(TensorType::toString).collect(Collectors.joining(", "));

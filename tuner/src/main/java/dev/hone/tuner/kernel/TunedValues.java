@@ -8,7 +8,6 @@ import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,29 +26,8 @@ record TunedValues(
         SequencedMap<String, List<Scalar>> tune,
         Map<String, NumericExpression> arguments,
         List<NumericExpression> constraints) {
-    static TunedValues none(Definition function) {
-        return new TunedValues(function, new LinkedHashMap<>(), Map.of(), List.of());
-    }
-
     boolean gives(String name) {
         return tune.containsKey(name) || arguments.containsKey(name);
-    }
-
-    /** Every way to take one value for each name. The last name varies fastest. */
-    static <T> List<SequencedMap<String, T>> combinations(SequencedMap<String, List<T>> choices) {
-        List<String> names = List.copyOf(choices.keySet());
-        return Lists.transform(Lists.cartesianProduct(List.copyOf(choices.values())), values -> {
-            SequencedMap<String, T> combination = new LinkedHashMap<>();
-            for (int index = 0; index < names.size(); index++) {
-                combination.put(names.get(index), values.get(index));
-            }
-            return Collections.unmodifiableSequencedMap(combination);
-        });
-    }
-
-    /** The number of combinations, found without making them. A double, since it can pass any integer. */
-    static double count(Map<String, ? extends List<?>> choices) {
-        return choices.values().stream().mapToDouble(List::size).reduce(1, (left, right) -> left * right);
     }
 
     /** This space with some names held at given values. */

@@ -11,5 +11,7 @@ interface Variants {
     Program with(Bindings bindings);
 
     /** The runtime scalars whose test values size a buffer, so that the programs serve no other value. */
-    Map<String, Scalar> pinned();
+    default Map<String, Scalar> pinned() {
+        return Map.of();
+    }
 }

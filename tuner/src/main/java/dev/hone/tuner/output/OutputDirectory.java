@@ -79,7 +79,6 @@ public final class OutputDirectory implements Closeable {
         }
     }
 
-    /** Whether Hone has noted its files in a directory. */
     public static boolean isIndexed(Path root) {
         return Files.exists(root.resolve(FileIndex.FILE_NAME));
     }

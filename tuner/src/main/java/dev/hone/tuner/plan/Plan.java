@@ -53,14 +53,8 @@ public final class Plan {
 
     private final Instance instance;
     private final Target target;
-    private final Map<Map<String, String>, Variant> variants = CacheBuilder.newBuilder()
-            .softValues()
-            .<Map<String, String>, Variant>build()
-            .asMap();
-    private final Map<Map<String, String>, Optional<Rewrite>> rewrites = CacheBuilder.newBuilder()
-            .softValues()
-            .<Map<String, String>, Optional<Rewrite>>build()
-            .asMap();
+    private final Map<Map<String, String>, Variant> variants = softCache();
+    private final Map<Map<String, String>, Optional<Rewrite>> rewrites = softCache();
     private final Domains domains;
     private final Problem problem;
     private final Space space;
@@ -192,16 +186,16 @@ public final class Plan {
 
     /** Empty if the configuration is not on offer, or gives no code. */
     public Optional<Candidate> offered(Configuration configuration) {
-        try {
-            return offers(configuration) ? Optional.of(candidate(configuration)) : Optional.empty();
-        } catch (HoneException _) {
-            return Optional.empty();
-        }
+        return offers(configuration) ? HoneException.unlessThrown(() -> candidate(configuration)) : Optional.empty();
     }
 
     /** Whether the source is valid with the configuration's tuned values. */
     public boolean builds(Configuration configuration) {
         return HoneException.unlessThrown(() -> variantOf(configuration)).isPresent();
+    }
+
+    private static <K, V> Map<K, V> softCache() {
+        return CacheBuilder.newBuilder().softValues().<K, V>build().asMap();
     }
 
     private Variant variantOf(Configuration configuration) {
