@@ -42,12 +42,9 @@ record BundleManifest(
 
     ResultRecord.Heading heading(Device device) {
         boolean same = known.equals(Optional.of(device));
-        return new ResultRecord.Heading(
-                id,
-                origin,
-                device,
-                payloads.stream()
-                        .map(payload -> same ? payload.task() : payload.task().afresh())
-                        .toList());
+        List<BundleTask> tasks = payloads.stream()
+                .map(payload -> same ? payload.task() : payload.task().afresh())
+                .toList();
+        return new ResultRecord.Heading(id, origin, device, tasks);
     }
 }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import com.google.common.io.Resources;
 import dev.hone.model.Problem;
 import dev.hone.node.Machine;
@@ -17,7 +18,6 @@ import dev.hone.runner.Runner;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -53,10 +53,8 @@ public record BundleRuntime(JavaRuntime runtime, String script, List<Class<?>> c
         String text = Resources.toString(Resources.getResource(BundleRuntime.class, "start.sh"), UTF_8);
         archive.add(
                 script, text.replace("MAIN_CLASS", command.getFirst().getName()).getBytes(UTF_8), true);
-        List<Class<?>> classes = new ArrayList<>(SESSION);
-        classes.addAll(command);
         Set<Path> added = new HashSet<>();
-        for (Class<?> type : classes) {
+        for (Class<?> type : Iterables.concat(SESSION, command)) {
             Path source = Path.of(URI.create(
                     type.getProtectionDomain().getCodeSource().getLocation().toString()));
             // With no version in its name, a jar replaces its own kind when one bundle is unpacked over another.

@@ -161,11 +161,10 @@ public final class BundleSession implements AutoCloseable {
     private void record(ResultRecord.Event event) {
         write(event);
         FileLog log = logs.get(event.task());
+        int total = log.added() + log.untried().size();
         String news = switch (event) {
             case ResultRecord.Trial trial ->
-                "%d of %d tried"
-                                .formatted(
-                                        log.added(), log.added() + log.untried().size())
+                "%d of %d tried".formatted(log.added(), total)
                         + (trial.outcome() instanceof Outcome.Rejected(Failure failure)
                                 ? "; one " + failure.kind().phrase()
                                 : "");

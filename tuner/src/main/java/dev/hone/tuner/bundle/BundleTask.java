@@ -27,14 +27,10 @@ record BundleTask(
 
     /** For another device than the one whose results the bundle builds on. */
     BundleTask afresh() {
-        return new BundleTask(
-                kernel,
-                shape,
-                defaults,
-                candidates.stream()
-                        .map(each -> new Entry(each.key(), each.configuration(), OptionalDouble.empty()))
-                        .toList(),
-                Optional.empty());
+        List<Entry> unscored = candidates.stream()
+                .map(each -> new Entry(each.key(), each.configuration(), OptionalDouble.empty()))
+                .toList();
+        return new BundleTask(kernel, shape, defaults, unscored, Optional.empty());
     }
 
     @Override

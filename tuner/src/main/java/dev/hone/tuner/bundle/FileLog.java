@@ -146,7 +146,6 @@ final class FileLog extends TrialLog {
         return jobTime.get();
     }
 
-    /** How long the last final took. */
     Optional<Duration> lastFinal() {
         return lastFinal;
     }

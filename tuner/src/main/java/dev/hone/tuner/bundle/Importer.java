@@ -96,8 +96,7 @@ public final class Importer {
                 merge(task, events);
             }
         }
-        Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest))
-                .forEach((digest, peak) -> store(digest, peak));
+        Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest)).forEach(this::store);
         if (recorded.isOutdated()) {
             warnings.add(
                     "another release of Hone made this bundle, and its checks differ, so the results are stored as out of date and are not exported; they seed the next `hone bundle`");

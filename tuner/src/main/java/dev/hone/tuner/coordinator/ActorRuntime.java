@@ -18,7 +18,7 @@ public final class ActorRuntime implements AutoCloseable {
     private final boolean open;
     private final CompletableFuture<ActorSystem<Behavior<Void>>> system;
 
-    /** Without a node, where other workers can join, it has no remoting. */
+    /** Without an endpoint, where other workers can join, it has no remoting. */
     public ActorRuntime(Optional<ClusterEndpoint> endpoint) {
         open = endpoint.isPresent();
         // SLF4J complains if two threads are the first to log.

@@ -1,5 +1,8 @@
 package dev.hone.tuner.coordinator;
 
+import dev.hone.model.Host;
+import dev.hone.model.Job;
+import dev.hone.model.Report;
 import dev.hone.node.Worker;
 import dev.hone.node.WorkerDevice;
 import dev.hone.node.WorkerEvent;
@@ -11,8 +14,10 @@ import dev.hone.tuner.tuning.Summary;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -26,6 +31,26 @@ public final class Coordinator {
 
     /** How long workers get to hear that the run is over. One that does not finds out from the silence. */
     private static final long DISMISSAL_SECONDS = 2;
+
+    /** A device of a run that nobody else can join, so that its failure is the run's. */
+    private record SoleDevice(WorkerDevice device, CompletableFuture<?> run) implements WorkerDevice {
+        @Override
+        public Host open(String target) {
+            return device.open(target);
+        }
+
+        @Override
+        public void perform(Job job, Consumer<Report> reports) {
+            try {
+                device.perform(job, reports);
+            } catch (CancellationException cancelled) {
+                throw cancelled;
+            } catch (RuntimeException | Error error) {
+                run.completeExceptionally(error);
+                throw error;
+            }
+        }
+    }
 
     private final ClusterState<ActorRef<WorkerRequest>> cluster;
     private final LongSupplier clock;
@@ -55,8 +80,8 @@ public final class Coordinator {
         runtime.spawn(Behaviors.setup(context -> {
             ActorRef<WorkerEvent> actor =
                     context.spawn(coordinator.behavior(), "coordinator", DispatcherSelector.blocking());
-            local.forEach((name, device) -> spawnWorker(
-                    context, name, policy.open() ? device : new SoleDevice(device, coordinator.summary), actor));
+            local.forEach((name, device) -> context.spawnAnonymous(
+                    localWorker(name, policy.open() ? device : new SoleDevice(device, coordinator.summary), actor)));
             if (runtime.isOpen()) {
                 context.spawn(Gateway.create(actor), "gateway");
             }
@@ -72,13 +97,13 @@ public final class Coordinator {
         }
     }
 
-    private static void spawnWorker(
-            ActorContext<Void> context, String name, WorkerDevice device, ActorRef<WorkerEvent> coordinator) {
-        context.spawnAnonymous(Behaviors.<WorkerRequest>setup(own -> {
+    private static Behavior<WorkerRequest> localWorker(
+            String name, WorkerDevice device, ActorRef<WorkerEvent> coordinator) {
+        return Behaviors.setup(own -> {
             ActorRef<WorkerRequest> self = own.getSelf();
             coordinator.tell(new WorkerEvent.Arrived(self, name));
             return Worker.create(device, message -> coordinator.tell(new WorkerEvent.Received(self, message)));
-        }));
+        });
     }
 
     private Behavior<WorkerEvent> behavior() {

@@ -106,11 +106,9 @@ final class DeviceRegistry<W> {
     private String name(DeviceKind kind) {
         Map<String, DeviceKind> known = config.database().devices();
         String plain = kind.device().name();
+        boolean anyThreads = !policy.open() || policy.threads().isPresent();
         return free(known, kind::equals)
-                .or(() -> free(
-                        known,
-                        other -> other.device().equals(kind.device())
-                                && (!policy.open() || policy.threads().isPresent())))
+                .or(() -> free(known, other -> anyThreads && other.device().equals(kind.device())))
                 .orElseGet(() -> !isTaken(plain) && (!policy.open() || !known.containsKey(plain))
                         ? plain
                         : kind.suffixedNames().findFirst().orElseThrow());

@@ -101,16 +101,12 @@ public final class Domains {
                 }
             });
         }
-        return Optional.of(new Rewrite(
-                key,
-                label,
-                flow.coarse,
-                everyInput().stream()
-                        .map(input -> values(input, thresholds.all(input))
-                                .filter(_ -> arguments.contains(input))
-                                .toList())
-                        .toList(),
-                List.copyOf(unread)));
+        List<List<Double>> values = everyInput().stream()
+                .map(input -> values(input, thresholds.all(input))
+                        .filter(_ -> arguments.contains(input))
+                        .toList())
+                .toList();
+        return Optional.of(new Rewrite(key, label, flow.coarse, values, List.copyOf(unread)));
     }
 
     /** Whether any input decides a branch, a loop or an address of a kernel whose intrinsics are emulated. */

@@ -205,16 +205,10 @@ final class Flow {
                         ? new Bounds(0, Math.min(first.high(), second.high() - 1))
                         : Bounds.ALL;
             case WRAP -> first;
-            case BITS ->
-                Math.min(first.low(), second.low()) < 0
-                        ? Bounds.ALL
-                        : new Bounds(
-                                0,
-                                Math.scalb(
-                                                2.0,
-                                                Math.getExponent(Math.max(
-                                                        1, first.hull(second).high())))
-                                        - 1);
+            case BITS -> {
+                int topBit = Math.getExponent(Math.max(1, first.hull(second).high()));
+                yield Math.min(first.low(), second.low()) < 0 ? Bounds.ALL : new Bounds(0, Math.scalb(2.0, topBit) - 1);
+            }
             case MIN -> first.combine(second, Math::min);
             case MAX -> first.combine(second, Math::max);
             case JOIN -> operands.stream().reduce(first, Bounds::hull);

@@ -35,10 +35,8 @@ final class KnownValues {
     KnownValues(Graph graph) {
         graph.body().allSteps().forEach(step -> {
             if (step instanceof Step.Loop loop) {
-                formulas.put(
-                        loop.index().id(),
-                        new Formula(
-                                new Operation.Iota(0), 1, Set.of(loop.index().id()), false));
+                int counter = loop.index().id();
+                formulas.put(counter, new Formula(new Operation.Iota(0), 1, Set.of(counter), false));
             } else if (step instanceof Step.Define define && isComputable(define.operation())) {
                 add(define.result(), define.operation());
             }

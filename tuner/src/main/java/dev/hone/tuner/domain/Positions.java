@@ -65,7 +65,6 @@ final class Positions {
         flow.nodes.stream().filter(node -> node.kind.isComparison()).forEach(this::compare);
     }
 
-    /** Whether an input is used as a position at all. */
     boolean isPosition(int input) {
         return reached.get(input);
     }
@@ -110,13 +109,8 @@ final class Positions {
                 boolean past = !own.positional
                         && comparison.kind == (side == 1 ? FlowNode.Kind.LESS : FlowNode.Kind.LESS_EQUAL);
                 Bounds positions = isFree(other) ? new Bounds(0, other.bounds.span()) : other.bounds;
-                follow(
-                        new Demand(
-                                own,
-                                new Bounds(positions.low(), positions.high() + (past ? 1 : 0)),
-                                Kind.COMPARED,
-                                true),
-                        List.of());
+                Bounds bounds = new Bounds(positions.low(), positions.high() + (past ? 1 : 0));
+                follow(new Demand(own, bounds, Kind.COMPARED, true), List.of());
             }
         }
     }
@@ -178,12 +172,11 @@ final class Positions {
             case NEGATE -> Stream.of(demand.on(own, bounds.negate()));
             case ABS -> Stream.of(demand.on(own, bounds.hull(bounds.negate())));
             case JOIN ->
-                node.operands.stream()
-                        .map(operand -> (node.controls.stream()
-                                                .anyMatch(control -> control.influences.intersects(operand.sources))
-                                        ? demand.guarded()
-                                        : demand)
-                                .on(operand, bounds));
+                node.operands.stream().map(operand -> {
+                    boolean guarded =
+                            node.controls.stream().anyMatch(control -> control.influences.intersects(operand.sources));
+                    return (guarded ? demand.guarded() : demand).on(operand, bounds);
+                });
             case MIN, MAX -> {
                 Bounds unclamped = node.kind == FlowNode.Kind.MIN
                         ? new Bounds(bounds.low(), Math.min(bounds.high(), other.bounds.high()))
@@ -215,16 +208,13 @@ final class Positions {
                 isFree(other) || other.bounds.low() * other.bounds.high() < 0 || other.bounds.equals(Bounds.of(0))
                         ? lose(demand)
                         : Stream.of(demand.on(own, quotient(bounds, other.bounds)));
-            case DIVIDE ->
-                isFree(node.second()) || !other.bounds.isPoint() || other.bounds.low() <= 0
+            case DIVIDE -> {
+                double divisor = other.bounds.low();
+                double high = node.integer ? (bounds.high() + 1) * divisor - 1 : bounds.high() * divisor;
+                yield isFree(node.second()) || !other.bounds.isPoint() || divisor <= 0
                         ? lose(demand)
-                        : Stream.of(demand.on(
-                                own,
-                                new Bounds(
-                                        bounds.low() * other.bounds.low(),
-                                        node.integer
-                                                ? (bounds.high() + 1) * other.bounds.low() - 1
-                                                : bounds.high() * other.bounds.low())));
+                        : Stream.of(demand.on(own, new Bounds(bounds.low() * divisor, high)));
+            }
             case BITS, OTHER, INPUT, CONSTANT, POSITION, LESS, LESS_EQUAL, EQUAL, NOT -> lose(demand);
         };
     }

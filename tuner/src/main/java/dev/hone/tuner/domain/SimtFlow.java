@@ -128,15 +128,13 @@ final class SimtFlow {
         Map<Register, FlowNode> whenTrue = new HashMap<>();
         before.forEach((register, node) -> whenTrue.put(register, requireNonNull(registers.put(register, node))));
         readGiven(condition, false, branch.whenFalse());
-        before.keySet()
-                .forEach(register -> registers.put(
-                        register,
-                        flow.add(
-                                        FlowNode.Kind.JOIN,
-                                        register.type(),
-                                        requireNonNull(whenTrue.get(register)),
-                                        requireNonNull(registers.get(register)))
-                                .controlledBy(List.of(condition))));
+        for (Register register : before.keySet()) {
+            List<FlowNode> arms =
+                    List.of(requireNonNull(whenTrue.get(register)), requireNonNull(registers.get(register)));
+            registers.put(
+                    register,
+                    flow.add(FlowNode.Kind.JOIN, register.type(), arms).controlledBy(List.of(condition)));
+        }
         conditions.pop();
     }
 

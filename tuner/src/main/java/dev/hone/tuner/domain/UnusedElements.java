@@ -127,12 +127,10 @@ final class UnusedElements {
                             .or(() -> all ? Optional.empty() : known.source(operation, result.type()));
             if (source.isPresent() && !known.has(operand) && spend((double) count)) {
                 BitSet needed = part(operand);
-                (all || some == null
-                                ? LongStream.range(0, count)
-                                : some.stream().asLongStream())
-                        .map(source.get())
-                        .filter(index -> index >= 0)
-                        .forEach(index -> needed.set((int) index));
+                LongStream wanted = all || some == null
+                        ? LongStream.range(0, count)
+                        : some.stream().asLongStream();
+                wanted.map(source.get()).filter(index -> index >= 0).forEach(index -> needed.set((int) index));
             } else {
                 need(operand);
             }

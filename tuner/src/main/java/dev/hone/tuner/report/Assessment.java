@@ -78,7 +78,6 @@ final class Assessment {
                 .count();
     }
 
-    /** How far the default got, if it was tried. */
     Optional<CandidateStatus> defaultStatus() {
         return defaultTrial().map(trial -> CandidateStatus.of(trial, study));
     }

@@ -72,7 +72,11 @@ final class JsonReport {
                 .put("rejected", shape.rejected())
                 .put("left_out", study.leftOut());
         shape.warnings().forEach(entry.putArray("warnings")::add);
-        shape.effects().ifPresent(effects -> effects(entry.putObject("estimated_effects"), effects));
+        shape.effects().ifPresent(effects -> {
+            ObjectNode estimate = entry.putObject("estimated_effects").put("trials", effects.trials());
+            effects.explained().ifPresent(part -> estimate.put("explained", part));
+            estimate.putPOJO("parameters", effects.influences());
+        });
         RejectionGroup.addTo(entry, RejectionGroup.all(study));
     }
 
@@ -106,12 +110,6 @@ final class JsonReport {
                         .put("shared_bytes", usage.sharedBytes())
                         .put("spilled_bytes", usage.spilledBytes()));
         return entry;
-    }
-
-    private static void effects(ObjectNode entry, ParameterEffects effects) {
-        entry.put("trials", effects.trials());
-        effects.explained().ifPresent(part -> entry.put("explained", part));
-        entry.putPOJO("parameters", effects.influences());
     }
 
     private static void shared(ObjectNode entry, SharedConfiguration shared) {

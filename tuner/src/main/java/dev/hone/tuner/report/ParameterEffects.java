@@ -101,7 +101,6 @@ final class ParameterEffects {
         return sum / samples.size();
     }
 
-    /** How many trials it rests on. */
     int trials() {
         return samples.size();
     }

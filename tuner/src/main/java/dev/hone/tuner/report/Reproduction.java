@@ -25,24 +25,18 @@ record Reproduction(String project, Subject subject, Optional<Device> device, in
     }
 
     static Reproduction of(ProblemFacts facts) {
-        return new Reproduction(
-                facts.project(),
-                facts.problem().subject(),
-                facts.hardware().map(kind -> kind.device()),
-                facts.threads(),
-                facts.cache());
+        Optional<Device> device = facts.hardware().map(kind -> kind.device());
+        return new Reproduction(facts.project(), facts.problem().subject(), device, facts.threads(), facts.cache());
     }
 
     String command(SequencedMap<String, String> configuration) {
         List<String> words = new ArrayList<>(List.of("hone", "run", project, "--verify", "--kernel", subject.kernel()));
+        String target = device.map(Device::target).orElse("");
         ImmutableMap.of(
                         "--shape", subject.shape(),
                         "--set", new Configuration(configuration).toString(),
                         "--threads", device.filter(Device::isAccelerator).isPresent() ? "" : Integer.toString(threads),
-                        "--target",
-                                device.map(Device::target)
-                                        .filter(target -> !target.equals("cpu"))
-                                        .orElse(""),
+                        "--target", target.equals("cpu") ? "" : target,
                         "--cache", cache == Cache.WARM ? "" : cache.toString())
                 .forEach((option, value) -> words.addAll(value.isEmpty() ? List.of() : List.of(option, value)));
         return words.stream()

@@ -32,10 +32,16 @@ final class T4Report {
             document.writeObjectField("metadata", Map.of("timeunit", "milliseconds"));
             document.writeArrayFieldStart("results");
             for (Assessment shape : shapes) {
-                for (StoredTrial trial : shape.study().trials()) {
+                Study study = shape.study();
+                for (StoredTrial trial : study.trials()) {
                     ObjectNode result = result(trial);
                     if (shapes.size() > 1) {
-                        name(result.withObjectProperty("configuration"), shape.study());
+                        // The format knows one search space, so only a configuration can keep several apart.
+                        result.withObjectProperty("configuration")
+                                .put("hone.kernel", study.subject().kernel())
+                                .put("hone.shape", study.subject().shape())
+                                .put("hone.device", study.subject().device())
+                                .put("hone.problem", study.facts().problem().key());
                     }
                     document.writeTree(result);
                 }
@@ -44,15 +50,6 @@ final class T4Report {
             document.writeEndObject();
         }
         out.write('\n');
-    }
-
-    /** The format knows one search space, so only a configuration can keep several apart. */
-    private static void name(ObjectNode configuration, Study study) {
-        configuration
-                .put("hone.kernel", study.subject().kernel())
-                .put("hone.shape", study.subject().shape())
-                .put("hone.device", study.subject().device())
-                .put("hone.problem", study.facts().problem().key());
     }
 
     private static ObjectNode result(StoredTrial trial) {

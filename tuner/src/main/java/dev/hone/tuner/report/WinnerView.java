@@ -7,6 +7,7 @@ import dev.hone.results.Study;
 import dev.hone.results.Winner;
 import dev.hone.tuner.search.Configuration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -111,11 +112,10 @@ record WinnerView(Assessment assessment, Study.Final decision) {
     }
 
     List<Setting> settings() {
+        Map<String, String> defaults = assessment.study().facts().defaults();
         return winner().configuration().entrySet().stream()
                 .map(entry -> new Setting(
-                        entry.getKey(),
-                        entry.getValue(),
-                        !assessment.study().facts().defaults().entrySet().contains(entry)))
+                        entry.getKey(), entry.getValue(), !defaults.entrySet().contains(entry)))
                 .toList();
     }
 

@@ -84,14 +84,12 @@ public record Side(ResultsDatabase database, Optional<Listings.Run> run) {
     /** With only the work that the filter picks. */
     public List<Listings.Run> runs(SubjectFilter filter) {
         return run.map(List::of).orElseGet(new Listings(database)::runs).stream()
-                .map(own -> new Listings.Run(
-                        own.id(),
-                        own.started(),
-                        own.ended(),
-                        own.settings(),
-                        own.work().stream()
-                                .filter(work -> filter.test(work.subject()))
-                                .toList()))
+                .map(own -> {
+                    List<Listings.Work> picked = own.work().stream()
+                            .filter(work -> filter.test(work.subject()))
+                            .toList();
+                    return new Listings.Run(own.id(), own.started(), own.ended(), own.settings(), picked);
+                })
                 .filter(own -> filter.picksAll() || !own.work().isEmpty())
                 .toList();
     }

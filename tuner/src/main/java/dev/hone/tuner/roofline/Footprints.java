@@ -26,12 +26,12 @@ record Footprints(DeviceKind kind) {
         if (bytes <= level2()) {
             return Ceiling.LEVEL_2;
         }
-        return !isGpu() && bytes <= LEVEL_3_BYTES ? Ceiling.LEVEL_3 : Ceiling.MEMORY;
+        return !kind.device().isAccelerator() && bytes <= LEVEL_3_BYTES ? Ceiling.LEVEL_3 : Ceiling.MEMORY;
     }
 
     /** Memory's probe is flushed from the caches before each call, and so need only outweigh the call's own cost. */
     long probeBytes(Ceiling level) {
-        if (isGpu() && level == Ceiling.MEMORY) {
+        if (kind.device().isAccelerator() && level == Ceiling.MEMORY) {
             return GPU_MEMORY_BYTES;
         }
         long bytes = switch (level) {
@@ -49,9 +49,5 @@ record Footprints(DeviceKind kind) {
             case CpuDevice cpu -> cpu.level2Bytes() * kind.threads();
             case GpuDevice gpu -> gpu.level2Bytes();
         };
-    }
-
-    private boolean isGpu() {
-        return kind.device().isAccelerator();
     }
 }

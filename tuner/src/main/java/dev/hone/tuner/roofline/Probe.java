@@ -8,6 +8,7 @@ import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Cache;
 import dev.hone.model.Candidate;
+import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Domain;
@@ -125,15 +126,8 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
                 TOLERANCE,
                 ceiling == Ceiling.MEMORY ? Cache.COLD : Cache.WARM);
         Map<String, String> everyThread = Map.of(Knobs.CPU_THREADS.name(), Integer.toString(kind.threads()));
-        return new Probe(
-                ceiling,
-                problem,
-                new Candidate(
-                        key,
-                        program.on(kind.device(), kind.threads())
-                                .emit(everyThread)
-                                .code()),
-                work);
+        Code code = program.on(kind.device(), kind.threads()).emit(everyThread).code();
+        return new Probe(ceiling, problem, new Candidate(key, code), work);
     }
 
     public Job.Measure job(Duration timeout) {

@@ -31,7 +31,6 @@ public record Configuration(SequencedMap<String, String> values) {
         return new LinkedHashMap<>(Maps.filterKeys(values, name -> !KnobNames.isKnob(name)));
     }
 
-    /** The knobs' values, without the user's own. */
     public Map<String, String> knobs() {
         return Maps.filterKeys(values, KnobNames::isKnob);
     }

@@ -19,13 +19,12 @@ record ListedVariants(List<Dimension> dimensions, ImmutableSet<Point> members) i
                                 .distinct()
                                 .toList()))
                 .toList();
-        return new ListedVariants(
-                dimensions,
-                variants.stream()
-                        .map(variant -> new Point(dimensions.stream()
-                                .mapToInt(dimension -> dimension.code(variant.get(dimension.name())))
-                                .toArray()))
-                        .collect(toImmutableSet()));
+        ImmutableSet<Point> members = variants.stream()
+                .map(variant -> new Point(dimensions.stream()
+                        .mapToInt(dimension -> dimension.code(variant.get(dimension.name())))
+                        .toArray()))
+                .collect(toImmutableSet());
+        return new ListedVariants(dimensions, members);
     }
 
     @Override

@@ -36,11 +36,10 @@ final class LocalSearch implements Proposer {
         }
         List<Result> ranked = history.passed();
         Optional<Point> combined = history.size() % COMBINE_EVERY == 0 ? combine(ranked) : Optional.empty();
-        return combined.or(() -> (ranked.isEmpty()
-                                ? Stream.of(space.origin())
-                                : ranked.stream().map(Result::point))
-                        .flatMap(centre -> vary(centre).stream())
-                        .findFirst())
+        Stream<Point> centres =
+                ranked.isEmpty() ? Stream.of(space.origin()) : ranked.stream().map(Result::point);
+        return combined.or(
+                        () -> centres.flatMap(centre -> vary(centre).stream()).findFirst())
                 .or(jumps::next);
     }
 

@@ -35,11 +35,8 @@ public final class Search {
         this.strategy = strategy != Strategy.AUTO
                 ? strategy
                 : listed && space.size() <= trials ? Strategy.EXHAUSTIVE : Strategy.MODEL;
-        sweptVariants = strategy == Strategy.AUTO
-                        && listed
-                        && space.variantCount() <= (trials == 0 ? MAX_SWEPT_UNDER_BUDGET : trials)
-                ? space.variantCount()
-                : 1;
+        boolean affordable = listed && space.variantCount() <= (trials == 0 ? MAX_SWEPT_UNDER_BUDGET : trials);
+        sweptVariants = strategy == Strategy.AUTO && affordable ? space.variantCount() : 1;
         random = new SplittableRandom(seed);
         history = new History(space);
         proposer = proposer(new Transfer(space, List.of()));

@@ -236,12 +236,10 @@ public final class Space {
             return canonical(wanted);
         }
         List<Point> listed = variants.listed();
+        int stride = Math.ceilDiv(listed.size(), STAND_INS);
         Point variant = Stream.concat(
                         IntStream.range(0, firstKnob).boxed().flatMap(name -> neighbours(wanted, name).stream()),
-                        IntStream.iterate(
-                                        0,
-                                        index -> index < listed.size(),
-                                        index -> index + Math.ceilDiv(listed.size(), STAND_INS))
+                        IntStream.iterate(0, index -> index < listed.size(), index -> index + stride)
                                 .mapToObj(listed::get))
                 .min(Comparator.comparingDouble(other -> gap(wanted, other)))
                 .orElseThrow();

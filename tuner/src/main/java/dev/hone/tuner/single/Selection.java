@@ -94,7 +94,7 @@ public final class Selection {
         emitted = schedules.emit(knobs);
     }
 
-    static void requireKnown(String what, String name, List<String> known) {
+    private static void requireKnown(String what, String name, List<String> known) {
         if (!known.contains(name)) {
             String hint = Suggestions.nearest(name, known)
                     .map(nearest -> "did you mean `" + nearest + "`?")
@@ -208,11 +208,8 @@ public final class Selection {
     private static void requireSuccess(Reply.Ran ran, EmittedKernel code, String... notes) {
         if (ran.status() != 0) {
             Diagnostic check = code.checks().get(ran.status() - 1);
-            throw new CompileException(new Diagnostic(
-                            check.span(),
-                            Checked.fill(check.message(), ran.result().details()),
-                            check.notes())
-                    .withNotes(List.of(notes)));
+            String message = Checked.fill(check.message(), ran.result().details());
+            throw new CompileException(new Diagnostic(check.span(), message, check.notes()).withNotes(List.of(notes)));
         }
     }
 
@@ -243,17 +240,13 @@ public final class Selection {
         }
         Profile profile = Profile.defaults();
         List<Report> reports = new ArrayList<>();
+        Candidate chosen = new Candidate(
+                "chosen",
+                code(),
+                checkedLaunch.map(CheckedLaunch::described),
+                plan.rewrite(instance.standard(), "chosen"));
         machine.perform(
-                new Job.Compare(
-                        problem,
-                        List.of(new Candidate(
-                                "chosen",
-                                code(),
-                                checkedLaunch.map(CheckedLaunch::described),
-                                plan.rewrite(instance.standard(), "chosen"))),
-                        profile.trialTime(),
-                        profile.timeout()),
-                reports::add);
+                new Job.Compare(problem, List.of(chosen), profile.trialTime(), profile.timeout()), reports::add);
         if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {
             throw HoneException.input(reason);
         }

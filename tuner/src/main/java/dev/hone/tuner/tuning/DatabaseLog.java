@@ -9,6 +9,7 @@ import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Studies;
 import dev.hone.results.Winner;
+import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
@@ -83,11 +84,9 @@ public final class DatabaseLog extends TrialLog {
 
     /** A configuration that gives no code is stored under its own values and the source. */
     private String refusalKey(Configuration configuration) {
+        Kernel kernel = plan.instance().kernel();
         return new KeyBuilder()
-                .add(
-                        plan.problem().key(),
-                        plan.instance().kernel().source().text(),
-                        plan.instance().kernel().name())
+                .add(plan.problem().key(), kernel.source().text(), kernel.name())
                 .each(
                         new TreeMap<>(configuration.values()).entrySet(),
                         (key, entry) -> key.add(entry.getKey(), entry.getValue()))
@@ -187,7 +186,6 @@ public final class DatabaseLog extends TrialLog {
         database.saveLoss(run, plan.problem().key(), key, worker);
     }
 
-    /** The stored results of related problems. */
     List<PriorResults> priorResults() {
         return WarmStart.of(plan, database);
     }

@@ -1,5 +1,6 @@
 package dev.hone.tuner.tuning;
 
+import dev.hone.model.Job;
 import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
 import dev.hone.results.ProblemTable;
@@ -32,9 +33,13 @@ public final class DeviceRun {
     /** A shorter one goes to the search alone. */
     private static final Duration MIN_BUDGET_FOR_ROOFLINE = Duration.ofSeconds(10);
 
+    /** A job, and the task that must hear what becomes of it. */
+    public record Assignment(Task task, Job job) {}
+
     private final RunConfig config;
     private final Profile profile;
     private final Target target;
+    private final String device;
     private final List<Plan> plans;
     private final ResultsDatabase database;
     private final long run;
@@ -51,6 +56,7 @@ public final class DeviceRun {
     public DeviceRun(RunConfig config, Target target) {
         this.config = config;
         this.target = target;
+        device = target.device().name();
         plans = config.planner().apply(target);
         profile = config.settings().profile();
         scheduler = new BudgetScheduler(profile, plans.size());
@@ -88,7 +94,6 @@ public final class DeviceRun {
 
     /** Forgets this device's winners whose kernel and shape neither the project lists nor this run searches. */
     public List<Subject> prune() {
-        String device = target.device().name();
         Set<Subject> wanted = listed();
         plans.forEach(plan -> wanted.add(plan.subject()));
         List<Subject> unwanted = database.winners(device).stream()
@@ -104,9 +109,7 @@ public final class DeviceRun {
     private Set<Subject> listed() {
         Set<Subject> listed = new HashSet<>();
         for (Kernel kernel : config.project().kernels()) {
-            kernel.shapes()
-                    .forEach(shape -> listed.add(new Subject(
-                            kernel.name(), shape.toString(), target.device().name())));
+            kernel.shapes().forEach(shape -> listed.add(new Subject(kernel.name(), shape.toString(), device)));
         }
         return listed;
     }
@@ -139,8 +142,8 @@ public final class DeviceRun {
 
     private ExportTask beginExport() {
         // Also for a winner that only the export has.
-        Predicate<Subject> isPruned = subject ->
-                config.prunes() && subject.device().equals(target.device().name()) && !listed().contains(subject);
+        Predicate<Subject> isPruned =
+                subject -> config.prunes() && subject.device().equals(device) && !listed().contains(subject);
         ExportFolder folder = new ExportFolder(database, config.directory(), isPruned);
         return new ExportTask(
                 new CurrentWinners(config.project(), plans, database),
@@ -198,9 +201,7 @@ public final class DeviceRun {
                 .filter(PlanRun::isStarved)
                 .map(planRun ->
                         "the budget left no time to search %s on %s, so only its default configuration was measured"
-                                .formatted(
-                                        planRun.result().plan().subject(),
-                                        target.device().name()));
+                                .formatted(planRun.result().plan().subject(), device));
         List<String> warnings =
                 Stream.concat(roofline.warnings().stream(), starved).toList();
         return new Summary(results, List.of(), List.of(), warnings).plus(export.summary());

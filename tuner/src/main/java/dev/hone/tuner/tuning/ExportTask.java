@@ -198,10 +198,9 @@ final class ExportTask implements Task {
                         .of(last.get(), "none of its winners is current"));
                 return;
             }
-            if (Files.exists(
-                    folder.directory().resolve(device).resolve(options.name().shared()))) {
-                warnings.add(folder.directory().resolve(device)
-                        + " still holds the library of an earlier run, which may be of another source");
+            Path own = folder.directory().resolve(device);
+            if (Files.exists(own.resolve(options.name().shared()))) {
+                warnings.add(own + " still holds the library of an earlier run, which may be of another source");
             }
             if (last.isPresent()) {
                 write(folder);

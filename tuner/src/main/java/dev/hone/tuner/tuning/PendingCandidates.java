@@ -79,7 +79,6 @@ public final class PendingCandidates {
         return open.removeAll(key);
     }
 
-    /** Gives up those that wait. */
     void dropWaiting() {
         waiting.forEach(candidate -> open.removeAll(candidate.key()));
         waiting.clear();

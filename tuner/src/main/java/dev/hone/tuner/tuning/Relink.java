@@ -59,17 +59,14 @@ public final class Relink {
                 .findAny()
                 .orElse(LibraryName.DEFAULT);
         boolean checks = canRun(toolchain, device);
+        Optional<ExportFolder> folder = directory.map(path -> new ExportFolder(database, path, _ -> false));
         ExportTask export = new ExportTask(
                 CurrentWinners.asStored(database),
                 Target.ofWinners(device, Devices.fingerprint(toolchain, device)),
                 database,
                 Suppliers.memoize(() -> database.startRun(Map.of("device", device.description()))),
                 _ -> {},
-                new ExportTask.Options(
-                        name,
-                        directory.map(path -> new ExportFolder(database, path, _ -> false)),
-                        checks,
-                        Profile.defaults().timeout()));
+                new ExportTask.Options(name, folder, checks, Profile.defaults().timeout()));
         if (checks) {
             try (Machine machine = new Machine(toolchain, device)) {
                 finish(export, job -> machine.perform(job, export::accept));

@@ -21,7 +21,6 @@ import java.util.TreeMap;
  */
 public record TuningResult(
         Plan plan, Optional<Winner> winner, List<StoredTrial> trials, int measuredNow, Optional<String> obstacle) {
-    /** The rejected candidates, by cause. */
     public Map<Failure.Kind, List<StoredTrial>> rejections() {
         return trials.stream()
                 .filter(trial -> trial.failure().isPresent())

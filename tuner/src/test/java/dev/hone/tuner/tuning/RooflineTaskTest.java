@@ -22,6 +22,7 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.report.MadeUp;
 import dev.hone.tuner.search.Strategy;
+import dev.hone.tuner.tuning.DeviceRun.Assignment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
