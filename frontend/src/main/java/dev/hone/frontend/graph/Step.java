@@ -30,7 +30,6 @@ public sealed interface Step {
         };
     }
 
-    /** With each of its blocks rewritten. */
     default Step mapBlocks(UnaryOperator<Block> rewrite) {
         return switch (this) {
             case Branch branch ->

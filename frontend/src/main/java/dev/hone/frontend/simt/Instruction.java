@@ -25,7 +25,6 @@ public sealed interface Instruction {
         };
     }
 
-    /** The same instruction, with each of its {@link #bodies} changed. */
     default Instruction withBodies(UnaryOperator<List<Instruction>> change) {
         return switch (this) {
             case If branch -> new If(branch.condition, change.apply(branch.whenTrue), change.apply(branch.whenFalse));

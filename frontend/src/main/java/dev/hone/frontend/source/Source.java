@@ -59,7 +59,6 @@ public record Source(String name, String text) {
         return HoneException.input(path + " is not UTF-8 text; save it with the UTF-8 encoding");
     }
 
-    /** The offset at which the line that holds {@code offset} starts. */
     int lineStart(int offset) {
         return text.lastIndexOf('\n', offset - 1) + 1;
     }

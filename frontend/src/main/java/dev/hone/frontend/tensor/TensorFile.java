@@ -71,9 +71,8 @@ public final class TensorFile {
         ErrorList errors = new ErrorList();
         program.errorsReachableFrom(root).forEach(errors::add);
         Optional<Graph> graph = DeepStack.call(() -> Specializer.specialize(program, root, bindings, errors::add));
-        List<Diagnostic> found = errors.sorted();
-        if (!found.isEmpty()) {
-            throw new CompileException(found);
+        if (errors.size() > 0) {
+            throw new CompileException(errors.sorted());
         }
         return graph.orElseThrow();
     }

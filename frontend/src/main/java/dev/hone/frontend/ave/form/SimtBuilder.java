@@ -78,13 +78,11 @@ public final class SimtBuilder {
 
     /** How deep the blocks of a body nest, which {@link Jumps} may have made deeper than they were built. */
     public static int nesting(List<Instruction> body) {
-        int levels = 0;
-        for (Instruction instruction : body) {
-            for (List<Instruction> inner : instruction.bodies()) {
-                levels = Math.max(levels, 1 + nesting(inner));
-            }
-        }
-        return levels;
+        return body.stream()
+                .flatMap(instruction -> instruction.bodies().stream())
+                .mapToInt(inner -> 1 + nesting(inner))
+                .max()
+                .orElse(0);
     }
 
     public void emit(Instruction instruction) {

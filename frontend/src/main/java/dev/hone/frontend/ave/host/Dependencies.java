@@ -81,12 +81,9 @@ public final class Dependencies {
                     .forEach(parameter -> parameter
                             .defaultValue()
                             .ifPresent(value -> collect(value, definition.scope()::resolve, uses)));
-            for (Expression expression : expressions(function.body())) {
-                collect(
-                        expression,
-                        name -> scope.last(name.text()).isPresent() ? Optional.empty() : scope.captured(name.text()),
-                        uses);
-            }
+            Function<Name, Optional<HostBinding>> outer =
+                    name -> scope.last(name.text()).isPresent() ? Optional.empty() : scope.captured(name.text());
+            expressions(function.body()).forEach(expression -> collect(expression, outer, uses));
         }
         Scope.Region region = definition.region();
         while (region.guard().isPresent() && seen.add(region)) {

@@ -124,11 +124,7 @@ public final class Evaluator {
     }
 
     Optional<HostValue> tryEvaluate(Expression expression, Environment names) {
-        try {
-            return Optional.of(evaluate(expression, names));
-        } catch (Unevaluable e) {
-            return Optional.empty();
-        }
+        return attempt(() -> evaluate(expression, names));
     }
 
     private static Optional<HostValue> attempt(Supplier<HostValue> computation) {

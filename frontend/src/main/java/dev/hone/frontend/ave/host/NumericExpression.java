@@ -64,8 +64,9 @@ public final class NumericExpression {
         // A source would drop the carriage returns, and so move what follows them.
         Source source = new Source("", text.replace('\r', ' '));
         NumericExpression expression = new NumericExpression(span, text, Parser.expression(source), inFile);
-        if (expression.root instanceof Expression.Invalid) {
-            expression.refuseCOperators(source);
+        Matcher operator = C_OPERATOR.matcher(source.text());
+        if (expression.root instanceof Expression.Invalid && operator.find()) {
+            throw expression.notPython(new Span(source, operator.start(), operator.end()));
         }
         expression.check(expression.root);
         return expression;
@@ -103,13 +104,6 @@ public final class NumericExpression {
                 .evaluate(root, new Evaluation(values))
                 .scalar()
                 .orElseThrow();
-    }
-
-    private void refuseCOperators(Source source) {
-        Matcher operator = C_OPERATOR.matcher(source.text());
-        if (operator.find()) {
-            throw notPython(new Span(source, operator.start(), operator.end()));
-        }
     }
 
     private CompileException notPython(Span part) {

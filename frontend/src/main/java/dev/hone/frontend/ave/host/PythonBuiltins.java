@@ -47,14 +47,10 @@ final class PythonBuiltins {
     }
 
     private static HostValue extreme(String path, List<HostValue> values) {
-        if (values.isEmpty()) {
-            throw unknown(path);
-        }
-        HostValue best = values.getFirst();
-        for (HostValue next : values.subList(1, values.size())) {
-            best = PythonArithmetic.compare(path.equals("min") ? "<" : ">", next, best) ? next : best;
-        }
-        return best;
+        return values.stream()
+                .reduce((best, next) ->
+                        PythonArithmetic.compare(path.equals("min") ? "<" : ">", next, best) ? next : best)
+                .orElseThrow(() -> unknown(path));
     }
 
     static List<HostValue> items(HostValue value) {
@@ -80,7 +76,8 @@ final class PythonBuiltins {
             case "float" ->
                 new HostValue.Real(
                         argument instanceof HostValue.Text(String text)
-                                ? parsed(text)
+                                ? PythonFloats.parse(text)
+                                        .orElseThrow(() -> new Unevaluable("`" + text + "` is no float"))
                                 : PythonArithmetic.real(argument));
             case "abs" ->
                 argument instanceof HostValue.Real(double real)
@@ -133,10 +130,6 @@ final class PythonBuiltins {
     private static double log2(double value) {
         int exponent = Math.getExponent(value * Math.sqrt(2));
         return exponent + Math.log(Math.scalb(value, -exponent)) / Math.log(2);
-    }
-
-    private static double parsed(String text) {
-        return PythonFloats.parse(text).orElseThrow(() -> new Unevaluable("`" + text + "` is no float"));
     }
 
     private static Unevaluable unknown(String path) {

@@ -115,11 +115,8 @@ public final class Scope implements Environment {
     /** What a name means where it stands in this scope. A function runs later, and sees outer scopes as they end. */
     @Override
     public Optional<HostBinding> resolve(Name use) {
-        Optional<HostBinding> own = before(use.text(), use.span().start());
-        if (own.isPresent()) {
-            return own;
-        }
-        return kind == Kind.CLASS ? parent.flatMap(outer -> outer.resolve(use)) : captured(use.text());
+        return before(use.text(), use.span().start())
+                .or(() -> kind == Kind.CLASS ? parent.flatMap(outer -> outer.resolve(use)) : captured(use.text()));
     }
 
     /** What a name that this function does not bind means in it. */

@@ -167,11 +167,8 @@ record Assignments(Frame frame) {
     private void set(Variable variable, AveValue.Scalar held, Operand operand) {
         variable.constant = Optional.empty();
         variable.isFrozenUpstream = false;
-        frame.context
-                .builder()
-                .assign(
-                        (Register) held.term(),
-                        frame.context.casts().assigned(operand, held.type()).term());
+        Term value = frame.context.casts().assigned(operand, held.type()).term();
+        frame.context.builder().assign((Register) held.term(), value);
     }
 
     /** The new elements may read the old ones, so all are computed first. */

@@ -123,7 +123,6 @@ sealed interface AveValue {
     /** Follows from an error that is reported, or from a constant that has no value yet. Any use of it passes. */
     record Unknown() implements AveValue {}
 
-    /** For messages. */
     default String description() {
         return switch (this) {
             case Scalar scalar -> "a value of type " + scalar.type();

@@ -6,6 +6,8 @@ import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.source.Wording;
 import dev.hone.model.ElementType;
@@ -40,11 +42,28 @@ record BuiltinCall(Frame frame, Span span, String tensorName, List<String> param
 
     /** An integer, cast to an i32. */
     Term word(int index) {
-        return context().scalars().word(get(index));
+        return builder().convert(context().scalars().integer(get(index)).term(), ElementType.I32);
     }
 
+    /** A static integer or bool, within a range. */
     long constant(int index, long min, long max) {
-        return context().scalars().constant(get(index), "`" + parameters.get(index) + "`", min, max);
+        Operand operand = get(index);
+        String what = "`" + parameters.get(index) + "`";
+        AveValue.Scalar scalar = operand.value() instanceof AveValue.Scalar flag && flag.type() == ScalarType.BOOL
+                ? flag
+                : context().scalars().integer(operand);
+        if (!scalar.isStatic()) {
+            throw new Rejection(
+                    operand.span(),
+                    what + " must be static, but this is only known at run time",
+                    "use a literal, a constant or an `al.constexpr` parameter");
+        }
+        long value = TermFolding.integer(scalar.term()).orElseThrow(Rejection::silent);
+        if (value < min || value > max) {
+            String range = min == max ? Long.toString(min) : "from %d to %d".formatted(min, max);
+            throw new Rejection(operand.span(), "%s must be %s, and this is %d".formatted(what, range, value));
+        }
+        return value;
     }
 
     /** A scalar, vector or tensor of 32-bit integers, or of elements that pack into as many. */

@@ -6,7 +6,6 @@ import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,9 +16,7 @@ record Expressions(Frame frame) {
     }
 
     List<Operand> lowerAll(List<Expression> expressions) {
-        List<Operand> operands = new ArrayList<>();
-        expressions.forEach(expression -> operands.add(lower(expression)));
-        return operands;
+        return expressions.stream().map(this::lower).toList();
     }
 
     /** What is called, or what an attribute belongs to. */

@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Address;
@@ -108,11 +109,10 @@ record Inliner(Frame caller, AveValue.Helper helper) {
                         .allMatch(axis -> !given.axes().get(axis).isStatic()
                                 || given.axes().get(axis).size()
                                         == declared.axes().get(axis).size())) {
-            List<Layout.Axis> axes = IntStream.range(0, given.rank())
-                    .mapToObj(axis -> new Layout.Axis(
-                            declared.axes().get(axis).extent(),
-                            true,
-                            given.axes().get(axis).stride()))
+            List<Layout.Axis> axes = Streams.zip(
+                            declared.axes().stream(),
+                            given.axes().stream(),
+                            (wanted, own) -> new Layout.Axis(wanted.extent(), true, own.stride()))
                     .toList();
             return new AveValue.Tensor(tensor.address(), type.element(), new Layout(axes, declared.groups()));
         }

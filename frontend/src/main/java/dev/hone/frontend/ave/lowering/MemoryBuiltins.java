@@ -143,11 +143,9 @@ final class MemoryBuiltins {
         List<Layout.Axis> axes = new ArrayList<>();
         for (int index = 0; index < old.size(); index++) {
             Term step = context.layouts().stride(call.get(3).items().get(index));
-            Term stride = call.builder()
-                    .let(
-                            "stride",
-                            call.builder()
-                                    .apply(ScalarOp.MULTIPLY, old.get(index).stride(), step));
+            Term product =
+                    call.builder().apply(ScalarOp.MULTIPLY, old.get(index).stride(), step);
+            Term stride = call.builder().let("stride", product);
             Layout.Axis axis = context.layouts().axis(call.get(2).items().get(index), stride);
             if (!axis.isStatic() || axis.size() != 1) {
                 axes.add(axis);

@@ -50,12 +50,11 @@ final class NvidiaBuiltins {
                             "a tensor of 8 x 8 16-bit elements",
                             "cut one out with `al.subview`, which may extend past the tensor");
         }
+        DiagnosticSink report = call.context().report();
         if (transposes) {
-            call.context().report().warn(call.span(), "`_trans` transposes here, but upstream Ave ignores it");
+            report.warn(call.span(), "`_trans` transposes here, but upstream Ave ignores it");
         } else if (intrinsic == Intrinsic.STORE_MATRIX) {
-            call.context()
-                    .report()
-                    .warn(call.span(), "this stores the words here, but upstream Ave swaps the operands of `stmatrix`");
+            report.warn(call.span(), "this stores the words here, but upstream Ave swaps the operands of `stmatrix`");
         }
         return call.emit(intrinsic).immediate(transposes ? 1 : 0).at(tile.address());
     }

@@ -61,14 +61,13 @@ record Operators(LoweringContext context) {
         if (BITWISE.contains(operator)) {
             return bitwise(span, op, left, right);
         }
-        if (left.value() instanceof AveValue.Vector first && right.value() instanceof AveValue.Vector) {
-            if (!first.element().isFloat() || op == ScalarOp.FLOOR_DIVIDE) {
-                throw new Rejection(
-                        span,
-                        "vectors of %s have no `%s`".formatted(first.element(), operator),
-                        "note: vectors of floats have `+`, `-`, `*`, `/` and `%`");
-            }
-            return promoting(span, op, left, right);
+        if (left.value() instanceof AveValue.Vector first
+                && right.value() instanceof AveValue.Vector
+                && (!first.element().isFloat() || op == ScalarOp.FLOOR_DIVIDE)) {
+            throw new Rejection(
+                    span,
+                    "vectors of %s have no `%s`".formatted(first.element(), operator),
+                    "note: vectors of floats have `+`, `-`, `*`, `/` and `%`");
         }
         AveValue result = promoting(span, op, left, right);
         if (result instanceof AveValue.Scalar scalar && scalar.type().isFloat()) {

@@ -90,7 +90,6 @@ record ScalarCasts(LoweringContext context) {
         return to.isFloat() || from == ScalarType.INDEX || to.bytes() >= from.bytes();
     }
 
-    /** The type in which two operands meet. */
     static ScalarType common(Span span, ScalarType left, ScalarType right) {
         if (left == right || right == ScalarType.BOOL) {
             return left;

@@ -2,8 +2,6 @@ package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
-import dev.hone.frontend.simt.pass.TermFolding;
-import dev.hone.frontend.source.Rejection;
 import dev.hone.model.ElementType;
 
 /** Takes operands as the kinds of scalar that their places need. */
@@ -42,30 +40,6 @@ record Scalars(LoweringContext context) {
 
     Term index(Operand operand) {
         return index(integer(operand));
-    }
-
-    /** An integer, cast to an i32. */
-    Term word(Operand operand) {
-        return context.builder().convert(integer(operand).term(), ElementType.I32);
-    }
-
-    /** A static integer or bool, within a range. */
-    long constant(Operand operand, String what, long min, long max) {
-        AveValue.Scalar scalar = operand.value() instanceof AveValue.Scalar flag && flag.type() == ScalarType.BOOL
-                ? flag
-                : integer(operand);
-        if (!scalar.isStatic()) {
-            throw new Rejection(
-                    operand.span(),
-                    what + " must be static, but this is only known at run time",
-                    "use a literal, a constant or an `al.constexpr` parameter");
-        }
-        long value = TermFolding.integer(scalar.term()).orElseThrow(Rejection::silent);
-        if (value < min || value > max) {
-            String range = min == max ? Long.toString(min) : "from %d to %d".formatted(min, max);
-            throw new Rejection(operand.span(), "%s must be %s, and this is %d".formatted(what, range, value));
-        }
-        return value;
     }
 
     /** The condition of a branch or loop, as a bool. */

@@ -125,10 +125,8 @@ record Tensors(LoweringContext context) {
         boolean isElement = operand.value() instanceof AveValue.Tensor tensor
                 && tensor.layout().isSingle();
         if (isElement || !(operand.value() instanceof AveValue.Vector || operand.value() instanceof AveValue.Tensor)) {
-            store(
-                    place.address(),
-                    List.of(context.casts().assigned(operand, place.element()).term()),
-                    span);
+            Term value = context.casts().assigned(operand, place.element()).term();
+            store(place.address(), List.of(value), span);
             return;
         }
         if (operand.value() instanceof AveValue.Tensor tensor

@@ -117,12 +117,9 @@ final class ThreadBuiltins {
                 throw call.get(values.size() + 1)
                         .mismatch(isFloat ? "a float for this conversion" : "an integer for this conversion");
             }
-            values.add(call.context()
-                    .casts()
-                    .cast(
-                            value,
-                            isFloat ? ScalarType.F64 : value.type() == ScalarType.BOOL ? ScalarType.I32 : value.type())
-                    .term());
+            ScalarType printed =
+                    isFloat ? ScalarType.F64 : value.type() == ScalarType.BOOL ? ScalarType.I32 : value.type();
+            values.add(call.context().casts().cast(value, printed).term());
         }
         call.builder()
                 .emit(new Instruction.Print(format.replaceAll("(%%)|(%[-+ #0.\\d]*+)L", "$1$2"), values, call.span()));

@@ -1,5 +1,6 @@
 package dev.hone.frontend.ave.python;
 
+import com.google.common.collect.Iterables;
 import dev.hone.frontend.ave.python.Expression.Name;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
@@ -190,12 +191,8 @@ public final class Parser {
         if (header.has(0, "case") || header.has(0, "async")) {
             return header.names();
         }
-        for (int index = 0; index < header.size(); index++) {
-            if (header.has(index, "as")) {
-                return header.from(index).targets();
-            }
-        }
-        return List.of();
+        int as = Iterables.indexOf(header.list(), token -> token.is("as"));
+        return as < 0 ? List.of() : header.from(as).targets();
     }
 
     private static List<Statement> walruses(Tokens tokens) {

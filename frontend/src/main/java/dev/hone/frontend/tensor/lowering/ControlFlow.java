@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.source.Span;
@@ -268,9 +269,7 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
 
     /** Gives the variables the first of the values, and returns the others. */
     private List<Computed> rebind(List<Identifier> variables, List<Computed> values) {
-        for (int index = 0; index < variables.size(); index++) {
-            frame.bind(variables.get(index), values.get(index));
-        }
+        Streams.forEachPair(variables.stream(), values.stream(), frame::bind);
         return values.subList(variables.size(), values.size());
     }
 

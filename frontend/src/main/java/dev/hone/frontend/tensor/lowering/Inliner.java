@@ -8,7 +8,6 @@ import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.syntax.Atom;
-import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
@@ -35,9 +34,7 @@ record Inliner(
 
     List<Computed> call(Invocation.OfFunction invocation, Span span, Frame caller, Expressions callerExpressions) {
         Map<String, LocatedOperand> arguments = new HashMap<>();
-        for (Map.Entry<String, Expression> argument : invocation.arguments().entrySet()) {
-            arguments.put(argument.getKey(), callerExpressions.term(argument.getValue()));
-        }
+        invocation.arguments().forEach((name, value) -> arguments.put(name, callerExpressions.term(value)));
         FunctionDefinition definition = invocation.function();
         ResolvedFunction function = program.function(definition.name().name()).orElseThrow();
         if (program.isCut(function)) {

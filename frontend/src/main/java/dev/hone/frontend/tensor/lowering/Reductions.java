@@ -42,14 +42,10 @@ final class Reductions {
         PartialShape shape = productShape(site, left, right);
         return Unification.unify(site, AcceptedTypes.NUMBERS, List.of(left, right), shape, operands -> {
             ElementType element = productType(operands.getFirst().element());
-            Operation product = new Operation.Matmul(
-                    site.graph()
-                            .convert(operands.getFirst(), element, site.span())
-                            .value(),
-                    site.graph()
-                            .convert(operands.getLast(), element, site.span())
-                            .value());
-            return site.define(product, element, shape);
+            GraphBuilder graph = site.graph();
+            Computed a = graph.convert(operands.getFirst(), element, site.span());
+            Computed b = graph.convert(operands.getLast(), element, site.span());
+            return site.define(new Operation.Matmul(a.value(), b.value()), element, shape);
         });
     }
 

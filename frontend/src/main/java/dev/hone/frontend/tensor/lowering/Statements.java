@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import com.google.common.collect.Streams;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.syntax.Expression;
@@ -51,9 +52,7 @@ record Statements(GraphBuilder graph, Frame frame, Expressions expressions) {
         frame.check(() -> {
             List<LocatedOperand> values =
                     expressions.values(assign.values(), assign.targets().size());
-            for (int index = 0; index < values.size(); index++) {
-                assign(assign.targets().get(index), values.get(index));
-            }
+            Streams.forEachPair(assign.targets().stream(), values.stream(), this::assign);
         });
     }
 

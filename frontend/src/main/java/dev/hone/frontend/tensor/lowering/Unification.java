@@ -4,7 +4,6 @@ import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -27,13 +26,9 @@ final class Unification {
             List<LocatedOperand> terms,
             PartialShape shape,
             Function<List<Computed>, Computed> emit) {
-        Function<ElementType, Computed> emitAs = element -> {
-            List<Computed> operands = new ArrayList<>();
-            for (LocatedOperand term : terms) {
-                operands.add(Adaptation.adapt(site.graph(), term, element));
-            }
-            return emit.apply(operands);
-        };
+        Function<ElementType, Computed> emitAs = element -> emit.apply(terms.stream()
+                .map(term -> Adaptation.adapt(site.graph(), term, element))
+                .toList());
         Family family = domain == AcceptedTypes.FLOATS ? Family.FLOAT : Family.INTEGER;
         int depth = 0;
         for (LocatedOperand term : terms) {

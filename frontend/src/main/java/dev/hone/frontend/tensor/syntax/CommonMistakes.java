@@ -17,7 +17,6 @@ public final class CommonMistakes {
 
     private CommonMistakes() {}
 
-    /** The error for a name that stands where an element type should. */
     public static Diagnostic unknownElementType(Identifier name) {
         Optional<String> meant = switch (name.name().toLowerCase(Locale.ROOT)) {
             case "float", "float32", "fp32" -> Optional.of("f32");

@@ -95,7 +95,6 @@ final class Tokens {
         return tokens.get(position - 1).comment().flatMap(DivisorComment::read);
     }
 
-    /** Of the tokens taken since a position. */
     Stream<String> namesSince(int start) {
         return tokens.subList(start, position).stream()
                 .filter(token -> token.kind() == Token.Kind.NAME)
