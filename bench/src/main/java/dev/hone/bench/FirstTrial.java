@@ -26,7 +26,11 @@ final class FirstTrial {
             plan.candidate(search.propose().orElseThrow());
         }
         double seconds = (System.nanoTime() - start) / 1e9;
-        long mebibytes = peakResidentKibibytes() / 1024;
+        long peakKibibytes = Files.readAllLines(Path.of("/proc/self/status")).stream()
+                .filter(line -> line.startsWith("VmHWM:"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                .sum();
+        long mebibytes = peakKibibytes / 1024;
         int left = plan.space().variantCount();
         System.out.printf(
                 Locale.ROOT,
@@ -36,12 +40,5 @@ final class FirstTrial {
                 seconds,
                 mebibytes);
         System.exit(seconds < 2 && mebibytes < 512 ? 0 : 1);
-    }
-
-    private static long peakResidentKibibytes() throws IOException {
-        return Files.readAllLines(Path.of("/proc/self/status")).stream()
-                .filter(line -> line.startsWith("VmHWM:"))
-                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
-                .sum();
     }
 }

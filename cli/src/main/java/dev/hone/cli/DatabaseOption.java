@@ -8,9 +8,4 @@ import picocli.CommandLine.Option;
 final class DatabaseOption {
     @Option(names = "--db", paramLabel = "FILE", description = "The results database. Default: hone-out/results.db.")
     Path file = Path.of("hone-out", ResultsDatabase.FILE_NAME);
-
-    /** For a command that only reads. */
-    ResultsDatabase snapshot() {
-        return ResultsDatabase.snapshot(file);
-    }
 }

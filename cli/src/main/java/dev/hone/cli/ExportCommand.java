@@ -54,7 +54,7 @@ final class ExportCommand implements Callable<Integer> {
     public Integer call() {
         Optional<LibraryName> wanted = Optional.ofNullable(name).map(LibraryName::new);
         List<Device> behind;
-        try (ResultsDatabase snapshot = database.snapshot()) {
+        try (ResultsDatabase snapshot = ResultsDatabase.snapshot(database.file)) {
             ReExport reExport = new ReExport(snapshot, toolchain);
             behind = reExport.behind();
             if (behind.isEmpty()) {
@@ -62,16 +62,14 @@ final class ExportCommand implements Callable<Integer> {
             }
         }
         try (ResultsDatabase results = ResultsDatabase.openExisting(database.file)) {
-            behind.forEach(device -> relink(results, device));
+            for (Device device : behind) {
+                terminal.err().println("linking the winners for " + device.name() + ", which its stored library lacks");
+                Summary summary = Relink.store(toolchain.get(), results, device);
+                summary.errors().forEach(terminal::report);
+                errors.addAll(summary.errors());
+            }
             return write(results, new ReExport(results, toolchain), wanted);
         }
-    }
-
-    private void relink(ResultsDatabase results, Device device) {
-        terminal.err().println("linking the winners for " + device.name() + ", which its stored library lacks");
-        Summary summary = Relink.store(toolchain.get(), results, device);
-        summary.errors().forEach(terminal::report);
-        errors.addAll(summary.errors());
     }
 
     private int write(ResultsDatabase results, ReExport reExport, Optional<LibraryName> wanted) {

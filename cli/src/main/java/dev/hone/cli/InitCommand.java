@@ -33,7 +33,12 @@ final class InitCommand implements Callable<Integer> {
             throw HoneException.input("there is no kernel in " + path);
         }
         if (!print) {
-            write(draft);
+            try {
+                Files.writeString(draft.file(), draft.text(), StandardOpenOption.CREATE_NEW);
+            } catch (FileAlreadyExistsException _) {
+                throw HoneException.input(draft.file()
+                        + " exists already, and is left as it is; `hone init --print` shows a draft to copy from");
+            }
         }
         ObjectNode results = Terminal.object()
                 .put("file", print ? null : draft.file().toString())
@@ -43,14 +48,5 @@ final class InitCommand implements Callable<Integer> {
                 .formatted(draft.file(), String.join(", ", draft.kernels()));
         terminal.print(results, print ? draft.text() : written);
         return draft.errors().isEmpty() ? 0 : HoneException.Fault.INPUT.exitCode();
-    }
-
-    private static void write(Draft draft) throws IOException {
-        try {
-            Files.writeString(draft.file(), draft.text(), StandardOpenOption.CREATE_NEW);
-        } catch (FileAlreadyExistsException _) {
-            throw HoneException.input(draft.file()
-                    + " exists already, and is left as it is; `hone init --print` shows a draft to copy from");
-        }
     }
 }

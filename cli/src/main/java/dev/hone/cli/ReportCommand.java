@@ -62,7 +62,7 @@ final class ReportCommand implements Callable<Integer> {
 
     private Reporter read() {
         SubjectFilter filter = filters.filter();
-        try (ResultsDatabase results = database.snapshot()) {
+        try (ResultsDatabase results = ResultsDatabase.snapshot(database.file)) {
             Reporter reporter = new Reporter(results, filter);
             if (reporter.problems() == 0 && !filter.picksAll()) {
                 throw HoneException.usage(database.file

@@ -127,7 +127,7 @@ final class ResultsCommand implements Callable<Integer> {
     }
 
     private Side side(Closer closer) {
-        ResultsDatabase snapshot = closer.register(database.snapshot());
+        ResultsDatabase snapshot = closer.register(ResultsDatabase.snapshot(database.file));
         return run == null ? Side.whole(snapshot) : Side.ofRun(snapshot, run);
     }
 

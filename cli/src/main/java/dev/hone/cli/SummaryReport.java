@@ -41,19 +41,20 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
      */
     int conclude(List<HoneException> earlier, int measured, long nanos) {
         summary.errors().forEach(terminal::report);
-        print(Stream.concat(earlier.stream(), summary.errors().stream()).toList(), measured, nanos);
+        summary.results().forEach(this::explain);
+        summary.warnings().forEach(terminal::warn);
+        if (terminal.json) {
+            terminal.print(json(
+                    Stream.concat(earlier.stream(), summary.errors().stream()).toList()));
+        } else {
+            print(measured, nanos);
+        }
         return summary.errors().stream()
                 .mapToInt(error -> error.fault().exitCode())
                 .reduce(earlier.isEmpty() && summary.isSuccess() ? 0 : HoneException.Fault.INPUT.exitCode(), Math::max);
     }
 
-    private void print(List<HoneException> errors, int measured, long nanos) {
-        summary.results().forEach(this::explain);
-        summary.warnings().forEach(terminal::warn);
-        if (terminal.json) {
-            terminal.print(json(errors));
-            return;
-        }
+    private void print(int measured, long nanos) {
         PrintWriter out = terminal.out();
         for (List<TuningResult> results : byDevice()) {
             Target target = results.getFirst().plan().target();

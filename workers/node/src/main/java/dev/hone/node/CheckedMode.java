@@ -42,8 +42,8 @@ final class CheckedMode {
     /** The time that a finalist gets on a draw. Where no value decides anything, more draws would show nothing new. */
     Optional<Duration> budget(Checked checked, Draw draw, Duration timeout) {
         Duration first = timeout.dividedBy(session.isOnGpu() ? GPU_SHARE : CPU_SHARE);
-        if (draw.equals(Draw.FIRST) || draw.set() == InputSet.LARGE) {
-            return Optional.of(draw.equals(Draw.FIRST) ? first : first.dividedBy(FURTHER_SHARE));
+        if (draw.isFirst() || draw.set() == InputSet.LARGE) {
+            return Optional.of(draw.isFirst() ? first : first.dividedBy(FURTHER_SHARE));
         }
         return Optional.of(first.dividedBy(FURTHER_SHARE * FURTHER_SHARE))
                 .filter(_ -> checked.dataDependent() && draw.set() != InputSet.NOT_FINITE);
@@ -125,7 +125,7 @@ final class CheckedMode {
         Map<Boolean, Long> minBlocks = new HashMap<>();
         known.forEach((run, result) -> {
             if (run.kernel.equals(checked.key()) && result.reply instanceof Reply.Covered covered) {
-                minBlocks.merge(run.draw.equals(Draw.FIRST), covered.blocks(), Math::min);
+                minBlocks.merge(run.draw.isFirst(), covered.blocks(), Math::min);
             }
         });
         return Optional.of(

@@ -63,7 +63,7 @@ final class Fixtures {
 
     private Written write(Draw draw, Duration timeout) throws ProblemSession.NoReference {
         List<Double> sizes = List.of();
-        if (!draw.equals(Draw.FIRST)) {
+        if (!draw.isFirst()) {
             get(Draw.FIRST, timeout);
             sizes = first().sizes();
         }

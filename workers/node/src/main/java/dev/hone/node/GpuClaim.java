@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,10 +17,6 @@ import java.util.concurrent.ConcurrentHashMap;
 record GpuClaim(Card card, Path file, FileChannel lock, Optional<Object> inode) implements AutoCloseable {
     /** Closing any descriptor of a file drops the process's lock on it, so one that is held is not opened again. */
     private static final Set<String> HELD = ConcurrentHashMap.newKeySet();
-
-    static Optional<GpuClaim> firstFree(List<Card> cards) {
-        return cards.stream().flatMap(card -> of(card).stream()).findFirst();
-    }
 
     /** Empty if a worker holds the card. */
     static Optional<GpuClaim> of(Card card) {

@@ -67,7 +67,8 @@ public final class Gpus {
     public static GpuDevice discover(KernelSource kernelSource, String target) {
         Selector selector = Selector.of(target).orElseThrow();
         List<Card> cards = suitable(selector, survey(kernelSource, selector.vendor()));
-        Optional<GpuClaim> free = GpuClaim.firstFree(cards);
+        Optional<GpuClaim> free =
+                cards.stream().flatMap(each -> GpuClaim.of(each).stream()).findFirst();
         free.ifPresent(GpuClaim::close);
         Card card = free.map(GpuClaim::card).orElse(cards.getFirst());
         return describe(card, selector.on(card).orElseThrow());

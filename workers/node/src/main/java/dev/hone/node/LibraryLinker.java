@@ -67,7 +67,6 @@ public record LibraryLinker(Compiler compiler, Path directory) {
         }
     }
 
-    /** Where the shared library is left. */
     Path shared(LibraryName name) {
         return directory.resolve(name.shared());
     }

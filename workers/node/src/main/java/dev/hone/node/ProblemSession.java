@@ -199,11 +199,6 @@ final class ProblemSession {
         }
     }
 
-    /** Has the runner let go of the fixtures that it holds in memory. */
-    void releaseFixtures() {
-        ask(new Request.Release(), MAX_LOAD_TIME);
-    }
-
     private CompiledKernel entry(Code code) {
         return ((KernelSource.Built) requireNonNull(compiled.get(code))).entry();
     }
@@ -216,7 +211,7 @@ final class ProblemSession {
         Request request = new Request.Time(timed, entries, time, mode, problem.cache());
         // Each runs about a dozen times at least, which the deadline's own margin covers unless the kernel is slow.
         long nanos = candidates.stream()
-                .mapToLong(candidate -> checkNanos.getOrDefault(candidate.code(), 0L))
+                .mapToLong(candidate -> checkTime(candidate).toNanos())
                 .reduce(plainNanos(), Math::max);
         Duration slowest = Duration.ofNanos(12 * nanos * timed.size());
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());

@@ -9,6 +9,7 @@ import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.runner.Deviation;
 import dev.hone.runner.InputSet;
+import dev.hone.runner.Request;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -169,7 +170,7 @@ final class RejectionAdvice {
         try {
             return passes(candidate, narrower, _ -> false, timeout);
         } finally {
-            session.releaseFixtures();
+            session.ask(new Request.Release(), Supervisor.MAX_LOAD_TIME);
             narrower.fixtures().discard();
         }
     }

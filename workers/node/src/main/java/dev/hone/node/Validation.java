@@ -94,7 +94,7 @@ final class Validation {
             for (Fixture fixture : fixtures.get(draw, timeout).stream().toList()) {
                 Optional<Fault> fault = check(candidate, draw, fixture, deadline);
                 Duration taken = session.checkTime(candidate);
-                if (fault.isEmpty() && draw.equals(Draw.FIRST) && taken.compareTo(SLOW) > 0) {
+                if (fault.isEmpty() && draw.isFirst() && taken.compareTo(SLOW) > 0) {
                     fault = checkBlocks(candidate, draw, fixture, taken, timeout);
                 }
                 if (fault.isPresent()) {

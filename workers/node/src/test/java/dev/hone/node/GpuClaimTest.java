@@ -20,7 +20,7 @@ class GpuClaimTest {
             Files.delete(first.file());
             try (GpuClaim second = first.renewed()) {
                 assertThat(second.file()).exists().hasParent(UserDirectory.find());
-                assertThat(GpuClaim.firstFree(List.of(card))).isEmpty();
+                assertThat(GpuClaim.of(card)).isEmpty();
                 Files.delete(second.file());
             }
         }

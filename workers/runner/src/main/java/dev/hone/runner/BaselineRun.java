@@ -43,7 +43,7 @@ final class BaselineRun implements OracleRun {
         try (Arena temporary = Arena.ofConfined()) {
             Buffers buffers = new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END);
             // Unless a value decides a branch or an address, further inputs show nothing that the first did not.
-            boolean thorough = isFirst() || checked.dataDependent();
+            boolean thorough = request.draw().isFirst() || checked.dataDependent();
             Optional<String> fault = thorough ? checkedFault(temporary, buffers) : Optional.empty();
             if (fault.isPresent()) {
                 return fault;
@@ -66,10 +66,6 @@ final class BaselineRun implements OracleRun {
         }
     }
 
-    private boolean isFirst() {
-        return request.draw().equals(Draw.FIRST);
-    }
-
     /** On further inputs, an access out of bounds shows that they are not valid. A race is left for the finalists' own check. */
     private Optional<String> checkedFault(Arena temporary, Buffers buffers) {
         InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
@@ -78,7 +74,7 @@ final class BaselineRun implements OracleRun {
         CallResult result =
                 hostKernels.withOwnDeadline(() -> checkedRun.run(CHECKED_TIME, garbage, () -> buffers.reset(garbage)));
         return result.status() != 0
-                        && (isFirst()
+                        && (request.draw().isFirst()
                                 || checked.faults()
                                         .get(result.status() - 1)
                                         .message()

@@ -33,6 +33,10 @@ public record Draw(InputSet set, int round, int input, List<Double> values, Opti
         this(set, round, input, List.of(), Optional.empty());
     }
 
+    public boolean isFirst() {
+        return equals(FIRST);
+    }
+
     boolean targets(int other) {
         return input == ALL || input == other;
     }

@@ -39,7 +39,6 @@ public final class Draws {
         inputs = Input.of(problem);
     }
 
-    /** The draws that are timed. */
     public List<Draw> timed() {
         return rounds(InputSet.RANDOM, any(Input::isSwept) ? IntegerInputs.SWEEP_ROUNDS : 1)
                 .toList();

@@ -75,11 +75,7 @@ final class FixtureWriter {
                 return finish(outputs.get());
             }
         }
-        return isFirst() ? refusal(oracle.explain(fault) + describePositions()) : skipped();
-    }
-
-    private boolean isFirst() {
-        return request.draw().equals(Draw.FIRST);
+        return request.draw().isFirst() ? refusal(oracle.explain(fault) + describePositions()) : skipped();
     }
 
     /** The oracle's outputs on the first inputs that it accepts. */
@@ -93,7 +89,7 @@ final class FixtureWriter {
             }
             List<Tolerances> outputs = oracle.outputs();
             if (set != InputSet.INTEGERS || outputs.stream().allMatch(Tolerances::isExact)) {
-                if (isFirst()
+                if (request.draw().isFirst()
                         && !fault.isEmpty()
                         && Input.of(problem).stream().anyMatch(input -> input.isFreeInteger() && input.isDrawn())) {
                     warnings.add(
@@ -166,7 +162,7 @@ final class FixtureWriter {
     }
 
     private Reply finish(List<Tolerances> outputs) throws IOException {
-        if (isFirst() && !comparesSomething(outputs)) {
+        if (request.draw().isFirst() && !comparesSomething(outputs)) {
             return refusal("the reference has no finite result on the test inputs, so nothing can be checked; "
                     + new FiniteRange(problem, oracle, inputs).advice());
         }
@@ -189,7 +185,7 @@ final class FixtureWriter {
             } else {
                 outputs.get(index).allow(allowed, problem.oracle().traits(), problem.tolerance());
             }
-            if (isFirst()) {
+            if (request.draw().isFirst()) {
                 warnIfWeak(output, outputs.get(index), allowed);
             }
             write(fixture.lowest(index), allowed.lowest());

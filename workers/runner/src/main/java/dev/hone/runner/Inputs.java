@@ -85,9 +85,8 @@ final class Inputs {
 
     private static void clear(Elements elements, Input input) {
         Contents.Range ends = input.ends(1);
-        for (long index = 0; index < elements.count(); index++) {
-            elements.set(index, Math.clamp(0.0, ends.low(), ends.high()));
-        }
+        elements.set(0, Math.clamp(0.0, ends.low(), ends.high()));
+        elements.repeatFirst();
     }
 
     private void drawIntegers(Elements elements, Input input, Recipe recipe, SplittableRandom random) {

@@ -35,7 +35,6 @@ public sealed interface Request extends Serializable {
     record Prepare(Problem problem, List<CompiledKernel> kernels, Draw draw, Fixture fixture, List<Double> usualSizes)
             implements Request {}
 
-    /** Check a kernel. */
     record Check(Fixture fixture, CompiledKernel kernel) implements Request {}
 
     /** Run a kernel in checked mode, on as many of its blocks as the budget allows. */

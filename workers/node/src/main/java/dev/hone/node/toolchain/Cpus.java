@@ -73,7 +73,6 @@ public final class Cpus {
                 cacheBytes(2).orElse(512L << 10));
     }
 
-    /** Those of this machine. */
     static List<String> ownExtensions() {
         return cpuInfo("flags")
                 .map(Cpus::extensions)

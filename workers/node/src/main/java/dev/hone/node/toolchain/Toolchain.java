@@ -195,7 +195,6 @@ public final class Toolchain {
         return Resources.toString(Resources.getResource(Toolchain.class, name), StandardCharsets.UTF_8);
     }
 
-    /** A command with further arguments. */
     static List<String> with(List<String> command, String... more) {
         List<String> longer = new ArrayList<>(command);
         longer.addAll(List.of(more));
