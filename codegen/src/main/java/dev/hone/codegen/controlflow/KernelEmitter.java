@@ -60,10 +60,7 @@ public final class KernelEmitter {
         module.function(
                 MlirModule.ENTRY, MlirModule.Linkage.PUBLIC, List.of(Type.POINTER, Type.POINTER), (ir, arguments) -> {
                     Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
-                    List<Ssa> pointers = new ArrayList<>();
-                    for (int index = 0; index < count; index++) {
-                        pointers.add(table.plus(index).load());
-                    }
+                    List<Ssa> pointers = new ArrayList<>(table.loadEach(count));
                     pointers.add(arguments.getLast());
                     return ir.call(body, pointers, Type.I32).getFirst();
                 });

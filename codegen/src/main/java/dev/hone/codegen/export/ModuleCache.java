@@ -39,7 +39,10 @@ final class ModuleCache {
     Ssa findOrLoad(Ssa context) {
         List<Ssa> mutex = List.of(head().plus(1).address());
         ir.callExternal("pthread_mutex_lock", mutex, Type.I32);
-        Ssa found = find(context);
+        Ssa found = ir.loopWhile(
+                head().load(),
+                at -> isOthers(at, context),
+                at -> field(at, NEXT).load());
         entry.store(found);
         Ssa status = steps.only(DriverLoader.isNull(ir, found), () -> add(context));
         ir.callExternal("pthread_mutex_unlock", mutex, Type.I32);
@@ -61,13 +64,6 @@ final class ModuleCache {
 
     private Pointer field(Ssa entry, int index) {
         return new Pointer(ir, entry, Type.POINTER).plus(index);
-    }
-
-    private Ssa find(Ssa context) {
-        return ir.loopWhile(
-                head().load(),
-                at -> isOthers(at, context),
-                at -> field(at, NEXT).load());
     }
 
     /** Whether there is an entry, and it is of another context. */

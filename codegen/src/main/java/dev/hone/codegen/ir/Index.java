@@ -76,7 +76,6 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
         return atom.extent() == 1 ? ZERO : new Index(0, ImmutableMap.of(atom, 1L));
     }
 
-    /** The counter of each of some loops. */
     public static List<Index> counters(List<Long> extents) {
         return IntStream.range(0, extents.size())
                 .mapToObj(loop -> of(new Counter(loop, extents.get(loop))))
@@ -121,7 +120,6 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
         return factor == 1 || equals(ZERO) ? this : map(constant * factor, coefficient -> coefficient * factor);
     }
 
-    /** With each counter replaced. */
     public Index substitute(Function<Counter, Index> counters) {
         Index result = of(constant);
         for (Map.Entry<Atom, Long> term : terms.entrySet()) {

@@ -128,7 +128,6 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
         return loops.get(loop).reduced;
     }
 
-    /** The loops that are reduced, or those that are not. */
     public List<Integer> loops(boolean reduced) {
         return IntStream.range(0, loops.size())
                 .filter(loop -> reduces(loop) == reduced)

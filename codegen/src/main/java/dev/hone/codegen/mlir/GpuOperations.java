@@ -45,7 +45,6 @@ public record GpuOperations(Ir ir) {
         return ir.assign(left.type(), "%s %s, %s overflow<nsw> : %s".formatted(operation, left, right, left.type()));
     }
 
-    /** The same bits as another type. */
     public Ssa bitcast(Ssa value, Type type) {
         return value.type().equals(type)
                 ? value

@@ -56,7 +56,6 @@ public final class MlirModule {
         return prefix + "_" + role + symbols++;
     }
 
-    /** Defines a function that returns nothing. */
     public void procedure(String name, Linkage linkage, List<Type> parameters, BiConsumer<Ir, List<Ssa>> body) {
         define(name, linkage, procedureText(linkage, parameters, body));
     }

@@ -2,7 +2,6 @@ package dev.hone.codegen.mlir;
 
 import dev.hone.model.CpuCode;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Runs the parts of some work on the thread pool. The parts are fixed, so results do not depend on how many threads come. */
@@ -16,21 +15,13 @@ public final class ParallelFor {
             return;
         }
         Pointer table = Pointer.table(ir, pointers);
-        String task = task(ir.module(), function, pointers.size());
+        String task = ir.module().newSymbol("task");
+        ir.module()
+                .procedure(task, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.I64), (inner, arguments) -> {
+                    Pointer given = new Pointer(inner, arguments.getFirst(), Type.POINTER);
+                    call(inner, function, given.loadEach(pointers.size()), arguments.getLast());
+                });
         ir.callExternal(CpuCode.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.constant(parts)));
-    }
-
-    /** Defines {@code task(table, part)}, which passes the table's pointers on. */
-    private static String task(MlirModule module, String function, int pointerCount) {
-        String name = module.newSymbol("task");
-        module.procedure(name, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.I64), (ir, arguments) -> {
-            Pointer table = new Pointer(ir, arguments.getFirst(), Type.POINTER);
-            List<Ssa> pointers = IntStream.range(0, pointerCount)
-                    .mapToObj(index -> table.plus(index).load())
-                    .toList();
-            call(ir, function, pointers, arguments.getLast());
-        });
-        return name;
     }
 
     private static void call(Ir ir, String function, List<Ssa> pointers, Ssa part) {

@@ -47,6 +47,11 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         return load(1, 1);
     }
 
+    /** Consecutive elements, as scalars. */
+    public List<Ssa> loadEach(int count) {
+        return IntStream.range(0, count).mapToObj(index -> plus(index).load()).toList();
+    }
+
     /** Loads the first {@code active} lanes. The others are zero, and their memory is not touched. */
     public Ssa load(int lanes, int active) {
         Type type = element.withLanes(lanes);
@@ -56,7 +61,6 @@ public record Pointer(Ir ir, Ssa address, Type element) {
                 : load(ir.mask(lanes, active));
     }
 
-    /** Loads the lanes in which a mask is true. */
     public Ssa load(Ssa mask) {
         return masked("load", address, mask);
     }

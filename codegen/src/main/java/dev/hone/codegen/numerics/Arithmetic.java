@@ -30,7 +30,6 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
         return ir.constant(precision.register(type).withLanes(lanes), value);
     }
 
-    /** What a reduction starts from. */
     public Ssa identity(ScalarOp function, ElementType type, int lanes) {
         return constant(type, lanes, function.identity(type));
     }

@@ -4,6 +4,7 @@ import com.google.common.math.LongMath;
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.model.ElementType;
@@ -86,11 +87,11 @@ record Summation(
                     elements -> List.of(ir.add(elements.getLast(), term.apply(elements))));
             return;
         }
-        inBlocks(
-                ir,
-                extents.get(reduced),
-                LongMath.pow(BLOCK, temporaries.size()),
-                (start, length) -> part(start, length).addTo(sums, temporaries));
+        inBlocks(ir, extents.get(reduced), LongMath.pow(BLOCK, temporaries.size()), (start, length) -> {
+            Buffer block = temporaries.getFirst();
+            part(start, length).blocked(block, temporaries.subList(1, temporaries.size()));
+            loops.map(List.of(block), sums, elements -> ir.add(elements.getLast(), elements.getFirst()));
+        });
     }
 
     /** Gives the body the start and the length of each block of some terms, in order. The last may be shorter. */
@@ -105,14 +106,6 @@ record Summation(
         }
     }
 
-    private void addTo(Buffer sums, List<Buffer> temporaries) {
-        blocked(temporaries.getFirst(), temporaries.subList(1, temporaries.size()));
-        loops.map(
-                List.of(temporaries.getFirst()),
-                sums,
-                elements -> loops.ir().add(elements.getLast(), elements.getFirst()));
-    }
-
     private Summation part(Ssa start, long length) {
         List<Long> shorter = new ArrayList<>(extents);
         shorter.set(reduced, length);
@@ -120,6 +113,11 @@ record Summation(
                 .map(input -> input.shifted(input.loops().indexOf(reduced), start))
                 .toList();
         return new Summation(loops, nest, shorter, reduced, moved, walk, term);
+    }
+
+    private void clear(Buffer buffer) {
+        Type held = loops.precision().register(buffer.type().element());
+        loops.map(List.of(), buffer, _ -> loops.ir().constant(held, 0));
     }
 
     private void compensated(Buffer sums, Buffer losses) {
@@ -138,13 +136,5 @@ record Summation(
             Ssa lost = elements.getFirst();
             return ir.select(ir.compare("ord", lost, lost), ir.add(elements.getLast(), lost), elements.getLast());
         });
-    }
-
-    private void clear(Buffer buffer) {
-        loops.map(
-                List.of(),
-                buffer,
-                _ -> loops.ir()
-                        .constant(loops.precision().register(buffer.type().element()), 0));
     }
 }

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -19,6 +20,8 @@ import java.util.function.Predicate;
  * bf16 value is not rounded until it is cast.
  */
 public final class NarrowValues {
+    private static final Set<ElementType> SHORT_INTEGERS = Set.of(ElementType.I8, ElementType.U8, ElementType.I16);
+
     private final Predicate<ElementType> followedTypes;
     private final Map<Value, ElementType> known = new HashMap<>();
 
@@ -51,7 +54,7 @@ public final class NarrowValues {
         if (!followedTypes.test(term.type())) {
             return Optional.empty();
         }
-        if (isShortInteger(term.type())) {
+        if (SHORT_INTEGERS.contains(term.type())) {
             return Optional.of(ElementType.I16);
         }
         if (term instanceof Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands)
@@ -64,9 +67,5 @@ public final class NarrowValues {
                     : exactType(formula, operand).filter(_ -> keepsValue);
         }
         return term instanceof Load load && load.padsWithZeros() ? exactType(load.source()) : Optional.empty();
-    }
-
-    private static boolean isShortInteger(ElementType type) {
-        return type == ElementType.I8 || type == ElementType.U8 || type == ElementType.I16;
     }
 }

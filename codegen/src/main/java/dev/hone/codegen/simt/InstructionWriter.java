@@ -32,6 +32,10 @@ public abstract class InstructionWriter {
         return register;
     }
 
+    public List<Register> zeroedVariables(ElementType type, long count) {
+        return Stream.generate(() -> variable(Term.of(type, 0))).limit(count).toList();
+    }
+
     public void assign(Register variable, Term value) {
         emit(new Instruction.Assign(variable, value));
     }

@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -77,9 +78,7 @@ record ElementwiseLoops(
                             .toList();
                     // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
                     // happens at every step when the result was allocated right after a source.
-                    for (int index = 0; index < joined.size(); index++) {
-                        store.put(joined.get(index), values.get(index));
-                    }
+                    Streams.forEachPair(joined.stream(), values.stream(), store::put);
                 }));
     }
 }

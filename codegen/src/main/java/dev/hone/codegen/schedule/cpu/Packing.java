@@ -139,7 +139,8 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                                     .plus(offset),
                             tiling.tileColumns()));
         }));
-        if (transposition.isEmpty() || !isKWholeVectors()) {
+        boolean wholeVectors = tiling.blockK() % lanes == 0 && matmul.k() % lanes == 0;
+        if (transposition.isEmpty() || !wholeVectors) {
             ir.loop(
                     rest,
                     kRange.to(),
@@ -231,10 +232,6 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                 .filter(count -> count > 0)
                 .distinct()
                 .forEach(count -> ir.when(ir.compare("eq", remainder, count), () -> body.accept(end, (int) count)));
-    }
-
-    private boolean isKWholeVectors() {
-        return tiling.blockK() % tiling.lanes() == 0 && matmul.k() % tiling.lanes() == 0;
     }
 
     private static void storeRows(List<Ssa> rows, Pointer first, long stride) {

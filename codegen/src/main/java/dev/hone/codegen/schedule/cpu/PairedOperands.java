@@ -44,9 +44,7 @@ enum PairedOperands {
     /** Pairs up a packed row in place. It has room for whole cache lines. */
     void joinRow(Pointer row, Ssa length) {
         Ir ir = row.ir();
-        ir.when(
-                ir.compare("ne", ir.apply("arith.andi", length, 1), 0),
-                () -> row.plus(length).store(ir.constant(row.element(), 0)));
+        ir.when(ir.compare("ne", ir.and(length, 1), 0), () -> row.plus(length).store(ir.constant(row.element(), 0)));
         ir.loop(
                 ir.constant(0),
                 length,
@@ -68,10 +66,8 @@ enum PairedOperands {
             for (long offset = 0; offset < width; offset += lanes) {
                 Ssa high = ir.apply("arith.shli", half(second.plus(offset), lanes), 16);
                 joined.plus(offset)
-                        .store(ir.apply(
-                                "arith.ori",
-                                half(first.plus(offset), lanes),
-                                ir.select(paired, high, ir.constant(high.type(), 0))));
+                        .store(ir.or(
+                                half(first.plus(offset), lanes), ir.select(paired, high, ir.constant(high.type(), 0))));
             }
         });
     }

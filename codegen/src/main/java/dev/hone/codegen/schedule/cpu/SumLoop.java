@@ -22,7 +22,6 @@ record SumLoop(long run) {
     static final SumLoop UNCUT = new SumLoop(0);
 
     /** Adds one vector of accumulators in memory to its totals. */
-    @FunctionalInterface
     interface Carry {
         void emit(Pointer accumulator, Pointer total, int lanes, int active);
     }

@@ -45,7 +45,6 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
                     .getFirst();
             kernel.addProduct(sum, left, right);
         });
-        Chunk result = Chunk.point(at);
-        formulas.storeSums(matmul, context.output(), result, List.of(sum));
+        formulas.storeSums(matmul, context.output(), Chunk.point(at), List.of(sum));
     }
 }

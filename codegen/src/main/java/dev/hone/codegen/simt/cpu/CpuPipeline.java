@@ -77,10 +77,8 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
     /** The entry's pointers, and then those of the temporaries. */
     private Ssa slots(Ir ir, Ssa arguments, Pointer temporaries) {
         Pointer given = new Pointer(ir, arguments, Type.POINTER);
-        List<Ssa> slots = new ArrayList<>();
-        pipeline.signature()
-                .parameters()
-                .forEach(_ -> slots.add(given.plus(slots.size()).load()));
+        List<Ssa> slots =
+                new ArrayList<>(given.loadEach(pipeline.signature().parameters().size()));
         for (Pipeline.Temporary temporary : pipeline.temporaries()) {
             slots.add(temporaries.plus(temporary.offset()).address());
         }

@@ -55,18 +55,13 @@ final class LocalMemories {
             return List.of(instruction);
         }
         return IntStream.range(0, access.count())
-                .mapToObj(index -> element(access, index))
+                .<Instruction>mapToObj(index -> switch (access) {
+                    case Instruction.Load load ->
+                        new Instruction.Load(List.of(load.results().get(index)), place(access, index), load.origin());
+                    case Instruction.Store store ->
+                        new Instruction.Store(List.of(store.values().get(index)), place(access, index), store.origin());
+                })
                 .toList();
-    }
-
-    private Instruction element(Access access, int index) {
-        Address place = place(access, index);
-        return switch (access) {
-            case Instruction.Load load ->
-                new Instruction.Load(List.of(load.results().get(index)), place, load.origin());
-            case Instruction.Store store ->
-                new Instruction.Store(List.of(store.values().get(index)), place, store.origin());
-        };
     }
 
     private Address place(Access access, long index) {

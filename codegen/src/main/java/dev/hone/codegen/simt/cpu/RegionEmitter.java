@@ -69,16 +69,12 @@ record RegionEmitter(
             lanes.set(counter, counter.plus(loop.step()));
         };
         lanes.set(counter, loop.start());
-        if (isUnrolled(loop)) {
-            LongStream.range(0, divergence.iterations(loop).orElseThrow()).forEach(_ -> iteration.accept(mask));
+        long count = divergence.iterations(loop).orElse(Long.MAX_VALUE);
+        if (count <= unroll && count * size(loop.body()) <= unroll) {
+            LongStream.range(0, count).forEach(_ -> iteration.accept(mask));
         } else {
             loop(counter.apply(ScalarOp.LESS, loop.stop()), mask, iteration);
         }
-    }
-
-    private boolean isUnrolled(Instruction.For loop) {
-        return divergence.iterations(loop).stream()
-                .anyMatch(count -> count <= unroll && count * size(loop.body()) <= unroll);
     }
 
     private long size(List<Instruction> body) {

@@ -2,6 +2,7 @@ package dev.hone.codegen.simt.cpu;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -24,8 +25,7 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
         long step = step(load);
         List<Ssa> values;
         if (step == 0) {
-            Pointer first = first(load);
-            values = each(load, index -> first.plus(index).load());
+            values = first(load).loadEach(load.count());
         } else if (step >= load.count() && step <= WIDEST_STEP) {
             values = mask.ifFull(
                     () -> loadSpan(load, (int) step),
@@ -33,9 +33,7 @@ record Transfers(Ir ir, Divergence divergence, Lanes lanes, Map<Memory, Ssa> mem
         } else {
             values = gather(load, mask);
         }
-        for (int index = 0; index < values.size(); index++) {
-            lanes.write(load.results().get(index), values.get(index));
-        }
+        Streams.forEachPair(load.results().stream(), values.stream(), lanes::write);
     }
 
     private List<Ssa> loadSpan(Access access, int step) {

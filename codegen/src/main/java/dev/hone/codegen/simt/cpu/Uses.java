@@ -11,16 +11,14 @@ import java.util.Set;
 record Uses(Set<Register> read, Set<Register> written) {
     static Uses of(List<Instruction> body) {
         Uses uses = new Uses(new LinkedHashSet<>(), new LinkedHashSet<>());
-        body.stream().flatMap(Instruction::withNested).forEach(uses::add);
+        body.stream().flatMap(Instruction::withNested).forEach(instruction -> {
+            instruction.terms().flatMap(Term::registers).forEach(uses.read::add);
+            uses.written.addAll(instruction.declared());
+            if (instruction instanceof Instruction.Assign(Register register, Term _)) {
+                uses.read.add(register);
+                uses.written.add(register);
+            }
+        });
         return uses;
-    }
-
-    private void add(Instruction instruction) {
-        instruction.terms().flatMap(Term::registers).forEach(read::add);
-        written.addAll(instruction.declared());
-        if (instruction instanceof Instruction.Assign(Register register, Term _)) {
-            read.add(register);
-            written.add(register);
-        }
     }
 }

@@ -9,6 +9,7 @@ import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
 import static dev.hone.model.ElementType.I32;
 import static dev.hone.model.ElementType.I64;
 
+import com.google.common.collect.Streams;
 import com.google.common.math.LongMath;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
@@ -75,14 +76,10 @@ final class AsyncCopies {
     /** A copy that finds the queue full lands at once, as any copy may. */
     void start(Replacement code) {
         Route route = new Route(code.address().memory(), code.immediate(0));
-        List<Register> data = Stream.generate(() -> code.variable(Term.of(I32, 0)))
-                .limit(route.words)
-                .toList();
+        List<Register> data = code.zeroedVariables(I32, route.words);
         code.when(code.operand(0).apply(NOT_EQUAL, 0), () -> {
             List<Term> read = code.load(code.source(), I32, route.words);
-            for (int word = 0; word < route.words; word++) {
-                code.assign(data.get(word), read.get(word));
-            }
+            Streams.forEachPair(data.stream(), read.stream(), code::assign);
         });
         Term waits = code.variable(started.apply(SUBTRACT, landed).apply(LESS, capacity));
         code.store(

@@ -77,9 +77,7 @@ final class RawBuffers {
     }
 
     private List<Register> read(Replacement code, int count) {
-        List<Register> words = Stream.generate(() -> code.variable(Term.of(I32, 0)))
-                .limit(count)
-                .toList();
+        List<Register> words = code.zeroedVariables(I32, count);
         access(code, described, count, (address, word) -> code.assign(words.get(word), code.load(I32, address)));
         return words;
     }

@@ -1,5 +1,6 @@
 package dev.hone.codegen.simt.gpu;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
@@ -34,9 +35,7 @@ record CallSite(Instruction.Call call, GpuOperations operations, TermEmitter ter
     }
 
     void results(List<Ssa> values) {
-        for (int index = 0; index < values.size(); index++) {
-            terms.set(call.results().get(index), values.get(index));
-        }
+        Streams.forEachPair(call.results().stream(), values.stream(), terms::set);
     }
 
     /** By an intrinsic whose result is a scalar, or a vector of all the call's. */

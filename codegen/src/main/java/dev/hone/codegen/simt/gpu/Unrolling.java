@@ -44,7 +44,8 @@ final class Unrolling {
         if (size > limit(loop) || written + size > MAX_IN_A_KERNEL) {
             return OptionalLong.empty();
         }
-        written += count.getAsLong() * ownSize(loop.body());
+        long ownSize = loop.body().stream().flatMap(Instruction::withNested).count();
+        written += count.getAsLong() * ownSize;
         return count;
     }
 
@@ -60,10 +61,6 @@ final class Unrolling {
             size += 1 + inside;
         }
         return Math.max(1, size);
-    }
-
-    private static long ownSize(List<Instruction> body) {
-        return body.stream().flatMap(Instruction::withNested).count();
     }
 
     private long limit(Instruction.For loop) {

@@ -42,7 +42,6 @@ public record Functions(KernelBuilder kernel) {
         return Term.of(held(type), Arithmetic.number(value));
     }
 
-    /** What a reduction starts from. */
     public static Term identity(ScalarOp function, ElementType type) {
         return Term.of(held(type), function.identity(type));
     }

@@ -67,7 +67,6 @@ public final class KernelBuilder extends InstructionWriter {
                         : sum.plus(left.apply(MULTIPLY, right)));
     }
 
-    /** Whether two bools both hold. */
     public static Term both(Term left, Term right) {
         return left.equals(TRUE) ? right : right.equals(TRUE) ? left : left.apply(AND, right);
     }
@@ -95,15 +94,14 @@ public final class KernelBuilder extends InstructionWriter {
     /** The value of the thread whose index differs in the bits of {@code mask}. The whole warp must be here. */
     public Term shuffleXor(Term value, int mask) {
         Term word = value.type().bytes() < Integer.BYTES && !value.type().isFloat() ? value.to(I32) : value;
-        return call(Intrinsic.SHUFFLE_XOR, word, Term.of(I32, mask), Term.of(I32, gpu.warp()))
-                .to(value.type());
+        Register result = new Register("result", word.type());
+        List<Term> operands = List.of(word, Term.of(I32, mask), Term.of(I32, gpu.warp()));
+        call(Intrinsic.SHUFFLE_XOR, List.of(result), operands, List.of());
+        return result.to(value.type());
     }
 
-    /** Of an intrinsic whose one result has the type of its first operand. */
-    Term call(Intrinsic intrinsic, Term... operands) {
-        Register result = new Register("result", operands[0].type());
-        emit(new Instruction.Call(intrinsic, List.of(result), List.of(operands), List.of(), Optional.empty(), origin));
-        return result;
+    public void call(Intrinsic intrinsic, List<Register> results, List<Term> operands, List<Long> immediates) {
+        emit(new Instruction.Call(intrinsic, results, operands, immediates, Optional.empty(), origin));
     }
 
     /** Of an element of a buffer. A scalar parameter has no address. */

@@ -5,13 +5,11 @@ import static dev.hone.model.ElementType.I32;
 
 import com.google.common.collect.Streams;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
-import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The registers in which products are added up. */
@@ -23,12 +21,6 @@ final class MatmulAccumulators {
         return element.bytes() >= Integer.BYTES ? element : element.isFloat() ? F32 : I32;
     }
 
-    static List<Register> zeros(KernelBuilder kernel, ElementType type, long count) {
-        return Stream.generate(() -> kernel.variable(Term.of(type, 0)))
-                .limit(count)
-                .toList();
-    }
-
     /** Calls a matrix intrinsic, whose last operands and results are the sums. */
     static void addProducts(
             KernelBuilder kernel, Intrinsic intrinsic, List<Register> sums, List<Term> first, List<Term> second) {
@@ -37,7 +29,7 @@ final class MatmulAccumulators {
         List<Register> results = Stream.generate(() -> new Register("sum", F32))
                 .limit(sums.size())
                 .toList();
-        kernel.emit(new Instruction.Call(intrinsic, results, operands, List.of(), Optional.empty(), kernel.origin()));
+        kernel.call(intrinsic, results, operands, List.of());
         Streams.forEachPair(sums.stream(), results.stream(), kernel::assign);
     }
 }

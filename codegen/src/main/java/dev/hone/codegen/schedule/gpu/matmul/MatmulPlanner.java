@@ -33,20 +33,13 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
 
     public static StageKernels choose(Stage.Matmul matmul, GpuOptions options) {
         MatmulOperands operands = MatmulOperands.of(matmul, options.storage());
-        return new MatmulPlanner(
-                        operands,
-                        options.gpu(),
-                        options.maxSharedBytes(),
-                        options.choices().forMatmul(matmul))
-                .choose();
-    }
-
-    private MatmulMethod choose() {
-        long thin = Math.min(matmul().rows(), matmul().columns());
+        Choices choices = options.choices().forMatmul(matmul);
+        MatmulPlanner planner = new MatmulPlanner(operands, options.gpu(), options.maxSharedBytes(), choices);
+        long thin = Math.min(matmul.rows(), matmul.columns());
         return thin <= SKINNY
                         && choices.flag(Knobs.STREAM, thin <= (operands.half().isPresent() ? 4 : 8))
-                ? streaming()
-                : tiling();
+                ? planner.streaming()
+                : planner.tiling();
     }
 
     private Tiling tiling() {

@@ -36,7 +36,7 @@ final class MfmaWarpMatmul implements WarpMatmul {
         this.warp = warp;
         intrinsic = element == BF16 ? Intrinsic.MFMA_16X16X16_BF16 : Intrinsic.MFMA_16X16X16_F16;
         for (int strip = 0; strip < warp.strips(); strip++) {
-            sums.add(Lists.partition(MatmulAccumulators.zeros(kernel, F32, warp.columns() / SQUARE * 4), 4));
+            sums.add(Lists.partition(kernel.zeroedVariables(F32, warp.columns() / SQUARE * 4), 4));
         }
     }
 

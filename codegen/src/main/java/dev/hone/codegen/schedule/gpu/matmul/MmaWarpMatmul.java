@@ -33,7 +33,7 @@ final class MmaWarpMatmul implements WarpMatmul {
         this.warp = warp;
         intrinsic = element == BF16 ? Intrinsic.MMA_16X8X16_BF16_F32 : Intrinsic.MMA_16X8X16_F16_F32;
         for (int strip = 0; strip < warp.strips(); strip++) {
-            sums.add(Lists.partition(MatmulAccumulators.zeros(kernel, F32, warp.columns() / HALF * 4), 4));
+            sums.add(Lists.partition(kernel.zeroedVariables(F32, warp.columns() / HALF * 4), 4));
         }
     }
 

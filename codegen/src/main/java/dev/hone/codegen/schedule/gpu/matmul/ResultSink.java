@@ -95,7 +95,7 @@ sealed interface ResultSink {
 
         private List<Term> total(Formulas formulas, ResultPosition place, int width) {
             KernelBuilder kernel = formulas.kernel();
-            List<Register> sums = MatmulAccumulators.zeros(kernel, buffer.stored(), width);
+            List<Register> sums = kernel.zeroedVariables(buffer.stored(), width);
             kernel.loop(buffer.type().size(0), part -> {
                 Term position =
                         formulas.evaluate(position(), chunk(part, place, width).counters());

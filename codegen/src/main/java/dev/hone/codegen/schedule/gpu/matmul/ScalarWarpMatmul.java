@@ -41,7 +41,7 @@ final class ScalarWarpMatmul implements WarpMatmul {
         column = SplitOffset.of(
                 kernel.let(warp.column(SplitOffset.ofThread(2, across).times(vector))));
         for (int each = 0; each < warp.strips() * ROWS; each++) {
-            sums.add(MatmulAccumulators.zeros(kernel, type, warp.columns() / across));
+            sums.add(kernel.zeroedVariables(type, warp.columns() / across));
         }
     }
 

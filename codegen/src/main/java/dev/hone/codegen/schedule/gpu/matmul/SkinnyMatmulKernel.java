@@ -41,7 +41,7 @@ final class SkinnyMatmulKernel {
         type = MatmulAccumulators.typeFor(plan.operands().matmul().left().type());
         laneDistance = plan.hasAdjacentLanes() ? 1 : plan.patchesInBlock();
         lane = kernel.let(SplitOffset.ofThread(laneDistance, plan.lanes()));
-        sums = MatmulAccumulators.zeros(kernel, type, (long) plan.rows() * plan.columns());
+        sums = kernel.zeroedVariables(type, (long) plan.rows() * plan.columns());
     }
 
     void write(Term blockIndex, ResultSink sink) {

@@ -13,10 +13,6 @@ record TileShape(long rows, long columns, long k, long warpRows, long warpColumn
         return columns / warpColumns;
     }
 
-    long warps() {
-        return warpsDown() * warpsAcross();
-    }
-
     /** The nearest shape that has few enough warps, each with no more than some sums. */
     TileShape balanced(long maxSums) {
         if (rows * columns > MAX_WARPS * maxSums) {

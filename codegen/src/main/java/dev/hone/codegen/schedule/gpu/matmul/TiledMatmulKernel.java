@@ -15,7 +15,6 @@ import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Address;
-import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
@@ -23,7 +22,6 @@ import dev.hone.frontend.simt.Term;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -145,8 +143,8 @@ record TiledMatmulKernel(
     private void sumOverlapped(long tiles) {
         kernel.barrier();
         WarpMatmul.Fragments first = load(0);
-        List<Register> rows = variables(first.left());
-        List<Register> columns = variables(first.right());
+        List<Register> rows = first.left().stream().map(kernel::variable).toList();
+        List<Register> columns = first.right().stream().map(kernel::variable).toList();
         eachTile(tiles, tile -> {
             List<TileCopy> copies = List.of(left.next(tile), right.next(tile));
             WarpMatmul.Fragments last = allButLastStep(
@@ -202,10 +200,6 @@ record TiledMatmulKernel(
         return (int) (tiling.shape().k() / core.step());
     }
 
-    private List<Register> variables(List<Term> values) {
-        return values.stream().map(kernel::variable).toList();
-    }
-
     private void commit() {
         control(Intrinsic.COMMIT_COPIES, List.of());
     }
@@ -216,8 +210,7 @@ record TiledMatmulKernel(
 
     private void control(Intrinsic intrinsic, List<Long> immediates) {
         if (tiling.left().asynchronous() || tiling.right().asynchronous()) {
-            kernel.emit(new Instruction.Call(
-                    intrinsic, List.of(), List.of(), immediates, Optional.empty(), kernel.origin()));
+            kernel.call(intrinsic, List.of(), List.of(), immediates);
         }
     }
 }

@@ -120,7 +120,7 @@ record Tiling(
 
     @Override
     public long threads() {
-        return shape.warps() * gpu.warp();
+        return shape.warpsDown() * shape.warpsAcross() * gpu.warp();
     }
 
     @Override
