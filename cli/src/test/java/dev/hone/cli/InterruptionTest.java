@@ -77,9 +77,10 @@ class InterruptionTest {
         assertThat(TemporaryDirectory.path()).isDirectoryNotContaining("glob:**/hone-worker-" + hone.pid() + "-*");
     }
 
+    /** Only the keys, since a trial is timed again if its baseline proves to have been scored at a slow moment. */
     private List<String> stored() {
         try (Handle handle = Jdbi.open("jdbc:sqlite:" + directory.resolve("results.db"))) {
-            return handle.createQuery("SELECT key || histogram FROM trials")
+            return handle.createQuery("SELECT key FROM trials")
                     .mapTo(String.class)
                     .list();
         } catch (JdbiException _) {
