@@ -2,6 +2,7 @@ package dev.hone.tuner.domain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
@@ -43,10 +44,12 @@ final class GraphFlow {
     private List<FlowNode> read(Block block) {
         for (Step step : block.steps()) {
             switch (step) {
-                case Step.Define define ->
+                case Step.Define define -> {
+                    IndexCheck.of(define).forEach(check -> use(check.index(), check.last()));
                     nodes.put(
                             define.result(),
                             define(define.operation(), define.result().type()));
+                }
                 case Step.Branch branch -> branch(branch);
                 case Step.Loop loop -> loop(loop);
                 case Step.Print _ -> {}
@@ -109,25 +112,10 @@ final class GraphFlow {
             case Operation.Reduce _, Operation.Matmul _ -> flow.add(FlowNode.Kind.OTHER, element, operands);
             case Operation.Splat _, Operation.Reshape _, Operation.View _ -> operands.getFirst();
             case Operation.Concat _ -> flow.add(FlowNode.Kind.JOIN, element, operands);
-            case Operation.Slice(Value source, int axis, Value start) -> {
-                use(start, source.type().size(axis) - type.size(axis));
-                yield operands.getFirst();
-            }
-            case Operation.Extract(Value source, List<Value> indices) -> {
-                index(source, indices);
-                yield operands.getFirst();
-            }
-            case Operation.Insert(Value target, List<Value> indices, Value part) -> {
-                index(target, indices);
-                yield flow.add(FlowNode.Kind.JOIN, element, node(target), node(part));
-            }
+            case Operation.Slice _, Operation.Extract _ -> operands.getFirst();
+            case Operation.Insert insert ->
+                flow.add(FlowNode.Kind.JOIN, element, node(insert.target()), node(insert.part()));
         };
-    }
-
-    private void index(Value tensor, List<Value> indices) {
-        for (int axis = 0; axis < indices.size(); axis++) {
-            use(indices.get(axis), tensor.type().size(axis) - 1);
-        }
     }
 
     private void use(Value index, long greatest) {

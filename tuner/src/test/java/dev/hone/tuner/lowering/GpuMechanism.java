@@ -33,15 +33,7 @@ public enum GpuMechanism {
             func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M], z: H[W, 1 + S]) -> (T[16 + N, B, 16 + M], H[1 + S, W]) {
                 return transpose(x, perm=[2, 0, 1]) + y, transpose(z)
             }"""),
-    PIECES(Map.of(), """
-            func f(x: T[B, 1 + M, 2 + N], y: T[B, 2 + N, 1 + M], n: u8)
-                    -> (T[B, 1 + M, 3 + N], T[B, 2 + M, 2 + N], T[B, 1 + M, 2 + N]) {
-                var at = min(cast(n, dtype=i64), M)
-                var updated = x
-                updated[B - 1, at] = max(y[0], axis=1) * 2
-                return concat(slice(x, 2, min(at, 1), 1) * 2, x + transpose(y, perm=[0, 2, 1]), axis=2),
-                    concat(abs(x), slice(x * x, 1, at, 1), axis=1), updated
-            }"""),
+    PIECES(Map.of(), Mechanism.PIECES.template),
     LARGE_CONTROL(Map.of(), """
             func f(x: T[3, 3000 + N], up: bool) -> T[3, 3000 + N] {
                 var y = x

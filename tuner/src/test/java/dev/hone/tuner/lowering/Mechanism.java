@@ -101,7 +101,7 @@ enum Mechanism {
     private final ImmutableMap<String, String> contrasts;
 
     private final String marker;
-    private final String template;
+    final String template;
 
     Mechanism(String knobs, String template) {
         this(knobs, "", template);
