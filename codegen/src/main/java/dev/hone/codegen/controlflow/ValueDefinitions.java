@@ -60,7 +60,7 @@ public final class ValueDefinitions {
 
     public boolean checksDivisor(Step.Define step) {
         return step.operation() instanceof Operation.Apply(ScalarOp function, List<Value> operands)
-                && function == ScalarOp.DIVIDE
+                && function.divides()
                 && !step.result().type().element().isFloat()
                 && uniform(operands.getLast()).orElse(new Scalar.Int(0)).equals(new Scalar.Int(0));
     }

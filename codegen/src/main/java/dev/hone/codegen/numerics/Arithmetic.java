@@ -64,8 +64,14 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
             case XOR -> ir.apply("arith.xori", first, last);
             case SHIFT_LEFT -> shift("arith.shli", first, last);
             case SHIFT_RIGHT -> shift(type.isSigned() ? "arith.shrsi" : "arith.shrui", first, last);
+            case FLOOR -> ir.instruction("llvm.floor", operands);
+            case CEIL -> ir.instruction("llvm.ceil", operands);
+            // Without SSE4.1, llvm.roundeven calls a function that old C libraries lack.
+            case ROUND -> ir.instruction("llvm.rint", operands);
             case EXP -> transcendental("math.exp", VectorMath::exp, first);
             case EXP2 -> transcendental("math.exp2", VectorMath::exp2, first);
+            case EXPM1 -> nearZero("expm1", VectorMath::expm1, first);
+            case LOG1P -> nearZero("log1p", VectorMath::log1p, first);
             case LOG -> transcendental("math.log", VectorMath::log, first);
             case LOG2 -> transcendental("math.log2", VectorMath::log2, first);
             case TANH -> transcendental("math.tanh", VectorMath::tanh, first);
@@ -97,6 +103,14 @@ public record Arithmetic(Ir ir, Precision precision, MathStyle style) {
 
     private Ssa transcendental(String library, BiFunction<VectorMath, Ssa, Ssa> inline, Ssa x) {
         return style == MathStyle.LIBRARY ? ir.apply(library, x) : inline.apply(math(x), x);
+    }
+
+    /** MLIR lowers its own log1p and expm1 to log(1 + x) and exp(x) - 1, which lose the digits of a small x. */
+    private Ssa nearZero(String library, BiFunction<VectorMath, Ssa, Ssa> inline, Ssa x) {
+        return style == MathStyle.LIBRARY
+                ? ir.callExternal(library + (x.type().equals(Type.F32) ? "f" : ""), List.of(x), x.type())
+                        .getFirst()
+                : inline.apply(math(x), x);
     }
 
     private VectorMath math(Ssa operand) {

@@ -1,7 +1,9 @@
 package dev.hone.codegen.numerics;
 
+import com.google.common.math.DoubleMath;
 import dev.hone.codegen.mlir.Type;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * What {@link VectorMath} needs to know of a float type. Polynomials have their constant term first, and are fitted to
@@ -144,6 +146,13 @@ record FloatFormat(
 
     static FloatFormat of(Type type) {
         return type.bits() == 32 ? SINGLE : DOUBLE;
+    }
+
+    /** The Taylor series of (expm1(x) - x) / x^2, with the terms that matter for x up to ln(2) / 2 either way. */
+    List<Double> expm1() {
+        return IntStream.rangeClosed(2, real.bits() == 32 ? 7 : 13)
+                .mapToObj(power -> 1 / DoubleMath.factorial(power))
+                .toList();
     }
 
     long bitsOf(double value) {

@@ -14,6 +14,9 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
     /** The operand of an AVX-512 instruction that leaves the rounding mode as it is. */
     private static final int USUAL_ROUNDING = 4;
 
+    /** From here down, expm1 rounds to -1 in every type. */
+    private static final double EXPM1_FLOOR = -40;
+
     Ssa exp(Ssa x) {
         return hasHardware() ? expByHardware(x) : expOfBounded(atMost(x, format.overflowing()));
     }
@@ -58,9 +61,26 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
         Ssa rounder = rounder(x);
         Ssa shifted = ir.multiplyAdd(bounded, like(x, 1 / Math.log(2)), rounder);
         Ssa n = ir.subtract(shifted, rounder);
-        Ssa r = ir.multiplyAdd(n, like(x, -format.ln2Tail()), ir.multiplyAdd(n, like(x, -format.ln2Head()), bounded));
-        Ssa series = polynomial(r, format.exp());
+        Ssa series = polynomial(lessOctaves(bounded, n), format.exp());
         return ir.select(vanishes, like(x, 0), scales ? scale(series, n) : scaleInHalves(series, bits(shifted)));
+    }
+
+    /** x - n ln 2 */
+    private Ssa lessOctaves(Ssa x, Ssa n) {
+        return ir.multiplyAdd(n, like(x, -format.ln2Tail()), ir.multiplyAdd(n, like(x, -format.ln2Head()), x));
+    }
+
+    /** expm1(x) = 2^n expm1(r) + (2^n - 1), with |r| at most ln(2) / 2. Half of 2^n is used, which is always finite. */
+    Ssa expm1(Ssa x) {
+        Ssa bounded =
+                ir.select(ir.compare("olt", x, EXPM1_FLOOR), like(x, EXPM1_FLOOR), atMost(x, format.overflowing()));
+        Ssa shifted = ir.multiplyAdd(bounded, like(x, 1 / Math.log(2)), rounder(x));
+        Ssa n = ir.subtract(shifted, rounder(x));
+        Ssa r = lessOctaves(bounded, n);
+        Ssa small = ir.multiplyAdd(ir.multiply(r, r), polynomial(r, format.expm1()), r);
+        Ssa half = real(ir.apply("arith.shli", ir.add(bits(shifted), -format.bias() - 1), format.fractionBits()));
+        Ssa scaled = ir.multiply(ir.multiplyAdd(half, small, ir.add(half, like(x, -0.5))), 2);
+        return ir.apply("math.copysign", ir.select(ir.compare("oeq", n, 0), small, scaled), x);
     }
 
     /** 2^x = 2^n exp((x - n) ln 2), in which the difference is exact. It rounds and scales as {@link #exp} does. */
@@ -112,6 +132,16 @@ record VectorMath(Ir ir, FloatFormat format, MathStyle style) {
                 x,
                 (n, logM) -> ir.multiplyAdd(
                         n, like(x, format.ln2Head()), ir.multiplyAdd(n, like(x, format.ln2Tail()), logM)));
+    }
+
+    /** log(u + d) = log(u) + d / u, where u is 1 + x as rounded, and d is what that rounding lost. */
+    Ssa log1p(Ssa x) {
+        Ssa u = ir.add(x, 1);
+        Ssa log = log(u);
+        Ssa correction = ir.apply("arith.divf", ir.subtract(x, ir.add(u, -1)), u);
+        // At -1 and at infinity, the correction is no number.
+        Ssa corrected = ir.select(ir.compare("uno", correction, correction), log, ir.add(log, correction));
+        return ir.apply("math.copysign", corrected, x);
     }
 
     Ssa log2(Ssa x) {

@@ -100,7 +100,7 @@ public sealed class LinalgLowering implements Lowering permits ParallelLowering,
             loops.map(apply.operands().stream().map(frame::buffer).toList(), output, elements -> {
                 List<Ssa> operands =
                         new ArrayList<>(elements.subList(0, apply.operands().size()));
-                if (apply.function() == ScalarOp.DIVIDE && !operandType.isFloat()) {
+                if (apply.function().divides() && !operandType.isFloat()) {
                     Ssa divisor = operands.getLast();
                     Ssa nonZero = ir.compare("ne", divisor, 0);
                     frame.require(nonZero, step.origin(), ValueDefinitions.DIVISION_FAULT);

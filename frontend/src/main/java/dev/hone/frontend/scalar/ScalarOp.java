@@ -48,15 +48,23 @@ public enum ScalarOp {
     AND(2, INTEGERS_OR_BOOLS, CHEAP, EXACT, STEP),
     OR(2, INTEGERS_OR_BOOLS, CHEAP, EXACT, STEP),
     XOR(2, INTEGERS_OR_BOOLS, CHEAP, EXACT, STEP),
+    /** With {@code SHIFT_RIGHT}: the count is taken modulo the type's width. */
     SHIFT_LEFT(2, INTEGERS, CHEAP, EXACT, STEP),
     SHIFT_RIGHT(2, INTEGERS, CHEAP, EXACT, STEP),
+
+    FLOOR(1, FLOATS, CHEAP, EXACT, STEP),
+    CEIL(1, FLOATS, CHEAP, EXACT, STEP),
+    /** Ties go to even. */
+    ROUND(1, FLOATS, CHEAP, EXACT, STEP),
 
     SQRT(1, FLOATS, COSTLY, ALGEBRAIC, STEP),
     RSQRT(1, FLOATS, COSTLY, ALGEBRAIC, STEP),
     EXP(1, FLOATS, COSTLY, TRANSCENDENTAL, CONTINUOUS),
     EXP2(1, FLOATS, COSTLY, TRANSCENDENTAL, CONTINUOUS),
+    EXPM1(1, FLOATS, COSTLY, TRANSCENDENTAL, CONTINUOUS),
     LOG(1, FLOATS, COSTLY, TRANSCENDENTAL, STEP),
     LOG2(1, FLOATS, COSTLY, TRANSCENDENTAL, STEP),
+    LOG1P(1, FLOATS, COSTLY, TRANSCENDENTAL, STEP),
     POW(2, FLOATS, COSTLY, TRANSCENDENTAL, STEP),
     TANH(1, FLOATS, COSTLY, TRANSCENDENTAL, CONTINUOUS),
     SIGMOID(1, FLOATS, COSTLY, TRANSCENDENTAL, CONTINUOUS),
@@ -154,6 +162,15 @@ public enum ScalarOp {
         };
     }
 
+    /** Whether its last operand is a divisor. */
+    public boolean divides() {
+        return this == DIVIDE || this == FLOOR_DIVIDE || this == REMAINDER;
+    }
+
+    public boolean isShift() {
+        return this == SHIFT_LEFT || this == SHIFT_RIGHT;
+    }
+
     /** What a reduction by {@code ADD}, {@code MAX} or {@code MIN} starts from. */
     public Number identity(ElementType type) {
         return switch (this) {
@@ -182,6 +199,9 @@ public enum ScalarOp {
         return switch (this) {
             case NEGATE -> Optional.of((x, _) -> -x);
             case ABS -> Optional.of((x, _) -> Math.abs(x));
+            case FLOOR -> Optional.of((x, _) -> Math.floor(x));
+            case CEIL -> Optional.of((x, _) -> Math.ceil(x));
+            case ROUND -> Optional.of((x, _) -> Math.rint(x));
             case ADD -> Optional.of((x, y) -> x + y);
             case SUBTRACT -> Optional.of((x, y) -> x - y);
             case MULTIPLY -> Optional.of((x, y) -> x * y);

@@ -85,6 +85,26 @@ class ExpressionTest {
         assertLowers(expression, type, outline);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            n | n ^ n & n << n + n % n       ; i32    ; or(n, xor(n, and(n, shift_left(n, add(n, remainder(n, n))))))
+            n * n % n >> 1 & n ^ n | n       ; i32    ; or(xor(and(shift_right(remainder(multiply(n, n), n), 1:i32), n), n), n)
+            n & 1 == 0                       ; bool   ; equal(and(n, 1:i32), 0:i32)
+            (x < x) | p & true               ; bool   ; or(less(x, x), and(p, true))
+            1 << s                           ; i8     ; shift_left(1:i8, s)
+            [-7 % 2, 7 % -2, -7 >> 1, 3 << 2] ; i8[4] ; [-1, 1, -4, 12]:i8[4]
+            [12 & 10, 12 | 10, 12 ^ -1]      ; i8[3]  ; [8, 14, -13]:i8[3]
+            -9223372036854775808 % -1        ; i64    ; 0:i64
+            [true & false, true | false, true ^ true] ; bool[3] ; [false, true, false]:bool[3]
+            reshape(v, [1 << 1, 7 % 5])      ; f32[2, 2] ; reshape(v)
+            [floor(-0.5), ceil(1.5), round(2.5), round(3)] ; f32[4] ; [-1.0, 2.0, 2.0, 3.0]:f32[4]
+            matmul(cast(q, u8), q)           ; i32[2, 2] ; matmul(i32(u8(q)), i32(q))
+            matmul(reshape(m, [2, 2, 2]), m) ; f32[2, 2, 4] ; reshape(matmul(reshape(reshape(m)), m))
+            """)
+    void integerOperatorsRoundingsAndProducts(String expression, String type, String outline) {
+        assertLowers(expression, type, outline);
+    }
+
     @Test
     void aVariableThatHoldsALiteralAdaptsAtEachUse() {
         assertThat(Graphs.outline("""

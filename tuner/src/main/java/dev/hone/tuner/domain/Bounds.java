@@ -46,6 +46,11 @@ record Bounds(double low, double high) {
         return new Bounds(Math.ceil(low), Math.floor(high));
     }
 
+    /** The least power of two, from 2 on, that is above all of it. */
+    double powerOfTwoAbove() {
+        return Math.scalb(2.0, Math.getExponent(Math.max(1, high)));
+    }
+
     boolean contains(Bounds other) {
         return low <= other.low && other.high <= high;
     }

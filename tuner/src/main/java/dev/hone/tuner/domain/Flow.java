@@ -22,7 +22,7 @@ final class Flow {
     /** The conditions of branches and loops, and the addresses of accesses. */
     final List<FlowNode> decisions = new ArrayList<>();
 
-    /** Whether anything is rounded to 16 bits, or a float becomes an integer. */
+    /** Whether anything is rounded to 16 bits, or a float to an integer. */
     boolean coarse;
 
     FlowNode add(FlowNode.Kind kind, ElementType type, FlowNode... operands) {
@@ -66,7 +66,7 @@ final class Flow {
     FlowNode apply(ScalarOp op, ElementType from, ElementType type, List<FlowNode> operands) {
         FlowNode first = operands.getFirst();
         FlowNode last = operands.getLast();
-        boolean byConstant = last.kind == FlowNode.Kind.CONSTANT && last.limits.low() >= 0;
+
         return switch (op) {
             case NEGATE -> add(FlowNode.Kind.NEGATE, type, operands);
             case ABS -> add(FlowNode.Kind.ABS, type, operands);
@@ -84,15 +84,11 @@ final class Flow {
             case REMAINDER -> add(FlowNode.Kind.REMAINDER, type, operands);
             case MAX, MAX_NUMBER -> add(FlowNode.Kind.MAX, type, operands);
             case MIN, MIN_NUMBER -> add(FlowNode.Kind.MIN, type, operands);
-            case AND, OR, XOR -> bits(op, type, first, last, byConstant);
-            case SHIFT_LEFT, SHIFT_RIGHT ->
-                byConstant
-                        ? add(
-                                op == ScalarOp.SHIFT_LEFT ? FlowNode.Kind.MULTIPLY : FlowNode.Kind.DIVIDE,
-                                type,
-                                first,
-                                constant(type, List.of(Math.pow(2, last.limits.low()))))
-                        : add(FlowNode.Kind.OTHER, type, operands);
+            case AND, OR, XOR ->
+                first.kind == FlowNode.Kind.CONSTANT ? bits(op, type, last, first) : bits(op, type, first, last);
+            case SHIFT_LEFT, SHIFT_RIGHT -> shift(op, type, first, last);
+            case FLOOR, CEIL -> round(FlowNode.Kind.ROUND_DIRECTED, type, first);
+            case ROUND -> round(FlowNode.Kind.ROUND_NEAREST, type, first);
             case EQUAL, NOT_EQUAL -> compare(FlowNode.Kind.EQUAL, first, last);
             case LESS -> compare(FlowNode.Kind.LESS, first, last);
             case LESS_EQUAL -> compare(FlowNode.Kind.LESS_EQUAL, first, last);
@@ -105,11 +101,31 @@ final class Flow {
         };
     }
 
-    private FlowNode bits(ScalarOp op, ElementType type, FlowNode first, FlowNode last, boolean byConstant) {
+    private FlowNode round(FlowNode.Kind kind, ElementType type, FlowNode value) {
+        coarse = true;
+        return add(kind, type, value);
+    }
+
+    private FlowNode shift(ScalarOp op, ElementType type, FlowNode value, FlowNode count) {
+        if (count.kind != FlowNode.Kind.CONSTANT) {
+            return add(FlowNode.Kind.OTHER, type, value, count);
+        }
+        List<Double> factors = count.values.stream()
+                .map(bits -> Math.scalb(1.0, Math.floorMod(bits.longValue(), Byte.SIZE * type.bytes())))
+                .toList();
+        return add(
+                op == ScalarOp.SHIFT_LEFT ? FlowNode.Kind.MULTIPLY : FlowNode.Kind.DIVIDE,
+                type,
+                value,
+                constant(type, factors));
+    }
+
+    private FlowNode bits(ScalarOp op, ElementType type, FlowNode first, FlowNode last) {
+        boolean byConstant = last.kind == FlowNode.Kind.CONSTANT && last.limits.low() >= 0;
         if (type == ElementType.BOOL && op != ScalarOp.XOR) {
             return add(op == ScalarOp.AND ? FlowNode.Kind.MIN : FlowNode.Kind.MAX, type, first, last);
         }
-        if (type == ElementType.BOOL && byConstant) {
+        if (type == ElementType.BOOL && byConstant && last.limits.isPoint()) {
             return last.limits.low() == 0
                     ? first
                     : add(FlowNode.Kind.NOT, ElementType.BOOL).controlledBy(List.of(first));
@@ -200,15 +216,16 @@ final class Flow {
                         ? Bounds.ALL
                         : first.combine(
                                 second, (left, right) -> node.integer ? Math.floor(left / right) : left / right);
-            case REMAINDER ->
-                second.low() > 0 && first.low() >= 0
-                        ? new Bounds(0, Math.min(first.high(), second.high() - 1))
-                        : Bounds.ALL;
-            case WRAP -> first;
-            case BITS -> {
-                int topBit = Math.getExponent(Math.max(1, first.hull(second).high()));
-                yield Math.min(first.low(), second.low()) < 0 ? Bounds.ALL : new Bounds(0, Math.scalb(2.0, topBit) - 1);
+            case REMAINDER -> {
+                double most = Math.max(0, second.hull(second.negate()).high() - (node.integer ? 1 : 0));
+                yield new Bounds(Math.max(Math.min(first.low(), 0), -most), Math.min(Math.max(first.high(), 0), most));
             }
+            case ROUND_DIRECTED, ROUND_NEAREST -> new Bounds(Math.floor(first.low()), Math.ceil(first.high()));
+            case WRAP -> first;
+            case BITS ->
+                Math.min(first.low(), second.low()) < 0
+                        ? Bounds.ALL
+                        : new Bounds(0, first.hull(second).powerOfTwoAbove() - 1);
             case MIN -> first.combine(second, Math::min);
             case MAX -> first.combine(second, Math::max);
             case JOIN -> operands.stream().reduce(first, Bounds::hull);

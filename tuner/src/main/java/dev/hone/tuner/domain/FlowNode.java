@@ -22,6 +22,9 @@ final class FlowNode {
         MULTIPLY,
         DIVIDE,
         REMAINDER,
+        /** Of a float, down or up to an integer. */
+        ROUND_DIRECTED,
+        ROUND_NEAREST,
         /** The low bits of its operand, as a mask or a narrower type leaves them. */
         WRAP,
         /** Any other function of bits. */

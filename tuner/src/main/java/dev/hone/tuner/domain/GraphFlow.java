@@ -133,7 +133,7 @@ final class GraphFlow {
                         apply.function(), apply.operands().getFirst().type().element(), type, operands);
     }
 
-    /** The language spells a remainder as {@code a - a / b * b}. */
+    /** A remainder may be spelled {@code a - a / b * b}. */
     private static Optional<FlowNode> divisorOf(FlowNode dividend, FlowNode multiple) {
         return multiple.operands.stream()
                 .filter(quotient -> multiple.kind == FlowNode.Kind.MULTIPLY

@@ -9,6 +9,8 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
@@ -48,6 +50,7 @@ final class KnownValues {
             case Operation.Apply apply ->
                 apply.function() == ScalarOp.SELECT
                         || apply.function() == ScalarOp.CAST
+                        || !apply.operands().getFirst().type().element().isFloat()
                         || apply.function().onDoubles().isPresent();
             case Operation.View view -> view.outside().isEmpty();
             case Operation.Constant _,
@@ -124,9 +127,19 @@ final class KnownValues {
         double value = switch (apply.function()) {
             case SELECT -> first != 0 ? at(apply.operands().get(1), index) : last;
             case CAST -> type == ElementType.BOOL && first != 0 ? 1 : first;
-            default -> apply.function().onDoubles().orElseThrow().applyAsDouble(first, last);
+            default ->
+                apply.function()
+                        .onDoubles()
+                        .map(function -> function.applyAsDouble(first, last))
+                        .orElseGet(() -> onIntegers(apply.function(), type, first, last));
         };
         return type.isFloat() ? value : (double) (long) value;
+    }
+
+    private static double onIntegers(ScalarOp function, ElementType type, double left, double right) {
+        Term.Apply term =
+                new Term.Apply(type, function, List.of(Term.of(type, (long) left), Term.of(type, (long) right)));
+        return (double) TermFolding.integer(TermFolding.fold(term)).orElseThrow();
     }
 
     /**

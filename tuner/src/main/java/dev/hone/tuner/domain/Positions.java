@@ -199,10 +199,12 @@ final class Positions {
                 }
                 double modulus = other.bounds.high();
                 yield Stream.of(
-                        bounds.contains(new Bounds(0, modulus - 1))
+                        demand.kind == Kind.COMPARED || bounds.contains(new Bounds(0, modulus - 1))
                                 ? new Demand(own, new Bounds(0, LAPS * modulus), Kind.COMPARED, true)
                                 : demand.on(own, bounds));
             }
+            case BITS -> bits(demand.on(own, bounds), other);
+            case ROUND_DIRECTED, ROUND_NEAREST -> Stream.of(demand.on(own, bounds.integers()));
             case ADD -> addend(demand.on(own, bounds), other);
             case MULTIPLY ->
                 isFree(other) || other.bounds.low() * other.bounds.high() < 0 || other.bounds.equals(Bounds.of(0))
@@ -215,8 +217,20 @@ final class Positions {
                         ? lose(demand)
                         : Stream.of(demand.on(own, new Bounds(bounds.low() * divisor, high)));
             }
-            case BITS, OTHER, INPUT, CONSTANT, POSITION, LESS, LESS_EQUAL, EQUAL, NOT -> lose(demand);
+            case OTHER, INPUT, CONSTANT, POSITION, LESS, LESS_EQUAL, EQUAL, NOT -> lose(demand);
         };
+    }
+
+    /** The other operand changes only low bits, so the result stays in the same aligned block of some power of two. */
+    private Stream<Demand> bits(Demand demand, FlowNode other) {
+        Bounds result = demand.bounds;
+        if (isFree(other) || other.bounds.low() < 0 || result.low() > 0) {
+            return lose(demand);
+        }
+        double block = other.bounds.powerOfTwoAbove();
+        double blocks = (result.high() + 1) / block;
+        double end = block * (demand.kind == Kind.COMPARED ? Math.ceil(blocks) : Math.floor(blocks));
+        return end > 0 ? Stream.of(demand.on(demand.node, new Bounds(0, end - 1))) : lose(demand);
     }
 
     /** The sum must stay within its bounds whatever the other addend is. In a comparison it need only reach them. */

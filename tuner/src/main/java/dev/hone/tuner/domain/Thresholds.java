@@ -28,6 +28,7 @@ final class Thresholds {
     /** The flow has been propagated. */
     Thresholds(Flow flow) {
         for (FlowNode node : flow.nodes) {
+            jumps(node).forEach(value -> follow(node.first(), value, false));
             List<FlowNode> sides = node.kind.isComparison() ? node.controls : node.operands;
             for (int side = 0; side < 2 && sides.size() == 2; side++) {
                 FlowNode own = sides.get(side);
@@ -58,6 +59,15 @@ final class Thresholds {
                 .distinct()
                 .limit(MAX_PER_INPUT)
                 .toList();
+    }
+
+    /** Some values of its operand at which a rounding jumps: of both signs, and ties that go down and up. */
+    private static List<Double> jumps(FlowNode node) {
+        return switch (node.kind) {
+            case ROUND_DIRECTED -> List.of(-1.0, 1.0);
+            case ROUND_NEAREST -> List.of(-2.5, -1.5, -0.5, 0.5, 1.5, 2.5);
+            default -> List.of();
+        };
     }
 
     private static List<Double> constants(FlowNode node) {
@@ -99,7 +109,7 @@ final class Thresholds {
         return switch (node.kind) {
             case NEGATE -> List.of(new Point(own, -value));
             case ABS -> List.of(new Point(own, value), new Point(own, -value));
-            case WRAP, BELOW -> List.of(new Point(node.first(), value));
+            case WRAP, BELOW, ROUND_DIRECTED, ROUND_NEAREST -> List.of(new Point(node.first(), value));
             case JOIN, MIN, MAX ->
                 node.operands.stream().map(operand -> new Point(operand, value)).toList();
             case ADD -> byConstant ? List.of(new Point(own, value - constant)) : List.of();

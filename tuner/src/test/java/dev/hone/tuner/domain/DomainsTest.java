@@ -42,6 +42,23 @@ class DomainsTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            return x[n % 100]                                        ; 0 ; 6401
+            return x[n % 128]                                        ; 0 ; 100
+            return x[n << 1]                                         ; 0 ; 50
+            return x[n >> 2]                                         ; 0 ; 400
+            return x[127 & n]                                        ; 0 ; 100
+            return x[n ^ 5]                                          ; 0 ; 96
+            return x[n | 1]                                          ; 0 ; 100
+            return x[cast(floor(cast(n, f32) / 2), i64)]             ; 0 ; 199
+            return sum(where((iota([100], 0) < n) & (x > 0), x, 0))  ; 0 ; 101
+            return sum(where(iota([100], 0) & n == 0, x, 0))         ; 0 ; 128
+            """)
+    void aPositionIsFollowedThroughIntegerOperators(String body, int low, int high) throws IOException {
+        assertThat(tensor(body, "").getLast().positions()).contains(new Contents.Range(low, high));
+    }
+
+    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             out[0] = x[n[0]]                                   | 0 | 100
             out[0] = x[n[0] * 4 + al.thread_id(0)]             | 0 | 25
@@ -80,6 +97,8 @@ class DomainsTest {
             return sum(min(x, 448))                   | 448
             return sum(where(x / 8 > 5000, x, 0))     | 40000
             return sum(where(abs(x) < 3, x, 0))       | -3
+            return sum(round(x / 4))                  | 10
+            return sum(min(round(2 * x), 127))        | 63.5
             return sum(max(2 * x + 1, 9))             | 4
             """)
     void aConstantIsFollowedBackToTheInput(String body, double threshold) throws IOException {

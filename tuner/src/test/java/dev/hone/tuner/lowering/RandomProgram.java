@@ -94,8 +94,23 @@ public final class RandomProgram {
                         "cos(%s)",
                         "pow(abs(%s), 0.75)",
                         "1 / (abs(%s) + 2)",
+                        "log1p(abs(%s))",
+                        "expm1(min(%s, 3))",
+                        "floor(%s * 4)",
+                        "ceil(%s * 2)",
+                        "round(%s * 8)",
                         "relu(-%s)")
-                : List.of("abs(%s)", "%s / 3", "%s * 5 + 1", "100 / max(%s, 1)", "relu(%s - 2)");
+                : List.of(
+                        "abs(%s)",
+                        "%s / 3",
+                        "%s * 5 + 1",
+                        "100 / max(%s, 1)",
+                        "relu(%s - 2)",
+                        "%s %% 5",
+                        "100 %% (%s | 1)",
+                        "%s >> 1 & 15",
+                        "%1$s ^ %1$s << 3",
+                        "77 >> %s");
         define(x.type, pick(forms), x);
     }
 
@@ -103,6 +118,10 @@ public final class RandomProgram {
         String condition = random.nextBoolean()
                 ? "%s %s %s".formatted(x, pick(List.of("<", "<=", ">", ">=", "==", "!=")), parameter(x.type))
                 : "iota(shape=%s, axis=%d) < %d".formatted(x.type.shape(), axis(x), pick(SIZES));
+        if (random.nextInt(4) == 0) {
+            condition = "(%s) %s (iota(%s, %d) %% 3 == 1)"
+                    .formatted(condition, pick(List.of("&", "|", "^")), x.type.shape(), axis(x));
+        }
         define(x.type, "where(%s, %s, %s)", condition, x, like(x));
     }
 
@@ -211,16 +230,17 @@ public final class RandomProgram {
         int kept = left ? rank - 2 : rank - 1;
         int summed = left ? rank - 1 : rank - 2;
         long size = size(x.type.count() / Math.min(x.type.size(kept), x.type.size(summed)));
+        boolean bytes = x.type.element().bytes() == 1 && (x.type.element() == ElementType.I8 || random.nextBoolean());
         Variable other = parameter(changed(x, shape -> {
-            shape.set(kept, x.type.size(summed));
-            shape.set(summed, size);
-        }));
+                    shape.set(kept, x.type.size(summed));
+                    shape.set(summed, size);
+                    if (left && random.nextBoolean()) {
+                        shape.subList(0, rank - 2).clear();
+                    }
+                })
+                .withElement(bytes ? ElementType.I8 : x.type.element()));
         TensorType type = changed(x, shape -> shape.set(summed, size));
-        define(
-                type.element() == ElementType.I8 ? type.withElement(ElementType.I32) : type,
-                "matmul(%s, %s)",
-                left ? x : other,
-                left ? other : x);
+        define(bytes ? type.withElement(ElementType.I32) : type, "matmul(%s, %s)", left ? x : other, left ? other : x);
     }
 
     private void loop(Variable x) {

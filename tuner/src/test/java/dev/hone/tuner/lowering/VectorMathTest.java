@@ -47,12 +47,16 @@ class VectorMathTest {
         "tanh, F32",
         "erf, F32",
         "sigmoid, F32",
+        "log1p, F32",
+        "expm1, F32",
         "sin, F32",
         "cos, F32",
         "exp, F64",
         "log, F64",
         "tanh, F64",
         "erf, F64",
+        "log1p, F64",
+        "expm1, F64",
         "sigmoid, F64"
     })
     void staysWithinFourUlpOverTheWholeRange(String function, ElementType type) {

@@ -37,12 +37,13 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
         if (context.isSingleBlock()) {
             checkDivisors(context.buffer(step.operands().getLast()));
         }
+        ScalarOp function = ((Operation.Apply) step.operation()).function();
         map(
                 context,
                 position -> List.of(
                         Load.at(step.operands().getFirst(), position),
                         Load.at(step.operands().getLast(), position),
-                        new Formula.Apply(step.result().type().element(), ScalarOp.DIVIDE, List.of(0, 1))));
+                        new Formula.Apply(step.result().type().element(), function, List.of(0, 1))));
     }
 
     void copy(GlobalBuffer from) {

@@ -72,11 +72,8 @@ final class Lanes {
             operands.add(evaluate.apply(operand));
         }
         Range divisor = divergence.range(apply.operands().getLast());
-        boolean divides = apply.op() == ScalarOp.DIVIDE
-                || apply.op() == ScalarOp.FLOOR_DIVIDE
-                || apply.op() == ScalarOp.REMAINDER;
         // Indices are seldom negative, which LLVM cannot see, and unsigned division by a constant is far cheaper.
-        if (divides
+        if (apply.op().divides()
                 && divisor.low() > 0
                 && divergence.range(apply.operands().getFirst()).low() >= 0) {
             Ssa safe = divisor.isConstant() ? operands.getLast() : ir.apply("arith.maxui", operands.getLast(), 1);

@@ -172,13 +172,12 @@ final class TermEmitter {
             return Optional.of(value(result, facts, onWords(op, ElementType.I32, result, operands)));
         }
 
-        boolean shifts = op == ScalarOp.SHIFT_LEFT || op == ScalarOp.SHIFT_RIGHT;
         if (!HeldValue.Narrow.suits(
                         result,
                         RangeRules.apply(
                                 op, ElementType.I64, ElementType.I64, Lists.transform(operands, HeldValue::range)))
                 || !facts.range().fits(ElementType.I32)
-                || (shifts && !right.range().isWithin(0, Integer.SIZE - 2))) {
+                || (op.isShift() && !right.range().isWithin(0, Integer.SIZE - 2))) {
             return Optional.empty();
         }
         if (op == ScalarOp.CAST || op == ScalarOp.BITCAST) {

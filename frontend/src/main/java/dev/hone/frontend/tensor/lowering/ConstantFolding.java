@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
@@ -25,16 +26,18 @@ final class ConstantFolding {
     }
 
     /** Empty unless every operand is constant and the function is exact arithmetic that suits them. */
-    static Optional<Operand> apply(Site site, ScalarOp function, List<LocatedOperand> terms, PartialShape shape) {
-        if (function.onDoubles().isEmpty() || !allConstant(terms)) {
+    static Optional<Operand> apply(
+            Site site, ScalarOp function, AcceptedTypes domain, List<LocatedOperand> terms, PartialShape shape) {
+        boolean onIntegersOnly = !domain.contains(ElementType.F64);
+        if ((function.onDoubles().isEmpty() && !onIntegersOnly) || !allConstant(terms)) {
             return Optional.empty();
         }
         if (anyUnbound(terms)) {
             return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(site.span())));
         }
-        return unify(terms)
-                .filter(operands -> function.domain().contains(ElementType.BOOL)
-                        || operands.getFirst().family() != Family.BOOL)
+        return unify(terms, domain == AcceptedTypes.FLOATS ? Family.FLOAT : Family.INTEGER)
+                .filter(operands ->
+                        domain.contains(operands.getFirst().family().fallback().orElseThrow()))
                 .map(operands -> new ConstantFolding(site, function).fold(operands, shape));
     }
 
@@ -46,7 +49,7 @@ final class ConstantFolding {
         if (anyUnbound(terms)) {
             return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(span)));
         }
-        return unify(terms)
+        return unify(terms, Family.INTEGER)
                 .map(rows -> new Known(
                         shape,
                         rows.stream().flatMap(row -> row.elements().stream()).toList(),
@@ -65,12 +68,11 @@ final class ConstantFolding {
         return operands.stream().flatMap(operand -> operand.flaw().stream()).findFirst();
     }
 
-    /** Turns integers into floats if they meet one. */
-    private static Optional<List<Known>> unify(List<LocatedOperand> terms) {
+    /** Turns integers into floats if they meet one, or if the least family is that of floats. */
+    private static Optional<List<Known>> unify(List<LocatedOperand> terms, Family least) {
         List<Known> operands =
                 terms.stream().map(term -> (Known) term.operand()).toList();
-        Family family =
-                operands.stream().map(Known::family).reduce(Family::join).orElseThrow();
+        Family family = operands.stream().map(Known::family).reduce(least, Family::join);
         if (family == Family.FLOAT) {
             return Optional.of(operands.stream().map(ConstantFolding::asFloat).toList());
         }
@@ -129,6 +131,12 @@ final class ConstantFolding {
                     case SUBTRACT -> wrap(long64(left).subtract(long64(right)));
                     case MULTIPLY -> wrap(long64(left).multiply(long64(right)));
                     case DIVIDE -> wrap(divide(long64(left), long64(right)));
+                    case REMAINDER -> remainder(long64(left), long64(right));
+                    case AND -> long64(left).and(long64(right));
+                    case OR -> long64(left).or(long64(right));
+                    case XOR -> long64(left).xor(long64(right));
+                    case SHIFT_LEFT -> wrap(long64(left).shiftLeft(right.intValueExact()));
+                    case SHIFT_RIGHT -> long64(left).shiftRight(right.intValueExact());
                     case MAX -> left.max(right);
                     case MIN -> left.min(right);
                     default -> throw new IllegalStateException(function + " is not folded");
@@ -136,14 +144,28 @@ final class ConstantFolding {
     }
 
     private Atom bools(boolean left, boolean right) {
-        return new Atom.Bool(function.onDoubles().orElseThrow().applyAsDouble(left ? 1 : 0, right ? 1 : 0) != 0);
+        return new Atom.Bool(
+                switch (function) {
+                    case AND -> left && right;
+                    case OR -> left || right;
+                    case XOR -> left != right;
+                    default -> function.onDoubles().orElseThrow().applyAsDouble(left ? 1 : 0, right ? 1 : 0) != 0;
+                });
+    }
+
+    private BigInteger remainder(BigInteger left, BigInteger right) {
+        return right.signum() == 0 ? byZero(left + " % 0") : left.remainder(right);
+    }
+
+    private BigInteger byZero(String division) {
+        dividesByZero = true;
+        note(division + " is a division by zero");
+        return BigInteger.ZERO;
     }
 
     private BigInteger divide(BigInteger left, BigInteger right) {
         if (right.signum() == 0) {
-            dividesByZero = true;
-            note(left + " / 0 is a division by zero");
-            return BigInteger.ZERO;
+            return byZero(left + " / 0");
         }
         if (left.remainder(right).signum() != 0) {
             note(left + " / " + right + " leaves a remainder");

@@ -4,7 +4,9 @@ import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
+import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.model.ElementType;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,23 +16,44 @@ final class Elementwise {
 
     static Operand apply(Site site, ScalarOp function, List<LocatedOperand> terms) {
         PartialShape shape = commonShape(site, terms);
-        Optional<Operand> folded = ConstantFolding.apply(site, function, terms, shape);
+        // Only Ave takes the remainder of floats.
+        AcceptedTypes domain = function == ScalarOp.REMAINDER ? AcceptedTypes.INTEGERS : function.domain();
+        if (function.isShift()) {
+            checkCount(terms.getFirst(), terms.getLast());
+        }
+        Optional<Operand> folded = ConstantFolding.apply(site, function, domain, terms, shape);
         if (folded.isPresent()) {
             return folded.get();
         }
         Operand result = Unification.unify(
-                site,
-                function.domain(),
-                terms,
-                shape,
-                operands -> site.graph().apply(function, operands, shape, site.span()));
+                site, domain, terms, shape, operands -> site.graph().apply(function, operands, shape, site.span()));
         if (function.isComparison()) {
             // The context of a comparison says nothing of its operands.
             return result instanceof Operand.Deferred deferred
                     ? deferred.emit().apply(deferred.family().fallback().orElseThrow(Rejection::silent))
                     : result;
         }
-        return function == ScalarOp.DIVIDE ? Unification.settleUnlessFloat(site, result) : result;
+        return function == ScalarOp.DIVIDE || !domain.contains(ElementType.F64)
+                ? Unification.settleUnlessFloat(site, result)
+                : result;
+    }
+
+    /** A shift takes its count modulo the width, which nobody means by a constant. */
+    private static void checkCount(LocatedOperand value, LocatedOperand count) {
+        ElementType element = value.operand() instanceof Computed computed ? computed.element() : ElementType.I64;
+        if (!element.isInteger() || !(count.operand() instanceof Operand.Known known)) {
+            return;
+        }
+        int width = Byte.SIZE * element.bytes();
+        for (Atom atom : known.elements()) {
+            if (atom instanceof Atom.Int(BigInteger bits)
+                    && (bits.signum() < 0 || bits.compareTo(BigInteger.valueOf(width)) >= 0)) {
+                throw new Rejection(
+                        count.span(),
+                        "cannot shift %s by %d bits".formatted(element, bits),
+                        "note: the count must be from 0 to " + (width - 1));
+            }
+        }
     }
 
     static Operand relu(Site site, LocatedOperand term) {

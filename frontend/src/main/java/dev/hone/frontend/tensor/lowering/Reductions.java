@@ -1,12 +1,14 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -40,13 +42,40 @@ final class Reductions {
 
     static Operand matmul(Site site, LocatedOperand left, LocatedOperand right) {
         PartialShape shape = productShape(site, left, right);
-        return Unification.unify(site, AcceptedTypes.NUMBERS, List.of(left, right), shape, operands -> {
-            ElementType element = productType(operands.getFirst().element());
-            GraphBuilder graph = site.graph();
-            Computed a = graph.convert(operands.getFirst(), element, site.span());
-            Computed b = graph.convert(operands.getLast(), element, site.span());
-            return site.define(new Operation.Matmul(a.value(), b.value()), element, shape);
-        });
+        if (left.operand() instanceof Computed a
+                && right.operand() instanceof Computed b
+                && EnumSet.of(a.element(), b.element()).equals(EnumSet.of(ElementType.U8, ElementType.I8))) {
+            return product(site, a, b, ElementType.I32, shape);
+        }
+        return Unification.unify(
+                site,
+                AcceptedTypes.NUMBERS,
+                List.of(left, right),
+                shape,
+                operands -> product(
+                        site,
+                        operands.getFirst(),
+                        operands.getLast(),
+                        productType(operands.getFirst().element()),
+                        shape));
+    }
+
+    /** A batch of matrices that all meet the same one is one tall matrix. */
+    private static Computed product(Site site, Computed left, Computed right, ElementType element, PartialShape shape) {
+        Value a = site.graph().convert(left, element, site.span()).value();
+        Value b = site.graph().convert(right, element, site.span()).value();
+        if (shape.rank() == right.shape().rank()) {
+            return site.define(new Operation.Matmul(a, b), element, shape);
+        }
+        shape.checkLimits(element, site.span());
+        Size rows = Size.of(shape.without(shape.rank() - 1).count().longValueExact());
+        Computed tall = site.define(
+                new Operation.Reshape(a),
+                element,
+                new PartialShape(List.of(rows, left.shape().size(shape.rank() - 1))));
+        Computed flat = site.define(
+                new Operation.Matmul(tall.value(), b), element, right.shape().replacing(0, rows));
+        return site.define(new Operation.Reshape(flat.value()), element, shape);
     }
 
     static ElementType productType(ElementType operands) {
@@ -60,21 +89,22 @@ final class Reductions {
             throw site.error(
                     refusal + "`matmul` needs at least 2 dimensions", "make a vector a row or a column with `reshape`");
         }
-        if (rank != right.shape().rank()
-                || !left.shape().axes(0, rank - 2).matches(right.shape().axes(0, rank - 2))) {
+        int batchAxes = right.shape().rank() - 2;
+        if (batchAxes > 0
+                && !left.shape().axes(0, rank - 2).matches(right.shape().axes(0, batchAxes))) {
             throw site.error(
                     refusal + "their batch dimensions differ",
-                    "all but the last two must be equal; `broadcast` adds one");
+                    "all but the last two must be equal, unless the second has only two; `broadcast` adds one");
         }
         Size columns = left.shape().size(rank - 1);
-        Size rows = right.shape().size(rank - 2);
+        Size rows = right.shape().size(batchAxes);
         if (!columns.matches(rows)) {
             throw site.error(refusal + "the inner dimensions " + columns + " and " + rows + " differ")
                     .withNoteIf(
-                            columns.matches(right.shape().size(rank - 1)),
+                            columns.matches(right.shape().size(batchAxes + 1)),
                             "they would agree after a `transpose` of the second's last two axes");
         }
-        return left.shape().replacing(rank - 1, right.shape().size(rank - 1));
+        return left.shape().replacing(rank - 1, right.shape().size(batchAxes + 1));
     }
 
     private static Computed fold(Site site, ScalarOp function, Computed operand, OptionalInt axis) {

@@ -56,13 +56,20 @@ final class Unification {
                     bool.isPresent() ? ElementType.BOOL : ElementType.I64);
             return emitAs.apply(ElementType.BOOL);
         }
+        if (family == Family.FLOAT && !domain.contains(ElementType.F64)) {
+            LocatedOperand real = terms.stream()
+                    .filter(term -> !Adaptation.canBecome(term.operand(), ElementType.I64))
+                    .findFirst()
+                    .orElseThrow();
+            check(site, domain, terms, real, ElementType.F64);
+        }
         Operand deferred = new Operand.Deferred(shape, family, depth + 1, emitAs);
         return depth < MAX_DEFERRED
                 ? deferred
                 : Adaptation.settle(site.graph(), new LocatedOperand(deferred, site.span()));
     }
 
-    /** For a division of integers, which a context that wants floats must not turn into another division. */
+    /** For an operation on integers that means something else on floats, or nothing, whatever its context wants. */
     static Operand settleUnlessFloat(Site site, Operand operand) {
         return operand instanceof Operand.Deferred deferred && deferred.family() != Family.FLOAT
                 ? Adaptation.settle(site.graph(), new LocatedOperand(operand, site.span()))
@@ -73,13 +80,17 @@ final class Unification {
             Site site, AcceptedTypes domain, List<LocatedOperand> terms, LocatedOperand leader, ElementType element) {
         if (!domain.contains(element)) {
             throw new Rejection(
-                    leader.span(),
-                    site + " needs " + domain.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ", but this is "
-                            + leader,
-                    domain == AcceptedTypes.BOOLS
-                            ? "compare it, as in `" + leader.text() + " != 0`"
-                            : Adaptation.castHint(
-                                    leader, domain == AcceptedTypes.FLOATS ? ElementType.F32 : ElementType.I32));
+                            leader.span(),
+                            site + " needs "
+                                    + domain.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ", but this is "
+                                    + leader,
+                            domain == AcceptedTypes.BOOLS
+                                    ? "compare it, as in `" + leader.text() + " != 0`"
+                                    : Adaptation.castHint(
+                                            leader, domain == AcceptedTypes.FLOATS ? ElementType.F32 : ElementType.I32))
+                    .withNoteIf(
+                            element.isFloat() && site.name().equals("`^`"),
+                            "`^` is exclusive or; raise to a power with `pow(a, b)`");
         }
         for (LocatedOperand term : terms) {
             if (!Adaptation.canBecome(term.operand(), element)) {

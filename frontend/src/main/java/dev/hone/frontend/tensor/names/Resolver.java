@@ -29,6 +29,10 @@ import java.util.stream.Stream;
 
 /** Resolves the names of one function, in every arm of its conditionals. */
 final class Resolver {
+    /** A comment that calls any other builtin describes its value, as {@code // ceil(N / 8)} does. */
+    private static final Set<Builtin> IN_DIVISORS =
+            Set.of(Builtin.ABS, Builtin.MAX, Builtin.MIN, Builtin.POW, Builtin.CAST, Builtin.SUM, Builtin.WHERE);
+
     private enum Role {
         CONSTEXPR,
         INDEX,
@@ -193,7 +197,9 @@ final class Resolver {
                 && comment.variables().stream().allMatch(name -> find(name).isPresent())
                 && comment.callees().stream()
                         .allMatch(name -> functions.containsKey(name)
-                                || Builtin.named(name).isPresent())) {
+                                || Builtin.named(name)
+                                        .filter(IN_DIVISORS::contains)
+                                        .isPresent())) {
             Optional<Symbol> sole =
                     comment.variables().size() == 1 && comment.callees().isEmpty()
                             ? find(comment.variables().getFirst())

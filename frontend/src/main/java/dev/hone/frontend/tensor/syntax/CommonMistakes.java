@@ -82,15 +82,14 @@ public final class CommonMistakes {
 
     private static String hintForSymbol(String symbol) {
         return switch (symbol) {
-            case "&&", "&" -> "`min(a, b)` is true where both are";
-            case "||", "|" -> "`max(a, b)` is true where either is";
-            case "!", "~" -> "`a == false` is true where `a` is not";
-            case "+=", "-=", "*=", "/=" -> "write `x = x " + symbol.charAt(0) + " y`";
+            case "&&", "||" -> "write `%c`, with each comparison in parentheses".formatted(symbol.charAt(0));
+            case "!" -> "`a == false` is true where `a` is not";
+            case "~" -> "`a ^ true` negates a bool, and `a ^ -1` flips the bits of a signed integer";
+            case "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=" ->
+                "write `x = x " + symbol.replace("=", " y`");
             case "++" -> "write `x = x + 1`";
-            case "%" -> "the remainder of integers is `a - a / b * b`";
             case "@" -> "multiply matrices with `matmul(a, b)`";
-            case "**", "^" -> "raise to a power with `pow(a, b)`";
-            case "<<", ">>" -> "multiply or divide by a power of two";
+            case "**" -> "raise to a power with `pow(a, b)`";
             case ":=" -> "declare a variable with `var x = ...`";
             case "?" -> "choose with `where(condition, a, b)`";
             case "." -> "values have no fields or methods: write `sum(x)`, not `x.sum()`";

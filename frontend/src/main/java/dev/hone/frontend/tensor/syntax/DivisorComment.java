@@ -20,10 +20,11 @@ import java.util.Set;
  * @param cutsCode whether the code around it cannot be whole without it, as when it holds a closing bracket
  */
 public record DivisorComment(Span span, List<String> variables, List<String> callees, boolean cutsCode) {
-    /** With those that only Python has. */
+    /** With Python's power, and without those that are more often prose, as in {@code 2^10}. */
     private static final Set<String> OPERATORS =
             Set.of("+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=", "%", "**", "<<", ">>");
 
+    private static final Set<String> PROSE = Set.of("&", "|", "^");
     private static final Set<String> OPENING = Set.of("(", "[", "{");
     private static final Set<String> CLOSING = Set.of(")", "]", "}");
 
@@ -90,17 +91,20 @@ public record DivisorComment(Span span, List<String> variables, List<String> cal
             return true;
         }
         Token next = tokens.get(end);
-        if (!next.is(",") && !next.is(";") && !(cutsCode && next.kind() == Token.Kind.SYMBOL)) {
+        if (!next.is(",") && !next.is(";") && !(cutsCode && next.kind() == Token.Kind.SYMBOL && !isProse(next))) {
             return false;
         }
         for (int index = end + 1; index < tokens.size(); index++) {
             Token token = tokens.get(index);
-            if ((token.kind() == Token.Kind.FOREIGN && !OPERATORS.contains(token.text()))
-                    || (isOperand(token) && isOperand(tokens.get(index - 1)))) {
+            if (isProse(token) || (isOperand(token) && isOperand(tokens.get(index - 1)))) {
                 return false;
             }
         }
         return true;
+    }
+
+    private static boolean isProse(Token token) {
+        return token.kind() == Token.Kind.FOREIGN ? !OPERATORS.contains(token.text()) : PROSE.contains(token.text());
     }
 
     private static boolean cutsCode(List<Token> tokens) {

@@ -18,10 +18,17 @@ import java.util.Set;
  * @param divisors gathers the comments that read as divisors, by the spans of their dividends
  */
 record ExpressionParser(Tokens tokens, SequencedMap<Span, DivisorComment> divisors) {
-    private static final List<Set<String>> LOOSEST_FIRST =
-            List.of(Set.of("==", "!=", "<", "<=", ">", ">="), Set.of("+", "-"), Set.of("*", "/"));
-    private static final int SUMS = 1;
-    private static final int PRODUCTS = 2;
+    static final List<Set<String>> LOOSEST_FIRST = List.of(
+            Set.of("==", "!=", "<", "<=", ">", ">="),
+            Set.of("|"),
+            Set.of("^"),
+            Set.of("&"),
+            Set.of("<<", ">>"),
+            Set.of("+", "-"),
+            Set.of("*", "/", "%"));
+
+    private static final int PRODUCTS = LOOSEST_FIRST.size() - 1;
+    private static final int SUMS = PRODUCTS - 1;
 
     /** {@code type = NAME ["[" list(expression) "]"]}. An unknown element type is reported, and parsing goes on. */
     TypeExpression type(List<Diagnostic> errors) {
@@ -55,7 +62,7 @@ record ExpressionParser(Tokens tokens, SequencedMap<Span, DivisorComment> diviso
             if (isOrdering(function)
                     && !links.isEmpty()
                     && isOrdering(links.getLast().function())) {
-                throw tokens.error("comparisons cannot be chained", "write `a < b < c` as `min(a < b, b < c)`");
+                throw tokens.error("comparisons cannot be chained", "write `a < b < c` as `(a < b) & (b < c)`");
             }
             links.add(new Expression.Link(function, tokens.next().span(), chain(level + 1), tokens.since(start)));
         }

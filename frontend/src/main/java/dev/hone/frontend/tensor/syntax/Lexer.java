@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 
 /** Splits a source into tokens, and decides which line breaks end a statement. It never fails. */
 final class Lexer {
@@ -15,10 +16,10 @@ final class Lexer {
     private static final Set<String> BREAKS_AFTER = Set.of(")", "]", "}", "return", "true", "false", "inf");
     // No statement starts with one of these, so a line break before it is only layout.
     private static final Set<String> JOINS_LINES = Set.of(")", "]", "{", "->", "else");
-    private static final Set<String> PAIRS = Set.of("==", "!=", "<=", ">=", "->", "..");
-    private static final Set<String> FOREIGN_PAIRS =
-            Set.of("&&", "||", "+=", "-=", "*=", "/=", "++", "**", ":=", "<<", ">>", "=>");
-    private static final String SINGLES = "+-*/<>=()[]{},:;";
+    private static final Set<String> PAIRS = Set.of("==", "!=", "<=", ">=", "->", "..", "<<", ">>");
+    private static final Set<String> FOREIGN_OPERATORS =
+            Set.of("&&", "||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "**", ":=", "=>");
+    private static final String SINGLES = "+-*/%&|^<>=()[]{},:;";
     static final String QUOTES = "\"'\u2018\u2019\u201C\u201D";
 
     private final Source source;
@@ -60,9 +61,9 @@ final class Lexer {
         } else if (Character.isLetter(first) || first == '_') {
             int end = skip(position, Lexer::continuesName);
             add(KEYWORDS.contains(text.substring(position, end)) ? Token.Kind.KEYWORD : Token.Kind.NAME, end);
-        } else if (text.startsWith("..=", position) || text.startsWith("...", position)) {
+        } else if (Stream.of("..=", "...", "<<=", ">>=").anyMatch(triple -> text.startsWith(triple, position))) {
             add(Token.Kind.FOREIGN, position + 3);
-        } else if (PAIRS.contains(pair) || FOREIGN_PAIRS.contains(pair)) {
+        } else if (PAIRS.contains(pair) || FOREIGN_OPERATORS.contains(pair)) {
             add(PAIRS.contains(pair) ? Token.Kind.SYMBOL : Token.Kind.FOREIGN, position + 2);
         } else if (SINGLES.indexOf(first) >= 0) {
             add(Token.Kind.SYMBOL, position + 1);
@@ -120,7 +121,7 @@ final class Lexer {
         Token last = tokens.getLast();
         boolean endsStatement = switch (last.kind()) {
             case NAME, NUMBER -> true;
-            case FOREIGN -> !FOREIGN_PAIRS.contains(last.text()) || last.is("++");
+            case FOREIGN -> !FOREIGN_OPERATORS.contains(last.text()) || last.is("++");
             case KEYWORD, SYMBOL -> BREAKS_AFTER.contains(last.text());
             case LINE_BREAK, END -> false;
         };

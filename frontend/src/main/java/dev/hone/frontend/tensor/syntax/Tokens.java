@@ -9,13 +9,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The parser's position among the tokens, and how deeply it is nested there. */
 final class Tokens {
     static final int MAX_NESTING = 128;
 
-    private static final Set<String> OPERATORS = Set.of("+", "-", "*", "/", "==", "!=", "<", ">", "<=", ">=");
+    private static final Set<String> OPERATORS =
+            ExpressionParser.LOOSEST_FIRST.stream().flatMap(Set::stream).collect(Collectors.toUnmodifiableSet());
     private static final Set<String> STATEMENT_STARTS = Set.of("var", "if", "for", "return");
     private static final Set<String> FOREIGN_FUNCTION_WORDS = Set.of("fn", "def", "function", "fun");
 

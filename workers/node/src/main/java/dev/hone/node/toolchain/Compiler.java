@@ -47,7 +47,7 @@ public final class Compiler {
     private static final String LIBM = """
             exp expf exp2 exp2f exp10 exp10f ldexp ldexpf log logf log2 log2f fma fmaf fmax fmaxf fmin fminf fmod fmodf \
             pow powf sqrt sqrtf cbrt cbrtf tanh tanhf erf erff sin sinf cos cosf sincos sincosf \
-            floor floorf ceil ceilf trunc truncf rint rintf""";
+            floor floorf ceil ceilf trunc truncf rint rintf log1p log1pf expm1 expm1f""";
 
     /** Libraries in databases of format 7 call the first, and renaming one links it again. */
     private static final String LIBGOMP = """

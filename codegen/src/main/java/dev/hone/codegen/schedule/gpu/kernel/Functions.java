@@ -57,7 +57,7 @@ public record Functions(KernelBuilder kernel) {
         Term last = operands.getLast();
         Term value = switch (function) {
             case MAX, MIN -> combine(function, first, last);
-            case DIVIDE -> divide(first, last);
+            case DIVIDE, REMAINDER -> divide(function, first, last);
             case SIN -> new Trigonometry(kernel).sin(first);
             case COS -> new Trigonometry(kernel).cos(first);
             case POW -> new Power(kernel).of(first, last);
@@ -68,10 +68,10 @@ public record Functions(KernelBuilder kernel) {
     }
 
     /** An integer divisor that is not constant belongs to a step of its own, which is where the call then fails. */
-    private Term divide(Term dividend, Term divisor) {
+    private Term divide(ScalarOp function, Term dividend, Term divisor) {
         if (!divisor.type().isFloat() && !(divisor instanceof Term.Constant)) {
             kernel.require(divisor.apply(NOT_EQUAL, 0), ValueDefinitions.DIVISION_FAULT);
         }
-        return dividend.apply(DIVIDE, divisor);
+        return dividend.apply(function, divisor);
     }
 }
