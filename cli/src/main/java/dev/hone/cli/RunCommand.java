@@ -44,7 +44,7 @@ final class RunCommand implements Callable<Integer> {
             names = "--save",
             paramLabel = "DIR",
             description =
-                    "Write result.npy (result0.npy, ... for several) there, or PARAMETER.npy for each buffer that an Ave kernel writes.")
+                    "Write result.npy (result0.npy, ... for several) there, or PARAMETER.npy for each parameter that the kernel writes.")
     @Nullable
     Path save;
 

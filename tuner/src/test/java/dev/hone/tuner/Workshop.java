@@ -24,6 +24,7 @@ import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.runner.Reply;
 import dev.hone.tuner.domain.Domains;
+import dev.hone.tuner.lowering.RandomUpdates;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.TensorProgram;
@@ -58,9 +59,15 @@ public final class Workshop {
         return new CpuCode(List.of(), List.of(mlir.split("(?<=@)kernel", -1)), scratchBytes);
     }
 
-    /** Of the function {@code f}. */
+    /** Of the function {@code f}. Result 1 is written over a parameter named {@code over1}, and so on. */
     public static Graph graph(String source) {
-        return TensorFile.parse(new Source("test.tensor", source)).specialize("f", Map.of());
+        Graph graph = TensorFile.parse(new Source("test.tensor", source)).specialize("f", Map.of());
+        return new Graph(
+                graph.parameters().stream()
+                        .map(parameter -> new Graph.Parameter(
+                                parameter.name(), parameter.value(), RandomUpdates.resultOver(parameter.name())))
+                        .toList(),
+                graph.body());
     }
 
     public static Problem problem(Graph graph) {

@@ -7,6 +7,7 @@ import dev.hone.node.bundle.Precompiler;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.lowering.GpuMechanism;
 import dev.hone.tuner.lowering.RandomProgram;
+import dev.hone.tuner.lowering.RandomUpdates;
 import dev.hone.tuner.matmul.RandomProduct;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
@@ -54,7 +55,7 @@ record CheckCases(Target target, Precompiler precompiler, Path scratch) {
                             random.nextLong(),
                             random.longs(random.nextInt(1, 9)).boxed().toList());
             };
-            Plan plan = plan(Map.of("f.tensor", source, "hone.toml", "[kernels.f]"));
+            Plan plan = plan(Map.of("f.tensor", source, "hone.toml", "[kernels.f]\n" + RandomUpdates.setting(source)));
             List<Tunable> knobs = plan.instance()
                     .standard()
                     .on(target.device(), target.threads())

@@ -2,11 +2,13 @@ package dev.hone.codegen.controlflow;
 
 import com.google.common.collect.Streams;
 import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,6 +32,9 @@ public final class BlockEmitter<B> {
     /** The buffers that this block must release. */
     private final Set<B> allocated = new LinkedHashSet<>();
 
+    /** For a result that is written over a parameter, that parameter's buffer. */
+    private final Map<Value, B> homes = new HashMap<>();
+
     private int position;
 
     private BlockEmitter(Backend<B> backend, Block block, Set<Value> handedDown) {
@@ -39,9 +44,20 @@ public final class BlockEmitter<B> {
         owned = new HashSet<>(handedDown);
     }
 
-    /** Emits a function's body. The values in {@code outputs} are computed straight into those buffers. */
-    public static <B> void emit(Backend<B> backend, Block body, Map<Value, B> outputs) {
-        new BlockEmitter<>(backend, body, Set.of()).emitInto(outputs);
+    /**
+     * Emits a function's body. The values in {@code outputs} are computed straight into those buffers. A parameter that
+     * a result is written over passes its buffer on as any other value does, and the result is copied there only if it
+     * ends up elsewhere.
+     */
+    public static <B> void emit(Backend<B> backend, Graph graph, Map<Value, B> outputs) {
+        List<Value> overwritten =
+                graph.inPlace().stream().map(Graph.Parameter::value).toList();
+        List<B> destinations = overwritten.stream().map(backend::buffer).toList();
+        List<Value> results = graph.inOutputOrder(graph.body().results()).subList(0, overwritten.size());
+        BlockEmitter<B> emitter = new BlockEmitter<>(backend, graph.body(), Set.copyOf(overwritten));
+        Streams.forEachPair(results.stream(), destinations.stream(), emitter.homes::put);
+        emitter.emitInto(outputs);
+        emitter.yieldTo(results, destinations);
     }
 
     private void emitInto(Map<Value, B> outputs) {
@@ -71,10 +87,18 @@ public final class BlockEmitter<B> {
         } else {
             B buffer = step.operation() instanceof Operation.Insert insert && isSpare(insert.target(), step)
                     ? takeOver(insert.target())
-                    : allocate(result);
+                    : vacantHome(result).orElseGet(() -> allocate(result));
             compute(step, buffer);
             own(result, buffer);
         }
+    }
+
+    /** Where a result must end up, if nothing that this step or a later one reads lies there. */
+    private Optional<B> vacantHome(Value result) {
+        return Optional.ofNullable(homes.get(result))
+                .filter(home -> owned.stream()
+                        .noneMatch(value ->
+                                backend.buffer(value).equals(home) && lifetimes.isNeededAfter(value, position - 1)));
     }
 
     private void compute(Step.Define step, B output) {
@@ -128,14 +152,14 @@ public final class BlockEmitter<B> {
     private void nested(Block inner, Set<Value> handedDown, List<B> destinations) {
         BlockEmitter<B> emitter = new BlockEmitter<>(backend, inner, handedDown);
         emitter.emitInto(Map.of());
-        emitter.yieldTo(destinations);
+        emitter.yieldTo(inner.results(), destinations);
         emitter.allocated.forEach(backend::release);
     }
 
     /** Copies all results as if at once: one that lies in another's destination is set aside first. */
-    private void yieldTo(List<B> destinations) {
+    private void yieldTo(List<Value> results, List<B> destinations) {
         List<B> sources = new ArrayList<>();
-        for (Value result : block.results()) {
+        for (Value result : results) {
             B source = backend.buffer(result);
             if (destinations.contains(source) && destinations.indexOf(source) != sources.size()) {
                 B aside = allocate(result);

@@ -12,10 +12,17 @@ import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
-/** Emits steps into the body of a CPU kernel. */
-record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> printer) implements Backend<Buffer> {
+/**
+ * Emits steps into the body of a CPU kernel.
+ *
+ * @param overwritten the buffers of the parameters that results are written over. The kernel runs on after a failed
+ *     check, and must then leave these alone
+ */
+record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> printer, Set<Buffer> overwritten)
+        implements Backend<Buffer> {
     @Override
     public List<Value> reads(Step.Define step) {
         return lowering.reads(step);
@@ -23,7 +30,21 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
 
     @Override
     public void compute(Step.Define step, Buffer output) {
-        lowering.compute(frame, step, output);
+        if (overwritten.contains(output)) {
+            // The lowering would check an index and write in one go. One that it does not read is known to be in range.
+            IndexCheck.of(step).stream()
+                    .filter(check -> reads(step).contains(check.index()))
+                    .forEach(check -> frame.checked(check, step.origin()));
+        }
+        write(output, () -> lowering.compute(frame, step, output));
+    }
+
+    private void write(Buffer buffer, Runnable body) {
+        if (overwritten.contains(buffer)) {
+            frame.ir().when(frame.ir().compare("eq", frame.status(), 0), body);
+        } else {
+            body.run();
+        }
     }
 
     @Override
@@ -43,7 +64,7 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
 
     @Override
     public void copy(Buffer from, Buffer to) {
-        lowering.copy(frame, from, to);
+        write(to, () -> lowering.copy(frame, from, to));
     }
 
     @Override

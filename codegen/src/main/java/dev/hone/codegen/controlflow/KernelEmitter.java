@@ -20,7 +20,9 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Emits a whole kernel: the entry that {@link CpuCode} describes, and a body whose pointers do not overlap. */
 public final class KernelEmitter {
@@ -44,7 +46,7 @@ public final class KernelEmitter {
 
     /** The form of a graph that {@link #emit} takes. */
     public static Graph prepare(Graph graph) {
-        return ResultCopies.add(UnusedValues.remove(graph));
+        return ResultCopies.add(WidenedParameters.widen(UnusedValues.remove(graph)));
     }
 
     public static EmittedKernel emit(Graph prepared, Precision precision, Lowering lowering) {
@@ -53,7 +55,7 @@ public final class KernelEmitter {
 
     private EmittedKernel emit() {
         MlirModule module = new MlirModule(MlirModule.ENTRY);
-        int count = graph.parameters().size() + graph.body().results().size() + (prints.isEmpty() ? 0 : 1);
+        int count = graph.parameters().size() + graph.separateResults().size() + (prints.isEmpty() ? 0 : 1);
         String body = module.newSymbol("body");
         module.function(
                 body, MlirModule.Linkage.INTERNAL_DISJOINT, Collections.nCopies(count + 1, Type.POINTER), this::body);
@@ -77,14 +79,17 @@ public final class KernelEmitter {
             frame.place(parameter.value(), new Buffer(next.next(), type, type.element()));
         }
         Map<Value, Buffer> outputs = new HashMap<>();
-        for (Value result : graph.body().results()) {
+        for (Value result : graph.separateResults()) {
             ElementType element = result.type().element();
             ElementType stored = precision == Precision.WIDE ? precision.held(element) : element;
             outputs.put(result, new Buffer(next.next(), result.type(), stored));
         }
         Ssa callback = next.next();
         Consumer<Step.Print> printer = print -> print(frame, print, callback);
-        BlockEmitter.emit(new FrameBackend(frame, lowering, printer), graph.body(), outputs);
+        Set<Buffer> overwritten = graph.inPlace().stream()
+                .map(parameter -> frame.buffer(parameter.value()))
+                .collect(Collectors.toSet());
+        BlockEmitter.emit(new FrameBackend(frame, lowering, printer, overwritten), graph, outputs);
         scratchBytes = frame.scratchBytes();
         checks = frame.checks();
         return frame.status();

@@ -10,10 +10,13 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * Makes each result a value that one step can compute straight into the caller's buffer, by adding a copy where it is
- * not. A 16-bit float always gets one, since its steps work in f32.
+ * not. A 16-bit float always gets one, since its steps work in f32. A result that is written over a parameter is not
+ * computed into a buffer of its own, and gets a copy only where {@link #stays} says so.
  *
  * <pre>
  * return x, x   to   a = reshape(x); b = reshape(x); return a, b
@@ -33,9 +36,14 @@ final class ResultCopies {
                 direct.add(result);
             }
         }
+        Set<Integer> inPlace = graph.inPlace().stream()
+                .map(parameter -> parameter.result().orElseThrow())
+                .collect(Collectors.toSet());
+        inPlace.stream().map(graph.body().results()::get).forEach(direct::remove);
+        Predicate<Value> stays = stays(graph);
         List<Value> results = new ArrayList<>();
         for (Value result : graph.body().results()) {
-            if (direct.remove(result)) {
+            if (inPlace.contains(results.size()) ? stays.test(result) : direct.remove(result)) {
                 results.add(result);
             } else {
                 // The front end's ids are never negative.
@@ -45,5 +53,14 @@ final class ResultCopies {
             }
         }
         return new Graph(graph.parameters(), new Block(List.copyOf(steps), List.copyOf(results)));
+    }
+
+    /** What may be computed in a parameter's buffer: nothing that would be rounded there, or may fail halfway through. */
+    private static Predicate<Value> stays(Graph graph) {
+        Set<Value> versions = Versions.inPlace(graph);
+        ValueDefinitions definitions = new ValueDefinitions(graph);
+        return value -> versions.contains(value)
+                || (!value.type().element().isHalf()
+                        && definitions.step(value).filter(definitions::mayFail).isEmpty());
     }
 }

@@ -40,7 +40,7 @@ public final class References {
      */
     public static Reference of(Graph graph, List<Integer> arguments, Graph kernel, Optional<Gpu> gpu) {
         Lowering lowering = gpu.isPresent() ? new ParallelLowering() : new LinalgLowering();
-        Graph prepared = KernelEmitter.prepare(graph);
+        Graph prepared = KernelEmitter.prepare(outOfPlace(graph, kernel));
         Value probe = new Value(Integer.MIN_VALUE, TensorType.of(ElementType.I64));
         List<Graph.Parameter> parameters = new ArrayList<>(prepared.parameters());
         parameters.add(new Graph.Parameter("probe", probe));
@@ -73,6 +73,16 @@ public final class References {
         EmittedKernel plain = KernelEmitter.emit(prepared, Precision.NATIVE, lowering);
         List<String> checks = plain.checks().stream().map(Diagnostic::message).toList();
         return new Reference(wide.code(), plain.code(), arguments, traits, checks);
+    }
+
+    /** With a buffer for every result, in the order of the kernel's outputs. */
+    private static Graph outOfPlace(Graph graph, Graph kernel) {
+        return new Graph(
+                graph.parameters().stream()
+                        .map(parameter -> new Graph.Parameter(parameter.name(), parameter.value()))
+                        .toList(),
+                new Block(
+                        graph.body().steps(), kernel.inOutputOrder(graph.body().results())));
     }
 
     /** The results of reductions by maximum or minimum, and of what may be one step of such a search in a loop. */

@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule;
 
+import dev.hone.codegen.controlflow.Versions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Load;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Finds the values that fit exactly in 16 bits, though they are held in more. A type does not tell, because an f16 or
@@ -28,8 +30,9 @@ public final class NarrowValues {
     /** The stages are those before any fusion. A narrow value is followed only through the given values and types. */
     public NarrowValues(Fusion unfused, Predicate<Value> followedValues, Predicate<ElementType> followedTypes) {
         this.followedTypes = followedTypes;
-        unfused.graph().parameters().stream()
-                .map(Graph.Parameter::value)
+        Stream.concat(
+                        unfused.graph().parameters().stream().map(Graph.Parameter::value),
+                        Versions.inPlace(unfused.graph()).stream())
                 .filter(value -> value.type().element().isHalf())
                 .forEach(value -> known.put(value, value.type().element()));
         unfused.stages().forEach((value, stage) -> {

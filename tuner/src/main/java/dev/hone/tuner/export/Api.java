@@ -78,7 +78,13 @@ record Api(
             Stream<String> basis = consistencyOnly
                     ? Stream.of("Checked for " + Oracle.CONSISTENCY_ONLY + ": it has no reference.")
                     : Stream.empty();
-            return Stream.concat(limits.stream(), basis).toList();
+            Stream<String> updated = arguments.stream()
+                    .filter(argument -> !ave && argument.role == Role.INOUT)
+                    .map(argument -> argument.name
+                            + " is updated in place. A call that fails at run time may have updated a part.");
+            return Stream.of(updated, limits.stream(), basis)
+                    .flatMap(lines -> lines)
+                    .toList();
         }
     }
 

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.Contents;
 import dev.hone.model.LibraryName;
@@ -18,6 +19,7 @@ import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.program.TensorProgram;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
@@ -91,6 +93,12 @@ public final class Manifest {
                 .put("cpu", plan.target().device().description())
                 .put("toolchain", plan.target().toolchain())
                 .put("key", current.winner().key());
+        ObjectNode inPlace = entry.putObject("in_place");
+        if (plan.instance().standard() instanceof TensorProgram(Graph graph)) {
+            graph.inPlace()
+                    .forEach(parameter ->
+                            inPlace.put(parameter.name(), parameter.result().orElseThrow()));
+        }
         ObjectNode ranges = entry.putObject("ranges");
         plan.problem()
                 .ranges()

@@ -26,7 +26,17 @@ import java.util.stream.Stream;
 /** Turns one {@code [kernels.NAME]} table into a kernel, or reports all that is wrong with it. */
 public final class EntryReader {
     private static final List<String> KEYS = List.of(
-            "shapes", "tune", "constraints", "args", "buffers", "reference", "file", "function", "rtol", "atol");
+            "shapes",
+            "tune",
+            "constraints",
+            "args",
+            "buffers",
+            "in_place",
+            "reference",
+            "file",
+            "function",
+            "rtol",
+            "atol");
     private static final List<String> LAUNCH_KEYS = List.of("grid", "block");
 
     // Bounds the recursion through the names of `tune`.
@@ -78,9 +88,11 @@ public final class EntryReader {
         readValues("args", this::readArguments);
         with("constraints", setting -> each(setting.items(), item -> constraints.add(item.expression())));
         with("buffers", setting -> each(setting.table().values(), item -> readBuffer(item, directory)));
+        InPlace inPlace =
+                attempt("in_place", setting -> InPlace.read(setting, function)).orElse(InPlace.NONE);
         Launching launching = function.isLaunched()
-                ? new Launching(extents("grid"), extents("block"), bufferSettings)
-                : Launching.NONE;
+                ? new Launching(extents("grid"), extents("block"), bufferSettings, inPlace)
+                : Launching.of(inPlace);
         Optional<ReferenceFunction> reference =
                 attempt("reference", setting -> ReferenceFunction.of(setting, findReference.apply(setting)));
         TunedValues values = new TunedValues(function, tune, arguments, constraints);

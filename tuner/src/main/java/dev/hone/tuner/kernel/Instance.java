@@ -211,7 +211,6 @@ public final class Instance {
         Bindings bindings = space.bindings(shape, standard.values);
         Function<String, Optional<Scalar>> constants = name ->
                 Optional.ofNullable(standard.programs.pinned().get(name)).or(() -> bindings.find(name));
-        return checking.reference()
-                .map(named -> named.bind(kernel.definition(), standard().signature(), constants));
+        return checking.reference().map(named -> named.bind(kernel.definition(), standard(), constants));
     }
 }

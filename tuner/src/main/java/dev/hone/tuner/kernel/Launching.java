@@ -13,14 +13,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What an entry says about a launch. A tensor function's says nothing. */
-record Launching(List<NumericExpression> grid, List<NumericExpression> block, Map<String, BufferSettings> buffers) {
-    static final Launching NONE = new Launching(List.of(), List.of(), Map.of());
+/** What an entry says about how its kernel is called. A tensor function has only {@code inPlace}, and an Ave kernel the rest. */
+record Launching(
+        List<NumericExpression> grid,
+        List<NumericExpression> block,
+        Map<String, BufferSettings> buffers,
+        InPlace inPlace) {
+    static final Launching NONE = of(InPlace.NONE);
 
     /** Every GPU's limit, which the warp and race arithmetic of the back ends relies on. */
     private static final long MAX_BLOCKS = Integer.MAX_VALUE;
 
     private static final int AXES = 3;
+
+    static Launching of(InPlace inPlace) {
+        return new Launching(List.of(), List.of(), Map.of(), inPlace);
+    }
 
     static List<NumericExpression> extents(Setting setting) {
         List<NumericExpression> extents = sizes(setting);
@@ -52,7 +60,7 @@ record Launching(List<NumericExpression> grid, List<NumericExpression> block, Ma
     Launching supplied(Map<String, List<Long>> shapes) {
         Map<String, BufferSettings> changed = new HashMap<>(buffers);
         shapes.forEach((name, shape) -> changed.put(name, buffer(name).supplied(shape)));
-        return new Launching(grid, block, changed);
+        return new Launching(grid, block, changed, inPlace);
     }
 
     Geometry geometry(Bindings bindings) {

@@ -9,6 +9,7 @@ import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import dev.hone.tuner.config.Setting;
+import dev.hone.tuner.program.Program;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,7 +66,8 @@ record ReferenceFunction(Setting setting, TensorDefinition function) {
         }
     }
 
-    Bound bind(Definition kernel, Signature signature, Function<String, Optional<Scalar>> constants) {
+    Bound bind(Definition kernel, Program standard, Function<String, Optional<Scalar>> constants) {
+        Signature signature = standard.signature();
         List<Signature.Parameter> inputs = signature.having(Role::isInput);
         List<Signature.Parameter> buffers =
                 inputs.stream().filter(input -> !input.isScalar()).toList();
@@ -77,8 +79,11 @@ record ReferenceFunction(Setting setting, TensorDefinition function) {
         requireCount("has %d results", own.outputs().size(), outputs.size(), roles);
 
         Map<Signature.Parameter, Signature.Parameter> seen = new HashMap<>();
+        // It returns what a tensor function returns, in the same order.
+        List<TensorType> results =
+                standard instanceof TensorProgram(Graph graph) ? graph.inOutputOrder(own.outputs()) : own.outputs();
         for (int index = 0; index < outputs.size(); index++) {
-            match("returns", own.outputs().get(index), outputs.get(index), seen);
+            match("returns", results.get(index), outputs.get(index), seen);
         }
         function.requireMeasurable(program);
         List<Integer> arguments = new ArrayList<>();

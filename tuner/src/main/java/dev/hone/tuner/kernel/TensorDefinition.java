@@ -61,14 +61,16 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
 
     @Override
     public Variants variants(Bindings standard, Launching launching, Checking checking) {
-        return new Graphs(this, standard.variant(), specialize(standard.given()));
+        InPlace inPlace = launching.inPlace();
+        return new Graphs(this, inPlace, standard.variant(), inPlace.applyTo(specialize(standard.given())));
     }
 
-    private record Graphs(TensorDefinition function, Map<String, Scalar> standardVariant, Program standard)
+    private record Graphs(
+            TensorDefinition function, InPlace inPlace, Map<String, Scalar> standardVariant, Program standard)
             implements Variants {
         @Override
         public Program with(Bindings bindings) {
-            Program program = function.specialize(bindings.given());
+            Program program = inPlace.applyTo(function.specialize(bindings.given()));
             if (!program.signature().equals(standard.signature())) {
                 throw ErrorCollector.error(
                         function.header.span(),

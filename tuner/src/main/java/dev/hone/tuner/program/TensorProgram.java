@@ -1,5 +1,6 @@
 package dev.hone.tuner.program;
 
+import dev.hone.codegen.controlflow.Signatures;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
@@ -7,7 +8,6 @@ import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
-import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
@@ -15,7 +15,6 @@ import dev.hone.model.Gpu;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
 import dev.hone.model.Reference;
-import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.tuner.domain.KernelForm;
@@ -29,12 +28,7 @@ import java.util.stream.Stream;
 public record TensorProgram(Graph graph) implements Program {
     @Override
     public Signature signature() {
-        return Signature.ofFunction(
-                graph.parameters().stream()
-                        .map(parameter -> new Signature.Parameter(
-                                parameter.name(), parameter.value().type(), Role.IN))
-                        .toList(),
-                graph.body().results().stream().map(Value::type).toList());
+        return Signatures.of(graph);
     }
 
     @Override

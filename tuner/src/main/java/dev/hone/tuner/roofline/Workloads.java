@@ -1,17 +1,24 @@
 package dev.hone.tuner.roofline;
 
 import dev.hone.codegen.controlflow.KernelEmitter;
+import dev.hone.codegen.controlflow.Signatures;
 import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.codegen.controlflow.Versions;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import dev.hone.results.Workload;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.program.TensorProgram;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.ToDoubleFunction;
 
 /**
  * Counts a kernel's arithmetic, and errs on the low side: a function such as {@code exp} is one operation, a cast is
@@ -33,24 +40,61 @@ public final class Workloads {
                 .toList();
         return new Workload(
                 plan.instance().graph().map(Workloads::operations).orElse(0.0),
-                signature.bytes(),
+                plan.instance().standard() instanceof TensorProgram(Graph graph) ? bytes(graph) : signature.bytes(),
                 floats.equals(List.of(ElementType.F64)));
     }
 
     static double operations(Graph graph) {
         Graph live = KernelEmitter.prepare(graph);
-        return new Workloads(live).count(live.body());
+        return new Workloads(live)
+                .count(live.body(), step -> step.operation().cost(step.result().type()));
     }
 
-    private double count(Block block) {
-        return block.steps().stream().mapToDouble(this::count).sum();
+    /** Each buffer counts once. Of one that is updated in place, only the parts that are read count, or those that are assigned if they are more. */
+    static long bytes(Graph graph) {
+        Workloads workloads = new Workloads(graph);
+        long bytes = Signatures.of(graph).bytes();
+        for (Graph.Parameter parameter : graph.inPlace()) {
+            Set<Value> versions = Versions.of(parameter.value(), graph.body());
+            if (versions.contains(graph.body().results().get(parameter.result().orElseThrow()))) {
+                double touched = Math.max(
+                        workloads.count(graph.body(), step -> read(step, versions)),
+                        workloads.count(graph.body(), step -> assigned(step, versions)));
+                bytes -= (long) Math.max(0, (double) parameter.value().type().bytes() - touched);
+            }
+        }
+        return bytes;
     }
 
-    private double count(Step step) {
+    private static double read(Step.Define step, Set<Value> versions) {
+        if (versions.contains(step.result())) {
+            return 0;
+        }
+        double result = (double) step.result().type().bytes();
+        return step.operands().stream()
+                .filter(versions::contains)
+                .mapToDouble(operand -> Math.min(
+                        (double) operand.type().bytes(),
+                        step.operation() instanceof Operation.Movement ? result : Double.MAX_VALUE))
+                .max()
+                .orElse(0);
+    }
+
+    private static double assigned(Step.Define step, Set<Value> versions) {
+        return step.operation() instanceof Operation.Insert insert && versions.contains(step.result())
+                ? (double) insert.part().type().bytes()
+                : 0;
+    }
+
+    private double count(Block block, ToDoubleFunction<Step.Define> measure) {
+        return block.steps().stream().mapToDouble(step -> count(step, measure)).sum();
+    }
+
+    private double count(Step step, ToDoubleFunction<Step.Define> measure) {
         return switch (step) {
-            case Step.Define define -> define.operation().cost(define.result().type());
-            case Step.Branch branch -> Math.min(count(branch.whenTrue()), count(branch.whenFalse()));
-            case Step.Loop loop -> (double) iterations(loop) * count(loop.body());
+            case Step.Define define -> measure.applyAsDouble(define);
+            case Step.Branch branch -> Math.min(count(branch.whenTrue(), measure), count(branch.whenFalse(), measure));
+            case Step.Loop loop -> (double) iterations(loop) * count(loop.body(), measure);
             case Step.Print _ -> 0;
         };
     }

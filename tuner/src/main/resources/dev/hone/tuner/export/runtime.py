@@ -20,6 +20,7 @@ _Shape: typing.TypeAlias = "tuple[int, ...]"
 
 _OVERLAP = 2
 _OUT_OF_MEMORY = 5
+_RUNTIME = 6
 
 
 class _HasAddress(typing.Protocol):
@@ -295,11 +296,12 @@ class _Kernel:
             passed[index] = buffers.address(values[index])
         self.fill(values, passed, buffers)
         code = buffers.call(self.function, passed)
+        if code in (0, _RUNTIME):
+            for index in self.buffers:
+                if self.arguments[index].role != "in":
+                    buffers.written(values[index])
         if code != 0:
             raise self.library.failure(self.name, code)
-        for index in self.buffers:
-            if self.arguments[index].role != "in":
-                buffers.written(values[index])
         return self.results(values)
 
     def results(self, values: list[typing.Any]) -> typing.Any:

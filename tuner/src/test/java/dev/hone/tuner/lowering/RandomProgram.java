@@ -50,6 +50,19 @@ public final class RandomProgram {
         }
         Variable last = program.variables.getLast();
         Variable other = program.pick(program.variables);
+        Random ending = new Random(new SplittableRandom(~first).nextLong());
+        if (!last.type.isScalar() && ending.nextInt(3) == 0) {
+            RandomUpdates updates = new RandomUpdates(last.name, last.type, last + ", " + other);
+            return "func f(%s, %s) -> (%s, %s, %s) {\n%s%s}\n"
+                    .formatted(
+                            String.join(", ", program.parameters),
+                            updates.parameters(),
+                            last.type,
+                            other.type,
+                            updates.resultTypes(),
+                            program.body,
+                            updates.statements(ending));
+        }
         return "func f(%s) -> (%s, %s) {\n%s    return %s, %s\n}\n"
                 .formatted(String.join(", ", program.parameters), last.type, other.type, program.body, last, other);
     }

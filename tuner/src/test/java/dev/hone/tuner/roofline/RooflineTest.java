@@ -37,6 +37,22 @@ class RooflineTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            32   | t[n, 1] = x[0]
+            64   | for i in 0..2 { t[i, n] = t[i, n] + x[0] }
+            256  | t[n, 1] = x[0]; y = t[n]
+            1024 | t[n, 1] = x[0]; y = sum(t, axis=0)
+            1024 | t = t + 1
+            """)
+    void countsOnlyWhatIsTouchedOfATensorInPlace(long expected, String body) {
+        String source = """
+                func f(n: i64, x: f32[8, 8], over1: f32[4, 8, 8]) -> (f32[8, 8], f32[4, 8, 8]) {
+                    var t, y = over1, x; %s; return y, t
+                }""".formatted(body);
+        assertThat(Workloads.bytes(Workshop.graph(source))).isEqualTo(8 + 256 + 256 + expected);
+    }
+
+    @ParameterizedTest
     @CsvSource({
         "9e6, 2000000, WARM, F32, 90000",
         "1000, 2000000, WARM, LEVEL_2, 10000",

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.codegen.controlflow.Backend;
 import dev.hone.codegen.controlflow.BlockEmitter;
 import dev.hone.codegen.controlflow.IndexCheck;
+import dev.hone.codegen.controlflow.Signatures;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
@@ -25,9 +26,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
-import dev.hone.model.Role;
 import dev.hone.model.Scalar;
-import dev.hone.model.Signature;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -52,14 +51,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         this.options = options;
         this.placement = placement;
         this.schedule = schedule;
-        Graph graph = fusion.graph();
-        Signature signature = Signature.ofFunction(
-                graph.parameters().stream()
-                        .map(parameter -> new Signature.Parameter(
-                                parameter.name(), parameter.value().type(), Role.IN))
-                        .toList(),
-                graph.body().results().stream().map(Value::type).toList());
-        pipeline = new PipelineBuilder(options.gpu(), signature);
+        pipeline = new PipelineBuilder(options.gpu(), Signatures.of(fusion.graph()));
     }
 
     static Pipeline lower(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions options) {
@@ -69,15 +61,22 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             backend.place(parameter.value(), backend.pipeline.parameter(slot++));
         }
         Map<Value, GlobalBuffer> outputs = new HashMap<>();
-        for (Value result : fusion.graph().body().results()) {
+        for (Value result : fusion.graph().separateResults()) {
             outputs.put(result, backend.pipeline.parameter(slot++));
         }
-        BlockEmitter.emit(backend, fusion.graph().body(), outputs);
+        BlockEmitter.emit(backend, fusion.graph(), outputs);
         return backend.pipeline.finish();
     }
 
-    /** Reads the knobs of the launches that are no stages: {@link UnstagedSteps}, and the copies of a loop's state or an assignment's target. */
+    /** Reads the knobs of the launches that are no stages: {@link UnstagedSteps}, and the copies of a loop's state, an assignment's target or a result. */
     static void chooseForOtherSteps(Fusion fusion, Placement placement, GpuOptions options) {
+        for (Graph.Parameter parameter : fusion.graph().inPlace()) {
+            long count = parameter.value().type().count();
+            if (count > Placement.TINY) {
+                options.threads();
+                ElementwiseKernel.accesses(count, options);
+            }
+        }
         for (Step step : fusion.graph().body().allSteps().toList()) {
             if (step instanceof Step.Print print) {
                 throw refusal(print);

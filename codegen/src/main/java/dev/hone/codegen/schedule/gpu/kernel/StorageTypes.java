@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.gpu.kernel;
 
 import static dev.hone.model.ElementType.F32;
 
+import dev.hone.codegen.controlflow.Versions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.schedule.NarrowValues;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  */
 public final class StorageTypes {
     private final Set<Value> arguments = new HashSet<>();
+    private final Set<Value> versions;
     private final NarrowValues narrow;
 
     /** The stages are those before any fusion. */
@@ -27,6 +29,7 @@ public final class StorageTypes {
                         unfused.graph().parameters().stream().map(Graph.Parameter::value),
                         unfused.graph().body().results().stream())
                 .forEach(arguments::add);
+        versions = Versions.inPlace(unfused.graph());
         // Only other stages may read a temporary of 16 bits. The tolerance allows for matrix cores only through f32.
         narrow = new NarrowValues(unfused, unfused.intermediates()::contains, type -> Functions.held(type) == F32);
     }
@@ -37,6 +40,9 @@ public final class StorageTypes {
 
     /** Of a temporary that holds a value, or starts as a copy of it. */
     public ElementType temporary(Value value) {
+        if (versions.contains(value)) {
+            return value.type().element();
+        }
         return narrow.exactType(value)
                 .filter(_ -> !arguments.contains(value))
                 .orElse(Functions.held(value.type().element()));
