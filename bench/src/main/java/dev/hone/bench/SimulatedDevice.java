@@ -66,6 +66,7 @@ record SimulatedDevice(String name, Duration trial, LongAdder busyNanos) impleme
                                         finalist -> Collections.nCopies(Report.Finals.MIN_ROUNDS, nanos(finalist)))),
                         List.of()));
             }
+            case Job.Compile _ -> {}
             case Job.Link _ -> {
                 work();
                 reports.accept(new Report.Linked(new byte[0], new byte[0], List.of()));

@@ -86,12 +86,14 @@ final class AutotuneCommand implements Callable<Integer> {
         AdmissionPolicy policy = cluster.admissionPolicy(targetOptions);
         LibraryName library = new LibraryName(name);
         Optional<ClusterEndpoint> endpoint = cluster.endpoint();
-        try (ActorRuntime runtime = new ActorRuntime(endpoint)) {
+        try (Heartbeat planning = new Heartbeat(terminal.err(), "planning");
+                ActorRuntime runtime = new ActorRuntime(endpoint)) {
             Project project = Project.load(search.path);
             KernelPlanner planner = new KernelPlanner(project, search.kernels, search.shapes, terminal);
             Function<Map<String, WorkerDevice>, Summary> run = local -> {
                 try (ResultsDatabase database = output.open();
                         ProgressDisplay display = new ProgressDisplay(terminal.err(), endpoint.isPresent())) {
+                    planning.close();
                     endpoint.ifPresent(own -> display.note(listening(own.address())));
                     RunConfig config = new RunConfig(
                             project,
@@ -105,7 +107,9 @@ final class AutotuneCommand implements Callable<Integer> {
                             !search.noRoofline);
                     Summary summary =
                             Coordinator.run(config, policy, local, runtime, () -> System.nanoTime() - start, display);
+                    display.show("writing the report");
                     output.writeReport(database, summary, terminal);
+                    display.show("done");
                     return summary;
                 }
             };

@@ -84,7 +84,8 @@ final class BundleCommand implements Callable<Integer> {
         KernelPlanner planner = new KernelPlanner(project, search.kernels, search.shapes, terminal);
         Toolchain toolchain = terminal.toolchain();
         Platform platform = Platform.of(toolchain, target.name());
-        try (Workspace workspace = new Workspace();
+        try (Heartbeat heartbeat = new Heartbeat(terminal.err(), "bundling");
+                Workspace workspace = new Workspace();
                 ResultsDatabase database = Files.exists(output.database())
                         ? ResultsDatabase.snapshot(output.database())
                         : ResultsDatabase.open(workspace.root().resolve(ResultsDatabase.FILE_NAME))) {
@@ -92,8 +93,7 @@ final class BundleCommand implements Callable<Integer> {
             Packer packer = new Packer(project.path(), destination, settings, database, toolchain, workspace);
             List<Plan> plans = planner.plans(packer.target());
             search.requireWork(!plans.isEmpty(), planner);
-            List<Packer.Share> shares =
-                    packer.add(plans, plan -> terminal.err().println("compiling " + plan.subject()));
+            List<Packer.Share> shares = packer.add(plans, plan -> heartbeat.say("compiling " + plan.subject()));
             if (!search.noRoofline && !packer.isEmpty()) {
                 packer.addRoofline(plans);
             }

@@ -52,6 +52,12 @@ final class ExportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
+        try (Heartbeat _ = new Heartbeat(terminal.err(), "exporting")) {
+            return export();
+        }
+    }
+
+    private int export() {
         Optional<LibraryName> wanted = Optional.ofNullable(name).map(LibraryName::new);
         List<Device> behind;
         try (ResultsDatabase snapshot = ResultsDatabase.snapshot(database.file)) {

@@ -50,7 +50,8 @@ final class ImportCommand implements Callable<Integer> {
         recorded.requireToolchain(toolchain);
         Importer.Result result;
         Summary summary;
-        try (ResultsDatabase database = output.open()) {
+        try (Heartbeat _ = new Heartbeat(terminal.err(), "importing");
+                ResultsDatabase database = output.open()) {
             result = Importer.merge(recorded, project, database);
             summary = result.summary();
             // Even if nothing was new, since an earlier import may have ended between the merge and the export.

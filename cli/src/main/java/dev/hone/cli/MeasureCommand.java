@@ -77,7 +77,8 @@ public final class MeasureCommand implements Callable<Integer> {
         Path file = results == null ? bundle.resolve("results.jsonl") : results;
         List<BundleSession.Progress> progress;
         boolean finished;
-        try (BundleSession session = new BundleSession(bundle, file, System.getenv(), err::println)) {
+        try (Heartbeat heartbeat = new Heartbeat(err, "measuring");
+                BundleSession session = new BundleSession(bundle, file, System.getenv(), heartbeat::say)) {
             Runtime.getRuntime().addShutdownHook(new Thread(session::close));
             err.println("measuring on " + session.device().description());
             session.run(limit, clock::elapsed);

@@ -1,6 +1,7 @@
 package dev.hone.cli;
 
 import com.google.common.base.Strings;
+import dev.hone.node.CoreWaits;
 import dev.hone.tuner.coordinator.Observer;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -26,6 +27,7 @@ final class ProgressDisplay implements Observer, AutoCloseable {
     private final PrintWriter err;
     private final boolean terminal = isTerminal();
     private final Lines lines = new Lines();
+    private final CoreWaits coreWaits = new CoreWaits();
     private final boolean showsWorkers;
 
     ProgressDisplay(PrintWriter err, boolean showsWorkers) {
@@ -37,6 +39,7 @@ final class ProgressDisplay implements Observer, AutoCloseable {
                 .setInitialMax(STEPS)
                 .setStyle(ProgressBarStyle.ASCII)
                 .setUpdateIntervalMillis(terminal ? 250 : 5000)
+                .continuousUpdate()
                 .setRenderer((state, _) -> {
                     int filled = (int) (state.getNormalizedProgress() * length);
                     return "[%s%s] %3d%% %4ds %s"
@@ -69,8 +72,15 @@ final class ProgressDisplay implements Observer, AutoCloseable {
     public void show(Progress progress) {
         String workers = showsWorkers ? "%d/%d workers busy, ".formatted(progress.busy(), progress.workers()) : "";
         int room = ROOM - (showsWorkers ? SHORT_BAR : BAR) - workers.length();
-        bar.setExtraMessage(workers + StringUtils.abbreviateMiddle(progress.activity(), "..", room));
+        coreWaits.notice().ifPresent(this::note);
+        String activity = CoreWaits.isWaiting() ? "waiting for cores" : progress.activity();
+        bar.setExtraMessage(workers + StringUtils.abbreviateMiddle(activity, "..", room));
         bar.stepTo(Math.max(bar.getCurrent(), (long) (STEPS * progress.fraction())));
+    }
+
+    /** For a step that follows the run. */
+    void show(String activity) {
+        bar.setExtraMessage(activity);
     }
 
     @Override

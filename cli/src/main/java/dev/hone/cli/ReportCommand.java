@@ -62,7 +62,8 @@ final class ReportCommand implements Callable<Integer> {
 
     private Reporter read() {
         SubjectFilter filter = filters.filter();
-        try (ResultsDatabase results = ResultsDatabase.snapshot(database.file)) {
+        try (Heartbeat _ = new Heartbeat(terminal.err(), "reading the results");
+                ResultsDatabase results = ResultsDatabase.snapshot(database.file)) {
             Reporter reporter = new Reporter(results, filter);
             if (reporter.problems() == 0 && !filter.picksAll()) {
                 throw HoneException.usage(database.file

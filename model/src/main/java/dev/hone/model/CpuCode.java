@@ -41,7 +41,7 @@ public record CpuCode(List<External> externals, List<String> definitions, long s
         return module(Map.of("kernel", this));
     }
 
-    /** The characters of its definitions, which is a measure of the time that it takes to compile. */
+    @Override
     public long size() {
         return definitions.stream().mapToLong(String::length).sum();
     }

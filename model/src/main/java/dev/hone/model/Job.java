@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Work for a worker. */
 public sealed interface Job extends Serializable {
@@ -18,10 +19,19 @@ public sealed interface Job extends Serializable {
             Optional<TimingBaseline> baseline,
             Duration time,
             Duration timeout)
-            implements Job {}
+            implements Job {
+        /** The candidates, and then the baseline. */
+        public List<Candidate> all() {
+            return Stream.concat(candidates.stream(), baseline.map(TimingBaseline::candidate).stream())
+                    .toList();
+        }
+    }
 
     /** Check the finalists on further inputs, and time those that pass against each other. */
     record Compare(Problem problem, List<Candidate> finalists, Duration time, Duration timeout) implements Job {}
+
+    /** Compile kernels that later jobs will need, all in one batch. It has no report. */
+    record Compile(List<Code> kernels, Duration timeout) implements Job {}
 
     /** Link a library, load it and check every variant through its public function. */
     record Link(Library library, Duration timeout) implements Job {}

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import java.util.stream.Stream;
 
 /**
  * One kernel at one shape: everything that a worker needs to judge a candidate.
@@ -28,6 +29,12 @@ public record Problem(
     /** The same problem on other inputs. The key stays, so the result is no problem to store anything under. */
     public Problem withContents(List<Contents> others) {
         return new Problem(key, signature, others, domains, oracle, tolerance, cache);
+    }
+
+    /** What must be compiled to judge some candidates. */
+    public List<Code> kernelsWith(List<Candidate> candidates) {
+        return Stream.concat(oracle.kernels().stream(), candidates.stream().map(Candidate::code))
+                .toList();
     }
 
     /** By name, the inputs that are checked only on a range: the user's, or else the positions that the program allows. */

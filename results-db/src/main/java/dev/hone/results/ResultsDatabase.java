@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jdbi.v3.core.Handle;
@@ -21,6 +22,13 @@ import org.sqlite.SQLiteException;
 public final class ResultsDatabase implements Closeable {
     /** Its name in an export's directory. */
     public static final String FILE_NAME = "results.db";
+
+    private static final String WINNERS = """
+            SELECT winners.*, finals.* FROM winners
+            JOIN finals ON finals.id = winners.final
+            JOIN trials ON trials.key = finals.trial
+            WHERE winners.device = ? AND trials.failure IS NULL
+            """;
 
     private final Path file;
     private final Handle handle;
@@ -94,6 +102,11 @@ public final class ResultsDatabase implements Closeable {
     /** In the order in which they were first stored. */
     public List<StoredTrial> trials(String problem) {
         return list(Rows::trial, "SELECT * FROM trials WHERE problem = ? ORDER BY id", problem);
+    }
+
+    public boolean hasTrials(String problem) {
+        return !list(row -> row.getLong(1), "SELECT id FROM trials WHERE problem = ? LIMIT 1", problem)
+                .isEmpty();
     }
 
     /** Those of a kernel's name, the latest first. */
@@ -174,7 +187,7 @@ public final class ResultsDatabase implements Closeable {
 
     /** Makes a project the one that a kernel's name stands for, at every shape and on every device. */
     public void claim(String kernel, String project) {
-        execute("UPDATE winners SET project = ? WHERE kernel = ?", project, kernel);
+        execute("UPDATE winners SET project = ? WHERE kernel = ? AND project != ?", project, kernel, project);
     }
 
     /** Its trials stay, so tuning the subject again takes only a final. */
@@ -187,13 +200,14 @@ public final class ResultsDatabase implements Closeable {
 
     /** A device's winners by kernel, less those that were found wrong after they had won. */
     public List<Winner> winners(String device) {
-        return list(Rows::winner, """
-                SELECT winners.*, finals.* FROM winners
-                JOIN finals ON finals.id = winners.final
-                JOIN trials ON trials.key = finals.trial
-                WHERE winners.device = ? AND trials.failure IS NULL
-                ORDER BY winners.kernel, length(winners.shape), winners.shape
-                """, device);
+        return list(Rows::winner, WINNERS + "ORDER BY winners.kernel, length(winners.shape), winners.shape", device);
+    }
+
+    /** A subject's winner, unless it was found wrong after it had won. */
+    public Optional<Winner> winner(Subject subject) {
+        String query = WINNERS + "AND winners.kernel = ? AND winners.shape = ?";
+        return list(Rows::winner, query, subject.device(), subject.kernel(), subject.shape()).stream()
+                .findAny();
     }
 
     public void saveExport(Export export) {

@@ -181,6 +181,7 @@ final class ClusterState<W> {
     void tick(long now) {
         List<String> awaited = awaited();
         timeouts.keep(awaited, now);
+        registry.pools().forEach(pool -> pool.run().overrun().ifPresent(observer::note));
         observer.show(new Observer.Progress(
                 registry.pools().stream()
                         .mapToDouble(pool -> pool.run().progress(started ? now - delay : 0))

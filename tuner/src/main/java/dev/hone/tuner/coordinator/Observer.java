@@ -9,6 +9,6 @@ public interface Observer {
 
     default void show(Progress progress) {}
 
-    /** One line about a worker, or about the wait for one. */
+    /** One line about a worker, the wait for one, or the budget. */
     default void note(String event) {}
 }

@@ -34,7 +34,7 @@ final class ReportValidator {
                                 .sorted()
                                 .toList()
                                 .equals(keys(compare.finalists()));
-            case Report.Unjudgeable _ -> !(job instanceof Job.Link);
+            case Report.Unjudgeable _ -> job instanceof Job.Measure || job instanceof Job.Compare;
             case Report.Linked _ -> job instanceof Job.Link;
             case Report.Unlinked unlinked ->
                 job instanceof Job.Link link

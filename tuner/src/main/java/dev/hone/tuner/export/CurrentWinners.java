@@ -1,6 +1,7 @@
 package dev.hone.tuner.export;
 
-import com.google.common.collect.Lists;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.Device;
 import dev.hone.model.HoneException;
@@ -32,7 +33,7 @@ import java.util.stream.Collectors;
  */
 public final class CurrentWinners {
     private final Optional<Project> project;
-    private final List<Plan> plans;
+    private final ListMultimap<Subject, Plan> plans;
     private final ResultsDatabase database;
     private final Map<String, Project> others = new HashMap<>();
     private final Map<String, Kernel> kernels = new HashMap<>();
@@ -44,7 +45,7 @@ public final class CurrentWinners {
 
     private CurrentWinners(Optional<Project> project, List<Plan> plans, ResultsDatabase database) {
         this.project = project;
-        this.plans = plans;
+        this.plans = Multimaps.index(plans, Plan::subject);
         this.database = database;
     }
 
@@ -70,8 +71,9 @@ public final class CurrentWinners {
     /** Whether every winner of an export is current for the device and the toolchain that it was made with. */
     public boolean hold(Export export) {
         Target then = Target.ofWinners(export.device(), export.toolchain());
-        List<String> keys =
-                Lists.transform(on(then, _ -> {}), current -> current.winner().key());
+        Set<String> keys = on(then, _ -> {}).stream()
+                .map(current -> current.winner().key())
+                .collect(Collectors.toSet());
         return Manifest.entries(export).stream()
                 .allMatch(entry -> keys.contains(entry.path("key").asText()));
     }
@@ -117,8 +119,8 @@ public final class CurrentWinners {
     private Plan plan(Winner winner, Target then) {
         Subject subject = winner.subject();
         Kernel kernel = kernel(winner);
-        return plans.stream()
-                .filter(plan -> plan.subject().equals(subject) && plan.target().equals(then))
+        return plans.get(subject).stream()
+                .filter(plan -> plan.target().equals(then))
                 .findAny()
                 .orElseGet(() -> new Plan(kernel.at(Shape.parse(subject.shape())), then));
     }

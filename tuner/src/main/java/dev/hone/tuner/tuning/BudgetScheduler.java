@@ -1,9 +1,11 @@
 package dev.hone.tuner.tuning;
 
+import dev.hone.model.Job;
 import dev.hone.tuner.config.Profile;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -21,11 +23,23 @@ final class BudgetScheduler {
     /** A turn without a gain takes this part of a plan's equal share. */
     private static final int TURNS = 3;
 
-    /** A final and the export's check prepare more inputs, and so take about this many times a plan's first trial. */
-    private static final int CLOSING_COST = 2;
+    /** The timing of all finals together takes at most this part of a budget. */
+    private static final int FINALS_SHARE = 4;
 
     /** About how often a final calls each finalist, however slow that is. */
     private static final int FINAL_CALLS = 20;
+
+    /** Timing takes this many times what is asked for, with its warm-up. */
+    private static final double WARM_UP = 1.25;
+
+    /** Finals are given this many times their estimate. What one does not use goes back to the other plans' searches. */
+    private static final double MARGIN = 1.2;
+
+    /** A run that will take this many times its budget says so. It is below the 10% promised, since estimates err. */
+    private static final double OVERRUN = 1.05;
+
+    /** It says so again if the estimate grows by this factor. */
+    private static final double REVISION = 1.25;
 
     /** For each worker, before any trial has shown how long one takes. */
     private static final int FIRST_TRIALS = 2;
@@ -35,20 +49,46 @@ final class BudgetScheduler {
         private long spent;
         private long sinceGain;
         private long opened = -1;
+        private long compiledAhead;
         private long firstTrial;
+        private long finalBegan = -1;
+        private double finalTiming;
+        private boolean stored;
         private int measured;
+        private int passed;
         private double best = Double.POSITIVE_INFINITY;
+
+        /** Says that the plan has a winner from an earlier run. */
+        void markStored() {
+            stored = true;
+        }
+
+        /** Whether a budget may end before the plan's first job, and lose nothing. */
+        boolean isOptional() {
+            return stored && budget != Long.MAX_VALUE;
+        }
 
         /** A result of an earlier run sets the mark, and costs nothing. */
         void recall(OptionalDouble score) {
             best = Math.min(best, score.orElse(best));
+            passed += score.isPresent() ? 1 : 0;
         }
 
         void count(OptionalDouble score) {
             measured++;
+            passed += score.isPresent() ? 1 : 0;
             if (score.isPresent() && score.getAsDouble() < GAIN * best) {
                 best = score.getAsDouble();
                 sinceGain = 0;
+            }
+        }
+
+        /** Hears that a worker has been given one of the plan's jobs. */
+        void began(Job job, long now) {
+            opened = opened < 0 ? now : opened;
+            if (job instanceof Job.Compare compare) {
+                finalBegan = finalBegan < 0 ? now : finalBegan;
+                finalTiming += timing(compare.time(), compare.finalists().size());
             }
         }
 
@@ -57,7 +97,6 @@ final class BudgetScheduler {
             if (budget == Long.MAX_VALUE) {
                 return Long.MAX_VALUE;
             }
-            opened = opened < 0 ? now : opened;
             if (now >= searchEnd) {
                 return 0;
             }
@@ -76,29 +115,60 @@ final class BudgetScheduler {
             return charged < searchEnd;
         }
 
-        private double closing() {
+        /**
+         * How long a final is timed. A lone finalist's time decides nothing, so all such finals share the time of one.
+         * None is shorter than a trial.
+         */
+        Duration finalTime(int finalists) {
+            long finals = profile.finalsTime().toNanos();
+            long share = Math.min(finalists == 1 ? finals : Long.MAX_VALUE, budget / FINALS_SHARE) / slots.size();
+            return Duration.ofNanos(
+                    Math.min(finals, Math.max(share, profile.trialTime().toNanos())));
+        }
+
+        private double timing(Duration time, int finalists) {
             double calls = Double.isFinite(best) ? FINAL_CALLS * finalists * best : 0;
-            return (double) CLOSING_COST * firstTrial + Math.max((double) finals, calls);
+            return Math.max(WARM_UP * (double) time.toNanos(), calls);
+        }
+
+        private double firstTrialCost() {
+            return firstTrial > 0 ? (double) firstTrial : costs.firstTrial();
+        }
+
+        /** What a plan that is not done still needs, if it is searched no further. */
+        private double closing() {
+            if (stored && opened < 0) {
+                return 0;
+            }
+            int finalists = Math.clamp(passed, 1, profile.finalists());
+            return costs.finalChecks(firstTrialCost()) + timing(finalTime(finalists), finalists);
+        }
+
+        private double opening() {
+            return stored || opened >= 0 ? 0 : Math.max(0, costs.firstTrial() - (double) compiledAhead);
         }
     }
 
+    private final Profile profile;
     private final long budget;
-    private final long finals;
-    private final int finalists;
     private final List<Slot> slots;
+    private final FixedCosts costs;
+    private List<Integer> compiling = List.of();
     private long searchEnd;
     private long turn;
     private int current;
     private long charged;
+    private double needed;
+    private double announced;
 
     /** Whether the last job was a first trial, which is no part of a turn. */
     private boolean inFirstTrials = true;
 
     BudgetScheduler(Profile profile, int plans) {
+        this.profile = profile;
         budget = profile.budget().map(Duration::toNanos).orElse(Long.MAX_VALUE);
-        finals = profile.finalsTime().toNanos();
-        finalists = profile.finalists();
         slots = Stream.generate(Slot::new).limit(plans).toList();
+        costs = new FixedCosts(plans);
         searchEnd = budget;
     }
 
@@ -106,20 +176,20 @@ final class BudgetScheduler {
         return slots.get(plan);
     }
 
+    /** Hears that the only worker compiles for these plans until the next call of {@link #order}. */
+    void compilesAhead(List<Integer> plans) {
+        compiling = List.copyOf(plans);
+    }
+
     /** The plans that are not done. Each gets the workers that those before it cannot use. */
-    List<Integer> order(long now, IntPredicate done) {
+    List<Integer> order(long now, int workers, IntPredicate done) {
         List<Integer> open =
                 IntStream.range(0, slots.size()).filter(done.negate()).boxed().toList();
         if (budget == Long.MAX_VALUE || open.isEmpty()) {
             return open;
         }
-        charge(now);
-        searchEnd = budget
-                - (long) open.stream().mapToDouble(plan -> slot(plan).closing()).sum();
-        double fixed = slots.stream()
-                .mapToDouble(slot -> (double) slot.firstTrial + slot.closing())
-                .sum();
-        turn = Math.max(1, (budget - (long) fixed) / slots.size() / TURNS);
+        charge(now, done);
+        reserve(now, workers, open.stream().map(this::slot).toList());
 
         List<Integer> byPriority = open.stream()
                 .sorted(Comparator.comparing((Integer plan) -> slot(plan).spent > 0)
@@ -131,26 +201,87 @@ final class BudgetScheduler {
         if (done.test(current) || slot(current).sinceGain >= next.sinceGain + turn || crowded) {
             current = byPriority.getFirst();
         }
-        List<Integer> unopened =
-                open.stream().filter(plan -> slot(plan).firstTrial == 0).toList();
+        // Shapes are often listed by size. In the order of their reversed bits, the first few are a fair sample.
+        List<Integer> unopened = open.stream()
+                .filter(plan -> slot(plan).firstTrial == 0)
+                .sorted(Comparator.comparing(Integer::reverse, Integer::compareUnsigned))
+                .toList();
         inFirstTrials = unopened.stream().anyMatch(plan -> slot(plan).opened < 0);
-        return Stream.of(unopened, List.of(current), byPriority)
+        return Stream.of(
+                        inFirstTrials ? earlyFinal(now, open) : List.<Integer>of(),
+                        unopened,
+                        List.of(current),
+                        byPriority)
                 .flatMap(List::stream)
                 .distinct()
                 .toList();
     }
 
-    private void charge(long now) {
+    /** If the budget seems too short, a few finals are held ahead of the other first trials, to find out. */
+    private List<Integer> earlyFinal(long now, List<Integer> open) {
+        return open.stream()
+                .filter(plan -> now >= searchEnd
+                        && costs.knowsFirstTrials()
+                        && !costs.knowsFinals()
+                        && slot(plan).firstTrial > 0)
+                .sorted(Comparator.comparing((Integer plan) -> slot(plan).finalBegan < 0)
+                        .thenComparingLong(plan -> -slot(plan).opened))
+                .limit(1)
+                .toList();
+    }
+
+    private void charge(long now, IntPredicate done) {
+        compiling.forEach(plan -> slot(plan).compiledAhead = (now - charged) / compiling.size());
+        compiling = List.of();
         if (!inFirstTrials) {
             slot(current).spent += now - charged;
             slot(current).sinceGain += now - charged;
         }
         charged = now;
-        for (Slot slot : slots) {
+        for (int plan = 0; plan < slots.size(); plan++) {
+            Slot slot = slot(plan);
             if (slot.firstTrial == 0 && slot.measured > 0) {
-                slot.firstTrial = Math.max(1, now - slot.opened);
+                slot.firstTrial = Math.max(1, now - slot.opened + slot.compiledAhead);
+                costs.addFirstTrial(slot.firstTrial);
+            }
+            if (slot.finalBegan >= 0 && slot.firstTrial > 0 && done.test(plan)) {
+                costs.addFinal(slot.firstTrial, Math.max(0, (double) (now - slot.finalBegan) - slot.finalTiming));
+                slot.finalBegan = -1;
             }
         }
+    }
+
+    /** Keeps time for what cannot be skipped. The workers share all of it but the export. */
+    private void reserve(long now, int workers, List<Slot> open) {
+        int sharers = Math.min(workers, open.size());
+        double opening = open.stream().mapToDouble(Slot::opening).sum() / sharers;
+        double closing = Math.max(
+                open.stream().mapToDouble(Slot::closing).sum() / sharers,
+                open.stream().mapToDouble(Slot::closing).max().orElseThrow());
+        double export = slots.stream()
+                .mapToDouble(slot -> costs.export(slot.firstTrialCost()))
+                .sum();
+        // One first trial says too little of the others to stop a search for.
+        searchEnd = budget - (long) ((costs.knowsFirstTrials() ? opening : 0) + MARGIN * closing + export);
+
+        double fixed = slots.stream()
+                        .mapToDouble(slot -> slot.firstTrialCost() + slot.closing())
+                        .sum()
+                / Math.min(workers, slots.size());
+        turn = Math.max(1, (budget - (long) (fixed + export)) / slots.size() / TURNS);
+        // With one or two plans, an estimate that waited for a final would come too late.
+        if (costs.knowsFirstTrials() && (costs.knowsFinals() || slots.size() <= 2)) {
+            needed = (double) now + opening + closing + export;
+        }
+    }
+
+    /** What the whole run will take, if that is beyond its budget and is news. */
+    Optional<Duration> overrun() {
+        if (needed <= Math.max(OVERRUN * (double) budget, REVISION * announced)) {
+            return Optional.empty();
+        }
+        announced = needed;
+        return Optional.of(Duration.ofNanos((long) needed));
     }
 
     /** The part of the search's time that is gone, which without a budget is none. */

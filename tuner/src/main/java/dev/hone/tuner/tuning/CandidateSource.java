@@ -4,6 +4,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.search.Configuration;
+import java.time.Duration;
 import java.util.List;
 
 /** Where a {@link TuningTask} gets its candidates, as far as there is time for them: a live search, or a fixed list. */
@@ -16,6 +17,11 @@ public interface CandidateSource {
 
     /** Whether a final that has just ended undecided may be held again, for longer. */
     boolean hasTimeForLongFinal();
+
+    /** How long a final among so many is timed, given the profile's time. */
+    default Duration finalTime(Duration usual, int finalists) {
+        return usual;
+    }
 
     /** How many stale trials may be measured again. */
     default long maxRemeasured(long now, int workers) {

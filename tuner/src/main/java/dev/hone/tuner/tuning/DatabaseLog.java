@@ -202,9 +202,7 @@ public final class DatabaseLog extends TrialLog {
     }
 
     private Optional<Winner> storedWinner() {
-        return database.winners(plan.subject().device()).stream()
-                .filter(winner -> winner.subject().equals(plan.subject()))
-                .findAny();
+        return database.winner(plan.subject());
     }
 
     /**

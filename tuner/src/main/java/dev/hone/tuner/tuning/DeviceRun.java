@@ -1,5 +1,6 @@
 package dev.hone.tuner.tuning;
 
+import com.google.common.base.Joiner;
 import dev.hone.model.Job;
 import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
@@ -15,6 +16,7 @@ import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +34,12 @@ public final class DeviceRun {
 
     /** A shorter one goes to the search alone. */
     private static final Duration MIN_BUDGET_FOR_ROOFLINE = Duration.ofSeconds(10);
+
+    /** That minimum grows by this much for each plan, which is about what the smallest takes. */
+    private static final Duration MIN_PLAN_TIME = Duration.ofMillis(250);
+
+    /** A warning names this many of the plans that were not searched, and counts the rest. */
+    private static final int MAX_NAMED = 8;
 
     /** A job, and the task that must hear what becomes of it. */
     public record Assignment(Task task, Job job) {}
@@ -67,6 +75,13 @@ public final class DeviceRun {
         if (config.retries()) {
             plans.forEach(plan -> database.forgetUnfinished(plan.problem().key()));
         }
+        for (int index = 0; index < plans.size(); index++) {
+            Plan plan = plans.get(index);
+            if (database.hasTrials(plan.problem().key())
+                    && database.winner(plan.subject()).isPresent()) {
+                scheduler.slot(index).markStored();
+            }
+        }
         ReportMetadata.open(database, run, config.project().path(), target, plans);
         roofline = new RooflineTask(
                 ReportMetadata.kind(target), ceilingsToMeasure(), new Ceilings(database), profile.timeout());
@@ -74,7 +89,9 @@ public final class DeviceRun {
 
     private Set<Ceiling> ceilingsToMeasure() {
         boolean tooShort = profile.budget()
-                .filter(budget -> budget.compareTo(MIN_BUDGET_FOR_ROOFLINE) < 0)
+                .filter(budget ->
+                        budget.compareTo(MIN_BUDGET_FOR_ROOFLINE.plus(MIN_PLAN_TIME.multipliedBy(plans.size() - 1L)))
+                                < 0)
                 .isPresent();
         if (!config.measuresRoofline() || tooShort || plans.isEmpty()) {
             return Set.of();
@@ -121,11 +138,18 @@ public final class DeviceRun {
         if (probe.isPresent()) {
             return probe;
         }
-        for (int index : scheduler.order(now, this::isDone)) {
-            PlanRun planRun = planRuns.computeIfAbsent(
-                    index, _ -> new PlanRun(plans.get(index), config, run, scheduler.slot(index)));
+        List<Integer> order = scheduler.order(now, workers, this::isDone);
+        for (int index : order) {
+            // Among several workers, there is no telling which would get the jobs.
+            Optional<Assignment> ahead =
+                    workers == 1 && !planRuns.containsKey(index) ? compileAhead(order, now) : Optional.empty();
+            if (ahead.isPresent()) {
+                return ahead;
+            }
+            PlanRun planRun = planRun(index);
             Optional<Assignment> assignment = next(planRun.task(), now, workers);
             if (assignment.isPresent()) {
+                scheduler.slot(index).began(assignment.get().job(), now);
                 latest = planRun;
                 return assignment;
             }
@@ -138,6 +162,31 @@ public final class DeviceRun {
             export = beginExport();
         }
         return next(export, now, workers);
+    }
+
+    private PlanRun planRun(int index) {
+        return planRuns.computeIfAbsent(index, _ -> new PlanRun(plans.get(index), config, run, scheduler.slot(index)));
+    }
+
+    /** Begins the next few plans, with one job that compiles for them all. */
+    private Optional<Assignment> compileAhead(List<Integer> order, long now) {
+        List<Integer> fresh = order.stream()
+                .filter(index ->
+                        !planRuns.containsKey(index) && !scheduler.slot(index).isOptional())
+                .limit(CompileAhead.MAX_TASKS)
+                .toList();
+        if (fresh.size() < CompileAhead.MIN_TASKS) {
+            return Optional.empty();
+        }
+        CompileAhead ahead = new CompileAhead(profile.timeout());
+        List<Integer> added = new ArrayList<>();
+        for (int index : fresh) {
+            if (!ahead.isFull() && ahead.add(planRun(index).task(), now)) {
+                added.add(index);
+            }
+        }
+        scheduler.compilesAhead(added);
+        return next(ahead, now, 1);
     }
 
     private ExportTask beginExport() {
@@ -177,6 +226,15 @@ public final class DeviceRun {
         return isDone() ? 1 : (1 - EXPORT_SHARE) * tuned / Math.max(1, plans.size());
     }
 
+    /** Says what the run will take, if that is beyond its budget and has not been said. */
+    public Optional<String> overrun() {
+        return scheduler
+                .overrun()
+                .map(needed ->
+                        "the budget is too short for %s: it will take about %d s to measure, check and export every shape"
+                                .formatted(device, Math.ceilDiv(needed.toMillis(), 1000)));
+    }
+
     public String activity() {
         if (latest == null && !roofline.isDone()) {
             return "measuring the roofline";
@@ -197,13 +255,27 @@ public final class DeviceRun {
         if (export == null || !export.isDone()) {
             return new Summary(results, List.of(), List.of(), List.of());
         }
-        Stream<String> starved = planRuns.values().stream()
-                .filter(PlanRun::isStarved)
-                .map(planRun ->
-                        "the budget left no time to search %s on %s, so only its default configuration was measured"
-                                .formatted(planRun.result().plan().subject(), device));
         List<String> warnings =
-                Stream.concat(roofline.warnings().stream(), starved).toList();
+                Stream.concat(roofline.warnings().stream(), starvation()).toList();
         return new Summary(results, List.of(), List.of(), warnings).plus(export.summary());
+    }
+
+    private Stream<String> starvation() {
+        List<Subject> starved = planRuns.values().stream()
+                .filter(PlanRun::isStarved)
+                .map(planRun -> planRun.result().plan().subject())
+                .toList();
+        if (starved.size() > MAX_NAMED) {
+            return Stream.of(
+                    "the budget left no time to search %s and %d other shapes on %s, so only their default configurations were measured"
+                            .formatted(
+                                    Joiner.on(", ").join(starved.subList(0, MAX_NAMED - 1)),
+                                    starved.size() - MAX_NAMED + 1,
+                                    device));
+        }
+        return starved.stream()
+                .map(subject ->
+                        "the budget left no time to search %s on %s, so only its default configuration was measured"
+                                .formatted(subject, device));
     }
 }

@@ -6,6 +6,7 @@ import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -104,6 +105,11 @@ final class SearchDriver implements CandidateSource {
     @Override
     public boolean hasTimeForLongFinal() {
         return time.hasSpareTime();
+    }
+
+    @Override
+    public Duration finalTime(Duration usual, int finalists) {
+        return time.finalTime(finalists);
     }
 
     @Override

@@ -128,10 +128,13 @@ public final class TuningTask implements Task {
     public Job nextFinal() {
         phase = phase == Phase.LONG_FINAL ? phase : Phase.FINAL;
         finalLeased = true;
+        List<Candidate> finalists =
+                log.finalists(options.finalists()).map(source::candidate).toList();
         return new Job.Compare(
                 problem,
-                log.finalists(options.finalists()).map(source::candidate).toList(),
-                options.finalsTime().multipliedBy(phase == Phase.LONG_FINAL ? Ranking.EXTRA_TIME : 1),
+                finalists,
+                source.finalTime(options.finalsTime(), finalists.size())
+                        .multipliedBy(phase == Phase.LONG_FINAL ? Ranking.EXTRA_TIME : 1),
                 options.timeout());
     }
 

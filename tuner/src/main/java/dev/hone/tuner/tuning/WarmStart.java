@@ -8,7 +8,6 @@ import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.PriorResults;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,9 +27,10 @@ final class WarmStart {
         Subject subject = plan.subject();
         return database.problems(subject.kernel()).stream()
                 .filter(other -> !other.key().equals(plan.problem().key()))
-                .sorted(Comparator.comparingDouble(other -> distance(subject, other.subject())))
+                .map(other -> Map.entry(other, distance(subject, other.subject())))
+                .sorted(Map.Entry.comparingByValue())
                 .limit(MAX_RELATED)
-                .map(other -> priorResults(other, database))
+                .map(other -> priorResults(other.getKey(), database))
                 .toList();
     }
 

@@ -135,8 +135,11 @@ class EffortTest extends SimulationFixture {
         begin(budget(200), Simulation.policy(1), false);
         Agent agent = run.join("w");
         agent.noise = 1;
-        agent.preparation = job ->
-                job instanceof Job.Measure measure ? (measure.baseline().isEmpty() ? 6 * SECOND : 0) : 12 * SECOND;
+        agent.preparation = job -> switch (job) {
+            case Job.Compile _ -> 0;
+            case Job.Measure measure -> measure.baseline().isEmpty() ? 6 * SECOND : 0;
+            default -> 12 * SECOND;
+        };
         assertThat(run.finish().results()).map(TuningResult::measuredNow).allMatch(count -> count >= 3);
         assertThat(run.now).isBetween(170 * SECOND, 215 * SECOND);
     }

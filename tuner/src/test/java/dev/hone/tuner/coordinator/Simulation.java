@@ -212,6 +212,13 @@ final class Simulation implements AutoCloseable {
         }
 
         private void step(long id, Job job, int index) {
+            if (job instanceof Job.Compile) {
+                after(preparation.applyAsLong(job), () -> {
+                    lease = 0;
+                    say(new WorkerMessage.Done(id));
+                });
+                return;
+            }
             Job part = job instanceof Job.Measure all
                     ? new Job.Measure(
                             all.problem(),
@@ -257,6 +264,7 @@ final class Simulation implements AutoCloseable {
                                     .toList(),
                             compare.finalists().stream().collect(toMap(Candidate::key, this::rounds)),
                             List.of());
+                case Job.Compile _ -> throw new IllegalArgumentException("it has no report");
                 case Job.Link _ -> new Report.Linked(name.getBytes(StandardCharsets.UTF_8), new byte[0], List.of());
             };
         }

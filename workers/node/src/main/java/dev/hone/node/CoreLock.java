@@ -55,7 +55,7 @@ final class CoreLock implements AutoCloseable {
             try {
                 lock.identity = lock.attributes().fileKey();
                 OPEN.add(lock);
-                lock.channel.lock(0, Long.MAX_VALUE, shared);
+                lock.take(shared);
                 lock.held = true;
                 return lock;
             } catch (ClosedByInterruptException interrupted) {
@@ -66,6 +66,17 @@ final class CoreLock implements AutoCloseable {
                 if (!lock.held) {
                     lock.close();
                 }
+            }
+        }
+    }
+
+    private void take(boolean shared) throws IOException {
+        if (channel.tryLock(0, Long.MAX_VALUE, shared) == null) {
+            CoreWaits.begin();
+            try {
+                channel.lock(0, Long.MAX_VALUE, shared);
+            } finally {
+                CoreWaits.end();
             }
         }
     }

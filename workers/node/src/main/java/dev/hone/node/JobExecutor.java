@@ -22,7 +22,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 
 /** Runs the jobs that check and time candidates. */
@@ -40,10 +39,7 @@ record JobExecutor(ProblemSession session, String worker) {
     }
 
     void measure(Job.Measure job, Consumer<Report> reports) throws ProblemSession.NoReference {
-        List<Candidate> all = Stream.concat(
-                        job.candidates().stream(), job.baseline().map(Job.TimingBaseline::candidate).stream())
-                .toList();
-        session.prepare(all, job.timeout());
+        session.prepare(job.all(), job.timeout());
         Optional<Job.TimingBaseline> baseline = job.baseline();
         for (Candidate candidate : job.candidates()) {
             Result result = trial(job, candidate, baseline);

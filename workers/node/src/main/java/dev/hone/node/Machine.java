@@ -2,6 +2,7 @@ package dev.hone.node;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
@@ -29,6 +30,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,9 +46,12 @@ public final class Machine implements AutoCloseable {
     /** Fixtures of earlier problems are kept for the export's check, up to about this size. A GPU's are larger, and get more. */
     private static final long KEPT_BYTES = 2L << 30;
 
-    private static final int KEPT_PROBLEMS = 64;
+    private static final int KEPT_PROBLEMS = 512;
 
-    /** Past this many compiled kernels, all are dropped before the next job. */
+    /** The references of so many of a library's variants are compiled together. */
+    private static final int REFERENCE_BATCH = 32;
+
+    /** Past this many kernels of one problem, the runner unloads them all before the next job. */
     private static final int KEPT_KERNELS = 128;
 
     private static final Duration FOREVER = Duration.ofDays(3650);
@@ -54,6 +59,7 @@ public final class Machine implements AutoCloseable {
     private final Workspace workspace;
     private final Device device;
     private final KernelSource kernelSource;
+    private final KernelCache kernels;
     private final Supervisor supervisor;
     private final String name;
     private final long keptBytes;
@@ -83,6 +89,7 @@ public final class Machine implements AutoCloseable {
         this.name = name;
         workspace = new Workspace();
         kernelSource = kernelSources.apply(workspace);
+        kernels = new KernelCache(kernelSource, workspace);
         supervisor = new Supervisor(kernelSource, workspace.root(), device.isAccelerator());
         long spare = Math.min(Cpus.memoryBytes() / 4, workspace.root().toFile().getUsableSpace() / 2);
         keptBytes = Math.max(KEPT_BYTES, device.isAccelerator() ? spare : 0);
@@ -104,11 +111,13 @@ public final class Machine implements AutoCloseable {
             supervisor.use(gpu);
         }
         try {
+            makeRoom();
             switch (job) {
                 case Job.Measure measure ->
                     new JobExecutor(sessionFor(measure.problem()), name).measure(measure, reports);
                 case Job.Compare compare ->
                     reports.accept(new JobExecutor(sessionFor(compare.problem()), name).compare(compare));
+                case Job.Compile compile -> kernels.compile(compile.kernels());
                 case Job.Link link -> reports.accept(link(link));
             }
         } catch (ProblemSession.NoReference failure) {
@@ -123,12 +132,26 @@ public final class Machine implements AutoCloseable {
     private Report link(Job.Link job) {
         LibraryLinker linker = new LibraryLinker(compiler(), workspace.newDirectory());
         try {
-            Report.Linked linked = linker.link(job.library(), device);
+            Report.Linked linked = Cores.shared(() -> linker.link(job.library(), device));
             Map<String, Failure> failures = new LinkedHashMap<>();
-            for (Library.Variant variant : job.library().variants()) {
-                sessionFor(variant.problem())
-                        .checkExport(variant, linker.shared(job.library().name()), job.timeout())
-                        .ifPresent(failure -> failures.put(variant.candidate().key(), failure));
+            // Those whose fixtures are kept go first, before the others' push them out.
+            List<Library.Variant> variants = job.library().variants().stream()
+                    .sorted(Comparator.comparing(
+                            variant -> !sessions.containsKey(variant.problem().key())))
+                    .toList();
+            for (List<Library.Variant> batch : Lists.partition(variants, REFERENCE_BATCH)) {
+                makeRoom();
+                kernels.compile(batch.stream()
+                        .map(Library.Variant::problem)
+                        .filter(problem -> !sessions.containsKey(problem.key()))
+                        .flatMap(problem -> problem.oracle().kernels().stream())
+                        .toList());
+                for (Library.Variant variant : batch) {
+                    sessionFor(variant.problem())
+                            .checkExport(variant, linker.shared(job.library().name()), job.timeout())
+                            .ifPresent(
+                                    failure -> failures.put(variant.candidate().key(), failure));
+                }
             }
             return failures.isEmpty() ? linked : new Report.Unlinked(failures);
         } finally {
@@ -185,15 +208,29 @@ public final class Machine implements AutoCloseable {
                 kernelSource.compile(List.of(code), workspace.root()).get(code));
     }
 
+    private void makeRoom() {
+        if (kernels.isFull()) {
+            unload();
+            kernels.clear();
+        }
+    }
+
+    /** Only the latest problem has anything in the runner. */
+    private void unload() {
+        if (!sessions.isEmpty()) {
+            supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
+            sessions.lastEntry().getValue().sweep();
+        }
+    }
+
     private ProblemSession sessionFor(Problem problem) {
         Map.Entry<String, ProblemSession> last = sessions.lastEntry();
         if (last != null
                 && (!last.getKey().equals(problem.key()) || last.getValue().kernelCount() > KEPT_KERNELS)) {
-            supervisor.ask(new Request.Unload(), Duration.ofMinutes(1));
-            last.getValue().sweep();
+            unload();
         }
         ProblemSession session = sessions.computeIfAbsent(
-                problem.key(), _ -> new ProblemSession(problem, device, kernelSource, workspace, supervisor));
+                problem.key(), _ -> new ProblemSession(problem, device, kernels, workspace, supervisor));
         sessions.putLast(problem.key(), session);
         while (sessions.size() > KEPT_PROBLEMS || (sessions.size() > 1 && fixtureBytes() > keptBytes)) {
             sessions.pollFirstEntry().getValue().discard();

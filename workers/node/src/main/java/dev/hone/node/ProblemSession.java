@@ -1,7 +1,6 @@
 package dev.hone.node;
 
 import static dev.hone.node.Supervisor.MAX_LOAD_TIME;
-import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Streams;
 import dev.hone.model.Candidate;
@@ -23,10 +22,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -49,44 +50,39 @@ final class ProblemSession {
 
     private final Problem problem;
     private final boolean onGpu;
-    private final KernelSource kernelSource;
+    private final KernelCache kernels;
     private final Workspace workspace;
     private final Supervisor supervisor;
-    private Path binaries;
-    private final Map<Code, KernelSource.Result> compiled = new HashMap<>();
+
+    /** Those that the runner may have loaded. */
+    private final Set<Code> used = new HashSet<>();
+
     private final Validation validation;
 
     /** The longest that each kernel has taken in a check that it passed. */
     private final Map<Code, Long> checkNanos = new HashMap<>();
 
-    ProblemSession(
-            Problem problem, Device device, KernelSource kernelSource, Workspace workspace, Supervisor supervisor) {
+    ProblemSession(Problem problem, Device device, KernelCache kernels, Workspace workspace, Supervisor supervisor) {
         this.problem = problem;
         onGpu = device.isAccelerator();
-        this.kernelSource = kernelSource;
+        this.kernels = kernels;
         this.workspace = workspace;
         this.supervisor = supervisor;
-        binaries = workspace.newDirectory();
+
         validation = new Validation(problem, this);
     }
 
     /** Compiles what is not compiled yet, and writes the fixtures that every candidate meets. */
     void prepare(List<Candidate> candidates, Duration timeout) throws NoReference {
-        compile(Stream.concat(
-                        validation.fixtures().isEmpty() ? problem.oracle().kernels().stream() : Stream.empty(),
-                        candidates.stream().map(Candidate::code))
-                .toList());
+        kernels.compile(problem.kernelsWith(candidates));
         for (Draw draw : validation.draws().forTrials()) {
             validation.fixtures().get(draw, timeout);
         }
     }
 
-    private void compile(List<Code> kernels) {
-        List<Code> missing =
-                kernels.stream().filter(code -> !compiled.containsKey(code)).toList();
-        if (!missing.isEmpty()) {
-            compiled.putAll(kernelSource.compile(missing, binaries));
-        }
+    private KernelSource.Result compiled(Code code) {
+        used.add(code);
+        return kernels.get(code);
     }
 
     String oracleName() {
@@ -96,9 +92,9 @@ final class ProblemSession {
     }
 
     List<CompiledKernel> oracleEntries() throws NoReference {
-        compile(problem.oracle().kernels());
+        kernels.compile(problem.oracle().kernels());
         for (Code code : problem.oracle().kernels()) {
-            if (compiled.get(code) instanceof KernelSource.Refused(Failure failure)) {
+            if (compiled(code) instanceof KernelSource.Refused(Failure failure)) {
                 throw new NoReference(oracleName() + " did not compile: " + failure.message());
             }
         }
@@ -145,7 +141,7 @@ final class ProblemSession {
     }
 
     private Reply load(Code code) {
-        return requireNonNull(compiled.get(code))
+        return compiled(code)
                 .answer(entry -> entry instanceof CompiledKernel.OnGpu kernel
                         ? ask(new Request.Load(kernel), MAX_LOAD_TIME)
                         : new Reply.Ready());
@@ -161,8 +157,8 @@ final class ProblemSession {
 
     /** Asks about a kernel, which is compiled first if need be. */
     Reply ask(Code code, Function<CompiledKernel, Request> request, Duration deadline) {
-        compile(List.of(code));
-        return requireNonNull(compiled.get(code)).answer(entry -> ask(request.apply(entry), deadline));
+
+        return compiled(code).answer(entry -> ask(request.apply(entry), deadline));
     }
 
     Reply check(Candidate candidate, Fixture fixture, Duration deadline) {
@@ -200,7 +196,7 @@ final class ProblemSession {
     }
 
     private CompiledKernel entry(Code code) {
-        return ((KernelSource.Built) requireNonNull(compiled.get(code))).entry();
+        return ((KernelSource.Built) compiled(code)).entry();
     }
 
     /** Either {@link Reply.Timed} or {@link Reply.Failed}. The candidates have passed a check within the deadline. */
@@ -228,20 +224,18 @@ final class ProblemSession {
     }
 
     int kernelCount() {
-        return compiled.size();
+        return used.size();
     }
 
-    /** Drops the compiled kernels, which the runner must have let go of. The fixtures stay. */
+    /** Forgets the kernels, once the runner has let go of them. The fixtures stay. */
     void sweep() {
-        compiled.clear();
+        used.clear();
         checkNanos.clear();
         validation.sweep();
-        Workspace.remove(binaries);
-        binaries = workspace.newDirectory();
     }
 
     void discard() {
-        Workspace.remove(binaries);
+
         validation.fixtures().discard();
     }
 }

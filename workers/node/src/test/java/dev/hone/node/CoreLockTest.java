@@ -48,12 +48,21 @@ class CoreLockTest {
             assertThat(holder.inputReader().readLine()).isEqualTo("held");
             assertThat(take(core, true)).succeedsWithin(Duration.ofMinutes(1));
             assertThat(take(directory.resolve("core1"), false)).succeedsWithin(Duration.ofMinutes(1));
+            CoreWaits waits = new CoreWaits();
+            assertThat(waits.notice()).isEmpty();
             CompletableFuture<Void> timing = take(core, false);
             Thread.sleep(Duration.ofSeconds(5));
             assertThat(timing).isNotDone();
+            assertThat(CoreWaits.isWaiting()).isTrue();
+            assertThat(waits.notice())
+                    .get()
+                    .asString()
+                    .startsWith("waiting for cores that another Hone process is using");
+            assertThat(waits.notice()).isEmpty();
 
             new ProcessBuilder("sh", "-c", "kill -STOP " + holder.pid()).start().waitFor();
             assertThat(timing).succeedsWithin(Duration.ofMinutes(1));
+            assertThat(CoreWaits.isWaiting()).isFalse();
         } finally {
             holder.destroyForcibly();
         }

@@ -6,6 +6,7 @@ import dev.hone.model.Host;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.node.CoreWaits;
 import dev.hone.node.WorkerMessage;
 import dev.hone.node.WorkerRequest;
 import java.util.Locale;
@@ -17,6 +18,7 @@ public final class DaemonLog {
     private static final CharMatcher BREAKS = CharMatcher.whitespace().or(CharMatcher.javaIsoControl());
 
     private final Consumer<String> lines;
+    private final CoreWaits coreWaits = new CoreWaits();
     private String last = "";
     private String task = "";
     private long start;
@@ -52,6 +54,7 @@ public final class DaemonLog {
                 task = switch (job) {
                     case Job.Measure _ -> "trials";
                     case Job.Compare _ -> "final";
+                    case Job.Compile _ -> "compiling";
                     case Job.Link _ -> "library";
                 };
                 start = System.nanoTime();
@@ -80,7 +83,8 @@ public final class DaemonLog {
                         rejected,
                         (System.nanoTime() - start) / 1e9));
             case WorkerMessage.Unable(String reason) -> event("cannot serve this run: " + reason);
-            case WorkerMessage.Working _, WorkerMessage.Leaving _ -> {}
+            case WorkerMessage.Working _ -> coreWaits.notice().ifPresent(this::event);
+            case WorkerMessage.Leaving _ -> {}
         }
     }
 

@@ -58,6 +58,7 @@ final class LeaseDeduplication {
         Stream<Problem> problems = switch (job) {
             case Job.Measure measure -> Stream.of(measure.problem());
             case Job.Compare compare -> Stream.of(compare.problem());
+            case Job.Compile _ -> Stream.empty();
             case Job.Link link -> link.library().variants().stream().map(Library.Variant::problem);
         };
         return problems.flatMap(problem -> problem.contents().stream())
