@@ -280,6 +280,8 @@ class ExportTest {
                 .contains(
                         "int hone_gemm(int64_t M, int64_t N, int64_t K, const float *a, const float *b, float *result);",
                         "int hone_pick(float float_, int64_t N, const uint16_t *result0, int8_t at, double *result0_, uint8_t *result1);",
+                        "int hone_store(int64_t at, const float *row, float *cache, float *result);",
+                        " * cache is updated in place.",
                         "int hone_lambda(int64_t class_, const uint16_t *out, uint16_t from, uint16_t new_, uint8_t is,",
                         " *   M = 67, N = 101, K = 83, a: f32[67, 83], b: f32[83, 101], result: out f32[67, 101]\n");
     }
@@ -295,8 +297,10 @@ class ExportTest {
                         "lambda{\"class\":1}",
                         "lambda{\"class\":2}",
                         "pick{\"N\":3}",
+                        "store{}",
                         "sum{\"rows\":2}");
         assertThat(manifest.at("/winners/4/config/UNUSED").intValue()).isOne();
+        assertThat(manifest.at("/winners/5/in_place")).hasToString("{\"cache\":1}");
         assertThat(manifest.get("winners")).allSatisfy(winner -> {
             assertThat(winner.get("median_ns").doubleValue())
                     .isPositive()

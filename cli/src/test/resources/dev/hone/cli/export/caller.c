@@ -62,6 +62,11 @@ int main(void)
     CHECK(positive[0] == 1 && positive[1] == 1 && positive[2] == 0);
     CHECK(hone_pick(0.5f, 3, halves, 3, &picked, positive) == HONE_ERROR_RUNTIME);
     CHECK(hone_pick(0.5f, 3, halves, -1, &picked, positive) == HONE_ERROR_RUNTIME);
+
+    float cache[6] = {1, 2, 3, 4, 5, 6};
+    CHECK(hone_store(1, b, cache, c) == HONE_OK && c[0] == 11 && c[1] == 14 && cache[2] == 5 && cache[3] == 6);
+    CHECK(hone_store(3, a, cache, c) == HONE_ERROR_RUNTIME && cache[0] == 1 && cache[4] == 5);
+    CHECK(hone_store(1, cache, cache, c) == HONE_ERROR_OVERLAP && cache[2] == 5);
     puts("done");
     return 0;
 }

@@ -106,6 +106,16 @@ with raises(kernels.KernelError, "overlaps"):
     kernels.sum(x, calls, out=x[10:])
 assert calls.tolist() == [3, 3] and x.tolist() == list(range(12))
 
+# A result that is in place is not returned.
+cache, row = np.zeros((3, 2), np.float32), np.array([1, 2], np.float32)
+assert kernels.store(0, row, cache).tolist() == [1, 2] and kernels.store(2, row + 2, cache).tolist() == [4, 6]
+with raises(kernels.KernelError, "code 6"):
+    kernels.store(3, row, cache)
+assert cache.tolist() == [[1, 2], [0, 0], [3, 4]]
+cache.flags.writeable = False
+with raises(ValueError, "cache is read-only"):
+    kernels.store(0, row, cache)
+
 
 def globals_read(table: symtable.SymbolTable) -> set[str]:
     own = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced()}

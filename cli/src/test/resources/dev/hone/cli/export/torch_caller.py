@@ -115,9 +115,16 @@ with raises(OverflowError, "int8 cannot hold"):
 with raises(TypeError, "at must be of type int8"):
     kernels.pick(0.5, halves, 1.5)
 
+# A call that fails may have written, so autograd hears of it.
+assert "Tensor(a2!) cache" in str(torch.ops.kernels.store.default._schema)
+cache = torch.zeros(3, 2)
+with raises(kernels.KernelError, "code 6"):
+    kernels.store(3, a[0], cache)
+assert cache._version > 0
+
 
 class Model(torch.nn.Module):
-    def forward(self, a, b, halves, at, pair, x, calls, sums):
+    def forward(self, a, b, halves, at, pair, cache, x, calls, sums):
         written = torch.empty(2, 1)
         other.gemm(a, b, out=written)
         kernels.sum(x, calls, out=sums)
@@ -129,10 +136,15 @@ class Model(torch.nn.Module):
             *kernels.lambda_(pair, 1.5, 3, True, class_=2),
             kernels.sum(x.reshape(2, 6), calls) + sums,
             calls + 0,
+            cache + 0,
+            kernels.store(at, a[0], cache),
+            cache * 2,
         )
 
 
-def by_hand(a, b, halves, at, pair, x, calls, sums):
+def by_hand(a, b, halves, at, pair, cache, x, calls, sums):
+    old = cache.clone()
+    cache[at] = a[0]
     sums.copy_(x.reshape(2, 6).sum(1) + 100)
     calls += 2
     return (
@@ -146,14 +158,18 @@ def by_hand(a, b, halves, at, pair, x, calls, sums):
         torch.tensor(True),
         sums * 2,
         calls + 0,
+        old,
+        cache.sum(0),
+        cache * 2,
     )
 
 
 def inputs(seed):
     torch.manual_seed(seed)
     halves = torch.randperm(3).to(torch.bfloat16) + seed - 1
+    pair = whole(2, dtype=torch.float16)
     integers = [whole(size, dtype=torch.int32) for size in (12, 2, 2)]
-    return whole(2, 2), whole(2, 1), halves, torch.tensor(seed), whole(2, dtype=torch.float16), *integers
+    return whole(2, 2), whole(2, 1), halves, torch.tensor(seed), pair, whole(3, 2), *integers
 
 
 def exported():
