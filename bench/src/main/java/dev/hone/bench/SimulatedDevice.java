@@ -9,6 +9,7 @@ import dev.hone.model.Host;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.model.StageTimes;
 import dev.hone.node.WorkerDevice;
 import java.time.Duration;
 import java.util.Collections;
@@ -67,6 +68,11 @@ record SimulatedDevice(String name, Duration trial, LongAdder busyNanos) impleme
                         List.of()));
             }
             case Job.Compile _ -> {}
+            case Job.TimeStages profile -> {
+                work();
+                List<Double> ones = Collections.nCopies(profile.timers(), 1.0);
+                reports.accept(new Report.StagesTimed(new StageTimes(profile.timers(), ones, ones)));
+            }
             case Job.Link _ -> {
                 work();
                 reports.accept(new Report.Linked(new byte[0], new byte[0], List.of()));

@@ -32,6 +32,9 @@ public sealed interface Job extends Serializable {
 
     /** Compile kernels that later jobs will need, all in one batch. It has no report. */
     record Compile(List<Code> kernels, Duration timeout) implements Job {}
+    /** Compile a winner's code with its timers, and read them on the inputs that it was timed on. */
+    record TimeStages(Problem problem, Candidate candidate, int timers, Duration time, Duration timeout)
+            implements Job {}
 
     /** Link a library, load it and check every variant through its public function. */
     record Link(Library library, Duration timeout) implements Job {}

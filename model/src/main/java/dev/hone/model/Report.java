@@ -21,6 +21,9 @@ public sealed interface Report extends Serializable {
         public static final int MIN_ROUNDS = 9;
     }
 
+    /** The result of a {@link Job.TimeStages}. One that fails is reported as a rejected {@link Trial}. */
+    record StagesTimed(StageTimes times) implements Report {}
+
     /** The problem's reference gives no result, so no candidate can be judged. */
     record Unjudgeable(String reason) implements Report {}
 

@@ -35,6 +35,9 @@ public interface Backend<B> {
 
     void print(Step.Print print);
 
+    /** Says that a section's code has just been emitted, so that a profile can time it. */
+    void mark(Section section);
+
     Arms enter(Step.Branch branch);
 
     Iterations<B> enter(Step.Loop loop);

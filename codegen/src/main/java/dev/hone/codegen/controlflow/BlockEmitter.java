@@ -56,8 +56,10 @@ public final class BlockEmitter<B> {
         List<Value> results = graph.inOutputOrder(graph.body().results()).subList(0, overwritten.size());
         BlockEmitter<B> emitter = new BlockEmitter<>(backend, graph.body(), Set.copyOf(overwritten));
         Streams.forEachPair(results.stream(), destinations.stream(), emitter.homes::put);
+        backend.mark(Section.Boundary.START);
         emitter.emitInto(outputs);
         emitter.yieldTo(results, destinations);
+        backend.mark(Section.Boundary.END);
     }
 
     private void emitInto(Map<Value, B> outputs) {
@@ -68,6 +70,9 @@ public final class BlockEmitter<B> {
                 case Step.Branch branch -> branch(branch);
                 case Step.Loop loop -> loop(loop);
                 case Step.Print print -> backend.print(print);
+            }
+            if (!step.blocks().isEmpty()) {
+                backend.mark(new Section.Control(step));
             }
             lifetimes.reads(step).forEach(this::releaseIfDead);
             step.results().forEach(this::releaseIfDead);
@@ -104,9 +109,15 @@ public final class BlockEmitter<B> {
     private void compute(Step.Define step, B output) {
         if (step.operation() instanceof Operation.Insert insert
                 && !backend.buffer(insert.target()).equals(output)) {
-            backend.copy(backend.buffer(insert.target()), output);
+            copy(backend.buffer(insert.target()), output, new Section.Copy(insert.target(), step.result()));
         }
         backend.compute(step, output);
+        backend.mark(new Section.Compute(step));
+    }
+
+    private void copy(B from, B to, Section.Copy section) {
+        backend.copy(from, to);
+        backend.mark(section);
     }
 
     private void branch(Step.Branch branch) {
@@ -138,7 +149,10 @@ public final class BlockEmitter<B> {
                 state.add(takeOver(initial));
             } else {
                 state.add(allocate(initial));
-                backend.copy(backend.buffer(initial), state.getLast());
+                copy(
+                        backend.buffer(initial),
+                        state.getLast(),
+                        new Section.Copy(initial, loop.results().get(index)));
             }
             backend.place(loop.carried().get(index), state.getLast());
         }
@@ -163,14 +177,15 @@ public final class BlockEmitter<B> {
             B source = backend.buffer(result);
             if (destinations.contains(source) && destinations.indexOf(source) != sources.size()) {
                 B aside = allocate(result);
-                backend.copy(source, aside);
+                copy(source, aside, new Section.Copy(result, result));
                 source = aside;
             }
             sources.add(source);
         }
         for (int index = 0; index < sources.size(); index++) {
             if (!sources.get(index).equals(destinations.get(index))) {
-                backend.copy(sources.get(index), destinations.get(index));
+                Value result = results.get(index);
+                copy(sources.get(index), destinations.get(index), new Section.Copy(result, result));
             }
         }
     }

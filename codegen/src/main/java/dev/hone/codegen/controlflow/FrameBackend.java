@@ -73,6 +73,11 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
     }
 
     @Override
+    public void mark(Section section) {
+        lowering.mark(frame, section);
+    }
+
+    @Override
     public Arms enter(Step.Branch branch) {
         Ssa condition = frame.load(branch.condition());
         return (whenTrue, whenFalse) -> frame.ir().branch(condition, whenTrue, whenFalse);

@@ -60,7 +60,7 @@ final class Lifetimes {
     /** The values before a step that one of its results may be an update of. */
     static List<Value> origins(Step step, int result) {
         return switch (step) {
-            case Step.Define(Value _, Operation.Insert insert, Span _) -> List.of(insert.target());
+            case Step.Define(Value _, Operation.Insert insert, Span _, var _) -> List.of(insert.target());
             case Step.Loop loop -> List.of(loop.initial().get(result));
             case Step.Branch branch ->
                 branch.blocks().stream()

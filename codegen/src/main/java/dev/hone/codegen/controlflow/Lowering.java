@@ -14,4 +14,7 @@ public interface Lowering {
     void compute(KernelFrame frame, Step.Define step, Buffer output);
 
     void copy(KernelFrame frame, Buffer from, Buffer to);
+
+    /** See {@link Backend#mark}. */
+    default void mark(KernelFrame frame, Section section) {}
 }

@@ -30,7 +30,7 @@ final class ResultCopies {
         List<Step> steps = new ArrayList<>(graph.body().steps());
         Set<Value> direct = new HashSet<>();
         for (Step step : steps) {
-            if (step instanceof Step.Define(Value result, Operation operation, Span _)
+            if (step instanceof Step.Define(Value result, Operation operation, Span _, var _)
                     && !(operation instanceof Operation.Constant)
                     && !result.type().element().isHalf()) {
                 direct.add(result);

@@ -6,6 +6,8 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,11 @@ public final class ValueDefinitions {
     /** Empty for a parameter, and for what a loop or a branch defines. */
     public Optional<Step.Define> step(Value value) {
         return Optional.ofNullable(steps.get(value));
+    }
+
+    /** In no particular order. */
+    public Collection<Step.Define> steps() {
+        return Collections.unmodifiableCollection(steps.values());
     }
 
     public Optional<Operation> operation(Value value) {

@@ -73,7 +73,7 @@ final class StoredValues {
     static List<Value> updatedBy(Step step) {
         return Stream.concat(Stream.of(step), step.blocks().stream().flatMap(Block::allSteps))
                 .flatMap(each -> switch (each) {
-                    case Step.Define(Value _, Operation.Insert insert, Span _) -> Stream.of(insert.target());
+                    case Step.Define(Value _, Operation.Insert insert, Span _, var _) -> Stream.of(insert.target());
                     case Step.Loop loop -> loop.initial().stream();
                     default -> Stream.empty();
                 })

@@ -11,9 +11,18 @@ public final class Globals {
     /** Defines writable i64s that start at zero, and returns their symbol. */
     public static String zeros(MlirModule module, int count) {
         String name = module.newSymbol("zeros");
-        module.define("llvm.mlir.global internal @%s(dense<0> : tensor<%d x i64>) : !llvm.array<%d x i64>\n"
-                .formatted(name, count, count));
+        defineZeros(module, "internal", name, count);
         return name;
+    }
+
+    /** Likewise under a name that whoever loads the library can look up. */
+    public static void publicZeros(MlirModule module, String name, int count) {
+        defineZeros(module, "external", name, count);
+    }
+
+    private static void defineZeros(MlirModule module, String linkage, String name, int count) {
+        module.define("llvm.mlir.global %s @%s(dense<0> : tensor<%d x i64>) : !llvm.array<%d x i64>\n"
+                .formatted(linkage, name, count, count));
     }
 
     /** The address of a C string. */

@@ -7,6 +7,7 @@ import dev.hone.codegen.fusion.EpilogueFusion;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.ir.StageKey;
+import dev.hone.codegen.profile.ProfiledKernel;
 import dev.hone.codegen.schedule.SharedKnobs.Read;
 import dev.hone.frontend.graph.Value;
 import java.util.Comparator;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /**
  * Schedules one tensor function for one device. It fuses the stages, has the back end choose each stage's loops, and has
@@ -37,6 +39,9 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
         default void chooseForOtherSteps(Choices choices) {}
 
         R lower(Map<Value, S> stages, Choices choices);
+
+        /** The same code, with its timers. */
+        ProfiledKernel profile(Map<Value, S> stages, Choices choices);
     }
 
     private final Fusion unfused;
@@ -60,6 +65,8 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
 
     /** The code that {@link #unscheduled} stands for. */
     protected abstract R lowerUnscheduled();
+
+    protected abstract ProfiledKernel profileUnscheduled();
 
     protected final Fusion unfused() {
         return unfused;
@@ -121,12 +128,26 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
         if (isUnscheduled(schedule.function())) {
             return lowerUnscheduled();
         }
+        return lower(schedule, backend -> backend::lower);
+    }
+
+    /** The code that {@link #emit} gives, with a timer for each stage. */
+    public final ProfiledKernel profile(Map<String, String> configuration) {
+        return isUnscheduled(configuration)
+                ? profileUnscheduled()
+                : lower(schedule(configuration), backend -> backend::profile);
+    }
+
+    private <T> T lower(Schedule schedule, Function<StageBackend<S, R>, BiFunction<Map<Value, S>, Choices, T>> form) {
         Choices function = Choices.of(schedule.function());
         Fusion fusion = fuse(function);
         StageBackend<S, R> backend = backend(fusion);
-        return backend.lower(
-                largestFirst(fusion.stages(), (value, stage) -> backend.choose(value, stage, schedule.choices(stage))),
-                function);
+        return form.apply(backend)
+                .apply(
+                        largestFirst(
+                                fusion.stages(),
+                                (value, stage) -> backend.choose(value, stage, schedule.choices(stage))),
+                        function);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.hone.frontend.graph;
 
 import dev.hone.frontend.source.Span;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -51,8 +52,16 @@ public sealed interface Step {
         };
     }
 
-    /** Computes one value. A failure at run time is reported at {@code origin}. */
-    record Define(Value result, Operation operation, Span origin) implements Step {
+    /**
+     * Computes one value. A failure at run time is reported at {@code origin}.
+     *
+     * @param call the innermost that it is a part of
+     */
+    record Define(Value result, Operation operation, Span origin, Optional<InlinedCall> call) implements Step {
+        public Define(Value result, Operation operation, Span origin) {
+            this(result, operation, origin, Optional.empty());
+        }
+
         @Override
         public List<Value> results() {
             return List.of(result);

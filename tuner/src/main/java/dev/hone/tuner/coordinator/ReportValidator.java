@@ -4,6 +4,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.model.StageTimes;
 import dev.hone.tuner.tuning.Ranking;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +18,10 @@ final class ReportValidator {
 
     static boolean fits(Job job, Report report) {
         return switch (report) {
+            case Report.Trial(String _, Outcome outcome)
+            when job instanceof Job.TimeStages -> outcome instanceof Outcome.Rejected;
+            case Report.StagesTimed(StageTimes times) ->
+                job instanceof Job.TimeStages profile && isSound(times, profile.timers());
             case Report.Trial(String key, Outcome outcome) ->
                 job instanceof Job.Measure measure
                         && (outcome instanceof Outcome.Measured ? baselines(measure) : keys(measure.candidates()))
@@ -46,6 +51,12 @@ final class ReportValidator {
 
     private static boolean isSound(Outcome outcome) {
         return !(outcome instanceof Outcome.Measured measured) || Ranking.isTime(measured.score());
+    }
+
+    private static boolean isSound(StageTimes times, int timers) {
+        return Stream.of(times.nanos(), times.runs())
+                .allMatch(values -> values.size() == timers
+                        && values.stream().allMatch(value -> value >= 0 && Double.isFinite(value)));
     }
 
     private static boolean hasRounds(Report.Finals finals) {

@@ -1,7 +1,9 @@
 package dev.hone.tuner.plan;
 
 import com.google.common.cache.CacheBuilder;
+import dev.hone.codegen.profile.ProfiledKernel;
 import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
@@ -170,6 +172,13 @@ public final class Plan {
                         variant -> rewrite(
                                 instance.program(instance.variant(variant)),
                                 new Configuration(new LinkedHashMap<>(variant)).toString())));
+    }
+
+    /** A tensor function's code for a configuration, with a timer for each stage. Empty for an Ave kernel. */
+    public Optional<ProfiledKernel> profiled(Configuration configuration) {
+        return variantOf(configuration).schedules instanceof Scheduler<?, ?> scheduler
+                ? Optional.of(scheduler.profile(configuration.knobs()))
+                : Optional.empty();
     }
 
     /** What the checker needs to know of one of the kernel's programs, unless that is the reference. */

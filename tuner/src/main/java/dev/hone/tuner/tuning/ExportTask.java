@@ -124,7 +124,7 @@ final class ExportTask implements Task {
                     }
                 }
             }
-            case Report.Trial _, Report.BaselineFailed _, Report.Finals _, Report.Unjudgeable _ ->
+            case Report.Trial _, Report.BaselineFailed _, Report.Finals _, Report.StagesTimed _, Report.Unjudgeable _ ->
                 throw new IllegalArgumentException("a library was asked for");
         }
     }

@@ -61,7 +61,7 @@ final class RooflineTask implements Task {
             case Report.Trial(String _, Outcome.Rejected(Failure failure)) ->
                 giveUp("its probe " + failure.kind().phrase() + ": " + failure.message());
             case Report.Unjudgeable(String reason) -> giveUp(reason);
-            case Report.BaselineFailed _, Report.Finals _, Report.Linked _, Report.Unlinked _ ->
+            case Report.BaselineFailed _, Report.Finals _, Report.StagesTimed _, Report.Linked _, Report.Unlinked _ ->
                 throw new IllegalArgumentException("only a trial was asked for");
         }
     }

@@ -148,7 +148,8 @@ public final class TuningTask implements Task {
                 log.recordObstacle(reason);
                 phase = Phase.DONE;
             }
-            case Report.Linked _, Report.Unlinked _ -> throw new IllegalArgumentException("no library was asked for");
+            case Report.StagesTimed _, Report.Linked _, Report.Unlinked _ ->
+                throw new IllegalArgumentException("only trials and finals were asked for");
         }
     }
 

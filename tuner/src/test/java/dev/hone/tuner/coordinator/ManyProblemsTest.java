@@ -48,7 +48,7 @@ class ManyProblemsTest extends SimulationFixture {
         Agent agent = run.join("w");
         agent.pace = 0;
         agent.preparation = job -> switch (job) {
-            case Job.Compile _ -> 200 * MILLISECOND;
+            case Job.Compile _, Job.TimeStages _ -> 200 * MILLISECOND;
             case Job.Measure measure ->
                 measure.baseline().isEmpty()
                         ? firstTrial.applyAsLong(measure.problem().signature().bytes())
@@ -131,6 +131,7 @@ class ManyProblemsTest extends SimulationFixture {
                 case Job.Measure measure ->
                     assertThat(compiled).containsAll(measure.problem().kernelsWith(measure.all()));
                 case Job.Compare compare -> assertThat(compare.time()).hasMillis(20);
+                case Job.TimeStages _ -> throw new AssertionError("a function of one stage needs no profiling");
                 case Job.Link link -> assertThat(link.library().variants()).hasSize(SHAPES);
             }
         }

@@ -12,6 +12,7 @@ import dev.hone.model.Job;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.model.StageTimes;
 import dev.hone.node.WorkerMessage;
 import dev.hone.node.WorkerRequest;
 import dev.hone.results.ResultsDatabase;
@@ -26,6 +27,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -265,6 +267,10 @@ final class Simulation implements AutoCloseable {
                             compare.finalists().stream().collect(toMap(Candidate::key, this::rounds)),
                             List.of());
                 case Job.Compile _ -> throw new IllegalArgumentException("it has no report");
+                case Job.TimeStages profile -> {
+                    List<Double> ones = Collections.nCopies(profile.timers(), 1.0);
+                    yield new Report.StagesTimed(new StageTimes(profile.timers(), ones, ones));
+                }
                 case Job.Link _ -> new Report.Linked(name.getBytes(StandardCharsets.UTF_8), new byte[0], List.of());
             };
         }

@@ -2,9 +2,11 @@ package dev.hone.node;
 
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
+import dev.hone.model.HoneException;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.model.StageTimes;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import dev.hone.runner.Score;
@@ -128,6 +130,21 @@ record JobExecutor(ProblemSession session, String worker) {
         return reply instanceof Reply.Timed(List<Timing> timings)
                 ? measured(candidate, timings.getFirst(), timings.getFirst().median(), candidate)
                 : new Outcome.Rejected(((Reply.Failed) reply).failure());
+    }
+
+    /** Whatever goes wrong, the worker goes on, since the export still needs it. */
+    Report timeStages(Job.TimeStages job) throws ProblemSession.NoReference {
+        Failure failure;
+        try {
+            Reply reply = session.timeStages(job);
+            if (reply instanceof Reply.StagesTimed(StageTimes times)) {
+                return new Report.StagesTimed(times);
+            }
+            failure = ((Reply.Failed) reply).failure();
+        } catch (HoneException error) {
+            failure = new Failure(Failure.Kind.UNFIT, String.valueOf(error.getMessage()));
+        }
+        return new Report.Trial(job.candidate().key(), new Outcome.Rejected(failure));
     }
 
     Report compare(Job.Compare job) throws ProblemSession.NoReference {

@@ -118,6 +118,8 @@ public final class Machine implements AutoCloseable {
                 case Job.Compare compare ->
                     reports.accept(new JobExecutor(sessionFor(compare.problem()), name).compare(compare));
                 case Job.Compile compile -> kernels.compile(compile.kernels());
+                case Job.TimeStages profile ->
+                    reports.accept(new JobExecutor(sessionFor(profile.problem()), name).timeStages(profile));
                 case Job.Link link -> reports.accept(link(link));
             }
         } catch (ProblemSession.NoReference failure) {
@@ -168,6 +170,22 @@ public final class Machine implements AutoCloseable {
                 supervisor.use((GpuDevice) device);
             }
             return supervisor.askOnce(new Request.Run(entry, signature, inputs, printed), FOREVER, printer);
+        });
+    }
+
+    /**
+     * Reads a kernel's timers on given inputs, with no check and no deadline. The reply is {@link Reply.StagesTimed}, or else
+     * that of a first call which failed.
+     */
+    public Reply timeStages(Code code, Signature signature, List<Tensor> inputs, Request.Timers timers) {
+        return compile(code).answer(entry -> {
+            if (entry instanceof CompiledKernel.OnGpu) {
+                supervisor.use((GpuDevice) device);
+            }
+            Request request = new Request.RunTimed(new Request.Run(entry, signature, inputs, List.of()), timers);
+            return device.isAccelerator()
+                    ? supervisor.askOnce(request, FOREVER, _ -> {})
+                    : Cores.alone(() -> supervisor.askOnce(request, FOREVER, _ -> {}));
         });
     }
 

@@ -8,6 +8,7 @@ import dev.hone.model.Code;
 import dev.hone.model.Device;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
+import dev.hone.model.Job;
 import dev.hone.model.Library;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
@@ -212,6 +213,21 @@ final class ProblemSession {
         Duration slowest = Duration.ofNanos(12 * nanos * timed.size());
         Duration longest = deadline.plus(slowest).plus(time.multipliedBy(8)).multipliedBy(entries.size());
         return onGpu ? ask(request, longest) : Cores.alone(() -> supervisor.ask(request, longest));
+    }
+
+    /** Either {@link Reply.StagesTimed} or {@link Reply.Failed}. */
+    Reply timeStages(Job.TimeStages job) throws NoReference {
+        prepare(List.of(job.candidate()), job.timeout());
+        List<Fixture> timed = validation.fixtures().existing(validation.draws().timed());
+        Request.Timers timers = new Request.Timers(job.timers(), job.time(), problem.cache());
+        // The kernel has passed its checks, each call within the timeout, and runs about a dozen times on each input.
+        Duration longest = deadline(OptionalDouble.empty(), job.timeout())
+                .multipliedBy(12L * timed.size())
+                .plus(job.time().multipliedBy(8));
+        return compiled(job.candidate().code()).answer(entry -> {
+            Request request = new Request.TimeStages(timed, entry, timers);
+            return onGpu ? ask(request, longest) : Cores.alone(() -> supervisor.ask(request, longest));
+        });
     }
 
     long plainNanos() {

@@ -67,6 +67,7 @@ final class Supervisor implements AutoCloseable {
         List<CompiledKernel> entries = switch (request) {
             case Request.Check check -> List.of(check.kernel());
             case Request.Time time -> time.kernels();
+            case Request.TimeStages stages -> List.of(stages.kernel());
             default -> List.of();
         };
         for (CompiledKernel entry : entries) {

@@ -2,6 +2,7 @@ package dev.hone.runner;
 
 import dev.hone.model.Cache;
 import dev.hone.model.Signature;
+import dev.hone.model.StageTimes;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.Context;
 import dev.hone.runner.driver.LoadedModule;
@@ -43,7 +44,7 @@ final class GpuRepeater implements Repeater {
     private final GpuBuffers buffers;
     private final MemorySegment arguments;
     private final List<Runnable> resets = new ArrayList<>();
-    private final List<LongUnaryOperator> kernels;
+    private List<LongUnaryOperator> kernels;
     private long untimedNanos;
 
     GpuRepeater(
@@ -69,6 +70,11 @@ final class GpuRepeater implements Repeater {
         kernels = modules.stream().<LongUnaryOperator>map(Bursts::new).toList();
     }
 
+    /** From now on it calls one kernel with an event after each launch, and adds their times to a {@link StageTimer}'s array. */
+    void timeLaunches(LoadedModule module, MemorySegment array) {
+        kernels = List.of(new Laps(module, array));
+    }
+
     @Override
     public List<LongUnaryOperator> kernels() {
         return kernels;
@@ -82,6 +88,52 @@ final class GpuRepeater implements Repeater {
     @Override
     public void reload(Signature.Parameter input) {
         buffers.reload(input);
+    }
+
+    private static long holdMicros(long queueingNanos) {
+        return Math.min(queueingNanos * 3 / 2 + HOLD_MARGIN_NANOS, MAX_HOLD_NANOS) / 1000;
+    }
+
+    /** Each lap has the number of its slot in the array. */
+    private final class Laps implements LongUnaryOperator {
+        private final LoadedModule module;
+        private final MemorySegment array;
+        private long queueingNanos;
+
+        Laps(LoadedModule module, MemorySegment array) {
+            this.module = module;
+            this.array = array;
+        }
+
+        @Override
+        public long applyAsLong(long calls) {
+            long start = System.nanoTime();
+            long taken = 1;
+            for (long call = 0; call < calls; call++) {
+                context.run(this::queue);
+                StageTimer.add(array, StageTimes.CALL_SLOT, 0);
+                for (int lap = StageTimes.EMPTY_SLOT; lap < StageTimes.FIRST_SLOT + module.launchCount(); lap++) {
+                    long nanos = Math.round(context.lapNanos(lap));
+                    StageTimer.add(array, lap, nanos);
+                    taken += nanos;
+                }
+            }
+            untimedNanos += Math.max(0, System.nanoTime() - start - taken);
+            return taken;
+        }
+
+        private void queue() {
+            long start = System.nanoTime();
+            context.pause(holdMicros(queueingNanos));
+            resets.forEach(Runnable::run);
+            context.markLap(StageTimes.CALL_SLOT);
+            context.markLap(StageTimes.EMPTY_SLOT);
+            for (int launch = 0; launch < module.launchCount(); launch++) {
+                module.launch(launch, arguments);
+                context.markLap(StageTimes.FIRST_SLOT + launch);
+            }
+            queueingNanos = System.nanoTime() - start;
+        }
     }
 
     private final class Bursts implements LongUnaryOperator {
@@ -109,7 +161,7 @@ final class GpuRepeater implements Repeater {
         private double burst() {
             double shortest = Double.POSITIVE_INFINITY;
             for (int tries = 0; tries < MAX_TRIES; tries++) {
-                long holdMicros = Math.min(queueingNanos * 3 / 2 + HOLD_MARGIN_NANOS, MAX_HOLD_NANOS) / 1000;
+                long holdMicros = holdMicros(queueingNanos);
                 long start = System.nanoTime();
                 context.run(() -> queue(holdMicros));
                 double nanos = context.clockNanos();

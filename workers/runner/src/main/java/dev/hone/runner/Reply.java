@@ -1,6 +1,7 @@
 package dev.hone.runner;
 
 import dev.hone.model.Failure;
+import dev.hone.model.StageTimes;
 import dev.hone.model.Tensor;
 import dev.hone.model.Unread;
 import dev.hone.model.Usage;
@@ -36,6 +37,8 @@ public sealed interface Reply extends Serializable {
 
     /** One timing for each kernel. */
     record Timed(List<Timing> timings) implements Reply {}
+
+    record StagesTimed(StageTimes times) implements Reply {}
 
     /**
      * Sent ahead of the answer to {@link Request.Prepare}, so that its deadline can apply to each run of the oracle.

@@ -56,6 +56,15 @@ public sealed interface Request extends Serializable {
     record Run(CompiledKernel kernel, Signature signature, List<Tensor> inputs, List<TensorType> printed)
             implements Request {}
 
+    /** How to read a kernel's timers, which {@link dev.hone.model.StageTimes} describes. With none, only the call is timed. */
+    record Timers(int count, Duration time, Cache cache) implements Serializable {}
+
+    /** Read a kernel's timers, on the mean of some rounds of the random inputs. */
+    record TimeStages(List<Fixture> fixtures, CompiledKernel kernel, Timers timers) implements Request {}
+
+    /** Likewise on given inputs, unless a first run on them fails. */
+    record RunTimed(Run run, Timers timers) implements Request {}
+
     /** Let go of every fixture. */
     record Release() implements Request {}
 

@@ -3,6 +3,8 @@ package dev.hone.runner;
 import dev.hone.model.Cache;
 import dev.hone.model.Elements;
 import dev.hone.model.Gpu;
+import dev.hone.model.StageTimes;
+import dev.hone.model.Tensor;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.DriverException;
 import dev.hone.runner.driver.KernelFault;
@@ -83,6 +85,8 @@ public final class Runner {
                 case Request.CheckExport export -> check(export);
                 case Request.Time time -> time(time);
                 case Request.Run run -> new SingleRun(run, this::send).run(hostKernels, this::gpu);
+                case Request.TimeStages stages -> timeStages(stages);
+                case Request.RunTimed run -> timeStages(run);
                 case Request.Release _ -> release();
                 case Request.Unload _ -> unload();
             };
@@ -158,13 +162,61 @@ public final class Runner {
             Repeater repeater = gpu == null
                     ? hostKernels.repeater(arena, request.kernels(), buffers, request.cache())
                     : gpu.repeater(arena, request.kernels(), buffers, request.cache());
-            List<List<Elements>> rounds = new ArrayList<>();
-            for (Fixture fixture : request.fixtures()) {
-                rounds.add(checker(fixture).inputs());
-            }
-            repeater = rounds.size() == 1 ? repeater : new MultiInputRepeater(repeater, buffers, rounds);
+            repeater = onEach(request.fixtures(), repeater, buffers);
             return new Reply.Timed(
                     new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.mode()).run());
+        }
+    }
+
+    private Repeater onEach(List<Fixture> fixtures, Repeater repeater, Buffers buffers) throws IOException {
+        List<List<Elements>> rounds = new ArrayList<>();
+        for (Fixture fixture : fixtures) {
+            rounds.add(checker(fixture).inputs());
+        }
+        return rounds.size() <= 1 ? repeater : new MultiInputRepeater(repeater, buffers, rounds);
+    }
+
+    private Reply timeStages(Request.TimeStages request) throws IOException {
+        return timeStages(
+                request.kernel(),
+                request.timers(),
+                checker(request.fixtures().getFirst()).timed(),
+                request.fixtures());
+    }
+
+    private Reply timeStages(Request.RunTimed request) throws IOException, ReflectiveOperationException {
+        Request.Run run = request.run();
+        Reply first = new SingleRun(run, this::send).run(hostKernels, this::gpu);
+        if (!(first instanceof Reply.Ran ran) || ran.status() != 0) {
+            return first;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            List<Elements> inputs = run.inputs().stream().map(Tensor::elements).toList();
+            Buffers buffers = new Buffers(arena, run.signature(), inputs, InputSet.Placement.AMID);
+            return timeStages(run.kernel(), request.timers(), buffers, List.of());
+        }
+    }
+
+    /** With no fixtures, on what the buffers hold. */
+    private Reply timeStages(CompiledKernel kernel, Request.Timers timers, Buffers buffers, List<Fixture> fixtures)
+            throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment array = arena.allocate(StageTimer.bytes(timers.count()), Long.BYTES);
+            Repeater repeater;
+            if (kernel instanceof CompiledKernel.OnGpu launches) {
+                GpuRepeater onGpu = gpu().repeater(arena, List.of(kernel), buffers, timers.cache());
+                if (timers.count() > 0) {
+                    onGpu.timeLaunches(gpu().load(launches), array);
+                }
+                repeater = onGpu;
+            } else {
+                repeater = hostKernels.repeater(arena, List.of(kernel), buffers, timers.cache());
+                if (timers.count() > 0) {
+                    String symbol = ((CompiledKernel.OnHost) kernel).symbol() + StageTimes.SYMBOL;
+                    array = hostKernels.find(kernel.file(), symbol).reinterpret(array.byteSize());
+                }
+            }
+            return new Reply.StagesTimed(StageTimer.run(onEach(fixtures, repeater, buffers), array, timers));
         }
     }
 

@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.Lowering;
+import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
 import dev.hone.codegen.ir.LoopNest;
@@ -10,6 +11,8 @@ import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.profile.ProfiledKernel;
+import dev.hone.codegen.profile.StageClock;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
@@ -19,8 +22,10 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.CpuDevice;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SequencedMap;
 
 /** The back end that schedules a tensor function for a CPU. */
@@ -76,10 +81,31 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
 
             @Override
             public EmittedKernel lower(Map<Value, StageLoops> stages, Choices choices) {
-                Lowering lowering = new StagedLowering(fusion, stages, MathStyle.of(device));
-                return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
+                return emit(fusion, stages, Optional.empty());
+            }
+
+            @Override
+            public ProfiledKernel profile(Map<Value, StageLoops> stages, Choices choices) {
+                return timed(fusion, stages);
             }
         };
+    }
+
+    /** With no stages, every step takes the reference lowering. */
+    @Override
+    protected ProfiledKernel profileUnscheduled() {
+        Graph prepared = KernelEmitter.prepare(graph);
+        return timed(new Fusion(prepared, new LinkedHashMap<>(), new ValueDefinitions(prepared)), Map.of());
+    }
+
+    private ProfiledKernel timed(Fusion fusion, Map<Value, StageLoops> stages) {
+        StageClock clock = new StageClock(fusion);
+        return clock.finish(emit(fusion, stages, Optional.of(clock)));
+    }
+
+    private EmittedKernel emit(Fusion fusion, Map<Value, StageLoops> stages, Optional<StageClock> clock) {
+        Lowering lowering = new StagedLowering(fusion, stages, MathStyle.of(device), clock);
+        return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
     }
 
     /** For the members of a fused stage. */

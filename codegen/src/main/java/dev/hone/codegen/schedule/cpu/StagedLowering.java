@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.controlflow.Lowering;
+import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.mlir.Ir;
@@ -15,6 +16,7 @@ import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.profile.StageClock;
 import dev.hone.codegen.reference.LinalgLowering;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -25,11 +27,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Emits each stage as a function of its own, and leaves copies and checked divisions to the reference lowering. */
-record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math) implements Lowering {
+record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math, Optional<StageClock> clock)
+        implements Lowering {
     private static final Lowering UNSCHEDULED = new LinalgLowering();
 
     @Override
@@ -40,6 +44,11 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
     @Override
     public void copy(KernelFrame frame, Buffer from, Buffer to) {
         UNSCHEDULED.copy(frame, from, to);
+    }
+
+    @Override
+    public void mark(KernelFrame frame, Section section) {
+        clock.ifPresent(timers -> timers.mark(frame.ir(), section));
     }
 
     @Override

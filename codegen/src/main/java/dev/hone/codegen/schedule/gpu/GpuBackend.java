@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.hone.codegen.controlflow.Backend;
 import dev.hone.codegen.controlflow.BlockEmitter;
 import dev.hone.codegen.controlflow.IndexCheck;
+import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.controlflow.Signatures;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
@@ -33,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 
 /** Emits a graph's steps as launches. */
@@ -42,20 +44,33 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     private final Placement placement;
     private final Map<Value, StageKernels> schedule;
     private final PipelineBuilder pipeline;
+    private final ObjIntConsumer<Section> marks;
     private final Map<Value, GlobalBuffer> buffers = new HashMap<>();
     /** Whether a single-block branch or loop is being emitted. */
     private boolean inside;
 
-    private GpuBackend(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions options) {
+    private GpuBackend(
+            Fusion fusion,
+            Placement placement,
+            Map<Value, StageKernels> schedule,
+            GpuOptions options,
+            ObjIntConsumer<Section> marks) {
         this.fusion = fusion;
+        this.marks = marks;
         this.options = options;
         this.placement = placement;
         this.schedule = schedule;
         pipeline = new PipelineBuilder(options.gpu(), Signatures.of(fusion.graph()));
     }
 
-    static Pipeline lower(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions options) {
-        GpuBackend backend = new GpuBackend(fusion, placement, schedule, options);
+    /** @param marks gets each section that has code of its own, and how many launches are begun by its end */
+    static Pipeline lower(
+            Fusion fusion,
+            Placement placement,
+            Map<Value, StageKernels> schedule,
+            GpuOptions options,
+            ObjIntConsumer<Section> marks) {
+        GpuBackend backend = new GpuBackend(fusion, placement, schedule, options, marks);
         int slot = 0;
         for (Graph.Parameter parameter : fusion.graph().parameters()) {
             backend.place(parameter.value(), backend.pipeline.parameter(slot++));
@@ -143,6 +158,16 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     @Override
     public void print(Step.Print print) {
         throw refusal(print);
+    }
+
+    @Override
+    public void mark(Section section) {
+        boolean hasCode = section instanceof Section.Control(Step step)
+                ? placement.isSingleBlock(step)
+                : !(section instanceof Section.Boundary);
+        if (hasCode) {
+            marks.accept(section, pipeline.launchesBegun());
+        }
     }
 
     private static CompileException refusal(Step.Print print) {

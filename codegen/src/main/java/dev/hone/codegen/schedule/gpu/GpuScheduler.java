@@ -5,6 +5,8 @@ import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.profile.LaunchRecorder;
+import dev.hone.codegen.profile.ProfiledKernel;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Scheduler;
@@ -57,9 +59,17 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
     @Override
     protected Pipeline lowerUnscheduled() {
         StageBackend<StageKernels, Pipeline> plain = backend(unfused(), GpuOptions.Mode.PLAIN);
-        return plain.lower(
-                largestFirst(unfused().stages(), (value, stage) -> plain.choose(value, stage, Choices.defaults())),
-                Choices.defaults());
+        return plain.lower(defaults(plain), Choices.defaults());
+    }
+
+    @Override
+    protected ProfiledKernel profileUnscheduled() {
+        StageBackend<StageKernels, Pipeline> plain = backend(unfused(), GpuOptions.Mode.PLAIN);
+        return plain.profile(defaults(plain), Choices.defaults());
+    }
+
+    private Map<Value, StageKernels> defaults(StageBackend<StageKernels, Pipeline> backend) {
+        return largestFirst(unfused().stages(), (value, stage) -> backend.choose(value, stage, Choices.defaults()));
     }
 
     @Override
@@ -88,7 +98,14 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
 
             @Override
             public Pipeline lower(Map<Value, StageKernels> stages, Choices choices) {
-                return GpuBackend.lower(fusion, placement, stages, options(choices));
+                return GpuBackend.lower(fusion, placement, stages, options(choices), (_, _) -> {});
+            }
+
+            @Override
+            public ProfiledKernel profile(Map<Value, StageKernels> stages, Choices choices) {
+                LaunchRecorder recorder = new LaunchRecorder(fusion);
+                Pipeline pipeline = GpuBackend.lower(fusion, placement, stages, options(choices), recorder::mark);
+                return recorder.finish(GpuEmitter.emit(pipeline, gpu), mode != GpuOptions.Mode.PLAIN);
             }
 
             private GpuOptions options(Choices choices) {

@@ -35,8 +35,11 @@ record Expressions(Inliner inliner, GraphBuilder graph, Frame frame) {
 
     List<LocatedOperand> results(Expression.Call call) {
         List<? extends Operand> results = switch (frame.invocation(call)) {
-            case Invocation.OfBuiltin builtin ->
-                BuiltinCall.lower(Site.quoting(graph, builtin.builtin().toString(), call.span()), this, builtin);
+            case Invocation.OfBuiltin builtin -> {
+                String name = builtin.builtin().toString();
+                Site site = Site.quoting(graph, name, call.span());
+                yield graph.inCall(name, true, call.span(), () -> BuiltinCall.lower(site, this, builtin));
+            }
             case Invocation.OfFunction function -> inliner.call(function, call.span(), frame, this);
         };
         return results.stream()

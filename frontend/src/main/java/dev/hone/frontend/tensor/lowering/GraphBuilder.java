@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Block;
+import dev.hone.frontend.graph.InlinedCall;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -14,6 +15,7 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Numbers values and appends steps to the block being built. */
@@ -33,6 +35,7 @@ final class GraphBuilder {
 
     private final Budget budget;
     private Region current = new Region(new ArrayList<>(), 0);
+    private Optional<InlinedCall> call = Optional.empty();
     private int nextId;
 
     GraphBuilder(Span function) {
@@ -72,6 +75,22 @@ final class GraphBuilder {
         }
     }
 
+    /** Records the steps that are built as parts of a call. */
+    <T> T inCall(String function, boolean builtin, Span span, Supplier<T> build) {
+        Optional<InlinedCall> outer = call;
+        call = Optional.of(new InlinedCall(function, builtin, span, callAt(span)));
+        try {
+            return build.get();
+        } finally {
+            call = outer;
+        }
+    }
+
+    /** A builtin's arguments are evaluated during its call, and are no part of it. */
+    private Optional<InlinedCall> callAt(Span origin) {
+        return call.flatMap(inner -> inner.isBuiltin() && !inner.span().equals(origin) ? inner.caller() : call);
+    }
+
     void add(Step step) {
         current.steps().add(step);
     }
@@ -89,7 +108,7 @@ final class GraphBuilder {
     Computed define(Operation operation, ElementType element, PartialShape shape, Span origin) {
         shape.checkLimits(element, origin);
         Computed result = fresh(new ValueType(element, shape));
-        add(new Step.Define(result.value(), operation, origin));
+        add(new Step.Define(result.value(), operation, origin, callAt(origin)));
         return result;
     }
 

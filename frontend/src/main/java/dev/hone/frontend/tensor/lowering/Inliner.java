@@ -56,8 +56,12 @@ record Inliner(
         }
         long before = graph.budget().spent();
         graph.budget().spend(GraphBuilder.OPERATION);
-        List<Computed> results = new ControlFlow(graph, frame, expressions, resultTypes)
-                .function(definition.body().get());
+        ControlFlow body = new ControlFlow(graph, frame, expressions, resultTypes);
+        List<Computed> results = graph.inCall(
+                function.name(),
+                false,
+                span,
+                () -> body.function(definition.body().get()));
         checked.ifPresent(seen -> seen.put(instance, graph.budget().spent() - before));
         return results;
     }

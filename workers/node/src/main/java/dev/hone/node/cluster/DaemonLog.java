@@ -55,6 +55,7 @@ public final class DaemonLog {
                     case Job.Measure _ -> "trials";
                     case Job.Compare _ -> "final";
                     case Job.Compile _ -> "compiling";
+                    case Job.TimeStages _ -> "profile";
                     case Job.Link _ -> "library";
                 };
                 start = System.nanoTime();
@@ -91,7 +92,7 @@ public final class DaemonLog {
     private void count(Report report) {
         switch (report) {
             case Report.Trial(String _, Outcome.Measured _) -> passed++;
-            case Report.Linked _ -> passed++;
+            case Report.StagesTimed _, Report.Linked _ -> passed++;
             case Report.Finals finals -> finals.trials().forEach(this::count);
             case Report.Trial _, Report.BaselineFailed _, Report.Unlinked _, Report.Unjudgeable _ -> rejected++;
         }

@@ -49,6 +49,11 @@ final class LeaseDeduplication {
             case WorkerRequest.Lease(long id, Job.Compare job) ->
                 new WorkerRequest.Lease(
                         id, new Job.Compare(change.apply(job.problem()), job.finalists(), job.time(), job.timeout()));
+            case WorkerRequest.Lease(long id, Job.TimeStages job) ->
+                new WorkerRequest.Lease(
+                        id,
+                        new Job.TimeStages(
+                                change.apply(job.problem()), job.candidate(), job.timers(), job.time(), job.timeout()));
             default -> request;
         };
     }
@@ -59,6 +64,7 @@ final class LeaseDeduplication {
             case Job.Measure measure -> Stream.of(measure.problem());
             case Job.Compare compare -> Stream.of(compare.problem());
             case Job.Compile _ -> Stream.empty();
+            case Job.TimeStages profile -> Stream.of(profile.problem());
             case Job.Link link -> link.library().variants().stream().map(Library.Variant::problem);
         };
         return problems.flatMap(problem -> problem.contents().stream())

@@ -7,6 +7,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A GPU's primary context with one stream, for the thread that made it. It lasts as long as the process. */
 public final class Context {
@@ -18,6 +20,7 @@ public final class Context {
     private final long stream;
     private final long start;
     private final long stop;
+    private final List<Long> laps = new ArrayList<>();
 
     /** The whole card's, with what every process holds. Both are 0 if the driver does not tell. */
     public record Memory(long freeBytes, long totalBytes) implements Serializable {}
@@ -111,8 +114,25 @@ public final class Context {
 
     /** What the device took between the two, once both have run. */
     public double clockNanos() {
+        return nanosBetween(start, stop);
+    }
+
+    /** Records one of any number of further events, which are counted from 0. */
+    public void markLap(int lap) {
+        while (laps.size() <= lap) {
+            laps.add(driver.readLong(DriverFunction.CREATE_EVENT, driver.value(Constant.TIMING_EVENT)));
+        }
+        driver.call(DriverFunction.RECORD_EVENT, laps.get(lap), stream);
+    }
+
+    /** From the mark before a lap's to its own, once both have run. */
+    public double lapNanos(int lap) {
+        return nanosBetween(laps.get(lap - 1), laps.get(lap));
+    }
+
+    private double nanosBetween(long first, long second) {
         return 1e6
-                * driver.read(DriverFunction.ELAPSED, Float.BYTES, start, stop)
+                * driver.read(DriverFunction.ELAPSED, Float.BYTES, first, second)
                         .get(ValueLayout.JAVA_FLOAT_UNALIGNED, 0);
     }
 

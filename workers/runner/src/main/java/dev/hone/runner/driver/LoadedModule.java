@@ -91,20 +91,25 @@ public final class LoadedModule {
     /** Queues each launch. The table points to the value of each argument. */
     public void launch(MemorySegment arguments) {
         for (int index = 0; index < launches.size(); index++) {
-            GpuLaunch launch = launches.get(index);
-            driver.call(
-                    DriverFunction.LAUNCH,
-                    functions.get(index),
-                    launch.grid().get(0).intValue(),
-                    launch.grid().get(1).intValue(),
-                    launch.grid().get(2).intValue(),
-                    launch.block().get(0).intValue(),
-                    launch.block().get(1).intValue(),
-                    launch.block().get(2).intValue(),
-                    (int) launch.sharedBytes(),
-                    context.stream(),
-                    arguments,
-                    MemorySegment.NULL);
+            launch(index, arguments);
         }
+    }
+
+    /** Queues one of them. */
+    public void launch(int index, MemorySegment arguments) {
+        GpuLaunch launch = launches.get(index);
+        driver.call(
+                DriverFunction.LAUNCH,
+                functions.get(index),
+                launch.grid().get(0).intValue(),
+                launch.grid().get(1).intValue(),
+                launch.grid().get(2).intValue(),
+                launch.block().get(0).intValue(),
+                launch.block().get(1).intValue(),
+                launch.block().get(2).intValue(),
+                (int) launch.sharedBytes(),
+                context.stream(),
+                arguments,
+                MemorySegment.NULL);
     }
 }

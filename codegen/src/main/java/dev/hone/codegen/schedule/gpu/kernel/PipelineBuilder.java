@@ -101,6 +101,11 @@ public final class PipelineBuilder {
         guards.removeLast();
     }
 
+    /** With the one that single-block steps may still join. */
+    public int launchesBegun() {
+        return launches.size() + (open == null ? 0 : 1);
+    }
+
     public Pipeline finish() {
         close();
         return new Pipeline(signature, List.copyOf(launches), List.copyOf(slots.keySet()));
