@@ -33,6 +33,8 @@ public interface Backend<B> {
 
     void copy(B from, B to);
 
+    void check(Step.Check check);
+
     void print(Step.Print print);
 
     /** Says that a section's code has just been emitted, so that a profile can time it. */

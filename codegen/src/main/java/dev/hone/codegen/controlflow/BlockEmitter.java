@@ -69,6 +69,7 @@ public final class BlockEmitter<B> {
                 case Step.Define define -> define(define, outputs.get(define.result()));
                 case Step.Branch branch -> branch(branch);
                 case Step.Loop loop -> loop(loop);
+                case Step.Check check -> backend.check(check);
                 case Step.Print print -> backend.print(print);
             }
             if (!step.blocks().isEmpty()) {

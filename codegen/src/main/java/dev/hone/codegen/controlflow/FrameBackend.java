@@ -34,7 +34,7 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
             // The lowering would check an index and write in one go. One that it does not read is known to be in range.
             IndexCheck.of(step).stream()
                     .filter(check -> reads(step).contains(check.index()))
-                    .forEach(check -> frame.checked(check, step.origin()));
+                    .forEach(check -> frame.check(check.at(step.origin())));
         }
         write(output, () -> lowering.compute(frame, step, output));
     }
@@ -65,6 +65,11 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
     @Override
     public void copy(Buffer from, Buffer to) {
         write(to, () -> lowering.copy(frame, from, to));
+    }
+
+    @Override
+    public void check(Step.Check check) {
+        frame.check(check);
     }
 
     @Override

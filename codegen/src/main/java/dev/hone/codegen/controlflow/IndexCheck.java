@@ -3,11 +3,16 @@ package dev.hone.codegen.controlflow;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.source.Span;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** An i64 scalar that must lie in [0, last], and the message with which the call fails otherwise. */
+/** An i64 scalar, or a tensor of any integers, that must lie in [0, last], and the message with which the call fails otherwise. */
 public record IndexCheck(Value index, long last, String fault) {
+    public Step.Check at(Span origin) {
+        return new Step.Check(index, last, fault, origin);
+    }
+
     /** One for each index of a step, in order. */
     public static List<IndexCheck> of(Step.Define step) {
         return switch (step.operation()) {
@@ -16,6 +21,7 @@ public record IndexCheck(Value index, long last, String fault) {
                 String fault = "the slice is out of range for axis %d, which has size %d".formatted(axis, size);
                 yield List.of(new IndexCheck(start, size - step.result().type().size(axis), fault));
             }
+            case Operation.Gather(Value source, int axis, Value indices) -> List.of(of(source, axis, indices));
             case Operation.Extract(Value source, List<Value> indices) -> of(source, indices);
             case Operation.Insert(Value target, List<Value> indices, Value _) -> of(target, indices);
             case Operation.Constant _,
@@ -30,13 +36,15 @@ public record IndexCheck(Value index, long last, String fault) {
         };
     }
 
+    private static IndexCheck of(Value tensor, int axis, Value index) {
+        long size = tensor.type().size(axis);
+        return new IndexCheck(
+                index, size - 1, "index out of range for axis %d, which has size %d".formatted(axis, size));
+    }
+
     private static List<IndexCheck> of(Value tensor, List<Value> indices) {
         return IntStream.range(0, indices.size())
-                .mapToObj(axis -> {
-                    long size = tensor.type().size(axis);
-                    String fault = "index out of range for axis %d, which has size %d".formatted(axis, size);
-                    return new IndexCheck(indices.get(axis), size - 1, fault);
-                })
+                .mapToObj(axis -> of(tensor, axis, indices.get(axis)))
                 .toList();
     }
 }

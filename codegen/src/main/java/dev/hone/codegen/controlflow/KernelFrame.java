@@ -9,6 +9,7 @@ import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Conversions;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
@@ -127,11 +128,28 @@ public final class KernelFrame {
     }
 
     /** The index, or 0 if it is out of range, in which case the call fails. */
-    public Ssa checked(IndexCheck check, Span origin) {
-        Ssa index = load(check.index());
+    public Ssa checked(Ssa index, IndexCheck check, Span origin) {
         Ssa inRange = ir.compare("ule", index, check.last());
         require(inRange, origin, check.fault());
         return ir.select(inRange, index, ir.constant(0));
+    }
+
+    void check(Step.Check check) {
+        TensorType type = check.integers().type();
+        outline(List.of(check.integers()), List.of(), (inner, _) -> {
+            Ir body = inner.ir;
+            Pointer start = inner.buffer(check.integers()).start(body);
+            // A negative index is a huge unsigned one.
+            Ssa greatest = body.fold(
+                    body.constant(type.count()),
+                    body.constant(0),
+                    (position, before) -> body.apply(
+                            "arith.maxui",
+                            before,
+                            new Conversions(body, precision)
+                                    .cast(start.plus(position).load(), type.element(), ElementType.I64)));
+            inner.require(body.compare("ule", greatest, check.last()), check.origin(), check.fault());
+        });
     }
 
     Ssa status() {

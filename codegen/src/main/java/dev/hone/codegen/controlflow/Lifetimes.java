@@ -66,7 +66,7 @@ final class Lifetimes {
                 branch.blocks().stream()
                         .flatMap(arm -> origins(arm, arm.results().get(result)).stream())
                         .toList();
-            case Step.Define _, Step.Print _ -> List.of();
+            case Step.Define _, Step.Print _, Step.Check _ -> List.of();
         };
     }
 }

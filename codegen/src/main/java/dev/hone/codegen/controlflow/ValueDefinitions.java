@@ -21,10 +21,14 @@ public final class ValueDefinitions {
 
     private final Map<Value, Step.Define> steps = new HashMap<>();
 
+    private final Map<Value, Step.Loop> loops = new HashMap<>();
+
     public ValueDefinitions(Graph graph) {
         graph.body().allSteps().forEach(step -> {
             if (step instanceof Step.Define define) {
                 steps.put(define.result(), define);
+            } else if (step instanceof Step.Loop loop) {
+                loops.put(loop.index(), loop);
             }
         });
     }
@@ -37,6 +41,10 @@ public final class ValueDefinitions {
     /** In no particular order. */
     public Collection<Step.Define> steps() {
         return Collections.unmodifiableCollection(steps.values());
+    }
+
+    public Optional<Step.Loop> loopCountedBy(Value counter) {
+        return Optional.ofNullable(loops.get(counter));
     }
 
     public Optional<Operation> operation(Value value) {
@@ -62,7 +70,9 @@ public final class ValueDefinitions {
 
     /** Whether a step checks something at run time. */
     public boolean mayFail(Step.Define step) {
-        return checksDivisor(step) || !indexChecks(step).isEmpty();
+        return checksDivisor(step)
+                || IndexCheck.of(step).stream()
+                        .anyMatch(check -> index(check.index(), check.last()).isEmpty());
     }
 
     public boolean checksDivisor(Step.Define step) {
@@ -70,12 +80,5 @@ public final class ValueDefinitions {
                 && function.divides()
                 && !step.result().type().element().isFloat()
                 && uniform(operands.getLast()).orElse(new Scalar.Int(0)).equals(new Scalar.Int(0));
-    }
-
-    /** Those that are left for run time, since their indices are not constants within range. */
-    public List<IndexCheck> indexChecks(Step.Define step) {
-        return IndexCheck.of(step).stream()
-                .filter(check -> index(check.index(), check.last()).isEmpty())
-                .toList();
     }
 }

@@ -38,7 +38,7 @@ public final class EpilogueFusion {
                                                 && load.source().equals(source)
                                         ? matmul.sum()
                                         : term);
-                        if (epilogue.isStrided()) {
+                        if (epilogue.isStridedOrGathered()) {
                             merged.put(value, matmul.withEpilogue(epilogue));
                             absorbed.add(source);
                             break;

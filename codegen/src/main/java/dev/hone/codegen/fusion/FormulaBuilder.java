@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -70,7 +69,7 @@ final class FormulaBuilder {
         TensorType type = step.result().type();
         // A division in the innermost loop turns vector loads into gathers, so only a window is worth one.
         Optional<List<Index>> affine = Optional.of(position.unflatten(type.shape()))
-                .filter(indices -> indices.stream().allMatch(Index::isAffine));
+                .filter(indices -> indices.stream().noneMatch(Index::divides));
         return switch (step.operation()) {
             case Operation.Constant _ ->
                 definitions.uniform(step.result()).map(scalar -> add(new Formula.Literal(type.element(), scalar)));
@@ -98,6 +97,7 @@ final class FormulaBuilder {
                     moved.set(axis, at.get(axis).plus(indices(step).getFirst()));
                     return read(source, moved);
                 });
+            case Operation.Gather gather -> gather(gather, IndexCheck.of(step).getFirst(), position);
             case Operation.Extract(Value source, List<Value> _) ->
                 Optional.of(read(source, start(step, source).plus(position)));
             case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> Optional.empty();
@@ -117,13 +117,28 @@ final class FormulaBuilder {
         return add(new Formula.Apply(type, function, operands));
     }
 
+    private Optional<Integer> gather(Operation.Gather gather, IndexCheck check, Index position) {
+        List<Long> extents = gather.merged();
+        List<Index> at = position.unflatten(extents);
+        if (at.stream().anyMatch(Index::divides)) {
+            return Optional.empty();
+        }
+        Index row = at.getFirst().times(check.last() + 1).plus(index(check, at.get(1)));
+        return Optional.of(read(gather.source(), row.times(extents.getLast()).plus(at.getLast())));
+    }
+
     private List<Index> indices(Step.Define step) {
         return IndexCheck.of(step).stream()
-                .map(check -> {
-                    OptionalLong constant = definitions.index(check.index(), check.last());
-                    return constant.isPresent() ? Index.of(constant.getAsLong()) : Index.of(Index.Computed.of(check));
-                })
+                .map(check -> index(check, Index.ZERO))
                 .toList();
+    }
+
+    private Index index(IndexCheck check, Index position) {
+        Index index = new RunTimeIndices(definitions).index(check, position);
+        index.atoms()
+                .filter(Index.Dynamic.class::isInstance)
+                .forEach(atom -> stored.add(((Index.Dynamic) atom).source()));
+        return index;
     }
 
     private static List<Index> subscripts(Operation.View view, List<Index> coordinates) {

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
  */
 public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
     public static Fusion of(Graph function) {
-        Graph prepared = KernelEmitter.prepare(function);
+        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(function));
         ValueDefinitions definitions = new ValueDefinitions(prepared);
         Set<Value> stored = StoredValues.of(prepared, definitions);
         StageBuilder builder = new StageBuilder(prepared, definitions, stored);
@@ -52,7 +52,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
         Stage stage = stages.get(step.result());
         return stage == null
                 ? step.operands()
-                : Stream.concat(stage.sources().stream(), StoredValues.unfolded(step, definitions).stream())
+                : Stream.concat(stage.sources().stream(), StoredValues.updatedBy(step).stream())
                         .toList();
     }
 

@@ -2,6 +2,7 @@ package dev.hone.codegen.fusion;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Step;
@@ -20,7 +21,7 @@ final class Readers {
     private final Fusion fusion;
     private final Map<Value, Place> places = new HashMap<>();
     private final SetMultimap<Value, Value> stageReaders = HashMultimap.create();
-    /** What something other than a formula reads, and the results of steps that must stay to make their checks. */
+    /** What something other than a formula reads, and what an index reads. */
     private final Set<Value> escaping = new HashSet<>();
 
     /** For a stage, how many stages precede the first update of one of its sources. */
@@ -44,10 +45,8 @@ final class Readers {
             if (step instanceof Step.Define define && stage != null) {
                 places.put(define.result(), new Place(number, places.size()));
                 stage.sources().forEach(source -> stageReaders.put(source, define.result()));
-                escaping.addAll(StoredValues.unfolded(define, fusion.definitions()));
-                if (fusion.definitions().mayFail(define)) {
-                    escaping.add(define.result());
-                }
+                escaping.addAll(StoredValues.updatedBy(define));
+                stage.dynamic(Index.Dynamic.class).forEach(atom -> escaping.add(atom.source()));
             } else {
                 escaping.addAll(step.operands());
                 step.blocks().forEach(this::visit);

@@ -64,6 +64,7 @@ final class StageBuilder {
                     Operation.Reshape _,
                     Operation.View _,
                     Operation.Slice _,
+                    Operation.Gather _,
                     Operation.Extract _ -> {
                 Index position = Index.rowMajor(type.shape());
                 Formula formula =

@@ -24,15 +24,20 @@ final class StoredValues {
     /** A value of at most this cost is computed anew in each stage that reads it. */
     private static final int CHEAP = 3;
 
+    /** The longest chain of views that is followed back to its tensor. */
+    private static final int MAX_VIEWS = 16;
+
     private final ValueDefinitions definitions;
+    private final Set<Value> updated;
     private final Set<Value> stored = new HashSet<>();
 
-    private StoredValues(ValueDefinitions definitions) {
+    private StoredValues(Graph graph, ValueDefinitions definitions) {
+        updated = updatedIn(graph.body());
         this.definitions = definitions;
     }
 
     static Set<Value> of(Graph graph, ValueDefinitions definitions) {
-        StoredValues search = new StoredValues(definitions);
+        StoredValues search = new StoredValues(graph, definitions);
         search.visit(graph.body());
         return search.stored;
     }
@@ -48,7 +53,8 @@ final class StoredValues {
                     Operation.Reshape _,
                     Operation.View _,
                     Operation.Slice _,
-                    Operation.Extract _ -> !definitions.mayFail(step);
+                    Operation.Gather _,
+                    Operation.Extract _ -> !definitions.checksDivisor(step);
         };
     }
 
@@ -59,14 +65,14 @@ final class StoredValues {
                 : !definitions.checksDivisor(step);
     }
 
-    /** What a stage reads apart from its formulas: the indices that it checks, and the target of an assignment. */
-    static List<Value> unfolded(Step.Define step, ValueDefinitions definitions) {
-        return Stream.concat(
-                        definitions.indexChecks(step).stream().map(IndexCheck::index),
-                        step.operation() instanceof Operation.Insert insert
-                                ? Stream.of(insert.target())
-                                : Stream.empty())
-                .toList();
+    /** A step's operands, without its indices. A stage finds for itself what those need in memory. */
+    private static List<Value> data(Step step) {
+        return switch (step instanceof Step.Define define ? define.operation() : null) {
+            case Operation.Slice _, Operation.Gather _, Operation.Extract _ ->
+                step.operands().subList(0, 1);
+            case Operation.Insert insert -> List.of(insert.target(), insert.part());
+            case null, default -> step.operands();
+        };
     }
 
     /** The values whose buffers a step, or one inside it, would take over if nothing read them later. */
@@ -80,13 +86,16 @@ final class StoredValues {
                 .toList();
     }
 
+    private static Set<Value> updatedIn(Block block) {
+        return block.steps().stream().flatMap(step -> updatedBy(step).stream()).collect(Collectors.toSet());
+    }
+
     /**
      * Stores what is computed from a tensor before its update and read at or after it. A formula that read the old tensor
      * that late would make the update copy it whole.
      */
     private void storeAcrossUpdates(Block block) {
-        Set<Value> pending =
-                block.steps().stream().flatMap(step -> updatedBy(step).stream()).collect(Collectors.toSet());
+        Set<Value> pending = updatedIn(block);
         SetMultimap<Value, Value> computedFrom = HashMultimap.create();
         for (Step step : block.steps()) {
             updatedBy(step).forEach(pending::remove);
@@ -116,7 +125,7 @@ final class StoredValues {
                 step.blocks().forEach(this::visitNested);
                 continue;
             }
-            stored.addAll(unfolded(define, definitions));
+            stored.addAll(updatedBy(define));
             Value value = define.result();
             Set<Value> stages = readers.getOrDefault(value, Set.of());
             int cost = costs.getOrDefault(value, 0);
@@ -126,7 +135,7 @@ final class StoredValues {
                 stored.add(value);
             }
             boolean ownStage = stored.contains(value);
-            for (Value operand : define.operands()) {
+            for (Value operand : data(define)) {
                 readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(ownStage ? Set.of(value) : stages);
                 if (repeats(define, costs.getOrDefault(operand, 0)) || (!ownStage && repeated.contains(value))) {
                     repeated.add(operand);
@@ -141,6 +150,8 @@ final class StoredValues {
             case Operation.View view ->
                 view.isWindow()
                         || step.result().type().count() > view.operand().type().count();
+            case Operation.Gather gather ->
+                step.result().type().count() > gather.source().type().count();
             case Operation.Splat _ -> true;
             case Operation.Matmul _ -> operandCost > CHEAP;
             default -> false;
@@ -150,12 +161,41 @@ final class StoredValues {
     /** What a block reads from outside is computed before it, and not once in each iteration. */
     private void visitNested(Block block) {
         Set<Value> own = block.defined();
-        block.steps().stream()
-                .flatMap(step -> step.operands().stream())
-                .filter(operand ->
-                        !own.contains(operand) && definitions.uniform(operand).isEmpty())
-                .forEach(stored::add);
+        for (Step step : block.steps()) {
+            boolean selects =
+                    step instanceof Step.Define define && !IndexCheck.of(define).isEmpty();
+            data(step).stream()
+                    .filter(operand -> !own.contains(operand)
+                            && definitions.uniform(operand).isEmpty()
+                            && !isInPlace(operand, selects))
+                    .forEach(stored::add);
+        }
         visit(block);
+    }
+
+    /**
+     * Whether a value is a part of a tensor that is in memory anyway, and that nothing updates.
+     *
+     * @param selected whether only some of it is read at a time, so that a transposed copy would not pay
+     */
+    private boolean isInPlace(Value value, boolean selected) {
+        Value source = value;
+        for (int depth = 0; depth < MAX_VIEWS; depth++) {
+            Step.Define step = definitions.step(source).orElse(null);
+            if (step == null || !folds(step, definitions)) {
+                return !updated.contains(source);
+            }
+            boolean moves = switch (step.operation()) {
+                case Operation.Reshape _, Operation.Slice _, Operation.Extract _ -> true;
+                case Operation.View view -> selected && !view.isWindow();
+                default -> false;
+            };
+            if (!moves) {
+                return false;
+            }
+            source = step.operands().getFirst();
+        }
+        return false;
     }
 
     /** For each value, the arithmetic of one element with all that feeds it folded in, counted up to just past cheap. */
@@ -163,13 +203,18 @@ final class StoredValues {
         Map<Value, Integer> costs = new HashMap<>();
         for (Step step : block.steps()) {
             if (step instanceof Step.Define define && folds(define, definitions)) {
-                int own = define.operation() instanceof Operation.Apply apply
-                        ? (apply.function().isCostly() ? CHEAP + 1 : 1)
-                        : 0;
+                int own = switch (define.operation()) {
+                    case Operation.Apply apply -> apply.function().isCostly() ? CHEAP + 1 : 1;
+                    // Single elements are loaded one by one.
+                    case Operation.Gather gather
+                    when gather.merged().getLast() == 1
+                            && gather.indices().type().count() > 1 -> CHEAP + 1;
+                    default -> 0;
+                };
                 // A broadcast's operand is stored unless it is free.
                 int inherited = repeats(define, 0)
                         ? 0
-                        : define.operands().stream()
+                        : data(define).stream()
                                 .distinct()
                                 .mapToInt(operand -> costs.getOrDefault(operand, 0))
                                 .sum();

@@ -76,13 +76,21 @@ public record Formula(List<Term> terms) {
         return loads().allMatch(Load::isStrided) && indices().allMatch(Index::isAffine);
     }
 
+    /** Whether it would be strided, but for the integers that its indices load. */
+    public boolean isStridedOrGathered() {
+        return loads().allMatch(load -> load.outside().isEmpty()) && indices().noneMatch(Index::divides);
+    }
+
     public boolean uses(int loop) {
         return indices().anyMatch(index -> index.uses(loop));
     }
 
     /** Whether neighbours along a loop are neighbours in memory, or the same element, in everything that it loads. */
     public boolean isContiguousAlong(int loop) {
-        return loads().allMatch(load -> load.isStrided() && (load.stride(loop) == 0 || load.stride(loop) == 1));
+        return loads().allMatch(load -> load.outside().isEmpty()
+                && !load.position().divides()
+                && load.position().period(loop) == 0
+                && (load.stride(loop) == 0 || load.stride(loop) == 1));
     }
 
     /**

@@ -2,7 +2,6 @@ package dev.hone.codegen.ir;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.math.LongMath;
-import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.frontend.graph.Value;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -40,12 +39,16 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
     /** The counter of a loop around the stage, as in {@link Stage.RowTiles}. */
     public record Outer(int loop, long extent) implements Atom {}
 
-    /** An i64 scalar that is read at run time. The step that uses it fails the call if it is out of range. */
-    public record Computed(Value scalar, long extent) implements Atom {
-        public static Computed of(IndexCheck check) {
-            return new Computed(check.index(), check.last() + 1);
-        }
+    /** An integer that is read at run time, and clamped to its extent. A step before the stage checks it. */
+    public sealed interface Dynamic extends Atom {
+        Value source();
     }
+
+    /** An i64 scalar, which a stage reads once. */
+    public record Computed(Value source, long extent) implements Dynamic {}
+
+    /** The element at a row-major position of a tensor of integers. */
+    public record Loaded(Value source, Index position, long extent) implements Dynamic {}
 
     /** The dividend is never negative. */
     public sealed interface Division extends Atom {
@@ -126,6 +129,8 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
             Index replaced = switch (term.getKey()) {
                 case Counter counter -> counters.apply(counter);
                 case Outer _, Computed _ -> of(term.getKey());
+                case Loaded(Value source, Index position, long extent) ->
+                    of(new Loaded(source, position.substitute(counters), extent));
                 case Quotient(Index dividend, long divisor) ->
                     dividend.substitute(counters).divide(divisor).quotient;
                 case Remainder(Index dividend, long divisor) ->
@@ -152,21 +157,32 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
         return min() >= 0 && max() < size;
     }
 
-    /** Every atom, those inside divisions too. */
+    /** Every atom, those inside other atoms too. */
     public Stream<Atom> atoms() {
         return terms.keySet().stream()
                 .flatMap(atom -> Stream.concat(
                         Stream.of(atom),
-                        atom instanceof Division division ? division.dividend().atoms() : Stream.empty()));
+                        switch (atom) {
+                            case Division division -> division.dividend().atoms();
+                            case Loaded loaded -> loaded.position.atoms();
+                            case Counter _, Outer _, Computed _ -> Stream.empty();
+                        }));
     }
 
     public boolean uses(int loop) {
         return atoms().anyMatch(atom -> atom instanceof Counter counter && counter.loop == loop);
     }
 
-    /** Whether it has no quotient and no remainder. */
+    /** Whether it has a constant stride along every loop. */
     public boolean isAffine() {
-        return terms.keySet().stream().noneMatch(Division.class::isInstance);
+        return !divides()
+                && atoms().noneMatch(atom ->
+                        atom instanceof Loaded loaded && loaded.position.atoms().anyMatch(Counter.class::isInstance));
+    }
+
+    /** Whether it has a quotient or a remainder. */
+    public boolean divides() {
+        return terms.keySet().stream().anyMatch(Division.class::isInstance);
     }
 
     /** How far one step of a loop moves it. That holds within each {@link #period}. */
@@ -177,16 +193,22 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
                     * switch (term.getKey()) {
                         case Counter counter -> counter.loop == loop ? 1 : 0;
                         case Remainder remainder -> remainder.dividend.stride(loop);
-                        case Outer _, Computed _, Quotient _ -> 0;
+                        case Outer _, Dynamic _, Quotient _ -> 0;
                     };
         }
         return stride;
     }
 
-    /** The greatest common divisor of all that a loop's counter is divided by, or 0 if it is linear in that loop. */
+    /**
+     * The greatest common divisor of all that a loop's counter is divided by, or 0 if it is linear in that loop. It is 1 if
+     * each step of the loop loads another integer.
+     */
     public long period(int loop) {
-        return atoms().mapToLong(atom ->
-                        atom instanceof Division division && division.dividend().uses(loop) ? division.divisor() : 0)
+        return atoms().mapToLong(atom -> switch (atom) {
+                    case Division division when division.dividend().uses(loop) -> division.divisor();
+                    case Loaded loaded when loaded.position.stride(loop) != 0 -> 1;
+                    default -> 0;
+                })
                 .reduce(0, LongMath::gcd);
     }
 
@@ -301,7 +323,7 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
         return switch (atom) {
             case Outer outer -> Integer.MIN_VALUE + outer.loop;
             case Counter counter -> counter.loop;
-            case Computed _, Division _ -> Integer.MAX_VALUE;
+            case Dynamic _, Division _ -> Integer.MAX_VALUE;
         };
     }
 }

@@ -39,9 +39,17 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
     /** By its row-major position. */
     public static Load at(Value source, Index position) {
         List<Index> indices = position.unflatten(source.type().shape());
-        return indices.stream().allMatch(Index::isAffine)
+        return indices.stream().noneMatch(Index::divides)
                 ? of(source, indices, Optional.empty())
                 : new Load(source, List.of(new Axis(position, source.type().count())), Optional.empty(), position);
+    }
+
+    /** Of the integer that an atom stands for, before it is clamped. */
+    public static Load of(Index.Loaded atom) {
+        return normalized(
+                atom.source(),
+                List.of(new Axis(atom.position(), atom.source().type().count())),
+                Optional.of(new Scalar.Int(0)));
     }
 
     /** An axis that its index cannot leave joins the one before, if either index divides. That undoes the division. */
@@ -50,7 +58,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
         for (Axis outer : axes.reversed()) {
             Axis inner = merged.isEmpty() ? null : merged.getFirst();
             if (inner != null
-                    && !(outer.index.isAffine() && inner.index.isAffine())
+                    && (outer.index.divides() || inner.index.divides())
                     && (outside.isEmpty() || inner.index.isWithin(inner.size))) {
                 merged.set(0, new Axis(outer.index.times(inner.size).plus(inner.index), outer.size * inner.size));
             } else {

@@ -44,8 +44,7 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
      * </pre>
      */
     public LoopNest collapsed() {
-        List<Index> indices =
-                Stream.concat(formula.indices(), Stream.of(output)).toList();
+        List<Index> indices = indices().toList();
         List<List<Integer>> groups = new ArrayList<>();
         for (int loop = 0; loop < loops.size(); loop++) {
             if (loops.get(loop).extent > 1) {
@@ -95,6 +94,11 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
     @Override
     public List<Formula> formulas() {
         return List.of(formula);
+    }
+
+    @Override
+    public Stream<Index> indices() {
+        return Stream.concat(formula.indices(), Stream.of(output));
     }
 
     @Override

@@ -42,7 +42,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
 
     /** Whether a stage can be a member of row tiles at all. */
     public static boolean admits(Stage stage) {
-        return stage.formulas().stream().allMatch(Formula::isStrided)
+        return stage.formulas().stream().allMatch(Formula::isStridedOrGathered)
                 && switch (stage) {
                     case LoopNest nest -> !(nest.reducer().orElse(null) instanceof Reducer.Tuple);
                     case Stage.Matmul _ -> true;

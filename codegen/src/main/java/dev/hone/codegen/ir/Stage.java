@@ -15,11 +15,26 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
     /** Roughly, its scalar operations, which can be more than a long holds. */
     double work();
 
-    /** The values whose elements it loads. */
+    /** Those of its formulas, and of where it writes. */
+    default Stream<Index> indices() {
+        return formulas().stream().flatMap(Formula::indices);
+    }
+
+    /** The integers of some kind that its indices read at run time. */
+    default <T extends Index.Dynamic> List<T> dynamic(Class<T> kind) {
+        return indices()
+                .flatMap(Index::atoms)
+                .filter(kind::isInstance)
+                .map(kind::cast)
+                .distinct()
+                .toList();
+    }
+
+    /** The values whose elements it loads, or indexes with. */
     default List<Value> sources() {
-        return formulas().stream()
-                .flatMap(Formula::loads)
-                .map(Load::source)
+        return Stream.concat(
+                        formulas().stream().flatMap(Formula::loads).map(Load::source),
+                        dynamic(Index.Dynamic.class).stream().map(Index.Dynamic::source))
                 .distinct()
                 .toList();
     }
@@ -85,6 +100,11 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
         @Override
         public List<Formula> formulas() {
             return nests.stream().map(LoopNest::formula).toList();
+        }
+
+        @Override
+        public Stream<Index> indices() {
+            return nests.stream().flatMap(LoopNest::indices);
         }
 
         @Override

@@ -135,7 +135,8 @@ public record StagePrinter(Function<Value, String> names) {
         return switch (atom) {
             case Index.Counter counter -> "i" + counter.loop();
             case Index.Outer outer -> "row" + outer.loop();
-            case Index.Computed computed -> names.apply(computed.scalar());
+            case Index.Computed computed -> names.apply(computed.source());
+            case Index.Loaded loaded -> load(Load.at(loaded.source(), loaded.position()));
             case Index.Division division -> {
                 String dividend = index(division.dividend());
                 yield "(%s %s %d)"

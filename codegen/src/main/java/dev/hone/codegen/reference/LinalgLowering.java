@@ -9,6 +9,7 @@ import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
+import dev.hone.codegen.numerics.Conversions;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
@@ -89,6 +90,7 @@ public sealed class LinalgLowering implements Lowering permits ParallelLowering,
                 case Operation.Slice slice ->
                     gather(window(slice.source())
                             .shifted(slice.axis(), indices().getFirst()));
+                case Operation.Gather gather -> take(gather);
                 case Operation.Extract extract -> gather(indexed(window(extract.source())));
                 case Operation.Insert insert ->
                     loops.copy(insert.part().type().shape(), window(insert.part()), indexed(loops.whole(output)));
@@ -133,6 +135,30 @@ public sealed class LinalgLowering implements Lowering permits ParallelLowering,
             loops.copy(operand.shape(), window(view.operand()), inside);
             gather(inside.through(Subscript.flatten(view.subscripts(), padded.type()), type.rank()));
             frame.release(padded);
+        }
+
+        /** The loops run over what precedes the indices' axes, the indices, and what follows them. */
+        private void take(Operation.Gather gather) {
+            IndexCheck check = IndexCheck.of(step).getFirst();
+            Buffer source = frame.buffer(gather.source());
+            Buffer indices = frame.buffer(gather.indices());
+            List<Long> extents = gather.merged();
+            Conversions conversions = new Conversions(ir, frame.precision());
+            loops.run(
+                    extents,
+                    List.of(loops.as(indices, TensorType.of(indices.stored(), extents.get(1)))
+                            .along(List.of(1))),
+                    loops.as(output, new TensorType(type.element(), extents)),
+                    elements -> {
+                        Ssa index = frame.checked(
+                                conversions.cast(elements.getFirst(), indices.stored(), ElementType.I64),
+                                check,
+                                step.origin());
+                        Ssa row = ir.add(ir.multiply(Linalg.position(ir, 0), check.last() + 1), index);
+                        Ssa position = ir.add(ir.multiply(row, extents.getLast()), Linalg.position(ir, 2));
+                        return conversions.decode(
+                                source.start(ir).plus(position).load(), source.stored());
+                    });
         }
 
         /** The loops run over what precedes the axis, the axis, and what follows it. With no axis, all is one loop. */
@@ -190,7 +216,7 @@ public sealed class LinalgLowering implements Lowering permits ParallelLowering,
 
         private List<Ssa> indices() {
             return IndexCheck.of(step).stream()
-                    .map(check -> frame.checked(check, step.origin()))
+                    .map(check -> frame.checked(frame.load(check.index()), check, step.origin()))
                     .toList();
         }
 

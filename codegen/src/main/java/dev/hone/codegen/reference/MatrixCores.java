@@ -33,7 +33,8 @@ record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
         return switch (operation) {
             case Operation.Apply apply -> apply.function() == ScalarOp.CAST;
             case Operation.View view -> view.outside().stream().allMatch(new Scalar.Real(0)::equals);
-            case Operation.Splat _, Operation.Reshape _, Operation.Slice _, Operation.Extract _ -> true;
+            case Operation.Splat _, Operation.Reshape _, Operation.Slice _, Operation.Gather _, Operation.Extract _ ->
+                true;
             case Operation.Constant _,
                     Operation.Iota _,
                     Operation.Reduce _,

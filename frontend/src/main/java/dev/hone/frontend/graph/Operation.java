@@ -27,6 +27,7 @@ public sealed interface Operation {
             case Matmul(Value left, Value right) -> List.of(left, right);
             case Concat concat -> List.of(concat.first, concat.second);
             case Slice slice -> List.of(slice.source, slice.start);
+            case Gather gather -> List.of(gather.source, gather.indices);
             case Extract(Value source, List<Value> indices) ->
                 Stream.concat(Stream.of(source), indices.stream()).toList();
             case Insert(Value target, List<Value> indices, Value part) ->
@@ -128,6 +129,21 @@ public sealed interface Operation {
 
     /** A range of an axis from an i64 scalar on. Fails the call if the range leaves the axis. */
     record Slice(Value source, int axis, Value start) implements Movement {}
+
+    /**
+     * What lies at each of some integers along an axis, whose place their axes take. A scalar one is an i64. Fails the call
+     * if one is out of range.
+     */
+    record Gather(Value source, int axis, Value indices) implements Movement {
+        /** The result as three axes: those before the indices', the indices' own, and those after them. */
+        public List<Long> merged() {
+            long inner = source.type().stride(axis);
+            return List.of(
+                    source.type().count() / source.type().size(axis) / inner,
+                    indices.type().count(),
+                    inner);
+        }
+    }
 
     /** What lies at i64 scalar indices along the leading axes. Fails the call if one is out of range. */
     record Extract(Value source, List<Value> indices) implements Movement {}

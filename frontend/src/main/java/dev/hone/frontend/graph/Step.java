@@ -20,6 +20,7 @@ public sealed interface Step {
                 Stream.concat(Stream.of(loop.start, loop.end), loop.initial.stream())
                         .toList();
             case Print print -> List.of(print.value);
+            case Check check -> List.of(check.integers);
         };
     }
 
@@ -27,7 +28,7 @@ public sealed interface Step {
         return switch (this) {
             case Branch branch -> List.of(branch.whenTrue, branch.whenFalse);
             case Loop loop -> List.of(loop.body);
-            case Define _, Print _ -> List.of();
+            case Define _, Print _, Check _ -> List.of();
         };
     }
 
@@ -48,7 +49,7 @@ public sealed interface Step {
                         loop.index,
                         loop.carried,
                         rewrite.apply(loop.body));
-            case Define _, Print _ -> this;
+            case Define _, Print _, Check _ -> this;
         };
     }
 
@@ -84,6 +85,17 @@ public sealed interface Step {
             List<Value> carried,
             Block body)
             implements Step {}
+
+    /**
+     * Fails the call with a message unless all elements of a value lie in [0, last]. The front end makes none, since its
+     * operations check their own indices. A schedule moves those checks into such steps.
+     */
+    record Check(Value integers, long last, String fault, Span origin) implements Step {
+        @Override
+        public List<Value> results() {
+            return List.of();
+        }
+    }
 
     record Print(Value value, Span origin) implements Step {
         @Override

@@ -65,7 +65,7 @@ final class Graphs {
             switch (step) {
                 case Step.Define define ->
                     verify(define.operation(), define.result().type());
-                case Step.Print _ -> {}
+                case Step.Print _, Step.Check _ -> {}
                 case Step.Branch branch -> {
                     assertThat(branch.condition().type()).isEqualTo(TensorType.of(ElementType.BOOL));
                     for (Block arm : branch.blocks()) {

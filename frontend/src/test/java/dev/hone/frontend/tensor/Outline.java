@@ -41,6 +41,7 @@ final class Outline {
                     names.put(
                             define.result(),
                             operation(define.operation(), define.result().type()));
+                case Step.Check check -> throw new AssertionError(check);
                 case Step.Print print -> parts.add("print " + names.get(print.value()));
                 case Step.Branch branch ->
                     parts.add("%sif %s {%s} else {%s}"

@@ -52,6 +52,7 @@ final class GraphFlow {
                 }
                 case Step.Branch branch -> branch(branch);
                 case Step.Loop loop -> loop(loop);
+                case Step.Check check -> use(check.integers(), check.last());
                 case Step.Print _ -> {}
             }
         }
@@ -112,7 +113,7 @@ final class GraphFlow {
             case Operation.Reduce _, Operation.Matmul _ -> flow.add(FlowNode.Kind.OTHER, element, operands);
             case Operation.Splat _, Operation.Reshape _, Operation.View _ -> operands.getFirst();
             case Operation.Concat _ -> flow.add(FlowNode.Kind.JOIN, element, operands);
-            case Operation.Slice _, Operation.Extract _ -> operands.getFirst();
+            case Operation.Slice _, Operation.Gather _, Operation.Extract _ -> operands.getFirst();
             case Operation.Insert insert ->
                 flow.add(FlowNode.Kind.JOIN, element, node(insert.target()), node(insert.part()));
         };

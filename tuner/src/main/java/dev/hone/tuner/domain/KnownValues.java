@@ -58,6 +58,7 @@ final class KnownValues {
                     Operation.Splat _,
                     Operation.Reshape _,
                     Operation.Slice _,
+                    Operation.Gather _,
                     Operation.Extract _ -> true;
             case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
         };
@@ -172,6 +173,16 @@ final class KnownValues {
                 long all = inner * source.type().size(axis);
                 boolean valid = first >= 0 && first <= source.type().size(axis) - result.size(axis);
                 yield Optional.of(index -> valid ? index / taken * all + first * inner + index % taken : -1);
+            }
+            case Operation.Gather(Value source, int axis, Value indices)
+            when has(indices) -> {
+                long inner = source.type().stride(axis);
+                long size = source.type().size(axis);
+                long count = indices.type().count();
+                yield Optional.of(index -> {
+                    long row = (long) at(indices, index / inner % count);
+                    return row >= 0 && row < size ? (index / inner / count * size + row) * inner + index % inner : -1;
+                });
             }
             case Operation.Extract(Value source, List<Value> indices)
             when indices.stream().allMatch(this::has) -> {

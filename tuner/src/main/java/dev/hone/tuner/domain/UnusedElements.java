@@ -79,7 +79,7 @@ final class UnusedElements {
                             .forEach(this::visitWhole);
                 }
                 case Step.Loop loop -> loop(loop);
-                case Step.Print _ -> {}
+                case Step.Print _, Step.Check _ -> {}
             }
         }
     }
@@ -140,7 +140,9 @@ final class UnusedElements {
     /** For an operation that may leave elements of an operand out: the one that each result takes, or -1. */
     private Optional<LongUnaryOperator> selection(Operation operation, int position, Value result) {
         List<Value> operands = operation.operands();
-        if (operation instanceof Operation.Slice || operation instanceof Operation.Extract) {
+        if (operation instanceof Operation.Slice
+                || operation instanceof Operation.Gather
+                || operation instanceof Operation.Extract) {
             return known.source(operation, result.type()).filter(_ -> position == 0);
         }
         if (!(operation instanceof Operation.Apply apply)) {

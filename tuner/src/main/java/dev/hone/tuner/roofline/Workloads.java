@@ -95,7 +95,7 @@ public final class Workloads {
             case Step.Define define -> measure.applyAsDouble(define);
             case Step.Branch branch -> Math.min(count(branch.whenTrue(), measure), count(branch.whenFalse(), measure));
             case Step.Loop loop -> (double) iterations(loop) * count(loop.body(), measure);
-            case Step.Print _ -> 0;
+            case Step.Print _, Step.Check _ -> 0;
         };
     }
 

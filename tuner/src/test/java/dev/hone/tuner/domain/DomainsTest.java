@@ -29,6 +29,8 @@ class DomainsTest {
             return x[n - 10]                                                | 10 | 110
             return x[99 - n]                                                | 0  | 100
             return x[n / 4]                                                 | 0  | 400
+            return gather(x, n)                                             | 0  | 100
+            return sum(gather(x, n + iota([2, 5], axis=1)))                 | 0  | 96
             return x[n] + x[n + 5]                                          | 0  | 95
             return sum(slice(x, axis=0, start=n, size=16))                  | 0  | 85
             return sum(where(iota([100], axis=0) < n, x, 0))                | 0  | 101

@@ -86,7 +86,13 @@ public final class RandomProgram {
             case 8 -> broadcast(x);
             case 9 -> transpose(x);
             case 10 -> reshape(x);
-            case 11 -> cut(x);
+            case 11 -> {
+                if (random.nextBoolean()) {
+                    cut(x);
+                } else {
+                    gather(x);
+                }
+            }
             case 12, 13 -> matmul(x);
             case 14 -> loop(x);
             default -> branch(x);
@@ -203,6 +209,36 @@ public final class RandomProgram {
         } else if (then == 1) {
             define(changed(part, List::removeFirst), "%s[%d]", part, random.nextLong(part.type.size(0)));
         }
+    }
+
+    /** At indices that an input gives. */
+    private void gather(Variable x) {
+        int axis = axis(x);
+        ElementType type = pick(NUMBERS.stream().filter(ElementType::isInteger).toList());
+        if (random.nextInt(4) == 0) {
+            long size = 1 + random.nextLong(x.type.size(axis));
+            define(
+                    changed(x, shape -> shape.set(axis, size)),
+                    "slice(%s, axis=%d, start=%s, size=%d)",
+                    x,
+                    axis,
+                    parameter(TensorType.of(type)),
+                    size);
+            return;
+        }
+        List<Long> sizes = new ArrayList<>();
+        long others = x.type.count() / x.type.size(axis);
+        for (int rank = random.nextInt(x.type.rank() < 5 ? 3 : 2); rank > 0; rank--) {
+            sizes.add(size(others));
+            others *= sizes.getLast();
+        }
+        TensorType result = changed(x, shape -> {
+            shape.remove(axis);
+            shape.addAll(axis, sizes);
+        });
+        String indices =
+                pick(List.of("%s", "%s", "%s / 2", "max(%s, 0)")).formatted(parameter(new TensorType(type, sizes)));
+        define(result, "gather(%s, %s, axis=%d)", x, indices, axis);
     }
 
     private void convolve(Variable x) {

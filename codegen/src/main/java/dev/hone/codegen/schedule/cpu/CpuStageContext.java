@@ -187,7 +187,7 @@ record CpuStageContext(
     }
 
     Ssa evaluate(Index index, List<Ssa> counters) {
-        return evaluate(index, counters, 1);
+        return evaluate(index, counters, new Chunk(counters, 1, 1));
     }
 
     /** In every lane. */
@@ -201,20 +201,29 @@ record CpuStageContext(
         List<Ssa> counters = new ArrayList<>(chunk.counters);
         counters.replaceAll(counter -> ir.broadcast(counter, chunk.lanes));
         counters.add(ir.add(counters.removeLast(), ir.ramp(type, lane -> lane)));
-        return evaluate(index, counters, chunk.lanes);
+        return evaluate(index, counters, chunk);
     }
 
-    private Ssa evaluate(Index index, List<Ssa> counters, int lanes) {
+    /** @param counters those of each of the chunk's lanes */
+    private Ssa evaluate(Index index, List<Ssa> counters, Chunk chunk) {
+        int lanes = chunk.lanes;
         Ssa sum = ir.constant(Type.I64.withLanes(lanes), index.constant());
         for (Map.Entry<Index.Atom, Long> term : index.terms().entrySet()) {
             Ssa atom = switch (term.getKey()) {
                 case Index.Counter counter -> counters.get(counter.loop());
                 case Index.Outer _, Index.Computed _ ->
                     ir.broadcast(Objects.requireNonNull(outer.get(term.getKey())), lanes);
+                case Index.Loaded loaded -> {
+                    Ssa raw = load(Load.of(loaded), chunk);
+                    Ssa wide = arithmetic
+                            .conversions()
+                            .cast(raw, loaded.source().type().element(), ElementType.I64);
+                    yield ir.apply("arith.minui", wide, loaded.extent() - 1);
+                }
                 case Index.Quotient(Index dividend, long divisor) ->
-                    ir.apply("arith.divui", evaluate(dividend, counters, lanes), divisor);
+                    ir.apply("arith.divui", evaluate(dividend, counters, chunk), divisor);
                 case Index.Remainder(Index dividend, long divisor) ->
-                    ir.apply("arith.remui", evaluate(dividend, counters, lanes), divisor);
+                    ir.apply("arith.remui", evaluate(dividend, counters, chunk), divisor);
             };
             sum = ir.add(sum, ir.multiply(atom, term.getValue()));
         }

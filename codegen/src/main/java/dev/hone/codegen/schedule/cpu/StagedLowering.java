@@ -2,12 +2,12 @@ package dev.hone.codegen.schedule.cpu;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.controlflow.Lowering;
 import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.ParallelFor;
 import dev.hone.codegen.mlir.Ssa;
@@ -29,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
 
 /** Emits each stage as a function of its own, and leaves copies and checked divisions to the reference lowering. */
 record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math, Optional<StageClock> clock)
@@ -59,14 +58,9 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
             return;
         }
         Ir ir = frame.ir();
-        List<IndexCheck> checks = fusion.definitions().indexChecks(step);
-        checks.forEach(check -> frame.checked(check, step.origin()));
+        Stage stage = requireNonNull(fusion.stages().get(step.result()));
         // The target of an assignment is the output itself.
-        List<Value> sources = Stream.concat(
-                        requireNonNull(fusion.stages().get(step.result())).sources().stream(),
-                        checks.stream().map(IndexCheck::index))
-                .distinct()
-                .toList();
+        List<Value> sources = stage.sources();
         Buffer workspace = frame.allocate(TensorType.of(ElementType.U8, loops.workspaceBytes()));
         List<Ssa> pointers = new ArrayList<>(List.of(output.address(), workspace.address()));
         sources.forEach(source -> pointers.add(frame.buffer(source).address()));
@@ -79,11 +73,12 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
                 buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));
             }
             Map<Index.Atom, Ssa> indices = new HashMap<>();
-            for (IndexCheck check : checks) {
+            for (Index.Computed scalar : stage.dynamic(Index.Computed.class)) {
                 // After a failed check the kernel runs on, within bounds.
-                Ssa index =
-                        requireNonNull(buffers.get(check.index())).start(inner).load();
-                indices.put(Index.Computed.of(check), inner.apply("arith.minui", index, check.last()));
+                Ssa index = requireNonNull(buffers.get(scalar.source()))
+                        .start(inner)
+                        .load();
+                indices.put(scalar, inner.apply("arith.minui", index, scalar.extent() - 1));
             }
             return new CpuStageContext(
                     inner,

@@ -6,10 +6,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.controlflow.Backend;
 import dev.hone.codegen.controlflow.BlockEmitter;
-import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.controlflow.Signatures;
 import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
@@ -23,10 +24,12 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Emits a graph's steps as launches. */
@@ -120,8 +124,9 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     @Override
     public void compute(Step.Define step, GlobalBuffer output) {
         boolean singleBlock = placement.isSingleBlock(step);
-        GpuStageContext context =
-                context(step.origin(), singleBlock, output, fusion.definitions().indexChecks(step));
+        Stage stage = fusion.stages().get(step.result());
+        GpuStageContext context = context(
+                step.origin(), singleBlock, output, stage == null ? List.of() : stage.dynamic(Index.Computed.class));
         StageKernels kernels = schedule.get(step.result());
         if (kernels == null) {
             new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).emit(step);
@@ -139,8 +144,9 @@ final class GpuBackend implements Backend<GlobalBuffer> {
                 : Optional.empty();
     }
 
-    private GpuStageContext context(Span origin, boolean singleBlock, GlobalBuffer output, List<IndexCheck> checks) {
-        return new GpuStageContext(pipeline, origin, singleBlock, this::buffer, output, checks, new HashMap<>());
+    private GpuStageContext context(
+            Span origin, boolean singleBlock, GlobalBuffer output, List<Index.Computed> scalars) {
+        return new GpuStageContext(pipeline, origin, singleBlock, this::buffer, output, scalars, new HashMap<>());
     }
 
     private static GlobalBuffer known(Value scalar, Term value) {
@@ -153,6 +159,14 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         boolean singleBlock = inside || count <= Placement.TINY;
         GpuStageContext context = context(Span.NOWHERE, singleBlock, to, List.of());
         new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).copy(from);
+    }
+
+    @Override
+    public void check(Step.Check check) {
+        UnaryOperator<Term> inRange =
+                index -> index.to(ElementType.I64).to(ElementType.U64).apply(ScalarOp.LESS_EQUAL, check.last());
+        new ElementCheck(buffer(check.integers()), inRange, check.origin(), check.fault())
+                .emit(pipeline, placement.isSingleBlock(check));
     }
 
     @Override

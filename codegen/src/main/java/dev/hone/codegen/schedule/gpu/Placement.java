@@ -81,6 +81,7 @@ final class Placement {
             case Step.Branch _ -> hasLargeStep(step);
             case Step.Loop loop ->
                 range(loop).isPresent() && hasLargeStep(loop) && unrolledSteps(loop) <= MAX_UNROLLED_STEPS;
+            case Step.Check check -> check.integers().type().count() > TINY;
             case Step.Print _ -> false;
         };
     }

@@ -14,14 +14,10 @@ import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuOptions;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
-import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
-import dev.hone.frontend.simt.Address;
-import dev.hone.frontend.simt.Memory;
-import dev.hone.frontend.simt.Register;
 import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import java.util.List;
@@ -35,7 +31,12 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
             return;
         }
         if (context.isSingleBlock()) {
-            checkDivisors(context.buffer(step.operands().getLast()));
+            new ElementCheck(
+                            context.buffer(step.operands().getLast()),
+                            divisor -> divisor.to(BOOL),
+                            step.origin(),
+                            ValueDefinitions.DIVISION_FAULT)
+                    .emit(context.pipeline(), true);
         }
         ScalarOp function = ((Operation.Apply) step.operation()).function();
         map(
@@ -57,35 +58,6 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
         Index position = Index.rowMajor(extents);
         ElementwiseKernel.choose(LoopNest.elementwise(extents, new Formula(formula.apply(position)), position), options)
                 .emit(context);
-    }
-
-    /**
-     * Fails in all threads or in none. A failure ends only its own thread, and the others would go on to later steps with
-     * a quotient that was never written, such as the bound of a loop.
-     */
-    private void checkDivisors(GlobalBuffer divisors) {
-        int threads = options.threads();
-        context.launch(1, threads, (kernel, _) -> {
-            Memory verdicts = kernel.shared("verdicts", threads);
-            int checkers = (int) Math.min(threads, divisors.type().count());
-            BlockReduction reduction = new BlockReduction(kernel, ScalarOp.MIN, BOOL);
-            Register sound = kernel.variable(reduction.identity());
-            kernel.loop(
-                    THREAD,
-                    Indices.of(divisors.type().count()),
-                    threads,
-                    index -> reduction.accumulate(
-                            sound, kernel.read(divisors, index, 1).getFirst().to(BOOL), KernelBuilder.TRUE));
-            kernel.store(new Address(verdicts, THREAD), List.of(sound));
-            kernel.barrier();
-            kernel.loop(
-                    checkers,
-                    other -> reduction.accumulate(
-                            sound,
-                            kernel.load(new Address(verdicts, other), BOOL, 1).getFirst(),
-                            KernelBuilder.TRUE));
-            kernel.require(sound, ValueDefinitions.DIVISION_FAULT);
-        });
     }
 
     /** The SIMT form has no constant memory, so one thread writes a literal out. */

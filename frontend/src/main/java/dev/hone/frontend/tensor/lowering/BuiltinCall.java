@@ -55,6 +55,7 @@ record BuiltinCall(
             case TRANSPOSE -> ShapeOperations.transpose(site, operand("x"), permutation(operand("x")));
             case BROADCAST -> broadcast(operand("x"));
             case SLICE -> ShapeOperations.slice(site, operand("x"), axis(operand("x")), operand("start"), size());
+            case GATHER -> gather(operand("x"));
             case CONCAT -> ShapeOperations.concat(site, operand("a"), operand("b"), axis(operand("a")));
             case FULL -> full(operand("value"));
             case IOTA -> iota(shape());
@@ -81,6 +82,14 @@ record BuiltinCall(
     private Operand broadcast(LocatedOperand term) {
         int axis = statics.axis(argument("axis"), term.toString(), term.shape().rank() + 1);
         return ShapeOperations.broadcast(site, term, axis, size());
+    }
+
+    private Operand gather(LocatedOperand source) {
+        if (source.shape().isScalar()) {
+            throw new Rejection(source.span(), "`gather` needs a tensor to index, but this is " + source);
+        }
+        return Gathering.lower(
+                site, source, operand("indices"), optionalAxis(source).orElse(0));
     }
 
     private Operand full(LocatedOperand value) {

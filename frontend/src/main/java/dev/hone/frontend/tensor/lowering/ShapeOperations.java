@@ -196,8 +196,7 @@ final class ShapeOperations {
         return first.replacing(axis, first.size(axis).plus(second.size(axis)));
     }
 
-    private static Operand move(
-            Site site, LocatedOperand term, PartialShape shape, Function<Value, Operation> operation) {
+    static Operand move(Site site, LocatedOperand term, PartialShape shape, Function<Value, Operation> operation) {
         return Unification.unify(site, AcceptedTypes.ANY, List.of(term), shape, operands -> {
             Computed operand = operands.getFirst();
             return site.define(operation.apply(operand.value()), operand.element(), shape);

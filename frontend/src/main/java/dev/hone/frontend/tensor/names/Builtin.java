@@ -41,6 +41,7 @@ public enum Builtin {
     TRANSPOSE(1, "x", "perm"),
     BROADCAST(3, "x", "axis", "size"),
     SLICE(4, "x", "axis", "start", "size"),
+    GATHER(2, "x", "indices", "axis"),
     CONCAT(3, "a", "b", "axis"),
     FULL(2, "shape", "value", "dtype"),
     IOTA(2, "shape", "axis"),

@@ -143,6 +143,13 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
             Term atom = switch (term.getKey()) {
                 case Index.Counter counter -> counters.get(counter.loop());
                 case Index.Outer _, Index.Computed _ -> requireNonNull(outer.get(term.getKey()));
+                case Index.Loaded loaded -> {
+                    // A matmul computes addresses for points past its edges, which it then does not read.
+                    Term position = Indices.atMost(
+                            evaluate(loaded.position(), counters),
+                            loaded.source().type().count() - 1);
+                    yield kernel.index(sources.apply(loaded.source()), position, loaded.extent());
+                }
                 case Index.Quotient(Index dividend, long divisor) ->
                     kernel.let(Indices.quotient(evaluate(dividend, counters), divisor, dividend.max() + 1));
                 case Index.Remainder(Index dividend, long divisor) ->

@@ -19,6 +19,12 @@ public record GlobalBuffer(Place place, TensorType type, ElementType stored) {
     /** A scalar that needs no memory. */
     public record Known(Term value) implements Place {}
 
+    /** Whether every launch has it without reading memory. */
+    public boolean isImmediate() {
+        return type.isScalar()
+                && (place instanceof Known || (place instanceof Argument argument && argument.parameter.isScalar()));
+    }
+
     /** The most elements that one access takes. Every buffer is aligned for it. */
     public static int vectorLength(ElementType stored) {
         return Gpu.ALIGNMENT / stored.bytes();

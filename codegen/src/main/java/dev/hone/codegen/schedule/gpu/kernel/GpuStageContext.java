@@ -1,6 +1,5 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
-import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.ir.Index;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
@@ -15,7 +14,8 @@ import java.util.function.Function;
 /**
  * What a stage's launches can reach.
  *
- * @param indices the checked indices, as the launch that is being written has read them
+ * @param scalars those that the stage's indices read
+ * @param indices their values, as the launch that is being written has read them
  */
 public record GpuStageContext(
         PipelineBuilder pipeline,
@@ -23,7 +23,7 @@ public record GpuStageContext(
         boolean isSingleBlock,
         Function<Value, GlobalBuffer> sources,
         GlobalBuffer output,
-        List<IndexCheck> checks,
+        List<Index.Computed> scalars,
         Map<Index.Atom, Term> indices) {
     public GlobalBuffer buffer(Value source) {
         return sources.apply(source);
@@ -32,7 +32,7 @@ public record GpuStageContext(
     /** A context in which a value is read from the given buffer. */
     public GpuStageContext reading(Value value, GlobalBuffer buffer) {
         Function<Value, GlobalBuffer> more = source -> source.equals(value) ? buffer : buffer(source);
-        return new GpuStageContext(pipeline, origin, isSingleBlock, more, output, checks, indices);
+        return new GpuStageContext(pipeline, origin, isSingleBlock, more, output, scalars, indices);
     }
 
     /** A value that is no part of the graph, for {@link #reading}. */
@@ -52,16 +52,15 @@ public record GpuStageContext(
      * block may do the work of several.
      */
     public void launch(long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
-        // Every thread checks, so that all of them fail or none does.
-        BiConsumer<KernelBuilder, Term> checked = (kernel, block) -> {
-            checks.forEach(
-                    check -> indices.put(Index.Computed.of(check), kernel.checked(check, buffer(check.index()))));
+        BiConsumer<KernelBuilder, Term> indexed = (kernel, block) -> {
+            scalars.forEach(scalar ->
+                    indices.put(scalar, kernel.index(buffer(scalar.source()), Indices.of(0), scalar.extent())));
             body.accept(kernel, block);
         };
         if (!isSingleBlock) {
-            pipeline.launch(origin, blocks, threads, checked);
+            pipeline.launch(origin, blocks, threads, indexed);
         } else if (threads == PipelineBuilder.SINGLE_BLOCK_THREADS) {
-            pipeline.inSingleBlock(origin, blocks, checked);
+            pipeline.inSingleBlock(origin, blocks, indexed);
         } else {
             throw new IllegalArgumentException("a single-block stage cannot choose its threads");
         }

@@ -79,6 +79,13 @@ public final class Indices {
                 : term.to(narrowest(bound)).apply(MIN, limit - 1).to(I64);
     }
 
+    /** Any i64, of which a negative one counts as huge. */
+    static Term atMost(Term term, long last) {
+        return term instanceof Term.Constant known
+                ? of(known.bits() < 0 ? last : Math.min(known.bits(), last))
+                : term.to(U64).apply(MIN, last).to(I64);
+    }
+
     /** The counters of the {@code index}-th point of some loops, in row-major order. */
     public static List<Term> unflatten(KernelBuilder kernel, Term index, List<Long> extents) {
         List<Term> counters = new ArrayList<>();

@@ -2,14 +2,12 @@ package dev.hone.codegen.schedule.gpu.kernel;
 
 import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.frontend.scalar.ScalarOp.FUSED_MULTIPLY_ADD;
-import static dev.hone.frontend.scalar.ScalarOp.LESS_EQUAL;
 import static dev.hone.frontend.scalar.ScalarOp.MULTIPLY;
 import static dev.hone.frontend.scalar.ScalarOp.SELECT;
 import static dev.hone.model.ElementType.BOOL;
 import static dev.hone.model.ElementType.I32;
-import static dev.hone.model.ElementType.U64;
+import static dev.hone.model.ElementType.I64;
 
-import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.simt.InstructionWriter;
 import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.simt.Address;
@@ -124,15 +122,9 @@ public final class KernelBuilder extends InstructionWriter {
         return read(buffer, Indices.of(0), 1).getFirst();
     }
 
-    /** The index, or 0 if it is out of range, in which case the call fails. */
-    Term checked(IndexCheck check, GlobalBuffer scalar) {
-        Term index = readScalar(scalar);
-        if (index instanceof Term.Constant known && known.bits() >= 0 && known.bits() <= check.last()) {
-            return index;
-        }
-        Term inRange = let(index.to(U64).apply(LESS_EQUAL, check.last()));
-        require(inRange, check.fault());
-        return let(orZero(inRange, index));
+    /** An element of a buffer of integers, as an i64 that is clamped to an extent. */
+    Term index(GlobalBuffer integers, Term position, long extent) {
+        return let(Indices.atMost(read(integers, position, 1).getFirst().to(I64), extent - 1));
     }
 
     /**

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Collects launches and their temporaries. Steps that run in a single block, one after another, share a launch. */
@@ -33,6 +34,7 @@ public final class PipelineBuilder {
     private final Map<Pipeline.Temporary, Integer> slots = new LinkedHashMap<>();
     private final ScratchAllocator scratch = new ScratchAllocator(Pipeline.HEADER_BYTES);
     private final List<Guard> guards = new ArrayList<>();
+    private final List<Consumer<KernelBuilder>> pending = new ArrayList<>();
     private @Nullable KernelBuilder open;
 
     public PipelineBuilder(Gpu gpu, Signature signature) {
@@ -59,9 +61,11 @@ public final class PipelineBuilder {
     }
 
     /** The body gets the index of its block. */
-    void launch(Span origin, long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
-        close();
-        KernelBuilder kernel = new KernelBuilder(gpu, new LaunchParameters(this, false));
+    public void launch(Span origin, long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
+        if (open != null) {
+            close();
+        }
+        KernelBuilder kernel = begin(false);
         Term block = new Term.BlockIndex(0);
         if (blocks <= MAX_BLOCKS) {
             kernel.section(origin, () -> body.accept(kernel, blocks == 1 ? Indices.of(0) : block));
@@ -84,10 +88,25 @@ public final class PipelineBuilder {
         }
     }
 
+    /** Has every thread of the current or the next launch run a body that reads only scalar parameters. */
+    public void inAnyLaunch(Span origin, Consumer<KernelBuilder> body) {
+        pending.add(kernel -> kernel.section(origin, () -> body.accept(kernel)));
+        if (open != null) {
+            pending.removeLast().accept(open);
+        }
+    }
+
+    private KernelBuilder begin(boolean manySteps) {
+        KernelBuilder kernel = new KernelBuilder(gpu, new LaunchParameters(this, manySteps));
+        pending.forEach(body -> body.accept(kernel));
+        pending.clear();
+        return kernel;
+    }
+
     /** The launch that single-block steps join. */
     public KernelBuilder singleBlockLaunch() {
         if (open == null) {
-            open = new KernelBuilder(gpu, new LaunchParameters(this, true));
+            open = begin(true);
         }
         return open;
     }
@@ -128,8 +147,8 @@ public final class PipelineBuilder {
     }
 
     private void close() {
-        if (open != null) {
-            add(open, 1, SINGLE_BLOCK_THREADS);
+        if (open != null || !pending.isEmpty()) {
+            add(singleBlockLaunch(), 1, SINGLE_BLOCK_THREADS);
             open = null;
         }
     }

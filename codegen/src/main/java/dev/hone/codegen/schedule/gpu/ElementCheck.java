@@ -1,0 +1,72 @@
+package dev.hone.codegen.schedule.gpu;
+
+import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
+import static dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder.SINGLE_BLOCK_THREADS;
+import static dev.hone.model.ElementType.BOOL;
+
+import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
+import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder;
+import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.simt.Address;
+import dev.hone.frontend.simt.Memory;
+import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Fails the call with a message unless every element of a buffer passes a test. */
+record ElementCheck(GlobalBuffer elements, UnaryOperator<Term> test, Span origin, String fault) {
+    private static final int THREADS = 256;
+
+    void emit(PipelineBuilder pipeline, boolean singleBlock) {
+        long count = elements.type().count();
+        if (elements.isImmediate()) {
+            pipeline.inAnyLaunch(origin, kernel -> require(kernel, Indices.of(0)));
+        } else if (count == 1) {
+            pipeline.inSingleBlock(origin, 1, (kernel, _) -> require(kernel, Indices.of(0)));
+        } else if (singleBlock) {
+            pipeline.inSingleBlock(origin, 1, (kernel, _) -> requireTogether(kernel));
+        } else {
+            pipeline.launch(origin, Math.ceilDiv(count, THREADS), THREADS, (kernel, block) -> {
+                Term position = kernel.let(Indices.sum(Indices.product(block, THREADS), THREAD));
+                kernel.when(Indices.isInTiled(position, count, THREADS), () -> require(kernel, position));
+            });
+        }
+    }
+
+    private Term passes(KernelBuilder kernel, Term position) {
+        return test.apply(kernel.read(elements, position, 1).getFirst());
+    }
+
+    private void require(KernelBuilder kernel, Term position) {
+        kernel.require(kernel.let(passes(kernel, position)), fault);
+    }
+
+    /**
+     * Fails in all threads or in none. A failure ends only its own thread, and the others would go on to later steps with
+     * a result that was never written, such as the bound of a loop.
+     */
+    private void requireTogether(KernelBuilder kernel) {
+        long count = elements.type().count();
+        Memory verdicts = kernel.shared("verdicts", SINGLE_BLOCK_THREADS);
+        BlockReduction reduction = new BlockReduction(kernel, ScalarOp.MIN, BOOL);
+        Register sound = kernel.variable(reduction.identity());
+        kernel.loop(
+                THREAD,
+                Indices.of(count),
+                SINGLE_BLOCK_THREADS,
+                position -> reduction.accumulate(sound, passes(kernel, position), KernelBuilder.TRUE));
+        kernel.store(new Address(verdicts, THREAD), List.of(sound));
+        kernel.barrier();
+        kernel.loop(
+                Math.min(SINGLE_BLOCK_THREADS, count),
+                other -> reduction.accumulate(
+                        sound,
+                        kernel.load(new Address(verdicts, other), BOOL, 1).getFirst(),
+                        KernelBuilder.TRUE));
+        kernel.require(sound, fault);
+    }
+}
