@@ -50,7 +50,7 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
     @Override
     public Optional<Buffer> table(Step.Define step) {
         if (!(step.operation() instanceof Operation.Constant(List<Scalar> elements)) || elements.size() == 1) {
-            return Optional.empty();
+            return lowering.existing(frame, step);
         }
         TensorType type = step.result().type();
         ElementType stored = frame.precision().held(type.element());

@@ -7,6 +7,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -51,6 +52,11 @@ public final class KernelEmitter {
 
     public static EmittedKernel emit(Graph prepared, Precision precision, Lowering lowering) {
         return new KernelEmitter(prepared, precision, lowering).emit();
+    }
+
+    /** Emits some steps that print nothing into a kernel's body. The values in {@code outputs} go straight into those buffers. */
+    public static void emit(KernelFrame frame, Lowering lowering, Block block, Map<Value, Buffer> outputs) {
+        BlockEmitter.emit(new FrameBackend(frame, lowering, _ -> {}, Set.of()), new Graph(List.of(), block), outputs);
     }
 
     private EmittedKernel emit() {

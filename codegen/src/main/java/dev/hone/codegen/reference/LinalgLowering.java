@@ -25,7 +25,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Computes each operation with the plainest loops that do it. */
-public sealed class LinalgLowering implements Lowering permits ParallelLowering, ProbedLowering {
+public sealed class LinalgLowering implements Lowering permits ProbedLowering, TiledLowering {
     @Override
     public List<Value> reads(Step.Define step) {
         return step.operands();
@@ -46,6 +46,11 @@ public sealed class LinalgLowering implements Lowering permits ParallelLowering,
                 reads(step),
                 List.of(output),
                 (inner, buffers) -> new Computation(inner, step, buffers.getFirst()).emit());
+    }
+
+    /** Computes a step of one of several {@link Slabs}, which the number tells apart. */
+    void computeSlab(KernelFrame frame, Step.Define step, Buffer output, Ssa slab) {
+        compute(frame, step, output);
     }
 
     private static final class Computation {

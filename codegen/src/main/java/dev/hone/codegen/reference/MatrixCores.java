@@ -1,16 +1,33 @@
 package dev.hone.codegen.reference;
 
-import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
+import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.MatrixArithmetic;
 import dev.hone.model.Scalar;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
-/** Which of a graph's matmuls a device may give to its matrix cores, and how those add. */
-record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
+/**
+ * Which of a graph's matmuls a device may give to its matrix cores, and how those add.
+ *
+ * @param operations by the id of the result, which a slab shares with its whole
+ */
+record MatrixCores(MatrixArithmetic arithmetic, Map<Integer, Operation> operations) {
+    static MatrixCores of(MatrixArithmetic arithmetic, Graph graph) {
+        return new MatrixCores(
+                arithmetic,
+                graph.body()
+                        .allSteps()
+                        .filter(Step.Define.class::isInstance)
+                        .map(Step.Define.class::cast)
+                        .collect(Collectors.toMap(step -> step.result().id(), Step.Define::operation)));
+    }
+
     /** f16 or bf16, if both operands are of that type, or were before they were widened to f32. */
     Optional<ElementType> operandType(Operation.Matmul matmul) {
         Optional<ElementType> left = halfType(matmul.left());
@@ -20,8 +37,7 @@ record MatrixCores(MatrixArithmetic arithmetic, ValueDefinitions definitions) {
     private Optional<ElementType> halfType(Value value) {
         Optional<Value> source = Optional.of(value);
         while (source.isPresent() && source.get().type().element() == ElementType.F32) {
-            source = definitions
-                    .operation(source.get())
+            source = Optional.ofNullable(operations.get(source.get().id()))
                     .filter(MatrixCores::keepsValues)
                     .map(operation -> operation.operands().getFirst());
         }

@@ -36,13 +36,18 @@ final class ProbedLowering extends LinalgLowering {
 
     @Override
     public void compute(KernelFrame frame, Step.Define step, Buffer output) {
+        computeSlab(frame, step, output, frame.ir().constant(0));
+    }
+
+    @Override
+    void computeSlab(KernelFrame frame, Step.Define step, Buffer output, Ssa slab) {
         exact.compute(frame, step, output);
         if (!Rounding.rounds(step)) {
             return;
         }
         // The step's number lies in memory, so that equal steps can share their code.
         Buffer number = frame.allocate(probe.type());
-        number.start(frame.ir()).store(frame.ir().constant(disturbed++));
+        number.start(frame.ir()).store(frame.ir().add(frame.ir().multiply(slab, 1L << Integer.SIZE), disturbed++));
         List<Value> values =
                 Stream.concat(Stream.of(probe), reads(step).stream()).toList();
         frame.outline(

@@ -2,8 +2,6 @@ package dev.hone.codegen.reference;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.controlflow.KernelEmitter;
-import dev.hone.codegen.controlflow.Lowering;
-import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
@@ -24,11 +22,19 @@ import java.util.stream.Stream;
 
 /** Lowers whole graphs through linalg. */
 public final class References {
+    /** A GPU's host has cores to spare, and far larger problems to judge. */
+    private static final int THREADS_BESIDE_GPU = 16;
+
     private References() {}
 
     /** The unscheduled kernel, in its own precision. */
     public static EmittedKernel plain(Graph graph) {
-        return KernelEmitter.emit(KernelEmitter.prepare(graph), Precision.NATIVE, new LinalgLowering());
+        return plain(graph, Precision.NATIVE);
+    }
+
+    /** Every value is whole, and has the plainest loops. */
+    public static EmittedKernel plain(Graph graph, Precision precision) {
+        return KernelEmitter.emit(KernelEmitter.prepare(graph), precision, new LinalgLowering());
     }
 
     /**
@@ -36,18 +42,20 @@ public final class References {
      *
      * @param arguments for each of the graph's parameters, which of the candidates' inputs it takes
      * @param kernel what the candidates are schedules of, which is often the same graph
-     * @param gpu where they run, if on one. Its host has cores to spare, and far larger problems to judge
+     * @param gpu where they run, if on one
      */
     public static Reference of(Graph graph, List<Integer> arguments, Graph kernel, Optional<Gpu> gpu) {
-        Lowering lowering = gpu.isPresent() ? new ParallelLowering() : new LinalgLowering();
+        LinalgLowering lowering = new TiledLowering(gpu.isPresent() ? THREADS_BESIDE_GPU : 1);
         Graph prepared = KernelEmitter.prepare(outOfPlace(graph, kernel));
+        SlabPlanner.Layout layout = SlabPlanner.plan(prepared);
         Value probe = new Value(Integer.MIN_VALUE, TensorType.of(ElementType.I64));
         List<Graph.Parameter> parameters = new ArrayList<>(prepared.parameters());
         parameters.add(new Graph.Parameter("probe", probe));
-        MatrixCores cores = new MatrixCores(
-                gpu.map(Gpu::matrixArithmetic).orElse(MatrixArithmetic.NEAREST), new ValueDefinitions(prepared));
+        MatrixCores cores = MatrixCores.of(gpu.map(Gpu::matrixArithmetic).orElse(MatrixArithmetic.NEAREST), prepared);
         EmittedKernel wide = KernelEmitter.emit(
-                new Graph(parameters, prepared.body()), Precision.WIDE, new ProbedLowering(lowering, probe, cores));
+                new Graph(parameters, layout.graph().body()),
+                Precision.WIDE,
+                new SlabLowering(layout, new ProbedLowering(lowering, probe, cores)));
 
         List<Step.Define> steps = Stream.of(prepared, KernelEmitter.prepare(kernel))
                 .flatMap(each -> each.body().allSteps())
@@ -70,7 +78,7 @@ public final class References {
                         .min()
                         .orElse(0),
                 Math.max(Rounding.degree(graph), Rounding.degree(kernel)));
-        EmittedKernel plain = KernelEmitter.emit(prepared, Precision.NATIVE, lowering);
+        EmittedKernel plain = KernelEmitter.emit(layout.graph(), Precision.NATIVE, new SlabLowering(layout, lowering));
         List<String> checks = plain.checks().stream().map(Diagnostic::message).toList();
         return new Reference(wide.code(), plain.code(), arguments, traits, checks);
     }

@@ -2,7 +2,6 @@ package dev.hone.codegen.reference;
 
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.mlir.Ir;
-import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.ParallelFor;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -25,7 +24,7 @@ import java.util.stream.Stream;
  * those of the plain loops.
  */
 final class TiledMatmul {
-    private static final int THREADS = 16;
+
     private static final long BLOCK_M = 192;
     private static final long BLOCK_N = 256;
     private static final long BLOCK_K = 128;
@@ -69,8 +68,8 @@ final class TiledMatmul {
      * Each thread has a copy of a block of either operand, a block of sums and their temporaries. All are padded to whole
      * tiles, and what is computed in the padding is never used.
      */
-    void emit(KernelFrame frame) {
-        int threads = (int) Math.min(THREADS, blocks);
+    void emit(KernelFrame frame, int maxThreads) {
+        int threads = (int) Math.min(maxThreads, blocks);
         ElementType element = output.type().element();
         long rows = Math.ceilDiv(blockRows, tileRows) * tileRows;
         // With an odd number of lines in a row, a column of tiles is spread over all of the cache's sets.
@@ -87,9 +86,7 @@ final class TiledMatmul {
                 Stream.concat(Stream.of(left, right, output), scratch.stream()).toList();
         List<Type> parameters = new ArrayList<>(Collections.nCopies(buffers.size(), Type.POINTER));
         parameters.add(Type.I64);
-        MlirModule module = frame.ir().module();
-        String function = module.newSymbol("blocks");
-        module.procedure(function, MlirModule.Linkage.INTERNAL_DISJOINT, parameters, (ir, arguments) -> {
+        String function = frame.ir().module().step(parameters, (ir, arguments) -> {
             Ssa thread = arguments.getLast();
             List<Buffer> passed = IntStream.range(0, buffers.size())
                     .mapToObj(index -> buffers.get(index).at(arguments.get(index)))

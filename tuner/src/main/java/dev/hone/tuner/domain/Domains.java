@@ -40,6 +40,7 @@ public final class Domains {
     private final Optional<Graph> reference;
     private final List<Integer> arguments;
     private final Map<Integer, Bounds> positions = new HashMap<>();
+    private final Map<Integer, Double> weights;
     private final List<Domain> domains;
     private final Supplier<Map<Integer, BitSet>> unusedByReference;
 
@@ -73,6 +74,7 @@ public final class Domains {
             // A count that is only a number to the reference must not keep the kernel in a loop for hours.
             solve(name, flow(kernel), free, Positions::boundsLoop);
         }
+        weights = reference.map(graph -> Weights.of(graph, arguments)).orElse(Map.of());
         domains = IntStream.range(0, inputs.size())
                 .mapToObj(input -> domain(input, thresholds, uses))
                 .toList();
@@ -206,7 +208,9 @@ public final class Domains {
         Bounds bounds = positions.get(input);
         if (bounds == null) {
             return new Domain(
-                    Optional.empty(), values(input, thresholds.all(input)).toList());
+                    Optional.empty(),
+                    values(input, thresholds.all(input)).toList(),
+                    Optional.ofNullable(weights.get(input)));
         }
         // A value past the positions is valid only where the reference sees to it: a clamp, a guard or a sentinel.
         List<Double> values = new ArrayList<>();
@@ -220,7 +224,8 @@ public final class Domains {
         }
         return new Domain(
                 Optional.of(new Contents.Range(bounds.low() + 0.0, bounds.high() + 1)),
-                values.stream().distinct().toList());
+                values.stream().distinct().toList(),
+                Optional.empty());
     }
 
     private Stream<Double> values(int input, List<Double> thresholds) {

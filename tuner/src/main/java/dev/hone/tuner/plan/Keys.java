@@ -118,8 +118,8 @@ public final class Keys {
 
     private static KeyBuilder domain(KeyBuilder key, Domain domain) {
         return switch (domain) {
-            case Domain(var positions, var thresholds) ->
-                key.optional(positions, Keys::contents).add(thresholds);
+            case Domain(var positions, var thresholds, var weightBound) ->
+                key.optional(positions, Keys::contents).add(thresholds).optional(weightBound, KeyBuilder::add);
         };
     }
 

@@ -13,8 +13,8 @@ import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Rewrite;
 import dev.hone.model.Signature;
-import dev.hone.model.TensorType;
 import dev.hone.results.Subject;
+import dev.hone.runner.CheckingMemory;
 import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
@@ -36,12 +36,6 @@ import java.util.stream.Stream;
  * changes the result is found out.
  */
 public final class Plan {
-    /** Each set of inputs is in memory with its range of outputs, and so is the copy that is timed. */
-    private static final int COPIES = 11;
-
-    /** The wide reference's result, a disturbed one and their spread. */
-    private static final int WIDE_BYTES_PER_OUTPUT = 3 * Double.BYTES;
-
     /** A program, and what all its candidates share. */
     private record Variant(ScheduleSpace schedules, Optional<CheckedLaunch> checkedLaunch) {
         Variant(Program program, Target target) {
@@ -70,15 +64,12 @@ public final class Plan {
         Signature signature = instance.signature();
         Oracle oracle = instance.oracle(target.device());
         Variant standard = new Variant(instance.standard(), target);
-        checkingBytes = (double) COPIES * signature.bytes()
-                + (double) WIDE_BYTES_PER_OUTPUT
-                        * signature.outputs().stream()
-                                .mapToLong(TensorType::count)
-                                .sum()
-                + (double) Stream.concat(oracle.kernels().stream(), standard.checked().map(Checked::code).stream())
+        checkingBytes = CheckingMemory.estimate(
+                signature,
+                Stream.concat(oracle.kernels().stream(), standard.checked().map(Checked::code).stream())
                         .mapToLong(Code::scratchBytes)
                         .max()
-                        .orElseThrow();
+                        .orElseThrow());
         requireRoom(target.memoryBytes());
         List<Contents> contents = instance.contents();
         domains = instance.domains(contents);

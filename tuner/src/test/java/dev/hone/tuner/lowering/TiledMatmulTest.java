@@ -2,6 +2,8 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.codegen.numerics.Precision;
+import dev.hone.codegen.reference.References;
 import dev.hone.model.Code;
 import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
@@ -10,8 +12,10 @@ import dev.hone.model.GpuDevice;
 import dev.hone.model.Reference;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.runner.Reply;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.program.TensorProgram;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -39,41 +43,51 @@ class TiledMatmulTest {
             u16[67, 1283]    | u16[1283, 71]    | u16[67, 71]      | a
             i64[197, 131]    | i64[131, 259]    | i64[197, 259]    | a
             """)
-    void aGpusReferenceHasTheSameBitsAsACpus(String left, String right, String result, String operand) {
+    void tilesGiveTheBitsOfPlainLoops(String left, String right, String result, String operand) {
         TensorProgram program = new TensorProgram(Workshop.graph(
                 "func f(a: %s, b: %s) -> %s { return matmul(%s, b) }".formatted(left, right, result, operand)));
-        Reference plain = (Reference) program.ownOracle(Workshop.TARGET.device());
         Reference tiled = (Reference) program.ownOracle(GpuDevice.anyOf(Gpu.SM_90));
-        assertThat(plain.kernels()).noneMatch(code -> code.mlir().contains("vector.broadcast"));
         assertThat(tiled.kernels()).allMatch(code -> code.mlir().contains("vector.broadcast"));
+        assertPlainBits(program, tiled);
+    }
 
-        TensorType output = program.signature().outputs().getFirst();
-        boolean isFloat = output.element().isFloat();
+    /** Compares both of a reference's kernels with the plainest loops, on random inputs. An i64 scalar is 1. */
+    static void assertPlainBits(TensorProgram program, Reference reference) {
         SplittableRandom random = new SplittableRandom(1);
         List<Tensor> inputs = new ArrayList<>();
         for (TensorType input : program.signature().inputs()) {
-            inputs.add(Workshop.tensor(input, _ -> isFloat ? random.nextGaussian() : random.nextInt()));
+            inputs.add(Workshop.tensor(
+                    input,
+                    _ -> input.element().isFloat() ? random.nextGaussian() : input.isScalar() ? 1 : random.nextInt()));
         }
-        assertThat(run(tiled.plain(), inputs, output)).isEqualTo(run(plain.plain(), inputs, output));
+        List<TensorType> outputs = program.signature().outputs();
+        assertThat(run(reference.plain(), inputs, outputs))
+                .isEqualTo(run(References.plain(program.graph()).code(), inputs, outputs));
 
+        List<TensorType> wide = outputs.stream()
+                .map(output -> output.element().isFloat() ? output.withElement(ElementType.F64) : output)
+                .toList();
+        List<ByteBuffer> expected =
+                run(References.plain(program.graph(), Precision.WIDE).code(), inputs, wide);
         inputs.add(Workshop.tensor(TensorType.of(ElementType.I64), _ -> 0));
-        TensorType wide = isFloat ? output.withElement(ElementType.F64) : output;
-        assertThat(run(tiled.wide(), inputs, wide)).isEqualTo(run(plain.wide(), inputs, wide));
+        assertThat(run(reference.wide(), inputs, wide)).isEqualTo(expected);
     }
 
     @Test
-    void aGpusReferenceHasThreads() {
+    void onlyAGpusReferenceHasThreads() {
         TensorProgram program =
                 new TensorProgram(Workshop.graph("func f(a: f32[512, 512]) -> f32[512, 512] { return matmul(a, a) }"));
         assertThat(program.ownOracle(GpuDevice.anyOf(Gpu.SM_90)).kernels())
                 .allMatch(code -> ((CpuCode) code).usesThreads());
+        assertThat(program.ownOracle(Workshop.CPU).kernels())
+                .allMatch(code -> code.mlir().contains("vector.broadcast") && !((CpuCode) code).usesThreads());
     }
 
-    private static byte[] run(Code code, List<Tensor> inputs, TensorType output) {
-        return Workshop.MACHINE
-                .run(code, inputs, List.of(output), List.of(), _ -> {})
-                .outputs()
-                .getFirst()
-                .bytes();
+    private static List<ByteBuffer> run(Code code, List<Tensor> inputs, List<TensorType> outputs) {
+        Reply.Ran ran = Workshop.MACHINE.run(code, inputs, outputs, List.of(), _ -> {});
+        assertThat(ran.status()).isZero();
+        return ran.outputs().stream()
+                .map(output -> ByteBuffer.wrap(output.bytes()))
+                .toList();
     }
 }

@@ -54,7 +54,7 @@ class KeysTest {
             Duration.ofMillis(10));
 
     @ParameterizedTest
-    @CsvSource({"../kernels, softmax, 7b1e35c78a17d226", "../kernels/ave, axpy_in_place, 07090b2eec2be2be"})
+    @CsvSource({"../kernels, softmax, e438d0ac469ba870", "../kernels/ave, axpy_in_place, dac06cb1ffd7284e"})
     void resultsThatUsersHaveStoredStayCurrent(Path project, String name, String key) {
         Kernel kernel = Project.load(project).kernel(name);
         Plan plan = new Plan(kernel.at(kernel.shapes().getFirst()), TARGET);
@@ -76,7 +76,7 @@ class KeysTest {
                 .toList());
         Contents.Range range = new Contents.Range(0, 1);
         List<Contents> contents = List.of(range, new Contents.Given(new Tensor(type, new byte[16])));
-        List<Domain> domains = List.of(new Domain(Optional.of(range), List.of(0.5)));
+        List<Domain> domains = List.of(new Domain(Optional.of(range), List.of(0.5), Optional.of(0.25)));
         record Keyed(Problem problem, Target target) {}
         Stream<Keyed> samples = Stream.of(
                 new Keyed(

@@ -17,11 +17,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /** The fixtures of one problem, each written when it is first needed. */
 final class Fixtures {
-    /** Past about this size, the fixtures of edge cases are written anew for each final. */
-    private static final long KEPT_BYTES = 256L << 20;
+    /** Past this size, a finalist's fixtures are written anew for each final. */
+    private static final long KEPT_BYTES = 32L << 20;
 
     private static final int FEW_CORES = 8;
 
@@ -43,13 +44,35 @@ final class Fixtures {
 
     /** Empty if such inputs do not apply to the problem. */
     Optional<Fixture> get(Draw draw, Duration timeout) throws ProblemSession.NoReference {
+        return get(draw, false, timeout);
+    }
+
+    /** @param probed whether a failure on it must count, which it does not on a provisional one */
+    Optional<Fixture> get(Draw draw, boolean probed, Duration timeout) throws ProblemSession.NoReference {
+        if (probed && isProvisional(draw)) {
+            remove(draw);
+        }
         Written known = written.get(draw);
         if (known == null) {
-            known = write(draw, timeout);
+            known = write(draw, probed, timeout);
             written.put(draw, known);
             warnings.addAll(known.reply.warnings());
         }
         return known.reply.applies() ? Optional.of(known.fixture) : Optional.empty();
+    }
+
+    private boolean isProvisional(Draw draw) {
+        Written known = written.get(draw);
+        return known != null && known.reply.provisional();
+    }
+
+    /** Checks a kernel on a draw. A result that is wrong on a provisional fixture is checked again with the full tolerance. */
+    Optional<Reply> check(Draw draw, Function<Fixture, Reply> check, Duration timeout)
+            throws ProblemSession.NoReference {
+        Optional<Reply> reply = get(draw, timeout).map(check);
+        return isProvisional(draw) && reply.orElse(null) instanceof Reply.Wrong
+                ? get(draw, true, timeout).map(check)
+                : reply;
     }
 
     /** Those of some draws that are written, and apply. */
@@ -61,7 +84,7 @@ final class Fixtures {
                 .toList();
     }
 
-    private Written write(Draw draw, Duration timeout) throws ProblemSession.NoReference {
+    private Written write(Draw draw, boolean probed, Duration timeout) throws ProblemSession.NoReference {
         List<Double> sizes = List.of();
         if (!draw.isFirst()) {
             get(Draw.FIRST, timeout);
@@ -73,13 +96,16 @@ final class Fixtures {
                 draw.set(),
                 description,
                 session.newDirectory().toString());
-        Reply reply = session.ask(new Request.Prepare(problem, session.oracleEntries(), draw, fixture, sizes), timeout);
+        Reply reply = session.ask(
+                new Request.Prepare(
+                        problem, session.givenFiles(), session.oracleEntries(), draw, fixture, probed, sizes),
+                timeout);
         if (!(reply instanceof Reply.Failed(Failure failure))) {
             return new Written(fixture, (Reply.Prepared) reply);
         }
         Workspace.remove(Path.of(fixture.directory()));
         if (draw.set() == InputSet.NOT_FINITE) {
-            return new Written(fixture, new Reply.Prepared(false, List.of(), 0, List.of()));
+            return new Written(fixture, Reply.Prepared.skipped(List.of(), 0));
         }
         String where = draw.set().isForTrials() ? "" : " on " + description;
         throw new ProblemSession.NoReference(
@@ -120,20 +146,23 @@ final class Fixtures {
         return List.copyOf(warnings);
     }
 
-    /** About what they take on disk. */
+    /** What they take on disk. */
     long bytes() {
-        return 2
-                * written.values().stream().filter(each -> each.reply.applies()).count()
-                * problem.signature().bytes();
+        return written.values().stream().mapToLong(each -> each.reply.bytes()).sum();
     }
 
-    /** Says that a fixture has served for now. */
+    /** Says that a fixture has served for now. The export needs the fresh inputs again, so those stay if they are small. */
     void release(Draw draw) {
         Written each = written.get(draw);
-        if (draw.set().isEdgeCase() && bytes() > KEPT_BYTES && each != null && each.reply.applies()) {
-            written.remove(draw);
-            Workspace.remove(Path.of(each.fixture.directory()));
+        long limit = Math.max(
+                KEPT_BYTES, draw.set() == InputSet.FRESH ? problem.signature().bytes() / 4 : 0);
+        if (!draw.set().isForTrials() && bytes() > limit && each != null && each.reply.applies()) {
+            remove(draw);
         }
+    }
+
+    private void remove(Draw draw) {
+        Workspace.remove(Path.of(requireNonNull(written.remove(draw)).fixture.directory()));
     }
 
     void discard() {

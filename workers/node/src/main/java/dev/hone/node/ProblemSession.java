@@ -17,6 +17,7 @@ import dev.hone.model.Usage;
 import dev.hone.runner.CompiledKernel;
 import dev.hone.runner.Draw;
 import dev.hone.runner.Fixture;
+import dev.hone.runner.GivenFiles;
 import dev.hone.runner.Reply;
 import dev.hone.runner.Request;
 import java.nio.file.Path;
@@ -59,6 +60,7 @@ final class ProblemSession {
     private final Set<Code> used = new HashSet<>();
 
     private final Validation validation;
+    private final GivenFiles given;
 
     /** The longest that each kernel has taken in a check that it passed. */
     private final Map<Code, Long> checkNanos = new HashMap<>();
@@ -69,7 +71,7 @@ final class ProblemSession {
         this.kernels = kernels;
         this.workspace = workspace;
         this.supervisor = supervisor;
-
+        given = GivenFiles.write(problem, workspace.newDirectory());
         validation = new Validation(problem, this);
     }
 
@@ -104,6 +106,10 @@ final class ProblemSession {
 
     Validation validation() {
         return validation;
+    }
+
+    GivenFiles givenFiles() {
+        return given;
     }
 
     Path newDirectory() {
@@ -179,12 +185,16 @@ final class ProblemSession {
     Optional<Failure> checkExport(Library.Variant winner, Path library, Duration timeout) {
         try {
             for (Draw draw : validation.draws().forLibrary()) {
-                Optional<Fixture> fixture = validation.fixtures().get(draw, timeout);
+                validation.fixtures().get(Draw.FIRST, timeout);
                 Duration deadline =
                         deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
-                Optional<Validation.Fault> fault = fixture.map(inputs -> new Request.CheckExport(
-                                inputs, library.toString(), winner.function(), winner.arguments()))
-                        .flatMap(request -> validation.judge(winner.candidate(), draw, ask(request, deadline)));
+                Function<Fixture, Reply> check = inputs -> ask(
+                        new Request.CheckExport(inputs, library.toString(), winner.function(), winner.arguments()),
+                        deadline);
+                Optional<Validation.Fault> fault = validation
+                        .fixtures()
+                        .check(draw, check, timeout)
+                        .flatMap(reply -> validation.judge(winner.candidate(), draw, reply));
                 if (fault.isPresent()) {
                     return fault.map(Validation.Fault::failure);
                 }
@@ -234,9 +244,9 @@ final class ProblemSession {
         return validation.fixtures().plainNanos();
     }
 
-    /** About what the fixtures take on disk. */
+    /** What the fixtures take on disk. */
     long bytes() {
-        return validation.fixtures().bytes();
+        return given.bytes() + validation.fixtures().bytes();
     }
 
     int kernelCount() {
@@ -251,7 +261,7 @@ final class ProblemSession {
     }
 
     void discard() {
-
+        Workspace.remove(Path.of(given.directory()));
         validation.fixtures().discard();
     }
 }

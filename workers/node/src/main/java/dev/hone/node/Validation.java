@@ -91,8 +91,8 @@ final class Validation {
             return refusal;
         }
         for (Draw draw : draws.forTrials()) {
-            for (Fixture fixture : fixtures.get(draw, timeout).stream().toList()) {
-                Optional<Fault> fault = check(candidate, draw, fixture, deadline);
+            for (Fixture fixture : fixture(candidate, draw, timeout).stream().toList()) {
+                Optional<Fault> fault = check(candidate, draw, fixture, deadline, timeout);
                 Duration taken = session.checkTime(candidate);
                 if (fault.isEmpty() && draw.isFirst() && taken.compareTo(SLOW) > 0) {
                     fault = checkBlocks(candidate, draw, fixture, taken, timeout);
@@ -178,10 +178,10 @@ final class Validation {
             if (faults.containsKey(candidate) || (passed.contains(check) && isVetted(candidate))) {
                 continue;
             }
-            for (Fixture fixture : fixtures.get(draw, timeout).stream().toList()) {
+            for (Fixture fixture : fixture(candidate, draw, timeout).stream().toList()) {
                 Optional<Duration> budget =
                         candidate.checked().flatMap(checked -> checkedMode.budget(checked, draw, timeout));
-                Optional<Fault> fault = check(candidate, draw, fixture, deadline)
+                Optional<Fault> fault = check(candidate, draw, fixture, deadline, timeout)
                         .or(() -> budget.flatMap(time -> checkBlocks(candidate, draw, fixture, time, timeout)));
                 if (fault.isEmpty()) {
                     passed.add(check);
@@ -218,8 +218,16 @@ final class Validation {
         return reply instanceof Reply.Ignored(List<Unread> elements) ? elements : List.of();
     }
 
-    private Optional<Fault> check(Candidate candidate, Draw draw, Fixture fixture, Duration deadline) {
-        return judge(candidate, draw, session.check(candidate, fixture, deadline))
+    /** Checked mode is too slow to run twice, so it gets no provisional fixture. */
+    private Optional<Fixture> fixture(Candidate candidate, Draw draw, Duration timeout)
+            throws ProblemSession.NoReference {
+        return fixtures.get(draw, candidate.checked().isPresent(), timeout);
+    }
+
+    private Optional<Fault> check(Candidate candidate, Draw draw, Fixture fixture, Duration deadline, Duration timeout)
+            throws ProblemSession.NoReference {
+        return fixtures.check(draw, latest -> session.check(candidate, latest, deadline), timeout)
+                .flatMap(reply -> judge(candidate, draw, reply))
                 .map(fault -> candidate.checked().isEmpty() || fault.failure.kind() == Failure.Kind.TIMEOUT
                         ? fault
                         : new Fault(

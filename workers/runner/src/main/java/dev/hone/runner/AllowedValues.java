@@ -26,6 +26,18 @@ record AllowedValues(Elements lowest, Elements highest) {
         }
     }
 
+    /** Allows what lies near the same element of another tensor. An integer must be equal to it. */
+    void allowAround(Elements centre, long index, Tolerances.Radius radius) {
+        if (centre.type().isFloat()) {
+            double value = centre.get(index);
+            lowest.set(index, value - radius.at(value));
+            highest.set(index, value + radius.at(value));
+        } else {
+            lowest.setBits(index, centre.bits(index));
+            highest.setBits(index, centre.bits(index));
+        }
+    }
+
     /** Fills an output with values that are not allowed, so that a missing write shows. */
     void poison(Elements output, InputSet.Garbage garbage) {
         if (garbage == InputSet.Garbage.NOT_A_NUMBER && output.type().isFloat()) {

@@ -41,7 +41,8 @@ final class BaselineRun implements OracleRun {
     @Override
     public Optional<String> run(List<Elements> inputs) {
         try (Arena temporary = Arena.ofConfined()) {
-            Buffers buffers = new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END);
+            Buffers buffers =
+                    new Buffers(temporary, request.problem().signature(), inputs, InputSet.Placement.AT_END, _ -> true);
             // Unless a value decides a branch or an address, further inputs show nothing that the first did not.
             boolean thorough = request.draw().isFirst() || checked.dataDependent();
             Optional<String> fault = thorough ? checkedFault(temporary, buffers) : Optional.empty();

@@ -9,10 +9,11 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
-import java.util.Iterator;
 import java.util.List;
+import java.util.ListIterator;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 
 /** A kernel's arguments between guard pages, and what each one that it writes holds before a call. */
 final class Buffers {
@@ -23,15 +24,30 @@ final class Buffers {
     private final Signature signature;
     private final InputSet.Placement placement;
     private final IdentityHashMap<Signature.Parameter, GuardedBuffer> buffers = new IdentityHashMap<>();
+    private final IdentityHashMap<Signature.Parameter, Elements> borrowed = new IdentityHashMap<>();
     private final List<Restoration> restorations = new ArrayList<>();
     private final List<MemorySegment> unset = new ArrayList<>();
 
     /** The inputs must last as long as the arena. Those that are only read cannot be written, unless they are to be timed. */
     Buffers(Arena arena, Signature signature, List<Elements> inputs, InputSet.Placement placement) {
+        this(arena, signature, inputs, placement, _ -> false);
+    }
+
+    /** @param inPlace the inputs that already lie in read-only memory between guard pages, and are not copied unless written */
+    Buffers(
+            Arena arena,
+            Signature signature,
+            List<Elements> inputs,
+            InputSet.Placement placement,
+            IntPredicate inPlace) {
         this.signature = signature;
         this.placement = placement;
-        Iterator<Elements> input = inputs.iterator();
+        ListIterator<Elements> input = inputs.listIterator();
         for (Signature.Parameter parameter : signature.parameters()) {
+            if (parameter.role() == Role.IN && inPlace.test(input.nextIndex())) {
+                borrowed.put(parameter, input.next());
+                continue;
+            }
             GuardedBuffer buffer = new GuardedBuffer(arena, parameter.type(), placement, buffers.size());
             buffers.put(parameter, buffer);
             if (parameter.role() == Role.IN) {
@@ -81,7 +97,8 @@ final class Buffers {
     }
 
     Elements elements(Signature.Parameter parameter) {
-        return Objects.requireNonNull(buffers.get(parameter)).elements();
+        GuardedBuffer own = buffers.get(parameter);
+        return own != null ? own.elements() : Objects.requireNonNull(borrowed.get(parameter));
     }
 
     List<Restoration> restorations() {

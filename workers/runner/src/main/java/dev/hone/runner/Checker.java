@@ -5,12 +5,9 @@ import dev.hone.model.Elements;
 import dev.hone.model.Failure;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
-import dev.hone.model.TensorType;
 import dev.hone.runner.driver.KernelFault;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,38 +21,22 @@ final class Checker implements AutoCloseable {
     private final Arena arena = Arena.ofShared();
     private final Fixture fixture;
     private final Buffers buffers;
-    private final List<Elements> inputs = new ArrayList<>();
+    private final List<Elements> inputs;
     private final List<Output> outputs = new ArrayList<>();
-    private Optional<Buffers> timed = Optional.empty();
 
-    Checker(Fixture fixture) throws IOException {
+    Checker(Fixture fixture, FixtureCache cache) throws IOException {
         this.fixture = fixture;
-        for (TensorType type : fixture.signature().inputs()) {
-            inputs.add(file(fixture.input(inputs.size()), type));
-        }
-        buffers = new Buffers(arena, fixture.signature(), inputs, fixture.set().placement);
+        Fixture.Manifest manifest = fixture.read();
+        inputs = cache.inputs(arena, fixture, manifest.inputs());
+        buffers = new Buffers(arena, fixture.signature(), inputs, fixture.set().placement, _ -> true);
         for (Signature.Parameter output : fixture.signature().having(Role::isOutput)) {
-            AllowedValues allowed = new AllowedValues(
-                    file(fixture.lowest(outputs.size()), output.compared()),
-                    file(fixture.highest(outputs.size()), output.compared()));
+            AllowedValues allowed = manifest.outputs().get(outputs.size()).read(arena, inputs);
             outputs.add(new Output(arena, output, buffers.elements(output), allowed));
         }
     }
 
     Buffers buffers() {
         return buffers;
-    }
-
-    /** The same contents, away from the guard pages. */
-    Buffers timed() {
-        if (timed.isEmpty()) {
-            timed = Optional.of(new Buffers(arena, fixture.signature(), inputs, InputSet.Placement.AMID));
-        }
-        return timed.orElseThrow();
-    }
-
-    List<Elements> inputs() {
-        return inputs;
     }
 
     /** Runs a kernel on the {@link #buffers}. */
@@ -127,12 +108,6 @@ final class Checker implements AutoCloseable {
                         parameters.get(index).name() + " = " + inputs.get(index).text(0))
                 .collect(Collectors.joining(", "));
         return fixture.description() + (scalars.isEmpty() ? "" : " with " + scalars);
-    }
-
-    private Elements file(Path path, TensorType type) throws IOException {
-        try (FileChannel channel = FileChannel.open(path)) {
-            return new Elements(type.element(), channel.map(FileChannel.MapMode.READ_ONLY, 0, type.bytes(), arena));
-        }
     }
 
     @Override

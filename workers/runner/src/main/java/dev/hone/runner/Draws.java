@@ -18,10 +18,8 @@ import java.util.stream.Stream;
 
 /** Lists the draws that a problem's candidates meet. */
 public final class Draws {
-    /** Past either of these, each further draw takes seconds. */
+    /** Past this, or in a large problem, each further draw takes seconds. */
     private static final long SLOW_NANOS = 250_000_000;
-
-    private static final long LARGE_BYTES = 64L << 20;
 
     /** Thresholds within a factor of 2 to this power share a draw. One of larger values would hide an error in them. */
     private static final int BINADES = 4;
@@ -57,8 +55,7 @@ public final class Draws {
     /** Those that finalists always meet, given the rewrites among them and how long the oracle takes. */
     public List<Draw> required(List<Rewrite> rewrites, long oracleNanos) {
         // Hone's own schedules branch on no value, and use the same formulas at every size.
-        boolean skips = rewrites.isEmpty()
-                && (oracleNanos > SLOW_NANOS || problem.signature().bytes() > LARGE_BYTES);
+        boolean skips = rewrites.isEmpty() && (oracleNanos > SLOW_NANOS || CheckingMemory.isLarge(problem.signature()));
         Stream<Stream<Draw>> floats = !any(Input::isFloatTensor) || skips
                 ? Stream.empty()
                 : Stream.of(

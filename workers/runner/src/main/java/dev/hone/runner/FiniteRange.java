@@ -8,15 +8,16 @@ import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /** Looks for a range of inputs on which a reference is finite, when it is not on the usual ones. */
-record FiniteRange(Problem problem, OracleRun oracle, List<Elements> buffers) {
+record FiniteRange(
+        Problem problem, OracleRun oracle, GivenFiles given, Function<List<InputRecipe>, List<Elements>> draw) {
     private static final int MAX_TRIES = 64;
 
-    /** Overwrites the buffers. */
     String advice() {
         List<Input> floats =
                 Input.of(problem).stream().filter(Input::isDrawnFloat).toList();
@@ -69,10 +70,9 @@ record FiniteRange(Problem problem, OracleRun oracle, List<Elements> buffers) {
     private boolean isFinite(List<Input> chosen, Contents.Range range) {
         List<Contents> contents = new ArrayList<>(problem.contents());
         chosen.forEach(input -> contents.set(input.index(), range));
-        Inputs source = new Inputs(problem.withContents(contents), Draw.FIRST, oracle);
+        Inputs source = new Inputs(problem.withContents(contents), Draw.FIRST, oracle, given);
         for (Inputs.Attempt attempt : source.attempts()) {
-            source.draw(buffers, 1, attempt);
-            if (oracle.run(buffers).isEmpty()) {
+            if (oracle.run(draw.apply(source.recipes(1, attempt))).isEmpty()) {
                 return oracle.outputs().stream()
                         .allMatch(output -> output.countNotFinite() == 0 && output.hasFinite() && !output.overflows());
             }

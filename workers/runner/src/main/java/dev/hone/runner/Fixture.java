@@ -1,8 +1,15 @@
 package dev.hone.runner;
 
 import dev.hone.model.Signature;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * One draw of inputs and the outputs that they allow, as files that outlive the runner that wrote them.
@@ -10,15 +17,27 @@ import java.nio.file.Path;
  * @param description of the inputs, for messages
  */
 public record Fixture(Signature signature, InputSet set, String description, String directory) implements Serializable {
-    Path input(int index) {
-        return Path.of(directory, "input" + index);
+    /** How to draw each input, and how to read each output's allowed values. */
+    record Manifest(List<InputRecipe> inputs, List<AllowedFiles> outputs) implements Serializable {}
+
+    void write(Manifest manifest) throws IOException {
+        try (ObjectOutputStream file =
+                RequestStreams.writing(new BufferedOutputStream(Files.newOutputStream(path("manifest"))))) {
+            file.writeObject(manifest);
+        }
     }
 
-    Path lowest(int output) {
-        return Path.of(directory, "lowest" + output);
+    @SuppressWarnings("BanSerializableRead") // A runner wrote it, in a directory that only this user can reach.
+    Manifest read() throws IOException {
+        try (ObjectInputStream file =
+                RequestStreams.reading(new BufferedInputStream(Files.newInputStream(path("manifest"))))) {
+            return (Manifest) file.readObject();
+        } catch (ClassNotFoundException error) {
+            throw new IOException(error);
+        }
     }
 
-    Path highest(int output) {
-        return Path.of(directory, "highest" + output);
+    Path path(String name) {
+        return Path.of(directory, name);
     }
 }

@@ -10,20 +10,16 @@ import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /** Writes a fixture: draws inputs, runs the oracle on them and works out what the outputs may be. */
-final class FixtureWriter {
+final class FixtureWriter implements AutoCloseable {
     /** Very large inputs have this power of their size tried first, which leaves a rewrite room to multiply in another order. */
     private static final double HEADROOM = 1.5;
 
@@ -34,11 +30,18 @@ final class FixtureWriter {
     private final Arena arena;
     private final OracleRun oracle;
     private final Inputs source;
-    private final List<Elements> inputs;
+    private final FixtureCache cache;
     private final List<String> warnings = new ArrayList<>();
     private String fault = "";
+    private List<InputRecipe> recipes = List.of();
+    private List<Elements> inputs = List.of();
 
-    FixtureWriter(HostKernels hostKernels, Request.Prepare request, Arena arena) {
+    /** Keeps the inputs in the cache. */
+    private Arena drawn = Arena.ofConfined();
+
+    FixtureWriter(HostKernels hostKernels, FixtureCache cache, Request.Prepare request, Arena arena) {
+        this.cache = cache;
+        cache.makeRoom(request.fixture());
         this.request = request;
         this.arena = arena;
         problem = request.problem();
@@ -48,14 +51,21 @@ final class FixtureWriter {
             case Reference reference -> new ReferenceRun(hostKernels, arena, request, reference);
             case Oracle.Baseline baseline -> new BaselineRun(hostKernels, arena, request, baseline.checked());
         };
-        source = new Inputs(problem, request.draw(), oracle);
-        inputs = allocateInputs();
+        source = new Inputs(problem, request.draw(), oracle, request.given());
     }
 
-    private List<Elements> allocateInputs() {
-        return fixture.signature().inputs().stream()
-                .map(type -> Buffers.allocate(arena, type))
-                .toList();
+    @SuppressWarnings("MustBeClosedChecker") // The next draw closes it, or else the writer does.
+    private List<Elements> draw(List<InputRecipe> next) {
+        drawn.close();
+        drawn = Arena.ofConfined();
+        recipes = next;
+        inputs = cache.newInputs(drawn, fixture, next);
+        return inputs;
+    }
+
+    @Override
+    public void close() {
+        drawn.close();
     }
 
     Reply run() throws IOException {
@@ -68,21 +78,36 @@ final class FixtureWriter {
                 continue;
             }
             Optional<List<Tolerances>> outputs = runOracle(scale);
-            if (outputs.isPresent() && set != InputSet.INTEGERS) {
+            if (outputs.isEmpty()) {
+                continue;
+            }
+            boolean provisional = set != InputSet.INTEGERS && !needsProbes(outputs.get());
+            if (set != InputSet.INTEGERS && !provisional) {
                 oracle.probe(outputs.get(), disturbedInputs());
             }
-            if (outputs.isPresent() && (source.scales().getLast() == scale || canJudgeAll(outputs.get()))) {
-                return finish(outputs.get());
+            if (source.scales().getLast() == scale || canJudgeAll(outputs.get())) {
+                return finish(outputs.get(), provisional);
             }
         }
         return request.draw().isFirst() ? refusal(oracle.explain(fault) + describePositions()) : skipped();
     }
 
+    /**
+     * Probes take most of the time, and only widen what is allowed. So they wait for a candidate that fails without them,
+     * unless they decide a warning or the choice of inputs.
+     */
+    private boolean needsProbes(List<Tolerances> outputs) {
+        return request.probed()
+                || request.draw().isFirst()
+                || problem.oracle().traits().rounding() == 0
+                || source.scales().size() > 1
+                || (!set.isEdgeCase() && outputs.stream().anyMatch(Tolerances::overflows));
+    }
+
     /** The oracle's outputs on the first inputs that it accepts. */
     private Optional<List<Tolerances>> runOracle(double scale) {
         for (Inputs.Attempt attempt : source.attempts()) {
-            source.draw(inputs, scale, attempt);
-            Optional<String> failure = oracle.run(inputs);
+            Optional<String> failure = oracle.run(draw(source.recipes(scale, attempt)));
             if (failure.isPresent()) {
                 fault = fault.isEmpty() ? failure.get() : fault;
                 continue;
@@ -133,7 +158,9 @@ final class FixtureWriter {
         if (set != InputSet.OFFSET && set != InputSet.HUGE) {
             return Optional.empty();
         }
-        List<Elements> moved = allocateInputs();
+        List<Elements> moved = fixture.signature().inputs().stream()
+                .map(type -> Buffers.allocate(arena, type))
+                .toList();
         return Optional.of((probe, lastPlaces) -> {
             SplittableRandom random = new SplittableRandom(Math.abs(probe));
             for (Input input : Input.of(problem)) {
@@ -161,10 +188,10 @@ final class FixtureWriter {
                 && problem.tolerance().equals(new Problem.Tolerance.Derived(0));
     }
 
-    private Reply finish(List<Tolerances> outputs) throws IOException {
+    private Reply finish(List<Tolerances> outputs, boolean provisional) throws IOException {
         if (request.draw().isFirst() && !comparesSomething(outputs)) {
             return refusal("the reference has no finite result on the test inputs, so nothing can be checked; "
-                    + new FiniteRange(problem, oracle, inputs).advice());
+                    + new FiniteRange(problem, oracle, request.given(), this::draw).advice());
         }
         if (!set.isEdgeCase() && outputs.stream().anyMatch(Tolerances::overflows)) {
             warnings.add("the kernel as written overflows on %s, where wider arithmetic does not"
@@ -173,32 +200,49 @@ final class FixtureWriter {
                 return skipped();
             }
         }
-        for (int index = 0; index < outputs.size(); index++) {
-            Signature.Parameter output =
-                    fixture.signature().having(Role::isOutput).get(index);
-            AllowedValues allowed = new AllowedValues(
-                    Buffers.allocate(arena, output.compared()), Buffers.allocate(arena, output.compared()));
-            if (set == InputSet.INTEGERS) {
-                outputs.get(index).allowExactly(allowed);
-            } else if (set.isEdgeCase()) {
-                outputs.get(index).allowAllButGross(allowed, edgeTolerance(index));
-            } else {
-                outputs.get(index).allow(allowed, problem.oracle().traits(), problem.tolerance());
-            }
-            if (request.draw().isFirst()) {
-                warnIfWeak(output, outputs.get(index), allowed);
-            }
-            write(fixture.lowest(index), allowed.lowest());
-            write(fixture.highest(index), allowed.highest());
+        List<Double> sizes = outputs.stream().map(Tolerances::typicalSize).toList();
+        List<AllowedFiles> files = new ArrayList<>();
+        for (Tolerances output : outputs) {
+            files.add(write(files.size(), output));
         }
-        for (int index = 0; index < inputs.size(); index++) {
-            write(fixture.input(index), inputs.get(index));
+        fixture.write(new Fixture.Manifest(recipes, List.copyOf(files)));
+        long bytes = files.stream().mapToLong(AllowedFiles::bytes).sum();
+        return new Reply.Prepared(true, provisional, bytes, List.copyOf(warnings), oracle.nanos(), sizes);
+    }
+
+    private AllowedFiles write(int index, Tolerances tolerances) throws IOException {
+        Signature.Parameter output = fixture.signature().having(Role::isOutput).get(index);
+        AllowedWriter writer = new AllowedWriter(output.compared(), tolerances, rule(index, tolerances), inputs);
+        Path lowest = fixture.path("lowest" + index);
+        Path highest = set == InputSet.INTEGERS ? lowest : fixture.path("highest" + index);
+        if (!request.draw().isFirst()) {
+            return writer.write(lowest, highest, (_, _) -> {});
         }
-        return new Reply.Prepared(
-                true,
-                List.copyOf(warnings),
-                oracle.nanos(),
-                outputs.stream().map(Tolerances::typicalSize).toList());
+        int input = fixture.signature().having(Role::isInput).indexOf(output);
+        WeakCheck weak = new WeakCheck(
+                output,
+                tolerances,
+                output.role() == Role.INOUT
+                        ? Optional.of(Buffers.compared(arena, output, inputs.get(input)))
+                        : Optional.empty());
+        AllowedFiles files = writer.write(lowest, highest, weak::observe);
+        warnings.addAll(weak.warnings());
+        return files;
+    }
+
+    private Tolerances.Rule rule(int index, Tolerances tolerances) {
+        if (set == InputSet.INTEGERS) {
+            return tolerances.exactly();
+        }
+        // Large inputs can make a deep model chaotic, and the index of a maximum is then no nearer to one run's than to
+        // any.
+        boolean chaotic = set == InputSet.LARGE
+                && !fixture.signature().outputs().get(index).element().isFloat()
+                && Input.of(problem).stream()
+                        .anyMatch(input -> input.weightBound().isPresent());
+        return set.isEdgeCase() || chaotic
+                ? tolerances.allButGross(edgeTolerance(index))
+                : tolerances.usual(problem.oracle().traits(), problem.tolerance());
     }
 
     /** An output of nothing but true infinities, such as a search's first state, is fine beside one with numbers. */
@@ -207,52 +251,11 @@ final class FixtureWriter {
                 && outputs.stream().allMatch(output -> output.hasFinite() || output.isInfinite());
     }
 
-    private void warnIfWeak(Signature.Parameter output, Tolerances tolerances, AllowedValues allowed) {
-        long count = allowed.lowest().count();
-        long undecided = tolerances.countUndecided();
-        if (undecided > 0) {
-            warnings.add(
-                    "rounding decides whether %d of the %d elements of %s are NaN, so those are not checked; clamp what may leave its domain, as in sqrt(max(x, 0))"
-                            .formatted(undecided, count, output.name()));
-        }
-        long notFinite = tolerances.countNotFinite();
-        if (notFinite > 0) {
-            warnings.add(
-                    "the reference is not finite in %d of the %d elements of %s, which weakens the check; set buffers.NAME.range to the kernel's domain"
-                            .formatted(notFinite, count, output.name()));
-        }
-        if (LongStream.range(0, count).allMatch(allowed::admitsZero)) {
-            warnings.add("an all-zero %s would pass the check; choose inputs with buffers.NAME.range or args"
-                    .formatted(output.name()));
-        }
-        if (output.role() == Role.INOUT) {
-            Elements input = Buffers.compared(
-                    arena,
-                    output,
-                    inputs.get(fixture.signature().having(Role::isInput).indexOf(output)));
-            if (LongStream.range(0, count).allMatch(index -> allowed.admits(input, index))) {
-                warnings.add("an unchanged %s would pass the check; choose inputs with buffers.NAME.range or args"
-                        .formatted(output.name()));
-            }
-        }
-    }
-
     private static Reply refusal(String reason) {
         return new Reply.Failed(new Failure(Failure.Kind.WRONG, reason));
     }
 
     private Reply skipped() {
-        return new Reply.Prepared(false, List.copyOf(warnings), oracle.nanos(), List.of());
-    }
-
-    /** Not through a mapping, where a full disk would be a signal and not an error. */
-    private static void write(Path path, Elements elements) throws IOException {
-        try (FileChannel channel = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
-            MemorySegment memory = elements.memory();
-            for (long done = 0; done < memory.byteSize(); ) {
-                done += channel.write(memory.asSlice(done, Math.min(memory.byteSize() - done, 1 << 30))
-                        .asByteBuffer());
-            }
-        }
+        return Reply.Prepared.skipped(List.copyOf(warnings), oracle.nanos());
     }
 }

@@ -3,7 +3,6 @@ package dev.hone.runner;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.model.TensorType;
-import dev.hone.runner.driver.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -13,7 +12,7 @@ import java.lang.foreign.MemorySegment;
  */
 final class GuardedBuffer {
     /** A multiple of every usual page size. */
-    private static final long PAGE = 65_536;
+    static final long PAGE = 65_536;
 
     /** The smallest page: addresses that differ by a multiple of it share cache sets, and stall each other. */
     private static final long SMALL_PAGE = 4096;
@@ -21,20 +20,11 @@ final class GuardedBuffer {
     /** An odd number of cache lines, so that 64 buffers in a row start in different places in a small page. */
     private static final long STAGGER = 17 * 64;
 
-    private static final int NO_ACCESS = 0;
-    private static final int READ = 1;
-    private static final int READ_WRITE = 3;
-    private static final int PRIVATE_ANONYMOUS = 0x22;
-    private static final int HUGE_PAGES = 14;
     private static final long MIN_HUGE_BYTES = 8 << 20;
 
     /** Repeated, this is NaN in every float type, so a stray read spoils the result too. */
     static final byte PATTERN = (byte) 0xFF;
 
-    private static final Native MAP = Native.libc("mmap", "p(pliiil)");
-    private static final Native PROTECT = Native.libc("mprotect", "i(pli)");
-    private static final Native ADVISE = Native.libc("madvise", "i(pli)");
-    private static final Native UNMAP = Native.libc("munmap", "i(pl)");
     private static final MemorySegment INTACT =
             Arena.global().allocate(PAGE + SMALL_PAGE).fill(PATTERN);
 
@@ -49,27 +39,24 @@ final class GuardedBuffer {
      */
     GuardedBuffer(Arena arena, TensorType type, InputSet.Placement placement, int position) {
         long skew = switch (placement) {
-            case AT_END, AT_START -> 0;
+            case AT_END, SHARED, AT_START -> 0;
             case MISALIGNED -> type.element().bytes();
             case AMID -> SMALL_PAGE + position * STAGGER % SMALL_PAGE;
         };
         long slack = placement == InputSet.Placement.AMID ? SMALL_PAGE : 0;
         long length = Math.ceilDiv(skew + type.bytes() + slack, PAGE) * PAGE;
-        long total = length + 2 * PAGE;
-        MemorySegment mapped =
-                (MemorySegment) MAP.call(MemorySegment.NULL, total, NO_ACCESS, PRIVATE_ANONYMOUS, -1, 0L);
-        if (mapped.address() == -1) {
-            throw new OutOfMemoryError("cannot map " + type);
-        }
-        pages = mapped.reinterpret(total, arena, start -> UNMAP.call(start, total))
-                .asSlice(PAGE, length);
-        protect(READ_WRITE);
+        pages = Pages.map(arena, length + 2 * PAGE, Pages.NO_ACCESS).asSlice(PAGE, length);
+        Pages.protect(pages, Pages.READ_WRITE);
         // Huge pages fault in sooner. What is timed keeps the pages that a caller would have.
-        if (length >= MIN_HUGE_BYTES && placement != InputSet.Placement.AMID) {
-            ADVISE.call(pages, length, HUGE_PAGES);
+        if (length >= MIN_HUGE_BYTES
+                && placement != InputSet.Placement.AMID
+                && placement != InputSet.Placement.SHARED) {
+            Pages.preferHuge(pages);
         }
         pages.fill(PATTERN);
-        offset = placement == InputSet.Placement.AT_END ? length - type.bytes() : skew;
+        offset = placement == InputSet.Placement.AT_END || placement == InputSet.Placement.SHARED
+                ? length - type.bytes()
+                : skew;
         elements = new Elements(type.element(), pages.asSlice(offset, type.bytes()));
     }
 
@@ -86,7 +73,7 @@ final class GuardedBuffer {
     }
 
     void makeReadOnly() {
-        protect(READ);
+        Pages.protect(pages, Pages.READ);
     }
 
     /** Whether everything around the buffer still holds the pattern. */
@@ -96,11 +83,5 @@ final class GuardedBuffer {
 
     private static boolean isPattern(MemorySegment margin) {
         return margin.mismatch(INTACT.asSlice(0, margin.byteSize())) < 0;
-    }
-
-    private void protect(int access) {
-        if ((int) PROTECT.call(pages, pages.byteSize(), access) != 0) {
-            throw new OutOfMemoryError("cannot commit " + pages.byteSize() + " bytes");
-        }
     }
 }

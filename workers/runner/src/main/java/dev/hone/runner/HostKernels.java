@@ -10,9 +10,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -22,7 +22,7 @@ final class HostKernels implements AutoCloseable {
     private static final Native ENTRY = Native.any(Native.type("i(pp)"));
 
     private final Arena libraries = Arena.ofShared();
-    private final Map<String, SymbolLookup> loaded = new HashMap<>();
+    private final Map<String, SymbolLookup> loaded = new ConcurrentHashMap<>();
     private final SymbolLookup support;
     private final Consumer<Reply.Progress> progress;
 
@@ -44,7 +44,7 @@ final class HostKernels implements AutoCloseable {
                 .findOrThrow(symbol);
     }
 
-    /** Calls a kernel once, on scratch memory that holds nothing it could rely on. Threads may call a loaded one together. */
+    /** Calls a kernel once, on scratch memory that holds nothing it could rely on. Threads may call together. */
     CallResult call(CompiledKernel kernel, List<MemorySegment> arguments, InputSet.Garbage garbage) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment scratch =

@@ -6,14 +6,24 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** One input of a problem, and the values that it may take. */
-record Input(int index, Signature.Parameter parameter, Contents contents, Domain domain) {
+record Input(int index, Signature.Parameter parameter, Contents contents, Domain domain) implements Serializable {
+    /** Stands for any given values, which are read from a file. Arrays would keep equal inputs from being equal. */
+    static final Contents GIVEN = new Contents.Given(new Tensor(TensorType.of(ElementType.U8), new byte[1]));
+
     /** Fewer integers than this cannot cover a range, so they take turns at its values. */
     private static final long FEW = 8;
+
+    Input {
+        contents = contents instanceof Contents.Given ? GIVEN : contents;
+    }
 
     static List<Input> of(Problem problem) {
         List<Signature.Parameter> parameters = problem.signature().having(Role::isInput);
@@ -59,6 +69,11 @@ record Input(int index, Signature.Parameter parameter, Contents contents, Domain
 
     Optional<Contents.Range> range() {
         return domain.range(contents);
+    }
+
+    /** For a weight whose values the checker chooses. */
+    Optional<Double> weightBound() {
+        return domain.weightBound().filter(_ -> contents instanceof Contents.Seeded);
     }
 
     boolean isMask() {

@@ -24,6 +24,8 @@ public enum InputSet {
 
     enum Placement {
         AT_END,
+        /** At the end, and timed there too, for want of room for a copy. */
+        SHARED,
         AT_START,
         /** One element past an aligned address. */
         MISALIGNED,

@@ -1,40 +1,41 @@
 package dev.hone.runner;
 
-import dev.hone.model.Contents;
-import dev.hone.model.Elements;
 import dev.hone.model.Problem;
+import dev.hone.model.Reference;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.SplittableRandom;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Draws the inputs of one fixture. */
+/** Chooses the inputs of one fixture. */
 final class Inputs {
-    /** A second value for a float keeps its sign and stays within [0, 1] if it was, as a rate or an epsilon must. */
-    private static final double OTHER_FACTOR = 0.625;
-
     /** One way to draw them. With {@code varied}, scalars leave their test values where that is safe. */
-    record Attempt(Recipe recipe, boolean varied) {}
+    record Attempt(Recipe recipe, boolean varied) implements Serializable {}
+
+    private static final Attempt USUAL =
+            new Attempt(Recipe.fallbacks(InputSet.RANDOM).getFirst(), false);
 
     private final Draw draw;
     private final InputSet set;
     private final OracleRun oracle;
     private final List<Input> inputs;
-    private final Spikes spikes;
-    private final double degree;
+    private final Reference.Traits traits;
+    private final GivenFiles given;
 
-    Inputs(Problem problem, Draw draw, OracleRun oracle) {
+    Inputs(Problem problem, Draw draw, OracleRun oracle, GivenFiles given) {
         this.draw = draw;
         this.oracle = oracle;
+        this.given = given;
         set = draw.set();
         inputs = Input.of(problem);
-        spikes = new Spikes(problem.oracle().traits(), draw.round());
-        degree = problem.oracle().traits().degree();
+        traits = problem.oracle().traits();
     }
 
     /** The scales to try, in order, until the oracle's result is one to judge by. Most sets have no use for one. */
     List<Double> scales() {
         return switch (set) {
-            case HUGE -> FloatInputs.hugeExponents(degree);
+            case HUGE -> FloatInputs.hugeExponents(traits.degree());
             case UNREAD -> List.of(Outliers.MAGNITUDE, 1.0);
             default -> List.of(1.0);
         };
@@ -43,7 +44,8 @@ final class Inputs {
     /** What to try at each scale, in order, until the oracle accepts the inputs. */
     List<Attempt> attempts() {
         boolean varies = !set.isForTrials() && inputs.stream().anyMatch(this::canVary);
-        List<Recipe> fallbacks = set == InputSet.SPIKES ? spikes.fallbacks() : Recipe.fallbacks(set);
+        List<Recipe> fallbacks =
+                set == InputSet.SPIKES ? new Spikes(traits, draw.round()).fallbacks() : Recipe.fallbacks(set);
         boolean fixed = set != InputSet.INTEGERS
                 && inputs.stream().noneMatch(input -> input.type().isInteger());
         return (varies ? Stream.of(true, false) : Stream.of(false))
@@ -53,85 +55,49 @@ final class Inputs {
                 .toList();
     }
 
-    void draw(List<Elements> buffers, double scale, Attempt attempt) {
-        // Other rounds of the timed inputs, and outliers in them, differ only where they must.
-        SplittableRandom seeds = new SplittableRandom(
-                set == InputSet.UNREAD ? InputSet.RANDOM.seed : set.seed + (set.isEdgeCase() ? draw.round() : 0));
-        int tensors = 0;
+    /** An input that holds what it does in the first draw has that draw's recipe, so that the two share its memory. */
+    List<InputRecipe> recipes(double scale, Attempt attempt) {
+        List<InputRecipe> recipes = new ArrayList<>();
+        boolean first = attempt.recipe.equals(attempts().getFirst().recipe);
         for (Input input : inputs) {
-            Elements elements = buffers.get(input.index());
-            SplittableRandom random = seeds.split();
-            boolean free = input.isDrawn() || (attempt.varied && canVary(input));
-            if (set == InputSet.SPIKES && input.count() > 1 && input.isDrawn()) {
-                spikes.fill(elements, tensors++, input.range(), attempt.recipe, random);
-            } else if (free && input.type().isInteger()) {
-                drawIntegers(elements, input, attempt.recipe, random);
+            Optional<Recipe> weight = input.weightBound()
+                    .filter(_ -> keepsWeight(input) && (first || input.type().isFloat()))
+                    .map(Recipe::ofWeight);
+            if (weight.isPresent()) {
+                recipes.add(
+                        recipe(input, set == InputSet.FRESH ? draw : Draw.FIRST, 1, new Attempt(weight.get(), false)));
+            } else if (!input.varies()
+                    && !(set == InputSet.INTEGERS && input.type().isFloat())) {
+                recipes.add(recipe(input, Draw.FIRST, 1, USUAL));
             } else {
-                // Sums of products are defined everywhere, so the exact check may leave the values that the user chose.
-                // It may not where the reference has its own copy of a value.
-                boolean exact = set == InputSet.INTEGERS && input.type().isFloat() && oracle.takes(input.index());
-                attempt.recipe.fill(elements, exact ? new Contents.Seeded() : input.contents(), set, random);
-                if (free && input.hasTestValue()) {
-                    vary(elements);
-                }
-            }
-            if (free && draw.targets(input.index())) {
-                addEdgeCase(elements, input, scale, random);
-            } else if (set == InputSet.UNREAD && draw.round() >= Outliers.ALONE && input.isDrawn()) {
-                clear(elements, input);
+                recipes.add(
+                        recipe(input, set == InputSet.RANDOM && !input.isSwept() ? Draw.FIRST : draw, scale, attempt));
             }
         }
+        return List.copyOf(recipes);
     }
 
-    private static void clear(Elements elements, Input input) {
-        Contents.Range ends = input.ends(1);
-        elements.set(0, Math.clamp(0.0, ends.low(), ends.high()));
-        elements.repeatFirst();
+    /** Larger or lopsided weights make a deep model so sensitive to rounding that any result would pass. */
+    private boolean keepsWeight(Input input) {
+        return set != InputSet.INTEGERS
+                && draw.input() != input.index()
+                && !(set == InputSet.WIDE && input.type().isInteger());
     }
 
-    private void drawIntegers(Elements elements, Input input, Recipe recipe, SplittableRandom random) {
-        boolean nonZero = recipe.lowest() > 0;
-        if (input.range().orElse(null) instanceof Contents.Range(double low, double high)) {
-            boolean skipsZero = nonZero && low == 0 && high > 1 && !(input.contents() instanceof Contents.Range);
-            IntegerInputs.cover(elements, input, skipsZero ? 1 : low, Math.max(low, high - 1), draw, random);
-        } else if (set == InputSet.WIDE) {
-            IntegerInputs.widen(elements, draw.round(), nonZero, random);
-        } else {
-            recipe.fill(elements, new Contents.Seeded(), set, random);
-        }
-    }
-
-    private void addEdgeCase(Elements elements, Input input, double scale, SplittableRandom random) {
-        if (set == InputSet.THRESHOLDS && draw.round() == Draw.LONE) {
-            clear(elements, input);
-            elements.set(random.nextLong(elements.count()), draw.values().getFirst());
-        } else if (set == InputSet.ENDS && input.isMask()) {
-            IntegerInputs.mask(elements, draw.round(), random);
-        } else if (set == InputSet.THRESHOLDS) {
-            List<Double> values = draw.values();
-            // Integers keep some of their usual values, so that a sentinel stands among real indices.
-            boolean mixed = input.type().isInteger() && elements.count() > 2L * values.size();
-            for (long index = 0; index < elements.count(); index++) {
-                if (index < values.size() || !mixed || random.nextBoolean()) {
-                    elements.set(
-                            index, values.get(index < values.size() ? (int) index : random.nextInt(values.size())));
-                }
-            }
-        } else if (set == InputSet.UNREAD) {
-            Outliers.fill(elements, input, draw.unread().orElseThrow().elements(), draw.round(), scale, random);
-        } else if (FloatInputs.serves(set) && (input.isFloatTensor() || draw.input() == input.index())) {
-            FloatInputs.fill(elements, input, draw, scale, random);
-        }
-    }
-
-    /** Bools flip in one set only, so that the other has new floats under the same branches. */
-    private void vary(Elements scalar) {
-        double value = scalar.get(0);
-        if (scalar.type().isFloat() && (set == InputSet.FRESH || set == InputSet.LARGE)) {
-            scalar.set(0, value == 0 ? OTHER_FACTOR : value * OTHER_FACTOR);
-        } else if (set == InputSet.FRESH) {
-            scalar.set(0, 1 - value);
-        }
+    private InputRecipe recipe(Input input, Draw from, double scale, Attempt attempt) {
+        int tensors = (int) inputs.stream()
+                .limit(input.index())
+                .filter(each -> each.count() > 1 && each.isDrawn())
+                .count();
+        return new InputRecipe(
+                input,
+                from,
+                scale,
+                attempt,
+                oracle.takes(input.index()),
+                tensors,
+                traits,
+                given.file(input.index()).toString());
     }
 
     /** Names the parameters of the exported function that meet one value only. */

@@ -2,6 +2,7 @@ package dev.hone.runner;
 
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import java.lang.foreign.ValueLayout;
 import java.util.SplittableRandom;
 import java.util.function.LongToDoubleFunction;
 
@@ -21,7 +22,33 @@ final class IntegerInputs {
     /** Any bits, any magnitude, all the greatest and all the least, and then those of moderate size. */
     static final int WIDE_ROUNDS = 4 + MODERATE_BITS.length;
 
+    /** From this many on, bytes are drawn eight at a time. */
+    private static final long MANY = 1 << 16;
+
+    private static final long EVERY_BYTE = 0x0101_0101_0101_0101L;
+
     private IntegerInputs() {}
+
+    /** The values lie in [low, limit). */
+    static void uniform(Elements elements, int low, int limit, SplittableRandom random) {
+        int span = limit - low;
+        // Any byte is in a span of 256, wherever that starts.
+        boolean bytewise = hasManyBytes(elements) && Integer.bitCount(span) == 1 && (low == 0 || span == 256);
+        Stripe.fill(elements.count(), random, (stripe, own) -> {
+            long index = stripe.from();
+            for (; bytewise && index + Long.BYTES <= stripe.to(); index += Long.BYTES) {
+                elements.memory()
+                        .set(ValueLayout.JAVA_LONG_UNALIGNED, index, own.nextLong() & ((span - 1) * EVERY_BYTE));
+            }
+            for (; index < stripe.to(); index++) {
+                elements.setBits(index, own.nextInt(low, limit));
+            }
+        });
+    }
+
+    private static boolean hasManyBytes(Elements elements) {
+        return elements.type().bytes() == 1 && elements.count() >= MANY;
+    }
 
     /** The values lie in [low, high]. */
     static void cover(Elements elements, Input input, double low, double high, Draw draw, SplittableRandom random) {
@@ -92,11 +119,23 @@ final class IntegerInputs {
 
     /** Zero is left out on request, for a divisor. */
     static void widen(Elements elements, int round, boolean nonZero, SplittableRandom random) {
+        if (hasManyBytes(elements) && !nonZero && (round == 0 || round > 3)) {
+            int low = elements.type().minimum().intValue();
+            uniform(elements, low, round == 0 ? low + 256 : 128, random);
+        } else if (round == 2 || round == 3) {
+            widen(elements, new Stripe(0, 1), round, nonZero, random);
+            elements.repeatFirst();
+        } else {
+            Stripe.fill(elements.count(), random, (stripe, own) -> widen(elements, stripe, round, nonZero, own));
+        }
+    }
+
+    private static void widen(Elements elements, Stripe stripe, int round, boolean nonZero, SplittableRandom random) {
         ElementType type = elements.type();
         int width = Byte.SIZE * type.bytes();
         long min = type.minimum().longValue();
         long max = type.maximum().longValue();
-        for (long index = 0, count = elements.count(); index < count; index++) {
+        for (long index = stripe.from(), count = elements.count(); index < stripe.to(); index++) {
             int shift = Long.SIZE - 1 - random.nextInt(width);
             elements.setBits(
                     index,

@@ -22,6 +22,7 @@ final class MultiInputRepeater implements Repeater {
         List<Signature.Parameter> inputs = buffers.signature().having(Role::isInput);
         swept = IntStream.range(0, inputs.size())
                 .filter(index -> inputs.get(index).role() == Role.IN)
+                .filter(index -> !buffers.elements(inputs.get(index)).memory().isReadOnly())
                 .filter(index -> rounds.stream()
                         .anyMatch(round -> round.get(index)
                                         .memory()

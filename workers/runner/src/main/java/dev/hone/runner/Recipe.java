@@ -4,6 +4,7 @@ import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.model.Tensor;
+import java.io.Serializable;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.DoubleStream;
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
  * @param density for whole-numbered floats the share that are not zero, or 0 for floats of any value
  * @param lowest integers lie in [lowest, limit), as far as their type goes
  */
-record Recipe(double magnitude, double density, int lowest, int limit) {
+record Recipe(double magnitude, double density, int lowest, int limit) implements Serializable {
     /** Integers may be divisors, so narrower ranges follow the usual one. */
     private static final List<Recipe> ORDINARY = List.of(
             new Recipe(1, 0, 0, 8),
@@ -24,6 +25,11 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
             new Recipe(1, 0, 0, 2),
             new Recipe(1, 0, 1, 2),
             new Recipe(1, 0, 0, 1));
+
+    /** Integers use all of a byte, which may hold two weights. */
+    static Recipe ofWeight(double bound) {
+        return new Recipe(bound, 0, -128, 256);
+    }
 
     /** The recipes to try for a set, in order, until the reference gives a usable result. */
     static List<Recipe> fallbacks(InputSet set) {
@@ -63,13 +69,15 @@ record Recipe(double magnitude, double density, int lowest, int limit) {
             case Contents.Seeded _ -> {
                 if (elements.count() == 1) {
                     elements.set(0, scalar(type, set, random));
+                } else if (type.isFloat()) {
+                    Stripe.fill(elements.count(), random, (stripe, own) -> {
+                        for (long index = stripe.from(); index < stripe.to(); index++) {
+                            elements.set(index, real(own));
+                        }
+                    });
                 } else {
                     Contents.Range range = integers(type);
-                    for (long index = 0, count = elements.count(); index < count; index++) {
-                        elements.set(
-                                index,
-                                type.isFloat() ? real(random) : random.nextInt((int) range.low(), (int) range.high()));
-                    }
+                    IntegerInputs.uniform(elements, (int) range.low(), (int) range.high(), random);
                 }
             }
         }

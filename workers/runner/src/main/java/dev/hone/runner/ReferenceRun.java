@@ -10,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntSupplier;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -17,7 +18,7 @@ import java.util.stream.Stream;
 /** Runs a reference: in the kernel's own precision, in f64, and with its roundings disturbed. */
 final class ReferenceRun implements OracleRun {
     private static final long INPUT_LAST_PLACES = 2;
-    private static final long MIN_CONCURRENT_BYTES = 8 << 20;
+    private static final long MIN_CONCURRENT_BYTES = 1 << 20;
 
     private final HostKernels hostKernels;
     private final boolean edgeCase;
@@ -40,8 +41,8 @@ final class ReferenceRun implements OracleRun {
         signature = request.problem().signature();
         wideKernel = request.kernels().getFirst();
         plainKernel = request.kernels().getLast();
-        exact = results(true);
-        plain = results(false);
+        exact = results(arena, true);
+        plain = results(arena, false);
         outputs = IntStream.range(0, exact.size())
                 .mapToObj(index -> new Tolerances(arena, exact.get(index), plain.get(index), 0))
                 .toList();
@@ -55,13 +56,23 @@ final class ReferenceRun implements OracleRun {
     @Override
     public Optional<String> run(List<Elements> inputs) {
         take(inputs);
-        int status = hostKernels.withOwnDeadline(() -> {
+        IntSupplier plainRun = () -> {
             long start = System.nanoTime();
             int plainStatus = call(plainKernel, plain.stream().map(Elements::memory));
             nanos = System.nanoTime() - start;
             return plainStatus;
-        });
-        status = status == 0 ? hostKernels.withOwnDeadline(() -> callWide(0, exact)) : status;
+        };
+        int status = Stream.of(plainRun, () -> callWide(0, exact))
+                .gather(Gatherers.windowFixed(concurrency(2, plainKernel.scratchBytes())))
+                .flatMap(batch ->
+                        hostKernels
+                                .withOwnDeadline(() -> batch.parallelStream()
+                                        .map(IntSupplier::getAsInt)
+                                        .toList())
+                                .stream())
+                .filter(each -> each != 0)
+                .findFirst()
+                .orElse(0);
         return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
     }
 
@@ -98,11 +109,22 @@ final class ReferenceRun implements OracleRun {
             // Large values make a step of a steep function, as when two scores of a softmax nearly tie.
             probes = traits.polynomial() ? List.of(1, -1) : List.of(1, -1, 2, -2);
         }
-        int width = disturbance.isPresent() ? 1 : concurrency(probes.size());
-        List<List<Elements>> disturbed =
-                Stream.generate(() -> results(true)).limit(width).toList();
+        long bytes = wideKernel.scratchBytes()
+                + exact.stream().mapToLong(each -> each.memory().byteSize()).sum();
+        try (Arena temporary = Arena.ofShared()) {
+            probe(
+                    probes,
+                    disturbance,
+                    Stream.generate(() -> results(temporary, true))
+                            .limit(disturbance.isPresent() ? 1 : concurrency(probes.size(), bytes))
+                            .toList());
+        }
+    }
+
+    /** As many run at once as there are lists of results. */
+    private void probe(List<Integer> probes, Optional<Disturbance> disturbance, List<List<Elements>> disturbed) {
         for (List<Integer> batch :
-                probes.stream().gather(Gatherers.windowFixed(width)).toList()) {
+                probes.stream().gather(Gatherers.windowFixed(disturbed.size())).toList()) {
             disturbance.ifPresent(moved -> take(moved.inputs(batch.getFirst(), INPUT_LAST_PLACES)));
             List<Integer> finished = hostKernels.withOwnDeadline(() -> IntStream.range(0, batch.size())
                     .parallel()
@@ -117,14 +139,14 @@ final class ReferenceRun implements OracleRun {
         }
     }
 
-    /** How many probes run at once. Together they take at most an eighth of the memory, half of which is the heap's limit. */
-    private int concurrency(int probes) {
-        Runtime runtime = Runtime.getRuntime();
-        long bytes = wideKernel.scratchBytes()
-                + exact.stream().mapToLong(each -> each.memory().byteSize()).sum();
-        return bytes < MIN_CONCURRENT_BYTES
+    /** How many of some runs go at once, if each further one takes some bytes. */
+    private int concurrency(int runs, long bytes) {
+        return signature.bytes() + wideKernel.scratchBytes() < MIN_CONCURRENT_BYTES
                 ? 1
-                : Math.clamp(runtime.maxMemory() / 4 / bytes, 1, Math.min(probes, runtime.availableProcessors()));
+                : Math.clamp(
+                        1 + CheckingMemory.spareBytes(signature) / Math.max(1, bytes),
+                        1,
+                        Math.min(runs, Runtime.getRuntime().availableProcessors()));
     }
 
     @Override
@@ -147,11 +169,11 @@ final class ReferenceRun implements OracleRun {
                 .status();
     }
 
-    private List<Elements> results(boolean wide) {
+    private List<Elements> results(Arena owner, boolean wide) {
         return signature.having(Role::isOutput).stream()
                 .map(Signature.Parameter::compared)
                 .map(type -> wide && type.element().isFloat() ? type.withElement(ElementType.F64) : type)
-                .map(type -> new GuardedBuffer(arena, type, InputSet.Placement.AT_END, 0).elements())
+                .map(type -> new GuardedBuffer(owner, type, InputSet.Placement.AT_END, 0).elements())
                 .toList();
     }
 }

@@ -17,10 +17,23 @@ public sealed interface Reply extends Serializable {
     /**
      * A fixture was written, unless its kind of input does not apply to the problem.
      *
+     * @param provisional whether it allows less than it would after the probes, so that only a pass counts
+     * @param bytes what it takes on disk
      * @param plainNanos how long the unscheduled kernel took
      * @param sizes of a typical element of each output
      */
-    record Prepared(boolean applies, List<String> warnings, long plainNanos, List<Double> sizes) implements Reply {}
+    record Prepared(
+            boolean applies,
+            boolean provisional,
+            long bytes,
+            List<String> warnings,
+            long plainNanos,
+            List<Double> sizes)
+            implements Reply {
+        public static Prepared skipped(List<String> warnings, long plainNanos) {
+            return new Prepared(false, false, 0, warnings, plainNanos, List.of());
+        }
+    }
 
     /** With no cards, the obstacle says why. */
     record Surveyed(List<Card> cards, String obstacle) implements Reply {}

@@ -30,10 +30,22 @@ public sealed interface Request extends Serializable {
     /**
      * Write a fixture's files. The kernels are the oracle's.
      *
+     * @param probed whether the fixture must not be provisional
      * @param usualSizes as the first draw's {@link Reply.Prepared} has them
      */
-    record Prepare(Problem problem, List<CompiledKernel> kernels, Draw draw, Fixture fixture, List<Double> usualSizes)
-            implements Request {}
+    record Prepare(
+            Problem problem,
+            GivenFiles given,
+            List<CompiledKernel> kernels,
+            Draw draw,
+            Fixture fixture,
+            boolean probed,
+            List<Double> usualSizes)
+            implements Request {
+        public Prepare {
+            problem = GivenFiles.withoutValues(problem);
+        }
+    }
 
     record Check(Fixture fixture, CompiledKernel kernel) implements Request {}
 
@@ -42,7 +54,11 @@ public sealed interface Request extends Serializable {
             implements Request {}
 
     /** Find the elements that a kernel on the CPU does not respond to. */
-    record FindIgnored(Problem problem, Fixture fixture, CompiledKernel kernel, Duration budget) implements Request {}
+    record FindIgnored(Problem problem, Fixture fixture, CompiledKernel kernel, Duration budget) implements Request {
+        public FindIgnored {
+            problem = GivenFiles.withoutValues(problem);
+        }
+    }
 
     /** Check a library's public function. */
     record CheckExport(Fixture fixture, String library, String function, List<Library.Argument> arguments)

@@ -17,11 +17,10 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -33,11 +32,13 @@ import org.jspecify.annotations.Nullable;
 public final class Runner {
     private final SymbolLookup support;
     private final ObjectOutputStream replies;
-    private final Map<Fixture, Checker> checkers = new HashMap<>();
+    private final Affinity unbound;
+    private final FixtureCache fixtures = new FixtureCache();
     private HostKernels hostKernels;
     private @Nullable GpuKernels gpu;
 
-    private Runner(SymbolLookup support, ObjectOutputStream replies) {
+    private Runner(SymbolLookup support, Affinity unbound, ObjectOutputStream replies) {
+        this.unbound = unbound;
         this.support = support;
         this.replies = replies;
         hostKernels = new HostKernels(support, this::send);
@@ -46,9 +47,13 @@ public final class Runner {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
         Thread.ofPlatform().daemon().start(() -> listen(requests));
+        // Loading libgomp binds this thread to one core. The common pool counts its cores when it is first used.
+        Affinity unbound = Affinity.current();
+        ForkJoinPool.commonPool();
         // This also keeps libgomp loaded. Its threads outlive any kernel, so it must never go with one.
         SymbolLookup support = SymbolLookup.libraryLookup(Path.of(arguments[0]), Arena.global());
-        Runner runner = new Runner(support, new ObjectOutputStream(new BufferedOutputStream(new StandardOutput())));
+        Runner runner =
+                new Runner(support, unbound, new ObjectOutputStream(new BufferedOutputStream(new StandardOutput())));
         runner.send(new Reply.Ready());
         while (true) {
             runner.send(runner.answer(requests.take()));
@@ -109,8 +114,13 @@ public final class Runner {
 
     private Reply prepare(Request.Prepare request) throws IOException {
         send(new Reply.Progress(false));
-        try (Arena arena = Arena.ofShared()) {
-            return new FixtureWriter(hostKernels, request, arena).run();
+        Affinity bound = Affinity.current();
+        unbound.apply();
+        try (Arena arena = Arena.ofShared();
+                FixtureWriter writer = new FixtureWriter(hostKernels, fixtures, request, arena)) {
+            return writer.run();
+        } finally {
+            bound.apply();
         }
     }
 
@@ -119,14 +129,14 @@ public final class Runner {
     }
 
     private Reply check(Fixture fixture, CompiledKernel kernel) throws IOException {
-        Checker checker = checker(fixture);
+        Checker checker = fixtures.checker(fixture);
         return checker.check(() -> kernel instanceof CompiledKernel.OnGpu launches
                 ? gpu().call(launches, checker.buffers(), fixture.set().garbage)
                 : hostKernels.call(kernel, checker.buffers().arguments(), fixture.set().garbage));
     }
 
     private Reply check(Request.CheckExport export) throws IOException {
-        Checker checker = checker(export.fixture());
+        Checker checker = fixtures.checker(export.fixture());
         MemorySegment address = hostKernels.find(export.library(), export.function());
         Function<List<MemorySegment>, ExportCall> call = buffers ->
                 new ExportCall(address, export.arguments(), export.fixture().signature(), buffers);
@@ -136,7 +146,7 @@ public final class Runner {
     }
 
     private Reply check(Request.CheckBlocks request) throws IOException {
-        Checker checker = checker(request.fixture());
+        Checker checker = fixtures.checker(request.fixture());
         try (Arena arena = Arena.ofConfined()) {
             return checker.check(
                     new CheckedRun(arena, hostKernels, request.kernel(), checker.buffers(), request.blocks()),
@@ -147,7 +157,8 @@ public final class Runner {
 
     private Reply find(Request.FindIgnored request) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            Buffers buffers = checker(request.fixture()).timed();
+            Fixture fixture = request.fixture();
+            Buffers buffers = new Buffers(arena, fixture.signature(), inputs(arena, fixture), InputSet.Placement.AMID);
             Repeater repeater = hostKernels.repeater(arena, List.of(request.kernel()), buffers, Cache.WARM);
             return new Reply.Ignored(
                     new Sensitivity(arena, buffers, repeater.kernels().getFirst())
@@ -158,29 +169,32 @@ public final class Runner {
     /** Once a GPU is open, only code for it can be timed. */
     private Reply time(Request.Time request) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            Buffers buffers = checker(request.fixtures().getFirst()).timed();
+            Buffers buffers = fixtures.timed(request.fixtures().getFirst());
             Repeater repeater = gpu == null
                     ? hostKernels.repeater(arena, request.kernels(), buffers, request.cache())
                     : gpu.repeater(arena, request.kernels(), buffers, request.cache());
-            repeater = onEach(request.fixtures(), repeater, buffers);
+            repeater = onEach(arena, request.fixtures(), repeater, buffers);
             return new Reply.Timed(
                     new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.mode()).run());
         }
     }
 
-    private Repeater onEach(List<Fixture> fixtures, Repeater repeater, Buffers buffers) throws IOException {
-        List<List<Elements>> rounds = new ArrayList<>();
-        for (Fixture fixture : fixtures) {
-            rounds.add(checker(fixture).inputs());
+    private Repeater onEach(Arena arena, List<Fixture> rounds, Repeater repeater, Buffers buffers) throws IOException {
+        if (rounds.size() <= 1) {
+            return repeater;
         }
-        return rounds.size() <= 1 ? repeater : new MultiInputRepeater(repeater, buffers, rounds);
+        List<List<Elements>> inputs = new ArrayList<>();
+        for (Fixture round : rounds) {
+            inputs.add(inputs(arena, round));
+        }
+        return new MultiInputRepeater(repeater, buffers, inputs);
     }
 
     private Reply timeStages(Request.TimeStages request) throws IOException {
         return timeStages(
                 request.kernel(),
                 request.timers(),
-                checker(request.fixtures().getFirst()).timed(),
+                fixtures.timed(request.fixtures().getFirst()),
                 request.fixtures());
     }
 
@@ -197,8 +211,8 @@ public final class Runner {
         }
     }
 
-    /** With no fixtures, on what the buffers hold. */
-    private Reply timeStages(CompiledKernel kernel, Request.Timers timers, Buffers buffers, List<Fixture> fixtures)
+    /** With no rounds, on what the buffers hold. */
+    private Reply timeStages(CompiledKernel kernel, Request.Timers timers, Buffers buffers, List<Fixture> rounds)
             throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment array = arena.allocate(StageTimer.bytes(timers.count()), Long.BYTES);
@@ -216,28 +230,16 @@ public final class Runner {
                     array = hostKernels.find(kernel.file(), symbol).reinterpret(array.byteSize());
                 }
             }
-            return new Reply.StagesTimed(StageTimer.run(onEach(fixtures, repeater, buffers), array, timers));
+            return new Reply.StagesTimed(StageTimer.run(onEach(arena, rounds, repeater, buffers), array, timers));
         }
     }
 
-    private Checker checker(Fixture fixture) throws IOException {
-        Checker checker = checkers.get(fixture);
-        if (checker == null) {
-            // Of the finalists' many fixtures, one at a time stays in memory.
-            for (Fixture other : List.copyOf(checkers.keySet())) {
-                if (!other.set().isForTrials()) {
-                    Objects.requireNonNull(checkers.remove(other)).close();
-                }
-            }
-            checker = new Checker(fixture);
-            checkers.put(fixture, checker);
-        }
-        return checker;
+    private List<Elements> inputs(Arena arena, Fixture fixture) throws IOException {
+        return fixtures.inputs(arena, fixture, fixture.read().inputs());
     }
 
     private Reply release() {
-        checkers.values().forEach(Checker::close);
-        checkers.clear();
+        fixtures.clear();
         return new Reply.Ready();
     }
 

@@ -5,13 +5,17 @@ import dev.hone.model.Elements;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.TensorType;
+import java.io.Serializable;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.LongToDoubleFunction;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.LongStream;
 
 /**
@@ -37,7 +41,10 @@ final class Tolerances {
 
     private final Elements exact;
     private final Elements plain;
-    private final Elements spread;
+
+    /** The upper half of each f64. Pages that hold only zeros are never written, and take no memory. */
+    private final MemorySegment spread;
+
     private final double coarseness;
 
     /**
@@ -49,7 +56,28 @@ final class Tolerances {
         this.coarseness = coarseness;
         this.exact = exact;
         this.plain = plain;
-        spread = new Elements(ElementType.F64, arena.allocate(ValueLayout.JAVA_DOUBLE, exact.count()));
+        spread = Pages.zeros(arena, Integer.BYTES * exact.count());
+    }
+
+    /** A tolerance of {@code absolute + relative * abs(x)}. */
+    record Radius(double absolute, double relative) implements Serializable {
+        double at(double value) {
+            return absolute + relative * (Double.isFinite(value) ? Math.abs(value) : 0);
+        }
+    }
+
+    /**
+     * How the allowed values follow from the tolerances.
+     *
+     * @param element sets those of one element
+     * @param aroundCopies what that gives wherever the output {@link #isCopy}, if it is known
+     */
+    record Rule(ObjLongConsumer<AllowedValues> element, Optional<Radius> aroundCopies) {
+        void allow(AllowedValues allowed, Stripe stripe) {
+            for (long index = stripe.from(); index < stripe.to(); index++) {
+                element.accept(allowed, index);
+            }
+        }
     }
 
     /**
@@ -88,14 +116,47 @@ final class Tolerances {
     }
 
     void forgetProbes() {
-        spread.memory().fill((byte) 0);
+        Pages.discard(spread);
+        // What is left is in the pages at the two ends.
+        long end = Math.min(spread.byteSize(), GuardedBuffer.PAGE);
+        spread.asSlice(0, end).fill((byte) 0);
+        spread.asSlice(spread.byteSize() - end).fill((byte) 0);
+    }
+
+    private double spread(long index) {
+        return Double.longBitsToDouble((long) spread.getAtIndex(ValueLayout.JAVA_INT, index) << Integer.SIZE);
+    }
+
+    /** Whether some elements are those of an input in every run, and finite. */
+    boolean isCopy(Elements input, Stripe stripe) {
+        if (stripe.of(input).mismatch(stripe.of(plain)) >= 0) {
+            return false;
+        }
+        for (long index = stripe.from(); index < stripe.to(); index++) {
+            if (distance(plain, index) != 0 || spread(index) != 0 || !Double.isFinite(exact.get(index))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Gives back the memory of some elements, of which nothing may be asked afterward. */
+    void discard(Stripe stripe) {
+        Pages.discard(stripe.of(exact));
+        Pages.discard(stripe.of(plain));
+        Pages.discard(stripe.of(new Elements(ElementType.I32, spread)));
     }
 
     /** Takes in an output of the disturbed reference. A stream of the indices would take five times as long. */
     void addProbe(Elements probe) {
         Stripe.of(exact.count()).forEach(stripe -> {
             for (long index = stripe.from(); index < stripe.to(); index++) {
-                spread.set(index, Math.max(spread.get(index), distance(probe, index)));
+                double distance = distance(probe, index);
+                if (distance > spread(index)) {
+                    // Rounding up keeps an integer's distance, and a subnormal one, from shrinking.
+                    spread.setAtIndex(ValueLayout.JAVA_INT, index, (int)
+                            Math.ceilDiv(Double.doubleToLongBits(distance), 1L << Integer.SIZE));
+                }
             }
         });
     }
@@ -114,7 +175,7 @@ final class Tolerances {
     }
 
     private double ownAllowance(long index) {
-        return SPREAD_FACTOR * spread.get(index) + OWN_ERROR_FACTOR * ownError(index);
+        return SPREAD_FACTOR * spread(index) + OWN_ERROR_FACTOR * ownError(index);
     }
 
     /** The unscheduled kernel's error, less what rounding to the output's type explains. */
@@ -138,7 +199,7 @@ final class Tolerances {
 
     /** Whether a disturbance takes an element into the finite numbers or out of them, as under a root of about zero. */
     private boolean isUndecided(long index) {
-        return Double.isInfinite(spread.get(index));
+        return Double.isInfinite(spread(index));
     }
 
     /** Whether any element can be compared with a number. */
@@ -176,12 +237,12 @@ final class Tolerances {
 
     private boolean isAccurate(long index, double floor) {
         if (!exact.type().isFloat()) {
-            return spread.get(index) == 0 && plain.bits(index) == exact.bits(index);
+            return spread(index) == 0 && plain.bits(index) == exact.bits(index);
         }
         double value = exact.get(index);
         return Double.isFinite(value)
                 && Double.isFinite(plain.get(index))
-                && spread.get(index) + ownError(index) <= INACCURATE * Math.abs(value) + floor;
+                && spread(index) + ownError(index) <= INACCURATE * Math.abs(value) + floor;
     }
 
     long countUndecided() {
@@ -209,16 +270,19 @@ final class Tolerances {
         return Stripe.indices(exact.count());
     }
 
-    void allowExactly(AllowedValues allowed) {
-        allowed.lowest().memory().copyFrom(plain.memory());
-        allowed.highest().memory().copyFrom(plain.memory());
+    Rule exactly() {
+        return new Rule(
+                (allowed, index) -> {
+                    allowed.lowest().setBits(index, plain.bits(index));
+                    allowed.highest().setBits(index, plain.bits(index));
+                },
+                Optional.of(new Radius(0, 0)));
     }
 
-    void allow(AllowedValues allowed, Reference.Traits traits, Problem.Tolerance tolerance) {
+    Rule usual(Reference.Traits traits, Problem.Tolerance tolerance) {
         if (!exact.type().isFloat()) {
-            double typical = quantile(spread::get, exact.count());
-            indices().forEach(index -> allowInteger(allowed, index, typical));
-            return;
+            double typical = quantile(this::spread, exact.count());
+            return new Rule((allowed, index) -> allowInteger(allowed, index, typical), Optional.of(new Radius(0, 0)));
         }
         double perSize = SUM_FACTOR * traits.rounding() * Math.sqrt((double) traits.longestSum());
         // Results that underflow keep no relative precision.
@@ -226,26 +290,28 @@ final class Tolerances {
                 traits.rounding() == 0 ? 0 : plain.type() == ElementType.F64 ? Double.MIN_NORMAL : Float.MIN_NORMAL;
         double floor =
                 underflow + perSize * typicalSize() + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count());
-        indices().forEach(index -> {
-            double value = exact.get(index);
-            double size = Double.isFinite(value) ? Math.abs(value) : 0;
-            double own = ownAllowance(index);
-            double radius = switch (tolerance) {
-                case Problem.Tolerance.Derived(double relative) ->
-                    own + floor + (perSize + coarseness + relative) * size;
-                case Problem.Tolerance.Fixed(double relative, double absolute) -> absolute + relative * size;
-            };
-            if (Double.isInfinite(own)) {
-                allowed.allowAnything(index);
-            } else {
-                allowed.lowest().set(index, value - radius);
-                allowed.highest().set(index, value + radius);
-            }
-        });
+        boolean derived = tolerance instanceof Problem.Tolerance.Derived;
+        Radius common = switch (tolerance) {
+            case Problem.Tolerance.Derived(double relative) -> new Radius(floor, perSize + coarseness + relative);
+            case Problem.Tolerance.Fixed(double relative, double absolute) -> new Radius(absolute, relative);
+        };
+        return new Rule(
+                (allowed, index) -> {
+                    double value = exact.get(index);
+                    double own = ownAllowance(index);
+                    double radius = common.at(value) + (derived ? own : 0);
+                    if (Double.isInfinite(own)) {
+                        allowed.allowAnything(index);
+                    } else {
+                        allowed.lowest().set(index, value - radius);
+                        allowed.highest().set(index, value + radius);
+                    }
+                },
+                Optional.of(common));
     }
 
     /** For an edge case, which judges an element only where the reference is finite and accurate. */
-    void allowAllButGross(AllowedValues allowed, EdgeTolerance edgeTolerance) {
+    Rule allButGross(EdgeTolerance edgeTolerance) {
         boolean special = edgeTolerance.set == InputSet.NOT_FINITE;
         boolean judged = special || edgeTolerance.set == InputSet.TIES || isMostlyAccurate(edgeTolerance);
         double inaccuracy = inaccuracyFloor(edgeTolerance);
@@ -254,7 +320,7 @@ final class Tolerances {
         double relative = edgeTolerance.relative() + coarseness + tolerance.relative();
         double floor = edgeTolerance.absolute()
                 + relative * typical
-                + quantile(spread::get, exact.count())
+                + quantile(this::spread, exact.count())
                 + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count())
                 + (tolerance instanceof Problem.Tolerance.Fixed fixed
                         ? fixed.absolute()
@@ -262,9 +328,9 @@ final class Tolerances {
                                         ? typical / edgeTolerance.usualSize
                                         : 1)
                         : 0);
-        indices().forEach(index -> {
+        ObjLongConsumer<AllowedValues> element = (allowed, index) -> {
             double value = exact.get(index);
-            if (special && !Double.isFinite(value) && spread.get(index) == 0 && ownError(index) == 0) {
+            if (special && !Double.isFinite(value) && spread(index) == 0 && ownError(index) == 0) {
                 allowed.lowest().set(index, value);
                 allowed.highest().set(index, value);
             } else if (!judged || !isAccurate(index, inaccuracy)) {
@@ -276,7 +342,8 @@ final class Tolerances {
                 allowed.lowest().set(index, value - radius);
                 allowed.highest().set(index, value + radius);
             }
-        });
+        };
+        return new Rule(element, Optional.of(new Radius(floor, relative)).filter(_ -> judged));
     }
 
     /**
@@ -284,7 +351,7 @@ final class Tolerances {
      * that moves at all may move by the typical spread.
      */
     private void allowInteger(AllowedValues allowed, long index, double typical) {
-        double radius = Math.max(spread.get(index), distance(plain, index));
+        double radius = Math.max(spread(index), distance(plain, index));
         if (radius == 0) {
             allowed.lowest().setBits(index, exact.bits(index));
             allowed.highest().setBits(index, exact.bits(index));

@@ -2,19 +2,23 @@ package dev.hone.runner;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.model.Contents;
+import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
+import dev.hone.model.Reference;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,27 +37,63 @@ class PlacementTest {
         Signature signature = Signature.ofFunction(
                 List.of(new Signature.Parameter("x", type, Role.IN), new Signature.Parameter("y", type, Role.INOUT)),
                 List.of(type));
-        Fixture fixture = new Fixture(signature, InputSet.RANDOM, "random inputs", directory.toString());
-        byte[] contents = new byte[(int) type.bytes()];
-        Arrays.fill(contents, (byte) 7);
-        for (int index = 0; index < 2; index++) {
-            for (Path file : List.of(fixture.input(index), fixture.lowest(index), fixture.highest(index))) {
-                Files.write(file, contents);
-            }
-        }
+        Fixture fixture = fixture(signature);
+        FixtureCache cache = new FixtureCache();
+        List<MemorySegment> timed = cache.timed(fixture).arguments();
+        assertThat(timed.stream().map(buffer -> buffer.address() % PAGE))
+                .doesNotHaveDuplicates()
+                .allMatch(offset -> offset % 64 == 0);
+        assertThat(timed)
+                .allMatch(buffer -> isReadable(buffer.address() - PAGE))
+                .allMatch(buffer -> isReadable(buffer.address() + buffer.byteSize() + PAGE - 1));
+        List<MemorySegment> checked = cache.checker(fixture).buffers().arguments();
+        assertThat(timed.get(1).mismatch(checked.get(1))).isNegative();
+        assertThat(timed.get(1).mismatch(checked.get(0))).isNotNegative();
+        assertThat(checked).noneMatch(buffer -> isReadable(buffer.address() + buffer.byteSize()));
+        cache.clear();
+    }
 
-        try (Checker checker = new Checker(fixture)) {
-            List<MemorySegment> timed = checker.timed().arguments();
-            assertThat(timed.stream().map(buffer -> buffer.address() % PAGE))
-                    .doesNotHaveDuplicates()
-                    .allMatch(offset -> offset % 64 == 0);
-            assertThat(timed)
-                    .allMatch(buffer -> isReadable(buffer.address() - PAGE))
-                    .allMatch(buffer -> isReadable(buffer.address() + buffer.byteSize() + PAGE - 1));
-            assertThat(timed.get(1).toArray(ValueLayout.JAVA_BYTE)).isEqualTo(contents);
-            assertThat(checker.buffers().arguments())
-                    .noneMatch(buffer -> isReadable(buffer.address() + buffer.byteSize()));
+    @Test
+    void aLargeInputIsHeldOnceUnlessItsGuardWouldMisalignIt() throws IOException {
+        Fixture fixture = fixture(Signature.ofFunction(
+                List.of(
+                        new Signature.Parameter(
+                                "w", TensorType.of(ElementType.U8, CheckingMemory.SMALL_BYTES), Role.IN),
+                        new Signature.Parameter("odd", TensorType.of(ElementType.U8, (1 << 20) + 1), Role.IN)),
+                List.of()));
+        FixtureCache cache = new FixtureCache();
+        List<MemorySegment> checked = cache.checker(fixture).buffers().arguments();
+        List<MemorySegment> timed = cache.timed(fixture).arguments();
+        assertThat(timed.getFirst()).isEqualTo(checked.getFirst()).matches(MemorySegment::isReadOnly);
+        assertThat(isReadable(timed.getFirst().address() + CheckingMemory.SMALL_BYTES))
+                .isFalse();
+        assertThat(timed).allMatch(buffer -> buffer.address() % 64 == 0);
+        cache.clear();
+        assertThat(timed).noneMatch(buffer -> buffer.scope().isAlive());
+    }
+
+    private Fixture fixture(Signature signature) throws IOException {
+        List<InputRecipe> inputs = new ArrayList<>();
+        for (Signature.Parameter input : signature.having(Role::isInput)) {
+            inputs.add(new InputRecipe(
+                    new Input(inputs.size(), input, new Contents.Seeded(), Domain.ANY),
+                    Draw.FIRST,
+                    1,
+                    new Inputs.Attempt(Recipe.fallbacks(InputSet.RANDOM).getFirst(), false),
+                    true,
+                    0,
+                    new Reference.Traits(false, false, false, 0, 1, 0, 1),
+                    ""));
         }
+        List<AllowedFiles> outputs = new ArrayList<>();
+        for (TensorType output : signature.outputs()) {
+            String file = Files.write(directory.resolve("zeros"), new byte[(int) output.bytes()])
+                    .toString();
+            outputs.add(new AllowedFiles(output, file, file, Optional.empty()));
+        }
+        Fixture fixture = new Fixture(signature, InputSet.RANDOM, "random inputs", directory.toString());
+        fixture.write(new Fixture.Manifest(inputs, outputs));
+        return fixture;
     }
 
     private static boolean isReadable(long address) {

@@ -104,7 +104,9 @@ class TransportTest {
                         new Contents.Seeded(),
                         new Contents.Range(-1, 0.1),
                         new Contents.Given(new Tensor(type, noise(4_000_000)))),
-                List.of(Domain.ANY, new Domain(Optional.of(new Contents.Range(0, 7)), List.of(-1.0))),
+                List.of(
+                        Domain.ANY,
+                        new Domain(Optional.of(new Contents.Range(0, 7)), List.of(-1.0), Optional.of(0.25))),
                 new Reference(code, checked.code(), List.of(0), traits, List.of("index")),
                 new Problem.Tolerance.Derived(0.1),
                 Cache.WARM);
