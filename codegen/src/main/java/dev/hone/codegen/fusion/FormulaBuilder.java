@@ -37,6 +37,7 @@ final class FormulaBuilder {
     private final List<Formula.Term> terms = new ArrayList<>();
     private final Map<Use, Integer> known = new HashMap<>();
     private int operations;
+    private boolean divisionsPay;
 
     /** A value that turns out not to fold is added to {@code stored}. */
     FormulaBuilder(ValueDefinitions definitions, Set<Value> stored) {
@@ -64,12 +65,19 @@ final class FormulaBuilder {
         return term;
     }
 
+    /** Likewise for an operand of a matmul. */
+    int readFactor(Value operand, Index position) {
+        divisionsPay = Dequantization.gives(operand, definitions);
+        return read(operand, position);
+    }
+
     /** An element of a step's result, from its operands. Empty if it is better read from memory. */
     Optional<Integer> compute(Step.Define step, Index position) {
         TensorType type = step.result().type();
-        // A division in the innermost loop turns vector loads into gathers, so only a window is worth one.
+        // A division in the innermost loop turns vector loads into gathers, so only a window or a
+        // dequantization is worth one.
         Optional<List<Index>> affine = Optional.of(position.unflatten(type.shape()))
-                .filter(indices -> indices.stream().noneMatch(Index::divides));
+                .filter(indices -> divisionsPay || indices.stream().noneMatch(Index::divides));
         return switch (step.operation()) {
             case Operation.Constant _ ->
                 definitions.uniform(step.result()).map(scalar -> add(new Formula.Literal(type.element(), scalar)));

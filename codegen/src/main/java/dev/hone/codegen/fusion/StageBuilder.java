@@ -82,8 +82,8 @@ final class StageBuilder {
         List<Index> right = new ArrayList<>(Index.counters(extents));
         right.remove(left.size() - 2);
         List<Integer> factors = List.of(
-                builder.read(matmul.left(), Index.rowMajor(left)),
-                builder.read(
+                builder.readFactor(matmul.left(), Index.rowMajor(left)),
+                builder.readFactor(
                         matmul.right(),
                         Index.flatten(right, matmul.right().type().shape())));
         return LoopNest.reduction(

@@ -137,7 +137,10 @@ final class StoredValues {
             boolean ownStage = stored.contains(value);
             for (Value operand : data(define)) {
                 readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(ownStage ? Set.of(value) : stages);
-                if (repeats(define, costs.getOrDefault(operand, 0)) || (!ownStage && repeated.contains(value))) {
+                boolean reread = repeats(define, costs.getOrDefault(operand, 0))
+                        && !(define.operation() instanceof Operation.Matmul
+                                && Dequantization.gives(operand, definitions));
+                if (reread || (!ownStage && repeated.contains(value))) {
                     repeated.add(operand);
                 }
             }

@@ -67,6 +67,12 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
             return Stream.concat(batch.stream(), Stream.of(row, column)).toList();
         }
 
+        /** The right operand over the loops [batch..., N, K]. */
+        public Formula transposedRight() {
+            return right.keeping(
+                    loops(IntStream.range(0, batch.size()).boxed().toList(), batch.size() + 1, batch.size()));
+        }
+
         public List<Long> resultExtents() {
             return loops(batch, rows, columns);
         }

@@ -34,6 +34,7 @@ public enum GpuMechanism {
                 return transpose(x, perm=[2, 0, 1]) + y, transpose(z)
             }"""),
     PIECES(Map.of(), Mechanism.PIECES.template),
+    DEQUANTIZED(Map.of(), Mechanism.DEQUANTIZED.template),
     LARGE_CONTROL(Map.of(), """
             func f(x: T[3, 3000 + N], up: bool) -> T[3, 3000 + N] {
                 var y = x
@@ -68,7 +69,7 @@ public enum GpuMechanism {
         Schedule schedule = scheduler.schedule(configuration);
         Pipeline pipeline = scheduler.lower(schedule);
         return switch (this) {
-            case ROWS -> pipeline.temporaries().isEmpty();
+            case ROWS, DEQUANTIZED -> pipeline.temporaries().isEmpty();
             // Only a fused row gets more threads than were asked for.
             case LONG_ROWS ->
                 kernels(pipeline).anyMatch(kernel -> kernel.geometry().threads() > 256);

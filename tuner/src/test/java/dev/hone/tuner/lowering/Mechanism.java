@@ -29,6 +29,18 @@ enum Mechanism {
             func f(a: T[B, S, L], b: T[B, N, L]) -> (R[B, S, N], R[B, N, S]) {
                 return matmul(a, transpose(b, perm=[0, 2, 1])), matmul(b + 1, transpose(a, perm=[0, 2, 1])) * 3
             }"""),
+    DEQUANTIZED("matmul.dots=true/false matmul2.dots=false", "shuffle", """
+            func f(x: F[M, 32 * S], w: u8[N, S, 16], scales: F[N, S], v: i8[32 * S, 3 * B], steps: F[4 * S, 6 * B])
+                    -> (F[M, N], F[N, M], F[M, 6 * B]) {
+                var halves = broadcast(w, 2, 2) >> cast(4 * iota([N, S, 2, 16], 2), dtype=u8) & 15
+                var pairs = broadcast(w, 3, 2) >> cast(4 * iota([N, S, 16, 2], 3), dtype=u8) & 15
+                var across = broadcast(v, 2, 2) << cast(4 * iota([32 * S, 3 * B, 2], 2), dtype=i8) >> 4
+                var right = (cast(reshape(halves, [N, S, 32]), dtype=F) - 8) * broadcast(scales, 2, 32)
+                var left = cast(reshape(pairs, [N, S, 32]), dtype=F) * broadcast(scales, 2, 32)
+                var rows = cast(reshape(across, [4 * S, 8, 6 * B]), dtype=F) * broadcast(steps, 1, 8)
+                return matmul(x, transpose(reshape(right, [N, 32 * S]))), matmul(reshape(left, [N, 32 * S]), transpose(x)),
+                    matmul(x, reshape(rows, [32 * S, 6 * B]))
+            }"""),
     PAIRS("matmul.dots=false matmul.pairs=true/false", """
             func f(a: H[B, M, 1 + K], b: H[4 + N, 1 + K], c: H[S, 4 + N]) -> (A[B, M, 4 + N], A[B, M, S]) {
                 var right = broadcast(cast(transpose(b), dtype=A), 0, B)

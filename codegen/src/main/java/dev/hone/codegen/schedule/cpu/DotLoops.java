@@ -1,6 +1,6 @@
 package dev.hone.codegen.schedule.cpu;
 
-import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.RunPattern;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
@@ -13,7 +13,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /**
  * A matmul as dot products, with vectors along K. That suits a result with few rows or columns whose operands
@@ -31,8 +30,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
         int k = matmul.batch().size();
         return matmul.k() >= MIN_K
                 && Math.min(matmul.rows(), matmul.columns()) <= MAX_NARROW
-                && matmul.left().isContiguousAlong(k + 1)
-                && matmul.right().isContiguousAlong(k);
+                && RunPattern.isDense(matmul.left(), k + 1, RunPattern.USUAL_LENGTH)
+                && RunPattern.isDense(matmul.right(), k, RunPattern.USUAL_LENGTH);
     }
 
     /** Outer products would leave lanes empty, or spend longer packing than multiplying. */
@@ -120,8 +119,9 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
         private final List<Ssa> batch;
         private final WorkShare k;
         private final Buffer sums;
+        private final AlignedVectors left;
         /** Over the loops [batch..., columns, K]. */
-        private final Formula right;
+        private final AlignedVectors right;
 
         Tiles(CpuStageContext context, List<Ssa> batch, WorkShare k, Buffer sums) {
             this.context = context;
@@ -129,23 +129,21 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
             this.k = k;
             this.sums = sums;
             ir = context.ir();
-            List<Integer> loops =
-                    new ArrayList<>(IntStream.range(0, batch.size() + 2).boxed().toList());
-            Collections.swap(loops, batch.size(), batch.size() + 1);
-            right = matmul.right().keeping(loops);
+            left = new AlignedVectors(matmul.left(), batch.size() + 1, lanes);
+            right = new AlignedVectors(matmul.transposedRight(), batch.size() + 1, lanes);
         }
 
         void emit(Ssa row, int height, Ssa column, int width) {
             int count = height * width;
             // A small tile takes several steps at once, each into sums of its own.
             int unroll = Math.max(1, 4 / count);
-            Ssa zero = context.arithmetic().constant(right.type(), lanes, 0);
+            Ssa zero = context.arithmetic().constant(matmul.right().type(), lanes, 0);
             List<Ssa> totals = new VectorLoops(List.of(matmul.k()), lanes, unroll)
                     .reduce(
                             context,
                             k,
                             ScalarOp.ADD,
-                            right.type(),
+                            matmul.right().type(),
                             Collections.nCopies(unroll * count, zero),
                             (chunks, before) -> {
                                 List<Ssa> after = new ArrayList<>(before);
@@ -153,8 +151,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                                 for (CpuStageContext.Chunk chunk : chunks) {
                                     List<Ssa> columns =
                                             lines(right, column, width, chunk, matmul.rows() <= matmul.columns());
-                                    for (Ssa first : lines(
-                                            matmul.left(), row, height, chunk, matmul.rows() > matmul.columns())) {
+                                    for (Ssa first :
+                                            lines(left, row, height, chunk, matmul.rows() > matmul.columns())) {
                                         for (Ssa second : columns) {
                                             after.set(next, ir.multiplyAdd(first, second, before.get(next)));
                                             next++;
@@ -173,13 +171,14 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
             }
         }
 
-        private List<Ssa> lines(Formula operand, Ssa first, int count, CpuStageContext.Chunk along, boolean isLarger) {
+        private List<Ssa> lines(
+                AlignedVectors operand, Ssa first, int count, CpuStageContext.Chunk along, boolean isLarger) {
             List<Ssa> lines = new ArrayList<>();
             for (int line = 0; line < count; line++) {
                 CpuStageContext.Chunk chunk = along.at(Stage.Matmul.loops(
                         batch, ir.add(first, line), along.counters().getFirst()));
-                context.prefetch(operand, chunk, isLarger ? prefetch : 0);
-                Ssa value = context.evaluate(operand, chunk);
+                context.prefetch(operand.formula(), chunk, isLarger ? prefetch : 0);
+                Ssa value = operand.evaluate(context, chunk);
                 lines.add(context.masked(chunk, value, ir.constant(value.type(), 0)));
             }
             return lines;

@@ -1,7 +1,9 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.RunPattern;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.schedule.Choices;
@@ -94,7 +96,7 @@ record MatmulTiling(
                         columns * 2,
                         columns * 8);
         long wantedRows = choices.count(Knobs.BLOCK_ROWS, matmul.rows(), 96, 24, 48, 192, 384);
-        long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wantedK);
+        long unit = kUnit(matmul, wantedK);
         long blockK = unit * even(Math.ceilDiv(matmul.k() / unit, grid.kParts()), Math.max(1, wantedK / unit));
         Optional<PairedOperands> pairs =
                 PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag(Knobs.PAIRS, reused));
@@ -145,7 +147,16 @@ record MatmulTiling(
                 : Optional.empty();
     }
 
-    /** What blocks of K are made of: a run, or an equal part of it if that is much longer than wanted. */
+    /** What blocks of K are made of, which divides K: parts of the left operand's runs, and whole vectors of one that is decoded. */
+    private static long kUnit(Stage.Matmul matmul, long wanted) {
+        int k = matmul.batch().size();
+        long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wanted);
+        boolean decodes = AlignedVectors.suits(matmul.left(), k + 1) || AlignedVectors.suits(matmul.right(), k);
+        long vector = decodes ? LongMath.gcd(matmul.k(), RunPattern.USUAL_LENGTH) : 1;
+        return unit / LongMath.gcd(unit, vector) * vector;
+    }
+
+    /** A run, or an equal part of it if that is much longer than wanted. */
     private static long part(long run, long wanted) {
         return LongStream.rangeClosed(1, Math.ceilDiv(run, Math.ceilDiv(wanted, 4)))
                 .filter(count -> run % count == 0 && run / count <= wanted)

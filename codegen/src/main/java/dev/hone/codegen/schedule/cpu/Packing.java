@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -124,8 +125,8 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         Ir ir = context.ir();
         int lanes = tiling.lanes();
         TiledAxis panels = new TiledAxis(matmul.columns(), tiling.tileColumns());
-        Optional<Transposition> transposition =
-                Transposition.of(matmul.right(), batch.size(), batch.size() + 1, tiling.blockK() / 2, lanes);
+        Optional<Function<CpuStageContext.Chunk, List<Ssa>>> transposition = squaresOfRight();
+        AlignedVectors right = new AlignedVectors(matmul.right(), batch.size() + 1, lanes);
         Ssa rest = transposition.isPresent() ? kRange.wholeEnd(ir, lanes) : kRange.from();
         transposition.ifPresent(square -> new TiledAxis(matmul.columns(), lanes).each(ir, columns, (column, width) -> {
             Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
@@ -134,7 +135,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                     rest,
                     lanes,
                     k -> storeRows(
-                            square.evaluate(context, chunk(k, column, lanes, width), lanes),
+                            square.apply(chunk(k, column, lanes, width)),
                             line(kRange, k, columns, ir.subtract(column, offset))
                                     .plus(offset),
                             tiling.tileColumns()));
@@ -149,21 +150,49 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                         Pointer line = line(kRange, k, columns, column);
                         for (int offset = 0; offset < width; offset += lanes) {
                             line.plus(offset)
-                                    .store(context.evaluate(
-                                            matmul.right(),
+                                    .store(right.evaluate(
+                                            context,
                                             chunk(k, ir.add(column, offset), lanes, Math.min(lanes, width - offset))));
                         }
                     }));
         }
     }
 
+    /** Gives a square's lines from its first, if the right operand lies in order along K. */
+    private Optional<Function<CpuStageContext.Chunk, List<Ssa>>> squaresOfRight() {
+        int lanes = tiling.lanes();
+        int k = batch.size();
+        if (!AlignedVectors.suits(matmul.right(), k)
+                || lanes > Transposition.MAX_LANES
+                || tiling.blockK() % lanes != 0) {
+            return Transposition.of(matmul.right(), k, k + 1, tiling.blockK() / 2, lanes)
+                    .map(square -> first -> square.evaluate(context, first, lanes));
+        }
+        AlignedVectors alongK = new AlignedVectors(matmul.transposedRight(), k + 1, lanes);
+        Ir ir = context.ir();
+        // A column past the last repeats it.
+        return Optional.of(first -> Transposition.transpose(
+                ir,
+                IntStream.range(0, lanes)
+                        .mapToObj(column -> alongK.evaluate(
+                                context,
+                                chunk(
+                                        ir.add(first.counters().getLast(), Math.min(column, first.active() - 1)),
+                                        first.counters().get(k),
+                                        lanes,
+                                        lanes)))
+                        .toList()));
+    }
+
     private void copyLeft(WorkShare.Range rows, WorkShare.Range kRange) {
         Ir ir = context.ir();
-        if (!matmul.left().isStrided()) {
+        int lanes = Math.min(Transposition.MAX_LANES, tiling.kLanes());
+        boolean aligned = AlignedVectors.suits(matmul.left(), batch.size() + 1) && tiling.blockK() % lanes == 0;
+        if (!matmul.left().isStrided() && !(aligned && runLength(matmul) < lanes)) {
             rows.each(ir, 1, row -> copyRuns(row, kRange, packedRow(rows, row)));
             return;
         }
-        int lanes = Math.min(Transposition.MAX_LANES, tiling.kLanes());
+        AlignedVectors left = new AlignedVectors(matmul.left(), batch.size() + 1, lanes);
         Optional<Transposition> transposition =
                 Transposition.of(matmul.left(), batch.size(), batch.size() + 1, tiling.blockRows() / 2, lanes);
         Ssa rest = transposition.isPresent() ? rows.wholeEnd(ir, lanes) : rows.from();
@@ -187,7 +216,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                         lanes,
                         (k, count) -> packedRow(rows, row)
                                 .plus(ir.subtract(k, kRange.from()))
-                                .store(context.evaluate(matmul.left(), chunk(row, k, lanes, count)))));
+                                .store(left.evaluate(context, chunk(row, k, lanes, count)))));
     }
 
     /** How far along K the left operand's indices stay linear. In a convolution, that is one line of the window. */

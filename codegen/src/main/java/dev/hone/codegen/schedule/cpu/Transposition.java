@@ -68,22 +68,23 @@ record Transposition(Formula formula, int loop, int last, int lanes) {
     }
 
     /** Swaps the two off-diagonal quarters of each square of 2, then of 4, and so on. */
-    private List<Ssa> transpose(Ir ir, List<Ssa> vectors) {
+    static List<Ssa> transpose(Ir ir, List<Ssa> vectors) {
+        int lanes = vectors.size();
         List<Ssa> rows = new ArrayList<>(vectors);
         for (int distance = 1; distance < lanes; distance *= 2) {
             for (int row = 0; row < lanes; row++) {
                 if ((row & distance) == 0) {
                     Ssa upper = rows.get(row);
                     Ssa lower = rows.get(row + distance);
-                    rows.set(row, ir.shuffle(upper, lower, picks(distance, 0)));
-                    rows.set(row + distance, ir.shuffle(upper, lower, picks(distance, distance)));
+                    rows.set(row, ir.shuffle(upper, lower, picks(lanes, distance, 0)));
+                    rows.set(row + distance, ir.shuffle(upper, lower, picks(lanes, distance, distance)));
                 }
             }
         }
         return rows;
     }
 
-    private List<Integer> picks(int distance, int shift) {
+    private static List<Integer> picks(int lanes, int distance, int shift) {
         return IntStream.range(0, lanes)
                 .mapToObj(lane -> shift + ((lane & distance) == 0 ? lane : lanes + lane - distance))
                 .toList();
