@@ -95,9 +95,8 @@ final class FormulaBuilder {
             case Operation.Splat(Value scalar) -> Optional.of(read(scalar, Index.ZERO));
             case Operation.Iota(int axis) -> affine.map(at -> add(new Formula.Coordinate(at.get(axis))));
             case Operation.View view
-            when view.isWindow() ->
-                Optional.of(load(
-                        Load.of(view.operand(), subscripts(view, position.unflatten(type.shape())), view.outside())));
+            when view.isWindow() && (affine.isPresent() || !view.isPadding(type)) ->
+                Optional.of(window(view, position.unflatten(type.shape())));
             case Operation.View view -> affine.map(at -> read(view.operand(), subscripts(view, at)));
             case Operation.Slice(Value source, int axis, Value _) ->
                 affine.map(at -> {
@@ -110,6 +109,27 @@ final class FormulaBuilder {
                 Optional.of(read(source, start(step, source).plus(position)));
             case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> Optional.empty();
         };
+    }
+
+    /** A window reads memory, but looks through a padding with its own outside value, and through a reshape. */
+    private int window(Operation.View view, List<Index> coordinates) {
+        Value source = view.operand();
+        List<Index> indices = subscripts(view, coordinates);
+        Optional<Scalar> outside = view.outside();
+        while (!stored.contains(source)
+                && definitions.operation(source).orElse(null) instanceof Operation.View inner
+                && inner.isPadding(source.type())
+                && (outside.isEmpty() || outside.equals(inner.outside()))) {
+            source = inner.operand();
+            indices = subscripts(inner, indices);
+            outside = inner.outside();
+        }
+        List<Long> shape = source.type().shape();
+        while (!stored.contains(source)
+                && definitions.operation(source).orElse(null) instanceof Operation.Reshape(Value operand)) {
+            source = operand;
+        }
+        return load(Load.of(source, shape, indices, outside));
     }
 
     /** Where the part of a tensor that a step's indices select begins. */

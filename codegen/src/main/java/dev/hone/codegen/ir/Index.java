@@ -247,6 +247,11 @@ public record Index(long constant, ImmutableMap<Atom, Long> terms) {
 
     /** Rounds down. Whole multiples of the divisor leave the dividend first. */
     private Divided divide(long divisor) {
+        // In a flipped row, (6 i + 5 - j) / 6 is i.
+        Index signed = map(Math.floorMod(constant, divisor), coefficient -> coefficient % divisor);
+        if (signed.isWithin(divisor)) {
+            return new Divided(map(Math.floorDiv(constant, divisor), coefficient -> coefficient / divisor), signed);
+        }
         Index whole = map(Math.floorDiv(constant, divisor), coefficient -> Math.floorDiv(coefficient, divisor));
         Index rest = modulo(divisor);
         if (rest.max() < divisor) {

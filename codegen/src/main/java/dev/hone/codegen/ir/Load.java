@@ -26,12 +26,12 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
         }
     }
 
-    public static Load of(Value source, List<Index> indices, Optional<Scalar> outside) {
+    /** From the source under some shape of as many elements. */
+    public static Load of(Value source, List<Long> shape, List<Index> indices, Optional<Scalar> outside) {
         return normalized(
                 source,
                 IntStream.range(0, indices.size())
-                        .mapToObj(axis ->
-                                new Axis(indices.get(axis), source.type().size(axis)))
+                        .mapToObj(axis -> new Axis(indices.get(axis), shape.get(axis)))
                         .toList(),
                 outside);
     }
@@ -40,7 +40,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
     public static Load at(Value source, Index position) {
         List<Index> indices = position.unflatten(source.type().shape());
         return indices.stream().noneMatch(Index::divides)
-                ? of(source, indices, Optional.empty())
+                ? of(source, source.type().shape(), indices, Optional.empty())
                 : new Load(source, List.of(new Axis(position, source.type().count())), Optional.empty(), position);
     }
 

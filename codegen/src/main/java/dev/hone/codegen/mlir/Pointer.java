@@ -78,6 +78,15 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         if (stride == 0) {
             return ir.broadcast(load(), lanes);
         }
+        if (stride < 0) {
+            Ssa backward = plus(stride * (active - 1)).load(lanes, active, -stride);
+            return ir.shuffle(
+                    backward,
+                    backward,
+                    IntStream.range(0, lanes)
+                            .mapToObj(lane -> lane < active ? active - 1 - lane : lane)
+                            .toList());
+        }
         if (stride <= DENSE_STRIDE) {
             Ssa all = load(lanes * (int) stride, (active - 1) * (int) stride + 1);
             return ir.shuffle(

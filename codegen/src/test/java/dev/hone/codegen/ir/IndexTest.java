@@ -57,7 +57,11 @@ class IndexTest {
             TensorType type = TensorType.of(ElementType.F32, size(random), size(random));
             Expression row = expression(random, extents, random.nextInt(3));
             Expression column = expression(random, extents, random.nextInt(2));
-            Load load = Load.of(new Value(0, type), List.of(row.index, column.index), Optional.of(new Scalar.Real(0)));
+            Load load = Load.of(
+                    new Value(0, type),
+                    type.shape(),
+                    List.of(row.index, column.index),
+                    Optional.of(new Scalar.Real(0)));
             int length = load.vectorLength(1, 8);
             long run = size(random);
             Load split =

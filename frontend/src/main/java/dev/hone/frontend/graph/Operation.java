@@ -4,8 +4,10 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** How a value is computed. What an operation leaves unsaid, such as a new shape, is in the type of its result. */
@@ -87,6 +89,18 @@ public sealed interface Operation {
             return outside.isPresent()
                     || subscripts.stream()
                             .anyMatch(subscript -> subscript.steps().size() > 1);
+        }
+
+        /** Whether its result is the whole operand, with the outside value around it. */
+        public boolean isPadding(TensorType result) {
+            return outside.isPresent()
+                    && result.rank() == subscripts.size()
+                    && IntStream.range(0, result.rank()).allMatch(axis -> {
+                        Subscript subscript = subscripts.get(axis);
+                        return subscript.steps().equals(Map.of(axis, 1L))
+                                && subscript.offset() <= 0
+                                && subscript.max(result) >= operand.type().size(axis) - 1;
+                    });
         }
 
         /** The row-major position in the operand. */

@@ -111,6 +111,13 @@ final class GraphFlow {
                 flow.position(reduce.operand().type().count() / type.count() + 1)
                         .controlledBy(operands);
             case Operation.Reduce _, Operation.Matmul _ -> flow.add(FlowNode.Kind.OTHER, element, operands);
+            case Operation.View view
+            when view.outside().isPresent() ->
+                flow.add(
+                        FlowNode.Kind.JOIN,
+                        element,
+                        operands.getFirst(),
+                        define(new Operation.Constant(List.of(view.outside().get())), type));
             case Operation.Splat _, Operation.Reshape _, Operation.View _ -> operands.getFirst();
             case Operation.Concat _ -> flow.add(FlowNode.Kind.JOIN, element, operands);
             case Operation.Slice _, Operation.Gather _, Operation.Extract _ -> operands.getFirst();

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongPredicate;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 
@@ -52,8 +53,8 @@ final class KnownValues {
                         || apply.function() == ScalarOp.CAST
                         || !apply.operands().getFirst().type().element().isFloat()
                         || apply.function().onDoubles().isPresent();
-            case Operation.View view -> view.outside().isEmpty();
             case Operation.Constant _,
+                    Operation.View _,
                     Operation.Iota _,
                     Operation.Splat _,
                     Operation.Reshape _,
@@ -69,7 +70,9 @@ final class KnownValues {
         Set<Integer> needs = new HashSet<>();
         boolean uniform = operation instanceof Operation.Constant(List<Scalar> elements)
                 ? elements.size() == 1
-                : !(operation instanceof Operation.Iota);
+                : !(operation instanceof Operation.Iota
+                        || (operation instanceof Operation.View view
+                                && view.outside().isPresent()));
         for (Value operand : operation.operands()) {
             Formula formula = formulas.get(operand.id());
             if (formula == null) {
@@ -115,6 +118,9 @@ final class KnownValues {
                 Arithmetic.number(elements.get((int) (index % elements.size()))).doubleValue();
             case Operation.Iota(int axis) -> (double) (index / type.stride(axis) % type.size(axis));
             case Operation.Apply apply -> apply(apply, type.element(), index);
+            case Operation.View view
+            when view.outside().isPresent() && source(view, type).applyAsLong(index) < 0 ->
+                Arithmetic.number(view.outside().orElseThrow()).doubleValue();
             default ->
                 at(
                         operation.operands().getFirst(),
@@ -145,26 +151,13 @@ final class KnownValues {
 
     /**
      * For an operation that takes each element of its result from one of its operand: from which, or -1 if an index is
-     * out of range. Empty if that is not known.
+     * out of range or in the padding. Empty if that is not known.
      */
     Optional<LongUnaryOperator> source(Operation operation, TensorType result) {
         return switch (operation) {
             case Operation.Apply _, Operation.Reshape _ -> Optional.of(index -> index);
             case Operation.Splat _ -> Optional.of(_ -> 0);
-            case Operation.View view
-            when view.outside().isEmpty() -> {
-                Subscript position = view.position();
-                long[] steps = IntStream.range(0, result.rank())
-                        .mapToLong(position::step)
-                        .toArray();
-                yield Optional.of(index -> {
-                    long at = position.offset();
-                    for (int axis = 0; axis < steps.length; axis++) {
-                        at += index / result.stride(axis) % result.size(axis) * steps[axis];
-                    }
-                    return at;
-                });
-            }
+            case Operation.View view -> Optional.of(source(view, result));
             case Operation.Slice(Value source, int axis, Value start)
             when has(start) -> {
                 long first = (long) at(start, 0);
@@ -194,6 +187,32 @@ final class KnownValues {
                         index -> offset >= 0 && offset + index < source.type().count() ? offset + index : -1);
             }
             default -> Optional.empty();
+        };
+    }
+
+    private static LongUnaryOperator source(Operation.View view, TensorType result) {
+        TensorType operand = view.operand().type();
+        LongUnaryOperator position = evaluator(view.position(), result);
+        List<LongPredicate> inside = IntStream.range(0, view.outside().isEmpty() ? 0 : operand.rank())
+                .<LongPredicate>mapToObj(axis -> {
+                    LongUnaryOperator subscript = evaluator(view.subscripts().get(axis), result);
+                    return index -> Long.compareUnsigned(subscript.applyAsLong(index), operand.size(axis)) < 0;
+                })
+                .toList();
+        LongPredicate all = inside.stream().reduce(_ -> true, LongPredicate::and);
+        return index -> all.test(index) ? position.applyAsLong(index) : -1;
+    }
+
+    /** From a row-major position in a view's result. */
+    private static LongUnaryOperator evaluator(Subscript subscript, TensorType result) {
+        long[] steps =
+                IntStream.range(0, result.rank()).mapToLong(subscript::step).toArray();
+        return index -> {
+            long at = subscript.offset();
+            for (int axis = 0; axis < steps.length; axis++) {
+                at += steps[axis] == 0 ? 0 : index / result.stride(axis) % result.size(axis) * steps[axis];
+            }
+            return at;
         };
     }
 }

@@ -137,12 +137,20 @@ final class UnusedElements {
         }
     }
 
+    /** A view whose steps are all 1 reads its operand from end to end. */
+    private static boolean skips(Operation.View view) {
+        return view.subscripts().stream()
+                .flatMap(subscript -> subscript.steps().values().stream())
+                .anyMatch(step -> Math.abs(step) > 1);
+    }
+
     /** For an operation that may leave elements of an operand out: the one that each result takes, or -1. */
     private Optional<LongUnaryOperator> selection(Operation operation, int position, Value result) {
         List<Value> operands = operation.operands();
         if (operation instanceof Operation.Slice
                 || operation instanceof Operation.Gather
-                || operation instanceof Operation.Extract) {
+                || operation instanceof Operation.Extract
+                || (operation instanceof Operation.View view && skips(view))) {
             return known.source(operation, result.type()).filter(_ -> position == 0);
         }
         if (!(operation instanceof Operation.Apply apply)) {

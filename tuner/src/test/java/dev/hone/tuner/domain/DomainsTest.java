@@ -3,9 +3,11 @@ package dev.hone.tuner.domain;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Contents;
 import dev.hone.model.Domain;
 import dev.hone.model.HoneException;
+import dev.hone.tuner.Workshop;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.project.Project;
@@ -31,6 +33,8 @@ class DomainsTest {
             return x[n / 4]                                                 | 0  | 400
             return gather(x, n)                                             | 0  | 100
             return sum(gather(x, n + iota([2, 5], axis=1)))                 | 0  | 96
+            return x[n + max(pad(iota([2], 0), 0, 0, 1, value=30))]         | 0  | 70
+            return sum(slice(x, axis=0, start=n, size=16, step=3))          | 0  | 55
             return x[n] + x[n + 5]                                          | 0  | 95
             return sum(slice(x, axis=0, start=n, size=16))                  | 0  | 85
             return sum(where(iota([100], axis=0) < n, x, 0))                | 0  | 101
@@ -75,6 +79,18 @@ class DomainsTest {
                 def k(x: al.Tensor((100,), al.f32), n: al.Tensor((1,), al.i32), out: al.Tensor((10,), al.f32)):
                 """ + "    " + body + "\n");
         assertThat(domains("grid = 1\nblock = 4").getLast().positions()).contains(new Contents.Range(low, high));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            slice(x, 0, 1, 3, step=2)                          | {0, 2, 4, 6}
+            slice(flip(pad(x, 0, 0, 2), 0), 0, 1, 3)           | {0, 1, 2, 3, 4}
+            max_pool2d(reshape(x, [1, 7, 1, 1]), [2, 1], 3, [1, 0]) | {1, 4}
+            x * cast(pad(iota([4], 0) > 0, 0, 2, 1, true), dtype=f32) | {2}
+            """)
+    void aViewLeavesElementsUnused(String expression, String unused) {
+        Graph graph = Workshop.graph("func f(x: f32[7]) -> f32 { return sum(" + expression + ") }");
+        assertThat(UnusedElements.of(graph, List.of(0)).get(0)).hasToString(unused);
     }
 
     @Test

@@ -72,7 +72,7 @@ public final class RandomProgram {
             broadcast(x);
             return;
         }
-        switch (random.nextInt(16)) {
+        switch (random.nextInt(19)) {
             case 0, 1 -> function(x);
             case 2, 3 ->
                 define(
@@ -95,6 +95,14 @@ public final class RandomProgram {
             }
             case 12, 13 -> matmul(x);
             case 14 -> loop(x);
+            case 16 -> padOrFlip(x);
+            case 17, 18 -> {
+                if (x.type.rank() >= 3) {
+                    slide(x);
+                } else {
+                    broadcast(x);
+                }
+            }
             default -> branch(x);
         }
     }
@@ -180,24 +188,23 @@ public final class RandomProgram {
 
     private void reshape(Variable x) {
         long count = x.type.count();
-        long rows = pick(LongStream.rangeClosed(1, count)
-                .filter(size -> count % size == 0)
-                .boxed()
-                .toList());
+        long rows = divisor(count);
         define(TensorType.of(x.type.element(), rows, count / rows), "reshape(%s, [%d, %d])", x, rows, count / rows);
     }
 
     private void cut(Variable x) {
         int axis = axis(x);
         long size = 1 + random.nextLong(x.type.size(axis));
-        long start = random.nextLong(x.type.size(axis) - size + 1);
+        long step = size == 1 || random.nextBoolean() ? 1 : 1 + random.nextLong((x.type.size(axis) - 1) / (size - 1));
+        long start = random.nextLong(x.type.size(axis) - (size - 1) * step);
         Variable part = define(
                 changed(x, shape -> shape.set(axis, size)),
-                "slice(%s, axis=%d, start=%d, size=%d)",
+                "slice(%s, axis=%d, start=%d, size=%d, step=%d)",
                 x,
                 axis,
                 start,
-                size);
+                size,
+                step);
         int then = random.nextInt(3);
         if (then == 0 && x.type.count() < MAX_ELEMENTS) {
             define(
@@ -241,36 +248,86 @@ public final class RandomProgram {
         define(result, "gather(%s, %s, axis=%d)", x, indices, axis);
     }
 
-    private void convolve(Variable x) {
-        List<Long> in = x.type.shape();
-        long padding = random.nextLong(3);
-        long stride = 1 + random.nextLong(3);
-        long height = 1 + random.nextLong(Math.min(3, in.get(1) + 2 * padding));
-        long width = 1 + random.nextLong(Math.min(3, in.get(2) + 2 * padding));
-        long down = (in.get(1) + 2 * padding - height) / stride + 1;
-        long across = (in.get(2) + 2 * padding - width) / stride + 1;
-        long outputs = size(in.get(0) * down * across);
-        Variable kernel = parameter(TensorType.of(x.type.element(), height, width, in.get(3), outputs));
+    private void padOrFlip(Variable x) {
+        int axis = axis(x);
+        long before = random.nextLong(4);
+        long after = random.nextLong(3);
+        if (random.nextInt(3) == 0 || x.type.count() / x.type.size(axis) * (before + after) > MAX_ELEMENTS) {
+            define(x.type, "flip(%s, axis=%d)", x, axis);
+            return;
+        }
+        String value =
+                random.nextInt(5) == 0 ? parameter(TensorType.of(x.type.element())).name : pick(List.of("0", "0", "3"));
         define(
-                TensorType.of(
-                        x.type.element() == ElementType.I8 ? ElementType.I32 : x.type.element(),
-                        in.get(0),
-                        down,
-                        across,
-                        outputs),
-                "conv2d(%s, %s, stride=%d, padding=%d)",
+                changed(x, shape -> shape.set(axis, before + x.type.size(axis) + after)),
+                "pad(%s, %d, %d, %d, %s)",
+                x,
+                axis,
+                before,
+                after,
+                value);
+    }
+
+    /** A convolution or a pool, of a tensor that has 3 to 5 axes. */
+    private void slide(Variable x) {
+        int rank = x.type.rank() - 2;
+        boolean pools = rank == 2 && random.nextInt(3) == 0;
+        List<Long> size = new ArrayList<>();
+        List<Long> stride = new ArrayList<>();
+        List<Long> padding = new ArrayList<>();
+        List<Long> dilation = new ArrayList<>();
+        List<Long> out = new ArrayList<>(x.type.shape());
+        for (int axis = 1; axis <= rank; axis++) {
+            stride.add(random.nextLong(1, 4));
+            dilation.add(pools ? 1 : random.nextLong(1, 3));
+            size.add(random.nextLong(1, 5));
+            long span = (size.getLast() - 1) * dilation.getLast() + 1;
+            long least = Math.max(0, Math.ceilDiv(span - out.get(axis), 2));
+            padding.add(Math.max(least, random.nextLong(Math.min(3, span))));
+            out.set(axis, (out.get(axis) + 2 * padding.getLast() - span) / stride.getLast() + 1);
+        }
+        if (pools) {
+            define(
+                    new TensorType(x.type.element(), out),
+                    "%s_pool2d(%s, %s, %s, %s)",
+                    pick(List.of("max", "avg")),
+                    x,
+                    size,
+                    stride,
+                    padding);
+            return;
+        }
+        long channels = out.removeLast();
+        long groups = pick(List.of(1L, channels, divisor(channels)));
+        long outputs = groups
+                * (groups == channels && random.nextInt(4) > 0
+                        ? 1
+                        : size(groups * out.stream().reduce(1L, Math::multiplyExact)));
+        out.add(outputs);
+        size.addAll(List.of(channels / groups, outputs));
+        Variable kernel = parameter(new TensorType(x.type.element(), size));
+        define(
+                new TensorType(x.type.element() == ElementType.I8 ? ElementType.I32 : x.type.element(), out),
+                "conv%dd(%s, %s, %s, %s, %s, %d)",
+                rank,
                 x,
                 kernel,
                 stride,
-                padding);
+                padding,
+                dilation,
+                groups);
+    }
+
+    private long divisor(long count) {
+        return pick(LongStream.rangeClosed(1, count)
+                .filter(size -> count % size == 0)
+                .boxed()
+                .toList());
     }
 
     private void matmul(Variable x) {
         int rank = x.type.rank();
-        if (rank == 4 && random.nextBoolean()) {
-            convolve(x);
-            return;
-        }
+
         if (rank < 2) {
             broadcast(x);
             return;

@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongBinaryOperator;
+import java.util.function.Supplier;
 
 /**
  * What a stage's loops can reach, and the evaluation of formulas there.
@@ -95,7 +97,7 @@ record CpuStageContext(
         return arithmetic.conversions().decode(raw, buffer(load.source()).stored());
     }
 
-    /** The position must be linear along the chunk, and must not fall. */
+    /** The position must be linear along the chunk. */
     Ssa load(Buffer buffer, Index position, Chunk chunk) {
         Ssa raw = address(buffer, position, chunk.counters)
                 .load(chunk.lanes, chunk.active, position.stride(chunk.loop()));
@@ -107,29 +109,25 @@ record CpuStageContext(
         Index position = load.position();
         boolean linear = position.period(chunk.loop()) == 0;
         long stride = position.stride(chunk.loop());
-        if (load.outside().isEmpty() && linear && stride >= 0) {
+        if (load.outside().isEmpty() && (linear || chunk.lanes == 1)) {
             return load(buffer, position, chunk);
         }
-        Ssa inside = isInside(load.paddedAxes(), ir.mask(chunk.lanes, chunk.active), index -> evaluate(index, chunk));
-        Ssa raw;
-        if (chunk.lanes == 1) {
-            Pointer element = address(load, chunk.counters);
-            raw = ir.pick(inside, element::load, () -> ir.constant(element.element(), 0));
-        } else if (linear && stride == 1) {
-            raw = address(load, chunk.counters).load(inside);
-        } else {
-            raw = buffer.start(ir)
-                    .gather(evaluate(position.times(buffer.stored().bytes()), chunk), inside);
+        Supplier<Ssa> outside = () -> arithmetic.constant(
+                load.type(), chunk.lanes, Arithmetic.number(load.outside().orElseThrow()));
+        if (chunk.lanes == 1
+                || (linear
+                        && load.paddedAxes().stream()
+                                .noneMatch(axis -> axis.index().uses(chunk.loop())))) {
+            // All lanes are inside or none is, and some CPUs have no masked load.
+            Ssa whole = isInside(load.paddedAxes(), ir.constant(Type.I1, 1), index -> evaluate(index, chunk.counters));
+            return ir.pick(whole, () -> load(buffer, position, chunk), outside);
         }
-        return load.padsWithZeros()
-                ? decode(load, raw)
-                : ir.select(
-                        inside,
-                        decode(load, raw),
-                        arithmetic.constant(
-                                load.type(),
-                                chunk.lanes,
-                                Arithmetic.number(load.outside().orElseThrow())));
+        Ssa inside = isInside(load.paddedAxes(), ir.mask(chunk.lanes, chunk.active), index -> evaluate(index, chunk));
+        Ssa raw = linear && stride == 1
+                ? address(load, chunk.counters).load(inside)
+                : buffer.start(ir)
+                        .gather(evaluate(position.times(buffer.stored().bytes()), chunk), inside);
+        return load.padsWithZeros() ? decode(load, raw) : ir.select(inside, decode(load, raw), outside.get());
     }
 
     /**
@@ -137,16 +135,33 @@ record CpuStageContext(
      * padding.
      */
     void unpaddedIfPossible(Formula formula, List<Ssa> first, long length, Consumer<Formula> body) {
-        int loop = first.size() - 1;
+        unpaddedIfPossible(formula, first, Map.of(first.size() - 1, length), each -> {
+            body.accept(each);
+            return List.of();
+        });
+    }
+
+    /** Likewise for a box of points, which has a length along some loops, and a body that has results. */
+    List<Ssa> unpaddedIfPossible(
+            Formula formula, List<Ssa> first, Map<Integer, Long> lengths, Function<Formula, List<Ssa>> body) {
         List<Load.Axis> axes =
                 formula.loads().flatMap(load -> load.paddedAxes().stream()).toList();
-        if (axes.isEmpty() || axes.stream().anyMatch(axis -> axis.index().period(loop) != 0)) {
-            body.accept(formula);
-            return;
+        if (axes.isEmpty()
+                || axes.stream()
+                        .anyMatch(axis -> lengths.keySet().stream()
+                                .anyMatch(loop -> axis.index().period(loop) != 0))) {
+            return body.apply(formula);
         }
-        Ssa start = isInside(axes, ir.constant(Type.I1, 1), index -> evaluate(index, first));
-        Ssa whole = isInside(axes, start, index -> evaluate(index.plus(index.stride(loop) * (length - 1)), first));
-        ir.branch(whole, () -> body.accept(formula.unpadded()), () -> body.accept(formula));
+        Ssa inside = ir.constant(Type.I1, 1);
+        for (LongBinaryOperator end : List.<LongBinaryOperator>of(Math::min, Math::max)) {
+            inside = isInside(axes, inside, index -> {
+                long reach = lengths.entrySet().stream()
+                        .mapToLong(side -> end.applyAsLong(0, index.stride(side.getKey()) * (side.getValue() - 1)))
+                        .sum();
+                return evaluate(index.plus(reach), first);
+            });
+        }
+        return ir.choose(inside, () -> body.apply(formula.unpadded()), () -> body.apply(formula));
     }
 
     /** A negative index is a huge unsigned one. */

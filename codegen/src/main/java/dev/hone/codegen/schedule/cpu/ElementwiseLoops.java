@@ -8,6 +8,7 @@ import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.schedule.Knobs;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Computes a formula for each element of the output.
@@ -73,9 +74,16 @@ record ElementwiseLoops(
                                 .prefetch());
                     }
                     List<CpuStageContext.Chunk> joined = joined(chunks);
-                    List<Ssa> values = joined.stream()
-                            .map(chunk -> context.evaluate(nest.formula(), chunk))
-                            .toList();
+                    long length = chunks.stream()
+                            .mapToLong(CpuStageContext.Chunk::active)
+                            .sum();
+                    List<Ssa> values = context.unpaddedIfPossible(
+                            nest.formula(),
+                            chunks.getFirst().counters(),
+                            Map.of(nest.innermost(), length),
+                            formula -> joined.stream()
+                                    .map(chunk -> context.evaluate(formula, chunk))
+                                    .toList());
                     // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
                     // happens at every step when the result was allocated right after a source.
                     Streams.forEachPair(joined.stream(), values.stream(), store::put);

@@ -78,6 +78,11 @@ final class Adaptation {
         };
     }
 
+    /** The value of a scalar that has been adapted to a type, if it is a constant. */
+    static Optional<Scalar> literal(Operand operand, ElementType element) {
+        return operand instanceof Operand.Known known ? scalar(known.elements().getFirst(), element) : Optional.empty();
+    }
+
     static boolean fits(Operand.Known known, ElementType element) {
         return known.family().canBecome(element)
                 && known.flaw().isEmpty()

@@ -10,10 +10,12 @@ import dev.hone.frontend.tensor.names.Builtin;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.model.ElementType;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -22,8 +24,19 @@ import java.util.stream.IntStream;
 record BuiltinCall(
         Site site, StaticValues statics, Map<String, Expression> arguments, Map<String, LocatedOperand> operands) {
     /** Every other parameter is an operand. */
-    private static final Set<String> STATIC_PARAMETERS =
-            Set.of("axis", "shape", "perm", "size", "dtype", "stride", "padding");
+    private static final Set<String> STATIC_PARAMETERS = Set.of(
+            "axis",
+            "shape",
+            "perm",
+            "size",
+            "dtype",
+            "stride",
+            "padding",
+            "dilation",
+            "groups",
+            "step",
+            "before",
+            "after");
 
     static List<Operand> lower(Site site, Expressions expressions, Invocation.OfBuiltin invocation) {
         Map<String, LocatedOperand> operands = new HashMap<>();
@@ -49,12 +62,18 @@ record BuiltinCall(
             case ALL -> reduce(ScalarOp.MIN, AcceptedTypes.BOOLS, operand("x"));
             case ANY -> reduce(ScalarOp.MAX, AcceptedTypes.BOOLS, operand("x"));
             case MATMUL -> Reductions.matmul(site, operand("a"), operand("b"));
-            case CONV2D ->
-                new Convolution(site, pair("stride", 1), pair("padding", 0)).lower(operand("x"), operand("w"));
+            case CONV1D -> convolve(1);
+            case CONV2D -> convolve(2);
+            case CONV3D -> convolve(3);
+            case MAX_POOL2D -> Pooling.max(poolWindow(2), operand("x"));
+            case AVG_POOL2D -> Pooling.mean(poolWindow(2), operand("x"));
             case RESHAPE -> ShapeOperations.reshape(site, operand("x"), shape());
             case TRANSPOSE -> ShapeOperations.transpose(site, operand("x"), permutation(operand("x")));
             case BROADCAST -> broadcast(operand("x"));
-            case SLICE -> ShapeOperations.slice(site, operand("x"), axis(operand("x")), operand("start"), size());
+            case SLICE -> alongAxis().slice(operand("start"), size(), count("step", 1));
+            case FLIP -> alongAxis().flip();
+            case PAD ->
+                alongAxis().pad(count("before", 0), count("after", 0), Optional.ofNullable(operands.get("value")));
             case GATHER -> gather(operand("x"));
             case CONCAT -> ShapeOperations.concat(site, operand("a"), operand("b"), axis(operand("a")));
             case FULL -> full(operand("value"));
@@ -125,11 +144,42 @@ record BuiltinCall(
                 : IntStream.range(0, of.shape().rank()).boxed().toList().reversed();
     }
 
-    /** Its least value is also its default. */
-    private Convolution.Pair pair(String parameter, long min) {
+    private AxisViews alongAxis() {
+        return new AxisViews(site, operand("x"), axis(operand("x")));
+    }
+
+    private Operand convolve(int rank) {
+        return new Convolution(
+                        site,
+                        distances("stride", 1, rank),
+                        distances("padding", 0, rank),
+                        distances("dilation", 1, rank),
+                        count("groups", 1))
+                .lower(operand("x"), operand("w"));
+    }
+
+    /** With no stride, the windows do not overlap. */
+    private SlidingWindow poolWindow(int rank) {
+        List<Size> size = distances("size", 1, rank);
+        return new SlidingWindow(
+                site,
+                size,
+                arguments.containsKey("stride") ? distances("stride", 1, rank) : size,
+                distances("padding", 0, rank),
+                Collections.nCopies(rank, Size.of(1)));
+    }
+
+    /** The least value is also the default, here and in {@link #count}. */
+    private List<Size> distances(String parameter, long min, int rank) {
         return arguments.containsKey(parameter)
-                ? statics.pair(argument(parameter), "`" + parameter + "`", min)
-                : Convolution.Pair.of(min);
+                ? statics.distances(argument(parameter), "`" + parameter + "`", min, rank)
+                : Collections.nCopies(rank, Size.of(min));
+    }
+
+    private Size count(String parameter, long min) {
+        return arguments.containsKey(parameter)
+                ? statics.count(argument(parameter), "`" + parameter + "`", min)
+                : Size.of(min);
     }
 
     private PartialShape shape() {

@@ -2,101 +2,123 @@ package dev.hone.frontend.tensor.lowering;
 
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Subscript;
-import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.AcceptedTypes;
-import dev.hone.frontend.source.Span;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
-import dev.hone.model.Scalar;
-import java.math.BigInteger;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
 
-/** {@code conv2d}, as the product of an image's patches with the kernel. */
-record Convolution(Site site, Convolution.Pair stride, Convolution.Pair padding) {
-    /** A stride or a padding: down the image, and across it. */
-    record Pair(Size down, Size across) {
-        static Pair of(long both) {
-            return new Pair(Size.of(both), Size.of(both));
-        }
-    }
-
+/**
+ * A convolution with a stride, a padding and a dilation for each spatial axis. It is the product of the image's patches
+ * with the kernel, once for each group. If each group has one channel, it is a sum over the taps.
+ */
+record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> dilation, Size groups) {
     Operand lower(LocatedOperand image, LocatedOperand kernel) {
         check(image, kernel);
-        PartialShape in = image.shape();
+        int rank = stride.size();
         PartialShape weights = kernel.shape();
-        PartialShape out = new PartialShape(List.of(
-                in.size(0),
-                places("height", in.size(1), weights.size(0), stride.down, padding.down),
-                places("width", in.size(2), weights.size(1), stride.across, padding.across),
-                weights.size(3)));
-        Span span = site.span();
+        SlidingWindow window = new SlidingWindow(site, weights.axes(0, rank).sizes(), stride, padding, dilation);
+        PartialShape out = window.slideOver(image.shape(), "kernel").replacing(rank + 1, weights.size(rank + 1));
         return Unification.unify(site, AcceptedTypes.NUMBERS, List.of(image, kernel), out, operands -> {
             ElementType element = Reductions.productType(operands.getFirst().element());
-            out.checkLimits(element, span);
-            Size rows = Size.of(out.axes(0, 3).count().longValueExact());
-            Size depth = Size.of(weights.axes(0, 3).count().longValueExact());
-            Value x = site.graph().convert(operands.getFirst(), element, span).value();
-            Value w = site.graph().convert(operands.getLast(), element, span).value();
-            Operation product = new Operation.Matmul(
-                    matrix(patches(x, weights, out), rows, depth), matrix(w, depth, weights.size(3)));
-            Computed flat = site.define(product, element, new PartialShape(List.of(rows, weights.size(3))));
-            return site.define(new Operation.Reshape(flat.value()), element, out);
+            out.checkLimits(element, site.span());
+            Computed x = operands.getFirst();
+            Computed w = site.graph().convert(operands.getLast(), element, site.span());
+            return groups.value() > 1 && weights.size(rank).value() == 1
+                    ? depthwise(window, x, w, out)
+                    : reshape(product(window, site.graph().convert(x, element, site.span()), w, out), out.sizes());
         });
     }
 
-    private Value matrix(Value tensor, Size rows, Size columns) {
-        PartialShape shape = new PartialShape(List.of(rows, columns));
-        return site.define(new Operation.Reshape(tensor), tensor.type().element(), shape)
-                .value();
+    /** The result is [batch * places, outputs], or [batch * places, groups, outputs of a group]. */
+    private Computed product(SlidingWindow window, Computed x, Computed w, PartialShape out) {
+        int last = out.rank() - 1;
+        Size rows = SlidingWindow.merged(out.without(last));
+        Size k = SlidingWindow.merged(w.shape().without(last));
+        Size columns = outputsOfGroup(out);
+        Size channels = w.shape().size(last - 1);
+        if (groups.value() == 1) {
+            Computed patches =
+                    window.isPointwise() ? reshape(x, List.of(rows, k)) : window.byPlace(x, out, groups, channels);
+            return matmul(patches, reshape(w, List.of(k, columns)));
+        }
+        Computed patches = window.byPlace(x, out, groups, channels);
+        Computed kernels = view(reshape(w, List.of(k, groups, columns)), List.of(groups, k, columns), List.of(1, 0, 2));
+        return view(matmul(patches, kernels), List.of(rows, groups, columns), List.of(1, 0, 2));
     }
 
-    /** {@code patches[n, y, x, i, j, c] = image[n, y * stride + i - padding, x * stride + j - padding, c]} */
-    private Value patches(Value image, PartialShape weights, PartialShape out) {
-        boolean unpadded = padding.equals(Pair.of(0));
-        if (unpadded && stride.equals(Pair.of(1)) && weights.axes(0, 2).count().equals(BigInteger.ONE)) {
-            return image;
+    /** A channel that feeds several outputs is first repeated, so that a vector of outputs reads a vector of channels. */
+    private Computed depthwise(SlidingWindow window, Computed x, Computed w, PartialShape out) {
+        int last = out.rank() - 1;
+        Computed image = x;
+        if (outputsOfGroup(out).value() > 1) {
+            Computed repeated = view(
+                    x,
+                    x.shape().inserting(last + 1, outputsOfGroup(out)).sizes(),
+                    IntStream.rangeClosed(0, last).boxed().toList());
+            image = reshape(repeated, x.shape().replacing(last, out.size(last)).sizes());
         }
-        ElementType element = image.type().element();
-        Operation window = new Operation.View(
-                image,
-                List.of(
-                        Subscript.of(0),
-                        new Subscript(-padding.down.value(), Map.of(1, stride.down.value(), 3, 1L)),
-                        new Subscript(-padding.across.value(), Map.of(2, stride.across.value(), 4, 1L)),
-                        Subscript.of(5)),
-                unpadded ? Optional.empty() : Optional.of(element.isFloat() ? new Scalar.Real(0) : new Scalar.Int(0)));
-        PartialShape shape = new PartialShape(
-                List.of(out.size(0), out.size(1), out.size(2), weights.size(0), weights.size(1), weights.size(2)));
-        return site.define(window, element, shape).value();
+        Computed seen = window.byTap(image, out, GraphBuilder.zero(x.element()));
+        PartialShape terms = seen.shape();
+        Computed weights =
+                view(reshape(w, List.of(terms.size(0), out.size(last))), terms.sizes(), List.of(0, last + 1));
+        List<Computed> factors = List.of(site.graph().convert(seen, w.element(), site.span()), weights);
+        Computed products = site.graph().apply(ScalarOp.MULTIPLY, factors, terms, site.span());
+        return site.define(new Operation.Reduce(ScalarOp.ADD, products.value(), OptionalInt.of(0)), w.element(), out);
+    }
+
+    private Size outputsOfGroup(PartialShape out) {
+        return Size.of(Math.ceilDiv(out.sizes().getLast().value(), groups.value()));
+    }
+
+    private Computed matmul(Computed left, Computed right) {
+        int last = left.shape().rank() - 1;
+        return site.define(
+                new Operation.Matmul(left.value(), right.value()),
+                left.element(),
+                left.shape().replacing(last, right.shape().size(last)));
+    }
+
+    private Computed reshape(Computed tensor, List<Size> shape) {
+        return site.define(new Operation.Reshape(tensor.value()), tensor.element(), new PartialShape(shape));
+    }
+
+    /** @param axes for each of the tensor's axes, the result's that it becomes */
+    private Computed view(Computed tensor, List<Size> shape, List<Integer> axes) {
+        List<Subscript> subscripts = axes.stream().map(Subscript::of).toList();
+        return site.define(
+                new Operation.View(tensor.value(), subscripts, Optional.empty()),
+                tensor.element(),
+                new PartialShape(shape));
     }
 
     private void check(LocatedOperand image, LocatedOperand kernel) {
+        int rank = stride.size();
         String refusal = "cannot convolve " + image + " with " + kernel + ": ";
-        String layouts =
-                "note: the image is [batch, height, width, channels], and the kernel [height, width, channels, outputs]";
-        if (image.shape().rank() != 4 || kernel.shape().rank() != 4) {
-            throw site.error(refusal + "`conv2d` needs 4 dimensions in each", layouts);
+        String layouts = "note: %s, and the kernel [%s, channels / groups, outputs]"
+                .formatted(SlidingWindow.imageLayout(rank), String.join(", ", SlidingWindow.axisNames(rank)));
+        if (image.shape().rank() != rank + 2 || kernel.shape().rank() != rank + 2) {
+            throw site.error(refusal + "%s needs %d dimensions in each".formatted(site, rank + 2), layouts);
         }
-        Size channels = image.shape().size(3);
-        Size taken = kernel.shape().size(2);
-        if (!channels.matches(taken)) {
+        Size channels = image.shape().size(rank + 1);
+        Size taken = kernel.shape().size(rank);
+        Size outputs = kernel.shape().size(rank + 1);
+        if (channels.isKnown() && channels.value() % groups.value() != 0) {
+            throw site.error(refusal + "%s groups do not divide the image's %s channels".formatted(groups, channels));
+        }
+        if (outputs.isKnown() && outputs.value() % groups.value() != 0) {
+            throw site.error(refusal + "%s groups do not divide the kernel's %s outputs".formatted(groups, outputs));
+        }
+        Size each = Size.of(channels.value() / groups.value());
+        if (channels.isKnown() && groups.isKnown() && !each.matches(taken)) {
             throw site.error(
-                    refusal + "the image has %s channels, and the kernel takes %s".formatted(channels, taken), layouts);
+                    refusal
+                            + "the image has %s channels%s, and the kernel takes %s"
+                                    .formatted(each, groups.value() == 1 ? "" : " in each group", taken),
+                    layouts);
         }
-    }
-
-    private Size places(String axis, Size extent, Size size, Size stride, Size padding) {
-        if (!Stream.of(extent, size, stride, padding).allMatch(Size::isKnown)) {
-            return Size.unknown("output " + axis);
-        }
-        long padded = extent.value() + 2 * padding.value();
-        if (size.value() > padded) {
-            throw site.error(
-                    "the kernel's %s is %s, but the image's is only %d with its padding".formatted(axis, size, padded));
-        }
-        return Size.of((padded - size.value()) / stride.value() + 1);
     }
 }

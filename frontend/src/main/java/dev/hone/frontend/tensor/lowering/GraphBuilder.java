@@ -118,11 +118,13 @@ final class GraphBuilder {
 
     /** Also stands in for a value that is never read. */
     Computed zeros(ValueType type, Span origin) {
-        ElementType element = type.element();
-        Scalar zero = element.isFloat()
+        return define(new Operation.Constant(List.of(zero(type.element()))), type.element(), type.shape(), origin);
+    }
+
+    static Scalar zero(ElementType element) {
+        return element.isFloat()
                 ? new Scalar.Real(0)
                 : element.isInteger() ? new Scalar.Int(0) : new Scalar.Bool(false);
-        return define(new Operation.Constant(List.of(zero)), element, type.shape(), origin);
     }
 
     List<Computed> zeros(List<ValueType> types, Span origin) {

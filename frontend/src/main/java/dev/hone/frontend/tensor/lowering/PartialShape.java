@@ -15,7 +15,7 @@ record PartialShape(List<Size> sizes) {
     static final int MAX_RANK = 8;
 
     /** 64 TiB: far past any memory, and small enough that sums of sizes cannot overflow. */
-    private static final BigInteger MAX_BYTES = BigInteger.ONE.shiftLeft(46);
+    static final BigInteger MAX_BYTES = BigInteger.ONE.shiftLeft(46);
 
     int rank() {
         return sizes.size();

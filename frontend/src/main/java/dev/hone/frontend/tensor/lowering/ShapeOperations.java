@@ -182,7 +182,7 @@ final class ShapeOperations {
     }
 
     /** Halves the list, so that no element is copied more than a logarithmic number of times. */
-    private static Computed join(Site site, List<Computed> parts, int axis) {
+    static Computed join(Site site, List<Computed> parts, int axis) {
         if (parts.size() == 1) {
             return parts.getFirst();
         }

@@ -12,7 +12,7 @@ import java.util.Set;
 
 /** Evaluates what must be known at compile time: types, shapes, sizes and axes. */
 record StaticValues(Expressions expressions) {
-    /** Of a stride or a padding. */
+    /** Of a window's stride, padding or dilation, and of a pool's size. */
     private static final long MAX_DISTANCE = 65_536;
 
     ValueType type(TypeExpression type) {
@@ -45,27 +45,35 @@ record StaticValues(Expressions expressions) {
         return axes;
     }
 
-    /** One integer for both of an image's axes, or a list of one for each. */
-    Convolution.Pair pair(Expression expression, String role, long min) {
+    /** One integer for all of an image's spatial axes, or a list of one for each. */
+    List<Size> distances(Expression expression, String role, long min, int rank) {
         List<LocatedOperand> terms = expression instanceof Expression.Brackets
                         || !expressions.term(expression).shape().isScalar()
                 ? list(expression, role)
-                : Collections.nCopies(2, expressions.term(expression));
-        if (terms.size() != 2) {
+                : Collections.nCopies(rank, expressions.term(expression));
+        if (terms.size() != rank) {
+            String each = String.join(" and one for the ", SlidingWindow.axisNames(rank));
             throw new Rejection(
-                    expression.span(), role + " must be one integer, or one for the height and one for the width");
+                    expression.span(), role + " must be one integer" + (rank == 1 ? "" : ", or one for the " + each));
         }
-        return new Convolution.Pair(distance(terms.getFirst(), role, min), distance(terms.getLast(), role, min));
+        return terms.stream()
+                .map(term -> bounded(term, role, min, MAX_DISTANCE))
+                .toList();
     }
 
-    private static Size distance(LocatedOperand term, String role, long min) {
+    /** A number of elements, which may be as large as a tensor. */
+    Size count(Expression expression, String role, long min) {
+        return bounded(expressions.term(expression), role, min, PartialShape.MAX_BYTES.longValueExact());
+    }
+
+    private static Size bounded(LocatedOperand term, String role, long min, long max) {
         if (term.operand() instanceof Operand.Unbound unbound) {
             return Size.unknown(unbound.symbol());
         }
         long value = integer(term, role);
-        if (value < min || value > MAX_DISTANCE) {
-            throw new Rejection(
-                    term.span(), "%s must be from %d to %d, but this is %d".formatted(role, min, MAX_DISTANCE, value));
+        if (value < min || value > max) {
+            String range = value < min && max > MAX_DISTANCE ? "at least " + min : "from %d to %d".formatted(min, max);
+            throw new Rejection(term.span(), "%s must be %s, but this is %d".formatted(role, range, value));
         }
         return Size.of(value);
     }
