@@ -16,6 +16,7 @@ import dev.hone.tuner.npy.Npy;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.report.Breakdown;
 import dev.hone.tuner.single.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,9 +56,16 @@ final class RunCommand implements Callable<Integer> {
     boolean verify;
 
     @Option(
+            names = "--profile-stages",
+            description =
+                    "Instead of running it once, time each stage of a tensor function, and show its source lines.")
+    boolean profileStages;
+
+    @Option(
             names = "--cache",
             paramLabel = "warm|cold",
-            description = "With --verify, whether a timed call finds its buffers in the caches. Default: warm.")
+            description =
+                    "With --verify or --profile-stages, whether a timed call finds its buffers in the caches. Default: warm.")
     Cache cache = Cache.WARM;
 
     @Option(
@@ -73,8 +81,11 @@ final class RunCommand implements Callable<Integer> {
         if (verify && (save != null || !inputs.isEmpty())) {
             throw HoneException.usage("--verify draws its own inputs and saves nothing; leave out --in and --save");
         }
-        if (!verify && cache != Cache.WARM) {
-            throw HoneException.usage("--cache needs --verify, since nothing else is timed");
+        if (profileStages && (verify || save != null)) {
+            throw HoneException.usage("--profile-stages checks and saves nothing; leave out --verify and --save");
+        }
+        if (!verify && !profileStages && cache != Cache.WARM) {
+            throw HoneException.usage("--cache needs --verify or --profile-stages, since nothing else is timed");
         }
         Project project = Project.load(options.path);
         Map<String, Tensor> given = new LinkedHashMap<>(Maps.transformValues(inputs, Npy::read));
@@ -88,23 +99,33 @@ final class RunCommand implements Callable<Integer> {
         if (verify) {
             return verdict(TargetOptions.withMachine(toolchain, target, selection::verify));
         }
+        if (profileStages) {
+            Breakdown breakdown =
+                    TargetOptions.withMachine(toolchain, target, machine -> selection.profile(machine, given));
+            noteRandomInputs(selection.seededInputs(given.keySet()));
+            ProfileListing.print(breakdown, terminal);
+            return 0;
+        }
         ObjectNode document = Terminal.object();
         ArrayNode printed = document.putArray("printed");
         Printer printer = new Printout(terminal, printed);
         List<Tensor> results = TargetOptions.withMachine(
                 toolchain, target, machine -> selection.run(machine, given, checked, printer));
-        List<String> seeded = selection.seededInputs(given.keySet());
-        if (!seeded.isEmpty()) {
-            terminal.err()
-                    .println("note: random values were used for " + String.join(", ", seeded)
-                            + "; --in NAME=FILE gives your own");
-        }
+        noteRandomInputs(selection.seededInputs(given.keySet()));
         ObjectNode described = document.putObject("results");
         for (int index = 0; index < results.size(); index++) {
             show(selection.signature().having(Role::isWritten).get(index).name(), results.get(index), described);
         }
         terminal.print(document, "");
         return 0;
+    }
+
+    private void noteRandomInputs(List<String> names) {
+        if (!names.isEmpty()) {
+            terminal.err()
+                    .println("note: random values were used for " + String.join(", ", names)
+                            + "; --in NAME=FILE gives your own");
+        }
     }
 
     private void show(String name, Tensor result, ObjectNode described) throws IOException {

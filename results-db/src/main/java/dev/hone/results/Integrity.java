@@ -3,6 +3,7 @@ package dev.hone.results;
 import com.google.common.hash.Hashing;
 import dev.hone.model.Cache;
 import dev.hone.model.Failure;
+import dev.hone.model.StageProfile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -65,6 +66,7 @@ final class Integrity {
         Exports.read(handle);
         checkValues(handle, "SELECT failure FROM trials", Failure.Kind::valueOf);
         checkValues(handle, "SELECT kind FROM ceilings", Ceiling::valueOf);
+        checkValues(handle, "SELECT unscheduled FROM stages", StageProfile.Unscheduled::valueOf);
         checkValues(
                 handle,
                 "SELECT cache FROM winners UNION SELECT cache FROM problems UNION SELECT cache FROM standings",

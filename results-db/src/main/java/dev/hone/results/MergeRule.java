@@ -49,6 +49,7 @@ record MergeRule(String table, List<String> identity, String rank) {
             union("imported", "digest"),
             FINALS,
             WINNERS,
+            union("stages", "kernel", "shape", "device", "trial", "position"),
             EXPORTS,
             EXPORT_FILES,
             new MergeRule("standings", List.of("run", "kernel", "shape", "device"), "recorded"));

@@ -18,3 +18,25 @@ UPDATE standings SET (low_ns, high_ns) = (SELECT median_ns, median_ns FROM final
 -- A library that was stored without a description of its functions cannot be written out. Its winners stay.
 DELETE FROM export_files WHERE device NOT IN (SELECT device FROM export_files WHERE path = 'parts/api.json');
 DELETE FROM exports WHERE device NOT IN (SELECT device FROM export_files);
+
+-- A winner's profile, with a row for each stage in the order of the code. The lines are JSON arrays.
+-- A function's only stage has no time of its own, and a row whose work is unknown has no bytes.
+CREATE TABLE stages (
+    kernel TEXT NOT NULL,
+    shape TEXT NOT NULL,
+    device TEXT NOT NULL,
+    trial TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    description TEXT NOT NULL,
+    lines TEXT NOT NULL,
+    call_lines TEXT NOT NULL,
+    result TEXT NOT NULL,
+    unscheduled TEXT,
+    runs REAL NOT NULL,
+    time_ns REAL,
+    operations REAL,
+    bytes INTEGER,
+    first_bytes INTEGER,
+    doubles INTEGER,
+    PRIMARY KEY (kernel, shape, device, trial, position)
+) STRICT;

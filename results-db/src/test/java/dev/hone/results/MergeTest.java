@@ -92,6 +92,9 @@ class MergeTest {
             database.use(handle -> handle.execute("INSERT INTO imported VALUES (?, ?, 'cpu-test')", key, run)
                     + handle.execute(
                             "INSERT INTO ceilings (hardware, threads, kind, rate) VALUES (?, 2, 'F32', 1.5)", hardware)
+                    + handle.execute(
+                            "INSERT INTO stages VALUES ('gemm', 'N=8', 'cpu-test', ?, 0, 'add', '[1]', '[]', 'f32', 'COPY', 1, 2, 3, 4, 5, 0)",
+                            key)
                     + handle.execute("""
                             INSERT INTO problems (kernel, shape, device, key, run, project, hardware, threads, cache,
                                                   operations, bytes, doubles, defaults, consistency_only)

@@ -3,6 +3,7 @@ package dev.hone.tuner.report;
 import com.google.common.base.Suppliers;
 import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
+import dev.hone.model.StageProfile;
 import dev.hone.results.Ceiling;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Study;
@@ -25,11 +26,14 @@ final class Assessment {
 
     private final Study study;
     private final Optional<Roofline> roofline;
+    private final List<StageProfile> stages;
     private final Map<String, StoredTrial> byConfiguration = new HashMap<>();
     private final Supplier<Optional<ParameterEffects>> effects;
 
-    Assessment(Study study, Optional<Roofline> roofline) {
+    /** @param stages the winner's profile, or none */
+    Assessment(Study study, Optional<Roofline> roofline, List<StageProfile> stages) {
         this.study = study;
+        this.stages = stages;
         this.roofline = roofline;
         study.trials().forEach(trial -> byConfiguration.put(text(trial.configuration()), trial));
         // Several configurations can give one code, so the winner's need not be the one that its trial was stored with.
@@ -119,6 +123,13 @@ final class Assessment {
                 .flatMap(work ->
                         roofline.flatMap(roof -> roof.bound(work, study.facts().cache())))
                 .map(bound -> new Share(bound.ceiling(), bound.nanos() / winnerNanos()));
+    }
+
+    Optional<Breakdown> breakdown() {
+        return stages.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Breakdown.of(
+                        stages, winnerNanos(), roofline, study.facts().cache()));
     }
 
     Optional<Workload> workload() {

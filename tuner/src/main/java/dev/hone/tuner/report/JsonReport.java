@@ -91,6 +91,7 @@ final class JsonReport {
         TieBreak.explain(shape.study(), decision).ifPresent(reason -> entry.put("why_chosen", reason));
         shape.share()
                 .ifPresent(share -> entry.put("roofline_share", share.part()).put("roof", word(share.ceiling())));
+        shape.breakdown().ifPresent(breakdown -> breakdown.addTo(entry));
         ArrayNode finalists = entry.putArray("finalists");
         decision.finalists().forEach(finalist -> {
             Outcome.Measured measured = (Outcome.Measured) finalist.outcome();

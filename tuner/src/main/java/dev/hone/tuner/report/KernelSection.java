@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 import com.google.common.collect.Comparators;
 import dev.hone.results.Ceilings;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.StageTable;
 import dev.hone.results.Studies;
 import dev.hone.results.Study;
 import dev.hone.results.Subject;
@@ -48,8 +49,12 @@ record KernelSection(String kernel, Setup setup, Optional<Roofline> roofline, Li
         Optional<Roofline> roofline = setup.hardware()
                 .map(kind -> new Roofline(kind, new Ceilings(database).of(kind)))
                 .filter(measured -> !measured.rates().isEmpty());
-        List<Assessment> shapes =
-                studies.stream().map(study -> new Assessment(study, roofline)).toList();
+        List<Assessment> shapes = studies.stream()
+                .map(study -> new Assessment(
+                        study,
+                        roofline,
+                        study.winner().map(new StageTable(database)::of).orElse(List.of())))
+                .toList();
         return new KernelSection(studies.getFirst().subject().kernel(), setup, roofline, shapes);
     }
 

@@ -29,7 +29,14 @@ record PageView(
                 summary(sections, shapes),
                 setups.stream().map(group -> winners(group.getFirst(), views)).toList(),
                 views,
-                shapes.stream().flatMap(shape -> shape.share().stream()).anyMatch(WinnerView::isAboveRoof));
+                shapes.stream().anyMatch(PageView::isAboveRoof));
+    }
+
+    private static boolean isAboveRoof(Assessment shape) {
+        return shape.share().filter(WinnerView::isAboveRoof).isPresent()
+                || shape.breakdown()
+                        .filter(stages -> new BreakdownView(stages, shape.winnerNanos()).isAboveRoof())
+                        .isPresent();
     }
 
     private static String summary(List<KernelSection> sections, List<Assessment> shapes) {

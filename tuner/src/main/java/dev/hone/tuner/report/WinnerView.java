@@ -20,7 +20,15 @@ record WinnerView(Assessment assessment, Study.Final decision) {
             int rank, String status, boolean isDefault, String median, String p99, String usage, String difference) {}
 
     /** The width is a percentage. */
-    record Share(String part, long width, String roof, boolean above) {}
+    record Share(String part, long width, String roof, boolean above) {
+        static Share of(Assessment.Share share) {
+            return new Share(
+                    Quantities.percent(share.part()),
+                    Math.min(100, Math.round(100 * share.part())),
+                    share.ceiling().label(),
+                    isAboveRoof(share));
+        }
+    }
 
     static boolean isAboveRoof(Assessment.Share share) {
         return Math.round(100 * share.part()) > 100;
@@ -86,12 +94,12 @@ record WinnerView(Assessment assessment, Study.Final decision) {
     }
 
     List<Share> share() {
-        return assessment.share().stream()
-                .map(share -> new Share(
-                        Quantities.percent(share.part()),
-                        Math.min(100, Math.round(100 * share.part())),
-                        share.ceiling().label(),
-                        isAboveRoof(share)))
+        return assessment.share().stream().map(Share::of).toList();
+    }
+
+    List<BreakdownView> breakdown() {
+        return assessment.breakdown().stream()
+                .map(breakdown -> new BreakdownView(breakdown, assessment.winnerNanos()))
                 .toList();
     }
 

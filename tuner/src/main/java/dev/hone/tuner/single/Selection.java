@@ -6,6 +6,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.fusion.FusionPrinter;
+import dev.hone.codegen.profile.ProfiledKernel;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.Scheduler;
@@ -27,10 +28,14 @@ import dev.hone.model.Report;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
+import dev.hone.model.StageProfile;
+import dev.hone.model.StageTimes;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.node.Machine;
+import dev.hone.results.DeviceKind;
 import dev.hone.runner.Reply;
+import dev.hone.runner.Request;
 import dev.hone.runner.SingleRun;
 import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.kernel.Instance;
@@ -42,6 +47,10 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.program.TensorProgram;
+import dev.hone.tuner.report.Breakdown;
+import dev.hone.tuner.roofline.Roofline;
+import dev.hone.tuner.roofline.StageBounds;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,6 +63,8 @@ import java.util.stream.IntStream;
 /** One kernel at one shape, with the values and the schedule that the user chose. */
 public final class Selection {
     private static final Pattern IDENTIFIER = Pattern.compile("\\w+", Pattern.UNICODE_CHARACTER_CLASS);
+
+    private static final Duration PROFILE_TIME = Duration.ofMillis(300);
 
     private final Instance instance;
     private final Target target;
@@ -130,8 +141,12 @@ public final class Selection {
 
     /** A tensor function's stages, after the chosen fusions. */
     public String stages() {
+        return FusionPrinter.print(scheduler().stages(knobs));
+    }
+
+    private Scheduler<?, ?> scheduler() {
         if (schedules instanceof Scheduler<?, ?> scheduler) {
-            return FusionPrinter.print(scheduler.stages(knobs));
+            return scheduler;
         }
         throw HoneException.usage(
                 "`%s` is an Ave kernel, and only a tensor function has stages".formatted(instance.kernel()));
@@ -187,6 +202,34 @@ public final class Selection {
             requireSuccess(again, slow, "note: " + message + ", and this is what checked mode then found");
         }
         throw HoneException.input(message);
+    }
+
+    /** Times a tensor function's stages on the inputs that {@link #run} would take, and measures their roofs. */
+    public Breakdown profile(Machine machine, Map<String, Tensor> given) {
+        ProfiledKernel kernel = scheduler().profile(knobs);
+        instance.standard().print().ifPresent(print -> {
+            throw new CompileException(Diagnostic.error(
+                    print,
+                    "a function that prints cannot be profiled",
+                    "it is called many times, so leave `print` out"));
+        });
+        Optional<List<StageProfile>> known = kernel.known();
+        EmittedKernel chosen = known.isPresent() ? emitted : kernel.emitted();
+        requireRoom(chosen);
+        Request.Timers timers =
+                new Request.Timers(known.isPresent() ? 0 : kernel.timers(), PROFILE_TIME, target.cache());
+        Reply reply = machine.timeStages(chosen.code(), signature(), inputs(given), timers);
+        if (reply instanceof Reply.Ran ran) {
+            requireSuccess(ran, chosen);
+        } else if (reply instanceof Reply.Failed(Failure failure)) {
+            throw HoneException.environment("the kernel " + failure.kind().phrase() + ": " + failure.message());
+        }
+        StageTimes times = ((Reply.StagesTimed) reply).times();
+        List<StageProfile> stages = known.orElseGet(() -> kernel.profile(times));
+        DeviceKind kind = new DeviceKind(target.device(), target.threads());
+        Roofline roofline =
+                LiveRoofline.measure(machine, kind, new StageBounds(kind, target.cache(), stages).ceilings());
+        return Breakdown.of(stages, times.callNanos(), Optional.of(roofline), target.cache());
     }
 
     private List<Tensor> inputs(Map<String, Tensor> given) {

@@ -37,7 +37,8 @@ final class CompileAhead implements Task {
             List<Code> needed = switch (job) {
                 case Job.Measure measure -> measure.problem().kernelsWith(measure.all());
                 case Job.Compare compare -> compare.problem().kernelsWith(compare.finalists());
-                case Job.Compile _, Job.TimeStages _, Job.Link _ -> List.of();
+                case Job.TimeStages profile -> profile.problem().kernelsWith(List.of(profile.candidate()));
+                case Job.Compile _, Job.Link _ -> List.of();
             };
             kernels.addAll(needed);
             characters += needed.stream().mapToLong(Code::size).sum();

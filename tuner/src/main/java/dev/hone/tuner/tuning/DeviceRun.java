@@ -1,5 +1,7 @@
 package dev.hone.tuner.tuning;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Joiner;
 import dev.hone.model.Job;
 import dev.hone.results.Ceiling;
@@ -59,6 +61,7 @@ public final class DeviceRun {
     private final SortedMap<Integer, PlanRun> planRuns = new TreeMap<>();
 
     private @Nullable PlanRun latest;
+    private @Nullable Profiler profiler;
     private @Nullable ExportTask export;
 
     public DeviceRun(RunConfig config, Target target) {
@@ -157,8 +160,17 @@ public final class DeviceRun {
         if (!roofline.isDone() || !planRuns.values().stream().allMatch(PlanRun::isDone)) {
             return Optional.empty();
         }
-        if (export == null) {
+        if (profiler == null) {
             ReportMetadata.close(database, results());
+            boolean hasRoofline = config.measuresRoofline()
+                    && ReportMetadata.missingCeilings(database, target, plans).isEmpty();
+            profiler = new Profiler(results(), database, ReportMetadata.kind(target), profile, hasRoofline);
+        }
+        if (export == null) {
+            Optional<Assignment> timing = profiler.next(now, workers);
+            if (!profiler.isDone()) {
+                return timing;
+            }
             export = beginExport();
         }
         return next(export, now, workers);
@@ -243,7 +255,7 @@ public final class DeviceRun {
                 .filter(planRun -> !planRun.isDone())
                 .map(PlanRun::activity)
                 .findFirst()
-                .orElse(planRuns.size() < plans.size() ? "planning" : "exporting");
+                .orElse(planRuns.size() < plans.size() ? "planning" : export == null ? "profiling" : "exporting");
     }
 
     private List<TuningResult> results() {
@@ -257,7 +269,9 @@ public final class DeviceRun {
         }
         List<String> warnings =
                 Stream.concat(roofline.warnings().stream(), starvation()).toList();
-        return new Summary(results, List.of(), List.of(), warnings).plus(export.summary());
+        return new Summary(results, List.of(), List.of(), warnings)
+                .plus(requireNonNull(profiler).summary())
+                .plus(export.summary());
     }
 
     private Stream<String> starvation() {

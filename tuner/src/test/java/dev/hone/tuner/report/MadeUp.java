@@ -10,6 +10,8 @@ import dev.hone.model.Gpu;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
+import dev.hone.model.StageLabel;
+import dev.hone.model.StageProfile;
 import dev.hone.model.Usage;
 import dev.hone.results.Ceiling;
 import dev.hone.results.Ceilings;
@@ -17,6 +19,7 @@ import dev.hone.results.DeviceKind;
 import dev.hone.results.ProblemFacts;
 import dev.hone.results.ProblemTable;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.StageTable;
 import dev.hone.results.StoredProblem;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
@@ -34,7 +37,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.SequencedMap;
+import java.util.function.IntFunction;
 import org.HdrHistogram.Histogram;
 
 /** Fills a database with results that no machine gave. */
@@ -197,6 +202,8 @@ public final class MadeUp implements AutoCloseable {
                         "TILE=16,map.unroll=4",
                         10_000,
                         Map.of("TILE=16,map.unroll=8", 10_050.0, "TILE=8,map.unroll=1", 30_000.0));
+        new StageTable(database)
+                .save(Map.of(database.winners(CPU.device().name()).getFirst(), stages()));
         search("gemm", "M=512")
                 .facts(4_000_000, 400_000, "TILE=8,map.unroll=1")
                 .passed("TILE=8,map.unroll=1", 70_000)
@@ -216,6 +223,34 @@ public final class MadeUp implements AutoCloseable {
                 .failed("SHIFT=2,MODE=plain", Failure.Kind.COMPILE, HOSTILE_MESSAGE)
                 .won("SHIFT=-1,MODE=+</script><b>", 50, Map.of(), "consistency only: no reference", HOSTILE_MESSAGE);
         return this;
+    }
+
+    /** Two equal layers, a copy and a loop. */
+    private static List<StageProfile> stages() {
+        IntFunction<StageProfile> layer = call -> new StageProfile(
+                new StageLabel("matmul 64x64x32 + gelu in layer", List.of(3, 4, 9), List.of(call)),
+                "f32[64, 32]",
+                Optional.empty(),
+                1,
+                OptionalDouble.of(3500),
+                Optional.of(new StageProfile.Work(200_000, 20_000, 8_000, false)));
+        return List.of(
+                new StageProfile(
+                        new StageLabel("copy of cache", List.of(12), List.of()),
+                        "f32[64, 64]",
+                        Optional.of(StageProfile.Unscheduled.COPY),
+                        1,
+                        OptionalDouble.of(2500),
+                        Optional.of(new StageProfile.Work(0, 32_768, 32_768, false))),
+                layer.apply(20),
+                new StageProfile(
+                        new StageLabel("loop of <b>add", List.of(14), List.of()),
+                        "",
+                        Optional.empty(),
+                        2.5,
+                        OptionalDouble.of(500),
+                        Optional.empty()),
+                layer.apply(21));
     }
 
     String report(Format format) {

@@ -110,6 +110,16 @@ class PageTest {
     }
 
     @Test
+    void showsWhereTheTimeGoes() {
+        open(page, 1200);
+        assertThat(browser.each("#k2-1 .stages tbody tr", "e.innerText.replace(/\\s+/g, ' ').trim()"))
+                .containsExactly(
+                        "matmul 64x64x32 + gelu in layer f32[64, 32] 3-4, 9 called from 20-21 2 7.00 µs 70.0% 57% of f32 arithmetic",
+                        "copy of cache unscheduled: whole copy f32[64, 64] 12 1 2.50 µs 25.0% 16% of L2 cache",
+                        "loop of <b>add 14 2.5 500 ns 5.0% –");
+    }
+
+    @Test
     void drawsEachShapesChartsInLightAndDark() {
         open(page, 1200);
         browser.find(".winners a[href='#k2-2']").click();
