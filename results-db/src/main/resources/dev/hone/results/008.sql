@@ -10,6 +10,7 @@ ALTER TABLE winners ADD COLUMN rule TEXT;
 
 -- Tells one run's finals apart. Rows of an older format have none.
 ALTER TABLE finals ADD COLUMN serial INTEGER;
+CREATE INDEX finals_by_partner ON finals (partner);
 
 -- Formats 1 and 2 had no confidence intervals.
 UPDATE winners SET (low_ns, high_ns) = (SELECT median_ns, median_ns FROM finals WHERE id = final) WHERE low_ns IS NULL;

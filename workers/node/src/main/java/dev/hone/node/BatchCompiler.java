@@ -71,7 +71,7 @@ public record BatchCompiler(Compiler compiler, Workspace workspace, String hostM
         }
         launched.forEach(code -> tasks.add(() -> results.put(code, image(code, directory))));
         return Cores.shared(() -> {
-            runAll(tasks, cores);
+            runAll(tasks);
             return results;
         });
     }
@@ -113,7 +113,8 @@ public record BatchCompiler(Compiler compiler, Workspace workspace, String hostM
     }
 
     /** An interruption ends the tools too, so that a job that is abandoned does not keep the cores. */
-    private static void runAll(List<Callable<Object>> tasks, int cores) {
+    static void runAll(List<Callable<Object>> tasks) {
+        int cores = Runtime.getRuntime().availableProcessors();
         try (ExecutorService threads =
                 Executors.newFixedThreadPool(cores, Thread.ofPlatform().daemon().factory())) {
             for (Future<Object> task : threads.invokeAll(tasks)) {

@@ -1,5 +1,7 @@
 package dev.hone.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.model.CpuCode;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
@@ -24,12 +26,23 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 
 /**
  * Links one export in an empty directory, and runs none of it. Only its public functions are visible, and they are
  * compiled for the baseline CPU. The shared library is linked from the static one, so a check of it holds for both.
  */
 public record LibraryLinker(Compiler compiler, Path directory) {
+    /** Variants share a module up to about this much MLIR. The split does not follow the cores, so that every machine links the same bytes. */
+    private static final long MODULE_CHARACTERS = 250_000;
+
+    /** A step of the tools that may run beside others. */
+    private interface Step {
+        void run() throws ToolFailure;
+    }
+
     public Report.Linked link(Library library, Device device) {
         try {
             List<Path> objects = new ArrayList<>(List.of(directory.resolve("dispatcher.o")));
@@ -41,7 +54,7 @@ public record LibraryLinker(Compiler compiler, Path directory) {
                     CpuCheck check = CpuCheck.of(compiler.toolchain(), cpu.model());
                     extensions = check.extensions();
                     objects.add(archiver().object(check.llvm(), "check.o"));
-                    objects.add(kernels(library, cpu));
+                    objects.addAll(kernels(library, cpu));
                     if (library.usesThreads()) {
                         objects.add(ThreadPool.object(compiler.toolchain(), directory));
                     }
@@ -49,7 +62,7 @@ public record LibraryLinker(Compiler compiler, Path directory) {
             }
             return finish(archiver().archive(objects, library.name()), library.name(), extensions);
         } catch (ToolFailure failure) {
-            throw HoneException.environment("the library did not link: " + failure.getMessage());
+            throw notLinked(failure);
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
@@ -71,23 +84,49 @@ public record LibraryLinker(Compiler compiler, Path directory) {
         return directory.resolve(name.shared());
     }
 
-    private Path kernels(Library library, CpuDevice device) throws ToolFailure {
-        Map<String, CpuCode> variants = new LinkedHashMap<>();
-        library.variants()
-                .forEach(variant -> variants.put(
-                        variant.symbol(), (CpuCode) variant.candidate().code()));
-        Path object = directory.resolve("kernels.o");
-        compiler.object(CpuCode.module(variants), device.model(), object);
-        return object;
+    private List<Path> kernels(Library library, CpuDevice device) {
+        Map<Path, Map<String, CpuCode>> modules = new LinkedHashMap<>();
+        long characters = 0;
+        for (Library.Variant variant : library.variants()) {
+            CpuCode code = (CpuCode) variant.candidate().code();
+            modules.computeIfAbsent(
+                            directory.resolve("kernels" + characters / MODULE_CHARACTERS + ".o"),
+                            _ -> new LinkedHashMap<>())
+                    .put(variant.symbol(), code);
+            characters += code.size();
+        }
+        runAll(modules.entrySet().stream()
+                .map(module ->
+                        () -> compiler.object(CpuCode.module(module.getValue()), device.model(), module.getKey())));
+        return List.copyOf(modules.keySet());
+    }
+
+    private static void runAll(Stream<Step> steps) {
+        BatchCompiler.runAll(steps.map(step -> Executors.callable(() -> {
+                    try {
+                        step.run();
+                    } catch (ToolFailure failure) {
+                        throw notLinked(failure);
+                    }
+                }))
+                .toList());
+    }
+
+    private static HoneException notLinked(ToolFailure failure) {
+        return HoneException.environment("the library did not link: " + failure.getMessage());
     }
 
     /** Each ends with a NUL, which a driver needs after PTX. */
     private Path images(Library library, Gpu gpu) throws ToolFailure {
         GpuCompiler images = new GpuCompiler(compiler.toolchain(), gpu);
         HexFormat escapes = HexFormat.of().withPrefix("\\");
+        Map<String, byte[]> compiled = new ConcurrentHashMap<>();
+        runAll(library.variants().stream()
+                .map(variant -> () -> compiled.put(
+                        variant.symbol(), images.image(variant.candidate().code(), directory))));
         StringBuilder llvm = new StringBuilder();
         for (Library.Variant variant : library.variants()) {
-            byte[] image = images.image(variant.candidate().code(), directory);
+            byte[] image = requireNonNull(compiled.get(variant.symbol()));
             llvm.append("@%s_image = constant [%d x i8] c\"%s\\00\", align 64\n"
                     .formatted(variant.symbol(), image.length + 1, escapes.formatHex(image)));
         }

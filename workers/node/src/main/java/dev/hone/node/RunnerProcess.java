@@ -117,7 +117,11 @@ final class RunnerProcess implements AutoCloseable {
         logBytesAtRequest = log.toFile().length();
         try {
             requests.writeObject(request);
-            requests.reset();
+            // Until a reset, the stream sends only a reference to what it has sent, such as a problem for each of its
+            // fixtures.
+            if (!(request instanceof Request.Prepare || request instanceof Request.Check)) {
+                requests.reset();
+            }
             requests.flush();
         } catch (IOException _) {
             // The runner has ended, which the next receive reports.
@@ -127,6 +131,11 @@ final class RunnerProcess implements AutoCloseable {
 
     /** The next reply. If the runner crashes or is late, it is gone by the time the failure is returned. */
     Reply receive(Duration deadline) throws IOException, InterruptedException {
+        // Most replies come sooner than the runner's processor time can be read.
+        Optional<Reply> quick = replies.poll(TICK.toMillis(), TimeUnit.MILLISECONDS);
+        if (quick != null) {
+            return quick.isPresent() ? quick.get() : crashed();
+        }
         // Counting ticks leaves out the time for which both processes were suspended.
         long due = deadline.dividedBy(TICK);
         Duration spent = processorTime().plus(deadline.dividedBy(2));
