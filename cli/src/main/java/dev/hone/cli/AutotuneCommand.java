@@ -132,7 +132,7 @@ final class AutotuneCommand implements Callable<Integer> {
                         machine -> run.apply(Map.of(Machine.LOCAL, new LocalDevice(target, machine::perform))));
             }
             int measured = summary.results().stream()
-                    .mapToInt(TuningResult::measuredNow)
+                    .mapToInt(TuningResult::allMeasuredNow)
                     .sum();
             return new SummaryReport(terminal, search.path, summary, output.report())
                     .conclude(planner.errors(), measured, System.nanoTime() - start);

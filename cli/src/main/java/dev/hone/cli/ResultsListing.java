@@ -35,7 +35,7 @@ record ResultsListing(Terminal terminal, int limit) {
                 .left("device", ResultsListing::device)
                 .right("measured", run -> sum(run, Listings.Work::trials))
                 .right("rejected", run -> sum(run, Listings.Work::rejected))
-                .right("winners", run -> winners(run) + " of " + run.work().size())
+                .right("winners", run -> winners(run) + " of " + shapes(run))
                 .left("path", run -> run.settings().getOrDefault("project", "-"));
         print("runs", all.subList(Math.max(0, all.size() - limit), all.size()), ResultsListing::json, table);
     }
@@ -48,13 +48,17 @@ record ResultsListing(Terminal terminal, int limit) {
                 .put("device", device(run).orElse(null))
                 .put("measured", sum(run, Listings.Work::trials))
                 .put("rejected", sum(run, Listings.Work::rejected))
-                .put("shapes", run.work().size())
+                .put("shapes", shapes(run))
                 .put("winners", winners(run))
                 .putPOJO("settings", run.settings());
     }
 
     private static Optional<String> device(Listings.Run run) {
         return run.work().stream().map(work -> work.subject().device()).findFirst();
+    }
+
+    private static int shapes(Listings.Run run) {
+        return sum(run, work -> work.subject().isStage() ? 0 : 1);
     }
 
     private static int winners(Listings.Run run) {

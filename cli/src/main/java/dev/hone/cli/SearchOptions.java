@@ -47,13 +47,16 @@ final class SearchOptions {
             description = "Do not measure the device's peak rates, which the report compares winners with.")
     boolean noRoofline;
 
+    @Option(names = "--whole", description = "Search each function's schedules whole, and not stage by stage.")
+    boolean whole;
+
     Profile profile() {
         return profile == null ? Profile.defaults() : Profile.load(profile);
     }
 
     /** @param limited the profile, with the command's limits */
     Settings settings(Profile limited, boolean trialsGiven) {
-        return new Settings(limited, strategy, seed, !trialsGiven && profile == null, cache);
+        return new Settings(limited, strategy, seed, !trialsGiven && profile == null, cache, !whole);
     }
 
     void requireWork(boolean found, KernelPlanner planner) {

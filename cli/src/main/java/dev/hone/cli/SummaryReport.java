@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toList;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.codegen.schedule.KnobNames;
+import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.model.Cache;
 import dev.hone.model.HoneException;
 import dev.hone.model.Interval;
@@ -19,6 +20,7 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.report.Quantities;
 import dev.hone.tuner.report.RejectionGroup;
 import dev.hone.tuner.roofline.Workloads;
+import dev.hone.tuner.tuning.StageResult;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
 import java.io.PrintWriter;
@@ -103,14 +105,20 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                         row -> row.winner()
                                 .map(best -> Terminal.time(best.measured().p99Nanos())))
                 .right("rate", row -> median(row).map(nanos -> Quantities.rate(Workloads.of(row.plan()), nanos)))
-                .right("tried", row -> row.trials().size())
-                .right("rejected", TuningResult::rejected)
+                .right("tried", row -> row.trials().size() + stageTrials(row))
+                .right("rejected", row -> row.rejected() + row.stageRejections().rejected())
                 .right("ties", row -> row.winner().map(best -> best.ties().size()))
                 .left(
                         "configuration",
                         row -> row.winner()
                                 .map(best -> describe(row.plan(), best))
                                 .orElse("no winner"));
+    }
+
+    private static int stageTrials(TuningResult result) {
+        return result.stages().stream()
+                .mapToInt(stage -> stage.result().trials().size())
+                .sum();
     }
 
     private static Optional<Double> median(TuningResult result) {
@@ -125,13 +133,14 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 Locale.ROOT, "%.1f%%", 100 * Math.max(interval.high() - median, median - interval.low()) / median);
     }
 
-    /** The user's own names, and the knobs that are not at their default. The manifest has them all. */
+    /** The user's own names, and the function's knobs that are not at their default. The manifest has them all. */
     private static String describe(Plan plan, Winner winner) {
         Map<String, String> defaults = plan.space().defaults().values();
         String chosen = winner.configuration().entrySet().stream()
+                .filter(entry -> !KnobNames.isOfStage(entry.getKey()))
                 .filter(entry -> !KnobNames.isKnob(entry.getKey())
                         || !defaults.entrySet().contains(entry))
-                .map(Object::toString)
+                .map(entry -> Scheduler.BY_STAGE.entrySet().contains(entry) ? "by stage" : entry.toString())
                 .collect(joining(","));
         return (chosen.isEmpty() ? "default" : chosen)
                 + (plan.isConsistencyOnly() ? " (" + Oracle.CONSISTENCY_ONLY + ")" : "");
@@ -142,7 +151,16 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 + (isMixed() ? " on " + result.plan().subject().device() : "");
         result.winner()
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
-        for (RejectionGroup group : RejectionGroup.byKind(result, path)) {
+        explain(subject, RejectionGroup.byKind(result, path));
+        explain("the stages of " + subject, RejectionGroup.byKind(result.stageRejections(), path));
+        if (result.winner().isEmpty()) {
+            String obstacle = result.obstacle().orElse("every candidate was rejected");
+            terminal.err().println("error: " + subject + " has no winner: " + obstacle);
+        }
+    }
+
+    private void explain(String subject, List<RejectionGroup> groups) {
+        for (RejectionGroup group : groups) {
             String common = group.common();
             terminal.warn("%s: %s %s%s%s"
                     .formatted(
@@ -153,10 +171,6 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                             group.count() == 1 ? ":" : ". The first:"));
             terminal.err().print(group.message().indent(2));
             terminal.err().println("  to reproduce: " + group.command());
-        }
-        if (result.winner().isEmpty()) {
-            String obstacle = result.obstacle().orElse("every candidate was rejected");
-            terminal.err().println("error: " + subject + " has no winner: " + obstacle);
         }
     }
 
@@ -182,6 +196,16 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                     .put("rejected", result.rejected())
                     .put("measured_now", result.measuredNow());
             RejectionGroup.addTo(entry, RejectionGroup.byKind(result, path));
+            for (StageResult stage : result.stages()) {
+                entry.withArrayProperty("tuned_stages")
+                        .addObject()
+                        .put("number", stage.stage().stage().number())
+                        .put("name", stage.stage().plan().subject().toString())
+                        .put("share", stage.share())
+                        .put("tried", stage.result().trials().size())
+                        .put("rejected", stage.result().rejected())
+                        .put("measured_now", stage.result().measuredNow());
+            }
         }
         document.put("library", libraries().stream().findFirst().orElse(null));
         libraries().forEach(document.putArray("libraries")::add);

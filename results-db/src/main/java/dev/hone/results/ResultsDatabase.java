@@ -109,12 +109,12 @@ public final class ResultsDatabase implements Closeable {
                 .isEmpty();
     }
 
-    /** Those of a kernel's name, the latest first. */
+    /** Those of a kernel's name, or for a stage's name those of all stages of its kind. The latest come first. */
     public List<StoredProblem> problems(String kernel) {
         return list(
                 row -> new StoredProblem(row.getString("problem"), Rows.subject(row)),
-                "SELECT problem, kernel, shape, device, max(id) AS last FROM trials WHERE kernel = ? GROUP BY problem ORDER BY last DESC",
-                kernel);
+                "SELECT problem, kernel, shape, device, max(id) AS last FROM trials WHERE kernel GLOB ? GROUP BY problem ORDER BY last DESC",
+                kernel.replaceFirst(":\\w+$", ":*"));
     }
 
     public void saveLoss(long run, String problem, String candidate, String worker) {
@@ -198,9 +198,13 @@ public final class ResultsDatabase implements Closeable {
                 .execute());
     }
 
-    /** A device's winners by kernel, less those that were found wrong after they had won. */
+    /** A device's winners by kernel, less those of stages and those that were found wrong after they had won. */
     public List<Winner> winners(String device) {
-        return list(Rows::winner, WINNERS + "ORDER BY winners.kernel, length(winners.shape), winners.shape", device);
+        return list(
+                Rows::winner,
+                WINNERS
+                        + "AND winners.kernel NOT GLOB 'stage:*' ORDER BY winners.kernel, length(winners.shape), winners.shape",
+                device);
     }
 
     /** A subject's winner, unless it was found wrong after it had won. */

@@ -35,10 +35,11 @@ public record RunResults(ResultsDatabase database) {
             transaction
                     .createUpdate("""
                             INSERT OR IGNORE INTO standings (run, kernel, shape, device, recorded)
-                            SELECT :run, kernel, shape, device, :now FROM trials WHERE run = :run
+                            SELECT :run, kernel, shape, device, :now FROM trials
+                            WHERE run = :run AND kernel NOT GLOB 'stage:*'
                             UNION
                             SELECT :run, kernel, shape, device, :now FROM winners
-                            WHERE device = :device AND NOT EXISTS (
+                            WHERE device = :device AND kernel NOT GLOB 'stage:*' AND NOT EXISTS (
                                 SELECT 1 FROM standings WHERE final = winners.final AND recorded >
                                     (SELECT unixepoch(started, 'subsec') * 1000000 + 1000 FROM runs WHERE id = :run))
                             """)
@@ -89,7 +90,11 @@ public record RunResults(ResultsDatabase database) {
                         """), run);
     }
 
+    /** What a run leaves is the winners of kernels. Those of stages only lead to them. */
     static void save(Handle transaction, long run, Winner winner) {
+        if (winner.subject().isStage()) {
+            return;
+        }
         transaction
                 .createUpdate("""
                         INSERT OR REPLACE INTO standings

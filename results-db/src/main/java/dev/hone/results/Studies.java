@@ -80,6 +80,7 @@ public record Studies(ResultsDatabase database) {
                     Maps.uniqueIndex(database.list(Studies::won, WINNERS), won -> won.winner.subject());
             List<Study> studies = new ArrayList<>();
             database.list(Studies::known, PROBLEMS).stream()
+                    .filter(known -> !known.facts.problem().subject().isStage())
                     .filter(known -> wanted.test(known.facts.problem().subject()))
                     .collect(groupingBy(known -> known.facts.problem().subject(), LinkedHashMap::new, toList()))
                     .forEach((subject, problems) ->

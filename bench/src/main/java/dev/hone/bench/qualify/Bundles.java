@@ -34,7 +34,8 @@ record Bundles(Toolchain toolchain, Destination destination, Archive archive, lo
         Project project = Project.load(kernels);
         try (Workspace workspace = new Workspace();
                 ResultsDatabase empty = ResultsDatabase.open(workspace.root().resolve(ResultsDatabase.FILE_NAME))) {
-            Settings settings = new Settings(profile, Strategy.AUTO, seed, false, Cache.WARM);
+            // Stages that were tuned alone would take a second visit to assemble.
+            Settings settings = new Settings(profile, Strategy.AUTO, seed, false, Cache.WARM, false);
             Packer packer = new Packer(project.path(), destination, settings, empty, toolchain, workspace);
             List<Plan> plans = Plan.all(project.select(List.of(), List.of()), packer.target(), error -> {
                 throw error;

@@ -1,5 +1,7 @@
 package dev.hone.codegen.fusion;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.ir.Stage;
@@ -8,6 +10,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,8 +82,29 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
                 .collect(Collectors.toSet());
     }
 
+    /** For each stage of a further fusion of these, the stages that it joins, as a function with no parameters. */
+    public SequencedMap<Value, Fusion> partition(Fusion fused) {
+        // Backward, since all but the last of a group are read by a later one of it, and by nothing else.
+        Map<Value, Value> lasts = new HashMap<>();
+        SequencedMap<Value, SequencedMap<Value, Stage>> groups = new LinkedHashMap<>();
+        stages.reversed().forEach((value, stage) -> {
+            Value last = fused.stages.containsKey(value) ? value : requireNonNull(lasts.get(value));
+            groups.computeIfAbsent(last, _ -> new LinkedHashMap<>()).putFirst(value, stage);
+            stage.sources().forEach(source -> lasts.put(source, last));
+        });
+        SequencedMap<Value, Fusion> parts = new LinkedHashMap<>();
+        groups.forEach((last, members) -> {
+            List<Step> steps = members.keySet().stream()
+                    .<Step>map(member -> definitions.step(member).orElseThrow())
+                    .toList();
+            parts.putFirst(
+                    last, new Fusion(new Graph(List.of(), new Block(steps, List.of(last))), members, definitions));
+        });
+        return parts;
+    }
+
     /** With some stages replaced by larger ones, and without the values that have become parts of those. */
-    Fusion merging(Map<Value, Stage> merged, Set<Value> absorbed) {
+    public Fusion merging(Map<Value, Stage> merged, Set<Value> absorbed) {
         SequencedMap<Value, Stage> remaining = new LinkedHashMap<>(stages);
         remaining.putAll(merged);
         absorbed.forEach(remaining::remove);

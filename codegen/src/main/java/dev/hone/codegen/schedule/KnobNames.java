@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -25,6 +26,8 @@ public final class KnobNames {
     private static final Set<String> ALL = Knobs.all().stream()
             .flatMap(knob -> IntStream.range(0, MAX_MATMULS_IN_STAGE).mapToObj(rank -> numbered(knob, rank)))
             .collect(Collectors.toUnmodifiableSet());
+
+    private static final Pattern STAGE = Pattern.compile("^stage[1-9][0-9]{0,8}\\.");
 
     /** Matmuls that are tuned alike. Row-tile fusion changes only their rows. */
     private record Kind(long k, long columns) {
@@ -60,7 +63,20 @@ public final class KnobNames {
 
     /** Whether a name in a configuration is a knob's, and not one of the kernel's own. */
     public static boolean isKnob(String name) {
-        return ALL.contains(name);
+        return ALL.contains(withoutStage(name));
+    }
+
+    /** What a knob of one {@link DistinctStage} is called in its function, such as {@code stage3.matmul.tile}. */
+    public static String ofStage(int number, String name) {
+        return "stage" + number + "." + name;
+    }
+
+    public static boolean isOfStage(String name) {
+        return STAGE.matcher(name).lookingAt();
+    }
+
+    private static String withoutStage(String name) {
+        return STAGE.matcher(name).replaceFirst("");
     }
 
     /** Throws a {@link HoneException} unless all are the names of knobs. */

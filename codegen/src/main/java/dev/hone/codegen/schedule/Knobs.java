@@ -41,6 +41,7 @@ public final class Knobs {
     }
 
     // Both kinds of device.
+    public static final Flag SHARED = flag("knobs.shared", ALWAYS);
     public static final Flag FUSE_EPILOGUES = flag("fuse.epilogues", ALWAYS);
     public static final Flag FUSE_ROWS = flag("fuse.rows", ALWAYS);
     public static final Count MAP_UNROLL = count("map.unroll", ALWAYS);

@@ -1,8 +1,10 @@
 package dev.hone.codegen.schedule;
 
+import com.google.common.base.Suppliers;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
+import com.google.common.collect.Sets;
 import dev.hone.codegen.fusion.EpilogueFusion;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Stage;
@@ -18,6 +20,7 @@ import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Schedules one tensor function for one device. It fuses the stages, has the back end choose each stage's loops, and has
@@ -44,6 +47,9 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
         ProfiledKernel profile(Map<Value, S> stages, Choices choices);
     }
 
+    /** The configuration in which each stage has the defaults that it would have alone. */
+    public static final Map<String, String> BY_STAGE = Map.of(Knobs.SHARED.name(), "false");
+
     private final Fusion unfused;
     private final KnobNames names;
 
@@ -52,6 +58,9 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
             CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(EpilogueFusion::fuse));
     private final LoadingCache<Fusion, Fusion> withRowTiles =
             CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(this::fuseRows));
+
+    private final Supplier<StageGroups> groups =
+            Suppliers.memoize(() -> new StageGroups(unfused(), fuse(Choices.defaults())));
 
     protected Scheduler(Fusion unfused) {
         this.unfused = unfused;
@@ -77,7 +86,7 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
     public final List<Tunable> knobs() {
         SharedKnobs knobs = new SharedKnobs(names, Map.of());
         // The default configuration reads first, so that no alternative sets a default that it uses.
-        Fusion fused = fuse(Choices.of(schedule(knobs).function()));
+        Fusion fused = fuse(schedule(knobs, Map.of()).function());
         List<Read> fusionFlags = knobs.explore(List.of(), this::fuse);
         for (Fusion fusion : fused.equals(unfused) ? List.of(fused) : List.of(fused, unfused)) {
             StageBackend<S, R> backend = backend(fusion);
@@ -89,35 +98,60 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
         return knobs.offered();
     }
 
+    /** The stages that are worth tuning alone, as the default fuses them. */
+    public final List<DistinctStage> distinctStages() {
+        return groups.get().distinct();
+    }
+
     /** What a configuration of the whole function, as {@link #emit} takes it, means for each stage. */
     public final Schedule schedule(Map<String, String> configuration) {
         SharedKnobs knobs = new SharedKnobs(names, configuration);
-        return isUnscheduled(configuration) ? new Schedule(unscheduled(), Map.of()) : schedule(knobs);
+        return isUnscheduled(configuration) ? new Schedule(unscheduled(), Map.of()) : schedule(knobs, configuration);
     }
 
-    private Schedule schedule(SharedKnobs knobs) {
+    private Schedule schedule(SharedKnobs shared, Map<String, String> configuration) {
         Map<String, String> function = new HashMap<>();
-        knobs.read(this::fuse).forEach(read -> function.put(read.name(), read.value()));
-        Fusion fusion = fuse(Choices.of(function));
+        shared.read(this::fuse).forEach(read -> function.put(read.name(), read.value()));
+        Map<Value, SharedKnobs> separate = new HashMap<>();
+        if (!Choices.of(configuration).flag(Knobs.SHARED, true) || hasStageKnobs(configuration)) {
+            for (StageGroups.Group group : groups.get().all()) {
+                Map<String, String> own = group.own(configuration);
+                SharedKnobs knobs = shared.within(
+                        KnobNames.inFunction(group.unfused().stages().values()), own);
+                knobs.read(choices -> fuse(group.unfused(), choices)).stream()
+                        .filter(read -> own.containsKey(read.name()))
+                        .forEach(read -> function.put(KnobNames.ofStage(group.number(), read.name()), read.value()));
+                group.unfused().stages().keySet().forEach(member -> separate.put(member, knobs));
+            }
+        }
+        Fusion fusion = fuse(function);
         StageBackend<S, R> backend = backend(fusion);
         Map<StageKey, Map<String, String>> stages = new HashMap<>();
         largestFirst(fusion.stages(), (value, stage) -> {
             KnobNames own = KnobNames.inStage(stage);
-            Map<String, String> values = stages.computeIfAbsent(StageKey.of(stage), _ -> new HashMap<>());
-            for (Read read : knobs.read(choices -> backend.choose(value, stage, choices))) {
+            Map<String, String> values = new HashMap<>();
+            for (Read read :
+                    separate.getOrDefault(value, shared).read(choices -> backend.choose(value, stage, choices))) {
                 values.put(own.of(read.request()).orElseThrow(), read.value());
             }
+            // An equal stage may read further knobs, as one on a GPU does that is not confined to one block.
+            values.putAll(stages.getOrDefault(StageKey.of(stage), Map.of()));
+            stages.put(StageKey.of(stage), values);
             return values;
         });
-        knobs.read(backend::chooseForOtherSteps).forEach(read -> function.put(read.name(), read.value()));
+        shared.read(backend::chooseForOtherSteps).forEach(read -> function.put(read.name(), read.value()));
         return new Schedule(function, stages);
+    }
+
+    private static boolean hasStageKnobs(Map<String, String> values) {
+        return values.keySet().stream().anyMatch(KnobNames::isOfStage);
     }
 
     /** The stages that a configuration gives. */
     public final Fusion stages(Map<String, String> configuration) {
         return isUnscheduled(configuration)
                 ? unfused
-                : fuse(Choices.of(schedule(configuration).function()));
+                : fuse(schedule(configuration).function());
     }
 
     public final R lower(Map<String, String> configuration) {
@@ -140,7 +174,7 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
 
     private <T> T lower(Schedule schedule, Function<StageBackend<S, R>, BiFunction<Map<Value, S>, Choices, T>> form) {
         Choices function = Choices.of(schedule.function());
-        Fusion fusion = fuse(function);
+        Fusion fusion = fuse(schedule.function());
         StageBackend<S, R> backend = backend(fusion);
         return form.apply(backend)
                 .apply(
@@ -167,8 +201,25 @@ public abstract class Scheduler<S, R> implements ScheduleSpace {
         return ordered;
     }
 
+    private Fusion fuse(Map<String, String> function) {
+        if (!hasStageKnobs(function)) {
+            return fuse(Choices.of(function));
+        }
+        Map<Value, Stage> stages = new HashMap<>();
+        for (StageGroups.Group group : groups.get().all()) {
+            Map<String, String> flags = new HashMap<>(function);
+            flags.putAll(group.own(function));
+            stages.putAll(fuse(group.unfused(), Choices.of(flags)).stages());
+        }
+        return unfused.merging(stages, Sets.difference(unfused.stages().keySet(), stages.keySet()));
+    }
+
     private Fusion fuse(Choices choices) {
-        Fusion matmuls = either(unfused, withEpilogues.getUnchecked(unfused), Knobs.FUSE_EPILOGUES, choices);
+        return fuse(unfused, choices);
+    }
+
+    private Fusion fuse(Fusion stages, Choices choices) {
+        Fusion matmuls = either(stages, withEpilogues.getUnchecked(stages), Knobs.FUSE_EPILOGUES, choices);
         return either(matmuls, withRowTiles.getUnchecked(matmuls), Knobs.FUSE_ROWS, choices);
     }
 

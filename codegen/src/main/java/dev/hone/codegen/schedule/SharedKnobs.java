@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -19,13 +20,28 @@ public final class SharedKnobs {
     record Read(Request request, String name, String value) {}
 
     private final KnobNames names;
+    private final Map<String, String> given;
     private final Map<String, String> values;
     private final SequencedMap<String, Tunable> offered = new LinkedHashMap<>();
 
+    private final Function<Request, String> defaults;
+
     SharedKnobs(KnobNames names, Map<String, String> configuration) {
+        this(names, configuration, Request::byDefault);
+    }
+
+    private SharedKnobs(KnobNames names, Map<String, String> configuration, Function<Request, String> defaults) {
         KnobNames.requireKnobs(configuration.keySet());
         this.names = names;
+        this.defaults = defaults;
+        given = configuration;
         values = new HashMap<>(configuration);
+    }
+
+    /** For some stages with values and defaults of their own. A value that was given here comes before those defaults. */
+    SharedKnobs within(KnobNames theirs, Map<String, String> own) {
+        return new SharedKnobs(
+                theirs, own, request -> names.of(request).map(given::get).orElseGet(request::byDefault));
     }
 
     /** The knobs of code that has no stages. */
@@ -44,7 +60,8 @@ public final class SharedKnobs {
         List<Read> reads = new ArrayList<>();
         reader.accept(new Choices(request -> names.of(request)
                 .map(name -> {
-                    String value = overrides.getOrDefault(name, values.computeIfAbsent(name, _ -> request.byDefault()));
+                    String value =
+                            overrides.getOrDefault(name, values.computeIfAbsent(name, _ -> defaults.apply(request)));
                     // An error must call the knob by the name that the user typed.
                     var _ = request.knob().parse(name, value);
                     reads.add(new Read(request, name, value));

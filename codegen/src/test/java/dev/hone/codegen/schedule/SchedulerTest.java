@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
-import dev.hone.codegen.ir.StageKey;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
@@ -196,33 +194,6 @@ class SchedulerTest {
     }
 
     @Test
-    void aStageThatWasTunedAloneKeepsItsValuesInALargerFunction() {
-        Map<StageKey, Map<String, String>> alone = onCpu(
-                        "func f(x: f32[64, 96], y: f32[96, 80]) -> f32[64, 80] { return matmul(x, y) }")
-                .schedule(settings("matmul.tile=3x2 matmul.depth=32"))
-                .stages();
-        Scheduler<?, EmittedKernel> whole = onCpu(MATMULS);
-        assertThat(whole.lower(whole.schedule(Map.of()).withStages(alone))
-                        .code()
-                        .mlir())
-                .isEqualTo(mlir(whole, settings("matmul2.tile=3x2 matmul2.depth=32")))
-                .isNotEqualTo(mlir(whole, Map.of()));
-    }
-
-    @Test
-    void stagesThatShareKnobsInAConfigurationCanDifferInASchedule() {
-        Scheduler<?, EmittedKernel> scheduler =
-                onCpu("func f(x: f32[900], y: f32[700]) -> (f32[900], f32[700]) { return x * x, y + y }");
-        Schedule rolled = scheduler.schedule(settings("map.unroll=1"));
-        Schedule unrolled = scheduler.schedule(settings("map.unroll=8"));
-        StageKey either = Iterables.getLast(unrolled.stages().keySet());
-        Schedule mixed = rolled.withStages(Maps.filterKeys(unrolled.stages(), either::equals));
-        assertThat(List.of(rolled, unrolled, mixed))
-                .map(schedule -> scheduler.lower(schedule).code().mlir())
-                .doesNotHaveDuplicates();
-    }
-
-    @Test
     void equalStagesHaveOneEntry() {
         assertThat(onCpu("func f(x: f32[900], y: f32[900]) -> (f32[900], f32[900]) { return x * x, y * y }")
                         .schedule(Map.of())
@@ -258,8 +229,8 @@ class SchedulerTest {
     void aMisspeltKnobInAScheduleIsAnError() {
         Scheduler<?, ?> scheduler = onCpu(MATVEC);
         Schedule schedule = scheduler.schedule(Map.of());
-        Schedule misspelt =
-                schedule.withStages(Maps.transformValues(schedule.stages(), _ -> settings("matmul.dot=true")));
+        Schedule misspelt = new Schedule(
+                schedule.function(), Maps.transformValues(schedule.stages(), _ -> settings("matmul.dot=true")));
         assertThatThrownBy(() -> scheduler.lower(misspelt)).hasMessageContaining("did you mean `matmul.dots`?");
     }
 

@@ -36,7 +36,7 @@ public final class BundleSession implements AutoCloseable {
      * Where a kernel and shape stands.
      *
      * @param rejections by the configuration's text
-     * @param problem why it has no winner, if it is finished and has none
+     * @param problem why it has no winner, if it is finished and has none. A stage needs none
      */
     public record Progress(
             String kernel,
@@ -200,7 +200,8 @@ public final class BundleSession implements AutoCloseable {
                 log.isFinished(),
                 log.obstacle()
                         .or(() -> Optional.of("every candidate was rejected")
-                                .filter(_ -> log.isFinished() && winner.isEmpty())));
+                                .filter(_ -> log.isFinished() && winner.isEmpty()))
+                        .filter(_ -> !log.task().isStage()));
     }
 
     /** Safe to call from any thread. The file closes first, so that no candidate is blamed for the end of its runner. */

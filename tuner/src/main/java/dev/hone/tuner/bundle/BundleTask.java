@@ -1,12 +1,13 @@
 package dev.hone.tuner.bundle;
 
+import dev.hone.results.Subject;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.SequencedMap;
 
 /**
- * A bundle's candidates for one kernel at one shape, in the order in which they are measured.
+ * A bundle's candidates for one kernel at one shape, or for one stage, in the order in which they are measured.
  *
  * @param defaults the default configuration, which ties are broken towards
  * @param winner the key of the winner that the device had when the bundle was made
@@ -24,6 +25,10 @@ record BundleTask(
      * @param score of one that the device has measured before, and that is here as a baseline and a finalist
      */
     record Entry(String key, SequencedMap<String, String> configuration, OptionalDouble score) {}
+
+    boolean isStage() {
+        return new Subject(kernel, shape, "").isStage();
+    }
 
     /** For another device than the one whose results the bundle builds on. */
     BundleTask afresh() {

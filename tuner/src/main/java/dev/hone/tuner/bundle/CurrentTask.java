@@ -1,12 +1,8 @@
 package dev.hone.tuner.bundle;
 
 import dev.hone.model.Device;
-import dev.hone.model.HoneException;
 import dev.hone.results.StoredTrial;
-import dev.hone.tuner.kernel.Instance;
-import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
-import dev.hone.tuner.project.Project;
 import dev.hone.tuner.search.Configuration;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,11 +14,9 @@ final class CurrentTask {
     /** The device's key for each of the bundle's that is current. */
     private final Map<String, String> keys = new HashMap<>();
 
-    /** Throws a {@link HoneException} if the project no longer has the kernel, or not at that shape. */
-    CurrentTask(Project project, BundleTask task, Origin origin, Device device) {
-        Instance instance = project.kernel(task.kernel()).at(Shape.parse(task.shape()));
-        Plan portable = new Plan(instance, origin.on(origin.compiledFor()));
-        plan = new Plan(instance, origin.on(device));
+    /** Takes the plan for the architecture that the bundle was compiled for. */
+    CurrentTask(Plan portable, BundleTask task, Device device) {
+        plan = portable.on(device);
         for (BundleTask.Entry entry : task.candidates()) {
 
             plan.offered(new Configuration(entry.configuration()))

@@ -22,8 +22,10 @@ import dev.hone.tuner.export.CurrentWinner;
 import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.StagePlan;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.roofline.Probe;
+import dev.hone.tuner.tuning.Assembly;
 import dev.hone.tuner.tuning.DatabaseLog;
 import dev.hone.tuner.tuning.ReportMetadata;
 import dev.hone.tuner.tuning.Summary;
@@ -59,6 +61,7 @@ public final class Importer {
     private final List<HoneException> errors = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private final Device device;
+    private final BundledPlans plans;
 
     /** The checksums of the records that earlier imports have merged. */
     private final Set<String> merged;
@@ -78,6 +81,7 @@ public final class Importer {
         imports = new Imports(database);
         device = recorded.heading().device().named(name());
         merged = imports.digests();
+        plans = new BundledPlans(project, recorded.heading(), device);
     }
 
     public static Result merge(RecordedResults recorded, Project project, ResultsDatabase database) {
@@ -190,7 +194,7 @@ public final class Importer {
     private void merge(BundleTask task, Map<String, ResultRecord.Event> events) {
         CurrentTask current;
         try {
-            current = new CurrentTask(project, task, origin, device);
+            current = new CurrentTask(plans.of(task), task, device);
         } catch (HoneException gone) {
             errors.add(HoneException.input(
                     "the results for %s are stale, and are not merged: %s".formatted(task, gone.getMessage())));
@@ -213,6 +217,9 @@ public final class Importer {
         FileLog source = replay(task, events, fresh, (event, before) -> store(event, before, current, log));
         TuningResult result = new TuningResult(plan, log.winner(), log.trials(), log.added(), source.obstacle());
         candidates += log.added();
+        if (task.isStage()) {
+            return;
+        }
         if (!fresh.isEmpty()) {
             ReportMetadata.open(database, run.get(), project.path(), plan.target(), List.of(plan));
             ReportMetadata.close(database, List.of(result));
@@ -231,11 +238,25 @@ public final class Importer {
         if (result.winner().isPresent()) {
             source.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + task + ": " + reason));
         }
+        if (recorded.heading().tasks().stream().anyMatch(BundleTask::isStage) && awaitsAssembly(plan, log)) {
+            warnings.add(
+                    "the stages of %s have new winners, which its winner does not use yet; the next `hone bundle` checks and times them together"
+                            .formatted(task));
+        }
         if (!source.isFinished()) {
             warnings.add("%s is unfinished%s; run the bundle's `%s` again with the same results file"
                     .formatted(
                             task, result.winner().isPresent() ? "" : ", and has no winner yet", BundleRuntime.SCRIPT));
         }
+    }
+
+    private boolean awaitsAssembly(Plan function, DatabaseLog log) {
+        List<StagePlan> stages = StagePlan.of(function);
+        return !stages.isEmpty()
+                && !new Assembly(function, stages)
+                        .configurations(stage -> DatabaseLog.reading(stage, database)).stream()
+                                .flatMap(configuration -> function.offered(configuration).stream())
+                                .allMatch(candidate -> log.contains(candidate.key()));
     }
 
     private static boolean isUnfit(ResultRecord.Event event) {

@@ -12,23 +12,28 @@ import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.Ceiling;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.roofline.Probe;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.tuning.CandidateList;
+import dev.hone.tuner.tuning.DatabaseLog;
 import dev.hone.tuner.tuning.ReportMetadata;
 import dev.hone.tuner.tuning.Settings;
+import dev.hone.tuner.tuning.StageOrder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Makes one bundle: chooses each plan's candidates, compiles them, and writes the archive. */
 public final class Packer {
@@ -36,10 +41,12 @@ public final class Packer {
      * What became of a plan.
      *
      * @param candidates the new ones that the bundle has
+     * @param ofStages how many new ones its stages have, less those of stages that an earlier function has too
      * @param known how many the device has measured before
      * @param refusals why some proposals gave no code
      */
-    public record Share(Plan plan, List<Configuration> candidates, int known, List<HoneException> refusals) {}
+    public record Share(
+            Plan plan, List<Configuration> candidates, int ofStages, int known, List<HoneException> refusals) {}
 
     private final Destination destination;
     private final Settings settings;
@@ -86,24 +93,40 @@ public final class Packer {
     }
 
     /** The smallest go first, so that a short session gets through as many as it can. */
-    public List<Share> add(List<Plan> plans, Consumer<Plan> begun) {
-        return plans.stream()
+    public List<Share> add(List<Plan> portable, Consumer<Plan> begun) {
+        List<Plan> functions = portable.stream()
                 .sorted(Comparator.comparingDouble(plan ->
                         plan.operations() + (double) plan.problem().signature().bytes()))
-                .map(plan -> {
-                    begun.accept(plan);
-                    return add(plan);
-                })
+                .map(plan -> destination
+                        .known()
+                        .map(known -> plan.on(known.device().named(known.name())))
+                        .orElse(plan))
                 .toList();
+        Map<Subject, DatabaseLog> logs = new HashMap<>();
+        Function<Plan, DatabaseLog> log =
+                plan -> logs.computeIfAbsent(plan.subject(), _ -> DatabaseLog.reading(plan, database));
+        StageOrder order = new StageOrder(functions, settings);
+        List<Share> shares = new ArrayList<>();
+        int ofStages = 0;
+        for (Plan plan : order.plans()) {
+            begun.accept(plan);
+            Share share = add(
+                    plan,
+                    CandidateList.of(plan, order, settings, log),
+                    plan.subject().isStage() ? 0 : ofStages);
+            if (plan.subject().isStage()) {
+                ofStages += share.candidates().size();
+            } else {
+                shares.add(share);
+                ofStages = 0;
+            }
+        }
+        return shares;
     }
 
-    private Share add(Plan portable) {
-        Plan plan = destination
-                .known()
-                .map(known ->
-                        new Plan(portable.instance(), origin.on(known.device().named(known.name()))))
-                .orElse(portable);
-        CandidateList list = new CandidateList(plan, settings, database);
+    /** A function is in the bundle whenever its stages have new candidates, since an import finds them through it. */
+    private Share add(Plan plan, CandidateList list, int ofStages) {
+        Plan portable = plan.on(origin.compiledFor());
         List<BundleTask.Entry> entries = new ArrayList<>();
 
         Map<String, Candidate> candidates = new LinkedHashMap<>();
@@ -113,7 +136,7 @@ public final class Packer {
             entries.add(new BundleTask.Entry(key, pick.configuration().values(), pick.score()));
             candidates.put(key, precompiler.add(new Candidate(key, own.code(), own.checked(), own.rewrite())));
         });
-        if (!list.isSettled()) {
+        if (!list.isSettled() || ofStages > 0) {
             BundleTask task = new BundleTask(
                     plan.subject().kernel(),
                     plan.subject().shape(),
@@ -127,7 +150,7 @@ public final class Packer {
                 .filter(each -> each.score().isEmpty())
                 .map(each -> new Configuration(each.configuration()))
                 .toList();
-        return new Share(plan, fresh, list.known(), list.refusals());
+        return new Share(plan, fresh, ofStages, list.known(), list.refusals());
     }
 
     /** Adds the probes of the peak rates that the plans' report needs, and that the device has not had measured. */

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * A function of either language, as far as {@code hone.toml} needs to know it. The defaults are those of a function whose
  * only constants are its constexprs, and whose source gives nothing a value.
  */
-public sealed interface Definition permits TensorDefinition, AveDefinition {
+public sealed interface Definition permits TensorDefinition, AveDefinition, OutlinedDefinition {
     static List<Definition> allIn(Path path, TensorFile file) {
         return file.functions().stream()
                 .<Definition>map(header -> new TensorDefinition(path, file, header))

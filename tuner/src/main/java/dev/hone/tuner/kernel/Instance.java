@@ -73,6 +73,12 @@ public final class Instance {
         return new Default(values, inKernel(() -> kernel.definition().variants(bindings, launching, checking)));
     }
 
+    /** One of its stages, as a kernel of its own whose shape only describes it. */
+    public Instance stage(String name, Shape sizes, Graph graph) {
+        Kernel bare = Kernel.bare(new OutlinedDefinition(kernel.definition(), name, graph));
+        return new Instance(bare, sizes, bare.space(), bare.launching(), bare.checking(), true);
+    }
+
     public Kernel kernel() {
         return kernel;
     }

@@ -8,6 +8,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
+import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
@@ -97,6 +98,21 @@ public final class Plan {
         return plans;
     }
 
+    /** The same problem on another device. */
+    public Plan on(Device device) {
+        return device.equals(target.device())
+                ? this
+                : new Plan(
+                        instance,
+                        new Target(
+                                device,
+                                target.toolchain(),
+                                target.memoryBytes(),
+                                target.threads(),
+                                target.trialTime(),
+                                target.cache()));
+    }
+
     /** About what the checks take of a worker's memory. */
     public double checkingBytes() {
         return checkingBytes;
@@ -146,7 +162,22 @@ public final class Plan {
     }
 
     public boolean offers(Configuration configuration) {
-        return space.contains(configuration) || configuration.equals(safeDefault());
+        return space.contains(configuration) || configuration.equals(safeDefault()) || isAssembled(configuration);
+    }
+
+    /** Whether it is made of its stages' own configurations. */
+    private boolean isAssembled(Configuration configuration) {
+        return configuration.values().entrySet().containsAll(Scheduler.BY_STAGE.entrySet())
+                && configuration
+                        .variant()
+                        .keySet()
+                        .equals(space.defaults().variant().keySet())
+                && space.contains(space.defaults().with(configuration.variant()));
+    }
+
+    /** Of the program with a configuration's tuned values. */
+    ScheduleSpace schedules(Configuration configuration) {
+        return variantOf(configuration).schedules;
     }
 
     /** Throws a {@link HoneException} if the source is not valid with the configuration's tuned values. */

@@ -113,6 +113,14 @@ public final class Space {
         return configuration(origin());
     }
 
+    /** The user's own values alone, for each of the variants that are listed. */
+    public List<Configuration> variants() {
+        return variants.listed().stream()
+                .map(variant -> new Configuration(
+                        configuration(variant.resized(width())).variant()))
+                .toList();
+    }
+
     public boolean contains(Configuration configuration) {
         return locate(configuration).isPresent();
     }

@@ -8,6 +8,9 @@ import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.fusion.FusionPrinter;
 import dev.hone.codegen.profile.ProfiledKernel;
 import dev.hone.codegen.reference.References;
+import dev.hone.codegen.schedule.DistinctStage;
+import dev.hone.codegen.schedule.KnobNames;
+import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.codegen.schedule.Tunable;
@@ -95,7 +98,7 @@ public final class Selection {
         checkedLaunch = instance.standard().checkedOn(target.device());
         knobs = Maps.filterKeys(settings, name -> !own.containsKey(name));
         if (!knobs.isEmpty() && !knobs.equals(schedules.unscheduled())) {
-            Map<String, Tunable> known = Maps.uniqueIndex(schedules.knobs(), Tunable::name);
+            Map<String, Tunable> known = Maps.uniqueIndex(offered(), Tunable::name);
             knobs.forEach((name, value) -> {
                 requireKnown("setting", name, List.copyOf(known.keySet()));
                 // Emitting would not notice a bad value of a knob that is inactive.
@@ -103,6 +106,24 @@ public final class Selection {
             });
         }
         emitted = schedules.emit(knobs);
+    }
+
+    /** The function's knobs, and those of its stages if a setting names one. */
+    private List<Tunable> offered() {
+        List<Tunable> offered = new ArrayList<>(schedules.knobs());
+        if (schedules instanceof Scheduler<?, ?> scheduler
+                && knobs.keySet().stream()
+                        .anyMatch(name -> KnobNames.isOfStage(name) || Scheduler.BY_STAGE.containsKey(name))) {
+            offered.add(new Tunable(Knobs.SHARED, Knobs.SHARED.name(), List.of("true", "false"), Map.of()));
+            for (DistinctStage stage : scheduler.distinctStages()) {
+                new TensorProgram(stage.graph())
+                        .on(target.device(), target.threads())
+                        .knobs()
+                        .forEach(knob -> offered.add(new Tunable(
+                                knob.knob(), KnobNames.ofStage(stage.number(), knob.name()), knob.values(), Map.of())));
+            }
+        }
+        return offered;
     }
 
     private static void requireKnown(String what, String name, List<String> known) {

@@ -57,6 +57,34 @@ final class BudgetScheduler {
         private int measured;
         private int passed;
         private double best = Double.POSITIVE_INFINITY;
+        private double weight = 1;
+        private boolean exported = true;
+        private boolean assembled;
+
+        /** Says that the plan is a stage, and so has no part in the export. */
+        void markStage() {
+            exported = false;
+        }
+
+        /** Says that the plan is not searched, and gets one more trial once its stages are tuned. */
+        void markAssembled() {
+            assembled = true;
+            weight = 0;
+        }
+
+        /** Makes its turns a part of the usual length. */
+        void weigh(double part) {
+            weight = part;
+        }
+
+        /** How long it has gone without a gain, on the scale of a plan whose turns have the usual length. */
+        private double idle() {
+            return weight == 0 ? Double.POSITIVE_INFINITY : (double) sinceGain / weight;
+        }
+
+        private boolean awaitsFirstTurn() {
+            return spent == 0 && weight > 0;
+        }
 
         /** Says that the plan has a winner from an earlier run. */
         void markStored() {
@@ -107,7 +135,7 @@ final class BudgetScheduler {
                 return (long) FIRST_TRIALS * workers;
             }
             double rate = (measured - 1.0) / (double) spent;
-            return Math.min(Math.round(rate * (searchEnd - now)), Math.max(workers, Math.round(rate * turn)));
+            return Math.min(Math.round(rate * (searchEnd - now)), Math.max(workers, Math.round(rate * turn * weight)));
         }
 
         /** Whether the finals that are still to come would leave time for one more. */
@@ -140,8 +168,10 @@ final class BudgetScheduler {
             if (stored && opened < 0) {
                 return 0;
             }
-            int finalists = Math.clamp(passed, 1, profile.finalists());
-            return costs.finalChecks(firstTrialCost()) + timing(finalTime(finalists), finalists);
+            int finalists = Math.clamp(passed, assembled ? 2 : 1, Math.max(2, profile.finalists()));
+            return (assembled ? firstTrialCost() : 0)
+                    + costs.finalChecks(firstTrialCost())
+                    + timing(finalTime(finalists), finalists);
         }
 
         private double opening() {
@@ -192,13 +222,16 @@ final class BudgetScheduler {
         reserve(now, workers, open.stream().map(this::slot).toList());
 
         List<Integer> byPriority = open.stream()
-                .sorted(Comparator.comparing((Integer plan) -> slot(plan).spent > 0)
-                        .thenComparingLong(plan -> slot(plan).sinceGain))
+                .sorted(Comparator.comparing((Integer plan) -> !slot(plan).awaitsFirstTurn())
+                        .thenComparingDouble(plan -> slot(plan).idle()))
                 .toList();
         Slot next = slot(byPriority.getFirst());
-        long unbegun = open.stream().filter(plan -> slot(plan).spent == 0).count();
-        boolean crowded = unbegun > 0 && searchEnd - now <= (unbegun + 1) * turn && slot(current).spent >= turn / 2;
-        if (done.test(current) || slot(current).sinceGain >= next.sinceGain + turn || crowded) {
+        long unbegun =
+                open.stream().filter(plan -> slot(plan).awaitsFirstTurn()).count();
+        boolean crowded = unbegun > 0
+                && searchEnd - now <= (unbegun + 1) * turn
+                && slot(current).spent >= slot(current).weight * turn / 2;
+        if (done.test(current) || slot(current).idle() >= next.idle() + turn || crowded) {
             current = byPriority.getFirst();
         }
         // Shapes are often listed by size. In the order of their reversed bits, the first few are a fair sample.
@@ -259,6 +292,7 @@ final class BudgetScheduler {
                 open.stream().mapToDouble(Slot::closing).sum() / sharers,
                 open.stream().mapToDouble(Slot::closing).max().orElseThrow());
         double export = slots.stream()
+                .filter(slot -> slot.exported)
                 .mapToDouble(slot -> costs.export(slot.firstTrialCost()))
                 .sum();
         // One first trial says too little of the others to stop a search for.
@@ -268,7 +302,9 @@ final class BudgetScheduler {
                         .mapToDouble(slot -> slot.firstTrialCost() + slot.closing())
                         .sum()
                 / Math.min(workers, slots.size());
-        turn = Math.max(1, (budget - (long) (fixed + export)) / slots.size() / TURNS);
+        double weights =
+                Math.max(1, slots.stream().mapToDouble(slot -> slot.weight).sum());
+        turn = Math.max(1, (long) (((double) budget - fixed - export) / weights / TURNS));
         // With one or two plans, an estimate that waited for a final would come too late.
         if (costs.knowsFirstTrials() && (costs.knowsFinals() || slots.size() <= 2)) {
             needed = (double) now + opening + closing + export;

@@ -2,7 +2,6 @@ package dev.hone.tuner.tuning;
 
 import dev.hone.model.Candidate;
 import dev.hone.model.HoneException;
-import dev.hone.results.ResultsDatabase;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Search;
@@ -13,6 +12,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Chooses one plan's candidates all at once, for a device that cannot answer until it has measured them all. */
 public final class CandidateList {
@@ -30,14 +30,35 @@ public final class CandidateList {
 
     private final List<HoneException> refusals = new ArrayList<>();
 
-    /** The settings' trials are the number of new candidates. The database is only read. */
-    public CandidateList(Plan plan, Settings settings, ResultsDatabase database) {
+    private final List<Configuration> assembled;
+
+    /**
+     * The database is only read.
+     *
+     * @param log from {@link DatabaseLog#reading}
+     * @param assembled what the results of its stages add up to, if it is tuned stage by stage
+     */
+    private CandidateList(Plan plan, Settings settings, DatabaseLog log, long wanted, List<Configuration> assembled) {
         this.plan = plan;
         finalists = settings.profile().finalists();
-        wanted = settings.trials(plan.space());
-        log = DatabaseLog.reading(plan, database);
+        this.wanted = wanted;
+        this.log = log;
+        this.assembled = assembled;
         generator = new CandidateGenerator(
                 plan, new Search(plan.space(), settings.strategy(), log.size() + wanted, settings.seed()), log);
+    }
+
+    /** For one of an order's plans. The settings' trials are the number of new candidates of a kernel that is searched whole. */
+    public static CandidateList of(Plan plan, StageOrder order, Settings settings, Function<Plan, DatabaseLog> logs) {
+        DatabaseLog log = logs.apply(plan);
+        long whole = settings.trials(plan.space());
+        if (plan.subject().isStage()) {
+            long trials = Assembly.trials(order.share(plan, logs), whole);
+            return new CandidateList(plan, settings, log, trials == 1 ? 0 : trials, List.of());
+        }
+        return order.assembly(plan)
+                .map(assembly -> new CandidateList(plan, settings, log, 0, assembly.configurations(logs)))
+                .orElseGet(() -> new CandidateList(plan, settings, log, whole, List.of()));
     }
 
     /**
@@ -57,6 +78,7 @@ public final class CandidateList {
                         TrialLog.score(trial.outcome()))));
         admit(plan.space().defaults(), picks);
         log.incumbent().ifPresent(configuration -> admit(configuration, picks));
+        assembled.forEach(configuration -> admit(configuration, picks));
         while (picked.size() < wanted - (needsSafeDefault() ? 1 : 0)) {
             Optional<Configuration> proposal = generator.propose(picked.size());
             if (proposal.isEmpty()) {
@@ -64,14 +86,15 @@ public final class CandidateList {
             }
             admit(proposal.get(), picks);
         }
-        if (picked.size() < wanted && needsSafeDefault()) {
+        if (picked.size() < Math.max(1, wanted) && needsSafeDefault()) {
             admit(plan.safeDefault(), picks);
         }
     }
 
     /** It is slow, so it goes last, and displaces none of the user's own values. */
     private boolean needsSafeDefault() {
-        return (generator.hasTriedEveryVariant() || (log.size() > 0 && !log.hasBest()))
+        return !plan.subject().isStage()
+                && ((wanted > 0 && generator.hasTriedEveryVariant()) || (log.size() > 0 && !log.hasBest()))
                 && log.trials().stream()
                         .noneMatch(trial ->
                                 trial.configuration().equals(plan.safeDefault().values()));

@@ -12,6 +12,11 @@ public interface CandidateSource {
     /** Adds up to a batch of new candidates. If that leaves none pending, the search is over. */
     void propose(PendingCandidates pending, int batch, long now, int workers);
 
+    /** Whether it has nothing to propose until other tasks get further. */
+    default boolean isWaiting() {
+        return false;
+    }
+
     /** The code of a trial that passed. */
     Candidate candidate(StoredTrial trial);
 

@@ -1,5 +1,6 @@
 package dev.hone.tuner.tuning;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
@@ -19,7 +20,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 /** The trials of one plan, kept in the results database. */
 public final class DatabaseLog extends TrialLog {
@@ -27,6 +30,7 @@ public final class DatabaseLog extends TrialLog {
     private final Plan plan;
     private final ResultsDatabase database;
     private final long run;
+    private final Supplier<Optional<String>> defaultKey;
 
     /** Also those that are out of date, or whose configuration is no longer on offer. */
     private final Map<String, StoredTrial> stored = new HashMap<>();
@@ -38,6 +42,7 @@ public final class DatabaseLog extends TrialLog {
         this.plan = plan;
         this.database = database;
         this.run = run;
+        defaultKey = Suppliers.memoize(() -> key(plan.space().defaults()));
         List<StoredTrial> all = database.trials(plan.problem().key());
         all.forEach(trial -> stored.put(trial.key(), trial));
         List<StoredTrial> offered = all.stream()
@@ -48,7 +53,7 @@ public final class DatabaseLog extends TrialLog {
     }
 
     /** One that nothing will be recorded in, and that so belongs to no run. */
-    static DatabaseLog reading(Plan plan, ResultsDatabase database) {
+    public static DatabaseLog reading(Plan plan, ResultsDatabase database) {
         return new DatabaseLog(Path.of(""), plan, database, 0, Long.MAX_VALUE);
     }
 
@@ -63,6 +68,13 @@ public final class DatabaseLog extends TrialLog {
                         .filter(winner -> winner.field().equals(digest(trials)))
                         .isPresent()
                 && latest.values().stream().allMatch(this::isCurrent);
+    }
+
+    /** A stage is checked again in its function, so its final serves only to choose. */
+    @Override
+    public boolean needsFinal() {
+        return super.needsFinal()
+                && !(plan.subject().isStage() && ranked().skip(1).findAny().isEmpty());
     }
 
     /** Whether the stored winner was chosen from just these trials, and met the default if that has passed. */
@@ -222,7 +234,15 @@ public final class DatabaseLog extends TrialLog {
 
     @Override
     protected Optional<String> defaultKey() {
-        return key(plan.space().defaults());
+        return defaultKey.get();
+    }
+
+    /** Empty unless the default has passed. */
+    OptionalDouble defaultScore() {
+        return defaultKey()
+                .flatMap(this::passed)
+                .map(trial -> score(trial.outcome()))
+                .orElseGet(OptionalDouble::empty);
     }
 
     @Override

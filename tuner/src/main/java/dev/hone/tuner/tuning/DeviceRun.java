@@ -18,13 +18,10 @@ import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +41,11 @@ public final class DeviceRun {
     private static final int MAX_NAMED = 8;
 
     /** A job, and the task that must hear what becomes of it. */
-    public record Assignment(Task task, Job job) {}
+    public record Assignment(Task task, Job job) {
+        static Optional<Assignment> next(Task task, long now, int workers) {
+            return task.next(now, workers).map(job -> new Assignment(task, job));
+        }
+    }
 
     private final RunConfig config;
     private final Profile profile;
@@ -53,14 +54,8 @@ public final class DeviceRun {
     private final List<Plan> plans;
     private final ResultsDatabase database;
     private final long run;
-    private final BudgetScheduler scheduler;
-
+    private final PlanRuns searches;
     private final RooflineTask roofline;
-
-    /** Those that have begun, by the plan's index. */
-    private final SortedMap<Integer, PlanRun> planRuns = new TreeMap<>();
-
-    private @Nullable PlanRun latest;
     private @Nullable Profiler profiler;
     private @Nullable ExportTask export;
 
@@ -70,21 +65,12 @@ public final class DeviceRun {
         device = target.device().name();
         plans = config.planner().apply(target);
         profile = config.settings().profile();
-        scheduler = new BudgetScheduler(profile, plans.size());
+
         database = config.database();
         Settings settings = config.settings();
         run = database.startRun(ReportMetadata.runSettings(
                 config.project().path(), target, settings.strategy().toString(), settings.seed()));
-        if (config.retries()) {
-            plans.forEach(plan -> database.forgetUnfinished(plan.problem().key()));
-        }
-        for (int index = 0; index < plans.size(); index++) {
-            Plan plan = plans.get(index);
-            if (database.hasTrials(plan.problem().key())
-                    && database.winner(plan.subject()).isPresent()) {
-                scheduler.slot(index).markStored();
-            }
-        }
+        searches = new PlanRuns(plans, config, run);
         ReportMetadata.open(database, run, config.project().path(), target, plans);
         roofline = new RooflineTask(
                 ReportMetadata.kind(target), ceilingsToMeasure(), new Ceilings(database), profile.timeout());
@@ -137,34 +123,15 @@ public final class DeviceRun {
     /** The next job, {@code now} nanoseconds into the run. Empty while all that is left waits for reports. */
     public Optional<Assignment> next(long now, int workers) {
         // First, so that a budget covers it.
-        Optional<Assignment> probe = next(roofline, now, workers);
-        if (probe.isPresent()) {
-            return probe;
-        }
-        List<Integer> order = scheduler.order(now, workers, this::isDone);
-        for (int index : order) {
-            // Among several workers, there is no telling which would get the jobs.
-            Optional<Assignment> ahead =
-                    workers == 1 && !planRuns.containsKey(index) ? compileAhead(order, now) : Optional.empty();
-            if (ahead.isPresent()) {
-                return ahead;
-            }
-            PlanRun planRun = planRun(index);
-            Optional<Assignment> assignment = next(planRun.task(), now, workers);
-            if (assignment.isPresent()) {
-                scheduler.slot(index).began(assignment.get().job(), now);
-                latest = planRun;
-                return assignment;
-            }
-        }
-        if (!roofline.isDone() || !planRuns.values().stream().allMatch(PlanRun::isDone)) {
-            return Optional.empty();
+        Optional<Assignment> next = Assignment.next(roofline, now, workers).or(() -> searches.next(now, workers));
+        if (next.isPresent() || !roofline.isDone() || !searches.isDone()) {
+            return next;
         }
         if (profiler == null) {
-            ReportMetadata.close(database, results());
+            ReportMetadata.close(database, searches.results());
             boolean hasRoofline = config.measuresRoofline()
                     && ReportMetadata.missingCeilings(database, target, plans).isEmpty();
-            profiler = new Profiler(results(), database, ReportMetadata.kind(target), profile, hasRoofline);
+            profiler = new Profiler(searches.results(), database, ReportMetadata.kind(target), profile, hasRoofline);
         }
         if (export == null) {
             Optional<Assignment> timing = profiler.next(now, workers);
@@ -173,32 +140,7 @@ public final class DeviceRun {
             }
             export = beginExport();
         }
-        return next(export, now, workers);
-    }
-
-    private PlanRun planRun(int index) {
-        return planRuns.computeIfAbsent(index, _ -> new PlanRun(plans.get(index), config, run, scheduler.slot(index)));
-    }
-
-    /** Begins the next few plans, with one job that compiles for them all. */
-    private Optional<Assignment> compileAhead(List<Integer> order, long now) {
-        List<Integer> fresh = order.stream()
-                .filter(index ->
-                        !planRuns.containsKey(index) && !scheduler.slot(index).isOptional())
-                .limit(CompileAhead.MAX_TASKS)
-                .toList();
-        if (fresh.size() < CompileAhead.MIN_TASKS) {
-            return Optional.empty();
-        }
-        CompileAhead ahead = new CompileAhead(profile.timeout());
-        List<Integer> added = new ArrayList<>();
-        for (int index : fresh) {
-            if (!ahead.isFull() && ahead.add(planRun(index).task(), now)) {
-                added.add(index);
-            }
-        }
-        scheduler.compilesAhead(added);
-        return next(ahead, now, 1);
+        return Assignment.next(export, now, workers);
     }
 
     private ExportTask beginExport() {
@@ -215,55 +157,31 @@ public final class DeviceRun {
                 new ExportTask.Options(config.name(), Optional.of(folder), true, profile.timeout()));
     }
 
-    private boolean isDone(int index) {
-        PlanRun planRun = planRuns.get(index);
-        return planRun != null && planRun.isDone();
-    }
-
-    private static Optional<Assignment> next(Task task, long now, int workers) {
-        return task.next(now, workers).map(job -> new Assignment(task, job));
-    }
-
     public boolean isDone() {
         return export != null && export.isDone();
     }
 
     /** From 0 to 1. */
     public double progress(long now) {
-        double used = scheduler.used(now);
-        double tuned = planRuns.values().stream()
-                        .mapToDouble(planRun -> planRun.progress(used))
-                        .sum()
-                + (plans.size() - planRuns.size()) * PlanRun.progressBeforeStart(used);
-        return isDone() ? 1 : (1 - EXPORT_SHARE) * tuned / Math.max(1, plans.size());
+        return isDone() ? 1 : (1 - EXPORT_SHARE) * searches.progress(now);
     }
 
     /** Says what the run will take, if that is beyond its budget and has not been said. */
     public Optional<String> overrun() {
-        return scheduler
-                .overrun()
+        return searches.overrun()
                 .map(needed ->
                         "the budget is too short for %s: it will take about %d s to measure, check and export every shape"
                                 .formatted(device, Math.ceilDiv(needed.toMillis(), 1000)));
     }
 
     public String activity() {
-        if (latest == null && !roofline.isDone()) {
-            return "measuring the roofline";
-        }
-        return Stream.concat(Stream.ofNullable(latest), planRuns.values().stream())
-                .filter(planRun -> !planRun.isDone())
-                .map(PlanRun::activity)
-                .findFirst()
-                .orElse(planRuns.size() < plans.size() ? "planning" : export == null ? "profiling" : "exporting");
-    }
-
-    private List<TuningResult> results() {
-        return planRuns.values().stream().map(PlanRun::result).toList();
+        return !searches.hasBegun() && !roofline.isDone()
+                ? "measuring the roofline"
+                : searches.activity().orElse(export == null ? "profiling" : "exporting");
     }
 
     public Summary summary() {
-        List<TuningResult> results = results();
+        List<TuningResult> results = searches.results();
         if (export == null || !export.isDone()) {
             return new Summary(results, List.of(), List.of(), List.of());
         }
@@ -275,10 +193,7 @@ public final class DeviceRun {
     }
 
     private Stream<String> starvation() {
-        List<Subject> starved = planRuns.values().stream()
-                .filter(PlanRun::isStarved)
-                .map(planRun -> planRun.result().plan().subject())
-                .toList();
+        List<Subject> starved = searches.starved();
         if (starved.size() > MAX_NAMED) {
             return Stream.of(
                     "the budget left no time to search %s and %d other shapes on %s, so only their default configurations were measured"

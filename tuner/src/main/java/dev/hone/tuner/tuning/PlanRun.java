@@ -12,15 +12,38 @@ final class PlanRun {
     private final DatabaseLog log;
     private final SearchDriver driver;
     private final TuningTask task;
-    private final long maxTrials;
+    private final SearchScope scope;
 
-    PlanRun(Plan plan, RunConfig config, long run, BudgetScheduler.Slot time) {
+    PlanRun(Plan plan, RunConfig config, long run, BudgetScheduler.Slot time, SearchScope scope) {
         this.plan = plan;
+        this.scope = scope;
         Settings settings = config.settings();
-        log = new DatabaseLog(config.project().path(), plan, config.database(), run, settings.trials(plan.space()));
-        driver = new SearchDriver(plan, settings, log, time);
+        // An assembly may be new however many trials there are.
+        long limit = scope instanceof SearchScope.Assembled ? Long.MAX_VALUE : settings.trials(plan.space());
+        log = new DatabaseLog(config.project().path(), plan, config.database(), run, limit);
+        driver = new SearchDriver(plan, settings, log, time, scope);
         task = new TuningTask(plan.problem(), settings.options(plan.target()), driver, log);
-        maxTrials = Math.min(settings.trials(plan.space()), plan.space().size());
+    }
+
+    private long maxTrials() {
+        return Math.min(driver.maxTrials(), plan.space().size());
+    }
+
+    Plan plan() {
+        return plan;
+    }
+
+    DatabaseLog log() {
+        return log;
+    }
+
+    /** Whether its first trial is over. */
+    boolean isTimed() {
+        return log.size() > 0 || isDone();
+    }
+
+    boolean isWaiting() {
+        return driver.isWaiting();
     }
 
     Task task() {
@@ -34,7 +57,8 @@ final class PlanRun {
     /** From 0 to 1, given the part of the search's time that is gone. */
     double progress(double timeUsed) {
         return switch (task.phase()) {
-            case SEARCHING -> SEARCH_SHARE * Math.min(1, Math.max((double) log.size() / maxTrials, timeUsed));
+            case SEARCHING ->
+                SEARCH_SHARE * Math.min(1, Math.max(scope.isKnown() ? (double) log.size() / maxTrials() : 0, timeUsed));
             case FINAL, LONG_FINAL -> SEARCH_SHARE;
             case DONE -> 1;
         };
@@ -45,7 +69,7 @@ final class PlanRun {
     }
 
     String activity() {
-        return plan.subject() + (task.phase() == TuningTask.Phase.SEARCHING ? ": " + log.size() + " tried" : ": final");
+        return (task.phase() == TuningTask.Phase.SEARCHING ? ": " + log.size() + " tried" : ": final");
     }
 
     TuningResult result() {
@@ -56,6 +80,6 @@ final class PlanRun {
 
     /** Whether time alone kept it from trying anything but the default. */
     boolean isStarved() {
-        return isDone() && log.size() == 1 && maxTrials > 1 && driver.ranOutOfTime();
+        return isDone() && log.size() == 1 && maxTrials() > 1 && driver.ranOutOfTime();
     }
 }

@@ -13,7 +13,9 @@ import java.util.Optional;
 /** A live search of one plan: it proposes candidates within the limits on trials and time, and learns from each outcome. */
 final class SearchDriver implements CandidateSource {
     private final Plan plan;
-    private final long maxTrials;
+    private final long wholeTrials;
+    private final long stored;
+    private final SearchScope scope;
     private final DatabaseLog log;
     private final BudgetScheduler.Slot time;
     private final CandidateGenerator generator;
@@ -25,18 +27,35 @@ final class SearchDriver implements CandidateSource {
     private boolean safeDefaultTried;
     private boolean fixedFinalistsTried;
 
-    SearchDriver(Plan plan, Settings settings, DatabaseLog log, BudgetScheduler.Slot time) {
+    SearchDriver(Plan plan, Settings settings, DatabaseLog log, BudgetScheduler.Slot time, SearchScope scope) {
+        this.scope = scope;
         this.plan = plan;
         this.log = log;
         this.time = time;
-        maxTrials = settings.trials(plan.space());
+        wholeTrials = settings.trials(plan.space());
+        stored = log.size();
+        // A stage cannot be unscheduled within its function.
+        safeDefaultTried = plan.subject().isStage();
         generator = new CandidateGenerator(plan, settings.search(plan.space()), log);
         log.trials().forEach(trial -> time.recall(TrialLog.score(trial.outcome())));
+    }
+
+    @Override
+    public boolean isWaiting() {
+        return log.size() > 0 && !scope.isKnown();
+    }
+
+    long maxTrials() {
+        return scope.isKnown() ? scope.trials(wholeTrials, stored) : 1;
     }
 
     /** Proposals that are judged without a worker take no place in the batch, and next to no time. */
     @Override
     public void propose(PendingCandidates pending, int batch, long now, int workers) {
+        if (scope.isKnown()) {
+            time.weigh(scope.weight());
+        }
+        long maxTrials = maxTrials();
         long begun = begun(pending);
         long affordable = time.trialsLeft(now, workers);
         outOfTime = affordable == 0;
@@ -57,6 +76,7 @@ final class SearchDriver implements CandidateSource {
             fixedFinalistsTried = true;
             admit(plan.space().defaults(), pending);
             log.incumbent().ifPresent(incumbent -> admit(incumbent, pending));
+            scope.required().forEach(required -> admit(required, pending));
         }
         if (pending.size() == 0 && !safeDefaultTried && !log.hasBest()) {
             admit(safeDefault(), pending);
@@ -104,7 +124,7 @@ final class SearchDriver implements CandidateSource {
 
     @Override
     public boolean hasTimeForLongFinal() {
-        return time.hasSpareTime();
+        return time.hasSpareTime() && !plan.subject().isStage();
     }
 
     @Override

@@ -11,12 +11,18 @@ import dev.hone.tuner.search.Strategy;
  * How hard a run searches, in what order, and how it times.
  *
  * @param growsWithVariants whether the profile's trials are only a default, which grows to cover the user's own values
+ * @param byStage whether a function of several large stages is tuned stage by stage, and not searched whole
  */
-public record Settings(Profile profile, Strategy strategy, long seed, boolean growsWithVariants, Cache cache) {
+public record Settings(
+        Profile profile, Strategy strategy, long seed, boolean growsWithVariants, Cache cache, boolean byStage) {
     private static final int MAX_VARIANTS_COVERED = 256;
 
     /** What is left for the schedule's knobs, once every variant has been tried. */
     private static final int KNOB_TRIALS = 12;
+
+    public Settings(Profile profile, Strategy strategy, long seed, boolean growsWithVariants, Cache cache) {
+        this(profile, strategy, seed, growsWithVariants, cache, true);
+    }
 
     /** How many trials a budget allows is not known ahead, so under one no space counts as covered. */
     Search search(Space space) {

@@ -130,7 +130,7 @@ public abstract class TrialLog {
         return selected;
     }
 
-    public final boolean needsFinal() {
+    public boolean needsFinal() {
         return hasBest() && obstacle.isEmpty() && (changedSinceFinal || !hasFinal());
     }
 

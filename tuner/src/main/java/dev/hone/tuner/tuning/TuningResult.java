@@ -18,9 +18,40 @@ import java.util.TreeMap;
  * @param trials every candidate that was judged, in this run or an earlier one
  * @param measuredNow how many of those this run had to measure
  * @param obstacle why no candidate could be judged, if so
+ * @param stages empty unless it was tuned stage by stage
  */
 public record TuningResult(
-        Plan plan, Optional<Winner> winner, List<StoredTrial> trials, int measuredNow, Optional<String> obstacle) {
+        Plan plan,
+        Optional<Winner> winner,
+        List<StoredTrial> trials,
+        int measuredNow,
+        Optional<String> obstacle,
+        List<StageResult> stages) {
+    public TuningResult(
+            Plan plan, Optional<Winner> winner, List<StoredTrial> trials, int measuredNow, Optional<String> obstacle) {
+        this(plan, winner, trials, measuredNow, obstacle, List.of());
+    }
+
+    TuningResult with(List<StageResult> own) {
+        return new TuningResult(plan, winner, trials, measuredNow, obstacle, own);
+    }
+
+    /** With those of its stages. */
+    public int allMeasuredNow() {
+        return measuredNow
+                + stages.stream()
+                        .mapToInt(stage -> stage.result().measuredNow())
+                        .sum();
+    }
+
+    /** The rejected trials of its stages, as if they had been the function's. */
+    public TuningResult stageRejections() {
+        List<StoredTrial> rejected = stages.stream()
+                .flatMap(stage -> stage.rejectedInFunction().stream())
+                .toList();
+        return new TuningResult(plan, Optional.empty(), rejected, 0, Optional.empty());
+    }
+
     public Map<Failure.Kind, List<StoredTrial>> rejections() {
         return trials.stream()
                 .filter(trial -> trial.failure().isPresent())

@@ -74,6 +74,9 @@ public final class TuningTask implements Task {
     @Override
     public Optional<Job> next(long now, int workers) {
         if (phase == Phase.SEARCHING) {
+            if (pending.size() == 0 && source.isWaiting()) {
+                return Optional.empty();
+            }
             int underWay = Math.clamp(log.size() / KNOWN_PER_PENDING, FIRST_BATCH, MAX_PENDING);
             Optional<Job> trials = nextTrials(Math.clamp(underWay / workers, 1, MAX_BATCH), now, workers);
             if (trials.isPresent() || pending.size() > 0) {

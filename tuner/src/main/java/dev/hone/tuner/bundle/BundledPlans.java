@@ -1,0 +1,46 @@
+package dev.hone.tuner.bundle;
+
+import com.google.common.base.Suppliers;
+import dev.hone.model.Device;
+import dev.hone.model.HoneException;
+import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.StagePlan;
+import dev.hone.tuner.project.Project;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Finds in today's sources the plans that a bundle's tasks were made from. */
+final class BundledPlans {
+    private final Project project;
+    private final Origin origin;
+    private final Supplier<List<Plan>> stages;
+
+    /** The device is the one that measured. */
+    BundledPlans(Project project, ResultRecord.Heading heading, Device device) {
+        this.project = project;
+        origin = heading.origin();
+        // A bundle that went on from earlier results had its functions cut into stages for the device itself.
+        stages = Suppliers.memoize(() -> heading.tasks().stream()
+                .filter(task -> !task.isStage())
+                .flatMap(task -> HoneException.unlessThrown(() -> of(task)).stream())
+                .flatMap(function -> Stream.of(function, function.on(device)))
+                .flatMap(function -> StagePlan.of(function).stream())
+                .map(StagePlan::plan)
+                .toList());
+    }
+
+    /** For the architecture. Throws a {@link HoneException} if the project no longer has the kernel, the shape or the stage. */
+    Plan of(BundleTask task) {
+        if (!task.isStage()) {
+            return new Plan(
+                    project.kernel(task.kernel()).at(Shape.parse(task.shape())), origin.on(origin.compiledFor()));
+        }
+        return stages.get().stream()
+                .filter(stage -> stage.subject().kernel().equals(task.kernel()))
+                .findFirst()
+                .orElseThrow(() -> HoneException.input("none of the bundle's functions has that stage any more"))
+                .on(origin.compiledFor());
+    }
+}

@@ -1,0 +1,71 @@
+package dev.hone.tuner.tuning;
+
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
+import dev.hone.results.Subject;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.StagePlan;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** The problems that some functions give: each distinct stage once, ahead of the first function that has it. */
+public final class StageOrder {
+    private final List<Plan> plans = new ArrayList<>();
+    private final Map<Subject, Assembly> assemblies = new HashMap<>();
+
+    /** By the stage. */
+    private final ListMultimap<Subject, Assembly> users = LinkedListMultimap.create();
+
+    public StageOrder(List<Plan> functions, Settings settings) {
+        for (Plan function : functions) {
+            Assembly assembly = new Assembly(function, settings.byStage() ? StagePlan.of(function) : List.of());
+            for (StagePlan stage : assembly.stages()) {
+                assemblies.put(function.subject(), assembly);
+                if (!users.containsKey(stage.plan().subject())) {
+                    plans.add(stage.plan());
+                }
+                users.put(stage.plan().subject(), assembly);
+            }
+            plans.add(function);
+        }
+    }
+
+    public List<Plan> plans() {
+        return plans;
+    }
+
+    /** For a person, who knows a stage by its place in the first function that has it. */
+    String describe(Plan plan) {
+        return users(plan).stream()
+                .flatMap(user -> user.stages().stream()
+                        .filter(stage -> stage.plan().subject().equals(plan.subject()))
+                        .map(stage -> user.function().subject() + ", stage "
+                                + stage.stage().number()))
+                .findFirst()
+                .orElse(plan.subject().toString());
+    }
+
+    /** Empty for a stage, and for a function that is searched whole. */
+    Optional<Assembly> assembly(Plan function) {
+        return Optional.ofNullable(assemblies.get(function.subject()));
+    }
+
+    /** The functions that have a stage. */
+    List<Assembly> users(Plan stage) {
+        return users.get(stage.subject());
+    }
+
+    /** A stage's largest share of the time of any function that has it. */
+    double share(Plan stage, Function<Plan, DatabaseLog> logs) {
+        return users(stage).stream()
+                .flatMap(assembly -> assembly.shares(logs).entrySet().stream())
+                .filter(share -> share.getKey().plan().subject().equals(stage.subject()))
+                .mapToDouble(Map.Entry::getValue)
+                .max()
+                .orElseThrow();
+    }
+}
