@@ -1,5 +1,6 @@
 package dev.hone.codegen.ir;
 
+import com.google.common.math.LongMath;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -12,23 +13,42 @@ import java.util.Optional;
  * <pre>
  * in runs of 4:   k / 32   is   0 0 0 0      k % 16   is   0 1 2 3      k / 2   is   0 0 1 1
  * </pre>
+ *
+ * @param alignment divides the index at the start of every run. It is 0 if that index is
  */
-public record RunPattern(List<Long> offsets) {
+public record RunPattern(List<Long> offsets, long alignment) {
     /** The lanes of f32 in the widest vectors. */
     public static final int USUAL_LENGTH = 16;
 
     public static Optional<RunPattern> of(Index index, int loop, int length) {
         Index runs = index.inRuns(loop, length);
         Index start = at(runs, 0).times(-1);
+        boolean linear = index.period(loop) == 0;
         List<Long> offsets = new ArrayList<>();
         for (int lane = 0; lane < length; lane++) {
-            Index offset = at(runs, lane).plus(start);
+            Index offset = linear
+                    ? Index.of(lane * index.stride(loop))
+                    : at(runs, lane).plus(start);
             if (!offset.terms().isEmpty()) {
                 return Optional.empty();
             }
             offsets.add(offset.constant());
         }
-        return Optional.of(new RunPattern(List.copyOf(offsets)));
+        long alignment =
+                start.terms().values().stream().map(Math::abs).reduce(Math.abs(start.constant()), LongMath::gcd);
+        return Optional.of(new RunPattern(List.copyOf(offsets), alignment));
+    }
+
+    /** That of a load whose position divides the loop's counter, if each run reads from one vector of memory. */
+    public static Optional<RunPattern> ofDividing(Load load, int loop, int length) {
+        return load.outside().isEmpty() && load.position().period(loop) != 0
+                ? of(load.position(), loop, length).filter(RunPattern::isDense)
+                : Optional.empty();
+    }
+
+    /** The elements from the first that some points of a run read, through the last. */
+    public int span(int points) {
+        return (int) (Collections.max(offsets.subList(0, points)) + 1);
     }
 
     private static Index at(Index runs, int lane) {
@@ -44,7 +64,7 @@ public record RunPattern(List<Long> offsets) {
                                 .isPresent());
     }
 
-    public boolean isDense() {
+    private boolean isDense() {
         return Collections.min(offsets) == 0 && Collections.max(offsets) < offsets.size();
     }
 }

@@ -7,10 +7,8 @@ import dev.hone.codegen.ir.RunPattern;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -26,12 +24,8 @@ final class AlignedVectors {
         for (Formula.Term term : formula.terms()) {
             if (term instanceof Formula.Coordinate(Index index) && index.period(last) != 0) {
                 RunPattern.of(index, last, lanes).ifPresent(pattern -> patterns.put(term, pattern));
-            } else if (term instanceof Load load
-                    && load.outside().isEmpty()
-                    && load.position().period(last) != 0) {
-                RunPattern.of(load.position(), last, lanes)
-                        .filter(RunPattern::isDense)
-                        .ifPresent(pattern -> patterns.put(term, pattern));
+            } else if (term instanceof Load load) {
+                RunPattern.ofDividing(load, last, lanes).ifPresent(pattern -> patterns.put(term, pattern));
             }
         }
     }
@@ -57,12 +51,12 @@ final class AlignedVectors {
                                 ir.ramp(
                                         Type.I64.withLanes(chunk.lanes()),
                                         lane -> pattern.offsets().get((int) lane)))
-                        : load(context, (Load) term, pattern.offsets(), chunk)));
+                        : load(context, (Load) term, pattern, chunk)));
         return context.evaluate(formula, chunk, given);
     }
 
-    private static Ssa load(CpuStageContext context, Load load, List<Long> offsets, CpuStageContext.Chunk chunk) {
-        int span = (int) (Collections.max(offsets.subList(0, chunk.active())) + 1);
+    private static Ssa load(CpuStageContext context, Load load, RunPattern pattern, CpuStageContext.Chunk chunk) {
+        int span = pattern.span(chunk.active());
         Ssa raw = context.address(load, chunk.counters()).load(span, span);
         Ssa held = context.decode(load, raw);
         return span == 1
@@ -71,7 +65,7 @@ final class AlignedVectors {
                         .shuffle(
                                 held,
                                 held,
-                                offsets.stream()
+                                pattern.offsets().stream()
                                         .map(offset -> (int) Math.min(offset, span - 1))
                                         .toList());
     }

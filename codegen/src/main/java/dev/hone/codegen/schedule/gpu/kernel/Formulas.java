@@ -9,6 +9,7 @@ import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.RunPattern;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
@@ -19,6 +20,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -84,6 +86,10 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                     chunk.lanes(), load(load, Chunk.point(chunk.counters())).getFirst());
         }
         GlobalBuffer buffer = sources.apply(load.source());
+        Optional<RunPattern> pattern = RunPattern.ofDividing(load, chunk.loop(), chunk.lanes());
+        if (pattern.isPresent()) {
+            return load(buffer, kernel.let(evaluate(load.position(), chunk.counters())), pattern.get());
+        }
         int length =
                 load.vectorLength(chunk.loop(), Math.min(chunk.lanes(), GlobalBuffer.vectorLength(buffer.stored())));
         List<Term> positions = evaluate(load.position(), chunk);
@@ -102,6 +108,20 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
             }
         }
         return values;
+    }
+
+    /** Lanes that share an element, as the weights in one byte do, share its load. */
+    private List<Term> load(GlobalBuffer buffer, Term first, RunPattern pattern) {
+        int span = pattern.span(pattern.offsets().size());
+        int length = (int) Long.lowestOneBit(pattern.alignment() | span | GlobalBuffer.vectorLength(buffer.stored()));
+        List<Term> elements = new ArrayList<>();
+        for (int offset = 0; offset < span; offset += length) {
+            kernel.read(buffer, Indices.sum(first, Indices.of(offset)), length)
+                    .forEach(raw -> elements.add(Functions.decode(raw)));
+        }
+        return pattern.offsets().stream()
+                .map(offset -> elements.get(offset.intValue()))
+                .toList();
     }
 
     /** A negative index is a huge unsigned one. */
@@ -163,12 +183,11 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
     /** In every lane. */
     private List<Term> evaluate(Index index, Chunk chunk) {
         Term first = kernel.let(evaluate(index, chunk.counters()));
-        boolean linear =
-                index.period(chunk.loop()) == 0 || index.vectorLength(chunk.loop(), chunk.lanes()) == chunk.lanes();
+        Optional<RunPattern> pattern = RunPattern.of(index, chunk.loop(), chunk.lanes());
         return IntStream.range(0, chunk.lanes())
-                .mapToObj(lane -> linear || lane == 0
-                        ? Indices.sum(first, Indices.of(lane * index.stride(chunk.loop())))
-                        : evaluate(index, chunk.counters(lane)))
+                .mapToObj(lane -> pattern.map(runs ->
+                                Indices.sum(first, Indices.of(runs.offsets().get(lane))))
+                        .orElseGet(() -> lane == 0 ? first : evaluate(index, chunk.counters(lane))))
                 .toList();
     }
 }

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.gpu.matmul;
 
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Load;
+import dev.hone.codegen.ir.RunPattern;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
@@ -43,7 +44,7 @@ record MatmulOperand(
                 .filter(load -> load.stride(loop) == 1)
                 .mapToInt(load -> load.vectorLength(loop, GlobalBuffer.vectorLength(storage.stored(load.source()))))
                 .min()
-                .orElse(1);
+                .orElseGet(() -> isPacked(formula, loop) ? MAX_WIDTH : 1);
         Optional<ElementType> loaded = formula.terms().getLast() instanceof Load load
                         && !load.source().type().isScalar()
                         && load.padsWithZeros()
@@ -57,6 +58,14 @@ record MatmulOperand(
                 alongK,
                 (int) Long.lowestOneBit(width | MAX_WIDTH | (alongK ? k : extent)),
                 loaded);
+    }
+
+    /** Whether neighbours along a loop are decoded from the same elements. */
+    private static boolean isPacked(Formula formula, int loop) {
+        return formula.terms().getLast() instanceof Formula.Apply
+                && formula.loads()
+                        .anyMatch(load ->
+                                RunPattern.ofDividing(load, loop, MAX_WIDTH).isPresent());
     }
 
     /** The loads that are contiguous along a loop, less those that jump. */
