@@ -27,8 +27,11 @@ import java.util.stream.Stream;
  * return the number of a term.
  */
 final class FormulaBuilder {
-    /** Past this many operations the rest is left to another stage, which bounds compile time and recursion. */
-    private static final int MAX_OPERATIONS = 160;
+    /** Past this many element-wise operations the rest is left to other stages, which bounds compile time. */
+    static final int MAX_OPERATIONS = 256;
+
+    /** Likewise for a chain of steps of any kind, which bounds recursion. */
+    private static final int MAX_DEPTH = 160;
 
     private record Use(Value value, Index position) {}
 
@@ -38,6 +41,7 @@ final class FormulaBuilder {
     private final Map<Use, Integer> known = new HashMap<>();
     private int operations;
     private boolean divisionsPay;
+    private int depth;
 
     /** A value that turns out not to fold is added to {@code stored}. */
     FormulaBuilder(ValueDefinitions definitions, Set<Value> stored) {
@@ -54,12 +58,16 @@ final class FormulaBuilder {
         Use use = new Use(value, position);
         Integer term = known.get(use);
         if (term == null) {
-            boolean folds = !stored.contains(value) && operations++ < MAX_OPERATIONS;
+            boolean computes = definitions.operation(value).orElse(null) instanceof Operation.Apply;
+            boolean folds =
+                    !stored.contains(value) && depth < MAX_DEPTH && (!computes || operations++ < MAX_OPERATIONS);
+            depth++;
             term = definitions
                     .step(value)
                     .filter(_ -> folds || definitions.uniform(value).isPresent())
                     .flatMap(step -> compute(step, position))
                     .orElseGet(() -> load(Load.at(value, position)));
+            depth--;
             known.put(use, term);
         }
         return term;

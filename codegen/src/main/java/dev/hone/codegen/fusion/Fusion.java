@@ -34,7 +34,7 @@ import java.util.stream.Stream;
  */
 public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
     public static Fusion of(Graph function) {
-        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(function));
+        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(LoopUnrolling.unroll(function)));
         ValueDefinitions definitions = new ValueDefinitions(prepared);
         Set<Value> stored = StoredValues.of(prepared, definitions);
         StageBuilder builder = new StageBuilder(prepared, definitions, stored);

@@ -201,8 +201,27 @@ final class StoredValues {
         return false;
     }
 
-    /** For each value, the arithmetic of one element with all that feeds it folded in, counted up to just past cheap. */
+    /** How often the slices of each value hold one of its elements, on average. */
+    private static Map<Value, Double> timesSliced(Block block) {
+        Map<Value, Double> times = new HashMap<>();
+        for (Step step : block.steps()) {
+            if (step instanceof Step.Define define && define.operation() instanceof Operation.Slice slice) {
+                times.merge(
+                        slice.source(),
+                        (double) define.result().type().count()
+                                / (double) slice.source().type().count(),
+                        Double::sum);
+            }
+        }
+        return times;
+    }
+
+    /**
+     * For each value, the arithmetic of one element with all that feeds it folded in, counted up to just past cheap.
+     * One whose slices overlap so much that computing it for each is not cheap is stored instead.
+     */
     private Map<Value, Integer> costs(Block block) {
+        Map<Value, Double> sliced = timesSliced(block);
         Map<Value, Integer> costs = new HashMap<>();
         for (Step step : block.steps()) {
             if (step instanceof Step.Define define && folds(define, definitions)) {
@@ -221,7 +240,12 @@ final class StoredValues {
                                 .distinct()
                                 .mapToInt(operand -> costs.getOrDefault(operand, 0))
                                 .sum();
-                costs.put(define.result(), Math.min(own + inherited, CHEAP + 1));
+                int cost = Math.min(own + inherited, CHEAP + 1);
+                if (cost > 1 && cost * (sliced.getOrDefault(define.result(), 0.0) - 1) > CHEAP) {
+                    stored.add(define.result());
+                } else {
+                    costs.put(define.result(), cost);
+                }
             }
         }
         return costs;

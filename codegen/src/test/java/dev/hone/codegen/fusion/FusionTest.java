@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
 import dev.hone.codegen.ir.StageKey;
+import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import java.io.IOException;
@@ -68,6 +69,29 @@ class FusionTest {
     void stagesThatDifferHaveDifferentKeys(String type, String body, String otherType, String otherBody) {
         String function = "func f(a: %1$s[8, 8], b: %1$s[8, 8]) -> %1$s[8, 8] { return %2$s }";
         assertThat(keys(function.formatted(type, body))).isNotEqualTo(keys(function.formatted(otherType, otherBody)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        for i in 0..64 { y = y * x }                                     | 0 | 1
+        for i in 0..65 { y = y * x }                                     | 1 | 4
+        for i in 5..0 { y = y * x }                                      | 0 | 1
+        for i in 0..n { for j in 0..3 { y = y * x } }                    | 1 | 3
+        for i in 0..7 { for j in 0..7 { y = y + x * w[i, j, 0] } }       | 0 | 1
+        for i in 0..20 { for j in 0..20 { y = y * x } }                  | 1 | 4
+        for i in 0..64 { for j in 0..64 { for k in 0..64 { y = x } } }   | 2 | 5
+        for i in 0..9 { y = matmul(y, w[i]) }                            | 0 | 9
+        for i in 0..12 { y = matmul(y, w[i]) }                           | 1 | 4
+        for i in 0..2 { y[i] = x[0] }                                    | 1 | 4
+        for i in 0..2 { y = y * x; print(y) }                            | 1 | 4
+        for i in 0..2 { if n > i { y = y * x } }                         | 1 | 5
+        """)
+    void onlyShortLoopsWhoseIterationsFuseAreUnrolled(String loop, int loops, int stages) {
+        Fusion fusion = cut("func f(x: f32[8, 8], w: f32[12, 8, 8], n: i64) -> f32[8, 8] { var y = x; %s; return y }"
+                .formatted(loop));
+        assertThat(fusion.graph().body().allSteps().filter(Step.Loop.class::isInstance))
+                .hasSize(loops);
+        assertThat(fusion.stages()).hasSize(stages);
     }
 
     private static List<StageKey> keys(String source) {

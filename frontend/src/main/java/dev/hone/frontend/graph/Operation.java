@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** How a value is computed. What an operation leaves unsaid, such as a new shape, is in the type of its result. */
@@ -34,6 +35,24 @@ public sealed interface Operation {
                 Stream.concat(Stream.of(source), indices.stream()).toList();
             case Insert(Value target, List<Value> indices, Value part) ->
                 Stream.concat(Stream.of(target, part), indices.stream()).toList();
+        };
+    }
+
+    default Operation mapOperands(UnaryOperator<Value> change) {
+        List<Value> all = operands().stream().map(change).toList();
+        return switch (this) {
+            case Constant _, Iota _ -> this;
+            case Apply apply -> new Apply(apply.function, all);
+            case Splat _ -> new Splat(all.getFirst());
+            case Reshape _ -> new Reshape(all.getFirst());
+            case View view -> new View(all.getFirst(), view.subscripts, view.outside);
+            case Reduce reduce -> new Reduce(reduce.function, all.getFirst(), reduce.axis);
+            case Matmul _ -> new Matmul(all.getFirst(), all.getLast());
+            case Concat concat -> new Concat(all.getFirst(), all.getLast(), concat.axis);
+            case Slice slice -> new Slice(all.getFirst(), slice.axis, all.getLast());
+            case Gather gather -> new Gather(all.getFirst(), gather.axis, all.getLast());
+            case Extract _ -> new Extract(all.getFirst(), all.subList(1, all.size()));
+            case Insert _ -> new Insert(all.getFirst(), all.subList(2, all.size()), all.get(1));
         };
     }
 

@@ -32,6 +32,27 @@ public sealed interface Step {
         };
     }
 
+    /** Changes its {@link #operands}, and nothing in its blocks. */
+    default Step mapOperands(UnaryOperator<Value> change) {
+        return switch (this) {
+            case Define define ->
+                new Define(define.result, define.operation.mapOperands(change), define.origin, define.call);
+            case Branch branch ->
+                new Branch(branch.results, change.apply(branch.condition), branch.whenTrue, branch.whenFalse);
+            case Loop loop ->
+                new Loop(
+                        loop.results,
+                        change.apply(loop.start),
+                        change.apply(loop.end),
+                        loop.initial.stream().map(change).toList(),
+                        loop.index,
+                        loop.carried,
+                        loop.body);
+            case Check check -> new Check(change.apply(check.integers), check.last, check.fault, check.origin);
+            case Print print -> new Print(change.apply(print.value), print.origin);
+        };
+    }
+
     default Step mapBlocks(UnaryOperator<Block> rewrite) {
         return switch (this) {
             case Branch branch ->

@@ -94,7 +94,13 @@ public final class RandomProgram {
                 }
             }
             case 12, 13 -> matmul(x);
-            case 14 -> loop(x);
+            case 14 -> {
+                if (random.nextInt(3) > 0) {
+                    loop(x);
+                } else {
+                    window(x);
+                }
+            }
             case 16 -> padOrFlip(x);
             case 17, 18 -> {
                 if (x.type.rank() >= 3) {
@@ -359,11 +365,27 @@ public final class RandomProgram {
                 "B[i] = A[0]; A[i] = B[N - 1]",
                 "A = max(A, B) + 1",
                 "if i == 1 { A[i] = B[0] } else { B[0] = A[i] * 2 }"));
-        body.append("    for i in 0..%d { %s }\n"
+        long end = Math.min(x.type.size(0), 4);
+        body.append("    for i in 0..%s { %s }\n"
                 .formatted(
-                        Math.min(x.type.size(0), 4),
+                        random.nextInt(3) > 0
+                                ? end
+                                : "where(%s, %d, 1)".formatted(parameter(TensorType.of(ElementType.BOOL)), end),
                         update.replace("A", a.name).replace("B", b.name).replace("N", Long.toString(x.type.size(0)))));
         define(x.type, "%s + %s", a, b);
+    }
+
+    /** Sums slices in nested loops, of which the outer may be too long to unroll. */
+    private void window(Variable x) {
+        int axis = axis(x);
+        long rows = 1 + random.nextLong(Math.min(70, Math.ceilDiv(x.type.size(axis), 2)));
+        long columns = x.type.size(axis) > 1 ? 2 : 1;
+        long step = 1 + random.nextLong(Math.min(3, (x.type.size(axis) - columns) / rows + 1));
+        long size = x.type.size(axis) - (rows - 1) * step - (columns - 1);
+        Variable taps = parameter(TensorType.of(x.type.element(), rows, columns));
+        Variable sum = define(changed(x, shape -> shape.set(axis, size)), "slice(%s, %d, 0, %d)", x, axis, size);
+        body.append("    for i in 0..%d { for j in %s..%d { %s = %s + slice(%s, %d, i * %d + j, %d) * %s[i, j] } }\n"
+                .formatted(rows, pick(List.of("0", "0", "i % 2")), columns, sum, sum, x, axis, step, size, taps));
     }
 
     private void branch(Variable x) {

@@ -65,6 +65,7 @@ class ReferenceLoweringTest {
             i64          | var a = 0; var b = 1; for i in 0..10 { a, b = b, a + b }; return a | 55
             f32          | var s = x[0, 0]; for i in 3..cast(s, dtype=i64) { s = s + 1 }; return s | 1
             f32[3]       | var s = x[0]; for i in 0..3 { for j in i..3 { s[i] = s[i] + x[1, j] } }; return s | 4 -3 -3
+            f32[2]       | var s = x[0, 0] * [0, 1]; for i in 0..2 { for j in i..2 { s = s + slice(x[i], 0, j, 2) * cast(2 * i + j + 1, dtype=f32) } }; return s | 17 -19
             i64          | for i in 0..3 { if x[1, i] > 4 { return i } }; return -1 | 1
             i64          | for i in 0..3 { if x[1, i] > 5 { return i } }; return -1 | -1
             f32[3]       | if sum(x) < 0 { return x[0] } else if sum(x) < 9 { return x[1] }; return -x[0] | 4 5 -6
@@ -164,6 +165,7 @@ class ReferenceLoweringTest {
             return t[n]                                  | -1 | index out of range for axis 0, which has size 3
             t[n] = 0; return t[0]                        | 99999999999 | index out of range for axis 0, which has size 3
             return sum(slice(t, axis=0, start=n, size=2)) | 2 | the slice is out of range for axis 0, which has size 3
+            for i in 0..4 { n = n + t[i] }; return n     | 0  | index out of range for axis 0, which has size 3
             var unused = t / n; return 1                 | 0  | integer division by zero
             """)
     void failsTheCallCleanly(String body, long n, String message) {
