@@ -4,7 +4,8 @@ import dev.hone.model.Signature;
 import java.util.List;
 
 /**
- * Launches that run one after another, each seeing all that the earlier ones wrote. An argument's slot is the position of
+ * Launches that run one after another, each seeing all that the earlier ones wrote. The same one may be listed many times.
+ * An argument's slot is the position of
  * one of the signature's parameters or, counting on after those, of a temporary.
  */
 public record Pipeline(Signature signature, List<Launch> launches, List<Temporary> temporaries) {

@@ -21,6 +21,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Source in, the rows of its profile out. */
 class ProfiledKernelTest {
@@ -193,15 +194,16 @@ class ProfiledKernelTest {
                 .contains(ordinary.substring(0, ordinary.indexOf("llvm.func internal @kernel_body")));
     }
 
-    @Test
-    void aGpusRowsShareOutTheOrdinaryLaunches() {
+    @ParameterizedTest
+    @ValueSource(ints = {40, 200})
+    void aGpusRowsShareOutTheOrdinaryLaunches(int layers) {
         Scheduler<?, ?> scheduler = onGpu("""
                 func f(x: f32[256, 256], s: f32[8], c: bool) -> f32[256, 256] {
                     var y = exp(x) * (sum(s) + max(s))
-                    for i in 0..40 { y = matmul(y, x) }
+                    for i in 0..%d { y = matmul(y, x) }
                     if c { y = tanh(y) }
                     return y
-                }""");
+                }""".formatted(layers));
         ProfiledKernel kernel = scheduler.profile(Map.of());
         GpuCode code = (GpuCode) scheduler.emit(Map.of()).code();
         assertThat(kernel.emitted().code()).isEqualTo(code);
@@ -210,8 +212,8 @@ class ProfiledKernelTest {
                 .containsExactly(
                         "sum of all + max of all + add (line 2)",
                         "exp + multiply (line 2)",
-                        "matmul 256x256x256 (line 3) x40",
-                        "copy of a variable (line 3) x40 [whole copy]",
+                        "matmul 256x256x256 (line 3) x" + layers,
+                        "copy of a variable (line 3) x" + layers + " [whole copy]",
                         "tanh (line 4)",
                         "copy of a variable (line 4) [whole copy]",
                         "copy of a variable (line 4) [whole copy]");

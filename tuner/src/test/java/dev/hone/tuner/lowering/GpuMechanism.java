@@ -43,6 +43,12 @@ public enum GpuMechanism {
                 }
                 return y
             }"""),
+    REPEATED_LOOP(Map.of(), """
+            func f(x: T[70, 8200 + N], rows: u8[70]) -> T[8200 + N] {
+                var y = x[0]
+                for i in 1..70 { y = max(y - x[i], x[rows[i]]) }
+                return y
+            }"""),
     SINGLE_BLOCK_CONTROL(Map.of(), """
             func f(x: T[1 + S, 8 + N], n: u8) -> T[1 + S, 8 + N] {
                 var y = x
@@ -82,6 +88,9 @@ public enum GpuMechanism {
             case PIECES ->
                 has(pipeline, Instruction.Fail.class) && pipeline.launches().size() > 4;
             case LARGE_CONTROL -> pipeline.launches().size() > 4;
+            case REPEATED_LOOP ->
+                pipeline.launches().stream().distinct().count()
+                        < pipeline.launches().size() / 10;
             case SINGLE_BLOCK_CONTROL -> hasLoopInOneBlock(pipeline);
         };
     }

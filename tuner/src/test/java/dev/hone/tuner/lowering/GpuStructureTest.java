@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -13,6 +14,8 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
+import dev.hone.model.GpuLaunch;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.tuner.Workshop;
 import java.io.IOException;
@@ -101,14 +104,28 @@ class GpuStructureTest {
     }
 
     @Test
-    void aLoopIsUnrolledIntoLaunchesOnlyIfItsBoundsAreConstant() {
+    void aLoopBecomesLaunchesOnlyIfItsBoundsAreConstant() {
         String source = "func f(x: T[R, C], n: i64) -> T[R, C] { var y = x; for i in 0..END { y = y * x }; return y }";
-        assertThat(lower(source.replace("END", "3"), "f32", 1024, 1024).launches())
+        assertThat(lower(source.replace("END", "70"), "f32", 1024, 1024).launches())
                 .filteredOn(launch -> launch.kernel().geometry().blocks() > 1)
-                .hasSizeGreaterThan(3);
+                .hasSizeGreaterThan(70);
         assertThat(lower(source.replace("END", "n"), "f32", 1024, 1024).launches())
                 .filteredOn(launch -> launch.kernel().geometry().blocks() == 1)
                 .hasSize(1);
+    }
+
+    @Test
+    void theLayersOfALongLoopShareTheirCode() {
+        Pipeline pipeline = lower("""
+        func f(x: T[R, C], w: T[100, C, C]) -> T[R, C] {
+            var y = x
+            for layer in 0..100 { y = relu(matmul(y, w[layer])) + matmul(x, w[99 - layer]) }
+            return y
+        }""", "f32", 512, 512);
+        List<GpuLaunch> launches =
+                ((GpuCode) GpuEmitter.emit(pipeline, Gpu.SM_90).code()).launches();
+        assertThat(launches).filteredOn(launch -> launch.sharedBytes() > 0).hasSize(200);
+        assertThat(launches.stream().map(GpuLaunch::function).distinct()).hasSizeLessThan(10);
     }
 
     @ParameterizedTest

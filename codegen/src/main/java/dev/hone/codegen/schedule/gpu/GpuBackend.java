@@ -37,30 +37,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Emits a graph's steps as launches. */
 final class GpuBackend implements Backend<GlobalBuffer> {
+    private record Mark(Section section, int launchesBegun) {}
+
     private final Fusion fusion;
     private final GpuOptions options;
     private final Placement placement;
     private final Map<Value, StageKernels> schedule;
     private final PipelineBuilder pipeline;
-    private final ObjIntConsumer<Section> marks;
+    private final List<Mark> marks = new ArrayList<>();
     private final Map<Value, GlobalBuffer> buffers = new HashMap<>();
     /** Whether a single-block branch or loop is being emitted. */
     private boolean inside;
 
-    private GpuBackend(
-            Fusion fusion,
-            Placement placement,
-            Map<Value, StageKernels> schedule,
-            GpuOptions options,
-            ObjIntConsumer<Section> marks) {
+    private GpuBackend(Fusion fusion, Placement placement, Map<Value, StageKernels> schedule, GpuOptions options) {
         this.fusion = fusion;
-        this.marks = marks;
         this.options = options;
         this.placement = placement;
         this.schedule = schedule;
@@ -74,7 +71,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             Map<Value, StageKernels> schedule,
             GpuOptions options,
             ObjIntConsumer<Section> marks) {
-        GpuBackend backend = new GpuBackend(fusion, placement, schedule, options, marks);
+        GpuBackend backend = new GpuBackend(fusion, placement, schedule, options);
         int slot = 0;
         for (Graph.Parameter parameter : fusion.graph().parameters()) {
             backend.place(parameter.value(), backend.pipeline.parameter(slot++));
@@ -84,6 +81,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             outputs.put(result, backend.pipeline.parameter(slot++));
         }
         BlockEmitter.emit(backend, fusion.graph(), outputs);
+        backend.marks.forEach(mark -> marks.accept(mark.section, mark.launchesBegun));
         return backend.pipeline.finish();
     }
 
@@ -180,7 +178,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
                 ? placement.isSingleBlock(step)
                 : !(section instanceof Section.Boundary);
         if (hasCode) {
-            marks.accept(section, pipeline.launchesBegun());
+            marks.add(new Mark(section, pipeline.launchesBegun()));
         }
     }
 
@@ -213,23 +211,46 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             return (counter, body) -> inSingleBlock(kernel -> {
                 List<Term> bounds = readTogether(loop.start(), loop.end());
                 kernel.loop(bounds.getFirst(), bounds.getLast(), 1, index -> {
-                    pipeline.inSingleBlock(
-                            Span.NOWHERE,
-                            1,
-                            (_, _) -> kernel.when(
-                                    THREAD.apply(EQUAL, 0),
-                                    () -> kernel.store(kernel.address(counter, Indices.of(0)), List.of(index))));
+                    set(counter, _ -> index);
                     body.run();
                 });
             });
         }
         Placement.Range range = placement.range(loop).orElseThrow();
+        if (!placement.isUnrolled(loop)) {
+            return (counter, body) -> repeat(range, counter, body);
+        }
         return (_, body) -> {
             for (long done = 0; done < range.count(); done++) {
                 place(loop.index(), known(loop.index(), Indices.of(range.start() + done)));
                 body.run();
             }
         };
+    }
+
+    /** The counter lies in memory, so that all iterations have the same launches. */
+    private void repeat(Placement.Range range, GlobalBuffer counter, Runnable body) {
+        set(counter, _ -> Indices.of(range.start()));
+        int before = marks.size();
+        int launches = pipeline.repeat(range.count(), () -> {
+            body.run();
+            set(counter, kernel -> kernel.readScalar(counter).plus(1));
+        });
+        List<Mark> once = List.copyOf(marks.subList(before, marks.size()));
+        for (int done = 1; done < range.count(); done++) {
+            for (Mark mark : once) {
+                marks.add(new Mark(mark.section, mark.launchesBegun + done * launches));
+            }
+        }
+    }
+
+    private void set(GlobalBuffer scalar, Function<KernelBuilder, Term> value) {
+        pipeline.inSingleBlock(
+                Span.NOWHERE,
+                1,
+                (kernel, _) -> kernel.when(
+                        THREAD.apply(EQUAL, 0),
+                        () -> kernel.store(kernel.address(scalar, Indices.of(0)), List.of(value.apply(kernel)))));
     }
 
     /** Every thread has the scalars before any goes on to change them. */

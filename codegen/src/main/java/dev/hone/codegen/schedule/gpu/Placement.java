@@ -20,7 +20,8 @@ import java.util.Set;
  *
  * <ul>
  *   <li>A step of a few elements does, so that a run of them costs one launch.
- *   <li>A loop does, with all that it holds, unless it has large steps and can be unrolled into a few launches.
+ *   <li>A loop does, with all that it holds, unless it has large steps and constant bounds. It then becomes launches for
+ *       each iteration.
  *   <li>A branch does, unless it has large steps. Each launch of its arms then tests the condition.
  * </ul>
  */
@@ -32,6 +33,9 @@ final class Placement {
 
     /** Bounds compile time. */
     private static final long MAX_UNROLLED_STEPS = 128;
+
+    /** Bounds the list of launches that repeats a loop's body. */
+    private static final long MAX_REPEATED_STEPS = 1 << 13;
 
     /** The first index of a loop, and its iterations. */
     record Range(long start, long count) {}
@@ -55,13 +59,18 @@ final class Placement {
         return singleBlockValues.contains(value);
     }
 
-    /** Of a loop with constant bounds and few enough iterations to unroll. */
+    /** Of a loop with constant bounds and few enough iterations to launch each. */
     Optional<Range> range(Step.Loop loop) {
         return fusion.definitions().uniform(loop.start()).orElse(null) instanceof Scalar.Int(long start)
                         && fusion.definitions().uniform(loop.end()).orElse(null) instanceof Scalar.Int(long end)
-                        && LongMath.saturatedSubtract(end, start) <= MAX_UNROLLED_STEPS
+                        && LongMath.saturatedSubtract(end, start) <= MAX_REPEATED_STEPS
                 ? Optional.of(new Range(start, end > start ? end - start : 0))
                 : Optional.empty();
+    }
+
+    /** Whether each iteration of a loop gets code of its own, in which its index is a constant. */
+    boolean isUnrolled(Step.Loop loop) {
+        return unrolledSteps(loop) <= MAX_UNROLLED_STEPS;
     }
 
     private void visit(Block block, boolean inside) {
@@ -80,7 +89,7 @@ final class Placement {
             case Step.Define define -> points(define) > TINY;
             case Step.Branch _ -> hasLargeStep(step);
             case Step.Loop loop ->
-                range(loop).isPresent() && hasLargeStep(loop) && unrolledSteps(loop) <= MAX_UNROLLED_STEPS;
+                range(loop).isPresent() && hasLargeStep(loop) && unrolledSteps(loop) <= MAX_REPEATED_STEPS;
             case Step.Check check -> check.integers().type().count() > TINY;
             case Step.Print _ -> false;
         };

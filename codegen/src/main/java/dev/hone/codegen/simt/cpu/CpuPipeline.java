@@ -16,12 +16,15 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.MatrixArithmetic;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
 /** Runs the launches of a {@link Pipeline} on the CPU, as one kernel that stops at the first failure. */
 public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic arithmetic) {
+    private record Defined(String name, int earlierChecks) {}
+
     public CpuPipeline(Pipeline pipeline, CpuDevice device) {
         this(pipeline, device, MatrixArithmetic.NEAREST);
     }
@@ -48,7 +51,9 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
 
     /** The launches share the start of scratch memory, and the temporaries follow what the largest needs. */
     private EmittedKernel emit(Function<Launch, GridEmitter> schedule) {
-        List<GridEmitter> grids = pipeline.launches().stream().map(schedule).toList();
+        IdentityHashMap<Launch, GridEmitter> distinct = new IdentityHashMap<>();
+        List<GridEmitter> grids = new ArrayList<>();
+        pipeline.launches().forEach(launch -> grids.add(distinct.computeIfAbsent(launch, schedule)));
         long largest = grids.stream().mapToLong(GridEmitter::scratchBytes).max().orElse(0);
         long temporaries = Math.ceilDiv(largest, Pipeline.HEADER_BYTES) * Pipeline.HEADER_BYTES;
         MlirModule module = new MlirModule(MlirModule.ENTRY);
@@ -58,16 +63,20 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
                     Ssa scratch = arguments.getLast();
                     Ssa slots = slots(ir, arguments.getFirst(), new Pointer(ir, scratch, Type.I8).plus(temporaries));
                     Ssa status = ir.constant(Type.I32, 0);
+                    IdentityHashMap<GridEmitter, Defined> functions = new IdentityHashMap<>();
                     for (GridEmitter grid : grids) {
-                        String name = module.newSymbol("launch");
-                        grid.define(module, name, MlirModule.Linkage.INTERNAL);
+                        Defined function = functions.computeIfAbsent(grid, _ -> {
+                            Defined defined = new Defined(module.newSymbol("launch"), checks.size());
+                            grid.define(module, defined.name, MlirModule.Linkage.INTERNAL);
+                            checks.addAll(grid.checks());
+                            return defined;
+                        });
                         Ssa before = status;
                         status = ir.pick(ir.compare("ne", before, 0), () -> before, () -> {
-                            Ssa own = ir.call(name, List.of(slots, scratch), Type.I32)
+                            Ssa own = ir.call(function.name, List.of(slots, scratch), Type.I32)
                                     .getFirst();
-                            return ir.select(ir.compare("eq", own, 0), own, ir.add(own, checks.size()));
+                            return ir.select(ir.compare("eq", own, 0), own, ir.add(own, function.earlierChecks));
                         });
-                        checks.addAll(grid.checks());
                     }
                     return status;
                 });

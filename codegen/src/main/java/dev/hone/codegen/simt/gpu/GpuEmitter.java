@@ -23,6 +23,7 @@ import dev.hone.model.GpuLaunch;
 import dev.hone.model.Signature;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -68,8 +69,13 @@ public final class GpuEmitter {
         GpuModule module = new GpuModule();
         List<Diagnostic> checks = new ArrayList<>();
         List<GpuLaunch> launches = new ArrayList<>();
+        // A launch that is repeated needs new code only once it follows a check, since it must then stop after a
+        // failure.
+        IdentityHashMap<Launch, GpuLaunch> unguarded = new IdentityHashMap<>();
+        IdentityHashMap<Launch, GpuLaunch> guarded = new IdentityHashMap<>();
         for (Launch launch : pipeline.launches()) {
-            launches.add(new GpuEmitter(pipeline, launch, gpu).define(module, checks));
+            launches.add((checks.isEmpty() ? unguarded : guarded)
+                    .computeIfAbsent(launch, _ -> new GpuEmitter(pipeline, launch, gpu).define(module, checks)));
         }
         long scratchBytes = checks.isEmpty() && pipeline.temporaries().isEmpty()
                 ? 0

@@ -12,6 +12,7 @@ import dev.hone.model.Gpu;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -123,6 +124,17 @@ public final class PipelineBuilder {
     /** With the one that single-block steps may still join. */
     public int launchesBegun() {
         return launches.size() + (open == null ? 0 : 1);
+    }
+
+    /** Lists the body's launches some number of times, and returns how many it has. They are compiled once. */
+    public int repeat(long times, Runnable body) {
+        close();
+        int first = launches.size();
+        body.run();
+        close();
+        List<Launch> once = List.copyOf(launches.subList(first, launches.size()));
+        Collections.nCopies((int) times - 1, once).forEach(launches::addAll);
+        return once.size();
     }
 
     public Pipeline finish() {
