@@ -31,6 +31,7 @@ public record IndexCheck(Value index, long last, String fault) {
                     Operation.Reshape _,
                     Operation.View _,
                     Operation.Reduce _,
+                    Operation.AlongAxis _,
                     Operation.Matmul _,
                     Operation.Concat _ -> List.of();
         };

@@ -115,7 +115,11 @@ final class FormulaBuilder {
             case Operation.Gather gather -> gather(gather, IndexCheck.of(step).getFirst(), position);
             case Operation.Extract(Value source, List<Value> _) ->
                 Optional.of(read(source, start(step, source).plus(position)));
-            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> Optional.empty();
+            case Operation.Reduce _,
+                    Operation.AlongAxis _,
+                    Operation.Matmul _,
+                    Operation.Concat _,
+                    Operation.Insert _ -> Optional.empty();
         };
     }
 

@@ -34,7 +34,8 @@ import java.util.stream.Stream;
  */
 public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
     public static Fusion of(Graph function) {
-        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(LoopUnrolling.unroll(function)));
+        Graph expanded = ArgReduceExpansion.expand(LoopUnrolling.unroll(function));
+        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(expanded));
         ValueDefinitions definitions = new ValueDefinitions(prepared);
         Set<Value> stored = StoredValues.of(prepared, definitions);
         StageBuilder builder = new StageBuilder(prepared, definitions, stored);

@@ -3,7 +3,6 @@ package dev.hone.codegen.fusion;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.scalar.ScalarOp;
 import java.util.List;
@@ -22,7 +21,7 @@ final class MatmulPattern {
 
     static Optional<Stage.Matmul> find(LoopNest nest) {
         List<Integer> kept = nest.loops(false);
-        if (!nest.reducer().equals(Optional.of(new Reducer.Simple(ScalarOp.ADD)))
+        if (!nest.reducer().equals(Optional.of(ScalarOp.ADD))
                 || nest.loops(true).size() != 1
                 || kept.size() < 2
                 || !(nest.formula().terms().getLast() instanceof Formula.Apply product)

@@ -4,7 +4,6 @@ import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -45,6 +44,9 @@ final class StageBuilder {
             case Operation.Matmul matmul ->
                 MatmulPattern.find(product(matmul, type, builder)).orElseThrow();
             case Operation.Reduce reduce -> reduction(reduce);
+            case Operation.ArgReduce _ -> throw new IllegalArgumentException(step + " is not expanded");
+            case Operation.Cumsum(Value operand, int axis) ->
+                LoopNest.scan(type.shape(), axis, reading(operand)).collapsed();
             case Operation.Concat(Value first, Value second, int axis) ->
                 new Stage.Pieces(List.of(
                         piece(first, Index.flatten(Index.counters(first.type().shape()), type.shape())),
@@ -90,7 +92,7 @@ final class StageBuilder {
                 extents,
                 List.of(left.size() - 1),
                 builder.formula(builder.apply(type.element(), ScalarOp.MULTIPLY, factors)),
-                new Reducer.Simple(ScalarOp.ADD));
+                ScalarOp.ADD);
     }
 
     private Stage reduction(Operation.Reduce reduce) {
@@ -102,7 +104,7 @@ final class StageBuilder {
                         .boxed()
                         .toList(),
                 reading(reduce.operand()),
-                new Reducer.Simple(reduce.function()));
+                reduce.function());
         // Matmul's emitters add in 32 bits or more, and give halves to matrix cores, which only a matmul's tolerance
         // allows.
         return MatmulPattern.find(nest)

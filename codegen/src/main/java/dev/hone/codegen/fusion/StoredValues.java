@@ -46,7 +46,11 @@ final class StoredValues {
     static boolean folds(Step.Define step, ValueDefinitions definitions) {
         return switch (step.operation()) {
             case Operation.Constant(List<Scalar> elements) -> elements.size() == 1;
-            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
+            case Operation.Reduce _,
+                    Operation.AlongAxis _,
+                    Operation.Matmul _,
+                    Operation.Concat _,
+                    Operation.Insert _ -> false;
             case Operation.Iota _,
                     Operation.Apply _,
                     Operation.Splat _,

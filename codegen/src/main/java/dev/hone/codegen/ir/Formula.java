@@ -45,7 +45,7 @@ public record Formula(List<Term> terms) {
         }
     }
 
-    /** A value that the emitter supplies: the sum in an epilogue, or a field in a {@link Reducer.Tuple}. */
+    /** A value that the emitter supplies: the sum in an epilogue. */
     public record Argument(int number, ElementType type) implements Term {}
 
     public record Literal(ElementType type, Scalar value) implements Term {}

@@ -1,5 +1,6 @@
 package dev.hone.codegen.ir;
 
+import dev.hone.frontend.scalar.ScalarOp;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -12,32 +13,54 @@ import java.util.stream.Stream;
  * The structured stage, which every operation becomes: loops, a formula at each of their points, and the position in the
  * output that it goes to. There is at least one loop.
  *
- * @param reducer present if any loop is reduced
+ * @param reducer {@code ADD}, {@code MAX} or {@code MIN}, if any loop is reduced or scanned. It may take its terms in any
+ *     order and any grouping
  * @param output uses no loop that is reduced
  */
-public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> reducer, Index output) implements Stage {
-    public record Loop(long extent, boolean reduced) {}
+public record LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output) implements Stage {
+    public enum Kind {
+        PARALLEL,
+        REDUCED,
+        /** Each point's result adds up the points as far as it. The nest's other loops are parallel. */
+        SCANNED
+    }
+
+    public record Loop(long extent, Kind kind) {}
 
     public static LoopNest elementwise(List<Long> extents, Formula formula, Index output) {
         return new LoopNest(
-                extents.stream().map(extent -> new Loop(extent, false)).toList(), formula, Optional.empty(), output);
+                extents.stream().map(extent -> new Loop(extent, Kind.PARALLEL)).toList(),
+                formula,
+                Optional.empty(),
+                output);
     }
 
     /** The other loops are the result's axes. */
-    public static LoopNest reduction(List<Long> extents, List<Integer> reduced, Formula formula, Reducer reducer) {
+    public static LoopNest reduction(List<Long> extents, List<Integer> reduced, Formula formula, ScalarOp reducer) {
         List<Loop> loops = new ArrayList<>();
         Index output = Index.ZERO;
         for (Index counter : Index.counters(extents)) {
-            Loop loop = new Loop(extents.get(loops.size()), reduced.contains(loops.size()));
-            output = loop.reduced ? output : output.times(loop.extent).plus(counter);
+            Loop loop =
+                    new Loop(extents.get(loops.size()), reduced.contains(loops.size()) ? Kind.REDUCED : Kind.PARALLEL);
+            output = loop.kind == Kind.REDUCED
+                    ? output
+                    : output.times(loop.extent).plus(counter);
             loops.add(loop);
         }
         return new LoopNest(List.copyOf(loops), formula, Optional.of(reducer), output);
     }
 
+    /** The loops are the result's axes. */
+    public static LoopNest scan(List<Long> extents, int scanned, Formula formula) {
+        List<Loop> loops = IntStream.range(0, extents.size())
+                .mapToObj(loop -> new Loop(extents.get(loop), loop == scanned ? Kind.SCANNED : Kind.PARALLEL))
+                .toList();
+        return new LoopNest(loops, formula, Optional.of(ScalarOp.ADD), Index.rowMajor(extents));
+    }
+
     /**
-     * The same work in the fewest loops, so that the innermost is as long as it can be. A simple reduction of one term is
-     * then element-wise.
+     * The same work in the fewest loops, so that the innermost is as long as it can be. A reduction or a scan of one term
+     * is then element-wise.
      *
      * <pre>
      * for i in 0..8, j in 0..3: x[i, j]   to   for k in 0..24: x.flat[k]
@@ -61,24 +84,22 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
             List<Index> digits =
                     Index.of(new Index.Counter(merged.size(), extent)).unflatten(extentsOf(group));
             group.forEach(loop -> counters[loop] = digits.get(group.indexOf(loop)));
-            merged.add(new Loop(extent, reduces(group.getFirst())));
+            merged.add(new Loop(extent, kind(group.getFirst())));
         }
-        boolean reduces = merged.stream().anyMatch(Loop::reduced);
-        boolean finishes = reducer.orElse(null) instanceof Reducer.Tuple;
-        if (merged.isEmpty() || (finishes && !reduces)) {
-            merged.add(new Loop(1, finishes));
+        if (merged.isEmpty()) {
+            merged.add(new Loop(1, Kind.PARALLEL));
         }
         Function<Index.Counter, Index> moved = counter -> counters[counter.loop()];
         return new LoopNest(
                 List.copyOf(merged),
                 formula.substitute(moved),
-                reducer.filter(_ -> reduces || finishes),
+                reducer.filter(_ -> merged.stream().anyMatch(loop -> loop.kind != Kind.PARALLEL)),
                 output.substitute(moved));
     }
 
     /** Whether a step of one loop goes on from where the next loop ends. */
     private boolean continues(List<Index> indices, int outer, int inner) {
-        return reduces(outer) == reduces(inner)
+        return kind(outer) == kind(inner)
                 && indices.stream()
                         .allMatch(index -> index.period(outer) == 0
                                 && index.period(inner) == 0
@@ -128,8 +149,19 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> redu
         return loops.size() - 1;
     }
 
+    public Kind kind(int loop) {
+        return loops.get(loop).kind;
+    }
+
     public boolean reduces(int loop) {
-        return loops.get(loop).reduced;
+        return kind(loop) == Kind.REDUCED;
+    }
+
+    public Optional<Integer> scanned() {
+        return IntStream.range(0, loops.size())
+                .filter(loop -> kind(loop) == Kind.SCANNED)
+                .boxed()
+                .findFirst();
     }
 
     public List<Integer> loops(boolean reduced) {

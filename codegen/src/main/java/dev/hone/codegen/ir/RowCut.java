@@ -44,8 +44,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
     public static boolean admits(Stage stage) {
         return stage.formulas().stream().allMatch(Formula::isStridedOrGathered)
                 && switch (stage) {
-                    case LoopNest nest -> !(nest.reducer().orElse(null) instanceof Reducer.Tuple);
-                    case Stage.Matmul _ -> true;
+                    case LoopNest _, Stage.Matmul _ -> true;
                     case Stage.Pieces _, Stage.RowTiles _ -> false;
                 };
     }
@@ -56,7 +55,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
                 ? matmul.resultExtents().subList(0, matmul.batch().size() + 1)
                 : ((LoopNest) stage)
                         .loops().stream()
-                                .takeWhile(loop -> !loop.reduced())
+                                .takeWhile(loop -> loop.kind() == LoopNest.Kind.PARALLEL)
                                 .map(LoopNest.Loop::extent)
                                 .toList();
     }
@@ -106,7 +105,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
         }
         LoopNest nest = (LoopNest) stage;
         return new LoopNest(
-                        inner(new LoopNest.Loop(height * steps, false), nest.loops()),
+                        inner(new LoopNest.Loop(height * steps, LoopNest.Kind.PARALLEL), nest.loops()),
                         inner(nest.formula(), height, false),
                         nest.reducer(),
                         nest.output().substitute(counters(Index.ZERO, height, false)))

@@ -52,29 +52,17 @@ public record StagePrinter(Function<Value, String> names) {
         String loops = IntStream.range(0, nest.loops().size())
                 .mapToObj(loop -> "%si%d in 0..%d"
                         .formatted(
-                                nest.reduces(loop) ? "reduce " : "",
+                                switch (nest.kind(loop)) {
+                                    case PARALLEL -> "";
+                                    case REDUCED -> "reduce ";
+                                    case SCANNED -> "scan ";
+                                },
                                 loop,
                                 nest.loops().get(loop).extent()))
                 .collect(joining(", ", "for ", ":\n"));
         String target = "out.flat[" + index(nest.output()) + "] = ";
-        return loops
-                + switch (nest.reducer().orElse(null)) {
-                    case null -> assignment(target, nest.formula());
-                    case Reducer.Simple(ScalarOp function) ->
-                        assignment(target + name(function) + " over ", nest.formula());
-                    case Reducer.Tuple tuple -> fields(tuple, nest.formula()) + assignment(target, tuple.finish());
-                };
-    }
-
-    private String fields(Reducer.Tuple tuple, Formula formula) {
-        List<Formula> fields = tuple.fields(formula);
-        return IntStream.range(0, fields.size())
-                .mapToObj(field -> assignment("$" + (fields.size() + field) + " = ", fields.get(field))
-                        + assignment(
-                                "$%d = %s, then "
-                                        .formatted(field, term(tuple.identity().get(field), List.of())),
-                                tuple.combine().get(field)))
-                .collect(joining());
+        String over = nest.reducer().map(function -> name(function) + " over ").orElse("");
+        return loops + assignment(target + over, nest.formula());
     }
 
     /** An operation whose result is used more than once gets a line of its own. */

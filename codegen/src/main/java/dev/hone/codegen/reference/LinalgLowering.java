@@ -83,6 +83,7 @@ public sealed class LinalgLowering implements Lowering permits ProbedLowering, T
                 case Operation.Reshape(Value operand) -> loops.copy(frame.buffer(operand), output);
                 case Operation.View view -> view(view);
                 case Operation.Reduce reduce -> reduce(reduce);
+                case Operation.AlongAxis along -> new AxisLoops(frame, along).compute(output);
                 case Operation.Matmul matmul -> matmul(matmul);
                 case Operation.Concat(Value first, Value second, int axis) -> {
                     Ssa seam = ir.constant(first.type().size(axis));

@@ -54,6 +54,7 @@ record MatrixCores(MatrixArithmetic arithmetic, Map<Integer, Operation> operatio
             case Operation.Constant _,
                     Operation.Iota _,
                     Operation.Reduce _,
+                    Operation.AlongAxis _,
                     Operation.Matmul _,
                     Operation.Concat _,
                     Operation.Insert _ -> false;

@@ -7,11 +7,15 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Conversions;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -28,7 +32,11 @@ final class ProbedLowering extends LinalgLowering {
     private final MatrixCores cores;
     private int disturbed;
 
-    ProbedLowering(Lowering exact, Value probe, MatrixCores cores) {
+    /** By the id of each value so far, the greatest relative disturbance of a step that leads to it. */
+    private final Map<Integer, Double> noiseLevels = new HashMap<>();
+
+    ProbedLowering(Lowering exact, List<Graph.Parameter> parameters, Value probe, MatrixCores cores) {
+        parameters.forEach(parameter -> noiseLevels.put(parameter.value().id(), 0.0));
         this.exact = exact;
         this.probe = probe;
         this.cores = cores;
@@ -42,7 +50,9 @@ final class ProbedLowering extends LinalgLowering {
     @Override
     void computeSlab(KernelFrame frame, Step.Define step, Buffer output, Ssa slab) {
         exact.compute(frame, step, output);
-        if (!Rounding.rounds(step)) {
+        double level = noiseLevel(step);
+        noiseLevels.put(step.result().id(), level);
+        if (!Rounding.rounds(step) && !(Rounding.searchesFloats(step) && level > 0)) {
             return;
         }
         // The step's number lies in memory, so that equal steps can share their code.
@@ -61,6 +71,18 @@ final class ProbedLowering extends LinalgLowering {
         frame.release(number);
     }
 
+    /** What a loop or a branch gives may come from any earlier step. */
+    private double noiseLevel(Step.Define step) {
+        double own = Rounding.rounds(step)
+                ? Math.max(
+                        FUNCTION_ROUNDINGS * Rounding.of(step.result().type().element()), SumDisturbance.relative(step))
+                : 0;
+        return step.operands().stream()
+                .mapToDouble(operand ->
+                        noiseLevels.computeIfAbsent(operand.id(), _ -> Collections.max(noiseLevels.values())))
+                .reduce(own, Math::max);
+    }
+
     private void disturbStep(KernelFrame frame, Step.Define step, Buffer output, Ssa number) {
         Ir ir = frame.ir();
         Ssa seed = frame.load(probe);
@@ -71,6 +93,8 @@ final class ProbedLowering extends LinalgLowering {
                 case Operation.Apply _ -> disturbFunction(loops, noise, output);
                 case Operation.Reduce reduce ->
                     new SumDisturbance(frame, loops, noise, step, output).ofReduction(reduce);
+                case Operation.Cumsum cumsum -> new SumDisturbance(frame, loops, noise, step, output).ofCumsum(cumsum);
+                case Operation.ArgReduce search -> new NearTies(frame, search, noiseLevel(step)).disturb(output, seed);
                 case Operation.Matmul matmul ->
                     new SumDisturbance(frame, loops, noise, step, output).ofMatmul(matmul, cores, exact);
                 case Operation.Movement _ -> throw new IllegalArgumentException(step + " is exact");

@@ -55,7 +55,7 @@ public final class References {
         EmittedKernel wide = KernelEmitter.emit(
                 new Graph(parameters, layout.graph().body()),
                 Precision.WIDE,
-                new SlabLowering(layout, new ProbedLowering(lowering, probe, cores)));
+                new SlabLowering(layout, new ProbedLowering(lowering, parameters, probe, cores)));
 
         List<Step.Define> steps = Stream.of(prepared, KernelEmitter.prepare(kernel))
                 .flatMap(each -> each.body().allSteps())
@@ -105,8 +105,9 @@ public final class References {
         if (operation instanceof Operation.Reduce reduce) {
             return reduce.function() != ScalarOp.ADD;
         }
-        return inLoop
-                && operation instanceof Operation.Apply(ScalarOp function, List<Value> _)
-                && (function == ScalarOp.MAX || function == ScalarOp.MIN || function.isComparison());
+        return operation instanceof Operation.ArgReduce
+                || (inLoop
+                        && operation instanceof Operation.Apply(ScalarOp function, List<Value> _)
+                        && (function == ScalarOp.MAX || function == ScalarOp.MIN || function.isComparison()));
     }
 }

@@ -82,10 +82,15 @@ final class Rounding {
                 && apply.function().accuracy() == ScalarOp.Accuracy.TRANSCENDENTAL;
     }
 
+    static boolean searchesFloats(Step.Define step) {
+        return step.operation() instanceof Operation.ArgReduce search
+                && search.operand().type().element().isFloat();
+    }
+
     static boolean isStep(Step.Define step) {
         if (!(step.operation() instanceof Operation.Apply(ScalarOp function, List<Value> operands))
                 || !operands.getLast().type().element().isFloat()) {
-            return false;
+            return searchesFloats(step);
         }
         ElementType result = step.result().type().element();
         boolean narrows = !result.isFloat()

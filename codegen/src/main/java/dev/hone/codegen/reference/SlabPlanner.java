@@ -106,7 +106,8 @@ final class SlabPlanner {
                 if (isPart(define)) {
                     parts.add(define.result());
                 } else if (!(define.operation() instanceof Operation.Matmul
-                                || define.operation() instanceof Operation.Reduce)
+                                || define.operation() instanceof Operation.Reduce
+                                || define.operation() instanceof Operation.AlongAxis)
                         && step.operands().stream()
                                 .allMatch(operand -> isInput(operand) || decoded.contains(operand))) {
                     decoded.add(define.result());

@@ -86,6 +86,8 @@ record Slabs(List<Member> members, long units, long length) {
             case Operation.Reduce reduce
             when reduce.axis().isPresent() ->
                 Optional.of(List.of(axis < reduce.axis().getAsInt() ? axis : axis + 1));
+            case Operation.ArgReduce search -> Optional.of(List.of(axis < search.axis() ? axis : axis + 1));
+            case Operation.Cumsum cumsum when cumsum.axis() != axis -> alike;
             case Operation.Matmul _ ->
                 Optional.of(List.of(axis == row + 1 ? Cut.WHOLE : axis, axis == row ? Cut.WHOLE : axis));
             default -> Optional.empty();
@@ -156,6 +158,9 @@ record Slabs(List<Member> members, long units, long length) {
             case Operation.Reshape _ -> new Operation.Reshape(operands.getFirst());
             case Operation.View view -> new Operation.View(operands.getFirst(), view.subscripts(), view.outside());
             case Operation.Reduce reduce -> new Operation.Reduce(reduce.function(), operands.getFirst(), reduce.axis());
+            case Operation.ArgReduce search ->
+                new Operation.ArgReduce(search.function(), operands.getFirst(), search.axis());
+            case Operation.Cumsum cumsum -> new Operation.Cumsum(operands.getFirst(), cumsum.axis());
             case Operation.Matmul _ -> new Operation.Matmul(operands.getFirst(), operands.getLast());
             // The others that can be members have no operand that is cut.
             default -> operation;

@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.BinaryOperator;
 
-/** Disturbs the exact results of a reduction or a matmul by somewhat more than a sound candidate's sums may be off. */
+/** Disturbs the exact results of a reduction, a scan or a matmul by somewhat more than a sound candidate's sums may be off. */
 record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.Define step, Buffer output) {
     /** The disturbance of a sum of n terms, in roundings of its partial sums times sqrt(n). */
     private static final double SUM_ROUNDINGS = 4;
@@ -32,6 +32,17 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
 
     void ofReduction(Operation.Reduce reduce) {
         rounded(fold(reduce, output.type(), this::addSquare));
+    }
+
+    void ofCumsum(Operation.Cumsum cumsum) {
+        Buffer squares = frame.allocate(output.type());
+        new AxisLoops(frame, cumsum).scan(squares, this::addSquare);
+        rounded(squares);
+    }
+
+    /** The disturbance of a step's sum as a share of its size, where that is about the norm of its terms. */
+    static double relative(Step.Define step) {
+        return 2 * roundings(step);
     }
 
     /** @param exact computes the matmul, from the operands that the frame has */
@@ -48,7 +59,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
     private void rounded(Buffer squares) {
         loops.map(List.of(squares), output, elements -> {
             Ssa total = elements.getLast();
-            return noise.disturb(total, partialSum(elements.getFirst(), total), roundings());
+            return noise.disturb(total, partialSum(elements.getFirst(), total), roundings(step));
         });
         frame.release(squares);
     }
@@ -59,8 +70,8 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
         return ir.add(ir.apply("math.sqrt", squares), ir.abs(total));
     }
 
-    private double roundings() {
-        return SUM_ROUNDINGS * Rounding.of(output.type().element()) * Math.sqrt(terms());
+    private static double roundings(Step.Define step) {
+        return SUM_ROUNDINGS * Rounding.of(step.result().type().element()) * Math.sqrt((double) Rounding.terms(step));
     }
 
     private double terms() {
@@ -85,7 +96,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
             Ssa lost = ir.add(times(partial, lostByGroups), times(ir.multiply(size, oneSidedness), lostByProducts));
             Ssa shrinks = ir.compare("olt", ir.multiply(noise.oriented(noise.draw()), total), real(0));
             Ssa weighted = ir.select(shrinks, times(lost, SHRINKING_WEIGHT), lost);
-            return noise.disturb(total, ir.add(times(partial, roundings()), weighted), 1);
+            return noise.disturb(total, ir.add(times(partial, roundings(step)), weighted), 1);
         });
         frame.release(magnitudes);
         frame.release(squares);
@@ -103,7 +114,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
                     "arith.minimumf",
                     real(terms() * Float.MIN_NORMAL),
                     ir.apply("math.sqrt", times(elements.get(0), terms())));
-            Ssa scale = ir.add(times(partialSum(elements.get(0), total), roundings()), underflow);
+            Ssa scale = ir.add(times(partialSum(elements.get(0), total), roundings(step)), underflow);
             Ssa noisy = noise.disturb(total, scale, 1);
             Ssa shift = ir.subtract(elements.get(1), total);
             Ssa change = ir.add(shift, ir.apply("math.copysign", ir.subtract(noisy, total), shift));

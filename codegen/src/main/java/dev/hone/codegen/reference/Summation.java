@@ -58,6 +58,17 @@ record Summation(
                 .toList();
     }
 
+    /** Whether a sum of some terms is too inaccurate if they are simply added in order. */
+    static boolean needsCare(ElementType type, Precision precision, long terms) {
+        return temporaryCount(type, precision, terms) > 0;
+    }
+
+    /** Exactly what a float addition rounded away. */
+    static Ssa lost(Ir ir, Ssa before, Ssa addend, Ssa after) {
+        Ssa added = ir.subtract(after, before);
+        return ir.add(ir.subtract(before, ir.subtract(after, added)), ir.subtract(addend, added));
+    }
+
     private static int temporaryCount(ElementType type, Precision precision, long terms) {
         if (precision == Precision.WIDE) {
             return type == ElementType.F64 ? 1 : 0;
@@ -127,9 +138,7 @@ record Summation(
             Ssa before = elements.get(inputs.size());
             Ssa addend = term.apply(elements);
             Ssa after = ir.add(before, addend);
-            Ssa added = ir.subtract(after, before);
-            Ssa lost = ir.add(ir.subtract(before, ir.subtract(after, added)), ir.subtract(addend, added));
-            return List.of(after, ir.add(elements.getLast(), lost));
+            return List.of(after, ir.add(elements.getLast(), lost(ir, before, addend, after)));
         });
         // An infinite sum has a loss of NaN.
         loops.map(List.of(losses), sums, elements -> {

@@ -27,6 +27,7 @@ public sealed interface Operation {
             case Reshape(Value operand) -> List.of(operand);
             case View view -> List.of(view.operand);
             case Reduce reduce -> List.of(reduce.operand);
+            case AlongAxis along -> List.of(along.operand());
             case Matmul(Value left, Value right) -> List.of(left, right);
             case Concat concat -> List.of(concat.first, concat.second);
             case Slice slice -> List.of(slice.source, slice.start);
@@ -47,6 +48,8 @@ public sealed interface Operation {
             case Reshape _ -> new Reshape(all.getFirst());
             case View view -> new View(all.getFirst(), view.subscripts, view.outside);
             case Reduce reduce -> new Reduce(reduce.function, all.getFirst(), reduce.axis);
+            case ArgReduce search -> new ArgReduce(search.function, all.getFirst(), search.axis);
+            case Cumsum cumsum -> new Cumsum(all.getFirst(), cumsum.axis);
             case Matmul _ -> new Matmul(all.getFirst(), all.getLast());
             case Concat concat -> new Concat(all.getFirst(), all.getLast(), concat.axis);
             case Slice slice -> new Slice(all.getFirst(), slice.axis, all.getLast());
@@ -142,6 +145,34 @@ public sealed interface Operation {
         @Override
         public long roundedTerms(TensorType result) {
             return function.rounds() ? operand.type().count() / result.count() : 0;
+        }
+    }
+
+    /** An operation that takes one step for each element of its operand, and for which their order along an axis matters. */
+    sealed interface AlongAxis extends Operation {
+        Value operand();
+
+        int axis();
+
+        @Override
+        default double cost(TensorType result) {
+            return (double) operand().type().count();
+        }
+    }
+
+    /** Where along an axis the {@code MAX} or the {@code MIN} lies, as i64: at the first NaN, or the first of equals. */
+    record ArgReduce(ScalarOp function, Value operand, int axis) implements AlongAxis {
+        @Override
+        public long roundedTerms(TensorType result) {
+            return 0;
+        }
+    }
+
+    /** The sum of each element and all before it along an axis. */
+    record Cumsum(Value operand, int axis) implements AlongAxis {
+        @Override
+        public long roundedTerms(TensorType result) {
+            return result.size(axis);
         }
     }
 

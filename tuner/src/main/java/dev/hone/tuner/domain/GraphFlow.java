@@ -110,7 +110,13 @@ final class GraphFlow {
             when operands.getFirst().kind.isComparison() ->
                 flow.position(reduce.operand().type().count() / type.count() + 1)
                         .controlledBy(operands);
-            case Operation.Reduce _, Operation.Matmul _ -> flow.add(FlowNode.Kind.OTHER, element, operands);
+            case Operation.Cumsum cumsum
+            when operands.getFirst().kind.isComparison() ->
+                flow.position(type.size(cumsum.axis()) + 1).controlledBy(operands);
+            case Operation.ArgReduce search ->
+                flow.position(search.operand().type().size(search.axis())).controlledBy(operands);
+            case Operation.Reduce _, Operation.Cumsum _, Operation.Matmul _ ->
+                flow.add(FlowNode.Kind.OTHER, element, operands);
             case Operation.View view
             when view.outside().isPresent() ->
                 flow.add(

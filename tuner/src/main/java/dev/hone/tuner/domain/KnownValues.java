@@ -61,7 +61,11 @@ final class KnownValues {
                     Operation.Slice _,
                     Operation.Gather _,
                     Operation.Extract _ -> true;
-            case Operation.Reduce _, Operation.Matmul _, Operation.Concat _, Operation.Insert _ -> false;
+            case Operation.Reduce _,
+                    Operation.AlongAxis _,
+                    Operation.Matmul _,
+                    Operation.Concat _,
+                    Operation.Insert _ -> false;
         };
     }
 

@@ -25,6 +25,10 @@ public enum GpuMechanism {
             }"""),
     SPLIT(Map.of("reduce.unroll", "1", "gpu.threads", "64"), """
             func f(x: T[B, 4 * L, 1 + N]) -> (T, T[B, 1 + N]) { return sum(x), min(x, axis=1) }"""),
+    SCAN_IN_PARTS(Map.of("reduce.unroll", "1"), """
+            func f(x: T[B, 9 * L + N], y: T[B, 17 + M, 1 + N]) -> (T[B, 9 * L + N], T[B, 17 + M, 1 + N]) {
+                return cumsum(x * x, 1), cumsum(y, 1)
+            }"""),
     STRIDED_SUMS(Map.of("reduce.unroll", "2"), """
             func f(x: T[1 + M, 1 + B, 4 + N]) -> (T[4 + N, 1 + M], T) {
                 return sum(transpose(x), axis=1), max(slice(x, 2, S / 4, 2 + N))
@@ -81,6 +85,8 @@ public enum GpuMechanism {
                 kernels(pipeline).anyMatch(kernel -> kernel.geometry().threads() > 256);
             // Each of the two reductions has a second launch.
             case SPLIT -> pipeline.launches().size() >= schedule.stages().size() + 2;
+            // Each of the two scans has three launches.
+            case SCAN_IN_PARTS -> pipeline.launches().size() == 6;
             // The threads of a sum combine by shuffles.
             case STRIDED_SUMS -> has(pipeline, Instruction.Call.class);
             case TRANSPOSE -> has(pipeline, Instruction.Barrier.class);

@@ -80,6 +80,10 @@ enum Mechanism {
             func f(x: T[128, 320], y: T[40000 + N]) -> (T[320, 128], T[40000 + N]) { return transpose(x), y * y }"""),
     SPLIT_COLUMNS("cpu.threads=2 reduce.split=true/false", """
             func f(x: T[B, L, 1 + N]) -> (T[B, 1 + N], T[B, 1 + N]) { return sum(x, axis=1), min(x, axis=1) }"""),
+    SCANS("cpu.threads=2 reduce.block=3/2", """
+            func f(x: T[B, 4 * L, 1 + S], y: T[B, 1 + M, 1 + N]) -> (T[B, 4 * L, 1 + S], T[B, 1 + N, 1 + M]) {
+                return cumsum(x * x, 1), cumsum(transpose(y - broadcast(max(y, axis=1), 1, 1 + M), perm=[0, 2, 1]), 2)
+            }"""),
     CONVOLUTION("matmul.dots=false matmul.tile=2x1/1x1", """
             func f(x: T[B, 6 + S, 12, K], w: T[3, 1 + B, K, N], bias: R[N]) -> R[B, 6 + S, N] {
                 var y = conv2d(x, w, stride=[1, B], padding=[1, S])

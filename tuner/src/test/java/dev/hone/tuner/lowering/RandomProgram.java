@@ -72,7 +72,7 @@ public final class RandomProgram {
             broadcast(x);
             return;
         }
-        switch (random.nextInt(19)) {
+        switch (random.nextInt(21)) {
             case 0, 1 -> function(x);
             case 2, 3 ->
                 define(
@@ -109,6 +109,7 @@ public final class RandomProgram {
                     broadcast(x);
                 }
             }
+            case 19, 20 -> alongAxis(x);
             default -> branch(x);
         }
     }
@@ -161,6 +162,16 @@ public final class RandomProgram {
     private void cast(Variable x) {
         ElementType type = pick(NUMBERS);
         define(x.type.withElement(type), "cast(%s * 7, dtype=%s)", x, type);
+    }
+
+    private void alongAxis(Variable x) {
+        String function =
+                pick(List.of("argmax", "argmin", "cumsum", x.type.element().isFloat() ? "softmax" : "cumsum"));
+        int axis = axis(x);
+        TensorType type = function.startsWith("arg")
+                ? changed(x, shape -> shape.remove(axis)).withElement(ElementType.I64)
+                : x.type;
+        define(type, "%s(%s, axis=%d)", function, x, axis);
     }
 
     private void reduce(Variable x) {

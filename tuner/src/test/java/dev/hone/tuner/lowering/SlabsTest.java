@@ -35,7 +35,11 @@ class SlabsTest {
                 var e = exp(where(iota([1009, 601], axis=1) < 600, x + broadcast(b, axis=0, size=1009), -inf))
                 return e / broadcast(sum(e, axis=1), axis=1, size=601), max(x * x - x, axis=0)
             }""", """
-            // A batch of tiled matmuls, whose results are never whole.
+            // Scans and searches along either axis.
+        func f(x: f32[1009, 601]) -> (i64[1009], i64[601]) {
+            return argmax(cumsum(x * x - 0.3, axis=1), axis=1), argmin(cumsum(x * 2, axis=0), axis=0)
+        }""", """
+        // A batch of tiled matmuls, whose results are never whole.
             func f(q: f32[17, 512, 16], k: f32[17, 512, 16]) -> f32[17, 512, 16] {
                 return matmul(relu(matmul(q, transpose(k, [0, 2, 1]))), k)
             }"""})

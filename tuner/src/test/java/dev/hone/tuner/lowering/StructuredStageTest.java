@@ -1,18 +1,10 @@
 package dev.hone.tuner.lowering;
 
-import static dev.hone.model.ElementType.BOOL;
 import static dev.hone.model.ElementType.F32;
-import static dev.hone.model.ElementType.I64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.hone.codegen.fusion.Fusion;
-import dev.hone.codegen.ir.Formula;
-import dev.hone.codegen.ir.Index;
-import dev.hone.codegen.ir.Load;
-import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Reducer;
-import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
@@ -26,7 +18,6 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
-import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
@@ -35,19 +26,15 @@ import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Random;
-import java.util.SequencedMap;
 import java.util.function.LongToDoubleFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** Stages that no builtin makes, built by hand, against values that are worked out here. */
 class StructuredStageTest {
@@ -118,65 +105,6 @@ class StructuredStageTest {
                 GpuWorkshop.checked(gpu.lower(configuration(gpu, random))).code())) {
             assertGives(graph, code, expected, image, weights);
         }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"5, 37, 1", "70, 9, 0", "300, 1000, 1", "3, 1, 1"})
-    void aReducerCarriesAMaximumAndItsFirstPosition(long rows, long columns, int axis) {
-        long count = axis == 0 ? columns : rows;
-        Graph graph = Workshop.graph("func f(x: f32[%d, %d]) -> i64[%d] { return max(cast(x, dtype=i64), axis=%d) }"
-                .formatted(rows, columns, count, axis));
-        Fusion cut = Fusion.of(graph);
-        List<Long> shape = List.of(rows, columns);
-        Formula fields = new Formula(List.of(
-                Load.at(graph.parameters().getFirst().value(), Index.rowMajor(shape)),
-                new Formula.Coordinate(Index.counters(shape).get(axis))));
-        SequencedMap<Value, Stage> stages = new LinkedHashMap<>(cut.stages());
-        stages.replaceAll((_, _) ->
-                LoopNest.reduction(shape, List.of(axis), fields, argmax()).collapsed());
-        Fusion fusion = new Fusion(cut.graph(), stages, cut.definitions());
-
-        Random random = new Random(rows);
-        Tensor x = Workshop.tensor(TensorType.of(F32, rows, columns), _ -> -1 - random.nextInt(12));
-        LongToDoubleFunction expected = result -> {
-            LongToDoubleFunction term =
-                    at -> x.elements().get(axis == 0 ? at * columns + result : result * columns + at);
-            return (double) LongStream.range(0, shape.get(axis))
-                    .reduce((best, at) -> term.applyAsDouble(at) > term.applyAsDouble(best) ? at : best)
-                    .orElseThrow();
-        };
-        assertGives(
-                graph,
-                new CpuScheduler(graph, fusion, Workshop.CPU, 2).emit(Map.of()).code(),
-                List.of(expected),
-                x);
-        Gpu gpu = axis == 0 ? Gpu.GFX942 : Gpu.SM_90;
-        Code onGpu = GpuWorkshop.checked(new GpuScheduler(fusion, gpu, gpu.sharedBytes()).lower(Map.of()))
-                .code();
-        assertGives(graph, onGpu, List.of(expected), x);
-    }
-
-    private static Reducer.Tuple argmax() {
-        return new Reducer.Tuple(
-                List.of(
-                        new Formula.Literal(F32, new Scalar.Real(Double.NEGATIVE_INFINITY)),
-                        new Formula.Literal(I64, new Scalar.Int(Long.MAX_VALUE))),
-                List.of(better(F32, 0), better(I64, 1)),
-                new Formula(List.of(new Formula.Argument(1, I64))));
-    }
-
-    /** One field of the tuple with the greater value, or with the earlier position if the values are equal. */
-    private static Formula better(ElementType type, int field) {
-        return new Formula(List.of(
-                new Formula.Argument(0, F32),
-                new Formula.Argument(1, I64),
-                new Formula.Argument(2, F32),
-                new Formula.Argument(3, I64),
-                new Formula.Apply(BOOL, ScalarOp.EQUAL, List.of(0, 2)),
-                new Formula.Apply(BOOL, ScalarOp.LESS, List.of(1, 3)),
-                new Formula.Apply(BOOL, ScalarOp.GREATER, List.of(0, 2)),
-                new Formula.Apply(BOOL, ScalarOp.SELECT, List.of(4, 5, 6)),
-                new Formula.Apply(type, ScalarOp.SELECT, List.of(7, field, field + 2))));
     }
 
     private static void assertGives(Graph graph, Code code, List<LongToDoubleFunction> expected, Tensor... inputs) {

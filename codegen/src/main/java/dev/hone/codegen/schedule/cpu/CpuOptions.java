@@ -10,6 +10,7 @@ import dev.hone.model.ElementType;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * The choices that every kind of stage has: how wide its vectors are, how far it fetches ahead, and how many threads
@@ -43,11 +44,18 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
     int lanes(List<Formula> formulas, long extent) {
         return lanes(
                 formulas.stream()
-                        .flatMap(formula -> formula.terms().stream())
+                        .flatMap(CpuOptions::heldTerms)
                         .map(term -> Precision.NATIVE.held(term.type()))
                         .max(Comparator.comparingInt(ElementType::bytes))
                         .orElseThrow(),
                 extent);
+    }
+
+    /** Coordinates do not count, since LLVM computes them in the type that they are cast to. */
+    private static Stream<Formula.Term> heldTerms(Formula formula) {
+        return formula.terms().stream()
+                .filter(term ->
+                        !(term instanceof Formula.Coordinate) || formula.terms().size() == 1);
     }
 
     int lanes(ElementType type, long extent) {

@@ -7,7 +7,6 @@ import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
@@ -115,20 +114,27 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
 
     private StageLoops choose(Stage stage, CpuOptions cpu) {
         return switch (stage) {
-            case LoopNest nest ->
-                switch (nest.reducer().orElse(null)) {
-                    case null -> TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
-                    case Reducer.Simple(ScalarOp function) ->
-                        nest.reduces(nest.innermost())
-                                ? RowReduction.choose(function, nest, cpu)
-                                : ColumnReduction.choose(function, nest, cpu);
-                    case Reducer.Tuple tuple -> TupleReduction.choose(tuple, nest, cpu);
-                };
+            case LoopNest nest -> chooseNest(nest, cpu);
             case Stage.Pieces(List<LoopNest> nests) ->
                 new StageLoops.Pieces(
                         nests.stream().map(nest -> choose(nest, cpu)).toList());
             case Stage.Matmul matmul -> chooseMatmul(matmul, cpu);
             case Stage.RowTiles tiles -> RowTileLoops.choose(tiles, cpu, this);
+        };
+    }
+
+    private static StageLoops chooseNest(LoopNest nest, CpuOptions cpu) {
+        if (nest.reducer().isEmpty()) {
+            return TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
+        }
+        ScalarOp function = nest.reducer().get();
+        return switch (nest.kind(nest.innermost())) {
+            case REDUCED -> RowReduction.choose(function, nest, cpu);
+            case SCANNED -> RowScan.choose(nest, cpu);
+            case PARALLEL ->
+                nest.scanned().isPresent()
+                        ? ColumnScan.choose(nest, nest.scanned().get(), cpu)
+                        : ColumnReduction.choose(function, nest, cpu);
         };
     }
 

@@ -26,7 +26,7 @@ record SumLoop(long run) {
         void emit(Pointer accumulator, Pointer total, int lanes, int active);
     }
 
-    private record Carried(Ssa total, Ssa remainder) {}
+    record Carried(Ssa total, Ssa remainder) {}
 
     /** For a loop of at most some iterations, each of which adds some terms to an accumulator. */
     static SumLoop of(ScalarOp function, ElementType type, long iterations, long terms) {
@@ -94,7 +94,7 @@ record SumLoop(long run) {
         });
     }
 
-    private static Carried carry(Ir ir, Ssa accumulator, Ssa total) {
+    static Carried carry(Ir ir, Ssa accumulator, Ssa total) {
         Ssa after = ir.add(total, accumulator);
         Ssa lost = ir.subtract(accumulator, ir.subtract(after, total));
         Ssa isFinite = ir.compare("olt", ir.apply("math.absf", lost), Double.POSITIVE_INFINITY);

@@ -3,7 +3,6 @@ package dev.hone.codegen.schedule.gpu;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.profile.LaunchRecorder;
 import dev.hone.codegen.profile.ProfiledKernel;
@@ -18,7 +17,6 @@ import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Gpu;
 import java.util.List;
 import java.util.Map;
@@ -116,13 +114,11 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
 
     private static StageKernels chooseKernels(Stage stage, GpuOptions options) {
         return switch (stage) {
+            case LoopNest nest
+            when nest.reducer().isPresent() ->
+                ReductionScheduler.choose(nest.reducer().get(), nest, options);
             case LoopNest nest ->
-                switch (nest.reducer().orElse(null)) {
-                    case null ->
-                        TransposeKernel.choose(nest, options).orElseGet(() -> ElementwiseKernel.choose(nest, options));
-                    case Reducer.Simple(ScalarOp function) -> ReductionScheduler.choose(function, nest, options);
-                    case Reducer.Tuple tuple -> TupleKernel.choose(tuple, nest, options);
-                };
+                TransposeKernel.choose(nest, options).orElseGet(() -> ElementwiseKernel.choose(nest, options));
             case Stage.Pieces(List<LoopNest> nests) -> {
                 List<StageKernels> pieces =
                         nests.stream().map(nest -> chooseKernels(nest, options)).toList();

@@ -4,7 +4,6 @@ import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
-import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.numerics.BlockedSum;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.gpu.kernel.Functions;
@@ -21,7 +20,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * The choices for a reduction. One with too few results to fill the device, or with very long sums, is cut into parts,
+ * The choices for a reduction or a scan. One with too few results to fill the device, or with very long sums, is cut into parts,
  * whose results a second launch combines. There are no atomics, so every run gives the same bits.
  *
  * @param accesses of 16 bytes, that a thread issues together for each operand
@@ -45,6 +44,10 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
 
     @Override
     public void emit(GpuStageContext context) {
+        if (nest.scanned().isPresent()) {
+            ScanKernel.of(this, nest.scanned().get(), context).emit(context);
+            return;
+        }
         contiguousResults()
                 .ifPresentOrElse(
                         loop -> ColumnKernel.of(this, loop, context).emit(context),
@@ -78,6 +81,11 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
         return Math.max(spread, Math.ceilDiv(steps, BlockedSum.MAX_UNCUT));
     }
 
+    /** For the stage that combines the parts' results. */
+    ReductionScheduler ofParts(LoopNest second) {
+        return new ReductionScheduler(function, second.collapsed(), threads, accesses, 1, vectors);
+    }
+
     /**
      * Has a launch fill a buffer of some loops, of which one counts the parts. With one part, that is the context's output.
      * Otherwise it is a temporary, which a second launch reduces.
@@ -92,8 +100,7 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
             fill.accept(partials);
             Value value = GpuStageContext.unnamed(type);
             Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(extents))));
-            LoopNest second = LoopNest.reduction(extents, List.of(reduced), load, new Reducer.Simple(function));
-            new ReductionScheduler(function, second.collapsed(), threads, accesses, 1, vectors)
+            ofParts(LoopNest.reduction(extents, List.of(reduced), load, function))
                     .emit(context.reading(value, partials));
         });
     }

@@ -2,7 +2,6 @@ package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
-import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
@@ -46,8 +45,8 @@ final class RowPasses {
     /** A row that is not {@code real} repeats the last one, so that its threads reach every barrier. */
     void emit(GlobalBuffer output, Term real) {
         row.members().keySet().forEach(value -> {
-            if (row.nest(value).reducer().orElse(null) instanceof Reducer.Simple(ScalarOp function)) {
-                values.define(value, reduce(value, function));
+            if (row.reduces(value)) {
+                values.define(value, reduce(value, row.nest(value).reducer().orElseThrow()));
             } else if (!row.isWide(value)) {
                 values.define(
                         value,

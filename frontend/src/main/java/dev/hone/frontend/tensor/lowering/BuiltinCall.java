@@ -61,6 +61,10 @@ record BuiltinCall(
             case MEAN -> Reductions.mean(site, operand("x"), optionalAxis(operand("x")));
             case ALL -> reduce(ScalarOp.MIN, AcceptedTypes.BOOLS, operand("x"));
             case ANY -> reduce(ScalarOp.MAX, AcceptedTypes.BOOLS, operand("x"));
+            case ARGMAX -> AxisOperations.argReduce(site, ScalarOp.MAX, operand("x"), axis(operand("x")));
+            case ARGMIN -> AxisOperations.argReduce(site, ScalarOp.MIN, operand("x"), axis(operand("x")));
+            case CUMSUM -> AxisOperations.cumsum(site, operand("x"), axis(operand("x")));
+            case SOFTMAX -> AxisOperations.softmax(site, operand("x"), axis(operand("x")));
             case MATMUL -> Reductions.matmul(site, operand("a"), operand("b"));
             case CONV1D -> convolve(1);
             case CONV2D -> convolve(2);

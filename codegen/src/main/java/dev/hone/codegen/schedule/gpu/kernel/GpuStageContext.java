@@ -35,6 +35,11 @@ public record GpuStageContext(
         return new GpuStageContext(pipeline, origin, isSingleBlock, more, output, scalars, indices);
     }
 
+    /** A context whose output is the given buffer. */
+    public GpuStageContext writing(GlobalBuffer buffer) {
+        return new GpuStageContext(pipeline, origin, isSingleBlock, sources, buffer, scalars, indices);
+    }
+
     /** A value that is no part of the graph, for {@link #reading}. */
     public static Value unnamed(TensorType type) {
         return new Value(Integer.MIN_VALUE, type);

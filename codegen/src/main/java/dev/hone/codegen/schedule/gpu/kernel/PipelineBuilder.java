@@ -43,6 +43,10 @@ public final class PipelineBuilder {
         this.signature = signature;
     }
 
+    public Gpu gpu() {
+        return gpu;
+    }
+
     public GlobalBuffer parameter(int slot) {
         Signature.Parameter parameter = signature.parameters().get(slot);
         return new GlobalBuffer(
