@@ -52,6 +52,15 @@ public final class Plan {
     private final Target target;
     private final Map<Map<String, String>, Variant> variants = softCache();
     private final Map<Map<String, String>, Optional<Rewrite>> rewrites = softCache();
+
+    /** A final, its record and the export each ask again for the default and the winner. */
+    private final Map<Configuration, Candidate> recent = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumSize(4)
+            .softValues()
+            .<Configuration, Candidate>build()
+            .asMap();
+
     private final Domains domains;
     private final Problem problem;
     private final Space space;
@@ -182,6 +191,10 @@ public final class Plan {
 
     /** Throws a {@link HoneException} if the source is not valid with the configuration's tuned values. */
     public Candidate candidate(Configuration configuration) {
+        return recent.computeIfAbsent(configuration, this::emit);
+    }
+
+    private Candidate emit(Configuration configuration) {
         Variant built = variantOf(configuration);
         Code code = built.schedules.emit(configuration.knobs()).code();
         target.requireMemory(subject().toString(), (double) problem.signature().bytes() + (double) code.scratchBytes());

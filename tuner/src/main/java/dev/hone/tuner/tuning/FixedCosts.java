@@ -16,6 +16,14 @@ final class FixedCosts {
 
     private static final double MAX_CHECKS = 8;
 
+    /** About what a first trial spends on starting the tools and the runner. The rest is the reference's. */
+    private static final double START_NANOS = 1e9;
+
+    /** A final's edge cases cost about this many times that rest. A slow reference meets none, which gives the limit below. */
+    private static final double EDGE_CASES = 3.5;
+
+    private static final double MAX_EDGE_CASE_NANOS = 6e9;
+
     /** So many first trials stand for the rest, or as many as take the time below. */
     private static final int SAMPLE = 16;
 
@@ -65,8 +73,11 @@ final class FixedCosts {
      * that is too low is found out too late. So the more plans there are, the higher it starts.
      */
     double finalChecks(double firstTrial) {
-        return firstTrial
-                * (knowsFinals() ? checks / firstTrialsOfFinals : Math.clamp(plans / 3.0, MIN_CHECKS, MAX_CHECKS));
+        if (knowsFinals()) {
+            return firstTrial * checks / firstTrialsOfFinals;
+        }
+        double edgeCases = Math.clamp(EDGE_CASES * (firstTrial - START_NANOS), 0, MAX_EDGE_CASE_NANOS);
+        return Math.max(MIN_CHECKS * firstTrial + edgeCases, Math.min(plans / 3.0, MAX_CHECKS) * firstTrial);
     }
 
     double export(double firstTrial) {

@@ -104,6 +104,15 @@ class ManyProblemsTest extends SimulationFixture {
     }
 
     @Test
+    void aLoneShapeKeepsTimeForTheEdgeCasesOfItsFinal() throws IOException {
+        shapes("200");
+        beginWithBudget(15, 3, _ -> 2 * SECOND);
+
+        assertThat(only(run.finish()).measuredNow()).isGreaterThan(3);
+        assertThat(run.now).isBetween(12 * SECOND, 16 * SECOND);
+    }
+
+    @Test
     void aSecondRunKeepsItsBudgetSinceItsShapesHaveWinners() {
         beginWithBudget(1, 3, _ -> 200 * MILLISECOND);
         run.finish();
