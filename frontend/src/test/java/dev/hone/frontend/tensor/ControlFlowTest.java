@@ -71,6 +71,19 @@ class ControlFlowTest {
     }
 
     @Test
+    void aTensorThatAnEarlyReturnGivesIsNotCarriedTwice() {
+        assertThat(Graphs.outline("""
+                func f(p: bool, n: i64, t: f32[2], u: f32[2]) -> (f32[2], f32[2]) {
+                    for i in 0..n { if p { t = -t; return t, u } }
+                    return u, t
+                }
+                """))
+                .isEqualTo("r0, r1 = for v0 in 0:i64..n with (v1, v2) = (t, false) {r2, r3 = if v2 {v1, v2} else"
+                        + " {r4, r5 = if p {negate(v1), true} else {v1, false}; r4, r5}; r2, r3};"
+                        + " r6, r7 = if r1 {r0, u} else {u, r0}; r6, r7");
+    }
+
+    @Test
     void aCalleesReturnDoesNotEndItsCaller() {
         assertThat(Graphs.outline("""
                 func order(a: f32, b: f32) -> (f32, f32) {

@@ -12,6 +12,8 @@ import dev.hone.frontend.tensor.syntax.Statement;
 import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +21,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -50,12 +53,7 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
         record Always(List<Computed> results) implements Exit {}
 
         /** The results mean something only where the scalar bool {@code returned} is true. */
-        record Maybe(Computed returned, List<Computed> results) implements Exit {
-            /** From a flag followed by the results. */
-            static Maybe of(List<Computed> slots) {
-                return new Maybe(slots.getFirst(), slots.subList(1, slots.size()));
-            }
-        }
+        record Maybe(Computed returned, List<Computed> results) implements Exit {}
     }
 
     /** One side of a branch: its steps so far, and where they leave the variables and the function. */
@@ -164,17 +162,20 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
 
     /** Emits a branch that covers the source through the end of {@code scope}, whose own variables die with it. */
     private Exit merge(Computed condition, Arm whenTrue, Arm whenFalse, Span scope) {
+        boolean always = whenTrue.returns() && whenFalse.returns();
+        boolean never = whenTrue.exit() instanceof Exit.Never && whenFalse.exit() instanceof Exit.Never;
+        Map<Integer, Identifier> holders = always || never ? Map.of() : holders(List.of(whenTrue, whenFalse), scope);
         List<Identifier> changed = new ArrayList<>();
         frame.variables().forEach((variable, before) -> {
             if (variable.span().start() < scope.start()
-                    && (changes(whenTrue, variable, before) || changes(whenFalse, variable, before))) {
+                    && Stream.of(whenTrue, whenFalse)
+                            .anyMatch(arm -> (!arm.returns() || holders.containsValue(variable))
+                                    && !holds(arm, variable, before))) {
                 changed.add(variable);
             }
         });
-        boolean always = whenTrue.returns() && whenFalse.returns();
-        boolean never = whenTrue.exit() instanceof Exit.Never && whenFalse.exit() instanceof Exit.Never;
-        List<Computed> trueYields = yields(whenTrue, changed, !always && !never, scope);
-        List<Computed> falseYields = yields(whenFalse, changed, !always && !never, scope);
+        List<Computed> trueYields = yields(whenTrue, changed, !always && !never, holders, scope);
+        List<Computed> falseYields = yields(whenFalse, changed, !always && !never, holders, scope);
         List<Computed> results = graph.freshLike(trueYields);
         if (!results.isEmpty()
                 || !whenTrue.region().steps().isEmpty()
@@ -186,33 +187,72 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
                     whenFalse.region().close(falseYields)));
         }
         List<Computed> rest = rebind(changed, results);
-        return never ? Exit.NEVER : always ? new Exit.Always(rest) : Exit.Maybe.of(rest);
+        return never ? Exit.NEVER : always ? new Exit.Always(rest) : maybe(rest, holders, scope);
     }
 
-    private static boolean changes(Arm arm, Identifier variable, Computed before) {
-        return !arm.returns()
-                && valueIn(arm.variables(), variable).value().id()
-                        != before.value().id();
+    private static boolean holds(Arm arm, Identifier variable, Computed value) {
+        return valueIn(arm.variables(), variable).value().id() == value.value().id();
+    }
+
+    /**
+     * By the number of a result, the tensor variable from before {@code scope} that every return in some arms gives for it. Such a
+     * result is not yielded beside its variable, which would copy the tensor.
+     */
+    private Map<Integer, Identifier> holders(List<Arm> arms, Span scope) {
+        Map<Integer, Identifier> holders = new HashMap<>();
+        frame.tensorsBefore(scope)
+                .forEach((variable, before) -> IntStream.range(0, resultTypes.size())
+                        .filter(result -> arms.stream()
+                                .allMatch(arm -> mayReturnOnly(
+                                        arm.exit(), result, arm.variables().getOrDefault(variable, before))))
+                        .forEach(result -> holders.putIfAbsent(result, variable)));
+        return holders;
+    }
+
+    private static boolean mayReturnOnly(Exit exit, int result, Computed value) {
+        return switch (exit) {
+            case Exit.Never _ -> true;
+            case Exit.Always always -> always.results().get(result).value().equals(value.value());
+            case Exit.Maybe maybe -> maybe.results().get(result).value().equals(value.value());
+        };
+    }
+
+    /** From a flag followed by the results that no variable holds. */
+    private Exit.Maybe maybe(List<Computed> slots, Map<Integer, Identifier> holders, Span scope) {
+        Map<Identifier, Computed> tensors = frame.tensorsBefore(scope);
+        Iterator<Computed> next = slots.iterator();
+        Computed returned = next.next();
+        List<Computed> results = new ArrayList<>();
+        for (int result = 0; result < resultTypes.size(); result++) {
+            Identifier holder = holders.get(result);
+            results.add(holder == null ? next.next() : valueIn(tensors, holder));
+        }
+        return new Exit.Maybe(returned, results);
     }
 
     /** The variables, then the flag if there is one, then the function's results if it may have returned. */
-    private List<Computed> yields(Arm arm, List<Identifier> variables, boolean flagged, Span span) {
+    private List<Computed> yields(
+            Arm arm, List<Identifier> variables, boolean flagged, Map<Integer, Identifier> holders, Span span) {
         List<Computed> yields = valuesIn(arm.variables(), variables);
         if (flagged) {
-            yields.addAll(graph.within(arm.region(), () -> flagAndResults(arm.exit(), span)));
+            yields.addAll(graph.within(arm.region(), () -> flagAndResults(arm.exit(), holders, span)));
         } else if (arm.exit() instanceof Exit.Always always) {
             yields.addAll(always.results());
         }
         return yields;
     }
 
-    private List<Computed> flagAndResults(Exit exit, Span span) {
+    private List<Computed> flagAndResults(Exit exit, Map<Integer, Identifier> holders, Span span) {
         Exit.Maybe maybe = switch (exit) {
             case Exit.Maybe given -> given;
             case Exit.Never _ -> new Exit.Maybe(flag(false, span), graph.zeros(resultTypes, span));
             case Exit.Always always -> new Exit.Maybe(flag(true, span), always.results());
         };
-        return Stream.concat(Stream.of(maybe.returned()), maybe.results().stream())
+        return Stream.concat(
+                        Stream.of(maybe.returned()),
+                        IntStream.range(0, resultTypes.size())
+                                .filter(result -> !holders.containsKey(result))
+                                .mapToObj(maybe.results()::get))
                 .toList();
     }
 
@@ -238,10 +278,11 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
         // A body that may return ends up a level deeper, inside its guard.
         Arm arm = loop.mayReturn() ? graph.within(outer, lowerBody) : lowerBody.get();
         boolean flagged = !(arm.exit() instanceof Exit.Never);
-        List<Computed> yields = yields(arm, assigned, flagged, span);
+        Map<Integer, Identifier> holders = flagged ? holders(List.of(arm), span) : Map.of();
+        List<Computed> yields = yields(arm, assigned, flagged, holders, span);
         Block body = arm.region().close(yields);
         if (flagged) {
-            List<Computed> notReturned = flagAndResults(Exit.NEVER, span);
+            List<Computed> notReturned = flagAndResults(Exit.NEVER, holders, span);
             initial.addAll(notReturned);
             carried.addAll(graph.freshLike(notReturned));
             List<Computed> guarded = graph.freshLike(carried);
@@ -264,7 +305,7 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
                 GraphBuilder.values(carried),
                 body));
         List<Computed> rest = rebind(assigned, results);
-        return flagged ? Exit.Maybe.of(rest) : Exit.NEVER;
+        return flagged ? maybe(rest, holders, span) : Exit.NEVER;
     }
 
     /** Gives the variables the first of the values, and returns the others. */

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The variables of one call of a function, keyed by their declarations. */
 final class Frame {
@@ -55,6 +56,20 @@ final class Frame {
         } else {
             fixed.put(declaration, operand);
         }
+    }
+
+    /** The tensors that are declared before a place, with those that are assigned first. */
+    Map<Identifier, Computed> tensorsBefore(Span place) {
+        Map<Identifier, Computed> tensors = new LinkedHashMap<>();
+        Stream.of(variables, fixed)
+                .forEach(bindings -> bindings.forEach((name, operand) -> {
+                    if (name.span().start() < place.start()
+                            && operand instanceof Computed computed
+                            && !computed.shape().isScalar()) {
+                        tensors.put(name, computed);
+                    }
+                }));
+        return tensors;
     }
 
     void markDefaulted(Identifier declaration) {
