@@ -31,15 +31,16 @@ class AveCandidateTest {
 
     @Test
     void anInPlaceKernelGetsItsInputBackBeforeEveryCall() throws IOException {
-        // A second call on the same buffer would write gigabytes away.
+        // A second call on the same buffer would write gigabytes away. Each round of inputs changes another part.
         List<String> outcomes = trials(plan(
                 """
-                def k(cursor: al.Tensor((1,), al.i32), out: al.Tensor((1,), al.i32)):
-                    at = cursor[0]
+                def k(cursor: al.Tensor((4096,), al.i32), out: al.Tensor((1,), al.i32), which: al.i32):
+                    at = cursor[which]
                     out[at * 100000000] = 7
-                    cursor[0] = at + 1
+                    cursor[which] = at + 1
                 """,
-                "func r(cursor: i32[1]) -> (i32[1], i32[1]) { return cursor + 1, cursor + 7 }",
+                "func r(cursor: i32[4096], which: i32) -> (i32[4096], i32[1]) {"
+                        + " cursor[which] = cursor[which] + 1; return cursor, broadcast(cursor[which] + 6, 0, 1) }",
                 "grid = 1; block = 'T'; tune.T = [1]; buffers.cursor = { role = 'inout', fill = 0 }"));
         assertThat(outcomes).containsExactly("passed");
     }

@@ -128,12 +128,13 @@ class GpuWorkerTest {
                 directory,
                 target,
                 """
-                def k(cursor: al.Tensor((1,), al.i32), out: al.Tensor((1,), al.i32)):
-                    at = cursor[0]
+                def k(cursor: al.Tensor((512,), al.i32), out: al.Tensor((1,), al.i32)):
+                    at = cursor[300]
                     out[at * 100000000] = 7
-                    cursor[0] = at + 1
+                    cursor[300] = at + 1
                 """,
-                "func r(cursor: i32[1]) -> (i32[1], i32[1]) { return cursor + 1, cursor + 7 }",
+                "func r(cursor: i32[512]) -> (i32[512], i32[1]) {"
+                        + " cursor[300] = cursor[300] + 1; return cursor, slice(cursor, 0, 300, 1) + 6 }",
                 "grid = 1; block = 1; buffers.cursor = { role = 'inout', fill = 0 }");
         try (Machine machine = new Machine(toolchain, target.device())) {
             Outcome.Measured measured = (Outcome.Measured)

@@ -10,6 +10,7 @@ import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * One draw of inputs and the outputs that they allow, as files that outlive the runner that wrote them.
@@ -17,8 +18,13 @@ import java.util.List;
  * @param description of the inputs, for messages
  */
 public record Fixture(Signature signature, InputSet set, String description, String directory) implements Serializable {
-    /** How to draw each input, and how to read each output's allowed values. */
-    record Manifest(List<InputRecipe> inputs, List<AllowedFiles> outputs) implements Serializable {}
+    /**
+     * How to draw each input, and how to read each output's allowed values.
+     *
+     * @param changes by the number of an in-out output that has no window
+     */
+    record Manifest(List<InputRecipe> inputs, List<AllowedFiles> outputs, Map<Integer, Changes> changes)
+            implements Serializable {}
 
     void write(Manifest manifest) throws IOException {
         try (ObjectOutputStream file =

@@ -12,7 +12,9 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
@@ -35,6 +37,7 @@ final class FixtureWriter implements AutoCloseable {
     private String fault = "";
     private List<InputRecipe> recipes = List.of();
     private List<Elements> inputs = List.of();
+    private final Map<Integer, Changes> changes = new HashMap<>();
 
     /** Keeps the inputs in the cache. */
     private Arena drawn = Arena.ofConfined();
@@ -113,6 +116,7 @@ final class FixtureWriter implements AutoCloseable {
                 continue;
             }
             List<Tolerances> outputs = oracle.outputs();
+            findChanges(outputs);
             if (set != InputSet.INTEGERS || outputs.stream().allMatch(Tolerances::isExact)) {
                 if (request.draw().isFirst()
                         && !fault.isEmpty()
@@ -129,6 +133,18 @@ final class FixtureWriter implements AutoCloseable {
             }
         }
         return Optional.empty();
+    }
+
+    private void findChanges(List<Tolerances> outputs) {
+        List<Signature.Parameter> parameters = fixture.signature().having(Role::isOutput);
+        for (int index = 0; index < outputs.size(); index++) {
+            Signature.Parameter output = parameters.get(index);
+            if (output.role() == Role.INOUT && output.window().isEmpty()) {
+                Elements before =
+                        inputs.get(fixture.signature().having(Role::isInput).indexOf(output));
+                changes.put(index, outputs.get(index).focusOnChanges(before));
+            }
+        }
     }
 
     private String describePositions() {
@@ -205,7 +221,7 @@ final class FixtureWriter implements AutoCloseable {
         for (Tolerances output : outputs) {
             files.add(write(files.size(), output));
         }
-        fixture.write(new Fixture.Manifest(recipes, List.copyOf(files)));
+        fixture.write(new Fixture.Manifest(recipes, List.copyOf(files), Map.copyOf(changes)));
         long bytes = files.stream().mapToLong(AllowedFiles::bytes).sum();
         return new Reply.Prepared(true, provisional, bytes, List.copyOf(warnings), oracle.nanos(), sizes);
     }

@@ -10,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A copy of a kernel's {@link Buffers} on a GPU, with its scratch memory. A GPU has no guard pages this fine, so each
@@ -64,6 +65,18 @@ final class GpuBuffers {
         context.fill(start - ZONE, ZONE, PATTERN);
         context.fill(start + bytes, ZONE, PATTERN);
         return MemorySegment.ofAddress(start).reinterpret(bytes);
+    }
+
+    /** The device's address for a part of one of the host's buffers. */
+    long onDevice(MemorySegment part) {
+        List<MemorySegment> onHost = host.arguments();
+        int index = IntStream.range(0, onHost.size())
+                .filter(each -> onHost.get(each).asOverlappingSlice(part).isPresent())
+                .findFirst()
+                .orElseThrow();
+        return arguments.get(index).address()
+                + part.address()
+                - onHost.get(index).address();
     }
 
     /** A scalar is read from the host at each launch. */

@@ -72,11 +72,20 @@ final class GpuKernels {
         }
     }
 
-    GpuRepeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers host, Cache cache) {
+    /** @param rounds the inputs that it will be called on, if they are known */
+    GpuRepeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers host, List<Fixture> rounds, Cache cache)
+            throws IOException {
         List<LoadedModule> timed = kernels.stream()
                 .map(kernel -> load((CompiledKernel.OnGpu) kernel))
                 .toList();
-        return new GpuRepeater(arena, context, timed, host, CompiledKernel.scratchBytes(kernels), cache);
+        return new GpuRepeater(
+                arena,
+                context,
+                timed,
+                host,
+                Changes.restorations(host, rounds, GpuRepeater.MAX_RESTORED_PARTS),
+                CompiledKernel.scratchBytes(kernels),
+                cache);
     }
 
     @SuppressWarnings("MustBeClosedChecker") // The next unload closes it.

@@ -40,6 +40,9 @@ final class GpuRepeater implements Repeater {
     /** AMD's last level of cache is 256 MiB at most, and HIP does not report it. */
     private static final long MIN_FLUSH_ON_HIP = 512L << 20;
 
+    /** Of one buffer. Each is a copy that the host queues before every call. */
+    static final int MAX_RESTORED_PARTS = 16;
+
     private final Context context;
     private final GpuBuffers buffers;
     private final MemorySegment arguments;
@@ -48,14 +51,20 @@ final class GpuRepeater implements Repeater {
     private long untimedNanos;
 
     GpuRepeater(
-            Arena arena, Context context, List<LoadedModule> modules, Buffers host, long scratchBytes, Cache cache) {
+            Arena arena,
+            Context context,
+            List<LoadedModule> modules,
+            Buffers host,
+            List<Buffers.Restoration> restorations,
+            long scratchBytes,
+            Cache cache) {
         this.context = context;
         buffers = new GpuBuffers(arena, context, host, scratchBytes, InputSet.Garbage.NOT_A_NUMBER);
         arguments = buffers.table();
-        for (Buffers.Restoration each : host.restorations()) {
-            MemorySegment buffer = buffers.arguments().get(host.arguments().indexOf(each.buffer()));
+        for (Buffers.Restoration each : restorations) {
+            long address = buffers.onDevice(each.buffer());
             MemorySegment contents = buffers.copyOf(each.contents());
-            resets.add(() -> context.copy(buffer.address(), contents.address(), buffer.byteSize()));
+            resets.add(() -> context.copy(address, contents.address(), contents.byteSize()));
         }
         if (cache == Cache.COLD) {
             Card card = context.card();

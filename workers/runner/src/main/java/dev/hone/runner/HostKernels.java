@@ -5,6 +5,7 @@ import dev.hone.model.Checked;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.runner.driver.Native;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
@@ -66,9 +67,18 @@ final class HostKernels implements AutoCloseable {
         return find(kernel.file(), ((CompiledKernel.OnHost) kernel).symbol());
     }
 
-    Repeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers buffers, Cache cache) {
+    /** @param rounds the inputs that it will be called on, if they are known */
+    Repeater repeater(Arena arena, List<CompiledKernel> kernels, Buffers buffers, List<Fixture> rounds, Cache cache)
+            throws IOException {
         List<MemorySegment> entries = kernels.stream().map(this::entry).toList();
-        return new HostRepeater(support, arena, entries, buffers, CompiledKernel.scratchBytes(kernels), cache);
+        return new HostRepeater(
+                support,
+                arena,
+                entries,
+                buffers,
+                Changes.restorations(buffers, rounds, HostRepeater.MAX_RESTORED_PARTS),
+                CompiledKernel.scratchBytes(kernels),
+                cache);
     }
 
     static MemorySegment table(Arena arena, List<MemorySegment> arguments) {

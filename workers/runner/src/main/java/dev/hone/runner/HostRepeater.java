@@ -12,12 +12,15 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Calls kernels in the support library's native loops. Buffers that a kernel both needs and changes are put back before
+ * Calls kernels in the support library's native loops. What a kernel both needs and changes is put back before
  * every call, while the clock is stopped. For a cold cache, all buffers are then flushed from every cache.
  */
 final class HostRepeater implements Repeater {
     private static final Native REPEAT = Native.any(Native.type("l(pppl)"));
     private static final Native REPEAT_RESTORING = Native.any(Native.type("l(ppplplpl)"));
+
+    /** Bounds the time between calls, where many scattered parts of a buffer change. */
+    static final int MAX_RESTORED_PARTS = 1 << 14;
 
     private final List<LongUnaryOperator> kernels;
     private long untimedNanos;
@@ -27,6 +30,7 @@ final class HostRepeater implements Repeater {
             Arena arena,
             List<MemorySegment> entries,
             Buffers buffers,
+            List<Buffers.Restoration> restorations,
             long scratchBytes,
             Cache cache) {
         MemorySegment scratch = GuardedBuffer.scratch(
@@ -35,10 +39,10 @@ final class HostRepeater implements Repeater {
                 InputSet.Placement.AMID,
                 buffers.arguments().size());
         MemorySegment arguments = HostKernels.table(arena, buffers.arguments());
-        long count = buffers.restorations().size();
+        long count = restorations.size();
         MemorySegment copies = arena.allocateFrom(
                 ValueLayout.JAVA_LONG,
-                buffers.restorations().stream()
+                restorations.stream()
                         .flatMapToLong(each -> LongStream.of(
                                 each.buffer().address(),
                                 each.contents().address(),

@@ -159,7 +159,7 @@ public final class Runner {
         try (Arena arena = Arena.ofConfined()) {
             Fixture fixture = request.fixture();
             Buffers buffers = new Buffers(arena, fixture.signature(), inputs(arena, fixture), InputSet.Placement.AMID);
-            Repeater repeater = hostKernels.repeater(arena, List.of(request.kernel()), buffers, Cache.WARM);
+            Repeater repeater = hostKernels.repeater(arena, List.of(request.kernel()), buffers, List.of(), Cache.WARM);
             return new Reply.Ignored(
                     new Sensitivity(arena, buffers, repeater.kernels().getFirst())
                             .find(request.problem(), request.budget()));
@@ -171,8 +171,8 @@ public final class Runner {
         try (Arena arena = Arena.ofConfined()) {
             Buffers buffers = fixtures.timed(request.fixtures().getFirst());
             Repeater repeater = gpu == null
-                    ? hostKernels.repeater(arena, request.kernels(), buffers, request.cache())
-                    : gpu.repeater(arena, request.kernels(), buffers, request.cache());
+                    ? hostKernels.repeater(arena, request.kernels(), buffers, request.fixtures(), request.cache())
+                    : gpu.repeater(arena, request.kernels(), buffers, request.fixtures(), request.cache());
             repeater = onEach(arena, request.fixtures(), repeater, buffers);
             return new Reply.Timed(
                     new Timer(repeater.kernels(), repeater::untimedNanos, request.time(), request.mode()).run());
@@ -218,13 +218,13 @@ public final class Runner {
             MemorySegment array = arena.allocate(StageTimer.bytes(timers.count()), Long.BYTES);
             Repeater repeater;
             if (kernel instanceof CompiledKernel.OnGpu launches) {
-                GpuRepeater onGpu = gpu().repeater(arena, List.of(kernel), buffers, timers.cache());
+                GpuRepeater onGpu = gpu().repeater(arena, List.of(kernel), buffers, rounds, timers.cache());
                 if (timers.count() > 0) {
                     onGpu.timeLaunches(gpu().load(launches), array);
                 }
                 repeater = onGpu;
             } else {
-                repeater = hostKernels.repeater(arena, List.of(kernel), buffers, timers.cache());
+                repeater = hostKernels.repeater(arena, List.of(kernel), buffers, rounds, timers.cache());
                 if (timers.count() > 0) {
                     String symbol = ((CompiledKernel.OnHost) kernel).symbol() + StageTimes.SYMBOL;
                     array = hostKernels.find(kernel.file(), symbol).reinterpret(array.byteSize());

@@ -76,10 +76,17 @@ final class Sensitivity {
                 .toArray();
     }
 
+    /** Of one call, with the restoring of buffers before it, which for a large cache is most of it. */
+    private long elapsedNanos() {
+        long start = System.nanoTime();
+        var _ = kernel.applyAsLong(1);
+        return System.nanoTime() - start;
+    }
+
     private BitSet suspects(Input input, Elements elements, int round, int[] places, Duration budget) {
         Outliers.fill(elements, input, new BitSet(), round, Outliers.MAGNITUDE, new SplittableRandom(round));
         Contents.Range ends = input.ends(Outliers.MAGNITUDE);
-        long nanos = LongStream.of(1, 1).map(kernel).min().orElseThrow();
+        long nanos = LongStream.generate(this::elapsedNanos).limit(2).min().orElseThrow();
         IntStream.range(0, outputs.size())
                 .forEach(index -> usual.get(index).copyFrom(outputs.get(index).memory()));
         BitSet suspects = new BitSet();

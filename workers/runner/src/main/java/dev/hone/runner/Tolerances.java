@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -33,6 +34,7 @@ final class Tolerances {
 
     private static final double QUANTILE_TO_LARGEST = 8;
     private static final int SAMPLED = 4093;
+    private static final int FOCUS_BLOCKS = 509;
 
     /** An element is inaccurate if rounding moves it by more than this share of its size and of a typical element's. */
     private static final double INACCURATE = 0.25;
@@ -46,6 +48,9 @@ final class Tolerances {
     private final MemorySegment spread;
 
     private final double coarseness;
+
+    /** The elements that stand for the output in statistics, or none if all do. */
+    private long[] focus = {};
 
     /**
      * The outputs are those of the wide reference and of the unscheduled kernel.
@@ -113,6 +118,28 @@ final class Tolerances {
             return (traits.rounding() == 0 ? 0 : underflow)
                     + (traits.transcendental() ? Math.sqrt(traits.rounding()) * size : 0);
         }
+    }
+
+    /**
+     * For an output that starts as an input. If most of it is left alone, as in a cache, that part says nothing of how large
+     * or how accurate the rest is, and so does not count as typical.
+     */
+    Changes focusOnChanges(Elements before) {
+        Changes changes = Changes.between(before, plain);
+        focus = changes.indices(plain, changes.areSparseIn(plain) ? FOCUS_BLOCKS : 0)
+                .filter(index -> plain.bits(index) != before.bits(index))
+                .toArray();
+        return changes;
+    }
+
+    private double quantile(LongToDoubleFunction property) {
+        return focus.length == 0
+                ? quantile(property, exact.count())
+                : quantile(index -> property.applyAsDouble(focus[(int) index]), focus.length);
+    }
+
+    private LongStream typicalIndices() {
+        return focus.length == 0 ? indices() : Arrays.stream(focus);
     }
 
     void forgetProbes() {
@@ -214,7 +241,7 @@ final class Tolerances {
     }
 
     double typicalSize() {
-        return quantile(index -> Math.abs(exact.get(index)), exact.count());
+        return quantile(index -> Math.abs(exact.get(index)));
     }
 
     /**
@@ -223,9 +250,10 @@ final class Tolerances {
      */
     boolean isMostlyAccurate(EdgeTolerance edgeTolerance) {
         double floor = inaccuracyFloor(edgeTolerance);
-        long numbers =
-                indices().filter(index -> !Double.isNaN(exact.get(index))).count();
-        long lost = indices()
+        long numbers = typicalIndices()
+                .filter(index -> !Double.isNaN(exact.get(index)))
+                .count();
+        long lost = typicalIndices()
                 .filter(index -> !Double.isNaN(exact.get(index)) && !isAccurate(index, floor))
                 .count();
         return numbers > 0 && lost <= MAX_LOST * numbers;
@@ -281,15 +309,14 @@ final class Tolerances {
 
     Rule usual(Reference.Traits traits, Problem.Tolerance tolerance) {
         if (!exact.type().isFloat()) {
-            double typical = quantile(this::spread, exact.count());
+            double typical = quantile(this::spread);
             return new Rule((allowed, index) -> allowInteger(allowed, index, typical), Optional.of(new Radius(0, 0)));
         }
         double perSize = SUM_FACTOR * traits.rounding() * Math.sqrt((double) traits.longestSum());
         // Results that underflow keep no relative precision.
         double underflow =
                 traits.rounding() == 0 ? 0 : plain.type() == ElementType.F64 ? Double.MIN_NORMAL : Float.MIN_NORMAL;
-        double floor =
-                underflow + perSize * typicalSize() + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count());
+        double floor = underflow + perSize * typicalSize() + QUANTILE_TO_LARGEST * quantile(this::ownError);
         boolean derived = tolerance instanceof Problem.Tolerance.Derived;
         Radius common = switch (tolerance) {
             case Problem.Tolerance.Derived(double relative) -> new Radius(floor, perSize + coarseness + relative);
@@ -320,8 +347,8 @@ final class Tolerances {
         double relative = edgeTolerance.relative() + coarseness + tolerance.relative();
         double floor = edgeTolerance.absolute()
                 + relative * typical
-                + quantile(this::spread, exact.count())
-                + QUANTILE_TO_LARGEST * quantile(this::ownError, exact.count())
+                + quantile(this::spread)
+                + QUANTILE_TO_LARGEST * quantile(this::ownError)
                 + (tolerance instanceof Problem.Tolerance.Fixed fixed
                         ? fixed.absolute()
                                 * (typical > edgeTolerance.usualSize && edgeTolerance.usualSize > 0

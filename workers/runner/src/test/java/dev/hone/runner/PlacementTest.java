@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -92,7 +93,7 @@ class PlacementTest {
             outputs.add(new AllowedFiles(output, file, file, Optional.empty()));
         }
         Fixture fixture = new Fixture(signature, InputSet.RANDOM, "random inputs", directory.toString());
-        fixture.write(new Fixture.Manifest(inputs, outputs));
+        fixture.write(new Fixture.Manifest(inputs, outputs, Map.of()));
         return fixture;
     }
 
