@@ -25,6 +25,9 @@ public interface Backend<B> {
     /** The values whose buffers {@link #compute} reads. */
     List<Value> reads(Step.Define step);
 
+    /** Whether {@link #compute} may fill the very buffer that it reads a value from. */
+    boolean canOverwrite(Step.Define step, Value source);
+
     /** Fills {@code output}. For an {@code Insert}, that already holds the target. */
     void compute(Step.Define step, B output);
 

@@ -93,18 +93,19 @@ public final class BlockEmitter<B> {
         } else {
             B buffer = step.operation() instanceof Operation.Insert insert && isSpare(insert.target(), step)
                     ? takeOver(insert.target())
-                    : vacantHome(result).orElseGet(() -> allocate(result));
+                    : vacantHome(step).orElseGet(() -> allocate(result));
             compute(step, buffer);
             own(result, buffer);
         }
     }
 
-    /** Where a result must end up, if nothing that this step or a later one reads lies there. */
-    private Optional<B> vacantHome(Value result) {
-        return Optional.ofNullable(homes.get(result))
+    /** Where a result must end up, if its step can do without what lies there, and no later step needs that. */
+    private Optional<B> vacantHome(Step.Define step) {
+        return Optional.ofNullable(homes.get(step.result()))
                 .filter(home -> owned.stream()
-                        .noneMatch(value ->
-                                backend.buffer(value).equals(home) && lifetimes.isNeededAfter(value, position - 1)));
+                        .filter(value -> backend.buffer(value).equals(home))
+                        .allMatch(value -> diesHere(value)
+                                && (!backend.reads(step).contains(value) || backend.canOverwrite(step, value))));
     }
 
     private void compute(Step.Define step, B output) {

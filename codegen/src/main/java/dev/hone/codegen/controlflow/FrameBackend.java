@@ -29,6 +29,11 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
     }
 
     @Override
+    public boolean canOverwrite(Step.Define step, Value source) {
+        return lowering.canOverwrite(step, source);
+    }
+
+    @Override
     public void compute(Step.Define step, Buffer output) {
         if (overwritten.contains(output)) {
             // The lowering would check an index and write in one go. One that it does not read is known to be in range.

@@ -11,6 +11,11 @@ public interface Lowering {
     /** The values whose buffers {@link #compute} reads. */
     List<Value> reads(Step.Define step);
 
+    /** See {@link Backend#canOverwrite}. */
+    default boolean canOverwrite(Step.Define step, Value source) {
+        return false;
+    }
+
     /** Fills {@code output}. For an {@code Insert}, that already holds the target. */
     void compute(KernelFrame frame, Step.Define step, Buffer output);
 

@@ -55,7 +55,7 @@ final class WidenedParameters {
                 new Block(List.copyOf(steps), graph.body().results()));
     }
 
-    static boolean isNeeded(Graph graph, Value parameter) {
+    private static boolean isNeeded(Graph graph, Value parameter) {
         if (!parameter.type().element().isHalf()) {
             return false;
         }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.controlflow.KernelEmitter;
 import dev.hone.codegen.controlflow.ValueDefinitions;
+import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
@@ -34,7 +36,7 @@ import java.util.stream.Stream;
  */
 public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
     public static Fusion of(Graph function) {
-        Graph expanded = ArgReduceExpansion.expand(LoopUnrolling.unroll(function));
+        Graph expanded = ArgReduceExpansion.expand(LoopUnrolling.unroll(NestedUpdates.flatten(function)));
         Graph prepared = IndexChecks.separate(KernelEmitter.prepare(expanded));
         ValueDefinitions definitions = new ValueDefinitions(prepared);
         Set<Value> stored = StoredValues.of(prepared, definitions);
@@ -58,6 +60,18 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
                 ? step.operands()
                 : Stream.concat(stage.sources().stream(), StoredValues.updatedBy(step).stream())
                         .toList();
+    }
+
+    /** Whether each element of a step's result needs, of one source, only the element in its own place. */
+    public boolean canOverwrite(Step.Define step, Value source) {
+        return stages.get(step.result()) instanceof LoopNest nest
+                && nest.reducer().isEmpty()
+                && nest.dynamic(Index.Dynamic.class).stream()
+                        .noneMatch(index -> index.source().equals(source))
+                && nest.formula()
+                        .loads()
+                        .filter(load -> load.source().equals(source))
+                        .allMatch(load -> load.position().equals(nest.output()));
     }
 
     /** The multiplications and additions of the matmuls that run exactly once, or 0 if there is one that may not. */

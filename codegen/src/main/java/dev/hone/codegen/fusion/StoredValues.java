@@ -28,16 +28,15 @@ final class StoredValues {
     private static final int MAX_VIEWS = 16;
 
     private final ValueDefinitions definitions;
-    private final Set<Value> updated;
+
     private final Set<Value> stored = new HashSet<>();
 
-    private StoredValues(Graph graph, ValueDefinitions definitions) {
-        updated = updatedIn(graph.body());
+    private StoredValues(ValueDefinitions definitions) {
         this.definitions = definitions;
     }
 
     static Set<Value> of(Graph graph, ValueDefinitions definitions) {
-        StoredValues search = new StoredValues(graph, definitions);
+        StoredValues search = new StoredValues(definitions);
         search.visit(graph.body());
         return search.stored;
     }
@@ -81,13 +80,17 @@ final class StoredValues {
 
     /** The values whose buffers a step, or one inside it, would take over if nothing read them later. */
     static List<Value> updatedBy(Step step) {
-        return Stream.concat(Stream.of(step), step.blocks().stream().flatMap(Block::allSteps))
+        return withNested(step)
                 .flatMap(each -> switch (each) {
                     case Step.Define(Value _, Operation.Insert insert, Span _, var _) -> Stream.of(insert.target());
                     case Step.Loop loop -> loop.initial().stream();
                     default -> Stream.empty();
                 })
                 .toList();
+    }
+
+    private static Stream<Step> withNested(Step step) {
+        return Stream.concat(Stream.of(step), step.blocks().stream().flatMap(Block::allSteps));
     }
 
     private static Set<Value> updatedIn(Block block) {
@@ -103,7 +106,8 @@ final class StoredValues {
         SetMultimap<Value, Value> computedFrom = HashMultimap.create();
         for (Step step : block.steps()) {
             updatedBy(step).forEach(pending::remove);
-            for (Value operand : step.operands()) {
+            for (Value operand :
+                    withNested(step).flatMap(each -> each.operands().stream()).toList()) {
                 if (!pending.containsAll(computedFrom.get(operand))) {
                     stored.add(operand);
                     computedFrom.removeAll(operand);
@@ -181,7 +185,7 @@ final class StoredValues {
     }
 
     /**
-     * Whether a value is a part of a tensor that is in memory anyway, and that nothing updates.
+     * Whether a value is a part of a tensor that is in memory anyway.
      *
      * @param selected whether only some of it is read at a time, so that a transposed copy would not pay
      */
@@ -190,7 +194,7 @@ final class StoredValues {
         for (int depth = 0; depth < MAX_VIEWS; depth++) {
             Step.Define step = definitions.step(source).orElse(null);
             if (step == null || !folds(step, definitions)) {
-                return !updated.contains(source);
+                return true;
             }
             boolean moves = switch (step.operation()) {
                 case Operation.Reshape _, Operation.Slice _, Operation.Extract _ -> true;

@@ -2,12 +2,14 @@ package dev.hone.tuner.program;
 
 import dev.hone.codegen.controlflow.Signatures;
 import dev.hone.codegen.fusion.Fusion;
+import dev.hone.codegen.fusion.WholeCopies;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.ScheduleSpace;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
+import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
@@ -38,7 +40,9 @@ public record TensorProgram(Graph graph) implements Program {
 
     @Override
     public List<String> warnings() {
-        return List.of();
+        return WholeCopies.warnings(graph).stream()
+                .map(Diagnostic::renderAsWarning)
+                .toList();
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.Outcome;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
@@ -17,14 +18,39 @@ import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.runner.Reply;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.driver.DriverDouble;
+import dev.hone.tuner.program.TensorProgram;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Results that are written over parameters, against values worked out by hand. */
 class InPlaceTest {
     private static final TensorType MATRIX = TensorType.of(ElementType.F32, 2, 2);
+
+    private static final String CACHES = """
+            func store(part: f32[4, 512, 8], at: i32, row: f32[8]) -> f32[4, 512, 8] {
+                for head in 0..4 { if at >= 0 { part[head, at] = row } }
+                return part
+            }
+            func attend(part: f32[4, 512, 8], at: i32, row: f32[8], heads: i64) -> (f32[8], f32[4, 512, 8]) {
+                part[0] = put(part[0], at, row)
+                for head in 0..heads { row = row + max(part[head], axis=0) }
+                return row, part
+            }
+            func put(rows: f32[512, 8], at: i32, row: f32[8]) -> f32[512, 8] {
+                rows[at] = row
+                return rows
+            }
+            func f(over1: f32[20, 4, 512, 8], over2: bf16[20, 512, 8], x: f32[8], at: i32, n: i64)
+                    -> (f32[8], f32[20, 4, 512, 8], bf16[20, 512, 8]) {
+                var c, h = over1, over2
+                %s
+                return x, c, h
+            }""";
 
     @Test
     void aCallSeesOldAndNewValuesAsIfNothingWereOverwritten() throws ToolFailure {
@@ -85,6 +111,57 @@ class InPlaceTest {
                         .containsExactly(
                                 new double[] {256, 256}, new double[] {256, 256}, new double[] {513}, new double[] {512
                                 }));
+    }
+
+    /** A copy of one layer of either cache would take more scratch memory than is allowed here. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "c[n, 1, at] = x; h[n, at] = cast(x, dtype=bf16) * 3",
+                "for l in 0..20 { c[l, 1, at] = x; x = x + sum(c[l, 1], axis=0) }",
+                "for l in 0..n { h[l, at] = cast(x, dtype=bf16); x = max(cast(h[l], dtype=f32), axis=0) }",
+                "if n > 3 { c[0, 0, at] = x } else if n > 2 { return -x, c, h } else { c[1, 0, at] = c[0, 0, at] }",
+                "for l in 0..n { c[l, 0, at] = x; if l == 3 { c[0, 1, at] = x; return x, c, h } }",
+                "var old = c[n, 0, at]; c[n, 0, at] = x; x = old",
+                "for l in 0..n { c[l] = store(c[l], at, x) }",
+                "c[at] = store(c[at], at, x)",
+                "for l in 0..n { x, c[l] = attend(c[l], at, x, n) }",
+                "x, c[0] = attend(c[0], at, x, n); x, c[1] = attend(c[1], at, x, n)",
+                "c = c * 0.5 + x[0]; h = h + h"
+            })
+    void needsNoCopyOfALayer(String statements) {
+        Graph graph = Workshop.graph(CACHES.formatted(statements));
+        assertThat(new TensorProgram(graph).warnings()).isEmpty();
+        assertThat(List.of(new CpuScheduler(graph, Workshop.CPU, 1), new GpuScheduler(graph, Gpu.SM_90)))
+                .allSatisfy(
+                        schedules -> assertThat(schedules.emit(Map.of()).code().scratchBytes())
+                                .isLessThan(512 * 8 * 2));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            c[0, 0, at] = x; x = over1[0, 0, at]                                 | over1 | its old value is still needed
+            h[0, at] = h[1, at] * 3; x = cast(h[0, n], dtype=f32)                | over2 | `cast(..., dtype=bf16)`
+            for l in 0..n { c[l, 0, at] = x }; x = over1[0, 0, at]               | over1 | its old value is needed after a loop
+            """)
+    void warnsOfAWholeCopy(String statements, String parameter, String advice) {
+        assertThat(new TensorProgram(Workshop.graph(CACHES.formatted(statements))).warnings())
+                .singleElement()
+                .asString()
+                .contains("test.tensor:17:", "`" + parameter + "` is in place, but each call copies all of it", advice);
+    }
+
+    /** Beside the elements that stay as they are, this row is smaller than a rounding error. */
+    @Test
+    void aSmallRowIsJudgedByItsOwnSize() {
+        String source =
+                "func f(over0: f32[64, 128], x: f32[128]) -> f32[64, 128] { over0[3] = tanh(x) * %s; return over0 }";
+        Graph right = Workshop.graph(source.formatted("1e-9"));
+        List<Outcome> outcomes = Workshop.trials(
+                Workshop.problem(right),
+                List.of(Workshop.scheduled(right), Workshop.scheduled(Workshop.graph(source.formatted("1.001e-9")))));
+        assertThat(outcomes.getFirst()).isInstanceOf(Outcome.Measured.class);
+        assertThat(outcomes.getLast()).asString().contains("over0[3, 0] is", "128 of 8192 elements are wrong");
     }
 
     /** On a CPU with a schedule and without, and as PTX. */

@@ -34,6 +34,8 @@ public record RandomUpdates(String x, TensorType type, String results) {
             "if F { A = B } else { B[0] = X[P] }",
             "if F { A = X }",
             "if F { return RESULTS, R, A, B }",
+            "if F { A[0] = R; if P == 0 { B[P] = X[0]; return RESULTS, R, A, B } }",
+            "for i in 0..3 { A[P] = A[P] + X[0]; if F { return RESULTS, R, A, B }; B[0] = R }",
             "A, B = B, A",
             "A = A + X",
             "A = X - B",

@@ -41,6 +41,11 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
     }
 
     @Override
+    public boolean canOverwrite(Step.Define step, Value source) {
+        return fusion.canOverwrite(step, source);
+    }
+
+    @Override
     public void copy(KernelFrame frame, Buffer from, Buffer to) {
         UNSCHEDULED.copy(frame, from, to);
     }
@@ -70,7 +75,9 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
         BiFunction<Ir, List<Ssa>, CpuStageContext> inside = (inner, arguments) -> {
             Map<Value, Buffer> buffers = new HashMap<>();
             for (Value source : sources) {
-                buffers.put(source, frame.buffer(source).at(arguments.get(2 + buffers.size())));
+                // What is written through one pointer may be reached through no other.
+                Buffer buffer = frame.buffer(source);
+                buffers.put(source, buffer.at(arguments.get(buffer.equals(output) ? 0 : 2 + buffers.size())));
             }
             Map<Index.Atom, Ssa> indices = new HashMap<>();
             for (Index.Computed scalar : stage.dynamic(Index.Computed.class)) {

@@ -120,6 +120,11 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     }
 
     @Override
+    public boolean canOverwrite(Step.Define step, Value source) {
+        return fusion.canOverwrite(step, source);
+    }
+
+    @Override
     public void compute(Step.Define step, GlobalBuffer output) {
         boolean singleBlock = placement.isSingleBlock(step);
         Stage stage = fusion.stages().get(step.result());
