@@ -29,6 +29,7 @@ class Pair:
 
 PAIRS = [
     Pair("stencil", "with_boundary", "interior", [(1024, 1024)], 1.3),
+    Pair("depthwise", "two_loops", "written_out", [(58, 58, 144), (3, 3, 144)], 1.1),
 ]
 
 

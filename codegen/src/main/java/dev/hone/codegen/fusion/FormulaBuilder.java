@@ -123,7 +123,7 @@ final class FormulaBuilder {
         };
     }
 
-    /** A window reads memory, but looks through a padding with its own outside value, and through a reshape. */
+    /** A window reads memory, but looks through a padding with its own outside value, through a reshape, and into a part. */
     private int window(Operation.View view, List<Index> coordinates) {
         Value source = view.operand();
         List<Index> indices = subscripts(view, coordinates);
@@ -141,7 +141,42 @@ final class FormulaBuilder {
                 && definitions.operation(source).orElse(null) instanceof Operation.Reshape(Value operand)) {
             source = operand;
         }
-        return load(Load.of(source, shape, indices, outside));
+        Value operand = source;
+        Window window = new Window(shape, indices, outside);
+        return load(inPlace(operand, window, MAX_DEPTH).orElseGet(() -> window.on(operand)));
+    }
+
+    /** Indices into a value under some shape of as many elements. */
+    private record Window(List<Long> shape, List<Index> indices, Optional<Scalar> outside) {
+        Load on(Value source) {
+            return Load.of(source, shape, indices, outside);
+        }
+    }
+
+    /** The load from a tensor that is in memory anyway, if a value is a part of one and needs no padding of its own. */
+    private Optional<Load> inPlace(Value value, Window window, int steps) {
+        Step.Define step = definitions.step(value).orElse(null);
+        if (step == null || stored.contains(value)) {
+            return Optional.of(window.on(value));
+        }
+        List<Long> shape = new ArrayList<>(window.shape);
+        List<Index> indices = new ArrayList<>(window.indices);
+        switch (steps == 0 ? null : step.operation()) {
+            case Operation.Reshape _ -> {}
+            case Operation.Extract(Value source, List<Value> leading) -> {
+                shape.addAll(0, source.type().shape().subList(0, leading.size()));
+                indices.addAll(0, indices(step));
+            }
+            case Operation.Slice(Value source, int axis, Value _)
+            when shape.equals(value.type().shape()) && indices.get(axis).isWithin(shape.get(axis)) -> {
+                shape.set(axis, source.type().size(axis));
+                indices.set(axis, indices.get(axis).plus(indices(step).getFirst()));
+            }
+            case null, default -> {
+                return Optional.empty();
+            }
+        }
+        return inPlace(step.operands().getFirst(), new Window(shape, indices, window.outside), steps - 1);
     }
 
     /** Where the part of a tensor that a step's indices select begins. */
@@ -160,7 +195,7 @@ final class FormulaBuilder {
     private Optional<Integer> gather(Operation.Gather gather, IndexCheck check, Index position) {
         List<Long> extents = gather.merged();
         List<Index> at = position.unflatten(extents);
-        if (at.stream().anyMatch(Index::divides)) {
+        if (!divisionsPay && at.stream().anyMatch(Index::divides)) {
             return Optional.empty();
         }
         Index row = at.getFirst().times(check.last() + 1).plus(index(check, at.get(1)));

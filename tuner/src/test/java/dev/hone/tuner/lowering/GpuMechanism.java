@@ -39,6 +39,7 @@ public enum GpuMechanism {
             }"""),
     PIECES(Map.of(), Mechanism.PIECES.template),
     DEQUANTIZED(Map.of(), Mechanism.DEQUANTIZED.template),
+    LOOKUPS(Map.of(), Mechanism.LOOKUPS.template),
     LARGE_CONTROL(Map.of(), """
             func f(x: T[3, 3000 + N], up: bool) -> T[3, 3000 + N] {
                 var y = x
@@ -93,6 +94,7 @@ public enum GpuMechanism {
             // Two iterations of two arms, each with launches of its own.
             case PIECES ->
                 has(pipeline, Instruction.Fail.class) && pipeline.launches().size() > 4;
+            case LOOKUPS -> has(pipeline, Instruction.Fail.class);
             case LARGE_CONTROL -> pipeline.launches().size() > 4;
             case REPEATED_LOOP ->
                 pipeline.launches().stream().distinct().count()

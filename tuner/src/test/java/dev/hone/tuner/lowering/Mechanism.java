@@ -21,6 +21,13 @@ enum Mechanism {
                 var y = matmul(a, broadcast(b, 0, B))
                 return y * broadcast(scale, 2, N) - abs(y)
             }"""),
+    LOOKUPS("fuse.epilogues=true/false", """
+            func f(t: T[9 + M, K], experts: T[2 + S, K, N], bias: R[9 + M, N], ids: u8[B, 4 + M], picks: i32[B], columns: i64[N])
+                    -> (R[B, 4 + M, N], T[B, 4 + M, K], T[9 + M, N], T[B, K]) {
+                var rows = gather(t, ids)
+                return matmul(rows, gather(experts, picks)) + gather(bias, ids), rows - broadcast(max(rows, axis=2), 2, K),
+                    gather(t, columns, axis=1), sum(rows, axis=1)
+            }"""),
     TRANSPOSED_OPERANDS("matmul.dots=false matmul.pack_left=true/false", """
             func f(a: T[K, M], b: T[N, K]) -> R[M, N] { return matmul(transpose(a * 2), transpose(b)) }"""),
     SKINNY("matmul.dots=false cpu.threads=2 matmul.split=depth/columns", """

@@ -52,7 +52,7 @@ record MatmulTiling(
         int lanes = cpu.lanes(matmul.left().type(), matmul.columns());
 
         boolean shared = cpu.inRowTile() && matmul.batch().isEmpty();
-        boolean readable = direct(matmul.right())
+        boolean readable = direct(matmul, matmul.right())
                 .filter(load ->
                         matmul.columns() == 1 || load.stride(matmul.batch().size() + 1) == 1)
                 .isPresent();
@@ -111,7 +111,7 @@ record MatmulTiling(
                 blockK,
                 width * even(Math.ceilDiv(columnTiles, grid.columns()), Math.ceilDiv(wantedColumns, width)),
                 choices.choice(Knobs.TILE_ORDER, Order.ROWS) == Order.ROWS,
-                direct(matmul.left()).isEmpty()
+                direct(matmul, matmul.left()).isEmpty()
                         || pairs.isPresent()
                         || choices.flag(
                                 Knobs.PACK_LEFT,
@@ -140,9 +140,12 @@ record MatmulTiling(
     }
 
     /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */
-    static Optional<Load> direct(Formula operand) {
+    static Optional<Load> direct(Stage.Matmul matmul, Formula operand) {
+        int row = matmul.batch().size();
+        boolean strided = operand.isStridedOrGathered()
+                && operand.indices().allMatch(index -> index.period(row) == 0 && index.period(row + 1) == 0);
         List<Load> loads = operand.loads().toList();
-        return loads.size() == 1 && operand.isStrided() && operand.indices().count() == 1 && operand.cost() <= 3
+        return loads.size() == 1 && strided && operand.indices().count() == 1 && operand.cost() <= 3
                 ? Optional.of(loads.getFirst())
                 : Optional.empty();
     }

@@ -68,7 +68,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     }
 
     private MicroKernel.Operand inPlace(Formula operand, Ssa row, Ssa column) {
-        Load load = MatmulTiling.direct(operand).orElseThrow();
+        Load load = MatmulTiling.direct(matmul, operand).orElseThrow();
 
         return new MicroKernel.Operand(
                 context.address(load, counters(row, column)),
