@@ -38,7 +38,7 @@ final class BudgetScheduler {
     /** A run that will take this many times its budget says so. It is below the 10% promised, since estimates err. */
     private static final double OVERRUN = 1.05;
 
-    /** It says so again if the estimate grows by this factor. */
+    /** It says so again if the estimate moves by this factor. */
     private static final double REVISION = 1.25;
 
     /** For each worker, before any trial has shown how long one takes. */
@@ -313,15 +313,21 @@ final class BudgetScheduler {
 
     /** What the whole run will take, if that is beyond its budget and is news. */
     Optional<Duration> overrun() {
-        if (needed <= Math.max(OVERRUN * (double) budget, REVISION * announced)) {
+        boolean isNews = announced == 0
+                ? needed > OVERRUN * (double) budget
+                : needed > REVISION * announced || announced > REVISION * needed;
+        if (!isNews) {
             return Optional.empty();
         }
         announced = needed;
         return Optional.of(Duration.ofNanos((long) needed));
     }
 
-    /** The part of the search's time that is gone, which without a budget is none. */
+    /** The part of the search's time that is gone, or of the run's while there is no search. Without a budget it is none. */
     double used(long now) {
-        return Math.min(1, (double) now / Math.max(1, searchEnd));
+        if (now < searchEnd && !inFirstTrials) {
+            return (double) now / (double) searchEnd;
+        }
+        return needed == 0 ? 0 : Math.min(1, (double) now / Math.max(needed, (double) budget));
     }
 }

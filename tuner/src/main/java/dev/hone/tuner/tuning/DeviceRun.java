@@ -170,7 +170,7 @@ public final class DeviceRun {
     public Optional<String> overrun() {
         return searches.overrun()
                 .map(needed ->
-                        "the budget is too short for %s: it will take about %d s to measure, check and export every shape"
+                        "the budget is too short for %s: the run will take about %d s to measure, check and export every shape"
                                 .formatted(device, Math.ceilDiv(needed.toMillis(), 1000)));
     }
 

@@ -32,7 +32,7 @@ final class FixedCosts {
     /** Timing a final ends its plan's search, so one plan in this many is spent on it, up to the number below. */
     private static final int PLANS_PER_SAMPLED_FINAL = 8;
 
-    private static final int MAX_SAMPLED_FINALS = 4;
+    private static final int MAX_SAMPLED_FINALS = 6;
 
     private final int plans;
     private int firstTrials;
@@ -58,7 +58,11 @@ final class FixedCosts {
     }
 
     void addFinal(long firstTrial, double checkNanos) {
-        finals++;
+        // The first makes the runner load and compile its code for edge cases, and so gives way to any others.
+        if (finals++ == 1) {
+            firstTrialsOfFinals = 0;
+            checks = 0;
+        }
         firstTrialsOfFinals += (double) firstTrial;
         checks += checkNanos;
     }

@@ -2,6 +2,7 @@ package dev.hone.tuner.tuning;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hone.model.Job;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
@@ -33,6 +34,7 @@ final class PlanRuns {
     private final SortedMap<Integer, PlanRun> begun = new TreeMap<>();
 
     private @Nullable PlanRun latest;
+    private boolean compiling;
 
     PlanRuns(List<Plan> functions, RunConfig config, long run) {
         this.config = config;
@@ -68,6 +70,7 @@ final class PlanRuns {
             Optional<DeviceRun.Assignment> assignment =
                     first(scheduler.order(now, workers, this::isDone), now, workers);
             if (assignment.isPresent()) {
+                compiling = assignment.get().job() instanceof Job.Compile;
                 return assignment;
             }
         }
@@ -177,6 +180,9 @@ final class PlanRuns {
 
     /** Empty once all are done. */
     Optional<String> activity() {
+        if (compiling) {
+            return Optional.of("compiling");
+        }
         return Stream.concat(Stream.ofNullable(latest), begun.values().stream())
                 .filter(planRun -> !planRun.isDone() && !planRun.isWaiting())
                 .map(planRun -> order.describe(planRun.plan()) + planRun.activity())

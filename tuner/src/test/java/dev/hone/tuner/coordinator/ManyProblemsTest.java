@@ -104,6 +104,16 @@ class ManyProblemsTest extends SimulationFixture {
     }
 
     @Test
+    void anEstimateIsCorrectedWhenTheMachineSpeedsUp() {
+        beginWithBudget(5, 3, _ -> (run.now < 15 * SECOND ? 500 : 100) * MILLISECOND);
+
+        run.finish();
+
+        assertThat(estimates().getFirst()).isGreaterThan(3 * run.now / 2);
+        assertThat(estimates().getLast()).isCloseTo(run.now, withinPercentage(25));
+    }
+
+    @Test
     void aLoneShapeKeepsTimeForTheEdgeCasesOfItsFinal() throws IOException {
         shapes("200");
         beginWithBudget(15, 3, _ -> 2 * SECOND);
