@@ -21,6 +21,7 @@ import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -51,6 +52,13 @@ public sealed class LinalgLowering implements Lowering permits ProbedLowering, T
     /** Computes a step of one of several {@link Slabs}, which the number tells apart. */
     void computeSlab(KernelFrame frame, Step.Define step, Buffer output, Ssa slab) {
         compute(frame, step, output);
+    }
+
+    void computeSlab(KernelFrame frame, FusedLoop loop, Buffer output, Ssa slab) {
+        frame.outline(
+                loop.reads(),
+                List.of(output),
+                (inner, buffers) -> loop.emit(inner, buffers.getFirst(), Optional.empty()));
     }
 
     private static final class Computation {

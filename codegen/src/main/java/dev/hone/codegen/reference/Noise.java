@@ -9,8 +9,13 @@ import dev.hone.codegen.mlir.Type;
 record Noise(Ir ir, Ssa seed, Ssa step) {
     /** Moves a value up or down by between half of {@code scale * amplitude} and all of it, if that is finite. */
     Ssa disturb(Ssa value, Ssa scale, double amplitude) {
+        return disturb(value, scale, amplitude, Linalg.position(ir, 0));
+    }
+
+    /** In a nest of several loops, where the element has some position. */
+    Ssa disturb(Ssa value, Ssa scale, double amplitude, Ssa position) {
         Ssa pattern = ir.add(ir.apply("arith.shli", ir.apply("math.absi", seed), 20), step);
-        Ssa hash = mix(ir.add(mix(pattern), Linalg.position(ir, 0)));
+        Ssa hash = mix(ir.add(mix(pattern), position));
         // The hash's sign and fraction, under the exponent of 0.5.
         Ssa bits = ir.apply("arith.ori", ir.and(hash, 0x800F_FFFF_FFFF_FFFFL), 0x3FEL << 52);
         Ssa signed = ir.select(

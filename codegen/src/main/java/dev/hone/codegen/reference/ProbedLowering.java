@@ -3,6 +3,7 @@ package dev.hone.codegen.reference;
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.controlflow.Lowering;
 import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.Linalg;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Conversions;
@@ -16,6 +17,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -55,29 +57,22 @@ final class ProbedLowering extends LinalgLowering {
         if (!Rounding.rounds(step) && !(Rounding.searchesFloats(step) && level > 0)) {
             return;
         }
-        // The step's number lies in memory, so that equal steps can share their code.
-        Buffer number = frame.allocate(probe.type());
-        number.start(frame.ir()).store(frame.ir().add(frame.ir().multiply(slab, 1L << Integer.SIZE), disturbed++));
-        List<Value> values =
-                Stream.concat(Stream.of(probe), reads(step).stream()).toList();
-        frame.outline(
-                values,
-                List.of(output, number),
-                (inner, buffers) -> disturbStep(
-                        inner,
-                        step,
-                        buffers.getFirst(),
-                        buffers.getLast().start(inner.ir()).load()));
-        frame.release(number);
+        numbered(frame, reads(step), output, slab, 1, (inner, own, number) -> disturbStep(inner, step, own, number));
     }
 
     /** What a loop or a branch gives may come from any earlier step. */
     private double noiseLevel(Step.Define step) {
-        double own = Rounding.rounds(step)
-                ? Math.max(
-                        FUNCTION_ROUNDINGS * Rounding.of(step.result().type().element()), SumDisturbance.relative(step))
-                : 0;
-        return step.operands().stream()
+        return noiseLevel(List.of(step), step.operands());
+    }
+
+    private double noiseLevel(List<Step.Define> steps, List<Value> operands) {
+        double own = steps.stream()
+                .filter(Rounding::rounds)
+                .mapToDouble(step -> Math.max(
+                        FUNCTION_ROUNDINGS * Rounding.of(step.result().type().element()),
+                        SumDisturbance.relative(step)))
+                .reduce(0, Math::max);
+        return operands.stream()
                 .mapToDouble(operand ->
                         noiseLevels.computeIfAbsent(operand.id(), _ -> Collections.max(noiseLevels.values())))
                 .reduce(own, Math::max);
@@ -102,18 +97,67 @@ final class ProbedLowering extends LinalgLowering {
         });
     }
 
-    private static void disturbFunction(GenericLoops loops, Noise noise, Buffer output) {
-        Ir ir = loops.ir();
-        ElementType type = output.type().element();
-        loops.map(List.of(), output, elements -> {
-            Ssa value = elements.getFirst();
-            Ssa noisy = noise.disturb(value, ir.abs(value), FUNCTION_ROUNDINGS * Rounding.of(type));
-            if (type == ElementType.F64) {
-                return noisy;
-            }
-            // A result that f32 holds exactly needs no rounding.
-            Ssa single = new Conversions(ir, Precision.WIDE).cast(value, type, ElementType.F32);
-            return ir.select(ir.compare("oeq", single, value), value, noisy);
+    @Override
+    void computeSlab(KernelFrame frame, FusedLoop loop, Buffer output, Ssa slab) {
+        List<Step.Define> rounding =
+                loop.steps().stream().filter(Rounding::rounds).toList();
+        noiseLevels.put(loop.last().id(), noiseLevel(rounding, loop.reads()));
+        if (rounding.isEmpty()) {
+            super.computeSlab(frame, loop, output, slab);
+            return;
+        }
+        numbered(frame, loop.reads(), output, slab, rounding.size(), (inner, own, number) -> {
+            Ir ir = inner.ir();
+            Ssa seed = inner.load(probe);
+            FusedLoop.Disturbance disturbance = (step, element, position) -> rounding.contains(step)
+                    ? disturbed(
+                            new Noise(ir, seed, ir.add(number, rounding.indexOf(step))),
+                            step.result().type().element(),
+                            element,
+                            position)
+                    : element;
+            ir.branch(
+                    ir.compare("ne", seed, 0),
+                    () -> loop.emit(inner, own, Optional.of(disturbance)),
+                    () -> loop.emit(inner, own, Optional.empty()));
         });
+    }
+
+    private interface NumberedBody {
+        void emit(KernelFrame frame, Buffer output, Ssa number);
+    }
+
+    /** Outlines a body that disturbs some steps. The first one's number lies in memory, so that equal steps can share their code. */
+    private void numbered(KernelFrame frame, List<Value> reads, Buffer output, Ssa slab, int steps, NumberedBody body) {
+        Buffer number = frame.allocate(probe.type());
+        number.start(frame.ir()).store(frame.ir().add(frame.ir().multiply(slab, 1L << Integer.SIZE), disturbed));
+        disturbed += steps;
+        frame.outline(
+                Stream.concat(Stream.of(probe), reads.stream()).toList(),
+                List.of(output, number),
+                (inner, buffers) -> body.emit(
+                        inner,
+                        buffers.getFirst(),
+                        buffers.getLast().start(inner.ir()).load()));
+        frame.release(number);
+    }
+
+    private static void disturbFunction(GenericLoops loops, Noise noise, Buffer output) {
+        loops.map(
+                List.of(),
+                output,
+                elements ->
+                        disturbed(noise, output.type().element(), elements.getFirst(), Linalg.position(loops.ir(), 0)));
+    }
+
+    private static Ssa disturbed(Noise noise, ElementType type, Ssa value, Ssa position) {
+        Ir ir = noise.ir();
+        Ssa noisy = noise.disturb(value, ir.abs(value), FUNCTION_ROUNDINGS * Rounding.of(type), position);
+        if (type == ElementType.F64) {
+            return noisy;
+        }
+        // A result that f32 holds exactly needs no rounding.
+        Ssa single = new Conversions(ir, Precision.WIDE).cast(value, type, ElementType.F32);
+        return ir.select(ir.compare("oeq", single, value), value, noisy);
     }
 }

@@ -15,9 +15,11 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Emits what a {@link SlabPlanner} has laid out. Another lowering computes each step, whole or on a slab. */
 record SlabLowering(SlabPlanner.Layout layout, LinalgLowering steps) implements Lowering {
@@ -59,12 +61,18 @@ record SlabLowering(SlabPlanner.Layout layout, LinalgLowering steps) implements 
         ir.loop(
                 slabs.units(),
                 slabs.length(),
-                unit -> new Slab(frame, slabs, ir.apply("arith.minui", unit, slabs.units() - slabs.length()), steps)
+                unit -> new Slab(
+                                frame,
+                                slabs,
+                                FusedLoop.of(slabs.steps()),
+                                ir.apply("arith.minui", unit, slabs.units() - slabs.length()),
+                                steps)
                         .emit(output));
     }
 
     /** The slab that starts at some unit. */
-    private record Slab(KernelFrame frame, Slabs slabs, Ssa first, LinalgLowering steps) implements Lowering {
+    private record Slab(KernelFrame frame, Slabs slabs, Map<Value, FusedLoop> loops, Ssa first, LinalgLowering steps)
+            implements Lowering {
         void emit(Buffer output) {
             List<Buffer> copies = new ArrayList<>();
             for (Cut input : slabs.inputs()) {
@@ -79,11 +87,23 @@ record SlabLowering(SlabPlanner.Layout layout, LinalgLowering steps) implements 
             }
             Value result = slabs.slab(slabs.result());
             Buffer slab = memory(slabs.result(), output, copies);
-            KernelEmitter.emit(frame, this, new Block(slabs.steps(), List.of(result)), Map.of(result, slab));
+            KernelEmitter.emit(frame, this, stored(result), Map.of(result, slab));
             if (slabs.result().runs() > 1) {
                 move(slab.type(), slab, shifted(slabs.result(), output));
             }
             copies.forEach(frame::release);
+        }
+
+        /** The steps whose results some loop reads from memory. */
+        private Block stored(Value result) {
+            Set<Value> needed = new HashSet<>(Set.of(result));
+            return new Block(List.copyOf(slabs.steps()), List.of(result)).retainingBackward(step -> {
+                boolean stored = needed.containsAll(step.results());
+                if (stored) {
+                    needed.addAll(reads((Step.Define) step));
+                }
+                return stored;
+            });
         }
 
         /** A slab of one run stays where it is. */
@@ -108,19 +128,25 @@ record SlabLowering(SlabPlanner.Layout layout, LinalgLowering steps) implements 
 
         private void move(TensorType slab, Buffer from, Buffer to) {
             frame.outline(List.of(), List.of(from, to), (inner, buffers) -> {
-                GenericLoops loops = new GenericLoops(inner.ir(), inner.precision());
-                loops.copy(slab.shape(), loops.whole(buffers.getFirst()), loops.whole(buffers.getLast()));
+                GenericLoops generic = new GenericLoops(inner.ir(), inner.precision());
+                generic.copy(slab.shape(), generic.whole(buffers.getFirst()), generic.whole(buffers.getLast()));
             });
         }
 
         @Override
         public List<Value> reads(Step.Define step) {
-            return steps.reads(step);
+            FusedLoop loop = loops.get(step.result());
+            return loop == null ? steps.reads(step) : loop.reads();
         }
 
         @Override
         public void compute(KernelFrame inner, Step.Define step, Buffer output) {
-            steps.computeSlab(inner, step, output, first);
+            FusedLoop loop = loops.get(step.result());
+            if (loop == null) {
+                steps.computeSlab(inner, step, output, first);
+            } else {
+                steps.computeSlab(inner, loop, output, first);
+            }
         }
 
         @Override

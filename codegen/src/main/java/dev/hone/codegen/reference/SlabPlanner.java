@@ -135,7 +135,7 @@ final class SlabPlanner {
     /** Along the axis that keeps the most out of memory. */
     private Optional<Slabs> group(Step.Define last, ValueDefinitions definitions) {
         return Slabs.cuts(last.result())
-                .filter(cut -> cut.size() > 1 && !parts.contains(cut.value()))
+                .filter(cut -> cut.size() > 1 && !parts.contains(cut.value()) && !definitions.mayFail(last))
                 .flatMap(cut -> Member.of(last, cut.axis()).stream())
                 .flatMap(member -> sized(grow(member, definitions)).stream())
                 .max(Comparator.comparingLong(slabs -> slabs.members().stream()

@@ -139,9 +139,9 @@ record Slabs(List<Member> members, long units, long length) {
     }
 
     /** The steps for one slab. */
-    List<Step> steps() {
+    List<Step.Define> steps() {
         return members.stream()
-                .<Step>map(member -> new Step.Define(
+                .map(member -> new Step.Define(
                         slab(member.result),
                         on(
                                 member.step.operation(),

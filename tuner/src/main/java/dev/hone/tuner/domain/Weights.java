@@ -40,7 +40,7 @@ final class Weights {
     private Weights() {}
 
     /**
-     * By input, the magnitude for its floats. It is empty unless the function is deep.
+     * By input, the magnitude for its floats, which is 1 for an embedding table. It is empty unless the function is deep.
      *
      * @param arguments for each of the graph's parameters, the input that it takes
      */
@@ -78,6 +78,11 @@ final class Weights {
             }
             if (step instanceof Step.Define define) {
                 decode(define).ifPresent(value -> decoded.put(define.result(), value));
+                if (define.operation() instanceof Operation.Gather gather
+                        && gather.source().type().element().isFloat()) {
+                    Optional.ofNullable(decoded.get(gather.source()))
+                            .ifPresent(table -> table.inputs.forEach(input -> bounds.putIfAbsent(input, 1.0)));
+                }
                 if (define.operation() instanceof Operation.Matmul matmul
                         && define.result().type().element().isFloat()) {
                     bound(matmul);

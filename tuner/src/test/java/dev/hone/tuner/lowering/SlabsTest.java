@@ -4,9 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.reference.References;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Code;
+import dev.hone.model.ElementType;
 import dev.hone.model.Reference;
+import dev.hone.model.Tensor;
+import dev.hone.model.TensorType;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.program.TensorProgram;
+import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -50,5 +59,27 @@ class SlabsTest {
                 .isLessThan(
                         References.plain(program.graph(), Precision.WIDE).code().scratchBytes() / 3);
         TiledMatmulTest.assertPlainBits(program, reference);
+    }
+
+    /** Every element has the same operands, so only the noise tells them apart. */
+    @Test
+    void aProbeDisturbsEachElementOfEachSlabInItsOwnWay() {
+        Graph graph = Workshop.graph("func f(x: f32[512]) -> f32[1024, 512] { return broadcast(x, 0, 1024) / 3 + 1 }");
+        Code wide = ((Reference) new TensorProgram(graph).ownOracle(Workshop.CPU)).wide();
+        assertThat(wide.scratchBytes()).isLessThan(1 << 20);
+        List<Tensor> inputs = List.of(
+                Workshop.tensor(TensorType.of(ElementType.F32, 512), _ -> 1),
+                Workshop.tensor(TensorType.of(ElementType.I64), _ -> 1));
+        double[] values = Workshop.values(Workshop.MACHINE
+                .run(wide, inputs, List.of(TensorType.of(ElementType.F64, 1024, 512)), List.of(), _ -> {})
+                .outputs()
+                .getFirst());
+        // The sum moves by 8 to 16 roundings, and the quotient moves it by a further 2 to 4 either way.
+        DoubleSummaryStatistics roundings = Arrays.stream(values)
+                .map(value -> Math.abs(value * 0.75 - 1) * 0x1p24)
+                .summaryStatistics();
+        assertThat(roundings.getMin()).isBetween(3.9, 5.0);
+        assertThat(roundings.getMax()).isBetween(19.0, 20.1);
+        assertThat(Arrays.stream(values).distinct().count()).isGreaterThan(values.length * 99L / 100);
     }
 }

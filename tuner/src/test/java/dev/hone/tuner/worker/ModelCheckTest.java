@@ -88,6 +88,22 @@ class ModelCheckTest {
         assertThat(finals.warnings()).isEmpty();
     }
 
+    /** Its wide results exceed 64 MiB, so the plain ones are dropped and computed again. Lost ones would loosen the tolerance. */
+    @Test
+    void aLargeOutputShowsOneElementThatIsSlightlyWrong() {
+        String form =
+                "func f(x: f32[2100], y: f32[4096]) -> f32[2100, 4096] { var z = broadcast(x, 1, 4096) / broadcast(y + 2, 0, 2100); %s; return z }";
+        List<Graph> forms = Stream.of("z[0, 0] = z[0, 0]", "z[1500, 9] = z[1500, 9] + 1e-4")
+                .map(form::formatted)
+                .map(Workshop::graph)
+                .toList();
+        List<Outcome> outcomes = Workshop.trials(
+                Workshop.problem(forms.getFirst()),
+                forms.stream().map(Workshop::scheduled).toList());
+        assertThat(outcomes.getFirst()).isInstanceOf(Outcome.Measured.class);
+        assertThat(outcomes.getLast()).asString().contains("result[1500, 9] is", "(1 of");
+    }
+
     private static List<Optional<Double>> bounds(String source) {
         return Workshop.problem(Workshop.graph(source)).domains().stream()
                 .map(Domain::weightBound)

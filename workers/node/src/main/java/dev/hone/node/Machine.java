@@ -44,7 +44,7 @@ public final class Machine implements AutoCloseable {
     public static final String LOCAL = "local-" + ProcessHandle.current().pid();
 
     /** Fixtures of earlier problems are kept for the export's check, up to about this size. A GPU's are larger, and get more. */
-    private static final long KEPT_BYTES = 2L << 30;
+    private static final long KEPT_BYTES = 512L << 20;
 
     private static final int KEPT_PROBLEMS = 512;
 

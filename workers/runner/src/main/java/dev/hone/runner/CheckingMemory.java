@@ -32,7 +32,7 @@ public final class CheckingMemory {
         // Both ends of the random inputs' allowed values, and the exact check's one, stay in files throughout.
         double files = 3 * written;
         double checking = 2 * inputs + written;
-        double preparing = inputs + written + WIDE_BYTES_PER_OUTPUT * elements + (double) scratchBytes;
+        double preparing = inputs + WIDE_BYTES_PER_OUTPUT * elements + (double) scratchBytes;
         return files + Math.max(checking, preparing);
     }
 

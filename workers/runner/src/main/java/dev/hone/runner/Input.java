@@ -73,7 +73,7 @@ record Input(int index, Signature.Parameter parameter, Contents contents, Domain
 
     /** For a weight whose values the checker chooses. */
     Optional<Double> weightBound() {
-        return domain.weightBound().filter(_ -> contents instanceof Contents.Seeded);
+        return domain.weightBound().filter(_ -> isDrawn());
     }
 
     boolean isMask() {

@@ -56,13 +56,7 @@ final class ReferenceRun implements OracleRun {
     @Override
     public Optional<String> run(List<Elements> inputs) {
         take(inputs);
-        IntSupplier plainRun = () -> {
-            long start = System.nanoTime();
-            int plainStatus = call(plainKernel, plain.stream().map(Elements::memory));
-            nanos = System.nanoTime() - start;
-            return plainStatus;
-        };
-        int status = Stream.of(plainRun, () -> callWide(0, exact))
+        int status = Stream.<IntSupplier>of(this::callPlain, () -> callWide(0, exact))
                 .gather(Gatherers.windowFixed(concurrency(2, plainKernel.scratchBytes())))
                 .flatMap(batch ->
                         hostKernels
@@ -74,6 +68,13 @@ final class ReferenceRun implements OracleRun {
                 .findFirst()
                 .orElse(0);
         return status == 0 ? Optional.empty() : Optional.of(reference.checks().get(status - 1));
+    }
+
+    private int callPlain() {
+        long start = System.nanoTime();
+        int status = call(plainKernel, plain.stream().map(Elements::memory));
+        nanos = System.nanoTime() - start;
+        return status;
     }
 
     private void take(List<Elements> inputs) {
@@ -109,8 +110,15 @@ final class ReferenceRun implements OracleRun {
             // Large values make a step of a steep function, as when two scores of a softmax nearly tie.
             probes = traits.polynomial() ? List.of(1, -1) : List.of(1, -1, 2, -2);
         }
-        long bytes = wideKernel.scratchBytes()
-                + exact.stream().mapToLong(each -> each.memory().byteSize()).sum();
+        long resultBytes =
+                exact.stream().mapToLong(each -> each.memory().byteSize()).sum();
+        long bytes = wideKernel.scratchBytes() + resultBytes;
+        // Large results make room for the disturbed ones, and are computed again afterward.
+        boolean crowded = resultBytes > CheckingMemory.spareBytes(signature);
+        if (crowded) {
+            plain.forEach(each -> Pages.discard(each.memory()));
+        }
+        List<MemorySegment> undisturbed = taken;
         try (Arena temporary = Arena.ofShared()) {
             probe(
                     probes,
@@ -118,6 +126,10 @@ final class ReferenceRun implements OracleRun {
                     Stream.generate(() -> results(temporary, true))
                             .limit(disturbance.isPresent() ? 1 : concurrency(probes.size(), bytes))
                             .toList());
+        }
+        if (crowded) {
+            taken = undisturbed;
+            var _ = hostKernels.withOwnDeadline(this::callPlain);
         }
     }
 
