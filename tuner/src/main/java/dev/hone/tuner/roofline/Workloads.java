@@ -50,7 +50,10 @@ public final class Workloads {
                 .count(live.body(), step -> step.operation().cost(step.result().type()));
     }
 
-    /** Each buffer counts once. Of one that is updated in place, only the parts that are read count, or those that are assigned if they are more. */
+    /**
+     * Each buffer counts once. Of one that is updated in place, only the parts that are read count, or those that are assigned if they are more.
+     * Of a table that only {@code gather} reads, the rows that it takes count.
+     */
     static long bytes(Graph graph) {
         Workloads workloads = new Workloads(graph);
         long bytes = Signatures.of(graph).bytes();
@@ -63,7 +66,24 @@ public final class Workloads {
                 bytes -= (long) Math.max(0, (double) parameter.value().type().bytes() - touched);
             }
         }
+        for (Graph.Parameter parameter : graph.parameters()) {
+            Value table = parameter.value();
+            if (parameter.result().isEmpty() && isOnlyGathered(table, graph.body())) {
+                double taken = workloads.count(graph.body(), step -> read(step, Set.of(table)));
+                bytes -= (long) Math.max(0, (double) table.type().bytes() - taken);
+            }
+        }
         return bytes;
+    }
+
+    private static boolean isOnlyGathered(Value table, Block body) {
+        List<Step> readers =
+                body.allSteps().filter(step -> step.operands().contains(table)).toList();
+        return !readers.isEmpty()
+                && readers.stream()
+                        .allMatch(step -> step instanceof Step.Define define
+                                && define.operation() instanceof Operation.Gather gather
+                                && !gather.indices().equals(table));
     }
 
     private static double read(Step.Define step, Set<Value> versions) {

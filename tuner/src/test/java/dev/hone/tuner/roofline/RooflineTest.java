@@ -53,6 +53,16 @@ class RooflineTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            64   | gather(t, ids)
+            3200 | gather(t, ids) + sum(t)
+            """)
+    void countsOnlyTheRowsThatALookupTakes(long expected, String result) {
+        String source = "func f(t: f32[100, 8], ids: i32[2]) -> f32[2, 8] { return %s }".formatted(result);
+        assertThat(Workloads.bytes(Workshop.graph(source))).isEqualTo(8 + 64 + expected);
+    }
+
+    @ParameterizedTest
     @CsvSource({
         "9e6, 2000000, WARM, F32, 90000",
         "1000, 2000000, WARM, LEVEL_2, 10000",
