@@ -391,7 +391,7 @@ public final class RandomProgram {
         int axis = axis(x);
         long rows = 1 + random.nextLong(Math.min(70, Math.ceilDiv(x.type.size(axis), 2)));
         long columns = x.type.size(axis) > 1 ? 2 : 1;
-        long step = 1 + random.nextLong(Math.min(3, (x.type.size(axis) - columns) / rows + 1));
+        long step = 1 + random.nextLong(Math.clamp((x.type.size(axis) - columns) / Math.max(1, rows - 1), 1, 3));
         long size = x.type.size(axis) - (rows - 1) * step - (columns - 1);
         Variable taps = parameter(TensorType.of(x.type.element(), rows, columns));
         Variable sum = define(changed(x, shape -> shape.set(axis, size)), "slice(%s, %d, 0, %d)", x, axis, size);
