@@ -1,5 +1,7 @@
 package dev.hone.codegen.fusion;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
@@ -7,11 +9,13 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
- * Makes the element-wise stage that alone reads a matmul a part of it.
+ * Makes the element-wise stage that alone reads a matmul, or a reduction over a window, a part of it.
  *
  * <pre>
  * p = matmul(x, w)
@@ -31,23 +35,38 @@ public final class EpilogueFusion {
                         .filter(source -> readers.canJoin(source, Set.of(value)))
                         .sorted(readers.order().reversed())
                         .toList()) {
-                    if (fusion.stages().get(source) instanceof Stage.Matmul matmul
-                            && isElementForElement(nest, source)) {
-                        Formula epilogue = nest.over(matmul.resultExtents())
-                                .map(term -> term instanceof Load load
-                                                && load.source().equals(source)
-                                        ? matmul.sum()
-                                        : term);
-                        if (epilogue.isStridedOrGathered()) {
-                            merged.put(value, matmul.withEpilogue(epilogue));
-                            absorbed.add(source);
-                            break;
-                        }
+                    Optional<Stage> fused = isElementForElement(nest, source)
+                            ? join(requireNonNull(fusion.stages().get(source)), source, nest)
+                            : Optional.empty();
+                    if (fused.isPresent()) {
+                        merged.put(value, fused.get());
+                        absorbed.add(source);
+                        break;
                     }
                 }
             }
         });
         return fusion.merging(merged, absorbed);
+    }
+
+    private static Optional<Stage> join(Stage producer, Value source, LoopNest reader) {
+        return switch (producer) {
+            case Stage.Matmul matmul ->
+                epilogue(reader, matmul.resultExtents(), source, matmul.sum()).map(matmul::withEpilogue);
+            case LoopNest nest
+            when nest.isWindow() ->
+                epilogue(reader, nest.extentsOf(nest.loops(false)), source, nest.total())
+                        .map(nest::withEpilogue);
+            default -> Optional.empty();
+        };
+    }
+
+    /** The reader's formula over the loops of its source's results, unless that would divide. */
+    private static Optional<Formula> epilogue(
+            LoopNest reader, List<Long> extents, Value source, Formula.Argument total) {
+        return Optional.of(reader.over(extents)
+                        .map(term -> term instanceof Load load && load.source().equals(source) ? total : term))
+                .filter(Formula::isStridedOrGathered);
     }
 
     private static boolean isElementForElement(LoopNest nest, Value source) {

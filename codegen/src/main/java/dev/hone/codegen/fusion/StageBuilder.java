@@ -13,6 +13,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,6 +22,9 @@ import java.util.stream.Stream;
 final class StageBuilder {
     /** A hand-written product with fewer rows or columns is as fast as a reduction, which fuses more freely. */
     private static final int MIN_MATMUL_SIDE = 8;
+
+    /** Of one concatenation. It bounds compile time and recursion. */
+    private static final int MAX_PIECES = 16;
 
     private final ValueDefinitions definitions;
     private final Set<Value> stored;
@@ -46,14 +50,9 @@ final class StageBuilder {
             case Operation.Reduce reduce -> reduction(reduce);
             case Operation.ArgReduce _ -> throw new IllegalArgumentException(step + " is not expanded");
             case Operation.Cumsum(Value operand, int axis) ->
-                LoopNest.scan(type.shape(), axis, reading(operand)).collapsed();
-            case Operation.Concat(Value first, Value second, int axis) ->
-                new Stage.Pieces(List.of(
-                        piece(first, Index.flatten(Index.counters(first.type().shape()), type.shape())),
-                        piece(
-                                second,
-                                Index.flatten(Index.counters(second.type().shape()), type.shape())
-                                        .plus(first.type().size(axis) * type.stride(axis)))));
+                LoopNest.scan(type.shape(), axis, reading(operand, type.shape()))
+                        .collapsed();
+            case Operation.Concat concat -> new Stage.Pieces(pieces(concat, type, 0, MAX_PIECES));
             case Operation.Insert(Value target, List<Value> _, Value part) ->
                 new Stage.Pieces(List.of(piece(
                         part,
@@ -97,14 +96,13 @@ final class StageBuilder {
 
     private Stage reduction(Operation.Reduce reduce) {
         TensorType operand = reduce.operand().type();
-        LoopNest nest = LoopNest.reduction(
+        LoopNest nest = reduction(
+                reduce,
                 operand.shape(),
                 IntStream.range(0, operand.rank())
                         .filter(reduce::reduces)
                         .boxed()
-                        .toList(),
-                reading(reduce.operand()),
-                reduce.function());
+                        .toList());
         // Matmul's emitters add in 32 bits or more, and give halves to matrix cores, which only a matmul's tolerance
         // allows.
         return MatmulPattern.find(nest)
@@ -115,14 +113,70 @@ final class StageBuilder {
                 .orElseGet(nest::collapsed);
     }
 
+    /** One reduced loop over all the taps of a window becomes a loop for each of its axes, so that no index divides. */
+    private LoopNest reduction(Operation.Reduce reduce, List<Long> extents, List<Integer> reduced) {
+        Formula formula = reading(reduce.operand(), extents);
+        for (int loop : reduced) {
+            long extent = extents.get(loop);
+            Index counter = Index.counters(extents).get(loop);
+            OptionalLong inner = formula.indices()
+                    .flatMap(Index::atoms)
+                    .mapToLong(atom -> atom instanceof Index.Division division
+                                    && division.dividend().equals(counter)
+                            ? division.divisor()
+                            : extent)
+                    .filter(divisor -> divisor < extent && extent % divisor == 0)
+                    .min();
+            if (inner.isPresent()) {
+                List<Long> split = new ArrayList<>(extents);
+                split.set(loop, inner.getAsLong());
+                split.add(loop, extent / inner.getAsLong());
+                return reduction(
+                        reduce,
+                        split,
+                        IntStream.range(0, split.size())
+                                .filter(each -> reduced.contains(each > loop ? each - 1 : each))
+                                .boxed()
+                                .toList());
+            }
+        }
+        return LoopNest.reduction(extents, reduced, formula, reduce.function());
+    }
+
+    /**
+     * The parts of a concatenation that starts at some position of a tensor. A part that is itself a concatenation, and
+     * is not stored, gives its own parts.
+     *
+     * @param room how many parts there may be
+     */
+    private List<LoopNest> pieces(Operation.Concat concat, TensorType whole, long start, int room) {
+        List<LoopNest> first = pieces(concat.first(), whole, start, room - 1);
+        long seam = concat.first().type().size(concat.axis()) * whole.stride(concat.axis());
+        return Stream.concat(first.stream(), pieces(concat.second(), whole, start + seam, room - first.size()).stream())
+                .toList();
+    }
+
+    private List<LoopNest> pieces(Value part, TensorType whole, long start, int room) {
+        if (room > 1
+                && !stored.contains(part)
+                && definitions.operation(part).orElse(null) instanceof Operation.Concat concat) {
+            return pieces(concat, whole, start, room);
+        }
+        return List.of(piece(
+                part,
+                Index.flatten(Index.counters(part.type().shape()), whole.shape())
+                        .plus(start)));
+    }
+
     private LoopNest piece(Value value, Index output) {
-        return LoopNest.elementwise(value.type().shape(), reading(value), output)
+        return LoopNest.elementwise(
+                        value.type().shape(), reading(value, value.type().shape()), output)
                 .collapsed();
     }
 
-    /** Over a loop for each of its axes. */
-    private Formula reading(Value value) {
+    /** Over loops that visit its elements in order. */
+    private Formula reading(Value value, List<Long> extents) {
         FormulaBuilder builder = new FormulaBuilder(definitions, stored);
-        return builder.formula(builder.read(value, Index.rowMajor(value.type().shape())));
+        return builder.formula(builder.read(value, Index.rowMajor(extents)));
     }
 }

@@ -1,6 +1,8 @@
 package dev.hone.codegen.fusion;
 
 import com.google.common.collect.HashMultimap;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.collect.SetMultimap;
 import dev.hone.codegen.controlflow.IndexCheck;
 import dev.hone.codegen.controlflow.ValueDefinitions;
@@ -112,7 +114,7 @@ final class StoredValues {
                     stored.add(operand);
                     computedFrom.removeAll(operand);
                 }
-                if (step instanceof Step.Define define && folds(define, definitions)) {
+                if (step instanceof Step.Define define && (folds(define, definitions) || isConcat(step))) {
                     computedFrom.putAll(
                             define.result(), pending.contains(operand) ? Set.of(operand) : computedFrom.get(operand));
                 }
@@ -126,6 +128,8 @@ final class StoredValues {
         Map<Value, Integer> costs = costs(block);
         Map<Value, Set<Value>> readers = new HashMap<>();
         Set<Value> repeated = new HashSet<>();
+        Multiset<Value> uses = HashMultiset.create();
+        Set<Value> parts = new HashSet<>();
         for (Step step : block.steps().reversed()) {
             if (!(step instanceof Step.Define define) || !isStage(define, definitions)) {
                 stored.addAll(step.results());
@@ -137,12 +141,18 @@ final class StoredValues {
             Value value = define.result();
             Set<Value> stages = readers.getOrDefault(value, Set.of());
             int cost = costs.getOrDefault(value, 0);
-            if (!folds(define, definitions)
+            // A concatenation that only another one reads is written straight into that one.
+            boolean nested = isConcat(step) && uses.count(value) == 1 && parts.contains(value);
+            if ((!folds(define, definitions) && !nested)
                     || (cost > CHEAP && stages.size() > 1)
                     || (cost > 0 && repeated.contains(value))) {
                 stored.add(value);
             }
-            boolean ownStage = stored.contains(value);
+            boolean ownStage = nested || stored.contains(value);
+            uses.addAll(define.operands());
+            if (isConcat(step)) {
+                parts.addAll(define.operands());
+            }
             for (Value operand : data(define)) {
                 readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(ownStage ? Set.of(value) : stages);
                 boolean reread = repeats(define, costs.getOrDefault(operand, 0))
@@ -153,6 +163,10 @@ final class StoredValues {
                 }
             }
         }
+    }
+
+    private static boolean isConcat(Step step) {
+        return step instanceof Step.Define define && define.operation() instanceof Operation.Concat;
     }
 
     /** Whether an operation reads each element of an operand too often to compute it every time. */

@@ -16,8 +16,17 @@ import java.util.stream.Stream;
  * @param reducer {@code ADD}, {@code MAX} or {@code MIN}, if any loop is reduced or scanned. It may take its terms in any
  *     order and any grouping
  * @param output uses no loop that is reduced
+ * @param epilogue what becomes of each total of a {@linkplain #isWindow window}. It too uses no loop that is reduced
  */
-public record LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output) implements Stage {
+public record LoopNest(
+        List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output, Optional<Formula> epilogue)
+        implements Stage {
+    /** A thread can take this many terms of a result at once, however far apart they lie. */
+    private static final long FEW_TERMS = 16;
+
+    /** And this many, if other results read them too, so that they are in a cache. */
+    private static final long FEW_SHARED_TERMS = 128;
+
     public enum Kind {
         PARALLEL,
         REDUCED,
@@ -26,6 +35,10 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> red
     }
 
     public record Loop(long extent, Kind kind) {}
+
+    public LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output) {
+        this(loops, formula, reducer, output, Optional.empty());
+    }
 
     public static LoopNest elementwise(List<Long> extents, Formula formula, Index output) {
         return new LoopNest(
@@ -94,7 +107,8 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> red
                 List.copyOf(merged),
                 formula.substitute(moved),
                 reducer.filter(_ -> merged.stream().anyMatch(loop -> loop.kind != Kind.PARALLEL)),
-                output.substitute(moved));
+                output.substitute(moved),
+                epilogue.map(each -> each.substitute(moved)));
     }
 
     /** Whether a step of one loop goes on from where the next loop ends. */
@@ -112,14 +126,45 @@ public record LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> red
         return formula.substitute(counter -> counters.get(counter.loop()));
     }
 
+    /**
+     * Whether it reduces a few terms that slide along an axis with the result, as a pool or a depthwise convolution
+     * does. Its innermost loop is then not reduced.
+     */
+    public boolean isWindow() {
+        return terms() > 1
+                && !reduces(innermost())
+                && formula.loads()
+                        .anyMatch(load ->
+                                terms() <= (points() > load.source().type().count() ? FEW_SHARED_TERMS : FEW_TERMS)
+                                        && load.axes().stream().anyMatch(axis -> slides(axis.index())));
+    }
+
+    private boolean slides(Index index) {
+        return loops(true).stream().anyMatch(index::uses)
+                && loops(false).stream().anyMatch(index::uses);
+    }
+
+    /** What the epilogue calls the total. */
+    public Formula.Argument total() {
+        return new Formula.Argument(0, formula.type());
+    }
+
+    /** The formula is over the loops that are not reduced. */
+    public LoopNest withEpilogue(Formula finish) {
+        List<Integer> kept = loops(false);
+        Formula moved =
+                finish.substitute(counter -> Index.of(new Index.Counter(kept.get(counter.loop()), counter.extent())));
+        return new LoopNest(loops, formula, reducer, output, Optional.of(moved));
+    }
+
     @Override
     public List<Formula> formulas() {
-        return List.of(formula);
+        return Stream.concat(Stream.of(formula), epilogue.stream()).toList();
     }
 
     @Override
     public Stream<Index> indices() {
-        return Stream.concat(formula.indices(), Stream.of(output));
+        return Stream.concat(Stage.super.indices(), Stream.of(output));
     }
 
     @Override

@@ -44,7 +44,8 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
     public static boolean admits(Stage stage) {
         return stage.formulas().stream().allMatch(Formula::isStridedOrGathered)
                 && switch (stage) {
-                    case LoopNest _, Stage.Matmul _ -> true;
+                    case LoopNest nest -> nest.epilogue().isEmpty();
+                    case Stage.Matmul _ -> true;
                     case Stage.Pieces _, Stage.RowTiles _ -> false;
                 };
     }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,9 +31,7 @@ public record StagePrinter(Function<Value, String> names) {
                                 .formatted(matmul.batch(), matmul.rows(), matmul.k(), matmul.columns())
                         + assignment("left = ", matmul.left())
                         + assignment("right = ", matmul.right())
-                        + matmul.epilogue()
-                                .map(formula -> assignment("epilogue = ", formula))
-                                .orElse("");
+                        + epilogue(matmul.epilogue());
             case Stage.Pieces(List<LoopNest> nests) ->
                 nests.stream().map(this::nest).collect(joining());
             case Stage.RowTiles tiles ->
@@ -42,6 +41,10 @@ public record StagePrinter(Function<Value, String> names) {
                                         .indent(2))
                                 .collect(joining());
         };
+    }
+
+    private String epilogue(Optional<Formula> epilogue) {
+        return epilogue.map(formula -> assignment("epilogue = ", formula)).orElse("");
     }
 
     private String member(Value result, Stage stage) {
@@ -62,7 +65,7 @@ public record StagePrinter(Function<Value, String> names) {
                 .collect(joining(", ", "for ", ":\n"));
         String target = "out.flat[" + index(nest.output()) + "] = ";
         String over = nest.reducer().map(function -> name(function) + " over ").orElse("");
-        return loops + assignment(target + over, nest.formula());
+        return loops + assignment(target + over, nest.formula()) + epilogue(nest.epilogue());
     }
 
     /** An operation whose result is used more than once gets a line of its own. */

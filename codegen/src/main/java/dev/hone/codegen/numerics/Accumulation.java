@@ -37,7 +37,11 @@ public record Accumulation(Arithmetic arithmetic, ScalarOp function, ElementType
 
     /** The held value of all the lanes of an accumulator. */
     public Ssa result(Ssa accumulator) {
-        Ssa total = arithmetic.reduceLanes(function, accumulated(), accumulator);
+        return held(arithmetic.reduceLanes(function, accumulated(), accumulator));
+    }
+
+    /** The inverse of {@link #term}. */
+    public Ssa held(Ssa total) {
         Ir ir = arithmetic.ir();
         return ranked ? ir.bitcast(ordered(ir.add(total, -rotation())), format().real()) : total;
     }

@@ -62,6 +62,8 @@ final class StageWork {
         return switch (stage) {
             case LoopNest nest -> {
                 count(nest.formula(), nest.extents());
+                List<Integer> kept = nest.loops(false);
+                nest.epilogue().ifPresent(epilogue -> count(epilogue.keeping(kept), nest.extentsOf(kept)));
                 operations += nest.reducer().isPresent() ? (double) nest.points() : 0;
                 yield nest.results();
             }

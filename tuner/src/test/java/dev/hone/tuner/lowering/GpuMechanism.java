@@ -37,6 +37,7 @@ public enum GpuMechanism {
             func f(x: T[B, 16 + M, 16 + N], y: T[16 + N, B, 16 + M], z: H[W, 1 + S]) -> (T[16 + N, B, 16 + M], H[1 + S, W]) {
                 return transpose(x, perm=[2, 0, 1]) + y, transpose(z)
             }"""),
+    WINDOW(Map.of("fuse.epilogues", "true"), Mechanism.WINDOW.template),
     PIECES(Map.of(), Mechanism.PIECES.template),
     DEQUANTIZED(Map.of(), Mechanism.DEQUANTIZED.template),
     LOOKUPS(Map.of(), Mechanism.LOOKUPS.template),
@@ -91,10 +92,12 @@ public enum GpuMechanism {
             // The threads of a sum combine by shuffles.
             case STRIDED_SUMS -> has(pipeline, Instruction.Call.class);
             case TRANSPOSE -> has(pipeline, Instruction.Barrier.class);
-            // Two iterations of two arms, each with launches of its own.
+            // The flipped image, and then one launch for each window with its epilogue.
+            case WINDOW -> pipeline.launches().size() == 4;
             case PIECES ->
-                has(pipeline, Instruction.Fail.class) && pipeline.launches().size() > 4;
+                has(pipeline, Instruction.Fail.class) && pipeline.launches().size() > 2;
             case LOOKUPS -> has(pipeline, Instruction.Fail.class);
+            // Two iterations of two arms, each with launches of its own.
             case LARGE_CONTROL -> pipeline.launches().size() > 4;
             case REPEATED_LOOP ->
                 pipeline.launches().stream().distinct().count()

@@ -96,6 +96,13 @@ enum Mechanism {
                 var y = conv2d(x, w, stride=[1, B], padding=[1, S])
                 return sum(y, axis=2) + broadcast(broadcast(bias, 0, 6 + S), 0, B)
             }"""),
+    WINDOW("fuse.epilogues=true/false reduce.unroll=2/1", """
+            func f(x: T[B, 5 + S, 4 * S, 2 + N], w: T[1 + B, 3, 1, 2 + N], bias: R[2 + N])
+                    -> (R[B, 8 + S - B, 4 * S, 2 + N], T[B, 4 + S, 2 * S, 2 + N], T[B, 5 + S, 2 * S, 2 + N]) {
+                var y = conv2d(pad(x, 1, 1, 2), w, padding=[0, 2], dilation=[1, 2], groups=2 + N)
+                return relu(y + broadcast(broadcast(broadcast(bias, 0, 4 * S), 0, 8 + S - B), 0, B)),
+                    max_pool2d(x, [2, 3], [1, 2], [0, 1]) + 1, avg_pool2d(flip(x, 2), [5, 2], [1, 2], [2, 0])
+            }"""),
     PIECES("cpu.threads=2/1", "masked.scatter", """
             func f(x: T[B, 1 + M, 2 + N], y: T[B, 2 + N, 1 + M], n: u8)
                     -> (T[B, 1 + M, 3 + N], T[B, 2 + M, 2 + N], T[B, 1 + M, 2 + N]) {
@@ -103,7 +110,8 @@ enum Mechanism {
                 var updated = x
                 updated[B - 1, at] = max(y[0], axis=1) * 2
                 return concat(slice(x, 2, min(at, 1), 1) * 2, x + transpose(y, perm=[0, 2, 1]), axis=2),
-                    concat(abs(x), slice(x * x, 1, at, 1), axis=1), updated
+                    concat(concat(slice(-x, 2, 0, 1), slice(abs(x), 2, 1, 1 + N), axis=2), slice(x * x, 1, at, 1), axis=1),
+                    updated
             }"""),
     WRITTEN_OUT_MATMUL("matmul.dots=false matmul.order=rows/columns", """
             func f(a: T[B, 8 + M, K], b: T[8 + N, K]) -> T[B, 8 + M, 8 + N] {

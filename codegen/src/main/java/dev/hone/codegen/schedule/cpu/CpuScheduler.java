@@ -128,6 +128,9 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
             return TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
         }
         ScalarOp function = nest.reducer().get();
+        if (nest.isWindow()) {
+            return WindowReduction.choose(function, nest, cpu);
+        }
         return switch (nest.kind(nest.innermost())) {
             case REDUCED -> RowReduction.choose(function, nest, cpu);
             case SCANNED -> RowScan.choose(nest, cpu);

@@ -14,6 +14,7 @@ import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -31,6 +32,9 @@ import java.util.stream.Stream;
 record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int unroll, int strip, long parts) {
     private static final int USUAL_STRIP = 32;
 
+    /** The terms of a window that a thread loads together. */
+    private static final int MAX_BATCH = 9;
+
     static ColumnKernel of(ReductionScheduler stage, int loop, GpuStageContext context) {
         LoopNest nest = stage.nest();
         List<Integer> kept = Stream.concat(nest.loops(false).stream().filter(other -> other != loop), Stream.of(loop))
@@ -45,6 +49,19 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                 .reading(context, nest.formula().loads(), loop)
                 .dividing(extent);
         int lanes = widths.lanes();
+        if (nest.isWindow()) {
+            // One thread takes all of a result's terms, the whole window or a line of it at a time.
+            long line = length <= MAX_BATCH
+                    ? length
+                    : nest.extentsOf(nest.loops(true)).getLast();
+            return new ColumnKernel(
+                    stage,
+                    kept,
+                    lanes,
+                    (int) Math.min(line, widths.copies(nest.formula().cost(), MAX_BATCH)),
+                    threads,
+                    1);
+        }
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
         long chunks = nest.results() / lanes;
         // What is not spread by parts, as their own results are not, is spread by narrower strips.
@@ -98,8 +115,16 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                     totals -> kernel.when(
                             real,
                             () -> formulas.within(List.of(copy), List.of(part))
-                                    .store(output, position, results, totals)));
+                                    .store(output, position, results, finished(formulas, results, totals))));
         });
+    }
+
+    /** Only a window has an epilogue, and it is never cut into parts. */
+    private List<Term> finished(Formulas formulas, Chunk results, List<Term> totals) {
+        LoopNest nest = stage.nest();
+        return nest.epilogue()
+                .map(epilogue -> formulas.evaluate(epilogue.keeping(kept), results, Map.of(nest.total(), totals)))
+                .orElse(totals);
     }
 
     /** Of one member's terms, for each lane. */

@@ -12,7 +12,9 @@ import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.simt.Term;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
@@ -40,8 +42,44 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
         return options.choices().count(Knobs.MAP_UNROLL, 8, usual, 1, 2, 4);
     }
 
+    /** The blocks of a launch, and what each does. */
+    private record Grid(long blocks, BiConsumer<KernelBuilder, Term> body) {
+        Grid then(Grid next) {
+            long all = blocks + next.blocks;
+            return new Grid(
+                    all,
+                    (kernel, block) -> kernel.branch(
+                            Indices.isBelow(block, blocks, all),
+                            () -> body.accept(kernel, block),
+                            () -> next.body.accept(kernel, kernel.let(Indices.sum(block, Indices.of(-blocks))))));
+        }
+    }
+
+    /** The element-wise kernels among the pieces of a stage share one launch, in which each has a range of the blocks. */
+    static StageKernels together(List<StageKernels> pieces) {
+        return context -> {
+            List<ElementwiseKernel> joined = new ArrayList<>();
+            for (StageKernels piece : pieces) {
+                if (piece instanceof ElementwiseKernel kernel) {
+                    joined.add(kernel);
+                } else {
+                    piece.emit(context);
+                }
+            }
+            joined.stream()
+                    .map(kernel -> kernel.grid(context))
+                    .reduce(Grid::then)
+                    .ifPresent(grid -> context.launch(grid.blocks, joined.getFirst().threads, grid.body));
+        };
+    }
+
     @Override
     public void emit(GpuStageContext context) {
+        Grid grid = grid(context);
+        context.launch(grid.blocks, threads, grid.body);
+    }
+
+    private Grid grid(GpuStageContext context) {
         int loop = nest.innermost();
         long extent = nest.extents().get(loop);
         VectorWidths widths = new VectorWidths()
@@ -54,7 +92,7 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
                 : 1;
         long span = (long) threads * unroll;
         long blocks = Math.ceilDiv(chunks, span);
-        context.launch(blocks, threads, (kernel, block) -> {
+        return new Grid(blocks, (kernel, block) -> {
             Term first = kernel.let(Indices.sum(Indices.product(block, span), THREAD));
             Consumer<List<Term>> compute = indices -> compute(
                     context,

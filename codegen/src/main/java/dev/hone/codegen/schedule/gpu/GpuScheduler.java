@@ -119,11 +119,9 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
                 ReductionScheduler.choose(nest.reducer().get(), nest, options);
             case LoopNest nest ->
                 TransposeKernel.choose(nest, options).orElseGet(() -> ElementwiseKernel.choose(nest, options));
-            case Stage.Pieces(List<LoopNest> nests) -> {
-                List<StageKernels> pieces =
-                        nests.stream().map(nest -> chooseKernels(nest, options)).toList();
-                yield context -> pieces.forEach(piece -> piece.emit(context));
-            }
+            case Stage.Pieces(List<LoopNest> nests) ->
+                ElementwiseKernel.together(
+                        nests.stream().map(nest -> chooseKernels(nest, options)).toList());
             case Stage.Matmul matmul ->
                 options.spreads() ? MatmulPlanner.choose(matmul, options) : new NaiveMatmul(matmul);
             case Stage.RowTiles tiles -> RowTileKernel.choose(tiles, options);

@@ -35,6 +35,9 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
         if (options.isPlain()) {
             return new ReductionScheduler(function, nest, options.threads(), 1, 1, false);
         }
+        if (nest.isWindow()) {
+            return new ReductionScheduler(function, nest, options.threads(), 1, 1, true);
+        }
         long blocks = options.spreads()
                 ? options.gpu().multiprocessors() * options.choices().count(Knobs.REDUCE_BLOCKS, 32, 4, 2, 8)
                 : 1;
@@ -56,6 +59,9 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
 
     /** The kept loop along which most is contiguous in memory, if more is than along the last reduced loop. */
     private Optional<Integer> contiguousResults() {
+        if (nest.isWindow()) {
+            return Optional.of(nest.innermost());
+        }
         long alongSums = contiguous(nest.loops(true).getLast());
         return nest.loops(false).reversed().stream()
                 .filter(loop -> contiguous(loop) > alongSums)

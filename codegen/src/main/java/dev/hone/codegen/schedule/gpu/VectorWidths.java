@@ -61,7 +61,11 @@ final class VectorWidths {
 
     /** The chunks that move as much as some 16-byte accesses, as far as code of some cost can be repeated. */
     int unroll(long accesses, long cost) {
-        long chunks = accesses * Math.min(4, ideal() / lanes());
-        return Math.clamp(Math.min(chunks, MAX_UNROLLED_COST / (cost * lanes())), 1, MAX_UNROLLED);
+        return copies(cost, (int) Math.min(MAX_UNROLLED, accesses * Math.min(4, ideal() / lanes())));
+    }
+
+    /** How often code of some cost can be repeated. */
+    int copies(long cost, int max) {
+        return Math.clamp(MAX_UNROLLED_COST / (cost * lanes()), 1, max);
     }
 }
