@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from cases import Shape
+from peer_numpy import Array
 from time_peer import PAUSE_SECONDS, aligned, time_both
 
 HERE = Path(__file__).parent
@@ -18,16 +19,19 @@ HERE = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Pair:
-    """Two kernels of one folder, which take the same f32 tensors and have one f32 result."""
+    """Two kernels of one folder, which take some integers and then f32 tensors, and return one f32 result."""
 
     folder: str
     kernel: str
     baseline: str
     inputs: list[Shape]
     max_ratio: float
+    integers: tuple[int, ...] = ()
+    baseline_inputs: list[Shape] | None = None
 
 
 PAIRS = [
+    Pair("cache", "large", "small", [(192,), (30, 4340, 192)], 1.1, (11,), [(192,), (30, 16, 192)]),
     Pair("stencil", "with_boundary", "interior", [(1024, 1024)], 1.3),
     Pair("depthwise", "two_loops", "written_out", [(58, 58, 144), (3, 3, 144)], 1.1),
 ]
@@ -40,14 +44,20 @@ def tune(pair: Pair, hone: Path, threads: int, budget: str, out: Path) -> None:
     subprocess.run([hone, "autotune", HERE / pair.folder, *selection, *settings], stdout=sys.stderr, check=True)
 
 
-def report(pair: Pair, threads: int, out: Path) -> bool:
-    kernels = runpy.run_path(str(next(out.glob("cpu-*/kernels.py"))))
-    inputs = [aligned(shape) for shape in pair.inputs]
+def random_inputs(shapes: list[Shape]) -> list[Array]:
+    inputs = [aligned(shape) for shape in shapes]
     for seed, array in enumerate(inputs):
         array[...] = np.random.default_rng(seed).uniform(-1, 1, array.shape)
+    return inputs
+
+
+def report(pair: Pair, threads: int, out: Path) -> bool:
+    kernels = runpy.run_path(str(next(out.glob("cpu-*/kernels.py"))))
+    own = random_inputs(pair.inputs)
+    others = own if pair.baseline_inputs is None else random_inputs(pair.baseline_inputs)
     baseline, kernel = (
         functools.partial(kernels[name], *inputs, out=aligned(kernels[name](*inputs).shape))
-        for name in (pair.baseline, pair.kernel)
+        for name, inputs in ((pair.baseline, [*pair.integers, *others]), (pair.kernel, [*pair.integers, *own]))
     )
     times = time_both(baseline, [kernel], PAUSE_SECONDS if threads > 1 else 0)
     print(
