@@ -73,17 +73,23 @@ class InPlaceTest {
         });
     }
 
-    @Test
-    void nothingIsWrittenFromAFailedCheckOn() throws ToolFailure {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "a[at] = 8",
+                "a[1] = gather(b[0], iota([2], 0) * at)",
+                "a[1] = cast(8 / (iota([2], 0) * 2 - at), dtype=f32)"
+            })
+    void nothingIsWrittenFromAFailedCheckOn(String failing) throws ToolFailure {
         String source = """
                 func f(over0: f32[2, 2], over1: f32[2, 2], over2: f32[2, 2], at: i64)
                         -> (f32[2, 2], f32[2, 2], f32[2, 2]) {
                     var a, b = over0, over1
                     a[0] = 7
-                    a[at] = 8
+                    %s
                     b[0] = 9
                     return a, b, over2 + 1
-                }""";
+                }""".formatted(failing);
         assertThat(run(source, matrix(1), matrix(10), matrix(100), index(2))).allSatisfy(ran -> {
             assertThat(ran.status()).isPositive();
             assertThat(ran.outputs())
