@@ -38,6 +38,14 @@ class ProfileStagesTest {
     }
 
     @Test
+    void aResultInPlaceNeedsNoCopy() throws IOException {
+        Files.writeString(directory.resolve("hone.toml"), "[kernels.f]\nin_place = { cache = 0 }");
+        assertThat(profile("f.tensor", SOURCE, "--set", "at=3").exits(0).out())
+                .contains("assignment -> ")
+                .doesNotContain("copy of cache");
+    }
+
+    @Test
     void anOnlyStageHasTheCallsTime() throws IOException {
         JsonNode profile = profile(
                         "f.tensor", "func f(x: f32[64, 512]) -> f32[512, 64] { return transpose(x) }", "--json")

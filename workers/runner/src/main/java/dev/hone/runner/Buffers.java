@@ -56,7 +56,13 @@ final class Buffers {
                     buffer.makeReadOnly();
                 }
             } else if (parameter.role() == Role.INOUT) {
-                restorations.add(new Restoration(buffer.memory(), input.next().memory()));
+                // Native code restores it between timed calls, and cannot read Java's heap.
+                MemorySegment contents = input.next().memory();
+                restorations.add(new Restoration(
+                        buffer.memory(),
+                        contents.isNative()
+                                ? contents
+                                : allocate(arena, parameter.type()).memory().copyFrom(contents)));
             } else if (parameter.fill().isPresent()) {
                 Elements filled = allocate(arena, parameter.type());
                 filled.fill(parameter.fill().get());
