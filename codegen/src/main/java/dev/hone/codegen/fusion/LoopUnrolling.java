@@ -35,6 +35,9 @@ final class LoopUnrolling {
     /** Element-wise ones, which must fit one formula together with what follows the loop. */
     private static final int MAX_OPERATIONS = FormulaBuilder.MAX_OPERATIONS * 3 / 4;
 
+    /** What a division or a math function counts as. Its code is long, and a loop of many is not bound by memory. */
+    private static final int COSTLY = 8;
+
     /** Operations that end a formula. Past as many as a 3 x 3 window has taps, a loop's one copy of them is better. */
     private static final int MAX_STAGES = 9;
 
@@ -156,7 +159,9 @@ final class LoopUnrolling {
                 steps.add(step);
                 known.add(step);
                 operations.put(step.result(), operation);
-                elementwise += operation instanceof Operation.Apply ? 1 : 0;
+                if (operation instanceof Operation.Apply apply) {
+                    elementwise += apply.function().isCostly() ? COSTLY : 1;
+                }
                 stages += endsFormula(operation) ? 1 : 0;
                 return step.result();
             }));

@@ -7,6 +7,8 @@ import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Launch;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.source.Diagnostic;
@@ -14,10 +16,14 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.node.toolchain.GpuCompiler;
+import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.driver.DriverDouble;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -119,6 +125,36 @@ class GatherTest {
                 .filteredOn(load -> load.address().memory().toString().equals("table"))
                 .isNotEmpty()
                 .allMatch(load -> load.results().size() == 4);
+    }
+
+    /** The loop is too long to unroll, so its launches are listed many times. They run as PTX, on the driver's double. */
+    @Test
+    void aRepeatedLaunchReadsEachIterationsRowAndFailsInTheLast() throws ToolFailure {
+        Graph graph = Workshop.graph("""
+        func f(x: i8[3, 8208], rows: i32[66]) -> i8[8208] {
+            var y = x[0]
+            for i in 1..66 { y = y + x[rows[i]] }
+            return y
+        }""");
+        Pipeline pipeline = new GpuScheduler(graph, Gpu.SM_90).lower(Map.of());
+        EmittedKernel kernel = GpuEmitter.emit(pipeline, Gpu.SM_90);
+        String ptx = new GpuCompiler(Workshop.TOOLCHAIN, Gpu.SM_90).assembly(kernel.code());
+        Tensor x = Workshop.tensor(
+                TensorType.of(ElementType.I8, 3, 8208), at -> List.of(0, 1, 90).get((int) at / 8208));
+        IntFunction<DriverDouble.Ran> endingIn = last -> DriverDouble.run(
+                ptx,
+                kernel.code(),
+                pipeline.signature(),
+                List.of(
+                        x,
+                        Workshop.tensor(
+                                TensorType.of(ElementType.I32, 66), at -> at == 65 ? last : (double) (at % 2))));
+
+        DriverDouble.Ran ran = endingIn.apply(2);
+        assertThat(ran.status()).isZero();
+        assertThat(Workshop.values(ran.outputs().getFirst())).containsOnly(32 + 90);
+        assertThat(kernel.checks().get(endingIn.apply(3).status() - 1).span().text())
+                .isEqualTo("x[rows[i]]");
     }
 
     /** Checked mode also fails at a read outside a buffer. */
