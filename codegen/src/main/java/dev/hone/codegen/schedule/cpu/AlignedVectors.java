@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule.cpu;
 
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
@@ -36,7 +37,12 @@ final class AlignedVectors {
                 && RunPattern.isDense(operand, k, RunPattern.USUAL_LENGTH);
     }
 
-    Formula formula() {
+    static boolean decodes(Stage.Matmul matmul) {
+int k = matmul.batch().size();
+return suits(matmul.left(), k + 1) || suits(matmul.right(), k);
+}
+
+Formula formula() {
         return formula;
     }
 

@@ -19,12 +19,15 @@ import java.util.function.Consumer;
  * both lie in order along K, as in a matrix times a vector, or a vector times a transposed matrix.
  *
  * @param tile its "vectors" are columns
+ * @param steps the vectors of K that a tile takes at once, at the least
  * @param prefetch how many bytes ahead the larger operand is fetched, or 0
  */
-record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch, ThreadGrid grid)
+record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, long prefetch, ThreadGrid grid)
         implements StageLoops {
     private static final int MAX_NARROW = 32;
     private static final int MIN_K = 8;
+/** The usual number of quantised weights that share a scale. */
+private static final int BLOCK = 32;
 
     static boolean suits(Stage.Matmul matmul) {
         int k = matmul.batch().size();
@@ -53,13 +56,17 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
                 * matmul.left().type().bytes();
         return new DotLoops(
                 matmul,
-                lanes,
-                tile,
-                cpu.prefetch(larger),
+                lanes, tile, steps(matmul, lanes, tile, cpu), cpu.prefetch(larger),
                 ThreadGrid.choose(matmul, limits, false, lanes, cpu, choices));
     }
 
-    private PartialResults partials() {
+    /** Within a whole block of weights, vectors share their loads and have constant shifts. Sums get half the registers. */
+private static int steps(Stage.Matmul matmul, int lanes, RegisterTile tile, CpuOptions cpu) {
+int room = cpu.device().vectorRegisters() / 2 / (tile.rows() * tile.vectors());
+return AlignedVectors.decodes(matmul) ? Math.max(1, Integer.highestOneBit(Math.min(BLOCK / lanes, room))) : 1;
+}
+
+private PartialResults partials() {
         boolean needed = grid.kParts() > 1 || matmul.epilogue().isPresent();
         return new PartialResults(ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.kParts() : 0, 0);
     }
@@ -136,7 +143,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, long prefetch
         void emit(Ssa row, int height, Ssa column, int width) {
             int count = height * width;
             // A small tile takes several steps at once, each into sums of its own.
-            int unroll = Math.max(1, 4 / count);
+            int unroll = Math.max(steps, 4 / count);
             Ssa zero = context.arithmetic().constant(matmul.right().type(), lanes, 0);
             List<Ssa> totals = new VectorLoops(List.of(matmul.k()), lanes, unroll)
                     .reduce(

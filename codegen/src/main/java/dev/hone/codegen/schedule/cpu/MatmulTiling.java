@@ -152,10 +152,8 @@ record MatmulTiling(
 
     /** What blocks of K are made of, which divides K: parts of the left operand's runs, and whole vectors of one that is decoded. */
     private static long kUnit(Stage.Matmul matmul, long wanted) {
-        int k = matmul.batch().size();
         long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wanted);
-        boolean decodes = AlignedVectors.suits(matmul.left(), k + 1) || AlignedVectors.suits(matmul.right(), k);
-        long vector = decodes ? LongMath.gcd(matmul.k(), RunPattern.USUAL_LENGTH) : 1;
+        long vector = AlignedVectors.decodes(matmul) ? LongMath.gcd(matmul.k(), RunPattern.USUAL_LENGTH) : 1;
         return unit / LongMath.gcd(unit, vector) * vector;
     }
 
