@@ -11,6 +11,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.HashMap;
@@ -248,6 +249,8 @@ final class StoredValues {
         for (Step step : block.steps()) {
             if (step instanceof Step.Define define && folds(define, definitions)) {
                 int own = switch (define.operation()) {
+                    // LLVM computes it, as it does the scale of attention.
+                    case Operation.Apply apply when isOfConstants(apply) -> 0;
                     case Operation.Apply apply -> apply.function().isCostly() ? CHEAP + 1 : 1;
                     // Single elements are loaded one by one.
                     case Operation.Gather gather
@@ -271,5 +274,11 @@ final class StoredValues {
             }
         }
         return costs;
+    }
+
+    private boolean isOfConstants(Operation.Apply apply) {
+        return apply.function().accuracy() == ScalarOp.Accuracy.ALGEBRAIC
+                && apply.operands().stream()
+                        .allMatch(operand -> definitions.uniform(operand).isPresent());
     }
 }

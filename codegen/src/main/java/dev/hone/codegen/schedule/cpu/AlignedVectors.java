@@ -1,10 +1,10 @@
 package dev.hone.codegen.schedule.cpu;
 
-import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.RunPattern;
+import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
@@ -38,11 +38,11 @@ final class AlignedVectors {
     }
 
     static boolean decodes(Stage.Matmul matmul) {
-int k = matmul.batch().size();
-return suits(matmul.left(), k + 1) || suits(matmul.right(), k);
-}
+        int k = matmul.batch().size();
+        return suits(matmul.left(), k + 1) || suits(matmul.right(), k);
+    }
 
-Formula formula() {
+    Formula formula() {
         return formula;
     }
 

@@ -26,8 +26,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
         implements StageLoops {
     private static final int MAX_NARROW = 32;
     private static final int MIN_K = 8;
-/** The usual number of quantised weights that share a scale. */
-private static final int BLOCK = 32;
+    /** The usual number of quantised weights that share a scale. */
+    private static final int BLOCK = 32;
 
     static boolean suits(Stage.Matmul matmul) {
         int k = matmul.batch().size();
@@ -56,17 +56,20 @@ private static final int BLOCK = 32;
                 * matmul.left().type().bytes();
         return new DotLoops(
                 matmul,
-                lanes, tile, steps(matmul, lanes, tile, cpu), cpu.prefetch(larger),
+                lanes,
+                tile,
+                steps(matmul, lanes, tile, cpu),
+                cpu.prefetch(larger),
                 ThreadGrid.choose(matmul, limits, false, lanes, cpu, choices));
     }
 
     /** Within a whole block of weights, vectors share their loads and have constant shifts. Sums get half the registers. */
-private static int steps(Stage.Matmul matmul, int lanes, RegisterTile tile, CpuOptions cpu) {
-int room = cpu.device().vectorRegisters() / 2 / (tile.rows() * tile.vectors());
-return AlignedVectors.decodes(matmul) ? Math.max(1, Integer.highestOneBit(Math.min(BLOCK / lanes, room))) : 1;
-}
+    private static int steps(Stage.Matmul matmul, int lanes, RegisterTile tile, CpuOptions cpu) {
+        int room = cpu.device().vectorRegisters() / 2 / (tile.rows() * tile.vectors());
+        return AlignedVectors.decodes(matmul) ? Math.max(1, Integer.highestOneBit(Math.min(BLOCK / lanes, room))) : 1;
+    }
 
-private PartialResults partials() {
+    private PartialResults partials() {
         boolean needed = grid.kParts() > 1 || matmul.epilogue().isPresent();
         return new PartialResults(ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.kParts() : 0, 0);
     }
