@@ -86,14 +86,14 @@ final class AutotuneCommand implements Callable<Integer> {
         AdmissionPolicy policy = cluster.admissionPolicy(targetOptions);
         LibraryName library = new LibraryName(name);
         Optional<ClusterEndpoint> endpoint = cluster.endpoint();
-        try (Heartbeat planning = new Heartbeat(terminal.err(), "planning");
+        try (Heartbeat heartbeat = new Heartbeat(terminal.err(), "planning");
                 ActorRuntime runtime = new ActorRuntime(endpoint)) {
             Project project = Project.load(search.path);
             KernelPlanner planner = new KernelPlanner(project, search.kernels, search.shapes, terminal);
             Function<Map<String, WorkerDevice>, Summary> run = local -> {
                 try (ResultsDatabase database = output.open();
                         ProgressDisplay display = new ProgressDisplay(terminal.err(), endpoint.isPresent())) {
-                    planning.close();
+                    heartbeat.pause();
                     endpoint.ifPresent(own -> display.note(listening(own.address())));
                     RunConfig config = new RunConfig(
                             project,
@@ -111,6 +111,8 @@ final class AutotuneCommand implements Callable<Integer> {
                     output.writeReport(database, summary, terminal);
                     display.show("done");
                     return summary;
+                } finally {
+                    heartbeat.resume("cleaning up");
                 }
             };
 

@@ -14,13 +14,17 @@ final class Heartbeat implements AutoCloseable {
     private static final int CHECKS_PER_SILENCE = 10;
 
     private final PrintWriter err;
-    private final String activity;
+
     private final Duration maxSilence;
     private final Stopwatch elapsed = Stopwatch.createStarted();
     private final Stopwatch silence = Stopwatch.createStarted();
-    private final CoreWaits coreWaits = new CoreWaits();
+
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().daemon().factory());
+
+    private CoreWaits coreWaits = new CoreWaits();
+    private String activity;
+    private boolean paused;
 
     Heartbeat(PrintWriter err, String activity) {
         this(err, activity, MAX_SILENCE);
@@ -40,8 +44,20 @@ final class Heartbeat implements AutoCloseable {
         silence.reset().start();
     }
 
+    /** While something else shows progress. */
+    synchronized void pause() {
+        paused = true;
+    }
+
+    synchronized void resume(String next) {
+        activity = next;
+        paused = false;
+        silence.reset().start();
+        coreWaits = new CoreWaits();
+    }
+
     private synchronized void check() {
-        if (timer.isShutdown()) {
+        if (paused) {
             return;
         }
         coreWaits.notice().ifPresent(notice -> say("note: " + notice));
@@ -53,6 +69,7 @@ final class Heartbeat implements AutoCloseable {
     /** No line comes after this. */
     @Override
     public synchronized void close() {
+        pause();
         timer.shutdownNow();
     }
 }

@@ -17,9 +17,20 @@ class HeartbeatTest {
     void aSilentStepIsNamedAgainAndAgain() throws IOException {
         PipedWriter pipe = new PipedWriter();
         BufferedReader lines = new BufferedReader(new PipedReader(pipe, 1 << 20));
-        try (Heartbeat _ = new Heartbeat(new PrintWriter(pipe, true), "planning", Duration.ofMillis(20))) {
+        try (Heartbeat heartbeat = new Heartbeat(new PrintWriter(pipe, true), "planning", Duration.ofMillis(20))) {
             assertThat(lines.readLine()).matches("still planning, after \\d+ s");
             assertThat(lines.readLine()).startsWith("still planning");
+
+            heartbeat.pause();
+            heartbeat.say("paused");
+            heartbeat.resume("cleaning up");
+            assertThat(lines.lines()
+                            .dropWhile(line -> !line.equals("paused"))
+                            .skip(1)
+                            .findFirst())
+                    .get()
+                    .asString()
+                    .startsWith("still cleaning up");
         }
     }
 }

@@ -256,7 +256,13 @@ public final class Runner {
     private void send(Reply reply) {
         try {
             replies.writeObject(reply);
-            replies.reset();
+            // After a reset, the stream describes every class again. These replies are many, and too small to be worth
+            // forgetting.
+            if (!(reply instanceof Reply.Progress
+                    || reply instanceof Reply.Prepared
+                    || reply instanceof Reply.Passed)) {
+                replies.reset();
+            }
             replies.flush();
         } catch (IOException _) {
             Runtime.getRuntime().halt(0);
