@@ -9,6 +9,7 @@ import dev.hone.model.Scalar;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +20,7 @@ public final class ValueDefinitions {
     /** The message of a step that {@link #checksDivisor}, which is the same in every lowering. */
     public static final String DIVISION_FAULT = "integer division by zero";
 
-    private final Map<Value, Step.Define> steps = new HashMap<>();
+    private final Map<Value, Step.Define> steps = new LinkedHashMap<>();
 
     private final Map<Value, Step.Loop> loops = new HashMap<>();
 
@@ -38,7 +39,7 @@ public final class ValueDefinitions {
         return Optional.ofNullable(steps.get(value));
     }
 
-    /** In no particular order. */
+    /** In the order of the graph. */
     public Collection<Step.Define> steps() {
         return Collections.unmodifiableCollection(steps.values());
     }

@@ -1,6 +1,7 @@
 package dev.hone.codegen.profile;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -9,7 +10,6 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.scalar.ScalarOp;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,18 +17,20 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
  * Describes a stage by its operations, in the source's words. A function of the user's that lies wholly in the stage is
- * one operation, unless it holds a matmul. One that the stage is a part of is named at the end.
+ * one operation, unless it holds a matmul.  One that the stage is a part of is named at the end. So is a builtin
+ * of several reductions, such as {@code softmax}.
  *
  * <pre>
  * matmul 128x384x1536 + add + gelu          sum of each row in layer_norm
  * </pre>
  */
 final class Descriptions {
-    private static final int MAX_NAMES = 5;
+    private static final int MAX_NAMES = 4;
 
     /** The builtins whose names say nothing of which elements they combine. */
     private static final Set<String> PLAIN_REDUCTIONS = Set.of("sum", "mean", "max", "min");
@@ -47,9 +49,14 @@ final class Descriptions {
 
     private final Set<InlinedCall> withMatmuls = new HashSet<>();
 
+    private final Multiset<InlinedCall> reductions = HashMultiset.create();
+
     Descriptions(Collection<Step.Define> function) {
+        function.stream()
+                .filter(step -> step.operation() instanceof Operation.Reduce)
+                .forEach(step -> step.call().ifPresent(reductions::add));
         for (Step.Define step : function) {
-            if (weight(step) != Weight.MOVEMENT) {
+            if (!isMovement(step)) {
                 sizes.addAll(helpers(step));
             }
             if (step.operation() instanceof Operation.Matmul) {
@@ -60,15 +67,20 @@ final class Descriptions {
 
     /** Of one step or more, in the order in which they run. */
     String of(List<Step.Define> all) {
-        List<Step.Define> working = all.stream()
-                .distinct()
-                .filter(step -> weight(step) != Weight.MOVEMENT)
-                .toList();
+        List<Step.Define> working =
+                all.stream().distinct().filter(step -> !isMovement(step)).toList();
         List<Step.Define> steps = working.isEmpty() ? all : working;
         Multiset<InlinedCall> held = HashMultiset.create();
         working.forEach(step -> held.addAll(helpers(step)));
+        Multiset<String> matmuls = working.stream()
+                .filter(step -> step.operation() instanceof Operation.Matmul)
+                .map(this::name)
+                .collect(toCollection(HashMultiset::create));
         Map<String, Weight> names = new LinkedHashMap<>();
-        List<InlinedCall> shared = helpers(steps.getLast());
+        // A matmul says where its stage is, whatever is folded in from around it.
+        Predicate<Step.Define> places = step -> matmuls.isEmpty() || step.operation() instanceof Operation.Matmul;
+        List<InlinedCall> shared =
+                helpers(steps.stream().filter(places).findFirst().orElseThrow());
         for (Step.Define step : steps) {
             List<InlinedCall> helpers = helpers(step);
             Optional<InlinedCall> whole = helpers.stream()
@@ -76,12 +88,14 @@ final class Descriptions {
                             held.contains(call) && held.count(call) == sizes.count(call) && !withMatmuls.contains(call))
                     .findFirst();
             names.merge(
-                    whole.map(InlinedCall::function).orElseGet(() -> name(step)),
+                    whole.map(InlinedCall::function).orElseGet(() -> counted(name(step), matmuls)),
                     whole.isPresent() ? Weight.MAJOR : weight(step),
                     (one, other) -> one.compareTo(other) < 0 ? one : other);
             List<InlinedCall> around =
                     helpers.subList(0, whole.map(helpers::indexOf).orElse(helpers.size()));
-            shared = shared.stream().filter(around::contains).toList();
+            if (places.test(step)) {
+                shared = shared.stream().filter(around::contains).toList();
+            }
         }
         // The division of a mean has the builtin's bare name, and its sum has the extent too.
         if (names.keySet().stream().anyMatch(name -> name.startsWith("mean "))) {
@@ -91,23 +105,41 @@ final class Descriptions {
                 + (shared.isEmpty() ? "" : " in " + shared.getLast().function());
     }
 
+    /** Row tiles may join several layers. */
+    private static String counted(String name, Multiset<String> matmuls) {
+        return matmuls.count(name) > 1 ? matmuls.count(name) + " times " + name : name;
+    }
+
+    /** Of a long list, the cheap operations are only counted. */
     private static String shortened(Map<String, Weight> names) {
+        if (names.size() <= MAX_NAMES) {
+            return String.join(" + ", names.keySet());
+        }
+        boolean allCheap = Set.copyOf(names.values()).equals(Set.of(Weight.CHEAP));
         List<String> kept = names.entrySet().stream()
-                .sorted(Map.Entry.comparingByValue(Comparator.naturalOrder()))
-                .limit(names.size() <= MAX_NAMES ? MAX_NAMES : MAX_NAMES - 1)
+                .filter(name -> allCheap || name.getValue() != Weight.CHEAP)
+                .sorted(Map.Entry.comparingByValue())
+                .limit(MAX_NAMES)
                 .map(Map.Entry::getKey)
                 .toList();
         int more = names.size() - kept.size();
-        return names.keySet().stream().filter(kept::contains).collect(joining(" + "))
-                + (more == 0 ? "" : " + " + more + " more");
+        return names.keySet().stream().filter(kept::contains).collect(joining(" + ")) + " + " + more + " more";
     }
 
-    /** The calls of the user's functions that a step is in, the outermost first. */
-    private static List<InlinedCall> helpers(Step.Define step) {
+    private boolean isOneOperation(InlinedCall call) {
+        return call.isBuiltin() && reductions.count(call) < 2;
+    }
+
+    /** The calls of several operations that a step is in, the outermost first. */
+    private List<InlinedCall> helpers(Step.Define step) {
         return step.call().stream()
                 .flatMap(call -> call.chain().stream())
-                .filter(call -> !call.isBuiltin())
+                .filter(call -> !isOneOperation(call))
                 .toList();
+    }
+
+    static boolean isMovement(Step.Define step) {
+        return weight(step) == Weight.MOVEMENT;
     }
 
     private static Weight weight(Step.Define step) {
@@ -126,8 +158,8 @@ final class Descriptions {
         };
     }
 
-    private static String name(Step.Define step) {
-        Optional<String> builtin = step.call().filter(InlinedCall::isBuiltin).map(InlinedCall::function);
+    private String name(Step.Define step) {
+        Optional<String> builtin = step.call().filter(this::isOneOperation).map(InlinedCall::function);
         return switch (step.operation()) {
             case Operation.Matmul matmul ->
                 Stream.concat(
@@ -136,7 +168,8 @@ final class Descriptions {
                         .map(Object::toString)
                         .collect(joining("x", builtin.orElse("matmul") + " ", ""));
             case Operation.Reduce reduce
-            when builtin.filter(PLAIN_REDUCTIONS::contains).isPresent() -> builtin.orElseThrow() + extent(reduce);
+            when builtin.stream().allMatch(PLAIN_REDUCTIONS::contains) ->
+                builtin.orElse(reduce.function() == ScalarOp.ADD ? "sum" : word(reduce.function())) + extent(reduce);
             case Operation.Apply apply -> builtin.orElseGet(() -> word(apply.function()));
             case Operation.Insert _ -> builtin.orElse("assignment");
             case Operation.Extract _ -> builtin.orElse("indexing");

@@ -14,11 +14,8 @@ final class SourceLines {
     IntStream of(Span span) {
         return span.equals(Span.NOWHERE)
                 ? IntStream.empty()
-                : IntStream.rangeClosed(first(span), line(span.source(), Math.max(span.start(), span.end() - 1)));
-    }
-
-    int first(Span span) {
-        return line(span.source(), span.start());
+                : IntStream.rangeClosed(
+                        line(span.source(), span.start()), line(span.source(), Math.max(span.start(), span.end() - 1)));
     }
 
     private int line(Source source, int offset) {

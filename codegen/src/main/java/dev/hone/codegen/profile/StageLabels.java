@@ -4,7 +4,6 @@ import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
-import dev.hone.frontend.graph.InlinedCall;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
@@ -30,12 +29,15 @@ public final class StageLabels {
     private final Descriptions descriptions;
     private final SourceLines sourceLines = new SourceLines();
 
+    private final Map<Value, Integer> positions = new HashMap<>();
+
     /** The loop or branch that defines each of some values. */
     private final Map<Value, Step> controls = new HashMap<>();
 
     public StageLabels(Fusion fusion) {
         this.fusion = fusion;
         descriptions = new Descriptions(fusion.definitions().steps());
+        fusion.definitions().steps().forEach(step -> positions.put(step.result(), positions.size()));
         fusion.graph()
                 .body()
                 .allSteps()
@@ -69,9 +71,11 @@ public final class StageLabels {
             }
         }
         // The copy that the compiler adds to put a result in its place has no lines of its own.
-        if (steps.size() == 1 && isAdded(steps.getFirst())) {
-            copied = steps.getFirst().operands().stream().findFirst();
-            copied.ifPresent(source -> causes.addAll(origins(source)));
+        if (steps.stream().allMatch(StageLabels::isAdded)) {
+            for (Step.Define step : steps) {
+                copied = Optional.of(step.operands().getFirst());
+                causes.addAll(origins(copied.get()));
+            }
         }
         steps.removeIf(StageLabels::isAdded);
         String description = steps.isEmpty()
@@ -89,12 +93,18 @@ public final class StageLabels {
     private StageLabel label(String description, Collection<Step.Define> steps) {
         Set<Integer> lines = new TreeSet<>();
         Set<Integer> callLines = new TreeSet<>();
+        steps.stream()
+                .flatMap(step -> step.call().stream())
+                .flatMap(call -> call.chain().stream())
+                .filter(call -> !call.isBuiltin())
+                .flatMapToInt(call -> sourceLines.of(call.span()))
+                .forEach(callLines::add);
         for (Step.Define step : steps) {
-            sourceLines.of(step.origin()).forEach(lines::add);
-            step.call().stream()
-                    .flatMap(call -> call.chain().stream())
-                    .map(InlinedCall::span)
-                    .forEach(span -> callLines.add(sourceLines.first(span)));
+            // Picking an argument, as in layer(x, weights[3]), is a part of the call.
+            sourceLines
+                    .of(step.origin())
+                    .filter(line -> !Descriptions.isMovement(step) || !callLines.contains(line))
+                    .forEach(lines::add);
         }
         callLines.removeAll(lines);
         return new StageLabel(description, List.copyOf(lines), List.copyOf(callLines));
@@ -104,33 +114,44 @@ public final class StageLabels {
     private List<Step.Define> folded(Step.Define last) {
         List<Step.Define> steps = new ArrayList<>();
         Set<Value> seen = new HashSet<>(fusion.reads(last));
-        Deque<Value> waiting = new ArrayDeque<>(last.operands());
+        Deque<Value> waiting = new ArrayDeque<>(data(last));
         while (!waiting.isEmpty()) {
             Value value = waiting.pop();
             if (seen.add(value) && fusion.definitions().uniform(value).isEmpty()) {
                 fusion.definitions().step(value).ifPresent(step -> {
                     steps.add(step);
-                    waiting.addAll(step.operands());
+                    waiting.addAll(data(step));
                 });
             }
         }
-        steps.sort(Comparator.comparingInt(step -> step.result().id()));
+        steps.sort(Comparator.comparingInt(step -> positions.getOrDefault(step.result(), 0)));
         steps.add(last);
         return steps;
     }
 
-    /** The steps that last write a value. A parameter has none. */
+    /** Its operands, less those that only say where it reads or writes. */
+    private static List<Value> data(Step.Define step) {
+        return switch (step.operation()) {
+            case Operation.Slice slice -> List.of(slice.source());
+            case Operation.Extract extract -> List.of(extract.source());
+            case Operation.Insert insert -> List.of(insert.target(), insert.part());
+            default -> step.operands();
+        };
+    }
+
+    /** The steps that last write a value, or else all those of the loop or branch that passes it on. A parameter has none. */
     private List<Step.Define> origins(Value value) {
         Step control = controls.get(value);
         if (control == null) {
             return fusion.definitions().step(value).stream().toList();
         }
         int position = control.results().indexOf(value);
-        return control.blocks().stream()
+        List<Step.Define> writers = control.blocks().stream()
                 .flatMap(block -> block.defined().contains(block.results().get(position))
                         ? origins(block.results().get(position)).stream()
                         : Stream.empty())
                 .toList();
+        return writers.isEmpty() ? inside(control).toList() : writers;
     }
 
     static Stream<Step.Define> inside(Step control) {

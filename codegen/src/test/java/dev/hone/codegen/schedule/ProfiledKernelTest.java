@@ -42,9 +42,9 @@ class ProfiledKernelTest {
                                w)
                 return gelu(y)
             }
-            func f(x: f32[16, 512], a: f32[512, 512], b: f32[512, 512]) -> f32[16, 512] {
-                var y = layer(x, a)
-                return layer(y, b)
+            func f(x: f32[16, 512], w: f32[2, 512, 512]) -> f32[16, 512] {
+                var y = layer(x, w[0])
+                return layer(y, w[1])
             }""";
 
     private static final String LOOP = """
@@ -95,11 +95,12 @@ class ProfiledKernelTest {
             f32[32]     | sum(a * a, axis=1)                      | multiply + sum of each row
             f32[64]     | max(a, axis=0)                          | max of each column
             f32         | min(abs(a))                             | abs + min of all
+            f32[32, 64] | matmul(matmul(a, w), w)                 | 2 times matmul 32x64x64
             f32[64, 32] | transpose(a)                            | transpose
             f32[64, 32] | exp(transpose(a))                       | exp
             f16[32, 64] | cast(a, dtype=f16)                      | cast
             f32[32, 64] | a                                       | copy of a
-            f32[32, 64] | -tanh(a + 1) * abs(a - 2) / sqrt(a)     | add + tanh + sqrt + divide + 4 more
+            f32[32, 64] | -tanh(a + 1) * abs(a - 2) / sqrt(a)     | tanh + sqrt + divide + 5 more
             """)
     void describesAStageInTheSourcesWords(String type, String result, String description) {
         ProfiledKernel kernel = onCpu(
@@ -121,6 +122,17 @@ class ProfiledKernelTest {
         Fusion unfused = Fusion.of(graph(LAYERS));
         assertThat(new StageLabels(unfused).of(unfused.stages().firstEntry().getKey()))
                 .hasToString("multiply + mean of each row in norm (line 6)");
+    }
+
+    @Test
+    void aBuiltinOfSeveralReductionsIsNamedWholeOrByItsParts() {
+        Scheduler<?, ?> scheduler = onCpu("func f(x: f32[64, 512]) -> f32[64, 512] { return softmax(x, axis=1) }");
+        assertThat(rows(scheduler.profile(Map.of()))).containsExactly("softmax (line 1)");
+        assertThat(rows(scheduler.profile(Map.of("fuse.rows", "false"))))
+                .startsWith(
+                        "max of each row in softmax (line 1)",
+                        "subtract + exp in softmax (line 1)",
+                        "sum of each row in softmax (line 1)");
     }
 
     @Test

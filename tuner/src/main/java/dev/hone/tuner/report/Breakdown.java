@@ -136,7 +136,7 @@ public record Breakdown(List<Row> rows) {
             ObjectNode entry = stages.addObject().put("description", label.description());
             label.lines().forEach(entry.putArray("lines")::add);
             label.callLines().forEach(entry.putArray("call_lines")::add);
-            entry.put("result", row.stage.result().isEmpty() ? null : row.stage.result())
+            entry.put("type", row.stage.result().isEmpty() ? null : row.stage.result())
                     .put("runs", row.stage.runs())
                     .put("time_ns", row.nanos)
                     .put("share", row.share)

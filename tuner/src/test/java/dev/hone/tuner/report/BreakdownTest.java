@@ -71,7 +71,7 @@ class BreakdownTest {
             assertThat(stages).hasSize(3);
             assertThat(stages.get(1))
                     .hasToString("{\"description\":\"copy of cache\",\"lines\":[12],\"call_lines\":[],"
-                            + "\"result\":\"f32[64, 64]\",\"runs\":1.0,\"time_ns\":2500.0,\"share\":0.25,"
+                            + "\"type\":\"f32[64, 64]\",\"runs\":1.0,\"time_ns\":2500.0,\"share\":0.25,"
                             + "\"unscheduled\":\"whole copy\",\"operations\":0.0,\"bytes\":32768,"
                             + "\"roofline_share\":0.16384,\"roof\":\"level_2\"}");
         }

@@ -10,11 +10,17 @@ import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StageTable;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.driver.DriverDouble;
 import dev.hone.tuner.plan.Target;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 /** The profile that a run stores for each winner. */
@@ -88,6 +94,35 @@ class ProfilerTest extends RunFixture {
 
         sabotage = job -> job;
         assertThat(stored(tune(1))).hasSize(2);
+    }
+
+    @Test
+    void aLoneWorkerCompilesOnceForManyWinnersAndABudgetCutsThemShort() throws IOException {
+        write(TWO_STAGES.formatted(300), "[kernels.f]");
+        List<TuningResult> results = Collections.nCopies(5, only(tune(1)));
+        assertThat(jobsOf(results, Optional.empty(), "unlimited.db"))
+                .containsExactly("Compile", "TimeStages", "TimeStages", "TimeStages", "TimeStages", "TimeStages");
+        assertThat(jobsOf(results, Optional.of(Duration.ofSeconds(40)), "limited.db"))
+                .containsExactly("TimeStages", "TimeStages", "the budget left no time to profile 3");
+    }
+
+    /** The kinds of job, and then any warning of the budget, where each job takes a second and loses its worker. */
+    private List<String> jobsOf(List<TuningResult> results, Optional<Duration> budget, String file) {
+        Profile settings = new Profile(OptionalInt.of(1), budget, 2, Workshop.TIME, Workshop.TIME, Workshop.TIMEOUT);
+        List<String> events = new ArrayList<>();
+        try (ResultsDatabase database = ResultsDatabase.open(directory.resolve(file))) {
+            Profiler profiler = new Profiler(results, database, ReportMetadata.kind(target), settings, false);
+            for (int second = 0; !profiler.isDone(); second++) {
+                profiler.next(TimeUnit.SECONDS.toNanos(second), 1).ifPresent(given -> {
+                    events.add(given.job().getClass().getSimpleName());
+                    given.task().lose(given.job(), List.of("w"));
+                });
+            }
+            profiler.summary().warnings().stream()
+                    .filter(warning -> !warning.endsWith("the worker w was lost"))
+                    .forEach(warning -> events.add(warning.replaceFirst(" of the winners.*", "")));
+        }
+        return events;
     }
 
     /** The double's clock counts 5 µs for a launch, and 100 ns for each instruction of a warp. */

@@ -111,6 +111,16 @@ final class Buffers {
         return restorations;
     }
 
+    /** From now on, puts back only some parts of a buffer, if it puts back any. They are few enough for any device. */
+    void restoreOnly(Signature.Parameter parameter, Changes changes) {
+        for (Restoration whole : List.copyOf(restorations)) {
+            if (whole.buffer.equals(elements(parameter).memory())) {
+                restorations.remove(whole);
+                restorations.addAll(changes.parts(whole, GpuRepeater.MAX_RESTORED_PARTS));
+            }
+        }
+    }
+
     /** Undoes a call. Written buffers that need no contents get garbage. */
     void reset(InputSet.Garbage garbage) {
         restorations.forEach(each -> each.buffer.copyFrom(each.contents));

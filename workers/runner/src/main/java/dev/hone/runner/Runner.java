@@ -4,7 +4,6 @@ import dev.hone.model.Cache;
 import dev.hone.model.Elements;
 import dev.hone.model.Gpu;
 import dev.hone.model.StageTimes;
-import dev.hone.model.Tensor;
 import dev.hone.runner.driver.Card;
 import dev.hone.runner.driver.DriverException;
 import dev.hone.runner.driver.KernelFault;
@@ -200,14 +199,13 @@ public final class Runner {
 
     private Reply timeStages(Request.RunTimed request) throws IOException, ReflectiveOperationException {
         Request.Run run = request.run();
-        Reply first = new SingleRun(run, this::send).run(hostKernels, this::gpu);
+        SingleRun single = new SingleRun(run, this::send);
+        Reply first = single.run(hostKernels, this::gpu);
         if (!(first instanceof Reply.Ran ran) || ran.status() != 0) {
             return first;
         }
         try (Arena arena = Arena.ofConfined()) {
-            List<Elements> inputs = run.inputs().stream().map(Tensor::elements).toList();
-            Buffers buffers = new Buffers(arena, run.signature(), inputs, InputSet.Placement.AMID);
-            return timeStages(run.kernel(), request.timers(), buffers, List.of());
+            return timeStages(run.kernel(), request.timers(), single.forRepeats(arena, ran.outputs()), List.of());
         }
     }
 

@@ -2,8 +2,10 @@ package dev.hone.runner;
 
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
+import dev.hone.model.Elements;
 import dev.hone.model.Failure;
 import dev.hone.model.Role;
+import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import java.io.IOException;
@@ -15,6 +17,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
@@ -56,6 +59,20 @@ public record SingleRun(Request.Run request, Consumer<Reply> printer) {
                     .<Reply>map(overrun -> new Reply.Failed(new Failure(Failure.Kind.CRASH, overrun)))
                     .orElseGet(() -> new Reply.Ran(result, outputs));
         }
+    }
+
+    /** Buffers on which to time the run, which put back between calls only what it changed to give its outputs. */
+    Buffers forRepeats(Arena arena, List<Tensor> outputs) {
+        Signature signature = request.signature();
+        List<Elements> inputs = request.inputs().stream().map(Tensor::elements).toList();
+        Buffers buffers = new Buffers(arena, signature, inputs, InputSet.Placement.AMID);
+        Iterator<Tensor> output = outputs.iterator();
+        for (Signature.Parameter parameter : signature.having(Role::isWritten)) {
+            buffers.restoreOnly(
+                    parameter,
+                    Changes.between(buffers.elements(parameter), output.next().elements()));
+        }
+        return buffers;
     }
 
     private CallResult onHost(HostKernels hostKernels, Arena arena, Buffers buffers)
