@@ -99,10 +99,8 @@ public record RandomUpdates(String x, TensorType type, String results) {
                     Map.entry("F", "flag"),
                     Map.entry("T", type.element()),
                     Map.entry("N", type.size(0)),
-                    Map.entry("P", "min(cast(row, dtype=i64), %d)".formatted(type.size(0) - 1)),
-                    Map.entry(
-                            "Q",
-                            "min(cast(column, dtype=i64), %d)".formatted(type.size(Math.min(1, type.rank() - 1)) - 1)),
+                    Map.entry("P", index("row", type.size(0))),
+                    Map.entry("Q", index("column", type.size(Math.min(1, type.rank() - 1)))),
                     Map.entry("SHAPE", type.shape()),
                     Map.entry("RESULTS", results));
             text.append(Pattern.compile("\\b[A-Z]+\\b")
@@ -111,5 +109,10 @@ public record RandomUpdates(String x, TensorType type, String results) {
                     .indent(4));
         }
         return text.toString();
+    }
+
+    /** An input that is clamped to a single value would need a range in hone.toml. */
+    private static String index(String input, long size) {
+        return size == 1 ? "0" : "min(cast(%s, dtype=i64), %d)".formatted(input, size - 1);
     }
 }
