@@ -31,6 +31,8 @@ class DomainsTest {
             return x[n - 10]                                                | 10 | 110
             return x[99 - n]                                                | 0  | 100
             return x[n / 4]                                                 | 0  | 400
+            return x[n + argmax(slice(x, 0, 0, 20), 0)]                     | 0  | 81
+            return sum(where(cumsum(cast(x > 0, i64), 0) < n, x, 0))        | 0  | 102
             return gather(x, n)                                             | 0  | 100
             return sum(gather(x, n + iota([2, 5], axis=1)))                 | 0  | 96
             return x[n + max(pad(iota([2], 0), 0, 0, 1, value=30))]         | 0  | 70

@@ -54,6 +54,20 @@ class AxisCheckingTest {
                 new Form("argmax(tanh(min(x, 3)), 1), argmin(softmax(x, 1), 1)", "should be"));
     }
 
+    /** Equal columns tie, and a sum in another order breaks the tie, so that a wholly different row is looked up. */
+    @Test
+    void acceptsWhatFollowsFromEitherSideOfATie() {
+        assertOutcomes(
+                """
+                func f(h: f32[16, 64], w: f32[64, 50], table: f32[100, 8]) -> f32[16, 8] {
+                    var logits = matmul(h, w)
+                    return gather(table, argmax(concat(logits, %s, 1), 1))
+                }""",
+                "matmul(h * 3, w) / 3",
+                new Form("matmul(flip(h, 1), flip(w, 0))", PASSED),
+                new Form("-logits", "should be"));
+    }
+
     @Test
     void rejectsFaultsOfACumsum() {
         assertOutcomes(
