@@ -260,8 +260,8 @@ public final class RandomProgram {
             shape.remove(axis);
             shape.addAll(axis, sizes);
         });
-        String indices =
-                pick(List.of("%s", "%s", "%s / 2", "max(%s, 0)")).formatted(parameter(new TensorType(type, sizes)));
+        String indices = pick(List.of("%s", "%s", "%s / 2", x.type.size(axis) > 1 ? "max(%s, 0)" : "%s"))
+                .formatted(parameter(new TensorType(type, sizes)));
         define(result, "gather(%s, %s, axis=%d)", x, indices, axis);
     }
 
