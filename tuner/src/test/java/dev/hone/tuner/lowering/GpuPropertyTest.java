@@ -60,6 +60,19 @@ class GpuPropertyTest {
         Seeds.forEach(1, (seed, _) -> forceOn(mechanism, Seeds.random(~seed, mechanism)));
     }
 
+    @Test
+    @Tag(Seeds.TAG)
+    void stagesWithKnobsOfTheirOwn() {
+        Seeds.forEach(1, (_, random) -> {
+String source = Assemblies.program(random);
+            Gpu gpu = gpu(random);
+            Map<String, String> configuration = Assemblies.configuration(
+                    new GpuScheduler(Workshop.graph(source), gpu),
+                    stage -> configuration(new GpuScheduler(stage, gpu).knobs(), random));
+            assertCompiles(GpuWorkshop.assertRight(source, gpu, configuration), gpu);
+        });
+    }
+
     private static void forceOn(GpuMechanism mechanism, Random random) throws ToolFailure {
         for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
             String source = mechanism.program(random.nextLong());

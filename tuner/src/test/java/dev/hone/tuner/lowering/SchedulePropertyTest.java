@@ -134,6 +134,22 @@ class SchedulePropertyTest {
     }
 
     @Test
+    @Tag(Seeds.TAG)
+    void stagesWithKnobsOfTheirOwn() {
+        Seeds.forEach(2, (_, random) -> {
+String source = Assemblies.program(random);
+            CpuDevice device = device(random);
+            int threads = 1 + random.nextInt(4);
+            CpuScheduler schedule = new CpuScheduler(Workshop.graph(source), device, threads);
+            assertAgree(source, Stream.generate(() -> Assemblies.configuration(
+                                    schedule, stage -> randomConfiguration(new CpuScheduler(stage, device, threads).knobs(), random)))
+                            .limit(CONFIGURATIONS)
+                            .map(configuration -> new Draw(schedule, configuration, device.vectorBits() + " bits, " + threads + " threads, " + configuration))
+                            .toList());
+        });
+    }
+
+    @Test
     void aLastVectorOfOneNarrowedLane() {
         Graph graph = Workshop.graph("func f(x: u64[13]) -> u32[13] { return cast(x / 36, dtype=u32) }");
         Code code = new CpuScheduler(graph, Workshop.CPU, 1)
