@@ -30,8 +30,7 @@ final class Assemblies {
                         y = sigmoid(matmul(e / broadcast(sum(e, axis=1), 1, H), down[i]) + old + cache[0])
                     }
                     return matmul(y, erf(matmul(transpose(y), x))), cache
-                }"""
-                .replaceAll("\\bM\\b", Integer.toString(random.nextInt(24, 50)))
+                }""".replaceAll("\\bM\\b", Integer.toString(random.nextInt(24, 50)))
                 .replaceAll("\\bD\\b", Integer.toString(random.nextInt(40, 70)))
                 .replaceAll("\\bH\\b", Integer.toString(random.nextInt(40, 90)));
     }

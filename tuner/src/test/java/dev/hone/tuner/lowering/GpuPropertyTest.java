@@ -64,7 +64,7 @@ class GpuPropertyTest {
     @Tag(Seeds.TAG)
     void stagesWithKnobsOfTheirOwn() {
         Seeds.forEach(1, (_, random) -> {
-String source = Assemblies.program(random);
+            String source = Assemblies.program(random);
             Gpu gpu = gpu(random);
             Map<String, String> configuration = Assemblies.configuration(
                     new GpuScheduler(Workshop.graph(source), gpu),

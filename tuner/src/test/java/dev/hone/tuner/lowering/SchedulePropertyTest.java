@@ -137,14 +137,21 @@ class SchedulePropertyTest {
     @Tag(Seeds.TAG)
     void stagesWithKnobsOfTheirOwn() {
         Seeds.forEach(2, (_, random) -> {
-String source = Assemblies.program(random);
+            String source = Assemblies.program(random);
             CpuDevice device = device(random);
             int threads = 1 + random.nextInt(4);
             CpuScheduler schedule = new CpuScheduler(Workshop.graph(source), device, threads);
-            assertAgree(source, Stream.generate(() -> Assemblies.configuration(
-                                    schedule, stage -> randomConfiguration(new CpuScheduler(stage, device, threads).knobs(), random)))
+            assertAgree(
+                    source,
+                    Stream.generate(() -> Assemblies.configuration(
+                                    schedule,
+                                    stage -> randomConfiguration(
+                                            new CpuScheduler(stage, device, threads).knobs(), random)))
                             .limit(CONFIGURATIONS)
-                            .map(configuration -> new Draw(schedule, configuration, device.vectorBits() + " bits, " + threads + " threads, " + configuration))
+                            .map(configuration -> new Draw(
+                                    schedule,
+                                    configuration,
+                                    device.vectorBits() + " bits, " + threads + " threads, " + configuration))
                             .toList());
         });
     }
