@@ -33,6 +33,7 @@ class Pair:
 PAIRS = [
     Pair("cache", "large", "small", [(192,), (30, 4340, 192)], 1.1, (11,), [(192,), (30, 16, 192)]),
     Pair("stencil", "with_boundary", "interior", [(1024, 1024)], 1.3),
+    Pair("windows", "layer", "bare", [(1, 56, 56, 144), (3, 3, 1, 144), (144,)], 1.3),
     Pair("depthwise", "two_loops", "written_out", [(58, 58, 144), (3, 3, 144)], 1.1),
 ]
 
