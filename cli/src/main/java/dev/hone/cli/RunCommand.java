@@ -100,8 +100,8 @@ final class RunCommand implements Callable<Integer> {
             return verdict(TargetOptions.withMachine(toolchain, target, selection::verify));
         }
         if (profileStages) {
-            Breakdown breakdown =
-                    TargetOptions.withMachine(toolchain, target, machine -> selection.profile(machine, given));
+            Breakdown breakdown = TargetOptions.withMachine(
+                    toolchain, target, machine -> selection.profile(machine, given, terminal::warn));
             noteRandomInputs(selection.seededInputs(given.keySet()));
             ProfileListing.print(breakdown, terminal);
             return 0;

@@ -60,6 +60,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -226,7 +227,7 @@ public final class Selection {
     }
 
     /** Times a tensor function's stages on the inputs that {@link #run} would take, and measures their roofs. */
-    public Breakdown profile(Machine machine, Map<String, Tensor> given) {
+    public Breakdown profile(Machine machine, Map<String, Tensor> given, Consumer<String> warnings) {
         ProfiledKernel kernel = scheduler().profile(knobs);
         instance.standard().print().ifPresent(print -> {
             throw new CompileException(Diagnostic.error(
@@ -249,7 +250,7 @@ public final class Selection {
         List<StageProfile> stages = known.orElseGet(() -> kernel.profile(times));
         DeviceKind kind = new DeviceKind(target.device(), target.threads());
         Roofline roofline =
-                LiveRoofline.measure(machine, kind, new StageBounds(kind, target.cache(), stages).ceilings());
+                LiveRoofline.measure(machine, kind, new StageBounds(kind, target.cache(), stages).ceilings(), warnings);
         return Breakdown.of(stages, times.callNanos(), Optional.of(roofline), target.cache());
     }
 
