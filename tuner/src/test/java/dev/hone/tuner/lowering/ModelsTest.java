@@ -64,7 +64,7 @@ class ModelsTest {
         void assertGives(double[]... expected) {
             for (Code code : List.of(
                     Workshop.scheduled(graph),
-                    GpuWorkshop.checked(new GpuScheduler(graph, Gpu.SM_90).lower(Map.of()))
+                    GpuWorkshop.plain(new GpuScheduler(graph, Gpu.SM_90).lower(Map.of()))
                             .code())) {
                 List<Tensor> outputs = Workshop.run(graph, code, inputs.values().toArray(Tensor[]::new))
                         .outputs();
