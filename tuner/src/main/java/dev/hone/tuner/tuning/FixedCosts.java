@@ -1,6 +1,7 @@
 package dev.hone.tuner.tuning;
 
-import java.util.concurrent.TimeUnit;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Estimates what a plan costs apart from its search: its first trial, its final's checks and its part of the export.
@@ -24,52 +25,64 @@ final class FixedCosts {
 
     private static final double MAX_EDGE_CASE_NANOS = 6e9;
 
-    /** So many first trials stand for the rest, or as many as take the time below. */
-    private static final int SAMPLE = 16;
+    /** The first trials of one plan in this many stand for the rest, within the limits below. */
+    private static final int PLANS_PER_SAMPLED_TRIAL = 6;
 
-    private static final long SAMPLE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final int MIN_SAMPLED_TRIALS = 16;
+    private static final int MAX_SAMPLED_TRIALS = 32;
+
+    /** Once they have taken this long, the minimum does not apply. */
+    private static final double SAMPLE_NANOS = 5e9;
 
     /** Timing a final ends its plan's search, so one plan in this many is spent on it, up to the number below. */
     private static final int PLANS_PER_SAMPLED_FINAL = 8;
 
-    private static final int MAX_SAMPLED_FINALS = 6;
+    private static final int MAX_SAMPLED_FINALS = 12;
+
+    /** The first problems meet a runner whose own code is not compiled yet, so up to half of a sample is left out. */
+    private static final class Sample {
+        private final List<Double> totals = new ArrayList<>(List.of(0.0));
+        private final int warmUp;
+
+        Sample(int usualSize) {
+            warmUp = usualSize / 2;
+        }
+
+        void add(double nanos) {
+            totals.add(totals.getLast() + nanos);
+        }
+
+        int size() {
+            return totals.size() - 1;
+        }
+
+        double mean() {
+            int skipped = Math.min(size() / 2, warmUp);
+            return (totals.getLast() - totals.get(skipped)) / Math.max(1, size() - skipped);
+        }
+    }
 
     private final int plans;
-    private int firstTrials;
-
-    /** The very first also starts the runner, and so stands for no other. */
-    private long earliest;
-
-    private long later;
-    private int finals;
-    private double checks;
-    private double firstTrialsOfFinals;
+    private final Sample firstTrials = new Sample(MAX_SAMPLED_TRIALS);
+    private final Sample checks = new Sample(MAX_SAMPLED_FINALS);
+    private final Sample firstTrialsOfFinals = new Sample(MAX_SAMPLED_FINALS);
 
     FixedCosts(int plans) {
         this.plans = plans;
     }
 
     void addFirstTrial(long nanos) {
-        if (firstTrials++ == 0) {
-            earliest = nanos;
-        } else {
-            later += nanos;
-        }
+        firstTrials.add((double) nanos);
     }
 
     void addFinal(long firstTrial, double checkNanos) {
-        // The first makes the runner load and compile its code for edge cases, and so gives way to any others.
-        if (finals++ == 1) {
-            firstTrialsOfFinals = 0;
-            checks = 0;
-        }
-        firstTrialsOfFinals += (double) firstTrial;
-        checks += checkNanos;
+        firstTrialsOfFinals.add((double) firstTrial);
+        checks.add(checkNanos);
     }
 
     /** Of a plan that has had none. */
     double firstTrial() {
-        return firstTrials > 1 ? (double) later / (firstTrials - 1) : (double) earliest;
+        return firstTrials.mean();
     }
 
     /**
@@ -78,7 +91,7 @@ final class FixedCosts {
      */
     double finalChecks(double firstTrial) {
         if (knowsFinals()) {
-            return firstTrial * checks / firstTrialsOfFinals;
+            return firstTrial * checks.mean() / firstTrialsOfFinals.mean();
         }
         double edgeCases = Math.clamp(EDGE_CASES * (firstTrial - START_NANOS), 0, MAX_EDGE_CASE_NANOS);
         return Math.max(MIN_CHECKS * firstTrial + edgeCases, Math.min(plans / 3.0, MAX_CHECKS) * firstTrial);
@@ -89,10 +102,12 @@ final class FixedCosts {
     }
 
     boolean knowsFirstTrials() {
-        return firstTrials >= Math.min(plans, SAMPLE) || later >= SAMPLE_NANOS;
+        int least = firstTrials.mean() * firstTrials.size() >= SAMPLE_NANOS ? 2 : MIN_SAMPLED_TRIALS;
+        return firstTrials.size()
+                >= Math.min(plans, Math.clamp(plans / PLANS_PER_SAMPLED_TRIAL, least, MAX_SAMPLED_TRIALS));
     }
 
     boolean knowsFinals() {
-        return finals >= Math.clamp(plans / PLANS_PER_SAMPLED_FINAL, 1, MAX_SAMPLED_FINALS);
+        return checks.size() >= Math.clamp(plans / PLANS_PER_SAMPLED_FINAL, 1, MAX_SAMPLED_FINALS);
     }
 }
