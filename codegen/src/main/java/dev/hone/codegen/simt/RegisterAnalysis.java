@@ -56,6 +56,10 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
 
     protected abstract boolean isUniform(Instruction.Load load);
 
+    protected boolean isUniform(Instruction.Call call) {
+        return false;
+    }
+
     protected abstract F counter(Instruction.For loop);
 
     /** Of the test that comes before each iteration. */
@@ -105,7 +109,7 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
                 case Instruction.Declare(Register register, Term value) -> declare(register, of(value), depth);
                 case Instruction.Assign(Register register, Term value) -> assign(register, of(value), depth);
                 case Instruction.Load load -> declareUnknown(load.results(), isUniform(load), depth);
-                case Instruction.Call call -> declareUnknown(call.results(), false, depth);
+                case Instruction.Call call -> declareUnknown(call.results(), isUniform(call), depth);
                 case Instruction.If branch -> {
                     int inside = under(of(branch.condition()), depth);
                     branch.bodies().forEach(arm -> visit(arm, inside));

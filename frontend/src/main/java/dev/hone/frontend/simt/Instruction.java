@@ -149,7 +149,7 @@ public sealed interface Instruction {
     /** The condition, a bool, is read before each iteration. */
     record While(Register condition, List<Instruction> body) implements Instruction {}
 
-    /** The block's threads meet, and see each other's earlier writes. */
+    /** Waits until each wave of the block is at some barrier or has ended. All then see each other's earlier writes. */
     record Barrier(Span origin) implements Instruction {}
 
     /**

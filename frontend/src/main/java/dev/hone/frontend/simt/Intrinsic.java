@@ -10,6 +10,8 @@ public enum Intrinsic {
     SHUFFLE_UP,
     SHUFFLE_DOWN,
     SHUFFLE_XOR,
+    /** For back ends. The immediate width of a wave -> a u64 with a bit for each lane that is here, in some fixed order. */
+    ACTIVE_LANES,
 
     /** 4 words of A, 2 of B, 4 f16 of C -> 4 f16. */
     MMA_16X8X16_F16_F16,

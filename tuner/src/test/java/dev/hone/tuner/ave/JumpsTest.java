@@ -117,8 +117,9 @@ class JumpsTest {
 
     private Snippet step() {
         int mark = random.nextInt(1000);
-        String barrier = mark % 16 == 0 ? "al.syncthreads()\n" : "";
-        return new Snippet(barrier + "trace = trace * 31 + " + mark + "\n", lane -> {
+        // A shuffle from the lane itself changes no value, but cuts the branches and loops around it.
+        String shuffle = mark % 16 == 0 ? "trace = al.shuffle_xor(trace, 0, 16)\n" : "";
+        return new Snippet(shuffle + "trace = trace * 31 + " + mark + "\n", lane -> {
             lane.trace = lane.trace * 31 + mark;
             return Outcome.NEXT;
         });

@@ -15,7 +15,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Random kernels with divergent branches, loops and exchanges give what an interpreter gives, in any number of lanes. */
+/** Random kernels with divergent branches, loops, exchanges and barriers give what an interpreter gives, in any number of lanes. */
 class BlockPropertyTest {
     @Test
     @Tag(Seeds.TAG)
@@ -38,7 +38,7 @@ class BlockPropertyTest {
                         Workshop.tensor(TensorType.of(ElementType.I64, outputs), _ -> 0)));
         Map<String, String> configuration =
                 Map.of("simt.lanes", Long.toString(1L << seed % 6), "simt.unroll", seed % 5 == 0 ? "512" : "1");
-        List<Tensor> results = seed % 12 == 0 ? launches.runChecked() : launches.run(configuration);
+        List<Tensor> results = seed % 12 == 0 || seed % 24 == 13 ? launches.runChecked() : launches.run(configuration);
         assertThat(Arrays.mismatch(
                         results.getLast().bytes(),
                         Interpreter.run(kernel, launches.arguments()).getLast()))

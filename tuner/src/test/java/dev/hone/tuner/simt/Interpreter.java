@@ -17,19 +17,25 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Phaser;
 import java.util.stream.IntStream;
 
-/** Runs one block of an integer kernel an instruction at a time, with no analysis and no MLIR. */
+/** Runs an integer kernel an instruction at a time, with no analysis and no MLIR. Each wave has a Java thread. */
 final class Interpreter {
+    private static final int WAVE = 64;
+
     private final int threads;
+    private final Phaser barrier;
     private final List<Long> block;
     private final Map<Memory, byte[]> memories;
     private final Map<Register, long[]> registers = new HashMap<>();
 
-    private Interpreter(int threads, List<Long> block, Map<Memory, byte[]> globals) {
+    private Interpreter(int threads, List<Long> block, Map<Memory, byte[]> common, Phaser barrier) {
         this.threads = threads;
+        this.barrier = barrier;
         this.block = block;
-        memories = new HashMap<>(globals);
+        memories = new HashMap<>(common);
     }
 
     /** What each buffer holds afterward. */
@@ -42,8 +48,20 @@ final class Interpreter {
         int threads = (int) kernel.geometry().threads();
         long width = kernel.geometry().grid().getFirst();
         for (long block = 0; block < kernel.geometry().blocks(); block++) {
-            new Interpreter(threads, List.of(block % width, block / width), globals)
-                    .run(kernel.body(), IntStream.range(0, threads).toArray());
+            Map<Memory, byte[]> common = new HashMap<>(globals);
+            kernel.accesses(Memory.Space.SHARED)
+                    .keySet()
+                    .forEach(memory -> common.put(memory, new byte[(int) memory.bytes()]));
+            Phaser barrier = new Phaser(Math.ceilDiv(threads, WAVE));
+            List<CompletableFuture<Void>> waves = new ArrayList<>();
+            for (int first = 0; first < threads; first += WAVE) {
+                Interpreter wave = new Interpreter(threads, List.of(block % width, block / width), common, barrier);
+                int[] lanes =
+                        IntStream.range(first, Math.min(first + WAVE, threads)).toArray();
+                waves.add(CompletableFuture.runAsync(() -> wave.run(kernel.body(), lanes), Thread::startVirtualThread)
+                        .whenComplete((_, _) -> barrier.arriveAndDeregister()));
+            }
+            waves.forEach(CompletableFuture::join);
         }
         return List.copyOf(globals.values());
     }
@@ -81,6 +99,7 @@ final class Interpreter {
                     run(branch.whenTrue(), where(branch.condition(), active));
                     run(branch.whenFalse(), others);
                 }
+                case Instruction.Barrier _ -> barrier.arriveAndAwaitAdvance();
                 case Instruction.While loop -> repeat(loop.condition(), loop.body(), active);
                 case Instruction.For loop -> {
                     set(loop.counter(), loop.start(), active);

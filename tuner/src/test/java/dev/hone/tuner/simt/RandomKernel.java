@@ -38,6 +38,8 @@ final class RandomKernel {
             ElementType.U16);
     private static final List<Long> NUMBERS =
             List.of(0L, 1L, 1L, 2L, 3L, 4L, 8L, 15L, 16L, 31L, 32L, 64L, 100L, -1L, -16L, 0x7FFFFFF0L);
+    private static final int WAVE = 64;
+    private static final int MAX_THREADS = 256;
     private static final Term THREAD = new Term.ThreadIndex();
 
     private final Random random;
@@ -45,33 +47,120 @@ final class RandomKernel {
     private final Memory input = new Memory("input", Memory.Space.GLOBAL, 0, 1);
     private final Memory output = new Memory("output", Memory.Space.GLOBAL, 0, 1);
     private final Memory local = new Memory("local", Memory.Space.LOCAL, 32, 16);
+    private final Memory mailbox = new Memory("mailbox", Memory.Space.SHARED, 2 * MAX_THREADS * Long.BYTES, 16);
+    private final Register round = new Register("round", ElementType.I64);
     private final List<Register> readable = new ArrayList<>();
     private final List<Register> assignable = new ArrayList<>();
 
-    private RandomKernel(long seed) {
+    private RandomKernel(long seed, boolean waves) {
         random = new Random(new SplittableRandom(seed).nextLong());
         geometry = new Geometry(
                 List.of(pick(List.of(1L, 3L)), pick(List.of(1L, 2L)), 1L),
-                pick(List.of(
-                        List.of(64L, 1L, 1L),
-                        List.of(128L, 1L, 1L),
-                        List.of(50L, 1L, 1L),
-                        List.of(16L, 4L, 1L),
-                        List.of(8L, 3L, 2L),
-                        List.of(32L, 2L, 1L))));
+                waves
+                        ? pick(List.of(List.of(128L, 1L, 1L), List.of(150L, 1L, 1L), List.of(32L, 8L, 1L)))
+                        : pick(List.of(
+                                List.of(64L, 1L, 1L),
+                                List.of(128L, 1L, 1L),
+                                List.of(50L, 1L, 1L),
+                                List.of(16L, 4L, 1L),
+                                List.of(8L, 3L, 2L),
+                                List.of(32L, 2L, 1L))));
     }
 
+    /** In one kernel of four, waves take different paths to their barriers. */
     static SimtKernel of(long seed) {
-        RandomKernel builder = new RandomKernel(seed);
+        boolean waves = seed % 4 == seed / 12 % 4;
+        RandomKernel builder = new RandomKernel(seed, waves);
         List<Instruction> body = new ArrayList<>();
         body.add(new Instruction.Store(
                 Collections.nCopies(4, THREAD), new Address(builder.local, number(0)), Span.NOWHERE));
-        body.addAll(builder.block(10, 0));
+        body.addAll(waves ? builder.specializedWaves() : builder.block(10, 0));
         List<SimtKernel.Parameter> parameters = Stream.of(builder.input, builder.output)
                 .<SimtKernel.Parameter>map(memory -> new SimtKernel.BufferParameter(
                         memory.toString(), memory, Optional.empty(), Optional.empty(), true, true))
                 .toList();
         return new SimtKernel(parameters, builder.geometry, body, List.of());
+    }
+
+    private List<Instruction> specializedWaves() {
+        List<Instruction> body = new ArrayList<>(List.of(
+                new Instruction.Declare(round, number(0)),
+                new Instruction.Store(
+                        List.of(THREAD, THREAD), Address.of(mailbox, ElementType.I64, THREAD.times(2)), Span.NOWHERE)));
+        body.add(new Instruction.If(perWave(body).apply(ScalarOp.LESS, 2), waveBlock(1), waveBlock(1)));
+        body.addAll(waveBlock(1));
+        return body;
+    }
+
+    /** For whole waves. Those that pass fewer barriers than others end early. */
+    private List<Instruction> waveBlock(int depth) {
+        List<Instruction> body = new ArrayList<>();
+        for (int count = 1 + random.nextInt(2); count > 0; count--) {
+            switch (random.nextInt(depth < 3 ? 6 : 3)) {
+                case 0, 1 -> exchange(body);
+                case 2 -> {
+                    body.addAll(block(2, 2));
+                    exchange(body);
+                }
+                case 3 ->
+                    body.add(new Instruction.If(
+                            perWave(body).apply(ScalarOp.LESS, 2),
+                            waveBlock(depth + 1),
+                            random.nextBoolean() ? waveBlock(depth + 1) : block(1, 3)));
+                case 4 ->
+                    body.add(new Instruction.For(
+                            new Register("counter", ElementType.I64),
+                            number(0),
+                            perWave(body),
+                            number(1),
+                            waveBlock(depth + 1)));
+                default -> {
+                    Register stop = new Register("stop", ElementType.I64);
+                    Register goesOn = new Register("goesOn", ElementType.BOOL);
+                    body.add(new Instruction.Declare(stop, round.plus(perWave(body))));
+                    body.add(new Instruction.Declare(goesOn, round.apply(ScalarOp.LESS, stop)));
+                    List<Instruction> inside = waveBlock(depth + 1);
+                    exchange(inside);
+                    inside.add(new Instruction.Assign(goesOn, round.apply(ScalarOp.LESS, stop)));
+                    body.add(new Instruction.While(goesOn, inside));
+                }
+            }
+        }
+        return body;
+    }
+
+    /** From 0 to 3, and the same throughout a wave. Local memory sometimes hides that from the analyses. */
+    private Term perWave(List<Instruction> body) {
+        Term value = THREAD.apply(ScalarOp.DIVIDE, WAVE)
+                .times(1 + random.nextInt(3))
+                .plus(new Term.BlockIndex(0))
+                .plus(random.nextInt(4))
+                .apply(ScalarOp.AND, 3);
+        if (random.nextInt(3) > 0) {
+            return value;
+        }
+        Register hidden = new Register("hidden", ElementType.I64);
+        body.add(new Instruction.Store(List.of(value), new Address(local, number(0)), Span.NOWHERE));
+        body.add(new Instruction.Load(List.of(hidden), new Address(local, number(0)), Span.NOWHERE));
+        return hidden;
+    }
+
+    /** Reads what a thread of another wave posted before its barrier. Two slots take turns, so there is no race. */
+    private void exchange(List<Instruction> body) {
+        Term slot = round.apply(ScalarOp.AND, 1);
+        Term sender = THREAD.plus(WAVE + random.nextInt(WAVE)).apply(ScalarOp.REMAINDER, geometry.threads());
+        Register received = new Register("received", ElementType.I64);
+        body.add(new Instruction.Store(
+                List.of(term(ElementType.I64, 1).plus(round.times(1009)).plus(random.nextInt())),
+                Address.of(mailbox, ElementType.I64, THREAD.times(2).plus(slot)),
+                Span.NOWHERE));
+        body.add(new Instruction.Barrier(Span.NOWHERE));
+        body.add(new Instruction.Load(
+                List.of(received),
+                Address.of(mailbox, ElementType.I64, sender.times(2).plus(slot)),
+                Span.NOWHERE));
+        body.add(new Instruction.Assign(round, round.plus(1)));
+        fold(body, received);
     }
 
     /** Ends by folding every register that it declared into the output. */
@@ -151,10 +240,14 @@ final class RandomKernel {
                 body.add(new Instruction.Load(List.of(declare(ElementType.I32)), address, Span.NOWHERE));
             }
             case 6 -> {
-                Memory array = new Memory("array", Memory.Space.INTERNAL, 128L * type.bytes(), 1);
+                Memory array = new Memory("array", Memory.Space.INTERNAL, (long) MAX_THREADS * type.bytes(), 1);
                 body.add(new Instruction.Publish(array, term(type, 2)));
                 Address address = Address.of(
-                        array, type, THREAD.plus(term(ElementType.I64, 0)).apply(ScalarOp.AND, 63));
+                        array,
+                        type,
+                        THREAD.plus(term(ElementType.I64, 0))
+                                .apply(ScalarOp.AND, WAVE - 1)
+                                .plus(THREAD.apply(ScalarOp.AND, -WAVE)));
                 body.add(new Instruction.Load(List.of(declare(type)), address, Span.NOWHERE));
             }
             case 7, 8 ->

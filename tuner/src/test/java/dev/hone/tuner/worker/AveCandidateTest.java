@@ -139,7 +139,7 @@ class AveCandidateTest {
                         "race: thread 1 of block (0, 0, 0) reads element 0 of `first`, which thread 0 wrote at line 9",
                         "out[row, tid] = first[0]");
         assertThat(outcomes.get(2))
-                .contains("UNSAFE", "k.py:11:", "barrier: thread 4 of block (0, 0, 0) does not reach");
+                .contains("WRONG", "k.py:11:", "barrier: thread 4 of block (0, 0, 0) does not reach");
         assertThat(outcomes.get(3))
                 .contains(
                         "UNSAFE",

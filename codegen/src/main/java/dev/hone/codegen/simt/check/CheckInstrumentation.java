@@ -16,8 +16,9 @@ import dev.hone.model.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 
-/** Makes a kernel fail at an access out of bounds, a race on shared memory, or a barrier that some thread misses. */
+/** Makes a kernel fail at an access out of bounds, a race on shared memory, or a barrier that splits a wave. */
 public final class CheckInstrumentation {
     private static final Term THREAD = new Term.ThreadIndex();
 
@@ -25,11 +26,13 @@ public final class CheckInstrumentation {
     private static final int LINE_BITS = 21;
 
     private final Geometry geometry;
+    private final OptionalInt wave;
     private final Map<Memory, Long> globalBytes;
     private final Register epoch = new Register("epoch", ElementType.I64);
     private final RaceMarks marks = new RaceMarks(epoch, THREAD_BITS, LINE_BITS);
 
-    private CheckInstrumentation(Launch launch) {
+    private CheckInstrumentation(Launch launch, OptionalInt wave) {
+        this.wave = wave;
         geometry = launch.kernel().geometry();
         globalBytes = launch.bufferBytes();
         launch.kernel()
@@ -37,8 +40,9 @@ public final class CheckInstrumentation {
                 .forEach((memory, accesses) -> marks.watch(memory, memory.bytes(), accesses, RaceMarks.ALL_MARKS));
     }
 
-    public static SimtKernel add(Launch launch) {
-        CheckInstrumentation checks = new CheckInstrumentation(launch);
+    /** A wave of that many threads must reach each barrier together, and with no wave the whole block must. */
+    public static SimtKernel add(Launch launch, OptionalInt wave) {
+        CheckInstrumentation checks = new CheckInstrumentation(launch, wave);
         return launch.kernel().rewrite(checks::guard).startingWith(checks.start());
     }
 
@@ -72,9 +76,9 @@ public final class CheckInstrumentation {
     /** If some threads are here and some are not, then one that is here has a neighbour that is not. */
     private List<Instruction> barrier(Instruction.Barrier barrier) {
         Memory arrived = new Memory("arrived", Memory.Space.INTERNAL, Math.ceilDiv(geometry.threads(), 64) * 64, 1);
-        Term next = THREAD.plus(1).apply(ScalarOp.REMAINDER, geometry.threads());
+        Term next = neighbour();
         Register here = new Register("here", ElementType.U8);
-        return List.of(
+        List<Instruction> checked = new ArrayList<>(List.of(
                 new Instruction.Publish(arrived, Term.of(ElementType.U8, 1)),
                 new Instruction.Load(List.of(here), new Address(arrived, next), barrier.origin()),
                 failIf(
@@ -84,7 +88,24 @@ public final class CheckInstrumentation {
                         next,
                         "does not reach this barrier, while thread {4} waits at it",
                         THREAD),
-                new Instruction.Assign(epoch, epoch.plus(1)));
+                new Instruction.Assign(epoch, epoch.plus(1))));
+        if (wave.isPresent()) {
+            // Publishing makes only the threads that run together wait for each other.
+            checked.add(barrier);
+        }
+        return checked;
+    }
+
+    /** The next thread, in a ring of the block or of the wave. The last wave may be short. */
+    private Term neighbour() {
+        Term next = THREAD.plus(1).apply(ScalarOp.REMAINDER, geometry.threads());
+        if (wave.isEmpty()) {
+            return next;
+        }
+        int width = wave.getAsInt();
+        return next.apply(ScalarOp.AND, width - 1)
+                .apply(ScalarOp.EQUAL, 0)
+                .apply(ScalarOp.SELECT, THREAD.apply(ScalarOp.AND, -width), next);
     }
 
     private List<Instruction> access(Access access) {

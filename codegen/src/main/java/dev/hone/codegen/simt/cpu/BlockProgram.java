@@ -22,6 +22,9 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** What one block does: its phases, each a loop over vectors of threads, and the memory that they need. */
@@ -48,7 +51,7 @@ final class BlockProgram {
                                 new Term.ThreadIndex().apply(ScalarOp.LESS, threads), source.body(), List.of())));
         kernel = LocalMemories.interleave(whole, lanes);
         divergence = new Divergence(kernel, lanes);
-        phases = Phases.of(kernel, divergence);
+        phases = Phases.of(kernel, divergence, style.wave.isPresent());
         vectors = Math.ceilDiv(threads, lanes);
         long bytes = 0;
         for (Register register : crossing()) {
@@ -91,32 +94,50 @@ final class BlockProgram {
     }
 
     private static Stream<Memory> votes(List<Phase> phases) {
-        return phases.stream()
-                .flatMap(phase -> phase instanceof Phase.Repeat repeat
-                        ? Stream.concat(Stream.of(repeat.votes()), votes(repeat.body()))
-                        : Stream.empty());
+        return phases.stream().flatMap(phase -> switch (phase) {
+            case Phase.Region _ -> Stream.empty();
+            case Phase.Wait wait -> Stream.of(wait.votes());
+            case Phase.Repeat repeat -> Stream.concat(Stream.of(repeat.votes()), votes(repeat.body()));
+        });
     }
 
-    /** How regions are written. {@link RegionEmitter} explains {@code unroll}. */
-    record Style(MathStyle math, long unroll) {}
+    /**
+     * How regions are written. {@link RegionEmitter} explains {@code unroll}.
+     *
+     * @param wave the threads that run from barrier to barrier together, in whole vectors. Empty for the whole block
+     */
+    record Style(MathStyle math, long unroll, OptionalInt wave) {}
 
     /** Emits the block at some coordinates. */
     void emit(Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports) {
-        new Emission(this, ir, block, memories, reports).emit(phases);
+        new Emission(this, ir, block, memories, reports).emit();
     }
 
     private record Emission(
             BlockProgram program, Ir ir, List<Ssa> block, Map<Memory, Ssa> memories, ReportTable.Channel reports) {
-        void emit(List<Phase> sequence) {
-            for (Phase phase : sequence) {
-                switch (phase) {
-                    case Phase.Region region -> ir.loop(program.vectors, 1, vector -> run(region, vector));
-                    case Phase.Repeat repeat ->
-                        ir.loopWhile(count(repeat.votes()), reports::unlessFailed, _ -> {
-                            emit(repeat.body());
-                            return count(repeat.votes());
-                        });
-                }
+        void emit() {
+            if (program.style.wave.isEmpty()) {
+                program.phases.forEach(phase -> emit(phase, body -> ir.loop(program.vectors, 1, body)));
+                return;
+            }
+            long each = program.style.wave.getAsInt() / program.divergence.lanes();
+            BiConsumer<Phase, Ssa> run = (phase, wave) -> {
+                Ssa first = ir.multiply(wave, each);
+                Ssa end = ir.apply("arith.minsi", ir.add(first, each), program.vectors);
+                emit(phase, body -> ir.loop(first, end, 1, body));
+            };
+            new WaveScheduler(ir, reports, run, this::count).emit(program.phases, Math.ceilDiv(program.vectors, each));
+        }
+
+        private void emit(Phase phase, Consumer<Consumer<Ssa>> forEachVector) {
+            switch (phase) {
+                case Phase.Region region -> forEachVector.accept(vector -> run(region, vector));
+                case Phase.Repeat repeat ->
+                    ir.loopWhile(count(repeat.votes()), reports::unlessFailed, _ -> {
+                        repeat.body().forEach(inner -> emit(inner, forEachVector));
+                        return count(repeat.votes());
+                    });
+                case Phase.Wait _ -> throw new IllegalArgumentException("only a wave's scheduler can wait");
             }
         }
 

@@ -40,7 +40,7 @@ public record BlockScheduler(CpuLaunch launch, CpuDevice device, int threads) im
 
     /** The values on offer do not depend on the geometry, since all of a kernel's variants share them. */
     private GridEmitter choose(Choices choices) {
-        if (!new ReportTable(launch.emulated()).isEmpty()
+        if (launch.reports()
                 || launch.written().calls(Intrinsic.ATOMIC_ADD).findAny().isPresent()) {
             // The order of the threads' effects matters.
             return launch.plainGrid();

@@ -35,8 +35,8 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
     }
 
     /**
-     * Also fails at an access that is out of bounds or misaligned, at a race, and at a barrier that some thread does not
-     * reach. Each block starts with NaN in its shared memory.
+     * Also fails at an access that is out of bounds or misaligned, at a race, and at a barrier that splits a
+     * wave. Each block starts with NaN in its shared memory.
      */
     public EmittedKernel checked() {
         return emit(launch -> {

@@ -27,16 +27,20 @@ final class Phases {
     private record Guarded(List<Register> flags, Instruction instruction) {}
 
     private final Divergence divergence;
+    private final boolean byWave;
+    private final Memory arrivals = new Memory("arrivals", Memory.Space.INTERNAL, 1, 1);
     private final List<Guarded> pending = new ArrayList<>();
     private List<Phase> phases = new ArrayList<>();
     private boolean published;
 
-    private Phases(Divergence divergence) {
+    private Phases(Divergence divergence, boolean byWave) {
         this.divergence = divergence;
+        this.byWave = byWave;
     }
 
-    static List<Phase> of(SimtKernel kernel, Divergence divergence) {
-        Phases cutter = new Phases(divergence);
+    /** @param byWave whether waves run alone, so that a barrier is more than the end of a region */
+    static List<Phase> of(SimtKernel kernel, Divergence divergence, boolean byWave) {
+        Phases cutter = new Phases(divergence, byWave);
         cutter.visit(kernel.body(), List.of());
         cutter.endRegion();
         return cutter.phases;
@@ -71,6 +75,9 @@ final class Phases {
                                 loop.counter(), loop.counter().plus(loop.step()))));
             } else if (instruction instanceof Instruction.While loop) {
                 repeat(flags, loop.condition(), loop.body(), List.of());
+            } else if (byWave) {
+                vote(flags, arrivals);
+                phases.add(new Phase.Wait(arrivals));
             } else {
                 endRegion();
             }
@@ -92,13 +99,7 @@ final class Phases {
         Register goesOn = divergence.flagFor(condition);
         Runnable vote = () -> {
             add(flags, new Instruction.Declare(goesOn, condition));
-            add(
-                    within(flags, goesOn),
-                    new Instruction.Store(
-                            List.of(Term.of(ElementType.U8, 1)),
-                            new Address(votes, Term.of(ElementType.I64, 0)),
-                            Span.NOWHERE));
-            endRegion();
+            vote(within(flags, goesOn), votes);
         };
         vote.run();
         List<Phase> outer = phases;
@@ -108,6 +109,16 @@ final class Phases {
         vote.run();
         outer.add(new Phase.Repeat(votes, phases));
         phases = outer;
+    }
+
+    private void vote(List<Register> flags, Memory votes) {
+        add(
+                flags,
+                new Instruction.Store(
+                        List.of(Term.of(ElementType.U8, 1)),
+                        new Address(votes, Term.of(ElementType.I64, 0)),
+                        Span.NOWHERE));
+        endRegion();
     }
 
     /** Publications that follow one another share a region. Whatever comes next may read them, and so starts another. */

@@ -16,7 +16,7 @@ import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.stream.LongStream;
 
-/** Numbers a kernel's prints and failures. A kernel that has any runs in one lane, on one thread. */
+/** Numbers a kernel's prints and failures. A kernel runs in one lane, on one thread, if their order or details matter. */
 final class ReportTable {
     /** The details of a failure, and then the status. They lie at the start of scratch memory. */
     static final long BYTES = 128;

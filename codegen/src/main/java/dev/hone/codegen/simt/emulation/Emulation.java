@@ -15,6 +15,7 @@ import static dev.hone.model.ElementType.F32;
 import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 import static dev.hone.model.ElementType.U64;
+import static dev.hone.model.ElementType.U8;
 
 import dev.hone.codegen.simt.Launch;
 import dev.hone.frontend.simt.Address;
@@ -65,6 +66,7 @@ public final class Emulation {
             case SHUFFLE_UP -> new Shuffle(code).fromNeighbour(SUBTRACT);
             case SHUFFLE_DOWN -> new Shuffle(code).fromNeighbour(ADD);
             case SHUFFLE_XOR -> new Shuffle(code).fromNeighbour(XOR);
+            case ACTIVE_LANES -> activeLanes(code);
             case MMA_16X8X16_F16_F16, MMA_16X8X16_F16_F32 ->
                 MatrixProduct.mma(code, arithmetic, FragmentPacking.F16, 4, 2);
             case MMA_16X8X16_BF16_F32 -> MatrixProduct.mma(code, arithmetic, FragmentPacking.BF16, 4, 2);
@@ -95,6 +97,18 @@ public final class Emulation {
                         "`v_setvskip` cannot be emulated",
                         "what it skips depends on the instructions that the GPU's compiler picks; use an `if`");
         }
+    }
+
+    /** Each word holds eight lanes' bytes, and has a bit of its own in each byte of the result. */
+    private static void activeLanes(Replacement code) {
+        int wave = (int) code.immediate(0);
+        Replacement.Published here = code.publish(Term.of(U8, 1));
+        List<Term> words = code.load(new Address(here.array(), Replacement.first(wave)), U64, wave / Long.BYTES);
+        Term lanes = Term.of(U64, 0);
+        for (Term word : words) {
+            lanes = lanes.apply(SHIFT_LEFT, 1).apply(OR, word);
+        }
+        code.result(0, lanes);
     }
 
     private static void addInPlace(Replacement code) {

@@ -29,11 +29,18 @@ record ActiveMask(Ir ir, Gpu gpu, Optional<Ssa> lanes) {
 
     /** Whether the lanes must vote on the condition of a branch or a loop. */
     static boolean mayPart(Instruction compound, WarpFacts condition) {
-        return !condition.isUniform() && compound.withNested().anyMatch(Shuffles::isShuffle);
+        return !condition.isUniform()
+                && compound.withNested().anyMatch(each -> Shuffles.isShuffle(each) || Barriers.isLaneQuery(each));
     }
 
     Ssa mask() {
         return lanes.orElseGet(() -> ir.constant(gpu.warp() == Integer.SIZE ? Type.I32 : Type.I64, -1));
+    }
+
+    /** The mask as an i64. */
+    Ssa wide() {
+        Ssa mask = mask();
+        return mask.type().equals(Type.I64) ? mask : ir.convert("arith.extui", mask, Type.I64);
     }
 
     ActiveMask with(Ssa mask) {

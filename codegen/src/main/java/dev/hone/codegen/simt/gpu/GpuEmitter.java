@@ -36,6 +36,7 @@ public final class GpuEmitter {
     private final Pipeline pipeline;
     private final Launch launch;
     private final SimtKernel kernel;
+    private final boolean uniformBarriers;
     private final Gpu gpu;
     private final Geometry geometry;
     private final Set<Integer> writtenSlots = new HashSet<>();
@@ -46,7 +47,9 @@ public final class GpuEmitter {
         this.pipeline = pipeline;
         this.launch = launch;
         this.gpu = gpu;
-        kernel = Shuffles.checkWidths(launch.kernel(), gpu);
+        uniformBarriers = Barriers.areUniform(launch.kernel());
+        kernel = Shuffles.checkWidths(
+                uniformBarriers ? launch.kernel() : Barriers.checkWaves(launch.kernel(), gpu.warp()), gpu);
         Geometry given = kernel.geometry();
         boolean flattens = given.grid().stream().skip(1).anyMatch(side -> side > MAX_SIDE_LENGTH);
         geometry = new Geometry(
@@ -96,7 +99,8 @@ public final class GpuEmitter {
             failures.endIfEarlierFailed(ir);
             bind(operations, arguments, terms, memories);
             IntrinsicCalls calls = new IntrinsicCalls(ir, gpu, terms, memories);
-            new InstructionEmitter(ir, analysis, new Unrolling(analysis), terms, memories, calls, failures)
+            new InstructionEmitter(
+                            ir, analysis, new Unrolling(analysis), terms, memories, calls, failures, uniformBarriers)
                     .emit(kernel.body(), ActiveMask.atEntry(ir, gpu, thread, geometry.threads()));
             sharedBytes = memories.sharedBytes();
             mayFail = failures.any();

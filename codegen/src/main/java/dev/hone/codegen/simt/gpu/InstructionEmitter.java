@@ -3,11 +3,13 @@ package dev.hone.codegen.simt.gpu;
 import dev.hone.codegen.mlir.GpuOperations;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.mlir.Type;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Gpu;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +26,8 @@ record InstructionEmitter(
         TermEmitter terms,
         Memories memories,
         IntrinsicCalls calls,
-        RuntimeChecks failures) {
+        RuntimeChecks failures,
+        boolean uniformBarriers) {
     void emit(List<Instruction> body, ActiveMask mask) {
         for (Instruction instruction : body) {
             switch (instruction) {
@@ -35,12 +38,22 @@ record InstructionEmitter(
                 case Instruction.If branch -> branch(branch, mask);
                 case Instruction.For loop -> count(loop, mask);
                 case Instruction.While loop -> repeatWhile(loop, mask);
-                case Instruction.Barrier _ -> new GpuOperations(ir).barrier();
+                case Instruction.Barrier _ -> barrier();
                 case Instruction.Call call -> calls.emit(call, mask);
                 case Instruction.Print print -> new DevicePrintf(ir, calls.gpu(), terms).emit(print);
                 case Instruction.Fail fail -> failures.fail(ir, fail);
                 case Instruction.Publish _ -> throw new IllegalArgumentException("only emulation publishes values");
             }
+        }
+    }
+
+    /** PTX's {@code bar.sync} is undefined unless the whole block runs the same one, and {@code barrier.sync} is not. */
+    private void barrier() {
+        GpuOperations operations = new GpuOperations(ir);
+        if (!uniformBarriers && calls.gpu().vendor() == Gpu.Vendor.CUDA) {
+            operations.perform("llvm.nvvm.barrier.cta.sync.all", List.of(ir.constant(Type.I32, 0)));
+        } else {
+            operations.barrier();
         }
     }
 

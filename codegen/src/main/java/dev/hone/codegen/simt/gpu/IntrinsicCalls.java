@@ -22,6 +22,7 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
         CallSite site = new CallSite(call, new GpuOperations(ir), terms, memories);
         switch (call.intrinsic()) {
             case SHUFFLE, SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_XOR -> new Shuffles(ir, gpu, terms).emit(call, mask);
+            case ACTIVE_LANES -> site.results(List.of(mask.wide()));
             case MMA_16X8X16_F16_F16 ->
                 nvidia(site, "mma_16x8x16_f16_f16", NVIDIA).multiplyInHalves();
             case MMA_16X8X8_F16_F32 ->
