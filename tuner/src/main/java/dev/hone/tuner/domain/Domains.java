@@ -221,6 +221,10 @@ public final class Domains {
             if (!uses.boundsLoop(input) && (threshold == bounds.low() - 0.5 || threshold == bounds.high() + 0.5)) {
                 values.add(threshold < bounds.low() ? -bounds.span() - FAR : 2 * bounds.high() + FAR);
             }
+            // Otherwise a test for equality with the only position would never fail.
+            if (bounds.isPoint() && threshold == bounds.low()) {
+                values.addAll(List.of(threshold - 1, threshold + 1));
+            }
         }
         return new Domain(
                 Optional.of(new Contents.Range(bounds.low() + 0.0, bounds.high() + 1)),

@@ -1,5 +1,7 @@
 package dev.hone.tuner.domain;
 
+import java.util.HashMap;
+import java.util.Map;
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
@@ -53,6 +55,10 @@ final class Positions {
     private final Table<Integer, Kind, List<Bounds>> found = HashBasedTable.create();
     private final BitSet reached = new BitSet();
     private final BitSet boundingLoops = new BitSet();
+    private final BitSet lost = new BitSet();
+
+    /** Where a clamp or a guard lets one value through. That would test little, so it serves only if it is all there is. */
+    private final Map<Integer, Bounds> guardedPoints = new HashMap<>();
 
     /** The flow has been propagated with the free inputs at zero. */
     Positions(Flow flow, BitSet free) {
@@ -86,7 +92,9 @@ final class Positions {
                 .or(() -> all(input, Kind.LOOP).stream()
                         .reduce(Bounds::hull)
                         .filter(bounds -> bounds.span() <= MAX_ITERATIONS))
-                .filter(bounds -> !bounds.isEmpty());
+                .filter(bounds -> !bounds.isEmpty())
+                .or(() -> Optional.ofNullable(guardedPoints.get(input))
+                        .filter(_ -> !boundsLoop(input) && !lost.get(input)));
     }
 
     private List<Bounds> all(int input, Kind kind) {
@@ -152,6 +160,8 @@ final class Positions {
             found.row(demand.node.input)
                     .computeIfAbsent(demand.kind, _ -> new ArrayList<>())
                     .add(bounds);
+        } else if (demand.kind == Kind.GUARDED && bounds.isPoint()) {
+            guardedPoints.merge(demand.node.input, bounds, Bounds::hull);
         }
     }
 
@@ -159,6 +169,7 @@ final class Positions {
     private Stream<Demand> lose(Demand demand) {
         if (demand.node.integer || demand.kind != Kind.COMPARED) {
             reached.or(demand.node.sources);
+lost.or(demand.node.sources);
         }
         return Stream.empty();
     }

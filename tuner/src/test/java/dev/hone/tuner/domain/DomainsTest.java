@@ -95,6 +95,27 @@ class DomainsTest {
         assertThat(UnusedElements.of(graph, List.of(0)).get(0)).hasToString(unused);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            return x[min(max(n, 0), 0)]                                     | 0
+            return x[max(min(n, 7), 7)]                                     | 7
+            return slice(x, 0, 0, 1)[min(max(n - 2, 0), 0)]                 | 2
+            var t = x[1] ; if n == 0 { t = slice(x, 0, 0, 1)[n] } ; return t | 0
+            """)
+    void aPositionWithOneValueNeedsNoRangeAndIsTestedOnBothSides(String body, int value) throws IOException {
+        Domain domain = tensor(body, "").getLast();
+        assertThat(domain.positions()).contains(new Contents.Range(value, value + 1));
+        assertThat(domain.thresholds()).anyMatch(other -> other < value).anyMatch(other -> other > value);
+    }
+
+    @Test
+    void aClampToOneValueSaysNothingOfAPositionsOtherUses() throws IOException {
+        assertThat(tensor("return x[min(max(n, 0), 0)] + x[n]", "").getLast().positions())
+                .contains(new Contents.Range(0, 100));
+        assertThatThrownBy(() -> tensor("return x[min(max(n, 0), 0)] + x[n * n]", ""))
+                .hasMessageContaining("`n` is used as an index");
+    }
+
     @Test
     void anIntegerThatIsOnlyANumberHasNoPositions() throws IOException {
         assertThat(tensor("return x[0] * cast(n, dtype=f32)", "").getLast().positions())
