@@ -161,7 +161,7 @@ final class BundleCommand implements Callable<Integer> {
     private void print(Destination destination, List<Packer.Share> shares, Optional<String> folder) throws IOException {
         PrintWriter out = terminal.out();
         StoredText.<Packer.Share>table(share -> share.plan().subject())
-                .right("new", share -> share.candidates().size())
+                .right("new", Packer.Share::allNew)
                 .right("known", Packer.Share::known)
                 .print(shares, out);
         out.println();
@@ -201,7 +201,7 @@ final class BundleCommand implements Callable<Integer> {
             ObjectNode entry =
                     list.addObject().put("kernel", share.plan().subject().kernel());
             share.plan().instance().shape().sizes().forEach(entry.putObject("shape")::put);
-            entry.put("new", share.candidates().size()).put("known", share.known());
+            entry.put("new", share.allNew()).put("known", share.known());
         }
         CheckCommand.describe(errors, document.putArray("errors"));
         return document;

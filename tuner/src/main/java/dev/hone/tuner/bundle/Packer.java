@@ -46,7 +46,12 @@ public final class Packer {
      * @param refusals why some proposals gave no code
      */
     public record Share(
-            Plan plan, List<Configuration> candidates, int ofStages, int known, List<HoneException> refusals) {}
+            Plan plan, List<Configuration> candidates, int ofStages, int known, List<HoneException> refusals) {
+        /** With those of its stages. */
+        public int allNew() {
+            return candidates.size() + ofStages;
+        }
+    }
 
     private final Destination destination;
     private final Settings settings;
@@ -124,7 +129,7 @@ public final class Packer {
         return shares;
     }
 
-    /** A function is in the bundle whenever its stages have new candidates, since an import finds them through it. */
+    /** A function is in the bundle whenever a stage before it is, even for a final alone, since an import finds them through it. */
     private Share add(Plan plan, CandidateList list, int ofStages) {
         Plan portable = plan.on(origin.compiledFor());
         List<BundleTask.Entry> entries = new ArrayList<>();
@@ -136,7 +141,8 @@ public final class Packer {
             entries.add(new BundleTask.Entry(key, pick.configuration().values(), pick.score()));
             candidates.put(key, precompiler.add(new Candidate(key, own.code(), own.checked(), own.rewrite())));
         });
-        if (!list.isSettled() || ofStages > 0) {
+        boolean followsStage = !payloads.isEmpty() && payloads.getLast().task().isStage();
+        if (!list.isSettled() || (followsStage && !plan.subject().isStage())) {
             BundleTask task = new BundleTask(
                     plan.subject().kernel(),
                     plan.subject().shape(),

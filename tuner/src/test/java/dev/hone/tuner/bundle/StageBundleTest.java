@@ -2,6 +2,8 @@ package dev.hone.tuner.bundle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.tuner.plan.StagePlan;
+import dev.hone.tuner.plan.Plan;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.hone.node.Workspace;
@@ -60,6 +62,12 @@ class StageBundleTest {
                     .anyMatch(name -> name.startsWith("stage1."))
                     .anyMatch(name -> name.startsWith("stage2."));
             assertThat(after.rejected()).isZero();
+
+            // A stage that lacks only its final still needs the function, through which an import finds it.
+            Plan stage = StagePlan.of(after.plan()).getFirst().plan();
+            trip.database().deleteWinner(stage.subject());
+            assertThat(trip.merge(visit(trip, 1)).summary().errors()).isEmpty();
+            assertThat(trip.database().winner(stage.subject())).isPresent();
         }
     }
 
