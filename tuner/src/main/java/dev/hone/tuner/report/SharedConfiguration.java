@@ -2,6 +2,7 @@ package dev.hone.tuner.report;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.hone.codegen.schedule.Scheduler;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.model.Outcome;
@@ -64,6 +65,11 @@ record SharedConfiguration(Configuration configuration, List<Cost> costs) {
         return configuration.entrySet().containsAll(CpuScheduler.UNSCHEDULED.entrySet());
     }
 
+    /** Whether it is made of the default's knobs, as neither the unscheduled kernel nor an assembly of stages is. */
+    private static boolean isModelled(Map<String, String> configuration) {
+        return !isUnscheduled(configuration) && !configuration.entrySet().containsAll(Scheduler.BY_STAGE.entrySet());
+    }
+
     /** A shape with a winner, and the combinations of the user's own values that passed there. */
     private record Shape(Assessment assessment, Set<String> variants) {
         Shape(Assessment assessment) {
@@ -91,7 +97,7 @@ record SharedConfiguration(Configuration configuration, List<Cost> costs) {
 
         /** As with {@code --set}, a knob that it leaves out takes its default. */
         private Configuration adapt(Configuration wanted) {
-            if (isUnscheduled(wanted.values())) {
+            if (!isModelled(wanted.values())) {
                 return wanted;
             }
             Configuration defaults =
@@ -101,13 +107,13 @@ record SharedConfiguration(Configuration configuration, List<Cost> costs) {
 
         /** Constraints may forbid the user's values at this shape, so only knobs are guessed at. */
         private Optional<Double> estimate(Configuration here) {
-            // The model does not know the unscheduled kernel, so against that it is held to the default.
-            Map<String, String> anchor = isUnscheduled(winner().configuration())
+            // Against a winner that the model does not know, it is held to the default.
+            Map<String, String> anchor = !isModelled(winner().configuration())
                     ? assessment.study().facts().defaults()
                     : winner().configuration();
             return assessment
                     .effects()
-                    .filter(_ -> variants.contains(Assessment.text(here.variant())) && !isUnscheduled(here.values()))
+                    .filter(_ -> variants.contains(Assessment.text(here.variant())) && isModelled(here.values()))
                     .flatMap(effects -> assessment
                             .trial(anchor)
                             .flatMap(assessment::slowdown)

@@ -264,6 +264,21 @@ class FindingsTest {
     }
 
     @Test
+    void anAssemblyIsNotCreditedWithTheDefaultsTimeAtAnotherShape() throws IOException {
+        for (int size : List.of(2, 4)) {
+            String assembly = "knobs.shared=false,stage1.map.unroll=" + size;
+            results.search("f", "N=" + size)
+                    .facts(1, 1, "map.unroll=1")
+                    .passed("map.unroll=1", 150)
+                    .passed(assembly, 100)
+                    .won(assembly, 100, Map.of());
+        }
+        assertThat(results.json().get("one_configuration").findValues("config"))
+                .map(JsonNode::toString)
+                .containsExactly("{\"map.unroll\":1}");
+    }
+
+    @Test
     void noSharedConfigurationFailsAtAShapeOrGuessesAtTheUsersValues() throws IOException {
         results.search("f", "N=1")
                 .facts(1, 1, "T=1")
