@@ -39,7 +39,7 @@ final class ReportValidator {
                                 .sorted()
                                 .toList()
                                 .equals(keys(compare.finalists()));
-            case Report.Unjudgeable _ -> job instanceof Job.Measure || job instanceof Job.Compare;
+            case Report.Unjudgeable _ -> !(job instanceof Job.Link || job instanceof Job.Compile);
             case Report.Linked _ -> job instanceof Job.Link;
             case Report.Unlinked unlinked ->
                 job instanceof Job.Link link

@@ -1,5 +1,6 @@
 package dev.hone.tuner.tuning;
 
+import dev.hone.codegen.schedule.KnobNames;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import dev.hone.model.Candidate;
@@ -219,10 +220,13 @@ public final class DatabaseLog extends TrialLog {
 
     /**
      * The stored winner's configuration, if it is still on offer. Its result may be out of date, or from other settings,
-     * and it is still the best guess there is.
+     * and it is still the best guess there is. An assembly that is out of date is none: its numbers may stand for other
+     * stages now, and each stage has a stored winner of its own.
      */
     Optional<Configuration> incumbent() {
         return storedWinner()
+                .filter(winner -> winner.configuration().keySet().stream().noneMatch(KnobNames::isOfStage)
+                        || currentWinner().isPresent())
                 .map(winner -> new Configuration(winner.configuration()))
                 .filter(plan::offers);
     }

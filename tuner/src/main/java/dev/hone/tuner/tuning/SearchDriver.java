@@ -71,6 +71,10 @@ final class SearchDriver implements CandidateSource {
             }
             admit(proposal.get(), pending);
         }
+        // The default may have been judged just now, without a worker.
+        if (isWaiting()) {
+            return;
+        }
         // Past the limits, since no winner is chosen without meeting the default and the stored winner.
         if (pending.size() == 0 && !fixedFinalistsTried) {
             fixedFinalistsTried = true;

@@ -79,7 +79,7 @@ public final class TuningTask implements Task {
             }
             int underWay = Math.clamp(log.size() / KNOWN_PER_PENDING, FIRST_BATCH, MAX_PENDING);
             Optional<Job> trials = nextTrials(Math.clamp(underWay / workers, 1, MAX_BATCH), now, workers);
-            if (trials.isPresent() || pending.size() > 0) {
+            if (trials.isPresent() || pending.size() > 0 || source.isWaiting()) {
                 return trials;
             }
             phase = log.needsFinal() ? Phase.FINAL : Phase.DONE;

@@ -3,6 +3,8 @@ package dev.hone.tuner.coordinator;
 import static dev.hone.tuner.coordinator.Simulation.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hone.results.StoredTrial;
+import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.model.Cache;
 import dev.hone.model.Failure;
 import dev.hone.model.Job;
@@ -185,6 +187,50 @@ class StageTuningTest extends SimulationFixture {
         assertThat(summary.isSuccess()).isTrue();
         assertThat(only(summary).winner().orElseThrow().configuration().keySet())
                 .noneMatch(name -> name.startsWith("stage1."));
+    }
+
+    @Test
+    void aFunctionWhoseDefaultNeedsNoWorkerStillWaitsForItsStages() throws IOException {
+        String source = MODEL.replace("L: constexpr,", "L: constexpr, S: constexpr,");
+        write(source, "[kernels.model]\nshapes = [{ L = 1 }]\ntune = { S = [2] }");
+        begin(1);
+        join();
+        run.finish();
+        // The default's code is stored, under values that are no longer on offer.
+        write(source, "[kernels.model]\nshapes = [{ L = 1 }]\ntune = { S = [4] }");
+        begin(Simulation.trials(TRIALS), Simulation.policy(4), false);
+        IntStream.range(0, 4).forEach(index -> run.join("w" + index));
+        assertThat(only(run.finish()).trials()).anyMatch(trial -> !stageKnobs(trial).isEmpty());
+    }
+
+    private static List<String> stageKnobs(StoredTrial trial) {
+        return trial.configuration().keySet().stream().filter(KnobNames::isOfStage).toList();
+    }
+
+    @Test
+    void anEditLeavesNoKnobsOfAStageThatIsGone() throws IOException {
+        assertThat(only(tune()).winner().orElseThrow().configuration().keySet())
+                .anyMatch(name -> name.startsWith("stage3."));
+        write(
+                MODEL.replace("tanh(matmul(y, head)), matmul(extra, last)", "slice(y, 1, 0, 250), slice(y, 1, 0, 200)"),
+                "[kernels.model]\nshapes = [{ L = 1 }]");
+        TuningResult result = only(tune());
+        assertThat(result.stages()).hasSize(2);
+        assertThat(result.trials())
+                .flatMap(StageTuningTest::stageKnobs)
+                .isNotEmpty()
+                .noneMatch(name -> name.startsWith("stage3."));
+    }
+
+    @Test
+    void aProfileWhoseReferenceFailsCostsOnlyAWarning() {
+        begin(1);
+        join();
+        agent.distortion =
+                report -> report instanceof Report.StagesTimed ? new Report.Unjudgeable("it took too long") : report;
+        Summary summary = run.finish();
+        assertThat(summary.isSuccess()).isTrue();
+        assertThat(summary.warnings()).singleElement().asString().contains("lacks the profile", "it took too long");
     }
 
     @Test
