@@ -1,7 +1,5 @@
 package dev.hone.tuner.domain;
 
-import java.util.HashMap;
-import java.util.Map;
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
@@ -10,7 +8,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -169,7 +169,7 @@ final class Positions {
     private Stream<Demand> lose(Demand demand) {
         if (demand.node.integer || demand.kind != Kind.COMPARED) {
             reached.or(demand.node.sources);
-lost.or(demand.node.sources);
+            lost.or(demand.node.sources);
         }
         return Stream.empty();
     }

@@ -2,8 +2,8 @@ package dev.hone.tuner.report;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.hone.codegen.schedule.Scheduler;
 import com.google.common.collect.Maps;
+import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;

@@ -1,8 +1,8 @@
 package dev.hone.tuner.tuning;
 
-import dev.hone.codegen.schedule.KnobNames;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
+import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.model.Candidate;
 import dev.hone.model.Failure;
 import dev.hone.model.KeyBuilder;

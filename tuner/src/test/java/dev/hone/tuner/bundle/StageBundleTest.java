@@ -2,13 +2,13 @@ package dev.hone.tuner.bundle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.tuner.plan.StagePlan;
-import dev.hone.tuner.plan.Plan;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.hone.node.Workspace;
 import dev.hone.node.bundle.Platform;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.StagePlan;
 import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,6 @@ package dev.hone.tuner.coordinator;
 import static dev.hone.tuner.coordinator.Simulation.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.hone.results.StoredTrial;
 import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.model.Cache;
 import dev.hone.model.Failure;
@@ -12,6 +11,7 @@ import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
 import dev.hone.model.Report;
 import dev.hone.results.RunResults;
+import dev.hone.results.StoredTrial;
 import dev.hone.results.Studies;
 import dev.hone.tuner.coordinator.Simulation.Agent;
 import dev.hone.tuner.search.Configuration;
@@ -21,7 +21,9 @@ import dev.hone.tuner.tuning.TuningResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
@@ -58,12 +60,16 @@ class StageTuningTest extends SimulationFixture {
 
     private void join() {
         agent = run.join("w");
-        // The whole function's later candidates are its faster ones, as assembled winners are.
+        Map<String, String> firsts = new HashMap<>();
+        // The whole function's later candidates are its faster ones, as assembled winners are. A stage's first is its
+        // slowest, by a fixed factor, so that the shares do not depend on the keys.
         run.nanos = candidate -> {
             Problem problem = problem(agent.jobs.getLast());
+            boolean first =
+                    firsts.computeIfAbsent(problem.key(), _ -> candidate.key()).equals(candidate.key());
             double luck = problem.signature().outputs().size() == 2
                     ? 1.0 / (2 + agent.measured.indexOf(candidate.key()))
-                    : 1 + Math.floorMod(candidate.key().hashCode(), 1000) / 4000.0;
+                    : first ? 1.5 : 1 + Math.floorMod(candidate.key().hashCode(), 1000) / 4000.0;
             return luck * (double) problem.signature().bytes();
         };
     }
@@ -200,11 +206,14 @@ class StageTuningTest extends SimulationFixture {
         write(source, "[kernels.model]\nshapes = [{ L = 1 }]\ntune = { S = [4] }");
         begin(Simulation.trials(TRIALS), Simulation.policy(4), false);
         IntStream.range(0, 4).forEach(index -> run.join("w" + index));
-        assertThat(only(run.finish()).trials()).anyMatch(trial -> !stageKnobs(trial).isEmpty());
+        assertThat(only(run.finish()).trials())
+                .anyMatch(trial -> !stageKnobs(trial).isEmpty());
     }
 
     private static List<String> stageKnobs(StoredTrial trial) {
-        return trial.configuration().keySet().stream().filter(KnobNames::isOfStage).toList();
+        return trial.configuration().keySet().stream()
+                .filter(KnobNames::isOfStage)
+                .toList();
     }
 
     @Test
