@@ -37,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -212,9 +213,14 @@ public final class Importer {
         }
         Set<String> fresh = Sets.difference(usable.keySet(), merged);
         Plan plan = current.plan();
-        DatabaseLog log =
-                new DatabaseLog(project.path(), plan, database, fresh.isEmpty() ? 0 : run.get(), Long.MAX_VALUE);
+        boolean writes = !fresh.isEmpty() || records > 0;
+        DatabaseLog log = new DatabaseLog(project.path(), plan, database, writes ? run.get() : 0, Long.MAX_VALUE);
         FileLog source = replay(task, events, fresh, (event, before) -> store(event, before, current, log));
+        Assembly assembly = new Assembly(plan, StagePlan.of(plan));
+        Function<Plan, DatabaseLog> stageLogs = stage -> DatabaseLog.reading(stage, database);
+        if (writes) {
+            assembly.rejectFaulty(log, stageLogs);
+        }
         TuningResult result = new TuningResult(plan, log.winner(), log.trials(), log.added(), source.obstacle());
         candidates += log.added();
         if (task.isStage()) {
@@ -238,7 +244,8 @@ public final class Importer {
         if (result.winner().isPresent()) {
             source.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + task + ": " + reason));
         }
-        if (recorded.heading().tasks().stream().anyMatch(BundleTask::isStage) && awaitsAssembly(plan, log)) {
+        if (recorded.heading().tasks().stream().anyMatch(BundleTask::isStage)
+                && awaitsAssembly(assembly, log, stageLogs)) {
             warnings.add(
                     "the stages of %s have new winners, which its winner does not use yet; the next `hone bundle` checks and times them together"
                             .formatted(task));
@@ -250,13 +257,11 @@ public final class Importer {
         }
     }
 
-    private boolean awaitsAssembly(Plan function, DatabaseLog log) {
-        List<StagePlan> stages = StagePlan.of(function);
-        return !stages.isEmpty()
-                && !new Assembly(function, stages)
-                        .configurations(stage -> DatabaseLog.reading(stage, database)).stream()
-                                .flatMap(configuration -> function.offered(configuration).stream())
-                                .allMatch(candidate -> log.contains(candidate.key()));
+    private static boolean awaitsAssembly(Assembly assembly, DatabaseLog log, Function<Plan, DatabaseLog> stageLogs) {
+        return !assembly.stages().isEmpty()
+                && !assembly.configurations(stageLogs).stream()
+                        .flatMap(configuration -> assembly.function().offered(configuration).stream())
+                        .allMatch(candidate -> log.contains(candidate.key()));
     }
 
     private static boolean isUnfit(ResultRecord.Event event) {

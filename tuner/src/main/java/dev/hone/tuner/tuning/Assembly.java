@@ -1,7 +1,12 @@
 package dev.hone.tuner.tuning;
 
+import com.google.common.collect.Maps;
+import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Scheduler;
+import dev.hone.model.Candidate;
+import dev.hone.model.Failure;
+import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.StagePlan;
@@ -11,8 +16,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 
 /**
  * A function that is tuned stage by stage: how its stages divide the effort, and the configurations of the whole that
@@ -45,12 +53,56 @@ public record Assembly(Plan function, List<StagePlan> stages) {
         stages.forEach(stage -> totals.merge(stage.variant(), time.applyAsDouble(stage), Double::sum));
         Map<StagePlan, Double> shares = new LinkedHashMap<>();
         for (StagePlan stage : stages) {
-            // One whose default failed must find a schedule that works, however small it is.
-            boolean failed = tried && logs.apply(stage.plan()).defaultScore().isEmpty();
-            shares.put(
-                    stage, failed ? FULL_SHARE : time.applyAsDouble(stage) / totals.getOrDefault(stage.variant(), 1.0));
+            double own = time.applyAsDouble(stage);
+            shares.put(stage, own == 0 ? 0 : own / totals.getOrDefault(stage.variant(), own));
         }
         return shares;
+    }
+
+    /**
+     * The share by which a stage's effort goes. Among very many stages, one of half the mean size still counts. One whose
+     * default failed must find a schedule that works, however small it is.
+     */
+    double claim(double share, DatabaseLog log) {
+        return log.defaultFailure().isPresent() ? FULL_SHARE : share * Math.max(1, 2 * MIN_SHARE * stages.size());
+    }
+
+    /**
+     * Rejects the function's trials that run a stage whose default was wrong alone, unless under a schedule that passed
+     * alone. The stage's own check is the sharper one, since later stages can hide a fault.
+     */
+    public void rejectFaulty(DatabaseLog own, Function<Plan, DatabaseLog> logs) {
+        for (StagePlan stage : stages) {
+            DatabaseLog log = logs.apply(stage.plan());
+            Optional<Failure> fault = log.defaultFailure()
+                    .filter(failure -> failure.kind() == Failure.Kind.WRONG || failure.kind() == Failure.Kind.CRASH);
+            if (fault.isEmpty()) {
+                continue;
+            }
+            Set<Map<String, String>> sound = log.ranked()
+                    .map(trial -> stage.inFunction(new Configuration(trial.configuration())))
+                    .collect(Collectors.toSet());
+            String prefix = KnobNames.ofStage(stage.stage().number(), "");
+            Failure failure = new Failure(
+                    fault.get().kind(),
+                    "its stage %d failed when it was checked alone: %s"
+                            .formatted(stage.stage().number(), fault.get().message()));
+            Predicate<Configuration> isSound = configuration ->
+                    !configuration.variant().equals(stage.variant().values())
+                            || configuration.equals(function.safeDefault())
+                            || sound.contains(Maps.filterKeys(configuration.values(), name -> name.startsWith(prefix)));
+            // An assembly's code may be stored under another configuration that gives it too.
+            Set<String> soundKeys = configurations(logs).stream()
+                    .filter(isSound)
+                    .flatMap(configuration -> function.offered(configuration).stream())
+                    .map(Candidate::key)
+                    .collect(Collectors.toSet());
+            for (StoredTrial trial : own.ranked().toList()) {
+                if (!isSound.test(new Configuration(trial.configuration())) && !soundKeys.contains(trial.key())) {
+                    own.record(new StoredTrial(trial.key(), trial.configuration(), new Outcome.Rejected(failure)));
+                }
+            }
+        }
     }
 
     /** The part of a whole kernel's effort that a stage with some share of the time gets. */

@@ -241,6 +241,10 @@ public final class DatabaseLog extends TrialLog {
         return defaultKey.get();
     }
 
+    Optional<Failure> defaultFailure() {
+        return defaultKey().filter(this::contains).map(stored::get).flatMap(StoredTrial::failure);
+    }
+
     /** Empty unless the default has passed. */
     OptionalDouble defaultScore() {
         return defaultKey()

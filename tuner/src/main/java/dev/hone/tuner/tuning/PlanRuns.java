@@ -133,8 +133,8 @@ final class PlanRuns {
                     () -> order.share(plan, this::log));
         }
         return order.assembly(plan)
-                .<SearchScope>map(assembly -> new SearchScope.Assembled(
-                        () -> all(assembly, PlanRun::isDone), () -> assembly.configurations(this::log)))
+                .<SearchScope>map(assembly ->
+                        new SearchScope.Assembled(() -> all(assembly, PlanRun::isDone), assembly, this::log))
                 .orElseGet(SearchScope.Whole::new);
     }
 

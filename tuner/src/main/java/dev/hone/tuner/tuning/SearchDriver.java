@@ -82,6 +82,9 @@ final class SearchDriver implements CandidateSource {
             log.incumbent().ifPresent(incumbent -> admit(incumbent, pending));
             scope.required().forEach(required -> admit(required, pending));
         }
+        if (pending.size() == 0 && scope.isKnown()) {
+            scope.vet(log);
+        }
         if (pending.size() == 0 && !safeDefaultTried && !log.hasBest()) {
             admit(safeDefault(), pending);
         }

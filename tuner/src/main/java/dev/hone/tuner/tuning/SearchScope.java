@@ -1,9 +1,11 @@
 package dev.hone.tuner.tuning;
 
 import com.google.common.base.Suppliers;
+import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** How far one plan's search goes past its first trial. For a stage and for its function, that depends on other plans. */
@@ -21,6 +23,9 @@ sealed interface SearchScope {
     default List<Configuration> required() {
         return List.of();
     }
+
+    /** Rejects the trials that other plans' results show to be wrong. */
+    default void vet(DatabaseLog log) {}
 
     /** A kernel that is searched whole. */
     record Whole() implements SearchScope {
@@ -67,7 +72,8 @@ sealed interface SearchScope {
     }
 
     /** A function, which waits until its stages are tuned. */
-    record Assembled(BooleanSupplier tuned, Supplier<List<Configuration>> assemblies) implements SearchScope {
+    record Assembled(BooleanSupplier tuned, Assembly assembly, Function<Plan, DatabaseLog> logs)
+            implements SearchScope {
         @Override
         public boolean isKnown() {
             return tuned.getAsBoolean();
@@ -85,7 +91,12 @@ sealed interface SearchScope {
 
         @Override
         public List<Configuration> required() {
-            return assemblies.get();
+            return assembly.configurations(logs);
+        }
+
+        @Override
+        public void vet(DatabaseLog log) {
+            assembly.rejectFaulty(log, logs);
         }
     }
 }

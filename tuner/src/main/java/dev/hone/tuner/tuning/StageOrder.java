@@ -62,9 +62,10 @@ public final class StageOrder {
     /** A stage's largest share of the time of any function that has it. */
     double share(Plan stage, Function<Plan, DatabaseLog> logs) {
         return users(stage).stream()
-                .flatMap(assembly -> assembly.shares(logs).entrySet().stream())
-                .filter(share -> share.getKey().plan().subject().equals(stage.subject()))
-                .mapToDouble(Map.Entry::getValue)
+                .flatMap(assembly -> assembly.shares(logs).entrySet().stream()
+                        .filter(share -> share.getKey().plan().subject().equals(stage.subject()))
+                        .map(share -> assembly.claim(share.getValue(), logs.apply(stage))))
+                .mapToDouble(Double::doubleValue)
                 .max()
                 .orElseThrow();
     }

@@ -26,9 +26,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A function of several stages, on simulated workers for which a stage takes as long as its tensors are large. */
 class StageTuningTest extends SimulationFixture {
@@ -179,6 +182,30 @@ class StageTuningTest extends SimulationFixture {
         assertThat(result.rejected()).isEqualTo(1);
         assertThat(result.winner().orElseThrow().configuration())
                 .isEqualTo(result.plan().space().defaults().values());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, matmul.tile, 0", "2, stage4., 1", "99, cpu.schedule, 2"})
+    void aScheduleThatWasWrongAloneCannotWinInItsFunction(int wrong, String winnersKnob, int rejected) {
+        begin(TRIALS);
+        join();
+        // The function's default is its fastest, and passes the function's own check. Its stage 4 has the
+        // knobs that it shares with the others, which make that stage's second schedule.
+        run.nanos = candidate -> 1000 + 100 * agent.measured.indexOf(candidate.key());
+        AtomicInteger trials = new AtomicInteger();
+        agent.distortion = report -> agent.jobs.getLast() instanceof Job.Measure job
+                        && job.problem().signature().outputs().getFirst().count() == 32 * 200
+                        && trials.getAndIncrement() < wrong
+                ? new Report.Trial(
+                        ((Report.Trial) report).candidate(),
+                        new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "no")))
+                : report;
+        TuningResult result = only(run.finish());
+        assertThat(result.trials().stream().flatMap(trial -> trial.failure().stream()))
+                .hasSize(rejected)
+                .allMatch(failure -> failure.message().startsWith("its stage 4 failed"));
+        assertThat(result.winner().orElseThrow().configuration().keySet())
+                .anyMatch(name -> name.startsWith(winnersKnob));
     }
 
     @Test
