@@ -154,8 +154,10 @@ final class StoredValues {
             if (isConcat(step)) {
                 parts.addAll(define.operands());
             }
+            // A stage shares no work between two orders of one value, so each counts as a reader.
+            Set<Value> through = ownStage || reorders(define) ? Set.of(value) : stages;
             for (Value operand : data(define)) {
-                readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(ownStage ? Set.of(value) : stages);
+                readers.computeIfAbsent(operand, _ -> new HashSet<>()).addAll(through);
                 boolean reread = repeats(define, costs.getOrDefault(operand, 0))
                         && !(define.operation() instanceof Operation.Matmul
                                 && Dequantization.gives(operand, definitions));
@@ -168,6 +170,13 @@ final class StoredValues {
 
     private static boolean isConcat(Step step) {
         return step instanceof Step.Define define && define.operation() instanceof Operation.Concat;
+    }
+
+    /** Whether a step takes as many elements as its source has, as a transpose does. */
+    private static boolean reorders(Step.Define step) {
+        return (step.operation() instanceof Operation.View || step.operation() instanceof Operation.Gather)
+                && step.result().type().count()
+                        == step.operands().getFirst().type().count();
     }
 
     /** Whether an operation reads each element of an operand too often to compute it every time. */

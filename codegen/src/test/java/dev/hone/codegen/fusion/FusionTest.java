@@ -3,6 +3,7 @@ package dev.hone.codegen.fusion;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
+import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.StageKey;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.source.Source;
@@ -92,6 +93,28 @@ class FusionTest {
         assertThat(fusion.graph().body().allSteps().filter(Step.Loop.class::isInstance))
                 .hasSize(loops);
         assertThat(fusion.stages()).hasSize(stages);
+    }
+
+    /** Folded whole, each round would compute the one before it anew for each of its reads. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        gather(y, a) + gather(y, b)            | 1
+        gather(y, a, 1) + y                    | 1
+        gather(y * 2, a) + gather(-y, b, 1)    | 3
+        gather(y, a) + flip(y, 0) + y          | 2
+        flip(y, 1) + flip(y, 0)                | 1
+        transpose(y) + flip(y, 0) + y          | 2
+        """)
+    void roundsOfPermutationsTakeWorkInProportionToTheirNumber(String round, int operations) {
+        int rounds = 24;
+        Fusion fusion = cut("""
+                func f(y: f32[8, 8], a: i32[8], b: i32[8]) -> f32[8, 8] { for i in 0..%d { y = %s }; return y }""".formatted(rounds, round));
+        assertThat(fusion.stages().values().stream()
+                        .flatMap(stage -> stage.formulas().stream())
+                        .flatMap(formula -> formula.terms().stream())
+                        .filter(Formula.Apply.class::isInstance)
+                        .count())
+                .isBetween((long) rounds * operations, 3L * rounds * operations);
     }
 
     private static List<StageKey> keys(String source) {
