@@ -83,7 +83,7 @@ def intrinsics(x: al.Tensor((8, 8), al.f16), n: al.i32):
     tile = al.make_shared((8, 8), al.f16)
     a = al.shuffle(al.thread_id(0), 0, 32)  #~ found a value of type index
     far = al.shuffle_down(n, 1, 128)  #~ width must be from 1 to 64
-    b = al.nvvm.ldmatrix_m8n8_x1_b16(x)  #~ in shared memory, but this one is in global memory
+    b = al.nvvm.ldmatrix_m8n8_x1_b16(sums)  #~ in shared memory, but this one is in local memory
     c = al.nvvm.mma_16x8x8_f16_f32(x[0], n, sums)  #~ expected 2 32-bit integers or 4 f16, but found a vector of 8 f16
     d = al.nvvm.mma_16x8x16_f16_f16(x[0], al.full((2,), 0, al.i32), sums)  #~ expected 4 f16
     e = al.amdgpu.make_rsrc(tile, 128)  #~ in global memory

@@ -281,6 +281,14 @@ class AveCommandsTest {
     }
 
     @Test
+    void checkRefusesAFileInWhichItReadNoKernel() throws IOException {
+        Files.writeString(source, "import other\n@other.jit\ndef count(y):\n    pass\n");
+        Invocation refused = Invocation.hone(Map.of(), "check", source).exits(1);
+        assertThat(refused.out()).isEqualTo("1 error\n");
+        assertThat(refused.err().strip()).isEqualTo("error: " + source + " has no tensor function and no jit function");
+    }
+
+    @Test
     void initDraftsEntriesThatCheckAndNeverOverwrites() throws IOException {
         Files.writeString(source, KERNELS.substring(0, KERNELS.lastIndexOf("@avelang.jit")));
         Files.writeString(

@@ -24,7 +24,7 @@ public record Problem(
         implements Serializable {
 
     /** Changes whenever the runner's checking or timing does, so that older results are not reused. */
-    public static final int CHECKER_VERSION = 9;
+    public static final int CHECKER_VERSION = 10;
 
     /** The same problem on other inputs. The key stays, so the result is no problem to store anything under. */
     public Problem withContents(List<Contents> others) {

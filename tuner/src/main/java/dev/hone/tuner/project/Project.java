@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -58,11 +59,21 @@ public final class Project {
         boolean isLoneAveFile = !Files.isDirectory(path)
                 && !Files.exists(directory.resolve(ConfigFile.NAME))
                 && sources.definitions().stream().allMatch(Definition::isLaunched);
-        return warnings(!isLoneAveFile);
+        return passedOver(!isLoneAveFile).toList();
     }
 
     /** A user who chooses kernels or shapes means to pass over the rest, and needs no word of unused functions. */
     public List<String> warnings(boolean ofUnused) {
+        return Stream.concat(passedOver(ofUnused), emptiness().stream()).toList();
+    }
+
+    private Optional<String> emptiness() {
+        return sources.definitions().isEmpty() && errors().isEmpty()
+                ? Optional.of(path + " has no tensor function and no jit function")
+                : Optional.empty();
+    }
+
+    private Stream<String> passedOver(boolean ofUnused) {
         // A broken entry may be the very one that names a function.
         Stream<String> unused = sources.definitions().stream()
                 .filter(function -> ofUnused
@@ -87,11 +98,7 @@ public final class Project {
                 .distinct()
                 .map(other -> "%s has its own %s, which is read only when that directory is the one given"
                         .formatted(other, ConfigFile.NAME));
-        Stream<String> empty = sources.definitions().isEmpty() && errors().isEmpty()
-                ? Stream.of(path + " has no tensor function and no jit function")
-                : Stream.empty();
-        return Streams.concat(sources.warnings().stream(), unused, nested, empty)
-                .toList();
+        return Streams.concat(sources.warnings().stream(), unused, nested);
     }
 
     private boolean hasOtherEntries(Path source) {
@@ -192,10 +199,11 @@ public final class Project {
                 : HoneException.usage("there is no `main`; choose with --kernel from " + String.join(", ", names));
     }
 
-    /** {@link #errors}, then those of each kernel at each shape, whose warnings go to the consumer. */
+    /** {@link #errors}, then those of each kernel at each shape, whose warnings go to the consumer. Having no function is an error. */
     public List<HoneException> check(Consumer<String> warnings) {
         ErrorCollector collector = new ErrorCollector();
         errors().forEach(collector::add);
+        emptiness().map(HoneException::input).ifPresent(collector::add);
         for (Kernel kernel : kernels()) {
             for (Shape shape : kernel.shapes()) {
                 collector.run(() -> {

@@ -132,7 +132,12 @@ public final class CheckInstrumentation {
                         message,
                         offset.apply(ScalarOp.FLOOR_DIVIDE, unit))));
         List<Instruction> inside = new ArrayList<>();
-        if (marks.watches(access)) {
+        if (marks.watches(access) && access instanceof Instruction.Store store) {
+            Register changes = new Register("changes", ElementType.BOOL);
+            inside.add(new Instruction.Declare(changes, Term.of(ElementType.BOOL, 0)));
+            inside.addAll(RaceMarks.findChange(store, new Address(memory, offset), changes));
+            inside.add(marks.noteStore(store, offset, changes, marks.neighbour()));
+        } else if (marks.watches(access)) {
             inside.add(marks.note(access, offset, Term.of(ElementType.BOOL, 1), List.of(marks.neighbour())));
         }
         if (access instanceof Instruction.Load load) {

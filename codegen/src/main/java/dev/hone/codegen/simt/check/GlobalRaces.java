@@ -96,32 +96,13 @@ public final class GlobalRaces {
         Register matters = new Register("matters", ElementType.BOOL);
         note.add(new Instruction.Declare(matters, Term.of(ElementType.BOOL, access.writes() ? 0 : 1)));
         if (instruction instanceof Instruction.Store store) {
-            note.addAll(findChange(store, new Address(access.address().memory(), offset), matters));
+            note.addAll(RaceMarks.findChange(store, new Address(access.address().memory(), offset), matters));
         }
         note.add(marks.note(access, offset, matters, List.of(earlierBlock(), marks.neighbour())));
         return List.of(
                 new Instruction.Declare(offset, access.address().offset()),
                 new Instruction.If(inside, note, List.of()),
                 instruction);
-    }
-
-    private static List<Instruction> findChange(Instruction.Store store, Address address, Register changes) {
-        List<Register> old = store.values().stream()
-                .map(value -> new Register("old", bitsOf(value.type())))
-                .toList();
-        List<Instruction> body = new ArrayList<>(List.of(new Instruction.Load(old, address, store.origin())));
-        for (int index = 0; index < old.size(); index++) {
-            Term differs =
-                    store.values().get(index).bitsAs(old.get(index).type()).apply(ScalarOp.NOT_EQUAL, old.get(index));
-            body.add(new Instruction.Assign(changes, changes.apply(ScalarOp.OR, differs)));
-        }
-        return body;
-    }
-
-    private static ElementType bitsOf(ElementType type) {
-        return !type.isFloat()
-                ? type
-                : type.isHalf() ? ElementType.I16 : type == ElementType.F32 ? ElementType.I32 : ElementType.I64;
     }
 
     private RaceMarks.Rival earlierBlock() {

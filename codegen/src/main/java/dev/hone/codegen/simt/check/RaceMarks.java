@@ -82,6 +82,28 @@ final class RaceMarks {
 
     /** Marks a watched access that is within bounds. If it {@code matters}, it first fails at a mark of any rival. */
     Instruction note(Access access, Term offset, Term matters, List<Rival> rivals) {
+        return note(access, offset, rivals, _ -> matters, false);
+    }
+
+    /**
+     * Likewise for a store whose granules have all their marks. One that repeats the bits that a rival wrote is no race.
+     * It is marked as a read, so that neither thread can then change them.
+     */
+    Instruction noteStore(Instruction.Store store, Term offset, Term changes, Rival rival) {
+        return note(
+                store,
+                offset,
+                List.of(rival),
+                write -> changes.apply(ScalarOp.OR, rival.left.apply(write).not()),
+                true);
+    }
+
+    /**
+     * @param matters given a granule's mark for its last write
+     * @param mayRepeat whether a store that does not matter is marked as a read
+     */
+    private Instruction note(
+            Access access, Term offset, List<Rival> rivals, Function<Register, Term> matters, boolean mayRepeat) {
         Shadow shadow = requireNonNull(shadows.get(access.address().memory()));
         Register position = new Register("position", ElementType.I64);
         Term place = position.apply(ScalarOp.DIVIDE, shadow.granule).times((long) shadow.marksEach * Long.BYTES);
@@ -97,12 +119,36 @@ final class RaceMarks {
         Term own = epoch.apply(ScalarOp.SHIFT_LEFT, threadBits + lineBits)
                 .plus((long) access.origin().line() << threadBits)
                 .plus(THREAD);
+        Term counts = matters.apply(marks.getFirst());
         Term slot = access.writes() ? place : place.plus(readerSlot(marks.get(1), rivals));
+        if (mayRepeat) {
+            slot = counts.apply(ScalarOp.SELECT, place, place.plus(readerSlot(marks.get(1), rivals)));
+        }
         List<Instruction> body = List.of(
                 new Instruction.Load(marks, new Address(shadow.marks, place), Span.NOWHERE),
-                new Instruction.If(matters, conflicts, List.of()),
+                new Instruction.If(counts, conflicts, List.of()),
                 new Instruction.Store(List.of(own), new Address(shadow.marks, slot), Span.NOWHERE));
         return new Instruction.For(position, offset, offset.plus(access.bytes()), number(shadow.granule), body);
+    }
+
+    /** Sets a bool if a store would change the bits at an address. */
+    static List<Instruction> findChange(Instruction.Store store, Address address, Register changes) {
+        List<Register> old = store.values().stream()
+                .map(value -> new Register("old", bitsOf(value.type())))
+                .toList();
+        List<Instruction> body = new ArrayList<>(List.of(new Instruction.Load(old, address, store.origin())));
+        for (int index = 0; index < old.size(); index++) {
+            Term differs =
+                    store.values().get(index).bitsAs(old.get(index).type()).apply(ScalarOp.NOT_EQUAL, old.get(index));
+            body.add(new Instruction.Assign(changes, changes.apply(ScalarOp.OR, differs)));
+        }
+        return body;
+    }
+
+    private static ElementType bitsOf(ElementType type) {
+        return !type.isFloat()
+                ? type
+                : type.isHalf() ? ElementType.I16 : type == ElementType.F32 ? ElementType.I32 : ElementType.I64;
     }
 
     /** A read takes the first reader's mark, unless that is a rival's. */

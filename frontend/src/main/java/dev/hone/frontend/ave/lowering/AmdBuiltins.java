@@ -107,7 +107,7 @@ final class AmdBuiltins {
             return call.emit(Intrinsic.BUFFER_LOAD_TO_SHARED)
                     .with(call.words(0, DESCRIPTOR_WORDS))
                     .with(call.word(3), call.word(4))
-                    .at(moved(call, call.get(1).tensorIn(Memory.Space.SHARED), 5))
+                    .at(moved(call, call.sharedTensor(1), 5))
                     .givingNothing();
         });
     }

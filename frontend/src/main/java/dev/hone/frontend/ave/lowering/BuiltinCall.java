@@ -40,6 +40,13 @@ record BuiltinCall(Frame frame, Span span, String tensorName, List<String> param
         return context().scalars().scalar(get(index));
     }
 
+    /** A function that is checked by itself may be a helper, whose parameters lie wherever its callers' tensors do. */
+    AveValue.Tensor sharedTensor(int index) {
+        AveValue.Tensor tensor = get(index).tensor();
+        boolean isParameter = tensor.address().memory().space() == Memory.Space.GLOBAL;
+        return isParameter && context().allowsUnknowns() ? tensor : get(index).tensorIn(Memory.Space.SHARED);
+    }
+
     /** An integer, cast to an i32. */
     Term word(int index) {
         return builder().convert(context().scalars().integer(get(index)).term(), ElementType.I32);

@@ -1,7 +1,6 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.simt.Intrinsic;
-import dev.hone.frontend.simt.Memory;
 import java.util.List;
 
 /** {@code al.nvvm}. */
@@ -41,7 +40,7 @@ final class NvidiaBuiltins {
     }
 
     private static IntrinsicCall transfer(BuiltinCall call, Intrinsic intrinsic, boolean transposes) {
-        AveValue.Tensor tile = call.get(0).tensorIn(Memory.Space.SHARED);
+        AveValue.Tensor tile = call.sharedTensor(0);
         if (tile.element().bytes() != 2
                 || !tile.layout().isStatic()
                 || !tile.layout().shape().equals(List.of(8L, 8L))) {

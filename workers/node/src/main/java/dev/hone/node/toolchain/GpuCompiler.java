@@ -70,6 +70,10 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
         return nested.substring(nested.indexOf("gpu.module") + "gpu.".length(), nested.lastIndexOf('}'));
     }
 
+    /**
+     * The vendor's conversion merges blocks that differ only in their operands. That would give an intrinsic a computed
+     * immediate, or join the lanes of two arms in one call, so it runs while control flow is still structured.
+     */
     private List<String> lower() {
         String conversion = switch (gpu.vendor()) {
             case CUDA -> "convert-gpu-to-nvvm{index-bitwidth=32}";
@@ -79,7 +83,7 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
                 "mlir-opt",
                 "--mlir-disable-threading",
                 "--mlir-print-local-scope",
-                "--pass-pipeline=builtin.module(gpu.module(convert-scf-to-cf,%s,reconcile-unrealized-casts))"
+                "--pass-pipeline=builtin.module(gpu.module(%s,convert-scf-to-cf),convert-arith-to-llvm,convert-cf-to-llvm,reconcile-unrealized-casts)"
                         .formatted(conversion));
     }
 
