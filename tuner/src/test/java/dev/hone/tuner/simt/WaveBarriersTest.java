@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.codegen.controlflow.EmittedKernel;
-import dev.hone.codegen.simt.gpu.Barriers;
+import dev.hone.codegen.simt.warp.Barriers;
 import dev.hone.model.Gpu;
 import dev.hone.model.TensorType;
 import dev.hone.node.toolchain.GpuCompiler;

@@ -7,7 +7,7 @@ import dev.hone.codegen.simt.check.CheckInstrumentation;
 import dev.hone.codegen.simt.check.MatrixChecks;
 import dev.hone.codegen.simt.check.ReadMarks;
 import dev.hone.codegen.simt.emulation.Emulation;
-import dev.hone.codegen.simt.gpu.Barriers;
+import dev.hone.codegen.simt.warp.Barriers;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.SimtKernel;

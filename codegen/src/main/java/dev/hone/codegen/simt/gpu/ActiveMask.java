@@ -3,6 +3,8 @@ package dev.hone.codegen.simt.gpu;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.codegen.simt.warp.Barriers;
+import dev.hone.codegen.simt.warp.WarpFacts;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.model.Gpu;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.hone.codegen.simt.gpu;
 
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.simt.Range;
+import dev.hone.codegen.simt.warp.WarpFacts;
 import dev.hone.model.ElementType;
 import java.util.Optional;
 

@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.simt.check.MatrixChecks;
+import dev.hone.codegen.simt.warp.WarpFacts;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.Diagnostic;

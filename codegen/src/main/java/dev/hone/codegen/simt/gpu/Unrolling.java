@@ -2,6 +2,7 @@ package dev.hone.codegen.simt.gpu;
 
 import com.google.common.math.LongMath;
 import dev.hone.codegen.simt.Range;
+import dev.hone.codegen.simt.warp.WarpAnalysis;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;

@@ -1,4 +1,4 @@
-package dev.hone.codegen.simt.gpu;
+package dev.hone.codegen.simt.warp;
 
 import dev.hone.codegen.simt.Range;
 import dev.hone.codegen.simt.RegisterAnalysis;
@@ -8,11 +8,11 @@ import dev.hone.codegen.simt.RegisterAnalysis;
  *
  * @param spread they differ only in this many of its lowest bits
  */
-record WarpFacts(Range range, int spread) implements RegisterAnalysis.Facts<WarpFacts> {
+public record WarpFacts(Range range, int spread) implements RegisterAnalysis.Facts<WarpFacts> {
     /** The spread of a value of which nothing is known. */
-    static final int VARYING = Long.SIZE;
+    public static final int VARYING = Long.SIZE;
 
-    WarpFacts {
+    public WarpFacts {
         int bits = range.low() < 0 ? VARYING : Long.SIZE - Long.numberOfLeadingZeros(range.high());
         spread = range.isConstant() ? 0 : Math.min(spread, bits);
     }

@@ -1,6 +1,6 @@
-package dev.hone.codegen.simt.gpu;
+package dev.hone.codegen.simt.warp;
 
-import static dev.hone.codegen.simt.gpu.WarpFacts.VARYING;
+import static dev.hone.codegen.simt.warp.WarpFacts.VARYING;
 import static dev.hone.model.ElementType.I64;
 
 import com.google.common.collect.Lists;
@@ -12,11 +12,11 @@ import dev.hone.model.ElementType;
 import java.util.List;
 
 /** How a result varies across a warp, from how its operands do. */
-final class WarpRules {
+public final class WarpRules {
     private WarpRules() {}
 
-    /** @param type that of the last operand */
-    static WarpFacts apply(ScalarOp op, ElementType type, ElementType result, List<WarpFacts> operands) {
+    /** The type is that of the last operand. */
+    public static WarpFacts apply(ScalarOp op, ElementType type, ElementType result, List<WarpFacts> operands) {
         Range range = RangeRules.apply(op, type, result, Lists.transform(operands, WarpFacts::range));
         if (operands.stream().allMatch(WarpFacts::isUniform)) {
             return new WarpFacts(range, 0);
@@ -82,7 +82,7 @@ final class WarpRules {
     }
 
     /** The values that a loop's counter has in its body. */
-    static WarpFacts counter(WarpFacts start, WarpFacts stop, WarpFacts step) {
+    public static WarpFacts counter(WarpFacts start, WarpFacts stop, WarpFacts step) {
         Range range = start.range().union(sum(start, step).range());
         // Lanes that take different steps drift further apart with each.
         int spread = isAbove(step, start) ? start.spread() : VARYING;
@@ -97,12 +97,12 @@ final class WarpRules {
     }
 
     /** The values with which a loop's counter is compared to its stop, which include the one that ends it. */
-    static WarpFacts tested(WarpFacts start, WarpFacts stop, WarpFacts step) {
+    public static WarpFacts tested(WarpFacts start, WarpFacts stop, WarpFacts step) {
         return start.union(sum(counter(start, stop, step), step));
     }
 
     /** The outcome of that comparison. */
-    static WarpFacts condition(WarpFacts start, WarpFacts stop, WarpFacts step) {
+    public static WarpFacts condition(WarpFacts start, WarpFacts stop, WarpFacts step) {
         return apply(ScalarOp.LESS, I64, ElementType.BOOL, List.of(tested(start, stop, step), stop));
     }
 

@@ -1,4 +1,4 @@
-package dev.hone.codegen.simt.gpu;
+package dev.hone.codegen.simt.warp;
 
 import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;

@@ -1,4 +1,4 @@
-package dev.hone.codegen.simt.gpu;
+package dev.hone.codegen.simt.warp;
 
 import dev.hone.codegen.simt.Range;
 import dev.hone.codegen.simt.RegisterAnalysis;
@@ -9,11 +9,11 @@ import dev.hone.frontend.simt.Term;
 import java.util.List;
 
 /** Finds which integers fit in 32 bits, which accesses are aligned, and which branches cannot split a warp. */
-final class WarpAnalysis extends RegisterAnalysis<WarpFacts> {
+public final class WarpAnalysis extends RegisterAnalysis<WarpFacts> {
     private final int warp;
     private final boolean raceFree;
 
-    WarpAnalysis(SimtKernel kernel, int warp) {
+    public WarpAnalysis(SimtKernel kernel, int warp) {
         this(kernel, warp, false);
     }
 
@@ -30,12 +30,12 @@ final class WarpAnalysis extends RegisterAnalysis<WarpFacts> {
     }
 
     @Override
-    protected WarpFacts uniform(Range range) {
+    public WarpFacts uniform(Range range) {
         return new WarpFacts(range, 0);
     }
 
     @Override
-    protected WarpFacts varying(Range range) {
+    public WarpFacts varying(Range range) {
         return new WarpFacts(range, WarpFacts.VARYING);
     }
 

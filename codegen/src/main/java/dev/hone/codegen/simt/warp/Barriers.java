@@ -1,4 +1,4 @@
-package dev.hone.codegen.simt.gpu;
+package dev.hone.codegen.simt.warp;
 
 import com.google.common.math.IntMath;
 import dev.hone.frontend.scalar.ScalarOp;
@@ -47,7 +47,7 @@ public final class Barriers {
                         : Instruction.rewrite(body, each -> isLaneQuery(each) ? List.of() : List.of(each)));
     }
 
-    static boolean isLaneQuery(Instruction instruction) {
+    public static boolean isLaneQuery(Instruction instruction) {
         return instruction instanceof Instruction.Call call && call.intrinsic() == Intrinsic.ACTIVE_LANES;
     }
 
