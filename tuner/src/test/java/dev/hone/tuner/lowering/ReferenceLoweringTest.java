@@ -44,6 +44,7 @@ class ReferenceLoweringTest {
             f32[2, 2]    | return matmul(x, transpose(x))                          | 14 -24 -24 77
             f32[2, 1, 1] | return matmul(reshape(x, [2, 1, 3]), reshape(x, [2, 3, 1])) | 14 77
             f32[3, 2, 2] | return transpose(broadcast(x, axis=1, size=2), perm=[2, 0, 1]) | 1 1 4 4 -2 -2 5 5 3 3 -6 -6
+            f32[3, 2, 2] | return transpose(broadcast(x, axis=-2, size=2), perm=[-1, 0, -2]) | 1 1 4 4 -2 -2 5 5 3 3 -6 -6
             f32[2, 4]    | return concat(slice(x, axis=1, start=2, size=1), x, axis=1) | 3 1 -2 3 -6 4 5 -6
             f32[2, 2]    | return slice(x, axis=1, start=cast(x[0, 0], dtype=i64), size=2) | -2 3 5 -6
             i64[2, 3]    | return iota([2, 3], axis=0) * 10 + iota([2, 3], axis=1) | 0 1 2 10 11 12

@@ -110,13 +110,13 @@ record StaticValues(Expressions expressions) {
 
     private static int axis(LocatedOperand term, String type, int count) {
         long axis = integer(term, "an axis");
-        if (axis < 0 || axis >= count) {
+        if (axis < -count || axis >= count) {
             throw new Rejection(
                     term.span(),
                     "axis " + axis + " is out of range for " + type,
                     count == 0 ? "note: a scalar has no axes" : "note: the axes here are 0 to " + (count - 1));
         }
-        return (int) axis;
+        return Math.floorMod(axis, count);
     }
 
     private static long integer(LocatedOperand term, String role) {
