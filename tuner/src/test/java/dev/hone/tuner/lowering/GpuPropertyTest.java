@@ -7,7 +7,10 @@ import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
+import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
+import dev.hone.model.GpuLaunch;
 import dev.hone.node.toolchain.ToolFailure;
 import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
@@ -102,9 +105,9 @@ class GpuPropertyTest {
         String assembly = GpuWorkshop.assembly(pipeline, gpu);
         assertThat(assembly).doesNotContain(".extern .func", "s_swappc");
         assertThat(BLOCK_LIMIT.matcher(assembly).results().map(limit -> Long.valueOf(limit.group(1))))
-                .containsExactlyElementsOf(pipeline.launches().stream()
-                        .map(launch -> launch.kernel().geometry().threads())
-                        .toList());
+                .containsExactlyElementsOf(((GpuCode)
+                                GpuEmitter.emit(pipeline, gpu).code())
+                        .launches().stream().distinct().map(GpuLaunch::threads).toList());
     }
 
     private static Gpu gpu(Random random) {

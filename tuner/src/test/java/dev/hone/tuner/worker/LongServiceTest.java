@@ -21,8 +21,10 @@ class LongServiceTest {
         Graph graph = Workshop.graph("func f(x: i32[3]) -> i32[3] { return x + x }");
         Problem problem = Workshop.problem(graph);
         Code code = Workshop.scheduled(graph);
+        // Together they have more text than a worker keeps.
+        String comment = "\n// " + "x".repeat(1 << 18);
         List<Code> many = IntStream.range(0, 130)
-                .<Code>mapToObj(index -> Workshop.handwritten(code.mlir() + "\n// " + index, code.scratchBytes()))
+                .<Code>mapToObj(index -> Workshop.handwritten(code.mlir() + comment + index, code.scratchBytes()))
                 .toList();
         List<String> before = loaded("");
         Workshop.trials(problem, many);
