@@ -118,9 +118,24 @@ final class Positions {
                         && comparison.kind == (side == 1 ? FlowNode.Kind.LESS : FlowNode.Kind.LESS_EQUAL);
                 Bounds positions = isFree(other) ? new Bounds(0, other.bounds.span()) : other.bounds;
                 Bounds bounds = new Bounds(positions.low(), positions.high() + (past ? 1 : 0));
-                follow(new Demand(own, bounds, Kind.COMPARED, true), List.of());
+                Demand demand = new Demand(own, bounds, Kind.COMPARED, true);
+                if (bounds.isPoint()) {
+                    followTentatively(demand);
+                } else {
+                    follow(demand, List.of());
+                }
             }
         }
+    }
+
+    /** A comparison with one value makes an input a position only if it also shows a range for it. */
+    private void followTentatively(Demand demand) {
+        BitSet positions = (BitSet) reached.clone();
+        BitSet lostBefore = (BitSet) lost.clone();
+        follow(demand, List.of());
+        found.rowKeySet().forEach(positions::set);
+        reached.and(positions);
+        lost.and(lostBefore);
     }
 
     private void follow(Demand start, List<FlowNode> conditions) {

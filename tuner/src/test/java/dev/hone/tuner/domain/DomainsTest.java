@@ -120,6 +120,10 @@ class DomainsTest {
     void anIntegerThatIsOnlyANumberHasNoPositions() throws IOException {
         assertThat(tensor("return x[0] * cast(n, dtype=f32)", "").getLast().positions())
                 .isEmpty();
+        assertThat(tensor("return where(where(x[0] > 0, argmax(x, 0), n) == 7, x[1], x[2])", "")
+                        .getLast()
+                        .positions())
+                .isEmpty();
     }
 
     @Test
