@@ -50,7 +50,7 @@ class HostTest {
         Files.writeString(directory.resolve("brief.toml"), "trial_time = '2ms'\nfinals_time = '2ms'\n");
         Files.writeString(directory.resolve("small.tensor"), "func halve(x: f32[64]) -> f32[64] { return x * 0.5 }");
         Files.writeString(
-                directory.resolve("large.tensor"), "func total(x: f32[2000000]) -> f32 { return sum(x * x) }");
+                directory.resolve("large.tensor"), "func square(x: f32[2000000]) -> f32[2000000] { return x * x }");
     }
 
     @Test
