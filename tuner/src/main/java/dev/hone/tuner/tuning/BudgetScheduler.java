@@ -64,6 +64,7 @@ final class BudgetScheduler {
         /** Says that the plan is a stage, and so has no part in the export. */
         void markStage() {
             exported = false;
+            costs.markStage();
         }
 
         /** Says that the plan is not searched, and gets one more trial once its stages are tuned. */
@@ -165,7 +166,8 @@ final class BudgetScheduler {
 
         /** What a plan that is not done still needs, if it is searched no further. */
         private double closing() {
-            if (stored && opened < 0) {
+            // A stage with one trial has no final.
+            if ((stored && opened < 0) || (!exported && passed < 2)) {
                 return 0;
             }
             int finalists = Math.clamp(passed, assembled ? 2 : 1, Math.max(2, profile.finalists()));
@@ -305,13 +307,14 @@ final class BudgetScheduler {
         double weights =
                 Math.max(1, slots.stream().mapToDouble(slot -> slot.weight).sum());
         turn = Math.max(1, (long) (((double) budget - fixed - export) / weights / TURNS));
-        // With one or two plans, an estimate that waited for a final would come too late.
-        if (costs.knowsFirstTrials() && (costs.knowsFinals() || slots.size() <= 2)) {
+        // With one or two plans, or with stages, an estimate that waited for a final would come too late.
+        if (costs.knowsFirstTrials()
+                && (costs.knowsFinals() || slots.size() <= 2 || slots.stream().anyMatch(slot -> !slot.exported))) {
             needed = (double) now + opening + closing + export;
         }
     }
 
-    /** What the whole run will take, if that is beyond its budget and is news. */
+    /** What the whole run will take at least, if that is beyond its budget or was said to be, and is news. */
     Optional<Duration> overrun() {
         boolean isNews = announced == 0
                 ? needed > OVERRUN * (double) budget
@@ -319,7 +322,7 @@ final class BudgetScheduler {
         if (!isNews) {
             return Optional.empty();
         }
-        announced = needed;
+        announced = needed > (double) budget ? needed : 0;
         return Optional.of(Duration.ofNanos((long) needed));
     }
 

@@ -169,8 +169,9 @@ public final class DeviceRun {
     /** Says what the run will take, if that is beyond its budget and has not been said. */
     public Optional<String> overrun() {
         return searches.overrun()
-                .map(needed ->
-                        "the budget is too short for %s: the run will take about %d s to measure, check and export every shape"
+                .map(needed -> needed.compareTo(profile.budget().orElseThrow()) <= 0
+                        ? "the budget is long enough for %s after all".formatted(device)
+                        : "the budget is too short for %s: the run will take about %d s to measure, check and export every shape"
                                 .formatted(device, Math.ceilDiv(needed.toMillis(), 1000)));
     }
 

@@ -63,12 +63,18 @@ final class FixedCosts {
     }
 
     private final int plans;
+    private int stages;
     private final Sample firstTrials = new Sample(MAX_SAMPLED_TRIALS);
     private final Sample checks = new Sample(MAX_SAMPLED_FINALS);
     private final Sample firstTrialsOfFinals = new Sample(MAX_SAMPLED_FINALS);
 
     FixedCosts(int plans) {
         this.plans = plans;
+    }
+
+    /** Says that one of the plans is a stage, whose final may never be held to correct an estimate. */
+    void markStage() {
+        stages++;
     }
 
     void addFirstTrial(long nanos) {
@@ -94,7 +100,7 @@ final class FixedCosts {
             return firstTrial * checks.mean() / firstTrialsOfFinals.mean();
         }
         double edgeCases = Math.clamp(EDGE_CASES * (firstTrial - START_NANOS), 0, MAX_EDGE_CASE_NANOS);
-        return Math.max(MIN_CHECKS * firstTrial + edgeCases, Math.min(plans / 3.0, MAX_CHECKS) * firstTrial);
+        return Math.max(MIN_CHECKS * firstTrial + edgeCases, Math.min((plans - stages) / 3.0, MAX_CHECKS) * firstTrial);
     }
 
     double export(double firstTrial) {
