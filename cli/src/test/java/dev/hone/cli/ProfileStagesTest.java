@@ -46,6 +46,21 @@ class ProfileStagesTest {
     }
 
     @Test
+    void aDeepModelGetsWeightsThatKeepItsValuesSmall() throws IOException {
+        // With weights from -1 to 1, the index would be in the thousands.
+        String source = """
+                func f(x: f32[4, 64], w: f32[64, 64], table: f32[64]) -> f32 {
+                    var y = matmul(matmul(matmul(matmul(matmul(x, w), w), w), w), w)
+                    return table[cast(max(max(abs(y), axis=1), axis=0), dtype=i64)]
+                }""";
+        assertThat(profile("f.tensor", source).exits(0).out()).contains("matmul");
+        assertThat(Invocation.hone("run", directory.resolve("f.tensor"))
+                        .exits(1)
+                        .err())
+                .contains("index out of range");
+    }
+
+    @Test
     void anOnlyStageHasTheCallsTime() throws IOException {
         JsonNode profile = profile(
                         "f.tensor", "func f(x: f32[64, 512]) -> f32[512, 64] { return transpose(x) }", "--json")

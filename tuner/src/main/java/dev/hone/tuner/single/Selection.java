@@ -22,6 +22,7 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
+import dev.hone.model.Domain;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
@@ -201,7 +202,7 @@ public final class Selection {
     public List<Tensor> run(Machine machine, Map<String, Tensor> given, boolean checked, Printer printer) {
         EmittedKernel chosen = checked ? checkedLaunch.map(CheckedLaunch::emit).orElse(emitted) : emitted;
         requireRoom(chosen);
-        List<Tensor> inputs = inputs(given);
+        List<Tensor> inputs = inputs(given, instance.contents());
         Reply reply = machine.attempt(
                 chosen.code(),
                 signature(),
@@ -240,7 +241,7 @@ public final class Selection {
         requireRoom(chosen);
         Request.Timers timers =
                 new Request.Timers(known.isPresent() ? 0 : kernel.timers(), PROFILE_TIME, target.cache());
-        Reply reply = machine.timeStages(chosen.code(), signature(), inputs(given), timers);
+        Reply reply = machine.timeStages(chosen.code(), signature(), inputs(given, withSmallWeights()), timers);
         if (reply instanceof Reply.Ran ran) {
             requireSuccess(ran, chosen);
         } else if (reply instanceof Reply.Failed(Failure failure)) {
@@ -254,11 +255,28 @@ public final class Selection {
         return Breakdown.of(stages, times.callNanos(), Optional.of(roofline), target.cache());
     }
 
-    private List<Tensor> inputs(Map<String, Tensor> given) {
+    /** As in tuning. A deep model would otherwise saturate, and its subnormal numbers make some stages many times slower. */
+    private List<Contents> withSmallWeights() {
+        List<Contents> contents = new ArrayList<>(instance.contents());
+        List<TensorType> types = signature().inputs();
+        List<Domain> domains = HoneException.unlessThrown(
+                        () -> instance.domains(List.copyOf(contents)).all())
+                .orElse(List.of());
+        for (int index = 0; index < domains.size(); index++) {
+            Optional<Double> bound = domains.get(index).weightBound();
+            if (bound.isPresent()
+                    && types.get(index).element().isFloat()
+                    && contents.get(index) instanceof Contents.Seeded) {
+                contents.set(index, new Contents.Range(-bound.get(), bound.get()));
+            }
+        }
+        return contents;
+    }
+
+    private List<Tensor> inputs(Map<String, Tensor> given, List<Contents> contents) {
         List<Signature.Parameter> parameters = signature().having(Role::isInput);
         List<String> names = parameters.stream().map(Signature.Parameter::name).toList();
         given.keySet().forEach(name -> requireKnown("input", name, names));
-        List<Contents> contents = instance.contents();
         return IntStream.range(0, parameters.size())
                 .mapToObj(index -> {
                     Signature.Parameter input = parameters.get(index);
