@@ -56,13 +56,14 @@ class StructureTest {
                         .filter(line -> line.contains("#= "))
                         .map(line -> line.substring(line.indexOf("#= ") + 3))
                         .toList());
-        EnumSet<Intrinsic> onlyInSchedules = EnumSet.of(
+        EnumSet<Intrinsic> onlyGenerated = EnumSet.of(
+                Intrinsic.ACTIVE_LANES,
                 Intrinsic.MMA_16X8X16_F16_F32,
                 Intrinsic.MMA_16X8X16_BF16_F32,
                 Intrinsic.COPY_ASYNC,
                 Intrinsic.COMMIT_COPIES,
                 Intrinsic.AWAIT_COPIES);
-        assertThat(calls).map(Instruction.Call::intrinsic).containsAll(EnumSet.complementOf(onlyInSchedules));
+        assertThat(calls).map(Instruction.Call::intrinsic).containsAll(EnumSet.complementOf(onlyGenerated));
     }
 
     /** Without declarations. A flag shows as its assignments. */
