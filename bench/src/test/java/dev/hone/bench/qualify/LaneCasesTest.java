@@ -3,6 +3,7 @@ package dev.hone.bench.qualify;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
+import dev.hone.codegen.simt.warp.Barriers;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -62,7 +63,7 @@ class LaneCasesTest {
     @Test
     void everyIntrinsicThatIsEmulatedHasACase() throws IOException {
         Stream<SimtKernel> kernels = entries().stream().flatMap(entry -> switch (entry.program()) {
-            case SimtProgram program -> Stream.of(program.kernel());
+            case SimtProgram program -> Stream.of(Barriers.checkWaves(program.kernel(), Gpu.SM_90.warp()));
             case TensorProgram(Graph graph) ->
                 new GpuScheduler(graph, Gpu.SM_90)
                         .lower(Map.of()).launches().stream().map(launch -> launch.kernel());
