@@ -31,7 +31,7 @@ public final class KeyBuilder {
         return HexFormat.of().formatHex(digest.digest());
     }
 
-    /** Takes numbers, booleans, texts, bytes and lists of those. A record is refused, since its owner must take it apart. */
+    /** Takes numbers, extents, booleans, texts, bytes and lists of those. A record is refused, since its owner must take it apart. */
     public KeyBuilder add(Object... values) {
         for (Object value : values) {
             switch (value) {
@@ -43,6 +43,7 @@ public final class KeyBuilder {
                 case Boolean flag -> add(flag ? 1 : 0);
                 case byte[] bytes -> add(bytes.length).digest.update(bytes);
                 case String text -> add(text.getBytes(UTF_8));
+                case Extent extent -> extent(extent);
                 case List<?> list -> each(list, KeyBuilder::add);
                 default -> throw new IllegalArgumentException("a key cannot take " + value.getClass());
             }
@@ -59,6 +60,25 @@ public final class KeyBuilder {
 
     public <T> KeyBuilder optional(Optional<T> value, BiConsumer<KeyBuilder, T> encoding) {
         return each(value.stream().toList(), encoding);
+    }
+
+    /** A fixed one is its number. */
+    private KeyBuilder extent(Extent extent) {
+        return extent.isFixed()
+                ? add(extent.constant())
+                : add("ranged", extent.constant())
+                        .each(
+                                extent.terms(),
+                                (key, term) -> key.add(term.coefficient()).each(term.factors(), KeyBuilder::atom));
+    }
+
+    private KeyBuilder atom(Extent.Atom atom) {
+        return switch (atom) {
+            case Extent.Symbol(String name, long min, long max, long typical, long multipleOf) ->
+                add("size", name, min, max, typical, multipleOf);
+            case Extent.Quotient(Extent dividend, Extent divisor) -> add("quotient", dividend, divisor);
+            case Extent.Minimum(Extent left, Extent right) -> add("minimum", left, right);
+        };
     }
 
     public KeyBuilder code(Code code) {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The scalars and buffers that a kernel takes, in the order of its arguments. */
 public record Signature(List<Parameter> parameters) implements Serializable {
@@ -26,7 +27,7 @@ public record Signature(List<Parameter> parameters) implements Serializable {
 
         /** The type of the elements that count. */
         public TensorType compared() {
-            return window.map(part -> new TensorType(type.element(), part.sizes()))
+            return window.map(part -> TensorType.of(type.element(), part.sizes()))
                     .orElse(type);
         }
 
@@ -43,6 +44,13 @@ public record Signature(List<Parameter> parameters) implements Serializable {
                     new Parameter(results.size() == 1 ? "result" : "result" + index, results.get(index), Role.OUT));
         }
         return new Signature(List.copyOf(parameters));
+    }
+
+    /** Code for a range takes each ranged size after its other parameters, as an i64 of the size's name. */
+    public Signature withSizes(List<String> names) {
+        Stream<Parameter> sizes =
+                names.stream().map(name -> new Parameter(name, TensorType.of(ElementType.I64), Role.IN));
+        return new Signature(Stream.concat(parameters.stream(), sizes).toList());
     }
 
     public List<Parameter> having(Predicate<Role> role) {

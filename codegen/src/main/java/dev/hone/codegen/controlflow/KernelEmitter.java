@@ -61,7 +61,10 @@ public final class KernelEmitter {
 
     private EmittedKernel emit() {
         MlirModule module = new MlirModule(MlirModule.ENTRY);
-        int count = graph.parameters().size() + graph.separateResults().size() + (prints.isEmpty() ? 0 : 1);
+        int count = graph.parameters().size()
+                + graph.separateResults().size()
+                + graph.sizes().size()
+                + (prints.isEmpty() ? 0 : 1);
         String body = module.newSymbol("body");
         module.function(
                 body, MlirModule.Linkage.INTERNAL_DISJOINT, Collections.nCopies(count + 1, Type.POINTER), this::body);
@@ -90,6 +93,10 @@ public final class KernelEmitter {
             ElementType stored = precision == Precision.WIDE ? precision.held(element) : element;
             outputs.put(result, new Buffer(next.next(), result.type(), stored));
         }
+        ir.sizes()
+                .load(
+                        graph.sizes(),
+                        graph.sizes().stream().map(_ -> next.next()).toList());
         Ssa callback = next.next();
         Consumer<Step.Print> printer = print -> print(frame, print, callback);
         Set<Buffer> overwritten = graph.inPlace().stream()

@@ -64,11 +64,13 @@ public final class KernelFrame {
         List<Ssa> pointers = Stream.of(
                         Stream.of(memory.address(), status.address()),
                         values.stream().map(value -> buffer(value).address()),
-                        others.stream().map(Buffer::address))
+                        others.stream().map(Buffer::address),
+                        ir.sizes().addresses().stream())
                 .flatMap(Function.identity())
                 .distinct()
                 .toList();
         String function = ir.module().step(Collections.nCopies(pointers.size(), Type.POINTER), (inner, arguments) -> {
+            inner.sizes().load(ir.sizes().symbols(), arguments);
             UnaryOperator<Buffer> inside = buffer -> buffer.at(arguments.get(pointers.indexOf(buffer.address())));
             KernelFrame frame = new KernelFrame(this, inner, arguments.get(0), arguments.get(1));
             values.forEach(value -> frame.place(value, inside.apply(buffer(value))));
@@ -104,7 +106,7 @@ public final class KernelFrame {
     }
 
     Buffer allocate(TensorType type, ElementType stored) {
-        long offset = scratch.allocate(type.withElement(stored).bytes());
+        long offset = scratch.allocate(type.withElement(stored).maxBytes());
         Buffer buffer = new Buffer(memory.plus(ir.constant(offset)).address(), type, stored);
         offsets.put(buffer, offset);
         return buffer;
@@ -129,7 +131,7 @@ public final class KernelFrame {
 
     /** The index, or 0 if it is out of range, in which case the call fails. */
     public Ssa checked(Ssa index, IndexCheck check, Span origin) {
-        Ssa inRange = ir.compare("ule", index, check.last());
+        Ssa inRange = ir.compare("ule", index, ir.evaluate(check.last()));
         require(inRange, origin, check.fault());
         return ir.select(inRange, index, ir.constant(0));
     }
@@ -141,14 +143,14 @@ public final class KernelFrame {
             Pointer start = inner.buffer(check.integers()).start(body);
             // A negative index is a huge unsigned one.
             Ssa greatest = body.fold(
-                    body.constant(type.count()),
+                    body.evaluate(type.elements()),
                     body.constant(0),
                     (position, before) -> body.apply(
                             "arith.maxui",
                             before,
                             new Conversions(body, precision)
                                     .cast(start.plus(position).load(), type.element(), ElementType.I64)));
-            inner.require(body.compare("ule", greatest, check.last()), check.origin(), check.fault());
+            inner.require(body.compare("ule", greatest, body.evaluate(check.last())), check.origin(), check.fault());
         });
     }
 

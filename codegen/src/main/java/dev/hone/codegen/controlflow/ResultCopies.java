@@ -52,7 +52,7 @@ final class ResultCopies {
                 results.add(copy);
             }
         }
-        return new Graph(graph.parameters(), new Block(List.copyOf(steps), List.copyOf(results)));
+        return graph.withBody(new Block(List.copyOf(steps), List.copyOf(results)));
     }
 
     /** What may be computed in a parameter's buffer: nothing that would be rounded there, or may fail halfway through. */

@@ -21,7 +21,7 @@ final class UnusedValues {
     static Graph remove(Graph graph) {
         ValueDefinitions definitions = new ValueDefinitions(graph);
         Set<Value> used = new HashSet<>(graph.body().results());
-        return new Graph(graph.parameters(), graph.body().retainingBackward(step -> {
+        return graph.withBody(graph.body().retainingBackward(step -> {
             if (step instanceof Step.Define define && !used.contains(define.result()) && !definitions.mayFail(define)) {
                 return false;
             }

@@ -73,7 +73,8 @@ public final class ValueDefinitions {
     public boolean mayFail(Step.Define step) {
         return checksDivisor(step)
                 || IndexCheck.of(step).stream()
-                        .anyMatch(check -> index(check.index(), check.last()).isEmpty());
+                        .anyMatch(check ->
+                                index(check.index(), check.last().fixed()).isEmpty());
     }
 
     public boolean checksDivisor(Step.Define step) {

@@ -38,7 +38,7 @@ final class ArgReduceExpansion {
     }
 
     static Graph expand(Graph graph) {
-        return new Graph(graph.parameters(), new ArgReduceExpansion(graph).expand(graph.body()));
+        return graph.withBody(new ArgReduceExpansion(graph).expand(graph.body()));
     }
 
     private Block expand(Block block) {

@@ -45,7 +45,7 @@ final class Dequantization {
             return whole;
         }
         return switch (step.get().operation()) {
-            case Operation.Constant _, Operation.Iota _, Operation.Splat _ -> 0;
+            case Operation.Constant _, Operation.Iota _, Operation.ExtentValue _, Operation.Splat _ -> 0;
             case Operation.Apply(ScalarOp function, List<Value> operands)
             when !function.isCostly() -> {
                 double read = operands.stream()

@@ -7,6 +7,7 @@ import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.Extent;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -52,10 +53,11 @@ public final class EpilogueFusion {
     private static Optional<Stage> join(Stage producer, Value source, LoopNest reader) {
         return switch (producer) {
             case Stage.Matmul matmul ->
-                epilogue(reader, matmul.resultExtents(), source, matmul.sum()).map(matmul::withEpilogue);
+                epilogue(reader, Extent.fixed(matmul.resultExtents()), source, matmul.sum())
+                        .map(matmul::withEpilogue);
             case LoopNest nest
             when nest.isWindow() ->
-                epilogue(reader, nest.extentsOf(nest.loops(false)), source, nest.total())
+                epilogue(reader, Extent.fixed(nest.extentsOf(nest.loops(false))), source, nest.total())
                         .map(nest::withEpilogue);
             default -> Optional.empty();
         };
@@ -64,13 +66,13 @@ public final class EpilogueFusion {
     /** The reader's formula over the loops of its source's results, unless that would divide. */
     private static Optional<Formula> epilogue(
             LoopNest reader, List<Long> extents, Value source, Formula.Argument total) {
-        return Optional.of(reader.over(extents)
+        return Optional.of(reader.over(Extent.listOf(extents))
                         .map(term -> term instanceof Load load && load.source().equals(source) ? total : term))
                 .filter(Formula::isStridedOrGathered);
     }
 
     private static boolean isElementForElement(LoopNest nest, Value source) {
-        return nest.points() == source.type().count()
+        return nest.points().fixed() == source.type().count()
                 && nest.formula()
                         .loads()
                         .filter(load -> load.source().equals(source))

@@ -11,6 +11,7 @@ import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -84,7 +85,7 @@ final class FormulaBuilder {
         TensorType type = step.result().type();
         // A division in the innermost loop turns vector loads into gathers, so only a window or a
         // dequantization is worth one.
-        Optional<List<Index>> affine = Optional.of(position.unflatten(type.shape()))
+        Optional<List<Index>> affine = Optional.of(position.unflatten(type.extents()))
                 .filter(indices -> divisionsPay || indices.stream().noneMatch(Index::divides));
         return switch (step.operation()) {
             case Operation.Constant _ ->
@@ -101,10 +102,11 @@ final class FormulaBuilder {
                                 .toList()));
             case Operation.Reshape(Value operand) -> Optional.of(read(operand, position));
             case Operation.Splat(Value scalar) -> Optional.of(read(scalar, Index.ZERO));
+            case Operation.ExtentValue(Extent extent) -> Optional.of(add(new Formula.Coordinate(Index.of(extent))));
             case Operation.Iota(int axis) -> affine.map(at -> add(new Formula.Coordinate(at.get(axis))));
             case Operation.View view
             when view.isWindow() && (affine.isPresent() || !view.isPadding(type)) ->
-                Optional.of(window(view, position.unflatten(type.shape())));
+                Optional.of(window(view, position.unflatten(type.extents())));
             case Operation.View view -> affine.map(at -> read(view.operand(), subscripts(view, at)));
             case Operation.Slice(Value source, int axis, Value _) ->
                 affine.map(at -> {
@@ -149,7 +151,7 @@ final class FormulaBuilder {
     /** Indices into a value under some shape of as many elements. */
     private record Window(List<Long> shape, List<Index> indices, Optional<Scalar> outside) {
         Load on(Value source) {
-            return Load.of(source, shape, indices, outside);
+            return Load.of(source, Extent.listOf(shape), indices, outside);
         }
     }
 
@@ -185,7 +187,7 @@ final class FormulaBuilder {
                 Stream.concat(indices(step).stream(), Stream.generate(() -> Index.ZERO))
                         .limit(tensor.type().rank())
                         .toList(),
-                tensor.type().shape());
+                tensor.type().extents());
     }
 
     int apply(ElementType type, ScalarOp function, List<Integer> operands) {
@@ -193,12 +195,12 @@ final class FormulaBuilder {
     }
 
     private Optional<Integer> gather(Operation.Gather gather, IndexCheck check, Index position) {
-        List<Long> extents = gather.merged();
-        List<Index> at = position.unflatten(extents);
+        List<Long> extents = Extent.fixed(gather.merged());
+        List<Index> at = position.unflatten(Extent.listOf(extents));
         if (!divisionsPay && at.stream().anyMatch(Index::divides)) {
             return Optional.empty();
         }
-        Index row = at.getFirst().times(check.last() + 1).plus(index(check, at.get(1)));
+        Index row = at.getFirst().times(check.last().fixed() + 1).plus(index(check, at.get(1)));
         return Optional.of(read(gather.source(), row.times(extents.getLast()).plus(at.getLast())));
     }
 
@@ -221,13 +223,13 @@ final class FormulaBuilder {
         for (Subscript subscript : view.subscripts()) {
             indices.add(IntStream.range(0, coordinates.size())
                     .mapToObj(axis -> coordinates.get(axis).times(subscript.step(axis)))
-                    .reduce(Index.of(subscript.offset()), Index::plus));
+                    .reduce(Index.of(subscript.offset().fixed()), Index::plus));
         }
         return indices;
     }
 
     private int read(Value value, List<Index> indices) {
-        return read(value, Index.flatten(indices, value.type().shape()));
+        return read(value, Index.flatten(indices, value.type().extents()));
     }
 
     private int load(Load load) {

@@ -50,7 +50,7 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
             }
             return kept;
         });
-        return new Fusion(new Graph(prepared.parameters(), body), stages, definitions);
+        return new Fusion(prepared.withBody(body), stages, definitions);
     }
 
     /** The values that a step needs in memory. A target that its own assignment reads is there twice. */
@@ -124,6 +124,6 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
         remaining.putAll(merged);
         absorbed.forEach(remaining::remove);
         Block body = graph.body().retainingBackward(step -> Collections.disjoint(step.results(), absorbed));
-        return new Fusion(new Graph(graph.parameters(), body), remaining, definitions);
+        return new Fusion(graph.withBody(body), remaining, definitions);
     }
 }

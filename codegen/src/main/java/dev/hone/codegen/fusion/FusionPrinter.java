@@ -51,7 +51,9 @@ public final class FusionPrinter {
                                 names(loop.carried()),
                                 names(loop.initial()),
                                 nested(loop.body()));
-            case Step.Check check -> "check %s in 0..%d\n".formatted(name(check.integers()), check.last() + 1);
+            case Step.Check check ->
+                "check %s in 0..%d\n"
+                        .formatted(name(check.integers()), check.last().fixed() + 1);
             case Step.Print print -> "print " + name(print.value()) + "\n";
         };
     }

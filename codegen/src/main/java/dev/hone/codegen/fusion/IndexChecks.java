@@ -31,7 +31,7 @@ final class IndexChecks {
     }
 
     static Graph separate(Graph graph) {
-        return new Graph(graph.parameters(), new IndexChecks(graph).separate(graph.body()));
+        return graph.withBody(new IndexChecks(graph).separate(graph.body()));
     }
 
     private Block separate(Block block) {
@@ -42,9 +42,9 @@ final class IndexChecks {
                 for (IndexCheck check : IndexCheck.of(define)) {
                     Value integers = indices.inMemory(check);
                     long bound = bounds.getOrDefault(integers, Long.MAX_VALUE);
-                    if (bound > check.last() && !indices.holds(check)) {
+                    if (bound > check.last().fixed() && !indices.holds(check)) {
                         before.putIfAbsent(integers, bound);
-                        bounds.put(integers, check.last());
+                        bounds.put(integers, check.last().fixed());
                         steps.add(new IndexCheck(integers, check.last(), check.fault()).at(define.origin()));
                     }
                 }

@@ -55,7 +55,7 @@ final class LoopUnrolling {
     }
 
     static Graph unroll(Graph graph) {
-        return new Graph(graph.parameters(), new LoopUnrolling(graph).rewrite(graph.body()));
+        return graph.withBody(new LoopUnrolling(graph).rewrite(graph.body()));
     }
 
     private Block rewrite(Block block) {

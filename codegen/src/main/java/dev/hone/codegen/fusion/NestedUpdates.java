@@ -46,7 +46,7 @@ final class NestedUpdates {
     }
 
     static Graph flatten(Graph graph) {
-        return new Graph(graph.parameters(), new NestedUpdates(graph).rewrite(graph.body()));
+        return graph.withBody(new NestedUpdates(graph).rewrite(graph.body()));
     }
 
     private Block rewrite(Block block) {

@@ -4,6 +4,7 @@ import com.google.common.collect.Sets;
 import dev.hone.codegen.ir.RowCut;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -54,7 +55,7 @@ public final class RowTileFusion {
 
     /** Threads divide the rows, so stages with fewer rows than {@code threads} stay apart. */
     public static Fusion fuse(Fusion fusion, int threads) {
-        return fuse(fusion, tiles -> tiles.rows() >= Math.max(2, threads), _ -> true);
+        return fuse(fusion, tiles -> tiles.rows().fixed() >= Math.max(2, threads), _ -> true);
     }
 
     /** A group grows by one stage at a time while it {@code fits}. The largest that {@code gains} anything is kept. */
@@ -104,14 +105,14 @@ public final class RowTileFusion {
         SequencedMap<Value, Stage> members = new LinkedHashMap<>();
         group.stream().sorted(readers.order()).forEachOrdered(value -> members.put(value, stage(value)));
         TreeSet<Long> boundaries = new TreeSet<>();
-        members.values().forEach(stage -> boundaries.addAll(RowCut.boundaries(stage)));
+        members.values().forEach(stage -> boundaries.addAll(Extent.fixed(RowCut.boundaries(stage))));
         long largest =
                 group.stream().mapToLong(value -> value.type().count()).max().orElseThrow();
         return Stream.concat(boundaries.reversed().stream(), Stream.of(1L))
                 .filter(rows -> largest / rows <= WIDEST_ROW)
                 .flatMap(rows -> shape(boundaries.headSet(rows, true)).stream())
-                .map(shape -> new Stage.RowTiles(shape, members))
-                .filter(tiles -> tiles.rows() == 1
+                .map(shape -> new Stage.RowTiles(Extent.listOf(shape), members))
+                .filter(tiles -> tiles.rows().fixed() == 1
                         || members.values().stream()
                                 .allMatch(stage -> RowCut.of(tiles, stage)
                                         .filter(RowTileFusion::pays)
@@ -137,9 +138,10 @@ public final class RowTileFusion {
     /** Each row tile reads a matmul's whole right operand again, which must be small beside what is saved. */
     private static boolean pays(RowCut cut) {
         return !(cut.stage() instanceof Stage.Matmul matmul)
-                || cut.loop() < matmul.batch().size()
-                || matmul.k() * matmul.columns() <= SMALL_OPERAND
-                || matmul.rows() >= 2 * Math.min(matmul.k(), matmul.columns());
+                || cut.loop() < Extent.fixed(matmul.batch()).size()
+                || matmul.k().fixed() * matmul.columns().fixed() <= SMALL_OPERAND
+                || matmul.rows().fixed()
+                        >= 2 * Math.min(matmul.k().fixed(), matmul.columns().fixed());
     }
 
     private Stage stage(Value value) {

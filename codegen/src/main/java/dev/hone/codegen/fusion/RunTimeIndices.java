@@ -7,6 +7,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.List;
@@ -34,15 +35,21 @@ record RunTimeIndices(ValueDefinitions definitions) {
         return bounded(check)
                 .orElseGet(() -> Index.of(
                         integers.type().equals(TensorType.of(ElementType.I64))
-                                ? new Index.Computed(integers, check.last() + 1)
-                                : new Index.Loaded(integers, position, check.last() + 1)));
+                                ? new Index.Computed(
+                                        integers, Extent.of(check.last().fixed() + 1))
+                                : new Index.Loaded(
+                                        integers,
+                                        position,
+                                        Extent.of(check.last().fixed() + 1))));
     }
 
     /** Whether a check can never fail. */
     boolean holds(IndexCheck check) {
         return definitions.operation(inMemory(check)).orElse(null) instanceof Operation.Constant(List<Scalar> elements)
                 ? elements.stream()
-                        .allMatch(each -> each instanceof Scalar.Int(long at) && at >= 0 && at <= check.last())
+                        .allMatch(each -> each instanceof Scalar.Int(long at)
+                                && at >= 0
+                                && at <= check.last().fixed())
                 : bounded(check).isPresent();
     }
 
@@ -56,10 +63,11 @@ record RunTimeIndices(ValueDefinitions definitions) {
     }
 
     private Optional<Index> bounded(IndexCheck check) {
-        OptionalLong constant = definitions.index(check.index(), check.last());
+        OptionalLong constant = definitions.index(check.index(), check.last().fixed());
         return constant.isPresent()
                 ? Optional.of(Index.of(constant.getAsLong()))
-                : ofCounters(check.index(), MAX_DEPTH).filter(index -> index.isWithin(check.last() + 1));
+                : ofCounters(check.index(), MAX_DEPTH)
+                        .filter(index -> index.isWithin(check.last().fixed() + 1));
     }
 
     private Optional<Index> ofCounters(Value value, int depth) {
@@ -79,9 +87,10 @@ record RunTimeIndices(ValueDefinitions definitions) {
                         .filter(loop -> small(loop.start()).orElse(-1L) >= 0)
                         .flatMap(loop -> small(loop.end()))
                         .filter(end -> end > 0)
-                        .map(end -> Index.of(new Index.Computed(value, end)));
+                        .map(end -> Index.of(new Index.Computed(value, Extent.of(end))));
         };
-        return index.filter(found -> found.min() > -MAX_MAGNITUDE && found.max() < MAX_MAGNITUDE);
+        return index.filter(
+                found -> found.min().fixed() > -MAX_MAGNITUDE && found.max().fixed() < MAX_MAGNITUDE);
     }
 
     private Optional<Long> small(Value value) {
@@ -94,8 +103,8 @@ record RunTimeIndices(ValueDefinitions definitions) {
 
     /** A quotient or a remainder stays a scalar of its own, since the fastest emitters need an affine index. */
     private static Optional<Index> apply(Value result, ScalarOp function, Index left, Index right) {
-        long constant = right.constant();
-        boolean divides = right.terms().isEmpty() && constant > 0 && left.min() >= 0;
+        long constant = right.constant().fixed();
+        boolean divides = right.terms().isEmpty() && constant > 0 && left.min().fixed() >= 0;
         return Optional.ofNullable(
                 switch (function) {
                     case ADD -> left.plus(right);
@@ -103,9 +112,15 @@ record RunTimeIndices(ValueDefinitions definitions) {
                     case MULTIPLY ->
                         right.terms().isEmpty()
                                 ? left.times(constant)
-                                : left.terms().isEmpty() ? right.times(left.constant()) : null;
-                    case DIVIDE -> divides ? Index.of(new Index.Computed(result, left.max() / constant + 1)) : null;
-                    case REMAINDER -> divides ? Index.of(new Index.Computed(result, constant)) : null;
+                                : left.terms().isEmpty()
+                                        ? right.times(left.constant().fixed())
+                                        : null;
+                    case DIVIDE ->
+                        divides
+                                ? Index.of(new Index.Computed(
+                                        result, Extent.of(left.max().fixed() / constant + 1)))
+                                : null;
+                    case REMAINDER -> divides ? Index.of(new Index.Computed(result, Extent.of(constant))) : null;
                     default -> null;
                 });
     }

@@ -10,6 +10,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,16 +51,17 @@ final class StageBuilder {
             case Operation.Reduce reduce -> reduction(reduce);
             case Operation.ArgReduce _ -> throw new IllegalArgumentException(step + " is not expanded");
             case Operation.Cumsum(Value operand, int axis) ->
-                LoopNest.scan(type.shape(), axis, reading(operand, type.shape()))
+                LoopNest.scan(type.extents(), axis, reading(operand, type.shape()))
                         .collapsed();
             case Operation.Concat concat -> new Stage.Pieces(pieces(concat, type, 0, MAX_PIECES));
             case Operation.Insert(Value target, List<Value> _, Value part) ->
                 new Stage.Pieces(List.of(piece(
                         part,
                         builder.start(step, target)
-                                .plus(Index.rowMajor(part.type().shape())))));
+                                .plus(Index.rowMajor(part.type().extents())))));
             case Operation.Constant _,
                     Operation.Iota _,
+                    Operation.ExtentValue _,
                     Operation.Apply _,
                     Operation.Splat _,
                     Operation.Reshape _,
@@ -67,10 +69,10 @@ final class StageBuilder {
                     Operation.Slice _,
                     Operation.Gather _,
                     Operation.Extract _ -> {
-                Index position = Index.rowMajor(type.shape());
+                Index position = Index.rowMajor(type.extents());
                 Formula formula =
                         builder.formula(builder.compute(step, position).orElseThrow());
-                yield LoopNest.elementwise(type.shape(), formula, position).collapsed();
+                yield LoopNest.elementwise(type.extents(), formula, position).collapsed();
             }
         };
     }
@@ -80,15 +82,15 @@ final class StageBuilder {
         List<Long> left = matmul.left().type().shape();
         List<Long> extents =
                 Stream.concat(left.stream(), Stream.of(type.shape().getLast())).toList();
-        List<Index> right = new ArrayList<>(Index.counters(extents));
+        List<Index> right = new ArrayList<>(Index.counters(Extent.listOf(extents)));
         right.remove(left.size() - 2);
         List<Integer> factors = List.of(
-                builder.readFactor(matmul.left(), Index.rowMajor(left)),
+                builder.readFactor(matmul.left(), Index.rowMajor(Extent.listOf(left))),
                 builder.readFactor(
                         matmul.right(),
-                        Index.flatten(right, matmul.right().type().shape())));
+                        Index.flatten(right, matmul.right().type().extents())));
         return LoopNest.reduction(
-                extents,
+                Extent.listOf(extents),
                 List.of(left.size() - 1),
                 builder.formula(builder.apply(type.element(), ScalarOp.MULTIPLY, factors)),
                 ScalarOp.ADD);
@@ -106,9 +108,10 @@ final class StageBuilder {
         // Matmul's emitters add in 32 bits or more, and give halves to matrix cores, which only a matmul's tolerance
         // allows.
         return MatmulPattern.find(nest)
-                .filter(matmul -> Math.min(matmul.rows(), matmul.columns()) >= MIN_MATMUL_SIDE
-                        && operand.element().bytes() >= Integer.BYTES
-                        && !hasHalves)
+                .filter(matmul ->
+                        Math.min(matmul.rows().fixed(), matmul.columns().fixed()) >= MIN_MATMUL_SIDE
+                                && operand.element().bytes() >= Integer.BYTES
+                                && !hasHalves)
                 .map(Stage.class::cast)
                 .orElseGet(nest::collapsed);
     }
@@ -118,12 +121,12 @@ final class StageBuilder {
         Formula formula = reading(reduce.operand(), extents);
         for (int loop : reduced) {
             long extent = extents.get(loop);
-            Index counter = Index.counters(extents).get(loop);
+            Index counter = Index.counters(Extent.listOf(extents)).get(loop);
             OptionalLong inner = formula.indices()
                     .flatMap(Index::atoms)
                     .mapToLong(atom -> atom instanceof Index.Division division
                                     && division.dividend().equals(counter)
-                            ? division.divisor()
+                            ? division.divisor().fixed()
                             : extent)
                     .filter(divisor -> divisor < extent && extent % divisor == 0)
                     .min();
@@ -140,7 +143,7 @@ final class StageBuilder {
                                 .toList());
             }
         }
-        return LoopNest.reduction(extents, reduced, formula, reduce.function());
+        return LoopNest.reduction(Extent.listOf(extents), reduced, formula, reduce.function());
     }
 
     /**
@@ -164,19 +167,19 @@ final class StageBuilder {
         }
         return List.of(piece(
                 part,
-                Index.flatten(Index.counters(part.type().shape()), whole.shape())
+                Index.flatten(Index.counters(part.type().extents()), whole.extents())
                         .plus(start)));
     }
 
     private LoopNest piece(Value value, Index output) {
         return LoopNest.elementwise(
-                        value.type().shape(), reading(value, value.type().shape()), output)
+                        value.type().extents(), reading(value, value.type().shape()), output)
                 .collapsed();
     }
 
     /** Over loops that visit its elements in order. */
     private Formula reading(Value value, List<Long> extents) {
         FormulaBuilder builder = new FormulaBuilder(definitions, stored);
-        return builder.formula(builder.read(value, Index.rowMajor(extents)));
+        return builder.formula(builder.read(value, Index.rowMajor(Extent.listOf(extents))));
     }
 }

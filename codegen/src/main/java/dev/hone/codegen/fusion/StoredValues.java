@@ -13,6 +13,7 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -54,6 +55,7 @@ final class StoredValues {
                     Operation.Concat _,
                     Operation.Insert _ -> false;
             case Operation.Iota _,
+                    Operation.ExtentValue _,
                     Operation.Apply _,
                     Operation.Splat _,
                     Operation.Reshape _,
@@ -263,7 +265,7 @@ final class StoredValues {
                     case Operation.Apply apply -> apply.function().isCostly() ? CHEAP + 1 : 1;
                     // Single elements are loaded one by one.
                     case Operation.Gather gather
-                    when gather.merged().getLast() == 1
+                    when Extent.fixed(gather.merged()).getLast() == 1
                             && gather.indices().type().count() > 1 -> CHEAP + 1;
                     default -> 0;
                 };

@@ -90,7 +90,7 @@ public record Formula(List<Term> terms) {
         return loads().allMatch(load -> load.outside().isEmpty()
                 && !load.position().divides()
                 && load.position().period(loop) == 0
-                && (load.stride(loop) == 0 || load.stride(loop) == 1));
+                && (load.stride(loop).is(0) || load.stride(loop).is(1)));
     }
 
     /**

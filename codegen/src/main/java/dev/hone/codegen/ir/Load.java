@@ -2,6 +2,7 @@ package dev.hone.codegen.ir;
 
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,16 +19,16 @@ import java.util.stream.Stream;
  * @param position derived from the axes: in elements from the source's start. It means nothing at a point outside
  */
 public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Index position) implements Formula.Term {
-    public record Axis(Index index, long size) {
+    public record Axis(Index index, Extent size) {
         /** Whether aligned runs of points along a loop never cross one of its ends. */
         private boolean isUniform(int loop, int length) {
             return !index.inRuns(loop, length).uses(Index.LANE)
-                    || (size % length == 0 && index.vectorLength(loop, length) == length);
+                    || (size.isMultipleOf(length) && index.vectorLength(loop, length) == length);
         }
     }
 
     /** From the source under some shape of as many elements. */
-    public static Load of(Value source, List<Long> shape, List<Index> indices, Optional<Scalar> outside) {
+    public static Load of(Value source, List<Extent> shape, List<Index> indices, Optional<Scalar> outside) {
         return normalized(
                 source,
                 IntStream.range(0, indices.size())
@@ -38,17 +39,17 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
 
     /** By its row-major position. */
     public static Load at(Value source, Index position) {
-        List<Index> indices = position.unflatten(source.type().shape());
+        List<Index> indices = position.unflatten(source.type().extents());
         return indices.stream().noneMatch(Index::divides)
-                ? of(source, source.type().shape(), indices, Optional.empty())
-                : new Load(source, List.of(new Axis(position, source.type().count())), Optional.empty(), position);
+                ? of(source, source.type().extents(), indices, Optional.empty())
+                : new Load(source, List.of(new Axis(position, source.type().elements())), Optional.empty(), position);
     }
 
     /** Of the integer that an atom stands for, before it is clamped. */
     public static Load of(Index.Loaded atom) {
         return normalized(
                 atom.source(),
-                List.of(new Axis(atom.position(), atom.source().type().count())),
+                List.of(new Axis(atom.position(), atom.source().type().elements())),
                 Optional.of(new Scalar.Int(0)));
     }
 
@@ -60,7 +61,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
             if (inner != null
                     && (outer.index.divides() || inner.index.divides())
                     && (outside.isEmpty() || inner.index.isWithin(inner.size))) {
-                merged.set(0, new Axis(outer.index.times(inner.size).plus(inner.index), outer.size * inner.size));
+                merged.set(0, new Axis(outer.index.times(inner.size).plus(inner.index), outer.size.times(inner.size)));
             } else {
                 merged.addFirst(outer);
             }
@@ -100,7 +101,7 @@ public record Load(Value source, List<Axis> axes, Optional<Scalar> outside, Inde
     }
 
     /** See {@link Index#stride}. */
-    public long stride(int loop) {
+    public Extent stride(int loop) {
         return position.stride(loop);
     }
 

@@ -1,6 +1,7 @@
 package dev.hone.codegen.ir;
 
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -34,13 +35,13 @@ public record LoopNest(
         SCANNED
     }
 
-    public record Loop(long extent, Kind kind) {}
+    public record Loop(Extent extent, Kind kind) {}
 
     public LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output) {
         this(loops, formula, reducer, output, Optional.empty());
     }
 
-    public static LoopNest elementwise(List<Long> extents, Formula formula, Index output) {
+    public static LoopNest elementwise(List<Extent> extents, Formula formula, Index output) {
         return new LoopNest(
                 extents.stream().map(extent -> new Loop(extent, Kind.PARALLEL)).toList(),
                 formula,
@@ -49,7 +50,7 @@ public record LoopNest(
     }
 
     /** The other loops are the result's axes. */
-    public static LoopNest reduction(List<Long> extents, List<Integer> reduced, Formula formula, ScalarOp reducer) {
+    public static LoopNest reduction(List<Extent> extents, List<Integer> reduced, Formula formula, ScalarOp reducer) {
         List<Loop> loops = new ArrayList<>();
         Index output = Index.ZERO;
         for (Index counter : Index.counters(extents)) {
@@ -64,7 +65,7 @@ public record LoopNest(
     }
 
     /** The loops are the result's axes. */
-    public static LoopNest scan(List<Long> extents, int scanned, Formula formula) {
+    public static LoopNest scan(List<Extent> extents, int scanned, Formula formula) {
         List<Loop> loops = IntStream.range(0, extents.size())
                 .mapToObj(loop -> new Loop(extents.get(loop), loop == scanned ? Kind.SCANNED : Kind.PARALLEL))
                 .toList();
@@ -83,7 +84,7 @@ public record LoopNest(
         List<Index> indices = indices().toList();
         List<List<Integer>> groups = new ArrayList<>();
         for (int loop = 0; loop < loops.size(); loop++) {
-            if (loops.get(loop).extent > 1) {
+            if (!loops.get(loop).extent.is(1)) {
                 if (groups.isEmpty() || !continues(indices, groups.getLast().getLast(), loop)) {
                     groups.add(new ArrayList<>());
                 }
@@ -93,14 +94,14 @@ public record LoopNest(
         List<Loop> merged = new ArrayList<>();
         Index[] counters = new Index[loops.size()];
         for (List<Integer> group : groups) {
-            long extent = count(extentsOf(group));
+            Extent extent = Extent.product(extentsOf(group));
             List<Index> digits =
                     Index.of(new Index.Counter(merged.size(), extent)).unflatten(extentsOf(group));
             group.forEach(loop -> counters[loop] = digits.get(group.indexOf(loop)));
             merged.add(new Loop(extent, kind(group.getFirst())));
         }
         if (merged.isEmpty()) {
-            merged.add(new Loop(1, Kind.PARALLEL));
+            merged.add(new Loop(Extent.ONE, Kind.PARALLEL));
         }
         Function<Index.Counter, Index> moved = counter -> counters[counter.loop()];
         return new LoopNest(
@@ -117,11 +118,12 @@ public record LoopNest(
                 && indices.stream()
                         .allMatch(index -> index.period(outer) == 0
                                 && index.period(inner) == 0
-                                && index.stride(outer) == index.stride(inner) * loops.get(inner).extent);
+                                && index.stride(outer)
+                                        .equals(index.stride(inner).times(loops.get(inner).extent)));
     }
 
     /** The formula over other loops with as many points. */
-    public Formula over(List<Long> extents) {
+    public Formula over(List<Extent> extents) {
         List<Index> counters = Index.rowMajor(extents).unflatten(extents());
         return formula.substitute(counter -> counters.get(counter.loop()));
     }
@@ -131,12 +133,18 @@ public record LoopNest(
      * does. Its innermost loop is then not reduced.
      */
     public boolean isWindow() {
-        return terms() > 1
+        return !terms().is(1)
                 && !reduces(innermost())
                 && formula.loads()
-                        .anyMatch(load ->
-                                terms() <= (points() > load.source().type().count() ? FEW_SHARED_TERMS : FEW_TERMS)
-                                        && load.axes().stream().anyMatch(axis -> slides(axis.index())));
+                        .anyMatch(load -> terms().max()
+                                        <= (points().typical()
+                                                        > load.source()
+                                                                .type()
+                                                                .elements()
+                                                                .typical()
+                                                ? FEW_SHARED_TERMS
+                                                : FEW_TERMS)
+                                && load.axes().stream().anyMatch(axis -> slides(axis.index())));
     }
 
     private boolean slides(Index index) {
@@ -169,25 +177,25 @@ public record LoopNest(
 
     @Override
     public double work() {
-        return (double) points() * formula.cost();
+        return (double) points().typical() * formula.cost();
     }
 
-    public List<Long> extents() {
+    public List<Extent> extents() {
         return loops.stream().map(Loop::extent).toList();
     }
 
-    public long points() {
-        return count(extents());
+    public Extent points() {
+        return Extent.product(extents());
     }
 
     /** The elements that it writes. */
-    public long results() {
-        return count(extentsOf(loops(false)));
+    public Extent results() {
+        return Extent.product(extentsOf(loops(false)));
     }
 
     /** The points that are reduced to each result. */
-    public long terms() {
-        return points() / results();
+    public Extent terms() {
+        return Extent.product(extentsOf(loops(true)));
     }
 
     public int innermost() {
@@ -216,7 +224,7 @@ public record LoopNest(
                 .toList();
     }
 
-    public List<Long> extentsOf(List<Integer> numbers) {
+    public List<Extent> extentsOf(List<Integer> numbers) {
         return numbers.stream().map(loop -> loops.get(loop).extent).toList();
     }
 
@@ -230,9 +238,5 @@ public record LoopNest(
 
     public <T> List<T> counters(List<T> kept, List<T> reduced) {
         return counters(loops(false), kept, reduced);
-    }
-
-    public static long count(List<Long> extents) {
-        return extents.stream().reduce(1L, Math::multiplyExact);
     }
 }

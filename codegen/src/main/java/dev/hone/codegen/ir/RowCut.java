@@ -1,5 +1,6 @@
 package dev.hone.codegen.ir;
 
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -12,15 +13,15 @@ import java.util.stream.Stream;
  * @param loop the loop in which the rows end
  * @param steps how many steps of that loop make one row
  */
-public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
+public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, Extent steps) {
     /** Empty unless each row of the stage reads only the same row of the other members. */
     public static Optional<RowCut> of(Stage.RowTiles tiles, Stage stage) {
-        List<Long> loops = leadingLoops(stage);
-        long points = 1;
-        for (int loop = 0; loop < loops.size() && tiles.rows() % points == 0; loop++) {
-            points *= loops.get(loop);
-            if (points % tiles.rows() == 0) {
-                return Optional.of(new RowCut(tiles, stage, loop, points / tiles.rows()))
+        List<Extent> loops = leadingLoops(stage);
+        Extent points = Extent.ONE;
+        for (int loop = 0; loop < loops.size() && tiles.rows().isMultipleOf(points); loop++) {
+            points = points.times(loops.get(loop));
+            if (points.isMultipleOf(tiles.rows())) {
+                return Optional.of(new RowCut(tiles, stage, loop, points.floorDiv(tiles.rows())))
                         .filter(RowCut::staysInRows);
             }
         }
@@ -28,12 +29,12 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
     }
 
     /** The counts of points, above 1, at which one of a stage's leading loops ends. */
-    public static List<Long> boundaries(Stage stage) {
-        List<Long> boundaries = new ArrayList<>();
-        long points = 1;
-        for (long extent : leadingLoops(stage)) {
-            points *= extent;
-            if (points > 1) {
+    public static List<Extent> boundaries(Stage stage) {
+        List<Extent> boundaries = new ArrayList<>();
+        Extent points = Extent.ONE;
+        for (Extent extent : leadingLoops(stage)) {
+            points = points.times(extent);
+            if (!points.is(1)) {
                 boundaries.add(points);
             }
         }
@@ -51,7 +52,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
     }
 
     /** The outermost loops, as far as each point of them has a part of the result to itself. */
-    private static List<Long> leadingLoops(Stage stage) {
+    private static List<Extent> leadingLoops(Stage stage) {
         return stage instanceof Stage.Matmul matmul
                 ? matmul.resultExtents().subList(0, matmul.batch().size() + 1)
                 : ((LoopNest) stage)
@@ -67,13 +68,13 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
                 && matmul.right().loads().anyMatch(this::isMember)) {
             return false;
         }
-        Function<Index.Counter, Index> firstRow = counters(Index.ZERO, 1, false);
-        Function<Index.Counter, Index> anyRow = counters(tiles.firstRow(), 1, false);
+        Function<Index.Counter, Index> firstRow = counters(Index.ZERO, Extent.ONE, false);
+        Function<Index.Counter, Index> anyRow = counters(tiles.firstRow(), Extent.ONE, false);
         return stage.formulas().stream()
                 .flatMap(Formula::loads)
                 .filter(this::isMember)
                 .allMatch(load -> {
-                    long width = tiles.width(load.source());
+                    Extent width = tiles.width(load.source());
                     Index inRow = load.position().substitute(firstRow);
                     return inRow.isWithin(width)
                             && load.position()
@@ -92,12 +93,12 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
     }
 
     /** The stage for some rows. Its result, and the other members' values, begin at the first of them. */
-    Stage rows(long height) {
+    Stage rows(Extent height) {
         if (stage instanceof Stage.Matmul matmul) {
             boolean shared = sharesRight(matmul);
             return new Stage.Matmul(
-                    shared ? List.of() : inner(height * steps, matmul.batch()),
-                    shared ? height * steps : matmul.rows(),
+                    shared ? List.of() : inner(height.times(steps), matmul.batch()),
+                    shared ? height.times(steps) : matmul.rows(),
                     matmul.k(),
                     matmul.columns(),
                     inner(matmul.left(), height, false),
@@ -106,7 +107,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
         }
         LoopNest nest = (LoopNest) stage;
         return new LoopNest(
-                        inner(new LoopNest.Loop(height * steps, LoopNest.Kind.PARALLEL), nest.loops()),
+                        inner(new LoopNest.Loop(height.times(steps), LoopNest.Kind.PARALLEL), nest.loops()),
                         inner(nest.formula(), height, false),
                         nest.reducer(),
                         nest.output().substitute(counters(Index.ZERO, height, false)))
@@ -117,7 +118,7 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
         return Stream.concat(Stream.of(first), loops.stream().skip(loop + 1L)).toList();
     }
 
-    private Formula inner(Formula formula, long height, boolean sameForAllRows) {
+    private Formula inner(Formula formula, Extent height, boolean sameForAllRows) {
         return formula.map(term ->
                 term.substitute(counters(isMember(term) ? Index.ZERO : tiles.firstRow(), height, sameForAllRows)));
     }
@@ -127,14 +128,14 @@ public record RowCut(Stage.RowTiles tiles, Stage stage, int loop, long steps) {
      *
      * @param sameForAllRows for a shared right operand, whose loop in that place is K
      */
-    private Function<Index.Counter, Index> counters(Index row, long height, boolean sameForAllRows) {
+    private Function<Index.Counter, Index> counters(Index row, Extent height, boolean sameForAllRows) {
         List<Index> first = row.times(steps).unflatten(leadingLoops(stage).subList(0, loop + 1));
         return counter -> {
             if (counter.loop() < loop) {
                 return first.get(counter.loop());
             }
             return counter.loop() == loop && !sameForAllRows
-                    ? first.get(loop).plus(Index.of(new Index.Counter(0, height * steps)))
+                    ? first.get(loop).plus(Index.of(new Index.Counter(0, height.times(steps))))
                     : Index.of(new Index.Counter(counter.loop() - loop, counter.extent()));
         };
     }

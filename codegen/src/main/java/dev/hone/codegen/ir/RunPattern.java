@@ -1,6 +1,7 @@
 package dev.hone.codegen.ir;
 
 import com.google.common.math.LongMath;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -27,15 +28,16 @@ public record RunPattern(List<Long> offsets, long alignment) {
         List<Long> offsets = new ArrayList<>();
         for (int lane = 0; lane < length; lane++) {
             Index offset = linear
-                    ? Index.of(lane * index.stride(loop))
+                    ? Index.of(index.stride(loop).times(lane))
                     : at(runs, lane).plus(start);
-            if (!offset.terms().isEmpty()) {
+            if (!offset.terms().isEmpty() || !offset.constant().isFixed()) {
                 return Optional.empty();
             }
-            offsets.add(offset.constant());
+            offsets.add(offset.constant().fixed());
         }
-        long alignment =
-                start.terms().values().stream().map(Math::abs).reduce(Math.abs(start.constant()), LongMath::gcd);
+        long alignment = start.terms().values().stream()
+                .map(Extent::factor)
+                .reduce(start.constant().factor(), LongMath::gcd);
         return Optional.of(new RunPattern(List.copyOf(offsets), alignment));
     }
 

@@ -1,6 +1,7 @@
 package dev.hone.codegen.ir;
 
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.Extent;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +13,7 @@ import java.util.stream.Stream;
 public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stage.RowTiles {
     List<Formula> formulas();
 
-    /** Roughly, its scalar operations, which can be more than a long holds. */
+    /** Roughly, its scalar operations in a typical call, which can be more than a long holds. */
     double work();
 
     /** Those of its formulas, and of where it writes. */
@@ -47,19 +48,25 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
      * @param epilogue what becomes of each sum, over the loops [batch..., M, N]
      */
     record Matmul(
-            List<Long> batch, long rows, long k, long columns, Formula left, Formula right, Optional<Formula> epilogue)
+            List<Extent> batch,
+            Extent rows,
+            Extent k,
+            Extent columns,
+            Formula left,
+            Formula right,
+            Optional<Formula> epilogue)
             implements Stage {
         @Override
         public List<Formula> formulas() {
             return Stream.concat(Stream.of(left, right), epilogue.stream()).toList();
         }
 
-        public long batches() {
-            return LoopNest.count(batch);
+        public Extent batches() {
+            return Extent.product(batch);
         }
 
-        public long results() {
-            return batches() * rows * columns;
+        public Extent results() {
+            return Extent.product(resultExtents());
         }
 
         /** Something for each loop of an operand or of the result: those of the batch, and then the matrix's two. */
@@ -73,7 +80,7 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
                     loops(IntStream.range(0, batch.size()).boxed().toList(), batch.size() + 1, batch.size()));
         }
 
-        public List<Long> resultExtents() {
+        public List<Extent> resultExtents() {
             return loops(batch, rows, columns);
         }
 
@@ -90,7 +97,7 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
         /** The number of multiplications. */
         @Override
         public double work() {
-            return (double) results() * k;
+            return (double) results().typical() * k.typical();
         }
 
         public Matmul withEpilogue(Formula formula) {
@@ -124,7 +131,7 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
      *
      * @param shape the loops over all rows. A tile is a range of the last. With none, there is one row
      */
-    record RowTiles(List<Long> shape, SequencedMap<Value, Stage> members) implements Stage {
+    record RowTiles(List<Extent> shape, SequencedMap<Value, Stage> members) implements Stage {
         @Override
         public List<Formula> formulas() {
             return members.values().stream()
@@ -144,13 +151,13 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
             return members.values().stream().mapToDouble(Stage::work).sum();
         }
 
-        public long rows() {
-            return LoopNest.count(shape);
+        public Extent rows() {
+            return Extent.product(shape);
         }
 
         /** The elements in one row of a member's value. */
-        public long width(Value member) {
-            return member.type().count() / rows();
+        public Extent width(Value member) {
+            return member.type().elements().floorDiv(rows());
         }
 
         /** The counters of a tile's first row. */
@@ -166,7 +173,7 @@ public sealed interface Stage permits LoopNest, Stage.Matmul, Stage.Pieces, Stag
         }
 
         /** The members' stages for one tile of some rows. */
-        public SequencedMap<Value, Stage> cut(long height) {
+        public SequencedMap<Value, Stage> cut(Extent height) {
             if (shape.isEmpty()) {
                 return members;
             }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,7 +28,7 @@ public record StagePrinter(Function<Value, String> names) {
         return switch (stage) {
             case LoopNest nest -> nest(nest);
             case Stage.Matmul matmul ->
-                "matmul batch %s, M %d, K %d, N %d:\n"
+                "matmul batch %s, M %s, K %s, N %s:\n"
                                 .formatted(matmul.batch(), matmul.rows(), matmul.k(), matmul.columns())
                         + assignment("left = ", matmul.left())
                         + assignment("right = ", matmul.right())
@@ -53,7 +54,7 @@ public record StagePrinter(Function<Value, String> names) {
 
     private String nest(LoopNest nest) {
         String loops = IntStream.range(0, nest.loops().size())
-                .mapToObj(loop -> "%si%d in 0..%d"
+                .mapToObj(loop -> "%si%d in 0..%s"
                         .formatted(
                                 switch (nest.kind(loop)) {
                                     case PARALLEL -> "";
@@ -104,8 +105,8 @@ public record StagePrinter(Function<Value, String> names) {
     }
 
     private String load(Load load) {
-        List<Long> sizes = load.axes().stream().map(Load.Axis::size).toList();
-        String view = sizes.equals(load.source().type().shape()) ? "" : sizes.size() == 1 ? ".flat" : ".as" + sizes;
+        List<Extent> sizes = load.axes().stream().map(Load.Axis::size).toList();
+        String view = sizes.equals(load.source().type().extents()) ? "" : sizes.size() == 1 ? ".flat" : ".as" + sizes;
         return names.apply(load.source())
                 + view
                 + (sizes.isEmpty()
@@ -116,9 +117,9 @@ public record StagePrinter(Function<Value, String> names) {
 
     private String index(Index index) {
         Stream<String> terms = index.terms().entrySet().stream()
-                .map(term -> (term.getValue() == 1 ? "" : term.getValue() + " * ") + atom(term.getKey()));
-        Stream<String> constant = Stream.of(Long.toString(index.constant()))
-                .filter(_ -> index.constant() != 0 || index.terms().isEmpty());
+                .map(term -> (term.getValue().is(1) ? "" : operand(term.getValue()) + " * ") + atom(term.getKey()));
+        Stream<String> constant = Stream.of(index.constant().toString())
+                .filter(_ -> !index.constant().is(0) || index.terms().isEmpty());
         return Stream.concat(terms, constant).collect(joining(" + ")).replace("+ -", "- ");
     }
 
@@ -130,16 +131,22 @@ public record StagePrinter(Function<Value, String> names) {
             case Index.Loaded loaded -> load(Load.at(loaded.source(), loaded.position()));
             case Index.Division division -> {
                 String dividend = index(division.dividend());
-                yield "(%s %s %d)"
+                yield "(%s %s %s)"
                         .formatted(
                                 division.dividend().terms().size() > 1
-                                                || division.dividend().constant() != 0
+                                                || !division.dividend()
+                                                        .constant()
+                                                        .is(0)
                                         ? "(" + dividend + ")"
                                         : dividend,
                                 division instanceof Index.Quotient ? "/" : "%",
-                                division.divisor());
+                                operand(division.divisor()));
             }
         };
+    }
+
+    private static String operand(Extent extent) {
+        return extent.toString().contains(" ") ? "(" + extent + ")" : extent.toString();
     }
 
     private static String name(ScalarOp function) {

@@ -2,6 +2,7 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ public final class Ir {
     private final MlirModule module;
     private final StringBuilder prologue = new StringBuilder();
     private final Map<String, Ssa> constants = new HashMap<>();
+    private final CallSizes sizes = new CallSizes(this);
     private StringBuilder lines = new StringBuilder();
     private int depth = 1;
     private int values;
@@ -32,6 +34,15 @@ public final class Ir {
 
     public MlirModule module() {
         return module;
+    }
+
+    public CallSizes sizes() {
+        return sizes;
+    }
+
+    /** As an i64. */
+    public Ssa evaluate(Extent extent) {
+        return extent.evaluate(sizes);
     }
 
     /** A constant, the same in every lane. */

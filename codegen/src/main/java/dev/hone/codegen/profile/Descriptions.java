@@ -149,6 +149,7 @@ final class Descriptions {
             case Operation.Apply apply -> apply.function().isCostly() ? Weight.COSTLY : Weight.CHEAP;
             case Operation.Constant _,
                     Operation.Iota _,
+                    Operation.ExtentValue _,
                     Operation.Splat _,
                     Operation.Reshape _,
                     Operation.View _,

@@ -155,7 +155,9 @@ public final class ProfiledKernel {
             case Stage.Matmul _, Stage.RowTiles _ -> List.of();
         };
         return nests.stream()
-                        .mapToLong(nest -> copies(nest) ? nest.points() : -nest.points())
+                        .mapToLong(nest -> copies(nest)
+                                ? nest.points().fixed()
+                                : -nest.points().fixed())
                         .sum()
                 > 0;
     }
@@ -165,7 +167,7 @@ public final class ProfiledKernel {
                 && nest.formula().terms().size() == 1
                 && nest.formula().terms().getFirst() instanceof Load load
                 && load.isStrided()
-                && load.source().type().count() == nest.points()
+                && load.source().type().count() == nest.points().fixed()
                 && load.position().equals(Index.rowMajor(nest.extents()));
     }
 }

@@ -61,8 +61,9 @@ public final class StageClock {
             case null ->
                 step.result().type().count() == 1
                         && step.operation().cost(step.result().type()) <= 1;
-            case LoopNest nest -> nest.points() == 1;
-            case Stage.Pieces(List<LoopNest> nests) -> nests.stream().allMatch(nest -> nest.points() == 1);
+            case LoopNest nest -> nest.points().fixed() == 1;
+            case Stage.Pieces(List<LoopNest> nests) ->
+                nests.stream().allMatch(nest -> nest.points().fixed() == 1);
             case Stage.RowTiles tiles ->
                 tiles.members().keySet().stream()
                                 .allMatch(member -> member.type().count() == 1)

@@ -11,6 +11,7 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,18 +62,30 @@ final class StageWork {
     private long count(Stage stage) {
         return switch (stage) {
             case LoopNest nest -> {
-                count(nest.formula(), nest.extents());
+                count(nest.formula(), Extent.fixed(nest.extents()));
                 List<Integer> kept = nest.loops(false);
-                nest.epilogue().ifPresent(epilogue -> count(epilogue.keeping(kept), nest.extentsOf(kept)));
-                operations += nest.reducer().isPresent() ? (double) nest.points() : 0;
-                yield nest.results();
+                nest.epilogue()
+                        .ifPresent(epilogue -> count(epilogue.keeping(kept), Extent.fixed(nest.extentsOf(kept))));
+                operations +=
+                        nest.reducer().isPresent() ? (double) nest.points().fixed() : 0;
+                yield nest.results().fixed();
             }
             case Stage.Matmul matmul -> {
-                count(matmul.left(), Stage.Matmul.loops(matmul.batch(), matmul.rows(), matmul.k()));
-                count(matmul.right(), Stage.Matmul.loops(matmul.batch(), matmul.k(), matmul.columns()));
-                matmul.epilogue().ifPresent(epilogue -> count(epilogue, matmul.resultExtents()));
+                count(
+                        matmul.left(),
+                        Stage.Matmul.loops(
+                                Extent.fixed(matmul.batch()),
+                                matmul.rows().fixed(),
+                                matmul.k().fixed()));
+                count(
+                        matmul.right(),
+                        Stage.Matmul.loops(
+                                Extent.fixed(matmul.batch()),
+                                matmul.k().fixed(),
+                                matmul.columns().fixed()));
+                matmul.epilogue().ifPresent(epilogue -> count(epilogue, Extent.fixed(matmul.resultExtents())));
                 operations += 2 * matmul.work();
-                yield matmul.results();
+                yield matmul.results().fixed();
             }
             case Stage.Pieces(List<LoopNest> nests) ->
                 nests.stream().mapToLong(this::count).sum();
@@ -91,15 +104,16 @@ final class StageWork {
         double applied = formula.terms().stream()
                 .filter(term -> term instanceof Formula.Apply apply && apply.function() != ScalarOp.CAST)
                 .count();
-        operations += applied * (double) LoopNest.count(extents);
+        operations += applied * (double) Extent.product(Extent.listOf(extents)).fixed();
         formula.loads().distinct().forEach(load -> touch(read, load.source(), points(load, extents)));
     }
 
     private static long points(Load load, List<Long> extents) {
-        return LoopNest.count(IntStream.range(0, extents.size())
-                .filter(loop -> load.indices().anyMatch(index -> index.uses(loop)))
-                .mapToObj(extents::get)
-                .toList());
+        return Extent.product(Extent.listOf(IntStream.range(0, extents.size())
+                        .filter(loop -> load.indices().anyMatch(index -> index.uses(loop)))
+                        .mapToObj(extents::get)
+                        .toList()))
+                .fixed();
     }
 
     private static void touch(Map<Value, Long> elements, Value value, long count) {

@@ -43,7 +43,7 @@ record GenericLoops(Ir ir, Precision precision) {
         Window through(Subscript position, int rank) {
             List<Integer> axes = firstLoops(rank);
             return new Window(
-                    start.plus(position.offset()),
+                    start.plus(position.offset().fixed()),
                     stored,
                     axes.stream().map(position::step).toList(),
                     axes);

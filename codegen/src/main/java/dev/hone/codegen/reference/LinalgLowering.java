@@ -17,6 +17,7 @@ import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -84,6 +85,7 @@ public sealed class LinalgLowering implements Lowering permits ProbedLowering, T
             switch (step.operation()) {
                 case Operation.Constant(List<Scalar> elements) ->
                     fill(arithmetic.constant(type.element(), 1, Arithmetic.number(elements.getFirst())));
+                case Operation.ExtentValue _ -> throw new IllegalArgumentException("the reference takes fixed shapes");
                 case Operation.Iota(int axis) ->
                     loops.run(type.shape(), List.of(), loops.whole(output), _ -> Linalg.position(ir, axis));
                 case Operation.Apply apply -> apply(apply);
@@ -136,10 +138,12 @@ public sealed class LinalgLowering implements Lowering permits ProbedLowering, T
             List<Long> before = new ArrayList<>();
             List<Long> sizes = new ArrayList<>();
             for (Subscript subscript : view.subscripts()) {
-                before.add(Math.max(0, -subscript.min(type)));
-                sizes.add(before.getLast() + Math.max(operand.size(sizes.size()), subscript.max(type) + 1));
+                before.add(Math.max(0, -subscript.min(type).fixed()));
+                sizes.add(before.getLast()
+                        + Math.max(
+                                operand.size(sizes.size()), subscript.max(type).fixed() + 1));
             }
-            Buffer padded = frame.allocate(new TensorType(type.element(), sizes));
+            Buffer padded = frame.allocate(TensorType.of(type.element(), sizes));
             Number outside = Arithmetic.number(view.outside().get());
             loops.map(List.of(), padded, _ -> arithmetic.constant(type.element(), 1, outside));
             GenericLoops.Window inside = loops.whole(padded);
@@ -156,19 +160,20 @@ public sealed class LinalgLowering implements Lowering permits ProbedLowering, T
             IndexCheck check = IndexCheck.of(step).getFirst();
             Buffer source = frame.buffer(gather.source());
             Buffer indices = frame.buffer(gather.indices());
-            List<Long> extents = gather.merged();
+            List<Long> extents = Extent.fixed(gather.merged());
             Conversions conversions = new Conversions(ir, frame.precision());
             loops.run(
                     extents,
                     List.of(loops.as(indices, TensorType.of(indices.stored(), extents.get(1)))
                             .along(List.of(1))),
-                    loops.as(output, new TensorType(type.element(), extents)),
+                    loops.as(output, TensorType.of(type.element(), extents)),
                     elements -> {
                         Ssa index = frame.checked(
                                 conversions.cast(elements.getFirst(), indices.stored(), ElementType.I64),
                                 check,
                                 step.origin());
-                        Ssa row = ir.add(ir.multiply(Linalg.position(ir, 0), check.last() + 1), index);
+                        Ssa row = ir.add(
+                                ir.multiply(Linalg.position(ir, 0), check.last().fixed() + 1), index);
                         Ssa position = ir.add(ir.multiply(row, extents.getLast()), Linalg.position(ir, 2));
                         return conversions.decode(
                                 source.start(ir).plus(position).load(), source.stored());

@@ -53,6 +53,7 @@ record MatrixCores(MatrixArithmetic arithmetic, Map<Integer, Operation> operatio
                 true;
             case Operation.Constant _,
                     Operation.Iota _,
+                    Operation.ExtentValue _,
                     Operation.Reduce _,
                     Operation.AlongAxis _,
                     Operation.Matmul _,

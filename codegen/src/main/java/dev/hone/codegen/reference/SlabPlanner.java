@@ -89,7 +89,7 @@ final class SlabPlanner {
             needed.addAll(group.map(SlabPlanner::reads).orElseGet(step::operands));
             return true;
         });
-        return new Layout(new Graph(graph.parameters(), body), groups, planner.parts);
+        return new Layout(graph.withBody(body), groups, planner.parts);
     }
 
     static List<Value> reads(Slabs slabs) {

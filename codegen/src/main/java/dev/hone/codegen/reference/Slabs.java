@@ -135,7 +135,7 @@ record Slabs(List<Member> members, long units, long length) {
         TensorType type = cut.value.type();
         List<Long> shape = new ArrayList<>(type.shape());
         shape.set(cut.axis, cut.size() / units * length);
-        return new Value(cut.value.id(), new TensorType(type.element(), List.copyOf(shape)));
+        return new Value(cut.value.id(), TensorType.of(type.element(), List.copyOf(shape)));
     }
 
     /** The steps for one slab. */

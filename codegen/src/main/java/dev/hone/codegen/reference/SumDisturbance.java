@@ -172,7 +172,7 @@ record SumDisturbance(KernelFrame frame, GenericLoops loops, Noise noise, Step.D
             List<Long> shape = new ArrayList<>(operand.type().shape());
             shape.remove(kAxis);
             Operation.Reduce along = new Operation.Reduce(ScalarOp.ADD, operand, OptionalInt.of(kAxis));
-            norms.add(fold(along, new TensorType(type.element(), shape), add));
+            norms.add(fold(along, TensorType.of(type.element(), shape), add));
             windows.add(loops.folded(norms.getLast(), along));
         }
         Buffer sums = frame.allocate(type);

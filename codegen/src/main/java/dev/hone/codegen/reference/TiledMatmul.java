@@ -138,7 +138,7 @@ final class TiledMatmul {
     /** One of the matrices that a buffer's last two axes form. */
     private static Buffer matrix(Ir ir, Buffer buffer, Ssa index) {
         List<Long> shape = buffer.type().shape();
-        TensorType type = new TensorType(buffer.type().element(), shape.subList(shape.size() - 2, shape.size()));
+        TensorType type = TensorType.of(buffer.type().element(), shape.subList(shape.size() - 2, shape.size()));
         return new Buffer(
                 buffer.start(ir).plus(ir.multiply(index, type.count())).address(), type, buffer.stored());
     }

@@ -32,7 +32,7 @@ public final class KnobNames {
     /** Matmuls that are tuned alike. Row-tile fusion changes only their rows. */
     private record Kind(long k, long columns) {
         Kind(Stage.Matmul matmul) {
-            this(matmul.k(), matmul.columns());
+            this(matmul.k().fixed(), matmul.columns().fixed());
         }
     }
 

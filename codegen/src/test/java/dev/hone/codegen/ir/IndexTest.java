@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Lists;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import dev.hone.testing.Seeds;
@@ -37,13 +38,13 @@ class IndexTest {
             for (List<Long> point : points(extents)) {
                 long value = expression.value.applyAsLong(point);
                 assertThat(evaluate(index, point)).isEqualTo(value);
-                assertThat(value).isBetween(index.min(), index.max());
+                assertThat(value).isBetween(index.min().fixed(), index.max().fixed());
                 long lane = point.getLast() % length;
                 assertThat(Math.floorMod(value, length)).isEqualTo(lane);
                 assertThat(expression.value.applyAsLong(back(point, lane))).isEqualTo(value - lane);
                 if (period == 0) {
                     assertThat(expression.value.applyAsLong(back(point, point.getLast())))
-                            .isEqualTo(value - point.getLast() * index.stride(1));
+                            .isEqualTo(value - point.getLast() * index.stride(1).fixed());
                 }
             }
         });
@@ -59,7 +60,7 @@ class IndexTest {
             Expression column = expression(random, extents, random.nextInt(2));
             Load load = Load.of(
                     new Value(0, type),
-                    type.shape(),
+                    type.extents(),
                     List.of(row.index, column.index),
                     Optional.of(new Scalar.Real(0)));
             int length = load.vectorLength(1, 8);
@@ -86,17 +87,19 @@ class IndexTest {
             List<Long> shape = List.of(size(random), size(random), size(random), size(random));
             List<Long> loops = new ArrayList<>(shape);
             Collections.shuffle(loops, random);
-            Index position = Index.rowMajor(loops);
-            assertThat(Index.flatten(position.unflatten(shape), shape)).isEqualTo(position);
+            Index position = Index.rowMajor(Extent.listOf(loops));
+            assertThat(Index.flatten(position.unflatten(Extent.listOf(shape)), Extent.listOf(shape)))
+                    .isEqualTo(position);
         });
     }
 
     @Test
     void aLineOfAWindowIsOneRun() {
-        List<Index> tap = Index.rowMajor(List.of(7L * 7 * 4)).unflatten(List.of(7L, 7L, 4L));
-        Index inImage = Index.flatten(tap, List.of(224L, 224L, 4L));
+        List<Index> tap =
+                Index.rowMajor(Extent.listOf(List.of(7L * 7 * 4))).unflatten(Extent.listOf(List.of(7L, 7L, 4L)));
+        Index inImage = Index.flatten(tap, Extent.listOf(List.of(224L, 224L, 4L)));
         assertThat(inImage.period(0)).isEqualTo(28);
-        assertThat(inImage.stride(0)).isEqualTo(1);
+        assertThat(inImage.stride(0).fixed()).isEqualTo(1);
         assertThat(inImage.vectorLength(0, 8)).isEqualTo(4);
         assertThat(inImage.inRuns(0, 14).period(Index.LANE)).isZero();
     }
@@ -106,7 +109,7 @@ class IndexTest {
             long outer = random.nextInt(3) == 0 ? random.nextLong(-3, 4) : size(random);
             long inner = random.nextInt(3) == 0 ? random.nextLong(-2, 5) : 1;
             long offset = random.nextBoolean() ? 0 : random.nextLong(-8, 9);
-            List<Index> counters = Index.counters(extents);
+            List<Index> counters = Index.counters(Extent.listOf(extents));
             return new Expression(
                     counters.getFirst()
                             .times(outer)
@@ -116,7 +119,7 @@ class IndexTest {
         }
         Expression inner = expression(random, extents, depth - 1);
         List<Long> shape = List.of(1L << 20, size(random), size(random));
-        List<Index> digits = inner.index.unflatten(shape);
+        List<Index> digits = inner.index.unflatten(Extent.listOf(shape));
         long low = random.nextInt(3) == 0 ? random.nextLong(3) : 1;
         long middle = random.nextBoolean() ? shape.get(2) * low : random.nextLong(5);
         long high = random.nextBoolean() ? shape.get(1) * middle : random.nextLong(20);
@@ -137,22 +140,25 @@ class IndexTest {
     /** The position that a load reads, or -1 outside. */
     private static long element(Load load, List<Long> point) {
         return load.paddedAxes().stream()
-                        .allMatch(axis -> Long.compareUnsigned(evaluate(axis.index(), point), axis.size()) < 0)
+                        .allMatch(axis -> Long.compareUnsigned(
+                                        evaluate(axis.index(), point),
+                                        axis.size().fixed())
+                                < 0)
                 ? evaluate(load.position(), point)
                 : -1;
     }
 
     /** As the emitters do, with unsigned division. */
     private static long evaluate(Index index, List<Long> point) {
-        return index.constant()
+        return index.constant().fixed()
                 + index.terms().entrySet().stream()
-                        .mapToLong(term -> term.getValue()
+                        .mapToLong(term -> term.getValue().fixed()
                                 * switch (term.getKey()) {
                                     case Index.Counter counter -> point.get(counter.loop());
-                                    case Index.Quotient(Index dividend, long divisor) ->
-                                        Long.divideUnsigned(evaluate(dividend, point), divisor);
-                                    case Index.Remainder(Index dividend, long divisor) ->
-                                        Long.remainderUnsigned(evaluate(dividend, point), divisor);
+                                    case Index.Quotient(Index dividend, Extent divisor) ->
+                                        Long.divideUnsigned(evaluate(dividend, point), divisor.fixed());
+                                    case Index.Remainder(Index dividend, Extent divisor) ->
+                                        Long.remainderUnsigned(evaluate(dividend, point), divisor.fixed());
                                     default -> throw new AssertionError(term);
                                 })
                         .sum();

@@ -1,11 +1,25 @@
 package dev.hone.frontend.graph;
 
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
-/** A function with static shapes. Its results are those of its body. */
-public record Graph(List<Parameter> parameters, Block body) {
+/**
+ * A function whose shapes are known but for some ranged sizes. Its results are those of its body.
+ *
+ * @param sizes those that a call gives, after all its other arguments
+ */
+public record Graph(List<Parameter> parameters, List<Extent.Symbol> sizes, Block body) {
+    /** With fixed shapes. */
+    public Graph(List<Parameter> parameters, Block body) {
+        this(parameters, List.of(), body);
+    }
+
+    public Graph withBody(Block other) {
+        return new Graph(parameters, sizes, other);
+    }
+
     /**
      * A parameter whose value arrives at run time.
      *

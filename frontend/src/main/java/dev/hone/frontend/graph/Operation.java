@@ -1,6 +1,7 @@
 package dev.hone.frontend.graph;
 
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
 
 /** How a value is computed. What an operation leaves unsaid, such as a new shape, is in the type of its result. */
 public sealed interface Operation {
-    /** The arithmetic operations that it takes, at the least. */
+    /** The arithmetic operations that it takes in a typical call, at the least. */
     double cost(TensorType result);
 
     /** How many terms, rounded if they are floats, go into each element: 0 if it is exact. Tolerances follow from it. */
@@ -21,7 +22,7 @@ public sealed interface Operation {
 
     default List<Value> operands() {
         return switch (this) {
-            case Constant _, Iota _ -> List.of();
+            case Constant _, Iota _, ExtentValue _ -> List.of();
             case Apply apply -> apply.operands;
             case Splat(Value operand) -> List.of(operand);
             case Reshape(Value operand) -> List.of(operand);
@@ -42,7 +43,7 @@ public sealed interface Operation {
     default Operation mapOperands(UnaryOperator<Value> change) {
         List<Value> all = operands().stream().map(change).toList();
         return switch (this) {
-            case Constant _, Iota _ -> this;
+            case Constant _, Iota _, ExtentValue _ -> this;
             case Apply apply -> new Apply(apply.function, all);
             case Splat _ -> new Splat(all.getFirst());
             case Reshape _ -> new Reshape(all.getFirst());
@@ -81,11 +82,16 @@ public sealed interface Operation {
     /** Each element's coordinate along an axis, as i64. */
     record Iota(int axis) implements Movement {}
 
+    /** An i64 scalar that depends on the call's ranged sizes. */
+    record ExtentValue(Extent extent) implements Movement {}
+
     /** Every operand has the result's shape. */
     record Apply(ScalarOp function, List<Value> operands) implements Operation {
         @Override
         public double cost(TensorType result) {
-            return function == ScalarOp.CAST || result.isScalar() ? 0 : (double) result.count();
+            return function == ScalarOp.CAST || result.isScalar()
+                    ? 0
+                    : (double) result.elements().typical();
         }
 
         @Override
@@ -120,8 +126,8 @@ public sealed interface Operation {
                     && IntStream.range(0, result.rank()).allMatch(axis -> {
                         Subscript subscript = subscripts.get(axis);
                         return subscript.steps().equals(Map.of(axis, 1L))
-                                && subscript.offset() <= 0
-                                && subscript.max(result) >= operand.type().size(axis) - 1;
+                                && subscript.offset().max() <= 0
+                                && operand.type().extent(axis).minus(1).isAtMost(subscript.max(result));
                     });
         }
 
@@ -139,12 +145,14 @@ public sealed interface Operation {
 
         @Override
         public double cost(TensorType result) {
-            return (double) operand.type().count();
+            return (double) operand.type().elements().typical();
         }
 
         @Override
         public long roundedTerms(TensorType result) {
-            return function.rounds() ? operand.type().count() / result.count() : 0;
+            return function.rounds()
+                    ? operand.type().elements().floorDiv(result.elements()).max()
+                    : 0;
         }
     }
 
@@ -156,7 +164,7 @@ public sealed interface Operation {
 
         @Override
         default double cost(TensorType result) {
-            return (double) operand().type().count();
+            return (double) operand().type().elements().typical();
         }
     }
 
@@ -172,7 +180,7 @@ public sealed interface Operation {
     record Cumsum(Value operand, int axis) implements AlongAxis {
         @Override
         public long roundedTerms(TensorType result) {
-            return result.size(axis);
+            return result.extent(axis).max();
         }
     }
 
@@ -180,12 +188,14 @@ public sealed interface Operation {
     record Matmul(Value left, Value right) implements Operation {
         @Override
         public double cost(TensorType result) {
-            return 2.0 * (double) result.count() * (double) roundedTerms(result);
+            return 2.0
+                    * (double) result.elements().typical()
+                    * (double) left.type().extents().getLast().typical();
         }
 
         @Override
         public long roundedTerms(TensorType result) {
-            return left.type().shape().getLast();
+            return left.type().extents().getLast().max();
         }
     }
 
@@ -200,12 +210,11 @@ public sealed interface Operation {
      */
     record Gather(Value source, int axis, Value indices) implements Movement {
         /** The result as three axes: those before the indices', the indices' own, and those after them. */
-        public List<Long> merged() {
-            long inner = source.type().stride(axis);
+        public List<Extent> merged() {
             return List.of(
-                    source.type().count() / source.type().size(axis) / inner,
-                    indices.type().count(),
-                    inner);
+                    Extent.product(source.type().extents().subList(0, axis)),
+                    indices.type().elements(),
+                    source.type().pitch(axis));
         }
     }
 

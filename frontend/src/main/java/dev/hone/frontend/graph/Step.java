@@ -1,6 +1,7 @@
 package dev.hone.frontend.graph;
 
 import dev.hone.frontend.source.Span;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -111,7 +112,7 @@ public sealed interface Step {
      * Fails the call with a message unless all elements of a value lie in [0, last]. The front end makes none, since its
      * operations check their own indices. A schedule moves those checks into such steps.
      */
-    record Check(Value integers, long last, String fault, Span origin) implements Step {
+    record Check(Value integers, Extent last, String fault, Span origin) implements Step {
         @Override
         public List<Value> results() {
             return List.of();

@@ -45,14 +45,15 @@ final class GraphFlow {
         for (Step step : block.steps()) {
             switch (step) {
                 case Step.Define define -> {
-                    IndexCheck.of(define).forEach(check -> use(check.index(), check.last()));
+                    IndexCheck.of(define)
+                            .forEach(check -> use(check.index(), check.last().fixed()));
                     nodes.put(
                             define.result(),
                             define(define.operation(), define.result().type()));
                 }
                 case Step.Branch branch -> branch(branch);
                 case Step.Loop loop -> loop(loop);
-                case Step.Check check -> use(check.integers(), check.last());
+                case Step.Check check -> use(check.integers(), check.last().fixed());
                 case Step.Print _ -> {}
             }
         }
@@ -102,6 +103,7 @@ final class GraphFlow {
                                 .map(scalar -> Arithmetic.number(scalar).doubleValue())
                                 .distinct()
                                 .toList());
+            case Operation.ExtentValue _ -> throw new IllegalArgumentException("inputs are chosen for fixed shapes");
             case Operation.Iota(int axis) -> flow.position(type.size(axis));
             case Operation.Apply apply -> apply(apply, element, operands);
             case Operation.Reduce reduce when reduce.function() != ScalarOp.ADD -> operands.getFirst();

@@ -56,6 +56,7 @@ final class KnownValues {
             case Operation.Constant _,
                     Operation.View _,
                     Operation.Iota _,
+                    Operation.ExtentValue _,
                     Operation.Splat _,
                     Operation.Reshape _,
                     Operation.Slice _,
@@ -212,7 +213,7 @@ final class KnownValues {
         long[] steps =
                 IntStream.range(0, result.rank()).mapToLong(subscript::step).toArray();
         return index -> {
-            long at = subscript.offset();
+            long at = subscript.offset().fixed();
             for (int axis = 0; axis < steps.length; axis++) {
                 at += steps[axis] == 0 ? 0 : index / result.stride(axis) % result.size(axis) * steps[axis];
             }

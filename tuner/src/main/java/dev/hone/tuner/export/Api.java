@@ -50,7 +50,7 @@ record Api(
         private String describe(int shape) {
             return kind == Kind.SIZE
                     ? name + " = " + values.get(shape).getFirst()
-                    : name + ": " + (role.isWritten() ? role + " " : "") + new TensorType(type, values.get(shape));
+                    : name + ": " + (role.isWritten() ? role + " " : "") + TensorType.of(type, values.get(shape));
         }
     }
 

@@ -156,11 +156,11 @@ final class LaunchVariants implements Variants {
                         settings.shape().getFirst().span(),
                         "`%s` is too large, with the shape %s".formatted(buffer.name(), shape));
             }
-            return new TensorType(element, shape);
+            return TensorType.of(element, shape);
         }
         return buffer.type()
                 .map(declared -> inOrderOfMemory(declared, buffer.layout()))
-                .or(() -> settings.supplied().map(shape -> new TensorType(element, shape)))
+                .or(() -> settings.supplied().map(shape -> TensorType.of(element, shape)))
                 .or(() -> buffer.read() || buffer.written() ? Optional.empty() : Optional.of(TensorType.of(element, 1)))
                 .map(type -> type.isScalar() ? TensorType.of(type.element(), 1) : type)
                 .orElseThrow(() -> unsized(buffer, bindings));
@@ -186,7 +186,7 @@ final class LaunchVariants implements Variants {
         List<Long> axes = declared.shape().stream().filter(size -> size > 1).toList();
         return layout.filter(window ->
                         window.count() == declared.count() && !window.sizes().equals(axes))
-                .map(window -> new TensorType(declared.element(), window.sizes()))
+                .map(window -> TensorType.of(declared.element(), window.sizes()))
                 .orElse(declared);
     }
 

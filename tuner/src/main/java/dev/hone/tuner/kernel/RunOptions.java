@@ -82,7 +82,8 @@ public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Ma
     private boolean takesInputs(Instance instance) {
         return instance.standard().signature().parameters().stream().allMatch(parameter -> {
             TensorType type = parameter.type();
-            return new TensorType(type.element(), inputShapes.getOrDefault(parameter.name(), type.shape())).count()
+            return TensorType.of(type.element(), inputShapes.getOrDefault(parameter.name(), type.shape()))
+                            .count()
                     == type.count();
         });
     }

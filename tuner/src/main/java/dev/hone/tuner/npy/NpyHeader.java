@@ -47,7 +47,7 @@ record NpyHeader(TensorType type, boolean bigEndian, boolean fortranOrder) {
         String dictionary = new String(take(input, length), ISO_8859_1);
         String descriptor = field(dictionary, "descr", "['\"]([^'\"]*)['\"]|\\[");
         return new NpyHeader(
-                new TensorType(element(descriptor), shape(field(dictionary, "shape", "\\(([^)]*)\\)"))),
+                TensorType.of(element(descriptor), shape(field(dictionary, "shape", "\\(([^)]*)\\)"))),
                 descriptor.startsWith(">"),
                 field(dictionary, "fortran_order", "(True|False)").equals("True"));
     }

@@ -75,12 +75,12 @@ public record StagePlan(Plan plan, Configuration variant, DistinctStage stage) {
         // Stages of one kind and of near sizes warm-start each other.
         SequencedMap<String, Long> sizes = new LinkedHashMap<>();
         matmul.ifPresent(largest -> {
-            sizes.put("M", largest.batches() * largest.rows());
-            sizes.put("K", largest.k());
+            sizes.put("M", largest.batches().fixed() * largest.rows().fixed());
+            sizes.put("K", largest.k().fixed());
         });
         sizes.put(
                 "N",
-                matmul.map(Stage.Matmul::columns)
+                matmul.map(largest -> largest.columns().fixed())
                         .orElse(stage.graph().body().results().getFirst().type().count()));
         String name = Subject.stageName(
                 matmul.isPresent() ? "matmul" : "loops",

@@ -43,7 +43,7 @@ class AxisOperationsTest {
         TensorType result() {
             List<Long> shape = x.type().shape();
             return builtin.startsWith("arg")
-                    ? new TensorType(
+                    ? TensorType.of(
                             I64,
                             IntStream.range(0, shape.size())
                                     .filter(each -> each != axis)

@@ -39,7 +39,7 @@ public final class RandomProgram {
             shape.add(size(shape.stream().reduce(1L, Math::multiplyExact)));
         }
         Collections.shuffle(shape, random);
-        variables.add(parameter(new TensorType(random.nextBoolean() ? ElementType.F32 : pick(NUMBERS), shape)));
+        variables.add(parameter(TensorType.of(random.nextBoolean() ? ElementType.F32 : pick(NUMBERS), shape)));
     }
 
     public static String of(long first, List<Long> seeds) {
@@ -200,7 +200,7 @@ public final class RandomProgram {
                 new ArrayList<>(IntStream.range(0, x.type.rank()).boxed().toList());
         Collections.shuffle(permutation, random);
         List<Long> shape = permutation.stream().map(x.type::size).toList();
-        define(new TensorType(x.type.element(), shape), "transpose(%s, perm=%s)", x, permutation);
+        define(TensorType.of(x.type.element(), shape), "transpose(%s, perm=%s)", x, permutation);
     }
 
     private void reshape(Variable x) {
@@ -261,7 +261,7 @@ public final class RandomProgram {
             shape.addAll(axis, sizes);
         });
         String indices = pick(List.of("%s", "%s", "%s / 2", x.type.size(axis) > 1 ? "max(%s, 0)" : "%s"))
-                .formatted(parameter(new TensorType(type, sizes)));
+                .formatted(parameter(TensorType.of(type, sizes)));
         define(result, "gather(%s, %s, axis=%d)", x, indices, axis);
     }
 
@@ -305,7 +305,7 @@ public final class RandomProgram {
         }
         if (pools) {
             define(
-                    new TensorType(x.type.element(), out),
+                    TensorType.of(x.type.element(), out),
                     "%s_pool2d(%s, %s, %s, %s)",
                     pick(List.of("max", "avg")),
                     x,
@@ -322,9 +322,9 @@ public final class RandomProgram {
                         : size(groups * out.stream().reduce(1L, Math::multiplyExact)));
         out.add(outputs);
         size.addAll(List.of(channels / groups, outputs));
-        Variable kernel = parameter(new TensorType(x.type.element(), size));
+        Variable kernel = parameter(TensorType.of(x.type.element(), size));
         define(
-                new TensorType(x.type.element() == ElementType.I8 ? ElementType.I32 : x.type.element(), out),
+                TensorType.of(x.type.element() == ElementType.I8 ? ElementType.I32 : x.type.element(), out),
                 "conv%dd(%s, %s, %s, %s, %s, %d)",
                 rank,
                 x,
@@ -431,7 +431,7 @@ public final class RandomProgram {
     private static TensorType changed(Variable x, Consumer<List<Long>> change) {
         List<Long> shape = new ArrayList<>(x.type.shape());
         change.accept(shape);
-        return new TensorType(x.type.element(), shape);
+        return TensorType.of(x.type.element(), shape);
     }
 
     private long size(long otherElements) {

@@ -74,8 +74,7 @@ public record RandomUpdates(String x, TensorType type, String results) {
     }
 
     String resultTypes() {
-        return "%s, %s, %s"
-                .formatted(new TensorType(type.element(), type.shape().subList(1, type.rank())), type, type);
+        return "%s, %s, %s".formatted(TensorType.of(type.element(), type.shape().subList(1, type.rank())), type, type);
     }
 
     /** Through the {@code return}. */

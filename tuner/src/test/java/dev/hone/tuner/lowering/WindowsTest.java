@@ -152,7 +152,7 @@ class WindowsTest {
         expect(
                 "max(conv%dd(p%d, p%d, %s, %s, %s, %d), -9)"
                         .formatted(rank, inputs.indexOf(x), inputs.size() - 1, stride, padding, dilation, groups),
-                new TensorType(x.type().element().isFloat() ? ElementType.F32 : ElementType.I32, shape),
+                TensorType.of(x.type().element().isFloat() ? ElementType.F32 : ElementType.I32, shape),
                 out -> Math.max(sum.applyAsDouble(out), -9));
     }
 

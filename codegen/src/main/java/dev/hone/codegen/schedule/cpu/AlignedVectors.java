@@ -8,6 +8,7 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.Extent;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -38,7 +39,7 @@ final class AlignedVectors {
     }
 
     static boolean decodes(Stage.Matmul matmul) {
-        int k = matmul.batch().size();
+        int k = Extent.fixed(matmul.batch()).size();
         return suits(matmul.left(), k + 1) || suits(matmul.right(), k);
     }
 

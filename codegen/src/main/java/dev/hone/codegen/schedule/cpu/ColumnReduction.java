@@ -8,6 +8,7 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -33,8 +34,8 @@ record ColumnReduction(
 
     static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
-        long terms = nest.terms();
+                Knobs.REDUCE_UNROLL, Extent.fixed(nest.extentsOf(nest.loops(false))), nest.formula(), cpu, 4, 1, 2, 8);
+        long terms = nest.terms().fixed();
         long block = cpu.choices().count(Knobs.REDUCE_BLOCK, terms, 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);
         int parts = cpu.threads(nest.work() / vectors.lanes(), Math.max(vectors.pieces(), blocks));
@@ -46,7 +47,8 @@ record ColumnReduction(
     }
 
     private PartialResults partials() {
-        return new PartialResults(function, nest.formula().type(), nest.results(), splitsTerms ? parts : 0, 0);
+        return new PartialResults(
+                function, nest.formula().type(), nest.results().fixed(), splitsTerms ? parts : 0, 0);
     }
 
     private SumLoop loop(long iterations) {
@@ -55,7 +57,7 @@ record ColumnReduction(
 
     /** In a long sum, each block is added up apart, and is then one term of the sums in memory. */
     private SumLoop blockLoop() {
-        return loop(Math.ceilDiv(nest.terms(), block * (splitsTerms ? parts : 1)));
+        return loop(Math.ceilDiv(nest.terms().fixed(), block * (splitsTerms ? parts : 1)));
     }
 
     /** The totals of a long sum's runs. */
@@ -71,7 +73,8 @@ record ColumnReduction(
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(nest.terms(), block);
+        WorkShare.Range own =
+                (splitsTerms ? share : WorkShare.whole(ir)).of(nest.terms().fixed(), block);
         WorkShare results = splitsTerms ? WorkShare.whole(ir) : share;
         Buffer buffer = splitsTerms ? partials().copy(context, share.part()) : context.output();
         Consumer<SumLoop.Carry> eachVector = carry -> {
@@ -96,7 +99,7 @@ record ColumnReduction(
     @Override
     public void emitFinish(CpuStageContext context) {
         if (splitsTerms) {
-            partials().finish(context, List.of(nest.results()), vectors.lanes(), Optional.empty());
+            partials().finish(context, List.of(nest.results().fixed()), vectors.lanes(), Optional.empty());
         }
     }
 
@@ -117,7 +120,7 @@ record ColumnReduction(
                 () -> results.stream()
                         .map(chunk -> context.load(buffer, nest.output(), chunk))
                         .toList());
-        boolean apart = loop(nest.terms()).isCut();
+        boolean apart = loop(nest.terms().fixed()).isCut();
         List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
             List<Ssa> after = new ArrayList<>();
             for (CpuStageContext.Chunk chunk : atTerm(context, chunks, term)) {
@@ -134,7 +137,7 @@ record ColumnReduction(
     }
 
     private List<CpuStageContext.Chunk> atTerm(CpuStageContext context, List<CpuStageContext.Chunk> chunks, Ssa term) {
-        List<Ssa> reduced = context.unflatten(term, nest.extentsOf(nest.loops(true)));
+        List<Ssa> reduced = context.unflatten(term, Extent.fixed(nest.extentsOf(nest.loops(true))));
         return chunks.stream()
                 .map(chunk -> chunk.at(nest.counters(chunk.counters(), reduced)))
                 .toList();

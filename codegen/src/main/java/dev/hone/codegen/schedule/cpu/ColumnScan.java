@@ -9,6 +9,7 @@ import dev.hone.codegen.numerics.BlockedSum;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -24,7 +25,7 @@ import java.util.stream.IntStream;
 record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, long prefetch, int parts)
         implements StageLoops {
     static ColumnScan choose(LoopNest nest, int scanned, CpuOptions cpu) {
-        List<Long> others = new ArrayList<>(nest.extents());
+        List<Long> others = new ArrayList<>(Extent.fixed(nest.extents()));
         long length = others.remove(scanned);
         VectorLoops vectors = VectorLoops.choose(Knobs.REDUCE_UNROLL, others, nest.formula(), cpu, 4, 1, 2, 8);
         // Where one step spans the innermost loop, the longest block reads memory in order too.
@@ -36,7 +37,7 @@ record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, l
     }
 
     private long length() {
-        return nest.extents().get(scanned);
+        return Extent.fixed(nest.extents()).get(scanned);
     }
 
     private int fields() {
@@ -46,7 +47,11 @@ record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, l
     /** One copy for each field. */
     private PartialResults waiting() {
         return new PartialResults(
-                ScalarOp.ADD, nest.formula().type(), nest.points() / length(), block < length() ? fields() : 0, 0);
+                ScalarOp.ADD,
+                nest.formula().type(),
+                nest.points().fixed() / length(),
+                block < length() ? fields() : 0,
+                0);
     }
 
     @Override
@@ -73,7 +78,7 @@ record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, l
             scan(context, lines, terms, zeros);
             return;
         }
-        Index layout = Index.rowMajor(vectors.extents());
+        Index layout = Index.rowMajor(Extent.listOf(vectors.extents()));
         List<Buffer> buffers = IntStream.range(0, fields())
                 .mapToObj(field -> waiting().copy(context, ir.constant(field)))
                 .toList();

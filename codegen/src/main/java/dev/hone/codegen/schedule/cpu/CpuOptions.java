@@ -85,7 +85,7 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
     }
 
     long prefetch(LoopNest nest) {
-        return prefetch(nest.points() * nest.formula().type().bytes());
+        return prefetch(nest.points().fixed() * nest.formula().type().bytes());
     }
 
     /** How many bytes ahead to fetch when reading some bytes in order: 0 if the second cache holds them. */

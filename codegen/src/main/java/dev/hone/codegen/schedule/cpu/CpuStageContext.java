@@ -12,6 +12,7 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,7 +101,7 @@ record CpuStageContext(
     /** The position must be linear along the chunk. */
     Ssa load(Buffer buffer, Index position, Chunk chunk) {
         Ssa raw = address(buffer, position, chunk.counters)
-                .load(chunk.lanes, chunk.active, position.stride(chunk.loop()));
+                .load(chunk.lanes, chunk.active, position.stride(chunk.loop()).fixed());
         return arithmetic.conversions().decode(raw, buffer.stored());
     }
 
@@ -108,7 +109,7 @@ record CpuStageContext(
         Buffer buffer = buffer(load.source());
         Index position = load.position();
         boolean linear = position.period(chunk.loop()) == 0;
-        long stride = position.stride(chunk.loop());
+        long stride = position.stride(chunk.loop()).fixed();
         if (load.outside().isEmpty() && (linear || chunk.lanes == 1)) {
             return load(buffer, position, chunk);
         }
@@ -156,7 +157,8 @@ record CpuStageContext(
         for (LongBinaryOperator end : List.<LongBinaryOperator>of(Math::min, Math::max)) {
             inside = isInside(axes, inside, index -> {
                 long reach = lengths.entrySet().stream()
-                        .mapToLong(side -> end.applyAsLong(0, index.stride(side.getKey()) * (side.getValue() - 1)))
+                        .mapToLong(side ->
+                                end.applyAsLong(0, index.stride(side.getKey()).fixed() * (side.getValue() - 1)))
                         .sum();
                 return evaluate(index.plus(reach), first);
             });
@@ -168,14 +170,17 @@ record CpuStageContext(
     private Ssa isInside(List<Load.Axis> axes, Ssa condition, Function<Index, Ssa> evaluate) {
         Ssa inside = condition;
         for (Load.Axis axis : axes) {
-            inside = ir.apply("arith.andi", inside, ir.compare("ult", evaluate.apply(axis.index()), axis.size()));
+            inside = ir.apply(
+                    "arith.andi",
+                    inside,
+                    ir.compare("ult", evaluate.apply(axis.index()), axis.size().fixed()));
         }
         return inside;
     }
 
     void store(Buffer buffer, Index position, Chunk chunk, Ssa value) {
         Ssa raw = arithmetic.conversions().encode(value, buffer.stored());
-        if (chunk.active == 1 || position.stride(chunk.loop()) == 1) {
+        if (chunk.active == 1 || position.stride(chunk.loop()).is(1)) {
             address(buffer, position, chunk.counters).store(raw, chunk.active);
         } else {
             Ssa offsets = evaluate(position.times(buffer.stored().bytes()), chunk);
@@ -196,7 +201,7 @@ record CpuStageContext(
     /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */
     void prefetch(Formula formula, Chunk chunk, long bytes) {
         formula.loads()
-                .filter(load -> bytes > 0 && load.stride(chunk.loop()) == 1)
+                .filter(load -> bytes > 0 && load.stride(chunk.loop()).is(1))
                 .forEach(load ->
                         address(load, chunk.counters).as(Type.I8).plus(bytes).prefetch());
     }
@@ -209,7 +214,7 @@ record CpuStageContext(
     private Ssa evaluate(Index index, Chunk chunk) {
         Type type = Type.I64.withLanes(chunk.lanes);
         if (index.period(chunk.loop()) == 0) {
-            long stride = index.stride(chunk.loop());
+            long stride = index.stride(chunk.loop()).fixed();
             return ir.add(
                     ir.broadcast(evaluate(index, chunk.counters), chunk.lanes), ir.ramp(type, lane -> lane * stride));
         }
@@ -222,8 +227,8 @@ record CpuStageContext(
     /** @param counters those of each of the chunk's lanes */
     private Ssa evaluate(Index index, List<Ssa> counters, Chunk chunk) {
         int lanes = chunk.lanes;
-        Ssa sum = ir.constant(Type.I64.withLanes(lanes), index.constant());
-        for (Map.Entry<Index.Atom, Long> term : index.terms().entrySet()) {
+        Ssa sum = ir.constant(Type.I64.withLanes(lanes), index.constant().fixed());
+        for (Map.Entry<Index.Atom, Extent> term : index.terms().entrySet()) {
             Ssa atom = switch (term.getKey()) {
                 case Index.Counter counter -> counters.get(counter.loop());
                 case Index.Outer _, Index.Computed _ ->
@@ -233,14 +238,14 @@ record CpuStageContext(
                     Ssa wide = arithmetic
                             .conversions()
                             .cast(raw, loaded.source().type().element(), ElementType.I64);
-                    yield ir.apply("arith.minui", wide, loaded.extent() - 1);
+                    yield ir.apply("arith.minui", wide, loaded.extent().fixed() - 1);
                 }
-                case Index.Quotient(Index dividend, long divisor) ->
-                    ir.apply("arith.divui", evaluate(dividend, counters, chunk), divisor);
-                case Index.Remainder(Index dividend, long divisor) ->
-                    ir.apply("arith.remui", evaluate(dividend, counters, chunk), divisor);
+                case Index.Quotient(Index dividend, Extent divisor) ->
+                    ir.apply("arith.divui", evaluate(dividend, counters, chunk), divisor.fixed());
+                case Index.Remainder(Index dividend, Extent divisor) ->
+                    ir.apply("arith.remui", evaluate(dividend, counters, chunk), divisor.fixed());
             };
-            sum = ir.add(sum, ir.multiply(atom, term.getValue()));
+            sum = ir.add(sum, ir.multiply(atom, term.getValue().fixed()));
         }
         return sum;
     }

@@ -8,6 +8,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -30,9 +31,9 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     private static final int BLOCK = 32;
 
     static boolean suits(Stage.Matmul matmul) {
-        int k = matmul.batch().size();
-        return matmul.k() >= MIN_K
-                && Math.min(matmul.rows(), matmul.columns()) <= MAX_NARROW
+        int k = Extent.fixed(matmul.batch()).size();
+        return matmul.k().fixed() >= MIN_K
+                && Math.min(matmul.rows().fixed(), matmul.columns().fixed()) <= MAX_NARROW
                 && RunPattern.isDense(matmul.left(), k + 1, RunPattern.USUAL_LENGTH)
                 && RunPattern.isDense(matmul.right(), k, RunPattern.USUAL_LENGTH);
     }
@@ -40,19 +41,20 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     /** Outer products would leave lanes empty, or spend longer packing than multiplying. */
     static boolean isLikelyFaster(Stage.Matmul matmul, CpuOptions cpu) {
         int lanes = cpu.lanes(matmul.left().type(), Integer.MAX_VALUE);
-        return matmul.k() >= 2L * lanes && Math.min(matmul.rows(), matmul.columns()) <= lanes / 2;
+        return matmul.k().fixed() >= 2L * lanes
+                && Math.min(matmul.rows().fixed(), matmul.columns().fixed()) <= lanes / 2;
     }
 
     static DotLoops choose(Stage.Matmul matmul, CpuOptions cpu, Choices choices) {
-        int lanes = cpu.lanes(matmul.left().type(), matmul.k());
+        int lanes = cpu.lanes(matmul.left().type(), matmul.k().fixed());
         RegisterTile tile = RegisterTile.forDots(matmul, cpu, choices);
         ThreadGrid limits = new ThreadGrid(
-                matmul.batches(),
-                Math.ceilDiv(matmul.rows(), tile.rows()),
-                Math.ceilDiv(matmul.columns(), tile.vectors()),
-                Math.max(1, matmul.k() / (16L * lanes)));
-        long larger = Math.max(matmul.rows(), matmul.columns())
-                * matmul.k()
+                matmul.batches().fixed(),
+                Math.ceilDiv(matmul.rows().fixed(), tile.rows()),
+                Math.ceilDiv(matmul.columns().fixed(), tile.vectors()),
+                Math.max(1, matmul.k().fixed() / (16L * lanes)));
+        long larger = Math.max(matmul.rows().fixed(), matmul.columns().fixed())
+                * matmul.k().fixed()
                 * matmul.left().type().bytes();
         return new DotLoops(
                 matmul,
@@ -71,7 +73,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
 
     private PartialResults partials() {
         boolean needed = grid.kParts() > 1 || matmul.epilogue().isPresent();
-        return new PartialResults(ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.kParts() : 0, 0);
+        return new PartialResults(
+                ScalarOp.ADD, matmul.left().type(), matmul.results().fixed(), needed ? grid.kParts() : 0, 0);
     }
 
     @Override
@@ -92,16 +95,17 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
         Buffer sums = partials().copies() > 0
                 ? partials().copy(context, place.kParts().part())
                 : context.output();
-        WorkShare.Range batches = place.batches().of(matmul.batches());
-        WorkShare.Range ownRows = place.rows().of(matmul.rows(), tile.rows());
-        WorkShare.Range ownColumns = place.columns().of(matmul.columns(), tile.vectors());
+        WorkShare.Range batches = place.batches().of(matmul.batches().fixed());
+        WorkShare.Range ownRows = place.rows().of(matmul.rows().fixed(), tile.rows());
+        WorkShare.Range ownColumns = place.columns().of(matmul.columns().fixed(), tile.vectors());
         Consumer<BiConsumer<Ssa, Integer>> eachRow =
-                body -> new TiledAxis(matmul.rows(), tile.rows()).each(ir, ownRows, body);
+                body -> new TiledAxis(matmul.rows().fixed(), tile.rows()).each(ir, ownRows, body);
         Consumer<BiConsumer<Ssa, Integer>> eachColumn =
-                body -> new TiledAxis(matmul.columns(), tile.vectors()).each(ir, ownColumns, body);
+                body -> new TiledAxis(matmul.columns().fixed(), tile.vectors()).each(ir, ownColumns, body);
         batches.each(ir, 1, index -> {
-            Tiles tiles = new Tiles(context, context.unflatten(index, matmul.batch()), place.kParts(), sums);
-            if (matmul.rows() > matmul.columns()) {
+            Tiles tiles =
+                    new Tiles(context, context.unflatten(index, Extent.fixed(matmul.batch())), place.kParts(), sums);
+            if (matmul.rows().fixed() > matmul.columns().fixed()) {
                 eachRow.accept(
                         (row, height) -> eachColumn.accept((column, width) -> tiles.emit(row, height, column, width)));
             } else {
@@ -117,8 +121,9 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
             partials()
                     .finish(
                             context,
-                            matmul.resultExtents(),
-                            (int) Math.min(lanes, Long.highestOneBit(matmul.columns())),
+                            Extent.fixed(matmul.resultExtents()),
+                            (int) Math.min(
+                                    lanes, Long.highestOneBit(matmul.columns().fixed())),
                             matmul.epilogue());
         }
     }
@@ -148,7 +153,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
             // A small tile takes several steps at once, each into sums of its own.
             int unroll = Math.max(steps, 4 / count);
             Ssa zero = context.arithmetic().constant(matmul.right().type(), lanes, 0);
-            List<Ssa> totals = new VectorLoops(List.of(matmul.k()), lanes, unroll)
+            List<Ssa> totals = new VectorLoops(List.of(matmul.k().fixed()), lanes, unroll)
                     .reduce(
                             context,
                             k,
@@ -159,10 +164,20 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
                                 List<Ssa> after = new ArrayList<>(before);
                                 int next = 0;
                                 for (CpuStageContext.Chunk chunk : chunks) {
-                                    List<Ssa> columns =
-                                            lines(right, column, width, chunk, matmul.rows() <= matmul.columns());
-                                    for (Ssa first :
-                                            lines(left, row, height, chunk, matmul.rows() > matmul.columns())) {
+                                    List<Ssa> columns = lines(
+                                            right,
+                                            column,
+                                            width,
+                                            chunk,
+                                            matmul.rows().fixed()
+                                                    <= matmul.columns().fixed());
+                                    for (Ssa first : lines(
+                                            left,
+                                            row,
+                                            height,
+                                            chunk,
+                                            matmul.rows().fixed()
+                                                    > matmul.columns().fixed())) {
                                         for (Ssa second : columns) {
                                             after.set(next, ir.multiplyAdd(first, second, before.get(next)));
                                             next++;
@@ -177,7 +192,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
                 for (int step = 1; step < unroll; step++) {
                     total = ir.add(total, totals.get(step * count + index));
                 }
-                corner.plus(index / width * matmul.columns() + index % width).store(ir.reduceLanes("add", total));
+                corner.plus(index / width * matmul.columns().fixed() + index % width)
+                        .store(ir.reduceLanes("add", total));
             }
         }
 

@@ -6,6 +6,7 @@ import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.schedule.Knobs;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +31,8 @@ record ElementwiseLoops(
         boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
         // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
         long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
-        VectorLoops vectors = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls);
+        VectorLoops vectors =
+                VectorLoops.choose(Knobs.MAP_UNROLL, Extent.fixed(nest.extents()), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
                 nest,
                 vectors,

@@ -10,6 +10,7 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -45,7 +46,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         if (matmul.epilogue().isEmpty()) {
             return Sums.OUTPUT;
         }
-        if (tiling.blockK() >= matmul.k()) {
+        if (tiling.blockK() >= matmul.k().fixed()) {
             return Sums.TILE;
         }
         ElementType type = matmul.left().type();
@@ -54,7 +55,9 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
 
     private PartialResults partials() {
         long packed = parts() * Packing.bytes(matmul, tiling);
-        long elements = sums() == Sums.TILE ? (long) tiling.tile().rows() * tiling.tileColumns() : matmul.results();
+        long elements = sums() == Sums.TILE
+                ? (long) tiling.tile().rows() * tiling.tileColumns()
+                : matmul.results().fixed();
         long copies = switch (sums()) {
             case OUTPUT -> 0;
             case TILE -> parts();
@@ -65,7 +68,8 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
 
     /** Each block of K adds one term to the sums in memory. */
     private SumLoop kLoop() {
-        long blocks = Math.ceilDiv(matmul.k(), tiling.blockK() * tiling.grid().kParts());
+        long blocks =
+                Math.ceilDiv(matmul.k().fixed(), tiling.blockK() * tiling.grid().kParts());
         return SumLoop.of(ScalarOp.ADD, matmul.left().type(), blocks, 1);
     }
 
@@ -88,7 +92,9 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     public void emitShared(CpuStageContext context) {
         if (tiling.right() == MatmulTiling.Right.SHARED) {
             WorkShare all = WorkShare.whole(context.ir());
-            packing(context, all, List.of()).packRight(all.of(matmul.k()), all.of(matmul.columns()));
+            packing(context, all, List.of())
+                    .packRight(
+                            all.of(matmul.k().fixed()), all.of(matmul.columns().fixed()));
         }
     }
 
@@ -107,21 +113,22 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
         ThreadGrid.Place place = tiling.grid().place(context, share);
-        WorkShare.Range batches = place.batches().of(matmul.batches());
+        WorkShare.Range batches = place.batches().of(matmul.batches().fixed());
         Buffer buffer = switch (sums()) {
             case OUTPUT -> context.output();
             case TILE -> partials().copy(context, share.part());
             case COPY, SPLIT -> partials().copy(context, place.kParts().part());
         };
-        WorkShare.Range kRange = place.kParts().of(matmul.k(), tiling.blockK());
-        WorkShare.Range rows = place.rows().of(matmul.rows(), tiling.tile().rows());
-        WorkShare.Range columns = place.columns().of(matmul.columns(), tiling.tileColumns());
+        WorkShare.Range kRange = place.kParts().of(matmul.k().fixed(), tiling.blockK());
+        WorkShare.Range rows =
+                place.rows().of(matmul.rows().fixed(), tiling.tile().rows());
+        WorkShare.Range columns = place.columns().of(matmul.columns().fixed(), tiling.tileColumns());
         batches.each(
                 ir,
                 1,
                 batch -> new Matrix(
                                 context,
-                                packing(context, share, context.unflatten(batch, matmul.batch())),
+                                packing(context, share, context.unflatten(batch, Extent.fixed(matmul.batch()))),
                                 buffer,
                                 place.kParts(),
                                 kRange)
@@ -131,7 +138,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     @Override
     public void emitFinish(CpuStageContext context) {
         if (sums() == Sums.SPLIT) {
-            partials().finish(context, matmul.resultExtents(), tiling.lanes(), matmul.epilogue());
+            partials().finish(context, Extent.fixed(matmul.resultExtents()), tiling.lanes(), matmul.epilogue());
         }
     }
 
@@ -168,7 +175,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
 
         private void eachVector(WorkShare.Range rows, WorkShare.Range columns, SumLoop.Carry carry) {
             Buffer totals = totals().copy(context, kShare.part());
-            TiledAxis vectors = new TiledAxis(matmul.columns(), tiling.lanes());
+            TiledAxis vectors = new TiledAxis(matmul.columns().fixed(), tiling.lanes());
             rows.each(
                     ir,
                     1,
@@ -208,7 +215,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         private void tile(WorkShare.Range rows, Ssa row, WorkShare.Range kRange, WorkShare.Range columns, Ssa column) {
             boolean apart = sums() == Sums.TILE;
             Pointer tile = apart ? buffer.start(ir) : context.address(buffer, layout, packing.counters(row, column));
-            long stride = apart ? tiling.tileColumns() : matmul.columns();
+            long stride = apart ? tiling.tileColumns() : matmul.columns().fixed();
             MicroKernel kernel = new MicroKernel(
                     matmul,
                     tiling,
@@ -218,12 +225,12 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                     stride,
                     kRange,
                     ir.compare("eq", kRange.from(), ownK.from()));
-            new TiledAxis(matmul.columns(), tiling.tileColumns()).tileAt(ir, column, width -> {
-                new TiledAxis(matmul.rows(), tiling.tile().rows())
+            new TiledAxis(matmul.columns().fixed(), tiling.tileColumns()).tileAt(ir, column, width -> {
+                new TiledAxis(matmul.rows().fixed(), tiling.tile().rows())
                         .tileAt(ir, row, height -> kernel.emit(height, width));
                 if (sums() != Sums.SPLIT && matmul.epilogue().isPresent()) {
                     ir.when(
-                            ir.compare("eq", kRange.to(), matmul.k()),
+                            ir.compare("eq", kRange.to(), matmul.k().fixed()),
                             () -> finishTile(tile, stride, row, column, width));
                 }
             });
@@ -232,7 +239,10 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         /** A row at a time from the first cache, since a long epilogue and a tile do not both fit the registers. */
         private void finishTile(Pointer tile, long stride, Ssa firstRow, Ssa column, int width) {
             Formula epilogue = matmul.epilogue().orElseThrow();
-            Ssa end = ir.apply("arith.minsi", ir.add(firstRow, tiling.tile().rows()), matmul.rows());
+            Ssa end = ir.apply(
+                    "arith.minsi",
+                    ir.add(firstRow, tiling.tile().rows()),
+                    matmul.rows().fixed());
             ir.loop(firstRow, end, 1, row -> {
                 Pointer line = tile.plus(ir.multiply(ir.subtract(row, firstRow), stride));
                 for (int offset = 0; offset < width; offset += tiling.lanes()) {

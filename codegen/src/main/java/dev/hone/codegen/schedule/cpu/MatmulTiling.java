@@ -11,6 +11,7 @@ import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Knobs.Order;
 import dev.hone.codegen.schedule.Knobs.Prefetch;
 import dev.hone.codegen.schedule.NarrowValues;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
@@ -49,29 +50,34 @@ record MatmulTiling(
 
     static MatmulTiling choose(Stage.Matmul matmul, NarrowValues narrow, CpuOptions cpu, Choices choices) {
         int bytes = Precision.NATIVE.held(matmul.left().type()).bytes();
-        int lanes = cpu.lanes(matmul.left().type(), matmul.columns());
+        int lanes = cpu.lanes(matmul.left().type(), matmul.columns().fixed());
 
-        boolean shared = cpu.inRowTile() && matmul.batch().isEmpty();
+        boolean shared = cpu.inRowTile() && Extent.fixed(matmul.batch()).isEmpty();
         boolean readable = direct(matmul, matmul.right())
-                .filter(load ->
-                        matmul.columns() == 1 || load.stride(matmul.batch().size() + 1) == 1)
+                .filter(load -> matmul.columns().fixed() == 1
+                        || load.stride(Extent.fixed(matmul.batch()).size() + 1).is(1))
                 .isPresent();
         boolean streamed = readable
                 && !shared
-                && matmul.k() * matmul.columns() * bytes > cpu.device().level2Bytes() / 2;
-        RegisterTile tile = streamed && matmul.rows() <= 2
+                && matmul.k().fixed() * matmul.columns().fixed() * bytes
+                        > cpu.device().level2Bytes() / 2;
+        RegisterTile tile = streamed && matmul.rows().fixed() <= 2
                 ? RegisterTile.forStreaming(matmul, lanes, choices)
                 : RegisterTile.forOuterProducts(matmul, lanes, cpu, choices);
         long width = (long) tile.vectors() * lanes;
-        long rowTiles = Math.ceilDiv(matmul.rows(), tile.rows());
-        long columnTiles = Math.ceilDiv(matmul.columns(), width);
-        boolean reused = shared || matmul.rows() > 2L * tile.rows();
+        long rowTiles = Math.ceilDiv(matmul.rows().fixed(), tile.rows());
+        long columnTiles = Math.ceilDiv(matmul.columns().fixed(), width);
+        boolean reused = shared || matmul.rows().fixed() > 2L * tile.rows();
         // With so few rows the time goes to reading the right operand, so it is read nearly in order: a few whole rows
         // at a time.
         boolean skinny = streamed && !reused && columnTiles >= 4;
         ThreadGrid grid = ThreadGrid.choose(
                 matmul,
-                new ThreadGrid(matmul.batches(), rowTiles, columnTiles, Math.ceilDiv(matmul.k(), 64)),
+                new ThreadGrid(
+                        matmul.batches().fixed(),
+                        rowTiles,
+                        columnTiles,
+                        Math.ceilDiv(matmul.k().fixed(), 64)),
                 skinny,
                 lanes,
                 cpu,
@@ -82,30 +88,31 @@ record MatmulTiling(
         long k = Long.highestOneBit(cpu.device().level1Bytes() / 32 / bytes);
         long columns = Long.highestOneBit(cpu.device().level2Bytes() / 2 / bytes / k);
         long wantedK = skinny
-                ? choices.count(Knobs.BLOCK_K, matmul.k(), skinnyBlockKs(matmul, bytes, k, cpu))
-                : choices.count(Knobs.BLOCK_K, matmul.k(), k, k / 4, k / 2, k * 3 / 2, k * 2, k * 4);
+                ? choices.count(Knobs.BLOCK_K, matmul.k().fixed(), skinnyBlockKs(matmul, bytes, k, cpu))
+                : choices.count(Knobs.BLOCK_K, matmul.k().fixed(), k, k / 4, k / 2, k * 3 / 2, k * 2, k * 4);
         long wantedColumns = skinny
-                ? choices.count(Knobs.BLOCK_COLUMNS, matmul.columns(), columns * 16, columns, columns * 2, columns * 4)
+                ? choices.count(
+                        Knobs.BLOCK_COLUMNS, matmul.columns().fixed(), columns * 16, columns, columns * 2, columns * 4)
                 : choices.count(
                         Knobs.BLOCK_COLUMNS,
-                        matmul.columns(),
+                        matmul.columns().fixed(),
                         columns,
                         columns / 8,
                         columns / 4,
                         columns / 2,
                         columns * 2,
                         columns * 8);
-        long wantedRows = choices.count(Knobs.BLOCK_ROWS, matmul.rows(), 96, 24, 48, 192, 384);
+        long wantedRows = choices.count(Knobs.BLOCK_ROWS, matmul.rows().fixed(), 96, 24, 48, 192, 384);
         long unit = kUnit(matmul, wantedK);
-        long blockK = unit * even(Math.ceilDiv(matmul.k() / unit, grid.kParts()), Math.max(1, wantedK / unit));
+        long blockK = unit * even(Math.ceilDiv(matmul.k().fixed() / unit, grid.kParts()), Math.max(1, wantedK / unit));
         Optional<PairedOperands> pairs =
                 PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag(Knobs.PAIRS, reused));
         boolean packsRight = !readable || pairs.isPresent() || choices.flag(Knobs.PACK_RIGHT, reused);
-        Prefetch prefetch =
-                choices.choice(Knobs.TILE_PREFETCH, skinny && matmul.rows() > 2 ? Prefetch.COLUMNS : Prefetch.NONE);
+        Prefetch prefetch = choices.choice(
+                Knobs.TILE_PREFETCH, skinny && matmul.rows().fixed() > 2 ? Prefetch.COLUMNS : Prefetch.NONE);
         return new MatmulTiling(
                 lanes,
-                cpu.lanes(matmul.left().type(), matmul.k()),
+                cpu.lanes(matmul.left().type(), matmul.k().fixed()),
                 tile,
                 tile.rows() * even(Math.ceilDiv(rowTiles, grid.rows()), Math.ceilDiv(wantedRows, tile.rows())),
                 blockK,
@@ -118,12 +125,18 @@ record MatmulTiling(
                                 matmul.left().cost() > 1 || matmul.left().type().isHalf()),
                 !packsRight ? Right.IN_PLACE : shared ? Right.SHARED : Right.PACKED,
                 (int) choices.count(
-                        Knobs.K_UNROLL, Math.min(matmul.k(), 16), skinny && matmul.rows() <= 2 ? 8 : 4, 1, 2, 4, 8),
+                        Knobs.K_UNROLL,
+                        Math.min(matmul.k().fixed(), 16),
+                        skinny && matmul.rows().fixed() <= 2 ? 8 : 4,
+                        1,
+                        2,
+                        4,
+                        8),
 
                 // Panels lie one after the other, so there is only one way to fetch them.
                 packsRight && prefetch != Prefetch.NONE ? Prefetch.DEPTH : prefetch,
                 pairs,
-                grid.withKPartsAtMost(Math.ceilDiv(matmul.k(), blockK)));
+                grid.withKPartsAtMost(Math.ceilDiv(matmul.k().fixed(), blockK)));
     }
 
     /**
@@ -131,17 +144,17 @@ record MatmulTiling(
      * once than a set holds can win on small pages and then lose a quarter on a caller's huge ones.
      */
     private static long[] skinnyBlockKs(Stage.Matmul matmul, int bytes, long usual, CpuOptions cpu) {
-        long max = matmul.rows() <= 2 && matmul.columns() * bytes % PAGE == 0
+        long max = matmul.rows().fixed() <= 2 && matmul.columns().fixed() * bytes % PAGE == 0
                 ? cpu.device().level1Bytes() / PAGE
                 : Long.MAX_VALUE;
-        return LongStream.of(matmul.rows() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, usual)
+        return LongStream.of(matmul.rows().fixed() > 2 ? 16 : 8, 4, 8, 12, 16, 32, 64, usual)
                 .map(rows -> Math.min(rows, max))
                 .toArray();
     }
 
     /** The operand's load, if it has only that one and a tile can afford to do the rest each time. */
     static Optional<Load> direct(Stage.Matmul matmul, Formula operand) {
-        int row = matmul.batch().size();
+        int row = Extent.fixed(matmul.batch()).size();
         boolean strided = operand.isStridedOrGathered()
                 && operand.indices().allMatch(index -> index.period(row) == 0 && index.period(row + 1) == 0);
         List<Load> loads = operand.loads().toList();
@@ -153,7 +166,7 @@ record MatmulTiling(
     /** What blocks of K are made of, which divides K: parts of the left operand's runs, and whole vectors of one that is decoded. */
     private static long kUnit(Stage.Matmul matmul, long wanted) {
         long unit = matmul.left().isStrided() ? 1 : part(Packing.runLength(matmul), wanted);
-        long vector = AlignedVectors.decodes(matmul) ? LongMath.gcd(matmul.k(), RunPattern.USUAL_LENGTH) : 1;
+        long vector = AlignedVectors.decodes(matmul) ? LongMath.gcd(matmul.k().fixed(), RunPattern.USUAL_LENGTH) : 1;
         return unit / LongMath.gcd(unit, vector) * vector;
     }
 

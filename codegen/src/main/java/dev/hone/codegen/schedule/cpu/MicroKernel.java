@@ -41,7 +41,8 @@ record MicroKernel(
         Ir ir = sums.ir();
         int vectors = Math.ceilDiv(columns, tiling.lanes());
         // Edge tiles are rare, and unrolling all of them would treble the compile time.
-        boolean common = rows == tiling.tile().rows() && columns == Math.min(matmul.columns(), tiling.tileColumns());
+        boolean common = rows == tiling.tile().rows()
+                && columns == Math.min(matmul.columns().fixed(), tiling.tileColumns());
         int unroll = common ? tiling.unroll() : 1;
         List<Pointer> places = new ArrayList<>();
         for (int row = 0; row < rows; row++) {
@@ -49,7 +50,7 @@ record MicroKernel(
                 places.add(sums.plus(row * sumStride + (long) vector * tiling.lanes()));
             }
         }
-        if (tiling.prefetch() != Prefetch.NONE && matmul.rows() > 2) {
+        if (tiling.prefetch() != Prefetch.NONE && matmul.rows().fixed() > 2) {
             places.forEach(Pointer::prefetch);
         }
         long terms = tiling.pairs().isPresent() ? 2 : 1;
@@ -58,11 +59,11 @@ record MicroKernel(
         List<Ssa> partial =
                 Collections.nCopies(places.size(), ir.constant(sums.element().withLanes(tiling.lanes()), 0));
         partial = accumulate(ir.constant(0), unrolled, unroll, partial, columns);
-        if (tiling.blockK() % (terms * unroll) != 0 || matmul.k() % (terms * unroll) != 0) {
+        if (tiling.blockK() % (terms * unroll) != 0 || matmul.k().fixed() % (terms * unroll) != 0) {
             partial = accumulate(unrolled, length, 1, partial, columns);
         }
         List<Ssa> block = partial;
-        List<Ssa> totals = tiling.blockK() >= matmul.k()
+        List<Ssa> totals = tiling.blockK() >= matmul.k().fixed()
                 ? block
                 : ir.choose(
                         isFirst,

@@ -7,6 +7,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Knobs;
+import dev.hone.model.Extent;
 import java.util.function.Consumer;
 
 /**
@@ -25,7 +26,7 @@ record NonTemporalStores(int alignment) {
 
     /** On offer for a result that the second cache cannot hold, and the default for one that is far larger. */
     static NonTemporalStores choose(LoopNest nest, int lanes, int alignment, CpuOptions cpu) {
-        long bytes = nest.points() * nest.formula().type().bytes();
+        long bytes = nest.points().fixed() * nest.formula().type().bytes();
         long cache = cpu.device().level2Bytes();
         return bytes > cache
                         && nest.output().equals(Index.rowMajor(nest.extents()))
@@ -39,8 +40,8 @@ record NonTemporalStores(int alignment) {
         Ir ir = context.ir();
         Buffer output = context.output();
         Store ordinary = (chunk, value) -> context.store(output, nest.output(), chunk, value);
-        long rowBytes = nest.extents().getLast() * output.stored().bytes();
-        if (alignment < 16 || (nest.extents().size() > 1 && rowBytes % alignment != 0)) {
+        long rowBytes = Extent.fixed(nest.extents()).getLast() * output.stored().bytes();
+        if (alignment < 16 || (Extent.fixed(nest.extents()).size() > 1 && rowBytes % alignment != 0)) {
             loops.accept(ordinary);
             return;
         }

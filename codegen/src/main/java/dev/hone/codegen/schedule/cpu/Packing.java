@@ -8,6 +8,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Precision;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +31,10 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         long right = switch (tiling.right()) {
             case IN_PLACE -> 0;
             case PACKED -> tiling.blockK() * tiling.blockColumns();
-            case SHARED -> matmul.k() * Math.ceilDiv(matmul.columns(), tiling.tileColumns()) * tiling.tileColumns();
+            case SHARED ->
+                matmul.k().fixed()
+                        * Math.ceilDiv(matmul.columns().fixed(), tiling.tileColumns())
+                        * tiling.tileColumns();
         };
         return CpuOptions.wholeLines((leftElements(matmul, tiling) + right) * elementBytes(matmul));
     }
@@ -72,8 +76,8 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
 
         return new MicroKernel.Operand(
                 context.address(load, counters(row, column)),
-                load.stride(batch.size()),
-                load.stride(batch.size() + 1),
+                load.stride(batch.size()).fixed(),
+                load.stride(batch.size() + 1).fixed(),
                 raw -> context.evaluate(
                         operand,
                         CpuStageContext.Chunk.anywhere(raw.type().lanes()),
@@ -89,7 +93,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         Ir ir = context.ir();
         boolean whole = tiling.right() == MatmulTiling.Right.SHARED;
         Ssa panel = whole
-                ? ir.multiply(column, matmul.k())
+                ? ir.multiply(column, matmul.k().fixed())
                 : ir.multiply(ir.subtract(column, columns.from()), tiling.blockK());
         return start.plus(leftElements(matmul, tiling))
                 .plus(panel)
@@ -124,23 +128,24 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     private void copyRight(WorkShare.Range kRange, WorkShare.Range columns) {
         Ir ir = context.ir();
         int lanes = tiling.lanes();
-        TiledAxis panels = new TiledAxis(matmul.columns(), tiling.tileColumns());
+        TiledAxis panels = new TiledAxis(matmul.columns().fixed(), tiling.tileColumns());
         Optional<Function<CpuStageContext.Chunk, List<Ssa>>> transposition = squaresOfRight();
         AlignedVectors right = new AlignedVectors(matmul.right(), batch.size() + 1, lanes);
         Ssa rest = transposition.isPresent() ? kRange.wholeEnd(ir, lanes) : kRange.from();
-        transposition.ifPresent(square -> new TiledAxis(matmul.columns(), lanes).each(ir, columns, (column, width) -> {
-            Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
-            ir.loop(
-                    kRange.from(),
-                    rest,
-                    lanes,
-                    k -> storeRows(
-                            square.apply(chunk(k, column, lanes, width)),
-                            line(kRange, k, columns, ir.subtract(column, offset))
-                                    .plus(offset),
-                            tiling.tileColumns()));
-        }));
-        boolean wholeVectors = tiling.blockK() % lanes == 0 && matmul.k() % lanes == 0;
+        transposition.ifPresent(square -> new TiledAxis(matmul.columns().fixed(), lanes)
+                .each(ir, columns, (column, width) -> {
+                    Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
+                    ir.loop(
+                            kRange.from(),
+                            rest,
+                            lanes,
+                            k -> storeRows(
+                                    square.apply(chunk(k, column, lanes, width)),
+                                    line(kRange, k, columns, ir.subtract(column, offset))
+                                            .plus(offset),
+                                    tiling.tileColumns()));
+                }));
+        boolean wholeVectors = tiling.blockK() % lanes == 0 && matmul.k().fixed() % lanes == 0;
         if (transposition.isEmpty() || !wholeVectors) {
             ir.loop(
                     rest,
@@ -221,8 +226,11 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
 
     /** How far along K the left operand's indices stay linear. In a convolution, that is one line of the window. */
     static long runLength(Stage.Matmul matmul) {
-        int k = matmul.batch().size() + 1;
-        return matmul.left().indices().mapToLong(index -> index.period(k)).reduce(matmul.k(), LongMath::gcd);
+        int k = Extent.fixed(matmul.batch()).size() + 1;
+        return matmul.left()
+                .indices()
+                .mapToLong(index -> index.period(k))
+                .reduce(matmul.k().fixed(), LongMath::gcd);
     }
 
     /** Divides once for each run, and not in every lane. */
@@ -256,7 +264,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         Ssa end = kRange.wholeEnd(ir, lanes);
         ir.loop(kRange.from(), end, lanes, k -> body.accept(k, lanes));
         Ssa remainder = ir.subtract(kRange.to(), end);
-        LongStream.of(tiling.blockK(), matmul.k() % tiling.blockK())
+        LongStream.of(tiling.blockK(), matmul.k().fixed() % tiling.blockK())
                 .map(length -> length % lanes)
                 .filter(count -> count > 0)
                 .distinct()

@@ -9,6 +9,7 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,7 @@ record PartialResults(ScalarOp function, ElementType type, long elements, long c
     /** Fills the output with the copies' totals, or with what an epilogue over some loops makes of them. */
     void finish(CpuStageContext context, List<Long> extents, int lanes, Optional<Formula> epilogue) {
         Ir ir = context.ir();
-        Index layout = Index.rowMajor(extents);
+        Index layout = Index.rowMajor(Extent.listOf(extents));
         new VectorLoops(extents, lanes, 1).run(context, WorkShare.whole(ir), chunks -> {
             CpuStageContext.Chunk chunk = chunks.getFirst();
             Ssa total = ir.loop(

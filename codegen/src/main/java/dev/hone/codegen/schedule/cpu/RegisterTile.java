@@ -18,24 +18,24 @@ record RegisterTile(int rows, int vectors) {
     private static final double ENOUGH_SUMS = 8;
 
     static RegisterTile forOuterProducts(Stage.Matmul matmul, int lanes, CpuOptions cpu, Choices choices) {
-        long width = Math.ceilDiv(matmul.columns(), lanes);
+        long width = Math.ceilDiv(matmul.columns().fixed(), lanes);
         return choose(
                 choices,
                 Knobs.REGISTER_TILE,
-                options(matmul.rows(), width, cpu.device().vectorRegisters()),
-                matmul.rows(),
+                options(matmul.rows().fixed(), width, cpu.device().vectorRegisters()),
+                matmul.rows().fixed(),
                 width);
     }
 
     /** With a row or two, memory sets the pace, and is read fastest a cache line of each row at a time. */
     static RegisterTile forStreaming(Stage.Matmul matmul, int lanes, Choices choices) {
-        long width = Math.ceilDiv(matmul.columns(), lanes);
+        long width = Math.ceilDiv(matmul.columns().fixed(), lanes);
         int line = Math.max(
                 1, CpuOptions.CACHE_LINE / lanes / matmul.right().type().bytes());
         List<RegisterTile> tiles = IntStream.of(line, 1, 2, 3, 4, 6)
-                .mapToObj(vectors -> new RegisterTile((int) matmul.rows(), (int) Math.min(vectors, width)))
+                .mapToObj(vectors -> new RegisterTile((int) matmul.rows().fixed(), (int) Math.min(vectors, width)))
                 .toList();
-        return choose(choices, Knobs.REGISTER_TILE, tiles, matmul.rows(), width);
+        return choose(choices, Knobs.REGISTER_TILE, tiles, matmul.rows().fixed(), width);
     }
 
     /** Both operands are loaded as vectors, so squarer tiles are better. */
@@ -43,18 +43,24 @@ record RegisterTile(int rows, int vectors) {
         List<RegisterTile> tiles = new ArrayList<>();
         for (int rows : List.of(1, 2, 3, 4, 6, 8)) {
             for (int columns : List.of(1, 2, 3, 4, 6, 8)) {
-                if (rows <= matmul.rows()
-                        && columns <= matmul.columns()
+                if (rows <= matmul.rows().fixed()
+                        && columns <= matmul.columns().fixed()
                         && rows * columns + Math.min(rows, columns)
                                 < cpu.device().vectorRegisters()) {
                     tiles.add(new RegisterTile(rows, columns));
                 }
             }
         }
-        tiles.sort(Comparator.comparingDouble(tile -> (double) Math.ceilDiv(matmul.rows(), tile.rows)
-                * Math.ceilDiv(matmul.columns(), tile.vectors)
-                * (tile.rows * tile.vectors + tile.rows + tile.vectors)));
-        return choose(choices, Knobs.DOT_TILE, tiles.stream().limit(6).toList(), matmul.rows(), matmul.columns());
+        tiles.sort(Comparator.comparingDouble(
+                tile -> (double) Math.ceilDiv(matmul.rows().fixed(), tile.rows)
+                        * Math.ceilDiv(matmul.columns().fixed(), tile.vectors)
+                        * (tile.rows * tile.vectors + tile.rows + tile.vectors)));
+        return choose(
+                choices,
+                Knobs.DOT_TILE,
+                tiles.stream().limit(6).toList(),
+                matmul.rows().fixed(),
+                matmul.columns().fixed());
     }
 
     private static RegisterTile choose(

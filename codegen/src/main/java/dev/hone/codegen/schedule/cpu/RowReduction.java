@@ -8,6 +8,7 @@ import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -21,14 +22,15 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
         implements StageLoops {
     static RowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
-        int parts = cpu.threads(nest.work() / vectors.lanes(), Math.max(nest.results(), vectors.pieces()));
+                Knobs.REDUCE_UNROLL, Extent.fixed(nest.extentsOf(nest.loops(true))), nest.formula(), cpu, 4, 1, 2, 8);
+        int parts = cpu.threads(
+                nest.work() / vectors.lanes(), Math.max(nest.results().fixed(), vectors.pieces()));
         boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
         return new RowReduction(function, nest, vectors, cpu.prefetch(nest), ranked, parts);
     }
 
     private boolean splitsTerms() {
-        return nest.results() < parts;
+        return nest.results().fixed() < parts;
     }
 
     private ElementType type() {
@@ -36,7 +38,7 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
     }
 
     private PartialResults partials() {
-        return new PartialResults(function, type(), nest.results(), splitsTerms() ? parts : 0, 0);
+        return new PartialResults(function, type(), nest.results().fixed(), splitsTerms() ? parts : 0, 0);
     }
 
     @Override
@@ -47,10 +49,11 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        WorkShare.Range results = (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results());
+        WorkShare.Range results =
+                (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results().fixed());
         Buffer totals = splitsTerms() ? partials().copy(context, share.part()) : context.output();
         results.each(ir, 1, result -> {
-            List<Ssa> kept = context.unflatten(result, nest.extentsOf(nest.loops(false)));
+            List<Ssa> kept = context.unflatten(result, Extent.fixed(nest.extentsOf(nest.loops(false))));
             Ssa total = reduce(context, splitsTerms() ? share : WorkShare.whole(ir), kept);
             context.store(totals, result, total);
         });
@@ -79,7 +82,7 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
     @Override
     public void emitFinish(CpuStageContext context) {
         if (splitsTerms()) {
-            partials().finish(context, List.of(nest.results()), 1, Optional.empty());
+            partials().finish(context, List.of(nest.results().fixed()), 1, Optional.empty());
         }
     }
 }

@@ -5,6 +5,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -20,20 +21,23 @@ import java.util.stream.IntStream;
  */
 record RowScan(LoopNest nest, VectorLoops vectors, long prefetch, int parts) implements StageLoops {
     static RowScan choose(LoopNest nest, CpuOptions cpu) {
-        long length = nest.extents().getLast();
+        long length = Extent.fixed(nest.extents()).getLast();
         VectorLoops vectors = VectorLoops.choose(Knobs.REDUCE_UNROLL, List.of(length), nest.formula(), cpu, 4, 1, 2, 8);
         return new RowScan(
-                nest, vectors, cpu.prefetch(nest), cpu.threads(nest.work() / vectors.lanes(), nest.points() / length));
+                nest,
+                vectors,
+                cpu.prefetch(nest),
+                cpu.threads(nest.work() / vectors.lanes(), nest.points().fixed() / length));
     }
 
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        List<Long> rows = nest.extents().subList(0, nest.innermost());
+        List<Long> rows = Extent.fixed(nest.extents()).subList(0, nest.innermost());
         Ssa zero = context.arithmetic().identity(ScalarOp.ADD, nest.formula().type(), vectors.lanes());
-        List<Ssa> start =
-                Collections.nCopies(RunningSums.fieldCount(nest, nest.extents().getLast() / vectors.lanes()), zero);
-        share.of(LoopNest.count(rows)).each(ir, 1, row -> {
+        List<Ssa> start = Collections.nCopies(
+                RunningSums.fieldCount(nest, Extent.fixed(nest.extents()).getLast() / vectors.lanes()), zero);
+        share.of(Extent.product(Extent.listOf(rows)).fixed()).each(ir, 1, row -> {
             List<Ssa> outer = context.unflatten(row, rows);
             vectors.run(context, WorkShare.whole(ir), start, (_, _) -> SumLoop.UNCUT, (along, before) -> {
                 List<CpuStageContext.Chunk> chunks = along.stream()

@@ -4,7 +4,6 @@ import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
-import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
@@ -15,6 +14,7 @@ import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -43,9 +43,10 @@ record RowTileLoops(
         int parts)
         implements StageLoops {
     static RowTileLoops choose(Stage.RowTiles tiles, CpuOptions cpu, CpuScheduler scheduler) {
-        long rows = tiles.shape().getLast();
-        long groups = tiles.rows() / rows;
-        int threads = cpu.threads(tiles.work() * 32 / cpu.device().vectorBits(), tiles.rows());
+        long rows = Extent.fixed(tiles.shape()).getLast();
+        long groups = tiles.rows().fixed() / rows;
+        int threads = cpu.threads(
+                tiles.work() * 32 / cpu.device().vectorBits(), tiles.rows().fixed());
         long rowBytes = tiles.members().keySet().stream()
                 .mapToLong(value -> rowBytes(tiles, value))
                 .sum();
@@ -58,18 +59,18 @@ record RowTileLoops(
         return new RowTileLoops(
                 tiles,
                 height,
-                scheduler.choose(tiles.cut(height), cpu.forRowTile()),
+                scheduler.choose(tiles.cut(Extent.of(height)), cpu.forRowTile()),
                 rows % height == 0
                         ? new LinkedHashMap<>()
-                        : scheduler.choose(tiles.cut(rows % height), cpu.forRowTile()),
+                        : scheduler.choose(tiles.cut(Extent.of(rows % height)), cpu.forRowTile()),
                 !multiplies
-                        && tiles.rows() * rowBytes > cpu.device().level1Bytes()
+                        && tiles.rows().fixed() * rowBytes > cpu.device().level1Bytes()
                         && cpu.choices().flag(Knobs.ROW_TILE_PREFETCH, true),
                 (int) Math.min(threads, groups * Math.ceilDiv(rows, height)));
     }
 
     private static long rowBytes(Stage.RowTiles tiles, Value member) {
-        return tiles.width(member)
+        return tiles.width(member).fixed()
                 * Precision.NATIVE.held(member.type().element()).bytes();
     }
 
@@ -104,10 +105,10 @@ record RowTileLoops(
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        TiledAxis rows = new TiledAxis(tiles.shape().getLast(), height);
-        List<Long> tileCounts = new ArrayList<>(tiles.shape());
+        TiledAxis rows = new TiledAxis(Extent.fixed(tiles.shape()).getLast(), height);
+        List<Long> tileCounts = new ArrayList<>(Extent.fixed(tiles.shape()));
         tileCounts.set(tileCounts.size() - 1, rows.tiles());
-        WorkShare.Range own = share.of(LoopNest.count(tileCounts));
+        WorkShare.Range own = share.of(Extent.product(Extent.listOf(tileCounts)).fixed());
         Pointer workspace = context.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
         own.each(ir, 1, index -> {
             List<Ssa> counters = new ArrayList<>(context.unflatten(index, tileCounts));
@@ -138,7 +139,8 @@ record RowTileLoops(
                     ? outer.output()
                             .at(outer.address(
                                             outer.output(),
-                                            Index.rowMajor(tiles.shape()).times(tiles.width(member)),
+                                            Index.rowMajor(tiles.shape())
+                                                    .times(tiles.width(member).fixed()),
                                             counters)
                                     .address())
                     : new Buffer(
@@ -168,7 +170,10 @@ record RowTileLoops(
             CpuStageContext context = Objects.requireNonNull(contexts.get(member));
             ir.when(isNew, () -> loops.emitShared(context));
             if (host.equals(Optional.of(member)) && loops instanceof ElementwiseLoops elementwise) {
-                elementwise.emit(context, WorkShare.whole(ir), nextRows(stages, lastContext, tiles.width(member)));
+                elementwise.emit(
+                        context,
+                        WorkShare.whole(ir),
+                        nextRows(stages, lastContext, tiles.width(member).fixed()));
             } else {
                 loops.emitPart(context, WorkShare.whole(ir));
             }
@@ -186,16 +191,19 @@ record RowTileLoops(
 
     /** Where the next row tile begins in the result and in each source, if their rows have this width. */
     private List<Pointer> nextRows(SequencedMap<Value, StageLoops> stages, CpuStageContext lastContext, long width) {
-        Stream<Pointer> sources = tiles.cut(height).values().stream()
+        Stream<Pointer> sources = tiles.cut(Extent.of(height)).values().stream()
                 .flatMap(stage -> stage.formulas().stream())
                 .flatMap(Formula::loads)
                 .filter(load -> !stages.containsKey(load.source())
-                        && load.position().terms().getOrDefault(tiles.counters().getLast(), 0L) == width)
+                        && load.position()
+                                .terms()
+                                .getOrDefault(tiles.counters().getLast(), Extent.ZERO)
+                                .is(width))
                 .map(load -> Load.at(load.source(), load.position().substitute(_ -> Index.ZERO)))
                 .distinct()
                 .map(load -> lastContext.address(load, List.of()));
-        Stream<Pointer> result =
-                Stream.of(lastContext.output().start(lastContext.ir())).filter(_ -> tiles.width(last()) == width);
+        Stream<Pointer> result = Stream.of(lastContext.output().start(lastContext.ir()))
+                .filter(_ -> tiles.width(last()).fixed() == width);
         return Stream.concat(sources, result)
                 .map(start -> start.plus(height * width))
                 .toList();

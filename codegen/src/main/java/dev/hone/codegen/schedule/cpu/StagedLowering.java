@@ -70,6 +70,7 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
         List<Ssa> pointers = new ArrayList<>(List.of(output.address(), workspace.address()));
         sources.forEach(source -> pointers.add(frame.buffer(source).address()));
 
+        pointers.addAll(ir.sizes().addresses());
         List<Type> parameters = new ArrayList<>(Collections.nCopies(pointers.size(), Type.POINTER));
         parameters.add(Type.I64);
         BiFunction<Ir, List<Ssa>, CpuStageContext> inside = (inner, arguments) -> {
@@ -85,7 +86,12 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
                 Ssa index = requireNonNull(buffers.get(scalar.source()))
                         .start(inner)
                         .load();
-                indices.put(scalar, inner.apply("arith.minui", index, scalar.extent() - 1));
+                indices.put(
+                        scalar,
+                        inner.apply(
+                                "arith.minui",
+                                index,
+                                inner.evaluate(scalar.extent().minus(1))));
             }
             return new CpuStageContext(
                     inner,
@@ -95,12 +101,10 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
                     arguments.get(1),
                     indices);
         };
-        String function = ir.module()
-                .step(
-                        parameters,
-                        (inner, arguments) -> loops.emitPart(
-                                inside.apply(inner, arguments),
-                                new WorkShare(inner, arguments.getLast(), loops.parts())));
+        String function = ir.module().step(parameters, (inner, arguments) -> {
+            inner.sizes().load(ir.sizes().symbols(), arguments.subList(0, pointers.size()));
+            loops.emitPart(inside.apply(inner, arguments), new WorkShare(inner, arguments.getLast(), loops.parts()));
+        });
         ParallelFor.run(ir, function, pointers, loops.parts());
         loops.emitFinish(inside.apply(ir, pointers));
         frame.release(workspace);

@@ -20,7 +20,7 @@ record ThreadGrid(long batches, long rows, long columns, long kParts) {
     /** The limits are the most ways that each direction divides. */
     static ThreadGrid choose(
             Stage.Matmul matmul, ThreadGrid limits, boolean prefersK, int lanes, CpuOptions cpu, Choices choices) {
-        long kParts = matmul.results() <= MAX_SPLIT_RESULTS ? limits.kParts : 1;
+        long kParts = matmul.results().fixed() <= MAX_SPLIT_RESULTS ? limits.kParts : 1;
         double work = matmul.work() / lanes;
         long tiles = limits.batches * limits.rows * limits.columns;
         int threads = cpu.threads(work, tiles * kParts);
@@ -31,7 +31,7 @@ record ThreadGrid(long batches, long rows, long columns, long kParts) {
                 ? Split.BATCH
                 : kParts > 1 && (prefersK || tiles < cpu.maxThreads())
                         ? Split.DEPTH
-                        : matmul.rows() > 4 * matmul.columns() ? Split.ROWS : Split.COLUMNS;
+                        : matmul.rows().fixed() > 4 * matmul.columns().fixed() ? Split.ROWS : Split.COLUMNS;
         Split split = choices.choice(Knobs.THREAD_SPLIT, likeliest);
         // The named direction takes as many threads as it can, and the others take those that are left.
         long byK = split == Split.DEPTH ? Math.min(threads, kParts) : 1;

@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Knobs;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,15 +29,19 @@ record TransposingLoops(
         if (nest.formula().isContiguousAlong(nest.innermost())) {
             return Optional.empty();
         }
-        long columns = nest.extents().getLast();
+        long columns = Extent.fixed(nest.extents()).getLast();
         int lanes = Math.min(Transposition.MAX_LANES, cpu.lanes(List.of(nest.formula()), columns));
         return IntStream.range(0, nest.innermost())
                 .mapToObj(loop -> Transposition.of(
-                        nest.formula(), loop, nest.innermost(), nest.extents().get(loop), lanes))
+                        nest.formula(),
+                        loop,
+                        nest.innermost(),
+                        Extent.fixed(nest.extents()).get(loop),
+                        lanes))
                 .flatMap(Optional::stream)
                 .findFirst()
                 .map(transposition -> {
-                    long rows = nest.extents().get(transposition.loop());
+                    long rows = Extent.fixed(nest.extents()).get(transposition.loop());
                     long height = lanes
                             * Math.ceilDiv(
                                     cpu.choices().count(Knobs.TRANSPOSE_ROWS, rows, 1024, 16, 64, 256, 4096), lanes);
@@ -44,8 +49,11 @@ record TransposingLoops(
                             * Math.ceilDiv(
                                     cpu.choices().count(Knobs.TRANSPOSE_COLUMNS, columns, 64, 16, 32, 128, 256, 1024),
                                     lanes);
-                    long blocks =
-                            nest.points() / rows / columns * Math.ceilDiv(rows, height) * Math.ceilDiv(columns, width);
+                    long blocks = nest.points().fixed()
+                            / rows
+                            / columns
+                            * Math.ceilDiv(rows, height)
+                            * Math.ceilDiv(columns, width);
                     return new TransposingLoops(
                             nest,
                             transposition,
@@ -67,12 +75,12 @@ record TransposingLoops(
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
         int across = transposition.loop();
-        TiledAxis rows = new TiledAxis(nest.extents().get(across), transposition.lanes());
-        TiledAxis columns = new TiledAxis(nest.extents().getLast(), transposition.lanes());
-        List<Long> blocks = new ArrayList<>(nest.extents());
+        TiledAxis rows = new TiledAxis(Extent.fixed(nest.extents()).get(across), transposition.lanes());
+        TiledAxis columns = new TiledAxis(Extent.fixed(nest.extents()).getLast(), transposition.lanes());
+        List<Long> blocks = new ArrayList<>(Extent.fixed(nest.extents()));
         blocks.set(across, Math.ceilDiv(rows.size(), blockRows));
         blocks.set(nest.innermost(), Math.ceilDiv(columns.size(), blockColumns));
-        WorkShare.Range own = share.of(LoopNest.count(blocks));
+        WorkShare.Range own = share.of(Extent.product(Extent.listOf(blocks)).fixed());
         streaming.emit(
                 context,
                 nest,

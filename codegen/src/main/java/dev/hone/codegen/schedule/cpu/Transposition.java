@@ -38,7 +38,7 @@ record Transposition(Formula formula, int loop, int last, int lanes) {
     }
 
     private boolean turns(Load load) {
-        return load.isStrided() && load.stride(loop) == 1 && load.stride(last) > 1;
+        return load.isStrided() && load.stride(loop).is(1) && load.stride(last).fixed() > 1;
     }
 
     /** The values at a chunk and at the next points along the loop, {@code rows} in all. */
@@ -46,7 +46,7 @@ record Transposition(Formula formula, int loop, int last, int lanes) {
         Map<Load, List<Ssa>> turned = new LinkedHashMap<>();
         formula.loads().filter(this::turns).distinct().forEach(load -> {
             Pointer start = context.address(load, first.counters());
-            long stride = load.stride(last);
+            long stride = load.stride(last).fixed();
             turned.put(
                     load,
                     transpose(

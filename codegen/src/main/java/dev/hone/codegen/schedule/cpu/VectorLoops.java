@@ -1,12 +1,12 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
-import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -40,7 +40,8 @@ record VectorLoops(List<Long> extents, int lanes, int unroll) {
     }
 
     private long rows() {
-        return LoopNest.count(extents.subList(0, extents.size() - 1));
+        return Extent.product(Extent.listOf(extents.subList(0, extents.size() - 1)))
+                .fixed();
     }
 
     private long stepLength() {

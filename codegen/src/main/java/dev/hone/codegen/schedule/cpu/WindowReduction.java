@@ -7,6 +7,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Accumulation;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -39,7 +40,7 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
     private static final int MAX_TILE = 8;
 
     static WindowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
-        List<Long> extents = new ArrayList<>(nest.extentsOf(nest.loops(false)));
+        List<Long> extents = new ArrayList<>(Extent.fixed(nest.extentsOf(nest.loops(false))));
         long places = extents.size() == 1 ? 1 : extents.get(extents.size() - 2);
         int totals = cpu.device().vectorRegisters() / 2;
         long usual = Math.min(4, Long.highestOneBit(MAX_TILE / tile(places, totals)));
@@ -72,7 +73,9 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
         vectors.run(context, share, row -> {
             List<CpuStageContext.Chunk> chunks = tiled(context.ir(), row);
             Map<Integer, Long> lengths = new HashMap<>();
-            nest.loops(true).forEach(loop -> lengths.put(loop, nest.extents().get(loop)));
+            nest.loops(true)
+                    .forEach(loop ->
+                            lengths.put(loop, Extent.fixed(nest.extents()).get(loop)));
             lengths.put(
                     nest.innermost(),
                     row.stream().mapToLong(CpuStageContext.Chunk::active).sum());
@@ -138,8 +141,8 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
 
         /** Runs the reduced loops that follow those whose counters are given. */
         List<Ssa> reduce(List<Ssa> outer, List<Ssa> before) {
-            List<Long> rest =
-                    nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList());
+            List<Long> rest = Extent.fixed(
+                    nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList()));
             if (rest.isEmpty()) {
                 List<Ssa> after = new ArrayList<>();
                 chunks.forEach(chunk -> after.add(add(before.get(after.size()), atTerm(chunk, outer))));
@@ -148,7 +151,7 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
             Ir ir = context.ir();
             BiFunction<Ssa, List<Ssa>, List<Ssa>> body = (counter, carried) ->
                     reduce(Stream.concat(outer.stream(), Stream.of(counter)).toList(), carried);
-            if (LoopNest.count(rest) * chunks.size() * formula.cost() > MAX_UNROLLED_TERMS) {
+            if (Extent.product(Extent.listOf(rest)).fixed() * chunks.size() * formula.cost() > MAX_UNROLLED_TERMS) {
                 return ir.loop(ir.constant(0), ir.constant(rest.getFirst()), ir.constant(1), before, body);
             }
             List<Ssa> carried = before;

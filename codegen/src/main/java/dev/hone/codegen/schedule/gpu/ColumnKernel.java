@@ -13,6 +13,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -39,12 +40,12 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         LoopNest nest = stage.nest();
         List<Integer> kept = Stream.concat(nest.loops(false).stream().filter(other -> other != loop), Stream.of(loop))
                 .toList();
-        long length = nest.terms();
+        long length = nest.terms().fixed();
         int threads = stage.threads();
         if (!stage.vectors()) {
             return new ColumnKernel(stage, kept, 1, 1, threads, stage.parts(1, length, 1));
         }
-        long extent = nest.extents().get(loop);
+        long extent = Extent.fixed(nest.extents()).get(loop);
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), loop)
                 .dividing(extent);
@@ -53,7 +54,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             // One thread takes all of a result's terms, the whole window or a line of it at a time.
             long line = length <= MAX_BATCH
                     ? length
-                    : nest.extentsOf(nest.loops(true)).getLast();
+                    : Extent.fixed(nest.extentsOf(nest.loops(true))).getLast();
             return new ColumnKernel(
                     stage,
                     kept,
@@ -63,7 +64,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                     1);
         }
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
-        long chunks = nest.results() / lanes;
+        long chunks = nest.results().fixed() / lanes;
         // What is not spread by parts, as their own results are not, is spread by narrower strips.
         long wanted =
                 Math.min(LongMath.ceilingPowerOfTwo(extent / lanes), stage.blocks() > 1 ? USUAL_STRIP : RowKernel.LINE);
@@ -79,13 +80,13 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
     }
 
     void emit(GpuStageContext context) {
-        stage.inParts(context, List.of(parts, stage.nest().results()), 0, output -> launch(context, output));
+        stage.inParts(context, List.of(parts, stage.nest().results().fixed()), 0, output -> launch(context, output));
     }
 
     private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
-        long chunks = nest.results() / lanes;
+        long chunks = nest.results().fixed() / lanes;
         // Each part starts a new strip, unless a strip holds several.
         long unit = Math.min(strip, LongMath.ceilingPowerOfTwo(chunks));
         long pitch = Math.ceilDiv(chunks, unit) * unit;
@@ -99,15 +100,17 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             Term column = kernel.let(Indices.remainder(place, pitch, parts * pitch));
             Term real = KernelBuilder.both(
                     Indices.isBelow(wanted, parts * pitch, bound), Indices.isBelow(column, chunks, pitch));
-            Chunk results = Chunk.at(kernel, Indices.clamped(column, chunks, pitch), nest.extentsOf(kept), lanes);
+            Chunk results =
+                    Chunk.at(kernel, Indices.clamped(column, chunks, pitch), Extent.fixed(nest.extentsOf(kept)), lanes);
             Term member = kernel.let(
                     Indices.sum(Indices.product(part, threads / strip), Indices.quotient(THREAD, strip, threads)));
             BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
             Formulas formulas = context.formulas(kernel);
-            Index.Outer copy = new Index.Outer(0, parts);
-            Index position =
-                    Index.of(copy).times(nest.results()).plus(nest.output().substitute(Index.keeping(kept)));
+            Index.Outer copy = new Index.Outer(0, Extent.of(parts));
+            Index position = Index.of(copy)
+                    .times(nest.results().fixed())
+                    .plus(nest.output().substitute(Index.keeping(kept)));
             reduction.amongStrided(
                     sums(formulas, reduction, results, member),
                     strip,
@@ -132,26 +135,27 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
-        List<Long> extents = nest.extentsOf(reduced);
+        List<Long> extents = Extent.fixed(nest.extentsOf(reduced));
         List<Register> sums = Stream.generate(() -> kernel.variable(reduction.identity()))
                 .limit(lanes)
                 .toList();
-        new StridedLoop(LoopNest.count(extents), stage.threads() / strip * parts, unroll).run(kernel, member, items -> {
-            List<Chunk> chunks = items.stream()
-                    .map(item ->
-                            nest.counters(kept, results.counters(), Indices.unflatten(kernel, item.index(), extents)))
-                    .map(counters -> new Chunk(counters, kept.getLast(), lanes))
-                    .toList();
-            List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
-            for (int index = 0; index < items.size(); index++) {
-                for (int lane = 0; lane < lanes; lane++) {
-                    reduction.accumulate(
-                            sums.get(lane),
-                            values.get(index).get(lane),
-                            items.get(index).real());
-                }
-            }
-        });
+        new StridedLoop(Extent.product(Extent.listOf(extents)).fixed(), stage.threads() / strip * parts, unroll)
+                .run(kernel, member, items -> {
+                    List<Chunk> chunks = items.stream()
+                            .map(item -> nest.counters(
+                                    kept, results.counters(), Indices.unflatten(kernel, item.index(), extents)))
+                            .map(counters -> new Chunk(counters, kept.getLast(), lanes))
+                            .toList();
+                    List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
+                    for (int index = 0; index < items.size(); index++) {
+                        for (int lane = 0; lane < lanes; lane++) {
+                            reduction.accumulate(
+                                    sums.get(lane),
+                                    values.get(index).get(lane),
+                                    items.get(index).real());
+                        }
+                    }
+                });
         return List.copyOf(sums);
     }
 }

@@ -12,6 +12,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -34,7 +35,8 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
 
     static ElementwiseKernel choose(LoopNest nest, GpuOptions options) {
         boolean plain = options.isPlain();
-        return new ElementwiseKernel(nest, options.threads(), plain ? 1 : accesses(nest.points(), options), !plain);
+        return new ElementwiseKernel(
+                nest, options.threads(), plain ? 1 : accesses(nest.points().fixed(), options), !plain);
     }
 
     static long accesses(long points, GpuOptions options) {
@@ -81,12 +83,12 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
 
     private Grid grid(GpuStageContext context) {
         int loop = nest.innermost();
-        long extent = nest.extents().get(loop);
+        long extent = Extent.fixed(nest.extents()).get(loop);
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), loop)
                 .accessing(context.output(), nest.output(), loop);
         int lanes = !vectors ? 1 : (loop == 0 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
-        long chunks = nest.points() / lanes;
+        long chunks = nest.points().fixed() / lanes;
         int unroll = vectors && chunks > threads
                 ? widths.unroll(accesses, nest.formula().cost())
                 : 1;
@@ -98,7 +100,7 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
                     context,
                     kernel,
                     indices.stream()
-                            .map(index -> Chunk.at(kernel, index, nest.extents(), lanes))
+                            .map(index -> Chunk.at(kernel, index, Extent.fixed(nest.extents()), lanes))
                             .toList());
             Runnable whole = () -> compute.accept(LongStream.range(0, unroll)
                     .mapToObj(step -> first.plus(step * threads))

@@ -11,6 +11,7 @@ import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +34,7 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
     private static final long WIDEST_LONE_ROW = 1 << 15;
 
     FusedRow(Stage.RowTiles tiles) {
-        this(tiles, tiles.cut(1));
+        this(tiles, tiles.cut(Extent.of(1)));
     }
 
     /** Joins the stages of such rows, as those of a softmax or a layer norm. A few long rows stay apart. */
@@ -46,14 +47,14 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
     }
 
     private boolean suits(Gpu gpu) {
-        return (width() <= WIDEST_LONE_ROW || 4 * tiles.rows() >= 3L * gpu.multiprocessors())
+        return (width() <= WIDEST_LONE_ROW || 4 * tiles.rows().fixed() >= 3L * gpu.multiprocessors())
                 && members.keySet().stream().allMatch(this::suits);
     }
 
     private boolean suits(Value member) {
         LoopNest nest = nest(member);
-        boolean spans = nest.points() == width() && nest.formula().isContiguousAlong(nest.innermost());
-        return (spans || nest.points() == 1)
+        boolean spans = nest.points().fixed() == width() && nest.formula().isContiguousAlong(nest.innermost());
+        return (spans || nest.points().fixed() == 1)
                 && (!reduces(member) || !isWide(member))
                 && nest.formula()
                         .loads()
@@ -63,7 +64,7 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
 
     long width() {
         return members.keySet().stream()
-                .mapToLong(member -> nest(member).points())
+                .mapToLong(member -> nest(member).points().fixed())
                 .max()
                 .orElseThrow();
     }
@@ -74,11 +75,13 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
 
     /** Where the last member goes, for any row. */
     Index output() {
-        return tiles.firstRow().times(tiles.width(last())).plus(nest(last()).output());
+        return tiles.firstRow()
+                .times(tiles.width(last()).fixed())
+                .plus(nest(last()).output());
     }
 
     boolean isWide(Value value) {
-        return members.containsKey(value) && tiles.width(value) > 1;
+        return members.containsKey(value) && tiles.width(value).fixed() > 1;
     }
 
     boolean reduces(Value member) {
@@ -99,7 +102,7 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
         return nest.formula()
                 .loads()
                 .filter(load -> !members.containsKey(load.source()))
-                .map(load -> new Input(load, nest.extents()));
+                .map(load -> new Input(load, Extent.fixed(nest.extents())));
     }
 
     Stream<Value> wideSources(Value member) {

@@ -166,8 +166,9 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public void check(Step.Check check) {
-        UnaryOperator<Term> inRange =
-                index -> index.to(ElementType.I64).to(ElementType.U64).apply(ScalarOp.LESS_EQUAL, check.last());
+        UnaryOperator<Term> inRange = index -> index.to(ElementType.I64)
+                .to(ElementType.U64)
+                .apply(ScalarOp.LESS_EQUAL, check.last().fixed());
         new ElementCheck(buffer(check.integers()), inRange, check.origin(), check.fault())
                 .emit(pipeline, placement.isSingleBlock(check));
     }

@@ -16,6 +16,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.List;
 
 /** A matmul in which each thread adds up one result, straight from global memory. */
@@ -23,22 +24,23 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
     @Override
     public void emit(GpuStageContext context) {
         int threads = PipelineBuilder.SINGLE_BLOCK_THREADS;
-        long blocks = Math.ceilDiv(matmul.results(), threads);
+        long blocks = Math.ceilDiv(matmul.results().fixed(), threads);
         context.launch(blocks, threads, (kernel, block) -> {
             Term index = kernel.let(Indices.sum(Indices.product(block, threads), THREAD));
             kernel.when(
-                    Indices.isBelow(index, matmul.results(), blocks * threads), () -> compute(context, kernel, index));
+                    Indices.isBelow(index, matmul.results().fixed(), blocks * threads),
+                    () -> compute(context, kernel, index));
         });
     }
 
     private void compute(GpuStageContext context, KernelBuilder kernel, Term index) {
         Formulas formulas = context.formulas(kernel);
-        List<Term> at = Indices.unflatten(kernel, index, matmul.resultExtents());
-        List<Term> batch = at.subList(0, matmul.batch().size());
+        List<Term> at = Indices.unflatten(kernel, index, Extent.fixed(matmul.resultExtents()));
+        List<Term> batch = at.subList(0, Extent.fixed(matmul.batch()).size());
         Term row = at.get(batch.size());
         ElementType type = matmul.right().type();
         Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));
-        new Accumulators(kernel, List.of(sum)).loop(matmul.k(), 1, step -> {
+        new Accumulators(kernel, List.of(sum)).loop(matmul.k().fixed(), 1, step -> {
             Term left = formulas.evaluate(matmul.left(), Chunk.point(Stage.Matmul.loops(batch, row, step)))
                     .getFirst();
             Term right = formulas.evaluate(matmul.right(), Chunk.point(Stage.Matmul.loops(batch, step, at.getLast())))

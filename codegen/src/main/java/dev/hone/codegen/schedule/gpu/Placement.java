@@ -120,9 +120,9 @@ final class Placement {
 
     private static double points(Stage stage) {
         return switch (stage) {
-            case LoopNest nest -> nest.points();
+            case LoopNest nest -> nest.points().fixed();
             case Stage.Pieces(List<LoopNest> nests) ->
-                nests.stream().mapToDouble(LoopNest::points).sum();
+                nests.stream().mapToDouble(nest -> nest.points().fixed()).sum();
             case Stage.Matmul matmul -> matmul.work();
             case Stage.RowTiles tiles ->
                 tiles.members().values().stream()

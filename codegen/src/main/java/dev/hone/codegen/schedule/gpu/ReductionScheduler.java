@@ -13,6 +13,7 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.Comparator;
 import java.util.List;
@@ -71,8 +72,9 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
     private long contiguous(int loop) {
         return nest.formula()
                 .loads()
-                .filter(load -> load.stride(loop) == 1)
-                .mapToLong(load -> Math.min(load.source().type().count(), nest.points()))
+                .filter(load -> load.stride(loop).is(1))
+                .mapToLong(load ->
+                        Math.min(load.source().type().count(), nest.points().fixed()))
                 .sum();
     }
 
@@ -101,12 +103,12 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
             fill.accept(context.output());
             return;
         }
-        TensorType type = new TensorType(Functions.held(nest.formula().type()), extents);
+        TensorType type = TensorType.of(Functions.held(nest.formula().type()), extents);
         context.withTemporary(type, partials -> {
             fill.accept(partials);
             Value value = GpuStageContext.unnamed(type);
-            Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(extents))));
-            ofParts(LoopNest.reduction(extents, List.of(reduced), load, function))
+            Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(Extent.listOf(extents)))));
+            ofParts(LoopNest.reduction(Extent.listOf(extents), List.of(reduced), load, function))
                     .emit(context.reading(value, partials));
         });
     }

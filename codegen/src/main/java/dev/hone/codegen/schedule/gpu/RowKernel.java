@@ -12,6 +12,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.Function;
 
@@ -31,36 +32,37 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
 
     static RowKernel of(ReductionScheduler stage, GpuStageContext context) {
         LoopNest nest = stage.nest();
-        long length = nest.terms();
+        long length = nest.terms().fixed();
         if (!stage.vectors()) {
             return new RowKernel(stage, 1, 1, 1, stage.parts(1, length, 1));
         }
         List<Integer> reduced = nest.loops(true);
-        long extent = nest.extents().get(reduced.getLast());
+        long extent = Extent.fixed(nest.extents()).get(reduced.getLast());
         VectorWidths widths = new VectorWidths().reading(context, nest.formula().loads(), reduced.getLast());
         int lanes = (reduced.size() == 1 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
         long chunks = length / lanes;
         int group =
                 Math.clamp(Long.highestOneBit(Math.max(chunks / unroll, Math.min(chunks, LINE))), 1, stage.threads());
-        long blocks = Math.ceilDiv(nest.results(), stage.threads() / group);
+        long blocks = Math.ceilDiv(nest.results().fixed(), stage.threads() / group);
         return new RowKernel(stage, lanes, unroll, group, stage.parts(blocks, Math.ceilDiv(chunks, group), unroll));
     }
 
     void emit(GpuStageContext context) {
-        stage.inParts(context, List.of(stage.nest().results(), parts), 1, output -> launch(context, output));
+        stage.inParts(context, List.of(stage.nest().results().fixed(), parts), 1, output -> launch(context, output));
     }
 
     private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
-        long runs = nest.results() * parts;
+        long runs = nest.results().fixed() * parts;
         context.launchGroups(runs, group, threads, (formulas, run, real) -> {
             KernelBuilder kernel = formulas.kernel();
             Term part = kernel.let(Indices.remainder(run, parts, runs));
             Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
             List<Integer> keptLoops = nest.loops(false);
-            List<Term> kept = Indices.unflatten(kernel, Indices.quotient(run, parts, runs), nest.extentsOf(keptLoops));
+            List<Term> kept = Indices.unflatten(
+                    kernel, Indices.quotient(run, parts, runs), Extent.fixed(nest.extentsOf(keptLoops)));
             BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
 
@@ -78,8 +80,8 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
-        List<Long> extents = nest.extentsOf(reduced);
-        long length = LoopNest.count(extents);
+        List<Long> extents = Extent.fixed(nest.extentsOf(reduced));
+        long length = Extent.product(Extent.listOf(extents)).fixed();
         Function<Chunk, Chunk> inNest =
                 chunk -> new Chunk(nest.counters(kept, chunk.counters()), reduced.getLast(), chunk.lanes());
         Register sum = kernel.variable(reduction.identity());

@@ -10,6 +10,7 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 
 /**
@@ -39,7 +40,7 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
 
     static RowTileKernel choose(Stage.RowTiles tiles, GpuOptions options) {
         FusedRow row = new FusedRow(tiles);
-        long usual = tiles.rows() * row.width()
+        long usual = tiles.rows().fixed() * row.width()
                         >= FULL_MULTIPROCESSOR * options.gpu().multiprocessors()
                 ? 4
                 : 2;
@@ -67,9 +68,9 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
                         && share * row.cost() <= MAX_UNROLLED_COST);
 
         Stage.RowTiles tiles = row.tiles();
-        context.launchGroups(tiles.rows(), group, blockThreads, (formulas, own, real) -> {
-            Formulas inRow =
-                    formulas.within(tiles.counters(), Indices.unflatten(formulas.kernel(), own, tiles.shape()));
+        context.launchGroups(tiles.rows().fixed(), group, blockThreads, (formulas, own, real) -> {
+            Formulas inRow = formulas.within(
+                    tiles.counters(), Indices.unflatten(formulas.kernel(), own, Extent.fixed(tiles.shape())));
             new RowPasses(row, inRow, loop, lanes, blockThreads, resident).emit(context.output(), real);
         });
     }
@@ -78,9 +79,9 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
         VectorWidths widths = new VectorWidths();
         for (Value member : row.members().keySet()) {
             LoopNest nest = row.nest(member);
-            if (nest.points() > 1) {
+            if (nest.points().fixed() > 1) {
                 widths.reading(context, row.inputs(member).map(FusedRow.Input::load), nest.innermost())
-                        .dividing(nest.extents().getLast());
+                        .dividing(Extent.fixed(nest.extents()).getLast());
             }
         }
         Value last = row.last();

@@ -7,6 +7,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -53,7 +54,8 @@ final class RowValues {
 
         Chunk chunk(Value member) {
             return chunks.computeIfAbsent(
-                    row.nest(member).extents(), extents -> Chunk.at(formulas.kernel(), item.index(), extents, lanes));
+                    Extent.fixed(row.nest(member).extents()),
+                    extents -> Chunk.at(formulas.kernel(), item.index(), extents, lanes));
         }
 
         /** Issues the loads that a member waits longest for. What all rows share is likely to be in a cache. */
@@ -62,7 +64,7 @@ final class RowValues {
                 row.wideSources(member).forEach(this::fetch);
                 row.inputs(member)
                         .filter(input -> input.load().source().type().count()
-                                >= row.tiles().rows() * row.width())
+                                >= row.tiles().rows().fixed() * row.width())
                         .forEach(input -> load(input, member));
             }
         }

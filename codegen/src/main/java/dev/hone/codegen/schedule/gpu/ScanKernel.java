@@ -20,6 +20,7 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +50,7 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
 
     static ScanKernel of(ReductionScheduler stage, int scanned, GpuStageContext context) {
         LoopNest nest = stage.nest();
-        long length = nest.extents().get(scanned);
+        long length = Extent.fixed(nest.extents()).get(scanned);
         if (!stage.vectors()) {
             return new ScanKernel(stage, scanned, 1, 1, 1, Math.min(length, BlockedSum.MAX_UNCUT));
         }
@@ -57,7 +58,7 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
                 .reading(context, nest.formula().loads(), scanned)
                 .accessing(context.output(), nest.output(), scanned)
                 .dividing(length);
-        boolean alongMemory = nest.output().stride(scanned) < RowKernel.LINE;
+        boolean alongMemory = nest.output().stride(scanned).fixed() < RowKernel.LINE;
         int lanes = alongMemory ? widths.lanes() : 1;
         long chunks = length / lanes;
         int group =
@@ -66,17 +67,18 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
         long accesses = stage.accesses() * (alongMemory ? 1 : 4);
         int unroll =
                 (int) Math.min(steps, widths.unroll(accesses, nest.formula().cost()));
-        long parts = stage.parts(Math.ceilDiv(nest.points() / length, stage.threads() / group), steps, unroll);
+        long parts = stage.parts(Math.ceilDiv(nest.points().fixed() / length, stage.threads() / group), steps, unroll);
         boolean whole = parts < MIN_PARTS && steps <= BlockedSum.MAX_UNCUT;
         return new ScanKernel(stage, scanned, lanes, unroll, group, Math.ceilDiv(steps, unroll * (whole ? 1 : parts)));
     }
 
     private long chunks() {
-        return stage.nest().extents().get(scanned) / lanes;
+        return Extent.fixed(stage.nest().extents()).get(scanned) / lanes;
     }
 
     private long lines() {
-        return stage.nest().points() / stage.nest().extents().get(scanned);
+        return stage.nest().points().fixed()
+                / Extent.fixed(stage.nest().extents()).get(scanned);
     }
 
     /** The chunks of one part. */
@@ -98,8 +100,8 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
             context.withTemporary(type, totals -> {
                 launch(context, part -> part.sum(totals));
                 Value value = GpuStageContext.unnamed(type);
-                Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(type.shape()))));
-                stage.ofParts(LoopNest.scan(type.shape(), 1, load))
+                Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(type.extents()))));
+                stage.ofParts(LoopNest.scan(type.extents(), 1, load))
                         .emit(context.reading(value, totals).writing(ends));
             });
             launch(context, part -> part.scan(context.output(), part.start(ends)));
@@ -168,7 +170,7 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
         private void eachItem(Consumer<Item> body) {
             KernelBuilder kernel = formulas.kernel();
             LoopNest nest = plan.stage.nest();
-            List<Long> others = new ArrayList<>(nest.extents());
+            List<Long> others = new ArrayList<>(Extent.fixed(nest.extents()));
             others.remove(plan.scanned);
             List<Term> kept = Indices.unflatten(kernel, line, others);
             Term first = kernel.let(Indices.sum(Indices.product(number, plan.span()), member()));

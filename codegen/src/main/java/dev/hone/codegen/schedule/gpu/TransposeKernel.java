@@ -17,6 +17,7 @@ import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -55,11 +56,11 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     private static final int MAX_UNROLLED_COST = 2048;
 
     static Optional<StageKernels> choose(LoopNest nest, GpuOptions options) {
-        long last = nest.extents().getLast();
+        long last = Extent.fixed(nest.extents()).getLast();
         return IntStream.range(0, nest.innermost())
                 .filter(loop -> options.spreads()
                         && !turned(nest, loop).isEmpty()
-                        && nest.extents().get(loop) * last >= SMALLEST_MATRIX)
+                        && Extent.fixed(nest.extents()).get(loop) * last >= SMALLEST_MATRIX)
                 .boxed()
                 .max(Comparator.comparingLong(loop -> turned(nest, loop).stream()
                         .mapToLong(load -> load.source().type().count())
@@ -70,7 +71,9 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     private static List<Load> turned(LoopNest nest, int across) {
         return nest.formula()
                 .loads()
-                .filter(load -> load.isStrided() && load.stride(nest.innermost()) > 1 && load.stride(across) == 1)
+                .filter(load -> load.isStrided()
+                        && load.stride(nest.innermost()).fixed() > 1
+                        && load.stride(across).is(1))
                 .distinct()
                 .limit(MAX_TURNED)
                 .toList();
@@ -80,7 +83,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         int threads = options.threads();
         TransposeKernel large = tiled(nest, across, LARGE_TILE, threads);
         boolean fills = large.blocks() >= 2L * options.gpu().multiprocessors()
-                && 4 * nest.points() >= 3 * large.blocks() * large.height * large.width;
+                && 4 * nest.points().fixed() >= 3 * large.blocks() * large.height * large.width;
         long side = Long.highestOneBit(options.choices()
                 .count(Knobs.TRANSPOSE_TILE, LARGE_TILE, fills ? LARGE_TILE : SMALL_TILE, SMALL_TILE, LARGE_TILE));
         TransposeKernel kernel = tiled(nest, across, side, threads);
@@ -93,10 +96,10 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
 
     /** A tile that a narrow matrix cuts short grows the other way. */
     private static TransposeKernel tiled(LoopNest nest, int across, long side, int threads) {
-        long tall = LongMath.ceilingPowerOfTwo(nest.extents().get(across));
+        long tall = LongMath.ceilingPowerOfTwo(Extent.fixed(nest.extents()).get(across));
         long width = Math.min(
                 side * side / Math.min(side, tall),
-                LongMath.ceilingPowerOfTwo(nest.extents().getLast()));
+                LongMath.ceilingPowerOfTwo(Extent.fixed(nest.extents()).getLast()));
         return new TransposeKernel(
                 nest, across, turned(nest, across), (int) Math.min(side * side / width, tall), (int) width, threads);
     }
@@ -106,13 +109,13 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         int last = nest.innermost();
         int readLanes = new VectorWidths()
                 .reading(context, turned.stream(), across)
-                .dividing(nest.extents().get(across))
+                .dividing(Extent.fixed(nest.extents()).get(across))
                 .atMost(height)
                 .lanes();
         int writtenLanes = new VectorWidths()
                 .reading(context, nest.formula().loads(), last)
                 .accessing(context.output(), nest.output(), last)
-                .dividing(nest.extents().getLast())
+                .dividing(Extent.fixed(nest.extents()).getLast())
                 .atMost(width)
                 .lanes();
         int area = height * width;
@@ -179,7 +182,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         List<Term> counters = new ArrayList<>(corner);
         BiConsumer<Integer, Term> move = (moved, distance) -> {
             Term counter = Indices.sum(corner.get(moved), distance);
-            long extent = nest.extents().get(moved);
+            long extent = Extent.fixed(nest.extents()).get(moved);
             counters.set(
                     moved,
                     covered(moved) == extent
@@ -193,7 +196,9 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
 
     private Term isInside(List<Term> corner, int loop, Term distance) {
         return Indices.isBelow(
-                Indices.sum(corner.get(loop), distance), nest.extents().get(loop), covered(loop));
+                Indices.sum(corner.get(loop), distance),
+                Extent.fixed(nest.extents()).get(loop),
+                covered(loop));
     }
 
     private Address cell(Load load, Memory tile, Term down, Term along) {
@@ -220,12 +225,12 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     }
 
     private List<Long> tiles() {
-        return IntStream.range(0, nest.extents().size())
-                .mapToObj(loop -> Math.ceilDiv(nest.extents().get(loop), side(loop)))
+        return IntStream.range(0, Extent.fixed(nest.extents()).size())
+                .mapToObj(loop -> Math.ceilDiv(Extent.fixed(nest.extents()).get(loop), side(loop)))
                 .toList();
     }
 
     private long blocks() {
-        return LoopNest.count(tiles());
+        return Extent.product(Extent.listOf(tiles())).fixed();
     }
 }

@@ -18,6 +18,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import java.util.List;
@@ -55,8 +56,10 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
     /** Fills the output with a formula of each element's position. */
     private void map(GpuStageContext context, Function<Index, List<Formula.Term>> formula) {
         List<Long> extents = List.of(context.output().type().count());
-        Index position = Index.rowMajor(extents);
-        ElementwiseKernel.choose(LoopNest.elementwise(extents, new Formula(formula.apply(position)), position), options)
+        Index position = Index.rowMajor(Extent.listOf(extents));
+        ElementwiseKernel.choose(
+                        LoopNest.elementwise(Extent.listOf(extents), new Formula(formula.apply(position)), position),
+                        options)
                 .emit(context);
     }
 

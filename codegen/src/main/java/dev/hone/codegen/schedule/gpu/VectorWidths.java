@@ -22,12 +22,12 @@ final class VectorWidths {
     private boolean contiguous;
 
     VectorWidths accessing(GlobalBuffer buffer, Index position, int loop) {
-        return accessing(buffer, position.stride(loop), max -> position.vectorLength(loop, max));
+        return accessing(buffer, position.stride(loop).fixed(), max -> position.vectorLength(loop, max));
     }
 
     VectorWidths reading(GpuStageContext context, Stream<Load> loads, int loop) {
-        loads.forEach(load ->
-                accessing(context.buffer(load.source()), load.stride(loop), max -> load.vectorLength(loop, max)));
+        loads.forEach(load -> accessing(
+                context.buffer(load.source()), load.stride(loop).fixed(), max -> load.vectorLength(loop, max)));
         return this;
     }
 

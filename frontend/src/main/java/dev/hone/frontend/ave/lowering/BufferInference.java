@@ -85,7 +85,7 @@ final class BufferInference {
                 .map(use -> use.layout().shape())
                 .findFirst()
                 .orElse(List.of(Math.ceilDiv(bytes, element.bytes())));
-        return Optional.of(new TensorType(element.held(), shape));
+        return Optional.of(TensorType.of(element.held(), shape));
     }
 
     /** The bytes up to the end of the furthest element, if the layout is constant. */

@@ -80,7 +80,7 @@ record PartialShape(List<Size> sizes) {
     }
 
     TensorType of(ElementType element) {
-        return new TensorType(element, sizes.stream().map(Size::value).toList());
+        return TensorType.of(element, sizes.stream().map(Size::value).toList());
     }
 
     String describe(ElementType element) {

@@ -14,6 +14,7 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -127,7 +128,9 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
     /** A negative index is a huge unsigned one. */
     public Term isInside(Load load, List<Term> counters) {
         return load.paddedAxes().stream()
-                .map(axis -> evaluate(axis.index(), counters).to(U64).apply(LESS, axis.size()))
+                .map(axis -> evaluate(axis.index(), counters)
+                        .to(U64)
+                        .apply(LESS, axis.size().fixed()))
                 .reduce(KernelBuilder.TRUE, KernelBuilder::both);
     }
 
@@ -159,7 +162,7 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
 
     public Term evaluate(Index index, List<Term> counters) {
         Term sum = Indices.of(0);
-        for (Map.Entry<Index.Atom, Long> term : index.terms().entrySet()) {
+        for (Map.Entry<Index.Atom, Extent> term : index.terms().entrySet()) {
             Term atom = switch (term.getKey()) {
                 case Index.Counter counter -> counters.get(counter.loop());
                 case Index.Outer _, Index.Computed _ -> requireNonNull(outer.get(term.getKey()));
@@ -168,16 +171,25 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                     Term position = Indices.atMost(
                             evaluate(loaded.position(), counters),
                             loaded.source().type().count() - 1);
-                    yield kernel.index(sources.apply(loaded.source()), position, loaded.extent());
+                    yield kernel.index(
+                            sources.apply(loaded.source()),
+                            position,
+                            loaded.extent().fixed());
                 }
-                case Index.Quotient(Index dividend, long divisor) ->
-                    kernel.let(Indices.quotient(evaluate(dividend, counters), divisor, dividend.max() + 1));
-                case Index.Remainder(Index dividend, long divisor) ->
-                    kernel.let(Indices.remainder(evaluate(dividend, counters), divisor, dividend.max() + 1));
+                case Index.Quotient(Index dividend, Extent divisor) ->
+                    kernel.let(Indices.quotient(
+                            evaluate(dividend, counters),
+                            divisor.fixed(),
+                            dividend.max().fixed() + 1));
+                case Index.Remainder(Index dividend, Extent divisor) ->
+                    kernel.let(Indices.remainder(
+                            evaluate(dividend, counters),
+                            divisor.fixed(),
+                            dividend.max().fixed() + 1));
             };
-            sum = Indices.sum(sum, Indices.product(atom, term.getValue()));
+            sum = Indices.sum(sum, Indices.product(atom, term.getValue().fixed()));
         }
-        return Indices.sum(sum, Indices.of(index.constant()));
+        return Indices.sum(sum, Indices.of(index.constant().fixed()));
     }
 
     /** In every lane. */

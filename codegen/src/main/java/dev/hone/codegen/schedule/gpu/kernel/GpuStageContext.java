@@ -58,8 +58,12 @@ public record GpuStageContext(
      */
     public void launch(long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
         BiConsumer<KernelBuilder, Term> indexed = (kernel, block) -> {
-            scalars.forEach(scalar ->
-                    indices.put(scalar, kernel.index(buffer(scalar.source()), Indices.of(0), scalar.extent())));
+            scalars.forEach(scalar -> indices.put(
+                    scalar,
+                    kernel.index(
+                            buffer(scalar.source()),
+                            Indices.of(0),
+                            scalar.extent().fixed())));
             body.accept(kernel, block);
         };
         if (!isSingleBlock) {

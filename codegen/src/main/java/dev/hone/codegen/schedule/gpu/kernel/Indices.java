@@ -10,9 +10,9 @@ import static dev.hone.model.ElementType.I64;
 import static dev.hone.model.ElementType.U32;
 import static dev.hone.model.ElementType.U64;
 
-import dev.hone.codegen.ir.LoopNest;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -90,7 +90,7 @@ public final class Indices {
     public static List<Term> unflatten(KernelBuilder kernel, Term index, List<Long> extents) {
         List<Term> counters = new ArrayList<>();
         Term rest = kernel.let(index);
-        long bound = LoopNest.count(extents);
+        long bound = Extent.product(Extent.listOf(extents)).fixed();
         for (long extent : extents.reversed()) {
             counters.addFirst(kernel.let(remainder(rest, extent, bound)));
             rest = kernel.let(quotient(rest, extent, bound));

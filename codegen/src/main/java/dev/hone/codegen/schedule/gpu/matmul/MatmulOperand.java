@@ -41,7 +41,7 @@ record MatmulOperand(
         boolean alongK = extent == 1 || (k > 1 && contiguity(formula, kLoop) >= contiguity(formula, outerLoop));
         int loop = alongK ? kLoop : outerLoop;
         int width = formula.loads()
-                .filter(load -> load.stride(loop) == 1)
+                .filter(load -> load.stride(loop).is(1))
                 .mapToInt(load -> load.vectorLength(loop, GlobalBuffer.vectorLength(storage.stored(load.source()))))
                 .min()
                 .orElseGet(() -> isPacked(formula, loop) ? MAX_WIDTH : 1);
@@ -71,7 +71,7 @@ record MatmulOperand(
     /** The loads that are contiguous along a loop, less those that jump. */
     private static long contiguity(Formula formula, int loop) {
         return formula.loads()
-                .mapToLong(load -> load.stride(loop))
+                .mapToLong(load -> load.stride(loop).fixed())
                 .map(stride -> stride == 0 || stride == 1 ? stride : -1)
                 .sum();
     }
@@ -93,7 +93,10 @@ record MatmulOperand(
                 .address(
                         buffer,
                         formulas.evaluate(load.position(), affine ? counters(batch, outer.base(), k.base()) : whole));
-        long skipped = affine ? outer.constant() * load.stride(outerLoop) + k.constant() * load.stride(kLoop) : 0;
+        long skipped = affine
+                ? outer.constant() * load.stride(outerLoop).fixed()
+                        + k.constant() * load.stride(kLoop).fixed()
+                : 0;
         return new Place(
                 new Address(
                         base.memory(),

@@ -35,7 +35,7 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
         MatmulOperands operands = MatmulOperands.of(matmul, options.storage());
         Choices choices = options.choices().forMatmul(matmul);
         MatmulPlanner planner = new MatmulPlanner(operands, options.gpu(), options.maxSharedBytes(), choices);
-        long thin = Math.min(matmul.rows(), matmul.columns());
+        long thin = Math.min(matmul.rows().fixed(), matmul.columns().fixed());
         return thin <= SKINNY
                         && choices.flag(Knobs.STREAM, thin <= (operands.half().isPresent() ? 4 : 8))
                 ? planner.streaming()
@@ -54,7 +54,7 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
                 && choices.flag(Knobs.ASYNC, true);
         long blocks = blocks(shape.rows(), shape.columns());
         boolean large = blocks(64, 64) > 4L * gpu.multiprocessors();
-        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().k() / 256);
+        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().k().fixed() / 256);
         return new Tiling(
                         gpu,
                         maxSharedBytes,
@@ -79,25 +79,33 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
                 .filter(each -> 10 * blocks(each.getFirst(), each.getLast()) >= 9L * gpu.multiprocessors())
                 .findFirst()
                 .orElse(TILES.getLast());
-        long height = Math.min(tile.getFirst(), covering(matmul().rows(), WarpMatmul.STRIP));
-        long width = Math.min(tile.getLast(), covering(matmul().columns(), WarpMatmul.STRIP));
+        long height = Math.min(tile.getFirst(), covering(matmul().rows().fixed(), WarpMatmul.STRIP));
+        long width = Math.min(tile.getLast(), covering(matmul().columns().fixed(), WarpMatmul.STRIP));
         boolean full = height * width >= 128 * 128
                 && height * width * blocks(height, width) >= 128 * 224L * gpu.multiprocessors();
         long k = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
         return new TileShape(
-                size(Knobs.TILE_ROWS, matmul().rows(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
-                size(Knobs.TILE_COLUMNS, matmul().columns(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
-                Math.max(minK, size(Knobs.TILE_K, matmul().k(), 4, 128, k, 2 * k, k / 2)),
+                size(Knobs.TILE_ROWS, matmul().rows().fixed(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
+                size(Knobs.TILE_COLUMNS, matmul().columns().fixed(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
+                Math.max(minK, size(Knobs.TILE_K, matmul().k().fixed(), 4, 128, k, 2 * k, k / 2)),
                 size(
                         Knobs.WARP_ROWS,
-                        matmul().rows(),
+                        matmul().rows().fixed(),
                         WarpMatmul.STRIP,
                         128,
                         full ? 64 : Math.min(32, height / 2),
                         64,
                         32,
                         16),
-                size(Knobs.WARP_COLUMNS, matmul().columns(), WarpMatmul.STRIP, 128, width > 64 ? 64 : 32, 64, 32, 128));
+                size(
+                        Knobs.WARP_COLUMNS,
+                        matmul().columns().fixed(),
+                        WarpMatmul.STRIP,
+                        128,
+                        width > 64 ? 64 : 32,
+                        64,
+                        32,
+                        128));
     }
 
     /** A power of two within limits, and no larger than it takes to cover an extent. */
@@ -108,13 +116,15 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
     }
 
     private long blocks(long rows, long columns) {
-        return matmul().batches() * Math.ceilDiv(matmul().rows(), rows) * Math.ceilDiv(matmul().columns(), columns);
+        return matmul().batches().fixed()
+                * Math.ceilDiv(matmul().rows().fixed(), rows)
+                * Math.ceilDiv(matmul().columns().fixed(), columns);
     }
 
     /** By default, K is shared among just enough threads to keep the memory busy. */
     private SkinnyMatmul streaming() {
         SkinnyMatmul alone = SkinnyMatmul.of(operands);
-        long runs = matmul().k() / alone.run();
+        long runs = matmul().k().fixed() / alone.run();
         long wanted = Math.ceilDiv(BUSY_THREADS * gpu.multiprocessors(), alone.patches());
         // A warp should read along the memory, whether that takes lanes or patches.
         long coalesced = alone.hasAdjacentLanes()
@@ -139,7 +149,12 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
     }
 
     private long split(Knob.Count knob, long wanted) {
-        long max = Math.clamp(Math.min(matmul().k() / 16, MAX_PARTIAL_SUMS / matmul().results()), 1, 256);
+        long max = Math.clamp(
+                Math.min(
+                        matmul().k().fixed() / 16,
+                        MAX_PARTIAL_SUMS / matmul().results().fixed()),
+                1,
+                256);
         long likely = Long.highestOneBit(Math.clamp(wanted, 1, max));
         return choices.count(knob, max, likely, 2 * likely, likely / 2, 4 * likely, 1);
     }

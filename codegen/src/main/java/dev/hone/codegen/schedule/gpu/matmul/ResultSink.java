@@ -15,6 +15,7 @@ import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.stream.Stream;
@@ -31,14 +32,14 @@ sealed interface ResultSink {
     /** How many it should take at once: a power of two that divides the columns. */
     default int width() {
         int vector = Math.min(GlobalBuffer.vectorLength(buffer().stored()), MatmulOperand.MAX_WIDTH);
-        return (int) Long.lowestOneBit(vector | matmul().columns());
+        return (int) Long.lowestOneBit(vector | matmul().columns().fixed());
     }
 
     /** Whether a place exists, if it lies in one of the tiles of some size that cover the result. */
     default Term holds(ResultPosition place, long tileRows, long tileColumns) {
         return KernelBuilder.both(
-                Indices.isInTiled(place.row(), matmul().rows(), tileRows),
-                Indices.isInTiled(place.column(), matmul().columns(), tileColumns));
+                Indices.isInTiled(place.row(), matmul().rows().fixed(), tileRows),
+                Indices.isInTiled(place.column(), matmul().columns().fixed(), tileColumns));
     }
 
     /** The stage's result, by way of its epilogue. */
@@ -59,14 +60,14 @@ sealed interface ResultSink {
         private static final int THREADS = 128;
 
         static TensorType type(Stage.Matmul matmul, long parts) {
-            return new TensorType(
+            return TensorType.of(
                     MatmulAccumulators.typeFor(matmul.right().type()),
-                    Stream.concat(Stream.of(parts), matmul.resultExtents().stream())
+                    Stream.concat(Stream.of(parts), Extent.fixed(matmul.resultExtents()).stream())
                             .toList());
         }
 
         private Index position() {
-            return Index.rowMajor(buffer.type().shape());
+            return Index.rowMajor(buffer.type().extents());
         }
 
         @Override
@@ -76,16 +77,21 @@ sealed interface ResultSink {
 
         void addUp(GpuStageContext context, Result result) {
             int width = Math.min(width(), result.width());
-            long pieces = matmul.results() / width;
+            long pieces = matmul.results().fixed() / width;
             context.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
                 Term piece = kernel.let(block.times(THREADS).plus(THREAD));
                 kernel.when(Indices.isInTiled(piece, pieces, THREADS), () -> {
                     Formulas formulas = context.formulas(kernel);
                     List<Term> at = Indices.unflatten(
-                            kernel, piece, List.of(matmul.batches(), matmul.rows(), matmul.columns() / width));
+                            kernel,
+                            piece,
+                            List.of(
+                                    matmul.batches().fixed(),
+                                    matmul.rows().fixed(),
+                                    matmul.columns().fixed() / width));
                     ResultPosition place = new ResultPosition(
                             Indices.of(0),
-                            Indices.unflatten(kernel, at.getFirst(), matmul.batch()),
+                            Indices.unflatten(kernel, at.getFirst(), Extent.fixed(matmul.batch())),
                             at.get(1),
                             at.get(2).times(width));
                     result.put(formulas, place, total(formulas, place, width));

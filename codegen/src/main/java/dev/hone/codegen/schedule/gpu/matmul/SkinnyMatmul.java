@@ -1,9 +1,9 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
-import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -54,11 +54,14 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
     /** Of the loops [batch, rows, columns] over the patches. */
     List<Long> extents() {
         Stage.Matmul matmul = operands.matmul();
-        return List.of(matmul.batches(), Math.ceilDiv(matmul.rows(), rows), Math.ceilDiv(matmul.columns(), columns));
+        return List.of(
+                matmul.batches().fixed(),
+                Math.ceilDiv(matmul.rows().fixed(), rows),
+                Math.ceilDiv(matmul.columns().fixed(), columns));
     }
 
     long patches() {
-        return LoopNest.count(extents());
+        return Extent.product(Extent.listOf(extents())).fixed();
     }
 
     long patchesInBlock() {
@@ -72,7 +75,7 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
 
     @Override
     public long parts() {
-        return KRange.parts(operands.matmul().k(), step(), split);
+        return KRange.parts(operands.matmul().k().fixed(), step(), split);
     }
 
     @Override

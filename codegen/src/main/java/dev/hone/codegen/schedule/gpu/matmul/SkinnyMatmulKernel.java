@@ -17,6 +17,7 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
@@ -55,10 +56,10 @@ final class SkinnyMatmulKernel {
         List<Term> place = Indices.unflatten(kernel, KernelBuilder.orZero(real, patch), plan.extents());
         ResultPosition origin = new ResultPosition(
                 block.getFirst(),
-                Indices.unflatten(kernel, place.getFirst(), matmul.batch()),
+                Indices.unflatten(kernel, place.getFirst(), Extent.fixed(matmul.batch())),
                 kernel.let(place.get(1).times(plan.rows())),
                 kernel.let(place.get(2).times(plan.columns())));
-        sum(origin, KRange.of(kernel, matmul.k(), plan.step(), plan.parts(), origin.part()));
+        sum(origin, KRange.of(kernel, matmul.k().fixed(), plan.step(), plan.parts(), origin.part()));
         if (plan.lanes() > 1) {
             combine();
         }

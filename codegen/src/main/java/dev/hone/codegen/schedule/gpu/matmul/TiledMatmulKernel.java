@@ -19,6 +19,7 @@ import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -46,7 +47,7 @@ record TiledMatmulKernel(
         Stage.Matmul matmul = tiling.operands().matmul();
         TileShape shape = tiling.shape();
         ResultPosition origin = origin(formulas.kernel(), blockIndex, tiling);
-        KRange range = KRange.of(kernel, matmul.k(), shape.k(), tiling.parts(), origin.part());
+        KRange range = KRange.of(kernel, matmul.k().fixed(), shape.k(), tiling.parts(), origin.part());
         Memory shared = kernel.shared("tiles", tiling.sharedBytes());
         PrefetchPipeline left = new PrefetchPipeline(
                 new OperandReader(formulas, tiling.operands().left(), origin.batch(), shape.rows(), range),
@@ -69,8 +70,8 @@ record TiledMatmulKernel(
         long down = tiling.tilesDown();
         long across = tiling.tilesAcross();
         long group = Math.min(tiling.group(), down);
-        List<Term> block =
-                Indices.unflatten(kernel, blockIndex, List.of(tiling.parts(), matmul.batches(), down * across));
+        List<Term> block = Indices.unflatten(
+                kernel, blockIndex, List.of(tiling.parts(), matmul.batches().fixed(), down * across));
         Term tile = block.getLast().to(U32);
         Term first = kernel.let(tile.apply(DIVIDE, group * across).times(group));
         Term within = kernel.let(tile.apply(REMAINDER, group * across));
@@ -79,7 +80,7 @@ record TiledMatmulKernel(
                 : kernel.let(Term.of(U32, down).apply(SUBTRACT, first).apply(MIN, group));
         return new ResultPosition(
                 block.getFirst(),
-                Indices.unflatten(kernel, block.get(1), matmul.batch()),
+                Indices.unflatten(kernel, block.get(1), Extent.fixed(matmul.batch())),
                 kernel.let(first.plus(within.apply(REMAINDER, height))
                         .to(I64)
                         .times(tiling.shape().rows())),

@@ -50,7 +50,7 @@ record Tiling(
         SharedTile.Spacing spacing = unit.kind() == MatmulUnit.Kind.SCALAR
                 ? (turned ? SharedTile.Spacing.PADDED : SharedTile.Spacing.DENSE)
                 : (swizzled ? SharedTile.Spacing.SWIZZLED : SharedTile.Spacing.PADDED);
-        long tiles = KRange.steps(operands.matmul().k(), shape.k(), parts());
+        long tiles = KRange.steps(operands.matmul().k().fixed(), shape.k(), parts());
         long slots = tiles == 1 ? 1 : direct ? Math.min(stages, tiles + 1) : 2;
         TileSpread spread = TileSpread.of(
                 operand, new SharedTile(unit.element(), outer, shape.k(), alongK, spacing, slots), threads());
@@ -106,16 +106,16 @@ record Tiling(
     }
 
     long tilesDown() {
-        return Math.ceilDiv(operands.matmul().rows(), shape.rows());
+        return Math.ceilDiv(operands.matmul().rows().fixed(), shape.rows());
     }
 
     long tilesAcross() {
-        return Math.ceilDiv(operands.matmul().columns(), shape.columns());
+        return Math.ceilDiv(operands.matmul().columns().fixed(), shape.columns());
     }
 
     @Override
     public long parts() {
-        return KRange.parts(operands.matmul().k(), shape.k(), split);
+        return KRange.parts(operands.matmul().k().fixed(), shape.k(), split);
     }
 
     @Override
@@ -125,7 +125,7 @@ record Tiling(
 
     @Override
     public long blocks() {
-        return parts() * operands.matmul().batches() * tilesDown() * tilesAcross();
+        return parts() * operands.matmul().batches().fixed() * tilesDown() * tilesAcross();
     }
 
     @Override

@@ -1,0 +1,127 @@
+package dev.hone.model;
+
+import dev.hone.model.Extent.Atom;
+import dev.hone.model.Extent.Minimum;
+import dev.hone.model.Extent.Quotient;
+import dev.hone.model.Extent.Symbol;
+import dev.hone.model.Extent.Term;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Finds a number that an extent is never below. Plain intervals cannot show that {@code T * T - T} or
+ * {@code T - 2 * (T / 2)} is never negative, and indices are simplified by just such facts.
+ */
+final class ExtentBounds {
+    private static final BigInteger LIMIT = BigInteger.valueOf(Long.MAX_VALUE);
+
+    private ExtentBounds() {}
+
+    static long lower(Extent extent) {
+        if (extent.isFixed()) {
+            return extent.constant();
+        }
+        long bound = Math.max(Math.max(fromCorner(extent, false), fromCorner(extent, true)), factoring(extent));
+        // The longest goes first, since another may be a part of it.
+        return extent.terms().stream()
+                .flatMap(term -> term.factors().stream())
+                .filter(atom -> !(atom instanceof Symbol))
+                .max((left, right) ->
+                        left.toString().length() - right.toString().length())
+                .map(atom -> Math.max(bound, eliminating(extent, atom)))
+                .orElse(bound);
+    }
+
+    /** Writes each atom as its distance from one end of its range, multiplies out, and takes the worst of each term. */
+    private static long fromCorner(Extent extent, boolean fromTop) {
+        Map<Atom, Ends> ranges = new HashMap<>();
+        Map<List<Atom>, BigInteger> shifted = new HashMap<>();
+        for (Term term : extent.allTerms()) {
+            List<Atom> factors = term.factors();
+            for (int chosen = 0; chosen < 1 << factors.size(); chosen++) {
+                BigInteger coefficient = BigInteger.valueOf(term.coefficient());
+                List<Atom> distances = new ArrayList<>();
+                for (int index = 0; index < factors.size(); index++) {
+                    Ends range = ranges.computeIfAbsent(factors.get(index), ExtentBounds::range);
+                    if ((chosen >> index & 1) == 0) {
+                        coefficient = coefficient.multiply(BigInteger.valueOf(fromTop ? range.high : range.low));
+                    } else {
+                        coefficient = coefficient.multiply(
+                                BigInteger.valueOf(fromTop ? range.low - range.high : range.high - range.low));
+                        distances.add(factors.get(index));
+                    }
+                }
+                shifted.merge(distances, coefficient, BigInteger::add);
+            }
+        }
+        return clamped(shifted.entrySet().stream()
+                .map(term -> term.getKey().isEmpty()
+                        ? term.getValue()
+                        : term.getValue().min(BigInteger.ZERO))
+                .reduce(BigInteger.ZERO, BigInteger::add));
+    }
+
+    /** Takes out an atom that every term has, as in {@code T * (256 - T)}. */
+    private static long factoring(Extent extent) {
+        for (Atom atom : extent.terms().getFirst().factors()) {
+            if (extent.terms().size() > 1
+                    && extent.terms().stream().allMatch(term -> term.factors().contains(atom))) {
+                long other = lower(extent.wholeMultiples(Extent.term(1, List.of(atom))));
+                Ends range = range(atom);
+                return clamped(BigInteger.valueOf(other)
+                        .multiply(BigInteger.valueOf(other < 0 ? range.high : range.low))
+                        .add(BigInteger.valueOf(extent.constant())));
+            }
+        }
+        return Long.MIN_VALUE;
+    }
+
+    private static long clamped(BigInteger bound) {
+        return bound.max(LIMIT.negate()).min(LIMIT).longValue();
+    }
+
+    private record Ends(long low, long high) {}
+
+    private static Ends range(Atom atom) {
+        return switch (atom) {
+            case Symbol symbol -> new Ends(symbol.min() / symbol.multipleOf(), symbol.max() / symbol.multipleOf());
+            case Quotient(Extent dividend, Extent divisor) ->
+                new Ends(Math.max(0, dividend.min()) / divisor.max(), dividend.max() / Math.max(1, divisor.min()));
+            case Minimum(Extent left, Extent right) ->
+                new Ends(Math.min(left.min(), right.min()), Math.min(left.max(), right.max()));
+        };
+    }
+
+    /** Reads the extent as {@code rest + weight * atom}, and puts what bounds the atom in its place. */
+    private static long eliminating(Extent extent, Atom atom) {
+        if (extent.terms().stream().anyMatch(term -> Collections.frequency(term.factors(), atom) > 1)) {
+            return Long.MIN_VALUE;
+        }
+        Extent alone = Extent.term(1, List.of(atom));
+        Extent weight = extent.wholeMultiples(alone);
+        Extent rest = extent.minus(weight.times(alone));
+        boolean falls = weight.max() <= 0;
+        if (atom instanceof Minimum(Extent left, Extent right)) {
+            long first = lower(rest.plus(weight.times(left)));
+            long second = lower(rest.plus(weight.times(right)));
+            return falls ? Math.max(first, second) : Math.min(first, second);
+        }
+        Quotient quotient = (Quotient) atom;
+        Extent divisor = quotient.divisor();
+        if (!falls && weight.min() < 0) {
+            return Long.MIN_VALUE;
+        }
+        // The quotient times the divisor lies within a divisor below the dividend.
+        Extent multiple = falls ? quotient.dividend() : quotient.dividend().minus(divisor.minus(1));
+        try {
+            long scaled = lower(rest.times(divisor).plus(weight.times(multiple)));
+            return Math.ceilDiv(scaled, scaled < 0 ? divisor.min() : divisor.max());
+        } catch (ArithmeticException _) {
+            return Long.MIN_VALUE;
+        }
+    }
+}
