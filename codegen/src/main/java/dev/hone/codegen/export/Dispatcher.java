@@ -42,9 +42,7 @@ public final class Dispatcher {
                 functions.stream()
                         .flatMap(function -> function.variants().stream())
                         .forEach(variant -> launcher.define(
-                                variant.symbol(),
-                                (GpuCode) variant.candidate().code(),
-                                variant.problem().signature()));
+                                variant.symbol(), (GpuCode) variant.candidate().code(), variant.signature()));
                 yield launcher;
             }
         };
@@ -58,6 +56,7 @@ public final class Dispatcher {
             parameters.add(
                     switch (argument) {
                         case Library.Argument.Size size -> Type.stored(size.type());
+                        case Library.Argument.Range range -> Type.stored(range.type());
                         case Library.Argument.Parameter(int index) -> {
                             Signature.Parameter parameter =
                                     function.signature().parameters().get(index);
@@ -148,7 +147,7 @@ public final class Dispatcher {
                     function.lookUp(
                             ir,
                             variant,
-                            each -> each.problem().signature().all().get(index).bytes())));
+                            each -> each.signature().all().get(index).bytes())));
         }
         Ssa fault = ir.constant(Type.I1, 0);
         for (int one = 0; one < starts.size(); one++) {

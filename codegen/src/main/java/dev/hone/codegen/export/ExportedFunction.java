@@ -27,18 +27,14 @@ public record ExportedFunction(String name, List<Library.Variant> variants) {
 
     /** Of the first variant. */
     public Signature signature() {
-        return variants.getFirst().problem().signature();
+        return variants.getFirst().signature();
     }
 
     /** Whether a parameter is written at any shape. */
     public boolean writes(int parameter) {
         return variants.stream()
-                .anyMatch(variant -> variant.problem()
-                        .signature()
-                        .parameters()
-                        .get(parameter)
-                        .role()
-                        .isWritten());
+                .anyMatch(variant ->
+                        variant.signature().parameters().get(parameter).role().isWritten());
     }
 
     /** The entry of the variant that has this number at run time. */

@@ -46,11 +46,12 @@ public final class LibraryLayout {
             own.forEach(member -> variants.add(new Library.Variant(
                     "winner" + variants.size(),
                     member.candidate(),
-                    member.plan().problem(),
                     name.function(kernel),
+                    member.plan().problem().signature(),
                     member.plan().instance().exportedArguments().stream()
                             .map(Map.Entry::getValue)
-                            .toList())));
+                            .toList(),
+                    List.of(new Library.Check(member.plan().problem(), Map.of())))));
             functions.add(
                     new ExportedFunction(name.function(kernel), List.copyOf(variants.subList(first, variants.size()))));
             described.add(describe(own.stream().map(Member::plan).toList(), functions.getLast()));
@@ -103,10 +104,10 @@ public final class LibraryLayout {
                         .toList();
                 yield new Api.Argument(name, Api.Kind.SIZE, type, Role.IN, "", values);
             }
+            case Library.Argument.Range range -> throw new IllegalArgumentException(range.toString());
             case Library.Argument.Parameter(int index) -> {
                 List<Signature.Parameter> atShapes = function.variants().stream()
-                        .map(variant ->
-                                variant.problem().signature().parameters().get(index))
+                        .map(variant -> variant.signature().parameters().get(index))
                         .toList();
                 Signature.Parameter first = atShapes.getFirst();
                 // An Ave kernel may use a buffer in one way at one shape, and in another at the next.

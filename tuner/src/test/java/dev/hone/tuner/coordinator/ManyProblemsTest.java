@@ -58,9 +58,8 @@ class ManyProblemsTest extends SimulationFixture {
                         + compare.time().toNanos();
             case Job.Link link ->
                 link.library().variants().stream()
-                        .mapToLong(variant -> firstTrial.applyAsLong(
-                                        variant.problem().signature().bytes())
-                                / 2)
+                        .mapToLong(variant ->
+                                firstTrial.applyAsLong(variant.signature().bytes()) / 2)
                         .sum();
         };
         return agent;

@@ -186,9 +186,10 @@ class ExportTaskTest extends RunFixture {
             Library.Variant wrong = new Library.Variant(
                     right.symbol(),
                     new Candidate(right.candidate().key(), stale),
-                    right.problem(),
                     right.function(),
-                    right.arguments());
+                    right.signature(),
+                    right.arguments(),
+                    right.checks());
             return new Job.Link(new Library(library.name(), library.dispatcher(), List.of(wrong)), timeout);
         };
         Summary summary = tune(1);

@@ -48,7 +48,7 @@ public final class Machine implements AutoCloseable {
 
     private static final int KEPT_PROBLEMS = 512;
 
-    /** The references of so many of a library's variants are compiled together. */
+    /** The references of so many of a library's checks are compiled together. */
     private static final int REFERENCE_BATCH = 32;
 
     /** Past this many kernels of one problem, the runner unloads them all before the next job. */
@@ -137,22 +137,27 @@ public final class Machine implements AutoCloseable {
             Report.Linked linked = Cores.shared(() -> linker.link(job.library(), device));
             Map<String, Failure> failures = new LinkedHashMap<>();
             // Those whose fixtures are kept go first, before the others' push them out.
-            List<Library.Variant> variants = job.library().variants().stream()
-                    .sorted(Comparator.comparing(
-                            variant -> !sessions.containsKey(variant.problem().key())))
+            List<Map.Entry<Library.Variant, Library.Check>> checks = job.library().variants().stream()
+                    .flatMap(variant -> variant.checks().stream().map(check -> Map.entry(variant, check)))
+                    .sorted(Comparator.comparing(check ->
+                            !sessions.containsKey(check.getValue().problem().key())))
                     .toList();
-            for (List<Library.Variant> batch : Lists.partition(variants, REFERENCE_BATCH)) {
+            for (List<Map.Entry<Library.Variant, Library.Check>> batch : Lists.partition(checks, REFERENCE_BATCH)) {
                 makeRoom();
                 kernels.compile(batch.stream()
-                        .map(Library.Variant::problem)
+                        .map(check -> check.getValue().problem())
                         .filter(problem -> !sessions.containsKey(problem.key()))
                         .flatMap(problem -> problem.oracle().kernels().stream())
                         .toList());
-                for (Library.Variant variant : batch) {
-                    sessionFor(variant.problem())
-                            .checkExport(variant, linker.shared(job.library().name()), job.timeout())
-                            .ifPresent(
-                                    failure -> failures.put(variant.candidate().key(), failure));
+                for (Map.Entry<Library.Variant, Library.Check> check : batch) {
+                    sessionFor(check.getValue().problem())
+                            .checkExport(
+                                    check.getKey(),
+                                    check.getValue(),
+                                    linker.shared(job.library().name()),
+                                    job.timeout())
+                            .ifPresent(failure -> failures.putIfAbsent(
+                                    check.getKey().candidate().key(), failure));
                 }
             }
             return failures.isEmpty() ? linked : new Report.Unlinked(failures);

@@ -181,15 +181,16 @@ final class ProblemSession {
         return Duration.ofNanos(checkNanos.getOrDefault(candidate.code(), 0L));
     }
 
-    /** Why a winner is wrong inside its library, if it is. */
-    Optional<Failure> checkExport(Library.Variant winner, Path library, Duration timeout) {
+    /** Why a winner is wrong inside its library, if it is at the sizes of this problem's check. */
+    Optional<Failure> checkExport(Library.Variant winner, Library.Check call, Path library, Duration timeout) {
         try {
             for (Draw draw : validation.draws().forLibrary()) {
                 validation.fixtures().get(Draw.FIRST, timeout);
                 Duration deadline =
                         deadline(OptionalDouble.empty(), timeout).plus(onGpu ? MAX_LOAD_TIME : Duration.ZERO);
                 Function<Fixture, Reply> check = inputs -> ask(
-                        new Request.CheckExport(inputs, library.toString(), winner.function(), winner.arguments()),
+                        new Request.CheckExport(
+                                inputs, library.toString(), winner.function(), winner.argumentsOf(call)),
                         deadline);
                 Optional<Validation.Fault> fault = validation
                         .fixtures()

@@ -27,6 +27,7 @@ final class ExportCall {
             switch (argument) {
                 case Library.Argument.Size(long size, ElementType type) ->
                     addScalar(type, MemorySegment.ofArray(new long[] {size}));
+                case Library.Argument.Range range -> throw new IllegalArgumentException("a call has no " + range);
                 case Library.Argument.Parameter(int index)
                 when signature.parameters().get(index).isScalar() ->
                     addScalar(signature.parameters().get(index).type().element(), buffers.get(index));

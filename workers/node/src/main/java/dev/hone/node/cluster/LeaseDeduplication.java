@@ -65,7 +65,10 @@ final class LeaseDeduplication {
             case Job.Compare compare -> Stream.of(compare.problem());
             case Job.Compile _ -> Stream.empty();
             case Job.TimeStages profile -> Stream.of(profile.problem());
-            case Job.Link link -> link.library().variants().stream().map(Library.Variant::problem);
+            case Job.Link link ->
+                link.library().variants().stream()
+                        .flatMap(variant -> variant.checks().stream())
+                        .map(Library.Check::problem);
         };
         return problems.flatMap(problem -> problem.contents().stream())
                 .mapToLong(contents -> contents instanceof Contents.Given(Tensor tensor)

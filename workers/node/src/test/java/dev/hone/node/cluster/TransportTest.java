@@ -12,6 +12,7 @@ import dev.hone.model.CpuCode;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.Host;
 import dev.hone.model.Job;
@@ -123,8 +124,10 @@ class TransportTest {
                 code,
                 Optional.of(checked),
                 Optional.of(new Rewrite("r", "T=1", true, List.of(List.of(0.5)), List.of(new Unread(0, "AQ==")))));
-        List<Library.Argument> arguments =
-                List.of(new Library.Argument.Size(7, ElementType.I64), new Library.Argument.Parameter(1));
+        List<Library.Argument> arguments = List.of(
+                new Library.Argument.Size(7, ElementType.I64),
+                new Library.Argument.Range(new Extent.Symbol("T", 1, 8, 4, 1), ElementType.I32),
+                new Library.Argument.Parameter(1));
         List<Job> jobs = List.of(
                 new Job.Measure(
                         large, List.of(candidate), Optional.of(new Job.TimingBaseline(candidate, 0.1)), TIME, TIME),
@@ -135,7 +138,13 @@ class TransportTest {
                         new Library(
                                 LibraryName.DEFAULT,
                                 "d",
-                                List.of(new Library.Variant("s", candidate, small, "f", arguments))),
+                                List.of(new Library.Variant(
+                                        "s",
+                                        candidate,
+                                        "f",
+                                        small.signature(),
+                                        arguments,
+                                        List.of(new Library.Check(small, Map.of("T", 3L)))))),
                         TIME));
         Report.Trial trial = new Report.Trial("key", new Outcome.Measured(0.1, 0.2, 0.3, "h", "p", "w"));
         answers.addAll(List.of(
