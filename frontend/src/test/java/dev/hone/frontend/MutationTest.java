@@ -65,7 +65,7 @@ class MutationTest {
             new Scalar.Int(1),
             "rows",
             new Scalar.Int(2));
-    private static final Geometry GEOMETRY = new Geometry(List.of(2L, 1L, 1L), List.of(4L, 2L, 1L));
+    private static final Geometry GEOMETRY = Geometry.of(List.of(2L, 1L, 1L), List.of(4L, 2L, 1L));
 
     static Stream<Path> files() throws IOException, URISyntaxException {
         Path sound = Path.of(MutationTest.class.getResource("/ave").toURI());

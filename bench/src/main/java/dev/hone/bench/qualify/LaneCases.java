@@ -66,7 +66,7 @@ record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler 
                 return new TensorProgram(
                         TensorFile.parse(new Source("k.tensor", source)).specialize("k", Map.of()));
             }
-            Geometry geometry = new Geometry(List.of(1L, 1L, 1L), List.of((long) THREADS, 1L, 1L));
+            Geometry geometry = Geometry.of(List.of(1L, 1L, 1L), List.of((long) THREADS, 1L, 1L));
             return new SimtProgram(
                     AveFile.parse(new Source("k.py", source)).specialize("k", Map.of(), geometry), SIGNATURE);
         }

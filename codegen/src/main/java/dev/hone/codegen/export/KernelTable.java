@@ -8,6 +8,7 @@ import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.Extent;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa state) {
         List<Long> numbers = new ArrayList<>(List.of((long) launches.size(), code.scratchBytes(), mayFail ? 1L : 0L));
         long nameStart = 0;
         for (GpuLaunch launch : launches) {
-            numbers.addAll(launch.grid());
+            numbers.addAll(Extent.fixed(launch.grid()));
             numbers.addAll(launch.block());
             numbers.add(launch.sharedBytes());
             numbers.add(nameStart);

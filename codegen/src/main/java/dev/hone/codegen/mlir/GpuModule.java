@@ -2,6 +2,7 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -20,9 +21,9 @@ public final class GpuModule {
     private final MlirModule symbols = new MlirModule("kernel", true);
     private final StringBuilder kernels = new StringBuilder();
 
-    /** Defines a kernel that is only ever launched with one grid and one block, and returns its symbol. */
+    /** Defines a kernel that is only ever launched with one block, and with one grid unless that is ranged, and returns its symbol. */
     public String kernel(
-            List<Parameter> parameters, List<Long> grid, List<Long> block, BiConsumer<Ir, List<Ssa>> body) {
+            List<Parameter> parameters, List<Extent> grid, List<Long> block, BiConsumer<Ir, List<Ssa>> body) {
         String name = symbols.newSymbol("launch");
         Ir ir = new Ir(symbols);
         List<Ssa> arguments =
@@ -32,8 +33,10 @@ public final class GpuModule {
         String list = IntStream.range(0, arguments.size())
                 .mapToObj(index -> declaration(arguments.get(index), parameters.get(index).attributes))
                 .collect(joining(", "));
-        kernels.append("gpu.func @%s(%s) kernel attributes {known_block_size = %s, known_grid_size = %s} {\n%s}\n"
-                .formatted(name, list, sizes(block), sizes(grid), ir.text()));
+        String knownGrid =
+                grid.stream().allMatch(Extent::isFixed) ? ", known_grid_size = " + sizes(Extent.fixed(grid)) : "";
+        kernels.append("gpu.func @%s(%s) kernel attributes {known_block_size = %s%s} {\n%s}\n"
+                .formatted(name, list, sizes(block), knownGrid, ir.text()));
         return name;
     }
 

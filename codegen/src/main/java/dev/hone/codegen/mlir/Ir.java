@@ -131,10 +131,12 @@ public final class Ir {
     }
 
     /** The coordinates of a position among some sizes, of which the first varies fastest. */
-    public List<Ssa> coordinates(Ssa position, List<Long> sizes) {
+    public List<Ssa> coordinates(Ssa position, List<Extent> sizes) {
         List<Ssa> coordinates = new ArrayList<>();
         Ssa rest = position;
-        for (long size : sizes) {
+        for (Extent extent : sizes) {
+            Ssa size = extent.isFixed() ? constant(rest.type(), extent.constant()) : evaluate(extent);
+            size = size.type().equals(rest.type()) ? size : convert("arith.trunci", size, rest.type());
             coordinates.add(apply("arith.remui", rest, size));
             rest = apply("arith.divui", rest, size);
         }

@@ -10,6 +10,7 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -59,10 +60,14 @@ public abstract class InstructionWriter {
 
     /** Counts from 0. */
     public void loop(long count, Consumer<Term> body) {
-        if (count == 1) {
+        loop(Extent.of(count), body);
+    }
+
+    public void loop(Extent count, Consumer<Term> body) {
+        if (count.is(1)) {
             body.accept(Term.of(I64, 0));
-        } else if (count > 1) {
-            loop(Term.of(I64, 0), Term.of(I64, count), 1, body);
+        } else if (count.max() > 0) {
+            loop(Term.of(I64, 0), Term.of(count), 1, body);
         }
     }
 

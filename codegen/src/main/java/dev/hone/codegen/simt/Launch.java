@@ -2,6 +2,8 @@ package dev.hone.codegen.simt;
 
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.model.Extent;
+import dev.hone.model.TensorType;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,13 +18,18 @@ public record Launch(SimtKernel kernel, List<Argument> arguments) {
      * Where a parameter is found.
      *
      * @param slot its position among the pointers that the entry gets. A scalar is read through its pointer
-     * @param bytes the size of what that points to
+     * @param bytes the true size of what that points to
      */
-    public record Argument(int slot, long bytes) {}
+    public record Argument(int slot, Extent bytes) {
+        /** For a parameter of some type. */
+        public static Argument of(int slot, TensorType type) {
+            return new Argument(slot, type.elements().times(type.element().bytes()));
+        }
+    }
 
     /** The size of each of the kernel's buffers, in the order of its parameters. */
-    public Map<Memory, Long> bufferBytes() {
-        Map<Memory, Long> bytes = new LinkedHashMap<>();
+    public Map<Memory, Extent> bufferBytes() {
+        Map<Memory, Extent> bytes = new LinkedHashMap<>();
         for (int index = 0; index < arguments.size(); index++) {
             if (kernel.parameters().get(index) instanceof SimtKernel.BufferParameter buffer) {
                 bytes.put(buffer.memory(), arguments.get(index).bytes());

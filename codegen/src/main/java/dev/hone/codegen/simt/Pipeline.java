@@ -1,5 +1,6 @@
 package dev.hone.codegen.simt;
 
+import dev.hone.model.Extent;
 import dev.hone.model.Signature;
 import java.util.List;
 
@@ -15,14 +16,14 @@ public record Pipeline(Signature signature, List<Launch> launches, List<Temporar
     /**
      * Global memory that is uninitialised at first. Two may overlap only if no launch has both.
      *
-     * @param offset from the end of the header
+     * @param offset from the end of the header. Each has room for the call with the largest sizes
      */
-    public record Temporary(long offset, long bytes) {}
+    public record Temporary(long offset, Extent bytes) {}
 
     /** The end of the furthest temporary, from the end of the header. */
     public long temporaryBytes() {
         return temporaries.stream()
-                .mapToLong(temporary -> temporary.offset + temporary.bytes)
+                .mapToLong(temporary -> temporary.offset + temporary.bytes.max())
                 .max()
                 .orElse(0);
     }

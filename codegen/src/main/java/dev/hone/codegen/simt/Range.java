@@ -4,6 +4,7 @@ import com.google.common.math.LongMath;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.OptionalLong;
 
 /**
@@ -28,6 +29,10 @@ public record Range(long low, long high, int zeros) {
         return constant.type().isFloat()
                 ? ALL
                 : constant(TermFolding.integer(constant).orElseThrow()).wrappedTo(constant.type());
+    }
+
+    public static Range of(Extent extent) {
+        return new Range(extent.min(), extent.max(), Long.numberOfTrailingZeros(extent.factor()));
     }
 
     public static Range any(ElementType type) {

@@ -7,6 +7,7 @@ import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +40,9 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
 
     /** How many divergent branches and loops lie around each declaration. */
     private final Map<Register, Integer> depths = new HashMap<>();
+
+    /** The bounds of a polynomial are slow to find. */
+    private final Map<Extent, Range> extents = new HashMap<>();
 
     private boolean changed = true;
 
@@ -83,7 +87,9 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
             case Term.Constant constant -> uniform(Range.of(constant));
             case Term.ThreadIndex _ -> threadIndex();
             case Term.BlockIndex(int axis) ->
-                uniform(new Range(0, geometry.grid().get(axis) - 1, 0));
+                uniform(new Range(
+                        0, Math.max(0, range(geometry.grid().get(axis)).high() - 1), 0));
+            case Term.Size(Extent extent) -> uniform(range(extent));
             case Term.Apply apply -> {
                 List<F> operands = new ArrayList<>();
                 for (Term operand : apply.operands()) {
@@ -96,6 +102,10 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
 
     public final Range range(Term term) {
         return of(term).range();
+    }
+
+    private Range range(Extent extent) {
+        return extents.computeIfAbsent(extent, Range::of);
     }
 
     /** How often a loop runs, if its bounds are constant. */

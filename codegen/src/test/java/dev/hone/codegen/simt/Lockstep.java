@@ -30,7 +30,7 @@ public abstract class Lockstep {
         this.kernel = kernel;
         this.lanes = lanes;
         firstThread = lanes * random.nextLong(Math.ceilDiv(kernel.geometry().threads(), lanes));
-        block = random.nextLong(kernel.geometry().blocks());
+        block = random.nextLong(kernel.geometry().blocks().fixed());
         memorySeed = random.nextLong();
     }
 
@@ -132,6 +132,7 @@ public abstract class Lockstep {
         long[] values = switch (term) {
             case Register register -> registers.get(register);
             case Term.Constant constant -> each(_ -> wrap(constant, constant.bits()));
+            case Term.Size _ -> throw new IllegalArgumentException("no size is given");
             case Term.ThreadIndex _ -> each(lane -> firstThread + lane);
             case Term.BlockIndex _ -> each(_ -> block);
             case Term.Apply(var type, ScalarOp op, List<Term> terms) -> {

@@ -40,7 +40,7 @@ public final class RandomIntegerKernel {
     private SimtKernel kernel() {
         Register scalar = register(type());
         readable.add(scalar);
-        Geometry geometry = new Geometry(
+        Geometry geometry = Geometry.of(
                 List.of(pick(List.of(1L, 5L, 1L << 20)), 1L, 1L),
                 List.of(pick(List.of(32L, 48L, 256L, 1024L)), 1L, 1L));
         return new SimtKernel(List.of(new SimtKernel.ScalarParameter("n", scalar)), geometry, body(2), List.of());

@@ -2,6 +2,7 @@ package dev.hone.frontend.simt;
 
 import dev.hone.frontend.simt.Instruction.Access;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import dev.hone.model.Window;
 import java.util.LinkedHashMap;
@@ -25,6 +26,14 @@ public record SimtKernel(List<Parameter> parameters, Geometry geometry, List<Ins
 
     /** The register holds the caller's value from the start, and may be assigned. */
     public record ScalarParameter(String name, Register register) implements Parameter {}
+
+    /** An i64 within the symbol's range, which terms read through {@link Term.Size}. */
+    public record SizeParameter(Extent.Symbol symbol) implements Parameter {
+        @Override
+        public String name() {
+            return symbol.name();
+        }
+    }
 
     /**
      * A pointer or a tensor.

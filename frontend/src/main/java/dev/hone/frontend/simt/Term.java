@@ -3,6 +3,7 @@ package dev.hone.frontend.simt;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import dev.hone.model.Extent;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.stream.Stream;
@@ -11,7 +12,7 @@ import java.util.stream.Stream;
  * A scalar expression, which reads no memory and has no effect. It is a tree: a shared part is computed twice. Each
  * result is rounded to its type, f16 and bf16 too. No operation traps: an undefined result is some value of the type.
  */
-public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, Term.BlockIndex, Term.Apply {
+public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, Term.BlockIndex, Term.Size, Term.Apply {
     ElementType type();
 
     /** An integer's or a bool's value, or a float's bit pattern. Only the type's own bits count. */
@@ -33,6 +34,14 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
         }
     }
 
+    /** A ranged extent. The kernel has a {@link SimtKernel.SizeParameter} for each size that it names. */
+    record Size(Extent extent) implements Term {
+        @Override
+        public ElementType type() {
+            return ElementType.I64;
+        }
+    }
+
     record Apply(ElementType type, ScalarOp op, List<Term> operands) implements Term {}
 
     /** The nearest value of a type. */
@@ -43,6 +52,11 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
         Elements cell = new Elements(type, MemorySegment.ofArray(new long[1]));
         cell.set(0, value.doubleValue());
         return new Constant(type, cell.bits(0));
+    }
+
+    /** An i64, which is a constant if the extent is fixed. */
+    static Term of(Extent extent) {
+        return extent.isFixed() ? of(ElementType.I64, extent.constant()) : new Size(extent);
     }
 
     /** The thread's coordinate along axis 0, 1 or 2. */
@@ -58,10 +72,15 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
 
     /** Those that it reads, from left to right. */
     default Stream<Register> registers() {
+        return leaves(Register.class);
+    }
+
+    /** The operands of some kind that are no operations themselves, from left to right. */
+    default <T extends Term> Stream<T> leaves(Class<T> kind) {
         if (this instanceof Apply apply) {
-            return apply.operands.stream().flatMap(Term::registers);
+            return apply.operands.stream().flatMap(operand -> operand.leaves(kind));
         }
-        return this instanceof Register register ? Stream.of(register) : Stream.empty();
+        return kind.isInstance(this) ? Stream.of(kind.cast(this)) : Stream.empty();
     }
 
     /** Any operation but a cast, with this as its first operand. */
@@ -75,6 +94,12 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
         return apply(op, of(type(), other));
     }
 
+    default Term apply(ScalarOp op, Extent other) {
+        return other.isFixed()
+                ? apply(op, other.constant())
+                : apply(op, of(other).to(type()));
+    }
+
     default Term plus(Term other) {
         return apply(ScalarOp.ADD, other);
     }
@@ -85,6 +110,10 @@ public sealed interface Term permits Register, Term.Constant, Term.ThreadIndex, 
 
     default Term times(long other) {
         return other == 1 ? this : apply(ScalarOp.MULTIPLY, other);
+    }
+
+    default Term times(Extent other) {
+        return other.is(1) ? this : apply(ScalarOp.MULTIPLY, other);
     }
 
     /** Of a bool. */

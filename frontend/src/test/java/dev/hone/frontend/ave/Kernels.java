@@ -17,7 +17,7 @@ import java.util.Map;
 
 /** Specializes test programs. */
 final class Kernels {
-    static final Geometry GEOMETRY = new Geometry(List.of(2L, 1L, 1L), List.of(64L, 1L, 1L));
+    static final Geometry GEOMETRY = Geometry.of(List.of(2L, 1L, 1L), List.of(64L, 1L, 1L));
 
     private Kernels() {}
 

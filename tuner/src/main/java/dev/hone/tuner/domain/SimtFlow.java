@@ -56,6 +56,7 @@ final class SimtFlow {
                     : List.of(reader.flow.input(input, parameter.type().element()));
             switch (kernel.parameters().get(index)) {
                 case SimtKernel.ScalarParameter scalar -> reader.registers.put(scalar.register(), value.getFirst());
+                case SimtKernel.SizeParameter _ -> {}
                 case SimtKernel.BufferParameter buffer -> {
                     reader.buffers.put(buffer.memory(), parameter);
                     reader.memory(buffer.memory()).operands.addAll(value);
@@ -199,7 +200,11 @@ final class SimtFlow {
                 terms.computeIfAbsent(constant, _ -> flow.constant(constant.type(), List.of(value(constant))));
             case Term.ThreadIndex index -> terms.computeIfAbsent(index, _ -> flow.position(geometry.threads()));
             case Term.BlockIndex index ->
-                terms.computeIfAbsent(index, _ -> flow.position(geometry.grid().get(index.axis())));
+                terms.computeIfAbsent(
+                        index,
+                        _ -> flow.position(geometry.grid().get(index.axis()).max()));
+            case Term.Size size ->
+                terms.computeIfAbsent(size, _ -> flow.position(size.extent().max() + 1));
             case Term.Apply apply -> {
                 List<FlowNode> operands =
                         apply.operands().stream().map(this::node).toList();

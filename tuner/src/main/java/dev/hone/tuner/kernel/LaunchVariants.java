@@ -47,6 +47,8 @@ final class LaunchVariants implements Variants {
         Role readBack = roleOfReadBack(kernel);
         List<Signature.Parameter> parameters =
                 ErrorCollector.mapAll(kernel.parameters(), parameter -> switch (parameter) {
+                    case SimtKernel.SizeParameter size ->
+                        new Signature.Parameter(size.name(), TensorType.of(ElementType.I64), Role.IN);
                     case SimtKernel.ScalarParameter scalar ->
                         new Signature.Parameter(
                                 scalar.name(), TensorType.of(scalar.register().type()), Role.IN);

@@ -64,7 +64,7 @@ record Launching(
     }
 
     Geometry geometry(Bindings bindings) {
-        return new Geometry(
+        return Geometry.of(
                 evaluate(bindings, grid, "grid", MAX_BLOCKS, "blocks"),
                 evaluate(bindings, block, "block", Gpu.MAX_THREADS, "threads"));
     }

@@ -100,8 +100,8 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
     public Launch launch() {
         List<Launch.Argument> arguments = IntStream.range(
                         0, signature.parameters().size())
-                .mapToObj(slot -> new Launch.Argument(
-                        slot, signature.parameters().get(slot).type().bytes()))
+                .mapToObj(slot -> Launch.Argument.of(
+                        slot, signature.parameters().get(slot).type()))
                 .toList();
         return new Launch(kernel, arguments);
     }

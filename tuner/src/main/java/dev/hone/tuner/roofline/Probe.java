@@ -98,7 +98,7 @@ public record Probe(Ceiling ceiling, Problem problem, Candidate candidate, doubl
                         .specialize(
                                 "chains",
                                 Map.of("N", new Scalar.Int(count), "STEPS", new Scalar.Int(STEPS)),
-                                new Geometry(List.of(blocks, 1L, 1L), List.of(BLOCK, 1L, 1L))),
+                                Geometry.of(List.of(blocks, 1L, 1L), List.of(BLOCK, 1L, 1L))),
                 Signature.ofFunction(List.of(new Signature.Parameter("x", type, Role.IN)), List.of(type)));
         Graph settled = graph(SETTLED.replace("FLOAT", element.toString()), count);
         return of(ceiling, kind, program, settled, 2.0 * CHAIN_COUNT * STEPS * (double) count);

@@ -82,7 +82,7 @@ class IdiomsTest {
         double[] result = run(
                 "tiles",
                 Map.of(),
-                new Geometry(List.of(1L, 1L, 1L), List.of(6L, 8L, 1L)),
+                Geometry.of(List.of(1L, 1L, 1L), List.of(6L, 8L, 1L)),
                 tensor(ElementType.I16, 48, index -> index),
                 tensor(ElementType.I32, 1, _ -> 100),
                 zeros(ElementType.I32, 48));

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
@@ -19,6 +20,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -44,9 +46,11 @@ final class DoubleContext implements AutoCloseable {
         long module = load(ptx);
         Iterator<Tensor> given = inputs.iterator();
         List<MemorySegment> values = new ArrayList<>();
+        Map<String, MemorySegment> scalars = new HashMap<>();
         for (Signature.Parameter parameter : signature.parameters()) {
             if (parameter.isScalar()) {
                 values.add(arena.allocateFrom(JAVA_BYTE, given.next().bytes()));
+                scalars.put(parameter.name(), values.getLast());
                 continue;
             }
             long buffer = allocate(parameter.type().bytes());
@@ -63,7 +67,12 @@ final class DoubleContext implements AutoCloseable {
         if (mayFail) {
             upload(scratch, new byte[Integer.BYTES]);
         }
-        code.launches().forEach(launch -> launch(module, launch, values));
+        for (GpuLaunch launch : code.launches()) {
+            List<Long> grid = launch.gridAt(size -> scalars.get(size.name()).get(JAVA_LONG_UNALIGNED, 0));
+            if (!grid.contains(0L)) {
+                launch(module, launch, grid, values);
+            }
+        }
         call("cuCtxSynchronize");
         List<Tensor> outputs = new ArrayList<>();
         for (int index = 0; index < signature.parameters().size(); index++) {
@@ -82,11 +91,11 @@ final class DoubleContext implements AutoCloseable {
         return fetch("cuModuleLoadData", arena.allocateFrom(ptx));
     }
 
-    private void launch(long module, GpuLaunch launch, List<MemorySegment> values) {
+    private void launch(long module, GpuLaunch launch, List<Long> grid, List<MemorySegment> values) {
         long function = fetch("cuModuleGetFunction", module, arena.allocateFrom(launch.function()));
         call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED_SIZE_BYTES, Math.toIntExact(launch.sharedBytes()));
         List<Object> arguments = new ArrayList<>(List.of(function));
-        Stream.of(launch.grid(), launch.block(), List.of(launch.sharedBytes()))
+        Stream.of(grid, launch.block(), List.of(launch.sharedBytes()))
                 .flatMap(List::stream)
                 .forEach(size -> arguments.add(Math.toIntExact(size)));
         long[] table = values.stream().mapToLong(MemorySegment::address).toArray();

@@ -7,6 +7,7 @@ import dev.hone.codegen.export.Status;
 import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
@@ -53,7 +54,10 @@ class GpuLauncherTest {
         Map<String, GpuCode> kernels = Map.of(
                 "plain",
                         new GpuCode(
-                                Gpu.SM_90, "", 0, List.of(new GpuLaunch("twice", List.of(1L, 1L, 64L), ONE, 0, false))),
+                                Gpu.SM_90,
+                                "",
+                                0,
+                                List.of(new GpuLaunch("twice", Extent.listOf(List.of(1L, 1L, 64L)), ONE, 0, false))),
                 "staged", staged(false),
                 "checked", staged(true));
         for (Gpu gpu : GPUS) {
@@ -86,8 +90,8 @@ class GpuLauncherTest {
                 "",
                 64 + BUFFER.bytes(),
                 List.of(
-                        new GpuLaunch("scale", ONE, List.of(64L, 1L, 1L), 0, mayFail),
-                        new GpuLaunch("reverse", ONE, List.of(1L, 64L, 1L), 60_000, false)));
+                        new GpuLaunch("scale", Extent.listOf(ONE), List.of(64L, 1L, 1L), 0, mayFail),
+                        new GpuLaunch("reverse", Extent.listOf(ONE), List.of(1L, 64L, 1L), 60_000, false)));
     }
 
     @Test

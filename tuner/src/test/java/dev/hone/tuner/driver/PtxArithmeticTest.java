@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
@@ -229,7 +230,7 @@ class PtxArithmeticTest {
                 Gpu.SM_90,
                 "",
                 0,
-                List.of(new GpuLaunch(kernel, List.of(1L, 1L, 1L), List.of(threads, 1L, 1L), 0, false)));
+                List.of(new GpuLaunch(kernel, Extent.listOf(List.of(1L, 1L, 1L)), List.of(threads, 1L, 1L), 0, false)));
         Elements elements = DriverDouble.run(ptx, code, signature, List.of(input))
                 .outputs()
                 .getFirst()

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
@@ -174,7 +175,8 @@ class PtxThreadsTest {
         TensorType type = TensorType.of(ElementType.I32, THREADS);
         Signature signature =
                 Signature.ofFunction(List.of(new Signature.Parameter("in", type, Role.IN)), List.of(type));
-        GpuLaunch launch = new GpuLaunch("kernel", List.of(1L, 1L, 1L), List.of((long) THREADS, 1L, 1L), 512, false);
+        GpuLaunch launch = new GpuLaunch(
+                "kernel", Extent.listOf(List.of(1L, 1L, 1L)), List.of((long) THREADS, 1L, 1L), 512, false);
         List<Tensor> inputs = List.of(Workshop.tensor(type, index -> 1000.0 + (double) index));
         return DriverDouble.run(
                         KERNEL.replace("BODY", body), new GpuCode(Gpu.SM_90, "", 0, List.of(launch)), signature, inputs)

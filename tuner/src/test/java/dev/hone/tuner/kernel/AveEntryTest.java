@@ -98,7 +98,7 @@ class AveEntryTest extends KernelDirectory {
                 .containsExactly(
                         "{STEP=2, THREADS=8}", "{STEP=2, THREADS=4}", "{STEP=1, THREADS=8}", "{STEP=1, THREADS=4}");
         assertThat(instance.variants())
-                .map(variant -> geometry(instance.program(variant)).blocks())
+                .map(variant -> geometry(instance.program(variant)).blocks().fixed())
                 .containsExactly(4L, 8L, 8L, 16L);
         assertThat(((Contents.Given) instance.contents().getFirst())
                         .tensor()
@@ -119,7 +119,7 @@ class AveEntryTest extends KernelDirectory {
         Instance instance = first(
                 "[kernels.tiles]; tune = { ROWS = [1, 2], THREADS = [4] }; args.wide = 'ROWS * 2'; grid = [1, 'wide']; block = ['HOST_ONLY', 'ROWS', 2]");
         assertThat(geometry(instance.program(instance.variants().getLast())))
-                .isEqualTo(new Geometry(List.of(1L, 4L, 1L), List.of(12L, 2L, 2L)));
+                .isEqualTo(Geometry.of(List.of(1L, 4L, 1L), List.of(12L, 2L, 2L)));
     }
 
     @Test

@@ -113,7 +113,7 @@ public enum GpuMechanism {
     /** The steps of the loop's body have barriers between them. */
     private static boolean hasLoopInOneBlock(Pipeline pipeline) {
         return kernels(pipeline)
-                .filter(kernel -> kernel.geometry().blocks() == 1)
+                .filter(kernel -> kernel.geometry().blocks().max() == 1)
                 .flatMap(SimtKernel::allInstructions)
                 .anyMatch(each -> each instanceof Instruction.For loop
                         && loop.body().stream().anyMatch(Instruction.Barrier.class::isInstance));

@@ -90,7 +90,7 @@ class GpuStructureTest {
     void fewResultsFillTheDeviceThroughASecondLaunch(String rest, long rows, long columns) {
         Pipeline pipeline = lower("func f(x: T[R, C]) -> " + rest, "f32", rows, columns);
         assertThat(pipeline.launches()).hasSize(2);
-        assertThat(first(pipeline).geometry().blocks()).isGreaterThan(3L * Gpu.SM_90.multiprocessors());
+        assertThat(first(pipeline).geometry().blocks().fixed()).isGreaterThan(3L * Gpu.SM_90.multiprocessors());
         assertThat(accessBytes(first(pipeline), Memory.Space.GLOBAL)).contains(16L);
         assertThat(shuffles(pipeline.launches().getLast().kernel())).isPositive();
     }
@@ -107,10 +107,10 @@ class GpuStructureTest {
     void aLoopBecomesLaunchesOnlyIfItsBoundsAreConstant() {
         String source = "func f(x: T[R, C], n: i64) -> T[R, C] { var y = x; for i in 0..END { y = y * x }; return y }";
         assertThat(lower(source.replace("END", "70"), "f32", 1024, 1024).launches())
-                .filteredOn(launch -> launch.kernel().geometry().blocks() > 1)
+                .filteredOn(launch -> launch.kernel().geometry().blocks().fixed() > 1)
                 .hasSizeGreaterThan(70);
         assertThat(lower(source.replace("END", "n"), "f32", 1024, 1024).launches())
-                .filteredOn(launch -> launch.kernel().geometry().blocks() == 1)
+                .filteredOn(launch -> launch.kernel().geometry().blocks().fixed() == 1)
                 .hasSize(1);
     }
 

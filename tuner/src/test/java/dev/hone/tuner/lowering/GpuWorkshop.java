@@ -66,7 +66,8 @@ public final class GpuWorkshop {
 
     public static void assertFits(SimtKernel kernel, Gpu gpu) {
         assertThat(kernel.geometry().threads()).isBetween(1L, (long) Gpu.MAX_THREADS);
-        assertThat(kernel.geometry().threads() * kernel.geometry().blocks()).isBetween(1L, (1L << Integer.SIZE) - 1);
+        assertThat(kernel.geometry().threads() * kernel.geometry().blocks().max())
+                .isBetween(1L, (1L << Integer.SIZE) - 1);
         assertThat(sharedBytes(kernel)).isLessThanOrEqualTo(gpu.sharedBytes());
     }
 

@@ -10,6 +10,7 @@ import dev.hone.model.CpuCode;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuDevice;
@@ -66,7 +67,8 @@ class KeysTest {
     void everyComponentChangesTheKeyButThoseThatCannotChangeAResult() {
         TensorType type = TensorType.of(ElementType.F32, 4);
         Code cpu = new CpuCode(List.of(new CpuCode.External("f", "llvm.func @f()")), List.of("text"), 64);
-        Code gpu = new GpuCode(Gpu.SM_80, "text", 64, List.of(new GpuLaunch("f", List.of(1L), List.of(2L), 3, true)));
+        Code gpu = new GpuCode(
+                Gpu.SM_80, "text", 64, List.of(new GpuLaunch("f", Extent.listOf(List.of(1L)), List.of(2L), 3, true)));
         Checked checked = new Checked("key", new Code.Precompiled("digest", 0), List.of(), 1, true);
         Reference.Traits traits = new Reference.Traits(true, true, true, 1, 2, 3, 4);
         Signature signature = new Signature(Stream.<Scalar>of(

@@ -29,7 +29,7 @@ class BlockPropertyTest {
         long outputs = 2
                 * RandomKernel.SLOTS
                 * kernel.geometry().threads()
-                * kernel.geometry().blocks();
+                * kernel.geometry().blocks().fixed();
         Launches launches = new Launches(
                 kernel,
                 List.of(

@@ -29,7 +29,7 @@ class CheckedModeTest {
     @MethodSource("cases")
     void reportsTheFirstFaultOrNone(String text) {
         int verdict = text.indexOf(VERDICT);
-        Sketch sketch = new Sketch(new Geometry(List.of(3L, 2L, 1L), List.of(32L, 2L, 1L)))
+        Sketch sketch = new Sketch(Geometry.of(List.of(3L, 2L, 1L), List.of(32L, 2L, 1L)))
                 .with("x", TensorType.of(I32, 383), index -> index + 1)
                 .with("out", TensorType.of(I32, 384), _ -> 0)
                 .add("""

@@ -42,7 +42,7 @@ final class GpuBatch {
         if (slots.putIfAbsent(tensor, tensors.size()) == null) {
             tensors.add(tensor);
         }
-        return new Launch.Argument(slots.get(tensor), tensor.type().bytes());
+        return Launch.Argument.of(slots.get(tensor), tensor.type());
     }
 
     Pipeline pipeline() {

@@ -22,6 +22,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.Tensor;
@@ -62,8 +63,8 @@ class GpuExecutionTest {
         List<Launches> launches = LongStream.range(batch * BATCH, (batch + 1) * BATCH)
                 .mapToObj(seed -> withShuffles(RandomKernel.of(seed), random))
                 .map(kernel -> {
-                    long threads =
-                            kernel.geometry().threads() * kernel.geometry().blocks();
+                    long threads = kernel.geometry().threads()
+                            * kernel.geometry().blocks().fixed();
                     Tensor output = Workshop.tensor(TensorType.of(I64, 2 * RandomKernel.SLOTS * threads), _ -> 0);
                     return new Launches(kernel, List.of(input, output));
                 })
@@ -226,7 +227,7 @@ class GpuExecutionTest {
     void aGridThatIsTooHighForCudaStillCoversItsBlocks() throws ToolFailure {
         Tensor out = Workshop.tensor(TensorType.of(I32, 2, 64), _ -> 0);
         GpuBatch batch =
-                new GpuBatch(List.of(launch(out, new Geometry(List.of(1L, 65536L, 2L), List.of(1L, 1L, 1L)), """
+                new GpuBatch(List.of(launch(out, Geometry.of(List.of(1L, 65536L, 2L), List.of(1L, 1L, 1L)), """
                         if al.block_id(1) % 1024 == 1023:
                             out[al.block_id(2), al.block_id(1) // 1024] = al.block_id(1) + al.block_id(0)
                         """)));
@@ -235,7 +236,7 @@ class GpuExecutionTest {
                         .launches()
                         .getFirst()
                         .grid())
-                .containsExactly(131072L, 1L, 1L);
+                .containsExactly(Extent.of(131072), Extent.ONE, Extent.ONE);
         assertThat(Workshop.values(batch.run().after(out)))
                 .isEqualTo(Sketch.table(128, index -> index % 64 * 1024 + 1023));
     }

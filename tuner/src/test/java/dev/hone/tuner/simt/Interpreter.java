@@ -46,8 +46,8 @@ final class Interpreter {
                         ((SimtKernel.BufferParameter) parameter).memory(),
                         arguments.get(globals.size()).bytes().clone()));
         int threads = (int) kernel.geometry().threads();
-        long width = kernel.geometry().grid().getFirst();
-        for (long block = 0; block < kernel.geometry().blocks(); block++) {
+        long width = kernel.geometry().grid().getFirst().fixed();
+        for (long block = 0; block < kernel.geometry().blocks().fixed(); block++) {
             Map<Memory, byte[]> common = new HashMap<>(globals);
             kernel.accesses(Memory.Space.SHARED)
                     .keySet()
@@ -144,6 +144,7 @@ final class Interpreter {
         long value = switch (term) {
             case Register register -> lanes(register)[thread];
             case Term.Constant constant -> constant.bits();
+            case Term.Size _ -> throw new IllegalArgumentException("no size is given");
             case Term.ThreadIndex _ -> thread;
             case Term.BlockIndex(int axis) -> block.get(axis);
             case Term.Apply apply ->

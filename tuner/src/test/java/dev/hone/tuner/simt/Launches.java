@@ -43,7 +43,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
     }
 
     public static Geometry geometry(long blocks, long threads) {
-        return new Geometry(List.of(blocks, 1L, 1L), List.of(threads, 1L, 1L));
+        return Geometry.of(List.of(blocks, 1L, 1L), List.of(threads, 1L, 1L));
     }
 
     /** What every argument holds after the default schedule has run. */
@@ -94,8 +94,7 @@ public record Launches(SimtKernel kernel, List<Tensor> arguments) {
 
     private Launch launch() {
         List<Launch.Argument> slots = IntStream.range(0, arguments.size())
-                .mapToObj(slot ->
-                        new Launch.Argument(slot, arguments.get(slot).type().bytes()))
+                .mapToObj(slot -> Launch.Argument.of(slot, arguments.get(slot).type()))
                 .toList();
         return new Launch(kernel, slots);
     }

@@ -54,7 +54,7 @@ final class RandomKernel {
 
     private RandomKernel(long seed, boolean waves) {
         random = new Random(new SplittableRandom(seed).nextLong());
-        geometry = new Geometry(
+        geometry = Geometry.of(
                 List.of(pick(List.of(1L, 3L)), pick(List.of(1L, 2L)), 1L),
                 waves
                         ? pick(List.of(List.of(128L, 1L, 1L), List.of(150L, 1L, 1L), List.of(32L, 8L, 1L)))
@@ -184,7 +184,7 @@ final class RandomKernel {
     private void fold(List<Instruction> body, Term value) {
         long threads = geometry.threads();
         Term thread = new Term.BlockIndex(1)
-                .times(geometry.grid().getFirst())
+                .times(geometry.grid().getFirst().fixed())
                 .plus(new Term.BlockIndex(0))
                 .times(threads)
                 .plus(THREAD);
@@ -192,7 +192,10 @@ final class RandomKernel {
         Address own = Address.of(
                 output,
                 ElementType.I64,
-                count == 1 ? thread : thread.times(count).plus(count * threads * geometry.blocks()));
+                count == 1
+                        ? thread
+                        : thread.times(count)
+                                .plus(count * threads * geometry.blocks().fixed()));
         List<Register> before = Stream.generate(() -> new Register("before", ElementType.I64))
                 .limit(count)
                 .toList();

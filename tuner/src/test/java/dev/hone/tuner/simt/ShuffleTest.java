@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Shuffles, lane for lane. A block of 50 x 2 threads has one whole wave, and one that ends inside its second warp. */
 class ShuffleTest {
     private static final int THREADS = 100;
-    private static final Geometry GEOMETRY = new Geometry(List.of(1L, 1L, 1L), List.of(50L, 2L, 1L));
+    private static final Geometry GEOMETRY = Geometry.of(List.of(1L, 1L, 1L), List.of(50L, 2L, 1L));
     private static final int UNTOUCHED = -1;
 
     /** The position that is read comes from the thread's own position and the selector. */

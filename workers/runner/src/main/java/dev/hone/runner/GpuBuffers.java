@@ -1,10 +1,12 @@
 package dev.hone.runner;
 
+import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.Gpu;
 import dev.hone.model.Signature;
 import dev.hone.runner.driver.Context;
 import dev.hone.runner.driver.KernelFault;
+import dev.hone.runner.driver.LoadedModule;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -94,14 +96,22 @@ final class GpuBuffers {
     }
 
     /** What a launch takes: a pointer to the value of each argument, and then to that of the scratch pointer. */
-    MemorySegment table() {
+    LoadedModule.Arguments table() {
         List<MemorySegment> values = new ArrayList<>();
         for (Signature.Parameter parameter : host.signature().parameters()) {
             MemorySegment argument = arguments.get(values.size());
             values.add(parameter.isScalar() ? argument : arena.allocateFrom(ValueLayout.ADDRESS, argument));
         }
         values.add(arena.allocateFrom(ValueLayout.ADDRESS, scratch));
-        return HostKernels.table(arena, values);
+        return new LoadedModule.Arguments(HostKernels.table(arena, values), this::size);
+    }
+
+    private long size(Extent.Symbol symbol) {
+        return host.signature().parameters().reversed().stream()
+                .filter(parameter -> parameter.name().equals(symbol.name()))
+                .map(parameter -> host.elements(parameter).integer(0))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** Of a kernel with run-time checks that has finished. */

@@ -45,7 +45,7 @@ final class GpuRepeater implements Repeater {
 
     private final Context context;
     private final GpuBuffers buffers;
-    private final MemorySegment arguments;
+    private final LoadedModule.Arguments arguments;
     private final List<Runnable> resets = new ArrayList<>();
     private List<LongUnaryOperator> kernels;
     private long untimedNanos;

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.model.Extent;
 import java.util.function.Consumer;
 
 /** Which of several equal parts of some work is being done. */
@@ -37,8 +38,12 @@ public record WorkShare(Ir ir, Ssa part, long parts) {
 
     /** This part's share of [0, count). */
     public Range of(long count) {
+        return of(Extent.of(count));
+    }
+
+    public Range of(Extent count) {
         if (parts == 1) {
-            return new Range(ir.constant(0), ir.constant(count));
+            return new Range(ir.constant(0), ir.evaluate(count));
         }
         return new Range(boundary(part, count), boundary(ir.add(part, 1), count));
     }
@@ -52,8 +57,8 @@ public record WorkShare(Ir ir, Ssa part, long parts) {
         return new Range(ir.multiply(tiles.from, tile), ir.apply("arith.minsi", ir.multiply(tiles.to, tile), count));
     }
 
-    private Ssa boundary(Ssa index, long count) {
-        return ir.apply("arith.divui", ir.multiply(index, count), parts);
+    private Ssa boundary(Ssa index, Extent count) {
+        return ir.apply("arith.divui", count.is(1) ? index : ir.multiply(index, ir.evaluate(count)), parts);
     }
 
     Ssa isLast() {

@@ -92,7 +92,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         long pitch = Math.ceilDiv(chunks, unit) * unit;
         long blocks = Math.ceilDiv(parts * pitch, strip);
         long bound = blocks * strip;
-        context.launch(blocks, threads, (kernel, block) -> {
+        context.launch(Extent.of(blocks), threads, (kernel, block) -> {
             Term wanted =
                     kernel.let(Indices.sum(Indices.product(block, strip), Indices.remainder(THREAD, strip, threads)));
             Term place = kernel.let(Indices.clamped(wanted, parts * pitch, bound));
@@ -100,8 +100,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             Term column = kernel.let(Indices.remainder(place, pitch, parts * pitch));
             Term real = KernelBuilder.both(
                     Indices.isBelow(wanted, parts * pitch, bound), Indices.isBelow(column, chunks, pitch));
-            Chunk results =
-                    Chunk.at(kernel, Indices.clamped(column, chunks, pitch), Extent.fixed(nest.extentsOf(kept)), lanes);
+            Chunk results = Chunk.at(kernel, Indices.clamped(column, chunks, pitch), nest.extentsOf(kept), lanes);
             Term member = kernel.let(
                     Indices.sum(Indices.product(part, threads / strip), Indices.quotient(THREAD, strip, threads)));
             BlockReduction reduction =
@@ -143,7 +142,9 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                 .run(kernel, member, items -> {
                     List<Chunk> chunks = items.stream()
                             .map(item -> nest.counters(
-                                    kept, results.counters(), Indices.unflatten(kernel, item.index(), extents)))
+                                    kept,
+                                    results.counters(),
+                                    Indices.unflatten(kernel, item.index(), Extent.listOf(extents))))
                             .map(counters -> new Chunk(counters, kept.getLast(), lanes))
                             .toList();
                     List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);

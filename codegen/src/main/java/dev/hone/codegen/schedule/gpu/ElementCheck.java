@@ -14,6 +14,7 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -26,11 +27,11 @@ record ElementCheck(GlobalBuffer elements, UnaryOperator<Term> test, Span origin
         if (elements.isImmediate()) {
             pipeline.inAnyLaunch(origin, kernel -> require(kernel, Indices.of(0)));
         } else if (count == 1) {
-            pipeline.inSingleBlock(origin, 1, (kernel, _) -> require(kernel, Indices.of(0)));
+            pipeline.inSingleBlock(origin, kernel -> require(kernel, Indices.of(0)));
         } else if (singleBlock) {
-            pipeline.inSingleBlock(origin, 1, (kernel, _) -> requireTogether(kernel));
+            pipeline.inSingleBlock(origin, kernel -> requireTogether(kernel));
         } else {
-            pipeline.launch(origin, Math.ceilDiv(count, THREADS), THREADS, (kernel, block) -> {
+            pipeline.launch(origin, Extent.of(count).ceilDiv(THREADS), THREADS, (kernel, block) -> {
                 Term position = kernel.let(Indices.sum(Indices.product(block, THREADS), THREAD));
                 kernel.when(Indices.isInTiled(position, count, THREADS), () -> require(kernel, position));
             });

@@ -71,14 +71,14 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
             joined.stream()
                     .map(kernel -> kernel.grid(context))
                     .reduce(Grid::then)
-                    .ifPresent(grid -> context.launch(grid.blocks, joined.getFirst().threads, grid.body));
+                    .ifPresent(grid -> context.launch(Extent.of(grid.blocks), joined.getFirst().threads, grid.body));
         };
     }
 
     @Override
     public void emit(GpuStageContext context) {
         Grid grid = grid(context);
-        context.launch(grid.blocks, threads, grid.body);
+        context.launch(Extent.of(grid.blocks), threads, grid.body);
     }
 
     private Grid grid(GpuStageContext context) {
@@ -100,7 +100,7 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
                     context,
                     kernel,
                     indices.stream()
-                            .map(index -> Chunk.at(kernel, index, Extent.fixed(nest.extents()), lanes))
+                            .map(index -> Chunk.at(kernel, index, nest.extents(), lanes))
                             .toList());
             Runnable whole = () -> compute.accept(LongStream.range(0, unroll)
                     .mapToObj(step -> first.plus(step * threads))

@@ -61,7 +61,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         this.options = options;
         this.placement = placement;
         this.schedule = schedule;
-        pipeline = new PipelineBuilder(options.gpu(), Signatures.of(fusion.graph()));
+        pipeline = new PipelineBuilder(
+                options.gpu(), Signatures.of(fusion.graph()), fusion.graph().sizes());
     }
 
     /** @param marks gets each section that has code of its own, and how many launches are begun by its end */
@@ -253,8 +254,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     private void set(GlobalBuffer scalar, Function<KernelBuilder, Term> value) {
         pipeline.inSingleBlock(
                 Span.NOWHERE,
-                1,
-                (kernel, _) -> kernel.when(
+                kernel -> kernel.when(
                         THREAD.apply(EQUAL, 0),
                         () -> kernel.store(kernel.address(scalar, Indices.of(0)), List.of(value.apply(kernel)))));
     }
@@ -264,8 +264,7 @@ final class GpuBackend implements Backend<GlobalBuffer> {
         List<Term> values = new ArrayList<>();
         pipeline.inSingleBlock(
                 Span.NOWHERE,
-                1,
-                (kernel, _) -> Stream.of(scalars).forEach(scalar -> values.add(kernel.readScalar(buffer(scalar)))));
+                kernel -> Stream.of(scalars).forEach(scalar -> values.add(kernel.readScalar(buffer(scalar)))));
         return values;
     }
 

@@ -25,7 +25,7 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
     public void emit(GpuStageContext context) {
         int threads = PipelineBuilder.SINGLE_BLOCK_THREADS;
         long blocks = Math.ceilDiv(matmul.results().fixed(), threads);
-        context.launch(blocks, threads, (kernel, block) -> {
+        context.launch(Extent.of(blocks), threads, (kernel, block) -> {
             Term index = kernel.let(Indices.sum(Indices.product(block, threads), THREAD));
             kernel.when(
                     Indices.isBelow(index, matmul.results().fixed(), blocks * threads),
@@ -35,12 +35,12 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
 
     private void compute(GpuStageContext context, KernelBuilder kernel, Term index) {
         Formulas formulas = context.formulas(kernel);
-        List<Term> at = Indices.unflatten(kernel, index, Extent.fixed(matmul.resultExtents()));
+        List<Term> at = Indices.unflatten(kernel, index, matmul.resultExtents());
         List<Term> batch = at.subList(0, Extent.fixed(matmul.batch()).size());
         Term row = at.get(batch.size());
         ElementType type = matmul.right().type();
         Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));
-        new Accumulators(kernel, List.of(sum)).loop(matmul.k().fixed(), 1, step -> {
+        new Accumulators(kernel, List.of(sum)).loop(matmul.k(), 1, step -> {
             Term left = formulas.evaluate(matmul.left(), Chunk.point(Stage.Matmul.loops(batch, row, step)))
                     .getFirst();
             Term right = formulas.evaluate(matmul.right(), Chunk.point(Stage.Matmul.loops(batch, step, at.getLast())))

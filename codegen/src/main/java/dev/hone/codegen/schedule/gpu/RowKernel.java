@@ -56,13 +56,12 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         LoopNest nest = stage.nest();
         int threads = stage.threads();
         long runs = nest.results().fixed() * parts;
-        context.launchGroups(runs, group, threads, (formulas, run, real) -> {
+        context.launchGroups(Extent.of(runs), group, threads, (formulas, run, real) -> {
             KernelBuilder kernel = formulas.kernel();
             Term part = kernel.let(Indices.remainder(run, parts, runs));
             Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
             List<Integer> keptLoops = nest.loops(false);
-            List<Term> kept = Indices.unflatten(
-                    kernel, Indices.quotient(run, parts, runs), Extent.fixed(nest.extentsOf(keptLoops)));
+            List<Term> kept = Indices.unflatten(kernel, Indices.quotient(run, parts, runs), nest.extentsOf(keptLoops));
             BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
 
@@ -89,7 +88,7 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
             List<List<Term>> values = formulas.evaluateAll(
                     nest.formula(),
                     items.stream()
-                            .map(item -> inNest.apply(Chunk.at(kernel, item.index(), extents, lanes)))
+                            .map(item -> inNest.apply(Chunk.at(kernel, item.index(), Extent.listOf(extents), lanes)))
                             .toList());
             for (int index = 0; index < items.size(); index++) {
                 reduction.accumulate(

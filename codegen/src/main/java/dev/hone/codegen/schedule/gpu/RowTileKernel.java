@@ -68,9 +68,9 @@ record RowTileKernel(FusedRow row, int threads, int maxThreads, long accesses) i
                         && share * row.cost() <= MAX_UNROLLED_COST);
 
         Stage.RowTiles tiles = row.tiles();
-        context.launchGroups(tiles.rows().fixed(), group, blockThreads, (formulas, own, real) -> {
-            Formulas inRow = formulas.within(
-                    tiles.counters(), Indices.unflatten(formulas.kernel(), own, Extent.fixed(tiles.shape())));
+        context.launchGroups(tiles.rows(), group, blockThreads, (formulas, own, real) -> {
+            Formulas inRow =
+                    formulas.within(tiles.counters(), Indices.unflatten(formulas.kernel(), own, tiles.shape()));
             new RowPasses(row, inRow, loop, lanes, blockThreads, resident).emit(context.output(), real);
         });
     }

@@ -55,7 +55,7 @@ final class RowValues {
         Chunk chunk(Value member) {
             return chunks.computeIfAbsent(
                     Extent.fixed(row.nest(member).extents()),
-                    extents -> Chunk.at(formulas.kernel(), item.index(), extents, lanes));
+                    extents -> Chunk.at(formulas.kernel(), item.index(), Extent.listOf(extents), lanes));
         }
 
         /** Issues the loads that a member waits longest for. What all rows share is likely to be in a cache. */

@@ -110,7 +110,7 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
 
     private void launch(GpuStageContext context, Consumer<Part> body) {
         long items = lines() * parts();
-        context.launchGroups(items, group, stage.threads(), (formulas, item, real) -> {
+        context.launchGroups(Extent.of(items), group, stage.threads(), (formulas, item, real) -> {
             Term line = formulas.kernel().let(Indices.remainder(item, lines(), items));
             Term number = formulas.kernel().let(Indices.quotient(item, lines(), items));
             body.accept(new Part(this, formulas, line, number, real));
@@ -172,7 +172,7 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
             LoopNest nest = plan.stage.nest();
             List<Long> others = new ArrayList<>(Extent.fixed(nest.extents()));
             others.remove(plan.scanned);
-            List<Term> kept = Indices.unflatten(kernel, line, others);
+            List<Term> kept = Indices.unflatten(kernel, line, Extent.listOf(others));
             Term first = kernel.let(Indices.sum(Indices.product(number, plan.span()), member()));
             long bound = plan.parts() * plan.span();
             kernel.loop(plan.batches, batch -> {

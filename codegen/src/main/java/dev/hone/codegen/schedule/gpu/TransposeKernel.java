@@ -122,8 +122,8 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         int share = Integer.highestOneBit(
                 Math.clamp(MAX_UNROLLED_COST / nest.formula().cost(), area / Gpu.MAX_THREADS + 1, 32));
         int used = Math.min(Math.max(threads, area / share), area / Math.max(readLanes, writtenLanes));
-        context.launch(blocks(), used, (kernel, block) -> {
-            List<Term> corner = Indices.unflatten(kernel, block, tiles());
+        context.launch(Extent.of(blocks()), used, (kernel, block) -> {
+            List<Term> corner = Indices.unflatten(kernel, block, Extent.listOf(tiles()));
             corner.set(across, kernel.let(Indices.product(corner.get(across), height)));
             corner.set(last, kernel.let(Indices.product(corner.get(last), width)));
             Map<Load, Memory> tiles = new LinkedHashMap<>();

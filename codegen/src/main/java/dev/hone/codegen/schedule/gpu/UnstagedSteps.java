@@ -67,7 +67,7 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
     private void table(List<Scalar> elements) {
         GlobalBuffer output = context.output();
         context.launch(
-                1,
+                Extent.of(1),
                 options.threads(),
                 (kernel, _) -> kernel.when(THREAD.apply(EQUAL, 0), () -> {
                     int max = options.isPlain()

@@ -13,6 +13,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Checked;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,7 @@ public final class CheckInstrumentation {
 
     private final Geometry geometry;
     private final OptionalInt wave;
-    private final Map<Memory, Long> globalBytes;
+    private final Map<Memory, Extent> globalBytes;
     private final Register epoch = new Register("epoch", ElementType.I64);
     private final RaceMarks marks = new RaceMarks(epoch, THREAD_BITS, LINE_BITS);
 
@@ -37,7 +38,8 @@ public final class CheckInstrumentation {
         globalBytes = launch.bufferBytes();
         launch.kernel()
                 .accesses(Memory.Space.SHARED)
-                .forEach((memory, accesses) -> marks.watch(memory, memory.bytes(), accesses, RaceMarks.ALL_MARKS));
+                .forEach((memory, accesses) ->
+                        marks.watch(memory, Extent.of(memory.bytes()), accesses, RaceMarks.ALL_MARKS));
     }
 
     /** A wave of that many threads must reach each barrier together, and with no wave the whole block must. */
@@ -110,27 +112,23 @@ public final class CheckInstrumentation {
 
     private List<Instruction> access(Access access) {
         Memory memory = access.address().memory();
-        long size = globalBytes.getOrDefault(memory, memory.bytes());
+        Extent size = globalBytes.getOrDefault(memory, Extent.of(memory.bytes()));
         long unit = access.element().bytes();
         Register offset = new Register("offset", ElementType.I64);
         Term outside = offset.apply(ScalarOp.LESS, 0)
-                .apply(ScalarOp.OR, offset.apply(ScalarOp.GREATER, size - access.bytes()));
-        String message = "%s %s {4} of `%s`, which holds %d of type %s"
+                .apply(ScalarOp.OR, offset.apply(ScalarOp.GREATER, size.minus(access.bytes())));
+        String message = "%s %s {4} of `%s`, which holds %s of type %s"
                 .formatted(
                         access.writes() ? "writes" : "reads",
                         access.count() == 1 ? "element" : access.count() + " elements from element",
                         memory,
-                        size / unit,
+                        size.isFixed() ? size.floorDiv(unit) : "{5}",
                         access.element());
+        Term element = offset.apply(ScalarOp.FLOOR_DIVIDE, unit);
+        Term[] details = size.isFixed() ? new Term[] {element} : new Term[] {element, Term.of(size.floorDiv(unit))};
         List<Instruction> guarded = new ArrayList<>(List.of(
                 new Instruction.Declare(offset, access.address().offset()),
-                failIf(
-                        outside,
-                        access.origin(),
-                        Checked.OUT_OF_BOUNDS,
-                        THREAD,
-                        message,
-                        offset.apply(ScalarOp.FLOOR_DIVIDE, unit))));
+                failIf(outside, access.origin(), Checked.OUT_OF_BOUNDS, THREAD, message, details)));
         List<Instruction> inside = new ArrayList<>();
         if (marks.watches(access) && access instanceof Instruction.Store store) {
             Register changes = new Register("changes", ElementType.BOOL);

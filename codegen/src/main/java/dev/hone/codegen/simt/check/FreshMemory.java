@@ -9,6 +9,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -44,15 +45,18 @@ public final class FreshMemory {
 
     /** The search for races takes longer the narrower a memory's narrowest access is. */
     private static Instruction poison(Memory memory) {
-        return fill(memory, Term.of(memory.bytes() % 4 == 0 ? ElementType.I32 : ElementType.I8, -1));
+        return fill(
+                memory,
+                Extent.of(memory.bytes()),
+                Term.of(memory.bytes() % 4 == 0 ? ElementType.I32 : ElementType.I8, -1));
     }
 
-    static Instruction fill(Memory memory, Term word) {
+    static Instruction fill(Memory memory, Extent bytes, Term word) {
         Register offset = new Register("offset", ElementType.I64);
         return new Instruction.For(
                 offset,
                 Term.of(ElementType.I64, 0),
-                Term.of(ElementType.I64, memory.bytes()),
+                Term.of(bytes),
                 Term.of(ElementType.I64, word.type().bytes()),
                 List.of(new Instruction.Store(List.of(word), new Address(memory, offset), Span.NOWHERE)));
     }

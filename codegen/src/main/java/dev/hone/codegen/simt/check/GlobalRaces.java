@@ -15,6 +15,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +38,7 @@ public final class GlobalRaces {
     private final Register firstEpoch = new Register("first_epoch", ElementType.I64);
     private final Register epoch = new Register("epoch", ElementType.I64);
     private final RaceMarks marks = new RaceMarks(epoch, THREAD_BITS, LINE_BITS);
-    private final Map<Memory, Long> bufferBytes;
+    private final Map<Memory, Extent> bufferBytes;
 
     private GlobalRaces(Launch launch) {
         Map<Memory, List<Access>> accessed = launch.kernel().accesses(Memory.Space.GLOBAL);
@@ -88,10 +89,10 @@ public final class GlobalRaces {
         if (!(instruction instanceof Access access) || !marks.watches(access)) {
             return List.of(instruction);
         }
-        long bytes = requireNonNull(bufferBytes.get(access.address().memory()));
+        Extent bytes = requireNonNull(bufferBytes.get(access.address().memory()));
         Register offset = new Register("offset", ElementType.I64);
         Term inside = offset.apply(ScalarOp.GREATER_EQUAL, 0)
-                .apply(ScalarOp.AND, offset.apply(ScalarOp.LESS_EQUAL, bytes - access.bytes()));
+                .apply(ScalarOp.AND, offset.apply(ScalarOp.LESS_EQUAL, bytes.minus(access.bytes())));
         List<Instruction> note = new ArrayList<>();
         Register matters = new Register("matters", ElementType.BOOL);
         note.add(new Instruction.Declare(matters, Term.of(ElementType.BOOL, access.writes() ? 0 : 1)));

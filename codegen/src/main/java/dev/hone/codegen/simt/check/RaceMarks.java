@@ -11,6 +11,7 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,8 +38,11 @@ final class RaceMarks {
      */
     record Rival(Function<Register, Term> left, String wording) {}
 
-    /** The granule is the size of the narrowest element that is accessed. */
-    private record Shadow(Memory marks, long granule, int marksEach) {}
+    /**
+     * @param bytes those of the marks that a call uses
+     * @param granule the size of the narrowest element that is accessed
+     */
+    private record Shadow(Memory marks, Extent bytes, long granule, int marksEach) {}
 
     private final Register epoch;
     private final int threadBits;
@@ -52,13 +56,15 @@ final class RaceMarks {
         this.lineBits = lineBits;
     }
 
-    void watch(Memory memory, long bytes, List<Access> accesses, int marksEach) {
+    void watch(Memory memory, Extent bytes, List<Access> accesses, int marksEach) {
         long granule = accesses.stream()
                 .mapToLong(access -> access.element().bytes())
                 .min()
                 .orElseThrow();
-        long size = Math.ceilDiv(bytes, granule) * marksEach * Long.BYTES;
-        shadows.put(memory, new Shadow(new Memory("marks", Memory.Space.INTERNAL, size, 1), granule, marksEach));
+        Extent size = bytes.ceilDiv(granule).times((long) marksEach * Long.BYTES);
+        shadows.put(
+                memory,
+                new Shadow(new Memory("marks", Memory.Space.INTERNAL, size.max(), 1), size, granule, marksEach));
     }
 
     boolean watches(Access access) {
@@ -67,7 +73,7 @@ final class RaceMarks {
 
     List<Instruction> clear() {
         return shadows.values().stream()
-                .map(shadow -> FreshMemory.fill(shadow.marks, number(0)))
+                .map(shadow -> FreshMemory.fill(shadow.marks, shadow.bytes, number(0)))
                 .toList();
     }
 

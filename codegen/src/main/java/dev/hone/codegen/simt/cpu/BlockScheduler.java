@@ -54,12 +54,15 @@ public record BlockScheduler(CpuLaunch launch, CpuDevice device, int threads) im
         boolean loops = launch.emulated()
                 .allInstructions()
                 .anyMatch(each -> each instanceof Instruction.For || each instanceof Instruction.While);
-        double work = (double) geometry.blocks()
+        double work = (double) geometry.blocks().typical()
                 * geometry.threads()
                 * launch.emulated().allInstructions().count()
                 * (loops ? 8 : 1)
                 / words;
         return launch.grid(
-                (int) lanes, new CpuOptions(device, threads, choices).threads(work, geometry.blocks()), unroll);
+                (int) lanes,
+                new CpuOptions(device, threads, choices)
+                        .threads(work, Math.max(1, geometry.blocks().typical())),
+                unroll);
     }
 }

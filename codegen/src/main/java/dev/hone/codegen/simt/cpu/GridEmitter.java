@@ -23,9 +23,11 @@ import dev.hone.frontend.source.Span;
 import dev.hone.model.Code;
 import dev.hone.model.CpuCode;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -39,6 +41,7 @@ final class GridEmitter {
     private final boolean sampled;
     private final int callbackSlot;
     private final Map<Memory, Integer> slots = new HashMap<>();
+    private final Map<Extent.Symbol, Integer> sizeSlots = new LinkedHashMap<>();
     private final Map<Memory, Long> offsets = new HashMap<>();
     private final long partBytes;
 
@@ -73,16 +76,17 @@ final class GridEmitter {
     private SimtKernel bindParameters(Launch launch) {
         List<Instruction> loads = new ArrayList<>();
         for (int index = 0; index < launch.arguments().size(); index++) {
-            Memory memory = switch (launch.kernel().parameters().get(index)) {
-                case SimtKernel.BufferParameter buffer -> buffer.memory();
+            int slot = launch.arguments().get(index).slot();
+            switch (launch.kernel().parameters().get(index)) {
+                case SimtKernel.BufferParameter buffer -> slots.put(buffer.memory(), slot);
+                case SimtKernel.SizeParameter(Extent.Symbol symbol) -> sizeSlots.put(symbol, slot);
                 case SimtKernel.ScalarParameter(String name, Register register) -> {
                     Memory cell = new Memory(name, Memory.Space.GLOBAL, 0, 1);
                     loads.add(new Instruction.Load(
                             List.of(register), new Address(cell, Term.of(ElementType.I64, 0)), Span.NOWHERE));
-                    yield cell;
+                    slots.put(cell, slot);
                 }
-            };
-            slots.put(memory, launch.arguments().get(index).slot());
+            }
         }
         return launch.kernel().startingWith(loads);
     }
@@ -105,7 +109,7 @@ final class GridEmitter {
     void define(MlirModule module, String name, MlirModule.Linkage linkage) {
         String blocks = module.newSymbol("blocks");
         List<Type> parameters = new ArrayList<>(List.of(Type.I64));
-        parameters.addAll(Collections.nCopies(2 + memories.size(), Type.POINTER));
+        parameters.addAll(Collections.nCopies(2 + memories.size() + sizeSlots.size(), Type.POINTER));
         module.procedure(blocks, MlirModule.Linkage.APART, parameters, this::blocks);
 
         String part = module.newSymbol("part");
@@ -138,10 +142,12 @@ final class GridEmitter {
                             ? own.plus(requireNonNull(offsets.get(memory))).address()
                             : table.plus(slot).load());
         }
+        sizeSlots.values().forEach(slot -> located.add(table.plus(slot).load()));
         return located;
     }
 
     private void blocks(Ir ir, List<Ssa> arguments) {
+        ir.sizes().load(List.copyOf(sizeSlots.keySet()), arguments);
         ReportTable.Channel channel = new ReportTable.Channel(reports, ir, arguments.get(1), arguments.get(2));
         Map<Memory, Ssa> located = new HashMap<>();
         memories.forEach(memory -> located.put(memory, arguments.get(3 + located.size())));

@@ -11,6 +11,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -51,6 +52,7 @@ final class Lanes {
             case Term.Constant(ElementType type, long bits) -> arithmetic.constant(type, bits);
             case Term.ThreadIndex _ -> firstThread;
             case Term.BlockIndex(int axis) -> block.get(axis);
+            case Term.Size(Extent extent) -> ir.evaluate(extent);
             case Term.Apply apply -> apply(apply, this::first);
         };
     }

@@ -20,6 +20,7 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
@@ -54,9 +55,10 @@ public final class GpuEmitter {
         kernel = Shuffles.checkWidths(
                 uniformBarriers ? launch.kernel() : Barriers.checkWaves(launch.kernel(), gpu.warp()), gpu);
         Geometry given = kernel.geometry();
-        boolean flattens = given.grid().stream().skip(1).anyMatch(side -> side > MAX_SIDE_LENGTH);
+        boolean flattens = given.grid().stream().skip(1).anyMatch(side -> side.max() > MAX_SIDE_LENGTH);
         geometry = new Geometry(
-                flattens ? List.of(given.blocks(), 1L, 1L) : given.grid(), List.of(given.threads(), 1L, 1L));
+                flattens ? List.of(given.blocks(), Extent.ONE, Extent.ONE) : given.grid(),
+                List.of(given.threads(), 1L, 1L));
         Set<Memory> written = Roles.of(kernel.body()).written();
         for (int index = 0; index < launch.arguments().size(); index++) {
             if (kernel.parameters().get(index) instanceof SimtKernel.BufferParameter buffer
@@ -96,7 +98,9 @@ public final class GpuEmitter {
             GpuOperations operations = new GpuOperations(ir);
             Ssa thread = operations.thread();
             WarpAnalysis analysis = new WarpAnalysis(kernel, gpu.warp());
+            bindSizes(ir, arguments);
             TermEmitter terms = new TermEmitter(ir, gpu, analysis, thread, blockCoordinates(ir));
+            terms.evaluateSizes(kernel);
             Memories memories = new Memories(operations, gpu, terms);
             RuntimeChecks failures = new RuntimeChecks(gpu, kernel, arguments.getLast(), checks);
             failures.endIfEarlierFailed(ir);
@@ -127,6 +131,17 @@ public final class GpuEmitter {
         return parameters;
     }
 
+    private void bindSizes(Ir ir, List<Ssa> arguments) {
+        for (int index = 0; index < launch.arguments().size(); index++) {
+            if (kernel.parameters().get(index) instanceof SimtKernel.SizeParameter size) {
+                ir.sizes()
+                        .bind(
+                                size.name(),
+                                arguments.get(launch.arguments().get(index).slot()));
+            }
+        }
+    }
+
     private List<Ssa> blockCoordinates(Ir ir) {
         GpuOperations operations = new GpuOperations(ir);
         return geometry.grid().equals(kernel.geometry().grid())
@@ -149,6 +164,7 @@ public final class GpuEmitter {
                 case SimtKernel.BufferParameter buffer
                 when isAddress -> memories.placeBuffer(buffer.memory(), argument, !writtenSlots.contains(slot));
                 case SimtKernel.BufferParameter buffer -> memories.placeScalar(buffer.memory(), argument);
+                case SimtKernel.SizeParameter _ -> {}
                 case SimtKernel.ScalarParameter(var _, Register register) -> {
                     ElementType type = register.type();
                     Ssa stored =

@@ -15,9 +15,12 @@ import dev.hone.codegen.simt.warp.WarpAnalysis;
 import dev.hone.codegen.simt.warp.WarpFacts;
 import dev.hone.codegen.simt.warp.WarpRules;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Register;
+import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,6 +36,8 @@ final class TermEmitter {
     private final WarpAnalysis analysis;
     private final Ssa thread;
     private final List<Ssa> block;
+    private final Reciprocals reciprocals;
+    private final Map<Term.Size, HeldValue> sizes = new HashMap<>();
     private final Map<Register, HeldValue> registers = new HashMap<>();
 
     /** The thread's index and the block's three are i32. */
@@ -42,7 +47,60 @@ final class TermEmitter {
         this.thread = thread;
         this.block = block;
         operations = new GpuOperations(ir);
+        reciprocals = new Reciprocals(ir);
         arithmetic = new SimtArithmetic(ir, MathStyle.of(gpu));
+    }
+
+    /** Computes each ranged extent at the kernel's start, so that no loop does. LLVM drops those that go unused. */
+    void evaluateSizes(SimtKernel kernel) {
+        kernel.allInstructions()
+                .flatMap(Instruction::terms)
+                .flatMap(term -> term.leaves(Term.Size.class))
+                .forEach(size -> sizes.computeIfAbsent(size, this::evaluate));
+    }
+
+    private HeldValue evaluate(Term.Size size) {
+        WarpFacts facts = analysis.of(size);
+        Ssa held = carried(size.extent().evaluate(new SizeArithmetic()), facts);
+        if (facts.range().isWithin(1, Integer.MAX_VALUE)) {
+            reciprocals.prepare(held);
+        }
+        return value(ElementType.I64, facts, held);
+    }
+
+    private final class SizeArithmetic implements Extent.Evaluator<HeldValue> {
+        @Override
+        public HeldValue constant(long value) {
+            return TermEmitter.this.constant(ElementType.I64, value);
+        }
+
+        @Override
+        public HeldValue size(Extent.Symbol symbol) {
+            return value(
+                    ElementType.I64,
+                    analysis.uniform(Range.of(Extent.of(symbol))),
+                    ir.sizes().size(symbol));
+        }
+
+        @Override
+        public HeldValue add(HeldValue left, HeldValue right) {
+            return apply(ScalarOp.ADD, ElementType.I64, List.of(left, right));
+        }
+
+        @Override
+        public HeldValue multiply(HeldValue left, HeldValue right) {
+            return apply(ScalarOp.MULTIPLY, ElementType.I64, List.of(left, right));
+        }
+
+        @Override
+        public HeldValue divide(HeldValue dividend, HeldValue divisor) {
+            return apply(ScalarOp.DIVIDE, ElementType.I64, List.of(dividend, divisor));
+        }
+
+        @Override
+        public HeldValue min(HeldValue left, HeldValue right) {
+            return apply(ScalarOp.MIN, ElementType.I64, List.of(left, right));
+        }
     }
 
     void set(Register register, HeldValue value) {
@@ -66,6 +124,7 @@ final class TermEmitter {
             }
             case Term.ThreadIndex _ -> coordinate(term, thread);
             case Term.BlockIndex(int axis) -> coordinate(term, block.get(axis));
+            case Term.Size size -> requireNonNull(sizes.get(size));
             case Term.Apply apply -> {
                 List<HeldValue> operands = new ArrayList<>();
                 for (Term operand : apply.operands()) {
@@ -187,6 +246,12 @@ final class TermEmitter {
             return Optional.of(new HeldValue.Narrow(result, facts, left.variable(), left.displacement()));
         }
         ElementType type = left.range().low() >= 0 && right.range().low() >= 0 ? ElementType.U32 : ElementType.I32;
+        if (op.divides()
+                && type == ElementType.U32
+                && right.displacement() == 0
+                && right.variable().filter(reciprocals::has).isPresent()) {
+            return Optional.of(value(result, facts, reciprocals.divide(op, word(left), word(right))));
+        }
         return linear(op, left, right, facts)
                 .or(() -> Optional.of(value(result, facts, onWords(op, type, type, operands))));
     }

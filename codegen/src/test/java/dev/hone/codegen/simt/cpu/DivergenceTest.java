@@ -32,7 +32,7 @@ class DivergenceTest {
     private final Divergence divergence = new Divergence(
             new SimtKernel(
                     List.of(new SimtKernel.ScalarParameter("n", SCALAR)),
-                    new Geometry(List.of(1L, 1L, 1L), List.of(256L, 1L, 1L)),
+                    Geometry.of(List.of(1L, 1L, 1L), List.of(256L, 1L, 1L)),
                     List.of(),
                     List.of()),
             8);

@@ -29,7 +29,7 @@ class WarpAnalysisTest {
     private final WarpAnalysis analysis = analyze();
 
     private static WarpAnalysis analyze(Instruction... body) {
-        Geometry geometry = new Geometry(List.of(1L, 1L, 1L), List.of(256L, 1L, 1L));
+        Geometry geometry = Geometry.of(List.of(1L, 1L, 1L), List.of(256L, 1L, 1L));
         return new WarpAnalysis(new SimtKernel(List.of(), geometry, List.of(body), List.of()), 32);
     }
 

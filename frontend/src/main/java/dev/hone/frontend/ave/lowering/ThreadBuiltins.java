@@ -1,6 +1,5 @@
 package dev.hone.frontend.ave.lowering;
 
-import dev.hone.frontend.ave.form.SimtBuilder;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Intrinsic;
@@ -10,6 +9,7 @@ import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Wording;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -30,7 +30,7 @@ final class ThreadBuiltins {
     static void addTo(Builtins table) {
         table.add("al.thread_id", "axis", call -> coordinate(call, Term::threadCoordinate));
         table.add("al.block_id", "axis", call -> coordinate(call, (_, axis) -> new Term.BlockIndex(axis)));
-        table.add("al.block_dim", "axis", call -> size(call, Geometry::block));
+        table.add("al.block_dim", "axis", call -> size(call, geometry -> Extent.listOf(geometry.block())));
         table.add("al.grid_dim", "axis", call -> size(call, Geometry::grid));
         table.add("al.syncthreads", "", call -> {
             call.builder().emit(new Instruction.Barrier(call.span()));
@@ -43,10 +43,9 @@ final class ThreadBuiltins {
         table.add("al.printf", "format[, ...]", ThreadBuiltins::print);
     }
 
-    private static AveValue size(BuiltinCall call, Function<Geometry, List<Long>> sizes) {
+    private static AveValue size(BuiltinCall call, Function<Geometry, List<Extent>> sizes) {
         return coordinate(
-                call,
-                (geometry, axis) -> SimtBuilder.index(sizes.apply(geometry).get(axis)));
+                call, (geometry, axis) -> Term.of(sizes.apply(geometry).get(axis)));
     }
 
     private static AveValue coordinate(BuiltinCall call, BiFunction<Geometry, Integer, Term> term) {

@@ -123,17 +123,17 @@ public record Card(
         return bus + "-" + uuid;
     }
 
-    /** Throws a {@link KernelFault} that names the need and the limit, if the launch passes one. */
+    /** Throws a {@link KernelFault} that names the need and the limit, if the launch passes one in any call. */
     void admit(GpuLaunch launch) {
         require(launch.threads(), limits.threads, "threads in a block");
         require(launch.sharedBytes(), limits.sharedBytes, "bytes of shared memory in a block");
         for (int axis = 0; axis < 3; axis++) {
             String along = " along " + "xyz".charAt(axis);
             require(launch.block().get(axis), limits.block.get(axis), "threads" + along);
-            require(launch.grid().get(axis), limits.grid.get(axis), "blocks" + along);
+            require(launch.grid().get(axis).max(), limits.grid.get(axis), "blocks" + along);
             if (vendor == Gpu.Vendor.HIP) {
                 require(
-                        launch.grid().get(axis) * launch.block().get(axis),
+                        launch.grid().get(axis).max() * launch.block().get(axis),
                         (1L << 32) - 1,
                         "threads in the grid" + along);
             }

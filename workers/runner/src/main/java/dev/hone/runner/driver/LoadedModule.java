@@ -1,6 +1,7 @@
 package dev.hone.runner.driver;
 
 import dev.hone.model.DriverFunction;
+import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Usage;
@@ -9,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 
 /** A kernel on a GPU, whose launches are all known to fit. */
 public final class LoadedModule {
@@ -88,28 +90,40 @@ public final class LoadedModule {
         return launches.size();
     }
 
-    /** Queues each launch. The table points to the value of each argument. */
-    public void launch(MemorySegment arguments) {
+    /**
+     * What one call is given.
+     *
+     * @param table points to the value of each argument
+     * @param sizes the ranged ones, from which the grids follow
+     */
+    public record Arguments(MemorySegment table, Function<Extent.Symbol, Long> sizes) {}
+
+    /** Queues each launch. */
+    public void launch(Arguments arguments) {
         for (int index = 0; index < launches.size(); index++) {
             launch(index, arguments);
         }
     }
 
-    /** Queues one of them. */
-    public void launch(int index, MemorySegment arguments) {
+    /** Queues one of them, unless it has no blocks, which a driver would refuse. */
+    public void launch(int index, Arguments arguments) {
         GpuLaunch launch = launches.get(index);
+        List<Long> grid = launch.gridAt(arguments.sizes);
+        if (grid.contains(0L)) {
+            return;
+        }
         driver.call(
                 DriverFunction.LAUNCH,
                 functions.get(index),
-                launch.grid().get(0).intValue(),
-                launch.grid().get(1).intValue(),
-                launch.grid().get(2).intValue(),
+                grid.get(0).intValue(),
+                grid.get(1).intValue(),
+                grid.get(2).intValue(),
                 launch.block().get(0).intValue(),
                 launch.block().get(1).intValue(),
                 launch.block().get(2).intValue(),
                 (int) launch.sharedBytes(),
                 context.stream(),
-                arguments,
+                arguments.table,
                 MemorySegment.NULL);
     }
 }

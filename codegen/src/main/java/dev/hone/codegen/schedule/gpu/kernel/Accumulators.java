@@ -10,6 +10,7 @@ import com.google.common.collect.Streams;
 import dev.hone.codegen.numerics.BlockedSum;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -23,9 +24,9 @@ public record Accumulators(KernelBuilder kernel, List<Register> sums, long maxUn
         this(kernel, sums, BlockedSum.MAX_UNCUT);
     }
 
-    /** Like {@link KernelBuilder#loop(long, Consumer)}, for a body that adds some terms to each register. */
-    public void loop(long count, long terms, Consumer<Term> body) {
-        if (!sums.getFirst().type().isFloat() || count * terms <= maxUncut) {
+    /** Like {@link KernelBuilder#loop(Extent, Consumer)}, for a body that adds some terms to each register. */
+    public void loop(Extent count, long terms, Consumer<Term> body) {
+        if (!sums.getFirst().type().isFloat() || count.max() * terms <= maxUncut) {
             kernel.loop(count, body);
             return;
         }

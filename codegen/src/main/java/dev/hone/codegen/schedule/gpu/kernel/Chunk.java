@@ -1,6 +1,7 @@
 package dev.hone.codegen.schedule.gpu.kernel;
 
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,9 +24,9 @@ public record Chunk(List<Term> counters, int loop, int lanes) {
     }
 
     /** The {@code index}-th chunk along the last of some loops, in row-major order. Only whole chunks count. */
-    public static Chunk at(KernelBuilder kernel, Term index, List<Long> extents, int lanes) {
-        List<Long> chunks = new ArrayList<>(extents);
-        chunks.add(chunks.removeLast() / lanes);
+    public static Chunk at(KernelBuilder kernel, Term index, List<Extent> extents, int lanes) {
+        List<Extent> chunks = new ArrayList<>(extents);
+        chunks.add(chunks.removeLast().floorDiv(lanes));
         List<Term> counters = Indices.unflatten(kernel, index, chunks);
         counters.add(kernel.let(Indices.product(counters.removeLast(), lanes)));
         return new Chunk(counters, extents.size() - 1, lanes);

@@ -128,9 +128,7 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
     /** A negative index is a huge unsigned one. */
     public Term isInside(Load load, List<Term> counters) {
         return load.paddedAxes().stream()
-                .map(axis -> evaluate(axis.index(), counters)
-                        .to(U64)
-                        .apply(LESS, axis.size().fixed()))
+                .map(axis -> evaluate(axis.index(), counters).to(U64).apply(LESS, axis.size()))
                 .reduce(KernelBuilder.TRUE, KernelBuilder::both);
     }
 
@@ -170,26 +168,23 @@ public record Formulas(KernelBuilder kernel, Function<Value, GlobalBuffer> sourc
                     // A matmul computes addresses for points past its edges, which it then does not read.
                     Term position = Indices.atMost(
                             evaluate(loaded.position(), counters),
-                            loaded.source().type().count() - 1);
-                    yield kernel.index(
-                            sources.apply(loaded.source()),
-                            position,
-                            loaded.extent().fixed());
+                            loaded.source().type().elements().minus(1));
+                    yield kernel.index(sources.apply(loaded.source()), position, loaded.extent());
                 }
                 case Index.Quotient(Index dividend, Extent divisor) ->
                     kernel.let(Indices.quotient(
                             evaluate(dividend, counters),
-                            divisor.fixed(),
-                            dividend.max().fixed() + 1));
+                            divisor,
+                            dividend.max().plus(1)));
                 case Index.Remainder(Index dividend, Extent divisor) ->
                     kernel.let(Indices.remainder(
                             evaluate(dividend, counters),
-                            divisor.fixed(),
-                            dividend.max().fixed() + 1));
+                            divisor,
+                            dividend.max().plus(1)));
             };
-            sum = Indices.sum(sum, Indices.product(atom, term.getValue().fixed()));
+            sum = Indices.sum(sum, Indices.product(atom, term.getValue()));
         }
-        return Indices.sum(sum, Indices.of(index.constant().fixed()));
+        return Indices.sum(sum, Indices.of(index.constant()));
     }
 
     /** In every lane. */

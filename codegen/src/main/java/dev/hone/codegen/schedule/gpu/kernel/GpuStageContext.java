@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.Index;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Map;
@@ -56,14 +57,10 @@ public record GpuStageContext(
      * Adds a launch. The body gets the index of its block, which it must use in place of {@link Term.BlockIndex}, since a
      * block may do the work of several.
      */
-    public void launch(long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
+    public void launch(Extent blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
         BiConsumer<KernelBuilder, Term> indexed = (kernel, block) -> {
-            scalars.forEach(scalar -> indices.put(
-                    scalar,
-                    kernel.index(
-                            buffer(scalar.source()),
-                            Indices.of(0),
-                            scalar.extent().fixed())));
+            scalars.forEach(scalar ->
+                    indices.put(scalar, kernel.index(buffer(scalar.source()), Indices.of(0), scalar.extent())));
             body.accept(kernel, block);
         };
         if (!isSingleBlock) {
@@ -81,9 +78,9 @@ public record GpuStageContext(
     }
 
     /** Adds a launch in which each item has a group of neighbouring threads. The group's size divides the block's. */
-    public void launchGroups(long items, int group, int threads, GroupBody body) {
-        long blocks = Math.ceilDiv(items, threads / group);
-        long bound = blocks * (threads / group);
+    public void launchGroups(Extent items, int group, int threads, GroupBody body) {
+        Extent blocks = items.ceilDiv(threads / group);
+        Extent bound = blocks.times(threads / group);
         launch(blocks, threads, (kernel, block) -> {
             Term own = kernel.let(Indices.sum(
                     Indices.product(block, threads / group), Indices.quotient(Indices.THREAD, group, threads)));

@@ -18,6 +18,7 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import java.util.HashMap;
 import java.util.List;
@@ -123,8 +124,8 @@ public final class KernelBuilder extends InstructionWriter {
     }
 
     /** An element of a buffer of integers, as an i64 that is clamped to an extent. */
-    Term index(GlobalBuffer integers, Term position, long extent) {
-        return let(Indices.atMost(read(integers, position, 1).getFirst().to(I64), extent - 1));
+    Term index(GlobalBuffer integers, Term position, Extent extent) {
+        return let(Indices.atMost(read(integers, position, 1).getFirst().to(I64), extent.minus(1)));
     }
 
     /**
@@ -145,7 +146,8 @@ public final class KernelBuilder extends InstructionWriter {
         when(condition.get(), () -> guarded.forEach(this::emit));
     }
 
-    Launch finish(long blocks, int threads) {
-        return bindings.launch(new Geometry(List.of(blocks, 1L, 1L), List.of((long) threads, 1L, 1L)), take());
+    Launch finish(Extent blocks, int threads) {
+        return bindings.launch(
+                new Geometry(List.of(blocks, Extent.ONE, Extent.ONE), List.of((long) threads, 1L, 1L)), take());
     }
 }

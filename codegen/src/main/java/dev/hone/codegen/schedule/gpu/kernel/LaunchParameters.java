@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Gives one launch a parameter for each buffer that it uses. */
+/** Gives one launch a parameter for each buffer that it uses, and for each ranged size. */
 final class LaunchParameters {
     private final PipelineBuilder pipeline;
     /** Stands for all temporaries in a launch of many steps, where one may take the place of another. */
@@ -80,6 +80,10 @@ final class LaunchParameters {
                     !writes || roles.read().contains(memory),
                     writes));
             arguments.add(pipeline.argument(place));
+        });
+        pipeline.sizes().forEach((symbol, argument) -> {
+            parameters.add(new SimtKernel.SizeParameter(symbol));
+            arguments.add(argument);
         });
         return new Launch(new SimtKernel(List.copyOf(parameters), geometry, body, List.of()), List.copyOf(arguments));
     }

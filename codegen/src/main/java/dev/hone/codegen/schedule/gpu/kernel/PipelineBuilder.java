@@ -8,6 +8,7 @@ import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
@@ -31,6 +32,7 @@ public final class PipelineBuilder {
 
     private final Gpu gpu;
     private final Signature signature;
+    private final Map<Extent.Symbol, Launch.Argument> sizes = new LinkedHashMap<>();
     private final List<Launch> launches = new ArrayList<>();
     private final Map<Pipeline.Temporary, Integer> slots = new LinkedHashMap<>();
     private final ScratchAllocator scratch = new ScratchAllocator(Pipeline.HEADER_BYTES);
@@ -38,9 +40,13 @@ public final class PipelineBuilder {
     private final List<Consumer<KernelBuilder>> pending = new ArrayList<>();
     private @Nullable KernelBuilder open;
 
-    public PipelineBuilder(Gpu gpu, Signature signature) {
+    /** @param symbols the ranged sizes, which are the signature's last parameters */
+    public PipelineBuilder(Gpu gpu, Signature signature, List<Extent.Symbol> symbols) {
         this.gpu = gpu;
         this.signature = signature;
+        int first = signature.parameters().size() - symbols.size();
+        symbols.forEach(symbol ->
+                sizes.put(symbol, argument(parameter(first + sizes.size()).place())));
     }
 
     public Gpu gpu() {
@@ -56,9 +62,9 @@ public final class PipelineBuilder {
     }
 
     public GlobalBuffer allocate(TensorType type, ElementType stored) {
-        long bytes = type.withElement(stored).bytes();
+        Extent bytes = type.elements().times(stored.bytes());
         return new GlobalBuffer(
-                new GlobalBuffer.Temporary(new Pipeline.Temporary(scratch.allocate(bytes), bytes)), type, stored);
+                new GlobalBuffer.Temporary(new Pipeline.Temporary(scratch.allocate(bytes.max()), bytes)), type, stored);
     }
 
     public void release(GlobalBuffer buffer) {
@@ -66,25 +72,30 @@ public final class PipelineBuilder {
     }
 
     /** The body gets the index of its block. */
-    public void launch(Span origin, long blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
+    public void launch(Span origin, Extent blocks, int threads, BiConsumer<KernelBuilder, Term> body) {
         if (open != null) {
             close();
         }
         KernelBuilder kernel = begin(false);
         Term block = new Term.BlockIndex(0);
-        if (blocks <= MAX_BLOCKS) {
-            kernel.section(origin, () -> body.accept(kernel, blocks == 1 ? Indices.of(0) : block));
+        if (blocks.max() <= MAX_BLOCKS) {
+            kernel.section(origin, () -> body.accept(kernel, blocks.max() <= 1 ? Indices.of(0) : block));
         } else {
             kernel.loop(block, Indices.of(blocks), MAX_BLOCKS, each -> repeated(kernel, origin, each, body));
         }
-        add(kernel, Math.min(blocks, MAX_BLOCKS), threads);
+        add(kernel, blocks.atMost(Extent.of(MAX_BLOCKS)), threads);
     }
 
     /** Has one block of {@link #SINGLE_BLOCK_THREADS} do the work of some blocks in turn. */
-    public void inSingleBlock(Span origin, long blocks, BiConsumer<KernelBuilder, Term> body) {
+    public void inSingleBlock(Span origin, Extent blocks, BiConsumer<KernelBuilder, Term> body) {
         KernelBuilder kernel = singleBlockLaunch();
         kernel.loop(blocks, block -> repeated(kernel, origin, block, body));
         kernel.barrier();
+    }
+
+    /** For the work of one block. */
+    public void inSingleBlock(Span origin, Consumer<KernelBuilder> body) {
+        inSingleBlock(origin, Extent.ONE, (kernel, _) -> body.accept(kernel));
     }
 
     private static void repeated(KernelBuilder kernel, Span origin, Term block, BiConsumer<KernelBuilder, Term> body) {
@@ -147,13 +158,17 @@ public final class PipelineBuilder {
     }
 
     Pipeline.Temporary allScratch() {
-        return new Pipeline.Temporary(0, scratch.size());
+        return new Pipeline.Temporary(0, Extent.of(scratch.size()));
+    }
+
+    Map<Extent.Symbol, Launch.Argument> sizes() {
+        return sizes;
     }
 
     Launch.Argument argument(GlobalBuffer.Place place) {
         return switch (place) {
             case GlobalBuffer.Argument(int slot, Signature.Parameter parameter) ->
-                new Launch.Argument(slot, parameter.type().bytes());
+                Launch.Argument.of(slot, parameter.type());
             case GlobalBuffer.Temporary(Pipeline.Temporary range) -> {
                 slots.putIfAbsent(range, signature.parameters().size() + slots.size());
                 yield new Launch.Argument(requireNonNull(slots.get(range)), range.bytes());
@@ -164,12 +179,12 @@ public final class PipelineBuilder {
 
     private void close() {
         if (open != null || !pending.isEmpty()) {
-            add(singleBlockLaunch(), 1, SINGLE_BLOCK_THREADS);
+            add(singleBlockLaunch(), Extent.ONE, SINGLE_BLOCK_THREADS);
             open = null;
         }
     }
 
-    private void add(KernelBuilder kernel, long blocks, int threads) {
+    private void add(KernelBuilder kernel, Extent blocks, int threads) {
         for (Guard guard : guards.reversed()) {
             kernel.guard(() -> guard.expected
                     ? kernel.readScalar(guard.flag)

@@ -4,6 +4,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.StageKernels;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 
 /** A way to compute a matmul in launches of its own: one for the sums, and a second if K is split. */
 sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul {
@@ -33,6 +34,7 @@ sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul 
     }
 
     private void launch(GpuStageContext context, ResultSink sink) {
-        context.launch(blocks(), (int) threads(), (kernel, block) -> write(context.formulas(kernel), block, sink));
+        context.launch(
+                Extent.of(blocks()), (int) threads(), (kernel, block) -> write(context.formulas(kernel), block, sink));
     }
 }

@@ -78,20 +78,20 @@ sealed interface ResultSink {
         void addUp(GpuStageContext context, Result result) {
             int width = Math.min(width(), result.width());
             long pieces = matmul.results().fixed() / width;
-            context.launch(Math.ceilDiv(pieces, THREADS), THREADS, (kernel, block) -> {
+            context.launch(Extent.of(Math.ceilDiv(pieces, THREADS)), THREADS, (kernel, block) -> {
                 Term piece = kernel.let(block.times(THREADS).plus(THREAD));
                 kernel.when(Indices.isInTiled(piece, pieces, THREADS), () -> {
                     Formulas formulas = context.formulas(kernel);
                     List<Term> at = Indices.unflatten(
                             kernel,
                             piece,
-                            List.of(
+                            Extent.listOf(List.of(
                                     matmul.batches().fixed(),
                                     matmul.rows().fixed(),
-                                    matmul.columns().fixed() / width));
+                                    matmul.columns().fixed() / width)));
                     ResultPosition place = new ResultPosition(
                             Indices.of(0),
-                            Indices.unflatten(kernel, at.getFirst(), Extent.fixed(matmul.batch())),
+                            Indices.unflatten(kernel, at.getFirst(), matmul.batch()),
                             at.get(1),
                             at.get(2).times(width));
                     result.put(formulas, place, total(formulas, place, width));

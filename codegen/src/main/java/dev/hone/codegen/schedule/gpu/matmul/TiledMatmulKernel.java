@@ -71,7 +71,9 @@ record TiledMatmulKernel(
         long across = tiling.tilesAcross();
         long group = Math.min(tiling.group(), down);
         List<Term> block = Indices.unflatten(
-                kernel, blockIndex, List.of(tiling.parts(), matmul.batches().fixed(), down * across));
+                kernel,
+                blockIndex,
+                Extent.listOf(List.of(tiling.parts(), matmul.batches().fixed(), down * across)));
         Term tile = block.getLast().to(U32);
         Term first = kernel.let(tile.apply(DIVIDE, group * across).times(group));
         Term within = kernel.let(tile.apply(REMAINDER, group * across));
@@ -80,7 +82,7 @@ record TiledMatmulKernel(
                 : kernel.let(Term.of(U32, down).apply(SUBTRACT, first).apply(MIN, group));
         return new ResultPosition(
                 block.getFirst(),
-                Indices.unflatten(kernel, block.get(1), Extent.fixed(matmul.batch())),
+                Indices.unflatten(kernel, block.get(1), matmul.batch()),
                 kernel.let(first.plus(within.apply(REMAINDER, height))
                         .to(I64)
                         .times(tiling.shape().rows())),
@@ -109,7 +111,7 @@ record TiledMatmulKernel(
     private void eachTile(long tiles, Consumer<Term> body) {
         List<Register> sums =
                 core.runs().stream().flatMap(run -> run.sums().stream()).toList();
-        new Accumulators(kernel, sums, MAX_UNCUT_STEPS).loop(tiles, steps(), body);
+        new Accumulators(kernel, sums, MAX_UNCUT_STEPS).loop(Extent.of(tiles), steps(), body);
     }
 
     private void fill() {
