@@ -1,5 +1,6 @@
 package dev.hone.codegen.controlflow;
 
+import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
 import dev.hone.codegen.numerics.Arithmetic;
@@ -13,6 +14,7 @@ import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
@@ -21,7 +23,12 @@ import java.util.function.Consumer;
  * @param overwritten the buffers of the parameters that results are written over. The kernel runs on after a failed
  *     check, and must then leave these alone
  */
-record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> printer, Set<Buffer> overwritten)
+record FrameBackend(
+        KernelFrame frame,
+        Lowering lowering,
+        Consumer<Step.Print> printer,
+        BiConsumer<Ir, Section> marks,
+        Set<Buffer> overwritten)
         implements Backend<Buffer> {
     @Override
     public List<Value> reads(Step.Define step) {
@@ -84,7 +91,7 @@ record FrameBackend(KernelFrame frame, Lowering lowering, Consumer<Step.Print> p
 
     @Override
     public void mark(Section section) {
-        lowering.mark(frame, section);
+        marks.accept(frame.ir(), section);
     }
 
     @Override

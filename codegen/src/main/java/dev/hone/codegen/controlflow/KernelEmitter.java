@@ -22,6 +22,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -30,14 +31,16 @@ public final class KernelEmitter {
     private final Graph graph;
     private final Precision precision;
     private final Lowering lowering;
+    private final BiConsumer<Ir, Section> marks;
     private final List<Step.Print> prints;
     private long scratchBytes;
     private List<Diagnostic> checks = List.of();
 
-    private KernelEmitter(Graph graph, Precision precision, Lowering lowering) {
+    private KernelEmitter(Graph graph, Precision precision, Lowering lowering, BiConsumer<Ir, Section> marks) {
         this.graph = graph;
         this.precision = precision;
         this.lowering = lowering;
+        this.marks = marks;
         prints = graph.body()
                 .allSteps()
                 .filter(Step.Print.class::isInstance)
@@ -51,12 +54,21 @@ public final class KernelEmitter {
     }
 
     public static EmittedKernel emit(Graph prepared, Precision precision, Lowering lowering) {
-        return new KernelEmitter(prepared, precision, lowering).emit();
+        return emit(prepared, precision, lowering, (_, _) -> {});
+    }
+
+    /** Calls {@code marks} after the code of each section. See {@link Backend#mark}. */
+    public static EmittedKernel emit(
+            Graph prepared, Precision precision, Lowering lowering, BiConsumer<Ir, Section> marks) {
+        return new KernelEmitter(prepared, precision, lowering, marks).emit();
     }
 
     /** Emits some steps that print nothing into a kernel's body. The values in {@code outputs} go straight into those buffers. */
     public static void emit(KernelFrame frame, Lowering lowering, Block block, Map<Value, Buffer> outputs) {
-        BlockEmitter.emit(new FrameBackend(frame, lowering, _ -> {}, Set.of()), new Graph(List.of(), block), outputs);
+        BlockEmitter.emit(
+                new FrameBackend(frame, lowering, _ -> {}, (_, _) -> {}, Set.of()),
+                new Graph(List.of(), block),
+                outputs);
     }
 
     private EmittedKernel emit() {
@@ -102,7 +114,7 @@ public final class KernelEmitter {
         Set<Buffer> overwritten = graph.inPlace().stream()
                 .map(parameter -> frame.buffer(parameter.value()))
                 .collect(Collectors.toSet());
-        BlockEmitter.emit(new FrameBackend(frame, lowering, printer, overwritten), graph, outputs);
+        BlockEmitter.emit(new FrameBackend(frame, lowering, printer, marks, overwritten), graph, outputs);
         scratchBytes = frame.scratchBytes();
         checks = frame.checks();
         return frame.status();

@@ -25,7 +25,4 @@ public interface Lowering {
     }
 
     void copy(KernelFrame frame, Buffer from, Buffer to);
-
-    /** See {@link Backend#mark}. */
-    default void mark(KernelFrame frame, Section section) {}
 }

@@ -52,6 +52,7 @@ final class WidenedParameters {
         steps.addAll(graph.body().steps());
         return new Graph(
                 List.copyOf(parameters),
+                graph.sizes(),
                 new Block(List.copyOf(steps), graph.body().results()));
     }
 

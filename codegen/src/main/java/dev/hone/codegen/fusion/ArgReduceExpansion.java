@@ -64,7 +64,7 @@ final class ArgReduceExpansion {
 
         void write(Operation.ArgReduce search) {
             TensorType all = search.operand().type();
-            long last = all.size(search.axis()) - 1;
+            long last = all.extent(search.axis()).max() - 1;
             // A vector holds twice as many i32, and x86 has no minimum of i64 before AVX-512.
             ElementType narrow = last <= Integer.MAX_VALUE ? I32 : I64;
             Value positions =

@@ -6,6 +6,7 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +32,8 @@ final class Dequantization {
 
     static boolean gives(Value operand, ValueDefinitions definitions) {
         Dequantization search = new Dequantization(definitions);
-        return search.bytesRead(operand) <= MAX_SHARE * (double) operand.type().bytes()
+        return search.bytesRead(operand)
+                        <= MAX_SHARE * (double) operand.type().typical().bytes()
                 && search.steps <= MAX_STEPS
                 && search.widensIntegers
                 && search.broadcasts;
@@ -39,7 +41,7 @@ final class Dequantization {
 
     /** What computing a value reads from memory, if all that is cheap is folded into it. */
     private double bytesRead(Value value) {
-        double whole = (double) value.type().bytes();
+        double whole = (double) value.type().typical().bytes();
         Optional<Step.Define> step = definitions.step(value).filter(each -> StoredValues.folds(each, definitions));
         if (step.isEmpty() || ++steps > MAX_STEPS) {
             return whole;
@@ -61,7 +63,8 @@ final class Dequantization {
             case Operation.Reshape(Value operand) when suitsVectors(operand.type(), value.type()) -> bytesRead(operand);
             case Operation.View view
             when !view.isWindow() -> {
-                broadcasts |= value.type().count() > view.operand().type().count();
+                broadcasts |=
+                        !value.type().elements().isAtMost(view.operand().type().elements());
                 yield Math.min(whole, bytesRead(view.operand()));
             }
             default -> whole;
@@ -70,10 +73,10 @@ final class Dequantization {
 
     /** Whether a reshape keeps the last axis, or has blocks along it that no vector straddles. */
     private static boolean suitsVectors(TensorType from, TensorType to) {
-        long block = from.isScalar() ? 1 : from.shape().getLast();
+        Extent block = from.isScalar() ? Extent.ONE : from.extents().getLast();
         return to.isScalar()
-                || block == to.shape().getLast()
-                || block % RunPattern.USUAL_LENGTH == 0
-                || RunPattern.USUAL_LENGTH % block == 0;
+                || block.equals(to.extents().getLast())
+                || block.isMultipleOf(RunPattern.USUAL_LENGTH)
+                || Extent.of(RunPattern.USUAL_LENGTH).isMultipleOf(block);
     }
 }

@@ -53,11 +53,10 @@ public final class EpilogueFusion {
     private static Optional<Stage> join(Stage producer, Value source, LoopNest reader) {
         return switch (producer) {
             case Stage.Matmul matmul ->
-                epilogue(reader, Extent.fixed(matmul.resultExtents()), source, matmul.sum())
-                        .map(matmul::withEpilogue);
+                epilogue(reader, matmul.resultExtents(), source, matmul.sum()).map(matmul::withEpilogue);
             case LoopNest nest
             when nest.isWindow() ->
-                epilogue(reader, Extent.fixed(nest.extentsOf(nest.loops(false))), source, nest.total())
+                epilogue(reader, nest.extentsOf(nest.loops(false)), source, nest.total())
                         .map(nest::withEpilogue);
             default -> Optional.empty();
         };
@@ -65,14 +64,14 @@ public final class EpilogueFusion {
 
     /** The reader's formula over the loops of its source's results, unless that would divide. */
     private static Optional<Formula> epilogue(
-            LoopNest reader, List<Long> extents, Value source, Formula.Argument total) {
-        return Optional.of(reader.over(Extent.listOf(extents))
+            LoopNest reader, List<Extent> extents, Value source, Formula.Argument total) {
+        return Optional.of(reader.over(extents)
                         .map(term -> term instanceof Load load && load.source().equals(source) ? total : term))
                 .filter(Formula::isStridedOrGathered);
     }
 
     private static boolean isElementForElement(LoopNest nest, Value source) {
-        return nest.points().fixed() == source.type().count()
+        return nest.points().equals(source.type().elements())
                 && nest.formula()
                         .loads()
                         .filter(load -> load.source().equals(source))

@@ -65,7 +65,7 @@ final class FormulaBuilder {
             depth++;
             term = definitions
                     .step(value)
-                    .filter(_ -> folds || definitions.uniform(value).isPresent())
+                    .filter(_ -> folds || definitions.isInvariant(value))
                     .flatMap(step -> compute(step, position))
                     .orElseGet(() -> load(Load.at(value, position)));
             depth--;
@@ -138,7 +138,7 @@ final class FormulaBuilder {
             indices = subscripts(inner, indices);
             outside = inner.outside();
         }
-        List<Long> shape = source.type().shape();
+        List<Extent> shape = source.type().extents();
         while (!stored.contains(source)
                 && definitions.operation(source).orElse(null) instanceof Operation.Reshape(Value operand)) {
             source = operand;
@@ -149,9 +149,9 @@ final class FormulaBuilder {
     }
 
     /** Indices into a value under some shape of as many elements. */
-    private record Window(List<Long> shape, List<Index> indices, Optional<Scalar> outside) {
+    private record Window(List<Extent> shape, List<Index> indices, Optional<Scalar> outside) {
         Load on(Value source) {
-            return Load.of(source, Extent.listOf(shape), indices, outside);
+            return Load.of(source, shape, indices, outside);
         }
     }
 
@@ -161,17 +161,17 @@ final class FormulaBuilder {
         if (step == null || stored.contains(value)) {
             return Optional.of(window.on(value));
         }
-        List<Long> shape = new ArrayList<>(window.shape);
+        List<Extent> shape = new ArrayList<>(window.shape);
         List<Index> indices = new ArrayList<>(window.indices);
         switch (steps == 0 ? null : step.operation()) {
             case Operation.Reshape _ -> {}
             case Operation.Extract(Value source, List<Value> leading) -> {
-                shape.addAll(0, source.type().shape().subList(0, leading.size()));
+                shape.addAll(0, source.type().extents().subList(0, leading.size()));
                 indices.addAll(0, indices(step));
             }
             case Operation.Slice(Value source, int axis, Value _)
-            when shape.equals(value.type().shape()) && indices.get(axis).isWithin(shape.get(axis)) -> {
-                shape.set(axis, source.type().size(axis));
+            when shape.equals(value.type().extents()) && indices.get(axis).isWithin(shape.get(axis)) -> {
+                shape.set(axis, source.type().extent(axis));
                 indices.set(axis, indices.get(axis).plus(indices(step).getFirst()));
             }
             case null, default -> {
@@ -195,12 +195,12 @@ final class FormulaBuilder {
     }
 
     private Optional<Integer> gather(Operation.Gather gather, IndexCheck check, Index position) {
-        List<Long> extents = Extent.fixed(gather.merged());
-        List<Index> at = position.unflatten(Extent.listOf(extents));
+        List<Extent> extents = gather.merged();
+        List<Index> at = position.unflatten(extents);
         if (!divisionsPay && at.stream().anyMatch(Index::divides)) {
             return Optional.empty();
         }
-        Index row = at.getFirst().times(check.last().fixed() + 1).plus(index(check, at.get(1)));
+        Index row = at.getFirst().times(check.last().plus(1)).plus(index(check, at.get(1)));
         return Optional.of(read(gather.source(), row.times(extents.getLast()).plus(at.getLast())));
     }
 
@@ -223,7 +223,7 @@ final class FormulaBuilder {
         for (Subscript subscript : view.subscripts()) {
             indices.add(IntStream.range(0, coordinates.size())
                     .mapToObj(axis -> coordinates.get(axis).times(subscript.step(axis)))
-                    .reduce(Index.of(subscript.offset().fixed()), Index::plus));
+                    .reduce(Index.of(subscript.offset()), Index::plus));
         }
         return indices;
     }

@@ -113,7 +113,11 @@ public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefini
                     .<Step>map(member -> definitions.step(member).orElseThrow())
                     .toList();
             parts.putFirst(
-                    last, new Fusion(new Graph(List.of(), new Block(steps, List.of(last))), members, definitions));
+                    last,
+                    new Fusion(
+                            new Graph(List.of(), graph.sizes(), new Block(steps, List.of(last))),
+                            members,
+                            definitions));
         });
         return parts;
     }

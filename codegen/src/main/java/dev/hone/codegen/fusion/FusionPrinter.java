@@ -52,8 +52,8 @@ public final class FusionPrinter {
                                 names(loop.initial()),
                                 nested(loop.body()));
             case Step.Check check ->
-                "check %s in 0..%d\n"
-                        .formatted(name(check.integers()), check.last().fixed() + 1);
+                "check %s in 0..%s\n"
+                        .formatted(name(check.integers()), check.last().plus(1));
             case Step.Print print -> "print " + name(print.value()) + "\n";
         };
     }

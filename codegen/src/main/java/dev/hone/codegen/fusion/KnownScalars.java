@@ -7,6 +7,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -35,7 +36,7 @@ final class KnownScalars {
     Operation fold(Operation operation, TensorType type) {
         Optional<List<Scalar>> elements = switch (operation) {
             case Operation.Apply apply -> apply(apply, type.element()).map(List::of);
-            case Operation.Extract extract -> part(extract, type.count());
+            case Operation.Extract extract -> part(extract, type.elements());
             default -> Optional.empty();
         };
         return elements.<Operation>map(Operation.Constant::new).orElse(operation);
@@ -66,19 +67,22 @@ final class KnownScalars {
                                 : new Scalar.Int(TermFolding.integer(result).orElseThrow()));
     }
 
-    private Optional<List<Scalar>> part(Operation.Extract extract, long count) {
+    private Optional<List<Scalar>> part(Operation.Extract extract, Extent count) {
         TensorType table = extract.source().type();
-        long start = 0;
+        Extent start = Extent.ZERO;
         for (int axis = 0; axis < extract.indices().size(); axis++) {
             if (!(scalar(extract.indices().get(axis)).orElse(null) instanceof Scalar.Int(long index))
                     || index < 0
-                    || index >= table.size(axis)) {
+                    || index >= table.extent(axis).min()) {
                 return Optional.empty();
             }
-            start += index * table.stride(axis);
+            start = start.plus(table.pitch(axis).times(index));
         }
-        int first = (int) start;
-        return Optional.ofNullable(constants.get(extract.source()))
-                .map(elements -> elements.size() == 1 ? elements : elements.subList(first, first + (int) count));
+        List<Scalar> elements = constants.get(extract.source());
+        // A table that lists its elements has a fixed shape.
+        return elements == null || elements.size() == 1
+                ? Optional.ofNullable(elements)
+                : Optional.of(elements.subList(
+                        (int) start.fixed(), (int) start.plus(count).fixed()));
     }
 }

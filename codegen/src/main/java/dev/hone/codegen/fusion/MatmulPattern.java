@@ -40,9 +40,9 @@ final class MatmulPattern {
                 .findFirst()
                 .map(pair -> stacked(new Stage.Matmul(
                         nest.extentsOf(batch),
-                        Extent.of(Extent.fixed(nest.extents()).get(m)),
-                        Extent.of(Extent.fixed(nest.extents()).get(k)),
-                        Extent.of(Extent.fixed(nest.extents()).get(n)),
+                        nest.extents().get(m),
+                        nest.extents().get(k),
+                        nest.extents().get(n),
                         pair.getFirst().keeping(Stage.Matmul.loops(batch, m, k)),
                         pair.getLast().keeping(Stage.Matmul.loops(batch, k, n)),
                         Optional.empty())));
@@ -50,14 +50,13 @@ final class MatmulPattern {
 
     /** Matrices that follow each other in memory and meet the same right operand are one tall matrix. */
     private static Stage.Matmul stacked(Stage.Matmul matmul) {
-        int last = Extent.fixed(matmul.batch()).size() - 1;
+        int last = matmul.batch().size() - 1;
         if (last < 0 || matmul.right().uses(last)) {
             return matmul;
         }
-        List<Long> both =
-                List.of(Extent.fixed(matmul.batch()).get(last), matmul.rows().fixed());
-        long rows = both.getFirst() * both.getLast();
-        List<Index> digits = Index.of(new Index.Counter(last, Extent.of(rows))).unflatten(Extent.listOf(both));
+        List<Extent> both = List.of(matmul.batch().get(last), matmul.rows());
+        Extent rows = Extent.product(both);
+        List<Index> digits = Index.of(new Index.Counter(last, rows)).unflatten(both);
         Formula left = matmul.left().substitute(counter -> switch (counter.loop() - last) {
             case 0, 1 -> digits.get(counter.loop() - last);
             default -> withoutLoop(last, counter);
@@ -65,8 +64,8 @@ final class MatmulPattern {
         Formula right = matmul.right().substitute(counter -> withoutLoop(last, counter));
         return left.isStrided()
                 ? stacked(new Stage.Matmul(
-                        Extent.listOf(Extent.fixed(matmul.batch()).subList(0, last)),
-                        Extent.of(rows),
+                        matmul.batch().subList(0, last),
+                        rows,
                         matmul.k(),
                         matmul.columns(),
                         left,

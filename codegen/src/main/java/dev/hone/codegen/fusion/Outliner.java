@@ -6,6 +6,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -13,11 +14,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
  * Cuts one stage out of a function, as a function of its own. Where the stage reads one contiguous part of a tensor, that
- * part becomes the parameter, so the stage is the same in every layer and for any number of layers.
+ * part becomes the parameter, so the stage is the same in every layer and for any number of layers. It keeps only the ranged
+ * sizes that it uses.
  *
  * <pre>
  * y = relu(matmul(x, w[layer]))   to   func (input0, input1) { return relu(matmul(input0, input1)) }
@@ -43,8 +46,14 @@ public final class Outliner {
         }
         Outliner outliner = new Outliner(fusion.definitions(), Set.copyOf(fusion.reads(last)));
         outliner.add(last);
-        return Optional.of(
-                new Graph(List.copyOf(outliner.parameters), new Block(List.copyOf(outliner.steps), List.of(result))));
+        Graph graph =
+                new Graph(List.copyOf(outliner.parameters), new Block(List.copyOf(outliner.steps), List.of(result)));
+        Set<Extent.Symbol> used =
+                graph.extents().stream().flatMap(Extent::symbols).collect(Collectors.toSet());
+        return Optional.of(new Graph(
+                graph.parameters(),
+                fusion.graph().sizes().stream().filter(used::contains).toList(),
+                graph.body()));
     }
 
     /** The tensor that a value is a contiguous part of, which may be the value itself. */
@@ -65,7 +74,7 @@ public final class Outliner {
         if (visited.add(value)) {
             definitions
                     .step(value)
-                    .filter(_ -> definitions.uniform(value).isPresent() || !isInput(value))
+                    .filter(_ -> definitions.isInvariant(value) || !isInput(value))
                     .ifPresentOrElse(
                             this::add, () -> parameters.add(new Graph.Parameter("input" + parameters.size(), value)));
         }
@@ -80,7 +89,8 @@ public final class Outliner {
     /** Larger slices may overlap, as a stencil's do, and as parameters of their own would take more memory than they do. */
     private static Optional<Value> container(Step.Define step) {
         TensorType part = step.result().type();
-        Predicate<Value> holdsTwo = tensor -> tensor.type().count() >= 2 * part.count();
+        Predicate<Value> holdsTwo = tensor ->
+                tensor.type().elements().typical() >= 2 * part.elements().typical();
         return switch (step.operation()) {
             case Operation.Reshape(Value operand) -> Optional.of(operand);
             case Operation.Extract extract -> Optional.of(extract.source());
@@ -96,6 +106,16 @@ public final class Outliner {
         return view.outside().isEmpty()
                 && IntStream.range(0, result.rank())
                         .allMatch(axis ->
-                                result.size(axis) == 1 || view.position().step(axis) == result.stride(axis));
+                                result.extent(axis).is(1) || stride(view, axis).equals(result.pitch(axis)));
+    }
+
+    /** How far one step along an axis of a view's result moves in its operand. */
+    private static Extent stride(Operation.View view, int axis) {
+        return IntStream.range(0, view.subscripts().size())
+                .mapToObj(own -> view.operand()
+                        .type()
+                        .pitch(own)
+                        .times(view.subscripts().get(own).step(axis)))
+                .reduce(Extent.ZERO, Extent::plus);
     }
 }

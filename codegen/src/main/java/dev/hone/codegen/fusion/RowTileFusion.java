@@ -7,6 +7,7 @@ import dev.hone.frontend.graph.Value;
 import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -41,6 +42,11 @@ public final class RowTileFusion {
     /** A right operand of at most this many elements stays in a cache from one row tile to the next. */
     private static final long SMALL_OPERAND = 1 << 16;
 
+    /** An order in which a count of points comes before its multiples. */
+    private static final Comparator<Extent> BY_SIZE = Comparator.comparingLong(Extent::typical)
+            .thenComparingLong(Extent::max)
+            .thenComparing(Extent::toString);
+
     private final Fusion fusion;
     private final Readers readers;
     private final Predicate<Stage.RowTiles> fits;
@@ -55,7 +61,7 @@ public final class RowTileFusion {
 
     /** Threads divide the rows, so stages with fewer rows than {@code threads} stay apart. */
     public static Fusion fuse(Fusion fusion, int threads) {
-        return fuse(fusion, tiles -> tiles.rows().fixed() >= Math.max(2, threads), _ -> true);
+        return fuse(fusion, tiles -> tiles.rows().typical() >= Math.max(2, threads), _ -> true);
     }
 
     /** A group grows by one stage at a time while it {@code fits}. The largest that {@code gains} anything is kept. */
@@ -104,15 +110,17 @@ public final class RowTileFusion {
     private Optional<Stage.RowTiles> join(Set<Value> group) {
         SequencedMap<Value, Stage> members = new LinkedHashMap<>();
         group.stream().sorted(readers.order()).forEachOrdered(value -> members.put(value, stage(value)));
-        TreeSet<Long> boundaries = new TreeSet<>();
-        members.values().forEach(stage -> boundaries.addAll(Extent.fixed(RowCut.boundaries(stage))));
-        long largest =
-                group.stream().mapToLong(value -> value.type().count()).max().orElseThrow();
-        return Stream.concat(boundaries.reversed().stream(), Stream.of(1L))
-                .filter(rows -> largest / rows <= WIDEST_ROW)
+        TreeSet<Extent> boundaries = new TreeSet<>(BY_SIZE);
+        members.values().forEach(stage -> boundaries.addAll(RowCut.boundaries(stage)));
+        long largest = group.stream()
+                .mapToLong(value -> value.type().elements().typical())
+                .max()
+                .orElseThrow();
+        return Stream.concat(boundaries.reversed().stream(), Stream.of(Extent.ONE))
+                .filter(rows -> largest / rows.typical() <= WIDEST_ROW)
                 .flatMap(rows -> shape(boundaries.headSet(rows, true)).stream())
-                .map(shape -> new Stage.RowTiles(Extent.listOf(shape), members))
-                .filter(tiles -> tiles.rows().fixed() == 1
+                .map(shape -> new Stage.RowTiles(shape, members))
+                .filter(tiles -> tiles.rows().is(1)
                         || members.values().stream()
                                 .allMatch(stage -> RowCut.of(tiles, stage)
                                         .filter(RowTileFusion::pays)
@@ -122,14 +130,14 @@ public final class RowTileFusion {
     }
 
     /** The loops that have a boundary at each of some counts of points, if each count divides the next. */
-    private static Optional<List<Long>> shape(Collection<Long> boundaries) {
-        List<Long> shape = new ArrayList<>();
-        long before = 1;
-        for (long boundary : boundaries) {
-            if (boundary % before != 0) {
+    private static Optional<List<Extent>> shape(Collection<Extent> boundaries) {
+        List<Extent> shape = new ArrayList<>();
+        Extent before = Extent.ONE;
+        for (Extent boundary : boundaries) {
+            if (!boundary.isMultipleOf(before)) {
                 return Optional.empty();
             }
-            shape.add(boundary / before);
+            shape.add(boundary.wholeMultiples(before));
             before = boundary;
         }
         return Optional.of(List.copyOf(shape));
@@ -138,10 +146,10 @@ public final class RowTileFusion {
     /** Each row tile reads a matmul's whole right operand again, which must be small beside what is saved. */
     private static boolean pays(RowCut cut) {
         return !(cut.stage() instanceof Stage.Matmul matmul)
-                || cut.loop() < Extent.fixed(matmul.batch()).size()
-                || matmul.k().fixed() * matmul.columns().fixed() <= SMALL_OPERAND
-                || matmul.rows().fixed()
-                        >= 2 * Math.min(matmul.k().fixed(), matmul.columns().fixed());
+                || cut.loop() < matmul.batch().size()
+                || matmul.k().typical() * matmul.columns().typical() <= SMALL_OPERAND
+                || matmul.rows().typical()
+                        >= 2 * Math.min(matmul.k().typical(), matmul.columns().typical());
     }
 
     private Stage stage(Value value) {

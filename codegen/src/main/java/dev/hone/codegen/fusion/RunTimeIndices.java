@@ -12,11 +12,10 @@ import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 
 /**
- * Writes the integers that a step indexes with as an {@link Index}. Arithmetic on the counters of loops with constant
- * bounds becomes part of it, so that its range and its alignment are known.
+ * Writes the integers that a step indexes with as an {@link Index}. Arithmetic on ranged sizes, and on the counters of
+ * loops whose bounds are constants or such sizes, becomes part of it, so that its range and its alignment are known.
  *
  * <pre>
  * for h in 0..8: s = h * 64; slice(x, 0, s, 64)   reads   x[i + 64 h],   and needs no check
@@ -35,12 +34,9 @@ record RunTimeIndices(ValueDefinitions definitions) {
         return bounded(check)
                 .orElseGet(() -> Index.of(
                         integers.type().equals(TensorType.of(ElementType.I64))
-                                ? new Index.Computed(
-                                        integers, Extent.of(check.last().fixed() + 1))
+                                ? new Index.Computed(integers, check.last().plus(1))
                                 : new Index.Loaded(
-                                        integers,
-                                        position,
-                                        Extent.of(check.last().fixed() + 1))));
+                                        integers, position, check.last().plus(1))));
     }
 
     /** Whether a check can never fail. */
@@ -49,7 +45,7 @@ record RunTimeIndices(ValueDefinitions definitions) {
                 ? elements.stream()
                         .allMatch(each -> each instanceof Scalar.Int(long at)
                                 && at >= 0
-                                && at <= check.last().fixed())
+                                && at <= check.last().min())
                 : bounded(check).isPresent();
     }
 
@@ -63,11 +59,11 @@ record RunTimeIndices(ValueDefinitions definitions) {
     }
 
     private Optional<Index> bounded(IndexCheck check) {
-        OptionalLong constant = definitions.index(check.index(), check.last().fixed());
-        return constant.isPresent()
-                ? Optional.of(Index.of(constant.getAsLong()))
-                : ofCounters(check.index(), MAX_DEPTH)
-                        .filter(index -> index.isWithin(check.last().fixed() + 1));
+        return definitions
+                .index(check.index(), check.last())
+                .map(Index::of)
+                .or(() -> ofCounters(check.index(), MAX_DEPTH)
+                        .filter(index -> index.isWithin(check.last().plus(1))));
     }
 
     private Optional<Index> ofCounters(Value value, int depth) {
@@ -75,7 +71,7 @@ record RunTimeIndices(ValueDefinitions definitions) {
             return Optional.empty();
         }
         Optional<Index> index = switch (definitions.operation(value).orElse(null)) {
-            case Operation.Constant _ -> small(value).map(Index::of);
+            case Operation.Constant _, Operation.ExtentValue _ -> small(value).map(Index::of);
             case Operation.Apply(ScalarOp function, List<Value> operands)
             when operands.size() == 2 ->
                 ofCounters(operands.getFirst(), depth - 1)
@@ -84,27 +80,29 @@ record RunTimeIndices(ValueDefinitions definitions) {
             case null, default ->
                 definitions
                         .loopCountedBy(value)
-                        .filter(loop -> small(loop.start()).orElse(-1L) >= 0)
+                        .filter(loop -> small(loop.start())
+                                .filter(start -> start.min() >= 0)
+                                .isPresent())
                         .flatMap(loop -> small(loop.end()))
-                        .filter(end -> end > 0)
-                        .map(end -> Index.of(new Index.Computed(value, Extent.of(end))));
+                        .filter(end -> end.max() > 0)
+                        .map(end -> Index.of(new Index.Computed(value, end)));
         };
-        return index.filter(
-                found -> found.min().fixed() > -MAX_MAGNITUDE && found.max().fixed() < MAX_MAGNITUDE);
+        return index.filter(found -> isSmall(found.min()) && isSmall(found.max()));
     }
 
-    private Optional<Long> small(Value value) {
-        return definitions.uniform(value).orElse(null) instanceof Scalar.Int(long number)
-                        && number > -MAX_MAGNITUDE
-                        && number < MAX_MAGNITUDE
-                ? Optional.of(number)
-                : Optional.empty();
+    private Optional<Extent> small(Value value) {
+        return definitions.extent(value).filter(RunTimeIndices::isSmall);
+    }
+
+    private static boolean isSmall(Extent extent) {
+        return extent.min() > -MAX_MAGNITUDE && extent.max() < MAX_MAGNITUDE;
     }
 
     /** A quotient or a remainder stays a scalar of its own, since the fastest emitters need an affine index. */
     private static Optional<Index> apply(Value result, ScalarOp function, Index left, Index right) {
-        long constant = right.constant().fixed();
-        boolean divides = right.terms().isEmpty() && constant > 0 && left.min().fixed() >= 0;
+        Extent constant = right.constant();
+        boolean divides =
+                right.terms().isEmpty() && constant.min() > 0 && left.min().min() >= 0;
         return Optional.ofNullable(
                 switch (function) {
                     case ADD -> left.plus(right);
@@ -112,15 +110,13 @@ record RunTimeIndices(ValueDefinitions definitions) {
                     case MULTIPLY ->
                         right.terms().isEmpty()
                                 ? left.times(constant)
-                                : left.terms().isEmpty()
-                                        ? right.times(left.constant().fixed())
-                                        : null;
+                                : left.terms().isEmpty() ? right.times(left.constant()) : null;
                     case DIVIDE ->
                         divides
                                 ? Index.of(new Index.Computed(
-                                        result, Extent.of(left.max().fixed() / constant + 1)))
+                                        result, left.max().floorDiv(constant).plus(1)))
                                 : null;
-                    case REMAINDER -> divides ? Index.of(new Index.Computed(result, Extent.of(constant))) : null;
+                    case REMAINDER -> divides ? Index.of(new Index.Computed(result, constant)) : null;
                     default -> null;
                 });
     }

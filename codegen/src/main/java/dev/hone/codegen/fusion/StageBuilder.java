@@ -13,8 +13,9 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -51,9 +52,9 @@ final class StageBuilder {
             case Operation.Reduce reduce -> reduction(reduce);
             case Operation.ArgReduce _ -> throw new IllegalArgumentException(step + " is not expanded");
             case Operation.Cumsum(Value operand, int axis) ->
-                LoopNest.scan(type.extents(), axis, reading(operand, type.shape()))
+                LoopNest.scan(type.extents(), axis, reading(operand, type.extents()))
                         .collapsed();
-            case Operation.Concat concat -> new Stage.Pieces(pieces(concat, type, 0, MAX_PIECES));
+            case Operation.Concat concat -> new Stage.Pieces(pieces(concat, type, Extent.ZERO, MAX_PIECES));
             case Operation.Insert(Value target, List<Value> _, Value part) ->
                 new Stage.Pieces(List.of(piece(
                         part,
@@ -79,18 +80,19 @@ final class StageBuilder {
 
     /** {@code out[batch..., m, n] += left[batch..., m, k] * right[batch..., k, n]} */
     private static LoopNest product(Operation.Matmul matmul, TensorType type, FormulaBuilder builder) {
-        List<Long> left = matmul.left().type().shape();
-        List<Long> extents =
-                Stream.concat(left.stream(), Stream.of(type.shape().getLast())).toList();
-        List<Index> right = new ArrayList<>(Index.counters(Extent.listOf(extents)));
+        List<Extent> left = matmul.left().type().extents();
+        List<Extent> extents = Stream.concat(
+                        left.stream(), Stream.of(type.extents().getLast()))
+                .toList();
+        List<Index> right = new ArrayList<>(Index.counters(extents));
         right.remove(left.size() - 2);
         List<Integer> factors = List.of(
-                builder.readFactor(matmul.left(), Index.rowMajor(Extent.listOf(left))),
+                builder.readFactor(matmul.left(), Index.rowMajor(left)),
                 builder.readFactor(
                         matmul.right(),
                         Index.flatten(right, matmul.right().type().extents())));
         return LoopNest.reduction(
-                Extent.listOf(extents),
+                extents,
                 List.of(left.size() - 1),
                 builder.formula(builder.apply(type.element(), ScalarOp.MULTIPLY, factors)),
                 ScalarOp.ADD);
@@ -100,7 +102,7 @@ final class StageBuilder {
         TensorType operand = reduce.operand().type();
         LoopNest nest = reduction(
                 reduce,
-                operand.shape(),
+                operand.extents(),
                 IntStream.range(0, operand.rank())
                         .filter(reduce::reduces)
                         .boxed()
@@ -109,7 +111,7 @@ final class StageBuilder {
         // allows.
         return MatmulPattern.find(nest)
                 .filter(matmul ->
-                        Math.min(matmul.rows().fixed(), matmul.columns().fixed()) >= MIN_MATMUL_SIDE
+                        Math.min(matmul.rows().typical(), matmul.columns().typical()) >= MIN_MATMUL_SIDE
                                 && operand.element().bytes() >= Integer.BYTES
                                 && !hasHalves)
                 .map(Stage.class::cast)
@@ -117,23 +119,23 @@ final class StageBuilder {
     }
 
     /** One reduced loop over all the taps of a window becomes a loop for each of its axes, so that no index divides. */
-    private LoopNest reduction(Operation.Reduce reduce, List<Long> extents, List<Integer> reduced) {
+    private LoopNest reduction(Operation.Reduce reduce, List<Extent> extents, List<Integer> reduced) {
         Formula formula = reading(reduce.operand(), extents);
         for (int loop : reduced) {
-            long extent = extents.get(loop);
-            Index counter = Index.counters(Extent.listOf(extents)).get(loop);
-            OptionalLong inner = formula.indices()
+            Extent extent = extents.get(loop);
+            Index counter = Index.counters(extents).get(loop);
+            Optional<Extent> inner = formula.indices()
                     .flatMap(Index::atoms)
-                    .mapToLong(atom -> atom instanceof Index.Division division
+                    .map(atom -> atom instanceof Index.Division division
                                     && division.dividend().equals(counter)
-                            ? division.divisor().fixed()
+                            ? division.divisor()
                             : extent)
-                    .filter(divisor -> divisor < extent && extent % divisor == 0)
-                    .min();
+                    .filter(divisor -> !divisor.equals(extent) && extent.isMultipleOf(divisor))
+                    .min(Comparator.comparingLong(Extent::max));
             if (inner.isPresent()) {
-                List<Long> split = new ArrayList<>(extents);
-                split.set(loop, inner.getAsLong());
-                split.add(loop, extent / inner.getAsLong());
+                List<Extent> split = new ArrayList<>(extents);
+                split.set(loop, inner.get());
+                split.add(loop, extent.wholeMultiples(inner.get()));
                 return reduction(
                         reduce,
                         split,
@@ -143,7 +145,7 @@ final class StageBuilder {
                                 .toList());
             }
         }
-        return LoopNest.reduction(Extent.listOf(extents), reduced, formula, reduce.function());
+        return LoopNest.reduction(extents, reduced, formula, reduce.function());
     }
 
     /**
@@ -152,14 +154,15 @@ final class StageBuilder {
      *
      * @param room how many parts there may be
      */
-    private List<LoopNest> pieces(Operation.Concat concat, TensorType whole, long start, int room) {
+    private List<LoopNest> pieces(Operation.Concat concat, TensorType whole, Extent start, int room) {
         List<LoopNest> first = pieces(concat.first(), whole, start, room - 1);
-        long seam = concat.first().type().size(concat.axis()) * whole.stride(concat.axis());
-        return Stream.concat(first.stream(), pieces(concat.second(), whole, start + seam, room - first.size()).stream())
+        Extent seam = concat.first().type().extent(concat.axis()).times(whole.pitch(concat.axis()));
+        return Stream.concat(
+                        first.stream(), pieces(concat.second(), whole, start.plus(seam), room - first.size()).stream())
                 .toList();
     }
 
-    private List<LoopNest> pieces(Value part, TensorType whole, long start, int room) {
+    private List<LoopNest> pieces(Value part, TensorType whole, Extent start, int room) {
         if (room > 1
                 && !stored.contains(part)
                 && definitions.operation(part).orElse(null) instanceof Operation.Concat concat) {
@@ -173,13 +176,13 @@ final class StageBuilder {
 
     private LoopNest piece(Value value, Index output) {
         return LoopNest.elementwise(
-                        value.type().extents(), reading(value, value.type().shape()), output)
+                        value.type().extents(), reading(value, value.type().extents()), output)
                 .collapsed();
     }
 
     /** Over loops that visit its elements in order. */
-    private Formula reading(Value value, List<Long> extents) {
+    private Formula reading(Value value, List<Extent> extents) {
         FormulaBuilder builder = new FormulaBuilder(definitions, stored);
-        return builder.formula(builder.read(value, Index.rowMajor(Extent.listOf(extents))));
+        return builder.formula(builder.read(value, Index.rowMajor(extents)));
     }
 }

@@ -13,7 +13,6 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
-import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -177,8 +176,10 @@ final class StoredValues {
     /** Whether a step takes as many elements as its source has, as a transpose does. */
     private static boolean reorders(Step.Define step) {
         return (step.operation() instanceof Operation.View || step.operation() instanceof Operation.Gather)
-                && step.result().type().count()
-                        == step.operands().getFirst().type().count();
+                && step.result()
+                        .type()
+                        .elements()
+                        .equals(step.operands().getFirst().type().elements());
     }
 
     /** Whether an operation reads each element of an operand too often to compute it every time. */
@@ -186,9 +187,13 @@ final class StoredValues {
         return switch (step.operation()) {
             case Operation.View view ->
                 view.isWindow()
-                        || step.result().type().count() > view.operand().type().count();
+                        || !step.result()
+                                .type()
+                                .elements()
+                                .isAtMost(view.operand().type().elements());
             case Operation.Gather gather ->
-                step.result().type().count() > gather.source().type().count();
+                step.result().type().elements().typical()
+                        > gather.source().type().elements().typical();
             case Operation.Splat _ -> true;
             case Operation.Matmul _ -> operandCost > CHEAP;
             default -> false;
@@ -202,9 +207,8 @@ final class StoredValues {
             boolean selects =
                     step instanceof Step.Define define && !IndexCheck.of(define).isEmpty();
             data(step).stream()
-                    .filter(operand -> !own.contains(operand)
-                            && definitions.uniform(operand).isEmpty()
-                            && !isInPlace(operand, selects))
+                    .filter(operand ->
+                            !own.contains(operand) && !definitions.isInvariant(operand) && !isInPlace(operand, selects))
                     .forEach(stored::add);
         }
         visit(block);
@@ -242,8 +246,8 @@ final class StoredValues {
             if (step instanceof Step.Define define && define.operation() instanceof Operation.Slice slice) {
                 times.merge(
                         slice.source(),
-                        (double) define.result().type().count()
-                                / (double) slice.source().type().count(),
+                        (double) define.result().type().elements().typical()
+                                / (double) slice.source().type().elements().typical(),
                         Double::sum);
             }
         }
@@ -261,12 +265,13 @@ final class StoredValues {
             if (step instanceof Step.Define define && folds(define, definitions)) {
                 int own = switch (define.operation()) {
                     // LLVM computes it, as it does the scale of attention.
-                    case Operation.Apply apply when isOfConstants(apply) -> 0;
+                    case Operation.Apply apply
+                    when isOfConstants(apply) || definitions.isInvariant(define.result()) -> 0;
                     case Operation.Apply apply -> apply.function().isCostly() ? CHEAP + 1 : 1;
                     // Single elements are loaded one by one.
                     case Operation.Gather gather
-                    when Extent.fixed(gather.merged()).getLast() == 1
-                            && gather.indices().type().count() > 1 -> CHEAP + 1;
+                    when gather.merged().getLast().is(1)
+                            && !gather.indices().type().elements().is(1) -> CHEAP + 1;
                     default -> 0;
                 };
                 // A broadcast's operand is stored unless it is free.

@@ -9,6 +9,7 @@ import dev.hone.frontend.graph.InlinedCall;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -164,9 +165,10 @@ final class Descriptions {
         return switch (step.operation()) {
             case Operation.Matmul matmul ->
                 Stream.concat(
-                                matmul.left().type().shape().stream(),
-                                Stream.of(matmul.right().type().shape().getLast()))
-                        .map(Object::toString)
+                                matmul.left().type().extents().stream(),
+                                Stream.of(matmul.right().type().extents().getLast()))
+                        .map(Extent::toString)
+                        .map(size -> size.contains(" ") ? "(" + size + ")" : size)
                         .collect(joining("x", builtin.orElse("matmul") + " ", ""));
             case Operation.Reduce reduce
             when builtin.stream().allMatch(PLAIN_REDUCTIONS::contains) ->

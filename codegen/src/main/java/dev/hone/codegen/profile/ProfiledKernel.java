@@ -22,7 +22,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 
-/** A function's code with timers, and the rows of its profile that they measure. */
+/** A function's code with timers, and the rows of its profile that they measure. Work is counted at the typical sizes. */
 public final class ProfiledKernel {
     /**
      * Sections that are timed as one.
@@ -89,7 +89,7 @@ public final class ProfiledKernel {
         Stream.concat(
                         fusion.graph().parameters().stream().map(parameter -> parameter.value()),
                         fusion.graph().body().results().stream())
-                .forEach(value -> untouched.put(value, value.type().bytes()));
+                .forEach(value -> untouched.put(value, value.type().typical().bytes()));
         List<StageProfile> profile = new ArrayList<>();
         for (Row row : rows) {
             double count = runs.get(profile.size());
@@ -130,11 +130,12 @@ public final class ProfiledKernel {
 
     /** A scalar has no loops to schedule. */
     private Optional<Unscheduled> unscheduled(Section section) {
-        if (section instanceof Section.Copy copy && copy.source().type().count() > 1) {
+        if (section instanceof Section.Copy copy
+                && !copy.source().type().elements().is(1)) {
             return Optional.of(Unscheduled.COPY);
         }
         if (section instanceof Section.Compute(Step.Define step)
-                && step.result().type().count() > 1) {
+                && !step.result().type().elements().is(1)) {
             Stage stage = fusion.stages().get(step.result());
             if (stage != null && !(step.operation() instanceof Operation.Insert) && copies(stage)) {
                 return Optional.of(Unscheduled.COPY);
@@ -156,8 +157,8 @@ public final class ProfiledKernel {
         };
         return nests.stream()
                         .mapToLong(nest -> copies(nest)
-                                ? nest.points().fixed()
-                                : -nest.points().fixed())
+                                ? nest.points().typical()
+                                : -nest.points().typical())
                         .sum()
                 > 0;
     }
@@ -167,7 +168,7 @@ public final class ProfiledKernel {
                 && nest.formula().terms().size() == 1
                 && nest.formula().terms().getFirst() instanceof Load load
                 && load.isStrided()
-                && load.source().type().count() == nest.points().fixed()
+                && load.source().type().elements().equals(nest.points())
                 && load.position().equals(Index.rowMajor(nest.extents()));
     }
 }

@@ -59,16 +59,16 @@ public final class StageClock {
     static boolean isScalar(Fusion fusion, Step.Define step) {
         return switch (fusion.stages().get(step.result())) {
             case null ->
-                step.result().type().count() == 1
+                step.result().type().elements().is(1)
                         && step.operation().cost(step.result().type()) <= 1;
-            case LoopNest nest -> nest.points().fixed() == 1;
+            case LoopNest nest -> nest.points().is(1);
             case Stage.Pieces(List<LoopNest> nests) ->
-                nests.stream().allMatch(nest -> nest.points().fixed() == 1);
+                nests.stream().allMatch(nest -> nest.points().is(1));
             case Stage.RowTiles tiles ->
                 tiles.members().keySet().stream()
-                                .allMatch(member -> member.type().count() == 1)
+                                .allMatch(member -> member.type().elements().is(1))
                         && tiles.sources().stream()
-                                .allMatch(source -> source.type().count() == 1);
+                                .allMatch(source -> source.type().elements().is(1));
             case Stage.Matmul _ -> false;
         };
     }
@@ -89,7 +89,8 @@ public final class StageClock {
             }
             case Section.Compute(Step.Define step)
             when !isScalar(fusion, step) -> time(ir, List.of(section), topLevel.contains(step), true);
-            case Section.Copy copy when copy.source().type().count() > 1 -> time(ir, List.of(section), false, true);
+            case Section.Copy copy
+            when !copy.source().type().elements().is(1) -> time(ir, List.of(section), false, true);
             case Section.Control(Step step)
             when scalarLoops.contains(step) -> time(ir, List.of(section), topLevel.contains(step), false);
             case Section.Compute _, Section.Copy _, Section.Control _ -> {}
@@ -131,7 +132,7 @@ public final class StageClock {
     }
 
     /** Once the kernel that it was given the marks of is emitted. */
-    public ProfiledKernel finish(EmittedKernel emitted) {
-        return new ProfiledKernel(emitted, fusion, true, List.copyOf(rows));
+    public ProfiledKernel finish(EmittedKernel emitted, boolean scheduled) {
+        return new ProfiledKernel(emitted, fusion, scheduled, List.copyOf(rows));
     }
 }

@@ -117,7 +117,7 @@ public final class StageLabels {
         Deque<Value> waiting = new ArrayDeque<>(data(last));
         while (!waiting.isEmpty()) {
             Value value = waiting.pop();
-            if (seen.add(value) && fusion.definitions().uniform(value).isEmpty()) {
+            if (seen.add(value) && !fusion.definitions().isInvariant(value)) {
                 fusion.definitions().step(value).ifPresent(step -> {
                     steps.add(step);
                     waiting.addAll(data(step));

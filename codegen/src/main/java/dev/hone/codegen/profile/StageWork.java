@@ -36,8 +36,8 @@ final class StageWork {
                     touch(written, step.result(), count(stage));
                 }
             } else if (section instanceof Section.Copy(Value source, Value cause)) {
-                touch(read, source, source.type().count());
-                touch(written, cause, source.type().count());
+                touch(read, source, source.type().elements().typical());
+                touch(written, cause, source.type().elements().typical());
             }
         }
     }
@@ -46,7 +46,8 @@ final class StageWork {
         Operation operation = step.operation();
         long results = (operation instanceof Operation.Insert insert ? insert.part() : step.result())
                 .type()
-                .count();
+                .elements()
+                .typical();
         operations += operation.cost(step.result().type());
         touch(written, step.result(), results);
         step.operands()
@@ -55,37 +56,26 @@ final class StageWork {
                         operand,
                         operation instanceof Operation.Movement
                                 ? results
-                                : operand.type().count()));
+                                : operand.type().elements().typical()));
     }
 
     /** Returns the elements that it writes. */
     private long count(Stage stage) {
         return switch (stage) {
             case LoopNest nest -> {
-                count(nest.formula(), Extent.fixed(nest.extents()));
+                count(nest.formula(), nest.extents());
                 List<Integer> kept = nest.loops(false);
-                nest.epilogue()
-                        .ifPresent(epilogue -> count(epilogue.keeping(kept), Extent.fixed(nest.extentsOf(kept))));
+                nest.epilogue().ifPresent(epilogue -> count(epilogue.keeping(kept), nest.extentsOf(kept)));
                 operations +=
-                        nest.reducer().isPresent() ? (double) nest.points().fixed() : 0;
-                yield nest.results().fixed();
+                        nest.reducer().isPresent() ? (double) nest.points().typical() : 0;
+                yield nest.results().typical();
             }
             case Stage.Matmul matmul -> {
-                count(
-                        matmul.left(),
-                        Stage.Matmul.loops(
-                                Extent.fixed(matmul.batch()),
-                                matmul.rows().fixed(),
-                                matmul.k().fixed()));
-                count(
-                        matmul.right(),
-                        Stage.Matmul.loops(
-                                Extent.fixed(matmul.batch()),
-                                matmul.k().fixed(),
-                                matmul.columns().fixed()));
-                matmul.epilogue().ifPresent(epilogue -> count(epilogue, Extent.fixed(matmul.resultExtents())));
+                count(matmul.left(), Stage.Matmul.loops(matmul.batch(), matmul.rows(), matmul.k()));
+                count(matmul.right(), Stage.Matmul.loops(matmul.batch(), matmul.k(), matmul.columns()));
+                matmul.epilogue().ifPresent(epilogue -> count(epilogue, matmul.resultExtents()));
                 operations += 2 * matmul.work();
-                yield matmul.results().fixed();
+                yield matmul.results().typical();
             }
             case Stage.Pieces(List<LoopNest> nests) ->
                 nests.stream().mapToLong(this::count).sum();
@@ -100,24 +90,24 @@ final class StageWork {
         };
     }
 
-    private void count(Formula formula, List<Long> extents) {
+    private void count(Formula formula, List<Extent> extents) {
         double applied = formula.terms().stream()
                 .filter(term -> term instanceof Formula.Apply apply && apply.function() != ScalarOp.CAST)
                 .count();
-        operations += applied * (double) Extent.product(Extent.listOf(extents)).fixed();
+        operations += applied * (double) Extent.product(extents).typical();
         formula.loads().distinct().forEach(load -> touch(read, load.source(), points(load, extents)));
     }
 
-    private static long points(Load load, List<Long> extents) {
-        return Extent.product(Extent.listOf(IntStream.range(0, extents.size())
+    private static long points(Load load, List<Extent> extents) {
+        return Extent.product(IntStream.range(0, extents.size())
                         .filter(loop -> load.indices().anyMatch(index -> index.uses(loop)))
                         .mapToObj(extents::get)
-                        .toList()))
-                .fixed();
+                        .toList())
+                .typical();
     }
 
     private static void touch(Map<Value, Long> elements, Value value, long count) {
-        long all = value.type().count();
+        long all = value.type().elements().typical();
         elements.merge(value, Math.min(count, all), (one, other) -> Math.min(one + other, all));
     }
 

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule;
 
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.source.Suggestions;
+import dev.hone.model.Extent;
 import dev.hone.model.HoneException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -30,9 +31,9 @@ public final class KnobNames {
     private static final Pattern STAGE = Pattern.compile("^stage[1-9][0-9]{0,8}\\.");
 
     /** Matmuls that are tuned alike. Row-tile fusion changes only their rows. */
-    private record Kind(long k, long columns) {
+    private record Kind(Extent k, Extent columns) {
         Kind(Stage.Matmul matmul) {
-            this(matmul.k().fixed(), matmul.columns().fixed());
+            this(matmul.k(), matmul.columns());
         }
     }
 

@@ -12,7 +12,8 @@ import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.model.Scalar;
+import dev.hone.model.Extent;
+import dev.hone.model.KeyBuilder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -31,7 +32,7 @@ final class StageGroups {
     /** A stage of fewer scalar operations takes a few microseconds at most, under any schedule. */
     private static final double MIN_WORK = 1 << 15;
 
-    /** Assumed of a loop whose bounds are not constant. */
+    /** Assumed of a loop whose bounds depend on the data. */
     private static final double UNKNOWN_ITERATIONS = 8;
 
     /**
@@ -95,19 +96,33 @@ final class StageGroups {
                 first.parameters().stream()
                         .map(Graph.Parameter::value)
                         .filter(value -> parameters.contains(Outliner.whole(value, fused.definitions())))
-                        .mapToLong(value -> value.type().bytes())
+                        .mapToLong(value -> value.type().typical().bytes())
                         .sum());
     }
 
-    /** The plain lowering has no names and no positions, and is what a stage is checked against. */
+    /**
+     * The plain lowering has no names and no positions, and is what a stage is checked against. With ranges it shows one
+     * call, and the extents say how the others differ from that.
+     */
     private static String digest(Graph graph) {
         return Hashing.sha256()
                 .newHasher()
-                .putString(References.plain(graph).code().mlir(), UTF_8)
+                .putString(References.plain(graph.at(Extent.Symbol::max)).code().mlir(), UTF_8)
                 .putString(
                         graph.parameters().stream()
                                 .map(parameter -> parameter.value().type().toString())
                                 .collect(Collectors.joining(",")),
+                        UTF_8)
+                .putString(
+                        graph.sizes().isEmpty()
+                                ? ""
+                                : new KeyBuilder()
+                                        .add(
+                                                graph.sizes().stream()
+                                                        .map(Extent::of)
+                                                        .toList(),
+                                                graph.extents())
+                                        .build(),
                         UTF_8)
                 .hash()
                 .toString();
@@ -122,9 +137,9 @@ final class StageGroups {
     }
 
     private double iterations(Step.Loop loop) {
-        return fused.definitions().uniform(loop.start()).orElse(null) instanceof Scalar.Int(long start)
-                        && fused.definitions().uniform(loop.end()).orElse(null) instanceof Scalar.Int(long end)
-                ? Math.max(0, (double) end - (double) start)
-                : UNKNOWN_ITERATIONS;
+        return fused.definitions()
+                .iterations(loop)
+                .map(count -> (double) count.typical())
+                .orElse(UNKNOWN_ITERATIONS);
     }
 }

@@ -1,8 +1,10 @@
 package dev.hone.frontend.graph;
 
 import dev.hone.model.Extent;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -18,6 +20,36 @@ public record Graph(List<Parameter> parameters, List<Extent.Symbol> sizes, Block
 
     public Graph withBody(Block other) {
         return new Graph(parameters, sizes, other);
+    }
+
+    public Graph withParameters(List<Parameter> others) {
+        return new Graph(others, sizes, body);
+    }
+
+    /** What it is in one call, with fixed shapes. */
+    public Graph at(Function<Extent.Symbol, Long> values) {
+        return substitute(symbol -> Extent.of(values.apply(symbol)));
+    }
+
+    /** With another extent for each size, such as the same size within a narrower range. */
+    public Graph substitute(Function<Extent.Symbol, Extent> others) {
+        SizeSubstitution substitution = new SizeSubstitution(extent -> extent.substitute(others));
+        return new Graph(
+                substitution.parameters(parameters),
+                sizes.stream().map(others).flatMap(Extent::symbols).distinct().toList(),
+                substitution.block(body));
+    }
+
+    /** Every extent that it holds, with repeats, in an order that follows from its structure alone. */
+    public List<Extent> extents() {
+        List<Extent> extents = new ArrayList<>();
+        SizeSubstitution visit = new SizeSubstitution(extent -> {
+            extents.add(extent);
+            return extent;
+        });
+        var _ = visit.parameters(parameters);
+        var _ = visit.block(body);
+        return extents;
     }
 
     /**

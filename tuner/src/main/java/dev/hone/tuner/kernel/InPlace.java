@@ -79,8 +79,8 @@ record InPlace(Map<String, Setting> results) {
     /** Marks the parameters of the function's graph at one shape. */
     TensorProgram applyTo(TensorProgram program) {
         Graph graph = program.graph();
-        return new TensorProgram(new Graph(
-                ErrorCollector.mapAll(graph.parameters(), parameter -> marked(parameter, graph)), graph.body()));
+        return new TensorProgram(
+                graph.withParameters(ErrorCollector.mapAll(graph.parameters(), parameter -> marked(parameter, graph))));
     }
 
     private Graph.Parameter marked(Graph.Parameter parameter, Graph graph) {

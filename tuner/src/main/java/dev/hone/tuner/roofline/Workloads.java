@@ -10,13 +10,13 @@ import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import dev.hone.results.Workload;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.program.TensorProgram;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 
@@ -120,8 +120,6 @@ public final class Workloads {
     }
 
     private long iterations(Step.Loop loop) {
-        OptionalLong start = definitions.index(loop.start(), Long.MAX_VALUE);
-        OptionalLong end = definitions.index(loop.end(), Long.MAX_VALUE);
-        return start.isPresent() && end.isPresent() ? Math.max(0, end.getAsLong() - start.getAsLong()) : 0;
+        return definitions.iterations(loop).map(Extent::typical).orElse(0L);
     }
 }

@@ -1,18 +1,20 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.controlflow.KernelEmitter;
-import dev.hone.codegen.controlflow.Lowering;
+import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.codegen.profile.ProfiledKernel;
 import dev.hone.codegen.profile.StageClock;
-import dev.hone.codegen.reference.References;
+import dev.hone.codegen.reference.LinalgLowering;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.NarrowValues;
@@ -24,12 +26,15 @@ import dev.hone.model.CpuDevice;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.function.BiConsumer;
 
 /** The back end that schedules a tensor function for a CPU. */
 public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
-    /** The configuration that stands for the reference lowering in the kernel's own precision. */
+    /**
+     * The configuration that stands for the reference lowering in the kernel's own precision. That takes only fixed shapes,
+     * so with ranges it stands for {@link PlainLoops}.
+     */
     public static final Map<String, String> UNSCHEDULED = Map.of(Knobs.CPU_SCHEDULE.name(), "none");
 
     private final Graph graph;
@@ -62,7 +67,7 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
 
     @Override
     protected EmittedKernel lowerUnscheduled() {
-        return References.plain(graph);
+        return emitUnscheduled((_, _) -> {});
     }
 
     @Override
@@ -80,31 +85,36 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
 
             @Override
             public EmittedKernel lower(Map<Value, StageLoops> stages, Choices choices) {
-                return emit(fusion, stages, Optional.empty());
+                return emit(fusion, stages, MathStyle.of(device), (_, _) -> {});
             }
 
             @Override
             public ProfiledKernel profile(Map<Value, StageLoops> stages, Choices choices) {
-                return timed(fusion, stages);
+                StageClock clock = new StageClock(fusion);
+                return clock.finish(emit(fusion, stages, MathStyle.of(device), clock::mark), true);
             }
         };
     }
 
-    /** With no stages, every step takes the reference lowering. */
     @Override
     protected ProfiledKernel profileUnscheduled() {
         Graph prepared = KernelEmitter.prepare(graph);
-        return timed(new Fusion(prepared, new LinkedHashMap<>(), new ValueDefinitions(prepared)), Map.of());
+        StageClock clock = new StageClock(
+                graph.sizes().isEmpty()
+                        ? new Fusion(prepared, new LinkedHashMap<>(), new ValueDefinitions(prepared))
+                        : unfused());
+        return clock.finish(emitUnscheduled(clock::mark), false);
     }
 
-    private ProfiledKernel timed(Fusion fusion, Map<Value, StageLoops> stages) {
-        StageClock clock = new StageClock(fusion);
-        return clock.finish(emit(fusion, stages, Optional.of(clock)));
+    private EmittedKernel emitUnscheduled(BiConsumer<Ir, Section> marks) {
+        return graph.sizes().isEmpty()
+                ? KernelEmitter.emit(KernelEmitter.prepare(graph), Precision.NATIVE, new LinalgLowering(), marks)
+                : emit(unfused(), Maps.transformValues(unfused().stages(), PlainLoops::of), MathStyle.LIBRARY, marks);
     }
 
-    private EmittedKernel emit(Fusion fusion, Map<Value, StageLoops> stages, Optional<StageClock> clock) {
-        Lowering lowering = new StagedLowering(fusion, stages, MathStyle.of(device), clock);
-        return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, lowering);
+    private static EmittedKernel emit(
+            Fusion fusion, Map<Value, StageLoops> stages, MathStyle math, BiConsumer<Ir, Section> marks) {
+        return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, new StagedLowering(fusion, stages, math), marks);
     }
 
     /** For the members of a fused stage. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hone.codegen.controlflow.KernelFrame;
 import dev.hone.codegen.controlflow.Lowering;
-import dev.hone.codegen.controlflow.Section;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Stage;
@@ -16,8 +15,6 @@ import dev.hone.codegen.numerics.Arithmetic;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
-import dev.hone.codegen.profile.StageClock;
-import dev.hone.codegen.reference.LinalgLowering;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
@@ -27,13 +24,10 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BiFunction;
 
-/** Emits each stage as a function of its own, and leaves copies and checked divisions to the reference lowering. */
-record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math, Optional<StageClock> clock)
-        implements Lowering {
-    private static final Lowering UNSCHEDULED = new LinalgLowering();
+/** Emits each stage as a function of its own. Copies and checked divisions are {@link UnstagedLoops}. */
+record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math) implements Lowering {
 
     @Override
     public List<Value> reads(Step.Define step) {
@@ -47,19 +41,14 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
 
     @Override
     public void copy(KernelFrame frame, Buffer from, Buffer to) {
-        UNSCHEDULED.copy(frame, from, to);
-    }
-
-    @Override
-    public void mark(KernelFrame frame, Section section) {
-        clock.ifPresent(timers -> timers.mark(frame.ir(), section));
+        new UnstagedLoops(frame).copy(from, to);
     }
 
     @Override
     public void compute(KernelFrame frame, Step.Define step, Buffer output) {
         StageLoops loops = schedule.get(step.result());
         if (loops == null) {
-            UNSCHEDULED.compute(frame, step, output);
+            new UnstagedLoops(frame).divide(step, output);
             return;
         }
         Ir ir = frame.ir();
