@@ -22,6 +22,9 @@ import java.util.stream.Stream;
 public final class Ir {
     private final MlirModule module;
     private final StringBuilder prologue = new StringBuilder();
+    /** Follows the prologue. It reads the call's sizes, and computes what depends on them alone. */
+    private final StringBuilder preamble = new StringBuilder();
+
     private final Map<String, Ssa> constants = new HashMap<>();
     private final CallSizes sizes = new CallSizes(this);
     private StringBuilder lines = new StringBuilder();
@@ -42,7 +45,17 @@ public final class Ir {
 
     /** As an i64. */
     public Ssa evaluate(Extent extent) {
-        return extent.evaluate(sizes);
+        return sizes.evaluate(extent);
+    }
+
+    /** The same in every lane of a type of integers. */
+    public Ssa evaluate(Extent extent, Type type) {
+        if (extent.isFixed()) {
+            return constant(type, extent.fixed());
+        }
+        Ssa value = evaluate(extent);
+        return broadcast(
+                type.bits() == Long.SIZE ? value : convert("arith.trunci", value, type.withLanes(1)), type.lanes());
     }
 
     /** A constant, the same in every lane. */
@@ -75,6 +88,31 @@ public final class Ir {
         return ramp(Type.I1.withLanes(lanes), lane -> lane < active ? 1 : 0);
     }
 
+    public Ssa mask(int lanes, Extent active) {
+        Type type = Type.I32.withLanes(lanes);
+        return active.isFixed() ? mask(lanes, (int) active.fixed()) : compare("slt", ramp(type, lane -> lane), active);
+    }
+
+    /** Makes the preamble of all that has been emitted, and tells whether it could, as it cannot within a region. */
+    boolean endPreamble() {
+        if (depth == 1) {
+            preamble.append(lines);
+            lines.setLength(0);
+        }
+        return depth == 1;
+    }
+
+    Ssa inPreamble(Supplier<Ssa> body) {
+        StringBuilder outer = lines;
+        int outerDepth = depth;
+        lines = preamble;
+        depth = 1;
+        Ssa result = body.get();
+        lines = outer;
+        depth = outerDepth;
+        return result;
+    }
+
     private Ssa hoisted(Type type, String attribute) {
         return constants.computeIfAbsent(attribute, _ -> assignAtEntry(type, "arith.constant " + attribute));
     }
@@ -96,6 +134,10 @@ public final class Ir {
 
     public Ssa apply(String operation, Ssa left, Number right) {
         return apply(operation, left, constant(left.type(), right));
+    }
+
+    public Ssa apply(String operation, Ssa left, Extent right) {
+        return apply(operation, left, evaluate(right, left.type()));
     }
 
     /** A conversion such as {@code arith.extf}, lane by lane. */
@@ -128,6 +170,10 @@ public final class Ir {
 
     public Ssa multiply(Ssa left, long right) {
         return right == 1 ? left : multiply(left, constant(left.type(), right));
+    }
+
+    public Ssa multiply(Ssa left, Extent right) {
+        return right.is(1) ? left : multiply(left, evaluate(right, left.type()));
     }
 
     /** The coordinates of a position among some sizes, of which the first varies fastest. */
@@ -185,6 +231,10 @@ public final class Ir {
 
     public Ssa compare(String predicate, Ssa left, Number right) {
         return compare(predicate, left, constant(left.type(), right));
+    }
+
+    public Ssa compare(String predicate, Ssa left, Extent right) {
+        return compare(predicate, left, evaluate(right, left.type()));
     }
 
     public Ssa select(Ssa condition, Ssa whenTrue, Ssa whenFalse) {
@@ -420,6 +470,6 @@ public final class Ir {
     }
 
     String text() {
-        return prologue.toString() + lines;
+        return prologue.toString() + preamble + lines;
     }
 }

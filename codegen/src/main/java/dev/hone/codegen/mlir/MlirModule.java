@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.hone.model.CpuCode;
+import dev.hone.model.CpuDevice;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,6 +38,7 @@ public final class MlirModule {
     private final Map<String, String> stepsByText = new HashMap<>();
     private int symbols;
     private int steps;
+    private int maskedBits = Byte.SIZE;
 
     /** Every symbol that the module invents starts with the prefix, which for a CPU kernel is {@link #ENTRY}. */
     public MlirModule(String prefix) {
@@ -50,6 +52,20 @@ public final class MlirModule {
 
     public boolean isForGpu() {
         return forGpu;
+    }
+
+    /** Tells the code that follows which CPU it is for. AVX-512 masks any element, AVX those of 32 bits or more, and NEON none. */
+    public void useMasksOf(CpuDevice device) {
+        if (device.vectorBits() == 512 && device.has(CpuDevice.Feature.AVX512)) {
+            maskedBits = Byte.SIZE;
+        } else {
+            maskedBits = device.vectorBits() >= 256 ? Integer.SIZE : Integer.MAX_VALUE;
+        }
+    }
+
+    /** Whether one instruction loads or stores such elements under a mask. */
+    boolean masks(Type element) {
+        return element.bits() >= maskedBits;
     }
 
     public String newSymbol(String role) {

@@ -1,6 +1,7 @@
 package dev.hone.codegen.mlir;
 
 import dev.hone.model.CpuCode;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -10,7 +11,11 @@ public final class ParallelFor {
 
     /** Calls {@code function(pointers..., part)} once for each part. */
     public static void run(Ir ir, String function, List<Ssa> pointers, int parts) {
-        if (parts == 1) {
+        run(ir, function, pointers, Extent.of(parts));
+    }
+
+    public static void run(Ir ir, String function, List<Ssa> pointers, Extent parts) {
+        if (parts.is(1)) {
             call(ir, function, pointers, ir.constant(0));
             return;
         }
@@ -21,7 +26,7 @@ public final class ParallelFor {
                     Pointer given = new Pointer(inner, arguments.getFirst(), Type.POINTER);
                     call(inner, function, given.loadEach(pointers.size()), arguments.getLast());
                 });
-        ir.callExternal(CpuCode.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.constant(parts)));
+        ir.callExternal(CpuCode.PARALLEL_FOR, List.of(ir.addressOf(task), table.address(), ir.evaluate(parts)));
     }
 
     private static void call(Ir ir, String function, List<Ssa> pointers, Ssa part) {

@@ -1,6 +1,8 @@
 package dev.hone.codegen.mlir;
 
+import dev.hone.model.Extent;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** An address of scalars of one type. No access assumes more than one element's alignment. */
@@ -29,6 +31,10 @@ public record Pointer(Ir ir, Ssa address, Type element) {
 
     public Pointer plus(long elements) {
         return elements == 0 ? this : plus(ir.constant(elements));
+    }
+
+    public Pointer plus(Extent elements) {
+        return elements.is(0) ? this : plus(ir.evaluate(elements));
     }
 
     public Pointer plus(Ssa elements) {
@@ -61,6 +67,17 @@ public record Pointer(Ir ir, Ssa address, Type element) {
                 : load(ir.mask(lanes, active));
     }
 
+    /** Likewise for any number of lanes from none to all. */
+    public Ssa load(int lanes, Extent active) {
+        if (active.isFixed()) {
+            return load(lanes, (int) active.fixed());
+        }
+        if (lanes == 1) {
+            return ir.pick(ir.mask(1, active), this::load, () -> ir.constant(element, 0));
+        }
+        return ir.module().masks(element) ? load(ir.mask(lanes, active)) : new PartialVectors(this, active).load(lanes);
+    }
+
     public Ssa load(Ssa mask) {
         return masked("load", address, mask);
     }
@@ -70,34 +87,51 @@ public record Pointer(Ir ir, Ssa address, Type element) {
         return masked("gather", as(Type.I8).offset(offsets), mask);
     }
 
-    /** Like {@link #load(int, int)}, with lanes that lie {@code stride} elements apart. */
     public Ssa load(int lanes, int active, long stride) {
-        if (stride == 1 || active == 1) {
+        return load(lanes, Extent.of(active), Extent.of(stride));
+    }
+
+    /** Like {@link #load(int, Extent)}, with lanes that lie {@code stride} elements apart. */
+    public Ssa load(int lanes, Extent active, Extent stride) {
+        if (stride.is(1) || active.max() <= 1) {
             return load(lanes, active);
         }
-        if (stride == 0) {
-            return ir.broadcast(load(), lanes);
+        if (stride.is(0)) {
+            return ir.broadcast(load(1, active.atMost(Extent.ONE)), lanes);
         }
-        if (stride < 0) {
-            Ssa backward = plus(stride * (active - 1)).load(lanes, active, -stride);
-            return ir.shuffle(
-                    backward,
-                    backward,
-                    IntStream.range(0, lanes)
-                            .mapToObj(lane -> lane < active ? active - 1 - lane : lane)
-                            .toList());
+        if (!stride.isFixed()) {
+            // Offsets of 32 bits take half as many instructions to gather.
+            boolean narrow = Math.max(stride.max(), -stride.min()) <= Integer.MAX_VALUE / lanes;
+            Ssa offsets = ir.multiply(ir.ramp((narrow ? Type.I32 : Type.I64).withLanes(lanes), lane -> lane), stride);
+            return masked("gather", offset(offsets), ir.mask(lanes, active));
         }
-        if (stride <= DENSE_STRIDE) {
-            Ssa all = load(lanes * (int) stride, (active - 1) * (int) stride + 1);
-            return ir.shuffle(
-                    all,
-                    all,
-                    IntStream.range(0, lanes)
-                            .mapToObj(lane -> lane * (int) stride)
-                            .toList());
+        long step = stride.fixed();
+        if (step < 0 && active.isFixed()) {
+            int count = (int) active.fixed();
+            return shuffled(
+                    plus(step * (count - 1)).load(lanes, count, -step),
+                    lanes,
+                    lane -> lane < count ? count - 1 - lane : lane);
         }
-        Ssa addresses = offset(ir.ramp(Type.I64.withLanes(lanes), lane -> lane * stride));
+        if (Math.abs(step) <= DENSE_STRIDE) {
+            int distance = (int) Math.abs(step);
+            int all = lanes * distance;
+            Extent span = active.minus(1).times(distance).plus(1).atLeast(Extent.ZERO);
+            if (step > 0) {
+                return shuffled(load(all, span), lanes, lane -> lane * distance);
+            }
+            if (ir.module().masks(element)) {
+                Ssa last = ir.compare("slt", ir.ramp(Type.I32.withLanes(all), lane -> all - 1 - lane), span);
+                return shuffled(plus(1 - all).load(last), lanes, lane -> all - 1 - lane * distance);
+            }
+        }
+        Ssa addresses = offset(ir.ramp(Type.I64.withLanes(lanes), lane -> lane * step));
         return masked("gather", addresses, ir.mask(lanes, active));
+    }
+
+    private Ssa shuffled(Ssa vector, int lanes, IntUnaryOperator source) {
+        return ir.shuffle(
+                vector, vector, IntStream.range(0, lanes).map(source).boxed().toList());
     }
 
     private Ssa masked(String access, Ssa from, Ssa mask) {
@@ -122,6 +156,26 @@ public record Pointer(Ir ir, Ssa address, Type element) {
             store(ir.extract(value, 0));
         } else {
             store(value, ir.mask(type.lanes(), active));
+        }
+    }
+
+    /** Stores any number of the first lanes, from none to all. */
+    public void store(Ssa value, Extent active) {
+        int lanes = value.type().lanes();
+        if (active.isFixed()) {
+            store(value, (int) active.fixed());
+        } else if (lanes == 1) {
+            ir.when(ir.mask(1, active), () -> store(value));
+        } else if (!ir.module().masks(element)) {
+            new PartialVectors(this, active).store(value);
+        } else if (element.isFloat() || element.bits() == Long.SIZE || active.min() > 1) {
+            store(value, ir.mask(lanes, active));
+        } else {
+            // LLVM may work out that one lane is active, and would then make the same mistake.
+            ir.branch(
+                    ir.compare("eq", ir.evaluate(active), 1),
+                    () -> store(value, 1),
+                    () -> store(value, ir.mask(lanes, active)));
         }
     }
 

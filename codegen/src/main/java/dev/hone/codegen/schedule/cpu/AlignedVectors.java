@@ -39,7 +39,7 @@ final class AlignedVectors {
     }
 
     static boolean decodes(Stage.Matmul matmul) {
-        int k = Extent.fixed(matmul.batch()).size();
+        int k = matmul.batch().size();
         return suits(matmul.left(), k + 1) || suits(matmul.right(), k);
     }
 
@@ -63,8 +63,8 @@ final class AlignedVectors {
     }
 
     private static Ssa load(CpuStageContext context, Load load, RunPattern pattern, CpuStageContext.Chunk chunk) {
-        int span = pattern.span(chunk.active());
-        Ssa raw = context.address(load, chunk.counters()).load(span, span);
+        int span = pattern.span((int) chunk.active().max());
+        Ssa raw = context.address(load, chunk.counters()).load(span, ownSpan(context.ir(), pattern, chunk));
         Ssa held = context.decode(load, raw);
         return span == 1
                 ? context.ir().broadcast(held, chunk.lanes())
@@ -75,5 +75,19 @@ final class AlignedVectors {
                                 pattern.offsets().stream()
                                         .map(offset -> (int) Math.min(offset, span - 1))
                                         .toList());
+    }
+
+    /** The elements that a chunk's real lanes read, from the first through the last. */
+    private static Extent ownSpan(Ir ir, RunPattern pattern, CpuStageContext.Chunk chunk) {
+        Extent active = chunk.active();
+        int min = active.min() < 1 ? 0 : pattern.span((int) active.min());
+        int max = pattern.span((int) active.max());
+        if (min == max) {
+            return Extent.of(max);
+        }
+        Type type = Type.I64.withLanes(chunk.lanes());
+        Ssa ends = ir.ramp(type, lane -> pattern.offsets().get((int) lane) + 1);
+        Ssa real = ir.select(ir.mask(chunk.lanes(), active), ends, ir.constant(type, 0));
+        return ir.sizes().local(ir.reduceLanes("maxui", real), min, max, 1);
     }
 }

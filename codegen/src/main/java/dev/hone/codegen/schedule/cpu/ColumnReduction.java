@@ -27,28 +27,37 @@ record ColumnReduction(
         long block,
         long prefetch,
         boolean splitsTerms,
-        int parts)
+        Extent parts)
         implements StageLoops {
     /** With this many terms for each part, adding up the parts costs little. */
     private static final int AMPLE_TERMS = 64;
 
     static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, Extent.fixed(nest.extentsOf(nest.loops(false))), nest.formula(), cpu, 4, 1, 2, 8);
-        long terms = nest.terms().fixed();
-        long block = cpu.choices().count(Knobs.REDUCE_BLOCK, terms, 8, 1, 2, 4, 16, 64, 1024);
+                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
+        long terms = nest.terms().typical();
+        long block = cpu.choices().count(Knobs.REDUCE_BLOCK, nest.terms().max(), 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);
-        int parts = cpu.threads(nest.work() / vectors.lanes(), Math.max(vectors.pieces(), blocks));
-        boolean splits = parts > 1
+        double work = nest.work() / vectors.lanes();
+        int threads = cpu.threads(work, Math.max(vectors.pieces(), blocks));
+        boolean splits = threads > 1
                 && cpu.choices()
-                        .flag(Knobs.REDUCE_SPLIT, terms >= (long) AMPLE_TERMS * parts || vectors.pieces() < parts);
-        return new ColumnReduction(function, nest, vectors, block, cpu.prefetch(nest), splits, (int)
-                Math.min(parts, splits ? blocks : vectors.pieces()));
+                        .flag(Knobs.REDUCE_SPLIT, terms >= (long) AMPLE_TERMS * threads || vectors.pieces() < threads);
+        Extent parts = CpuOptions.parts(Math.min(threads, splits ? blocks : vectors.pieces()), work, nest.points());
+        // A part with no terms would leave its copy of the result unset.
+        return new ColumnReduction(
+                function,
+                nest,
+                vectors,
+                block,
+                cpu.prefetch(nest),
+                splits,
+                splits ? parts.atMost(nest.terms().ceilDiv(block)) : parts);
     }
 
     private PartialResults partials() {
         return new PartialResults(
-                function, nest.formula().type(), nest.results().fixed(), splitsTerms ? parts : 0, 0);
+                function, nest.formula().type(), nest.results(), splitsTerms ? parts : Extent.ZERO, 0);
     }
 
     private SumLoop loop(long iterations) {
@@ -57,12 +66,12 @@ record ColumnReduction(
 
     /** In a long sum, each block is added up apart, and is then one term of the sums in memory. */
     private SumLoop blockLoop() {
-        return loop(Math.ceilDiv(nest.terms().fixed(), block * (splitsTerms ? parts : 1)));
+        return loop(Math.ceilDiv(nest.terms().max(), block * (splitsTerms ? Math.max(1, parts.min()) : 1)));
     }
 
     /** The totals of a long sum's runs. */
     private PartialResults totals() {
-        return partials().followedBy(!blockLoop().isCut() ? 0 : splitsTerms ? parts : 1);
+        return partials().followedBy(!blockLoop().isCut() ? 0 : splitsTerms ? parts.max() : 1);
     }
 
     @Override
@@ -73,8 +82,7 @@ record ColumnReduction(
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        WorkShare.Range own =
-                (splitsTerms ? share : WorkShare.whole(ir)).of(nest.terms().fixed(), block);
+        WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(nest.terms(), block);
         WorkShare results = splitsTerms ? WorkShare.whole(ir) : share;
         Buffer buffer = splitsTerms ? partials().copy(context, share.part()) : context.output();
         Consumer<SumLoop.Carry> eachVector = carry -> {
@@ -99,7 +107,7 @@ record ColumnReduction(
     @Override
     public void emitFinish(CpuStageContext context) {
         if (splitsTerms) {
-            partials().finish(context, List.of(nest.results().fixed()), vectors.lanes(), Optional.empty());
+            partials().finish(context, List.of(nest.results()), vectors.lanes(), Optional.empty());
         }
     }
 
@@ -120,7 +128,7 @@ record ColumnReduction(
                 () -> results.stream()
                         .map(chunk -> context.load(buffer, nest.output(), chunk))
                         .toList());
-        boolean apart = loop(nest.terms().fixed()).isCut();
+        boolean apart = loop(nest.terms().max()).isCut();
         List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
             List<Ssa> after = new ArrayList<>();
             for (CpuStageContext.Chunk chunk : atTerm(context, chunks, term)) {
@@ -137,7 +145,7 @@ record ColumnReduction(
     }
 
     private List<CpuStageContext.Chunk> atTerm(CpuStageContext context, List<CpuStageContext.Chunk> chunks, Ssa term) {
-        List<Ssa> reduced = context.unflatten(term, Extent.fixed(nest.extentsOf(nest.loops(true))));
+        List<Ssa> reduced = context.unflatten(term, nest.extentsOf(nest.loops(true)));
         return chunks.stream()
                 .map(chunk -> chunk.at(nest.counters(chunk.counters(), reduced)))
                 .toList();

@@ -22,26 +22,26 @@ import java.util.stream.IntStream;
  * @param scanned the number of that loop
  * @param vectors over the other loops
  */
-record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, long prefetch, int parts)
+record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, long prefetch, Extent parts)
         implements StageLoops {
     static ColumnScan choose(LoopNest nest, int scanned, CpuOptions cpu) {
-        List<Long> others = new ArrayList<>(Extent.fixed(nest.extents()));
-        long length = others.remove(scanned);
+        List<Extent> others = new ArrayList<>(nest.extents());
+        long length = others.remove(scanned).max();
         VectorLoops vectors = VectorLoops.choose(Knobs.REDUCE_UNROLL, others, nest.formula(), cpu, 4, 1, 2, 8);
         // Where one step spans the innermost loop, the longest block reads memory in order too.
-        long usual = others.getLast() <= (long) vectors.lanes() * vectors.unroll() ? 1024 : 8;
+        long usual = others.getLast().typical() <= (long) vectors.lanes() * vectors.unroll() ? 1024 : 8;
         long block = cpu.choices()
                 .count(Knobs.REDUCE_BLOCK, Math.min(length, BlockedSum.MAX_UNCUT), usual, 1, 2, 4, 8, 16, 64, 1024);
-        int parts = cpu.threads(nest.work() / vectors.lanes(), vectors.pieces());
+        Extent parts = cpu.threads(nest, nest.work() / vectors.lanes(), vectors.pieces());
         return new ColumnScan(nest, scanned, vectors, block, cpu.prefetch(nest), parts);
     }
 
-    private long length() {
-        return Extent.fixed(nest.extents()).get(scanned);
+    private Extent length() {
+        return nest.extents().get(scanned);
     }
 
     private int fields() {
-        return RunningSums.fieldCount(nest, length());
+        return RunningSums.fieldCount(nest, length().max());
     }
 
     /** One copy for each field. */
@@ -49,8 +49,8 @@ record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, l
         return new PartialResults(
                 ScalarOp.ADD,
                 nest.formula().type(),
-                nest.points().fixed() / length(),
-                block < length() ? fields() : 0,
+                Extent.product(vectors.extents()),
+                Extent.of(block < length().max() ? fields() : 0),
                 0);
     }
 
@@ -74,11 +74,11 @@ record ColumnScan(LoopNest nest, int scanned, VectorLoops vectors, long block, l
         List<Ssa> zeros = Collections.nCopies(
                 lines.size() * fields(),
                 context.arithmetic().identity(ScalarOp.ADD, nest.formula().type(), vectors.lanes()));
-        if (block >= length()) {
+        if (block >= length().max()) {
             scan(context, lines, terms, zeros);
             return;
         }
-        Index layout = Index.rowMajor(Extent.listOf(vectors.extents()));
+        Index layout = Index.rowMajor(vectors.extents());
         List<Buffer> buffers = IntStream.range(0, fields())
                 .mapToObj(field -> waiting().copy(context, ir.constant(field)))
                 .toList();

@@ -7,6 +7,7 @@ import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -40,7 +41,7 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
         return Math.ceilDiv(bytes, CACHE_LINE) * CACHE_LINE;
     }
 
-    /** The lanes in which formulas are computed along a loop of some extent. */
+    /** The lanes in which formulas are computed along a loop of at most some extent. */
     int lanes(List<Formula> formulas, long extent) {
         return lanes(
                 formulas.stream()
@@ -84,8 +85,28 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
         return (int) Math.min(pieces, choices.count(Knobs.CPU_THREADS, maxThreads, options));
     }
 
+    /** Likewise for a nest that takes some vector operations in a typical call, as the {@linkplain #parts parts} of each call. */
+    Extent threads(LoopNest nest, double work, long pieces) {
+        return parts(threads(work, pieces), work, nest.points());
+    }
+
+    /**
+     * The parts of a call: the threads that were chosen for a typical one, or 1 if it is too small to pay for waking them.
+     *
+     * @param work of a typical call, in vector operations
+     * @param amount what the work is proportional to
+     */
+    static Extent parts(long threads, double work, Extent amount) {
+        if (threads == 1 || amount.isFixed()) {
+            return Extent.of(threads);
+        }
+        double enough = Math.clamp(work / 2, MIN_SHARED_WORK, AMPLE_WORK / 2);
+        long threshold = Math.max(1, (long) (amount.typical() * Math.min(1, enough / work)));
+        return amount.floorDiv(threshold).atMost(Extent.ONE).times(threads - 1).plus(1);
+    }
+
     long prefetch(LoopNest nest) {
-        return prefetch(nest.points().fixed() * nest.formula().type().bytes());
+        return prefetch(nest.points().typical() * nest.formula().type().bytes());
     }
 
     /** How many bytes ahead to fetch when reading some bytes in order: 0 if the second cache holds them. */

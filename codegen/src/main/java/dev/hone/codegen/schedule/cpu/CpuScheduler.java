@@ -112,9 +112,10 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
                 : emit(unfused(), Maps.transformValues(unfused().stages(), PlainLoops::of), MathStyle.LIBRARY, marks);
     }
 
-    private static EmittedKernel emit(
+    private EmittedKernel emit(
             Fusion fusion, Map<Value, StageLoops> stages, MathStyle math, BiConsumer<Ir, Section> marks) {
-        return KernelEmitter.emit(fusion.graph(), Precision.NATIVE, new StagedLowering(fusion, stages, math), marks);
+        return KernelEmitter.emit(
+                fusion.graph(), Precision.NATIVE, new StagedLowering(fusion, stages, device, math), marks);
     }
 
     /** For the members of a fused stage. */

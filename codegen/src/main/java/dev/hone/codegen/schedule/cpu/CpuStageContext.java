@@ -18,9 +18,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.LongBinaryOperator;
 import java.util.function.Supplier;
 
 /**
@@ -39,9 +39,22 @@ record CpuStageContext(
      * Neighbouring points along the last loop, which one vector holds.
      *
      * @param counters of the first point
-     * @param active how many lanes are real; the others touch no memory and hold any value
+     * @param active how many lanes are real, which the last vector of a ranged loop knows only at run time. The others touch no memory and hold any value
      */
-    record Chunk(List<Ssa> counters, int lanes, int active) {
+    record Chunk(List<Ssa> counters, int lanes, Extent active) {
+        Chunk(List<Ssa> counters, int lanes, int active) {
+            this(counters, lanes, Extent.of(active));
+        }
+
+        /** The points that some chunks hold together. */
+        static Extent points(List<Chunk> chunks) {
+            return chunks.stream().map(Chunk::active).reduce(Extent.ZERO, Extent::plus);
+        }
+
+        boolean isWhole() {
+            return active.is(lanes);
+        }
+
         int loop() {
             return counters.size() - 1;
         }
@@ -101,7 +114,7 @@ record CpuStageContext(
     /** The position must be linear along the chunk. */
     Ssa load(Buffer buffer, Index position, Chunk chunk) {
         Ssa raw = address(buffer, position, chunk.counters)
-                .load(chunk.lanes, chunk.active, position.stride(chunk.loop()).fixed());
+                .load(chunk.lanes, chunk.active, position.stride(chunk.loop()));
         return arithmetic.conversions().decode(raw, buffer.stored());
     }
 
@@ -109,7 +122,7 @@ record CpuStageContext(
         Buffer buffer = buffer(load.source());
         Index position = load.position();
         boolean linear = position.period(chunk.loop()) == 0;
-        long stride = position.stride(chunk.loop()).fixed();
+
         if (load.outside().isEmpty() && (linear || chunk.lanes == 1)) {
             return load(buffer, position, chunk);
         }
@@ -124,7 +137,7 @@ record CpuStageContext(
             return ir.pick(whole, () -> load(buffer, position, chunk), outside);
         }
         Ssa inside = isInside(load.paddedAxes(), ir.mask(chunk.lanes, chunk.active), index -> evaluate(index, chunk));
-        Ssa raw = linear && stride == 1
+        Ssa raw = linear && position.stride(chunk.loop()).is(1)
                 ? address(load, chunk.counters).load(inside)
                 : buffer.start(ir)
                         .gather(evaluate(position.times(buffer.stored().bytes()), chunk), inside);
@@ -135,7 +148,7 @@ record CpuStageContext(
      * Emits a body for some points along the last loop, and picks at run time a copy with no masks where they miss the
      * padding.
      */
-    void unpaddedIfPossible(Formula formula, List<Ssa> first, long length, Consumer<Formula> body) {
+    void unpaddedIfPossible(Formula formula, List<Ssa> first, Extent length, Consumer<Formula> body) {
         unpaddedIfPossible(formula, first, Map.of(first.size() - 1, length), each -> {
             body.accept(each);
             return List.of();
@@ -144,7 +157,7 @@ record CpuStageContext(
 
     /** Likewise for a box of points, which has a length along some loops, and a body that has results. */
     List<Ssa> unpaddedIfPossible(
-            Formula formula, List<Ssa> first, Map<Integer, Long> lengths, Function<Formula, List<Ssa>> body) {
+            Formula formula, List<Ssa> first, Map<Integer, Extent> lengths, Function<Formula, List<Ssa>> body) {
         List<Load.Axis> axes =
                 formula.loads().flatMap(load -> load.paddedAxes().stream()).toList();
         if (axes.isEmpty()
@@ -154,12 +167,12 @@ record CpuStageContext(
             return body.apply(formula);
         }
         Ssa inside = ir.constant(Type.I1, 1);
-        for (LongBinaryOperator end : List.<LongBinaryOperator>of(Math::min, Math::max)) {
+        for (BinaryOperator<Extent> end : List.<BinaryOperator<Extent>>of(Extent::atMost, Extent::atLeast)) {
             inside = isInside(axes, inside, index -> {
-                long reach = lengths.entrySet().stream()
-                        .mapToLong(side ->
-                                end.applyAsLong(0, index.stride(side.getKey()).fixed() * (side.getValue() - 1)))
-                        .sum();
+                Extent reach = lengths.entrySet().stream()
+                        .map(side -> end.apply(Extent.ZERO, index.stride(side.getKey()))
+                                .times(side.getValue().minus(1)))
+                        .reduce(Extent.ZERO, Extent::plus);
                 return evaluate(index.plus(reach), first);
             });
         }
@@ -170,17 +183,14 @@ record CpuStageContext(
     private Ssa isInside(List<Load.Axis> axes, Ssa condition, Function<Index, Ssa> evaluate) {
         Ssa inside = condition;
         for (Load.Axis axis : axes) {
-            inside = ir.apply(
-                    "arith.andi",
-                    inside,
-                    ir.compare("ult", evaluate.apply(axis.index()), axis.size().fixed()));
+            inside = ir.apply("arith.andi", inside, ir.compare("ult", evaluate.apply(axis.index()), axis.size()));
         }
         return inside;
     }
 
     void store(Buffer buffer, Index position, Chunk chunk, Ssa value) {
         Ssa raw = arithmetic.conversions().encode(value, buffer.stored());
-        if (chunk.active == 1 || position.stride(chunk.loop()).is(1)) {
+        if (chunk.active.max() == 1 || position.stride(chunk.loop()).is(1)) {
             address(buffer, position, chunk.counters).store(raw, chunk.active);
         } else {
             Ssa offsets = evaluate(position.times(buffer.stored().bytes()), chunk);
@@ -195,7 +205,7 @@ record CpuStageContext(
 
     /** With the lanes that are not real replaced. */
     Ssa masked(Chunk chunk, Ssa value, Ssa neutral) {
-        return chunk.active == chunk.lanes ? value : ir.select(ir.mask(chunk.lanes, chunk.active), value, neutral);
+        return chunk.isWhole() ? value : ir.select(ir.mask(chunk.lanes, chunk.active), value, neutral);
     }
 
     /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */
@@ -214,9 +224,12 @@ record CpuStageContext(
     private Ssa evaluate(Index index, Chunk chunk) {
         Type type = Type.I64.withLanes(chunk.lanes);
         if (index.period(chunk.loop()) == 0) {
-            long stride = index.stride(chunk.loop()).fixed();
+            Extent stride = index.stride(chunk.loop());
             return ir.add(
-                    ir.broadcast(evaluate(index, chunk.counters), chunk.lanes), ir.ramp(type, lane -> lane * stride));
+                    ir.broadcast(evaluate(index, chunk.counters), chunk.lanes),
+                    stride.isFixed()
+                            ? ir.ramp(type, lane -> lane * stride.fixed())
+                            : ir.multiply(ir.ramp(type, lane -> lane), stride));
         }
         List<Ssa> counters = new ArrayList<>(chunk.counters);
         counters.replaceAll(counter -> ir.broadcast(counter, chunk.lanes));
@@ -227,7 +240,7 @@ record CpuStageContext(
     /** @param counters those of each of the chunk's lanes */
     private Ssa evaluate(Index index, List<Ssa> counters, Chunk chunk) {
         int lanes = chunk.lanes;
-        Ssa sum = ir.constant(Type.I64.withLanes(lanes), index.constant().fixed());
+        Ssa sum = ir.evaluate(index.constant(), Type.I64.withLanes(lanes));
         for (Map.Entry<Index.Atom, Extent> term : index.terms().entrySet()) {
             Ssa atom = switch (term.getKey()) {
                 case Index.Counter counter -> counters.get(counter.loop());
@@ -238,14 +251,22 @@ record CpuStageContext(
                     Ssa wide = arithmetic
                             .conversions()
                             .cast(raw, loaded.source().type().element(), ElementType.I64);
-                    yield ir.apply("arith.minui", wide, loaded.extent().fixed() - 1);
+                    yield ir.apply("arith.minui", wide, loaded.extent().minus(1));
                 }
                 case Index.Quotient(Index dividend, Extent divisor) ->
-                    ir.apply("arith.divui", evaluate(dividend, counters, chunk), divisor.fixed());
+                    ir.sizes()
+                            .quotient(
+                                    evaluate(dividend, counters, chunk),
+                                    dividend.max().max(),
+                                    divisor);
                 case Index.Remainder(Index dividend, Extent divisor) ->
-                    ir.apply("arith.remui", evaluate(dividend, counters, chunk), divisor.fixed());
+                    ir.sizes()
+                            .remainder(
+                                    evaluate(dividend, counters, chunk),
+                                    dividend.max().max(),
+                                    divisor);
             };
-            sum = ir.add(sum, ir.multiply(atom, term.getValue().fixed()));
+            sum = ir.add(sum, ir.multiply(atom, term.getValue()));
         }
         return sum;
     }
@@ -256,12 +277,13 @@ record CpuStageContext(
     }
 
     /** The counters of the {@code index}-th point of some loops, in row-major order. */
-    List<Ssa> unflatten(Ssa index, List<Long> extents) {
+    List<Ssa> unflatten(Ssa index, List<Extent> extents) {
         List<Ssa> counters = new ArrayList<>();
         Ssa rest = index;
         for (int loop = extents.size() - 1; loop > 0; loop--) {
-            counters.addFirst(ir.apply("arith.remui", rest, extents.get(loop)));
-            rest = ir.apply("arith.divui", rest, extents.get(loop));
+            long max = Extent.product(extents.subList(0, loop + 1)).max() - 1;
+            counters.addFirst(ir.sizes().remainder(rest, max, extents.get(loop)));
+            rest = ir.sizes().quotient(rest, max, extents.get(loop));
         }
         if (!extents.isEmpty()) {
             counters.addFirst(rest);

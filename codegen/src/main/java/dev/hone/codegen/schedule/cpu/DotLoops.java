@@ -74,12 +74,12 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     private PartialResults partials() {
         boolean needed = grid.kParts() > 1 || matmul.epilogue().isPresent();
         return new PartialResults(
-                ScalarOp.ADD, matmul.left().type(), matmul.results().fixed(), needed ? grid.kParts() : 0, 0);
+                ScalarOp.ADD, matmul.left().type(), matmul.results(), Extent.of(needed ? grid.kParts() : 0), 0);
     }
 
     @Override
-    public int parts() {
-        return grid.parts();
+    public Extent parts() {
+        return Extent.of(grid.parts());
     }
 
     @Override
@@ -92,36 +92,35 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
         ThreadGrid.Place place = grid.place(context, share);
-        Buffer sums = partials().copies() > 0
+        Buffer sums = partials().copies().max() > 0
                 ? partials().copy(context, place.kParts().part())
                 : context.output();
-        WorkShare.Range batches = place.batches().of(matmul.batches().fixed());
-        WorkShare.Range ownRows = place.rows().of(matmul.rows().fixed(), tile.rows());
-        WorkShare.Range ownColumns = place.columns().of(matmul.columns().fixed(), tile.vectors());
-        Consumer<BiConsumer<Ssa, Integer>> eachRow =
-                body -> new TiledAxis(matmul.rows().fixed(), tile.rows()).each(ir, ownRows, body);
-        Consumer<BiConsumer<Ssa, Integer>> eachColumn =
-                body -> new TiledAxis(matmul.columns().fixed(), tile.vectors()).each(ir, ownColumns, body);
+        WorkShare.Range batches = place.batches().of(matmul.batches());
+        WorkShare.Range ownRows = place.rows().of(matmul.rows(), tile.rows());
+        WorkShare.Range ownColumns = place.columns().of(matmul.columns(), tile.vectors());
+        Consumer<BiConsumer<Ssa, Extent>> eachRow =
+                body -> new TiledAxis(matmul.rows(), tile.rows()).each(ir, ownRows, body);
+        Consumer<BiConsumer<Ssa, Extent>> eachColumn =
+                body -> new TiledAxis(matmul.columns(), tile.vectors()).each(ir, ownColumns, body);
         batches.each(ir, 1, index -> {
-            Tiles tiles =
-                    new Tiles(context, context.unflatten(index, Extent.fixed(matmul.batch())), place.kParts(), sums);
+            Tiles tiles = new Tiles(context, context.unflatten(index, matmul.batch()), place.kParts(), sums);
             if (matmul.rows().fixed() > matmul.columns().fixed()) {
-                eachRow.accept(
-                        (row, height) -> eachColumn.accept((column, width) -> tiles.emit(row, height, column, width)));
+                eachRow.accept((row, height) -> eachColumn.accept(
+                        (column, width) -> tiles.emit(row, (int) height.fixed(), column, (int) width.fixed())));
             } else {
-                eachColumn.accept(
-                        (column, width) -> eachRow.accept((row, height) -> tiles.emit(row, height, column, width)));
+                eachColumn.accept((column, width) -> eachRow.accept(
+                        (row, height) -> tiles.emit(row, (int) height.fixed(), column, (int) width.fixed())));
             }
         });
     }
 
     @Override
     public void emitFinish(CpuStageContext context) {
-        if (partials().copies() > 0) {
+        if (partials().copies().max() > 0) {
             partials()
                     .finish(
                             context,
-                            Extent.fixed(matmul.resultExtents()),
+                            matmul.resultExtents(),
                             (int) Math.min(
                                     lanes, Long.highestOneBit(matmul.columns().fixed())),
                             matmul.epilogue());
@@ -153,7 +152,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
             // A small tile takes several steps at once, each into sums of its own.
             int unroll = Math.max(steps, 4 / count);
             Ssa zero = context.arithmetic().constant(matmul.right().type(), lanes, 0);
-            List<Ssa> totals = new VectorLoops(List.of(matmul.k().fixed()), lanes, unroll)
+            List<Ssa> totals = new VectorLoops(List.of(matmul.k()), lanes, unroll)
                     .reduce(
                             context,
                             k,

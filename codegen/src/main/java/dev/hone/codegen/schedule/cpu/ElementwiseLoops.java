@@ -18,7 +18,7 @@ import java.util.Map;
  * @param prefetch how many bytes ahead the sources are fetched, or 0
  */
 record ElementwiseLoops(
-        LoopNest nest, VectorLoops vectors, int interleave, NonTemporalStores streaming, long prefetch, int parts)
+        LoopNest nest, VectorLoops vectors, int interleave, NonTemporalStores streaming, long prefetch, Extent parts)
         implements StageLoops {
     /** Any allocator gives this much, and stores in order fill whole lines whatever their size. */
     private static final int STREAM_ALIGNMENT = 16;
@@ -31,15 +31,14 @@ record ElementwiseLoops(
         boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
         // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
         long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
-        VectorLoops vectors =
-                VectorLoops.choose(Knobs.MAP_UNROLL, Extent.fixed(nest.extents()), nest.formula(), cpu, unrolls);
+        VectorLoops vectors = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls);
         return new ElementwiseLoops(
                 nest,
                 vectors,
                 interleaves ? cpu.choices().choice(Knobs.MAP_INTERLEAVE, 4) : 1,
                 NonTemporalStores.choose(nest, vectors.lanes(), STREAM_ALIGNMENT, cpu),
                 cpu.prefetch(nest),
-                cpu.threads(nest.work() / vectors.lanes(), vectors.pieces()));
+                cpu.threads(nest, nest.work() / vectors.lanes(), vectors.pieces()));
     }
 
     /**
@@ -47,13 +46,13 @@ record ElementwiseLoops(
      * vector's arithmetic fills the waits in another's. Apart, long formulas overflow the CPU's own window.
      */
     private List<CpuStageContext.Chunk> joined(List<CpuStageContext.Chunk> chunks) {
-        int whole = (int)
-                chunks.stream().filter(chunk -> chunk.active() == chunk.lanes()).count();
+        int whole = (int) chunks.stream().filter(CpuStageContext.Chunk::isWhole).count();
         List<CpuStageContext.Chunk> joined = new ArrayList<>();
         for (int index = 0; index < chunks.size(); ) {
             CpuStageContext.Chunk first = chunks.get(index);
             int count = Integer.highestOneBit(Math.clamp(whole - index, 1, interleave));
-            joined.add(new CpuStageContext.Chunk(first.counters(), count * first.lanes(), count * first.active()));
+            joined.add(new CpuStageContext.Chunk(
+                    first.counters(), count * first.lanes(), first.active().times(count)));
             index += count;
         }
         return joined;
@@ -76,13 +75,10 @@ record ElementwiseLoops(
                                 .prefetch());
                     }
                     List<CpuStageContext.Chunk> joined = joined(chunks);
-                    long length = chunks.stream()
-                            .mapToLong(CpuStageContext.Chunk::active)
-                            .sum();
                     List<Ssa> values = context.unpaddedIfPossible(
                             nest.formula(),
                             chunks.getFirst().counters(),
-                            Map.of(nest.innermost(), length),
+                            Map.of(nest.innermost(), CpuStageContext.Chunk.points(chunks)),
                             formula -> joined.stream()
                                     .map(chunk -> context.evaluate(formula, chunk))
                                     .toList());

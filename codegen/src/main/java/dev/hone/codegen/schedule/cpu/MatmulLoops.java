@@ -54,16 +54,16 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     }
 
     private PartialResults partials() {
-        long packed = parts() * Packing.bytes(matmul, tiling);
+        long packed = parts().max() * Packing.bytes(matmul, tiling);
         long elements = sums() == Sums.TILE
                 ? (long) tiling.tile().rows() * tiling.tileColumns()
                 : matmul.results().fixed();
         long copies = switch (sums()) {
             case OUTPUT -> 0;
-            case TILE -> parts();
+            case TILE -> parts().max();
             case COPY, SPLIT -> tiling.grid().kParts();
         };
-        return new PartialResults(ScalarOp.ADD, matmul.left().type(), elements, copies, packed);
+        return new PartialResults(ScalarOp.ADD, matmul.left().type(), Extent.of(elements), Extent.of(copies), packed);
     }
 
     /** Each block of K adds one term to the sums in memory. */
@@ -79,8 +79,8 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     }
 
     @Override
-    public int parts() {
-        return tiling.grid().parts();
+    public Extent parts() {
+        return Extent.of(tiling.grid().parts());
     }
 
     @Override
@@ -92,9 +92,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     public void emitShared(CpuStageContext context) {
         if (tiling.right() == MatmulTiling.Right.SHARED) {
             WorkShare all = WorkShare.whole(context.ir());
-            packing(context, all, List.of())
-                    .packRight(
-                            all.of(matmul.k().fixed()), all.of(matmul.columns().fixed()));
+            packing(context, all, List.of()).packRight(all.of(matmul.k()), all.of(matmul.columns()));
         }
     }
 
@@ -113,22 +111,21 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
         ThreadGrid.Place place = tiling.grid().place(context, share);
-        WorkShare.Range batches = place.batches().of(matmul.batches().fixed());
+        WorkShare.Range batches = place.batches().of(matmul.batches());
         Buffer buffer = switch (sums()) {
             case OUTPUT -> context.output();
             case TILE -> partials().copy(context, share.part());
             case COPY, SPLIT -> partials().copy(context, place.kParts().part());
         };
-        WorkShare.Range kRange = place.kParts().of(matmul.k().fixed(), tiling.blockK());
-        WorkShare.Range rows =
-                place.rows().of(matmul.rows().fixed(), tiling.tile().rows());
-        WorkShare.Range columns = place.columns().of(matmul.columns().fixed(), tiling.tileColumns());
+        WorkShare.Range kRange = place.kParts().of(matmul.k(), tiling.blockK());
+        WorkShare.Range rows = place.rows().of(matmul.rows(), tiling.tile().rows());
+        WorkShare.Range columns = place.columns().of(matmul.columns(), tiling.tileColumns());
         batches.each(
                 ir,
                 1,
                 batch -> new Matrix(
                                 context,
-                                packing(context, share, context.unflatten(batch, Extent.fixed(matmul.batch()))),
+                                packing(context, share, context.unflatten(batch, matmul.batch())),
                                 buffer,
                                 place.kParts(),
                                 kRange)
@@ -138,7 +135,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     @Override
     public void emitFinish(CpuStageContext context) {
         if (sums() == Sums.SPLIT) {
-            partials().finish(context, Extent.fixed(matmul.resultExtents()), tiling.lanes(), matmul.epilogue());
+            partials().finish(context, matmul.resultExtents(), tiling.lanes(), matmul.epilogue());
         }
     }
 
@@ -175,7 +172,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
 
         private void eachVector(WorkShare.Range rows, WorkShare.Range columns, SumLoop.Carry carry) {
             Buffer totals = totals().copy(context, kShare.part());
-            TiledAxis vectors = new TiledAxis(matmul.columns().fixed(), tiling.lanes());
+            TiledAxis vectors = new TiledAxis(matmul.columns(), tiling.lanes());
             rows.each(
                     ir,
                     1,
@@ -225,13 +222,13 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                     stride,
                     kRange,
                     ir.compare("eq", kRange.from(), ownK.from()));
-            new TiledAxis(matmul.columns().fixed(), tiling.tileColumns()).tileAt(ir, column, width -> {
-                new TiledAxis(matmul.rows().fixed(), tiling.tile().rows())
-                        .tileAt(ir, row, height -> kernel.emit(height, width));
+            new TiledAxis(matmul.columns(), tiling.tileColumns()).tileAt(ir, column, width -> {
+                new TiledAxis(matmul.rows(), tiling.tile().rows())
+                        .tileAt(ir, row, height -> kernel.emit((int) height.fixed(), (int) width.fixed()));
                 if (sums() != Sums.SPLIT && matmul.epilogue().isPresent()) {
                     ir.when(
                             ir.compare("eq", kRange.to(), matmul.k().fixed()),
-                            () -> finishTile(tile, stride, row, column, width));
+                            () -> finishTile(tile, stride, row, column, (int) width.fixed()));
                 }
             });
         }

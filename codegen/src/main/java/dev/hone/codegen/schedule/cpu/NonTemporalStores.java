@@ -15,9 +15,10 @@ import java.util.function.Consumer;
  * than callers owe, so the loops are emitted both ways and the call picks one.
  *
  * @param alignment in bytes, or 0 for ordinary stores only
+ * @param minBytes a smaller result is better left in the cache
  */
-record NonTemporalStores(int alignment) {
-    static final NonTemporalStores NEVER = new NonTemporalStores(0);
+record NonTemporalStores(int alignment, long minBytes) {
+    static final NonTemporalStores NEVER = new NonTemporalStores(0, 0);
 
     /** How the loops store a chunk of their result. */
     interface Store {
@@ -26,13 +27,13 @@ record NonTemporalStores(int alignment) {
 
     /** On offer for a result that the second cache cannot hold, and the default for one that is far larger. */
     static NonTemporalStores choose(LoopNest nest, int lanes, int alignment, CpuOptions cpu) {
-        long bytes = nest.points().fixed() * nest.formula().type().bytes();
+        long bytes = nest.points().typical() * nest.formula().type().bytes();
         long cache = cpu.device().level2Bytes();
         return bytes > cache
                         && nest.output().equals(Index.rowMajor(nest.extents()))
                         && cpu.choices().flag(Knobs.MAP_STREAM, bytes >= 8 * cache)
                 ? new NonTemporalStores(
-                        Math.min(alignment, lanes * nest.formula().type().bytes()))
+                        Math.min(alignment, lanes * nest.formula().type().bytes()), cache)
                 : NEVER;
     }
 
@@ -40,15 +41,25 @@ record NonTemporalStores(int alignment) {
         Ir ir = context.ir();
         Buffer output = context.output();
         Store ordinary = (chunk, value) -> context.store(output, nest.output(), chunk, value);
-        long rowBytes = Extent.fixed(nest.extents()).getLast() * output.stored().bytes();
-        if (alignment < 16 || (Extent.fixed(nest.extents()).size() > 1 && rowBytes % alignment != 0)) {
+        // Each row must start where the result does, within the alignment.
+        Extent pitch = nest.innermost() == 0
+                ? Extent.ZERO
+                : nest.extents().getLast().times(output.stored().bytes());
+        if (alignment < 16 || (pitch.isFixed() && !pitch.isMultipleOf(alignment))) {
             loops.accept(ordinary);
             return;
         }
-        Ssa excess = ir.apply("arith.andi", ir.convert("llvm.ptrtoint", output.address(), Type.I64), alignment - 1);
-        ir.branch(ir.compare("ne", excess, 0), () -> loops.accept(ordinary), () -> {
+        Ssa starts = ir.convert("llvm.ptrtoint", output.address(), Type.I64);
+        Ssa excess =
+                ir.and(pitch.isMultipleOf(alignment) ? starts : ir.apply("arith.ori", starts, pitch), alignment - 1);
+        Ssa unfit = ir.compare("ne", excess, 0);
+        Extent bytes = nest.points().times(nest.formula().type().bytes());
+        if (bytes.min() < minBytes) {
+            unfit = ir.or(unfit, ir.compare("slt", ir.evaluate(bytes), minBytes));
+        }
+        ir.branch(unfit, () -> loops.accept(ordinary), () -> {
             loops.accept((chunk, value) -> {
-                if (chunk.active() < chunk.lanes()) {
+                if (!chunk.isWhole()) {
                     ordinary.put(chunk, value);
                 } else {
                     context.address(output, nest.output(), chunk.counters()).stream(

@@ -128,23 +128,22 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     private void copyRight(WorkShare.Range kRange, WorkShare.Range columns) {
         Ir ir = context.ir();
         int lanes = tiling.lanes();
-        TiledAxis panels = new TiledAxis(matmul.columns().fixed(), tiling.tileColumns());
+        TiledAxis panels = new TiledAxis(matmul.columns(), tiling.tileColumns());
         Optional<Function<CpuStageContext.Chunk, List<Ssa>>> transposition = squaresOfRight();
         AlignedVectors right = new AlignedVectors(matmul.right(), batch.size() + 1, lanes);
         Ssa rest = transposition.isPresent() ? kRange.wholeEnd(ir, lanes) : kRange.from();
-        transposition.ifPresent(square -> new TiledAxis(matmul.columns().fixed(), lanes)
-                .each(ir, columns, (column, width) -> {
-                    Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
-                    ir.loop(
-                            kRange.from(),
-                            rest,
-                            lanes,
-                            k -> storeRows(
-                                    square.apply(chunk(k, column, lanes, width)),
-                                    line(kRange, k, columns, ir.subtract(column, offset))
-                                            .plus(offset),
-                                    tiling.tileColumns()));
-                }));
+        transposition.ifPresent(square -> new TiledAxis(matmul.columns(), lanes).each(ir, columns, (column, width) -> {
+            Ssa offset = ir.apply("arith.remui", column, tiling.tileColumns());
+            ir.loop(
+                    kRange.from(),
+                    rest,
+                    lanes,
+                    k -> storeRows(
+                            square.apply(chunk(k, column, lanes, (int) width.fixed())),
+                            line(kRange, k, columns, ir.subtract(column, offset))
+                                    .plus(offset),
+                            tiling.tileColumns()));
+        }));
         boolean wholeVectors = tiling.blockK() % lanes == 0 && matmul.k().fixed() % lanes == 0;
         if (transposition.isEmpty() || !wholeVectors) {
             ir.loop(
@@ -153,11 +152,15 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                     1,
                     k -> panels.each(ir, columns, (column, width) -> {
                         Pointer line = line(kRange, k, columns, column);
-                        for (int offset = 0; offset < width; offset += lanes) {
+                        for (int offset = 0; offset < width.fixed(); offset += lanes) {
                             line.plus(offset)
                                     .store(right.evaluate(
                                             context,
-                                            chunk(k, ir.add(column, offset), lanes, Math.min(lanes, width - offset))));
+                                            chunk(
+                                                    k,
+                                                    ir.add(column, offset),
+                                                    lanes,
+                                                    Math.min(lanes, (int) width.fixed() - offset))));
                         }
                     }));
         }
@@ -182,7 +185,9 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                         .mapToObj(column -> alongK.evaluate(
                                 context,
                                 chunk(
-                                        ir.add(first.counters().getLast(), Math.min(column, first.active() - 1)),
+                                        ir.add(
+                                                first.counters().getLast(),
+                                                Math.min(column, first.active().fixed() - 1)),
                                         first.counters().get(k),
                                         lanes,
                                         lanes)))
@@ -238,7 +243,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         Ir ir = context.ir();
         long length = LongMath.gcd(runLength(matmul), tiling.blockK());
         Formula runs = matmul.left().split(batch.size() + 1, length);
-        VectorLoops vectors = new VectorLoops(List.of(length), tiling.kLanes(), 4);
+        VectorLoops vectors = new VectorLoops(List.of(Extent.of(length)), tiling.kLanes(), 4);
         kRange.each(ir, length, k -> {
             List<Ssa> run = counters(row, ir.apply("arith.divui", k, length));
             Function<Ssa, List<Ssa>> at =
@@ -247,7 +252,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
             context.unpaddedIfPossible(
                     runs,
                     at.apply(ir.constant(0)),
-                    length,
+                    Extent.of(length),
                     formula -> vectors.run(context, WorkShare.whole(ir), chunks -> {
                         for (CpuStageContext.Chunk chunk : chunks) {
                             Ssa offset = chunk.counters().getFirst();

@@ -65,8 +65,8 @@ record PlainLoops(LoopNest nest) implements StageLoops {
     }
 
     @Override
-    public int parts() {
-        return 1;
+    public Extent parts() {
+        return Extent.ONE;
     }
 
     @Override

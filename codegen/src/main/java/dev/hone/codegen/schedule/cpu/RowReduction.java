@@ -18,19 +18,19 @@ import java.util.Optional;
  * A reduction along the innermost loop. Each result has several vector accumulators, which are folded at the end.
  * Threads take whole results or, when those are too few, a share of each result's terms.
  */
-record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long prefetch, boolean ranked, int parts)
+record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long prefetch, boolean ranked, Extent parts)
         implements StageLoops {
     static RowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, Extent.fixed(nest.extentsOf(nest.loops(true))), nest.formula(), cpu, 4, 1, 2, 8);
-        int parts = cpu.threads(
-                nest.work() / vectors.lanes(), Math.max(nest.results().fixed(), vectors.pieces()));
+                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
+        Extent parts = cpu.threads(
+                nest, nest.work() / vectors.lanes(), Math.max(nest.results().typical(), vectors.pieces()));
         boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
         return new RowReduction(function, nest, vectors, cpu.prefetch(nest), ranked, parts);
     }
 
     private boolean splitsTerms() {
-        return nest.results().fixed() < parts;
+        return nest.results().typical() < parts.max();
     }
 
     private ElementType type() {
@@ -38,7 +38,7 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
     }
 
     private PartialResults partials() {
-        return new PartialResults(function, type(), nest.results().fixed(), splitsTerms() ? parts : 0, 0);
+        return new PartialResults(function, type(), nest.results(), splitsTerms() ? parts : Extent.ZERO, 0);
     }
 
     @Override
@@ -49,11 +49,10 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        WorkShare.Range results =
-                (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results().fixed());
+        WorkShare.Range results = (splitsTerms() ? WorkShare.whole(ir) : share).of(nest.results());
         Buffer totals = splitsTerms() ? partials().copy(context, share.part()) : context.output();
         results.each(ir, 1, result -> {
-            List<Ssa> kept = context.unflatten(result, Extent.fixed(nest.extentsOf(nest.loops(false))));
+            List<Ssa> kept = context.unflatten(result, nest.extentsOf(nest.loops(false)));
             Ssa total = reduce(context, splitsTerms() ? share : WorkShare.whole(ir), kept);
             context.store(totals, result, total);
         });
@@ -82,7 +81,7 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
     @Override
     public void emitFinish(CpuStageContext context) {
         if (splitsTerms()) {
-            partials().finish(context, List.of(nest.results().fixed()), 1, Optional.empty());
+            partials().finish(context, List.of(nest.results()), 1, Optional.empty());
         }
     }
 }

@@ -19,25 +19,25 @@ import java.util.stream.IntStream;
  *                             y = sum + v; sum += the last lane of v
  * </pre>
  */
-record RowScan(LoopNest nest, VectorLoops vectors, long prefetch, int parts) implements StageLoops {
+record RowScan(LoopNest nest, VectorLoops vectors, long prefetch, Extent parts) implements StageLoops {
     static RowScan choose(LoopNest nest, CpuOptions cpu) {
-        long length = Extent.fixed(nest.extents()).getLast();
+        Extent length = nest.extents().getLast();
         VectorLoops vectors = VectorLoops.choose(Knobs.REDUCE_UNROLL, List.of(length), nest.formula(), cpu, 4, 1, 2, 8);
         return new RowScan(
                 nest,
                 vectors,
                 cpu.prefetch(nest),
-                cpu.threads(nest.work() / vectors.lanes(), nest.points().fixed() / length));
+                cpu.threads(nest, nest.work() / vectors.lanes(), nest.points().typical() / length.typical()));
     }
 
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        List<Long> rows = Extent.fixed(nest.extents()).subList(0, nest.innermost());
+        List<Extent> rows = nest.extents().subList(0, nest.innermost());
         Ssa zero = context.arithmetic().identity(ScalarOp.ADD, nest.formula().type(), vectors.lanes());
         List<Ssa> start = Collections.nCopies(
-                RunningSums.fieldCount(nest, Extent.fixed(nest.extents()).getLast() / vectors.lanes()), zero);
-        share.of(Extent.product(Extent.listOf(rows)).fixed()).each(ir, 1, row -> {
+                RunningSums.fieldCount(nest, nest.extents().getLast().max() / vectors.lanes()), zero);
+        share.of(Extent.product(rows)).each(ir, 1, row -> {
             List<Ssa> outer = context.unflatten(row, rows);
             vectors.run(context, WorkShare.whole(ir), start, (_, _) -> SumLoop.UNCUT, (along, before) -> {
                 List<CpuStageContext.Chunk> chunks = along.stream()

@@ -40,7 +40,7 @@ record RowTileLoops(
         SequencedMap<Value, StageLoops> whole,
         SequencedMap<Value, StageLoops> edge,
         boolean prefetches,
-        int parts)
+        Extent parts)
         implements StageLoops {
     static RowTileLoops choose(Stage.RowTiles tiles, CpuOptions cpu, CpuScheduler scheduler) {
         long rows = Extent.fixed(tiles.shape()).getLast();
@@ -66,7 +66,7 @@ record RowTileLoops(
                 !multiplies
                         && tiles.rows().fixed() * rowBytes > cpu.device().level1Bytes()
                         && cpu.choices().flag(Knobs.ROW_TILE_PREFETCH, true),
-                (int) Math.min(threads, groups * Math.ceilDiv(rows, height)));
+                Extent.of(Math.min(threads, groups * Math.ceilDiv(rows, height))));
     }
 
     private static long rowBytes(Stage.RowTiles tiles, Value member) {
@@ -99,16 +99,16 @@ record RowTileLoops(
 
     @Override
     public long workspaceBytes() {
-        return parts * partBytes();
+        return parts.max() * partBytes();
     }
 
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        TiledAxis rows = new TiledAxis(Extent.fixed(tiles.shape()).getLast(), height);
-        List<Long> tileCounts = new ArrayList<>(Extent.fixed(tiles.shape()));
+        TiledAxis rows = new TiledAxis(tiles.shape().getLast(), height);
+        List<Extent> tileCounts = new ArrayList<>(tiles.shape());
         tileCounts.set(tileCounts.size() - 1, rows.tiles());
-        WorkShare.Range own = share.of(Extent.product(Extent.listOf(tileCounts)).fixed());
+        WorkShare.Range own = share.of(Extent.product(tileCounts));
         Pointer workspace = context.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
         own.each(ir, 1, index -> {
             List<Ssa> counters = new ArrayList<>(context.unflatten(index, tileCounts));
@@ -121,9 +121,9 @@ record RowTileLoops(
                     ir,
                     row,
                     length -> emit(
-                            length == height ? whole : edge,
+                            length.is(height) ? whole : edge,
                             contexts,
-                            length == height ? isNew : ir.constant(Type.I1, 1)));
+                            length.is(height) ? isNew : ir.constant(Type.I1, 1)));
         });
     }
 

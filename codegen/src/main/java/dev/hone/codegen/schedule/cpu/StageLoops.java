@@ -1,5 +1,7 @@
 package dev.hone.codegen.schedule.cpu;
 
+import dev.hone.model.Extent;
+import java.util.Comparator;
 import java.util.List;
 
 /** A stage with its choices made. Its work falls into parts that can run at the same time. */
@@ -7,8 +9,11 @@ interface StageLoops {
     /** Element-wise loops that write apart from each other, and so can share one run of the threads. */
     record Pieces(List<StageLoops> pieces) implements StageLoops {
         @Override
-        public int parts() {
-            return pieces.stream().mapToInt(StageLoops::parts).max().orElseThrow();
+        public Extent parts() {
+            return pieces.stream()
+                    .map(StageLoops::parts)
+                    .max(Comparator.comparingLong(Extent::max).thenComparingLong(Extent::min))
+                    .orElseThrow();
         }
 
         @Override
@@ -17,9 +22,10 @@ interface StageLoops {
         }
     }
 
-    int parts();
+    /** How many a call has. */
+    Extent parts();
 
-    /** Scratch memory for all parts together. */
+    /** Scratch memory for all parts together, in any call. */
     default long workspaceBytes() {
         return 0;
     }

@@ -17,6 +17,7 @@ import dev.hone.codegen.numerics.MathStyle;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.ElementType;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -27,7 +28,8 @@ import java.util.Map;
 import java.util.function.BiFunction;
 
 /** Emits each stage as a function of its own. Copies and checked divisions are {@link UnstagedLoops}. */
-record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle math) implements Lowering {
+record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, CpuDevice device, MathStyle math)
+        implements Lowering {
 
     @Override
     public List<Value> reads(Step.Define step) {
@@ -52,6 +54,7 @@ record StagedLowering(Fusion fusion, Map<Value, StageLoops> schedule, MathStyle 
             return;
         }
         Ir ir = frame.ir();
+        ir.module().useMasksOf(device);
         Stage stage = requireNonNull(fusion.stages().get(step.result()));
         // The target of an assignment is the output itself.
         List<Value> sources = stage.sources();

@@ -6,6 +6,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.BlockedSum;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -23,12 +24,12 @@ record SumLoop(long run) {
 
     /** Adds one vector of accumulators in memory to its totals. */
     interface Carry {
-        void emit(Pointer accumulator, Pointer total, int lanes, int active);
+        void emit(Pointer accumulator, Pointer total, int lanes, Extent active);
     }
 
     record Carried(Ssa total, Ssa remainder) {}
 
-    /** For a loop of at most some iterations, each of which adds some terms to an accumulator. */
+    /** For a loop of at most some iterations in any call, each of which adds some terms to an accumulator. */
     static SumLoop of(ScalarOp function, ElementType type, long iterations, long terms) {
         return function == ScalarOp.ADD && type.isFloat() && iterations > 1 && iterations * terms > BlockedSum.MAX_UNCUT
                 ? new SumLoop(BlockedSum.iterations(terms))

@@ -6,6 +6,7 @@ import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Knobs.Split;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -60,7 +61,7 @@ record ThreadGrid(long batches, long rows, long columns, long kParts) {
 
     Place place(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        List<Ssa> at = context.unflatten(share.part(), List.of(batches, rows, columns, kParts));
+        List<Ssa> at = context.unflatten(share.part(), Extent.listOf(List.of(batches, rows, columns, kParts)));
         return new Place(
                 new WorkShare(ir, at.get(0), batches),
                 new WorkShare(ir, at.get(1), rows),

@@ -23,25 +23,25 @@ record TransposingLoops(
         long blockRows,
         long blockColumns,
         NonTemporalStores streaming,
-        int parts)
+        Extent parts)
         implements StageLoops {
     static Optional<StageLoops> choose(LoopNest nest, CpuOptions cpu) {
         if (nest.formula().isContiguousAlong(nest.innermost())) {
             return Optional.empty();
         }
-        long columns = Extent.fixed(nest.extents()).getLast();
+        long columns = nest.extents().getLast().max();
         int lanes = Math.min(Transposition.MAX_LANES, cpu.lanes(List.of(nest.formula()), columns));
         return IntStream.range(0, nest.innermost())
                 .mapToObj(loop -> Transposition.of(
                         nest.formula(),
                         loop,
                         nest.innermost(),
-                        Extent.fixed(nest.extents()).get(loop),
+                        nest.extents().get(loop).typical(),
                         lanes))
                 .flatMap(Optional::stream)
                 .findFirst()
                 .map(transposition -> {
-                    long rows = Extent.fixed(nest.extents()).get(transposition.loop());
+                    long rows = nest.extents().get(transposition.loop()).max();
                     long height = lanes
                             * Math.ceilDiv(
                                     cpu.choices().count(Knobs.TRANSPOSE_ROWS, rows, 1024, 16, 64, 256, 4096), lanes);
@@ -49,19 +49,24 @@ record TransposingLoops(
                             * Math.ceilDiv(
                                     cpu.choices().count(Knobs.TRANSPOSE_COLUMNS, columns, 64, 16, 32, 128, 256, 1024),
                                     lanes);
-                    long blocks = nest.points().fixed()
-                            / rows
-                            / columns
-                            * Math.ceilDiv(rows, height)
-                            * Math.ceilDiv(columns, width);
+                    long blocks = Extent.product(blocks(nest, transposition.loop(), height, width))
+                            .typical();
                     return new TransposingLoops(
                             nest,
                             transposition,
                             height,
                             width,
                             streaming(nest, lanes, cpu),
-                            cpu.threads(3 * nest.work() / lanes, blocks));
+                            cpu.threads(nest, 3 * nest.work() / lanes, blocks));
                 });
+    }
+
+    /** The nest's loops, of which two count blocks. */
+    private static List<Extent> blocks(LoopNest nest, int across, long height, long width) {
+        List<Extent> blocks = new ArrayList<>(nest.extents());
+        blocks.set(across, blocks.get(across).ceilDiv(height));
+        blocks.set(nest.innermost(), blocks.getLast().ceilDiv(width));
+        return blocks;
     }
 
     /** Streaming parts of lines into several rows at once is erratic: the same code may take four times as long. */
@@ -75,12 +80,10 @@ record TransposingLoops(
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
         int across = transposition.loop();
-        TiledAxis rows = new TiledAxis(Extent.fixed(nest.extents()).get(across), transposition.lanes());
-        TiledAxis columns = new TiledAxis(Extent.fixed(nest.extents()).getLast(), transposition.lanes());
-        List<Long> blocks = new ArrayList<>(Extent.fixed(nest.extents()));
-        blocks.set(across, Math.ceilDiv(rows.size(), blockRows));
-        blocks.set(nest.innermost(), Math.ceilDiv(columns.size(), blockColumns));
-        WorkShare.Range own = share.of(Extent.product(Extent.listOf(blocks)).fixed());
+        TiledAxis rows = new TiledAxis(nest.extents().get(across), transposition.lanes());
+        TiledAxis columns = new TiledAxis(nest.extents().getLast(), transposition.lanes());
+        List<Extent> blocks = blocks(nest, across, blockRows, blockColumns);
+        WorkShare.Range own = share.of(Extent.product(blocks));
         streaming.emit(
                 context,
                 nest,
@@ -96,15 +99,16 @@ record TransposingLoops(
                                 counters.set(nest.innermost(), column);
                                 CpuStageContext.Chunk first =
                                         new CpuStageContext.Chunk(counters, transposition.lanes(), width);
-                                List<Ssa> values = transposition.evaluate(context, first, height);
-                                for (int offset = 0; offset < height; offset++) {
-                                    store.put(first.moved(ir, across, offset), values.get(offset));
-                                }
+                                transposition.forEachRow(
+                                        context,
+                                        first,
+                                        height,
+                                        (value, offset) -> store.put(first.moved(ir, across, offset), value));
                             }));
                 }));
     }
 
     private static WorkShare.Range range(Ir ir, Ssa block, long length, TiledAxis axis) {
-        return WorkShare.Range.upTo(ir, ir.multiply(block, length), length, ir.constant(axis.size()));
+        return WorkShare.Range.upTo(ir, ir.multiply(block, length), length, ir.evaluate(axis.size()));
     }
 }

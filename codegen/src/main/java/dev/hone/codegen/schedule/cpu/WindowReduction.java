@@ -30,9 +30,9 @@ import java.util.stream.Stream;
  *
  * @param vectors over the loops of the results, where the last but one counts tiles
  * @param tile how many neighbouring places along that loop are computed together. They load the same weights and many
- *     of the same elements, and LLVM keeps one load of each
+ *     of the same elements, and LLVM keeps one load of each. The places that a ranged loop has left over go one by one
  */
-record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, int tile, boolean ranked, int parts)
+record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, int tile, boolean ranked, Extent parts)
         implements StageLoops {
     /** Reduced loops are unrolled, from the innermost on, up to this many of a formula's terms in all. */
     private static final int MAX_UNROLLED_TERMS = 200;
@@ -40,85 +40,107 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
     private static final int MAX_TILE = 8;
 
     static WindowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
-        List<Long> extents = new ArrayList<>(Extent.fixed(nest.extentsOf(nest.loops(false))));
-        long places = extents.size() == 1 ? 1 : extents.get(extents.size() - 2);
+        List<Extent> extents = new ArrayList<>(nest.extentsOf(nest.loops(false)));
+        Extent places = extents.size() == 1 ? Extent.ONE : extents.get(extents.size() - 2);
         int totals = cpu.device().vectorRegisters() / 2;
         long usual = Math.min(4, Long.highestOneBit(MAX_TILE / tile(places, totals)));
         VectorLoops row = VectorLoops.choose(
                 Knobs.REDUCE_UNROLL, List.of(extents.getLast()), nest.formula(), cpu, usual, 1, 2, 4, 8);
         int tile = tile(places, totals / row.unroll());
         if (tile > 1) {
-            extents.set(extents.size() - 2, places / tile);
+            extents.set(extents.size() - 2, places.ceilDiv(tile));
         }
         VectorLoops vectors = new VectorLoops(List.copyOf(extents), row.lanes(), row.unroll());
         boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
         return new WindowReduction(
-                function, nest, vectors, tile, ranked, cpu.threads(nest.work() / vectors.lanes(), vectors.pieces()));
+                function,
+                nest,
+                vectors,
+                tile,
+                ranked,
+                cpu.threads(nest, nest.work() / vectors.lanes(), vectors.pieces()));
     }
 
-    /** The most places, up to some limit, that leave no remainder. */
-    private static int tile(long places, int max) {
-        return IntStream.rangeClosed(1, Math.min(max, MAX_TILE))
-                .filter(count -> places % count == 0)
+    /** The most places, up to some limit, that leave no remainder. A ranged loop leaves one anyway, and takes no small tile for that. */
+    private static int tile(Extent places, int max) {
+        int limit = (int) Math.max(1, Math.min(places.typical(), Math.min(max, MAX_TILE)));
+        return IntStream.rangeClosed(places.isFixed() ? 1 : limit / 2 + 1, limit)
+                .filter(count -> places.typical() % count == 0)
                 .max()
-                .orElse(1);
+                .orElse(limit);
     }
 
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
-        Accumulation accumulation =
-                new Accumulation(context.arithmetic(), function, nest.formula().type(), ranked);
-        List<Ssa> zeros =
-                Collections.nCopies(nest.loops(true).size(), context.ir().constant(0));
+        Ir ir = context.ir();
         vectors.run(context, share, row -> {
-            List<CpuStageContext.Chunk> chunks = tiled(context.ir(), row);
-            Map<Integer, Long> lengths = new HashMap<>();
-            nest.loops(true)
-                    .forEach(loop ->
-                            lengths.put(loop, Extent.fixed(nest.extents()).get(loop)));
-            lengths.put(
-                    nest.innermost(),
-                    row.stream().mapToLong(CpuStageContext.Chunk::active).sum());
-            if (tile > 1) {
-                lengths.put(nest.loops(false).reversed().get(1), (long) tile);
+            if (tile == 1) {
+                emitTile(context, row, 1);
+                return;
             }
-            List<Ssa> totals = context.unpaddedIfPossible(
-                    nest.formula(),
-                    atTerm(chunks.getFirst(), zeros).counters(),
-                    lengths,
-                    formula -> new Step(context, accumulation, formula, chunks)
-                            .reduce(
-                                    List.of(),
-                                    Collections.nCopies(chunks.size(), accumulation.identity(vectors.lanes()))));
-            for (int index = 0; index < chunks.size(); index++) {
-                CpuStageContext.Chunk chunk = atTerm(chunks.get(index), zeros);
-                Ssa total = accumulation.held(totals.get(index));
-                context.store(
-                        context.output(),
-                        nest.output(),
-                        chunk,
-                        nest.epilogue()
-                                .map(epilogue -> context.evaluate(epilogue, chunk, Map.of(nest.total(), total)))
-                                .orElse(total));
-            }
+            Ssa first = ir.multiply(row.getFirst().counters().reversed().get(1), tile);
+            new TiledAxis(nest.extents().get(placeLoop()), tile).tileAt(ir, first, places -> {
+                if (places.is(tile)) {
+                    emitTile(context, atPlace(row, first), tile);
+                } else {
+                    ir.loop(
+                            first,
+                            ir.apply("arith.addi", first, places),
+                            1,
+                            place -> emitTile(context, atPlace(row, place), 1));
+                }
+            });
         });
     }
 
-    /** Each vector of a row, at each place of the tile. */
-    private List<CpuStageContext.Chunk> tiled(Ir ir, List<CpuStageContext.Chunk> row) {
-        if (tile == 1) {
-            return row;
+    /** The last loop but one of the results. */
+    private int placeLoop() {
+        return nest.loops(false).reversed().get(1);
+    }
+
+    /** Computes some vectors at their own place and the next, {@code places} in all. */
+    private void emitTile(CpuStageContext context, List<CpuStageContext.Chunk> row, int places) {
+        Ir ir = context.ir();
+        Accumulation accumulation =
+                new Accumulation(context.arithmetic(), function, nest.formula().type(), ranked);
+        List<Ssa> zeros = Collections.nCopies(nest.loops(true).size(), ir.constant(0));
+        List<CpuStageContext.Chunk> chunks = row.stream()
+                .flatMap(chunk -> IntStream.range(0, places)
+                        .mapToObj(place -> place == 0 ? chunk : chunk.moved(ir, chunk.loop() - 1, place)))
+                .toList();
+        Map<Integer, Extent> lengths = new HashMap<>();
+        nest.loops(true).forEach(loop -> lengths.put(loop, nest.extents().get(loop)));
+        lengths.put(nest.innermost(), CpuStageContext.Chunk.points(row));
+        if (places > 1) {
+            lengths.put(placeLoop(), Extent.of(places));
         }
-        List<CpuStageContext.Chunk> chunks = new ArrayList<>();
-        for (CpuStageContext.Chunk chunk : row) {
-            int loop = chunk.loop() - 1;
-            List<Ssa> counters = new ArrayList<>(chunk.counters());
-            counters.set(loop, ir.multiply(counters.get(loop), tile));
-            for (int place = 0; place < tile; place++) {
-                chunks.add(chunk.at(counters).moved(ir, loop, place));
-            }
+        List<Ssa> totals = context.unpaddedIfPossible(
+                nest.formula(),
+                atTerm(chunks.getFirst(), zeros).counters(),
+                lengths,
+                formula -> new Step(context, accumulation, formula, chunks)
+                        .reduce(List.of(), Collections.nCopies(chunks.size(), accumulation.identity(vectors.lanes()))));
+        for (int index = 0; index < chunks.size(); index++) {
+            CpuStageContext.Chunk chunk = atTerm(chunks.get(index), zeros);
+            Ssa total = accumulation.held(totals.get(index));
+            context.store(
+                    context.output(),
+                    nest.output(),
+                    chunk,
+                    nest.epilogue()
+                            .map(epilogue -> context.evaluate(epilogue, chunk, Map.of(nest.total(), total)))
+                            .orElse(total));
         }
-        return chunks;
+    }
+
+    private static List<CpuStageContext.Chunk> atPlace(List<CpuStageContext.Chunk> row, Ssa place) {
+        return row.stream()
+                .map(chunk -> {
+                    List<Ssa> counters = new ArrayList<>(chunk.counters());
+                    counters.set(chunk.loop() - 1, place);
+                    return chunk.at(counters);
+                })
+                .toList();
     }
 
     private CpuStageContext.Chunk atTerm(CpuStageContext.Chunk results, List<Ssa> reduced) {
@@ -141,8 +163,8 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
 
         /** Runs the reduced loops that follow those whose counters are given. */
         List<Ssa> reduce(List<Ssa> outer, List<Ssa> before) {
-            List<Long> rest = Extent.fixed(
-                    nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList()));
+            List<Extent> rest =
+                    nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList());
             if (rest.isEmpty()) {
                 List<Ssa> after = new ArrayList<>();
                 chunks.forEach(chunk -> after.add(add(before.get(after.size()), atTerm(chunk, outer))));
@@ -151,11 +173,12 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
             Ir ir = context.ir();
             BiFunction<Ssa, List<Ssa>, List<Ssa>> body = (counter, carried) ->
                     reduce(Stream.concat(outer.stream(), Stream.of(counter)).toList(), carried);
-            if (Extent.product(Extent.listOf(rest)).fixed() * chunks.size() * formula.cost() > MAX_UNROLLED_TERMS) {
-                return ir.loop(ir.constant(0), ir.constant(rest.getFirst()), ir.constant(1), before, body);
+            Extent terms = Extent.product(rest);
+            if (!terms.isFixed() || terms.fixed() * chunks.size() * formula.cost() > MAX_UNROLLED_TERMS) {
+                return ir.loop(ir.constant(0), ir.evaluate(rest.getFirst()), ir.constant(1), before, body);
             }
             List<Ssa> carried = before;
-            for (long counter = 0; counter < rest.getFirst(); counter++) {
+            for (long counter = 0; counter < rest.getFirst().fixed(); counter++) {
                 carried = body.apply(ir.constant(counter), carried);
             }
             return carried;

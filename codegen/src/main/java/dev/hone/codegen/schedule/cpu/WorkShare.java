@@ -1,12 +1,17 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.math.LongMath;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.model.Extent;
 import java.util.function.Consumer;
 
-/** Which of several equal parts of some work is being done. */
-public record WorkShare(Ir ir, Ssa part, long parts) {
+/** Which of several equal parts of some work is being done. In a small call, a part's share may be empty. */
+public record WorkShare(Ir ir, Ssa part, Extent parts) {
+    public WorkShare(Ir ir, Ssa part, long parts) {
+        this(ir, part, Extent.of(parts));
+    }
+
     public record Range(Ssa from, Ssa to) {
         /** Some length from a start, cut short at an end. */
         static Range upTo(Ir ir, Ssa start, long length, Ssa end) {
@@ -36,32 +41,45 @@ public record WorkShare(Ir ir, Ssa part, long parts) {
         return new WorkShare(ir, ir.constant(0), 1);
     }
 
-    /** This part's share of [0, count). */
+    /** This share where a condition holds, and all of the work elsewhere. */
+    WorkShare onlyIf(Ssa condition) {
+        Ssa count = ir.select(condition, ir.evaluate(parts), ir.constant(1));
+        return new WorkShare(
+                ir, ir.select(condition, part, ir.constant(0)), ir.sizes().local(count, 1, parts.max(), 1));
+    }
+
+    /** The longest that a share of [0, count) is in any call. */
+    long longest(Extent count) {
+        return Math.ceilDiv(count.max(), Math.max(1, parts.min()));
+    }
+
     public Range of(long count) {
         return of(Extent.of(count));
     }
 
+    /** This part's share of [0, count). */
     public Range of(Extent count) {
-        if (parts == 1) {
+        if (parts.is(1)) {
             return new Range(ir.constant(0), ir.evaluate(count));
         }
         return new Range(boundary(part, count), boundary(ir.add(part, 1), count));
     }
 
     /** Likewise, in whole tiles. */
-    Range of(long count, long tile) {
-        if (parts == 1) {
+    Range of(Extent count, long tile) {
+        if (parts.is(1)) {
             return of(count);
         }
-        Range tiles = of(Math.ceilDiv(count, tile));
+        Range tiles = of(count.ceilDiv(tile));
         return new Range(ir.multiply(tiles.from, tile), ir.apply("arith.minsi", ir.multiply(tiles.to, tile), count));
     }
 
     private Ssa boundary(Ssa index, Extent count) {
-        return ir.apply("arith.divui", count.is(1) ? index : ir.multiply(index, ir.evaluate(count)), parts);
+        return ir.sizes()
+                .quotient(ir.multiply(index, count), LongMath.saturatedMultiply(parts.max(), count.max()), parts);
     }
 
     Ssa isLast() {
-        return ir.compare("eq", part, parts - 1);
+        return ir.compare("eq", part, parts.minus(1));
     }
 }
