@@ -1,5 +1,6 @@
 package dev.hone.frontend.source;
 
+import java.util.List;
 import java.util.Optional;
 
 /** Abandons the expression, statement or function being read. The next one is checked all the same. */
@@ -24,9 +25,12 @@ public final class Rejection extends RuntimeException {
         return new Rejection(Optional.empty());
     }
 
+    public Rejection withNotes(List<String> notes) {
+        return new Rejection(diagnostic.map(error -> error.withNotes(notes)));
+    }
+
     public Rejection withNote(Optional<String> note) {
-        return new Rejection(
-                diagnostic.map(error -> error.withNotes(note.stream().toList())));
+        return withNotes(note.stream().toList());
     }
 
     public Rejection withNoteIf(boolean applies, String note) {

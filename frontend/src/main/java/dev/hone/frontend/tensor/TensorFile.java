@@ -13,6 +13,7 @@ import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.ProgramParser;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -64,13 +65,24 @@ public final class TensorFile {
      * @throws CompileException with the errors of this function and its callees
      */
     public Graph specialize(String function, Map<String, Scalar> bindings) {
+        return specialize(function, bindings, List.of());
+    }
+
+    /**
+     * Builds one graph that gives, at each size of some ranges, what the function specialized at that size gives.
+     *
+     * @param ranged the graph's sizes. Each is bound by its name, in place of any of the bindings
+     * @throws CompileException also with the errors that only some sizes have, and the uses of a range that cannot be served
+     */
+    public Graph specialize(String function, Map<String, Scalar> bindings, List<Extent.Symbol> ranged) {
         ResolvedFunction root = find(function);
         if (pastLimit.containsKey(function)) {
             throw new CompileException(pastLimit.get(function));
         }
         ErrorList errors = new ErrorList();
         program.errorsReachableFrom(root).forEach(errors::add);
-        Optional<Graph> graph = DeepStack.call(() -> Specializer.specialize(program, root, bindings, errors::add));
+        Optional<Graph> graph =
+                DeepStack.call(() -> Specializer.specialize(program, root, bindings, ranged, errors::add));
         if (errors.size() > 0) {
             throw new CompileException(errors.sorted());
         }

@@ -11,6 +11,7 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.HashSet;
@@ -30,10 +31,10 @@ final class Graphs {
     }
 
     /** The graph of the function {@code f}. */
-    static Graph graph(String text, Map<String, Scalar> bindings) {
+    static Graph graph(String text, Map<String, Scalar> bindings, Extent.Symbol... ranged) {
         TensorFile file = parse(text);
         assertThat(file.diagnostics()).map(Diagnostic::render).isEmpty();
-        Graph graph = file.specialize("f", bindings);
+        Graph graph = file.specialize("f", bindings, List.of(ranged));
         List<Value> parameters =
                 graph.parameters().stream().map(Graph.Parameter::value).toList();
         new Graphs().verify(graph.body(), Set.of(), parameters);
@@ -95,7 +96,7 @@ final class Graphs {
     private static void verify(Operation operation, TensorType type) {
         if (operation instanceof Operation.Apply(ScalarOp function, List<Value> operands)) {
             assertThat(operands)
-                    .allMatch(operand -> operand.type().shape().equals(type.shape()), "of the result's shape");
+                    .allMatch(operand -> operand.type().extents().equals(type.extents()), "of the result's shape");
             assertThat(types(operands.subList(function == ScalarOp.SELECT ? 1 : 0, operands.size())))
                     .containsOnly(
                             function.isComparison() || function == ScalarOp.CAST
@@ -104,7 +105,7 @@ final class Graphs {
         }
         if (operation instanceof Operation.Constant(List<Scalar> elements)) {
             ElementType element = type.element();
-            assertThat((long) elements.size()).isIn(1L, type.count());
+            assertThat((long) elements.size()).isIn(1L, type.elements().max());
             assertThat(elements)
                     .hasOnlyElementsOfType(
                             element.isFloat()

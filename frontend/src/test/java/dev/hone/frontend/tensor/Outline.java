@@ -7,6 +7,7 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
@@ -80,6 +81,9 @@ final class Outline {
         if (operation instanceof Operation.Constant(List<Scalar> elements)) {
             Object value = elements.size() == 1 ? elements.getFirst() : elements;
             return type.equals(TensorType.of(ElementType.BOOL)) ? value.toString() : value + ":" + type;
+        }
+        if (operation instanceof Operation.ExtentValue(Extent extent)) {
+            return "<" + extent + ">";
         }
         String name = switch (operation) {
             case Operation.Apply apply

@@ -32,6 +32,7 @@ final class Adaptation {
             case Operand.Unbound unbound -> graph.zeros(new ValueType(element, unbound.shape()), term.span());
             case Operand.Deferred deferred -> deferred.emit().apply(element);
             case Operand.Known known -> constant(graph, known, element, term.span());
+            case Operand.Ranged ranged -> constant(graph, ranged, element, term.span());
         };
         if (result.element() != element) {
             throw mismatch(new LocatedOperand(result, term.span()), element);
@@ -47,10 +48,12 @@ final class Adaptation {
     static Computed conform(GraphBuilder graph, LocatedOperand term, ValueType type, String demand) {
         boolean shapeFits = term.shape().matches(type.shape());
         if (shapeFits && canBecome(term.operand(), type.element())) {
-            return new Computed(adapt(graph, term, type.element()).value(), type.shape());
+            Computed adapted = graph.restate(adapt(graph, term, type.element()), type.shape(), term.span());
+            return new Computed(adapted.value(), type.shape());
         }
         throw new Rejection(term.span(), demand + " " + type + ", but this is " + term)
-                .withNote(shapeFits ? Optional.of(castHint(term, type.element())) : shapeHint(term, type.shape()));
+                .withNote(shapeFits ? Optional.of(castHint(term, type.element())) : shapeHint(term, type.shape()))
+                .withNotes(term.shape().mismatchNotes(type.shape()));
     }
 
     /** An index or a loop bound, of any integer type, as an i64. */
@@ -116,19 +119,36 @@ final class Adaptation {
         if (shape.rank() == 2 && shape.sizes().reversed().equals(wanted.sizes())) {
             return Optional.of("swap its axes with `transpose(" + term.text() + ", perm=[1, 0])`");
         }
-        return shape.isKnown() && wanted.isKnown() && shape.count().equals(wanted.count())
+        return shape.isKnown()
+                        && wanted.isKnown()
+                        && shape.maxCount().equals(wanted.maxCount())
+                        && shape.merged().equals(wanted.merged())
                 ? Optional.of("rearrange it with `reshape(" + term.text() + ", shape=" + wanted + ")`")
                 : Optional.empty();
     }
 
     /** Refuses an integer that would become a float other than the one its arithmetic suggests. */
-    static void requireExactForFloat(Operand.Known known) {
-        known.flaw().ifPresent(flaw -> {
-            throw new Rejection(
-                    flaw.span(),
-                    flaw.description() + ", where a float is wanted",
+    static void requireExactForFloat(Operand.Valued constant) {
+        constant.flaw().ifPresent(flaw -> {
+            throw flaw.error(
+                    "where a float is wanted",
                     "integer constants are computed in i64; make one of them a float, as in `1.0 / 2`");
         });
+    }
+
+    private static Computed constant(GraphBuilder graph, Operand.Ranged ranged, ElementType element, Span span) {
+        if (element.isFloat()) {
+            requireExactForFloat(ranged);
+        }
+        if (!ranged.family().fallback().equals(Optional.of(element))) {
+            for (SizeFormula formula : ranged.formulas()) {
+                formula.find(atom -> scalar(atom, element).isEmpty()).ifPresent(taken -> {
+                    throw outOfRange(taken.value(), element, span)
+                            .withNotes(taken.where().notes());
+                });
+            }
+        }
+        return new RangedConstants(graph, span).emit(ranged, element);
     }
 
     private static Computed constant(GraphBuilder graph, Operand.Known known, ElementType element, Span span) {

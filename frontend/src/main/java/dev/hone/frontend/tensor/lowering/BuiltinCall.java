@@ -74,7 +74,7 @@ record BuiltinCall(
             case RESHAPE -> ShapeOperations.reshape(site, operand("x"), shape());
             case TRANSPOSE -> ShapeOperations.transpose(site, operand("x"), permutation(operand("x")));
             case BROADCAST -> broadcast(operand("x"));
-            case SLICE -> alongAxis().slice(operand("start"), size(), count("step", 1));
+            case SLICE -> alongAxis().slice(operand("start"), size(), step());
             case FLIP -> alongAxis().flip();
             case PAD ->
                 alongAxis().pad(count("before", 0), count("after", 0), Optional.ofNullable(operands.get("value")));
@@ -184,6 +184,10 @@ record BuiltinCall(
         return arguments.containsKey(parameter)
                 ? statics.count(argument(parameter), "`" + parameter + "`", min)
                 : Size.of(min);
+    }
+
+    private Size step() {
+        return arguments.containsKey("step") ? statics.step(argument("step"), "`step`") : Size.of(1);
     }
 
     private PartialShape shape() {

@@ -4,21 +4,30 @@ import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
-import dev.hone.frontend.tensor.lowering.Operand.Known;
+import dev.hone.frontend.tensor.lowering.Operand.Valued;
+import dev.hone.frontend.tensor.lowering.SizeFormula.Applied;
+import dev.hone.frontend.tensor.lowering.SizeFormula.Fixed;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.model.ElementType;
-import dev.hone.model.Scalar;
+import dev.hone.model.Extent;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Arithmetic on constants, in i64 or f64, so that the result can still adapt and can be a dimension. */
 final class ConstantFolding {
+    /** In one constant that is computed at run time, where a variable counts at each of its uses. */
+    private static final int MAX_RANGED_OPERATIONS = 256;
+
+    private static final SizeFormula ZERO = SizeFormula.of(Extent.ZERO);
+
     private final Site site;
     private final ScalarOp function;
+    private final Set<SizeFormula> divisorsThatMayBeZero = new LinkedHashSet<>();
     private Optional<Operand.Flaw> flaw = Optional.empty();
-    private boolean dividesByZero;
 
     private ConstantFolding(Site site, ScalarOp function) {
         this.site = site;
@@ -50,9 +59,9 @@ final class ConstantFolding {
             return Optional.of(new Operand.Unbound(shape, LocatedOperand.text(span)));
         }
         return unify(terms, Family.INTEGER)
-                .map(rows -> new Known(
+                .map(rows -> Valued.of(
                         shape,
-                        rows.stream().flatMap(row -> row.elements().stream()).toList(),
+                        rows.stream().flatMap(row -> row.formulas().stream()).toList(),
                         firstFlaw(rows)));
     }
 
@@ -64,132 +73,139 @@ final class ConstantFolding {
         return terms.stream().anyMatch(term -> term.operand() instanceof Operand.Unbound);
     }
 
-    private static Optional<Operand.Flaw> firstFlaw(List<Known> operands) {
+    private static Optional<Operand.Flaw> firstFlaw(List<Valued> operands) {
         return operands.stream().flatMap(operand -> operand.flaw().stream()).findFirst();
     }
 
     /** Turns integers into floats if they meet one, or if the least family is that of floats. */
-    private static Optional<List<Known>> unify(List<LocatedOperand> terms, Family least) {
-        List<Known> operands =
-                terms.stream().map(term -> (Known) term.operand()).toList();
-        Family family = operands.stream().map(Known::family).reduce(least, Family::join);
+    private static Optional<List<Valued>> unify(List<LocatedOperand> terms, Family least) {
+        List<Valued> operands =
+                terms.stream().map(term -> (Valued) term.operand()).toList();
+        Family family = operands.stream().map(Valued::family).reduce(least, Family::join);
         if (family == Family.FLOAT) {
             return Optional.of(operands.stream().map(ConstantFolding::asFloat).toList());
         }
         return Optional.of(operands).filter(_ -> operands.stream().allMatch(operand -> operand.family() == family));
     }
 
-    private static Known asFloat(Known known) {
-        Adaptation.requireExactForFloat(known);
-        List<Atom> elements = known.elements().stream()
-                .map(atom -> atom instanceof Atom.Int(BigInteger value) ? new Atom.Real(value.doubleValue()) : atom)
+    private static Valued asFloat(Valued constant) {
+        Adaptation.requireExactForFloat(constant);
+        if (constant.family() == Family.FLOAT) {
+            return constant;
+        }
+        List<SizeFormula> elements = constant.formulas().stream()
+                .<SizeFormula>map(formula -> formula instanceof Fixed(Atom atom)
+                        ? new Fixed(AtomArithmetic.asFloat(atom))
+                        : new Applied(ScalarOp.CAST, List.of(formula)))
                 .toList();
-        return new Known(known.shape(), elements, Optional.empty());
+        return Valued.of(constant.shape(), elements, Optional.empty());
     }
 
-    private Operand fold(List<Known> operands, PartialShape shape) {
-        int count = shape.count().intValueExact();
+    private Operand fold(List<Valued> operands, PartialShape shape) {
+        int count = shape.maxCount().intValueExact();
         site.graph().budget().spend(count);
         flaw = firstFlaw(operands);
-        List<Atom> elements = new ArrayList<>(count);
+        List<SizeFormula> elements = new ArrayList<>(count);
         for (int index = 0; index < count; index++) {
-            Atom right = element(operands.getLast(), index);
-            elements.add(
-                    switch (element(operands.getFirst(), index)) {
-                        case Atom.Real(double left) -> floats(left, ((Atom.Real) right).value());
-                        case Atom.Int(BigInteger left) -> integers(left, ((Atom.Int) right).value());
-                        case Atom.Bool(boolean left) -> bools(left, ((Atom.Bool) right).value());
-                    });
+            elements.add(fold(element(operands.getFirst(), index), element(operands.getLast(), index)));
         }
-        if (dividesByZero) {
+        for (SizeFormula formula : divisorsThatMayBeZero) {
             // Like any other, this division fails only the calls that reach it.
-            Computed zero = site.graph().constant(new Scalar.Int(0), ElementType.I64, site.span());
-            site.graph().apply(ScalarOp.DIVIDE, List.of(zero, zero), PartialShape.SCALAR, site.span());
+            Computed divisor = new RangedConstants(site.graph(), site.span()).emit(formula, ElementType.I64);
+            site.graph().apply(ScalarOp.DIVIDE, List.of(divisor, divisor), PartialShape.SCALAR, site.span());
         }
-        return new Known(shape, elements, function.isComparison() ? Optional.empty() : flaw);
+        return Valued.of(shape, elements, function.isComparison() ? Optional.empty() : flaw);
     }
 
-    private static Atom element(Known operand, int index) {
-        return operand.elements().get(operand.shape().isScalar() ? 0 : index);
+    private static SizeFormula element(Valued operand, int index) {
+        return operand.formulas().get(operand.shape().isScalar() ? 0 : index);
     }
 
-    private Atom floats(double left, double right) {
-        double value = function.onDoubles().orElseThrow().applyAsDouble(left, right);
-        return function.isComparison() ? new Atom.Bool(value != 0) : new Atom.Real(value);
-    }
-
-    private Atom integers(BigInteger left, BigInteger right) {
-        if (function.isComparison()) {
-            return new Atom.Bool(function.holds(left.compareTo(right), 0));
-        }
-        return new Atom.Int(
-                switch (function) {
-                    // Exact, since the least i64 is written as the negation of a number that is no i64.
-                    case NEGATE -> left.negate();
-                    case ABS -> wrap(long64(left).abs());
-                    case ADD -> wrap(long64(left).add(long64(right)));
-                    case SUBTRACT -> wrap(long64(left).subtract(long64(right)));
-                    case MULTIPLY -> wrap(long64(left).multiply(long64(right)));
-                    case DIVIDE -> wrap(divide(long64(left), long64(right)));
-                    case REMAINDER -> remainder(long64(left), long64(right));
-                    case AND -> long64(left).and(long64(right));
-                    case OR -> long64(left).or(long64(right));
-                    case XOR -> long64(left).xor(long64(right));
-                    case SHIFT_LEFT -> wrap(long64(left).shiftLeft(right.intValueExact()));
-                    case SHIFT_RIGHT -> long64(left).shiftRight(right.intValueExact());
-                    case MAX -> left.max(right);
-                    case MIN -> left.min(right);
-                    default -> throw new IllegalStateException(function + " is not folded");
-                });
-    }
-
-    private Atom bools(boolean left, boolean right) {
-        return new Atom.Bool(
-                switch (function) {
-                    case AND -> left && right;
-                    case OR -> left || right;
-                    case XOR -> left != right;
-                    default -> function.onDoubles().orElseThrow().applyAsDouble(left ? 1 : 0, right ? 1 : 0) != 0;
-                });
-    }
-
-    private BigInteger remainder(BigInteger left, BigInteger right) {
-        return right.signum() == 0 ? byZero(left + " % 0") : left.remainder(right);
-    }
-
-    private BigInteger byZero(String division) {
-        dividesByZero = true;
-        note(division + " is a division by zero");
-        return BigInteger.ZERO;
-    }
-
-    private BigInteger divide(BigInteger left, BigInteger right) {
-        if (right.signum() == 0) {
-            return byZero(left + " / 0");
-        }
-        if (left.remainder(right).signum() != 0) {
-            note(left + " / " + right + " leaves a remainder");
-        }
-        return left.divide(right);
-    }
-
-    private BigInteger long64(BigInteger value) {
-        if (value.bitLength() >= Long.SIZE) {
+    private SizeFormula fold(SizeFormula left, SizeFormula right) {
+        boolean selects = function == ScalarOp.MIN || function == ScalarOp.MAX;
+        Optional<Fixed> wide = wide(left).or(() -> wide(right));
+        if (wide.isPresent() && !selects && !function.isComparison() && function != ScalarOp.NEGATE) {
             throw site.error(
-                    value + " does not fit in i64, in which integer constants are computed",
-                    "give it a type first, with `cast(" + value + ", dtype=u64)`");
+                    wide.get().atom() + " does not fit in i64, in which integer constants are computed",
+                    "give it a type first, with `cast(" + wide.get().atom() + ", dtype=u64)`");
         }
-        return value;
+        if (function.divides() && right.family() == Family.INTEGER && mayBeZero(right)) {
+            divisorsThatMayBeZero.add(right);
+        }
+        if (left instanceof Fixed(Atom first) && right instanceof Fixed(Atom last)) {
+            AtomArithmetic.Result result = AtomArithmetic.apply(function, first, last);
+            flaw = flaw.or(() -> result.flaw().map(text -> new Operand.Flaw(site.span(), text, Optional.empty())));
+            return new Fixed(result.value());
+        }
+        Applied applied = new Applied(function, function.arity() == 1 ? List.of(left) : List.of(left, right));
+        if (applied.operations() > MAX_RANGED_OPERATIONS) {
+            throw site.error(
+                    "this constant takes more than %d operations on ranged sizes".formatted(MAX_RANGED_OPERATIONS),
+                    "give a part of it a type, with `cast`");
+        }
+        if (wide.isPresent()) {
+            // Every i64 lies on one side of it.
+            SizeFormula result = new Fixed(applied.at(Extent.Symbol::min));
+            return selects && !result.equals(wide.get()) ? (left instanceof Fixed ? right : left) : result;
+        }
+        return switch (applied.family()) {
+            case INTEGER -> integer(applied, left, right);
+            case BOOL -> decide(applied, left, right).orElse(applied);
+            case FLOAT, UNKNOWN -> applied;
+        };
     }
 
-    private BigInteger wrap(BigInteger exact) {
-        if (exact.bitLength() >= Long.SIZE) {
-            note(exact + " overflows i64");
-        }
-        return BigInteger.valueOf(exact.longValue());
+    private static Optional<Fixed> wide(SizeFormula formula) {
+        return formula instanceof Fixed fixed
+                        && fixed.atom() instanceof Atom.Int(BigInteger value)
+                        && value.bitLength() >= Long.SIZE
+                ? Optional.of(fixed)
+                : Optional.empty();
     }
 
-    private void note(String description) {
-        flaw = flaw.or(() -> Optional.of(new Operand.Flaw(site.span(), description)));
+    private static boolean mayBeZero(SizeFormula integer) {
+        return integer.extent()
+                .map(extent -> extent.min() <= 0 && extent.max() >= 0)
+                .orElse(true);
+    }
+
+    private SizeFormula integer(Applied applied, SizeFormula left, SizeFormula right) {
+        Optional<Extent> extent = extent(function, left, right);
+        boolean isExact = extent.isPresent()
+                && (function != ScalarOp.DIVIDE
+                        || extent(ScalarOp.REMAINDER, left, right).equals(ZERO.extent()));
+        if (!isExact) {
+            flaw = flaw.or(() -> Counterexample.search(
+                            applied.symbols(),
+                            sizes -> applied.result(sizes).flaw().isPresent())
+                    .map(where -> new Operand.Flaw(
+                            site.span(),
+                            applied.result(where.sizes().orElseThrow()).flaw().orElseThrow(),
+                            Optional.of(where))));
+        }
+        return extent.map(SizeFormula::of).orElse(applied);
+    }
+
+    private static Optional<Extent> extent(ScalarOp function, SizeFormula left, SizeFormula right) {
+        return left.extent()
+                .flatMap(first -> right.extent().flatMap(last -> ExtentArithmetic.apply(function, first, last)));
+    }
+
+    /** The outcome of a condition, if it is shown to be the same at every size. */
+    private Optional<SizeFormula> decide(Applied condition, SizeFormula left, SizeFormula right) {
+        Atom some = condition.at(Extent.Symbol::min);
+        boolean isBounded = left.extent()
+                .flatMap(first -> right.extent().flatMap(last -> ExtentArithmetic.decide(function, first, last)))
+                .isPresent();
+        boolean isAbsorbed = (function == ScalarOp.AND || function == ScalarOp.OR)
+                && condition.operands().contains(new Fixed(new Atom.Bool(function == ScalarOp.OR)));
+        return isBounded
+                        || isAbsorbed
+                        || Counterexample.refute(
+                                        condition.symbols(),
+                                        sizes -> !condition.at(sizes).equals(some))
+                                .isEmpty()
+                ? Optional.of(new Fixed(some))
+                : Optional.empty();
     }
 }

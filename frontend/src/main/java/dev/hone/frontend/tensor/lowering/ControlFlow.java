@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -95,6 +96,13 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
                 case Statement.For loop -> exit = loop(loop);
                 case Statement.If branch -> {
                     Operand condition = statements.condition(branch.condition());
+                    Optional<Span> enclosing = frame.undecided();
+                    if (condition instanceof Operand.Ranged) {
+                        frame.setUndecided(Optional.of(branch.condition().span()));
+                        condition = Adaptation.settle(
+                                graph,
+                                new LocatedOperand(condition, branch.condition().span()));
+                    }
                     if (condition instanceof Computed computed) {
                         Arm whenTrue = arm(branch.span(), () -> sequence(branch.whenTrue(), 0));
                         Arm whenFalse = arm(branch.span(), () -> sequence(branch.whenFalse(), 0));
@@ -106,6 +114,9 @@ record ControlFlow(GraphBuilder graph, Frame frame, Statements statements, List<
                                     body.span());
                         }
                         exit = merge(computed, whenTrue, whenFalse, branch.span());
+                        if (!branch.mayReturn()) {
+                            frame.setUndecided(enclosing);
+                        }
                     } else {
                         exit = constantBranch(branch, condition);
                     }

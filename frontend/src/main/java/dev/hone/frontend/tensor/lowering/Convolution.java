@@ -6,6 +6,7 @@ import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -27,7 +28,7 @@ record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> 
             out.checkLimits(element, site.span());
             Computed x = operands.getFirst();
             Computed w = site.graph().convert(operands.getLast(), element, site.span());
-            return groups.value() > 1 && weights.size(rank).value() == 1
+            return !groups.is(1) && weights.size(rank).is(1)
                     ? depthwise(window, x, w, out)
                     : reshape(product(window, site.graph().convert(x, element, site.span()), w, out), out.sizes());
         });
@@ -36,11 +37,11 @@ record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> 
     /** The result is [batch * places, outputs], or [batch * places, groups, outputs of a group]. */
     private Computed product(SlidingWindow window, Computed x, Computed w, PartialShape out) {
         int last = out.rank() - 1;
-        Size rows = SlidingWindow.merged(out.without(last));
-        Size k = SlidingWindow.merged(w.shape().without(last));
+        Size rows = out.without(last).merged();
+        Size k = w.shape().without(last).merged();
         Size columns = outputsOfGroup(out);
         Size channels = w.shape().size(last - 1);
-        if (groups.value() == 1) {
+        if (groups.is(1)) {
             Computed patches =
                     window.isPointwise() ? reshape(x, List.of(rows, k)) : window.byPlace(x, out, groups, channels);
             return matmul(patches, reshape(w, List.of(k, columns)));
@@ -54,7 +55,7 @@ record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> 
     private Computed depthwise(SlidingWindow window, Computed x, Computed w, PartialShape out) {
         int last = out.rank() - 1;
         Computed image = x;
-        if (outputsOfGroup(out).value() > 1) {
+        if (!outputsOfGroup(out).is(1)) {
             Computed repeated = view(
                     x,
                     x.shape().inserting(last + 1, outputsOfGroup(out)).sizes(),
@@ -71,7 +72,11 @@ record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> 
     }
 
     private Size outputsOfGroup(PartialShape out) {
-        return Size.of(Math.ceilDiv(out.sizes().getLast().value(), groups.value()));
+        return perGroup(out.sizes().getLast());
+    }
+
+    private Size perGroup(Size all) {
+        return Size.positive(all.value().floorDiv(groups.value()));
     }
 
     private Computed matmul(Computed left, Computed right) {
@@ -83,7 +88,7 @@ record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> 
     }
 
     private Computed reshape(Computed tensor, List<Size> shape) {
-        return site.define(new Operation.Reshape(tensor.value()), tensor.element(), new PartialShape(shape));
+        return site.graph().reshape(tensor, new PartialShape(shape), site.span());
     }
 
     /** @param axes for each of the tensor's axes, the result's that it becomes */
@@ -106,19 +111,41 @@ record Convolution(Site site, List<Size> stride, List<Size> padding, List<Size> 
         Size channels = image.shape().size(rank + 1);
         Size taken = kernel.shape().size(rank);
         Size outputs = kernel.shape().size(rank + 1);
-        if (channels.isKnown() && channels.value() % groups.value() != 0) {
-            throw site.error(refusal + "%s groups do not divide the image's %s channels".formatted(groups, channels));
-        }
-        if (outputs.isKnown() && outputs.value() % groups.value() != 0) {
-            throw site.error(refusal + "%s groups do not divide the kernel's %s outputs".formatted(groups, outputs));
-        }
-        Size each = Size.of(channels.value() / groups.value());
-        if (channels.isKnown() && groups.isKnown() && !each.matches(taken)) {
+
+        requireWholeGroups(
+                channels, refusal + "%s groups do not divide the image's %s channels".formatted(groups, channels));
+        requireWholeGroups(
+                outputs, refusal + "%s groups do not divide the kernel's %s outputs".formatted(groups, outputs));
+        Size each = perGroup(channels);
+        each.mismatch(taken).filter(_ -> channels.isKnown() && groups.isKnown()).ifPresent(where -> {
             throw site.error(
-                    refusal
-                            + "the image has %s channels%s, and the kernel takes %s"
-                                    .formatted(each, groups.value() == 1 ? "" : " in each group", taken),
-                    layouts);
+                            refusal
+                                    + "the image has %s channels%s, and the kernel takes %s"
+                                            .formatted(each, groups.is(1) ? "" : " in each group", taken),
+                            layouts)
+                    .withNotes(where.notes());
+        });
+        PartialShape taps = kernel.shape().axes(0, rank);
+        if (!taps.isFixed()) {
+            throw StaticValues.dependsOnRange(
+                    kernel.span(),
+                    "the size of a kernel",
+                    taps.sizes().stream().flatMap(size -> size.value().symbols()));
+        }
+        if (!groups.is(1) && !taken.value().isFixed()) {
+            throw StaticValues.dependsOnRange(
+                    kernel.span(),
+                    "the number of channels in a group",
+                    taken.value().symbols());
+        }
+    }
+
+    private void requireWholeGroups(Size size, String message) {
+        if (size.isKnown()) {
+            Counterexample.toEqual(size.value().floorMod(groups.value()), Extent.ZERO)
+                    .ifPresent(where -> {
+                        throw site.error(message).withNotes(where.notes());
+                    });
         }
     }
 }

@@ -41,18 +41,20 @@ final class Elementwise {
     /** A shift takes its count modulo the width, which nobody means by a constant. */
     private static void checkCount(LocatedOperand value, LocatedOperand count) {
         ElementType element = value.operand() instanceof Computed computed ? computed.element() : ElementType.I64;
-        if (!element.isInteger() || !(count.operand() instanceof Operand.Known known)) {
+        if (!element.isInteger() || !(count.operand() instanceof Operand.Valued constant)) {
             return;
         }
         int width = Byte.SIZE * element.bytes();
-        for (Atom atom : known.elements()) {
-            if (atom instanceof Atom.Int(BigInteger bits)
-                    && (bits.signum() < 0 || bits.compareTo(BigInteger.valueOf(width)) >= 0)) {
-                throw new Rejection(
-                        count.span(),
-                        "cannot shift %s by %d bits".formatted(element, bits),
-                        "note: the count must be from 0 to " + (width - 1));
-            }
+        for (SizeFormula formula : constant.formulas()) {
+            formula.find(atom -> atom instanceof Atom.Int(BigInteger bits)
+                            && (bits.signum() < 0 || bits.compareTo(BigInteger.valueOf(width)) >= 0))
+                    .ifPresent(taken -> {
+                        throw new Rejection(
+                                        count.span(),
+                                        "cannot shift %s by %s bits".formatted(element, taken.value()),
+                                        "note: the count must be from 0 to " + (width - 1))
+                                .withNotes(taken.where().notes());
+                    });
         }
     }
 
@@ -107,8 +109,9 @@ final class Elementwise {
                         ? Adaptation.shapeHint(term, leader.shape())
                         : Adaptation.shapeHint(leader, term.shape());
                 throw site.error(
-                        site + " needs equal shapes, but is given " + leader + " and " + term,
-                        hint.orElse("note: only scalars are repeated to fit; `broadcast` adds an axis"));
+                                site + " needs equal shapes, but is given " + leader + " and " + term,
+                                hint.orElse("note: only scalars are repeated to fit; `broadcast` adds an axis"))
+                        .withNotes(leader.shape().mismatchNotes(term.shape()));
             }
         }
         return leader.shape();

@@ -36,6 +36,9 @@ final class Frame {
     /** Only those that some statement assigns, since every branch copies them. */
     private Map<Identifier, Computed> variables = new LinkedHashMap<>();
 
+    /** A condition on ranged sizes that decides whether the statements being lowered run. */
+    private Optional<Span> undecided = Optional.empty();
+
     Frame(ResolvedFunction function, Optional<Caller> caller, Consumer<Diagnostic> errors) {
         this.function = function;
         this.caller = caller;
@@ -104,6 +107,14 @@ final class Frame {
         variables = replacement;
     }
 
+    Optional<Span> undecided() {
+        return undecided;
+    }
+
+    void setUndecided(Optional<Span> condition) {
+        undecided = condition;
+    }
+
     /** Runs one unit of checking. If it is rejected, reports that with the calls and constexprs in force. */
     <T> Optional<T> attempt(Supplier<T> unit) {
         try {
@@ -127,6 +138,12 @@ final class Frame {
         for (Identifier constexpr : function.definition().constexprs()) {
             if (fixed.get(constexpr) instanceof Operand.Known known) {
                 values.add(constexpr.name() + " = " + known.elements().getFirst());
+            } else if (fixed.get(constexpr) instanceof Operand.Ranged ranged) {
+                ranged.formulas()
+                        .getFirst()
+                        .extent()
+                        .ifPresent(value -> values.add(constexpr.name()
+                                + (caller.isEmpty() ? " from " + value.min() + " to " + value.max() : " = " + value)));
             }
         }
         return values.toString();
@@ -134,6 +151,14 @@ final class Frame {
 
     private List<String> context() {
         List<String> notes = new ArrayList<>();
+        Stream.iterate(
+                        Optional.of(this),
+                        Optional::isPresent,
+                        inner -> inner.flatMap(each -> each.caller).map(Caller::frame))
+                .flatMap(inner -> inner.orElseThrow().undecided.stream())
+                .findFirst()
+                .ifPresent(condition -> notes.add("note: the condition at " + condition
+                        + " changes within the range, so both of its branches must be valid at every size"));
         Frame frame = this;
         while (frame.caller.isPresent()) {
             if (notes.size() < CALLS_SHOWN) {

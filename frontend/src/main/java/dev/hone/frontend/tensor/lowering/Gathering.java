@@ -3,9 +3,7 @@ package dev.hone.frontend.tensor.lowering;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
-import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.model.ElementType;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,7 +13,7 @@ final class Gathering {
 
     static Operand lower(Site site, LocatedOperand source, LocatedOperand indices, int axis) {
         Computed positions = integers(site.graph(), indices);
-        checkConstants(source, indices, axis);
+        ShapeOperations.checkIndices(source, indices, axis);
         List<Size> sizes = new ArrayList<>(source.shape().without(axis).sizes());
         sizes.addAll(axis, indices.shape().sizes());
         PartialShape shape = new PartialShape(sizes);
@@ -38,18 +36,5 @@ final class Gathering {
                     Adaptation.castHint(indices, ElementType.I64));
         }
         return Adaptation.adapt(graph, indices, ElementType.I64);
-    }
-
-    private static void checkConstants(LocatedOperand source, LocatedOperand indices, int axis) {
-        Size size = source.shape().size(axis);
-        for (Atom index : indices.operand() instanceof Operand.Known known ? known.elements() : List.<Atom>of()) {
-            if (index instanceof Atom.Int(BigInteger value)
-                    && (value.signum() < 0 || (size.isKnown() && value.longValue() >= size.value()))) {
-                throw new Rejection(
-                        indices.span(),
-                        "index %d is out of range for axis %d of %s".formatted(value, axis, source),
-                        "note: indices count up from 0");
-            }
-        }
     }
 }

@@ -134,8 +134,19 @@ final class GraphBuilder {
     /** Repeats a scalar over a shape, and leaves a tensor as it is. */
     Computed spread(Computed operand, PartialShape shape, Span origin) {
         return operand.shape().rank() == shape.rank()
-                ? operand
+                ? restate(operand, shape, origin)
                 : define(new Operation.Splat(operand.value()), operand.element(), shape, origin);
+    }
+
+    /** Gives a value a shape that matches its own. Two formulas may be equal at every size, and yet be written differently. */
+    Computed restate(Computed operand, PartialShape shape, Span origin) {
+        return operand.shape().equals(shape) || !operand.shape().isKnown() || !shape.isKnown()
+                ? operand
+                : reshape(operand, shape, origin);
+    }
+
+    Computed reshape(Computed operand, PartialShape shape, Span origin) {
+        return define(new Operation.Reshape(operand.value()), operand.element(), shape, origin);
     }
 
     /** Any operation but a cast. Scalar operands are spread over the shape. */

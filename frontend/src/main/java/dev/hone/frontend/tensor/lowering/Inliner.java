@@ -7,7 +7,6 @@ import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.names.Invocation;
 import dev.hone.frontend.tensor.names.ResolvedFunction;
 import dev.hone.frontend.tensor.names.ResolvedProgram;
-import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
@@ -104,7 +103,7 @@ record Inliner(
 
     private static Operand constant(Size size) {
         return size.isKnown()
-                ? Operand.Known.of(Atom.of(size.value()))
+                ? Operand.Valued.of(size.value())
                 : new Operand.Unbound(PartialShape.SCALAR, size.toString());
     }
 

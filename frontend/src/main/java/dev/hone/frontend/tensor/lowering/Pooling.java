@@ -20,7 +20,7 @@ final class Pooling {
         for (int axis = 0; axis < window.rank(); axis++) {
             Size size = window.size().get(axis);
             Size padding = window.padding().get(axis);
-            if (size.isKnown() && padding.isKnown() && padding.value() >= size.value()) {
+            if (size.isKnown() && padding.isKnown() && size.value().isAtMost(padding.value())) {
                 throw site.error(
                         "a padding of %s leaves a window of %s %s with no element"
                                 .formatted(

@@ -7,7 +7,6 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.ElementType;
-import dev.hone.model.Scalar;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.OptionalInt;
@@ -31,10 +30,10 @@ final class Reductions {
             ElementType element = operand.element();
             ElementType wide = element.isFloat() ? element : element.isSigned() ? ElementType.I64 : ElementType.U64;
             Computed sum = fold(site, ScalarOp.ADD, graph.convert(operand, wide, span), axis);
-            long count = operand.value().type().count() / sum.value().type().count();
-            // Not rounded to the type: bf16 holds few counts, and f16 none past 65504.
-            Scalar divisor = element.isFloat() ? new Scalar.Real((double) count) : new Scalar.Int(count);
-            List<Computed> division = List.of(sum, graph.constant(divisor, wide, span));
+            Size count = axis.isPresent()
+                    ? operand.shape().size(axis.getAsInt())
+                    : operand.shape().merged();
+            List<Computed> division = List.of(sum, new RangedConstants(graph, span).count(count.value(), wide));
             return graph.convert(graph.apply(ScalarOp.DIVIDE, division, shape, span), element, span);
         });
         return Unification.settleUnlessFloat(site, mean);
@@ -63,12 +62,17 @@ final class Reductions {
     /** A batch of matrices that all meet the same one is one tall matrix. */
     private static Computed product(Site site, Computed left, Computed right, ElementType element, PartialShape shape) {
         Value a = site.graph().convert(left, element, site.span()).value();
-        Value b = site.graph().convert(right, element, site.span()).value();
+        int batchAxes = right.shape().rank() - 2;
+        PartialShape matching = (batchAxes == 0 ? right.shape() : shape)
+                .replacing(batchAxes, left.shape().sizes().getLast());
+        Value b = site.graph()
+                .convert(site.graph().restate(right, matching, site.span()), element, site.span())
+                .value();
         if (shape.rank() == right.shape().rank()) {
             return site.define(new Operation.Matmul(a, b), element, shape);
         }
         shape.checkLimits(element, site.span());
-        Size rows = Size.of(shape.without(shape.rank() - 1).count().longValueExact());
+        Size rows = shape.without(shape.rank() - 1).merged();
         Computed tall = site.define(
                 new Operation.Reshape(a),
                 element,
@@ -93,17 +97,21 @@ final class Reductions {
         if (batchAxes > 0
                 && !left.shape().axes(0, rank - 2).matches(right.shape().axes(0, batchAxes))) {
             throw site.error(
-                    refusal + "their batch dimensions differ",
-                    "all but the last two must be equal, unless the second has only two; `broadcast` adds one");
+                            refusal + "their batch dimensions differ",
+                            "all but the last two must be equal, unless the second has only two; `broadcast` adds one")
+                    .withNotes(left.shape()
+                            .axes(0, rank - 2)
+                            .mismatchNotes(right.shape().axes(0, batchAxes)));
         }
         Size columns = left.shape().size(rank - 1);
         Size rows = right.shape().size(batchAxes);
-        if (!columns.matches(rows)) {
+        columns.mismatch(rows).ifPresent(where -> {
             throw site.error(refusal + "the inner dimensions " + columns + " and " + rows + " differ")
                     .withNoteIf(
                             columns.matches(right.shape().size(batchAxes + 1)),
-                            "they would agree after a `transpose` of the second's last two axes");
-        }
+                            "they would agree after a `transpose` of the second's last two axes")
+                    .withNotes(where.notes());
+        });
         return left.shape().replacing(rank - 1, right.shape().size(batchAxes + 1));
     }
 

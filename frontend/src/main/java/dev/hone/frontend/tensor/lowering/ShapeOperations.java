@@ -10,6 +10,7 @@ import dev.hone.frontend.source.Wording;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.Statement;
+import dev.hone.model.Extent;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,19 +18,28 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The operations that move elements without changing them. */
 final class ShapeOperations {
     private ShapeOperations() {}
 
     static Operand reshape(Site site, LocatedOperand term, PartialShape shape) {
-        if (shape.isKnown()
-                && term.shape().isKnown()
-                && !shape.count().equals(term.shape().count())) {
-            throw site.error("cannot reshape %s to %s: they have %d and %d elements"
-                    .formatted(term, shape, term.shape().count(), shape.count()));
+        PartialShape from = term.shape();
+        if (shape.isKnown() && from.isKnown()) {
+            from.checkComplexity(site.span());
+            shape.checkComplexity(site.span());
+            from.merged().mismatch(shape.merged()).ifPresent(where -> {
+                throw site.error("cannot reshape %s to %s: they have %s and %s elements"
+                                .formatted(term, shape, count(from), count(shape)))
+                        .withNotes(where.notes());
+            });
         }
         return move(site, term, shape, Operation.Reshape::new);
+    }
+
+    private static String count(PartialShape shape) {
+        return shape.isFixed() ? shape.maxCount().toString() : shape.merged().toString();
     }
 
     static Operand transpose(Site site, LocatedOperand term, List<Integer> permutation) {
@@ -66,16 +76,18 @@ final class ShapeOperations {
 
     static Operand slice(Site site, LocatedOperand term, int axis, LocatedOperand start, Size size) {
         Size whole = term.shape().size(axis);
-        if (size.isKnown() && whole.isKnown() && size.value() > whole.value()) {
-            throw site.error("a slice of size %s does not fit axis %d of %s".formatted(size, axis, term));
-        }
+        size.excess(whole).ifPresent(where -> {
+            throw site.error("a slice of size %s does not fit axis %d of %s".formatted(size, axis, term))
+                    .withNotes(where.notes());
+        });
         Computed first = Adaptation.position(site.graph(), start, "`start`");
-        if (leaves(start, size, whole)) {
+        outside(start, size, whole).ifPresent(found -> {
             throw new Rejection(
-                    start.span(),
-                    "a slice of size %s from %s is out of range for axis %d of %s"
-                            .formatted(size, constant(start).orElseThrow(), axis, term));
-        }
+                            start.span(),
+                            "a slice of size %s from %s is out of range for axis %d of %s"
+                                    .formatted(size, found.value(), axis, term))
+                    .withNotes(found.where().notes());
+        });
         PartialShape shape = term.shape().replacing(axis, size);
         return move(site, term, shape, value -> new Operation.Slice(value, axis, first.value()));
     }
@@ -84,7 +96,13 @@ final class ShapeOperations {
         if (first.shape().rank() != second.shape().rank()
                 || !first.shape().without(axis).matches(second.shape().without(axis))) {
             throw site.error("cannot join %s and %s along axis %d: their other dimensions differ"
-                    .formatted(first, second, axis));
+                            .formatted(first, second, axis))
+                    .withNotes(
+                            first.shape().rank() == second.shape().rank()
+                                    ? first.shape()
+                                            .without(axis)
+                                            .mismatchNotes(second.shape().without(axis))
+                                    : List.of());
         }
         PartialShape shape = joined(first.shape(), second.shape(), axis);
         return Unification.unify(
@@ -100,15 +118,16 @@ final class ShapeOperations {
         for (LocatedOperand term : terms) {
             if (!term.shape().matches(first.shape())) {
                 throw new Rejection(
-                        term.span(),
-                        "the parts of a tensor literal need equal shapes, but the first is %s and this is %s"
-                                .formatted(first, term));
+                                term.span(),
+                                "the parts of a tensor literal need equal shapes, but the first is %s and this is %s"
+                                        .formatted(first, term))
+                        .withNotes(first.shape().mismatchNotes(term.shape()));
             }
         }
         PartialShape shape = first.shape().inserting(0, Size.of(terms.size()));
         shape.checkRank(site.span());
-        if (shape.rank() > 1 && terms.stream().allMatch(term -> term.operand() instanceof Operand.Known)) {
-            site.graph().budget().spend(shape.count().longValueExact());
+        if (shape.rank() > 1 && terms.stream().allMatch(term -> term.operand() instanceof Operand.Valued)) {
+            site.graph().budget().spend(shape.maxCount().longValueExact());
         }
         PartialShape row = first.shape().inserting(0, Size.of(1));
         return ConstantFolding.stack(terms, shape, site.span())
@@ -156,29 +175,40 @@ final class ShapeOperations {
         for (int axis = 0; axis < indices.size(); axis++) {
             LocatedOperand index = indices.get(axis);
             positions.add(Adaptation.position(graph, index, "an index").value());
-            if (leaves(index, Size.of(1), source.shape().size(axis))) {
-                throw new Rejection(
-                        index.span(),
-                        "index %d is out of range for axis %d of %s"
-                                .formatted(constant(index).orElseThrow(), axis, source),
-                        "note: indices count up from 0");
-            }
+            checkIndices(source, index, axis);
         }
         return List.copyOf(positions);
     }
 
-    /** Whether a constant start is certain to put a range outside its axis. */
-    private static boolean leaves(LocatedOperand start, Size size, Size whole) {
-        return constant(start)
-                .filter(first -> first < 0 || (whole.isKnown() && first > whole.value() - size.value()))
-                .isPresent();
+    /** Refuses constant indices that are out of range. */
+    static void checkIndices(LocatedOperand source, LocatedOperand indices, int axis) {
+        outside(indices, Size.of(1), source.shape().size(axis)).ifPresent(found -> {
+            throw new Rejection(
+                            indices.span(),
+                            "index %s is out of range for axis %d of %s".formatted(found.value(), axis, source),
+                            "note: indices count up from 0")
+                    .withNotes(found.where().notes());
+        });
     }
 
-    private static Optional<Long> constant(LocatedOperand position) {
-        return position.operand() instanceof Operand.Known known
-                        && known.elements().getFirst() instanceof Atom.Int(BigInteger value)
-                ? Optional.of(value.longValue())
-                : Optional.empty();
+    /** A constant start that puts a range outside its axis. The call checks any that this misses. */
+    private static Optional<SizeFormula.Taken> outside(LocatedOperand starts, Size size, Size whole) {
+        if (!(starts.operand() instanceof Operand.Valued constant)) {
+            return Optional.empty();
+        }
+        Extent last = whole.isKnown() ? whole.value().minus(size.value()) : Extent.of(Long.MAX_VALUE);
+        return constant.formulas().stream()
+                .filter(start -> start.extent()
+                        .filter(first -> first.min() >= 0 && Counterexample.isProvenAtMost(first, last))
+                        .isEmpty())
+                .flatMap(start -> Counterexample.search(
+                        Stream.concat(start.symbols(), last.symbols()),
+                        at -> start.at(at) instanceof Atom.Int(BigInteger first)
+                                && (first.signum() < 0 || first.longValue() > last.at(at)))
+                        .map(where ->
+                                new SizeFormula.Taken(start.at(where.sizes().orElseThrow()), where))
+                        .stream())
+                .findFirst();
     }
 
     /** Halves the list, so that no element is copied more than a logarithmic number of times. */
@@ -188,7 +218,9 @@ final class ShapeOperations {
         }
         Computed first = join(site, parts.subList(0, parts.size() / 2), axis);
         Computed second = join(site, parts.subList(parts.size() / 2, parts.size()), axis);
-        Operation concat = new Operation.Concat(first.value(), second.value(), axis);
+        PartialShape alike = first.shape().replacing(axis, second.shape().size(axis));
+        Operation concat = new Operation.Concat(
+                first.value(), site.graph().restate(second, alike, site.span()).value(), axis);
         return site.define(concat, first.element(), joined(first.shape(), second.shape(), axis));
     }
 

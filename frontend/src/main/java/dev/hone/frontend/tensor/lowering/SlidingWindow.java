@@ -1,11 +1,11 @@
 package dev.hone.frontend.tensor.lowering;
 
+import com.google.common.math.LongMath;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.tensor.lowering.Operand.Computed;
 import dev.hone.model.Scalar;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 
 /**
  * How a convolution or a pool walks over images of [batch, spatial axes..., channels]. Along each spatial axis, tap
- * {@code i} of the window at place {@code y} reads {@code y * stride + i * dilation - padding}.
+ * {@code i} of the window at place {@code y} reads {@code y * stride + i * dilation - padding}. Only the image may be
+ * ranged.
  */
 record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> padding, List<Size> dilation) {
     static List<String> axisNames(int rank) {
@@ -52,13 +53,20 @@ record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> p
                 || !extent.isKnown()) {
             return Size.unknown("output " + name);
         }
-        long padded = extent.value() + 2 * padding.get(axis).value();
-        long span = (size.get(axis).value() - 1) * dilation.get(axis).value() + 1;
-        if (span > padded) {
-            throw site.error("the %s's %s is %d%s, but the image's is only %d with its padding"
-                    .formatted(noun, name, span, span > size.get(axis).value() ? " with its dilation" : "", padded));
-        }
-        return Size.of((padded - span) / stride.get(axis).value() + 1);
+        Size padded = extent.plus(padding.get(axis)).plus(padding.get(axis));
+        long taps = fixed(size, axis);
+        long span = LongMath.saturatedAdd(LongMath.saturatedMultiply(taps - 1, fixed(dilation, axis)), 1);
+        Size.of(span).excess(padded).ifPresent(where -> {
+            throw site.error("the %s's %s is %d%s, but the image's is only %s with its padding"
+                            .formatted(noun, name, span, span > taps ? " with its dilation" : "", padded))
+                    .withNotes(where.notes());
+        });
+        return Size.positive(
+                padded.value().minus(span).floorDiv(fixed(stride, axis)).plus(1));
+    }
+
+    private static long fixed(List<Size> distances, int axis) {
+        return distances.get(axis).value().fixed();
     }
 
     /** Whether each place sees just the image's element at that place. */
@@ -83,7 +91,7 @@ record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> p
                 Subscript.of(shape.rank() - 1),
                 outside,
                 shape,
-                places.inserting(0, merged(new PartialShape(size))));
+                places.inserting(0, new PartialShape(size).merged()));
     }
 
     /**
@@ -91,7 +99,7 @@ record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> p
      * matrix.
      */
     Computed byPlace(Computed image, PartialShape places, Size groups, Size channels) {
-        List<Size> batch = groups.value() == 1 ? List.of() : List.of(groups);
+        List<Size> batch = groups.is(1) ? List.of() : List.of(groups);
         PartialShape rows = places.without(rank() + 1);
         PartialShape columns = concat(size, List.of(channels));
         PartialShape shape = concat(concat(batch, rows.sizes()).sizes(), columns.sizes());
@@ -100,10 +108,12 @@ record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> p
                 image,
                 batch.size(),
                 batch.size() + rows.rank(),
-                batch.isEmpty() ? Subscript.of(last) : new Subscript(0, Map.of(0, channels.value(), last, 1L)),
+                batch.isEmpty()
+                        ? Subscript.of(last)
+                        : new Subscript(0, Map.of(0, channels.value().fixed(), last, 1L)),
                 GraphBuilder.zero(image.element()),
                 shape,
-                concat(batch, List.of(merged(rows), merged(columns))));
+                concat(batch, List.of(rows.merged(), columns.merged())));
     }
 
     /** A view whose places follow its batch axis, reshaped. */
@@ -120,12 +130,12 @@ record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> p
                 1,
                 IntStream.range(0, rank())
                         .mapToObj(axis -> new Subscript(
-                                -padding.get(axis).value(),
+                                -fixed(padding, axis),
                                 Map.of(
                                         batchAxis + 1 + axis,
-                                        stride.get(axis).value(),
+                                        fixed(stride, axis),
                                         firstTap + axis,
-                                        dilation.get(axis).value())))
+                                        fixed(dilation, axis))))
                         .toList());
         Operation view = new Operation.View(
                 image.value(), List.copyOf(subscripts), Optional.of(outside).filter(_ -> isPadded()));
@@ -134,11 +144,6 @@ record SlidingWindow(Site site, List<Size> size, List<Size> stride, List<Size> p
         Computed window = site.graph().fresh(new ValueType(image.element(), shape));
         site.graph().add(new Step.Define(window.value(), view, site.span()));
         return site.define(new Operation.Reshape(window.value()), image.element(), reshaped);
-    }
-
-    /** One axis in place of several. It saturates, far past the limit for a tensor. */
-    static Size merged(PartialShape axes) {
-        return Size.of(axes.count().min(BigInteger.valueOf(Long.MAX_VALUE)).longValueExact());
     }
 
     private static PartialShape concat(List<Size> first, List<Size> second) {

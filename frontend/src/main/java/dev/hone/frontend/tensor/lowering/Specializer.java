@@ -10,6 +10,7 @@ import dev.hone.frontend.tensor.names.ResolvedProgram;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.FunctionDefinition;
 import dev.hone.frontend.tensor.syntax.Identifier;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,7 +56,7 @@ public final class Specializer {
                 continue;
             }
             try {
-                new Specializer(program, function, errors, Optional.of(checked)).lower(Map.of());
+                new Specializer(program, function, errors, Optional.of(checked)).lower(Map.of(), List.of());
             } catch (CompileException limit) {
                 limit.diagnostics().forEach(errors);
                 pastLimit.put(function.name(), limit.diagnostics());
@@ -69,43 +70,43 @@ public final class Specializer {
             ResolvedProgram program,
             ResolvedFunction function,
             Map<String, Scalar> bindings,
+            List<Extent.Symbol> ranged,
             Consumer<Diagnostic> errors) {
+        Map<String, Operand.Valued> values = new HashMap<>();
+        bindings.forEach((name, value) -> values.put(name, Operand.Known.of(Atom.of(value))));
+        ranged.forEach(size -> values.put(size.name(), Operand.Valued.of(Extent.of(size))));
         for (Identifier name : function.definition().constexprs()) {
-            if (!bindings.containsKey(name.name())) {
+            if (!values.containsKey(name.name())) {
                 errors.accept(Diagnostic.error(
                         name.span(),
                         "the constexpr " + name + " of " + function.definition().name() + " has no value"));
             }
         }
         try {
-            return new Specializer(program, function, errors, Optional.empty()).lower(bindings);
+            return new Specializer(program, function, errors, Optional.empty()).lower(values, ranged);
         } catch (CompileException limit) {
             limit.diagnostics().forEach(errors);
             return Optional.empty();
         }
     }
 
-    private Optional<Graph> lower(Map<String, Scalar> bindings) {
+    private Optional<Graph> lower(Map<String, Operand.Valued> bindings, List<Extent.Symbol> ranged) {
         FunctionDefinition definition = frame.function().definition();
         if (!definition.signatureIsWhole()) {
             return Optional.empty();
         }
         for (Identifier name : definition.constexprs()) {
-            Scalar value = bindings.get(name.name());
-            frame.bind(
-                    name,
-                    value == null
-                            ? new Operand.Unbound(PartialShape.SCALAR, name.name())
-                            : Operand.Known.of(Atom.of(value)));
+            Operand value = bindings.get(name.name());
+            frame.bind(name, value == null ? new Operand.Unbound(PartialShape.SCALAR, name.name()) : value);
         }
         List<Graph.Parameter> parameters = new ArrayList<>();
         for (FunctionDefinition.Parameter parameter : definition.runtimeParameters()) {
             Identifier name = parameter.name();
-            Scalar binding = bindings.get(name.name());
+            Operand.Valued binding = bindings.get(name.name());
             frame.check(() -> {
                 ValueType type =
                         new StaticValues(expressions).type(parameter.type().orElseThrow());
-                Computed value = binding == null ? graph.fresh(type) : constant(name, type, Atom.of(binding));
+                Computed value = binding == null ? graph.fresh(type) : constant(name, type, binding);
                 frame.bind(name, value);
                 if (binding == null) {
                     parameters.add(new Graph.Parameter(name.name(), value.value()));
@@ -114,14 +115,18 @@ public final class Specializer {
         }
         return Inliner.resultTypes(frame, expressions)
                 .flatMap(types -> definition.body().map(new ControlFlow(graph, frame, expressions, types)::function))
-                .map(results ->
-                        new Graph(List.copyOf(parameters), graph.current().close(results)));
+                .map(results -> new Graph(
+                        List.copyOf(parameters),
+                        List.copyOf(ranged),
+                        graph.current().close(results)));
     }
 
-    private Computed constant(Identifier name, ValueType type, Atom value) {
-        if (!type.shape().isScalar() || !Family.of(value).canBecome(type.element())) {
-            throw new Rejection(name.span(), name + " is " + type + ", so it cannot be set to " + value);
+    private Computed constant(Identifier name, ValueType type, Operand.Valued value) {
+        if (!type.shape().isScalar() || !value.family().canBecome(type.element())) {
+            Object given =
+                    value instanceof Operand.Known known ? known.elements().getFirst() : "a range";
+            throw new Rejection(name.span(), name + " is " + type + ", so it cannot be set to " + given);
         }
-        return Adaptation.adapt(graph, new LocatedOperand(Operand.Known.of(value), name.span()), type.element());
+        return Adaptation.adapt(graph, new LocatedOperand(value, name.span()), type.element());
     }
 }

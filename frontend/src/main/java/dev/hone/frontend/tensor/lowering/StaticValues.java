@@ -5,10 +5,13 @@ import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.frontend.tensor.syntax.Expression;
 import dev.hone.frontend.tensor.syntax.TypeExpression;
-import java.math.BigInteger;
+import dev.hone.model.Extent;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Evaluates what must be known at compile time: types, shapes, sizes and axes. */
 record StaticValues(Expressions expressions) {
@@ -57,7 +60,7 @@ record StaticValues(Expressions expressions) {
                     expression.span(), role + " must be one integer" + (rank == 1 ? "" : ", or one for the " + each));
         }
         return terms.stream()
-                .map(term -> bounded(term, role, min, MAX_DISTANCE))
+                .map(term -> bounded(requireFixed(term, role), role, min, MAX_DISTANCE))
                 .toList();
     }
 
@@ -66,16 +69,40 @@ record StaticValues(Expressions expressions) {
         return bounded(expressions.term(expression), role, min, PartialShape.MAX_BYTES.longValueExact());
     }
 
+    /** A {@link #count} that is the same in every call. */
+    Size step(Expression expression, String role) {
+        return bounded(
+                requireFixed(expressions.term(expression), role), role, 1, PartialShape.MAX_BYTES.longValueExact());
+    }
+
+    private static LocatedOperand requireFixed(LocatedOperand term, String role) {
+        if (term.operand() instanceof Operand.Ranged ranged) {
+            throw dependsOnRange(term.span(), role, ranged.formulas().stream().flatMap(SizeFormula::symbols));
+        }
+        return term;
+    }
+
+    static Rejection dependsOnRange(Span span, String role, Stream<Extent.Symbol> symbols) {
+        String names = symbols.map(Extent.Symbol::name).distinct().collect(Collectors.joining(" and "));
+        return new Rejection(
+                span,
+                "%s must be the same in every call, but depends on the range of %s".formatted(role, names),
+                "list exact values of " + names + " in place of a range");
+    }
+
     private static Size bounded(LocatedOperand term, String role, long min, long max) {
         if (term.operand() instanceof Operand.Unbound unbound) {
             return Size.unknown(unbound.symbol());
         }
-        long value = integer(term, role);
-        if (value < min || value > max) {
-            String range = value < min && max > MAX_DISTANCE ? "at least " + min : "from %d to %d".formatted(min, max);
-            throw new Rejection(term.span(), "%s must be %s, but this is %d".formatted(role, range, value));
-        }
-        return Size.of(value);
+        Extent value = integer(term, role);
+        Optional<Counterexample> below = Counterexample.toAtMost(Extent.of(min), value);
+        below.or(() -> Counterexample.toAtMost(value, Extent.of(max))).ifPresent(where -> {
+            String range =
+                    below.isPresent() && max > MAX_DISTANCE ? "at least " + min : "from %d to %d".formatted(min, max);
+            throw new Rejection(term.span(), "%s must be %s, but this is %s".formatted(role, range, value))
+                    .withNotes(where.notes());
+        });
+        return Size.of(value.atLeast(Extent.of(min)));
     }
 
     static Rejection notConstant(LocatedOperand term, String role) {
@@ -96,20 +123,20 @@ record StaticValues(Expressions expressions) {
         if (term.operand() instanceof Operand.Unbound unbound) {
             return Size.unknown(unbound.symbol());
         }
-        if (term.operand() instanceof Operand.Known known && known.flaw().isPresent()) {
-            Operand.Flaw flaw = known.flaw().get();
-            throw new Rejection(flaw.span(), flaw.description() + ", so it cannot be a dimension");
+        if (term.operand() instanceof Operand.Valued constant && constant.flaw().isPresent()) {
+            throw constant.flaw().get().error("so it cannot be a dimension");
         }
-        long value = integer(term, "a dimension");
-        if (value < 1) {
+        Extent value = integer(term, "a dimension");
+        Counterexample.toAtMost(Extent.ONE, value).ifPresent(where -> {
             throw new Rejection(term.span(), "a dimension must be at least 1, but this is " + value)
-                    .withNoteIf(term.text().equals("-1"), "no dimension is inferred: write it out");
-        }
-        return Size.of(value);
+                    .withNoteIf(term.text().equals("-1"), "no dimension is inferred: write it out")
+                    .withNotes(where.notes());
+        });
+        return Size.positive(value);
     }
 
     private static int axis(LocatedOperand term, String type, int count) {
-        long axis = integer(term, "an axis");
+        long axis = integer(requireFixed(term, "an axis"), "an axis").fixed();
         if (axis < -count || axis >= count) {
             throw new Rejection(
                     term.span(),
@@ -119,18 +146,23 @@ record StaticValues(Expressions expressions) {
         return Math.floorMod(axis, count);
     }
 
-    private static long integer(LocatedOperand term, String role) {
+    private static Extent integer(LocatedOperand term, String role) {
         if (!term.shape().isScalar()) {
             throw new Rejection(term.span(), role + " must be one integer, but this is " + term);
         }
-        Atom atom = known(term, role).elements().getFirst();
-        if (!(atom instanceof Atom.Int(BigInteger value))) {
-            throw new Rejection(term.span(), role + " must be an integer, but this is " + atom);
+        SizeFormula formula = constant(term, role).formulas().getFirst();
+        if (formula.family() != Family.INTEGER) {
+            Object value = formula instanceof SizeFormula.Fixed(Atom atom) ? atom : term;
+            throw new Rejection(term.span(), role + " must be an integer, but this is " + value);
         }
-        if (value.bitLength() >= Long.SIZE) {
-            throw new Rejection(term.span(), value + " is too large for " + role);
-        }
-        return value.longValue();
+        return formula.extent()
+                .orElseThrow(
+                        () -> formula instanceof SizeFormula.Fixed(Atom atom)
+                                ? new Rejection(term.span(), atom + " is too large for " + role)
+                                : new Rejection(
+                                        term.span(),
+                                        role + " cannot be computed from a ranged size in this way",
+                                        "use a short formula of `+`, `-`, `*`, `min`, `max`, `abs`, shifts by a fixed count, and `/` or `%` by what keeps one sign"));
     }
 
     /** The elements of a list that is written out, or of a variable that holds one. */
@@ -143,18 +175,18 @@ record StaticValues(Expressions expressions) {
             throw new Rejection(
                     term.span(), role + " must be a list of integers, such as `[1, 2]`, but this is " + term);
         }
-        Operand.Known known = known(term, role);
-        return known.elements().stream()
-                .map(atom -> new Operand.Known(PartialShape.SCALAR, List.of(atom), known.flaw()))
+        Operand.Valued constant = constant(term, role);
+        return constant.formulas().stream()
+                .map(formula -> Operand.Valued.of(PartialShape.SCALAR, List.of(formula), constant.flaw()))
                 .map(element -> new LocatedOperand(element, term.span()))
                 .toList();
     }
 
-    private static Operand.Known known(LocatedOperand term, String role) {
+    private static Operand.Valued constant(LocatedOperand term, String role) {
         return switch (term.operand()) {
             case Operand.Unbound _ -> throw Rejection.silent();
             case Operand.Computed _, Operand.Deferred _ -> throw notConstant(term, role);
-            case Operand.Known known -> known;
+            case Operand.Valued constant -> constant;
         };
     }
 }

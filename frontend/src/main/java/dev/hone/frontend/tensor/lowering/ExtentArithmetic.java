@@ -1,0 +1,106 @@
+package dev.hone.frontend.tensor.lowering;
+
+import dev.hone.frontend.scalar.ScalarOp;
+import dev.hone.model.Extent;
+import java.util.Optional;
+
+/** The language's integer operations on extents, where an extent can hold the result. */
+final class ExtentArithmetic {
+    /** Bounding an extent takes time exponential in its degree, and in its quotients and minima. */
+    static final int MAX_DEGREE = 12;
+
+    private static final int MAX_WEIGHT = 150;
+
+    private ExtentArithmetic() {}
+
+    /** Empty also if it may overflow or divide by zero. A function of one operand is given it twice. */
+    static Optional<Extent> apply(ScalarOp function, Extent left, Extent right) {
+        try {
+            return result(function, left, right)
+                    .filter(result -> isSimple(result)
+                            && result.mapCoefficients(Math::absExact).max() < Long.MAX_VALUE);
+        } catch (ArithmeticException _) {
+            return Optional.empty();
+        }
+    }
+
+    /** The outcome of a comparison, if the bounds show that it is the same at every size. */
+    static Optional<Boolean> decide(ScalarOp comparison, Extent left, Extent right) {
+        return apply(ScalarOp.SUBTRACT, left, right).flatMap(difference -> {
+            long least = difference.min();
+            long greatest = difference.max();
+            boolean outcome = comparison.holds(Long.signum(least), 0);
+            return outcome == comparison.holds(Long.signum(greatest), 0)
+                            && outcome == comparison.holds(Long.signum(Math.clamp(0, least, greatest)), 0)
+                    ? Optional.of(outcome)
+                    : Optional.empty();
+        });
+    }
+
+    static boolean isSimple(Extent extent) {
+        return degree(extent) <= MAX_DEGREE && weight(extent) <= MAX_WEIGHT;
+    }
+
+    static int degree(Extent extent) {
+        return extent.isFixed() ? 0 : extent.terms().getFirst().factors().size();
+    }
+
+    private static int weight(Extent extent) {
+        return extent.terms().stream()
+                .flatMap(term -> term.factors().stream())
+                .mapToInt(atom -> switch (atom) {
+                    case Extent.Symbol _ -> 1;
+                    case Extent.Quotient(Extent left, Extent right) -> 8 + 2 * (weight(left) + weight(right));
+                    case Extent.Minimum(Extent left, Extent right) -> 8 + 2 * (weight(left) + weight(right));
+                })
+                .sum();
+    }
+
+    private static Optional<Extent> result(ScalarOp function, Extent left, Extent right) {
+        return switch (function) {
+            case NEGATE -> Optional.of(left.times(-1));
+            case ABS -> Optional.of(left.atLeast(left.times(-1)));
+            case ADD -> Optional.of(left.plus(right));
+            case SUBTRACT -> Optional.of(left.minus(right));
+            case MULTIPLY -> Optional.of(left.times(right));
+            case MIN -> Optional.of(left.atMost(right));
+            case MAX -> Optional.of(left.atLeast(right));
+            case DIVIDE -> quotient(left, right);
+            case REMAINDER -> quotient(left, right).map(quotient -> left.minus(quotient.times(right)));
+            case SHIFT_LEFT -> power(right).map(left::times);
+            case SHIFT_RIGHT -> power(right).map(left::floorDiv);
+            case AND -> left.isFixed() ? masked(right, left) : masked(left, right);
+            default -> Optional.empty();
+        };
+    }
+
+    /** Rounded toward zero. */
+    private static Optional<Extent> quotient(Extent dividend, Extent divisor) {
+        if (divisor.max() < 0) {
+            return quotient(dividend.times(-1), divisor.times(-1));
+        }
+        if (divisor.min() < 1) {
+            return Optional.empty();
+        }
+        return dividend.dividedExactly(divisor)
+                .or(() -> Optional.of(dividend.atLeast(Extent.ZERO)
+                        .floorDiv(divisor)
+                        .minus(dividend.times(-1).atLeast(Extent.ZERO).floorDiv(divisor))));
+    }
+
+    private static Optional<Long> power(Extent count) {
+        return count.isFixed() && count.constant() < Long.SIZE - 1
+                ? Optional.of(1L << count.constant())
+                : Optional.empty();
+    }
+
+    /** For a mask that keeps the lowest bits, or clears them. */
+    private static Optional<Extent> masked(Extent value, Extent mask) {
+        long bits = mask.constant();
+        long modulus = bits < 0 ? -bits : bits + 1;
+        if (!mask.isFixed() || modulus < 0 || Long.bitCount(modulus) != 1) {
+            return Optional.empty();
+        }
+        return Optional.of(bits < 0 ? value.floorDiv(modulus).times(modulus) : value.floorMod(modulus));
+    }
+}
