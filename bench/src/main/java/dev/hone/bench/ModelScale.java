@@ -34,7 +34,7 @@ final class ModelScale {
     private static final String ENCODER = "T=128,D=384,H=12,F=1536,V=30522,L=";
 
     /** It has 1.04 billion 4-bit weights. */
-    private static final String DECODE = "L=16,D=2048,H=32,KV=8,F=8192,V=32000,S=1024";
+    private static final String DECODE = "L=16,D=2048,H=32,KV=8,F=8192,V=32000,S=1024,T=1024";
 
     private static final List<Case> CASES = List.of(
             new Case("encoder1", "encoder", ENCODER + 1, Double.POSITIVE_INFINITY),

@@ -134,8 +134,8 @@ class ModelsTest {
 
     @Test
     void theDecodeStep() {
-        Model model = new Model("decode", Map.of("L", 2, "D", 64, "H", 4, "KV", 2, "F", 96, "V", 11, "S", 9));
-        int position = (int) model.at("position");
+        Model model = new Model("decode", Map.of("L", 2, "D", 64, "H", 4, "KV", 2, "F", 96, "V", 11, "S", 9, "T", 6));
+        int position = 5;
         double[] keys = Workshop.values(model.inputs.get("keys"));
         double[] values = Workshop.values(model.inputs.get("values"));
         double[] x = vector(64, d -> model.at("words", (int) model.at("token"), d));
