@@ -11,12 +11,14 @@ import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.CpuCode;
 import dev.hone.model.CpuDevice;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Report;
+import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
@@ -61,13 +63,15 @@ public final class Workshop {
 
     /** Of the function {@code f}. Result 1 is written over a parameter named {@code over1}, and so on. */
     public static Graph graph(String source) {
-        Graph graph = TensorFile.parse(new Source("test.tensor", source)).specialize("f", Map.of());
-        return new Graph(
-                graph.parameters().stream()
-                        .map(parameter -> new Graph.Parameter(
-                                parameter.name(), parameter.value(), RandomUpdates.resultOver(parameter.name())))
-                        .toList(),
-                graph.body());
+        return graph(source, Map.of(), List.of());
+    }
+
+    public static Graph graph(String source, Map<String, Scalar> bindings, List<Extent.Symbol> sizes) {
+        Graph graph = TensorFile.parse(new Source("test.tensor", source)).specialize("f", bindings, sizes);
+        return graph.withParameters(graph.parameters().stream()
+                .map(parameter -> new Graph.Parameter(
+                        parameter.name(), parameter.value(), RandomUpdates.resultOver(parameter.name())))
+                .toList());
     }
 
     public static Problem problem(Graph graph) {

@@ -69,7 +69,7 @@ public enum GpuMechanism {
     /** The knobs' values that turn it on. */
     final ImmutableMap<String, String> settings;
 
-    private final String template;
+    final String template;
 
     GpuMechanism(Map<String, String> settings, String template) {
         this.settings = ImmutableMap.copyOf(settings);

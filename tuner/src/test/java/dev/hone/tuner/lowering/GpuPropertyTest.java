@@ -76,6 +76,37 @@ class GpuPropertyTest {
         });
     }
 
+    @Test
+    @Tag(Seeds.TAG)
+    void rangedPrograms() {
+        Seeds.forEach(
+                0,
+                (seed, random) -> assertAgrees(
+                        RandomProgram.ranged(
+                                seed, random.longs(random.nextInt(1, 7)).boxed().toList()),
+                        random.nextInt(8) == 0 ? GpuScheduler.UNSCHEDULED : Map.of(),
+                        random));
+    }
+
+    /** The seeds take the mechanisms in turn. */
+    @Test
+    @Tag(Seeds.TAG)
+    void rangedMechanisms() {
+        Seeds.forEach(0, (seed, random) -> {
+            GpuMechanism mechanism =
+                    List.of(GpuMechanism.values()).get(Math.floorMod(seed, GpuMechanism.values().length));
+            assertAgrees(Mechanism.ranged(mechanism.template, random), mechanism.settings, random);
+        });
+    }
+
+    private static void assertAgrees(RangedCase ranged, Map<String, String> settings, Random random)
+            throws ToolFailure {
+        Gpu gpu = gpu(random);
+        Map<String, String> configuration = configuration(new GpuScheduler(ranged.graph(), gpu).knobs(), random);
+        configuration.putAll(settings);
+        assertCompiles(ranged.assertRightOnGpu(gpu, configuration), gpu);
+    }
+
     private static void forceOn(GpuMechanism mechanism, Random random) throws ToolFailure {
         for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
             String source = mechanism.program(random.nextLong());

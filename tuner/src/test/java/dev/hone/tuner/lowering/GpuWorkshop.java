@@ -84,7 +84,7 @@ public final class GpuWorkshop {
     }
 
     /** A trial reports only the number of the check that failed. */
-    private static String fault(Outcome outcome, EmittedKernel checked) {
+    static String fault(Outcome outcome, EmittedKernel checked) {
         Matcher number = Pattern.compile("status (\\d+)").matcher(outcome.toString());
         return number.find()
                 ? checked.checks().get(Integer.parseInt(number.group(1)) - 1).render()

@@ -4,11 +4,17 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.schedule.ScheduleSpace;
+import dev.hone.model.Extent;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** For each mechanism of the CPU schedules, a program that calls for it, with capitals for its type and sizes. */
 enum Mechanism {
@@ -167,6 +173,29 @@ enum Mechanism {
      * T is any type, F a float and R the type of T's products. H has at most 16 bits, and A is its kind in 32. B and S are small, and L and W large.
      */
     static String fill(String template, long seed) {
+        return fill(template, values(seed));
+    }
+
+    /** With one or two of its sizes ranged, each up to the value that it would have. */
+    static RangedCase ranged(String template, Random random) {
+        Map<String, Object> values = values(random.nextLong());
+
+        List<String> names = Stream.of("B", "S", "M", "K", "N", "L", "W")
+                .filter(name ->
+                        Pattern.compile("\\b" + name + "\\b").matcher(template).find())
+                // A convolution has these in its strides, paddings and windows too.
+                .filter(name ->
+                        !template.contains("conv2d") || !List.of("B", "S").contains(name))
+                .collect(Collectors.toCollection(ArrayList::new));
+        Collections.shuffle(names, random);
+        List<Extent.Symbol> sizes = names.stream()
+                .limit(random.nextInt(1, 3))
+                .map(name -> RangedCase.drawRange(name, (Integer) values.put(name, name), random))
+                .toList();
+        return RangedCase.of(fill(template, values), sizes);
+    }
+
+    private static Map<String, Object> values(long seed) {
         SplittableRandom random = new SplittableRandom(seed);
         String type = TYPES.get(random.nextInt(TYPES.size()));
         Map<String, Object> values = new HashMap<>(Map.of(
@@ -192,6 +221,10 @@ enum Mechanism {
                 random.nextInt(300, 600)));
         String narrow = List.of("bf16", "bf16", "i8", "u8", "i16").get(random.nextInt(5));
         values.putAll(Map.of("H", narrow, "A", narrow.equals("bf16") ? "f32" : "i32"));
+        return values;
+    }
+
+    private static String fill(String template, Map<String, Object> values) {
         return Pattern.compile("\\b[A-Z]\\b")
                 .matcher(template)
                 .replaceAll(name -> values.get(name.group()).toString());

@@ -1,5 +1,6 @@
 package dev.hone.tuner.lowering;
 
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,11 +71,12 @@ public record RandomUpdates(String x, TensorType type, String results) {
 
     /** They come in the opposite order to their results. */
     String parameters() {
-        return "over4: %s, row: u8, column: u8, flag: bool, over3: %s".formatted(type, type);
+        return SourceText.format("over4: %s, row: u8, column: u8, flag: bool, over3: %s", type, type);
     }
 
     String resultTypes() {
-        return "%s, %s, %s".formatted(TensorType.of(type.element(), type.shape().subList(1, type.rank())), type, type);
+        return SourceText.format(
+                "%s, %s, %s", new TensorType(type.element(), type.extents().subList(1, type.rank())), type, type);
     }
 
     /** Through the {@code return}. */
@@ -97,10 +99,10 @@ public record RandomUpdates(String x, TensorType type, String results) {
                     Map.entry("W", "old" + text.length()),
                     Map.entry("F", "flag"),
                     Map.entry("T", type.element()),
-                    Map.entry("N", type.size(0)),
-                    Map.entry("P", index("row", type.size(0))),
-                    Map.entry("Q", index("column", type.size(Math.min(1, type.rank() - 1)))),
-                    Map.entry("SHAPE", type.shape()),
+                    Map.entry("N", SourceText.of(type.extent(0))),
+                    Map.entry("P", index("row", type.extent(0))),
+                    Map.entry("Q", index("column", type.extent(Math.min(1, type.rank() - 1)))),
+                    Map.entry("SHAPE", SourceText.format("%s", type.extents())),
                     Map.entry("RESULTS", results));
             text.append(Pattern.compile("\\b[A-Z]+\\b")
                     .matcher(line)
@@ -111,7 +113,9 @@ public record RandomUpdates(String x, TensorType type, String results) {
     }
 
     /** An input that is clamped to a single value would need a range in hone.toml. */
-    private static String index(String input, long size) {
-        return size == 1 ? "0" : "min(cast(%s, dtype=i64), %d)".formatted(input, size - 1);
+    private static String index(String input, Extent size) {
+        return size.min() == 1
+                ? SourceText.of(size.minus(1))
+                : SourceText.format("min(cast(%s, dtype=i64), %s)", input, size.minus(1));
     }
 }

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -59,20 +60,59 @@ class SchedulePropertyTest {
     void programs() {
         Seeds.forEach(60, (seed, random) -> {
             List<Long> statements = random.longs(random.nextInt(1, 11)).boxed().toList();
-            Optional<Throwable> failure = shrunkFailure(seed, statements);
+            Optional<Throwable> failure =
+                    shrunkFailure(statements, some -> assertSchedulesAgree(RandomProgram.of(seed, some), seed));
             if (failure.isPresent()) {
                 throw new AssertionError(failure.get());
             }
         });
     }
 
+    @Test
+    @Tag(Seeds.TAG)
+    void rangedPrograms() {
+        Seeds.forEach(0, (seed, random) -> {
+            List<Long> statements = random.longs(random.nextInt(1, 8)).boxed().toList();
+            Optional<Throwable> failure = shrunkFailure(
+                    statements, some -> assertSchedulesAgree(RandomProgram.ranged(seed, some), new Random(seed)));
+            if (failure.isPresent()) {
+                throw new AssertionError(failure.get());
+            }
+        });
+    }
+
+    /** The seeds take the mechanisms in turn. */
+    @Test
+    @Tag(Seeds.TAG)
+    void rangedMechanisms() {
+        Seeds.forEach(0, (seed, random) -> {
+            Mechanism mechanism = List.of(Mechanism.values()).get(Math.floorMod(seed, Mechanism.values().length));
+            assertSchedulesAgree(Mechanism.ranged(mechanism.template, random), mechanism.settings, random);
+        });
+    }
+
+    private static void assertSchedulesAgree(RangedCase ranged, Random random) {
+        assertSchedulesAgree(ranged, Map.of(), random);
+    }
+
+    /** Under the settings, under any configuration, and with no schedule. */
+    private static void assertSchedulesAgree(RangedCase ranged, Map<String, String> settings, Random random) {
+        Graph graph = ranged.graph();
+        Map<String, Code> kernels = new LinkedHashMap<>();
+        for (Map<String, String> given : List.of(settings, Map.<String, String>of(), CpuScheduler.UNSCHEDULED)) {
+            Draw draw = Draw.of(graph, given, random);
+            kernels.put(draw.description, draw.schedule.emit(draw.configuration).code());
+        }
+        ranged.assertRight(kernels, Optional.empty());
+    }
+
     /** If a program fails, this is the failure of one from which no single statement can be left out. */
-    private static Optional<Throwable> shrunkFailure(long seed, List<Long> statements) {
-        Throwable failure = catchThrowable(() -> assertSchedulesAgree(RandomProgram.of(seed, statements), seed));
+    private static Optional<Throwable> shrunkFailure(List<Long> statements, Consumer<List<Long>> test) {
+        Throwable failure = catchThrowable(() -> test.accept(statements));
         for (int index = 0; failure != null && statements.size() > 1 && index < statements.size(); index++) {
             List<Long> fewer = new ArrayList<>(statements);
             fewer.remove(index);
-            Optional<Throwable> smaller = shrunkFailure(seed, fewer);
+            Optional<Throwable> smaller = shrunkFailure(fewer, test);
             if (smaller.isPresent()) {
                 return smaller;
             }

@@ -1,0 +1,220 @@
+package dev.hone.tuner.lowering;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import dev.hone.codegen.controlflow.EmittedKernel;
+import dev.hone.codegen.schedule.cpu.CpuScheduler;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
+import dev.hone.codegen.simt.Pipeline;
+import dev.hone.frontend.graph.Graph;
+import dev.hone.model.Code;
+import dev.hone.model.Contents;
+import dev.hone.model.Domain;
+import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
+import dev.hone.model.Gpu;
+import dev.hone.model.Job;
+import dev.hone.model.Outcome;
+import dev.hone.model.Problem;
+import dev.hone.model.Report;
+import dev.hone.model.Scalar;
+import dev.hone.model.TensorType;
+import dev.hone.tuner.Workshop;
+import dev.hone.tuner.plan.Keys;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * A function {@code f} that is compiled once for some ranges, and compared at several sizes with the function specialised
+ * at each. The runner gives every buffer its true size, between guard pages.
+ *
+ * @param calls for each comparison, a value of each size
+ */
+public record RangedCase(String source, List<Extent.Symbol> sizes, List<List<Long>> calls) {
+    private static final Pattern RANGE = Pattern.compile("(\\w+)=(\\d+)-(\\d+)(?:~(\\d+))?(?:/(\\d+))?");
+
+    /** The lengths of vectors, and of the usual tiles. */
+    private static final List<Long> TILES = List.of(4L, 6L, 8L, 16L, 32L, 64L, 128L, 256L, 1024L);
+
+    /** Of ranges such as {@code T=1-70,U=16-64~32/8}, where U is typically 32 and always a multiple of 8. */
+    public static RangedCase of(String source, String ranges) {
+        return of(source, Stream.of(ranges.split(",")).map(RangedCase::parse).toList());
+    }
+
+    /**
+     * Compared at both ends, on either side of a multiple of a tile, and at a seeded size. A size that {@code f} does not
+     * declare becomes a constexpr of it.
+     */
+    public static RangedCase of(String source, List<Extent.Symbol> sizes) {
+        String declarations = sizes.stream()
+                .map(size -> size.name() + ": constexpr")
+                .filter(declaration ->
+                        !source.substring(source.indexOf("func f(")).contains(declaration))
+                .map(declaration -> declaration + ", ")
+                .collect(Collectors.joining());
+        Random random = new Random(source.hashCode());
+        Stream<Function<Extent.Symbol, Long>> picks = Stream.of(
+                Extent.Symbol::min,
+                Extent.Symbol::max,
+                size -> nearMultiple(size, -random.nextInt(2), random),
+                size -> nearMultiple(size, 1, random),
+                size -> allowed(size, random.nextLong(size.min(), size.max() + 1)));
+        return new RangedCase(
+                source.replace("func f(", "func f(" + declarations),
+                sizes,
+                picks.map(pick -> sizes.stream().map(pick).toList()).distinct().toList());
+    }
+
+    private static Extent.Symbol parse(String range) {
+        Matcher parts = RANGE.matcher(range);
+        assertThat(parts.matches()).as("%s is a range", range).isTrue();
+        long max = Long.parseLong(parts.group(3));
+        return new Extent.Symbol(
+                parts.group(1),
+                Long.parseLong(parts.group(2)),
+                max,
+                parts.group(4) == null ? max : Long.parseLong(parts.group(4)),
+                parts.group(5) == null ? 1 : Long.parseLong(parts.group(5)));
+    }
+
+    private static long nearMultiple(Extent.Symbol size, int steps, Random random) {
+        List<Long> tiles = TILES.stream().filter(tile -> tile < size.max()).toList();
+        long tile = tiles.isEmpty() ? 1 : tiles.get(random.nextInt(tiles.size()));
+        long multiple = Math.max(1, random.nextLong(size.min(), size.max()) / tile) * tile;
+        return allowed(size, multiple + steps * size.multipleOf());
+    }
+
+    private static long allowed(Extent.Symbol size, long near) {
+        return Math.clamp(near - near % size.multipleOf(), size.min(), size.max());
+    }
+
+    /** A range that ends near some size, and whose typical size may lie anywhere in it. */
+    static Extent.Symbol drawRange(String name, long largest, Random random) {
+        long multipleOf = Math.min(
+                Long.highestOneBit(Math.max(1, largest / 2)), random.nextInt(3) > 0 ? 1 : 2 << random.nextInt(4));
+        long last = Math.max(2, largest / multipleOf);
+        long first = random.nextBoolean() ? 1 : random.nextLong(1, last);
+        long typical = random.nextBoolean() ? last : random.nextLong(first, last + 1);
+        return new Extent.Symbol(name, first * multipleOf, last * multipleOf, typical * multipleOf, multipleOf);
+    }
+
+    /** Compared at these sizes instead. With two ranges they are pairs. */
+    public RangedCase at(long... values) {
+        return new RangedCase(
+                source, sizes, Lists.partition(LongStream.of(values).boxed().toList(), sizes.size()));
+    }
+
+    public Graph graph() {
+        return Workshop.graph(source, Map.of(), sizes);
+    }
+
+    /** For this machine's CPU. */
+    @SafeVarargs
+    public final void assertRightOnCpu(Map<String, String>... configurations) {
+        CpuScheduler scheduler = new CpuScheduler(graph(), Workshop.CPU, Workshop.TARGET.threads());
+        Map<String, Code> kernels = new LinkedHashMap<>();
+        for (Map<String, String> configuration : configurations) {
+            kernels.put(configuration.toString(), scheduler.emit(configuration).code());
+        }
+        assertRight(kernels, Optional.empty());
+    }
+
+    /** That the schedule fits the architecture, passes checked mode on the CPU, and gives the reference's result. */
+    public Pipeline assertRightOnGpu(Gpu gpu, Map<String, String> configuration) {
+        Pipeline pipeline = new GpuScheduler(graph(), gpu).lower(configuration);
+        String description = gpu + " " + configuration;
+        assertThat(pipeline.launches())
+                .as("%s%n%s", this, description)
+                .allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), gpu));
+        EmittedKernel checked = GpuWorkshop.emulated(pipeline, gpu).checked();
+        compare(Map.of(description, checked.code()), Optional.of(gpu), outcome -> GpuWorkshop.fault(outcome, checked));
+        return pipeline;
+    }
+
+    /** Of kernels for {@link #graph}, by their descriptions, with the tolerance of a GPU if one is given. */
+    public void assertRight(Map<String, Code> kernels, Optional<Gpu> gpu) {
+        compare(kernels, gpu, _ -> "");
+    }
+
+    private void compare(Map<String, Code> kernels, Optional<Gpu> gpu, Function<Outcome, String> explanation) {
+        List<String> descriptions = List.copyOf(kernels.keySet());
+        List<Code> codes = descriptions.stream().map(kernels::get).toList();
+        List<Problem> problems = calls.stream().map(call -> problem(call, gpu)).toList();
+        Workshop.perform(new Job.Compile(
+                Stream.concat(codes.stream(), problems.stream().flatMap(problem -> problem.oracle().kernels().stream()))
+                        .toList(),
+                Workshop.TIMEOUT));
+        for (int call = 0; call < calls.size(); call++) {
+            String where = "%s%nat %s".formatted(this, calls.get(call));
+            // A final's further inputs test the arithmetic, which is the same at every size.
+            List<Outcome> outcomes = call + 1 < calls.size()
+                    ? Workshop.trials(problems.get(call), codes)
+                    : finals(problems.get(call), codes, where);
+            assertThat(outcomes).as("%s", where).hasSameSizeAs(codes);
+            Streams.forEachPair(
+                    outcomes.stream(),
+                    descriptions.stream(),
+                    (outcome, description) -> assertThat(outcome)
+                            .as(() -> "%s%n%s%n%s".formatted(where, description, explanation.apply(outcome)))
+                            .isInstanceOf(Outcome.Measured.class));
+        }
+    }
+
+    private static List<Outcome> finals(Problem problem, List<Code> codes, String where) {
+        Report report = Workshop.finals(problem, codes);
+        assertThat(report).as("%s", where).isInstanceOf(Report.Finals.class);
+        return ((Report.Finals) report)
+                .trials().stream()
+                        .sorted(Comparator.comparingInt(trial -> Integer.parseInt(trial.candidate())))
+                        .map(Report.Trial::outcome)
+                        .toList();
+    }
+
+    /** That of the function at one size, with the sizes as further inputs that the reference does not take. */
+    private Problem problem(List<Long> call, Optional<Gpu> gpu) {
+        List<String> names = sizes.stream().map(Extent.Symbol::name).toList();
+        Map<String, Scalar> bindings = IntStream.range(0, names.size())
+                .boxed()
+                .collect(Collectors.toMap(names::get, index -> new Scalar.Int(call.get(index))));
+        Problem exact = Workshop.problem(Workshop.graph(source, bindings, List.of()), gpu, new Contents.Seeded());
+        List<Contents> contents = new ArrayList<>(exact.contents());
+        List<Domain> domains = new ArrayList<>(exact.domains());
+        for (long size : call) {
+            contents.add(new Contents.Given(Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) size)));
+            domains.add(Domain.ANY);
+        }
+        return Keys.keyed(
+                new Problem(
+                        "",
+                        exact.signature().withSizes(names),
+                        contents,
+                        domains,
+                        exact.oracle(),
+                        exact.tolerance(),
+                        exact.cache()),
+                Optional.empty(),
+                Workshop.TARGET);
+    }
+
+    @Override
+    public String toString() {
+        return sizes.stream()
+                .map(size -> "%s=%d-%d~%d/%d"
+                        .formatted(size.name(), size.min(), size.max(), size.typical(), size.multipleOf()))
+                .collect(Collectors.joining(",", source + "\nwith ", ""));
+    }
+}
