@@ -3,8 +3,10 @@ package dev.hone.model;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * An export before it is linked.
@@ -42,6 +44,19 @@ public record Library(LibraryName name, String dispatcher, List<Variant> variant
             return arguments.stream().anyMatch(Argument.Range.class::isInstance);
         }
 
+        /** What it serves of each size, in the order of the arguments. */
+        public List<SizeBounds> box() {
+            return arguments.stream()
+                    .filter(Argument.Dispatched.class::isInstance)
+                    .map(size -> ((Argument.Dispatched) size).bounds())
+                    .toList();
+        }
+
+        /** The argument at this position must be no size. */
+        public Signature.Parameter parameterAt(int position) {
+            return signature.parameters().get(((Argument.Parameter) arguments.get(position)).index());
+        }
+
         /** With a value in the place of each range. */
         public List<Argument> argumentsOf(Check check) {
             return arguments.stream()
@@ -62,13 +77,35 @@ public record Library(LibraryName name, String dispatcher, List<Variant> variant
 
     public sealed interface Argument extends Serializable {
         /** A value on which the function dispatches. */
-        record Size(long value, ElementType type) implements Argument {}
+        sealed interface Dispatched extends Argument {
+            ElementType type();
 
-        /** Likewise any value of a range, which the code is given too. */
-        record Range(Extent.Symbol size, ElementType type) implements Argument {}
+            SizeBounds bounds();
+        }
+
+        record Size(long value, ElementType type) implements Dispatched {
+            @Override
+            public SizeBounds bounds() {
+                return SizeBounds.of(value);
+            }
+        }
+
+        /** Any value of a range, which the code is given too. */
+        record Range(Extent.Symbol size, ElementType type) implements Dispatched {
+            @Override
+            public SizeBounds bounds() {
+                return SizeBounds.of(size);
+            }
+        }
 
         /** One of the signature's parameters: a scalar by value, a buffer by pointer. */
         record Parameter(int index) implements Argument {}
+    }
+
+    /** One variant for each symbol. The parts of a range that have the same code share theirs. */
+    public static List<Variant> withDistinctCode(List<Variant> variants) {
+        Set<String> seen = new HashSet<>();
+        return variants.stream().filter(variant -> seen.add(variant.symbol)).toList();
     }
 
     public boolean usesThreads() {

@@ -1,66 +1,29 @@
 package dev.hone.codegen.export;
 
-import dev.hone.codegen.mlir.Ir;
-import dev.hone.codegen.mlir.Pointer;
-import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.mlir.Type;
-import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.Signature;
+import dev.hone.model.SizeBounds;
 import java.util.List;
-import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * One C function, and the shapes that it serves.
  *
- * @param variants all with the same element types and the same arguments, but for the values of their sizes
+ * @param variants all with the same element types and the same arguments, but for the values of their sizes. A call
+ *     goes to the first that serves it, and the exact ones lead
+ * @param ranges what the ranged variants serve together, each with bounds for every size
  */
-public record ExportedFunction(String name, List<Library.Variant> variants) {
-    public String shapesFunction() {
-        return name + Library.SHAPES;
+public record ExportedFunction(String name, List<Library.Variant> variants, List<List<SizeBounds>> ranges) {
+    public List<Library.Variant> exact() {
+        return variants.stream().takeWhile(variant -> !variant.isRanged()).toList();
     }
 
+    /** Of the first variant. */
     public List<Library.Argument> arguments() {
         return variants.getFirst().arguments();
     }
 
-    /** Of the first variant. */
-    public Signature signature() {
-        return variants.getFirst().signature();
-    }
-
-    /** Whether a parameter is written at any shape. */
-    public boolean writes(int parameter) {
-        return variants.stream()
-                .anyMatch(variant ->
-                        variant.signature().parameters().get(parameter).role().isWritten());
-    }
-
-    /** The entry of the variant that has this number at run time. */
-    Ssa select(Ir ir, Ssa variant, Function<String, Ssa> addressOf) {
-        Ssa entry = ir.convert("llvm.inttoptr", ir.constant(0), Type.POINTER);
-        for (int index = 0; index < variants.size(); index++) {
-            entry = ir.select(
-                    ir.compare("eq", variant, index),
-                    addressOf.apply(variants.get(index).symbol()),
-                    entry);
-        }
-        return entry;
-    }
-
-    /** Likewise a property of it. */
-    Ssa lookUp(Ir ir, Ssa variant, Function<Library.Variant, Long> property) {
-        String table =
-                ir.module().table(Type.I64, variants.stream().map(property).toList());
-        return new Pointer(ir, ir.addressOf(table), Type.I64).plus(variant).load();
-    }
-
-    static List<Long> sizes(Library.Variant variant) {
-        return variant.arguments().stream()
-                .flatMap(argument -> argument instanceof Library.Argument.Size(long value, ElementType _)
-                        ? Stream.of(value)
-                        : Stream.empty())
-                .toList();
+    /** What the argument at a position is in each variant, unless it is a size. */
+    public List<Signature.Parameter> parameters(int position) {
+        return variants.stream().map(variant -> variant.parameterAt(position)).toList();
     }
 }

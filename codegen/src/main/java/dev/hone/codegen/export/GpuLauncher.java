@@ -5,6 +5,8 @@ import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.mlir.Type;
+import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.Signature;
@@ -52,12 +54,30 @@ public final class GpuLauncher implements Winners {
                 parameters.plus(index).store(scalar ? argument.load() : argument.address());
                 buffer = scalar ? buffer : argument.load();
             }
+            bindSizes(ir, code, signature, arguments);
             Ssa scratch = Pointer.onStack(ir, Type.POINTER, 1).address();
             parameters.plus(count).store(scratch);
             List<Ssa> operands = new ArrayList<>(List.of(buffer, parameters.address(), scratch, given.getLast()));
             operands.addAll(KernelTable.of(ir, imageSymbol(symbol), code).pointers());
             return ir.call(runner, operands, Type.I32).getFirst();
         });
+    }
+
+    /** Each size that a grid depends on is the last parameter of its name. */
+    private static void bindSizes(Ir ir, GpuCode code, Signature signature, Pointer arguments) {
+        List<String> names =
+                signature.parameters().stream().map(Signature.Parameter::name).toList();
+        code.launches().stream()
+                .flatMap(launch -> launch.grid().stream())
+                .flatMap(Extent::symbols)
+                .map(Extent.Symbol::name)
+                .distinct()
+                .forEach(name -> {
+                    int index = names.lastIndexOf(name);
+                    ElementType type = signature.parameters().get(index).type().element();
+                    Ssa size = new Pointer(ir, arguments.plus(index).load(), Type.stored(type)).load();
+                    ir.sizes().bind(name, CallArguments.widen(ir, size, type));
+                });
     }
 
     /** The stream. */
@@ -73,14 +93,18 @@ public final class GpuLauncher implements Winners {
     }
 
     @Override
-    public int alignment(Signature.Parameter parameter) {
-        return parameter.isScalar() ? 1 : Gpu.ALIGNMENT;
+    public int alignment(ElementType element) {
+        return Gpu.ALIGNMENT;
     }
 
     @Override
-    public Ssa call(Ir ir, ExportedFunction function, Ssa variant, Ssa table, List<Ssa> last) {
-        return ir.callIndirect(function.select(ir, variant, ir::addressOf), List.of(table, last.getFirst()), Type.I32)
-                .getFirst();
+    public Ssa entry(Ir ir, String symbol) {
+        return ir.addressOf(symbol);
+    }
+
+    @Override
+    public Ssa call(Ir ir, ExportedFunction function, Ssa variant, Ssa entry, Ssa table, List<Ssa> last) {
+        return ir.callIndirect(entry, List.of(table, last.getFirst()), Type.I32).getFirst();
     }
 
     private Ssa run(Ir ir, List<Ssa> operands) {

@@ -20,27 +20,33 @@ import java.util.stream.IntStream;
  *
  * @param names the functions' names, each ending in a NUL
  * @param numbers a header, and then a row for each launch
+ * @param grids the distinct grids of this call, each as blocks along x, y and z
  * @param state the kernel's own writable memory, for its {@link ModuleCache}
  */
-record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa state) {
-    static final int POINTERS = 4;
+record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa state) {
+    static final int POINTERS = 5;
 
     /** The count of launches, the bytes of scratch memory, and whether a launch may fail. */
     private static final int HEADER = 3;
 
-    /** A grid, a block and the bytes of shared memory, as the driver takes them. */
-    private static final int GEOMETRY = 7;
+    private static final int AXES = 3;
+
+    /** The grid's number, a block and the bytes of shared memory. */
+    private static final int GEOMETRY = AXES + 2;
 
     /** The geometry, where the name starts, and the most shared memory of any launch of the function. */
     private static final int ROW = GEOMETRY + 2;
 
+    /** The sizes that the grids depend on must be bound. */
     static KernelTable of(Ir ir, String image, GpuCode code) {
         List<GpuLaunch> launches = code.launches();
+        List<List<Extent>> grids =
+                launches.stream().map(GpuLaunch::grid).distinct().toList();
         boolean mayFail = launches.stream().anyMatch(GpuLaunch::mayFail);
         List<Long> numbers = new ArrayList<>(List.of((long) launches.size(), code.scratchBytes(), mayFail ? 1L : 0L));
         long nameStart = 0;
         for (GpuLaunch launch : launches) {
-            numbers.addAll(Extent.fixed(launch.grid()));
+            numbers.add((long) grids.indexOf(launch.grid()));
             numbers.addAll(launch.block());
             numbers.add(launch.sharedBytes());
             numbers.add(nameStart);
@@ -55,15 +61,24 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa state) {
                 Globals.external(ir, image),
                 Globals.text(ir, launches.stream().map(GpuLaunch::function).collect(joining("\0"))),
                 ir.addressOf(ir.module().table(Type.I64, numbers)),
+                evaluate(ir, grids.stream().flatMap(List::stream).toList()),
                 ir.addressOf(Globals.zeros(ir.module(), ModuleCache.STATE_WORDS)));
     }
 
+    private static Ssa evaluate(Ir ir, List<Extent> sides) {
+        Pointer values = Pointer.onStack(ir, Type.I64, sides.size());
+        for (int index = 0; index < sides.size(); index++) {
+            values.plus(index).store(ir.evaluate(sides.get(index)));
+        }
+        return values.address();
+    }
+
     static KernelTable from(Ir ir, List<Ssa> pointers) {
-        return new KernelTable(ir, pointers.get(0), pointers.get(1), pointers.get(2), pointers.get(3));
+        return new KernelTable(ir, pointers.get(0), pointers.get(1), pointers.get(2), pointers.get(3), pointers.get(4));
     }
 
     List<Ssa> pointers() {
-        return List.of(image, names, numbers, state);
+        return List.of(image, names, numbers, grids, state);
     }
 
     Ssa launchCount() {
@@ -78,8 +93,16 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa state) {
         return ir.compare("ne", header(2), 0);
     }
 
-    List<Ssa> geometry(Ssa launch) {
-        return IntStream.range(0, GEOMETRY)
+    List<Ssa> grid(Ssa launch) {
+        return new Pointer(ir, grids, Type.I64)
+                .plus(ir.multiply(cell(launch, 0), AXES)).loadEach(AXES).stream()
+                        .map(side -> ir.convert("arith.trunci", side, Type.I32))
+                        .toList();
+    }
+
+    /** And then the bytes of shared memory, as the driver takes them. */
+    List<Ssa> block(Ssa launch) {
+        return IntStream.range(1, GEOMETRY)
                 .mapToObj(column -> cell(launch, column))
                 .toList();
     }

@@ -34,11 +34,18 @@ record StreamWork(Ir ir, FallibleSteps steps, KernelTable kernel, Ssa parameters
                 () -> steps.only(kernel.mayFail(), this::readCheck));
     }
 
+    /** At some sizes a grid may be empty, which a driver would refuse. */
     private Ssa launch(ModuleCache modules, Ssa launch) {
+        List<Ssa> grid = kernel.grid(launch);
         List<Ssa> arguments = new ArrayList<>(List.of(modules.function(launch).load()));
-        arguments.addAll(kernel.geometry(launch));
+        arguments.addAll(grid);
+        arguments.addAll(kernel.block(launch));
         arguments.addAll(List.of(stream, parameters, DriverLoader.nullPointer(ir)));
-        return steps.call(DriverFunction.LAUNCH, arguments.toArray(Ssa[]::new));
+        Ssa hasBlocks = grid.stream()
+                .map(side -> ir.compare("ne", side, 0))
+                .reduce(ir::and)
+                .orElseThrow();
+        return steps.only(hasBlocks, () -> steps.call(DriverFunction.LAUNCH, arguments.toArray(Ssa[]::new)));
     }
 
     private Ssa clearCheck() {

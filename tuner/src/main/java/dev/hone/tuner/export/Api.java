@@ -5,15 +5,22 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hone.codegen.export.ExportedFunction;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.HoneException;
+import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Oracle;
 import dev.hone.model.Role;
+import dev.hone.model.Signature;
+import dev.hone.model.SizeBounds;
 import dev.hone.model.TensorType;
 import dev.hone.results.Export;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -44,13 +51,79 @@ record Api(
 
     /**
      * @param fill what a buffer must hold before each call, or nothing
-     * @param values at each tuned shape: a size's value alone, or a buffer's dimensions
+     * @param values at each exact shape: a size's value alone, or a buffer's dimensions
      */
     record Argument(String name, Kind kind, ElementType type, Role role, String fill, List<List<Long>> values) {
-        private String describe(int shape) {
+        static Argument of(String name, int position, ExportedFunction function) {
+            if (function.arguments().get(position) instanceof Library.Argument.Dispatched size) {
+                List<List<Long>> values = function.exact().stream()
+                        .map(variant -> List.of(
+                                ((Library.Argument.Size) variant.arguments().get(position)).value()))
+                        .toList();
+                return new Argument(name, Kind.SIZE, size.type(), Role.IN, "", values);
+            }
+            List<Signature.Parameter> atShapes = function.parameters(position);
+            Signature.Parameter first = atShapes.getFirst();
+            // An Ave kernel may use a buffer in one way at one shape, and in another at the next.
+            boolean steady = atShapes.stream().allMatch(each -> each.role() == first.role());
+            return new Argument(
+                    name,
+                    first.isScalar() ? Kind.SCALAR : Kind.BUFFER,
+                    first.type().element(),
+                    steady ? first.role() : Role.INOUT,
+                    first.fill().map(Object::toString).orElse(""),
+                    function.exact().stream()
+                            .map(variant -> variant.parameterAt(position).type().shape())
+                            .toList());
+        }
+
+        private String describe(Object size, List<?> dimensions) {
             return kind == Kind.SIZE
-                    ? name + " = " + values.get(shape).getFirst()
-                    : name + ": " + (role.isWritten() ? role + " " : "") + TensorType.of(type, values.get(shape));
+                    ? name + " = " + size
+                    : name + ": " + (role.isWritten() ? role + " " : "") + type
+                            + (dimensions.isEmpty() ? "" : dimensions);
+        }
+
+        private String describe(int shape) {
+            return describe(kind == Kind.SIZE ? values.get(shape).getFirst() : "", values.get(shape));
+        }
+    }
+
+    /**
+     * A box of sizes that the function serves.
+     *
+     * @param box for each size among the arguments
+     * @param dimensions for each argument: a buffer's, as formulas of the ranged sizes
+     */
+    record Range(List<SizeBounds> box, List<List<String>> dimensions, List<SizeClue> clues) {
+        /** An Ave kernel's buffers may come with their axes merged, and then show only how many elements they have. */
+        static Range of(List<Library.Argument> arguments, Signature signature, boolean ave) {
+            List<SizeBounds> box = new ArrayList<>();
+            List<List<String>> dimensions = new ArrayList<>();
+            List<SizeClue> clues = new ArrayList<>();
+            for (Library.Argument argument : arguments) {
+                int position = dimensions.size();
+                switch (argument) {
+                    case Library.Argument.Dispatched size -> {
+                        box.add(size.bounds());
+                        dimensions.add(List.of());
+                    }
+                    case Library.Argument.Parameter(int index) -> {
+                        TensorType type = signature.parameters().get(index).type();
+                        dimensions.add(
+                                type.extents().stream().map(Extent::toString).toList());
+                        if (ave) {
+                            SizeClue.in(type.elements(), position, SizeClue.ELEMENTS)
+                                    .forEach(clues::add);
+                        }
+                        for (int axis = 0; axis < type.rank(); axis++) {
+                            SizeClue.in(type.extent(axis), position, axis).forEach(clues::add);
+                        }
+                    }
+                }
+            }
+            clues.sort(SizeClue.PLAINEST_FIRST);
+            return new Range(box, dimensions, clues);
         }
     }
 
@@ -60,17 +133,32 @@ record Api(
             boolean ave,
             boolean consistencyOnly,
             List<Argument> arguments,
-            @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> limits) {
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> limits,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<Range> ranges) {
         IntStream shapes() {
             return IntStream.range(0, arguments.getFirst().values().size());
         }
 
-        /** A line for each tuned shape. */
+        /** A line for each exact shape, and then for each range. */
         List<String> describeShapes() {
-            return shapes().mapToObj(shape -> arguments.stream()
-                            .map(argument -> argument.describe(shape))
-                            .collect(joining(", ")))
-                    .toList();
+            Stream<String> exact = shapes().mapToObj(shape ->
+                    arguments.stream().map(argument -> argument.describe(shape)).collect(joining(", ")));
+            return Stream.concat(exact, ranges.stream().map(this::describe)).toList();
+        }
+
+        private String describe(Range range) {
+            Iterator<SizeBounds> sizes = range.box.iterator();
+            List<String> parts = new ArrayList<>();
+            for (Argument argument : arguments) {
+                parts.add(argument.describe(
+                        argument.kind == Kind.SIZE ? sizes.next() : "", range.dimensions.get(parts.size())));
+            }
+            return String.join(", ", parts);
+        }
+
+        /** What its public functions add to the kernel's name. */
+        List<String> suffixes() {
+            return ranges.isEmpty() ? List.of("", Library.SHAPES) : List.of("", Library.SHAPES, Library.RANGES);
         }
 
         /** What any caller should know beside the types. */

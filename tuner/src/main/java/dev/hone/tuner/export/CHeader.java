@@ -38,18 +38,36 @@ final class CHeader {
     static byte[] write(Api api, Device device) {
         List<Map<String, Object>> declarations = api.functions().stream()
                 .map(function -> Map.<String, Object>of(
-                        "name", api.name().function(function.kernel()),
-                        "shapesFunction", api.name().function(function.kernel()) + Library.SHAPES,
-                        "parameters", parameters(function, device),
-                        "notes", notes(function),
-                        "shapes", function.describeShapes()))
+                        "name",
+                        api.name().function(function.kernel()),
+                        "shapesFunction",
+                        api.name().function(function.kernel()) + Library.SHAPES,
+                        "rangesFunction",
+                        function.ranges().isEmpty() ? "" : api.name().function(function.kernel()) + Library.RANGES,
+                        "parameters",
+                        parameters(function, device),
+                        "notes",
+                        notes(function),
+                        "shapes",
+                        function.describeShapes()))
                 .toList();
         String guard = "HONE_" + api.name().text().toUpperCase(Locale.ROOT) + "_H";
         return LibraryFiles.fill(
                 "kernels.h",
                 api,
                 device,
-                Map.of("guard", guard, "needs", needs(api), "statuses", Status.values(), "functions", declarations));
+                Map.of(
+                        "guard",
+                        guard,
+                        "needs",
+                        needs(api),
+                        "statuses",
+                        Status.values(),
+                        "functions",
+                        declarations,
+                        "ranged",
+                        api.functions().stream()
+                                .anyMatch(function -> !function.ranges().isEmpty())));
     }
 
     private static List<String> needs(Api api) {

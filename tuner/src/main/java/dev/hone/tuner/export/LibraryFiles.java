@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.samskivert.mustache.Escapers;
 import dev.hone.model.Device;
-import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Report;
 import dev.hone.node.LibraryLinker;
@@ -87,8 +86,8 @@ public final class LibraryFiles {
         Api api = Api.of(export);
         Map<String, String> symbols = new LinkedHashMap<>();
         for (Api.Function function : api.functions()) {
-            for (String word : List.of(function.kernel(), function.kernel() + Library.SHAPES)) {
-                symbols.put(api.name().function(word), name.function(word));
+            for (String suffix : function.suffixes()) {
+                symbols.put(api.name().function(function.kernel() + suffix), name.function(function.kernel() + suffix));
             }
         }
         Report.Linked linked;

@@ -10,11 +10,9 @@ import dev.hone.codegen.export.ExportedFunction;
 import dev.hone.model.Candidate;
 import dev.hone.model.Contents;
 import dev.hone.model.Device;
-import dev.hone.model.ElementType;
 import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Report;
-import dev.hone.model.Role;
 import dev.hone.model.Signature;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.plan.Plan;
@@ -52,8 +50,8 @@ public final class LibraryLayout {
                             .map(Map.Entry::getValue)
                             .toList(),
                     List.of(new Library.Check(member.plan().problem(), Map.of())))));
-            functions.add(
-                    new ExportedFunction(name.function(kernel), List.copyOf(variants.subList(first, variants.size()))));
+            functions.add(new ExportedFunction(
+                    name.function(kernel), List.copyOf(variants.subList(first, variants.size())), List.of()));
             described.add(describe(own.stream().map(Member::plan).toList(), functions.getLast()));
         });
         library = new Library(name, Dispatcher.emit(functions, device), List.copyOf(variants));
@@ -68,9 +66,11 @@ public final class LibraryLayout {
                 instance.standard() instanceof SimtProgram,
                 example.isConsistencyOnly(),
                 IntStream.range(0, named.size())
-                        .mapToObj(position -> describe(named.get(position).getKey(), position, function))
+                        .mapToObj(
+                                position -> Api.Argument.of(named.get(position).getKey(), position, function))
                         .toList(),
-                limits(plans));
+                limits(plans),
+                List.of());
     }
 
     private static List<String> limits(List<Plan> plans) {
@@ -93,34 +93,6 @@ public final class LibraryLayout {
                                 : " at " + String.join(" and ", limit.getValue()))
                         + ".")
                 .toList();
-    }
-
-    private static Api.Argument describe(String name, int position, ExportedFunction function) {
-        return switch (function.arguments().get(position)) {
-            case Library.Argument.Size(long _, ElementType type) -> {
-                List<List<Long>> values = function.variants().stream()
-                        .map(variant -> List.of(
-                                ((Library.Argument.Size) variant.arguments().get(position)).value()))
-                        .toList();
-                yield new Api.Argument(name, Api.Kind.SIZE, type, Role.IN, "", values);
-            }
-            case Library.Argument.Range range -> throw new IllegalArgumentException(range.toString());
-            case Library.Argument.Parameter(int index) -> {
-                List<Signature.Parameter> atShapes = function.variants().stream()
-                        .map(variant -> variant.signature().parameters().get(index))
-                        .toList();
-                Signature.Parameter first = atShapes.getFirst();
-                // An Ave kernel may use a buffer in one way at one shape, and in another at the next.
-                boolean steady = atShapes.stream().allMatch(each -> each.role() == first.role());
-                yield new Api.Argument(
-                        name,
-                        first.isScalar() ? Api.Kind.SCALAR : Api.Kind.BUFFER,
-                        first.type().element(),
-                        steady ? first.role() : Role.INOUT,
-                        first.fill().map(Object::toString).orElse(""),
-                        atShapes.stream().map(each -> each.type().shape()).toList());
-            }
-        };
     }
 
     public Library library() {

@@ -7,18 +7,18 @@ import com.google.common.collect.Lists;
 import dev.hone.codegen.export.Status;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
-import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Role;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Writes {@code kernels.py}: {@code runtime.py}, {@code operators.py}, and a table and a typed function for each kernel. */
+/** Writes {@code kernels.py}: the code that every library shares, and a table and a typed function for each kernel. */
 final class PythonModule {
     /** Python's keywords, and every global name that the module defines or relies on. */
     private static final Pattern TAKEN = Pattern.compile("""
@@ -39,16 +39,18 @@ final class PythonModule {
     static byte[] write(Api api, Device device) {
         List<String> globals = Identifiers.distinct(
                 api.functions().stream()
-                        .flatMap(function -> Stream.of(function.kernel(), function.kernel() + Library.SHAPES))
+                        .flatMap(function -> function.suffixes().stream().map(function.kernel()::concat))
                         .toList(),
                 TAKEN);
+        Iterator<String> names = globals.iterator();
         List<Map<String, Object>> functions = new ArrayList<>();
         for (Api.Function function : api.functions()) {
             int number = functions.size();
             functions.add(new PythonModule(function)
                     .context(device.isAccelerator())
-                    .put("name", globals.get(2 * number))
-                    .put("shapesFunction", globals.get(2 * number + 1))
+                    .put("name", names.next())
+                    .put("shapesFunction", names.next())
+                    .put("rangesFunction", function.ranges().isEmpty() ? "" : names.next())
                     .put("variable", "_KERNEL" + number)
                     .put("operator", "_OPERATOR" + number)
                     .put("symbol", api.name().function(function.kernel()))
@@ -60,13 +62,26 @@ final class PythonModule {
                         ? status.meaning() + " It needs " + String.join(", ", api.extensions()) + "."
                         : status.meaning())
                 .toList();
-        String runtime = LibraryFiles.TEMPLATES.text("runtime.py");
-        String module = LibraryFiles.TEMPLATES.text("operators.py");
-        // Leaves out the imports that let the file be checked by itself, which runtime.py has too.
-        String operators = module.substring(module.indexOf("# PyTorch's operators"));
         Map<String, Object> context =
-                Map.of("runtime", runtime, "operators", operators, "meanings", meanings, "functions", functions);
+                Map.of("runtime", runtime(), "globals", globals, "meanings", meanings, "functions", functions);
         return LibraryFiles.fill("kernels.py", api, device, context);
+    }
+
+    /** The three files as one. Each imports what lets it be checked by itself, and runtime.py all that the others need. */
+    private static String runtime() {
+        String runtime = LibraryFiles.TEMPLATES.text("runtime.py");
+        String imports = runtime.substring(0, runtime.indexOf("# Calls")).replaceFirst("from shapes import .*\n\n", "");
+        return imports
+                + String.join(
+                        "\n\n",
+                        from("shapes.py", "# Shapes"),
+                        from("runtime.py", "# Calls"),
+                        from("operators.py", "# PyTorch's operators"));
+    }
+
+    private static String from(String file, String heading) {
+        String text = LibraryFiles.TEMPLATES.text(file);
+        return text.substring(text.indexOf(heading));
     }
 
     /** What the template needs to know of the function, but for the names that it goes by. */
@@ -81,6 +96,10 @@ final class PythonModule {
                 .put("ave", function.ave() ? "True" : "False")
                 .put("arguments", positions().mapToObj(this::declaration).toList())
                 .put("rows", function.shapes().mapToObj(this::row).toList())
+                .put(
+                        "ranges",
+                        Lists.transform(
+                                function.ranges(), range -> new PythonRange(function.arguments(), names, range)))
                 .put("overloads", overloaded ? List.of(signature("_Array"), signature("_Tensor")) : List.of())
                 .put("definition", signature(overloaded ? "typing.Any" : "_Tensor"))
                 .put("values", values)
@@ -162,7 +181,7 @@ final class PythonModule {
         };
     }
 
-    private static String tuple(List<?> items) {
+    static String tuple(List<?> items) {
         return items.stream().map(Object::toString).collect(joining(", ", "(", items.size() == 1 ? ",)" : ")"));
     }
 

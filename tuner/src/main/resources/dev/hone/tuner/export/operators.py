@@ -1,4 +1,4 @@
-"""Makes each kernel a PyTorch operator. An exported module has runtime.py, and then what follows these imports."""
+"""Makes each kernel a PyTorch operator. An exported module has what follows these imports."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import sys
 import typing
 
 from runtime import _Argument, _Kernel, _NumPy, _PyTorch
+from shapes import _Row
 
 # PyTorch's operators
 
@@ -138,19 +139,23 @@ class _Operator:
         results = self.kernel(values, _PyTorch(torch, self.kernel.library))
         return None if into else results
 
-    def row(self, tensors: _PyTorch, values: list[typing.Any]) -> tuple[typing.Any, ...]:
-        """The tuned shape of a call, found without its data. A tracer's symbolic sizes are fixed by this."""
+    def row(self, tensors: _PyTorch, values: list[typing.Any]) -> _Row:
+        """The tuned shape of a call, found without its data. Of a tracer's sizes, only ranged ones stay symbolic."""
+        torch, shapes = tensors.module, self.kernel.shapes
         known: list[typing.Any] = [None] * len(values)
         for index, argument in enumerate(self.kernel.arguments):
             value = values[index]
             if value is not None and argument.role == "size":
-                known[index] = operator.index(value)
+                known[index] = self.length(torch, value)
             elif value is not None and argument.role != "scalar":
                 tensors.check_layout(argument, value)
                 tensors.check_gradient(argument, value)
                 tensors.device = value.device
-                known[index] = tuple([operator.index(size) for size in value.shape])
-        return self.kernel.find(tuple(known))
+                known[index] = tuple([self.length(torch, size) for size in value.shape])
+        return shapes.find(tuple(known), bool(shapes.ranges) and torch.compiler.is_dynamo_compiling())
+
+    def length(self, torch: typing.Any, size: typing.Any) -> typing.Any:
+        return size if self.kernel.shapes.ranges and isinstance(size, (int, torch.SymInt)) else operator.index(size)
 
     def predict(self, torch: typing.Any, into: bool, /, *ordered: typing.Any, **sizes: typing.Any) -> typing.Any:
         """Results of the right shapes for a tracer, whose tensors have no data."""

@@ -11,12 +11,14 @@ import struct
 import sys
 import typing
 
+from shapes import _Range, _Row, _Shape, _Shapes
+
 if typing.TYPE_CHECKING:
     import numpy
 
     _Array: typing.TypeAlias = numpy.ndarray[typing.Any, typing.Any]
 
-_Shape: typing.TypeAlias = "tuple[int, ...]"
+# Calls
 
 _OVERLAP = 2
 _OUT_OF_MEMORY = 5
@@ -28,10 +30,6 @@ class _HasAddress(typing.Protocol):
 
 
 _Tensor = typing.TypeVar("_Tensor", bound=_HasAddress)
-
-
-class ShapeError(ValueError):
-    """The arguments are not of exactly one tuned shape. The message lists the tuned ones."""
 
 
 class KernelError(RuntimeError):
@@ -245,8 +243,6 @@ class _Library:
 
 
 class _Kernel:
-    """Each of `tuned` has a row for a shape: the value of every size, and the shape of every buffer."""
-
     def __init__(
         self,
         library: _Library,
@@ -254,24 +250,20 @@ class _Kernel:
         symbol: str,
         is_ave: bool,
         arguments: list[_Argument],
-        tuned: list[tuple[int | _Shape | None, ...]],
+        exact: list[_Row],
+        ranges: list[_Range],
     ) -> None:
         self.library = library
         self.name = name
         self.is_ave = is_ave
         self.arguments = arguments
-        self.tuned = tuned
+        sizes = [index for index, argument in enumerate(arguments) if argument.role == "size"]
+        self.shapes = _Shapes(name, is_ave, [argument.name for argument in arguments], sizes, exact, ranges)
         self.outputs = [index for index, argument in enumerate(arguments) if argument.role == "out"]
         self.buffers = [index for index, argument in enumerate(arguments) if argument.role not in ("size", "scalar")]
         self.function = library.handle[symbol]
         self.function.argtypes = [argument.c_type() for argument in arguments] + [ctypes.c_void_p] * library.on_gpu
-        self.remembered = functools.lru_cache(maxsize=4096)(self.find)
-
-    def shapes(self) -> list[dict[str, int]]:
-        return [
-            {self.arguments[index].name: value for index, value in enumerate(row) if isinstance(value, int)}
-            for row in self.tuned
-        ]
+        self.remembered = functools.lru_cache(maxsize=4096)(self.shapes.find)
 
     def place_outputs(self, values: list[typing.Any], out: typing.Any) -> None:
         if out is not None:
@@ -308,8 +300,8 @@ class _Kernel:
         results = [values[index] for index in self.outputs]
         return results[0] if len(results) == 1 else tuple(results) or None
 
-    def read(self, values: list[typing.Any], buffers: _NumPy | _PyTorch) -> tuple[typing.Any, ...]:
-        """Checks the values, converts the scalars in place, and returns what is known of a row of `tuned`."""
+    def read(self, values: list[typing.Any], buffers: _NumPy | _PyTorch) -> _Row:
+        """Checks the values, converts the scalars in place, and returns what is known of the call's row."""
         known: list[typing.Any] = [None] * len(values)
         for index, argument in enumerate(self.arguments):
             value = values[index]
@@ -334,44 +326,3 @@ class _Kernel:
                     raise self.library.failure(self.name, _OVERLAP)
         for index, value in filled:
             buffers.fill(self.arguments[index], values[index], value)
-
-    def find(self, known: tuple[typing.Any, ...]) -> tuple[typing.Any, ...]:
-        rows = [row for row in self.tuned if self.agree(known, row, operator.eq)]
-        if not rows and self.is_ave:
-            rows = [row for row in self.tuned if self.agree(known, row, self.are_views)]
-        if len(rows) == 1:
-            return rows[0]
-        if rows:
-            unread = [
-                argument.name + "="
-                for index, argument in enumerate(self.arguments)
-                if argument.role == "size" and len({row[index] for row in rows}) > 1
-            ]
-            problem = f"{self.name} has several shapes for {self.describe(known)}; choose with {' or '.join(unread)}"
-        else:
-            problem = f"{self.name} is not tuned for {self.describe(known)}"
-        raise ShapeError("\n  ".join([problem + ". The tuned shapes are:"] + [self.describe(r) for r in self.tuned]))
-
-    @staticmethod
-    def agree(
-        known: tuple[typing.Any, ...],
-        row: tuple[typing.Any, ...],
-        same: typing.Callable[[typing.Any, typing.Any], bool],
-    ) -> bool:
-        return not [value for index, value in enumerate(known) if value is not None and not same(value, row[index])]
-
-    @staticmethod
-    def are_views(one: int | _Shape, other: int | _Shape) -> bool:
-        """Whether one shape only splits the other's axes. 64 may be 8 by 8, but 8 by 8 is no 4 by 16."""
-        if isinstance(one, int) or isinstance(other, int):
-            return one == other
-        first, second = ({1} | {math.prod(each[axis:]) for axis, _ in enumerate(each)} for each in (one, other))
-        return math.prod(one) == math.prod(other) and (first <= second or second <= first)
-
-    def describe(self, row: tuple[typing.Any, ...]) -> str:
-        parts = [
-            self.arguments[index].name + (f"={value}" if isinstance(value, int) else f": {value}")
-            for index, value in enumerate(row)
-            if value is not None
-        ]
-        return ", ".join(parts) or "no arguments"

@@ -38,6 +38,9 @@ class GpuLauncherTest {
                     new Signature.Parameter("factor", TensorType.of(ElementType.I16), Role.IN)),
             List.of(BUFFER));
 
+    /** The plain kernel is called with 0, so its first launch is empty and its second covers the buffer. */
+    private static final Extent.Symbol FACTOR = new Extent.Symbol("factor", 0, 64, 0, 1);
+
     @TempDir
     private static Path directory;
 
@@ -57,7 +60,9 @@ class GpuLauncherTest {
                                 Gpu.SM_90,
                                 "",
                                 0,
-                                List.of(new GpuLaunch("twice", Extent.listOf(List.of(1L, 1L, 64L)), ONE, 0, false))),
+                                List.of(
+                                        twice(Extent.of(FACTOR)),
+                                        twice(Extent.of(64).minus(Extent.of(FACTOR))))),
                 "staged", staged(false),
                 "checked", staged(true));
         for (Gpu gpu : GPUS) {
@@ -82,6 +87,10 @@ class GpuLauncherTest {
             command.addAll(List.of("launcher.o", "images.s", "-ldl", "-lpthread"));
             Programs.run(directory, Map.of(), command);
         }
+    }
+
+    private static GpuLaunch twice(Extent blocks) {
+        return new GpuLaunch("twice", List.of(Extent.ONE, Extent.ONE, blocks), ONE, 0, false);
     }
 
     private static GpuCode staged(boolean mayFail) {

@@ -87,7 +87,7 @@ public record LibraryLinker(Compiler compiler, Path directory) {
     private List<Path> kernels(Library library, CpuDevice device) {
         Map<Path, Map<String, CpuCode>> modules = new LinkedHashMap<>();
         long characters = 0;
-        for (Library.Variant variant : library.variants()) {
+        for (Library.Variant variant : Library.withDistinctCode(library.variants())) {
             CpuCode code = (CpuCode) variant.candidate().code();
             modules.computeIfAbsent(
                             directory.resolve("kernels" + characters / MODULE_CHARACTERS + ".o"),
@@ -121,11 +121,11 @@ public record LibraryLinker(Compiler compiler, Path directory) {
         GpuCompiler images = new GpuCompiler(compiler.toolchain(), gpu);
         HexFormat escapes = HexFormat.of().withPrefix("\\");
         Map<String, byte[]> compiled = new ConcurrentHashMap<>();
-        runAll(library.variants().stream()
+        runAll(Library.withDistinctCode(library.variants()).stream()
                 .map(variant -> () -> compiled.put(
                         variant.symbol(), images.image(variant.candidate().code(), directory))));
         StringBuilder llvm = new StringBuilder();
-        for (Library.Variant variant : library.variants()) {
+        for (Library.Variant variant : Library.withDistinctCode(library.variants())) {
             byte[] image = requireNonNull(compiled.get(variant.symbol()));
             llvm.append("@%s_image = constant [%d x i8] c\"%s\\00\", align 64\n"
                     .formatted(variant.symbol(), image.length + 1, escapes.formatHex(image)));
