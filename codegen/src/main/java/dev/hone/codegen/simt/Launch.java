@@ -27,6 +27,17 @@ public record Launch(SimtKernel kernel, List<Argument> arguments) {
         }
     }
 
+    /** The slot of each ranged size. */
+    public Map<Extent.Symbol, Integer> sizeSlots() {
+        Map<Extent.Symbol, Integer> slots = new LinkedHashMap<>();
+        for (int index = 0; index < arguments.size(); index++) {
+            if (kernel.parameters().get(index) instanceof SimtKernel.SizeParameter(Extent.Symbol symbol)) {
+                slots.put(symbol, arguments.get(index).slot());
+            }
+        }
+        return slots;
+    }
+
     /** The size of each of the kernel's buffers, in the order of its parameters. */
     public Map<Memory, Extent> bufferBytes() {
         Map<Memory, Extent> bytes = new LinkedHashMap<>();

@@ -227,8 +227,8 @@ public final class Machine implements AutoCloseable {
     }
 
     private KernelSource.Result compile(Code code) {
-        return requireNonNull(
-                kernelSource.compile(List.of(code), workspace.root()).get(code));
+        makeRoom();
+        return kernels.get(code);
     }
 
     private void makeRoom() {

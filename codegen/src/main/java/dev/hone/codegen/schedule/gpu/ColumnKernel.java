@@ -29,8 +29,9 @@ import java.util.stream.Stream;
  *
  * @param kept the loops of the results, with the contiguous one last
  * @param strip the chunks of a block, which divides its threads
+ * @param maxParts those among which the rows are dealt out
  */
-record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int unroll, int strip, long parts) {
+record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int unroll, int strip, long maxParts) {
     private static final int USUAL_STRIP = 32;
 
     /** The terms of a window that a thread loads together. */
@@ -40,21 +41,21 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         LoopNest nest = stage.nest();
         List<Integer> kept = Stream.concat(nest.loops(false).stream().filter(other -> other != loop), Stream.of(loop))
                 .toList();
-        long length = nest.terms().fixed();
+        Extent length = nest.terms();
         int threads = stage.threads();
         if (!stage.vectors()) {
-            return new ColumnKernel(stage, kept, 1, 1, threads, stage.parts(1, length, 1));
+            return new ColumnKernel(stage, kept, 1, 1, threads, stage.parts(Extent.ONE, length, 1));
         }
-        long extent = Extent.fixed(nest.extents()).get(loop);
+        Extent extent = nest.extents().get(loop);
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), loop)
                 .dividing(extent);
         int lanes = widths.lanes();
         if (nest.isWindow()) {
             // One thread takes all of a result's terms, the whole window or a line of it at a time.
-            long line = length <= MAX_BATCH
-                    ? length
-                    : Extent.fixed(nest.extentsOf(nest.loops(true))).getLast();
+            long line = length.max() <= MAX_BATCH
+                    ? length.max()
+                    : nest.extentsOf(nest.loops(true)).getLast().max();
             return new ColumnKernel(
                     stage,
                     kept,
@@ -64,52 +65,54 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                     1);
         }
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
-        long chunks = nest.results().fixed() / lanes;
+        Extent chunks = nest.results().floorDiv(lanes);
         // What is not spread by parts, as their own results are not, is spread by narrower strips.
-        long wanted =
-                Math.min(LongMath.ceilingPowerOfTwo(extent / lanes), stage.blocks() > 1 ? USUAL_STRIP : RowKernel.LINE);
-        int team = Math.clamp(Long.highestOneBit(length / unroll), 1, (int) (threads / wanted));
+        long wanted = Math.min(
+                LongMath.ceilingPowerOfTwo(extent.typical() / lanes),
+                stage.blocks() > 1 ? USUAL_STRIP : RowKernel.LINE);
+        int team = Math.clamp(Long.highestOneBit(length.typical() / unroll), 1, (int) (threads / wanted));
         int strip = threads / team;
         return new ColumnKernel(
-                stage,
-                kept,
-                lanes,
-                unroll,
-                strip,
-                stage.parts(Math.ceilDiv(chunks, strip), Math.ceilDiv(length, team), unroll));
+                stage, kept, lanes, unroll, strip, stage.parts(chunks.ceilDiv(strip), length.ceilDiv(team), unroll));
+    }
+
+    /** Those that have a member with a row. */
+    private Extent parts() {
+        return stage.nest().terms().ceilDiv(stage.threads() / strip).atMost(Extent.of(maxParts));
     }
 
     void emit(GpuStageContext context) {
-        stage.inParts(context, List.of(parts, stage.nest().results().fixed()), 0, output -> launch(context, output));
+        stage.inParts(context, List.of(parts(), stage.nest().results()), 0, output -> launch(context, output));
     }
 
     private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
-        long chunks = nest.results().fixed() / lanes;
+        Extent chunks = nest.results().floorDiv(lanes);
         // Each part starts a new strip, unless a strip holds several.
-        long unit = Math.min(strip, LongMath.ceilingPowerOfTwo(chunks));
-        long pitch = Math.ceilDiv(chunks, unit) * unit;
-        long blocks = Math.ceilDiv(parts * pitch, strip);
-        long bound = blocks * strip;
-        context.launch(Extent.of(blocks), threads, (kernel, block) -> {
+        long unit = Math.min(strip, LongMath.ceilingPowerOfTwo(chunks.typical()));
+        Extent pitch = chunks.ceilDiv(unit).times(unit);
+        Extent parts = parts();
+        Extent places = parts.times(pitch);
+        Extent blocks = places.ceilDiv(strip);
+        Extent bound = blocks.times(strip);
+        context.launch(blocks, threads, (kernel, block) -> {
             Term wanted =
                     kernel.let(Indices.sum(Indices.product(block, strip), Indices.remainder(THREAD, strip, threads)));
-            Term place = kernel.let(Indices.clamped(wanted, parts * pitch, bound));
-            Term part = kernel.let(Indices.quotient(place, pitch, parts * pitch));
-            Term column = kernel.let(Indices.remainder(place, pitch, parts * pitch));
-            Term real = KernelBuilder.both(
-                    Indices.isBelow(wanted, parts * pitch, bound), Indices.isBelow(column, chunks, pitch));
+            Term place = kernel.let(Indices.clamped(wanted, places, bound));
+            Term part = kernel.let(Indices.quotient(place, pitch, places));
+            Term column = kernel.let(Indices.remainder(place, pitch, places));
+            Term real =
+                    KernelBuilder.both(Indices.isBelow(wanted, places, bound), Indices.isBelow(column, chunks, pitch));
             Chunk results = Chunk.at(kernel, Indices.clamped(column, chunks, pitch), nest.extentsOf(kept), lanes);
             Term member = kernel.let(
                     Indices.sum(Indices.product(part, threads / strip), Indices.quotient(THREAD, strip, threads)));
             BlockReduction reduction =
                     new BlockReduction(kernel, stage.function(), nest.formula().type());
             Formulas formulas = context.formulas(kernel);
-            Index.Outer copy = new Index.Outer(0, Extent.of(parts));
-            Index position = Index.of(copy)
-                    .times(nest.results().fixed())
-                    .plus(nest.output().substitute(Index.keeping(kept)));
+            Index.Outer copy = new Index.Outer(0, parts);
+            Index position =
+                    Index.of(copy).times(nest.results()).plus(nest.output().substitute(Index.keeping(kept)));
             reduction.amongStrided(
                     sums(formulas, reduction, results, member),
                     strip,
@@ -134,29 +137,26 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
-        List<Long> extents = Extent.fixed(nest.extentsOf(reduced));
+        List<Extent> extents = nest.extentsOf(reduced);
         List<Register> sums = Stream.generate(() -> kernel.variable(reduction.identity()))
                 .limit(lanes)
                 .toList();
-        new StridedLoop(Extent.product(Extent.listOf(extents)).fixed(), stage.threads() / strip * parts, unroll)
-                .run(kernel, member, items -> {
-                    List<Chunk> chunks = items.stream()
-                            .map(item -> nest.counters(
-                                    kept,
-                                    results.counters(),
-                                    Indices.unflatten(kernel, item.index(), Extent.listOf(extents))))
-                            .map(counters -> new Chunk(counters, kept.getLast(), lanes))
-                            .toList();
-                    List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
-                    for (int index = 0; index < items.size(); index++) {
-                        for (int lane = 0; lane < lanes; lane++) {
-                            reduction.accumulate(
-                                    sums.get(lane),
-                                    values.get(index).get(lane),
-                                    items.get(index).real());
-                        }
-                    }
-                });
+        new StridedLoop(nest.terms(), stage.threads() / strip * maxParts, unroll).run(kernel, member, items -> {
+            List<Chunk> chunks = items.stream()
+                    .map(item ->
+                            nest.counters(kept, results.counters(), Indices.unflatten(kernel, item.index(), extents)))
+                    .map(counters -> new Chunk(counters, kept.getLast(), lanes))
+                    .toList();
+            List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
+            for (int index = 0; index < items.size(); index++) {
+                for (int lane = 0; lane < lanes; lane++) {
+                    reduction.accumulate(
+                            sums.get(lane),
+                            values.get(index).get(lane),
+                            items.get(index).real());
+                }
+            }
+        });
         return List.copyOf(sums);
     }
 }

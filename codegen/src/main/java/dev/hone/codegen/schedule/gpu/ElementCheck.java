@@ -23,15 +23,15 @@ record ElementCheck(GlobalBuffer elements, UnaryOperator<Term> test, Span origin
     private static final int THREADS = 256;
 
     void emit(PipelineBuilder pipeline, boolean singleBlock) {
-        long count = elements.type().count();
+        Extent count = elements.type().elements();
         if (elements.isImmediate()) {
             pipeline.inAnyLaunch(origin, kernel -> require(kernel, Indices.of(0)));
-        } else if (count == 1) {
+        } else if (count.is(1)) {
             pipeline.inSingleBlock(origin, kernel -> require(kernel, Indices.of(0)));
         } else if (singleBlock) {
             pipeline.inSingleBlock(origin, kernel -> requireTogether(kernel));
         } else {
-            pipeline.launch(origin, Extent.of(count).ceilDiv(THREADS), THREADS, (kernel, block) -> {
+            pipeline.launch(origin, count.ceilDiv(THREADS), THREADS, (kernel, block) -> {
                 Term position = kernel.let(Indices.sum(Indices.product(block, THREADS), THREAD));
                 kernel.when(Indices.isInTiled(position, count, THREADS), () -> require(kernel, position));
             });
@@ -51,7 +51,7 @@ record ElementCheck(GlobalBuffer elements, UnaryOperator<Term> test, Span origin
      * a result that was never written, such as the bound of a loop.
      */
     private void requireTogether(KernelBuilder kernel) {
-        long count = elements.type().count();
+        Extent count = elements.type().elements();
         Memory verdicts = kernel.shared("verdicts", SINGLE_BLOCK_THREADS);
         BlockReduction reduction = new BlockReduction(kernel, ScalarOp.MIN, BOOL);
         Register sound = kernel.variable(reduction.identity());
@@ -63,7 +63,7 @@ record ElementCheck(GlobalBuffer elements, UnaryOperator<Term> test, Span origin
         kernel.store(new Address(verdicts, THREAD), List.of(sound));
         kernel.barrier();
         kernel.loop(
-                Math.min(SINGLE_BLOCK_THREADS, count),
+                count.atMost(Extent.of(SINGLE_BLOCK_THREADS)),
                 other -> reduction.accumulate(
                         sound,
                         kernel.load(new Address(verdicts, other), BOOL, 1).getFirst(),

@@ -35,25 +35,25 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
 
     static ElementwiseKernel choose(LoopNest nest, GpuOptions options) {
         boolean plain = options.isPlain();
-        return new ElementwiseKernel(
-                nest, options.threads(), plain ? 1 : accesses(nest.points().fixed(), options), !plain);
+        return new ElementwiseKernel(nest, options.threads(), plain ? 1 : accesses(nest.points(), options), !plain);
     }
 
-    static long accesses(long points, GpuOptions options) {
-        long usual = points >= FULL_MULTIPROCESSOR * options.gpu().multiprocessors() ? 2 : 1;
+    static long accesses(Extent points, GpuOptions options) {
+        long usual = points.typical() >= FULL_MULTIPROCESSOR * options.gpu().multiprocessors() ? 2 : 1;
         return options.choices().count(Knobs.MAP_UNROLL, 8, usual, 1, 2, 4);
     }
 
     /** The blocks of a launch, and what each does. */
-    private record Grid(long blocks, BiConsumer<KernelBuilder, Term> body) {
+    private record Grid(Extent blocks, BiConsumer<KernelBuilder, Term> body) {
         Grid then(Grid next) {
-            long all = blocks + next.blocks;
+            Extent all = blocks.plus(next.blocks);
             return new Grid(
                     all,
                     (kernel, block) -> kernel.branch(
                             Indices.isBelow(block, blocks, all),
                             () -> body.accept(kernel, block),
-                            () -> next.body.accept(kernel, kernel.let(Indices.sum(block, Indices.of(-blocks))))));
+                            () -> next.body.accept(
+                                    kernel, kernel.let(Indices.sum(block, Indices.of(blocks.times(-1)))))));
         }
     }
 
@@ -71,29 +71,31 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
             joined.stream()
                     .map(kernel -> kernel.grid(context))
                     .reduce(Grid::then)
-                    .ifPresent(grid -> context.launch(Extent.of(grid.blocks), joined.getFirst().threads, grid.body));
+                    .ifPresent(grid -> context.launch(grid.blocks, joined.getFirst().threads, grid.body));
         };
     }
 
     @Override
     public void emit(GpuStageContext context) {
         Grid grid = grid(context);
-        context.launch(Extent.of(grid.blocks), threads, grid.body);
+        context.launch(grid.blocks, threads, grid.body);
     }
 
     private Grid grid(GpuStageContext context) {
         int loop = nest.innermost();
-        long extent = Extent.fixed(nest.extents()).get(loop);
+        Extent extent = nest.extents().get(loop);
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), loop)
                 .accessing(context.output(), nest.output(), loop);
-        int lanes = !vectors ? 1 : (loop == 0 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
-        long chunks = nest.points().fixed() / lanes;
-        int unroll = vectors && chunks > threads
+        int lanes = !vectors ? 1 : (loop == 0 ? widths.atMost(extent.max()) : widths.dividing(extent)).lanes();
+        Extent chunks = nest.points().floorDiv(lanes);
+        Extent leftOver = extent.floorMod(lanes);
+        int unroll = vectors && chunks.typical() > threads
                 ? widths.unroll(accesses, nest.formula().cost())
                 : 1;
         long span = (long) threads * unroll;
-        long blocks = Math.ceilDiv(chunks, span);
+        // The first block also takes the points that are left over, which in some calls may be all of them.
+        Extent blocks = (chunks.min() > 0 ? chunks : nest.points().ceilDiv(lanes)).ceilDiv(span);
         return new Grid(blocks, (kernel, block) -> {
             Term first = kernel.let(Indices.sum(Indices.product(block, span), THREAD));
             Consumer<List<Term>> compute = indices -> compute(
@@ -108,16 +110,19 @@ record ElementwiseKernel(LoopNest nest, int threads, long accesses, boolean vect
             Runnable last =
                     () -> kernel.loop(first, Indices.of(chunks), threads, index -> compute.accept(List.of(index)));
             if (unroll == 1) {
-                kernel.when(Indices.isBelow(first, chunks, blocks * span), whole);
-            } else if (chunks < span) {
+                kernel.when(Indices.isBelow(first, chunks, blocks.times(span)), whole);
+            } else if (chunks.max() < span) {
                 last.run();
             } else {
-                kernel.branch(Indices.isBelow(block, chunks / span, blocks), whole, last);
+                kernel.branch(Indices.isBelow(block, chunks.floorDiv(span), blocks), whole, last);
             }
-            if (extent % lanes != 0) {
+            if (!leftOver.is(0)) {
                 kernel.when(
-                        Indices.isBelow(first, extent % lanes, blocks * span),
-                        () -> compute(context, kernel, List.of(Chunk.point(List.of(first.plus(chunks * lanes))))));
+                        Indices.isBelow(first, leftOver, blocks.times(span)),
+                        () -> compute(
+                                context,
+                                kernel,
+                                List.of(Chunk.point(List.of(Indices.sum(first, Indices.of(chunks.times(lanes))))))));
             }
         });
     }

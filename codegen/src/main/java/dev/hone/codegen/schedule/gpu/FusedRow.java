@@ -9,10 +9,13 @@ import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
+import dev.hone.codegen.numerics.BlockedSum;
+import dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.ElementType;
 import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,13 +31,16 @@ import java.util.stream.Stream;
  */
 record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
     /** A load, with the loops that its layout refers to. */
-    record Input(Load load, List<Long> extents) {}
+    record Input(Load load, List<Extent> extents) {}
 
     /** One block takes about as long over so many points as the launches of separate stages cost. */
     private static final long WIDEST_LONE_ROW = 1 << 15;
 
+    /** No thread's sum may be too long, even in the smallest block that a row can be given. */
+    private static final long WIDEST_ROW = BlockedSum.MAX_UNCUT * PipelineBuilder.SINGLE_BLOCK_THREADS;
+
     FusedRow(Stage.RowTiles tiles) {
-        this(tiles, tiles.cut(Extent.of(1)));
+        this(tiles, tiles.cut(Extent.ONE));
     }
 
     /** Joins the stages of such rows, as those of a softmax or a layer norm. A few long rows stay apart. */
@@ -47,14 +53,15 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
     }
 
     private boolean suits(Gpu gpu) {
-        return (width() <= WIDEST_LONE_ROW || 4 * tiles.rows().fixed() >= 3L * gpu.multiprocessors())
+        return width().max() <= WIDEST_ROW
+                && (width().typical() <= WIDEST_LONE_ROW || 4 * tiles.rows().typical() >= 3L * gpu.multiprocessors())
                 && members.keySet().stream().allMatch(this::suits);
     }
 
     private boolean suits(Value member) {
         LoopNest nest = nest(member);
-        boolean spans = nest.points().fixed() == width() && nest.formula().isContiguousAlong(nest.innermost());
-        return (spans || nest.points().fixed() == 1)
+        boolean spans = nest.points().equals(width()) && nest.formula().isContiguousAlong(nest.innermost());
+        return (spans || nest.points().is(1))
                 && (!reduces(member) || !isWide(member))
                 && nest.formula()
                         .loads()
@@ -62,11 +69,16 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
                         .allMatch(load -> spans && load.position().equals(Index.rowMajor(nest.extents())));
     }
 
-    long width() {
+    Extent width() {
         return members.keySet().stream()
-                .mapToLong(member -> nest(member).points().fixed())
-                .max()
+                .map(member -> nest(member).points())
+                .max(Comparator.comparingLong(Extent::max))
                 .orElseThrow();
+    }
+
+    /** Of all rows, in a typical call. */
+    long points() {
+        return tiles.rows().times(width()).typical();
     }
 
     Value last() {
@@ -75,13 +87,11 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
 
     /** Where the last member goes, for any row. */
     Index output() {
-        return tiles.firstRow()
-                .times(tiles.width(last()).fixed())
-                .plus(nest(last()).output());
+        return tiles.firstRow().times(tiles.width(last())).plus(nest(last()).output());
     }
 
     boolean isWide(Value value) {
-        return members.containsKey(value) && tiles.width(value).fixed() > 1;
+        return members.containsKey(value) && !nest(value).results().is(1);
     }
 
     boolean reduces(Value member) {
@@ -102,7 +112,7 @@ record FusedRow(Stage.RowTiles tiles, SequencedMap<Value, Stage> members) {
         return nest.formula()
                 .loads()
                 .filter(load -> !members.containsKey(load.source()))
-                .map(load -> new Input(load, Extent.fixed(nest.extents())));
+                .map(load -> new Input(load, nest.extents()));
     }
 
     Stream<Value> wideSources(Value member) {

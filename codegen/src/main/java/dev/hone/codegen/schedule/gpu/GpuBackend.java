@@ -30,6 +30,7 @@ import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -89,8 +90,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     /** Reads the knobs of the launches that are no stages: {@link UnstagedSteps}, and the copies of a loop's state, an assignment's target or a result. */
     static void chooseForOtherSteps(Fusion fusion, Placement placement, GpuOptions options) {
         for (Graph.Parameter parameter : fusion.graph().inPlace()) {
-            long count = parameter.value().type().count();
-            if (count > Placement.TINY) {
+            Extent count = parameter.value().type().elements();
+            if (count.max() > Placement.TINY) {
                 options.threads();
                 ElementwiseKernel.accesses(count, options);
             }
@@ -102,9 +103,9 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             Operation operation = step instanceof Step.Define define ? define.operation() : null;
             boolean copies = operation == null || operation instanceof Operation.Insert;
             for (Value result : step.results()) {
-                long count = result.type().count();
+                Extent count = result.type().elements();
                 if (copies
-                        ? count > Placement.TINY
+                        ? count.max() > Placement.TINY
                         : !fusion.stages().containsKey(result) && !placement.isSingleBlock(step)) {
                     options.threads();
                     if (!(operation instanceof Operation.Constant)) {
@@ -142,6 +143,10 @@ final class GpuBackend implements Backend<GlobalBuffer> {
     @Override
     public Optional<GlobalBuffer> table(Step.Define step) {
         Value result = step.result();
+        if (step.operation() instanceof Operation.ExtentValue(Extent extent)
+                && result.type().isScalar()) {
+            return Optional.of(known(result, Term.of(extent)));
+        }
         return step.operation() instanceof Operation.Constant(List<Scalar> elements)
                         && result.type().isScalar()
                 ? Optional.of(known(result, Functions.constant(result.type().element(), elements.getFirst())))
@@ -159,17 +164,18 @@ final class GpuBackend implements Backend<GlobalBuffer> {
 
     @Override
     public void copy(GlobalBuffer from, GlobalBuffer to) {
-        long count = from.type().count();
-        boolean singleBlock = inside || count <= Placement.TINY;
+        boolean singleBlock = inside || from.type().elements().max() <= Placement.TINY;
         GpuStageContext context = context(Span.NOWHERE, singleBlock, to, List.of());
         new UnstagedSteps(context, singleBlock ? options.forSingleBlock() : options).copy(from);
     }
 
     @Override
     public void check(Step.Check check) {
-        UnaryOperator<Term> inRange = index -> index.to(ElementType.I64)
-                .to(ElementType.U64)
-                .apply(ScalarOp.LESS_EQUAL, check.last().fixed());
+        Term isPossible = check.last().min() >= 0
+                ? KernelBuilder.TRUE
+                : Term.of(check.last()).apply(ScalarOp.GREATER_EQUAL, 0);
+        UnaryOperator<Term> inRange = index -> KernelBuilder.both(
+                isPossible, index.to(ElementType.I64).to(ElementType.U64).apply(ScalarOp.LESS_EQUAL, check.last()));
         new ElementCheck(buffer(check.integers()), inRange, check.origin(), check.fault())
                 .emit(pipeline, placement.isSingleBlock(check));
     }
@@ -228,9 +234,14 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             return (counter, body) -> repeat(range, counter, body);
         }
         return (_, body) -> {
-            for (long done = 0; done < range.count(); done++) {
-                place(loop.index(), known(loop.index(), Indices.of(range.start() + done)));
-                body.run();
+            for (long done = 0; done < range.count().max(); done++) {
+                place(loop.index(), known(loop.index(), Indices.of(range.start().plus(done))));
+                int before = marks.size();
+                pipeline.inIteration(done, range.count(), body);
+                if (done >= range.count().typical()) {
+                    // A profile is of a typical call.
+                    marks.subList(before, marks.size()).clear();
+                }
             }
         };
     }
@@ -244,7 +255,8 @@ final class GpuBackend implements Backend<GlobalBuffer> {
             set(counter, kernel -> kernel.readScalar(counter).plus(1));
         });
         List<Mark> once = List.copyOf(marks.subList(before, marks.size()));
-        for (int done = 1; done < range.count(); done++) {
+        marks.subList(before, marks.size()).clear();
+        for (int done = 0; done < range.count().typical(); done++) {
             for (Mark mark : once) {
                 marks.add(new Mark(mark.section, mark.launchesBegun + done * launches));
             }

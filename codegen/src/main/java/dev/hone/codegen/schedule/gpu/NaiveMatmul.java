@@ -16,7 +16,6 @@ import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
-import dev.hone.model.Extent;
 import java.util.List;
 
 /** A matmul in which each thread adds up one result, straight from global memory. */
@@ -24,19 +23,16 @@ public record NaiveMatmul(Stage.Matmul matmul) implements StageKernels {
     @Override
     public void emit(GpuStageContext context) {
         int threads = PipelineBuilder.SINGLE_BLOCK_THREADS;
-        long blocks = Math.ceilDiv(matmul.results().fixed(), threads);
-        context.launch(Extent.of(blocks), threads, (kernel, block) -> {
+        context.launch(matmul.results().ceilDiv(threads), threads, (kernel, block) -> {
             Term index = kernel.let(Indices.sum(Indices.product(block, threads), THREAD));
-            kernel.when(
-                    Indices.isBelow(index, matmul.results().fixed(), blocks * threads),
-                    () -> compute(context, kernel, index));
+            kernel.when(Indices.isInTiled(index, matmul.results(), threads), () -> compute(context, kernel, index));
         });
     }
 
     private void compute(GpuStageContext context, KernelBuilder kernel, Term index) {
         Formulas formulas = context.formulas(kernel);
         List<Term> at = Indices.unflatten(kernel, index, matmul.resultExtents());
-        List<Term> batch = at.subList(0, Extent.fixed(matmul.batch()).size());
+        List<Term> batch = at.subList(0, matmul.batch().size());
         Term row = at.get(batch.size());
         ElementType type = matmul.right().type();
         Register sum = kernel.variable(Functions.identity(ScalarOp.ADD, type));

@@ -1,13 +1,12 @@
 package dev.hone.codegen.schedule.gpu;
 
-import com.google.common.math.LongMath;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Block;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
-import dev.hone.model.Scalar;
+import dev.hone.model.Extent;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -20,10 +19,12 @@ import java.util.Set;
  *
  * <ul>
  *   <li>A step of a few elements does, so that a run of them costs one launch.
- *   <li>A loop does, with all that it holds, unless it has large steps and constant bounds. It then becomes launches for
+ *   <li>A loop does, with all that it holds, unless it has large steps and bounds that follow from the sizes. It then becomes launches for
  *       each iteration.
  *   <li>A branch does, unless it has large steps. Each launch of its arms then tests the condition.
  * </ul>
+ *
+ * <p>Ranged sizes count at their largest, since a needless launch costs far less than a large step in one block.
  */
 final class Placement {
     static final long TINY = 64;
@@ -38,7 +39,7 @@ final class Placement {
     private static final long MAX_REPEATED_STEPS = 1 << 13;
 
     /** The first index of a loop, and its iterations. */
-    record Range(long start, long count) {}
+    record Range(Extent start, Extent count) {}
 
     private final Fusion fusion;
 
@@ -59,13 +60,13 @@ final class Placement {
         return singleBlockValues.contains(value);
     }
 
-    /** Of a loop with constant bounds and few enough iterations to launch each. */
+    /** Of a loop whose bounds are extents, and that has few enough iterations to launch each. */
     Optional<Range> range(Step.Loop loop) {
-        return fusion.definitions().uniform(loop.start()).orElse(null) instanceof Scalar.Int(long start)
-                        && fusion.definitions().uniform(loop.end()).orElse(null) instanceof Scalar.Int(long end)
-                        && LongMath.saturatedSubtract(end, start) <= MAX_REPEATED_STEPS
-                ? Optional.of(new Range(start, end > start ? end - start : 0))
-                : Optional.empty();
+        return fusion.definitions()
+                .iterations(loop)
+                .filter(count -> count.max() <= MAX_REPEATED_STEPS)
+                .map(count ->
+                        new Range(fusion.definitions().extent(loop.start()).orElseThrow(), count));
     }
 
     /** Whether each iteration of a loop gets code of its own, in which its index is a constant. */
@@ -90,7 +91,7 @@ final class Placement {
             case Step.Branch _ -> hasLargeStep(step);
             case Step.Loop loop ->
                 range(loop).isPresent() && hasLargeStep(loop) && unrolledSteps(loop) <= MAX_REPEATED_STEPS;
-            case Step.Check check -> check.integers().type().count() > TINY;
+            case Step.Check check -> check.integers().type().elements().max() > TINY;
             case Step.Print _ -> false;
         };
     }
@@ -109,21 +110,22 @@ final class Placement {
         return Math.max(
                 1,
                 step instanceof Step.Loop loop
-                        ? once * range(loop).map(Range::count).orElse(1L)
+                        ? once * range(loop).map(range -> range.count.max()).orElse(1L)
                         : once);
     }
 
     private double points(Step.Define step) {
         Stage stage = fusion.stages().get(step.result());
-        return stage == null ? step.result().type().count() : points(stage);
+        return stage == null ? step.result().type().elements().max() : points(stage);
     }
 
     private static double points(Stage stage) {
         return switch (stage) {
-            case LoopNest nest -> nest.points().fixed();
+            case LoopNest nest -> nest.points().max();
             case Stage.Pieces(List<LoopNest> nests) ->
-                nests.stream().mapToDouble(nest -> nest.points().fixed()).sum();
-            case Stage.Matmul matmul -> matmul.work();
+                nests.stream().mapToDouble(nest -> nest.points().max()).sum();
+            case Stage.Matmul matmul ->
+                (double) matmul.results().max() * matmul.k().max();
             case Stage.RowTiles tiles ->
                 tiles.members().values().stream()
                         .mapToDouble(Placement::points)

@@ -73,20 +73,21 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
         return nest.formula()
                 .loads()
                 .filter(load -> load.stride(loop).is(1))
-                .mapToLong(load ->
-                        Math.min(load.source().type().count(), nest.points().fixed()))
+                .mapToLong(load -> Math.min(
+                        load.source().type().elements().typical(), nest.points().typical()))
                 .sum();
     }
 
     /**
-     * Into how many parts each result's terms are cut.
+     * Into how many parts each result's terms are cut. A call with few terms launches only those that get any.
      *
      * @param uncut the blocks that there would be with one part
      * @param steps those that each thread would then take
      */
-    long parts(long uncut, long steps, int unroll) {
-        long spread = steps > LAUNCH_COST * unroll ? Math.min(blocks / uncut, steps / unroll) : 1;
-        return Math.max(spread, Math.ceilDiv(steps, BlockedSum.MAX_UNCUT));
+    long parts(Extent uncut, Extent steps, int unroll) {
+        long needed = Math.ceilDiv(steps.max(), BlockedSum.MAX_UNCUT);
+        boolean pays = needed > 1 || steps.typical() > LAUNCH_COST * unroll;
+        return Math.max(pays ? Math.min(blocks / uncut.typical(), steps.max() / unroll) : 1, needed);
     }
 
     /** For the stage that combines the parts' results. */
@@ -98,17 +99,17 @@ record ReductionScheduler(ScalarOp function, LoopNest nest, int threads, long ac
      * Has a launch fill a buffer of some loops, of which one counts the parts. With one part, that is the context's output.
      * Otherwise it is a temporary, which a second launch reduces.
      */
-    void inParts(GpuStageContext context, List<Long> extents, int reduced, Consumer<GlobalBuffer> fill) {
-        if (extents.get(reduced) == 1) {
+    void inParts(GpuStageContext context, List<Extent> extents, int reduced, Consumer<GlobalBuffer> fill) {
+        if (extents.get(reduced).is(1)) {
             fill.accept(context.output());
             return;
         }
-        TensorType type = TensorType.of(Functions.held(nest.formula().type()), extents);
+        TensorType type = new TensorType(Functions.held(nest.formula().type()), extents);
         context.withTemporary(type, partials -> {
             fill.accept(partials);
             Value value = GpuStageContext.unnamed(type);
-            Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(Extent.listOf(extents)))));
-            ofParts(LoopNest.reduction(Extent.listOf(extents), List.of(reduced), load, function))
+            Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(extents))));
+            ofParts(LoopNest.reduction(extents, List.of(reduced), load, function))
                     .emit(context.reading(value, partials));
         });
     }

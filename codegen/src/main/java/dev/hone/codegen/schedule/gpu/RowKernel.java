@@ -25,38 +25,50 @@ import java.util.function.Function;
  * </pre>
  *
  * @param group the threads of a run
+ * @param maxParts those among which the chunks are dealt out
  */
-record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, long parts) {
+record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, long maxParts) {
     /** So many 16-byte accesses cover a cache line. */
     static final int LINE = 8;
 
     static RowKernel of(ReductionScheduler stage, GpuStageContext context) {
         LoopNest nest = stage.nest();
-        long length = nest.terms().fixed();
+        Extent length = nest.terms();
         if (!stage.vectors()) {
-            return new RowKernel(stage, 1, 1, 1, stage.parts(1, length, 1));
+            return new RowKernel(stage, 1, 1, 1, stage.parts(Extent.ONE, length, 1));
         }
         List<Integer> reduced = nest.loops(true);
-        long extent = Extent.fixed(nest.extents()).get(reduced.getLast());
+        Extent extent = nest.extents().get(reduced.getLast());
         VectorWidths widths = new VectorWidths().reading(context, nest.formula().loads(), reduced.getLast());
-        int lanes = (reduced.size() == 1 ? widths.atMost(extent) : widths.dividing(extent)).lanes();
+        int lanes = (reduced.size() == 1 ? widths.atMost(extent.max()) : widths.dividing(extent)).lanes();
         int unroll = widths.unroll(stage.accesses(), nest.formula().cost());
-        long chunks = length / lanes;
-        int group =
-                Math.clamp(Long.highestOneBit(Math.max(chunks / unroll, Math.min(chunks, LINE))), 1, stage.threads());
-        long blocks = Math.ceilDiv(nest.results().fixed(), stage.threads() / group);
-        return new RowKernel(stage, lanes, unroll, group, stage.parts(blocks, Math.ceilDiv(chunks, group), unroll));
+        Extent chunks = length.floorDiv(lanes);
+        long usual = chunks.typical();
+        int group = Math.clamp(Long.highestOneBit(Math.max(usual / unroll, Math.min(usual, LINE))), 1, stage.threads());
+        Extent blocks = nest.results().ceilDiv(stage.threads() / group);
+        return new RowKernel(stage, lanes, unroll, group, stage.parts(blocks, chunks.ceilDiv(group), unroll));
+    }
+
+    /** Those that have a member with a chunk, or with one of the points that are left over. */
+    private Extent parts() {
+        return stage.nest()
+                .terms()
+                .floorDiv(lanes)
+                .plus(lanes - 1)
+                .ceilDiv(group)
+                .atMost(Extent.of(maxParts));
     }
 
     void emit(GpuStageContext context) {
-        stage.inParts(context, List.of(stage.nest().results().fixed(), parts), 1, output -> launch(context, output));
+        stage.inParts(context, List.of(stage.nest().results(), parts()), 1, output -> launch(context, output));
     }
 
     private void launch(GpuStageContext context, GlobalBuffer output) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
-        long runs = nest.results().fixed() * parts;
-        context.launchGroups(Extent.of(runs), group, threads, (formulas, run, real) -> {
+        Extent parts = parts();
+        Extent runs = nest.results().times(parts);
+        context.launchGroups(runs, group, threads, (formulas, run, real) -> {
             KernelBuilder kernel = formulas.kernel();
             Term part = kernel.let(Indices.remainder(run, parts, runs));
             Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
@@ -79,27 +91,32 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
-        List<Long> extents = Extent.fixed(nest.extentsOf(reduced));
-        long length = Extent.product(Extent.listOf(extents)).fixed();
+        List<Extent> extents = nest.extentsOf(reduced);
+        Extent length = nest.terms();
+        Extent chunks = length.floorDiv(lanes);
         Function<Chunk, Chunk> inNest =
                 chunk -> new Chunk(nest.counters(kept, chunk.counters()), reduced.getLast(), chunk.lanes());
         Register sum = kernel.variable(reduction.identity());
-        new StridedLoop(length / lanes, group * parts, unroll).run(kernel, member, items -> {
+        new StridedLoop(chunks, group * maxParts, unroll).run(kernel, member, items -> {
             List<List<Term>> values = formulas.evaluateAll(
                     nest.formula(),
                     items.stream()
-                            .map(item -> inNest.apply(Chunk.at(kernel, item.index(), Extent.listOf(extents), lanes)))
+                            .map(item -> inNest.apply(Chunk.at(kernel, item.index(), extents, lanes)))
                             .toList());
             for (int index = 0; index < items.size(); index++) {
                 reduction.accumulate(
                         sum, reduction.of(values.get(index)), items.get(index).real());
             }
         });
-        if (length % lanes != 0) {
-            kernel.loop(member.plus(length - length % lanes), Indices.of(length), group * parts, point -> {
-                List<Term> value = formulas.evaluate(nest.formula(), inNest.apply(Chunk.point(List.of(point))));
-                reduction.accumulate(sum, value.getFirst(), KernelBuilder.TRUE);
-            });
+        if (!length.isMultipleOf(lanes)) {
+            kernel.loop(
+                    Indices.sum(member, Indices.of(chunks.times(lanes))),
+                    Indices.of(length),
+                    group * maxParts,
+                    point -> {
+                        List<Term> value = formulas.evaluate(nest.formula(), inNest.apply(Chunk.point(List.of(point))));
+                        reduction.accumulate(sum, value.getFirst(), KernelBuilder.TRUE);
+                    });
         }
         return sum;
     }

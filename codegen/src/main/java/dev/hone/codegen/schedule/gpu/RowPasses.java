@@ -1,7 +1,5 @@
 package dev.hone.codegen.schedule.gpu;
 
-import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
-
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
@@ -30,7 +28,14 @@ final class RowPasses {
     /** The thread's share of the row, if that stays in registers. */
     private final Optional<List<RowValues.Slot>> resident;
 
-    RowPasses(FusedRow row, Formulas formulas, StridedLoop loop, int lanes, int threads, boolean staysInRegisters) {
+    RowPasses(
+            FusedRow row,
+            Formulas formulas,
+            StridedLoop loop,
+            int lanes,
+            int threads,
+            Term member,
+            Optional<List<StridedLoop.Item>> share) {
         this.row = row;
         this.formulas = formulas;
         this.loop = loop;
@@ -38,8 +43,8 @@ final class RowPasses {
         this.threads = threads;
         kernel = formulas.kernel();
         values = new RowValues(row, formulas);
-        member = kernel.let(Indices.remainder(THREAD, loop.team(), threads));
-        resident = staysInRegisters ? Optional.of(slots(loop.from(kernel, member, 0))) : Optional.empty();
+        this.member = member;
+        resident = share.map(this::slots);
     }
 
     /** A row that is not {@code real} repeats the last one, so that its threads reach every barrier. */

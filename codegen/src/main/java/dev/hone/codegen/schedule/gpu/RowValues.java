@@ -38,7 +38,7 @@ final class RowValues {
     final class Slot {
         private final StridedLoop.Item item;
         private final int lanes;
-        private final Map<List<Long>, Chunk> chunks = new HashMap<>();
+        private final Map<List<Extent>, Chunk> chunks = new HashMap<>();
         private final Map<FusedRow.Input, List<Term>> inputs = new HashMap<>();
         private final Map<Value, List<Term>> computed = new HashMap<>();
         private final Set<Value> fetched = new HashSet<>();
@@ -54,8 +54,7 @@ final class RowValues {
 
         Chunk chunk(Value member) {
             return chunks.computeIfAbsent(
-                    Extent.fixed(row.nest(member).extents()),
-                    extents -> Chunk.at(formulas.kernel(), item.index(), Extent.listOf(extents), lanes));
+                    row.nest(member).extents(), extents -> Chunk.at(formulas.kernel(), item.index(), extents, lanes));
         }
 
         /** Issues the loads that a member waits longest for. What all rows share is likely to be in a cache. */
@@ -63,8 +62,7 @@ final class RowValues {
             if (fetched.add(member)) {
                 row.wideSources(member).forEach(this::fetch);
                 row.inputs(member)
-                        .filter(input -> input.load().source().type().count()
-                                >= row.tiles().rows().fixed() * row.width())
+                        .filter(input -> input.load().source().type().elements().typical() >= row.points())
                         .forEach(input -> load(input, member));
             }
         }

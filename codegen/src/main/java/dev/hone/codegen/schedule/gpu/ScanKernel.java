@@ -4,6 +4,7 @@ import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 import static dev.hone.frontend.scalar.ScalarOp.AND;
 import static dev.hone.frontend.scalar.ScalarOp.NOT_EQUAL;
 
+import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
@@ -40,8 +41,10 @@ import java.util.stream.IntStream;
  * @param scanned the number of that loop
  * @param group the threads that walk along one part
  * @param batches in one part. In each, a thread takes {@code unroll} chunks
+ * @param parts of a line. The last few may lie past its end
  */
-record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, int group, long batches) {
+record ScanKernel(
+        ReductionScheduler stage, int scanned, int lanes, int unroll, int group, Extent batches, Extent parts) {
     /** Parts cost two more launches and a second read of the terms, which fewer than this many do not repay. */
     private static final long MIN_PARTS = 4;
 
@@ -50,52 +53,59 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
 
     static ScanKernel of(ReductionScheduler stage, int scanned, GpuStageContext context) {
         LoopNest nest = stage.nest();
-        long length = Extent.fixed(nest.extents()).get(scanned);
+        Extent length = nest.extents().get(scanned);
         if (!stage.vectors()) {
-            return new ScanKernel(stage, scanned, 1, 1, 1, Math.min(length, BlockedSum.MAX_UNCUT));
+            Extent longest = Extent.of(BlockedSum.MAX_UNCUT);
+            return new ScanKernel(stage, scanned, 1, 1, 1, length.atMost(longest), length.ceilDiv(longest));
         }
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), scanned)
                 .accessing(context.output(), nest.output(), scanned)
                 .dividing(length);
-        boolean alongMemory = nest.output().stride(scanned).fixed() < RowKernel.LINE;
+        boolean alongMemory = nest.output().stride(scanned).typical() < RowKernel.LINE;
         int lanes = alongMemory ? widths.lanes() : 1;
-        long chunks = length / lanes;
-        int group =
-                alongMemory ? (int) Math.min(context.pipeline().gpu().warp(), Long.highestOneBit(2 * chunks - 1)) : 1;
-        long steps = Math.ceilDiv(chunks, group);
+        Extent chunks = length.floorDiv(lanes);
+        int group = alongMemory
+                ? (int) Math.min(context.pipeline().gpu().warp(), LongMath.ceilingPowerOfTwo(chunks.typical()))
+                : 1;
+        Extent steps = chunks.ceilDiv(group);
         long accesses = stage.accesses() * (alongMemory ? 1 : 4);
-        int unroll =
-                (int) Math.min(steps, widths.unroll(accesses, nest.formula().cost()));
-        long parts = stage.parts(Math.ceilDiv(nest.points().fixed() / length, stage.threads() / group), steps, unroll);
-        boolean whole = parts < MIN_PARTS && steps <= BlockedSum.MAX_UNCUT;
-        return new ScanKernel(stage, scanned, lanes, unroll, group, Math.ceilDiv(steps, unroll * (whole ? 1 : parts)));
+        int unroll = (int)
+                Math.min(steps.typical(), widths.unroll(accesses, nest.formula().cost()));
+        long wanted = stage.parts(nest.points().floorDiv(length).ceilDiv(stage.threads() / group), steps, unroll);
+        boolean whole = wanted < MIN_PARTS && steps.max() <= BlockedSum.MAX_UNCUT;
+        Extent batches = steps.ceilDiv(unroll);
+        long maxParts = whole ? 1 : Math.ceilDiv(batches.max(), Math.ceilDiv(batches.max(), wanted));
+        return new ScanKernel(
+                stage, scanned, lanes, unroll, group, batches.ceilDiv(maxParts), batches.atMost(Extent.of(maxParts)));
     }
 
-    private long chunks() {
-        return Extent.fixed(stage.nest().extents()).get(scanned) / lanes;
+    private Extent chunks() {
+        return stage.nest().extents().get(scanned).floorDiv(lanes);
     }
 
-    private long lines() {
-        return stage.nest().points().fixed()
-                / Extent.fixed(stage.nest().extents()).get(scanned);
+    /** The extents of the loops that are not scanned. */
+    private List<Extent> others() {
+        List<Extent> others = new ArrayList<>(stage.nest().extents());
+        others.remove(scanned);
+        return others;
+    }
+
+    private Extent lines() {
+        return Extent.product(others());
     }
 
     /** The chunks of one part. */
-    private long span() {
-        return batches * unroll * group;
-    }
-
-    private long parts() {
-        return Math.ceilDiv(chunks(), span());
+    private Extent span() {
+        return batches.times((long) unroll * group);
     }
 
     void emit(GpuStageContext context) {
-        if (parts() == 1) {
+        if (parts.is(1)) {
             launch(context, part -> part.scan(context.output(), part.reduction().identity()));
             return;
         }
-        TensorType type = TensorType.of(Functions.held(stage.nest().formula().type()), lines(), parts());
+        TensorType type = new TensorType(Functions.held(stage.nest().formula().type()), List.of(lines(), parts));
         context.withTemporary(type, ends -> {
             context.withTemporary(type, totals -> {
                 launch(context, part -> part.sum(totals));
@@ -109,8 +119,8 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
     }
 
     private void launch(GpuStageContext context, Consumer<Part> body) {
-        long items = lines() * parts();
-        context.launchGroups(Extent.of(items), group, stage.threads(), (formulas, item, real) -> {
+        Extent items = lines().times(parts);
+        context.launchGroups(items, group, stage.threads(), (formulas, item, real) -> {
             Term line = formulas.kernel().let(Indices.remainder(item, lines(), items));
             Term number = formulas.kernel().let(Indices.quotient(item, lines(), items));
             body.accept(new Part(this, formulas, line, number, real));
@@ -170,11 +180,9 @@ record ScanKernel(ReductionScheduler stage, int scanned, int lanes, int unroll, 
         private void eachItem(Consumer<Item> body) {
             KernelBuilder kernel = formulas.kernel();
             LoopNest nest = plan.stage.nest();
-            List<Long> others = new ArrayList<>(Extent.fixed(nest.extents()));
-            others.remove(plan.scanned);
-            List<Term> kept = Indices.unflatten(kernel, line, Extent.listOf(others));
+            List<Term> kept = Indices.unflatten(kernel, line, plan.others());
             Term first = kernel.let(Indices.sum(Indices.product(number, plan.span()), member()));
-            long bound = plan.parts() * plan.span();
+            Extent bound = plan.parts.times(plan.span());
             kernel.loop(plan.batches, batch -> {
                 Term start = Indices.sum(first, Indices.product(batch, (long) plan.unroll * plan.group));
                 List<Term> indices = IntStream.range(0, plan.unroll)

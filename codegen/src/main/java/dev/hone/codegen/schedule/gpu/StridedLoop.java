@@ -1,8 +1,11 @@
 package dev.hone.codegen.schedule.gpu;
 
+import static dev.hone.frontend.scalar.ScalarOp.GREATER;
+
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -13,33 +16,43 @@ import java.util.stream.LongStream;
  *
  * @param unroll the steps of one batch
  */
-record StridedLoop(long count, long team, int unroll) {
+record StridedLoop(Extent count, long team, int unroll) {
     /** @param real false for a repeat */
     record Item(Term index, Term real) {}
 
-    long steps() {
-        return Math.ceilDiv(count, team);
+    Extent steps() {
+        return count.ceilDiv(team);
     }
 
     void run(KernelBuilder kernel, Term member, Consumer<List<Item>> batch) {
-        long batches = count / team / unroll;
+        Extent batches = count.floorDiv(team * unroll);
         kernel.loop(batches, number -> {
             Term first = kernel.let(Indices.sum(Indices.product(number, unroll * team), member));
             batch.accept(LongStream.range(0, unroll)
                     .mapToObj(step -> new Item(first.plus(step * team), KernelBuilder.TRUE))
                     .toList());
         });
-        if (batches * unroll < steps()) {
-            batch.accept(from(kernel, member, batches * unroll));
+        Extent done = batches.times(team * unroll);
+        Extent rest = count.minus(done);
+        long steps = Math.min(unroll, Math.ceilDiv(rest.max(), team));
+        if (steps > 0) {
+            kernel.when(
+                    rest.min() > 0 ? KernelBuilder.TRUE : Indices.of(rest).apply(GREATER, 0),
+                    () -> batch.accept(items(kernel, member, done, 0, steps)));
         }
     }
 
-    /** A member's items from some step on. */
-    List<Item> from(KernelBuilder kernel, Term member, long firstStep) {
-        return LongStream.range(firstStep, steps())
+    /**
+     * A member's items in some steps, once some items are done.
+     *
+     * @param whole how many of those steps are known to have an item for every member
+     */
+    List<Item> items(KernelBuilder kernel, Term member, Extent done, long whole, long steps) {
+        Term first = Indices.sum(member, Indices.of(done));
+        return LongStream.range(0, steps)
                 .mapToObj(step -> {
-                    Term index = Indices.sum(member, Indices.of(step * team));
-                    long bound = (step + 1) * team;
+                    Term index = Indices.sum(first, Indices.of(step * team));
+                    Extent bound = step < whole ? count : done.plus((step + 1) * team);
                     return new Item(
                             Indices.clamped(index, count, bound), kernel.let(Indices.isBelow(index, count, bound)));
                 })

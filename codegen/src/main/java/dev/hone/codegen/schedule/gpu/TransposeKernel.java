@@ -56,14 +56,14 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     private static final int MAX_UNROLLED_COST = 2048;
 
     static Optional<StageKernels> choose(LoopNest nest, GpuOptions options) {
-        long last = Extent.fixed(nest.extents()).getLast();
+        long last = nest.extents().getLast().typical();
         return IntStream.range(0, nest.innermost())
                 .filter(loop -> options.spreads()
                         && !turned(nest, loop).isEmpty()
-                        && Extent.fixed(nest.extents()).get(loop) * last >= SMALLEST_MATRIX)
+                        && nest.extents().get(loop).typical() * last >= SMALLEST_MATRIX)
                 .boxed()
                 .max(Comparator.comparingLong(loop -> turned(nest, loop).stream()
-                        .mapToLong(load -> load.source().type().count())
+                        .mapToLong(load -> load.source().type().elements().typical())
                         .sum()))
                 .map(across -> choose(nest, across, options));
     }
@@ -72,7 +72,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         return nest.formula()
                 .loads()
                 .filter(load -> load.isStrided()
-                        && load.stride(nest.innermost()).fixed() > 1
+                        && load.stride(nest.innermost()).typical() > 1
                         && load.stride(across).is(1))
                 .distinct()
                 .limit(MAX_TURNED)
@@ -82,8 +82,9 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     private static TransposeKernel choose(LoopNest nest, int across, GpuOptions options) {
         int threads = options.threads();
         TransposeKernel large = tiled(nest, across, LARGE_TILE, threads);
-        boolean fills = large.blocks() >= 2L * options.gpu().multiprocessors()
-                && 4 * nest.points().fixed() >= 3 * large.blocks() * large.height * large.width;
+        long blocks = large.blocks().typical();
+        boolean fills = blocks >= 2L * options.gpu().multiprocessors()
+                && 4 * nest.points().typical() >= 3 * blocks * large.height * large.width;
         long side = Long.highestOneBit(options.choices()
                 .count(Knobs.TRANSPOSE_TILE, LARGE_TILE, fills ? LARGE_TILE : SMALL_TILE, SMALL_TILE, LARGE_TILE));
         TransposeKernel kernel = tiled(nest, across, side, threads);
@@ -96,10 +97,10 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
 
     /** A tile that a narrow matrix cuts short grows the other way. */
     private static TransposeKernel tiled(LoopNest nest, int across, long side, int threads) {
-        long tall = LongMath.ceilingPowerOfTwo(Extent.fixed(nest.extents()).get(across));
+        long tall = LongMath.ceilingPowerOfTwo(nest.extents().get(across).typical());
         long width = Math.min(
                 side * side / Math.min(side, tall),
-                LongMath.ceilingPowerOfTwo(Extent.fixed(nest.extents()).getLast()));
+                LongMath.ceilingPowerOfTwo(nest.extents().getLast().typical()));
         return new TransposeKernel(
                 nest, across, turned(nest, across), (int) Math.min(side * side / width, tall), (int) width, threads);
     }
@@ -109,21 +110,21 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         int last = nest.innermost();
         int readLanes = new VectorWidths()
                 .reading(context, turned.stream(), across)
-                .dividing(Extent.fixed(nest.extents()).get(across))
+                .dividing(nest.extents().get(across))
                 .atMost(height)
                 .lanes();
         int writtenLanes = new VectorWidths()
                 .reading(context, nest.formula().loads(), last)
                 .accessing(context.output(), nest.output(), last)
-                .dividing(Extent.fixed(nest.extents()).getLast())
+                .dividing(nest.extents().getLast())
                 .atMost(width)
                 .lanes();
         int area = height * width;
         int share = Integer.highestOneBit(
                 Math.clamp(MAX_UNROLLED_COST / nest.formula().cost(), area / Gpu.MAX_THREADS + 1, 32));
         int used = Math.min(Math.max(threads, area / share), area / Math.max(readLanes, writtenLanes));
-        context.launch(Extent.of(blocks()), used, (kernel, block) -> {
-            List<Term> corner = Indices.unflatten(kernel, block, Extent.listOf(tiles()));
+        context.launch(blocks(), used, (kernel, block) -> {
+            List<Term> corner = Indices.unflatten(kernel, block, tiles());
             corner.set(across, kernel.let(Indices.product(corner.get(across), height)));
             corner.set(last, kernel.let(Indices.product(corner.get(last), width)));
             Map<Load, Memory> tiles = new LinkedHashMap<>();
@@ -182,12 +183,12 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
         List<Term> counters = new ArrayList<>(corner);
         BiConsumer<Integer, Term> move = (moved, distance) -> {
             Term counter = Indices.sum(corner.get(moved), distance);
-            long extent = Extent.fixed(nest.extents()).get(moved);
+            Extent extent = nest.extents().get(moved);
             counters.set(
                     moved,
-                    covered(moved) == extent
+                    covered(moved).equals(extent)
                             ? counter
-                            : Indices.clamped(counter, extent - (moved == loop ? lanes - 1 : 0), covered(moved)));
+                            : Indices.clamped(counter, extent.minus(moved == loop ? lanes - 1 : 0), covered(moved)));
         };
         move.accept(across, down);
         move.accept(nest.innermost(), along);
@@ -196,9 +197,7 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
 
     private Term isInside(List<Term> corner, int loop, Term distance) {
         return Indices.isBelow(
-                Indices.sum(corner.get(loop), distance),
-                Extent.fixed(nest.extents()).get(loop),
-                covered(loop));
+                Indices.sum(corner.get(loop), distance), nest.extents().get(loop), covered(loop));
     }
 
     private Address cell(Load load, Memory tile, Term down, Term along) {
@@ -220,17 +219,17 @@ record TransposeKernel(LoopNest nest, int across, List<Load> turned, int height,
     }
 
     /** How far the tiles reach along a loop. */
-    private long covered(int loop) {
-        return tiles().get(loop) * side(loop);
+    private Extent covered(int loop) {
+        return tiles().get(loop).times(side(loop));
     }
 
-    private List<Long> tiles() {
-        return IntStream.range(0, Extent.fixed(nest.extents()).size())
-                .mapToObj(loop -> Math.ceilDiv(Extent.fixed(nest.extents()).get(loop), side(loop)))
+    private List<Extent> tiles() {
+        return IntStream.range(0, nest.extents().size())
+                .mapToObj(loop -> nest.extents().get(loop).ceilDiv(side(loop)))
                 .toList();
     }
 
-    private long blocks() {
-        return Extent.product(Extent.listOf(tiles())).fixed();
+    private Extent blocks() {
+        return Extent.product(tiles());
     }
 }

@@ -55,11 +55,9 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
 
     /** Fills the output with a formula of each element's position. */
     private void map(GpuStageContext context, Function<Index, List<Formula.Term>> formula) {
-        List<Long> extents = List.of(context.output().type().count());
-        Index position = Index.rowMajor(Extent.listOf(extents));
-        ElementwiseKernel.choose(
-                        LoopNest.elementwise(Extent.listOf(extents), new Formula(formula.apply(position)), position),
-                        options)
+        List<Extent> extents = List.of(context.output().type().elements());
+        Index position = Index.rowMajor(extents);
+        ElementwiseKernel.choose(LoopNest.elementwise(extents, new Formula(formula.apply(position)), position), options)
                 .emit(context);
     }
 
@@ -67,7 +65,7 @@ record UnstagedSteps(GpuStageContext context, GpuOptions options) {
     private void table(List<Scalar> elements) {
         GlobalBuffer output = context.output();
         context.launch(
-                Extent.of(1),
+                Extent.ONE,
                 options.threads(),
                 (kernel, _) -> kernel.when(THREAD.apply(EQUAL, 0), () -> {
                     int max = options.isPlain()

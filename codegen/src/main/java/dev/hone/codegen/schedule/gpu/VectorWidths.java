@@ -4,6 +4,7 @@ import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
@@ -22,17 +23,17 @@ final class VectorWidths {
     private boolean contiguous;
 
     VectorWidths accessing(GlobalBuffer buffer, Index position, int loop) {
-        return accessing(buffer, position.stride(loop).fixed(), max -> position.vectorLength(loop, max));
+        return accessing(buffer, position.stride(loop), max -> position.vectorLength(loop, max));
     }
 
     VectorWidths reading(GpuStageContext context, Stream<Load> loads, int loop) {
-        loads.forEach(load -> accessing(
-                context.buffer(load.source()), load.stride(loop).fixed(), max -> load.vectorLength(loop, max)));
+        loads.forEach(load ->
+                accessing(context.buffer(load.source()), load.stride(loop), max -> load.vectorLength(loop, max)));
         return this;
     }
 
-    private VectorWidths accessing(GlobalBuffer buffer, long stride, IntUnaryOperator vectorLength) {
-        if (stride == 1) {
+    private VectorWidths accessing(GlobalBuffer buffer, Extent stride, IntUnaryOperator vectorLength) {
+        if (stride.is(1)) {
             int max = GlobalBuffer.vectorLength(buffer.stored());
             contiguous = true;
             ideal = Math.min(ideal, max);
@@ -41,13 +42,13 @@ final class VectorWidths {
         return this;
     }
 
-    VectorWidths dividing(long extent) {
-        aligned = Long.lowestOneBit(aligned | extent);
+    VectorWidths dividing(Extent extent) {
+        aligned = Long.lowestOneBit(aligned | extent.factor());
         return this;
     }
 
     VectorWidths atMost(long lanes) {
-        return dividing(Long.highestOneBit(lanes));
+        return dividing(Extent.of(Long.highestOneBit(lanes)));
     }
 
     /** The lanes that there would be if everything were aligned. */

@@ -14,6 +14,7 @@ import dev.hone.codegen.simt.check.FreshMemory;
 import dev.hone.codegen.simt.check.GlobalRaces;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.model.CpuDevice;
+import dev.hone.model.Extent;
 import dev.hone.model.MatrixArithmetic;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -64,7 +65,21 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
                     Ssa slots = slots(ir, arguments.getFirst(), new Pointer(ir, scratch, Type.I8).plus(temporaries));
                     Ssa status = ir.constant(Type.I32, 0);
                     IdentityHashMap<GridEmitter, Defined> functions = new IdentityHashMap<>();
-                    for (GridEmitter grid : grids) {
+                    Pointer given = new Pointer(ir, arguments.getFirst(), Type.POINTER);
+                    pipeline.launches().stream()
+                            .flatMap(launch -> launch.sizeSlots().entrySet().stream())
+                            .distinct()
+                            .forEach(size -> ir.sizes()
+                                    .bind(
+                                            size.getKey().name(),
+                                            new Pointer(
+                                                            ir,
+                                                            given.plus(size.getValue())
+                                                                    .load(),
+                                                            Type.I64)
+                                                    .load()));
+                    for (int index = 0; index < grids.size(); index++) {
+                        GridEmitter grid = grids.get(index);
                         Defined function = functions.computeIfAbsent(grid, _ -> {
                             Defined defined = new Defined(module.newSymbol("launch"), checks.size());
                             grid.define(module, defined.name, MlirModule.Linkage.INTERNAL);
@@ -72,7 +87,10 @@ public record CpuPipeline(Pipeline pipeline, CpuDevice device, MatrixArithmetic 
                             return defined;
                         });
                         Ssa before = status;
-                        status = ir.pick(ir.compare("ne", before, 0), () -> before, () -> {
+                        Ssa skips = ir.compare("ne", before, 0);
+                        Extent enabled = pipeline.enabled().get(index);
+                        skips = enabled.is(1) ? skips : ir.or(skips, ir.compare("eq", ir.evaluate(enabled), 0));
+                        status = ir.pick(skips, () -> before, () -> {
                             Ssa own = ir.call(function.name, List.of(slots, scratch), Type.I32)
                                     .getFirst();
                             return ir.select(ir.compare("eq", own, 0), own, ir.add(own, function.earlierChecks));

@@ -27,7 +27,6 @@ import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -41,7 +40,7 @@ final class GridEmitter {
     private final boolean sampled;
     private final int callbackSlot;
     private final Map<Memory, Integer> slots = new HashMap<>();
-    private final Map<Extent.Symbol, Integer> sizeSlots = new LinkedHashMap<>();
+    private final Map<Extent.Symbol, Integer> sizeSlots;
     private final Map<Memory, Long> offsets = new HashMap<>();
     private final long partBytes;
 
@@ -54,6 +53,7 @@ final class GridEmitter {
         this.sampled = sampled;
         this.parts = parts;
         geometry = launch.kernel().geometry();
+        sizeSlots = launch.sizeSlots();
         reports = new ReportTable(launch.kernel());
         callbackSlot = 1
                 + launch.arguments().stream()
@@ -79,7 +79,7 @@ final class GridEmitter {
             int slot = launch.arguments().get(index).slot();
             switch (launch.kernel().parameters().get(index)) {
                 case SimtKernel.BufferParameter buffer -> slots.put(buffer.memory(), slot);
-                case SimtKernel.SizeParameter(Extent.Symbol symbol) -> sizeSlots.put(symbol, slot);
+                case SimtKernel.SizeParameter _ -> {}
                 case SimtKernel.ScalarParameter(String name, Register register) -> {
                     Memory cell = new Memory(name, Memory.Space.GLOBAL, 0, 1);
                     loads.add(new Instruction.Load(

@@ -82,8 +82,9 @@ public final class GpuEmitter {
         IdentityHashMap<Launch, GpuLaunch> unguarded = new IdentityHashMap<>();
         IdentityHashMap<Launch, GpuLaunch> guarded = new IdentityHashMap<>();
         for (Launch launch : pipeline.launches()) {
-            launches.add((checks.isEmpty() ? unguarded : guarded)
-                    .computeIfAbsent(launch, _ -> new GpuEmitter(pipeline, launch, gpu).define(module, checks)));
+            GpuLaunch defined = (checks.isEmpty() ? unguarded : guarded)
+                    .computeIfAbsent(launch, _ -> new GpuEmitter(pipeline, launch, gpu).define(module, checks));
+            launches.add(emptyUnless(pipeline.enabled().get(launches.size()), defined));
         }
         long scratchBytes = checks.isEmpty() && pipeline.temporaries().isEmpty()
                 ? 0
@@ -92,13 +93,20 @@ public final class GpuEmitter {
                 new GpuCode(gpu, module.text(), scratchBytes, List.copyOf(launches)), List.copyOf(checks), List.of());
     }
 
+    private static GpuLaunch emptyUnless(Extent enabled, GpuLaunch launch) {
+        List<Extent> grid = new ArrayList<>(launch.grid());
+        grid.set(0, grid.getFirst().times(enabled));
+        return new GpuLaunch(
+                launch.function(), List.copyOf(grid), launch.block(), launch.sharedBytes(), launch.mayFail());
+    }
+
     /** @param checks those of the earlier launches, to which this one's are added */
     private GpuLaunch define(GpuModule module, List<Diagnostic> checks) {
         String function = module.kernel(parameters(), geometry.grid(), geometry.block(), (ir, arguments) -> {
             GpuOperations operations = new GpuOperations(ir);
             Ssa thread = operations.thread();
             WarpAnalysis analysis = new WarpAnalysis(kernel, gpu.warp());
-            bindSizes(ir, arguments);
+            launch.sizeSlots().forEach((size, slot) -> ir.sizes().bind(size.name(), arguments.get(slot)));
             TermEmitter terms = new TermEmitter(ir, gpu, analysis, thread, blockCoordinates(ir));
             terms.evaluateSizes(kernel);
             Memories memories = new Memories(operations, gpu, terms);
@@ -129,17 +137,6 @@ public final class GpuEmitter {
         }
         parameters.add(GpuModule.Parameter.buffer(Gpu.ALIGNMENT, !meets));
         return parameters;
-    }
-
-    private void bindSizes(Ir ir, List<Ssa> arguments) {
-        for (int index = 0; index < launch.arguments().size(); index++) {
-            if (kernel.parameters().get(index) instanceof SimtKernel.SizeParameter size) {
-                ir.sizes()
-                        .bind(
-                                size.name(),
-                                arguments.get(launch.arguments().get(index).slot()));
-            }
-        }
     }
 
     private List<Ssa> blockCoordinates(Ir ir) {

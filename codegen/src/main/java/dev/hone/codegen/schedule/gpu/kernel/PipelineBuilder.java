@@ -13,7 +13,6 @@ import dev.hone.model.Gpu;
 import dev.hone.model.Signature;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +33,7 @@ public final class PipelineBuilder {
     private final Signature signature;
     private final Map<Extent.Symbol, Launch.Argument> sizes = new LinkedHashMap<>();
     private final List<Launch> launches = new ArrayList<>();
+    private final List<Extent> enabled = new ArrayList<>();
     private final Map<Pipeline.Temporary, Integer> slots = new LinkedHashMap<>();
     private final ScratchAllocator scratch = new ScratchAllocator(Pipeline.HEADER_BYTES);
     private final List<Guard> guards = new ArrayList<>();
@@ -141,20 +141,42 @@ public final class PipelineBuilder {
         return launches.size() + (open == null ? 0 : 1);
     }
 
-    /** Lists the body's launches some number of times, and returns how many it has. They are compiled once. */
-    public int repeat(long times, Runnable body) {
+    /** Lists the body's launches for each iteration of a loop, and returns how many it has. They are compiled once. */
+    public int repeat(Extent times, Runnable body) {
         close();
         int first = launches.size();
         body.run();
         close();
         List<Launch> once = List.copyOf(launches.subList(first, launches.size()));
-        Collections.nCopies((int) times - 1, once).forEach(launches::addAll);
+        List<Extent> onceEnabled = List.copyOf(enabled.subList(first, enabled.size()));
+        launches.subList(first, launches.size()).clear();
+        enabled.subList(first, enabled.size()).clear();
+        for (long done = 0; done < times.max(); done++) {
+            inIteration(done, times, () -> {
+                launches.addAll(once);
+                enabled.addAll(onceEnabled);
+            });
+        }
         return once.size();
+    }
+
+    /** The body's launches are those of one iteration of a loop. A call in which the loop is shorter skips them. */
+    public void inIteration(long done, Extent times, Runnable body) {
+        if (done < times.min()) {
+            body.run();
+            return;
+        }
+        close();
+        int first = launches.size();
+        body.run();
+        close();
+        Extent reached = times.plus(times.max() - done - 1).floorDiv(times.max());
+        enabled.subList(first, enabled.size()).replaceAll(reached::times);
     }
 
     public Pipeline finish() {
         close();
-        return new Pipeline(signature, List.copyOf(launches), List.copyOf(slots.keySet()));
+        return new Pipeline(signature, List.copyOf(launches), List.copyOf(enabled), List.copyOf(slots.keySet()));
     }
 
     Pipeline.Temporary allScratch() {
@@ -191,5 +213,6 @@ public final class PipelineBuilder {
                     : kernel.readScalar(guard.flag).not());
         }
         launches.add(kernel.finish(blocks, threads));
+        enabled.add(Extent.ONE);
     }
 }
