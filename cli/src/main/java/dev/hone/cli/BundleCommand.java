@@ -200,7 +200,7 @@ final class BundleCommand implements Callable<Integer> {
         for (Packer.Share share : shares) {
             ObjectNode entry =
                     list.addObject().put("kernel", share.plan().subject().kernel());
-            share.plan().instance().shape().sizes().forEach(entry.putObject("shape")::put);
+            entry.putPOJO("shape", share.plan().instance().shape().described());
             entry.put("new", share.allNew()).put("known", share.known());
         }
         CheckCommand.describe(errors, document.putArray("errors"));

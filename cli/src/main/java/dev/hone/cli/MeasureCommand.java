@@ -124,7 +124,7 @@ public final class MeasureCommand implements Callable<Integer> {
         ArrayNode shapes = document.putArray("shapes");
         for (BundleSession.Progress shape : progress) {
             ObjectNode entry = shapes.addObject().put("kernel", shape.kernel());
-            Shape.parse(shape.shape()).sizes().forEach(entry.putObject("shape")::put);
+            entry.putPOJO("shape", Shape.parse(shape.shape()).described());
             entry.put("tried", shape.tried()).put("left", shape.left()).put("has_winner", shape.hasWinner());
             shape.problem().ifPresent(problem -> entry.put("reason", problem));
         }

@@ -96,6 +96,10 @@ final class RunCommand implements Callable<Integer> {
                 project,
                 Maps.transformValues(given, tensor -> tensor.type().shape()),
                 target);
+        selection
+                .describeCall()
+                .filter(_ -> !verify)
+                .ifPresent(call -> terminal.err().println("note: " + call));
         if (verify) {
             return verdict(TargetOptions.withMachine(toolchain, target, selection::verify));
         }

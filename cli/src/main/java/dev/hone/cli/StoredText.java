@@ -25,7 +25,7 @@ final class StoredText {
 
     static ObjectNode json(Subject subject) {
         ObjectNode entry = Terminal.object().put("kernel", subject.kernel());
-        Shape.parse(subject.shape()).sizes().forEach(entry.putObject("shape")::put);
+        entry.putPOJO("shape", Shape.parse(subject.shape()).described());
         return entry.put("device", subject.device());
     }
 

@@ -25,4 +25,7 @@ public sealed interface Contents extends Serializable {
 
     /** The same values in every check: a file's, a fill value or a scalar's test value. */
     record Given(Tensor tensor) implements Contents {}
+
+    /** A ranged size, which the buffers' shapes follow. Unlike a test value, it is never varied. */
+    record Size(long value) implements Contents {}
 }

@@ -1,6 +1,7 @@
 package dev.hone.model;
 
 import java.io.Serializable;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
@@ -29,6 +30,24 @@ public record Problem(
     /** The same problem on other inputs. The key stays, so the result is no problem to store anything under. */
     public Problem withContents(List<Contents> others) {
         return new Problem(key, signature, others, domains, oracle, tolerance, cache);
+    }
+
+    /** As code for a range meets it, which takes some sizes after its other parameters. The key stays. */
+    public Problem withSizes(SequencedMap<String, Long> sizes) {
+        return new Problem(
+                key,
+                signature.withSizes(List.copyOf(sizes.keySet())),
+                Stream.concat(contents.stream(), sizes.values().stream().map(Contents.Size::new))
+                        .toList(),
+                Stream.concat(domains.stream(), Collections.nCopies(sizes.size(), Domain.ANY).stream())
+                        .toList(),
+                oracle,
+                tolerance,
+                cache);
+    }
+
+    public Problem withKey(String other) {
+        return new Problem(other, signature, contents, domains, oracle, tolerance, cache);
     }
 
     /** What must be compiled to judge some candidates. */

@@ -50,6 +50,8 @@ record MergeRule(String table, List<String> identity, String rank) {
             FINALS,
             WINNERS,
             union("stages", "kernel", "shape", "device", "trial", "position"),
+            union("size_results", "run", "kernel", "device", "size", "times", "failures"),
+            union("splits", "trial", "run"),
             EXPORTS,
             EXPORT_FILES,
             new MergeRule("standings", List.of("run", "kernel", "shape", "device"), "recorded"));

@@ -46,11 +46,15 @@ public record ProblemTable(ResultsDatabase database) {
                 .execute()));
     }
 
-    /** Keeps a device's other subjects out of reports, until they are tuned again. */
+    /** Keeps a device's other subjects out of reports, until they are tuned again, and forgets the winners of anchors among them. */
     public void pruneAllBut(String device, Set<Subject> wanted) {
         database.execute("""
                 UPDATE problems SET pruned = 1
                 WHERE device = ? AND (kernel, shape) NOT IN (SELECT value ->> 'kernel', value ->> 'shape' FROM json_each(?))
+                """, device, Rows.json(wanted));
+        database.execute("""
+                DELETE FROM winners WHERE device = ? AND shape GLOB '*@*'
+                    AND (kernel, shape) NOT IN (SELECT value ->> 'kernel', value ->> 'shape' FROM json_each(?))
                 """, device, Rows.json(wanted));
     }
 }

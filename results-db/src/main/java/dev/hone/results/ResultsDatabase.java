@@ -104,6 +104,11 @@ public final class ResultsDatabase implements Closeable {
         return list(Rows::trial, "SELECT * FROM trials WHERE problem = ? ORDER BY id", problem);
     }
 
+    public boolean hasPassed(String trial) {
+        return !list(row -> row.getLong(1), "SELECT id FROM trials WHERE key = ? AND failure IS NULL", trial)
+                .isEmpty();
+    }
+
     public boolean hasTrials(String problem) {
         return !list(row -> row.getLong(1), "SELECT id FROM trials WHERE problem = ? LIMIT 1", problem)
                 .isEmpty();
@@ -134,6 +139,10 @@ public final class ResultsDatabase implements Closeable {
                     "DELETE FROM winners WHERE final IN (SELECT id FROM finals WHERE trial IN " + trials + ")",
                     problem);
             execute("DELETE FROM finals WHERE trial IN " + trials, problem);
+            execute(
+                    "DELETE FROM size_results WHERE EXISTS (SELECT 1 FROM json_each(failures) WHERE json_each.key IN "
+                            + trials + ")",
+                    problem);
             execute("DELETE FROM trials WHERE key IN " + trials, problem);
             execute("DELETE FROM losses WHERE problem = ?", problem);
         });
@@ -198,12 +207,12 @@ public final class ResultsDatabase implements Closeable {
                 .execute());
     }
 
-    /** A device's winners by kernel, less those of stages and those that were found wrong after they had won. */
+    /** A device's winners by kernel, less those of stages and anchors, and those that were found wrong after they had won. */
     public List<Winner> winners(String device) {
         return list(
                 Rows::winner,
                 WINNERS
-                        + "AND winners.kernel NOT GLOB 'stage:*' ORDER BY winners.kernel, length(winners.shape), winners.shape",
+                        + "AND winners.kernel NOT GLOB 'stage:*' AND winners.shape NOT GLOB '*@*' ORDER BY winners.kernel, length(winners.shape), winners.shape",
                 device);
     }
 

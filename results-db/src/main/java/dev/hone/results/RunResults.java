@@ -36,10 +36,12 @@ public record RunResults(ResultsDatabase database) {
                     .createUpdate("""
                             INSERT OR IGNORE INTO standings (run, kernel, shape, device, recorded)
                             SELECT :run, kernel, shape, device, :now FROM trials
-                            WHERE run = :run AND kernel NOT GLOB 'stage:*'
+                            WHERE run = :run AND kernel NOT GLOB 'stage:*' AND shape NOT GLOB '*@*'
+                            UNION SELECT :run, kernel, shape, device, :now FROM problems
+                                WHERE run = :run AND obstacle IS NOT NULL AND shape GLOB '*[0-9]-[0-9]*' AND shape NOT GLOB '*@*'
                             UNION
                             SELECT :run, kernel, shape, device, :now FROM winners
-                            WHERE device = :device AND kernel NOT GLOB 'stage:*' AND NOT EXISTS (
+                            WHERE device = :device AND kernel NOT GLOB 'stage:*' AND shape NOT GLOB '*@*' AND NOT EXISTS (
                                 SELECT 1 FROM standings WHERE final = winners.final AND recorded >
                                     (SELECT unixepoch(started, 'subsec') * 1000000 + 1000 FROM runs WHERE id = :run))
                             """)
@@ -90,9 +92,9 @@ public record RunResults(ResultsDatabase database) {
                         """), run);
     }
 
-    /** What a run leaves is the winners of kernels. Those of stages only lead to them. */
+    /** What a run leaves is the winners of kernels. Those of stages and anchors only lead to them. */
     static void save(Handle transaction, long run, Winner winner) {
-        if (winner.subject().isStage()) {
+        if (winner.subject().isIntermediate()) {
             return;
         }
         transaction

@@ -80,7 +80,8 @@ public record Studies(ResultsDatabase database) {
                     Maps.uniqueIndex(database.list(Studies::won, WINNERS), won -> won.winner.subject());
             List<Study> studies = new ArrayList<>();
             database.list(Studies::known, PROBLEMS).stream()
-                    .filter(known -> !known.facts.problem().subject().isStage())
+                    .filter(known -> !known.facts.problem().subject().isStage()
+                            && !known.facts.problem().subject().isRange())
                     .filter(known -> wanted.test(known.facts.problem().subject()))
                     .collect(groupingBy(known -> known.facts.problem().subject(), LinkedHashMap::new, toList()))
                     .forEach((subject, problems) ->

@@ -41,3 +41,23 @@ CREATE TABLE stages (
     doubles INTEGER,
     PRIMARY KEY (kernel, shape, device, trial, position)
 ) STRICT;
+
+-- What one job found of ranged candidates at one exact size. Both JSON objects go by the keys of their trials.
+CREATE TABLE size_results (
+    run INTEGER NOT NULL REFERENCES runs,
+    kernel TEXT NOT NULL,
+    device TEXT NOT NULL,
+    size TEXT NOT NULL,
+    times TEXT NOT NULL,
+    failures TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX size_results_by_kernel ON size_results (kernel, device);
+
+-- The parts of a range's winner, as JSON. That winner's trial stands for all of them together.
+CREATE TABLE splits (
+    trial TEXT NOT NULL,
+    run INTEGER NOT NULL REFERENCES runs,
+    split TEXT NOT NULL,
+    PRIMARY KEY (trial, run)
+) STRICT;

@@ -127,6 +127,7 @@ public final class Importer {
 
         return CurrentWinners.asStored(database).on(origin.on(device), _ -> {}).stream()
                 .map(CurrentWinner::winner)
+                .distinct()
                 .toList();
     }
 

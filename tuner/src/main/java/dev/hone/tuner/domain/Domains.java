@@ -187,7 +187,7 @@ public final class Domains {
                         .summaryStatistics();
                 yield new Bounds(values.getMin(), values.getMax());
             }
-            case Contents.Given _, Contents.Seeded _ -> Bounds.of(type);
+            case Contents.Given _, Contents.Seeded _, Contents.Size _ -> Bounds.of(type);
         };
     }
 

@@ -7,6 +7,8 @@ import dev.hone.model.Device;
 import dev.hone.model.HoneException;
 import dev.hone.model.Library;
 import dev.hone.results.Export;
+import dev.hone.results.RangeSplit;
+import dev.hone.results.RangeTable;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
 import dev.hone.results.Subject;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -58,12 +61,13 @@ public final class CurrentWinners {
     public List<CurrentWinner> on(Target target, Consumer<String> warnings) {
         List<CurrentWinner> currentWinners = new ArrayList<>();
         for (Winner winner : database.winners(target.device().name())) {
-            ifCurrent(winner, target)
-                    .ifPresentOrElse(
-                            currentWinners::add,
-                            () -> warnings.accept(
-                                    "the stored winner for %s is not exported, since its source, configuration, toolchain, device or Hone itself has changed; tune it again, or remove it with --prune"
-                                            .formatted(winner.subject())));
+            List<CurrentWinner> parts = parts(winner, target);
+            currentWinners.addAll(parts);
+            if (parts.isEmpty()) {
+                warnings.accept(
+                        "the stored winner for %s is not exported, since its source, configuration, toolchain, device or Hone itself has changed; tune it again, or remove it with --prune"
+                                .formatted(winner.subject()));
+            }
         }
         return withoutClashes(currentWinners, warnings);
     }
@@ -110,19 +114,47 @@ public final class CurrentWinners {
         return HoneException.unlessThrown(() -> kernel(winner).source());
     }
 
+    /** Of a range, its first part. */
     Optional<CurrentWinner> ifCurrent(Winner winner, Target target) {
-        return HoneException.unlessThrown(() -> plan(winner, target.as(winner.origin())))
-                .flatMap(plan -> plan.current(new Configuration(winner.configuration()), winner.key())
-                        .map(candidate -> new CurrentWinner(winner, plan, candidate)));
+        return parts(winner, target).stream().findFirst();
     }
 
-    private Plan plan(Winner winner, Target then) {
-        Subject subject = winner.subject();
+    /** The winner of an exact shape, or every part of a range. None if any is out of date, or has been found wrong. */
+    private List<CurrentWinner> parts(Winner winner, Target target) {
+        Function<String, Optional<Plan>> planAt =
+                shape -> HoneException.unlessThrown(() -> plan(winner, shape, target.as(winner.origin())));
+        if (!winner.subject().isRange()) {
+            return planAt
+                    .apply(winner.subject().shape())
+                    .flatMap(plan -> plan.current(new Configuration(winner.configuration()), winner.key())
+                            .map(candidate -> new CurrentWinner(winner, plan, candidate, Optional.empty())))
+                    .stream()
+                    .toList();
+        }
+        List<RangeSplit.Part> parts = new RangeTable(database)
+                .split(winner.key())
+                .map(RangeSplit::parts)
+                .orElse(List.of());
+        Map<String, Optional<Plan>> anchors = new HashMap<>();
+        List<CurrentWinner> current = parts.stream()
+                .filter(part -> database.hasPassed(part.key()))
+                .flatMap(part -> anchors
+                        .computeIfAbsent(part.anchor(), planAt)
+                        .flatMap(plan -> plan.current(new Configuration(part.configuration()), part.key())
+                                .map(candidate -> new CurrentWinner(winner, plan, candidate, Optional.of(part))))
+                        .stream())
+                .toList();
+        return current.size() == parts.size() ? current : List.of();
+    }
+
+    private Plan plan(Winner winner, String shape, Target then) {
+        Subject subject =
+                new Subject(winner.subject().kernel(), shape, winner.subject().device());
         Kernel kernel = kernel(winner);
         return plans.get(subject).stream()
                 .filter(plan -> plan.target().equals(then))
                 .findAny()
-                .orElseGet(() -> new Plan(kernel.at(Shape.parse(subject.shape())), then));
+                .orElseGet(() -> new Plan(kernel.at(Shape.parse(shape)), then));
     }
 
     private Kernel kernel(Winner winner) {

@@ -11,6 +11,7 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
+import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.npy.Npy;
 import java.nio.file.Path;
 import java.util.List;
@@ -136,6 +137,10 @@ record AveDefinition(Path path, AveFile file, AveFunction function, SourceConsta
 
     @Override
     public Variants variants(Bindings standard, Launching launching, Checking checking) {
+        if (!standard.ranges().isEmpty()) {
+            throw ErrorCollector.error(
+                    header().span(), "`%s` is an Ave kernel, and takes only exact sizes".formatted(name()));
+        }
         return new LaunchVariants(this, standard, launching, checking);
     }
 }

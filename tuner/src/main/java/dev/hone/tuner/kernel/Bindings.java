@@ -1,11 +1,14 @@
 package dev.hone.tuner.kernel;
 
+import com.google.common.collect.Maps;
 import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -16,12 +19,14 @@ import java.util.stream.Stream;
  */
 final class Bindings {
     private final Definition function;
+    private final Shape shape;
     private final Map<String, Scalar> variant;
     private final Map<String, NumericExpression> arguments;
     private final Map<String, Scalar> known;
 
     Bindings(Definition function, Shape shape, Map<String, Scalar> variant, Map<String, NumericExpression> arguments) {
         this.function = function;
+        this.shape = shape;
         this.variant = variant;
         this.arguments = arguments;
         known = new HashMap<>(shape.scalars());
@@ -37,6 +42,26 @@ final class Bindings {
     Map<String, Scalar> given() {
         arguments.keySet().forEach(this::find);
         return Map.copyOf(known);
+    }
+
+    /** The sizes that a call gives. Each has its typical value here. */
+    List<Extent.Symbol> ranges() {
+        return shape.symbols();
+    }
+
+    /** What is {@linkplain #given given}, less the ranges, which nothing may be computed from. */
+    Map<String, Scalar> fixed() {
+        List<String> ranged = shape.ranged();
+        arguments.forEach((name, expression) -> expression.variables().stream()
+                .filter(used -> ranged.contains(used.text()))
+                .forEach(used -> {
+                    throw ErrorCollector.error(
+                            used.span(),
+                            "`%s` is a range, so `args` cannot compute the constant `%s` from it"
+                                    .formatted(used.text(), name),
+                            "compute it in the function instead");
+                }));
+        return Maps.filterKeys(given(), name -> !ranged.contains(name));
     }
 
     /** The entry's value for a name, or else the source's. */

@@ -113,6 +113,11 @@ public sealed interface Definition permits TensorDefinition, AveDefinition, Outl
     /** A file's contents as those of a parameter. {@code what} is the subject of an error's sentence. */
     Tensor fit(Tensor read, TensorType wanted, String what);
 
+    /** What is specialized at one size of a range. A function with a source takes the size as any other constant. */
+    default Definition at(Shape size) {
+        return this;
+    }
+
     /** The programs at one shape, given the default configuration's constants. */
     Variants variants(Bindings standard, Launching launching, Checking checking);
 

@@ -1,7 +1,6 @@
 package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.Maps;
 import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
@@ -13,7 +12,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,7 +49,9 @@ public final class EntryReader {
 
     private final EntryNames names;
 
-    private final Set<Shape> shapes = new LinkedHashSet<>();
+    /** By their boxes. */
+    private final SequencedMap<Shape, Shape> shapes = new LinkedHashMap<>();
+
     private final SequencedMap<String, List<Scalar>> tune = new LinkedHashMap<>();
     private final Map<String, NumericExpression> arguments = new LinkedHashMap<>();
     private final List<NumericExpression> constraints = new ArrayList<>();
@@ -121,7 +121,8 @@ public final class EntryReader {
         });
         Checking checking = new Checking(buffers, reference, tolerance());
         errors.throwIfAny();
-        return new Kernel(entry.key(), function, names.ofShape(), List.copyOf(shapes), values, launching, checking);
+        return new Kernel(
+                entry.key(), function, names.ofShape(), List.copyOf(shapes.values()), values, launching, checking);
     }
 
     private List<NumericExpression> extents(String key) {
@@ -155,17 +156,17 @@ public final class EntryReader {
     }
 
     private void readShapes(Setting table) {
-        SequencedMap<String, List<Long>> choices = new LinkedHashMap<>();
+        SequencedMap<String, List<Shape>> choices = new LinkedHashMap<>();
         each(table.table().values(), size -> {
             names.claim(size, "shapes", function.sizes());
-            choices.put(size.key(), choices(size, Setting::integer));
+            choices.put(size.key(), choices(size, SizeReader::read));
         });
         if (choices.size() < table.table().size()) {
             return;
         }
         Set<String> expected = shapes.isEmpty()
                 ? choices.keySet()
-                : shapes.iterator().next().sizes().keySet();
+                : shapes.firstEntry().getKey().bounds().keySet();
         if (!expected.equals(choices.keySet())) {
             throw table.error("this shape gives %s, but the first gives %s".formatted(choices.keySet(), expected));
         }
@@ -173,9 +174,11 @@ public final class EntryReader {
         double count = choices.values().stream().mapToDouble(List::size).reduce(1, (left, right) -> left * right);
         boolean tooMany = count > Kernel.MAX_SHAPES;
         if (!tooMany) {
-            List<String> keys = List.copyOf(choices.keySet());
-            for (List<Long> sizes : Lists.cartesianProduct(List.copyOf(choices.values()))) {
-                shapes.add(Shape.of(keys, Maps.toMap(keys, key -> sizes.get(keys.indexOf(key)))));
+            for (List<Shape> sizes : Lists.cartesianProduct(List.copyOf(choices.values()))) {
+                Shape shape = sizes.stream()
+                        .reduce(Shape.EMPTY, Shape::with)
+                        .requireFewRanges(message -> table.error(message));
+                Kernel.addOnce(shapes, shape, message -> table.error(message));
             }
         }
         if (tooMany || shapes.size() > Kernel.MAX_SHAPES) {

@@ -21,6 +21,9 @@ interface InputSource {
 
     Contents contents(TensorType type);
 
+    /** Refuses an input whose shape depends on a ranged size, if it cannot follow that. */
+    default void requireAnyShape(TensorType ranged) {}
+
     /** Reads one table of {@code buffers}. */
     static InputSource read(Setting table, Path directory, Definition function) {
         List<String> keys = List.of("range", "file", "fill");
@@ -69,7 +72,19 @@ interface InputSource {
 
     private static InputSource file(Setting setting, Path file, String name, Definition function) {
         Supplier<Tensor> tensor = Suppliers.memoize(() -> Npy.read(file));
-        return type -> given(setting, () -> function.fit(tensor.get(), type, "the file for `" + name + "`"));
+        return new InputSource() {
+            @Override
+            public Contents contents(TensorType type) {
+                return given(setting, () -> function.fit(tensor.get(), type, "the file for `" + name + "`"));
+            }
+
+            @Override
+            public void requireAnyShape(TensorType ranged) {
+                throw setting.error(
+                        "`%s` is %s, so no one file fits it at every size of the range".formatted(name, ranged),
+                        "give it a `range` or a `fill` instead");
+            }
+        };
     }
 
     private static InputSource range(Setting setting) {

@@ -1,5 +1,7 @@
 package dev.hone.tuner.kernel;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
@@ -8,6 +10,7 @@ import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Contents;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Library;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
@@ -29,9 +32,13 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** One kernel at one shape. */
+/**
+ * One kernel at one shape. If that has ranges, so have its programs, and all that checks them comes from the kernel
+ * {@linkplain #at specialized at a size}.
+ */
 public final class Instance {
     private final Kernel kernel;
+    private final Definition definition;
     private final Shape shape;
 
     private final TunedValues space;
@@ -41,9 +48,11 @@ public final class Instance {
     private final TunedCombinations combinations;
     private final Default standard;
     private final Supplier<Optional<ReferenceFunction.Bound>> reference = Suppliers.memoize(this::bindReference);
+    private final Supplier<Instance> concrete = Suppliers.memoize(() -> at(typicalSize()));
 
     Instance(Kernel kernel, Shape shape, TunedValues space, Launching launching, Checking checking, boolean tuned) {
         this.kernel = kernel;
+        definition = kernel.definition();
         this.shape = shape;
         this.space = space;
         this.launching = launching;
@@ -53,6 +62,46 @@ public final class Instance {
         SequencedMap<String, Scalar> first = combinations.listed().getFirst();
         standard = unlistedDefault(first).orElseGet(() -> build(first));
         requireMeasurable(standard());
+        standard().signature().having(Role::isInput).stream()
+                .filter(input -> !input.type().isFixed())
+                .forEach(input -> source(input).requireAnyShape(input.type()));
+    }
+
+    private Instance(Instance ranged, Shape size) {
+        kernel = ranged.kernel;
+        definition = ranged.definition.at(size);
+        shape = size;
+        space = ranged.space;
+        launching = ranged.launching;
+        checking = ranged.checking;
+        tuned = ranged.tuned;
+        combinations = ranged.combinations;
+        standard = build(ranged.standard.values);
+    }
+
+    /** The ranged sizes that its programs take, after their other parameters. */
+    public List<Extent.Symbol> sizes() {
+        return standard().sizes();
+    }
+
+    /** The exact shape that has each of those at its typical value. */
+    public Shape typicalSize() {
+        return shape.at(sizes().stream().collect(toMap(Extent.Symbol::name, Extent.Symbol::typical)));
+    }
+
+    /** The kernel specialized at one exact shape of its range, with the same tuned values on offer. An exact one is itself. */
+    public Instance at(Shape size) {
+        return sizes().isEmpty() ? this : new Instance(this, size);
+    }
+
+    /** At its typical size. */
+    public Instance concrete() {
+        return concrete.get();
+    }
+
+    /** Whether it is checked against another function than its own. */
+    public boolean hasReference() {
+        return checking.reference().isPresent();
     }
 
     private record Default(SequencedMap<String, Scalar> values, Variants programs) {}
@@ -70,7 +119,7 @@ public final class Instance {
 
     private Default build(SequencedMap<String, Scalar> values) {
         Bindings bindings = space.bindings(shape, values);
-        return new Default(values, inKernel(() -> kernel.definition().variants(bindings, launching, checking)));
+        return new Default(values, inKernel(() -> definition.variants(bindings, launching, checking)));
     }
 
     /** One of its stages, as a kernel of its own whose shape only describes it. */
@@ -145,9 +194,11 @@ public final class Instance {
 
         return ErrorCollector.mapAll(
                 standard().signature().having(Role::isInput),
-                input -> checking.buffers()
-                        .getOrDefault(input.name(), InputSource.SEEDED)
-                        .contents(input.type()));
+                input -> source(input).contents(input.type()));
+    }
+
+    private InputSource source(Signature.Parameter input) {
+        return checking.buffers().getOrDefault(input.name(), InputSource.SEEDED);
     }
 
     /** What the inputs are tested on, given their contents. */
@@ -168,8 +219,10 @@ public final class Instance {
     /**
      * The exported function's arguments by name: sizes that are no parameters, the parameters in source order, and then
      * any results. Tuned, fixed and computed values have none.
+     *
+     * @param served its shape, or a part of its range
      */
-    public List<Map.Entry<String, Library.Argument>> exportedArguments() {
+    public List<Map.Entry<String, Library.Argument>> exportedArguments(Shape served) {
         Map<String, Scalar> sizes = new LinkedHashMap<>(shape.scalars());
         sizes.putAll(standard.programs.pinned());
         Map<String, Optional<ElementType>> declared = new LinkedHashMap<>();
@@ -182,15 +235,23 @@ public final class Instance {
                 ElementType type = kernel.definition().constants().contains(name)
                         ? ElementType.I64
                         : declared.getOrDefault(name, Optional.empty()).orElse(ElementType.I64);
-                arguments.add(Map.entry(name, new Library.Argument.Size(size, type)));
+                arguments.add(Map.entry(
+                        name,
+                        shape.ranged().contains(name)
+                                ? new Library.Argument.Range(served.symbol(name), type)
+                                : new Library.Argument.Size(size, type)));
             } else if (!space.gives(name) && !kernel.definition().constants().contains(name)) {
                 arguments.add(Map.entry(name, new Library.Argument.Parameter(next++)));
             }
         }
-        for (; next < parameters.size(); next++) {
+        for (; next < parameters.size() - sizes().size(); next++) {
             arguments.add(Map.entry(parameters.get(next).name(), new Library.Argument.Parameter(next)));
         }
         return arguments;
+    }
+
+    public List<Map.Entry<String, Library.Argument>> exportedArguments() {
+        return exportedArguments(shape);
     }
 
     public Problem.Tolerance tolerance() {

@@ -9,11 +9,13 @@ import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.tuner.config.ConfigFile;
 import dev.hone.tuner.config.ErrorCollector;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /**
  * A function under the name by which it is tuned and exported, with all that its entry says.
@@ -34,7 +36,7 @@ public record Kernel(
         shapes = shapeNames.isEmpty()
                 ? List.of(Shape.EMPTY)
                 : shapes.stream()
-                        .map(shape -> Shape.of(shapeNames, shape.sizes()))
+                        .map(shape -> shape.ordered(shapeNames))
                         .distinct()
                         .toList();
     }
@@ -71,10 +73,10 @@ public record Kernel(
         if (!fits(shape)) {
             throw HoneException.usage("the shape " + shape + " does not fit; " + needs());
         }
-        Instance instance = new Instance(this, Shape.of(shapeNames, shape.sizes()), space, launching, checking, true);
+        Instance instance = new Instance(this, shape.ordered(shapeNames), space, launching, checking, true);
         ErrorCollector errors = new ErrorCollector();
-        errors.run(instance::signature);
-        errors.run(instance::contents);
+        errors.run(() -> instance.concrete().signature());
+        errors.run(() -> instance.concrete().contents());
         errors.throwIfAny();
         return instance;
     }
@@ -96,10 +98,19 @@ public record Kernel(
     }
 
     public boolean fits(Shape shape) {
-        return shape.sizes().keySet().equals(Set.copyOf(shapeNames));
+        return shape.bounds().keySet().equals(Set.copyOf(shapeNames));
+    }
+
+    /** A range's results are stored under its box, so it can have only one list of typical sizes. */
+    static void addOnce(Map<Shape, Shape> byBox, Shape shape, Function<String, HoneException> error) {
+        if (!byBox.computeIfAbsent(shape.box(), _ -> shape).equals(shape)) {
+            throw error.apply("the range %s is given twice, with different typical sizes".formatted(shape.box()));
+        }
     }
 
     public Kernel withShapes(List<Shape> others) {
+        Map<Shape, Shape> byBox = new HashMap<>();
+        others.forEach(shape -> addOnce(byBox, shape, HoneException::usage));
         Kernel kernel = new Kernel(name, definition, shapeNames, others, space, launching, checking);
         if (kernel.shapes.size() > MAX_SHAPES) {
             throw HoneException.usage("a kernel may have at most " + MAX_SHAPES + " shapes");

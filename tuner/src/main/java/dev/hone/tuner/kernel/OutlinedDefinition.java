@@ -67,4 +67,10 @@ record OutlinedDefinition(Definition function, String name, Graph graph) impleme
     public Program with(Bindings bindings) {
         return standard();
     }
+
+    @Override
+    public Definition at(Shape size) {
+        return new OutlinedDefinition(
+                function, name, graph.at(symbol -> size.bounds(symbol.name()).min()));
+    }
 }

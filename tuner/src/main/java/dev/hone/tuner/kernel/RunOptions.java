@@ -1,6 +1,5 @@
 package dev.hone.tuner.kernel;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.hone.frontend.source.Suggestions;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
@@ -17,16 +16,20 @@ import java.util.stream.Stream;
 /**
  * What the options of {@code hone run} and {@code hone emit} say about a kernel.
  *
- * @param shape the sizes of {@code --shape}, which may be only some
+ * @param shape the sizes of {@code --shape}, which may be only some, and may be ranges
  * @param set values for constexprs and scalars, which override {@code tune} and {@code args}
  * @param inputShapes the shapes of the inputs that the caller supplies, whose contents are then left seeded
  */
 public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Map<String, List<Long>> inputShapes) {
+    /** An instance, and the exact shape at which it is called. */
+    public record Call(Instance instance, Shape size) {}
+
     /**
      * An instance to run once or to print, which may itself print and need not return anything. Sizes that are not
-     * given come from the inputs' shapes, and then from the first configured shape that agrees.
+     * given come from the inputs' shapes, and then from the first configured shape that agrees. The code for a range is
+     * called at the size that {@link #set} or the inputs give, and otherwise at its typical size.
      */
-    public Instance instance() {
+    public Call call() {
         Definition definition = kernel.definition();
         List<String> shapeNames = kernel.shapeNames();
         List<String> constantNames = Stream.of(
@@ -46,7 +49,12 @@ public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Ma
                         .toList());
         requireKnown(inputShapes.keySet(), "input", definition.parameters(Kind.SCALAR, Kind.TENSOR));
 
+        shape.ranged().stream().filter(name -> !shapeNames.contains(name)).forEach(name -> {
+            throw HoneException.usage(
+                    "`%s` is no part of the shape of `%s`, so it cannot be a range".formatted(name, kernel.name()));
+        });
         Map<String, Scalar> constants = new LinkedHashMap<>(shape.scalars());
+        constants.keySet().removeAll(shape.ranged());
         Map<String, InputSource> buffers = new HashMap<>(kernel.checking().buffers());
         set.forEach((parameter, value) -> {
             if (!constantNames.contains(parameter)) {
@@ -71,53 +79,71 @@ public record RunOptions(Kernel kernel, Shape shape, Map<String, Scalar> set, Ma
         }
         Checking supplied = new Checking(
                 buffers, kernel.checking().reference(), kernel.checking().tolerance());
-        List<Map<String, Scalar>> completions = completions(constants);
+        List<Shape> completions = completions(constants);
         return completions.stream()
-                .map(values -> instance(values, supplied))
+                .map(whole -> call(whole, constants, supplied))
                 .filter(this::takesInputs)
                 .findFirst()
-                .orElseGet(() -> instance(completions.getFirst(), supplied));
+                .orElseGet(() -> call(completions.getFirst(), constants, supplied));
     }
 
-    private boolean takesInputs(Instance instance) {
-        return instance.standard().signature().parameters().stream().allMatch(parameter -> {
-            TensorType type = parameter.type();
-            return TensorType.of(type.element(), inputShapes.getOrDefault(parameter.name(), type.shape()))
-                            .count()
-                    == type.count();
-        });
+    private boolean takesInputs(Call call) {
+        return call.instance.at(call.size).standard().signature().parameters().stream()
+                .allMatch(parameter -> {
+                    TensorType type = parameter.type();
+                    return TensorType.of(type.element(), inputShapes.getOrDefault(parameter.name(), type.shape()))
+                                    .count()
+                            == type.count();
+                });
     }
 
-    private Instance instance(Map<String, Scalar> values, Checking inputs) {
-        Map<String, Scalar> constants = new LinkedHashMap<>(values);
-        Map<String, Long> sizes = new HashMap<>();
-        for (String parameter : kernel.shapeNames()) {
-            if (constants.get(parameter) instanceof Scalar.Int(long size)) {
-                sizes.put(parameter, size);
-                constants.remove(parameter);
-            }
-        }
+    private Call call(Shape whole, Map<String, Scalar> known, Checking inputs) {
+        Map<String, Scalar> constants =
+                Maps.filterKeys(known, name -> !whole.bounds().containsKey(name));
         TunedValues space = kernel.space().fixing(constants, kernel.header().span());
         Launching launch = kernel.launching().supplied(inputShapes);
-        return new Instance(kernel, Shape.of(kernel.shapeNames(), sizes), space, launch, inputs, false);
+        return new Call(
+                new Instance(kernel, whole, space, launch, inputs, false),
+                whole.at(whole.sizes()).with(sizesIn(known)));
     }
 
-    /** The known values, with the rest from each configured shape that agrees with them. There is at least one. */
-    private List<Map<String, Scalar>> completions(Map<String, Scalar> known) {
+    private Shape sizesIn(Map<String, Scalar> known) {
+        Map<String, Long> sizes = new HashMap<>();
+        known.forEach((name, value) -> {
+            if (value instanceof Scalar.Int(long size)) {
+                sizes.put(name, size);
+            }
+        });
+        return Shape.exact(sizes).ordered(kernel.shapeNames());
+    }
+
+    /** The known sizes and ranges, with the rest from each configured shape that agrees with them. There is at least one. */
+    private List<Shape> completions(Map<String, Scalar> known) {
+        for (String name : shape.ranged()) {
+            if (known.containsKey(name)
+                    && !(known.get(name) instanceof Scalar.Int(long size)
+                            && shape.bounds(name).contains(size))) {
+                throw HoneException.usage("%s is %s, which is not in its range of %s"
+                        .formatted(name, known.get(name), shape.bounds(name)));
+            }
+        }
+        Shape given = sizesIn(known).with(shape).ordered(kernel.shapeNames());
         List<String> missing = kernel.shapeNames().stream()
-                .filter(each -> !known.containsKey(each))
+                .filter(each -> !known.containsKey(each) && !given.bounds().containsKey(each))
                 .toList();
         if (missing.isEmpty()) {
-            return List.of(known);
+            return List.of(given);
         }
-        List<Map<String, Scalar>> completions = kernel.shapes().stream()
-                .map(Shape::scalars)
-                .filter(sizes ->
-                        Maps.difference(sizes, known).entriesDiffering().isEmpty())
-                .<Map<String, Scalar>>map(sizes -> ImmutableMap.<String, Scalar>builder()
-                        .putAll(known)
-                        .putAll(sizes)
-                        .buildKeepingLast())
+        // A range on the command line replaces whatever is configured for its name.
+        Shape exact = given.ordered(given.bounds().keySet().stream()
+                .filter(name -> !shape.ranged().contains(name))
+                .toList());
+        List<Shape> completions = kernel.shapes().stream()
+                .filter(configured -> configured.contains(exact)
+                        && known.keySet().stream()
+                                .noneMatch(name -> configured.bounds().containsKey(name)
+                                        && !given.bounds().containsKey(name)))
+                .map(configured -> configured.with(given))
                 .toList();
         if (completions.isEmpty()) {
             String reason = kernel.shapes().isEmpty()

@@ -59,10 +59,14 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
         return new TensorProgram(file.specialize(name(), bindings));
     }
 
+    private TensorProgram specialize(Bindings bindings) {
+        return new TensorProgram(file.specialize(name(), bindings.fixed(), bindings.ranges()));
+    }
+
     @Override
     public Variants variants(Bindings standard, Launching launching, Checking checking) {
         InPlace inPlace = launching.inPlace();
-        return new Graphs(this, inPlace, standard.variant(), inPlace.applyTo(specialize(standard.given())));
+        return new Graphs(this, inPlace, standard.variant(), inPlace.applyTo(specialize(standard)));
     }
 
     private record Graphs(
@@ -70,7 +74,7 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
             implements Variants {
         @Override
         public Program with(Bindings bindings) {
-            Program program = inPlace.applyTo(function.specialize(bindings.given()));
+            Program program = inPlace.applyTo(function.specialize(bindings));
             if (!program.signature().equals(standard.signature())) {
                 throw ErrorCollector.error(
                         function.header.span(),

@@ -95,13 +95,14 @@ final class TunedCombinations {
         int[] scope = IntStream.range(0, names.size())
                 .filter(index -> read.contains(names.get(index)))
                 .toArray();
+        List<Shape> sizes = tuned.testedAt(expression, shape);
         Predicate<int[]> test = codes -> {
             Map<String, Scalar> chosen = HashMap.newHashMap(scope.length);
             for (int index : scope) {
                 chosen.put(names.get(index), values.get(index).get(codes[index]));
             }
             try {
-                return NumericExpression.isTrue(tuned.bindings(shape, chosen).evaluate(expression));
+                return tuned.holds(expression, sizes, chosen);
             } catch (CompileException _) {
                 // Another constraint may guard this one, and that may need names which have no value yet.
                 undefined = true;
@@ -144,7 +145,8 @@ final class TunedCombinations {
         return ErrorCollector.error(
                 constraints.get(none.culprits().getFirst().constraint()).span(),
                 (none.proven() ? "no configuration meets" : "no configuration was found that meets")
-                        + " the constraints" + (shape.sizes().isEmpty() ? "" : " at " + shape),
+                        + " the constraints"
+                        + (shape.bounds().isEmpty() ? "" : (shape.isRanged() ? " throughout " : " at ") + shape.box()),
                 notes.toArray(String[]::new));
     }
 }

@@ -8,6 +8,7 @@ import dev.hone.frontend.ave.host.NumericExpression;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,9 +44,20 @@ record TunedValues(
     Optional<SequencedMap<String, Scalar>> asInSource(Shape shape) {
         SequencedMap<String, Scalar> variant = new LinkedHashMap<>();
         tune.forEach((name, values) -> variant.put(name, inSource(name, shape).orElse(values.getFirst())));
-        Bindings bindings = bindings(shape, variant);
         return Optional.of(variant)
-                .filter(_ -> constraints.stream().map(bindings::evaluate).allMatch(NumericExpression::isTrue));
+                .filter(_ -> constraints.stream()
+                        .allMatch(constraint -> holds(constraint, testedAt(constraint, shape), variant)));
+    }
+
+    /** Code for a range must meet a constraint throughout. */
+    List<Shape> testedAt(NumericExpression constraint, Shape shape) {
+        return Collections.disjoint(namesBehind(constraint), shape.ranged()) ? List.of(shape) : shape.samples();
+    }
+
+    boolean holds(NumericExpression constraint, List<Shape> sizes, Map<String, Scalar> variant) {
+        return sizes.stream()
+                .allMatch(
+                        size -> NumericExpression.isTrue(bindings(size, variant).evaluate(constraint)));
     }
 
     private Optional<Scalar> inSource(String name, Shape shape) {
@@ -54,7 +66,8 @@ record TunedValues(
 
     /** Throws the error of a constraint that has no value, such as one that divides by zero. */
     void requireDefined(Shape shape, Map<String, Scalar> variant) {
-        constraints.forEach(bindings(shape, variant)::evaluate);
+        constraints.forEach(constraint -> testedAt(constraint, shape)
+                .forEach(size -> bindings(size, variant).evaluate(constraint)));
     }
 
     /** A tuned name's values. The source's comes first, where it is listed. */

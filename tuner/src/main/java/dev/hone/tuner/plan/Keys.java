@@ -110,6 +110,7 @@ public final class Keys {
     private static KeyBuilder contents(KeyBuilder key, Contents contents) {
         return switch (contents) {
             case Contents.Seeded() -> key.add("seeded");
+            case Contents.Size(long value) -> key.add("size", value);
             case Contents.Range(double low, double high) -> key.add("range", low, high);
             case Contents.Given(Tensor(TensorType type, byte[] bytes)) ->
                 type(key.add("given"), type).add(bytes);

@@ -7,21 +7,23 @@ import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.model.Candidate;
 import dev.hone.model.Checked;
 import dev.hone.model.Code;
-import dev.hone.model.Contents;
+import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
+import dev.hone.model.Extent;
 import dev.hone.model.HoneException;
+import dev.hone.model.KeyBuilder;
 import dev.hone.model.Oracle;
 import dev.hone.model.Problem;
 import dev.hone.model.Rewrite;
 import dev.hone.model.Signature;
 import dev.hone.results.Subject;
-import dev.hone.runner.CheckingMemory;
 import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Program;
+import dev.hone.tuner.range.RangeGrid;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Space;
 import java.util.ArrayList;
@@ -29,14 +31,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
  * One kernel at one shape on one target. Every candidate is checked against one reference, so a tuned value that
- * changes the result is found out.
+ * changes the result is found out. Code for a range is searched, checked and timed at its typical size.
  */
 public final class Plan {
+    /** A count, or a register tile's rows and vectors. */
+    private static final Pattern TILE = Pattern.compile("(\\d{1,9})(?:x(\\d{1,9}))?");
+
     /** A program, and what all its candidates share. */
     private record Variant(ScheduleSpace schedules, Optional<CheckedLaunch> checkedLaunch) {
         Variant(Program program, Target target) {
@@ -50,6 +59,7 @@ public final class Plan {
 
     private final Instance instance;
     private final Target target;
+    private final Optional<Shape> range;
     private final Map<Map<String, String>, Variant> variants = softCache();
     private final Map<Map<String, String>, Optional<Rewrite>> rewrites = softCache();
 
@@ -69,42 +79,64 @@ public final class Plan {
     private final double checkingBytes;
 
     public Plan(Instance instance, Target target) {
-        this.instance = instance;
-        this.target = target;
-        Signature signature = instance.signature();
-        Oracle oracle = instance.oracle(target.device());
-        Variant standard = new Variant(instance.standard(), target);
-        checkingBytes = CheckingMemory.estimate(
-                signature,
-                Stream.concat(oracle.kernels().stream(), standard.checked().map(Checked::code).stream())
-                        .mapToLong(Code::scratchBytes)
-                        .max()
-                        .orElseThrow());
-        requireRoom(target.memoryBytes());
-        List<Contents> contents = instance.contents();
-        domains = instance.domains(contents);
-        problem = Keys.keyed(
-                new Problem("", signature, contents, domains.all(), oracle, instance.tolerance(), target.cache()),
-                standard.checked(),
-                target);
-        space = new Space(instance.variantSet(), standard.schedules.knobs());
-        unscheduled = standard.schedules.unscheduled();
-        operations = standard.schedules.matmulOperations();
+        this(instance, target, Optional.empty());
     }
 
-    /** A plan for each shape of each kernel. One that cannot be made does not stop the others. */
+    private Plan(Instance instance, Target target, Optional<Shape> range) {
+        this.instance = instance;
+        this.target = target;
+        this.range = range;
+        ProblemAtSize typical = ProblemAtSize.of(instance, instance.concrete(), target);
+        checkingBytes = typical.checkingBytes();
+        domains = typical.domains();
+        problem = instance.sizes().isEmpty()
+                ? typical.problem()
+                : typical.problem().withKey(rangedKey(typical.problem()));
+        ScheduleSpace schedules = instance.standard().on(target.device(), target.threads());
+        space = new Space(instance.variantSet(), schedules.knobs());
+        unscheduled = schedules.unscheduled();
+        operations = schedules.matmulOperations();
+    }
+
+    /** A candidate's code shows an edit to the kernel at any size. One to a reference may show only at other sizes than the typical. */
+    private String rangedKey(Problem typical) {
+        List<Shape> corners = instance.hasReference() ? instance.shape().corners() : List.of();
+        return new KeyBuilder()
+                .add(typical.key(), instance.sizes().stream().map(Extent::of).toList())
+                .each(corners, (key, corner) -> key.add(problemAt(corner).key()))
+                .build();
+    }
+
+    /**
+     * A plan for each exact shape of each kernel, and for each anchor of its ranges. A shape that cannot be planned does not stop
+     * the others.
+     */
     public static List<Plan> all(List<Kernel> kernels, Target target, Consumer<HoneException> errors) {
         List<Plan> plans = new ArrayList<>();
         for (Kernel kernel : kernels) {
             for (Shape shape : kernel.shapes()) {
                 try {
-                    plans.add(new Plan(kernel.at(shape), target));
+                    plans.addAll(
+                            shape.isRanged()
+                                    ? anchors(kernel, shape, target)
+                                    : List.of(new Plan(kernel.at(shape), target)));
                 } catch (HoneException error) {
                     errors.accept(error);
                 }
             }
         }
         return plans;
+    }
+
+    private static List<Plan> anchors(Kernel kernel, Shape range, Target target) {
+        List<Instance> anchors =
+                RangeGrid.anchors(range).stream().map(kernel::at).toList();
+        // A range that is too large for the machine is refused before anything is tuned.
+        Instance last = anchors.getLast();
+        var _ = ProblemAtSize.of(last, last.at(range.corners().getLast()), target);
+        return anchors.stream()
+                .map(anchor -> new Plan(anchor, target, Optional.of(range)))
+                .toList();
     }
 
     /** The same problem on another device. */
@@ -119,7 +151,8 @@ public final class Plan {
                                 target.memoryBytes(),
                                 target.threads(),
                                 target.trialTime(),
-                                target.cache()));
+                                target.cache()),
+                        range);
     }
 
     /** About what the checks take of a worker's memory. */
@@ -147,8 +180,45 @@ public final class Plan {
                 target.device().name());
     }
 
+    /** The user's range, if this was planned as one of its anchors. */
+    public Optional<Shape> range() {
+        return range;
+    }
+
     public Problem problem() {
         return problem;
+    }
+
+    /** What its candidates meet at an exact shape within its ranges. That is the same for all anchors of a range. */
+    public Problem problemAt(Shape size) {
+        return instance.sizes().isEmpty()
+                ? problem
+                : ProblemAtSize.of(instance, instance.at(size), target).problem();
+    }
+
+    /** Of its candidates' code. Unlike the problem's, its types may be ranged. */
+    public Signature signature() {
+        return instance.sizes().isEmpty()
+                ? problem.signature()
+                : instance.standard().signature();
+    }
+
+    /** The numbers at whose multiples a configuration's loops may change course: its tiles, blocks and tuned values. */
+    public SortedSet<Long> tiles(Configuration configuration) {
+        Stream<String> knobs = schedules(configuration) instanceof Scheduler<?, ?> scheduler
+                ? scheduler.schedule(configuration.knobs()).stages().values().stream()
+                        .flatMap(stage -> stage.values().stream())
+                : configuration.knobs().values().stream();
+        long lanes = target.device() instanceof CpuDevice cpu ? cpu.vectorBits() / Float.SIZE : 1;
+        SortedSet<Long> tiles = new TreeSet<>();
+        Stream.concat(knobs, configuration.variant().values().stream())
+                .map(TILE::matcher)
+                .filter(Matcher::matches)
+                .forEach(tile -> {
+                    tiles.add(Long.parseLong(tile.group(1)));
+                    Optional.ofNullable(tile.group(2)).ifPresent(vectors -> tiles.add(Long.parseLong(vectors) * lanes));
+                });
+        return tiles;
     }
 
     /** Whether candidates are only compared with the default configuration. */
@@ -205,7 +275,7 @@ public final class Plan {
                 rewrites.computeIfAbsent(
                         configuration.variant(),
                         variant -> rewrite(
-                                instance.program(instance.variant(variant)),
+                                instance.concrete().program(instance.variant(variant)),
                                 new Configuration(new LinkedHashMap<>(variant)).toString())));
     }
 
@@ -216,7 +286,7 @@ public final class Plan {
                 : Optional.empty();
     }
 
-    /** What the checker needs to know of one of the kernel's programs, unless that is the reference. */
+    /** What the checker needs to know of one of the kernel's programs at the problem's size, unless that is the reference. */
     public Optional<Rewrite> rewrite(Program program, String label) {
         String source = instance.kernel().source().text();
         String key = Keys.of(problem.key(), subject().kernel(), subject().shape(), source, label);

@@ -63,7 +63,7 @@ public record StagePlan(Plan plan, Configuration variant, DistinctStage stage) {
 
     private static Plan plan(Plan function, DistinctStage stage) {
         long read = stage.graph().parameters().stream()
-                .mapToLong(parameter -> parameter.value().type().bytes())
+                .mapToLong(parameter -> parameter.value().type().typical().bytes())
                 .sum();
         boolean cold = function.target().cache() == Cache.COLD
                 || function.problem().signature().bytes() > CACHED_BYTES;
@@ -75,18 +75,24 @@ public record StagePlan(Plan plan, Configuration variant, DistinctStage stage) {
         // Stages of one kind and of near sizes warm-start each other.
         SequencedMap<String, Long> sizes = new LinkedHashMap<>();
         matmul.ifPresent(largest -> {
-            sizes.put("M", largest.batches().fixed() * largest.rows().fixed());
-            sizes.put("K", largest.k().fixed());
+            sizes.put("M", largest.batches().typical() * largest.rows().typical());
+            sizes.put("K", largest.k().typical());
         });
         sizes.put(
                 "N",
-                matmul.map(largest -> largest.columns().fixed())
-                        .orElse(stage.graph().body().results().getFirst().type().count()));
+                matmul.map(largest -> largest.columns().typical())
+                        .orElse(stage.graph()
+                                .body()
+                                .results()
+                                .getFirst()
+                                .type()
+                                .typical()
+                                .count()));
         String name = Subject.stageName(
                 matmul.isPresent() ? "matmul" : "loops",
                 Keys.of(stage.digest(), cache.name()).substring(0, DIGEST_LENGTH));
         return new Plan(
-                function.instance().stage(name, new Shape(sizes), stage.graph()),
+                function.instance().stage(name, Shape.exact(sizes), stage.graph()),
                 function.target().with(cache));
     }
 

@@ -5,6 +5,7 @@ import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
@@ -19,6 +20,11 @@ import java.util.function.Consumer;
 /** A kernel with a value for every constant. */
 public sealed interface Program permits TensorProgram, SimtProgram {
     Signature signature();
+
+    /** The ranged sizes that a call gives, which are the signature's last parameters. */
+    default List<Extent.Symbol> sizes() {
+        return List.of();
+    }
 
     KernelForm form();
 

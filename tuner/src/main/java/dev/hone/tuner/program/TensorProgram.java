@@ -13,6 +13,7 @@ import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
@@ -31,6 +32,11 @@ public record TensorProgram(Graph graph) implements Program {
     @Override
     public Signature signature() {
         return Signatures.of(graph);
+    }
+
+    @Override
+    public List<Extent.Symbol> sizes() {
+        return graph.sizes();
     }
 
     @Override

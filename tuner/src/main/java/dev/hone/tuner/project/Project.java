@@ -12,6 +12,7 @@ import dev.hone.tuner.kernel.Definition;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.range.RangeGrid;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -205,9 +206,14 @@ public final class Project {
         errors().forEach(collector::add);
         emptiness().map(HoneException::input).ifPresent(collector::add);
         for (Kernel kernel : kernels()) {
-            for (Shape shape : kernel.shapes()) {
+            for (Shape shape : kernel.shapes().stream()
+                    .flatMap(each -> RangeGrid.anchors(each).stream())
+                    .toList()) {
                 collector.run(() -> {
                     Instance instance = kernel.at(shape);
+                    shape.corners().stream()
+                            .filter(_ -> shape.isRanged())
+                            .forEach(corner -> instance.at(corner).signature());
                     instance.variants().stream()
                             .limit(VARIANTS_CHECKED)
                             .forEach(variant -> collector.run(

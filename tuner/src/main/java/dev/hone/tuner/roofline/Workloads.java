@@ -39,8 +39,10 @@ public final class Workloads {
                 .distinct()
                 .toList();
         return new Workload(
-                plan.instance().graph().map(Workloads::operations).orElse(0.0),
-                plan.instance().standard() instanceof TensorProgram(Graph graph) ? bytes(graph) : signature.bytes(),
+                plan.instance().concrete().graph().map(Workloads::operations).orElse(0.0),
+                plan.instance().concrete().standard() instanceof TensorProgram(Graph graph)
+                        ? bytes(graph)
+                        : signature.bytes(),
                 floats.equals(List.of(ElementType.F64)));
     }
 

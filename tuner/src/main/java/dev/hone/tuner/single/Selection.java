@@ -1,8 +1,10 @@
 package dev.hone.tuner.single;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.fusion.FusionPrinter;
@@ -23,6 +25,7 @@ import dev.hone.model.Checked;
 import dev.hone.model.Code;
 import dev.hone.model.Contents;
 import dev.hone.model.Domain;
+import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
@@ -32,14 +35,10 @@ import dev.hone.model.Report;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
-import dev.hone.model.StageProfile;
-import dev.hone.model.StageTimes;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
 import dev.hone.node.Machine;
-import dev.hone.results.DeviceKind;
 import dev.hone.runner.Reply;
-import dev.hone.runner.Request;
 import dev.hone.runner.SingleRun;
 import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.kernel.Instance;
@@ -52,9 +51,6 @@ import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.program.TensorProgram;
 import dev.hone.tuner.report.Breakdown;
-import dev.hone.tuner.roofline.Roofline;
-import dev.hone.tuner.roofline.StageBounds;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,14 +60,17 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** One kernel at one shape, with the values and the schedule that the user chose. */
 public final class Selection {
     private static final Pattern IDENTIFIER = Pattern.compile("\\w+", Pattern.UNICODE_CHARACTER_CLASS);
 
-    private static final Duration PROFILE_TIME = Duration.ofMillis(300);
-
     private final Instance instance;
+
+    /** The kernel specialized at the size that it is called at. */
+    private final Instance exact;
+
     private final Target target;
     private final Optional<CheckedLaunch> checkedLaunch;
     private final ScheduleSpace schedules;
@@ -95,7 +94,9 @@ public final class Selection {
         // What cannot be a name in a source is checked as a knob, so that a misspelt one gets the right suggestion.
         Maps.filterKeys(settings, IDENTIFIER.asMatchPredicate()::test)
                 .forEach((name, value) -> own.put(name, scalar(name, value)));
-        instance = new RunOptions(kernel, shape, own, inputShapes).instance();
+        RunOptions.Call call = new RunOptions(kernel, shape, own, inputShapes).call();
+        instance = call.instance();
+        exact = instance.at(call.size());
         schedules = instance.standard().on(target.device(), target.threads());
         checkedLaunch = instance.standard().checkedOn(target.device());
         knobs = Maps.filterKeys(settings, name -> !own.containsKey(name));
@@ -152,10 +153,10 @@ public final class Selection {
 
     /** The MLIR of the reference lowering: a tensor function's own, and for any other kernel its reference's. */
     public String linalg() {
-        if (instance.standard() instanceof TensorProgram(Graph graph)) {
+        if (exact.standard() instanceof TensorProgram(Graph graph)) {
             return References.plain(graph).code().mlir();
         }
-        if (instance.oracle(target.device()) instanceof Reference reference) {
+        if (exact.oracle(target.device()) instanceof Reference reference) {
             return reference.plain().mlir();
         }
         throw HoneException.usage(
@@ -183,15 +184,45 @@ public final class Selection {
         return emitted.code();
     }
 
+    /** At the size that it is called at. */
     public Signature signature() {
-        return instance.standard().signature();
+        return exact.standard().signature().withSizes(Lists.transform(instance.sizes(), Extent.Symbol::name));
+    }
+
+    /** For a person, unless the shape is exact. */
+    public Optional<String> describeCall() {
+        List<String> ranged = instance.shape().ranged();
+        return Optional.of("this is the code for %s, called with %s"
+                        .formatted(
+                                instance.shape(),
+                                ranged.stream()
+                                        .map(name -> name + "=" + size(name))
+                                        .collect(joining(","))))
+                .filter(_ -> !ranged.isEmpty());
+    }
+
+    private long size(String name) {
+        return exact.shape().bounds(name).min();
+    }
+
+    private List<Contents> contents() {
+        return Stream.concat(
+                        exact.contents().stream(),
+                        instance.sizes().stream().map(size -> new Contents.Size(size(size.name()))))
+                .toList();
+    }
+
+    private List<TensorType> printed(EmittedKernel code) {
+        return code.printed().stream()
+                .map(type -> type.at(size -> size(size.name())))
+                .toList();
     }
 
     /** The inputs that {@link #run} draws at random, given those that the user supplies. */
     public List<String> seededInputs(Set<String> given) {
         List<Signature.Parameter> inputs = signature().having(Role::isInput);
-        List<Contents> contents = instance.contents();
-        return IntStream.range(0, inputs.size())
+        List<Contents> contents = exact.contents();
+        return IntStream.range(0, contents.size())
                 .filter(index -> !(contents.get(index) instanceof Contents.Given))
                 .mapToObj(index -> inputs.get(index).name())
                 .filter(name -> !given.contains(name))
@@ -202,12 +233,12 @@ public final class Selection {
     public List<Tensor> run(Machine machine, Map<String, Tensor> given, boolean checked, Printer printer) {
         EmittedKernel chosen = checked ? checkedLaunch.map(CheckedLaunch::emit).orElse(emitted) : emitted;
         requireRoom(chosen);
-        List<Tensor> inputs = inputs(given, instance.contents());
+        List<Tensor> inputs = inputs(given, List.of());
         Reply reply = machine.attempt(
                 chosen.code(),
                 signature(),
                 inputs,
-                chosen.printed(),
+                printed(chosen),
                 instance.standard().printingTo(printer, target.device()));
         if (reply instanceof Reply.Ran ran) {
             requireSuccess(ran, chosen);
@@ -221,13 +252,13 @@ public final class Selection {
             throw HoneException.environment(message);
         }
         EmittedKernel slow = explanation.get();
-        if (machine.attempt(slow.code(), signature(), inputs, slow.printed(), _ -> {}) instanceof Reply.Ran again) {
+        if (machine.attempt(slow.code(), signature(), inputs, printed(slow), _ -> {}) instanceof Reply.Ran again) {
             requireSuccess(again, slow, "note: " + message + ", and this is what checked mode then found");
         }
         throw HoneException.input(message);
     }
 
-    /** Times a tensor function's stages on the inputs that {@link #run} would take, and measures their roofs. */
+    /** Times a tensor function's stages, and measures their roofs. */
     public Breakdown profile(Machine machine, Map<String, Tensor> given, Consumer<String> warnings) {
         ProfiledKernel kernel = scheduler().profile(knobs);
         instance.standard().print().ifPresent(print -> {
@@ -236,59 +267,46 @@ public final class Selection {
                     "a function that prints cannot be profiled",
                     "it is called many times, so leave `print` out"));
         });
-        Optional<List<StageProfile>> known = kernel.known();
-        EmittedKernel chosen = known.isPresent() ? emitted : kernel.emitted();
-        requireRoom(chosen);
-        Request.Timers timers =
-                new Request.Timers(known.isPresent() ? 0 : kernel.timers(), PROFILE_TIME, target.cache());
-        Reply reply = machine.timeStages(chosen.code(), signature(), inputs(given, withSmallWeights()), timers);
-        if (reply instanceof Reply.Ran ran) {
-            requireSuccess(ran, chosen);
-        } else if (reply instanceof Reply.Failed(Failure failure)) {
-            throw HoneException.environment("the kernel " + failure.kind().phrase() + ": " + failure.message());
+        if (!exact.shape().equals(instance.typicalSize())) {
+            throw HoneException.usage(
+                    "code for a range is profiled at its typical size, and this is %s; give that size after an @ in --shape"
+                            .formatted(exact.shape()));
         }
-        StageTimes times = ((Reply.StagesTimed) reply).times();
-        List<StageProfile> stages = known.orElseGet(() -> kernel.profile(times));
-        DeviceKind kind = new DeviceKind(target.device(), target.threads());
-        Roofline roofline =
-                LiveRoofline.measure(machine, kind, new StageBounds(kind, target.cache(), stages).ceilings(), warnings);
-        return Breakdown.of(stages, times.callNanos(), Optional.of(roofline), target.cache());
-    }
-
-    /** As in tuning. A deep model would otherwise saturate, and its subnormal numbers make some stages many times slower. */
-    private List<Contents> withSmallWeights() {
-        List<Contents> contents = new ArrayList<>(instance.contents());
-        List<TensorType> types = signature().inputs();
-        List<Domain> domains = HoneException.unlessThrown(
-                        () -> instance.domains(List.copyOf(contents)).all())
+        EmittedKernel timed = kernel.known().isPresent() ? emitted : kernel.emitted();
+        requireRoom(timed);
+        // As in tuning. A deep model would otherwise saturate, and its subnormal numbers make some stages many times
+        // slower.
+        List<Domain> smallWeights = HoneException.unlessThrown(
+                        () -> exact.domains(exact.contents()).all())
                 .orElse(List.of());
-        for (int index = 0; index < domains.size(); index++) {
-            Optional<Double> bound = domains.get(index).weightBound();
-            if (bound.isPresent()
-                    && types.get(index).element().isFloat()
-                    && contents.get(index) instanceof Contents.Seeded) {
-                contents.set(index, new Contents.Range(-bound.get(), bound.get()));
-            }
-        }
-        return contents;
+        return new LiveProfile(machine, target, warnings)
+                .measure(kernel, timed, signature(), inputs(given, smallWeights));
     }
 
-    private List<Tensor> inputs(Map<String, Tensor> given, List<Contents> contents) {
+    /** @param domains of the first inputs, or of none */
+    private List<Tensor> inputs(Map<String, Tensor> given, List<Domain> domains) {
         List<Signature.Parameter> parameters = signature().having(Role::isInput);
-        List<String> names = parameters.stream().map(Signature.Parameter::name).toList();
+        List<String> names = exact.standard().signature().having(Role::isInput).stream()
+                .map(Signature.Parameter::name)
+                .toList();
         given.keySet().forEach(name -> requireKnown("input", name, names));
+        List<Contents> contents = contents();
         return IntStream.range(0, parameters.size())
                 .mapToObj(index -> {
                     Signature.Parameter input = parameters.get(index);
                     Tensor tensor = given.get(input.name());
                     return tensor == null
-                            ? SingleRun.seeded(input.type(), contents.get(index), index)
+                            ? SingleRun.seeded(
+                                    input.type(),
+                                    contents.get(index),
+                                    index < domains.size() ? domains.get(index) : Domain.ANY,
+                                    index)
                             : instance.kernel().fit(tensor, input);
                 })
                 .toList();
     }
 
-    private static void requireSuccess(Reply.Ran ran, EmittedKernel code, String... notes) {
+    static void requireSuccess(Reply.Ran ran, EmittedKernel code, String... notes) {
         if (ran.status() != 0) {
             Diagnostic check = code.checks().get(ran.status() - 1);
             String message = Checked.fill(check.message(), ran.result().details());
@@ -302,7 +320,7 @@ public final class Selection {
         target.requireMemory(
                 "running " + instance.kernel().name(),
                 8.0 * signature.bytes() + (double) chosen.code().scratchBytes());
-        for (TensorType type : Iterables.concat(signature.all(), chosen.printed())) {
+        for (TensorType type : Iterables.concat(signature.all(), printed(chosen))) {
             if (type.bytes() > Integer.MAX_VALUE / 2) {
                 throw HoneException.input(
                         "`hone run` takes, prints and returns tensors of under 1 GiB, and " + type + " is larger");
@@ -317,7 +335,7 @@ public final class Selection {
     public Report.Finals verify(Machine machine) {
         Plan plan = new Plan(instance.kernel().at(instance.shape()), target);
         Problem problem = plan.problem();
-        if (!problem.signature().all().equals(signature().all())) {
+        if (!plan.problemAt(exact.shape()).signature().all().equals(signature().all())) {
             throw HoneException.usage(
                     "--verify takes values only for tuned names and for the schedule, and none that changes a parameter's type");
         }
@@ -327,7 +345,7 @@ public final class Selection {
                 "chosen",
                 code(),
                 checkedLaunch.map(CheckedLaunch::described),
-                plan.rewrite(instance.standard(), "chosen"));
+                plan.rewrite(instance.concrete().standard(), "chosen"));
         machine.perform(
                 new Job.Compare(problem, List.of(chosen), profile.trialTime(), profile.timeout()), reports::add);
         if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {

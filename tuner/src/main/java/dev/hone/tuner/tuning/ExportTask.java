@@ -118,8 +118,8 @@ final class ExportTask implements Task {
             }
             case Report.Unlinked(Map<String, Failure> failures) -> {
                 for (CurrentWinner current : List.copyOf(currentWinners)) {
-                    Failure failure = failures.get(current.winner().key());
-                    if (failure != null) {
+                    Failure failure = failures.get(current.candidate().key());
+                    if (failure != null && currentWinners.contains(current)) {
                         reject(current, failure);
                     }
                 }
@@ -168,9 +168,11 @@ final class ExportTask implements Task {
 
     private void reject(CurrentWinner current, Failure failure) {
         Winner winner = current.winner();
-        currentWinners.remove(current);
-        StoredTrial trial = new StoredTrial(winner.key(), winner.configuration(), new Outcome.Rejected(failure));
-        database.saveTrial(run.get(), winner.subject(), current.plan().problem().key(), trial);
+        currentWinners.removeIf(part -> part.winner().equals(winner));
+        StoredTrial trial =
+                new StoredTrial(current.candidate().key(), current.configuration(), new Outcome.Rejected(failure));
+        database.saveTrial(
+                run.get(), current.plan().subject(), current.plan().problem().key(), trial);
         errors.add(HoneException.input(
                 "the winner for %s %s inside the library, and is left out: %s\nTune again to choose another."
                         .formatted(winner.subject(), failure.kind().phrase(), failure.message())));
@@ -209,7 +211,8 @@ final class ExportTask implements Task {
     }
 
     private void conclude() {
-        conclusion.accept(currentWinners.stream().map(CurrentWinner::winner).toList());
+        conclusion.accept(
+                currentWinners.stream().map(CurrentWinner::winner).distinct().toList());
         phase = Phase.DONE;
     }
 

@@ -26,7 +26,8 @@ final class WarmStart {
     static List<PriorResults> of(Plan plan, ResultsDatabase database) {
         Subject subject = plan.subject();
         return database.problems(subject.kernel()).stream()
-                .filter(other -> !other.key().equals(plan.problem().key()))
+                .filter(other -> !other.key().equals(plan.problem().key())
+                        && !other.subject().isRange())
                 .map(other -> Map.entry(other, distance(subject, other.subject())))
                 .sorted(Map.Entry.comparingByValue())
                 .limit(MAX_RELATED)

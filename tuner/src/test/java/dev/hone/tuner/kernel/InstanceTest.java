@@ -80,6 +80,7 @@ class InstanceTest extends KernelDirectory {
         assertThatThrownBy(() -> instance.kernel().at(Shape.parse("N=4")))
                 .hasMessageContaining("holds f64[3], but f32[4] is wanted");
         assertThat(new RunOptions(instance.kernel(), NONE, Map.of(), Map.of("x", List.of(4L)))
+                        .call()
                         .instance()
                         .contents()
                         .get(1))
@@ -93,11 +94,13 @@ class InstanceTest extends KernelDirectory {
         assertThatThrownBy(() -> project.kernel("loud").at(NONE))
                 .hasMessageContainingAll("loud.tensor:2:", "cannot print");
         assertThat(new RunOptions(project.kernel("loud"), NONE, Map.of(), Map.of())
+                        .call()
                         .instance()
                         .signature()
                         .outputs())
                 .hasSize(1);
         assertThat(new RunOptions(project.kernel("main"), NONE, Map.of(), Map.of())
+                        .call()
                         .instance()
                         .signature()
                         .outputs())
@@ -108,19 +111,28 @@ class InstanceTest extends KernelDirectory {
     void aRunsShapesComeFromInputsThenFromTheConfiguration() {
         Kernel gemm = configure("[kernels.gemm]; shapes = [{ M = 1, N = 2, K = 3 }, { M = 4, N = 5, K = 6 }]")
                 .kernel("gemm");
-        assertThat(new RunOptions(gemm, NONE, Map.of(), Map.of()).instance().shape())
+        assertThat(new RunOptions(gemm, NONE, Map.of(), Map.of())
+                        .call()
+                        .instance()
+                        .shape())
                 .hasToString("M=1,N=2,K=3");
         assertThat(new RunOptions(gemm, NONE, Map.of(), Map.of("a", List.of(4L, 6L)))
+                        .call()
                         .instance()
                         .shape())
                 .hasToString("M=4,N=5,K=6");
         assertThat(new RunOptions(gemm, Shape.parse("N=9"), Map.of(), Map.of("a", List.of(7L, 8L)))
+                        .call()
                         .instance()
                         .shape())
                 .hasToString("M=7,N=9,K=8");
-        assertThatThrownBy(() -> new RunOptions(gemm, Shape.parse("N=9"), Map.of(), Map.of()).instance())
+        assertThatThrownBy(() -> new RunOptions(gemm, Shape.parse("N=9"), Map.of(), Map.of())
+                        .call()
+                        .instance())
                 .hasMessage("`gemm` needs --shape M=...,K=..., since no configured shape has N=9");
-        assertThatThrownBy(() -> new RunOptions(gemm, NONE, Map.of(), Map.of("A", List.of(1L))).instance())
+        assertThatThrownBy(() -> new RunOptions(gemm, NONE, Map.of(), Map.of("A", List.of(1L)))
+                        .call()
+                        .instance())
                 .hasMessage("`gemm` has no input named `A`; did you mean `a`?");
     }
 
@@ -137,11 +149,13 @@ class InstanceTest extends KernelDirectory {
                 new Scalar.Real(0.5),
                 "count",
                 new Scalar.Int(1));
-        Instance instance = new RunOptions(scale, NONE, set, Map.of()).instance();
+        Instance instance = new RunOptions(scale, NONE, set, Map.of()).call().instance();
         assertThat(instance.variants()).singleElement().isEqualTo(Map.of());
         assertThat(parameters(instance.standard())).containsExactly("factor: f32", "x: f32[5]");
         assertThat(values(instance.contents().getFirst())).containsExactly(0.5);
-        assertThatThrownBy(() -> new RunOptions(scale, Shape.parse("N=4"), set, Map.of()).instance())
+        assertThatThrownBy(() -> new RunOptions(scale, Shape.parse("N=4"), set, Map.of())
+                        .call()
+                        .instance())
                 .hasMessageContaining("different values for N");
     }
 

@@ -157,7 +157,7 @@ class ProjectTest extends KernelDirectory {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             8x8          | is not a shape such as M=8,N=64
-            M=8 N=8      | M must be a 64-bit integer, and is `8 N=8`
+            M=8 N=8      | M must be a 64-bit integer or a range such as 1-256, and is `8 N=8`
             M=1.5        | M must be a 64-bit integer
             M=1, M = 2   | gives M twice
             """)

@@ -145,6 +145,7 @@ final class RejectionAdvice {
             boolean chosen = integers
                     ? type.isInteger()
                             && problem.domains().get(index).positions().isEmpty()
+                            && !(contents instanceof Contents.Size)
                             && (scalar || !(contents instanceof Contents.Given))
                     : type.isFloat() && !scalar && !(contents instanceof Contents.Given);
             if (chosen) {

@@ -46,12 +46,16 @@ record Input(int index, Signature.Parameter parameter, Contents contents, Domain
 
     /** Whether the checker chooses its values in every set. */
     boolean isDrawn() {
-        return !(contents instanceof Contents.Given);
+        return !(contents instanceof Contents.Given) && !isSize();
+    }
+
+    boolean isSize() {
+        return contents instanceof Contents.Size;
     }
 
     /** Whether it is timed on a value of the user's, while callers may pass any. */
     boolean hasTestValue() {
-        return parameter.isScalar() && !isDrawn();
+        return parameter.isScalar() && contents instanceof Contents.Given;
     }
 
     boolean varies() {

@@ -47,7 +47,7 @@ record InputRecipe(
             // Sums of products are defined everywhere, so the exact check may leave the values that the user chose.
             // It may not where the reference has its own copy of a value.
             boolean exact = set == InputSet.INTEGERS && input.type().isFloat() && taken;
-            if (exact || input.isDrawn()) {
+            if (exact || input.isDrawn() || input.isSize()) {
                 recipe.fill(elements, exact ? new Contents.Seeded() : input.contents(), set, random);
             } else {
                 RawFiles.read(Path.of(file), elements.memory());

@@ -47,7 +47,7 @@ final class Inputs {
         List<Recipe> fallbacks =
                 set == InputSet.SPIKES ? new Spikes(traits, draw.round()).fallbacks() : Recipe.fallbacks(set);
         boolean fixed = set != InputSet.INTEGERS
-                && inputs.stream().noneMatch(input -> input.type().isInteger());
+                && inputs.stream().noneMatch(input -> input.type().isInteger() && !input.isSize());
         return (varies ? Stream.of(true, false) : Stream.of(false))
                 .flatMap(varied -> fallbacks.stream()
                         .limit(fixed ? 1 : fallbacks.size())

@@ -57,6 +57,7 @@ record Recipe(double magnitude, double density, int lowest, int limit) implement
         switch (contents) {
             case Contents.Given(Tensor tensor) ->
                 elements.memory().copyFrom(tensor.elements().memory());
+            case Contents.Size(long size) -> elements.setBits(0, size);
             case Contents.Range(double low, double high) -> {
                 for (long index = 0, count = elements.count(); index < count; index++) {
                     double share = random.nextDouble();

@@ -1,6 +1,7 @@
 package dev.hone.runner;
 
 import dev.hone.model.Contents;
+import dev.hone.model.Domain;
 import dev.hone.model.ElementType;
 import dev.hone.model.Elements;
 import dev.hone.model.Failure;
@@ -32,12 +33,16 @@ public record SingleRun(Request.Run request, Consumer<Reply> printer) {
             FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS);
 
     /** The first of the checker's random inputs, for the argument at a position. */
-    public static Tensor seeded(TensorType type, Contents contents, int position) {
+    public static Tensor seeded(TensorType type, Contents contents, Domain domain, int position) {
         Tensor tensor = new Tensor(type, new byte[Math.toIntExact(type.bytes())]);
         SplittableRandom random = new SplittableRandom(InputSet.RANDOM.seed);
         SplittableRandom own =
                 Stream.generate(random::split).skip(position).findFirst().orElseThrow();
-        Recipe.fallbacks(InputSet.RANDOM).getFirst().fill(tensor.elements(), contents, InputSet.RANDOM, own);
+        domain.weightBound()
+                .filter(_ -> type.element().isFloat())
+                .map(Recipe::ofWeight)
+                .orElse(Recipe.fallbacks(InputSet.RANDOM).getFirst())
+                .fill(tensor.elements(), contents, InputSet.RANDOM, own);
         return tensor;
     }
 
