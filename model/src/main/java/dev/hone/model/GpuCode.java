@@ -2,5 +2,5 @@ package dev.hone.model;
 
 import java.util.List;
 
-/** A {@code gpu.module}. The kernel is its launches, run in order. */
+/** A module of functions for a GPU. The kernel is its launches, run in order. */
 public record GpuCode(Gpu architecture, String mlir, long scratchBytes, List<GpuLaunch> launches) implements Code {}

@@ -2,12 +2,13 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.hone.model.Gpu;
 import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
-/** A {@code gpu.module} of kernels. */
+/** The top-level operations of some kernels. They are plain functions, since {@code mlir-translate} passes over a {@code gpu.module}. */
 public final class GpuModule {
     /** What a kernel's parameter is promised to be. */
     public record Parameter(Type type, List<String> attributes) {
@@ -18,26 +19,28 @@ public final class GpuModule {
         }
     }
 
-    private final MlirModule symbols = new MlirModule("kernel", true);
+    private final Gpu.Vendor vendor;
+private final MlirModule symbols = new MlirModule("kernel", true);
     private final StringBuilder kernels = new StringBuilder();
 
-    /** Defines a kernel that is only ever launched with one block, and with one grid unless that is ranged, and returns its symbol. */
+    public GpuModule(Gpu.Vendor vendor) {
+        this.vendor = vendor;
+    }
+
+    /** Defines a kernel that is only ever launched with some threads in a block, all along x, and returns its symbol. */
     public String kernel(
-            List<Parameter> parameters, List<Extent> grid, List<Long> block, BiConsumer<Ir, List<Ssa>> body) {
+            List<Parameter> parameters, long threads, BiConsumer<Ir, List<Ssa>> body) {
         String name = symbols.newSymbol("launch");
         Ir ir = new Ir(symbols);
         List<Ssa> arguments =
                 parameters.stream().map(parameter -> ir.fresh(parameter.type)).toList();
         body.accept(ir, arguments);
-        ir.terminate("gpu.return", List.of());
+        ir.terminate("llvm.return", List.of());
         String list = IntStream.range(0, arguments.size())
                 .mapToObj(index -> declaration(arguments.get(index), parameters.get(index).attributes))
                 .collect(joining(", "));
-        String knownGrid =
-                grid.stream().allMatch(Extent::isFixed) ? ", known_grid_size = " + sizes(Extent.fixed(grid)) : "";
-        kernels.append("gpu.func @%s(%s) kernel attributes {known_block_size = %s%s} {\n%s}\n"
-                .formatted(name, list, sizes(block), knownGrid, ir.text()));
-        return name;
+        kernels.append("llvm.func @%s(%s) attributes {%s} {\n%s}\n".formatted(name, list, attributes(threads), ir.text()));
+return name;
     }
 
     private static String declaration(Ssa argument, List<String> attributes) {
@@ -45,14 +48,18 @@ public final class GpuModule {
                 + (attributes.isEmpty() ? "" : " {" + String.join(", ", attributes) + "}");
     }
 
-    /** No device can launch a size that this cuts down. */
-    private static String sizes(List<Long> sizes) {
-        return sizes.stream()
-                .map(size -> Long.toString(Math.min(size, Integer.MAX_VALUE)))
-                .collect(joining(", ", "array<i32: ", ">"));
+    /** No device can launch a block that this cuts down. */
+    private String attributes(long threads) {
+        long limit = Math.min(threads, Integer.MAX_VALUE);
+        return switch (vendor) {
+            case CUDA -> "nvvm.kernel, nvvm.maxntid = array<i32: %d, 1, 1>".formatted(limit);
+            case HIP ->
+                "rocdl.kernel, rocdl.flat_work_group_size = \"%1$d,%1$d\", rocdl.reqd_work_group_size = array<i32: %1$d, 1, 1>"
+                        .formatted(limit);
+        };
     }
 
     public String text() {
-        return "gpu.module @kernels {\n" + symbols.text() + kernels + "}\n";
+        return symbols.text() + kernels;
     }
 }

@@ -2,6 +2,8 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.hone.model.Gpu;
+import dev.hone.model.Extent;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -17,27 +19,33 @@ public record GpuOperations(Ir ir) {
     /** What the start of a block's shared memory is a multiple of. */
     public static final int SHARED_ALIGNMENT = 128;
 
-    /** MLIR would turn these operations into calls of a vendor's library. */
-    static final Map<String, String> INTRINSICS = Map.of(
-            "math.absf", "llvm.fabs",
-            "math.copysign", "llvm.copysign",
-            "math.fma", "llvm.fma",
-            "math.sqrt", "llvm.sqrt",
-            "arith.maxnumf", "llvm.maxnum",
-            "arith.minnumf", "llvm.minnum");
-
-    /** An i32, along x. */
-    public Ssa thread() {
-        return ir.convert("arith.index_cast", ir.assign(Type.INDEX, "gpu.thread_id x"), Type.I32);
+    /** An i32, along x, in a block of some threads. */
+    public Ssa thread(Gpu.Vendor vendor, long threads) {
+        return position(switch (vendor) {
+            case CUDA -> "nvvm.read.ptx.sreg.tid.x";
+            case HIP -> "rocdl.workitem.id.x";
+        }, threads);
     }
 
-    /** An i32. */
-    public Ssa block(int axis) {
-        return ir.convert("arith.index_cast", ir.assign(Type.INDEX, "gpu.block_id " + "xyz".charAt(axis)), Type.I32);
+    /** An i32, along an axis of some blocks. */
+    public Ssa block(Gpu.Vendor vendor, int axis, Extent blocks) {
+        String register = switch (vendor) {
+            case CUDA -> "nvvm.read.ptx.sreg.ctaid.";
+            case HIP -> "rocdl.workgroup.id.";
+        };
+        return position(register + "xyz".charAt(axis), blocks.max());
     }
 
-    public void barrier() {
-        ir.line("gpu.barrier");
+    /** No device can launch a count that this cuts down. */
+    private Ssa position(String register, long count) {
+        return ir.assign(Type.I32, "%s range <i32, 0, %d> : i32".formatted(register, Math.clamp(count, 1, Integer.MAX_VALUE)));
+    }
+
+    public void barrier(Gpu.Vendor vendor) {
+        ir.line(switch (vendor) {
+            case CUDA -> "nvvm.barrier0";
+            case HIP -> "rocdl.barrier";
+        });
     }
 
     /** An integer sum, difference or product that is known not to overflow as a signed number. */

@@ -222,10 +222,11 @@ final class Supervisor implements AutoCloseable {
     }
 
     static String supportCode(String architecture) throws IOException {
-        boolean arm = architecture.equals("aarch64");
-        return Resources.toString(Resources.getResource(Supervisor.class, "support.mlir"), StandardCharsets.UTF_8)
-                .replace("FLUSH_LINE", arm ? "dc civac, $0" : "clflush ($0)")
-                .replace("AWAIT_FLUSHES", arm ? "dsb sy" : "mfence");
+        return resource("support.mlir") + resource(architecture.equals("aarch64") ? "support-aarch64.mlir" : "support-x86_64.mlir");
+    }
+
+    private static String resource(String name) throws IOException {
+        return Resources.toString(Resources.getResource(Supervisor.class, name), StandardCharsets.UTF_8);
     }
 
     @Override

@@ -1,4 +1,4 @@
-// The runner's support library, which also holds the thread pool.
+// The runner's support library, which also holds the thread pool. A support-ARCHITECTURE.mlir completes it.
 
 llvm.func @clock_gettime(i32, !llvm.ptr) -> i32
 
@@ -30,7 +30,6 @@ llvm.func @repeat(%kernel: !llvm.ptr, %arguments: !llvm.ptr, %scratch: !llvm.ptr
 }
 
 // Removes ranges of addresses from the caches of all cores. Each is two i64s: its start and its end.
-// The two instructions depend on the architecture, and are filled in.
 llvm.func internal @flush(%ranges: !llvm.ptr, %count: i64) {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
@@ -43,9 +42,9 @@ llvm.func internal @flush(%ranges: !llvm.ptr, %count: i64) {
     %end = llvm.load %end_field : !llvm.ptr -> i64
     %first = arith.andi %start, %mask : i64
     scf.for %address = %first to %end step %line : i64 {
-      llvm.inline_asm has_side_effects "FLUSH_LINE", "r,~{memory}" %address : (i64) -> ()
+      llvm.call @flush_line(%address) : (i64) -> ()
     }
-    llvm.inline_asm has_side_effects "AWAIT_FLUSHES", "~{memory}" : () -> ()
+    llvm.call @await_flushes() : () -> ()
   }
   llvm.return
 }

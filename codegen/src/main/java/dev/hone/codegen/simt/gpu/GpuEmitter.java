@@ -1,5 +1,6 @@
 package dev.hone.codegen.simt.gpu;
 
+import java.util.function.IntFunction;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.mlir.GpuModule;
 import dev.hone.codegen.mlir.GpuOperations;
@@ -69,12 +70,12 @@ public final class GpuEmitter {
     }
 
     /**
-     * One {@code gpu.module}. Whether a device has the threads and the shared memory for it is for its worker to say.
+     * One module. Whether a device has the threads and the shared memory for it is for its worker to say.
      *
      * @throws dev.hone.frontend.source.CompileException for a call that the architecture has no instruction for
      */
     public static EmittedKernel emit(Pipeline pipeline, Gpu gpu) {
-        GpuModule module = new GpuModule();
+        GpuModule module = new GpuModule(gpu.vendor());
         List<Diagnostic> checks = new ArrayList<>();
         List<GpuLaunch> launches = new ArrayList<>();
         // A launch that is repeated needs new code only once it follows a check, since it must then stop after a
@@ -102,9 +103,9 @@ public final class GpuEmitter {
 
     /** @param checks those of the earlier launches, to which this one's are added */
     private GpuLaunch define(GpuModule module, List<Diagnostic> checks) {
-        String function = module.kernel(parameters(), geometry.grid(), geometry.block(), (ir, arguments) -> {
+        String function = module.kernel(parameters(), geometry.threads(), (ir, arguments) -> {
             GpuOperations operations = new GpuOperations(ir);
-            Ssa thread = operations.thread();
+            Ssa thread = operations.thread(gpu.vendor(), geometry.threads());
             WarpAnalysis analysis = new WarpAnalysis(kernel, gpu.warp());
             launch.sizeSlots().forEach((size, slot) -> ir.sizes().bind(size.name(), arguments.get(slot)));
             TermEmitter terms = new TermEmitter(ir, gpu, analysis, thread, blockCoordinates(ir));
@@ -140,10 +141,10 @@ public final class GpuEmitter {
     }
 
     private List<Ssa> blockCoordinates(Ir ir) {
-        GpuOperations operations = new GpuOperations(ir);
-        return geometry.grid().equals(kernel.geometry().grid())
-                ? IntStream.range(0, 3).mapToObj(operations::block).toList()
-                : ir.coordinates(operations.block(0), kernel.geometry().grid());
+        IntFunction<Ssa> block = axis -> new GpuOperations(ir).block(gpu.vendor(), axis, geometry.grid().get(axis));
+return geometry.grid().equals(kernel.geometry().grid())
+                ? IntStream.range(0, 3).mapToObj(block).toList()
+                : ir.coordinates(block.apply(0), kernel.geometry().grid());
     }
 
     private void bind(GpuOperations operations, List<Ssa> arguments, TermEmitter terms, Memories memories) {

@@ -56,7 +56,7 @@ record InstructionEmitter(
         if (!uniformBarriers && calls.gpu().vendor() == Gpu.Vendor.CUDA) {
             operations.perform("llvm.nvvm.barrier.cta.sync.all", List.of(ir.constant(Type.I32, 0)));
         } else {
-            operations.barrier();
+            operations.barrier(calls.gpu().vendor());
         }
     }
 

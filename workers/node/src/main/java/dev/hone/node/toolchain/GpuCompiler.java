@@ -13,14 +13,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Turns a {@code gpu.module} into what a GPU's driver loads. It needs no GPU, and none of the vendors' software. */
+/** Turns a module of kernels into what a GPU's driver loads. It needs no GPU, and none of the vendors' software. */
 public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
+    /**
+     * The first pass only folds constants. Merging blocks would give an intrinsic a computed immediate, or join the lanes of
+     * two arms in one call.
+     */
+    private static final List<String> LOWER = List.of(
+            "mlir-opt",
+            "--mlir-disable-threading",
+            "--canonicalize=enable-patterns=none region-simplify=disabled top-down=false",
+            "--convert-scf-to-cf",
+            "--convert-to-llvm",
+            "--reconcile-unrealized-casts",
+            "--emit-bytecode");
+
     private static final List<String> TRANSLATE = List.of("mlir-translate", "--mlir-to-llvmir");
     private static final List<String> LINK = List.of("ld.lld", "-shared", "-z", "defs");
 
     /** Everything about the toolchain that can change an image. */
     public String fingerprint() {
-        return "LLVM " + toolchain.version() + " " + List.of(lower(), optimize(), generate());
+        return "LLVM " + toolchain.version() + " " + List.of(LOWER, optimize(), generate());
     }
 
     /** PTX text with no final NUL, or a linked code object. The directory is left as it was found. */
@@ -49,7 +62,7 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
     }
 
     public String llvm(Code code) throws ToolFailure {
-        return toolchain.run(lowered(code), List.of(TRANSLATE, with(optimize(), "-S")));
+        return toolchain.run(code.mlir(), List.of(LOWER, TRANSLATE, with(optimize(), "-S")));
     }
 
     /** PTX, or AMD's assembly language. */
@@ -58,33 +71,7 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
     }
 
     private String compile(Code code, List<String> generate) throws ToolFailure {
-        return toolchain.run(lowered(code), List.of(TRANSLATE, with(optimize(), "-f"), generate));
-    }
-
-    /**
-     * The kernels as a plain module in the LLVM dialects. The translator passes over a {@code gpu.module} that lies in
-     * another module, and MLIR 22 crashes on an atomic operation in one that does not.
-     */
-    private String lowered(Code code) throws ToolFailure {
-        String nested = toolchain.run(code.mlir(), List.of(lower()));
-        return nested.substring(nested.indexOf("gpu.module") + "gpu.".length(), nested.lastIndexOf('}'));
-    }
-
-    /**
-     * The vendor's conversion merges blocks that differ only in their operands. That would give an intrinsic a computed
-     * immediate, or join the lanes of two arms in one call, so it runs while control flow is still structured.
-     */
-    private List<String> lower() {
-        String conversion = switch (gpu.vendor()) {
-            case CUDA -> "convert-gpu-to-nvvm{index-bitwidth=32}";
-            case HIP -> "convert-gpu-to-rocdl{index-bitwidth=32 chipset=" + gpu.processor() + "}";
-        };
-        return List.of(
-                "mlir-opt",
-                "--mlir-disable-threading",
-                "--mlir-print-local-scope",
-                "--pass-pipeline=builtin.module(gpu.module(%s,convert-scf-to-cf),convert-arith-to-llvm,convert-cf-to-llvm,reconcile-unrealized-casts)"
-                        .formatted(conversion));
+        return toolchain.run(code.mlir(), List.of(LOWER, TRANSLATE, with(optimize(), "-f"), generate));
     }
 
     /**

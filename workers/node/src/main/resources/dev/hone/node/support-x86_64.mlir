@@ -1,0 +1,11 @@
+// The instructions of support.mlir that depend on the architecture.
+
+llvm.func internal @flush_line(%address: i64) {
+  llvm.inline_asm has_side_effects "clflush ($0)", "r,~{memory}" %address : (i64) -> ()
+  llvm.return
+}
+
+llvm.func internal @await_flushes() {
+  llvm.inline_asm has_side_effects "mfence", "~{memory}" : () -> ()
+  llvm.return
+}
