@@ -3,7 +3,6 @@ package dev.hone.codegen.mlir;
 import static java.util.stream.Collectors.joining;
 
 import dev.hone.model.Gpu;
-import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -20,7 +19,7 @@ public final class GpuModule {
     }
 
     private final Gpu.Vendor vendor;
-private final MlirModule symbols = new MlirModule("kernel", true);
+    private final MlirModule symbols = new MlirModule("kernel", true);
     private final StringBuilder kernels = new StringBuilder();
 
     public GpuModule(Gpu.Vendor vendor) {
@@ -28,8 +27,7 @@ private final MlirModule symbols = new MlirModule("kernel", true);
     }
 
     /** Defines a kernel that is only ever launched with some threads in a block, all along x, and returns its symbol. */
-    public String kernel(
-            List<Parameter> parameters, long threads, BiConsumer<Ir, List<Ssa>> body) {
+    public String kernel(List<Parameter> parameters, long threads, BiConsumer<Ir, List<Ssa>> body) {
         String name = symbols.newSymbol("launch");
         Ir ir = new Ir(symbols);
         List<Ssa> arguments =
@@ -39,8 +37,9 @@ private final MlirModule symbols = new MlirModule("kernel", true);
         String list = IntStream.range(0, arguments.size())
                 .mapToObj(index -> declaration(arguments.get(index), parameters.get(index).attributes))
                 .collect(joining(", "));
-        kernels.append("llvm.func @%s(%s) attributes {%s} {\n%s}\n".formatted(name, list, attributes(threads), ir.text()));
-return name;
+        kernels.append(
+                "llvm.func @%s(%s) attributes {%s} {\n%s}\n".formatted(name, list, attributes(threads), ir.text()));
+        return name;
     }
 
     private static String declaration(Ssa argument, List<String> attributes) {

@@ -2,13 +2,12 @@ package dev.hone.codegen.mlir;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.hone.model.Gpu;
 import dev.hone.model.Extent;
+import dev.hone.model.Gpu;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /** The operations that only a {@link GpuModule}'s kernels have. Addresses move by bytes. */
@@ -21,10 +20,12 @@ public record GpuOperations(Ir ir) {
 
     /** An i32, along x, in a block of some threads. */
     public Ssa thread(Gpu.Vendor vendor, long threads) {
-        return position(switch (vendor) {
-            case CUDA -> "nvvm.read.ptx.sreg.tid.x";
-            case HIP -> "rocdl.workitem.id.x";
-        }, threads);
+        return position(
+                switch (vendor) {
+                    case CUDA -> "nvvm.read.ptx.sreg.tid.x";
+                    case HIP -> "rocdl.workitem.id.x";
+                },
+                threads);
     }
 
     /** An i32, along an axis of some blocks. */
@@ -38,14 +39,16 @@ public record GpuOperations(Ir ir) {
 
     /** No device can launch a count that this cuts down. */
     private Ssa position(String register, long count) {
-        return ir.assign(Type.I32, "%s range <i32, 0, %d> : i32".formatted(register, Math.clamp(count, 1, Integer.MAX_VALUE)));
+        return ir.assign(
+                Type.I32, "%s range <i32, 0, %d> : i32".formatted(register, Math.clamp(count, 1, Integer.MAX_VALUE)));
     }
 
     public void barrier(Gpu.Vendor vendor) {
-        ir.line(switch (vendor) {
-            case CUDA -> "nvvm.barrier0";
-            case HIP -> "rocdl.barrier";
-        });
+        ir.line(
+                switch (vendor) {
+                    case CUDA -> "nvvm.barrier0";
+                    case HIP -> "rocdl.barrier";
+                });
     }
 
     /** An integer sum, difference or product that is known not to overflow as a signed number. */

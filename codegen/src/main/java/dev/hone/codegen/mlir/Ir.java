@@ -126,7 +126,7 @@ public final class Ir {
     /** An operation whose operands and result share one type, such as {@code arith.addf} or {@code math.exp}. */
     public Ssa apply(String operation, Ssa... operands) {
         Type type = operands[0].type();
-return assign(type, operation + " " + Ssa.names(List.of(operands)) + " : " + type);
+        return assign(type, operation + " " + Ssa.names(List.of(operands)) + " : " + type);
     }
 
     public Ssa apply(String operation, Ssa left, Number right) {

@@ -135,6 +135,15 @@ class RangedFusionTest {
                 .doesNotHaveDuplicates();
     }
 
+    @Test
+    void theManualShowsWhatIsPrinted() throws IOException {
+        String page = Files.readString(Path.of("../docs/stages.md"));
+        List<String> blocks = Splitter.on("```").splitToList(page.substring(page.indexOf("## Ranges")));
+
+        assertThat("\n" + FusionPrinter.print(Fusion.of(ranged(blocks.get(1).replace("recent", "f"), T))))
+                .isEqualTo(blocks.get(3));
+    }
+
     private static TensorFile parse(String source) {
         return TensorFile.parse(new Source("test.tensor", source));
     }

@@ -44,15 +44,7 @@ class ModelCheckTest {
 
     @Test
     void twelveLayersStillShowAFaultOfOnePercentInOne() {
-        List<Graph> forms = Stream.of("1", "1.01")
-                .map(ENCODER::formatted)
-                .map(Workshop::graph)
-                .toList();
-        List<Outcome> outcomes = Workshop.trials(
-                Workshop.problem(forms.getFirst()),
-                forms.stream().map(Workshop::scheduled).toList());
-        assertThat(outcomes.getFirst()).isInstanceOf(Outcome.Measured.class);
-        assertThat(outcomes.getLast()).asString().contains("WRONG", "on random inputs");
+        assertThat(trialOfFault(ENCODER, "1", "1.01")).asString().contains("WRONG", "on random inputs");
     }
 
     @Test
@@ -93,15 +85,23 @@ class ModelCheckTest {
     void aLargeOutputShowsOneElementThatIsSlightlyWrong() {
         String form =
                 "func f(x: f32[2100], y: f32[4096]) -> f32[2100, 4096] { var z = broadcast(x, 1, 4096) / broadcast(y + 2, 0, 2100); %s; return z }";
-        List<Graph> forms = Stream.of("z[0, 0] = z[0, 0]", "z[1500, 9] = z[1500, 9] + 1e-4")
+
+        assertThat(trialOfFault(form, "z[0, 0] = z[0, 0]", "z[1500, 9] = z[1500, 9] + 1e-4"))
+                .asString()
+                .contains("result[1500, 9] is", "(1 of");
+    }
+
+    /** What becomes of a form with a fault in it, in a trial that the sound form passes. */
+    private static Outcome trialOfFault(String form, String sound, String faulty) {
+        List<Graph> graphs = Stream.of(sound, faulty)
                 .map(form::formatted)
                 .map(Workshop::graph)
                 .toList();
         List<Outcome> outcomes = Workshop.trials(
-                Workshop.problem(forms.getFirst()),
-                forms.stream().map(Workshop::scheduled).toList());
+                Workshop.problem(graphs.getFirst()),
+                graphs.stream().map(Workshop::scheduled).toList());
         assertThat(outcomes.getFirst()).isInstanceOf(Outcome.Measured.class);
-        assertThat(outcomes.getLast()).asString().contains("result[1500, 9] is", "(1 of");
+        return outcomes.getLast();
     }
 
     private static List<Optional<Double>> bounds(String source) {

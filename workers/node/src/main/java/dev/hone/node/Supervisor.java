@@ -222,7 +222,8 @@ final class Supervisor implements AutoCloseable {
     }
 
     static String supportCode(String architecture) throws IOException {
-        return resource("support.mlir") + resource(architecture.equals("aarch64") ? "support-aarch64.mlir" : "support-x86_64.mlir");
+        return resource("support.mlir")
+                + resource(architecture.equals("aarch64") ? "support-aarch64.mlir" : "support-x86_64.mlir");
     }
 
     private static String resource(String name) throws IOException {

@@ -1,6 +1,5 @@
 package dev.hone.codegen.simt.gpu;
 
-import java.util.function.IntFunction;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.mlir.GpuModule;
 import dev.hone.codegen.mlir.GpuOperations;
@@ -31,6 +30,7 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** Emits a function for each launch. Its block has one dimension, since threads know only their position in it. */
@@ -141,8 +141,9 @@ public final class GpuEmitter {
     }
 
     private List<Ssa> blockCoordinates(Ir ir) {
-        IntFunction<Ssa> block = axis -> new GpuOperations(ir).block(gpu.vendor(), axis, geometry.grid().get(axis));
-return geometry.grid().equals(kernel.geometry().grid())
+        IntFunction<Ssa> block = axis ->
+                new GpuOperations(ir).block(gpu.vendor(), axis, geometry.grid().get(axis));
+        return geometry.grid().equals(kernel.geometry().grid())
                 ? IntStream.range(0, 3).mapToObj(block).toList()
                 : ir.coordinates(block.apply(0), kernel.geometry().grid());
     }
