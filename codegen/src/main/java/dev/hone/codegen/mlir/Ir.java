@@ -157,6 +157,10 @@ public final class Ir {
         return right == 0 ? left : add(left, constant(left.type(), right));
     }
 
+    public Ssa add(Ssa left, Extent right) {
+        return right.is(0) ? left : add(left, evaluate(right, left.type()));
+    }
+
     public Ssa subtract(Ssa left, Ssa right) {
         return apply(left.type().isFloat() ? "arith.subf" : "arith.subi", left, right);
     }

@@ -31,9 +31,9 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     private static final int BLOCK = 32;
 
     static boolean suits(Stage.Matmul matmul) {
-        int k = Extent.fixed(matmul.batch()).size();
-        return matmul.k().fixed() >= MIN_K
-                && Math.min(matmul.rows().fixed(), matmul.columns().fixed()) <= MAX_NARROW
+        int k = matmul.batch().size();
+        return matmul.k().typical() >= MIN_K
+                && Math.min(matmul.rows().typical(), matmul.columns().typical()) <= MAX_NARROW
                 && RunPattern.isDense(matmul.left(), k + 1, RunPattern.USUAL_LENGTH)
                 && RunPattern.isDense(matmul.right(), k, RunPattern.USUAL_LENGTH);
     }
@@ -41,21 +41,19 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     /** Outer products would leave lanes empty, or spend longer packing than multiplying. */
     static boolean isLikelyFaster(Stage.Matmul matmul, CpuOptions cpu) {
         int lanes = cpu.lanes(matmul.left().type(), Integer.MAX_VALUE);
-        return matmul.k().fixed() >= 2L * lanes
-                && Math.min(matmul.rows().fixed(), matmul.columns().fixed()) <= lanes / 2;
+        return matmul.k().typical() >= 2L * lanes
+                && Math.min(matmul.rows().typical(), matmul.columns().typical()) <= lanes / 2;
     }
 
     static DotLoops choose(Stage.Matmul matmul, CpuOptions cpu, Choices choices) {
-        int lanes = cpu.lanes(matmul.left().type(), matmul.k().fixed());
+        int lanes = cpu.lanes(matmul.left().type(), matmul.k().max());
+        long m = matmul.rows().typical();
+        long k = matmul.k().typical();
+        long n = matmul.columns().typical();
         RegisterTile tile = RegisterTile.forDots(matmul, cpu, choices);
-        ThreadGrid limits = new ThreadGrid(
-                matmul.batches().fixed(),
-                Math.ceilDiv(matmul.rows().fixed(), tile.rows()),
-                Math.ceilDiv(matmul.columns().fixed(), tile.vectors()),
-                Math.max(1, matmul.k().fixed() / (16L * lanes)));
-        long larger = Math.max(matmul.rows().fixed(), matmul.columns().fixed())
-                * matmul.k().fixed()
-                * matmul.left().type().bytes();
+        ThreadGrid.Limits limits = new ThreadGrid.Limits(
+                Math.ceilDiv(m, tile.rows()), Math.ceilDiv(n, tile.vectors()), Math.max(1, k / (16L * lanes)));
+        long larger = Math.max(m, n) * k * matmul.left().type().bytes();
         return new DotLoops(
                 matmul,
                 lanes,
@@ -72,14 +70,14 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
     }
 
     private PartialResults partials() {
-        boolean needed = grid.kParts() > 1 || matmul.epilogue().isPresent();
+        boolean needed = grid.splitsK() || matmul.epilogue().isPresent();
         return new PartialResults(
-                ScalarOp.ADD, matmul.left().type(), matmul.results(), Extent.of(needed ? grid.kParts() : 0), 0);
+                ScalarOp.ADD, matmul.left().type(), matmul.results(), needed ? grid.kParts() : Extent.ZERO, 0);
     }
 
     @Override
     public Extent parts() {
-        return Extent.of(grid.parts());
+        return grid.parts();
     }
 
     @Override
@@ -96,22 +94,44 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
                 ? partials().copy(context, place.kParts().part())
                 : context.output();
         WorkShare.Range batches = place.batches().of(matmul.batches());
-        WorkShare.Range ownRows = place.rows().of(matmul.rows(), tile.rows());
-        WorkShare.Range ownColumns = place.columns().of(matmul.columns(), tile.vectors());
-        Consumer<BiConsumer<Ssa, Extent>> eachRow =
-                body -> new TiledAxis(matmul.rows(), tile.rows()).each(ir, ownRows, body);
-        Consumer<BiConsumer<Ssa, Extent>> eachColumn =
-                body -> new TiledAxis(matmul.columns(), tile.vectors()).each(ir, ownColumns, body);
+        Consumer<BiConsumer<Ssa, Integer>> eachRow = tiles(matmul.rows(), tile.rows(), place.rows(), isTall());
+        Consumer<BiConsumer<Ssa, Integer>> eachColumn =
+                tiles(matmul.columns(), tile.vectors(), place.columns(), !isTall());
         batches.each(ir, 1, index -> {
             Tiles tiles = new Tiles(context, context.unflatten(index, matmul.batch()), place.kParts(), sums);
-            if (matmul.rows().fixed() > matmul.columns().fixed()) {
-                eachRow.accept((row, height) -> eachColumn.accept(
-                        (column, width) -> tiles.emit(row, (int) height.fixed(), column, (int) width.fixed())));
+            if (isTall()) {
+                eachRow.accept(
+                        (row, height) -> eachColumn.accept((column, width) -> tiles.emit(row, height, column, width)));
             } else {
-                eachColumn.accept((column, width) -> eachRow.accept(
-                        (row, height) -> tiles.emit(row, (int) height.fixed(), column, (int) width.fixed())));
+                eachColumn.accept(
+                        (column, width) -> eachRow.accept((row, height) -> tiles.emit(row, height, column, width)));
             }
         });
+    }
+
+    /** Whether the left operand is the larger. */
+    private boolean isTall() {
+        return matmul.rows().typical() > matmul.columns().typical();
+    }
+
+    /**
+     * Returns what emits a body for a thread's tiles along an axis, with each one's start and length. What a ranged size
+     * leaves over along the longer axis goes one line at a time, so that the lengths of both do not multiply the code.
+     */
+    private static Consumer<BiConsumer<Ssa, Integer>> tiles(
+            Extent size, int length, WorkShare share, boolean isLonger) {
+        Ir ir = share.ir();
+        if (isLonger && EvenAxis.isEven(size, length)) {
+            WorkShare.Range own = share.of(size);
+            Ssa end = own.wholeEnd(ir, length);
+            return body -> {
+                ir.loop(own.from(), end, length, first -> body.accept(first, length));
+                ir.loop(end, own.to(), 1, first -> body.accept(first, 1));
+            };
+        }
+        EvenAxis axis = new EvenAxis(size, share.parts(), size.max(), length);
+        WorkShare.Range own = axis.own(share);
+        return body -> axis.tiles(ir, own, at -> axis.withLength(ir, at, count -> body.accept(at.first(), count)));
     }
 
     @Override
@@ -122,7 +142,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
                             context,
                             matmul.resultExtents(),
                             (int) Math.min(
-                                    lanes, Long.highestOneBit(matmul.columns().fixed())),
+                                    lanes, Long.highestOneBit(matmul.columns().max())),
                             matmul.epilogue());
         }
     }
@@ -163,20 +183,8 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
                                 List<Ssa> after = new ArrayList<>(before);
                                 int next = 0;
                                 for (CpuStageContext.Chunk chunk : chunks) {
-                                    List<Ssa> columns = lines(
-                                            right,
-                                            column,
-                                            width,
-                                            chunk,
-                                            matmul.rows().fixed()
-                                                    <= matmul.columns().fixed());
-                                    for (Ssa first : lines(
-                                            left,
-                                            row,
-                                            height,
-                                            chunk,
-                                            matmul.rows().fixed()
-                                                    > matmul.columns().fixed())) {
+                                    List<Ssa> columns = lines(right, column, width, chunk, !isTall());
+                                    for (Ssa first : lines(left, row, height, chunk, isTall())) {
                                         for (Ssa second : columns) {
                                             after.set(next, ir.multiplyAdd(first, second, before.get(next)));
                                             next++;
@@ -191,7 +199,7 @@ record DotLoops(Stage.Matmul matmul, int lanes, RegisterTile tile, int steps, lo
                 for (int step = 1; step < unroll; step++) {
                     total = ir.add(total, totals.get(step * count + index));
                 }
-                corner.plus(index / width * matmul.columns().fixed() + index % width)
+                corner.plus(matmul.columns().times(index / width).plus(index % width))
                         .store(ir.reduceLanes("add", total));
             }
         }

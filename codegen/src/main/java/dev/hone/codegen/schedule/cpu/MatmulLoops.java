@@ -40,13 +40,13 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     }
 
     private Sums sums() {
-        if (tiling.grid().kParts() > 1) {
+        if (tiling.grid().splitsK()) {
             return Sums.SPLIT;
         }
         if (matmul.epilogue().isEmpty()) {
             return Sums.OUTPUT;
         }
-        if (tiling.blockK() >= matmul.k().fixed()) {
+        if (tiling.blockK() >= matmul.k().max()) {
             return Sums.TILE;
         }
         ElementType type = matmul.left().type();
@@ -55,32 +55,39 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
 
     private PartialResults partials() {
         long packed = parts().max() * Packing.bytes(matmul, tiling);
-        long elements = sums() == Sums.TILE
-                ? (long) tiling.tile().rows() * tiling.tileColumns()
-                : matmul.results().fixed();
-        long copies = switch (sums()) {
-            case OUTPUT -> 0;
-            case TILE -> parts().max();
+        Extent elements =
+                sums() == Sums.TILE ? Extent.of((long) tiling.tile().rows() * tiling.tileColumns()) : matmul.results();
+        Extent copies = switch (sums()) {
+            case OUTPUT -> Extent.ZERO;
+            case TILE -> parts();
             case COPY, SPLIT -> tiling.grid().kParts();
         };
-        return new PartialResults(ScalarOp.ADD, matmul.left().type(), Extent.of(elements), Extent.of(copies), packed);
+        return new PartialResults(ScalarOp.ADD, matmul.left().type(), elements, copies, packed);
     }
 
     /** Each block of K adds one term to the sums in memory. */
     private SumLoop kLoop() {
-        long blocks =
-                Math.ceilDiv(matmul.k().fixed(), tiling.blockK() * tiling.grid().kParts());
+        long blocks = Math.ceilDiv(
+                matmul.k().max(), tiling.blockK() * tiling.grid().kParts().min());
         return SumLoop.of(ScalarOp.ADD, matmul.left().type(), blocks, 1);
     }
 
     /** The totals of a long sum's runs. */
     private PartialResults totals() {
-        return partials().followedBy(kLoop().isCut() ? tiling.grid().kParts() : 0);
+        return partials().followedBy(kLoop().isCut() ? tiling.grid().kParts().max() : 0);
+    }
+
+    private EvenAxis rowAxis() {
+        return new EvenAxis(
+                matmul.rows(),
+                tiling.grid().rows(),
+                tiling.blockRows(),
+                tiling.tile().rows());
     }
 
     @Override
     public Extent parts() {
-        return Extent.of(tiling.grid().parts());
+        return tiling.grid().parts();
     }
 
     @Override
@@ -117,8 +124,8 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
             case TILE -> partials().copy(context, share.part());
             case COPY, SPLIT -> partials().copy(context, place.kParts().part());
         };
-        WorkShare.Range kRange = place.kParts().of(matmul.k(), tiling.blockK());
-        WorkShare.Range rows = place.rows().of(matmul.rows(), tiling.tile().rows());
+        WorkShare.Range kRange = place.kParts().of(matmul.k(), tiling.kStep());
+        WorkShare.Range rows = rowAxis().own(place.rows());
         WorkShare.Range columns = place.columns().of(matmul.columns(), tiling.tileColumns());
         batches.each(
                 ir,
@@ -190,7 +197,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
             if (tiling.right() == MatmulTiling.Right.PACKED) {
                 packing.packRight(kRange, columns);
             }
-            ownRows.blocks(ir, tiling.blockRows(), rows -> {
+            rowAxis().blocks(ir, ownRows, rows -> {
                 if (tiling.packsLeft()) {
                     packing.packLeft(rows, kRange);
                 }
@@ -199,8 +206,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
         }
 
         private void multiplyBlock(WorkShare.Range rows, WorkShare.Range kRange, WorkShare.Range columns) {
-            Consumer<Consumer<Ssa>> eachRow =
-                    body -> rows.each(ir, tiling.tile().rows(), body);
+            Consumer<Consumer<EvenAxis.Tile>> eachRow = body -> rowAxis().tiles(ir, rows, body);
             Consumer<Consumer<Ssa>> eachColumn = body -> columns.each(ir, tiling.tileColumns(), body);
             if (tiling.rowsOuter()) {
                 eachRow.accept(row -> eachColumn.accept(column -> tile(rows, row, kRange, columns, column)));
@@ -209,10 +215,16 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
             }
         }
 
-        private void tile(WorkShare.Range rows, Ssa row, WorkShare.Range kRange, WorkShare.Range columns, Ssa column) {
+        private void tile(
+                WorkShare.Range rows,
+                EvenAxis.Tile strip,
+                WorkShare.Range kRange,
+                WorkShare.Range columns,
+                Ssa column) {
             boolean apart = sums() == Sums.TILE;
+            Ssa row = strip.first();
             Pointer tile = apart ? buffer.start(ir) : context.address(buffer, layout, packing.counters(row, column));
-            long stride = apart ? tiling.tileColumns() : matmul.columns().fixed();
+            Extent stride = apart ? Extent.of(tiling.tileColumns()) : matmul.columns();
             MicroKernel kernel = new MicroKernel(
                     matmul,
                     tiling,
@@ -222,38 +234,31 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                     stride,
                     kRange,
                     ir.compare("eq", kRange.from(), ownK.from()));
-            new TiledAxis(matmul.columns(), tiling.tileColumns()).tileAt(ir, column, width -> {
-                new TiledAxis(matmul.rows(), tiling.tile().rows())
-                        .tileAt(ir, row, height -> kernel.emit((int) height.fixed(), (int) width.fixed()));
+            tiling.widthAt(ir, matmul.columns(), column, width -> {
+                rowAxis().withLength(ir, strip, height -> kernel.emit(height, width));
                 if (sums() != Sums.SPLIT && matmul.epilogue().isPresent()) {
                     ir.when(
-                            ir.compare("eq", kRange.to(), matmul.k().fixed()),
-                            () -> finishTile(tile, stride, row, column, (int) width.fixed()));
+                            ir.compare("eq", kRange.to(), matmul.k()),
+                            () -> finishTile(tile, stride, strip, column, width));
                 }
             });
         }
 
         /** A row at a time from the first cache, since a long epilogue and a tile do not both fit the registers. */
-        private void finishTile(Pointer tile, long stride, Ssa firstRow, Ssa column, int width) {
+        private void finishTile(Pointer tile, Extent stride, EvenAxis.Tile strip, Ssa column, Extent width) {
             Formula epilogue = matmul.epilogue().orElseThrow();
-            Ssa end = ir.apply(
-                    "arith.minsi",
-                    ir.add(firstRow, tiling.tile().rows()),
-                    matmul.rows().fixed());
-            ir.loop(firstRow, end, 1, row -> {
-                Pointer line = tile.plus(ir.multiply(ir.subtract(row, firstRow), stride));
-                for (int offset = 0; offset < width; offset += tiling.lanes()) {
+            ir.loop(strip.first(), rowAxis().end(ir, strip), 1, row -> {
+                Pointer line = tile.plus(ir.multiply(ir.subtract(row, strip.first()), stride));
+                tiling.eachVector(ir, width, (offset, active) -> {
                     CpuStageContext.Chunk chunk = new CpuStageContext.Chunk(
-                            packing.counters(row, ir.add(column, offset)),
-                            tiling.lanes(),
-                            Math.min(tiling.lanes(), width - offset));
-                    Ssa sum = line.plus(offset).load(chunk.lanes(), chunk.active());
+                            packing.counters(row, ir.add(column, offset)), tiling.lanes(), active);
+                    Ssa sum = line.plus(offset).load(chunk.lanes(), active);
                     context.store(
                             context.output(),
                             layout,
                             chunk,
                             context.evaluate(epilogue, chunk, Map.of(matmul.sum(), sum)));
-                }
+                });
             });
         }
     }

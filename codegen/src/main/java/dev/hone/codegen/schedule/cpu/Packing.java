@@ -32,9 +32,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
             case IN_PLACE -> 0;
             case PACKED -> tiling.blockK() * tiling.blockColumns();
             case SHARED ->
-                matmul.k().fixed()
-                        * Math.ceilDiv(matmul.columns().fixed(), tiling.tileColumns())
-                        * tiling.tileColumns();
+                matmul.k().max() * Math.ceilDiv(matmul.columns().max(), tiling.tileColumns()) * tiling.tileColumns();
         };
         return CpuOptions.wholeLines((leftElements(matmul, tiling) + right) * elementBytes(matmul));
     }
@@ -56,7 +54,11 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     /** The left operand from a row of a block on, packed or not. */
     MicroKernel.Operand left(WorkShare.Range rows, Ssa row, WorkShare.Range kRange) {
         return tiling.packsLeft()
-                ? new MicroKernel.Operand(packedRow(rows, row), rowStride(matmul, tiling), 1, UnaryOperator.identity())
+                ? new MicroKernel.Operand(
+                        packedRow(rows, row),
+                        Extent.of(rowStride(matmul, tiling)),
+                        Extent.ONE,
+                        UnaryOperator.identity())
                 : inPlace(matmul.left(), row, kRange.from());
     }
 
@@ -66,8 +68,8 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                 ? inPlace(matmul.right(), kRange.from(), column)
                 : new MicroKernel.Operand(
                         line(kRange, kRange.from(), columns, column),
-                        tiling.tileColumns(),
-                        1,
+                        Extent.of(tiling.tileColumns()),
+                        Extent.ONE,
                         UnaryOperator.identity());
     }
 
@@ -76,8 +78,8 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
 
         return new MicroKernel.Operand(
                 context.address(load, counters(row, column)),
-                load.stride(batch.size()).fixed(),
-                load.stride(batch.size() + 1).fixed(),
+                load.stride(batch.size()),
+                load.stride(batch.size() + 1),
                 raw -> context.evaluate(
                         operand,
                         CpuStageContext.Chunk.anywhere(raw.type().lanes()),
@@ -93,7 +95,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         Ir ir = context.ir();
         boolean whole = tiling.right() == MatmulTiling.Right.SHARED;
         Ssa panel = whole
-                ? ir.multiply(column, matmul.k().fixed())
+                ? ir.multiply(column, matmul.k())
                 : ir.multiply(ir.subtract(column, columns.from()), tiling.blockK());
         return start.plus(leftElements(matmul, tiling))
                 .plus(panel)
@@ -128,7 +130,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     private void copyRight(WorkShare.Range kRange, WorkShare.Range columns) {
         Ir ir = context.ir();
         int lanes = tiling.lanes();
-        TiledAxis panels = new TiledAxis(matmul.columns(), tiling.tileColumns());
+
         Optional<Function<CpuStageContext.Chunk, List<Ssa>>> transposition = squaresOfRight();
         AlignedVectors right = new AlignedVectors(matmul.right(), batch.size() + 1, lanes);
         Ssa rest = transposition.isPresent() ? kRange.wholeEnd(ir, lanes) : kRange.from();
@@ -139,30 +141,28 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                     rest,
                     lanes,
                     k -> storeRows(
-                            square.apply(chunk(k, column, lanes, (int) width.fixed())),
+                            square.apply(chunk(k, column, lanes, width)),
                             line(kRange, k, columns, ir.subtract(column, offset))
                                     .plus(offset),
                             tiling.tileColumns()));
         }));
-        boolean wholeVectors = tiling.blockK() % lanes == 0 && matmul.k().fixed() % lanes == 0;
-        if (transposition.isEmpty() || !wholeVectors) {
+        if (transposition.isEmpty() || !tiling.dividesBlocksOf(matmul.k(), lanes)) {
             ir.loop(
                     rest,
                     kRange.to(),
                     1,
-                    k -> panels.each(ir, columns, (column, width) -> {
-                        Pointer line = line(kRange, k, columns, column);
-                        for (int offset = 0; offset < width.fixed(); offset += lanes) {
-                            line.plus(offset)
-                                    .store(right.evaluate(
-                                            context,
-                                            chunk(
-                                                    k,
-                                                    ir.add(column, offset),
-                                                    lanes,
-                                                    Math.min(lanes, (int) width.fixed() - offset))));
-                        }
-                    }));
+                    k -> columns.each(
+                            ir,
+                            tiling.tileColumns(),
+                            column -> tiling.widthAt(ir, matmul.columns(), column, width -> {
+                                Pointer line = line(kRange, k, columns, column);
+                                tiling.eachVector(
+                                        ir,
+                                        width,
+                                        (offset, active) -> line.plus(offset)
+                                                .store(right.evaluate(
+                                                        context, chunk(k, ir.add(column, offset), lanes, active))));
+                            })));
         }
     }
 
@@ -172,7 +172,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         int k = batch.size();
         if (!AlignedVectors.suits(matmul.right(), k)
                 || lanes > Transposition.MAX_LANES
-                || tiling.blockK() % lanes != 0) {
+                || tiling.kStep() % lanes != 0) {
             return Transposition.of(matmul.right(), k, k + 1, tiling.blockK() / 2, lanes)
                     .map(square -> first -> square.evaluate(context, first, lanes));
         }
@@ -187,18 +187,18 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                                 chunk(
                                         ir.add(
                                                 first.counters().getLast(),
-                                                Math.min(column, first.active().fixed() - 1)),
+                                                first.active().minus(1).atMost(Extent.of(column))),
                                         first.counters().get(k),
                                         lanes,
-                                        lanes)))
+                                        Extent.of(lanes))))
                         .toList()));
     }
 
     private void copyLeft(WorkShare.Range rows, WorkShare.Range kRange) {
         Ir ir = context.ir();
         int lanes = Math.min(Transposition.MAX_LANES, tiling.kLanes());
-        boolean aligned = AlignedVectors.suits(matmul.left(), batch.size() + 1) && tiling.blockK() % lanes == 0;
-        if (!matmul.left().isStrided() && !(aligned && runLength(matmul) < lanes)) {
+        boolean aligned = AlignedVectors.suits(matmul.left(), batch.size() + 1) && tiling.kStep() % lanes == 0;
+        if (hasRuns(matmul) && !(aligned && runLength(matmul) < lanes)) {
             rows.each(ir, 1, row -> copyRuns(row, kRange, packedRow(rows, row)));
             return;
         }
@@ -229,19 +229,26 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                                 .store(left.evaluate(context, chunk(row, k, lanes, count)))));
     }
 
+    /** Whether the left operand is packed a run at a time. A ranged K is no run, so there it must have shorter ones. */
+    static boolean hasRuns(Stage.Matmul matmul) {
+        int k = matmul.batch().size() + 1;
+        return !matmul.left().isStrided()
+                && (matmul.k().isFixed() || matmul.left().indices().anyMatch(index -> index.period(k) != 0));
+    }
+
     /** How far along K the left operand's indices stay linear. In a convolution, that is one line of the window. */
     static long runLength(Stage.Matmul matmul) {
-        int k = Extent.fixed(matmul.batch()).size() + 1;
+        int k = matmul.batch().size() + 1;
         return matmul.left()
                 .indices()
                 .mapToLong(index -> index.period(k))
-                .reduce(matmul.k().fixed(), LongMath::gcd);
+                .reduce(matmul.k().factor(), LongMath::gcd);
     }
 
     /** Divides once for each run, and not in every lane. */
     private void copyRuns(Ssa row, WorkShare.Range kRange, Pointer packed) {
         Ir ir = context.ir();
-        long length = LongMath.gcd(runLength(matmul), tiling.blockK());
+        long length = LongMath.gcd(runLength(matmul), tiling.kStep());
         Formula runs = matmul.left().split(batch.size() + 1, length);
         VectorLoops vectors = new VectorLoops(List.of(Extent.of(length)), tiling.kLanes(), 4);
         kRange.each(ir, length, k -> {
@@ -264,16 +271,23 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
     }
 
     /** Whole vectors, and then a shorter one. A packed row has room for all its lanes. */
-    private void alongK(WorkShare.Range kRange, int lanes, BiConsumer<Ssa, Integer> body) {
+    private void alongK(WorkShare.Range kRange, int lanes, BiConsumer<Ssa, Extent> body) {
         Ir ir = context.ir();
         Ssa end = kRange.wholeEnd(ir, lanes);
-        ir.loop(kRange.from(), end, lanes, k -> body.accept(k, lanes));
+        ir.loop(kRange.from(), end, lanes, k -> body.accept(k, Extent.of(lanes)));
         Ssa remainder = ir.subtract(kRange.to(), end);
-        LongStream.of(tiling.blockK(), matmul.k().fixed() % tiling.blockK())
-                .map(length -> length % lanes)
-                .filter(count -> count > 0)
-                .distinct()
-                .forEach(count -> ir.when(ir.compare("eq", remainder, count), () -> body.accept(end, (int) count)));
+        if (matmul.k().isFixed()) {
+            LongStream.of(tiling.blockK(), matmul.k().fixed() % tiling.blockK())
+                    .map(length -> length % lanes)
+                    .filter(count -> count > 0)
+                    .distinct()
+                    .forEach(count ->
+                            ir.when(ir.compare("eq", remainder, count), () -> body.accept(end, Extent.of(count))));
+        } else if (!tiling.dividesBlocksOf(matmul.k(), lanes)) {
+            ir.when(
+                    ir.compare("ne", remainder, 0),
+                    () -> body.accept(end, ir.sizes().local(remainder, 1, lanes - 1L, 1)));
+        }
     }
 
     private static void storeRows(List<Ssa> rows, Pointer first, long stride) {
@@ -282,7 +296,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
         }
     }
 
-    private CpuStageContext.Chunk chunk(Ssa row, Ssa column, int lanes, int active) {
+    private CpuStageContext.Chunk chunk(Ssa row, Ssa column, int lanes, Extent active) {
         return new CpuStageContext.Chunk(counters(row, column), lanes, active);
     }
 

@@ -30,7 +30,7 @@ enum PairedOperands {
         ElementType type = Precision.NATIVE.held(matmul.left().type());
         Optional<ElementType> pairable = Optional.of(type.isFloat() ? ElementType.BF16 : ElementType.I16);
         if (lanes < 4
-                || matmul.k().fixed() == 1
+                || matmul.k().is(1)
                 || type.bytes() != Integer.BYTES
                 || !narrow.exactType(matmul.left()).equals(pairable)
                 || !narrow.exactType(matmul.right()).equals(pairable)) {

@@ -4,9 +4,13 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.codegen.schedule.Knobs;
+import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** The block of a matmul's result that stays in registers: some rows by some vectors. */
@@ -14,28 +18,33 @@ record RegisterTile(int rows, int vectors) {
     private static final int MAX_ROWS = 16;
     private static final int MAX_VECTORS = 8;
 
+    /** Over a ranged M, a taller tile needs code for too many heights. Over a ranged K, it needs an address for each row. */
+    private static final int MAX_RANGED_ROWS = 8;
+
+    private static final int MAX_STREAMED_ROWS = 4;
+
     /** Two pipes with a latency of four cycles need this many independent sums to stay busy. */
-    private static final double ENOUGH_SUMS = 8;
+    private static final int ENOUGH_SUMS = 8;
 
     static RegisterTile forOuterProducts(Stage.Matmul matmul, int lanes, CpuOptions cpu, Choices choices) {
-        long width = Math.ceilDiv(matmul.columns().fixed(), lanes);
         return choose(
                 choices,
                 Knobs.REGISTER_TILE,
-                options(matmul.rows().fixed(), width, cpu.device().vectorRegisters()),
-                matmul.rows().fixed(),
-                width);
+                options(matmul, lanes, cpu.device().vectorRegisters()),
+                matmul.rows().max(),
+                Math.ceilDiv(matmul.columns().max(), lanes));
     }
 
     /** With a row or two, memory sets the pace, and is read fastest a cache line of each row at a time. */
     static RegisterTile forStreaming(Stage.Matmul matmul, int lanes, Choices choices) {
-        long width = Math.ceilDiv(matmul.columns().fixed(), lanes);
+        int rows = (int) Math.min(matmul.rows().max(), MAX_STREAMED_ROWS);
+        long width = Math.ceilDiv(matmul.columns().max(), lanes);
         int line = Math.max(
                 1, CpuOptions.CACHE_LINE / lanes / matmul.right().type().bytes());
         List<RegisterTile> tiles = IntStream.of(line, 1, 2, 3, 4, 6)
-                .mapToObj(vectors -> new RegisterTile((int) matmul.rows().fixed(), (int) Math.min(vectors, width)))
+                .mapToObj(vectors -> new RegisterTile(rows, (int) Math.min(vectors, width)))
                 .toList();
-        return choose(choices, Knobs.REGISTER_TILE, tiles, matmul.rows().fixed(), width);
+        return choose(choices, Knobs.REGISTER_TILE, tiles, matmul.rows().max(), width);
     }
 
     /** Both operands are loaded as vectors, so squarer tiles are better. */
@@ -43,24 +52,30 @@ record RegisterTile(int rows, int vectors) {
         List<RegisterTile> tiles = new ArrayList<>();
         for (int rows : List.of(1, 2, 3, 4, 6, 8)) {
             for (int columns : List.of(1, 2, 3, 4, 6, 8)) {
-                if (rows <= matmul.rows().fixed()
-                        && columns <= matmul.columns().fixed()
+                if (rows <= matmul.rows().max()
+                        && columns <= matmul.columns().max()
                         && rows * columns + Math.min(rows, columns)
                                 < cpu.device().vectorRegisters()) {
                     tiles.add(new RegisterTile(rows, columns));
                 }
             }
         }
-        tiles.sort(Comparator.comparingDouble(
-                tile -> (double) Math.ceilDiv(matmul.rows().fixed(), tile.rows)
-                        * Math.ceilDiv(matmul.columns().fixed(), tile.vectors)
-                        * (tile.rows * tile.vectors + tile.rows + tile.vectors)));
         return choose(
                 choices,
                 Knobs.DOT_TILE,
-                tiles.stream().limit(6).toList(),
-                matmul.rows().fixed(),
-                matmul.columns().fixed());
+                cheapest(tiles, 6, matmul, (tile, m, n) -> tile.dotCycles(matmul, m, n)),
+                matmul.rows().max(),
+                matmul.columns().max());
+    }
+
+    /** Like those that stream: a few rows by a cache line. */
+    boolean isSmall() {
+        return rows <= MAX_STREAMED_ROWS && rows * vectors <= ENOUGH_SUMS;
+    }
+
+    /** Past the whole tiles of a ranged N, the columns go in tiles of at most this many vectors, so that few widths need code. */
+    int edgeVectors() {
+        return Math.min(vectors, Math.ceilDiv(ENOUGH_SUMS, rows));
     }
 
     private static RegisterTile choose(
@@ -74,33 +89,91 @@ record RegisterTile(int rows, int vectors) {
     }
 
     /** The tiles that fit the registers, the likeliest first. */
-    private static List<RegisterTile> options(long height, long width, int registers) {
+    private static List<RegisterTile> options(Stage.Matmul matmul, int lanes, int registers) {
+        Extent height = matmul.rows();
+        long tallest = Math.min(height.max(), height.isFixed() && matmul.k().isFixed() ? MAX_ROWS : MAX_RANGED_ROWS);
+        long widest = Math.min(Math.ceilDiv(matmul.columns().max(), lanes), MAX_VECTORS);
         List<RegisterTile> tiles = new ArrayList<>();
-        for (int vectors = 1; vectors <= Math.min(width, MAX_VECTORS); vectors++) {
+        for (int vectors = 1; vectors <= widest; vectors++) {
             // Beside the sums there is a register for each vector of the right operand, and one for the left.
-            int max = (int) Math.min(height, Math.min(MAX_ROWS, (registers - 1 - vectors) / vectors));
+            int max = (int) Math.min(tallest, (registers - 1 - vectors) / vectors);
             for (int rows = max; rows > 0; rows--) {
-                if (rows == max || (rows % 2 == 0 && 2 * rows > max) || (height % rows == 0 && 2 * rows >= max)) {
+                if (rows == max
+                        || (rows % 2 == 0 && 2 * rows > max)
+                        || (height.isMultipleOf(rows) && 2 * rows >= max)) {
                     tiles.add(new RegisterTile(rows, vectors));
                 }
             }
         }
+        return cheapest(tiles, 8, matmul, (tile, m, n) -> tile.cycles(matmul, m, n, lanes));
+    }
+
+    /** Estimates one step of K over a whole result of some rows and columns, edge tiles included. */
+    private interface Cost {
+        double of(RegisterTile tile, long m, long n);
+    }
+
+    /** By their cost for each element, over the sizes around a typical call's. */
+    private static List<RegisterTile> cheapest(List<RegisterTile> tiles, int count, Stage.Matmul matmul, Cost cost) {
+        long[] heights = samples(matmul.rows());
+        long[] widths = samples(matmul.columns());
+        double typical = (double) heights[0] * widths[0];
+        Map<RegisterTile, Double> costs = tiles.stream().collect(Collectors.toMap(tile -> tile, tile -> {
+            double sum = 0;
+            for (long m : heights) {
+                for (long n : widths) {
+                    sum += cost.of(tile, m, n) * (typical / ((double) m * n));
+                }
+            }
+            return sum;
+        }));
         return tiles.stream()
-                .sorted(Comparator.comparingDouble(tile -> tile.cycles(height, width)))
-                .limit(8)
+                .sorted(Comparator.comparing(costs::get))
+                .limit(count)
                 .toList();
     }
 
-    /** An estimate for one step of K over the whole result, edge tiles included. */
-    private double cycles(long height, long width) {
-        long across = width / vectors;
-        long down = height / rows;
-        return down * (across * cycles(rows, vectors) + cycles(rows, (int) (width % vectors)))
-                + across * cycles((int) (height % rows), vectors)
-                + cycles((int) (height % rows), (int) (width % vectors));
+    /** The typical size, and others from about half of it to about twice, which leave different remainders. */
+    private static long[] samples(Extent size) {
+        long typical = size.typical();
+        long unit = size.factor();
+        long min = size.min();
+        long max = size.max();
+        return DoubleStream.of(1, 0.53, 0.67, 0.83, 1.19, 1.43, 1.87)
+                .mapToLong(scale -> Math.clamp(Math.round(scale * typical / unit) * unit, min, max))
+                .toArray();
     }
 
-    private static double cycles(int rows, int vectors) {
+    private double dotCycles(Stage.Matmul matmul, long m, long n) {
+        double down = (double) Math.ceilDiv(m, rows);
+        double across = (double) Math.ceilDiv(n, vectors);
+        double height = EvenAxis.isEven(matmul.rows(), rows) ? m / down : rows;
+        double width = EvenAxis.isEven(matmul.columns(), vectors) ? n / across : vectors;
+        return down * across * (height * width + height + width);
+    }
+
+    private double cycles(Stage.Matmul matmul, long m, long n, int lanes) {
+        boolean even = EvenAxis.isEven(matmul.rows(), rows);
+        long down = even ? Math.ceilDiv(m, rows) : m / rows;
+        double height = even ? (double) m / down : rows;
+        long lastHeight = even ? 0 : m % rows;
+
+        boolean known = matmul.columns().isFixed();
+        long width = Math.ceilDiv(n, lanes);
+        long across = (known ? width : n / lanes) / vectors;
+        long edge = width - across * vectors;
+        int piece = known ? vectors : edgeVectors();
+        return down * (across * cycles(height, vectors) + edgeCycles(height, edge, piece))
+                + across * cycles((double) lastHeight, vectors)
+                + edgeCycles((double) lastHeight, edge, piece);
+    }
+
+    private static double edgeCycles(double rows, long vectors, int piece) {
+        long whole = vectors / piece;
+        return whole * cycles(rows, piece) + cycles(rows, (int) (vectors % piece));
+    }
+
+    private static double cycles(double rows, int vectors) {
         // A vector load weighs more than a scalar one, since it takes a whole cache line.
         return rows * vectors == 0 ? 0 : Math.max(rows * vectors, ENOUGH_SUMS) / 2 + 0.15 * rows + 0.3 * vectors;
     }

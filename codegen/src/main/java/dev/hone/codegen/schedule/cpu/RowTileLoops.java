@@ -30,48 +30,51 @@ import java.util.stream.Stream;
  * Runs fused stages on a tile of a few rows at a time. Each thread takes a run of tiles, and holds the values between the
  * stages in a workspace of its own, which stays in its caches.
  *
- * @param whole the stages of a row tile of {@code height} rows
+ * @param whole the stages of a row tile of the tiling's height
  * @param edge those of the shorter last row tile, if there is one
  * @param prefetches whether the next row tile's rows are fetched while this one's are computed
  */
 record RowTileLoops(
         Stage.RowTiles tiles,
-        int height,
+        RowTiling rows,
         SequencedMap<Value, StageLoops> whole,
         SequencedMap<Value, StageLoops> edge,
         boolean prefetches,
         Extent parts)
         implements StageLoops {
     static RowTileLoops choose(Stage.RowTiles tiles, CpuOptions cpu, CpuScheduler scheduler) {
-        long rows = Extent.fixed(tiles.shape()).getLast();
-        long groups = tiles.rows().fixed() / rows;
-        int threads = cpu.threads(
-                tiles.work() * 32 / cpu.device().vectorBits(), tiles.rows().fixed());
+        Extent size = tiles.shape().getLast();
+        long groups = tiles.rows().typical() / size.typical();
+        double work = tiles.work() * 32 / cpu.device().vectorBits();
+        int threads = cpu.threads(work, tiles.rows().typical());
         long rowBytes = tiles.members().keySet().stream()
-                .mapToLong(value -> rowBytes(tiles, value))
+                .mapToLong(value -> rowBytes(tiles, value).typical())
                 .sum();
         long fitting = Long.highestOneBit(Math.max(1, cpu.device().level1Bytes() / 4 / rowBytes));
         boolean multiplies = tiles.members().values().stream().anyMatch(Stage.Matmul.class::isInstance);
         long wanted = multiplies
-                ? cpu.choices().count(Knobs.MATMUL_ROW_TILE_HEIGHT, rows, 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
-                : cpu.choices().count(Knobs.ROW_TILE_HEIGHT, rows, fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
-        int height = (int) Math.min(wanted, Math.ceilDiv(rows, Math.ceilDiv(threads, groups)));
+                ? cpu.choices().count(Knobs.MATMUL_ROW_TILE_HEIGHT, size.max(), 48, 6, 12, 16, 24, 32, 64, 96, 128, 256)
+                : cpu.choices()
+                        .count(Knobs.ROW_TILE_HEIGHT, size.max(), fitting, 1, 2 * fitting, 4 * fitting, 16 * fitting);
+        RowTiling rows = RowTiling.of(size, wanted, Math.ceilDiv(threads, groups));
+        Extent largest = tiles.members().keySet().stream()
+                .map(value -> value.type().elements())
+                .max(Comparator.comparingLong(Extent::typical))
+                .orElseThrow();
         return new RowTileLoops(
                 tiles,
-                height,
-                scheduler.choose(tiles.cut(Extent.of(height)), cpu.forRowTile()),
-                rows % height == 0
-                        ? new LinkedHashMap<>()
-                        : scheduler.choose(tiles.cut(Extent.of(rows % height)), cpu.forRowTile()),
+                rows,
+                scheduler.choose(tiles.cut(rows.height()), cpu.forRowTile()),
+                rows.edge().is(0) ? new LinkedHashMap<>() : scheduler.choose(tiles.cut(rows.edge()), cpu.forRowTile()),
                 !multiplies
-                        && tiles.rows().fixed() * rowBytes > cpu.device().level1Bytes()
+                        && tiles.rows().typical() * rowBytes > cpu.device().level1Bytes()
                         && cpu.choices().flag(Knobs.ROW_TILE_PREFETCH, true),
-                Extent.of(Math.min(threads, groups * Math.ceilDiv(rows, height))));
+                CpuOptions.parts(Math.min(threads, groups * rows.count().typical()), work, largest));
     }
 
-    private static long rowBytes(Stage.RowTiles tiles, Value member) {
-        return tiles.width(member).fixed()
-                * Precision.NATIVE.held(member.type().element()).bytes();
+    private static Extent rowBytes(Stage.RowTiles tiles, Value member) {
+        return tiles.width(member)
+                .times(Precision.NATIVE.held(member.type().element()).bytes());
     }
 
     private Value last() {
@@ -79,7 +82,10 @@ record RowTileLoops(
     }
 
     private long valueBytes(Value member) {
-        return member.equals(last()) ? 0 : CpuOptions.wholeLines(height * rowBytes(tiles, member));
+        return member.equals(last())
+                ? 0
+                : CpuOptions.wholeLines(
+                        rows.height().max() * rowBytes(tiles, member).max());
     }
 
     /** A member's value comes first, and then its stage's own workspace. */
@@ -105,25 +111,20 @@ record RowTileLoops(
     @Override
     public void emitPart(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        TiledAxis rows = new TiledAxis(tiles.shape().getLast(), height);
+
         List<Extent> tileCounts = new ArrayList<>(tiles.shape());
-        tileCounts.set(tileCounts.size() - 1, rows.tiles());
+        tileCounts.set(tileCounts.size() - 1, rows.count());
         WorkShare.Range own = share.of(Extent.product(tileCounts));
         Pointer workspace = context.workspace(0, ElementType.U8).plus(ir.multiply(share.part(), partBytes()));
         own.each(ir, 1, index -> {
             List<Ssa> counters = new ArrayList<>(context.unflatten(index, tileCounts));
-            Ssa row = ir.multiply(counters.removeLast(), height);
+            Ssa row = rows.enter(ir, counters.removeLast());
             counters.add(row);
             Map<Value, CpuStageContext> contexts = contexts(context, workspace, counters);
             Ssa isNew = ir.apply("arith.ori", ir.compare("eq", index, own.from()), ir.compare("eq", row, 0));
             // The shorter row tile may have chosen other tiles, so it prepares for itself.
             rows.tileAt(
-                    ir,
-                    row,
-                    length -> emit(
-                            length.is(height) ? whole : edge,
-                            contexts,
-                            length.is(height) ? isNew : ir.constant(Type.I1, 1)));
+                    ir, row, () -> emit(whole, contexts, isNew), () -> emit(edge, contexts, ir.constant(Type.I1, 1)));
         });
     }
 
@@ -139,8 +140,7 @@ record RowTileLoops(
                     ? outer.output()
                             .at(outer.address(
                                             outer.output(),
-                                            Index.rowMajor(tiles.shape())
-                                                    .times(tiles.width(member).fixed()),
+                                            Index.rowMajor(tiles.shape()).times(tiles.width(member)),
                                             counters)
                                     .address())
                     : new Buffer(
@@ -170,10 +170,7 @@ record RowTileLoops(
             CpuStageContext context = Objects.requireNonNull(contexts.get(member));
             ir.when(isNew, () -> loops.emitShared(context));
             if (host.equals(Optional.of(member)) && loops instanceof ElementwiseLoops elementwise) {
-                elementwise.emit(
-                        context,
-                        WorkShare.whole(ir),
-                        nextRows(stages, lastContext, tiles.width(member).fixed()));
+                elementwise.emit(context, WorkShare.whole(ir), nextRows(stages, lastContext, tiles.width(member)));
             } else {
                 loops.emitPart(context, WorkShare.whole(ir));
             }
@@ -190,22 +187,22 @@ record RowTileLoops(
     }
 
     /** Where the next row tile begins in the result and in each source, if their rows have this width. */
-    private List<Pointer> nextRows(SequencedMap<Value, StageLoops> stages, CpuStageContext lastContext, long width) {
-        Stream<Pointer> sources = tiles.cut(Extent.of(height)).values().stream()
+    private List<Pointer> nextRows(SequencedMap<Value, StageLoops> stages, CpuStageContext lastContext, Extent width) {
+        Stream<Pointer> sources = tiles.cut(rows.height()).values().stream()
                 .flatMap(stage -> stage.formulas().stream())
                 .flatMap(Formula::loads)
                 .filter(load -> !stages.containsKey(load.source())
                         && load.position()
                                 .terms()
                                 .getOrDefault(tiles.counters().getLast(), Extent.ZERO)
-                                .is(width))
+                                .equals(width))
                 .map(load -> Load.at(load.source(), load.position().substitute(_ -> Index.ZERO)))
                 .distinct()
                 .map(load -> lastContext.address(load, List.of()));
         Stream<Pointer> result = Stream.of(lastContext.output().start(lastContext.ir()))
-                .filter(_ -> tiles.width(last()).fixed() == width);
+                .filter(_ -> tiles.width(last()).equals(width));
         return Stream.concat(sources, result)
-                .map(start -> start.plus(height * width))
+                .map(start -> start.plus(rows.height().times(width)))
                 .toList();
     }
 }

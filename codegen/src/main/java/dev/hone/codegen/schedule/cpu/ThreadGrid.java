@@ -8,39 +8,52 @@ import dev.hone.codegen.schedule.Knobs;
 import dev.hone.codegen.schedule.Knobs.Split;
 import dev.hone.model.Extent;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
-/** How many ways threads divide a matmul's batch, rows, columns and K. */
-record ThreadGrid(long batches, long rows, long columns, long kParts) {
+/** How many ways threads divide a matmul's batch, rows, columns and K. A call that is too small divides none. */
+record ThreadGrid(Extent batches, Extent rows, Extent columns, Extent kParts) {
     /** Splitting K takes a copy of the result for each thread, so it is for results of at most this size. */
     private static final long MAX_SPLIT_RESULTS = 1 << 18;
+
+    /** The most ways that each direction divides in a typical call. */
+    record Limits(long rows, long columns, long kParts) {}
 
     /** Where one thread's part lies. */
     record Place(WorkShare batches, WorkShare rows, WorkShare columns, WorkShare kParts) {}
 
-    /** The limits are the most ways that each direction divides. */
     static ThreadGrid choose(
-            Stage.Matmul matmul, ThreadGrid limits, boolean prefersK, int lanes, CpuOptions cpu, Choices choices) {
-        long kParts = matmul.results().fixed() <= MAX_SPLIT_RESULTS ? limits.kParts : 1;
+            Stage.Matmul matmul, Limits limits, boolean prefersK, int lanes, CpuOptions cpu, Choices choices) {
+        long matrices = matmul.batches().typical();
+        long kParts = matmul.results().max() <= MAX_SPLIT_RESULTS ? limits.kParts : 1;
         double work = matmul.work() / lanes;
-        long tiles = limits.batches * limits.rows * limits.columns;
+        long tiles = matrices * limits.rows * limits.columns;
         int threads = cpu.threads(work, tiles * kParts);
         if (cpu.maxThreads() == 1 || work < CpuOptions.MIN_SHARED_WORK) {
-            return new ThreadGrid(1, 1, 1, 1);
+            return new ThreadGrid(Extent.ONE, Extent.ONE, Extent.ONE, Extent.ONE);
         }
-        Split likeliest = limits.batches > 1
+        Split likeliest = matrices > 1
                 ? Split.BATCH
                 : kParts > 1 && (prefersK || tiles < cpu.maxThreads())
                         ? Split.DEPTH
-                        : matmul.rows().fixed() > 4 * matmul.columns().fixed() ? Split.ROWS : Split.COLUMNS;
+                        : matmul.rows().typical() > 4 * matmul.columns().typical() ? Split.ROWS : Split.COLUMNS;
         Split split = choices.choice(Knobs.THREAD_SPLIT, likeliest);
         // The named direction takes as many threads as it can, and the others take those that are left.
         long byK = split == Split.DEPTH ? Math.min(threads, kParts) : 1;
-        long batches = split == Split.BATCH ? Math.min(threads, limits.batches) : 1;
+        long batches = split == Split.BATCH ? Math.min(threads, matrices) : 1;
         long left = threads / batches / byK;
         long rows = Math.min(limits.rows, split == Split.ROWS ? left : split == Split.BOTH ? squarish(left) : 1);
         long columns = Math.min(limits.columns, left / rows);
-        return new ThreadGrid(batches, Math.min(limits.rows, left / columns), columns, byK);
+        Extent amount = Extent.product(Stream.of(matmul.batches(), matmul.rows(), matmul.k(), matmul.columns())
+                .filter(extent -> !extent.isFixed())
+                .toList());
+        LongFunction<Extent> ways = count -> CpuOptions.parts(count, work, amount);
+        return new ThreadGrid(
+                ways.apply(batches),
+                ways.apply(Math.min(limits.rows, left / columns)),
+                ways.apply(columns),
+                ways.apply(byK));
     }
 
     /** The greatest divisor that is no more than the square root. */
@@ -51,17 +64,25 @@ record ThreadGrid(long batches, long rows, long columns, long kParts) {
                 .orElseThrow();
     }
 
-    ThreadGrid withKPartsAtMost(long max) {
-        return new ThreadGrid(batches, rows, columns, Math.min(kParts, max));
+    ThreadGrid withKPartsAtMost(Extent max) {
+        return new ThreadGrid(batches, rows, columns, kParts.atMost(max));
     }
 
-    int parts() {
-        return Math.toIntExact(batches * rows * columns * kParts);
+    boolean splitsK() {
+        return kParts.max() > 1;
+    }
+
+    private List<Extent> directions() {
+        return List.of(batches, rows, columns, kParts);
+    }
+
+    Extent parts() {
+        return Extent.product(directions());
     }
 
     Place place(CpuStageContext context, WorkShare share) {
         Ir ir = context.ir();
-        List<Ssa> at = context.unflatten(share.part(), Extent.listOf(List.of(batches, rows, columns, kParts)));
+        List<Ssa> at = context.unflatten(share.part(), directions());
         return new Place(
                 new WorkShare(ir, at.get(0), batches),
                 new WorkShare(ir, at.get(1), rows),
