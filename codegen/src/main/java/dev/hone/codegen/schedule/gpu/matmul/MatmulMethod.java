@@ -13,7 +13,7 @@ sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul 
     /** Into how many parts it cuts K. Each has sums of its own. */
     long parts();
 
-    long blocks();
+    Extent blocks();
 
     long threads();
 
@@ -34,7 +34,6 @@ sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul 
     }
 
     private void launch(GpuStageContext context, ResultSink sink) {
-        context.launch(
-                Extent.of(blocks()), (int) threads(), (kernel, block) -> write(context.formulas(kernel), block, sink));
+        context.launch(blocks(), (int) threads(), (kernel, block) -> write(context.formulas(kernel), block, sink));
     }
 }

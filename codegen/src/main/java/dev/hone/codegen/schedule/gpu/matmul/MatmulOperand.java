@@ -7,10 +7,12 @@ import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
+import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.StorageTypes;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import java.util.List;
 import java.util.Optional;
 
@@ -20,14 +22,14 @@ import java.util.Optional;
  * @param outerLoop one of the formula's last two loops. The other is K
  * @param extent of the outer axis
  * @param alongK whether it is K, and not the outer axis, along which elements are best read together
- * @param width how many can be. It is a power of two, which divides that axis
+ * @param width how many can be. It is a power of two, which divides that axis in every call
  * @param loaded the type in which its elements lie in memory, if they need only be loaded
  */
 record MatmulOperand(
         Formula formula,
         int outerLoop,
         int kLoop,
-        long extent,
+        Extent extent,
         boolean alongK,
         int width,
         Optional<ElementType> loaded) {
@@ -37,8 +39,8 @@ record MatmulOperand(
     /** Where an element is, unless it is a zero that is not {@code stored}. */
     record Place(Address address, Term stored) {}
 
-    static MatmulOperand of(Formula formula, int outerLoop, int kLoop, long extent, long k, StorageTypes storage) {
-        boolean alongK = extent == 1 || (k > 1 && contiguity(formula, kLoop) >= contiguity(formula, outerLoop));
+    static MatmulOperand of(Formula formula, int outerLoop, int kLoop, Extent extent, Extent k, StorageTypes storage) {
+        boolean alongK = extent.is(1) || (!k.is(1) && contiguity(formula, kLoop) >= contiguity(formula, outerLoop));
         int loop = alongK ? kLoop : outerLoop;
         int width = formula.loads()
                 .filter(load -> load.stride(loop).is(1))
@@ -56,7 +58,7 @@ record MatmulOperand(
                 kLoop,
                 extent,
                 alongK,
-                (int) Long.lowestOneBit(width | MAX_WIDTH | (alongK ? k : extent)),
+                (int) Long.lowestOneBit(width | MAX_WIDTH | (alongK ? k : extent).factor()),
                 loaded);
     }
 
@@ -71,8 +73,8 @@ record MatmulOperand(
     /** The loads that are contiguous along a loop, less those that jump. */
     private static long contiguity(Formula formula, int loop) {
         return formula.loads()
-                .mapToLong(load -> load.stride(loop).fixed())
-                .map(stride -> stride == 0 || stride == 1 ? stride : -1)
+                .map(load -> load.stride(loop))
+                .mapToLong(stride -> stride.is(0) ? 0 : stride.is(1) ? 1 : -1)
                 .sum();
     }
 
@@ -93,14 +95,17 @@ record MatmulOperand(
                 .address(
                         buffer,
                         formulas.evaluate(load.position(), affine ? counters(batch, outer.base(), k.base()) : whole));
-        long skipped = affine
-                ? outer.constant() * load.stride(outerLoop).fixed()
-                        + k.constant() * load.stride(kLoop).fixed()
-                : 0;
+        Extent skipped = affine
+                ? load.stride(outerLoop)
+                        .times(outer.constant())
+                        .plus(load.stride(kLoop).times(k.constant()))
+                : Extent.ZERO;
         return new Place(
                 new Address(
                         base.memory(),
-                        base.offset().plus(skipped * buffer.stored().bytes())),
+                        Indices.sum(
+                                base.offset(),
+                                Indices.of(skipped.times(buffer.stored().bytes())))),
                 formulas.isInside(load, whole));
     }
 

@@ -12,7 +12,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Settles a matmul's method from the knobs. Any answers give one that fits the GPU.
+ * Settles a matmul's method from the knobs. Any answers give one that fits the GPU. Defaults suit the typical sizes,
+ * and a knob is limited only by the largest.
  *
  * @param maxSharedBytes the card's limit. It shrinks tiles, but the knobs and their defaults are the architecture's
  */
@@ -35,7 +36,7 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
         MatmulOperands operands = MatmulOperands.of(matmul, options.storage());
         Choices choices = options.choices().forMatmul(matmul);
         MatmulPlanner planner = new MatmulPlanner(operands, options.gpu(), options.maxSharedBytes(), choices);
-        long thin = Math.min(matmul.rows().fixed(), matmul.columns().fixed());
+        long thin = Math.min(matmul.rows().typical(), matmul.columns().typical());
         return thin <= SKINNY
                         && choices.flag(Knobs.STREAM, thin <= (operands.half().isPresent() ? 4 : 8))
                 ? planner.streaming()
@@ -54,7 +55,7 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
                 && choices.flag(Knobs.ASYNC, true);
         long blocks = blocks(shape.rows(), shape.columns());
         boolean large = blocks(64, 64) > 4L * gpu.multiprocessors();
-        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().k().fixed() / 256);
+        long split = Math.min(2L * gpu.multiprocessors() / blocks, matmul().k().typical() / 256);
         return new Tiling(
                         gpu,
                         maxSharedBytes,
@@ -79,18 +80,18 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
                 .filter(each -> 10 * blocks(each.getFirst(), each.getLast()) >= 9L * gpu.multiprocessors())
                 .findFirst()
                 .orElse(TILES.getLast());
-        long height = Math.min(tile.getFirst(), covering(matmul().rows().fixed(), WarpMatmul.STRIP));
-        long width = Math.min(tile.getLast(), covering(matmul().columns().fixed(), WarpMatmul.STRIP));
+        long height = Math.min(tile.getFirst(), covering(matmul().rows().typical(), WarpMatmul.STRIP));
+        long width = Math.min(tile.getLast(), covering(matmul().columns().typical(), WarpMatmul.STRIP));
         boolean full = height * width >= 128 * 128
                 && height * width * blocks(height, width) >= 128 * 224L * gpu.multiprocessors();
         long k = !matrix ? (full ? 8 : 16) : gpu.sharedBytes() >= DEEP_RING_BYTES ? 64 : 32;
         return new TileShape(
-                size(Knobs.TILE_ROWS, matmul().rows().fixed(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
-                size(Knobs.TILE_COLUMNS, matmul().columns().fixed(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
-                Math.max(minK, size(Knobs.TILE_K, matmul().k().fixed(), 4, 128, k, 2 * k, k / 2)),
+                size(Knobs.TILE_ROWS, matmul().rows().max(), WarpMatmul.STRIP, 256, height, 128, 64, 256, 32),
+                size(Knobs.TILE_COLUMNS, matmul().columns().max(), WarpMatmul.STRIP, 256, width, 128, 64, 256, 32),
+                Math.max(minK, size(Knobs.TILE_K, matmul().k().max(), 4, 128, k, 2 * k, k / 2)),
                 size(
                         Knobs.WARP_ROWS,
-                        matmul().rows().fixed(),
+                        matmul().rows().max(),
                         WarpMatmul.STRIP,
                         128,
                         full ? 64 : Math.min(32, height / 2),
@@ -99,7 +100,7 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
                         16),
                 size(
                         Knobs.WARP_COLUMNS,
-                        matmul().columns().fixed(),
+                        matmul().columns().max(),
                         WarpMatmul.STRIP,
                         128,
                         width > 64 ? 64 : 32,
@@ -116,24 +117,26 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
     }
 
     private long blocks(long rows, long columns) {
-        return matmul().batches().fixed()
-                * Math.ceilDiv(matmul().rows().fixed(), rows)
-                * Math.ceilDiv(matmul().columns().fixed(), columns);
+        return matmul().batches().typical()
+                * Math.ceilDiv(matmul().rows().typical(), rows)
+                * Math.ceilDiv(matmul().columns().typical(), columns);
     }
 
     /** By default, K is shared among just enough threads to keep the memory busy. */
     private SkinnyMatmul streaming() {
         SkinnyMatmul alone = SkinnyMatmul.of(operands);
-        long runs = matmul().k().fixed() / alone.run();
-        long wanted = Math.ceilDiv(BUSY_THREADS * gpu.multiprocessors(), alone.patches());
+        long runs = matmul().k().typical() / alone.run();
+        long maxRuns = matmul().k().max() / alone.run();
+        long patches = alone.patches().typical();
+        long wanted = Math.ceilDiv(BUSY_THREADS * gpu.multiprocessors(), patches);
         // A warp should read along the memory, whether that takes lanes or patches.
         long coalesced = alone.hasAdjacentLanes()
                 ? Math.max(wanted, gpu.warp())
-                : Math.min(wanted, SkinnyMatmul.THREADS / Math.min(gpu.warp(), covering(alone.patches(), 1)));
+                : Math.min(wanted, SkinnyMatmul.THREADS / Math.min(gpu.warp(), covering(patches, 1)));
         long likely = Long.highestOneBit(Math.clamp(Math.min(coalesced, runs / 2), 1, SkinnyMatmul.THREADS));
         long lanes = size(
                 Knobs.STREAM_LANES,
-                runs,
+                maxRuns,
                 1,
                 SkinnyMatmul.THREADS,
                 likely,
@@ -144,15 +147,15 @@ public record MatmulPlanner(MatmulOperands operands, Gpu gpu, long maxSharedByte
         long loads =
                 Math.max(1, 8 / (alone.hasAdjacentLanes() ? Math.max(alone.rows(), alone.columns()) : alone.run()));
         long unroll = choices.count(
-                Knobs.STREAM_UNROLL, Math.min(8, Math.ceilDiv(runs, lanes)), Math.min(loads, 4), 1, 2, 4, 8);
+                Knobs.STREAM_UNROLL, Math.min(8, Math.ceilDiv(maxRuns, lanes)), Math.min(loads, 4), 1, 2, 4, 8);
         return alone.with(unroll, lanes, split(Knobs.STREAM_SPLIT, Math.min(wanted / likely, runs / (4 * likely))));
     }
 
     private long split(Knob.Count knob, long wanted) {
         long max = Math.clamp(
                 Math.min(
-                        matmul().k().fixed() / 16,
-                        MAX_PARTIAL_SUMS / matmul().results().fixed()),
+                        matmul().k().max() / 16,
+                        MAX_PARTIAL_SUMS / matmul().results().max()),
                 1,
                 256);
         long likely = Long.highestOneBit(Math.clamp(wanted, 1, max));

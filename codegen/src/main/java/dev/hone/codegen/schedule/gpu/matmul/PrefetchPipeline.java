@@ -62,7 +62,10 @@ final class PrefetchPipeline {
     private TileCopy copy(Term number, SharedTile.Slot slot) {
         KRange range = reader.range();
         Term k = reader.kernel()
-                .let(range.position(side.asynchronous() ? number : number.apply(MIN, range.steps() - 1)));
+                .let(range.position(
+                        side.asynchronous()
+                                ? number
+                                : number.apply(MIN, range.steps().minus(1))));
         return side.asynchronous()
                 ? new TileCopy.Asynchronous(reader, side.spread(), outer, k, slot)
                 : new TileCopy.Staged(reader, side.spread(), outer, k, slot, new ArrayList<>());

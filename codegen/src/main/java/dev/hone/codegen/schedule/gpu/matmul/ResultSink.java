@@ -32,14 +32,14 @@ sealed interface ResultSink {
     /** How many it should take at once: a power of two that divides the columns. */
     default int width() {
         int vector = Math.min(GlobalBuffer.vectorLength(buffer().stored()), MatmulOperand.MAX_WIDTH);
-        return (int) Long.lowestOneBit(vector | matmul().columns().fixed());
+        return (int) Long.lowestOneBit(vector | matmul().columns().factor());
     }
 
     /** Whether a place exists, if it lies in one of the tiles of some size that cover the result. */
     default Term holds(ResultPosition place, long tileRows, long tileColumns) {
         return KernelBuilder.both(
-                Indices.isInTiled(place.row(), matmul().rows().fixed(), tileRows),
-                Indices.isInTiled(place.column(), matmul().columns().fixed(), tileColumns));
+                Indices.isInTiled(place.row(), matmul().rows(), tileRows),
+                Indices.isInTiled(place.column(), matmul().columns(), tileColumns));
     }
 
     /** The stage's result, by way of its epilogue. */
@@ -60,9 +60,9 @@ sealed interface ResultSink {
         private static final int THREADS = 128;
 
         static TensorType type(Stage.Matmul matmul, long parts) {
-            return TensorType.of(
+            return new TensorType(
                     MatmulAccumulators.typeFor(matmul.right().type()),
-                    Stream.concat(Stream.of(parts), Extent.fixed(matmul.resultExtents()).stream())
+                    Stream.concat(Stream.of(Extent.of(parts)), matmul.resultExtents().stream())
                             .toList());
         }
 
@@ -77,18 +77,18 @@ sealed interface ResultSink {
 
         void addUp(GpuStageContext context, Result result) {
             int width = Math.min(width(), result.width());
-            long pieces = matmul.results().fixed() / width;
-            context.launch(Extent.of(Math.ceilDiv(pieces, THREADS)), THREADS, (kernel, block) -> {
+            Extent pieces = matmul.results().floorDiv(width);
+            context.launch(pieces.ceilDiv(THREADS), THREADS, (kernel, block) -> {
                 Term piece = kernel.let(block.times(THREADS).plus(THREAD));
                 kernel.when(Indices.isInTiled(piece, pieces, THREADS), () -> {
                     Formulas formulas = context.formulas(kernel);
                     List<Term> at = Indices.unflatten(
                             kernel,
                             piece,
-                            Extent.listOf(List.of(
-                                    matmul.batches().fixed(),
-                                    matmul.rows().fixed(),
-                                    matmul.columns().fixed() / width)));
+                            List.of(
+                                    matmul.batches(),
+                                    matmul.rows(),
+                                    matmul.columns().floorDiv(width)));
                     ResultPosition place = new ResultPosition(
                             Indices.of(0),
                             Indices.unflatten(kernel, at.getFirst(), matmul.batch()),
@@ -102,7 +102,7 @@ sealed interface ResultSink {
         private List<Term> total(Formulas formulas, ResultPosition place, int width) {
             KernelBuilder kernel = formulas.kernel();
             List<Register> sums = kernel.zeroedVariables(buffer.stored(), width);
-            kernel.loop(buffer.type().size(0), part -> {
+            kernel.loop(buffer.type().extents().getFirst(), part -> {
                 Term position =
                         formulas.evaluate(position(), chunk(part, place, width).counters());
                 List<Term> more = kernel.read(buffer, position, width);

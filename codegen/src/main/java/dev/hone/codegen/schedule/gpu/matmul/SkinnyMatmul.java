@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
+import com.google.common.math.LongMath;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.frontend.simt.Term;
@@ -28,10 +29,14 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
     static SkinnyMatmul of(MatmulOperands operands) {
         MatmulOperand wide = operands.wider();
         MatmulOperand thin = operands.thinner();
-        int across = (int) Math.min(thin.extent(), THIN);
+        long lines = thin.extent().max() <= THIN
+                ? thin.extent().max()
+                : LongMath.ceilingPowerOfTwo(thin.extent().typical());
+        int across = (int) Math.min(lines, THIN);
         // Where several of the thin operand's lines are read, each should serve several of the other's.
         long wanted = wide.alongK() ? Math.min(4, Long.highestOneBit(across)) : wide.width();
-        int along = (int) Long.highestOneBit(Math.min(Math.min(wanted, wide.extent()), MAX_SUMS / across));
+        int along =
+                (int) Long.highestOneBit(Math.min(Math.min(wanted, wide.extent().max()), MAX_SUMS / across));
         int run = Stream.of(wide, thin)
                 .filter(MatmulOperand::alongK)
                 .mapToInt(MatmulOperand::width)
@@ -52,16 +57,18 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
     }
 
     /** Of the loops [batch, rows, columns] over the patches. */
-    List<Long> extents() {
+    List<Extent> extents() {
         Stage.Matmul matmul = operands.matmul();
         return List.of(
-                matmul.batches().fixed(),
-                Math.ceilDiv(matmul.rows().fixed(), rows),
-                Math.ceilDiv(matmul.columns().fixed(), columns));
+                matmul.batches(), matmul.rows().ceilDiv(rows), matmul.columns().ceilDiv(columns));
     }
 
-    long patches() {
-        return Extent.product(Extent.listOf(extents())).fixed();
+    Extent patches() {
+        return Extent.product(extents());
+    }
+
+    Extent blocksInPart() {
+        return patches().ceilDiv(patchesInBlock());
     }
 
     long patchesInBlock() {
@@ -75,12 +82,12 @@ record SkinnyMatmul(MatmulOperands operands, int rows, int columns, int run, lon
 
     @Override
     public long parts() {
-        return KRange.parts(operands.matmul().k().fixed(), step(), split);
+        return KRange.parts(operands.matmul().k(), step(), split);
     }
 
     @Override
-    public long blocks() {
-        return parts() * Math.ceilDiv(patches(), patchesInBlock());
+    public Extent blocks() {
+        return blocksInPart().times(parts());
     }
 
     @Override

@@ -47,20 +47,19 @@ final class SkinnyMatmulKernel {
 
     void write(Term blockIndex, ResultSink sink) {
         Stage.Matmul matmul = plan.operands().matmul();
-        List<Term> block = Indices.unflatten(
-                kernel, blockIndex, Extent.listOf(List.of(plan.parts(), plan.blocks() / plan.parts())));
+        List<Term> block = Indices.unflatten(kernel, blockIndex, List.of(Extent.of(plan.parts()), plan.blocksInPart()));
         Term patch = kernel.let(block.getLast()
                 .times(plan.patchesInBlock())
                 .plus(SplitOffset.ofThread(plan.hasAdjacentLanes() ? plan.lanes() : 1, plan.patchesInBlock())));
         // A thread with no patch sums the first again, since it must reach the barriers.
         Term real = Indices.isInTiled(patch, plan.patches(), plan.patchesInBlock());
-        List<Term> place = Indices.unflatten(kernel, KernelBuilder.orZero(real, patch), Extent.listOf(plan.extents()));
+        List<Term> place = Indices.unflatten(kernel, KernelBuilder.orZero(real, patch), plan.extents());
         ResultPosition origin = new ResultPosition(
                 block.getFirst(),
                 Indices.unflatten(kernel, place.getFirst(), matmul.batch()),
                 kernel.let(place.get(1).times(plan.rows())),
                 kernel.let(place.get(2).times(plan.columns())));
-        sum(origin, KRange.of(kernel, matmul.k().fixed(), plan.step(), plan.parts(), origin.part()));
+        sum(origin, KRange.of(kernel, matmul.k(), plan.step(), plan.parts(), origin.part()));
         if (plan.lanes() > 1) {
             combine();
         }
@@ -71,7 +70,7 @@ final class SkinnyMatmulKernel {
         OperandReader left = new OperandReader(formulas, plan.operands().left(), origin.batch(), plan.rows(), range);
         OperandReader right =
                 new OperandReader(formulas, plan.operands().right(), origin.batch(), plan.columns(), range);
-        new Accumulators(kernel, sums).loop(Extent.of(range.steps()), plan.unroll() * plan.run(), step -> {
+        new Accumulators(kernel, sums).loop(range.steps(), plan.unroll() * plan.run(), step -> {
             Term start = kernel.let(range.position(step).plus(lane.times(plan.run())));
             for (long turn = 0; turn < plan.unroll(); turn++) {
                 SplitOffset kOffset = new SplitOffset(start, turn * plan.lanes() * plan.run());

@@ -1,6 +1,7 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
+import static dev.hone.frontend.scalar.ScalarOp.MAX;
 import static dev.hone.frontend.scalar.ScalarOp.MIN;
 import static dev.hone.frontend.scalar.ScalarOp.REMAINDER;
 import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
@@ -47,7 +48,7 @@ record TiledMatmulKernel(
         Stage.Matmul matmul = tiling.operands().matmul();
         TileShape shape = tiling.shape();
         ResultPosition origin = origin(formulas.kernel(), blockIndex, tiling);
-        KRange range = KRange.of(kernel, matmul.k().fixed(), shape.k(), tiling.parts(), origin.part());
+        KRange range = KRange.of(kernel, matmul.k(), shape.k(), tiling.parts(), origin.part());
         Memory shared = kernel.shared("tiles", tiling.sharedBytes());
         PrefetchPipeline left = new PrefetchPipeline(
                 new OperandReader(formulas, tiling.operands().left(), origin.batch(), shape.rows(), range),
@@ -67,19 +68,25 @@ record TiledMatmulKernel(
     /** Blocks go down a group of a few rows of tiles before they go across, so that those that run together share more. */
     private static ResultPosition origin(KernelBuilder kernel, Term blockIndex, Tiling tiling) {
         Stage.Matmul matmul = tiling.operands().matmul();
-        long down = tiling.tilesDown();
-        long across = tiling.tilesAcross();
-        long group = Math.min(tiling.group(), down);
-        List<Term> block = Indices.unflatten(
-                kernel,
-                blockIndex,
-                Extent.listOf(List.of(tiling.parts(), matmul.batches().fixed(), down * across)));
-        Term tile = block.getLast().to(U32);
-        Term first = kernel.let(tile.apply(DIVIDE, group * across).times(group));
-        Term within = kernel.let(tile.apply(REMAINDER, group * across));
-        Term height = down % group == 0
+        Extent down = tiling.tilesDown();
+        Extent across = tiling.tilesAcross();
+        Extent tiles = down.times(across);
+        long group = Math.min(tiling.group(), down.max());
+        List<Term> block =
+                Indices.unflatten(kernel, blockIndex, List.of(Extent.of(tiling.parts()), matmul.batches(), tiles));
+        Term first = kernel.let(Indices.quotient(block.getLast(), across.times(group), tiles)
+                .to(U32)
+                .times(group));
+        Term within = kernel.let(
+                Indices.remainder(block.getLast(), across.times(group), tiles).to(U32));
+        // No group is empty, but the range analysis must be told so.
+        Term height = down.isMultipleOf(group)
                 ? Term.of(U32, group)
-                : kernel.let(Term.of(U32, down).apply(SUBTRACT, first).apply(MIN, group));
+                : kernel.let(Indices.of(down)
+                        .to(U32)
+                        .apply(SUBTRACT, first)
+                        .apply(MIN, group)
+                        .apply(MAX, 1));
         return new ResultPosition(
                 block.getFirst(),
                 Indices.unflatten(kernel, block.get(1), matmul.batch()),
@@ -92,9 +99,9 @@ record TiledMatmulKernel(
     }
 
     /** Afterward no copy is under way and no thread reads the slots. */
-    private void sum(long tiles) {
+    private void sum(Extent tiles) {
         fill();
-        if (tiles == 1) {
+        if (tiles.is(1)) {
             kernel.barrier();
             core.multiply(allButLastStep(load(0), List.of(), 1));
         } else if (tiling.unit().kind() == MatmulUnit.Kind.MMA
@@ -108,10 +115,10 @@ record TiledMatmulKernel(
         kernel.barrier();
     }
 
-    private void eachTile(long tiles, Consumer<Term> body) {
+    private void eachTile(Extent tiles, Consumer<Term> body) {
         List<Register> sums =
                 core.runs().stream().flatMap(run -> run.sums().stream()).toList();
-        new Accumulators(kernel, sums, MAX_UNCUT_STEPS).loop(Extent.of(tiles), steps(), body);
+        new Accumulators(kernel, sums, MAX_UNCUT_STEPS).loop(tiles, steps(), body);
     }
 
     private void fill() {
@@ -143,7 +150,7 @@ record TiledMatmulKernel(
      * Tensor cores finish a tile too soon to wait at its start. So the barrier and the next tile's first fragments come
      * before the last step's products, and copies that have time are spread over the steps, so that they do not queue.
      */
-    private void sumOverlapped(long tiles) {
+    private void sumOverlapped(Extent tiles) {
         kernel.barrier();
         WarpMatmul.Fragments first = load(0);
         List<Register> rows = first.left().stream().map(kernel::variable).toList();

@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.gpu.matmul;
 
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.frontend.simt.Term;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -50,7 +51,7 @@ record Tiling(
         SharedTile.Spacing spacing = unit.kind() == MatmulUnit.Kind.SCALAR
                 ? (turned ? SharedTile.Spacing.PADDED : SharedTile.Spacing.DENSE)
                 : (swizzled ? SharedTile.Spacing.SWIZZLED : SharedTile.Spacing.PADDED);
-        long tiles = KRange.steps(operands.matmul().k().fixed(), shape.k(), parts());
+        long tiles = KRange.steps(operands.matmul().k(), shape.k(), parts()).max();
         long slots = tiles == 1 ? 1 : direct ? Math.min(stages, tiles + 1) : 2;
         TileSpread spread = TileSpread.of(
                 operand, new SharedTile(unit.element(), outer, shape.k(), alongK, spacing, slots), threads());
@@ -105,17 +106,17 @@ record Tiling(
         return Math.max(ringBytes(), EpilogueStore.minRows(shape) * EpilogueStore.pitch(this));
     }
 
-    long tilesDown() {
-        return Math.ceilDiv(operands.matmul().rows().fixed(), shape.rows());
+    Extent tilesDown() {
+        return operands.matmul().rows().ceilDiv(shape.rows());
     }
 
-    long tilesAcross() {
-        return Math.ceilDiv(operands.matmul().columns().fixed(), shape.columns());
+    Extent tilesAcross() {
+        return operands.matmul().columns().ceilDiv(shape.columns());
     }
 
     @Override
     public long parts() {
-        return KRange.parts(operands.matmul().k().fixed(), shape.k(), split);
+        return KRange.parts(operands.matmul().k(), shape.k(), split);
     }
 
     @Override
@@ -124,8 +125,12 @@ record Tiling(
     }
 
     @Override
-    public long blocks() {
-        return parts() * operands.matmul().batches().fixed() * tilesDown() * tilesAcross();
+    public Extent blocks() {
+        return operands.matmul()
+                .batches()
+                .times(tilesDown())
+                .times(tilesAcross())
+                .times(parts());
     }
 
     @Override
