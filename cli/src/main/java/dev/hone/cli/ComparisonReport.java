@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Device;
 import dev.hone.node.cluster.DaemonLog;
 import dev.hone.results.RunResult;
+import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.results.Change;
 import dev.hone.tuner.results.Comparison;
 import java.util.List;
@@ -84,7 +85,14 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
                 .right("new", change -> StoredText.median(change.newWinner()))
                 .right("change", change -> percent(change.ratio()))
                 .right("noise", change -> percent(change.limit()))
-                .left("verdict", change -> change.kind() + (change.isSameCode() ? " (unchanged code)" : ""));
+                .left("verdict", ComparisonReport::verdict);
+    }
+
+    private static String verdict(Change change) {
+        return change.kind()
+                + change.slowestSize()
+                        .map(size -> " (%s at %s)".formatted(percent(OptionalDouble.of(size.ratio())), size.shape()))
+                        .orElse(change.isSameCode() ? " (unchanged code)" : "");
     }
 
     private static String percent(OptionalDouble ratio) {
@@ -105,6 +113,13 @@ record ComparisonReport(Terminal terminal, Comparison comparison, long regressio
             change.limit().ifPresent(limit -> entry.put("limit", limit));
             entry.set("old", change.before().map(StoredText::json).orElse(null));
             entry.set("new", change.after().map(StoredText::json).orElse(null));
+            for (Change.AtSize size : change.sizes()) {
+                entry.withArrayProperty("sizes")
+                        .addObject()
+                        .put("ratio", size.ratio())
+                        .put("slower", size.isSlower())
+                        .set("shape", Manifest.shape(size.shape()));
+            }
             changes.add(entry);
         }
         return document;

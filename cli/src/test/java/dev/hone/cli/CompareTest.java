@@ -56,6 +56,23 @@ class CompareTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"1000, 1400, same, 0", "1000, 1700, slower (+70.0% at T=2), 1", "1200, 1200, slower, 1"})
+    void aRangeIsSlowerOnAverageOrByMuchAtOneSize(double mean, double second, String verdict, int exitCode)
+            throws IOException {
+        Path old = new StoredRun(after.resolveSibling("range.db"))
+                .at("f", "T=1-3")
+                .served(1, 1000, 500, 1000, 2000)
+                .finished();
+        new StoredRun(after).at("f", "T=1-3").served(2, mean, 400, second).finished();
+        assertThat(hone("compare", old, after).exits(exitCode).out()).contains("T=1-3", verdict + "\n");
+        assertThat(hone("compare", old, after, "--json")
+                        .json()
+                        .at("/changes/0/sizes")
+                        .findValuesAsText("ratio"))
+                .containsExactly("0.8", Double.toString(second / 1000));
+    }
+
+    @ParameterizedTest
     @CsvSource({"1300, 0", "1400, 1"})
     void driftDuringARunIsNoise(double nanos, int exitCode) {
         StoredRun run = new StoredRun(after);

@@ -7,8 +7,12 @@ import dev.hone.model.Failure;
 import dev.hone.model.Interval;
 import dev.hone.model.Outcome;
 import dev.hone.results.DeviceKind;
+import dev.hone.results.RangeSplit;
+import dev.hone.results.RangeTable;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
+import dev.hone.results.SizeTime;
+import dev.hone.results.StoredProblem;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
@@ -85,6 +89,29 @@ final class StoredRun {
                 List.of());
         database.saveFinal(run, finalists, winner, "source", "mlir");
         current.add(winner);
+        return this;
+    }
+
+    /** A range of T with one variant, which takes these times at T = 1, 2 and so on. */
+    StoredRun served(int tile, double mean, double... nanos) {
+        SequencedMap<String, SizeTime> times = new LinkedHashMap<>();
+        for (double each : nanos) {
+            times.put("T=" + (times.size() + 1), new SizeTime(each, new Interval(0.99 * each, 1.01 * each)));
+        }
+        RangeSplit split = new RangeSplit(
+                List.of(new RangeSplit.Part(
+                        subject.shape(), subject.shape() + "@2", key(tile), configuration(tile), times)),
+                new SizeTime(mean, new Interval(mean, mean)));
+        new RangeTable(database)
+                .save(
+                        run,
+                        new StoredProblem(problem(), subject),
+                        split,
+                        new Winner.Origin("kernels", threads, Duration.ofMillis(30), Cache.WARM),
+                        "source",
+                        1,
+                        List.of());
+        current.add(database.winner(subject).orElseThrow());
         return this;
     }
 

@@ -12,7 +12,9 @@ import dev.hone.model.Extent;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -20,10 +22,10 @@ import java.util.stream.IntStream;
  *
  * @param names the functions' names, each ending in a NUL
  * @param numbers a header, and then a row for each launch
- * @param grids the distinct grids of this call, each as blocks along x, y and z
+ * @param sides the distinct sides of its grids in this call, as i32s
  * @param state the kernel's own writable memory, for its {@link ModuleCache}
  */
-record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa state) {
+record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa sides, Ssa state) {
     static final int POINTERS = 5;
 
     /** The count of launches, the bytes of scratch memory, and whether a launch may fail. */
@@ -31,8 +33,8 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa stat
 
     private static final int AXES = 3;
 
-    /** The grid's number, a block and the bytes of shared memory. */
-    private static final int GEOMETRY = AXES + 2;
+    /** Where each side of the grid is among the sides, a block, and the bytes of shared memory. */
+    private static final int GEOMETRY = 2 * AXES + 1;
 
     /** The geometry, where the name starts, and the most shared memory of any launch of the function. */
     private static final int ROW = GEOMETRY + 2;
@@ -40,13 +42,12 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa stat
     /** The sizes that the grids depend on must be bound. */
     static KernelTable of(Ir ir, String image, GpuCode code) {
         List<GpuLaunch> launches = code.launches();
-        List<List<Extent>> grids =
-                launches.stream().map(GpuLaunch::grid).distinct().toList();
+        Map<Extent, Long> sides = new LinkedHashMap<>();
         boolean mayFail = launches.stream().anyMatch(GpuLaunch::mayFail);
         List<Long> numbers = new ArrayList<>(List.of((long) launches.size(), code.scratchBytes(), mayFail ? 1L : 0L));
         long nameStart = 0;
         for (GpuLaunch launch : launches) {
-            numbers.add((long) grids.indexOf(launch.grid()));
+            launch.grid().forEach(side -> numbers.add(sides.computeIfAbsent(side, _ -> (long) sides.size())));
             numbers.addAll(launch.block());
             numbers.add(launch.sharedBytes());
             numbers.add(nameStart);
@@ -61,14 +62,14 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa stat
                 Globals.external(ir, image),
                 Globals.text(ir, launches.stream().map(GpuLaunch::function).collect(joining("\0"))),
                 ir.addressOf(ir.module().table(Type.I64, numbers)),
-                evaluate(ir, grids.stream().flatMap(List::stream).toList()),
+                evaluate(ir, List.copyOf(sides.keySet())),
                 ir.addressOf(Globals.zeros(ir.module(), ModuleCache.STATE_WORDS)));
     }
 
     private static Ssa evaluate(Ir ir, List<Extent> sides) {
-        Pointer values = Pointer.onStack(ir, Type.I64, sides.size());
+        Pointer values = Pointer.onStack(ir, Type.I32, sides.size());
         for (int index = 0; index < sides.size(); index++) {
-            values.plus(index).store(ir.evaluate(sides.get(index)));
+            values.plus(index).store(ir.convert("arith.trunci", ir.evaluate(sides.get(index)), Type.I32));
         }
         return values.address();
     }
@@ -78,7 +79,7 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa stat
     }
 
     List<Ssa> pointers() {
-        return List.of(image, names, numbers, grids, state);
+        return List.of(image, names, numbers, sides, state);
     }
 
     Ssa launchCount() {
@@ -94,15 +95,16 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa grids, Ssa stat
     }
 
     List<Ssa> grid(Ssa launch) {
-        return new Pointer(ir, grids, Type.I64)
-                .plus(ir.multiply(cell(launch, 0), AXES)).loadEach(AXES).stream()
-                        .map(side -> ir.convert("arith.trunci", side, Type.I32))
-                        .toList();
+        return IntStream.range(0, AXES)
+                .mapToObj(axis -> new Pointer(ir, sides, Type.I32)
+                        .plus(cell(launch, axis))
+                        .load())
+                .toList();
     }
 
     /** And then the bytes of shared memory, as the driver takes them. */
     List<Ssa> block(Ssa launch) {
-        return IntStream.range(1, GEOMETRY)
+        return IntStream.range(AXES, GEOMETRY)
                 .mapToObj(column -> cell(launch, column))
                 .toList();
     }

@@ -13,6 +13,11 @@ import java.util.SequencedMap;
  * whose plan is an anchor's.
  */
 public record CurrentWinner(Winner winner, Plan plan, Candidate candidate, Optional<RangeSplit.Part> part) {
+    /** The exact shape, or the whole range. */
+    public Shape shape() {
+        return Shape.parse(winner.subject().shape());
+    }
+
     /** The sizes that the candidate serves. */
     public Shape box() {
         return part.map(own -> Shape.parse(own.box())).orElseGet(plan.instance()::shape);

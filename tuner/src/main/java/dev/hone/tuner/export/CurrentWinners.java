@@ -22,6 +22,7 @@ import dev.hone.tuner.search.Configuration;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +30,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds the stored winners that today's sources still give. Several paths may share a database, and a kernel's name
@@ -69,7 +71,10 @@ public final class CurrentWinners {
                                 .formatted(winner.subject()));
             }
         }
-        return withoutClashes(currentWinners, warnings);
+        Set<String> clashes = new LinkedHashSet<>();
+        List<CurrentWinner> kept = withoutClashes(currentWinners, clashes::add);
+        clashes.forEach(warnings);
+        return kept;
     }
 
     /** Whether every winner of an export is current for the device and the toolchain that it was made with. */
@@ -94,7 +99,10 @@ public final class CurrentWinners {
     /** One project cannot have both {@code x} and {@code x_shapes}, but two can. */
     private static List<CurrentWinner> withoutClashes(List<CurrentWinner> currentWinners, Consumer<String> warnings) {
         Set<String> taken = currentWinners.stream()
-                .map(current -> current.winner().subject().kernel() + Library.SHAPES)
+                .flatMap(current -> (current.part().isPresent()
+                                ? Stream.of(Library.SHAPES, Library.RANGES)
+                                : Stream.of(Library.SHAPES))
+                        .map(current.winner().subject().kernel()::concat))
                 .collect(Collectors.toSet());
         List<CurrentWinner> kept = new ArrayList<>();
         for (CurrentWinner current : currentWinners) {

@@ -1,6 +1,8 @@
 package dev.hone.tuner.export;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.KeyBuilder;
@@ -8,10 +10,13 @@ import dev.hone.model.Library;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Report;
 import dev.hone.results.Export;
+import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Target;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 
 /** Everything in one device's export but the linked library itself. */
@@ -26,7 +31,8 @@ public final class LibraryDraft {
         target = currentWinners.getFirst().plan().target();
         layout = new LibraryLayout(
                 currentWinners.stream()
-                        .map(current -> new LibraryLayout.Member(current.plan(), current.candidate()))
+                        .map(current -> new LibraryLayout.Member(
+                                current.plan(), current.candidate(), current.box(), current.shape()))
                         .toList(),
                 name);
     }
@@ -49,16 +55,38 @@ public final class LibraryDraft {
         Api api = layout.api(linked, checked);
         SequencedMap<String, byte[]> files = LibraryFiles.of(api, target.device(), linked);
         List<ObjectNode> entries = new ArrayList<>();
-        for (CurrentWinner current : currentWinners) {
-            String sizes = current.plan().instance().shape().sizes().values().stream()
-                    .map(Object::toString)
-                    .collect(joining("x"));
-            String path = ExportFolder.MLIR + "/" + current.winner().subject().kernel()
-                    + (sizes.isEmpty() ? "" : "-" + sizes) + ".mlir";
-            files.put(path, current.candidate().code().mlir().getBytes(StandardCharsets.UTF_8));
-            entries.add(Manifest.entry(current, path));
+        Map<Subject, List<CurrentWinner>> bySubject = currentWinners.stream()
+                .collect(groupingBy(current -> current.winner().subject(), LinkedHashMap::new, toList()));
+        for (List<CurrentWinner> parts : bySubject.values()) {
+            String path = mlirPath(parts.getFirst());
+            files.put(path, mlir(parts).getBytes(StandardCharsets.UTF_8));
+            entries.add(Manifest.entry(parts, path));
         }
         return new Export(
                 target.device(), target.toolchain(), key(), Manifest.withLibrary(entries, api, linked), files);
+    }
+
+    private static String mlirPath(CurrentWinner current) {
+        String sizes = current.shape().bounds().values().stream()
+                .map(size -> size.min()
+                        + (size.count() == 1 ? "" : "to" + size.max())
+                        + (size.multipleOf() == 1 ? "" : "by" + size.multipleOf()))
+                .collect(joining("x"));
+        return ExportFolder.MLIR + "/" + current.winner().subject().kernel() + (sizes.isEmpty() ? "" : "-" + sizes)
+                + ".mlir";
+    }
+
+    /** A range's variants follow each other as {@code mlir-opt --split-input-file} takes them. */
+    private static String mlir(List<CurrentWinner> parts) {
+        return parts.stream()
+                .collect(groupingBy(part -> part.candidate().key(), LinkedHashMap::new, toList()))
+                .values()
+                .stream()
+                .map(same -> same.stream()
+                                .flatMap(current -> current.part().stream())
+                                .map(part -> "// " + part.box() + "\n")
+                                .collect(joining())
+                        + same.getFirst().candidate().code().mlir())
+                .collect(joining("// -----\n"));
     }
 }

@@ -1,12 +1,12 @@
 package dev.hone.tuner.export;
 
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.source.Source;
@@ -14,18 +14,23 @@ import dev.hone.model.Contents;
 import dev.hone.model.LibraryName;
 import dev.hone.model.Oracle;
 import dev.hone.model.Report;
+import dev.hone.model.SizeBounds;
 import dev.hone.results.Export;
+import dev.hone.results.RangeSplit;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.program.TensorProgram;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.io.function.Uncheck;
@@ -47,9 +52,34 @@ public final class Manifest {
     /** The fields that say what a plan is for. */
     public static ObjectNode subject(Plan plan) {
         ObjectNode entry = JSON.createObjectNode().put("kernel", plan.subject().kernel());
-        entry.set("shape", JSON.valueToTree(plan.instance().shape().sizes()));
+        entry.set("shape", shape(plan.subject().shape()));
         return entry.put("device", plan.subject().device())
                 .put("check", plan.isConsistencyOnly() ? Oracle.CONSISTENCY_ONLY : "reference");
+    }
+
+    /** From the text of the command line. */
+    public static ObjectNode shape(String text) {
+        return JSON.valueToTree(Shape.parse(text).described());
+    }
+
+    /** Adds the parts of a range's winner. */
+    public static ObjectNode addVariants(ObjectNode entry, List<RangeSplit.Part> parts) {
+        ArrayNode variants = entry.putArray("variants");
+        for (RangeSplit.Part part : parts) {
+            ObjectNode variant = variants.addObject().set("shape", shape(part.box()));
+            variant.put("anchor", part.anchor())
+                    .put("key", part.key())
+                    .set("config", configuration(part.configuration()));
+            ArrayNode times = variant.putArray("times");
+            part.times().forEach((size, time) -> {
+                ObjectNode point = times.addObject().set("shape", shape(size));
+                point.put("median_ns", time.nanos())
+                        .putArray("interval_ns")
+                        .add(time.interval().low())
+                        .add(time.interval().high());
+            });
+        }
+        return entry;
     }
 
     /** Adds the fields that say what won, and how fast it is. */
@@ -81,8 +111,13 @@ public final class Manifest {
         return node;
     }
 
-    /** Still without the fields of {@link #withLibrary}. */
-    static ObjectNode entry(CurrentWinner current, String mlir) {
+    /** Still without the fields of {@link #withLibrary}.  A range has several parts. */
+    static ObjectNode entry(List<CurrentWinner> parts, String mlir) {
+        Shape greatest = parts.getFirst().shape().corners().getLast();
+        CurrentWinner current = parts.stream()
+                .filter(part -> part.box().contains(greatest))
+                .findAny()
+                .orElseThrow();
         Plan plan = current.plan();
         Source source = plan.instance().kernel().source();
         ObjectNode entry = addResult(subject(plan), current.winner())
@@ -93,6 +128,11 @@ public final class Manifest {
                 .put("cpu", plan.target().device().description())
                 .put("toolchain", plan.target().toolchain())
                 .put("key", current.winner().key());
+        entry.set("shape", shape(current.winner().subject().shape()));
+        if (current.part().isPresent()) {
+            addVariants(
+                    entry, parts.stream().flatMap(each -> each.part().stream()).toList());
+        }
         ObjectNode inPlace = entry.putObject("in_place");
         if (plan.instance().standard() instanceof TensorProgram(Graph graph)) {
             graph.inPlace()
@@ -100,7 +140,7 @@ public final class Manifest {
                             inPlace.put(parameter.name(), parameter.result().orElseThrow()));
         }
         ObjectNode ranges = entry.putObject("ranges");
-        plan.problem()
+        plan.problemAt(greatest)
                 .ranges()
                 .forEach((name, range) -> ranges.putArray(name)
                         .add(new BigDecimal(Contents.Range.text(range.low())))
@@ -154,11 +194,17 @@ public final class Manifest {
     }
 
     static Subject subject(ObjectNode entry) {
-        String shape = entry.path("shape")
-                .propertyStream()
-                .map(size -> size.getKey() + "=" + size.getValue())
-                .collect(joining(","));
-        return new Subject(entry.path("kernel").asText(), shape, device(entry));
+        SequencedMap<String, SizeBounds> sizes = new LinkedHashMap<>();
+        entry.path("shape")
+                .forEachEntry((name, size) -> sizes.put(
+                        name,
+                        size.isObject()
+                                ? new SizeBounds(
+                                        size.path("min").asLong(),
+                                        size.path("max").asLong(),
+                                        size.path("multiple_of").asLong())
+                                : SizeBounds.of(size.asLong())));
+        return new Subject(entry.path("kernel").asText(), new Shape(sizes, Map.of()).toString(), device(entry));
     }
 
     static List<Subject> subjects(List<ObjectNode> entries) {

@@ -16,6 +16,7 @@ import dev.hone.tuner.config.Setting;
 import dev.hone.tuner.kernel.Definition;
 import dev.hone.tuner.kernel.EntryReader;
 import dev.hone.tuner.kernel.Kernel;
+import dev.hone.tuner.kernel.Shape;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -51,8 +52,17 @@ record Entries(
         entries.forEach(entry -> read.add(entry.key(), () -> {
             requireExportable(entry.key(), entry.keySpan(), names);
             Definition function = catalog.functionOf(entry);
-            return EntryReader.read(
+            Kernel kernel = EntryReader.read(
                     entry, function, catalog.directory(), setting -> catalog.referenceOf(setting, function));
+            if (names.contains(entry.key() + Library.RANGES)
+                    && kernel.shapes().stream().anyMatch(Shape::isRanged)) {
+                throw ErrorCollector.error(
+                        entry.keySpan(),
+                        "`hone_%s%s` would list this kernel's ranges, and is another kernel"
+                                .formatted(entry.key(), Library.RANGES),
+                        "give one of the two another name");
+            }
+            return kernel;
         }));
         if (!hasEntries) {
             read.addPlainFunctions(catalog.own());

@@ -53,6 +53,10 @@ final class Assessment {
         return study;
     }
 
+    boolean isAnchor() {
+        return study.subject().isAnchor();
+    }
+
     /** Empty unless the model has passed its test. */
     Optional<ParameterEffects> effects() {
         return effects.get().filter(ParameterEffects::isReliable);
@@ -156,7 +160,8 @@ final class Assessment {
             if (decision.superseded()) {
                 warnings.add("a later search of this shape had another source or other settings, and has no winner");
             }
-            if (!decision.exported()) {
+            // An export holds an anchor's winner only as a part of its range's.
+            if (!decision.exported() && !isAnchor()) {
                 warnings.add(
                         "the last export does not hold this winner, so its source or its toolchain may have changed");
             }

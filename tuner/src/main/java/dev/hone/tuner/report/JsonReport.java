@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Outcome;
+import dev.hone.results.RangeTable;
 import dev.hone.results.Study;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.Manifest;
@@ -27,12 +28,15 @@ final class JsonReport {
         ArrayNode winners = document.putArray("winners");
         ArrayNode unsolved = document.putArray("unsolved");
         ArrayNode sharedConfigurations = document.putArray("one_configuration");
+        ArrayNode ranges = document.putArray("ranges");
+        ArrayNode anchors = document.putArray("anchors");
         for (KernelSection section : sections) {
             for (Assessment shape : section.shapes()) {
                 ArrayNode list = shape.study().decision().isPresent() ? winners : unsolved;
-                shape(kernel(list.addObject(), section), shape);
+                shape(kernel((shape.isAnchor() ? anchors : list).addObject(), section), shape);
             }
-            SharedConfiguration.best(section.solved())
+            section.ranges().forEach(range -> range(kernel(ranges.addObject(), section), range));
+            SharedConfiguration.best(section.solvedExactly())
                     .forEach(shared -> shared(kernel(sharedConfigurations.addObject(), section), shared));
         }
         out.write(document.toPrettyString() + "\n");
@@ -58,11 +62,24 @@ final class JsonReport {
                                 word(ceiling) + (ceiling.isArithmetic() ? "_gflop_per_s" : "_gb_per_s"), rate)));
     }
 
+    private static void range(ObjectNode entry, RangeTable.StoredRange range) {
+        putShape(entry, range.subject().shape());
+        range.winner()
+                .ifPresent(winner -> winner.warnings()
+                        .forEach(Manifest.addResult(entry, winner).putArray("warnings")::add));
+        range.split().ifPresent(split -> Manifest.addVariants(entry, split.parts()));
+        RangeView.obstacle(range).ifPresent(obstacle -> entry.put("reason", obstacle));
+    }
+
     private static void shape(ObjectNode entry, Assessment shape) {
         Study study = shape.study();
         putShape(entry, study.subject().shape())
                 .put("problem", study.facts().problem().key())
                 .put("check", shape.check());
+        if (shape.isAnchor()) {
+            entry.put("anchor", study.subject().shape())
+                    .putPOJO("timed_at", Shape.parse(study.subject().shape()).sizes());
+        }
         study.decision().ifPresent(decision -> winner(entry, shape, decision));
         shape.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));
         entry.set("default_config", Manifest.configuration(study.facts().defaults()));
@@ -126,7 +143,7 @@ final class JsonReport {
     }
 
     private static ObjectNode putShape(ObjectNode entry, String shape) {
-        return entry.putPOJO("shape", Shape.parse(shape).sizes());
+        return entry.set("shape", Manifest.shape(shape));
     }
 
     private static String word(Enum<?> constant) {

@@ -27,6 +27,14 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
                 .toList();
     }
 
+    List<RangeView> ranges() {
+        List<ShapeView> shapes = shapes();
+        return IntStream.range(0, section.ranges().size())
+                .mapToObj(index ->
+                        new RangeView(id + "-r" + (index + 1), section.ranges().get(index), shapes))
+                .toList();
+    }
+
     boolean hasTabs() {
         return section.shapes().size() > 1;
     }
@@ -36,7 +44,7 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
     }
 
     boolean hasSeveralWinners() {
-        return section.solved().size() > 1;
+        return section.solvedExactly().size() > 1;
     }
 
     /** Whether the roofline plot has an axis of arithmetic. */
@@ -50,7 +58,7 @@ record KernelSectionView(String id, KernelSection section, boolean mixed) {
     }
 
     List<Option> options() {
-        List<SharedConfiguration> best = SharedConfiguration.best(section.solved());
+        List<SharedConfiguration> best = SharedConfiguration.best(section.solvedExactly());
         double scale = best.stream().mapToDouble(each -> each.worst() - 1).reduce(MIN_SCALE, Math::max);
         return best.stream()
                 .map(shared -> new Option(

@@ -3,6 +3,7 @@ package dev.hone.tuner.report;
 import static dev.hone.tuner.report.Quantities.count;
 import static java.util.stream.Collectors.joining;
 
+import dev.hone.results.RangeTable;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -10,7 +11,7 @@ import java.util.stream.IntStream;
 record PageView(
         String projects, String summary, List<Winners> tables, List<KernelSectionView> sections, boolean aboveRoof) {
     /** The winners of one setup. */
-    record Winners(Setup setup, List<Peak> peaks, List<ShapeView> rows) {}
+    record Winners(Setup setup, List<Peak> peaks, List<KernelSectionView> kernels) {}
 
     record Peak(String label, String rate) {}
 
@@ -32,6 +33,10 @@ record PageView(
                 shapes.stream().anyMatch(PageView::isAboveRoof));
     }
 
+    boolean hasRanges() {
+        return sections.stream().anyMatch(view -> !view.section().ranges().isEmpty());
+    }
+
     private static boolean isAboveRoof(Assessment shape) {
         return shape.share().filter(WinnerView::isAboveRoof).isPresent()
                 || shape.breakdown()
@@ -43,7 +48,15 @@ record PageView(
         if (shapes.isEmpty()) {
             return "The database holds no results yet.";
         }
-        long winners = sections.stream().mapToLong(each -> each.solved().size()).sum();
+        List<RangeTable.StoredRange> ranges = sections.stream()
+                .flatMap(section -> section.ranges().stream())
+                .distinct()
+                .toList();
+        long winners = sections.stream()
+                        .mapToLong(each -> each.solvedExactly().size())
+                        .sum()
+                + ranges.stream().filter(range -> range.winner().isPresent()).count();
+        long wanted = shapes.stream().filter(shape -> !shape.isAnchor()).count() + ranges.size();
         long rejected = shapes.stream().mapToLong(Assessment::rejected).sum();
         long kernels = sections.stream().map(KernelSection::kernel).distinct().count();
         long trials = shapes.stream()
@@ -55,9 +68,7 @@ record PageView(
                         count(kernels, "kernel"),
                         count(trials, "candidate"),
                         rejected == 0 ? "" : ", with " + count(rejected, "rejection"),
-                        winners == shapes.size()
-                                ? ""
-                                : " No winner for " + count(shapes.size() - winners, "shape") + ".");
+                        winners == wanted ? "" : " No winner for " + count(wanted - winners, "shape") + ".");
     }
 
     private static Winners winners(KernelSection first, List<KernelSectionView> all) {
@@ -66,10 +77,9 @@ record PageView(
                 .map(rate -> new Peak(
                         rate.getKey().label(), Quantities.rate(rate.getKey().isArithmetic(), rate.getValue())))
                 .toList();
-        List<ShapeView> rows = all.stream()
+        List<KernelSectionView> own = all.stream()
                 .filter(view -> view.section().setup().equals(first.setup()))
-                .flatMap(view -> view.shapes().stream())
                 .toList();
-        return new Winners(first.setup(), peaks, rows);
+        return new Winners(first.setup(), peaks, own);
     }
 }

@@ -4,10 +4,13 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.model.Outcome;
+import dev.hone.model.SizeBounds;
 import dev.hone.results.Ceiling;
+import dev.hone.results.RangeSplit;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Study;
 import dev.hone.results.Workload;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.roofline.Latencies;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -105,6 +108,33 @@ final class PlotData {
     private static double reach(Latencies samples) {
         double median = samples.quantile(0.5);
         return Math.min(samples.quantile(1), median + TAIL * (median - samples.quantile(0.05)));
+    }
+
+    /** Each part's box and its times, along the ranged sizes alone. */
+    static String range(Shape range, RangeSplit split) {
+        ObjectNode data = object();
+        ArrayNode axes = data.putArray("axes");
+        range.ranged().forEach(name -> bounds(axes.addObject().put("name", name), range.bounds(name)));
+        ArrayNode parts = data.putArray("parts");
+        for (RangeSplit.Part part : split.parts()) {
+            ObjectNode own = parts.addObject().put("variant", split.variants().indexOf(part.key()) + 1);
+            ArrayNode box = own.putArray("box");
+            range.ranged()
+                    .forEach(name ->
+                            bounds(box.addObject(), Shape.parse(part.box()).bounds(name)));
+            ArrayNode points = own.putArray("points");
+            part.times().forEach((size, time) -> {
+                ArrayNode at =
+                        points.addObject().put("time", (float) time.nanos()).putArray("at");
+                range.ranged()
+                        .forEach(name -> at.add(Shape.parse(size).bounds(name).min()));
+            });
+        }
+        return embed(data);
+    }
+
+    private static void bounds(ObjectNode entry, SizeBounds size) {
+        entry.put("min", size.min()).put("max", size.max()).put("step", size.multipleOf());
     }
 
     /** By columns, with each text given once and then by its index, which keeps a large search small. */

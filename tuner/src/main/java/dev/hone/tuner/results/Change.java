@@ -2,6 +2,8 @@ package dev.hone.tuner.results;
 
 import dev.hone.results.RunResult;
 import dev.hone.results.Subject;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -9,9 +11,14 @@ import java.util.OptionalDouble;
 /**
  * What became of one kernel at one shape. At least one side has it.
  *
- * @param limit the ratio of the medians, new over old, past which the change in its direction is more than noise
+ * @param limit the ratio of the medians, new over old, past which the change in its direction is  more than noise
+ * @param sizes of a range, those that both sides have timed
  */
-public record Change(Optional<RunResult> before, Optional<RunResult> after, Kind kind, OptionalDouble limit) {
+public record Change(
+        Optional<RunResult> before, Optional<RunResult> after, Kind kind, OptionalDouble limit, List<AtSize> sizes) {
+    /** The new time over the old at one size, which is slower if that alone makes its range so. */
+    public record AtSize(String shape, double ratio, boolean isSlower) {}
+
     public enum Kind {
         /** The times are within the noise of each other. */
         SAME,
@@ -37,7 +44,7 @@ public record Change(Optional<RunResult> before, Optional<RunResult> after, Kind
     }
 
     Change(Optional<RunResult> before, Optional<RunResult> after, Kind kind) {
-        this(before, after, kind, OptionalDouble.empty());
+        this(before, after, kind, OptionalDouble.empty(), List.of());
     }
 
     public Subject subject() {
@@ -58,6 +65,11 @@ public record Change(Optional<RunResult> before, Optional<RunResult> after, Kind
                 ? limit
                 : OptionalDouble.of(newWinner().orElseThrow().medianNanos()
                         / oldWinner().orElseThrow().medianNanos());
+    }
+
+    /** The worst of the sizes that make a range slower. */
+    public Optional<AtSize> slowestSize() {
+        return sizes.stream().filter(AtSize::isSlower).max(Comparator.comparingDouble(AtSize::ratio));
     }
 
     /** Whether both winners are one candidate: the same code and inputs, on the same device and toolchain. */

@@ -2,11 +2,14 @@ package dev.hone.tuner.results;
 
 import dev.hone.model.HoneException;
 import dev.hone.results.RunResult;
+import dev.hone.results.SizeTime;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Two sides' results, subject by subject. */
 public record Comparison(Side before, Side after, List<Change> changes) {
@@ -38,7 +41,8 @@ public record Comparison(Side before, Side after, List<Change> changes) {
         RunNoise noise = new RunNoise(
                 before, after, pairs.stream().filter(Comparison::isTimed).toList());
         List<Change> judged = pairs.stream()
-                .map(pair -> isTimed(pair) ? judge(pair, threshold, noise.of(pair)) : pair)
+                .map(pair ->
+                        isTimed(pair) ? judge(pair, commonSizes(before, after, pair), threshold, noise.of(pair)) : pair)
                 .toList();
         return new Comparison(before, after, judged);
     }
@@ -48,7 +52,7 @@ public record Comparison(Side before, Side after, List<Change> changes) {
     }
 
     /** A change counts if the two intervals are further apart than the machine's speed may have moved. */
-    private static Change judge(Change pair, double threshold, double noise) {
+    private static Change judge(Change pair, List<Timed> common, double threshold, double noise) {
         RunResult.Best old = pair.oldWinner().orElseThrow();
         RunResult.Best now = pair.newWinner().orElseThrow();
         double allowance = Math.max(threshold, Math.min(noise, RunNoise.MOST));
@@ -56,8 +60,18 @@ public record Comparison(Side before, Side after, List<Change> changes) {
         double fall = allowance * reach(now, old);
         double ratio = now.medianNanos() / old.medianNanos();
         double large = Math.max(LARGE, threshold + MARGIN);
+        // A range's mean can hide a cliff. Its sizes are many and briefly timed, so only a large change at one counts.
+        List<Change.AtSize> sizes = common.stream()
+                .map(size -> new Change.AtSize(
+                        size.shape,
+                        size.now.nanos() / size.old.nanos(),
+                        !pair.isSameCode()
+                                && size.now.interval().low()
+                                        > Math.max(large, allowance)
+                                                * size.old.interval().high()))
+                .toList();
         Change.Kind kind;
-        if (ratio > rise * SLACK) {
+        if (ratio > rise * SLACK || sizes.stream().anyMatch(Change.AtSize::isSlower)) {
             kind = Change.Kind.SLOWER;
         } else if (1 / ratio > fall * SLACK) {
             // A machine that became faster by more than the allowance can make slower code look like a gain.
@@ -65,7 +79,20 @@ public record Comparison(Side before, Side after, List<Change> changes) {
         } else {
             kind = !pair.isSameCode() && Math.max(rise, fall) >= large ? Change.Kind.INCONCLUSIVE : Change.Kind.SAME;
         }
-        return new Change(pair.before(), pair.after(), kind, OptionalDouble.of(ratio >= 1 ? rise : 1 / fall));
+        return new Change(pair.before(), pair.after(), kind, OptionalDouble.of(ratio >= 1 ? rise : 1 / fall), sizes);
+    }
+
+    private record Timed(String shape, SizeTime old, SizeTime now) {}
+
+    private static List<Timed> commonSizes(Side before, Side after, Change pair) {
+        if (!pair.subject().isRange()) {
+            return List.of();
+        }
+        Map<String, SizeTime> now = after.times(pair.newWinner().orElseThrow());
+        return before.times(pair.oldWinner().orElseThrow()).entrySet().stream()
+                .flatMap(old -> Stream.ofNullable(now.get(old.getKey()))
+                        .map(time -> new Timed(old.getKey(), old.getValue(), time)))
+                .toList();
     }
 
     /** The ratio of the medians at which the faster one's interval touches the slower one's. */

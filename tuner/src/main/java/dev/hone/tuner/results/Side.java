@@ -2,11 +2,15 @@ package dev.hone.tuner.results;
 
 import dev.hone.model.HoneException;
 import dev.hone.results.Listings;
+import dev.hone.results.RangeTable;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResult;
 import dev.hone.results.RunResults;
+import dev.hone.results.SizeTime;
 import dev.hone.results.Subject;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -61,6 +65,15 @@ public record Side(ResultsDatabase database, Optional<Listings.Run> run) {
 
     RunResults store() {
         return new RunResults(database);
+    }
+
+    /** Of a range's winner, by each size at which it was timed. */
+    Map<String, SizeTime> times(RunResult.Best winner) {
+        Map<String, SizeTime> times = new LinkedHashMap<>();
+        new RangeTable(database)
+                .split(winner.key(), winner.timedIn())
+                .ifPresent(split -> split.parts().forEach(part -> times.putAll(part.times())));
+        return times;
     }
 
     public List<RunResult> results(SubjectFilter filter) {

@@ -3,6 +3,9 @@ const charts = (() => {
   const MAX_DOTS = 1500;
   const MAX_LABELLED_POINTS = 6;
 
+  // Sizes that span more than this factor get a logarithmic axis.
+  const WIDE = 20;
+
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   const line = (data, shade, more) => ({ data, showLine: true, borderColor: shade, borderWidth: 1.5, pointRadius: 0, pointHitRadius: 0, ...more });
 
@@ -167,7 +170,82 @@ const charts = (() => {
     );
   }
 
+  const shadeOf = (variant) => colour(["accent", "second", "caution", "third", "quiet"][(variant - 1) % 5]);
+
+  function timedSize(axes, variant, { at, time }) {
+    return [axes.map(({ name }, index) => `${name}=${at[index]}`).join(" "), `#${variant}: ${units.time(time)}`];
+  }
+
+  // A box reaches half a step past its sizes, so that neighbours meet.
+  function span({ min, max }, { step }) {
+    return [min > 0 ? Math.max(min - step / 2, min / 1.2) : -step / 2, max + step / 2];
+  }
+
+  function sizeAxis(title, bounds) {
+    const [min, max] = span(bounds, bounds);
+    return min > 0 && max > WIDE * min
+      ? logAxis(title, min, max, units.count, 2)
+      : axis(title, { min, max, ticks: { precision: 0, includeBounds: false, callback: units.count } });
+  }
+
+  // A variant's number, at the top of each of its boxes that has room for it.
+  function numbers(parts, area) {
+    return (chart) => parts.flatMap((part) => {
+      const { left, right, top, bottom } = area(chart, part);
+      const text = `#${part.variant}`;
+      const { width } = chart.ctx.measureText(text);
+      const box = labels.box((left + right - width) / 2, Math.min(top + 12, (top + bottom) / 2), width);
+      return right - left < width || bottom - top < 11 ? [] : [{ text, box, shade: shadeOf(part.variant) }];
+    });
+  }
+
+  // Time against the ranged size, or against the product of several.
+  function sizes({ axes, parts }) {
+    const product = (values) => values.reduce((left, right) => left * right);
+    const alone = axes.length === 1;
+    const times = parts.flatMap((part) => part.points.map((point) => point.time));
+    const [least, most] = [Math.min(...times), Math.max(...times)];
+    const whole = alone ? axes[0] : { min: product(axes.map((each) => each.min)), max: 1.05 * product(axes.map((each) => each.max)), step: 1 };
+    const x = sizeAxis(axes.map((each) => each.name).join(" × "), whole);
+    const y = x.type && most > 3 * least
+      ? logAxis("", least / 1.3, most * 1.8, units.timeTick)
+      : axis("", { min: 0, max: most * 1.2, ticks: { callback: units.timeTick, includeBounds: false } });
+    const curves = parts.map(({ variant, points }) => {
+      const data = points.map((point) => ({ x: product(point.at), y: point.time, tip: timedSize(axes, variant, point) }));
+      const dots = { showLine: alone, pointRadius: 2.5, pointHitRadius: 6, backgroundColor: shadeOf(variant) };
+      return line(data.sort((one, other) => one.x - other.x), shadeOf(variant), dots);
+    });
+    if (!alone) {
+      return scatter(curves, x, y);
+    }
+    const edges = parts.slice(1).map(({ box }) => span(box[0], whole)[0]);
+    const dashes = edges.map((edge) => line([{ x: edge, y: y.min }, { x: edge, y: y.max }], colour("faint"), { borderDash: [4, 4], borderWidth: 1 }));
+    return scatter([...curves, ...dashes], x, y, numbers(parts, ({ scales, chartArea }, { box }) => {
+      const [left, right] = span(box[0], whole).map((end) => scales.x.getPixelForValue(end));
+      return { ...chartArea, left, right };
+    }));
+  }
+
+  // A map of two ranged sizes.
+  function parts({ axes, parts: all }) {
+    const spans = (part) => part.box.map((side, index) => span(side, axes[index]));
+    const datasets = all.flatMap((part) => {
+      const [[left, right], [bottom, top]] = spans(part);
+      const shade = shadeOf(part.variant);
+      const dots = part.points.map((point) => ({ x: point.at[0], y: point.at[1], tip: timedSize(axes, part.variant, point) }));
+      const outline = [[left, bottom], [left, top], [right, top], [right, bottom], [left, bottom]].map(([x, y]) => ({ x, y }));
+      return [
+        { data: dots, pointRadius: 2, pointHitRadius: 6, borderWidth: 0, backgroundColor: shade, clip: false },
+        line(outline, shade, { borderWidth: 1, fill: "shape", backgroundColor: `${shade}22` }),
+      ];
+    });
+    return scatter(datasets, ...axes.map((each) => sizeAxis(each.name, each)), numbers(all, ({ scales }, part) => {
+      const [[left, right], [bottom, top]] = spans(part).map((ends, index) => ends.map((end) => scales["xy"[index]].getPixelForValue(end)));
+      return { left, right, top, bottom };
+    }));
+  }
+
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
   Chart.defaults.font.size = 11;
-  return { roofline, progress, finalists };
+  return { roofline, progress, finalists, sizes, parts };
 })();

@@ -4,7 +4,7 @@
   const drawn = new Set();
 
   function dataOf(element) {
-    const script = element.querySelector("script") ?? element.closest(".shape").querySelector("script.trials");
+    const script = element.querySelector("script") ?? element.closest(".shape, .range").querySelector(":scope > script");
     if (!parsed.has(script)) {
       parsed.set(script, JSON.parse(script.textContent));
     }
@@ -68,7 +68,7 @@
 
   all(".kernel-section").forEach((section) => show(section.querySelector(".shape")));
   all(".tabs button").forEach((tab) => tab.addEventListener("click", () => show(document.getElementById(tab.getAttribute("aria-controls")))));
-  all(".winners a").forEach((link) => link.addEventListener("click", () => follow(link.hash)));
+  all(".winners a, .variants a").forEach((link) => link.addEventListener("click", () => follow(link.hash)));
   all("pre.copy").forEach(addCopier);
   addEventListener("hashchange", () => follow(location.hash));
   follow(location.hash);

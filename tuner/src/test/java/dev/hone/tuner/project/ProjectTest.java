@@ -173,6 +173,7 @@ class ProjectTest extends KernelDirectory {
             [kernels.gem]                                          | did you mean `gemm`?
             [kernels.my-gemm]; function = 'gemm'                   | 1:10: error: the kernel's name `my-gemm` is not a C
             [kernels.double]; [kernels.double_shapes]              | `hone_double_shapes` already lists the shapes
+            [kernels.flat]; shapes = [{ N = { min = 1, max = 4 } }]; [kernels.flat_ranges]; function = 'double' | `hone_flat_ranges` would list this kernel's ranges
             [kernels.double]; file = 'more/scal.tensor'            | did you mean `more/scale.tensor`?
             [kernels.double]; grid = ['1']                         | 2:1: error: `grid` does not apply to a tensor
             [kernels.double]; buffers.x.role = 'in'                | 2:11: error: `role` does not apply to a tensor

@@ -36,6 +36,27 @@ class FormatsTest {
     }
 
     @Test
+    void aRangeIsListedApartFromExactShapesAndFromItsAnchors() throws IOException {
+        try (MadeUp ranged = new MadeUp(directory.resolve("ranges.db")).ranges()) {
+            JsonNode json = ranged.json();
+            assertThat(json.get("winners").findValues("shape")).hasToString("[{\"T\":32,\"D\":8}]");
+            assertThat(json.get("unsolved")).isEmpty();
+            assertThat(json.at("/ranges/0/variants/1/shape/T")).hasToString("{\"min\":7,\"max\":48,\"multiple_of\":1}");
+            assertThat(json.at("/ranges/0/variants/1/times/0/median_ns").asDouble())
+                    .isEqualTo(2000 + 30 * 7 * 8);
+            assertThat(json.at("/ranges/0/variants/1/anchor")).isEqualTo(json.at("/anchors/1/anchor"));
+            assertThat(json.at("/anchors/1/timed_at/T").asInt()).isEqualTo(18);
+            assertThat(json.at("/ranges/2/reason").asText()).contains("not finished");
+            assertThat(ranged.report(Format.MD))
+                    .contains(
+                            "3 winners for 3 kernels",
+                            "No winner for 1 shape",
+                            "### The range T=1-256 D=8",
+                            "| 2 | T=7-48 | 3.68 µs to 13.5 µs | T=7-48\\@18 |");
+        }
+    }
+
+    @Test
     void jsonHasEachWinnersFigures() throws IOException {
         JsonNode winners = results.json().get("winners");
         assertThat(winners)

@@ -3,6 +3,8 @@ package dev.hone.tuner.report;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.hone.model.Cache;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Failure;
@@ -18,13 +20,17 @@ import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ProblemFacts;
 import dev.hone.results.ProblemTable;
+import dev.hone.results.RangeSplit;
+import dev.hone.results.RangeTable;
 import dev.hone.results.ResultsDatabase;
+import dev.hone.results.SizeTime;
 import dev.hone.results.StageTable;
 import dev.hone.results.StoredProblem;
 import dev.hone.results.StoredTrial;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.results.Workload;
+import dev.hone.tuner.kernel.Shape;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.ByteBuffer;
@@ -223,6 +229,52 @@ public final class MadeUp implements AutoCloseable {
                 .failed("SHIFT=2,MODE=plain", Failure.Kind.COMPILE, HOSTILE_MESSAGE)
                 .won("SHIFT=-1,MODE=+</script><b>", 50, Map.of(), "consistency only: no reference", HOSTILE_MESSAGE);
         return this;
+    }
+
+    /** A range in three parts with an exact shape beside it, one of two sizes, and one that has no winner. */
+    MadeUp ranges() {
+        range("encoder", "T=1-256,D=8", "T=1-6,D=8", "T=7-48,D=8", "T=49-256,D=8");
+        search("encoder", "T=32,D=8")
+                .facts(1e6, 1000, "TILE=1")
+                .passed("TILE=1", 9000)
+                .won("TILE=1", 9000, Map.of());
+        range("step", "B=1-8,T=16-4096/16", "B=1-2,T=16-4096/16", "B=3-8,T=16-256/16", "B=3-8,T=272-4096/16");
+        search("unserved", "T=1-9").facts(1e6, 1000, "TILE=1");
+        search("unserved", "T=1-9@3")
+                .facts(1e6, 1000, "TILE=1")
+                .failed("TILE=1", Failure.Kind.WRONG, "result[2] was never written");
+        return this;
+    }
+
+    /** Each part has an anchor of its own, and is timed at its corners and its middle. */
+    private void range(String kernel, String shape, String... boxes) {
+        List<RangeSplit.Part> parts = new ArrayList<>();
+        for (String text : boxes) {
+            Shape box = Shape.parse(text);
+            String anchor = new Shape(box.bounds(), Maps.transformValues(box.sizes(), List::of)).toString();
+            String configuration = "TILE=" + (parts.size() + 1);
+            Search search = search(kernel, anchor)
+                    .facts(1e6, 1000, "TILE=1")
+                    .passed(configuration, 5000)
+                    .won(configuration, 5000, Map.of());
+            SequencedMap<String, SizeTime> times = new LinkedHashMap<>();
+            for (Shape size : Iterables.concat(box.corners(), List.of(box.at(box.sizes())))) {
+                double nanos = 2000 + 30.0 * size.sizes().values().stream().reduce(1L, Math::multiplyExact);
+                times.put(size.toString(), new SizeTime(nanos, new Interval(nanos, nanos)));
+            }
+            parts.add(
+                    new RangeSplit.Part(text, anchor, search.key(configuration), configuration(configuration), times));
+        }
+        Search whole = search(kernel, shape).facts(1e6, 1000, "TILE=1");
+        new RangeTable(database)
+                .save(
+                        whole.run,
+                        whole.problem,
+                        new RangeSplit(parts, new SizeTime(7000, new Interval(6900, 7100))),
+                        new Winner.Origin("/my kernels", CPU.threads(), Duration.ofMillis(20), Cache.WARM),
+                        "source",
+                        parts.size(),
+                        List.of());
     }
 
     /** Two equal layers, a copy and a loop. */

@@ -110,6 +110,25 @@ class PageTest {
     }
 
     @Test
+    void plotsARangesTimeAgainstItsSizesWithTheVariantsEdges() {
+        try (MadeUp results = new MadeUp(directory.resolve("ranges.db")).ranges()) {
+            open(HtmlReport.write(results.database, folder("ranges")), 1200);
+        }
+        assertThat(browser.each(".winners tbody tr", "e.innerText.replace(/\\s+/g, ' ').trim()"))
+                .contains(
+                        "encoder T=1-256 D=8 7.00 µs geometric mean 3 variants, checked and timed at 9 sizes: 2.24 µs to 63.4 µs.",
+                        "unserved T=1-9 no winner its tuning has not finished");
+        String starts = "Chart.getChart(e).data.datasets.map(set => set.data[0].x).join()";
+        browser.find(".winners a[href='#k1-r1']").click();
+        assertThat(browser.each("#k1-r1 canvas", starts)).containsExactly("1,7,49,6.5,48.5");
+        browser.find("#k1-r1 .variants tr:last-child a").click();
+        assertThat(browser.texts("#k1 .shape:not([hidden]) h3").getFirst()).isEqualTo("Winner at T=49-256@112 D=8");
+        browser.evaluate("location.hash = 'k2-r1'");
+        assertThat(browser.each("#k2-r1 canvas", "Chart.getChart(e).options.scales.x.title.text"))
+                .containsExactly("B × T", "B");
+    }
+
+    @Test
     void showsWhereTheTimeGoes() {
         open(page, 1200);
         assertThat(browser.each("#k2-1 .stages tbody tr", "e.innerText.replace(/\\s+/g, ' ').trim()"))
