@@ -6,7 +6,6 @@ import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.Project;
-import dev.hone.tuner.range.RangeGrid;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -41,7 +40,7 @@ final class KernelPlanner {
         for (Kernel kernel : kernels) {
             for (Shape shape : kernel.shapes()) {
                 try {
-                    RangeGrid.anchors(shape).forEach(kernel::at);
+                    var _ = kernel.at(shape);
                     return true;
                 } catch (HoneException error) {
                     report(error);

@@ -12,9 +12,10 @@ import java.util.regex.Pattern;
  *
  * @param key equal for kernels that differ only in names and source positions
  * @param faults what went wrong when the code returns {@code n}, at index {@code n - 1}
+ * @param blocks of its grid
  * @param dataDependent whether any input decides a branch, a loop or an address
  */
-public record Checked(String key, Code code, List<Fault> faults, long blocks, boolean dataDependent)
+public record Checked(String key, Code code, List<Fault> faults, Extent blocks, boolean dataDependent)
         implements Serializable {
     /** How many i64 details a kernel that fails leaves at the start of its scratch memory. */
     public static final int DETAILS = 8;

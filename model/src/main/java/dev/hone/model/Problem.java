@@ -1,9 +1,13 @@
 package dev.hone.model;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Serializable;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 import java.util.stream.Stream;
 
@@ -44,6 +48,23 @@ public record Problem(
                 oracle,
                 tolerance,
                 cache);
+    }
+
+    /** The ranged sizes that it was {@linkplain #withSizes given}, by name. */
+    public Map<String, Long> sizes() {
+        Map<String, Long> sizes = new HashMap<>();
+        List<Signature.Parameter> inputs = signature.having(Role::isInput);
+        for (int index = 0; index < inputs.size(); index++) {
+            if (contents.get(index) instanceof Contents.Size(long size)) {
+                sizes.put(inputs.get(index).name(), size);
+            }
+        }
+        return sizes;
+    }
+
+    /** An extent of ranged code, at those sizes. */
+    public long evaluate(Extent extent) {
+        return extent.at(size -> requireNonNull(sizes().get(size.name())));
     }
 
     public Problem withKey(String other) {

@@ -27,7 +27,7 @@ public record Signature(List<Parameter> parameters) implements Serializable {
 
         /** The type of the elements that count. */
         public TensorType compared() {
-            return window.map(part -> TensorType.of(type.element(), part.sizes()))
+            return window.map(part -> new TensorType(type.element(), part.sizes()))
                     .orElse(type);
         }
 

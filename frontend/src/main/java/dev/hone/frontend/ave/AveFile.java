@@ -9,6 +9,7 @@ import dev.hone.frontend.ave.host.JitFunction;
 import dev.hone.frontend.ave.lowering.Specializer;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.DeepStack;
 import dev.hone.frontend.source.Diagnostic;
@@ -98,10 +99,20 @@ public final class AveFile {
      * @throws CompileException with the errors of this function and its helpers, and those that make the file invalid Python
      */
     public SimtKernel specialize(String function, Map<String, Scalar> bindings, Geometry geometry) {
+        return specialize(function, bindings, Map.of(), geometry);
+    }
+
+    /**
+     * Likewise, with some runtime scalars computed from ranged sizes. The caller adds the parameters for those sizes.
+     *
+     * @param computed for each such scalar, a {@link Term.Size} or an f64
+     */
+    public SimtKernel specialize(
+            String function, Map<String, Scalar> bindings, Map<String, Term> computed, Geometry geometry) {
         JitFunction root = find(function);
         ErrorList errors = listOf(module.errors());
-        return DeepStack.call(
-                        () -> new Specializer(module, errors, new ErrorList()).specialize(root, bindings, geometry))
+        return DeepStack.call(() ->
+                        new Specializer(module, errors, new ErrorList()).specialize(root, bindings, computed, geometry))
                 .orElseThrow(() -> new CompileException(errors.sorted()));
     }
 

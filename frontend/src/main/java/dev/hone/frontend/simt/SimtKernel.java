@@ -64,6 +64,16 @@ public record SimtKernel(List<Parameter> parameters, Geometry geometry, List<Ins
         }
     }
 
+    /** With a parameter for each ranged size, after the others. */
+    public SimtKernel withSizes(List<Extent.Symbol> sizes) {
+        return new SimtKernel(
+                Stream.concat(parameters.stream(), sizes.stream().map(SizeParameter::new))
+                        .toList(),
+                geometry,
+                body,
+                warnings);
+    }
+
     public SimtKernel withBody(List<Instruction> other) {
         return new SimtKernel(parameters, geometry, other, warnings);
     }

@@ -75,6 +75,12 @@ public final class TensorFile {
      * @throws CompileException also with the errors that only some sizes have, and the uses of a range that cannot be served
      */
     public Graph specialize(String function, Map<String, Scalar> bindings, List<Extent.Symbol> ranged) {
+        return specialize(function, bindings, ranged, Map.of());
+    }
+
+    /** Likewise, with further bindings that are computed from the ranged sizes. */
+    public Graph specialize(
+            String function, Map<String, Scalar> bindings, List<Extent.Symbol> ranged, Map<String, Extent> computed) {
         ResolvedFunction root = find(function);
         if (pastLimit.containsKey(function)) {
             throw new CompileException(pastLimit.get(function));
@@ -82,7 +88,7 @@ public final class TensorFile {
         ErrorList errors = new ErrorList();
         program.errorsReachableFrom(root).forEach(errors::add);
         Optional<Graph> graph =
-                DeepStack.call(() -> Specializer.specialize(program, root, bindings, ranged, errors::add));
+                DeepStack.call(() -> Specializer.specialize(program, root, bindings, ranged, computed, errors::add));
         if (errors.size() > 0) {
             throw new CompileException(errors.sorted());
         }

@@ -108,7 +108,7 @@ final class SimtFlow {
         Signature.Parameter buffer = buffers.get(address.memory());
         if (address.memory().space() != Memory.Space.INTERNAL) {
             long bytes =
-                    buffer == null ? address.memory().bytes() : buffer.type().bytes();
+                    buffer == null ? address.memory().bytes() : buffer.type().maxBytes();
             flow.indices.add(
                     new Flow.Use(offset, new Bounds(0, (double) (bytes - access.bytes())), List.copyOf(conditions)));
             flow.decisions.add(offset);

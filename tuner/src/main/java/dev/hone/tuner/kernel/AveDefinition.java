@@ -4,6 +4,8 @@ import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.Maps;
 import dev.hone.frontend.ave.AveFile;
 import dev.hone.frontend.ave.AveFunction;
+import dev.hone.frontend.simt.Term;
+import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.frontend.tensor.FunctionHeader.Parameter;
@@ -11,7 +13,6 @@ import dev.hone.model.ElementType;
 import dev.hone.model.Scalar;
 import dev.hone.model.Tensor;
 import dev.hone.model.TensorType;
-import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.npy.Npy;
 import java.nio.file.Path;
 import java.util.List;
@@ -112,6 +113,23 @@ record AveDefinition(Path path, AveFile file, AveFunction function, SourceConsta
     }
 
     @Override
+    public Optional<String> refusal(String name, Term formula) {
+        return constants().contains(name)
+                ? Optional.of("the kernel takes it as a compile-time constant")
+                : Optional.empty();
+    }
+
+    @Override
+    public Span span(String name) {
+        return function.constants().stream()
+                .filter(constant -> constant.name().equals(name)
+                        && !parameters(Kind.values()).contains(name))
+                .findFirst()
+                .map(AveFunction.Constant::span)
+                .orElseGet(() -> Definition.super.span(name));
+    }
+
+    @Override
     public Map<String, Scalar> testValues() {
         return Maps.filterKeys(function.defaults(), parameters(Kind.SCALAR)::contains);
     }
@@ -137,10 +155,6 @@ record AveDefinition(Path path, AveFile file, AveFunction function, SourceConsta
 
     @Override
     public Variants variants(Bindings standard, Launching launching, Checking checking) {
-        if (!standard.ranges().isEmpty()) {
-            throw ErrorCollector.error(
-                    header().span(), "`%s` is an Ave kernel, and takes only exact sizes".formatted(name()));
-        }
         return new LaunchVariants(this, standard, launching, checking);
     }
 }

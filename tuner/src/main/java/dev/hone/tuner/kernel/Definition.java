@@ -1,7 +1,9 @@
 package dev.hone.tuner.kernel;
 
 import dev.hone.frontend.ave.AveFile;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.Source;
+import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.frontend.tensor.FunctionHeader.Kind;
 import dev.hone.frontend.tensor.FunctionHeader.Parameter;
@@ -100,6 +102,22 @@ public sealed interface Definition permits TensorDefinition, AveDefinition, Outl
     /** What the source makes of a constant, once some of its origins have other values. */
     default Optional<Scalar> valueInSource(String name, Map<String, Scalar> overrides) {
         return Optional.empty();
+    }
+
+    /** Why a constant or a scalar cannot be computed from ranged sizes by some formula, if it cannot. */
+    default Optional<String> refusal(String name, Term formula) {
+        return formula instanceof Term.Size
+                ? Optional.empty()
+                : Optional.of("a tensor function takes only integers from one");
+    }
+
+    /** Where a parameter or a constant is declared. */
+    default Span span(String name) {
+        return header().parameters().stream()
+                .filter(parameter -> parameter.name().equals(name))
+                .findFirst()
+                .map(Parameter::span)
+                .orElse(header().span());
     }
 
     /** The source's own values for runtime scalars. */

@@ -122,7 +122,14 @@ public final class EntryReader {
         Checking checking = new Checking(buffers, reference, tolerance());
         errors.throwIfAny();
         return new Kernel(
-                entry.key(), function, names.ofShape(), List.copyOf(shapes.values()), values, launching, checking);
+                        entry.key(),
+                        function,
+                        names.ofShape(),
+                        List.copyOf(shapes.values()),
+                        values,
+                        launching,
+                        checking)
+                .cut();
     }
 
     private List<NumericExpression> extents(String key) {

@@ -76,7 +76,10 @@ public final class Instance {
         checking = ranged.checking;
         tuned = ranged.tuned;
         combinations = ranged.combinations;
-        standard = build(ranged.standard.values);
+        SequencedMap<String, Scalar> values = ranged.standard.values;
+        standard = inKernel(() -> ranged.standard.programs.at(space.bindings(size, values)))
+                .map(programs -> new Default(values, programs))
+                .orElseGet(() -> build(values));
     }
 
     /** The ranged sizes that its programs take, after their other parameters. */

@@ -115,7 +115,18 @@ public record Kernel(
         if (kernel.shapes.size() > MAX_SHAPES) {
             throw HoneException.usage("a kernel may have at most " + MAX_SHAPES + " shapes");
         }
-        return kernel;
+        return kernel.cut();
+    }
+
+    /** With each range that no one program serves {@linkplain RangeCuts cut} into pieces. A shape that is given hides a piece like it. */
+    Kernel cut() {
+        Map<Shape, Shape> byBox = new LinkedHashMap<>();
+        for (Shape shape : shapes) {
+            List<Shape> pieces = new RangeCuts(this).pieces(shape);
+            pieces.forEach(
+                    piece -> byBox.merge(piece.box(), piece, (earlier, _) -> pieces.size() == 1 ? piece : earlier));
+        }
+        return new Kernel(name, definition, shapeNames, List.copyOf(byBox.values()), space, launching, checking);
     }
 
     /** A clause that says which {@code --shape} fits. */

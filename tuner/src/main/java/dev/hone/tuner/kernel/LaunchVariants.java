@@ -1,12 +1,13 @@
 package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Maps;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.source.CompileException;
-import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
@@ -23,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A jit function's launches at one shape. The default configuration decides each buffer's size and role. */
@@ -68,6 +70,39 @@ final class LaunchVariants implements Variants {
         return pinned;
     }
 
+    /**
+     * With the buffers that the caller of the range's code gives at that size. The kernel specialized there might seem to need
+     * others, since a constant size can rule out a branch.
+     */
+    @Override
+    public Optional<Variants> at(Bindings exact) {
+        Function<Extent.Symbol, Long> sizes =
+                size -> ((Scalar.Int) exact.find(size.name()).orElseThrow()).value();
+        List<Signature.Parameter> all = standard.signature().parameters();
+        Signature signature =
+                new Signature(all.subList(0, all.size() - standard.sizes().size()).stream()
+                        .map(each -> new Signature.Parameter(
+                                each.name(),
+                                each.type().at(sizes),
+                                each.role(),
+                                each.fill(),
+                                each.window().map(window -> window.at(sizes))))
+                        .toList());
+        return Optional.of(new AtSize(this, new SimtProgram(specialize(exact, pinned), signature)));
+    }
+
+    private record AtSize(LaunchVariants ranged, Program standard) implements Variants {
+        @Override
+        public Program with(Bindings bindings) {
+            return new SimtProgram(ranged.specialize(bindings, ranged.pinned), standard.signature());
+        }
+
+        @Override
+        public Map<String, Scalar> pinned() {
+            return ranged.pinned;
+        }
+    }
+
     @Override
     public Program with(Bindings bindings) {
         SimtKernel kernel = specialize(bindings, pinned);
@@ -80,9 +115,11 @@ final class LaunchVariants implements Variants {
     }
 
     private SimtKernel specialize(Bindings bindings, Map<String, Scalar> scalars) {
-        Map<String, Scalar> all = new HashMap<>(bindings.given());
+        Map<String, Scalar> all = new HashMap<>(bindings.fixed());
         all.putAll(scalars);
-        return function.file().specialize(function.name(), all, launching.geometry(bindings));
+        return function.file()
+                .specialize(function.name(), all, bindings.computed(), launching.geometry(bindings))
+                .withSizes(bindings.ranges());
     }
 
     /** A test value is a size if some buffer's layout is known with it, and not without. */
@@ -141,8 +178,8 @@ final class LaunchVariants implements Variants {
         TensorType type = type(buffer, defaults);
         fill.ifPresent(setting -> InputSource.fill(setting, buffer.name()).contents(TensorType.of(type.element())));
         Optional<Window> window = buffer.layout()
-                .filter(layout -> layout.count() < type.count()
-                        && buffer.type().orElseThrow().count() <= type.count());
+                .filter(layout -> !layout.count().equals(type.elements())
+                        && buffer.type().orElseThrow().elements().isAtMost(type.elements()));
         return new Signature.Parameter(buffer.name(), type, role, fill.map(Setting::scalar), window);
     }
 
@@ -150,15 +187,16 @@ final class LaunchVariants implements Variants {
         BufferSettings settings = launching.buffer(buffer.name());
         ElementType element = buffer.element().orElse(ElementType.U8);
         if (!settings.shape().isEmpty()) {
-            List<Long> shape = settings.shape().stream()
+            List<Extent> shape = settings.shape().stream()
                     .map(size -> bindings.size(size, "`" + buffer.name() + "`"))
                     .toList();
-            if (shape.stream().mapToDouble(Long::doubleValue).reduce(1, (left, right) -> left * right) > MAX_ELEMENTS) {
+            if (shape.stream().mapToDouble(size -> (double) size.max()).reduce(1, (left, right) -> left * right)
+                    > MAX_ELEMENTS) {
                 throw ErrorCollector.error(
                         settings.shape().getFirst().span(),
                         "`%s` is too large, with the shape %s".formatted(buffer.name(), shape));
             }
-            return TensorType.of(element, shape);
+            return new TensorType(element, shape);
         }
         return buffer.type()
                 .map(declared -> inOrderOfMemory(declared, buffer.layout()))
@@ -170,25 +208,28 @@ final class LaunchVariants implements Variants {
 
     private CompileException unsized(SimtKernel.BufferParameter buffer, Bindings bindings) {
         Map<String, Scalar> empty = Maps.filterEntries(
-                bindings.given(),
+                bindings.fixed(),
                 entry -> function.integerScalars().contains(entry.getKey())
                         && entry.getValue() instanceof Scalar.Int(long value)
                         && value < 1);
         String reason = empty.isEmpty()
-                ? "its layout is known only at run time"
+                ? bindings.ranges().isEmpty()
+                        ? "its layout is known only at run time"
+                        : "its layout is empty or overflows at some size of the range, or is known only at run time"
                 : "its layout is empty with " + Shape.describe(empty) + ", or known only at run time";
         return ErrorCollector.error(
-                span(buffer),
+                function.span(buffer.name()),
                 "the size of `" + buffer.name() + "` cannot be inferred, since " + reason,
                 shapeAdvice(buffer));
     }
 
     /** A column-major matrix is its transpose to a reference, a file and a C program. */
     private static TensorType inOrderOfMemory(TensorType declared, Optional<Window> layout) {
-        List<Long> axes = declared.shape().stream().filter(size -> size > 1).toList();
-        return layout.filter(window ->
-                        window.count() == declared.count() && !window.sizes().equals(axes))
-                .map(window -> TensorType.of(declared.element(), window.sizes()))
+        List<Extent> axes =
+                declared.extents().stream().filter(size -> !size.is(1)).toList();
+        return layout.filter(window -> window.count().equals(declared.elements())
+                        && !window.sizes().equals(axes))
+                .map(window -> new TensorType(declared.element(), window.sizes()))
                 .orElse(declared);
     }
 
@@ -201,7 +242,7 @@ final class LaunchVariants implements Variants {
         String with = "with " + Shape.describe(bindings.variant());
         if (buffer.written() && !wanted.role().isWritten()) {
             throw ErrorCollector.error(
-                    span(buffer),
+                    function.span(buffer.name()),
                     "%s the kernel writes `%s`, and by default it does not".formatted(with, buffer.name()),
                     "if it is working space, add this line to its entry: buffers.%s.role = \"scratch\""
                             .formatted(ConfigFile.key(buffer.name())));
@@ -211,9 +252,9 @@ final class LaunchVariants implements Variants {
             return;
         }
         TensorType type = type(buffer, bindings);
-        if (type.bytes() != wanted.type().bytes()) {
+        if (Counterexample.toEqual(bytes(type), bytes(wanted.type())).isPresent()) {
             throw ErrorCollector.error(
-                    span(buffer),
+                    function.span(buffer.name()),
                     "tuned values may not change the size of `" + buffer.name() + "`",
                     "note: with " + Shape.describe(defaults.variant()) + " it is " + wanted.type(),
                     "note: " + with + " it is " + type,
@@ -221,11 +262,7 @@ final class LaunchVariants implements Variants {
         }
     }
 
-    private Span span(SimtKernel.BufferParameter buffer) {
-        return function.header().parameters().stream()
-                .filter(parameter -> parameter.name().equals(buffer.name()))
-                .findFirst()
-                .orElseThrow()
-                .span();
+    private static Extent bytes(TensorType type) {
+        return type.elements().times(type.element().bytes());
     }
 }

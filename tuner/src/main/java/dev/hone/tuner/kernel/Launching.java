@@ -2,7 +2,9 @@ package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Streams;
 import dev.hone.frontend.ave.host.NumericExpression;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.simt.Geometry;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
@@ -11,6 +13,7 @@ import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** What an entry says about how its kernel is called. A tensor function has only {@code inPlace}, and an Ave kernel the rest. */
@@ -64,25 +67,51 @@ record Launching(
     }
 
     Geometry geometry(Bindings bindings) {
-        return Geometry.of(
+        requireOneProgram(bindings);
+        return new Geometry(
                 evaluate(bindings, grid, "grid", MAX_BLOCKS, "blocks"),
-                evaluate(bindings, block, "block", Gpu.MAX_THREADS, "threads"));
+                Extent.fixed(evaluate(bindings, block, "block", Gpu.MAX_THREADS, "threads")));
     }
 
-    private static List<Long> evaluate(
+    /** Refuses what changes within a range and must not, and what no one formula gives throughout it. */
+    void requireOneProgram(Bindings bindings) {
+        var _ = bindings.computed();
+        for (NumericExpression expression : expressions().toList()) {
+            if (bindings.formula(expression).isPresent() && block.contains(expression)) {
+                throw bindings.changes(
+                        expression, "the block must be the same in every call, and this changes within the range");
+            }
+        }
+    }
+
+    private static List<Extent> evaluate(
             Bindings bindings, List<NumericExpression> extents, String what, long limit, String unit) {
-        List<Long> sizes = Stream.concat(
-                        extents.stream().map(extent -> bindings.size(extent, "the " + what)), Stream.generate(() -> 1L))
+        List<Extent> sizes = Stream.concat(
+                        extents.stream().map(extent -> bindings.size(extent, "the " + what)),
+                        Stream.generate(() -> Extent.ONE))
                 .limit(AXES)
                 .toList();
-        BigInteger count = sizes.stream().map(BigInteger::valueOf).reduce(BigInteger.ONE, BigInteger::multiply);
+        BigInteger count = product(sizes, Extent::max);
         if (count.compareTo(BigInteger.valueOf(limit)) > 0) {
+            List<String> notes = Counterexample.search(
+                            sizes.stream().flatMap(Extent::symbols),
+                            at -> product(sizes, size -> size.at(at)).compareTo(BigInteger.valueOf(limit)) > 0)
+                    .map(Counterexample::notes)
+                    .orElse(List.of());
             throw bindings.explained(
                     ErrorCollector.error(
                             extents.getFirst().span(),
-                            "the %s has %d %s, and the limit is %d".formatted(what, count, unit, limit)),
+                            "the %s has %d %s, and the limit is %d".formatted(what, count, unit, limit),
+                            notes.toArray(String[]::new)),
                     extents.toArray(NumericExpression[]::new));
         }
         return sizes;
+    }
+
+    private static BigInteger product(List<Extent> sizes, ToLongFunction<Extent> value) {
+        return sizes.stream()
+                .mapToLong(value)
+                .mapToObj(BigInteger::valueOf)
+                .reduce(BigInteger.ONE, BigInteger::multiply);
     }
 }

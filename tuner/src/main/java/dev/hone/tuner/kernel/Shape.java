@@ -21,7 +21,6 @@ import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,9 +38,6 @@ public record Shape(SequencedMap<String, SizeBounds> bounds, Map<String, List<Lo
     static final Shape EMPTY = exact(Map.of());
 
     private static final Pattern SIZE = Pattern.compile("([\\p{L}_][\\p{L}\\w]*)\\s*=\\s*(.*)");
-
-    /** So many neighbours have every remainder that a constraint is likely to test for. */
-    private static final int SAMPLES = 16;
 
     public Shape {
         SequencedMap<String, SizeBounds> own = new LinkedHashMap<>(bounds);
@@ -182,20 +178,6 @@ public record Shape(SequencedMap<String, SizeBounds> bounds, Map<String, List<Lo
                     .toList();
         }
         return corners;
-    }
-
-    /** Exact shapes that stand for all of it where a constraint is tested: the corners, and the first few along each range. */
-    List<Shape> samples() {
-        Shape least = corners().getFirst();
-        Stream<Shape> first = ranged().stream()
-                .flatMap(name -> LongStream.range(
-                                1, Math.min(SAMPLES, bounds(name).count()))
-                        .mapToObj(step -> least.at(Map.of(
-                                name, bounds(name).min() + step * bounds(name).multipleOf()))));
-        return Stream.of(Stream.of(at(sizes())), corners().stream(), first)
-                .flatMap(shapes -> shapes)
-                .distinct()
-                .toList();
     }
 
     SequencedMap<String, Scalar> scalars() {

@@ -1,7 +1,10 @@
 package dev.hone.tuner.kernel;
 
+import com.google.common.collect.Maps;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.tensor.FunctionHeader;
 import dev.hone.frontend.tensor.TensorFile;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
@@ -60,7 +63,9 @@ record TensorDefinition(Path path, TensorFile file, FunctionHeader header) imple
     }
 
     private TensorProgram specialize(Bindings bindings) {
-        return new TensorProgram(file.specialize(name(), bindings.fixed(), bindings.ranges()));
+        Map<String, Extent> computed =
+                Maps.transformValues(bindings.computed(), formula -> ((Term.Size) formula).extent());
+        return new TensorProgram(file.specialize(name(), bindings.fixed(), bindings.ranges(), computed));
     }
 
     @Override

@@ -2,7 +2,9 @@ package dev.hone.tuner.kernel;
 
 import com.google.common.collect.Lists;
 import dev.hone.frontend.ave.host.NumericExpression;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.source.CompileException;
+import dev.hone.model.HoneException;
 import dev.hone.model.Scalar;
 import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.search.Combinations;
@@ -95,14 +97,14 @@ final class TunedCombinations {
         int[] scope = IntStream.range(0, names.size())
                 .filter(index -> read.contains(names.get(index)))
                 .toArray();
-        List<Shape> sizes = tuned.testedAt(expression, shape);
+
         Predicate<int[]> test = codes -> {
             Map<String, Scalar> chosen = HashMap.newHashMap(scope.length);
             for (int index : scope) {
                 chosen.put(names.get(index), values.get(index).get(codes[index]));
             }
             try {
-                return tuned.holds(expression, sizes, chosen);
+                return tuned.holds(expression, shape, chosen);
             } catch (CompileException _) {
                 // Another constraint may guard this one, and that may need names which have no value yet.
                 undefined = true;
@@ -142,8 +144,13 @@ final class TunedCombinations {
         if (!none.proven()) {
             notes.add("the combinations are too many to try; if one is valid, list its values first in `tune`");
         }
+        NumericExpression first = constraints.get(none.culprits().getFirst().constraint());
+        HoneException.unlessThrown(
+                        () -> tuned.violation(first, shape, variant(_ -> 0)).map(Counterexample::notes))
+                .flatMap(found -> found)
+                .ifPresent(notes::addAll);
         return ErrorCollector.error(
-                constraints.get(none.culprits().getFirst().constraint()).span(),
+                first.span(),
                 (none.proven() ? "no configuration meets" : "no configuration was found that meets")
                         + " the constraints"
                         + (shape.bounds().isEmpty() ? "" : (shape.isRanged() ? " throughout " : " at ") + shape.box()),

@@ -5,10 +5,10 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.graph.Traverser;
 import dev.hone.frontend.ave.host.NumericExpression;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.Scalar;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,19 +45,25 @@ record TunedValues(
         SequencedMap<String, Scalar> variant = new LinkedHashMap<>();
         tune.forEach((name, values) -> variant.put(name, inSource(name, shape).orElse(values.getFirst())));
         return Optional.of(variant)
-                .filter(_ -> constraints.stream()
-                        .allMatch(constraint -> holds(constraint, testedAt(constraint, shape), variant)));
+                .filter(_ -> constraints.stream().allMatch(constraint -> holds(constraint, shape, variant)));
     }
 
-    /** Code for a range must meet a constraint throughout. */
-    List<Shape> testedAt(NumericExpression constraint, Shape shape) {
-        return Collections.disjoint(namesBehind(constraint), shape.ranged()) ? List.of(shape) : shape.samples();
+    /** Code for a range must be shown to meet a constraint at every size. */
+    boolean holds(NumericExpression constraint, Shape shape, Map<String, Scalar> variant) {
+        Bindings bindings = bindings(shape, variant);
+        return NumericExpression.isTrue(bindings.evaluate(constraint))
+                && (bindings.isDecided(constraint)
+                        || violation(constraint, shape, variant).isEmpty());
     }
 
-    boolean holds(NumericExpression constraint, List<Shape> sizes, Map<String, Scalar> variant) {
-        return sizes.stream()
-                .allMatch(
-                        size -> NumericExpression.isTrue(bindings(size, variant).evaluate(constraint)));
+    Optional<Counterexample> violation(NumericExpression constraint, Shape shape, Map<String, Scalar> variant) {
+        List<String> names = shape.ranged().stream()
+                .filter(namesBehind(constraint)::contains)
+                .toList();
+        return Counterexample.refute(names.stream().map(shape::symbol), sizes -> {
+            Shape size = shape.at(Maps.toMap(names, name -> sizes.apply(shape.symbol(name))));
+            return !NumericExpression.isTrue(bindings(size, variant).evaluate(constraint));
+        });
     }
 
     private Optional<Scalar> inSource(String name, Shape shape) {
@@ -66,8 +72,7 @@ record TunedValues(
 
     /** Throws the error of a constraint that has no value, such as one that divides by zero. */
     void requireDefined(Shape shape, Map<String, Scalar> variant) {
-        constraints.forEach(constraint -> testedAt(constraint, shape)
-                .forEach(size -> bindings(size, variant).evaluate(constraint)));
+        constraints.forEach(constraint -> holds(constraint, shape, variant));
     }
 
     /** A tuned name's values. The source's comes first, where it is listed. */

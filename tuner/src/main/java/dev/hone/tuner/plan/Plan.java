@@ -47,9 +47,12 @@ public final class Plan {
     private static final Pattern TILE = Pattern.compile("(\\d{1,9})(?:x(\\d{1,9}))?");
 
     /** A program, and what all its candidates share. */
-    private record Variant(ScheduleSpace schedules, Optional<CheckedLaunch> checkedLaunch) {
+    private record Variant(ScheduleSpace schedules, Optional<CheckedLaunch> checkedLaunch, List<Long> tiles) {
         Variant(Program program, Target target) {
-            this(program.on(target.device(), target.threads()), program.checkedOn(target.device()));
+            this(
+                    program.on(target.device(), target.threads()),
+                    program.checkedOn(target.device()),
+                    program.tiles().toList());
         }
 
         Optional<Checked> checked() {
@@ -129,6 +132,8 @@ public final class Plan {
     }
 
     private static List<Plan> anchors(Kernel kernel, Shape range, Target target) {
+        // An error then names the user's range, and a cure for that.
+        var _ = kernel.at(range);
         List<Instance> anchors =
                 RangeGrid.anchors(range).stream().map(kernel::at).toList();
         // A range that is too large for the machine is refused before anything is tuned.
@@ -210,7 +215,7 @@ public final class Plan {
                         .flatMap(stage -> stage.values().stream())
                 : configuration.knobs().values().stream();
         long lanes = target.device() instanceof CpuDevice cpu ? cpu.vectorBits() / Float.SIZE : 1;
-        SortedSet<Long> tiles = new TreeSet<>();
+        SortedSet<Long> tiles = new TreeSet<>(variantOf(configuration).tiles);
         Stream.concat(knobs, configuration.variant().values().stream())
                 .map(TILE::matcher)
                 .filter(Matcher::matches)

@@ -57,7 +57,7 @@ public final class CheckedLaunch {
                 key,
                 emitted.code(),
                 emitted.checks().stream().map(CheckedLaunch::fault).toList(),
-                launch.kernel().geometry().blocks().fixed(),
+                launch.kernel().geometry().blocks(),
                 Domains.isDataDependent(Emulation.expand(launch), signature));
     }
 

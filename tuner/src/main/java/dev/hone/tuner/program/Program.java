@@ -16,6 +16,7 @@ import dev.hone.tuner.domain.KernelForm;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A kernel with a value for every constant. */
 public sealed interface Program permits TensorProgram, SimtProgram {
@@ -24,6 +25,11 @@ public sealed interface Program permits TensorProgram, SimtProgram {
     /** The ranged sizes that a call gives, which are the signature's last parameters. */
     default List<Extent.Symbol> sizes() {
         return List.of();
+    }
+
+    /** The numbers at whose multiples its source may change course, whatever its schedule. */
+    default Stream<Long> tiles() {
+        return Stream.empty();
     }
 
     KernelForm form();

@@ -1,6 +1,7 @@
 package dev.hone.tuner.program;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Streams;
 import dev.hone.codegen.controlflow.EmittedKernel;
 import dev.hone.codegen.reference.References;
 import dev.hone.codegen.schedule.KnobNames;
@@ -14,10 +15,12 @@ import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.Oracle;
@@ -34,9 +37,33 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A launch of a SIMT kernel. The signature has a parameter for each of the kernel's, in the same order. */
 public record SimtProgram(SimtKernel kernel, Signature signature) implements Program {
+    @Override
+    public List<Extent.Symbol> sizes() {
+        return kernel.parameters().stream()
+                .filter(SimtKernel.SizeParameter.class::isInstance)
+                .map(size -> ((SimtKernel.SizeParameter) size).symbol())
+                .toList();
+    }
+
+    /** The sides of its block, what its grid divides the sizes by, and its loops' constant steps. */
+    @Override
+    public Stream<Long> tiles() {
+        Stream<Long> divisors = kernel.geometry().grid().stream()
+                .flatMap(side -> side.terms().stream())
+                .flatMap(term -> term.factors().stream())
+                .flatMap(atom -> atom instanceof Extent.Quotient quotient
+                        ? Stream.of(quotient.divisor().typical())
+                        : Stream.empty());
+        Stream<Long> steps = kernel.all(Instruction.For.class)
+                .flatMap(loop -> TermFolding.integer(loop.step()).stream().boxed());
+        return Streams.concat(kernel.geometry().block().stream(), divisors, steps)
+                .filter(tile -> tile > 1);
+    }
+
     @Override
     public KernelForm form() {
         return new KernelForm.Simt(launch());

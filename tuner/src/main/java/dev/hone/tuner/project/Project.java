@@ -207,7 +207,8 @@ public final class Project {
         emptiness().map(HoneException::input).ifPresent(collector::add);
         for (Kernel kernel : kernels()) {
             for (Shape shape : kernel.shapes().stream()
-                    .flatMap(each -> RangeGrid.anchors(each).stream())
+                    .flatMap(each -> Stream.concat(Stream.of(each), RangeGrid.anchors(each).stream()))
+                    .distinct()
                     .toList()) {
                 collector.run(() -> {
                     Instance instance = kernel.at(shape);

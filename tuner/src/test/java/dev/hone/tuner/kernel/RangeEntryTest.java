@@ -87,7 +87,7 @@ class RangeEntryTest extends KernelDirectory {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-        args = { B = "N * 2" }                    | `args` cannot compute the constant `B`
+        args = { B = "N / 2" }                    | `B` cannot be computed from a range
         args = { B = 1 }; buffers.x.file = "x.npy" | no one file fits it
         tune = { B = [2, 4] }; constraints = ["N % B == 0"] | no configuration meets the constraints throughout N=
         """)

@@ -69,13 +69,17 @@ class KeysTest {
         Code cpu = new CpuCode(List.of(new CpuCode.External("f", "llvm.func @f()")), List.of("text"), 64);
         Code gpu = new GpuCode(
                 Gpu.SM_80, "text", 64, List.of(new GpuLaunch("f", Extent.listOf(List.of(1L)), List.of(2L), 3, true)));
-        Checked checked = new Checked("key", new Code.Precompiled("digest", 0), List.of(), 1, true);
+        Checked checked = new Checked("key", new Code.Precompiled("digest", 0), List.of(), Extent.ONE, true);
         Reference.Traits traits = new Reference.Traits(true, true, true, 1, 2, 3, 4);
-        Signature signature = new Signature(Stream.<Scalar>of(
-                        new Scalar.Int(1), new Scalar.Real(1), new Scalar.Bool(true))
-                .map(fill -> new Signature.Parameter(
-                        "p", type, Role.OUT, Optional.of(fill), Optional.of(new Window(List.of(2L), List.of(3L)))))
-                .toList());
+        Signature signature =
+                new Signature(Stream.<Scalar>of(new Scalar.Int(1), new Scalar.Real(1), new Scalar.Bool(true))
+                        .map(fill -> new Signature.Parameter(
+                                "p",
+                                type,
+                                Role.OUT,
+                                Optional.of(fill),
+                                Optional.of(new Window(List.of(Extent.of(2)), List.of(Extent.of(3))))))
+                        .toList());
         Contents.Range range = new Contents.Range(0, 1);
         List<Contents> contents = List.of(range, new Contents.Given(new Tensor(type, new byte[16])));
         List<Domain> domains = List.of(new Domain(Optional.of(range), List.of(0.5), Optional.of(0.25)));
@@ -113,7 +117,7 @@ class KeysTest {
                         ".problem.signature.parameters.name",
                         ".problem.oracle.checked.code.digest",
                         ".problem.oracle.checked.code.scratchBytes",
-                        ".problem.oracle.checked.blocks",
+                        ".problem.oracle.checked.blocks.constant",
                         ".problem.oracle.checked.dataDependent",
                         ".problem.oracle.plain.digest",
                         ".problem.oracle.plain.scratchBytes",

@@ -2,6 +2,7 @@ package dev.hone.node;
 
 import dev.hone.model.Checked;
 import dev.hone.model.Failure;
+import dev.hone.model.Problem;
 import dev.hone.model.Unread;
 import dev.hone.runner.Draw;
 import dev.hone.runner.Fixture;
@@ -32,10 +33,12 @@ final class CheckedMode {
 
     private record Result(Reply reply, Duration budget) {}
 
+    private final Problem problem;
     private final ProblemSession session;
     private final Map<Run, Result> known = new HashMap<>();
 
-    CheckedMode(ProblemSession session) {
+    CheckedMode(Problem problem, ProblemSession session) {
+        this.problem = problem;
         this.session = session;
     }
 
@@ -57,7 +60,7 @@ final class CheckedMode {
             return earlier.reply;
         }
         Reply reply = ask(checked, fixture, budget, timeout);
-        if (isTimeout(reply) && checked.blocks() > 2) {
+        if (isTimeout(reply) && blocks(checked) > 2) {
             // Some blocks took far longer than those that the estimate came from.
             reply = ask(checked, fixture, Duration.ZERO, timeout);
         }
@@ -68,12 +71,16 @@ final class CheckedMode {
     private Reply ask(Checked checked, Fixture fixture, Duration budget, Duration timeout) {
         return session.ask(
                 checked.code(),
-                entry -> new Request.CheckBlocks(fixture, entry, checked.faults(), checked.blocks(), budget),
+                entry -> new Request.CheckBlocks(fixture, entry, checked.faults(), blocks(checked), budget),
                 timeout);
     }
 
-    private static boolean isComplete(Checked checked, Reply reply) {
-        return reply instanceof Reply.Covered covered ? covered.blocks() == checked.blocks() : !isTimeout(reply);
+    private long blocks(Checked checked) {
+        return problem.evaluate(checked.blocks());
+    }
+
+    private boolean isComplete(Checked checked, Reply reply) {
+        return reply instanceof Reply.Covered covered ? covered.blocks() == blocks(checked) : !isTimeout(reply);
     }
 
     private static boolean isTimeout(Reply reply) {
@@ -102,9 +109,9 @@ final class CheckedMode {
                         ? found.message()
                         : "checked mode " + found.kind().phrase();
             case Reply.Covered covered
-            when covered.blocks() < checked.blocks() ->
+            when covered.blocks() < blocks(checked) ->
                 "checked mode finds no fault in the %d of %d blocks that it had time for"
-                        .formatted(covered.blocks(), checked.blocks());
+                        .formatted(covered.blocks(), blocks(checked));
             case Reply.Covered covered when covered.wrong().isEmpty() -> Failure.RIGHT_IN_CHECKED_MODE;
             default -> "checked mode finds no access out of bounds, race or divergent barrier";
         };
@@ -130,8 +137,8 @@ final class CheckedMode {
         });
         return Optional.of(
                         "checked mode covered %d of the %d blocks on the random inputs, and at least %d on each further set, sampled across the grid and including its first and last blocks; raise `timeout` in a profile to cover more"
-                                .formatted(minBlocks.get(true), checked.blocks(), minBlocks.get(false)))
-                .filter(_ -> minBlocks.values().stream().anyMatch(blocks -> blocks < checked.blocks()));
+                                .formatted(minBlocks.get(true), blocks(checked), minBlocks.get(false)))
+                .filter(_ -> minBlocks.values().stream().anyMatch(blocks -> blocks < blocks(checked)));
     }
 
     void forget() {

@@ -71,7 +71,7 @@ final class Validation {
         this.session = session;
         draws = new Draws(problem);
         fixtures = new Fixtures(problem, session);
-        checkedMode = new CheckedMode(session);
+        checkedMode = new CheckedMode(problem, session);
         advice = new RejectionAdvice(problem, session);
     }
 

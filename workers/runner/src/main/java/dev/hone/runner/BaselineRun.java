@@ -70,8 +70,13 @@ final class BaselineRun implements OracleRun {
     /** On further inputs, an access out of bounds shows that they are not valid. A race is left for the finalists' own check. */
     private Optional<String> checkedFault(Arena temporary, Buffers buffers) {
         InputSet.Garbage garbage = InputSet.Garbage.NOT_A_NUMBER;
-        CheckedRun checkedRun =
-                new CheckedRun(temporary, hostKernels, request.kernels().getFirst(), buffers, checked.blocks());
+        CheckedRun checkedRun = new CheckedRun(
+                temporary,
+                hostKernels,
+                request.kernels().getFirst(),
+                buffers,
+                checked.blocks().fixed(),
+                request.problem().sizes().size());
         CallResult result =
                 hostKernels.withOwnDeadline(() -> checkedRun.run(CHECKED_TIME, garbage, () -> buffers.reset(garbage)));
         return result.status() != 0

@@ -3,6 +3,7 @@ package dev.hone.runner;
 import dev.hone.model.Elements;
 import dev.hone.model.Role;
 import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
 import dev.hone.model.Unread;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -27,11 +28,13 @@ final class CheckedRun {
     private final MemorySegment chosen;
     private long covered;
 
-    CheckedRun(Arena arena, HostKernels hostKernels, CompiledKernel kernel, Buffers buffers, long blocks) {
+    /** @param untaken how many of the last arguments the kernel lacks, as one for an exact shape lacks the ranged sizes */
+    CheckedRun(Arena arena, HostKernels hostKernels, CompiledKernel kernel, Buffers buffers, long blocks, int untaken) {
         this.hostKernels = hostKernels;
         this.kernel = kernel;
         this.buffers = buffers;
-        marks = buffers.signature().all().stream()
+        List<TensorType> types = buffers.signature().all();
+        marks = types.subList(0, types.size() - untaken).stream()
                 .map(type -> Buffers.allocate(arena, type).memory())
                 .toList();
         chosen = arena.allocate(blocks);
@@ -46,7 +49,7 @@ final class CheckedRun {
     CallResult run(Duration budget, InputSet.Garbage garbage, Runnable reset) {
         long end = System.nanoTime() + budget.toNanos();
         long blocks = chosen.byteSize();
-        List<MemorySegment> arguments = Stream.of(buffers.arguments(), marks, List.of(chosen))
+        List<MemorySegment> arguments = Stream.of(buffers.arguments().subList(0, marks.size()), marks, List.of(chosen))
                 .flatMap(List::stream)
                 .toList();
         for (long count = Math.min(2, blocks); ; ) {

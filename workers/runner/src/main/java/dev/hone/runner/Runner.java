@@ -148,7 +148,7 @@ public final class Runner {
         Checker checker = fixtures.checker(request.fixture());
         try (Arena arena = Arena.ofConfined()) {
             return checker.check(
-                    new CheckedRun(arena, hostKernels, request.kernel(), checker.buffers(), request.blocks()),
+                    new CheckedRun(arena, hostKernels, request.kernel(), checker.buffers(), request.blocks(), 0),
                     request.faults(),
                     request.budget());
         }

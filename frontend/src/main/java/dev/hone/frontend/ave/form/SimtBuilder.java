@@ -156,7 +156,9 @@ public final class SimtBuilder {
 
     /** The term's present value, which is cheap to read again and which no later assignment changes. */
     public Term let(String name, Term term) {
-        if (!(term instanceof Term.Apply) && !(term instanceof Register register && variables.contains(register))) {
+        if (term instanceof Term.Apply
+                ? SizeFolding.extent(term).isPresent()
+                : !(term instanceof Register register && variables.contains(register))) {
             return term;
         }
         Register register = new Register(name, term.type());
@@ -191,7 +193,7 @@ public final class SimtBuilder {
 
     private Term simplified(Term term) {
         budget.spend(1);
-        Term folded = term instanceof Term.Apply apply ? TermFolding.fold(apply) : term;
+        Term folded = term instanceof Term.Apply apply ? SizeFolding.fold(TermFolding.fold(apply)) : term;
         return size(folded) > LARGEST_TERM ? let(folded) : folded;
     }
 

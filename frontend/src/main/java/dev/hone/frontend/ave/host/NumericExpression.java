@@ -2,6 +2,7 @@ package dev.hone.frontend.ave.host;
 
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Parser;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.frontend.source.Diagnostic;
 import dev.hone.frontend.source.Source;
@@ -104,6 +105,34 @@ public final class NumericExpression {
                 .evaluate(root, new Evaluation(values))
                 .scalar()
                 .orElseThrow();
+    }
+
+    /**
+     * What computes it from the ranged sizes of a call, or empty if it has one value for all: a {@link Term.Size} for an integer,
+     * and an f64 for a float. It is an error if no one formula does, as where a condition changes within the ranges.
+     *
+     * @param values at any one set of sizes
+     * @param varying likewise for each variable
+     */
+    public Optional<Term> overRanges(Function<String, Scalar> values, Function<Variable, Optional<Term>> varying) {
+        return ranged(values, varying).varying(root);
+    }
+
+    /** Its truth at every size. It is an error if that is not shown to be the same for all. */
+    public boolean isTrueOverRanges(Function<String, Scalar> values, Function<Variable, Optional<Term>> varying) {
+        return ranged(values, varying).isTrue(root);
+    }
+
+    private RangedEvaluator ranged(Function<String, Scalar> values, Function<Variable, Optional<Term>> varying) {
+        // The expression's own errors come first, such as a float's bits.
+        var _ = evaluate(values);
+        return new RangedEvaluator(
+                name -> varying.apply(new Variable(name.span().text(), inFile.apply(name.span()))),
+                part -> new Evaluator(Map.of()).evaluate(part, new Evaluation(values)),
+                (part, reason) -> error(
+                        place(part),
+                        "`%s` cannot be computed for a whole range, because %s"
+                                .formatted(part.span().text().replaceAll("\\s+", " "), reason)));
     }
 
     private CompileException notPython(Span part) {

@@ -1,9 +1,13 @@
 package dev.hone.frontend.ave.lowering;
 
+import dev.hone.frontend.ave.form.SizeFolding;
+import dev.hone.frontend.range.ExtentArithmetic;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.Roles;
-import dev.hone.frontend.simt.pass.TermFolding;
+import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
 import dev.hone.model.Window;
 import java.util.ArrayList;
@@ -12,12 +16,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 
 /** Infers what each of a kernel's buffers holds, from the layouts that are put over it. */
 final class BufferInference {
     /** In bytes. No machine has more, and sums of sizes stay far from overflow. */
-    private static final double LARGEST = 0x1p48;
+    private static final long LARGEST = 1L << 48;
 
     private final Map<Memory, List<AveValue.TensorOf>> uses = new HashMap<>();
 
@@ -50,64 +53,91 @@ final class BufferInference {
                 .toList();
         return windows.stream()
                 .flatMap(Optional::stream)
-                .filter(window -> windows.size() == 1 || window.count() == type.count())
+                .filter(window -> windows.size() == 1 || window.count().equals(type.elements()))
                 .findFirst();
     }
 
+    /** Of a layout that has a {@link #reach}. */
     private static Optional<Window> window(Layout layout) {
-        List<Long> sizes = new ArrayList<>();
-        List<Long> strides = new ArrayList<>();
-        long reached = 0;
+        List<Extent> sizes = new ArrayList<>();
+        List<Extent> strides = new ArrayList<>();
+        Extent reached = Extent.ZERO;
         for (Layout.Axis axis : layout.axes().stream()
-                .filter(each -> each.size() > 1 && !TermFolding.is(each.stride(), 0))
-                .sorted(Comparator.comparingLong(
-                        each -> TermFolding.integer(each.stride()).orElseThrow()))
+                .filter(each ->
+                        !known(each.extent()).is(1) && !known(each.stride()).is(0))
+                .sorted(Comparator.comparingLong(each -> known(each.stride()).max()))
                 .toList()) {
-            long stride = TermFolding.integer(axis.stride()).orElseThrow();
-            if (stride <= reached) {
+            Extent stride = known(axis.stride());
+            if (!reached.isLessThan(stride)) {
                 return Optional.empty();
             }
-            sizes.addFirst(axis.size());
+            sizes.addFirst(known(axis.extent()));
             strides.addFirst(stride);
-            reached += (axis.size() - 1) * stride;
+            reached = reached.plus(sizes.getFirst().minus(1).times(stride));
         }
         return Optional.of(new Window(List.copyOf(sizes), List.copyOf(strides)));
     }
 
     private static Optional<TensorType> type(ScalarType element, List<AveValue.TensorOf> all) {
-        if (all.isEmpty() || all.stream().anyMatch(use -> reach(use).isEmpty())) {
+        List<Extent> reaches = all.stream().flatMap(use -> reach(use).stream()).toList();
+        if (all.isEmpty() || reaches.size() < all.size()) {
             return Optional.empty();
         }
-        long bytes =
-                all.stream().mapToLong(use -> reach(use).orElseThrow()).max().orElseThrow();
-        List<Long> shape = all.stream()
-                .filter(use -> use.element() == element && reach(use).orElseThrow() == bytes && isDense(use))
-                .map(use -> use.layout().shape())
-                .findFirst()
-                .orElse(List.of(Math.ceilDiv(bytes, element.bytes())));
-        return Optional.of(TensorType.of(element.held(), shape));
+        return reaches.stream()
+                .map(Optional::of)
+                .reduce((left, right) -> apply(ScalarOp.MAX, left, right))
+                .orElseThrow()
+                .map(bytes -> new TensorType(
+                        element.held(),
+                        all.stream()
+                                .filter(use -> use.element() == element
+                                        && reach(use).orElseThrow().equals(bytes)
+                                        && isDense(use))
+                                .map(use -> shape(use.layout()))
+                                .findFirst()
+                                .orElseGet(() ->
+                                        List.of(bytes.ceilDiv(element.bytes()).atLeast(Extent.ONE)))));
     }
 
-    /** The bytes up to the end of the furthest element, if the layout is constant. */
-    private static OptionalLong reach(AveValue.TensorOf use) {
-        double elements = 1;
+    /** The bytes up to the end of the furthest element, if the layout follows from the sizes and is empty at none. */
+    private static Optional<Extent> reach(AveValue.TensorOf use) {
+        Optional<Extent> elements = Optional.of(Extent.ONE);
         for (Layout.Axis axis : use.layout().axes()) {
-            long extent = TermFolding.integer(axis.extent()).orElse(0);
-            long stride = extent == 1 ? 0 : TermFolding.integer(axis.stride()).orElse(-1);
-            if (extent < 1 || stride < 0) {
-                return OptionalLong.empty();
+            Optional<Extent> steps = SizeFolding.extent(axis.extent())
+                    .filter(extent -> extent.min() >= 1)
+                    .map(extent -> extent.minus(1));
+            if (!steps.equals(Optional.of(Extent.ZERO))) {
+                Optional<Extent> stride = SizeFolding.extent(axis.stride()).filter(extent -> extent.min() >= 0);
+                elements = apply(ScalarOp.ADD, elements, apply(ScalarOp.MULTIPLY, steps, stride));
             }
-            elements += (extent - 1.0) * stride;
         }
-        double bytes = elements * use.element().bytes();
-        return bytes > LARGEST ? OptionalLong.empty() : OptionalLong.of((long) bytes);
+        return apply(
+                        ScalarOp.MULTIPLY,
+                        elements,
+                        Optional.of(Extent.of(use.element().bytes())))
+                .filter(bytes -> bytes.max() <= LARGEST);
     }
 
     /** Whether its elements are distinct and leave no gaps, in any order of strides. */
     private static boolean isDense(AveValue.TensorOf use) {
-        return reach(use).orElseThrow() == use.bytes()
-                && window(use.layout())
-                        .map(Window::count)
-                        .equals(Optional.of(use.layout().count()));
+        return window(use.layout())
+                .filter(window -> window.sizes().size()
+                        == shape(use.layout()).stream()
+                                .filter(size -> !size.is(1))
+                                .count())
+                .map(window -> window.count().times(use.element().bytes()))
+                .equals(reach(use));
+    }
+
+    private static List<Extent> shape(Layout layout) {
+        return layout.axes().stream().map(axis -> known(axis.extent())).toList();
+    }
+
+    private static Extent known(Term term) {
+        return SizeFolding.extent(term).orElseThrow();
+    }
+
+    private static Optional<Extent> apply(ScalarOp op, Optional<Extent> left, Optional<Extent> right) {
+        return left.flatMap(first -> right.flatMap(last -> ExtentArithmetic.apply(op, first, last)));
     }
 }

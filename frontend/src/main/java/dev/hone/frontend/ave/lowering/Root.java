@@ -2,8 +2,10 @@ package dev.hone.frontend.ave.lowering;
 
 import com.google.common.collect.Range;
 import dev.hone.frontend.ave.form.SimtBuilder;
+import dev.hone.frontend.ave.form.SizeFolding;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.Memory;
@@ -13,6 +15,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.tensor.FunctionHeader;
+import dev.hone.model.Extent;
 import dev.hone.model.Scalar;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -25,6 +28,7 @@ final class Root {
     private final LoweringContext context;
     private final Frame frame;
     private final Map<String, Scalar> bindings;
+    private final Map<String, Term> computed;
     private final FunctionSignature signature;
     private final List<AveValue> arguments = new ArrayList<>();
 
@@ -33,8 +37,10 @@ final class Root {
             LoweringContext context,
             AveValue.Helper function,
             Map<String, Scalar> bindings,
+            Map<String, Term> computed,
             Map<String, Scalar> defaults) {
         this.context = context;
+        this.computed = computed;
         this.bindings = bindings;
         frame = new Frame(context, function, Optional.empty());
         signature = FunctionSignature.read(
@@ -80,7 +86,7 @@ final class Root {
             Optional<ScalarType> element = element(signature.types().get(index));
             switch (arguments.get(index)) {
                 case AveValue.Scalar scalar
-                when scalar.term() instanceof Register register ->
+                when scalar.term() instanceof Register register && !computed.containsKey(name) ->
                     parameters.add(new SimtKernel.ScalarParameter(name, register));
                 case AveValue.Pointer pointer ->
                     parameters.add(context.buffers().describe(name, pointer.memory(), element, roles));
@@ -119,6 +125,10 @@ final class Root {
 
     private AveValue argument(Expression.Name name, AveValue type) {
         if (type instanceof AveValue.Dtype(ScalarType scalar)) {
+            Term formula = computed.get(name.text());
+            if (formula != null) {
+                return computed(name, scalar, formula);
+            }
             Scalar fixed = bindings.get(name.text());
             return AveValue.Scalar.runtime(
                     scalar, fixed == null ? new Register(name.text(), scalar.held()) : fixed(name, scalar, fixed));
@@ -133,6 +143,26 @@ final class Root {
             return new AveValue.Tensor(new Address(memory, SimtBuilder.index(0)), element, layout);
         }
         return type instanceof AveValue.PointerTo ? new AveValue.Pointer(memory) : new AveValue.Unknown();
+    }
+
+    private AveValue computed(Expression.Name name, ScalarType type, Term formula) {
+        if (!(formula instanceof Term.Size(Extent value))) {
+            if (!type.isFloat()) {
+                throw new Rejection(name.span(), "%s is of type %s, which cannot hold a float".formatted(name, type));
+            }
+            return context.casts().cast(AveValue.Scalar.runtime(ScalarType.F64, formula), type);
+        }
+        if (!type.isFloat() && !SizeFolding.fits(value, type.held())) {
+            Counterexample.refute(value.symbols(), sizes -> !SizeFolding.fits(Extent.of(value.at(sizes)), type.held()))
+                    .ifPresent(where -> {
+                        throw new Rejection(
+                                        name.span(),
+                                        "%s is of type %s, which cannot hold %s at every size"
+                                                .formatted(name, type, value))
+                                .withNotes(where.notes());
+                    });
+        }
+        return context.casts().cast(AveValue.Scalar.runtime(ScalarType.I64, formula), type);
     }
 
     private Term fixed(Expression.Name name, ScalarType type, Scalar value) {

@@ -9,6 +9,7 @@ import dev.hone.frontend.ave.host.JitFunction;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.frontend.source.Budget;
 import dev.hone.frontend.source.CompileException;
@@ -51,7 +52,7 @@ public final class Specializer {
         LoweringContext context = context(function, Optional.empty(), evaluator);
         FunctionHeader header = new FunctionHeader(function.name(), name, List.of(), 0);
         try {
-            Root root = new Root(context, helper(function), Map.of(), Map.of());
+            Root root = new Root(context, helper(function), Map.of(), Map.of(), Map.of());
             header = root.header(function.name());
             if (spent > STEPS_IN_A_FILE) {
                 errors.add(Diagnostic.error(
@@ -75,11 +76,12 @@ public final class Specializer {
     }
 
     /** Empty if there is an error. */
-    public Optional<SimtKernel> specialize(JitFunction function, Map<String, Scalar> bindings, Geometry geometry) {
+    public Optional<SimtKernel> specialize(
+            JitFunction function, Map<String, Scalar> bindings, Map<String, Term> computed, Geometry geometry) {
         Evaluator evaluator = new Evaluator(bindings);
         LoweringContext context = context(function, Optional.of(geometry), evaluator);
         try {
-            Root root = new Root(context, helper(function), bindings, function.defaults(evaluator));
+            Root root = new Root(context, helper(function), bindings, computed, function.defaults(evaluator));
             if (root.header(function.name()).resultCount() > 0) {
                 context.report()
                         .error(

@@ -127,7 +127,9 @@ record Statements(Frame frame) {
         if (statement instanceof Statement.Function function) {
             frame.context
                     .builder()
-                    .block(false, () -> new Root(frame.context, nested(function), Map.of(), Map.of()).lower());
+                    .block(
+                            false,
+                            () -> new Root(frame.context, nested(function), Map.of(), Map.of(), Map.of()).lower());
         }
     }
 }

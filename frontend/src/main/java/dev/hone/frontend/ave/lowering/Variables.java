@@ -1,6 +1,7 @@
 package dev.hone.frontend.ave.lowering;
 
 import dev.hone.frontend.ave.form.SimtBuilder;
+import dev.hone.frontend.ave.form.SizeFolding;
 import dev.hone.frontend.ave.python.Expression;
 import dev.hone.frontend.ave.python.Statement;
 import dev.hone.frontend.simt.Term;
@@ -123,7 +124,9 @@ final class Variables {
                 blocks.size());
         if (changes
                 && value instanceof AveValue.Scalar scalar
-                && (scalar.isStatic() || scalar.term() instanceof Term.Constant)) {
+                && (scalar.isStatic()
+                        || scalar.term() instanceof Term.Constant
+                        || SizeFolding.extent(scalar.term()).isPresent())) {
             variable.constant = Optional.of(scalar);
         }
         blocks.getLast().names().put(name, variable);

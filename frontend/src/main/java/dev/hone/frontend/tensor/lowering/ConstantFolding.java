@@ -1,5 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.range.Counterexample;
+import dev.hone.frontend.range.ExtentArithmetic;
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.source.Span;

@@ -2,6 +2,7 @@ package dev.hone.frontend.tensor.lowering;
 
 import com.google.common.collect.Lists;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.frontend.tensor.syntax.Atom;

@@ -1,5 +1,7 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.range.Counterexample;
+import dev.hone.frontend.range.ExtentArithmetic;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.ElementType;

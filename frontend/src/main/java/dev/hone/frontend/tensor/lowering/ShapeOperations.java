@@ -3,6 +3,7 @@ package dev.hone.frontend.tensor.lowering;
 import dev.hone.frontend.graph.Operation;
 import dev.hone.frontend.graph.Subscript;
 import dev.hone.frontend.graph.Value;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.scalar.AcceptedTypes;
 import dev.hone.frontend.source.Rejection;
 import dev.hone.frontend.source.Span;

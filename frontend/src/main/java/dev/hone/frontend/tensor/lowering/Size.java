@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.model.Extent;
 import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;

@@ -1,5 +1,6 @@
 package dev.hone.frontend.tensor.lowering;
 
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.tensor.syntax.Atom;
 import dev.hone.model.Extent;

@@ -71,9 +71,11 @@ public final class Specializer {
             ResolvedFunction function,
             Map<String, Scalar> bindings,
             List<Extent.Symbol> ranged,
+            Map<String, Extent> computed,
             Consumer<Diagnostic> errors) {
         Map<String, Operand.Valued> values = new HashMap<>();
         bindings.forEach((name, value) -> values.put(name, Operand.Known.of(Atom.of(value))));
+        computed.forEach((name, value) -> values.put(name, Operand.Valued.of(value)));
         ranged.forEach(size -> values.put(size.name(), Operand.Valued.of(Extent.of(size))));
         for (Identifier name : function.definition().constexprs()) {
             if (!values.containsKey(name.name())) {

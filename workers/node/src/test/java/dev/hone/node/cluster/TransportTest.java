@@ -92,11 +92,15 @@ class TransportTest {
         List<Signature.Parameter> parameters = new ArrayList<>();
         for (Scalar fill : List.of(new Scalar.Int(Long.MIN_VALUE), new Scalar.Real(-0.1), new Scalar.Bool(true))) {
             parameters.add(new Signature.Parameter(
-                    "p", type, Role.OUT, Optional.of(fill), Optional.of(new Window(List.of(2L), List.of(3L)))));
+                    "p",
+                    type,
+                    Role.OUT,
+                    Optional.of(fill),
+                    Optional.of(new Window(List.of(Extent.of(2)), List.of(Extent.of(3))))));
         }
         Code code = new CpuCode(List.of(), List.of("// é\n".repeat(100_000)), 64);
-        Checked checked =
-                new Checked("c", new Code.Precompiled("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")), 9, true);
+        Checked checked = new Checked(
+                "c", new Code.Precompiled("x", 0), List.of(new Checked.Fault("1:1", "{0}", "^")), Extent.of(9), true);
         Reference.Traits traits = new Reference.Traits(true, false, true, Double.POSITIVE_INFINITY, 5, 6, 2);
         Problem large = new Problem(
                 "large",

@@ -1,4 +1,4 @@
-package dev.hone.frontend.tensor.lowering;
+package dev.hone.frontend.range;
 
 import dev.hone.model.Extent;
 import dev.hone.model.Extent.Symbol;
@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  *
  * @param sizes empty if none was found, but the requirement is not proven either
  */
-record Counterexample(
+public record Counterexample(
         List<Symbol> symbols, Predicate<Function<Symbol, Long>> fails, Optional<Function<Symbol, Long>> sizes) {
     /** Up to this many combinations of sizes are all tried. Of more, a sample is. */
     private static final long MAX_TRIED = 16_384;
@@ -31,20 +31,20 @@ record Counterexample(
     private static final int MAX_SUGGESTED_MULTIPLE = 1024;
 
     /** Empty only if {@code low <= high} at every size. */
-    static Optional<Counterexample> toAtMost(Extent low, Extent high) {
+    public static Optional<Counterexample> toAtMost(Extent low, Extent high) {
         return isProvenAtMost(low, high)
                 ? Optional.empty()
                 : refute(Stream.concat(low.symbols(), high.symbols()), at -> low.at(at) > high.at(at));
     }
 
     /** Empty only if the two are equal at every size. */
-    static Optional<Counterexample> toEqual(Extent left, Extent right) {
+    public static Optional<Counterexample> toEqual(Extent left, Extent right) {
         return left.equals(right) || (isProvenAtMost(left, right) && isProvenAtMost(right, left))
                 ? Optional.empty()
                 : refute(Stream.concat(left.symbols(), right.symbols()), at -> left.at(at) != right.at(at));
     }
 
-    static boolean isProvenAtMost(Extent low, Extent high) {
+    public static boolean isProvenAtMost(Extent low, Extent high) {
         try {
             return low.isAtMost(high);
         } catch (ArithmeticException _) {
@@ -53,7 +53,7 @@ record Counterexample(
     }
 
     /** Empty only if it fails at no size. */
-    static Optional<Counterexample> refute(Stream<Symbol> symbols, Predicate<Function<Symbol, Long>> fails) {
+    public static Optional<Counterexample> refute(Stream<Symbol> symbols, Predicate<Function<Symbol, Long>> fails) {
         List<Symbol> distinct = symbols.distinct().toList();
         Optional<Function<Symbol, Long>> sizes = trials(distinct).filter(fails).findFirst();
         return sizes.isEmpty() && count(distinct) <= MAX_TRIED
@@ -62,16 +62,16 @@ record Counterexample(
     }
 
     /** For a requirement that makes no code wrong if its failure is missed. */
-    static Optional<Counterexample> search(Stream<Symbol> symbols, Predicate<Function<Symbol, Long>> fails) {
+    public static Optional<Counterexample> search(Stream<Symbol> symbols, Predicate<Function<Symbol, Long>> fails) {
         return refute(symbols, fails).filter(Counterexample::isFound);
     }
 
-    boolean isFound() {
+    public boolean isFound() {
         return sizes.isPresent();
     }
 
     /** Where it fails, and a change of one range that cures it. */
-    List<String> notes() {
+    public List<String> notes() {
         if (symbols.isEmpty()) {
             return List.of();
         }

@@ -1,20 +1,20 @@
-package dev.hone.frontend.tensor.lowering;
+package dev.hone.frontend.range;
 
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Extent;
 import java.util.Optional;
 
-/** The language's integer operations on extents, where an extent can hold the result. */
-final class ExtentArithmetic {
+/** Integer operations on extents, where an extent can hold the result. */
+public final class ExtentArithmetic {
     /** Bounding an extent takes time exponential in its degree, and in its quotients and minima. */
-    static final int MAX_DEGREE = 12;
+    public static final int MAX_DEGREE = 12;
 
     private static final int MAX_WEIGHT = 150;
 
     private ExtentArithmetic() {}
 
     /** Empty also if it may overflow or divide by zero. A function of one operand is given it twice. */
-    static Optional<Extent> apply(ScalarOp function, Extent left, Extent right) {
+    public static Optional<Extent> apply(ScalarOp function, Extent left, Extent right) {
         try {
             return result(function, left, right)
                     .filter(result -> isSimple(result)
@@ -25,7 +25,7 @@ final class ExtentArithmetic {
     }
 
     /** The outcome of a comparison, if the bounds show that it is the same at every size. */
-    static Optional<Boolean> decide(ScalarOp comparison, Extent left, Extent right) {
+    public static Optional<Boolean> decide(ScalarOp comparison, Extent left, Extent right) {
         return apply(ScalarOp.SUBTRACT, left, right).flatMap(difference -> {
             long least = difference.min();
             long greatest = difference.max();
@@ -37,11 +37,11 @@ final class ExtentArithmetic {
         });
     }
 
-    static boolean isSimple(Extent extent) {
+    public static boolean isSimple(Extent extent) {
         return degree(extent) <= MAX_DEGREE && weight(extent) <= MAX_WEIGHT;
     }
 
-    static int degree(Extent extent) {
+    public static int degree(Extent extent) {
         return extent.isFixed() ? 0 : extent.terms().getFirst().factors().size();
     }
 
@@ -63,9 +63,15 @@ final class ExtentArithmetic {
             case ADD -> Optional.of(left.plus(right));
             case SUBTRACT -> Optional.of(left.minus(right));
             case MULTIPLY -> Optional.of(left.times(right));
-            case MIN -> Optional.of(left.atMost(right));
-            case MAX -> Optional.of(left.atLeast(right));
+            case MIN, MIN_NUMBER -> Optional.of(left.atMost(right));
+            case MAX, MAX_NUMBER -> Optional.of(left.atLeast(right));
             case DIVIDE -> quotient(left, right);
+            case FLOOR_DIVIDE ->
+                right.max() < 0
+                        ? result(function, left.times(-1), right.times(-1))
+                        : Optional.of(right)
+                                .filter(divisor -> divisor.min() > 0)
+                                .map(left::floorDiv);
             case REMAINDER -> quotient(left, right).map(quotient -> left.minus(quotient.times(right)));
             case SHIFT_LEFT -> power(right).map(left::times);
             case SHIFT_RIGHT -> power(right).map(left::floorDiv);
@@ -89,7 +95,7 @@ final class ExtentArithmetic {
     }
 
     private static Optional<Long> power(Extent count) {
-        return count.isFixed() && count.constant() < Long.SIZE - 1
+        return count.isFixed() && count.constant() >= 0 && count.constant() < Long.SIZE - 1
                 ? Optional.of(1L << count.constant())
                 : Optional.empty();
     }
