@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.model.Extent;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -23,17 +24,6 @@ import java.util.function.IntConsumer;
 record EvenAxis(Extent size, Extent parts, long block, int tile) {
     /** @param length empty if the tile is whole unless it is the axis's last */
     record Tile(Ssa first, Optional<Ssa> length) {}
-
-    /** Bounds on a length. */
-    record Lengths(long min, long max) {
-        /** Those of the fewest equal parts that are no longer than a limit. */
-        Lengths cut(long limit) {
-            long count = Math.ceilDiv(min, limit);
-            return max <= count * limit
-                    ? new Lengths(min / count, Math.ceilDiv(max, count))
-                    : new Lengths(Math.min(min / count, (count * limit + 1) / (count + 1)), limit);
-        }
-    }
 
     /** Whether such an axis is cut into equal parts, and not into whole tiles and a remainder. */
     static boolean isEven(Extent size, int tile) {
@@ -90,41 +80,37 @@ record EvenAxis(Extent size, Extent parts, long block, int tile) {
     }
 
     /** Emits the body for each value that a length may have, and runs the one that it has. */
-    static void eachCase(Ir ir, Ssa length, Lengths bounds, IntConsumer body) {
-        if (bounds.min == bounds.max) {
-            body.accept((int) bounds.max);
+    static void eachCase(Ir ir, Ssa length, EqualParts.Bounds bounds, IntConsumer body) {
+        if (bounds.min() == bounds.max()) {
+            body.accept((int) bounds.max());
         } else {
             ir.branch(
-                    ir.compare("eq", length, bounds.max),
-                    () -> body.accept((int) bounds.max),
-                    () -> eachCase(ir, length, new Lengths(bounds.min, bounds.max - 1), body));
+                    ir.compare("eq", length, bounds.max()),
+                    () -> body.accept((int) bounds.max()),
+                    () -> eachCase(ir, length, new EqualParts.Bounds(bounds.min(), bounds.max() - 1), body));
         }
     }
 
     /** An empty share has no blocks, and so does not count. */
-    private Lengths shares() {
-        return new Lengths(Math.max(1, size.min() / parts.max()), Math.ceilDiv(size.max(), parts.min()));
+    private EqualParts.Bounds shares() {
+        return new EqualParts.Bounds(Math.max(1, size.min() / parts.max()), Math.ceilDiv(size.max(), parts.min()));
     }
 
-    /** The body gets each part's start and length. The longer parts come first. */
+    /** The body gets each part's start and length. */
     private static void equalParts(
-            Ir ir, WorkShare.Range range, long limit, Lengths lengths, BiConsumer<Ssa, Ssa> body) {
+            Ir ir, WorkShare.Range range, long limit, EqualParts.Bounds lengths, BiConsumer<Ssa, Ssa> body) {
         Ssa length = range.length(ir);
-        if (lengths.max <= limit) {
+        if (lengths.max() <= limit) {
             ir.when(ir.compare("sgt", length, 0), () -> body.accept(range.from(), length));
             return;
         }
         Ssa count = ir.apply("arith.divui", ir.add(length, limit - 1), limit);
-        Ssa shorter = ir.apply("arith.divui", length, ir.apply("arith.maxui", count, 1));
-        Ssa longerParts = ir.subtract(length, ir.multiply(shorter, count));
-        ir.loop(
-                ir.constant(0),
-                count,
-                1,
-                index -> body.accept(
-                        ir.add(
-                                ir.add(range.from(), ir.multiply(index, shorter)),
-                                ir.apply("arith.minui", index, longerParts)),
-                        ir.select(ir.compare("ult", index, longerParts), ir.add(shorter, 1), shorter)));
+        EqualParts parts = EqualParts.of(ir, length, count);
+        // The start is carried, since LLVM would compute one that depends on a division again in each step of K.
+        ir.loop(ir.constant(0), count, ir.constant(1), List.of(range.from()), (part, start) -> {
+            Ssa own = parts.length(part);
+            body.accept(start.getFirst(), own);
+            return List.of(ir.add(start.getFirst(), own));
+        });
     }
 }

@@ -234,7 +234,7 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
                     stride,
                     kRange,
                     ir.compare("eq", kRange.from(), ownK.from()));
-            tiling.widthAt(ir, matmul.columns(), column, width -> {
+            tiling.widthAt(ir, matmul, column, width -> {
                 rowAxis().withLength(ir, strip, height -> kernel.emit(height, width));
                 if (sums() != Sums.SPLIT && matmul.epilogue().isPresent()) {
                     ir.when(

@@ -112,6 +112,8 @@ record MatmulTiling(
                 PairedOperands.of(matmul, narrow, lanes, cpu.device()).filter(_ -> choices.flag(Knobs.PAIRS, reused));
         boolean packsRight = !readable || pairs.isPresent() || choices.flag(Knobs.PACK_RIGHT, reused);
         Prefetch prefetch = choices.choice(Knobs.TILE_PREFETCH, skinny && m > 2 ? Prefetch.COLUMNS : Prefetch.NONE);
+        // Over a range, the rows outgrow one tile. The others then multiply while the next columns arrive.
+        Order order = skinny && !matmul.rows().isFixed() ? Order.COLUMNS : Order.ROWS;
         return new MatmulTiling(
                 lanes,
                 cpu.lanes(matmul.left().type(), maxK),
@@ -120,7 +122,7 @@ record MatmulTiling(
                 blockK,
                 kStep,
                 block(maxN, width, grid.columns(), Math.ceilDiv(wantedColumns, width)),
-                choices.choice(Knobs.TILE_ORDER, Order.ROWS) == Order.ROWS,
+                choices.choice(Knobs.TILE_ORDER, order) == Order.ROWS,
                 direct(matmul, matmul.left()).isEmpty()
                         || pairs.isPresent()
                         || choices.flag(
@@ -194,8 +196,9 @@ record MatmulTiling(
     }
 
     /** Emits the body for each width that the tile at a column may have. Columns that one edge tile holds need no other. */
-    void widthAt(Ir ir, Extent columns, Ssa column, Consumer<Extent> body) {
-        if (columns.max() <= (long) tile.edgeVectors() * lanes) {
+    void widthAt(Ir ir, Stage.Matmul matmul, Ssa column, Consumer<Extent> body) {
+        Extent columns = matmul.columns();
+        if (columns.max() <= (long) tile.edgeVectors(matmul) * lanes) {
             body.accept(columns);
         } else {
             new TiledAxis(columns, tileColumns()).tileAt(ir, column, body);

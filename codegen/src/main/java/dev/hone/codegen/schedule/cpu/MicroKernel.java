@@ -55,7 +55,7 @@ record MicroKernel(
             MatmulTiling.eachPiece(
                     ir,
                     columns,
-                    tiling.tile().edgeVectors() * tiling.lanes(),
+                    tiling.tile().edgeVectors(matmul) * tiling.lanes(),
                     (offset, width) -> from(offset).emitVectors(rows, width, 1));
         }
     }
@@ -76,8 +76,8 @@ record MicroKernel(
             return;
         }
         long unit = LongMath.gcd(columns.factor(), lanes);
-        EvenAxis.Lengths counts =
-                new EvenAxis.Lengths(Math.ceilDiv(columns.min(), lanes), Math.ceilDiv(columns.max(), lanes));
+        EqualParts.Bounds counts =
+                new EqualParts.Bounds(Math.ceilDiv(columns.min(), lanes), Math.ceilDiv(columns.max(), lanes));
         EvenAxis.eachCase(ir, ir.evaluate(count), counts, vectors -> {
             Ssa last = ir.subtract(ir.evaluate(columns), ir.constant((vectors - 1L) * lanes));
             emit(rows, new Width(vectors, ir.sizes().local(last, unit, lanes, unit)), unroll);

@@ -154,7 +154,7 @@ record Packing(CpuStageContext context, Stage.Matmul matmul, MatmulTiling tiling
                     k -> columns.each(
                             ir,
                             tiling.tileColumns(),
-                            column -> tiling.widthAt(ir, matmul.columns(), column, width -> {
+                            column -> tiling.widthAt(ir, matmul, column, width -> {
                                 Pointer line = line(kRange, k, columns, column);
                                 tiling.eachVector(
                                         ir,

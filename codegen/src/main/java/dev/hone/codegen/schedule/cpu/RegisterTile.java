@@ -9,8 +9,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** The block of a matmul's result that stays in registers: some rows by some vectors. */
@@ -19,9 +19,10 @@ record RegisterTile(int rows, int vectors) {
     private static final int MAX_VECTORS = 8;
 
     /** Over a ranged M, a taller tile needs code for too many heights. Over a ranged K, it needs an address for each row. */
-    private static final int MAX_RANGED_ROWS = 8;
+    private static final int MAX_RANGED_ROWS = 9;
 
     private static final int MAX_STREAMED_ROWS = 4;
+    private static final int SAMPLES_PER_OCTAVE = 7;
 
     /** Two pipes with a latency of four cycles need this many independent sums to stay busy. */
     private static final int ENOUGH_SUMS = 8;
@@ -63,7 +64,7 @@ record RegisterTile(int rows, int vectors) {
         return choose(
                 choices,
                 Knobs.DOT_TILE,
-                cheapest(tiles, 6, matmul, (tile, m, n) -> tile.dotCycles(matmul, m, n)),
+                cheapest(tiles, 6, matmul, tile -> tile.dotCost(matmul)),
                 matmul.rows().max(),
                 matmul.columns().max());
     }
@@ -73,9 +74,12 @@ record RegisterTile(int rows, int vectors) {
         return rows <= MAX_STREAMED_ROWS && rows * vectors <= ENOUGH_SUMS;
     }
 
-    /** Past the whole tiles of a ranged N, the columns go in tiles of at most this many vectors, so that few widths need code. */
-    int edgeVectors() {
-        return Math.min(vectors, Math.ceilDiv(ENOUGH_SUMS, rows));
+    /**
+     * Past the whole tiles of a ranged N, the columns go in tiles of at most this many vectors. Each width needs code at each
+     * height, so where the heights are several, those tiles are only as wide as keeps the CPU busy.
+     */
+    int edgeVectors(Stage.Matmul matmul) {
+        return EvenAxis.isEven(matmul.rows(), rows) ? Math.min(vectors, Math.ceilDiv(ENOUGH_SUMS, rows)) : vectors;
     }
 
     private static RegisterTile choose(
@@ -105,24 +109,26 @@ record RegisterTile(int rows, int vectors) {
                 }
             }
         }
-        return cheapest(tiles, 8, matmul, (tile, m, n) -> tile.cycles(matmul, m, n, lanes));
+        return cheapest(tiles, 8, matmul, tile -> tile.cost(matmul, lanes));
     }
 
     /** Estimates one step of K over a whole result of some rows and columns, edge tiles included. */
     private interface Cost {
-        double of(RegisterTile tile, long m, long n);
+        double at(long m, long n);
     }
 
     /** By their cost for each element, over the sizes around a typical call's. */
-    private static List<RegisterTile> cheapest(List<RegisterTile> tiles, int count, Stage.Matmul matmul, Cost cost) {
+    private static List<RegisterTile> cheapest(
+            List<RegisterTile> tiles, int count, Stage.Matmul matmul, Function<RegisterTile, Cost> model) {
         long[] heights = samples(matmul.rows());
         long[] widths = samples(matmul.columns());
-        double typical = (double) heights[0] * widths[0];
+        double smallest = (double) heights[0] * widths[0];
         Map<RegisterTile, Double> costs = tiles.stream().collect(Collectors.toMap(tile -> tile, tile -> {
+            Cost cost = model.apply(tile);
             double sum = 0;
             for (long m : heights) {
                 for (long n : widths) {
-                    sum += cost.of(tile, m, n) * (typical / ((double) m * n));
+                    sum += cost.at(m, n) * (smallest / ((double) m * n));
                 }
             }
             return sum;
@@ -133,39 +139,51 @@ record RegisterTile(int rows, int vectors) {
                 .toList();
     }
 
-    /** The typical size, and others from about half of it to about twice, which leave different remainders. */
+    /** Sizes from half the typical one to twice it, in equal ratios. */
     private static long[] samples(Extent size) {
         long typical = size.typical();
         long unit = size.factor();
         long min = size.min();
         long max = size.max();
-        return DoubleStream.of(1, 0.53, 0.67, 0.83, 1.19, 1.43, 1.87)
-                .mapToLong(scale -> Math.clamp(Math.round(scale * typical / unit) * unit, min, max))
+        return IntStream.rangeClosed(-SAMPLES_PER_OCTAVE, SAMPLES_PER_OCTAVE)
+                .mapToDouble(step -> typical * StrictMath.pow(2, (double) step / SAMPLES_PER_OCTAVE))
+                .mapToLong(near -> Math.clamp(Math.round(near / unit) * unit, min, max))
+                .distinct()
                 .toArray();
     }
 
-    private double dotCycles(Stage.Matmul matmul, long m, long n) {
-        double down = (double) Math.ceilDiv(m, rows);
-        double across = (double) Math.ceilDiv(n, vectors);
-        double height = EvenAxis.isEven(matmul.rows(), rows) ? m / down : rows;
-        double width = EvenAxis.isEven(matmul.columns(), vectors) ? n / across : vectors;
-        return down * across * (height * width + height + width);
+    private Cost dotCost(Stage.Matmul matmul) {
+        boolean evenRows = EvenAxis.isEven(matmul.rows(), rows);
+        boolean evenColumns = EvenAxis.isEven(matmul.columns(), vectors);
+        return (m, n) -> {
+            double down = (double) Math.ceilDiv(m, rows);
+            double across = (double) Math.ceilDiv(n, vectors);
+            double height = evenRows ? m / down : rows;
+            double width = evenColumns ? n / across : vectors;
+            return down * across * (height * width + height + width);
+        };
     }
 
-    private double cycles(Stage.Matmul matmul, long m, long n, int lanes) {
+    private Cost cost(Stage.Matmul matmul, int lanes) {
         boolean even = EvenAxis.isEven(matmul.rows(), rows);
-        long down = even ? Math.ceilDiv(m, rows) : m / rows;
-        double height = even ? (double) m / down : rows;
-        long lastHeight = even ? 0 : m % rows;
-
         boolean known = matmul.columns().isFixed();
-        long width = Math.ceilDiv(n, lanes);
-        long across = (known ? width : n / lanes) / vectors;
-        long edge = width - across * vectors;
-        int piece = known ? vectors : edgeVectors();
-        return down * (across * cycles(height, vectors) + edgeCycles(height, edge, piece))
-                + across * cycles((double) lastHeight, vectors)
-                + edgeCycles((double) lastHeight, edge, piece);
+        int piece = known ? vectors : edgeVectors(matmul);
+        // Of tiles that are about as fast, the one with the fewest heights compiles soonest. But where the rows are
+        // few,
+        // each pass over the right operand counts.
+        double weight = even && matmul.rows().typical() > 2 * MAX_RANGED_ROWS ? 1 + 0.003 * rows : 1;
+        return (m, n) -> {
+            long down = even ? Math.ceilDiv(m, rows) : m / rows;
+            double height = even ? (double) m / down : rows;
+            double lastHeight = (double) (even ? 0 : m % rows);
+            long width = Math.ceilDiv(n, lanes);
+            long across = (known ? width : n / lanes) / vectors;
+            long edge = width - across * vectors;
+            return weight
+                    * (down * (across * cycles(height, vectors) + edgeCycles(height, edge, piece))
+                            + across * cycles(lastHeight, vectors)
+                            + edgeCycles(lastHeight, edge, piece));
+        };
     }
 
     private static double edgeCycles(double rows, long vectors, int piece) {

@@ -27,7 +27,7 @@ record RowTiling(Extent rows, Extent count, Extent height, Extent edge, boolean 
             return new RowTiling(rows, count, rows, Extent.ZERO, false);
         }
         long shortest =
-                new EvenAxis.Lengths(rows.min(), rows.max()).cut(max * threads).min() / threads;
+                new EqualParts.Bounds(rows.min(), rows.max()).cut(max * threads).min() / threads;
         long typical = Math.ceilDiv(rows.typical(), count.typical());
         Extent height = Extent.of(new Extent.Symbol(HEIGHT, Math.max(1, shortest), max, typical, 1));
         return new RowTiling(rows, count, height, Extent.ZERO, true);
@@ -38,9 +38,9 @@ record RowTiling(Extent rows, Extent count, Extent height, Extent edge, boolean 
         if (!isEven) {
             return ir.multiply(tile, height);
         }
-        WorkShare.Range own = new WorkShare(ir, tile, count).of(rows);
-        ir.sizes().bind(HEIGHT, own.length(ir));
-        return own.from();
+        EqualParts parts = EqualParts.of(ir, ir.evaluate(rows), ir.evaluate(count));
+        ir.sizes().bind(HEIGHT, parts.length(tile));
+        return parts.start(tile);
     }
 
     /** Emits the code for the tile that starts at a row. */
