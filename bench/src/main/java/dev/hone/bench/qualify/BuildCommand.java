@@ -57,6 +57,9 @@ public final class BuildCommand extends BenchCommand {
     @Option(names = "--programs", paramLabel = "N", description = "Random programs. Default: 42.")
     int programs = 42;
 
+    @Option(names = "--ranged", paramLabel = "N", description = "Random programs with ranged sizes. Default: 24.")
+    int ranged = 24;
+
     @Option(names = "--seed", paramLabel = "N", description = "For the programs and the candidates. Default: 0.")
     long seed;
 
@@ -78,8 +81,8 @@ public final class BuildCommand extends BenchCommand {
         if (!Archive.isValidName(file)) {
             throw HoneException.usage("--archive must name a .tar.gz or .tgz file, not " + file);
         }
-        if (trials < 1 || programs < 1) {
-            throw HoneException.usage("--trials and --programs must be at least 1");
+        if (trials < 1 || programs < 1 || ranged < 1) {
+            throw HoneException.usage("--trials, --programs and --ranged must be at least 1");
         }
         Devices.requireTarget(target);
         benchmark.ifPresent(Project::load);
@@ -123,7 +126,7 @@ public final class BuildCommand extends BenchCommand {
                 new BatchCompiler(compiler, workspace, platform.host().device().model()), code);
         List<LaneCase> lanes = lanes(toolchain, platform.device(), precompiler);
         CheckCases generator = new CheckCases(examples.getFirst().target(), precompiler, workspace.root());
-        List<CheckCase> checks = new ArrayList<>(generator.random(seed, programs));
+        List<CheckCase> checks = new ArrayList<>(generator.random(seed, programs, ranged));
         checks.addAll(generator.recovery());
         Optional<Code> smokeTest = platform.gpu().map(GpuDiagnosis::kernel).map(precompiler::add);
         QualificationManifest manifest = new QualificationManifest(

@@ -44,6 +44,7 @@ class QualifyTest {
                                 "--target=cpu",
                                 "--trials=2",
                                 "--programs=3",
+                                "--ranged=1",
                                 "--benchmark=" + benchmark,
                                 "--archive=" + archive))
                 .isZero();
@@ -86,7 +87,7 @@ class QualifyTest {
                 .containsPattern("benchmark +softmax R=8,C=100 +passed .*Hone's winner .* us.*eager .* us");
         assertThat(outcomes(Part.EXAMPLES)).hasSize(12).containsOnly("PASSED");
         assertThat(outcomes(Part.INTRINSICS)).hasSizeGreaterThan(20).containsOnly("PASSED");
-        assertThat(outcomes(Part.RANDOM)).hasSize(9).containsOnly("PASSED");
+        assertThat(outcomes(Part.RANDOM)).hasSize(9 + 6).containsOnly("PASSED");
 
         Path java = Path.of(System.getProperty("java.home"), "bin", "java");
         run(

@@ -109,10 +109,6 @@ public final class Indices {
         return isBelow(position, extent, extent.ceilDiv(tile).times(tile));
     }
 
-    public static Term clamped(Term term, long limit, long bound) {
-        return clamped(term, Extent.of(limit), Extent.of(bound));
-    }
-
     /** A term that is less than {@code bound}, or failing that the last value below {@code limit}, or 0 if there is none. */
     public static Term clamped(Term term, Extent limit, Extent bound) {
         return bound.isAtMost(limit)
