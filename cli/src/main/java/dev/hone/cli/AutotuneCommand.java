@@ -133,7 +133,7 @@ final class AutotuneCommand implements Callable<Integer> {
                         target,
                         machine -> run.apply(Map.of(Machine.LOCAL, new LocalDevice(target, machine::perform))));
             }
-            int measured = summary.results().stream()
+            int measured = summary.searches().stream()
                     .mapToInt(TuningResult::allMeasuredNow)
                     .sum();
             return new SummaryReport(terminal, search.path, summary, output.report())

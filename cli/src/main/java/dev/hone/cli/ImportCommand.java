@@ -55,7 +55,7 @@ final class ImportCommand implements Callable<Integer> {
             result = Importer.merge(recorded, project, database);
             summary = result.summary();
             // Even if nothing was new, since an earlier import may have ended between the merge and the export.
-            if (!summary.results().isEmpty()) {
+            if (!summary.searches().isEmpty()) {
                 summary = summary.plus(Relink.publish(toolchain, database, result.device(), output.directory));
             }
             output.writeReport(database, summary, terminal);

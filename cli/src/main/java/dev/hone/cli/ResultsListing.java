@@ -58,7 +58,7 @@ record ResultsListing(Terminal terminal, int limit) {
     }
 
     private static int shapes(Listings.Run run) {
-        return sum(run, work -> work.subject().isStage() ? 0 : 1);
+        return sum(run, work -> work.subject().isIntermediate() ? 0 : 1);
     }
 
     private static int winners(Listings.Run run) {

@@ -13,6 +13,7 @@ import dev.hone.model.HoneException;
 import dev.hone.model.Interval;
 import dev.hone.model.Oracle;
 import dev.hone.node.cluster.DaemonLog;
+import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.export.Manifest;
 import dev.hone.tuner.plan.Plan;
@@ -20,6 +21,7 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.report.Quantities;
 import dev.hone.tuner.report.RejectionGroup;
 import dev.hone.tuner.roofline.Workloads;
+import dev.hone.tuner.tuning.RangeResult;
 import dev.hone.tuner.tuning.StageResult;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
@@ -44,6 +46,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     int conclude(List<HoneException> earlier, int measured, long nanos) {
         summary.errors().forEach(terminal::report);
         summary.results().forEach(this::explain);
+        summary.ranges().forEach(this::explain);
         summary.warnings().forEach(terminal::warn);
         if (terminal.json) {
             terminal.print(json(
@@ -70,6 +73,9 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
             table(target.cache()).print(results, out);
             out.println();
         }
+        summary.ranges()
+                .forEach(range ->
+                        new RangeSummary(range).print(describe(range.plan().subject()), out));
         out.printf("Measured %s in %s. ", Terminal.count(measured, "new candidate"), Terminal.time((double) nanos));
         out.println(
                 switch (libraries().size()) {
@@ -87,7 +93,11 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     }
 
     private boolean isMixed() {
-        return byDevice().size() > 1;
+        return summary.searches().stream()
+                        .map(result -> result.plan().subject().device())
+                        .distinct()
+                        .count()
+                > 1;
     }
 
     private List<String> libraries() {
@@ -111,7 +121,7 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 .left(
                         "configuration",
                         row -> row.winner()
-                                .map(best -> describe(row.plan(), best))
+                                .map(best -> describe(row.plan(), best.configuration()))
                                 .orElse("no winner"));
     }
 
@@ -134,9 +144,9 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
     }
 
     /** The user's own names, and the function's knobs that are not at their default. The manifest has them all. */
-    private static String describe(Plan plan, Winner winner) {
+    static String describe(Plan plan, Map<String, String> configuration) {
         Map<String, String> defaults = plan.space().defaults().values();
-        String chosen = winner.configuration().entrySet().stream()
+        String chosen = configuration.entrySet().stream()
                 .filter(entry -> !KnobNames.isOfStage(entry.getKey()))
                 .filter(entry -> !KnobNames.isKnob(entry.getKey())
                         || !defaults.entrySet().contains(entry))
@@ -146,17 +156,38 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
                 + (plan.isConsistencyOnly() ? " (" + Oracle.CONSISTENCY_ONLY + ")" : "");
     }
 
+    private String describe(Subject subject) {
+        return subject + (isMixed() ? " on " + subject.device() : "");
+    }
+
     private void explain(TuningResult result) {
-        String subject = result.plan().subject()
-                + (isMixed() ? " on " + result.plan().subject().device() : "");
+        String subject = describe(result.plan().subject());
         result.winner()
                 .ifPresent(winner -> winner.warnings().forEach(warning -> terminal.warn(subject + ": " + warning)));
+        explainRejections(result);
+        if (result.winner().isEmpty()) {
+            noWinner(subject, result.obstacle());
+        }
+    }
+
+    private void explain(RangeResult range) {
+        String subject = describe(range.plan().subject());
+        range.warnings().forEach(warning -> terminal.warn(subject + ": " + warning));
+        range.anchors().forEach(this::explainRejections);
+        if (range.split().isEmpty()) {
+            noWinner(subject, range.obstacle());
+        }
+    }
+
+    private void noWinner(String subject, Optional<String> obstacle) {
+        terminal.err()
+                .println("error: " + subject + " has no winner: " + obstacle.orElse("every candidate was rejected"));
+    }
+
+    private void explainRejections(TuningResult result) {
+        String subject = describe(result.plan().subject());
         explain(subject, RejectionGroup.byKind(result, path));
         explain("the stages of " + subject, RejectionGroup.byKind(result.stageRejections(), path));
-        if (result.winner().isEmpty()) {
-            String obstacle = result.obstacle().orElse("every candidate was rejected");
-            terminal.err().println("error: " + subject + " has no winner: " + obstacle);
-        }
     }
 
     private void explain(String subject, List<RejectionGroup> groups) {
@@ -178,40 +209,46 @@ record SummaryReport(Terminal terminal, Path path, Summary summary, Optional<Pat
         ObjectNode document = Terminal.object();
         ArrayNode winners = document.putArray("winners");
         ArrayNode unsolved = document.putArray("unsolved");
-        for (TuningResult result : summary.results()) {
-            Plan plan = result.plan();
-            ObjectNode entry = Manifest.subject(plan);
-            (result.winner().isPresent() ? winners : unsolved).add(entry);
-            result.winner().ifPresent(winner -> {
-                double nanos = winner.measured().medianNanos();
-                Manifest.addResult(entry, winner)
-                        .put("gb_per_s", plan.problem().signature().bytes() / nanos);
-                if (plan.operations() > 0) {
-                    entry.put("gflop_per_s", plan.operations() / nanos);
-                }
-                winner.warnings().forEach(entry.putArray("warnings")::add);
-            });
-            result.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));
-            entry.put("tried", result.trials().size())
-                    .put("rejected", result.rejected())
-                    .put("measured_now", result.measuredNow());
-            RejectionGroup.addTo(entry, RejectionGroup.byKind(result, path));
-            for (StageResult stage : result.stages()) {
-                entry.withArrayProperty("tuned_stages")
-                        .addObject()
-                        .put("number", stage.stage().stage().number())
-                        .put("name", stage.stage().plan().subject().toString())
-                        .put("share", stage.share())
-                        .put("tried", stage.result().trials().size())
-                        .put("rejected", stage.result().rejected())
-                        .put("measured_now", stage.result().measuredNow());
-            }
-        }
+        summary.results().forEach(result -> (result.winner().isPresent() ? winners : unsolved).add(json(result)));
+        summary.ranges()
+                .forEach(range ->
+                        (range.split().isPresent() ? winners : unsolved).add(new RangeSummary(range).json(this::json)));
         document.put("library", libraries().stream().findFirst().orElse(null));
         libraries().forEach(document.putArray("libraries")::add);
         document.put("report", report.map(Path::toString).orElse(null));
         summary.warnings().forEach(document.putArray("warnings")::add);
         CheckCommand.describe(errors, document.putArray("errors"));
         return document;
+    }
+
+    private ObjectNode json(TuningResult result) {
+        Plan plan = result.plan();
+        ObjectNode entry = Manifest.subject(plan);
+
+        result.winner().ifPresent(winner -> {
+            double nanos = winner.measured().medianNanos();
+            Manifest.addResult(entry, winner)
+                    .put("gb_per_s", plan.problem().signature().bytes() / nanos);
+            if (plan.operations() > 0) {
+                entry.put("gflop_per_s", plan.operations() / nanos);
+            }
+            winner.warnings().forEach(entry.putArray("warnings")::add);
+        });
+        result.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));
+        entry.put("tried", result.trials().size())
+                .put("rejected", result.rejected())
+                .put("measured_now", result.measuredNow());
+        RejectionGroup.addTo(entry, RejectionGroup.byKind(result, path));
+        for (StageResult stage : result.stages()) {
+            entry.withArrayProperty("tuned_stages")
+                    .addObject()
+                    .put("number", stage.stage().stage().number())
+                    .put("name", stage.stage().plan().subject().toString())
+                    .put("share", stage.share())
+                    .put("tried", stage.result().trials().size())
+                    .put("rejected", stage.result().rejected())
+                    .put("measured_now", stage.result().measuredNow());
+        }
+        return entry;
     }
 }

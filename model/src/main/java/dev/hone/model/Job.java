@@ -28,7 +28,19 @@ public sealed interface Job extends Serializable {
     }
 
     /** Check the finalists on further inputs, and time those that pass against each other. */
-    record Compare(Problem problem, List<Candidate> finalists, Duration time, Duration timeout) implements Job {}
+    record Compare(Problem problem, List<Candidate> finalists, Checks checks, Duration time, Duration timeout)
+            implements Job {
+        public Compare(Problem problem, List<Candidate> finalists, Duration time, Duration timeout) {
+            this(problem, finalists, Checks.ALL, time, timeout);
+        }
+    }
+
+    /** Which inputs finalists meet. */
+    enum Checks {
+        ALL,
+        /** Only those that show a wrong bound or remainder, for code whose arithmetic is checked on all in another job. */
+        BOUNDS
+    }
 
     /** Compile kernels that later jobs will need, all in one batch. It has no report. */
     record Compile(List<Code> kernels, Duration timeout) implements Job {}

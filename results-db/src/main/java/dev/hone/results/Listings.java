@@ -30,8 +30,8 @@ public record Listings(ResultsDatabase database) {
     public List<Run> runs() {
         ListMultimap<Long, Work> work = ImmutableListMultimap.copyOf(database.list(Listings::workByRun, """
                 SELECT run, kernel, shape, device, sum(tried) AS tried, sum(rejected) AS rejected, max(won) AS won
-                FROM (SELECT run, kernel, shape, device, 1 AS tried, failure IS NOT NULL AS rejected, 0 AS won
-                      FROM trials
+                FROM (SELECT run, kernel, shape, device, 1 AS tried, failure IS NOT NULL AS rejected, 0 AS won FROM trials
+                      WHERE key NOT IN (SELECT trial FROM splits)
                       UNION ALL
                       SELECT run, kernel, shape, device, 0, 0, EXISTS (
                           SELECT 1 FROM finals JOIN trials ON trials.key = finals.trial
@@ -64,6 +64,7 @@ public record Listings(ResultsDatabase database) {
                         """)
                 .map((row, _) ->
                         new Trial(row.getLong("run"), Rows.subject(row), row.getString("problem"), Rows.trial(row)))
+                .filter(trial -> !trial.subject().isRange())
                 .filter(wanted)
                 .list());
     }

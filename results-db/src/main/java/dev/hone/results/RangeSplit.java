@@ -1,7 +1,9 @@
 package dev.hone.results;
 
 import dev.hone.model.KeyBuilder;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 
 /**
@@ -30,6 +32,12 @@ public record RangeSplit(List<Part> parts, SizeTime mean) {
         return new KeyBuilder()
                 .each(parts, (key, part) -> key.add(part.box, part.key))
                 .build();
+    }
+
+    /** What stands for a configuration in its winner. */
+    public SequencedMap<String, String> configuration() {
+        return new LinkedHashMap<>(
+                Map.of("variants", Integer.toString(variants().size())));
     }
 
     /** The keys of its variants. */

@@ -60,8 +60,7 @@ public record RangeTable(ResultsDatabase database) {
         String key = split.key();
         double nanos = split.mean().nanos();
         Outcome.Measured measured = new Outcome.Measured(nanos, nanos, nanos, "", key, "");
-        SequencedMap<String, String> configuration = new LinkedHashMap<>(
-                Map.of("variants", Integer.toString(split.variants().size())));
+        SequencedMap<String, String> configuration = split.configuration();
         Winner winner = new Winner(
                 range.subject(),
                 key,

@@ -27,7 +27,10 @@ public final class ResultsDatabase implements Closeable {
             SELECT winners.*, finals.* FROM winners
             JOIN finals ON finals.id = winners.final
             JOIN trials ON trials.key = finals.trial
-            WHERE winners.device = ? AND trials.failure IS NULL
+            WHERE winners.device = ? AND trials.failure IS NULL AND NOT EXISTS (
+                SELECT 1 FROM splits, json_each(split, '$.parts') AS part
+                JOIN trials AS variant ON variant.key = part.value ->> 'key'
+                WHERE splits.trial = finals.trial AND variant.failure IS NOT NULL)
             """;
 
     private final Path file;

@@ -7,6 +7,7 @@ import dev.hone.model.HoneException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -70,6 +71,14 @@ public final class KnobNames {
     /** What a knob of one {@link DistinctStage} is called in its function, such as {@code stage3.matmul.tile}. */
     public static String ofStage(int number, String name) {
         return "stage" + number + "." + name;
+    }
+
+    /** One such stage's knobs in a configuration, without their prefix. */
+    public static Map<String, String> own(int number, Map<String, String> configuration) {
+        String prefix = ofStage(number, "");
+        return configuration.entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(prefix))
+                .collect(Collectors.toMap(entry -> entry.getKey().substring(prefix.length()), Map.Entry::getValue));
     }
 
     public static boolean isOfStage(String name) {

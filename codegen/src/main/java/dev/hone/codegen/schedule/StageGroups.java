@@ -43,10 +43,7 @@ final class StageGroups {
     record Group(Fusion unfused, int number) {
         /** Its own knobs in a configuration, without their prefix. */
         Map<String, String> own(Map<String, String> configuration) {
-            String prefix = KnobNames.ofStage(number, "");
-            return configuration.entrySet().stream()
-                    .filter(entry -> entry.getKey().startsWith(prefix))
-                    .collect(Collectors.toMap(entry -> entry.getKey().substring(prefix.length()), Map.Entry::getValue));
+            return KnobNames.own(number, configuration);
         }
     }
 

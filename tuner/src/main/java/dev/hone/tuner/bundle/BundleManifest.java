@@ -1,15 +1,24 @@
 package dev.hone.tuner.bundle;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Streams;
 import dev.hone.model.Candidate;
+import dev.hone.model.Contents;
 import dev.hone.model.Device;
 import dev.hone.model.Job;
 import dev.hone.model.Problem;
+import dev.hone.model.Tensor;
 import dev.hone.node.KernelSource;
 import dev.hone.node.bundle.Platform;
+import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.range.CheckedSizes;
 import dev.hone.tuner.tuning.TuningTask;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 
 /**
  * A bundle's table of contents. Only the code that travels with it reads it, so it has no version.
@@ -25,6 +34,7 @@ record BundleManifest(
         Optional<Device> known,
         TuningTask.Options options,
         List<Payload> payloads,
+        List<RangePayload> ranges,
         List<ProbeJob> probes,
         Map<String, KernelSource.Result> kernels) {
     static final String FILE_NAME = "bundle.json";
@@ -36,6 +46,46 @@ record BundleManifest(
      * @param candidates by their keys
      */
     record Payload(BundleTask task, Problem problem, double memoryBytes, Map<String, Candidate> candidates) {}
+
+    /**
+     * What it takes to split and check a range, whichever of its anchors' candidates win.
+     *
+     * @param range as on the command line, with its typical sizes
+     * @param anchors their places among the payloads
+     * @param problems by each exact shape that may be needed. Inputs that the first anchor is given alike are left seeded
+     * @param checks by the candidates' keys
+     */
+    record RangePayload(
+            String kernel,
+            String range,
+            List<Integer> anchors,
+            Map<String, Problem> problems,
+            Map<String, CheckedSizes> checks) {
+        /** A model's weights would otherwise be in the bundle once for each size. */
+        static Problem without(Problem anchor, Problem problem) {
+            return merged(
+                    anchor,
+                    problem,
+                    (shared, own) -> shared instanceof Contents.Given(Tensor first)
+                                    && own instanceof Contents.Given(Tensor second)
+                                    && first.type().equals(second.type())
+                                    && Arrays.equals(first.bytes(), second.bytes())
+                            ? new Contents.Seeded()
+                            : own);
+        }
+
+        Problem problemAt(Shape size, Problem anchor) {
+            return merged(
+                    anchor,
+                    requireNonNull(problems.get(size.toString())),
+                    (shared, own) -> own instanceof Contents.Seeded ? shared : own);
+        }
+
+        private static Problem merged(Problem anchor, Problem problem, BinaryOperator<Contents> choice) {
+            return problem.withContents(Streams.zip(anchor.contents().stream(), problem.contents().stream(), choice)
+                    .toList());
+        }
+    }
 
     /** One of the roofline's probes, with the operations or the bytes of a call. */
     record ProbeJob(String ceiling, double work, Job job) {}

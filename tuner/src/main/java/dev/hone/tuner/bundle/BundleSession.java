@@ -12,6 +12,7 @@ import dev.hone.node.Machine;
 import dev.hone.node.bundle.Prebuilt;
 import dev.hone.node.toolchain.Cpus;
 import dev.hone.results.StoredTrial;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.search.Configuration;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,6 +30,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Measures an unpacked bundle on the node, going on from what its results file holds. */
 public final class BundleSession implements AutoCloseable {
@@ -36,7 +38,7 @@ public final class BundleSession implements AutoCloseable {
      * Where a kernel and shape stands.
      *
      * @param rejections by the configuration's text
-     * @param problem why it has no winner, if it is finished and has none. A stage needs none
+     * @param problem why it has no winner, if it is finished and has none. A stage or an anchor needs none
      */
     public record Progress(
             String kernel,
@@ -59,6 +61,7 @@ public final class BundleSession implements AutoCloseable {
     private final BundleManifest manifest;
     private final Device device;
     private final List<FileLog> logs;
+    private final List<RangeRecords> ranges;
     private final List<BundleManifest.ProbeJob> probes;
     private final ResultsFile results;
     private final Machine machine;
@@ -66,6 +69,7 @@ public final class BundleSession implements AutoCloseable {
     private final Set<String> probed = new HashSet<>();
     private final Stopwatch jobClock = Stopwatch.createUnstarted();
     private volatile boolean closed;
+    private boolean rangesSettled;
 
     /** Refuses a machine that cannot run the bundle, before the file is touched. */
     public BundleSession(Path bundle, Path file, Map<String, String> environment, Consumer<String> notes)
@@ -94,6 +98,9 @@ public final class BundleSession implements AutoCloseable {
         logs = IntStream.range(0, heading.tasks().size())
                 .mapToObj(index -> new FileLog(heading.tasks().get(index), index, jobClock::elapsed, this::record))
                 .toList();
+        ranges = manifest.ranges().stream()
+                .map(range -> new RangeRecords(range.kernel(), range.range(), jobClock::elapsed, this::recordOfRange))
+                .toList();
         results = ResultsFile.open(file, heading);
         results.earlier().forEach(this::replay);
         machine = new Machine(kernelSource, device, Machine.processName());
@@ -113,8 +120,13 @@ public final class BundleSession implements AutoCloseable {
                 manifest.payloads().stream(),
                 logs.stream(),
                 (payload, log) -> queue.add(payload, manifest.options(), log));
+        Streams.forEachPair(
+                manifest.ranges().stream(),
+                ranges.stream(),
+                (payload, log) -> queue.add(payload, manifest.options(), log));
         try {
             queue.run();
+            rangesSettled = logs.stream().allMatch(FileLog::isFinished);
             probes.forEach(this::probe);
         } catch (RuntimeException error) {
             if (!closed) {
@@ -144,6 +156,8 @@ public final class BundleSession implements AutoCloseable {
     private void replay(ResultRecord line) {
         if (line instanceof ResultRecord.Event event) {
             logs.get(event.task()).replay(event);
+        } else if (line instanceof ResultRecord.OfRange event) {
+            ranges.forEach(range -> range.replay(event));
         } else if (line instanceof ResultRecord.Peak peak) {
             probed.add(peak.ceiling());
         }
@@ -174,12 +188,49 @@ public final class BundleSession implements AutoCloseable {
         notes.accept(log.task() + ": " + news);
     }
 
+    private void recordOfRange(ResultRecord.OfRange event) {
+        write(event);
+        Shape range = Shape.parse(event.range());
+        String news = switch (event) {
+            case ResultRecord.AtSize at ->
+                "checked " + Shape.parse(at.result().size()).describe(range.ranged())
+                        + at.result().failures().values().stream()
+                                .findFirst()
+                                .map(failure -> "; one " + failure.kind().phrase())
+                                .orElse("");
+            case ResultRecord.Divided divided ->
+                "served by %d of its candidates"
+                        .formatted(divided.split().variants().size());
+            case ResultRecord.Unserved unserved -> unserved.reason();
+        };
+        notes.accept("%s %s: %s".formatted(event.kernel(), range.box(), news));
+    }
+
     public boolean isFinished() {
-        return logs.stream().allMatch(FileLog::isFinished) && probed.size() == probes.size();
+        return logs.stream().allMatch(FileLog::isFinished)
+                && (ranges.isEmpty() || rangesSettled)
+                && probed.size() == probes.size();
     }
 
     public List<Progress> progress() {
-        return logs.stream().map(BundleSession::progress).toList();
+        return Stream.concat(
+                        logs.stream().map(BundleSession::progress),
+                        ranges.stream().map(this::progressOfRange))
+                .toList();
+    }
+
+    /** What a range has tried is sizes. */
+    private Progress progressOfRange(RangeRecords range) {
+        Optional<Configuration> winner = range.split().map(split -> new Configuration(split.configuration()));
+        return new Progress(
+                range.kernel(),
+                range.range().box().toString(),
+                range.results().size(),
+                0,
+                winner,
+                Map.of(),
+                rangesSettled,
+                range.obstacle().filter(_ -> rangesSettled && winner.isEmpty()));
     }
 
     private static Progress progress(FileLog log) {
@@ -201,7 +252,7 @@ public final class BundleSession implements AutoCloseable {
                 log.obstacle()
                         .or(() -> Optional.of("every candidate was rejected")
                                 .filter(_ -> log.isFinished() && winner.isEmpty()))
-                        .filter(_ -> !log.task().isStage()));
+                        .filter(_ -> !log.task().isStage() && !log.task().isAnchor()));
     }
 
     /** Safe to call from any thread. The file closes first, so that no candidate is blamed for the end of its runner. */

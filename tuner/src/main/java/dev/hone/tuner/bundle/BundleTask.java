@@ -30,6 +30,10 @@ record BundleTask(
         return new Subject(kernel, shape, "").isStage();
     }
 
+    boolean isAnchor() {
+        return new Subject(kernel, shape, "").isAnchor();
+    }
+
     /** For another device than the one whose results the bundle builds on. */
     BundleTask afresh() {
         List<Entry> unscored = candidates.stream()

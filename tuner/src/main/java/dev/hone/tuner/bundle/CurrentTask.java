@@ -1,6 +1,5 @@
 package dev.hone.tuner.bundle;
 
-import dev.hone.model.Device;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.search.Configuration;
@@ -14,19 +13,23 @@ final class CurrentTask {
     /** The device's key for each of the bundle's that is current. */
     private final Map<String, String> keys = new HashMap<>();
 
-    /** Takes the plan for the architecture that the bundle was compiled for. */
-    CurrentTask(Plan portable, BundleTask task, Device device) {
-        plan = portable.on(device);
+    CurrentTask(BundledPlans.Found plans, BundleTask task) {
+        plan = plans.own();
         for (BundleTask.Entry entry : task.candidates()) {
 
             plan.offered(new Configuration(entry.configuration()))
-                    .filter(candidate -> Origin.key(portable, candidate).equals(entry.key()))
+                    .filter(candidate -> Origin.key(plans.portable(), candidate).equals(entry.key()))
                     .ifPresent(candidate -> keys.put(entry.key(), candidate.key()));
         }
     }
 
     Plan plan() {
         return plan;
+    }
+
+    /** The device's key for each of the bundle's that is current. */
+    Map<String, String> keys() {
+        return keys;
     }
 
     /** A final counts only whole, since its finalists were chosen against each other. */

@@ -22,22 +22,22 @@ import dev.hone.tuner.export.CurrentWinner;
 import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.plan.Keys;
 import dev.hone.tuner.plan.Plan;
-import dev.hone.tuner.plan.StagePlan;
 import dev.hone.tuner.project.Project;
 import dev.hone.tuner.roofline.Probe;
 import dev.hone.tuner.tuning.Assembly;
 import dev.hone.tuner.tuning.DatabaseLog;
+import dev.hone.tuner.tuning.RangeResult;
 import dev.hone.tuner.tuning.ReportMetadata;
 import dev.hone.tuner.tuning.Summary;
 import dev.hone.tuner.tuning.TuningResult;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -63,6 +63,8 @@ public final class Importer {
     private final List<String> warnings = new ArrayList<>();
     private final Device device;
     private final BundledPlans plans;
+    private final RangeImporter ranges;
+    private final Map<Subject, DatabaseLog> stageLogs = new HashMap<>();
 
     /** The checksums of the records that earlier imports have merged. */
     private final Set<String> merged;
@@ -83,6 +85,7 @@ public final class Importer {
         device = recorded.heading().device().named(name());
         merged = imports.digests();
         plans = new BundledPlans(project, recorded.heading(), device);
+        ranges = new RangeImporter(database, project.path(), run, warnings::add);
     }
 
     public static Result merge(RecordedResults recorded, Project project, ResultsDatabase database) {
@@ -101,6 +104,9 @@ public final class Importer {
                 merge(task, events);
             }
         }
+        List<RangeResult> served = recorded.isOutdated()
+                ? List.of()
+                : ranges.merge(recorded.ofRanges(), digest -> !merged.contains(digest), this::note);
         Maps.filterKeys(recorded.peaks(), digest -> !merged.contains(digest)).forEach(this::store);
         if (recorded.isOutdated()) {
             warnings.add(
@@ -109,7 +115,17 @@ public final class Importer {
         if (records > 0) {
             new RunResults(database).finish(run.get(), device, currentWinners());
         }
-        return new Result(device, new Summary(results, List.of(), errors, warnings), records, candidates, took);
+        return new Result(
+                device,
+                Summary.of(results, served)
+                        .plus(new Summary(
+                                List.of(),
+                                List.of(),
+                                errors,
+                                warnings.stream().distinct().toList())),
+                records,
+                candidates,
+                took);
     }
 
     /** Of this bundle or any other. Outdated results leave the winners as the last run did. */
@@ -194,9 +210,11 @@ public final class Importer {
     }
 
     private void merge(BundleTask task, Map<String, ResultRecord.Event> events) {
+        BundledPlans.Found found;
         CurrentTask current;
         try {
-            current = new CurrentTask(plans.of(task), task, device);
+            found = plans.of(task);
+            current = new CurrentTask(found, task);
         } catch (HoneException gone) {
             errors.add(HoneException.input(
                     "the results for %s are stale, and are not merged: %s".formatted(task, gone.getMessage())));
@@ -217,16 +235,17 @@ public final class Importer {
         boolean writes = !fresh.isEmpty() || records > 0;
         DatabaseLog log = new DatabaseLog(project.path(), plan, database, writes ? run.get() : 0, Long.MAX_VALUE);
         FileLog source = replay(task, events, fresh, (event, before) -> store(event, before, current, log));
-        Assembly assembly = new Assembly(plan, StagePlan.of(plan));
-        Function<Plan, DatabaseLog> stageLogs = stage -> DatabaseLog.reading(stage, database);
+        if (task.isStage()) {
+            candidates += log.added();
+            stageLogs.put(plan.subject(), log);
+            return;
+        }
+        Assembly assembly = found.assembly().get();
         if (writes) {
-            assembly.rejectFaulty(log, stageLogs);
+            assembly.rejectFaulty(log, this::stageLog);
         }
         TuningResult result = new TuningResult(plan, log.winner(), log.trials(), log.added(), source.obstacle());
         candidates += log.added();
-        if (task.isStage()) {
-            return;
-        }
         if (!fresh.isEmpty()) {
             ReportMetadata.open(database, run.get(), project.path(), plan.target(), List.of(plan));
             ReportMetadata.close(database, List.of(result));
@@ -238,18 +257,19 @@ public final class Importer {
                 .isPresent()) {
             database.claim(task.kernel(), path);
         }
-        if (result.winner().isPresent()
+        if (task.isAnchor()) {
+            ranges.addAnchor(result, current.keys());
+        } else if (result.winner().isPresent()
                 || (source.isFinished() && source.incumbentKey().isEmpty() && !usable.isEmpty())) {
             results.add(result);
         }
         if (result.winner().isPresent()) {
             source.obstacle().ifPresent(reason -> warnings.add("the node gave up on " + task + ": " + reason));
         }
-        if (recorded.heading().tasks().stream().anyMatch(BundleTask::isStage)
-                && awaitsAssembly(assembly, log, stageLogs)) {
+        if (recorded.heading().tasks().stream().anyMatch(BundleTask::isStage) && awaitsAssembly(assembly, log)) {
             warnings.add(
                     "the stages of %s have new winners, which its winner does not use yet; the next `hone bundle` checks and times them together"
-                            .formatted(task));
+                            .formatted(task.isAnchor() ? task.kernel() : task));
         }
         if (!source.isFinished()) {
             warnings.add("%s is unfinished%s; run the bundle's `%s` again with the same results file"
@@ -258,9 +278,13 @@ public final class Importer {
         }
     }
 
-    private static boolean awaitsAssembly(Assembly assembly, DatabaseLog log, Function<Plan, DatabaseLog> stageLogs) {
+    private DatabaseLog stageLog(Plan stage) {
+        return stageLogs.computeIfAbsent(stage.subject(), _ -> DatabaseLog.reading(stage, database));
+    }
+
+    private boolean awaitsAssembly(Assembly assembly, DatabaseLog log) {
         return !assembly.stages().isEmpty()
-                && !assembly.configurations(stageLogs).stream()
+                && !assembly.configurations(this::stageLog).stream()
                         .flatMap(configuration -> assembly.function().offered(configuration).stream())
                         .allMatch(candidate -> log.contains(candidate.key()));
     }

@@ -1,7 +1,11 @@
 package dev.hone.tuner.bundle;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
 import dev.hone.model.Candidate;
 import dev.hone.model.HoneException;
+import dev.hone.model.Problem;
 import dev.hone.node.BatchCompiler;
 import dev.hone.node.Devices;
 import dev.hone.node.Workspace;
@@ -11,10 +15,16 @@ import dev.hone.node.toolchain.Compiler;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.results.Ceiling;
 import dev.hone.results.DeviceKind;
+import dev.hone.results.RangeTable;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
+import dev.hone.results.Winner;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.RangePlan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.range.CheckedSizes;
+import dev.hone.tuner.range.RangeGrid;
 import dev.hone.tuner.roofline.Probe;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.tuning.CandidateList;
@@ -28,9 +38,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -60,6 +73,7 @@ public final class Packer {
     private final Path scratch;
     private final Precompiler precompiler;
     private final List<BundleManifest.Payload> payloads = new ArrayList<>();
+    private final List<BundleManifest.RangePayload> ranges = new ArrayList<>();
     private final List<BundleManifest.ProbeJob> probes = new ArrayList<>();
 
     /** The database is only read, and the workspace is the caller's to close. */
@@ -112,28 +126,67 @@ public final class Packer {
                 plan -> logs.computeIfAbsent(plan.subject(), _ -> DatabaseLog.reading(plan, database));
         StageOrder order = new StageOrder(functions, settings);
         List<Share> shares = new ArrayList<>();
+        SequencedMap<Subject, Chosen> chosen = new LinkedHashMap<>();
+        Set<Subject> needed = new HashSet<>();
         int ofStages = 0;
+        boolean followsStage = false;
         for (Plan plan : order.plans()) {
             begun.accept(plan);
-            Share share = add(
-                    plan,
-                    CandidateList.of(plan, order, settings, log),
-                    plan.subject().isStage() ? 0 : ofStages);
-            if (plan.subject().isStage()) {
-                ofStages += share.candidates().size();
-            } else {
-                shares.add(share);
-                ofStages = 0;
+            CandidateList list = CandidateList.of(plan, order, log);
+            Chosen own = choose(plan, list);
+            chosen.put(plan.subject(), own);
+            boolean isStage = plan.subject().isStage();
+            // An import finds a stage through its function, which is therefore in the bundle too, if only for a final.
+            if (!list.isSettled() || (followsStage && !isStage)) {
+                needed.add(plan.subject());
             }
+            followsStage = isStage && (followsStage || !list.isSettled());
+            if (!isStage) {
+                shares.add(new Share(plan, own.fresh(), ofStages, list.known(), list.refusals()));
+            }
+            ofStages = isStage ? ofStages + own.fresh().size() : 0;
+        }
+        List<RangePlan> open = RangePlan.among(functions).stream()
+                .filter(range ->
+                        range.anchors().stream().map(Plan::subject).anyMatch(needed::contains) || !isServed(range, log))
+                .toList();
+        open.forEach(range -> range.anchors().forEach(anchor -> needed.add(anchor.subject())));
+        chosen.keySet().retainAll(needed);
+        int first = payloads.size();
+        chosen.values()
+                .forEach(own -> payloads.add(new BundleManifest.Payload(
+                        own.task,
+                        precompiler.add(own.portable.problem()),
+                        own.portable.checkingBytes(),
+                        own.candidates)));
+        List<Subject> places = List.copyOf(chosen.keySet());
+        for (RangePlan range : open) {
+            List<Subject> anchors = range.anchors().stream().map(Plan::subject).toList();
+            add(
+                    range,
+                    anchors.stream()
+                            .map(anchor -> requireNonNull(chosen.get(anchor)))
+                            .toList(),
+                    anchors.stream()
+                            .map(anchor -> first + places.indexOf(anchor))
+                            .toList());
         }
         return shares;
     }
 
-    /** A function is in the bundle whenever a stage before it is, even for a final alone, since an import finds them through it. */
-    private Share add(Plan plan, CandidateList list, int ofStages) {
+    /** A plan's candidates, compiled. {@code portable} is the plan for the architecture. */
+    private record Chosen(Plan plan, Plan portable, BundleTask task, Map<String, Candidate> candidates) {
+        List<Configuration> fresh() {
+            return task.candidates().stream()
+                    .filter(each -> each.score().isEmpty())
+                    .map(each -> new Configuration(each.configuration()))
+                    .toList();
+        }
+    }
+
+    private Chosen choose(Plan plan, CandidateList list) {
         Plan portable = plan.on(origin.compiledFor());
         List<BundleTask.Entry> entries = new ArrayList<>();
-
         Map<String, Candidate> candidates = new LinkedHashMap<>();
         list.choose(pick -> {
             Candidate own = pick.candidate();
@@ -141,22 +194,48 @@ public final class Packer {
             entries.add(new BundleTask.Entry(key, pick.configuration().values(), pick.score()));
             candidates.put(key, precompiler.add(new Candidate(key, own.code(), own.checked(), own.rewrite())));
         });
-        boolean followsStage = !payloads.isEmpty() && payloads.getLast().task().isStage();
-        if (!list.isSettled() || (followsStage && !plan.subject().isStage())) {
-            BundleTask task = new BundleTask(
-                    plan.subject().kernel(),
-                    plan.subject().shape(),
-                    plan.space().defaults().values(),
-                    entries,
-                    list.winner().map(winner -> Origin.key(portable, winner)));
-            payloads.add(new BundleManifest.Payload(
-                    task, precompiler.add(portable.problem()), portable.checkingBytes(), candidates));
-        }
-        List<Configuration> fresh = entries.stream()
-                .filter(each -> each.score().isEmpty())
-                .map(each -> new Configuration(each.configuration()))
+        BundleTask task = new BundleTask(
+                plan.subject().kernel(),
+                plan.subject().shape(),
+                plan.space().defaults().values(),
+                entries,
+                list.winner().map(winner -> Origin.key(portable, winner)));
+        return new Chosen(plan, portable, task, candidates);
+    }
+
+    /** Whether a range's stored winner is made of its anchors' winners. */
+    private boolean isServed(RangePlan range, Function<Plan, DatabaseLog> logs) {
+        List<String> winners = range.anchors().stream()
+                .flatMap(anchor -> logs.apply(anchor).winner().stream())
+                .map(Winner::key)
                 .toList();
-        return new Share(plan, fresh, ofStages, list.known(), list.refusals());
+        return database.winner(range.subject())
+                .flatMap(winner -> new RangeTable(database).split(winner.key()))
+                .filter(split -> winners.containsAll(split.variants()))
+                .isPresent();
+    }
+
+    /** The node cannot compile, so it gets a reference for each size that any winners and any split may need. */
+    private void add(RangePlan range, List<Chosen> anchors, List<Integer> places) {
+        Map<String, CheckedSizes> checks = new LinkedHashMap<>();
+        anchors.forEach(anchor -> anchor.task
+                .candidates()
+                .forEach(entry ->
+                        checks.put(entry.key(), anchor.plan.checkedSizes(new Configuration(entry.configuration())))));
+        RangePlan portable = new RangePlan(range.range(), Lists.transform(anchors, Chosen::portable));
+        Map<String, Problem> problems = new LinkedHashMap<>();
+
+        for (Shape size : checks.values().stream()
+                .reduce(CheckedSizes::plus)
+                .map(all -> all.pool(range.range(), RangeGrid.cells(range.range())))
+                .orElse(List.of())) {
+            problems.put(
+                    size.toString(),
+                    precompiler.add(BundleManifest.RangePayload.without(
+                            anchors.getFirst().portable.problem(), portable.problemAt(size))));
+        }
+        ranges.add(new BundleManifest.RangePayload(
+                range.subject().kernel(), range.range().toString(), places, problems, checks));
     }
 
     /** Adds the probes of the peak rates that the plans' report needs, and that the device has not had measured. */
@@ -190,6 +269,7 @@ public final class Packer {
                 destination.known().map(Destination.Known::device),
                 settings.options(target()),
                 payloads,
+                ranges,
                 probes,
                 precompiler.finish());
         Files.write(scratch.resolve(BundleManifest.FILE_NAME), Json.MAPPER.writeValueAsBytes(manifest));

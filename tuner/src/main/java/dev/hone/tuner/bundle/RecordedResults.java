@@ -32,6 +32,7 @@ import java.util.stream.Collectors;
  *
  * @param events by their checksums
  * @param peaks likewise
+ * @param ofRanges likewise
  * @param lastDigest the last record's checksum
  * @param text the file as it was written, without a record that was only partly so
  */
@@ -39,9 +40,11 @@ public record RecordedResults(
         ResultRecord.Heading heading,
         SequencedMap<String, ResultRecord.Event> events,
         SequencedMap<String, ResultRecord.Peak> peaks,
+        SequencedMap<String, ResultRecord.OfRange> ofRanges,
         String lastDigest,
         String text) {
-    static final int VERSION = 1;
+    /** Version 1 differs only in having no ranges. */
+    static final int VERSION = 2;
 
     private static final int MAX_BYTES = 256 << 20;
     private static final int DIGEST_LENGTH = 32;
@@ -89,7 +92,7 @@ public record RecordedResults(
                     "%s was written by a newer Hone (format %d, and this release reads up to %d); upgrade"
                             .formatted(file, version, VERSION));
         }
-        if (version < VERSION || firstLine.group(2) == null) {
+        if (version < 1 || firstLine.group(2) == null) {
             throw damaged(file, "its first line is incomplete");
         }
         if (bytes.length > MAX_BYTES) {
@@ -118,6 +121,7 @@ public record RecordedResults(
         List<ResultRecord> records = new ArrayList<>();
         SequencedMap<String, ResultRecord.Event> events = new LinkedHashMap<>();
         SequencedMap<String, ResultRecord.Peak> peaks = new LinkedHashMap<>();
+        SequencedMap<String, ResultRecord.OfRange> ofRanges = new LinkedHashMap<>();
         List<Set<String>> keys = new ArrayList<>();
         String digest = "";
         for (String line : lines) {
@@ -144,6 +148,8 @@ public record RecordedResults(
                 when event.task() >= 0 && event.task() < keys.size() && isSound(event, keys.get(event.task())) ->
                     events.put(digest, event);
                 case ResultRecord.Peak peak when !records.isEmpty() && peak.work() > 0 -> peaks.put(digest, peak);
+                case ResultRecord.OfRange event
+                when !records.isEmpty() && RangeRecords.isSound(event) -> ofRanges.put(digest, event);
                 case null, default -> throw damaged(file, place + " makes no sense");
             }
             records.add(record);
@@ -155,6 +161,7 @@ public record RecordedResults(
                 (ResultRecord.Heading) records.getFirst(),
                 events,
                 peaks,
+                ofRanges,
                 digest,
                 firstLine + String.join("\n", lines) + "\n");
     }
@@ -219,6 +226,6 @@ public record RecordedResults(
     }
 
     int records() {
-        return 1 + events.size() + peaks.size();
+        return 1 + events.size() + peaks.size() + ofRanges.size();
     }
 }

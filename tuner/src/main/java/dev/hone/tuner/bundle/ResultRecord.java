@@ -7,6 +7,8 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.hone.model.Device;
 import dev.hone.model.Outcome;
+import dev.hone.results.RangeSplit;
+import dev.hone.results.SizeResult;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +21,10 @@ import java.util.function.Function;
     @JsonSubTypes.Type(value = ResultRecord.Trial.class, name = "trial"),
     @JsonSubTypes.Type(value = ResultRecord.Final.class, name = "final"),
     @JsonSubTypes.Type(value = ResultRecord.Obstacle.class, name = "obstacle"),
-    @JsonSubTypes.Type(value = ResultRecord.Peak.class, name = "peak")
+    @JsonSubTypes.Type(value = ResultRecord.Peak.class, name = "peak"),
+    @JsonSubTypes.Type(value = ResultRecord.AtSize.class, name = "size"),
+    @JsonSubTypes.Type(value = ResultRecord.Divided.class, name = "split"),
+    @JsonSubTypes.Type(value = ResultRecord.Unserved.class, name = "unserved")
 })
 sealed interface ResultRecord {
     /** The first record. The device is the one that measured. */
@@ -66,6 +71,22 @@ sealed interface ResultRecord {
      * @param work the operations or the bytes of one call
      */
     record Peak(String ceiling, double work, Outcome outcome) implements ResultRecord {}
+
+    /** What became of some work on a range, whose anchors are among the heading's tasks. */
+    sealed interface OfRange extends ResultRecord {
+        String kernel();
+
+        /** As on the command line, with its typical sizes. */
+        String range();
+    }
+
+    record AtSize(String kernel, String range, Duration took, SizeResult result) implements OfRange {}
+
+    /** Every part has passed its checks. A later one takes its place. */
+    record Divided(String kernel, String range, RangeSplit split) implements OfRange {}
+
+    /** Why the range can have no winner. */
+    record Unserved(String kernel, String range, String reason) implements OfRange {}
 
     /** Its rounds are in nanoseconds a call. */
     record Finalist(String key, Outcome outcome, List<Double> rounds) {}

@@ -70,6 +70,7 @@ final class ResultsFile implements AutoCloseable {
         }
         earlier.addAll(recorded.events().values());
         earlier.addAll(recorded.peaks().values());
+        earlier.addAll(recorded.ofRanges().values());
         digest = recorded.lastDigest();
         records = recorded.records();
         // This changes no byte that stays, unless an editor has saved the file.
@@ -81,7 +82,7 @@ final class ResultsFile implements AutoCloseable {
         return device.description() + "; " + device.details();
     }
 
-    /** The events and the peaks that the file held when it was opened. */
+    /** The records but the heading that the file held when it was opened. */
     List<ResultRecord> earlier() {
         return earlier;
     }

@@ -6,8 +6,11 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.model.Report;
 import dev.hone.results.StoredTrial;
+import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.range.CheckedSizes;
 import dev.hone.tuner.tuning.CandidateSource;
 import dev.hone.tuner.tuning.PendingCandidates;
+import dev.hone.tuner.tuning.RangeSearch;
 import dev.hone.tuner.tuning.Ranking;
 import dev.hone.tuner.tuning.TuningTask;
 import java.time.Duration;
@@ -23,7 +26,7 @@ import java.util.function.Supplier;
  * grow, since coming back to a task may mean running its reference again.
  *
  * <p>Under a budget each task's first pass ends in a final. That gives it a winner early, and shows how much time to keep
- * for its last final.
+ * for its last final. So does a range's first split, which follows its anchors' first finals.
  */
 final class WorkQueue {
     private static final int FIRST_PASS = 8;
@@ -63,7 +66,11 @@ final class WorkQueue {
         }
     }
 
-    private record Item(TuningTask task, FileLog log) {}
+    private record Item(BundleManifest.Payload payload, TuningTask task, FileLog log) {}
+
+    private record RangeItem(List<Item> anchors, RangeRecords log, Supplier<RangeSearch> search) {}
+
+    private final List<RangeItem> ranges = new ArrayList<>();
 
     private final List<Item> items = new ArrayList<>();
     private final BiConsumer<Job, Consumer<Report>> machine;
@@ -77,7 +84,23 @@ final class WorkQueue {
     }
 
     void add(BundleManifest.Payload payload, TuningTask.Options options, FileLog log) {
-        items.add(new Item(new TuningTask(payload.problem(), options, new FixedList(payload, log), log), log));
+        items.add(new Item(payload, new TuningTask(payload.problem(), options, new FixedList(payload, log), log), log));
+    }
+
+    /** After all payloads. */
+    void add(BundleManifest.RangePayload payload, TuningTask.Options options, RangeRecords log) {
+        List<Item> own = payload.anchors().stream().map(items::get).toList();
+        List<RangeSearch.Anchor> anchors = own.stream()
+                .map(item -> new RangeSearch.Anchor(
+                        Shape.parse(item.log.task().shape()),
+                        item.task,
+                        () -> !item.log.needsFinal(),
+                        trial -> requireNonNull(payload.checks().get(trial.key()))))
+                .toList();
+        RangeSearch.Problems problems = new RangeSearch.Problems(
+                size -> payload.problemAt(size, own.getFirst().payload.problem()),
+                payload.checks().values().stream().reduce(CheckedSizes::plus));
+        ranges.add(new RangeItem(own, log, () -> new RangeSearch(log.range(), anchors, problems, options, log)));
     }
 
     void run() {
@@ -85,6 +108,7 @@ final class WorkQueue {
             depth *= GROWTH;
         }
         items.forEach(this::decide);
+        ranges.forEach(this::split);
     }
 
     /** Says whether another pass has anything to do. */
@@ -101,9 +125,30 @@ final class WorkQueue {
             if (!log.needsTrials() || (budget.isPresent() && !log.hasFinal())) {
                 decide(item);
             }
+            ranges.stream()
+                    .filter(range -> range.anchors.stream().anyMatch(anchor -> anchor.log.equals(log))
+                            && awaitsFirstSplit(range))
+                    .forEach(this::split);
             more |= canTry(log);
         }
         return more;
+    }
+
+    private boolean awaitsFirstSplit(RangeItem range) {
+        return budget.isPresent()
+                && range.log.split().isEmpty()
+                && range.log.obstacle().isEmpty()
+                && range.anchors.stream().allMatch(anchor -> anchor.log.hasFinal() || anchor.log.isFinished());
+    }
+
+    private void split(RangeItem range) {
+        RangeSearch search = range.search.get();
+        while (!search.isDone()) {
+            search.next(elapsed.get().toNanos(), 1)
+                    .ifPresentOrElse(
+                            next -> machine.accept(next.job(), next.task()::accept),
+                            () -> range.anchors.forEach(this::decide));
+        }
     }
 
     private void decide(Item item) {
@@ -119,14 +164,20 @@ final class WorkQueue {
                         || elapsed.get().multipliedBy(2).compareTo(budget.orElseThrow()) < 0);
     }
 
-    /** Whether some work on a task would leave time for its final, and for the others that are due. */
+    /** Whether some work on a task would leave time for its final, for the others that are due, and to split each range again. */
     private boolean hasTime(FileLog log, Duration work) {
         Duration finals = items.stream()
                 .map(Item::log)
                 .filter(each -> each.equals(log) || each.needsFinal())
                 .flatMap(each -> each.lastFinal().stream())
                 .reduce(Duration.ZERO, Duration::plus);
+        Duration splits = ranges.stream().map(range -> range.log.took()).reduce(Duration.ZERO, Duration::plus);
         return budget.isEmpty()
-                || elapsed.get().plus(work).plus(finals.multipliedBy(MARGIN)).compareTo(budget.get()) < 0;
+                || elapsed.get()
+                                .plus(work)
+                                .plus(splits)
+                                .plus(finals.multipliedBy(MARGIN))
+                                .compareTo(budget.get())
+                        < 0;
     }
 }

@@ -67,17 +67,17 @@ public record Shape(SequencedMap<String, SizeBounds> bounds, Map<String, List<Lo
             if (shape.bounds.containsKey(name)) {
                 throw HoneException.usage("the shape `%s` gives %s twice".formatted(text, name));
             }
-            shape = shape.with(SizeReader.parse(name, matcher.group(2), text));
+            shape = shape.with(SizeParser.parse(name, matcher.group(2), text));
         }
         return shape.requireFewRanges(message -> HoneException.usage("in the shape `%s`, %s".formatted(text, message)));
     }
 
     Shape requireFewRanges(Function<String, HoneException> error) {
-        if (ranged().size() > SizeReader.MAX_RANGES) {
-            throw error.apply("at most %d sizes may be ranges".formatted(SizeReader.MAX_RANGES));
+        if (ranged().size() > SizeParser.MAX_RANGES) {
+            throw error.apply("at most %d sizes may be ranges".formatted(SizeParser.MAX_RANGES));
         }
-        if (typical.values().stream().mapToLong(List::size).reduce(1, Math::multiplyExact) > SizeReader.MAX_TYPICAL) {
-            throw error.apply("the typical sizes may have at most %d combinations".formatted(SizeReader.MAX_TYPICAL));
+        if (typical.values().stream().mapToLong(List::size).reduce(1, Math::multiplyExact) > SizeParser.MAX_TYPICAL) {
+            throw error.apply("the typical sizes may have at most %d combinations".formatted(SizeParser.MAX_TYPICAL));
         }
         return this;
     }
@@ -216,5 +216,10 @@ public record Shape(SequencedMap<String, SizeBounds> bounds, Map<String, List<Lo
                 ? Long.toString(size.min())
                 : size.min() + "-" + size.max() + (size.multipleOf() == 1 ? "" : "/" + size.multipleOf())
                         + (typical.containsKey(name) ? "@" + Joiner.on('+').join(typical.get(name)) : "");
+    }
+
+    /** Only some of its names, as a message has them: {@code T=37}. */
+    public String describe(List<String> names) {
+        return ordered(names).toString();
     }
 }

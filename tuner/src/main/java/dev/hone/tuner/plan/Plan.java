@@ -17,15 +17,18 @@ import dev.hone.model.Problem;
 import dev.hone.model.Rewrite;
 import dev.hone.model.Signature;
 import dev.hone.results.Subject;
+import dev.hone.results.Winner;
 import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Program;
+import dev.hone.tuner.range.CheckedSizes;
 import dev.hone.tuner.range.RangeGrid;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.Space;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,6 +46,11 @@ import java.util.stream.Stream;
  * changes the result is found out. Code for a range is searched, checked and timed at its typical size.
  */
 public final class Plan {
+    /** A reference within these limits compiles and runs in some tens of milliseconds. */
+    private static final long CHEAP_CHARACTERS = 30_000;
+
+    private static final long CHEAP_BYTES = 4L << 20;
+
     /** A count, or a register tile's rows and vectors. */
     private static final Pattern TILE = Pattern.compile("(\\d{1,9})(?:x(\\d{1,9}))?");
 
@@ -178,6 +186,11 @@ public final class Plan {
         return target;
     }
 
+    /** What its winner is stored under. */
+    public Winner.Origin origin(Path project) {
+        return new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache());
+    }
+
     public Subject subject() {
         return new Subject(
                 instance.kernel().name(),
@@ -206,6 +219,15 @@ public final class Plan {
         return instance.sizes().isEmpty()
                 ? problem.signature()
                 : instance.standard().signature();
+    }
+
+    /** Where a configuration's code is checked, before it serves some part of its ranges. */
+    public CheckedSizes checkedSizes(Configuration configuration) {
+        long characters =
+                problem.oracle().kernels().stream().mapToLong(Code::size).sum();
+        return new CheckedSizes(
+                List.copyOf(tiles(configuration)),
+                characters <= CHEAP_CHARACTERS && problem.signature().bytes() <= CHEAP_BYTES);
     }
 
     /** The numbers at whose multiples a configuration's loops may change course: its tiles, blocks and tuned values. */

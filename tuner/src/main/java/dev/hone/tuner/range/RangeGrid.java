@@ -17,14 +17,15 @@ import java.util.stream.LongStream;
 
 /**
  * Where a range is tuned, and where it may be split. It is cut into cells, each of which one variant will serve. A few of
- * their upper ends are anchors, whose code reaches as far as the next anchor on each side.
+ * their upper ends are anchors, whose code reaches as far as the next anchor on each side. Past the outermost it reaches to
+ * the end, so that any one anchor's neighbours can stand in for it.
  *
  * <pre>
  * cells end at  1  2  3  4  6  8  12  16  24  32  48  64  96  128  192  256
  * anchors       +--2-----------+
- *                  +-----------8--------------+
- *                            +----------------32--------------+
- *                                            +----------------128---------+
+ *               +--------------8--------------+
+ *                            +----------------32--------------------------+
+ *                                           +-----------------128---------+
  * </pre>
  */
 public final class RangeGrid {
@@ -101,8 +102,8 @@ public final class RangeGrid {
                     .mapToObj(index -> Shape.of(
                             name,
                             cells(
-                                    index == 0 ? 0 : anchors.get(index - 1),
-                                    index == anchors.size() - 1 ? ends.size() - 1 : anchors.get(index + 1)),
+                                    index <= 1 ? 0 : anchors.get(index - 1),
+                                    index >= anchors.size() - 2 ? ends.size() - 1 : anchors.get(index + 1)),
                             List.of(ends.get(anchors.get(index)))))
                     .toList();
         }

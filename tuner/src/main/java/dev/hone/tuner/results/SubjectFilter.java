@@ -1,12 +1,11 @@
 package dev.hone.tuner.results;
 
-import com.google.common.base.Splitter;
 import dev.hone.results.Subject;
 import dev.hone.tuner.kernel.Shape;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Picks subjects. An empty list picks all, and a shape picks those that have its sizes, whatever their others. */
+/** Picks subjects. An empty list picks all, and a shape picks those that have its sizes, whatever their others. A range picks its anchors too. */
 public record SubjectFilter(List<String> kernels, List<Shape> shapes, List<String> devices)
         implements Predicate<Subject> {
     @Override
@@ -17,8 +16,12 @@ public record SubjectFilter(List<String> kernels, List<Shape> shapes, List<Strin
     }
 
     private static boolean has(Subject subject, Shape wanted) {
-        Splitter sizes = Splitter.on(',').omitEmptyStrings();
-        return sizes.splitToList(subject.shape()).containsAll(sizes.splitToList(wanted.toString()));
+        Shape own = Shape.parse(subject.shape());
+        return wanted.bounds().entrySet().stream()
+                .allMatch(size -> own.bounds().containsKey(size.getKey())
+                        && (subject.isAnchor()
+                                ? wanted.contains(Shape.of(size.getKey(), own.bounds(size.getKey()), List.of()))
+                                : own.bounds(size.getKey()).equals(size.getValue())));
     }
 
     public boolean picksAll() {

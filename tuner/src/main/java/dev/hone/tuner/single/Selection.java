@@ -29,6 +29,7 @@ import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Job;
+import dev.hone.model.Outcome;
 import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Report;
@@ -50,7 +51,12 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.program.TensorProgram;
+import dev.hone.tuner.range.CheckedSizes;
+import dev.hone.tuner.range.RangeGrid;
+import dev.hone.tuner.range.RangeSplitter;
 import dev.hone.tuner.report.Breakdown;
+import dev.hone.tuner.search.Configuration;
+import dev.hone.tuner.tuning.RangeSearch;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -75,6 +81,10 @@ public final class Selection {
     private final Optional<CheckedLaunch> checkedLaunch;
     private final ScheduleSpace schedules;
     private final Map<String, String> knobs;
+
+    /** Those among the values of the kernel's own names, which may be tiles. */
+    private final List<Long> integers;
+
     private final EmittedKernel emitted;
 
     /**
@@ -94,6 +104,11 @@ public final class Selection {
         // What cannot be a name in a source is checked as a knob, so that a misspelt one gets the right suggestion.
         Maps.filterKeys(settings, IDENTIFIER.asMatchPredicate()::test)
                 .forEach((name, value) -> own.put(name, scalar(name, value)));
+        integers = own.values().stream()
+                .flatMap(value -> value instanceof Scalar.Int(long integer) && integer <= Integer.MAX_VALUE
+                        ? Stream.of(integer)
+                        : Stream.empty())
+                .toList();
         RunOptions.Call call = new RunOptions(kernel, shape, own, inputShapes).call();
         instance = call.instance();
         exact = instance.at(call.size());
@@ -330,7 +345,7 @@ public final class Selection {
 
     /**
      * Puts the candidate through a finalist's checks. Its reference is the one that tuning uses, which tuned values do
-     * not change.
+     * not change. Code for a range is checked throughout it, and timed at its typical size.
      */
     public Report.Finals verify(Machine machine) {
         Plan plan = new Plan(instance.kernel().at(instance.shape()), target);
@@ -339,15 +354,53 @@ public final class Selection {
             throw HoneException.usage(
                     "--verify takes values only for tuned names and for the schedule, and none that changes a parameter's type");
         }
-        Profile profile = Profile.defaults();
-        List<Report> reports = new ArrayList<>();
         Candidate chosen = new Candidate(
                 "chosen",
                 code(),
                 checkedLaunch.map(CheckedLaunch::described),
                 plan.rewrite(instance.concrete().standard(), "chosen"));
+        Report.Finals finals = compare(machine, problem, chosen, Job.Checks.ALL);
+        for (Shape size : isPassed(finals) ? checkedSizes(plan) : List.<Shape>of()) {
+            if (compare(machine, plan.problemAt(size), chosen, Job.Checks.BOUNDS)
+                            .trials()
+                            .getFirst()
+                            .outcome()
+                    instanceof Outcome.Rejected(Failure failure)) {
+                Outcome outcome = new Outcome.Rejected(RangeSearch.at(instance.shape(), size, failure));
+                return new Report.Finals(List.of(new Report.Trial(chosen.key(), outcome)), Map.of(), finals.warnings());
+            }
+        }
+        return finals;
+    }
+
+    private static boolean isPassed(Report.Finals finals) {
+        return finals.trials().getFirst().outcome() instanceof Outcome.Measured;
+    }
+
+    /** The size that was chosen, and those at which a variant that served the whole range would be checked. */
+    private List<Shape> checkedSizes(Plan plan) {
+        Shape range = instance.shape();
+        if (!range.isRanged()) {
+            return List.of();
+        }
+        CheckedSizes checks = plan.checkedSizes(
+                        new Configuration(plan.space().defaults().variant()).with(knobs))
+                .plus(new CheckedSizes(integers, false));
+        List<RangeGrid.Cell> cells = RangeGrid.cells(range);
+        List<Shape> sizes = checks.missing(
+                range,
+                new RangeSplitter.Served("", range.box(), cells),
+                Set.of(exact.shape()),
+                checks.pool(range, cells));
+        return Stream.concat(Stream.of(exact.shape()), sizes.stream()).toList();
+    }
+
+    private static Report.Finals compare(Machine machine, Problem problem, Candidate candidate, Job.Checks checks) {
+        Profile profile = Profile.defaults();
+        List<Report> reports = new ArrayList<>();
         machine.perform(
-                new Job.Compare(problem, List.of(chosen), profile.trialTime(), profile.timeout()), reports::add);
+                new Job.Compare(problem, List.of(candidate), checks, profile.trialTime(), profile.timeout()),
+                reports::add);
         if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {
             throw HoneException.input(reason);
         }

@@ -1,5 +1,6 @@
 package dev.hone.tuner.tuning;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.schedule.KnobNames;
 import dev.hone.codegen.schedule.Knobs;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
@@ -72,6 +74,8 @@ public record Assembly(Plan function, List<StagePlan> stages) {
      * alone. The stage's own check is the sharper one, since later stages can hide a fault.
      */
     public void rejectFaulty(DatabaseLog own, Function<Plan, DatabaseLog> logs) {
+        Supplier<Map<Configuration, Optional<Candidate>>> assembled =
+                Suppliers.memoize(() -> Maps.toMap(configurations(logs), function::offered));
         for (StagePlan stage : stages) {
             DatabaseLog log = logs.apply(stage.plan());
             Optional<Failure> fault = log.defaultFailure()
@@ -79,22 +83,22 @@ public record Assembly(Plan function, List<StagePlan> stages) {
             if (fault.isEmpty()) {
                 continue;
             }
+            int number = stage.stage().number();
             Set<Map<String, String>> sound = log.ranked()
-                    .map(trial -> stage.inFunction(new Configuration(trial.configuration())))
+                    .map(trial -> KnobNames.own(number, stage.inFunction(new Configuration(trial.configuration()))))
                     .collect(Collectors.toSet());
-            String prefix = KnobNames.ofStage(stage.stage().number(), "");
+
             Failure failure = new Failure(
                     fault.get().kind(),
                     "its stage %d failed when it was checked alone: %s"
-                            .formatted(stage.stage().number(), fault.get().message()));
+                            .formatted(number, fault.get().message()));
             Predicate<Configuration> isSound = configuration ->
                     !configuration.variant().equals(stage.variant().values())
                             || configuration.equals(function.safeDefault())
-                            || sound.contains(Maps.filterKeys(configuration.values(), name -> name.startsWith(prefix)));
+                            || sound.contains(KnobNames.own(number, configuration.values()));
             // An assembly's code may be stored under another configuration that gives it too.
-            Set<String> soundKeys = configurations(logs).stream()
-                    .filter(isSound)
-                    .flatMap(configuration -> function.offered(configuration).stream())
+            Set<String> soundKeys = Maps.filterKeys(assembled.get(), isSound::test).values().stream()
+                    .flatMap(Optional::stream)
                     .map(Candidate::key)
                     .collect(Collectors.toSet());
             for (StoredTrial trial : own.ranked().toList()) {

@@ -60,6 +60,7 @@ final class BudgetScheduler {
         private double weight = 1;
         private boolean exported = true;
         private boolean assembled;
+        private double cells;
 
         /** Says that the plan is a stage, and so has no part in the export. */
         void markStage() {
@@ -71,6 +72,11 @@ final class BudgetScheduler {
         void markAssembled() {
             assembled = true;
             weight = 0;
+        }
+
+        /** Says that the plan is an anchor, and how many of its range's cells must be timed and checked for each of those. */
+        void markAnchor(double ownCells) {
+            cells += ownCells;
         }
 
         /** Makes its turns a part of the usual length. */
@@ -295,7 +301,8 @@ final class BudgetScheduler {
                 open.stream().mapToDouble(Slot::closing).max().orElseThrow());
         double export = slots.stream()
                 .filter(slot -> slot.exported)
-                .mapToDouble(slot -> costs.export(slot.firstTrialCost()))
+                .mapToDouble(slot -> costs.export(slot.firstTrialCost())
+                        + (slot.stored && slot.measured == 0 ? 0 : slot.cells * costs.cell(slot.firstTrialCost())))
                 .sum();
         // One first trial says too little of the others to stop a search for.
         searchEnd = budget - (long) ((costs.knowsFirstTrials() ? opening : 0) + MARGIN * closing + export);

@@ -49,7 +49,8 @@ public final class CandidateList {
     }
 
     /** For one of an order's plans. The settings' trials are the number of new candidates of a kernel that is searched whole. */
-    public static CandidateList of(Plan plan, StageOrder order, Settings settings, Function<Plan, DatabaseLog> logs) {
+    public static CandidateList of(Plan plan, StageOrder order, Function<Plan, DatabaseLog> logs) {
+        Settings settings = order.settings(plan);
         DatabaseLog log = logs.apply(plan);
         long whole = settings.trials(plan.space());
         if (plan.subject().isStage()) {

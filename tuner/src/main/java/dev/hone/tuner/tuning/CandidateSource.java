@@ -1,6 +1,7 @@
 package dev.hone.tuner.tuning;
 
 import dev.hone.model.Candidate;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.search.Configuration;
@@ -22,6 +23,10 @@ public interface CandidateSource {
 
     /** Whether a final that has just ended undecided may be held again, for longer. */
     boolean hasTimeForLongFinal();
+
+    default Job.Checks finalChecks() {
+        return Job.Checks.ALL;
+    }
 
     /** How long a final among so many is timed, given the profile's time. */
     default Duration finalTime(Duration usual, int finalists) {

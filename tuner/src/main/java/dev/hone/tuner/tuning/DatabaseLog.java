@@ -13,7 +13,6 @@ import dev.hone.results.Studies;
 import dev.hone.results.Winner;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
-import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.search.PriorResults;
 import java.nio.file.Path;
@@ -148,10 +147,7 @@ public final class DatabaseLog extends TrialLog {
     @Override
     public void recordFinal(
             Map<String, Outcome.Measured> finalists, Map<String, List<Double>> rounds, List<String> warnings) {
-        Target target = plan.target();
-        Winner.Origin origin =
-                new Winner.Origin(project.toString(), target.threads(), target.trialTime(), target.cache());
-        Winner winner = winnerOf(plan.subject(), origin, finalists, rounds, warnings, key -> key);
+        Winner winner = winnerOf(plan.subject(), plan.origin(project), finalists, rounds, warnings, key -> key);
         database.saveFinal(
                 run,
                 finalists,

@@ -1,6 +1,7 @@
 package dev.hone.tuner.tuning;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Joiner;
 import dev.hone.model.Job;
@@ -16,7 +17,9 @@ import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.export.ExportFolder;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.RangePlan;
 import dev.hone.tuner.plan.Target;
+import dev.hone.tuner.range.RangeGrid;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -26,7 +29,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One kind of device's part of a run: its roofline, its plans, and then its export. It has no thread and no clock. */
+/** One kind of device's part of a run: its roofline, its plans, its ranges, and then its export. It has no thread and no clock. */
 public final class DeviceRun {
     /** The part of the progress display that the export takes. */
     private static final double EXPORT_SHARE = 0.05;
@@ -55,6 +58,7 @@ public final class DeviceRun {
     private final ResultsDatabase database;
     private final long run;
     private final PlanRuns searches;
+    private final RangeRuns ranges;
     private final RooflineTask roofline;
     private @Nullable Profiler profiler;
     private @Nullable ExportTask export;
@@ -71,7 +75,11 @@ public final class DeviceRun {
         run = database.startRun(ReportMetadata.runSettings(
                 config.project().path(), target, settings.strategy().toString(), settings.seed()));
         searches = new PlanRuns(plans, config, run);
+        ranges = new RangeRuns(RangePlan.among(plans), searches, config, run);
         ReportMetadata.open(database, run, config.project().path(), target, plans);
+        RangePlan.among(plans)
+                .forEach(range ->
+                        ReportMetadata.open(database, run, config.project().path(), range));
         roofline = new RooflineTask(
                 ReportMetadata.kind(target), ceilingsToMeasure(), new Ceilings(database), profile.timeout());
     }
@@ -102,6 +110,7 @@ public final class DeviceRun {
     public List<Subject> prune() {
         Set<Subject> wanted = listed();
         plans.forEach(plan -> wanted.add(plan.subject()));
+        RangePlan.among(plans).forEach(range -> wanted.add(range.subject()));
         List<Subject> unwanted = database.winners(device).stream()
                 .map(Winner::subject)
                 .filter(subject -> !wanted.contains(subject))
@@ -115,7 +124,9 @@ public final class DeviceRun {
     private Set<Subject> listed() {
         Set<Subject> listed = new HashSet<>();
         for (Kernel kernel : config.project().kernels()) {
-            kernel.shapes().forEach(shape -> listed.add(new Subject(kernel.name(), shape.toString(), device)));
+            kernel.shapes().stream()
+                    .flatMap(shape -> Stream.concat(Stream.of(shape.box()), RangeGrid.anchors(shape).stream()))
+                    .forEach(shape -> listed.add(new Subject(kernel.name(), shape.toString(), device)));
         }
         return listed;
     }
@@ -123,15 +134,19 @@ public final class DeviceRun {
     /** The next job, {@code now} nanoseconds into the run. Empty while all that is left waits for reports. */
     public Optional<Assignment> next(long now, int workers) {
         // First, so that a budget covers it.
-        Optional<Assignment> next = Assignment.next(roofline, now, workers).or(() -> searches.next(now, workers));
-        if (next.isPresent() || !roofline.isDone() || !searches.isDone()) {
+        Optional<Assignment> next = Assignment.next(roofline, now, workers).or(() -> ranges.next(now, workers));
+        if (next.isPresent() || !roofline.isDone() || !ranges.isDone()) {
             return next;
         }
         if (profiler == null) {
-            ReportMetadata.close(database, searches.results());
+            List<TuningResult> results = searches.results();
+            List<RangeResult> served = ranges.results(results);
+            ReportMetadata.close(database, results);
+            served.forEach(range -> ReportMetadata.close(database, range));
             boolean hasRoofline = config.measuresRoofline()
                     && ReportMetadata.missingCeilings(database, target, plans).isEmpty();
-            profiler = new Profiler(searches.results(), database, ReportMetadata.kind(target), profile, hasRoofline);
+            profiler = new Profiler(
+                    exported(results, served), database, ReportMetadata.kind(target), profile, hasRoofline);
         }
         if (export == null) {
             Optional<Assignment> timing = profiler.next(now, workers);
@@ -141,6 +156,21 @@ public final class DeviceRun {
             export = beginExport();
         }
         return Assignment.next(export, now, workers);
+    }
+
+    /** Less the anchors whose winners serve no part of a range. */
+    private static List<TuningResult> exported(List<TuningResult> results, List<RangeResult> ranges) {
+        Set<String> variants = ranges.stream()
+                .flatMap(range -> range.split().stream())
+                .flatMap(split -> split.variants().stream())
+                .collect(toSet());
+        return results.stream()
+                .filter(result -> !result.plan().subject().isAnchor()
+                        || result.winner()
+                                .map(Winner::key)
+                                .filter(variants::contains)
+                                .isPresent())
+                .toList();
     }
 
     private ExportTask beginExport() {
@@ -163,7 +193,7 @@ public final class DeviceRun {
 
     /** From 0 to 1. */
     public double progress(long now) {
-        return isDone() ? 1 : (1 - EXPORT_SHARE) * searches.progress(now);
+        return isDone() ? 1 : (1 - EXPORT_SHARE) * ranges.progress(now);
     }
 
     /** Says what the run will take, if that is beyond its budget and has not been said. */
@@ -178,17 +208,18 @@ public final class DeviceRun {
     public String activity() {
         return !searches.hasBegun() && !roofline.isDone()
                 ? "measuring the roofline"
-                : searches.activity().orElse(export == null ? "profiling" : "exporting");
+                : ranges.activity().orElse(export == null ? "profiling" : "exporting");
     }
 
     public Summary summary() {
         List<TuningResult> results = searches.results();
+        Summary tuned = Summary.of(results, ranges.results(results));
         if (export == null || !export.isDone()) {
-            return new Summary(results, List.of(), List.of(), List.of());
+            return tuned;
         }
         List<String> warnings =
                 Stream.concat(roofline.warnings().stream(), starvation()).toList();
-        return new Summary(results, List.of(), List.of(), warnings)
+        return tuned.plus(new Summary(List.of(), List.of(), List.of(), warnings))
                 .plus(requireNonNull(profiler).summary())
                 .plus(export.summary());
     }

@@ -107,6 +107,11 @@ final class FixedCosts {
         return EXPORT * firstTrial;
     }
 
+    /** A range is checked at about two sizes for each cell. Their references are compiled together, and no candidate is. */
+    double cell(double firstTrial) {
+        return firstTrial;
+    }
+
     boolean knowsFirstTrials() {
         int least = firstTrials.mean() * firstTrials.size() >= SAMPLE_NANOS ? 2 : MIN_SAMPLED_TRIALS;
         return firstTrials.size()

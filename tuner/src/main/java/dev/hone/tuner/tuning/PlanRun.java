@@ -14,10 +14,10 @@ final class PlanRun {
     private final TuningTask task;
     private final SearchScope scope;
 
-    PlanRun(Plan plan, RunConfig config, long run, BudgetScheduler.Slot time, SearchScope scope) {
+    PlanRun(Plan plan, RunConfig config, Settings settings, long run, BudgetScheduler.Slot time, SearchScope scope) {
         this.plan = plan;
         this.scope = scope;
-        Settings settings = config.settings();
+
         // An assembly may be new however many trials there are.
         long limit = scope instanceof SearchScope.Assembled ? Long.MAX_VALUE : settings.trials(plan.space());
         log = new DatabaseLog(config.project().path(), plan, config.database(), run, limit);
@@ -46,7 +46,7 @@ final class PlanRun {
         return driver.isWaiting();
     }
 
-    Task task() {
+    TuningTask task() {
         return task;
     }
 

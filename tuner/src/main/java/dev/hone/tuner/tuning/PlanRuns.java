@@ -6,7 +6,9 @@ import dev.hone.model.Job;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.RangePlan;
 import dev.hone.tuner.plan.StagePlan;
+import dev.hone.tuner.range.RangeGrid;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -59,6 +61,14 @@ final class PlanRuns {
             } else if (order.assembly(plan).isPresent()) {
                 scheduler.slot(index).markAssembled();
             }
+        }
+        for (RangePlan range : RangePlan.among(functions)) {
+            double cells = (double) RangeGrid.cells(range.range()).size()
+                    / range.anchors().size();
+            range.anchors()
+                    .forEach(anchor -> scheduler
+                            .slot(requireNonNull(indices.get(anchor.subject())))
+                            .markAnchor(cells));
         }
     }
 
@@ -123,7 +133,8 @@ final class PlanRuns {
 
     private PlanRun planRun(int index) {
         Plan plan = plans.get(index);
-        return begun.computeIfAbsent(index, _ -> new PlanRun(plan, config, run, scheduler.slot(index), scope(plan)));
+        return begun.computeIfAbsent(
+                index, _ -> new PlanRun(plan, config, order.settings(plan), run, scheduler.slot(index), scope(plan)));
     }
 
     private SearchScope scope(Plan plan) {
@@ -143,7 +154,7 @@ final class PlanRuns {
                 .allMatch(stage -> find(stage.plan()).filter(test).isPresent());
     }
 
-    private Optional<PlanRun> find(Plan plan) {
+    Optional<PlanRun> find(Plan plan) {
         return Optional.ofNullable(begun.get(requireNonNull(indices.get(plan.subject()))));
     }
 

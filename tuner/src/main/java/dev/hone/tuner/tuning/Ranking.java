@@ -110,7 +110,7 @@ public record Ranking(
      * Consecutive rounds are correlated, so they are grouped into nine batches. Whatever their distribution, the median lies
      * between the second and the eighth of nine independent values 96 times in 100.
      */
-    private static Interval interval(List<Double> rounds) {
+    static Interval interval(List<Double> rounds) {
         int batches = Report.Finals.MIN_ROUNDS;
         List<Double> medians = IntStream.range(0, batches)
                 .mapToObj(batch ->

@@ -8,10 +8,12 @@ import dev.hone.results.Ceilings;
 import dev.hone.results.DeviceKind;
 import dev.hone.results.ProblemFacts;
 import dev.hone.results.ProblemTable;
+import dev.hone.results.RangeSplit;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.StoredProblem;
 import dev.hone.results.StoredTrial;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.RangePlan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.roofline.Roofline;
 import dev.hone.tuner.roofline.Workloads;
@@ -42,18 +44,30 @@ public final class ReportMetadata {
     /** Records the plans as those that a run works on. */
     public static void open(ResultsDatabase database, long run, Path project, Target target, List<Plan> plans) {
 
-        List<ProblemFacts> problems = plans.stream()
-                .map(plan -> new ProblemFacts(
-                        problem(plan),
-                        project.toString(),
-                        Optional.of(kind(target)),
-                        target.threads(),
-                        target.cache(),
-                        Optional.of(Workloads.of(plan)),
-                        plan.space().defaults().values(),
-                        plan.isConsistencyOnly()))
-                .toList();
-        new ProblemTable(database).save(run, problems);
+        new ProblemTable(database)
+                .save(
+                        run,
+                        plans.stream()
+                                .map(plan -> facts(problem(plan), project, target, plan))
+                                .toList());
+    }
+
+    /** Likewise a range, which its last anchor describes. */
+    public static void open(ResultsDatabase database, long run, Path project, RangePlan range) {
+        Plan anchor = range.anchors().getLast();
+        new ProblemTable(database).save(run, List.of(facts(range.stored(), project, anchor.target(), anchor)));
+    }
+
+    private static ProblemFacts facts(StoredProblem problem, Path project, Target target, Plan plan) {
+        return new ProblemFacts(
+                problem,
+                project.toString(),
+                Optional.of(kind(target)),
+                target.threads(),
+                target.cache(),
+                Optional.of(Workloads.of(plan)),
+                plan.space().defaults().values(),
+                plan.isConsistencyOnly());
     }
 
     /** The ceilings that bound some plan, with the two that every roofline shows. */
@@ -80,6 +94,12 @@ public final class ReportMetadata {
                                 result.trials().stream().map(StoredTrial::key).collect(toSet()),
                                 result.obstacle()))
                         .toList());
+    }
+
+    public static void close(ResultsDatabase database, RangeResult range) {
+        Set<String> current = range.split().stream().map(RangeSplit::key).collect(toSet());
+        new ProblemTable(database)
+                .conclude(List.of(new ProblemTable.FinalState(range.plan().stored(), current, range.obstacle())));
     }
 
     static DeviceKind kind(Target target) {

@@ -14,6 +14,7 @@ import java.util.Optional;
 final class SearchDriver implements CandidateSource {
     private final Plan plan;
     private final long wholeTrials;
+    private final double effort;
     private final long stored;
     private final SearchScope scope;
     private final DatabaseLog log;
@@ -33,6 +34,7 @@ final class SearchDriver implements CandidateSource {
         this.log = log;
         this.time = time;
         wholeTrials = settings.trials(plan.space());
+        effort = settings.effort();
         stored = log.size();
         // A stage cannot be unscheduled within its function.
         safeDefaultTried = plan.subject().isStage();
@@ -53,7 +55,7 @@ final class SearchDriver implements CandidateSource {
     @Override
     public void propose(PendingCandidates pending, int batch, long now, int workers) {
         if (scope.isKnown()) {
-            time.weigh(scope.weight());
+            time.weigh(effort * scope.weight());
         }
         long maxTrials = maxTrials();
         long begun = begun(pending);
@@ -132,6 +134,12 @@ final class SearchDriver implements CandidateSource {
     @Override
     public boolean hasTimeForLongFinal() {
         return time.hasSpareTime() && !plan.subject().isStage();
+    }
+
+    /** A stage has a final at each anchor of a range, and its function then meets all inputs there. */
+    @Override
+    public Job.Checks finalChecks() {
+        return plan.subject().isStage() && !plan.instance().sizes().isEmpty() ? Job.Checks.BOUNDS : Job.Checks.ALL;
     }
 
     @Override

@@ -4,24 +4,45 @@ import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.RangePlan;
 import dev.hone.tuner.plan.StagePlan;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /** The problems that some functions give: each distinct stage once, ahead of the first function that has it. */
 public final class StageOrder {
+    /** A range's anchors together get this many times the effort of an exact shape. Each starts from its neighbours' results. */
+    private static final double RANGE_EFFORT = 2;
+
+    private final Settings settings;
     private final List<Plan> plans = new ArrayList<>();
+
+    /** By the function. */
+    private final Map<Subject, Double> efforts = new HashMap<>();
+
     private final Map<Subject, Assembly> assemblies = new HashMap<>();
 
     /** By the stage. */
     private final ListMultimap<Subject, Assembly> users = LinkedListMultimap.create();
 
     public StageOrder(List<Plan> functions, Settings settings) {
-        for (Plan function : functions) {
+        this.settings = settings;
+        RangePlan.among(functions)
+                .forEach(range -> range.anchors()
+                        .forEach(anchor -> efforts.merge(
+                                anchor.subject(),
+                                Math.min(1, RANGE_EFFORT / range.anchors().size()),
+                                Math::max)));
+        Set<Subject> seen = new HashSet<>();
+        // Ranges that overlap may have an anchor in common.
+        for (Plan function :
+                functions.stream().filter(each -> seen.add(each.subject())).toList()) {
             Assembly assembly = new Assembly(function, settings.byStage() ? StagePlan.of(function) : List.of());
             for (StagePlan stage : assembly.stages()) {
                 assemblies.put(function.subject(), assembly);
@@ -36,6 +57,18 @@ public final class StageOrder {
 
     public List<Plan> plans() {
         return plans;
+    }
+
+    /** For one of its plans. A stage that several anchors have gets the effort of them all. */
+    Settings settings(Plan plan) {
+        double effort = plan.subject().isStage()
+                ? users(plan).stream()
+                        .map(user -> user.function().subject())
+                        .distinct()
+                        .mapToDouble(user -> efforts.getOrDefault(user, 1.0))
+                        .sum()
+                : efforts.getOrDefault(plan.subject(), 1.0);
+        return settings.withEffort(Math.min(1, effort));
     }
 
     /** For a person, who knows a stage by its place in the first function that has it. */

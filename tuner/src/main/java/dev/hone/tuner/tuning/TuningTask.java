@@ -84,6 +84,11 @@ public final class TuningTask implements Task {
             }
             phase = log.needsFinal() ? Phase.FINAL : Phase.DONE;
         }
+        if (phase != Phase.DONE && !finalLeased && !log.hasBest()) {
+            // The last finalist was rejected from outside.
+            phase = Phase.SEARCHING;
+            return next(now, workers);
+        }
         return phase == Phase.DONE || finalLeased ? Optional.empty() : Optional.of(nextFinal());
     }
 
@@ -136,6 +141,7 @@ public final class TuningTask implements Task {
         return new Job.Compare(
                 problem,
                 finalists,
+                source.finalChecks(),
                 source.finalTime(options.finalsTime(), finalists.size())
                         .multipliedBy(phase == Phase.LONG_FINAL ? Ranking.EXTRA_TIME : 1),
                 options.timeout());
@@ -211,6 +217,22 @@ public final class TuningTask implements Task {
         }
         log.recordFinal(passed, rounds, warnings);
         phase = Phase.DONE;
+    }
+
+    /** Rejects a trial that has failed outside this task, unless it has failed already. Another may then have to be chosen. */
+    void reject(String key, Failure failure) {
+        if (log.passed(key).isPresent()) {
+            revise(key, new Outcome.Rejected(failure));
+            phase = phase == Phase.DONE && log.obstacle().isEmpty() ? Phase.SEARCHING : phase;
+        }
+    }
+
+    TrialLog log() {
+        return log;
+    }
+
+    Candidate candidate(StoredTrial trial) {
+        return source.candidate(trial);
     }
 
     private boolean isCutShort() {

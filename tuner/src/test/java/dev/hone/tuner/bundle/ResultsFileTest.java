@@ -136,7 +136,7 @@ class ResultsFileTest {
     void foreignAndNewerFilesAreRefused() throws IOException {
         assertRefused("", "is not a results file");
         assertRefused("{\"format\":1,\"winners\":[]}\n", "is not a results file");
-        assertRefused("{\"format\":\"hone-results\",\"version\":2,\"other\":true}\n", "newer Hone (format 2");
+        assertRefused("{\"format\":\"hone-results\",\"version\":3,\"other\":true}\n", "newer Hone (format 3");
     }
 
     @Test

@@ -94,6 +94,11 @@ class StageBundleTest {
             return new ResultRecord.Final(held.task(), held.took(), finalists, held.warnings());
         });
         return new RecordedResults(
-                recorded.heading(), events, recorded.peaks(), recorded.lastDigest(), recorded.text());
+                recorded.heading(),
+                events,
+                recorded.peaks(),
+                recorded.ofRanges(),
+                recorded.lastDigest(),
+                recorded.text());
     }
 }

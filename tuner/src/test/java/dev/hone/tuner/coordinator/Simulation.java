@@ -52,6 +52,10 @@ final class Simulation implements AutoCloseable {
     final ResultsDatabase database;
     final ClusterState<Agent> cluster;
     long now;
+
+    /** The job that {@link #nanos} is asked about. */
+    Job performing;
+
     ToDoubleFunction<Candidate> nanos =
             candidate -> 1000 + Math.floorMod(candidate.key().hashCode(), 1000);
 
@@ -253,6 +257,7 @@ final class Simulation implements AutoCloseable {
         }
 
         private Report perform(Job job) {
+            performing = job;
             return switch (job) {
                 case Job.Measure measure -> {
                     measured.add(measure.candidates().getFirst().key());

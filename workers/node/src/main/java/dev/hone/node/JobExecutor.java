@@ -150,7 +150,7 @@ record JobExecutor(ProblemSession session, String worker) {
     Report compare(Job.Compare job) throws ProblemSession.NoReference {
         session.prepare(job.finalists(), job.timeout());
         Duration deadline = session.deadline(OptionalDouble.empty(), job.timeout());
-        Map<Candidate, Failure> failures = session.validation().finals(job.finalists(), job.timeout());
+        Map<Candidate, Failure> failures = session.validation().finals(job.finalists(), job.checks(), job.timeout());
         List<Report.Trial> trials = new ArrayList<>();
         failures.forEach(
                 (finalist, failure) -> trials.add(new Report.Trial(finalist.key(), new Outcome.Rejected(failure))));

@@ -5,6 +5,7 @@ import com.google.common.collect.Streams;
 import dev.hone.model.Candidate;
 import dev.hone.model.Code;
 import dev.hone.model.Failure;
+import dev.hone.model.Job;
 import dev.hone.model.Problem;
 import dev.hone.model.Rewrite;
 import dev.hone.model.Unread;
@@ -109,7 +110,8 @@ final class Validation {
     Optional<Failure> vet(Candidate candidate, Duration timeout) throws ProblemSession.NoReference {
         return isVetted(candidate)
                 ? Optional.empty()
-                : Optional.ofNullable(finals(List.of(candidate), timeout).get(candidate));
+                : Optional.ofNullable(
+                        finals(List.of(candidate), Job.Checks.ALL, timeout).get(candidate));
     }
 
     private boolean isVetted(Candidate candidate) {
@@ -117,12 +119,17 @@ final class Validation {
     }
 
     /** The finalists that must not win, and why. */
-    Map<Candidate, Failure> finals(List<Candidate> finalists, Duration timeout) throws ProblemSession.NoReference {
+    Map<Candidate, Failure> finals(List<Candidate> finalists, Job.Checks checks, Duration timeout)
+            throws ProblemSession.NoReference {
         Map<Candidate, Failure> failures = new LinkedHashMap<>();
         finalists.forEach(finalist -> session.refusal(finalist).ifPresent(failure -> failures.put(finalist, failure)));
         List<Candidate> loaded = finalists.stream()
                 .filter(finalist -> !failures.containsKey(finalist))
                 .toList();
+        if (checks == Job.Checks.BOUNDS) {
+            faultsOfBounds(loaded, timeout).forEach((finalist, fault) -> failures.put(finalist, fault.failure));
+            return failures;
+        }
         for (Map.Entry<Candidate, Fault> entry :
                 faults(loaded, _ -> false, timeout).entrySet()) {
             failures.put(entry.getKey(), advise(entry.getKey(), entry.getValue(), timeout));
@@ -130,6 +137,26 @@ final class Validation {
         rewrites(loaded.stream().filter(finalist -> !failures.containsKey(finalist)))
                 .forEach(rewrite -> vetted.add(rewrite.key()));
         return failures;
+    }
+
+    /** A trial's draws, in checked mode too. Each buffer meets a guard page at both ends, with no further run of the reference. */
+    private Map<Candidate, Fault> faultsOfBounds(List<Candidate> candidates, Duration timeout)
+            throws ProblemSession.NoReference {
+        Map<Candidate, Fault> faults = new LinkedHashMap<>();
+        for (Draw draw : draws.forTrials()) {
+            meet(candidates, draw, _ -> false, timeout, faults);
+        }
+        Fixture first = fixtures.get(Draw.FIRST, timeout).orElseThrow();
+        if (fixtures.existing(draws.forTrials()).stream().noneMatch(Fixture::startsAtGuard)) {
+            Duration deadline = session.deadline(OptionalDouble.empty(), timeout);
+            for (Candidate candidate : candidates) {
+                if (!faults.containsKey(candidate)) {
+                    judge(candidate, Draw.FIRST, session.check(candidate, first.startingAtGuard(), deadline))
+                            .ifPresent(fault -> faults.put(candidate, fault));
+                }
+            }
+        }
+        return faults;
     }
 
     /** The first fault of each candidate that is not excused. All meet one draw before any meets the next. */

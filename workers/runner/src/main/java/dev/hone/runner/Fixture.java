@@ -26,6 +26,15 @@ public record Fixture(Signature signature, InputSet set, String description, Str
     record Manifest(List<InputRecipe> inputs, List<AllowedFiles> outputs, Map<Integer, Changes> changes)
             implements Serializable {}
 
+    public boolean startsAtGuard() {
+        return set.placement == InputSet.Placement.AT_START;
+    }
+
+    /** The same values, in buffers that lie as the large inputs' do. */
+    public Fixture startingAtGuard() {
+        return new Fixture(signature, InputSet.LARGE, description, directory);
+    }
+
     void write(Manifest manifest) throws IOException {
         try (ObjectOutputStream file =
                 RequestStreams.writing(new BufferedOutputStream(Files.newOutputStream(path("manifest"))))) {

@@ -48,7 +48,9 @@ final class LeaseDeduplication {
                                 job.timeout()));
             case WorkerRequest.Lease(long id, Job.Compare job) ->
                 new WorkerRequest.Lease(
-                        id, new Job.Compare(change.apply(job.problem()), job.finalists(), job.time(), job.timeout()));
+                        id,
+                        new Job.Compare(
+                                change.apply(job.problem()), job.finalists(), job.checks(), job.time(), job.timeout()));
             case WorkerRequest.Lease(long id, Job.TimeStages job) ->
                 new WorkerRequest.Lease(
                         id,
