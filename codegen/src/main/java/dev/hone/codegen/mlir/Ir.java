@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
@@ -26,6 +27,7 @@ public final class Ir {
     private final StringBuilder preamble = new StringBuilder();
 
     private final Map<String, Ssa> constants = new HashMap<>();
+    private final Map<Ssa, Shifted> shifts = new HashMap<>();
     private final CallSizes sizes = new CallSizes(this);
     private StringBuilder lines = new StringBuilder();
     private int depth = 1;
@@ -68,7 +70,17 @@ public final class Ir {
     }
 
     public Ssa constant(long value) {
-        return constant(Type.I64, value);
+        Ssa constant = constant(Type.I64, value);
+        shifts.put(constant, new Shifted(Optional.empty(), value));
+        return constant;
+    }
+
+    /** A value as a number plus another value, or as a number alone. */
+    public record Shifted(Optional<Ssa> base, long offset) {}
+
+    /** Takes off the numbers that were {@linkplain #add(Ssa, long) added} to an integer. */
+    public Shifted shifted(Ssa value) {
+        return shifts.getOrDefault(value, new Shifted(Optional.of(value), 0));
     }
 
     /** A constant whose value depends on the lane. */
@@ -154,7 +166,13 @@ public final class Ir {
     }
 
     public Ssa add(Ssa left, long right) {
-        return right == 0 ? left : add(left, constant(left.type(), right));
+        if (right == 0) {
+            return left;
+        }
+        Ssa sum = add(left, constant(left.type(), right));
+        Shifted before = shifted(left);
+        shifts.put(sum, new Shifted(before.base, before.offset + right));
+        return sum;
     }
 
     public Ssa add(Ssa left, Extent right) {

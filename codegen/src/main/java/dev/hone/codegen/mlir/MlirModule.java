@@ -56,11 +56,15 @@ public final class MlirModule {
 
     /** Tells the code that follows which CPU it is for. AVX-512 masks any element, AVX those of 32 bits or more, and NEON none. */
     public void useMasksOf(CpuDevice device) {
-        if (device.vectorBits() == 512 && device.has(CpuDevice.Feature.AVX512)) {
+        if (masksBytes(device)) {
             maskedBits = Byte.SIZE;
         } else {
             maskedBits = device.vectorBits() >= 256 ? Integer.SIZE : Integer.MAX_VALUE;
         }
+    }
+
+    public static boolean masksBytes(CpuDevice device) {
+        return device.vectorBits() == 512 && device.has(CpuDevice.Feature.AVX512);
     }
 
     /** Whether one instruction loads or stores such elements under a mask. */

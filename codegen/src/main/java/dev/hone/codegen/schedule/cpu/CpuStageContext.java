@@ -40,19 +40,24 @@ record CpuStageContext(
      *
      * @param counters of the first point
      * @param active how many lanes are real, which the last vector of a ranged loop knows only at run time. The others touch no memory and hold any value
+     * @param repeated how many of the first lanes the chunk before it holds too
      */
-    record Chunk(List<Ssa> counters, int lanes, Extent active) {
+    record Chunk(List<Ssa> counters, int lanes, Extent active, Extent repeated) {
+        Chunk(List<Ssa> counters, int lanes, Extent active) {
+            this(counters, lanes, active, Extent.ZERO);
+        }
+
         Chunk(List<Ssa> counters, int lanes, int active) {
             this(counters, lanes, Extent.of(active));
         }
 
-        /** The points that some chunks hold together. */
+        /** The points that some chunks hold together, with any that they repeat. */
         static Extent points(List<Chunk> chunks) {
             return chunks.stream().map(Chunk::active).reduce(Extent.ZERO, Extent::plus);
         }
 
         boolean isWhole() {
-            return active.is(lanes);
+            return active.is(lanes) && repeated.is(0);
         }
 
         int loop() {
@@ -65,7 +70,7 @@ record CpuStageContext(
         }
 
         Chunk at(List<Ssa> others) {
-            return new Chunk(others, lanes, active);
+            return new Chunk(others, lanes, active, repeated);
         }
 
         Chunk moved(Ir ir, int loop, long steps) {
@@ -98,8 +103,25 @@ record CpuStageContext(
         return Objects.requireNonNull(sources.get(source));
     }
 
+    /**
+     * With a ranged stride LLVM does not see that neighbouring points lie a constant apart, and would keep a register for
+     * each. So what the counters are shifted by is added last.
+     */
     Pointer address(Buffer buffer, Index position, List<Ssa> counters) {
-        return buffer.start(ir).plus(evaluate(position, counters));
+        if (!position.isAffine() || position.terms().values().stream().allMatch(Extent::isFixed)) {
+            return buffer.start(ir).plus(evaluate(position, counters));
+        }
+        List<Ssa> bases = new ArrayList<>();
+        Extent offset = position.constant();
+        for (Ssa counter : counters) {
+            Ir.Shifted shifted = ir.shifted(counter);
+            offset = offset.plus(position.stride(bases.size()).times(shifted.offset()));
+            bases.add(shifted.base().orElseGet(() -> ir.constant(0)));
+        }
+        return buffer.start(ir)
+                .plus(evaluate(new Index(Extent.ZERO, position.terms()), bases))
+                .plus(offset.minus(offset.constant()))
+                .plus(offset.constant());
     }
 
     Pointer address(Load load, List<Ssa> counters) {
@@ -203,9 +225,10 @@ record CpuStageContext(
         buffer.start(ir).plus(position).store(arithmetic.conversions().encode(value, buffer.stored()));
     }
 
-    /** With the lanes that are not real replaced. */
+    /** With the lanes that are repeated, or not real, replaced. */
     Ssa masked(Chunk chunk, Ssa value, Ssa neutral) {
-        return chunk.isWhole() ? value : ir.select(ir.mask(chunk.lanes, chunk.active), value, neutral);
+        Ssa real = chunk.active.is(chunk.lanes) ? value : ir.select(ir.mask(chunk.lanes, chunk.active), value, neutral);
+        return chunk.repeated.is(0) ? real : ir.select(ir.mask(chunk.lanes, chunk.repeated), neutral, real);
     }
 
     /** Asks for what a formula will load some bytes past a chunk, wherever it reads memory in order. */

@@ -31,7 +31,8 @@ record ElementwiseLoops(
         boolean interleaves = costly && MathStyle.of(cpu.device()) != MathStyle.AVX512;
         // In short steps, a cheap formula can be several times slower on a caller's buffers than when it was timed.
         long[] unrolls = costly ? new long[] {interleaves ? 4 : 2, 1, 2, 4, 8} : new long[] {4, 8};
-        VectorLoops vectors = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls);
+        VectorLoops vectors = VectorLoops.choose(Knobs.MAP_UNROLL, nest.extents(), nest.formula(), cpu, unrolls)
+                .mayOverlap(cpu);
         return new ElementwiseLoops(
                 nest,
                 vectors,
@@ -51,8 +52,13 @@ record ElementwiseLoops(
         for (int index = 0; index < chunks.size(); ) {
             CpuStageContext.Chunk first = chunks.get(index);
             int count = Integer.highestOneBit(Math.clamp(whole - index, 1, interleave));
-            joined.add(new CpuStageContext.Chunk(
-                    first.counters(), count * first.lanes(), first.active().times(count)));
+            joined.add(
+                    count == 1
+                            ? first
+                            : new CpuStageContext.Chunk(
+                                    first.counters(),
+                                    count * first.lanes(),
+                                    first.active().times(count)));
             index += count;
         }
         return joined;
@@ -83,7 +89,8 @@ record ElementwiseLoops(
                                     .map(chunk -> context.evaluate(formula, chunk))
                                     .toList());
                     // Stores come last. A load waits for an earlier store whose address ends in the same bits, as
-                    // happens at every step when the result was allocated right after a source.
+                    // happens at every step when the result was allocated right after a source. Chunks that overlap
+                    // rely on it too.
                     Streams.forEachPair(joined.stream(), values.stream(), store::put);
                 }));
     }

@@ -22,7 +22,8 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
         implements StageLoops {
     static RowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8);
+                        Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(true)), nest.formula(), cpu, 4, 1, 2, 8)
+                .mayOverlap(cpu);
         Extent parts = cpu.threads(
                 nest, nest.work() / vectors.lanes(), Math.max(nest.results().typical(), vectors.pieces()));
         boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
@@ -69,8 +70,8 @@ record RowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, long 
                         CpuStageContext.Chunk chunk = along.at(nest.counters(kept, along.counters()));
                         context.prefetch(nest.formula(), chunk, prefetch);
                         Ssa term = accumulation.term(context.evaluate(nest.formula(), chunk));
-                        after.set(
-                                index, accumulation.combine(before.get(index), context.masked(chunk, term, identity)));
+                        int own = index % after.size();
+                        after.set(own, accumulation.combine(after.get(own), context.masked(chunk, term, identity)));
                     }
                     return after;
                 });

@@ -3,6 +3,7 @@ package dev.hone.codegen.schedule.cpu;
 import com.google.common.primitives.Longs;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.mlir.Ir;
+import dev.hone.codegen.mlir.MlirModule;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.schedule.Knob;
 import dev.hone.frontend.scalar.ScalarOp;
@@ -23,24 +24,34 @@ import java.util.function.Supplier;
  *     body([chunk, ..., masked chunk])
  * </pre>
  *
- * Where only the call tells how long that last step is, it goes a vector at a time:
+ * Where only the call tells how long that last step is, it goes in halves:
  *
  * <pre>
- *     for vector in the whole vectors that are left: body([chunk])
+ *     for count in ..., 4, 2, 1: if that many whole vectors are left: body([count chunks])
  *     if any points are left: body([masked chunk])
  * </pre>
+ *
+ * @param overlaps whether a row that is longer than a vector ends in a step of two whole ones, which overlap, and needs no mask
  */
-record VectorLoops(List<Extent> extents, int lanes, int unroll) {
+record VectorLoops(List<Extent> extents, int lanes, int unroll, boolean overlaps) {
     /** With this many rows for each part, an uneven split of rows costs little. */
     private static final int AMPLE_ROWS = 8;
 
     /** Past this many terms in one step, more unrolling only costs compile time. */
     private static final int MAX_UNROLLED_TERMS = 128;
 
+    /** Without a mask, moving a part of this many lanes takes longer than several whole vectors do. */
+    private static final int MANY_LANES = 16;
+
+    VectorLoops(List<Extent> extents, int lanes, int unroll) {
+        this(extents, lanes, unroll, false);
+    }
+
     /** The unroll factor is a knob, whose default comes first. */
     static VectorLoops choose(Knob.Count knob, List<Extent> extents, Formula formula, CpuOptions cpu, long... unrolls) {
         Extent length = extents.getLast();
-        int lanes = cpu.lanes(List.of(formula), length.max());
+        // Vectors of bytes follow the typical length, and the others the longest.
+        int lanes = cpu.lanes(List.of(formula), Math.min(length.max(), Math.max(length.typical(), MANY_LANES)));
         long max = Math.min(
                 Math.ceilDiv(length.max(), lanes),
                 Math.max(1, MAX_UNROLLED_TERMS / formula.terms().size()));
@@ -49,6 +60,25 @@ record VectorLoops(List<Extent> extents, int lanes, int unroll) {
         long[] options = Longs.concat(new long[] {usual}, unrolls);
         return new VectorLoops(
                 extents, lanes, max == 1 ? 1 : (int) cpu.choices().count(knob, max, options));
+    }
+
+    /** Overlaps where that pays. The body must finish a step's loads before its stores, and add no repeated lane to a sum. */
+    VectorLoops mayOverlap(CpuOptions cpu) {
+        Extent length = extents.getLast();
+        return new VectorLoops(
+                extents,
+                lanes,
+                unroll,
+                lanes >= MANY_LANES
+                        && !MlirModule.masksBytes(cpu.device())
+                        && length.max() > lanes
+                        && !length.floorMod(lanes).isFixed());
+    }
+
+    /** The points of a row that come before any overlapping step. */
+    private Extent stepped() {
+        Extent length = extents.getLast();
+        return overlaps ? length.ceilDiv(lanes).minus(2).atLeast(Extent.ZERO).times(lanes) : length;
     }
 
     private List<Extent> outerExtents() {
@@ -61,7 +91,7 @@ record VectorLoops(List<Extent> extents, int lanes, int unroll) {
 
     /** The whole ones in a row. */
     private Extent steps() {
-        return extents.getLast().floorDiv(stepLength());
+        return stepped().floorDiv(stepLength());
     }
 
     private long stepLength() {
@@ -80,7 +110,7 @@ record VectorLoops(List<Extent> extents, int lanes, int unroll) {
         });
     }
 
-    /** Carries the accumulators of a reduction through every step. The body gives each at most one term. */
+    /** Carries the accumulators of a reduction through every step. The body gives each at most one term, or two if it overlaps. */
     List<Ssa> reduce(
             CpuStageContext context,
             WorkShare share,
@@ -103,10 +133,10 @@ record VectorLoops(List<Extent> extents, int lanes, int unroll) {
         Shares shares = divide(share);
         WorkShare.Range rows = shares.rows.of(rows());
         WorkShare.Range columns = shares.steps.of(steps());
-        Extent tail = extents.getLast().floorMod(stepLength());
+        Extent tail = extents.getLast().minus(steps().times(stepLength()));
         long ownSteps = shares.steps.longest(steps());
         SumLoop acrossRows = loop.apply(
-                shares.rows.longest(rows()), ownSteps + (tail.isFixed() ? Long.signum(tail.fixed()) : unroll));
+                shares.rows.longest(rows()), ownSteps + (tail.isFixed() ? Long.signum(tail.fixed()) : unroll + 1));
         SumLoop alongRow = loop.apply(ownSteps, 1L);
         return acrossRows.inRegisters(ir, rows, 1, initial, (row, before) -> {
             Row walk = new Row(ir, context.unflatten(row, outerExtents()), body);
@@ -172,21 +202,60 @@ record VectorLoops(List<Extent> extents, int lanes, int unroll) {
 
         /** From the end of the whole steps on. */
         List<Ssa> rest(Ssa start, List<Ssa> before) {
+            Ssa end = ir.evaluate(stepped().floorDiv(lanes).times(lanes));
+            Ssa left = ir.subtract(end, start);
+            Extent tail = stepped().floorMod(stepLength());
+            List<Ssa> carried = before;
+            for (long size = Long.highestOneBit(Math.min(tail.max(), stepLength() - 1));
+                    size >= Math.max(lanes, Long.lowestOneBit(tail.factor()));
+                    size /= 2) {
+                carried = piece(start, left, size, carried);
+            }
+            return overlaps ? overlapping(end, carried) : masked(end, carried);
+        }
+
+        private List<Ssa> masked(Ssa start, List<Ssa> before) {
             Extent length = extents.getLast();
-            Extent whole = length.floorDiv(lanes).times(lanes);
-            Ssa end = ir.evaluate(whole);
-            List<Ssa> after = whole.equals(steps().times(stepLength()))
-                    ? before
-                    : ir.loop(start, end, ir.constant(lanes), before, (at, carried) -> step(at, lanes, carried));
             Extent active = new TiledAxis(length, lanes).remainder(ir);
-            Supplier<List<Ssa>> last = () -> body.apply(List.of(chunk(end, active)), after);
-            return active.is(0) ? after : ir.choose(ir.compare("slt", end, length), last, () -> after);
+            Supplier<List<Ssa>> last = () -> body.apply(List.of(chunk(start, active)), before);
+            return active.is(0) ? before : ir.choose(ir.compare("slt", start, length), last, () -> before);
+        }
+
+        private List<Ssa> overlapping(Ssa start, List<Ssa> before) {
+            Extent length = extents.getLast();
+            Extent whole = Extent.of(lanes);
+            Supplier<List<Ssa>> pair = () -> {
+                Ssa repeated = ir.evaluate(length.ceilDiv(lanes).times(lanes).minus(length));
+                CpuStageContext.Chunk last = new CpuStageContext.Chunk(
+                        counters(ir.evaluate(length.minus(lanes))),
+                        lanes,
+                        whole,
+                        ir.sizes().local(repeated, 0, lanes - 1, 1));
+                return body.apply(List.of(chunk(start, whole), last), before);
+            };
+            Supplier<List<Ssa>> only =
+                    () -> body.apply(List.of(chunk(start, ir.sizes().local(ir.evaluate(length), 1, lanes, 1))), before);
+            return length.min() > lanes
+                    ? pair.get()
+                    : ir.choose(ir.compare("sgt", ir.evaluate(length), lanes), pair, only);
+        }
+
+        /** The step of some power of two points, if that bit is set in the number that is left. */
+        private List<Ssa> piece(Ssa start, Ssa left, long size, List<Ssa> before) {
+            return ir.choose(
+                    ir.compare("ne", ir.and(left, size), 0),
+                    () -> step(ir.add(start, ir.and(left, -2 * size)), size, before),
+                    () -> before);
         }
 
         private CpuStageContext.Chunk chunk(Ssa at, Extent active) {
+            return new CpuStageContext.Chunk(counters(at), lanes, active);
+        }
+
+        private List<Ssa> counters(Ssa at) {
             List<Ssa> counters = new ArrayList<>(outer);
             counters.add(at);
-            return new CpuStageContext.Chunk(counters, lanes, active);
+            return counters;
         }
     }
 }

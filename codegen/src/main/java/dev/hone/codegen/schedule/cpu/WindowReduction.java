@@ -1,6 +1,7 @@
 package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
+import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
@@ -118,7 +119,7 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
                 nest.formula(),
                 atTerm(chunks.getFirst(), zeros).counters(),
                 lengths,
-                formula -> new Step(context, accumulation, formula, chunks)
+                formula -> new Step(context, accumulation, formula, chunks, places)
                         .reduce(List.of(), Collections.nCopies(chunks.size(), accumulation.identity(vectors.lanes()))));
         for (int index = 0; index < chunks.size(); index++) {
             CpuStageContext.Chunk chunk = atTerm(chunks.get(index), zeros);
@@ -153,12 +154,19 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
         private final Accumulation accumulation;
         private final Formula formula;
         private final List<CpuStageContext.Chunk> chunks;
+        private final int places;
 
-        Step(CpuStageContext context, Accumulation accumulation, Formula formula, List<CpuStageContext.Chunk> chunks) {
+        Step(
+                CpuStageContext context,
+                Accumulation accumulation,
+                Formula formula,
+                List<CpuStageContext.Chunk> chunks,
+                int places) {
             this.context = context;
             this.accumulation = accumulation;
             this.formula = formula;
             this.chunks = chunks;
+            this.places = places;
         }
 
         /** Runs the reduced loops that follow those whose counters are given. */
@@ -166,9 +174,9 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
             List<Extent> rest =
                     nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList());
             if (rest.isEmpty()) {
-                List<Ssa> after = new ArrayList<>();
-                chunks.forEach(chunk -> after.add(add(before.get(after.size()), atTerm(chunk, outer))));
-                return after;
+                return IntStream.range(0, chunks.size())
+                        .mapToObj(index -> add(before.get(index), index, outer))
+                        .toList();
             }
             Ir ir = context.ir();
             BiFunction<Ssa, List<Ssa>, List<Ssa>> body = (counter, carried) ->
@@ -184,16 +192,40 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
             return carried;
         }
 
-        private Ssa add(Ssa total, CpuStageContext.Chunk chunk) {
+        /**
+         * Most places of a tile cannot reach the padding along their loop. LLVM sees that only if the loop is fixed. So for a
+         * ranged one, the formula is written over the tile's first place, and its loads then know it themselves.
+         */
+        private Ssa add(Ssa total, int index, List<Ssa> reduced) {
+            if (places == 1 || nest.extents().get(placeLoop()).isFixed()) {
+                return add(total, formula, atTerm(chunks.get(index), reduced));
+            }
+            int place = index % places;
+            CpuStageContext.Chunk first = atTerm(chunks.get(index - place), reduced);
+            Formula moved = formula.substitute(counter -> {
+                if (counter.loop() == placeLoop()) {
+                    return Index.of(new Index.Counter(
+                                    counter.loop(), counter.extent().minus(places - 1)))
+                            .plus(place);
+                }
+                Ir.Shifted term = context.ir().shifted(first.counters().get(counter.loop()));
+                return nest.reduces(counter.loop()) && term.base().isEmpty()
+                        ? Index.of(term.offset())
+                        : Index.of(counter);
+            });
+            return add(total, moved, first);
+        }
+
+        private Ssa add(Ssa total, Formula term, CpuStageContext.Chunk chunk) {
             if (function == ScalarOp.ADD
-                    && formula.terms().getLast() instanceof Formula.Apply product
+                    && term.terms().getLast() instanceof Formula.Apply product
                     && product.function() == ScalarOp.MULTIPLY) {
                 List<Ssa> factors = product.operands().stream()
-                        .map(factor -> context.evaluate(formula.computing(factor), chunk))
+                        .map(factor -> context.evaluate(term.computing(factor), chunk))
                         .toList();
                 return context.ir().multiplyAdd(factors.getFirst(), factors.getLast(), total);
             }
-            return accumulation.combine(total, accumulation.term(context.evaluate(formula, chunk)));
+            return accumulation.combine(total, accumulation.term(context.evaluate(term, chunk)));
         }
     }
 }
