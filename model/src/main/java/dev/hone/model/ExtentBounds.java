@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Finds a number that an extent is never below. Plain intervals cannot show that {@code T * T - T} or
@@ -19,12 +20,29 @@ import java.util.Map;
 final class ExtentBounds {
     private static final BigInteger LIMIT = BigInteger.valueOf(Long.MAX_VALUE);
 
+    /** The search meets the same parts again and again, and without these takes exponential time over nested atoms. */
+    private static final Map<Extent, Long> KNOWN = new ConcurrentHashMap<>();
+
+    private static final int MAX_KNOWN = 1 << 14;
+
     private ExtentBounds() {}
 
     static long lower(Extent extent) {
         if (extent.isFixed()) {
             return extent.constant();
         }
+        Long bound = KNOWN.get(extent);
+        if (bound == null) {
+            bound = search(extent);
+            if (KNOWN.size() >= MAX_KNOWN) {
+                KNOWN.clear();
+            }
+            KNOWN.put(extent, bound);
+        }
+        return bound;
+    }
+
+    private static long search(Extent extent) {
         long bound = Math.max(Math.max(fromCorner(extent, false), fromCorner(extent, true)), factoring(extent));
         // The longest goes first, since another may be a part of it.
         return extent.terms().stream()

@@ -41,9 +41,6 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
     /** How many divergent branches and loops lie around each declaration. */
     private final Map<Register, Integer> depths = new HashMap<>();
 
-    /** The bounds of a polynomial are slow to find. */
-    private final Map<Extent, Range> extents = new HashMap<>();
-
     private boolean changed = true;
 
     protected RegisterAnalysis(Geometry geometry) {
@@ -87,9 +84,8 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
             case Term.Constant constant -> uniform(Range.of(constant));
             case Term.ThreadIndex _ -> threadIndex();
             case Term.BlockIndex(int axis) ->
-                uniform(new Range(
-                        0, Math.max(0, range(geometry.grid().get(axis)).high() - 1), 0));
-            case Term.Size(Extent extent) -> uniform(range(extent));
+                uniform(new Range(0, Math.max(0, geometry.grid().get(axis).max() - 1), 0));
+            case Term.Size(Extent extent) -> uniform(Range.of(extent));
             case Term.Apply apply -> {
                 List<F> operands = new ArrayList<>();
                 for (Term operand : apply.operands()) {
@@ -102,10 +98,6 @@ public abstract class RegisterAnalysis<F extends RegisterAnalysis.Facts<F>> {
 
     public final Range range(Term term) {
         return of(term).range();
-    }
-
-    private Range range(Extent extent) {
-        return extents.computeIfAbsent(extent, Range::of);
     }
 
     /** How often a loop runs, if its bounds are constant. */

@@ -225,6 +225,20 @@ class RangedGpuTest {
                 .contains("div.u32");
     }
 
+    @Test
+    void theWidestRangesFitAGridAndCompile() throws ToolFailure {
+        Graph graph = graph("""
+                (x: i8[T, T]) -> (i8[T, T], i8, i8[T], i8[T, T]) {
+                    return transpose(x), sum(x), max(x, axis=0), cumsum(x, 1) + broadcast(x[0], 0, T)
+                }""", new Extent.Symbol("T", 1, 1 << 23, 3000, 1));
+
+        for (Map<String, String> configuration : List.of(Map.<String, String>of(), GpuScheduler.UNSCHEDULED)) {
+            Pipeline pipeline = new GpuScheduler(graph, Gpu.SM_90).lower(configuration);
+            assertThat(pipeline.launches()).allSatisfy(launch -> GpuWorkshop.assertFits(launch.kernel(), Gpu.SM_90));
+            assertThat(GpuWorkshop.assembly(pipeline, Gpu.SM_90)).doesNotContain(".extern .func");
+        }
+    }
+
     /** @param function from its parameters on */
     private static Graph graph(String function, Extent.Symbol size) {
         return TensorFile.parse(new Source("test.tensor", "func f(T: constexpr, " + function.substring(1)))
