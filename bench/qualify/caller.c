@@ -7,9 +7,10 @@
 
 #include "kernels.h"
 
-enum { M = 509, N = 251, K = 127 };
+enum { M = 509, N = 251, K = 127, MAX_ROWS = 256, COLUMNS = 1000 };
 
-static float a[M * K], b[K * N], c[M * N];
+/* The weights have a spare row, so that every call has one after its result. */
+static float a[M * K], b[K * N], c[M * N], scores[MAX_ROWS * COLUMNS], weights[(MAX_ROWS + 1) * COLUMNS];
 
 static void require(int status, const char *call)
 {
@@ -24,8 +25,13 @@ static void multiply(void)
 {
     require(hone_gemm(M, N, K, a, b, c), "hone_gemm");
 }
+
+static int softmax(int rows)
+{
+    return hone_softmax(rows, COLUMNS, scores, weights);
+}
 #else
-static void *driver;
+static void *driver, *stream;
 
 static void *function(const char *name)
 {
@@ -73,7 +79,6 @@ static void *upload(const void *host, size_t bytes)
 
 static void multiply(void)
 {
-    void *stream;
     start();
     void *left = upload(a, sizeof a), *right = upload(b, sizeof b), *product = upload(c, sizeof c);
     CALL(NAME("cuStreamCreate", "hipStreamCreateWithFlags"), (void **, unsigned), &stream, 0);
@@ -81,7 +86,40 @@ static void multiply(void)
     CALL(NAME("cuStreamSynchronize", "hipStreamSynchronize"), (void *), stream);
     CALL(NAME("cuMemcpyDtoH_v2", "hipMemcpyDtoH"), (void *, void *, size_t), c, product, sizeof c);
 }
+
+static int softmax(int rows)
+{
+    void *x = upload(scores, sizeof scores), *result = upload(weights, sizeof weights);
+    int status = hone_softmax(rows, COLUMNS, x, result, stream);
+    CALL(NAME("cuStreamSynchronize", "hipStreamSynchronize"), (void *), stream);
+    CALL(NAME("cuMemcpyDtoH_v2", "hipMemcpyDtoH"), (void *, void *, size_t), weights, result, sizeof weights);
+    return status;
+}
 #endif
+
+/* Each row has one score far above the rest, which takes all the weight. Rows past the call's must stay as they are. */
+static void check_range(void)
+{
+    const int sizes[] = {32, 33, 100, 255, MAX_ROWS};
+    for (int row = 0; row < MAX_ROWS; row++) {
+        scores[row * COLUMNS + 3 * row] = 200;
+    }
+    for (int index = 0; index < 5; index++) {
+        for (int i = 0; i < (MAX_ROWS + 1) * COLUMNS; i++) {
+            weights[i] = -1;
+        }
+        require(softmax(sizes[index]), "hone_softmax");
+        for (int i = 0; i < (MAX_ROWS + 1) * COLUMNS; i++) {
+            float expected = i / COLUMNS >= sizes[index] ? -1 : i % COLUMNS == 3 * (i / COLUMNS);
+            if (!(weights[i] > expected - 1e-5f && weights[i] < expected + 1e-5f)) {
+                printf("verdict failed with %d rows, hone_softmax leaves %g at [%d, %d], and should leave %g\n",
+                       sizes[index], weights[i], i / COLUMNS, i % COLUMNS, expected);
+                exit(1);
+            }
+        }
+    }
+    require(softmax(MAX_ROWS + 1) != HONE_ERROR_SHAPE_NOT_TUNED, "the test of a size past the range");
+}
 
 int main(void)
 {
@@ -104,6 +142,7 @@ int main(void)
             return 1;
         }
     }
+    check_range();
     printf("verdict passed\n");
     return 0;
 }

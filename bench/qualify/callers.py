@@ -38,9 +38,16 @@ def check(results: Tensors, inputs: Tensors) -> None:
         comparison.check(name, result, exact)
 
 
+def check_range(softmax: Callable[[torch.Tensor], torch.Tensor]) -> None:
+    for rows in 100, 32, 33, 129, 255, 256:
+        x = torch.rand(rows, 1000, device=DEVICE) * 2 - 1
+        comparison.check(f"softmax of {rows} rows", softmax(x), x.double().softmax(1))
+
+
 def plain() -> None:
     inputs = draw()
     check(model(inputs), inputs)
+    check_range(kernels.softmax)
 
 
 def stream() -> None:
@@ -77,6 +84,9 @@ def graph() -> None:
 def compiled() -> None:
     inputs = draw()
     check(torch.compile(model, fullgraph=True, backend="aot_eager")(inputs), inputs)
+    # With fullgraph, a second graph would be an error.
+    with torch._dynamo.config.patch(recompile_limit=1):
+        check_range(torch.compile(lambda x: kernels.softmax(x), fullgraph=True, dynamic=True, backend="aot_eager"))
 
 
 CASES: dict[str, Callable[[], None]] = {"plain": plain, "stream": stream, "graph": graph, "compile": compiled}

@@ -16,8 +16,9 @@ def error(function, *arguments, **named):
 
 
 x = torch.tensor(range(8))
-# With no run-time check, this call does not wait for its stream.
-assert kernels.twice(x).tolist() == list(range(0, 16, 2))
+# With no run-time check, these calls do not wait for their stream. Their grids follow their sizes.
+for length in 700, 1025, 2100:
+    assert other.twice(torch.tensor(range(length))).tolist() == list(range(0, 2 * length, 2))
 y = kernels.scale(x, 0.5, 3)
 assert y.device is x.device and y.tolist() == [value * 0.5 + 3 for value in range(8)]
 assert other.scale(y, 2, 0, out=x) is x and x.tolist() == [value + 9 for value in range(8)]

@@ -214,17 +214,22 @@ class ExportTest {
     void exportNamesEachWinnerWhoseSourceOrEntryHasChanged() throws IOException {
         Path tensors = sources.resolve("kernels.tensor");
         Path entries = sources.resolve("hone.toml");
-        Files.writeString(tensors, Files.readString(tensors).replace("result0 > 0", "result0 > 1"));
+        Files.writeString(
+                tensors,
+                Files.readString(tensors).replace("result0 > 0", "result0 > 1").replace("1, T) +", "1, T) -"));
         Files.writeString(entries, Files.readString(entries).replace("fill = 100", "fill = 0"));
         try {
             Invocation export = Invocation.hone("export", "--db", database, "--out", work, "--json")
                     .exits(0);
-            assertThat(export.json().get("stale").findValuesAsText("kernel")).containsExactly("pick", "sum");
+            assertThat(export.json().get("stale").findValuesAsText("kernel"))
+                    .containsExactly("pick", "sum", "window", "window");
             assertThat(export.err().lines())
                     .satisfiesExactly(
                             line -> assertThat(line)
                                     .contains("warning: pick N=3", "its source in " + sources + " has changed"),
-                            line -> assertThat(line).contains("warning: sum rows=2", "its entry in hone.toml"));
+                            line -> assertThat(line).contains("warning: sum rows=2", "its entry in hone.toml"),
+                            line -> assertThat(line).contains("warning: window T=5,LIVE=3"),
+                            line -> assertThat(line).contains("warning: window T=1-12,LIVE=1-4", "its source"));
             assertThat(digests(work)).isEqualTo(digests(out));
         } finally {
             copy("kernels.tensor", sources);
@@ -282,6 +287,7 @@ class ExportTest {
                         "int hone_pick(float float_, int64_t N, const uint16_t *result0, int8_t at, double *result0_, uint8_t *result1);",
                         "int hone_store(int64_t at, const float *row, float *cache, float *result);",
                         " * cache is updated in place.",
+                        " *   T = 1 to 12, LIVE = 1 to 4, x: f32[T + 1, 2], cache: f32[4], result: out f32[T, 2]\n",
                         "int hone_lambda(int64_t class_, const uint16_t *out, uint16_t from, uint16_t new_, uint8_t is,",
                         " *   M = 67, N = 101, K = 83, a: f32[67, 83], b: f32[83, 101], result: out f32[67, 101]\n");
     }
@@ -298,7 +304,11 @@ class ExportTest {
                         "lambda{\"class\":2}",
                         "pick{\"N\":3}",
                         "store{}",
-                        "sum{\"rows\":2}");
+                        "sum{\"rows\":2}",
+                        "window{\"T\":5,\"LIVE\":3}",
+                        "window{\"T\":{\"min\":1,\"max\":12,\"multiple_of\":1},\"LIVE\":{\"min\":1,\"max\":4,\"multiple_of\":1}}");
+        assertThat(manifest.at("/winners/8/variants/0/times/0/median_ns").doubleValue())
+                .isPositive();
         assertThat(manifest.at("/winners/4/config/UNUSED").intValue()).isOne();
         assertThat(manifest.at("/winners/5/in_place")).hasToString("{\"cache\":1}");
         assertThat(manifest.get("winners")).allSatisfy(winner -> {

@@ -85,7 +85,8 @@ class QualifyTest {
                 .containsPattern("recovery +a hang +passed +it ran past the deadline")
                 .containsPattern("library +from C +passed")
                 .containsPattern("benchmark +softmax R=8,C=100 +passed .*Hone's winner .* us.*eager .* us");
-        assertThat(outcomes(Part.EXAMPLES)).hasSize(12).containsOnly("PASSED");
+        // A range has a case of its own, beside one for each anchor.
+        assertThat(outcomes(Part.EXAMPLES)).hasSize(13).containsOnly("PASSED");
         assertThat(outcomes(Part.INTRINSICS)).hasSizeGreaterThan(20).containsOnly("PASSED");
         assertThat(outcomes(Part.RANDOM)).hasSize(9 + 6).containsOnly("PASSED");
 

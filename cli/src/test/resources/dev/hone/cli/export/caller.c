@@ -67,6 +67,12 @@ int main(void)
     CHECK(hone_store(1, b, cache, c) == HONE_OK && c[0] == 11 && c[1] == 14 && cache[2] == 5 && cache[3] == 6);
     CHECK(hone_store(3, a, cache, c) == HONE_ERROR_RUNTIME && cache[0] == 1 && cache[4] == 5);
     CHECK(hone_store(1, cache, cache, c) == HONE_ERROR_OVERLAP && cache[2] == 5);
+
+    const int64_t *range;
+    float rows[6];
+    CHECK(hone_window_shapes(NULL) == 1 && hone_window_ranges(&range) == 1 && range[1] == 12 && range[4] == 4);
+    CHECK(hone_window(2, 3, cache, a, rows) == HONE_OK && rows[0] == 11 && rows[3] == 12);
+    CHECK(hone_window(13, 3, cache, a, rows) == HONE_ERROR_SHAPE_NOT_TUNED);
     puts("done");
     return 0;
 }

@@ -116,6 +116,13 @@ cache.flags.writeable = False
 with raises(ValueError, "cache is read-only"):
     kernels.store(0, row, cache)
 
+# A ranged size is read from the shapes, or else given by name. The other name's library has the range too.
+for length in range(1, 13):
+    rows = np.arange(2 * length + 2, dtype=np.float32).reshape(-1, 2)
+    for live in range(1, 5):
+        assert np.array_equal(other.window(rows, a.ravel(), LIVE=live), rows[1:] + a.ravel()[:live].sum())
+assert kernels.window_ranges()[0]["T"] == {"min": 1, "max": 12, "multiple_of": 1}
+
 
 def globals_read(table: symtable.SymbolTable) -> set[str]:
     own = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced()}

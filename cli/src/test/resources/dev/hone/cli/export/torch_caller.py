@@ -217,6 +217,35 @@ assert [scaled(by).item() for by in (2.0, 4.0, product.dtype.type(6))] == [11, 1
 with raises(RuntimeError, "requires a gradient"):
     torch.compile(lambda a: torch.ops.kernels.gemm(a, b), backend=backend)(a.clone().requires_grad_())
 
+
+# One graph serves a whole range and the exact shape within it, and one more all the sizes past its end.
+def window(x, live):
+    try:
+        return kernels.window(x, a.flatten(), LIVE=live) * 2
+    except kernels.ShapeError:
+        return x
+
+
+with torch._dynamo.config.patch(recompile_limit=2):
+    dynamic = torch.compile(window, backend=backend, fullgraph=True, dynamic=True)
+    for length, live in (6, 3), (2, 4), (5, 3), (12, 2), (13, 2), (40, 3):
+        x = whole(length + 1, 2)
+        same(dynamic(x, live), (x[1:] + live * (live + 1) / 2) * 2 if length <= 12 else x)
+
+
+class Window(torch.nn.Module):
+    def forward(self, x):
+        return kernels.window(x, a.flatten(), LIVE=1).sum(1)
+
+
+x = whole(7, 2)
+ranged = torch.export.export(Window(), (x,), dynamic_shapes=[{0: torch.export.Dim("T", min=3, max=13)}]).module()
+torch._dynamo.mark_dynamic(x, 0)
+with torch._dynamo.config.patch(recompile_limit=1):
+    for model in ranged, torch.compile(Window(), backend=backend, fullgraph=True):
+        for rows in x, whole(6, 2), whole(13, 2):
+            same(model(rows), rows[1:].sum(1) + 2)
+
 # A second library of one name takes nothing from the first.
 spec = importlib.util.spec_from_file_location("again", kernels.__file__)
 again = importlib.util.module_from_spec(spec)

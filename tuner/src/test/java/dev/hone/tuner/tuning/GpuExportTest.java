@@ -24,8 +24,8 @@ class GpuExportTest extends RunFixture {
     void isCheckedRenamedAndCalledOnTheCallersStream() throws Exception {
         write(
                 "func scale(N: constexpr, x: f32[N], by: f32, at: i32) -> f32[N] { return x * by + x[at] }\n"
-                        + "func twice(x: f32[8]) -> f32[8] { return x * 2 }",
-                "[kernels.scale]\nshapes = [{ N = [2, 8] }]\nargs = { at = 1 }\n[kernels.twice]");
+                        + "func twice(N: constexpr, x: f32[N]) -> f32[N] { return x * 2 }",
+                "[kernels.scale]\nshapes = [{ N = [2, 8] }]\nargs = { at = 1 }\n[kernels.twice]\nshapes = [{ N = { min = 700, max = 2100 } }]");
         Toolchain toolchain = toolchain();
         target = Target.local(toolchain, "cuda", OptionalInt.empty(), Workshop.TIME);
         try (Machine gpu = new Machine(toolchain, target.device())) {
@@ -76,7 +76,7 @@ class GpuExportTest extends RunFixture {
                 with FakeTensorMode():
                     x = torch.empty(8, device="cuda:1")
                     y = kernels.scale(x, 0.5, 3)
-                    print(y.device, list(y.shape), make_fx(lambda x: kernels.twice(x))(x).code)
+                    print(y.device, list(y.shape), make_fx(lambda x: kernels.twice(x))(torch.empty(777, device="cuda:1")).code)
                 """).redirectErrorStream(true);
         tracer.environment().put("PYTHONPATH", library().getParent().toString());
         assertThat(tracer.start().inputReader().readAllAsString())
