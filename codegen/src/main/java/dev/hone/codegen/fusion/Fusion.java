@@ -36,8 +36,8 @@ import java.util.stream.Stream;
  */
 public record Fusion(Graph graph, SequencedMap<Value, Stage> stages, ValueDefinitions definitions) {
     public static Fusion of(Graph function) {
-        Graph expanded = ArgReduceExpansion.expand(LoopUnrolling.unroll(NestedUpdates.flatten(function)));
-        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(expanded));
+        Graph unrolled = LoopUnrolling.unroll(NestedUpdates.flatten(function));
+        Graph prepared = IndexChecks.separate(KernelEmitter.prepare(unrolled));
         ValueDefinitions definitions = new ValueDefinitions(prepared);
         Set<Value> stored = StoredValues.of(prepared, definitions);
         StageBuilder builder = new StageBuilder(prepared, definitions, stored);

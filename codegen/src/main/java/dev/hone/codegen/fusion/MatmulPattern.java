@@ -3,6 +3,7 @@ package dev.hone.codegen.fusion;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Extent;
@@ -22,7 +23,7 @@ final class MatmulPattern {
 
     static Optional<Stage.Matmul> find(LoopNest nest) {
         List<Integer> kept = nest.loops(false);
-        if (!nest.reducer().equals(Optional.of(ScalarOp.ADD))
+        if (nest.reducer().filter(Reducer::isSum).isEmpty()
                 || nest.loops(true).size() != 1
                 || kept.size() < 2
                 || !(nest.formula().terms().getLast() instanceof Formula.Apply product)

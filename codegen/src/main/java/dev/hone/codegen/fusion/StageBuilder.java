@@ -4,6 +4,7 @@ import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -11,6 +12,7 @@ import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.graph.Value;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.Extent;
+import dev.hone.model.Scalar;
 import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -50,7 +52,7 @@ final class StageBuilder {
             case Operation.Matmul matmul ->
                 MatmulPattern.find(product(matmul, type, builder)).orElseThrow();
             case Operation.Reduce reduce -> reduction(reduce);
-            case Operation.ArgReduce _ -> throw new IllegalArgumentException(step + " is not expanded");
+            case Operation.ArgReduce search -> search(search, type);
             case Operation.Cumsum(Value operand, int axis) ->
                 LoopNest.scan(type.extents(), axis, reading(operand, type.extents()))
                         .collapsed();
@@ -95,13 +97,14 @@ final class StageBuilder {
                 extents,
                 List.of(left.size() - 1),
                 builder.formula(builder.apply(type.element(), ScalarOp.MULTIPLY, factors)),
-                ScalarOp.ADD);
+                new Reducer.Fold(ScalarOp.ADD, type.element()));
     }
 
     private Stage reduction(Operation.Reduce reduce) {
         TensorType operand = reduce.operand().type();
         LoopNest nest = reduction(
-                reduce,
+                reduce.operand(),
+                new Reducer.Fold(reduce.function(), operand.element()),
                 operand.extents(),
                 IntStream.range(0, operand.rank())
                         .filter(reduce::reduces)
@@ -118,9 +121,22 @@ final class StageBuilder {
                 .orElseGet(nest::collapsed);
     }
 
+    private LoopNest search(Operation.ArgReduce search, TensorType type) {
+        TensorType operand = search.operand().type();
+        Extent terms = operand.extent(search.axis());
+        if (terms.is(1)) {
+            Formula zero = new Formula(List.of(new Formula.Literal(type.element(), new Scalar.Int(0))));
+            return LoopNest.elementwise(type.extents(), zero, Index.rowMajor(type.extents()))
+                    .collapsed();
+        }
+        Reducer reducer = Reducer.Search.among(terms, new Reducer.Fold(search.function(), operand.element()));
+        return reduction(search.operand(), reducer, operand.extents(), List.of(search.axis()))
+                .collapsed();
+    }
+
     /** One reduced loop over all the taps of a window becomes a loop for each of its axes, so that no index divides. */
-    private LoopNest reduction(Operation.Reduce reduce, List<Extent> extents, List<Integer> reduced) {
-        Formula formula = reading(reduce.operand(), extents);
+    private LoopNest reduction(Value operand, Reducer reducer, List<Extent> extents, List<Integer> reduced) {
+        Formula formula = reading(operand, extents);
         for (int loop : reduced) {
             Extent extent = extents.get(loop);
             Index counter = Index.counters(extents).get(loop);
@@ -137,7 +153,8 @@ final class StageBuilder {
                 split.set(loop, inner.get());
                 split.add(loop, extent.wholeMultiples(inner.get()));
                 return reduction(
-                        reduce,
+                        operand,
+                        reducer,
                         split,
                         IntStream.range(0, split.size())
                                 .filter(each -> reduced.contains(each > loop ? each - 1 : each))
@@ -145,7 +162,7 @@ final class StageBuilder {
                                 .toList());
             }
         }
-        return LoopNest.reduction(extents, reduced, formula, reduce.function());
+        return LoopNest.reduction(extents, reduced, formula, reducer);
     }
 
     /**

@@ -14,13 +14,12 @@ import java.util.stream.Stream;
  * The structured stage, which every operation becomes: loops, a formula at each of their points, and the position in the
  * output that it goes to. There is at least one loop.
  *
- * @param reducer {@code ADD}, {@code MAX} or {@code MIN}, if any loop is reduced or scanned. It may take its terms in any
- *     order and any grouping
+ * @param reducer if any loop is reduced or scanned
  * @param output uses no loop that is reduced
  * @param epilogue what becomes of each total of a {@linkplain #isWindow window}. It too uses no loop that is reduced
  */
 public record LoopNest(
-        List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output, Optional<Formula> epilogue)
+        List<Loop> loops, Formula formula, Optional<Reducer> reducer, Index output, Optional<Formula> epilogue)
         implements Stage {
     /** A thread can take this many terms of a result at once, however far apart they lie. */
     private static final long FEW_TERMS = 16;
@@ -37,7 +36,7 @@ public record LoopNest(
 
     public record Loop(Extent extent, Kind kind) {}
 
-    public LoopNest(List<Loop> loops, Formula formula, Optional<ScalarOp> reducer, Index output) {
+    public LoopNest(List<Loop> loops, Formula formula, Optional<Reducer> reducer, Index output) {
         this(loops, formula, reducer, output, Optional.empty());
     }
 
@@ -50,7 +49,7 @@ public record LoopNest(
     }
 
     /** The other loops are the result's axes. */
-    public static LoopNest reduction(List<Extent> extents, List<Integer> reduced, Formula formula, ScalarOp reducer) {
+    public static LoopNest reduction(List<Extent> extents, List<Integer> reduced, Formula formula, Reducer reducer) {
         List<Loop> loops = new ArrayList<>();
         Index output = Index.ZERO;
         for (Index counter : Index.counters(extents)) {
@@ -69,12 +68,13 @@ public record LoopNest(
         List<Loop> loops = IntStream.range(0, extents.size())
                 .mapToObj(loop -> new Loop(extents.get(loop), loop == scanned ? Kind.SCANNED : Kind.PARALLEL))
                 .toList();
-        return new LoopNest(loops, formula, Optional.of(ScalarOp.ADD), Index.rowMajor(extents));
+        return new LoopNest(
+                loops, formula, Optional.of(new Reducer.Fold(ScalarOp.ADD, formula.type())), Index.rowMajor(extents));
     }
 
     /**
-     * The same work in the fewest loops, so that the innermost is as long as it can be. A reduction or a scan of one term
-     * is then element-wise.
+     * The same work in the fewest loops, so that the innermost is as long as it can be. A fold of one term
+     * is then element-wise, and no other reducer may have so few.
      *
      * <pre>
      * for i in 0..8, j in 0..3: x[i, j]   to   for k in 0..24: x.flat[k]
@@ -154,7 +154,19 @@ public record LoopNest(
 
     /** What the epilogue calls the total. */
     public Formula.Argument total() {
-        return new Formula.Argument(0, formula.type());
+        return new Formula.Argument(0, reducer.orElseThrow().resultType());
+    }
+
+    /** Of a reduction or a scan: for each field of its reducer, the value that a point gives it. */
+    public List<Formula> fields() {
+        return reducer.orElseThrow().enter(formula, position());
+    }
+
+    /** That of a point among the terms of its result. */
+    public Index position() {
+        List<Integer> reduced = loops(true);
+        return Index.flatten(
+                reduced.stream().map(Index.counters(extents())::get).toList(), extentsOf(reduced));
     }
 
     /** The formula is over the loops that are not reduced. */
@@ -177,7 +189,10 @@ public record LoopNest(
 
     @Override
     public double work() {
-        return (double) points().typical() * formula.cost();
+        return (double) points().typical()
+                * (reducer.isEmpty()
+                        ? formula.cost()
+                        : fields().stream().mapToInt(Formula::cost).sum());
     }
 
     public List<Extent> extents() {

@@ -65,7 +65,7 @@ public record StagePrinter(Function<Value, String> names) {
                                 nest.loops().get(loop).extent()))
                 .collect(joining(", ", "for ", ":\n"));
         String target = "out.flat[" + index(nest.output()) + "] = ";
-        String over = nest.reducer().map(function -> name(function) + " over ").orElse("");
+        String over = nest.reducer().map(reducer -> reducer.name() + " over ").orElse("");
         return loops + assignment(target + over, nest.formula()) + epilogue(nest.epilogue());
     }
 

@@ -64,7 +64,8 @@ public enum GpuMechanism {
                     if i == 1 { y[0] = min(y, axis=0) }
                 }
                 return y
-            }""");
+            }"""),
+    SEARCHES(Map.of("fuse.rows", "false", "reduce.unroll", "1", "gpu.threads", "64"), Mechanism.SEARCHES.template);
 
     /** The knobs' values that turn it on. */
     final ImmutableMap<String, String> settings;
@@ -85,8 +86,9 @@ public enum GpuMechanism {
             // Only a fused row gets more threads than were asked for.
             case LONG_ROWS ->
                 kernels(pipeline).anyMatch(kernel -> kernel.geometry().threads() > 256);
-            // Each of the two reductions has a second launch.
-            case SPLIT -> pipeline.launches().size() >= schedule.stages().size() + 2;
+            // Two reductions have a second launch.
+            case SPLIT, SEARCHES ->
+                pipeline.launches().size() >= schedule.stages().size() + 2;
             // Each of the two scans has three launches.
             case SCAN_IN_PARTS -> pipeline.launches().size() == 6;
             // The threads of a sum combine by shuffles.

@@ -127,6 +127,11 @@ enum Mechanism {
             func f(x: T[B, 10, 2 * S, S], w: T[5, 5, S, N], bias: R[N]) -> R[B, 5, S, N] {
                 var y = conv2d(x, w, stride=2, padding=2)
                 return relu(y + broadcast(broadcast(broadcast(bias, 0, S), 0, 5), 0, B))
+                        }"""),
+    SEARCHES("cpu.threads=2 reduce.split=true/false", """
+            func f(x: T[B, L, 2 + N], y: T[B, 2 + S, 4 * S, 2 + N]) -> (i64[B, 2 + N], i64[B, L], i64, i64[B, 4 * S, 2 + N]) {
+                return argmax(x, axis=1), argmin(abs(x - broadcast(max(x, axis=2), 2, 2 + N) / 2), axis=2),
+                    argmin(reshape(x, [B * L * (2 + N)]), axis=0), argmax(pad(y, 1, 1, 0), axis=1)
             }""");
 
     private static final List<String> TYPES = List.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");

@@ -1,13 +1,13 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.numerics.Arithmetic;
+import dev.hone.codegen.numerics.Accumulation;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.schedule.Knobs;
-import dev.hone.frontend.scalar.ScalarOp;
-import dev.hone.model.ElementType;
 import dev.hone.model.Extent;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,7 +21,7 @@ import java.util.function.Consumer;
  * or, so that each reads whole rows, of the terms.
  */
 record ColumnReduction(
-        ScalarOp function,
+        Reducer reducer,
         LoopNest nest,
         VectorLoops vectors,
         long block,
@@ -32,9 +32,9 @@ record ColumnReduction(
     /** With this many terms for each part, adding up the parts costs little. */
     private static final int AMPLE_TERMS = 64;
 
-    static ColumnReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
+    static ColumnReduction choose(Reducer reducer, LoopNest nest, CpuOptions cpu) {
         VectorLoops vectors = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.formula(), cpu, 4, 1, 2, 8);
+                Knobs.REDUCE_UNROLL, nest.extentsOf(nest.loops(false)), nest.fields(), cpu, 4, 1, 2, 8);
         long terms = nest.terms().typical();
         long block = cpu.choices().count(Knobs.REDUCE_BLOCK, nest.terms().max(), 8, 1, 2, 4, 16, 64, 1024);
         long blocks = Math.ceilDiv(terms, block);
@@ -46,7 +46,7 @@ record ColumnReduction(
         Extent parts = CpuOptions.parts(Math.min(threads, splits ? blocks : vectors.pieces()), work, nest.points());
         // A part with no terms would leave its copy of the result unset.
         return new ColumnReduction(
-                function,
+                reducer,
                 nest,
                 vectors,
                 block,
@@ -55,13 +55,17 @@ record ColumnReduction(
                 splits ? parts.atMost(nest.terms().ceilDiv(block)) : parts);
     }
 
+    /** Whether the states wait in the output from one block to the next. */
+    private boolean waitsInOutput() {
+        return !splitsTerms && reducer instanceof Reducer.Fold;
+    }
+
     private PartialResults partials() {
-        return new PartialResults(
-                function, nest.formula().type(), nest.results(), splitsTerms ? parts : Extent.ZERO, 0);
+        return new PartialResults(reducer, nest.results(), splitsTerms ? parts : Extent.of(waitsInOutput() ? 0 : 1), 0);
     }
 
     private SumLoop loop(long iterations) {
-        return SumLoop.of(function, nest.formula().type(), iterations, 1);
+        return SumLoop.of(reducer, iterations, 1);
     }
 
     /** In a long sum, each block is added up apart, and is then one term of the sums in memory. */
@@ -84,23 +88,23 @@ record ColumnReduction(
         Ir ir = context.ir();
         WorkShare.Range own = (splitsTerms ? share : WorkShare.whole(ir)).of(nest.terms(), block);
         WorkShare results = splitsTerms ? WorkShare.whole(ir) : share;
-        Buffer buffer = splitsTerms ? partials().copy(context, share.part()) : context.output();
+        List<Buffer> states = waitsInOutput()
+                ? List.of(context.output())
+                : partials().fields(context, splitsTerms ? share.part() : ir.constant(0));
         Consumer<SumLoop.Carry> eachVector = carry -> {
             Buffer totals = totals().copy(context, splitsTerms ? share.part() : ir.constant(0));
             vectors.run(context, results, chunks -> {
                 for (CpuStageContext.Chunk chunk : atTerm(context, chunks, own.from())) {
                     carry.emit(
-                            context.address(buffer, nest.output(), chunk.counters()),
+                            context.address(states.getFirst(), nest.output(), chunk.counters()),
                             context.address(totals, nest.output(), chunk.counters()),
                             chunk.lanes(),
                             chunk.active());
                 }
             });
         };
-        Consumer<WorkShare.Range> addBlock = terms -> vectors.run(
-                context,
-                results,
-                chunks -> accumulate(context, buffer, chunks, terms, ir.compare("eq", terms.from(), own.from())));
+        Consumer<WorkShare.Range> addBlock =
+                terms -> vectors.run(context, results, chunks -> accumulate(context, states, chunks, terms, own));
         blockLoop().inMemory(ir, own, block, eachVector, addBlock);
     }
 
@@ -111,37 +115,56 @@ record ColumnReduction(
         }
     }
 
+    /** Takes in one block of a part's own terms. */
     private void accumulate(
             CpuStageContext context,
-            Buffer buffer,
+            List<Buffer> states,
             List<CpuStageContext.Chunk> chunks,
             WorkShare.Range terms,
-            Ssa isFirst) {
+            WorkShare.Range own) {
         Ir ir = context.ir();
-        Arithmetic arithmetic = context.arithmetic();
-        ElementType type = nest.formula().type();
+        Ssa isFirst = ir.compare("eq", terms.from(), own.from());
+        Accumulation accumulation = new Accumulation(context.arithmetic(), reducer, false);
         List<CpuStageContext.Chunk> results = atTerm(context, chunks, terms.from());
-        List<Ssa> identities = Collections.nCopies(chunks.size(), arithmetic.identity(function, type, vectors.lanes()));
+        List<Ssa> identities =
+                Accumulation.carried(Collections.nCopies(chunks.size(), accumulation.identity(vectors.lanes())));
         List<Ssa> earlier = ir.choose(
                 isFirst,
                 () -> identities,
-                () -> results.stream()
-                        .map(chunk -> context.load(buffer, nest.output(), chunk))
-                        .toList());
+                () -> Accumulation.carried(results.stream()
+                        .map(chunk -> context.load(states, nest.output(), chunk))
+                        .toList()));
         boolean apart = loop(nest.terms().max()).isCut();
-        List<Ssa> totals = loop(block).inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
-            List<Ssa> after = new ArrayList<>();
-            for (CpuStageContext.Chunk chunk : atTerm(context, chunks, term)) {
-                context.prefetch(nest.formula(), chunk, prefetch);
-                after.add(arithmetic.combine(
-                        function, type, before.get(after.size()), context.evaluate(nest.formula(), chunk)));
+        List<List<Ssa>> totals = accumulation.states(loop(block)
+                .inRegisters(ir, terms, 1, apart ? identities : earlier, (term, before) -> {
+                    List<List<Ssa>> after = new ArrayList<>();
+                    for (CpuStageContext.Chunk chunk : atTerm(context, chunks, term)) {
+                        context.prefetch(nest.formula(), chunk, prefetch);
+                        after.add(accumulation.append(
+                                accumulation.states(before).get(after.size()), context.evaluate(nest.fields(), chunk)));
+                    }
+                    return Accumulation.carried(after);
+                }));
+        Runnable save = () -> {
+            for (int index = 0; index < totals.size(); index++) {
+                List<Ssa> total = apart
+                        ? accumulation.append(accumulation.states(earlier).get(index), totals.get(index))
+                        : totals.get(index);
+                context.store(states, nest.output(), results.get(index), total);
             }
-            return after;
-        });
-        for (int index = 0; index < totals.size(); index++) {
-            Ssa total = apart ? ir.add(earlier.get(index), totals.get(index)) : totals.get(index);
-            context.store(buffer, nest.output(), results.get(index), total);
+        };
+        if (splitsTerms || waitsInOutput()) {
+            save.run();
+            return;
         }
+        ir.branch(
+                ir.compare("eq", terms.to(), own.to()),
+                () -> Streams.forEachPair(
+                        results.stream(),
+                        totals.stream(),
+                        (chunk, total) ->
+                                context.store(context.output(), nest.output(), chunk, accumulation.result(total))),
+                save);
     }
 
     private List<CpuStageContext.Chunk> atTerm(CpuStageContext context, List<CpuStageContext.Chunk> chunks, Ssa term) {

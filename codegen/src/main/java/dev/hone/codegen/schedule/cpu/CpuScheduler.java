@@ -8,6 +8,7 @@ import dev.hone.codegen.controlflow.ValueDefinitions;
 import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.fusion.RowTileFusion;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.numerics.MathStyle;
@@ -21,7 +22,6 @@ import dev.hone.codegen.schedule.NarrowValues;
 import dev.hone.codegen.schedule.Scheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.CpuDevice;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -138,17 +138,17 @@ public final class CpuScheduler extends Scheduler<StageLoops, EmittedKernel> {
         if (nest.reducer().isEmpty()) {
             return TransposingLoops.choose(nest, cpu).orElseGet(() -> ElementwiseLoops.choose(nest, cpu));
         }
-        ScalarOp function = nest.reducer().get();
+        Reducer reducer = nest.reducer().get();
         if (nest.isWindow()) {
-            return WindowReduction.choose(function, nest, cpu);
+            return WindowReduction.choose(reducer, nest, cpu);
         }
         return switch (nest.kind(nest.innermost())) {
-            case REDUCED -> RowReduction.choose(function, nest, cpu);
+            case REDUCED -> RowReduction.choose(reducer, nest, cpu);
             case SCANNED -> RowScan.choose(nest, cpu);
             case PARALLEL ->
                 nest.scanned().isPresent()
                         ? ColumnScan.choose(nest, nest.scanned().get(), cpu)
-                        : ColumnReduction.choose(function, nest, cpu);
+                        : ColumnReduction.choose(reducer, nest, cpu);
         };
     }
 

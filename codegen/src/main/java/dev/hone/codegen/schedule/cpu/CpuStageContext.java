@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.Load;
@@ -97,6 +98,19 @@ record CpuStageContext(
             }
             case Formula.Argument _ -> throw new IllegalArgumentException(term + " is not given");
         });
+    }
+
+    /** The fields of a reducer's state. */
+    List<Ssa> evaluate(List<Formula> fields, Chunk chunk) {
+        return fields.stream().map(field -> evaluate(field, chunk)).toList();
+    }
+
+    List<Ssa> load(List<Buffer> fields, Index position, Chunk chunk) {
+        return fields.stream().map(field -> load(field, position, chunk)).toList();
+    }
+
+    void store(List<Buffer> fields, Index position, Chunk chunk, List<Ssa> state) {
+        Streams.forEachPair(fields.stream(), state.stream(), (field, value) -> store(field, position, chunk, value));
     }
 
     Buffer buffer(Value source) {

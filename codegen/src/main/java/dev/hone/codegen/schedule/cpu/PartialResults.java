@@ -2,33 +2,43 @@ package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.codegen.numerics.Accumulation;
 import dev.hone.codegen.numerics.Buffer;
 import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
- * Whole copies of a result in the workspace, each of which gets a share of every element's terms.
+ * Whole copies of a result in the workspace, each of which gets a share of every element's terms. A copy has a buffer for
+ * each field of the reducer's state.
  *
  * @param copies those that a call uses, each of which it must fill. There is room for the largest call
  * @param offset of the first, in bytes
  */
-record PartialResults(ScalarOp function, ElementType type, Extent elements, Extent copies, long offset) {
-    private ElementType held() {
-        return Precision.NATIVE.held(type);
+record PartialResults(Reducer reducer, Extent elements, Extent copies, long offset) {
+    PartialResults(ScalarOp function, ElementType type, Extent elements, Extent copies, long offset) {
+        this(new Reducer.Fold(function, type), elements, copies, offset);
     }
 
     /** Whole cache lines, so that no two threads write to one. */
+    private long bytes(ElementType field) {
+        return CpuOptions.wholeLines(
+                elements.max() * Precision.NATIVE.held(field).bytes());
+    }
+
     private long bytesEach() {
-        return CpuOptions.wholeLines(elements.max() * held().bytes());
+        return reducer.fields().stream().mapToLong(this::bytes).sum();
     }
 
     /** The first byte of the workspace past them. */
@@ -38,13 +48,25 @@ record PartialResults(ScalarOp function, ElementType type, Extent elements, Exte
 
     /** Further copies, which lie past these. */
     PartialResults followedBy(long more) {
-        return new PartialResults(function, type, elements, Extent.of(more), end());
+        return new PartialResults(reducer, elements, Extent.of(more), end());
     }
 
+    /** Of a state that has one field. */
     Buffer copy(CpuStageContext context, Ssa index) {
-        Pointer start =
-                context.workspace(offset, ElementType.U8).plus(context.ir().multiply(index, bytesEach()));
-        return new Buffer(start.address(), new TensorType(type, List.of(elements)), held());
+        return fields(context, index).getFirst();
+    }
+
+    List<Buffer> fields(CpuStageContext context, Ssa index) {
+        List<Buffer> buffers = new ArrayList<>();
+        long first = offset;
+        for (ElementType field : reducer.fields()) {
+            Pointer start =
+                    context.workspace(first, ElementType.U8).plus(context.ir().multiply(index, bytesEach()));
+            buffers.add(new Buffer(
+                    start.address(), new TensorType(field, List.of(elements)), Precision.NATIVE.held(field)));
+            first += bytes(field);
+        }
+        return buffers;
     }
 
     /** Fills the output with the copies' totals, or with what an epilogue over some loops makes of them. */
@@ -53,24 +75,20 @@ record PartialResults(ScalarOp function, ElementType type, Extent elements, Exte
         Index layout = Index.rowMajor(extents);
         new VectorLoops(extents, lanes, 1).run(context, WorkShare.whole(ir), chunks -> {
             CpuStageContext.Chunk chunk = chunks.getFirst();
-            Ssa total = ir.loop(
-                            ir.constant(1),
-                            ir.evaluate(copies),
-                            ir.constant(1),
-                            List.of(context.load(copy(context, ir.constant(0)), layout, chunk)),
-                            (index, before) -> List.of(context.arithmetic()
-                                    .combine(
-                                            function,
-                                            type,
-                                            before.getFirst(),
-                                            context.load(copy(context, index), layout, chunk))))
-                    .getFirst();
+            Function<Ssa, List<Ssa>> state = index -> context.load(fields(context, index), layout, chunk);
+            Accumulation accumulation = new Accumulation(context.arithmetic(), reducer, false);
+            Ssa total = accumulation.result(ir.loop(
+                    ir.constant(1),
+                    ir.evaluate(copies),
+                    ir.constant(1),
+                    state.apply(ir.constant(0)),
+                    (index, before) -> accumulation.combine(before, state.apply(index))));
             context.store(
                     context.output(),
                     layout,
                     chunk,
-                    epilogue.map(formula ->
-                                    context.evaluate(formula, chunk, Map.of(new Formula.Argument(0, type), total)))
+                    epilogue.map(formula -> context.evaluate(
+                                    formula, chunk, Map.of(new Formula.Argument(0, reducer.resultType()), total)))
                             .orElse(total));
         });
     }

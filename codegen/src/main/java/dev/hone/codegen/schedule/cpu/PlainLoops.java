@@ -3,16 +3,15 @@ package dev.hone.codegen.schedule.cpu;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
-import dev.hone.codegen.numerics.BlockedSum;
+import dev.hone.codegen.numerics.Accumulation;
 import dev.hone.codegen.numerics.Buffer;
-import dev.hone.codegen.numerics.Precision;
 import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.model.ElementType;
 import dev.hone.model.Extent;
-import dev.hone.model.TensorType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -61,7 +60,8 @@ record PlainLoops(LoopNest nest) implements StageLoops {
         terms.add(new Formula.Apply(right.type(), ScalarOp.MULTIPLY, List.of(left - 1, terms.size() - 1)));
         List<Extent> extents = new ArrayList<>(matmul.resultExtents());
         extents.add(row + 1, matmul.k());
-        return LoopNest.reduction(extents, List.of(row + 1), new Formula(terms), ScalarOp.ADD);
+        return LoopNest.reduction(
+                extents, List.of(row + 1), new Formula(terms), new Reducer.Fold(ScalarOp.ADD, right.type()));
     }
 
     @Override
@@ -71,7 +71,7 @@ record PlainLoops(LoopNest nest) implements StageLoops {
 
     @Override
     public long workspaceBytes() {
-        return nest.reducer().isEmpty() ? 0 : (isCompensated() ? 2 : 1) * totalsBytes();
+        return nest.reducer().isEmpty() ? 0 : states().end();
     }
 
     /** The extents of its loops, with 1 for those that are reduced or scanned. */
@@ -81,19 +81,13 @@ record PlainLoops(LoopNest nest) implements StageLoops {
                 .toList();
     }
 
-    private ElementType held() {
-        return Precision.NATIVE.held(nest.formula().type());
-    }
-
-    private long totalsBytes() {
-        return new TensorType(held(), lines()).maxBytes();
-    }
-
-    /** In a long sum, what each addition loses goes into the next. */
-    private boolean isCompensated() {
-        return nest.reducer().orElseThrow() == ScalarOp.ADD
-                && held().isFloat()
-                && nest.points().wholeMultiples(Extent.product(lines())).max() > BlockedSum.MAX_UNCUT;
+    /** The totals, and for a long sum what the last addition lost, which goes into the next. */
+    private PartialResults states() {
+        Reducer reducer = nest.reducer().orElseThrow();
+        Extent lines = Extent.product(lines());
+        boolean isLong = SumLoop.of(reducer, nest.points().wholeMultiples(lines).max(), 1)
+                .isCut();
+        return new PartialResults(reducer, lines, Extent.of(isLong ? 2 : 1), 0);
     }
 
     @Override
@@ -102,38 +96,38 @@ record PlainLoops(LoopNest nest) implements StageLoops {
             each(context, nest.extents(), point -> put(context, point, context.evaluate(nest.formula(), point)));
             return;
         }
-        ScalarOp function = nest.reducer().get();
+        Ir ir = context.ir();
+        Accumulation accumulation =
+                new Accumulation(context.arithmetic(), nest.reducer().get(), false);
         Index line = Index.rowMajor(lines());
-        Buffer totals = state(context, 0);
-        Buffer losses = state(context, totalsBytes());
+        List<Buffer> totals = states().fields(context, ir.constant(0));
+        List<Buffer> losses = states().copies().is(1) ? List.of() : states().fields(context, ir.constant(1));
         each(context, lines(), point -> {
-            for (Buffer state : isCompensated() ? List.of(totals, losses) : List.of(totals)) {
-                context.store(state, line, point, context.arithmetic().identity(function, held(), 1));
-            }
+            context.store(totals, line, point, accumulation.identity(1));
+            context.store(losses, line, point, accumulation.identity(1));
         });
         each(context, nest.extents(), point -> {
-            Ssa term = context.evaluate(nest.formula(), point);
-            Ssa total = context.load(totals, line, point);
-            if (isCompensated()) {
-                Ir ir = context.ir();
-                SumLoop.Carried carried = SumLoop.carry(ir, ir.add(context.load(losses, line, point), term), total);
-                context.store(losses, line, point, carried.remainder());
-                total = carried.total();
+            List<Ssa> term = context.evaluate(nest.fields(), point);
+            List<Ssa> total = context.load(totals, line, point);
+            if (losses.isEmpty()) {
+                total = accumulation.append(total, term);
             } else {
-                total = context.arithmetic().combine(function, held(), total, term);
+                Ssa addend = ir.add(context.load(losses.getFirst(), line, point), term.getFirst());
+                SumLoop.Carried carried = SumLoop.carry(ir, addend, total.getFirst());
+                context.store(losses.getFirst(), line, point, carried.remainder());
+                total = List.of(carried.total());
             }
             context.store(totals, line, point, total);
             if (nest.scanned().isPresent()) {
-                put(context, point, total);
+                put(context, point, accumulation.result(total));
             }
         });
         if (nest.scanned().isEmpty()) {
-            each(context, lines(), point -> put(context, point, context.load(totals, line, point)));
+            each(
+                    context,
+                    lines(),
+                    point -> put(context, point, accumulation.result(context.load(totals, line, point))));
         }
-    }
-
-    private Buffer state(CpuStageContext context, long offset) {
-        return new Buffer(context.workspace(offset, held()).address(), new TensorType(held(), lines()), held());
     }
 
     private void put(CpuStageContext context, CpuStageContext.Chunk point, Ssa value) {

@@ -1,5 +1,6 @@
 package dev.hone.codegen.schedule.cpu;
 
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Pointer;
 import dev.hone.codegen.mlir.Ssa;
@@ -33,6 +34,12 @@ record SumLoop(long run) {
     static SumLoop of(ScalarOp function, ElementType type, long iterations, long terms) {
         return function == ScalarOp.ADD && type.isFloat() && iterations > 1 && iterations * terms > BlockedSum.MAX_UNCUT
                 ? new SumLoop(BlockedSum.iterations(terms))
+                : UNCUT;
+    }
+
+    static SumLoop of(Reducer reducer, long iterations, long terms) {
+        return reducer instanceof Reducer.Fold(ScalarOp function, ElementType type)
+                ? of(function, type, iterations, terms)
                 : UNCUT;
     }
 

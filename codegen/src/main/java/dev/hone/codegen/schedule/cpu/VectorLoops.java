@@ -49,12 +49,22 @@ record VectorLoops(List<Extent> extents, int lanes, int unroll, boolean overlaps
 
     /** The unroll factor is a knob, whose default comes first. */
     static VectorLoops choose(Knob.Count knob, List<Extent> extents, Formula formula, CpuOptions cpu, long... unrolls) {
+        return choose(knob, extents, List.of(formula), cpu, unrolls);
+    }
+
+    static VectorLoops choose(
+            Knob.Count knob, List<Extent> extents, List<Formula> formulas, CpuOptions cpu, long... unrolls) {
         Extent length = extents.getLast();
         // Vectors of bytes follow the typical length, and the others the longest.
-        int lanes = cpu.lanes(List.of(formula), Math.min(length.max(), Math.max(length.typical(), MANY_LANES)));
+        int lanes = cpu.lanes(formulas, Math.min(length.max(), Math.max(length.typical(), MANY_LANES)));
         long max = Math.min(
                 Math.ceilDiv(length.max(), lanes),
-                Math.max(1, MAX_UNROLLED_TERMS / formula.terms().size()));
+                Math.max(
+                        1,
+                        MAX_UNROLLED_TERMS
+                                / formulas.stream()
+                                        .mapToInt(formula -> formula.terms().size())
+                                        .sum()));
         // A step that is longer than a typical row would seldom run.
         long usual = Math.min(unrolls[0], Math.max(2, Math.ceilDiv(length.typical(), lanes)));
         long[] options = Longs.concat(new long[] {usual}, unrolls);

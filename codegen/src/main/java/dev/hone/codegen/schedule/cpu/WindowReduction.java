@@ -1,8 +1,10 @@
 package dev.hone.codegen.schedule.cpu;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
 import dev.hone.codegen.numerics.Accumulation;
@@ -33,28 +35,28 @@ import java.util.stream.Stream;
  * @param tile how many neighbouring places along that loop are computed together. They load the same weights and many
  *     of the same elements, and LLVM keeps one load of each. The places that a ranged loop has left over go one by one
  */
-record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, int tile, boolean ranked, Extent parts)
+record WindowReduction(Reducer reducer, LoopNest nest, VectorLoops vectors, int tile, boolean ranked, Extent parts)
         implements StageLoops {
     /** Reduced loops are unrolled, from the innermost on, up to this many of a formula's terms in all. */
     private static final int MAX_UNROLLED_TERMS = 200;
 
     private static final int MAX_TILE = 8;
 
-    static WindowReduction choose(ScalarOp function, LoopNest nest, CpuOptions cpu) {
+    static WindowReduction choose(Reducer reducer, LoopNest nest, CpuOptions cpu) {
         List<Extent> extents = new ArrayList<>(nest.extentsOf(nest.loops(false)));
         Extent places = extents.size() == 1 ? Extent.ONE : extents.get(extents.size() - 2);
         int totals = cpu.device().vectorRegisters() / 2;
         long usual = Math.min(4, Long.highestOneBit(MAX_TILE / tile(places, totals)));
         VectorLoops row = VectorLoops.choose(
-                Knobs.REDUCE_UNROLL, List.of(extents.getLast()), nest.formula(), cpu, usual, 1, 2, 4, 8);
+                Knobs.REDUCE_UNROLL, List.of(extents.getLast()), nest.fields(), cpu, usual, 1, 2, 4, 8);
         int tile = tile(places, totals / row.unroll());
         if (tile > 1) {
             extents.set(extents.size() - 2, places.ceilDiv(tile));
         }
         VectorLoops vectors = new VectorLoops(List.copyOf(extents), row.lanes(), row.unroll());
-        boolean ranked = Accumulation.ranks(function, nest.formula().type(), cpu.device());
+        boolean ranked = Accumulation.ranks(cpu.device());
         return new WindowReduction(
-                function,
+                reducer,
                 nest,
                 vectors,
                 tile,
@@ -102,8 +104,7 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
     /** Computes some vectors at their own place and the next, {@code places} in all. */
     private void emitTile(CpuStageContext context, List<CpuStageContext.Chunk> row, int places) {
         Ir ir = context.ir();
-        Accumulation accumulation =
-                new Accumulation(context.arithmetic(), function, nest.formula().type(), ranked);
+        Accumulation accumulation = new Accumulation(context.arithmetic(), reducer, ranked);
         List<Ssa> zeros = Collections.nCopies(nest.loops(true).size(), ir.constant(0));
         List<CpuStageContext.Chunk> chunks = row.stream()
                 .flatMap(chunk -> IntStream.range(0, places)
@@ -120,10 +121,14 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
                 atTerm(chunks.getFirst(), zeros).counters(),
                 lengths,
                 formula -> new Step(context, accumulation, formula, chunks, places)
-                        .reduce(List.of(), Collections.nCopies(chunks.size(), accumulation.identity(vectors.lanes()))));
+                        .reduce(
+                                List.of(),
+                                Accumulation.carried(
+                                        Collections.nCopies(chunks.size(), accumulation.identity(vectors.lanes())))));
         for (int index = 0; index < chunks.size(); index++) {
             CpuStageContext.Chunk chunk = atTerm(chunks.get(index), zeros);
-            Ssa total = accumulation.held(totals.get(index));
+            Ssa total = accumulation.result(
+                    accumulation.held(accumulation.states(totals).get(index)));
             context.store(
                     context.output(),
                     nest.output(),
@@ -174,9 +179,7 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
             List<Extent> rest =
                     nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList());
             if (rest.isEmpty()) {
-                return IntStream.range(0, chunks.size())
-                        .mapToObj(index -> add(before.get(index), index, outer))
-                        .toList();
+return Accumulation.carried(IntStream.range(0, chunks.size()).mapToObj(index -> add(accumulation.states(before).get(index), index, outer)).toList());
             }
             Ir ir = context.ir();
             BiFunction<Ssa, List<Ssa>, List<Ssa>> body = (counter, carried) ->
@@ -196,7 +199,7 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
          * Most places of a tile cannot reach the padding along their loop. LLVM sees that only if the loop is fixed. So for a
          * ranged one, the formula is written over the tile's first place, and its loads then know it themselves.
          */
-        private Ssa add(Ssa total, int index, List<Ssa> reduced) {
+        private List<Ssa> add(List<Ssa> total, int index, List<Ssa> reduced) {
             if (places == 1 || nest.extents().get(placeLoop()).isFixed()) {
                 return add(total, formula, atTerm(chunks.get(index), reduced));
             }
@@ -216,16 +219,17 @@ record WindowReduction(ScalarOp function, LoopNest nest, VectorLoops vectors, in
             return add(total, moved, first);
         }
 
-        private Ssa add(Ssa total, Formula term, CpuStageContext.Chunk chunk) {
-            if (function == ScalarOp.ADD
+        private List<Ssa> add(List<Ssa> total, Formula term, CpuStageContext.Chunk chunk) {
+            if (reducer.isSum()
                     && term.terms().getLast() instanceof Formula.Apply product
                     && product.function() == ScalarOp.MULTIPLY) {
                 List<Ssa> factors = product.operands().stream()
                         .map(factor -> context.evaluate(term.computing(factor), chunk))
                         .toList();
-                return context.ir().multiplyAdd(factors.getFirst(), factors.getLast(), total);
+                return List.of(context.ir().multiplyAdd(factors.getFirst(), factors.getLast(), total.getFirst()));
             }
-            return accumulation.combine(total, accumulation.term(context.evaluate(term, chunk)));
+            return accumulation.append(
+                    total, accumulation.term(context.evaluate(reducer.enter(term, nest.position()), chunk)));
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
+import dev.hone.codegen.schedule.gpu.kernel.Functions;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
@@ -34,6 +35,9 @@ import java.util.stream.Stream;
 record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int unroll, int strip, long maxParts) {
     private static final int USUAL_STRIP = 32;
 
+    /** Of one thread's states, so that those of the largest block fit the shared memory of any card. */
+    private static final int MAX_STATE_BYTES = 32;
+
     /** The terms of a window that a thread loads together. */
     private static final int MAX_BATCH = 9;
 
@@ -50,6 +54,12 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), loop)
                 .dividing(extent);
+        if (stage.fields().size() > 1) {
+            widths.atMost(MAX_STATE_BYTES
+                    / stage.reducer().fields().stream()
+                            .mapToInt(type -> Functions.held(type).bytes())
+                            .sum());
+        }
         int lanes = widths.lanes();
         if (nest.isWindow()) {
             // One thread takes all of a result's terms, the whole window or a line of it at a time.
@@ -82,10 +92,10 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
     }
 
     void emit(GpuStageContext context) {
-        stage.inParts(context, List.of(parts(), stage.nest().results()), 0, output -> launch(context, output));
+        stage.inParts(context, List.of(parts(), stage.nest().results()), 0, outputs -> launch(context, outputs));
     }
 
-    private void launch(GpuStageContext context, GlobalBuffer output) {
+    private void launch(GpuStageContext context, List<GlobalBuffer> outputs) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
         Extent chunks = nest.results().floorDiv(lanes);
@@ -107,8 +117,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
             Chunk results = Chunk.at(kernel, Indices.clamped(column, chunks, pitch), nest.extentsOf(kept), lanes);
             Term member = kernel.let(
                     Indices.sum(Indices.product(part, threads / strip), Indices.quotient(THREAD, strip, threads)));
-            BlockReduction reduction =
-                    new BlockReduction(kernel, stage.function(), nest.formula().type());
+            BlockReduction reduction = new BlockReduction(kernel, stage.reducer());
             Formulas formulas = context.formulas(kernel);
             Index.Outer copy = new Index.Outer(0, parts);
             Index position =
@@ -117,10 +126,20 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                     sums(formulas, reduction, results, member),
                     strip,
                     threads,
-                    totals -> kernel.when(
-                            real,
-                            () -> formulas.within(List.of(copy), List.of(part))
-                                    .store(output, position, results, finished(formulas, results, totals))));
+                    totals -> kernel.when(real, () -> {
+                        Formulas inPart = formulas.within(List.of(copy), List.of(part));
+                        for (int field = 0; field < outputs.size(); field++) {
+                            List<Term> values = parts.is(1)
+                                    ? finished(
+                                            formulas,
+                                            results,
+                                            totals.stream()
+                                                    .map(reduction::result)
+                                                    .toList())
+                                    : BlockReduction.field(totals, field);
+                            inPart.store(outputs.get(field), position, results, values);
+                        }
+                    }));
         });
     }
 
@@ -133,12 +152,12 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
     }
 
     /** Of one member's terms, for each lane. */
-    private List<Term> sums(Formulas formulas, BlockReduction reduction, Chunk results, Term member) {
+    private List<List<Term>> sums(Formulas formulas, BlockReduction reduction, Chunk results, Term member) {
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
         List<Extent> extents = nest.extentsOf(reduced);
-        List<Register> sums = Stream.generate(() -> kernel.variable(reduction.identity()))
+        List<List<Register>> sums = Stream.generate(() -> reduction.accumulator(reduction.identity()))
                 .limit(lanes)
                 .toList();
         new StridedLoop(nest.terms(), stage.threads() / strip * maxParts, unroll).run(kernel, member, items -> {
@@ -147,7 +166,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                             nest.counters(kept, results.counters(), Indices.unflatten(kernel, item.index(), extents)))
                     .map(counters -> new Chunk(counters, kept.getLast(), lanes))
                     .toList();
-            List<List<Term>> values = formulas.evaluateAll(nest.formula(), chunks);
+            List<List<List<Term>>> values = stage.terms(formulas, chunks);
             for (int index = 0; index < items.size(); index++) {
                 for (int lane = 0; lane < lanes; lane++) {
                     reduction.accumulate(
@@ -157,6 +176,6 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
                 }
             }
         });
-        return List.copyOf(sums);
+        return sums.stream().map(List::<Term>copyOf).toList();
     }
 }

@@ -4,6 +4,7 @@ import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 import static dev.hone.codegen.schedule.gpu.kernel.PipelineBuilder.SINGLE_BLOCK_THREADS;
 import static dev.hone.model.ElementType.BOOL;
 
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
@@ -53,21 +54,19 @@ record ElementCheck(GlobalBuffer elements, UnaryOperator<Term> test, Span origin
     private void requireTogether(KernelBuilder kernel) {
         Extent count = elements.type().elements();
         Memory verdicts = kernel.shared("verdicts", SINGLE_BLOCK_THREADS);
-        BlockReduction reduction = new BlockReduction(kernel, ScalarOp.MIN, BOOL);
-        Register sound = kernel.variable(reduction.identity());
+        BlockReduction reduction = new BlockReduction(kernel, new Reducer.Fold(ScalarOp.MIN, BOOL));
+        List<Register> sound = reduction.accumulator(reduction.identity());
         kernel.loop(
                 THREAD,
                 Indices.of(count),
                 SINGLE_BLOCK_THREADS,
-                position -> reduction.accumulate(sound, passes(kernel, position), KernelBuilder.TRUE));
-        kernel.store(new Address(verdicts, THREAD), List.of(sound));
+                position -> reduction.accumulate(sound, List.of(passes(kernel, position)), KernelBuilder.TRUE));
+        kernel.store(new Address(verdicts, THREAD), sound);
         kernel.barrier();
         kernel.loop(
                 count.atMost(Extent.of(SINGLE_BLOCK_THREADS)),
                 other -> reduction.accumulate(
-                        sound,
-                        kernel.load(new Address(verdicts, other), BOOL, 1).getFirst(),
-                        KernelBuilder.TRUE));
-        kernel.require(sound, fault);
+                        sound, kernel.load(new Address(verdicts, other), BOOL, 1), KernelBuilder.TRUE));
+        kernel.require(sound.getFirst(), fault);
     }
 }

@@ -114,9 +114,7 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
 
     private static StageKernels chooseKernels(Stage stage, GpuOptions options) {
         return switch (stage) {
-            case LoopNest nest
-            when nest.reducer().isPresent() ->
-                ReductionScheduler.choose(nest.reducer().get(), nest, options);
+            case LoopNest nest when nest.reducer().isPresent() -> ReductionScheduler.choose(nest, options);
             case LoopNest nest ->
                 TransposeKernel.choose(nest, options).orElseGet(() -> ElementwiseKernel.choose(nest, options));
             case Stage.Pieces(List<LoopNest> nests) ->

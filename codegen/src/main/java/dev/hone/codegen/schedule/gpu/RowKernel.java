@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.gpu;
 
 import static dev.hone.codegen.schedule.gpu.kernel.Indices.THREAD;
 
+import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
@@ -15,6 +16,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.model.Extent;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A reduction whose terms are neighbours in memory. A run of neighbouring threads takes each part of each result.
@@ -60,10 +62,10 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
     }
 
     void emit(GpuStageContext context) {
-        stage.inParts(context, List.of(stage.nest().results(), parts()), 1, output -> launch(context, output));
+        stage.inParts(context, List.of(stage.nest().results(), parts()), 1, outputs -> launch(context, outputs));
     }
 
-    private void launch(GpuStageContext context, GlobalBuffer output) {
+    private void launch(GpuStageContext context, List<GlobalBuffer> outputs) {
         LoopNest nest = stage.nest();
         int threads = stage.threads();
         Extent parts = parts();
@@ -74,20 +76,24 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
             Term lane = kernel.let(Indices.remainder(THREAD, group, threads));
             List<Integer> keptLoops = nest.loops(false);
             List<Term> kept = Indices.unflatten(kernel, Indices.quotient(run, parts, runs), nest.extentsOf(keptLoops));
-            BlockReduction reduction =
-                    new BlockReduction(kernel, stage.function(), nest.formula().type());
+            BlockReduction reduction = new BlockReduction(kernel, stage.reducer());
 
-            Term own = sum(formulas, reduction, kept, kernel.let(Indices.sum(Indices.product(part, group), lane)));
-            Term total = reduction.amongNeighbours(own, group, threads);
+            List<Register> own =
+                    sum(formulas, reduction, kept, kernel.let(Indices.sum(Indices.product(part, group), lane)));
+            List<Term> total = reduction.amongNeighbours(own, group, threads);
             kernel.when(KernelBuilder.both(Indices.isBelow(lane, 1, group), real), () -> {
                 Term result = formulas.evaluate(nest.output().substitute(Index.keeping(keptLoops)), kept);
-                formulas.store(output, Indices.sum(Indices.product(result, parts), part), List.of(total));
+                Term position = Indices.sum(Indices.product(result, parts), part);
+                Streams.forEachPair(
+                        outputs.stream(),
+                        parts.is(1) ? Stream.of(reduction.result(total)) : total.stream(),
+                        (output, value) -> formulas.store(output, position, List.of(value)));
             });
         });
     }
 
     /** Of one member's terms. */
-    private Term sum(Formulas formulas, BlockReduction reduction, List<Term> kept, Term member) {
+    private List<Register> sum(Formulas formulas, BlockReduction reduction, List<Term> kept, Term member) {
         LoopNest nest = stage.nest();
         KernelBuilder kernel = formulas.kernel();
         List<Integer> reduced = nest.loops(true);
@@ -96,10 +102,10 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
         Extent chunks = length.floorDiv(lanes);
         Function<Chunk, Chunk> inNest =
                 chunk -> new Chunk(nest.counters(kept, chunk.counters()), reduced.getLast(), chunk.lanes());
-        Register sum = kernel.variable(reduction.identity());
+        List<Register> sum = reduction.accumulator(reduction.identity());
         new StridedLoop(chunks, group * maxParts, unroll).run(kernel, member, items -> {
-            List<List<Term>> values = formulas.evaluateAll(
-                    nest.formula(),
+            List<List<List<Term>>> values = stage.terms(
+                    formulas,
                     items.stream()
                             .map(item -> inNest.apply(Chunk.at(kernel, item.index(), extents, lanes)))
                             .toList());
@@ -114,8 +120,11 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
                     Indices.of(length),
                     group * maxParts,
                     point -> {
-                        List<Term> value = formulas.evaluate(nest.formula(), inNest.apply(Chunk.point(List.of(point))));
-                        reduction.accumulate(sum, value.getFirst(), KernelBuilder.TRUE);
+                        Chunk chunk = inNest.apply(Chunk.point(List.of(point)));
+                        List<Term> term = stage.fields().stream()
+                                .map(field -> formulas.evaluate(field, chunk).getFirst())
+                                .toList();
+                        reduction.accumulate(sum, term, KernelBuilder.TRUE);
                     });
         }
         return sum;

@@ -1,12 +1,12 @@
 package dev.hone.codegen.schedule.gpu;
 
+import dev.hone.codegen.ir.Reducer;
 import dev.hone.codegen.schedule.gpu.kernel.Chunk;
 import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import java.util.Collections;
@@ -77,12 +77,11 @@ final class RowPasses {
         }
     }
 
-    private Term reduce(Value value, ScalarOp function) {
-        BlockReduction reduction =
-                new BlockReduction(kernel, function, value.type().element());
-        Register total = kernel.variable(reduction.identity());
-        pass(value, slot -> reduction.accumulate(total, reduction.of(slot.values(value)), slot.real()));
-        return reduction.amongNeighbours(total, (int) loop.team(), threads);
+    private Term reduce(Value value, Reducer reducer) {
+        BlockReduction reduction = new BlockReduction(kernel, reducer);
+        List<Register> total = reduction.accumulator(reduction.identity());
+        pass(value, slot -> reduction.accumulate(total, reduction.of(slot.terms(value)), slot.real()));
+        return kernel.let(reduction.result(reduction.amongNeighbours(total, (int) loop.team(), threads)));
     }
 
     private void pass(Value value, Consumer<RowValues.Slot> body) {

@@ -67,24 +67,34 @@ final class RowValues {
             }
         }
 
-        /** For a reduction, these are its terms. */
+        /** Of a member that is no reduction. */
         List<Term> values(Value member) {
             List<Term> values = computed.get(member);
             if (values == null) {
-                Formula formula = row.nest(member).formula();
-                Map<Formula.Term, List<Term>> given = new HashMap<>();
-                formula.loads()
-                        .filter(load -> row.members().containsKey(load.source()))
-                        .forEach(load -> given.put(
-                                load,
-                                row.isWide(load.source())
-                                        ? values(load.source())
-                                        : Collections.nCopies(lanes, scalar(load.source()))));
-                row.inputs(member).forEach(input -> given.put(input.load(), load(input, member)));
-                values = formulas.evaluate(formula, chunk(member), given);
+                values = evaluate(member, row.nest(member).formula());
                 computed.put(member, values);
             }
             return values;
+        }
+
+        /** Of a reduction: the state of each point. */
+        List<List<Term>> terms(Value member) {
+            return BlockReduction.states(row.nest(member).fields().stream()
+                    .map(field -> evaluate(member, field))
+                    .toList());
+        }
+
+        private List<Term> evaluate(Value member, Formula formula) {
+            Map<Formula.Term, List<Term>> given = new HashMap<>();
+            formula.loads()
+                    .filter(load -> row.members().containsKey(load.source()))
+                    .forEach(load -> given.put(
+                            load,
+                            row.isWide(load.source())
+                                    ? values(load.source())
+                                    : Collections.nCopies(lanes, scalar(load.source()))));
+            row.inputs(member).forEach(input -> given.put(input.load(), load(input, member)));
+            return formulas.evaluate(formula, chunk(member), given);
         }
 
         private List<Term> load(FusedRow.Input input, Value member) {

@@ -18,7 +18,6 @@ import dev.hone.codegen.schedule.gpu.kernel.GpuStageContext;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
 import dev.hone.frontend.graph.Value;
-import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.Extent;
@@ -102,7 +101,10 @@ record ScanKernel(
 
     void emit(GpuStageContext context) {
         if (parts.is(1)) {
-            launch(context, part -> part.scan(context.output(), part.reduction().identity()));
+            launch(
+                    context,
+                    part -> part.scan(
+                            context.output(), part.reduction().identity().getFirst()));
             return;
         }
         TensorType type = new TensorType(Functions.held(stage.nest().formula().type()), List.of(lines(), parts));
@@ -111,7 +113,7 @@ record ScanKernel(
                 launch(context, part -> part.sum(totals));
                 Value value = GpuStageContext.unnamed(type);
                 Formula load = new Formula(List.of(Load.at(value, Index.rowMajor(type.extents()))));
-                stage.ofParts(LoopNest.scan(type.extents(), 1, load))
+                stage.ofParts(LoopNest.scan(type.extents(), 1, load), List.of(value))
                         .emit(context.reading(value, totals).writing(ends));
             });
             launch(context, part -> part.scan(context.output(), part.start(ends)));
@@ -132,12 +134,13 @@ record ScanKernel(
         void sum(GlobalBuffer totals) {
             KernelBuilder kernel = formulas.kernel();
             BlockReduction reduction = reduction();
-            Register sum = kernel.variable(reduction.identity());
-            eachItem(item -> reduction.accumulate(sum, reduction.of(item.terms()), item.real()));
-            Term total = reduction.amongNeighbours(sum, plan.group, plan.stage.threads());
+            List<Register> sum = reduction.accumulator(reduction.identity());
+            eachItem(item ->
+                    reduction.accumulate(sum, reduction.of(BlockReduction.states(List.of(item.terms()))), item.real()));
+            List<Term> total = reduction.amongNeighbours(sum, plan.group, plan.stage.threads());
             kernel.when(
                     KernelBuilder.both(real, Indices.isBelow(member(), 1, plan.group)),
-                    () -> formulas.store(totals, slot(), List.of(total)));
+                    () -> formulas.store(totals, slot(), total));
         }
 
         /** The sum of the parts before it, from the sums at each part's end. */
@@ -160,7 +163,7 @@ record ScanKernel(
                                 own.isEmpty() ? term : kernel.let(own.getLast().plus(term))));
                 // A butterfly, in which the upper half of each run of threads also adds the lower half's total.
                 Term total = own.getLast();
-                Term below = reduction().identity();
+                Term below = reduction().identity().getFirst();
                 for (int mask = 1; mask < plan.group; mask *= 2) {
                     Term other = kernel.let(kernel.shuffleXor(total, mask));
                     below = kernel.let(below.plus(
@@ -203,8 +206,7 @@ record ScanKernel(
         }
 
         private BlockReduction reduction() {
-            return new BlockReduction(
-                    formulas.kernel(), ScalarOp.ADD, plan.stage.nest().formula().type());
+            return new BlockReduction(formulas.kernel(), plan.stage.reducer());
         }
 
         private Term member() {

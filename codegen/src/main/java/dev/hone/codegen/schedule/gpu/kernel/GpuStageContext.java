@@ -43,7 +43,12 @@ public record GpuStageContext(
 
     /** A value that is no part of the graph, for {@link #reading}. */
     public static Value unnamed(TensorType type) {
-        return new Value(Integer.MIN_VALUE, type);
+        return unnamed(0, type);
+    }
+
+    /** One of several. */
+    public static Value unnamed(int number, TensorType type) {
+        return new Value(Integer.MIN_VALUE + number, type);
     }
 
     /** Global memory for the launches that the body adds. It is stored as its type says. */
