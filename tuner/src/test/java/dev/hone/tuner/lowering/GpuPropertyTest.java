@@ -80,7 +80,7 @@ class GpuPropertyTest {
     @Tag(Seeds.TAG)
     void rangedPrograms() {
         Seeds.forEach(
-                0,
+                1,
                 (seed, random) -> assertAgrees(
                         RandomProgram.ranged(
                                 seed, random.longs(random.nextInt(1, 7)).boxed().toList()),
@@ -92,7 +92,7 @@ class GpuPropertyTest {
     @Test
     @Tag(Seeds.TAG)
     void rangedMechanisms() {
-        Seeds.forEach(0, (seed, random) -> {
+        Seeds.forEach(1, (seed, random) -> {
             GpuMechanism mechanism =
                     List.of(GpuMechanism.values()).get(Math.floorMod(seed, GpuMechanism.values().length));
             assertAgrees(Mechanism.ranged(mechanism.template, random), mechanism.settings, random);

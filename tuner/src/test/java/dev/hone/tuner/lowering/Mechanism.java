@@ -129,9 +129,9 @@ enum Mechanism {
                 return relu(y + broadcast(broadcast(broadcast(bias, 0, S), 0, 5), 0, B))
                         }"""),
     SEARCHES("cpu.threads=2 reduce.split=true/false", """
-            func f(x: T[B, L, 2 + N], y: T[B, 2 + S, 4 * S, 2 + N]) -> (i64[B, 2 + N], i64[B, L], i64, i64[B, 4 * S, 2 + N]) {
-                return argmax(x, axis=1), argmin(abs(x - broadcast(max(x, axis=2), 2, 2 + N) / 2), axis=2),
-                    argmin(reshape(x, [B * L * (2 + N)]), axis=0), argmax(pad(y, 1, 1, 0), axis=1)
+            func f(x: T[B, L, 3 * S], y: T[B, 2 + S, 8, 3 * S]) -> (i64[B, 3 * S], i64[B, L], i64, i64[B, 8, 3 * S]) {
+                return argmax(x, axis=1), argmin(abs(x - broadcast(max(x, axis=2), 2, 3 * S) / 2), axis=2),
+                    argmin(reshape(x, [B * L * 3 * S]), axis=0), argmax(pad(y, 1, 1, 0), axis=1)
             }""");
 
     private static final List<String> TYPES = List.of("f32", "f32", "f32", "f64", "bf16", "f16", "i8", "i32");

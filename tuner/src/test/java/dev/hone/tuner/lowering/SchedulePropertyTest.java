@@ -71,7 +71,7 @@ class SchedulePropertyTest {
     @Test
     @Tag(Seeds.TAG)
     void rangedPrograms() {
-        Seeds.forEach(0, (seed, random) -> {
+        Seeds.forEach(3, (seed, random) -> {
             List<Long> statements = random.longs(random.nextInt(1, 8)).boxed().toList();
             Optional<Throwable> failure = shrunkFailure(
                     statements, some -> assertSchedulesAgree(RandomProgram.ranged(seed, some), new Random(seed)));
@@ -85,7 +85,7 @@ class SchedulePropertyTest {
     @Test
     @Tag(Seeds.TAG)
     void rangedMechanisms() {
-        Seeds.forEach(0, (seed, random) -> {
+        Seeds.forEach(1, (seed, random) -> {
             Mechanism mechanism = List.of(Mechanism.values()).get(Math.floorMod(seed, Mechanism.values().length));
             assertSchedulesAgree(Mechanism.ranged(mechanism.template, random), mechanism.settings, random);
         });

@@ -1,6 +1,5 @@
 package dev.hone.codegen.schedule.cpu;
 
-import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Formula;
 import dev.hone.codegen.ir.Index;
 import dev.hone.codegen.ir.LoopNest;
@@ -179,7 +178,9 @@ record WindowReduction(Reducer reducer, LoopNest nest, VectorLoops vectors, int 
             List<Extent> rest =
                     nest.extentsOf(nest.loops(true).stream().skip(outer.size()).toList());
             if (rest.isEmpty()) {
-return Accumulation.carried(IntStream.range(0, chunks.size()).mapToObj(index -> add(accumulation.states(before).get(index), index, outer)).toList());
+                return Accumulation.carried(IntStream.range(0, chunks.size())
+                        .mapToObj(index -> add(accumulation.states(before).get(index), index, outer))
+                        .toList());
             }
             Ir ir = context.ir();
             BiFunction<Ssa, List<Ssa>, List<Ssa>> body = (counter, carried) ->
