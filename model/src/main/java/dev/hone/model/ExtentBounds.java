@@ -25,6 +25,8 @@ final class ExtentBounds {
 
     private static final int MAX_KNOWN = 1 << 14;
 
+    private static final int MAX_BERNSTEIN_TERMS = 32;
+
     private ExtentBounds() {}
 
     static long lower(Extent extent) {
@@ -43,7 +45,9 @@ final class ExtentBounds {
     }
 
     private static long search(Extent extent) {
-        long bound = Math.max(Math.max(fromCorner(extent, false), fromCorner(extent, true)), factoring(extent));
+        long bound = Math.max(
+                Math.max(fromCorner(extent, false), fromCorner(extent, true)),
+                Math.max(factoring(extent), bernstein(extent)));
         // The longest goes first, since another may be a part of it.
         return extent.terms().stream()
                 .flatMap(term -> term.factors().stream())
@@ -81,6 +85,69 @@ final class ExtentBounds {
                         ? term.getValue()
                         : term.getValue().min(BigInteger.ZERO))
                 .reduce(BigInteger.ZERO, BigInteger::add));
+    }
+
+    /**
+     * The least coefficient in Bernstein's basis. That shows a product of dimensions to be positive where one rises as
+     * another falls, as in {@code (T + 1) * (257 - T)}. It is tried only where an atom has a power.
+     */
+    private static long bernstein(Extent extent) {
+        Map<Atom, Integer> degrees = new HashMap<>();
+        for (Term term : extent.terms()) {
+            term.factors().forEach(atom -> degrees.merge(atom, Collections.frequency(term.factors(), atom), Math::max));
+        }
+        double terms =
+                degrees.values().stream().mapToDouble(degree -> degree + 1).reduce(1, (left, right) -> left * right);
+        if (Collections.max(degrees.values()) == 1 || terms > MAX_BERNSTEIN_TERMS) {
+            return Long.MIN_VALUE;
+        }
+        long bound = Long.MAX_VALUE;
+        for (int basis = 0; basis < terms; basis++) {
+            List<BigInteger> parts = new ArrayList<>(extent.allTerms().stream()
+                    .map(term -> BigInteger.valueOf(term.coefficient()))
+                    .toList());
+            BigInteger scale = BigInteger.ONE;
+            int rest = basis;
+            for (Map.Entry<Atom, Integer> atom : degrees.entrySet()) {
+                int degree = atom.getValue();
+                int index = rest % (degree + 1);
+                rest /= degree + 1;
+                Ends range = range(atom.getKey());
+                scale = scale.multiply(binomial(degree, index));
+                for (int term = 0; term < parts.size(); term++) {
+                    int power =
+                            Collections.frequency(extent.allTerms().get(term).factors(), atom.getKey());
+                    parts.set(term, parts.get(term).multiply(bernsteinOfPower(range, power, degree, index)));
+                }
+            }
+            // Rounding toward zero is sound, since the extent is an integer.
+            bound = Math.min(
+                    bound,
+                    clamped(parts.stream()
+                            .reduce(BigInteger.ZERO, BigInteger::add)
+                            .divide(scale)));
+        }
+        return bound;
+    }
+
+    /** The coefficient of {@code v^index} in {@code (low + high v)^power (1 + v)^(degree - power)}. */
+    private static BigInteger bernsteinOfPower(Ends range, int power, int degree, int index) {
+        BigInteger sum = BigInteger.ZERO;
+        for (int highs = Math.max(0, index - degree + power); highs <= Math.min(power, index); highs++) {
+            sum = sum.add(binomial(power, highs)
+                    .multiply(binomial(degree - power, index - highs))
+                    .multiply(BigInteger.valueOf(range.high).pow(highs))
+                    .multiply(BigInteger.valueOf(range.low).pow(power - highs)));
+        }
+        return sum;
+    }
+
+    private static BigInteger binomial(int n, int k) {
+        long value = 1;
+        for (int step = 1; step <= k; step++) {
+            value = value * (n - k + step) / step;
+        }
+        return BigInteger.valueOf(value);
     }
 
     /** Takes out an atom that every term has, as in {@code T * (256 - T)}. */

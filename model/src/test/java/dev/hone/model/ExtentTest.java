@@ -62,6 +62,7 @@ class ExtentTest {
         assertThat(T.atMost(Extent.of(16)).isAtMost(T)).isTrue();
         assertThat(T.atLeast(Extent.of(16)).min()).isEqualTo(16);
         assertThat(T.isAtMost(B)).isFalse();
+        assertThat(T.plus(1).times(Extent.of(257).minus(T)).times(B).min()).isEqualTo(257);
     }
 
     @Test

@@ -4,34 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Maps;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.model.Code;
 import dev.hone.model.CpuCode;
-import dev.hone.model.ElementType;
-import dev.hone.model.Extent;
-import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
-import dev.hone.model.TensorType;
-import dev.hone.node.BatchCompiler;
-import dev.hone.node.KernelSource;
-import dev.hone.node.Machine;
-import dev.hone.node.Workspace;
-import dev.hone.node.toolchain.Compiler;
-import dev.hone.runner.Reply;
 import dev.hone.tuner.Workshop;
-import dev.hone.tuner.program.TensorProgram;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
-import java.util.function.LongToDoubleFunction;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,9 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each kind of CPU loop is right at every size of a range, and stays within its buffers. */
 class RangedLoopsTest {
-    private static final Workspace WORKSPACE = new Workspace();
-    private static final KernelSource COMPILER = new CompiledOnce();
-    private static final Machine MACHINE = new Machine(COMPILER, Workshop.CPU, Machine.LOCAL);
+    private static final EverySize RUNS = new EverySize();
 
     /** A range, knobs for vectors of 512, 256 and 128 bits, a word that the first's MLIR must have, and a program. */
     enum Loops {
@@ -146,41 +125,13 @@ class RangedLoopsTest {
 
     @AfterAll
     static void close() {
-        MACHINE.close();
-        WORKSPACE.close();
+        RUNS.close();
     }
 
-    /** A reference for each size would take minutes. Small integers add up to the same bits in any order. */
     @ParameterizedTest
     @EnumSource
     void everySizeGivesWhatPlainLoopsGive(Loops loops) {
-        Graph graph = loops.graph();
-        Code plain = new CpuScheduler(graph, Workshop.CPU, 1)
-                .emit(CpuScheduler.UNSCHEDULED)
-                .code();
-        Map<String, Code> kernels = loops.kernels();
-        COMPILER.compile(
-                Stream.concat(Stream.of(plain), kernels.values().stream()).toList(), WORKSPACE.root());
-        Extent.Symbol range = graph.sizes().getFirst();
-        for (long size = range.min(); size <= range.max(); size++) {
-            Call call = Call.of(graph, size, digits(size));
-            List<Tensor> expected = call.run(plain);
-            for (Map.Entry<String, Code> kernel : kernels.entrySet()) {
-                List<Tensor> actual = call.run(kernel.getValue());
-                for (int result = 0; result < expected.size(); result++) {
-                    assertThat(Arrays.mismatch(
-                                    actual.get(result).bytes(),
-                                    expected.get(result).bytes()))
-                            .as("the first wrong byte of result %d at T=%d with %s", result, size, kernel.getKey())
-                            .isEqualTo(-1);
-                }
-            }
-        }
-    }
-
-    private static LongToDoubleFunction digits(long seed) {
-        SplittableRandom random = new SplittableRandom(seed);
-        return _ -> random.nextInt(6);
+        RUNS.assertLikePlainLoops(loops.graph(), loops.kernels());
     }
 
     /** Plain loops share the evaluation of indices, so this takes the reference. */
@@ -200,54 +151,10 @@ class RangedLoopsTest {
                 }""", "T=1-1000000~8").graph();
         Code code = emit(graph, 128, "reduce.unroll=1");
         for (long size : List.of(1L, 1025L, 999_999L)) {
-            for (Tensor sums : Call.of(graph, size, _ -> 0.1).run(code)) {
+            for (Tensor sums : RUNS.run(graph, code, size, _ -> 0.1)) {
                 double expected = 0.1 * (double) size * (sums.type().isScalar() ? 2 : 1);
                 assertThat(Workshop.values(sums)[0]).isCloseTo(expected, withinPercentage(0.002));
             }
-        }
-    }
-
-    private record Call(long size, Signature signature, List<Tensor> inputs) {
-        static Call of(Graph graph, long size, LongToDoubleFunction element) {
-            Signature exact = new TensorProgram(graph.at(_ -> size)).signature();
-            List<Tensor> inputs = new ArrayList<>();
-            exact.inputs().forEach(type -> inputs.add(Workshop.tensor(type, element)));
-            inputs.add(Workshop.tensor(TensorType.of(ElementType.I64), _ -> (double) size));
-            return new Call(size, exact.withSizes(List.of("T")), inputs);
-        }
-
-        List<Tensor> run(Code code) {
-            Reply reply = MACHINE.attempt(code, signature, inputs, List.of(), _ -> {});
-            assertThat(reply).as("at T=%d", size).isInstanceOf(Reply.Ran.class);
-            return ((Reply.Ran) reply).outputs();
-        }
-    }
-
-    /** A machine compiles anew for each single run. */
-    private static final class CompiledOnce implements KernelSource {
-
-        private final KernelSource compiler =
-                new BatchCompiler(new Compiler(Workshop.TOOLCHAIN, WORKSPACE.root()), WORKSPACE, Workshop.CPU);
-        private final Map<Code, Result> built = new HashMap<>();
-
-        @Override
-        public Map<Code, Result> compile(List<Code> kernels, Path directory) {
-            List<Code> missing =
-                    kernels.stream().filter(code -> !built.containsKey(code)).toList();
-            if (!missing.isEmpty()) {
-                built.putAll(compiler.compile(missing, directory));
-            }
-            return Maps.toMap(kernels, built::get);
-        }
-
-        @Override
-        public Path supportLibrary() {
-            return compiler.supportLibrary();
-        }
-
-        @Override
-        public Map<String, String> environment() {
-            return compiler.environment();
         }
     }
 }

@@ -102,7 +102,11 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
         }
         double enough = Math.clamp(work / 2, MIN_SHARED_WORK, AMPLE_WORK / 2);
         long threshold = Math.max(1, (long) (amount.typical() * Math.min(1, enough / work)));
-        return amount.floorDiv(threshold).atMost(Extent.ONE).times(threads - 1).plus(1);
+        Extent isEnough = amount.floorDiv(threshold).atMost(Extent.ONE);
+        // The bounds of a product such as T * (256 - T) * (T - 1) can be too loose to plan memory for.
+        return isEnough.min() < 0
+                ? Extent.of(threads)
+                : isEnough.times(threads - 1).plus(1);
     }
 
     long prefetch(LoopNest nest) {

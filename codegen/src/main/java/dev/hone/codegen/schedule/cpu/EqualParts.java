@@ -2,6 +2,7 @@ package dev.hone.codegen.schedule.cpu;
 
 import dev.hone.codegen.mlir.Ir;
 import dev.hone.codegen.mlir.Ssa;
+import dev.hone.model.Extent;
 
 /**
  * A length that is cut at run time into parts that differ by at most one. The longer parts come first.
@@ -11,6 +12,11 @@ import dev.hone.codegen.mlir.Ssa;
 record EqualParts(Ir ir, Ssa shorter, Ssa longerParts) {
     /** What is known of a length before the call. */
     record Bounds(long min, long max) {
+        /** Of a length that is never 0, which its own bounds may not show. */
+        static Bounds of(Extent length) {
+            return new Bounds(Math.max(1, length.min()), length.max());
+        }
+
         /** Those of the fewest equal parts that are no longer than a limit. */
         Bounds cut(long limit) {
             long count = Math.ceilDiv(min, limit);

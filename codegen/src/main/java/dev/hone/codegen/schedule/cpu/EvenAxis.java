@@ -93,7 +93,8 @@ record EvenAxis(Extent size, Extent parts, long block, int tile) {
 
     /** An empty share has no blocks, and so does not count. */
     private EqualParts.Bounds shares() {
-        return new EqualParts.Bounds(Math.max(1, size.min() / parts.max()), Math.ceilDiv(size.max(), parts.min()));
+        return new EqualParts.Bounds(
+                Math.max(1, size.min() / parts.max()), Math.ceilDiv(size.max(), Math.max(1, parts.min())));
     }
 
     /** The body gets each part's start and length. */

@@ -68,7 +68,8 @@ record MatmulLoops(Stage.Matmul matmul, MatmulTiling tiling) implements StageLoo
     /** Each block of K adds one term to the sums in memory. */
     private SumLoop kLoop() {
         long blocks = Math.ceilDiv(
-                matmul.k().max(), tiling.blockK() * tiling.grid().kParts().min());
+                matmul.k().max(),
+                tiling.blockK() * Math.max(1, tiling.grid().kParts().min()));
         return SumLoop.of(ScalarOp.ADD, matmul.left().type(), blocks, 1);
     }
 

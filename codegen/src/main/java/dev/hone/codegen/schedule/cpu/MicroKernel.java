@@ -76,9 +76,7 @@ record MicroKernel(
             return;
         }
         long unit = LongMath.gcd(columns.factor(), lanes);
-        EqualParts.Bounds counts =
-                new EqualParts.Bounds(Math.ceilDiv(columns.min(), lanes), Math.ceilDiv(columns.max(), lanes));
-        EvenAxis.eachCase(ir, ir.evaluate(count), counts, vectors -> {
+        EvenAxis.eachCase(ir, ir.evaluate(count), EqualParts.Bounds.of(count), vectors -> {
             Ssa last = ir.subtract(ir.evaluate(columns), ir.constant((vectors - 1L) * lanes));
             emit(rows, new Width(vectors, ir.sizes().local(last, unit, lanes, unit)), unroll);
         });

@@ -143,7 +143,7 @@ record RegisterTile(int rows, int vectors) {
     private static long[] samples(Extent size) {
         long typical = size.typical();
         long unit = size.factor();
-        long min = size.min();
+        long min = Math.max(1, size.min());
         long max = size.max();
         return IntStream.rangeClosed(-SAMPLES_PER_OCTAVE, SAMPLES_PER_OCTAVE)
                 .mapToDouble(step -> typical * StrictMath.pow(2, (double) step / SAMPLES_PER_OCTAVE))

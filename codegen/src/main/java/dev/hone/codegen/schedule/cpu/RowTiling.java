@@ -26,8 +26,7 @@ record RowTiling(Extent rows, Extent count, Extent height, Extent edge, boolean 
         if (count.is(1)) {
             return new RowTiling(rows, count, rows, Extent.ZERO, false);
         }
-        long shortest =
-                new EqualParts.Bounds(rows.min(), rows.max()).cut(max * threads).min() / threads;
+        long shortest = EqualParts.Bounds.of(rows).cut(max * threads).min() / threads;
         long typical = Math.ceilDiv(rows.typical(), count.typical());
         Extent height = Extent.of(new Extent.Symbol(HEIGHT, Math.max(1, shortest), max, typical, 1));
         return new RowTiling(rows, count, height, Extent.ZERO, true);
