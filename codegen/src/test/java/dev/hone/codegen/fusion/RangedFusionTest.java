@@ -7,12 +7,14 @@ import dev.hone.codegen.ir.LoopNest;
 import dev.hone.codegen.ir.Stage;
 import dev.hone.codegen.schedule.DistinctStage;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
+import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Step;
 import dev.hone.frontend.source.Source;
 import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Extent;
+import dev.hone.model.Gpu;
 import dev.hone.model.Scalar;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,6 +57,8 @@ class RangedFusionTest {
         Graph exact = cachesInPlace(file.specialize(model, bindings));
 
         assertThat(outline(ranged)).isEqualTo(outline(exact));
+        assertThat(outline(new GpuScheduler(ranged, Gpu.SM_90).stages(Map.of())))
+                .isEqualTo(outline(new GpuScheduler(exact, Gpu.SM_90).stages(Map.of())));
         assertThat(WholeCopies.warnings(ranged)).isEmpty();
         assertThat(distinct(ranged))
                 .map(DistinctStage::calls)
@@ -156,9 +160,12 @@ class RangedFusionTest {
         return new CpuScheduler(graph, CPU, 2).distinctStages();
     }
 
-    /** The kind of each step that is left, and for a stage its kind, its reads and its loops at the typical size. */
     private static List<String> outline(Graph graph) {
-        Fusion fusion = RowTileFusion.fuse(EpilogueFusion.fuse(Fusion.of(graph)), 2);
+        return outline(RowTileFusion.fuse(EpilogueFusion.fuse(Fusion.of(graph)), 2));
+    }
+
+    /** The kind of each step that is left, and for a stage its kind, its reads and its loops at the typical size. */
+    private static List<String> outline(Fusion fusion) {
         return fusion.graph()
                 .body()
                 .allSteps()
