@@ -41,13 +41,19 @@ final class ResultCopies {
                 .collect(Collectors.toSet());
         inPlace.stream().map(graph.body().results()::get).forEach(direct::remove);
         Predicate<Value> stays = stays(graph);
+        // The front end's ids are never negative, but a stage that is cut out of a function may hold that function's
+        // copies.
+        int lowest = graph.body()
+                .allSteps()
+                .flatMap(step -> step.results().stream())
+                .mapToInt(Value::id)
+                .reduce(0, Math::min);
         List<Value> results = new ArrayList<>();
         for (Value result : graph.body().results()) {
             if (inPlace.contains(results.size()) ? stays.test(result) : direct.remove(result)) {
                 results.add(result);
             } else {
-                // The front end's ids are never negative.
-                Value copy = new Value(-1 - results.size(), result.type());
+                Value copy = new Value(lowest - 1 - results.size(), result.type());
                 steps.add(new Step.Define(copy, new Operation.Reshape(result), Span.NOWHERE));
                 results.add(copy);
             }
